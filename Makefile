@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: run test wheel bench
+
+run: .venv/installed
+	@$(BIN)/nextword $(ARGS)
+
+test: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/pytest -q -n 2 --dist worksteal $(ARGS)
+
+# Installs the built wheel, and then a git URL, outside the checkout, and uses each.
+wheel: .venv/dev-installed
+	$(BIN)/pytest -q tests/installed/check_install.py
+
+# ARGS names the benchmarks to run: ngram, latency, terminal, ssh, lab, kills, limits, quality, lstm.
+bench: .venv/dev-installed
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
+		|| { echo "nextword needs Python 3.11 or later: try make PYTHON=python3.12"; exit 1; }
+	@echo "Installing into .venv. The first time takes a few minutes, mostly for torch."
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+.venv/dev-installed: .venv/installed
+	$(PIP) --editable '.[dev,transformers]'
+	$(PIP) kenlm || echo "KenLM's scorer needs a C++ compiler; the tests against it will be skipped."
+	@touch $@

@@ -1,0 +1,28 @@
+"""The kinds of NumPy array that pass between the parts of the engine, and a few things to do."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Tensors = dict[str, NDArray[Any]]
+
+
+def log(values: Floats) -> Floats:
+    """The natural log, with no warning that the log of 0 is minus infinity."""
+    with np.errstate(divide="ignore"):
+        logs: Floats = np.log(values)
+    return logs
+
+
+def within(prefix: str, tensors: Tensors) -> Tensors:
+    """The tensors whose names begin with `prefix`, without it."""
+    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+
+def prefixed(prefix: str, tensors: Tensors) -> Tensors:
+    """The inverse of `within`."""
+    return {prefix + name: tensor for name, tensor in tensors.items()}

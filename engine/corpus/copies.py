@@ -1,0 +1,131 @@
+"""Finds where a text repeats the training text word for word."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Ids, Mask
+from engine.corpus.codec import Codec
+from engine.corpus.split import unit_starts
+
+Hashes = NDArray[np.uint64]
+
+COPIED_WORDS = 8  # and so 40 characters
+_BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
+_BLOCK = 1 << 20
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Some tokens of the training text, with what stands around them."""
+
+    before: str
+    match: str
+    after: str
+    #: How far through the training text it is, from 0 to 1.
+    place: float
+
+
+class Copies:
+    """An index of the training text: a sorted hash of each unit, and of each run of `span` words."""
+
+    def __init__(self, train: Ids, codec: Codec) -> None:
+        self._train, self._codec = train, codec
+        self.span = COPIED_WORDS * codec.tokens_per_word
+        #: How many tokens back a new token can be expected to change what is marked.
+        self.reach = self.span if codec.lossless else 8 * self.span
+
+    def mark(self, tokens: Sequence[int] | Ids, *, at_start: bool = True) -> Mask:
+        """Which tokens are copied. `at_start` says that the first of them begins a unit."""
+        ids = np.asarray(tokens, np.int64)
+        depth = np.zeros(len(ids) + 1, np.int64)  # +1 where a copy starts, -1 where one stops
+        starts, stops = self._whole_units(ids)
+        units = starts[0 if at_start else 1 :], stops[0 if at_start else 1 :]
+        for known, (starts, stops) in ((self._runs, self._word_runs(ids)), (self._units, units)):
+            copied = _contains(known, _hash(ids, starts, stops))
+            depth[starts[copied]] += 1
+            depth[stops[copied]] -= 1
+        return np.cumsum(depth[:-1]) > 0
+
+    def has_unit(self, tokens: Sequence[int], after: int = 0) -> bool:
+        """Whether a unit that reaches past the first `after` tokens is one of the training units."""
+        ids = np.array([*tokens, self._codec.end])
+        starts, stops = self._whole_units(ids)
+        return bool((_contains(self._units, _hash(ids, starts, stops)) & (stops > after)).any())
+
+    def passages(self, tokens: Sequence[int], most: int = 5) -> tuple[int, list[Passage]]:
+        """How often these tokens occur in a row, and a few of the places, spread through the text."""
+        train, length = self._train, len(tokens)
+        places = np.flatnonzero(train[: max(len(train) - length + 1, 0)] == tokens[0])
+        for offset in range(1, length):
+            places = places[train[places + offset] == tokens[offset]]
+        margin, found = 2 * self.span, []
+        for place in places[:: -(-len(places) // most) or 1].tolist():
+            lead = min(place, margin)
+            pieces = self._codec.pieces(train[place - lead : place + length + margin].tolist())
+            parts = pieces[:lead], pieces[lead : lead + length], pieces[lead + length :]
+            before, match, after = map("".join, parts)
+            found.append(Passage(before, match, after, place / len(train)))
+        return len(places), found
+
+    def longest_ending(self, tokens: Sequence[int]) -> int:
+        """The length of the longest end of `tokens` that occurs in the training text."""
+        places = np.arange(0)
+        for length, token in enumerate(reversed(tokens)):
+            places = places[places > 0] - 1 if length else np.flatnonzero(self._train == token)
+            if not len(places := places[self._train[places] == token]):
+                return length
+        return len(tokens)
+
+    def _whole_units(self, ids: Ids) -> tuple[Ids, Ids]:
+        stops = np.flatnonzero(ids == self._codec.end) + 1
+        return unit_starts(ids, self._codec.end)[: len(stops)], stops
+
+    def _word_runs(self, ids: Ids) -> tuple[Ids, Ids]:
+        """Where each run of `span` words starts and stops. Marks between them must match too."""
+        words = np.flatnonzero(self._is_word[ids])
+        stops = words[self.span - 1 :] + 1
+        return words[: len(stops)], stops
+
+    @cached_property
+    def _is_word(self) -> Mask:
+        codec = self._codec
+        is_word = np.array([codec.lossless or any(map(str.isalnum, token)) for token in codec.tokens])
+        is_word[codec.end] = codec.lossless
+        return is_word
+
+    @cached_property
+    def _runs(self) -> Hashes:
+        starts = range(0, len(self._train), _BLOCK)
+        blocks = (self._train[start : start + _BLOCK + self.reach] for start in starts)
+        hashes = np.concatenate([_hash(block, *self._word_runs(block)) for block in blocks])
+        hashes.sort()
+        return hashes
+
+    @cached_property
+    def _units(self) -> Hashes:
+        return np.sort(_hash(self._train, *self._whole_units(self._train)))
+
+
+def _powers(base: int, count: int) -> Hashes:
+    powers = np.full(count, base, np.uint64)
+    return np.cumprod(powers, out=powers)
+
+
+def _hash(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
+    """Hash many spans at once: Σ (id + 1) · BASE^(offset in the span), modulo 2**64."""
+    terms = _powers(_BASE, len(ids) + 1)
+    terms[0] = 0
+    terms[1:] *= (ids + 1).astype(np.uint64)
+    sums = np.cumsum(terms, out=terms)
+    return (sums[stops] - sums[starts]) * _powers(pow(_BASE, -1, 2**64), len(sums))[starts]
+
+
+def _contains(known: Hashes, asked: Hashes) -> Mask:
+    if not len(known):
+        return np.zeros(len(asked), bool)
+    found: Mask = known[np.searchsorted(known, asked).clip(max=len(known) - 1)] == asked
+    return found

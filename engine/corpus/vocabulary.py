@@ -1,0 +1,162 @@
+"""The codec of a model trained here: a list of tokens, and the scheme that finds them in text."""
+
+import hashlib
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Ids
+from engine.corpus import gutenberg
+from engine.corpus.codec import Codec, Encoded
+from engine.corpus.decode import normalise
+from engine.corpus.reading import Scheme
+from engine.corpus.spacing import Joiner, Pen
+from engine.corpus.tokens import BREAK, TOKENISERS
+from engine.corpus.units import marked
+from engine.limits import check_prompt
+from engine.progress import Progress, silent
+
+END, UNKNOWN = 0, 1
+MARKERS = ("</s>", "<unk>")
+_PLAIN_QUOTES = str.maketrans("‘’‚“”„«»", '\'\'\'"""""')
+
+
+def number_tokens(
+    texts: Sequence[str], scheme: Scheme, types: Sequence[str] = MARKERS, progress: Progress = silent
+) -> tuple[Ids, list[str]]:
+    """The texts' token ids, and `types` followed by each new token in order of appearance."""
+    index: defaultdict[str, int] = defaultdict(itertools.count(len(types)).__next__)
+    index.update(zip([BREAK, *types[1:]], itertools.count()))
+    tokenise = TOKENISERS[scheme.tokens]
+    parts, done, total = [np.empty(0, np.int32)], 0, sum(map(len, texts))
+    for text in texts:
+        for piece in marked(text, scheme):
+            tokens = tokenise(piece.lower() if scheme.lowercase else piece)
+            parts.append(np.fromiter(map(index.__getitem__, tokens), np.int32, len(tokens)))
+            done += len(piece)
+            progress(min(done / max(total, 1), 1), "tokenising")
+    return np.concatenate(parts), [MARKERS[END], *itertools.islice(index, 1, None)]
+
+
+class Vocabulary(Codec):
+    """Ids 0 and 1 are </s> and <unk>; the rest follow from the commonest down."""
+
+    end = END
+
+    def __init__(
+        self, tokens: Sequence[str], scheme: Scheme, glue: dict[str, str], knows_unk: bool = False
+    ) -> None:
+        self.tokens, self.scheme = tokens, scheme
+        self.knows_unk = knows_unk  # the training text had a literal <unk>
+        self.banned = (END, UNKNOWN) if scheme.unit == "none" else (UNKNOWN,)
+        self.segmentation = str(scheme)
+        self.lossless = scheme.tokens == "char"
+        self.tokens_per_word = 5 if scheme.tokens == "char" else 1
+        spelled = f"{scheme}{BREAK}{BREAK.join(tokens)}".encode()
+        self.fingerprint = hashlib.sha256(spelled).hexdigest()[:16]
+        self._joiner = Joiner(scheme, glue)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "tokens": list(self.tokens),
+            "scheme": asdict(self.scheme),
+            "glue": self._joiner.glue,
+            "knows_unk": self.knows_unk,
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Vocabulary":
+        return cls(saved["tokens"], Scheme(**saved["scheme"]), saved["glue"], saved["knows_unk"])
+
+    def restrict(self, ids: Ids, extra: Sequence[str]) -> Encoded:
+        """Map to <unk> the ids beyond the vocabulary, which number the words of `extra`."""
+        size = len(self.tokens)
+        known = (ids < size) & ((ids != UNKNOWN) | self.knows_unk)
+        unknown = np.flatnonzero(~known)
+        spellings = {
+            position: extra[token - size] if token >= size else MARKERS[UNKNOWN]
+            for position, token in zip(unknown.tolist(), ids[unknown].tolist(), strict=True)
+        }
+        return Encoded(np.where(known, ids, UNKNOWN), known, spellings)
+
+    def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
+        if not self.scheme.raw:
+            texts = [gutenberg.cut(text)[0] for text in texts]
+        ids, types = number_tokens(texts, self.scheme, self.tokens, progress)
+        return self.restrict(ids, types[len(self.tokens) :])
+
+    def encode_prompt(self, text: str) -> Encoded:
+        check_prompt(text)
+        text = normalise(text.encode(errors="replace").decode())
+        words = self._open_tokens(text.lower() if self.scheme.lowercase else text)
+        ids, respelled = np.full(len(words), UNKNOWN, np.int32), []
+        spellings, quotes_open = {}, set[str]()
+        for position, word in enumerate(words):
+            if word in "\"'":
+                quotes_open ^= {word}
+            if word in self._index:
+                ids[position] = self._index[word]
+            elif variants := self._variants.get(_fold(word)):
+                # Curly quotes come in pairs, so prefer the half that is due.
+                due = "“‘«„" if word in quotes_open else "”’»" if word in "\"'" else ""
+                ids[position] = next((v for v in variants if self.tokens[v] in due), variants[0])
+                respelled.append((word, self.tokens[ids[position]]))
+            else:
+                spellings[position] = word
+        known = np.ones(len(words), bool)
+        known[list(spellings)] = False
+        return Encoded(ids, known, spellings, tuple(respelled))
+
+    def write(self, pen: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
+        return self._joiner.write(pen or Pen(), BREAK if token == END else spelling or self.tokens[token])
+
+    def characters(self, ids: Ids) -> int:
+        if not self.lossless or self.scheme.unit == "sentence":
+            return super().characters(ids)
+        return len(ids) + (len(self.write(None, END)[0]) - 1) * int(np.count_nonzero(ids == END))
+
+    def translate(self, words: Sequence[str]) -> Encoded:
+        """Tokens that another vocabulary of the same scheme found, with </s> for the end token."""
+        found = [END if word == MARKERS[END] else self._index.get(word) for word in words]
+        spellings = {i: word for i, word in enumerate(words) if found[i] is None}
+        ids = np.array([UNKNOWN if token is None else token for token in found], np.int32)
+        return Encoded(ids, np.array([token is not None for token in found], bool), spellings)
+
+    def _open_tokens(self, text: str) -> list[str]:
+        """Tokenise as the corpus was, but keep the white space at the ends of the text."""
+        tokenise, unit = TOKENISERS[self.scheme.tokens], self.scheme.unit
+        body = text.strip()
+        head, tail = text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :] * bool(body)
+        words = [word for piece in marked(body, self.scheme) for word in tokenise(piece)]
+        if words[-1:] in ([BREAK], ["\n"]):
+            words.pop()
+
+        def edge(space: str) -> list[str]:
+            closes = unit != "none" and space.count("\n") > (unit == "paragraph")
+            return [BREAK] if closes else tokenise(space)
+
+        return edge(head) + words + edge(tail)
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        index = {token: number for number, token in enumerate(self.tokens)} | {BREAK: END}
+        if not self.knows_unk:
+            del index[MARKERS[UNKNOWN]]
+        return index
+
+    @cached_property
+    def _variants(self) -> dict[str, list[int]]:
+        """The ids of the tokens that differ only in letter case and quotes, commonest first."""
+        variants = defaultdict(list)
+        for number, token in enumerate(self.tokens[len(MARKERS) :], len(MARKERS)):
+            variants[_fold(token)].append(number)
+        return variants
+
+
+def _fold(token: str) -> str:
+    return token.lower().translate(_PLAIN_QUOTES)

@@ -1,0 +1,119 @@
+"""A setting is declared once, with its default, range and help.
+
+The command line's flags, the app's forms and the checks on both are built from these declarations.
+"""
+
+import dataclasses
+import numbers
+import typing
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from engine.errors import UserError
+
+
+def setting(
+    default: Any,
+    help: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    choices: Collection[str] = (),
+) -> Any:
+    """Declare a field of a `Settings` dataclass. A default of None means "chosen for you"."""
+    declared = {"help": help, "low": low, "high": high, "choices": tuple(choices)}
+    return dataclasses.field(default=default, metadata=declared)
+
+
+@dataclass(frozen=True)
+class Spec:
+    """All that is declared about one setting."""
+
+    name: str
+    type: type
+    default: Any
+    help: str
+    low: float | None
+    high: float | None
+    choices: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        return self.name.replace("_", "-")
+
+    @property
+    def allowed(self) -> str:
+        """What may be given, in words."""
+        if self.choices:
+            return "one of " + ", ".join(self.choices)
+        if self.low is None or self.high is None:
+            return "true or false" if self.type is bool else "text"
+        number = "a whole number" if self.type is int else "a number"
+        return f"{number} from {self.low:,.10g} to {self.high:,.10g}"
+
+    def parse(self, text: str) -> Any:
+        """The value that a user means by typing `text`. Nothing typed means the default."""
+        try:
+            return self.type(text.strip()) if text.strip() else self.default
+        except ValueError:
+            raise self._refusal(text) from None
+
+    def check(self, value: Any) -> None:
+        if value is None and self.default is None:
+            return
+        if self.choices and value not in self.choices:
+            raise self._refusal(value)
+        if self.low is not None and self.high is not None:
+            kind = numbers.Integral if self.type is int else numbers.Real
+            if not (isinstance(value, kind) and self.low <= typing.cast(float, value) <= self.high):
+                raise self._refusal(value)
+
+    def _refusal(self, value: Any) -> UserError:
+        return UserError(f"{self.title} cannot be {value}.", f"Give {self.allowed}.")
+
+
+_SPECS: dict[type, dict[str, Spec]] = {}
+
+
+def specs(settings: type) -> dict[str, Spec]:
+    """The declarations of a `Settings` class, by name."""
+    if settings in _SPECS:
+        return _SPECS[settings]
+    found = {}
+    for field in dataclasses.fields(settings):
+        kind: Any = (typing.get_args(field.type) or [field.type])[0]  # `int | None` is an int
+        found[field.name] = Spec(field.name, kind, field.default, **field.metadata)
+    return _SPECS.setdefault(settings, found)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A frozen group of settings, checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for name, spec in specs(type(self)).items():
+            spec.check(getattr(self, name))
+
+    def changed(self) -> dict[str, Any]:
+        """The settings that differ from their defaults."""
+        declared = specs(type(self))
+        return {name: value for name, value in vars(self).items() if value != declared[name].default}
+
+    def flags(self) -> list[str]:
+        """The command-line words that give these settings."""
+        words = []
+        for name, value in self.changed().items():
+            words += [f"--{specs(type(self))[name].title}", *([] if value is True else [str(value)])]
+        return words
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> typing.Self:
+        """Build the settings from, and remove them from, a bag of keyword options."""
+        return cls(**{name: options.pop(name) for name in specs(cls) if name in options})
+
+
+def refuse_leftovers(options: dict[str, Any]) -> None:
+    """For the keyword options that no `take` has claimed."""
+    if options:
+        raise TypeError(f"unknown option {next(iter(options))!r}")
