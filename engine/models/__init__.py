@@ -1,0 +1,1 @@
+"""The language models, all behind the one protocol in `protocol.py`."""

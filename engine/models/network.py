@@ -1,0 +1,61 @@
+"""The recurrent network: embedding → norm → recurrent layers → norm → the same embedding."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from engine.models.cells import CELLS
+
+
+def _keep(vectors: Tensor) -> Tensor:
+    return vectors
+
+
+class Network(nn.Module):
+    """A hidden state is one tensor, (parts, layers, rows, width), whichever the cell."""
+
+    embedding: Tensor
+    bias: Tensor
+
+    def __init__(self, cell: str, size: int, width: int, layers: int) -> None:
+        super().__init__()
+        self.cell_name, self.width, self.layers = cell, width, layers
+        # Buffers, not parameters: a training step differentiates a copy of just the rows it uses.
+        self.register_buffer("embedding", torch.zeros(size, width))
+        self.register_buffer("bias", torch.zeros(size))
+        self.norm_in, self.norm_out = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.cell: nn.RNNBase = getattr(nn, CELLS[cell].module)(width, width, layers)
+
+    def zeros(self, rows: int) -> Tensor:
+        return self.bias.new_zeros(CELLS[self.cell_name].parts, self.layers, rows, self.width)
+
+    def embed(self, ids: Tensor) -> Tensor:
+        return nn.functional.embedding(ids, self.embedding)
+
+    def recur(
+        self, vectors: Tensor, hidden: Tensor, drop: Callable[[Tensor], Tensor] = _keep
+    ) -> tuple[Tensor, Tensor]:
+        """(time, rows, width) in and out, and the hidden state after."""
+        paired = len(hidden) == 2
+        outputs, after = self.cell(drop(self.norm_in(vectors)), hidden.unbind() if paired else hidden[0])
+        return drop(self.norm_out(outputs)), torch.stack(after) if paired else after[None]
+
+    def forward(self, ids: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        return self.recur(self.embed(ids), hidden)
+
+    def step(self, ids: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+        """`forward` for one token a row, (rows,) to (rows, width).
+
+        It calls the plain one-step kernel: the one for sequences repacks its weights at each call.
+        """
+        vectors, after = self.norm_in(self.embed(ids)), []
+        kernel = getattr(torch, CELLS[self.cell_name].kernel)
+        for state, weights in zip(hidden.unbind(1), self.cell.all_weights, strict=True):
+            moved = kernel(vectors, state.unbind() if len(state) == 2 else state[0], *weights)
+            after.append(torch.stack(moved) if len(state) == 2 else moved[None])
+            vectors = after[-1][0]
+        return self.norm_out(vectors), torch.stack(after, dim=1)
+
+    def logits(self, outputs: Tensor) -> Tensor:
+        return nn.functional.linear(outputs, self.embedding, self.bias)

@@ -1,0 +1,1 @@
+"""N-gram models: counted in `counting`, estimated in `smoothing`, used through `model`."""

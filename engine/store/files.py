@@ -1,0 +1,131 @@
+"""Files that are private to their owner, replaced atomically, and checked when read."""
+
+import errno
+import json
+import os
+import re
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from engine.arrays import Tensors
+from engine.errors import UserError
+
+SCRATCH = ".new-"  # begins the name of anything that is still being written
+
+
+class Damaged(Exception):
+    """A file is missing, or is not as it was written."""
+
+
+def make_private(folder: Path) -> Path:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch file that takes the place of `path` once it is whole.
+
+    `durable` waits for the disk, so that the file outlasts a power cut as well as a kill.
+    """
+    try:
+        handle, name = tempfile.mkstemp(prefix=SCRATCH, dir=path.parent)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    os.close(handle)
+    scratch = Path(name)
+    try:
+        yield scratch
+        scratch.chmod(0o600)
+        if durable:
+            with scratch.open("rb") as file:
+                os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any, *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as scratch:
+        scratch.write_text(json.dumps(value), "ascii")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        value = json.loads(path.read_bytes())
+    except FileNotFoundError:
+        raise Damaged(f"{path.name} is missing") from None
+    except ValueError:
+        value = None
+    if not isinstance(value, dict):
+        raise Damaged(f"{path.name} is cut short or corrupt")
+    return value
+
+
+def write_tensors(path: Path, header: dict[str, Any], tensors: Tensors) -> None:
+    """Save arrays and a JSON header as one safetensors file."""
+    # safetensors would save a strided array wrongly, and would load a zeroed tail gladly.
+    tensors = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
+    text = json.dumps(header)
+    metadata = {"header": text, "crc32": _checksum(text, tensors)}
+    with replacing(path) as scratch:
+        try:
+            safetensors.numpy.save_file(tensors, scratch, metadata)
+        except SafetensorError as error:
+            found = re.search(r"os error (\d+)", str(error))
+            number = int(found[1]) if found else errno.EIO
+            raise OSError(number, os.strerror(number)) from error
+
+
+@contextmanager
+def open_tensors(path: Path) -> Iterator[Any]:
+    """Opening alone reads only the header, and finds a file that is missing or cut short."""
+    try:
+        path.open("rb").close()  # safetensors reports every failure to open as a missing file
+        with safe_open(path, framework="np", backend="pread") as file:
+            yield file
+    except FileNotFoundError:
+        raise Damaged(f"{path.name} is missing") from None
+    except SafetensorError:
+        raise Damaged(f"{path.name} is cut short or corrupt") from None
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Any], Tensors]:
+    with open_tensors(path) as file:
+        metadata, tensors = file.metadata() or {}, file.get_tensors()
+    if metadata.get("crc32") != _checksum(metadata.get("header", ""), tensors):
+        raise Damaged(f"{path.name} does not match its checksum")
+    return json.loads(metadata["header"]), tensors
+
+
+def _checksum(header: str, tensors: Tensors) -> str:
+    checksum = zlib.crc32(header.encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].reshape(-1).data, checksum)
+    return f"{checksum:08x}"
+
+
+def check_unused(path: Path, remedy: str) -> None:
+    """For a file that the user names: nothing of theirs is overwritten unasked."""
+    if os.path.lexists(path):
+        raise UserError(f"{path} already exists.", remedy)
+
+
+def write_new(path: Path, text: str, *, overwrite: bool = False) -> None:
+    """Write a file that the user names, whole or not at all."""
+    if not overwrite:
+        check_unused(path, "Choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as scratch:
+        scratch.write_text(text, "utf-8", "replace")

@@ -1,0 +1,117 @@
+"""The user's home for models: it names, creates and deletes their folders."""
+
+import errno
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from engine.errors import UserError
+from engine.store.files import SCRATCH, make_private
+from engine.store.folder import MANIFEST, Folder
+
+_NAME = re.compile(r"\w[\w.+-]{0,59}")
+_ABANDONED = 24 * 3600  # the age in seconds at which a half-made folder is nobody's
+
+
+class Home:
+    def __init__(self, path: str | Path | None = None) -> None:
+        if not (path := path or os.environ.get("NEXTWORD_HOME")):
+            import platformdirs
+
+            path = platformdirs.user_data_path("nextword")
+        self.path = Path(path).expanduser().absolute()
+        self.models = self.path / "models"
+        self.downloads = self.path / "corpora"
+        self.sessions = self.path / "sessions"
+
+    def names(self) -> list[str]:
+        found = self.models.iterdir() if self.models.is_dir() else ()
+        return sorted(path.name for path in found if _NAME.fullmatch(path.name) and path.is_dir())
+
+    def identities(self) -> Iterator[tuple[str, int, int]]:
+        """Each name, with numbers that change if the model is deleted and another takes its name."""
+        for name in self.names():
+            try:
+                made = (self.models / name / MANIFEST).stat()
+            except OSError:
+                if (self.models / name).exists():
+                    yield name, 0, 0
+            else:
+                yield name, made.st_ino, made.st_mtime_ns
+
+    def folder(self, name: str) -> Folder:
+        if name not in (names := self.names()):
+            there = f"Choose from {', '.join(names[:12])}." if names else "Run `nextword train`."
+            raise UserError(f"There is no model called {name}.", there)
+        return Folder(self.models / name)
+
+    def check_free(self, name: str) -> None:
+        if not _NAME.fullmatch(name):
+            raise UserError(
+                f"“{name}” cannot be a model's name.",
+                "Use up to 60 letters, digits, dots, dashes and underscores, a letter or digit first.",
+            )
+        if (self.models / name).exists():
+            raise _taken(name)
+
+    def free_name(self, wish: str) -> str:
+        """A valid name like `wish`, numbered if that one is taken."""
+        stem = re.sub(r"[^\w.+-]+", "-", wish).lstrip(".+-")[-50:].lstrip(".+-") or "model"
+        name, number = stem, 1
+        while (self.models / name).exists():
+            name = f"{stem}-{(number := number + 1)}"
+        return name
+
+    @contextmanager
+    def creating(self, name: str) -> Iterator[Folder]:
+        """Yield a hidden folder to fill. It appears under its name whole, or not at all."""
+        self.check_free(name)
+        scratch = self._scratch()
+        try:
+            yield Folder(scratch, name)
+            try:
+                scratch.rename(self.models / name)
+            except OSError as error:
+                if error.errno in (errno.EEXIST, errno.ENOTEMPTY):
+                    raise _taken(name) from None
+                raise
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def delete(self, name: str) -> None:
+        """Stop the model's worker, if it has one, and remove the folder."""
+        folder = self.folder(name)
+        if folder.is_locked():
+            folder.ask_to_stop()
+            folder.lock(patience=120).close()
+        # Renamed first, so that no reader meets half a model. It needs no room on a full disk.
+        hidden = folder.path.rename(self.models / f"{SCRATCH}{os.getpid()}-{name}")
+        if hidden.is_symlink():
+            hidden.unlink()
+        else:
+            shutil.rmtree(hidden)
+
+    def _scratch(self) -> Path:
+        make_private(self.models)
+        for old in self.models.glob(f"{SCRATCH}*"):
+            try:
+                if time.time() - old.stat().st_mtime > _ABANDONED:
+                    shutil.rmtree(old)
+            except OSError:
+                continue  # another process has just finished with it
+        try:
+            return Path(tempfile.mkdtemp(prefix=SCRATCH, dir=self.models))
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self.models)) from error
+
+
+def _taken(name: str) -> UserError:
+    return UserError(
+        f"There is already a model called {name}.",
+        f"Choose another name, or run `nextword delete {name}` first.",
+    )
