@@ -1,0 +1,1 @@
+"""From a model to text: the sampler, generation, beam search, and the explorer's tree."""

@@ -1,0 +1,1 @@
+"""Measurements: perplexity, diversity, the experiments of the lab, and the report."""

@@ -1,0 +1,116 @@
+"""One Markdown report: the corpus, the comparison, the decoding trade-off, and what to use."""
+
+import shlex
+from collections.abc import Sequence
+
+from engine.corpus.corpus import Summary
+from engine.decoding.settings import Request, Sampler
+from engine.evaluation import markdown
+from engine.evaluation.compare import compare
+from engine.evaluation.lab_decoding import HELD_OUT, closest, decoding, steadiest
+from engine.evaluation.markdown import block, text
+from engine.evaluation.result import Result, Row, show
+from engine.evaluation.trial import Trial
+from engine.models.loading import SavedModel
+from engine.progress import Progress, portion, silent
+
+DEFAULT_PATH = "outputs/prompt-generation-designer.md"
+_GOOD_ENOUGH = 1.6  # a prototype may have this many times the best model's perplexity
+
+
+def report(models: Sequence[SavedModel], trial: Trial, progress: Progress = silent) -> str:
+    comparison = compare(models, trial, portion(progress, 0, 3))
+    best, quick = _choose(comparison.rows, {m.name for m in models if m.corpus or trial.texts})
+    chosen = [m for name in dict.fromkeys([best["name"], quick["name"]]) for m in models if m.name == name]
+    trade_offs = {
+        model.name: decoding(model, trial, portion(progress, 1 + index, 1 + len(chosen)))
+        for index, model in enumerate(chosen)
+    }
+    corpora = {s.split_fingerprint: s for model in models if (s := model.manifest.corpus)}
+
+    parts = ["# Text generation report", "## Corpus"]
+    parts += map(_describe, corpora.values()) if corpora else ["The models were trained elsewhere."]
+    parts += ["## Comparison", *_section(comparison), "## Decoding trade-off"]
+    for name, result in trade_offs.items():
+        parts += [f"### {text(name)}", *_section(result)]
+    parts.append("## Samples")
+    for row in comparison.rows:
+        parts += [f"### {text(row['name'])}, with no filter", _samples(row)]
+    rows = trade_offs[best["name"]].rows
+    for row in {r["strategy"]: r for r in (rows[1], steadiest(rows), closest(rows), rows[0])}.values():
+        whose = "The author" if row["strategy"] == HELD_OUT else f"{best['name']}, {row['strategy']}"
+        parts += [f"### {text(whose)}", _samples(row)]
+    parts += ["## Reproduce", block(_commands(models, list(trade_offs), trial), "sh")]
+    parts += ["## Recommendation", *_recommend(comparison, best, quick, trade_offs)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _choose(rows: list[Row], testable: set[str]) -> tuple[Row, Row]:
+    """The best model that the decoding lab can test, and the quickest that is nearly as good."""
+    usable = [row for row in rows if row["name"] in testable]
+    best = usable[0]
+    near = [
+        row
+        for row in usable
+        if row["rank"] and row["seconds"] is not None
+        and (row["perplexity"] or 0) <= _GOOD_ENOUGH * (best["perplexity"] or 0)
+    ]  # fmt: skip
+    return best, min(near, key=lambda row: row["seconds"], default=best)
+
+
+def _describe(corpus: Summary) -> str:
+    cut = f" Cut: {'; '.join(corpus.cuts)}." if corpus.cuts else ""
+    return text(
+        f"{corpus.name} ({corpus.encoding}) is read as {corpus.scheme}: {corpus.tokens:,} tokens in "
+        f"{corpus.units:,} units, with a vocabulary of {corpus.vocabulary:,}. {corpus.train_tokens:,} "
+        f"tokens train, {corpus.valid_tokens:,} validate and {corpus.test_tokens:,} test.{cut}"
+    )
+
+
+def _section(result: Result) -> list[str]:
+    return [text(result.conclusion), markdown.table(result), *map(text, result.notes)]
+
+
+def _samples(row: Row) -> str:
+    tags = {True: "[copied] ", False: "[new]    ", None: ""}
+    whole = [tags[s["copied"]] + s.get("prompt", "") + s["text"] for s in row["samples"]]
+    return block(sample.strip().replace("\n", "\n" + " " * 9) for sample in whole)
+
+
+def _commands(models: Sequence[SavedModel], decoded: list[str], trial: Trial) -> list[str]:
+    names = [model.name for model in models]
+    options = [*(["--text", trial.source] if trial.source else []), *trial.effort.flags()]
+    commands = [command for model in models for command in model.manifest.commands]
+    commands += [["compare", *names, *options], ["lab", "decoding", *decoded, *options]]
+    commands.append(["report", *names, *options])
+    return list(dict.fromkeys(shlex.join(["nextword", *words]) for words in commands))
+
+
+def _recommend(comparison: Result, best: Row, quick: Row, trade_offs: dict[str, Result]) -> list[str]:
+    def advice(use: str, model: Row, row: Row, because: str) -> list[str]:
+        settings = Request(beam=row["beam"]) if "beam" in row else Sampler(**row["sampler"])
+        command = shlex.join(["nextword", "generate", model["name"], *settings.flags()])
+        choice = f"use {model['name']} with {row['strategy']}. {because}"
+        return [f"**For {use}**, {text(choice)}", block([command], "sh")]
+
+    rows = trade_offs[best["name"]].rows
+    real, lively, steady = rows[0], closest(rows), steadiest(rows)
+    standing = f"has perplexity {show(quick['perplexity'], ',.1f')}"
+    if quick is not best:
+        standing += f", against {show(best['perplexity'], ',.1f')} for {best['name']}"
+    took = "" if quick["seconds"] is None else f"trains in {quick['seconds']:,.1f} s and "
+    unranked = len(comparison.rows) > 1 and not best["rank"]
+    return [
+        *["These models could not be ranked, so this advice is for the first of them."] * unranked,
+        *advice("a quick prototype", quick, closest(trade_offs[quick["name"]].rows), f"It {took}{standing}."),
+        *advice(
+            "creative text", best, lively,
+            f"That is the closest to real text: {lively['distinct_2']:.0%} of its token pairs are "
+            f"distinct, against the author's {real['distinct_2']:.0%}.",
+        ),
+        *advice(
+            "predictable text", best, steady,
+            f"That is the likeliest text among the strategies that loop least: perplexity "
+            f"{show(steady['perplexity'], ',.1f')}, with {steady['repetition']:.0%} of samples looping.",
+        ),
+    ]  # fmt: skip
