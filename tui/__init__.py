@@ -1,0 +1,1 @@
+"""The app and the command line. They draw and take keys, and hold no modelling logic."""

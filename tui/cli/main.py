@@ -1,0 +1,91 @@
+"""The entry point: finds the command, and turns an expected error into one message."""
+
+import importlib
+import signal
+import sys
+from typing import Any
+
+import click
+
+from engine.errors import EXPECTED, describe
+from engine.visible import visible
+
+#: Each command, with the module that defines it.
+COMMANDS = {
+    "play": "play",
+    "corpus": "corpus",
+    **dict.fromkeys(["train", "watch", "stop", "resume"], "training"),
+    **dict.fromkeys(["models", "delete", "mix", "import", "export"], "models"),
+    **dict.fromkeys(["next", "generate", "eval"], "using"),
+    **dict.fromkeys(["compare", "lab", "report"], "lab"),
+}
+
+EXAMPLES = """\b
+Examples:
+  nextword                                    open the playground
+  nextword book.txt                           open it on your own text
+  nextword train book.txt --name kn           train an n-gram model
+  nextword train book.txt --name lstm --model lstm
+  nextword generate lstm --prompt "It was" --temperature 0.8
+  nextword compare kn lstm
+
+\b
+Shell completion (for zsh or fish, put its name in the place of bash):
+  eval "$(_NEXTWORD_COMPLETE=bash_source nextword)"
+"""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> Any:
+        if name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"tui.cli.{COMMANDS[name]}")
+        return getattr(module, f"{name}_command")
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Anything that is not a command is a text for the playground."""
+        if not ctx.resilient_parsing and (
+            not args or args[0] not in (*COMMANDS, "-h", "--help", "--version")
+        ):
+            args = ["play", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(
+    "nextword",
+    cls=Commands,
+    epilog=EXAMPLES,
+    subcommand_metavar="[CORPUS... | COMMAND [ARGS]...]",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="nextword", message="nextword %(version)s")
+def nextword() -> None:
+    """A terminal playground for text generation before the Transformer.
+
+    With no command, it opens the playground, on any texts that are named.
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # a terminal that is not UTF-8 shows what it can
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        return int(nextword.main(arguments, "nextword", standalone_mode=False) or 0)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "nextword"
+        message, status = f"{error.format_message()} See `{command} --help`.", 2
+    except click.Abort:
+        return 128 + signal.SIGINT
+    except EXPECTED as error:
+        message, status = describe(error), 1
+    click.echo(f"nextword: {visible(message, lines=True)}", err=True)
+    return status

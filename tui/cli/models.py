@@ -1,0 +1,102 @@
+"""The commands that list, delete, mix, import and export models."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engine.corpus.reading import Reading
+from engine.store.files import check_unused
+from engine.workspace import Workspace
+from tui.cli import output
+from tui.cli.following import conclude, record
+from tui.cli.options import flags, json_flag, model_name, model_names, path, path_flag
+
+
+@click.command("models")
+@json_flag
+def models_command(as_json: bool) -> None:
+    """List the models, with their status."""
+    listings = Workspace().models()
+    if as_json:
+        for listing in listings:
+            output.emit(record(listing))
+    elif listings:
+        from tui.drawing.ink import line
+        from tui.drawing.training import status
+        from tui.drawing.words import duration, figure
+
+        table = output.table("name", "kind", "corpus", ">perplexity", ">time", "status")
+        for listing in listings:
+            cells = [
+                listing.name,
+                listing.kind,
+                record(listing)["corpus"],
+                figure(listing.run.valid_perplexity),
+            ]
+            cells.append(duration(listing.seconds) if listing.seconds else None)
+            table.add_row(
+                *(line(cell or "–") for cell in cells),
+                line("training " * (listing.status == "training"), status(listing)),
+            )
+        output.draw(table)
+    else:
+        output.remark("There are no models yet. Try `nextword train starter`.")
+    output.remark(*(f"{listing.name}: {listing.problem}" for listing in listings if listing.problem))
+
+
+@click.command("delete")
+@model_name
+def delete_command(name: str) -> None:
+    """Delete a model, and stop its training."""
+    Workspace().delete(name)
+    output.remark(f"Deleted {name}.")
+
+
+@click.command("mix")
+@model_names
+@click.option("--name", help="What to call the mixture.")
+@click.option("--cache", is_flag=True, help="Add a cache of recent tokens.")
+@path_flag("--valid", "Fit the weights on this text instead of the validation part.")
+@json_flag
+def mix_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Interpolate models that share a vocabulary.
+
+    \b
+      nextword mix kn lstm --name both --cache
+    """
+    with output.progress_bar() as progress:
+        listing = Workspace().mix(*names, progress=progress, **options)
+    conclude(listing, as_json)
+
+
+@click.command("import")
+@path("source", "FILE|hf:MODEL")
+@click.option("--name", required=True, help="What to call the model.")
+@flags(Reading, only=("tokens", "unit", "encoding", "lowercase"))
+@json_flag
+def import_command(source: str, name: str, as_json: bool, **reading: Any) -> None:
+    """Bring in an ARPA file, a model's zip file, or a pretrained Transformer.
+
+    An ARPA model reads space-separated tokens in lines, unless the flags say otherwise.
+
+    \b
+      nextword import hf:openai-community/gpt2 --name gpt2
+      nextword import model.arpa.gz --name kenlm
+    """
+    with output.progress_bar() as progress:
+        listing = Workspace().import_model(source, name, progress, **reading)
+    conclude(listing, as_json)
+
+
+@click.command("export")
+@model_name
+@path("file", "FILE.arpa|FILE.zip")
+@click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+def export_command(name: str, file: str, force: bool) -> None:
+    """Write a model to a zip file, or an n-gram model to ARPA (.arpa or .arpa.gz)."""
+    if not force:
+        check_unused(Path(file), "Choose another name, or give --force.")
+    with output.progress_bar() as progress:
+        warning = Workspace().export_model(name, file, progress)
+    output.remark(f"Wrote {file}. {warning}")

@@ -1,0 +1,94 @@
+"""Results go to standard output, and progress and remarks to standard error.
+
+Rich is imported only when there is something to draw, which keeps scripted runs quick.
+"""
+
+import json
+import math
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from engine.progress import Progress, silent
+from engine.visible import visible
+
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+    from rich.table import Table
+
+
+def emit(record: dict[str, Any]) -> None:
+    """One line of strict JSON: a figure that is infinite or not known is null."""
+    click.echo(json.dumps(_strict(record), allow_nan=False))
+
+
+def _strict(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _strict(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_strict(inner) for inner in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write(text: str) -> None:
+    """A line of users' text: exactly as it is in a pipe, and with its controls shown on a terminal."""
+    sys.stdout.write((visible(text, lines=True) if sys.stdout.isatty() else text) + "\n")
+    sys.stdout.flush()
+
+
+def remark(*sentences: str) -> None:
+    for sentence in sentences:
+        click.echo(visible(sentence), err=True)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    stream = sys.stderr if stderr else sys.stdout
+    width = None if stream.isatty() else shutil.get_terminal_size((100, 24)).columns
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def draw(*parts: "RenderableType") -> None:
+    screen = console()
+    with screen.capture() as captured:
+        for part in parts:
+            screen.print(part)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), color=True)
+
+
+def table(*headings: str) -> "Table":
+    """A plain table. A heading that begins with ">" is of a column of figures."""
+    from rich.table import Table
+
+    made = Table(box=None, header_style="bold", pad_edge=False)
+    for heading in headings:
+        made.add_column(
+            heading.lstrip(">"), justify="right" if heading[:1] == ">" else "left", overflow="fold"
+        )
+    return made
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A callback that draws a bar, which vanishes at the end. It is silent off a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from rich import progress as rich
+
+    columns = (
+        rich.SpinnerColumn(),
+        rich.BarColumn(),
+        rich.TaskProgressColumn(),
+        rich.TextColumn("{task.description}", markup=False),
+    )
+    with rich.Progress(
+        *columns, console=console(stderr=True), transient=True, refresh_per_second=5, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("", total=1.0001)
+        yield lambda share, stage: bar.update(task, completed=share, description=visible(stage))

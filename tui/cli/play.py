@@ -1,0 +1,42 @@
+"""The command that opens the playground."""
+
+import difflib
+import os
+import sys
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from engine.corpus.reading import Reading
+from engine.errors import UserError
+from tui.cli.main import COMMANDS
+from tui.cli.options import flags, paths
+from tui.cli.output import remark
+from tui.drawing.words import still_training
+from tui.terminal import run_app
+
+
+@click.command("play")
+@paths("sources", "[CORPUS]...", required=False)
+@flags(Reading)
+def play_command(sources: tuple[str, ...], **reading: Any) -> None:
+    """Open the playground. This is what `nextword` alone does."""
+    if (
+        sources
+        and not os.path.exists(sources[0])
+        and (close := difflib.get_close_matches(sources[0], COMMANDS, 1, 0.75))
+    ):
+        raise UserError(
+            f"There is no command or file called {sources[0]}.", f"Did you mean `nextword {close[0]}`?"
+        )
+    status = run_app(sources, Reading(**reading))
+
+    from engine.store.home import Home
+
+    with suppress(OSError):
+        for name in (home := Home()).names():
+            if home.folder(name).is_locked():
+                remark(still_training(name))
+    sys.stdout.flush()
+    os._exit(status)  # a cancelled job's thread may be deep in torch, which would abort a normal exit

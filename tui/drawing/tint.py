@@ -1,0 +1,45 @@
+"""The ways of tinting the text, with their legends."""
+
+from bisect import bisect
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from tui.drawing.ink import MUTED, line
+
+if TYPE_CHECKING:
+    from engine.decoding.explorer import Mark
+
+#: Each tint, with what it means in plain words.
+TINTS = {
+    "surprise": "Surprise: how unlikely the model found the token. Each bit halves its probability.",
+    "entropy": "Entropy: how unsure the model was before the token. n bits is like 2ⁿ equal choices.",
+    "copying": "Copied: the training text has this whole unit, or these 8 words or 40 characters.",
+    "off": "Bold is what you typed. Underlined is copied word for word from the training text.",
+}
+_STEPS = (2, 5, 9)  # bits
+_BANDS = ("<2", "2–5", "5–9", ">9")
+_COLOURS = ("green", "", "yellow", "red")
+_PLAIN = ("dim", "", "italic", "reverse")  # under NO_COLOR
+
+
+def style_of(mark: "Mark", tint: str, colour: bool) -> str:
+    styles = ["bold" * mark.typed, "underline" * mark.copied]
+    if mark.unknown:
+        styles.append("magenta italic" if colour else "strike")
+    elif tint == "copying" and mark.copied:
+        styles.append("yellow")
+    elif tint in ("surprise", "entropy") and mark.measure:
+        styles.append((_COLOURS if colour else _PLAIN)[bisect(_STEPS, getattr(mark.measure, tint))])
+    return " ".join(filter(None, styles))
+
+
+def legend(tint: str, colour: bool) -> Text:
+    keys = [line(("typed", "bold")), line(("copied", "underline" + " yellow" * (tint == "copying")))]
+    keys.append(line(("unknown?", "magenta italic" if colour else "strike")))
+    if tint in ("surprise", "entropy"):
+        bands = (line(pair) for pair in zip(_BANDS, _COLOURS if colour else _PLAIN, strict=True))
+        keys.insert(0, line((f"{tint} ", MUTED), Text(" ").join(bands), (" bits", MUTED)))
+    else:
+        keys.insert(0, line((f"tint: {tint}", MUTED)))
+    return Text("   ").join(keys)

@@ -1,0 +1,67 @@
+"""Figures and runs in plain words."""
+
+import math
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from engine.store.listing import Listing
+
+
+def percent(p: float | None) -> str:
+    if p is None:
+        return "–"
+    if 0 < p < 0.00005:
+        return f"{p * 100:.0e}%".replace("e-0", "e-")
+    return f"{p:.2%}" if 0 < p < 0.01 else f"{p:.1%}"
+
+
+def figure(value: float | None, places: int = 1) -> str:
+    if value is None:
+        return "–"
+    return "∞" if math.isinf(value) else f"{value:,.{2 if value < 10 else places}f}"
+
+
+def bits(value: float | None) -> str:
+    return "–" if value is None else "∞ bits" if math.isinf(value) else f"{value:.1f} bits"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(seconds, 0.1):.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def sizes(listing: "Listing") -> str:
+    return ", ".join(f"{name} {value}" for name, value in listing.run.sizes.items())
+
+
+def outcome(listing: "Listing") -> list[str]:
+    """How a run that is not training stands, in sentences."""
+    from engine.evaluation.perplexity import few_tokens
+
+    name, run = listing.name, listing.run
+    if listing.problem:
+        return [listing.problem]
+    if listing.status != "done":
+        return [f"{name} is {listing.status}."]
+    took = f" in {duration(listing.seconds)}" if listing.seconds else ""
+    if run.valid_perplexity is not None:
+        headline = f"{name} finished{took}, with held-out perplexity {figure(run.valid_perplexity)}."
+    elif listing.corpus_key:
+        headline = (
+            f"{name} finished{took}. Its text is too small to hold any out, so it has no held-out figure."
+        )
+    else:
+        headline = f"{name} is ready. It was trained elsewhere."
+    ended = [run.ended.reason, few_tokens(run.ended.valid_tokens)] if run.ended else []
+    return [headline, *filter(None, ended), *run.notes]
+
+
+def still_training(name: str) -> str:
+    return (
+        f"{name} is still training: `nextword watch {name}` follows it, and `nextword stop {name}` pauses it."
+    )

@@ -1,0 +1,158 @@
+"""The one thread that runs the model. Keys queue commands for it, and it answers with views."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual.message import Message
+from textual.message_pump import MessagePump
+
+from engine.errors import EXPECTED, describe
+from engine.progress import Cancelled
+from tui.jobs import reraise
+
+if TYPE_CHECKING:
+    from engine.session import Session, View
+
+T = TypeVar("T")
+
+PACES = (1, 2, 5, 10, 20, 50, 100, 250)  # tokens a second
+_FRAME = 1 / 12  # faster tokens are merged into frames this many seconds apart
+_SLICE = 0.01  # seconds of background work between looks at the queue
+
+
+class Opened(Message):
+    def __init__(self, session: "Session") -> None:
+        super().__init__()
+        self.workspace, self.corpus = session.workspace, session.model.corpus
+        self.sampler, self.preferences = session.sampler, dict(session.preferences)
+
+
+class Viewed(Message):
+    def __init__(self, view: "View") -> None:
+        super().__init__()
+        self.view = view
+
+
+class Remarked(Message):
+    def __init__(self, text: str, *, error: bool = False) -> None:
+        super().__init__()
+        self.text, self.error = text, error
+
+
+class Driver:
+    def __init__(self, owner: MessagePump) -> None:
+        self._owner = owner
+        self._commands: queue.SimpleQueue[Callable[[Session], object]] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._closed = False
+        self._pace = 0  # 0 is paused
+        self._next_token = self._next_frame = self._shown = 0.0
+        # Streaming waits for the screen to catch up, so a stalled link piles nothing up.
+        self._sent = self._seen = 0
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed = True
+        self.do(lambda session: None)
+        if self._thread.is_alive():
+            self._thread.join(timeout=1)
+
+    def do(self, command: "Callable[[Session], object]") -> None:
+        """Run a command on the session, and then show the result."""
+        self._commands.put(command)
+
+    def ask(self, question: "Callable[[Session], T]", answer: Callable[[T], Any]) -> None:
+        """As `do`, and then pass what the command returned to `answer`, on the event loop."""
+
+        def deliver(value: T) -> None:
+            answer(value)
+
+        self.do(lambda session: self._owner.call_later(deliver, question(session)))
+
+    def play(self, pace: int) -> None:
+        """Stream at this many tokens a second, or pause at 0."""
+
+        def set_pace(session: "Session") -> None:
+            self._pace, self._next_token = pace, time.monotonic()
+
+        self.do(set_pace)
+
+    def seen(self) -> None:
+        self._seen += 1
+
+    def _run(self) -> None:
+        try:
+            # Imported here so that the first frame is drawn while NumPy loads.
+            from engine.session import Session
+            from engine.workspace import Workspace
+
+            session = Session(Workspace())
+            self._owner.post_message(Opened(session))
+            self._loop(session)
+        except EXPECTED as error:
+            self._owner.post_message(Remarked(describe(error), error=True))
+        except Exception as error:
+            self._owner.call_later(reraise, error)
+
+    def _loop(self, session: "Session") -> None:
+        """Commands come first, then the stream, and then the measuring of tokens for their tint."""
+        changed = measuring = True
+        while not self._closed:
+            try:
+                if changed:
+                    changed = False
+                    self._show(session)
+                if self._obey(session, 0 if measuring else self._patience()):
+                    changed = measuring = True
+                elif self._stream(session):
+                    changed = True
+                elif measuring:
+                    measuring = session.explorer.measure_some(_SLICE)
+                    due = not measuring or time.monotonic() > self._shown + 3 * _FRAME
+                    changed = due and not self._pace and session.explorer.has_news
+            except Cancelled:
+                changed = True
+            except EXPECTED as error:
+                self._owner.post_message(Remarked(describe(error), error=True))
+                changed = not isinstance(error, MemoryError)
+
+    def _patience(self) -> float | None:
+        """How long to wait for a command before there are tokens to stream."""
+        return max(max(self._next_token, self._next_frame) - time.monotonic(), 0.002) if self._pace else None
+
+    def _obey(self, session: "Session", patience: float | None) -> bool:
+        try:
+            self._commands.get(timeout=patience)(session)
+        except queue.Empty:
+            return False
+        while not self._commands.empty():
+            self._commands.get()(session)
+        return True
+
+    def _stream(self, session: "Session") -> bool:
+        now = time.monotonic()
+        if not self._pace or now < max(self._next_token, self._next_frame) or self._sent > self._seen + 1:
+            return False
+        self._next_token = max(self._next_token, now - 2 * _FRAME)  # a slow model runs up no debt
+        self._next_frame = now + _FRAME
+        while self._next_token <= now:
+            session.step()
+            self._next_token += 1 / self._pace
+            if time.monotonic() > self._next_frame or not self._commands.empty():
+                break
+        return True
+
+    def _show(self, session: "Session") -> None:
+        view = session.view()
+        session.save()
+        self._sent += 1
+        self._owner.post_message(Viewed(view))
+        self._shown = time.monotonic()
+        if session.remarks:
+            self._owner.post_message(Remarked(" ".join(session.remarks)))
+            session.remarks.clear()

@@ -1,0 +1,69 @@
+"""Slow work on a thread of its own, with progress and a way to cancel."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+from textual.message_pump import MessagePump
+
+from engine.errors import EXPECTED, describe
+from engine.progress import Cancelled, Progress
+
+T = TypeVar("T")
+
+_REPORT_EVERY = 0.2  # seconds
+
+
+def reraise(error: BaseException) -> None:
+    """For the event loop to call, so that a bug on a thread is reported like any other."""
+    raise error
+
+
+class Job(Generic[T]):
+    """The callbacks run on the owner's event loop, and none runs once the job is cancelled.
+
+    The thread is a daemon, so quitting never waits for it.
+    """
+
+    def __init__(
+        self,
+        owner: MessagePump,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object],
+        failed: Callable[[str], object],
+        progress: Callable[[float, str], object] = lambda share, stage: None,
+    ) -> None:
+        self._owner, self._progress = owner, progress
+        self._cancelled, self._reported = False, 0.0
+        self._thread = threading.Thread(target=self._run, args=(work, done, failed), daemon=True)
+        self._thread.start()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    def _run(
+        self, work: Callable[[Progress], T], done: Callable[[T], object], failed: Callable[[str], object]
+    ) -> None:
+        try:
+            self._answer(done, work(self._report))
+        except Cancelled:
+            pass
+        except EXPECTED as error:
+            self._answer(failed, describe(error))
+        except Exception as error:
+            self._answer(reraise, error)
+
+    def _report(self, share: float, stage: str) -> None:
+        if self._cancelled:
+            raise Cancelled
+        if (now := time.monotonic()) - self._reported > _REPORT_EVERY:
+            self._reported = now
+            self._answer(self._progress, share, stage)
+
+    def _answer(self, callback: Callable[..., object], *arguments: object) -> None:
+        def deliver() -> None:
+            if not self._cancelled:
+                callback(*arguments)
+
+        self._owner.call_later(deliver)

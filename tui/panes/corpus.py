@@ -1,0 +1,165 @@
+"""The corpus pane: opens a text, and shows how it was read."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from engine.corpus.named import NAMED, STARTER
+from engine.corpus.reading import Reading
+from tui.drawing.corpus import facts, preview
+from tui.drawing.ink import MUTED, line, meter, wrap
+from tui.drawing.words import counted
+from tui.jobs import Job
+from tui.panes.pane import Pane
+from tui.screens.base import Reader
+from tui.widgets.canvas import Drawn
+
+if TYPE_CHECKING:
+    from engine.corpus.corpus import Corpus
+    from engine.corpus.sources import Source
+    from engine.workspace import Workspace
+
+
+class CorpusPane(Pane):
+    TITLE = "1 Corpus"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("r", "change_reading", "reading", tooltip="Change the tokens, units or encoding."),
+        Binding(
+            "enter", "details", "details", key_display="enter", tooltip="See all that was cut or skipped."
+        ),
+        Binding("escape", "cancel", "cancel", key_display="esc", tooltip="Stop reading a text."),
+    ]
+
+    class Read(Message):
+        """A text has been opened."""
+
+    def __init__(self) -> None:
+        super().__init__(id="corpus")
+        self.workspace: Workspace | None = None
+        self.corpus: Corpus | None = None
+        self._sources: Sequence[Source] = ()
+        # A text that could not be read, kept so that another reading can be tried on it.
+        self._refused: tuple[Sequence[Source], Reading] | None = None
+        self._job: Job[Corpus] | None = None
+        self._progress = (0.0, "")
+
+    def begin(self, workspace: "Workspace", corpus: "Corpus | None") -> None:
+        self.workspace, self.corpus = workspace, corpus
+        self._sources = corpus.summary.sources if corpus else ()
+        self.redraw()
+
+    def open(
+        self, sources: "Sequence[Source]", reading: Reading, then: Callable[[], object] | None = None
+    ) -> None:
+        """Read in the background. The corpus on show stays until the new one is ready."""
+        if not (workspace := self.workspace):
+            return
+        if "-" in sources:
+            self.complain("Standard input can only be read at the start: `cat FILE | nextword -`.")
+            return
+
+        def done(corpus: "Corpus") -> None:
+            self.corpus, self._sources, self._refused = corpus, sources, None
+            self.action_cancel()
+            then() if then else self.post_message(self.Read())
+
+        def failed(message: str) -> None:
+            self._refused = (sources, reading) if "--encoding" in message else None
+            self.action_cancel()
+            self.complain(message + " Here, that is 1 and then r." * bool(self._refused))
+
+        def progress(share: float, stage: str) -> None:
+            self._progress = share, stage
+            self.redraw()
+
+        self.action_cancel()
+        self._job = Job(
+            self, lambda p: workspace.read(*sources, progress=p, **reading.changed()), done, failed, progress
+        )
+        progress(0, "reading")
+        self.refresh_bindings()
+
+    def with_current_text(self, then: Callable[[], object]) -> None:
+        """Read the files again first if they have been written since they were read."""
+        from engine.corpus.sources import last_change
+
+        if self.corpus and last_change((summary := self.corpus.summary).sources) > summary.read_at:
+            self.open(self._sources, summary.reading, then)
+        else:
+            then()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "cancel" or self.busy
+
+    def action_open(self) -> None:
+        from tui.screens.opening import OpenText
+
+        def opened(paths: list[str] | None) -> None:
+            if paths:
+                self.focus_and_show()
+                self.open(paths, Reading())
+
+        self.app.push_screen(OpenText(), opened)
+
+    def action_change_reading(self) -> None:
+        from tui.screens.forms import ReadingForm
+
+        if self._refused:
+            name, (sources, reading) = "that text", self._refused
+        elif self.corpus:
+            name, sources, reading = (self.corpus.summary.name, self._sources, self.corpus.summary.reading)
+        else:
+            return
+        self._refused = None
+        self.app.push_screen(ReadingForm(name, reading), lambda new: self.open(sources, new) if new else None)
+
+    def action_details(self) -> None:
+        if self.corpus:
+            summary = self.corpus.summary
+
+            def content(width: int) -> list[Text]:
+                remarks = [
+                    each
+                    for remark in [*summary.sources, *summary.remarks]
+                    for each in wrap(remark, width, MUTED)
+                ]
+                return [*facts(summary), *remarks, Text(), *preview(summary, width, 100)]
+
+            self.app.push_screen(Reader("How the text was read", content))
+
+    def action_cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+        self.refresh_bindings()
+        self.redraw()
+
+    def on_unmount(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def hint(self) -> str:
+        return "A tenth of the text is held out of training, to test models on what they never saw."
+
+    def draw(self, width: int, height: int) -> Drawn:
+        if self._job:
+            share, stage = self._progress
+            return [line(stage + "…"), meter(share, width), line(("esc cancels", MUTED))]
+        if not self.corpus:
+            return wrap("Press o to open a text." if self.workspace else "loading…", width, MUTED)
+        summary = self.corpus.summary
+        remarks = [remark for remark in summary.remarks if not remark.startswith("Skipped")]
+        if summary.sources == [STARTER]:
+            remarks.append(NAMED[STARTER].about.capitalize() + ".")
+        if summary.skipped:
+            remarks.insert(0, f"Skipped {counted(len(summary.skipped), 'file')}: enter lists them.")
+        lines = [*facts(summary), *wrap(" ".join(remarks), width, MUTED)[: max(height - 7, 1)]]
+        lines += [Text()] * (height > 14)
+        return [*lines, *preview(summary, width, height - len(lines))]

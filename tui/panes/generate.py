@@ -1,0 +1,262 @@
+"""The generation pane: the text, the dials and the candidates, and the keys that steer them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from rich.text import Text
+from textual.binding import BindingType
+from textual.events import Paste
+from textual.screen import Screen
+
+from engine.decoding.settings import Sampler
+from engine.visible import label
+from tui.drawing.candidates import draw_candidates, draw_pairing
+from tui.drawing.ink import MUTED, dotted, line, rule
+from tui.drawing.story import Story
+from tui.drawing.tint import TINTS, legend
+from tui.drawing.words import bits, percent
+from tui.driver import PACES, Driver
+from tui.panes.dials import Dials
+from tui.panes.generate_keys import DIAL_KEYS, KEYS
+from tui.panes.pane import Pane
+from tui.widgets.canvas import Drawn
+from tui.widgets.menu import scrolled
+
+if TYPE_CHECKING:
+    from engine.session import Session, View
+
+_DIAL_ACTIONS = ("shift_dial", "turn_dial", "greedy", "release_dial")
+
+
+class GeneratePane(Pane):
+    TITLE = "3 Generate"
+    BINDINGS: ClassVar[list[BindingType]] = [KEYS[0], *DIAL_KEYS, *KEYS[1:]]  # play, then any held dial
+
+    def __init__(self, driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
+        super().__init__(id="generate")
+        self._driver, self._models = driver, models
+        self.view: View | None = None
+        self.dials, self.tint, self.playing = Dials(), next(iter(TINTS)), False
+        self._story, self._top = Story(), 0
+        self._topic = "start"  # what the hint is about
+
+    def begin(self, sampler: Sampler, preferences: dict[str, Any]) -> None:
+        self.dials.sampler = sampler
+        self.dials.pace = pace if (pace := preferences.get("pace")) in PACES else self.dials.pace
+        self.tint = tint if (tint := preferences.get("tint")) in list(TINTS) else self.tint
+        if self.playing:
+            self._play(True)
+
+    def show(self, view: "View") -> None:
+        paired = bool(self.view and self.view.pairing)
+        self.view = view
+        self._story.update(view.length, view.marks)
+        self.redraw()
+        if paired != bool(view.pairing):
+            self.refresh_bindings()
+
+    def set_sampler(self, sampler: Sampler) -> None:
+        self.dials.sampler = sampler
+        self._settle()
+
+    def steer(self, command: "Callable[[Session], object]", topic: str = "candidate") -> None:
+        """Stop the stream, and have the session do something."""
+        self._topic = topic
+        self._play(False)
+        self._driver.do(command)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "end_versus":
+            return bool(self.view and self.view.pairing)
+        return action not in _DIAL_ACTIONS or self.dials.held is not None
+
+    def action_play(self) -> None:
+        self._topic = "entropy"
+        self._play(not self.playing)
+
+    def action_step(self) -> None:
+        self.steer(lambda session: session.step(), "entropy")
+
+    def action_choose(self, change: int) -> None:
+        self.steer(lambda session: session.choose(change))
+
+    def action_take(self) -> None:
+        self.steer(lambda session: session.take())
+
+    def action_take_back(self) -> None:
+        self.steer(lambda session: session.take_back())
+
+    def action_move(self, change: int) -> None:
+        self.steer(lambda session: session.move(change))
+
+    def action_branch(self, change: int) -> None:
+        self.steer(lambda session: session.switch_branch(change))
+
+    def action_regenerate(self) -> None:
+        self.steer(lambda session: session.rewind(), "entropy")
+        self._play(True)
+
+    def action_tint(self) -> None:
+        names = list(TINTS)
+        self.tint, self._topic = names[(names.index(self.tint) + 1) % len(names)], "tint"
+        self._settle()
+
+    def action_hold_dial(self) -> None:
+        self.dials.held = None if self.dials.held else "temperature"
+        self.refresh_bindings()
+        self.redraw()
+
+    action_release_dial = action_hold_dial
+
+    def action_shift_dial(self, change: int) -> None:
+        self.dials.shift(change)
+        self.redraw()
+
+    def action_turn_dial(self, change: int) -> None:
+        self.dials.turn(self.dials.held or "pace", change)
+        self._settle()
+
+    def action_pace(self, change: int) -> None:
+        self.dials.turn("pace", change)
+        self._settle()
+
+    def action_greedy(self) -> None:
+        self.dials.toggle_greedy()
+        self._settle()
+
+    def action_prompt(self) -> None:
+        from tui.screens.asking import AskText
+
+        hint = "Type or paste any text: it is scored token by token. The old text stays in the tree."
+        self._open(
+            AskText("Prompt", hint, self.view.prompt if self.view else ""), lambda s, text: s.set_prompt(text)
+        )
+
+    def on_paste(self, event: Paste) -> None:
+        self.tint = "surprise" if self.tint == "off" else self.tint
+        self.steer(lambda session: session.set_prompt(event.text), "tint")
+
+    def action_type(self) -> None:
+        from tui.screens.asking import AskLine
+
+        self._open(AskLine("Your own words", "They go in at the cursor."), lambda s, text: s.type(text))
+
+    def action_model(self) -> None:
+        from tui.screens.asking import Pick
+
+        hint = "Models of one corpus share the text. Each figure is a held-out perplexity."
+        picker = Pick("Generate with", hint, self._models(), self.view.model if self.view else "")
+        self._open(picker, lambda session, names: session.use(names[0]))
+
+    def action_versus(self) -> None:
+        from tui.screens.asking import Pick
+
+        rows = {name: row for name, row in self._models().items() if not self.view or name != self.view.model}
+        if not rows:
+            self.say("There is no other model to set beside this one. Press t to train one.")
+            return
+        picker = Pick("Set beside it", "Both models read the same text; the first one writes it.", rows)
+        self._open(picker, lambda session, names: session.set_rival(names[0]))
+
+    def action_end_versus(self) -> None:
+        self._driver.do(lambda session: session.set_rival(None))
+
+    def action_why(self) -> None:
+        from tui.screens.why import WhyView
+
+        self._open(WhyView(self._driver))
+
+    def action_beam(self, width: int = 4) -> None:
+        from tui.screens.beam import BeamView
+
+        self._open(BeamView(self._driver, width), lambda session, tokens: session.take_all(tokens))
+
+    def action_tree(self) -> None:
+        from tui.screens.tree import TreeView
+
+        self._open(TreeView(self._driver))
+
+    def action_copy(self) -> None:
+        self._driver.ask(lambda session: session.text(), self.app.copy_to_clipboard)
+        self.say("Copied, if your terminal allows it; tmux often does not. x saves to a file.")
+
+    def action_save(self) -> None:
+        from tui.screens.asking import AskLine
+
+        def save(session: "Session", path: str) -> None:
+            session.write(Path(path))
+            session.remarks.append(f"Saved {path}.")
+
+        hint = "End the name in .json to keep each token's figures too."
+        self._open(AskLine("Save the text as", hint, "nextword.txt"), save)
+
+    def heading(self) -> Text:
+        state = f"playing {self.dials.pace} tokens/s" if self.playing else "paused"
+        return line(" · ".join([self.TITLE, self.view.model, state]) if self.view else self.TITLE)
+
+    def hint(self) -> str:
+        if self.dials.held:
+            return self.dials.hint()
+        if not self.view or self._topic == "start":
+            return "Press space to let the model write, or choose its next word with ↑↓ and →."
+        if self._topic == "tint":
+            return TINTS[self.tint]
+        if pairing := self.view.pairing:
+            if pairing.same_tokens or all(side.per_character for side in pairing.sides):
+                return "The model with the lower surprise found this text more natural."
+            return "These models cut text into different tokens, so their surprises do not compare."
+        if self._topic == "entropy":
+            return TINTS["entropy"]
+        chosen = self.view.outlook.chosen
+        fate = (
+            f"the sampler picks it {percent(chosen.p_sampled)} of the time"
+            if chosen.p_sampled
+            else "the sampler never picks it"
+        )
+        return f"The model gives “{label(chosen.token)}” {percent(chosen.p)}; {fate}. w says why."
+
+    def draw(self, width: int, height: int) -> Drawn:
+        if not (view := self.view):
+            return [line(("loading the model…", MUTED))]
+        outlook, colour = view.outlook, not self.app.no_color
+        rows = 13 if height >= 28 else max(height - 9, 5)
+        if view.pairing:
+            table = draw_pairing(view.pairing, outlook.chosen.token, width, rows)
+        else:
+            top = self._top if outlook.selected else 0
+            self._top = max(scrolled(top, outlook.selected, outlook.vocabulary, rows - 3), outlook.first)
+            table = draw_candidates(outlook, self._top, width, rows)
+        last = view.last
+        status = dotted([
+            f"entropy {bits(outlook.entropy)}",
+            f"last token: rank {last.rank:,}, {bits(last.surprise)}" if last else "",
+            "branch {} of {}".format(*view.branch) if view.branch else "",
+        ])  # fmt: skip
+        story = self._story.draw(width, max(height - rows - 3, 1), view.cursor, self.tint, colour)
+        return [*story, legend(self.tint, colour), rule(self.dials.draw(), width), *table, status]
+
+    def _play(self, playing: bool) -> None:
+        self.playing = playing
+        self._driver.play(self.dials.pace * playing)
+        self.redraw()
+
+    def _settle(self) -> None:
+        """Pass the dials and the tint on to the session, which saves them."""
+        sampler, preferences = self.dials.sampler, {"pace": self.dials.pace, "tint": self.tint}
+
+        def settle(session: "Session") -> None:
+            session.sampler, session.preferences = sampler, preferences
+
+        self._driver.do(settle)
+        self._play(self.playing)
+
+    def _open(self, screen: Screen[Any], then: "Callable[[Session, Any], object] | None" = None) -> None:
+        """Stop the stream and open a dialog. If it gives an answer, the session acts on it."""
+
+        def closed(answer: Any) -> None:
+            if then and answer not in (None, []):
+                self.steer(lambda session: then(session, answer))
+
+        self._play(False)
+        self.app.push_screen(screen, closed)

@@ -1,0 +1,57 @@
+"""The generation pane's keys. A tooltip is the key's line in the help."""
+
+from textual.binding import Binding
+
+#: These come first, and work only while a dial is held.
+DIAL_KEYS = [
+    Binding("left", "shift_dial(-1)", "dial", key_display="←→", tooltip="Choose a dial."),
+    Binding("right", "shift_dial(1)", show=False),
+    Binding("up", "turn_dial(1)", "turn", key_display="↑↓", tooltip="Turn it; the candidates follow."),
+    Binding("down", "turn_dial(-1)", show=False),
+    Binding("g", "greedy", "greedy", tooltip="Switch greedy on or off."),
+    Binding("escape,enter", "release_dial", "done", key_display="esc", tooltip="Let go of the dials."),
+]
+
+KEYS = [
+    Binding("space", "play", "play", tooltip="Play or pause."),
+    Binding("up", "choose(-1)", "choose", key_display="↑↓", tooltip="Choose a candidate; PgDn jumps ten."),
+    Binding("down", "choose(1)", show=False),
+    Binding("pageup", "choose(-10)", show=False),
+    Binding("pagedown", "choose(10)", show=False),
+    Binding("right,enter", "take", "take", key_display="→", tooltip="Take the chosen candidate."),
+    Binding(
+        "left,backspace",
+        "take_back",
+        "back",
+        key_display="←",
+        tooltip="Take a token back. It stays in the tree.",
+    ),
+    Binding("e", "prompt", "prompt", tooltip="Edit the prompt, or paste a text to score."),
+    Binding("s", "hold_dial", "sampler", tooltip="Set temperature, top-k, top-p and min-p."),
+    Binding("m", "model", "model", tooltip="Switch model."),
+    Binding("w", "why", "why", tooltip="Why this token? And what was copied from where?"),
+    Binding("b", "beam", "beam", tooltip="Beam search from the cursor, step by step."),
+    Binding("n", "step", "step", show=False, tooltip="Sample one token."),
+    Binding("i", "type", "type", show=False, tooltip="Put in words of your own."),
+    Binding(
+        "comma", "move(-1)", show=False, key_display=", .", tooltip="Move the cursor; < > ten, Home End all."
+    ),
+    Binding("full_stop", "move(1)", show=False),
+    Binding("less_than_sign", "move(-10)", show=False),
+    Binding("greater_than_sign", "move(10)", show=False),
+    Binding("home", "move(-1000000000)", show=False),
+    Binding("end", "move(1000000000)", show=False),
+    Binding("r", "regenerate", show=False, tooltip="Regenerate from the cursor, or from what you typed."),
+    Binding(
+        "f", "branch(1)", show=False, key_display="f F", tooltip="Next or previous branch at the last fork."
+    ),
+    Binding("F", "branch(-1)", show=False),
+    Binding("g", "tree", show=False, tooltip="See the whole tree of branches."),
+    Binding("c", "tint", show=False, tooltip="Tint by surprise, entropy or copying."),
+    Binding("v", "versus", show=False, tooltip="Set a second model beside this one."),
+    Binding("escape", "end_versus", "one model", key_display="esc"),
+    Binding("plus,equals_sign", "pace(1)", show=False, key_display="+ -", tooltip="Stream faster or slower."),
+    Binding("minus", "pace(-1)", show=False),
+    Binding("y", "copy", show=False, tooltip="Copy the text."),
+    Binding("x", "save", show=False, tooltip="Save it as text or JSON."),
+]

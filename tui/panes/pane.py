@@ -1,0 +1,54 @@
+"""What the three panes share."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.message import Message
+
+from tui.screens.base import Page, page_of
+from tui.widgets.canvas import Canvas
+
+
+class Pane(Canvas, can_focus=True):
+    TITLE: ClassVar[str]
+    _heading: Text | None = None
+
+    class Wanted(Message):
+        """The pane asks to be shown and focused."""
+
+        def __init__(self, pane: "Pane") -> None:
+            super().__init__()
+            self.pane = pane
+
+    @property
+    def page(self) -> Page[object]:
+        return page_of(self)
+
+    def hint(self) -> str:
+        """One line of plain words on the control or figure in focus."""
+        raise NotImplementedError
+
+    def heading(self) -> Text:
+        return Text(self.TITLE)
+
+    def focus_and_show(self) -> None:
+        self.post_message(self.Wanted(self))
+
+    def say(self, text: str) -> None:
+        self.page.say(text)
+
+    def complain(self, text: str) -> None:
+        self.page.complain(text)
+
+    def redraw(self) -> None:
+        super().redraw()
+        if (heading := self.heading()) != self._heading:
+            self._heading = self.border_title = heading  # setting it repaints the whole pane
+        if self.is_attached and self.screen.focused is self and isinstance(self.screen, Page):
+            self.screen.hints.show(self.hint())
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def on_focus(self) -> None:
+        self.redraw()

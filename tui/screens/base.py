@@ -1,0 +1,101 @@
+"""What every screen has: a hint line, a key bar, and a place for messages."""
+
+import time
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen, Screen
+from textual.widget import Widget
+from textual.widgets import Static
+
+from tui.drawing.ink import BAD, WARN, line
+from tui.widgets.bars import HintBar, KeyBar
+from tui.widgets.pager import Content, Pager
+
+T = TypeVar("T")
+
+SMALLEST = (80, 24)
+_READING_TIME = 2.0  # seconds before a key may clear a message
+
+
+class Page(Screen[T]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.hints, self._said_at = HintBar(), 0.0
+        self._too_small = Static(id="too-small")
+
+    def compose(self) -> ComposeResult:
+        yield from self.compose_body()
+        yield Vertical(self.hints, KeyBar(), id="foot")
+        yield self._too_small
+
+    def on_resize(self) -> None:
+        width, height = self.app.size
+        self._too_small.display = width < SMALLEST[0] or height < SMALLEST[1]
+        self._too_small.update(
+            f"This window is {width}×{height}, and nextword needs {SMALLEST[0]}×{SMALLEST[1]}. "
+            "Make it larger to carry on; ctrl+c quits."
+        )
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def say(self, text: str, *, error: bool = False) -> None:
+        self._said_at = time.monotonic()
+        self.hints.show(message=line(("✗ " + text, f"bold {BAD}") if error else (text, WARN)))
+
+    def complain(self, text: str) -> None:
+        self.say(text, error=True)
+
+    def forget_message(self) -> None:
+        if self.hints.message and time.monotonic() - self._said_at > _READING_TIME:
+            self.hints.show(message=Text())
+
+    def leave(self, result: T | None = None) -> None:
+        """Close, once, however many keys that ask for it are already on their way."""
+        if self.is_active:
+            self.dismiss(result)
+
+
+def page_of(widget: Widget) -> Page[object]:
+    """The screen in front, which is where a message will be seen."""
+    page = widget.app.screen
+    assert isinstance(page, Page)
+    return page
+
+
+class Dialog(Page[T], ModalScreen[T]):
+    """A box over the playground. Escape closes it and changes nothing."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", "close", key_display="esc")]
+
+    def __init__(self, title: str, hint: str = "") -> None:
+        super().__init__()
+        self.box = Vertical(id="box")
+        self.box.border_title = line(title)
+        self.hints.hint = hint
+
+    def compose_body(self) -> ComposeResult:
+        with self.box:
+            yield from self.compose_box()
+
+    def compose_box(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def action_leave(self) -> None:
+        self.leave()
+
+
+class Reader(Dialog[None]):
+    """Something to read."""
+
+    def __init__(self, title: str, content: Content, hint: str = "") -> None:
+        super().__init__(title, hint)
+        self.pager = Pager(content)
+        self.add_class("large")
+
+    def compose_box(self) -> ComposeResult:
+        yield self.pager

@@ -1,0 +1,99 @@
+"""The view that steps through a beam search from the cursor."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from engine.progress import Cancelled
+from tui.drawing.beam import draw_beam, results
+from tui.drawing.ink import MUTED, line
+from tui.driver import Driver
+from tui.screens.base import Dialog
+from tui.widgets.canvas import Canvas, Drawn
+
+if TYPE_CHECKING:
+    from engine.decoding.beam_trace import BeamTrace
+
+_WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
+_HINTS = (
+    "Greedy takes the likeliest token at each step, and never looks back.",
+    "Every token lowers the total, so plain beam search likes to stop at once.",
+    "Dividing the total by the length lets a longer text win.",
+)
+
+
+class Steps(Canvas, can_focus=True):
+    trace: "BeamTrace | None" = None
+    step = 0
+    chosen = 2
+
+    def draw(self, width: int, height: int) -> Drawn:
+        if not self.trace:
+            return [line(("searching…", MUTED))]
+        return draw_beam(self.trace, self.step, self.chosen, width, height)
+
+
+class BeamView(Dialog[tuple[int, ...]]):
+    """Closes with the tokens of the result that the user takes."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "step(-1)", "step", key_display="←→"),
+        Binding("right,space", "step(1)", show=False),
+        Binding("home", "step(-1000)", show=False),
+        Binding("end", "step(1000)", show=False),
+        Binding("plus,equals_sign", "widen(1)", "width", key_display="+-"),
+        Binding("minus", "widen(-1)", show=False),
+        Binding("up", "choose(-1)", "result", key_display="↑↓"),
+        Binding("down", "choose(1)", show=False),
+        Binding("enter", "take", "take it", key_display="enter"),
+        Binding("b", "leave", show=False),
+    ]
+
+    def __init__(self, driver: Driver, width: int = 4) -> None:
+        super().__init__("Beam search")
+        self._driver, self._width, self._steps = driver, width, Steps()
+        self._wanted: int | None = None
+        self.add_class("large")
+
+    def compose_box(self) -> ComposeResult:
+        yield self._steps
+
+    def on_mount(self) -> None:
+        self.action_widen(0)
+
+    def on_unmount(self) -> None:
+        self._wanted = None
+
+    def action_widen(self, change: int) -> None:
+        index = min(max(_WIDTHS.index(self._width) + change, 0), len(_WIDTHS) - 1)
+        width = self._wanted = self._width = _WIDTHS[index]
+
+        def still_wanted(share: float, stage: str) -> None:
+            if self._wanted != width:
+                raise Cancelled
+
+        self._driver.ask(lambda session: session.beam(width, still_wanted), self._show)
+        self._show(None)
+
+    def action_step(self, change: int) -> None:
+        self._steps.step += change
+        self._show(self._steps.trace)
+
+    def action_choose(self, change: int) -> None:
+        self._steps.chosen = (self._steps.chosen + change) % len(_HINTS)
+        self._show(self._steps.trace)
+
+    def action_take(self) -> None:
+        if self._steps.trace:
+            self.leave(results(self._steps.trace)[self._steps.chosen].tokens)
+
+    def _show(self, trace: "BeamTrace | None") -> None:
+        steps, place = self._steps, ""
+        steps.trace = trace
+        if trace:
+            steps.step = min(max(steps.step, 0), len(trace.frames) - 1)
+            place = f" · step {steps.step + 1} of {len(trace.frames)}"
+        self.box.border_title = line(f"Beam search · width {self._width}{place}")
+        self.hints.show(_HINTS[steps.chosen])
+        steps.redraw()

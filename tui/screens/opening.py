@@ -1,0 +1,113 @@
+"""Opens a text: a path with completion, or one of the named corpora."""
+
+import glob
+import os
+import shlex
+from contextlib import suppress
+from itertools import islice
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from engine.corpus.named import NAMED
+from engine.visible import visible
+from tui.drawing.ink import ACCENT, MUTED, fit, line
+from tui.screens.base import Dialog
+from tui.widgets.fields import Entry
+from tui.widgets.menu import Menu
+
+_MOST_ENTRIES = 5000
+
+
+def completions(typed: str) -> list[str]:
+    """The paths that begin as typed, each folder with a slash."""
+    folder, start = os.path.split(typed)
+    found = []
+    with suppress(OSError, ValueError), os.scandir(os.path.expanduser(folder) or ".") as entries:
+        for entry in islice(entries, _MOST_ENTRIES):
+            if entry.name.lower().startswith(start.lower()) and (start or entry.name[0] != "."):
+                found.append(os.path.join(folder, entry.name) + "/" * entry.is_dir())
+    return sorted(found, key=str.lower)
+
+
+def meant(typed: str) -> list[str]:
+    """One path as it stands, or else several with spaces between, or patterns such as *.txt."""
+    with suppress(ValueError):
+        if not os.path.exists(os.path.expanduser(typed)):
+            found = [
+                [w] if w in NAMED else sorted(glob.glob(os.path.expanduser(w))) for w in shlex.split(typed)
+            ]
+            if found and all(found):
+                return [path for paths in found for path in paths]
+    return [typed]
+
+
+class OpenText(Dialog[list[str]]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "complete", "complete", priority=True),
+        Binding("up", "move(-1)", "choose", key_display="↑↓"),
+        Binding("down", "move(1)", show=False),
+        Binding("enter", "submit", "open", key_display="enter", priority=True),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__(
+            "Open a text", "A file, a folder, several paths or *.txt; or a named corpus, downloaded once."
+        )
+        self._entry, self._menu = Entry(placeholder="type a path"), Menu()
+        self._menu.can_focus = False
+        self._offers: list[str] = []
+        self._offered_for: str | None = None
+
+    def compose_box(self) -> ComposeResult:
+        yield self._entry
+        yield self._menu
+
+    def on_mount(self) -> None:
+        self._offer()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._offer()
+
+    def action_move(self, change: int) -> None:
+        self._menu.action_move(change)
+
+    def action_complete(self) -> None:
+        self._offer()
+        completed = self._chosen() or os.path.commonprefix(self._offers)  # noqa: RUF071
+        if len(completed) >= len(self._entry.value) and completed == visible(completed):
+            self._entry.value = completed
+            self._entry.action_end()
+            self._offer()
+
+    def action_submit(self) -> None:
+        self._offer()
+        typed = self._entry.value.strip()
+        if chosen := self._chosen():
+            self.leave([chosen])
+        elif typed:
+            self.leave(meant(typed))
+
+    def _chosen(self) -> str | None:
+        return self._offers[self._menu.selected] if 0 <= self._menu.selected < len(self._offers) else None
+
+    def _offer(self) -> None:
+        if (typed := self._entry.value) == self._offered_for:
+            return
+        named, paths = [name for name in NAMED if name.startswith(typed)], completions(typed)
+        self._offers, self._offered_for = [*named, *paths], typed
+        self._menu.rows = [
+            *(line(fit(name, 21, ACCENT), (NAMED[name].about, MUTED)) for name in named),
+            *(
+                line(
+                    (os.path.basename(path.rstrip("/")) + "/", "bold")
+                    if path[-1] == "/"
+                    else os.path.basename(path)
+                )
+                for path in paths
+            ),
+        ]
+        self._menu.selected = -1
+        self._menu.redraw()

@@ -1,0 +1,67 @@
+"""The view of every branch that has been explored."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from tui.drawing.ink import ACCENT, MUTED, line, tail
+from tui.driver import Driver
+from tui.screens.asking import Confirm
+from tui.screens.base import Dialog
+from tui.widgets.menu import Menu
+
+if TYPE_CHECKING:
+    from engine.decoding.tree import Branch
+
+
+def outline(branch: "Branch") -> Text:
+    guides = "".join("   " if last else "│  " for last in branch.lineage[:-1])
+    guides += "".join("└─ " if last else "├─ " for last in branch.lineage[-1:])
+    text = branch.text.strip(" ")[:300] or "</s>"
+    return line(
+        (f"{branch.tokens:>6,} ", MUTED), tail(line((guides, MUTED)), 45), (text, ACCENT * branch.current)
+    )
+
+
+class TreeView(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "visit", "go there", key_display="enter"),
+        Binding("d", "clear", "forget all branches"),
+        Binding("g", "leave", show=False),
+    ]
+
+    def __init__(self, driver: Driver) -> None:
+        super().__init__("All branches", "A row runs from one fork to the next, after its number of tokens.")
+        self._driver, self._menu, self._keys = driver, Menu(), list[str]()
+        self.add_class("large")
+
+    def compose_box(self) -> ComposeResult:
+        yield self._menu
+
+    def on_mount(self) -> None:
+        self._driver.ask(lambda session: list(session.tree.branches()), self._show)
+
+    def action_visit(self) -> None:
+        if self._keys:
+            key = self._keys[self._menu.selected]
+            self._driver.do(lambda session: session.tree.visit(key))
+        self.leave()
+
+    def action_clear(self) -> None:
+        def clear(agreed: bool | None) -> None:
+            if agreed:
+                self._keys = []
+                self._driver.do(lambda session: session.clear())
+                self.on_mount()
+
+        question = "Forget all the text generated with this vocabulary? Only the prompt is kept."
+        self.app.push_screen(Confirm("Forget all branches", question), clear)
+
+    def _show(self, branches: "Sequence[Branch]") -> None:
+        self._keys = [branch.key for branch in branches]
+        self._menu.rows = [outline(branch) for branch in branches]
+        self._menu.selected = max((i for i, branch in enumerate(branches) if branch.current), default=0)
+        self._menu.redraw()

@@ -1,0 +1,36 @@
+"""The view that explains the selected candidate."""
+
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.binding import Binding, BindingType
+
+from tui.drawing.ink import MUTED, line
+from tui.drawing.why import draw_why
+from tui.driver import Driver
+from tui.screens.base import Reader
+
+if TYPE_CHECKING:
+    from engine.decoding.why import Why
+
+
+class WhyView(Reader):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "choose(-1)", "other candidates", key_display="←→"),
+        Binding("right", "choose(1)", show=False),
+        Binding("w", "leave", show=False),
+    ]
+
+    def __init__(self, driver: Driver) -> None:
+        hint = "Where the probability of the selected candidate comes from."
+        super().__init__("Why this token?", lambda width: [line(("working it out…", MUTED))], hint)
+        self._driver = driver
+
+    def on_mount(self) -> None:
+        self.action_choose(0)
+
+    def action_choose(self, change: int) -> None:
+        self._driver.do(lambda session: session.choose(change))
+        self._driver.ask(lambda session: session.why(), self._show)
+
+    def _show(self, why: "Why") -> None:
+        self.pager.show(lambda width: draw_why(why, width))

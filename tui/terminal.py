@@ -1,0 +1,64 @@
+"""Runs the app in a real terminal, and leaves cleanly however the terminal goes away."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from engine.corpus.reading import Reading
+from engine.errors import UserError
+
+if TYPE_CHECKING:
+    from engine.corpus.sources import Source
+
+
+def run_app(names: Sequence[str], reading: Reading) -> int:
+    """Returns the app's exit status."""
+    if not sys.stdout.isatty():
+        raise _no_terminal()
+    sources = _take_keyboard(names)
+    # A thread that waits for a core which the worker holds stalls the others, so take only half.
+    os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
+    sys.setswitchinterval(0.001)  # how long a busy model thread may keep a key waiting
+    from tui.app import Nextword
+
+    app = Nextword(sources, reading)
+    # All is saved as it changes, so a hang-up may simply kill the app. A graceful exit would hang
+    # on a stalled link, and where SIGHUP never arrives, the thread notices that the terminal is gone.
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, lambda *_: app.exit())
+    threading.Thread(target=_exit_with_terminal, daemon=True).start()
+    app.run(mouse=False)
+    return app.return_code or 0
+
+
+def _take_keyboard(names: Sequence[str]) -> "list[Source]":
+    """Read a piped text, if there is one, and then make the terminal the standard input."""
+    sources: list[Source] = list(names)
+    if not sys.stdin.isatty() or "-" in names:
+        from engine.corpus.sources import Piped
+
+        if "-" in names or not names:
+            piped = Piped.stdin()
+            sources = [piped if name == "-" else name for name in names] or [piped] * bool(piped.data)
+        try:
+            os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR), 0)
+        except OSError:
+            raise _no_terminal() from None
+    return sources
+
+
+def _no_terminal() -> UserError:
+    return UserError(
+        "The playground needs a terminal.",
+        "Over SSH, use `ssh -t`. For scripts, `nextword --help` lists the commands.",
+    )
+
+
+def _exit_with_terminal() -> None:
+    while os.isatty(0):
+        time.sleep(0.5)
+    os._exit(129)

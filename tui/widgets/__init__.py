@@ -1,0 +1,1 @@
+"""The small widgets from which panes and screens are built."""

@@ -1,0 +1,54 @@
+"""The two lines at the foot of every screen: a hint or a message, and the keys that work now."""
+
+from rich.text import Text
+from textual.geometry import Size
+
+from tui.drawing.ink import KEY, MUTED, line, wrap
+from tui.widgets.canvas import Canvas, Drawn
+
+_ALWAYS = ("q", "escape")  # keys that are kept when the bar is short of room
+_MOST_LINES = 5
+
+
+class HintBar(Canvas):
+    """Plain words on what is in focus. A message takes its place for a while."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hint, self.message = "", Text()
+        self._height = 1
+
+    def show(self, hint: str | None = None, message: Text | None = None) -> None:
+        self.hint = self.hint if hint is None else hint
+        self.message = self.message if message is None else message
+        if (height := self.get_content_height(self.size, self.size, self.size.width)) != self._height:
+            self._height = height
+            self.refresh(layout=True)
+        self.redraw()
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return min(len(wrap(self.message, width)), _MOST_LINES) if self.message and width else 1
+
+    def draw(self, width: int, height: int) -> Drawn:
+        return wrap(self.message, width) if self.message else [line((self.hint, f"italic {MUTED}"))]
+
+
+class KeyBar(Canvas):
+    """Built from the bindings that are really active, the focused widget's first."""
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.redraw())
+
+    def draw(self, width: int, height: int) -> Drawn:
+        bindings = [active.binding for active in self.screen.active_bindings.values() if active.binding.show]
+        firsts = {binding.action: binding for binding in reversed(bindings)}  # one key for an action
+        keys = {
+            binding.key: line((self.app.get_key_display(binding), KEY), " ", binding.description)
+            for binding in bindings
+            if firsts[binding.action] is binding
+        }
+        last = [keys.pop(key) for key in _ALWAYS if key in keys]
+        shown = list(keys.values())
+        while shown and sum(entry.cell_len + 2 for entry in shown + last) - 2 > width:
+            shown.pop()
+        return [Text("  ").join(shown + last)]

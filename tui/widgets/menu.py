@@ -1,0 +1,37 @@
+"""A list with one row selected."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from tui.drawing.ink import KEY, line
+from tui.widgets.canvas import Canvas, Drawn
+
+
+def scrolled(top: int, selected: int, count: int, height: int) -> int:
+    """The first row to show: as near to `top` as keeps the selected one in view."""
+    return max(min(max(min(top, selected), selected - height + 1), count - height), 0)
+
+
+class Menu(Canvas, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", "choose", key_display="↑↓"),
+        Binding("down", "move(1)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+    ]
+
+    def __init__(self, rows: Sequence[Text] = (), selected: int = 0) -> None:
+        super().__init__()
+        self.rows, self.selected, self._top = rows, selected, 0
+
+    def action_move(self, change: int) -> None:
+        self.selected = max(min(self.selected + change, len(self.rows) - 1), 0)
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> Drawn:
+        self._top = scrolled(self._top, self.selected, len(self.rows), height)
+        shown = enumerate(self.rows[self._top : self._top + height], self._top)
+        return [line(("▸ ", KEY) if index == self.selected else "  ", row) for index, row in shown]
