@@ -172,7 +172,7 @@ class Session:
         """Save the text in a new file; in a .json one, with each token's figures."""
         content = self.text() + "\n"
         if path.suffix.lower() == ".json":
-            tokens = []
+            tokens, copied = [], self.explorer.copied()
             for position, node in enumerate(self.tree.path):
                 figures = asdict(self.explorer.measured(position))
                 tokens.append({
@@ -180,7 +180,7 @@ class Session:
                     "text": node.piece,
                     "typed": node.typed,
                     "unknown": node.spelling is not None,
-                    "copied": self.explorer.is_copied(position),
+                    "copied": copied[position],
                     **{key: value if math.isfinite(value) else None for key, value in figures.items()},
                 })  # fmt: skip
             about = {"model": self.model.name, "sampler": asdict(self.sampler), "prompt": self.tree.prompt}

@@ -1,5 +1,6 @@
 """The app: the playground, its look, and what holds on every screen."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
@@ -11,7 +12,8 @@ from textual.theme import BUILTIN_THEMES
 
 from engine.corpus.reading import Reading
 from engine.visible import visible
-from tui.screens.base import Page
+from tui.keyboard import Keyboard
+from tui.screens.base import Dialog, Page
 from tui.screens.playground import Playground
 
 if TYPE_CHECKING:
@@ -27,18 +29,28 @@ class Nextword(App[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, sources: "Sequence[Source]" = (), reading: Reading | None = None) -> None:
-        super().__init__()
+        super().__init__(ansi_color=True)  # said outright, or NO_COLOR would give black on black
         self.register_theme(_THEME)
         self.theme, self.animation_level = _THEME.name, "none"
         self.playground = Playground(sources, reading or Reading())
+        self.keyboard = Keyboard(self, self._deliver)
 
     def get_default_screen(self) -> Playground:
         return self.playground
 
+    def on_mount(self) -> None:
+        self.run_worker(self.keyboard.run())
+
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Paste):  # a text field would send its escape codes on
-            text = event.text.replace("\r\n", "\n").replace("\r", "\n").replace("\t", " ")
-            event.text = visible(text, lines=True)
-        elif isinstance(event, events.Key) and self.screen_stack and isinstance(self.screen, Page):
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keyboard.waiting.put_nowait(event)
+        else:
+            await super().on_event(event)
+
+    async def _deliver(self, event: events.Event) -> None:
+        if isinstance(self.screen, Page):
             self.screen.forget_message()
+        if isinstance(event, events.Paste) and isinstance(self.screen, Dialog):
+            # A text field would send any escape codes in it on to the terminal.
+            event.text = visible(re.sub(r"\r\n?", "\n", event.text).replace("\t", " "), lines=True)
         await super().on_event(event)

@@ -10,7 +10,8 @@ from engine.errors import UserError
 from engine.limits import MAX_CORPUS_BYTES
 
 # chardet takes a short file for binary if it holds a bell, a backspace, ctrl+Z or an escape,
-# all of which turn up in real text. It is shown spaces in their place.
+# all of which turn up in real text. It is shown spaces in their place, unless zero bytes say that
+# they may be part of a format's signature.
 _TEXTUAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 _SAVE_AS_TEXT = "Save or export it as plain text (.txt), and open that."
 _BINARIES = {
@@ -86,7 +87,7 @@ def _detect(name: str, data: bytes) -> str:
     import chardet
 
     found = chardet.detect(
-        data.translate(_TEXTUAL_CONTROLS),
+        data if b"\0" in data[:1000] else data.translate(_TEXTUAL_CONTROLS),
         max_bytes=max(len(data), 1),  # by default it would miss an accent late in the file
         encoding_era=chardet.EncodingEra.MODERN_WEB,
     )

@@ -20,9 +20,9 @@ class Named:
 
 
 NAMED = {
-    STARTER: Named("short tales in simple words, model-written; built in"),
+    STARTER: Named("short, simple tales, model-written; built in"),
     "alice": Named(
-        "Alice's Adventures in Wonderland, by Lewis Carroll; 170 kB",
+        "Alice in Wonderland, by Lewis Carroll; 170 kB",
         _GITHUB + "GITenberg/Alice-s-Adventures-in-Wonderland_11/"
         "7f18748e114b994d5d9454d5793581bc0b9cf9d7/11-0.txt",
         "49a0b2726606e1290ac03a63978fa1dd1bd38a8d805704d98265f393533ea094",
@@ -38,17 +38,17 @@ NAMED = {
         "86c4e6aa9db7c042ec79f339dcb96d42b0075e16b8fc2e86bf0ca57e2dc565ed",
     ),
     "names": Named(
-        "32,033 first names, from the US Social Security Administration; 230 kB",
+        "32,033 first names, US Social Security; 230 kB",
         _GITHUB + "karpathy/makemore/988aa59e4d8fefa526d06f3b453ad116258398d4/names.txt",
         "0a30b5557f192f32ab962680889aac5f6fda0f4cecf40a6d0b5694f58ea8cc4d",
     ),
     "xiyouji": Named(
-        "西游记, Journey to the West, by Wu Cheng'en; 2.2 MB",
+        "西游记, by Wu Cheng'en; 2.2 MB",
         _GITHUB + "gutenbergbooks/23962/a36b0b10ed4eb7218574f08edfd3e01b07cbb07e/23962-0.txt",
         "f1ceb5fcb13feec8d51b5beb96a2a6247cdb4bc57bf9caad3581b4a5af6c241d",
     ),
     "ptb": Named(
-        "Penn Treebank, training part, for research use; 5.1 MB",
+        "Penn Treebank, for research use; 5.1 MB",
         _PTB + "ptb.train.txt",
         "fcea919f6cf83f35d4d00c6cbf08040d13d4155226340912e2fef9c9c4102cbf",
     ),

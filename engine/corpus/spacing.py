@@ -23,8 +23,8 @@ def learn_glue(text: str) -> dict[str, str]:
     for mark in _MARK.finditer(text):
         before, after = text[mark.start() - 1 : mark.start()], text[mark.end() : mark.end() + 2]
         votes[mark[0], "l"] += 1 if before.strip() else -1
-        if after.strip()[:1].isalnum():
-            votes[mark[0], "r"] += 1 if after[0].isalnum() else -1
+        if (following := after.strip()[:1]).isalnum() or following in ("(", "["):
+            votes[mark[0], "r"] += -1 if after[0].isspace() else 1
     marks = sorted({mark for mark, _ in votes})
     glue = {mark: "".join(side for side in "lr" if votes[mark, side] > 0) for mark in marks}
     # Apostrophes, decimal points and hyphens inside words outvote the same marks between tokens.
@@ -32,7 +32,7 @@ def learn_glue(text: str) -> dict[str, str]:
 
 
 def _usual_glue(token: str) -> str:
-    if token[0].isalnum() or token[-1].isalnum():
+    if any(map(str.isalnum, token)):
         return ""
     category = unicodedata.category(token[0])
     if category in ("Ps", "Pi", "Sc"):  # opening brackets and quotes, and currency signs

@@ -32,8 +32,10 @@ def _word_finder() -> Callable[[str], list[str]]:
     letter = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--[{_IDEOGRAPHS}]]"
     pattern = rf"""
         (?:{TITLES})\.                                  # Mr.
+      | https?://[^\s\0]{{0,200}}[A-Za-z0-9/]           # an address
+      | (?<![^\s\0]):[a-z_]{{2,30}}:                    # :smile:
       | (?:[A-Za-z]\.){{2,8}}(?!{letter})               # e.g.  U.S.
-      | (?:(?<!\S)’(?=[a-z])|(?<!\S)'(?=(?:[tT]is|[tT]was|[tT]were|em)\b))?  # ’tis
+      | (?:(?<![^\s\0])’(?=[a-z])|(?<![^\s\0])'(?=(?:[tT]is|[tT]was|[tT]were|em)\b))?  # ’tis
         {letter}{{1,100}}+
         (?:(?:['’_-]|(?<=\d)[.,:](?=\d)){letter}{{1,100}}+){{0,8}}           # don’t  3.14
       | \.{{2,4}} | -{{2,4}} | \n

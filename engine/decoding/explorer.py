@@ -191,8 +191,12 @@ class Explorer:
             self._measure(position, node, self.model.log_probs([self.state(position)])[0])
         return self._measures[node]
 
-    def is_copied(self, position: int) -> bool:
-        return 0 <= position < len(self._copied) and self._copied[position]
+    def copied(self, start: int = 0) -> list[bool]:
+        """Which tokens of the path are copied, reading it from `start`."""
+        ids = [node.token for node in self.tree.path[start:]]
+        return (
+            list(self._copies.mark(ids, at_start=not start).tolist()) if self._copies else [False] * len(ids)
+        )
 
     @property
     def has_news(self) -> bool:
@@ -206,8 +210,7 @@ class Explorer:
             # A new token can complete a copied span that began a little earlier.
             reach = self._copies.reach if self._copies else 0
             first, lead = max(start - reach, 0), max(start - 2 * reach - 1, 0)
-            ids = [node.token for node in path[lead:]]
-            marks = self._copies.mark(ids, at_start=not lead).tolist() if self._copies else [False] * len(ids)
+            marks = self.copied(lead)
             changed |= {p for p in range(first, start) if self._copied[p] != marks[p - lead]}
             self._copied[first:] = marks[first - lead :]
         self.tree.changed_from, self._remeasured = len(path), set()

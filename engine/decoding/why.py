@@ -41,13 +41,13 @@ def why(explorer: Explorer, candidate: Candidate, copies: Copies | None) -> Why:
         count, passages = copies.passages(tokens[-length:])
         return Source(codec.decode(tokens[-length:]), count, tuple(passages))
 
-    stop = tree.cursor
-    while explorer.is_copied(stop):
+    copied, stop = explorer.copied(), tree.cursor
+    while stop < len(copied) and copied[stop]:
         stop += 1
-    while stop and not explorer.is_copied(stop - 1):
+    while stop and not copied[stop - 1]:
         stop -= 1
     start = stop
-    while explorer.is_copied(start - 1) and stop - start < 200:
+    while start and copied[start - 1] and stop - start < 200:
         start -= 1
     return Why(
         context="".join(node.piece for node in tree.path[max(tree.cursor - 60, 0) : tree.cursor]),

@@ -68,13 +68,7 @@ def compare(models: Sequence[SavedModel], trial: Trial, progress: Progress = sil
     units = ["".join(pieces[a:b]) for a, b in zip(starts, [*starts[1:], len(pieces)], strict=True)]
     if len(units) > 1 and (real := _closed_share(units)) is not None:
         notes.append(f"The real text closes its quotes and brackets in {real:.0%} of such units.")
-    key = "bits_per_character" if contest.by_characters else "perplexity"
-    timed = any(row["seconds"] for row in rows) and all(row["seconds"] for row in rows)
-    across = "seconds" if timed else "megabytes"
-    shown = rows[: len(contest.ranked) or 1]
-    series = [Series(row["name"], [(row[across], row[key])], "dots") for row in shown if row[key]]
-    plot = Plot("seconds of training" if timed else across, key.replace("_", " "), series, log_x=True)
-    return Result("Comparison", COLUMNS, rows, [plot], _conclude(contest, rows), notes)
+    return Result("Comparison", COLUMNS, rows, [_plot(contest, rows)], _conclude(contest, rows), notes)
 
 
 def _figures(entry: Entry) -> Row:
@@ -122,6 +116,21 @@ def _writing(model: SavedModel, effort: Effort, progress: Progress) -> Row:
 def _closed_share(texts: Iterable[str]) -> float | None:
     verdicts = [verdict for verdict in map(closes_marks, texts) if verdict is not None]
     return fmean(verdicts) if verdicts else None
+
+
+def _plot(contest: Contest, rows: list[Row]) -> Plot:
+    """A line for each ranked model, across its interval."""
+    series = []
+    for place, row in enumerate(rows[: len(contest.ranked) or 1]):
+        figures = sorted([row["perplexity"] or math.inf, *(row["interval"] or ())])
+        figures = [row["bits_per_character"]] if contest.by_characters and contest.ranked else figures
+        series.append(Series(row["name"], [(figure, -place) for figure in figures]))
+    label = (
+        "bits per character"
+        if contest.by_characters and contest.ranked
+        else "perplexity, with its 95% interval"
+    )
+    return Plot(label, "", series, y_axis=False)
 
 
 def _conclude(contest: Contest, rows: list[Row]) -> str:

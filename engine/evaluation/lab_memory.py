@@ -83,4 +83,4 @@ def _reach(name: str, rows: list[Row]) -> str:
     if best == np.inf:
         return f"{name} would first need smoothing, as its loss is infinite"
     enough = next(row["context"] for row in rows if row["loss"] <= best + _ENOUGH)
-    return f"{name} needs {enough} token{'s' * (enough > 1)} of context"
+    return f"{name} needs no more than {enough} token{'s' * (enough > 1)} of context"

@@ -36,6 +36,8 @@ class Plot:
     series: list[Series]
     log_x: bool = False
     log_y: bool = False
+    #: False where the height only keeps the series apart.
+    y_axis: bool = True
 
 
 @dataclass(frozen=True)

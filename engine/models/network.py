@@ -18,14 +18,16 @@ class Network(nn.Module):
     embedding: Tensor
     bias: Tensor
 
-    def __init__(self, cell: str, size: int, width: int, layers: int) -> None:
+    def __init__(self, cell: str, size: int, width: int, layers: int, seed: int = 0) -> None:
         super().__init__()
         self.cell_name, self.width, self.layers = cell, width, layers
         # Buffers, not parameters: a training step differentiates a copy of just the rows it uses.
         self.register_buffer("embedding", torch.zeros(size, width))
         self.register_buffer("bias", torch.zeros(size))
         self.norm_in, self.norm_out = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.cell: nn.RNNBase = getattr(nn, CELLS[cell].module)(width, width, layers)
+        with torch.random.fork_rng(devices=[]):  # leaves a notebook's own random numbers alone
+            torch.default_generator.manual_seed(seed)
+            self.cell: nn.RNNBase = getattr(nn, CELLS[cell].module)(width, width, layers)
 
     def zeros(self, rows: int) -> Tensor:
         return self.bias.new_zeros(CELLS[self.cell_name].parts, self.layers, rows, self.width)

@@ -105,9 +105,9 @@ class Pretrained(LanguageModel):
             return self._last[2].copy()
         past, shared = self._reusable(states)
         inputs = torch.tensor([state[shared:] for state in states])
-        output = self._network(inputs, past_key_values=past, use_cache=True, logits_to_keep=1)
+        output = self._network(inputs, cache=past, use_cache=True, logits_to_keep=1)
         log_probs: Floats = output.logits[:, -1, : self._size].double().log_softmax(dim=1).numpy()
-        self._last = list(states), output.past_key_values, log_probs
+        self._last = list(states), output.cache, log_probs
         return log_probs.copy()
 
     @torch.no_grad()

@@ -25,9 +25,7 @@ class Trainer:
         ids, size = corpus.train, len(corpus.vocabulary.tokens)
         counts = np.bincount(ids, minlength=size)
         self._rare = (counts == 1) & (not corpus.vocabulary.knows_unk)
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            self.network = _fresh_network(cell, counts, plan).to(device)
+        self.network = _fresh_network(cell, counts, plan, seed).to(device)
         self.batches = (
             Streams(ids, plan.rows, plan.window)
             if corpus.vocabulary.scheme.running
@@ -95,10 +93,10 @@ class Trainer:
         return torch.from_numpy(np.asarray(array, np.int64)).to(self._device)
 
 
-def _fresh_network(cell: str, counts: Ids, plan: Plan) -> Network:
+def _fresh_network(cell: str, counts: Ids, plan: Plan, seed: int) -> Network:
     """The output bias starts at the log frequencies, so the network begins as a unigram model."""
-    network = Network(cell, len(counts), plan.width, plan.layers)
-    network.embedding.normal_(std=0.05)
+    network = Network(cell, len(counts), plan.width, plan.layers, seed)
+    network.embedding.normal_(std=0.05, generator=torch.Generator().manual_seed(seed + 1))
     network.bias.copy_(torch.from_numpy(np.log((counts + 0.5) / counts.sum())))
     torch.nn.init.constant_(network.norm_out.weight, 0.5)
     return network

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from engine.visible import visible
 from tui.drawing.ink import GOOD, KEY, MUTED, fit, line, rule, tail
 
 if TYPE_CHECKING:
@@ -35,7 +34,14 @@ def draw_beam(trace: "BeamTrace", step: int, chosen: int, width: int, height: in
         min(len(frame.pruned), max(room // 4, 1)),
         min(len(frame.finished), max(room // 4, 1)),
     )
-    lines = [line((f"{'total':>7}{'a token':>8}  text, and its last token's log-probability", MUTED))]
+    lines = [
+        line(
+            (
+                f"{'total':>7}{'a token':>8}  text, with the log-probability of each token, or of the last",
+                MUTED,
+            )
+        )
+    ]
     lines += _listed(f"Live: {frame.live_count}", frame.live[: max(room - pruned - finished, 1)], "", width)
     lines += _listed("Just pruned", frame.pruned[:pruned], MUTED, width)
     lines += _listed(
@@ -51,9 +57,13 @@ def _figures(hypothesis: "Line", ink: str = "") -> Text:
 def _listed(title: str, hypotheses: "Sequence[Line]", ink: str, width: int) -> list[Text]:
     lines = [rule(line((title, "bold")), width)]
     for hypothesis in hypotheses:
-        *earlier, last = map(visible, hypothesis.pieces)
+        *earlier, last = hypothesis.pieces
+        *scores, final = ((f" {log_prob:.1f}", MUTED) for log_prob in hypothesis.log_probs)
+        ending = line((last, f"bold {ink}"), final)
         text = line(
-            ("".join(earlier), ink), (last, f"bold {ink}"), (f" {hypothesis.log_probs[-1]:.2f}", MUTED)
+            *(line((piece, ink), score) for piece, score in zip(earlier, scores, strict=True)), ending
         )
+        if text.cell_len > width - 17 or max(map(len, hypothesis.pieces)) == 1:  # or it would be unreadable
+            text = line(("".join(earlier), ink), ending)
         lines.append(line(_figures(hypothesis, ink), tail(text, width - 17)))
     return lines

@@ -18,7 +18,7 @@ _DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))  # Braille bits, by
 
 
 def draw_plot(plot: "Plot", width: int, height: int, chosen: tuple[float, float] | None = None) -> list[Text]:
-    """Exactly `height` lines, or none if there is no room or nothing finite. `chosen` is picked out."""
+    """Up to `height` lines, or none if there is no room or nothing finite. `chosen` is picked out."""
     usable = [
         [p for p in series.points if _shows(p[0], plot.log_x) and _shows(p[1], plot.log_y)]
         for series in plot.series
@@ -34,12 +34,14 @@ def draw_plot(plot: "Plot", width: int, height: int, chosen: tuple[float, float]
         line(look, " ", (series.name + ("" if points else " (∞)"), MUTED))
         for series, look, points in zip(plot.series, looks, usable, strict=True)
     ]
-    legend = _legend([line((plot.y_label + ":", MUTED)), *keys], width)
+    legend = _legend([line((plot.y_label + ":", MUTED)), *keys] if plot.y_label else keys, width)
     rows, everything = height - len(legend) - 1, [point for points in usable for point in points]
     if rows < 2 or width < 20 or not everything:
         return []
+    rows = rows if plot.y_axis else min(rows, 2 * len(plot.series) - 1)
     xs, ys = zip(*everything, strict=True)
-    margin = max(len(_tick(min(ys))), len(_tick(max(ys)))) + 1
+    ticks = {0: _tick(max(ys)), rows - 1: _tick(min(ys))} if plot.y_axis else {}
+    margin = max(map(len, ticks.values()), default=0) + 1
     columns = width - margin - 1
     across = _scale(min(xs), max(xs), plot.log_x, columns * 2 - 1)
     up = _scale(min(ys), max(ys), plot.log_y, rows * 4 - 1)
@@ -61,7 +63,6 @@ def draw_plot(plot: "Plot", width: int, height: int, chosen: tuple[float, float]
         row, column = (rows * 4 - 1 - up(chosen[1])) // 4, across(chosen[0]) // 2
         cells[row][column] = cells[row][column][0], f"reverse {cells[row][column][1]}"
 
-    ticks = {0: _tick(max(ys)), rows - 1: _tick(min(ys))}
     body = [
         Text.assemble((f"{ticks.get(y, ''):>{margin - 1}} {'┤' if y in ticks else '│'}", MUTED), *row)
         for y, row in enumerate(cells)
@@ -72,7 +73,7 @@ def draw_plot(plot: "Plot", width: int, height: int, chosen: tuple[float, float]
 
 
 def _legend(keys: list[Text], width: int) -> list[Text]:
-    lines = [keys[0]]
+    lines = keys[:1]
     for key in keys[1:]:
         if lines[-1].cell_len + 2 + key.cell_len <= width:
             lines[-1] = line(lines[-1], "  ", key)

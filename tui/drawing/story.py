@@ -74,6 +74,7 @@ class Story:
             if has_cursor and position >= cursor:
                 text.append("▌", ACCENT)
                 has_cursor = False
+            piece = piece.rstrip("\n")
             mark, word = self._marks[position], piece.lstrip(" ")
             style = MUTED if position >= cursor else style_of(mark, *self._look)
             joined = mark.copied and bool(text) and self._marks[position - 1].copied
@@ -82,36 +83,36 @@ class Story:
         return text.append("▌", ACCENT) if has_cursor else text
 
     def _rewrap(self) -> None:
-        """Lay out again from the row before the first change, as a word may move between the two."""
-        row = max(self._row_of(self._stale) - 1, 0)
-        while row and self._rows[row - 1] and self._rows[row - 1][-1][0] == self._firsts[row]:
+        """Lay out again from two rows before the first change, as words may move between them."""
+        row = max(self._row_of(self._stale - 1) - 2, 0)
+        while row and self._rows[row - 1][-1][0] == self._firsts[row]:
             row -= 1  # that row begins in the middle of a token
         start = self._firsts[row]
         del self._rows[row:], self._firsts[row:]
         self._drawn = {kept: drawn for kept, drawn in self._drawn.items() if kept < row}
         room, used, spans = max(self._width - 1, 2), 0, list[Span]()  # one cell is the cursor's
 
-        def end_row(keep: int, upcoming: int) -> list[Span]:
+        def end_row(keep: int) -> list[Span]:
             self._rows.append(spans[:keep])
-            self._firsts.append(spans[0][0] if spans else upcoming)
+            self._firsts.append(spans[0][0] if spans else len(self._marks))
             return spans[keep:]
 
         for position, piece in self._pieces(start, room):
+            spans.append((position, piece))
             if piece == "\n":
-                spans.append((position, ""))
-                spans, used = end_row(len(spans), position), 0
-                continue
-            if used + cell_len(piece) > room and piece != " ":
-                spans = end_row(_break_point([*spans, (position, piece)]), position)
-                if sum(cell_len(part) for _, part in spans) + cell_len(piece) > room:
-                    spans = end_row(len(spans), position)
-                spans = [(p, part if i else part.lstrip(" ")) for i, (p, part) in enumerate(spans)]
-                used = sum(cell_len(part) for _, part in spans)
-            if not spans and self._rows and self._rows[-1][-1][1] and piece != " ":
-                piece = piece.removeprefix(" ")
-            spans.append((position, piece if used + cell_len(piece) <= room else ""))
-            used += cell_len(spans[-1][1])
-        end_row(len(spans), len(self._marks))
+                spans, used = end_row(len(spans)), 0
+            elif piece == " " and used >= room:
+                spans[-1] = position, ""  # a space may hang over the edge
+            elif len(spans) > 1 and used + cell_len(piece) <= room:
+                used += cell_len(piece)
+            else:
+                while True:
+                    if self._rows and self._rows[-1][-1][1] != "\n":  # a wrapped row has no indent
+                        spans[0] = spans[0][0], spans[0][1].lstrip(" ")
+                    if (used := sum(cell_len(part) for _, part in spans)) <= room:
+                        break
+                    spans = end_row(_break_point(spans))
+        end_row(len(spans))
         self._stale = len(self._marks) + 1
 
     def _pieces(self, start: int, room: int) -> Iterator[Span]:
@@ -136,6 +137,6 @@ def _break_point(spans: list[Span]) -> int:
     for index in range(len(spans) - 1, 0, -1):
         before, after = spans[index - 1][1], spans[index][1]
         wide = after and cell_len(after[0]) == 2 and after[0] not in _NO_BREAK_BEFORE
-        if after.startswith(" ") or before.endswith((" ", "—", "--")) or wide:
+        if after.strip() and (after[0] == " " or before.endswith((" ", "—", "--")) or not before or wide):
             return index
     return len(spans) - 1

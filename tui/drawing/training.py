@@ -36,7 +36,7 @@ def curves(listing: "Listing", baseline: "Listing | None", width: int, height: i
     if baseline and (level := baseline.run.valid_perplexity):
         series.append(Series(f"n-gram {figure(level)}", [(points[0].step, level)], "level"))
     series.append(Series("train", [(p.step, math.exp(p.train_loss or 0)) for p in points], "faint"))
-    return draw_plot(Plot("steps", "perplexity", series, log_y=True), width, height)
+    return draw_plot(Plot("perplexity by step", "", series, log_y=True), width, height)
 
 
 def pace(listing: "Listing") -> Text:

@@ -205,7 +205,7 @@ class GeneratePane(Pane):
         if pairing := self.view.pairing:
             if pairing.same_tokens or all(side.per_character for side in pairing.sides):
                 return "The model with the lower surprise found this text more natural."
-            return "These models cut text into different tokens, so their surprises do not compare."
+            return "These models have different vocabularies, so their surprises do not compare."
         if self._topic == "entropy":
             return TINTS["entropy"]
         chosen = self.view.outlook.chosen

@@ -85,8 +85,12 @@ class TrainingPane(Pane):
 
     @property
     def selected(self) -> "Listing | None":
-        by_name = {listing.name: listing for listing in self.listings}
-        return by_name.get(self._selected) or by_name.get(self.in_use) or next(iter(self.listings), None)
+        """The model that the user chose, or else one that is training, or else the newest."""
+        return max(
+            reversed(self.listings),
+            key=lambda listing: (listing.name == self._selected, listing.status == "training"),
+            default=None,
+        )
 
     def rows(self, width: int = 60) -> dict[str, Text]:
         """The models that can generate, for a list to pick from."""
@@ -258,5 +262,6 @@ class TrainingPane(Pane):
             elif ended:
                 self._awaited *= listing.name != self._awaited
                 (self.complain if listing.problem else self.say)(outcome(listing)[0])
+        self._selected = self._selected or (self.selected.name if self.selected else "")
         self.post_message(self.Listed(improved))
         self.redraw()

@@ -78,9 +78,12 @@ class Dialog(Page[T], ModalScreen[T]):
         self.box.border_title = line(title)
         self.hints.hint = hint
 
-    def compose_body(self) -> ComposeResult:
+    def compose(self) -> ComposeResult:
         with self.box:
             yield from self.compose_box()
+            yield self.hints
+        yield Vertical(KeyBar(), id="foot")
+        yield self._too_small
 
     def compose_box(self) -> ComposeResult:
         raise NotImplementedError

@@ -19,6 +19,8 @@ class HintBar(Canvas):
         self._height = 1
 
     def show(self, hint: str | None = None, message: Text | None = None) -> None:
+        if hint == self.hint and message is None:
+            return
         self.hint = self.hint if hint is None else hint
         self.message = self.message if message is None else message
         if (height := self.get_content_height(self.size, self.size, self.size.width)) != self._height:
@@ -27,10 +29,10 @@ class HintBar(Canvas):
         self.redraw()
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return min(len(wrap(self.message, width)), _MOST_LINES) if self.message and width else 1
+        return min(len(self.draw(width, 0)), _MOST_LINES) if width else 1
 
     def draw(self, width: int, height: int) -> Drawn:
-        return wrap(self.message, width) if self.message else [line((self.hint, f"italic {MUTED}"))]
+        return wrap(self.message or line((self.hint, f"italic {MUTED}")), width)
 
 
 class KeyBar(Canvas):

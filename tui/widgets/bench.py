@@ -16,8 +16,7 @@ class Bench(Canvas, can_focus=True):
         self.result: Result | None = None
         #: What stands in the place of a result: progress, or a message.
         self.notice: list[Text] = []
-        self._row = self._top = self._panel = 0
-        self._column = 1
+        self._row = self._column = self._top = self._panel = 0
 
     @property
     def row(self) -> Row | None:
@@ -30,6 +29,8 @@ class Bench(Canvas, can_focus=True):
     def show(self, result: Result | None, notice: list[Text]) -> None:
         if result is not self.result:
             self._row = self._top = self._panel = 0
+            columns = enumerate(shown_columns(result) if result else ())
+            self._column = next((i for i, column in columns if column.format not in ("", "d")), 0)
         self.result, self.notice = result, notice
         self.move()
 

@@ -82,8 +82,10 @@ class Ngram(LanguageModel):
         """The share of the tokens whose n-gram, as far back as its unit goes, is not in the table."""
         text = with_start_markers(ids, self.size)
         unseen = self.levels[0].count[text] == 0
-        for contexts, rows in self._matches(text):
-            unseen |= (contexts != MISSING) & (rows == MISSING)
+        places = np.arange(len(text))
+        behind = places - np.maximum.accumulate(places * (text == self.size))  # tokens back to the start
+        for k, (_, rows) in enumerate(self._matches(text), 1):
+            unseen |= (behind >= k) & (rows == MISSING)
         return float(unseen[text != self.size].mean())
 
     def evidence(self, state: Rows, tokens: Sequence[int]) -> list[str]:
@@ -95,7 +97,7 @@ class Ngram(LanguageModel):
                 if row != MISSING and not len(level.count):
                     found[index] = f"{k + 1}-gram"
                 elif row != MISSING and level.count[row]:
-                    found[index] = f"{k + 1}-gram, {level.count[row]:,} of {total:,}"
+                    found[index] = f"{k + 1}-gram, {level.count[row]:,}" + f" of {total:,}" * bool(k)
         return found
 
     def explain(self, context: Sequence[int], token: int) -> list[Explanation]:

@@ -1,0 +1,58 @@
+"""What the benchmarks share: the real texts, clocks, and a line for each figure."""
+
+import os
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from tests.support.processes import NEXTWORD
+
+
+def text(name):
+    if not (folder := os.environ.get("NEXTWORD_TEST_CORPORA")):
+        raise NotImplementedError("NEXTWORD_TEST_CORPORA does not name a folder of real texts")
+    return Path(folder).absolute() / name
+
+
+def penn_treebank():
+    """The arguments that train on it, and its test part."""
+    train = [
+        text("ptb/ptb.train.txt"),
+        "--valid",
+        text("ptb/ptb.valid.txt"),
+        "--tokens",
+        "space",
+        "--unit",
+        "line",
+    ]
+    return train, text("ptb/ptb.test.txt")
+
+
+def tell(what, value, *, at_most=None, at_least=None):
+    verdict = ""
+    if at_most is not None:
+        verdict = f"at most {at_most:,}: {'met' if value <= at_most else 'MISSED'}"
+    if at_least is not None:
+        verdict = f"at least {at_least:,}: {'met' if value >= at_least else 'MISSED'}"
+    print(f"{what:<66}{value:>14,.3f}  {verdict}", flush=True)
+
+
+def seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def peak_megabytes(*words):
+    """The most memory that a command and its worker hold together. Watching slows them, so time apart."""
+    command = psutil.Popen([NEXTWORD, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak = 0
+    while command.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in [command, *command.children()]))
+        time.sleep(0.002)
+    assert command.wait() == 0
+    return peak / 1e6

@@ -1,0 +1,112 @@
+"""The app in a real pty, at 120×40 in 256 colours."""
+
+import random
+import sys
+import time
+from statistics import median, quantiles
+
+import psutil
+
+from engine import Workspace
+from tests.benchmarks.measure import tell
+from tests.support.processes import NEXTWORD, wait_for
+from tests.support.terminal import DOWN, ENTER, ESCAPE, LEFT, UP, Terminal
+
+MINIMAL = """
+from textual.app import App
+from textual.widgets import Static
+class Minimal(App):
+    def compose(self):
+        yield Static("first frame")
+Minimal().run()
+"""
+
+
+def arrival(terminal, sign, since):
+    """Seconds from `since` until these bytes come."""
+    start = len(terminal.received)
+    while sign.encode() not in terminal.received[start:]:
+        assert time.perf_counter() - since < 30, f"{sign!r} never came:\n{terminal.text}"
+        terminal.receive(1)
+    return time.perf_counter() - since
+
+
+def start_up(scratch):
+    minimal, first, candidates = [], [], []
+    for round_ in range(7):
+        began = time.perf_counter()
+        with Terminal(sys.executable, "-c", MINIMAL) as terminal:
+            minimal.append(arrival(terminal, "first frame", began))
+        began = time.perf_counter()
+        with Terminal(NEXTWORD, NEXTWORD_HOME=f"{scratch}/new{round_}") as terminal:
+            first.append(arrival(terminal, "Generate", began))
+            candidates.append(arrival(terminal, "sampled", began) - first[-1])
+    tell("first frame, s", median(first))
+    tell("  against a minimal Textual app", median(first) / median(minimal), at_most=2)
+    tell("first candidates after that, in a new home, s", median(candidates), at_most=1.5)
+
+
+def tokens_saved():
+    return sum(path.read_bytes().count(b'["token"') for path in Workspace().home.sessions.glob("*.jsonl"))
+
+
+def step_cost(terminal):
+    """The app's processor time for a token, drawn and saved by itself."""
+    process = psutil.Process(terminal.process.pid)
+    before = sum(process.cpu_times()[:2])
+    for _ in range(150):
+        terminal.process.send("n")
+        terminal.listen(0.04)
+    return (sum(process.cpu_times()[:2]) - before) / 150
+
+
+def traffic(terminal):
+    terminal.listen(1)
+    tell("idle, bytes a second", terminal.listen(4) / 4, at_most=0)
+    terminal.press("n" * 30)
+    terminal.listen(1)
+    early = step_cost(terminal)
+    terminal.press(" ")
+    tell("default pace, kB a second", terminal.listen(20) / 20e3, at_most=40)
+    terminal.press("+++++")
+    before = tokens_saved()
+    tell("fastest pace, kB a second", terminal.listen(10) / 10e3, at_most=100)
+    tell("  tokens a second", (tokens_saved() - before) / 10, at_least=200)
+    while tokens_saved() < 20_000:
+        terminal.listen(2)
+    terminal.press(" -----")
+    terminal.listen(1)
+    tell("the 100th token, drawn and saved, ms", early * 1000)
+    tell("  the 20,000th against it", step_cost(terminal) / early, at_most=1.5)
+
+
+def keys(terminal):
+    """Each key is timed until the bytes that answer it arrive."""
+    terminal.process.send(f"t{LEFT}{DOWN}600{ENTER}")
+    arrival(terminal, "tokens/s", time.perf_counter())
+    wait_for(lambda: terminal.listen(0.1) >= 0 and Workspace().listing("starter-lstm").usable)
+    terminal.press(ENTER)
+    terminal.listen(8)
+    round_ = [
+        (" ", "playing"), ("s", "Temperature"), (UP, "temperature 0.9"), (DOWN, "temperature 0.8"),
+        ("s", "Entropy"), ("+", "20/s"), ("-", "10/s"), ("c", "entropy "), ("c", "tint: copying"),
+        ("c", "tint: off"), ("c", "surprise "), ("2", "Perplexity"), ("3", "prompt"), (DOWN, "▸ "),
+    ]  # fmt: skip
+    delays, rng = [], random.Random(0)
+    for key, sign in round_ * 20:
+        terminal.listen(rng.uniform(0.1, 0.2))
+        began = time.perf_counter()
+        terminal.process.send(key)
+        delays.append(arrival(terminal, sign, began) * 1000)
+    terminal.press(ESCAPE)
+    tell("a key's answer while an LSTM trains and streams, median, ms", median(delays))
+    tell("  95th percentile, ms", quantiles(delays, n=20)[-1], at_most=50)
+
+
+def main(scratch):
+    start_up(scratch)
+    with Terminal(NEXTWORD) as terminal:
+        terminal.until("sampled")
+        traffic(terminal)
+        terminal.press("eThe cat" + ENTER)
+        keys(terminal)

@@ -1,0 +1,121 @@
+"""Every test has a home of its own, and leaves no worker behind."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from engine import Workspace
+from tests.support.processes import end_workers
+from tests.support.texts import TINY
+from tui.cli.main import run
+
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """The test's NEXTWORD_HOME. It works in the folder above, where it may write files."""
+    monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.chdir(tmp_path)
+    yield tmp_path / "home"
+    end_workers(tmp_path)
+
+
+@pytest.fixture
+def workspace(home):
+    return Workspace(home)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="text.txt"):
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def tiny(write):
+    return write(TINY, "tiny.txt")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if not (folder := os.environ.get("NEXTWORD_TEST_CORPORA")):
+        pytest.skip("NEXTWORD_TEST_CORPORA does not name a folder of real texts")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def zoo(tmp_path_factory):
+    """A small model of each kind, to read and never to change."""
+    workspace = Workspace(tmp_path_factory.mktemp("zoo"))
+    tales = workspace.read("starter")
+    workspace.train(tales, name="kn", order=3)
+    workspace.train(tales, name="bigram", order=2, smoothing="add")
+    workspace.train(tales, name="lstm", model="lstm", width=32, steps=60)
+    workspace.train(tales, name="gru", model="gru", width=16, layers=2, steps=8)
+    workspace.train(tales, name="rnn", model="rnn", width=16, steps=8)
+    workspace.mix("kn", "lstm", name="mix", cache=True)
+    workspace.mix("kn", name="cached", cache=True)
+    words = workspace.home.path / "words.txt"
+    words.write_text("\n".join(word for word in tales.vocabulary.tokens if word.isalpha() and word.islower()))
+    workspace.train(words, name="list-kn", order=3)
+    workspace.train(words, name="list-lstm", model="lstm", width=16, steps=8)
+    workspace.mix("list-kn", "list-lstm", name="list-mix", cache=True)
+    return workspace
+
+
+@pytest.fixture
+def adopt(zoo, home):
+    """Copy some of the zoo's models into this test's home."""
+
+    def adopt(*names):
+        for name in names:
+            shutil.copytree(zoo.home.models / name, home / "models" / name)
+
+    return adopt
+
+
+class Ran:
+    def __init__(self, status, out, err):
+        self.status, self.out, self.err = status, out, err
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.err
+        return [json.loads(line, parse_constant=pytest.fail) for line in self.out.splitlines()]
+
+    @property
+    def json(self):
+        [row] = self.rows
+        return row
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process. Training still happens in a real worker."""
+
+    def cli(*words):
+        capsys.readouterr()
+        status = run([str(word) for word in words])
+        return Ran(status, *capsys.readouterr())
+
+    return cli

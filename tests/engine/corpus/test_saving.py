@@ -1,0 +1,126 @@
+"""However a text was saved, it gives the same tokens, or a message that names the cause."""
+
+import gzip
+import unicodedata
+import zipfile
+
+import pytest
+
+from engine import UserError
+from engine.corpus import decode, sources
+from tests.support.texts import piped, units
+
+PROSE = """\
+Zoë went down to the café by the river, as she did on every morning of the
+year. “Is it too early?” she said. Mr. Müller shook his head and poured her
+a cup — the first of the day.
+
+They sat for a long while and said nothing, and the boats went by them one
+after another. It wasn’t a bad way to begin.
+"""
+NAMES = "zoë\nrené\nanna\nmary ann\nbjörn\nomar\nchloé\njosé\n"
+PLAY = (
+    "KING:\nWho comes here, so late at night?\nSpeak!\n\nFOOL:\nOnly your café’s fool.\n\nKING:\nThen go.\n"
+)
+CHINESE = """\
+从前山里有一座小房子，房子里住着一只猫。猫每天早上都去河边看鱼，可是它从来不下水。
+有一天下雨了，它只好回家睡觉。
+"""
+JAPANESE = """\
+むかし、山の上に小さな家がありました。そこに猫が住んでいて、毎朝川へ魚を見に行きました。
+ある日、雨が降りました。
+"""
+
+SAVED = {
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "utf-16-be, no bom": lambda text: text.encode("utf-16-be"),
+    "cp1252": lambda text: text.encode("cp1252"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
+    "gzip": lambda text: gzip.compress(text.encode("utf-16")),
+    "trailing spaces": lambda text: text.replace("\n", " \t\n").encode(),
+    "more blank lines": lambda text: ("\n\n" + text.replace("\n\n", "\n\n \n\n") + "\n\n").encode(),
+    "no last line end": lambda text: text.rstrip().encode(),
+    "ctrl+z": lambda text: text.encode() + b"\x1a",
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize("text", [PROSE, NAMES, PLAY], ids=["prose", "names", "play"])
+def test_same_tokens_however_saved(workspace, write, text, way):
+    clean, saved = workspace.read(piped(text)), workspace.read(write(SAVED[way](text)))
+    assert units(saved) == units(clean)
+    assert saved.summary.fingerprint == clean.summary.fingerprint
+
+
+@pytest.mark.parametrize(
+    "text", [NAMES, "red fox runs\nblue owl sleeps\n", CHINESE, "It rained.\nWe left.\n"]
+)
+def test_blank_lines_between_lines_change_nothing(workspace, text):
+    assert units(workspace.read(piped(text.replace("\n", "\n\n")))) == units(workspace.read(piped(text)))
+
+
+@pytest.mark.parametrize(("text", "encoding"), [(CHINESE, "gbk"), (JAPANESE, "shift_jis")])
+def test_asian_encodings(workspace, write, text, encoding):
+    assert units(workspace.read(write(text.encode(encoding)))) == units(workspace.read(piped(text)))
+
+
+def test_an_accent_late_in_a_file_is_seen(workspace, write):
+    corpus = workspace.read(write(("The day was long. " * 15_000 + "So to the café.").encode("cp1252")))
+    assert "café" in [*corpus.vocabulary.tokens, *corpus.extra]
+
+
+def test_encoding_can_be_named(workspace, write):
+    corpus = workspace.read(write("да нет да\n".encode("koi8-r")), encoding="koi8-r")
+    assert (units(corpus), corpus.summary.encoding) == ([["да", "нет", "да"]], "koi8-r")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "cause"),
+    [
+        (b"", {}, "is empty"),
+        (b" \n\n", {}, "is empty"),
+        (b"%PDF-1.7\n1 0 obj", {}, "a PDF file"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), {}, "Word"),
+        (b"{\\rtf1\\ansi hello}", {}, "Rich Text"),
+        (bytes(range(256)) * 9, {}, "binary file"),
+        (gzip.compress(b"some text" * 99)[:-12], {}, "damaged gzip"),
+        (b"fine\ncaf\xe9 noir", {"encoding": "utf-8"}, "not valid utf-8 at line 2"),
+        (b"text", {"encoding": "klingon"}, "no text encoding called klingon"),
+        (b"\\data\\\nngram 1=3\n", {}, "nextword import"),
+    ],
+)
+def test_refusals_name_the_cause(workspace, write, content, options, cause):
+    with pytest.raises(UserError, match=cause):
+        workspace.read(write(content), **options)
+
+
+def test_a_word_document_is_refused_by_name(workspace, tmp_path):
+    with zipfile.ZipFile(tmp_path / "essay.docx", "w") as document:
+        document.writestr("[Content_Types].xml", "<Types/>")
+        document.writestr("word/document.xml", "<w/>")
+    with pytest.raises(UserError, match=r"essay.docx is a Word document.*plain text"):
+        workspace.read("essay.docx")
+
+
+def test_a_missing_file_lists_the_named_corpora(workspace):
+    with pytest.raises(UserError, match=r"no file or folder called nowhere.txt.*starter"):
+        workspace.read("nowhere.txt")
+
+
+def test_a_folder_is_read_in_order_and_lists_what_it_skips(workspace, write):
+    files = [write("One came first.", "books/a.txt"), write("Two came next.", "books/more/b.txt")]
+    write(b"%PDF-1.4", "books/c.pdf"), write("", "books/d.txt"), write("Hidden.", "books/.e")
+    folder = workspace.read("books").summary
+    assert folder.fingerprint == workspace.read(*files).summary.fingerprint
+    assert sorted(reason.split()[0] for reason in folder.skipped) == [".e", "c.pdf", "d.txt"]
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_text_past_the_limit_is_refused(workspace, write, monkeypatch, pack):
+    for module in (sources, decode):
+        monkeypatch.setattr(module, "MAX_CORPUS_BYTES", 2_000_000)
+    with pytest.raises(UserError, match="more than 2 MB"):
+        workspace.read(write(pack(b"word " * 900_000)))

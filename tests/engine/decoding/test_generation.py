@@ -1,0 +1,114 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine import UserError
+from engine.decoding.beam import beam_search, beam_steps
+from engine.decoding.beam_trace import trace_beam
+from tests.support.models import Scripted
+from tests.support.texts import piped
+
+
+def random_model(seed):
+    return Scripted(
+        lambda context: np.random.default_rng([seed, len(context), *context]).dirichlet(np.ones(4))
+    )
+
+
+@given(st.integers(0, 10**6), st.integers(1, 4), st.sampled_from([0, 0.6, 1, 2]), st.integers(0, 1))
+def test_a_wide_beam_equals_exhaustive_search(seed, length, penalty, least):
+    model = random_model(seed)
+    texts = [(*body, 0) for n in range(least, length) for body in itertools.product([2, 3], repeat=n)]
+    texts += itertools.product([2, 3], repeat=length)
+    texts.sort(key=lambda text: -model.score(text).sum() / len(text) ** penalty)
+    found = beam_search(model, (), 100, length, best=3, length_penalty=penalty, min_tokens=least)
+    assert [tuple(hypothesis.tokens) for hypothesis in found] == texts[:3]
+
+
+def test_only_the_best_extensions_can_finish():
+    model = Scripted(lambda _: [0.2, 0, 0.5, 0.3])
+    first = next(beam_steps(model, (), 2, 5, runners_up=1))
+    assert ([h.token for h in first.live], [h.token for h in first.pruned], first.finished) == (
+        [2, 3],
+        [0],
+        (),
+    )
+
+
+@pytest.mark.parametrize("name", ["kn", "lstm", "mix"])
+def test_width_one_is_greedy(zoo, name):
+    model = zoo.load(name)
+    assert model.generate("The cat", beam=1, max_tokens=20) == model.generate(
+        "The cat", temperature=0, max_tokens=20
+    )
+
+
+@pytest.mark.parametrize("name", ["kn", "lstm"])
+def test_the_prompt_is_in_neither_a_beams_length_nor_its_score(zoo, name):
+    model, prompt = zoo.load(name), "The old woman went down to the river, and " * 20 + "the"
+    context = model.codec.encode_prompt(prompt).ids.tolist()
+    found = model.generate(prompt, beam=6, samples=5, length_penalty=1, max_tokens=12)
+    for sample in found:
+        afresh = model.language_model.score(np.array([*context, *sample.ids]))[len(context) :]
+        assert sample.log_prob == pytest.approx(afresh.sum(), abs=1e-3)
+    means = [sample.log_prob / len(sample.ids) for sample in found]
+    assert means == sorted(means, reverse=True)
+
+
+def test_a_trace_has_both_winners_and_the_greedy_text(zoo):
+    model = zoo.load("kn")
+    state = model.language_model.read(model.codec.encode_prompt("The cat").ids.tolist())
+    trace = trace_beam(model.language_model, state, None, 4)
+    for line, options in (
+        (trace.greedy, {"temperature": 0}),
+        (trace.plain, {"beam": 4}),
+        (trace.per_token, {"beam": 4, "length_penalty": 1}),
+    ):
+        assert line.tokens == model.generate("The cat", max_tokens=24, **options)[0].ids
+
+
+def test_an_add_one_bigram_never_gives_a_marker(workspace, tiny):
+    [sample] = workspace.train(tiny, order=2, smoothing="add").generate(no_stop=True, max_tokens=3000, seed=0)
+    assert set(sample.tokens) == {"red", "fox", "runs", "blue", "owl", "sleeps", "</s>"}
+
+
+@pytest.mark.parametrize(("prompt", "unknown"), [("blue fox", []), ("猫 Ω", ["猫", "Ω"]), ("", [])])
+def test_any_prompt_generates(workspace, tiny, prompt, unknown):
+    model = workspace.train(tiny)
+    [sample] = model.generate(prompt, min_tokens=2, seed=0)
+    assert len(sample.tokens) > 2
+    assert sample.lead.replace(" ", "") == prompt.replace(" ", "")
+    assert list(model.codec.encode_prompt(prompt).spellings.values()) == unknown
+
+
+def test_generation_stops_at_the_end_token_within_its_bounds(zoo):
+    model = zoo.load("kn")
+    for sample in model.generate(samples=40, min_tokens=4, max_tokens=9, seed=1):
+        assert "</s>" not in sample.tokens[:-1]
+        assert len(sample.tokens) == 9 or (sample.tokens[-1] == "</s>" and len(sample.tokens) > 4)
+    assert model.generate(samples=40, seed=1)[:3] == model.generate(samples=3, seed=1)
+
+
+def test_novel_samples_are_new_and_distinct(zoo):
+    model = zoo.load("list-kn")
+    found = model.generate(samples=60, novel=True, seed=0)
+    texts = {sample.text for sample in found}
+    assert len(texts) == 60
+    assert not texts & {"", *model.codec.decode(model.corpus.train).split()}
+    assert sum(sample.discarded for sample in found) > 0
+
+
+def test_novel_gives_up_when_nothing_is_new(workspace):
+    assert workspace.train(piped("ab\ncd\n"), order=4, smoothing="mle").generate(samples=3, novel=True) == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"beam": 2, "top_k": 5}, {"length_penalty": 1}, {"min_tokens": 9, "max_tokens": 3}, {"beam": 1001}],
+)
+def test_requests_that_make_no_sense_are_refused(zoo, options):
+    with pytest.raises(UserError):
+        zoo.load("kn").generate(**options)

@@ -1,0 +1,133 @@
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.models.ngram import model as model_module
+from engine.models.ngram.counting import count
+from engine.models.ngram.estimation import estimate
+from engine.models.ngram.smoothing import SMOOTHERS
+from engine.models.ngram.table import Level, spell_out
+from tests.support.textbook import Textbook
+from tests.support.texts import TINY, piped, units
+
+lines = st.lists(
+    st.lists(st.sampled_from(["a", "b", "c", "d", "<unk>"]), min_size=1, max_size=7), min_size=1, max_size=25
+)
+
+
+def fit(corpus, order, smoothing, alpha=1.0):
+    counter = count(corpus.train, len(corpus.vocabulary.tokens))
+    return estimate([next(counter) for _ in range(order)], corpus.vocabulary, smoothing, alpha)[0]
+
+
+@pytest.mark.parametrize("smoothing", SMOOTHERS)
+@given(lines, st.lists(st.sampled_from("abcdz"), max_size=4), st.integers(1, 4))
+def test_each_smoother_agrees_with_its_equation(workspace, smoothing, text, context, order):
+    corpus = workspace.read(piped("\n".join(map(" ".join, text))), tokens="space", encoding="utf-8")
+    model, tokens = fit(corpus, order, smoothing, 0.3), corpus.vocabulary.tokens
+    ids = corpus.vocabulary.encode_prompt(" ".join(context)).ids.tolist()
+    textbook = Textbook(units(corpus), tokens, order, 0.3)
+    expected = [textbook.probability(smoothing, word, [tokens[i] for i in ids]) for word in tokens]
+    probs = np.exp(model.log_probs([model.read(ids)])[0])
+    assert probs == pytest.approx(expected, rel=1e-5)
+    assert probs.sum() == pytest.approx(1)
+    [chain] = model.explain(ids, len(tokens) - 1)
+    assert sum(reason.amount for reason in chain.reasons) == pytest.approx(probs[-1], rel=1e-5)
+
+
+@pytest.mark.parametrize("smoothing", SMOOTHERS)
+@pytest.mark.parametrize("prompt", ["red fox", "blue fox", "newt newt", ""])
+def test_seen_part_seen_and_unseen_contexts_sum_to_one(workspace, tiny, smoothing, prompt):
+    model = workspace.train(tiny, order=3, smoothing=smoothing)
+    assert sum(candidate.p for candidate in model.next(prompt, top=0)) == pytest.approx(1)
+
+
+def test_add_one_by_hand(workspace, tiny):
+    after_red = {c.token: c.p for c in workspace.train(tiny, order=2, smoothing="add").next("red", top=0)}
+    assert after_red == pytest.approx(dict.fromkeys(after_red, 1 / 10) | {"fox": 2 / 10, "owl": 2 / 10})
+
+
+@pytest.mark.parametrize(("text", "tokens"), [(TINY, "word"), (TINY * 50, "char")])
+def test_kneser_ney_says_when_it_falls_back(workspace, text, tokens):
+    model = workspace.train(piped(text), tokens=tokens, order=3)
+    assert "fallback discounts" in model.run.notes[0]
+    assert math.isfinite(model.evaluate(text="red owl sleeps").perplexity)
+
+
+def test_an_unknown_word_is_counted(workspace, tiny):
+    smoothed = workspace.train(tiny).evaluate(text="red newt runs")
+    assert (smoothed.tokens, smoothed.unknown, math.isfinite(smoothed.perplexity)) == (4, 1, True)
+    assert smoothed.perplexity_known < smoothed.perplexity
+    plain = workspace.train(tiny, smoothing="mle").evaluate(text="red newt runs")
+    assert (plain.perplexity, plain.impossible) == (math.inf, "newt")
+
+
+def test_the_default_order_is_the_lowest_near_the_best(workspace):
+    corpus = workspace.read("starter", tokens="char")
+    scores = [fit(corpus, n, "kneser-ney").score(corpus.valid.ids)[corpus.valid.known] for n in range(1, 13)]
+    figures = [math.exp(-each.mean()) for each in scores]
+    lowest = next(n for n, figure in enumerate(figures, 1) if figure <= 1.01 * min(figures))
+    assert workspace.train(corpus).run.sizes["order"] == lowest
+
+
+def test_the_chain_of_back_off_shows_counts(workspace, tiny):
+    model = workspace.train(tiny, order=3)
+    *context, token = model.codec.encode_prompt("red owl runs").ids.tolist()
+    [chain] = model.language_model.explain(context, token)
+    assert [(reason.label, reason.detail) for reason in chain.reasons] == [
+        ("3-gram  red owl runs", "1 of 1"),
+        ("2-gram  owl runs", "1 of 2"),
+        ("1-gram  runs", "2 of 12"),
+        ("any token", "1 of 8"),
+    ]
+    assert [reason.weight for reason in chain.reasons[:3]] == pytest.approx([1, 0.5, 0.25])
+
+
+def test_the_share_of_unseen_ngrams(workspace):
+    corpus = workspace.read(piped(TINY))
+    ids = corpus.vocabulary.encode(["blue owl runs\nowl fox runs"]).ids
+    assert [fit(corpus, n, "mle").unseen_share(ids) * 8 for n in (1, 2, 3, 4, 5)] == [0, 2, 4, 6, 6]
+
+
+def test_scoring_in_blocks_changes_nothing(zoo, monkeypatch):
+    model = zoo.load("kn")
+    whole = model.language_model.score(model.corpus.test.ids)
+    monkeypatch.setattr(model_module, "_BLOCK", 7)
+    assert model.language_model.score(model.corpus.test.ids).tolist() == whole.tolist()
+
+
+def test_counts_are_right_where_a_key_and_its_position_overflow_64_bits():
+    size, rng = 200_000, np.random.default_rng(0)
+    phrases = rng.integers(2, size, (1_000_000, 5), np.int32)
+    ids = np.concatenate([phrases, phrases[rng.integers(len(phrases), size=1_000_000)]]).ravel()
+    counter = count(ids, size)
+    levels = [next(counter) for _ in range(5)]
+    assert (len(levels[3].key) * size).bit_length() + len(ids).bit_length() > 64
+
+    firsts = np.flatnonzero(ids[:-4] < 40)  # check every 5-gram that begins with one of these
+    expected = Counter(map(tuple, ids[firsts[:, None] + np.arange(5)].tolist()))
+    below = [Level(level.key, level.count, None, None) for level in levels[:4]]
+    grams = spell_out(below, levels[4].key[: len(expected)], size)
+    assert dict(zip(map(tuple, grams.tolist()), levels[4].count.tolist(), strict=False)) == expected
+    assert levels[4].count.sum() == len(ids) - 3
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"order": 2, "smoothing": "add"}, 824.03),
+        ({"order": 2, "smoothing": "add", "alpha": 0.01}, 274.27),
+        ({"order": 2}, 185.70),
+        ({"order": 3}, 148.28),
+        ({"order": 5}, 141.19),
+    ],
+)
+def test_penn_treebank(workspace, corpora, options, expected):
+    model = workspace.train(corpora / "ptb/ptb.train.txt", valid=corpora / "ptb/ptb.valid.txt", **options)
+    result = model.evaluate(corpora / "ptb/ptb.test.txt")
+    assert (result.tokens, result.unknown, result.trained_on) == (82_430, 0, False)
+    assert result.perplexity == pytest.approx(expected, abs=0.006)

@@ -1,0 +1,118 @@
+import json
+import math
+import os
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from engine import UserError, Workspace
+from engine.evaluation.compare import compare
+from engine.evaluation.trial import Effort, Trial
+from engine.session import Session
+
+DISTILGPT2 = "distilbert/distilgpt2"
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A random GPT-2 with a window of 16 tokens, each of which is a byte."""
+    transformers, folder = pytest.importorskip("transformers"), tmp_path_factory.mktemp("gpt")
+    from tokenizers.pre_tokenizers import ByteLevel
+
+    vocabulary = {token: i for i, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>"])}
+    transformers.GPT2Tokenizer(vocab=vocabulary, merges=[]).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"n_positions": 16, "n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 0.5}
+    config = transformers.GPT2Config(vocab_size=257, bos_token_id=256, eos_token_id=256, **sizes)
+    transformers.GPT2LMHeadModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def gpt(workspace, source):
+    workspace.import_model(f"hf:{source}", "gpt")
+    return workspace.load("gpt")
+
+
+def test_stepping_agrees_with_scoring_past_the_window(gpt):
+    model, ids = gpt.language_model, gpt.codec.encode(["A text that is far longer than sixteen bytes."]).ids
+    states, scores = [model.start()], []
+    for token in ids.tolist():
+        scores.append(model.log_probs(states[-1:])[0, token])
+        states += model.advance(states[-1:], [token])
+    assert model.score(ids) == pytest.approx(scores, abs=1e-4)
+    assert states[-1] == model.read(ids.tolist())
+    for back in (44, 43, 9, 7):  # taking back reuses what it can
+        assert model.log_probs([states[back]])[0, ids[back]] == pytest.approx(scores[back], abs=1e-4)
+
+
+def test_beam_scores_agree_with_scoring_afresh(gpt):
+    prompt = gpt.codec.encode_prompt("Hi").ids.tolist()
+    for sample in gpt.generate("Hi", beam=3, samples=3, max_tokens=20):
+        afresh = gpt.language_model.score(np.array([*prompt, *sample.ids]))[2:].sum()
+        assert sample.log_prob == pytest.approx(afresh, abs=1e-3)
+
+
+def test_a_character_is_written_when_its_last_byte_comes(gpt):
+    assert gpt.codec.pieces(gpt.codec.encode_prompt("a猫é").ids.tolist()) == ["a", "", "", "猫", "", "é"]
+    assert len(gpt.codec.encode_prompt("<|endoftext|>").ids) == 13  # users' text stays text
+
+
+def test_it_is_compared_with_character_models_only(workspace, gpt, adopt):
+    adopt("kn")
+    letters = workspace.train("starter", tokens="char", name="letters", order=4)
+    rows = compare([gpt, workspace.load("kn"), letters], Trial(Effort(samples=2))).rows
+    assert [(row["name"], row["rank"]) for row in rows] == [("letters", 1), ("gpt", 2), ("kn", None)]
+    text = letters.codec.decode(letters.corpus.test.ids)
+    assert rows[1]["bits_per_character"] == pytest.approx(gpt.evaluate(text=text).bits_per_character)
+
+
+def test_it_works_in_the_explorer_beside_another_model(workspace, gpt):
+    session = Session(workspace)
+    session.use("gpt"), session.set_rival("starter-kn"), session.type("猫")
+    for _ in range(20):
+        session.step()
+    assert session.text().startswith("The cat sat on the 猫")
+    assert all(side.per_token > 0 for side in session.view().pairing.sides)
+
+
+def test_it_travels_in_a_zip_file(workspace, gpt, tmp_path):
+    workspace.export_model("gpt", "gpt.zip")
+    (other := Workspace(tmp_path / "other")).import_model("gpt.zip", "copy")
+    assert other.load("copy").next("Hi") == gpt.next("Hi")
+
+
+def test_a_models_own_code_is_never_run(workspace, write):
+    pytest.importorskip("transformers")
+    own = {
+        "model_type": "own",
+        "auto_map": {"AutoConfig": "code.Config", "AutoModelForCausalLM": "code.Model"},
+    }
+    write("open('ran', 'w')", "remote/code.py")
+    with pytest.raises(UserError, match="no code of its own"):
+        workspace.import_model(f"hf:{write(json.dumps(own), 'remote/config.json').parent}", "own")
+    assert not os.path.exists("ran")
+
+
+def test_without_the_extra_it_says_how_to_install_it(workspace, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(UserError, match=r"pip install '\.\[transformers\]'"):
+        workspace.import_model(f"hf:{DISTILGPT2}", "gpt")
+
+
+def test_distilgpt2_agrees_with_transformers_own_loss(workspace):
+    transformers = pytest.importorskip("transformers")
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(DISTILGPT2)
+        network = transformers.AutoModelForCausalLM.from_pretrained(DISTILGPT2)
+    except OSError:
+        pytest.skip(f"{DISTILGPT2} cannot be downloaded")
+    text = "The cat sat on the mat, and the café’s 猫 did not."
+    ids = torch.tensor([[tokenizer.bos_token_id, *tokenizer(text)["input_ids"]]])
+    workspace.import_model(f"hf:{DISTILGPT2}", "gpt")
+    result = workspace.load("gpt").evaluate(text=text)
+    workspace.delete("gpt")
+    assert result.tokens == ids.shape[1] - 1
+    assert math.log(result.perplexity) == pytest.approx(network(ids, labels=ids).loss.item(), abs=1e-4)

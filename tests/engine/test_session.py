@@ -1,0 +1,163 @@
+"""The explorer, as the app drives it."""
+
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine import UserError
+from engine.decoding.settings import Sampler
+from engine.session import Session
+
+
+@pytest.fixture
+def session(workspace):
+    return Session(workspace)
+
+
+def play(session, tokens):
+    for _ in range(tokens):
+        session.step()
+
+
+def test_it_opens_on_the_starter(session):
+    view = session.view()
+    assert (view.model, session.text(), view.outlook.chosen.token) == (
+        "starter-kn",
+        "The cat sat on the",
+        "wall",
+    )
+
+
+def test_choosing_differently_makes_a_branch_and_loses_nothing(session):
+    session.take(), play(session, 5)
+    first = session.text()
+    session.move(-6), session.choose(1), session.take()
+    second = session.text()
+    assert (len(second.split()), session.view().branch) == (6, (2, 2))
+    session.switch_branch(1)
+    assert (session.text(), session.tree.cursor) == (first, 5)
+    assert [branch.tokens for branch in session.tree.branches()] == [5, 6, 1]
+    session.rewind(), session.set_prompt("A dog")
+    assert len(list(session.tree.branches())) == 4
+
+
+def test_the_cursor_shows_the_candidates_as_they_were(session):
+    before = session.view().outlook
+    session.choose(3), session.take(), play(session, 400), session.move(-401)
+    after = session.view().outlook
+    assert (after.candidates[:10], after.selected) == (before.candidates[:10], 3)
+
+
+def test_candidates_scroll_to_the_last(session):
+    session.choose(10**6)
+    outlook = session.view().outlook
+    assert outlook.selected == outlook.vocabulary - 1
+    assert outlook.remaining[-1] == pytest.approx(0, abs=1e-9)
+
+
+def test_own_words_are_kept_and_marked(session):
+    session.type("purple zorp")
+    marks = session.view().marks
+    assert session.text() == "The cat sat on the purple zorp"
+    assert (marks[6].unknown, marks[6].typed) == (True, True)
+    assert "zorp" in session.remarks[-1]
+
+
+@pytest.mark.parametrize("name", ["kn", "mix"])
+def test_the_marks_kept_from_changes_equal_scoring_afresh(session, adopt, name):
+    adopt(name), session.use(name)
+    session.sampler, marks, rng = Sampler(temperature=0.3), {}, np.random.default_rng(0)
+    moves = [session.step] * 12 + [
+        session.take_back,
+        lambda: session.move(-9),
+        lambda: session.switch_branch(1),
+    ]
+    for _ in range(300):
+        moves[rng.integers(len(moves))]()
+        marks |= session.view().marks
+    while session.explorer.measure_some(1):
+        marks |= session.view().marks
+    ids = np.array([node.token for node in session.tree.path])
+    kept = [marks[position] for position in range(len(ids))]
+    assert "".join(mark.piece for mark in kept) == session.text()
+    assert [mark.copied for mark in kept] == session.model.copies.mark(ids).tolist()
+    bits = -session.model.language_model.score(ids) / math.log(2)
+    assert [mark.measure.surprise for mark in kept] == pytest.approx(bits, abs=1e-3)
+
+
+def test_everything_comes_back_at_the_next_start(workspace, session, adopt):
+    adopt("bigram"), session.use("bigram"), session.set_prompt("The zorp")
+    play(session, 9), session.move(-4), session.type("owl"), play(session, 3), session.move(-2)
+    session.sampler = Sampler(top_k=7)
+    session.save()
+    with next(workspace.home.sessions.glob("*.jsonl")).open("a") as file:
+        file.write('["token", "torn')
+    again = Session(workspace)
+    assert (again.model.name, again.sampler, again.tree.prompt) == ("bigram", Sampler(top_k=7), "The zorp")
+    assert (again.text(), again.tree.cursor) == (session.text(), session.tree.cursor)
+    assert list(again.tree.branches()) == list(session.tree.branches())
+
+
+def test_two_sessions_on_one_home_build_one_tree(workspace, session):
+    other = Session(workspace)
+    for each, word in ((session, "owl"), (other, "fox"), (session, "ran"), (other, "hid")):
+        each.type(word), each.save()
+    assert [branch.text for branch in Session(workspace).tree.branches()][1:] == [" owl ran", " fox hid"]
+
+
+def test_each_vocabulary_keeps_its_own_text(session, adopt):
+    adopt("list-kn", "bigram"), play(session, 8)
+    text = session.text()
+    session.use("list-kn")
+    assert session.text() == ""
+    session.use("bigram")
+    assert session.text() == text
+
+
+def test_two_models_side_by_side(session, adopt, zoo):
+    (
+        adopt("lstm"),
+        session.set_rival("lstm"),
+        session.view(),
+        play(session, 3),
+        session.view(),
+        session.take_back(),
+    )
+    pairing, rival = session.view().pairing, zoo.load("lstm").language_model
+    ids = session.explorer.context()
+    assert pairing.sides[1].per_token == pytest.approx(
+        -rival.score(np.array(ids)).mean() / math.log(2), abs=1e-4
+    )
+    probs = dict(zip(rival.codec.tokens, np.exp(rival.log_probs([rival.read(ids)])[0]), strict=True))
+    assert [theirs for _, _, theirs in pairing.rows] == pytest.approx(
+        [probs[token] for token, _, _ in pairing.rows], rel=1e-3
+    )
+
+
+def test_why_gives_the_chain_the_passages_and_the_copied_source(session):
+    session.set_prompt("Then the cat sat on the wall and watched the road")
+    why = session.why()
+    assert sum(reason.amount for reason in why.explanations[0].reasons) == pytest.approx(why.candidate.p)
+    assert why.occurrences.passages[0].match.endswith(why.candidate.token)
+    assert why.copied.text == "cat sat on the wall and watched the road"
+
+
+def test_the_text_is_saved_as_text_or_json_and_overwrites_nothing(session):
+    play(session, 4), session.write(Path("out.txt")), session.write(Path("out.json"))
+    assert Path("out.txt").read_text() == session.text() + "\n"
+    assert (
+        "".join(token["text"] for token in json.loads(Path("out.json").read_text())["tokens"])
+        == session.text()
+    )
+    with pytest.raises(UserError, match="already exists"):
+        session.write(Path("out.txt"))
+
+
+def test_a_damaged_last_model_gives_way_to_another(workspace, session, adopt):
+    adopt("bigram"), session.use("bigram"), session.save()
+    (workspace.home.models / "bigram/weights.safetensors").write_bytes(b"")
+    again = Session(workspace)
+    assert (again.model.name, "bigram is damaged" in again.remarks[0]) == ("starter-kn", True)

@@ -1,0 +1,153 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine import UserError
+from engine.store.events import Checkpoint, Working
+from engine.store.folder import WEIGHTS, Folder
+from engine.training import recurrent
+from engine.training.batches import PAD, Shuffled, Streams
+from engine.training.softmax import SampledSoftmax
+from engine.training.trainer import Trainer
+from engine.training.worker import work
+from tests.support.texts import TINY, piped
+
+
+def carry_on(workspace, name):
+    """Resume in this process."""
+    folder = workspace.home.folder(name)
+    folder.prepare_launch(0)
+    work(folder)
+
+
+def weights(workspace, name):
+    return {key: array.tobytes() for key, array in workspace.home.folder(name).read(WEIGHTS)[1].items()}
+
+
+@pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
+def test_batch_and_window_shrink_to_fit_a_tiny_text(workspace, tiny, cell):
+    model = workspace.train(tiny, model=cell, steps=80)
+    assert model.run.sizes["window"] * model.run.sizes["batch"] <= 12
+    assert model.generate("blue", temperature=0)[0].text == "owl sleeps"
+    assert model.run.valid_perplexity is None
+
+
+@pytest.mark.parametrize("options", [{}, {"tokens": "char", "unit": "line"}, {"model": "gru", "layers": 2}])
+def test_a_run_stopped_and_resumed_has_the_same_weights(workspace, monkeypatch, options):
+    source = piped(TINY * 400) if "tokens" in options else "starter"
+    options = {"model": "lstm", "steps": 20, "width": 16, "dropout": 0.2, **options}
+    workspace.train(source, name="whole", **options)
+    step = Trainer.step
+
+    def stop_after_ten(trainer, number, rate):
+        if number == 9:
+            workspace.stop("broken")
+        return step(trainer, number, rate)
+
+    monkeypatch.setattr(Trainer, "step", stop_after_ten)
+    workspace.train(source, name="broken", **options)
+    assert workspace.listing("broken").status == "paused"
+    assert weights(workspace, "broken") != weights(workspace, "whole")
+    carry_on(workspace, "broken")
+    assert weights(workspace, "broken") == weights(workspace, "whole")
+    assert workspace.listing("broken").run.curve == workspace.listing("whole").run.curve
+
+
+def test_another_seed_gives_other_weights_and_torchs_own_generator_is_untouched(workspace, tiny):
+    before = torch.get_rng_state()
+    for seed in (1, 2):
+        workspace.train(tiny, name=f"s{seed}", model="rnn", steps=2, seed=seed)
+    assert weights(workspace, "s1") != weights(workspace, "s2")
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+@pytest.mark.parametrize("steps", [1, 50])
+def test_a_huge_rate_stops_says_why_and_keeps_the_last_good_checkpoint(workspace, steps):
+    with pytest.raises(UserError, match=r"diverged.*10 × ln V.*--rate"):
+        workspace.train("starter", name="wild", model="lstm", width=16, rate=1e6, steps=steps)
+    assert workspace.listing("wild").status == "failed"
+    assert math.isfinite(workspace.load("wild").evaluate(text="The cat sat.").perplexity)
+
+
+def test_valid_perplexity_is_the_best_checkpoints_from_the_full_softmax(zoo):
+    model = zoo.load("lstm")
+    valid = model.corpus.valid
+    assert model.run.valid_perplexity == pytest.approx(
+        np.exp(-model.language_model.score(valid.ids)[valid.known].mean())
+    )
+    assert math.log(model.run.valid_perplexity) == pytest.approx(
+        min(point.valid_loss for point in model.run.curve)
+    )
+
+
+def test_a_default_run_stops_once_it_only_overfits(workspace):
+    noise = " ".join(f"w{n}" for n in np.random.default_rng(0).integers(60, size=2600))
+    model = workspace.train(piped(noise), tokens="space", model="lstm", dropout=0, width=48)
+    assert "overfit" in model.run.ended.reason
+    assert model.run.curve[-1].valid_loss > math.log(model.run.valid_perplexity)
+
+
+def test_a_long_validation_pass_shows_progress(workspace, monkeypatch):
+    events = []
+    monkeypatch.setattr(recurrent, "_REPORT_EVERY", -1)
+    monkeypatch.setattr(
+        Folder, "log", lambda folder, event, log=Folder.log: (events.append(event), log(folder, event))
+    )
+    workspace.train("starter", valid="starter", model="rnn", width=8, steps=2)
+    stages = {event.stage for event in events if isinstance(event, Working)}
+    assert len({stage for stage in stages if stage.startswith("validating")}) > 3
+    assert all(event.sample for event in events if isinstance(event, Checkpoint))
+
+
+def test_a_device_that_is_not_there_is_refused(workspace, tiny, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(UserError, match=r"no cuda device.*--device cpu"):
+        workspace.train(tiny, model="lstm", device="cuda")
+
+
+@pytest.mark.skipif(
+    not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="there is no GPU"
+)
+def test_a_model_trained_on_a_gpu_loads_on_the_processor(workspace):
+    model = workspace.train("starter", model="lstm", steps=100)
+    valid = model.corpus.valid
+    assert model.run.sizes["device"] != "cpu"
+    assert np.exp(-model.language_model.score(valid.ids)[valid.known].mean()) == pytest.approx(
+        model.run.valid_perplexity, rel=0.01
+    )
+
+
+@given(st.lists(st.integers(1, 30), min_size=1, max_size=60), st.integers(1, 4), st.integers(1, 6))
+def test_an_epoch_of_a_list_has_each_token_once(lengths, rows, window):
+    ids = np.arange(2, sum(lengths) + 2)
+    ids[np.cumsum(lengths) - 1] = 0
+    batches = Shuffled(ids, rows, window, seed=0)
+    epoch = [batches.get(step, None) for step in range(batches.steps_per_epoch)]
+    assert sorted(np.concatenate([batch.targets[batch.targets != PAD] for batch in epoch])) == sorted(ids)
+    assert not any(batch.carried.any() for batch in epoch)
+
+
+def test_streams_carry_on_and_start_afresh_only_at_a_units_start():
+    ids = np.arange(2, 40_002)
+    ids[6::7] = 0
+    batches, rng, resets = Streams(ids, 4, 5), np.random.default_rng(0), 0
+    for step in range(300):
+        now, later = batches.get(step, rng), batches.get(step + batches.groups, rng)
+        assert (now.group, later.inputs[0].tolist()) == (later.group, now.targets[-1].tolist())
+        assert not later.inputs[0][~later.carried].any()
+        resets += np.count_nonzero(~later.carried)
+    assert resets > 10
+
+
+def test_the_sampled_softmax_estimates_the_whole_sum():
+    rng, counts = np.random.default_rng(0), 20_000 // np.arange(1, 3001)
+    softmax, probs, sums = SampledSoftmax(counts, 100), counts / counts.sum(), []
+    for _ in range(200):
+        targets = rng.choice(len(counts), 100, p=probs)
+        words, sampled = softmax.draw(targets, targets, rng)
+        sums.append((probs[words[:sampled]] / np.exp(softmax.log_chance[words[:sampled]])).sum())
+    assert np.mean(sums) == pytest.approx(1, abs=0.01)

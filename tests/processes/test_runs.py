@@ -1,0 +1,97 @@
+"""Runs, with real workers and real commands."""
+
+import fcntl
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.kills import kill_and_resume
+from tests.support.processes import NEXTWORD, nextword, rows, wait_for
+from tests.support.texts import TINY
+
+ENDLESS = ["--model", "rnn", "--width", 8, "--seconds", 600]
+
+
+def test_a_killed_worker_loses_nothing(workspace):
+    kill_and_resume(workspace, kills=3, steps=150)
+    assert workspace.listing("killed-1").status == "done"
+
+
+def test_a_run_is_detached_stopped_and_resumed_on_its_own_copy_of_the_text(cli, workspace, tiny):
+    assert cli("train", tiny, "--name", "old", *ENDLESS, "--detach", "--json").json["status"] == "training"
+    assert "still training" in cli("resume", "old").err
+    tiny.write_text("green newt swims\n")
+    assert cli("train", tiny, "--name", "new").status == 0
+    assert cli("stop", "old", "--json").json["status"] == "paused"
+    assert cli("resume", "old", "--steps", 5, "--json").json["status"] == "done"
+    assert set(workspace.load("old").codec.tokens) == {*TINY.split(), "</s>", "<unk>"}
+    assert "newt" in workspace.load("new").codec.tokens
+
+
+def test_a_finished_model_trains_for_longer(cli, adopt, workspace):
+    adopt("lstm")
+    before = cli("resume", "lstm", "--json")
+    assert "already finished" in before.err
+    after = cli("resume", "lstm", "--steps", 80, "--json").json
+    assert after["valid_perplexity"] < before.json["valid_perplexity"]
+    assert workspace.listing("lstm").run.curve[-1].step == 140
+
+
+def test_ctrl_c_pauses_train_but_only_detaches_watch(workspace, tiny):
+    def interrupt(*words):
+        with subprocess.Popen(
+            [NEXTWORD, *map(str, words)], stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as command:
+            command.stderr.readline()
+            command.send_signal(signal.SIGINT)
+            return "".join(command.communicate(timeout=60))
+
+    assert "nextword resume m" in interrupt("train", tiny, "--name", "m", *ENDLESS)
+    assert workspace.listing("m").status == "paused"
+    workspace.resume("m")
+    assert "nextword stop m" in interrupt("watch", "m")
+    assert workspace.listing("m").status == "training"
+
+
+def test_deleting_a_model_that_is_training_ends_its_worker(workspace, tiny):
+    workspace.start(tiny, name="m", model="rnn", seconds=600)
+    wait_for(lambda: workspace.listing("m").usable)
+    in_use, lock = workspace.load("m"), (workspace.home.models / "m/lock").open()
+    nextword("delete", "m")
+    with lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # raises if a worker still holds it
+    assert list(workspace.home.models.iterdir()) == []
+    assert in_use.generate()
+
+
+def test_of_several_runs_with_one_name_one_wins(tiny):
+    with ThreadPoolExecutor() as pool:
+        ran = list(
+            pool.map(lambda n: nextword("train", tiny, "--name", "m", "--order", n, check=False), (1, 2, 3))
+        )
+    [winner] = [order for order, done in enumerate(ran, 1) if done.returncode == 0]
+    assert sum("already a model called m" in done.stderr for done in ran) == 2
+    assert [(row["status"], row["sizes"]["order"]) for row in rows("models")] == [("done", winner)]
+
+
+@pytest.mark.parametrize("name", ["kn", "lstm"])
+def test_the_same_seed_in_two_processes_gives_the_same_text(cli, adopt, name):
+    adopt(name)
+    words = ["generate", name, "--seed", 7, "--samples", 3]
+    assert nextword(*words, env={**os.environ, "PYTHONHASHSEED": "1"}).stdout == cli(*words).out
+
+
+def test_standard_input_trains_from_a_folder_that_holds_an_engine_py(write):
+    write("raise SystemExit('the wrong engine')", "engine.py")
+    assert rows("train", "-", "--name", "m", input=TINY)[0]["status"] == "done"
+
+
+def test_a_closed_pipe_ends_quietly(adopt):
+    adopt("kn")
+    for words in (["generate", "kn", "--samples", "100000"], ["next", "kn", "--top", "0"]):
+        with subprocess.Popen([NEXTWORD, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as command:
+            command.stdout.close()
+            assert command.stderr.read() == b""

@@ -1,0 +1,34 @@
+"""A model whose probabilities a test sets outright."""
+
+import numpy as np
+
+from engine.corpus.reading import Scheme
+from engine.corpus.vocabulary import Vocabulary
+from engine.models.protocol import LanguageModel
+
+
+class Scripted(LanguageModel):
+    """`distribution(context)` gives the probabilities of </s>, <unk>, a, b, c and so on."""
+
+    parameters = 0
+
+    def __init__(self, distribution):
+        self._distribution = distribution
+        letters = "abcdefgh"[: len(distribution(())) - 2]
+        self.codec = Vocabulary(["</s>", "<unk>", *letters], Scheme("space", "line", "tokenised"), {})
+
+    def start(self):
+        return ()
+
+    def advance(self, states, tokens):
+        return [(*state, token) for state, token in zip(states, tokens, strict=True)]
+
+    def log_probs(self, states):
+        with np.errstate(divide="ignore"):
+            return np.log([self._distribution(state) for state in states])
+
+    def score(self, ids, *, reset=False, progress=None):
+        return np.array([self.log_probs([tuple(ids[:i])])[0, token] for i, token in enumerate(ids)])
+
+    def save(self):
+        return {}, {}

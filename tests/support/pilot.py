@@ -1,0 +1,77 @@
+"""Drives the app without a terminal. Tests wait on what the screen shows, never on the clock."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual.events import Key, Paste
+from textual.keys import _character_to_key
+
+from tui.app import Nextword
+
+
+class User:
+    def __init__(self, app, pilot):
+        self.app, self.pilot = app, pilot
+        self.generate = app.playground.generate
+
+    @property
+    def text(self):
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    @property
+    def view(self):
+        return self.generate.view
+
+    async def until(self, wanted, seconds=30):
+        deadline = time.monotonic() + seconds
+        while not (wanted() if callable(wanted) else wanted in self.text):
+            assert time.monotonic() < deadline, f"{wanted!r} never came:\n{self.text}"
+            await asyncio.sleep(0.02)
+
+    async def press(self, *keys, then=None):
+        for key in keys:
+            self.send(key)
+        await self.handled()
+        await (self.until(then) if then else self.settle())
+
+    async def enter(self, text, then=None):
+        """Paste some text into the field in focus, and press enter."""
+        await self.paste(text)
+        await self.press("enter", then=then)
+
+    async def paste(self, text):
+        self.app.post_message(Paste(str(text)))
+        await self.handled()
+
+    def send(self, key):
+        """Keys are sent in a burst, as a slow link delivers them."""
+        character = key if len(key) == 1 else {"space": " "}.get(key)
+        self.app.post_message(Key(_character_to_key(key) if len(key) == 1 else key, character))
+
+    async def handled(self):
+        await self.until(lambda: not self.app.message_queue_size)
+        await asyncio.wait_for(self.app.keyboard.waiting.join(), 120)
+
+    async def story(self):
+        return await self.ask(lambda session: session.text())
+
+    async def ask(self, question):
+        answers = []
+        self.app.playground.driver.ask(question, answers.append)
+        await self.until(lambda: answers)
+        return answers[0]
+
+    async def settle(self):
+        """Wait until the model's thread has done all that was asked, and shown it."""
+        for _ in range(2):
+            await self.ask(lambda session: None)
+
+
+@asynccontextmanager
+async def playing(*sources, size=(120, 40)):
+    app = Nextword([str(source) for source in sources])
+    async with app.run_test(size=size) as pilot:
+        user = User(app, pilot)
+        await user.until(lambda: user.view)
+        yield user

@@ -1,0 +1,52 @@
+"""Real processes: the installed command, and the workers that it leaves."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from engine.store.folder import Folder
+
+NEXTWORD = str(Path(sys.executable).with_name("nextword"))
+
+
+def nextword(*words, check=True, **options):
+    done = subprocess.run(
+        [NEXTWORD, *map(str, words)], capture_output=True, text=True, timeout=1800, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def rows(*words, **options):
+    return [json.loads(line) for line in nextword(*words, "--json", **options).stdout.splitlines()]
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return result
+
+
+def kill_worker(folder):
+    """SIGKILL the worker that holds this model's folder, if one does, and wait until it has gone."""
+    if Folder(folder).is_locked():
+        lines = (folder / "events.jsonl").read_text().splitlines()
+        pid = [json.loads(line)["pid"] for line in lines if '"launched"' in line][-1]
+        if pid != os.getpid():
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+            wait_for(lambda: not Folder(folder).is_locked())
+
+
+def end_workers(under):
+    for lock in Path(under).glob("**/models/[!.]*/lock"):
+        with suppress(FileNotFoundError):
+            kill_worker(lock.parent)

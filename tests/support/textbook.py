@@ -1,0 +1,77 @@
+"""The smoothers again, slowly, each straight from its equation."""
+
+from collections import Counter
+from functools import cache
+
+START, END = "<s>", "</s>"
+
+
+class Textbook:
+    def __init__(self, units, vocabulary, order, alpha=1.0):
+        self.vocabulary, self.order, self.alpha = vocabulary, order, alpha
+        padded = [(START, *unit, END) for unit in units]
+        self.counts = Counter(
+            unit[i : i + n] for unit in padded for n in range(1, order + 1) for i in range(len(unit) - n + 1)
+        )
+        del self.counts[START,]
+        for name in ("mle", "backoff", "witten_bell", "kneser_ney", "_adjusted", "_discounts"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def probability(self, smoothing, word, unit_so_far):
+        context = (START, *unit_so_far)[max(len(unit_so_far) + 2 - self.order, 0) :]
+        return getattr(self, smoothing.replace("-", "_"))(word, context)
+
+    def _total(self, context):
+        return sum(self.counts[*context, w] for w in self.vocabulary)
+
+    def _lower(self, smoother, word, context):
+        return smoother(word, context[1:]) if context else 1 / len(self.vocabulary)
+
+    def mle(self, word, context):
+        total = self._total(context)
+        return self.counts[*context, word] / total if total else self.mle(word, context[1:])
+
+    def add(self, word, context):
+        return (self.counts[*context, word] + self.alpha) / (
+            self._total(context) + self.alpha * len(self.vocabulary)
+        )
+
+    def witten_bell(self, word, context):
+        lower, total = self._lower(self.witten_bell, word, context), self._total(context)
+        types = sum(self.counts[*context, w] > 0 for w in self.vocabulary)
+        return (self.counts[*context, word] + types * lower) / (total + types) if total else lower
+
+    def backoff(self, word, context):
+        if not (total := self._total(context)):
+            return self._lower(self.backoff, word, context)
+        n = Counter(count for gram, count in self.counts.items() if len(gram) == len(context) + 1)
+        unseen = [w for w in self.vocabulary if not self.counts[*context, w]]
+        discount = 0 if not unseen else n[1] / (n[1] + 2 * n[2]) if n[1] and n[2] else 0.5
+        if word not in unseen:
+            return (self.counts[*context, word] - discount) / total
+        freed = discount * (len(self.vocabulary) - len(unseen)) / total
+        shares = {w: self._lower(self.backoff, w, context) for w in unseen}
+        return freed * shares[word] / sum(shares.values())
+
+    def _adjusted(self, gram):
+        if len(gram) == self.order or gram[0] == START:
+            return self.counts[gram]
+        return sum(self.counts[w, *gram] > 0 for w in (START, *self.vocabulary))
+
+    def _discounts(self, length):
+        n = Counter(self._adjusted(gram) for gram in self.counts if len(gram) == length)
+        if n[1] and n[2] and n[3]:
+            y = n[1] / (n[1] + 2 * n[2])
+            discounts = (1 - 2 * y * n[2] / n[1], 2 - 3 * y * n[3] / n[2], 3 - 4 * y * n[4] / n[3])
+            if min(discounts) > 0:
+                return 0, *discounts
+        return 0, 0.5, 1, 1.5
+
+    def kneser_ney(self, word, context):
+        lower = self._lower(self.kneser_ney, word, context)
+        counts = {w: self._adjusted((*context, w)) for w in self.vocabulary}
+        if not (total := sum(counts.values())):
+            return lower
+        discount = self._discounts(len(context) + 1)
+        freed = sum(discount[min(count, 3)] for count in counts.values())
+        return (counts[word] - discount[min(counts[word], 3)] + freed * lower) / total

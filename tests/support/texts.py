@@ -1,0 +1,24 @@
+"""Small texts that several tests share."""
+
+from engine.corpus.sources import Piped
+
+TINY = "red fox runs\nblue owl sleeps\nred owl runs\n"
+HOSTILE = ["a [/ b", "[Enter HAMLET]", ":smile:", "bell \x1b[31m rings"]
+
+
+def piped(text):
+    return Piped(text.encode())
+
+
+def units(corpus):
+    """A small corpus's training units, each as its tokens."""
+    found = [[]]
+    for token in corpus.train:
+        found[-1].append(corpus.vocabulary.tokens[token]) if token else found.append([])
+    return [unit for unit in found if unit]
+
+
+def sentences(corpus):
+    """A small corpus's training units, each joined back into text."""
+    ids = {token: number for number, token in enumerate(corpus.vocabulary.tokens)}
+    return [corpus.vocabulary.decode([ids[token] for token in unit]) for unit in units(corpus)]

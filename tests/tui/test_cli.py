@@ -1,0 +1,142 @@
+"""The commands, their JSON, and their messages."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.texts import TINY
+
+
+def test_corpus(cli, tiny):
+    row = cli("corpus", tiny, "--json").json
+    assert (row["encoding"], row["units"], row["tokens"], row["vocabulary"]) == ("ascii", 3, 12, 8)
+    assert (row["settings"]["tokens"], row["unit"]) == ("word", "line")
+    assert row["fingerprint"] == cli("corpus", tiny, "--tokens", "space", "--json").json["fingerprint"]
+    assert row["fingerprint"] != cli("corpus", tiny, "--tokens", "char", "--json").json["fingerprint"]
+    assert "red│fox│runs│</s>" in cli("corpus", tiny).out
+
+
+def test_train_list_use_and_delete(cli, tiny, write):
+    trained = cli("train", tiny, "--name", "m", "--order", 2, "--smoothing", "mle", "--json")
+    assert trained.json.items() >= {"name": "m", "kind": "ngram", "valid_perplexity": None}.items()
+    assert "no held-out figure" in trained.err
+    assert cli("models", "--json").json["status"] == "done"
+    assert "tiny.txt" in cli("models").out
+
+    candidates = cli("next", "m", "--prompt", "RED", "--top", 0, "--top-k", 1, "--json")
+    assert "Read “RED” as “red”" in candidates.err
+    listed = candidates.json["candidates"]
+    assert {c["token"] for c in listed} == {*TINY.split(), "</s>", "<unk>"}
+    assert [(c["token"], round(c["p"], 6), c["p_sampled"]) for c in listed[:2]] == [
+        ("owl", 0.5, 1),
+        ("fox", 0.5, 0),
+    ]
+
+    sample = cli("generate", "m", "--prompt", "red fox", "--json").json
+    assert (sample["text"], sample["tokens"], sample["log_prob"]) == ("runs", ["runs", "</s>"], 0)
+    assert cli("generate", "m", "--prompt", "red fox", "--samples", 2).out == "red fox runs\n" * 2
+
+    scored = cli("eval", "m", write("red newt runs"), "--json")
+    assert scored.json.items() >= {"tokens": 4, "unknown": 1, "perplexity": None}.items()
+    assert "“newt”" in scored.err
+    assert cli("delete", "m").status == 0
+    assert cli("models", "--json").rows == []
+
+
+def test_tables(cli, adopt, tiny):
+    adopt("kn")
+    assert "cut by top-k" in cli("next", "kn", "--prompt", "The cat sat on the", "--top-k", 2).out
+    assert "perplexity" in cli("eval", "kn", tiny).out
+    assert "Threw away" in cli("generate", "kn", "--novel", "--samples", 3).err
+
+
+def test_mix_and_exchange(cli, adopt):
+    adopt("kn", "bigram")
+    mixed = cli("mix", "kn", "bigram", "--name", "both", "--cache", "--json").json
+    assert (mixed["kind"], sum(mixed["sizes"].values())) == ("mixture", pytest.approx(1, abs=0.01))
+    assert "holds the whole training text" in cli("export", "both", "both.zip").err
+    assert "already exists" in cli("export", "kn", "both.zip").err
+    assert cli("export", "kn", "kn.arpa").status == 0
+    assert cli("import", "kn.arpa", "--name", "back", "--tokens", "word", "--unit", "sentence").status == 0
+    rows = cli("compare", "kn", "back", "--samples", 2, "--json").rows
+    assert rows[0]["perplexity"] == pytest.approx(rows[1]["perplexity"], rel=1e-5)
+
+
+def test_lab_json_and_pictures(cli, adopt):
+    adopt("kn", "bigram")
+    rows = cli("lab", "decoding", "kn", "--samples", 3, "--json").rows
+    assert {"greedy", "beam 8", "top-p 0.95", "held-out"} <= {row["strategy"] for row in rows}
+    assert all(
+        {"perplexity", "self_bleu", "distinct_2", "zipf", "repetition", "copied"} <= row.keys()
+        for row in rows
+    )
+    for words in (["compare", "kn", "bigram"], ["lab", "sparsity", "kn"], ["lab", "memory", "kn", "bigram"]):
+        assert "└" in cli(*words, "--samples", 2).out
+
+
+def test_a_report_is_never_overwritten_unasked(cli, adopt):
+    adopt("kn")
+    path = Path("outputs/prompt-generation-designer.md")
+    assert cli("report", "kn", "--samples", 2).status == 0
+    assert "## Recommendation" in path.read_text()
+    path.write_text("mine")
+    assert ("--force" in cli("report", "kn").err, path.read_text()) == (True, "mine")
+    assert cli("report", "kn", "--samples", 2, "--force").status == 0
+    assert path.read_text() != "mine"
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("train missing.txt", "no file or folder called missing.txt"),
+        ("train starter --order 33", "from 1 to 32"),
+        ("train starter --order x", "--help"),
+        ("train starter --model lstm --width 5000", "from 4 to 2,048"),
+        ("train starter --width 64", "--model lstm"),
+        ("train starter --model gru --seconds 5 --steps 5", "Give only one"),
+        ("train starter --smoothing best", "kneser-ney"),
+        ("generate nobody", "no model called nobody"),
+        ("generate kn --temperature -1", "temperature cannot be -1"),
+        ("generate kn --beam 5000", "from 1 to 1,000"),
+        ("resume kn --seconds 5", "not a network"),
+        ("export kn kn.pdf", ".zip"),
+        ("export kn nowhere/kn.zip", "No such file or directory: nowhere/kn.zip"),
+        ("import missing.arpa --name x", "no file called missing.arpa"),
+        ("trian starter", "nextword train"),
+        ("starter", "needs a terminal"),
+    ],
+)
+def test_a_mistake_gets_one_message(cli, adopt, home, words, message):
+    adopt("kn")
+    ran = cli(*words.split())
+    assert ran.status != 0
+    assert (ran.out, ran.err.count("\n")) == ("", 1)
+    assert message in ran.err
+    assert [path.name for path in (home / "models").iterdir()] == ["kn"]
+
+
+def test_help_has_examples_and_version_has_a_number(cli):
+    assert "nextword train book.txt" in cli("--help").out
+    assert "--smoothing" in cli("train", "--help").out
+    assert cli("--version").out.startswith("nextword 0.")
+
+
+@pytest.mark.parametrize(("line", "expected"), [("nextword gen", "generate"), ("nextword generate k", "kn")])
+def test_shell_completion(cli, adopt, monkeypatch, capsys, line, expected):
+    adopt("kn")
+    for name, value in {
+        "_NEXTWORD_COMPLETE": "bash_complete",
+        "COMP_WORDS": line,
+        "COMP_CWORD": line.count(" "),
+    }.items():
+        monkeypatch.setenv(name, str(value))
+    with pytest.raises(SystemExit):
+        cli()
+    assert f"plain,{expected}" in capsys.readouterr().out
+
+
+def test_json_escapes_what_a_terminal_would_obey(cli, workspace, write):
+    workspace.train(write("a\x9bb\x1b\n"), name="odd", tokens="char", unit="line", smoothing="mle")
+    ran = cli("generate", "odd", "--json")
+    assert (ran.out.isascii(), json.loads(ran.out)["text"]) == (True, "a\x9bb\x1b")

@@ -1,0 +1,64 @@
+import pytest
+
+from tests.support.pilot import playing
+from tests.support.texts import HOSTILE, TINY
+
+
+async def test_a_file_is_opened_with_completion_and_its_reading_changed(write):
+    write(TINY, "texts/animals.txt")
+    async with playing() as user:
+        await user.press("o", then="pride_and_prejudice")
+        await user.press("t", "e", "tab", "tab", then="texts/animals.txt")
+        await user.press("enter", then="Generate · animals-kn")
+        assert all(words in user.text for words in ("words in lines", "12 tokens", "red│fox│runs│</s>"))
+        await user.press("1", "r", "right", "right", "enter", then="characters in lines")
+        await user.until("Generate · animals-kn-2")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(None, "no file or folder"), (b"", "is empty"), (b"%PDF-1.4", "a PDF file")]
+)
+async def test_a_bad_file_gets_a_message_and_nothing_is_lost(write, content, message):
+    if content is not None:
+        write(content, "bad.txt")
+    async with playing("bad.txt") as user:
+        await user.until(message)
+        assert "nextword · starter" in user.text
+        assert await user.story() == "The cat sat on the"
+
+
+async def test_several_files_open_and_skipped_ones_are_listed(write):
+    write("One came.", "a b.txt"), write("Two came.", "more/b.txt"), write(b"%PDF-1.4", "more/c.pdf")
+    async with playing() as user:
+        await user.press("o")
+        await user.enter("'a b.txt' mo*", then="Skipped 1 file")
+        await user.until("Generate · a-b-kn")
+        await user.press("1", "enter", then="c.pdf is a PDF file")
+
+
+async def test_reading_a_long_line_can_be_cancelled(write):
+    async with playing(write("The day was long, and so it went. " * 300_000)) as user:
+        await user.until("tokenising")
+        await user.press("escape", then="vocabulary")
+        assert "nextword · starter" in user.text
+
+
+async def test_users_text_stays_text_in_every_pane(write):
+    path = write("\n".join(HOSTILE), "[b]x\x1b[1m.txt")
+    shown = [line.replace("\x1b", "␛") for line in HOSTILE]
+    async with playing(path) as user:
+        await user.until("[b]x␛[1m.txt")
+        await user.until("Generate · b-x-1m-kn")
+        await user.paste("\n".join(HOSTILE))
+        await user.until(lambda: all(line in user.text for line in shown))
+        for keys, sign in (
+            ("w", "back-off"),
+            ("b", "Results"),
+            ("g", "HAMLET"),
+            ("e", "HAMLET"),
+            ("t", "smoothing"),
+            ("o", "x␛"),
+        ):
+            await user.press(keys, then=sign)
+            assert "\x1b" not in user.text
+            await user.press("escape")

@@ -1,0 +1,116 @@
+from pathlib import Path
+
+import pytest
+
+from engine.decoding.settings import Sampler
+from tests.support.pilot import playing
+
+
+@pytest.mark.parametrize("size", [(120, 40), (80, 24)])
+async def test_the_first_screen_is_alive_and_space_streams(size):
+    async with playing(size=size) as user:
+        await user.until("The cat sat on the▌")
+        assert all(
+            words in user.text for words in ("▸ wall", "temperature 0.8", "space play", "? help", "q quit")
+        )
+        await user.press("plus", "plus", "space", then=lambda: user.view.length > 15)
+        await user.press("space", then="paused")
+        await user.settle()
+        length = user.view.length
+        await user.press("n")
+        assert user.view.length == length + 1
+
+
+async def test_choosing_taking_back_and_branching():
+    async with playing() as user:
+        await user.press("right", then="on the wall▌")
+        await user.press("left", "down", "right", then="branch 2 of 2")
+        second = await user.story()
+        await user.press("f", then="on the▌ wall")
+        await user.press("g", then="└─")
+        await user.press("down", "enter")
+        assert await user.story() == second
+        await user.press("i")
+        await user.enter("zorp", then="zorp?▌")
+        await user.press("comma", "comma", "r", then=lambda: user.view.length > 8)
+        assert "zorp" not in await user.story()
+
+
+async def test_candidates_scroll_past_the_top_ten():
+    async with playing() as user:
+        await user.press("pagedown", "pagedown", "down")
+        assert user.view.outlook.selected == 21
+        await user.until(f"▸ {user.view.outlook.chosen.token} ")
+
+
+async def test_the_dials_change_the_candidates_at_once():
+    async with playing() as user:
+        await user.press("s", then="Temperature: below 1")
+        await user.press("right", "up", "up", then="top-k cuts here: 2 of")
+        await user.press("g", then="greedy cuts here: 1 of")
+        await user.press("g", "escape", "down")
+        assert (await user.ask(lambda session: session.sampler), user.view.outlook.selected) == (
+            Sampler(0.8, 2, 0.9),
+            1,
+        )
+
+
+async def test_a_prompt_is_edited_or_pasted_and_scored():
+    async with playing() as user:
+        await user.press("e")
+        await user.enter("the OWL said", then="Read “OWL” as “owl”")
+        await user.paste("The fox ran home.\rIt was late")
+        await user.until("The fox ran home. It was late▌")
+        await user.until(lambda: all(mark.measure for mark in user.generate._story._marks))
+        await user.press("c", then="entropy <2")
+        await user.press("c", then="tint: copying")
+
+
+async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
+    adopt("mix")
+    async with playing() as user:
+        await user.press("w", then="3-gram  on the wall")
+        assert "In the training text" in user.text
+        await user.press("escape", "b", then="step 1 of")
+        await user.press("right", then="step 2 of")
+        assert all(words in user.text for words in ("Live: ", "Just pruned", "greedy", "penalty 1"))
+        await user.press("up", "up", "enter")
+        assert (await user.story()).startswith("The cat sat on the wall")
+        await user.until(lambda: len(user.app.playground.training.listings) == 2)
+        await user.press("v", "enter", then="a token")
+        await user.press("escape", then="sampled")
+        await user.press("m", "up", "enter", then="Generate · mix")
+        assert "cache" in user.text
+        await user.press("w", then="Each part's share")
+
+
+async def test_the_text_is_copied_saved_and_there_at_the_next_start():
+    async with playing() as user:
+        await user.press("n", "n", "n", "s", "up", "escape", "c", "y")
+        text = await user.story()
+        assert user.app.clipboard == text
+        await user.press("x", "enter", then="Saved nextword.txt")
+        await user.press("x", "enter", then="already exists")
+    assert Path("nextword.txt").read_text() == text + "\n"
+    async with playing() as user:
+        await user.until("temperature 0.9")
+        assert (await user.story(), user.generate.tint) == (text, "entropy")
+
+
+async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
+    async with playing() as user:
+        await user.paste("The fox ran home. " * 300 + "Then the duck")
+        await user.press("comma", then="the▌ duck")
+        await user.pilot.resize_terminal(60, 15)
+        await user.until("needs 80×24")
+        await user.pilot.resize_terminal(80, 24)
+        await user.until(lambda: "▌ duck" in user.text or "▌duck" in user.text)
+        assert "vocabulary" not in user.text
+        await user.press("1", then="vocabulary")
+
+
+async def test_help_lists_the_real_keys():
+    async with playing() as user:
+        await user.press("question_mark", then="Take the chosen candidate")
+        assert "perplexity" in user.text
+        await user.press("escape", then="3 Generate · starter-kn")

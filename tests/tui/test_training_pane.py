@@ -1,0 +1,49 @@
+from tests.support.pilot import playing
+from tests.support.texts import TINY
+
+
+async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(workspace):
+    async with playing() as user:
+        await user.press("t", "down", "right", then="alpha")
+        await user.press("enter", then="starter-add2 finished")
+        assert workspace.listing("starter-add2").run.sizes == {"order": 2, "smoothing": "add"}
+        await user.press("enter", then="Generate · starter-add2")
+        await user.press("2", "d", "escape", "d", "y", then="Deleted starter-add2")
+        await user.press("3", "n")
+        assert (workspace.home.names(), user.view.length) == (["starter-kn"], 6)
+
+
+async def test_a_bad_value_keeps_the_form_open():
+    async with playing() as user:
+        await user.press("t", "down", "down", "9", "9", "enter", then="order cannot be 99")
+        assert "Train on starter" in user.text
+
+
+async def test_an_lstm_is_watched_used_paused_and_resumed(workspace):
+    async with playing() as user:
+        await user.press("t", "left", "down", "down", *"999", "down", *"16")
+        await user.press("enter", then="tokens/s")
+        await user.press("enter", then="Generate · starter-lstm")
+        await user.press("n", "p", then="starter-lstm is paused")
+        await user.press("p", then="Resumed")
+        assert workspace.listing("starter-lstm").status == "training"
+    assert workspace.listing("starter-lstm").status == "training"  # leaving only detaches
+
+
+async def test_saved_models_are_listed_with_curves_and_can_be_mixed(adopt):
+    adopt("kn", "lstm")
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 3)
+        await user.press("2", "down", "down", "up", then="perplexity by step")
+        assert all(words in user.text for words in ("held-out", "n-gram", "train", "width 32"))
+        await user.press("x", then="cache of recent tokens")
+        await user.press("enter", then="kn-mix finished")
+
+
+async def test_training_again_reads_a_file_that_has_changed(workspace, write):
+    async with playing(write(TINY)) as user:
+        await user.until("Generate · text-kn")
+        write("green newt swims\n")
+        await user.press("t", then="Train on")
+        await user.press("enter", then="text-kn-2 finished")
+    assert "newt" in workspace.load("text-kn-2").codec.tokens

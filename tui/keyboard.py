@@ -1,0 +1,44 @@
+"""Hands keys to the app strictly one after another.
+
+Over a slow link, keys arrive in bursts. Textual sends each to whatever has the focus at that instant,
+so a key could overtake the letters before it, or miss the dialog that the one before had opened.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from textual.app import App
+from textual.events import Event
+from textual.message_pump import MessagePump
+
+_PATIENCE = 1.0  # seconds; a widget that is being removed never answers
+
+
+class Keyboard:
+    def __init__(self, app: App[None], deliver: Callable[[Event], Awaitable[None]]) -> None:
+        self._app, self._deliver = app, deliver
+        self.waiting: asyncio.Queue[Event] = asyncio.Queue()
+
+    async def run(self) -> None:
+        while True:
+            event = await self.waiting.get()
+            before = self._app.screen
+            path = (before.focused or before).ancestors_with_self
+            await self._deliver(event)
+            for node in path:  # the way that a key bubbles up
+                await self._drained(node)
+            await self._drained(self._app.screen)
+            while self._app.screen is not before:
+                before = self._app.screen
+                for node in (self._app, before, before.focused or before, before):
+                    await self._drained(node)
+            self.waiting.task_done()
+
+    async def _drained(self, node: MessagePump) -> None:
+        """Wait until the node has handled all that it has been sent."""
+        done = asyncio.Event()
+        if node.call_later(done.set):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE):
+                    await done.wait()
