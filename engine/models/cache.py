@@ -20,8 +20,8 @@ from engine.progress import Progress, silent
 if TYPE_CHECKING:
     from engine.models.recurrent import Recurrent
 
-NEURAL_WINDOW, PLAIN_WINDOW = 2000, 500
-SHARPNESSES = (4.0, 7.0, 10.0, 14.0, 19.0, 25.0, 35.0)  # those tried on the validation text
+NEURAL_WINDOW, PLAIN_WINDOW = 1000, 500
+SHARPNESSES = (3.0, 5.0, 7.0, 9.0, 11.0, 14.0, 20.0)  # those tried on the validation text
 _PAGE, _ROWS = 64, 256
 
 

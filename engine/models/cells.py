@@ -9,12 +9,13 @@ class Cell(NamedTuple):
     kernel: str
     #: How many vectors its hidden state has.
     parts: int
-    #: How many width × width matrices it applies to its input, and again to its state.
-    gates: int
+    #: What a step costs, in width × width matrices, and its learning rate against an LSTM's.
+    cost: float
+    rate: float
 
 
 CELLS = {
-    "rnn": Cell("RNN", "rnn_tanh_cell", 1, 1),
-    "gru": Cell("GRU", "gru_cell", 1, 3),
-    "lstm": Cell("LSTM", "lstm_cell", 2, 4),
+    "rnn": Cell("RNN", "rnn_tanh_cell", 1, 1.6, 0.5),
+    "gru": Cell("GRU", "gru_cell", 1, 3.6, 1.0),
+    "lstm": Cell("LSTM", "lstm_cell", 2, 4.0, 1.0),
 }

@@ -1,4 +1,7 @@
-"""The recurrent network: embedding → norm → recurrent layers → norm → the same embedding."""
+"""The recurrent network: embedding → norm → recurrent layers → norm → the same embedding.
+
+Where the embedding is narrower than the layers, a projection leads back to it.
+"""
 
 from collections.abc import Callable
 
@@ -8,7 +11,7 @@ from torch import Tensor, nn
 from engine.models.cells import CELLS
 
 
-def _keep(vectors: Tensor) -> Tensor:
+def _keep(vectors: Tensor, strength: float) -> Tensor:
     return vectors
 
 
@@ -18,16 +21,17 @@ class Network(nn.Module):
     embedding: Tensor
     bias: Tensor
 
-    def __init__(self, cell: str, size: int, width: int, layers: int, seed: int = 0) -> None:
+    def __init__(self, cell: str, size: int, embedding: int, width: int, layers: int, seed: int = 0) -> None:
         super().__init__()
         self.cell_name, self.width, self.layers = cell, width, layers
         # Buffers, not parameters: a training step differentiates a copy of just the rows it uses.
-        self.register_buffer("embedding", torch.zeros(size, width))
+        self.register_buffer("embedding", torch.zeros(size, embedding))
         self.register_buffer("bias", torch.zeros(size))
-        self.norm_in, self.norm_out = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.norm_in, self.norm_out = nn.LayerNorm(embedding), nn.LayerNorm(width)
         with torch.random.fork_rng(devices=[]):  # leaves a notebook's own random numbers alone
             torch.default_generator.manual_seed(seed)
-            self.cell: nn.RNNBase = getattr(nn, CELLS[cell].module)(width, width, layers)
+            self.cell: nn.RNNBase = getattr(nn, CELLS[cell].module)(embedding, width, layers)
+            self.project = nn.Linear(width, embedding, bias=False) if embedding != width else nn.Identity()
 
     def zeros(self, rows: int) -> Tensor:
         return self.bias.new_zeros(CELLS[self.cell_name].parts, self.layers, rows, self.width)
@@ -36,18 +40,22 @@ class Network(nn.Module):
         return nn.functional.embedding(ids, self.embedding)
 
     def recur(
-        self, vectors: Tensor, hidden: Tensor, drop: Callable[[Tensor], Tensor] = _keep
+        self, vectors: Tensor, hidden: Tensor, drop: Callable[[Tensor, float], Tensor] = _keep
     ) -> tuple[Tensor, Tensor]:
-        """(time, rows, width) in and out, and the hidden state after."""
+        """(time, rows, embedding) in and out, and the hidden state after.
+
+        `drop` is dropout, at a share of its full strength: a narrow input has little to spare.
+        """
+        vectors = drop(self.norm_in(vectors), 0.75 * vectors.shape[-1] / self.width)
         paired = len(hidden) == 2
-        outputs, after = self.cell(drop(self.norm_in(vectors)), hidden.unbind() if paired else hidden[0])
-        return drop(self.norm_out(outputs)), torch.stack(after) if paired else after[None]
+        outputs, after = self.cell(vectors, hidden.unbind() if paired else hidden[0])
+        return self.project(drop(self.norm_out(outputs), 1.0)), torch.stack(after) if paired else after[None]
 
     def forward(self, ids: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
         return self.recur(self.embed(ids), hidden)
 
     def step(self, ids: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """`forward` for one token a row, (rows,) to (rows, width).
+        """`forward` for one token a row, (rows,) to (rows, embedding).
 
         It calls the plain one-step kernel: the one for sequences repacks its weights at each call.
         """
@@ -57,7 +65,7 @@ class Network(nn.Module):
             moved = kernel(vectors, state.unbind() if len(state) == 2 else state[0], *weights)
             after.append(torch.stack(moved) if len(state) == 2 else moved[None])
             vectors = after[-1][0]
-        return self.norm_out(vectors), torch.stack(after, dim=1)
+        return self.project(self.norm_out(vectors)), torch.stack(after, dim=1)
 
     def logits(self, outputs: Tensor) -> Tensor:
         return nn.functional.linear(outputs, self.embedding, self.bias)

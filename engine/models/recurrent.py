@@ -24,7 +24,7 @@ _LEFT_OUT = 20  # how many tokens back an explanation looks
 
 class Memory(NamedTuple):
     hidden: Tensor  # (parts, layers, width)
-    output: Tensor  # (width,)
+    output: Tensor  # (embedding,)
 
 
 class Recurrent(LanguageModel):
@@ -82,7 +82,7 @@ class Recurrent(LanguageModel):
         return scores
 
     def outputs(self, ids: Ids, *, reset: bool = False, lanes: int = 1) -> Iterator[Tensor]:
-        """Blocks of (tokens, width), in order: the output from which each token is predicted."""
+        """Blocks of (tokens, embedding), in order: the output from which each token is predicted."""
         inputs = np.concatenate([[END], ids[:-1]])
         if reset or not self.codec.scheme.running:
             edges = np.append(unit_starts(ids), len(ids))
@@ -127,7 +127,7 @@ class Recurrent(LanguageModel):
 
     def gradient_norms(self, windows: Ids) -> Floats:
         inputs, targets = self._tensor(windows[:, :-1]).T, self._tensor(windows[:, -1])
-        embedded = self.network.embed(inputs).detach().requires_grad_()  # (n, rows, width)
+        embedded = self.network.embed(inputs).detach().requires_grad_()  # (n, rows, embedding)
         outputs, _ = self.network.recur(embedded, self.network.zeros(len(windows)))
         logits = self.network.logits(outputs[-1])
         loss = torch.nn.functional.cross_entropy(logits, targets, reduction="sum")
@@ -139,11 +139,13 @@ class Recurrent(LanguageModel):
         network = self.network
         shape = {"cell": network.cell_name, "width": network.width, "layers": network.layers}
         weights = {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
-        return {"type": "recurrent", **shape}, weights
+        return {"type": "recurrent", "embedding": network.embedding.shape[1], **shape}, weights
 
     @classmethod
     def restore(cls, codec: Vocabulary, header: dict[str, Any], tensors: Tensors) -> "Recurrent":
-        network = Network(header["cell"], len(codec.tokens), header["width"], header["layers"])
+        network = Network(
+            header["cell"], len(codec.tokens), header["embedding"], header["width"], header["layers"]
+        )
         try:
             network.load_state_dict({name: torch.tensor(array) for name, array in tensors.items()})
         except RuntimeError as error:
@@ -163,7 +165,7 @@ class Recurrent(LanguageModel):
     @torch.no_grad()
     def _side_by_side(self, inputs: Ids, edges: Ids, warm_up: int) -> Tensor:
         """The outputs from the first edge to the last, each stretch read from a zero state."""
-        result = torch.empty(int(edges[-1] - edges[0]), self.network.width, device=self._device)
+        result = self.network.embedding.new_empty(int(edges[-1] - edges[0]), self.network.embedding.shape[1])
         leads = np.maximum(edges[:-1] - warm_up, 0)
         lengths = edges[1:] - leads
         classes = np.log2(lengths).astype(int)  # like lengths together, to waste little on padding

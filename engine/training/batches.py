@@ -1,6 +1,5 @@
 """The training text in batches. A batch follows from its step alone, so the step is the position."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,9 @@ from engine.corpus.split import unit_starts
 from engine.corpus.vocabulary import END
 
 PAD = -1  # a target that is not scored
-_STREAM_TOKENS = 800  # the shortest stretch that is worth a stream of its own
+_STREAM_TOKENS = 500  # the shortest stretch that is worth a stream of its own
 _RESET_CHANCE = 0.25
-_POOL = 8  # batches whose units are sorted by length together
+_JITTER = 0.05  # how far a unit's length is blurred before sorting, so that batches vary
 
 
 class Batch(NamedTuple):
@@ -53,13 +52,13 @@ class Shuffled:
     def __init__(self, ids: Ids, rows: int, window: int, seed: int) -> None:
         self._ids, self._seed = ids, seed
         self._starts = unit_starts(ids)
-        # A rare giant is cut into pieces, which keeps a batch's memory bounded.
+        # A rare giant is cut into pieces, so that no batch is huge or empty.
         giants = np.flatnonzero(np.diff(self._starts, append=len(ids)) > rows * window)
         edges = np.append(self._starts, len(ids))
         cuts = [np.arange(edges[g], edges[g + 1], rows * window) for g in giants]
         self._starts = np.unique(np.concatenate([self._starts, *cuts]))
         self._lengths = np.diff(self._starts, append=len(ids))
-        self.steps_per_epoch = min(max(len(ids) // (rows * window), 1), len(self._starts))
+        self.steps_per_epoch = max(len(ids) // (rows * window), 1)
         self._epoch, self._batches = -1, list[Ids]()
 
     def get(self, step: int, rng: np.random.Generator) -> Batch:
@@ -76,12 +75,7 @@ class Shuffled:
     def _shuffle(self, epoch: int) -> list[Ids]:
         """Batches of about equal numbers of tokens, so that short units do not weigh more."""
         rng = np.random.default_rng([self._seed, epoch, 1])
-        order, count = rng.permutation(len(self._starts)), self.steps_per_epoch
-        pools = np.arange(len(order)) * math.ceil(count / _POOL) // len(order)
-        order = order[np.lexsort((self._lengths[order], pools))]
-        ends = np.cumsum(self._lengths[order])
-        cuts = np.searchsorted(ends, np.arange(1, count) * ends[-1] // count) + 1
-        steps = np.arange(1, count)  # no batch may be empty
-        cuts = np.minimum(np.maximum.accumulate(cuts - steps), len(order) - count) + steps
-        batches = np.split(order, np.maximum(cuts, steps))
-        return [batches[index] for index in rng.permutation(count)]
+        order = np.argsort(self._lengths * rng.lognormal(0, _JITTER, len(self._lengths)), kind="stable")
+        cuts = np.arange(1, self.steps_per_epoch) * len(self._ids) // self.steps_per_epoch
+        batches = np.split(order, np.searchsorted(np.cumsum(self._lengths[order]), cuts, side="right"))
+        return [batches[index] for index in rng.permutation(len(batches))]

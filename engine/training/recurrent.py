@@ -110,9 +110,7 @@ class _Run:
                 yield Ended("paused", seconds=at.seconds)
                 return
             middle = max(share, (at.step - at.leg_step + 0.5) / self._steps if self._steps else 1e-4)
-            loss, count = self._trainer.step(
-                at.step, plan.rate * min(middle / _WARM_UP, (1 - middle) / (1 - _WARM_UP))
-            )
+            loss, count = self._trainer.step(at.step, min(middle / _WARM_UP, 1 - middle))
             at.step, at.loss_sum, at.loss_tokens = (
                 at.step + 1,
                 at.loss_sum + loss * count,

@@ -32,12 +32,12 @@ class Trainer:
             else Shuffled(ids, plan.rows, plan.window, seed)
         )
         self._softmax = SampledSoftmax(counts, plan.rows * plan.window)
-        self._optimiser = Optimiser(self.network, plan.decay)
+        self._optimiser = Optimiser(self.network, plan)
         self._hidden = torch.stack([self.network.zeros(plan.rows)] * self.batches.groups)
         self._place = np.zeros(size, np.int64)  # each word's place among those that a step touches
 
-    def step(self, step: int, rate: float) -> tuple[float, int]:
-        """Take the step numbered `step`, from 0. Returns its loss and its number of tokens."""
+    def step(self, step: int, pace: float) -> tuple[float, int]:
+        """Take the step numbered `step`, from 0, at a share of the full rate. Returns its loss and tokens."""
         network, rng = self.network.train(), np.random.default_rng([self._seed, step])
         inputs, targets, carried, group = self.batches.get(step, rng)
         inputs = np.where(self._rare[inputs] & (rng.random(inputs.shape) < _UNKNOWN_CHANCE), UNKNOWN, inputs)
@@ -47,12 +47,12 @@ class Trainer:
         words, sampled = self._softmax.draw(inputs, targets, rng)
         self._place[words] = np.arange(len(words))
         touched = self._tensor(words)
-        rows = network.embedding.index_select(0, touched).requires_grad_()  # (words, width)
+        rows = network.embedding.index_select(0, touched).requires_grad_()  # (words, embedding)
         biases = network.bias[touched].requires_grad_()
 
-        def drop(vectors: Tensor) -> Tensor:
+        def drop(vectors: Tensor, strength: float) -> Tensor:
             """One mask for the whole window: it costs little, and regularises better."""
-            keep = 1 - self._plan.dropout
+            keep = 1 - self._plan.dropout * strength
             mask = (rng.random(vectors.shape[1:], np.float32) < keep) / np.float32(keep)
             return vectors * torch.from_numpy(mask).to(self._device) if keep < 1 else vectors
 
@@ -73,7 +73,7 @@ class Trainer:
         logits = functional.linear(outputs, rows[:sampled], biases[:sampled] - correction)
         loss = functional.cross_entropy(logits, self._tensor(self._place[targets]))
         loss.backward()  # type: ignore[no-untyped-call]
-        self._optimiser.step(step + 1, rate, touched, rows, biases)
+        self._optimiser.step(step + 1, pace, touched, rows, biases)
         return loss.item(), len(scored)
 
     def save(self) -> Tensors:
@@ -95,7 +95,7 @@ class Trainer:
 
 def _fresh_network(cell: str, counts: Ids, plan: Plan, seed: int) -> Network:
     """The output bias starts at the log frequencies, so the network begins as a unigram model."""
-    network = Network(cell, len(counts), plan.width, plan.layers, seed)
+    network = Network(cell, len(counts), plan.embedding, plan.width, plan.layers, seed)
     network.embedding.normal_(std=0.05, generator=torch.Generator().manual_seed(seed + 1))
     network.bias.copy_(torch.from_numpy(np.log((counts + 0.5) / counts.sum())))
     torch.nn.init.constant_(network.norm_out.weight, 0.5)

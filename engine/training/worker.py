@@ -1,6 +1,7 @@
 """The process that trains one model. Its folder is its only channel to anyone else."""
 
 import contextlib
+import ctypes
 import os
 import signal
 import sys
@@ -53,13 +54,23 @@ def _events(folder: Folder) -> Iterator[Event]:
     yield from train_recurrent(folder, corpus, settings, budgets)
 
 
+def _tune_process() -> None:
+    os.nice(5)  # so that the app, and whoever shares the machine, come first
+    # A thread that spins while its partner waits for a core can make training thirty times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        # Keep freed memory rather than fault it in again at each step: about a fifth faster.
+        libc.mallopt(-3, 1 << 25)  # M_MMAP_THRESHOLD
+        libc.mallopt(-1, 1 << 28)  # M_TRIM_THRESHOLD
+
+
 def main() -> None:
     """Started by `launch.Launcher`, which hands over the folder's lock on standard input."""
     if handed := receive():
         path, lock = handed
         folder = Folder(Path(path))
         signal.signal(signal.SIGTERM, lambda *_: folder.ask_to_stop())
-        os.nice(5)  # so that the app, and whoever shares the machine, come first
+        _tune_process()
         work(folder)
         os.close(lock)
     sys.stderr.flush()

@@ -56,7 +56,7 @@ def test_reading_and_batching_agree_with_stepping(model, first, second):
 @pytest.mark.parametrize("lanes", [1, 2, 5])
 def test_a_uniform_model_has_perplexity_v(lanes):
     codec = Vocabulary(["</s>", "<unk>", "a", "b"], Scheme("space", "line", "tokenised"), {})
-    uniform = recurrent.Recurrent(codec, Network("lstm", 4, 8, 1))  # its embedding and bias are zero
+    uniform = recurrent.Recurrent(codec, Network("lstm", 4, 8, 8, 1))  # its embedding and bias are zero
     assert perplexity(uniform.score(np.array([2, 3, 0, 2, 0]), lanes=lanes)) == pytest.approx(4)
 
 
