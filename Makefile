@@ -20,6 +20,7 @@ wheel: .venv/dev-installed
 
 # ARGS names the benchmarks to run: ngram, latency, terminal, ssh, lab, kills, limits, quality, lstm.
 bench: .venv/dev-installed
+	@$(BIN)/python -m compileall -q engine tui
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
@@ -28,6 +29,7 @@ bench: .venv/dev-installed
 	@echo "Installing into .venv. The first time takes a few minutes, mostly for torch."
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
+	@$(BIN)/python -m compileall -q engine tui
 	@touch $@
 
 .venv/dev-installed: .venv/installed

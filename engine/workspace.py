@@ -79,7 +79,7 @@ class Workspace:
         """Yield the model's listing many times a second, until its worker has gone."""
         folder, listing = self.home.folder(name), None
         while listing is None or listing.status == "training":
-            time.sleep(0.02 if listing else 0)
+            time.sleep(0.01 if listing else 0)
             yield (listing := Listing.of(folder, listing))
 
     def listing(self, name: str) -> Listing:

@@ -14,7 +14,7 @@ from engine.corpus.tokens import is_ideograph
 
 T = TypeVar("T")
 
-_SAMPLE_SIZE, _SAMPLE_PLACES = 80_000, 8
+_SAMPLE_SIZE, _SAMPLE_PLACES = 48_000, 8
 _ENDS_SENTENCE = re.compile(r"[.!?…。！？।؟][\"'”’»«“」』)\]）_*]*$")
 _HOLDS_SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»«“)\]]*(?:\s|$)|[。！？]")
 _SPEAKER = re.compile(r"[^\W\d][\w .'’-]{0,30}[:：]$|[A-Z][A-Z .'’-]{1,30}[.:](?:$| )")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Recurrent(LanguageModel):
     codec: Vocabulary
 
     def __init__(self, codec: Vocabulary, network: Network) -> None:
+        """The network's weights must not change while this is in use."""
         self.codec, self.network = codec, network.eval()
         self._device = network.bias.device
 
@@ -63,7 +65,9 @@ class Recurrent(LanguageModel):
 
     @torch.no_grad()
     def log_probs(self, states: Sequence[Memory]) -> Floats:
-        logits = self.network.logits(torch.stack([state.output for state in states]))
+        logits = torch.addmm(
+            self.network.bias, torch.stack([state.output for state in states]), self._columns
+        )
         return logits.cpu().double().log_softmax(dim=1).numpy()
 
     @torch.no_grad()
@@ -151,6 +155,11 @@ class Recurrent(LanguageModel):
         except RuntimeError as error:
             raise ValueError("the weights are of another network") from error
         return cls(codec, network)
+
+    @cached_property
+    def _columns(self) -> Tensor:
+        """The embedding as (embedding, V). For a few rows, the product is twice as fast this way round."""
+        return self.network.embedding.T.contiguous()
 
     def _tensor(self, ids: Sequence[int] | Ids) -> Tensor:
         return torch.from_numpy(np.array(ids, np.int64)).to(self._device)

@@ -69,7 +69,7 @@ class _Run:
         )
         torch.set_num_threads(self._plan.threads)
         self._trainer = Trainer(corpus, settings.model, self._plan, settings.seed, self._device)
-        self._model = Recurrent(corpus.vocabulary, self._trainer.network)
+        self._check_flops = 2 * Recurrent(corpus.vocabulary, self._trainer.network).parameters  # a token
         self._at = at = Position(**header.get("position", {}))
         if tensors:
             with folder.reading():
@@ -134,7 +134,7 @@ class _Run:
     def _last_check_tokens(self) -> float:
         if self._seconds:
             return max(_LAST_CHECK * self._seconds / (self._at.check_cost or 1), self._at.check_tokens)
-        return _MOST_FLOPS / (2 * self._model.parameters)
+        return _MOST_FLOPS / self._check_flops
 
     def _share(self) -> float:
         """How much of this leg's budget is spent. Only a budget in seconds looks at the clock."""
@@ -166,39 +166,34 @@ class _Run:
             if time.monotonic() - self._reported > _REPORT_EVERY:
                 self._folder.log(self._working(f"validating {share:.0%}"))
 
-        self._trainer.network.eval()
         return mean_loss(model, text, progress)
 
     def _checkpoint(self) -> Iterator[Event]:
-        at = self._at
+        at, model = self._at, Recurrent(self._corpus.vocabulary, self._trainer.network)
         if not at.check_tokens:
             at.check_tokens = len(thinned(self._valid, self._affordable()).ids)
         text, began = thinned(self._valid, at.check_tokens), time.monotonic()
-        loss = self._loss(self._model, text)
+        loss = self._loss(model, text)
         at.check_cost = min((time.monotonic() - began) / len(text.ids), at.check_cost * 1.2 or math.inf)
         self._check_sane(loss)
 
         if best := at.best_loss is None or loss < at.best_loss or not self._held_out:
             at.best_loss = loss
-            self._folder.write(WEIGHTS, *self._model.save())
+            self._folder.write(WEIGHTS, *model.save())
         at.worse_in_a_row = at.worse_in_a_row + 1 if loss > (at.best_loss or 0) + _WORSE else 0
         train_loss = at.loss_sum / at.loss_tokens if at.loss_tokens else None
         at.loss_sum, at.loss_tokens = 0.0, 0
         at.leg_checkpoints = int(self._share() * self._checkpoints + 1e-9)
         # Told before it is saved: a kill between the two repeats this checkpoint, and loses none.
         yield Checkpoint(
-            at.step,
-            train_loss,
-            loss if self._held_out else None,
-            best,
-            glimpse(self._model, self._seed + at.step),
+            at.step, train_loss, loss if self._held_out else None, best, glimpse(model, self._seed + at.step)
         )
         self._save()
 
     def _affordable(self) -> float:
         """How many validation tokens each checkpoint can score, from the cost of a token in FLOPs."""
         plan = self._plan
-        return _CHECKING * plan.planned_flops / self._checkpoints / (2 * self._model.parameters)
+        return _CHECKING * plan.planned_flops / self._checkpoints / self._check_flops
 
     def _save(self) -> None:
         self._at.seconds, self._saved = self._elapsed(), time.monotonic()

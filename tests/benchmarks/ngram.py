@@ -9,15 +9,15 @@ from engine import Workspace
 from tests.benchmarks.measure import peak_megabytes, penn_treebank, seconds, tell, text
 from tests.support.processes import nextword
 
-ROUNDS = 7
+ROUNDS = 9
 
 
 def main(scratch):
     train, test = penn_treebank()
 
     def ours(name):
-        nextword("train", *train, "--order", 5, "--name", name)
-        nextword("eval", name, test)
+        nextword("train", *train, "--order", 5, "--name", name, "--json")
+        nextword("eval", name, test, "--json")
 
     # KenLM keeps <unk> for itself, so its copy of the text spells it another way.
     for path in (train[0], test):

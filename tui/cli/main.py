@@ -1,6 +1,8 @@
 """The entry point: finds the command, and turns an expected error into one message."""
 
+import gc
 import importlib
+import os
 import signal
 import sys
 from typing import Any
@@ -73,7 +75,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # a terminal that is not UTF-8 shows what it can
-    sys.exit(run(sys.argv[1:]))
+    # NumPy's pool of threads would gain nothing here, and its spinning would hold up torch's.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # imports make a great many objects, and no garbage
+    status = run(sys.argv[1:])
+    gc.freeze()  # nor is there any need to sweep up before leaving
+    sys.exit(status)
 
 
 def run(arguments: list[str]) -> int:
