@@ -18,7 +18,7 @@ from engine.progress import Progress, silent
 from engine.visible import label
 
 _BLOCK = 16_384  # tokens whose outputs are held at once
-_LOGITS = 2_000_000  # logits computed at once
+_LOGITS = 4_000_000  # logits computed at once
 _WARM_UP = 64  # tokens that a lane reads before its first scored one
 _LEFT_OUT = 20  # how many tokens back an explanation looks
 

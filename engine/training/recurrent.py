@@ -23,7 +23,7 @@ from engine.training.validation import mean_loss, thinned
 _WARM_UP = 0.03  # the share of the budget over which the rate rises; it then falls to 0
 _REPORT_EVERY, _SAVE_EVERY = 0.5, 60.0  # seconds
 _PATIENCE, _WORSE = 3, 0.02  # so many checkpoints, each this much above the best loss: overfitting
-_CHECKING, _LAST_CHECK = 0.04, 0.12  # the shares of a budget that validation may take
+_CHECKING, _LAST_CHECK = 0.03, 0.14  # the shares of a budget that validation may take
 _MOST_FLOPS = 2e12  # for the last validation pass, where there is no clock to bound it
 
 
@@ -85,7 +85,9 @@ class _Run:
         epochs = self._plan.most_epochs if self._open_ended else budget.epochs
         self._steps = math.ceil(epochs * self._trainer.batches.steps_per_epoch) if epochs else budget.steps
         self._seconds = DEFAULT_SECONDS if self._open_ended else budget.seconds
-        self._checkpoints = int(min(max((self._seconds or 0) / 2, (self._steps or 0) / 100, 4), 20))
+        self._checkpoints = int(
+            min(max(2.2 * math.sqrt(self._seconds or 0), math.sqrt(self._steps or 0) / 3, 4), 40)
+        )
         # Without held-out text, the start of the training text still shows if the loss blows up.
         self._held_out = bool(corpus.valid.known.any())
         opening = corpus.train[:500]
@@ -121,7 +123,7 @@ class _Run:
             if (now := time.monotonic()) - self._reported > _REPORT_EVERY:
                 self._speed, tokens, since = tokens / (now - since), 0, now
                 yield self._working("training")
-            if (at.leg_checkpoints + 1) / self._checkpoints <= self._share() < 1:
+            if self._checkpoints_due() > at.leg_checkpoints and self._share() < 1:
                 yield from self._checkpoint()
                 tokens, since = 0, time.monotonic()
             elif now - self._saved > _SAVE_EVERY:
@@ -146,6 +148,10 @@ class _Run:
             spent = (self._elapsed() - at.leg_seconds) / max(self._seconds - reserve, self._seconds / 2)
             share = max(share, spent if at.step > at.leg_step else 0)
         return share
+
+    def _checkpoints_due(self) -> int:
+        """They come closer together at first, when the model changes fastest."""
+        return int(self._share() ** (2 / 3) * self._checkpoints + 1e-9)
 
     def _working(self, stage: str) -> Working:
         self._reported, share = time.monotonic(), min(self._share(), 1)
@@ -183,7 +189,7 @@ class _Run:
         at.worse_in_a_row = at.worse_in_a_row + 1 if loss > (at.best_loss or 0) + _WORSE else 0
         train_loss = at.loss_sum / at.loss_tokens if at.loss_tokens else None
         at.loss_sum, at.loss_tokens = 0.0, 0
-        at.leg_checkpoints = int(self._share() * self._checkpoints + 1e-9)
+        at.leg_checkpoints = self._checkpoints_due()
         # Told before it is saved: a kill between the two repeats this checkpoint, and loses none.
         yield Checkpoint(
             at.step, train_loss, loss if self._held_out else None, best, glimpse(model, self._seed + at.step)

@@ -23,6 +23,14 @@ class SampledSoftmax:
         missed = (1 - self._chance) * np.exp(-counts / counts.sum() * batch_tokens)
         self.log_chance = np.log1p(-missed).astype(np.float32)
 
+    def full_loss(self, losses: Floats, targets: Ids) -> float:
+        """An estimate of the full softmax's mean loss, from the sampled one's.
+
+        The target was sure to be in the sample, so its own term should not have been corrected.
+        """
+        log_chance = self.log_chance[targets]
+        return float(np.mean(losses - log_chance + np.log1p(np.exp(-losses) * np.expm1(log_chance))))
+
     def draw(self, inputs: Ids, targets: Ids, rng: np.random.Generator) -> tuple[Ids, int]:
         """The words that a step touches, and how many at the front of them are the sample."""
         sampled = rng.random(len(self._chance)) < self._chance

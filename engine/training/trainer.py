@@ -71,10 +71,10 @@ class Trainer:
             outputs = outputs.index_select(0, self._tensor(scored))
         correction = torch.from_numpy(self._softmax.log_chance[words[:sampled]]).to(self._device)
         logits = functional.linear(outputs, rows[:sampled], biases[:sampled] - correction)
-        loss = functional.cross_entropy(logits, self._tensor(self._place[targets]))
-        loss.backward()  # type: ignore[no-untyped-call]
+        losses = functional.cross_entropy(logits, self._tensor(self._place[targets]), reduction="none")
+        losses.mean().backward()  # type: ignore[no-untyped-call]
         self._optimiser.step(step + 1, pace, touched, rows, biases)
-        return loss.item(), len(scored)
+        return self._softmax.full_loss(losses.detach().cpu().numpy(), targets), len(scored)
 
     def save(self) -> Tensors:
         return {name: tensor.detach().cpu().numpy() for name, tensor in self._state().items()}

@@ -25,5 +25,5 @@ def thinned(text: Encoded, tokens: float) -> Encoded:
 
 def mean_loss(model: Recurrent, text: Encoded, progress: Progress) -> float:
     """Nats a known token, from the full softmax. A short text is read in one lane, as `eval` does."""
-    lanes = 1 if len(text.ids) < 4000 else min(len(text.ids) // 1000, 16)
+    lanes = 1 if len(text.ids) < 2500 else min(len(text.ids) // 400, 16)
     return -float(model.score(text.ids, lanes=lanes, progress=progress)[text.known].mean())

@@ -57,7 +57,7 @@ def _events(folder: Folder) -> Iterator[Event]:
 def _tune_process() -> None:
     os.nice(5)  # so that the app, and whoever shares the machine, come first
     # A thread that spins while its partner waits for a core can make training thirty times slower.
-    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         # Keep freed memory rather than fault it in again at each step: about a fifth faster.
         libc.mallopt(-3, 1 << 25)  # M_MMAP_THRESHOLD

@@ -63,7 +63,8 @@ class GeneratePane(Pane):
     def steer(self, command: "Callable[[Session], object]", topic: str = "candidate") -> None:
         """Stop the stream, and have the session do something."""
         self._topic = topic
-        self._play(False)
+        if self.playing:
+            self._play(False)
         self._driver.do(command)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -30,12 +30,12 @@ class Canvas(Widget):
             return
         if width != self._drawn_width:
             self._lines, self._strips, self._drawn_width = [], [], width
-        lines, strips = self.draw(width, height)[:height], []
+        lines, strips, paper = self.draw(width, height)[:height], [], self.rich_style
         for y, (new, old, before) in enumerate(zip_longest(lines, self._lines, self._strips)):
             if before is not None and (new is old or _same(new, old)):
                 strips.append(before)
                 continue
-            strips.append(self._strip(Text() if new is None else new, width))
+            strips.append(self._strip(Text() if new is None else new, width).apply_style(paper).simplify())
             if region := _difference(before, strips[-1], y):
                 self.refresh(region)
         self._lines, self._strips = lines, strips
@@ -58,7 +58,7 @@ class Canvas(Widget):
                 (text := text.copy()).truncate(width, overflow="ellipsis")
             base = self.app.console.get_style(text.style or "none")
             text = Strip(Segment.apply_style(text.render(self.app.console), base))
-        return text.adjust_cell_length(width).apply_style(self.rich_style).simplify()
+        return text.adjust_cell_length(width)
 
 
 def _same(new: Text | Strip | None, old: Text | Strip | None) -> bool:

@@ -55,7 +55,7 @@ def count(ids: Ids, size: int) -> Iterator[Counts]:
         example = ends[firsts]
         level = Counts(
             key=keys[firsts],
-            count=np.diff(np.append(firsts, len(keys)).astype(np.int32)),
+            count=np.ediff1d(firsts, to_end=len(keys) - firsts[-1:]).astype(np.int32),
             suffix=rows[example],
             opens_unit=level.opens_unit[rows[example - 1]],
         )

@@ -93,11 +93,11 @@ class Ngram(LanguageModel):
         for k, context, rows in self._chain(state, tokens):
             level = self.levels[k]
             total = int(level.count[followers(level.key, context, self.size)].sum())
-            for index, row in enumerate(rows):
-                if row != MISSING and not len(level.count):
-                    found[index] = f"{k + 1}-gram"
-                elif row != MISSING and level.count[row]:
-                    found[index] = f"{k + 1}-gram, {level.count[row]:,}" + f" of {total:,}" * bool(k)
+            counts = level.count[rows].tolist() if len(level.count) else [None] * len(rows)
+            out_of = f" of {total:,}" * bool(k)
+            for index, (row, count) in enumerate(zip(rows, counts, strict=True)):
+                if row != MISSING and count != 0:
+                    found[index] = f"{k + 1}-gram, {count:,}{out_of}" if count else f"{k + 1}-gram"
         return found
 
     def explain(self, context: Sequence[int], token: int) -> list[Explanation]:

@@ -145,9 +145,13 @@ def test_streams_carry_on_and_start_afresh_only_at_a_units_start():
 
 def test_the_sampled_softmax_estimates_the_whole_sum():
     rng, counts = np.random.default_rng(0), 20_000 // np.arange(1, 3001)
-    softmax, probs, sums = SampledSoftmax(counts, 100), counts / counts.sum(), []
+    softmax, probs, sums, errors = SampledSoftmax(counts, 100), counts / counts.sum(), [], []
     for _ in range(200):
         targets = rng.choice(len(counts), 100, p=probs)
         words, sampled = softmax.draw(targets, targets, rng)
         sums.append((probs[words[:sampled]] / np.exp(softmax.log_chance[words[:sampled]])).sum())
+        logits = np.log(probs) - softmax.log_chance
+        losses = np.log(sums[-1]) - logits[targets]
+        errors.append(softmax.full_loss(losses, targets) + np.log(probs[targets]).mean())
     assert np.mean(sums) == pytest.approx(1, abs=0.01)
+    assert np.mean(errors) == pytest.approx(0, abs=0.01)
