@@ -22,7 +22,10 @@ def run_app(names: Sequence[str], reading: Reading) -> int:
     sources = _take_keyboard(names)
     # A thread that waits for a core which the worker holds stalls the others, so take only half.
     os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
+    for stale in ("COLUMNS", "LINES"):  # if exported, they would override the window's real size
+        os.environ.pop(stale, None)
     sys.setswitchinterval(0.001)  # how long a busy model thread may keep a key waiting
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon a change is sent; the driver sets how often
     from tui.app import Nextword
 
     app = Nextword(sources, reading)

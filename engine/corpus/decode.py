@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import mimetypes
 import re
 import unicodedata
 import zlib
@@ -17,7 +18,6 @@ _SAVE_AS_TEXT = "Save or export it as plain text (.txt), and open that."
 _BINARIES = {
     "pdf": ("a PDF file", "Convert it to plain text, with pdftotext for example, and open that."),
     "word": ("a Word document", _SAVE_AS_TEXT),
-    "ole": ("a Word or other Office document", _SAVE_AS_TEXT),
     "opendocument": ("an office document", _SAVE_AS_TEXT),
     "epub": ("an EPUB book", "Convert it to plain text, with pandoc for example, and open that."),
     "/zip": ("a zip archive", "Unpack it, and open the text files inside."),
@@ -92,6 +92,7 @@ def _detect(name: str, data: bytes) -> str:
         encoding_era=chardet.EncodingEra.MODERN_WEB,
     )
     if found["encoding"] is None:
-        what, remedy = next(v for k, v in _BINARIES.items() if k in (found["mime_type"] or ""))
+        kind = f"{found['mime_type']} {mimetypes.guess_type(name)[0]}"
+        what, remedy = next(words for key, words in _BINARIES.items() if key in kind)
         raise UserError(f"{name} is {what}, not plain text.", remedy)
     return found["encoding"]

@@ -3,7 +3,7 @@
 import random
 import sys
 import time
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 
 import psutil
 
@@ -54,18 +54,15 @@ def step_cost(terminal):
     """The app's processor time for a token, drawn and saved by itself."""
     process = psutil.Process(terminal.process.pid)
     before = sum(process.cpu_times()[:2])
-    for _ in range(150):
+    for _ in range(25):
         terminal.process.send("n")
-        terminal.listen(0.04)
-    return (sum(process.cpu_times()[:2]) - before) / 150
+        terminal.listen(0.05)
+    return (sum(process.cpu_times()[:2]) - before) / 25
 
 
-def traffic(terminal):
+def traffic(terminal, scratch):
     terminal.listen(1)
     tell("idle, bytes a second", terminal.listen(4) / 4, at_most=0)
-    terminal.press("n" * 30)
-    terminal.listen(1)
-    early = step_cost(terminal)
     terminal.press(" ")
     tell("default pace, kB a second", terminal.listen(20) / 20e3, at_most=40)
     terminal.press("++++")
@@ -75,9 +72,14 @@ def traffic(terminal):
     while tokens_saved() < 20_000:
         terminal.listen(2)
     terminal.press(" ----")
-    terminal.listen(1)
+    with Terminal(NEXTWORD, NEXTWORD_HOME=f"{scratch}/young") as young:  # by turns, as speed drifts
+        young.until("sampled")
+        terminal.listen(1)
+        early, late = map(
+            fmean, zip(*((step_cost(young), step_cost(terminal)) for _ in range(8)), strict=True)
+        )
     tell("the 100th token, drawn and saved, ms", early * 1000)
-    tell("  the 20,000th against it", step_cost(terminal) / early, at_most=1.5)
+    tell("  the 20,000th against it", late / early, at_most=1.5)
 
 
 def keys(terminal):
@@ -107,6 +109,6 @@ def main(scratch):
     start_up(scratch)
     with Terminal(NEXTWORD) as terminal:
         terminal.until("sampled")
-        traffic(terminal)
+        traffic(terminal, scratch)
         terminal.press("eThe cat" + ENTER)
         keys(terminal)

@@ -1,10 +1,15 @@
-"""A model whose probabilities a test sets outright."""
+"""Models for tests: one whose probabilities are set outright, and those stored in format 1."""
+
+from pathlib import Path
 
 import numpy as np
 
 from engine.corpus.reading import Scheme
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.protocol import LanguageModel
+
+FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
+TINY_GPT = FORMAT_1 / "models/gpt/pretrained"
 
 
 class Scripted(LanguageModel):

@@ -83,7 +83,6 @@ def test_encoding_can_be_named(workspace, write):
         (b"", {}, "is empty"),
         (b" \n\n", {}, "is empty"),
         (b"%PDF-1.7\n1 0 obj", {}, "a PDF file"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), {}, "Word"),
         (b"{\\rtf1\\ansi hello}", {}, "Rich Text"),
         (bytes(range(256)) * 9, {}, "binary file"),
         (gzip.compress(b"some text" * 99)[:-12], {}, "damaged gzip"),
@@ -97,12 +96,14 @@ def test_refusals_name_the_cause(workspace, write, content, options, cause):
         workspace.read(write(content), **options)
 
 
-def test_a_word_document_is_refused_by_name(workspace, tmp_path):
+def test_a_word_document_is_refused_by_name(workspace, tmp_path, write):
     with zipfile.ZipFile(tmp_path / "essay.docx", "w") as document:
         document.writestr("[Content_Types].xml", "<Types/>")
         document.writestr("word/document.xml", "<w/>")
     with pytest.raises(UserError, match=r"essay.docx is a Word document.*plain text"):
         workspace.read("essay.docx")
+    with pytest.raises(UserError, match=r"old.doc is a Word document"):
+        workspace.read(write(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "old.doc"))
 
 
 def test_a_missing_file_lists_the_named_corpora(workspace):

@@ -11,28 +11,16 @@ from engine import UserError, Workspace
 from engine.evaluation.compare import compare
 from engine.evaluation.trial import Effort, Trial
 from engine.session import Session
+from tests.support.models import TINY_GPT
 
 DISTILGPT2 = "distilbert/distilgpt2"
 
 
-@pytest.fixture(scope="module")
-def source(tmp_path_factory):
-    """A random GPT-2 with a window of 16 tokens, each of which is a byte."""
-    transformers, folder = pytest.importorskip("transformers"), tmp_path_factory.mktemp("gpt")
-    from tokenizers.pre_tokenizers import ByteLevel
-
-    vocabulary = {token: i for i, token in enumerate([*sorted(ByteLevel.alphabet()), "<|endoftext|>"])}
-    transformers.GPT2Tokenizer(vocab=vocabulary, merges=[]).save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"n_positions": 16, "n_embd": 16, "n_layer": 1, "n_head": 2, "initializer_range": 0.5}
-    config = transformers.GPT2Config(vocab_size=257, bos_token_id=256, eos_token_id=256, **sizes)
-    transformers.GPT2LMHeadModel(config).save_pretrained(folder)
-    return folder
-
-
 @pytest.fixture
-def gpt(workspace, source):
-    workspace.import_model(f"hf:{source}", "gpt")
+def gpt(workspace):
+    """A random GPT-2 with a window of 16 tokens, each of which is a byte."""
+    pytest.importorskip("transformers")
+    workspace.import_model(f"hf:{TINY_GPT}", "gpt")
     return workspace.load("gpt")
 
 
