@@ -11,14 +11,14 @@ class Sampler(Settings):
     """With these defaults every filter is off, and tokens are drawn as the model rates them."""
 
     temperature: float = setting(
-        1.0, "Below 1, likely tokens get likelier; above 1, the odds flatten. 0 is greedy.", low=0, high=1000
+        1.0, "Below 1 favours likely tokens, above 1 rare ones. 0 is greedy.", low=0, high=1000
     )
     top_k: int = setting(0, "Keep only the k likeliest tokens. 0 is off.", low=0, high=10**9)
     top_p: float = setting(
         1.0, "Keep the fewest tokens whose probabilities add up to p. 1 is off.", low=0, high=1
     )
     min_p: float = setting(
-        0.0, "Keep tokens at least this share as likely as the best one. 0 is off.", low=0, high=1
+        0.0, "Keep tokens at least this share as likely as the best. 0 is off.", low=0, high=1
     )
 
     def __str__(self) -> str:

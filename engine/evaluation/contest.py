@@ -81,6 +81,10 @@ def hold_contest(models: Sequence[SavedModel], trial: Trial, progress: Progress)
         for e in entries
         if e not in ranked and (len(entries) > 1 or e.trained_on)
     ]
+    if ranked and use_characters:
+        notes.append(
+            "The ranking is by bits per character: perplexities over different tokens do not compare."
+        )
     notes += filter(None, [few_tokens(min(int(entry.counted.sum()) for entry in entries))])
     return Contest(entries, ranked, use_characters, about_text, notes)
 

@@ -124,9 +124,14 @@ def closest(rows: list[Row]) -> Row:
 
 
 def steadiest(rows: list[Row]) -> Row:
-    """The strategy with the likeliest text, among those that loop little more than real text."""
+    """The strategy with the likeliest text, among those that neither loop nor stop short."""
     real, *others = rows
-    return min(others, key=lambda r: (max(r["repetition"] - real["repetition"], 0.1), r["perplexity"]))
+    sound = [
+        r
+        for r in others
+        if r["repetition"] <= real["repetition"] + 0.1 and r["length"] >= 0.6 * real["length"]
+    ]
+    return min(sound or others, key=lambda row: row["perplexity"])
 
 
 def _log(value: float | None) -> float:

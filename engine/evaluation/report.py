@@ -15,7 +15,7 @@ from engine.models.loading import SavedModel
 from engine.progress import Progress, portion, silent
 
 DEFAULT_PATH = "outputs/prompt-generation-designer.md"
-_GOOD_ENOUGH = 1.6  # a prototype may have this many times the best model's perplexity
+_GOOD_ENOUGH = 2  # a prototype may have this many times the best model's perplexity
 
 
 def report(models: Sequence[SavedModel], trial: Trial, progress: Progress = silent) -> str:
@@ -110,7 +110,7 @@ def _recommend(comparison: Result, best: Row, quick: Row, trade_offs: dict[str, 
         ),
         *advice(
             "predictable text", best, steady,
-            f"That is the likeliest text among the strategies that loop least: perplexity "
+            f"That is the likeliest text among the strategies that neither loop nor stop short: perplexity "
             f"{show(steady['perplexity'], ',.1f')}, with {steady['repetition']:.0%} of samples looping.",
         ),
     ]  # fmt: skip

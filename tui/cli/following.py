@@ -54,7 +54,7 @@ def conclude(listing: Listing, as_json: bool) -> None:
 def _display(workspace: Workspace, name: str) -> Iterator[Any]:
     if not sys.stderr.isatty():
         told = set[int]()
-        output.remark(f"Following {name}…")
+        output.remark(f"Waiting for {name}…")
 
         def log(listing: Listing) -> None:
             for point in listing.run.curve:

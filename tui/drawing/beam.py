@@ -34,14 +34,7 @@ def draw_beam(trace: "BeamTrace", step: int, chosen: int, width: int, height: in
         min(len(frame.pruned), max(room // 4, 1)),
         min(len(frame.finished), max(room // 4, 1)),
     )
-    lines = [
-        line(
-            (
-                f"{'total':>7}{'a token':>8}  text, with the log-probability of each token, or of the last",
-                MUTED,
-            )
-        )
-    ]
+    lines = [line((f"{'total':>7}{'a token':>8}  text (and a token's own log-probability)", MUTED))]
     lines += _listed(f"Live: {frame.live_count}", frame.live[: max(room - pruned - finished, 1)], "", width)
     lines += _listed("Just pruned", frame.pruned[:pruned], MUTED, width)
     lines += _listed(
@@ -58,7 +51,7 @@ def _listed(title: str, hypotheses: "Sequence[Line]", ink: str, width: int) -> l
     lines = [rule(line((title, "bold")), width)]
     for hypothesis in hypotheses:
         *earlier, last = hypothesis.pieces
-        *scores, final = ((f" {log_prob:.1f}", MUTED) for log_prob in hypothesis.log_probs)
+        *scores, final = ((f"({log_prob:.1f})", MUTED) for log_prob in hypothesis.log_probs)
         ending = line((last, f"bold {ink}"), final)
         text = line(
             *(line((piece, ink), score) for piece, score in zip(earlier, scores, strict=True)), ending

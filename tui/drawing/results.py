@@ -40,9 +40,10 @@ def result_table(result: Result, width: int, row: int | None = None, column: int
     return lines
 
 
-def sample_text(sample: dict[str, Any]) -> Text:
+def sample_text(sample: dict[str, Any], most: int = 400) -> Text:
     tag = {True: ("copied ", WARN), False: ("new ", GOOD), None: ("", "")}[sample["copied"]]
     prompt, text = sample.get("prompt", ""), sample["text"].rstrip()
+    text = text[:most] + "…" * (len(text) > most)
     return line(
         tag, literal(prompt, "bold", lines=True), literal(text if prompt else text.lstrip(), lines=True)
     )
@@ -61,6 +62,6 @@ def side_by_side(result: Result, width: int) -> list[Table]:
         for row in rows:
             table.add_column(literal(row["name"]), ratio=1, overflow="fold")
         for samples in zip(*(row["samples"] for row in rows), strict=True):
-            table.add_row(*map(sample_text, samples))
+            table.add_row(*(sample_text(sample, 4 * width // len(rows)) for sample in samples))
         tables.append(table)
     return tables

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 #: Each tint, with what it means in plain words.
 TINTS = {
-    "surprise": "Surprise: how unlikely the model found the token. Each bit halves its probability.",
-    "entropy": "Entropy: how unsure the model was before the token. n bits is like 2ⁿ equal choices.",
-    "copying": "Copied: the training text has this whole unit, or these 8 words or 40 characters.",
-    "off": "Bold is what you typed. Underlined is copied word for word from the training text.",
+    "surprise": "Surprise: how unlikely the token was. Each bit halves its probability.",
+    "entropy": "Entropy: how unsure the model is. 3 bits is like 8 equal choices, 4 like 16.",
+    "copying": "Copied: training had this whole unit, or these 8 words or 40 characters.",
+    "off": "Bold is what you typed. Underlined is copied from the training text.",
 }
 _STEPS = (2, 5, 9)  # bits
 _BANDS = ("<2", "2–5", "5–9", ">9")

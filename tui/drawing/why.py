@@ -36,9 +36,8 @@ def draw_why(why: "Why", width: int) -> list[Text]:
 
 def _explanation(explanation: "Explanation", width: int) -> list[Text]:
     reasons, adds_up = explanation.reasons, explanation.total is not None
-    names = min(max(cell_len(reason.label) for reason in reasons) + 1, width - 46)
-    details = max(len(reason.detail) for reason in reasons) + 1
-    names, details = max(names, 8), max(details, len(explanation.headings[1]) + 1)
+    details = max(len(explanation.headings[1]), *(len(reason.detail) for reason in reasons)) + 1
+    names = max(min(max(cell_len(reason.label) for reason in reasons) + 1, width - details - 28), 8)
     largest = max(abs(reason.amount) for reason in reasons) or 1
 
     def row(name: Text, detail: str, weight: str, amount: str, ink: str = "") -> Text:

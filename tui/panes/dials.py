@@ -49,7 +49,7 @@ class Dials:
         if self.held in specs(Sampler):
             spec = specs(Sampler)[self.held]
             return f"{spec.title.capitalize()}: {spec.help[0].lower()}{spec.help[1:]}"
-        return "Pace: how many tokens a second are streamed. It does not change what is written."
+        return "Pace: how many tokens are streamed in a second."
 
     def draw(self) -> Text:
         dials = []

@@ -211,9 +211,7 @@ class GeneratePane(Pane):
             return TINTS["entropy"]
         chosen = self.view.outlook.chosen
         fate = (
-            f"the sampler picks it {percent(chosen.p_sampled)} of the time"
-            if chosen.p_sampled
-            else "the sampler never picks it"
+            f"the sampler, {percent(chosen.p_sampled)}" if chosen.p_sampled else "the sampler never picks it"
         )
         return f"The model gives “{label(chosen.token)}” {percent(chosen.p)}; {fate}. w says why."
 

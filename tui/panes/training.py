@@ -199,7 +199,7 @@ class TrainingPane(Pane):
             self.app.push_screen(Confirm("Delete", f"Delete the model {name} for good?"), delete)
 
     def hint(self) -> str:
-        return "Perplexity: as unsure as if choosing evenly among this many tokens. Lower is better."
+        return "Perplexity: as unsure as a choice among this many tokens. Lower is better."
 
     def draw(self, width: int, height: int) -> Drawn:
         if not (chosen := self.selected):

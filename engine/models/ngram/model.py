@@ -119,13 +119,13 @@ class Ngram(LanguageModel):
                 own, backoff = (0, backoff) if row == MISSING else (probs[k], 0)
             joiner = "" if self.codec.lossless else " "
             gram = joiner.join([*words[len(words) - k :], self.codec.tokens[token]])
-            seen = self._counted(k, row_before, row)
+            seen = self._counted(k, row_before, row) + f" → {own:.1%}" * (own > 0)
             reasons.append(Reason(f"{k + 1}-gram  {gram}", seen, reach, reach * own))
             reach *= backoff
         if self.uniform_weight is not None:
             reasons.append(Reason("any token", f"1 of {self.size:,}", reach, reach / self.size))
         about = (
-            "Each order gives what its own counts support, times its weight. What it keeps back "
+            "Each order adds what its counts give once smoothed, times its weight. What it keeps back "
             "for the unseen becomes the weight of the order below."
         )
         headings = ("order", "seen", "weight", "adds")

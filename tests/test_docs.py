@@ -1,0 +1,46 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.support.models import TINY_GPT
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_tour_runs_on_a_small_budget(cli):
+    pytest.importorskip("transformers")
+    tour = (ROOT / "docs/tour.md").read_text()
+    steps = re.findall(r"(?m)^\$ nextword (.*)\n((?:(?!\$|```).*\n)*)", tour)
+    assert len(steps) > 15
+    for command, shown in steps:
+        words = shlex.split(re.sub(r" --epochs \d+", "", command))
+        words = [f"hf:{TINY_GPT}" if word.startswith("hf:") else word for word in words]
+        words += ["--steps", 5, "--width", 16] * ("--model" in words)
+        words += ["--samples", 2] * (words[0] in ("compare", "lab", "report"))
+        ran = cli(*words)
+        assert ran.status == 0, (command, ran.err)
+        if words[0] in ("generate", "next") and words[1] in ("bigram", "kn"):  # the same on any machine
+            assert ran.out == shown
+
+
+def test_the_python_example_runs(capsys):
+    [example] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/commands.md").read_text())
+    exec(example)
+    perplexity, text = capsys.readouterr().out.splitlines()
+    assert float(perplexity) > 1
+    assert text
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        assert (target := page.parent / path if path else page).exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
