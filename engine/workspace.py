@@ -142,6 +142,8 @@ class Workspace:
             folder.log(Planned({part.name: round(weight, 3) for part, weight in weights}))
             if figure is None:
                 folder.log(Noted("With no validation text, the weights are equal; --valid gives one."))
+            if valid and corpus and text and corpus.copies.overlaps(text.ids):
+                folder.log(Noted("Its parts were trained on the validation text, so the figure flatters it."))
             known = int(text.known.sum()) if text else 0
             folder.log(Ended("done", "", seconds + time.monotonic() - began, figure, known))
         return self.listing(name)
@@ -173,6 +175,7 @@ class Workspace:
         settings, budget, reading = (Training.take(options), Budget.take(options), Reading.take(options))
         valid, progress = options.pop("valid", None), options.pop("progress", silent)
         refuse_leftovers(options)
+        runs.check_device(settings)
         if name is not None:
             self.home.check_free(name)
         texts = [source for source in sources if not isinstance(source, Corpus)]

@@ -26,6 +26,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The monkey takes longest, so it starts first and the others finish around it."""
+    items.sort(key=lambda item: "monkey" not in item.nodeid)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """The test's NEXTWORD_HOME. It works in the folder above, where it may write files."""

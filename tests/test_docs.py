@@ -40,7 +40,8 @@ def test_the_python_example_runs(capsys):
 )
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        assert (target := page.parent / path if path else page).exists()
+        target = page.parent / path if path else page
+        assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def run_app(names: Sequence[str], reading: Reading) -> int:
     """Returns the app's exit status."""
-    if not sys.stdout.isatty():
+    if not (sys.stdin and sys.stdout and sys.stdout.isatty()):
         raise _no_terminal()
     sources = _take_keyboard(names)
     # A thread that waits for a core which the worker holds stalls the others, so take only half.

@@ -15,7 +15,7 @@ Hashes = NDArray[np.uint64]
 
 COPIED_WORDS = 8  # and so 40 characters
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-_BLOCK = 1 << 20
+_BLOCK, _PROBES = 1 << 20, 9
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,14 @@ class Copies:
         ids = np.array([*tokens, self._codec.end])
         starts, stops = self._whole_units(ids)
         return bool((_contains(self._units, _hash(ids, starts, stops)) & (stops > after)).any())
+
+    def overlaps(self, ids: Ids) -> bool:
+        """Whether most of a text is training text, by a few probes. It needs no index, so it is quick."""
+        starts = np.linspace(0, max(len(ids) - 2 * self.span, 0), _PROBES).astype(int)
+        probes = [ids[start : start + 2 * self.span].tolist() for start in starts]
+        return (
+            len(ids) > 0 and sum(self.longest_ending(probe) == len(probe) for probe in probes) > _PROBES / 2
+        )
 
     def passages(self, tokens: Sequence[int], most: int = 5) -> tuple[int, list[Passage]]:
         """How often these tokens occur in a row, and a few of the places, spread through the text."""

@@ -46,6 +46,8 @@ class Summary:
     train_tokens: int
     valid_tokens: int
     test_tokens: int
+    #: Whether the text given for validation is mostly training text.
+    valid_seen: bool
     #: The share of held-out tokens that training never saw.
     unknown_share: float | None
     #: A hash of the tokens alone.
@@ -61,6 +63,8 @@ class Summary:
         remarks += [f"Skipped: {reason}" for reason in self.skipped]
         if not self.valid_tokens:
             remarks.append("The text is too small to hold any out, so it has no held-out figure.")
+        if self.valid_seen:
+            remarks.append("The model is trained on its validation text, so its figures flatter it.")
         return remarks
 
     @classmethod
@@ -156,6 +160,7 @@ def read_corpus(
         train_tokens=len(train),
         valid_tokens=len(validation),
         test_tokens=len(test),
+        valid_seen=valid is not None and Copies(train, vocabulary).overlaps(validation),
         unknown_share=float(np.mean(held_out >= size)) if len(held_out) else None,
         fingerprint=fingerprint,
         split_fingerprint=split_fingerprint,

@@ -22,7 +22,7 @@ _BINARIES = {
     "epub": ("an EPUB book", "Convert it to plain text, with pandoc for example, and open that."),
     "/zip": ("a zip archive", "Unpack it, and open the text files inside."),
     "image": ("an image", "Open a plain text file."),
-    "": ("a binary file", _SAVE_AS_TEXT),
+    "": ("a binary file", f"{_SAVE_AS_TEXT} If it is text after all, give its --encoding."),
 }
 
 

@@ -1,6 +1,7 @@
 """Cuts what Project Gutenberg adds to a book."""
 
 import re
+from itertools import pairwise
 
 _HEADER_END = re.compile(
     r"^[ \t]*(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*]{0,300}\*{3}"
@@ -18,6 +19,8 @@ _CREDIT = re.compile(
     r"|distributed proofread|project gutenberg",
     re.IGNORECASE,
 )
+_BOILERPLATE = re.compile(r"(?im)^.*(?:gutenberg|newsletter to hear about new ebooks).*$")
+_LONGEST_QUIET = 6000  # characters; no licence goes on for this long without naming the project
 _EMPHASIS = re.compile(r"(?<!_)_(?!\s)([^_]{1,2000})_(?!_)")
 
 
@@ -25,25 +28,40 @@ def cut(text: str) -> tuple[str, list[str]]:
     """The book alone, and what was cut from around it. Any other text is left as it is."""
     if "Project Gutenberg" not in text and "PROJECT GUTENBERG" not in text:
         return text, []
-    books, cuts, position = list[str](), set[str](), 0
-    # Each turn takes one book, since `cat` may have put several in one file.
+    kept, cuts, position = list[str](), set[str](), 0
+    # Each turn takes one book, since `cat` may have put several in one file, and other texts too.
     while True:
         header = _HEADER_END.search(text, position)
         footer = _FOOTER_START.search(text, header.end() if header else position)
-        if books and not header:
-            break
-        if not header and not footer:
+        if not header and not cuts and not footer:
             return text, []
-        start, position = header.end() if header else 0, footer.start() if footer else len(text)
+        if not header and cuts:
+            break
+        start = header.end() if header else 0
+        kept += _strangers(text[position:start])
+        position = footer.start() if footer else len(text)
         cuts |= {name for name, found in (("header", header), ("footer", footer)) if found}
         while (first := _FIRST_PARAGRAPH.match(text, start, position)) and _is_credit(first[1]):
             start = first.end()
             cuts.add("credits")
-        books.append(text[start:position])
-    text, marks = _EMPHASIS.subn(r"\1", "\n\n".join(books))
+        kept.append(text[start:position])
+    text, marks = _EMPHASIS.subn(r"\1", "\n\n".join([*kept, *_strangers(text[position:])]))
     parts = ", ".join(name for name in ("header", "credits", "footer") if name in cuts)
     return text, [f"Project Gutenberg {parts}", *(["_emphasis_ marks"] if marks else [])]
 
 
 def _is_credit(paragraph: str) -> bool:
     return len(paragraph) < 600 and bool(_CREDIT.search(paragraph))
+
+
+def _strangers(licence: str) -> list[str]:
+    """The parts of a header or a licence that are really some other text."""
+    edges = [None, *_BOILERPLATE.finditer(licence), None]
+    found = []
+    for before, after in pairwise(edges):
+        stretch = licence[before.end() if before else 0 : after.start() if after else None]
+        ahead_of_title = not before and after is not None and "***" not in after[0]
+        past_last_line = before is not None and "newsletter" in before[0]
+        if ahead_of_title or past_last_line or len(stretch) > _LONGEST_QUIET:
+            found.append(stretch)
+    return found

@@ -18,6 +18,12 @@ _SAMPLE_SIZE, _SAMPLE_PLACES = 48_000, 8
 _ENDS_SENTENCE = re.compile(r"[.!?…。！？।؟][\"'”’»«“」』)\]）_*]*$")
 _HOLDS_SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»«“)\]]*(?:\s|$)|[。！？]")
 _SPEAKER = re.compile(r"[^\W\d][\w .'’-]{0,30}[:：]$|[A-Z][A-Z .'’-]{1,30}[.:](?:$| )")
+#: A heading, a bullet or an item's number.
+MARKED_ITEM = r"(?:#{1,6}|[-*+•]|\d{1,2}[.)]) "
+_ITEM = re.compile(
+    rf"{MARKED_ITEM}|\d+[.)、]\D|\[?\d[\d/.-]*[,T ]* ?\d?\d?:\d\d|[^\s:：，。]{{1,12}}(?:: |：)"
+)
+_CODE = re.compile(r"\w\([^)]*\)|\w\($| [-+*=!<>]?= |[{}]$|\);$|^(?:import|def|return|#include) ")
 _CLAUSE_END = re.compile(r"[，。！？；、,.!?;\s]+")
 
 
@@ -48,6 +54,10 @@ def detect(text: str) -> str:
     spoken = _share(stanzas, lambda block: _SPEAKER.match(block[0]))
     if len(stanzas) > max(1, len(blocks) / 3) and spoken > 0.5:
         return "play"
+    if len(lines) > 3 and _share(lines, _CODE.search) > 0.4:
+        return "code"
+    if len(lines) > 2 and _share(lines, _ITEM.match) > 0.7 and median(map(len, lines)) < 200:
+        return "lines"
     if _share("".join(text.split())[:5000], is_ideograph) > 0.5:
         return "list" if _is_metrical(lines) or not _is_punctuated(lines) else "prose"
     if len(lines) > 1 and mean(len(line.split()) for line in lines) <= 2.2:
@@ -59,9 +69,11 @@ def detect(text: str) -> str:
     # Wrapping leaves lines that begin in the middle of a sentence; a poet gives each a capital.
     capitals = _share(lines, lambda line: line.lstrip("\"'“‘(")[:1].isupper())
     if capitals > 0.8 and median(map(len, lines)) < 100:
-        paused = _share(lines, lambda line: not line[-1].isalnum())
-        return "verse" if len(stanzas) > 1 and paused > 0.25 else "lines"
-    return "prose" if _is_punctuated(lines) else "lines"
+        paused = _share(lines, lambda line: not line[-1].isalnum()) > 0.25
+        regular = len(stanzas) > max(2, 0.8 * len(blocks)) and median(map(len, stanzas)) <= 12
+        return "verse" if regular or (len(stanzas) > 1 and paused) else "lines"
+    ended = _share(lines, _ENDS_SENTENCE.search) > 0.5 or median(map(len, lines)) > 100
+    return "prose" if _is_punctuated(lines) and (ended or _fills_a_page(lines)) else "lines"
 
 
 def is_wrapped(text: str) -> bool:
@@ -70,6 +82,15 @@ def is_wrapped(text: str) -> bool:
     if not broken or median(map(len, broken)) > 200:
         return False
     return _share(broken, _ENDS_SENTENCE.search) < 0.7 and bool(_HOLDS_SENTENCE_END.search(text))
+
+
+def _fills_a_page(lines: list[str]) -> bool:
+    """Whether the lines that break off in the middle of a sentence all do so near one margin."""
+    lengths = sorted(len(line) for line in lines if not _ENDS_SENTENCE.search(line) and not _ITEM.match(line))
+    if len(lengths) < 5:
+        return True
+    margin = lengths[len(lengths) * 9 // 10]
+    return margin >= 35 and _share(lengths, lambda length: length > 0.75 * margin) > 0.55
 
 
 def _blocks(text: str) -> list[list[str]]:

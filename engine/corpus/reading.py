@@ -31,6 +31,7 @@ LAYOUTS = {
     "verse": ("word", "paragraph"),
     "list": ("char", "line"),
     "lines": ("word", "line"),
+    "code": ("char", "none"),
     "tokenised": ("space", "line"),
 }
 

@@ -27,7 +27,7 @@ class Piped:
 
     @classmethod
     def stdin(cls) -> "Piped":
-        return cls(_read_bounded(sys.stdin.buffer))
+        return cls(_read_bounded(sys.stdin.buffer) if sys.stdin else b"")
 
 
 #: A file, a folder, a corpus's name, "-" for standard input, or bytes already in hand.

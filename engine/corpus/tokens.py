@@ -35,9 +35,9 @@ def _word_finder() -> Callable[[str], list[str]]:
       | https?://[^\s\0]{{0,200}}[A-Za-z0-9/]           # an address
       | (?<![^\s\0]):[a-z_]{{2,30}}:                    # :smile:
       | (?:[A-Za-z]\.){{2,8}}(?!{letter})               # e.g.  U.S.
-      | (?:(?<![^\s\0])’(?=[a-z])|(?<![^\s\0])'(?=(?:[tT]is|[tT]was|[tT]were|em)\b))?  # ’tis
+      | (?:(?<![^\s\0])(?:’(?=[a-z])|-(?=\d))|(?<![^\s\0])'(?=(?:[tT]is|[tT]was|[tT]were|em)\b))?  # ’tis
         {letter}{{1,100}}+
-        (?:(?:['’_-]|(?<=\d)[.,:](?=\d)){letter}{{1,100}}+){{0,8}}           # don’t  3.14
+        (?:(?:['’_@-]|\.(?=[a-z])|(?<=\d)[.,:](?=\d)){letter}{{1,100}}+){{0,8}}           # don’t  3.14
       | \.{{2,4}} | -{{2,4}} | \n
       | (?=\S)\X                                        # any other mark, or an ideograph
     """

@@ -13,7 +13,9 @@ from engine.corpus.tokens import BREAK, TITLES, is_unspaced
 
 _SLICE = 50_000
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
-_NEW_PARAGRAPH = re.compile(r"\n[^\S\n]*\n|\n(?=\u3000+\S)")  # Chinese indents, with no blank line
+# A Chinese indent, a heading or an item starts a paragraph with no blank line.
+_NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?=\u3000+\S|{layout.MARKED_ITEM})")
+_HEADING = re.compile(r"\A(#{1,6} .*)\n")
 _LINE_END = re.compile(r"\n")
 _SPACE = re.compile(r"\s")
 _UNFINISHED = re.compile(rf"\b(?:{TITLES})\.\s*$")
@@ -85,7 +87,8 @@ def _paragraphs(text: str) -> Iterator[str]:
     """Each paragraph of prose on one line."""
     boundary = _NEW_PARAGRAPH if layout.is_wrapped(layout.sample([text])) else _LINE_END
     for part in _slices(text, boundary):
-        yield from filter(None, map(_unwrap, boundary.split(part)))
+        blocks = (piece for block in boundary.split(part) for piece in _HEADING.split(block))
+        yield from filter(None, map(_unwrap, blocks))
 
 
 def _unwrap(paragraph: str) -> str:
@@ -115,7 +118,7 @@ def _sentences(paragraph: str) -> Iterator[list[str]]:
 
 
 def _continues(before: str, after: str) -> bool:
-    """Whether a break falls after "Mr.", or between a quoted cry and "she said"."""
+    """Whether a break falls after "Mr." or an item's number, or between a quoted cry and "she said"."""
     if before.rstrip().endswith(_QUOTE_ENDS) and after.lstrip()[:1].islower():
         return True
-    return bool(_UNFINISHED.search(before[-12:]))
+    return bool(_UNFINISHED.search(before[-12:])) or before.strip(" .").isdigit()

@@ -45,7 +45,7 @@ COLUMNS = [
         "Tokens of the test text that the model has never seen. They are left out.",
     ),
     Column("megabytes", "MB", ",.1f", "The size of the model's numbers."),
-    Column("seconds", "trained, s", ",.1f", "How long its training took."),
+    Column("seconds", "trained, s", ",.2f", "How long its training took."),
     Column(
         "closed", "closes", ".0%", "Of its samples with quotes or brackets, the share that close them all."
     ),
@@ -59,7 +59,15 @@ def compare(models: Sequence[SavedModel], trial: Trial, progress: Progress = sil
     for index, entry in enumerate(entries):
         part = portion(portion(progress, 1, 2), index, len(entries), f"sampling {entry.model.name}")
         rank = index + 1 if entry in contest.ranked else None
-        rows.append({"rank": rank, **_figures(entry), **_writing(entry.model, trial.effort, part)})
+        measure = rank and ("bits_per_character" if contest.by_characters else "perplexity")
+        rows.append(
+            {
+                "rank": rank,
+                "ranked_by": measure,
+                **_figures(entry),
+                **_writing(entry.model, trial.effort, part),
+            }
+        )
 
     notes = [f"Scored on {contest.about_text}; samples are drawn with no filter.", *contest.notes]
     text, codec = entries[0].text, entries[0].model.codec

@@ -123,6 +123,7 @@ def _read_by_each(models: Sequence[SavedModel], trial: Trial) -> tuple[list[Enco
     ]
     split = corpus.summary.split_fingerprint
     own = [m for m in models if m.manifest.corpus and m.manifest.corpus.split_fingerprint == split]
+    own *= not corpus.summary.valid_seen
     return texts, f"the {part} part of {corpus.summary.name}", own
 
 
@@ -146,7 +147,7 @@ def _why_not(entry: Entry, ranked: list[Entry], entries: list[Entry]) -> str:
         if not codec.lossless:
             shortfall = "it does not pay for spacing or for spelling unknown words"
         elif unknown := int(np.count_nonzero(~entry.text.known)):
-            shortfall = f"it does not pay for the {unknown:,} characters that it has never seen"
+            shortfall = f"it does not pay for characters that it has never seen ({unknown:,} here)"
         else:
             shortfall = "no other model pays for just the same characters"
         reason = (

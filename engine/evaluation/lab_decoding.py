@@ -13,8 +13,8 @@ from engine.decoding.settings import PLEASANT, Sampler
 from engine.decoding.steps import Step, gather, generate
 from engine.errors import UserError
 from engine.evaluation import diversity
-from engine.evaluation.perplexity import perplexity
-from engine.evaluation.result import Column, Plot, Result, Row, Series, show
+from engine.evaluation.perplexity import cautions, perplexity
+from engine.evaluation.result import Column, Plot, Result, Row, Series
 from engine.evaluation.trial import Trial
 from engine.models.loading import SavedModel
 from engine.progress import Progress, portion, silent
@@ -109,16 +109,18 @@ def decoding(model: SavedModel, trial: Trial, progress: Progress = silent) -> Re
         *(sampled(s, portion(first_half, i, len(SAMPLERS))) for i, s in enumerate(SAMPLERS)),
     ]
     rows.insert(2, searched(second_half))
-    note = f"Each strategy continued the same {len(starts)} prompts for {length} tokens."
-    return Result(f"Decoding with {model.name}", COLUMNS, rows, [_plot(rows)], _conclude(rows), [note])
+    notes = [f"Each strategy continued the same {len(starts)} prompts for {length} tokens."]
+    notes += cautions(model.copies, text, given=trial.texts is not None)
+    return Result(f"Decoding with {model.name}", COLUMNS, rows, [_plot(rows)], _conclude(rows), notes)
 
 
 def closest(rows: list[Row]) -> Row:
     """The strategy nearest to the held-out text, each figure scaled by its range over all of them."""
     figures = np.array(
-        [[_log(r["perplexity"]), r["self_bleu"], r["distinct_2"], r["repetition"]] for r in rows], float
+        [[r["perplexity"], r["self_bleu"], r["distinct_2"], r["repetition"]] for r in rows], float
     )
-    figures = np.nan_to_num(figures)
+    figures[:, 0] = np.log(figures[:, 0])
+    figures = figures[:, np.isfinite(figures).all(axis=0)]  # an unsmoothed model's perplexity is no guide
     distances = np.abs(figures[1:] - figures[0]) / np.ptp(figures, axis=0).clip(min=1e-9)
     return rows[1 + int(distances.sum(axis=1).argmin())]
 
@@ -132,10 +134,6 @@ def steadiest(rows: list[Row]) -> Row:
         if r["repetition"] <= real["repetition"] + 0.1 and r["length"] >= 0.6 * real["length"]
     ]
     return min(sound or others, key=lambda row: row["perplexity"])
-
-
-def _log(value: float | None) -> float:
-    return float(np.log(min(value or 1, 1e9)))
 
 
 def _prompts(model: SavedModel, text: Encoded, wanted: int) -> tuple[list[int], int, int]:
@@ -178,8 +176,8 @@ def _plot(rows: list[Row]) -> Plot:
 def _conclude(rows: list[Row]) -> str:
     (real, greedy, beam, *_), best = rows, closest(rows)
     return (
-        f"The closest to real text is {best['strategy']} (perplexity {show(best['perplexity'], ',.1f')} "
-        f"against {show(real['perplexity'], ',.1f')}); greedy ends in a loop {greedy['repetition']:.0%} "
+        f"The closest to real text is {best['strategy']} (self-BLEU {best['self_bleu']:.2f} "
+        f"against {real['self_bleu']:.2f}); greedy ends in a loop {greedy['repetition']:.0%} "
         f"of the time, and beam search, if it may stop, writes {beam['length']:.0f} tokens where "
         f"the author wrote {real['length']:.0f}."
     )

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats, Ids
+from engine.corpus.codec import Encoded
 from engine.errors import UserError
+from engine.evaluation.perplexity import cautions
 from engine.evaluation.result import Column, Plot, Result, Row, Series
 from engine.evaluation.trial import Trial
 from engine.models.loading import SavedModel
@@ -29,9 +31,11 @@ COLUMNS = [
 
 
 def memory(models: Sequence[SavedModel], trial: Trial, progress: Progress = silent) -> Result:
-    rows, reaches, losses, gradients = [], [], [], []
+    rows, reaches, losses, gradients, notes = [], [], [], [], []
     for index, model in enumerate(models):
-        own = _measure(model, trial, portion(progress, index, len(models), model.name))
+        text = trial.unseen(model)
+        notes += cautions(model.copies, text, given=trial.texts is not None)
+        own = _measure(model, text, trial, portion(progress, index, len(models), model.name))
         rows += own
         losses.append(Series(model.name, [(row["context"], row["loss"]) for row in own]))
         reaches.append(_reach(model.name, own))
@@ -40,15 +44,14 @@ def memory(models: Sequence[SavedModel], trial: Trial, progress: Progress = sile
     plots = [Plot("tokens of context", "loss", losses, log_x=True)]
     if gradients:
         plots.append(Plot("tokens back", "gradient", gradients, log_x=True, log_y=True))
-    notes = []
     if len({model.codec.fingerprint for model in models}) > 1:
         notes.append("The vocabularies differ, so compare the curves' shapes and not their heights.")
     conclusion = f"To come within 1% of its best perplexity, {'; '.join(reaches)}."
-    return Result("Memory", COLUMNS, rows, plots, conclusion, notes)
+    return Result("Memory", COLUMNS, rows, plots, conclusion, list(dict.fromkeys(notes)))
 
 
-def _measure(model: SavedModel, trial: Trial, progress: Progress) -> list[Row]:
-    text, lm = trial.unseen(model), model.language_model
+def _measure(model: SavedModel, text: Encoded, trial: Trial, progress: Progress) -> list[Row]:
+    lm = model.language_model
     contexts = [k for k in CONTEXTS if k <= len(text.ids) // 2]
     targets = np.flatnonzero(text.known)
     if not contexts or not len(targets := targets[targets >= contexts[-1]]):
@@ -83,4 +86,6 @@ def _reach(name: str, rows: list[Row]) -> str:
     if best == np.inf:
         return f"{name} would first need smoothing, as its loss is infinite"
     enough = next(row["context"] for row in rows if row["loss"] <= best + _ENOUGH)
+    if enough == rows[-1]["context"] > 1:
+        return f"{name} needs at least the {enough} tokens of context that were tried"
     return f"{name} needs no more than {enough} token{'s' * (enough > 1)} of context"

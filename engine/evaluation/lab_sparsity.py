@@ -9,7 +9,7 @@ from engine.corpus.corpus import Corpus
 from engine.decoding.settings import Sampler
 from engine.decoding.steps import gather, generate
 from engine.errors import UserError
-from engine.evaluation.perplexity import few_tokens, perplexity
+from engine.evaluation.perplexity import cautions, perplexity
 from engine.evaluation.result import Column, Plot, Result, Row, Series, show
 from engine.evaluation.trial import Effort, Trial
 from engine.models.loading import SavedModel
@@ -58,7 +58,7 @@ def sparsity(model: SavedModel, trial: Trial, progress: Progress = silent) -> Re
         Plot("order", "per cent", [series("unseen", "unseen", 100), series("copied", "copied", 100)]),
         Plot("order", "perplexity", [series(name, key) for name, key in _KEYS.items()], log_y=True),
     ]
-    notes = [few_tokens(len(test.ids))] if few_tokens(len(test.ids)) else []
+    notes = cautions(model.copies, test, given=trial.texts is not None)
     return Result(f"Sparsity in {corpus.summary.name}", COLUMNS, rows, plots, _conclude(rows), notes)
 
 
@@ -79,8 +79,10 @@ def _conclude(rows: list[Row]) -> str:
     best = min(row["kneser_ney"] or math.inf for row in rows)
     enough = next(row for row in rows if (row["kneser_ney"] or math.inf) <= best * 1.01)
     first, last = rows[1], rows[-1]
+    levels_off = "is still gaining at" if enough is last else "gains under 1% past"
     return (
-        f"Unseen n-grams grow from {first['unseen']:.0%} at order 2 to {last['unseen']:.0%} at order "
+        f"Unseen n-grams are {first['unseen']:.0%} of the test text at order "
+        f"2 and {last['unseen']:.0%} at order "
         f"{last['order']}, where {last['copied']:.0%} of unsmoothed output is copied, and Kneser-Ney "
-        f"gains under 1% past order {enough['order']} (perplexity {show(enough['kneser_ney'], ',.1f')})."
+        f"{levels_off} order {enough['order']} (perplexity {show(enough['kneser_ney'], ',.1f')})."
     )

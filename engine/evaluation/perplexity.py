@@ -27,7 +27,9 @@ def perplexity(log_probs: Floats) -> float | None:
 
 def few_tokens(count: int) -> str:
     """A warning for a figure that rests on little text, or nothing."""
-    return f"This figure rests on only {count:,} tokens, so it is rough." * (0 < count < FEW_TOKENS)
+    return f"This figure rests on only {count:,} token{'s' * (count > 1)}, so it is rough." * (
+        0 < count < FEW_TOKENS
+    )
 
 
 def seen_share(copies: Copies | None, ids: Ids) -> float | None:
@@ -40,6 +42,13 @@ def seen_share(copies: Copies | None, ids: Ids) -> float | None:
 
 def was_trained_on(share: float | None) -> bool:
     return share is not None and share > 0.5
+
+
+def cautions(copies: Copies | None, text: Encoded, *, given: bool) -> list[str]:
+    """Why a figure from this text may mislead. Text that the user has `given` may not be unseen."""
+    seen = given and copies is not None and copies.overlaps(text.ids)
+    flattered = "The model was trained on this text, so the figures flatter it." * seen
+    return list(filter(None, [few_tokens(len(text.ids)), flattered]))
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,8 @@ from engine.models.loading import SavedModel
 from engine.progress import Progress, portion, silent
 
 DEFAULT_PATH = "outputs/prompt-generation-designer.md"
-_GOOD_ENOUGH = 2  # a prototype may have this many times the best model's perplexity
+#: A prototype may have this many times the best model's figure.
+_GOOD_ENOUGH = {"perplexity": 2, "bits_per_character": 1.15}
 
 
 def report(models: Sequence[SavedModel], trial: Trial, progress: Progress = silent) -> str:
@@ -48,13 +49,14 @@ def report(models: Sequence[SavedModel], trial: Trial, progress: Progress = sile
 def _choose(rows: list[Row], testable: set[str]) -> tuple[Row, Row]:
     """The best model that the decoding lab can test, and the quickest that is nearly as good."""
     usable = [row for row in rows if row["name"] in testable]
-    best = usable[0]
+    best, measure = usable[0], usable[0]["ranked_by"]
     near = [
         row
         for row in usable
-        if row["rank"] and row["seconds"] is not None
-        and (row["perplexity"] or 0) <= _GOOD_ENOUGH * (best["perplexity"] or 0)
-    ]  # fmt: skip
+        if row["rank"]
+        and row["seconds"] is not None
+        and row[measure] <= _GOOD_ENOUGH[measure] * best[measure]
+    ]
     return best, min(near, key=lambda row: row["seconds"], default=best)
 
 
@@ -95,13 +97,14 @@ def _recommend(comparison: Result, best: Row, quick: Row, trade_offs: dict[str, 
 
     rows = trade_offs[best["name"]].rows
     real, lively, steady = rows[0], closest(rows), steadiest(rows)
-    standing = f"has perplexity {show(quick['perplexity'], ',.1f')}"
+    measure = best["ranked_by"] or "perplexity"
+    standing = f"has {measure.replace('_', ' ')} {show(quick[measure], ',.2f')}"
     if quick is not best:
-        standing += f", against {show(best['perplexity'], ',.1f')} for {best['name']}"
-    took = "" if quick["seconds"] is None else f"trains in {quick['seconds']:,.1f} s and "
+        standing += f", against {show(best[measure], ',.2f')} for {best['name']}"
+    took = "" if quick["seconds"] is None else f"trains in {max(quick['seconds'], 0.1):,.1f} s and "
     unranked = len(comparison.rows) > 1 and not best["rank"]
     return [
-        *["These models could not be ranked, so this advice is for the first of them."] * unranked,
+        *[text(f"These models could not be ranked, so this advice is for {best['name']} alone.")] * unranked,
         *advice("a quick prototype", quick, closest(trade_offs[quick["name"]].rows), f"It {took}{standing}."),
         *advice(
             "creative text", best, lively,

@@ -58,7 +58,7 @@ class Mixture(LanguageModel):
         names = [part.name.rsplit("-", 1)[-1] for part in self.parts]
         if len(set(names)) < len(names) or any(name.isdigit() for name in names):
             names = [part.name for part in self.parts]
-        return [" ".join(f"{n} {s:.0%}" for n, s in zip(names, row, strict=True)) for row in shares]
+        return [" ".join(f"{n}{s:5.0%}" for n, s in zip(names, row, strict=True)) for row in shares]
 
     def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
         probs = np.exp(self._each([self.read(context)])[:, 0, token]).tolist()

@@ -40,7 +40,7 @@ class Subwords(Codec):
             [[token] for token in range(len(self._tokenizer))], skip_special_tokens=False
         )
         texts[self.end] = "</s>"
-        return [f"<part {i}>" if _BROKEN in text or not text else text for i, text in enumerate(texts)]
+        return [f"<part:{i}>" if _BROKEN in text or not text else text for i, text in enumerate(texts)]
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
         return self._encode("\n\n".join(gutenberg.cut(text)[0] for text in texts))

@@ -126,6 +126,8 @@ def write_new(path: Path, text: str, *, overwrite: bool = False) -> None:
     """Write a file that the user names, whole or not at all."""
     if not overwrite:
         check_unused(path, "Choose another name.")
+    if path.is_dir():
+        raise UserError(f"{path} is a folder.", "Name a file.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as scratch:
         scratch.write_text(text, "utf-8", "replace")

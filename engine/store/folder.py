@@ -87,10 +87,12 @@ class Folder:
         self.write_vocabulary(corpus.vocabulary)
         self.write(CORPUS, {"extra": corpus.extra}, corpus.parts)
 
-    def check_whole(self, manifest: Manifest) -> None:
-        """A quick look at a finished model's large files."""
+    def check_whole(self, manifest: Manifest, *needed: str) -> None:
+        """A quick look at the files that a model needs, the large ones by their headers alone."""
+        if manifest.kind != PRETRAINED:
+            self.read_vocabulary()
         with self.reading():
-            for file in (WEIGHTS, CORPUS) if manifest.corpus else (WEIGHTS,):
+            for file in (*needed, CORPUS) if manifest.corpus else needed:
                 with files.open_tensors(self.path / file):
                     pass
 

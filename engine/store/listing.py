@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from engine.errors import EXPECTED, describe
 from engine.store.events import Run
-from engine.store.folder import Folder, Manifest
+from engine.store.folder import WEIGHTS, Folder, Manifest
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Listing:
             manifest = manifest or folder.read_manifest()
             status, run = folder.follow()
             if status == "done" and not (earlier and earlier.status == "done"):
-                folder.check_whole(manifest)
+                folder.check_whole(manifest, WEIGHTS)
         except EXPECTED as error:
             return cls(folder.name, "failed", manifest, problem=describe(error))
         problem = run.ended.reason if status == "failed" and run.ended else ""

@@ -5,7 +5,7 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from engine.corpus.reading import Reading, Scheme
+from engine.corpus.reading import Reading
 from engine.errors import UserError
 from engine.models import hub, loading
 from engine.models.loading import SavedModel
@@ -23,6 +23,9 @@ HUB_PREFIX = "hf:"
 def bring_in(source: str, folder: Folder, reading: Reading, progress: Progress) -> None:
     """Fill a new model's folder. `reading` says how an ARPA model's text is tokenised."""
     path = Path(source).expanduser()
+    zipped = path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)
+    if reading.changed() and (zipped or source.startswith(HUB_PREFIX)):
+        raise UserError(f"{source} says for itself how it reads text.", f"Leave out {reading.flags()[0]}.")
     if source.startswith(HUB_PREFIX):
         progress(0, f"fetching {source}")
         loading.check_room_for_torch()
@@ -34,13 +37,11 @@ def bring_in(source: str, folder: Folder, reading: Reading, progress: Progress) 
             f"There is no file called {source}.",
             f"Give an ARPA file, a model's .zip, or {HUB_PREFIX} and a model's name on Hugging Face.",
         )
-    elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
+    elif zipped:
         _unzip(path, folder, progress)
         return
     else:
-        layout = "tokenised" if reading.unit in (None, "line") else "prose"
-        scheme = Scheme.resolve(replace(reading, tokens=reading.tokens or "space"), layout)
-        ngram = read_arpa(path, scheme, reading.encoding or "utf-8", progress)
+        ngram = read_arpa(path, reading, progress)
         folder.write_vocabulary(ngram.codec)
         folder.write(WEIGHTS, *ngram.save())
         folder.log(Planned({"order": ngram.order}))
@@ -72,9 +73,10 @@ def send_out(model: SavedModel, path: Path, progress: Progress) -> str:
     name = path.name.lower()
     if name.endswith(".zip"):
         progress(0, f"packing {path.name}")
+        corpus = model.corpus  # read first, so that a damaged one is refused
         with replacing(path) as scratch:
             archive.pack(model.folder, scratch)
-        if model.corpus:
+        if corpus:
             return "The file holds the whole training text: share it only if you may share that."
         return "The file holds the model as it was imported, with no training text."
     if not name.removesuffix(".gz").endswith((".arpa", ".lm")):

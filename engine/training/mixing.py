@@ -33,7 +33,10 @@ def mix(
         inner = model.language_model
         parts += inner.parts if isinstance(inner, Mixture) else [Part(model.name, inner)]
     cache = cache or any(isinstance(part.model, Cache) for part in parts)
-    parts = list({part.name: part for part in parts if not isinstance(part.model, Cache)}.values())
+    parts = [part for part in parts if not isinstance(part.model, Cache)]
+    for index, (name, inner) in enumerate(parts):  # a part may have outlived the model of its name
+        if name in ("cache", *(earlier.name for earlier in parts[:index])):
+            parts[index] = Part(f"{name}#{index + 1}", inner)
     if len(parts) + cache < 2:
         raise UserError("A mixture needs two parts.", "Name another model, or give --cache.")
 

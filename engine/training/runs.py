@@ -7,8 +7,16 @@ from typing import BinaryIO
 
 from engine.corpus.corpus import Corpus
 from engine.errors import UserError
-from engine.store.folder import Folder, Manifest
+from engine.store.folder import RESUME, WEIGHTS, Folder, Manifest
 from engine.training.settings import NGRAM, Budget, Training
+
+
+def check_device(settings: Training) -> None:
+    """Refuse a GPU that is not there before the run takes up a name."""
+    if settings.model != NGRAM and settings.device not in ("auto", "cpu"):
+        from engine.training.plan import choose_device
+
+        choose_device(settings.device)
 
 
 def fill(folder: Folder, corpus: Corpus, settings: Training, budget: Budget) -> None:
@@ -33,8 +41,18 @@ def reopened(folder: Folder, budget: Budget) -> Iterator[BinaryIO | None]:
     if manifest.training is None:
         yield None
         return
-    finished = folder.follow()[0] == "done"
     with folder.lock() as lock:
+        run = folder.follow()[1]
+        finished = bool(run.ended and run.ended.status == "done")
+        # Without its last checkpoint, a network would start afresh and overwrite what it has learned.
+        just_begun = bool(run.sizes) and not any(point.step for point in run.curve)
+        if (
+            manifest.kind != NGRAM
+            and folder.has(WEIGHTS)
+            and not just_begun
+            and (budget.changed() or not finished)
+        ):
+            folder.check_whole(manifest, RESUME)
         if budget.changed():
             budgets = [*manifest.budgets, asdict(budget)]
             commands = [*manifest.commands, ["resume", folder.name, *budget.flags()]]

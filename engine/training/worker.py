@@ -12,7 +12,7 @@ from pathlib import Path
 from engine.errors import EXPECTED, UserError, describe
 from engine.models.loading import check_room_for_torch
 from engine.progress import Cancelled
-from engine.store.events import Ended, Event, Working
+from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
 from engine.training.launch import receive
 from engine.training.ngram import train_ngram
@@ -43,14 +43,16 @@ def _events(folder: Folder) -> Iterator[Event]:
         raise UserError(f"{folder.name} was not trained here.", "Mix or import it again.")
     settings = Training(**manifest.training)
     corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
+    budgets = [Budget(**budget) for budget in manifest.budgets]
     if settings.model == NGRAM:
+        if budgets[0].changed() or settings.device != "auto":
+            yield Noted("An n-gram model is counted in one pass, so a budget or a device plays no part.")
         yield from train_ngram(folder, corpus, settings)
         return
     yield Working(folder.follow()[1].working.share, "loading torch")
     check_room_for_torch()
     from engine.training.recurrent import train_recurrent
 
-    budgets = [Budget(**budget) for budget in manifest.budgets]
     yield from train_recurrent(folder, corpus, settings, budgets)
 
 

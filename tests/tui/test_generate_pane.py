@@ -31,7 +31,7 @@ async def test_choosing_taking_back_and_branching():
         await user.press("down", "enter")
         assert await user.story() == second
         await user.press("i")
-        await user.enter("zorp", then="zorp?▌")
+        await user.enter("zorp", then="zorp▌")
         await user.press("comma", "comma", "r", then=lambda: user.view.length > 8)
         assert "zorp" not in await user.story()
 

@@ -11,7 +11,7 @@ async def test_experiments_run_cancel_and_apply(adopt):
         await user.press("s", then="new ")
         await user.press("escape", "2", "escape", then="Cancelled")
         await user.press("3", then="Unseen n-grams")
-        await user.press("4", then="needs no more than")
+        await user.press("4", then="tokens of context")
         await user.press("2", then="The closest to real text")
         await user.press("down", "a", then="Now generating with starter-kn: greedy")
         await user.until("greedy cuts here")

@@ -78,7 +78,7 @@ def mix_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
 def import_command(source: str, name: str, as_json: bool, **reading: Any) -> None:
     """Bring in an ARPA file, a model's zip file, or a pretrained Transformer.
 
-    An ARPA model reads space-separated tokens in lines, unless the flags say otherwise.
+    An ARPA model reads space-separated tokens in lines, unless its file or the flags say otherwise.
 
     \b
       nextword import hf:openai-community/gpt2 --name gpt2

@@ -72,12 +72,12 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
     model = Workspace().load(name)
     read = model.codec.encode_prompt(prompt)
     output.remark(*read.remarks())
-    given = discarded = 0
+    given = discarded = written = 0
     spaced = False
     # A bar would be drawn over samples that arrive on the same terminal.
     with nullcontext(silent) if sys.stdout.isatty() else output.progress_bar() as progress:
         for given, sample in enumerate(model.stream(prompt, progress, **options), 1):
-            discarded += sample.discarded
+            discarded, written = discarded + sample.discarded, written + len(sample.text)
             if as_json:
                 figures = {"text": sample.text, "tokens": sample.tokens, "log_prob": sample.log_prob}
                 output.emit(
@@ -87,6 +87,8 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
                 text = (sample.lead + sample.text).rstrip()
                 spaced |= "\n" in text  # a blank line shows where one sample of many lines ends
                 output.write("\n" * (spaced and given > 1) + text)
+    if given and not written:
+        output.remark("The model ended the text at once. --min-tokens or --no-stop makes it go on.")
     if given < request.samples:
         tried = (
             ""

@@ -38,7 +38,7 @@ class Story:
                 self._marks.append(mark)
                 self._stale = min(self._stale, position)
                 continue
-            if _spelling(mark) != _spelling(self._marks[position]):
+            if mark.piece != self._marks[position].piece:
                 self._stale = min(self._stale, position)
             self._marks[position] = mark
             for row in range(
@@ -118,7 +118,7 @@ class Story:
     def _pieces(self, start: int, room: int) -> Iterator[Span]:
         """The tokens' text, cut at line breaks and into pieces that fit a row."""
         for position in range(start, len(self._marks)):
-            for index, part in enumerate(visible(_spelling(self._marks[position]), lines=True).split("\n")):
+            for index, part in enumerate(visible(self._marks[position].piece, lines=True).split("\n")):
                 if index:
                     yield position, "\n"
                 if part:
@@ -126,10 +126,6 @@ class Story:
                         (position, cut)
                         for cut in ([part] if len(part) * 2 <= room else chop_cells(part, room))
                     )
-
-
-def _spelling(mark: "Mark") -> str:
-    return mark.piece + "?" * mark.unknown
 
 
 def _break_point(spans: list[Span]) -> int:

@@ -21,12 +21,13 @@ _STEPS = (2, 5, 9)  # bits
 _BANDS = ("<2", "2–5", "5–9", ">9")
 _COLOURS = ("green", "", "yellow", "red")
 _PLAIN = ("dim", "", "italic", "reverse")  # under NO_COLOR
+_UNKNOWN = {True: "reverse magenta", False: "reverse strike"}
 
 
 def style_of(mark: "Mark", tint: str, colour: bool) -> str:
     styles = ["bold" * mark.typed, "underline" * mark.copied]
     if mark.unknown:
-        styles.append("magenta italic" if colour else "strike")
+        styles.append(_UNKNOWN[colour])
     elif tint == "copying" and mark.copied:
         styles.append("yellow")
     elif tint in ("surprise", "entropy") and mark.measure:
@@ -36,7 +37,7 @@ def style_of(mark: "Mark", tint: str, colour: bool) -> str:
 
 def legend(tint: str, colour: bool) -> Text:
     keys = [line(("typed", "bold")), line(("copied", "underline" + " yellow" * (tint == "copying")))]
-    keys.append(line(("unknown?", "magenta italic" if colour else "strike")))
+    keys.append(line(("unknown", _UNKNOWN[colour])))
     if tint in ("surprise", "entropy"):
         bands = (line(pair) for pair in zip(_BANDS, _COLOURS if colour else _PLAIN, strict=True))
         keys.insert(0, line((f"{tint} ", MUTED), Text(" ").join(bands), (" bits", MUTED)))

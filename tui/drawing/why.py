@@ -28,7 +28,12 @@ def draw_why(why: "Why", width: int) -> list[Text]:
     if not why.explanations:
         lines += [Text(), *wrap("This model gives no account of its prediction here.", width, MUTED)]
     if why.occurrences:
-        lines += [Text(), *_source("In the training text", why.occurrences, width)]
+        lines += [
+            Text(),
+            *_source(
+                f"In the training text: “{tail(why.occurrences.text, 30).plain}”", why.occurrences, width
+            ),
+        ]
     if why.copied:
         lines += [Text(), *_source("The last copied span, and its source", why.copied, width)]
     return lines

@@ -58,6 +58,8 @@ def outcome(listing: "Listing") -> list[str]:
     else:
         headline = f"{name} is ready. It was trained elsewhere."
     ended = [run.ended.reason, few_tokens(run.ended.valid_tokens)] if run.ended else []
+    if listing.manifest and listing.manifest.corpus and listing.manifest.corpus.valid_seen:
+        headline = headline.replace("held-out perplexity", "perplexity on its own training text of")
     return [headline, *filter(None, ended), *run.notes]
 
 

@@ -177,7 +177,8 @@ class TrainingPane(Pane):
             kin = [
                 each.name
                 for each in self.listings
-                if each.corpus_key == chosen.corpus_key and each.kind != "mixture"
+                if each is chosen
+                or (each.corpus_key and each.corpus_key == chosen.corpus_key and each.kind != "mixture")
             ]
             rows = {name: row for name, row in self.rows(56).items() if name in kin}
             rows[_CACHE] = line("a cache of recent tokens")

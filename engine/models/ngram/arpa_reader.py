@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import math
 import re
 import zlib
@@ -13,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.arrays import Floats, Ids
-from engine.corpus.reading import Scheme
+from engine.corpus.reading import Reading, Scheme
 from engine.corpus.vocabulary import MARKERS, Vocabulary
 from engine.errors import UserError
 from engine.limits import MAX_ORDER, require_memory
@@ -21,6 +22,8 @@ from engine.models.ngram.model import Ngram
 from engine.models.ngram.table import MISSING, Level, find, spell_out
 from engine.progress import Progress, silent
 
+USUAL_SCHEME = Scheme("space", "line", "tokenised")
+COMMENT = "# nextword reads text as "  # other tools pass over a comment before \data\
 LN10 = math.log(10)
 _START = -1  # stands for the start marker until V is known
 _NO_UNK = -100.0  # KenLM's log10 probability for <unk> in a file that does not list it
@@ -44,13 +47,15 @@ class _Section:
     line: "array[int]" = field(default_factory=lambda: array("q"))
 
 
-def read_arpa(path: Path, scheme: Scheme, encoding: str, progress: Progress = silent) -> Ngram:
+def read_arpa(path: Path, reading: Reading, progress: Progress = silent) -> Ngram:
+    """Text is read as `reading` says, or else as our own comment in the file does, or else by spaces."""
     with path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        parser = _Parser(file, encoding, progress)
+        parser = _Parser(file, reading.encoding or "utf-8", progress)
         try:
             sections = parser.parse()
-            return _build(Vocabulary(parser.tokens, scheme, {}), sections)
+            asked = {name: value for name, value in reading.changed().items() if name != "encoding"}
+            return _build(Vocabulary(parser.tokens, replace(parser.scheme, **asked), parser.glue), sections)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             what, line = f"its gzip packing is damaged ({error})", parser.number
         except _Fault as fault:
@@ -64,12 +69,18 @@ def read_arpa(path: Path, scheme: Scheme, encoding: str, progress: Progress = si
 class _Parser:
     def __init__(self, file: io.BufferedIOBase, encoding: str, progress: Progress) -> None:
         self.number, self.tokens = 0, list(MARKERS)
+        self.scheme, self.glue = USUAL_SCHEME, dict[str, str]()
         self._lines = self._non_blank(file)
         self._encoding, self._progress = encoding, progress
         self._ids = {b"</s>": 0, b"<unk>": 1, b"<UNK>": 1, b"<s>": _START}
 
     def parse(self) -> list[_Section]:
-        if not any(line.endswith(b"\\data\\") for line in self._lines):
+        for line in self._lines:
+            if line.endswith(b"\\data\\"):
+                break
+            if line.startswith(COMMENT.encode()):
+                self._note_scheme(line.removeprefix(COMMENT.encode()))
+        else:
             raise _Fault("the file ends with no \\data\\ line")
         counts: list[int] = []
         while (found := _COUNT.fullmatch(line := self._next())) and int(found[1]) == len(counts) + 1:
@@ -95,6 +106,14 @@ class _Parser:
         if not {0, _START} <= set(sections[0].tokens):
             raise _Fault("the file ends without having listed both <s> and </s>")
         return sections
+
+    def _note_scheme(self, comment: bytes) -> None:
+        try:
+            noted = json.loads(comment)
+            self.scheme, self.glue = Scheme(**noted["scheme"]), dict(noted["glue"])
+            Reading(self.scheme.tokens, self.scheme.unit)
+        except (ValueError, TypeError, KeyError, UserError):
+            raise _Fault("the comment on how text is read is damaged") from None
 
     def _non_blank(self, file: io.BufferedIOBase) -> Iterator[bytes]:
         while line := file.readline(1 << 16):

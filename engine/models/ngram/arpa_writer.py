@@ -1,11 +1,13 @@
 """Writes an n-gram table in the ARPA format, which KenLM, SRILM and Sphinx read."""
 
+import json
 import math
 from typing import TextIO
 
 import numpy as np
 
 from engine.errors import UserError
+from engine.models.ngram.arpa_reader import COMMENT, USUAL_SCHEME
 from engine.models.ngram.model import Ngram
 from engine.models.ngram.table import spell_out
 from engine.models.protocol import LanguageModel
@@ -34,6 +36,9 @@ def write_arpa(model: Ngram, file: TextIO, progress: Progress = silent) -> None:
     words = np.array([*model.codec.tokens, "<s>"], object)
     sizes = [len(level.key) for level in model.levels]
     sizes += [0] * (model.order == 1)  # KenLM reads no file without a section for 2-grams
+    if model.codec.segmentation != str(USUAL_SCHEME):
+        saved = model.codec.to_json()
+        file.write(COMMENT + json.dumps({"scheme": saved["scheme"], "glue": saved["glue"]}) + "\n")
     file.write("\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1)))
     for k, size in enumerate(sizes):
         file.write(f"\n\\{k + 1}-grams:\n")

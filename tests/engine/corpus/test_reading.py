@@ -193,3 +193,47 @@ def test_real_texts_read_rightly_with_no_flags(workspace, corpora, name, scheme,
     assert str(corpus.summary.scheme) == scheme
     assert corpus.vocabulary.decode(corpus.train[:20]).startswith(opening)
     assert not {"Gutenberg", "\ufffd"} & set(corpus.vocabulary.tokens)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [f"{n}. The cat came home on day {n}." for n in range(1, 9)],
+        [f"- feed the hens at {n}. then rest" for n in range(1, 9)],
+        [f"[12:0{n}] ann: are you there? come soon" for n in range(8)],
+        ["小红：你去哪里了", "小明：我在家。你呢"] * 4,
+        ["a cold wind. rain", "on the old tin roof again", "night comes down slowly"] * 3,
+    ],
+    ids=["numbered", "bullets", "chat", "Chinese chat", "short lines"],
+)
+@pytest.mark.parametrize("between", ["\n", "\n\n"])
+def test_items_a_line_each_are_not_joined(workspace, lines, between):
+    summary = workspace.read(piped(between.join(lines))).summary
+    assert (str(summary.scheme), summary.units) == ("words in lines", len(lines))
+
+
+def test_headings_and_bullets_in_wrapped_prose_stand_alone(workspace):
+    text = (
+        "# Hens\nThe hens are fed early, and they have the run of the yard\nuntil "
+        "dark. They need:\n- corn\n2. clean water\n"
+    )
+    found = sentences(workspace.read(piped(text), unit="sentence"))
+    assert (found[0], found[-2:]) == ("# Hens", ["- corn", "2. clean water"])
+
+
+def test_lyrics_keep_their_stanzas_and_code_its_indents(workspace):
+    stanzas = [f"We walk along the {place}\nAnd sing it all again" for place in ("road", "shore", "wall")]
+    assert sentences(workspace.read(piped("\n\n".join(stanzas)))) == stanzas
+    code = "import os\n\ndef size(path):\n    found = os.stat(path)\n    return found.st_size\n"
+    assert sentences(workspace.read(piped(code))) == [code]
+
+
+def test_other_text_in_a_file_with_a_book_is_kept(workspace, corpora):
+    book, mine = (corpora / "books/alice.txt").read_text("utf-8-sig"), "My own few words.\n"
+    alone = workspace.read(piped(book)).summary.tokens
+    assert workspace.read(piped(mine + book + mine + book + mine)).summary.tokens == 2 * alone + 3 * 6
+
+
+def test_validating_on_the_training_text_is_flagged(workspace):
+    assert "flatter" in workspace.read("starter", valid="starter").summary.remarks[-1]
+    assert not workspace.read("starter", valid=piped(TINY * 9)).summary.valid_seen

@@ -22,6 +22,7 @@ QUICK = Trial(Effort(samples=6))
 def test_scoring_training_text_is_flagged(zoo):
     model = zoo.load("kn")
     assert model.evaluate("starter").trained_on
+    assert "flatter" in sparsity(model, Trial(Effort(samples=2), texts=zoo.texts("starter"))).notes[0]
     fresh = model.evaluate(text="The owl sold the mill to a duck.")
     assert not fresh.trained_on
     assert "only 10 tokens" in fresh.notes[0]

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.corpus.reading import Scheme
+from engine.corpus.reading import Reading
 from engine.models.ngram.arpa_reader import read_arpa
 
-SCHEME = Scheme("space", "line", "tokenised")
 SOUND = """\\data\\
 ngram 1=5
 ngram 2=2
@@ -50,7 +49,7 @@ def assert_agrees(scorer, model, lines):
 
 
 def test_back_off_by_hand_with_a_context_that_is_not_listed(write):
-    model = read_arpa(write(SOUND), SCHEME, "utf-8")
+    model = read_arpa(write(SOUND), Reading())
     scores = model.score(model.codec.encode(["a b a zebra"]).ids) / math.log(10)
     assert scores == pytest.approx([-0.3, -0.05 - 0.2 - 0.7, -0.15, -0.2 - 1.0, -0.6])
 
@@ -68,6 +67,14 @@ def test_kenlm_agrees_on_exported_models(workspace, kenlm, smoothing, order):
     ]
     for each in (model, workspace.load("back")):
         assert_agrees(kenlm.Model(name), each, filter(None, lines))
+
+
+def test_a_round_trip_keeps_the_way_text_is_read(zoo, workspace, kenlm):
+    zoo.export_model("kn", "kn.arpa"), workspace.import_model("kn.arpa", "back")
+    text = '"Well, I never," said the owl. She left.'
+    figures = [model.evaluate(text=text).perplexity for model in (zoo.load("kn"), workspace.load("back"))]
+    assert figures[1] == pytest.approx(figures[0], rel=1e-5)
+    assert_agrees(kenlm.Model("kn.arpa"), workspace.load("back"), ["The cat sat on the wall ."])
 
 
 @pytest.mark.parametrize(
@@ -111,7 +118,7 @@ def test_a_damaged_file_is_refused_with_its_line(workspace, write, old, new, fau
     "save", [lambda b: b.replace(b"\n", b"\r\n"), lambda b: b"\xef\xbb\xbf" + b, gzip.compress]
 )
 def test_a_file_as_people_save_it_loads(write, save):
-    assert read_arpa(write(save(SOUND.encode())), SCHEME, "utf-8").codec.tokens == ["</s>", "<unk>", "a", "b"]
+    assert read_arpa(write(save(SOUND.encode())), Reading()).codec.tokens == ["</s>", "<unk>", "a", "b"]
 
 
 @given(
@@ -123,7 +130,7 @@ def test_any_damage_gives_a_model_or_a_line(write, edits, packed):
     for place, length, replacement in edits:
         data[place : place + length] = replacement
     try:
-        model = read_arpa(write(bytes(data)), SCHEME, "utf-8")
+        model = read_arpa(write(bytes(data)), Reading())
     except UserError as error:
         outcome = "at line" in str(error)
     else:

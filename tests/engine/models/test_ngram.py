@@ -81,7 +81,7 @@ def test_the_chain_of_back_off_shows_counts(workspace, tiny):
     assert [(reason.label, reason.detail) for reason in chain.reasons] == [
         ("3-gram  red owl runs", "1 of 1 → 50.0%"),
         ("2-gram  owl runs", "1 of 2 → 25.0%"),
-        ("1-gram  runs", "2 of 12 → 11.1%"),
+        ("1-gram  runs", "2 of 12 → 10.0%"),
         ("any token", "1 of 8"),
     ]
     assert [reason.weight for reason in chain.reasons[:3]] == pytest.approx([1, 0.5, 0.25])

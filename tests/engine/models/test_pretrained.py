@@ -9,6 +9,7 @@ import torch
 
 from engine import UserError, Workspace
 from engine.evaluation.compare import compare
+from engine.evaluation.report import report
 from engine.evaluation.trial import Effort, Trial
 from engine.session import Session
 from tests.support.models import TINY_GPT
@@ -55,6 +56,13 @@ def test_it_is_compared_with_character_models_only(workspace, gpt, adopt):
     assert [(row["name"], row["rank"]) for row in rows] == [("letters", 1), ("gpt", 2), ("kn", None)]
     text = letters.codec.decode(letters.corpus.test.ids)
     assert rows[1]["bits_per_character"] == pytest.approx(gpt.evaluate(text=text).bits_per_character)
+
+
+def test_the_report_weighs_it_in_bits_per_character(workspace, gpt):
+    letters = workspace.train("starter", tokens="char", name="letters", order=3)
+    text = report([gpt, letters], Trial(Effort(samples=2)))
+    assert "use letters" in text
+    assert "has bits per character" in text
 
 
 def test_it_works_in_the_explorer_beside_another_model(workspace, gpt):

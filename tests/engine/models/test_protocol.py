@@ -137,3 +137,12 @@ def test_only_models_of_one_vocabulary_mix(workspace, adopt):
         workspace.mix("kn", "list-kn")
     with pytest.raises(UserError, match="two parts"):
         workspace.mix("kn")
+
+
+def test_parts_with_one_name_are_both_kept(workspace, adopt):
+    adopt("kn", "bigram")
+    first = workspace.mix("kn", "bigram", name="first")
+    workspace.delete("kn"), workspace.train("starter", name="kn", order=1)
+    second = workspace.mix("first", "kn")
+    assert list(second.run.sizes) == ["kn", "bigram", "kn#3"]
+    assert second.run.valid_perplexity <= first.run.valid_perplexity * 1.0001

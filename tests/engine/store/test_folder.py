@@ -124,3 +124,18 @@ def test_a_cut_zip_file_is_refused(zoo, tmp_path):
     DAMAGE["truncated"](tmp_path / "model.zip")
     with pytest.raises(UserError, match="not a sound zip"):
         Workspace().import_model("model.zip", "gift")
+
+
+@pytest.mark.parametrize("damage", ["missing", "truncated"])
+def test_a_network_without_its_last_checkpoint_is_not_trained_over(cli, adopt, home, damage):
+    adopt("lstm")
+    before = cli("next", "lstm", "--json").json
+    DAMAGE[damage](home / "models/lstm/resume.safetensors")
+    assert "damaged: resume.safetensors" in cli("resume", "lstm", "--steps", 3).err
+    assert (cli("next", "lstm", "--json").json, cli("models", "--json").json["status"]) == (before, "done")
+
+
+def test_a_damaged_model_is_not_exported(cli, adopt, home, tmp_path):
+    adopt("kn")
+    DAMAGE["truncated"](home / "models/kn/corpus.safetensors")
+    assert (cli("export", "kn", "kn.zip").status, (tmp_path / "kn.zip").exists()) == (1, False)

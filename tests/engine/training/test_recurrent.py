@@ -107,6 +107,7 @@ def test_a_device_that_is_not_there_is_refused(workspace, tiny, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(UserError, match=r"no cuda device.*--device cpu"):
         workspace.train(tiny, model="lstm", device="cuda")
+    assert workspace.models() == []
 
 
 @pytest.mark.skipif(
