@@ -67,7 +67,7 @@ def detect(text: str) -> str:
     if _share(lines, _ENDS_SENTENCE.search) >= 0.8:
         return "prose"
     # Wrapping leaves lines that begin in the middle of a sentence; a poet gives each a capital.
-    capitals = _share(lines, lambda line: line.lstrip("\"'“‘(")[:1].isupper())
+    capitals = _share(lines, lambda line: line.lstrip("\"'“‘([")[:1].isupper())
     if capitals > 0.8 and median(map(len, lines)) < 100:
         paused = _share(lines, lambda line: not line[-1].isalnum()) > 0.25
         regular = len(stanzas) > max(2, 0.8 * len(blocks)) and median(map(len, stanzas)) <= 12

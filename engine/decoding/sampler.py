@@ -71,17 +71,19 @@ def apply(sampler: Sampler, log_probs: Floats, banned: Sequence[int] = ()) -> Od
     if sampler.temperature < _COLD:
         return Odds(np.array([best]), np.ones(1), (("greedy", 1),))
 
-    weights = np.exp((logits - logits[best]) / sampler.temperature)
-    tokens: Ids = np.flatnonzero(weights > 0)
-    cuts = []
+    logits -= logits[best]
+    logits *= 1 / sampler.temperature
+    weights, cuts = np.exp(logits, out=logits), []
     if active := [name for name in FILTERS if name in sampler.changed()]:
-        survivors = np.sort(weights)[::-1][: len(tokens)]
+        survivors = np.sort(weights[weights > 0])[::-1]
         for name in active:
             keep = max(FILTERS[name](survivors / survivors.sum(), getattr(sampler, name)), 1)
             if keep < len(survivors):
                 survivors = survivors[:keep]
                 cuts.append((name.replace("_", "-"), keep))
         tokens = _at_least(weights, survivors[-1], len(survivors))
+    else:
+        tokens = np.flatnonzero(weights > 0)
     kept = weights[tokens]
     return Odds(tokens, kept / kept.sum(), tuple(cuts))
 

@@ -16,7 +16,7 @@ from engine.settings import Settings, setting
 class Effort(Settings):
     seed: int = setting(0, "The same seed gives the same figures.", low=0, high=MAX_SEED)
     samples: int = setting(
-        40, "How many texts to generate for a figure; more is steadier and slower.", low=2, high=5000
+        30, "How many texts to generate for a figure; more is steadier and slower.", low=2, high=5000
     )
 
 

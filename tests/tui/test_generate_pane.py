@@ -58,7 +58,9 @@ async def test_the_dials_change_the_candidates_at_once():
 async def test_a_prompt_is_edited_or_pasted_and_scored():
     async with playing() as user:
         await user.press("e")
-        await user.enter("the OWL said", then="Read “OWL” as “owl”")
+        await user.paste("the OWL said")
+        await user.press("escape", "[", "A", "e", then="the OWL said")  # an arrow key, torn by a slow link
+        await user.press("enter", then="Read “OWL” as “owl”")
         await user.paste("The fox ran home.\rIt was late")
         await user.until("The fox ran home. It was late▌")
         await user.until(lambda: all(mark.measure for mark in user.generate._story._marks))

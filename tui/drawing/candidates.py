@@ -17,7 +17,8 @@ _TOKEN = 14
 
 def draw_candidates(outlook: "Outlook", top: int, width: int, height: int) -> list[Text]:
     """`height` lines: a heading, the candidates from rank `top` on, where the cut falls, the rest."""
-    length = min(max(width - _TOKEN - 20 - max(22, *map(len, outlook.evidence)), 6), 30)
+    notes = max(22, *map(len, outlook.evidence)) if any(outlook.evidence) else len("never generated")
+    length = min(max(width - _TOKEN - 20 - notes, 6), 30)
     heading = (
         f"  {'next':<{_TOKEN}}{'model':>7} {'':<{length}}{'sampled':>8}  {'seen' * any(outlook.evidence)}"
     )

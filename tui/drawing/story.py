@@ -28,8 +28,12 @@ class Story:
         self._drawn: dict[int, tuple[int, Text]] = {}  # by row: the cursor's part in it, and the line
         self._width = self._top = self._stale = 0
         self._look = ("", True)
+        #: The positions of the words that the model does not know.
+        self.unknown: set[int] = set()
 
     def update(self, length: int, marks: "dict[int, Mark]") -> None:
+        self.unknown = {position for position in self.unknown if position < length and position not in marks}
+        self.unknown |= {position for position, mark in marks.items() if mark.unknown}
         if length < len(self._marks):
             del self._marks[length:]
             self._stale = min(self._stale, length)

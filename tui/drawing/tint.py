@@ -35,9 +35,9 @@ def style_of(mark: "Mark", tint: str, colour: bool) -> str:
     return " ".join(filter(None, styles))
 
 
-def legend(tint: str, colour: bool) -> Text:
+def legend(tint: str, colour: bool, unknown: bool) -> Text:
     keys = [line(("typed", "bold")), line(("copied", "underline" + " yellow" * (tint == "copying")))]
-    keys.append(line(("unknown", _UNKNOWN[colour])))
+    keys += [line(("unknown", _UNKNOWN[colour]))] * unknown
     if tint in ("surprise", "entropy"):
         bands = (line(pair) for pair in zip(_BANDS, _COLOURS if colour else _PLAIN, strict=True))
         keys.insert(0, line((f"{tint} ", MUTED), Text(" ").join(bands), (" bits", MUTED)))

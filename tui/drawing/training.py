@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from engine.evaluation.result import Plot, Series
-from tui.drawing.ink import ACCENT, BAD, GOOD, WARN, dotted, fit, line, meter
+from tui.drawing.ink import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, meter, wrap
 from tui.drawing.plot import draw_plot
-from tui.drawing.words import duration, figure
+from tui.drawing.words import duration, figure, outcome, sizes
 
 if TYPE_CHECKING:
     from engine.store.listing import Listing
@@ -24,6 +24,27 @@ def status(listing: "Listing") -> Text:
 def model_row(listing: "Listing", width: int, in_use: bool = False) -> Text:
     name = fit(listing.name, width - 21, "bold" * in_use)
     return line(name, f"{figure(listing.run.valid_perplexity):>8}  ", fit(status(listing), 11, right=True))
+
+
+def draw_run(listing: "Listing", baseline: "Listing | None", width: int, height: int) -> list[Text]:
+    """The curves, over how the run stands. Where room is short, the last of the words give way."""
+    if listing.status == "training":
+        state, notes = [progress(listing, width), pace(listing)], []
+    else:
+        headline, *notes = outcome(listing)
+        advice = " Press p to resume it." * (listing.status in ("paused", "interrupted"))
+        state = wrap(headline + advice, width, BAD * bool(listing.problem))
+    words = []
+    for point in listing.run.curve[-1:]:
+        rows = 3 if width < 60 else 2  # always as many, so that the plot keeps its size
+        words += (wrap(line((f"“{point.sample}”", "italic")), width) + [Text()] * rows)[:rows]
+    words += [
+        each for note in filter(None, [sizes(listing), " ".join(notes)]) for each in wrap(note, width, MUTED)
+    ]
+    plot = curves(
+        listing, baseline, width, max(height - len(state) - len(words), min(8, height - len(state)))
+    )
+    return [*plot, *state, *words][:height]
 
 
 def curves(listing: "Listing", baseline: "Listing | None", width: int, height: int) -> list[Text]:

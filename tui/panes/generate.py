@@ -25,6 +25,7 @@ from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
     from engine.session import Session, View
+    from tui.screens.asking import AskText
 
 _DIAL_ACTIONS = ("shift_dial", "turn_dial", "greedy", "release_dial")
 
@@ -39,6 +40,7 @@ class GeneratePane(Pane):
         self.view: View | None = None
         self.dials, self.tint, self.playing = Dials(), next(iter(TINTS)), False
         self._story, self._top = Story(), 0
+        self._editor: AskText | None = None
         self._topic = "start"  # what the hint is about
 
     def begin(self, sampler: Sampler, preferences: dict[str, Any]) -> None:
@@ -130,9 +132,9 @@ class GeneratePane(Pane):
         from tui.screens.asking import AskText
 
         hint = "Type or paste any text: it is scored token by token. The old text stays in the tree."
-        self._open(
-            AskText("Prompt", hint, self.view.prompt if self.view else ""), lambda s, text: s.set_prompt(text)
-        )
+        draft = self._editor.draft if self._editor else None
+        self._editor = AskText("Prompt", hint, draft or (self.view.prompt if self.view else ""))
+        self._open(self._editor, lambda session, text: session.set_prompt(text))
 
     def on_paste(self, event: Paste) -> None:
         self.tint = "surprise" if self.tint == "off" else self.tint
@@ -233,7 +235,13 @@ class GeneratePane(Pane):
             "branch {} of {}".format(*view.branch) if view.branch else "",
         ])  # fmt: skip
         story = self._story.draw(width, max(height - rows - 3, 1), view.cursor, self.tint, colour)
-        return [*story, legend(self.tint, colour), rule(self.dials.draw(), width), *table, status]
+        return [
+            *story,
+            legend(self.tint, colour, bool(self._story.unknown)),
+            rule(self.dials.draw(), width),
+            *table,
+            status,
+        ]
 
     def _play(self, playing: bool) -> None:
         self.playing = playing

@@ -11,8 +11,8 @@ from textual.message import Message
 
 from engine.progress import Progress
 from tui.drawing import training
-from tui.drawing.ink import BAD, KEY, MUTED, line, wrap
-from tui.drawing.words import outcome, sizes
+from tui.drawing.ink import KEY, MUTED, line, wrap
+from tui.drawing.words import outcome
 from tui.jobs import Job
 from tui.panes.pane import Pane
 from tui.widgets.canvas import Drawn
@@ -217,24 +217,8 @@ class TrainingPane(Pane):
     def _detail(self, listing: "Listing", width: int, height: int) -> list[Text]:
         from engine.store.listing import baseline
 
-        if listing.status == "training":
-            lines = [training.progress(listing, width), training.pace(listing)]
-        else:
-            advice = " Press p to resume it." * (listing.status in ("paused", "interrupted"))
-            lines = wrap(" ".join(outcome(listing)) + advice, width, BAD * bool(listing.problem))
-        lines += wrap(sizes(listing), width, MUTED)[:2] if listing.run.sizes else []
-        if listing.run.curve:
-            sample = wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width)[
-                : 3 if width < 60 else 2
-            ]
-            lines += sample + [Text()] * ((3 if width < 60 else 2) - len(sample))
-        lines = (
-            training.curves(listing, baseline(listing.corpus_key, self.listings), width, height - len(lines))
-            + lines
-        )
-        if len(lines) < height - 4 and not any(
-            each.run.curve[-1:] and each.run.curve[-1].step for each in self.listings
-        ):
+        lines = training.draw_run(listing, baseline(listing.corpus_key, self.listings), width, height)
+        if len(lines) < height - 4 and all(len(each.run.curve) < 2 for each in self.listings):
             lines += [Text(), *wrap("Press t to train a network, and watch it learn here.", width, MUTED)]
         return (lines + [Text()] * height)[: max(height, 0)]
 

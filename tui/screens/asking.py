@@ -44,12 +44,18 @@ class AskText(Dialog[str]):
         self._original, self._shown = text, visible(text, lines=True)
         self._area = TextArea(self._shown, compact=True, highlight_cursor_line=False)
         self._area.cursor_blink = False
+        #: What was being written when it was closed by escape, which a slow link can send unasked.
+        self.draft: str | None = None
 
     def compose_box(self) -> ComposeResult:
         yield self._area
 
     def on_mount(self) -> None:
         self._area.select_all()
+
+    def action_leave(self) -> None:
+        self.draft = self._area.text if self._area.text != self._shown else None
+        self.leave()
 
     def action_new_line(self) -> None:
         self._area.replace("\n", *self._area.selection, maintain_selection_offset=False)
