@@ -85,7 +85,7 @@ def test_encoding_can_be_named(workspace, write):
         (b"%PDF-1.7\n1 0 obj", {}, "a PDF file"),
         (b"{\\rtf1\\ansi hello}", {}, "Rich Text"),
         (bytes(range(256)) * 9, {}, "binary file"),
-        (gzip.compress(b"some text" * 99)[:-12], {}, "damaged gzip"),
+        (gzip.compress(b"some text" * 99, mtime=0)[:-12], {}, "damaged gzip"),
         (b"fine\ncaf\xe9 noir", {"encoding": "utf-8"}, "not valid utf-8 at line 2"),
         (b"text", {"encoding": "klingon"}, "no text encoding called klingon"),
         (b"\\data\\\nngram 1=3\n", {}, "nextword import"),
