@@ -61,7 +61,7 @@ def train_recurrent(
 
 class _Run:
     def __init__(self, folder: Folder, corpus: Corpus, settings: Training, budgets: Sequence[Budget]) -> None:
-        self._folder, self._corpus, self._seed, self._budget = (folder, corpus, settings.seed, budgets[-1])
+        self._folder, self._corpus, self._seed = folder, corpus, settings.seed
         self._device = choose_device(settings.device)
         header, tensors = folder.read(RESUME) if folder.has(RESUME) else ({}, {})
         self._plan = (
@@ -81,7 +81,7 @@ class _Run:
             at.best_loss = None
 
         # With no budget given there are two limits, a minute and the epochs that are of any use.
-        budget, self._open_ended = self._budget, not self._budget.changed()
+        budget, self._open_ended = budgets[-1], not budgets[-1].changed()
         epochs = self._plan.most_epochs if self._open_ended else budget.epochs
         self._steps = math.ceil(epochs * self._trainer.batches.steps_per_epoch) if epochs else budget.steps
         self._seconds = DEFAULT_SECONDS if self._open_ended else budget.seconds
@@ -113,11 +113,9 @@ class _Run:
                 return
             middle = max(share, (at.step - at.leg_step + 0.5) / self._steps if self._steps else 1e-4)
             loss, count = self._trainer.step(at.step, min(middle / _WARM_UP, 1 - middle))
-            at.step, at.loss_sum, at.loss_tokens = (
-                at.step + 1,
-                at.loss_sum + loss * count,
-                at.loss_tokens + count,
-            )
+            at.step += 1
+            at.loss_sum += loss * count
+            at.loss_tokens += count
             self._check_sane(loss)
             tokens += count
             if (now := time.monotonic()) - self._reported > _REPORT_EVERY:
@@ -198,8 +196,7 @@ class _Run:
 
     def _affordable(self) -> float:
         """How many validation tokens each checkpoint can score, from the cost of a token in FLOPs."""
-        plan = self._plan
-        return _CHECKING * plan.planned_flops / self._checkpoints / self._check_flops
+        return _CHECKING * self._plan.planned_flops / self._checkpoints / self._check_flops
 
     def _save(self) -> None:
         self._at.seconds, self._saved = self._elapsed(), time.monotonic()
