@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -86,8 +87,7 @@ class Workspace:
         return Listing.of(self.home.folder(name))
 
     def wait(self, name: str) -> Listing:
-        *_, last = self.follow(name)
-        return last
+        return deque(self.follow(name), maxlen=1).pop()
 
     def models(self) -> list[Listing]:
         return next(self.watch())

@@ -43,18 +43,13 @@ def reopened(folder: Folder, budget: Budget) -> Iterator[BinaryIO | None]:
         return
     with folder.lock() as lock:
         run = folder.follow()[1]
-        finished = bool(run.ended and run.ended.status == "done")
+        more_to_do = bool(budget.changed()) or not (run.ended and run.ended.status == "done")
         # Without its last checkpoint, a network would start afresh and overwrite what it has learned.
         just_begun = bool(run.sizes) and not any(point.step for point in run.curve)
-        if (
-            manifest.kind != NGRAM
-            and folder.has(WEIGHTS)
-            and not just_begun
-            and (budget.changed() or not finished)
-        ):
+        if manifest.kind != NGRAM and folder.has(WEIGHTS) and not just_begun and more_to_do:
             folder.check_whole(manifest, RESUME)
         if budget.changed():
             budgets = [*manifest.budgets, asdict(budget)]
             commands = [*manifest.commands, ["resume", folder.name, *budget.flags()]]
             folder.write_manifest(replace(manifest, budgets=budgets, commands=commands))
-        yield None if finished and not budget.changed() else lock
+        yield lock if more_to_do else None
