@@ -11,6 +11,10 @@ class UserError(Exception):
         self.cause = cause
 
 
+class NoRoom(UserError):
+    """Some work was refused because it would not fit in memory."""
+
+
 #: What is reported in a sentence. Anything else is a bug, and keeps its traceback.
 EXPECTED = (UserError, OSError, MemoryError)
 
@@ -23,15 +27,18 @@ _REMEDIES = {
     errno.EACCES: _GO_ELSEWHERE,
     errno.EPERM: _GO_ELSEWHERE,
     errno.EROFS: _GO_ELSEWHERE,
+    errno.ENOLCK: "This disk cannot lock files. Set NEXTWORD_HOME to a local one.",
 }
 
 
 def describe(error: BaseException) -> str:
-    """One message for an expected error, with its cause and its remedy."""
+    """One message for an error, with its cause and its remedy."""
     if isinstance(error, MemoryError):
         return "The machine ran out of memory. Use a shorter text or a smaller model."
     if isinstance(error, OSError):
         place = f": {error.filename}" if error.filename else ""
         remedy = _REMEDIES.get(error.errno or 0, "Check the path and try again.")
         return f"{error.strerror or error}{place}. {remedy}"
-    return str(error)
+    if isinstance(error, UserError):
+        return str(error)
+    return f"That failed unexpectedly, by a fault in nextword or a library: {error!r}."

@@ -1,9 +1,10 @@
 """A loaded model, with everyday things to ask of it."""
 
 import itertools
+import numbers
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,14 @@ from engine.corpus.sources import Source, read_sources
 from engine.decoding.sampler import apply
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
-from engine.decoding.steps import Candidate, candidates
+from engine.decoding.steps import Candidate, candidates, last_token
+from engine.errors import UserError
 from engine.evaluation.perplexity import Evaluation, evaluate
 from engine.models.loading import SavedModel
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
 from engine.progress import Progress, silent
-from engine.settings import refuse_leftovers
+from engine.settings import flattened, refuse_leftovers
 from engine.store.events import Run
 from engine.store.folder import Folder, Manifest
 
@@ -41,9 +43,12 @@ class Model(SavedModel):
 
     def next(self, prompt: str = "", top: int = 10, **sampler: Any) -> Sequence[Candidate]:
         """The `top` likeliest tokens after a prompt, or all of them for 0."""
+        if not isinstance(top, numbers.Integral) or top < 0:
+            raise UserError(f"top cannot be {top}.", "Give a whole number, or 0 for all.")
         lm, codec = self.language_model, self.codec
-        [log_probs] = lm.log_probs([lm.read(codec.encode_prompt(prompt).ids.tolist())])
-        odds = apply(Sampler(**sampler), log_probs, codec.banned)
+        context = codec.encode_prompt(prompt).ids.tolist()
+        [log_probs] = lm.log_probs([lm.read(context)])
+        odds = apply(Sampler.only(sampler), log_probs, codec.banned_after(last_token(context, codec)))
         return candidates(log_probs, odds, codec, top or len(codec.tokens))
 
     def generate(self, prompt: str = "", **options: Any) -> list[Sample]:
@@ -53,21 +58,29 @@ class Model(SavedModel):
     def stream(self, prompt: str = "", progress: Progress = silent, **options: Any) -> Iterator[Sample]:
         """Like `generate`, but yields each sample when it is ready."""
         sampler, request = Sampler.take(options), Request.take(options)
-        refuse_leftovers(options)
-        encoded, copies = self.codec.encode_prompt(prompt), self.copies if request.novel else None
-        return samples(self.language_model, encoded, sampler, request, copies, progress)
+        refuse_leftovers(options, Sampler, Request)
+        copies = self.corpus.all_copies if request.novel and self.corpus else None
+        return samples(
+            self.language_model, self.codec.encode_prompt(prompt), sampler, request, copies, progress
+        )
 
     def evaluate(
         self,
-        *sources: Source,
+        *sources: Source | Iterable[Source],
         text: str | None = None,
         encoding: str | None = None,
         reset: bool = False,
         progress: Progress = silent,
+        **unknown: Any,
     ) -> Evaluation:
         """Score files, or a string given as `text`, read as the model's corpus was."""
-        texts = [] if text is None else [normalise(text)]
+        refuse_leftovers(unknown)
+        if not isinstance(text, str | None):
+            raise UserError("text must be one string.", "Join the strings, or name files.")
+        texts, remarks = [] if text is None else [normalise(text)], []
         if sources:
-            texts += read_sources(sources, encoding, self.downloads, progress).texts
+            shelf = read_sources(flattened(sources), encoding, self.downloads, progress)
+            texts, remarks = texts + shelf.texts, shelf.remarks
         encoded = self.codec.encode(texts, progress)
-        return evaluate(self.language_model, encoded, self.copies, reset=reset, progress=progress)
+        result = evaluate(self.language_model, encoded, self.copies, reset=reset, progress=progress)
+        return replace(result, notes=(*remarks, *result.notes))

@@ -22,9 +22,10 @@ from engine.decoding.versus import Follower, Pairing, pair
 from engine.decoding.why import Why, why
 from engine.errors import EXPECTED, UserError, describe
 from engine.model import Model
-from engine.progress import Progress
+from engine.progress import Progress, silent
 from engine.store import files
 from engine.store.journal import Journal
+from engine.visible import label
 from engine.workspace import Workspace
 
 
@@ -74,7 +75,7 @@ class Session:
             self.model = before
             raise
         if self.model.codec.fingerprint == before.codec.fingerprint:
-            self.explorer.use(self.model.language_model)
+            self.explorer.use(self.model.language_model, self.model.copies)
         else:
             self.save()
             self._explore(self.tree.prompt)
@@ -117,8 +118,10 @@ class Session:
     def take(self) -> None:
         """Take the selected candidate."""
         candidate = self.explorer.outlook(self.sampler).chosen
-        if candidate.id in self.model.codec.banned:
-            self.remarks.append(f"{candidate.token} is never generated. Type a word of your own instead.")
+        if candidate.id in self.explorer.banned:
+            self.remarks.append(
+                f"{label(candidate.token)} is never generated here. Type a word of your own instead."
+            )
         else:
             self.explorer.take(candidate.id)
 
@@ -162,18 +165,20 @@ class Session:
 
     def beam(self, width: int, progress: Progress) -> BeamTrace:
         return trace_beam(
-            self.model.language_model, self.explorer.state(), self.tree.here.pen, width, progress
+            self.model.language_model, self.explorer.context(), self.tree.here.pen, width, progress
         )
 
     def text(self) -> str:
         return "".join(node.piece for node in self.tree.path)
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, progress: Progress = silent) -> None:
         """Save the text in a new file; in a .json one, with each token's figures."""
+        files.check_unused(path.expanduser())
         content = self.text() + "\n"
         if path.suffix.lower() == ".json":
             tokens, copied = [], self.explorer.copied()
             for position, node in enumerate(self.tree.path):
+                progress(position / len(self.tree.path), "measuring each token")
                 figures = asdict(self.explorer.measured(position))
                 tokens.append({
                     "token": node.spelling or self.model.codec.tokens[node.token],

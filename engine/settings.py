@@ -4,9 +4,8 @@ The command line's flags, the app's forms and the checks on both are built from 
 """
 
 import dataclasses
-import numbers
 import typing
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,15 +58,18 @@ class Spec:
         except ValueError:
             raise self._refusal(text) from None
 
-    def check(self, value: Any) -> None:
+    def check(self, value: Any) -> Any:
+        """The value as a plain Python one, since NumPy's numbers cannot be stored as JSON."""
         if value is None and self.default is None:
-            return
-        if self.choices and value not in self.choices:
+            return None
+        if hasattr(value, "tolist"):
+            value = value.tolist()
+        allowed = (int, float) if self.type is float else (self.type,)
+        if type(value) not in allowed or (self.choices and value not in self.choices):
             raise self._refusal(value)
-        if self.low is not None and self.high is not None:
-            kind = numbers.Integral if self.type is int else numbers.Real
-            if not (isinstance(value, kind) and self.low <= typing.cast(float, value) <= self.high):
-                raise self._refusal(value)
+        if self.low is not None and self.high is not None and not self.low <= value <= self.high:
+            raise self._refusal(value)
+        return value
 
     def _refusal(self, value: Any) -> UserError:
         return UserError(f"{self.title} cannot be {value}.", f"Give {self.allowed}.")
@@ -93,7 +95,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, spec in specs(type(self)).items():
-            spec.check(getattr(self, name))
+            object.__setattr__(self, name, spec.check(getattr(self, name)))
 
     def changed(self) -> dict[str, Any]:
         """The settings that differ from their defaults."""
@@ -112,8 +114,29 @@ class Settings:
         """Build the settings from, and remove them from, a bag of keyword options."""
         return cls(**{name: options.pop(name) for name in specs(cls) if name in options})
 
+    @classmethod
+    def only(cls, options: dict[str, Any]) -> typing.Self:
+        """Like `take`, where no other option is allowed."""
+        options = dict(options)
+        settings = cls.take(options)
+        refuse_leftovers(options, cls)
+        return settings
 
-def refuse_leftovers(options: dict[str, Any]) -> None:
-    """For the keyword options that no `take` has claimed."""
+
+def refuse_leftovers(options: dict[str, Any], *groups: type) -> None:
+    """For the keyword options that none of these `Settings` classes has claimed."""
     if options:
-        raise TypeError(f"unknown option {next(iter(options))!r}")
+        names = ", ".join(name for group in groups for name in specs(group))
+        remedy = f"Choose from {names}." if names else "Leave it out."
+        raise UserError(f"There is no option called {next(iter(options))} here.", remedy)
+
+
+def flattened(items: Iterable[Any]) -> list[Any]:
+    """Arguments that may each be one thing, or a list or other collection of them."""
+    flat: list[Any] = []
+    for item in items:
+        if isinstance(item, Iterable) and not isinstance(item, str | bytes):
+            flat += item
+        else:
+            flat.append(item)
+    return flat

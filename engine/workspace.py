@@ -3,21 +3,22 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from engine.corpus.corpus import Corpus, read_corpus
+from engine.corpus.given import GivenText
 from engine.corpus.reading import Reading
-from engine.corpus.sources import Source, address, read_sources
+from engine.corpus.sources import Source
 from engine.errors import UserError
 from engine.model import Model
 from engine.models import loading
 from engine.progress import Progress, silent
-from engine.settings import refuse_leftovers
-from engine.store.events import Ended, Noted, Planned
-from engine.store.folder import WEIGHTS, Folder, Manifest
+from engine.settings import flattened, refuse_leftovers
+from engine.store.files import check_unused
+from engine.store.folder import Folder
 from engine.store.home import Home
 from engine.store.listing import Listing
 from engine.training import runs
@@ -25,6 +26,9 @@ from engine.training.launch import Launcher
 from engine.training.mixing import mix
 from engine.training.settings import Budget, Training
 from engine.training.worker import work
+
+#: A source, or a list of them.
+Sources = Source | Iterable[Source]
 
 
 class Workspace:
@@ -37,34 +41,40 @@ class Workspace:
         self.home = Home(home)
 
     def read(
-        self, *sources: Source, valid: Source | None = None, progress: Progress = silent, **reading: Any
+        self, *sources: Sources, valid: Source | None = None, progress: Progress = silent, **reading: Any
     ) -> Corpus:
-        if not sources:
-            raise UserError("No text was named.", "Give a file, a folder or a corpus's name.")
-        return read_corpus(sources, Reading(**reading), self.home.downloads, valid, progress)
+        return read_corpus(flattened(sources), Reading.only(reading), self.home.downloads, valid, progress)
 
-    def texts(self, *sources: Source, encoding: str | None = None) -> list[str]:
-        return read_sources(sources, encoding, self.home.downloads).texts
+    def given_text(self, source: Source | None, encoding: str | None = None) -> GivenText | None:
+        """A text to measure models on, if one is named."""
+        if source is not None:
+            return GivenText.read(source, encoding, self.home.downloads)
+        if encoding is not None:
+            raise UserError("An encoding was given, and no file to read with it.", "Leave out --encoding.")
+        return None
 
-    def train(self, *sources: Source | Corpus, name: str | None = None, **options: Any) -> Model:
+    def train(self, *sources: Sources | Corpus, name: str | None = None, **options: Any) -> Model:
         """Train in this process, and return the model."""
         with ExitStack() as held:
-            folder = self._create(sources, name, options, held, None)
+            folder, _ = self._create(flattened(sources), name, options, held)
             folder.prepare_launch(os.getpid())
             work(folder)
         if problem := Listing.of(folder).problem:
             raise UserError(problem)
         return self.load(folder.name)
 
-    def start(self, *sources: Source | Corpus, name: str | None = None, **options: Any) -> str:
+    def start(self, *sources: Sources | Corpus, name: str | None = None, **options: Any) -> str:
         """Train in a detached worker, and return the model's name at once."""
-        with Launcher(self.home.models / (name or "").replace("\0", "")) as launcher, ExitStack() as held:
-            return self._create(sources, name, options, held, launcher).name
+        label = self.home.models / str(name or "").replace("\0", "")
+        with Launcher(label) as launcher, ExitStack() as held:
+            folder, lock = self._create(flattened(sources), name, options, held)
+            launcher.hand_over(folder, lock)
+        return folder.name
 
-    def resume(self, name: str, **budget: Any) -> bool:
+    def resume(self, name: str, device: str | None = None, **budget: Any) -> bool:
         """Go on in a detached worker; with a budget, for that much longer. False if it is finished."""
         folder = self.home.folder(name)
-        with runs.reopened(folder, Budget(**budget)) as lock:
+        with runs.reopened(folder, Budget.only(budget), device) as lock:
             if lock:
                 with Launcher(folder.path) as launcher:
                     launcher.hand_over(folder, lock)
@@ -113,80 +123,69 @@ class Workspace:
 
     def mix(
         self,
-        *names: str,
+        *names: str | Iterable[str],
         name: str | None = None,
         cache: bool = False,
         valid: Source | None = None,
+        encoding: str | None = None,
         progress: Progress = silent,
+        **unknown: Any,
     ) -> Listing:
         """Interpolate models. The mixture keeps its own copy of each."""
-        if not names:
+        refuse_leftovers(unknown)
+        if name is not None:
+            self.home.check_free(name)
+        models = [self.load(part) for part in dict.fromkeys(flattened(names))]
+        if not models:
             raise UserError("No model was named.", "Name the models to mix.")
-        self.home.check_free(name := name or self.home.free_name(f"{names[0].rsplit('-', 1)[0]}-mix"))
-        models = [self.load(part) for part in dict.fromkeys(names)]
-        began, corpus = time.monotonic(), next((m.corpus for m in models if m.corpus), None)
-        text = models[0].codec.encode(self.texts(valid)) if valid else corpus.valid if corpus else None
-        mixture, figure = mix(models, text, cache, progress)
-        flags = ["--cache"] * cache + (["--valid", address(valid)] if valid else [])
-        commands = [command for model in models for command in model.manifest.commands]
-        commands.append(["mix", *names, "--name", name, *flags])
-        seconds = sum((m.run.ended.seconds or 0) for m in models if m.run.ended)
-        with self.home.creating(name) as folder:
-            if corpus:
-                folder.write_corpus(corpus)
-            else:
-                folder.write_vocabulary(models[0].folder.read_vocabulary())
-            folder.write(WEIGHTS, *mixture.save())
-            folder.write_manifest(Manifest("mixture", corpus.summary if corpus else None, commands=commands))
-            weights = zip(mixture.parts, mixture.weights.tolist(), strict=True)
-            folder.log(Planned({part.name: round(weight, 3) for part, weight in weights}))
-            if figure is None:
-                folder.log(Noted("With no validation text, the weights are equal; --valid gives one."))
-            if valid and corpus and text and corpus.copies.overlaps(text.ids):
-                folder.log(Noted("Its parts were trained on the validation text, so the figure flatters it."))
-            known = int(text.known.sum()) if text else 0
-            folder.log(Ended("done", "", seconds + time.monotonic() - began, figure, known))
-        return self.listing(name)
+        mixed = mix(models, cache, self.given_text(valid, encoding), progress)
+        return Listing.of(self.home.create(name, mixed.fill, f"{models[0].name.rsplit('-', 1)[0]}-mix"))
 
     def import_model(
-        self, source: str | Path, name: str, progress: Progress = silent, **reading: Any
+        self, source: str | Path, name: str, progress: Progress = silent, **options: Any
     ) -> Listing:
         from engine.training.exchange import bring_in
 
-        with self.home.creating(name) as folder:
-            bring_in(str(source), folder, Reading(**reading), progress)
-        return self.listing(name)
+        reading = Reading.only(options)
+        return Listing.of(self.home.create(name, lambda new: bring_in(str(source), new, reading, progress)))
 
-    def export_model(self, name: str, path: str | Path, progress: Progress = silent) -> str:
+    def export_model(
+        self, name: str, path: str | Path, progress: Progress = silent, *, force: bool = False, **unknown: Any
+    ) -> str:
         """Write a .zip, .arpa or .arpa.gz file. Returns a sentence on what it gives away."""
         from engine.training.exchange import send_out
 
-        return send_out(self.load(name), Path(path).expanduser(), progress)
+        refuse_leftovers(unknown)
+        path = Path(path).expanduser()
+        if not force:
+            check_unused(path, "Choose another name, or give --force.")
+        return send_out(self.load(name), path, force, progress)
 
     def _create(
-        self,
-        sources: Sequence[Source | Corpus],
-        name: str | None,
-        options: dict[str, Any],
-        held: ExitStack,
-        launcher: Launcher | None,
-    ) -> Folder:
+        self, sources: list[Source | Corpus], name: str | None, options: dict[str, Any], held: ExitStack
+    ) -> tuple[Folder, BinaryIO]:
         """Make a run's folder. It is locked, for as long as `held` lasts, before it can be seen."""
         settings, budget, reading = (Training.take(options), Budget.take(options), Reading.take(options))
         valid, progress = options.pop("valid", None), options.pop("progress", silent)
-        refuse_leftovers(options)
+        refuse_leftovers(options, Training, Budget, Reading)
         runs.check_device(settings)
         if name is not None:
             self.home.check_free(name)
         texts = [source for source in sources if not isinstance(source, Corpus)]
-        corpus = next((s for s in sources if isinstance(s, Corpus)), None) or self.read(
-            *texts, valid=valid, progress=progress, **reading.changed()
-        )
-        name = name or self.home.free_name(f"{corpus.summary.name.split('.')[0][:30]}-{settings.nickname}")
-        with self.home.creating(name) as folder:
-            lock: BinaryIO = held.enter_context(folder.lock())
+        if len(texts) == len(sources):
+            corpus = self.read(texts, valid=valid, progress=progress, **reading.changed())
+        elif isinstance(sources[0], Corpus) and len(sources) == 1 and valid is None and not reading.changed():
+            corpus = sources[0]
+        else:
+            raise UserError(
+                "A corpus has been read already, so it takes no other text, no valid and no way of reading.",
+                "Give all of those to read(), and its result alone to this.",
+            )
+        locks: list[BinaryIO] = []
+
+        def fill(folder: Folder) -> None:
             runs.fill(folder, corpus, settings, budget)
-        folder = Folder(self.home.models / name)
-        if launcher:
-            launcher.hand_over(folder, lock)
-        return folder
+            locks.append(held.enter_context(folder.lock()))
+
+        wish = f"{corpus.summary.name.split('.')[0][:30]}-{settings.nickname}"
+        return self.home.create(name, fill, wish), locks[-1]

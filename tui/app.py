@@ -9,6 +9,7 @@ from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.theme import BUILTIN_THEMES
+from textual.widgets import Input
 
 from engine.corpus.reading import Reading
 from engine.visible import visible
@@ -50,7 +51,10 @@ class Nextword(App[None]):
     async def _deliver(self, event: events.Event) -> None:
         if isinstance(self.screen, Page):
             self.screen.forget_message()
-        if isinstance(event, events.Paste) and isinstance(self.screen, Dialog):
-            # A text field would send any escape codes in it on to the terminal.
-            event.text = visible(re.sub(r"\r\n?", "\n", event.text).replace("\t", " "), lines=True)
+        if isinstance(event, events.Paste):
+            event.text = re.sub(r"\r\n?", "\n", event.text)  # a terminal pastes a line's end as a return
+            if isinstance(self.focused, Input):  # it would keep only the first line
+                event.text = " ".join(event.text.strip("\n").split("\n"))
+            if isinstance(self.screen, Dialog):  # a text field would send escape codes on to the terminal
+                event.text = visible(event.text.replace("\t", " "), lines=True)
         await super().on_event(event)

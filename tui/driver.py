@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from textual.message import Message
 from textual.message_pump import MessagePump
 
-from engine.errors import EXPECTED, describe
 from engine.progress import Cancelled
-from tui.jobs import reraise
+from tui.jobs import failure
 
 if TYPE_CHECKING:
     from engine.session import Session, View
@@ -94,10 +93,8 @@ class Driver:
             session = Session(Workspace())
             self._owner.post_message(Opened(session))
             self._loop(session)
-        except EXPECTED as error:
-            self._owner.post_message(Remarked(describe(error), error=True))
-        except Exception as error:
-            self._owner.call_later(reraise, error)
+        except BaseException as error:
+            self._owner.post_message(Remarked(failure(error), error=True))
 
     def _loop(self, session: "Session") -> None:
         """Commands come first, then the stream, and then the measuring of tokens for their tint."""
@@ -105,8 +102,8 @@ class Driver:
         while not self._closed:
             try:
                 if changed:
-                    changed = False
                     self._show(session)
+                    changed = False
                 if self._obey(session, 0 if measuring else self._patience()):
                     changed = measuring = True
                 elif self._stream(session):
@@ -117,9 +114,10 @@ class Driver:
                     changed = due and not self._pace and session.explorer.has_news
             except Cancelled:
                 changed = True
-            except EXPECTED as error:
-                self._owner.post_message(Remarked(describe(error), error=True))
-                changed = not isinstance(error, MemoryError)
+            except BaseException as error:  # a Rust library's panic is no Exception
+                self._owner.post_message(Remarked(failure(error), error=True))
+                # Whatever failed would fail again, so wait for a command. Show the text, unless that was it.
+                changed, measuring, self._pace = not changed, False, 0
 
     def _patience(self) -> float | None:
         """How long to wait for a command before there are tokens to stream."""

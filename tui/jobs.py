@@ -1,5 +1,6 @@
 """Slow work on a thread of its own, with progress and a way to cancel."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -15,9 +16,11 @@ T = TypeVar("T")
 _REPORT_EVERY = 0.2  # seconds
 
 
-def reraise(error: BaseException) -> None:
-    """For the event loop to call, so that a bug on a thread is reported like any other."""
-    raise error
+def failure(error: BaseException) -> str:
+    """What to tell the user. A fault of ours is logged as well, and the app goes on."""
+    if not isinstance(error, EXPECTED):
+        logging.getLogger("nextword").debug("unexpected failure", exc_info=error)
+    return describe(error)
 
 
 class Job(Generic[T]):
@@ -49,10 +52,8 @@ class Job(Generic[T]):
             self._answer(done, work(self._report))
         except Cancelled:
             pass
-        except EXPECTED as error:
-            self._answer(failed, describe(error))
-        except Exception as error:
-            self._answer(reraise, error)
+        except BaseException as error:  # a Rust library's panic is no Exception
+            self._answer(failed, failure(error))
 
     def _report(self, share: float, stage: str) -> None:
         if self._cancelled:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from engine.arrays import Ids, Mask
 from engine.progress import Progress, silent
 
@@ -17,12 +19,15 @@ class Encoded:
     known: Mask
     #: How each unknown word was spelled, by position. Its id is that of <unk>.
     spellings: Mapping[int, str] = field(default_factory=dict)
-    #: Words of a prompt that were read as a known variant: (as typed, as read).
+    #: What was read as a known variant: (as typed, as read).
     respelled: tuple[tuple[str, str], ...] = ()
+
+    def respellings(self) -> list[str]:
+        return [f"Read “{typed}” as “{read}”." for typed, read in dict.fromkeys(self.respelled)]
 
     def remarks(self) -> list[str]:
         """What to tell the user about how their prompt was read."""
-        remarks = [f"Read “{typed}” as “{read}”." for typed, read in dict.fromkeys(self.respelled)]
+        remarks = self.respellings()
         if unknown := list(dict.fromkeys(self.spellings.values())):
             listed = ", ".join(f"“{word}”" for word in unknown[:8]) + ", …" * (len(unknown) > 8)
             remarks.append(f"Unknown to the model: {listed}.")
@@ -37,7 +42,7 @@ class Codec(ABC):
     banned: tuple[int, ...]
     #: Equal for two codecs that give the same ids for the same text.
     fingerprint: str
-    #: Equal for two codecs that cut a text into the same tokens, whichever of them they know.
+    #: How it cuts a text into tokens, in words. Two vocabularies that agree on it cut a text alike.
     segmentation: str
     #: Whether the tokens fix every character of the text, spaces included.
     lossless: bool
@@ -55,6 +60,19 @@ class Codec(ABC):
     @abstractmethod
     def write(self, pen: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
         """The text that a token adds, and the pen for the next one. The first pen is None."""
+
+    def unknown_share(self, text: Encoded) -> float:
+        """Of the text's own tokens. End tokens are left out, since every model knows those."""
+        own = np.count_nonzero(text.ids != self.end)
+        return float(np.count_nonzero(~text.known) / own) if own else 0.0
+
+    def knows_too_little(self, text: Encoded) -> bool:
+        """Whether a figure for the known tokens would say nothing of the text: they are the easy ones."""
+        return self.unknown_share(text) > 0.5
+
+    def banned_after(self, token: int) -> tuple[int, ...]:
+        """The ids that are never generated next. No unit is empty, so none is ended as it begins."""
+        return (*self.banned, self.end) if token == self.end else self.banned
 
     def pieces(self, ids: Iterable[int], spellings: Mapping[int, str] | None = None) -> list[str]:
         """The text that each token adds."""

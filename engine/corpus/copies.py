@@ -1,21 +1,24 @@
 """Finds where a text repeats the training text word for word."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.arrays import Ids, Mask
 from engine.corpus.codec import Codec
+from engine.corpus.hashes import Hashes, contains, hash_spans
 from engine.corpus.split import unit_starts
 
-Hashes = NDArray[np.uint64]
-
 COPIED_WORDS = 8  # and so 40 characters
-_BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-_BLOCK, _PROBES = 1 << 20, 9
+_BLOCK, _JUDGED_BLOCK = 1 << 20, 100_000  # tokens
+
+
+def was_trained_on(seen_share: float | None) -> bool:
+    """The one test of whether a text is training text, given `Copies.seen_share` of it."""
+    return seen_share is not None and seen_share > 0.5
 
 
 @dataclass(frozen=True)
@@ -45,24 +48,26 @@ class Copies:
         starts, stops = self._whole_units(ids)
         units = starts[0 if at_start else 1 :], stops[0 if at_start else 1 :]
         for known, (starts, stops) in ((self._runs, self._word_runs(ids)), (self._units, units)):
-            copied = _contains(known, _hash(ids, starts, stops))
+            copied = contains(known, hash_spans(ids, starts, stops))
             depth[starts[copied]] += 1
             depth[stops[copied]] -= 1
         return np.cumsum(depth[:-1]) > 0
 
     def has_unit(self, tokens: Sequence[int], after: int = 0) -> bool:
         """Whether a unit that reaches past the first `after` tokens is one of the training units."""
+        if not len(self._units):  # one stream: any stretch of it counts
+            return self.longest_ending(tokens) == len(tokens)
         ids = np.array([*tokens, self._codec.end])
         starts, stops = self._whole_units(ids)
-        return bool((_contains(self._units, _hash(ids, starts, stops)) & (stops > after)).any())
+        return bool((contains(self._units, hash_spans(ids, starts, stops)) & (stops > after)).any())
 
-    def overlaps(self, ids: Ids) -> bool:
-        """Whether most of a text is training text, by a few probes. It needs no index, so it is quick."""
-        starts = np.linspace(0, max(len(ids) - 2 * self.span, 0), _PROBES).astype(int)
-        probes = [ids[start : start + 2 * self.span].tolist() for start in starts]
-        return (
-            len(ids) > 0 and sum(self.longest_ending(probe) == len(probe) for probe in probes) > _PROBES / 2
-        )
+    def seen_share(self, ids: Ids) -> float:
+        """The share of a text that is copied. A long text is judged by ten blocks spread through it."""
+        if not len(ids):
+            return 0.0
+        blocks = np.array_split(ids, math.ceil(len(ids) / _JUDGED_BLOCK))
+        judged = blocks[:: math.ceil(len(blocks) / 10)]
+        return float(np.concatenate([self.mark(block) for block in judged]).mean())
 
     def passages(self, tokens: Sequence[int], most: int = 5) -> tuple[int, list[Passage]]:
         """How often these tokens occur in a row, and a few of the places, spread through the text."""
@@ -109,31 +114,10 @@ class Copies:
     def _runs(self) -> Hashes:
         starts = range(0, len(self._train), _BLOCK)
         blocks = (self._train[start : start + _BLOCK + self.reach] for start in starts)
-        hashes = np.concatenate([_hash(block, *self._word_runs(block)) for block in blocks])
+        hashes = np.concatenate([hash_spans(block, *self._word_runs(block)) for block in blocks])
         hashes.sort()
         return hashes
 
     @cached_property
     def _units(self) -> Hashes:
-        return np.sort(_hash(self._train, *self._whole_units(self._train)))
-
-
-def _powers(base: int, count: int) -> Hashes:
-    powers = np.full(count, base, np.uint64)
-    return np.cumprod(powers, out=powers)
-
-
-def _hash(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
-    """Hash many spans at once: Σ (id + 1) · BASE^(offset in the span), modulo 2**64."""
-    terms = _powers(_BASE, len(ids) + 1)
-    terms[0] = 0
-    terms[1:] *= (ids + 1).astype(np.uint64)
-    sums = np.cumsum(terms, out=terms)
-    return (sums[stops] - sums[starts]) * _powers(pow(_BASE, -1, 2**64), len(sums))[starts]
-
-
-def _contains(known: Hashes, asked: Hashes) -> Mask:
-    if not len(known):
-        return np.zeros(len(asked), bool)
-    found: Mask = known[np.searchsorted(known, asked).clip(max=len(known) - 1)] == asked
-    return found
+        return np.sort(hash_spans(self._train, *self._whole_units(self._train)))

@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from engine.arrays import Ids
-from engine.corpus import gutenberg, layout
+from engine.corpus import gutenberg, layout, quotes
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import Copies
+from engine.corpus.copies import Copies, was_trained_on
 from engine.corpus.reading import Reading, Scheme
+from engine.corpus.repeats import find_origins
 from engine.corpus.sources import Shelf, Source, address, read_sources
 from engine.corpus.spacing import learn_glue
-from engine.corpus.split import split
+from engine.corpus.split import Part, split
+from engine.corpus.summary import Summary
 from engine.corpus.tokens import BREAK
 from engine.corpus.vocabulary import END, MARKERS, UNKNOWN, Vocabulary, number_tokens
 from engine.errors import UserError
@@ -26,56 +27,8 @@ from engine.progress import Progress, silent
 
 
 @dataclass(frozen=True)
-class Summary:
-    """How a corpus was read, and what came of it. It is saved with each model."""
-
-    name: str
-    sources: list[str]
-    valid_source: str | None
-    reading: Reading
-    scheme: Scheme
-    read_at: float
-    encoding: str
-    files: int
-    size: int
-    skipped: list[str]
-    cuts: list[str]
-    units: int
-    tokens: int
-    vocabulary: int
-    train_tokens: int
-    valid_tokens: int
-    test_tokens: int
-    #: Whether the text given for validation is mostly training text.
-    valid_seen: bool
-    #: The share of held-out tokens that training never saw.
-    unknown_share: float | None
-    #: A hash of the tokens alone.
-    fingerprint: str
-    #: Equal for two corpora with the same tokens in the same three parts.
-    split_fingerprint: str
-    preview: list[str]
-
-    @property
-    def remarks(self) -> list[str]:
-        """What the user should know about the reading, beyond its counts."""
-        remarks = [f"Cut: {cut}." for cut in self.cuts]
-        remarks += [f"Skipped: {reason}" for reason in self.skipped]
-        if not self.valid_tokens:
-            remarks.append("The text is too small to hold any out, so it has no held-out figure.")
-        if self.valid_seen:
-            remarks.append("The model is trained on its validation text, so its figures flatter it.")
-        return remarks
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Summary":
-        nested: dict[str, Any] = {"reading": Reading(**saved["reading"]), "scheme": Scheme(**saved["scheme"])}
-        return cls(**saved | nested)
-
-
-@dataclass(frozen=True)
 class Corpus:
-    """The three parts keep every word: an id past the vocabulary's end numbers a word of `extra`."""
+    """The parts keep every word: an id past the vocabulary's end numbers a word of `extra`."""
 
     summary: Summary
     vocabulary: Vocabulary
@@ -99,6 +52,17 @@ class Corpus:
     def copies(self) -> Copies:
         return Copies(self.train, self.vocabulary)
 
+    @cached_property
+    def all_copies(self) -> Copies:
+        """Like `copies`, but of all the user's text, trained on or not."""
+        ids = np.concatenate(list(self.parts.values()))
+        return Copies(np.where(ids < len(self.vocabulary.tokens), ids, UNKNOWN), self.vocabulary)
+
+    @property
+    def validates(self) -> bool:
+        """Whether it has validation text that can tell a better model from a worse one."""
+        return bool(self.valid.known.any()) and not self.summary.valid_unknown
+
 
 def read_corpus(
     sources: Sequence[Source],
@@ -120,27 +84,43 @@ def read_corpus(
     fingerprint = split_fingerprint = _hash(ids, types)
     preview = [types[token] for token in ids[:300]]
 
+    glue = learn_glue(glimpse) if scheme.tokens != "space" else {}
+    skipped, damage, repeated = shelf.skipped, shelf.damage, None
+
     if valid is None:
-        parts = split(ids)
+        progress(1, "looking for repeats")
+        ends_line = np.array([token in (MARKERS[END], "\n") for token in types])[ids]
+        part_of, repeated, changed = split(ids, find_origins(ids, types, scheme), ends_line)
+        parts = [ids[part_of == part] for part in Part]
+        if changed:
+            split_fingerprint = _hash(np.concatenate([ids, part_of]), types)
     else:
-        others, _ = _trim(read_sources([valid], reading.encoding, downloads, progress), reading)
+        given = read_sources([valid], reading.encoding, downloads, progress)
+        skipped, damage = skipped + given.skipped, damage + given.damage
+        others, _ = _trim(given, reading)
+        if scheme.tokens != "space":
+            known = quotes.frequencies([types[old] for old in _by_frequency(ids, len(types))])
+            others = [quotes.adapt(text, known, glue)[0] for text in others]
         valid_ids, types = number_tokens(others, scheme, types, progress)
-        parts = ids, valid_ids, ids[:0]
+        parts = [ids, valid_ids, ids[:0], ids[:0]]
         split_fingerprint = _hash(np.concatenate([ids, [-1], valid_ids]), types)
 
     # Renumber: the markers, the training words from the commonest down, then all the others.
-    counts = np.bincount(parts[0], minlength=len(types))
-    order = np.concatenate([[END, UNKNOWN], np.argsort(-counts[2:], kind="stable") + 2])
+    order = _by_frequency(parts[Part.TRAIN], len(types))
     renumber = np.empty(len(types), np.int32)
     renumber[order] = np.arange(len(types))
-    types = [types[old] for old in order.tolist()]
-    seen = len(MARKERS) + int(np.count_nonzero(counts[2:]))
+    types = [types[old] for old in order]
+    train, validation, test, set_aside = (renumber[part] for part in parts)
+    seen = max(int(train.max()) + 1, len(MARKERS))
     if (size := min(seen, MAX_VOCABULARY)) < seen:
         cuts.append(f"the {seen - size:,} rarest words, past the vocabulary's cap, read as <unk>")
-    glue = learn_glue(glimpse) if scheme.tokens == "word" else {}
-    vocabulary = Vocabulary(types[:size], scheme, glue, knows_unk=bool(counts[UNKNOWN]))
-    train, validation, test = (renumber[part] for part in parts)
+    vocabulary = Vocabulary(types[:size], scheme, glue, knows_unk=UNKNOWN in train)
     held_out = np.concatenate([validation, test])
+    valid_text = vocabulary.restrict(validation, types[size:])
+    valid_seen = False
+    if valid is not None:
+        copies = Copies(np.where(train < size, train, UNKNOWN), vocabulary)
+        valid_seen = was_trained_on(copies.seen_share(valid_text.ids))
 
     summary = Summary(
         name=name,
@@ -152,7 +132,7 @@ def read_corpus(
         encoding=", ".join(dict.fromkeys(document.encoding for document in shelf.documents)),
         files=len(shelf.documents),
         size=sum(document.size for document in shelf.documents),
-        skipped=shelf.skipped,
+        skipped=skipped,
         cuts=cuts,
         units=max(int(np.count_nonzero(ids == END)), 1),
         tokens=len(ids),
@@ -160,14 +140,24 @@ def read_corpus(
         train_tokens=len(train),
         valid_tokens=len(validation),
         test_tokens=len(test),
-        valid_seen=valid is not None and Copies(train, vocabulary).overlaps(validation),
+        valid_seen=valid_seen,
         unknown_share=float(np.mean(held_out >= size)) if len(held_out) else None,
         fingerprint=fingerprint,
         split_fingerprint=split_fingerprint,
         preview=preview,
+        repeated_tokens=repeated,
+        set_aside_tokens=len(set_aside),
+        valid_unknown=vocabulary.knows_too_little(valid_text),
+        damage=damage,
     )
-    named_parts: dict[str, Ids] = {"train": train, "valid": validation, "test": test}
+    named_parts: dict[str, Ids] = {"train": train, "valid": validation, "test": test, "set_aside": set_aside}
     return Corpus(summary, vocabulary, types[size:], named_parts)
+
+
+def _by_frequency(ids: Ids, types: int) -> list[int]:
+    """Every type's number: the markers', and then the others' from the commonest down."""
+    counts = np.bincount(ids, minlength=types)[len(MARKERS) :]
+    return [END, UNKNOWN, *(np.argsort(-counts, kind="stable") + len(MARKERS)).tolist()]
 
 
 def _trim(shelf: Shelf, reading: Reading) -> tuple[list[str], list[str]]:

@@ -1,11 +1,14 @@
 """From a file's bytes to text that is the same however the file was saved."""
 
+import codecs
 import gzip
 import io
+import math
 import mimetypes
 import re
 import unicodedata
 import zlib
+from typing import NamedTuple
 
 from engine.errors import UserError
 from engine.limits import MAX_CORPUS_BYTES
@@ -14,6 +17,23 @@ from engine.limits import MAX_CORPUS_BYTES
 # all of which turn up in real text. It is shown spaces in their place, unless zero bytes say that
 # they may be part of a format's signature.
 _TEXTUAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+# chardet chooses among these: the web's encodings, and the older ones that texts still come in.
+_ENCODINGS = """
+    ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
+    big5hkscs gb18030 cp932 shift_jis_2004 euc_jis_2004 iso2022_jp_2 iso2022_jp_2004 iso2022_jp_ext
+    cp949 euc_kr
+    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 tis-620 koi8-r koi8-u
+    iso8859-2 iso8859-5 iso8859-7 cp866 mac-cyrillic mac-roman
+""".split()  # noqa: SIM905
+# The confidence at which chardet is believed. A Latin code page needs more, as a text's plain letters
+# speak for it whatever its accents are. A damaged UTF-8 book passes best for MacRoman, so that is offered
+# to draw such books away from cp1252, and is never believed.
+_SURE = 0.11
+_SURE_OF = dict.fromkeys(["cp1250", "cp1252", "cp1254", "cp1257", "cp1258", "iso8859-2"], 0.25)
+_SURE_OF["mac-roman"] = math.inf
+_UNREADABLE = "\ufffd"
+_FEW_STRAYS, _LISTED = 50, 10
+_NAME_IT = "Name its encoding with --encoding, or save it again as UTF-8."
 _SAVE_AS_TEXT = "Save or export it as plain text (.txt), and open that."
 _BINARIES = {
     "pdf": ("a PDF file", "Convert it to plain text, with pdftotext for example, and open that."),
@@ -46,22 +66,29 @@ def unpack(name: str, data: bytes) -> bytes:
     return plain.getvalue()
 
 
-def decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text in `data`, and the encoding that it was read with."""
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+    #: What could not be read, in sentences.
+    damage: list[str]
+
+
+def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
+    """A byte that is not of the encoding is read as �, and a character cut by the file's end is left out."""
+    if not data:
+        return Decoded("", encoding or "utf-8", [])
     encoding = encoding or _detect(name, data)
     try:
-        text = data.decode(encoding)
+        "".encode(encoding)  # refuses the codecs that are not for text, such as base64
+        decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+        text = decoder.decode(data)
     except LookupError:
         raise UserError(
             f"There is no text encoding called {encoding}.",
             "Give one such as utf-8, cp1252, gbk or shift_jis.",
         ) from None
     except UnicodeError as error:
-        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise UserError(
-            f"{name} is not valid {encoding} at line {line:,}.",
-            "Name its encoding with --encoding, or save it again as UTF-8.",
-        ) from None
+        raise UserError(f"{name} is not {encoding}: {error}.", _NAME_IT) from None
     if "\0" in text:
         raise UserError(
             f"{name} holds zero bytes when read as {encoding}, so it is not plain text.",
@@ -69,7 +96,31 @@ def decode(name: str, data: bytes, encoding: str | None) -> tuple[str, str]:
         )
     if text.startswith("{\\rtf"):
         raise UserError(f"{name} is a Rich Text document, not plain text.", _SAVE_AS_TEXT)
-    return normalise(text).removesuffix("\x1a"), encoding
+
+    text, damage = normalise(text), []
+    # A sound file may hold the mark itself.
+    if _UNREADABLE in text and data.decode(encoding, "ignore").count(_UNREADABLE) < text.count(_UNREADABLE):
+        damage.append(_damaged_lines(name, text, encoding))
+    if decoder.getstate()[0]:
+        damage.append(f"{name} ends in the middle of a character, which is left out.")
+    return Decoded(text.removesuffix("\x1a"), encoding, damage)
+
+
+def _damaged_lines(name: str, text: str, encoding: str) -> str:
+    """Say which lines are damaged, or refuse a file that is simply in another encoding."""
+    lines = [number for number, line in enumerate(text.split("\n"), 1) if _UNREADABLE in line]
+    unreadable = text.count(_UNREADABLE)
+    past_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if unreadable > _FEW_STRAYS and unreadable > past_ascii / 2:
+        raise UserError(
+            f"{name} is not valid {encoding} at line {lines[0]:,}, nor in {unreadable - 1:,} other places.",
+            _NAME_IT,
+        )
+    listed = ", ".join(map(str, lines[:_LISTED]))
+    if len(lines) > _LISTED:
+        listed += f" and {len(lines) - _LISTED:,} more"
+    where = "line" if len(lines) == 1 else "lines"
+    return f"{name} is damaged at {where} {listed}: what is not {encoding} is read as {_UNREADABLE}."
 
 
 def normalise(text: str) -> str:
@@ -88,11 +139,17 @@ def _detect(name: str, data: bytes) -> str:
 
     found = chardet.detect(
         data if b"\0" in data[:1000] else data.translate(_TEXTUAL_CONTROLS),
-        max_bytes=max(len(data), 1),  # by default it would miss an accent late in the file
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data),  # by default it would miss an accent late in the file
+        include_encodings=_ENCODINGS,
     )
     if found["encoding"] is None:
         kind = f"{found['mime_type']} {mimetypes.guess_type(name)[0]}"
         what, remedy = next(words for key, words in _BINARIES.items() if key in kind)
         raise UserError(f"{name} is {what}, not plain text.", remedy)
+    if found["confidence"] < _SURE_OF.get(codecs.lookup(found["encoding"]).name, _SURE):
+        raise UserError(
+            f"The encoding of {name} is unclear: it is UTF-8 with damaged bytes, or an older encoding.",
+            "For UTF-8, give --encoding utf-8, which lists the damaged lines. Otherwise name it: "
+            "cp1252 is Windows' in the West, cp1250 in Central Europe, and mac-roman the old Mac's.",
+        )
     return found["encoding"]

@@ -46,6 +46,9 @@ class Scheme:
     lowercase: bool = False
     raw: bool = False
 
+    def __post_init__(self) -> None:
+        Reading(self.tokens, self.unit)  # refuses what is not among the choices
+
     @classmethod
     def resolve(cls, reading: Reading, layout: str) -> "Scheme":
         tokens, unit = LAYOUTS["tokenised" if reading.tokens == "space" else layout]
@@ -55,6 +58,10 @@ class Scheme:
     def running(self) -> bool:
         """Whether one unit leads on to the next, which the items of a list do not."""
         return not (self.unit == "line" and self.layout in ("list", "lines"))
+
+    @property
+    def tokens_per_word(self) -> int:
+        return 5 if self.tokens == "char" else 1
 
     def __str__(self) -> str:
         tokens = {"word": "words", "char": "characters", "space": "space-separated tokens"}

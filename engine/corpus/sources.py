@@ -11,7 +11,8 @@ from typing import BinaryIO
 from engine.corpus.decode import decode, too_large, unpack
 from engine.corpus.named import NAMED, fetch
 from engine.errors import UserError
-from engine.limits import MAX_CORPUS_BYTES, require_memory
+from engine.limits import MAX_CORPUS_BYTES
+from engine.memory import require_memory
 from engine.progress import Progress, silent
 
 _MEMORY_PER_BYTE = 12  # the text in a few forms, and its ids
@@ -40,6 +41,7 @@ class Document:
     text: str = field(repr=False)
     encoding: str
     size: int
+    damage: list[str]
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,15 @@ class Shelf:
     @property
     def texts(self) -> list[str]:
         return [document.text for document in self.documents]
+
+    @property
+    def damage(self) -> list[str]:
+        return [sentence for document in self.documents for sentence in document.damage]
+
+    @property
+    def remarks(self) -> list[str]:
+        """All that was not read as it stands."""
+        return [*self.damage, *(f"Skipped: {reason}" for reason in self.skipped)]
 
 
 def address(source: Source) -> str:
@@ -72,6 +83,11 @@ def read_sources(
     sources: Sequence[Source], encoding: str | None, downloads: Path, progress: Progress = silent
 ) -> Shelf:
     """Read every source. A bad file is refused if it was named, and skipped if in a folder."""
+    if not sources:
+        raise UserError("No text was named.", "Give a file, a folder or a corpus's name.")
+    for source in sources:
+        if not isinstance(source, Source):
+            raise UserError(f"{source!r:.60} is not a path.", "Give a file, a folder or a corpus's name.")
     skipped: list[str] = []
     found = [item for source in sources for item in _locate(source, downloads, skipped, progress)]
     whole = str(sources[0]) if len(sources) == 1 and not isinstance(sources[0], Piped) else "This"
@@ -151,8 +167,7 @@ def _may_be_text(item: Path | Piped) -> bool:
 def _admit(name: str, size: int) -> None:
     if size > MAX_CORPUS_BYTES:
         raise too_large(name)
-    if size > 10_000_000:
-        require_memory(size * _MEMORY_PER_BYTE, f"Reading {name}", "Use a part of the text.")
+    require_memory(size * _MEMORY_PER_BYTE, f"Reading {name}", "Use a part of the text.")
 
 
 def _read_bounded(file: BinaryIO) -> bytes:
@@ -173,9 +188,9 @@ def _read(item: Path | Piped, name: str, encoding: str | None, named: bool) -> D
         raise UserError(f"{name} is a binary file, not plain text.")
     data = unpack(name, data)
     _admit(name, len(data))
-    text, encoding = decode(name, data, encoding)
+    text, encoding, damage = decode(name, data, encoding)
     if not text or text.isspace():
         raise UserError(f"{name} is empty.", "Choose a file with some text in it.")
     if _ARPA.search(text, 0, 2000):
         raise UserError(f"{name} is an ARPA model, not a text.", "Use `nextword import` on it.")
-    return Document(name, text, encoding, len(data))
+    return Document(name, text, encoding, len(data), damage)

@@ -1,12 +1,42 @@
-"""Sets a tenth of a text aside, in blocks spread through it: half to validate, half to test."""
+"""Sets a tenth of a text aside, in blocks spread through it: half to validate, half to test.
+
+Held-out text must be text that training never sees. So where a text repeats itself:
+
+1. Only its first telling can be held out. A repeat is trained on.
+2. A held-out line that is repeated more than the lines around it, as a chorus is, is trained on too.
+3. A repeat of what is still held out, as in the second copy of a book, is set aside.
+"""
+
+from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.arrays import Floats, Ids, Mask
 from engine.corpus.vocabulary import END
 
 _FEW_UNITS, _FEW_TOKENS = 100, 2000
 _CYCLE, _VALID, _TEST = 20, 7, 12  # of every 20 blocks, the 8th validates and the 13th tests
+_LONGEST_LINE = 400  # tokens; a longer one is judged in pieces
+_NEIGHBOURS = 100  # lines
+_SLACK = 0.25  # a line may share this much of itself with others, and still count as said no oftener
+_MANY_REPEATS, _MOST_SET_ASIDE = 0.1, 0.2  # shares of the text
+
+
+class Part(IntEnum):
+    TRAIN = 0
+    VALID = 1
+    TEST = 2
+    SET_ASIDE = 3
+
+
+class Split(NamedTuple):
+    #: Each token's `Part`.
+    parts: Ids
+    #: How many tokens are in lines that repeat earlier text.
+    repeated: int
+    #: Whether the repeats changed what is held out.
+    changed: bool
 
 
 def unit_starts(ids: Ids, end: int = END) -> Ids:
@@ -14,27 +44,87 @@ def unit_starts(ids: Ids, end: int = END) -> Ids:
     return np.concatenate([[0], np.flatnonzero(ids[:-1] == end) + 1])
 
 
-def split(ids: Ids) -> tuple[Ids, Ids, Ids]:
-    """The training, validation and test parts. A tiny text is all training."""
-    edges = np.append(unit_starts(ids), len(ids))
-    units = len(edges) - 1
-    if units < _FEW_UNITS and len(ids) < _FEW_TOKENS:
-        return ids, ids[:0], ids[:0]
-    if units >= _FEW_UNITS and np.diff(edges).max() < len(ids) / _CYCLE:
+def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
+    """`origins` says where each token was first said, as `repeats.find_origins` does."""
+    starts = unit_starts(ids)
+    plain = _in_blocks(starts, len(ids))
+    is_repeat = origins != np.arange(len(ids), dtype=origins.dtype)
+    if not is_repeat.any():
+        return Split(plain, 0, False)
+
+    lines = _Lines(ends_line)
+    repeats = lines.mean(is_repeat) > 0.5
+    first_telling = ~lines.to_tokens(repeats)
+    parts = np.full(len(ids), Part.TRAIN, np.int8)
+    if first_telling.mean() > 1 - _MANY_REPEATS:
+        parts[first_telling] = plain[first_telling]
+    else:  # blocks laid over the whole text might miss the first telling
+        told = np.cumsum(first_telling, dtype=np.int32)
+        told_starts = np.unique(told[starts] - first_telling[starts])
+        parts[first_telling] = _in_blocks(told_starts[told_starts < told[-1]], int(told[-1]))
+
+    times_said = lines.mean(np.bincount(origins).astype(np.int32)[origins])
+    usual = np.ones(len(repeats))
+    usual[~repeats] = _local_median(times_said[~repeats])
+    # Where nearly every line shares something with others, hold out only what is said once.
+    for most_times in (usual, 1):
+        parts[lines.to_tokens(times_said > most_times + _SLACK)] = Part.TRAIN
+        held_out = parts != Part.TRAIN
+        set_aside = lines.to_tokens(repeats & lines.any(held_out[origins]))
+        if set_aside.mean() <= _MOST_SET_ASIDE:
+            break
+    parts[set_aside] = Part.SET_ASIDE
+    if Part.VALID not in parts or Part.TEST not in parts:
+        parts[:] = Part.TRAIN
+    return Split(parts, int(np.count_nonzero(~first_telling)), not np.array_equal(parts, plain))
+
+
+def _in_blocks(starts: Ids, length: int) -> Ids:
+    """Each token's part, for a text with these units and no repeats. A tiny text is all training."""
+    units, edges = len(starts), np.append(starts, length)
+    if units < _FEW_UNITS and length < _FEW_TOKENS:
+        return np.full(length, Part.TRAIN, np.int8)
+    if units >= _FEW_UNITS and np.diff(edges).max() < length / _CYCLE:
         blocks = _CYCLE * min(max(units // 50, 2), 20)
         cuts = edges[np.arange(1, blocks) * units // blocks]
     else:
         # Few or huge units: cut by position, at a unit's edge where one is near.
-        blocks = _CYCLE * min(max(len(ids) // 4000, 1), 20)
-        cuts = np.arange(1, blocks) * len(ids) // blocks
+        blocks = _CYCLE * min(max(length // 4000, 1), 20)
+        cuts = np.arange(1, blocks) * length // blocks
         after = np.searchsorted(edges, cuts)
         below, above = edges[after - 1], edges[after]
         nearest = np.where(cuts - below < above - cuts, below, above)
-        cuts = np.where(np.abs(nearest - cuts) < 0.45 * len(ids) / blocks, nearest, cuts)
-    pieces = np.split(ids, cuts)
-    train = [piece for index, piece in enumerate(pieces) if index % _CYCLE not in (_VALID, _TEST)]
-    return (
-        np.concatenate(train),
-        np.concatenate(pieces[_VALID::_CYCLE]),
-        np.concatenate(pieces[_TEST::_CYCLE]),
-    )
+        cuts = np.where(np.abs(nearest - cuts) < 0.45 * length / blocks, nearest, cuts)
+    parts = np.full(blocks, Part.TRAIN, np.int8)
+    parts[_VALID::_CYCLE] = Part.VALID
+    parts[_TEST::_CYCLE] = Part.TEST
+    return np.repeat(parts, np.diff(cuts, prepend=0, append=length))
+
+
+class _Lines:
+    """The stretches that go to one part or another whole: units, or the lines within them."""
+
+    def __init__(self, ends_line: Mask) -> None:
+        edges = np.concatenate([[0], np.flatnonzero(ends_line[:-1]) + 1, [len(ends_line)]])
+        too_long = np.flatnonzero(np.diff(edges) > _LONGEST_LINE)
+        cuts = [np.arange(edges[line], edges[line + 1], _LONGEST_LINE // 4) for line in too_long]
+        edges = np.unique(np.concatenate([edges, *cuts]))
+        self._starts, self._lengths = edges[:-1], np.diff(edges)
+
+    def mean(self, values: Ids | Mask) -> Floats:
+        """For each line, the mean of its tokens' values."""
+        means: Floats = np.add.reduceat(values, self._starts, dtype=np.float32) / self._lengths
+        return means
+
+    def any(self, marked: Mask) -> Mask:
+        return np.logical_or.reduceat(marked, self._starts)
+
+    def to_tokens(self, marked: Mask) -> Mask:
+        return np.repeat(marked, self._lengths)
+
+
+def _local_median(values: Floats) -> Floats:
+    """For each value, the median of it and its neighbours."""
+    groups = np.array_split(values, max(len(values) // _NEIGHBOURS, 1))
+    medians = [np.sort(group)[(len(group) - 1) // 2] for group in groups]
+    return np.repeat(medians, [len(group) for group in groups])

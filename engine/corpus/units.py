@@ -18,6 +18,7 @@ _NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?=\u3000+\S|{layout.MARKED_ITEM})
 _HEADING = re.compile(r"\A(#{1,6} .*)\n")
 _LINE_END = re.compile(r"\n")
 _SPACE = re.compile(r"\s")
+_ODDLY_SPACED_STOPS = re.compile(r"(?<=[A-Z])\s*?[^\S\x00-\x7f]\s*\.[\s.]*")
 _UNFINISHED = re.compile(rf"\b(?:{TITLES})\.\s*$")
 _QUOTE_ENDS = tuple("\"'”’»«)")
 _MARKERS = re.compile(r"(?<!\S)</?s>(?!\S)")
@@ -101,20 +102,29 @@ def _unwrap(paragraph: str) -> str:
 
 
 def _sentences(paragraph: str) -> Iterator[list[str]]:
-    import sentencex
-
     held: list[str] = []  # the last sentence so far, which the next slice may continue
     for part in _slices(paragraph, _SPACE, at_most=_SLICE):
         if held and len(held[-1]) < _SLICE:
             part = held.pop() + part
         done = []
-        for index, sentence in enumerate(sentencex.segment("en", part)):
+        for index, sentence in enumerate(_segment(part)):
             if index and not _continues(held[-1], sentence):
                 done.append("".join(held))
                 held = []
             held.append(sentence)
         yield done
     yield ["".join(held)]
+
+
+def _segment(text: str) -> Iterator[str]:
+    """sentencex panics at a capital, a no-break or thin space and a stop, so it is shown plain spaces."""
+    import sentencex
+
+    plain = _ODDLY_SPACED_STOPS.sub(lambda found: _SPACE.sub(" ", found[0]), text)
+    start = 0
+    for sentence in sentencex.segment("en", plain):
+        yield text[start : start + len(sentence)]
+        start += len(sentence)
 
 
 def _continues(before: str, after: str) -> bool:

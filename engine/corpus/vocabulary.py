@@ -4,14 +4,14 @@ import hashlib
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Ids
-from engine.corpus import gutenberg
+from engine.corpus import gutenberg, quotes
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.decode import normalise
 from engine.corpus.reading import Scheme
@@ -20,10 +20,10 @@ from engine.corpus.tokens import BREAK, TOKENISERS
 from engine.corpus.units import marked
 from engine.limits import check_prompt
 from engine.progress import Progress, silent
+from engine.records import Token, checked
 
 END, UNKNOWN = 0, 1
 MARKERS = ("</s>", "<unk>")
-_PLAIN_QUOTES = str.maketrans("‘’‚“”„«»", '\'\'\'"""""')
 
 
 def number_tokens(
@@ -56,7 +56,7 @@ class Vocabulary(Codec):
         self.banned = (END, UNKNOWN) if scheme.unit == "none" else (UNKNOWN,)
         self.segmentation = str(scheme)
         self.lossless = scheme.tokens == "char"
-        self.tokens_per_word = 5 if scheme.tokens == "char" else 1
+        self.tokens_per_word = scheme.tokens_per_word
         spelled = f"{scheme}{BREAK}{BREAK.join(tokens)}".encode()
         self.fingerprint = hashlib.sha256(spelled).hexdigest()[:16]
         self._joiner = Joiner(scheme, glue)
@@ -71,7 +71,11 @@ class Vocabulary(Codec):
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Vocabulary":
-        return cls(saved["tokens"], Scheme(**saved["scheme"]), saved["glue"], saved["knows_unk"])
+        tokens = checked(saved["tokens"], list[Token])
+        if tuple(tokens[: len(MARKERS)]) != MARKERS:
+            raise ValueError("the tokens do not begin with the markers")
+        scheme, glue = checked(saved["scheme"], Scheme), checked(saved["glue"], dict[str, str])
+        return cls(tokens, scheme, glue, checked(saved["knows_unk"], bool))
 
     def restrict(self, ids: Ids, extra: Sequence[str]) -> Encoded:
         """Map to <unk> the ids beyond the vocabulary, which number the words of `extra`."""
@@ -87,30 +91,26 @@ class Vocabulary(Codec):
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
         if not self.scheme.raw:
             texts = [gutenberg.cut(text)[0] for text in texts]
+        respelled: list[tuple[str, str]] = []
+        if self.scheme.tokens != "space":  # tokenised text is read exactly, as other tools read it
+            adapted = [quotes.adapt(text, self._quotes, self._joiner.glue) for text in texts]
+            texts = [text for text, _ in adapted]
+            respelled = [change for _, changes in adapted for change in changes]
         ids, types = number_tokens(texts, self.scheme, self.tokens, progress)
-        return self.restrict(ids, types[len(self.tokens) :])
+        return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled))
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
         text = normalise(text.encode(errors="replace").decode())
         words = self._open_tokens(text.lower() if self.scheme.lowercase else text)
-        ids, respelled = np.full(len(words), UNKNOWN, np.int32), []
-        spellings, quotes_open = {}, set[str]()
-        for position, word in enumerate(words):
-            if word in "\"'":
-                quotes_open ^= {word}
-            if word in self._index:
-                ids[position] = self._index[word]
-            elif variants := self._variants.get(_fold(word)):
-                # Curly quotes come in pairs, so prefer the half that is due.
-                due = "“‘«„" if word in quotes_open else "”’»" if word in "\"'" else ""
-                ids[position] = next((v for v in variants if self.tokens[v] in due), variants[0])
-                respelled.append((word, self.tokens[ids[position]]))
-            else:
-                spellings[position] = word
-        known = np.ones(len(words), bool)
-        known[list(spellings)] = False
-        return Encoded(ids, known, spellings, tuple(respelled))
+        return self._look_up(words, any_case=True)
+
+    def banned_after(self, token: int) -> tuple[int, ...]:
+        """Nor does a unit begin with white space, which could then be all that it holds."""
+        banned = super().banned_after(token)
+        if token == END and self.scheme.unit != "none":
+            return *banned, *self._blanks
+        return banned
 
     def write(self, pen: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
         return self._joiner.write(pen or Pen(), BREAK if token == END else spelling or self.tokens[token])
@@ -122,10 +122,33 @@ class Vocabulary(Codec):
 
     def translate(self, words: Sequence[str]) -> Encoded:
         """Tokens that another vocabulary of the same scheme found, with </s> for the end token."""
-        found = [END if word == MARKERS[END] else self._index.get(word) for word in words]
-        spellings = {i: word for i, word in enumerate(words) if found[i] is None}
-        ids = np.array([UNKNOWN if token is None else token for token in found], np.int32)
-        return Encoded(ids, np.array([token is not None for token in found], bool), spellings)
+        return self._look_up([BREAK if word == MARKERS[END] else word for word in words], any_case=False)
+
+    def _look_up(self, words: Sequence[str], *, any_case: bool) -> Encoded:
+        """Read an unknown word as a known one that differs in its quotes or, if allowed, its case."""
+        ids, known = np.full(len(words), UNKNOWN, np.int32), np.ones(len(words), bool)
+        spellings, respelled, quotes_open = {}, [], set[str]()
+        for position, word in enumerate(words):
+            if word in ('"', "'"):
+                quotes_open ^= {word}
+            if word in self._index:
+                ids[position] = self._index[word]
+            elif variants := self._variants_of(word, any_case):
+                # Curly quotes come in pairs, so prefer the half that is due.
+                due = "“‘«„" if word in quotes_open else "”’»" if word in ('"', "'") else ""
+                ids[position] = next((v for v in variants if self.tokens[v] in due), variants[0])
+                respelled.append((word, self.tokens[ids[position]]))
+            else:
+                spellings[position], known[position] = word, False
+        return Encoded(ids, known, spellings, tuple(respelled))
+
+    def _variants_of(self, word: str, any_case: bool) -> list[int]:
+        variants = self._variants.get(quotes.fold(word), [])
+        if any_case:
+            return variants
+        if self.scheme.tokens == "space":
+            return []
+        return [v for v in variants if quotes.straighten(self.tokens[v]) == quotes.straighten(word)]
 
     def _open_tokens(self, text: str) -> list[str]:
         """Tokenise as the corpus was, but keep the white space at the ends of the text."""
@@ -150,13 +173,17 @@ class Vocabulary(Codec):
         return index
 
     @cached_property
+    def _blanks(self) -> list[int]:
+        return [number for number, token in enumerate(self.tokens) if token.isspace()]
+
+    @cached_property
+    def _quotes(self) -> dict[str, float]:
+        return quotes.frequencies(self.tokens)
+
+    @cached_property
     def _variants(self) -> dict[str, list[int]]:
         """The ids of the tokens that differ only in letter case and quotes, commonest first."""
         variants = defaultdict(list)
         for number, token in enumerate(self.tokens[len(MARKERS) :], len(MARKERS)):
-            variants[_fold(token)].append(number)
+            variants[quotes.fold(token)].append(number)
         return variants
-
-
-def _fold(token: str) -> str:
-    return token.lower().translate(_PLAIN_QUOTES)

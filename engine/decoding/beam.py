@@ -1,15 +1,15 @@
 """Beam search: at each step, keep the best few extensions of the texts kept so far."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from engine.decoding.sampler import apply, best_first, mask
 from engine.decoding.settings import Sampler
-from engine.decoding.steps import banned_at
-from engine.limits import require_memory
-from engine.models.protocol import LanguageModel, State
+from engine.decoding.steps import banned_at, last_token
+from engine.memory import require_memory
+from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
 
@@ -54,7 +54,7 @@ class BeamStep:
 
 def beam_steps(
     model: LanguageModel,
-    state: State,
+    context: Sequence[int],
     width: int,
     max_tokens: int,
     *,
@@ -63,17 +63,17 @@ def beam_steps(
     runners_up: int = 0,
 ) -> Iterator[BeamStep]:
     size = len(model.codec.tokens)
-    if (needed := width * size * 8 * 5) > 100e6:
-        require_memory(needed, f"A beam of {width:,}", "Use a narrower one.")
-    live, states = [Hypothesis()], [state]
+    require_memory(width * size * 8 * 5, f"A beam of {width:,}", "Use a narrower one.")
+    live, states = [Hypothesis(token=last_token(context, model.codec))], [model.read(context)]
     for generated in range(max_tokens):
-        log_probs, banned = model.log_probs(states), banned_at(model.codec, generated, min_tokens)
-        totals = mask(log_probs, banned)
+        log_probs = model.log_probs(states)
+        banned = [banned_at(model.codec, hypothesis.token, generated, min_tokens) for hypothesis in live]
+        totals = np.stack([mask(row, tokens) for row, tokens in zip(log_probs, banned, strict=True)])
         totals += np.array([hypothesis.log_prob for hypothesis in live])[:, None]
         best = best_first(totals.ravel(), width + runners_up)
         best = best[totals.ravel()[best] > -np.inf]
         if not len(best):  # nothing allowed is possible, so take what greedy would
-            best = apply(Sampler(temperature=0), log_probs[0], banned).tokens
+            best = apply(Sampler(temperature=0), log_probs[0], banned[0]).tokens
         pairs = [divmod(index, size) for index in best.tolist()]
         extended = [live[row].extend(token, float(log_probs[row, token])) for row, token in pairs]
 
@@ -94,7 +94,7 @@ def rank(hypotheses: Iterable[Hypothesis], length_penalty: float) -> list[Hypoth
 
 def beam_search(
     model: LanguageModel,
-    state: State,
+    context: Sequence[int],
     width: int,
     max_tokens: int,
     *,
@@ -106,7 +106,7 @@ def beam_search(
 ) -> list[Hypothesis]:
     """The `best` finished hypotheses, best first."""
     leaders: list[Hypothesis] = []
-    for step in beam_steps(model, state, width, max_tokens, min_tokens=min_tokens, stop=stop):
+    for step in beam_steps(model, context, width, max_tokens, min_tokens=min_tokens, stop=stop):
         leaders = rank([*leaders, *step.finished], length_penalty)[:best]
         if step.live:
             progress(step.live[0].length / max_tokens, "searching")

@@ -1,10 +1,11 @@
 """A beam search recorded step by step, to be looked through."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from engine.decoding.beam import Hypothesis, beam_search, beam_steps, rank
-from engine.models.protocol import LanguageModel, State
+from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
 _SHOWN = 12
@@ -39,9 +40,9 @@ class BeamTrace:
 
 
 def trace_beam(
-    model: LanguageModel, state: State, pen: Any, width: int, progress: Progress = silent
+    model: LanguageModel, context: Sequence[int], pen: Any, width: int, progress: Progress = silent
 ) -> BeamTrace:
-    """Search from a state. `pen` is the codec's, after the text that led to that state."""
+    """Search from a context. `pen` is the codec's, after that text."""
     codec = model.codec
     length = min(24 * codec.tokens_per_word, 60)
 
@@ -55,10 +56,10 @@ def trace_beam(
 
     frames: list[Frame] = []
     finished: list[Hypothesis] = []
-    for step in beam_steps(model, state, width, length, runners_up=3):
+    for step in beam_steps(model, context, width, length, runners_up=3):
         progress(len(frames) / length, "searching")
         finished = rank([*finished, *step.finished], 0)
         live, pruned, best = (tuple(map(line, h[:_SHOWN])) for h in (step.live, step.pruned, finished))
         frames.append(Frame(live, len(step.live), pruned, best))
-    [greedy] = beam_search(model, state, 1, length)
+    [greedy] = beam_search(model, context, 1, length)
     return BeamTrace(tuple(frames), line(greedy), line(finished[0]), line(rank(finished, 1)[0]))

@@ -81,17 +81,16 @@ def rank(log_probs: Floats, token: int) -> int:
 
 class Explorer:
     def __init__(self, model: LanguageModel, copies: Copies | None, tree: Tree) -> None:
-        self.tree, self._copies = tree, copies
+        self.tree = tree
         self._measures: dict[Node, Measure] = {}
-        self._copied: list[bool] = []
         self._remeasured: set[int] = set()
         self._selection: tuple[Node, int] | None = None
-        self.use(model)
-        tree.changed_from = 0
+        self.use(model, copies)
 
-    def use(self, model: LanguageModel) -> None:
+    def use(self, model: LanguageModel, copies: Copies | None) -> None:
         """Go on with another model of the same vocabulary. Old measures stand until replaced."""
-        self.model = model
+        self.model, self._copies = model, copies
+        self._copied: list[bool] = []  # so that every token is marked again
         self._states: OrderedDict[Node, State] = OrderedDict()
         self._fresh: set[Node] = set()
         self._ahead: tuple[Node, Floats] | None = None
@@ -125,6 +124,12 @@ class Explorer:
         return self._ahead[1]
 
     @property
+    def banned(self) -> tuple[int, ...]:
+        """The tokens that are never generated at the cursor."""
+        codec = self.model.codec
+        return codec.banned_after(self.tree.here.token if self.tree.cursor else codec.end)
+
+    @property
     def selected(self) -> int:
         """The candidate that was chosen here, or else the one that came next, or else the best."""
         if self._selection and self._selection[0] is self.tree.here:
@@ -138,7 +143,7 @@ class Explorer:
 
     def outlook(self, sampler: Sampler) -> Outlook:
         log_probs, codec, selected = self.log_probs(), self.model.codec, self.selected
-        odds = apply(sampler, log_probs, codec.banned)
+        odds = apply(sampler, log_probs, self.banned)
         ranked = candidates(log_probs, odds, codec, selected + _LISTED)
         remaining = np.exp(log_probs).sum() - np.cumsum([candidate.p for candidate in ranked])
         listed = ranked[(first := max(selected - _LISTED, 0)) :]
@@ -161,7 +166,7 @@ class Explorer:
 
     def sample(self, sampler: Sampler, rng: np.random.Generator) -> None:
         self.tree.cut()
-        self.take(apply(sampler, self.log_probs(), self.model.codec.banned).draw(rng))
+        self.take(apply(sampler, self.log_probs(), self.banned).draw(rng))
 
     def type(self, text: Encoded) -> None:
         for position, token in enumerate(text.ids.tolist()):

@@ -43,6 +43,8 @@ class Odds:
     probs: Floats
     #: Each filter that cut anything, with the number of tokens that it left.
     cuts: tuple[tuple[str, int], ...]
+    #: The tokens that were ruled out before any filter.
+    banned: Sequence[int]
 
     def draw(self, rng: np.random.Generator) -> int:
         cumulative = np.cumsum(self.probs)
@@ -67,9 +69,9 @@ def apply(sampler: Sampler, log_probs: Floats, banned: Sequence[int] = ()) -> Od
     best = int(logits.argmax())
     if logits[best] == -np.inf:  # the model allows only banned tokens, but one must survive
         best = min(set(range(len(banned) + 1)) - set(banned))
-        return Odds(np.array([best]), np.ones(1), ())
+        return Odds(np.array([best]), np.ones(1), (), banned)
     if sampler.temperature < _COLD:
-        return Odds(np.array([best]), np.ones(1), (("greedy", 1),))
+        return Odds(np.array([best]), np.ones(1), (("greedy", 1),), banned)
 
     logits -= logits[best]
     logits *= 1 / sampler.temperature
@@ -85,7 +87,7 @@ def apply(sampler: Sampler, log_probs: Floats, banned: Sequence[int] = ()) -> Od
     else:
         tokens = np.flatnonzero(weights > 0)
     kept = weights[tokens]
-    return Odds(tokens, kept / kept.sum(), tuple(cuts))
+    return Odds(tokens, kept / kept.sum(), tuple(cuts), banned)
 
 
 def best_first(values: Floats, count: int) -> Ids:

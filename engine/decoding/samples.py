@@ -84,11 +84,11 @@ def most_tries(request: Request) -> int:
 def _attempts(
     model: LanguageModel, context: list[int], sampler: Sampler, request: Request, progress: Progress
 ) -> Iterator[tuple[list[int], float]]:
-    state, tries = model.read(context), most_tries(request)
+    tries = most_tries(request)
     least, most, stop = request.min_tokens, request.max_tokens, not request.no_stop
     if request.beam:
         found = beam_search(
-            model, state, request.beam, most, best=tries, length_penalty=request.length_penalty,
+            model, context, request.beam, most, best=tries, length_penalty=request.length_penalty,
             min_tokens=least, stop=stop, progress=progress,
         )  # fmt: skip
         yield from ((hypothesis.tokens, hypothesis.log_prob) for hypothesis in found)
@@ -98,6 +98,6 @@ def _attempts(
     for done in range(0, tries, batch):
         progress(min(done / request.samples, 1), "generating")
         rngs = seeds.spawn(min(batch, tries - done))
-        steps = generate(model, [state] * len(rngs), sampler, rngs, most, min_tokens=least, stop=stop)
+        steps = generate(model, [context] * len(rngs), sampler, rngs, most, min_tokens=least, stop=stop)
         for sequence in gather(steps, len(rngs)):
             yield [step.token for step in sequence], sum(step.log_prob for step in sequence)

@@ -38,7 +38,7 @@ class Request(Settings):
     min_tokens: int = setting(0, "Allow no end token before this many.", low=0, high=1_000_000)
     max_tokens: int = setting(200, "Stop after this many tokens.", low=1, high=1_000_000)
     no_stop: bool = setting(False, "Go on past end tokens.")
-    novel: bool = setting(False, "Throw away samples that are in the training text, or repeats.")
+    novel: bool = setting(False, "Throw away samples that are in the model's text, or repeats.")
     seed: int | None = setting(None, "The same seed gives the same text.", low=0, high=MAX_SEED)
     beam: int | None = setting(
         None, "Search for the likeliest text, keeping this many at each step.", low=1, high=MAX_BEAM

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.corpus.codec import Codec
 from engine.decoding.sampler import Odds, apply, best_first
 from engine.decoding.settings import Sampler
-from engine.models.protocol import LanguageModel, State
+from engine.models.protocol import LanguageModel
 
 BANNED = "never generated"
 
@@ -39,7 +39,7 @@ def candidates(log_probs: Floats, odds: Odds, codec: Codec, top: int) -> tuple[C
     probs, sampled = np.exp(log_probs[tokens]).tolist(), odds.of(tokens).tolist()
     found, rank = [], 0
     for token, p, p_sampled in zip(tokens.tolist(), probs, sampled, strict=True):
-        if token in codec.banned:
+        if token in odds.banned:
             cut: str | None = BANNED
         else:
             rank += 1
@@ -48,13 +48,19 @@ def candidates(log_probs: Floats, odds: Odds, codec: Codec, top: int) -> tuple[C
     return tuple(found)
 
 
-def banned_at(codec: Codec, generated: int, min_tokens: int) -> tuple[int, ...]:
-    return (*codec.banned, codec.end) if generated < min_tokens else codec.banned
+def last_token(context: Sequence[int], codec: Codec) -> int:
+    """A text begins as if a unit had just ended."""
+    return context[-1] if context else codec.end
+
+
+def banned_at(codec: Codec, last: int, generated: int, min_tokens: int) -> tuple[int, ...]:
+    banned = codec.banned_after(last)
+    return (*banned, codec.end) if generated < min_tokens else banned
 
 
 def generate(
     model: LanguageModel,
-    states: Sequence[State],
+    contexts: Sequence[Sequence[int]],
     sampler: Sampler,
     rngs: Sequence[np.random.Generator],
     max_tokens: int,
@@ -63,13 +69,15 @@ def generate(
     stop: bool = True,
     top: int = 0,
 ) -> Iterator[dict[int, Step]]:
-    """Continue several states in step. Yields the step of each that is still going, by its index."""
-    going = dict(enumerate(states))
+    """Continue several contexts in step. Yields the step of each that is still going, by its index."""
+    states = {context: model.read(context) for context in set(map(tuple, contexts))}
+    going = {index: states[tuple(context)] for index, context in enumerate(contexts)}
+    last = [last_token(context, model.codec) for context in contexts]
     for generated in range(max_tokens):
-        banned, steps = banned_at(model.codec, generated, min_tokens), {}
+        steps = {}
         for index, log_probs in zip(going, model.log_probs(list(going.values())), strict=True):
-            odds = apply(sampler, log_probs, banned)
-            token = odds.draw(rngs[index])
+            odds = apply(sampler, log_probs, banned_at(model.codec, last[index], generated, min_tokens))
+            token = last[index] = odds.draw(rngs[index])
             listed = candidates(log_probs, odds, model.codec, top) if top else ()
             steps[index] = Step(token, float(log_probs[token]), listed)
         yield steps

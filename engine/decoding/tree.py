@@ -108,10 +108,11 @@ class Tree:
     def fork(self) -> tuple[int, Node] | None:
         """The nearest node at or before the cursor that has several children, and its depth."""
         last = min(self.cursor, len(self.path) - 1)
-        for depth in range(last, max(last - _FORK_REACH, 0), -1):
-            if len(self.path[depth - 1].children) > 1:
-                return depth, self.path[depth - 1]
-        return (0, self.root) if last == 0 and len(self.root.children) > 1 else None
+        for depth in range(last, max(last - _FORK_REACH, -1), -1):
+            node = self.path[depth - 1] if depth else self.root
+            if len(node.children) > 1:
+                return depth, node
+        return None
 
     def branches(self) -> Iterator[Branch]:
         """The whole tree, in the order of an outline."""

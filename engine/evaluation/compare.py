@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -10,15 +12,17 @@ import numpy as np
 from engine.corpus.split import unit_starts
 from engine.decoding.samples import samples
 from engine.decoding.settings import Request, Sampler
-from engine.evaluation.contest import Contest, Entry, hold_contest
+from engine.evaluation.contest import Contest, Entry, hold_contest, too_unknown
 from engine.evaluation.diversity import closes_marks
-from engine.evaluation.perplexity import bootstrap, perplexity
-from engine.evaluation.result import Column, Plot, Result, Row, Series, show
+from engine.evaluation.perplexity import bootstrap
+from engine.evaluation.result import Column, Plot, Result, Row, Series, show, show_perplexity
 from engine.evaluation.trial import Effort, Trial
 from engine.models.loading import SavedModel
 from engine.progress import Progress, portion, silent
 
 SHOWN_SAMPLES = 10
+_FEW_MARKED, _RARELY_MARKED = 10, 0.05  # a count of samples, and a share of them
+_FEW_TO_RESAMPLE = 100  # tokens
 _LAST_SENTENCE_END = re.compile(r".*(?:[.!?。！？][\"”’»」)]*\s|\n)", re.DOTALL)
 COLUMNS = [
     Column("rank", "#", "d", "Its place among the models whose figures can be compared."),
@@ -42,7 +46,7 @@ COLUMNS = [
         "unknown",
         "unknown",
         ",d",
-        "Tokens of the test text that the model has never seen. They are left out.",
+        "Tokens of the test text that the model has never seen. Those that none knows are left out.",
     ),
     Column("megabytes", "MB", ",.1f", "The size of the model's numbers."),
     Column("seconds", "trained, s", ",.2f", "How long its training took."),
@@ -54,33 +58,56 @@ COLUMNS = [
 
 def compare(models: Sequence[SavedModel], trial: Trial, progress: Progress = silent) -> Result:
     contest = hold_contest(models, trial, portion(progress, 0, 2))
-    entries = [*contest.ranked, *(e for e in contest.entries if e not in contest.ranked)]
+    ranked = contest.ranked
+    entries = [*ranked, *(entry for entry in contest.entries if entry not in ranked)]
     rows = []
     for index, entry in enumerate(entries):
         part = portion(portion(progress, 1, 2), index, len(entries), f"sampling {entry.model.name}")
-        rank = index + 1 if entry in contest.ranked else None
-        measure = rank and ("bits_per_character" if contest.by_characters else "perplexity")
-        rows.append(
-            {
-                "rank": rank,
-                "ranked_by": measure,
-                **_figures(entry),
-                **_writing(entry.model, trial.effort, part),
-            }
-        )
+        standing: Row = {"rank": None, "ranked_by": None}
+        if entry in ranked:
+            measure = "bits_per_character" if contest.by_characters else "perplexity"
+            standing = {"rank": index + 1, "ranked_by": measure}
+        rows.append(standing | _figures(entry) | _writing(entry.model, trial.effort, part))
 
-    notes = [f"Scored on {contest.about_text}; samples are drawn with no filter.", *contest.notes]
-    text, codec = entries[0].text, entries[0].model.codec
-    pieces = codec.pieces(text.ids[:50_000].tolist(), text.spellings)
-    starts = unit_starts(text.ids[:50_000], codec.end).tolist()
-    units = ["".join(pieces[a:b]) for a, b in zip(starts, [*starts[1:], len(pieces)], strict=True)]
-    if len(units) > 1 and (real := _closed_share(units)) is not None:
-        notes.append(f"The real text closes its quotes and brackets in {real:.0%} of such units.")
-    return Result("Comparison", COLUMNS, rows, [_plot(contest, rows)], _conclude(contest, rows), notes)
+    details = ["Samples are drawn with no filter."]
+    if contest.by_characters:
+        details.append(
+            "The ranking is by bits per character: perplexities over different tokens do not compare."
+        )
+    elif any(not entry.text.known[entry.counted].all() for entry in ranked):
+        details.append("Each model pays for the words that only the others know, out of what it gives <unk>.")
+    if (real := _closed_share(_units(entries[0]))) is not None:
+        details.append(f"The real text closes its quotes and brackets in {real:.0%} of such units.")
+    columns, plots = _columns(contest), [_plot(contest, rows)]
+    return Result(
+        "Comparison", columns, rows, plots, _conclude(contest), contest.tested_on, details, contest.cautions
+    )
+
+
+def _columns(contest: Contest) -> list[Column]:
+    """A figure is shown only in a column of figures that it compares with."""
+    by_tokens = [] if contest.by_characters else contest.ranked
+    by_characters = contest.same_characters if len(contest.same_characters) > 1 else []
+    if len(contest.entries) == 1:
+        by_tokens = by_characters = contest.entries
+    sharing = {"perplexity": by_tokens, "interval": by_tokens, "bits_per_character": by_characters}
+    return [
+        replace(column, models=[entry.model.name for entry in sharing[column.key]])
+        if column.key in sharing
+        else column
+        for column in COLUMNS
+    ]
+
+
+def _units(entry: Entry) -> list[str]:
+    """The first units of the test text."""
+    ids, codec = entry.text.ids[:50_000], entry.model.codec
+    pieces, starts = codec.pieces(ids.tolist(), entry.text.spellings), unit_starts(ids, codec.end).tolist()
+    return ["".join(pieces[start:stop]) for start, stop in pairwise([*starts, len(pieces)])]
 
 
 def _figures(entry: Entry) -> Row:
-    model, figure = entry.model, perplexity(entry.scores[entry.counted])
+    model, figure = entry.model, entry.perplexity
     interval = None
     if figure is not None and math.isfinite(figure):
         low, high = bootstrap(entry.scores, entry.counted, entry.text.ids, model.codec.end)
@@ -121,43 +148,61 @@ def _writing(model: SavedModel, effort: Effort, progress: Progress) -> Row:
     return {"closed": _closed_share(judged), "samples": shown}
 
 
-def _closed_share(texts: Iterable[str]) -> float | None:
+def _closed_share(texts: Sequence[str]) -> float | None:
+    """None where too few have any quotes or brackets, as with an editor's notes among poems."""
     verdicts = [verdict for verdict in map(closes_marks, texts) if verdict is not None]
-    return fmean(verdicts) if verdicts else None
+    return fmean(verdicts) if len(verdicts) >= max(_FEW_MARKED, _RARELY_MARKED * len(texts)) else None
 
 
 def _plot(contest: Contest, rows: list[Row]) -> Plot:
     """A line for each ranked model, across its interval."""
     series = []
-    for place, row in enumerate(rows[: len(contest.ranked) or 1]):
+    for place, row in enumerate(rows if len(rows) == 1 else rows[: len(contest.ranked)]):
         figures = sorted([row["perplexity"] or math.inf, *(row["interval"] or ())])
-        figures = [row["bits_per_character"]] if contest.by_characters and contest.ranked else figures
+        figures = [row["bits_per_character"]] if contest.by_characters else figures
         series.append(Series(row["name"], [(figure, -place) for figure in figures]))
-    label = (
-        "bits per character"
-        if contest.by_characters and contest.ranked
-        else "perplexity, with its 95% interval"
-    )
+    label = "bits per character" if contest.by_characters else "perplexity, with its 95% interval"
     return Plot(label, "", series, y_axis=False)
 
 
-def _conclude(contest: Contest, rows: list[Row]) -> str:
-    if len(rows) == 1:
-        return (
-            f"{rows[0]['name']} has perplexity {show(rows[0]['perplexity'], ',.1f')} on {contest.about_text}."
-        )
-    if not contest.ranked:
+def _conclude(contest: Contest) -> str:
+    if len(contest.entries) == 1:
+        [only] = contest.entries
+        if only.knows_too_little:
+            return f"{only.model.name} has no figure on {contest.tested_on}: {too_unknown(only)}."
+        return f"{only.model.name} has perplexity {show_perplexity(only.perplexity)} on {contest.tested_on}."
+    if not (ranked := contest.ranked):
         return "No two of these models can be fairly ranked on this text."
-    (best, second, *_), names = contest.ranked, [row["name"] for row in rows]
+    best, second = ranked[:2]
+    scope = "" if len(ranked) == len(contest.entries) else f"Of the {len(ranked)} models that compare, "
     if contest.by_characters:
-        ours, theirs = (show(row["bits_per_character"], ".2f") for row in rows[:2])
-        return f"{names[0]} predicts best, at {ours} bits a character against {theirs} for {names[1]}."
-    ours, theirs = (show(row["perplexity"], ",.1f") for row in rows[:2])
-    if not math.isfinite(best.loss):
-        return "Every one of these models finds the text impossible, so none is better."
-    clear = not math.isfinite(second.loss)
-    if not clear:  # paired: the same units are resampled for both
-        gaps = np.subtract(best.scores, second.scores, where=best.counted, out=np.zeros(len(best.scores)))
-        clear = bootstrap(gaps, best.counted, best.text.ids, best.model.codec.end)[0] > 0
-    verdict = "a gap too large to be chance" if clear else "a gap that could be chance"
-    return f"{names[0]} predicts best, with perplexity {ours} against {theirs} for {names[1]}, {verdict}."
+        ours, theirs = (show(entry.bits_per_character, ".2f") for entry in (best, second))
+        if ours == theirs:
+            return f"{scope}{best.model.name} and {second.model.name} are level, at {ours} bits a character."
+        return (
+            f"{scope}{best.model.name} predicts best, at {ours} bits a character "
+            f"against {theirs} for {second.model.name}."
+        )
+    return scope + _verdict(best, second)
+
+
+def _verdict(best: Entry, second: Entry) -> str:
+    """Two intervals may overlap while the gap is sure, as both models find the same units hard."""
+    ours, theirs = best.perplexity or math.inf, second.perplexity or math.inf
+    if ours == math.inf:
+        return (
+            f"{best.model.name} and {second.model.name} both find the text impossible, so neither is better."
+        )
+    figures = f"perplexity {show_perplexity(ours)} against {show_perplexity(theirs)} for {second.model.name}"
+    if theirs == math.inf:
+        return f"{best.model.name} predicts best, with {figures}."
+    if best.counted.sum() < _FEW_TO_RESAMPLE:
+        return f"{best.model.name} has {figures}, on so little text that the gap could be chance."
+    gains = np.subtract(best.scores, second.scores, where=best.counted, out=np.zeros(len(best.scores)))
+    interval = bootstrap(gains, best.counted, best.text.ids, best.model.codec.end)
+    low, high = (round(theirs * -math.expm1(-gain), 2) + 0.0 for gain in interval)
+    ends = f"{show(low, ',.2f')} to {show(high, ',.2f')}"
+    paired = f"Paired on the same units, the difference has a 95% interval of {ends}"
+    if low > 0:
+        return f"{best.model.name} predicts best, with {figures}. {paired}: too large to be chance."
+    return f"{best.model.name} has {figures}. {paired}, so it could be chance."

@@ -24,7 +24,8 @@ class Experiment(NamedTuple):
 
 def _each(experiment: Callable[[SavedModel, Trial, Progress], Result]) -> Runner:
     return lambda models, trial, progress: [
-        experiment(model, trial, portion(progress, index, len(models))) for index, model in enumerate(models)
+        experiment(model, trial.among(models), portion(progress, index, len(models)))
+        for index, model in enumerate(models)
     ]
 
 

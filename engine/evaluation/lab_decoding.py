@@ -1,5 +1,6 @@
 """The decoding lab: every strategy continues the same held-out prompts, beside what really came."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict
 from statistics import fmean, median
@@ -13,8 +14,8 @@ from engine.decoding.settings import PLEASANT, Sampler
 from engine.decoding.steps import Step, gather, generate
 from engine.errors import UserError
 from engine.evaluation import diversity
-from engine.evaluation.perplexity import cautions, perplexity
-from engine.evaluation.result import Column, Plot, Result, Row, Series
+from engine.evaluation.perplexity import perplexity
+from engine.evaluation.result import Column, Plot, Result, Row, Series, show_perplexity
 from engine.evaluation.trial import Trial
 from engine.models.loading import SavedModel
 from engine.progress import Progress, portion, silent
@@ -44,14 +45,20 @@ COLUMNS = [
     Column(
         "length", "length", ".0f", "The median number of tokens up to the first end token, if it may stop."
     ),
+    Column(
+        "distance",
+        "off by",
+        ".2f",
+        "How far perplexity, self-BLEU, distinct and loops are from held-out, in all.",
+    ),
 ]
 
 
 def decoding(model: SavedModel, trial: Trial, progress: Progress = silent) -> Result:
-    lm, codec, text = model.language_model, model.codec, trial.unseen(model)
+    lm, codec, unseen = model.language_model, model.codec, trial.unseen(model)
+    text = unseen.text
     starts, lead, length = _prompts(model, text, trial.effort.samples)
     prompts = [text.ids[start : start + lead].tolist() for start in starts]
-    states = [lm.read(prompt) for prompt in prompts]
 
     def row(strategy: str, sequences: list[list[int]], log_probs: list[float]) -> Row:
         wholes = [prompt + tokens for prompt, tokens in zip(prompts, sequences, strict=True)]
@@ -62,10 +69,12 @@ def decoding(model: SavedModel, trial: Trial, progress: Progress = silent) -> Re
             pieces = codec.pieces(
                 whole, {p: text.spellings[start + p] for p in real if not text.known[start + p]}
             )
-            marked = bool(copied[i].any()) if copied else None
-            samples.append(
-                {"prompt": "".join(pieces[:lead]), "text": "".join(pieces[lead:]), "copied": marked}
-            )
+            sample: Row = {"prompt": "".join(pieces[:lead]), "text": "".join(pieces[lead:]), "copied": None}
+            if strategy == HELD_OUT:
+                sample["real"] = True
+            elif copied:
+                sample["copied"] = bool(copied[i].any())
+            samples.append(sample)
         return {
             "model": model.name,
             "strategy": strategy,
@@ -81,22 +90,22 @@ def decoding(model: SavedModel, trial: Trial, progress: Progress = silent) -> Re
 
     def sampled(sampler: Sampler, progress: Progress) -> Row:
         def watched() -> Iterator[dict[int, Step]]:
-            rngs = np.random.default_rng(trial.effort.seed).spawn(len(states))
-            for done, batch in enumerate(generate(lm, states, sampler, rngs, length, stop=False)):
+            rngs = np.random.default_rng(trial.effort.seed).spawn(len(prompts))
+            for done, batch in enumerate(generate(lm, prompts, sampler, rngs, length, stop=False)):
                 progress(done / length, str(sampler))
                 yield batch
 
-        runs = gather(watched(), len(states))
+        runs = gather(watched(), len(prompts))
         tokens = [[step.token for step in run] for run in runs]
         log_probs = [step.log_prob for run in runs for step in run]
         return row(str(sampler), tokens, log_probs) | {"sampler": asdict(sampler)}
 
     def searched(progress: Progress) -> Row:
         winners, stopped, name = [], [], f"beam {BEAM_WIDTH}"
-        for index, state in enumerate(states):
-            part = portion(progress, index, len(states), name)
-            winners += beam_search(lm, state, BEAM_WIDTH, length, stop=False, progress=part)
-            stopped += beam_search(lm, state, BEAM_WIDTH, length)
+        for index, prompt in enumerate(prompts):
+            part = portion(progress, index, len(prompts), name)
+            winners += beam_search(lm, prompt, BEAM_WIDTH, length, stop=False, progress=part)
+            stopped += beam_search(lm, prompt, BEAM_WIDTH, length)
         log_probs = [log_prob for winner in winners for _, log_prob in winner.steps]
         figures = row(name, [winner.tokens for winner in winners], log_probs)
         return figures | {"length": median(h.length for h in stopped), "beam": BEAM_WIDTH}
@@ -109,31 +118,55 @@ def decoding(model: SavedModel, trial: Trial, progress: Progress = silent) -> Re
         *(sampled(s, portion(first_half, i, len(SAMPLERS))) for i, s in enumerate(SAMPLERS)),
     ]
     rows.insert(2, searched(second_half))
-    notes = [f"Each strategy continued the same {len(starts)} prompts for {length} tokens."]
-    notes += cautions(model.copies, text, given=trial.texts is not None)
-    return Result(f"Decoding with {model.name}", COLUMNS, rows, [_plot(rows)], _conclude(rows), notes)
+    for each, distance in zip(rows, _distances(rows), strict=True):
+        each["distance"] = distance
+    details = [f"Each strategy continued the same {len(starts)} prompts for {length} tokens."]
+    title, plots = f"Decoding with {model.name}", [_plot(rows)]
+    return Result(title, COLUMNS, rows, plots, _conclude(rows), unseen.name, details, unseen.cautions)
 
 
-def closest(rows: list[Row]) -> Row:
-    """The strategy nearest to the held-out text, each figure scaled by its range over all of them."""
+def _distances(rows: list[Row]) -> list[float]:
+    """Each row's distance from the held-out text, with each figure scaled by its range over all the rows."""
     figures = np.array(
         [[r["perplexity"], r["self_bleu"], r["distinct_2"], r["repetition"]] for r in rows], float
     )
     figures[:, 0] = np.log(figures[:, 0])
     figures = figures[:, np.isfinite(figures).all(axis=0)]  # an unsmoothed model's perplexity is no guide
-    distances = np.abs(figures[1:] - figures[0]) / np.ptp(figures, axis=0).clip(min=1e-9)
-    return rows[1 + int(distances.sum(axis=1).argmin())]
+    distances = np.abs(figures - figures[0]) / np.ptp(figures, axis=0).clip(min=1e-9)
+    return list(distances.sum(axis=1).tolist())
+
+
+def closest(rows: list[Row]) -> Row:
+    return min(rows[1:], key=lambda row: row["distance"])
+
+
+def why_closest(rows: list[Row]) -> str:
+    """The figure that decides which strategy is closest, and those that it is made of."""
+    real, best = rows[0], closest(rows)
+    figures = [
+        f"self-BLEU {best['self_bleu']:.2f} against {real['self_bleu']:.2f}",
+        f"distinct {best['distinct_2']:.2f} against {real['distinct_2']:.2f}",
+        f"loops {best['repetition']:.0%} against {real['repetition']:.0%}",
+    ]
+    if all(math.isfinite(row["perplexity"] or math.inf) for row in rows):
+        ours, theirs = show_perplexity(best["perplexity"]), show_perplexity(real["perplexity"])
+        figures.insert(0, f"perplexity {ours} against {theirs}")
+    return f"off by {best['distance']:.2f} in all ({', '.join(figures)})"
+
+
+def sound(rows: list[Row]) -> list[Row]:
+    """The strategies that neither loop nor stop short, beside the held-out text."""
+    real, *others = rows
+    return [
+        row
+        for row in others
+        if row["repetition"] <= real["repetition"] + 0.1 and row["length"] >= 0.6 * real["length"]
+    ]
 
 
 def steadiest(rows: list[Row]) -> Row:
-    """The strategy with the likeliest text, among those that neither loop nor stop short."""
-    real, *others = rows
-    sound = [
-        r
-        for r in others
-        if r["repetition"] <= real["repetition"] + 0.1 and r["length"] >= 0.6 * real["length"]
-    ]
-    return min(sound or others, key=lambda row: row["perplexity"])
+    """The strategy with the likeliest text, among the sound ones if there are any."""
+    return min(sound(rows) or rows[1:], key=lambda row: row["perplexity"])
 
 
 def _prompts(model: SavedModel, text: Encoded, wanted: int) -> tuple[list[int], int, int]:
@@ -176,8 +209,8 @@ def _plot(rows: list[Row]) -> Plot:
 def _conclude(rows: list[Row]) -> str:
     (real, greedy, beam, *_), best = rows, closest(rows)
     return (
-        f"The closest to real text is {best['strategy']} (self-BLEU {best['self_bleu']:.2f} "
-        f"against {real['self_bleu']:.2f}); greedy ends in a loop {greedy['repetition']:.0%} "
+        f"The closest to real text is {best['strategy']}, {why_closest(rows)}. "
+        f"Greedy ends in a loop {greedy['repetition']:.0%} "
         f"of the time, and beam search, if it may stop, writes {beam['length']:.0f} tokens where "
         f"the author wrote {real['length']:.0f}."
     )

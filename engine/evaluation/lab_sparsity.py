@@ -9,7 +9,7 @@ from engine.corpus.corpus import Corpus
 from engine.decoding.settings import Sampler
 from engine.decoding.steps import gather, generate
 from engine.errors import UserError
-from engine.evaluation.perplexity import cautions, perplexity
+from engine.evaluation.perplexity import perplexity
 from engine.evaluation.result import Column, Plot, Result, Row, Series, show
 from engine.evaluation.trial import Effort, Trial
 from engine.models.loading import SavedModel
@@ -38,8 +38,8 @@ def sparsity(model: SavedModel, trial: Trial, progress: Progress = silent) -> Re
     """Train n-grams of every order on the model's corpus. The model itself plays no part."""
     if not (corpus := model.corpus):
         raise UserError(f"{model.name} came without its training text.", "Name a model trained here.")
-    test = corpus.test if trial.texts is None and len(corpus.test.ids) else trial.unseen(model)
-    counts, rows = [], []
+    unseen = trial.unseen(model, ["test"])
+    test, counts, rows = unseen.text, [], []
     for level in itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), ORDERS):
         counts.append(level)
         row: Row = {"model": model.name, "order": len(counts)}
@@ -58,14 +58,14 @@ def sparsity(model: SavedModel, trial: Trial, progress: Progress = silent) -> Re
         Plot("order", "per cent", [series("unseen", "unseen", 100), series("copied", "copied", 100)]),
         Plot("order", "perplexity", [series(name, key) for name, key in _KEYS.items()], log_y=True),
     ]
-    notes = cautions(model.copies, test, given=trial.texts is not None)
-    return Result(f"Sparsity in {corpus.summary.name}", COLUMNS, rows, plots, _conclude(rows), notes)
+    title = f"Sparsity in {corpus.summary.name}"
+    return Result(title, COLUMNS, rows, plots, _conclude(rows), unseen.name, cautions=unseen.cautions)
 
 
 def _copying(model: LanguageModel, corpus: Corpus, effort: Effort) -> Row:
     codec, rngs = model.codec, np.random.default_rng(effort.seed).spawn(effort.samples)
     length = min(40 * codec.tokens_per_word, 120)
-    steps = generate(model, [model.start()] * len(rngs), Sampler(), rngs, length, stop=False)
+    steps = generate(model, [[]] * len(rngs), Sampler(), rngs, length, stop=False)
     runs = [[step.token for step in run] for run in gather(steps, len(rngs))]
     marks = [corpus.copies.mark(run) for run in runs]
     samples = [

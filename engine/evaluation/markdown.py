@@ -21,7 +21,7 @@ def block(lines: Iterable[str], language: str = "text") -> str:
 
 
 def table(result: Result) -> str:
-    columns = [c for c in result.columns if any(row.get(c.key) is not None for row in result.rows)]
+    columns = result.shown_columns
     lines = [
         [text(column.title) for column in columns],
         ["---:" if column.format else "---" for column in columns],

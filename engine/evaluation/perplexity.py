@@ -7,13 +7,15 @@ import numpy as np
 
 from engine.arrays import Floats, Ids, Mask
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import Copies
+from engine.corpus.copies import Copies, was_trained_on
 from engine.corpus.split import unit_starts
 from engine.errors import UserError
+from engine.evaluation.result import show_perplexity
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
 FEW_TOKENS = 1000
+_NOTABLE = 0.1  # the share of a text, unknown or seen in training, that is worth a remark
 _RESAMPLES, _MOST_BLOCKS = 1000, 2000
 
 
@@ -27,28 +29,22 @@ def perplexity(log_probs: Floats) -> float | None:
 
 def few_tokens(count: int) -> str:
     """A warning for a figure that rests on little text, or nothing."""
-    return f"This figure rests on only {count:,} token{'s' * (count > 1)}, so it is rough." * (
-        0 < count < FEW_TOKENS
-    )
+    if not 0 < count < FEW_TOKENS:
+        return ""
+    return f"This figure rests on only {count:,} token{'s' * (count > 1)}, so it is rough."
 
 
-def seen_share(copies: Copies | None, ids: Ids) -> float | None:
-    """The share of a text that is copied from the training text, if that is at hand."""
-    if copies is None:
-        return None
-    blocks = np.array_split(ids, -(-len(ids) // 100_000))
-    return float(np.concatenate([copies.mark(b) for b in blocks[:: -(-len(blocks) // 10)]]).mean())
+def flattered(seen_share: float | None, model: str = "The model") -> str:
+    """A warning for a figure from text that training saw, in whole or in part, or nothing."""
+    if seen_share is None or seen_share < _NOTABLE:
+        return ""
+    if was_trained_on(seen_share):
+        return f"{model} was trained on this text ({seen_share:.0%} of it), so the figure flatters it."
+    return f"{model} saw {seen_share:.0%} of this text in training, which lowers the figure."
 
 
-def was_trained_on(share: float | None) -> bool:
-    return share is not None and share > 0.5
-
-
-def cautions(copies: Copies | None, text: Encoded, *, given: bool) -> list[str]:
-    """Why a figure from this text may mislead. Text that the user has `given` may not be unseen."""
-    seen = given and copies is not None and copies.overlaps(text.ids)
-    flattered = "The model was trained on this text, so the figures flatter it." * seen
-    return list(filter(None, [few_tokens(len(text.ids)), flattered]))
+def bits_per_character(log_probs: Floats, characters: int) -> float:
+    return -float(log_probs.sum()) / math.log(2) / characters
 
 
 @dataclass(frozen=True)
@@ -56,13 +52,15 @@ class Evaluation:
     tokens: int
     unknown: int
     perplexity: float | None
-    #: Leaving out the unknown words.
+    #: Leaving out the unknown words. None where those are most of the text.
     perplexity_known: float | None
     #: Only where the model pays for every character.
     bits_per_character: float | None
     #: The share of the text that is copied from the training text.
     seen_share: float | None
     trained_on: bool
+    #: Whether `perplexity` is mostly the price of <unk>, which is lower the fewer words a model knows.
+    mostly_unknown: bool
     #: The first token that had no probability at all.
     impossible: str | None
     notes: tuple[str, ...]
@@ -79,8 +77,10 @@ def evaluate(
     if not len(text.ids):
         raise UserError("The text has no tokens to score.", "Choose another file.")
     scores, codec = model.score(text.ids, reset=reset, progress=progress), model.codec
-    share, impossible = seen_share(copies, text.ids), None
-    notes = [few_tokens(len(scores))]
+    seen_share = copies.seen_share(text.ids) if copies else None
+    sliver = codec.knows_too_little(text)
+    notes = ["" if sliver else few_tokens(len(scores)), _about_unknowns(model, text, scores)]
+    impossible = None
     if len(zeros := np.flatnonzero(np.isneginf(scores))):
         place = int(zeros[0])
         impossible = text.spellings.get(place, codec.tokens[text.ids[place]])
@@ -88,22 +88,43 @@ def evaluate(
             f"The perplexity is infinite: token {place + 1:,}, “{impossible}”, has probability 0 "
             "in its context. Any smoothing but mle avoids that."
         )
-    if was_trained_on(share):
-        notes.append(f"The model was trained on this text ({share:.0%} of it), so the figure flatters it.")
+    notes += [flattered(seen_share), *text.respellings()]
     bits = None
     if codec.lossless and text.known.all():
-        bits = -float(scores.sum()) / math.log(2) / codec.characters(text.ids)
+        bits = bits_per_character(scores, codec.characters(text.ids))
     return Evaluation(
         tokens=len(scores),
         unknown=int(np.count_nonzero(~text.known)),
         perplexity=perplexity(scores),
-        perplexity_known=perplexity(scores[text.known]),
+        perplexity_known=None if sliver else perplexity(scores[text.known]),
         bits_per_character=bits,
-        seen_share=share,
-        trained_on=was_trained_on(share),
+        seen_share=seen_share,
+        trained_on=was_trained_on(seen_share),
+        mostly_unknown=sliver and not model.lacks_unknown,
         impossible=impossible,
         notes=tuple(filter(None, notes)),
     )
+
+
+def _about_unknowns(model: LanguageModel, text: Encoded, scores: Floats) -> str:
+    share = model.codec.unknown_share(text)
+    if share and model.lacks_unknown:
+        return (
+            "This model lists no <unk>, so each unknown word has a probability of 1e-100, as in KenLM, "
+            f"and that swamps the perplexity. On the {int(text.known.sum()):,} known tokens alone it is "
+            f"{show_perplexity(perplexity(scores[text.known]))}."
+        )
+    if model.codec.knows_too_little(text):
+        return (
+            f"{share:.0%} of this text is unknown to the model, so a perplexity would say nothing of it. "
+            "Use a model of text in the same language, or one of characters."
+        )
+    if share >= _NOTABLE:
+        return (
+            f"{share:.0%} of this text is unknown to the model. One that knows fewer words has an easier "
+            "task, so set models side by side with `nextword compare --text`, not by these figures."
+        )
+    return ""
 
 
 def bootstrap(log_probs: Floats, counted: Mask, ids: Ids, end: int) -> tuple[float, float]:

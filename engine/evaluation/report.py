@@ -3,16 +3,17 @@
 import shlex
 from collections.abc import Sequence
 
-from engine.corpus.corpus import Summary
+from engine.corpus.summary import Summary
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation import markdown
 from engine.evaluation.compare import compare
-from engine.evaluation.lab_decoding import HELD_OUT, closest, decoding, steadiest
+from engine.evaluation.lab_decoding import HELD_OUT, closest, decoding, sound, steadiest, why_closest
 from engine.evaluation.markdown import block, text
-from engine.evaluation.result import Result, Row, show
-from engine.evaluation.trial import Trial
+from engine.evaluation.result import Result, Row, sample_tag, show
+from engine.evaluation.trial import Trial, has_held_out
 from engine.models.loading import SavedModel
 from engine.progress import Progress, portion, silent
+from engine.store import recipes
 
 DEFAULT_PATH = "outputs/prompt-generation-designer.md"
 #: A prototype may have this many times the best model's figure.
@@ -21,10 +22,10 @@ _GOOD_ENOUGH = {"perplexity": 2, "bits_per_character": 1.15}
 
 def report(models: Sequence[SavedModel], trial: Trial, progress: Progress = silent) -> str:
     comparison = compare(models, trial, portion(progress, 0, 3))
-    best, quick = _choose(comparison.rows, {m.name for m in models if m.corpus or trial.texts})
+    best, quick = _choose(comparison.rows, {m.name for m in models if m.corpus or trial.given})
     chosen = [m for name in dict.fromkeys([best["name"], quick["name"]]) for m in models if m.name == name]
     trade_offs = {
-        model.name: decoding(model, trial, portion(progress, 1 + index, 1 + len(chosen)))
+        model.name: decoding(model, trial.among(models), portion(progress, 1 + index, 1 + len(chosen)))
         for index, model in enumerate(chosen)
     }
     corpora = {s.split_fingerprint: s for model in models if (s := model.manifest.corpus)}
@@ -41,14 +42,14 @@ def report(models: Sequence[SavedModel], trial: Trial, progress: Progress = sile
     for row in {r["strategy"]: r for r in (rows[1], steadiest(rows), closest(rows), rows[0])}.values():
         whose = "The author" if row["strategy"] == HELD_OUT else f"{best['name']}, {row['strategy']}"
         parts += [f"### {text(whose)}", _samples(row)]
-    parts += ["## Reproduce", block(_commands(models, list(trade_offs), trial), "sh")]
+    parts += ["## Reproduce", *_reproduce(models, list(trade_offs), trial)]
     parts += ["## Recommendation", *_recommend(comparison, best, quick, trade_offs)]
     return "\n\n".join(parts) + "\n"
 
 
 def _choose(rows: list[Row], testable: set[str]) -> tuple[Row, Row]:
     """The best model that the decoding lab can test, and the quickest that is nearly as good."""
-    usable = [row for row in rows if row["name"] in testable]
+    usable = [row for row in rows if row["name"] in testable] or rows
     best, measure = usable[0], usable[0]["ranked_by"]
     near = [
         row
@@ -61,12 +62,13 @@ def _choose(rows: list[Row], testable: set[str]) -> tuple[Row, Row]:
 
 
 def _describe(corpus: Summary) -> str:
-    cut = f" Cut: {'; '.join(corpus.cuts)}." if corpus.cuts else ""
+    valid = f"validate ({corpus.valid_text})" if corpus.valid_source else "validate"
     return text(
         f"{corpus.name} ({corpus.encoding}) is read as {corpus.scheme}: {corpus.tokens:,} tokens in "
         f"{corpus.units:,} units, with a vocabulary of {corpus.vocabulary:,}. {corpus.train_tokens:,} "
-        f"tokens train, {corpus.valid_tokens:,} validate and {corpus.test_tokens:,} test.{cut}"
-    )
+        f"tokens train, {corpus.valid_tokens:,} {valid} and {corpus.test_tokens:,} test. "
+        + " ".join(corpus.remarks[:10])
+    ).rstrip()
 
 
 def _section(result: Result) -> list[str]:
@@ -74,18 +76,39 @@ def _section(result: Result) -> list[str]:
 
 
 def _samples(row: Row) -> str:
-    tags = {True: "[copied] ", False: "[new]    ", None: ""}
-    whole = [tags[s["copied"]] + s.get("prompt", "") + s["text"] for s in row["samples"]]
+    whole = []
+    for sample in row["samples"]:
+        tag = f"[{sample_tag(sample)}]".ljust(9) if sample_tag(sample) else ""
+        whole.append(tag + sample.get("prompt", "") + sample["text"])
     return block(sample.strip().replace("\n", "\n" + " " * 9) for sample in whole)
 
 
-def _commands(models: Sequence[SavedModel], decoded: list[str], trial: Trial) -> list[str]:
+def _reproduce(models: Sequence[SavedModel], decoded: list[str], trial: Trial) -> list[str]:
     names = [model.name for model in models]
-    options = [*(["--text", trial.source] if trial.source else []), *trial.effort.flags()]
-    commands = [command for model in models for command in model.manifest.commands]
-    commands += [["compare", *names, *options], ["lab", "decoding", *decoded, *options]]
+    options = [*(trial.given.flags("--text") if trial.given else []), *trial.effort.flags()]
+    commands = recipes.combine(model.manifest for model in models)
+    commands.append(["compare", *names, *options])
+    if trial.given or all(has_held_out(model) for model in models if model.name in decoded):
+        commands.append(["lab", "decoding", *decoded, *options])
     commands.append(["report", *names, *options])
-    return list(dict.fromkeys(shlex.join(["nextword", *words]) for words in commands))
+
+    about = "With an empty NEXTWORD_HOME, in an empty folder, these commands give the same figures."
+    if inexact := [model.name for model in models if not _is_repeatable(model)]:
+        about = (
+            "With an empty NEXTWORD_HOME, in an empty folder, these commands make the models again. "
+            f"The figures of {', '.join(inexact)} will differ a little: only a budget in steps or epochs, "
+            "spent to its end, gives the same weights."
+        )
+    return [text(about), block((shlex.join(["nextword", *words]) for words in commands), "sh")]
+
+
+def _is_repeatable(model: SavedModel) -> bool:
+    """Whether its recipe gives the same weights again: no clock decided them, and no budget was cut short."""
+    for command in model.manifest.commands:
+        trains_network = command[0] == "resume" or (command[0] == "train" and "--model" in command)
+        if trains_network and not {"--steps", "--epochs"} & set(command):
+            return False
+    return model.run.finished >= len(model.manifest.budgets)
 
 
 def _recommend(comparison: Result, best: Row, quick: Row, trade_offs: dict[str, Result]) -> list[str]:
@@ -96,24 +119,30 @@ def _recommend(comparison: Result, best: Row, quick: Row, trade_offs: dict[str, 
         return [f"**For {use}**, {text(choice)}", block([command], "sh")]
 
     rows = trade_offs[best["name"]].rows
-    real, lively, steady = rows[0], closest(rows), steadiest(rows)
+    lively, steady = closest(rows), steadiest(rows)
+    among = " among the strategies that neither loop nor stop short"
+    if not sound(rows):
+        among = ", though every strategy loops or stops short"
     measure = best["ranked_by"] or "perplexity"
     standing = f"has {measure.replace('_', ' ')} {show(quick[measure], ',.2f')}"
     if quick is not best:
         standing += f", against {show(best[measure], ',.2f')} for {best['name']}"
     took = "" if quick["seconds"] is None else f"trains in {max(quick['seconds'], 0.1):,.1f} s and "
-    unranked = len(comparison.rows) > 1 and not best["rank"]
+    scope = []
+    if len(comparison.rows) > 1 and not best["rank"]:
+        scope = [f"{best['name']} could not be ranked against the others, so this advice is for it alone."]
+    elif best is not comparison.rows[0]:
+        scope = [f"{comparison.rows[0]['name']} predicts best; this advice is for the models trained here."]
     return [
-        *[text(f"These models could not be ranked, so this advice is for {best['name']} alone.")] * unranked,
+        *map(text, scope),
         *advice("a quick prototype", quick, closest(trade_offs[quick["name"]].rows), f"It {took}{standing}."),
         *advice(
             "creative text", best, lively,
-            f"That is the closest to real text: {lively['distinct_2']:.0%} of its token pairs are "
-            f"distinct, against the author's {real['distinct_2']:.0%}.",
+            f"That is the closest to real text, {why_closest(rows)}.",
         ),
         *advice(
             "predictable text", best, steady,
-            f"That is the likeliest text among the strategies that neither loop nor stop short: perplexity "
+            f"That is the likeliest text{among}: perplexity "
             f"{show(steady['perplexity'], ',.1f')}, with {steady['repetition']:.0%} of samples looping.",
         ),
     ]  # fmt: skip

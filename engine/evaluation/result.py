@@ -1,6 +1,7 @@
 """What an experiment returns. The lab screen, the command line and the report all draw from it."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,9 +16,16 @@ class Column:
     format: str
     #: What the figure means, in one line of plain words.
     help: str
+    #: The models whose figures compare with each other, and so may share the column. None is all.
+    models: Collection[str] | None = None
+
+    def value(self, row: Row) -> Any:
+        if self.models is not None and row.get("model", row.get("name")) not in self.models:
+            return None
+        return row.get(self.key)
 
     def show(self, row: Row) -> str:
-        return show(row.get(self.key), self.format)
+        return show(self.value(row), self.format)
 
 
 @dataclass(frozen=True)
@@ -42,14 +50,29 @@ class Plot:
 
 @dataclass(frozen=True)
 class Result:
-    """A row may also hold `samples`, a list of {"text", "copied"}, which no column shows."""
+    """A row may also hold `samples`, a list of {"text", "copied"}, which no column shows.
+
+    A sample that an author wrote also has `real`.
+    """
 
     title: str
     columns: list[Column]
     rows: list[Row]
     plots: list[Plot]
     conclusion: str
-    notes: list[str] = field(default_factory=list)
+    #: What the figures are measured on.
+    tested_on: str
+    #: How they were measured, and why any of them may mislead or is missing.
+    details: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.cautions, f"Tested on {self.tested_on}.", *self.details]
+
+    @property
+    def shown_columns(self) -> list[Column]:
+        return [column for column in self.columns if any(column.value(row) is not None for row in self.rows)]
 
 
 def show(value: Any, specification: str = "") -> str:
@@ -57,4 +80,19 @@ def show(value: Any, specification: str = "") -> str:
         return "–"
     if isinstance(value, list):  # an interval
         return "–".join(show(end, specification) for end in value)
-    return "∞" if value == math.inf else format(value, specification)
+    if value == math.inf:
+        return "∞"
+    if isinstance(value, float) and value >= 1e9:  # too many digits to read
+        return f"{value:.1e}"
+    return format(value, specification)
+
+
+def show_perplexity(value: float | None) -> str:
+    return show(value, ",.2f" if value is not None and value < 10 else ",.1f")
+
+
+def sample_tag(sample: dict[str, Any]) -> str:
+    """What to call a sample: real, copied or new; or nothing, where there is no training text to tell by."""
+    if sample.get("real"):
+        return "real"
+    return {True: "copied", False: "new", None: ""}[sample["copied"]]

@@ -1,12 +1,16 @@
 """What every experiment is given: its settings, and text that the model has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.corpus.codec import Encoded
+from engine.corpus.corpus import Corpus
+from engine.corpus.given import GivenText
+from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
+from engine.evaluation.perplexity import few_tokens, flattered
 from engine.limits import MAX_SEED
 from engine.models.loading import SavedModel
 from engine.settings import Settings, setting
@@ -21,23 +25,82 @@ class Effort(Settings):
 
 
 @dataclass(frozen=True)
+class Unseen:
+    """A text to test one model on."""
+
+    text: Encoded
+    name: str
+    #: Why a figure from it may mislead.
+    cautions: list[str]
+
+
+@dataclass(frozen=True)
 class Trial:
     effort: Effort = Effort()
-    #: Documents to use in place of the held-out text, and their source.
-    texts: Sequence[str] | None = None
-    source: str | None = None
+    #: To use in place of the held-out text.
+    given: GivenText | None = None
+    #: The model whose held-out text serves those that have none.
+    lender: SavedModel | None = None
 
-    def unseen(self, model: SavedModel) -> Encoded:
-        """The given text, or else the model's held-out text, both halves."""
-        if self.texts is not None:
-            return model.codec.encode(self.texts)
-        if not model.corpus or not len(model.corpus.valid.ids):
+    def among(self, models: Sequence[SavedModel]) -> "Trial":
+        return replace(self, lender=next(filter(has_held_out, models), None))
+
+    def unseen(self, model: SavedModel, parts: Sequence[str] = ("valid", "test")) -> Unseen:
+        """The given text, or else these parts of the model's held-out text, or else of the lender's."""
+        owner = model if has_held_out(model) else self.lender
+        if self.given:
+            text, name, held_out_of = model.codec.encode(self.given.texts), self.given.name, None
+        elif owner and owner.corpus:
+            text, name = held_out(owner.corpus, parts)
+            text, held_out_of = reread(text, owner, model), owner.corpus.summary
+        else:
             raise no_held_out(model)
-        parts = model.corpus.parts
-        both = np.concatenate([parts["valid"], parts["test"]])
-        return model.corpus.vocabulary.restrict(both, model.corpus.extra)
+        if model.codec.knows_too_little(text):
+            raise UserError(
+                f"{model.codec.unknown_share(text):.0%} of {name} is unknown to {model.name}, "
+                "so any figure would rest on a sliver of it.",
+                "Give a text in the model's own words with --text FILE.",
+            )
+        cautions = [
+            *(self.given.remarks if self.given else ()),
+            few_tokens(len(text.ids)),
+            flattered(model.seen_share(text, held_out_of), model.name),
+            *text.respellings(),
+        ]
+        return Unseen(text, name, list(filter(None, cautions)))
+
+
+def has_held_out(model: SavedModel) -> bool:
+    return bool(model.manifest.corpus and model.manifest.corpus.valid_tokens)
+
+
+def held_out(corpus: Corpus, parts: Sequence[str]) -> tuple[Encoded, str]:
+    """The test part, or both parts, with its name. A corpus read with --valid has only that text."""
+    summary = corpus.summary
+    if not summary.test_tokens:
+        return corpus.valid, summary.valid_text
+    ids = np.concatenate([corpus.parts[part] for part in parts])
+    which = "held-out" if len(parts) > 1 else "test"
+    return corpus.vocabulary.restrict(ids, corpus.extra), f"the {which} part of {summary.name}"
+
+
+def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:
+    """One model's reading of a text, in another's tokens: the very same ones, if it cuts text alike."""
+    if second is first:
+        return text
+    if isinstance(second.codec, Vocabulary) and second.codec.segmentation == first.codec.segmentation:
+        return second.codec.translate(spelled_tokens(text, first))
+    return second.codec.encode([first.codec.decode(text.ids.tolist(), text.spellings)])
+
+
+def spelled_tokens(text: Encoded, model: SavedModel) -> list[str]:
+    tokens = model.codec.tokens
+    return [text.spellings.get(place, tokens[token]) for place, token in enumerate(text.ids.tolist())]
 
 
 def no_held_out(model: SavedModel) -> UserError:
     why = "its corpus is too small to spare any" if model.corpus else "it was trained elsewhere"
-    return UserError(f"{model.name} has no held-out text: {why}.", "Give a text with --text FILE.")
+    return UserError(
+        f"{model.name} has no held-out text: {why}.",
+        "Give a text with --text FILE, or add a model that has some.",
+    )

@@ -52,6 +52,9 @@ class Cache(LanguageModel):
     def start(self) -> Recent:
         return Recent(self.encoder.start() if self.encoder else None, ())
 
+    def blank(self) -> Recent:
+        return Recent(self.encoder.blank() if self.encoder else None, ())
+
     def read(self, ids: Sequence[int]) -> Recent:
         tokens = np.array(ids, np.int64)
         if not self.codec.scheme.running and END in ids:

@@ -4,35 +4,48 @@ Only safetensors weights and architectures built into `transformers` are accepte
 comes with a model is ever run.
 """
 
+import copy
 import os
 import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.errors import UserError
+from engine.memory import require_memory
 from engine.store.files import Damaged, make_private
 
 if TYPE_CHECKING:
     from engine.models.pretrained import Pretrained
 
+_WHAT_WORKS = (
+    "The model must have safetensors weights and a tokenizer, and need no code of its own; "
+    "openai-community/gpt2 is one that does well."
+)
+_LOG_IN = "Accept its terms on its page at huggingface.co, and log in with `hf auth login`."
+# Named outright, because a config file may otherwise ask for kernels from the Hub.
+_PLAIN_KERNELS = {"attn_implementation": "eager", "experts_implementation": "eager"}
+_PROBE = "The cat sat on the mat."
+
 
 def download(source: str, folder: Path) -> "Pretrained":
-    """Copy a model, given by its name on the Hub or by a local folder, into `folder`."""
+    """Copy a model from the Hub or a local folder into `folder`, once it is seen to work."""
     transformers = _transformers()
+    from engine.models.pretrained import Pretrained
+
     try:
-        network, tokenizer = _open(transformers, source)
-    except (OSError, ValueError, KeyError) as error:
-        raise UserError(
-            f"Could not get {source} as a causal language model: {_first_line(error)}",
-            "Check the name and the network. The model must have safetensors weights, "
-            "and need no code of its own; openai-community/gpt2 is one that does well.",
-        ) from error
+        network, tokenizer = _open(transformers, os.path.expanduser(source), importing=True)
+        _check_works(Pretrained(network, tokenizer, {}))
+    except (UserError, MemoryError):
+        raise
+    except Exception as error:  # hundreds of architectures fail in hundreds of ways
+        remedy = _LOG_IN if _is_gated(error) else f"Check the name and the network. {_WHAT_WORKS}"
+        cause = f"Could not get {source} as a causal language model: {_first_line(error)}"
+        raise UserError(cause, remedy) from error
+    tokenizer.chat_template = None  # we hold no chats, and several templates would need a folder
     network.save_pretrained(make_private(folder))
     tokenizer.save_pretrained(folder)
     for file in folder.iterdir():
         file.chmod(0o600)
-    from engine.models.pretrained import Pretrained
-
     return Pretrained(network, tokenizer, _checksums(folder))
 
 
@@ -42,12 +55,14 @@ def load(folder: Path, checksums: dict[str, str]) -> "Pretrained":
         raise Damaged(f"a file in {folder.name}/ is missing or does not match its checksum")
     from engine.models.pretrained import Pretrained
 
-    return Pretrained(*_open(transformers, str(folder), local_files_only=True), checksums)
+    return Pretrained(*_open(transformers, str(folder), importing=False), checksums)
 
 
 def _transformers() -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # For a model with only .bin weights, transformers would have a service open a pull request on it.
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
     try:
         import transformers
     except ImportError:
@@ -61,8 +76,8 @@ def _transformers() -> Any:
     return transformers
 
 
-def _open(transformers: Any, source: str, **options: Any) -> tuple[Any, Any]:
-    options["trust_remote_code"] = False
+def _open(transformers: Any, source: str, *, importing: bool) -> tuple[Any, Any]:
+    options = {"trust_remote_code": False, "local_files_only": not importing}
     config = transformers.AutoConfig.from_pretrained(source, **options)
     if not any(name.endswith(("CausalLM", "LMHeadModel")) for name in config.architectures or ()):
         raise ValueError("it was not trained to predict the next token.")
@@ -71,12 +86,45 @@ def _open(transformers: Any, source: str, **options: Any) -> tuple[Any, Any]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
     if tokenizer.eos_token_id is None or not hasattr(tokenizer, "backend_tokenizer"):
         raise ValueError("its tokenizer has no end token, or no tokenizer.json.")
-    # Named outright, because a config file may otherwise ask for kernels from the Hub.
-    options |= {"attn_implementation": "eager", "experts_implementation": "eager"}
-    network = transformers.AutoModelForCausalLM.from_pretrained(
-        source, use_safetensors=True, dtype="float32", **options
+    if importing:
+        _check_room(transformers, config, source)
+    network, loaded = transformers.AutoModelForCausalLM.from_pretrained(
+        source, use_safetensors=True, dtype="float32", output_loading_info=True, **_PLAIN_KERNELS, **options
     )
+    if missing := sorted(loaded["missing_keys"]):  # transformers fills them with random numbers
+        raise ValueError(f"{len(missing):,} of its weights are missing or misnamed, such as {missing[0]}.")
     return network, tokenizer
+
+
+def _check_room(transformers: Any, config: Any, source: str) -> None:
+    """Count the weights on torch's meta device, which holds none, before any is downloaded."""
+    import torch
+
+    with torch.device("meta"):
+        empty = transformers.AutoModelForCausalLM.from_config(
+            copy.deepcopy(config), trust_remote_code=False, **_PLAIN_KERNELS
+        )
+    require_memory(4 * 1.2 * empty.num_parameters(), f"Loading {source}", "Choose a smaller model.")
+
+
+def _check_works(model: "Pretrained") -> None:
+    """Do what the playground and the lab will do: read, score, step, branch and go back."""
+    ids = model.codec.encode_prompt(_PROBE).ids[:8]
+    # With no tokenizer files, transformers makes a tokenizer of nothing but special tokens.
+    if len(ids) < 3 or len(model.codec.tokens) < model.outputs / 2:
+        raise ValueError("its tokenizer files are missing, or are of another model.")
+    scores = model.score(ids)
+    for length in [*range(len(ids)), len(ids) - 2, 1]:
+        state = model.read(ids[:length].tolist())
+        if not abs(model.log_probs([state])[0, ids[length]] - scores[length]) < 0.02:
+            raise ValueError("it gives other probabilities token by token than for a whole text.")
+    model.log_probs(model.advance([state, state], ids[:2].tolist()))
+
+
+def _is_gated(error: BaseException | None) -> bool:
+    from huggingface_hub.errors import GatedRepoError
+
+    return error is not None and (isinstance(error, GatedRepoError) or _is_gated(error.__cause__))
 
 
 def _checksums(folder: Path) -> dict[str, str]:

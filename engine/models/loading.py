@@ -6,27 +6,32 @@ from functools import cached_property
 from typing import Any
 
 from engine.arrays import Tensors, within
-from engine.corpus.codec import Codec
+from engine.corpus.codec import Codec, Encoded
 from engine.corpus.copies import Copies
 from engine.corpus.corpus import Corpus
+from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
-from engine.limits import require_memory
+from engine.memory import require_memory
 from engine.models import hub
 from engine.models.cache import Cache
+from engine.models.cells import CELLS
 from engine.models.mixture import Mixture, Part
 from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
 from engine.store.events import Run
+from engine.store.files import FromNewerVersion
 from engine.store.folder import PRETRAINED, WEIGHTS, Folder, Manifest
 
-_TORCH_BYTES = 900e6  # the address space that importing and starting torch takes
+# Importing and starting torch takes this much memory, and maps its libraries besides.
+_TORCH_BYTES, _TORCH_LIBRARIES = 300e6, 600e6
 
 
 def check_room_for_torch() -> None:
     """Without room, torch's libraries abort the process instead of raising an error."""
     if "torch" not in sys.modules:
-        require_memory(_TORCH_BYTES, "Loading torch", "Use an n-gram model, which needs far less.")
+        remedy = "Use an n-gram model, which needs far less."
+        require_memory(_TORCH_BYTES, "Loading torch", remedy, mapped=_TORCH_LIBRARIES)
 
 
 def restore(codec: Vocabulary, header: dict[str, Any], tensors: Tensors) -> LanguageModel:
@@ -34,6 +39,8 @@ def restore(codec: Vocabulary, header: dict[str, Any], tensors: Tensors) -> Lang
     if header["type"] == "ngram":
         return Ngram.restore(codec, header, tensors)
     if header["type"] == "recurrent":
+        if header["cell"] not in CELLS:
+            raise FromNewerVersion(header["cell"])
         check_room_for_torch()
         from engine.models.recurrent import Recurrent
 
@@ -77,6 +84,21 @@ class SavedModel:
     def copies(self) -> Copies | None:
         return self.corpus.copies if self.corpus else None
 
+    def seen_share(self, text: Encoded, held_out_of: Summary | None = None) -> float | None:
+        """How much of a text it was trained on, if that can be told.
+
+        `held_out_of` is the corpus that the text was held out of, if it was.
+        """
+        own = self.manifest.corpus
+        if (
+            own
+            and held_out_of
+            and own.split_fingerprint == held_out_of.split_fingerprint
+            and own.repeated_tokens is not None
+        ):
+            return 0.0  # the split has kept it apart from all that it repeats
+        return self.copies.seen_share(text.ids) if self.copies else None
+
 
 def load(folder: Folder) -> tuple[Manifest, Run, LanguageModel]:
     manifest = folder.read_manifest()
@@ -86,8 +108,9 @@ def load(folder: Folder) -> tuple[Manifest, Run, LanguageModel]:
             raise UserError(f"{folder.name} has no checkpoint yet: it failed.", run.ended.reason)
         remedy = "Wait a moment" if status == "training" else f"Run `nextword resume {folder.name}`"
         raise UserError(f"{folder.name} has no checkpoint yet.", f"{remedy}, then try again.")
-    if folder.has(WEIGHTS) and (size := (folder.path / WEIGHTS).stat().st_size) > 100e6:
-        require_memory(size * 1.2, f"Loading {folder.name}", "Free some memory, or use a smaller model.")
+    folder.check_known()
+    size = sum(file.stat().st_size for file in [folder.path / WEIGHTS, *folder.path.glob(f"{PRETRAINED}/*")])
+    require_memory(size * 1.2, f"Loading {folder.name}", "Free some memory, or use a smaller model.")
     header, tensors = folder.read(WEIGHTS)
     with folder.reading():
         if header["type"] == "pretrained":

@@ -12,7 +12,9 @@ import torch
 from engine.arrays import Floats, Ids, Tensors
 from engine.corpus import gutenberg
 from engine.corpus.codec import Codec, Encoded
+from engine.corpus.decode import normalise
 from engine.corpus.split import unit_starts
+from engine.errors import UserError
 from engine.limits import check_prompt
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
@@ -27,18 +29,21 @@ _BROKEN = "\ufffd"  # what a tokenizer decodes part of a character to
 class Subwords(Codec):
     lossless = True
 
-    def __init__(self, tokenizer: Any) -> None:
-        self._tokenizer, self.end = tokenizer, tokenizer.eos_token_id
-        self.banned = tuple(sorted(set(tokenizer.all_special_ids) - {self.end}))
+    def __init__(self, tokenizer: Any, size: int) -> None:
+        """The network predicts the first `size` tokens. A tokenizer may have more, as for pictures."""
+        self._tokenizer, self._size, self.end = tokenizer, size, tokenizer.eos_token_id
+        self.banned = tuple(sorted(t for t in set(tokenizer.all_special_ids) - {self.end} if t < size))
         spelled = json.dumps(sorted(tokenizer.get_vocab().items())).encode()
         self.fingerprint = hashlib.sha256(spelled).hexdigest()[:16]
-        self.segmentation = f"subwords ({self.fingerprint[:4]})"
+        self.segmentation = "pieces of words"
 
     @cached_property
     def tokens(self) -> Sequence[str]:  # type: ignore[override]
-        texts = self._tokenizer.backend_tokenizer.decode_batch(
-            [[token] for token in range(len(self._tokenizer))], skip_special_tokens=False
-        )
+        # SentencePiece drops the space from a text's first token, so each is decoded after another.
+        pairs = [[self.end, token] for token in range(self._size)]
+        lead = len(self._decode([self.end]))
+        texts = self._tokenizer.backend_tokenizer.decode_batch(pairs, skip_special_tokens=False)
+        texts = [text[lead:] for text in texts]
         texts[self.end] = "</s>"
         return [f"<part:{i}>" if _BROKEN in text or not text else text for i, text in enumerate(texts)]
 
@@ -47,7 +52,7 @@ class Subwords(Codec):
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
-        return self._encode(text.encode(errors="replace").decode())
+        return self._encode(normalise(text.encode(errors="replace").decode()))
 
     def write(self, pen: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
         """The pen holds the tokens last written, and those waiting for the rest of a character."""
@@ -62,6 +67,10 @@ class Subwords(Codec):
 
     def _encode(self, text: str) -> Encoded:
         ids = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"]
+        if beyond := [token for token in ids if token >= self._size]:
+            raise UserError(
+                f"This model cannot read {self._decode(beyond[:1])}.", "Take that out of the text."
+            )
         return Encoded(np.array(ids, np.int32), np.ones(len(ids), bool))
 
     def _decode(self, ids: Sequence[int]) -> str:
@@ -72,11 +81,15 @@ class Pretrained(LanguageModel):
     """When the window is full, its older half is dropped, in scoring as in generation."""
 
     def __init__(self, network: Any, tokenizer: Any, checksums: dict[str, str]) -> None:
-        self.codec, self._network, self._checksums = Subwords(tokenizer), network.eval(), checksums
+        self._network, self._checksums = network.eval(), checksums
+        config = network.config.get_text_config()
+        #: How many logits the network gives: often a few more or fewer than there are tokens.
+        self.outputs: int = config.vocab_size
+        self._size = min(len(tokenizer), self.outputs)
+        self.codec = Subwords(tokenizer, self._size)
         self._first = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-        self._size = len(tokenizer)
-        window = getattr(network.config, "max_position_embeddings", _LONGEST_WINDOW)
-        self._window = min(window, _LONGEST_WINDOW)
+        window = getattr(config, "max_position_embeddings", None) or _LONGEST_WINDOW
+        self._window = window if 2 <= window < _LONGEST_WINDOW else _LONGEST_WINDOW
         # The last batch and its attention keys and values, so that the next step reads one token.
         self._last: tuple[list[Context], Any, Floats] | None = None
 
@@ -86,6 +99,9 @@ class Pretrained(LanguageModel):
 
     def start(self) -> Context:
         return (self._first,)
+
+    def blank(self) -> Context:
+        return ()
 
     def read(self, ids: Sequence[int]) -> Context:
         whole = (self._first, *map(int, ids))
@@ -105,9 +121,10 @@ class Pretrained(LanguageModel):
             return self._last[2].copy()
         past, shared = self._reusable(states)
         inputs = torch.tensor([state[shared:] for state in states])
-        output = self._network(inputs, cache=past, use_cache=True, logits_to_keep=1)
+        reused = {} if past is None else {"cache": past}
+        output = self._network(inputs, **reused, use_cache=True, logits_to_keep=1)
         log_probs: Floats = output.logits[:, -1, : self._size].double().log_softmax(dim=1).numpy()
-        self._last = list(states), output.cache, log_probs
+        self._last = list(states), getattr(output, "cache", None), log_probs
         return log_probs.copy()
 
     @torch.no_grad()
@@ -143,12 +160,19 @@ class Pretrained(LanguageModel):
         contexts, past, _ = last
         shared = min(len(states[0]) - 1, len(contexts[0]))
         rows = {context[:shared]: row for row, context in enumerate(contexts)}
-        if not shared or any(state[:shared] not in rows for state in states):
+        if past is None or not shared or any(state[:shared] not in rows for state in states):
+            return None, 0
+        order = [rows[state[:shared]] for state in states]
+        same_rows = order == list(range(len(contexts)))
+        layers = {type(layer).__name__ for layer in getattr(past, "layers", [None])}
+        # Any cache can take one more token. A recurrent layer, as in Mamba, can do no more than that.
+        one_more = same_rows and shared == len(contexts[0]) == len(states[0]) - 1
+        if not one_more and not layers <= {"DynamicLayer", "DynamicSlidingWindowLayer"}:
             return None, 0
         if shared < len(contexts[0]):
-            if any(getattr(layer, "is_sliding", False) for layer in past.layers):
+            if layers != {"DynamicLayer"}:
                 return None, 0  # a sliding layer has thrown away what going back would need
             past.crop(shared - len(contexts[0]))
-        if (order := [rows[state[:shared]] for state in states]) != list(range(len(contexts))):
+        if not same_rows:
             past.reorder_cache(torch.tensor(order))
         return past, shared

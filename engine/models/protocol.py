@@ -65,6 +65,11 @@ class LanguageModel(ABC):
     def parameters(self) -> int:
         """How many numbers the model holds."""
 
+    @property
+    def lacks_unknown(self) -> bool:
+        """Whether it came with no probability for <unk>, and has a tiny one in its place."""
+        return False
+
     def read(self, ids: Sequence[int]) -> State:
         """The state after a whole context."""
         state = self.start()

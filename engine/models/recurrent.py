@@ -45,6 +45,9 @@ class Recurrent(LanguageModel):
     def start(self) -> Memory:
         return self.read([])
 
+    def blank(self) -> Memory:
+        return Memory(self.network.zeros(1)[:, :, 0], torch.zeros_like(self.network.embedding[0]))
+
     @torch.no_grad()
     def read(self, ids: Sequence[int]) -> Memory:
         inputs = [END, *ids]

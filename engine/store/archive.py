@@ -1,10 +1,10 @@
 """A model's folder as one zip file."""
 
+import errno
 import os
 import re
 import shutil
 import zipfile
-import zlib
 from pathlib import Path
 
 from engine.errors import UserError
@@ -16,6 +16,12 @@ _FILES = (
     layout.MANIFEST, layout.VOCABULARY, layout.EVENTS, layout.CORPUS, layout.WEIGHTS, layout.RESUME,
 )  # fmt: skip
 _PRETRAINED_FILE = re.compile(rf"{layout.PRETRAINED}/\w[\w.-]*\.(json|safetensors|txt|model|jinja)")
+#: Entries that are passed over: folders, what file managers add, and a worker's own files.
+_CLUTTER = re.compile(
+    r"/$|(^|/)(__MACOSX/.*|\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini"
+    rf"|{layout.LOCK}|{layout.STOP}|{re.escape(layout.WORKER_OUTPUT)})$"
+)
+_ASK_AGAIN = "Ask for a new copy, made with `nextword export NAME FILE.zip`."
 
 
 def _belongs(name: str) -> bool:
@@ -31,22 +37,41 @@ def pack(folder: Folder, path: Path) -> None:
 
 
 def unpack(path: Path, folder: Folder) -> None:
-    remedy = "Ask for a new copy, made with `nextword export NAME FILE.zip`."
     try:
         with zipfile.ZipFile(path) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-            if strays := [entry.filename for entry in entries if not _belongs(entry.filename)]:
-                raise UserError(f"{path.name} holds {strays[0]}, which is no part of a model.", remedy)
-            if (size := sum(entry.file_size for entry in entries)) > shutil.disk_usage(folder.path).free:
+            entries = _model_entries(archive, path.name)
+            size = sum(entry.file_size for entry in entries.values())
+            if size > shutil.disk_usage(folder.path).free:
                 raise UserError(
                     f"{path.name} unpacks to {size / 1e6:,.0f} MB, which the disk has no room for.",
                     "Free some space, or set NEXTWORD_HOME to another disk.",
                 )
-            for entry in entries:
-                target = folder.path / entry.filename
+            for name, entry in entries.items():
+                target = folder.path / name
                 make_private(target.parent)
                 handle = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
                 with open(handle, "wb") as file, archive.open(entry) as source:
                     shutil.copyfileobj(source, file)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise UserError(f"{path.name} is not a sound zip file ({error}).", remedy) from error
+    except Exception as error:
+        # Each decompressor has errors of its own. Only the system's own have a number.
+        if isinstance(error, UserError | MemoryError) or getattr(error, "errno", None) not in (
+            None,
+            errno.EINVAL,
+        ):
+            raise
+        raise UserError(f"{path.name} is not a sound zip file ({error}).", _ASK_AGAIN) from error
+
+
+def _model_entries(archive: zipfile.ZipFile, zip_name: str) -> dict[str, zipfile.ZipInfo]:
+    """The entries by their names in a model's folder, whichever folder they were zipped again under."""
+    entries = {entry.filename.replace("\\", "/"): entry for entry in archive.infolist()}
+    entries = {name: entry for name, entry in entries.items() if not _CLUTTER.search(name)}
+    tops = [
+        name.removesuffix(layout.MANIFEST) for name in entries if f"/{name}".endswith(f"/{layout.MANIFEST}")
+    ]
+    if len(tops) != 1:
+        raise UserError(f"{zip_name} holds {len(tops) or 'no'} models, and must hold one.", _ASK_AGAIN)
+    for name in entries:
+        if not (name.startswith(tops[0]) and _belongs(name.removeprefix(tops[0]))):
+            raise UserError(f"{zip_name} holds {name}, which is no part of a model.", _ASK_AGAIN)
+    return {name.removeprefix(tops[0]): entry for name, entry in entries.items()}

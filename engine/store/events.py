@@ -2,7 +2,15 @@
 
 import math
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from engine.records import Amount, Count, Share, checked
+
+#: Nats a token. It is infinite where an unsmoothed model finds a text impossible.
+Loss = Annotated[float, Meta(ge=-1)]
+Perplexity = Annotated[float, Meta(gt=0)]
 
 
 @dataclass(frozen=True)
@@ -16,26 +24,28 @@ class Launched:
 class Planned:
     """The sizes that the run settled on."""
 
-    sizes: dict[str, Any]
+    sizes: dict[str, int | float | str]
 
 
 @dataclass(frozen=True)
 class Working:
-    share: float
+    share: Share
     stage: str
-    seconds_left: float | None = None
-    tokens_per_second: float | None = None
+    seconds_left: Amount | None = None
+    tokens_per_second: Amount | None = None
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """Losses are in nats a token. `best` says that the model's weights were replaced."""
+    """`best` says that the model's weights were replaced."""
 
-    step: int
-    train_loss: float | None
-    valid_loss: float | None
+    step: Count
+    train_loss: Loss | None
+    valid_loss: Loss | None
     best: bool
     sample: str
+    #: How much of the validation text was scored.
+    valid_share: Share = 1.0
 
 
 @dataclass(frozen=True)
@@ -45,11 +55,14 @@ class Noted:
 
 @dataclass(frozen=True)
 class Ended:
-    status: str  # done, paused or failed
+    status: Literal["done", "paused", "failed"]
     reason: str = ""
-    seconds: float | None = None
-    valid_perplexity: float | None = None
-    valid_tokens: int = 0
+    seconds: Amount | None = None
+    valid_perplexity: Perplexity | None = None
+    valid_tokens: Count = 0
+    valid_share: Share = 1.0
+    #: The address of the text that the figure is from, if that is not the corpus's validation text.
+    valid_source: str | None = None
 
 
 Event = Launched | Planned | Working | Checkpoint | Noted | Ended
@@ -66,11 +79,15 @@ def from_record(record: Any) -> Event | None:
     """The event in a line of the log, if the line holds one."""
     try:
         figures = ("valid_loss", "valid_perplexity")
-        values = {k: float(v) if k in figures and v else v for k, v in record.items()}
-        event: Event = _KINDS[values.pop("event")](**values)
+        values = {k: math.inf if k in figures and v == "inf" else v for k, v in record.items()}
+        event: Event = checked(values, _KINDS[values["event"]])
     except (AttributeError, KeyError, TypeError, ValueError):
         return None
     return event
+
+
+def perplexity_of(loss: float) -> float:
+    return math.exp(loss) if loss < 700 else math.inf
 
 
 @dataclass(frozen=True)
@@ -84,6 +101,10 @@ class Run:
     ended: Ended | None = None
     #: Grows whenever the weights are replaced.
     version: int = 0
+    #: How many budgets have been spent to their end.
+    finished: int = 0
+    #: The ending that last measured the weights, unless they have been replaced since.
+    measured: Ended | None = None
 
     def after(self, event: Event) -> "Run":
         match event:
@@ -96,15 +117,29 @@ class Run:
             case Checkpoint():
                 # A run that was killed takes some steps again when it is resumed.
                 earlier = (point for point in self.curve if point.step < event.step)
-                return replace(self, curve=(*earlier, event), version=self.version + event.best)
+                run = replace(self, curve=(*earlier, event))
+                return replace(run, version=self.version + 1, measured=None) if event.best else run
             case Noted():
                 return replace(self, notes=tuple(dict.fromkeys((*self.notes, event.text))))
+            case Ended(status="done"):
+                return replace(self, ended=event, measured=event, finished=self.finished + 1)
             case Ended():
                 return replace(self, ended=event)
 
     @property
     def valid_perplexity(self) -> float | None:
-        if self.ended and self.ended.valid_perplexity is not None:
-            return self.ended.valid_perplexity
-        losses = [point.valid_loss for point in self.curve if point.valid_loss is not None]
-        return math.exp(min(losses)) if losses else None
+        """Of the weights that are kept."""
+        if self.measured:
+            return self.measured.valid_perplexity
+        kept = self._kept
+        return perplexity_of(kept.valid_loss) if kept and kept.valid_loss is not None else None
+
+    @property
+    def valid_share(self) -> float:
+        """How much of the validation text that figure is from."""
+        source = self.measured or self._kept
+        return source.valid_share if source else 1.0
+
+    @property
+    def _kept(self) -> Checkpoint | None:
+        return next((point for point in reversed(self.curve) if point.best), None)

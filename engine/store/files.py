@@ -25,6 +25,10 @@ class Damaged(Exception):
     """A file is missing, or is not as it was written."""
 
 
+class FromNewerVersion(Exception):
+    """A file is sound, and holds a kind of thing that this version does not know."""
+
+
 def make_private(folder: Path) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -32,11 +36,16 @@ def make_private(folder: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
+def replacing(path: Path, *, durable: bool = True, overwrite: bool = True) -> Iterator[Path]:
     """Yield a scratch file that takes the place of `path` once it is whole.
 
     `durable` waits for the disk, so that the file outlasts a power cut as well as a kill.
+    Without `overwrite`, a file at `path` is refused, even one that appears meanwhile.
     """
+    if not overwrite:
+        check_unused(path)
+    if path.is_dir():
+        raise UserError(f"{path} is a folder.", "Name a file.")
     try:
         handle, name = tempfile.mkstemp(prefix=SCRATCH, dir=path.parent)
     except OSError as error:
@@ -49,6 +58,8 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
         if durable:
             with scratch.open("rb") as file:
                 os.fsync(file.fileno())
+        if not overwrite:
+            check_unused(path)
         scratch.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
@@ -66,7 +77,7 @@ def read_json(path: Path) -> dict[str, Any]:
         value = json.loads(path.read_bytes())
     except FileNotFoundError:
         raise Damaged(f"{path.name} is missing") from None
-    except ValueError:
+    except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
         raise Damaged(f"{path.name} is cut short or corrupt")
@@ -101,6 +112,13 @@ def open_tensors(path: Path) -> Iterator[Any]:
         raise Damaged(f"{path.name} is cut short or corrupt") from None
 
 
+def read_header(path: Path) -> dict[str, Any]:
+    """A quick look, which leaves the checksum unchecked."""
+    with open_tensors(path) as file:
+        header: dict[str, Any] = json.loads((file.metadata() or {})["header"])
+    return header
+
+
 def read_tensors(path: Path) -> tuple[dict[str, Any], Tensors]:
     with open_tensors(path) as file:
         metadata, tensors = file.metadata() or {}, file.get_tensors()
@@ -116,7 +134,7 @@ def _checksum(header: str, tensors: Tensors) -> str:
     return f"{checksum:08x}"
 
 
-def check_unused(path: Path, remedy: str) -> None:
+def check_unused(path: Path, remedy: str = "Choose another name.") -> None:
     """For a file that the user names: nothing of theirs is overwritten unasked."""
     if os.path.lexists(path):
         raise UserError(f"{path} already exists.", remedy)
@@ -124,10 +142,6 @@ def check_unused(path: Path, remedy: str) -> None:
 
 def write_new(path: Path, text: str, *, overwrite: bool = False) -> None:
     """Write a file that the user names, whole or not at all."""
-    if not overwrite:
-        check_unused(path, "Choose another name.")
-    if path.is_dir():
-        raise UserError(f"{path} is a folder.", "Name a file.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as scratch:
+    with replacing(path, overwrite=overwrite) as scratch:
         scratch.write_text(text, "utf-8", "replace")

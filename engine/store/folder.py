@@ -10,17 +10,21 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from engine.arrays import Tensors
-from engine.corpus.corpus import Corpus, Summary
+from engine.corpus.corpus import Corpus
+from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
+from engine.records import Amount, Token, checked
 from engine.store import events, files
 from engine.store.journal import Journal
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, VOCABULARY, EVENTS = "model.json", "vocabulary.json", "events.jsonl"
 CORPUS, WEIGHTS, RESUME = "corpus.safetensors", "weights.safetensors", "resume.safetensors"
 PRETRAINED = "pretrained"
-_LOCK, _STOP, WORKER_OUTPUT = "lock", "stop", "worker.log"
+LOCK, STOP, WORKER_OUTPUT = "lock", "stop", "worker.log"
+#: What the header of the weights may give as their `type`.
+_TYPES = ("ngram", "recurrent", "mixture", "cache", PRETRAINED)
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Manifest:
     budgets: list[dict[str, Any]] = field(default_factory=list)
     #: The commands that make this model again, each as its words.
     commands: list[list[str]] = field(default_factory=list)
-    created: float = field(default_factory=time.time)
+    created: Amount = field(default_factory=time.time)
 
 
 class Folder:
@@ -47,7 +51,12 @@ class Folder:
         """Turn a file that is not as it was written into a message that names the model."""
         try:
             yield
-        except (files.Damaged, LookupError, TypeError, ValueError) as error:
+        except files.FromNewerVersion as error:
+            raise UserError(
+                f"The model {self.name} is of a kind that this version does not know: {error}.",
+                "It needs a newer version of nextword, or a plug-in.",
+            ) from None
+        except (files.Damaged, LookupError, TypeError, ValueError, AttributeError) as error:
             if not self.path.exists():
                 raise UserError(f"{self.name} has been deleted.", "Choose another model.") from None
             what = error if isinstance(error, files.Damaged) else "its files do not fit together"
@@ -65,8 +74,7 @@ class Folder:
                     f"nextword; this one reads format {FORMAT}.",
                     "Upgrade nextword to use it.",
                 )
-            corpus = saved.pop("corpus")
-            return Manifest(corpus=Summary.from_json(corpus) if corpus else None, **saved)
+            return checked(saved, Manifest)
 
     def write_manifest(self, manifest: Manifest) -> None:
         files.write_json(self.path / MANIFEST, {"format": FORMAT, **asdict(manifest)})
@@ -81,7 +89,18 @@ class Folder:
     def read_corpus(self, summary: Summary, vocabulary: Vocabulary) -> Corpus:
         with self.reading():
             header, parts = files.read_tensors(self.path / CORPUS)
-            return Corpus(summary, vocabulary, header["extra"], parts)
+            extra = checked(header["extra"], list[Token])
+            if not {"train", "valid", "test"} <= parts.keys() or not len(parts["train"]):
+                raise ValueError("a part of the corpus is missing")
+            types = len(vocabulary.tokens) + len(extra)
+            for ids in parts.values():
+                if (
+                    ids.ndim != 1
+                    or ids.dtype.kind != "i"
+                    or (len(ids) and not 0 <= ids.min() <= ids.max() < types)
+                ):
+                    raise ValueError("the ids are not of this vocabulary")
+            return Corpus(summary, vocabulary, extra, parts)
 
     def write_corpus(self, corpus: Corpus) -> None:
         self.write_vocabulary(corpus.vocabulary)
@@ -89,12 +108,27 @@ class Folder:
 
     def check_whole(self, manifest: Manifest, *needed: str) -> None:
         """A quick look at the files that a model needs, the large ones by their headers alone."""
+        self.check_known()
         if manifest.kind != PRETRAINED:
             self.read_vocabulary()
         with self.reading():
             for file in (*needed, CORPUS) if manifest.corpus else needed:
                 with files.open_tensors(self.path / file):
                     pass
+
+    def check_known(self) -> None:
+        """Refuse weights of a type that only a later version, or a plug-in, can load."""
+        with self.reading():
+            header = files.read_header(self.path / WEIGHTS)
+            for each in (header, *header.get("parts", ())):
+                if each["type"] not in _TYPES:
+                    raise files.FromNewerVersion(each["type"])
+
+    def check_log(self) -> None:
+        """Refuse a log with a whole line that is no event. Following the log would pass over it."""
+        with self.reading():
+            if not all(map(events.from_record, Journal(self.path / EVENTS).news())):
+                raise files.Damaged(f"{EVENTS} has a line that is no event")
 
     def has(self, file: str) -> bool:
         return (self.path / file).exists()
@@ -121,7 +155,7 @@ class Folder:
 
     def lock(self, patience: float = 1.0) -> BinaryIO:
         """Take the lock. It is held until the file, and each child's copy of it, is closed."""
-        file = os.fdopen(os.open(self.path / _LOCK, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
+        file = os.fdopen(os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
         deadline = time.monotonic() + patience  # a reader's probe holds it for an instant
         while not _try_lock(file, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
@@ -136,21 +170,29 @@ class Folder:
 
     def is_locked(self) -> bool:
         try:
-            with (self.path / _LOCK).open("rb") as file:
+            with (self.path / LOCK).open("rb") as file:
                 return not _try_lock(file, fcntl.LOCK_SH)
         except FileNotFoundError:
             return False
 
     def ask_to_stop(self) -> None:
-        (self.path / _STOP).touch(0o600)
+        (self.path / STOP).touch(0o600)
 
     def asked_to_stop(self) -> bool:
         """Whether someone asked for a pause, or took the folder away."""
-        return self.has(_STOP) or not self.has(MANIFEST)
+        return self.has(STOP) or not self.has(MANIFEST)
+
+    def forget_stop(self) -> None:
+        """Before the lock is taken, so that a request which comes after that is not lost."""
+        if not self.is_locked():
+            (self.path / STOP).unlink(missing_ok=True)
+
+    def is_being_written(self) -> bool:
+        return any(self.path.glob(".*"))
 
     def prepare_launch(self, pid: int) -> None:
-        """With the lock held, clear what an earlier worker left behind."""
-        for leftover in [*self.path.glob(".*"), self.path / _STOP]:
+        """With the lock held, clear what an earlier worker left half written."""
+        for leftover in self.path.glob(".*"):
             if leftover.is_file():
                 leftover.unlink()
         self.log(events.Launched(pid))

@@ -6,8 +6,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from engine.errors import UserError
@@ -51,13 +50,13 @@ class Home:
         return Folder(self.models / name)
 
     def check_free(self, name: str) -> None:
-        if not _NAME.fullmatch(name):
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
             raise UserError(
                 f"“{name}” cannot be a model's name.",
                 "Use up to 60 letters, digits, dots, dashes and underscores, a letter or digit first.",
             )
         if (self.models / name).exists():
-            raise _taken(name)
+            raise _Taken(name)
 
     def free_name(self, wish: str) -> str:
         """A valid name like `wish`, numbered if that one is taken."""
@@ -67,24 +66,22 @@ class Home:
             name = f"{stem}-{(number := number + 1)}"
         return name
 
-    @contextmanager
-    def creating(self, name: str) -> Iterator[Folder]:
-        """Yield a hidden folder to fill. It appears under its name whole, or not at all."""
-        self.check_free(name)
-        scratch = self._scratch()
-        try:
-            yield Folder(scratch, name)
+    def create(self, name: str | None, fill: Callable[[Folder], None], wish: str = "") -> Folder:
+        """Fill a hidden folder, which then appears whole or not at all.
+
+        With no name given, it takes the first free one like `wish`.
+        """
+        while True:
+            chosen = self.free_name(wish) if name is None else name
             try:
-                scratch.rename(self.models / name)
-            except OSError as error:
-                if error.errno in (errno.EEXIST, errno.ENOTEMPTY):
-                    raise _taken(name) from None
-                raise
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+                return self._create(chosen, fill)
+            except _Taken:
+                if name is not None:
+                    raise
+                # Another process chose the same free name at the same moment, so try the next.
 
     def delete(self, name: str) -> None:
-        """Stop the model's worker, if it has one, and remove the folder."""
+        """Stop the model's worker, if it has one, wait until it has gone, and remove the folder."""
         folder = self.folder(name)
         if folder.is_locked():
             folder.ask_to_stop()
@@ -94,7 +91,21 @@ class Home:
         if hidden.is_symlink():
             hidden.unlink()
         else:
-            shutil.rmtree(hidden)
+            _remove(hidden)
+
+    def _create(self, name: str, fill: Callable[[Folder], None]) -> Folder:
+        self.check_free(name)
+        scratch = self._scratch()
+        try:
+            fill(Folder(scratch, name))
+            try:
+                return Folder(scratch.rename(self.models / name))
+            except OSError as error:
+                if error.errno in (errno.EEXIST, errno.ENOTEMPTY):
+                    raise _Taken(name) from None
+                raise
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
     def _scratch(self) -> Path:
         make_private(self.models)
@@ -110,8 +121,23 @@ class Home:
             raise OSError(error.errno, error.strerror, str(self.models)) from error
 
 
-def _taken(name: str) -> UserError:
-    return UserError(
-        f"There is already a model called {name}.",
-        f"Choose another name, or run `nextword delete {name}` first.",
-    )
+def _remove(folder: Path) -> None:
+    """On NFS, a file that a reader still has open stays until it is closed, so try for a while."""
+    for _ in range(50):
+        try:
+            shutil.rmtree(folder)
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EBUSY):
+                raise
+            time.sleep(0.1)
+        else:
+            return
+    # What is left is hidden, and is swept up with the half-made folders.
+
+
+class _Taken(UserError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"There is already a model called {name}.",
+            f"Choose another name, or run `nextword delete {name}` first.",
+        )

@@ -40,6 +40,6 @@ class Journal:
         self._offset += len(data)
         records = []
         for line in data.splitlines():
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 records.append(json.loads(line))
         return records

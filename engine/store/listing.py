@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from engine.errors import EXPECTED, describe
+from engine.corpus.summary import text_name
+from engine.errors import describe
 from engine.store.events import Run
 from engine.store.folder import WEIGHTS, Folder, Manifest
 
@@ -27,7 +28,7 @@ class Listing:
             status, run = folder.follow()
             if status == "done" and not (earlier and earlier.status == "done"):
                 folder.check_whole(manifest, WEIGHTS)
-        except EXPECTED as error:
+        except Exception as error:
             return cls(folder.name, "failed", manifest, problem=describe(error))
         problem = run.ended.reason if status == "failed" and run.ended else ""
         return cls(folder.name, status, manifest, run, problem)
@@ -42,8 +43,26 @@ class Listing:
 
     @property
     def corpus_key(self) -> str | None:
-        """Equal for models whose validation perplexities can be compared."""
+        """Equal for models of one text, split the same way."""
         return self.manifest.corpus.split_fingerprint if self.manifest and self.manifest.corpus else None
+
+    @property
+    def figure_key(self) -> tuple[str | None, str | None]:
+        """Equal for models whose validation perplexities are of the same tokens."""
+        return self.corpus_key, self.run.measured.valid_source if self.run.measured else None
+
+    @property
+    def valid_text(self) -> str | None:
+        """What the validation perplexity is measured on, if there is one."""
+        if self.run.valid_perplexity is None:
+            return None
+        if self.run.measured and self.run.measured.valid_source:
+            text = text_name(self.run.measured.valid_source)
+        elif self.manifest and self.manifest.corpus:
+            text = self.manifest.corpus.valid_text
+        else:
+            text = "its validation text"
+        return text if self.run.valid_share == 1 else f"{max(self.run.valid_share, 0.01):.0%} of {text}"
 
     @property
     def usable(self) -> bool:

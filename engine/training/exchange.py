@@ -5,6 +5,8 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from engine.corpus.reading import Reading
 from engine.errors import UserError
 from engine.models import hub, loading
@@ -14,8 +16,10 @@ from engine.models.ngram.arpa_writer import expressible, write_arpa
 from engine.progress import Progress
 from engine.store import archive
 from engine.store.events import Ended, Planned
-from engine.store.files import replacing
+from engine.store.files import Damaged, replacing
 from engine.store.folder import PRETRAINED, WEIGHTS, Folder, Manifest
+from engine.training.glimpse import glimpse
+from engine.training.runs import stored_settings
 
 HUB_PREFIX = "hf:"
 
@@ -57,10 +61,11 @@ def _unzip(path: Path, folder: Folder, progress: Progress) -> None:
     progress(0.5, "checking the model")
     try:
         model = SavedModel(folder, *loading.load(folder))
-        model.corpus  # noqa: B018 - reading it is the check
+        _try_out(model)
     except UserError as error:
         raise UserError(
-            f"{path.name} cannot be imported. {error.cause}", "Ask for a new copy, or upgrade nextword."
+            f"{path.name} cannot be imported. {error.cause}",
+            "Ask for a new copy, or use a newer version of nextword.",
         ) from error
     command = ["import", str(path.absolute()), "--name", folder.name]
     folder.write_manifest(replace(model.manifest, commands=[command]))
@@ -68,13 +73,27 @@ def _unzip(path: Path, folder: Folder, progress: Progress) -> None:
         folder.log(Ended("paused"))
 
 
-def send_out(model: SavedModel, path: Path, progress: Progress) -> str:
+def _try_out(model: SavedModel) -> None:
+    """Use all that the folder holds once, so that what is wrong with it is found before it is let in."""
+    folder, language_model = model.folder, model.language_model
+    folder.check_log()
+    if model.manifest.training is not None:
+        stored_settings(folder, model.manifest)
+    ids = model.corpus.train[:200] if model.corpus else model.codec.encode_prompt("a b c").ids
+    with folder.reading():
+        glimpse(language_model, seed=0)
+        language_model.explain(ids[:5].tolist(), model.codec.end)
+        if len(ids) and np.isnan(language_model.score(ids)).any():
+            raise Damaged("its probabilities are not numbers")
+
+
+def send_out(model: SavedModel, path: Path, overwrite: bool, progress: Progress) -> str:
     """Write the model to a file of the kind that its name says. Returns what the file gives away."""
     name = path.name.lower()
     if name.endswith(".zip"):
         progress(0, f"packing {path.name}")
         corpus = model.corpus  # read first, so that a damaged one is refused
-        with replacing(path) as scratch:
+        with replacing(path, overwrite=overwrite) as scratch:
             archive.pack(model.folder, scratch)
         if corpus:
             return "The file holds the whole training text: share it only if you may share that."
@@ -84,7 +103,7 @@ def send_out(model: SavedModel, path: Path, progress: Progress) -> str:
             f"{path.name} does not say which format to write.", "End it in .zip, .arpa or .arpa.gz."
         )
     ngram = expressible(model.language_model)
-    with replacing(path) as scratch:
+    with replacing(path, overwrite=overwrite) as scratch:
         if name.endswith(".gz"):
             file = gzip.open(scratch, "wt", 4, encoding="utf-8")  # noqa: SIM115
         else:

@@ -48,12 +48,13 @@ class Launcher:
             os.close(output)
 
 
-def receive() -> tuple[str, int] | None:
-    """In the worker: wait for the folder's path and its lock, and send any output to the folder."""
+def receive() -> str | None:
+    """In the worker: wait for the folder's path, and send any output there. The lock is held to the end."""
     path, handles, _, _ = socket.recv_fds(socket.socket(fileno=os.dup(0)), 8192, 2)
     if not handles:
         return None
-    lock, output = handles
+    _lock, output = handles
     os.dup2(output, 1)
     os.dup2(output, 2)
-    return os.fsdecode(path), lock
+    os.close(output)
+    return os.fsdecode(path)

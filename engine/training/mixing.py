@@ -1,11 +1,17 @@
 """Builds a mixture, with its weights fitted on validation text."""
 
+import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from engine.corpus.codec import Encoded
+from engine.corpus.copies import was_trained_on
+from engine.corpus.corpus import Corpus
+from engine.corpus.given import GivenText
+from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.evaluation.perplexity import perplexity
@@ -14,12 +20,86 @@ from engine.models.loading import SavedModel
 from engine.models.mixture import Mixture, Part, blend, fit_weights
 from engine.models.ngram.model import Ngram
 from engine.progress import Progress, portion
+from engine.store import recipes
+from engine.store.events import Ended, Event, Noted, Planned
+from engine.store.folder import WEIGHTS, Folder, Manifest
 
 
-def mix(
-    models: Sequence[SavedModel], valid: Encoded | None, cache: bool, progress: Progress
-) -> tuple[Mixture, float | None]:
-    """The mixture and its validation perplexity. With no text to fit on, the weights are equal."""
+@dataclass(frozen=True)
+class Mixed:
+    """A mixture that is ready to be saved."""
+
+    models: Sequence[SavedModel]
+    mixture: Mixture
+    corpus: Corpus | None
+    #: Of the `mix` command, after the names.
+    flags: list[str]
+    events: list[Event]
+
+    def fill(self, folder: Folder) -> None:
+        if self.corpus:
+            folder.write_corpus(self.corpus)
+        else:
+            folder.write_vocabulary(self.models[0].folder.read_vocabulary())
+        folder.write(WEIGHTS, *self.mixture.save())
+        commands = recipes.combine(model.manifest for model in self.models)
+        commands.append(["mix", *(model.name for model in self.models), "--name", folder.name, *self.flags])
+        summary = self.corpus.summary if self.corpus else None
+        folder.write_manifest(Manifest("mixture", summary, commands=commands))
+        for event in self.events:
+            folder.log(event)
+
+
+def mix(models: Sequence[SavedModel], cache: bool, given: GivenText | None, progress: Progress) -> Mixed:
+    """Fit the weights on the given text, or else on the validation text of the models' corpus."""
+    began, codec = time.monotonic(), models[0].codec
+    corpus = next((model.corpus for model in models if model.corpus), None)
+    parts, cache = _parts(models, cache)
+    valid, remarks = None, []
+    if given:
+        valid = codec.encode(given.texts)
+        remarks = [*given.remarks, *valid.respellings()]
+        _check_fair(models, valid, given.name, held_out_of=None)
+    elif corpus and corpus.validates:
+        valid = corpus.valid
+        _check_fair(models, valid, corpus.summary.valid_text, held_out_of=corpus.summary)
+    else:
+        remarks = ["With no validation text, the weights are equal; --valid gives one."]
+
+    mixture, figure = _fit(parts, valid, cache, progress)
+    weights = zip(mixture.parts, mixture.weights.tolist(), strict=True)
+    seconds = (
+        time.monotonic() - began + sum(model.run.ended.seconds or 0 for model in models if model.run.ended)
+    )
+    tokens = int(valid.known.sum()) if valid else 0
+    events: list[Event] = [
+        Planned({part.name: round(weight, 3) for part, weight in weights}),
+        *map(Noted, remarks),
+        Ended("done", "", seconds, figure, tokens, valid_source=given.source if given else None),
+    ]
+    flags = ["--cache"] if cache else []
+    return Mixed(models, mixture, corpus, flags + (given.flags("--valid") if given else []), events)
+
+
+def _check_fair(models: Sequence[SavedModel], text: Encoded, name: str, held_out_of: Summary | None) -> None:
+    """On its own training text, the part that memorises best would take all the weight."""
+    remedy = "Give --valid a text of the same kind that none of them has seen"
+    if not held_out_of:
+        remedy += ", or leave it out to use their held-out text"
+    if not text.known.any() or models[0].codec.knows_too_little(text):
+        raise UserError(
+            f"These models know too few of the words in {name} to fit weights on it.", remedy + "."
+        )
+    for model in models:
+        if was_trained_on(model.seen_share(text, held_out_of)):
+            raise UserError(
+                f"{model.name} was trained on {name}, so weights fitted on it would do badly on new text.",
+                remedy + ".",
+            )
+
+
+def _parts(models: Sequence[SavedModel], cache: bool) -> tuple[list[Part], bool]:
+    """The parts other than a cache, and whether there is to be one."""
     first, codec = models[0], models[0].codec
     if not isinstance(codec, Vocabulary):
         raise UserError(f"{first.name} is a pretrained model, which cannot be mixed.", "Leave it out.")
@@ -39,8 +119,16 @@ def mix(
             parts[index] = Part(f"{name}#{index + 1}", inner)
     if len(parts) + cache < 2:
         raise UserError("A mixture needs two parts.", "Name another model, or give --cache.")
+    return parts, cache
 
-    if valid is None or not valid.known.any():
+
+def _fit(
+    parts: list[Part], valid: Encoded | None, cache: bool, progress: Progress
+) -> tuple[Mixture, float | None]:
+    """The mixture and its validation perplexity. With no text to fit on, the weights are equal."""
+    codec = parts[0].model.codec
+    assert isinstance(codec, Vocabulary)
+    if valid is None:
         parts += [Part("cache", Cache(codec, None, PLAIN_WINDOW))] * cache
         return Mixture(parts, [1 / len(parts)] * len(parts)), None
     steps = len(parts) + cache

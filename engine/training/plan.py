@@ -10,8 +10,7 @@ from dataclasses import dataclass
 import torch
 
 from engine.corpus.corpus import Corpus
-from engine.errors import UserError
-from engine.limits import require_memory
+from engine.memory import require_memory
 from engine.models.cells import CELLS
 from engine.training.settings import DEFAULT_SECONDS, Budget, Training
 from engine.training.softmax import SAMPLED
@@ -38,13 +37,6 @@ class Plan:
     most_epochs: float
     #: About how much arithmetic the first budget buys.
     planned_flops: float
-
-
-def choose_device(wanted: str) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if wanted != "auto" and not present[wanted]:
-        raise UserError(f"torch finds no {wanted} device on this machine.", "Train with --device cpu.")
-    return torch.device(next(name for name in present if present[name]) if wanted == "auto" else wanted)
 
 
 def make_plan(corpus: Corpus, settings: Training, budget: Budget, device: torch.device) -> Plan:

@@ -61,7 +61,7 @@ class Training(Settings):
     )
     device: str = setting(
         "auto",
-        "Where a network trains; auto takes a GPU if there is one.",
+        "Where a network trains; auto takes a CUDA card if a step runs on it.",
         choices=("auto", "cpu", "cuda", "mps"),
     )
     threads: int | None = setting(None, "How many processor cores a network trains on.", low=1, high=256)

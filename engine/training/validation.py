@@ -1,12 +1,20 @@
 """The text on which a run checks itself, thinned where scoring all of it would eat the budget."""
 
+import math
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from engine.arrays import Floats
 from engine.corpus.codec import Encoded
 from engine.corpus.split import unit_starts
-from engine.models.recurrent import Recurrent
 from engine.progress import Progress
 
+if TYPE_CHECKING:
+    from engine.models.recurrent import Recurrent
+
+#: A validation text of about this many tokens is always scored whole, and in one lane, as `eval` does.
+SHORT = 2500
 _PIECE = 500
 
 
@@ -23,7 +31,16 @@ def thinned(text: Encoded, tokens: float) -> Encoded:
     return Encoded(text.ids[places], text.known[places])
 
 
-def mean_loss(model: Recurrent, text: Encoded, progress: Progress) -> float:
-    """Nats a known token, from the full softmax. A short text is read in one lane, as `eval` does."""
-    lanes = 1 if len(text.ids) < 2500 else min(len(text.ids) // 400, 16)
-    return -float(model.score(text.ids, lanes=lanes, progress=progress)[text.known].mean())
+def known_losses(model: "Recurrent", text: Encoded, progress: Progress) -> Floats:
+    """Each known token's loss in nats, from the full softmax."""
+    lanes = 1 if len(text.ids) < SHORT else min(len(text.ids) // 400, 16)
+    return -model.score(text.ids, lanes=lanes, progress=progress)[text.known]
+
+
+def clearly_lower(losses: Floats, rival: Floats) -> bool:
+    """Whether a gain on a part of the text is three standard errors, and so will hold on all of it.
+
+    Neighbouring tokens are not independent, so the gains are averaged over stretches first.
+    """
+    gains = [stretch.mean() for stretch in np.array_split(rival - losses, min(len(losses), 30))]
+    return bool(np.mean(gains) > 3 * np.std(gains) / math.sqrt(len(gains)))

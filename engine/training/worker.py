@@ -3,8 +3,11 @@
 import contextlib
 import ctypes
 import os
+import select
 import signal
 import sys
+import threading
+import time
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +19,10 @@ from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
 from engine.training.launch import receive
 from engine.training.ngram import train_ngram
-from engine.training.settings import NGRAM, Budget, Training
+from engine.training.runs import stored_settings
+from engine.training.settings import NGRAM
+
+_GRACE = 3.0  # seconds that a run has to pause by itself
 
 
 def work(folder: Folder) -> None:
@@ -29,7 +35,10 @@ def work(folder: Folder) -> None:
         ending = Ended("paused")
     except EXPECTED as error:
         ending = Ended("failed", describe(error))
-    except Exception as error:
+    except KeyboardInterrupt:  # in a notebook
+        folder.log(Ended("paused"))
+        raise
+    except BaseException as error:  # a Rust library's panic is no Exception
         traceback.print_exc()
         details = folder.path / WORKER_OUTPUT
         ending = Ended("failed", f"Training crashed: {error!r}. The details are in {details}.")
@@ -41,12 +50,13 @@ def _events(folder: Folder) -> Iterator[Event]:
     manifest = folder.read_manifest()
     if manifest.training is None or manifest.corpus is None:
         raise UserError(f"{folder.name} was not trained here.", "Mix or import it again.")
-    settings = Training(**manifest.training)
+    settings, budgets = stored_settings(folder, manifest)
     corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
-    budgets = [Budget(**budget) for budget in manifest.budgets]
     if settings.model == NGRAM:
-        if budgets[0].changed() or settings.device != "auto":
-            yield Noted("An n-gram model is counted in one pass, so a budget or a device plays no part.")
+        if budgets[0].changed() or settings.device != "auto" or settings.threads:
+            yield Noted(
+                "An n-gram model is counted in one pass, so a budget, a device or threads play no part."
+            )
         yield from train_ngram(folder, corpus, settings)
         return
     yield Working(folder.follow()[1].working.share, "loading torch")
@@ -66,17 +76,43 @@ def _tune_process() -> None:
         libc.mallopt(-1, 1 << 28)  # M_TRIM_THRESHOLD
 
 
+def _enforce_stop(folder: Folder, signals: int) -> None:
+    """End the process if a request to stop is not heeded, as in one huge step or sort.
+
+    That is as safe as a kill: `resume` takes the steps since the last save again.
+    """
+    while not folder.asked_to_stop():
+        if select.select([signals], [], [], 0.2)[0]:
+            break
+    time.sleep(_GRACE)
+    while folder.is_being_written():
+        time.sleep(0.05)
+    with contextlib.suppress(OSError):
+        if not Folder(folder.path).follow()[1].ended:
+            folder.log(Ended("paused"))
+    _exit()
+
+
+def _exit() -> None:
+    """Leave at once, as all is saved. The lock goes last, so whoever waits for it finds no file open."""
+    sys.stderr.flush()
+    os.closerange(1, 3)
+    os._exit(0)
+
+
 def main() -> None:
     """Started by `launch.Launcher`, which hands over the folder's lock on standard input."""
-    if handed := receive():
-        path, lock = handed
+    if path := receive():
         folder = Folder(Path(path))
+        # Python runs a handler only between its own steps, but it writes to this pipe at once.
+        signals, wake_up = os.pipe()
+        os.set_blocking(wake_up, False)
+        signal.set_wakeup_fd(wake_up)
         signal.signal(signal.SIGTERM, lambda *_: folder.ask_to_stop())
+        threading.Thread(target=_enforce_stop, args=(folder, signals), daemon=True).start()
         _tune_process()
         work(folder)
-        os.close(lock)
-    sys.stderr.flush()
-    os._exit(0)  # all is saved, and unloading torch takes a while
+    _exit()
 
 
 if __name__ == "__main__":

@@ -11,7 +11,11 @@ from tests.support.terminal import ESCAPE, Terminal
 
 
 def main(scratch):
-    books = "\n\n".join(Workspace().texts(text("books"))).replace("Gutenberg", "").replace("GUTENBERG", "")
+    books = (
+        "\n\n".join(Workspace().given_text(text("books")).texts)
+        .replace("Gutenberg", "")
+        .replace("GUTENBERG", "")
+    )
     texts = {
         "10 MB": (books * 2)[:10_000_000],
         "10 MB in one line": " ".join((books * 2).split())[:10_000_000],

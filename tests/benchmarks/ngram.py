@@ -43,7 +43,7 @@ def main(scratch):
 
     tenth = Path(scratch, "tenth")
     tenth.mkdir()
-    for number, book in enumerate(Workspace().texts(text("books"))):
+    for number, book in enumerate(Workspace().given_text(text("books")).texts):
         (tenth / f"{number}.txt").write_text(book[: len(book) // 10])
     figures = []
     for source in (text("books"), tenth):

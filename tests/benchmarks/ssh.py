@@ -16,7 +16,7 @@ from engine import Workspace
 from engine.session import Session
 from tests.benchmarks.measure import tell
 from tests.support.processes import NEXTWORD, wait_for
-from tests.support.terminal import DOWN, ENTER, LEFT, Terminal
+from tests.support.terminal import DOWN, ENTER, Terminal
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def main(scratch):
         command = [*client, f"NEXTWORD_HOME={workspace.home.path} LANG=C.UTF-8 exec {NEXTWORD}"]
         with Terminal(*command) as terminal:
             terminal.until("▸ wall")
-            terminal.press(f"t{LEFT}{DOWN}120{ENTER}")
+            terminal.press(f"t{DOWN}120{ENTER}")
             terminal.until("perplexity by step")
             terminal.press(" ", then="playing")
             terminal.listen(3)

@@ -10,7 +10,7 @@ import psutil
 from engine import Workspace
 from tests.benchmarks.measure import tell
 from tests.support.processes import NEXTWORD, wait_for
-from tests.support.terminal import DOWN, ENTER, ESCAPE, LEFT, UP, Terminal
+from tests.support.terminal import DOWN, ENTER, ESCAPE, UP, Terminal
 
 MINIMAL = """
 from textual.app import App
@@ -84,7 +84,7 @@ def traffic(terminal, scratch):
 
 def keys(terminal):
     """Each key is timed until the bytes that answer it arrive."""
-    terminal.process.send(f"t{LEFT}{DOWN}600{ENTER}")
+    terminal.process.send(f"t{DOWN}600{ENTER}")
     arrival(terminal, "tokens/s", time.perf_counter())
     wait_for(lambda: terminal.listen(0.1) >= 0 and Workspace().listing("starter-lstm").usable)
     terminal.press(ENTER)

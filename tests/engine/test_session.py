@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from engine import UserError
+from engine.decoding.explorer import rank
 from engine.decoding.settings import Sampler
 from engine.session import Session
 
@@ -161,3 +162,27 @@ def test_a_damaged_last_model_gives_way_to_another(workspace, session, adopt):
     (workspace.home.models / "bigram/weights.safetensors").write_bytes(b"")
     again = Session(workspace)
     assert (again.model.name, "bigram is damaged" in again.remarks[0]) == ("starter-kn", True)
+
+
+def test_a_fork_at_the_first_token_is_found_from_further_on(session):
+    session.set_prompt("A dog ran")
+    session.switch_branch(1)
+    assert (session.text(), session.view().branch) == ("The cat sat on the", (1, 2))
+
+
+def test_copy_marks_follow_the_model(workspace, session):
+    workspace.export_model("starter-kn", "kn.arpa")
+    workspace.import_model("kn.arpa", "back")
+    session.set_prompt("The cat sat on the wall and watched the road")
+    marks = {}
+    for name, copied in (("back", False), ("starter-kn", True), ("back", False)):
+        session.use(name)
+        marks |= session.view().marks
+        assert {mark.copied for mark in marks.values()} == {copied}
+
+
+def test_an_end_token_is_not_taken_where_a_unit_begins(session):
+    session.set_prompt("")
+    session.explorer.select(rank(session.explorer.log_probs(), 0) - 1)
+    session.take()
+    assert (session.view().length, "</s> is never generated here" in session.remarks[-1]) == (0, True)

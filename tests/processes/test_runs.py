@@ -1,15 +1,19 @@
 """Runs, with real workers and real commands."""
 
 import fcntl
+import glob
 import os
 import signal
 import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from tests.support.kills import kill_and_resume
-from tests.support.processes import NEXTWORD, nextword, rows, wait_for
+from tests.support.processes import NEXTWORD, nextword, rows, wait_for, worker_pid
 from tests.support.texts import TINY
 
 ENDLESS = ["--model", "rnn", "--width", 8, "--seconds", 600]
@@ -26,7 +30,7 @@ def test_a_run_is_detached_stopped_and_resumed_on_its_own_copy_of_the_text(cli, 
     tiny.write_text("green newt swims\n")
     assert cli("train", tiny, "--name", "new").status == 0
     assert cli("stop", "old", "--json").json["status"] == "paused"
-    assert cli("resume", "old", "--steps", 5, "--json").json["status"] == "done"
+    assert cli("resume", "old", "--steps", 5, "--device", "cpu", "--json").json["status"] == "done"
     assert set(workspace.load("old").codec.tokens) == {*TINY.split(), "</s>", "<unk>"}
     assert "newt" in workspace.load("new").codec.tokens
 
@@ -95,3 +99,60 @@ def test_a_closed_pipe_ends_quietly(adopt):
         with subprocess.Popen([NEXTWORD, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as command:
             command.stdout.close()
             assert command.stderr.read() == b""
+
+
+def test_a_closed_standard_stream_is_no_error(adopt):
+    adopt("kn")
+    done = subprocess.run(["sh", "-c", '"$0" generate kn >&- <&-', NEXTWORD], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_runs_started_at_once_with_no_name_each_get_one(tiny):
+    with ThreadPoolExecutor(5) as pool:
+        names = pool.map(lambda _: rows("train", tiny)[0]["name"], range(5))
+    assert sorted(names) == ["tiny-kn", *(f"tiny-kn-{n}" for n in range(2, 6))]
+
+
+@pytest.mark.parametrize("request_", ["stop", "SIGTERM"])
+def test_a_stop_is_heeded_even_in_a_step_that_never_ends(workspace, tiny, write, monkeypatch, request_):
+    stuck = """
+import hashlib, pathlib
+import engine.training.ngram
+def stuck(*_):
+    pathlib.Path("stuck").touch()
+    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)  # like torch, it runs no handler of signals
+engine.training.ngram.estimate = stuck
+"""
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(write(stuck, "site/sitecustomize.py").parent))
+        folder = workspace.home.folder(workspace.start(tiny, name="m"))
+    wait_for(Path("stuck").exists)
+    if request_ == "stop":
+        workspace.stop("m")
+    else:
+        os.kill(worker_pid(folder.path), signal.SIGTERM)
+    wait_for(lambda: not folder.is_locked())
+    assert workspace.listing("m").status == "paused"
+    workspace.resume("m")
+    assert workspace.wait("m").status == "done"
+
+
+def test_a_suspended_worker_keeps_its_budget(workspace):
+    folder = workspace.home.folder(workspace.start("starter", name="m", model="rnn", width=8, seconds=2))
+    wait_for(lambda: workspace.listing("m").usable)
+    os.kill(worker_pid(folder.path), signal.SIGSTOP)
+    time.sleep(3)
+    os.kill(worker_pid(folder.path), signal.SIGCONT)
+    listing = workspace.wait("m")
+    assert (listing.status, len(listing.run.curve)) == ("done", 5)  # every checkpoint, and not one last one
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_worker_holds_no_file_once_its_lock_is_free(workspace, tiny):
+    folder = workspace.home.folder(workspace.start(tiny, name="m", model="rnn", seconds=600))
+    wait_for(lambda: workspace.listing("m").usable)
+    pid = worker_pid(folder.path)
+    workspace.stop("m")
+    with (folder.path / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert glob.glob(f"/proc/{pid}/fd/*") == []

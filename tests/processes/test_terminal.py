@@ -8,14 +8,14 @@ import pytest
 
 from engine.session import Session
 from tests.support.processes import NEXTWORD, nextword, wait_for
-from tests.support.terminal import DOWN, ENTER, LEFT, RIGHT, Terminal
+from tests.support.terminal import DOWN, ENTER, RIGHT, Terminal
 from tests.support.texts import HOSTILE, TINY
 
 RESTORED = b"\x1b[?1049l"
 
 
 def train_lstm(terminal, seconds):
-    terminal.press(f"t{LEFT}{DOWN}{seconds}{ENTER}")  # in one burst, as a slow link delivers it
+    terminal.press(f"t{DOWN}{seconds}{ENTER}")  # in one burst, as a slow link delivers it
 
 
 def test_open_a_file_train_an_lstm_stream_and_quit(workspace, write):
@@ -100,6 +100,7 @@ def test_few_colours_and_silence_while_idle(environment, forbidden):
         wait_for(lambda: terminal.listen(0.7) == 0)
         assert terminal.listen(1) == 0
         assert not re.search(forbidden, terminal.received)
+        assert not re.search(rb"\x1b\[>\d+u", terminal.received)  # kitty's keys would outlast a dropped link
 
 
 def test_users_text_stays_text_on_a_terminals_standard_output(workspace, write):
@@ -111,3 +112,9 @@ def test_users_text_stays_text_on_a_terminals_standard_output(workspace, write):
     with Terminal(NEXTWORD, "corpus", path, "--tokens", "space") as terminal:
         assert terminal.exit_status() == 0
         assert "a│[/│b│</s>│[Enter│HAMLET]│</s>│:smile:│</s>│bell│␛[31m│" in terminal.text
+
+
+def test_a_way_of_reading_with_no_text_is_refused():
+    with Terminal(NEXTWORD, "--tokens", "char") as terminal:
+        assert terminal.exit_status() == 1
+        assert "--tokens says how to read a text" in terminal.text

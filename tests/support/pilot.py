@@ -1,6 +1,7 @@
 """Drives the app without a terminal. Tests wait on what the screen shows, never on the clock."""
 
 import asyncio
+import logging
 import time
 from contextlib import asynccontextmanager
 
@@ -14,6 +15,8 @@ class User:
     def __init__(self, app, pilot):
         self.app, self.pilot = app, pilot
         self.generate = app.playground.generate
+        #: The unexpected failures that the app has survived. A test fails if any is left here.
+        self.faults = []
 
     @property
     def text(self):
@@ -71,7 +74,15 @@ class User:
 @asynccontextmanager
 async def playing(*sources, size=(120, 40)):
     app = Nextword([str(source) for source in sources])
-    async with app.run_test(size=size) as pilot:
-        user = User(app, pilot)
-        await user.until(lambda: user.view)
-        yield user
+    log, handler = logging.getLogger("nextword"), logging.Handler()
+    log.setLevel(logging.DEBUG)
+    log.addHandler(handler)
+    try:
+        async with app.run_test(size=size) as pilot:
+            user = User(app, pilot)
+            handler.emit = lambda record: user.faults.append(handler.format(record))
+            await user.until(lambda: user.view)
+            yield user
+    finally:
+        log.removeHandler(handler)
+    assert not user.faults, user.faults[0]

@@ -35,11 +35,15 @@ def wait_for(condition, seconds=60):
     return result
 
 
+def worker_pid(folder):
+    lines = (folder / "events.jsonl").read_text().splitlines()
+    return [json.loads(line)["pid"] for line in lines if '"launched"' in line][-1]
+
+
 def kill_worker(folder):
     """SIGKILL the worker that holds this model's folder, if one does, and wait until it has gone."""
     if Folder(folder).is_locked():
-        lines = (folder / "events.jsonl").read_text().splitlines()
-        pid = [json.loads(line)["pid"] for line in lines if '"launched"' in line][-1]
+        pid = worker_pid(folder)
         if pid != os.getpid():
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)

@@ -1,7 +1,9 @@
 """Small texts that several tests share."""
 
+from engine.corpus.named import STARTER, fetch
 from engine.corpus.sources import Piped
 
+TALES = fetch(STARTER, None, None).read_text()
 TINY = "red fox runs\nblue owl sleeps\nred owl runs\n"
 HOSTILE = ["a [/ b", "[Enter HAMLET]", ":smile:", "bell \x1b[31m rings"]
 

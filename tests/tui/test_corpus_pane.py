@@ -1,7 +1,8 @@
 import pytest
 
+from engine import Workspace
 from tests.support.pilot import playing
-from tests.support.texts import HOSTILE, TINY
+from tests.support.texts import HOSTILE, TALES, TINY
 
 
 async def test_a_file_is_opened_with_completion_and_its_reading_changed(write):
@@ -56,9 +57,33 @@ async def test_users_text_stays_text_in_every_pane(write):
             ("b", "Results"),
             ("g", "HAMLET"),
             ("e", "HAMLET"),
-            ("t", "smoothing"),
+            ("t", "dropout"),
             ("o", "x␛"),
         ):
             await user.press(keys, then=sign)
             assert "\x1b" not in user.text
             await user.press("escape")
+
+
+async def test_the_pane_says_how_much_is_repeated(write):
+    async with playing(write(TALES * 2)) as user:
+        await user.until("50% of the text is repeated")
+
+
+async def test_an_unclear_encoding_is_asked_for_with_keys(write):
+    async with playing(write("“Zoë’s here.”".encode() + b" It\x92s late.")) as user:
+        await user.until("1 and then r")
+        assert "--encoding" not in user.text
+        await user.press("1", "r", "down", "down", *"utf-8", "enter", then="damaged at line 1")
+
+
+async def test_a_job_that_panics_gets_a_message_and_hangs_nothing(tiny, monkeypatch):
+    def panic(*_, **__):
+        raise BaseException("a library panicked")
+
+    async with playing() as user:
+        monkeypatch.setattr(Workspace, "read", panic)
+        await user.press("o")
+        await user.enter(tiny.name, then="a library panicked")
+        assert "vocabulary 1,339" in user.text
+        assert user.faults.pop()

@@ -1,8 +1,11 @@
+import time
 from pathlib import Path
 
 import pytest
 
+from engine.decoding.explorer import Explorer
 from engine.decoding.settings import Sampler
+from engine.session import Session
 from tests.support.pilot import playing
 
 
@@ -116,3 +119,40 @@ async def test_help_lists_the_real_keys():
         await user.press("question_mark", then="Take the chosen candidate")
         assert "perplexity" in user.text
         await user.press("escape", then="3 Generate · starter-kn")
+
+
+async def test_several_pasted_lines_are_all_kept_and_show_no_returns():
+    async with playing() as user:
+        await user.paste("The fox ran.\rIt was late")
+        await user.until("late▌")
+        await user.press("e", then="ctrl+n")
+        assert user.app.screen.focused.text == "The fox ran.\nIt was late"
+        await user.press("escape", "i")
+        await user.enter("and cold\rand dark", then="late and cold and dark▌")
+
+
+async def test_saving_a_long_text_shows_progress_and_can_be_cancelled(monkeypatch):
+    def slowly(explorer, position):
+        time.sleep(0.05)
+        return measured(explorer, position)
+
+    measured = Explorer.measured
+    async with playing() as user:
+        await user.paste("The fox ran home. " * 2000)
+        monkeypatch.setattr(Explorer, "measured", slowly)
+        await user.press("x", *"all.json", "enter", then="░ 0%")
+        await user.press("escape", then="Cancelled: nothing was saved")
+        await user.press("n")
+    assert not Path("all.json").exists()
+
+
+async def test_a_model_that_fails_while_it_streams_stops_with_one_message(monkeypatch):
+    def panic(session):
+        raise BaseException("a library panicked")
+
+    async with playing() as user:
+        monkeypatch.setattr(Session, "step", panic)
+        await user.press("space", then="a library panicked")
+        await user.until("paused")
+        await user.press("right", then="on the wall▌")
+        assert user.faults.pop()

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 from tests.support.pilot import playing
 
 
@@ -18,9 +16,26 @@ async def test_experiments_run_cancel_and_apply(adopt):
 
 
 async def test_the_report_asks_before_overwriting(write):
-    write("mine", "outputs/prompt-generation-designer.md")
+    path = write("mine", "outputs/prompt-generation-designer.md")
     async with playing() as user:
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("4", "5", "enter", "enter", then="Replace it?")
-        await user.press("n")
-    assert Path("outputs/prompt-generation-designer.md").read_text() == "mine"
+        await user.press("n", then="Press enter to write")
+        assert (user.app.screen._job, path.read_text()) == (None, "mine")
+        await user.press("enter", "enter", "y", then="The report is in")
+    assert path.read_text().startswith("# Text generation report")
+
+
+async def test_a_file_whose_name_begins_with_held_out_is_tested_on(write):
+    write("The owl sold the mill to a duck.", "held-out.txt")
+    async with playing() as user:
+        await user.until(lambda: user.app.playground.training.listings)
+        await user.press("4", "f", *"held-out.txt", "enter", then="on held-out.txt.")
+        await user.press("f", *"held-out", "enter", then="on the test part of starter.")
+
+
+async def test_a_remedy_names_the_key_and_not_a_flag(tiny):
+    async with playing(tiny) as user:
+        await user.until("Generate · tiny-kn")
+        await user.press("4", then="Give a text by pressing f")
+        assert "--text" not in user.text

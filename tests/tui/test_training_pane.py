@@ -1,10 +1,12 @@
+import re
+
 from tests.support.pilot import playing
 from tests.support.texts import TINY
 
 
 async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(workspace):
     async with playing() as user:
-        await user.press("t", "down", "right", then="alpha")
+        await user.press("t", "right", "down", "right", then="alpha")
         await user.press("enter", then="starter-add2 finished")
         assert workspace.listing("starter-add2").run.sizes == {"order": 2, "smoothing": "add"}
         await user.press("enter", then="Generate · starter-add2")
@@ -15,13 +17,13 @@ async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(worksp
 
 async def test_a_bad_value_keeps_the_form_open():
     async with playing() as user:
-        await user.press("t", "down", "down", "9", "9", "enter", then="order cannot be 99")
+        await user.press("t", "right", "down", "down", "9", "9", "enter", then="order cannot be 99")
         assert "Train on starter" in user.text
 
 
 async def test_an_lstm_is_watched_used_paused_and_resumed(workspace):
     async with playing() as user:
-        await user.press("t", "left", "down", "down", *"999", "down", *"16")
+        await user.press("t", "down", "down", *"999", "down", *"16")
         await user.press("enter", then="tokens/s")
         await user.press("enter", then="Generate · starter-lstm")
         await user.press("n", "p", then="starter-lstm is paused")
@@ -34,8 +36,8 @@ async def test_saved_models_are_listed_with_curves_and_can_be_mixed(adopt):
     adopt("kn", "lstm")
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 3)
-        await user.press("2", "down", "down", "up", then="perplexity by step")
-        assert all(words in user.text for words in ("held-out", "n-gram", "train", "width 32"))
+        await user.press("2", "down", "down", "up", then="n-gram 43.0")
+        assert all(words in user.text for words in ("held-out", "perplexity by step", "train", "width 32"))
         await user.press("x", then="cache of recent tokens")
         await user.press("enter", then="kn-mix finished")
 
@@ -45,5 +47,20 @@ async def test_training_again_reads_a_file_that_has_changed(workspace, write):
         await user.until("Generate · text-kn")
         write("green newt swims\n")
         await user.press("t", then="Train on")
-        await user.press("enter", then="text-kn-2 finished")
+        await user.press("right", "enter", then="text-kn-2 finished")
     assert "newt" in workspace.load("text-kn-2").codec.tokens
+
+
+async def test_t_and_enter_train_a_network_which_then_writes(workspace, tiny):
+    async with playing(tiny) as user:
+        await user.until("Generate · tiny-kn")
+        await user.press("t", "enter", then="It now writes")
+        await user.until("Generate · tiny-lstm")
+
+
+async def test_a_figure_of_another_text_is_not_listed_beside_the_chosen_models(adopt):
+    adopt("list-kn", "bigram")
+    async with playing() as user:
+        await user.until(lambda: re.search(r"list-kn +other text", user.text))
+        assert re.search(r"bigram +213.1", user.text)
+        await user.press("m", then="213.1 on starter")

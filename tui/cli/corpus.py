@@ -32,7 +32,7 @@ def corpus_command(sources: tuple[str, ...], as_json: bool, **reading: Any) -> N
             del figures[internal]
         chosen = asdict(scheme)
         output.emit(figures | {"token_kind": chosen.pop("tokens"), **chosen, "settings": asdict(scheme)})
-        output.remark(*(f"Skipped: {reason}" for reason in summary.skipped))
+        output.remark(*summary.damage, *(f"Skipped: {reason}" for reason in summary.skipped))
         return
     from tui.drawing.corpus import facts, preview
     from tui.drawing.ink import MUTED, line

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from engine.errors import UserError
-from engine.store.listing import Listing, baseline
+from engine.store.listing import Listing
+from engine.training.level import Levels
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.drawing.words import outcome, sizes
@@ -20,6 +21,7 @@ def record(listing: Listing) -> dict[str, Any]:
         "kind": listing.kind,
         "status": listing.status,
         "valid_perplexity": listing.run.valid_perplexity,
+        "valid_text": listing.valid_text,
         "seconds": listing.seconds,
         "corpus": corpus.name if corpus else None,
         "sizes": listing.run.sizes,
@@ -58,7 +60,7 @@ def _display(workspace: Workspace, name: str) -> Iterator[Any]:
 
         def log(listing: Listing) -> None:
             for point in listing.run.curve:
-                if point.step and point.step not in told:
+                if point.train_loss is not None and point.step not in told:
                     told.add(point.step)
                     valid = "" if point.valid_loss is None else f", held-out loss {point.valid_loss:.3f}"
                     output.remark(f"step {point.step}: train loss {point.train_loss:.3f}{valid}")
@@ -73,12 +75,13 @@ def _display(workspace: Workspace, name: str) -> Iterator[Any]:
     from tui.drawing.ink import fit, line
 
     screen, listings, shown = output.console(stderr=True), workspace.models(), None
+    levels = Levels(workspace.home)
 
     def draw(listing: Listing) -> None:
         nonlocal shown
         if listing.run != shown:
             shown, width = listing.run, min(screen.width, 80)
-            level = baseline(listing.corpus_key, listings)
+            level = levels.of(listing, listings)
             lines = [
                 *training.curves(listing, level, width, min(screen.height - 6, 12)),
                 training.progress(listing, width),

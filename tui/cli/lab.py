@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from engine.corpus.sources import address
+from engine.corpus.reading import Reading
 from engine.evaluation.lab import EXPERIMENTS
 from engine.evaluation.report import DEFAULT_PATH, report
 from engine.evaluation.result import Result
@@ -14,14 +14,17 @@ from engine.evaluation.trial import Effort, Trial
 from engine.store.files import check_unused, write_new
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import flags, json_flag, model_names, path_flag
+from tui.cli.options import F, flags, json_flag, model_names, path_flag
 from tui.drawing.ink import MUTED, line, wrap
 from tui.drawing.plot import draw_plot
 from tui.drawing.results import result_table, side_by_side
 
 T = TypeVar("T")
 
-_text_flag = path_flag("--text", "Test on this instead of the held-out text.")
+
+def _text_flag(command: F) -> F:
+    command = flags(Reading, only=("encoding",))(command)
+    return path_flag("--text", "Test on this instead of the held-out text.")(command)
 
 
 @click.command("compare")
@@ -73,9 +76,15 @@ def report_command(out: str, force: bool, as_json: bool, **options: Any) -> None
         output.write(f"Wrote {out}.")
 
 
-def _run(experiment: Callable[..., T], names: tuple[str, ...], text: str | None, **effort: Any) -> T:
+def _run(
+    experiment: Callable[..., T],
+    names: tuple[str, ...],
+    text: str | None,
+    encoding: str | None,
+    **effort: Any,
+) -> T:
     workspace = Workspace()
-    trial = Trial(Effort(**effort), *((workspace.texts(text), address(text)) if text else ()))
+    trial = Trial(Effort(**effort), workspace.given_text(text, encoding))
     with output.progress_bar() as progress:
         return experiment([workspace.load(name) for name in dict.fromkeys(names)], trial, progress)
 
@@ -84,7 +93,7 @@ def _show(results: list[Result], as_json: bool) -> None:
     for result in results:
         if as_json:
             for row in result.rows:
-                output.emit(row | {"conclusion": result.conclusion})
+                output.emit(row | {"conclusion": result.conclusion, "tested_on": result.tested_on})
             output.remark(*result.notes)
             continue
         width = output.console().width

@@ -72,6 +72,10 @@ def nextword() -> None:
 
 
 def main() -> None:
+    # A stream that was closed, as by >&-, leads nowhere. Else the next file opened would take its place.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # a terminal that is not UTF-8 shows what it can

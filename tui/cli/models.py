@@ -1,12 +1,10 @@
 """The commands that list, delete, mix, import and export models."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from engine.corpus.reading import Reading
-from engine.store.files import check_unused
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.following import conclude, record
@@ -26,13 +24,14 @@ def models_command(as_json: bool) -> None:
         from tui.drawing.training import status
         from tui.drawing.words import duration, figure
 
-        table = output.table("name", "kind", "corpus", ">perplexity", ">time", "status")
+        table = output.table("name", "kind", "corpus", ">perplexity", "measured on", ">time", "status")
         for listing in listings:
             cells = [
                 listing.name,
                 listing.kind,
                 record(listing)["corpus"],
                 figure(listing.run.valid_perplexity),
+                listing.valid_text,
             ]
             cells.append(duration(listing.seconds) if listing.seconds else None)
             table.add_row(
@@ -58,6 +57,7 @@ def delete_command(name: str) -> None:
 @click.option("--name", help="What to call the mixture.")
 @click.option("--cache", is_flag=True, help="Add a cache of recent tokens.")
 @path_flag("--valid", "Fit the weights on this text instead of the validation part.")
+@flags(Reading, only=("encoding",))
 @json_flag
 def mix_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Interpolate models that share a vocabulary.
@@ -95,8 +95,6 @@ def import_command(source: str, name: str, as_json: bool, **reading: Any) -> Non
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 def export_command(name: str, file: str, force: bool) -> None:
     """Write a model to a zip file, or an n-gram model to ARPA (.arpa or .arpa.gz)."""
-    if not force:
-        check_unused(Path(file), "Choose another name, or give --force.")
     with output.progress_bar() as progress:
-        warning = Workspace().export_model(name, file, progress)
+        warning = Workspace().export_model(name, file, progress, force=force)
     output.remark(f"Wrote {file}. {warning}")

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from engine.corpus.reading import Reading
+from engine.settings import specs
 from engine.training.settings import Budget, Training
 from engine.workspace import Workspace
 from tui.cli import output
@@ -41,9 +42,12 @@ def train_command(sources: tuple[str, ...], detach: bool, as_json: bool, **optio
 @click.command("resume")
 @model_name
 @flags(Budget)
+@click.option(
+    "--device", type=click.Choice(specs(Training)["device"].choices), help="Go on training somewhere else."
+)
 @_detach_flag
 @json_flag
-def resume_command(name: str, detach: bool, as_json: bool, **budget: Any) -> None:
+def resume_command(name: str, detach: bool, as_json: bool, **options: Any) -> None:
     """Go on from the last checkpoint. With a budget, train for that much longer.
 
     \b
@@ -51,7 +55,7 @@ def resume_command(name: str, detach: bool, as_json: bool, **budget: Any) -> Non
       nextword resume lstm --seconds 300
     """
     workspace = Workspace()
-    if not (resumed := workspace.resume(name, **budget)):
+    if not (resumed := workspace.resume(name, **options)):
         output.remark(
             f"{name} has already finished. A network trains for longer with --seconds, --epochs or --steps."
         )

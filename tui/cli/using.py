@@ -98,7 +98,7 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
         remedy = "Widen the beam." if request.beam else "Raise the temperature, or use a lower order."
         output.remark(f"Found only {given} of the {request.samples} samples{tried}. {remedy}")
     elif request.novel:
-        output.remark(f"Threw away {discarded:,} that were in the training text, or repeats.")
+        output.remark(f"Threw away {discarded:,} that were in the model's text, or repeats.")
 
 
 @click.command("eval")
@@ -121,7 +121,8 @@ def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: An
         from tui.drawing.words import figure
 
         table = output.table(">tokens", ">unknown", ">perplexity", ">on known words", ">bits/char")
-        figures = (result.perplexity, result.perplexity_known, result.bits_per_character)
+        headline = None if result.mostly_unknown else result.perplexity
+        figures = (headline, result.perplexity_known, result.bits_per_character)
         table.add_row(f"{result.tokens:,}", f"{result.unknown:,}", *(figure(value, 2) for value in figures))
         output.draw(table)
     output.remark(*result.notes)

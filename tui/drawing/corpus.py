@@ -9,7 +9,7 @@ from tui.drawing.ink import ACCENT, MUTED, dotted, line
 from tui.drawing.words import counted
 
 if TYPE_CHECKING:
-    from engine.corpus.corpus import Summary
+    from engine.corpus.summary import Summary
 
 _LAYOUTS = {"play": "a play", "list": "a list", "lines": "separate lines", "tokenised": "already tokenised"}
 

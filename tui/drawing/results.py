@@ -5,17 +5,15 @@ from typing import Any
 from rich.table import Table
 from rich.text import Text
 
-from engine.evaluation.result import Column, Result, Row
+from engine.evaluation.result import Result, Row, sample_tag
 from tui.drawing.ink import GOOD, KEY, MUTED, WARN, fit, line, literal, wrap
 
-
-def shown_columns(result: Result) -> list[Column]:
-    return [c for c in result.columns if any(row.get(c.key) is not None for row in result.rows)]
+_TAG_INKS = {"copied": WARN, "new": GOOD, "real": MUTED}
 
 
 def result_table(result: Result, width: int, row: int | None = None, column: int | None = None) -> list[Text]:
     """A heading and a line for each row, with the chosen row and column picked out."""
-    columns = shown_columns(result)
+    columns = result.shown_columns
     cells = [
         [literal(c.title) for c in columns],
         *([literal(c.show(r)) for c in columns] for r in result.rows),
@@ -41,7 +39,8 @@ def result_table(result: Result, width: int, row: int | None = None, column: int
 
 
 def sample_text(sample: dict[str, Any], most: int = 400) -> Text:
-    tag = {True: ("copied ", WARN), False: ("new ", GOOD), None: ("", "")}[sample["copied"]]
+    name = sample_tag(sample)
+    tag = (f"{name} ", _TAG_INKS[name]) if name else ""
     prompt, text = sample.get("prompt", ""), sample["text"].rstrip()
     text = text[:most] + "…" * (len(text) > most)
     return line(

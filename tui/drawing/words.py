@@ -3,6 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
+from engine.evaluation.result import show
+
 if TYPE_CHECKING:
     from engine.store.listing import Listing
 
@@ -18,7 +20,7 @@ def percent(p: float | None) -> str:
 def figure(value: float | None, places: int = 1) -> str:
     if value is None:
         return "–"
-    return "∞" if math.isinf(value) else f"{value:,.{2 if value < 10 else places}f}"
+    return show(value, f",.{2 if value < 10 else places}f")
 
 
 def bits(value: float | None) -> str:
@@ -48,18 +50,18 @@ def outcome(listing: "Listing") -> list[str]:
         return [listing.problem]
     if listing.status != "done":
         return [f"{name} is {listing.status}."]
-    took = f" in {duration(listing.seconds)}" if listing.seconds else ""
+    headline = f"{name} finished" + (f" in {duration(listing.seconds)}" if listing.seconds else "")
+    corpus = listing.manifest.corpus if listing.manifest else None
     if run.valid_perplexity is not None:
-        headline = f"{name} finished{took}, with held-out perplexity {figure(run.valid_perplexity)}."
-    elif listing.corpus_key:
-        headline = (
-            f"{name} finished{took}. Its text is too small to hold any out, so it has no held-out figure."
-        )
+        flattered = corpus and corpus.valid_seen and listing.figure_key[1] is None
+        measure = "perplexity" if flattered else "held-out perplexity"
+        headline += f", with {measure} {figure(run.valid_perplexity)} on {listing.valid_text}"
+        headline += ", its own training text." if flattered else "."
+    elif corpus:
+        headline = f"{headline}. {corpus.no_figure}".strip()
     else:
         headline = f"{name} is ready. It was trained elsewhere."
     ended = [run.ended.reason, few_tokens(run.ended.valid_tokens)] if run.ended else []
-    if listing.manifest and listing.manifest.corpus and listing.manifest.corpus.valid_seen:
-        headline = headline.replace("held-out perplexity", "perplexity on its own training text of")
     return [headline, *filter(None, ended), *run.notes]
 
 

@@ -67,7 +67,7 @@ class CorpusPane(Pane):
             then() if then else self.post_message(self.Read())
 
         def failed(message: str) -> None:
-            self._refused = (sources, reading) if "--encoding" in message else None
+            self._refused = (sources, reading) if "--encoding" in message or "--raw" in message else None
             self.action_cancel()
             self.complain(message + " Here, that is 1 and then r." * bool(self._refused))
 

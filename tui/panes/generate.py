@@ -1,7 +1,6 @@
 """The generation pane: the text, the dials and the candidates, and the keys that steer them."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
@@ -186,13 +185,15 @@ class GeneratePane(Pane):
 
     def action_save(self) -> None:
         from tui.screens.asking import AskLine
+        from tui.screens.saving import Saving
 
-        def save(session: "Session", path: str) -> None:
-            session.write(Path(path))
-            session.remarks.append(f"Saved {path}.")
+        def save(path: str | None) -> None:
+            if path:
+                self.app.push_screen(Saving(self._driver, path))
 
         hint = "End the name in .json to keep each token's figures too."
-        self._open(AskLine("Save the text as", hint, "nextword.txt"), save)
+        self._play(False)
+        self.app.push_screen(AskLine("Save the text as", hint, "nextword.txt"), save)
 
     def heading(self) -> Text:
         state = f"playing {self.dials.pace} tokens/s" if self.playing else "paused"

@@ -52,6 +52,13 @@ class TrainingPane(Pane):
             super().__init__()
             self.name, self.asked = name, asked
 
+    class Trained(Message):
+        """A model that was trained here is done, and should write from now on."""
+
+        def __init__(self, name: str) -> None:
+            super().__init__()
+            self.name = name
+
     class Listed(Message):
         """The list of models has changed, and these have new weights."""
 
@@ -64,16 +71,27 @@ class TrainingPane(Pane):
         self.workspace: Workspace | None = None
         self.listings: list[Listing] = []
         self.in_use = self._selected = self._awaited = ""
+        #: The model last trained here. It will write when it is done, unless another is chosen first.
+        self._next_writer = ""
+        #: The selected network, and the n-gram's level to draw across its curve.
+        self._level: tuple[str, float | None] = ("", None)
         self._top = 0
         self._watcher: Job[None] | None = None
 
     def begin(self, workspace: "Workspace") -> None:
         def watch(still_wanted: Progress) -> None:
-            last = None
+            from engine.training.level import Levels
+
+            last, levels = None, Levels(workspace.home)
             for listings in workspace.watch():
                 still_wanted(0, "")
                 if listings != last:
                     self.call_later(self._update, last := listings)
+                if (chosen := self.selected) and (
+                    level := (chosen.name, levels.of(chosen, listings))
+                ) != self._level:
+                    self._level = level
+                    self.call_later(self.redraw)
                 time.sleep(_LOOK_EVERY / 5 if self._awaited else _LOOK_EVERY)
 
         self.workspace = workspace
@@ -94,7 +112,11 @@ class TrainingPane(Pane):
 
     def rows(self, width: int = 60) -> dict[str, Text]:
         """The models that can generate, for a list to pick from."""
-        return {each.name: training.model_row(each, width) for each in self.listings if each.usable}
+        return {each.name: training.model_choice(each, width) for each in self.listings if each.usable}
+
+    def now_using(self, name: str) -> None:
+        self.in_use, self._next_writer = name, ""
+        self.redraw()
 
     def welcome(self, corpus: "Corpus") -> None:
         """Generate from a newly opened text at once, with a default n-gram of it."""
@@ -123,7 +145,7 @@ class TrainingPane(Pane):
                     else {}
                 )
                 options = order.settings.changed() | order.budget.changed() | spare
-                self._do(lambda workspace: workspace.start(corpus, name=order.name, **options), self._select)
+                self._do(lambda workspace: workspace.start(corpus, name=order.name, **options), self._started)
 
         self.app.push_screen(TrainingForm(corpus.summary.name), start)
 
@@ -171,7 +193,7 @@ class TrainingPane(Pane):
         def mix(ticked: list[str] | None) -> None:
             if ticked and (names := [name for name in ticked if name != _CACHE]):
                 self.say("Fitting the weights of the mixture…")
-                self._do(lambda w: w.mix(*names, cache=_CACHE in ticked).name, self._select)
+                self._do(lambda w: w.mix(*names, cache=_CACHE in ticked).name, self._started)
 
         if chosen := self.selected:
             kin = [
@@ -200,7 +222,7 @@ class TrainingPane(Pane):
             self.app.push_screen(Confirm("Delete", f"Delete the model {name} for good?"), delete)
 
     def hint(self) -> str:
-        return "Perplexity: as unsure as a choice among this many tokens. Lower is better."
+        return "Perplexity, on validation text: as unsure as a choice among this many tokens."
 
     def draw(self, width: int, height: int) -> Drawn:
         if not (chosen := self.selected):
@@ -211,21 +233,22 @@ class TrainingPane(Pane):
         table = [Text(), line((f"  {title:<{width - 25}}perplexity  {'state':>11}", MUTED))]
         for listing in self.listings[self._top : self._top + room]:
             marker = ("▸ ", KEY) if listing is chosen else "  "
-            table.append(line(marker, training.model_row(listing, width - 2, listing.name == self.in_use)))
+            table.append(
+                line(marker, training.model_row(listing, width - 2, chosen, listing.name == self.in_use))
+            )
         return [*self._detail(chosen, width, height - len(table)), *table]
 
     def _detail(self, listing: "Listing", width: int, height: int) -> list[Text]:
-        from engine.store.listing import baseline
-
-        lines = training.draw_run(listing, baseline(listing.corpus_key, self.listings), width, height)
+        name, level = self._level
+        lines = training.draw_run(listing, level if name == listing.name else None, width, height)
         if len(lines) < height - 4 and all(len(each.run.curve) < 2 for each in self.listings):
             lines += [Text(), *wrap("Press t to train a network, and watch it learn here.", width, MUTED)]
         return (lines + [Text()] * height)[: max(height, 0)]
 
-    def _select(self, name: str) -> None:
-        self._selected = name
+    def _started(self, name: str) -> None:
+        self._selected = self._next_writer = name
         self.focus_and_show()
-        self.redraw()
+        self._update(self.listings)
 
     def _do(self, work: "Callable[[Workspace], T]", done: Callable[[T], object]) -> None:
         if workspace := self.workspace:
@@ -244,6 +267,10 @@ class TrainingPane(Pane):
             if listing.name == self._awaited and listing.status == "done":
                 self._awaited = ""
                 self.post_message(self.Chosen(listing.name))
+            elif listing.name == self._next_writer and listing.status == "done":
+                self._next_writer = ""
+                self.post_message(self.Trained(listing.name))
+                self.say(f"{outcome(listing)[0]} It now writes: press space.")
             elif ended:
                 self._awaited *= listing.name != self._awaited
                 (self.complain if listing.problem else self.say)(outcome(listing)[0])

@@ -12,6 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from tui.drawing.ink import BAD, WARN, line
+from tui.remedies import with_keys
 from tui.widgets.bars import HintBar, KeyBar
 from tui.widgets.pager import Content, Pager
 
@@ -44,7 +45,7 @@ class Page(Screen[T]):
         raise NotImplementedError
 
     def say(self, text: str, *, error: bool = False) -> None:
-        self._said_at = time.monotonic()
+        text, self._said_at = with_keys(text), time.monotonic()
         self.hints.show(message=line(("✗ " + text, f"bold {BAD}") if error else (text, WARN)))
 
     def complain(self, text: str) -> None:

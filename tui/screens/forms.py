@@ -97,7 +97,10 @@ class Order(NamedTuple):
 
 
 class TrainingForm(Form[Order]):
-    """Shows only the fields that the chosen kind of model has."""
+    """Shows only the fields that the chosen kind of model has.
+
+    It opens on a network, since opening a text has trained its n-gram already.
+    """
 
     def __init__(self, corpus: str) -> None:
         own, budget = specs(Training), specs(Budget)
@@ -112,7 +115,7 @@ class TrainingForm(Form[Order]):
             "name": Spec("name", str, None, "What to call the model.", None, None, ()),
         }
         blanks = {"preset": "none", "seconds": f"up to {DEFAULT_SECONDS:.0f}", "epochs": "–"}
-        super().__init__(f"Train on {corpus}", declared, {}, blanks)
+        super().__init__(f"Train on {corpus}", declared, {"model": "lstm"}, blanks)
         self._show_relevant()
 
     def on_choice_changed(self, event: Choice.Changed) -> None:

@@ -20,8 +20,9 @@ from engine.store.listing import Listing
 from engine.workspace import Workspace
 from tui.drawing.ink import BAD, KEY, MUTED, line, meter, wrap
 from tui.drawing.results import row_samples, side_by_side
-from tui.drawing.training import model_row
+from tui.drawing.training import model_choice
 from tui.jobs import Job
+from tui.remedies import with_keys
 from tui.screens.asking import AskLine, Confirm, Pick
 from tui.screens.base import Page, Reader
 from tui.screens.help import help_view
@@ -164,7 +165,7 @@ class Lab(Page[Applied]):
         if (result := self.bench.result) and (row := self.bench.row):
 
             def content(width: int) -> list[Text | Table]:
-                notes = [each for note in result.notes for each in wrap(note, width, MUTED)]
+                notes = [each for note in result.notes for each in wrap(with_keys(note), width, MUTED)]
                 samples = side_by_side(result, width) if "name" in row else row_samples(row, width)
                 return [*notes, Text(), *samples]
 
@@ -183,7 +184,7 @@ class Lab(Page[Applied]):
                 self._names = names if self._compares() else self._names
                 self._start_afresh()
 
-        rows = {listing.name: model_row(listing, 56) for listing in self._listings}
+        rows = {listing.name: model_choice(listing, 56) for listing in self._listings}
         hint = "Each figure is a held-out perplexity."
         self.app.push_screen(
             Pick("Models", hint, rows, self._in_use, self._names if self._compares() else None), chosen
@@ -192,7 +193,7 @@ class Lab(Page[Applied]):
     def action_text(self) -> None:
         def chosen(path: str | None) -> None:
             if path:
-                self._text = path.strip().removeprefix("held-out")
+                self._text = "" if path.strip() == "held-out" else path.strip()
                 self._start_afresh()
 
         self.app.push_screen(
@@ -238,7 +239,7 @@ class Lab(Page[Applied]):
         workspace, names, text = self._workspace, self._subjects(), self._text
 
         def work(progress: Progress) -> Any:
-            trial = Trial(texts=workspace.texts(text), source=text) if text else Trial()
+            trial = Trial(given=workspace.given_text(text or None))
             return experiment([workspace.load(name) for name in names], trial, progress)
 
         def progress(share: float, stage: str) -> None:
@@ -249,7 +250,9 @@ class Lab(Page[Applied]):
 
         self._cancel()
         self._show(None)
-        self._job = Job(self, work, done, lambda message: self._show(None, line((message, BAD))), progress)
+        self._job = Job(
+            self, work, done, lambda message: self._show(None, line((with_keys(message), BAD))), progress
+        )
         progress(0, "loading the models")
 
     def _cancel(self) -> None:
@@ -259,6 +262,8 @@ class Lab(Page[Applied]):
 
     def _show(self, result: Result | None, *notice: Text) -> None:
         self._job = None
+        if result:
+            self.bench.border_subtitle = line(f"{', '.join(self._subjects())} on {result.tested_on}")
         self.bench.show(result, list(notice))
         self.hints.show(self.bench.hint)
         self.refresh_bindings()

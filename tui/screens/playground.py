@@ -112,11 +112,12 @@ class Playground(Page[None]):
         self.driver.seen()
         self.generate.show(event.view)
         if self.training.in_use != event.view.model:
-            self.training.in_use = event.view.model
-            self.training.redraw()
+            self.training.now_using(event.view.model)
 
     def on_remarked(self, event: Remarked) -> None:
         page_of(self).say(event.text, error=event.error)
+        if event.error and self.generate.playing:
+            self.generate.action_play()
 
     def on_corpus_pane_read(self) -> None:
         if self.corpus.corpus:
@@ -129,6 +130,9 @@ class Playground(Page[None]):
             self._show(self.generate)
         else:
             self.say(f"{event.name} is ready. Press space to let it write.")
+
+    def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
+        self.driver.do(lambda session: session.use(event.name))
 
     def on_training_pane_listed(self, event: TrainingPane.Listed) -> None:
         if event.improved:

@@ -5,7 +5,8 @@ from rich.text import Text
 from engine.evaluation.result import Plot, Result, Row
 from tui.drawing.ink import MUTED, beside, line, wrap
 from tui.drawing.plot import draw_plot
-from tui.drawing.results import result_table, row_samples, shown_columns
+from tui.drawing.results import result_table, row_samples
+from tui.remedies import with_keys
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.menu import scrolled
 
@@ -24,12 +25,12 @@ class Bench(Canvas, can_focus=True):
 
     @property
     def hint(self) -> str:
-        return shown_columns(self.result)[self._column].help if self.result else ""
+        return self.result.shown_columns[self._column].help if self.result else ""
 
     def show(self, result: Result | None, notice: list[Text]) -> None:
         if result is not self.result:
             self._row = self._top = self._panel = 0
-            columns = enumerate(shown_columns(result) if result else ())
+            columns = enumerate(result.shown_columns if result else ())
             self._column = next((i for i, column in columns if column.format not in ("", "d")), 0)
         self.result, self.notice = result, notice
         self.move()
@@ -37,7 +38,7 @@ class Bench(Canvas, can_focus=True):
     def move(self, rows: int = 0, columns: int = 0, panels: int = 0) -> None:
         if self.result:
             self._row = min(max(self._row + rows, 0), len(self.result.rows) - 1)
-            self._column = (self._column + columns) % len(shown_columns(self.result))
+            self._column = (self._column + columns) % len(self.result.shown_columns)
             self._panel += panels
         self.redraw()
 
@@ -45,10 +46,8 @@ class Bench(Canvas, can_focus=True):
         if not (result := self.result):
             return [each for text in self.notice for each in wrap(text, width)]
         lines = wrap(result.conclusion, width, "bold")
-        unranked = [note for note in result.notes if "not ranked" in note]
-        lines += [
-            each for note in (result.notes if height > 28 else unranked) for each in wrap(note, width, MUTED)
-        ][: height // 5]
+        notes = result.notes if height > 28 else result.cautions
+        lines += [each for note in notes for each in wrap(with_keys(note), width, MUTED)][: height // 5]
         heading, *rows = result_table(result, width, self._row, self._column)
         room = min(len(rows), max((height - len(lines)) // 2 - 1, 2))
         self._top = scrolled(self._top, self._row, len(rows), room)

@@ -1,5 +1,6 @@
 """Fills an n-gram table from an ARPA file, plain or gzipped."""
 
+import codecs
 import gzip
 import io
 import json
@@ -17,16 +18,17 @@ from engine.arrays import Floats, Ids
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.vocabulary import MARKERS, Vocabulary
 from engine.errors import UserError
-from engine.limits import MAX_ORDER, require_memory
-from engine.models.ngram.model import Ngram
+from engine.limits import MAX_ORDER
+from engine.memory import require_memory
+from engine.models.ngram.model import NO_UNK, Ngram
 from engine.models.ngram.table import MISSING, Level, find, spell_out
 from engine.progress import Progress, silent
+from engine.records import checked
 
 USUAL_SCHEME = Scheme("space", "line", "tokenised")
 COMMENT = "# nextword reads text as "  # other tools pass over a comment before \data\
 LN10 = math.log(10)
 _START = -1  # stands for the start marker until V is known
-_NO_UNK = -100.0  # KenLM's log10 probability for <unk> in a file that does not list it
 _COUNT = re.compile(rb"ngram\s+(\d+)\s*=\s*(\d{1,15})")
 
 
@@ -76,7 +78,8 @@ class _Parser:
 
     def parse(self) -> list[_Section]:
         for line in self._lines:
-            if line.endswith(b"\\data\\"):
+            line = line.removeprefix(codecs.BOM_UTF8)
+            if line == b"\\data\\":  # whole, since a toolkit's preamble may mention it
                 break
             if line.startswith(COMMENT.encode()):
                 self._note_scheme(line.removeprefix(COMMENT.encode()))
@@ -110,9 +113,8 @@ class _Parser:
     def _note_scheme(self, comment: bytes) -> None:
         try:
             noted = json.loads(comment)
-            self.scheme, self.glue = Scheme(**noted["scheme"]), dict(noted["glue"])
-            Reading(self.scheme.tokens, self.scheme.unit)
-        except (ValueError, TypeError, KeyError, UserError):
+            self.scheme, self.glue = checked(noted["scheme"], Scheme), checked(noted["glue"], dict[str, str])
+        except (ValueError, TypeError, KeyError, RecursionError):
             raise _Fault("the comment on how text is read is damaged") from None
 
     def _non_blank(self, file: io.BufferedIOBase) -> Iterator[bytes]:
@@ -161,7 +163,7 @@ def _build(vocabulary: Vocabulary, sections: list[_Section]) -> Ngram:
         key = np.unique(np.concatenate(keys)) if k else np.arange(size + 1)
         rows, *prefixes = (np.searchsorted(key, wanted) for wanted in keys)
         _refuse_repeats(rows, section)
-        log_prob, log_backoff = np.full(len(key), _NO_UNK * LN10), np.zeros(len(key))
+        log_prob, log_backoff = np.full(len(key), NO_UNK * LN10), np.zeros(len(key))
         if k:
             unlisted = np.ones(len(key), bool)
             unlisted[rows] = False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Ids, Mask
-from engine.limits import require_memory
+from engine.memory import require_memory
 from engine.models.ngram.table import MISSING, with_start_markers
 
 _BYTES_PER_TOKEN = 90  # to count one order, and to smooth it if every n-gram is new
@@ -25,9 +25,7 @@ class Counts:
 
 
 def check_room(tokens: int) -> None:
-    if tokens > 2_000_000:  # below that, asking takes longer than any harm it could prevent
-        remedy = "Use a lower order, or a shorter text."
-        require_memory(tokens * _BYTES_PER_TOKEN, "Counting the n-grams", remedy)
+    require_memory(tokens * _BYTES_PER_TOKEN, "Counting the n-grams", "Use a lower order, or a shorter text.")
 
 
 def count(ids: Ids, size: int) -> Iterator[Counts]:

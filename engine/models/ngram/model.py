@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors, prefixed, within
-from engine.corpus.vocabulary import END, Vocabulary
+from engine.corpus.vocabulary import END, UNKNOWN, Vocabulary
 from engine.models.ngram.table import MISSING, Level, find, followers, with_start_markers
 from engine.models.protocol import Explanation, LanguageModel, Reason
 from engine.progress import Progress, silent
@@ -17,6 +17,7 @@ from engine.progress import Progress, silent
 #: The table's row for the last token, the last two, and so on up to order - 1.
 Rows = tuple[int, ...]
 
+NO_UNK = -100.0  # KenLM's log10 probability for <unk> in an ARPA file that does not list it
 _BLOCK = 1 << 19
 
 
@@ -31,6 +32,10 @@ class Ngram(LanguageModel):
     @property
     def parameters(self) -> int:
         return sum(len(level.log_prob) + len(level.log_backoff) for level in self.levels)
+
+    @property
+    def lacks_unknown(self) -> bool:
+        return math.isclose(self._unigrams[UNKNOWN], NO_UNK * math.log(10), rel_tol=1e-6)
 
     def blank(self) -> Rows:
         return (MISSING,) * (self.order - 1)

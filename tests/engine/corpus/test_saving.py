@@ -1,6 +1,7 @@
 """However a text was saved, it gives the same tokens, or a message that names the cause."""
 
 import gzip
+import re
 import unicodedata
 import zipfile
 
@@ -8,7 +9,7 @@ import pytest
 
 from engine import UserError
 from engine.corpus import decode, sources
-from tests.support.texts import piped, units
+from tests.support.texts import TALES, piped, units
 
 PROSE = """\
 Zoë went down to the café by the river, as she did on every morning of the
@@ -35,7 +36,6 @@ SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16-be, no bom": lambda text: text.encode("utf-16-be"),
-    "cp1252": lambda text: text.encode("cp1252"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
@@ -68,8 +68,104 @@ def test_asian_encodings(workspace, write, text, encoding):
 
 
 def test_an_accent_late_in_a_file_is_seen(workspace, write):
-    corpus = workspace.read(write(("The day was long. " * 15_000 + "So to the café.").encode("cp1252")))
+    corpus = workspace.read(write((TALES * 4 + "So to the café.").encode("cp1252")))
     assert "café" in [*corpus.vocabulary.tokens, *corpus.extra]
+
+
+POLISH = """\
+Stary młynarz mieszkał nad rzeką i każdego ranka wychodził przed dom, żeby popatrzeć na wodę.
+Pewnego dnia przyszła do niego wnuczka i zapytała, dlaczego koło się nie kręci. Dziadek uśmiechnął się
+i odpowiedział, że rzeka też musi czasem odpocząć. Dziewczynka usiadła na ławce i czekała aż do wieczora,
+ale woda wciąż stała w miejscu. Dopiero w nocy spadł deszcz, a rano całą wieś obudził znajomy hałas.
+"""
+RUSSIAN = """\
+Старый мельник жил у реки и каждое утро выходил из дома посмотреть на воду. Однажды к нему пришла внучка
+и спросила, почему колесо не крутится. Дед улыбнулся и ответил, что реке тоже нужно иногда отдыхать.
+"""
+GERMAN = """\
+Der alte Müller wohnte am Fluß und ging jeden Morgen vor das Haus, um auf das Wasser zu schauen. Eines
+Tages kam seine Enkelin und fragte, warum sich das große Rad nicht drehe. Er lächelte und sagte, daß auch
+der Fluß sich manchmal ausruhen müsse. Das Mädchen setzte sich auf die Bank und wartete bis zum Abend.
+"""
+CURLY = re.sub(r'"(.*?)"', r"“\1”", TALES, flags=re.DOTALL).replace("'", "’")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (PROSE, "cp1252"),
+        (CURLY, "cp1252"),
+        (GERMAN, "latin-1"),
+        (POLISH, "iso8859-2"),
+        (POLISH, "cp1250"),
+        (RUSSIAN, "cp866"),
+        (RUSSIAN, "cp1251"),
+        (RUSSIAN, "koi8-r"),
+        (RUSSIAN, "mac-cyrillic"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_older_encodings_are_read_rightly(workspace, write, text, encoding):
+    clean = workspace.read(piped(text)).summary.fingerprint
+    assert workspace.read(write(text.encode(encoding))).summary.fingerprint == clean
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(NAMES, "cp1252"), (PLAY, "cp1252"), (GERMAN, "mac-roman"), (CURLY, "mac-roman")],
+    ids=lambda value: value[:12],
+)
+def test_an_unclear_encoding_is_asked_for(workspace, write, text, encoding):
+    path = write(text.encode(encoding))
+    with pytest.raises(UserError, match=r"encoding of text.txt is unclear.*--encoding"):
+        workspace.read(path)
+    clean = workspace.read(piped(text)).summary.fingerprint
+    assert workspace.read(path, encoding=encoding).summary.fingerprint == clean
+
+
+@pytest.mark.parametrize("stray", [b"\x92", b"\xe9"])
+@pytest.mark.parametrize("text", [CURLY, PROSE, RUSSIAN, CHINESE], ids=lambda text: text[:12])
+def test_a_stray_byte_garbles_nothing(workspace, write, text, stray):
+    path = write(text.encode() + b"It" + stray + b"s late.\n")
+    with pytest.raises(UserError, match=r"UTF-8 with damaged bytes.*--encoding utf-8"):
+        workspace.read(path)
+    summary = workspace.read(path, encoding="utf-8").summary
+    assert summary.fingerprint == workspace.read(piped(text + "It\ufffds late.\n")).summary.fingerprint
+    assert f"text.txt is damaged at line {text.count(chr(10)) + 1}:" in summary.remarks[0]
+
+
+def test_damage_is_told_wherever_a_file_is_read(cli, adopt, write):
+    adopt("kn", "bigram")
+    path = write(b"The owl\x92s nest was in the old tree. The cat saw it.\n" * 3)
+    for words in (
+        ["corpus", path, "--json"],
+        ["eval", "kn", path],
+        ["compare", "kn", "--samples", 2, "--json", "--text", path],
+        ["mix", "kn", "bigram", "--valid", path],
+        ["train", "starter", "--valid", path],
+    ):
+        assert "damaged at lines 1, 2, 3:" in cli(*words, "--encoding", "utf-8").err, words
+
+
+def test_the_mark_for_damage_in_a_sound_file_is_no_damage(workspace):
+    assert workspace.read(piped("It\ufffds late.")).summary.damage == []
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [(PROSE + "é", "utf-8"), (CHINESE + "猫", "gbk"), (PROSE + "é", "utf-16")]
+)
+def test_a_file_cut_in_its_last_character_reads(workspace, write, text, encoding):
+    summary = workspace.read(write(text.encode(encoding)[:-1])).summary
+    assert summary.fingerprint == workspace.read(piped(text[:-1])).summary.fingerprint
+    assert "ends in the middle of a character" in summary.remarks[0]
+
+
+@pytest.mark.parametrize("space", "\xa0\u2009\u202f\u3000")
+@pytest.mark.parametrize("capital", "IJ")
+def test_an_ellipsis_with_odd_spaces_reads(workspace, space, capital):
+    text = f"But {capital} . . . I do not know. Nor does he."
+    spaced = text.replace(" .", f"{space}.")
+    assert units(workspace.read(piped(spaced))) == units(workspace.read(piped(text)))
 
 
 def test_encoding_can_be_named(workspace, write):
@@ -86,7 +182,8 @@ def test_encoding_can_be_named(workspace, write):
         (b"{\\rtf1\\ansi hello}", {}, "Rich Text"),
         (bytes(range(256)) * 9, {}, "binary file"),
         (gzip.compress(b"some text" * 99, mtime=0)[:-12], {}, "damaged gzip"),
-        (b"fine\ncaf\xe9 noir", {"encoding": "utf-8"}, "not valid utf-8 at line 2"),
+        (b"fine\n" + b"caf\xe9 " * 60, {"encoding": "utf-8"}, "not valid utf-8 at line 2, nor in 59"),
+        (b"text", {"encoding": "base64"}, "no text encoding called base64"),
         (b"text", {"encoding": "klingon"}, "no text encoding called klingon"),
         (b"\\data\\\nngram 1=3\n", {}, "nextword import"),
     ],

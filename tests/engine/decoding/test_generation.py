@@ -23,14 +23,14 @@ def test_a_wide_beam_equals_exhaustive_search(seed, length, penalty, least):
     model = random_model(seed)
     texts = [(*body, 0) for n in range(least, length) for body in itertools.product([2, 3], repeat=n)]
     texts += itertools.product([2, 3], repeat=length)
-    texts.sort(key=lambda text: -model.score(text).sum() / len(text) ** penalty)
-    found = beam_search(model, (), 100, length, best=3, length_penalty=penalty, min_tokens=least)
+    texts.sort(key=lambda text: -model.score((3, *text))[1:].sum() / len(text) ** penalty)
+    found = beam_search(model, [3], 100, length, best=3, length_penalty=penalty, min_tokens=least)
     assert [tuple(hypothesis.tokens) for hypothesis in found] == texts[:3]
 
 
 def test_only_the_best_extensions_can_finish():
     model = Scripted(lambda _: [0.2, 0, 0.5, 0.3])
-    first = next(beam_steps(model, (), 2, 5, runners_up=1))
+    first = next(beam_steps(model, [2], 2, 5, runners_up=1))
     assert ([h.token for h in first.live], [h.token for h in first.pruned], first.finished) == (
         [2, 3],
         [0],
@@ -60,8 +60,8 @@ def test_the_prompt_is_in_neither_a_beams_length_nor_its_score(zoo, name):
 
 def test_a_trace_has_both_winners_and_the_greedy_text(zoo):
     model = zoo.load("kn")
-    state = model.language_model.read(model.codec.encode_prompt("The cat").ids.tolist())
-    trace = trace_beam(model.language_model, state, None, 4)
+    context = model.codec.encode_prompt("The cat").ids.tolist()
+    trace = trace_beam(model.language_model, context, None, 4)
     for line, options in (
         (trace.greedy, {"temperature": 0}),
         (trace.plain, {"beam": 4}),
@@ -112,3 +112,37 @@ def test_novel_gives_up_when_nothing_is_new(workspace):
 def test_requests_that_make_no_sense_are_refused(zoo, options):
     with pytest.raises(UserError):
         zoo.load("kn").generate(**options)
+
+
+@pytest.mark.parametrize("options", [{}, {"temperature": 0}, {"top_k": 2}, {"beam": 5}])
+def test_no_unit_is_empty_however_likely_the_model_finds_it(workspace, options):
+    model = workspace.train(piped("a\nb\nc\n" * 5), order=1, tokens="space")
+    assert all(sample.text for sample in model.generate(samples=5, seed=0, **options))
+    [long] = model.generate(no_stop=True, max_tokens=60, seed=0, **options)
+    assert ("</s>", "</s>") not in itertools.pairwise(long.tokens)
+    end = model.next("", top=1)[0]
+    assert (end.token, end.p_sampled, end.cut) == ("</s>", 0, "never generated")
+    assert end.p > 0.4  # the model's own probability, which scoring uses, is as it was
+
+
+def test_no_unit_is_only_white_space(workspace):
+    model = workspace.train(piped("a b c\nd e f\n"), order=1, tokens="char", unit="line")
+    assert all(sample.text.strip() for sample in model.generate(samples=200, seed=0))
+
+
+def test_novel_samples_are_not_in_the_held_out_text_either(workspace):
+    words = ["".join(letters) for letters in itertools.product("abcdefg", repeat=3)]
+    np.random.default_rng(0).shuffle(words)
+    model = workspace.train(piped("\n".join(words[:300])), order=2)
+    assert len(model.corpus.valid.ids)
+    texts = {sample.text for sample in model.generate(samples=300, novel=True, seed=0)}
+    assert texts & set(words[300:])
+    assert not texts & set(words[:300])
+
+
+def test_novel_samples_of_one_stream_are_nowhere_in_it(workspace):
+    text = "abcabdabeacd\n"
+    model = workspace.train(piped(text), tokens="char", unit="none", order=2)
+    found = model.generate(samples=10, max_tokens=3, novel=True, seed=0)
+    assert len(found) == 10
+    assert not any(sample.text in text for sample in found)

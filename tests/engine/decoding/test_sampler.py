@@ -75,7 +75,7 @@ def test_top_k_changes_only_the_sampled_column():
 
 def test_each_step_records_which_filter_cut_what():
     model, sampler = Scripted(lambda _: [0.05, 0.3, 0.35, 0.2, 0.1]), Sampler(top_k=3, top_p=0.8)
-    [step] = next(generate(model, [()], sampler, [np.random.default_rng(0)], 1, top=5)).values()
+    [step] = next(generate(model, [[2]], sampler, [np.random.default_rng(0)], 1, top=5)).values()
     cuts = {candidate.token: candidate.cut for candidate in step.candidates}
     assert cuts == {"a": None, "<unk>": "never generated", "b": None, "c": "top-p", "</s>": "top-k"}
 

@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from engine import UserError
+from engine.corpus.given import GivenText
 from engine.evaluation.compare import compare
 from engine.evaluation.lab import EXPERIMENTS
 from engine.evaluation.lab_decoding import decoding
@@ -14,7 +15,7 @@ from engine.evaluation.lab_sparsity import sparsity
 from engine.evaluation.report import report
 from engine.evaluation.trial import Effort, Trial
 from engine.progress import Cancelled
-from tests.support.texts import HOSTILE, piped
+from tests.support.texts import HOSTILE
 
 QUICK = Trial(Effort(samples=6))
 
@@ -22,7 +23,7 @@ QUICK = Trial(Effort(samples=6))
 def test_scoring_training_text_is_flagged(zoo):
     model = zoo.load("kn")
     assert model.evaluate("starter").trained_on
-    assert "flatter" in sparsity(model, Trial(Effort(samples=2), texts=zoo.texts("starter"))).notes[0]
+    assert "flatter" in sparsity(model, Trial(Effort(samples=2), given=zoo.given_text("starter"))).notes[0]
     fresh = model.evaluate(text="The owl sold the mill to a duck.")
     assert not fresh.trained_on
     assert "only 10 tokens" in fresh.notes[0]
@@ -38,24 +39,19 @@ def test_compare_ranks_on_the_test_part(zoo):
     )
     assert row["interval"][0] < row["perplexity"] < row["interval"][1]
     assert (row["unknown"], len(row["samples"])) == (len(test.spellings), 10)
-    assert result.conclusion.startswith("mix predicts best")
-
-
-def test_compare_counts_only_the_positions_that_all_know(workspace):
-    models = [workspace.train(piped(text), order=1, smoothing="mle") for text in ("a b b c\n", "a a b d\n")]
-    rows = compare(models, Trial(Effort(samples=2), texts=["b c d"])).rows
-    assert [row["perplexity"] for row in rows] == pytest.approx([(2 / 5 * 1 / 5) ** -0.5, 5])
+    assert result.tested_on == "the test part of starter"
 
 
 def test_compare_does_not_rank_other_tokens_or_seen_text(workspace, zoo):
     letters = workspace.train("starter", tokens="char", order=3, name="letters")
     result = compare(
-        [zoo.load("kn"), letters], Trial(Effort(samples=2), texts=["The owl sold the mill to a duck."])
+        [zoo.load("kn"), letters],
+        Trial(Effort(samples=2), given=GivenText(["The owl sold the mill to a duck."])),
     )
     assert [row["rank"] for row in result.rows] == [None, None]
     assert "does not pay for spacing" in " ".join(result.notes)
     seen = compare(
-        [zoo.load("kn"), zoo.load("bigram")], Trial(Effort(samples=2), texts=workspace.texts("starter"))
+        [zoo.load("kn"), zoo.load("bigram")], Trial(Effort(samples=2), given=zoo.given_text("starter"))
     )
     assert [row["rank"] for row in seen.rows] == [None, None]
     assert "trained on this text" in " ".join(seen.notes)

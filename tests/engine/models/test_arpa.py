@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.corpus.reading import Reading
-from engine.models.ngram.arpa_reader import read_arpa
+from engine.models.ngram.arpa_reader import COMMENT, read_arpa
 
 SOUND = """\\data\\
 ngram 1=5
@@ -150,3 +150,25 @@ def test_what_arpa_cannot_express_is_refused(workspace, tiny, options, reason):
     with pytest.raises(UserError, match=reason):
         workspace.export_model(workspace.train(tiny, **options).name, "out.arpa")
     assert not os.path.exists("out.arpa")
+
+
+def test_a_preamble_that_describes_the_format_is_passed_over(write):
+    preamble = "Data begin at: \\data\\\nngram 1=nr  # how many\n\\1-grams:\np wd bo\n\n"
+    assert read_arpa(write(preamble + SOUND), Reading()).order == 3
+
+
+@pytest.mark.parametrize("glue", ['{"!": 1}', "[]"])
+def test_a_comment_with_a_wrong_type_is_refused(write, glue):
+    comment = (
+        f'{COMMENT}{{"scheme": {{"tokens": "word", "unit": "line", "layout": "lines"}}, "glue": {glue}}}\n'
+    )
+    with pytest.raises(UserError, match="line 1, the comment"):
+        read_arpa(write(comment + SOUND), Reading())
+
+
+def test_a_model_without_unk_gives_a_readable_figure_and_says_why(cli, write):
+    without = SOUND.replace("-1.0\t<unk>\n", "").replace("1=5", "1=4")
+    assert cli("import", write(without, "m.arpa"), "--name", "m").status == 0
+    ran = cli("eval", "m", write("a big red b ran"))
+    assert re.search(r" \d\.\de\+50 ", ran.out)
+    assert re.search(r"lists no <unk>.*3 known tokens alone it is 3.41", ran.err)

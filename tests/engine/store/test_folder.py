@@ -11,6 +11,7 @@ from engine import UserError, Workspace
 from engine.session import Session
 from engine.store import files
 from engine.store.events import Checkpoint, Ended
+from engine.store.folder import FORMAT
 from engine.store.journal import Journal
 
 DAMAGE = {
@@ -44,7 +45,7 @@ def test_a_model_whose_log_is_lost_still_works(cli, adopt, home):
 
 def test_a_folder_from_a_newer_version_says_to_upgrade(cli, adopt, home):
     adopt("kn", "bigram")
-    (home / "models/kn/model.json").write_text(json.dumps({"format": 2, "anything": "else"}))
+    (home / "models/kn/model.json").write_text(json.dumps({"format": FORMAT + 1, "anything": "else"}))
     for command in ("generate", "resume"):
         assert "newer version" in cli(command, "kn").err
     assert {row["name"]: row["status"] for row in cli("models", "--json").rows} == {

@@ -8,24 +8,13 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.store.events import Checkpoint, Working
-from engine.store.folder import WEIGHTS, Folder
-from engine.training import recurrent
+from engine.store.folder import Folder
+from engine.training import plan, recurrent
 from engine.training.batches import PAD, Shuffled, Streams
 from engine.training.softmax import SampledSoftmax
 from engine.training.trainer import Trainer
-from engine.training.worker import work
+from tests.support.runs import carry_on, weights
 from tests.support.texts import TINY, piped
-
-
-def carry_on(workspace, name):
-    """Resume in this process."""
-    folder = workspace.home.folder(name)
-    folder.prepare_launch(0)
-    work(folder)
-
-
-def weights(workspace, name):
-    return {key: array.tobytes() for key, array in workspace.home.folder(name).read(WEIGHTS)[1].items()}
 
 
 @pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
@@ -34,6 +23,19 @@ def test_batch_and_window_shrink_to_fit_a_tiny_text(workspace, tiny, cell):
     assert model.run.sizes["window"] * model.run.sizes["batch"] <= 12
     assert model.generate("blue", temperature=0)[0].text == "owl sleeps"
     assert model.run.valid_perplexity is None
+
+
+@pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
+def test_every_weight_learns_and_the_state_remembers(workspace, cell):
+    """The last word follows from the first alone, so it must be carried past the one between."""
+    text = piped("".join(f"{first} then {last}\n" for first, last in ("ab", "cd", "ef") * 1000))
+    first = workspace.train(text, model=cell, width=32, steps=1, rate=1e-9).language_model.save()[1]
+    model = workspace.train(text, model=cell, width=32, steps=200)
+    assert [model.next(f"{word} then", top=1)[0].token for word in "ace"] == ["b", "d", "f"]
+    for name, learned in model.language_model.save()[1].items():
+        # Weight decay alone would move a frozen matrix, but only by scaling it.
+        scale = np.vdot(first[name], learned) / max(np.vdot(first[name], first[name]), 1e-12)
+        assert np.abs(learned - scale * first[name]).max() > 0.01, name
 
 
 @pytest.mark.parametrize("options", [{}, {"tokens": "char", "unit": "line"}, {"model": "gru", "layers": 2}])
@@ -88,7 +90,25 @@ def test_a_default_run_stops_once_it_only_overfits(workspace):
     noise = " ".join(f"w{n}" for n in np.random.default_rng(0).integers(60, size=2600))
     model = workspace.train(piped(noise), tokens="space", model="lstm", dropout=0, width=48)
     assert "overfit" in model.run.ended.reason
-    assert model.run.curve[-1].valid_loss > math.log(model.run.valid_perplexity)
+    best = math.log(model.run.valid_perplexity)
+    worse = [point.valid_loss > best + 0.02 for point in model.run.curve]
+    assert worse[-4:] == [False, True, True, True]
+
+
+@pytest.mark.parametrize("held_out", [True, False])
+def test_a_default_run_that_still_improves_names_the_limit_that_ended_it(
+    workspace, tiny, monkeypatch, held_out
+):
+    monkeypatch.setattr(plan, "_MOST_EPOCHS", 1)
+    monkeypatch.setattr(plan, "_FEWEST_TOKENS", 12)
+    model = workspace.train("starter" if held_out else tiny, model="rnn", width=8)
+    assert model.run.curve[-1].best
+    assert model.run.ended.reason.startswith("It ended after 1 epoch")
+
+
+def test_a_default_run_that_the_clock_ends_says_so(workspace, monkeypatch):
+    monkeypatch.setattr(recurrent, "DEFAULT_SECONDS", 0.1)
+    assert "after a minute" in workspace.train("starter", model="rnn", width=8).run.ended.reason
 
 
 def test_a_long_validation_pass_shows_progress(workspace, monkeypatch):
@@ -114,7 +134,9 @@ def test_a_device_that_is_not_there_is_refused(workspace, tiny, monkeypatch):
     not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="there is no GPU"
 )
 def test_a_model_trained_on_a_gpu_loads_on_the_processor(workspace):
-    model = workspace.train("starter", model="lstm", steps=100)
+    model = workspace.train(
+        "starter", model="lstm", steps=100, device="cuda" if torch.cuda.is_available() else "mps"
+    )
     valid = model.corpus.valid
     assert model.run.sizes["device"] != "cpu"
     assert np.exp(-model.language_model.score(valid.ids)[valid.known].mean()) == pytest.approx(

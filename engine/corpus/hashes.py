@@ -1,0 +1,44 @@
+"""Hashes of spans of token ids, by which equal spans are found without comparing them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.arrays import Ids, Mask
+
+Hashes = NDArray[np.uint64]
+
+_BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
+_SPANS_AT_ONCE = 1 << 18
+
+
+def hash_spans(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
+    """Σ (id + 1) · BASE^(offset in the span), modulo 2**64. The spans come in the text's order."""
+    hashes = np.empty(len(starts), np.uint64)
+    for first in range(0, len(starts), _SPANS_AT_ONCE):
+        some = slice(first, first + _SPANS_AT_ONCE)
+        offset = starts[first]
+        block = ids[offset : stops[some][-1]]
+        hashes[some] = _from_running_sums(block, starts[some] - offset, stops[some] - offset)
+    return hashes
+
+
+def contains(known: Hashes, asked: Hashes) -> Mask:
+    """Which of the hashes asked about are among those known, which are sorted."""
+    if not len(known):
+        return np.zeros(len(asked), bool)
+    found: Mask = known[np.searchsorted(known, asked).clip(max=len(known) - 1)] == asked
+    return found
+
+
+def _from_running_sums(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
+    """A span's hash is the difference of two running sums, divided by BASE^start."""
+    terms = _powers(_BASE, len(ids) + 1)
+    terms[0] = 0
+    terms[1:] *= (ids + 1).astype(np.uint64)
+    sums = np.cumsum(terms, out=terms)
+    return (sums[stops] - sums[starts]) * _powers(pow(_BASE, -1, 2**64), len(sums))[starts]
+
+
+def _powers(base: int, count: int) -> Hashes:
+    powers = np.full(count, base, np.uint64)
+    return np.cumprod(powers, out=powers)

@@ -1,0 +1,79 @@
+"""How much memory this process may still take, and the check that some work will fit."""
+
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from engine.errors import NoRoom
+
+_WORTH_ASKING = 100e6  # bytes; below this, asking takes longer than any harm that it could prevent
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def require_memory(needed: float, work: str, remedy: str, *, mapped: float = 0) -> None:
+    """Refuse work that would not fit, before it starts. It may also take `mapped` bytes of addresses."""
+    if needed < _WORTH_ASKING:
+        return
+    for wanted, free in ((needed, _free_memory()), (needed + mapped, _free_addresses())):
+        if wanted > free:
+            figures = f"about {wanted / 1e6:,.0f} MB of memory, and {max(free, 0) / 1e6:,.0f} MB is free"
+            raise NoRoom(f"{work} needs {figures}.", remedy)
+
+
+def _free_memory() -> float:
+    """The least that the machine, any container and any Slurm job leave."""
+    import psutil
+
+    rooms = [psutil.virtual_memory().available, *_room_in_groups()]
+    if allowed := _slurm_allowance():
+        rooms.append(allowed - psutil.Process().memory_info().rss)
+    return float(min(rooms))
+
+
+def _free_addresses() -> float:
+    """What `ulimit -v` leaves."""
+    import psutil
+
+    ceiling, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if ceiling == resource.RLIM_INFINITY:
+        return float("inf")
+    return float(ceiling - psutil.Process().memory_info().vms)
+
+
+def _room_in_groups() -> Iterator[int]:
+    """What is left under each limit of Linux's control groups, by which containers are held.
+
+    A group is held by its parents' limits too. Inside a container, the root is the container's own group.
+    """
+    with suppress(OSError):
+        for line in _OWN_GROUPS.read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if not controllers:  # version 2
+                root, names = _GROUPS, ("memory.max", "memory.current", "")
+            elif "memory" in controllers.split(","):
+                root, names = _GROUPS / "memory", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+            else:
+                continue
+            inner = Path(group.lstrip("/"))
+            for folder in (inner, *inner.parents):
+                with suppress(OSError, ValueError, KeyError):  # there is no such group, or its limit is "max"
+                    yield _room_in_group(root / folder, *names)
+
+
+def _room_in_group(folder: Path, limit_file: str, usage_file: str, prefix: str) -> int:
+    limit, usage = int((folder / limit_file).read_text()), int((folder / usage_file).read_text())
+    statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+    # Usage counts cached files, which the kernel drops to make room.
+    cached = int(statistics[f"{prefix}active_file"]) + int(statistics[f"{prefix}inactive_file"])
+    return limit - usage + cached
+
+
+def _slurm_allowance() -> int:
+    """In bytes, or 0. A cluster without control groups still kills a job that takes more than this."""
+    with suppress(ValueError):
+        per_node = int(os.environ.get("SLURM_MEM_PER_NODE", "0"))
+        per_core = int(os.environ.get("SLURM_MEM_PER_CPU", "0"))
+        return (per_node or per_core * int(os.environ.get("SLURM_CPUS_ON_NODE", "0"))) << 20
+    return 0

@@ -1,0 +1,178 @@
+"""Held-out text is text that training never saw, however a text repeats itself."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.texts import TALES, TINY, piped
+
+BOOK, STORY = TALES[:60_000], TALES[60_000:]
+WORDS = sorted(set(re.findall(r"\b[a-z]{3,}\b", TALES)))
+
+
+def lines(corpus, *parts):
+    spelled = [*corpus.vocabulary.tokens, *corpus.extra]
+    tokens = [spelled[token] for part in parts for token in corpus.parts[part]]
+    return [line.strip() for line in re.split("</s>|\n", " ".join(tokens)) if line.strip()]
+
+
+def seen_share(corpus):
+    return corpus.copies.seen_share(np.concatenate([corpus.valid.ids, corpus.test.ids]))
+
+
+def edited(text, share):
+    rng = np.random.default_rng(0)
+    return re.sub(
+        r"\b[a-z]+\b",
+        lambda word: rng.choice(["", "odd", "very old"]) if rng.random() < share else word[0],
+        text,
+    )
+
+
+def songs(count, refrain_apart):
+    rng = np.random.default_rng(0)
+
+    def stanza(length):
+        return "\n".join(" ".join(rng.choice(WORDS, 5)).capitalize() + "," for _ in range(length))
+
+    choruses = [stanza(2) for _ in range(count)]
+    between = "\n\n" if refrain_apart else "\n"
+    return "\n\n".join(stanza(4) + between + chorus for chorus in choruses for _ in range(3))
+
+
+@pytest.mark.parametrize(
+    "second",
+    [BOOK, edited(BOOK, 0.02), edited(BOOK, 0.15), BOOK.replace('"', "").upper(), BOOK[20_000:]],
+    ids=["a copy", "a few words changed", "many changed", "other marks and case", "an excerpt"],
+)
+def test_a_second_edition_does_not_flatter_the_figure(workspace, second):
+    alone = workspace.train(piped(BOOK), piped(STORY), order=5).run.valid_perplexity
+    corpus = workspace.read(piped(BOOK), piped(second), piped(STORY))
+    assert workspace.train(corpus, order=5).run.valid_perplexity > 0.85 * alone
+    summary = corpus.summary
+    assert summary.repeated_tokens == pytest.approx(workspace.read(piped(second)).summary.tokens, rel=0.1)
+    assert summary.train_tokens > 0.85 * summary.tokens  # the repeats are trained on
+    assert summary.valid_tokens + summary.test_tokens > 1500
+    assert sum(map(len, corpus.parts.values())) == summary.tokens
+
+
+@pytest.mark.parametrize("reading", [{"tokens": "char"}, {"unit": "none"}, {"unit": "paragraph"}])
+def test_nor_does_it_however_the_text_is_read(workspace, reading):
+    corpus = workspace.read(piped(BOOK), piped(edited(BOOK, 0.03)), piped(STORY), **reading)
+    assert len(corpus.valid.ids) > 400
+    assert seen_share(corpus) < 0.03
+
+
+def test_many_copies_still_leave_both_held_out_parts(workspace):
+    corpus = workspace.read(*[piped(STORY)] * 30)
+    assert min(len(corpus.valid.ids), len(corpus.test.ids)) > 100
+    assert seen_share(corpus) < 0.03
+
+
+@pytest.mark.parametrize("refrain_apart", [True, False])
+def test_a_chorus_is_trained_on_every_time_and_never_held_out(workspace, refrain_apart):
+    corpus = workspace.read(piped(songs(80, refrain_apart)))
+    held_out, trained = lines(corpus, "valid", "test"), Counter(lines(corpus, "train"))
+    assert len(held_out) > 50
+    assert not set(held_out) & set(trained)
+    assert list(trained.values()).count(3) == 2 * 80
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6), st.floats(0, 1.2), st.sampled_from(["char", "word"]))
+def test_no_held_out_line_of_a_list_is_in_training(workspace, seed, skew, tokens):
+    rng, odds = np.random.default_rng(seed), np.arange(1, 801) ** -skew
+    items = [f"{WORDS[n]} {WORDS[-n]}" for n in rng.choice(800, 2500, p=odds / odds.sum())]
+    corpus = workspace.read(piped("\n".join(items)), tokens=tokens)
+    held_out, trained = lines(corpus, "valid", "test"), Counter(lines(corpus, "train"))
+    assert len(held_out) == len(set(held_out)) > 10
+    assert not set(held_out) & set(trained)
+    assert max(trained.values()) == max(Counter(items).values())
+
+
+def test_one_repeated_line_in_a_list_is_enough(workspace):
+    [first, *_] = lines(workspace.read(piped("\n".join(WORDS))), "valid")
+    corpus = workspace.read(piped("\n".join([*WORDS, first.replace(" ", "")])))
+    assert lines(corpus, "train").count(first) == 2
+
+
+def test_a_long_passage_counts_however_small_a_share_it_is(workspace):
+    passage = TALES[1000:3000]
+    summary = workspace.read(piped(TALES + "\n\n" + passage)).summary
+    assert 0.02 < summary.repeated_tokens / summary.tokens < 0.03
+    assert summary.split_fingerprint != summary.fingerprint
+
+
+def test_a_text_without_repeats_keeps_its_plain_split(workspace):
+    summary = workspace.read("starter").summary
+    assert (summary.repeated_tokens, summary.remarks) == (0, [])
+    assert (summary.valid_tokens, summary.test_tokens) == (972, 1016)
+    assert summary.split_fingerprint == summary.fingerprint
+
+
+def test_runs_that_repeat_by_chance_are_no_repeats(workspace):
+    chords = " ".join(np.random.default_rng(0).choice(["C", "F", "G"], 20_000))
+    summary = workspace.read(piped(chords), tokens="space").summary
+    assert (summary.repeated_tokens, summary.valid_tokens) == (0, 1000)
+
+
+def test_where_all_lines_share_phrases_training_keeps_most_of_the_text(workspace):
+    rng = np.random.default_rng(0)
+    phrases = [" ".join(rng.choice(WORDS, 9)) for _ in range(1500)]
+    text = "\n".join(" ".join(rng.choice(phrases, 6)) for _ in range(3000))
+    summary = workspace.read(piped(text), unit="line").summary
+    assert summary.train_tokens > 0.75 * summary.tokens
+
+
+def test_a_text_that_is_tiny_but_for_its_repeats_says_so(workspace):
+    summary = workspace.read(piped(TINY * 400)).summary
+    assert summary.train_tokens == summary.tokens
+    assert "apart from its repeats, is too small" in summary.remarks[1]
+
+
+def test_a_valid_file_is_taken_as_given(workspace):
+    corpus = workspace.read(piped(BOOK * 2), valid=piped(STORY + BOOK[:3000]))
+    assert len(corpus.train) == corpus.summary.tokens
+    assert len(corpus.valid.ids) == workspace.read(piped(STORY + BOOK[:3000])).summary.tokens
+
+
+def test_the_command_says_how_much_is_repeated(cli, write):
+    paths = write(BOOK, "a.txt"), write(BOOK, "a copy.txt")
+    assert "50% of the text is repeated" in cli("corpus", *paths).out
+    row = cli("corpus", *paths, "--json").json
+    parts = ("train_tokens", "valid_tokens", "test_tokens", "set_aside_tokens")
+    assert sum(row[part] for part in parts) == row["tokens"]
+
+
+@pytest.mark.parametrize("seen", [0.3, 0.45, 0.55, 0.8])
+def test_every_command_agrees_on_whether_a_text_was_trained_on(cli, workspace, write, seen):
+    """A shuffled list, of which a few probes would find nothing."""
+    order = np.random.default_rng(0).permutation(WORDS).tolist()
+    known, fresh = order[:500], order[500:]
+    text = write(
+        "\n".join(
+            np.random.default_rng(1).permutation(known[: int(300 * seen)] + fresh[: int(300 * (1 - seen))])
+        )
+    )
+    corpus = workspace.read(piped("\n".join(known)), valid=text)
+    model = workspace.train(corpus, name="m", order=2)
+    verdicts = {
+        corpus.summary.valid_seen,
+        model.evaluate(text).trained_on,
+        cli("compare", "m", "--text", text, "--samples", 2, "--json").json["trained_on"],
+        "was trained on" in cli("lab", "memory", "m", "--text", text, "--samples", 2, "--json").err,
+        "was trained on" in cli("mix", "m", "--cache", "--valid", text).err,
+    }
+    assert verdicts == {seen > 0.5}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("alice", 61.30), ("pride_and_prejudice", 104.34), ("moby_dick", 203.04)]
+)
+def test_novels_keep_their_figures(workspace, corpora, name, expected):
+    model = workspace.train(corpora / f"books/{name}.txt")
+    assert model.run.valid_perplexity == pytest.approx(expected, abs=0.01)

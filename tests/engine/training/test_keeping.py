@@ -1,0 +1,149 @@
+"""Nothing that a run has gained is lost: not the best weights, and not the best order."""
+
+import contextlib
+import itertools
+
+import numpy as np
+import pytest
+
+from engine import UserError
+from engine.errors import NoRoom
+from engine.models.ngram import counting, estimation
+from engine.models.recurrent import Recurrent
+from engine.training import recurrent, validation
+from engine.training.level import Levels
+from engine.training.trainer import Trainer
+from tests.support.runs import carry_on, weights
+from tests.support.texts import TALES, piped
+
+NETWORK = {"name": "net", "model": "lstm", "width": 16}
+
+
+def whole_figure(workspace, name="net"):
+    model = workspace.load(name)
+    valid = model.corpus.valid
+    return np.exp(-model.language_model.score(valid.ids)[valid.known].mean())
+
+
+@pytest.fixture
+def sampled(workspace, monkeypatch):
+    """A corpus whose checkpoints score only a part of its validation text."""
+    monkeypatch.setattr(recurrent, "SHORT", 0)
+    monkeypatch.setattr(recurrent, "_CHECKING", 0)
+    return workspace.read(piped(TALES[:66_000]), valid=piped(TALES[66_000:]))
+
+
+def test_a_short_validation_text_is_always_scored_whole(workspace, monkeypatch):
+    monkeypatch.setattr(recurrent, "_CHECKING", 0)
+    corpus = workspace.read(piped(TALES[:66_000]), valid=piped(TALES[66_000:]))
+    assert {point.valid_share for point in workspace.train(corpus, steps=5, **NETWORK).run.curve} == {1}
+
+
+def test_a_leg_that_gains_nothing_keeps_the_weights_and_says_so(workspace, monkeypatch):
+    before = workspace.train("starter", steps=40, **NETWORK).run.valid_perplexity
+    kept, step = weights(workspace, "net"), Trainer.step
+    monkeypatch.setattr(Trainer, "step", lambda trainer, number, pace: step(trainer, number, -pace))  # uphill
+    run = carry_on(workspace, "net", steps=8).run
+    assert (weights(workspace, "net"), run.valid_perplexity) == (kept, before)
+    assert "gained nothing" in run.ended.reason
+
+
+def test_weights_that_are_better_only_on_the_sample_are_not_kept(workspace, sampled, monkeypatch):
+    before = workspace.train(sampled, steps=40, **NETWORK).run
+    assert before.curve[-1].valid_share < before.ended.valid_share == 1
+    kept, scale = weights(workspace, "net"), workspace.load("net").language_model.network.bias.clone()
+
+    def misleading(model, text, progress):
+        """Any new weights are a little better on the sample, by luck, and worse on the whole."""
+        losses = validation.known_losses(Recurrent.restore(model.codec, *stored), text, progress)
+        if (model.network.bias == scale).all():
+            return losses
+        luck = np.sin(np.arange(len(losses)) / 30)
+        return losses + (0.05 if len(text.ids) == len(sampled.valid.ids) else luck - luck.mean() - 0.05)
+
+    stored = workspace.load("net").language_model.save()
+    monkeypatch.setattr(recurrent, "known_losses", misleading)
+    run = carry_on(workspace, "net", steps=8).run
+    assert run.curve[-1].valid_loss < before.curve[-1].valid_loss
+    assert (weights(workspace, "net"), run.valid_perplexity) == (kept, before.valid_perplexity)
+
+
+def test_a_gain_too_small_for_the_sample_is_taken_up_at_the_end(workspace, sampled, monkeypatch):
+    before = workspace.train(sampled, steps=20, **NETWORK).run.valid_perplexity
+    monkeypatch.setattr("engine.training.keeper.clearly_lower", lambda *_: False)
+    run = carry_on(workspace, "net", steps=20).run
+    assert run.valid_perplexity == pytest.approx(whole_figure(workspace))
+    assert (run.valid_perplexity < before, run.curve[-1].best, run.ended.reason) == (True, True, "")
+
+
+def test_a_clear_gain_on_the_sample_is_taken_up_at_once(workspace, sampled):
+    workspace.train(sampled, steps=4, **NETWORK)
+    *during, _ = [point for point in carry_on(workspace, "net", steps=60).run.curve if point.step > 4]
+    assert any(point.best for point in during)
+
+
+def test_the_ngrams_level_is_measured_on_the_curves_own_tokens(workspace, sampled, monkeypatch):
+    def spy(model, text, progress):
+        scored.append(text)
+        return validation.known_losses(model, text, progress)
+
+    scored = []
+    monkeypatch.setattr(recurrent, "known_losses", spy)
+    workspace.train(sampled, steps=4, **NETWORK)
+    ngram, curve_text = workspace.train(sampled), scored[0]
+    expected = np.exp(-ngram.language_model.score(curve_text.ids)[curve_text.known].mean())
+    assert Levels(workspace.home).of(workspace.listing("net"), workspace.models()) == pytest.approx(expected)
+    assert expected != pytest.approx(ngram.run.valid_perplexity, rel=0.01)
+
+
+def test_a_figure_from_a_part_of_the_text_says_so(workspace, sampled, monkeypatch):
+    monkeypatch.setattr(recurrent, "_MOST_FLOPS", 0)
+    workspace.train(sampled, steps=4, **NETWORK)
+    assert "% of standard input" in workspace.listing("net").valid_text
+
+
+@pytest.mark.parametrize("at_pass", [1, 3, 6])
+def test_a_stop_during_validation_is_heeded_and_changes_no_weights(workspace, sampled, monkeypatch, at_pass):
+    """The first pass, a checkpoint's, and the closing one."""
+
+    def stop_inside(model, text, progress):
+        passes.append("begun")
+        if len(passes) == at_pass:
+            workspace.stop("net")
+        losses = validation.known_losses(model, text, progress)
+        passes[-1] = "finished"
+        return losses
+
+    passes, options = [], NETWORK | {"steps": 20}
+    whole = workspace.train(sampled, **options | {"name": "whole"})
+    monkeypatch.setattr(recurrent, "known_losses", stop_inside)
+    with pytest.raises(UserError, match="no checkpoint yet") if at_pass == 1 else contextlib.nullcontext():
+        workspace.train(sampled, **options)
+    assert (workspace.listing("net").status, len(passes), passes[-1]) == ("paused", at_pass, "begun")
+    assert carry_on(workspace, "net").run.curve == whole.run.curve
+    assert weights(workspace, "net") == weights(workspace, "whole")
+
+
+@pytest.mark.parametrize("error", [NoRoom("No room."), MemoryError()])
+@pytest.mark.parametrize(("module", "calls"), [(counting, 2), (estimation, 6)], ids=["counting", "smoothing"])
+def test_an_order_search_that_runs_out_of_memory_keeps_the_best_so_far(
+    workspace, monkeypatch, error, module, calls
+):
+    def run_out_once(tokens):
+        if next(counter) == calls:
+            raise error
+
+    counter = itertools.count()
+    monkeypatch.setattr(module, "check_room", run_out_once)
+    model = workspace.train("starter", tokens="char")
+    assert model.run.sizes["order"] == model.language_model.order == 3
+    assert "Order 4 would not fit in memory" in model.run.notes[0]
+
+
+def test_an_order_that_was_asked_for_is_not_lowered(workspace, monkeypatch):
+    def no_room(tokens):
+        raise NoRoom("No room.")
+
+    monkeypatch.setattr(counting, "check_room", no_room)
+    with pytest.raises(UserError, match="No room"):
+        workspace.train("starter", order=3)

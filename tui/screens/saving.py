@@ -1,0 +1,56 @@
+"""The dialog that shows a long text being saved, and lets it be cancelled."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Static
+
+from engine.progress import Cancelled
+from tui.drawing.ink import line, meter
+from tui.driver import Driver
+from tui.screens.base import Dialog
+
+if TYPE_CHECKING:
+    from engine.session import Session
+
+_REPORT_EVERY = 0.2  # seconds
+
+
+class Saving(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", "cancel", key_display="esc")]
+
+    def __init__(self, driver: Driver, path: str) -> None:
+        super().__init__(f"Saving {path}", "A .json file needs each token's figures, which takes a while.")
+        self._driver, self._path, self._bar = driver, path, Static(line(meter(0, 40)))
+        self._cancelled, self._reported = False, 0.0
+
+    def compose_box(self) -> ComposeResult:
+        yield self._bar
+
+    def on_mount(self) -> None:
+        self._app = self.app  # the model's thread cannot look it up
+        self._driver.do(self._save)
+
+    def on_unmount(self) -> None:
+        self._cancelled = True
+
+    def _save(self, session: "Session") -> None:
+        """On the model's thread. The dialog closes before the outcome is told, so that it is seen."""
+        try:
+            session.write(Path(self._path), self._progress)
+            session.remarks.append(f"Saved {self._path}.")
+        except Cancelled:
+            session.remarks.append("Cancelled: nothing was saved.")
+        finally:
+            if not self._cancelled:
+                self._app.call_from_thread(self.leave)
+
+    def _progress(self, share: float, stage: str) -> None:
+        if self._cancelled:
+            raise Cancelled
+        if (now := time.monotonic()) - self._reported > _REPORT_EVERY:
+            self._reported = now
+            self.call_later(self._bar.update, line(meter(share, 40), f" {share:.0%}"))
