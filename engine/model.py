@@ -77,10 +77,14 @@ class Model(SavedModel):
         refuse_leftovers(unknown)
         if not isinstance(text, str | None):
             raise UserError("text must be one string.", "Join the strings, or name files.")
+        if encoding is not None and not sources:
+            raise UserError("An encoding was given, and no file to read with it.", "Leave it out.")
         texts, remarks = [] if text is None else [normalise(text)], []
         if sources:
             shelf = read_sources(flattened(sources), encoding, self.downloads, progress)
             texts, remarks = texts + shelf.texts, shelf.remarks
         encoded = self.codec.encode(texts, progress)
-        result = evaluate(self.language_model, encoded, self.copies, reset=reset, progress=progress)
+        result = evaluate(
+            self.language_model, encoded, self.seen_share(encoded), reset=reset, progress=progress
+        )
         return replace(result, notes=(*remarks, *result.notes))

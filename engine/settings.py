@@ -136,7 +136,7 @@ def flattened(items: Iterable[Any]) -> list[Any]:
     flat: list[Any] = []
     for item in items:
         if isinstance(item, Iterable) and not isinstance(item, str | bytes):
-            flat += item
+            flat.extend(item)
         else:
             flat.append(item)
     return flat

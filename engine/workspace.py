@@ -159,6 +159,8 @@ class Workspace:
         path = Path(path).expanduser()
         if not force:
             check_unused(path, "Choose another name, or give --force.")
+        if not path.parent.is_dir():
+            raise UserError(f"No such file or directory: {path}.", "Make its folder first.")
         return send_out(self.load(name), path, force, progress)
 
     def _create(

@@ -5,6 +5,7 @@ import re
 _FORM = "(t opens the form)"
 _KEYS = {
     r"with --text FILE": "by pressing f",
+    r"or add a model that has some": "or, in compare and memory, by adding a model that has some with m",
     r"--encoding (utf-\d+)": r"the encoding \1",
     r" with --encoding": "",
     r"its --encoding": "its encoding",

@@ -22,12 +22,13 @@ class Encoded:
     #: What was read as a known variant: (as typed, as read).
     respelled: tuple[tuple[str, str], ...] = ()
 
-    def respellings(self) -> list[str]:
-        return [f"Read “{typed}” as “{read}”." for typed, read in dict.fromkeys(self.respelled)]
+    def quote_remarks(self) -> list[str]:
+        """For a whole text, in which only quotation marks are ever respelled."""
+        return ["Quotation marks are read in the style that the model knows."] if self.respelled else []
 
     def remarks(self) -> list[str]:
         """What to tell the user about how their prompt was read."""
-        remarks = self.respellings()
+        remarks = [f"Read “{typed}” as “{read}”." for typed, read in dict.fromkeys(self.respelled)]
         if unknown := list(dict.fromkeys(self.spellings.values())):
             listed = ", ".join(f"“{word}”" for word in unknown[:8]) + ", …" * (len(unknown) > 8)
             remarks.append(f"Unknown to the model: {listed}.")

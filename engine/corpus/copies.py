@@ -1,6 +1,5 @@
 """Finds where a text repeats the training text word for word."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,12 +12,7 @@ from engine.corpus.hashes import Hashes, contains, hash_spans
 from engine.corpus.split import unit_starts
 
 COPIED_WORDS = 8  # and so 40 characters
-_BLOCK, _JUDGED_BLOCK = 1 << 20, 100_000  # tokens
-
-
-def was_trained_on(seen_share: float | None) -> bool:
-    """The one test of whether a text is training text, given `Copies.seen_share` of it."""
-    return seen_share is not None and seen_share > 0.5
+_BLOCK = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -60,14 +54,6 @@ class Copies:
         ids = np.array([*tokens, self._codec.end])
         starts, stops = self._whole_units(ids)
         return bool((contains(self._units, hash_spans(ids, starts, stops)) & (stops > after)).any())
-
-    def seen_share(self, ids: Ids) -> float:
-        """The share of a text that is copied. A long text is judged by ten blocks spread through it."""
-        if not len(ids):
-            return 0.0
-        blocks = np.array_split(ids, math.ceil(len(ids) / _JUDGED_BLOCK))
-        judged = blocks[:: math.ceil(len(blocks) / 10)]
-        return float(np.concatenate([self.mark(block) for block in judged]).mean())
 
     def passages(self, tokens: Sequence[int], most: int = 5) -> tuple[int, list[Passage]]:
         """How often these tokens occur in a row, and a few of the places, spread through the text."""

@@ -12,12 +12,12 @@ import numpy as np
 from engine.arrays import Ids
 from engine.corpus import gutenberg, layout, quotes
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import Copies, was_trained_on
+from engine.corpus.copies import Copies
 from engine.corpus.reading import Reading, Scheme
-from engine.corpus.repeats import find_origins
+from engine.corpus.repeats import find_origins, seen_share, was_trained_on
 from engine.corpus.sources import Shelf, Source, address, read_sources
 from engine.corpus.spacing import learn_glue
-from engine.corpus.split import Part, split
+from engine.corpus.split import Part, line_ends, split
 from engine.corpus.summary import Summary
 from engine.corpus.tokens import BREAK
 from engine.corpus.vocabulary import END, MARKERS, UNKNOWN, Vocabulary, number_tokens
@@ -58,6 +58,10 @@ class Corpus:
         ids = np.concatenate(list(self.parts.values()))
         return Copies(np.where(ids < len(self.vocabulary.tokens), ids, UNKNOWN), self.vocabulary)
 
+    def seen_share(self, text: Encoded) -> float:
+        """How much of a text the training part has."""
+        return seen_share(self.train, text, self.vocabulary)
+
     @property
     def validates(self) -> bool:
         """Whether it has validation text that can tell a better model from a worse one."""
@@ -89,8 +93,7 @@ def read_corpus(
 
     if valid is None:
         progress(1, "looking for repeats")
-        ends_line = np.array([token in (MARKERS[END], "\n") for token in types])[ids]
-        part_of, repeated, changed = split(ids, find_origins(ids, types, scheme), ends_line)
+        part_of, repeated, changed = split(ids, find_origins(ids, types, scheme), line_ends(ids, types))
         parts = [ids[part_of == part] for part in Part]
         if changed:
             split_fingerprint = _hash(np.concatenate([ids, part_of]), types)
@@ -119,8 +122,9 @@ def read_corpus(
     valid_text = vocabulary.restrict(validation, types[size:])
     valid_seen = False
     if valid is not None:
-        copies = Copies(np.where(train < size, train, UNKNOWN), vocabulary)
-        valid_seen = was_trained_on(copies.seen_share(valid_text.ids))
+        valid_seen = was_trained_on(
+            seen_share(np.where(train < size, train, UNKNOWN), valid_text, vocabulary)
+        )
 
     summary = Summary(
         name=name,

@@ -73,20 +73,25 @@ class Decoded(NamedTuple):
     damage: list[str]
 
 
-def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
-    """A byte that is not of the encoding is read as �, and a character cut by the file's end is left out."""
-    if not data:
-        return Decoded("", encoding or "utf-8", [])
-    encoding = encoding or _detect(name, data)
+def check_encoding(encoding: str) -> str:
     try:
-        "".encode(encoding)  # refuses the codecs that are not for text, such as base64
-        decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-        text = decoder.decode(data)
-    except LookupError:
+        "".encode(encoding)  # this also refuses the codecs that are not for text, such as base64
+    except (LookupError, ValueError):
         raise UserError(
             f"There is no text encoding called {encoding}.",
             "Give one such as utf-8, cp1252, gbk or shift_jis.",
         ) from None
+    return encoding
+
+
+def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
+    """A byte that is not of the encoding is read as �, and a character cut by the file's end is left out."""
+    if not data:
+        return Decoded("", encoding or "utf-8", [])
+    encoding = check_encoding(encoding) if encoding else _detect(name, data)
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+    try:
+        text = decoder.decode(data)
     except UnicodeError as error:
         raise UserError(f"{name} is not {encoding}: {error}.", _NAME_IT) from None
     if "\0" in text:

@@ -9,6 +9,7 @@ Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
 _SPANS_AT_ONCE = 1 << 18
+_SIEVE_BITS = 22
 
 
 def hash_spans(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
@@ -28,6 +29,20 @@ def contains(known: Hashes, asked: Hashes) -> Mask:
         return np.zeros(len(asked), bool)
     found: Mask = known[np.searchsorted(known, asked).clip(max=len(known) - 1)] == asked
     return found
+
+
+def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
+    """For each hash from `asked_from` on, the index of the first one that is equal to it."""
+    firsts = np.arange(len(hashes), dtype=np.int32)
+    candidates = firsts
+    if asked_from:  # sorting is the slow part, so first sieve out those that no hash asked about resembles
+        sieve = np.zeros(1 << _SIEVE_BITS, bool)
+        leading_bits = (hashes >> (64 - _SIEVE_BITS)).astype(np.int32)
+        sieve[leading_bits[asked_from:]] = True
+        candidates = firsts[sieve[leading_bits]]
+    _, first, which = np.unique(hashes[candidates], return_index=True, return_inverse=True)
+    firsts[candidates] = candidates[first[which]]
+    return firsts
 
 
 def _from_running_sums(ids: Ids, starts: Ids, stops: Ids) -> Hashes:

@@ -56,7 +56,7 @@ def adapt(
             stray = theirs is usual and known[theirs.sign] < known[ours.sign] / _STRAY
             if known[ours.sign] and theirs.sign in text and (stray or not known[theirs.sign]):
                 text = _restyle(text, theirs, ours)
-                changes.append((f"{theirs.opening}…{theirs.closing}", f"{ours.opening}…{ours.closing}"))
+                changes.append((theirs.closing, ours.closing))
     return text, changes
 
 

@@ -1,7 +1,7 @@
-"""Finds where a text repeats itself: a second copy or edition, a chorus, a line of a list.
+"""Finds where a text says again what was said before: a second copy or edition, a chorus, a line of a list.
 
-The answer is each token's *origin*: the position at which the text first said the same thing. A token
-that repeats nothing is its own origin.
+The answer is each token's *origin*: the position at which the same thing was first said. A token that
+repeats nothing is its own origin. The split and the test of whether a text was trained on both rest on this.
 """
 
 import math
@@ -10,76 +10,157 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Ids, Mask
+from engine.corpus.codec import Encoded
 from engine.corpus.copies import COPIED_WORDS
-from engine.corpus.hashes import Hashes, hash_spans
+from engine.corpus.hashes import first_equal, hash_spans
 from engine.corpus.quotes import fold
 from engine.corpus.reading import Scheme
-from engine.corpus.split import unit_starts
+from engine.corpus.split import line_ends, unit_starts
+from engine.corpus.tokens import is_ideograph
+from engine.corpus.vocabulary import END, Vocabulary
 from engine.memory import require_memory
 
 _LETTERS_PER_WORD = 4
+_PUNCTUATION = frozenset(".,;:!?…'\"。，、；：！？")
 #: Two repeated runs are one passage, with some words changed between them, if they are at most this
 #: many words apart, and their origins are as far apart, give or take a few.
 _LONGEST_CHANGE, _DRIFT = 200, 8
-#: Any novel says "Yes." twice, and that is how people write: in seven, under 2% of the tokens are such
-#: echoes. Below this share, only a passage of so many words and marks counts as a repeat.
+#: Any novel says "Yes." twice, and that is how people write. While such echoes are under this share of
+#: running text, only a passage of so many words and marks counts as a repeat.
 _ECHOES, _PASSAGE = 0.04, 200
+#: A line with more variants than this is a template, such as "It rained on day N", and they are no repeats.
+_MOST_VARIANTS = 4
+_SHORTEST_VARIANT = 4  # words that must be left when one is taken from either end
 _BY_CHANCE = 1e-4  # the share of runs that may repeat by chance
+_JUDGED_BLOCK = 100_000  # tokens
 _BYTES_PER_WORD, _BYTES_PER_TOKEN = 40, 20
 
 
 def find_origins(ids: Ids, types: Sequence[str], scheme: Scheme) -> Ids:
-    """For each token, where it was first said. Letter case and the style of quotes make no difference."""
-    words = len(ids) / scheme.tokens_per_word
-    needed = _BYTES_PER_WORD * words + _BYTES_PER_TOKEN * len(ids)
-    require_memory(needed, "Looking for repeats", "Use a part of the text.")
-
-    numbers: dict[str, int] = {}
-    folded = np.array([numbers.setdefault(fold(token), len(numbers)) for token in types], np.int32)[ids]
-    # How many tokens back each token's origin lies.
-    distance = _distance_by_runs(folded, _counts_in_a_run(types, scheme)[ids], scheme)
-    by_units = _distance_by_units(folded)
-    np.copyto(distance, by_units, where=by_units > 0)
-
-    echoes_are_natural = scheme.running and scheme.layout != "verse"
-    if echoes_are_natural and np.mean(distance > 0) < _ECHOES:
+    """For each token of a corpus, where it was first said."""
+    distance = _Text(ids, types, scheme, asked_from=0).distances()
+    if not _every_repeat_counts(scheme) and np.mean(distance > 0) < _ECHOES:
         distance[~_in_long_stretch(distance > 0, _PASSAGE * scheme.tokens_per_word)] = 0
+    return _origins(distance)
 
-    origins = (np.arange(len(ids), dtype=np.int32) - distance).clip(min=0)
+
+def seen_share(train: Ids, text: Encoded, vocabulary: Vocabulary) -> float:
+    """The share of a text that repeats the training text. A long one is judged by ten blocks of it."""
+    if not len(text.ids):
+        return 0.0
+    # An unknown word may be a known one in another letter case, so it keeps its spelling.
+    ids, types = text.ids.astype(np.int32), [*vocabulary.tokens, *text.spellings.values()]
+    ids[list(text.spellings)] = np.arange(len(vocabulary.tokens), len(types))
+    blocks = np.array_split(ids, math.ceil(len(ids) / _JUDGED_BLOCK))
+    both = np.concatenate([train, [END], *blocks[:: math.ceil(len(blocks) / 10)]], dtype=np.int32)
+    start = len(train) + 1
+    origins = _origins(_Text(both, types, vocabulary.scheme, asked_from=start).distances())
+    return float(np.mean(origins[start:] < start))
+
+
+def was_trained_on(seen_share: float | None) -> bool:
+    return seen_share is not None and seen_share > 0.5
+
+
+def _every_repeat_counts(scheme: Scheme) -> bool:
+    return not scheme.running or scheme.layout == "verse"
+
+
+def _origins(distance: Ids) -> Ids:
+    origins = (np.arange(len(distance), dtype=np.int32) - distance).clip(min=0)
     while not np.array_equal(earlier := origins[origins], origins):  # a copy may be of a copy
         origins = earlier
     return origins
 
 
-def _counts_in_a_run(types: Sequence[str], scheme: Scheme) -> Mask:
-    """For each type, whether runs are made of it. Editions differ in their marks and their line breaks."""
-    if scheme.tokens == "char":
-        counts = np.array([not token.isspace() for token in types])
-    else:
-        counts = np.array([any(map(str.isalnum, token)) for token in types])
-    counts[0] = False  # the end token
-    return counts
+class _Text:
+    """A text with its words apart, since editions differ in letter case, punctuation and line breaks.
 
+    Under `char`, its "words" are its letters. Repeats before `asked_from` may go unnoticed, which is quicker.
+    """
 
-def _distance_by_runs(ids: Ids, in_a_run: Mask, scheme: Scheme) -> Ids:
-    """For a token within a run of words that came before, how far back that was; otherwise 0."""
-    places = np.flatnonzero(in_a_run).astype(np.int32)
-    words = ids[places]
-    length = max(COPIED_WORDS * (_LETTERS_PER_WORD if scheme.tokens == "char" else 1), _beyond_chance(words))
-    firsts = np.arange(len(places) - length + 1, dtype=np.int32)
-    hashes = hash_spans(words, firsts, firsts + length)
-    # About one run a word is enough. Their hashes choose them, so every copy has the same ones.
-    chosen = (hashes >> 32) % scheme.tokens_per_word == 0
-    starts, stops = places[firsts[chosen]], places[firsts[chosen] + length - 1] + 1
-    distances = starts - starts[_first_equal(hashes[chosen])]
+    def __init__(self, ids: Ids, types: Sequence[str], scheme: Scheme, asked_from: int) -> None:
+        needed = (_BYTES_PER_WORD / scheme.tokens_per_word + _BYTES_PER_TOKEN) * len(ids)
+        require_memory(needed, "Looking for repeats", "Use a shorter text.")
+        self._scheme, self._asked_from = scheme, asked_from
+        self._ends_line = line_ends(ids, types)
+        numbers: dict[str, int] = {}
+        folded = [fold(token) for token in types]
+        self._ids = np.array([numbers.setdefault(token, len(numbers)) for token in folded], np.int32)[ids]
 
-    repeated = distances > 0
-    starts, stops, distances = starts[repeated], stops[repeated], distances[repeated]
-    near = starts[1:] - stops[:-1] <= _LONGEST_CHANGE * scheme.tokens_per_word
-    in_step = np.abs(np.diff(distances)) <= _DRIFT * scheme.tokens_per_word
-    overlapping = starts[1:] < stops[:-1]
-    stops[:-1] = np.where((near & in_step) | overlapping, starts[1:], stops[:-1])
-    return _spread(distances, starts, stops, len(ids))
+        if scheme.tokens == "char":
+            is_word = np.array([not (token.isspace() or token in _PUNCTUATION) for token in folded])
+        else:
+            is_word = np.array([any(map(str.isalnum, token)) for token in folded])
+        is_word[END] = False
+        #: The position of each word, and the word.
+        self._places = np.flatnonzero(is_word[ids]).astype(np.int32)
+        self._words = self._ids[self._places]
+
+        some = [types[token] for token in ids[self._places[:: len(self._places) // 200 + 1]]]
+        spelled_out = scheme.tokens == "char" and sum(map(is_ideograph, some)) < len(some) / 2
+        self._per_word = _LETTERS_PER_WORD if spelled_out else 1
+        self._beyond_chance = _beyond_chance(self._words)
+
+    def distances(self) -> Ids:
+        """How many tokens back each token's origin lies, or 0."""
+        distance = self._by_runs()
+        for surer in (self._by_lines(), self._by_units()):
+            np.copyto(distance, surer, where=surer > 0)
+        return distance
+
+    def _by_runs(self) -> Ids:
+        """From runs of words that came before."""
+        length = max(COPIED_WORDS * self._per_word, self._beyond_chance)
+        firsts = np.arange(len(self._words) - length + 1, dtype=np.int32)
+        hashes = hash_spans(self._words, firsts, firsts + length)
+        if self._per_word > 1:  # one run a word is enough; hashes choose them, so every copy has the same
+            chosen = (hashes >> 32) % self._per_word == 0
+            firsts, hashes = firsts[chosen], hashes[chosen]
+        starts = self._places[firsts]
+        distances = starts - starts[first_equal(hashes, int(np.searchsorted(starts, self._asked_from)))]
+
+        repeated = distances > 0
+        starts, distances = starts[repeated], distances[repeated]
+        stops = self._places[firsts[repeated] + length - 1] + 1
+        near = starts[1:] - stops[:-1] <= _LONGEST_CHANGE * self._per_word
+        in_step = np.abs(np.diff(distances)) <= _DRIFT * self._per_word
+        overlapping = starts[1:] < stops[:-1]
+        stops[:-1] = np.where((near & in_step) | overlapping, starts[1:], stops[:-1])
+        return _spread(distances, starts, stops, len(self._ids))
+
+    def _by_lines(self) -> Ids:
+        """In a list or verse, from lines with the same words, but for a number or an "oh" at one end."""
+        if not _every_repeat_counts(self._scheme):
+            return np.zeros(len(self._ids), np.int32)
+        edges = np.concatenate([[0], np.flatnonzero(self._ends_line[:-1]) + 1, [len(self._ids)]])
+        word_edges = np.searchsorted(self._places, edges)
+        firsts, lasts = word_edges[:-1], word_edges[1:]
+        worded = np.flatnonzero(lasts > firsts)
+        long = np.flatnonzero(lasts - firsts > max(_SHORTEST_VARIANT * self._per_word, self._beyond_chance))
+        whole = np.zeros(len(firsts), np.uint64)
+        whole[worded] = hash_spans(self._words, firsts[worded], lasts[worded])
+        without_first = hash_spans(self._words, firsts[long] + 1, lasts[long])
+        without_last = hash_spans(self._words, firsts[long], lasts[long] - 1)
+
+        # A line is filed under each of its hashes, and its origin is the first line in any of those files.
+        lines = np.concatenate([worded, long, long])
+        _, file = np.unique(np.concatenate([whole[worded], without_first, without_last]), return_inverse=True)
+        same_line = np.arange(len(firsts))
+        same_line[worded] = worded[first_equal(whole[worded])]
+        variants = np.bincount(file, same_line[lines] == lines)
+        earliest = np.full(len(variants), len(firsts))
+        np.minimum.at(earliest, file, lines)
+        few = variants[file] <= _MOST_VARIANTS
+        np.minimum.at(same_line, lines[few], earliest[file[few]])
+        return _spread(edges[:-1] - edges[same_line], edges[:-1], edges[1:], len(self._ids))
+
+    def _by_units(self) -> Ids:
+        """From whole units that came before, marks and all."""
+        starts = unit_starts(self._ids)
+        stops = np.append(starts[1:], len(self._ids))
+        distances = starts - starts[first_equal(hash_spans(self._ids, starts, stops))]
+        return _spread(distances, starts, stops, len(self._ids))
 
 
 def _beyond_chance(words: Ids) -> int:
@@ -87,20 +168,6 @@ def _beyond_chance(words: Ids) -> int:
     probs = np.bincount(words) / max(len(words), 1)
     same = min(max(float(probs @ probs), 1e-9), 0.75)  # the chance that two words are equal
     return math.ceil(math.log(_BY_CHANCE / max(len(words), 1), same))
-
-
-def _distance_by_units(ids: Ids) -> Ids:
-    """For a token of a whole unit that came before, how far back that was; otherwise 0."""
-    starts = unit_starts(ids)
-    stops = np.append(starts[1:], len(ids))
-    distances = starts - starts[_first_equal(hash_spans(ids, starts, stops))]
-    return _spread(distances, starts, stops, len(ids))
-
-
-def _first_equal(hashes: Hashes) -> Ids:
-    """For each hash, the index of the first one that is equal to it."""
-    _, firsts, which = np.unique(hashes, return_index=True, return_inverse=True)
-    return firsts[which]
 
 
 def _spread(values: Ids, starts: Ids, stops: Ids, length: int) -> Ids:

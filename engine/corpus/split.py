@@ -7,6 +7,7 @@ Held-out text must be text that training never sees. So where a text repeats its
 3. A repeat of what is still held out, as in the second copy of a book, is set aside.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -42,6 +43,12 @@ class Split(NamedTuple):
 def unit_starts(ids: Ids, end: int = END) -> Ids:
     """The position at which each unit begins."""
     return np.concatenate([[0], np.flatnonzero(ids[:-1] == end) + 1])
+
+
+def line_ends(ids: Ids, types: Sequence[str]) -> Mask:
+    """Which tokens end a unit, or a line within one."""
+    ends: Mask = np.array([number == END or token == "\n" for number, token in enumerate(types)])[ids]
+    return ends
 
 
 def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:

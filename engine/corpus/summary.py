@@ -52,6 +52,11 @@ class Summary:
         return text_name(self.valid_source)
 
     @property
+    def may_hold_out_repeats(self) -> bool:
+        """Whether it was split as format 1 was, with no account taken of repeats."""
+        return self.repeated_tokens is None and self.valid_source is None
+
+    @property
     def no_figure(self) -> str:
         """Why a model of this corpus has no held-out figure, if it has none."""
         if self.valid_unknown:

@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import was_trained_on
 from engine.corpus.quotes import straighten
+from engine.corpus.repeats import was_trained_on
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
@@ -83,7 +83,9 @@ class Contest:
         if entry.knows_too_little:
             return too_unknown(entry)
         if entry.trained_on:
-            return "it was trained on this text; give one that no model has seen with --text FILE"
+            corpus = entry.model.manifest.corpus
+            again = "train it again, or " if corpus and corpus.may_hold_out_repeats else ""
+            return f"it was trained on this text; {again}give one that no model has seen with --text FILE"
         own = f"Its own perplexity is {show_perplexity(entry.perplexity)}"
         if all(other.trained_on or other.knows_too_little for other in self.entries if other is not entry):
             return f"no other model is fairly tested by this text. {own}"
@@ -106,14 +108,17 @@ def too_unknown(entry: Entry) -> str:
 
 def hold_contest(models: Sequence[SavedModel], trial: Trial, progress: Progress) -> Contest:
     texts, tested_on, held_out_of = _read_by_each(models, trial)
+    several_vocabularies = len({model.codec.fingerprint for model in models}) > 1
     entries, remarks = [], list(trial.given.remarks if trial.given else ())
     for index, (model, text) in enumerate(zip(models, texts, strict=True)):
         if not len(text.ids):
             raise UserError("The text has no tokens to score.", "Choose another file.")
+        remarks += [f"{model.name}: {remark}" for remark in text.quote_remarks()]
+        if several_vocabularies and isinstance(model.codec, Vocabulary):
+            # The model whose reading the others took has its quotes adapted word by word, as theirs are.
+            text = model.codec.translate(spelled_tokens(text, model))
         scores = model.language_model.score(text.ids, progress=portion(progress, index, len(models)))
         entries.append(Entry(model, text, scores, model.seen_share(text, held_out_of), text.known))
-        if text.respelled:
-            remarks.append(f"Quotation marks are read in the style that {model.name} knows.")
 
     by_tokens: dict[tuple[str, ...], list[Entry]] = {}
     by_characters: dict[str, list[Entry]] = {}

@@ -7,10 +7,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ids, Mask
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import Copies, was_trained_on
+from engine.corpus.repeats import was_trained_on
 from engine.corpus.split import unit_starts
 from engine.errors import UserError
-from engine.evaluation.result import show_perplexity
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
@@ -56,7 +55,7 @@ class Evaluation:
     perplexity_known: float | None
     #: Only where the model pays for every character.
     bits_per_character: float | None
-    #: The share of the text that is copied from the training text.
+    #: The share of the text that repeats the training text.
     seen_share: float | None
     trained_on: bool
     #: Whether `perplexity` is mostly the price of <unk>, which is lower the fewer words a model knows.
@@ -69,7 +68,7 @@ class Evaluation:
 def evaluate(
     model: LanguageModel,
     text: Encoded,
-    copies: Copies | None = None,
+    seen_share: float | None = None,
     *,
     reset: bool = False,
     progress: Progress = silent,
@@ -77,9 +76,8 @@ def evaluate(
     if not len(text.ids):
         raise UserError("The text has no tokens to score.", "Choose another file.")
     scores, codec = model.score(text.ids, reset=reset, progress=progress), model.codec
-    seen_share = copies.seen_share(text.ids) if copies else None
-    sliver = codec.knows_too_little(text)
-    notes = ["" if sliver else few_tokens(len(scores)), _about_unknowns(model, text, scores)]
+    sliver = codec.knows_too_little(text) and not model.lacks_unknown
+    notes = ["" if sliver else few_tokens(len(scores)), _about_unknowns(model, text)]
     impossible = None
     if len(zeros := np.flatnonzero(np.isneginf(scores))):
         place = int(zeros[0])
@@ -88,7 +86,7 @@ def evaluate(
             f"The perplexity is infinite: token {place + 1:,}, “{impossible}”, has probability 0 "
             "in its context. Any smoothing but mle avoids that."
         )
-    notes += [flattered(seen_share), *text.respellings()]
+    notes += [flattered(seen_share), *text.quote_remarks()]
     bits = None
     if codec.lossless and text.known.all():
         bits = bits_per_character(scores, codec.characters(text.ids))
@@ -100,19 +98,18 @@ def evaluate(
         bits_per_character=bits,
         seen_share=seen_share,
         trained_on=was_trained_on(seen_share),
-        mostly_unknown=sliver and not model.lacks_unknown,
+        mostly_unknown=sliver,
         impossible=impossible,
         notes=tuple(filter(None, notes)),
     )
 
 
-def _about_unknowns(model: LanguageModel, text: Encoded, scores: Floats) -> str:
+def _about_unknowns(model: LanguageModel, text: Encoded) -> str:
     share = model.codec.unknown_share(text)
     if share and model.lacks_unknown:
         return (
             "This model lists no <unk>, so each unknown word has a probability of 1e-100, as in KenLM, "
-            f"and that swamps the perplexity. On the {int(text.known.sum()):,} known tokens alone it is "
-            f"{show_perplexity(perplexity(scores[text.known]))}."
+            "and that swamps the perplexity. The figure on known words leaves them out."
         )
     if model.codec.knows_too_little(text):
         return (
@@ -121,8 +118,9 @@ def _about_unknowns(model: LanguageModel, text: Encoded, scores: Floats) -> str:
         )
     if share >= _NOTABLE:
         return (
-            f"{share:.0%} of this text is unknown to the model. One that knows fewer words has an easier "
-            "task, so set models side by side with `nextword compare --text`, not by these figures."
+            f"{share:.0%} of this text is unknown to the model, and is scored as one token, <unk>. "
+            "A model that knows fewer words, or expects more <unk>, has an easier task, so set models "
+            "side by side with `nextword compare --text`, not by these figures."
         )
     return ""
 

@@ -93,22 +93,13 @@ def _reproduce(models: Sequence[SavedModel], decoded: list[str], trial: Trial) -
     commands.append(["report", *names, *options])
 
     about = "With an empty NEXTWORD_HOME, in an empty folder, these commands give the same figures."
-    if inexact := [model.name for model in models if not _is_repeatable(model)]:
+    if inexact := [model.name for model in models if not recipes.is_repeatable(model.manifest, model.run)]:
         about = (
             "With an empty NEXTWORD_HOME, in an empty folder, these commands make the models again. "
-            f"The figures of {', '.join(inexact)} will differ a little: only a budget in steps or epochs, "
-            "spent to its end, gives the same weights."
+            f"The figures of {', '.join(inexact)} may differ: the weights are the same only if the budget "
+            "was in steps or epochs and was spent to its end, and this version split the text."
         )
     return [text(about), block((shlex.join(["nextword", *words]) for words in commands), "sh")]
-
-
-def _is_repeatable(model: SavedModel) -> bool:
-    """Whether its recipe gives the same weights again: no clock decided them, and no budget was cut short."""
-    for command in model.manifest.commands:
-        trains_network = command[0] == "resume" or (command[0] == "train" and "--model" in command)
-        if trains_network and not {"--steps", "--epochs"} & set(command):
-            return False
-    return model.run.finished >= len(model.manifest.budgets)
 
 
 def _recommend(comparison: Result, best: Row, quick: Row, trade_offs: dict[str, Result]) -> list[str]:

@@ -65,7 +65,7 @@ class Trial:
             *(self.given.remarks if self.given else ()),
             few_tokens(len(text.ids)),
             flattered(model.seen_share(text, held_out_of), model.name),
-            *text.respellings(),
+            *text.quote_remarks(),
         ]
         return Unseen(text, name, list(filter(None, cautions)))
 
@@ -86,7 +86,7 @@ def held_out(corpus: Corpus, parts: Sequence[str]) -> tuple[Encoded, str]:
 
 def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:
     """One model's reading of a text, in another's tokens: the very same ones, if it cuts text alike."""
-    if second is first:
+    if second.codec.fingerprint == first.codec.fingerprint:
         return text
     if isinstance(second.codec, Vocabulary) and second.codec.segmentation == first.codec.segmentation:
         return second.codec.translate(spelled_tokens(text, first))

@@ -108,7 +108,7 @@ def _check_room(transformers: Any, config: Any, source: str) -> None:
 
 
 def _check_works(model: "Pretrained") -> None:
-    """Do what the playground and the lab will do: read, score, step, branch and go back."""
+    """Do what the playground and the lab will do: read, score, step, go back, branch, and fill the window."""
     ids = model.codec.encode_prompt(_PROBE).ids[:8]
     # With no tokenizer files, transformers makes a tokenizer of nothing but special tokens.
     if len(ids) < 3 or len(model.codec.tokens) < model.outputs / 2:
@@ -119,6 +119,7 @@ def _check_works(model: "Pretrained") -> None:
         if not abs(model.log_probs([state])[0, ids[length]] - scores[length]) < 0.02:
             raise ValueError("it gives other probabilities token by token than for a whole text.")
     model.log_probs(model.advance([state, state], ids[:2].tolist()))
+    model.log_probs([model.read([ids[0]] * (model.window - 1))])  # its window may be shorter than it says
 
 
 def _is_gated(error: BaseException | None) -> bool:

@@ -97,7 +97,7 @@ class SavedModel:
             and own.repeated_tokens is not None
         ):
             return 0.0  # the split has kept it apart from all that it repeats
-        return self.copies.seen_share(text.ids) if self.copies else None
+        return self.corpus.seen_share(text) if self.corpus else None
 
 
 def load(folder: Folder) -> tuple[Manifest, Run, LanguageModel]:

@@ -88,8 +88,8 @@ class Pretrained(LanguageModel):
         self._size = min(len(tokenizer), self.outputs)
         self.codec = Subwords(tokenizer, self._size)
         self._first = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-        window = getattr(config, "max_position_embeddings", None) or _LONGEST_WINDOW
-        self._window = window if 2 <= window < _LONGEST_WINDOW else _LONGEST_WINDOW
+        stated = [getattr(config, name, None) or 0 for name in ("max_position_embeddings", "max_seq_len")]
+        self.window = min([_LONGEST_WINDOW, *(window for window in stated if window >= 2)])
         # The last batch and its attention keys and values, so that the next step reads one token.
         self._last: tuple[list[Context], Any, Floats] | None = None
 
@@ -136,7 +136,7 @@ class Pretrained(LanguageModel):
             while start < len(text):
                 progress(done / len(ids), "scoring")
                 oldest = self._dropped(start)
-                stop = min(oldest + self._window + 1, len(text))
+                stop = min(oldest + self.window + 1, len(text))
                 output = self._network(text[None, oldest : stop - 1], logits_to_keep=stop - start)
                 logits = output.logits[0, start - stop :, : self._size]
                 losses = torch.nn.functional.cross_entropy(logits, text[start:stop], reduction="none")
@@ -149,8 +149,8 @@ class Pretrained(LanguageModel):
 
     def _dropped(self, length: int) -> int:
         """How many of a context's first tokens are out of view: a whole number of half windows."""
-        half = self._window // 2
-        return max(-(-(length - self._window) // half), 0) * half
+        half = self.window // 2
+        return max(-(-(length - self.window) // half), 0) * half
 
     def _reusable(self, states: Sequence[Context]) -> tuple[Any, int]:
         """The last batch's keys and values, fitted to these states, and how many tokens they cover."""

@@ -39,6 +39,8 @@ class Manifest:
     #: The commands that make this model again, each as its words.
     commands: list[list[str]] = field(default_factory=list)
     created: Amount = field(default_factory=time.time)
+    #: False for a mixture of which a part cannot be made again exactly.
+    repeatable: bool = True
 
 
 class Folder:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from engine.store.events import Run
 from engine.store.folder import Manifest
 
 Command = list[str]
@@ -41,6 +42,17 @@ def combine(manifests: Iterable[Manifest]) -> list[Command]:
         if manifest.commands:
             reach(_last_stage(manifest.commands))
     return commands
+
+
+def is_repeatable(manifest: Manifest, run: Run) -> bool:
+    """Whether a model's recipe gives the very same model again."""
+    for command in manifest.commands:
+        trains_network = command[0] == "resume" or (command[0] == "train" and "--model" in command)
+        if trains_network and not {"--steps", "--epochs"} & set(command):
+            return False  # a clock decided where it ended
+    cut_short = run.finished < len(manifest.budgets)
+    split_otherwise = manifest.corpus is not None and manifest.corpus.may_hold_out_repeats
+    return manifest.repeatable and not cut_short and not split_otherwise
 
 
 def _last_stage(recipe: Sequence[Command]) -> _Stage:

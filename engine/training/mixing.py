@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import was_trained_on
 from engine.corpus.corpus import Corpus
 from engine.corpus.given import GivenText
+from engine.corpus.repeats import was_trained_on
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
-from engine.evaluation.perplexity import perplexity
+from engine.evaluation.perplexity import flattered, perplexity
 from engine.models.cache import NEURAL_WINDOW, PLAIN_WINDOW, SHARPNESSES, Cache
 from engine.models.loading import SavedModel
 from engine.models.mixture import Mixture, Part, blend, fit_weights
@@ -44,8 +44,9 @@ class Mixed:
         folder.write(WEIGHTS, *self.mixture.save())
         commands = recipes.combine(model.manifest for model in self.models)
         commands.append(["mix", *(model.name for model in self.models), "--name", folder.name, *self.flags])
+        repeatable = all(recipes.is_repeatable(model.manifest, model.run) for model in self.models)
         summary = self.corpus.summary if self.corpus else None
-        folder.write_manifest(Manifest("mixture", summary, commands=commands))
+        folder.write_manifest(Manifest("mixture", summary, commands=commands, repeatable=repeatable))
         for event in self.events:
             folder.log(event)
 
@@ -58,11 +59,11 @@ def mix(models: Sequence[SavedModel], cache: bool, given: GivenText | None, prog
     valid, remarks = None, []
     if given:
         valid = codec.encode(given.texts)
-        remarks = [*given.remarks, *valid.respellings()]
-        _check_fair(models, valid, given.name, held_out_of=None)
+        remarks = [*given.remarks, *valid.quote_remarks()]
+        remarks += _check_fair(models, valid, given.name, held_out_of=None)
     elif corpus and corpus.validates:
         valid = corpus.valid
-        _check_fair(models, valid, corpus.summary.valid_text, held_out_of=corpus.summary)
+        remarks = _check_fair(models, valid, corpus.summary.valid_text, held_out_of=corpus.summary)
     else:
         remarks = ["With no validation text, the weights are equal; --valid gives one."]
 
@@ -81,8 +82,13 @@ def mix(models: Sequence[SavedModel], cache: bool, given: GivenText | None, prog
     return Mixed(models, mixture, corpus, flags + (given.flags("--valid") if given else []), events)
 
 
-def _check_fair(models: Sequence[SavedModel], text: Encoded, name: str, held_out_of: Summary | None) -> None:
-    """On its own training text, the part that memorises best would take all the weight."""
+def _check_fair(
+    models: Sequence[SavedModel], text: Encoded, name: str, held_out_of: Summary | None
+) -> list[str]:
+    """On its own training text, the part that memorises best would take all the weight.
+
+    Returns a remark for each model that has seen some of the text.
+    """
     remedy = "Give --valid a text of the same kind that none of them has seen"
     if not held_out_of:
         remedy += ", or leave it out to use their held-out text"
@@ -90,12 +96,16 @@ def _check_fair(models: Sequence[SavedModel], text: Encoded, name: str, held_out
         raise UserError(
             f"These models know too few of the words in {name} to fit weights on it.", remedy + "."
         )
+    remarks = []
     for model in models:
-        if was_trained_on(model.seen_share(text, held_out_of)):
+        share = model.seen_share(text, held_out_of)
+        remarks.append(flattered(share, model.name))
+        if was_trained_on(share):
             raise UserError(
                 f"{model.name} was trained on {name}, so weights fitted on it would do badly on new text.",
                 remedy + ".",
             )
+    return list(filter(None, remarks))
 
 
 def _parts(models: Sequence[SavedModel], cache: bool) -> tuple[list[Part], bool]:

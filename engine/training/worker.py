@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engine.errors import EXPECTED, UserError, describe
+from engine.evaluation.perplexity import flattered
 from engine.models.loading import check_room_for_torch
 from engine.progress import Cancelled
 from engine.store.events import Ended, Event, Noted, Working
@@ -52,6 +53,10 @@ def _events(folder: Folder) -> Iterator[Event]:
         raise UserError(f"{folder.name} was not trained here.", "Mix or import it again.")
     settings, budgets = stored_settings(folder, manifest)
     corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
+    if manifest.corpus.may_hold_out_repeats and (caution := flattered(corpus.seen_share(corpus.valid))):
+        yield Noted(
+            f"Its held-out text repeats its training text. {caution} Train a new one for a fair figure."
+        )
     if settings.model == NGRAM:
         if budgets[0].changed() or settings.device != "auto" or settings.threads:
             yield Noted(

@@ -24,7 +24,9 @@ def test_a_corpus_that_is_read_already_takes_nothing_more(workspace, tiny, more,
 
 def test_lists_and_numpy_numbers_work(workspace, tiny, write):
     paths = [tiny, write("green newt swims\n")]
-    model = workspace.train(paths, name="m", order=np.int64(2), smoothing="add", alpha=np.float32(0.5))
+    model = workspace.train(
+        np.array(paths), name="m", order=np.int64(2), smoothing="add", alpha=np.float32(0.5)
+    )
     assert (model.run.sizes["order"], model.manifest.corpus.files) == (2, 2)
     assert model.evaluate(paths).tokens == 16
     assert len(model.next(top=np.int64(2), top_k=np.int32(1))) == 2
@@ -49,6 +51,8 @@ MISTAKES = {
     "prompts": lambda workspace, model: model.generate(["The", "A"]),
     "generate": lambda workspace, model: model.generate(temp=1),
     "evaluate": lambda workspace, model: model.evaluate(text="The cat.", resets=True),
+    "an encoding of a string": lambda workspace, model: model.evaluate(text="The cat.", encoding="gbk"),
+    "no such folder": lambda workspace, model: workspace.export_model("kn", "nowhere/kn.zip"),
     "texts": lambda workspace, model: model.evaluate(text=["The cat."]),
 }
 

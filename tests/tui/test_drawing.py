@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.decoding.explorer import Mark
-from engine.evaluation.result import Plot, Series
+from engine.evaluation.result import Column, Plot, Result, Series
 from engine.visible import visible
 from tui.drawing.plot import draw_plot
+from tui.drawing.results import result_table
 from tui.drawing.story import Story
 
 pieces = st.sampled_from(
@@ -57,3 +58,9 @@ def test_a_plot_leaves_out_what_is_not_finite():
     lines = [line.plain for line in draw_plot(plot, 40, 8)]
     assert (len(lines), "never (∞)" in lines[0]) == (8, True)
     assert (lines[1].rstrip()[-1], lines[6][3]) == ("●", "●")
+
+
+def test_a_name_that_must_be_cut_keeps_its_end():
+    columns = [Column("name", "strategy", "", ""), Column("figure", "perplexity", ".1f", "")]
+    result = Result("", columns, [{"name": "temperature 0.5", "figure": 7.0}], [], "", "")
+    assert result_table(result, 25)[1].plain == "  tempera… 0.5        7.0"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
@@ -31,11 +32,19 @@ def result_table(result: Result, width: int, row: int | None = None, column: int
             for i in range(len(columns))
         ]
         fitted = (
-            fit(cell.plain, w, ink, right=bool(c.format))
+            fit(_shortened(cell.plain, w), w, ink, right=bool(c.format))
             for cell, w, c, ink in zip(each, widths, columns, inks, strict=True)
         )
         lines.append(line(("▸ ", KEY) if index == row else "  ", Text(" " * gap).join(fitted)))
     return lines
+
+
+def _shortened(name: str, width: int) -> str:
+    """Cut in the middle, since names such as "temperature 0.5" and "alice-lstm" differ at their ends."""
+    if cell_len(name) <= width:
+        return name
+    ending = name[-4:]
+    return fit(name, width - cell_len(ending)).plain + ending
 
 
 def sample_text(sample: dict[str, Any], most: int = 400) -> Text:

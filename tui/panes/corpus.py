@@ -146,7 +146,7 @@ class CorpusPane(Pane):
             self._job.cancel()
 
     def hint(self) -> str:
-        return "A tenth of the text is held out, to test models on what they never saw."
+        return "Some of the text is held out, to test models on what they never saw."
 
     def draw(self, width: int, height: int) -> Drawn:
         if self._job:

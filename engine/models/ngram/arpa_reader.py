@@ -11,10 +11,12 @@ from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
 from engine.arrays import Floats, Ids
+from engine.corpus.decode import check_encoding
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.vocabulary import MARKERS, Vocabulary
 from engine.errors import UserError
@@ -53,13 +55,17 @@ def read_arpa(path: Path, reading: Reading, progress: Progress = silent) -> Ngra
     """Text is read as `reading` says, or else as our own comment in the file does, or else by spaces."""
     with path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
-        parser = _Parser(file, reading.encoding or "utf-8", progress)
+        encoding = check_encoding(reading.encoding or "utf-8")
+        # A byte that is not of the encoding is let through, to be refused with the number of its line.
+        parser = _Parser(io.TextIOWrapper(file, encoding, "surrogateescape"), progress)
         try:
             sections = parser.parse()
             asked = {name: value for name, value in reading.changed().items() if name != "encoding"}
             return _build(Vocabulary(parser.tokens, replace(parser.scheme, **asked), parser.glue), sections)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             what, line = f"its gzip packing is damaged ({error})", parser.number
+        except UnicodeError:
+            what, line = f"it is not {encoding} (--encoding names another)", parser.number
         except _Fault as fault:
             what, line = fault.what, fault.line or parser.number
     raise UserError(
@@ -69,11 +75,11 @@ def read_arpa(path: Path, reading: Reading, progress: Progress = silent) -> Ngra
 
 
 class _Parser:
-    def __init__(self, file: io.BufferedIOBase, encoding: str, progress: Progress) -> None:
+    def __init__(self, file: TextIO, progress: Progress) -> None:
         self.number, self.tokens = 0, list(MARKERS)
         self.scheme, self.glue = USUAL_SCHEME, dict[str, str]()
         self._lines = self._non_blank(file)
-        self._encoding, self._progress = encoding, progress
+        self._encoding, self._progress = file.encoding, progress
         self._ids = {b"</s>": 0, b"<unk>": 1, b"<UNK>": 1, b"<s>": _START}
 
     def parse(self) -> list[_Section]:
@@ -84,7 +90,7 @@ class _Parser:
             if line.startswith(COMMENT.encode()):
                 self._note_scheme(line.removeprefix(COMMENT.encode()))
         else:
-            raise _Fault("the file ends with no \\data\\ line")
+            raise _Fault("the file ends with no \\data\\ line (if it is UTF-16, give --encoding utf-16)")
         counts: list[int] = []
         while (found := _COUNT.fullmatch(line := self._next())) and int(found[1]) == len(counts) + 1:
             counts.append(int(found[2]))
@@ -117,10 +123,11 @@ class _Parser:
         except (ValueError, TypeError, KeyError, RecursionError):
             raise _Fault("the comment on how text is read is damaged") from None
 
-    def _non_blank(self, file: io.BufferedIOBase) -> Iterator[bytes]:
-        while line := file.readline(1 << 16):
+    def _non_blank(self, file: TextIO) -> Iterator[bytes]:
+        """As UTF-8, since bytes split only at plain white space, and a word may hold a no-break space."""
+        while text := file.readline(1 << 16):
             self.number += 1
-            if line := line.strip():
+            if line := text.encode(errors="surrogateescape").strip():
                 yield line
 
     def _next(self) -> bytes:
@@ -135,12 +142,12 @@ class _Parser:
             log_prob, log_backoff = (float(fields[0]), float(fields[-1]) if len(fields) > n + 1 else 0)
             if n == 1 and fields[1] not in self._ids:
                 self._ids[fields[1]] = len(self.tokens)
-                self.tokens.append(fields[1].decode(self._encoding))
+                self.tokens.append(fields[1].decode())
             section.tokens.extend([self._ids[word] for word in fields[1 : n + 1]])
-        except (UnicodeError, LookupError) as error:
-            if isinstance(error, KeyError):
-                word = error.args[0].decode(errors="replace")
-                raise _Fault(f"“{word}” is not among the 1-grams") from None
+        except KeyError as error:
+            word = error.args[0].decode(errors="replace")
+            raise _Fault(f"“{word}” is not among the 1-grams") from None
+        except UnicodeError:
             raise _Fault(f"a word is not {self._encoding} (--encoding names another)") from None
         except ValueError:
             raise _Fault("a probability or back-off weight is not a number") from None

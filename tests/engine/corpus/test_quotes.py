@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from engine.evaluation.compare import compare
+from engine.evaluation.trial import Effort, Trial
 from tests.support.texts import TALES, piped
 
 BOOK, STORY = TALES[:60_000], TALES[60_000:]
@@ -31,8 +33,8 @@ def test_a_text_scores_the_same_in_any_style(workspace, ours, theirs, tokens):
     model = workspace.train(piped(styled(BOOK, ours)), order=3, tokens=tokens)
     own, other = (model.evaluate(text=styled(STORY, style)) for style in (ours, theirs))
     assert other.perplexity == pytest.approx(own.perplexity, rel=0.002)
-    assert any(note.startswith("Read “") for note in other.notes)
-    assert not any(note.startswith("Read “") for note in own.notes)
+    assert any(note.startswith("Quotation marks are read") for note in other.notes)
+    assert not any(note.startswith("Quotation marks are read") for note in own.notes)
 
 
 def test_a_stray_mark_in_training_does_not_pass_for_knowing_its_style(workspace):
@@ -60,3 +62,10 @@ def test_models_of_two_styles_are_compared_on_the_same_tokens(cli, workspace, wr
     for text in ([], ["--text", write(STORY)]):
         first, second = cli("compare", "curly", "straight", *text, "--samples", 2, "--json").rows
         assert (second["rank"], second["perplexity"]) == (2, pytest.approx(first["perplexity"], rel=0.03))
+
+
+def test_the_order_of_the_names_changes_no_figure(workspace):
+    halves = piped(styled(TALES[:35_000], "curly")), piped(TALES[35_000:])
+    first, twin = (workspace.train(*halves, order=2) for _ in range(2))
+    rows = compare([first, twin], Trial(Effort(samples=2))).rows
+    assert rows[0]["perplexity"] == rows[1]["perplexity"]

@@ -21,7 +21,8 @@ def lines(corpus, *parts):
 
 
 def seen_share(corpus):
-    return corpus.copies.seen_share(np.concatenate([corpus.valid.ids, corpus.test.ids]))
+    """By the marks on copied text, which know nothing of origins."""
+    return corpus.copies.mark(np.concatenate([corpus.valid.ids, corpus.test.ids])).mean()
 
 
 def edited(text, share):
@@ -92,6 +93,57 @@ def test_no_held_out_line_of_a_list_is_in_training(workspace, seed, skew, tokens
     assert len(held_out) == len(set(held_out)) > 10
     assert not set(held_out) & set(trained)
     assert max(trained.values()) == max(Counter(items).values())
+
+
+def phrases(count, length=5):
+    rng = np.random.default_rng(1)
+    return [" ".join(rng.choice(WORDS, length)) for _ in range(count)]
+
+
+def poems(count):
+    rng = np.random.default_rng(0)
+    return [
+        "".join(f"{''.join(map(chr, 0x4E00 + rng.integers(400, size=5)))}{mark}" for mark in "，。，。")
+        for _ in range(count)
+    ]
+
+
+def shuffled(items):
+    return np.random.default_rng(0).permutation(items).tolist()
+
+
+NEARLY_REPEATED = {
+    "a short refrain": "\n\n".join(
+        f"{line.capitalize()},\n{phrases(40)[n // 10].capitalize()},"
+        for n, line in enumerate(phrases(440)[40:])
+    ),
+    "an added oh": "\n".join(line + end for line in phrases(400) for end in ("", ", oh")),
+    "other numbers": "\n".join(f"{n}. {line}" for n, line in enumerate(shuffled(phrases(400) * 2))),
+    "a full stop": "\n".join(shuffled([f"- {line}{end}" for line in phrases(400, 3) for end in ("", ".")])),
+    "a changed character": "\n".join(
+        poems(400) + shuffled([poem[:10] + "猫" + poem[11:] for poem in poems(400)])
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", NEARLY_REPEATED)
+def test_short_lines_that_are_nearly_the_same_are_repeats(workspace, kind):
+    corpus = workspace.read(piped(NEARLY_REPEATED[kind]))
+    assert 0.43 < corpus.summary.repeated_tokens / corpus.summary.tokens < 0.6
+    assert len(corpus.valid.ids) > 40
+    assert workspace.train(corpus, order=3).run.valid_perplexity > 25
+
+
+def test_lines_from_one_template_are_no_repeats(workspace):
+    lines = [f"the cat came home late with {word}" for word in WORDS[:100]] + phrases(1000)
+    assert workspace.read(piped("\n".join(shuffled(lines)))).summary.repeated_tokens == 0
+
+
+@pytest.mark.parametrize(
+    "second", [edited(BOOK, 0.18), re.sub(r"[,'\"]", "", BOOK).lower()], ids=["edited", "plain"]
+)
+def test_another_edition_of_the_training_text_was_trained_on(workspace, second):
+    assert workspace.train(piped(BOOK), order=2).evaluate(text=second).trained_on
 
 
 def test_one_repeated_line_in_a_list_is_enough(workspace):

@@ -3,6 +3,7 @@
 import math
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from engine.evaluation.report import report
 from engine.evaluation.trial import Effort, Trial
 from engine.models.recurrent import Memory
 from engine.progress import silent
+from engine.training.mixing import mix
 from tests.support.texts import TALES, piped
 
 QUICK = Trial(Effort(samples=2))
@@ -201,6 +203,8 @@ def test_a_text_that_is_partly_training_text_says_how_much(zoo):
     result = zoo.load("kn").evaluate(text=TALES[:2000] + fresh)
     assert not result.trained_on
     assert f"saw {result.seen_share:.0%} of this text" in " ".join(result.notes)
+    mixed = mix([zoo.load("kn")], True, GivenText([TALES[:2000] + fresh]), silent)
+    assert f"kn saw {result.seen_share:.0%} of this text" in mixed.events[1].text
 
 
 def test_the_reports_commands_give_the_same_figures(cli, monkeypatch, tmp_path):
@@ -227,4 +231,12 @@ def test_the_reports_commands_give_the_same_figures(cli, monkeypatch, tmp_path):
 
 def test_the_report_says_when_a_clock_decided_the_weights(workspace):
     model = workspace.train("starter", name="timed", model="rnn", width=8, seconds=0.2)
-    assert "The figures of timed will differ" in report([model], QUICK)
+    assert "The figures of timed may differ" in report([model], QUICK)
+
+
+def test_the_report_says_when_a_part_of_a_mixture_was_cut_short(workspace, adopt):
+    adopt("kn", "rnn")
+    folder = workspace.home.folder("rnn")
+    folder.write_manifest(replace(folder.read_manifest(), budgets=[{"steps": 8}, {"steps": 10**6}]))
+    workspace.mix("kn", "rnn", name="both")
+    assert "The figures of both may differ" in report([workspace.load("both")], QUICK)

@@ -115,7 +115,13 @@ def test_a_damaged_file_is_refused_with_its_line(workspace, write, old, new, fau
 
 
 @pytest.mark.parametrize(
-    "save", [lambda b: b.replace(b"\n", b"\r\n"), lambda b: b"\xef\xbb\xbf" + b, gzip.compress]
+    "save",
+    [
+        lambda b: b.replace(b"\n", b"\r\n"),
+        lambda b: b.replace(b"\n", b"\r"),
+        lambda b: b"\xef\xbb\xbf" + b,
+        gzip.compress,
+    ],
 )
 def test_a_file_as_people_save_it_loads(write, save):
     assert read_arpa(write(save(SOUND.encode())), Reading()).codec.tokens == ["</s>", "<unk>", "a", "b"]
@@ -170,5 +176,13 @@ def test_a_model_without_unk_gives_a_readable_figure_and_says_why(cli, write):
     without = SOUND.replace("-1.0\t<unk>\n", "").replace("1=5", "1=4")
     assert cli("import", write(without, "m.arpa"), "--name", "m").status == 0
     ran = cli("eval", "m", write("a big red b ran"))
-    assert re.search(r" \d\.\de\+50 ", ran.out)
-    assert re.search(r"lists no <unk>.*3 known tokens alone it is 3.41", ran.err)
+    assert re.search(r" \d\.\de\+50 +3.41 ", ran.out)
+    assert "lists no <unk>" in ran.err
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_asked_for_and_then_read(write, encoding):
+    path = write(SOUND.replace("b", "é\xa0b").encode(encoding))
+    with pytest.raises(UserError, match="--encoding"):
+        read_arpa(path, Reading())
+    assert read_arpa(path, Reading(encoding=encoding)).codec.tokens[-1] == "é\xa0b"

@@ -25,6 +25,7 @@ ARCHITECTURES = {
     "gemma3_text": HEADS | {"head_dim": 8, "sliding_window": 4},
     "mamba": {"state_size": 4},
     "lfm2": HEADS | {"layer_types": ["conv", "full_attention"]},
+    "mpt": {"num_attention_heads": 2, "max_seq_len": 20},
     "rwkv": {"attention_hidden_size": 16},
 }
 
@@ -119,7 +120,7 @@ def test_other_architectures_step_go_back_and_search_as_they_score(workspace, fo
     for sample in model.generate("Hello there", beam=3, samples=2, max_tokens=5):
         afresh = network.score(np.array([*ids, *sample.ids]))[len(ids) :].sum()
         assert sample.log_prob == pytest.approx(afresh, abs=1e-3)
-    assert len(model.next(top=0)) == 257
+    assert len(model.next("A prompt of more than twenty bytes.", top=0)) == 257
 
 
 def test_sentencepiece_tokens_keep_their_space(workspace, folder):
