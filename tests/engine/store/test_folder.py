@@ -1,6 +1,7 @@
 """Damage to one model's folder gets a clear message, and harms no other."""
 
 import json
+import os
 import stat
 import zipfile
 
@@ -13,6 +14,7 @@ from engine.store import files
 from engine.store.events import Checkpoint, Ended
 from engine.store.folder import FORMAT
 from engine.store.journal import Journal
+from engine.store.listing import baseline
 
 DAMAGE = {
     "missing": lambda path: path.unlink(),
@@ -140,3 +142,29 @@ def test_a_damaged_model_is_not_exported(cli, adopt, home, tmp_path):
     adopt("kn")
     DAMAGE["truncated"](home / "models/kn/corpus.safetensors")
     assert (cli("export", "kn", "kn.zip").status, (tmp_path / "kn.zip").exists()) == (1, False)
+
+
+def test_a_file_reaches_the_disk_before_it_takes_its_name(tmp_path, monkeypatch):
+    flushed, path = [], tmp_path / "file"
+    monkeypatch.setattr(os, "fsync", lambda handle: flushed.append((os.fstat(handle).st_size, path.exists())))
+    files.write_json(path, {"a": 1})
+    assert flushed == [(path.stat().st_size, False)]
+
+
+def test_a_line_that_is_read_while_it_is_being_written_is_not_lost(tmp_path):
+    reader, path = Journal(tmp_path / "log"), tmp_path / "log"
+    path.write_text('{"a": ')
+    assert reader.news() == []
+    path.write_text('{"a": 1}\n')
+    assert reader.news() == [{"a": 1}]
+
+
+def test_the_baseline_is_the_best_ngram_of_the_same_text(zoo):
+    assert baseline(zoo.listing("lstm").corpus_key, zoo.models()).name == "kn"
+
+
+def test_only_old_half_made_folders_are_swept_up(workspace, write, tiny):
+    old, new = (write("", f"home/models/.new-{name}/model.json").parent for name in ("old", "new"))
+    os.utime(old, (0, 0))
+    workspace.train(tiny)
+    assert (old.exists(), new.exists()) == (False, True)
