@@ -114,7 +114,7 @@ def _check_works(model: "Pretrained") -> None:
     if len(ids) < 3 or len(model.codec.tokens) < model.outputs / 2:
         raise ValueError("its tokenizer files are missing, or are of another model.")
     scores = model.score(ids)
-    for length in [*range(len(ids)), len(ids) - 2, 1]:
+    for length in [*range(len(ids)), len(ids) - 2, 1, len(ids) - 1]:
         state = model.read(ids[:length].tolist())
         if not abs(model.log_probs([state])[0, ids[length]] - scores[length]) < 0.02:
             raise ValueError("it gives other probabilities token by token than for a whole text.")

@@ -162,17 +162,11 @@ class Pretrained(LanguageModel):
         rows = {context[:shared]: row for row, context in enumerate(contexts)}
         if past is None or not shared or any(state[:shared] not in rows for state in states):
             return None, 0
-        order = [rows[state[:shared]] for state in states]
-        same_rows = order == list(range(len(contexts)))
-        layers = {type(layer).__name__ for layer in getattr(past, "layers", [None])}
-        # Any cache can take one more token. A recurrent layer, as in Mamba, can do no more than that.
-        one_more = same_rows and shared == len(contexts[0]) == len(states[0]) - 1
-        if not one_more and not layers <= {"DynamicLayer", "DynamicSlidingWindowLayer"}:
-            return None, 0
         if shared < len(contexts[0]):
-            if layers != {"DynamicLayer"}:
-                return None, 0  # a sliding layer has thrown away what going back would need
+            # A sliding or a recurrent layer has thrown away what going back would need.
+            if any(type(layer).__name__ != "DynamicLayer" for layer in past.layers):
+                return None, 0
             past.crop(shared - len(contexts[0]))
-        if not same_rows:
+        if (order := [rows[state[:shared]] for state in states]) != list(range(len(contexts))):
             past.reorder_cache(torch.tensor(order))
         return past, shared

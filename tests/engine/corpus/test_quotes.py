@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from engine.corpus.given import GivenText
 from engine.evaluation.compare import compare
 from engine.evaluation.trial import Effort, Trial
 from tests.support.texts import TALES, piped
@@ -65,7 +66,8 @@ def test_models_of_two_styles_are_compared_on_the_same_tokens(cli, workspace, wr
 
 
 def test_the_order_of_the_names_changes_no_figure(workspace):
-    halves = piped(styled(TALES[:35_000], "curly")), piped(TALES[35_000:])
-    first, twin = (workspace.train(*halves, order=2) for _ in range(2))
-    rows = compare([first, twin], Trial(Effort(samples=2))).rows
-    assert rows[0]["perplexity"] == rows[1]["perplexity"]
+    """Both styles are known, but this word only in one."""
+    halves = piped(styled(TALES[:35_000], "curly") + " Zorp’s hat."), piped(TALES[35_000:])
+    twins = [workspace.train(*halves, order=2) for _ in range(2)]
+    first, second = compare(twins, Trial(Effort(samples=2), GivenText(["It was Zorp's hat."]))).rows
+    assert (first["perplexity"], first["unknown"]) == (second["perplexity"], second["unknown"])

@@ -69,7 +69,7 @@ def test_nor_does_it_however_the_text_is_read(workspace, reading):
 
 
 def test_many_copies_still_leave_both_held_out_parts(workspace):
-    corpus = workspace.read(*[piped(STORY)] * 30)
+    corpus = workspace.read(*[piped(STORY)] * 60)
     assert min(len(corpus.valid.ids), len(corpus.test.ids)) > 100
     assert seen_share(corpus) < 0.03
 
