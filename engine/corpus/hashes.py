@@ -23,6 +23,19 @@ def hash_spans(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
     return hashes
 
 
+def hash_runs(ids: Ids, length: int) -> Hashes:
+    """A hash of each run of `length` ids, built up by joining those of two shorter runs."""
+    hashes, covered = (ids + 1).astype(np.uint64), 1
+    while covered < length:
+        shift = min(covered, length - covered)
+        covered += shift
+        joined = hashes[:-shift] * np.uint64(pow(_BASE, covered, 2**64))
+        joined += hashes[shift:]
+        hashes = joined
+    hashes *= np.uint64(_BASE)  # so that the last id, too, reaches the leading bits
+    return hashes
+
+
 def contains(known: Hashes, asked: Hashes) -> Mask:
     """Which of the hashes asked about are among those known, which are sorted."""
     if not len(known):
@@ -37,11 +50,15 @@ def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
     candidates = firsts
     if asked_from:  # sorting is the slow part, so first sieve out those that no hash asked about resembles
         sieve = np.zeros(1 << _SIEVE_BITS, bool)
-        leading_bits = (hashes >> (64 - _SIEVE_BITS)).astype(np.int32)
+        leading_bits = (hashes >> (64 - _SIEVE_BITS)).view(np.int64)
         sieve[leading_bits[asked_from:]] = True
-        candidates = firsts[sieve[leading_bits]]
-    _, first, which = np.unique(hashes[candidates], return_index=True, return_inverse=True)
-    firsts[candidates] = candidates[first[which]]
+        candidates = np.flatnonzero(sieve[leading_bits]).astype(np.int32)
+    if not len(candidates):
+        return firsts
+    in_order = candidates[np.argsort(hashes[candidates])]
+    sorted_hashes = hashes[in_order]
+    groups = np.flatnonzero(np.concatenate([[True], sorted_hashes[1:] != sorted_hashes[:-1]]))
+    firsts[in_order] = np.repeat(np.minimum.reduceat(in_order, groups), np.diff(groups, append=len(in_order)))
     return firsts
 
 

@@ -22,7 +22,7 @@ _SIGNS = re.compile("|".join(style.sign for style in _SINGLE + _DOUBLE))
 
 
 def straighten(text: str) -> str:
-    return text.translate(_STRAIGHT)
+    return text if text.isascii() else text.translate(_STRAIGHT)
 
 
 def fold(token: str) -> str:

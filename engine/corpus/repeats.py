@@ -12,7 +12,7 @@ import numpy as np
 from engine.arrays import Ids, Mask
 from engine.corpus.codec import Encoded
 from engine.corpus.copies import COPIED_WORDS
-from engine.corpus.hashes import first_equal, hash_spans
+from engine.corpus.hashes import first_equal, hash_runs, hash_spans
 from engine.corpus.quotes import fold
 from engine.corpus.reading import Scheme
 from engine.corpus.split import line_ends, unit_starts
@@ -54,8 +54,9 @@ def seen_share(train: Ids, text: Encoded, vocabulary: Vocabulary) -> float:
     blocks = np.array_split(ids, math.ceil(len(ids) / _JUDGED_BLOCK))
     both = np.concatenate([train, [END], *blocks[:: math.ceil(len(blocks) / 10)]], dtype=np.int32)
     start = len(train) + 1
-    origins = _origins(_Text(both, types, vocabulary.scheme, asked_from=start).distances())
-    return float(np.mean(origins[start:] < start))
+    distance = _Text(both, types, vocabulary.scheme, asked_from=start).distances()
+    # Position 0 stands for all of the training text.
+    return float(np.mean(_origins(np.concatenate([[0], distance[start:]]))[1:] == 0))
 
 
 def was_trained_on(seen_share: float | None) -> bool:
@@ -83,10 +84,10 @@ class _Text:
         needed = (_BYTES_PER_WORD / scheme.tokens_per_word + _BYTES_PER_TOKEN) * len(ids)
         require_memory(needed, "Looking for repeats", "Use a shorter text.")
         self._scheme, self._asked_from = scheme, asked_from
-        self._ends_line = line_ends(ids, types)
         numbers: dict[str, int] = {}
         folded = [fold(token) for token in types]
         self._ids = np.array([numbers.setdefault(token, len(numbers)) for token in folded], np.int32)[ids]
+        self._types = list(numbers)
 
         if scheme.tokens == "char":
             is_word = np.array([not (token.isspace() or token in _PUNCTUATION) for token in folded])
@@ -105,24 +106,23 @@ class _Text:
     def distances(self) -> Ids:
         """How many tokens back each token's origin lies, or 0."""
         distance = self._by_runs()
-        for surer in (self._by_lines(), self._by_units()):
+        by_lines = [self._by_lines()] if _every_repeat_counts(self._scheme) else []
+        for surer in (*by_lines, self._by_units()):
             np.copyto(distance, surer, where=surer > 0)
         return distance
 
     def _by_runs(self) -> Ids:
         """From runs of words that came before."""
         length = max(COPIED_WORDS * self._per_word, self._beyond_chance)
-        firsts = np.arange(len(self._words) - length + 1, dtype=np.int32)
-        hashes = hash_spans(self._words, firsts, firsts + length)
+        hashes = hash_runs(self._words, length)
+        starts, lasts = self._places[: len(hashes)], self._places[length - 1 :]
         if self._per_word > 1:  # one run a word is enough; hashes choose them, so every copy has the same
             chosen = (hashes >> 32) % self._per_word == 0
-            firsts, hashes = firsts[chosen], hashes[chosen]
-        starts = self._places[firsts]
+            starts, lasts, hashes = starts[chosen], lasts[chosen], hashes[chosen]
         distances = starts - starts[first_equal(hashes, int(np.searchsorted(starts, self._asked_from)))]
 
-        repeated = distances > 0
-        starts, distances = starts[repeated], distances[repeated]
-        stops = self._places[firsts[repeated] + length - 1] + 1
+        repeated = np.flatnonzero(distances)
+        starts, stops, distances = starts[repeated], lasts[repeated] + 1, distances[repeated]
         near = starts[1:] - stops[:-1] <= _LONGEST_CHANGE * self._per_word
         in_step = np.abs(np.diff(distances)) <= _DRIFT * self._per_word
         overlapping = starts[1:] < stops[:-1]
@@ -131,9 +131,9 @@ class _Text:
 
     def _by_lines(self) -> Ids:
         """In a list or verse, from lines with the same words, but for a number or an "oh" at one end."""
-        if not _every_repeat_counts(self._scheme):
-            return np.zeros(len(self._ids), np.int32)
-        edges = np.concatenate([[0], np.flatnonzero(self._ends_line[:-1]) + 1, [len(self._ids)]])
+        edges = np.concatenate(
+            [[0], np.flatnonzero(line_ends(self._ids, self._types)[:-1]) + 1, [len(self._ids)]]
+        )
         word_edges = np.searchsorted(self._places, edges)
         firsts, lasts = word_edges[:-1], word_edges[1:]
         worded = np.flatnonzero(lasts > firsts)

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.corpus.hashes import first_equal, hash_runs
 from tests.support.texts import TALES, TINY, piped
 
 BOOK, STORY = TALES[:60_000], TALES[60_000:]
@@ -228,3 +229,10 @@ def test_every_command_agrees_on_whether_a_text_was_trained_on(cli, workspace, w
 def test_novels_keep_their_figures(workspace, corpora, name, expected):
     model = workspace.train(corpora / f"books/{name}.txt")
     assert model.run.valid_perplexity == pytest.approx(expected, abs=0.01)
+
+
+@given(st.lists(st.integers(0, 2), max_size=60), st.integers(1, 11), st.integers(0, 30))
+def test_equal_runs_are_found_as_by_a_plain_search(ids, length, asked_from):
+    runs = [ids[start : start + length] for start in range(len(ids) - length + 1)]
+    found = first_equal(hash_runs(np.array(ids, np.int32), length), asked_from)
+    assert found[asked_from:].tolist() == [runs.index(run) for run in runs[asked_from:]]
