@@ -9,6 +9,7 @@ from engine.corpus.vocabulary import Vocabulary
 from engine.models.protocol import LanguageModel
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")
 TINY_GPT = FORMAT_1 / "models/gpt/pretrained"
 
 
