@@ -15,7 +15,7 @@ from engine.corpus.copies import COPIED_WORDS
 from engine.corpus.hashes import first_equal, hash_runs, hash_spans
 from engine.corpus.quotes import fold
 from engine.corpus.reading import Scheme
-from engine.corpus.split import line_ends, unit_starts
+from engine.corpus.split import line_edges, line_ends, unit_starts
 from engine.corpus.tokens import is_ideograph
 from engine.corpus.vocabulary import END, Vocabulary
 from engine.memory import require_memory
@@ -131,9 +131,7 @@ class _Text:
 
     def _by_lines(self) -> Ids:
         """In a list or verse, from lines with the same words, but for a number or an "oh" at one end."""
-        edges = np.concatenate(
-            [[0], np.flatnonzero(line_ends(self._ids, self._types)[:-1]) + 1, [len(self._ids)]]
-        )
+        edges = line_edges(line_ends(self._ids, self._types))
         word_edges = np.searchsorted(self._places, edges)
         firsts, lasts = word_edges[:-1], word_edges[1:]
         worded = np.flatnonzero(lasts > firsts)

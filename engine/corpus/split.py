@@ -51,6 +51,11 @@ def line_ends(ids: Ids, types: Sequence[str]) -> Mask:
     return ends
 
 
+def line_edges(ends_line: Mask) -> Ids:
+    """The position at which each line begins, and then the text's length."""
+    return np.concatenate([[0], np.flatnonzero(ends_line[:-1]) + 1, [len(ends_line)]])
+
+
 def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
     """`origins` says where each token was first said, as `repeats.find_origins` does."""
     starts = unit_starts(ids)
@@ -112,7 +117,7 @@ class _Lines:
     """The stretches that go to one part or another whole: units, or the lines within them."""
 
     def __init__(self, ends_line: Mask) -> None:
-        edges = np.concatenate([[0], np.flatnonzero(ends_line[:-1]) + 1, [len(ends_line)]])
+        edges = line_edges(ends_line)
         too_long = np.flatnonzero(np.diff(edges) > _LONGEST_LINE)
         cuts = [np.arange(edges[line], edges[line + 1], _LONGEST_LINE // 4) for line in too_long]
         edges = np.unique(np.concatenate([edges, *cuts]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from engine.errors import EXPECTED
 from engine.evaluation.perplexity import perplexity
 from engine.models import loading
+from engine.records import checked
 from engine.store import files
 from engine.store.folder import RESUME
 from engine.store.home import Home
@@ -34,7 +35,7 @@ class Levels:
     def _measure(self, network: Listing, ngram: Listing) -> float | None:
         folder = self.home.folder(network.name)
         with folder.reading():
-            tokens = files.read_header(folder.path / RESUME)["position"]["check_tokens"]
+            tokens = checked(files.read_header(folder.path / RESUME)["position"]["check_tokens"], int)
         if ngram.manifest and ngram.manifest.corpus and tokens >= ngram.manifest.corpus.valid_tokens:
             return ngram.run.valid_perplexity
         folder = self.home.folder(ngram.name)

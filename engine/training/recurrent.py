@@ -1,7 +1,7 @@
 """Trains a recurrent model within a budget, as a generator of events."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -79,9 +79,9 @@ class _Run:
         def rehearse(device: torch.device) -> tuple[torch.device, Plan]:
             plan = fixed_plan or make_plan(corpus, settings, budgets[0], device)
             if device.type != "cpu":
-                understudy = Trainer(corpus, settings.model, plan, settings.seed, device)
-                understudy.step(0, 0.0)
-                Recurrent(corpus.vocabulary, understudy.network).score(corpus.train[:SHORT])
+                trial = Trainer(corpus, settings.model, plan, settings.seed, device)
+                trial.step(0, 0.0)
+                Recurrent(corpus.vocabulary, trial.network).score(corpus.train[:SHORT])
             return device, plan
 
         (self._device, self._plan), self._device_remark = devices.set_up(settings.device, rehearse)
@@ -107,6 +107,10 @@ class _Run:
         self._held_out = corpus.validates
         opening = corpus.train[:500]
         self._valid = corpus.valid if self._held_out else Encoded(opening, np.ones(len(opening), bool))
+        if not at.check_tokens:
+            at.check_tokens = len(thinned(self._valid, max(self._affordable(), SHORT)).ids)
+        #: What each checkpoint scores.
+        self._sample = thinned(self._valid, at.check_tokens)
         self._ceiling = 10 * math.log(len(corpus.vocabulary.tokens))
         self._keeper = Keeper(folder, corpus.vocabulary, self._device, self._valid, self._losses)
         self._clock = Stopwatch(at.seconds)
@@ -127,9 +131,6 @@ class _Run:
 
     def _train(self) -> Iterator[Event]:
         at = self._at
-        if not at.check_tokens:
-            at.check_tokens = len(thinned(self._valid, max(self._affordable(), SHORT)).ids)
-        self._sample = thinned(self._valid, at.check_tokens)
         if not self._keeper.take_up(self._sample):
             yield from self._checkpoint()
         tokens, since = 0, self._clock.read()
@@ -246,22 +247,7 @@ class _Run:
             yield Ended("done", reasons[0], self._clock.read())
             return
 
-        text, loss = thinned(self._valid, self._last_check_tokens()), self._keeper.loss
-        if len(text.ids) <= len(self._sample.ids):
-            text = self._sample
-        else:
-            curve = self._folder.follow()[1].curve
-            last = (
-                None
-                if not curve or curve[-1].best
-                else Recurrent(self._corpus.vocabulary, self._trainer.network)
-            )
-            loss, last_wins = self._keeper.settle(last, text)
-            if last_wins:
-                yield replace(curve[-1], best=True)
-        share = len(text.ids) / len(self._valid.ids)
-        figure = Ended("done", "", None, math.exp(loss), int(text.known.sum()), share)
-
+        figure = yield from self._last_check()
         run = self._folder.follow()[1]
         if at.leg and not any(point.best for point in run.curve if point.step > at.leg_step):
             reasons.append("The extra training gained nothing, so the earlier, better weights are kept.")
@@ -270,6 +256,24 @@ class _Run:
         if figure.valid_share < 1:
             reasons.append("Scoring all of the validation text would not have kept to the budget.")
         yield replace(figure, reason=" ".join(filter(None, reasons)), seconds=self._clock.read())
+
+    def _last_check(self) -> Generator[Event, None, Ended]:
+        """Measure the kept weights on as much validation text as can be afforded."""
+        text = thinned(self._valid, self._last_check_tokens())
+        if len(text.ids) <= len(self._sample.ids):
+            text, loss = self._sample, self._keeper.loss
+        else:
+            # The last weights may have lost on the sample by chance, so they get a second hearing.
+            curve, last = self._folder.follow()[1].curve, None
+            if curve and not curve[-1].best:
+                last = Recurrent(self._corpus.vocabulary, self._trainer.network)
+            loss, last_wins = self._keeper.settle(last, text)
+            if last_wins:
+                yield replace(curve[-1], best=True)
+        share = len(text.ids) / len(self._valid.ids)
+        return Ended(
+            "done", valid_perplexity=math.exp(loss), valid_tokens=int(text.known.sum()), valid_share=share
+        )
 
     def _why_it_ended(self) -> str:
         """A run that was given a budget ends when that is spent, which needs no saying."""

@@ -87,9 +87,9 @@ class TrainingPane(Pane):
                 still_wanted(0, "")
                 if listings != last:
                     self.call_later(self._update, last := listings)
-                if (chosen := self.selected) and (
-                    level := (chosen.name, levels.of(chosen, listings))
-                ) != self._level:
+                chosen = self.selected
+                level = (chosen.name, levels.of(chosen, listings)) if chosen else ("", None)
+                if level != self._level:
                     self._level = level
                     self.call_later(self.redraw)
                 time.sleep(_LOOK_EVERY / 5 if self._awaited else _LOOK_EVERY)

@@ -18,14 +18,12 @@ def stored(home):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_each_model_opens_and_scores_as_it_did(workspace, name):
-    model, listing = workspace.load(name), workspace.listing(name)
-    found = {
-        "valid_text": listing.valid_text,
-        "valid_perplexity": listing.run.valid_perplexity,
-        "set_aside_tokens": len(model.corpus.parts["set_aside"]),
-        "perplexity": model.evaluate(text="red owl sleeps\nblue yak runs").perplexity,
-    }
-    assert found == pytest.approx(EXPECTED[name], rel=1e-4)
+    model, listing, expected = workspace.load(name), workspace.listing(name), EXPECTED[name]
+    assert listing.valid_text == expected["valid_text"]
+    assert listing.run.valid_perplexity == expected["valid_perplexity"]
+    assert len(model.corpus.parts["set_aside"]) == expected["set_aside_tokens"]
+    figure = model.evaluate(text="red owl sleeps\nblue yak runs").perplexity
+    assert figure == pytest.approx(expected["perplexity"], rel=1e-4)
 
 
 def test_a_network_trains_for_longer(workspace):
