@@ -15,7 +15,7 @@ class NoRoom(UserError):
     """Some work was refused because it would not fit in memory."""
 
 
-#: What is reported in a sentence. Anything else is a bug, and keeps its traceback.
+#: What the user can mend. Anything else is a bug.
 EXPECTED = (UserError, OSError, MemoryError)
 
 _MAKE_ROOM = "Free some space, delete a model, or set NEXTWORD_HOME to another disk."

@@ -79,7 +79,8 @@ class Model(SavedModel):
             raise UserError("text must be one string.", "Join the strings, or name files.")
         if encoding is not None and not sources:
             raise UserError("An encoding was given, and no file to read with it.", "Leave it out.")
-        texts, remarks = [] if text is None else [normalise(text)], []
+        texts = [] if text is None else [normalise(text)]
+        remarks = []
         if sources:
             shelf = read_sources(flattened(sources), encoding, self.downloads, progress)
             texts, remarks = texts + shelf.texts, shelf.remarks

@@ -116,8 +116,10 @@ class Driver:
                 changed = True
             except BaseException as error:  # a Rust library's panic is no Exception
                 self._owner.post_message(Remarked(failure(error), error=True))
-                # Whatever failed would fail again, so wait for a command. Show the text, unless that was it.
-                changed, measuring, self._pace = not changed, False, 0
+                # Whatever failed would fail again, so wait for a command.
+                measuring, self._pace = False, 0
+                showing_failed = changed
+                changed = not showing_failed
 
     def _patience(self) -> float | None:
         """How long to wait for a command before there are tokens to stream."""

@@ -37,8 +37,7 @@ class Corpus:
 
     @cached_property
     def train(self) -> Ids:
-        ids, size = self.parts["train"], len(self.vocabulary.tokens)
-        return ids if ids.max() < size else np.where(ids < size, ids, UNKNOWN)
+        return _within(self.vocabulary, self.parts["train"])
 
     @cached_property
     def valid(self) -> Encoded:
@@ -56,7 +55,7 @@ class Corpus:
     def all_copies(self) -> Copies:
         """Like `copies`, but of all the user's text, trained on or not."""
         ids = np.concatenate(list(self.parts.values()))
-        return Copies(np.where(ids < len(self.vocabulary.tokens), ids, UNKNOWN), self.vocabulary)
+        return Copies(_within(self.vocabulary, ids), self.vocabulary)
 
     def seen_share(self, text: Encoded) -> float:
         """How much of a text the training part has."""
@@ -122,9 +121,7 @@ def read_corpus(
     valid_text = vocabulary.restrict(validation, types[size:])
     valid_seen = False
     if valid is not None:
-        valid_seen = was_trained_on(
-            seen_share(np.where(train < size, train, UNKNOWN), valid_text, vocabulary)
-        )
+        valid_seen = was_trained_on(seen_share(_within(vocabulary, train), valid_text, vocabulary))
 
     summary = Summary(
         name=name,
@@ -183,3 +180,11 @@ def _hash(ids: Ids, types: Sequence[str]) -> str:
     digest = hashlib.sha256(BREAK.join(types).encode())
     digest.update(np.ascontiguousarray(ids, "<i4").data)
     return digest.hexdigest()[:16]
+
+
+def _within(vocabulary: Vocabulary, ids: Ids) -> Ids:
+    """With <unk> for each word that the vocabulary lacks. A text with none is not copied."""
+    size = len(vocabulary.tokens)
+    if ids.max() < size:
+        return ids
+    return np.where(ids < size, ids, UNKNOWN)

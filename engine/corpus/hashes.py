@@ -58,7 +58,9 @@ def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
     in_order = candidates[np.argsort(hashes[candidates])]
     sorted_hashes = hashes[in_order]
     groups = np.flatnonzero(np.concatenate([[True], sorted_hashes[1:] != sorted_hashes[:-1]]))
-    firsts[in_order] = np.repeat(np.minimum.reduceat(in_order, groups), np.diff(groups, append=len(in_order)))
+    first_of_group = np.minimum.reduceat(in_order, groups)
+    group_sizes = np.diff(groups, append=len(in_order))
+    firsts[in_order] = np.repeat(first_of_group, group_sizes)
     return firsts
 
 

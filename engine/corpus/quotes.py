@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-_STRAIGHT = str.maketrans("‘’‚“”„«»", "'''" + '"""""')
+_STRAIGHT = str.maketrans(dict.fromkeys("‘’‚", "'") | dict.fromkeys("“”„«»", '"'))
 #: A model all but lacks a style if it is this many times rarer than its own, as a stray mark is.
 _STRAY = 30
 

@@ -72,8 +72,10 @@ def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
         parts[first_telling] = plain[first_telling]
     else:  # blocks laid over the whole text might miss the first telling
         told = np.cumsum(first_telling, dtype=np.int32)
+        # The text's length, and where its units start, once the repeats are taken out.
+        told_length = int(told[-1])
         told_starts = np.unique(told[starts] - first_telling[starts])
-        parts[first_telling] = _in_blocks(told_starts[told_starts < told[-1]], int(told[-1]))
+        parts[first_telling] = _in_blocks(told_starts[told_starts < told_length], told_length)
 
     times_said = lines.mean(np.bincount(origins).astype(np.int32)[origins])
     usual = np.ones(len(repeats))

@@ -75,8 +75,9 @@ class Summary:
         if not self.repeated_tokens:
             return ""
         share = self.repeated_tokens / max(self.tokens, 1)
-        sentence = f"{share:.{0 if share >= 0.01 else 2}%} of the text is repeated"
-        sentence += f" ({self.repeated_tokens:,} tokens). Repeats are trained on"
+        percent = f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
+        sentence = f"{percent} of the text is repeated ({self.repeated_tokens:,} tokens)."
+        sentence += " Repeats are trained on"
         if self.set_aside_tokens:
             return f"{sentence}, except {self.set_aside_tokens:,} tokens that repeat held-out text."
         return f"{sentence}, and never held out."

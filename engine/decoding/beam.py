@@ -12,6 +12,8 @@ from engine.memory import require_memory
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
+_TABLES = 5  # about how many tables of scores a step holds at once, copies and sorting included
+
 
 @dataclass(frozen=True, eq=False)
 class Hypothesis:
@@ -63,7 +65,8 @@ def beam_steps(
     runners_up: int = 0,
 ) -> Iterator[BeamStep]:
     size = len(model.codec.tokens)
-    require_memory(width * size * 8 * 5, f"A beam of {width:,}", "Use a narrower one.")
+    table_bytes = width * size * 8  # a float for each way to extend each hypothesis
+    require_memory(_TABLES * table_bytes, f"A beam of {width:,}", "Use a narrower one.")
     live, states = [Hypothesis(token=last_token(context, model.codec))], [model.read(context)]
     for generated in range(max_tokens):
         log_probs = model.log_probs(states)

@@ -200,9 +200,15 @@ def _verdict(best: Entry, second: Entry) -> str:
         return f"{best.model.name} has {figures}, on so little text that the gap could be chance."
     gains = np.subtract(best.scores, second.scores, where=best.counted, out=np.zeros(len(best.scores)))
     interval = bootstrap(gains, best.counted, best.text.ids, best.model.codec.end)
-    low, high = (round(theirs * -math.expm1(-gain), 2) + 0.0 for gain in interval)
+    low, high = (_perplexity_saved(theirs, gain) for gain in interval)
     ends = f"{show(low, ',.2f')} to {show(high, ',.2f')}"
     paired = f"Paired on the same units, the difference has a 95% interval of {ends}"
     if low > 0:
         return f"{best.model.name} predicts best, with {figures}. {paired}: too large to be chance."
     return f"{best.model.name} has {figures}. {paired}, so it could be chance."
+
+
+def _perplexity_saved(before: float, gain: float) -> float:
+    """A gain in nats a token takes a perplexity from P to P·exp(-gain). The drop, rounded as it is shown."""
+    saved = round(before * -math.expm1(-gain), 2)
+    return saved or 0.0  # never -0.0, which prints with its sign

@@ -18,7 +18,7 @@ from engine.store.folder import PRETRAINED
 
 CONTEXTS = (1, 2, 5, 10, 20, 50, 100, 200)
 _TARGETS_PER_SAMPLE, _BATCH = 12, 128
-_FADED = 0.01
+_FADED = 0.01  # a gradient has faded once it is this share of the nearest token's
 _ENOUGH = 0.01  # nats: a loss this near the best is within 1% of its perplexity
 _LOSS = Column(
     "loss", "loss", ".3f", "Mean surprise in nats. It stops falling where the model's memory ends."

@@ -12,6 +12,7 @@ from engine.corpus.split import unit_starts
 from engine.errors import UserError
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
+from engine.store.events import perplexity_of
 
 FEW_TOKENS = 1000
 _NOTABLE = 0.1  # the share of a text, unknown or seen in training, that is worth a remark
@@ -22,8 +23,7 @@ def perplexity(log_probs: Floats) -> float | None:
     """None if there is no token to go on, and infinite if any was impossible."""
     if not len(log_probs):
         return None
-    loss = -float(np.mean(log_probs))
-    return math.exp(loss) if loss < 700 else math.inf
+    return perplexity_of(loss=-float(np.mean(log_probs)))
 
 
 def few_tokens(count: int) -> str:

@@ -78,7 +78,8 @@ def _section(result: Result) -> list[str]:
 def _samples(row: Row) -> str:
     whole = []
     for sample in row["samples"]:
-        tag = f"[{sample_tag(sample)}]".ljust(9) if sample_tag(sample) else ""
+        name = sample_tag(sample)
+        tag = f"[{name}]".ljust(9) if name else ""
         whole.append(tag + sample.get("prompt", "") + sample["text"])
     return block(sample.strip().replace("\n", "\n" + " " * 9) for sample in whole)
 

@@ -87,8 +87,10 @@ def show(value: Any, specification: str = "") -> str:
     return format(value, specification)
 
 
-def show_perplexity(value: float | None) -> str:
-    return show(value, ",.2f" if value is not None and value < 10 else ",.1f")
+def show_perplexity(value: float | None, places: int = 1) -> str:
+    if value is not None and value < 10:
+        places = 2
+    return show(value, f",.{places}f")
 
 
 def sample_tag(sample: dict[str, Any]) -> str:

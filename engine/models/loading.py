@@ -90,13 +90,11 @@ class SavedModel:
         `held_out_of` is the corpus that the text was held out of, if it was.
         """
         own = self.manifest.corpus
-        if (
-            own
-            and held_out_of
-            and own.split_fingerprint == held_out_of.split_fingerprint
-            and own.repeated_tokens is not None
-        ):
-            return 0.0  # the split has kept it apart from all that it repeats
+        if own and held_out_of:
+            same_split = own.split_fingerprint == held_out_of.split_fingerprint
+            repeats_kept_apart = own.repeated_tokens is not None
+            if same_split and repeats_kept_apart:
+                return 0.0
         return self.corpus.seen_share(text) if self.corpus else None
 
 

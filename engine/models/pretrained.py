@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -150,7 +151,8 @@ class Pretrained(LanguageModel):
     def _dropped(self, length: int) -> int:
         """How many of a context's first tokens are out of view: a whole number of half windows."""
         half = self.window // 2
-        return max(-(-(length - self.window) // half), 0) * half
+        excess = max(length - self.window, 0)
+        return math.ceil(excess / half) * half
 
     def _reusable(self, states: Sequence[Context]) -> tuple[Any, int]:
         """The last batch's keys and values, fitted to these states, and how many tokens they cover."""

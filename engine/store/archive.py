@@ -53,11 +53,10 @@ def unpack(path: Path, folder: Folder) -> None:
                 with open(handle, "wb") as file, archive.open(entry) as source:
                     shutil.copyfileobj(source, file)
     except Exception as error:
-        # Each decompressor has errors of its own. Only the system's own have a number.
-        if isinstance(error, UserError | MemoryError) or getattr(error, "errno", None) not in (
-            None,
-            errno.EINVAL,
-        ):
+        # Each decompressor has errors of its own. Only the system's own have a number,
+        # and EINVAL is from seeking to an offset that a damaged zip gave.
+        from_the_system = getattr(error, "errno", None) not in (None, errno.EINVAL)
+        if from_the_system or isinstance(error, UserError | MemoryError):
             raise
         raise UserError(f"{path.name} is not a sound zip file ({error}).", _ASK_AGAIN) from error
 

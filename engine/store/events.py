@@ -12,6 +12,8 @@ from engine.records import Amount, Count, Share, checked
 Loss = Annotated[float, Meta(ge=-1)]
 Perplexity = Annotated[float, Meta(gt=0)]
 
+_LARGEST_LOSS = 700  # a float overflows at about exp(709)
+
 
 @dataclass(frozen=True)
 class Launched:
@@ -87,7 +89,7 @@ def from_record(record: Any) -> Event | None:
 
 
 def perplexity_of(loss: float) -> float:
-    return math.exp(loss) if loss < 700 else math.inf
+    return math.exp(loss) if loss < _LARGEST_LOSS else math.inf
 
 
 @dataclass(frozen=True)

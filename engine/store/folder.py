@@ -96,11 +96,8 @@ class Folder:
                 raise ValueError("a part of the corpus is missing")
             types = len(vocabulary.tokens) + len(extra)
             for ids in parts.values():
-                if (
-                    ids.ndim != 1
-                    or ids.dtype.kind != "i"
-                    or (len(ids) and not 0 <= ids.min() <= ids.max() < types)
-                ):
+                is_row_of_integers = ids.ndim == 1 and ids.dtype.kind == "i"
+                if not is_row_of_integers or ids.min(initial=0) < 0 or ids.max(initial=0) >= types:
                     raise ValueError("the ids are not of this vocabulary")
             return Corpus(summary, vocabulary, extra, parts)
 

@@ -122,7 +122,7 @@ class Home:
 
 
 def _remove(folder: Path) -> None:
-    """On NFS, a file that a reader still has open stays until it is closed, so try for a while."""
+    """On NFS, a file that a reader still has open stays until it is closed, so try for five seconds."""
     for _ in range(50):
         try:
             shutil.rmtree(folder)

@@ -47,17 +47,22 @@ class Listing:
         return self.manifest.corpus.split_fingerprint if self.manifest and self.manifest.corpus else None
 
     @property
+    def valid_source(self) -> str | None:
+        """The text that its figure was measured on, if that was given apart from its corpus."""
+        return self.run.measured.valid_source if self.run.measured else None
+
+    @property
     def figure_key(self) -> tuple[str | None, str | None]:
         """Equal for models whose validation perplexities are of the same tokens."""
-        return self.corpus_key, self.run.measured.valid_source if self.run.measured else None
+        return self.corpus_key, self.valid_source
 
     @property
     def valid_text(self) -> str | None:
         """What the validation perplexity is measured on, if there is one."""
         if self.run.valid_perplexity is None:
             return None
-        if self.run.measured and self.run.measured.valid_source:
-            text = text_name(self.run.measured.valid_source)
+        if self.valid_source:
+            text = text_name(self.valid_source)
         elif self.manifest and self.manifest.corpus:
             text = self.manifest.corpus.valid_text
         else:

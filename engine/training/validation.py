@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 #: A validation text of about this many tokens is always scored whole, and in one lane, as `eval` does.
 SHORT = 2500
 _PIECE = 500
+_STRETCHES = 30  # enough for the mean of their gains to be about normal
 
 
 def thinned(text: Encoded, tokens: float) -> Encoded:
@@ -42,5 +43,7 @@ def clearly_lower(losses: Floats, rival: Floats) -> bool:
 
     Neighbouring tokens are not independent, so the gains are averaged over stretches first.
     """
-    gains = [stretch.mean() for stretch in np.array_split(rival - losses, min(len(losses), 30))]
-    return bool(np.mean(gains) > 3 * np.std(gains) / math.sqrt(len(gains)))
+    stretches = np.array_split(rival - losses, min(len(losses), _STRETCHES))
+    gains = [stretch.mean() for stretch in stretches]
+    standard_error = np.std(gains) / math.sqrt(len(gains))
+    return bool(np.mean(gains) > 3 * standard_error)

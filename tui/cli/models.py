@@ -20,9 +20,10 @@ def models_command(as_json: bool) -> None:
         for listing in listings:
             output.emit(record(listing))
     elif listings:
+        from engine.evaluation.result import show_perplexity
         from tui.drawing.ink import line
         from tui.drawing.training import status
-        from tui.drawing.words import duration, figure
+        from tui.drawing.words import duration
 
         table = output.table("name", "kind", "corpus", ">perplexity", "measured on", ">time", "status")
         for listing in listings:
@@ -30,7 +31,7 @@ def models_command(as_json: bool) -> None:
                 listing.name,
                 listing.kind,
                 record(listing)["corpus"],
-                figure(listing.run.valid_perplexity),
+                show_perplexity(listing.run.valid_perplexity),
                 listing.valid_text,
             ]
             cells.append(duration(listing.seconds) if listing.seconds else None)

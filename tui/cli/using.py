@@ -118,11 +118,12 @@ def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: An
     if as_json:
         output.emit(asdict(result))
     else:
-        from tui.drawing.words import figure
+        from engine.evaluation.result import show_perplexity
 
         table = output.table(">tokens", ">unknown", ">perplexity", ">on known words", ">bits/char")
         headline = None if result.mostly_unknown else result.perplexity
         figures = (headline, result.perplexity_known, result.bits_per_character)
-        table.add_row(f"{result.tokens:,}", f"{result.unknown:,}", *(figure(value, 2) for value in figures))
+        shown = [show_perplexity(value, places=2) for value in figures]
+        table.add_row(f"{result.tokens:,}", f"{result.unknown:,}", *shown)
         output.draw(table)
     output.remark(*result.notes)

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from engine.evaluation.result import Plot, Series
+from engine.evaluation.result import Plot, Series, show_perplexity
 from tui.drawing.ink import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, meter, wrap
 from tui.drawing.plot import draw_plot
-from tui.drawing.words import duration, figure, outcome, sizes
+from tui.drawing.words import duration, outcome, sizes
 from tui.remedies import with_keys
 
 if TYPE_CHECKING:
@@ -35,16 +35,17 @@ def model_choice(listing: "Listing", width: int) -> Text:
     from engine.corpus.summary import text_name
 
     corpus = listing.manifest.corpus if listing.manifest else None
-    source = listing.figure_key[1] or (corpus and (corpus.valid_source or corpus.name))
+    source = listing.valid_source or (corpus and (corpus.valid_source or corpus.name))
     measured = f"{_figure(listing)} on {text_name(source)}" if source and listing.valid_text else ""
     return line(fit(listing.name, 24), " ", fit(measured, width - 25, MUTED))
 
 
 def _figure(listing: "Listing") -> str:
     """Marked as approximate if it is from only a part of the validation text."""
-    return ("≈" if listing.run.valid_share < 1 and listing.valid_text else "") + figure(
-        listing.run.valid_perplexity
-    )
+    shown = show_perplexity(listing.run.valid_perplexity)
+    if listing.valid_text and listing.run.valid_share < 1:
+        return f"≈{shown}"
+    return shown
 
 
 def draw_run(listing: "Listing", level: float | None, width: int, height: int) -> list[Text]:
@@ -83,7 +84,7 @@ def curves(listing: "Listing", level: float | None, width: int, height: int) -> 
     name = "held-out" if share == 1 else f"{max(share, 0.01):.0%} of held-out"
     series = [Series(name, list(held_out))] if held_out else []
     if level:
-        series.append(Series(f"n-gram {figure(level)}", [(points[0].step, level)], "level"))
+        series.append(Series(f"n-gram {show_perplexity(level)}", [(points[0].step, level)], "level"))
     series.append(Series("train", [(p.step, perplexity_of(p.train_loss or 0)) for p in points], "faint"))
     return draw_plot(Plot("perplexity by step", "", series, log_y=True), width, height)
 

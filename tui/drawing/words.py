@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING
 
-from engine.evaluation.result import show
+from engine.evaluation.result import show_perplexity
 
 if TYPE_CHECKING:
     from engine.store.listing import Listing
@@ -15,12 +15,6 @@ def percent(p: float | None) -> str:
     if 0 < p < 0.00005:
         return f"{p * 100:.0e}%".replace("e-0", "e-")
     return f"{p:.2%}" if 0 < p < 0.01 else f"{p:.1%}"
-
-
-def figure(value: float | None, places: int = 1) -> str:
-    if value is None:
-        return "–"
-    return show(value, f",.{2 if value < 10 else places}f")
 
 
 def bits(value: float | None) -> str:
@@ -53,9 +47,9 @@ def outcome(listing: "Listing") -> list[str]:
     headline = f"{name} finished" + (f" in {duration(listing.seconds)}" if listing.seconds else "")
     corpus = listing.manifest.corpus if listing.manifest else None
     if run.valid_perplexity is not None:
-        flattered = corpus and corpus.valid_seen and listing.figure_key[1] is None
+        flattered = corpus and corpus.valid_seen and listing.valid_source is None
         measure = "perplexity" if flattered else "held-out perplexity"
-        headline += f", with {measure} {figure(run.valid_perplexity)} on {listing.valid_text}"
+        headline += f", with {measure} {show_perplexity(run.valid_perplexity)} on {listing.valid_text}"
         headline += ", its own training text." if flattered else "."
     elif corpus:
         headline = f"{headline}. {corpus.no_figure}".strip()
