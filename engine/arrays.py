@@ -1,5 +1,6 @@
 """The kinds of NumPy array that pass between the parts of the engine, and a few things to do."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,16 @@ def log(values: Floats) -> Floats:
 
 def within(prefix: str, tensors: Tensors) -> Tensors:
     """The tensors whose names begin with `prefix`, without it."""
-    return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
 
 
 def prefixed(prefix: str, tensors: Tensors) -> Tensors:
     """The inverse of `within`."""
     return {prefix + name: tensor for name, tensor in tensors.items()}
+
+
+def exp_or_infinity(value: float) -> float:
+    try:
+        return math.exp(value)
+    except OverflowError:
+        return math.inf

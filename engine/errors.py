@@ -2,13 +2,23 @@
 
 import errno
 
+from engine.remarks import Worded
+from engine.remedies import Remedy
+
 
 class UserError(Exception):
-    """Something is wrong with what was asked. The message gives the cause, then the remedy."""
+    """Something is wrong with what was asked. The message gives the cause, then the remedy.
 
-    def __init__(self, cause: str, remedy: str = "") -> None:
-        super().__init__(f"{cause} {remedy}".strip())
+    A remedy that is the same on the command line and in the app is simply a sentence.
+    """
+
+    def __init__(self, cause: str, remedy: Remedy | str | None = None) -> None:
         self.cause = cause
+        if isinstance(remedy, str):
+            self.problem = Worded(f"{cause} {remedy}".strip())
+        else:
+            self.problem = Worded(cause, remedy)
+        super().__init__(str(self.problem))
 
 
 class NoRoom(UserError):
@@ -31,14 +41,20 @@ _REMEDIES = {
 }
 
 
-def describe(error: BaseException) -> str:
+def describe(error: BaseException) -> Worded:
     """One message for an error, with its cause and its remedy."""
+    if isinstance(error, UserError):
+        return error.problem
     if isinstance(error, MemoryError):
-        return "The machine ran out of memory. Use a shorter text or a smaller model."
+        return Worded("The machine ran out of memory. Use a shorter text or a smaller model.")
     if isinstance(error, OSError):
         place = f": {error.filename}" if error.filename else ""
         remedy = _REMEDIES.get(error.errno or 0, "Check the path and try again.")
-        return f"{error.strerror or error}{place}. {remedy}"
-    if isinstance(error, UserError):
-        return str(error)
-    return f"That failed unexpectedly, by a fault in nextword or a library: {error!r}."
+        return Worded(f"{error.strerror or error}{place}. {remedy}")
+    return Worded(f"That failed unexpectedly, by a fault in nextword or a library: {error!r}.")
+
+
+def first_line(error: Exception) -> str:
+    """Of a library's message, which may run to a page. It has no full stop."""
+    line, _, _ = str(error).strip().partition("\n")
+    return line.rstrip(".")

@@ -7,12 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import NoRoom
+from engine.remedies import Remedy
 
 _WORTH_ASKING = 100e6  # bytes; below this, asking takes longer than any harm that it could prevent
-_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_OWN_GROUPS = Path("/proc/self/cgroup")
+_GROUPS = Path("/sys/fs/cgroup")
 
 
-def require_memory(needed: float, work: str, remedy: str, *, mapped: float = 0) -> None:
+def require_memory(needed: float, work: str, remedy: Remedy | str, *, mapped: float = 0) -> None:
     """Refuse work that would not fit, before it starts. It may also take `mapped` bytes of addresses."""
     if needed < _WORTH_ASKING:
         return
@@ -63,7 +65,8 @@ def _room_in_groups() -> Iterator[int]:
 
 
 def _room_in_group(folder: Path, limit_file: str, usage_file: str, prefix: str) -> int:
-    limit, usage = int((folder / limit_file).read_text()), int((folder / usage_file).read_text())
+    limit = int((folder / limit_file).read_text())
+    usage = int((folder / usage_file).read_text())
     statistics = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
     # Usage counts cached files, which the kernel drops to make room.
     cached = int(statistics[f"{prefix}active_file"]) + int(statistics[f"{prefix}inactive_file"])
@@ -75,5 +78,7 @@ def _slurm_allowance() -> int:
     with suppress(ValueError):
         per_node = int(os.environ.get("SLURM_MEM_PER_NODE", "0"))
         per_core = int(os.environ.get("SLURM_MEM_PER_CPU", "0"))
-        return (per_node or per_core * int(os.environ.get("SLURM_CPUS_ON_NODE", "0"))) << 20
+        cores = int(os.environ.get("SLURM_CPUS_ON_NODE", "0"))
+        megabytes = per_node or per_core * cores
+        return megabytes * 2**20
     return 0

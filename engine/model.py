@@ -11,19 +11,22 @@ from typing import Any
 from engine.corpus.corpus import Corpus
 from engine.corpus.decode import normalise
 from engine.corpus.sources import Source, read_sources
-from engine.decoding.sampler import apply
+from engine.decoding.candidates import Candidate, candidates
+from engine.decoding.history import History, Rules
+from engine.decoding.sampler import Chain
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
-from engine.decoding.steps import Candidate, candidates, last_token
 from engine.errors import UserError
-from engine.evaluation.perplexity import Evaluation, evaluate
-from engine.models.loading import SavedModel
+from engine.evaluation.scoring import Evaluation, evaluate
+from engine.kinds import NGRAM
+from engine.library.saved import SavedModel
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
 from engine.progress import Progress, silent
-from engine.settings import flattened, refuse_leftovers
+from engine.settings import flattened, refuse_leftovers, specs
 from engine.store.events import Run
 from engine.store.folder import Folder, Manifest
+from engine.training.ngram import USUAL_ORDER
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +36,10 @@ class Model(SavedModel):
     @classmethod
     def unsaved(cls, name: str, corpus: Corpus, downloads: Path) -> "Model":
         """A Kneser-Ney trigram that lives in memory alone, for when nothing can be written."""
-        counts = list(itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), 3))
+        counts = list(itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), USUAL_ORDER))
         ngram, _ = estimate(counts, corpus.vocabulary, "kneser-ney")
-        model = cls(
-            Folder(Path(os.devnull), name), Manifest("ngram", corpus.summary), Run(), ngram, downloads
-        )
+        nowhere = Folder(Path(os.devnull), name)
+        model = cls(nowhere, Manifest(NGRAM, corpus.summary), Run(), ngram, downloads)
         vars(model)["corpus"] = corpus  # where the cached property would keep it
         return model
 
@@ -45,11 +47,12 @@ class Model(SavedModel):
         """The `top` likeliest tokens after a prompt, or all of them for 0."""
         if not isinstance(top, numbers.Integral) or top < 0:
             raise UserError(f"top cannot be {top}.", "Give a whole number, or 0 for all.")
-        lm, codec = self.language_model, self.codec
-        context = codec.encode_prompt(prompt).ids.tolist()
-        [log_probs] = lm.log_probs([lm.read(context)])
-        odds = apply(Sampler.only(sampler), log_probs, codec.banned_after(last_token(context, codec)))
-        return candidates(log_probs, odds, codec, top or len(codec.tokens))
+        model, codec = self.language_model, self.codec
+        chain = Chain.of(Sampler.only(sampler), Rules(codec))
+        tokens = codec.encode_prompt(prompt).ids.tolist()
+        [log_probs] = model.log_probs([model.read(tokens)])
+        distribution = chain.apply(log_probs, History(tokens))
+        return candidates(log_probs, distribution, codec, top or len(codec.tokens))
 
     def generate(self, prompt: str = "", **options: Any) -> list[Sample]:
         """Continue a prompt. The options are those of `Sampler` and `Request`."""
@@ -57,12 +60,12 @@ class Model(SavedModel):
 
     def stream(self, prompt: str = "", progress: Progress = silent, **options: Any) -> Iterator[Sample]:
         """Like `generate`, but yields each sample when it is ready."""
-        sampler, request = Sampler.take(options), Request.take(options)
-        refuse_leftovers(options, Sampler, Request)
+        sampler = Sampler.take(options)
+        request = Request.take(options)
+        refuse_leftovers(options, [*specs(Sampler), *specs(Request)])
         copies = self.corpus.all_copies if request.novel and self.corpus else None
-        return samples(
-            self.language_model, self.codec.encode_prompt(prompt), sampler, request, copies, progress
-        )
+        encoded = self.codec.encode_prompt(prompt)
+        return samples(self.language_model, encoded, sampler, request, copies, progress)
 
     def evaluate(
         self,
@@ -82,10 +85,10 @@ class Model(SavedModel):
         texts = [] if text is None else [normalise(text)]
         remarks = []
         if sources:
-            shelf = read_sources(flattened(sources), encoding, self.downloads, progress)
-            texts, remarks = texts + shelf.texts, shelf.remarks
+            documents = read_sources(flattened(sources), encoding, self.downloads, progress)
+            texts += documents.texts
+            remarks = documents.remarks
         encoded = self.codec.encode(texts, progress)
-        result = evaluate(
-            self.language_model, encoded, self.seen_share(encoded), reset=reset, progress=progress
-        )
-        return replace(result, notes=(*remarks, *result.notes))
+        seen_share = self.seen_share(encoded)
+        result = evaluate(self.language_model, encoded, seen_share, reset=reset, progress=progress)
+        return replace(result, remarks=(*remarks, *result.remarks))

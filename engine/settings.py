@@ -4,6 +4,7 @@ The command line's flags, the app's forms and the checks on both are built from 
 """
 
 import dataclasses
+import functools
 import typing
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -19,9 +20,10 @@ def setting(
     low: float | None = None,
     high: float | None = None,
     choices: Collection[str] = (),
+    only_with: tuple[str, str] | None = None,
 ) -> Any:
     """Declare a field of a `Settings` dataclass. A default of None means "chosen for you"."""
-    declared = {"help": help, "low": low, "high": high, "choices": tuple(choices)}
+    declared = {"help": help, "low": low, "high": high, "choices": tuple(choices), "only_with": only_with}
     return dataclasses.field(default=default, metadata=declared)
 
 
@@ -33,9 +35,11 @@ class Spec:
     type: type
     default: Any
     help: str
-    low: float | None
-    high: float | None
-    choices: tuple[str, ...]
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
+    #: Another setting, and the one value of it under which this one plays a part.
+    only_with: tuple[str, str] | None = None
 
     @property
     def title(self) -> str:
@@ -53,8 +57,10 @@ class Spec:
 
     def parse(self, text: str) -> Any:
         """The value that a user means by typing `text`. Nothing typed means the default."""
+        if not text.strip():
+            return self.default
         try:
-            return self.type(text.strip()) if text.strip() else self.default
+            return self.type(text.strip())
         except ValueError:
             raise self._refusal(text) from None
 
@@ -65,7 +71,9 @@ class Spec:
         if hasattr(value, "tolist"):
             value = value.tolist()
         allowed = (int, float) if self.type is float else (self.type,)
-        if type(value) not in allowed or (self.choices and value not in self.choices):
+        if type(value) not in allowed:
+            raise self._refusal(value)
+        if self.choices and value not in self.choices:
             raise self._refusal(value)
         if self.low is not None and self.high is not None and not self.low <= value <= self.high:
             raise self._refusal(value)
@@ -75,18 +83,18 @@ class Spec:
         return UserError(f"{self.title} cannot be {value}.", f"Give {self.allowed}.")
 
 
-_SPECS: dict[type, dict[str, Spec]] = {}
-
-
 def specs(settings: type) -> dict[str, Spec]:
     """The declarations of a `Settings` class, by name."""
-    if settings in _SPECS:
-        return _SPECS[settings]
+    return dict(_declared(settings))
+
+
+@functools.cache
+def _declared(settings: type) -> dict[str, Spec]:
     found = {}
     for field in dataclasses.fields(settings):
-        kind: Any = (typing.get_args(field.type) or [field.type])[0]  # `int | None` is an int
-        found[field.name] = Spec(field.name, kind, field.default, **field.metadata)
-    return _SPECS.setdefault(settings, found)
+        alternatives: Any = typing.get_args(field.type) or [field.type]  # `int | None` is an int
+        found[field.name] = Spec(field.name, alternatives[0], field.default, **field.metadata)
+    return found
 
 
 @dataclass(frozen=True)
@@ -106,8 +114,14 @@ class Settings:
         """The command-line words that give these settings."""
         words = []
         for name, value in self.changed().items():
-            words += [f"--{specs(type(self))[name].title}", *([] if value is True else [str(value)])]
+            words.append(f"--{specs(type(self))[name].title}")
+            if value is not True:
+                words.append(str(value))
         return words
+
+    def nickname(self) -> str:
+        """A few letters that tell these settings apart, for a default name. Most have none."""
+        return ""
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> typing.Self:
@@ -119,15 +133,14 @@ class Settings:
         """Like `take`, where no other option is allowed."""
         options = dict(options)
         settings = cls.take(options)
-        refuse_leftovers(options, cls)
+        refuse_leftovers(options, specs(cls))
         return settings
 
 
-def refuse_leftovers(options: dict[str, Any], *groups: type) -> None:
-    """For the keyword options that none of these `Settings` classes has claimed."""
+def refuse_leftovers(options: dict[str, Any], known: Collection[str] = ()) -> None:
+    """For the keyword options that nothing has claimed. `known` names those that there are."""
     if options:
-        names = ", ".join(name for group in groups for name in specs(group))
-        remedy = f"Choose from {names}." if names else "Leave it out."
+        remedy = f"Choose from {', '.join(known)}." if known else "Leave it out."
         raise UserError(f"There is no option called {next(iter(options))} here.", remedy)
 
 

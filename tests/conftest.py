@@ -49,7 +49,8 @@ def workspace(home):
 @pytest.fixture
 def write(tmp_path):
     def write(content, name="text.txt"):
-        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
@@ -63,7 +64,8 @@ def tiny(write):
 
 @pytest.fixture(scope="session")
 def corpora():
-    if not (folder := os.environ.get("NEXTWORD_TEST_CORPORA")):
+    folder = os.environ.get("NEXTWORD_TEST_CORPORA")
+    if not folder:
         pytest.skip("NEXTWORD_TEST_CORPORA does not name a folder of real texts")
     return Path(folder)
 

@@ -19,8 +19,10 @@ def test_the_tour_runs_on_a_small_budget(cli):
     for command, shown in steps:
         words = shlex.split(re.sub(r" --epochs \d+", "", command))
         words = [f"hf:{TINY_GPT}" if word.startswith("hf:") else word for word in words]
-        words += ["--steps", 5, "--width", 16] * ("--model" in words)
-        words += ["--samples", 2] * (words[0] in ("compare", "lab", "report"))
+        if "--model" in words:
+            words += ["--steps", 5, "--width", 16]
+        if words[0] in ("compare", "lab", "report"):
+            words += ["--samples", 2]
         ran = cli(*words)
         assert ran.status == 0, (command, ran.err)
         if words[0] in ("generate", "next") and words[1] in ("bigram", "kn"):  # the same on any machine

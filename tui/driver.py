@@ -3,23 +3,26 @@
 import queue
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual.message import Message
 from textual.message_pump import MessagePump
 
 from engine.progress import Cancelled
+from engine.remarks import Remark
 from tui.jobs import failure
 
 if TYPE_CHECKING:
-    from engine.session import Session, View
+    from engine.playground.session import Session
+    from engine.playground.views import View
 
 T = TypeVar("T")
 
 PACES = (1, 2, 5, 10, 20, 50, 100, 250)  # tokens a second
 _FRAME = 1 / 12  # faster tokens are merged into frames this many seconds apart
 _SLICE = 0.01  # seconds of background work between looks at the queue
+_SHORTEST_WAIT = 0.002  # seconds, so that waiting for the screen does not spin
 
 
 class Opened(Message):
@@ -36,9 +39,9 @@ class Viewed(Message):
 
 
 class Remarked(Message):
-    def __init__(self, text: str, *, error: bool = False) -> None:
+    def __init__(self, remarks: Sequence[Remark], *, error: bool = False) -> None:
         super().__init__()
-        self.text, self.error = text, error
+        self.remarks, self.error = remarks, error
 
 
 class Driver:
@@ -87,14 +90,14 @@ class Driver:
     def _run(self) -> None:
         try:
             # Imported here so that the first frame is drawn while NumPy loads.
-            from engine.session import Session
+            from engine.playground.session import Session
             from engine.workspace import Workspace
 
             session = Session(Workspace())
             self._owner.post_message(Opened(session))
             self._loop(session)
         except BaseException as error:
-            self._owner.post_message(Remarked(failure(error), error=True))
+            self._owner.post_message(Remarked([failure(error)], error=True))
 
     def _loop(self, session: "Session") -> None:
         """Commands come first, then the stream, and then the measuring of tokens for their tint."""
@@ -104,7 +107,7 @@ class Driver:
                 if changed:
                     self._show(session)
                     changed = False
-                if self._obey(session, 0 if measuring else self._patience()):
+                if self._run_commands(session, 0 if measuring else self._time_to_wait()):
                     changed = measuring = True
                 elif self._stream(session):
                     changed = True
@@ -115,19 +118,25 @@ class Driver:
             except Cancelled:
                 changed = True
             except BaseException as error:  # a Rust library's panic is no Exception
-                self._owner.post_message(Remarked(failure(error), error=True))
+                self._owner.post_message(Remarked([failure(error)], error=True))
                 # Whatever failed would fail again, so wait for a command.
-                measuring, self._pace = False, 0
+                measuring = False
+                self._pace = 0
                 showing_failed = changed
                 changed = not showing_failed
 
-    def _patience(self) -> float | None:
+    def _time_to_wait(self) -> float | None:
         """How long to wait for a command before there are tokens to stream."""
-        return max(max(self._next_token, self._next_frame) - time.monotonic(), 0.002) if self._pace else None
+        if not self._pace:
+            return None
+        return max(self._next_due() - time.monotonic(), _SHORTEST_WAIT)
 
-    def _obey(self, session: "Session", patience: float | None) -> bool:
+    def _next_due(self) -> float:
+        return max(self._next_token, self._next_frame)
+
+    def _run_commands(self, session: "Session", timeout: float | None) -> bool:
         try:
-            self._commands.get(timeout=patience)(session)
+            self._commands.get(timeout=timeout)(session)
         except queue.Empty:
             return False
         while not self._commands.empty():
@@ -136,7 +145,8 @@ class Driver:
 
     def _stream(self, session: "Session") -> bool:
         now = time.monotonic()
-        if not self._pace or now < max(self._next_token, self._next_frame) or self._sent > self._seen + 1:
+        screen_is_behind = self._sent > self._seen + 1
+        if not self._pace or now < self._next_due() or screen_is_behind:
             return False
         self._next_token = max(self._next_token, now - 2 * _FRAME)  # a slow model runs up no debt
         self._next_frame = now + _FRAME
@@ -154,5 +164,5 @@ class Driver:
         self._owner.post_message(Viewed(view))
         self._shown = time.monotonic()
         if session.remarks:
-            self._owner.post_message(Remarked(" ".join(session.remarks)))
+            self._owner.post_message(Remarked(list(session.remarks)))
             session.remarks.clear()

@@ -10,13 +10,14 @@ from textual.message_pump import MessagePump
 
 from engine.errors import EXPECTED, describe
 from engine.progress import Cancelled, Progress
+from engine.remarks import Remark
 
 T = TypeVar("T")
 
 _REPORT_EVERY = 0.2  # seconds
 
 
-def failure(error: BaseException) -> str:
+def failure(error: BaseException) -> Remark:
     """What to tell the user. A fault of ours is logged as well, and the app goes on."""
     if not isinstance(error, EXPECTED):
         logging.getLogger("nextword").debug("unexpected failure", exc_info=error)
@@ -34,7 +35,7 @@ class Job(Generic[T]):
         owner: MessagePump,
         work: Callable[[Progress], T],
         done: Callable[[T], object],
-        failed: Callable[[str], object],
+        failed: Callable[[Remark], object],
         progress: Callable[[float, str], object] = lambda share, stage: None,
     ) -> None:
         self._owner, self._progress = owner, progress
@@ -46,7 +47,7 @@ class Job(Generic[T]):
         self._cancelled = True
 
     def _run(
-        self, work: Callable[[Progress], T], done: Callable[[T], object], failed: Callable[[str], object]
+        self, work: Callable[[Progress], T], done: Callable[[T], object], failed: Callable[[Remark], object]
     ) -> None:
         try:
             self._answer(done, work(self._report))
@@ -58,7 +59,8 @@ class Job(Generic[T]):
     def _report(self, share: float, stage: str) -> None:
         if self._cancelled:
             raise Cancelled
-        if (now := time.monotonic()) - self._reported > _REPORT_EVERY:
+        now = time.monotonic()
+        if now - self._reported > _REPORT_EVERY:
             self._reported = now
             self._answer(self._progress, share, stage)
 

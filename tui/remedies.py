@@ -1,29 +1,45 @@
-"""The engine's remedies name flags and commands. In the app, they name the keys that do the same."""
+"""The engine's remedies in the app's words: keys in the place of flags and commands."""
 
-import re
+from engine.remarks import Remark
+from engine.remedies import OLDER_ENCODINGS, SAVE_AS_TEXT, Action
 
 _FORM = "(t opens the form)"
-_KEYS = {
-    r"with --text FILE": "by pressing f",
-    r"or add a model that has some": "or, in compare and memory, by adding a model that has some with m",
-    r"--encoding (utf-\d+)": r"the encoding \1",
-    r" with --encoding": "",
-    r"its --encoding": "its encoding",
-    r"Try --raw": "Try raw",
-    r"give --cache": "tick the cache",
-    r"Give --valid a": "On the command line, give `mix --valid` a",
-    r"; --valid gives one": "",
-    r"a --rate below (\S+)\.": rf"a rate below \1 {_FORM}.",
-    r"--width, --layers or --window": f"width, layers or window {_FORM}",
-    r"Give --device cpu": f"Choose the device cpu {_FORM}",
-    r"(?<=[Rr]un )`nextword resume (\S+)`": r"\1 again with p in pane 2",
-    r"run `nextword delete (\S+)`": r"delete \1 with d in pane 2",
-    r"Follow it with `nextword watch \S+`, or pause it with `nextword stop \S+`": "p pauses it",
-    r"Run `nextword train`": "Press t to train one",
+_UNSEEN_VALID = "On the command line, give `mix --valid` a text of the same kind that none of them has seen."
+
+#: {} stands for the remedy's subject.
+WITH_KEYS = {
+    Action.NAME_ENCODING: "Name its encoding, or save it again as UTF-8.",
+    Action.CHOOSE_ENCODING: (
+        "For UTF-8, give the encoding utf-8, which lists the damaged lines. "
+        f"Otherwise name it: {OLDER_ENCODINGS}"
+    ),
+    Action.NAME_ENCODING_IF_TEXT: f"{SAVE_AS_TEXT} If it is text after all, give its encoding.",
+    Action.TRY_UTF16: f"If it is UTF-16, give the encoding utf-16. If not: {SAVE_AS_TEXT}",
+    Action.TRY_RAW: "Try raw, or another file.",
+    Action.TRAIN_ONE: "Press t to train one.",
+    Action.WATCH_OR_STOP: "p pauses it.",
+    Action.RESUME: "Run {} again with p in pane 2, then try again.",
+    Action.RESUME_ELSEWHERE: "Run {} again with p in pane 2 when it is free.",
+    Action.RENAME_OR_DELETE: "Choose another name, or delete {} with d in pane 2 first.",
+    Action.RESTORE_OR_DELETE: "Restore it from a copy, or delete {} with d in pane 2 and make it again.",
+    Action.LOWER_RATE: "Train again with a rate below {} " + _FORM + ".",
+    Action.SHRINK_NETWORK: f"Give a smaller width, layers or window {_FORM}.",
+    Action.USE_PROCESSOR: f"Choose the device cpu {_FORM}.",
+    Action.ADD_COMPONENT: "Name another model, or tick the cache.",
+    Action.GIVE_VALID: "on the command line, `mix --valid` gives one.",
+    Action.GIVE_UNSEEN_VALID: _UNSEEN_VALID,
+    Action.CHANGE_OR_DROP_VALID: _UNSEEN_VALID,
+    Action.GIVE_TEXT: "Give {} by pressing f.",
+    Action.GIVE_UNSEEN_TEXT: "give one that no model has seen by pressing f.",
+    Action.GIVE_TEXT_OR_MODEL: (
+        "Give a text by pressing f, or, in compare and memory, by adding a model that has some with m."
+    ),
 }
 
 
-def with_keys(message: str) -> str:
-    for flag, keys in _KEYS.items():
-        message = re.sub(flag, keys, message)
-    return message
+def with_keys(remark: Remark) -> str:
+    remedy = remark.advice()
+    if remedy is None:
+        return remark.statement()
+    advice = WITH_KEYS[remedy.action].format(remedy.subject)
+    return f"{remark.statement()} {advice}"

@@ -50,7 +50,9 @@ def _take_keyboard(names: Sequence[str]) -> "list[Source]":
 
         if "-" in names or not names:
             piped = Piped.stdin()
-            sources = [piped if name == "-" else name for name in names] or [piped] * bool(piped.data)
+            sources = [piped if name == "-" else name for name in names]
+            if not names and piped.data:
+                sources = [piped]
         try:
             os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR), 0)
         except OSError:

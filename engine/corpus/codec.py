@@ -8,7 +8,12 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Ids, Mask
+from engine.corpus.reading import Segmentation
+from engine.corpus.remarks import QuotesRestyled, Respelled, UnknownWords
 from engine.progress import Progress, silent
+from engine.remarks import Remark
+
+_MOST_REMARKS = 6
 
 
 @dataclass(frozen=True)
@@ -22,17 +27,17 @@ class Encoded:
     #: What was read as a known variant: (as typed, as read).
     respelled: tuple[tuple[str, str], ...] = ()
 
-    def quote_remarks(self) -> list[str]:
-        """For a whole text, in which only quotation marks are ever respelled."""
-        return ["Quotation marks are read in the style that the model knows."] if self.respelled else []
+    def text_remarks(self) -> list[Remark]:
+        """How a whole text was read. Only its quotation marks are ever respelled."""
+        return [QuotesRestyled()] if self.respelled else []
 
-    def remarks(self) -> list[str]:
-        """What to tell the user about how their prompt was read."""
-        remarks = [f"Read “{typed}” as “{read}”." for typed, read in dict.fromkeys(self.respelled)]
-        if unknown := list(dict.fromkeys(self.spellings.values())):
-            listed = ", ".join(f"“{word}”" for word in unknown[:8]) + ", …" * (len(unknown) > 8)
-            remarks.append(f"Unknown to the model: {listed}.")
-        return remarks[-6:]
+    def prompt_remarks(self) -> list[Remark]:
+        """How a prompt was read."""
+        remarks: list[Remark] = [Respelled(typed, read) for typed, read in dict.fromkeys(self.respelled)]
+        if self.spellings:
+            distinct_words = tuple(dict.fromkeys(self.spellings.values()))
+            remarks.append(UnknownWords(distinct_words))
+        return remarks[-_MOST_REMARKS:]
 
 
 class Codec(ABC):
@@ -43,8 +48,7 @@ class Codec(ABC):
     banned: tuple[int, ...]
     #: Equal for two codecs that give the same ids for the same text.
     fingerprint: str
-    #: How it cuts a text into tokens, in words. Two vocabularies that agree on it cut a text alike.
-    segmentation: str
+    segmentation: Segmentation
     #: Whether the tokens fix every character of the text, spaces included.
     lossless: bool
     #: How many of these tokens it takes to say about one word.
@@ -59,8 +63,8 @@ class Codec(ABC):
         """A text whose last unit stays open."""
 
     @abstractmethod
-    def write(self, pen: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
-        """The text that a token adds, and the pen for the next one. The first pen is None."""
+    def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
+        """The text that a token adds, and the state to join the next one with. The first state is None."""
 
     def unknown_share(self, text: Encoded) -> float:
         """Of the text's own tokens. End tokens are left out, since every model knows those."""
@@ -77,9 +81,9 @@ class Codec(ABC):
 
     def pieces(self, ids: Iterable[int], spellings: Mapping[int, str] | None = None) -> list[str]:
         """The text that each token adds."""
-        pieces, pen = [], None
+        pieces, join_state = [], None
         for position, token in enumerate(ids):
-            piece, pen = self.write(pen, token, spellings.get(position) if spellings else None)
+            piece, join_state = self.write(join_state, token, spellings.get(position) if spellings else None)
             pieces.append(piece)
         return pieces
 

@@ -1,5 +1,6 @@
 """Finds where a text repeats the training text word for word."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,8 @@ from engine.corpus.hashes import Hashes, contains, hash_spans
 from engine.corpus.split import unit_starts
 
 COPIED_WORDS = 8  # and so 40 characters
-_BLOCK = 1 << 20
+_TOKENS_PER_WORD_AT_MOST = 8  # with the marks between words
+_BLOCK = 2**20  # tokens that are hashed at once
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,17 @@ class Copies:
         self._train, self._codec = train, codec
         self.span = COPIED_WORDS * codec.tokens_per_word
         #: How many tokens back a new token can be expected to change what is marked.
-        self.reach = self.span if codec.lossless else 8 * self.span
+        self.reach = self.span if codec.lossless else _TOKENS_PER_WORD_AT_MOST * self.span
 
     def mark(self, tokens: Sequence[int] | Ids, *, at_start: bool = True) -> Mask:
         """Which tokens are copied. `at_start` says that the first of them begins a unit."""
         ids = np.asarray(tokens, np.int64)
-        depth = np.zeros(len(ids) + 1, np.int64)  # +1 where a copy starts, -1 where one stops
         starts, stops = self._whole_units(ids)
-        units = starts[0 if at_start else 1 :], stops[0 if at_start else 1 :]
-        for known, (starts, stops) in ((self._runs, self._word_runs(ids)), (self._units, units)):
-            copied = contains(known, hash_spans(ids, starts, stops))
-            depth[starts[copied]] += 1
-            depth[stops[copied]] -= 1
-        return np.cumsum(depth[:-1]) > 0
+        if not at_start:
+            starts, stops = starts[1:], stops[1:]
+        in_copied_unit = _in_known_span(ids, starts, stops, self._units)
+        in_copied_run = _in_known_span(ids, *self._word_runs(ids), self._runs)
+        return in_copied_unit | in_copied_run
 
     def has_unit(self, tokens: Sequence[int], after: int = 0) -> bool:
         """Whether a unit that reaches past the first `after` tokens is one of the training units."""
@@ -53,31 +53,43 @@ class Copies:
             return self.longest_ending(tokens) == len(tokens)
         ids = np.array([*tokens, self._codec.end])
         starts, stops = self._whole_units(ids)
-        return bool((contains(self._units, hash_spans(ids, starts, stops)) & (stops > after)).any())
+        is_known = contains(self._units, hash_spans(ids, starts, stops))
+        return bool(is_known[stops > after].any())
 
     def passages(self, tokens: Sequence[int], most: int = 5) -> tuple[int, list[Passage]]:
         """How often these tokens occur in a row, and a few of the places, spread through the text."""
         train, length = self._train, len(tokens)
-        places = np.flatnonzero(train[: max(len(train) - length + 1, 0)] == tokens[0])
+        possible_starts = max(len(train) - length + 1, 0)
+        places = np.flatnonzero(train[:possible_starts] == tokens[0])
         for offset in range(1, length):
             places = places[train[places + offset] == tokens[offset]]
-        margin, found = 2 * self.span, []
-        for place in places[:: -(-len(places) // most) or 1].tolist():
-            lead = min(place, margin)
-            pieces = self._codec.pieces(train[place - lead : place + length + margin].tolist())
-            parts = pieces[:lead], pieces[lead : lead + length], pieces[lead + length :]
-            before, match, after = map("".join, parts)
-            found.append(Passage(before, match, after, place / len(train)))
-        return len(places), found
+        every = max(math.ceil(len(places) / most), 1)
+        return len(places), [self._passage(place, length) for place in places[::every].tolist()]
 
     def longest_ending(self, tokens: Sequence[int]) -> int:
         """The length of the longest end of `tokens` that occurs in the training text."""
-        places = np.arange(0)
-        for length, token in enumerate(reversed(tokens)):
-            places = places[places > 0] - 1 if length else np.flatnonzero(self._train == token)
-            if not len(places := places[self._train[places] == token]):
-                return length
-        return len(tokens)
+        if not tokens:
+            return 0
+        starts = np.flatnonzero(self._train == tokens[-1])
+        length = 0
+        while len(starts):
+            length += 1
+            if length == len(tokens):
+                break
+            one_earlier = starts[starts > 0] - 1
+            starts = one_earlier[self._train[one_earlier] == tokens[-length - 1]]
+        return length
+
+    def _passage(self, place: int, length: int) -> Passage:
+        margin = 2 * self.span
+        lead = min(place, margin)
+        pieces = self._codec.pieces(self._train[place - lead : place + length + margin].tolist())
+        return Passage(
+            before="".join(pieces[:lead]),
+            match="".join(pieces[lead : lead + length]),
+            after="".join(pieces[lead + length :]),
+            place=place / len(self._train),
+        )
 
     def _whole_units(self, ids: Ids) -> tuple[Ids, Ids]:
         stops = np.flatnonzero(ids == self._codec.end) + 1
@@ -107,3 +119,12 @@ class Copies:
     @cached_property
     def _units(self) -> Hashes:
         return np.sort(hash_spans(self._train, *self._whole_units(self._train)))
+
+
+def _in_known_span(ids: Ids, starts: Ids, stops: Ids, known: Hashes) -> Mask:
+    is_known = contains(known, hash_spans(ids, starts, stops))
+    changes = np.zeros(len(ids) + 1, np.int64)
+    changes[starts[is_known]] += 1
+    changes[stops[is_known]] -= 1
+    spans_open = np.cumsum(changes[:-1])
+    return spans_open > 0

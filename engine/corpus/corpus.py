@@ -1,29 +1,31 @@
 """A corpus: some documents, read one way, split, and numbered by their own vocabulary."""
 
-import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Ids
-from engine.corpus import gutenberg, layout, quotes
+from engine.corpus import fingerprints, gutenberg, layout, quotes
 from engine.corpus.codec import Encoded
 from engine.corpus.copies import Copies
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.repeats import find_origins, seen_share, was_trained_on
-from engine.corpus.sources import Shelf, Source, address, read_sources
+from engine.corpus.sources import Documents, Source, address, read_sources
 from engine.corpus.spacing import learn_glue
 from engine.corpus.split import Part, line_ends, split
 from engine.corpus.summary import Summary
-from engine.corpus.tokens import BREAK
 from engine.corpus.vocabulary import END, MARKERS, UNKNOWN, Vocabulary, number_tokens
 from engine.errors import UserError
 from engine.limits import MAX_VOCABULARY
 from engine.progress import Progress, silent
+from engine.remedies import Action, Remedy
+
+_PREVIEW_TOKENS = 300
 
 
 @dataclass(frozen=True)
@@ -76,53 +78,41 @@ def read_corpus(
 ) -> Corpus:
     """Read the sources. With `valid`, that text validates and none of the corpus is held out."""
     read_at = time.time()
-    shelf = read_sources(sources, reading.encoding, downloads, progress)
-    texts, cuts = _trim(shelf, reading)
-    glimpse = layout.sample(texts)
-    scheme = Scheme.resolve(reading, layout.detect(glimpse))
+    documents = read_sources(sources, reading.encoding, downloads, progress)
+    name = _title(sources, documents)
+    texts, cuts = _trim(documents, reading)
+    sample = layout.sample(texts)
+    scheme = Scheme.resolve(reading, layout.detect(sample))
     ids, types = number_tokens(texts, scheme, progress=progress)
-    name = _title(sources, shelf)
-    if not len(ids) or not glimpse.strip():
-        raise UserError(f"{name} has no text left once it is read.", "Try --raw, or another file.")
-    fingerprint = split_fingerprint = _hash(ids, types)
-    preview = [types[token] for token in ids[:300]]
+    if len(ids) == 0 or not sample.strip():
+        raise UserError(f"{name} has no text left once it is read.", Remedy(Action.TRY_RAW))
+    glue = {} if scheme.tokens == "space" else learn_glue(sample)
 
-    glue = learn_glue(glimpse) if scheme.tokens != "space" else {}
-    skipped, damage, repeated = shelf.skipped, shelf.damage, None
-
+    skipped, damage = documents.skipped, documents.damage
     if valid is None:
         progress(1, "looking for repeats")
-        part_of, repeated, changed = split(ids, find_origins(ids, types, scheme), line_ends(ids, types))
-        parts = [ids[part_of == part] for part in Part]
-        if changed:
-            split_fingerprint = _hash(np.concatenate([ids, part_of]), types)
+        divided = _hold_out(ids, types, scheme)
     else:
         given = read_sources([valid], reading.encoding, downloads, progress)
-        skipped, damage = skipped + given.skipped, damage + given.damage
-        others, _ = _trim(given, reading)
-        if scheme.tokens != "space":
-            known = quotes.frequencies([types[old] for old in _by_frequency(ids, len(types))])
-            others = [quotes.adapt(text, known, glue)[0] for text in others]
-        valid_ids, types = number_tokens(others, scheme, types, progress)
-        parts = [ids, valid_ids, ids[:0], ids[:0]]
-        split_fingerprint = _hash(np.concatenate([ids, [-1], valid_ids]), types)
+        skipped = [*skipped, *given.skipped]
+        damage = [*damage, *given.damage]
+        valid_texts, _ = _trim(given, reading)
+        divided = _add_validation(ids, types, valid_texts, scheme, glue, progress)
 
-    # Renumber: the markers, the training words from the commonest down, then all the others.
-    order = _by_frequency(parts[Part.TRAIN], len(types))
-    renumber = np.empty(len(types), np.int32)
-    renumber[order] = np.arange(len(types))
-    types = [types[old] for old in order]
-    train, validation, test, set_aside = (renumber[part] for part in parts)
-    seen = max(int(train.max()) + 1, len(MARKERS))
-    if (size := min(seen, MAX_VOCABULARY)) < seen:
-        cuts.append(f"the {seen - size:,} rarest words, past the vocabulary's cap, read as <unk>")
-    vocabulary = Vocabulary(types[:size], scheme, glue, knows_unk=UNKNOWN in train)
+    parts, types_by_frequency = _renumbered(divided)
+    train, validation, test, set_aside = parts
+    trained_types = max(int(train.max()) + 1, len(MARKERS))
+    size = min(trained_types, MAX_VOCABULARY)
+    if size < trained_types:
+        cuts.append(f"the {trained_types - size:,} rarest words, past the vocabulary's cap, read as <unk>")
+    vocabulary = Vocabulary(types_by_frequency[:size], scheme, glue, knows_unk=UNKNOWN in train)
+    extra = types_by_frequency[size:]
+
     held_out = np.concatenate([validation, test])
-    valid_text = vocabulary.restrict(validation, types[size:])
+    valid_text = vocabulary.restrict(validation, extra)
     valid_seen = False
     if valid is not None:
         valid_seen = was_trained_on(seen_share(_within(vocabulary, train), valid_text, vocabulary))
-
     summary = Summary(
         name=name,
         sources=[address(source) for source in sources],
@@ -130,9 +120,9 @@ def read_corpus(
         reading=reading,
         scheme=scheme,
         read_at=read_at,
-        encoding=", ".join(dict.fromkeys(document.encoding for document in shelf.documents)),
-        files=len(shelf.documents),
-        size=sum(document.size for document in shelf.documents),
+        encoding=", ".join(dict.fromkeys(document.encoding for document in documents.found)),
+        files=len(documents.found),
+        size=sum(document.size for document in documents.found),
         skipped=skipped,
         cuts=cuts,
         units=max(int(np.count_nonzero(ids == END)), 1),
@@ -143,16 +133,58 @@ def read_corpus(
         test_tokens=len(test),
         valid_seen=valid_seen,
         unknown_share=float(np.mean(held_out >= size)) if len(held_out) else None,
-        fingerprint=fingerprint,
-        split_fingerprint=split_fingerprint,
-        preview=preview,
-        repeated_tokens=repeated,
+        fingerprint=fingerprints.of_text(ids, types),
+        split_fingerprint=divided.fingerprint,
+        preview=[types[token] for token in ids[:_PREVIEW_TOKENS]],
+        repeated_tokens=divided.repeated_tokens,
         set_aside_tokens=len(set_aside),
         valid_unknown=vocabulary.knows_too_little(valid_text),
         damage=damage,
     )
-    named_parts: dict[str, Ids] = {"train": train, "valid": validation, "test": test, "set_aside": set_aside}
-    return Corpus(summary, vocabulary, types[size:], named_parts)
+    named_parts = {"train": train, "valid": validation, "test": test, "set_aside": set_aside}
+    return Corpus(summary, vocabulary, extra, named_parts)
+
+
+class _Divided(NamedTuple):
+    #: The ids in each `Part`, and the token that each id stands for.
+    parts: list[Ids]
+    types: list[str]
+    fingerprint: str
+    repeated_tokens: int | None
+
+
+def _hold_out(ids: Ids, types: list[str], scheme: Scheme) -> _Divided:
+    part_of, repeated, changed = split(ids, find_origins(ids, types, scheme), line_ends(ids, types))
+    # A split that repeats did not change follows from the text alone, and has the text's own fingerprint.
+    hashed = np.concatenate([ids, part_of]) if changed else ids
+    return _Divided(
+        [ids[part_of == part] for part in Part], types, fingerprints.of_text(hashed, types), repeated
+    )
+
+
+def _add_validation(
+    ids: Ids,
+    types: list[str],
+    valid_texts: list[str],
+    scheme: Scheme,
+    glue: dict[str, str],
+    progress: Progress,
+) -> _Divided:
+    if scheme.tokens != "space":
+        known_styles = quotes.frequencies([types[token] for token in _by_frequency(ids, len(types))])
+        valid_texts = [quotes.adapt(text, known_styles, glue)[0] for text in valid_texts]
+    valid_ids, all_types = number_tokens(valid_texts, scheme, types, progress)
+    fingerprint = fingerprints.of_text(np.concatenate([ids, [-1], valid_ids]), all_types)
+    nothing = ids[:0]
+    return _Divided([ids, valid_ids, nothing, nothing], all_types, fingerprint, repeated_tokens=None)
+
+
+def _renumbered(divided: _Divided) -> tuple[list[Ids], list[str]]:
+    """The markers come first, then the training words from the commonest down, and then all the others."""
+    old_ids = _by_frequency(divided.parts[Part.TRAIN], len(divided.types))
+    new_id_of = np.empty(len(old_ids), np.int32)
+    new_id_of[old_ids] = np.arange(len(old_ids))
+    return [new_id_of[part] for part in divided.parts], [divided.types[old_id] for old_id in old_ids]
 
 
 def _by_frequency(ids: Ids, types: int) -> list[int]:
@@ -161,25 +193,21 @@ def _by_frequency(ids: Ids, types: int) -> list[int]:
     return [END, UNKNOWN, *(np.argsort(-counts, kind="stable") + len(MARKERS)).tolist()]
 
 
-def _trim(shelf: Shelf, reading: Reading) -> tuple[list[str], list[str]]:
+def _trim(documents: Documents, reading: Reading) -> tuple[list[str], list[str]]:
     """Each document's text without what the reading cuts, and a list of what that was."""
     if reading.raw:
-        return shelf.texts, []
-    trimmed = [gutenberg.cut(text) for text in shelf.texts]
+        return documents.texts, []
+    trimmed = [gutenberg.cut(text) for text in documents.texts]
     cuts = dict.fromkeys(cut for _, cuts in trimmed for cut in cuts)
     return [text for text, _ in trimmed], list(cuts)
 
 
-def _title(sources: Sequence[Source], shelf: Shelf) -> str:
+def _title(sources: Sequence[Source], documents: Documents) -> str:
     first = address(sources[0])
-    name = shelf.documents[0].name if first == "-" else Path(first).name
-    return name + (f" and {len(sources) - 1} more" if len(sources) > 1 else "")
-
-
-def _hash(ids: Ids, types: Sequence[str]) -> str:
-    digest = hashlib.sha256(BREAK.join(types).encode())
-    digest.update(np.ascontiguousarray(ids, "<i4").data)
-    return digest.hexdigest()[:16]
+    name = documents.found[0].name if first == "-" else Path(first).name
+    if len(sources) > 1:
+        return f"{name} and {len(sources) - 1} more"
+    return name
 
 
 def _within(vocabulary: Vocabulary, ids: Ids) -> Ids:

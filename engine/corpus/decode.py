@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from engine.errors import UserError
 from engine.limits import MAX_CORPUS_BYTES
+from engine.remedies import SAVE_AS_TEXT, Action, Remedy
 
 # chardet takes a short file for binary if it holds a bell, a backspace, ctrl+Z or an escape,
 # all of which turn up in real text. It is shown spaces in their place, unless zero bytes say that
@@ -34,16 +35,15 @@ _SURE_OF["mac-roman"] = math.inf
 _UNREADABLE = "\ufffd"
 _FEW_STRAYS = 50  # this many unreadable characters may be damage, and not a wrong encoding
 _LISTED = 10  # how many damaged lines a remark names
-_NAME_IT = "Name its encoding with --encoding, or save it again as UTF-8."
-_SAVE_AS_TEXT = "Save or export it as plain text (.txt), and open that."
-_BINARIES = {
+_NAME_IT = Remedy(Action.NAME_ENCODING)
+_BINARIES: dict[str, tuple[str, Remedy | str]] = {
     "pdf": ("a PDF file", "Convert it to plain text, with pdftotext for example, and open that."),
-    "word": ("a Word document", _SAVE_AS_TEXT),
-    "opendocument": ("an office document", _SAVE_AS_TEXT),
+    "word": ("a Word document", SAVE_AS_TEXT),
+    "opendocument": ("an office document", SAVE_AS_TEXT),
     "epub": ("an EPUB book", "Convert it to plain text, with pandoc for example, and open that."),
     "/zip": ("a zip archive", "Unpack it, and open the text files inside."),
     "image": ("an image", "Open a plain text file."),
-    "": ("a binary file", f"{_SAVE_AS_TEXT} If it is text after all, give its --encoding."),
+    "": ("a binary file", Remedy(Action.NAME_ENCODING_IF_TEXT)),
 }
 
 
@@ -58,7 +58,8 @@ def unpack(name: str, data: bytes) -> bytes:
     """The bytes themselves, or what they hold if they are gzipped."""
     if not data.startswith(b"\x1f\x8b"):
         return data
-    packed, plain = gzip.GzipFile(fileobj=io.BytesIO(data)), io.BytesIO()
+    packed = gzip.GzipFile(fileobj=io.BytesIO(data))
+    plain = io.BytesIO()
     try:
         while plain.tell() <= MAX_CORPUS_BYTES and (block := packed.read(1 << 20)):
             plain.write(block)
@@ -98,16 +99,19 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     if "\0" in text:
         raise UserError(
             f"{name} holds zero bytes when read as {encoding}, so it is not plain text.",
-            f"If it is UTF-16, give --encoding utf-16. If not: {_SAVE_AS_TEXT}",
+            Remedy(Action.TRY_UTF16),
         )
     if text.startswith("{\\rtf"):
-        raise UserError(f"{name} is a Rich Text document, not plain text.", _SAVE_AS_TEXT)
+        raise UserError(f"{name} is a Rich Text document, not plain text.", SAVE_AS_TEXT)
 
-    text, damage = normalise(text), []
-    # A sound file may hold the mark itself.
-    if _UNREADABLE in text and data.decode(encoding, "ignore").count(_UNREADABLE) < text.count(_UNREADABLE):
-        damage.append(_damaged_lines(name, text, encoding))
-    if decoder.getstate()[0]:
+    text = normalise(text)
+    damage = []
+    if _UNREADABLE in text:
+        its_own = data.decode(encoding, "ignore").count(_UNREADABLE)  # a sound file may hold the mark itself
+        if text.count(_UNREADABLE) > its_own:
+            damage.append(_damaged_lines(name, text, encoding))
+    undecoded_bytes, _ = decoder.getstate()
+    if undecoded_bytes:
         damage.append(f"{name} ends in the middle of a character, which is left out.")
     return Decoded(text.removesuffix("\x1a"), encoding, damage)
 
@@ -152,10 +156,10 @@ def _detect(name: str, data: bytes) -> str:
         kind = f"{found['mime_type']} {mimetypes.guess_type(name)[0]}"
         what, remedy = next(words for key, words in _BINARIES.items() if key in kind)
         raise UserError(f"{name} is {what}, not plain text.", remedy)
-    if found["confidence"] < _SURE_OF.get(codecs.lookup(found["encoding"]).name, _SURE):
+    confidence_needed = _SURE_OF.get(codecs.lookup(found["encoding"]).name, _SURE)
+    if found["confidence"] < confidence_needed:
         raise UserError(
             f"The encoding of {name} is unclear: it is UTF-8 with damaged bytes, or an older encoding.",
-            "For UTF-8, give --encoding utf-8, which lists the damaged lines. Otherwise name it: "
-            "cp1252 is Windows' in the West, cp1250 in Central Europe, and mac-roman the old Mac's.",
+            Remedy(Action.CHOOSE_ENCODING),
         )
     return found["encoding"]

@@ -7,6 +7,8 @@ from pathlib import Path
 from engine.corpus.reading import Reading
 from engine.corpus.sources import Source, address, read_sources
 from engine.corpus.summary import text_name
+from engine.errors import UserError
+from engine.remarks import Remark
 
 
 @dataclass(frozen=True)
@@ -16,12 +18,19 @@ class GivenText:
     source: str = "-"
     encoding: str | None = None
     #: What in its files could not be read as it stands.
-    remarks: Sequence[str] = ()
+    remarks: Sequence[Remark] = ()
 
     @classmethod
-    def read(cls, source: Source, encoding: str | None, downloads: Path) -> "GivenText":
-        shelf = read_sources([source], Reading(encoding=encoding).encoding, downloads)
-        return cls(shelf.texts, address(source), encoding, shelf.remarks)
+    def read(cls, source: Source | None, encoding: str | None, downloads: Path) -> "GivenText | None":
+        """None if no source is named."""
+        if source is None:
+            if encoding is not None:
+                raise UserError(
+                    "An encoding was given, and no file to read with it.", "Leave out --encoding."
+                )
+            return None
+        documents = read_sources([source], Reading(encoding=encoding).encoding, downloads)
+        return cls(documents.texts, address(source), encoding, documents.remarks)
 
     @property
     def name(self) -> str:

@@ -20,6 +20,7 @@ _CREDIT = re.compile(
     re.IGNORECASE,
 )
 _BOILERPLATE = re.compile(r"(?im)^.*(?:gutenberg|newsletter to hear about new ebooks).*$")
+_LONGEST_CREDIT = 600  # characters
 _LONGEST_QUIET = 6000  # characters; no licence goes on for this long without naming the project
 _EMPHASIS = re.compile(r"(?<!_)_(?!\s)([^_]{1,2000})_(?!_)")
 
@@ -28,38 +29,56 @@ def cut(text: str) -> tuple[str, list[str]]:
     """The book alone, and what was cut from around it. Any other text is left as it is."""
     if "Project Gutenberg" not in text and "PROJECT GUTENBERG" not in text:
         return text, []
-    kept, cuts, position = list[str](), set[str](), 0
+    header = _HEADER_END.search(text)
+    if not header and not _FOOTER_START.search(text):
+        return text, []
+
+    kept: list[str] = []
+    cuts: set[str] = set()
+    position = 0
     # Each turn takes one book, since `cat` may have put several in one file, and other texts too.
     while True:
-        header = _HEADER_END.search(text, position)
-        footer = _FOOTER_START.search(text, header.end() if header else position)
-        if not header and not cuts and not footer:
-            return text, []
-        if not header and cuts:
-            break
-        start = header.end() if header else 0
-        kept += _strangers(text[position:start])
-        position = footer.start() if footer else len(text)
-        cuts |= {name for name, found in (("header", header), ("footer", footer)) if found}
-        while (first := _FIRST_PARAGRAPH.match(text, start, position)) and _is_credit(first[1]):
-            start = first.end()
+        start = 0  # only the first book can be without a header
+        if header:
+            cuts.add("header")
+            start = header.end()
+        footer = _FOOTER_START.search(text, start)
+        stop = len(text)
+        if footer:
+            cuts.add("footer")
+            stop = footer.start()
+        kept += _other_texts(text[position:start])
+        while (first := _FIRST_PARAGRAPH.match(text, start, stop)) and _is_credit(first[1]):
             cuts.add("credits")
-        kept.append(text[start:position])
-    text, marks = _EMPHASIS.subn(r"\1", "\n\n".join([*kept, *_strangers(text[position:])]))
-    parts = ", ".join(name for name in ("header", "credits", "footer") if name in cuts)
-    return text, [f"Project Gutenberg {parts}", *(["_emphasis_ marks"] if marks else [])]
+            start = first.end()
+        kept.append(text[start:stop])
+        position = stop
+        header = _HEADER_END.search(text, position)
+        if not header:
+            break
+    kept += _other_texts(text[position:])
+
+    text, emphases = _EMPHASIS.subn(r"\1", "\n\n".join(kept))
+    described = [
+        "Project Gutenberg " + ", ".join(name for name in ("header", "credits", "footer") if name in cuts)
+    ]
+    if emphases:
+        described.append("_emphasis_ marks")
+    return text, described
 
 
 def _is_credit(paragraph: str) -> bool:
-    return len(paragraph) < 600 and bool(_CREDIT.search(paragraph))
+    return len(paragraph) < _LONGEST_CREDIT and bool(_CREDIT.search(paragraph))
 
 
-def _strangers(licence: str) -> list[str]:
+def _other_texts(licence: str) -> list[str]:
     """The parts of a header or a licence that are really some other text."""
     edges = [None, *_BOILERPLATE.finditer(licence), None]
     found = []
     for before, after in pairwise(edges):
-        stretch = licence[before.end() if before else 0 : after.start() if after else None]
+        start = before.end() if before else 0
+        stop = after.start() if after else len(licence)
+        stretch = licence[start:stop]
         ahead_of_title = not before and after is not None and "***" not in after[0]
         past_last_line = before is not None and "newsletter" in before[0]
         if ahead_of_title or past_last_line or len(stretch) > _LONGEST_QUIET:

@@ -57,7 +57,8 @@ def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
         return firsts
     in_order = candidates[np.argsort(hashes[candidates])]
     sorted_hashes = hashes[in_order]
-    groups = np.flatnonzero(np.concatenate([[True], sorted_hashes[1:] != sorted_hashes[:-1]]))
+    begins_group = np.concatenate([[True], sorted_hashes[1:] != sorted_hashes[:-1]])
+    groups = np.flatnonzero(begins_group)
     first_of_group = np.minimum.reduceat(in_order, groups)
     group_sizes = np.diff(groups, append=len(in_order))
     firsts[in_order] = np.repeat(first_of_group, group_sizes)

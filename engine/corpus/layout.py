@@ -14,7 +14,28 @@ from engine.corpus.tokens import is_ideograph
 
 T = TypeVar("T")
 
-_SAMPLE_SIZE, _SAMPLE_PLACES = 48_000, 8
+_SAMPLE_SIZE, _SAMPLE_PLACES = 48_000, 8  # characters, from so many places
+_JUDGED_CHARACTERS = 5000
+
+# Shares of the lines, or of the blocks. Each lies between what texts of the layout have and what others do.
+_MOST, _NEARLY_ALL = 0.5, 0.8
+_SPEECH_BLOCKS = 1 / 3  # the rest of a play may be stage directions
+_CODE_LINES = 0.4  # comments and closing words look like prose
+_ITEM_LINES = 0.7  # a list may have headings and notes
+_PAUSED_LINES = 0.25  # lines of verse often end in a mark, and titles in a list seldom
+_ENDED_ON_PURPOSE = 0.7  # wrapping seldom falls at the end of a sentence
+_FULL_LINES, _NEAR_MARGIN = 0.55, 0.75  # on a page, so many lines reach so far towards the margin
+_EVEN_CLAUSES = 0.6
+
+# Lengths.
+_NARROWEST_PAGE, _LONG_LINE, _PARAGRAPH = 35, 100, 200  # characters
+_LONGEST_SENTENCES = 600  # characters, on average, in even the most long-winded prose
+_MOST_LINES_PER_SENTENCE = 10
+_WORDS_IN_AN_ITEM = 2.2  # names of two words, and a few of three
+_LONGEST_STANZA = 12  # lines
+_FEW_BROKEN_LINES, _FEW_TOKENISED_LINES = 5, 10  # too few to tell by
+_WORDS_PER_BARE_MARK = 100
+
 _ENDS_SENTENCE = re.compile(r"[.!?…。！？।؟][\"'”’»«“」』)\]）_*]*$")
 _HOLDS_SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»«“)\]]*(?:\s|$)|[。！？]")
 _SPEAKER = re.compile(r"[^\W\d][\w .'’-]{0,30}[:：]$|[A-Z][A-Z .'’-]{1,30}[.:](?:$| )")
@@ -32,7 +53,9 @@ def sample(texts: Sequence[str]) -> str:
     total = sum(map(len, texts))
     if total <= _SAMPLE_SIZE:
         return "\n\n".join(texts)
-    pieces, stride, size = [], total // _SAMPLE_PLACES, _SAMPLE_SIZE // _SAMPLE_PLACES
+    stride = total // _SAMPLE_PLACES
+    size = _SAMPLE_SIZE // _SAMPLE_PLACES
+    pieces = []
     start = (stride - size) // 2
     for text in texts:
         while start < len(text):
@@ -50,47 +73,77 @@ def detect(text: str) -> str:
     lines = [line for block in blocks for line in block]
     if not lines:
         return "prose"
-    stanzas = [block for block in blocks if len(block) > 1]
-    spoken = _share(stanzas, lambda block: _SPEAKER.match(block[0]))
-    if len(stanzas) > max(1, len(blocks) / 3) and spoken > 0.5:
+    if _is_play(blocks):
         return "play"
-    if len(lines) > 3 and _share(lines, _CODE.search) > 0.4:
+    if len(lines) > 3 and _share(lines, _CODE.search) > _CODE_LINES:
         return "code"
-    if len(lines) > 2 and _share(lines, _ITEM.match) > 0.7 and median(map(len, lines)) < 200:
+    if len(lines) > 2 and _share(lines, _ITEM.match) > _ITEM_LINES and _usual_length(lines) < _PARAGRAPH:
         return "lines"
-    if _share("".join(text.split())[:5000], is_ideograph) > 0.5:
+    if _is_ideographic(text):
         return "list" if _is_metrical(lines) or not _is_punctuated(lines) else "prose"
-    if len(lines) > 1 and mean(len(line.split()) for line in lines) <= 2.2:
+    if len(lines) > 1 and mean(len(line.split()) for line in lines) <= _WORDS_IN_AN_ITEM:
         return "list"
     if _is_tokenised(lines):
         return "tokenised"
-    if _share(lines, _ENDS_SENTENCE.search) >= 0.8:
+    ended = _share(lines, _ENDS_SENTENCE.search)
+    if ended >= _NEARLY_ALL:
         return "prose"
     # Wrapping leaves lines that begin in the middle of a sentence; a poet gives each a capital.
-    capitals = _share(lines, lambda line: line.lstrip("\"'“‘([")[:1].isupper())
-    if capitals > 0.8 and median(map(len, lines)) < 100:
-        paused = _share(lines, lambda line: not line[-1].isalnum()) > 0.25
-        regular = len(stanzas) > max(2, 0.8 * len(blocks)) and median(map(len, stanzas)) <= 12
-        return "verse" if regular or (len(stanzas) > 1 and paused) else "lines"
-    ended = _share(lines, _ENDS_SENTENCE.search) > 0.5 or median(map(len, lines)) > 100
-    return "prose" if _is_punctuated(lines) and (ended or _fills_a_page(lines)) else "lines"
+    if _share(lines, _begins_with_capital) > _NEARLY_ALL and _usual_length(lines) < _LONG_LINE:
+        return "verse" if _is_verse(blocks, lines) else "lines"
+    lines_are_whole = ended > _MOST or _usual_length(lines) > _LONG_LINE
+    if _is_punctuated(lines) and (lines_are_whole or _fills_a_page(lines)):
+        return "prose"
+    return "lines"
 
 
 def is_wrapped(text: str) -> bool:
     """Whether the line breaks inside paragraphs are an accident of the page's width."""
     broken = [line for block in _blocks(text) for line in block[:-1]]
-    if not broken or median(map(len, broken)) > 200:
+    if not broken or _usual_length(broken) > _PARAGRAPH:
         return False
-    return _share(broken, _ENDS_SENTENCE.search) < 0.7 and bool(_HOLDS_SENTENCE_END.search(text))
+    return _share(broken, _ENDS_SENTENCE.search) < _ENDED_ON_PURPOSE and bool(
+        _HOLDS_SENTENCE_END.search(text)
+    )
+
+
+def _is_play(blocks: list[list[str]]) -> bool:
+    """Whether many blocks are speeches: a speaker's name, with lines under it."""
+    speeches = [block for block in blocks if len(block) > 1]
+    named = _share(speeches, lambda block: _SPEAKER.match(block[0]))
+    return len(speeches) > max(1, len(blocks) * _SPEECH_BLOCKS) and named > _MOST
+
+
+def _is_verse(blocks: list[list[str]], lines: list[str]) -> bool:
+    stanzas = [block for block in blocks if len(block) > 1]
+    nearly_all_stanzas = len(stanzas) > max(2, _NEARLY_ALL * len(blocks))
+    if nearly_all_stanzas and median(map(len, stanzas)) <= _LONGEST_STANZA:
+        return True
+    paused = _share(lines, lambda line: not line[-1].isalnum())
+    return len(stanzas) > 1 and paused > _PAUSED_LINES
+
+
+def _is_ideographic(text: str) -> bool:
+    characters = "".join(text.split())[:_JUDGED_CHARACTERS]
+    return _share(characters, is_ideograph) > _MOST
+
+
+def _begins_with_capital(line: str) -> bool:
+    return line.lstrip("\"'“‘([")[:1].isupper()
+
+
+def _usual_length(lines: list[str]) -> float:
+    return median(map(len, lines))
 
 
 def _fills_a_page(lines: list[str]) -> bool:
     """Whether the lines that break off in the middle of a sentence all do so near one margin."""
     lengths = sorted(len(line) for line in lines if not _ENDS_SENTENCE.search(line) and not _ITEM.match(line))
-    if len(lengths) < 5:
+    if len(lengths) < _FEW_BROKEN_LINES:
         return True
-    margin = lengths[len(lengths) * 9 // 10]
-    return margin >= 35 and _share(lengths, lambda length: length > 0.75 * margin) > 0.55
+    margin = lengths[len(lengths) * 9 // 10]  # the 90th percentile, so that one long address does not set it
+    near_margin = _share(lengths, lambda length: length > _NEAR_MARGIN * margin)
+    return margin >= _NARROWEST_PAGE and near_margin > _FULL_LINES
 
 
 def _blocks(text: str) -> list[list[str]]:
@@ -105,15 +158,17 @@ def _share(items: Iterable[T], test: Callable[[T], object]) -> float:
 
 
 def _is_punctuated(lines: list[str]) -> bool:
-    """Whether sentences end about as often as they do in even the most long-winded prose."""
+    """Whether sentences end about as often as they do in prose."""
     text = " ".join(lines)
-    return len(_HOLDS_SENTENCE_END.findall(text)) > max(len(text) / 600, len(lines) / 10)
+    return len(_HOLDS_SENTENCE_END.findall(text)) > max(
+        len(text) / _LONGEST_SENTENCES, len(lines) / _MOST_LINES_PER_SENTENCE
+    )
 
 
 def _is_metrical(lines: list[str]) -> bool:
     """Whether clauses are as long as their neighbours, as in classical Chinese verse."""
     lengths = [len(clause) for line in lines for clause in _CLAUSE_END.split(line) if clause]
-    return len(lines) > 1 and _share(pairwise(lengths), lambda pair: pair[0] == pair[1]) > 0.6
+    return len(lines) > 1 and _share(pairwise(lengths), lambda pair: pair[0] == pair[1]) > _EVEN_CLAUSES
 
 
 def _is_tokenised(lines: list[str]) -> bool:
@@ -121,4 +176,6 @@ def _is_tokenised(lines: list[str]) -> bool:
     words = " ".join(lines).split()
     attached = sum(len(word) > 1 and word[-1] in ",.!?" for word in words)
     prepared = sum(word in (",", ".", "<unk>") for word in words)
-    return prepared > max(2 * attached, len(words) / 100) and len(lines) >= 10
+    return (
+        prepared > max(2 * attached, len(words) / _WORDS_PER_BARE_MARK) and len(lines) >= _FEW_TOKENISED_LINES
+    )

@@ -53,8 +53,9 @@ def adapt(
         if ours.sign == "«" and glue.get("»") == "r":  # »German«
             ours = Style("»", "«", "«")
         for theirs in styles:
-            stray = theirs is usual and known[theirs.sign] < known[ours.sign] / _STRAY
-            if known[ours.sign] and theirs.sign in text and (stray or not known[theirs.sign]):
+            is_stray = theirs is usual and known[theirs.sign] < known[ours.sign] / _STRAY
+            model_lacks_it = is_stray or known[theirs.sign] == 0
+            if theirs.sign in text and model_lacks_it and known[ours.sign] > 0:
                 text = _restyle(text, theirs, ours)
                 changes.append((theirs.closing, ours.closing))
     return text, changes
@@ -64,7 +65,8 @@ def _restyle(text: str, theirs: Style, ours: Style) -> str:
     """Where the two marks are alike, one opens if a word begins after it, and otherwise it closes."""
     if theirs.opening != theirs.closing:
         marks = theirs.opening, theirs.closing
-        if theirs.sign == "«" and 0 <= text.find("»") < text.find("«"):
+        points_inwards = theirs.sign == "«" and 0 <= text.find("»") < text.find("«")
+        if points_inwards:
             marks = marks[::-1]
         return text.translate(str.maketrans("".join(marks), ours.opening + ours.closing))
     after_space = rf"(?<![^\s(\[{{“‘\"'_]){theirs.sign}(?=[^\s.,;:!?)\]]|\.\.)"

@@ -1,6 +1,7 @@
 """How a text is to be read: what the user asks for, and what that resolves to."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine.settings import Settings, setting
 
@@ -36,6 +37,23 @@ LAYOUTS = {
 }
 
 
+class Segmentation(NamedTuple):
+    """How a text is cut up. Two vocabularies that agree on it find the same tokens in a text."""
+
+    tokens: str
+    unit: str
+    lowercase: bool = False
+
+    def __str__(self) -> str:
+        if self.tokens == "pretrained":
+            return "pieces of words"
+        tokens = {"word": "words", "char": "characters", "space": "space-separated tokens"}[self.tokens]
+        units = "one stream" if self.unit == "none" else f"{self.unit}s"
+        if self.lowercase:
+            return f"{tokens} in {units}, lower case"
+        return f"{tokens} in {units}"
+
+
 @dataclass(frozen=True)
 class Scheme:
     """A reading with nothing left open. A model reads every later text by its scheme."""
@@ -63,7 +81,9 @@ class Scheme:
     def tokens_per_word(self) -> int:
         return 5 if self.tokens == "char" else 1
 
+    @property
+    def segmentation(self) -> Segmentation:
+        return Segmentation(self.tokens, self.unit, self.lowercase)
+
     def __str__(self) -> str:
-        tokens = {"word": "words", "char": "characters", "space": "space-separated tokens"}
-        unit = "one stream" if self.unit == "none" else f"{self.unit}s"
-        return f"{tokens[self.tokens]} in {unit}" + ", lower case" * self.lowercase
+        return str(self.segmentation)

@@ -18,6 +18,7 @@ from engine.corpus.reading import Scheme
 from engine.corpus.split import line_edges, line_ends, unit_starts
 from engine.corpus.tokens import is_ideograph
 from engine.corpus.vocabulary import END, Vocabulary
+from engine.figures import clamp
 from engine.memory import require_memory
 
 _LETTERS_PER_WORD = 4
@@ -32,7 +33,11 @@ _ECHOES, _PASSAGE = 0.04, 200
 _MOST_VARIANTS = 4
 _SHORTEST_VARIANT = 4  # words that must be left when one is taken from either end
 _BY_CHANCE = 1e-4  # the share of runs that may repeat by chance
-_JUDGED_BLOCK = 100_000  # tokens
+_JUDGED_BLOCK, _JUDGED_BLOCKS = 100_000, 10  # tokens, and how many such
+_SCRIPT_SAMPLE = 200  # words that are looked at to tell the script
+_MOST_ALIKE = (
+    0.75  # a cap on the chance that two words are equal, or a text of one word would need endless runs
+)
 _BYTES_PER_WORD, _BYTES_PER_TOKEN = 40, 20
 
 
@@ -52,11 +57,13 @@ def seen_share(train: Ids, text: Encoded, vocabulary: Vocabulary) -> float:
     ids, types = text.ids.astype(np.int32), [*vocabulary.tokens, *text.spellings.values()]
     ids[list(text.spellings)] = np.arange(len(vocabulary.tokens), len(types))
     blocks = np.array_split(ids, math.ceil(len(ids) / _JUDGED_BLOCK))
-    both = np.concatenate([train, [END], *blocks[:: math.ceil(len(blocks) / 10)]], dtype=np.int32)
+    judged = blocks[:: math.ceil(len(blocks) / _JUDGED_BLOCKS)]
+    both = np.concatenate([train, [END], *judged], dtype=np.int32)
     start = len(train) + 1
     distance = _Text(both, types, vocabulary.scheme, asked_from=start).distances()
     # Position 0 stands for all of the training text.
-    return float(np.mean(_origins(np.concatenate([[0], distance[start:]]))[1:] == 0))
+    origins = _origins(np.concatenate([[0], distance[start:]]))
+    return float(np.mean(origins[1:] == 0))
 
 
 def was_trained_on(seen_share: float | None) -> bool:
@@ -69,9 +76,11 @@ def _every_repeat_counts(scheme: Scheme) -> bool:
 
 def _origins(distance: Ids) -> Ids:
     origins = (np.arange(len(distance), dtype=np.int32) - distance).clip(min=0)
-    while not np.array_equal(earlier := origins[origins], origins):  # a copy may be of a copy
+    while True:  # a copy may be of a copy
+        earlier = origins[origins]
+        if np.array_equal(earlier, origins):
+            return origins
         origins = earlier
-    return origins
 
 
 class _Text:
@@ -86,7 +95,8 @@ class _Text:
         self._scheme, self._asked_from = scheme, asked_from
         numbers: dict[str, int] = {}
         folded = [fold(token) for token in types]
-        self._ids = np.array([numbers.setdefault(token, len(numbers)) for token in folded], np.int32)[ids]
+        folded_id_of = np.array([numbers.setdefault(token, len(numbers)) for token in folded], np.int32)
+        self._ids = folded_id_of[ids]
         self._types = list(numbers)
 
         if scheme.tokens == "char":
@@ -98,7 +108,8 @@ class _Text:
         self._places = np.flatnonzero(is_word[ids]).astype(np.int32)
         self._words = self._ids[self._places]
 
-        some = [types[token] for token in ids[self._places[:: len(self._places) // 200 + 1]]]
+        spread_out = self._places[:: len(self._places) // _SCRIPT_SAMPLE + 1]
+        some = [types[token] for token in ids[spread_out]]
         spelled_out = scheme.tokens == "char" and sum(map(is_ideograph, some)) < len(some) / 2
         self._per_word = _LETTERS_PER_WORD if spelled_out else 1
         self._beyond_chance = _beyond_chance(self._words)
@@ -115,11 +126,13 @@ class _Text:
         """From runs of words that came before."""
         length = max(COPIED_WORDS * self._per_word, self._beyond_chance)
         hashes = hash_runs(self._words, length)
-        starts, lasts = self._places[: len(hashes)], self._places[length - 1 :]
+        starts = self._places[: len(hashes)]
+        lasts = self._places[length - 1 :]
         if self._per_word > 1:  # one run a word is enough; hashes choose them, so every copy has the same
             chosen = (hashes >> 32) % self._per_word == 0
             starts, lasts, hashes = starts[chosen], lasts[chosen], hashes[chosen]
-        distances = starts - starts[first_equal(hashes, int(np.searchsorted(starts, self._asked_from)))]
+        first_asked = int(np.searchsorted(starts, self._asked_from))
+        distances = starts - starts[first_equal(hashes, first_asked)]
 
         repeated = np.flatnonzero(distances)
         starts, stops, distances = starts[repeated], lasts[repeated] + 1, distances[repeated]
@@ -146,7 +159,8 @@ class _Text:
         _, file = np.unique(np.concatenate([whole[worded], without_first, without_last]), return_inverse=True)
         same_line = np.arange(len(firsts))
         same_line[worded] = worded[first_equal(whole[worded])]
-        variants = np.bincount(file, same_line[lines] == lines)
+        is_first_of_its_words = same_line[lines] == lines
+        variants = np.bincount(file, weights=is_first_of_its_words)
         earliest = np.full(len(variants), len(firsts))
         np.minimum.at(earliest, file, lines)
         few = variants[file] <= _MOST_VARIANTS
@@ -164,8 +178,9 @@ class _Text:
 def _beyond_chance(words: Ids) -> int:
     """How long a run must be for few to repeat by chance. It matters for few types, as with chords."""
     probs = np.bincount(words) / max(len(words), 1)
-    same = min(max(float(probs @ probs), 1e-9), 0.75)  # the chance that two words are equal
-    return math.ceil(math.log(_BY_CHANCE / max(len(words), 1), same))
+    chance_equal = clamp(float(probs @ probs), 1e-9, _MOST_ALIKE)
+    # Solve words × chance_equal^length = _BY_CHANCE.
+    return math.ceil(math.log(_BY_CHANCE / max(len(words), 1), chance_equal))
 
 
 def _spread(values: Ids, starts: Ids, stops: Ids, length: int) -> Ids:
@@ -179,4 +194,5 @@ def _spread(values: Ids, starts: Ids, stops: Ids, length: int) -> Ids:
 def _in_long_stretch(marked: Mask, shortest: int) -> Mask:
     edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
     starts, stops = edges[::2], edges[1::2]
-    return _spread((stops - starts >= shortest).astype(np.int32), starts, stops, len(marked)) > 0
+    is_long = stops - starts >= shortest
+    return _spread(is_long.astype(np.int32), starts, stops, len(marked)) > 0

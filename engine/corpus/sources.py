@@ -10,12 +10,16 @@ from typing import BinaryIO
 
 from engine.corpus.decode import decode, too_large, unpack
 from engine.corpus.named import NAMED, fetch
+from engine.corpus.remarks import Skipped
 from engine.errors import UserError
 from engine.limits import MAX_CORPUS_BYTES
 from engine.memory import require_memory
 from engine.progress import Progress, silent
+from engine.remarks import Remark, Worded
 
 _MEMORY_PER_BYTE = 12  # the text in a few forms, and its ids
+_LARGE_FILE, _BLOCK = 1_000_000, 2**20  # bytes
+_TEXT_WITH_ZEROS = (b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff")  # how gzip and UTF-16 begin
 _ARPA = re.compile(r"^\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
 
 
@@ -45,24 +49,24 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Documents:
     """The documents that some sources hold, and why any file in a folder was passed over."""
 
-    documents: list[Document]
+    found: list[Document]
     skipped: list[str]
 
     @property
     def texts(self) -> list[str]:
-        return [document.text for document in self.documents]
+        return [document.text for document in self.found]
 
     @property
     def damage(self) -> list[str]:
-        return [sentence for document in self.documents for sentence in document.damage]
+        return [sentence for document in self.found for sentence in document.damage]
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Remark]:
         """All that was not read as it stands."""
-        return [*self.damage, *(f"Skipped: {reason}" for reason in self.skipped)]
+        return [*map(Worded, self.damage), *map(Skipped, self.skipped)]
 
 
 def address(source: Source) -> str:
@@ -74,14 +78,15 @@ def address(source: Source) -> str:
 
 def last_change(addresses: Sequence[str]) -> float:
     """When any file at these addresses was last written."""
-    paths = [Path(a) for a in addresses if os.path.isabs(a)]
-    files = [f for path in paths for f in (_walk(path, []) if path.is_dir() else [path])]
+    files: list[Path] = []
+    for path in map(Path, filter(os.path.isabs, addresses)):
+        files += _walk(path, skipped=[]) if path.is_dir() else [path]
     return max((file.stat().st_mtime for file in files if file.is_file()), default=0.0)
 
 
 def read_sources(
     sources: Sequence[Source], encoding: str | None, downloads: Path, progress: Progress = silent
-) -> Shelf:
+) -> Documents:
     """Read every source. A bad file is refused if it was named, and skipped if in a folder."""
     if not sources:
         raise UserError("No text was named.", "Give a file, a folder or a corpus's name.")
@@ -91,7 +96,7 @@ def read_sources(
     skipped: list[str] = []
     found = [item for source in sources for item in _locate(source, downloads, skipped, progress)]
     whole = str(sources[0]) if len(sources) == 1 and not isinstance(sources[0], Piped) else "This"
-    _admit(whole, sum(_size(item) for item, _, named in found if named or _may_be_text(item)))
+    _check_size(whole, sum(_size(item) for item, _, named in found if named or _may_be_text(item)))
 
     documents: list[Document] = []
     total = 0
@@ -104,12 +109,13 @@ def read_sources(
                 raise
             skipped.append(error.cause if isinstance(error, UserError) else f"{name} is unreadable.")
             continue
-        if (total := total + documents[-1].size) > MAX_CORPUS_BYTES:
+        total += documents[-1].size
+        if total > MAX_CORPUS_BYTES:
             raise too_large(whole)
     if not documents:
-        why = f" {' '.join(skipped[:3])}" if skipped else ""
-        raise UserError(f"{whole} holds no plain text file.{why}", "Choose another folder or file.")
-    return Shelf(documents, skipped)
+        cause = " ".join([f"{whole} holds no plain text file.", *skipped[:3]])
+        raise UserError(cause, "Choose another folder or file.")
+    return Documents(documents, skipped)
 
 
 def _is_special(source: str | Path) -> bool:
@@ -121,12 +127,13 @@ def _locate(
     source: Source, downloads: Path, skipped: list[str], progress: Progress
 ) -> Iterator[tuple[Path | Piped, str, bool]]:
     """Each file of a source, with its name, and whether the user named it."""
+    path = Path() if isinstance(source, Piped) else Path(os.path.expanduser(source))
     if isinstance(source, Piped) or source == "-":
         piped = source if isinstance(source, Piped) else Piped.stdin()
         yield piped, piped.name, True
     elif _is_special(source):
         yield fetch(str(source), downloads, progress), str(source), True
-    elif not source or not os.path.exists(path := Path(os.path.expanduser(source))):
+    elif not source or not os.path.exists(path):
         raise UserError(
             f"There is no file or folder called {source}.",
             f"Check the path, or name a corpus: {', '.join(NAMED)}.",
@@ -157,14 +164,14 @@ def _size(item: Path | Piped) -> int:
 
 def _may_be_text(item: Path | Piped) -> bool:
     """A look at the start of a large file, so that a film in a folder is skipped unread."""
-    if isinstance(item, Piped) or _size(item) < 1_000_000 or not os.access(item, os.R_OK):
+    if isinstance(item, Piped) or _size(item) < _LARGE_FILE or not os.access(item, os.R_OK):
         return True
     with item.open("rb") as file:
         start = file.read(8192)
-    return start.startswith((b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff")) or b"\0\0" not in start
+    return start.startswith(_TEXT_WITH_ZEROS) or b"\0\0" not in start
 
 
-def _admit(name: str, size: int) -> None:
+def _check_size(name: str, size: int) -> None:
     if size > MAX_CORPUS_BYTES:
         raise too_large(name)
     require_memory(size * _MEMORY_PER_BYTE, f"Reading {name}", "Use a part of the text.")
@@ -173,7 +180,7 @@ def _admit(name: str, size: int) -> None:
 def _read_bounded(file: BinaryIO) -> bytes:
     """Read to the end or to just past the limit, as a pipe may never end."""
     blocks: list[bytes] = []
-    while len(blocks) << 20 <= MAX_CORPUS_BYTES and (block := file.read(1 << 20)):
+    while len(blocks) * _BLOCK <= MAX_CORPUS_BYTES and (block := file.read(_BLOCK)):
         blocks.append(block)
     return b"".join(blocks)
 
@@ -187,7 +194,7 @@ def _read(item: Path | Piped, name: str, encoding: str | None, named: bool) -> D
     else:
         raise UserError(f"{name} is a binary file, not plain text.")
     data = unpack(name, data)
-    _admit(name, len(data))
+    _check_size(name, len(data))
     text, encoding, damage = decode(name, data, encoding)
     if not text or text.isspace():
         raise UserError(f"{name} is empty.", "Choose a file with some text in it.")

@@ -21,9 +21,11 @@ def learn_glue(text: str) -> dict[str, str]:
     """
     votes: Counter[tuple[str, str]] = Counter()
     for mark in _MARK.finditer(text):
-        before, after = text[mark.start() - 1 : mark.start()], text[mark.end() : mark.end() + 2]
+        before = text[mark.start() - 1 : mark.start()]
+        after = text[mark.end() : mark.end() + 2]
         votes[mark[0], "l"] += 1 if before.strip() else -1
-        if (following := after.strip()[:1]).isalnum() or following in ("(", "["):
+        following = after.strip()[:1]
+        if following.isalnum() or following in ("(", "["):
             votes[mark[0], "r"] += -1 if after[0].isspace() else 1
     marks = sorted({mark for mark, _ in votes})
     glue = {mark: "".join(side for side in "lr" if votes[mark, side] > 0) for mark in marks}
@@ -37,10 +39,12 @@ def _usual_glue(token: str) -> str:
     category = unicodedata.category(token[0])
     if category in ("Ps", "Pi", "Sc"):  # opening brackets and quotes, and currency signs
         return "r"
-    return "l" if category in ("Pe", "Pf") or token[0] in ".,:;!?…%" else ""
+    if category in ("Pe", "Pf") or token[0] in ".,:;!?…%":  # closing brackets and quotes
+        return "l"
+    return ""
 
 
-class Pen(NamedTuple):
+class JoinState(NamedTuple):
     """What the text so far means for the next token's spacing."""
 
     last: str = ""
@@ -53,27 +57,27 @@ class Joiner:
     scheme: Scheme
     glue: dict[str, str]
 
-    def write(self, pen: Pen, token: str) -> tuple[str, Pen]:
-        """The text that `token` adds, with any space before it, and the pen after it."""
+    def write(self, join_state: JoinState, token: str) -> tuple[str, JoinState]:
+        """The text that `token` adds, with any space before it, and the state after it."""
         if token == BREAK:
-            unspaced = self.scheme.unit == "sentence" and is_unspaced(pen.last[-1:])
-            return "" if unspaced else _AFTER_UNIT[self.scheme.unit], Pen()
+            unspaced = self.scheme.unit == "sentence" and is_unspaced(join_state.last[-1:])
+            return "" if unspaced else _AFTER_UNIT[self.scheme.unit], JoinState()
         if self.scheme.tokens == "char":
-            return token, Pen(token)
+            return token, JoinState(token)
         if self.scheme.tokens == "space":
-            return token if pen.tight else f" {token}", Pen(token, tight=False)
+            return token if join_state.tight else f" {token}", JoinState(token, tight=False)
 
-        quotes = pen.open_quotes
+        quotes = join_state.open_quotes
         if token == "\n" or is_unspaced(token[0]):
             glue = "lr"
         elif token not in _STRAIGHT_QUOTES:
             glue = self.glue[token] if token in self.glue else _usual_glue(token)
-        elif token in quotes or self._only_closes(pen.last, token):
+        elif token in quotes or self._only_closes(join_state.last, token):
             glue, quotes = "l", quotes - {token}
         else:
             glue, quotes = "r", quotes | {token}
-        piece = token if pen.tight or "l" in glue else f" {token}"
-        return piece, Pen(token, "r" in glue, quotes)
+        piece = token if join_state.tight or "l" in glue else f" {token}"
+        return piece, JoinState(token, "r" in glue, quotes)
 
     def _only_closes(self, last: str, quote: str) -> bool:
         """Whether a straight quote with no partner still belongs to what comes before it."""

@@ -15,9 +15,13 @@ import numpy as np
 
 from engine.arrays import Floats, Ids, Mask
 from engine.corpus.vocabulary import END
+from engine.figures import clamp
 
 _FEW_UNITS, _FEW_TOKENS = 100, 2000
 _CYCLE, _VALID, _TEST = 20, 7, 12  # of every 20 blocks, the 8th validates and the 13th tests
+# More cycles spread the held-out text more evenly, and longer blocks keep more of its context.
+_UNITS_PER_CYCLE, _TOKENS_PER_CYCLE, _MOST_CYCLES = 50, 4000, 20
+_NEAR_EDGE = 0.45  # of a block; under a half, so that two cuts never move to one edge
 _LONGEST_LINE = 400  # tokens; a longer one is judged in pieces
 _NEIGHBOURS = 100  # lines
 _SLACK = 0.25  # a line may share this much of itself with others, and still count as said no oftener
@@ -42,18 +46,21 @@ class Split(NamedTuple):
 
 def unit_starts(ids: Ids, end: int = END) -> Ids:
     """The position at which each unit begins."""
-    return np.concatenate([[0], np.flatnonzero(ids[:-1] == end) + 1])
+    after_ends = np.flatnonzero(ids[:-1] == end) + 1
+    return np.concatenate([[0], after_ends])
 
 
 def line_ends(ids: Ids, types: Sequence[str]) -> Mask:
     """Which tokens end a unit, or a line within one."""
-    ends: Mask = np.array([number == END or token == "\n" for number, token in enumerate(types)])[ids]
+    ends_line = np.array([number == END or token == "\n" for number, token in enumerate(types)])
+    ends: Mask = ends_line[ids]
     return ends
 
 
 def line_edges(ends_line: Mask) -> Ids:
     """The position at which each line begins, and then the text's length."""
-    return np.concatenate([[0], np.flatnonzero(ends_line[:-1]) + 1, [len(ends_line)]])
+    after_ends = np.flatnonzero(ends_line[:-1]) + 1
+    return np.concatenate([[0], after_ends, [len(ends_line)]])
 
 
 def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
@@ -77,7 +84,8 @@ def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
         told_starts = np.unique(told[starts] - first_telling[starts])
         parts[first_telling] = _in_blocks(told_starts[told_starts < told_length], told_length)
 
-    times_said = lines.mean(np.bincount(origins).astype(np.int32)[origins])
+    copies_of_origin = np.bincount(origins).astype(np.int32)
+    times_said = lines.mean(copies_of_origin[origins])
     usual = np.ones(len(repeats))
     usual[~repeats] = _local_median(times_said[~repeats])
     # Where nearly every line shares something with others, hold out only what is said once.
@@ -95,20 +103,21 @@ def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
 
 def _in_blocks(starts: Ids, length: int) -> Ids:
     """Each token's part, for a text with these units and no repeats. A tiny text is all training."""
-    units, edges = len(starts), np.append(starts, length)
+    units = len(starts)
+    edges = np.append(starts, length)
     if units < _FEW_UNITS and length < _FEW_TOKENS:
         return np.full(length, Part.TRAIN, np.int8)
     if units >= _FEW_UNITS and np.diff(edges).max() < length / _CYCLE:
-        blocks = _CYCLE * min(max(units // 50, 2), 20)
+        blocks = _CYCLE * clamp(units // _UNITS_PER_CYCLE, 2, _MOST_CYCLES)
         cuts = edges[np.arange(1, blocks) * units // blocks]
     else:
         # Few or huge units: cut by position, at a unit's edge where one is near.
-        blocks = _CYCLE * min(max(length // 4000, 1), 20)
+        blocks = _CYCLE * clamp(length // _TOKENS_PER_CYCLE, 1, _MOST_CYCLES)
         cuts = np.arange(1, blocks) * length // blocks
         after = np.searchsorted(edges, cuts)
         below, above = edges[after - 1], edges[after]
         nearest = np.where(cuts - below < above - cuts, below, above)
-        cuts = np.where(np.abs(nearest - cuts) < 0.45 * length / blocks, nearest, cuts)
+        cuts = np.where(np.abs(nearest - cuts) < _NEAR_EDGE * length / blocks, nearest, cuts)
     parts = np.full(blocks, Part.TRAIN, np.int8)
     parts[_VALID::_CYCLE] = Part.VALID
     parts[_TEST::_CYCLE] = Part.TEST
@@ -123,7 +132,8 @@ class _Lines:
         too_long = np.flatnonzero(np.diff(edges) > _LONGEST_LINE)
         cuts = [np.arange(edges[line], edges[line + 1], _LONGEST_LINE // 4) for line in too_long]
         edges = np.unique(np.concatenate([edges, *cuts]))
-        self._starts, self._lengths = edges[:-1], np.diff(edges)
+        self._starts = edges[:-1]
+        self._lengths = np.diff(edges)
 
     def mean(self, values: Ids | Mask) -> Floats:
         """For each line, the mean of its tokens' values."""

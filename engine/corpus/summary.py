@@ -4,7 +4,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.corpus.reading import Reading, Scheme
+from engine.corpus.remarks import (
+    Repeats,
+    Skipped,
+    TooSmallToHoldOut,
+    Trimmed,
+    ValidationSeen,
+    ValidationUnknown,
+)
 from engine.records import Amount, Count, Share
+from engine.remarks import Remark, Worded
 
 
 @dataclass(frozen=True)
@@ -57,40 +66,27 @@ class Summary:
         return self.repeated_tokens is None and self.valid_source is None
 
     @property
-    def no_figure(self) -> str:
+    def why_no_figure(self) -> Remark | None:
         """Why a model of this corpus has no held-out figure, if it has none."""
         if self.valid_unknown:
-            return (
-                f"Most words of {self.valid_text} are unknown to training, so there is no held-out figure: "
-                "it would rest on the few that are known. Characters may suit this text better."
-            )
-        if self.valid_tokens:
-            return ""
-        apart = ", apart from its repeats," if self.repeated_tokens else ""
-        return f"The text{apart} is too small to hold any out, so it has no held-out figure."
+            return ValidationUnknown(self.valid_text)
+        if not self.valid_tokens:
+            return TooSmallToHoldOut(has_repeats=bool(self.repeated_tokens))
+        return None
 
     @property
-    def repeats(self) -> str:
-        """How much of the text is repeated, and what became of it."""
-        if not self.repeated_tokens:
-            return ""
-        share = self.repeated_tokens / max(self.tokens, 1)
-        percent = f"{share:.0%}" if share >= 0.01 else f"{share:.2%}"
-        sentence = f"{percent} of the text is repeated ({self.repeated_tokens:,} tokens)."
-        sentence += " Repeats are trained on"
-        if self.set_aside_tokens:
-            return f"{sentence}, except {self.set_aside_tokens:,} tokens that repeat held-out text."
-        return f"{sentence}, and never held out."
-
-    @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Remark]:
         """What the user should know about the reading, beyond its counts, the most pressing first."""
-        remarks = [*self.damage, self.repeats, self.no_figure]
+        remarks: list[Remark] = [Worded(sentence) for sentence in self.damage]
+        if self.repeated_tokens:
+            remarks.append(Repeats(self.repeated_tokens, self.set_aside_tokens, self.tokens))
+        if self.why_no_figure:
+            remarks.append(self.why_no_figure)
         if self.valid_seen:
-            remarks.append("The model is trained on its validation text, so its figures flatter it.")
-        remarks += [f"Cut: {cut}." for cut in self.cuts]
-        remarks += [f"Skipped: {reason}" for reason in self.skipped]
-        return list(filter(None, remarks))
+            remarks.append(ValidationSeen())
+        remarks += [Trimmed(what) for what in self.cuts]
+        remarks += [Skipped(reason) for reason in self.skipped]
+        return remarks
 
 
 def text_name(address: str) -> str:

@@ -28,9 +28,11 @@ def marked(text: str, scheme: Scheme) -> Iterator[str]:
     """The text in slices that are safe to tokenise, with `BREAK` after each unit."""
     batch: list[str] = []
     size = 0
-    for piece in _stream(text, scheme) if scheme.unit == "none" else _closed(text, scheme):
+    pieces = _stream(text, scheme) if scheme.unit == "none" else _closed(text, scheme)
+    for piece in pieces:
         batch.append(piece)
-        if (size := size + len(piece)) > _SLICE:
+        size += len(piece)
+        if size > _SLICE:
             yield from _slices("".join(batch), _SPACE, at_most=_SLICE)
             batch, size = [], 0
     yield "".join(batch)
@@ -39,9 +41,16 @@ def marked(text: str, scheme: Scheme) -> Iterator[str]:
 def _closed(text: str, scheme: Scheme) -> Iterator[str]:
     for units in _batches(text, scheme):
         if scheme.tokens == "space":  # tokenised text may spell out its own <s> and </s>
-            units = [p for u in units for p in (_MARKERS.split(u) if "s>" in u else (u,))]
-        if kept := list(filter(None, map(str.strip, units))):
+            units = [part for unit in units for part in _split_at_markers(unit)]
+        kept = list(filter(None, map(str.strip, units)))
+        if kept:
             yield BREAK.join(kept) + BREAK
+
+
+def _split_at_markers(unit: str) -> list[str]:
+    if "s>" not in unit:  # far quicker than the search
+        return [unit]
+    return _MARKERS.split(unit)
 
 
 def _batches(text: str, scheme: Scheme) -> Iterator[list[str]]:

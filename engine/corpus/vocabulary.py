@@ -1,6 +1,5 @@
 """The codec of a model trained here: a list of tokens, and the scheme that finds them in text."""
 
-import hashlib
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Ids
-from engine.corpus import gutenberg, quotes
+from engine.corpus import fingerprints, gutenberg, quotes
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.decode import normalise
 from engine.corpus.reading import Scheme
-from engine.corpus.spacing import Joiner, Pen
+from engine.corpus.spacing import Joiner, JoinState
 from engine.corpus.tokens import BREAK, TOKENISERS
 from engine.corpus.units import marked
 from engine.limits import check_prompt
@@ -30,10 +29,13 @@ def number_tokens(
     texts: Sequence[str], scheme: Scheme, types: Sequence[str] = MARKERS, progress: Progress = silent
 ) -> tuple[Ids, list[str]]:
     """The texts' token ids, and `types` followed by each new token in order of appearance."""
+    # Looking up a new token gives it the next id, with no Python run for each token.
     index: defaultdict[str, int] = defaultdict(itertools.count(len(types)).__next__)
     index.update(zip([BREAK, *types[1:]], itertools.count()))
     tokenise = TOKENISERS[scheme.tokens]
-    parts, done, total = [np.empty(0, np.int32)], 0, sum(map(len, texts))
+    total = sum(map(len, texts))
+    parts = [np.empty(0, np.int32)]
+    done = 0
     for text in texts:
         for piece in marked(text, scheme):
             tokens = tokenise(piece.lower() if scheme.lowercase else piece)
@@ -54,11 +56,10 @@ class Vocabulary(Codec):
         self.tokens, self.scheme = tokens, scheme
         self.knows_unk = knows_unk  # the training text had a literal <unk>
         self.banned = (END, UNKNOWN) if scheme.unit == "none" else (UNKNOWN,)
-        self.segmentation = str(scheme)
+        self.segmentation = scheme.segmentation
         self.lossless = scheme.tokens == "char"
         self.tokens_per_word = scheme.tokens_per_word
-        spelled = f"{scheme}{BREAK}{BREAK.join(tokens)}".encode()
-        self.fingerprint = hashlib.sha256(spelled).hexdigest()[:16]
+        self.fingerprint = fingerprints.of_vocabulary(scheme.segmentation, tokens)
         self._joiner = Joiner(scheme, glue)
 
     def to_json(self) -> dict[str, Any]:
@@ -74,7 +75,8 @@ class Vocabulary(Codec):
         tokens = checked(saved["tokens"], list[Token])
         if tuple(tokens[: len(MARKERS)]) != MARKERS:
             raise ValueError("the tokens do not begin with the markers")
-        scheme, glue = checked(saved["scheme"], Scheme), checked(saved["glue"], dict[str, str])
+        scheme = checked(saved["scheme"], Scheme)
+        glue = checked(saved["glue"], dict[str, str])
         return cls(tokens, scheme, glue, checked(saved["knows_unk"], bool))
 
     def restrict(self, ids: Ids, extra: Sequence[str]) -> Encoded:
@@ -112,13 +114,16 @@ class Vocabulary(Codec):
             return *banned, *self._blanks
         return banned
 
-    def write(self, pen: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
-        return self._joiner.write(pen or Pen(), BREAK if token == END else spelling or self.tokens[token])
+    def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
+        text = BREAK if token == END else spelling or self.tokens[token]
+        return self._joiner.write(join_state or JoinState(), text)
 
     def characters(self, ids: Ids) -> int:
         if not self.lossless or self.scheme.unit == "sentence":
             return super().characters(ids)
-        return len(ids) + (len(self.write(None, END)[0]) - 1) * int(np.count_nonzero(ids == END))
+        end_text, _ = self.write(None, END)
+        ends = int(np.count_nonzero(ids == END))
+        return len(ids) - ends + ends * len(end_text)
 
     def translate(self, words: Sequence[str]) -> Encoded:
         """Tokens that another vocabulary of the same scheme found, with </s> for the end token."""
@@ -126,21 +131,31 @@ class Vocabulary(Codec):
 
     def _look_up(self, words: Sequence[str], *, any_case: bool) -> Encoded:
         """Read an unknown word as a known one that differs in its quotes or, if allowed, its case."""
-        ids, known = np.full(len(words), UNKNOWN, np.int32), np.ones(len(words), bool)
-        spellings, respelled, quotes_open = {}, [], set[str]()
+        ids = np.full(len(words), UNKNOWN, np.int32)
+        known = np.ones(len(words), bool)
+        spellings, respelled = {}, []
+        quotes_open: set[str] = set()
         for position, word in enumerate(words):
             if word in ('"', "'"):
                 quotes_open ^= {word}
             if word in self._index:
                 ids[position] = self._index[word]
             elif variants := self._variants_of(word, any_case):
-                # Curly quotes come in pairs, so prefer the half that is due.
-                due = "“‘«„" if word in quotes_open else "”’»" if word in ('"', "'") else ""
-                ids[position] = next((v for v in variants if self.tokens[v] in due), variants[0])
+                ids[position] = self._fitting_variant(word, variants, opens=word in quotes_open)
                 respelled.append((word, self.tokens[ids[position]]))
             else:
-                spellings[position], known[position] = word, False
+                spellings[position] = word
+                known[position] = False
         return Encoded(ids, known, spellings, tuple(respelled))
+
+    def _fitting_variant(self, word: str, variants: list[int], *, opens: bool) -> int:
+        """The commonest. But curly quotes come in pairs, so for a straight one, the half that is due."""
+        if word in ('"', "'"):
+            due = "“‘«„" if opens else "”’»"
+            for variant in variants:
+                if self.tokens[variant] in due:
+                    return variant
+        return variants[0]
 
     def _variants_of(self, word: str, any_case: bool) -> list[int]:
         variants = self._variants.get(quotes.fold(word), [])
@@ -148,19 +163,22 @@ class Vocabulary(Codec):
             return variants
         if self.scheme.tokens == "space":
             return []
-        return [v for v in variants if quotes.straighten(self.tokens[v]) == quotes.straighten(word)]
+        straight = quotes.straighten(word)
+        return [variant for variant in variants if quotes.straighten(self.tokens[variant]) == straight]
 
     def _open_tokens(self, text: str) -> list[str]:
         """Tokenise as the corpus was, but keep the white space at the ends of the text."""
         tokenise, unit = TOKENISERS[self.scheme.tokens], self.scheme.unit
         body = text.strip()
-        head, tail = text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :] * bool(body)
+        head = text[: len(text) - len(text.lstrip())]
+        tail = text[len(head) + len(body) :]
         words = [word for piece in marked(body, self.scheme) for word in tokenise(piece)]
         if words[-1:] in ([BREAK], ["\n"]):
             words.pop()
 
         def edge(space: str) -> list[str]:
-            closes = unit != "none" and space.count("\n") > (unit == "paragraph")
+            breaks_needed = 2 if unit == "paragraph" else 1
+            closes = unit != "none" and space.count("\n") >= breaks_needed
             return [BREAK] if closes else tokenise(space)
 
         return edge(head) + words + edge(tail)

@@ -1,1 +1,1 @@
-"""From a model to text: the sampler, generation, beam search, and the explorer's tree."""
+"""From a model's probabilities to text: the sampler, generation and beam search."""

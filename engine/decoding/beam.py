@@ -1,120 +1,134 @@
-"""Beam search: at each step, keep the best few extensions of the texts kept so far."""
+"""Beam search: at each step, extend the texts kept so far by every token, and keep the best few.
+
+    score(text) = Σ log P(token | the tokens before it) / length^A
+
+Every token lowers the sum, so with a length penalty A of 0 the search likes to stop soon.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.decoding.sampler import apply, best_first, mask
-from engine.decoding.settings import Sampler
-from engine.decoding.steps import banned_at, last_token
+from engine.arrays import Floats
+from engine.decoding.history import History, Rules
+from engine.decoding.ranking import best_first
 from engine.memory import require_memory
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
-_TABLES = 5  # about how many tables of scores a step holds at once, copies and sorting included
+_BYTES_PER_EXTENSION = 5 * 8  # a step holds about five floats for each, with copies and sorting
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Hypothesis:
     """Generated tokens only: the prompt is in neither the length nor the score."""
 
-    parent: "Hypothesis | None" = field(default=None, repr=False)
-    token: int = -1
-    token_log_prob: float = 0.0
-    log_prob: float = 0.0
-    length: int = 0
+    tokens: tuple[int, ...] = ()
+    #: Each token's log-probability, and their sum.
+    log_probs: tuple[float, ...] = ()
+    total: float = 0.0
 
     def extend(self, token: int, log_prob: float) -> "Hypothesis":
-        return Hypothesis(self, token, log_prob, self.log_prob + log_prob, self.length + 1)
+        return Hypothesis((*self.tokens, token), (*self.log_probs, log_prob), self.total + log_prob)
 
     def score(self, length_penalty: float) -> float:
-        return float(self.log_prob / self.length**length_penalty)
-
-    @property
-    def steps(self) -> list[tuple[int, float]]:
-        """Each token with its log-probability."""
-        steps, link = [], self
-        while link.parent:
-            steps.append((link.token, link.token_log_prob))
-            link = link.parent
-        return steps[::-1]
-
-    @property
-    def tokens(self) -> list[int]:
-        return [token for token, _ in self.steps]
+        return float(self.total / len(self.tokens) ** length_penalty)
 
 
 @dataclass(frozen=True)
 class BeamStep:
-    live: tuple[Hypothesis, ...]
-    #: The runners-up that this step dropped.
-    pruned: tuple[Hypothesis, ...]
-    #: Those that ended at this step.
-    finished: tuple[Hypothesis, ...]
+    #: Each list is best first. Those that ended at this step are `finished`, and leave the beam.
+    live: list[Hypothesis]
+    finished: list[Hypothesis]
+    #: The runners-up that this step dropped, if any were asked for.
+    pruned: list[Hypothesis]
 
 
 def beam_steps(
     model: LanguageModel,
-    context: Sequence[int],
+    prompt: Sequence[int],
     width: int,
     max_tokens: int,
     *,
     min_tokens: int = 0,
-    stop: bool = True,
+    stop_at_end: bool = True,
     runners_up: int = 0,
 ) -> Iterator[BeamStep]:
-    size = len(model.codec.tokens)
-    table_bytes = width * size * 8  # a float for each way to extend each hypothesis
-    require_memory(_TABLES * table_bytes, f"A beam of {width:,}", "Use a narrower one.")
-    live, states = [Hypothesis(token=last_token(context, model.codec))], [model.read(context)]
-    for generated in range(max_tokens):
-        log_probs = model.log_probs(states)
-        banned = [banned_at(model.codec, hypothesis.token, generated, min_tokens) for hypothesis in live]
-        totals = np.stack([mask(row, tokens) for row, tokens in zip(log_probs, banned, strict=True)])
-        totals += np.array([hypothesis.log_prob for hypothesis in live])[:, None]
-        best = best_first(totals.ravel(), width + runners_up)
-        best = best[totals.ravel()[best] > -np.inf]
-        if not len(best):  # nothing allowed is possible, so take what greedy would
-            best = apply(Sampler(temperature=0), log_probs[0], banned[0]).tokens
-        pairs = [divmod(index, size) for index in best.tolist()]
-        extended = [live[row].extend(token, float(log_probs[row, token])) for row, token in pairs]
+    extensions = width * len(model.codec.tokens)
+    require_memory(extensions * _BYTES_PER_EXTENSION, f"A beam of {width:,}", "Use a narrower one.")
+    rules = Rules(model.codec, min_tokens)
+    beam = [Hypothesis()]
+    states = [model.read(prompt)]
+    for length in range(1, max_tokens + 1):
+        log_probs = model.log_probs(states)  # (hypotheses, V)
+        best = _best_extensions(beam, log_probs, width + runners_up, rules, prompt)
 
-        ends = model.codec.end if stop else None
-        last = generated == max_tokens - 1
-        going = [i for i, h in enumerate(extended[:width]) if h.token != ends and not last]
-        finished = [h for h in extended[:width] if h.token == ends or last]
-        live = [extended[i] for i in going]
-        yield BeamStep(tuple(live), tuple(extended[width:]), tuple(finished))
-        if not live:
+        step = BeamStep(live=[], finished=[], pruned=[])
+        parent_states = []
+        for rank, (parent, token) in enumerate(best):
+            hypothesis = beam[parent].extend(token, float(log_probs[parent, token]))
+            has_ended = stop_at_end and token == model.codec.end
+            if rank >= width:
+                step.pruned.append(hypothesis)
+            elif has_ended or length == max_tokens:
+                step.finished.append(hypothesis)
+            else:
+                step.live.append(hypothesis)
+                parent_states.append(states[parent])
+        yield step
+
+        beam = step.live
+        if not beam:
             return
-        states = model.advance([states[pairs[i][0]] for i in going], [h.token for h in live])
+        states = model.advance(parent_states, [hypothesis.tokens[-1] for hypothesis in beam])
 
 
-def rank(hypotheses: Iterable[Hypothesis], length_penalty: float) -> list[Hypothesis]:
+def _best_extensions(
+    beam: Sequence[Hypothesis], log_probs: Floats, count: int, rules: Rules, prompt: Sequence[int]
+) -> list[tuple[int, int]]:
+    """Each is the index of a hypothesis in the beam, and a token to add to it."""
+    totals = np.empty_like(log_probs)
+    for parent, hypothesis in enumerate(beam):
+        allowed = rules.apply(log_probs[parent], History(prompt, hypothesis.tokens))
+        totals[parent] = hypothesis.total + allowed
+
+    best = []
+    for index in best_first(totals.ravel(), count).tolist():
+        parent, token = divmod(index, totals.shape[1])
+        if totals[parent, token] > -np.inf:
+            best.append((parent, token))
+    if not best:  # an unsmoothed model may find all that is allowed impossible
+        return [(0, rules.last_resort(History(prompt, beam[0].tokens)))]
+    return best
+
+
+def by_score(hypotheses: Iterable[Hypothesis], length_penalty: float) -> list[Hypothesis]:
     return sorted(hypotheses, key=lambda hypothesis: -hypothesis.score(length_penalty))
 
 
 def beam_search(
     model: LanguageModel,
-    context: Sequence[int],
+    prompt: Sequence[int],
     width: int,
     max_tokens: int,
     *,
-    best: int = 1,
+    wanted: int = 1,
     length_penalty: float = 0.0,
     min_tokens: int = 0,
-    stop: bool = True,
+    stop_at_end: bool = True,
     progress: Progress = silent,
 ) -> list[Hypothesis]:
-    """The `best` finished hypotheses, best first."""
+    """The `wanted` best finished hypotheses, best first."""
     leaders: list[Hypothesis] = []
-    for step in beam_steps(model, context, width, max_tokens, min_tokens=min_tokens, stop=stop):
-        leaders = rank([*leaders, *step.finished], length_penalty)[:best]
-        if step.live:
-            progress(step.live[0].length / max_tokens, "searching")
-            # Going on only lowers a log-probability, so this is the most that a live one can score.
-            hope = step.live[0].log_prob / max_tokens**length_penalty
-            if len(leaders) == best and leaders[-1].score(length_penalty) >= hope:
-                break
+    for step in beam_steps(model, prompt, width, max_tokens, min_tokens=min_tokens, stop_at_end=stop_at_end):
+        leaders = by_score([*leaders, *step.finished], length_penalty)[:wanted]
+        if not step.live:
+            break
+        best_live = step.live[0]
+        progress(len(best_live.tokens) / max_tokens, "searching")
+        # A total is negative and can only fall. At best it stays as it is, over the greatest length.
+        best_reachable = best_live.total / max_tokens**length_penalty
+        if len(leaders) == wanted and leaders[-1].score(length_penalty) >= best_reachable:
+            break
     return leaders

@@ -1,105 +1,115 @@
-"""Turns the model's distribution into the one that a token is drawn from.
+"""The sampler: a chain of functions that reshape the model's distribution before a token is drawn.
 
-Temperature comes first, then each filter, with the probabilities renormalised after each.
+Each link takes logits and the history, and returns new logits. Logits are log-probabilities that need
+not be normalised, since `softmax` does that. A link cuts a token by setting its logit to −∞.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats, Ids
+from engine.decoding.distribution import Cut, Distribution
+from engine.decoding.history import History, Rules
+from engine.decoding.ranking import largest
 from engine.decoding.settings import Sampler
 
-_COLD = 1e-5  # a lower temperature is greedy, so that a tie cannot make it random
-_ROUNDING = 1e-6
+Link = Callable[[Floats, History], Floats]
+
+_COLDEST = 1e-5  # a lower temperature is greedy, so that a tie cannot make it random
+_ROUNDING = 1e-6  # so that 0.5 + 0.25 reaches 0.75, though each has been through a log and back
 
 
-def top_k(probs: Floats, k: int) -> int:
-    return k or len(probs)
+def softmax(logits: Floats) -> Floats:
+    """P(w) = exp(logit(w)) / Σ exp(logit). Taking off the largest changes nothing, and avoids overflow."""
+    weights = np.exp(logits - logits.max())
+    probs: Floats = weights / weights.sum()
+    return probs
 
 
-def top_p(probs: Floats, p: float) -> int:
-    """The size of the nucleus: the smallest set whose probability reaches p."""
-    return len(probs) if p >= 1 else int(np.searchsorted(np.cumsum(probs), p - _ROUNDING)) + 1
+def greedy(logits: Floats, history: History) -> Floats:
+    """Keep only the likeliest token."""
+    return _keep_only(logits, np.array([logits.argmax()]))
 
 
-def min_p(probs: Floats, share: float) -> int:
-    return int(np.count_nonzero(probs >= probs[0] * share * (1 - _ROUNDING)))
+def temperature(logits: Floats, history: History, setting: float) -> Floats:
+    """P(w) ∝ P(w)^(1/T). Below 1 this sharpens the distribution, and above 1 it flattens it."""
+    return logits / setting
 
 
-#: In the order applied, by the name of their setting. A filter is given the surviving
-#: probabilities, best first, and says how many of them to keep.
-FILTERS: dict[str, Callable[[Floats, Any], int]] = {"top_k": top_k, "top_p": top_p, "min_p": min_p}
+def top_k(logits: Floats, history: History, setting: int) -> Floats:
+    """Keep the k likeliest tokens."""
+    return _keep_only(logits, largest(logits, count=setting))
+
+
+def top_p(logits: Floats, history: History, setting: float) -> Floats:
+    """Keep the nucleus: the fewest tokens whose probabilities add up to p."""
+    descending = np.sort(logits)[::-1]
+    cumulative = np.cumsum(softmax(descending))
+    last_kept = int(np.searchsorted(cumulative, setting - _ROUNDING))  # the first place to reach p
+    nucleus = largest(logits, count=last_kept + 1, threshold=descending[last_kept])
+    return _keep_only(logits, nucleus)
+
+
+def min_p(logits: Floats, history: History, setting: float) -> Floats:
+    """Keep the tokens with P(w) ≥ share × P(best). In logs, the product is a sum."""
+    floor = logits.max() + math.log(setting) - _ROUNDING
+    return np.where(logits >= floor, logits, -np.inf)
+
+
+def _keep_only(logits: Floats, tokens: Ids) -> Floats:
+    kept = np.full_like(logits, -np.inf)
+    kept[tokens] = logits[tokens]
+    return kept
+
+
+#: The links in the order applied, each under the name of its setting in `Sampler`.
+LINKS: dict[str, Callable[..., Floats]] = {
+    "temperature": temperature,
+    "top_k": top_k,
+    "top_p": top_p,
+    "min_p": min_p,
+}
 
 
 @dataclass(frozen=True)
-class Odds:
-    """The sampler's distribution."""
+class Chain:
+    rules: Rules
+    #: In order, by the names that users see.
+    links: dict[str, Link]
 
-    #: The surviving tokens, in order of id, and the probability of each.
-    tokens: Ids
-    probs: Floats
-    #: Each filter that cut anything, with the number of tokens that it left.
-    cuts: tuple[tuple[str, int], ...]
-    #: The tokens that were ruled out before any filter.
-    banned: Sequence[int]
+    @classmethod
+    def of(cls, sampler: Sampler, rules: Rules) -> "Chain":
+        """A link for each setting that is not at its default, which is "off"."""
+        settings = sampler.changed()
+        links: dict[str, Link] = {}
+        for name, function in LINKS.items():
+            if name == "temperature" and sampler.temperature < _COLDEST:
+                links["greedy"] = greedy
+            elif name in settings:
+                links[name.replace("_", "-")] = partial(function, setting=settings[name])
+        return cls(rules, links)
 
-    def draw(self, rng: np.random.Generator) -> int:
-        cumulative = np.cumsum(self.probs)
-        index = np.searchsorted(cumulative, rng.random() * cumulative[-1], side="right")
-        return int(self.tokens[min(index, len(cumulative) - 1)])
+    def apply(self, log_probs: Floats, history: History) -> Distribution:
+        """From the model's log-probabilities to the distribution that a token is drawn from."""
+        logits = self.rules.apply(log_probs, history)
+        possible = logits > -np.inf
+        if not possible.any():
+            logits[self.rules.last_resort(history)] = 0
+            possible = logits > -np.inf
 
-    def of(self, tokens: Ids) -> Floats:
-        """The probability of each of these tokens: 0 for one that was cut."""
-        index = np.searchsorted(self.tokens, tokens).clip(max=len(self.tokens) - 1)
-        return np.where(self.tokens[index] == tokens, self.probs[index], 0.0)
+        cuts = []
+        for name, link in self.links.items():
+            new_logits = link(logits, history)
+            still_possible = new_logits > -np.inf
+            if not still_possible.any():
+                continue  # one token must survive, so this link is passed over
+            if np.count_nonzero(still_possible) < np.count_nonzero(possible):
+                cuts.append(Cut(name, still_possible))
+            logits, possible = new_logits, still_possible
 
-
-def mask(log_probs: Floats, banned: Sequence[int]) -> Floats:
-    """A copy in which the banned tokens are impossible."""
-    masked = log_probs.copy()
-    masked[..., list(banned)] = -np.inf
-    return masked
-
-
-def apply(sampler: Sampler, log_probs: Floats, banned: Sequence[int] = ()) -> Odds:
-    logits = mask(log_probs, banned)
-    best = int(logits.argmax())
-    if logits[best] == -np.inf:  # the model allows only banned tokens, but one must survive
-        best = min(set(range(len(banned) + 1)) - set(banned))
-        return Odds(np.array([best]), np.ones(1), (), banned)
-    if sampler.temperature < _COLD:
-        return Odds(np.array([best]), np.ones(1), (("greedy", 1),), banned)
-
-    logits -= logits[best]
-    logits *= 1 / sampler.temperature
-    weights, cuts = np.exp(logits, out=logits), []
-    if active := [name for name in FILTERS if name in sampler.changed()]:
-        survivors = np.sort(weights[weights > 0])[::-1]
-        for name in active:
-            keep = max(FILTERS[name](survivors / survivors.sum(), getattr(sampler, name)), 1)
-            if keep < len(survivors):
-                survivors = survivors[:keep]
-                cuts.append((name.replace("_", "-"), keep))
-        tokens = _at_least(weights, survivors[-1], len(survivors))
-    else:
-        tokens = np.flatnonzero(weights > 0)
-    kept = weights[tokens]
-    return Odds(tokens, kept / kept.sum(), tuple(cuts), banned)
-
-
-def best_first(values: Floats, count: int) -> Ids:
-    """The indices of the `count` largest values, without sorting them all. Ties go to the lower."""
-    if (count := min(count, len(values))) == 0:
-        return np.arange(0)
-    chosen = _at_least(values, np.partition(values, -count)[-count], count)
-    return chosen[np.argsort(-values[chosen], kind="stable")]
-
-
-def _at_least(values: Floats, threshold: float, count: int) -> Ids:
-    """The `count` indices whose values reach the threshold. Ties go to the lower index."""
-    chosen = values > threshold
-    chosen[np.flatnonzero(values == threshold)[: count - np.count_nonzero(chosen)]] = True
-    return np.flatnonzero(chosen)
+        tokens = np.flatnonzero(possible)
+        return Distribution(tokens, softmax(logits[tokens]), self.rules.banned(history), tuple(cuts))

@@ -29,7 +29,7 @@ class Sampler(Settings):
 
 
 #: Reads far better than pure sampling, so the playground opens with it.
-PLEASANT = Sampler(temperature=0.8, top_p=0.9)
+DEFAULT_SAMPLER = Sampler(temperature=0.8, top_p=0.9)
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Measurements: perplexity, diversity, the experiments of the lab, and the report."""
+"""Measures of a model and of its samples: perplexity and diversity."""

@@ -10,13 +10,14 @@ import numpy as np
 
 Samples = Sequence[Sequence[int]]
 
-_BLEU_ORDER, _EPSILON = 4, 0.1
+_BLEU_ORDERS = (1, 2, 3, 4)
+_EPSILON = 0.1
 _PAIRS = ("()", "[]", "{}", "«»", "「」", "『』", "（）", "《》")
 _APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)|(?<!\S)’(?=\w)")
 
 
 def _ngrams(sample: Sequence[int], n: int) -> list[tuple[int, ...]]:
-    return list(zip(*(sample[i:] for i in range(n)), strict=False))
+    return [tuple(sample[start : start + n]) for start in range(len(sample) - n + 1)]
 
 
 def self_bleu(samples: Samples) -> float | None:
@@ -26,24 +27,44 @@ def self_bleu(samples: Samples) -> float | None:
     """
     if len(samples) < 2:
         return None
-    matches, totals = np.zeros((2, len(samples), _BLEU_ORDER))
-    for n in range(_BLEU_ORDER):
-        counts = [Counter(_ngrams(sample, n + 1)) for sample in samples]
-        # A count is clipped to the most in any other sample, so the top two are all that matter.
-        top_two: defaultdict[tuple[int, ...], list[int]] = defaultdict(lambda: [0, 0])
-        for gram, count in (item for sample in counts for item in sample.items()):
-            top_two[gram] = sorted([*top_two[gram], count])[1:]
-        for i, sample in enumerate(counts):
-            matches[i, n] = sum(min(count, top_two[gram][0]) for gram, count in sample.items())
-            totals[i, n] = max(sample.total(), 1)
-    precision = np.exp(np.log(np.maximum(matches, _EPSILON) / totals).mean(axis=1))
+    # (samples, orders): how many of a sample's n-grams the others have, and how many it has in all.
+    matches = np.array([_clipped_matches(samples, n) for n in _BLEU_ORDERS]).T
+    totals = np.array([[max(len(sample) - n + 1, 1) for n in _BLEU_ORDERS] for sample in samples])
+    precisions = np.maximum(matches, _EPSILON) / totals
+    geometric_means = np.exp(np.log(precisions).mean(axis=1))
 
-    lengths, scores = [len(sample) for sample in samples], []
-    for i, length in enumerate(lengths):
-        _, closest = min((abs(other - length), other) for other in lengths[:i] + lengths[i + 1 :])
-        brevity = math.exp(min(1 - closest / length, 0)) if matches[i, 0] else 0
-        scores.append(brevity * precision[i])
+    lengths = [len(sample) for sample in samples]
+    scores = []
+    for index, length in enumerate(lengths):
+        shares_a_token = matches[index, 0] > 0
+        if shares_a_token:
+            other_lengths = lengths[:index] + lengths[index + 1 :]
+            scores.append(_brevity_penalty(length, other_lengths) * geometric_means[index])
+        else:
+            scores.append(0)
     return fmean(scores)
+
+
+def _clipped_matches(samples: Samples, n: int) -> list[int]:
+    """For each sample, Σ min(an n-gram's count in it, its largest count in any other sample)."""
+    counts = [Counter(_ngrams(sample, n)) for sample in samples]
+    # That minimum is the same as the one with the second largest count in all the samples.
+    two_largest: defaultdict[tuple[int, ...], list[int]] = defaultdict(lambda: [0, 0])
+    for sample_counts in counts:
+        for gram, count in sample_counts.items():
+            two_largest[gram] = sorted([*two_largest[gram], count])[1:]
+    return [
+        sum(min(count, two_largest[gram][0]) for gram, count in sample_counts.items())
+        for sample_counts in counts
+    ]
+
+
+def _brevity_penalty(length: int, reference_lengths: Sequence[int]) -> float:
+    """exp(1 − r / c) for a sample of length c that is shorter than r, the closest of the references'."""
+    closest = min(reference_lengths, key=lambda other: (abs(other - length), other))
+    if length >= closest:
+        return 1.0
+    return math.exp(1 - closest / length)
 
 
 def distinct(samples: Samples, n: int = 2) -> float | None:
@@ -54,11 +75,13 @@ def distinct(samples: Samples, n: int = 2) -> float | None:
 
 def zipf(samples: Samples) -> float | None:
     """The negated slope of log frequency on log rank. It is near 1 in natural language."""
-    frequencies = sorted(Counter(token for sample in samples for token in sample).values())[::-1]
+    counts = Counter(token for sample in samples for token in sample)
+    frequencies = sorted(counts.values(), reverse=True)
     if len(frequencies) < 2:
         return None
     ranks = np.arange(1, len(frequencies) + 1)
-    return -float(np.polyfit(np.log(ranks), np.log(frequencies), 1)[0])
+    slope, _ = np.polyfit(np.log(ranks), np.log(frequencies), deg=1)
+    return -float(slope)
 
 
 def ends_in_loop(sample: Sequence[int]) -> bool:
@@ -74,7 +97,14 @@ def closes_marks(text: str) -> bool | None:
     if not set(text) & set("".join(pairs) + '"'):
         return None
     for opening, closing in map(tuple, pairs):
-        depths = np.cumsum([(c == opening) - (c == closing) for c in text])
-        if depths[-1] or (depths.min() < 0 and opening != "«"):  # German reverses « and »
+        depth = 0
+        for character in text:
+            if character == opening:
+                depth += 1
+            elif character == closing:
+                depth -= 1
+            if depth < 0 and opening != "«":  # German reverses « and »
+                return False
+        if depth != 0:
             return False
     return text.count('"') % 2 == 0

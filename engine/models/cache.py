@@ -2,46 +2,56 @@
 
     P(w) ∝ Σ over the last `window` tokens x(i) of [x(i) = w] · exp(sharpness · h · h(i))
 
-h is a recurrent model's output scaled to length 1, and h(i) the one from which x(i) was predicted
-(Grave, Joulin and Usunier's neural cache). With no recurrent model h is empty, and every recent
+The query h is a network's output scaled to length 1, and the key h(i) is the one from which x(i) was
+predicted (Grave, Joulin and Usunier's neural cache). With no network h is empty, and every recent
 token counts the same. An empty cache is uniform.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors, log
+from engine.corpus.split import unit_starts
 from engine.corpus.vocabulary import END, Vocabulary
 from engine.models.protocol import LanguageModel, State
 from engine.progress import Progress, silent
 
-if TYPE_CHECKING:
-    from engine.models.recurrent import Recurrent
-
-NEURAL_WINDOW, PLAIN_WINDOW = 1000, 500
-SHARPNESSES = (3.0, 5.0, 7.0, 9.0, 11.0, 14.0, 20.0)  # those tried on the validation text
-_PAGE, _ROWS = 64, 256
+_CHUNK = 64  # tokens
+_QUERIES_AT_ONCE = 256
 
 
-class Page(NamedTuple):
+class Encoder(LanguageModel):
+    """A model that predicts each token from a vector, by which a cache can tell like contexts."""
+
+    @abstractmethod
+    def vector_of(self, state: State) -> Floats: ...
+
+    @abstractmethod
+    def vectors_along(self, ids: Ids, *, reset: bool) -> Iterator[Floats]:
+        """The vector from which each token is predicted, in blocks of (tokens, size)."""
+
+
+class Chunk(NamedTuple):
     tokens: Ids
-    keys: Floats  # (tokens, width)
+    keys: Floats  # (tokens, size)
 
 
-class Recent(NamedTuple):
-    """Full pages are shared between states, so a step copies one page at most."""
+class CacheState(NamedTuple):
+    """Full chunks are shared between states, so a step copies one chunk at most."""
 
-    inner: State
-    pages: tuple[Page, ...]
+    encoder_state: State
+    chunks: tuple[Chunk, ...]
 
 
 class Cache(LanguageModel):
+    STORED_AS = "cache"
     codec: Vocabulary
 
     def __init__(
-        self, codec: Vocabulary, encoder: "Recurrent | None", window: int, sharpness: float = 0.0
+        self, codec: Vocabulary, encoder: Encoder | None, window: int, sharpness: float = 0.0
     ) -> None:
         self.codec, self.encoder, self.window, self.sharpness = codec, encoder, window, sharpness
 
@@ -49,38 +59,47 @@ class Cache(LanguageModel):
     def parameters(self) -> int:
         return 1
 
-    def start(self) -> Recent:
-        return Recent(self.encoder.start() if self.encoder else None, ())
+    def start(self) -> CacheState:
+        return CacheState(self.encoder.start() if self.encoder else None, chunks=())
 
-    def blank(self) -> Recent:
-        return Recent(self.encoder.blank() if self.encoder else None, ())
+    def blank(self) -> CacheState:
+        return CacheState(self.encoder.blank() if self.encoder else None, chunks=())
 
-    def read(self, ids: Sequence[int]) -> Recent:
+    def read(self, ids: Sequence[int]) -> CacheState:
         tokens = np.array(ids, np.int64)
-        if not self.codec.scheme.running and END in ids:
-            tokens = tokens[np.flatnonzero(tokens == END)[-1] + 1 :]
-        if not len(tokens):
+        if not self.codec.scheme.running and END in ids:  # each item of a list starts afresh
+            last_end = np.flatnonzero(tokens == END)[-1]
+            tokens = tokens[last_end + 1 :]
+        if len(tokens) == 0:
             return self.start()
-        keys = np.concatenate(list(self._keys(tokens, reset=False)))[-self.window :].copy()
+        every_key = np.concatenate(list(self._keys(tokens, reset=False)))
+        keys = every_key[-self.window :].copy()
         tokens = tokens[-self.window :]
-        pages = (Page(tokens[i : i + _PAGE], keys[i : i + _PAGE]) for i in range(0, len(keys), _PAGE))
-        return Recent(self.encoder.read(ids) if self.encoder else None, tuple(pages))
+        starts = range(0, len(tokens), _CHUNK)
+        chunks = tuple(
+            Chunk(tokens[start : start + _CHUNK], keys[start : start + _CHUNK]) for start in starts
+        )
+        return CacheState(self.encoder.read(ids) if self.encoder else None, chunks)
 
-    def advance(self, states: Sequence[Recent], tokens: Sequence[int]) -> list[Recent]:
-        inner = [state.inner for state in states]
-        moved = self.encoder.advance(inner, tokens) if self.encoder else inner
+    def advance(self, states: Sequence[CacheState], tokens: Sequence[int]) -> list[CacheState]:
+        encoder_states = [state.encoder_state for state in states]
+        if self.encoder:
+            encoder_states = self.encoder.advance(encoder_states, tokens)
+        keys = self._queries(states)  # the query for a token becomes its key
         return [
-            Recent(after, self._append(state.pages, token, key))
-            for state, after, token, key in zip(states, moved, tokens, self._queries(states), strict=True)
+            CacheState(encoder_state, self._appended(state.chunks, token, key))
+            for state, encoder_state, token, key in zip(states, encoder_states, tokens, keys, strict=True)
         ]
 
-    def log_probs(self, states: Sequence[Recent]) -> Floats:
-        mass = np.ones((len(states), len(self.codec.tokens)))
-        for row, state, query in zip(mass, states, self._queries(states), strict=True):
-            if state.pages:
-                tokens = np.concatenate([page.tokens for page in state.pages])[-self.window :]
-                likeness = np.concatenate([page.keys @ query for page in state.pages])[-self.window :]
-                row[:] = np.bincount(tokens, np.exp(self.sharpness * likeness), len(row))
+    def log_probs(self, states: Sequence[CacheState]) -> Floats:
+        vocabulary_size = len(self.codec.tokens)
+        mass = np.ones((len(states), vocabulary_size))
+        for index, (state, query) in enumerate(zip(states, self._queries(states), strict=True)):
+            if state.chunks:
+                tokens = np.concatenate([chunk.tokens for chunk in state.chunks])[-self.window :]
+                similarities = np.concatenate([chunk.keys @ query for chunk in state.chunks])[-self.window :]
+                weights = np.exp(self.sharpness * similarities)
+                mass[index] = np.bincount(tokens, weights, minlength=vocabulary_size)
         return log(mass / mass.sum(axis=1, keepdims=True))
 
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
@@ -92,53 +111,69 @@ class Cache(LanguageModel):
     ) -> Floats:
         """(sharpnesses, tokens): the scores at each sharpness, from one reading of the text."""
         probs = np.full((len(sharpnesses), len(ids)), 1 / len(self.codec.tokens))
-        earliest = np.maximum(np.arange(len(ids)) - self.window, 0)  # the oldest token in reach
-        if reset or not self.codec.scheme.running:
-            after_ends = np.flatnonzero(ids[:-1] == END) + 1
-            earliest[after_ends] = after_ends
-            earliest = np.maximum.accumulate(earliest)
+        oldest_in_reach = self._oldest_in_reach(ids, reset)
         start, keys = 0, None
         for queries in self._keys(ids, reset):
             progress(start / len(ids), "scoring the cache")
-            stop, oldest = start + len(queries), earliest[start]
-            keys = queries if keys is None else np.concatenate([keys, queries])[oldest - stop :]
-            there = np.arange(oldest, stop)
-            in_reach = (there >= earliest[start:stop, None]) & (there < np.arange(start, stop)[:, None])
-            same = np.nonzero(in_reach & (ids[oldest:stop] == ids[start:stop, None]))
-            likeness = queries @ keys.T
-            for row, sharpness in zip(probs, sharpnesses, strict=True):
-                weights = np.exp(likeness * np.float32(sharpness))
-                weights *= in_reach
+            stop = start + len(queries)
+            oldest = oldest_in_reach[start]
+            keys = queries if keys is None else np.concatenate([keys, queries])
+            keys = keys[oldest - stop :]
+
+            # Each table has a row for a query, and a column for a key.
+            query_positions = np.arange(start, stop)[:, None]
+            key_positions = np.arange(oldest, stop)
+            in_reach = (key_positions >= oldest_in_reach[query_positions]) & (key_positions < query_positions)
+            hit_rows, hit_columns = np.nonzero(in_reach & (ids[key_positions] == ids[query_positions]))
+            out_of_reach = ~in_reach
+            similarities = queries @ keys.T
+            for own_probs, sharpness in zip(probs, sharpnesses, strict=True):
+                weights = np.exp(similarities * np.float32(sharpness))
+                weights[out_of_reach] = 0
                 total = weights.sum(axis=1)
-                hits = np.bincount(same[0], weights[same], len(queries))
-                np.divide(hits, total, out=row[start:stop], where=total > 0)
+                on_target = np.bincount(hit_rows, weights[hit_rows, hit_columns], minlength=len(queries))
+                np.divide(on_target, total, out=own_probs[start:stop], where=total > 0)
             start = stop
         return log(probs)
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
-        return {"type": "cache", "window": self.window, "sharpness": self.sharpness}, {}
+        return {"type": self.STORED_AS, "window": self.window, "sharpness": self.sharpness}, {}
 
-    def _append(self, pages: tuple[Page, ...], token: int, key: Floats) -> tuple[Page, ...]:
+    def _oldest_in_reach(self, ids: Ids, reset: bool) -> Ids:
+        """For each position, the oldest one that is still in the cache."""
+        oldest = np.maximum(np.arange(len(ids)) - self.window, 0)
+        if reset or not self.codec.scheme.running:
+            starts = unit_starts(ids)[1:]
+            oldest[starts] = starts
+            oldest = np.maximum.accumulate(oldest)
+        return oldest
+
+    def _appended(self, chunks: tuple[Chunk, ...], token: int, key: Floats) -> tuple[Chunk, ...]:
         if token == END and not self.codec.scheme.running:
             return ()
-        if pages and len(pages[-1].tokens) < _PAGE:
-            tokens, keys = pages[-1]
-            return *pages[:-1], Page(np.append(tokens, token), np.concatenate([keys, key[None]]))
-        return *pages[-(self.window // _PAGE + 1) :], Page(np.array([token]), key[None].copy())
+        if chunks and len(chunks[-1].tokens) < _CHUNK:
+            *full, last = chunks
+            return *full, Chunk(np.append(last.tokens, token), np.concatenate([last.keys, key[None]]))
+        still_in_reach = chunks[-(self.window // _CHUNK + 1) :]
+        return *still_in_reach, Chunk(np.array([token]), key[None].copy())
 
-    def _queries(self, states: Sequence[Recent]) -> Floats:
+    def _queries(self, states: Sequence[CacheState]) -> Floats:
         if not self.encoder:
             return np.empty((len(states), 0), np.float32)
-        return _unit_length(np.stack([state.inner.output.numpy() for state in states]))
+        return _unit_length(np.stack([self.encoder.vector_of(state.encoder_state) for state in states]))
 
     def _keys(self, ids: Ids, reset: bool) -> Iterator[Floats]:
-        blocks: Iterator[Floats] = iter([np.empty((len(ids), 0), np.float32)])
+        """Each token's key, a few at a time."""
         if self.encoder:
-            blocks = (_unit_length(block.numpy()) for block in self.encoder.outputs(ids, reset=reset))
+            blocks: Iterable[Floats] = map(_unit_length, self.encoder.vectors_along(ids, reset=reset))
+        else:
+            blocks = [np.empty((len(ids), 0), np.float32)]
         for block in blocks:
-            yield from (block[start : start + _ROWS] for start in range(0, len(block), _ROWS))
+            for start in range(0, len(block), _QUERIES_AT_ONCE):
+                yield block[start : start + _QUERIES_AT_ONCE]
 
 
 def _unit_length(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    scaled: Floats = vectors / lengths.clip(min=1e-12)
     return scaled

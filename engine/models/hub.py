@@ -10,9 +10,11 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import UserError
+from engine.errors import UserError, first_line
 from engine.memory import require_memory
+from engine.models.stored import Stored
 from engine.store.files import Damaged, make_private
+from engine.store.folder import PRETRAINED_FILES
 
 if TYPE_CHECKING:
     from engine.models.pretrained import Pretrained
@@ -24,6 +26,8 @@ _WHAT_WORKS = (
 _LOG_IN = "Accept its terms on its page at huggingface.co, and log in with `hf auth login`."
 # Named outright, because a config file may otherwise ask for kernels from the Hub.
 _PLAIN_KERNELS = {"attn_implementation": "eager", "experts_implementation": "eager"}
+_BYTES_PER_WEIGHT = 4 * 1.2  # a float32, and a fifth more while it loads
+_TOLERANCE = 0.02  # nats, for the rounding of float32 in a deep network
 _PROBE = "The cat sat on the mat."
 
 
@@ -39,7 +43,7 @@ def download(source: str, folder: Path) -> "Pretrained":
         raise
     except Exception as error:  # hundreds of architectures fail in hundreds of ways
         remedy = _LOG_IN if _is_gated(error) else f"Check the name and the network. {_WHAT_WORKS}"
-        cause = f"Could not get {source} as a causal language model: {_first_line(error)}"
+        cause = f"Could not get {source} as a causal language model: {first_line(error)}."
         raise UserError(cause, remedy) from error
     tokenizer.chat_template = None  # we hold no chats, and several templates would need a folder
     network.save_pretrained(make_private(folder))
@@ -49,7 +53,9 @@ def download(source: str, folder: Path) -> "Pretrained":
     return Pretrained(network, tokenizer, _checksums(folder))
 
 
-def load(folder: Path, checksums: dict[str, str]) -> "Pretrained":
+def load(stored: Stored) -> "Pretrained":
+    folder = stored.folder.path / PRETRAINED_FILES
+    checksums = stored.header["checksums"]
     transformers = _transformers()
     if _checksums(folder) != checksums:
         raise Damaged(f"a file in {folder.name}/ is missing or does not match its checksum")
@@ -104,7 +110,7 @@ def _check_room(transformers: Any, config: Any, source: str) -> None:
         empty = transformers.AutoModelForCausalLM.from_config(
             copy.deepcopy(config), trust_remote_code=False, **_PLAIN_KERNELS
         )
-    require_memory(4 * 1.2 * empty.num_parameters(), f"Loading {source}", "Choose a smaller model.")
+    require_memory(_BYTES_PER_WEIGHT * empty.num_parameters(), f"Loading {source}", "Choose a smaller model.")
 
 
 def _check_works(model: "Pretrained") -> None:
@@ -116,7 +122,7 @@ def _check_works(model: "Pretrained") -> None:
     scores = model.score(ids)
     for length in [*range(len(ids)), len(ids) - 2, 1, len(ids) - 1]:
         state = model.read(ids[:length].tolist())
-        if not abs(model.log_probs([state])[0, ids[length]] - scores[length]) < 0.02:
+        if not abs(model.log_probs([state])[0, ids[length]] - scores[length]) < _TOLERANCE:
             raise ValueError("it gives other probabilities token by token than for a whole text.")
     model.log_probs(model.advance([state, state], ids[:2].tolist()))
     model.log_probs([model.read([ids[0]] * (model.window - 1))])  # its window may be shorter than it says
@@ -137,7 +143,3 @@ def _checksums(folder: Path) -> dict[str, str]:
                 checksum = zlib.crc32(block, checksum)
         checksums[path.name] = f"{checksum:08x}"
     return checksums
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".") + "."

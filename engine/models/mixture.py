@@ -1,83 +1,103 @@
 """A weighted average of models that share a vocabulary: P(w) = Σ weight(k) · P(k)(w)."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors, log, prefixed
-from engine.models.cache import Cache
-from engine.models.protocol import Explanation, LanguageModel, Reason, State
+from engine.arrays import Floats, Ids, Tensors, log, prefixed, within
+from engine.models.cache import Cache, Encoder
+from engine.models.explanation import Explanation, ExplanationRow
+from engine.models.protocol import LanguageModel, State
+from engine.models.stored import Stored
 from engine.progress import Progress, portion, silent
 
+#: The state of each component.
+States = tuple[State, ...]
 
-class Part(NamedTuple):
+
+class Component(NamedTuple):
     name: str
     model: LanguageModel
 
 
+def blend(log_probs: Floats, weights: Floats) -> Floats:
+    """log Σ weight · probability, where the first axis is that of the components."""
+    weighted_sum = np.einsum("k,k...->...", weights, np.exp(log_probs))
+    return log(weighted_sum)
+
+
 class Mixture(LanguageModel):
-    def __init__(self, parts: Sequence[Part], weights: Sequence[float]) -> None:
-        self.parts, self.weights = list(parts), np.array(weights)
-        self._models = [part.model for part in parts]
+    def __init__(self, components: Sequence[Component], weights: Sequence[float]) -> None:
+        self.components = list(components)
+        self.weights = np.array(weights)
+        self._models = [component.model for component in components]
         self.codec = self._models[0].codec
+        self.rereads_context = any(model.rereads_context for model in self._models)
 
     @property
     def parameters(self) -> int:
-        return sum(model.parameters for model in self._models) + len(self.parts)
+        return sum(model.parameters for model in self._models) + len(self.weights)
 
-    def start(self) -> State:
+    def named_weights(self) -> dict[str, float]:
+        names = [component.name for component in self.components]
+        return dict(zip(names, self.weights.tolist(), strict=True))
+
+    def start(self) -> States:
         return tuple(model.start() for model in self._models)
 
-    def blank(self) -> State:
+    def blank(self) -> States:
         return tuple(model.blank() for model in self._models)
 
-    def read(self, ids: Sequence[int]) -> State:
+    def read(self, ids: Sequence[int]) -> States:
         return tuple(model.read(ids) for model in self._models)
 
-    def advance(self, states: Sequence[State], tokens: Sequence[int]) -> list[State]:
-        moved = (m.advance([s[k] for s in states], tokens) for k, m in enumerate(self._models))
-        return list(zip(*moved, strict=True))
+    def advance(self, states: Sequence[States], tokens: Sequence[int]) -> list[States]:
+        by_component = []
+        for k, model in enumerate(self._models):
+            by_component.append(model.advance([state[k] for state in states], tokens))
+        return list(zip(*by_component, strict=True))
 
-    def log_probs(self, states: Sequence[State]) -> Floats:
-        return blend(self._each(states), self.weights)
+    def log_probs(self, states: Sequence[States]) -> Floats:
+        return blend(self._own_log_probs(states), self.weights)
 
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
-        each = [
+        scores = [
             model.score(ids, reset=reset, progress=portion(progress, k, len(self._models)))
             for k, model in enumerate(self._models)
         ]
-        return blend(np.stack(each), self.weights)
+        return blend(np.stack(scores), self.weights)
 
-    def evidence(self, state: State, tokens: Sequence[int]) -> list[str]:
-        """Each part's share of each candidate's probability."""
-        amounts = self.weights * np.exp(self._each([state])[:, 0, list(tokens)]).T
+    def evidence(self, state: States, tokens: Sequence[int]) -> list[str]:
+        """Each component's share of each candidate's probability."""
+        own_probs = np.exp(self._own_log_probs([state])[:, 0, list(tokens)]).T  # (tokens, components)
+        amounts = self.weights * own_probs
         shares = amounts / amounts.sum(axis=1, keepdims=True).clip(min=1e-300)
-        names = [part.name.rsplit("-", 1)[-1] for part in self.parts]
-        if len(set(names)) < len(names) or any(name.isdigit() for name in names):
-            names = [part.name for part in self.parts]
-        return [" ".join(f"{n}{s:5.0%}" for n, s in zip(names, row, strict=True)) for row in shares]
+        names = self._short_names()
+        return [
+            " ".join(f"{name}{share:5.0%}" for name, share in zip(names, row, strict=True)) for row in shares
+        ]
 
     def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
-        probs = np.exp(self._each([self.read(context)])[:, 0, token]).tolist()
-        reasons = tuple(
-            Reason(part.name, f"{prob:.2%}", weight, weight * prob)
-            for part, weight, prob in zip(self.parts, self.weights.tolist(), probs, strict=True)
+        own_probs = np.exp(self._own_log_probs([self.read(context)])[:, 0, token]).tolist()
+        rows = tuple(
+            ExplanationRow(name, f"{prob:.2%}", weight, weight * prob)
+            for (name, weight), prob in zip(self.named_weights().items(), own_probs, strict=True)
         )
         about = "Each part gives its own probability, times its weight in the mixture."
-        headings, total = ("part", "on its own", "weight", "adds"), sum(r.amount for r in reasons)
-        inner = [
-            replace(explanation, title=f"{name}: {explanation.title.lower()}")
-            for name, model in self.parts
-            for explanation in model.explain(context, token)
-        ]
-        return [Explanation("Each part's share", about, headings, reasons, total), *inner]
+        headings = ("part", "on its own", "weight", "adds")
+        total = sum(row.amount for row in rows)
+        explanations = [Explanation("Each part's share", about, headings, rows, total)]
+        for name, model in self.components:
+            for inner in model.explain(context, token):
+                explanations.append(replace(inner, title=f"{name}: {inner.title.lower()}"))
+        return explanations
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
-        headers, tensors = [], Tensors()
-        for k, (name, model) in enumerate(self.parts):
+        headers = []
+        tensors: Tensors = {}
+        for k, (name, model) in enumerate(self.components):
             header, arrays = model.save()
             if isinstance(model, Cache):
                 header["encoder"] = self._models.index(model.encoder) if model.encoder else None
@@ -85,28 +105,45 @@ class Mixture(LanguageModel):
             tensors |= prefixed(f"{k}/", arrays)
         return {"type": "mixture", "parts": headers}, tensors
 
-    def _each(self, states: Sequence[State]) -> Floats:
-        """(parts, states, V)"""
-        return np.stack([m.log_probs([s[k] for s in states]) for k, m in enumerate(self._models)])
+    @classmethod
+    def restore(cls, stored: Stored, restore_any: Callable[[Stored], LanguageModel]) -> "Mixture":
+        vocabulary, headers = stored.vocabulary, stored.header["parts"]
+        components: list[Component] = []
+        for k, header in enumerate(headers):
+            if header["type"] == Cache.STORED_AS:
+                encoder = _encoder(components, header["encoder"])
+                model: LanguageModel = Cache(vocabulary, encoder, header["window"], header["sharpness"])
+            else:
+                model = restore_any(
+                    Stored(stored.folder, header, within(f"{k}/", stored.tensors), vocabulary)
+                )
+            components.append(Component(header["name"], model))
+        return cls(components, [header["weight"] for header in headers])
+
+    def _own_log_probs(self, states: Sequence[States]) -> Floats:
+        """(components, states, V)"""
+        return np.stack(
+            [model.log_probs([state[k] for state in states]) for k, model in enumerate(self._models)]
+        )
+
+    def _short_names(self) -> list[str]:
+        """Such as "lstm" for "alice-lstm", if those tell the components apart."""
+        names = [component.name for component in self.components]
+        endings = [name.rsplit("-", 1)[-1] for name in names]
+        if len(set(endings)) < len(endings) or any(ending.isdigit() for ending in endings):
+            return names
+        return endings
 
 
-def blend(log_probs: Floats, weights: Floats) -> Floats:
-    """log Σ weight · probability, over the first axis."""
-    return log(np.einsum("k,k...->...", weights, np.exp(log_probs)))
+def component_headers(header: dict[str, Any]) -> list[dict[str, Any]]:
+    """Of the models that some stored weights hold within them. A cache is the mixture's own affair."""
+    return [part for part in header.get("parts", ()) if part["type"] != Cache.STORED_AS]
 
 
-def fit_weights(log_probs: Floats) -> Floats:
-    """The weights that make a text likeliest, given (parts, tokens) scores, by EM.
-
-    Each round sets a part's weight to its mean share of the tokens' probability.
-    """
-    probs = np.exp(log_probs)
-    probs = probs[:, probs.sum(axis=0) > 0]
-    weights = np.full(len(probs), 1 / len(probs))
-    change = math.inf if probs.size else 0
-    for _ in range(2000):
-        if change < 1e-6:
-            break
-        fitted = weights * (probs / (weights @ probs)).mean(axis=1)
-        change, weights = np.abs(fitted - weights).max(), fitted
-    return weights
+def _encoder(components: Sequence[Component], index: int | None) -> Encoder | None:
+    if index is None:
+        return None
+    model = components[index].model
+    if not isinstance(model, Encoder):
+        raise ValueError("the cache's encoder is no network")
+    return model

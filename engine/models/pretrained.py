@@ -1,19 +1,18 @@
 """A pretrained causal Transformer, run through the optional `transformers` package."""
 
-import hashlib
-import json
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from engine.arrays import Floats, Ids, Tensors
-from engine.corpus import gutenberg
+from engine.corpus import fingerprints, gutenberg
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.decode import normalise
+from engine.corpus.reading import Segmentation
 from engine.corpus.split import unit_starts
 from engine.errors import UserError
 from engine.limits import check_prompt
@@ -24,6 +23,7 @@ from engine.progress import Progress, silent
 Context = tuple[int, ...]
 
 _LONGEST_WINDOW = 1024
+_MOST_WAITING = 16  # tokens; by then a character that is still broken will never be mended
 _BROKEN = "\ufffd"  # what a tokenizer decodes part of a character to
 
 
@@ -33,20 +33,24 @@ class Subwords(Codec):
     def __init__(self, tokenizer: Any, size: int) -> None:
         """The network predicts the first `size` tokens. A tokenizer may have more, as for pictures."""
         self._tokenizer, self._size, self.end = tokenizer, size, tokenizer.eos_token_id
-        self.banned = tuple(sorted(t for t in set(tokenizer.all_special_ids) - {self.end} if t < size))
-        spelled = json.dumps(sorted(tokenizer.get_vocab().items())).encode()
-        self.fingerprint = hashlib.sha256(spelled).hexdigest()[:16]
-        self.segmentation = "pieces of words"
+        special = set(tokenizer.all_special_ids) - {self.end}
+        self.banned = tuple(sorted(token for token in special if token < size))
+        self.fingerprint = fingerprints.of_pretrained_vocabulary(tokenizer.get_vocab())
+        self.segmentation = Segmentation("pretrained", "none")
 
     @cached_property
     def tokens(self) -> Sequence[str]:  # type: ignore[override]
         # SentencePiece drops the space from a text's first token, so each is decoded after another.
         pairs = [[self.end, token] for token in range(self._size)]
-        lead = len(self._decode([self.end]))
-        texts = self._tokenizer.backend_tokenizer.decode_batch(pairs, skip_special_tokens=False)
-        texts = [text[lead:] for text in texts]
-        texts[self.end] = "</s>"
-        return [f"<part:{i}>" if _BROKEN in text or not text else text for i, text in enumerate(texts)]
+        decoded = self._tokenizer.backend_tokenizer.decode_batch(pairs, skip_special_tokens=False)
+        end_length = len(self._decode([self.end]))
+        tokens = []
+        for token, pair in enumerate(decoded):
+            text = pair[end_length:]
+            is_whole = text and _BROKEN not in text
+            tokens.append(text if is_whole else f"<part:{token}>")
+        tokens[self.end] = "</s>"
+        return tokens
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
         return self._encode("\n\n".join(gutenberg.cut(text)[0] for text in texts))
@@ -55,14 +59,14 @@ class Subwords(Codec):
         check_prompt(text)
         return self._encode(normalise(text.encode(errors="replace").decode()))
 
-    def write(self, pen: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
-        """The pen holds the tokens last written, and those waiting for the rest of a character."""
+    def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
+        """The state holds the tokens last written, and those waiting for the rest of a character."""
         if token == self.end:
             return "\n\n", None
-        written, waiting = pen or ((), ())
+        written, waiting = join_state or ((), ())
         waiting = (*waiting, token)
         text = self._decode(written + waiting)
-        if text.endswith(_BROKEN) and len(waiting) < 16:
+        if text.endswith(_BROKEN) and len(waiting) < _MOST_WAITING:
             return "", (written, waiting)
         return text[len(self._decode(written)) :], (waiting, ())
 
@@ -78,8 +82,18 @@ class Subwords(Codec):
         return str(self._tokenizer.backend_tokenizer.decode(list(ids), skip_special_tokens=False))
 
 
+class _LastBatch(NamedTuple):
+    """With its attention keys and values, so that the next step reads only one token."""
+
+    contexts: list[Context]
+    cache: Any
+    log_probs: Floats
+
+
 class Pretrained(LanguageModel):
     """When the window is full, its older half is dropped, in scoring as in generation."""
+
+    rereads_context = True
 
     def __init__(self, network: Any, tokenizer: Any, checksums: dict[str, str]) -> None:
         self._network, self._checksums = network.eval(), checksums
@@ -91,8 +105,7 @@ class Pretrained(LanguageModel):
         self._first = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         stated = [getattr(config, name, None) or 0 for name in ("max_position_embeddings", "max_seq_len")]
         self.window = min([_LONGEST_WINDOW, *(window for window in stated if window >= 2)])
-        # The last batch and its attention keys and values, so that the next step reads one token.
-        self._last: tuple[list[Context], Any, Floats] | None = None
+        self._last: _LastBatch | None = None
 
     @property
     def parameters(self) -> int:
@@ -118,31 +131,36 @@ class Pretrained(LanguageModel):
     def log_probs(self, states: Sequence[Context]) -> Floats:
         if len({len(state) for state in states}) > 1:
             return np.concatenate([self.log_probs([state]) for state in states])
-        if self._last and self._last[0] == list(states):
-            return self._last[2].copy()
-        past, shared = self._reusable(states)
-        inputs = torch.tensor([state[shared:] for state in states])
-        reused = {} if past is None else {"cache": past}
+        if self._last and self._last.contexts == list(states):
+            return self._last.log_probs.copy()
+        cache, covered = self._reusable_cache(states)
+        inputs = torch.tensor([state[covered:] for state in states])
+        reused = {} if cache is None else {"cache": cache}
         output = self._network(inputs, **reused, use_cache=True, logits_to_keep=1)
-        log_probs: Floats = output.logits[:, -1, : self._size].double().log_softmax(dim=1).numpy()
-        self._last = list(states), getattr(output, "cache", None), log_probs
+        logits = output.logits[:, -1, : self._size]
+        log_probs: Floats = logits.double().log_softmax(dim=1).numpy()
+        self._last = _LastBatch(list(states), getattr(output, "cache", None), log_probs)
         return log_probs.copy()
 
     @torch.no_grad()
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
-        scores, done = np.empty(len(ids)), 0
-        for unit in np.split(ids, unit_starts(ids, self.codec.end)[1:]) if reset else [ids]:
-            text = torch.tensor([self._first, *unit.tolist()])
-            start = 1
+        streams = np.split(ids, unit_starts(ids, self.codec.end)[1:]) if reset else [ids]
+        scores = np.empty(len(ids))
+        done = 0
+        for stream in streams:
+            text = torch.tensor([self._first, *stream.tolist()])
+            start = 1  # the first token to be scored in this window
             while start < len(text):
                 progress(done / len(ids), "scoring")
                 oldest = self._dropped(start)
                 stop = min(oldest + self.window + 1, len(text))
-                output = self._network(text[None, oldest : stop - 1], logits_to_keep=stop - start)
-                logits = output.logits[0, start - stop :, : self._size]
-                losses = torch.nn.functional.cross_entropy(logits, text[start:stop], reduction="none")
-                scores[done : done + len(losses)] = -losses.numpy()
-                start, done = stop, done + len(losses)
+                inputs, targets = text[oldest : stop - 1], text[start:stop]
+                output = self._network(inputs[None], logits_to_keep=len(targets))
+                logits = output.logits[0, -len(targets) :, : self._size]
+                losses = torch.nn.functional.cross_entropy(logits, targets, reduction="none")
+                scores[done : done + len(targets)] = -losses.numpy()
+                done += len(targets)
+                start = stop
         return scores
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
@@ -154,21 +172,22 @@ class Pretrained(LanguageModel):
         excess = max(length - self.window, 0)
         return math.ceil(excess / half) * half
 
-    def _reusable(self, states: Sequence[Context]) -> tuple[Any, int]:
+    def _reusable_cache(self, states: Sequence[Context]) -> tuple[Any, int]:
         """The last batch's keys and values, fitted to these states, and how many tokens they cover."""
         last, self._last = self._last, None
-        if last is None:
+        if last is None or last.cache is None:
             return None, 0
-        contexts, past, _ = last
-        shared = min(len(states[0]) - 1, len(contexts[0]))
-        rows = {context[:shared]: row for row, context in enumerate(contexts)}
-        if past is None or not shared or any(state[:shared] not in rows for state in states):
+        cached_length = len(last.contexts[0])
+        covered = min(len(states[0]) - 1, cached_length)
+        row_of = {context[:covered]: row for row, context in enumerate(last.contexts)}
+        if covered == 0 or any(state[:covered] not in row_of for state in states):
             return None, 0
-        if shared < len(contexts[0]):
+        if covered < cached_length:
             # A sliding or a recurrent layer has thrown away what going back would need.
-            if any(type(layer).__name__ != "DynamicLayer" for layer in past.layers):
+            if any(type(layer).__name__ != "DynamicLayer" for layer in last.cache.layers):
                 return None, 0
-            past.crop(shared - len(contexts[0]))
-        if (order := [rows[state[:shared]] for state in states]) != list(range(len(contexts))):
-            past.reorder_cache(torch.tensor(order))
-        return past, shared
+            last.cache.crop(covered - cached_length)
+        rows = [row_of[state[:covered]] for state in states]
+        if rows != list(range(len(last.contexts))):
+            last.cache.reorder_cache(torch.tensor(rows))
+        return last.cache, covered

@@ -1,41 +1,31 @@
-"""What every language model can do. Decoding and evaluation know nothing else about a model."""
+"""What every language model can do. Decoding and evaluation know nothing else about a model.
+
+A language model gives P(next token | the tokens so far). A token is known by its id, a number below V,
+the size of the vocabulary. A text is a row of *units*, such as sentences, each closed by the end token.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors
 from engine.corpus.codec import Codec
+from engine.models.explanation import Explanation
 from engine.progress import Progress, silent
 
-#: All that a model remembers of a context. It is never changed, so it can be kept and shared.
+#: All that a model remembers of the tokens so far. It is never changed, so it can be kept and shared.
 State = Any
 
 
-@dataclass(frozen=True)
-class Reason:
-    """One row of an explanation."""
-
-    label: str
-    detail: str
-    weight: float | None
-    amount: float
-
-
-@dataclass(frozen=True)
-class Explanation:
-    title: str
-    about: str
-    #: What to call a reason's label, detail, weight and amount.
-    headings: tuple[str, str, str, str]
-    reasons: tuple[Reason, ...]
-    #: The probability that the amounts add up to, or None if they are effects, in bits.
-    total: float | None
-
-
 class LanguageModel(ABC):
+    #: Turns text into ids and back.
     codec: Codec
+    #: Whether it came with no probability for <unk>, and has a tiny one in its place.
+    lacks_unknown: bool = False
+    #: Whether its state is merely the tokens in view, which each prediction must read again.
+    rereads_context: bool = False
 
     @abstractmethod
     def start(self) -> State:
@@ -50,25 +40,15 @@ class LanguageModel(ABC):
         """(states, V): the natural log of each next token's probability."""
 
     @abstractmethod
-    def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
-        """(len(ids),): each token's log-probability given those before it.
-
-        With `reset`, each unit is read from the start state.
-        """
-
-    @abstractmethod
     def save(self) -> tuple[dict[str, Any], Tensors]:
-        """A JSON header, with a `type` that `loading.restore` knows, and the arrays."""
+        """A JSON header, whose `type` is in the table of kinds, and the arrays."""
 
     @property
     @abstractmethod
     def parameters(self) -> int:
         """How many numbers the model holds."""
 
-    @property
-    def lacks_unknown(self) -> bool:
-        """Whether it came with no probability for <unk>, and has a tiny one in its place."""
-        return False
+    # The rest follow from those. A model overrides one where it has a faster way, or more to show.
 
     def read(self, ids: Sequence[int]) -> State:
         """The state after a whole context."""
@@ -76,6 +56,27 @@ class LanguageModel(ABC):
         for token in ids:
             [state] = self.advance([state], [token])
         return state
+
+    def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
+        """Each token's log-probability given those before it. By the chain rule, their sum is the text's.
+
+        With `reset`, each unit is read from the start state.
+        """
+        scores = np.empty(len(ids))
+        state = self.start()
+        for position, token in enumerate(np.asarray(ids).tolist()):
+            progress(position / len(ids), "scoring")
+            [log_probs] = self.log_probs([state])
+            scores[position] = log_probs[token]
+            if reset and token == self.codec.end:
+                state = self.start()
+            else:
+                [state] = self.advance([state], [token])
+        return scores
+
+    def score_for_validation(self, ids: Ids, progress: Progress) -> Floats:
+        """Like `score`, but it may give up a little exactness for speed."""
+        return self.score(ids, progress=progress)
 
     def blank(self) -> State:
         """The state in the middle of a text of which nothing has been seen."""
@@ -90,8 +91,5 @@ class LanguageModel(ABC):
         return []
 
     def gradient_norms(self, windows: Ids) -> Floats | None:
-        """For windows (rows, n + 1), the mean size of ∂(last token's loss)/∂(input), 1 to n back.
-
-        None for a model that does not learn by gradients.
-        """
+        """For windows (batch, n + 1), the mean size of ∂(last token's loss)/∂(input), 1 to n back."""
         return None

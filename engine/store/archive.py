@@ -15,7 +15,7 @@ from engine.store.folder import Folder
 _FILES = (
     layout.MANIFEST, layout.VOCABULARY, layout.EVENTS, layout.CORPUS, layout.WEIGHTS, layout.RESUME,
 )  # fmt: skip
-_PRETRAINED_FILE = re.compile(rf"{layout.PRETRAINED}/\w[\w.-]*\.(json|safetensors|txt|model|jinja)")
+_PRETRAINED_FILE = re.compile(rf"{layout.PRETRAINED_FILES}/\w[\w.-]*\.(json|safetensors|txt|model|jinja)")
 #: Entries that are passed over: folders, what file managers add, and a worker's own files.
 _CLUTTER = re.compile(
     r"/$|(^|/)(__MACOSX/.*|\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini"
@@ -32,7 +32,8 @@ def _belongs(name: str) -> bool:
 def pack(folder: Folder, path: Path) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for file in sorted(folder.path.rglob("*")):
-            if _belongs(name := file.relative_to(folder.path).as_posix()):
+            name = file.relative_to(folder.path).as_posix()
+            if _belongs(name):
                 archive.write(file, name)
 
 

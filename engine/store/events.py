@@ -1,18 +1,21 @@
 """What a training run reports, and what its reports add up to."""
 
 import math
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta
+from msgspec import Meta, to_builtins
 
+from engine.arrays import exp_or_infinity
 from engine.records import Amount, Count, Share, checked
+from engine.remarks import Remark, Worded
+from engine.remedies import Remedy
 
 #: Nats a token. It is infinite where an unsmoothed model finds a text impossible.
 Loss = Annotated[float, Meta(ge=-1)]
 Perplexity = Annotated[float, Meta(gt=0)]
 
-_LARGEST_LOSS = 700  # a float overflows at about exp(709)
+Status = Literal["training", "paused", "interrupted", "failed", "done"]
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,14 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Noted:
+    """A remark is logged in words, so that any later version can show it. Its remedy stays a record."""
+
     text: str
+    remedy: Remedy | None = None
+
+    @classmethod
+    def of(cls, remark: Remark) -> "Noted":
+        return cls(remark.statement(), remark.advice())
 
 
 @dataclass(frozen=True)
@@ -65,31 +75,48 @@ class Ended:
     valid_share: Share = 1.0
     #: The address of the text that the figure is from, if that is not the corpus's validation text.
     valid_source: str | None = None
+    #: For a failure.
+    remedy: Remedy | None = None
+
+    @classmethod
+    def in_failure(cls, problem: Remark) -> "Ended":
+        return cls("failed", problem.statement(), remedy=problem.advice())
 
 
 Event = Launched | Planned | Working | Checkpoint | Noted | Ended
-_KINDS = {kind.__name__.lower(): kind for kind in Event.__args__}
+#: Each event under its name in the log.
+_EVENTS: dict[str, type[Event]] = {
+    "launched": Launched,
+    "planned": Planned,
+    "working": Working,
+    "checkpoint": Checkpoint,
+    "noted": Noted,
+    "ended": Ended,
+}
+_NAMES = {event: name for name, event in _EVENTS.items()}
+# Strict JSON has no infinity, so it is spelled out as text.
+_MAY_BE_INFINITE = ("valid_loss", "valid_perplexity")
+_INFINITY = "inf"
 
 
 def to_record(event: Event) -> dict[str, Any]:
-    """The event as strict JSON, which has no infinity: that is spelled out as text."""
-    values = {k: "inf" if v == math.inf else v for k, v in asdict(event).items()}
-    return {"event": type(event).__name__.lower(), **values}
+    record = {"event": _NAMES[type(event)], **to_builtins(event)}
+    for key in _MAY_BE_INFINITE:
+        if record.get(key) == math.inf:
+            record[key] = _INFINITY
+    return record
 
 
 def from_record(record: Any) -> Event | None:
     """The event in a line of the log, if the line holds one."""
+    if not isinstance(record, dict):
+        return None
+    infinite = {key: math.inf for key in _MAY_BE_INFINITE if record.get(key) == _INFINITY}
     try:
-        figures = ("valid_loss", "valid_perplexity")
-        values = {k: math.inf if k in figures and v == "inf" else v for k, v in record.items()}
-        event: Event = checked(values, _KINDS[values["event"]])
-    except (AttributeError, KeyError, TypeError, ValueError):
+        event: Event = checked(record | infinite, _EVENTS[record["event"]])
+    except (KeyError, TypeError, ValueError):
         return None
     return event
-
-
-def perplexity_of(loss: float) -> float:
-    return math.exp(loss) if loss < _LARGEST_LOSS else math.inf
 
 
 @dataclass(frozen=True)
@@ -99,7 +126,7 @@ class Run:
     sizes: dict[str, Any] = field(default_factory=dict)
     working: Working = Working(0, "starting")
     curve: tuple[Checkpoint, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Worded, ...] = ()
     ended: Ended | None = None
     #: Grows whenever the weights are replaced.
     version: int = 0
@@ -120,9 +147,12 @@ class Run:
                 # A run that was killed takes some steps again when it is resumed.
                 earlier = (point for point in self.curve if point.step < event.step)
                 run = replace(self, curve=(*earlier, event))
-                return replace(run, version=self.version + 1, measured=None) if event.best else run
+                if event.best:
+                    return replace(run, version=self.version + 1, measured=None)
+                return run
             case Noted():
-                return replace(self, notes=tuple(dict.fromkeys((*self.notes, event.text))))
+                note = Worded(event.text, event.remedy)
+                return self if note in self.notes else replace(self, notes=(*self.notes, note))
             case Ended(status="done"):
                 return replace(self, ended=event, measured=event, finished=self.finished + 1)
             case Ended():
@@ -134,7 +164,9 @@ class Run:
         if self.measured:
             return self.measured.valid_perplexity
         kept = self._kept
-        return perplexity_of(kept.valid_loss) if kept and kept.valid_loss is not None else None
+        if kept is None or kept.valid_loss is None:
+            return None
+        return exp_or_infinity(kept.valid_loss)
 
     @property
     def valid_share(self) -> float:

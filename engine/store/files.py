@@ -121,7 +121,8 @@ def read_header(path: Path) -> dict[str, Any]:
 
 def read_tensors(path: Path) -> tuple[dict[str, Any], Tensors]:
     with open_tensors(path) as file:
-        metadata, tensors = file.metadata() or {}, file.get_tensors()
+        metadata = file.metadata() or {}
+        tensors = file.get_tensors()
     if metadata.get("crc32") != _checksum(metadata.get("header", ""), tensors):
         raise Damaged(f"{path.name} does not match its checksum")
     return json.loads(metadata["header"]), tensors

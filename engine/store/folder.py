@@ -15,16 +15,15 @@ from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.records import Amount, Token, checked
+from engine.remedies import Action, Remedy
 from engine.store import events, files
 from engine.store.journal import Journal
 
 FORMAT = 2
 MANIFEST, VOCABULARY, EVENTS = "model.json", "vocabulary.json", "events.jsonl"
 CORPUS, WEIGHTS, RESUME = "corpus.safetensors", "weights.safetensors", "resume.safetensors"
-PRETRAINED = "pretrained"
+PRETRAINED_FILES = "pretrained"
 LOCK, STOP, WORKER_OUTPUT = "lock", "stop", "worker.log"
-#: What the header of the weights may give as their `type`.
-_TYPES = ("ngram", "recurrent", "mixture", "cache", PRETRAINED)
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,8 @@ class Manifest:
 class Folder:
     def __init__(self, path: Path, name: str | None = None) -> None:
         self.path, self.name = path, name or path.name
-        self._log, self._run = Journal(path / EVENTS), events.Run()
+        self._log = Journal(path / EVENTS)
+        self._run = events.Run()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -63,14 +63,14 @@ class Folder:
                 raise UserError(f"{self.name} has been deleted.", "Choose another model.") from None
             what = error if isinstance(error, files.Damaged) else "its files do not fit together"
             raise UserError(
-                f"The model {self.name} is damaged: {what}.",
-                f"Restore it from a copy, or run `nextword delete {self.name}` and make it again.",
+                f"The model {self.name} is damaged: {what}.", Remedy(Action.RESTORE_OR_DELETE, self.name)
             ) from error
 
     def read_manifest(self) -> Manifest:
         with self.reading():
             saved = files.read_json(self.path / MANIFEST)
-            if (version := saved.pop("format")) > FORMAT:
+            version = saved.pop("format")
+            if version > FORMAT:
                 raise UserError(
                     f"The model {self.name} is in format {version}, from a newer version of "
                     f"nextword; this one reads format {FORMAT}.",
@@ -97,7 +97,9 @@ class Folder:
             types = len(vocabulary.tokens) + len(extra)
             for ids in parts.values():
                 is_row_of_integers = ids.ndim == 1 and ids.dtype.kind == "i"
-                if not is_row_of_integers or ids.min(initial=0) < 0 or ids.max(initial=0) >= types:
+                if not is_row_of_integers:
+                    raise ValueError("a part is not a row of ids")
+                if ids.min(initial=0) < 0 or ids.max(initial=0) >= types:
                     raise ValueError("the ids are not of this vocabulary")
             return Corpus(summary, vocabulary, extra, parts)
 
@@ -105,23 +107,16 @@ class Folder:
         self.write_vocabulary(corpus.vocabulary)
         self.write(CORPUS, {"extra": corpus.extra}, corpus.parts)
 
-    def check_whole(self, manifest: Manifest, *needed: str) -> None:
-        """A quick look at the files that a model needs, the large ones by their headers alone."""
-        self.check_known()
-        if manifest.kind != PRETRAINED:
-            self.read_vocabulary()
+    def check_present(self, *tensor_files: str) -> None:
+        """A quick look at large files, by their headers alone."""
         with self.reading():
-            for file in (*needed, CORPUS) if manifest.corpus else needed:
+            for file in tensor_files:
                 with files.open_tensors(self.path / file):
                     pass
 
-    def check_known(self) -> None:
-        """Refuse weights of a type that only a later version, or a plug-in, can load."""
+    def read_header(self, file: str) -> dict[str, Any]:
         with self.reading():
-            header = files.read_header(self.path / WEIGHTS)
-            for each in (header, *header.get("parts", ())):
-                if each["type"] not in _TYPES:
-                    raise files.FromNewerVersion(each["type"])
+            return files.read_header(self.path / file)
 
     def check_log(self) -> None:
         """Refuse a log with a whole line that is no event. Following the log would pass over it."""
@@ -142,28 +137,35 @@ class Folder:
     def log(self, event: events.Event) -> None:
         self._log.append([events.to_record(event)])
 
-    def follow(self) -> tuple[str, events.Run]:
-        """The status, and the run so far. Each call reads only what is new in the log."""
+    def read_run(self) -> events.Run:
+        """The run so far. Each call reads only what is new in the log."""
+        for record in self._log.news():
+            if event := events.from_record(record):
+                self._run = self._run.after(event)
+        return self._run
+
+    def follow(self) -> tuple[events.Status, events.Run]:
+        """The status, and the run so far."""
         # Probe before reading: a worker writes its last event, and only then lets go.
-        training = self.is_locked()
-        for event in map(events.from_record, self._log.news()):
-            self._run = self._run.after(event) if event else self._run
-        if not training and self._run.ended:
-            return self._run.ended.status, self._run
-        return "training" if training or self.is_locked() else "interrupted", self._run
+        was_locked = self.is_locked()
+        run = self.read_run()
+        if was_locked:
+            return "training", run
+        if run.ended:
+            return run.ended.status, run
+        if self.is_locked():  # a worker has been launched meanwhile
+            return "training", run
+        return "interrupted", run
 
     def lock(self, patience: float = 1.0) -> BinaryIO:
         """Take the lock. It is held until the file, and each child's copy of it, is closed."""
-        file = os.fdopen(os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600), "r+b")
+        handle = os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
+        file = os.fdopen(handle, "r+b")
         deadline = time.monotonic() + patience  # a reader's probe holds it for an instant
         while not _try_lock(file, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
                 file.close()
-                raise UserError(
-                    f"{self.name} is still training.",
-                    f"Follow it with `nextword watch {self.name}`, "
-                    f"or pause it with `nextword stop {self.name}`.",
-                )
+                raise UserError(f"{self.name} is still training.", Remedy(Action.WATCH_OR_STOP, self.name))
             time.sleep(0.02)
         return file
 

@@ -8,18 +8,31 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from engine.errors import UserError
+from engine.remedies import Action, Remedy
 from engine.store.files import SCRATCH, make_private
 from engine.store.folder import MANIFEST, Folder
 
 _NAME = re.compile(r"\w[\w.+-]{0,59}")
+_LONGEST_STEM = 50  # leaves room in a name for a number
+_NAMES_OFFERED = 12
 _ABANDONED = 24 * 3600  # the age in seconds at which a half-made folder is nobody's
+
+
+class Identity(NamedTuple):
+    """A model's name, with numbers that change if it is deleted and another takes the name."""
+
+    name: str
+    inode: int
+    modified: int
 
 
 class Home:
     def __init__(self, path: str | Path | None = None) -> None:
-        if not (path := path or os.environ.get("NEXTWORD_HOME")):
+        path = path or os.environ.get("NEXTWORD_HOME")
+        if not path:
             import platformdirs
 
             path = platformdirs.user_data_path("nextword")
@@ -32,21 +45,23 @@ class Home:
         found = self.models.iterdir() if self.models.is_dir() else ()
         return sorted(path.name for path in found if _NAME.fullmatch(path.name) and path.is_dir())
 
-    def identities(self) -> Iterator[tuple[str, int, int]]:
-        """Each name, with numbers that change if the model is deleted and another takes its name."""
+    def identities(self) -> Iterator[Identity]:
         for name in self.names():
             try:
-                made = (self.models / name / MANIFEST).stat()
+                manifest = (self.models / name / MANIFEST).stat()
             except OSError:
                 if (self.models / name).exists():
-                    yield name, 0, 0
+                    yield Identity(name, inode=0, modified=0)
             else:
-                yield name, made.st_ino, made.st_mtime_ns
+                yield Identity(name, manifest.st_ino, manifest.st_mtime_ns)
 
     def folder(self, name: str) -> Folder:
-        if name not in (names := self.names()):
-            there = f"Choose from {', '.join(names[:12])}." if names else "Run `nextword train`."
-            raise UserError(f"There is no model called {name}.", there)
+        names = self.names()
+        if name not in names:
+            remedy = (
+                f"Choose from {', '.join(names[:_NAMES_OFFERED])}." if names else Remedy(Action.TRAIN_ONE)
+            )
+            raise UserError(f"There is no model called {name}.", remedy)
         return Folder(self.models / name)
 
     def check_free(self, name: str) -> None:
@@ -60,10 +75,12 @@ class Home:
 
     def free_name(self, wish: str) -> str:
         """A valid name like `wish`, numbered if that one is taken."""
-        stem = re.sub(r"[^\w.+-]+", "-", wish).lstrip(".+-")[-50:].lstrip(".+-") or "model"
+        allowed = re.sub(r"[^\w.+-]+", "-", wish)
+        stem = allowed[-_LONGEST_STEM:].lstrip(".+-") or "model"
         name, number = stem, 1
         while (self.models / name).exists():
-            name = f"{stem}-{(number := number + 1)}"
+            number += 1
+            name = f"{stem}-{number}"
         return name
 
     def create(self, name: str | None, fill: Callable[[Folder], None], wish: str = "") -> Folder:
@@ -137,7 +154,4 @@ def _remove(folder: Path) -> None:
 
 class _Taken(UserError):
     def __init__(self, name: str) -> None:
-        super().__init__(
-            f"There is already a model called {name}.",
-            f"Choose another name, or run `nextword delete {name}` first.",
-        )
+        super().__init__(f"There is already a model called {name}.", Remedy(Action.RENAME_OR_DELETE, name))

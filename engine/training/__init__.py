@@ -1,1 +1,1 @@
-"""Makes models: the n-gram and recurrent runs, mixing, and the worker that runs them."""
+"""How models learn: an n-gram by counting, and any network in the one loop of `loop.py`."""

@@ -5,21 +5,29 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Ids, Mask
+from engine.corpus.corpus import Corpus
 from engine.corpus.split import unit_starts
 from engine.corpus.vocabulary import END
 
 PAD = -1  # a target that is not scored
-_STREAM_TOKENS = 500  # the shortest stretch that is worth a stream of its own
-_RESET_CHANCE = 0.25
+
+_SHORTEST_STREAM = 500  # tokens; a shorter stretch is not worth a stream of its own
+_MOST_GROUPS = 32
+_RESET_CHANCE = 0.25  # that a stream which is at a unit's start begins it from an empty state
 _JITTER = 0.05  # how far a unit's length is blurred before sorting, so that batches vary
 
 
 class Batch(NamedTuple):
-    inputs: Ids  # (time, rows)
+    inputs: Ids  # (time, batch)
+    #: The token after each input.
     targets: Ids
-    #: Which rows go on from the hidden state that their group's last batch left.
-    carried: Mask
+    #: Which of its texts go on from where the last batch of the same group left off.
+    continues: Mask
     group: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return int(np.count_nonzero(self.targets != PAD))
 
 
 class Streams:
@@ -28,54 +36,77 @@ class Streams:
     Groups of streams take turns, so that successive steps see different parts of the text.
     """
 
-    def __init__(self, ids: Ids, rows: int, window: int) -> None:
+    def __init__(self, ids: Ids, batch_size: int, window: int) -> None:
         self._ids, self._window = ids, window
-        self.groups = min(max(len(ids) // (rows * _STREAM_TOKENS), 1), 32)
-        self._starts = np.arange(self.groups * rows) * len(ids) // (self.groups * rows)
-        self.steps_per_epoch = len(ids) / (rows * window)
+        self.groups = stream_groups(len(ids), batch_size)
+        streams = self.groups * batch_size
+        self._starts = np.arange(streams) * len(ids) // streams
+        self.steps_per_epoch = len(ids) / (batch_size * window)
 
     def get(self, step: int, rng: np.random.Generator) -> Batch:
         turn, group = divmod(step, self.groups)
-        places = self._starts[group :: self.groups] + turn * self._window + np.arange(self._window)[:, None]
-        places %= len(self._ids)
-        inputs = np.where(places > 0, self._ids[places - 1], END)
-        # Some rows start a unit from nothing, so that the start state is one the model has met.
-        fresh = (inputs[0] == END) & (rng.random(len(places[0])) < _RESET_CHANCE)
-        return Batch(inputs, self._ids[places], ~fresh & (places[0] > 0), group)
+        starts = self._starts[group :: self.groups] + turn * self._window
+        time = np.arange(self._window)[:, None]
+        positions = (starts + time) % len(self._ids)
+        inputs = _tokens_before(self._ids, positions)
+
+        # Some streams start a unit from nothing, so that the start state is one the model has met.
+        at_unit_start = inputs[0] == END
+        reset = at_unit_start & (rng.random(len(starts)) < _RESET_CHANCE)
+        at_text_start = positions[0] == 0
+        return Batch(inputs, self._ids[positions], ~(reset | at_text_start), group)
 
 
 class Shuffled:
     """The units of a list, each from the start state, batched with others of about their length."""
 
-    groups = 1
-
-    def __init__(self, ids: Ids, rows: int, window: int, seed: int) -> None:
+    def __init__(self, ids: Ids, batch_size: int, window: int, seed: int) -> None:
         self._ids, self._seed = ids, seed
-        self._starts = unit_starts(ids)
+        batch_tokens = batch_size * window
         # A rare giant is cut into pieces, so that no batch is huge or empty.
-        giants = np.flatnonzero(np.diff(self._starts, append=len(ids)) > rows * window)
-        edges = np.append(self._starts, len(ids))
-        cuts = [np.arange(edges[g], edges[g + 1], rows * window) for g in giants]
-        self._starts = np.unique(np.concatenate([self._starts, *cuts]))
+        edges = np.append(unit_starts(ids), len(ids))
+        giants = np.flatnonzero(np.diff(edges) > batch_tokens)
+        cuts = [np.arange(edges[giant], edges[giant + 1], batch_tokens) for giant in giants]
+        self._starts = np.unique(np.concatenate([edges[:-1], *cuts]))
         self._lengths = np.diff(self._starts, append=len(ids))
-        self.steps_per_epoch = max(len(ids) // (rows * window), 1)
-        self._epoch, self._batches = -1, list[Ids]()
+        self.steps_per_epoch = max(len(ids) // batch_tokens, 1)
+        self._epoch: int | None = None
+        self._batches: list[Ids] = []
 
     def get(self, step: int, rng: np.random.Generator) -> Batch:
         epoch, index = divmod(step, self.steps_per_epoch)
         if epoch != self._epoch:
-            self._epoch, self._batches = epoch, self._shuffle(epoch)
+            self._epoch = epoch
+            self._batches = self._shuffle(epoch)
         units = self._batches[index]
-        time = np.arange(self._lengths[units].max())[:, None]
-        places = (self._starts[units] + time).clip(max=len(self._ids) - 1)
-        inputs = np.where(places > 0, self._ids[places - 1], END)
-        targets = np.where(time < self._lengths[units], self._ids[places], PAD)
-        return Batch(inputs, targets, np.zeros(len(units), bool))
+        lengths = self._lengths[units]
+        time = np.arange(lengths.max())[:, None]
+        positions = (self._starts[units] + time).clip(max=len(self._ids) - 1)
+        targets = np.where(time < lengths, self._ids[positions], PAD)
+        return Batch(_tokens_before(self._ids, positions), targets, continues=np.zeros(len(units), bool))
 
     def _shuffle(self, epoch: int) -> list[Ids]:
         """Batches of about equal numbers of tokens, so that short units do not weigh more."""
-        rng = np.random.default_rng([self._seed, epoch, 1])
-        order = np.argsort(self._lengths * rng.lognormal(0, _JITTER, len(self._lengths)), kind="stable")
-        cuts = np.arange(1, self.steps_per_epoch) * len(self._ids) // self.steps_per_epoch
-        batches = np.split(order, np.searchsorted(np.cumsum(self._lengths[order]), cuts, side="right"))
+        rng = np.random.default_rng([self._seed, epoch, 1])  # the 1 sets it apart from a step's generator
+        blurred_lengths = self._lengths * rng.lognormal(0, _JITTER, len(self._lengths))
+        shortest_first = np.argsort(blurred_lengths, kind="stable")
+        tokens_so_far = np.cumsum(self._lengths[shortest_first])
+        equal_shares = np.arange(1, self.steps_per_epoch) * len(self._ids) // self.steps_per_epoch
+        batches = np.split(shortest_first, np.searchsorted(tokens_so_far, equal_shares, side="right"))
         return [batches[index] for index in rng.permutation(len(batches))]
+
+
+def batches_of(corpus: Corpus, batch_size: int, window: int, seed: int) -> Streams | Shuffled:
+    if corpus.vocabulary.scheme.running:
+        return Streams(corpus.train, batch_size, window)
+    return Shuffled(corpus.train, batch_size, window, seed)
+
+
+def stream_groups(text_tokens: int, batch_size: int) -> int:
+    fitting = text_tokens // (batch_size * _SHORTEST_STREAM)
+    return min(max(fitting, 1), _MOST_GROUPS)
+
+
+def _tokens_before(ids: Ids, positions: Ids) -> Ids:
+    """A text begins as if a unit had just ended."""
+    return np.where(positions > 0, ids[positions - 1], END)

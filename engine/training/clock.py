@@ -10,12 +10,16 @@ class Stopwatch:
 
     def __init__(self, seconds: float = 0.0) -> None:
         self._seconds = seconds
-        self._clock, self._processor = time.monotonic(), time.process_time()
+        self._clock = time.monotonic()
+        self._processor = time.process_time()
 
     def read(self) -> float:
         """The seconds so far, less those spent suspended, as by ctrl+z or a laptop's sleep."""
-        clock, processor = time.monotonic(), time.process_time()
-        passed, worked = clock - self._clock, processor - self._processor
-        self._seconds += worked if passed - worked > _LONGEST_WAIT else passed
+        clock = time.monotonic()
+        processor = time.process_time()
+        passed = clock - self._clock
+        worked = processor - self._processor
+        was_suspended = passed - worked > _LONGEST_WAIT
+        self._seconds += worked if was_suspended else passed
         self._clock, self._processor = clock, processor
         return self._seconds

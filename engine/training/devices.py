@@ -5,11 +5,14 @@ from typing import TypeVar
 
 import torch
 
-from engine.errors import UserError
+from engine.errors import UserError, first_line
+from engine.remarks import Remark
+from engine.remedies import Action, Remedy
+from engine.training.remarks import GpuPassedOver
 
 T = TypeVar("T")
 
-_USE_THE_PROCESSOR = "Give --device cpu."
+_USE_THE_PROCESSOR = Remedy(Action.USE_PROCESSOR)
 
 
 def check_present(wanted: str) -> None:
@@ -19,27 +22,25 @@ def check_present(wanted: str) -> None:
         raise UserError(f"torch finds no {wanted} device on this machine.", _USE_THE_PROCESSOR)
 
 
-def set_up(wanted: str, rehearse: Callable[[torch.device], T]) -> tuple[T, str]:
-    """What `rehearse` returns on the device that is chosen, and a remark if a GPU was passed over.
+def set_up(wanted: str, try_on: Callable[[torch.device], T]) -> tuple[T, Remark | None]:
+    """What `try_on` returns on the device that is chosen, and a remark if a GPU was passed over.
 
     torch calls a CUDA card available even if it is full, or too old for torch's kernels. `auto` never
     takes Apple's MPS, which compiles and keeps a graph for each of our hundreds of shapes of batch.
     """
     check_present(wanted)
-    remark = ""
-    gpu = "cuda" if wanted == "auto" and torch.cuda.is_available() else wanted
-    if gpu not in ("auto", "cpu"):
-        try:
-            return rehearse(torch.device(gpu)), ""
-        except UserError:
-            raise
-        except Exception as error:  # the drivers' failures have no class in common
-            cause = f"A step cannot run on the {gpu} device: {_first_line(error)}."
-            if wanted != "auto":
-                raise UserError(cause, _USE_THE_PROCESSOR) from error
-            remark = f"{cause} It trains on the processor."
-    return rehearse(torch.device("cpu")), remark
+    device = wanted
+    if wanted == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    if device == "cpu":
+        return try_on(torch.device("cpu")), None
 
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].rstrip(".")
+    try:
+        return try_on(torch.device(device)), None
+    except UserError:
+        raise
+    except Exception as error:  # the drivers' failures have no class in common
+        cause = f"A step cannot run on the {device} device: {first_line(error)}."
+        if wanted != "auto":
+            raise UserError(cause, _USE_THE_PROCESSOR) from error
+    return try_on(torch.device("cpu")), GpuPassedOver(cause)

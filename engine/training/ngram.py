@@ -1,82 +1,138 @@
-"""Trains an n-gram model, as a generator of events."""
+"""Trains an n-gram model: counts it, chooses its order if none was given, and smooths it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from engine.corpus.corpus import Corpus
 from engine.errors import NoRoom
-from engine.evaluation.perplexity import perplexity
 from engine.limits import MAX_ORDER
 from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.model import Ngram
-from engine.progress import Cancelled
-from engine.store.events import Checkpoint, Ended, Event, Noted, Planned, Working
-from engine.store.folder import WEIGHTS, Folder
+from engine.models.ngram.smoothing import SMOOTHERS
+from engine.settings import Settings, setting
+from engine.store.events import Event, Noted, Planned, Working
 from engine.training.clock import Stopwatch
-from engine.training.glimpse import glimpse
-from engine.training.settings import Training
+from engine.training.counted import finish_counting, validation_perplexity
+from engine.training.job import TrainingJob
+from engine.training.remarks import AlphaUnused, FallbackDiscounts, OrderTooLarge
 
-_USUAL_ORDER = 3  # where validation text cannot tell
-_WORTH_GOING_ON, _NEAR_BEST = 1.001, 1.01
+USUAL_ORDER = 3  # where validation text cannot tell
+_WORTH_GOING_ON = 1.001  # the search ends at an order that lowers the perplexity by less than this ratio
+_NEAR_BEST = 1.01  # and takes the lowest order within this ratio of the best
+# For the progress bar.
+_COUNTING_SHARE, _SMOOTHING_FROM = 0.6, 0.8
+_HALFWAY_ORDER = 4  # of a search, whose end is not known
 
 
-def train_ngram(folder: Folder, corpus: Corpus, settings: Training) -> Iterator[Event]:
-    clock, valid = Stopwatch(), corpus.valid
+@dataclass(frozen=True)
+class NgramSettings(Settings):
+    order: int | None = setting(
+        None, "Tokens in an n-gram. By default, the lowest within 1% of the best.", low=1, high=MAX_ORDER
+    )
+    smoothing: str = setting(
+        "kneser-ney", "How probability is set aside for what was never seen.", choices=SMOOTHERS
+    )
+    alpha: float = setting(
+        1.0, "What add smoothing adds to every count.", low=1e-9, high=1000, only_with=("smoothing", "add")
+    )
 
-    def check_stop(share: float, stage: str) -> None:
-        clock.read()
-        if folder.asked_to_stop():
-            raise Cancelled
+    def nickname(self) -> str:
+        """Such as kn3."""
+        return f"{SMOOTHERS[self.smoothing].abbreviation}{self.order or ''}"
 
-    def fit(counts: list[Counts]) -> tuple[Ngram, list[int], float | None]:
-        model, fallbacks = estimate(counts, corpus.vocabulary, settings.smoothing, settings.alpha, check_stop)
-        if not corpus.validates:
-            return model, fallbacks, None
-        return model, fallbacks, perplexity(model.score(valid.ids, progress=check_stop)[valid.known])
 
-    searching = settings.order is None and corpus.validates
-    highest = settings.order or (MAX_ORDER if searching else _USUAL_ORDER)
-    counter, counts, figures = count(corpus.train, len(corpus.vocabulary.tokens)), [], []
-    too_large = None  # the lowest order for which there is no memory
-    for n in range(1, highest + 1):
-        yield Working(n / (n + 4) if searching else 0.6 * (n - 1) / highest, f"counting {n}-grams")
-        check_stop(0, "")
-        try:
-            counts.append(next(counter))
-            if searching:
-                figures.append(fit(counts)[2] or math.inf)
-        except (NoRoom, MemoryError):
-            if not figures:
-                raise
-            too_large = n
-            del counts[len(figures) :]
-            break
-        if searching and n >= _USUAL_ORDER and not figures[-1] * _WORTH_GOING_ON < min(figures[:-1]):
-            break
-    del counter
-    if figures and math.isfinite(best := min(figures)) and settings.smoothing != "mle":
-        del counts[next(n for n, figure in enumerate(figures, 1) if figure <= best * _NEAR_BEST) :]
+PRESETS = {"add-one bigram": NgramSettings(order=2, smoothing="add", alpha=1.0)}
 
-    yield Working(0.8, "smoothing")
-    while True:
-        try:
-            model, fallbacks, figure = fit(counts)
-            break
-        except (NoRoom, MemoryError):
-            if not searching or len(counts) == 1:
-                raise
-            too_large = len(counts)
-            del counts[-1]
-    del counts
+
+class _Fitted(NamedTuple):
+    model: Ngram
+    fallback_orders: list[int]
+    valid_perplexity: float | None
+
+
+def train_ngram(job: TrainingJob[NgramSettings]) -> Iterator[Event]:
+    settings, trainer = job.settings, _Trainer(job)
+    if settings.order is None and job.corpus.validates:
+        fitted = yield from trainer.fit_best_order()
+    else:
+        fitted = yield from trainer.fit_order(settings.order or USUAL_ORDER)
+    model, fallback_orders, figure = fitted
+
     yield Planned({"order": model.order, "smoothing": settings.smoothing})
-    if too_large:
-        yield Noted(f"Order {too_large} would not fit in memory, so this is the best order below it.")
-    if fallbacks:
-        orders = f"order{'s' * (len(fallbacks) > 1)} {', '.join(map(str, fallbacks))}"
-        yield Noted(f"The counts give no valid discounts at {orders}, so the fallback discounts are used.")
+    if trainer.order_too_large:
+        yield Noted.of(OrderTooLarge(trainer.order_too_large))
+    if fallback_orders:
+        yield Noted.of(FallbackDiscounts(tuple(fallback_orders)))
     if settings.alpha != 1 and settings.smoothing != "add":
-        yield Noted("alpha plays no part here: only add smoothing uses it.")
-    folder.write(WEIGHTS, *model.save())
-    yield Checkpoint(0, None, math.log(figure) if figure else None, True, glimpse(model, settings.seed))
-    yield Ended("done", "", clock.read(), figure, int(valid.known.sum()) if figure else 0)
+        yield Noted.of(AlphaUnused())
+    yield from finish_counting(job, model, figure, trainer.clock)
+
+
+class _Trainer:
+    def __init__(self, job: TrainingJob[NgramSettings]) -> None:
+        self._job, self._corpus = job, job.corpus
+        self.clock = Stopwatch()
+        #: The lowest order for which there was no memory.
+        self.order_too_large: int | None = None
+
+    def fit_order(self, order: int) -> Generator[Event, None, _Fitted]:
+        counter = count(self._corpus.train, len(self._corpus.vocabulary.tokens))
+        counts = []
+        for n in range(1, order + 1):
+            yield Working(_COUNTING_SHARE * (n - 1) / order, f"counting {n}-grams")
+            self._keep_watch()
+            counts.append(next(counter))
+        del counter  # it holds arrays as long as the text
+        yield Working(_SMOOTHING_FROM, "smoothing")
+        return self._fit(counts)
+
+    def fit_best_order(self) -> Generator[Event, None, _Fitted]:
+        counts, perplexities = yield from self._try_orders()
+        best = min(perplexities)
+        # Unsmoothed, only the unigram model would find the validation text possible.
+        if math.isfinite(best) and self._job.settings.smoothing != "mle":
+            order = next(n for n, figure in enumerate(perplexities, 1) if figure <= best * _NEAR_BEST)
+            del counts[order:]
+
+        yield Working(_SMOOTHING_FROM, "smoothing")
+        while len(counts) > 1:
+            try:
+                return self._fit(counts)
+            except (NoRoom, MemoryError):
+                self.order_too_large = len(counts)
+                counts.pop()
+        return self._fit(counts)
+
+    def _try_orders(self) -> Generator[Event, None, tuple[list[Counts], list[float]]]:
+        """The counts and the validation perplexity of order 1, 2, 3 and so on, until they stop gaining."""
+        counter = count(self._corpus.train, len(self._corpus.vocabulary.tokens))
+        counts: list[Counts] = []
+        perplexities: list[float] = []
+        for n in range(1, MAX_ORDER + 1):
+            yield Working(n / (n + _HALFWAY_ORDER), f"counting {n}-grams")
+            self._keep_watch()
+            try:
+                counts.append(next(counter))
+                figure = self._fit(counts).valid_perplexity or math.inf
+            except (NoRoom, MemoryError):
+                if n == 1:
+                    raise
+                self.order_too_large = n
+                return counts[: n - 1], perplexities
+            gained = figure * _WORTH_GOING_ON < min(perplexities, default=math.inf)
+            perplexities.append(figure)
+            if n >= USUAL_ORDER and not gained:
+                break
+        return counts, perplexities
+
+    def _fit(self, counts: list[Counts]) -> _Fitted:
+        settings, vocabulary = self._job.settings, self._corpus.vocabulary
+        model, fallbacks = estimate(counts, vocabulary, settings.smoothing, settings.alpha, self._keep_watch)
+        return _Fitted(model, fallbacks, validation_perplexity(model, self._corpus, self._keep_watch))
+
+    def _keep_watch(self, share: float = 0, stage: str = "") -> None:
+        """The progress callback: the stopwatch must be read often, and a stop heeded."""
+        self.clock.read()
+        self._job.heed_stop()

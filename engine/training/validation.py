@@ -1,49 +1,89 @@
-"""The text on which a run checks itself, thinned where scoring all of it would eat the budget."""
-
-import math
-from typing import TYPE_CHECKING
+"""Measures a network on validation text while it trains, within a small share of its budget."""
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.corpus.codec import Encoded
-from engine.corpus.split import unit_starts
+from engine.corpus.corpus import Corpus
+from engine.models.protocol import LanguageModel
 from engine.progress import Progress
+from engine.training.budget import Schedule
+from engine.training.plan import Plan
+from engine.training.thinning import thinned
 
-if TYPE_CHECKING:
-    from engine.models.recurrent import Recurrent
-
-#: A validation text of about this many tokens is always scored whole, and in one lane, as `eval` does.
-SHORT = 2500
-_PIECE = 500
-_STRETCHES = 30  # enough for the mean of their gains to be about normal
-
-
-def thinned(text: Encoded, tokens: float) -> Encoded:
-    """The text, or about `tokens` of it in pieces spread through it."""
-    if len(text.ids) <= max(tokens, 2 * _PIECE) * 1.25:
-        return text
-    grid, starts = np.arange(0, len(text.ids), _PIECE), unit_starts(text.ids)
-    snapped = starts[np.searchsorted(starts, grid, side="right") - 1]
-    edges = np.unique([*np.where(grid - snapped < _PIECE, snapped, grid), len(text.ids)])
-    count = max(int(tokens // _PIECE), 2)
-    chosen = np.unique((np.arange(count) + 0.5) * (len(edges) - 1) // count).astype(int)
-    places = np.concatenate([np.arange(edges[piece], edges[piece + 1]) for piece in chosen])
-    return Encoded(text.ids[places], text.known[places])
+_ALWAYS_WHOLE = 2500  # tokens; a validation text of about this length is never thinned
+_CHECKPOINTS_SHARE = 0.03  # of a budget, for all its checkpoints together
+_CLOSING_SHARE = 0.14  # of a budget in seconds, for the closing pass
+_CLOSING_FLOPS = 2e12  # for the closing pass, where there is no clock to bound it
+_FLOPS_PER_WEIGHT = 2  # to score a token: a multiplication and an addition
+_STAND_IN_TOKENS = 500
+_FASTEST_RISE = 1.2  # of the estimated cost at one checkpoint, so that a slow moment does not mislead it
 
 
-def known_losses(model: "Recurrent", text: Encoded, progress: Progress) -> Floats:
-    """Each known token's loss in nats, from the full softmax."""
-    lanes = 1 if len(text.ids) < SHORT else min(len(text.ids) // 400, 16)
-    return -model.score(text.ids, lanes=lanes, progress=progress)[text.known]
+class Validation:
+    def __init__(
+        self, corpus: Corpus, plan: Plan, schedule: Schedule, parameters: int, progress: Progress
+    ) -> None:
+        self._schedule, self._position, self._progress = schedule, schedule.position, progress
+        self._flops_per_token = _FLOPS_PER_WEIGHT * parameters
+        self.is_held_out = corpus.validates
+        if self.is_held_out:
+            self._whole = corpus.valid
+        else:  # the start of the training text still shows if the loss blows up
+            opening = corpus.train[:_STAND_IN_TOKENS]
+            self._whole = Encoded(opening, known=np.ones(len(opening), bool))
 
+        if not self._position.validation_tokens:
+            flops_per_checkpoint = _CHECKPOINTS_SHARE * plan.planned_flops / schedule.checkpoints
+            affordable = max(flops_per_checkpoint / self._flops_per_token, _ALWAYS_WHOLE)
+            self._position.validation_tokens = len(thinned(self._whole, affordable).ids)
+        #: What every checkpoint scores.
+        self.checkpoint_text = thinned(self._whole, self._position.validation_tokens)
+        self._reserve_time()
 
-def clearly_lower(losses: Floats, rival: Floats) -> bool:
-    """Whether a gain on a part of the text is three standard errors, and so will hold on all of it.
+    def losses(self, model: LanguageModel, text: Encoded) -> Floats:
+        """Each known token's loss in nats, from the full softmax."""
+        log_probs = model.score_for_validation(text.ids, self._progress)
+        return -log_probs[text.known]
 
-    Neighbouring tokens are not independent, so the gains are averaged over stretches first.
-    """
-    stretches = np.array_split(rival - losses, min(len(losses), _STRETCHES))
-    gains = [stretch.mean() for stretch in stretches]
-    standard_error = np.std(gains) / math.sqrt(len(gains))
-    return bool(np.mean(gains) > 3 * standard_error)
+    def checkpoint_losses(self, model: LanguageModel) -> Floats:
+        """The losses on the checkpoints' text. It is timed, to learn what the closing pass will take."""
+        clock = self._schedule.clock
+        began = clock.read()
+        losses = self.losses(model, self.checkpoint_text)
+        cost = (clock.read() - began) / len(self.checkpoint_text.ids)
+
+        earlier_cost = self._position.validation_seconds_per_token
+        if earlier_cost:
+            cost = min(cost, earlier_cost * _FASTEST_RISE)
+        self._position.validation_seconds_per_token = cost
+        self._reserve_time()
+        return losses
+
+    def closing_text(self) -> Encoded:
+        """As much of the validation text as can be afforded at the end of a budget."""
+        return thinned(self._whole, self._closing_tokens())
+
+    def share_of_whole(self, text: Encoded) -> float:
+        return len(text.ids) / len(self._whole.ids)
+
+    def _closing_tokens(self) -> float:
+        if not self._schedule.seconds:
+            return _CLOSING_FLOPS / self._flops_per_token
+        cost = self._position.validation_seconds_per_token
+        if not cost:  # nothing has been timed yet
+            return self._position.validation_tokens
+        seconds_per_pass = _CLOSING_SHARE * self._schedule.seconds / self._closing_passes()
+        return max(seconds_per_pass / cost, self._position.validation_tokens)
+
+    def _closing_passes(self) -> int:
+        """After a later budget, the last weights are usually scored as well as the best ones."""
+        return 1 if self._position.budget_index == 0 else 2
+
+    def _reserve_time(self) -> None:
+        """For the last checkpoint, and for a closing pass if that would score any more."""
+        tokens: float = self._position.validation_tokens
+        closing_tokens = min(self._closing_tokens(), len(self._whole.ids))
+        if closing_tokens > tokens:
+            tokens += closing_tokens * self._closing_passes()
+        self._schedule.reserved_seconds = tokens * self._position.validation_seconds_per_token

@@ -5,9 +5,25 @@ from statistics import median
 import numpy as np
 
 from engine import Workspace
-from engine.decoding.settings import PLEASANT
-from engine.decoding.steps import generate
+from engine.decoding.candidates import candidates
+from engine.decoding.generation import Prompt, generate
+from engine.decoding.history import Rules
+from engine.decoding.sampler import Chain
+from engine.decoding.settings import DEFAULT_SAMPLER
 from tests.benchmarks.measure import seconds, tell, text
+
+
+def token_seconds(model):
+    chain = Chain.of(DEFAULT_SAMPLER, Rules(model.codec))
+    turns = generate(
+        model, [Prompt.read(model, [])], chain, [np.random.default_rng(0)], 10**6, stop_at_end=False
+    )
+
+    def take_a_turn():
+        [step] = next(turns).values()
+        candidates(step.log_probs, step.distribution, model.codec, top=10)
+
+    return median(seconds(take_a_turn) for _ in range(2000))
 
 
 def main(scratch):
@@ -16,9 +32,11 @@ def main(scratch):
     ngram = workspace.train(corpus, order=5).language_model
     lstm = workspace.train(corpus, model="lstm", width=256, layers=1, steps=100).language_model
     for name, model, limit in (("order 5", ngram, 1), ("LSTM of width 256", lstm, 2)):
-        steps = generate(model, [[]], PLEASANT, [np.random.default_rng(0)], 10**6, stop=False, top=10)
-        typical = median(seconds(lambda steps=steps: next(steps)) for _ in range(2000))
-        tell(f"one token and its candidates, {name}, V = 10,000, ms", typical * 1000, at_most=limit)
+        tell(
+            f"one token and its candidates, {name}, V = 10,000, ms",
+            1000 * token_seconds(model),
+            at_most=limit,
+        )
     ids = corpus.vocabulary.encode(workspace.given_text(text("ptb/ptb.test.txt")).texts).ids
     rate = len(ids) / median(seconds(lambda: ngram.score(ids)) for _ in range(9))
     tell("scoring ids, order 5, millions a second", rate / 1e6, at_least=1)

@@ -18,10 +18,13 @@ def plain_epoch(ids, size, batches=150):
     That is two LSTM layers of width 200, dropout 0.2, an untied full softmax, SGD at rate 20,
     gradients clipped at 0.25, and batches of 20 × 35.
     """
-    embed, lstm, decode = nn.Embedding(size, 200), nn.LSTM(200, 200, 2, dropout=0.2), nn.Linear(200, size)
+    embed = nn.Embedding(size, 200)
+    lstm = nn.LSTM(200, 200, 2, dropout=0.2)
+    decode = nn.Linear(200, size)
     for weight in (embed.weight, decode.weight):
         nn.init.uniform_(weight, -0.1, 0.1)
-    weights, drop = [*embed.parameters(), *lstm.parameters(), *decode.parameters()], nn.Dropout(0.2)
+    weights = [*embed.parameters(), *lstm.parameters(), *decode.parameters()]
+    drop = nn.Dropout(0.2)
     columns = torch.tensor(ids[: len(ids) // 20 * 20]).long().view(20, -1).T
     hidden, starts = None, []
     for batch in range(10 + batches):  # ten to warm up
@@ -53,8 +56,10 @@ def main(scratch):
     tell("0.15 plain epochs, test perplexity", rows("eval", "quick", test)[0]["perplexity"], at_most=139)
 
     plays = text("shakespeare.txt").read_text()
-    first, last = Path(scratch, "first.txt"), Path(scratch, "last.txt")
-    first.write_text(plays[: len(plays) * 9 // 10]), last.write_text(plays[len(plays) * 9 // 10 :])
+    first = Path(scratch, "first.txt")
+    last = Path(scratch, "last.txt")
+    first.write_text(plays[: len(plays) * 9 // 10])
+    last.write_text(plays[len(plays) * 9 // 10 :])
     train("letters", [first, "--valid", last, "--tokens", "char", "--unit", "none"], 0.4 * epoch)
     tell(
         "Shakespeare, 0.4 plain epochs, nats a character",

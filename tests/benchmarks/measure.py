@@ -12,7 +12,8 @@ from tests.support.processes import NEXTWORD
 
 
 def text(name):
-    if not (folder := os.environ.get("NEXTWORD_TEST_CORPORA")):
+    folder = os.environ.get("NEXTWORD_TEST_CORPORA")
+    if not folder:
         raise NotImplementedError("NEXTWORD_TEST_CORPORA does not name a folder of real texts")
     return Path(folder).absolute() / name
 

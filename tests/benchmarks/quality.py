@@ -14,7 +14,8 @@ TEXTS = (
 
 def main(scratch):
     for source in ("starter", *map(text, TEXTS)):
-        [ngram], [lstm] = rows("train", source), rows("train", source, "--model", "lstm")
+        [ngram] = rows("train", source)
+        [lstm] = rows("train", source, "--model", "lstm")
         test = {
             row["name"]: row["perplexity"]
             for row in rows("compare", ngram["name"], lstm["name"], "--samples", 2)

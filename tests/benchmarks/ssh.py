@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from engine import Workspace
-from engine.session import Session
+from engine.playground.session import Session
 from tests.benchmarks.measure import tell
 from tests.support.processes import NEXTWORD, wait_for
 from tests.support.terminal import DOWN, ENTER, Terminal
@@ -22,7 +22,8 @@ from tests.support.terminal import DOWN, ENTER, Terminal
 @contextmanager
 def server(folder):
     """Yields the server's process, and the words of a client that logs in to it."""
-    if not (sshd := shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")):
+    sshd = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
+    if not sshd:
         raise NotImplementedError("OpenSSH's server is not installed")
     for key in ("host", "user"):
         subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key], check=True)
@@ -60,13 +61,16 @@ def main(scratch):
             terminal.process.kill(signal.SIGKILL)
             wait_for(lambda: not app.is_running() or app.status() == psutil.STATUS_ZOMBIE, 10)
             tell("the app exits after the client is killed, s", time.perf_counter() - began)
-        before, text = workspace.listing("starter-lstm"), Session(workspace).text()
+        before = workspace.listing("starter-lstm")
+        text = Session(workspace).text()
         with Terminal(*command) as terminal:
             terminal.until(opening)
             terminal.until("perplexity by step")
             terminal.press("q")
             assert terminal.exit_status() == 0
     after = workspace.listing("starter-lstm")
-    assert (before.status, after.status, Session(workspace).text()) == ("training", "training", text)
+    assert before.status == "training"
+    assert after.status == "training"
+    assert Session(workspace).text() == text
     assert after.run.curve[: len(before.run.curve)] == before.run.curve
     print("Training went on, and the next start showed the same curve and the same text.")

@@ -94,7 +94,8 @@ def keys(terminal):
         ("s", "Entropy"), ("+", "20/s"), ("-", "10/s"), ("c", "entropy "), ("c", "tint: copying"),
         ("c", "tint: off"), ("c", "surprise "), ("2", "Perplexity"), ("3", "prompt"), (DOWN, "▸ "),
     ]  # fmt: skip
-    delays, rng = [], random.Random(0)
+    delays = []
+    rng = random.Random(0)
     for key, sign in round_ * 20:
         terminal.listen(rng.uniform(0.1, 0.2))
         began = time.perf_counter()

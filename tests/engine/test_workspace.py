@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 
 from engine import UserError
+from engine.runs import preparing
 from engine.store import files
 from engine.store.home import Home
-from engine.training import runs
 
 
 @pytest.mark.parametrize(
-    ("more", "options"), [(["starter"], {}), ([], {"tokens": "char"}), ([], {"valid": "starter"})]
+    ("more", "options"),
+    [(["starter"], {}), ([], {"tokens": "char"}), ([], {"lowercase": False}), ([], {"valid": "starter"})],
 )
 def test_a_corpus_that_is_read_already_takes_nothing_more(workspace, tiny, more, options):
     with pytest.raises(UserError, match="read already"):
@@ -27,7 +28,8 @@ def test_lists_and_numpy_numbers_work(workspace, tiny, write):
     model = workspace.train(
         np.array(paths), name="m", order=np.int64(2), smoothing="add", alpha=np.float32(0.5)
     )
-    assert (model.run.sizes["order"], model.manifest.corpus.files) == (2, 2)
+    assert model.run.sizes["order"] == 2
+    assert model.manifest.corpus.files == 2
     assert model.evaluate(paths).tokens == 16
     assert len(model.next(top=np.int64(2), top_k=np.int32(1))) == 2
     assert workspace.mix(["m"], cache=True).status == "done"
@@ -83,19 +85,20 @@ def test_a_file_that_appears_during_the_writing_is_not_overwritten():
 
 def test_a_default_name_that_is_taken_meanwhile_gives_way_to_the_next(workspace, tiny, monkeypatch):
     def fill_after_a_rival(*arguments):
-        monkeypatch.setattr(runs, "fill", fill)
+        monkeypatch.setattr(preparing, "_write_request", fill)
         workspace.train(tiny)
         fill(*arguments)
 
-    fill = runs.fill
-    monkeypatch.setattr(runs, "fill", fill_after_a_rival)
+    fill = preparing._write_request
+    monkeypatch.setattr(preparing, "_write_request", fill_after_a_rival)
     model = workspace.train(tiny)
-    assert (model.name, model.manifest.commands[0][-1]) == ("tiny-kn-2", "tiny-kn-2")
+    assert model.name == "tiny-kn-2"
+    assert model.manifest.commands[0][-1] == "tiny-kn-2"
 
 
 def test_a_stop_that_comes_before_the_worker_does_is_not_lost(workspace, tiny, monkeypatch):
-    def create_and_stop(*arguments):
-        folder = create(*arguments)
+    def create_and_stop(*arguments, **options):
+        folder = create(*arguments, **options)
         assert workspace.stop(folder.name)
         return folder
 

@@ -21,7 +21,8 @@ def run(*words, **options):
 
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
-    run(sys.executable, "-m", "venv", folder := tmp_path_factory.mktemp("environment"))
+    folder = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", folder)
     return folder / "bin"
 
 

@@ -37,7 +37,7 @@ def test_a_read_only_home(zoo):
     script = f"""
 import os, sys, shutil, encodings.ascii, chardet, regex, sentencex, numpy.random, importlib
 from engine import Workspace
-from engine.session import Session
+from engine.playground.session import Session
 from tui.cli.main import COMMANDS, run
 for module in COMMANDS.values():
     importlib.import_module("tui.cli." + module)
@@ -45,11 +45,13 @@ corpus = Workspace().read("starter")
 Workspace.read = lambda *sources, **options: corpus
 run(["generate", "kn"])
 if os.getuid() == 0:
-    os.setgid({NOBODY}), os.setuid({NOBODY})
+    os.setgid({NOBODY})
+    os.setuid({NOBODY})
 print([run(words.split()) for words in ("generate kn", "delete kn", "mix kn --cache")])
 session = Session(Workspace())
-session.step(), session.save()
-print(session.remarks, session.view().length)
+session.step()
+session.save()
+print(*session.remarks, session.view().length)
 """
     with tempfile.TemporaryDirectory() as home:
         subprocess.run(["cp", "-r", zoo.home.models, home], check=True)

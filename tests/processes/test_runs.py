@@ -63,7 +63,8 @@ def test_ctrl_c_pauses_train_but_only_detaches_watch(workspace, tiny):
 def test_deleting_a_model_that_is_training_ends_its_worker(workspace, tiny):
     workspace.start(tiny, name="m", model="rnn", seconds=600)
     wait_for(lambda: workspace.listing("m").usable)
-    in_use, lock = workspace.load("m"), (workspace.home.models / "m/lock").open()
+    in_use = workspace.load("m")
+    lock = (workspace.home.models / "m/lock").open()
     nextword("delete", "m")
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # raises if a worker still holds it
@@ -104,7 +105,8 @@ def test_a_closed_pipe_ends_quietly(adopt):
 def test_a_closed_standard_stream_is_no_error(adopt):
     adopt("kn")
     done = subprocess.run(["sh", "-c", '"$0" generate kn >&- <&-', NEXTWORD], capture_output=True)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.returncode == 0
+    assert done.stderr == b""
 
 
 def test_runs_started_at_once_with_no_name_each_get_one(tiny):
@@ -144,7 +146,8 @@ def test_a_suspended_worker_keeps_its_budget(workspace):
     time.sleep(3)
     os.kill(worker_pid(folder.path), signal.SIGCONT)
     listing = workspace.wait("m")
-    assert (listing.status, len(listing.run.curve)) == ("done", 5)  # every checkpoint, and not one last one
+    assert listing.status == "done"
+    assert len(listing.run.curve) == 5  # every checkpoint, and not one last one
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from engine.session import Session
+from engine.playground.session import Session
 from tests.support.processes import NEXTWORD, nextword, wait_for
 from tests.support.terminal import DOWN, ENTER, RIGHT, Terminal
 from tests.support.texts import HOSTILE, TINY

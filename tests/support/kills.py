@@ -10,20 +10,25 @@ from tests.support.processes import kill_worker, wait_for
 
 def kill_and_resume(workspace, kills, steps, seed=0):
     """Returns how many kills came while a checkpoint was being written."""
-    rng, options = random.Random(seed), {"model": "lstm", "width": 64, "steps": steps, "threads": 1}
+    rng = random.Random(seed)
+    options = {"model": "lstm", "width": 64, "steps": steps, "threads": 1}
     workspace.wait(workspace.start("starter", name="unbroken", **options))
     expected = workspace.home.folder("unbroken").read(WEIGHTS)[1]
     done = torn = runs = 0
     while done < kills:
-        name = workspace.start("starter", name=f"killed-{(runs := runs + 1)}", **options)
+        runs += 1
+        name = workspace.start("starter", name=f"killed-{runs}", **options)
         folder = workspace.home.folder(name)
         while done < kills:
             _wait_for_moment(folder, done % 3, rng)
             kill_worker(folder.path)
-            if (status := workspace.listing(name).status) == "done":
+            status = workspace.listing(name).status
+            if status == "done":
                 break
             assert status == "interrupted"
-            done, torn = done + 1, torn + any(folder.path.glob(".*"))
+            done += 1
+            if folder.is_being_written():
+                torn += 1
             try:
                 outcome = len(workspace.load(name).next("The cat")) == 10
             except UserError as error:
@@ -33,7 +38,7 @@ def kill_and_resume(workspace, kills, steps, seed=0):
         assert workspace.wait(name).status == "done"
         found = folder.read(WEIGHTS)[1]
         assert all(found[key].tobytes() == expected[key].tobytes() for key in expected)
-        assert not any(folder.path.glob(".*"))
+        assert not folder.is_being_written()
     return torn
 
 
@@ -43,7 +48,9 @@ def _wait_for_moment(folder, kind, rng):
         time.sleep(rng.uniform(0, 1.5))
         return
     for _ in range(rng.randint(1, 4)):
-        wait_for(lambda: not any(folder.path.glob(".*")))
-        while folder.is_locked() and not any(folder.path.glob(".*")):
+        wait_for(lambda: not folder.is_being_written())
+        while folder.is_locked() and not folder.is_being_written():
             time.sleep(0.0002)
-    time.sleep(rng.uniform(0, 0.5) * (kind == 2))
+    delay = rng.uniform(0, 0.5)
+    if kind == 2:
+        time.sleep(delay)

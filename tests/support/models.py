@@ -33,8 +33,5 @@ class Scripted(LanguageModel):
         with np.errstate(divide="ignore"):
             return np.log([self._distribution(state) for state in states])
 
-    def score(self, ids, *, reset=False, progress=None):
-        return np.array([self.log_probs([tuple(ids[:i])])[0, token] for i, token in enumerate(ids)])
-
     def save(self):
         return {}, {}

@@ -36,7 +36,10 @@ class User:
         for key in keys:
             self.send(key)
         await self.handled()
-        await (self.until(then) if then else self.settle())
+        if then:
+            await self.until(then)
+        else:
+            await self.settle()
 
     async def enter(self, text, then=None):
         """Paste some text into the field in focus, and press enter."""
@@ -56,7 +59,7 @@ class User:
         await self.until(lambda: not self.app.message_queue_size)
         await asyncio.wait_for(self.app.keyboard.waiting.join(), 120)
 
-    async def story(self):
+    async def written(self):
         return await self.ask(lambda session: session.text())
 
     async def ask(self, question):
@@ -74,7 +77,8 @@ class User:
 @asynccontextmanager
 async def playing(*sources, size=(120, 40)):
     app = Nextword([str(source) for source in sources])
-    log, handler = logging.getLogger("nextword"), logging.Handler()
+    log = logging.getLogger("nextword")
+    handler = logging.Handler()
     log.setLevel(logging.DEBUG)
     log.addHandler(handler)
     try:

@@ -1,15 +1,17 @@
 """Runs in this process."""
 
+import itertools
+
+from engine.runs import preparing
+from engine.runs.worker import work
 from engine.store.folder import WEIGHTS
-from engine.training import runs
-from engine.training.settings import Budget
-from engine.training.worker import work
+from engine.training.budget import Budget
 
 
 def carry_on(workspace, name, device=None, **budget):
     """Resume, and return the model's listing."""
     folder = workspace.home.folder(name)
-    with runs.reopened(folder, Budget(**budget), device):
+    with preparing.reopened(folder, Budget(**budget), device):
         folder.prepare_launch(0)
         work(folder)
     return workspace.listing(name)
@@ -17,3 +19,15 @@ def carry_on(workspace, name, device=None, **budget):
 
 def weights(workspace, name):
     return {key: array.tobytes() for key, array in workspace.home.folder(name).read(WEIGHTS)[1].items()}
+
+
+def stop_after(monkeypatch, learner_class, steps, stop):
+    """Call `stop` once, in the course of a learner's step of this number."""
+    numbers, step = itertools.count(1), learner_class.step
+
+    def counted_step(learner, *arguments):
+        if next(numbers) == steps:
+            stop()
+        return step(learner, *arguments)
+
+    monkeypatch.setattr(learner_class, "step", counted_step)

@@ -47,7 +47,8 @@ class Terminal:
 
     def listen(self, seconds):
         """Take what arrives for this long, and return how many bytes that was."""
-        before, deadline = len(self.received), time.monotonic() + seconds
+        before = len(self.received)
+        deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
             self.receive(left)
         return len(self.received) - before
@@ -61,7 +62,10 @@ class Terminal:
 
     def press(self, keys, then=None):
         self.process.send(keys)
-        self.until(then) if then else self.listen(0.15)
+        if then:
+            self.until(then)
+        else:
+            self.listen(0.15)
 
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)

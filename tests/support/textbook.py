@@ -9,10 +9,12 @@ START, END = "<s>", "</s>"
 class Textbook:
     def __init__(self, units, vocabulary, order, alpha=1.0):
         self.vocabulary, self.order, self.alpha = vocabulary, order, alpha
-        padded = [(START, *unit, END) for unit in units]
-        self.counts = Counter(
-            unit[i : i + n] for unit in padded for n in range(1, order + 1) for i in range(len(unit) - n + 1)
-        )
+        self.counts = Counter()
+        for unit in units:
+            padded = (START, *unit, END)
+            for n in range(1, order + 1):
+                for start in range(len(padded) - n + 1):
+                    self.counts[padded[start : start + n]] += 1
         del self.counts[START,]
         for name in ("mle", "backoff", "witten_bell", "kneser_ney", "_adjusted", "_discounts"):
             setattr(self, name, cache(getattr(self, name)))
@@ -37,16 +39,23 @@ class Textbook:
         )
 
     def witten_bell(self, word, context):
-        lower, total = self._lower(self.witten_bell, word, context), self._total(context)
+        lower = self._lower(self.witten_bell, word, context)
+        total = self._total(context)
         types = sum(self.counts[*context, w] > 0 for w in self.vocabulary)
         return (self.counts[*context, word] + types * lower) / (total + types) if total else lower
 
     def backoff(self, word, context):
-        if not (total := self._total(context)):
+        total = self._total(context)
+        if total == 0:
             return self._lower(self.backoff, word, context)
         n = Counter(count for gram, count in self.counts.items() if len(gram) == len(context) + 1)
         unseen = [w for w in self.vocabulary if not self.counts[*context, w]]
-        discount = 0 if not unseen else n[1] / (n[1] + 2 * n[2]) if n[1] and n[2] else 0.5
+        if not unseen:
+            discount = 0
+        elif n[1] and n[2]:
+            discount = n[1] / (n[1] + 2 * n[2])
+        else:
+            discount = 0.5
         if word not in unseen:
             return (self.counts[*context, word] - discount) / total
         freed = discount * (len(self.vocabulary) - len(unseen)) / total
@@ -70,7 +79,8 @@ class Textbook:
     def kneser_ney(self, word, context):
         lower = self._lower(self.kneser_ney, word, context)
         counts = {w: self._adjusted((*context, w)) for w in self.vocabulary}
-        if not (total := sum(counts.values())):
+        total = sum(counts.values())
+        if total == 0:
             return lower
         discount = self._discounts(len(context) + 1)
         freed = sum(discount[min(count, 3)] for count in counts.values())

@@ -2,6 +2,7 @@
 
 from engine.corpus.named import STARTER, fetch
 from engine.corpus.sources import Piped
+from engine.corpus.vocabulary import END
 
 TALES = fetch(STARTER, None, None).read_text()
 TINY = "red fox runs\nblue owl sleeps\nred owl runs\n"
@@ -16,7 +17,10 @@ def units(corpus):
     """A small corpus's training units, each as its tokens."""
     found = [[]]
     for token in corpus.train:
-        found[-1].append(corpus.vocabulary.tokens[token]) if token else found.append([])
+        if token == END:
+            found.append([])
+        else:
+            found[-1].append(corpus.vocabulary.tokens[token])
     return [unit for unit in found if unit]
 
 
@@ -24,3 +28,7 @@ def sentences(corpus):
     """A small corpus's training units, each joined back into text."""
     ids = {token: number for number, token in enumerate(corpus.vocabulary.tokens)}
     return [corpus.vocabulary.decode([ids[token] for token in unit]) for unit in units(corpus)]
+
+
+def in_words(remarks):
+    return " ".join(map(str, remarks))

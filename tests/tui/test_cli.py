@@ -10,8 +10,12 @@ from tests.support.texts import TINY
 
 def test_corpus(cli, tiny):
     row = cli("corpus", tiny, "--json").json
-    assert (row["encoding"], row["units"], row["tokens"], row["vocabulary"]) == ("ascii", 3, 12, 8)
-    assert (row["settings"]["tokens"], row["unit"]) == ("word", "line")
+    assert row["encoding"] == "ascii"
+    assert row["units"] == 3
+    assert row["tokens"] == 12
+    assert row["vocabulary"] == 8
+    assert row["settings"]["tokens"] == "word"
+    assert row["unit"] == "line"
     assert row["fingerprint"] == cli("corpus", tiny, "--tokens", "space", "--json").json["fingerprint"]
     assert row["fingerprint"] != cli("corpus", tiny, "--tokens", "char", "--json").json["fingerprint"]
     assert "red│fox│runs│</s>" in cli("corpus", tiny).out
@@ -34,7 +38,9 @@ def test_train_list_use_and_delete(cli, tiny, write):
     ]
 
     sample = cli("generate", "m", "--prompt", "red fox", "--json").json
-    assert (sample["text"], sample["tokens"], sample["log_prob"]) == ("runs", ["runs", "</s>"], 0)
+    assert sample["text"] == "runs"
+    assert sample["tokens"] == ["runs", "</s>"]
+    assert sample["log_prob"] == 0
     assert cli("generate", "m", "--prompt", "red fox", "--samples", 2).out == "red fox runs\n" * 2
 
     scored = cli("eval", "m", write("red newt runs"), "--json")
@@ -54,7 +60,8 @@ def test_tables(cli, adopt, tiny):
 def test_mix_and_exchange(cli, adopt):
     adopt("kn", "bigram")
     mixed = cli("mix", "kn", "bigram", "--name", "both", "--cache", "--json").json
-    assert (mixed["kind"], sum(mixed["sizes"].values())) == ("mixture", pytest.approx(1, abs=0.01))
+    assert mixed["kind"] == "mixture"
+    assert sum(mixed["sizes"].values()) == pytest.approx(1, abs=0.01)
     assert "holds the whole training text" in cli("export", "both", "both.zip").err
     assert "already exists" in cli("export", "kn", "both.zip").err
     assert cli("export", "kn", "kn.arpa").status == 0
@@ -81,7 +88,8 @@ def test_a_report_is_never_overwritten_unasked(cli, adopt):
     assert cli("report", "kn", "--samples", 2).status == 0
     assert "## Recommendation" in path.read_text()
     path.write_text("mine")
-    assert ("--force" in cli("report", "kn").err, path.read_text()) == (True, "mine")
+    assert "--force" in cli("report", "kn").err
+    assert path.read_text() == "mine"
     assert cli("report", "kn", "--samples", 2, "--force").status == 0
     assert path.read_text() != "mine"
 
@@ -111,7 +119,8 @@ def test_a_mistake_gets_one_message(cli, adopt, home, words, message):
     adopt("kn")
     ran = cli(*words.split())
     assert ran.status != 0
-    assert (ran.out, ran.err.count("\n")) == ("", 1)
+    assert ran.out == ""
+    assert ran.err.count("\n") == 1
     assert message in ran.err
     assert [path.name for path in (home / "models").iterdir()] == ["kn"]
 
@@ -139,4 +148,5 @@ def test_shell_completion(cli, adopt, monkeypatch, capsys, line, expected):
 def test_json_escapes_what_a_terminal_would_obey(cli, workspace, write):
     workspace.train(write("a\x9bb\x1b\n"), name="odd", tokens="char", unit="line", smoothing="mle")
     ran = cli("generate", "odd", "--json")
-    assert (ran.out.isascii(), json.loads(ran.out)["text"]) == (True, "a\x9bb\x1b")
+    assert ran.out.isascii()
+    assert json.loads(ran.out)["text"] == "a\x9bb\x1b"

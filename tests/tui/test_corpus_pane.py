@@ -25,11 +25,13 @@ async def test_a_bad_file_gets_a_message_and_nothing_is_lost(write, content, mes
     async with playing("bad.txt") as user:
         await user.until(message)
         assert "nextword · starter" in user.text
-        assert await user.story() == "The cat sat on the"
+        assert await user.written() == "The cat sat on the"
 
 
 async def test_several_files_open_and_skipped_ones_are_listed(write):
-    write("One came.", "a b.txt"), write("Two came.", "more/b.txt"), write(b"%PDF-1.4", "more/c.pdf")
+    write("One came.", "a b.txt")
+    write("Two came.", "more/b.txt")
+    write(b"%PDF-1.4", "more/c.pdf")
     async with playing() as user:
         await user.press("o")
         await user.enter("'a b.txt' mo*", then="Skipped 1 file")

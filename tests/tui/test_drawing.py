@@ -3,36 +3,41 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.decoding.explorer import Mark
-from engine.evaluation.result import Column, Plot, Result, Series
+from engine.lab.plot import Plot, Series
+from engine.lab.result import Column, Result, Row
+from engine.playground.views import TokenView
+from engine.remarks import Worded
 from engine.visible import visible
 from tui.drawing.plot import draw_plot
 from tui.drawing.results import result_table
-from tui.drawing.story import Story
+from tui.drawing.text import TextLayout
 
 pieces = st.sampled_from(
     [" cat", " a", ",", ".", " ", "\n", "\n\n", "猫", "，", "x", "", " " + "long" * 9, "\x1b", "a\nb"]
 )
 
 
-def mark(piece):
-    return Mark(piece, False, False, False, None)
+def token_view(piece):
+    return TokenView(piece, False, False, False, None)
 
 
-def drawn(story, cursor, width=20):
-    return [line.plain for line in story.draw(width, 400, cursor, "surprise", True)]
+def drawn(layout, cursor, width=20):
+    return [line.plain for line in layout.draw(width, 400, cursor, "surprise", True)]
 
 
 @given(st.lists(st.lists(pieces, max_size=9) | st.integers(1, 5), max_size=14), st.integers(0, 60))
-def test_a_story_built_by_changes_is_laid_out_as_if_afresh(changes, cursor):
-    story, text = Story(), []
+def test_a_text_built_by_changes_is_laid_out_as_if_afresh(changes, cursor):
+    layout = TextLayout()
+    text = []
     for change in changes:
         start = len(text)
         text = text[:-change] if isinstance(change, int) else text + change
-        story.update(len(text), {i: mark(text[i]) for i in range(start, len(text))})
-        drawn(story, len(text))
-    (fresh := Story()).update(len(text), dict(enumerate(map(mark, text))))
-    lines = story.draw(20, 400, cursor := min(cursor, len(text)), "surprise", True)
+        layout.update(len(text), {i: token_view(text[i]) for i in range(start, len(text))})
+        drawn(layout, len(text))
+    fresh = TextLayout()
+    fresh.update(len(text), dict(enumerate(map(token_view, text))))
+    cursor = min(cursor, len(text))
+    lines = layout.draw(20, 400, cursor, "surprise", True)
     assert [line.plain for line in lines] == drawn(fresh, cursor)
     assert all(line.cell_len <= 20 for line in lines)
     shown = "".join(line.plain for line in lines)
@@ -41,11 +46,12 @@ def test_a_story_built_by_changes_is_laid_out_as_if_afresh(changes, cursor):
 
 
 def test_words_are_not_split_and_marks_stay_with_them():
-    story = Story()
-    story.update(16, dict(enumerate(map(mark, "one two three go"))))
-    assert drawn(story, 16, 12)[:2] == ["one two ", "three go▌"]
-    (story := Story()).update(4, dict(enumerate(map(mark, ["sleepy", " cats", ",", " too"]))))
-    assert drawn(story, 4, 12)[:2] == ["sleepy", "cats, too▌"]
+    layout = TextLayout()
+    layout.update(16, dict(enumerate(map(token_view, "one two three go"))))
+    assert drawn(layout, 16, 12)[:2] == ["one two ", "three go▌"]
+    layout = TextLayout()
+    layout.update(4, dict(enumerate(map(token_view, ["sleepy", " cats", ",", " too"]))))
+    assert drawn(layout, 4, 12)[:2] == ["sleepy", "cats, too▌"]
 
 
 def test_a_plot_leaves_out_what_is_not_finite():
@@ -56,11 +62,16 @@ def test_a_plot_leaves_out_what_is_not_finite():
         log_y=True,
     )
     lines = [line.plain for line in draw_plot(plot, 40, 8)]
-    assert (len(lines), "never (∞)" in lines[0]) == (8, True)
-    assert (lines[1].rstrip()[-1], lines[6][3]) == ("●", "●")
+    assert len(lines) == 8
+    assert "never (∞)" in lines[0]
+    assert lines[1].rstrip()[-1] == "●"
+    assert lines[6][3] == "●"
 
 
 def test_a_name_that_must_be_cut_keeps_its_end():
-    columns = [Column("name", "strategy", "", ""), Column("figure", "perplexity", ".1f", "")]
-    result = Result("", columns, [{"name": "temperature 0.5", "figure": 7.0}], [], "", "")
+    columns = [
+        Column("strategy", lambda row: row.model, "", ""),
+        Column("perplexity", lambda row: 7.0, ".1f", ""),
+    ]
+    result = Result("", columns, [Row(model="temperature 0.5")], [], Worded(""), "")
     assert result_table(result, 25)[1].plain == "  tempera… 0.5        7.0"

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from engine.decoding.explorer import Explorer
 from engine.decoding.settings import Sampler
-from engine.session import Session
+from engine.playground.explorer import Explorer
+from engine.playground.session import Session
 from tests.support.pilot import playing
 
 
@@ -28,22 +28,22 @@ async def test_choosing_taking_back_and_branching():
     async with playing() as user:
         await user.press("right", then="on the wall▌")
         await user.press("left", "down", "right", then="branch 2 of 2")
-        second = await user.story()
+        second = await user.written()
         await user.press("f", then="on the▌ wall")
         await user.press("g", then="└─")
         await user.press("down", "enter")
-        assert await user.story() == second
+        assert await user.written() == second
         await user.press("i")
         await user.enter("zorp", then="zorp▌")
         await user.press("comma", "comma", "r", then=lambda: user.view.length > 8)
-        assert "zorp" not in await user.story()
+        assert "zorp" not in await user.written()
 
 
 async def test_candidates_scroll_past_the_top_ten():
     async with playing() as user:
         await user.press("pagedown", "pagedown", "down")
-        assert user.view.outlook.selected == 21
-        await user.until(f"▸ {user.view.outlook.chosen.token} ")
+        assert user.view.candidate_list.selected == 21
+        await user.until(f"▸ {user.view.candidate_list.chosen.token} ")
 
 
 async def test_the_dials_change_the_candidates_at_once():
@@ -52,10 +52,8 @@ async def test_the_dials_change_the_candidates_at_once():
         await user.press("right", "up", "up", then="top-k cuts here: 2 of")
         await user.press("g", then="greedy cuts here: 1 of")
         await user.press("g", "escape", "down")
-        assert (await user.ask(lambda session: session.sampler), user.view.outlook.selected) == (
-            Sampler(0.8, 2, 0.9),
-            1,
-        )
+        assert await user.ask(lambda session: session.sampler) == Sampler(0.8, 2, 0.9)
+        assert user.view.candidate_list.selected == 1
 
 
 async def test_a_prompt_is_edited_or_pasted_and_scored():
@@ -66,7 +64,7 @@ async def test_a_prompt_is_edited_or_pasted_and_scored():
         await user.press("enter", then="Read “OWL” as “owl”")
         await user.paste("The fox ran home.\rIt was late")
         await user.until("The fox ran home. It was late▌")
-        await user.until(lambda: all(mark.measure for mark in user.generate._story._marks))
+        await user.until(lambda: all(token.stats for token in user.generate._text._tokens))
         await user.press("c", then="entropy <2")
         await user.press("c", then="tint: copying")
 
@@ -80,7 +78,7 @@ async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
         await user.press("right", then="step 2 of")
         assert all(words in user.text for words in ("Live: ", "Just pruned", "greedy", "penalty 1"))
         await user.press("up", "up", "enter")
-        assert (await user.story()).startswith("The cat sat on the wall")
+        assert (await user.written()).startswith("The cat sat on the wall")
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("v", "enter", then="a token")
         await user.press("escape", then="sampled")
@@ -92,14 +90,15 @@ async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
 async def test_the_text_is_copied_saved_and_there_at_the_next_start():
     async with playing() as user:
         await user.press("n", "n", "n", "s", "up", "escape", "c", "y")
-        text = await user.story()
+        text = await user.written()
         assert user.app.clipboard == text
         await user.press("x", "enter", then="Saved nextword.txt")
         await user.press("x", "enter", then="already exists")
     assert Path("nextword.txt").read_text() == text + "\n"
     async with playing() as user:
         await user.until("temperature 0.9")
-        assert (await user.story(), user.generate.tint) == (text, "entropy")
+        assert await user.written() == text
+        assert user.generate.tint == "entropy"
 
 
 async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
@@ -134,12 +133,12 @@ async def test_several_pasted_lines_are_all_kept_and_show_no_returns():
 async def test_saving_a_long_text_shows_progress_and_can_be_cancelled(monkeypatch):
     def slowly(explorer, position):
         time.sleep(0.05)
-        return measured(explorer, position)
+        return stats_at(explorer, position)
 
-    measured = Explorer.measured
+    stats_at = Explorer.stats_at
     async with playing() as user:
         await user.paste("The fox ran home. " * 2000)
-        monkeypatch.setattr(Explorer, "measured", slowly)
+        monkeypatch.setattr(Explorer, "stats_at", slowly)
         await user.press("x", *"all.json", "enter", then="░ 0%")
         await user.press("escape", then="Cancelled: nothing was saved")
         await user.press("n")

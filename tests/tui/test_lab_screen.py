@@ -21,7 +21,8 @@ async def test_the_report_asks_before_overwriting(write):
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("4", "5", "enter", "enter", then="Replace it?")
         await user.press("n", then="Press enter to write")
-        assert (user.app.screen._job, path.read_text()) == (None, "mine")
+        assert user.app.screen._job is None
+        assert path.read_text() == "mine"
         await user.press("enter", "enter", "y", then="The report is in")
     assert path.read_text().startswith("# Text generation report")
 

@@ -33,7 +33,8 @@ SIZES = [(120, 40), (80, 24), (200, 60), (110, 30), (40, 10), (3, 2)]
 
 
 async def test_five_thousand_keys_bring_no_traceback_and_no_hang(adopt, write, monkeypatch):
-    adopt("bigram", "lstm", "mix", "list-kn"), write(TINY)
+    adopt("bigram", "lstm", "mix", "list-kn")
+    write(TINY)
     for name in NAMED_CORPORA.keys() - {"starter"}:  # it is to download nothing
         monkeypatch.delitem(NAMED_CORPORA, name)
     start = Workspace.start
@@ -63,4 +64,4 @@ async def test_five_thousand_keys_bring_no_traceback_and_no_hang(adopt, write, m
         await user.press("3", "escape", "escape")
         await user.paste("The end")
         await user.until("▌")
-        assert (await user.story()).lower() == "the end"
+        assert (await user.written()).lower() == "the end"

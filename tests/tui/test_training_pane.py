@@ -12,7 +12,8 @@ async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(worksp
         await user.press("enter", then="Generate · starter-add2")
         await user.press("2", "d", "escape", "d", "y", then="Deleted starter-add2")
         await user.press("3", "n")
-        assert (workspace.home.names(), user.view.length) == (["starter-kn"], 6)
+        assert workspace.home.names() == ["starter-kn"]
+        assert user.view.length == 6
 
 
 async def test_a_bad_value_keeps_the_form_open():

@@ -1,13 +1,13 @@
 """Follows a run from the command line, and reports how it ended."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from engine.errors import UserError
-from engine.store.listing import Listing
-from engine.training.level import Levels
+from engine.library.baselines import Baselines
+from engine.library.listing import Listing
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.drawing.words import outcome, sizes
@@ -15,7 +15,6 @@ from tui.drawing.words import outcome, sizes
 
 def record(listing: Listing) -> dict[str, Any]:
     """A model as `--json` gives it."""
-    corpus = listing.manifest.corpus if listing.manifest else None
     return {
         "name": listing.name,
         "kind": listing.kind,
@@ -23,15 +22,16 @@ def record(listing: Listing) -> dict[str, Any]:
         "valid_perplexity": listing.run.valid_perplexity,
         "valid_text": listing.valid_text,
         "seconds": listing.seconds,
-        "corpus": corpus.name if corpus else None,
+        "corpus": listing.corpus.name if listing.corpus else None,
         "sizes": listing.run.sizes,
-        "problem": listing.problem or None,
+        "problem": str(listing.problem) if listing.problem else None,
     }
 
 
 def follow(workspace: Workspace, name: str) -> Listing:
     """Show the run until its worker has gone: live on a terminal, and otherwise as lines of a log."""
-    with _display(workspace, name) as show:
+    display = _live_display(workspace, name) if sys.stderr.isatty() else _log_display(name)
+    with display as show:
         for listing in workspace.follow(name):
             show(listing)
     return listing
@@ -39,58 +39,69 @@ def follow(workspace: Workspace, name: str) -> Listing:
 
 def conclude(listing: Listing, as_json: bool) -> None:
     if listing.problem:
-        raise UserError(f"{listing.name} failed.", listing.problem)
+        raise UserError(f"{listing.name} failed.", str(listing.problem))
     resume = f"`nextword resume {listing.name}` goes on from its last checkpoint."
     if listing.status == "interrupted":
         raise UserError(f"The worker of {listing.name} was killed, or ran out of memory or disk.", resume)
     headline, *notes = outcome(listing)
     if as_json:
         output.emit(record(listing))
-        output.remark(*[headline] * (listing.run.valid_perplexity is None))
+        if listing.run.valid_perplexity is None:
+            output.remark(headline)
+    elif listing.run.sizes:
+        output.write(f"{headline} ({sizes(listing)})")
     else:
-        output.write(headline + f" ({sizes(listing)})" * bool(listing.run.sizes))
-    output.remark(*notes, *[resume] * (listing.status == "paused"))
+        output.write(str(headline))
+    output.remark(*notes)
+    if listing.status == "paused":
+        output.remark(resume)
 
 
 @contextmanager
-def _display(workspace: Workspace, name: str) -> Iterator[Any]:
-    if not sys.stderr.isatty():
-        told = set[int]()
-        output.remark(f"Waiting for {name}…")
+def _log_display(name: str) -> Iterator[Callable[[Listing], None]]:
+    told_steps: set[int] = set()
 
-        def log(listing: Listing) -> None:
-            for point in listing.run.curve:
-                if point.train_loss is not None and point.step not in told:
-                    told.add(point.step)
-                    valid = "" if point.valid_loss is None else f", held-out loss {point.valid_loss:.3f}"
-                    output.remark(f"step {point.step}: train loss {point.train_loss:.3f}{valid}")
+    def log(listing: Listing) -> None:
+        for point in listing.run.curve:
+            if point.train_loss is None or point.step in told_steps:
+                continue
+            told_steps.add(point.step)
+            losses = f"train loss {point.train_loss:.3f}"
+            if point.valid_loss is not None:
+                losses += f", held-out loss {point.valid_loss:.3f}"
+            output.remark(f"step {point.step}: {losses}")
 
-        yield log
-        return
+    output.remark(f"Waiting for {name}…")
+    yield log
 
+
+@contextmanager
+def _live_display(workspace: Workspace, name: str) -> Iterator[Callable[[Listing], None]]:
     from rich.console import Group
     from rich.live import Live
 
     from tui.drawing import training
-    from tui.drawing.ink import fit, line
+    from tui.drawing.style import fit, line
 
-    screen, listings, shown = output.console(stderr=True), workspace.models(), None
-    levels = Levels(workspace.home)
+    screen = output.console(stderr=True)
+    listings = workspace.models()
+    baselines = Baselines(workspace.home)
+    shown = None
 
     def draw(listing: Listing) -> None:
         nonlocal shown
-        if listing.run != shown:
-            shown, width = listing.run, min(screen.width, 80)
-            level = levels.of(listing, listings)
-            lines = [
-                *training.curves(listing, level, width, min(screen.height - 6, 12)),
-                training.progress(listing, width),
-            ]
-            lines.append(line((f"{name}: ", "bold"), training.pace(listing)))
-            lines += [
-                fit(f"“{point.sample}”", width, "italic") for point in listing.run.curve[-1:] if point.step
-            ]
-            live.update(Group(*lines), refresh=True)
+        if listing.run == shown:
+            return
+        shown = listing.run
+        width = min(screen.width, 80)
+        plot_height = min(screen.height - 6, 12)
+        lines = training.curves(listing, baselines.of(listing, listings), width, plot_height)
+        lines.append(training.progress(listing, width))
+        lines.append(line((f"{name}: ", "bold"), training.activity(listing)))
+        curve = listing.run.curve
+        if curve and curve[-1].step > 0:
+            lines.append(fit(f"“{curve[-1].sample}”", width, "italic"))
+        live.update(Group(*lines), refresh=True)
 
     with Live(console=screen, auto_refresh=False, transient=True) as live:
         yield draw

@@ -5,21 +5,25 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from rich.table import Table
+from rich.text import Text
 
 from engine.corpus.reading import Reading
-from engine.evaluation.lab import EXPERIMENTS
-from engine.evaluation.report import DEFAULT_PATH, report
-from engine.evaluation.result import Result
-from engine.evaluation.trial import Effort, Trial
+from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.experiments import EXPERIMENTS
+from engine.lab.report import DEFAULT_PATH, report
+from engine.lab.result import Result
 from engine.store.files import check_unused, write_new
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import F, flags, json_flag, model_names, path_flag
-from tui.drawing.ink import MUTED, line, wrap
 from tui.drawing.plot import draw_plot
 from tui.drawing.results import result_table, side_by_side
+from tui.drawing.style import MUTED, line, wrap
 
 T = TypeVar("T")
+
+_PLOT_WIDTH, _PLOT_HEIGHT = 80, 14
 
 
 def _text_flag(command: F) -> F:
@@ -30,7 +34,7 @@ def _text_flag(command: F) -> F:
 @click.command("compare")
 @model_names
 @_text_flag
-@flags(Effort)
+@flags(LabSettings)
 @json_flag
 def compare_command(as_json: bool, **options: Any) -> None:
     """Rank models on one test text, and show their samples side by side.
@@ -45,7 +49,7 @@ def compare_command(as_json: bool, **options: Any) -> None:
 @click.argument("experiment", type=click.Choice(list(EXPERIMENTS)))
 @model_names
 @_text_flag
-@flags(Effort)
+@flags(LabSettings)
 @json_flag
 def lab_command(experiment: str, as_json: bool, **options: Any) -> None:
     """Run an experiment.
@@ -63,7 +67,7 @@ def lab_command(experiment: str, as_json: bool, **options: Any) -> None:
 @path_flag("--out", "Where to write it.", default=DEFAULT_PATH, show_default=True)
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 @_text_flag
-@flags(Effort)
+@flags(LabSettings)
 @json_flag
 def report_command(out: str, force: bool, as_json: bool, **options: Any) -> None:
     """Write a Markdown report that ends with a recommendation."""
@@ -81,33 +85,38 @@ def _run(
     names: tuple[str, ...],
     text: str | None,
     encoding: str | None,
-    **effort: Any,
+    **settings: Any,
 ) -> T:
     workspace = Workspace()
-    trial = Trial(Effort(**effort), workspace.given_text(text, encoding))
+    conditions = Conditions(LabSettings(**settings), workspace.given_text(text, encoding))
     with output.progress_bar() as progress:
-        return experiment([workspace.load(name) for name in dict.fromkeys(names)], trial, progress)
+        models = [workspace.load(name) for name in dict.fromkeys(names)]
+        return experiment(models, conditions, progress)
 
 
-def _show(results: list[Result], as_json: bool) -> None:
+def _show(results: list[Result[Any]], as_json: bool) -> None:
     for result in results:
         if as_json:
-            for row in result.rows:
-                output.emit(row | {"conclusion": result.conclusion, "tested_on": result.tested_on})
-            output.remark(*result.notes)
-            continue
-        width = output.console().width
-        plots = [each for plot in result.plots for each in (line(), *draw_plot(plot, min(width, 80), 14))]
-        samples = side_by_side(result, width) if "name" in result.rows[0] else []
-        notes = [each for note in result.notes for each in wrap(note, width, MUTED)]
-        table = result_table(result, width)
-        output.draw(
-            line((result.title, "bold")),
-            "",
-            *table,
-            *plots,
-            "",
-            *samples,
-            *notes,
-            *wrap(result.conclusion, width, "bold"),
-        )
+            _emit(result)
+        else:
+            _draw(result)
+
+
+def _emit(result: Result[Any]) -> None:
+    for row in result.rows:
+        output.emit(row.to_json() | {"conclusion": str(result.conclusion), "tested_on": result.tested_on})
+    output.remark(*result.remarks)
+
+
+def _draw(result: Result[Any]) -> None:
+    width = output.console().width
+    parts: list[Text | Table] = [line((result.title, "bold")), Text(), *result_table(result, width)]
+    for plot in result.plots:
+        parts += [Text(), *draw_plot(plot, min(width, _PLOT_WIDTH), _PLOT_HEIGHT)]
+    parts.append(Text())
+    if result.samples_side_by_side:
+        parts += side_by_side(result, width)
+    for remark in result.remarks:
+        parts += wrap(str(remark), width, MUTED)
+    parts += wrap(str(result.conclusion), width, "bold")
+    output.draw(*parts)

@@ -49,9 +49,8 @@ class Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Anything that is not a command is a text for the playground."""
-        if not ctx.resilient_parsing and (
-            not args or args[0] not in (*COMMANDS, "-h", "--help", "--version")
-        ):
+        names_command = bool(args) and args[0] in (*COMMANDS, "-h", "--help", "--version")
+        if not names_command and not ctx.resilient_parsing:
             args = ["play", *args]
         return super().parse_args(ctx, args)
 
@@ -97,6 +96,6 @@ def run(arguments: list[str]) -> int:
     except click.Abort:
         return 128 + signal.SIGINT
     except EXPECTED as error:
-        message, status = describe(error), 1
+        message, status = str(describe(error)), 1
     click.echo(f"nextword: {visible(message, lines=True)}", err=True)
     return status

@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from engine.corpus.reading import Reading
+from engine.figures import show_perplexity
+from engine.library.listing import Listing
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.following import conclude, record
@@ -20,29 +22,33 @@ def models_command(as_json: bool) -> None:
         for listing in listings:
             output.emit(record(listing))
     elif listings:
-        from engine.evaluation.result import show_perplexity
-        from tui.drawing.ink import line
-        from tui.drawing.training import status
-        from tui.drawing.words import duration
-
-        table = output.table("name", "kind", "corpus", ">perplexity", "measured on", ">time", "status")
-        for listing in listings:
-            cells = [
-                listing.name,
-                listing.kind,
-                record(listing)["corpus"],
-                show_perplexity(listing.run.valid_perplexity),
-                listing.valid_text,
-            ]
-            cells.append(duration(listing.seconds) if listing.seconds else None)
-            table.add_row(
-                *(line(cell or "–") for cell in cells),
-                line("training " * (listing.status == "training"), status(listing)),
-            )
-        output.draw(table)
+        _draw_list(listings)
     else:
         output.remark("There are no models yet. Try `nextword train starter`.")
     output.remark(*(f"{listing.name}: {listing.problem}" for listing in listings if listing.problem))
+
+
+def _draw_list(listings: list[Listing]) -> None:
+    from tui.drawing.style import line
+    from tui.drawing.training import status
+    from tui.drawing.words import duration
+
+    headings = ("name", "kind", "corpus", "perplexity", "measured on", "time", "status")
+    table = output.table(*headings, figures=("perplexity", "time"))
+    for listing in listings:
+        cells = [
+            listing.name,
+            listing.kind,
+            listing.corpus.name if listing.corpus else None,
+            show_perplexity(listing.run.valid_perplexity),
+            listing.valid_text,
+            duration(listing.seconds) if listing.seconds else None,
+        ]
+        state = status(listing)
+        if listing.status == "training":  # it is then only a percentage
+            state = line("training ", state)
+        table.add_row(*(line(cell or "–") for cell in cells), state)
+    output.draw(table)
 
 
 @click.command("delete")

@@ -1,11 +1,12 @@
 """The commands' arguments and flags, the flags built from the settings' declarations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
-from engine.settings import specs
+from engine.settings import Spec, specs
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,21 +16,40 @@ _PATH = click.Path(readable=False)  # for completion; the engine says what is wr
 
 def flags(*groups: type, only: tuple[str, ...] = ()) -> Callable[[F], F]:
     """A flag for each setting of these `Settings` classes."""
+    declared = [spec for group in groups for spec in specs(group).values()]
+    return flags_for([spec for spec in declared if not only or spec.name in only])
+
+
+def flags_for(declared: Iterable[Spec]) -> Callable[[F], F]:
+    options = [_option(spec) for spec in declared]
 
     def decorate(command: F) -> F:
-        for spec in reversed([spec for group in groups for spec in specs(group).values()]):
-            if only and spec.name not in only:
-                continue
-            kind: dict[str, Any] = {"type": click.Choice(spec.choices) if spec.choices else spec.type}
-            if spec.type is bool:
-                kind = {"is_flag": True}
-            option = click.option(
-                f"--{spec.title}", default=spec.default, help=spec.help, show_default=True, **kind
-            )
+        for option in reversed(options):  # click lists the last decorator first
             command = option(command)
         return command
 
     return decorate
+
+
+def only_given(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user typed. Two kinds of model may share a flag and differ in its default."""
+    context = click.get_current_context()
+    return {
+        name: value
+        for name, value in options.items()
+        if context.get_parameter_source(name) != ParameterSource.DEFAULT
+    }
+
+
+def _option(spec: Spec) -> Any:
+    takes: dict[str, Any]
+    if spec.type is bool:
+        takes = {"is_flag": True}
+    elif spec.choices:
+        takes = {"type": click.Choice(spec.choices)}
+    else:
+        takes = {"type": spec.type}
+    return click.option(f"--{spec.title}", default=spec.default, help=spec.help, show_default=True, **takes)
 
 
 def paths(name: str, metavar: str, *, required: bool = True) -> Callable[[F], F]:

@@ -7,13 +7,14 @@ import json
 import math
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from engine.progress import Progress, silent
+from engine.remarks import Remark
 from engine.visible import visible
 
 if TYPE_CHECKING:
@@ -31,18 +32,22 @@ def _strict(value: Any) -> Any:
         return {key: _strict(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_strict(inner) for inner in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
 
 
 def write(text: str) -> None:
     """A line of users' text: exactly as it is in a pipe, and with its controls shown on a terminal."""
-    sys.stdout.write((visible(text, lines=True) if sys.stdout.isatty() else text) + "\n")
+    if sys.stdout.isatty():
+        text = visible(text, lines=True)
+    sys.stdout.write(text + "\n")
     sys.stdout.flush()
 
 
-def remark(*sentences: str) -> None:
-    for sentence in sentences:
-        click.echo(visible(sentence), err=True)
+def remark(*remarks: str | Remark) -> None:
+    for each in remarks:
+        click.echo(visible(str(each)), err=True)
 
 
 def console(*, stderr: bool = False) -> "Console":
@@ -61,15 +66,13 @@ def draw(*parts: "RenderableType") -> None:
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), color=True)
 
 
-def table(*headings: str) -> "Table":
-    """A plain table. A heading that begins with ">" is of a column of figures."""
+def table(*headings: str, figures: Collection[str] = ()) -> "Table":
+    """A plain table. The columns of figures are set to the right."""
     from rich.table import Table
 
     made = Table(box=None, header_style="bold", pad_edge=False)
     for heading in headings:
-        made.add_column(
-            heading.lstrip(">"), justify="right" if heading[:1] == ">" else "left", overflow="fold"
-        )
+        made.add_column(heading, justify="right" if heading in figures else "left", overflow="fold")
     return made
 
 
@@ -90,5 +93,5 @@ def progress_bar() -> Iterator[Progress]:
     with rich.Progress(
         *columns, console=console(stderr=True), transient=True, refresh_per_second=5, redirect_stdout=False
     ) as bar:
-        task = bar.add_task("", total=1.0001)
+        task = bar.add_task("", total=1.0001)  # never quite reached, or the spinner would stop
         yield lambda share, stage: bar.update(task, completed=share, description=visible(stage))

@@ -16,26 +16,26 @@ from tui.cli.output import remark
 from tui.drawing.words import still_training
 from tui.terminal import run_app
 
+_SIMILAR = 0.75  # enough for a slip of one letter in a command of four
+
 
 @click.command("play")
 @paths("sources", "[CORPUS]...", required=False)
 @flags(Reading)
 def play_command(sources: tuple[str, ...], **reading: Any) -> None:
     """Open the playground. This is what `nextword` alone does."""
-    if (
-        sources
-        and not os.path.exists(sources[0])
-        and (close := difflib.get_close_matches(sources[0], COMMANDS, 1, 0.75))
-    ):
-        raise UserError(
-            f"There is no command or file called {sources[0]}.", f"Did you mean `nextword {close[0]}`?"
-        )
+    if sources and not os.path.exists(sources[0]):
+        similar = difflib.get_close_matches(sources[0], COMMANDS, n=1, cutoff=_SIMILAR)
+        if similar:
+            cause = f"There is no command or file called {sources[0]}."
+            raise UserError(cause, f"Did you mean `nextword {similar[0]}`?")
     status = run_app(sources, Reading(**reading))
 
     from engine.store.home import Home
 
     with suppress(OSError):
-        for name in (home := Home()).names():
+        home = Home()
+        for name in home.names():
             if home.folder(name).is_locked():
                 remark(still_training(name))
     sys.stdout.flush()

@@ -5,12 +5,14 @@ from typing import Any
 import click
 
 from engine.corpus.reading import Reading
+from engine.runs.settings import training_specs
 from engine.settings import specs
-from engine.training.settings import Budget, Training
+from engine.training.budget import Budget
+from engine.training.job import CommonSettings
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.following import conclude, follow, record
-from tui.cli.options import flags, json_flag, model_name, path_flag, paths
+from tui.cli.options import flags, flags_for, json_flag, model_name, only_given, path_flag, paths
 from tui.drawing.words import still_training
 
 _detach_flag = click.option("--detach", is_flag=True, help="Return at once, and leave it training.")
@@ -19,7 +21,8 @@ _detach_flag = click.option("--detach", is_flag=True, help="Return at once, and 
 @click.command("train")
 @paths("sources", "CORPUS...")
 @click.option("--name", help="What to call the model.")
-@flags(Training, Budget, Reading)
+@flags_for(training_specs().values())
+@flags(Budget, Reading)
 @path_flag("--valid", "Validate on this text, and train on all of the corpus.")
 @_detach_flag
 @json_flag
@@ -35,7 +38,7 @@ def train_command(sources: tuple[str, ...], detach: bool, as_json: bool, **optio
     """
     workspace = Workspace()
     with output.progress_bar() as progress:
-        name = workspace.start(*sources, progress=progress, **options)
+        name = workspace.start(*sources, progress=progress, **only_given(options))
     _attend(workspace, name, detach, as_json, introduce=True)
 
 
@@ -43,7 +46,9 @@ def train_command(sources: tuple[str, ...], detach: bool, as_json: bool, **optio
 @model_name
 @flags(Budget)
 @click.option(
-    "--device", type=click.Choice(specs(Training)["device"].choices), help="Go on training somewhere else."
+    "--device",
+    type=click.Choice(specs(CommonSettings)["device"].choices),
+    help="Go on training somewhere else.",
 )
 @_detach_flag
 @json_flag
@@ -55,7 +60,8 @@ def resume_command(name: str, detach: bool, as_json: bool, **options: Any) -> No
       nextword resume lstm --seconds 300
     """
     workspace = Workspace()
-    if not (resumed := workspace.resume(name, **options)):
+    resumed = workspace.resume(name, **options)
+    if not resumed:
         output.remark(
             f"{name} has already finished. A network trains for longer with --seconds, --epochs or --steps."
         )
@@ -91,7 +97,8 @@ def stop_command(name: str, as_json: bool) -> None:
 def _attend(workspace: Workspace, name: str, detach: bool, as_json: bool, *, introduce: bool = False) -> None:
     try:
         listing = workspace.listing(name)
-        if introduce and listing.manifest and (corpus := listing.manifest.corpus):
+        corpus = listing.corpus
+        if introduce and corpus:
             read = f"{corpus.name} ({corpus.encoding}) is read as {corpus.scheme}"
             output.remark(
                 f"{read}: {corpus.tokens:,} tokens, vocabulary {corpus.vocabulary:,}.", *corpus.remarks

@@ -1,20 +1,27 @@
 """The commands that ask a model for candidates, for text, or for a score."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
 import click
 
+from engine.corpus.codec import Encoded
 from engine.corpus.reading import Reading
-from engine.decoding.samples import most_tries
+from engine.decoding.candidates import Candidate
+from engine.decoding.samples import Sample, most_tries
 from engine.decoding.settings import Request, Sampler
+from engine.figures import show_perplexity
 from engine.progress import silent
 from engine.visible import label
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import flags, json_flag, model_name, paths
+
+_CANDIDATE_KEYS = ("token", "p", "p_sampled", "cut")
+_BAR_WIDTH = 20
 
 _prompt_flag = click.option("--prompt", default="", help="The text to continue.")
 
@@ -36,21 +43,29 @@ def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any
     Sampler(**sampler)  # a bad setting is refused before a slow load
     model = Workspace().load(name)
     read = model.codec.encode_prompt(prompt)
-    output.remark(*read.remarks())
+    output.remark(*read.prompt_remarks())
     candidates = model.next(prompt, top, **sampler)
     if as_json:
-        listed = [{"token": c.token, "p": c.p, "p_sampled": c.p_sampled, "cut": c.cut} for c in candidates]
+        listed = [{key: getattr(candidate, key) for key in _CANDIDATE_KEYS} for candidate in candidates]
         output.emit({"candidates": listed, "unknown": list(read.spellings.values())})
-        return
-    from tui.drawing.ink import ACCENT, MUTED, bar, line
+    else:
+        _draw_candidates(candidates)
+
+
+def _draw_candidates(candidates: Sequence[Candidate]) -> None:
+    from tui.drawing.style import ACCENT, MUTED, bar, line
     from tui.drawing.words import percent
 
-    table = output.table("next", ">model", "", ">sampled", "")
-    for c in candidates:
-        length = bar(c.p / (candidates[0].p or 1), 20, ACCENT if c.p_sampled else MUTED)
-        cut = "" if not c.cut else c.cut if " " in c.cut else f"cut by {c.cut}"
+    table = output.table("next", "model", "", "sampled", "", figures=("model", "sampled"))
+    best_p = candidates[0].p or 1
+    for candidate in candidates:
+        fate = f"cut by {candidate.cut_by}" if candidate.cut_by else candidate.cut
         table.add_row(
-            line(label(c.token)), percent(c.p), length, percent(c.p_sampled or None), line((cut, MUTED))
+            line(label(candidate.token)),
+            percent(candidate.p),
+            bar(candidate.p / best_p, _BAR_WIDTH, ACCENT if candidate.p_sampled else MUTED),
+            percent(candidate.p_sampled or None),
+            line((fate or "", MUTED)),
         )
     output.draw(table)
 
@@ -68,37 +83,53 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
       nextword generate names --novel --samples 20
       nextword generate kn --beam 8 --length-penalty 1
     """
-    request, _ = Request.take(dict(options)), Sampler.take(dict(options))
+    request = Request.take(dict(options))
+    Sampler.take(dict(options))  # a bad setting is refused before a slow load
     model = Workspace().load(name)
     read = model.codec.encode_prompt(prompt)
-    output.remark(*read.remarks())
-    given = discarded = written = 0
-    spaced = False
+    output.remark(*read.prompt_remarks())
+    given = discarded = 0
+    wrote_any = has_many_lines = False
     # A bar would be drawn over samples that arrive on the same terminal.
     with nullcontext(silent) if sys.stdout.isatty() else output.progress_bar() as progress:
-        for given, sample in enumerate(model.stream(prompt, progress, **options), 1):
-            discarded, written = discarded + sample.discarded, written + len(sample.text)
+        for sample in model.stream(prompt, progress, **options):
             if as_json:
-                figures = {"text": sample.text, "tokens": sample.tokens, "log_prob": sample.log_prob}
-                output.emit(
-                    figures | {"length": len(sample.tokens), "unknown": list(read.spellings.values())}
-                )
+                output.emit(_sample_record(sample, read))
             else:
                 text = (sample.lead + sample.text).rstrip()
-                spaced |= "\n" in text  # a blank line shows where one sample of many lines ends
-                output.write("\n" * (spaced and given > 1) + text)
-    if given and not written:
+                has_many_lines = has_many_lines or "\n" in text
+                if has_many_lines and given > 0:
+                    output.write("")  # so that it shows where one sample ends
+                output.write(text)
+            given += 1
+            discarded += sample.discarded
+            wrote_any = wrote_any or bool(sample.text)
+    if given and not wrote_any:
         output.remark("The model ended the text at once. --min-tokens or --no-stop makes it go on.")
     if given < request.samples:
-        tried = (
-            ""
-            if request.beam
-            else f", and threw away the other {most_tries(request) - given:,} that were tried"
-        )
-        remedy = "Widen the beam." if request.beam else "Raise the temperature, or use a lower order."
-        output.remark(f"Found only {given} of the {request.samples} samples{tried}. {remedy}")
+        output.remark(_too_few(given, request))
     elif request.novel:
         output.remark(f"Threw away {discarded:,} that were in the model's text, or repeats.")
+
+
+def _sample_record(sample: Sample, prompt: Encoded) -> dict[str, Any]:
+    return {
+        "text": sample.text,
+        "tokens": sample.tokens,
+        "log_prob": sample.log_prob,
+        "length": len(sample.tokens),
+        "unknown": list(prompt.spellings.values()),
+    }
+
+
+def _too_few(given: int, request: Request) -> str:
+    found = f"Found only {given} of the {request.samples} samples"
+    if request.beam:
+        return f"{found}. Widen the beam."
+    return (
+        f"{found}, and threw away the other {most_tries(request) - given:,} that were tried. "
+        "Raise the temperature, or use a lower order."
+    )
 
 
 @click.command("eval")
@@ -116,14 +147,15 @@ def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: An
     with output.progress_bar() as progress:
         result = Workspace().load(name).evaluate(*files, progress=progress, **options)
     if as_json:
-        output.emit(asdict(result))
+        record = asdict(result)
+        del record["remarks"]
+        output.emit(record | {"notes": result.notes})
     else:
-        from engine.evaluation.result import show_perplexity
-
-        table = output.table(">tokens", ">unknown", ">perplexity", ">on known words", ">bits/char")
+        headings = ("tokens", "unknown", "perplexity", "on known words", "bits/char")
+        table = output.table(*headings, figures=headings)
         headline = None if result.mostly_unknown else result.perplexity
         figures = (headline, result.perplexity_known, result.bits_per_character)
         shown = [show_perplexity(value, places=2) for value in figures]
         table.add_row(f"{result.tokens:,}", f"{result.unknown:,}", *shown)
         output.draw(table)
-    output.remark(*result.notes)
+    output.remark(*result.remarks)

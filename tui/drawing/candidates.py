@@ -4,85 +4,96 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from engine.figures import clamp
 from engine.visible import label
-from tui.drawing.ink import ACCENT, KEY, MUTED, WARN, bar, fit, line, rule
+from tui.drawing.style import ACCENT, KEY, MUTED, WARN, bar, fit, line, padded, pointer, rule
 from tui.drawing.words import bits, percent
 
 if TYPE_CHECKING:
-    from engine.decoding.explorer import Outlook
-    from engine.decoding.versus import Pairing, Side
+    from engine.playground.versus import Pairing
+    from engine.playground.views import CandidateList
 
-_TOKEN = 14
+_TOKEN_WIDTH = 14
+_FIGURES_WIDTH = 20  # the pointer, the two percentages and their gaps
+_LEAST_EVIDENCE_WIDTH = 22  # so that the bars keep their length from token to token
+_SHORTEST_BAR, _LONGEST_BAR = 6, 30
+#: Beside the candidates there are a heading, a line where the cut falls, and one for the rest.
+OTHER_LINES = 3
 
 
-def draw_candidates(outlook: "Outlook", top: int, width: int, height: int) -> list[Text]:
-    """`height` lines: a heading, the candidates from rank `top` on, where the cut falls, the rest."""
-    notes = max(22, *map(len, outlook.evidence)) if any(outlook.evidence) else len("never generated")
-    length = min(max(width - _TOKEN - 20 - notes, 6), 30)
-    heading = (
-        f"  {'next':<{_TOKEN}}{'model':>7} {'':<{length}}{'sampled':>8}  {'seen' * any(outlook.evidence)}"
+def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) -> list[Text]:
+    """`height` lines, with the candidates from rank `top` on."""
+    has_evidence = any(listed.evidence)
+    if has_evidence:
+        evidence_width = max(_LEAST_EVIDENCE_WIDTH, *map(len, listed.evidence))
+    else:
+        evidence_width = len("never generated")
+    bar_width = clamp(width - _TOKEN_WIDTH - _FIGURES_WIDTH - evidence_width, _SHORTEST_BAR, _LONGEST_BAR)
+    last_heading = "seen" if has_evidence else ""
+    heading = f"  {'next':<{_TOKEN_WIDTH}}{'model':>7} {'':<{bar_width}}{'sampled':>8}  {last_heading}"
+    lines = [line((heading, MUTED))]
+
+    start = top - listed.first
+    stop = min(start + height - OTHER_LINES, len(listed.candidates))
+    cut_is_drawn = False
+    for index in range(start, stop):
+        if listed.candidates[index].cut_by and not cut_is_drawn:
+            lines.append(_cut_line(listed, "here" if index > start else "above", width))
+            cut_is_drawn = True
+        lines.append(_candidate_line(listed, index, bar_width))
+    more = listed.vocabulary_size - listed.first - stop
+    if more:
+        name = f"{more:,} more"
+        lines.append(line((f"  {name:<{_TOKEN_WIDTH}}{percent(listed.remaining[stop - 1]):>7}", MUTED)))
+    if listed.cut_by and not cut_is_drawn:
+        lines.append(_cut_line(listed, "below", width))
+    return padded(lines, height)
+
+
+def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text:
+    candidate = listed.candidates[index]
+    is_chosen = listed.first + index == listed.selected
+    style = "" if candidate.p_sampled else MUTED
+    note = candidate.cut if candidate.banned else listed.evidence[index]
+    return line(
+        pointer(is_chosen),
+        fit(label(candidate.token), _TOKEN_WIDTH, KEY if is_chosen else style),
+        (f"{percent(candidate.p):>7} ", style),
+        bar(candidate.p / (listed.best_p or 1), bar_width, style or ACCENT),
+        (f"{percent(candidate.p_sampled or None):>8}  ", style),
+        (note or "", MUTED),
     )
-    lines, cut_drawn = [line((heading, MUTED))], False
-    start = top - outlook.first
-    shown = range(start, min(start + height - 3, len(outlook.candidates)))
 
-    def cut_line(by: str, where: str) -> Text:
-        words = f"{by} cuts {where}: {outlook.kept:,} of {outlook.vocabulary:,} kept"
-        return line("  ", rule(line((words, WARN)), width - 2))
 
-    for index in shown:
-        candidate, chosen = outlook.candidates[index], index + outlook.first == outlook.selected
-        if outlook.cut_by and candidate.cut in outlook.filters and not cut_drawn:
-            lines.append(cut_line(outlook.cut_by, "here" if index > start else "above"))
-            cut_drawn = True
-        ink = "" if candidate.p_sampled else MUTED
-        lines.append(
-            line(
-                ("▸ ", KEY) if chosen else "  ",
-                fit(label(candidate.token), _TOKEN, KEY if chosen else ink),
-                (f"{percent(candidate.p):>7} ", ink),
-                bar(candidate.p / (outlook.best or 1), length, ink or ACCENT),
-                (f"{percent(candidate.p_sampled or None):>8}  ", ink),
-                (
-                    candidate.cut
-                    if candidate.cut and candidate.cut not in outlook.filters
-                    else outlook.evidence[index],
-                    MUTED,
-                ),
-            )
-        )
-    if more := outlook.vocabulary - outlook.first - shown.stop:
-        lines.append(
-            line((f"  {f'{more:,} more':<{_TOKEN}}{percent(outlook.remaining[shown.stop - 1]):>7}", MUTED))
-        )
-    if outlook.cut_by and not cut_drawn:
-        lines.append(cut_line(outlook.cut_by, "below"))
-    return lines + [Text()] * (height - len(lines))
+def _cut_line(listed: "CandidateList", where: str, width: int) -> Text:
+    words = f"{listed.cut_by} cuts {where}: {listed.kept:,} of {listed.vocabulary_size:,} kept"
+    return line("  ", rule(line((words, WARN)), width - 2))
 
 
 def draw_pairing(pairing: "Pairing", chosen: str, width: int, height: int) -> list[Text]:
-    half = (width - _TOKEN - 2) // 2
-    best = max(max(ours or 0, theirs or 0) for _, ours, theirs in pairing.rows) or 1
-    inks = (ACCENT, WARN)
-    names = (fit(side.name, half, f"bold {ink}") for side, ink in zip(pairing.sides, inks, strict=True))
-    lines = [line(fit("  next", _TOKEN + 2, MUTED), *names)]
-    for token, *probs in pairing.rows[: height - 3]:
-        marked = token.strip() == chosen.strip()
-        cells = (
-            line(f"{percent(p):>6} ", bar((p or 0) / best, half - 9, ink), "  ")
-            for p, ink in zip(probs, inks, strict=True)
-        )
-        lines.append(line(("▸ ", KEY) if marked else "  ", fit(label(token), _TOKEN, KEY * marked), *cells))
-    lines += [Text()] * (height - 2 - len(lines))
-    by_character = not pairing.same_tokens and all(side.per_character for side in pairing.sides)
+    label_width = _TOKEN_WIDTH + 2
+    half = (width - label_width) // 2
+    best_p = max(row.larger for row in pairing.rows) or 1
 
-    def running(side: "Side") -> str:
-        return (
-            f"{bits(side.per_character)} a character" if by_character else f"{bits(side.per_token)} a token"
-        )
+    def figure(p: float | None, style: str) -> Text:
+        return line(f"{percent(p):>6} ", bar((p or 0) / best_p, half - 9, style), "  ")
 
-    lines.append(
-        line(fit("  last token", _TOKEN + 2, MUTED), *(fit(bits(s.last), half) for s in pairing.sides))
-    )
-    lines.append(line(fit("  surprise", _TOKEN + 2, MUTED), *(fit(running(s), half) for s in pairing.sides)))
-    return lines
+    ours, theirs = pairing.sides
+    names = fit(ours.name, half, f"bold {ACCENT}"), fit(theirs.name, half, f"bold {WARN}")
+    lines = [line(fit("  next", label_width, MUTED), *names)]
+    for row in pairing.rows[: height - OTHER_LINES]:
+        is_chosen = row.token.strip() == chosen.strip()
+        token = fit(label(row.token), _TOKEN_WIDTH, KEY if is_chosen else "")
+        lines.append(line(pointer(is_chosen), token, figure(row.ours, ACCENT), figure(row.theirs, WARN)))
+
+    if not pairing.same_tokens and ours.per_character and theirs.per_character:
+        means = [f"{bits(side.per_character)} a character" for side in pairing.sides]
+    else:
+        means = [f"{bits(side.per_token)} a token" for side in pairing.sides]
+    return [
+        *padded(lines, height - 2),
+        line(
+            fit("  last token", label_width, MUTED), *(fit(bits(side.last), half) for side in pairing.sides)
+        ),
+        line(fit("  surprise", label_width, MUTED), *(fit(mean, half) for mean in means)),
+    ]

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from engine.figures import counted
 from engine.visible import label
-from tui.drawing.ink import ACCENT, MUTED, dotted, line
-from tui.drawing.words import counted
+from tui.drawing.style import ACCENT, MUTED, dotted, line
+from tui.drawing.words import file_size
 
 if TYPE_CHECKING:
     from engine.corpus.summary import Summary
@@ -15,16 +16,13 @@ _LAYOUTS = {"play": "a play", "list": "a list", "lines": "separate lines", "toke
 
 
 def facts(corpus: "Summary") -> list[Text]:
-    scheme, held_out = corpus.scheme, corpus.valid_tokens + corpus.test_tokens
-    size = corpus.size
-    bulk = (
-        f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB" if size >= 1e3 else f"{size} bytes"
-    )
-    files = counted(corpus.files, "file") * (corpus.files > 1)
+    scheme = corpus.scheme
+    files = counted(corpus.files, "file") if corpus.files > 1 else ""
     units = "" if scheme.unit == "none" else counted(corpus.units, scheme.unit)
+    held_out = corpus.valid_tokens + corpus.test_tokens
     unknown = "" if corpus.unknown_share is None else f"{corpus.unknown_share:.1%} unknown"
     return [
-        dotted([(corpus.name, "bold"), files, corpus.encoding, bulk]),
+        dotted([(corpus.name, "bold"), files, corpus.encoding, file_size(corpus.size)]),
         line(f"{_LAYOUTS.get(scheme.layout, scheme.layout)}: ", (str(scheme), ACCENT)),
         dotted([counted(corpus.tokens, "token"), units]),
         dotted([f"{corpus.train_tokens:,} train", f"{held_out:,} held out"]),

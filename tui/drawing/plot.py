@@ -1,78 +1,168 @@
 """Draws a plot in Braille dots. Each series has a glyph as well as a colour."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from rich.text import Text
 
-from tui.drawing.ink import MUTED, SERIES, fit, line
-
-if TYPE_CHECKING:
-    from engine.evaluation.result import Plot
+from engine.lab.plot import Plot, Point, Series
+from tui.drawing.style import MUTED, SERIES, fit, line
 
 _GLYPHS = "●◆■▲×+○"
-_STYLED = {"star": "★", "level": "┄", "faint": "⠒"}
-_DOTS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))  # Braille bits, by column and row
+_STYLE_GLYPHS = {"star": "★", "level": "┄", "faint": "⠒"}
+_STYLE_COLOURS = {"star": "bold", "faint": MUTED}
+_NARROWEST = 20
+_COLUMNS_PER_GLYPH = 3  # a line with more points than this allows has a glyph only at its end
+
+# A Braille character has two columns of four dots. Each dot is a bit, which is added to the blank one.
+_BLANK_BRAILLE = 0x2800
+_DOT_BITS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
+_DOTS_ACROSS, _DOTS_DOWN = 2, 4
+
+#: A glyph and its style.
+_Cell = tuple[str, str]
+#: Across from the left, and down from the top.
+_Dot = tuple[int, int]
 
 
-def draw_plot(plot: "Plot", width: int, height: int, chosen: tuple[float, float] | None = None) -> list[Text]:
+class _Trace(NamedTuple):
+    series: Series
+    look: _Cell
+    #: Those of its points that the axes can show.
+    points: list[Point]
+
+
+class _Axis(NamedTuple):
+    low: float
+    high: float
+    is_log: bool
+    dots: int
+
+    def place(self, value: float) -> int:
+        """The dot that shows a value, counting from the low end."""
+        low, high = self.low, self.high
+        if self.is_log:
+            low = math.log(low)
+            high = math.log(high)
+            value = math.log(value)
+        if high == low:
+            return (self.dots - 1) // 2
+        return round((value - low) / (high - low) * (self.dots - 1))
+
+
+class _Grid:
+    def __init__(self, plot: Plot, points: Sequence[Point], columns: int, rows: int) -> None:
+        xs, ys = zip(*points, strict=True)
+        self._x = _Axis(min(xs), max(xs), plot.log_x, columns * _DOTS_ACROSS)
+        self._y = _Axis(min(ys), max(ys), plot.log_y, rows * _DOTS_DOWN)
+        self.cells: list[list[_Cell]] = [[(" ", "")] * columns for _ in range(rows)]
+
+    def mark(self, point: Point, look: _Cell) -> None:
+        row, column = self._cell_of(point)
+        self.cells[row][column] = look
+
+    def rule_across(self, point: Point, look: _Cell) -> None:
+        row, _ = self._cell_of(point)
+        self.cells[row] = [look] * len(self.cells[row])
+
+    def pick_out(self, point: Point) -> None:
+        row, column = self._cell_of(point)
+        glyph, style = self.cells[row][column]
+        self.cells[row][column] = glyph, f"reverse {style}"
+
+    def join(self, points: Sequence[Point], style: str) -> None:
+        dots = [self._dot_of(point) for point in points]
+        for (x0, y0), (x1, y1) in pairwise([dots[0], *dots]):  # so that a lone point shows too
+            steps = max(abs(x1 - x0), abs(y1 - y0), 1)
+            for step in range(steps + 1):
+                x = round(x0 + (x1 - x0) * step / steps)
+                y = round(y0 + (y1 - y0) * step / steps)
+                self._add_dot(x, y, style)
+
+    def _add_dot(self, x: int, y: int, style: str) -> None:
+        column, across = divmod(x, _DOTS_ACROSS)
+        row, down = divmod(y, _DOTS_DOWN)
+        glyph, _ = self.cells[row][column]
+        bits = ord(glyph) - _BLANK_BRAILLE
+        if not 0 <= bits < 256:  # the cell holds something other than dots
+            bits = 0
+        bits |= _DOT_BITS[across][down]
+        self.cells[row][column] = chr(_BLANK_BRAILLE + bits), style
+
+    def _dot_of(self, point: Point) -> _Dot:
+        x, y = point
+        return self._x.place(x), self._y.dots - 1 - self._y.place(y)
+
+    def _cell_of(self, point: Point) -> tuple[int, int]:
+        x, y = self._dot_of(point)
+        return y // _DOTS_DOWN, x // _DOTS_ACROSS
+
+
+def draw_plot(plot: Plot, width: int, height: int, chosen: Point | None = None) -> list[Text]:
     """Up to `height` lines, or none if there is no room or nothing finite. `chosen` is picked out."""
-    usable = [
-        [p for p in series.points if _shows(p[0], plot.log_x) and _shows(p[1], plot.log_y)]
-        for series in plot.series
-    ]
-    looks = [
-        (
-            _STYLED.get(s.style, _GLYPHS[i % len(_GLYPHS)]),
-            {"faint": MUTED, "star": "bold"}.get(s.style, SERIES[i % len(SERIES)]),
-        )
-        for i, s in enumerate(plot.series)
-    ]
-    keys = [
-        line(look, " ", (series.name + ("" if points else " (∞)"), MUTED))
-        for series, look, points in zip(plot.series, looks, usable, strict=True)
-    ]
-    legend = _legend([line((plot.y_label + ":", MUTED)), *keys] if plot.y_label else keys, width)
-    rows, everything = height - len(legend) - 1, [point for points in usable for point in points]
-    if rows < 2 or width < 20 or not everything:
+    traces = [_trace(plot, index) for index in range(len(plot.series))]
+    points = [point for trace in traces for point in trace.points]
+    legend = _legend(plot.y_label, traces, width)
+    rows = height - len(legend) - 1  # less the x axis
+    if rows < 2 or width < _NARROWEST or not points:
         return []
-    rows = rows if plot.y_axis else min(rows, 2 * len(plot.series) - 1)
-    xs, ys = zip(*everything, strict=True)
-    ticks = {0: _tick(max(ys)), rows - 1: _tick(min(ys))} if plot.y_axis else {}
-    margin = max(map(len, ticks.values()), default=0) + 1
-    columns = width - margin - 1
-    across = _scale(min(xs), max(xs), plot.log_x, columns * 2 - 1)
-    up = _scale(min(ys), max(ys), plot.log_y, rows * 4 - 1)
 
-    cells = [[(" ", "")] * columns for _ in range(rows)]
-    placed = [[(across(x), rows * 4 - 1 - up(y)) for x, y in points] for points in usable]
-    for series, (glyph, style), dots in reversed(list(zip(plot.series, looks, placed, strict=True))):
-        if series.style == "level" and dots:
-            cells[dots[0][1] // 4] = [(glyph, style)] * columns
-        elif series.style in ("line", "faint"):
-            _join(cells, dots, style)
-    for series, look, dots in sorted(
-        zip(plot.series, looks, placed, strict=True), key=lambda each: each[0].style == "star"
-    ):
-        if series.style not in ("level", "faint"):
-            for x, y in dots if len(dots) * 3 <= columns or series.style != "line" else dots[-1:]:
-                cells[y // 4][x // 2] = look
-    if chosen in everything and chosen:
-        row, column = (rows * 4 - 1 - up(chosen[1])) // 4, across(chosen[0]) // 2
-        cells[row][column] = cells[row][column][0], f"reverse {cells[row][column][1]}"
+    xs, ys = zip(*points, strict=True)
+    ticks = {}
+    if plot.y_axis:
+        ticks = {0: _tick(max(ys)), rows - 1: _tick(min(ys))}
+    else:
+        rows = min(rows, 2 * len(traces) - 1)  # a row for each series, and one between
+    tick_width = max(map(len, ticks.values()), default=0)
+    columns = width - tick_width - 2
 
-    body = [
-        Text.assemble((f"{ticks.get(y, ''):>{margin - 1}} {'┤' if y in ticks else '│'}", MUTED), *row)
-        for y, row in enumerate(cells)
-    ]
-    low, high = _tick(min(xs)), _tick(max(xs))
+    grid = _Grid(plot, points, columns, rows)
+    _paint(grid, traces, columns)
+    if chosen and chosen in points:
+        grid.pick_out(chosen)
+
+    body = []
+    for row, cells in enumerate(grid.cells):
+        y_axis = f"{ticks[row]:>{tick_width}} ┤" if row in ticks else f"{'':>{tick_width}} │"
+        body.append(Text.assemble((y_axis, MUTED), *cells))
+    low = _tick(min(xs))
+    high = _tick(max(xs))
     middle = f" {plot.x_label} ".center(columns - len(low) - len(high) - 2, "─")
-    return [*legend, *body, fit(f"{' ' * margin}└{low} {middle} {high}", width, MUTED)]
+    x_axis = fit(f"{'':>{tick_width}} └{low} {middle} {high}", width, MUTED)
+    return [*legend, *body, x_axis]
 
 
-def _legend(keys: list[Text], width: int) -> list[Text]:
+def _trace(plot: Plot, index: int) -> _Trace:
+    series = plot.series[index]
+    glyph = _STYLE_GLYPHS.get(series.style, _GLYPHS[index % len(_GLYPHS)])
+    colour = _STYLE_COLOURS.get(series.style, SERIES[index % len(SERIES)])
+    points = [(x, y) for x, y in series.points if _can_show(x, plot.log_x) and _can_show(y, plot.log_y)]
+    return _Trace(series, (glyph, colour), points)
+
+
+def _paint(grid: _Grid, traces: list[_Trace], columns: int) -> None:
+    """What is painted later lies on top: the first series' line, then the glyphs, and a star over all."""
+    traces = [trace for trace in traces if trace.points]
+    for series, look, points in reversed(traces):
+        if series.style == "level":
+            grid.rule_across(points[0], look)
+        elif series.style in ("line", "faint"):
+            grid.join(points, style=look[1])
+    for series, look, points in sorted(traces, key=lambda trace: trace.series.style == "star"):
+        if series.style in ("level", "faint"):
+            continue
+        is_crowded = series.style == "line" and len(points) * _COLUMNS_PER_GLYPH > columns
+        for point in points[-1:] if is_crowded else points:
+            grid.mark(point, look)
+
+
+def _legend(y_label: str, traces: list[_Trace], width: int) -> list[Text]:
+    keys = [line((y_label + ":", MUTED))] if y_label else []
+    for series, look, points in traces:
+        name = series.name if points else f"{series.name} (∞)"
+        keys.append(line(look, " ", (name, MUTED)))
     lines = keys[:1]
     for key in keys[1:]:
         if lines[-1].cell_len + 2 + key.cell_len <= width:
@@ -82,33 +172,13 @@ def _legend(keys: list[Text], width: int) -> list[Text]:
     return lines
 
 
-def _shows(value: float | None, log: bool) -> bool:
-    return value is not None and math.isfinite(value) and (value > 0 or not log)
-
-
-def _scale(low: float, high: float, log: bool, steps: int) -> Callable[[float], int]:
-    def warp(value: float) -> float:
-        return math.log(value) if log else value
-
-    span = warp(high) - warp(low)
-    return lambda value: round((warp(value) - warp(low)) / span * steps) if span else steps // 2
+def _can_show(value: float, is_log: bool) -> bool:
+    return math.isfinite(value) and (value > 0 or not is_log)
 
 
 def _tick(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if 100 <= abs(value) < 1e7
-        else f"{value:.3g}"
-        if abs(value) >= 0.01 or not value
-        else f"{value:.0e}"
-    )
-
-
-def _join(cells: list[list[tuple[str, str]]], dots: list[tuple[int, int]], style: str) -> None:
-    for (x0, y0), (x1, y1) in pairwise([*dots[:1], *dots]):
-        steps = max(abs(x1 - x0), abs(y1 - y0), 1)
-        for step in range(steps + 1):
-            x, y = round(x0 + (x1 - x0) * step / steps), round(y0 + (y1 - y0) * step / steps)
-            old = ord(cells[y // 4][x // 2][0]) - 0x2800
-            dotted = (old if 0 <= old < 256 else 0) | _DOTS[x % 2][y % 4]
-            cells[y // 4][x // 2] = chr(0x2800 + dotted), style
+    if 100 <= abs(value) < 1e7:
+        return f"{value:,.0f}"
+    if 0 < abs(value) < 0.01:
+        return f"{value:.0e}"
+    return f"{value:.3g}"

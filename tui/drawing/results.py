@@ -6,36 +6,45 @@ from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
-from engine.evaluation.result import Result, Row, sample_tag
-from tui.drawing.ink import GOOD, KEY, MUTED, WARN, fit, line, literal, wrap
+from engine.lab.result import Example, Origin, Result, Row
+from engine.visible import visible
+from tui.drawing.style import GOOD, KEY, MUTED, WARN, fit, line, literal, pointer, wrap
 
-_TAG_INKS = {"copied": WARN, "new": GOOD, "real": MUTED}
+_ORIGIN_STYLES = {Origin.COPIED: WARN, Origin.NEW: GOOD, Origin.REAL: MUTED}
+_POINTER_WIDTH = 2
+_NARROWEST_NAME, _KEPT_ENDING = 8, 4
+_NARROWEST_SAMPLE = 26
+_SAMPLE_LINES = 4  # side by side, a sample is cut to about this many
 
 
-def result_table(result: Result, width: int, row: int | None = None, column: int | None = None) -> list[Text]:
+def result_table(
+    result: Result[Any], width: int, chosen_row: int | None = None, chosen_column: int | None = None
+) -> list[Text]:
     """A heading and a line for each row, with the chosen row and column picked out."""
     columns = result.shown_columns
-    cells = [
-        [literal(c.title) for c in columns],
-        *([literal(c.show(r)) for c in columns] for r in result.rows),
-    ]
-    widths = [max(cell.cell_len for cell in each) for each in zip(*cells, strict=True)]
+    headings = [visible(column.title) for column in columns]
+    body = [[visible(column.show(row)) for column in columns] for row in result.rows]
+    widths = [max(map(cell_len, cells)) for cells in zip(headings, *body, strict=True)]
     gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
-    if (excess := sum(widths) + gap * (len(widths) - 1) + 2 - width) > 0:  # names give way to figures
-        name = next((i for i, c in enumerate(columns) if not c.format), None)
-        if name is not None:
-            widths[name] = max(widths[name] - excess, 8)
-    lines = []
-    for index, each in enumerate(cells, -1):
-        inks = [
-            (f"{KEY} underline" if i == column else MUTED) if index < 0 else KEY * (index == row)
-            for i in range(len(columns))
+    excess = _POINTER_WIDTH + sum(widths) + gap * (len(widths) - 1) - width
+    text_columns = [index for index, column in enumerate(columns) if not column.format]
+    if excess > 0 and text_columns:  # names give way to figures
+        widths[text_columns[0]] = max(widths[text_columns[0]] - excess, _NARROWEST_NAME)
+
+    def table_line(cells: list[str], styles: list[str], is_chosen: bool) -> Text:
+        fitted = [
+            fit(_shortened(cell, cell_width), cell_width, style, right=bool(column.format))
+            for cell, cell_width, style, column in zip(cells, widths, styles, columns, strict=True)
         ]
-        fitted = (
-            fit(_shortened(cell.plain, w), w, ink, right=bool(c.format))
-            for cell, w, c, ink in zip(each, widths, columns, inks, strict=True)
-        )
-        lines.append(line(("▸ ", KEY) if index == row else "  ", Text(" " * gap).join(fitted)))
+        return line(pointer(is_chosen), Text(" " * gap).join(fitted))
+
+    heading_styles = [
+        f"{KEY} underline" if index == chosen_column else MUTED for index in range(len(columns))
+    ]
+    lines = [table_line(headings, heading_styles, is_chosen=False)]
+    for index, cells in enumerate(body):
+        style = KEY if index == chosen_row else ""
+        lines.append(table_line(cells, [style] * len(cells), is_chosen=index == chosen_row))
     return lines
 
 
@@ -43,33 +52,38 @@ def _shortened(name: str, width: int) -> str:
     """Cut in the middle, since names such as "temperature 0.5" and "alice-lstm" differ at their ends."""
     if cell_len(name) <= width:
         return name
-    ending = name[-4:]
+    ending = name[-_KEPT_ENDING:]
     return fit(name, width - cell_len(ending)).plain + ending
 
 
-def sample_text(sample: dict[str, Any], most: int = 400) -> Text:
-    name = sample_tag(sample)
-    tag = (f"{name} ", _TAG_INKS[name]) if name else ""
-    prompt, text = sample.get("prompt", ""), sample["text"].rstrip()
-    text = text[:most] + "…" * (len(text) > most)
-    return line(
-        tag, literal(prompt, "bold", lines=True), literal(text if prompt else text.lstrip(), lines=True)
-    )
+def example_text(example: Example, most_characters: int = 400) -> Text:
+    text = example.text.rstrip()
+    if len(text) > most_characters:
+        text = text[:most_characters] + "…"
+    if not example.prompt:
+        text = text.lstrip()
+    tag = (f"{example.origin.value} ", _ORIGIN_STYLES[example.origin]) if example.origin else ""
+    return line(tag, literal(example.prompt or "", "bold", lines=True), literal(text, lines=True))
 
 
 def row_samples(row: Row, width: int) -> list[Text]:
-    return [each for sample in row.get("samples", []) for each in [*wrap(sample_text(sample), width), Text()]]
+    lines = []
+    for example in row.samples or ():
+        lines += [*wrap(example_text(example), width), Text()]
+    return lines
 
 
-def side_by_side(result: Result, width: int) -> list[Table]:
+def side_by_side(result: Result[Any], width: int) -> list[Table]:
     """Each model's samples in a column, with as many columns to a table as can be read."""
-    tables, most = [], max(width // 26, 1)
-    for first in range(0, len(result.rows), most):
-        rows = result.rows[first : first + most]
+    tables = []
+    most_columns = max(width // _NARROWEST_SAMPLE, 1)
+    for first in range(0, len(result.rows), most_columns):
+        rows = result.rows[first : first + most_columns]
         table = Table(box=None, expand=True, padding=(0, 2, 1, 0), header_style=KEY)
         for row in rows:
-            table.add_column(literal(row["name"]), ratio=1, overflow="fold")
-        for samples in zip(*(row["samples"] for row in rows), strict=True):
-            table.add_row(*(sample_text(sample, 4 * width // len(rows)) for sample in samples))
+            table.add_column(literal(row.model), ratio=1, overflow="fold")
+        most_characters = _SAMPLE_LINES * width // len(rows)
+        for examples in zip(*(row.samples for row in rows), strict=True):
+            table.add_row(*(example_text(example, most_characters) for example in examples))
         tables.append(table)
     return tables

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from tui.drawing.ink import MUTED, line
+from tui.drawing.style import MUTED, line
 
 if TYPE_CHECKING:
-    from engine.decoding.explorer import Mark
+    from engine.playground.views import TokenView
 
 #: Each tint, with what it means in plain words.
 TINTS = {
@@ -17,30 +17,43 @@ TINTS = {
     "copying": "Copied: training had this whole unit, or these 8 words or 40 characters.",
     "off": "Bold is what you typed. Underlined is copied from the training text.",
 }
-_STEPS = (2, 5, 9)  # bits
-_BANDS = ("<2", "2–5", "5–9", ">9")
-_COLOURS = ("green", "", "yellow", "red")
-_PLAIN = ("dim", "", "italic", "reverse")  # under NO_COLOR
-_UNKNOWN = {True: "reverse magenta", False: "reverse strike"}
+_BAND_EDGES = (2, 5, 9)  # bits
+_BAND_NAMES = ("<2", "2–5", "5–9", ">9")
+_BANDED_TINTS = ("surprise", "entropy")
 
 
-def style_of(mark: "Mark", tint: str, colour: bool) -> str:
-    styles = ["bold" * mark.typed, "underline" * mark.copied]
-    if mark.unknown:
-        styles.append(_UNKNOWN[colour])
-    elif tint == "copying" and mark.copied:
+def style_of(token: "TokenView", tint: str, colour: bool) -> str:
+    styles = []
+    if token.typed:
+        styles.append("bold")
+    if token.copied:
+        styles.append("underline")
+    if token.unknown:
+        styles.append(_unknown_style(colour))
+    elif tint == "copying" and token.copied:
         styles.append("yellow")
-    elif tint in ("surprise", "entropy") and mark.measure:
-        styles.append((_COLOURS if colour else _PLAIN)[bisect(_STEPS, getattr(mark.measure, tint))])
-    return " ".join(filter(None, styles))
+    elif tint in _BANDED_TINTS and token.stats:
+        band = bisect(_BAND_EDGES, getattr(token.stats, tint))
+        styles.append(_band_styles(colour)[band])
+    return " ".join(styles).strip()
 
 
-def legend(tint: str, colour: bool, unknown: bool) -> Text:
-    keys = [line(("typed", "bold")), line(("copied", "underline" + " yellow" * (tint == "copying")))]
-    keys += [line(("unknown", _UNKNOWN[colour]))] * unknown
-    if tint in ("surprise", "entropy"):
-        bands = (line(pair) for pair in zip(_BANDS, _COLOURS if colour else _PLAIN, strict=True))
-        keys.insert(0, line((f"{tint} ", MUTED), Text(" ").join(bands), (" bits", MUTED)))
+def legend(tint: str, colour: bool, has_unknown: bool) -> Text:
+    if tint in _BANDED_TINTS:
+        bands = [line(band) for band in zip(_BAND_NAMES, _band_styles(colour), strict=True)]
+        keys = [line((f"{tint} ", MUTED), Text(" ").join(bands), (" bits", MUTED))]
     else:
-        keys.insert(0, line((f"tint: {tint}", MUTED)))
+        keys = [line((f"tint: {tint}", MUTED))]
+    keys.append(line(("typed", "bold")))
+    keys.append(line(("copied", "underline yellow" if tint == "copying" else "underline")))
+    if has_unknown:
+        keys.append(line(("unknown", _unknown_style(colour))))
     return Text("   ").join(keys)
+
+
+def _band_styles(colour: bool) -> tuple[str, ...]:
+    return ("green", "", "yellow", "red") if colour else ("dim", "", "italic", "reverse")
+
+
+def _unknown_style(colour: bool) -> str:
+    return "reverse magenta" if colour else "reverse strike"

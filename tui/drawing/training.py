@@ -4,16 +4,21 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from engine.evaluation.result import Plot, Series, show_perplexity
-from tui.drawing.ink import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, meter, wrap
+from engine.figures import part_of, show_perplexity
+from engine.lab.plot import Plot, Series
+from engine.remarks import Remark
 from tui.drawing.plot import draw_plot
+from tui.drawing.style import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, meter, padded, wrap
 from tui.drawing.words import duration, outcome, sizes
 from tui.remedies import with_keys
 
 if TYPE_CHECKING:
-    from engine.store.listing import Listing
+    from engine.library.listing import Listing
 
 _STATUS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
+_NAME_WIDTH = 24
+_FIGURE_WIDTH, _STATUS_WIDTH = 10, 11
+_LEAST_PLOT_HEIGHT = 8
 
 
 def status(listing: "Listing") -> Text:
@@ -26,18 +31,23 @@ def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = 
     measured = line(_figure(listing))
     if listing.run.valid_perplexity is not None and listing.figure_key != beside.figure_key:
         measured = line(("other text", MUTED))
-    name = fit(listing.name, width - 23, "bold" if in_use else "")
-    return line(name, fit(measured, 10, right=True), "  ", fit(status(listing), 11, right=True))
+    name = fit(listing.name, width - _FIGURE_WIDTH - _STATUS_WIDTH - 2, "bold" if in_use else "")
+    return line(
+        name, fit(measured, _FIGURE_WIDTH, right=True), "  ", fit(status(listing), _STATUS_WIDTH, right=True)
+    )
 
 
 def model_choice(listing: "Listing", width: int) -> Text:
     """A row of a list to pick from, where the figure names its text."""
     from engine.corpus.summary import text_name
 
-    corpus = listing.manifest.corpus if listing.manifest else None
-    source = listing.valid_source or (corpus and (corpus.valid_source or corpus.name))
-    measured = f"{_figure(listing)} on {text_name(source)}" if source and listing.valid_text else ""
-    return line(fit(listing.name, 24), " ", fit(measured, width - 25, MUTED))
+    source = listing.valid_source
+    if source is None and listing.corpus:
+        source = listing.corpus.valid_source or listing.corpus.name
+    measured = ""
+    if source and listing.valid_text:
+        measured = f"{_figure(listing)} on {text_name(source)}"
+    return line(fit(listing.name, _NAME_WIDTH), " ", fit(measured, width - _NAME_WIDTH - 1, MUTED))
 
 
 def _figure(listing: "Listing") -> str:
@@ -48,56 +58,67 @@ def _figure(listing: "Listing") -> str:
     return shown
 
 
-def draw_run(listing: "Listing", level: float | None, width: int, height: int) -> list[Text]:
+def draw_run(listing: "Listing", baseline: float | None, width: int, height: int) -> list[Text]:
     """The curves, over how the run stands. Where room is short, the last of the words give way."""
+    remarks: list[Remark] = []
     if listing.status == "training":
-        state, notes = [progress(listing, width), pace(listing)], []
+        state = [progress(listing, width), activity(listing)]
     else:
-        headline, *notes = outcome(listing)
-        advice = " Press p to resume it." * (listing.status in ("paused", "interrupted"))
-        state = wrap(with_keys(headline) + advice, width, BAD * bool(listing.problem))
+        headline, *remarks = outcome(listing)
+        sentence = with_keys(headline)
+        if listing.status in ("paused", "interrupted"):
+            sentence += " Press p to resume it."
+        state = wrap(sentence, width, BAD if listing.problem else "")
+
     words = []
-    for point in listing.run.curve[-1:]:
-        rows = 3 if width < 60 else 2  # always as many, so that the plot keeps its size
-        words += (wrap(line((f"“{point.sample}”", "italic")), width) + [Text()] * rows)[:rows]
-    words += [
-        each
-        for note in filter(None, [sizes(listing), " ".join(notes)])
-        for each in wrap(with_keys(note), width, MUTED)
-    ]
-    plot = curves(listing, level, width, max(height - len(state) - len(words), min(8, height - len(state))))
-    return [*plot, *state, *words][:height]
+    if listing.run.curve:
+        sample = wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width)
+        words += padded(sample, 3 if width < 60 else 2)  # always as many, so that the plot keeps its size
+    if listing.run.sizes:
+        words += wrap(sizes(listing), width, MUTED)
+    if remarks:
+        words += wrap(" ".join(map(with_keys, remarks)), width, MUTED)
+
+    room = height - len(state)
+    plot_height = max(room - len(words), min(_LEAST_PLOT_HEIGHT, room))
+    return [*curves(listing, baseline, width, plot_height), *state, *words][:height]
 
 
-def curves(listing: "Listing", level: float | None, width: int, height: int) -> list[Text]:
+def curves(listing: "Listing", baseline: float | None, width: int, height: int) -> list[Text]:
     """Perplexity against steps. The untrained network would squash the rest, so it is left out.
 
-    `level` is the best n-gram's perplexity on the same tokens as the held-out curve.
+    `baseline` is the best n-gram's perplexity on the same tokens as the held-out curve.
     """
-    from engine.store.events import perplexity_of
+    from engine.arrays import exp_or_infinity
 
-    points = [point for point in listing.run.curve if point.step]
+    points = [point for point in listing.run.curve if point.step > 0]
     if not points:
         return []
-    held_out = [(p.step, perplexity_of(p.valid_loss)) for p in points if p.valid_loss is not None]
-    share = points[-1].valid_share
-    name = "held-out" if share == 1 else f"{max(share, 0.01):.0%} of held-out"
-    series = [Series(name, list(held_out))] if held_out else []
-    if level:
-        series.append(Series(f"n-gram {show_perplexity(level)}", [(points[0].step, level)], "level"))
-    series.append(Series("train", [(p.step, perplexity_of(p.train_loss or 0)) for p in points], "faint"))
+    series = []
+    held_out = [
+        (point.step, exp_or_infinity(point.valid_loss)) for point in points if point.valid_loss is not None
+    ]
+    if held_out:
+        series.append(Series(part_of("held-out", points[-1].valid_share), held_out))
+    if baseline:
+        series.append(Series(f"n-gram {show_perplexity(baseline)}", [(points[0].step, baseline)], "level"))
+    train = [(point.step, exp_or_infinity(point.train_loss or 0)) for point in points]
+    series.append(Series("train", train, "faint"))
     return draw_plot(Plot("perplexity by step", "", series, log_y=True), width, height)
 
 
-def pace(listing: "Listing") -> Text:
+def activity(listing: "Listing") -> Text:
     """What the worker is doing, how fast, and for how much longer."""
     working = listing.run.working
-    speed, left = working.tokens_per_second, working.seconds_left
-    return dotted([
-        working.stage,
-        "" if not speed else f"{speed / 1000:.0f}k tokens/s" if speed >= 1e4 else f"{speed:,.0f} tokens/s",
-        "" if left is None else f"{duration(max(left, 0))} left",
-    ])  # fmt: skip
+    speed = working.tokens_per_second
+    parts = [working.stage]
+    if speed and speed >= 10_000:
+        parts.append(f"{speed / 1000:.0f}k tokens/s")
+    elif speed:
+        parts.append(f"{speed:,.0f} tokens/s")
+    if working.seconds_left is not None:
+        parts.append(f"{duration(working.seconds_left)} left")
+    return dotted(parts)
 
 
 def progress(listing: "Listing", width: int) -> Text:

@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
+from engine.figures import clamp, counted
 from engine.visible import label, visible
-from tui.drawing.ink import ACCENT, BAD, GOOD, KEY, MUTED, WARN, bar, fit, line, rule, tail, wrap
-from tui.drawing.words import bits, counted, percent
+from tui.drawing.style import ACCENT, BAD, GOOD, KEY, MUTED, WARN, bar, fit, line, rule, tail, wrap
+from tui.drawing.words import bits, percent
 
 if TYPE_CHECKING:
-    from engine.decoding.why import Source, Why
-    from engine.models.protocol import Explanation
+    from engine.models.explanation import Explanation
+    from engine.playground.why import Occurrences, Why
+
+_NARROWEST_LABEL = 8
+_FIGURES_WIDTH = 28  # the weight, the amount and the start of a bar
+_LONGEST_BAR = 24
+_NARROWEST_MARGIN = 24  # of training text on each side of a match
 
 
 def draw_why(why: "Why", width: int) -> list[Text]:
@@ -28,46 +34,54 @@ def draw_why(why: "Why", width: int) -> list[Text]:
     if not why.explanations:
         lines += [Text(), *wrap("This model gives no account of its prediction here.", width, MUTED)]
     if why.occurrences:
-        lines += [
-            Text(),
-            *_source(
-                f"In the training text: “{tail(why.occurrences.text, 30).plain}”", why.occurrences, width
-            ),
-        ]
+        title = f"In the training text: “{tail(why.occurrences.text, 30).plain}”"
+        lines += [Text(), *_occurrences(title, why.occurrences, width)]
     if why.copied:
-        lines += [Text(), *_source("The last copied span, and its source", why.copied, width)]
+        lines += [Text(), *_occurrences("The last copied span, and its source", why.copied, width)]
     return lines
 
 
 def _explanation(explanation: "Explanation", width: int) -> list[Text]:
-    reasons, adds_up = explanation.reasons, explanation.total is not None
-    details = max(len(explanation.headings[1]), *(len(reason.detail) for reason in reasons)) + 1
-    names = max(min(max(cell_len(reason.label) for reason in reasons) + 1, width - details - 28), 8)
-    largest = max(abs(reason.amount) for reason in reasons) or 1
+    rows = explanation.rows
+    label_heading, detail_heading, weight_heading, amount_heading = explanation.headings
+    detail_width = max(len(detail_heading), *(len(row.detail) for row in rows)) + 1
+    widest_label = max(cell_len(row.label) for row in rows) + 1
+    label_width = clamp(widest_label, _NARROWEST_LABEL, width - detail_width - _FIGURES_WIDTH)
+    largest = max(abs(row.amount) for row in rows) or 1
 
-    def row(name: Text, detail: str, weight: str, amount: str, ink: str = "") -> Text:
-        return line(fit(tail(name, names), names), (f"{detail:>{details}}{weight:>12}{amount:>11} ", ink))
+    def table_line(name: Text, detail: str, weight: str, amount: str, style: str = "") -> Text:
+        figures = f"{detail:>{detail_width}}{weight:>12}{amount:>11} "
+        return line(fit(tail(name, label_width), label_width), (figures, style))
 
-    first, second, third, fourth = explanation.headings
     lines = [rule(line((explanation.title, "bold")), width), *wrap(explanation.about, width, MUTED)]
-    lines.append(row(line((first, MUTED)), second, third, fourth, MUTED))
-    for reason in reasons:
-        weight = f"× {reason.weight:.3f}" if adds_up else percent(reason.weight)
-        amount = f"{reason.amount:.3%}" if adds_up else f"{reason.amount:+.2f} bits"
-        figures = row(line(reason.label), reason.detail, weight, amount)
-        ink = ACCENT if adds_up else GOOD if reason.amount > 0 else BAD
-        lines.append(line(figures, bar(abs(reason.amount) / largest, min(width - figures.cell_len, 24), ink)))
-    if adds_up:
-        lines.append(row(line(("together", "bold")), "", "", f"{explanation.total:.3%}", "bold"))
+    lines.append(
+        table_line(line((label_heading, MUTED)), detail_heading, weight_heading, amount_heading, MUTED)
+    )
+    for row in rows:
+        if explanation.total is None:
+            weight = percent(row.weight)
+            amount = f"{row.amount:+.2f} bits"
+            style = GOOD if row.amount > 0 else BAD
+        else:
+            weight, amount = f"× {row.weight:.3f}", f"{row.amount:.3%}"
+            style = ACCENT
+        figures = table_line(line(row.label), row.detail, weight, amount)
+        bar_width = min(width - figures.cell_len, _LONGEST_BAR)
+        lines.append(line(figures, bar(abs(row.amount) / largest, bar_width, style)))
+    if explanation.total is not None:
+        lines.append(table_line(line(("together", "bold")), "", "", f"{explanation.total:.3%}", "bold"))
     return lines
 
 
-def _source(title: str, source: "Source", width: int) -> list[Text]:
-    lines = [rule(line((title, "bold"), (f" · {counted(source.count, 'place')}", MUTED)), width)]
-    for passage in source.passages:
-        match, place = line((passage.match, WARN)), (f"{passage.place:4.0%} ", MUTED)
-        margin = max((width - 5 - match.cell_len) // 2, 24)
+def _occurrences(title: str, occurrences: "Occurrences", width: int) -> list[Text]:
+    lines = [rule(line((title, "bold"), (f" · {counted(occurrences.count, 'place')}", MUTED)), width)]
+    for passage in occurrences.passages:
+        place = line((f"{passage.place:4.0%} ", MUTED))
+        room = width - place.cell_len
+        match = line((passage.match, WARN))
+        margin = max((room - match.cell_len) // 2, _NARROWEST_MARGIN)
         whole = line(tail(visible(passage.before), margin), match, fit(passage.after, margin))
-        for index, part in enumerate(wrap(whole, width - 5) if whole.cell_len > width - 5 else [whole]):
-            lines.append(line("     " if index else place, part))
+        first, *others = wrap(whole, room) if whole.cell_len > room else [whole]
+        lines.append(line(place, first))
+        lines += [line(" " * place.cell_len, other) for other in others]
     return lines

@@ -9,11 +9,16 @@ from textual.message import Message
 
 from engine.corpus.named import NAMED, STARTER
 from engine.corpus.reading import Reading
+from engine.corpus.remarks import Skipped
+from engine.figures import counted
+from engine.progress import Progress
+from engine.remarks import Remark
+from engine.remedies import REREADINGS
 from tui.drawing.corpus import facts, preview
-from tui.drawing.ink import MUTED, line, meter, wrap
-from tui.drawing.words import counted
+from tui.drawing.style import MUTED, line, meter, wrap, wrap_each
 from tui.jobs import Job
 from tui.panes.pane import Pane
+from tui.remedies import with_keys
 from tui.screens.base import Reader
 from tui.widgets.canvas import Drawn
 
@@ -21,6 +26,8 @@ if TYPE_CHECKING:
     from engine.corpus.corpus import Corpus
     from engine.corpus.sources import Source
     from engine.workspace import Workspace
+
+_ROOM_FOR_A_GAP = 14  # rows
 
 
 class CorpusPane(Pane):
@@ -55,7 +62,8 @@ class CorpusPane(Pane):
         self, sources: "Sequence[Source]", reading: Reading, then: Callable[[], object] | None = None
     ) -> None:
         """Read in the background. The corpus on show stays until the new one is ready."""
-        if not (workspace := self.workspace):
+        workspace = self.workspace
+        if workspace is None:
             return
         if "-" in sources:
             self.complain("Standard input can only be read at the start: `cat FILE | nextword -`.")
@@ -64,21 +72,30 @@ class CorpusPane(Pane):
         def done(corpus: "Corpus") -> None:
             self.corpus, self._sources, self._refused = corpus, sources, None
             self.action_cancel()
-            then() if then else self.post_message(self.Read())
+            if then:
+                then()
+            else:
+                self.post_message(self.Read())
 
-        def failed(message: str) -> None:
-            self._refused = (sources, reading) if "--encoding" in message or "--raw" in message else None
+        def failed(problem: Remark) -> None:
             self.action_cancel()
-            self.complain(message + " Here, that is 1 and then r." * bool(self._refused))
+            remedy = problem.advice()
+            if remedy and remedy.action in REREADINGS:
+                self._refused = sources, reading
+                self.complain(problem, "Here, that is 1 and then r.")
+            else:
+                self._refused = None
+                self.complain(problem)
+
+        def read(progress: Progress) -> "Corpus":
+            return workspace.read(*sources, progress=progress, **reading.changed())
 
         def progress(share: float, stage: str) -> None:
             self._progress = share, stage
             self.redraw()
 
         self.action_cancel()
-        self._job = Job(
-            self, lambda p: workspace.read(*sources, progress=p, **reading.changed()), done, failed, progress
-        )
+        self._job = Job(self, read, done, failed, progress)
         progress(0, "reading")
         self.refresh_bindings()
 
@@ -86,7 +103,8 @@ class CorpusPane(Pane):
         """Read the files again first if they have been written since they were read."""
         from engine.corpus.sources import last_change
 
-        if self.corpus and last_change((summary := self.corpus.summary).sources) > summary.read_at:
+        summary = self.corpus.summary if self.corpus else None
+        if summary and last_change(summary.sources) > summary.read_at:
             self.open(self._sources, summary.reading, then)
         else:
             then()
@@ -112,24 +130,27 @@ class CorpusPane(Pane):
         from tui.screens.forms import ReadingForm
 
         if self._refused:
-            name, (sources, reading) = "that text", self._refused
+            name = "that text"
+            sources, reading = self._refused
         elif self.corpus:
-            name, sources, reading = (self.corpus.summary.name, self._sources, self.corpus.summary.reading)
+            name = self.corpus.summary.name
+            sources, reading = self._sources, self.corpus.summary.reading
         else:
             return
         self._refused = None
-        self.app.push_screen(ReadingForm(name, reading), lambda new: self.open(sources, new) if new else None)
+
+        def chosen(new_reading: Reading | None) -> None:
+            if new_reading:
+                self.open(sources, new_reading)
+
+        self.app.push_screen(ReadingForm(name, reading), chosen)
 
     def action_details(self) -> None:
         if self.corpus:
             summary = self.corpus.summary
 
             def content(width: int) -> list[Text]:
-                remarks = [
-                    each
-                    for remark in [*summary.sources, *summary.remarks]
-                    for each in wrap(remark, width, MUTED)
-                ]
+                remarks = wrap_each([*summary.sources, *map(with_keys, summary.remarks)], width, MUTED)
                 return [*facts(summary), *remarks, Text(), *preview(summary, width, 100)]
 
             self.app.push_screen(Reader("How the text was read", content))
@@ -155,11 +176,12 @@ class CorpusPane(Pane):
         if not self.corpus:
             return wrap("Press o to open a text." if self.workspace else "loading…", width, MUTED)
         summary = self.corpus.summary
-        remarks = [remark for remark in summary.remarks if not remark.startswith("Skipped")]
+        remarks = [with_keys(remark) for remark in summary.remarks if not isinstance(remark, Skipped)]
         if summary.sources == [STARTER]:
             remarks.append(NAMED[STARTER].about.capitalize() + ".")
         if summary.skipped:
             remarks.insert(0, f"Skipped {counted(len(summary.skipped), 'file')}: enter lists them.")
         lines = [*facts(summary), *wrap(" ".join(remarks), width, MUTED)[: max(height - 7, 1)]]
-        lines += [Text()] * (height > 14)
+        if height > _ROOM_FOR_A_GAP:
+            lines.append(Text())
         return [*lines, *preview(summary, width, height - len(lines))]

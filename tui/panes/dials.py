@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from rich.text import Text
 
-from engine.decoding.settings import PLEASANT, Sampler
+from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.settings import specs
-from tui.drawing.ink import KEY, MUTED, dotted, line
+from tui.drawing.style import KEY, MUTED, dotted
 from tui.driver import PACES
 
 #: The values that each dial stops at, from the lowest up.
@@ -17,15 +17,16 @@ STOPS: dict[str, tuple[float, ...]] = {
     "min_p": (0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9),
     "pace": PACES,
 }
+_ROUNDING = 1e-9
 
 
 @dataclass
 class Dials:
-    sampler: Sampler = PLEASANT
+    sampler: Sampler = DEFAULT_SAMPLER
     pace: int = 10
     #: The dial that the arrow keys turn, or None while they steer the text.
     held: str | None = None
-    _warm: float = PLEASANT.temperature  # the temperature to come back to from greedy
+    _before_greedy: float = DEFAULT_SAMPLER.temperature
 
     def shift(self, change: int) -> None:
         names = list(STOPS)
@@ -33,17 +34,21 @@ class Dials:
 
     def turn(self, name: str, change: int) -> None:
         now = self.pace if name == "pace" else getattr(self.sampler, name)
-        beyond = [stop for stop in STOPS[name] if (stop - now) * change > 1e-9]
-        value = min(beyond, key=lambda stop: abs(stop - now), default=now)
+        if change > 0:
+            value = min((stop for stop in STOPS[name] if stop > now + _ROUNDING), default=now)
+        else:
+            value = max((stop for stop in STOPS[name] if stop < now - _ROUNDING), default=now)
         if name == "pace":
             self.pace = int(value)
         else:
             self.sampler = replace(self.sampler, **{name: specs(Sampler)[name].type(value)})
 
     def toggle_greedy(self) -> None:
-        temperature = self.sampler.temperature
-        self.sampler = replace(self.sampler, temperature=0.0 if temperature else self._warm)
-        self._warm = temperature or self._warm
+        if self.sampler.temperature == 0:
+            self.sampler = replace(self.sampler, temperature=self._before_greedy)
+        else:
+            self._before_greedy = self.sampler.temperature
+            self.sampler = replace(self.sampler, temperature=0.0)
 
     def hint(self) -> str:
         if self.held in specs(Sampler):
@@ -53,16 +58,19 @@ class Dials:
 
     def draw(self) -> Text:
         dials = []
-        for name, spec in specs(Sampler).items():
-            value = getattr(self.sampler, name)
-            off = value == spec.default and name != "temperature"
-            words = (
-                "greedy"
-                if name == "temperature" and not value
-                else f"{spec.title} {'off' if off else f'{value:g}'}"
-            )
-            dials.append((name, words, MUTED * off))
-        dials.append(("pace", f"{self.pace}/s", MUTED))
-        return dotted(
-            line((words, f"reverse {KEY}" if name == self.held else ink)) for name, words, ink in dials
-        )
+        for name in STOPS:
+            words, style = self._reading(name)
+            dials.append((words, f"reverse {KEY}" if name == self.held else style))
+        return dotted(dials)
+
+    def _reading(self, name: str) -> tuple[str, str]:
+        """What a dial shows, and in which style."""
+        if name == "pace":
+            return f"{self.pace}/s", MUTED
+        spec = specs(Sampler)[name]
+        value = getattr(self.sampler, name)
+        if name == "temperature" and value == 0:
+            return "greedy", ""
+        if name != "temperature" and value == spec.default:
+            return f"{spec.title} off", MUTED
+        return f"{spec.title} {value:g}", ""

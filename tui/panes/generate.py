@@ -10,9 +10,9 @@ from textual.screen import Screen
 
 from engine.decoding.settings import Sampler
 from engine.visible import label
-from tui.drawing.candidates import draw_candidates, draw_pairing
-from tui.drawing.ink import MUTED, dotted, line, rule
-from tui.drawing.story import Story
+from tui.drawing.candidates import OTHER_LINES, draw_candidates, draw_pairing
+from tui.drawing.style import MUTED, dotted, line, rule
+from tui.drawing.text import TextLayout
 from tui.drawing.tint import TINTS, legend
 from tui.drawing.words import bits, percent
 from tui.driver import PACES, Driver
@@ -23,10 +23,13 @@ from tui.widgets.canvas import Drawn
 from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
-    from engine.session import Session, View
+    from engine.playground.session import Session
+    from engine.playground.views import View
     from tui.screens.asking import AskText
 
 _DIAL_ACTIONS = ("shift_dial", "turn_dial", "greedy", "release_dial")
+_TALL, _TABLE_HEIGHT = 28, 13  # in a pane of so many rows, the candidates take so many
+_LEAST_TABLE_HEIGHT, _LEAST_OTHER_LINES = 5, 9
 
 
 class GeneratePane(Pane):
@@ -37,29 +40,34 @@ class GeneratePane(Pane):
         super().__init__(id="generate")
         self._driver, self._models = driver, models
         self.view: View | None = None
-        self.dials, self.tint, self.playing = Dials(), next(iter(TINTS)), False
-        self._story, self._top = Story(), 0
+        self.dials = Dials()
+        self.tint = "surprise"
+        self.playing = False
+        self._text = TextLayout()
+        self._top = 0  # the rank of the first candidate in view
         self._editor: AskText | None = None
         self._topic = "start"  # what the hint is about
 
     def begin(self, sampler: Sampler, preferences: dict[str, Any]) -> None:
         self.dials.sampler = sampler
-        self.dials.pace = pace if (pace := preferences.get("pace")) in PACES else self.dials.pace
-        self.tint = tint if (tint := preferences.get("tint")) in list(TINTS) else self.tint
+        if preferences.get("pace") in PACES:
+            self.dials.pace = preferences["pace"]
+        if preferences.get("tint") in list(TINTS):
+            self.tint = preferences["tint"]
         if self.playing:
             self._play(True)
 
     def show(self, view: "View") -> None:
         paired = bool(self.view and self.view.pairing)
         self.view = view
-        self._story.update(view.length, view.marks)
+        self._text.update(view.length, view.changed_tokens)
         self.redraw()
         if paired != bool(view.pairing):
             self.refresh_bindings()
 
     def set_sampler(self, sampler: Sampler) -> None:
         self.dials.sampler = sampler
-        self._settle()
+        self._apply_settings()
 
     def steer(self, command: "Callable[[Session], object]", topic: str = "candidate") -> None:
         """Stop the stream, and have the session do something."""
@@ -101,8 +109,9 @@ class GeneratePane(Pane):
 
     def action_tint(self) -> None:
         names = list(TINTS)
-        self.tint, self._topic = names[(names.index(self.tint) + 1) % len(names)], "tint"
-        self._settle()
+        self.tint = names[(names.index(self.tint) + 1) % len(names)]
+        self._topic = "tint"
+        self._apply_settings()
 
     def action_hold_dial(self) -> None:
         self.dials.held = None if self.dials.held else "temperature"
@@ -117,15 +126,15 @@ class GeneratePane(Pane):
 
     def action_turn_dial(self, change: int) -> None:
         self.dials.turn(self.dials.held or "pace", change)
-        self._settle()
+        self._apply_settings()
 
     def action_pace(self, change: int) -> None:
         self.dials.turn("pace", change)
-        self._settle()
+        self._apply_settings()
 
     def action_greedy(self) -> None:
         self.dials.toggle_greedy()
-        self._settle()
+        self._apply_settings()
 
     def action_prompt(self) -> None:
         from tui.screens.asking import AskText
@@ -136,13 +145,16 @@ class GeneratePane(Pane):
         self._open(self._editor, lambda session, text: session.set_prompt(text))
 
     def on_paste(self, event: Paste) -> None:
-        self.tint = "surprise" if self.tint == "off" else self.tint
+        if self.tint == "off":
+            self.tint = "surprise"
         self.steer(lambda session: session.set_prompt(event.text), "tint")
 
     def action_type(self) -> None:
         from tui.screens.asking import AskLine
 
-        self._open(AskLine("Your own words", "They go in at the cursor."), lambda s, text: s.type(text))
+        self._open(
+            AskLine("Your own words", "They go in at the cursor."), lambda session, text: session.type(text)
+        )
 
     def action_model(self) -> None:
         from tui.screens.asking import Pick
@@ -212,51 +224,52 @@ class GeneratePane(Pane):
             return "These models have different vocabularies, so their surprises do not compare."
         if self._topic == "entropy":
             return TINTS["entropy"]
-        chosen = self.view.outlook.chosen
-        fate = (
-            f"the sampler, {percent(chosen.p_sampled)}" if chosen.p_sampled else "the sampler never picks it"
-        )
+        chosen = self.view.candidate_list.chosen
+        fate = "the sampler never picks it"
+        if chosen.p_sampled:
+            fate = f"the sampler, {percent(chosen.p_sampled)}"
         return f"The model gives “{label(chosen.token)}” {percent(chosen.p)}; {fate}. w says why."
 
     def draw(self, width: int, height: int) -> Drawn:
-        if not (view := self.view):
+        view = self.view
+        if view is None:
             return [line(("loading the model…", MUTED))]
-        outlook, colour = view.outlook, not self.app.no_color
-        rows = 13 if height >= 28 else max(height - 9, 5)
-        if view.pairing:
-            table = draw_pairing(view.pairing, outlook.chosen.token, width, rows)
-        else:
-            top = self._top if outlook.selected else 0
-            self._top = max(scrolled(top, outlook.selected, outlook.vocabulary, rows - 3), outlook.first)
-            table = draw_candidates(outlook, self._top, width, rows)
-        last = view.last
-        status = dotted([
-            f"entropy {bits(outlook.entropy)}",
-            f"last token: rank {last.rank:,}, {bits(last.surprise)}" if last else "",
-            "branch {} of {}".format(*view.branch) if view.branch else "",
-        ])  # fmt: skip
-        story = self._story.draw(width, max(height - rows - 3, 1), view.cursor, self.tint, colour)
-        return [
-            *story,
-            legend(self.tint, colour, bool(self._story.unknown)),
+        colour = not self.app.no_color
+        table_height = (
+            _TABLE_HEIGHT if height >= _TALL else max(height - _LEAST_OTHER_LINES, _LEAST_TABLE_HEIGHT)
+        )
+        below_text = [
+            legend(self.tint, colour, bool(self._text.unknown)),
             rule(self.dials.draw(), width),
-            *table,
-            status,
+            *self._table(view, width, table_height),
+            _status(view),
         ]
+        text = self._text.draw(width, max(height - len(below_text), 1), view.cursor, self.tint, colour)
+        return [*text, *below_text]
+
+    def _table(self, view: "View", width: int, height: int) -> list[Text]:
+        listed = view.candidate_list
+        if view.pairing:
+            return draw_pairing(view.pairing, listed.chosen.token, width, height)
+        if listed.selected == 0:
+            self._top = 0
+        top = scrolled(self._top, listed.selected, listed.vocabulary_size, height - OTHER_LINES)
+        self._top = max(top, listed.first)
+        return draw_candidates(listed, self._top, width, height)
 
     def _play(self, playing: bool) -> None:
         self.playing = playing
-        self._driver.play(self.dials.pace * playing)
+        self._driver.play(self.dials.pace if playing else 0)
         self.redraw()
 
-    def _settle(self) -> None:
+    def _apply_settings(self) -> None:
         """Pass the dials and the tint on to the session, which saves them."""
         sampler, preferences = self.dials.sampler, {"pace": self.dials.pace, "tint": self.tint}
 
-        def settle(session: "Session") -> None:
+        def apply(session: "Session") -> None:
             session.sampler, session.preferences = sampler, preferences
 
-        self._driver.do(settle)
+        self._driver.do(apply)
         self._play(self.playing)
 
     def _open(self, screen: Screen[Any], then: "Callable[[Session, Any], object] | None" = None) -> None:
@@ -268,3 +281,13 @@ class GeneratePane(Pane):
 
         self._play(False)
         self.app.push_screen(screen, closed)
+
+
+def _status(view: "View") -> Text:
+    parts = [f"entropy {bits(view.candidate_list.entropy)}"]
+    if view.last:
+        parts.append(f"last token: rank {view.last.rank:,}, {bits(view.last.surprise)}")
+    if view.branch:
+        branch, branches = view.branch
+        parts.append(f"branch {branch} of {branches}")
+    return dotted(parts)

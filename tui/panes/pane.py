@@ -5,6 +5,7 @@ from typing import ClassVar
 from rich.text import Text
 from textual.message import Message
 
+from engine.remarks import Remark
 from tui.screens.base import Page, page_of
 from tui.widgets.canvas import Canvas
 
@@ -34,15 +35,16 @@ class Pane(Canvas, can_focus=True):
     def focus_and_show(self) -> None:
         self.post_message(self.Wanted(self))
 
-    def say(self, text: str) -> None:
-        self.page.say(text)
+    def say(self, *remarks: str | Remark) -> None:
+        self.page.say(*remarks)
 
-    def complain(self, text: str) -> None:
-        self.page.complain(text)
+    def complain(self, *remarks: str | Remark) -> None:
+        self.page.complain(*remarks)
 
     def redraw(self) -> None:
         super().redraw()
-        if (heading := self.heading()) != self._heading:
+        heading = self.heading()
+        if heading != self._heading:
             self._heading = self.border_title = heading  # setting it repaints the whole pane
         if self.is_attached and self.screen.focused is self and isinstance(self.screen, Page):
             self.screen.hints.show(self.hint())

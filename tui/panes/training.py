@@ -9,9 +9,10 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
+from engine.figures import clamp
 from engine.progress import Progress
 from tui.drawing import training
-from tui.drawing.ink import KEY, MUTED, line, wrap
+from tui.drawing.style import MUTED, line, padded, pointer, wrap
 from tui.drawing.words import outcome
 from tui.jobs import Job
 from tui.panes.pane import Pane
@@ -20,14 +21,15 @@ from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
     from engine.corpus.corpus import Corpus
-    from engine.store.listing import Listing
-    from engine.training.settings import Budget
+    from engine.library.listing import Listing
+    from engine.training.budget import Budget
     from engine.workspace import Workspace
-    from tui.screens.forms import Order
+    from tui.screens.forms import TrainingRequest
 
 T = TypeVar("T")
 
-_LOOK_EVERY = 0.5  # seconds
+_LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
+_MOST_THREADS = 8
 _CACHE = "+ cache"  # no model can have this name
 
 
@@ -70,29 +72,33 @@ class TrainingPane(Pane):
         super().__init__(id="training")
         self.workspace: Workspace | None = None
         self.listings: list[Listing] = []
-        self.in_use = self._selected = self._awaited = ""
+        self.in_use = self._selected = ""
+        #: The n-gram of a newly opened text, which is used as soon as it is done.
+        self._awaited = ""
         #: The model last trained here. It will write when it is done, unless another is chosen first.
         self._next_writer = ""
-        #: The selected network, and the n-gram's level to draw across its curve.
-        self._level: tuple[str, float | None] = ("", None)
+        #: Under the selected network's name, the n-gram's figure to draw across its curve.
+        self._baseline: dict[str, float | None] = {}
         self._top = 0
         self._watcher: Job[None] | None = None
 
     def begin(self, workspace: "Workspace") -> None:
         def watch(still_wanted: Progress) -> None:
-            from engine.training.level import Levels
+            from engine.library.baselines import Baselines
 
-            last, levels = None, Levels(workspace.home)
+            baselines = Baselines(workspace.home)
+            last = None
             for listings in workspace.watch():
                 still_wanted(0, "")
                 if listings != last:
-                    self.call_later(self._update, last := listings)
+                    last = listings
+                    self.call_later(self._update, listings)
                 chosen = self.selected
-                level = (chosen.name, levels.of(chosen, listings)) if chosen else ("", None)
-                if level != self._level:
-                    self._level = level
+                baseline = {chosen.name: baselines.of(chosen, listings)} if chosen else {}
+                if baseline != self._baseline:
+                    self._baseline = baseline
                     self.call_later(self.redraw)
-                time.sleep(_LOOK_EVERY / 5 if self._awaited else _LOOK_EVERY)
+                time.sleep(_LOOK_EAGERLY if self._awaited else _LOOK_EVERY)
 
         self.workspace = workspace
         self._watcher = Job(self, watch, lambda _: None, self.complain)
@@ -118,9 +124,9 @@ class TrainingPane(Pane):
         self.in_use, self._next_writer = name, ""
         self.redraw()
 
-    def welcome(self, corpus: "Corpus") -> None:
+    def start_baseline(self, corpus: "Corpus") -> None:
         """Generate from a newly opened text at once, with a default n-gram of it."""
-        from engine.store.listing import baseline
+        from engine.library.listing import baseline
 
         if ready := baseline(corpus.summary.split_fingerprint, self.listings):
             self._selected = ready.name
@@ -136,23 +142,21 @@ class TrainingPane(Pane):
     def train(self, corpus: "Corpus") -> None:
         from tui.screens.forms import TrainingForm
 
-        def start(order: "Order | None") -> None:
-            if order:
-                # Threads that share a core with the app slow each other down, so leave it one.
-                spare = (
-                    {"threads": min(max((os.cpu_count() or 1) // 2, 1), 8)}
-                    if order.settings.model != "ngram"
-                    else {}
-                )
-                options = order.settings.changed() | order.budget.changed() | spare
-                self._do(lambda workspace: workspace.start(corpus, name=order.name, **options), self._started)
+        def start(request: "TrainingRequest | None") -> None:
+            if request is None:
+                return
+            options = request.training.options() | request.budget.changed()
+            if request.training.kind.is_network:
+                # Threads that share a core with the app slow each other down, so take only half.
+                options["threads"] = clamp((os.cpu_count() or 1) // 2, 1, _MOST_THREADS)
+            self._do(lambda workspace: workspace.start(corpus, name=request.name, **options), self._started)
 
         self.app.push_screen(TrainingForm(corpus.summary.name), start)
 
     def action_move(self, change: int) -> None:
         if self.selected:
             index = self.listings.index(self.selected) + change
-            self._selected = self.listings[min(max(index, 0), len(self.listings) - 1)].name
+            self._selected = self.listings[clamp(index, 0, len(self.listings) - 1)].name
             self.redraw()
 
     def action_use(self) -> None:
@@ -170,80 +174,90 @@ class TrainingPane(Pane):
         name = self._selected = listing.name
         if listing.status == "training":
             self._do(lambda workspace: workspace.stop(name), lambda _: self.say(f"Pausing {name}…"))
-        else:
-            words = {
-                True: f"Resumed {name}.",
-                False: f"{name} has finished. In pane 2, l trains a network for longer.",
-            }
-            self._do(lambda workspace: workspace.resume(name), lambda resumed: self.say(words[resumed]))
+            return
+
+        def tell(resumed: bool) -> None:
+            if resumed:
+                self.say(f"Resumed {name}.")
+            else:
+                self.say(f"{name} has finished. In pane 2, l trains a network for longer.")
+
+        self._do(lambda workspace: workspace.resume(name), tell)
 
     def action_longer(self) -> None:
         from tui.screens.forms import BudgetForm
+
+        if self.selected is None:
+            return
+        name = self.selected.name
 
         def resume(budget: "Budget | None") -> None:
             if budget:
                 self._do(lambda workspace: workspace.resume(name, **budget.changed()), lambda _: None)
 
-        if self.selected:
-            self.app.push_screen(BudgetForm(name := self.selected.name), resume)
+        self.app.push_screen(BudgetForm(name), resume)
 
     def action_mix(self) -> None:
+        from engine.library.listing import mixable_with
         from tui.screens.asking import Pick
 
-        def mix(ticked: list[str] | None) -> None:
-            if ticked and (names := [name for name in ticked if name != _CACHE]):
-                self.say("Fitting the weights of the mixture…")
-                self._do(lambda w: w.mix(*names, cache=_CACHE in ticked).name, self._started)
+        if self.selected is None:
+            return
 
-        if chosen := self.selected:
-            kin = [
-                each.name
-                for each in self.listings
-                if each is chosen
-                or (each.corpus_key and each.corpus_key == chosen.corpus_key and each.kind != "mixture")
-            ]
-            rows = {name: row for name, row in self.rows(56).items() if name in kin}
-            rows[_CACHE] = line("a cache of recent tokens")
-            hint = "A mixture averages its parts, with weights fitted on held-out text."
-            self.app.push_screen(Pick("Mix", hint, rows, ticked=rows), mix)
+        def mix(answer: list[str] | None) -> None:
+            ticked = answer or []
+            names = [name for name in ticked if name != _CACHE]
+            if names:
+                self.say("Fitting the weights of the mixture…")
+                self._do(lambda workspace: workspace.mix(*names, cache=_CACHE in ticked).name, self._started)
+
+        mixable = [listing.name for listing in mixable_with(self.selected, self.listings)]
+        rows = {name: row for name, row in self.rows(56).items() if name in mixable}
+        rows[_CACHE] = line("a cache of recent tokens")
+        hint = "A mixture averages its parts, with weights fitted on held-out text."
+        self.app.push_screen(Pick("Mix", hint, rows, ticked=rows), mix)
 
     def action_delete(self) -> None:
         from tui.screens.asking import Confirm
 
+        if self.selected is None:
+            return
+        name = self.selected.name
+
+        def tell(_: None) -> None:
+            if name == self.in_use:
+                self.say(f"Deleted {name}. It can still generate until you switch model.")
+            else:
+                self.say(f"Deleted {name}.")
+
         def delete(agreed: bool | None) -> None:
             if agreed:
-                still = " It can still generate until you switch model." * (name == self.in_use)
-                self._do(
-                    lambda workspace: workspace.delete(name), lambda _: self.say(f"Deleted {name}.{still}")
-                )
+                self._do(lambda workspace: workspace.delete(name), tell)
 
-        if self.selected:
-            name = self.selected.name
-            self.app.push_screen(Confirm("Delete", f"Delete the model {name} for good?"), delete)
+        self.app.push_screen(Confirm("Delete", f"Delete the model {name} for good?"), delete)
 
     def hint(self) -> str:
         return "Perplexity, on validation text: as unsure as a choice among this many tokens."
 
     def draw(self, width: int, height: int) -> Drawn:
-        if not (chosen := self.selected):
+        chosen = self.selected
+        if chosen is None:
             return wrap("Press t to train a model." if self.workspace else "", width, MUTED)
         room = min(len(self.listings), max(height // 4, 3))
         self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
         title = f"model ({len(self.listings)})" if room < len(self.listings) else "model"
         table = [Text(), line((f"  {title:<{width - 25}}perplexity  {'state':>11}", MUTED))]
         for listing in self.listings[self._top : self._top + room]:
-            marker = ("▸ ", KEY) if listing is chosen else "  "
-            table.append(
-                line(marker, training.model_row(listing, width - 2, chosen, listing.name == self.in_use))
-            )
+            row = training.model_row(listing, width - 2, chosen, listing.name == self.in_use)
+            table.append(line(pointer(listing is chosen), row))
         return [*self._detail(chosen, width, height - len(table)), *table]
 
     def _detail(self, listing: "Listing", width: int, height: int) -> list[Text]:
-        name, level = self._level
-        lines = training.draw_run(listing, level if name == listing.name else None, width, height)
-        if len(lines) < height - 4 and all(len(each.run.curve) < 2 for each in self.listings):
+        lines = training.draw_run(listing, self._baseline.get(listing.name), width, height)
+        no_network_yet = all(len(other.run.curve) < 2 for other in self.listings)
+        if no_network_yet and len(lines) < height - 4:
             lines += [Text(), *wrap("Press t to train a network, and watch it learn here.", width, MUTED)]
-        return (lines + [Text()] * height)[: max(height, 0)]
+        return padded(lines, height)
 
     def _started(self, name: str) -> None:
         self._selected = self._next_writer = name
@@ -255,25 +269,31 @@ class TrainingPane(Pane):
             Job(self, lambda _: work(workspace), done, self.complain)
 
     def _update(self, listings: "list[Listing]") -> None:
-        before, self.listings = {listing.name: listing for listing in self.listings}, listings
+        before = {listing.name: listing for listing in self.listings}
+        self.listings = listings
         improved = []
         for listing in listings:
             earlier = before.get(listing.name)
             if earlier and listing.run.version > earlier.run.version:
                 improved.append(listing.name)
-            ended = listing.status != "training" and (
-                earlier.status == "training" if earlier else listing.name == self._selected
-            )
-            if listing.name == self._awaited and listing.status == "done":
-                self._awaited = ""
-                self.post_message(self.Chosen(listing.name))
-            elif listing.name == self._next_writer and listing.status == "done":
-                self._next_writer = ""
-                self.post_message(self.Trained(listing.name))
-                self.say(f"{outcome(listing)[0]} It now writes: press space.")
-            elif ended:
-                self._awaited *= listing.name != self._awaited
-                (self.complain if listing.problem else self.say)(outcome(listing)[0])
-        self._selected = self._selected or (self.selected.name if self.selected else "")
+            if listing.status != "training":
+                # A quick run may end before it is ever seen training.
+                has_just_ended = earlier.status == "training" if earlier else listing.name == self._selected
+                self._announce(listing, has_just_ended)
+        if not self._selected and self.selected:
+            self._selected = self.selected.name
         self.post_message(self.Listed(improved))
         self.redraw()
+
+    def _announce(self, listing: "Listing", has_just_ended: bool) -> None:
+        if listing.status == "done" and listing.name == self._awaited:
+            self._awaited = ""
+            self.post_message(self.Chosen(listing.name))
+        elif listing.status == "done" and listing.name == self._next_writer:
+            self._next_writer = ""
+            self.post_message(self.Trained(listing.name))
+            self.say(outcome(listing)[0], "It now writes: press space.")
+        elif has_just_ended:
+            if listing.name == self._awaited:
+                self._awaited = ""
+            self.page.say(outcome(listing)[0], error=listing.problem is not None)

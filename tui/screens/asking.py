@@ -8,11 +8,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static, TextArea
 
+from engine.figures import clamp
 from engine.visible import visible
-from tui.drawing.ink import ACCENT, line
+from tui.drawing.style import ACCENT, line
 from tui.screens.base import Dialog
 from tui.widgets.fields import Entry
 from tui.widgets.menu import Menu
+
+_MOST_ROWS = 14
 
 
 class AskLine(Dialog[str]):
@@ -98,7 +101,7 @@ class Pick(Dialog[list[str]]):
         self._rows, self._names = rows, list(rows)
         self._ticked = None if ticked is None else set(ticked)
         self.menu = Menu(self._labels(), self._names.index(current) if current in rows else 0)
-        self.menu.styles.height = min(max(len(rows), 1), 14)
+        self.menu.styles.height = clamp(len(rows), 1, _MOST_ROWS)
 
     def compose_box(self) -> ComposeResult:
         yield self.menu

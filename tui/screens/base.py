@@ -11,7 +11,8 @@ from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
-from tui.drawing.ink import BAD, WARN, line
+from engine.remarks import Remark
+from tui.drawing.style import BAD, WARN, line
 from tui.remedies import with_keys
 from tui.widgets.bars import HintBar, KeyBar
 from tui.widgets.pager import Content, Pager
@@ -44,12 +45,17 @@ class Page(Screen[T]):
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
-    def say(self, text: str, *, error: bool = False) -> None:
-        text, self._said_at = with_keys(text), time.monotonic()
-        self.hints.show(message=line(("✗ " + text, f"bold {BAD}") if error else (text, WARN)))
+    def say(self, *remarks: str | Remark, error: bool = False) -> None:
+        """A string is in the app's words already."""
+        text = " ".join(remark if isinstance(remark, str) else with_keys(remark) for remark in remarks)
+        self._said_at = time.monotonic()
+        if error:
+            self.hints.show(message=line(("✗ " + text, f"bold {BAD}")))
+        else:
+            self.hints.show(message=line((text, WARN)))
 
-    def complain(self, text: str) -> None:
-        self.say(text, error=True)
+    def complain(self, *remarks: str | Remark) -> None:
+        self.say(*remarks, error=True)
 
     def forget_message(self) -> None:
         if self.hints.message and time.monotonic() - self._said_at > _READING_TIME:

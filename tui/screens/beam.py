@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from engine.figures import clamp
 from engine.progress import Cancelled
 from tui.drawing.beam import draw_beam, results
-from tui.drawing.ink import MUTED, line
+from tui.drawing.style import MUTED, line
 from tui.driver import Driver
 from tui.screens.base import Dialog
 from tui.widgets.canvas import Canvas, Drawn
 
 if TYPE_CHECKING:
-    from engine.decoding.beam_trace import BeamTrace
+    from engine.playground.beam_trace import BeamTrace
 
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 _HINTS = (
@@ -52,7 +53,9 @@ class BeamView(Dialog[tuple[int, ...]]):
 
     def __init__(self, driver: Driver, width: int = 4) -> None:
         super().__init__("Beam search")
-        self._driver, self._width, self._steps = driver, width, Steps()
+        self._driver = driver
+        self._width = width
+        self._steps = Steps()
         self._wanted: int | None = None
         self.add_class("large")
 
@@ -66,7 +69,7 @@ class BeamView(Dialog[tuple[int, ...]]):
         self._wanted = None
 
     def action_widen(self, change: int) -> None:
-        index = min(max(_WIDTHS.index(self._width) + change, 0), len(_WIDTHS) - 1)
+        index = clamp(_WIDTHS.index(self._width) + change, 0, len(_WIDTHS) - 1)
         width = self._wanted = self._width = _WIDTHS[index]
 
         def still_wanted(share: float, stage: str) -> None:
@@ -92,8 +95,8 @@ class BeamView(Dialog[tuple[int, ...]]):
         steps, place = self._steps, ""
         steps.trace = trace
         if trace:
-            steps.step = min(max(steps.step, 0), len(trace.frames) - 1)
-            place = f" · step {steps.step + 1} of {len(trace.frames)}"
+            steps.step = clamp(steps.step, 0, len(trace.steps) - 1)
+            place = f" · step {steps.step + 1} of {len(trace.steps)}"
         self.box.border_title = line(f"Beam search · width {self._width}{place}")
         self.hints.show(_HINTS[steps.chosen])
         steps.redraw()

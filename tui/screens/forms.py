@@ -10,18 +10,12 @@ from textual.containers import Horizontal
 from textual.events import DescendantFocus
 from textual.widgets import Static
 
+from engine import kinds
 from engine.corpus.reading import Reading
 from engine.errors import UserError
-from engine.settings import Spec, specs
-from engine.training.settings import (
-    DEFAULT_SECONDS,
-    NETWORK_SETTINGS,
-    NGRAM,
-    NGRAM_SETTINGS,
-    PRESETS,
-    Budget,
-    Training,
-)  # fmt: skip
+from engine.runs.settings import Training, training_specs
+from engine.settings import Settings, Spec, specs
+from engine.training.budget import DEFAULT_SECONDS, Budget
 from tui.screens.base import Dialog
 from tui.widgets.fields import Choice, Entry, field_for, value_of
 
@@ -62,11 +56,10 @@ class Form(Dialog[T]):
     def action_submit(self) -> None:
         try:
             shown = {name: field for name, field in self.fields.items() if self.rows[name].display}
-            self.leave(
-                self.build({name: value_of(self._specs[name], field) for name, field in shown.items()})
-            )
+            values = {name: value_of(self._specs[name], field) for name, field in shown.items()}
+            self.leave(self.build(values))
         except UserError as error:
-            self.complain(str(error))
+            self.complain(error.problem)
 
 
 class ReadingForm(Form[Reading]):
@@ -83,58 +76,70 @@ class BudgetForm(Form[Budget]):
         super().__init__(f"Train {name} for longer", specs(Budget), {}, blanks)
 
     def build(self, values: dict[str, Any]) -> Budget:
-        return (
-            Budget(**values)
-            if any(v is not None for v in values.values())
-            else Budget(seconds=DEFAULT_SECONDS)
-        )
+        budget = Budget(**values)
+        return budget if budget.is_given else Budget(seconds=DEFAULT_SECONDS)
 
 
-class Order(NamedTuple):
+class TrainingRequest(NamedTuple):
     name: str | None
-    settings: Training
+    training: Training
     budget: Budget
 
 
-class TrainingForm(Form[Order]):
+class TrainingForm(Form[TrainingRequest]):
     """Shows only the fields that the chosen kind of model has.
 
     It opens on a network, since opening a text has trained its n-gram already.
     """
 
     def __init__(self, corpus: str) -> None:
-        own, budget = specs(Training), specs(Budget)
+        settings = training_specs()
+        budget = specs(Budget)
+        del settings["threads"]  # the app chooses those
+        presets = tuple(name for kind in kinds.KINDS.values() for name in kind.presets)
+        about_presets = "Fills in the form with a textbook model."
         declared = {
-            "model": own["model"],
-            "preset": Spec(
-                "preset", str, None, "Fills in the form with a textbook model.", None, None, tuple(PRESETS)
-            ),
-            **{name: own[name] for name in NGRAM_SETTINGS},
-            **{name: budget[name] for name in ("seconds", "epochs")},
-            **{name: own[name] for name in (*NETWORK_SETTINGS, "seed", "device")},
-            "name": Spec("name", str, None, "What to call the model.", None, None, ()),
+            "model": settings.pop("model"),
+            "preset": Spec("preset", str, None, about_presets, choices=presets),
+            "seconds": budget["seconds"],
+            "epochs": budget["epochs"],
+            **settings,
+            "name": Spec("name", str, None, "What to call the model."),
         }
         blanks = {"preset": "none", "seconds": f"up to {DEFAULT_SECONDS:.0f}", "epochs": "–"}
         super().__init__(f"Train on {corpus}", declared, {"model": "lstm"}, blanks)
         self._show_relevant()
 
+    @property
+    def _kind(self) -> kinds.Kind:
+        return kinds.KINDS[self.fields["model"].value]
+
     def on_choice_changed(self, event: Choice.Changed) -> None:
         if event.choice.id == "preset":
-            preset = PRESETS.get(event.choice.value, Training())
-            for name in NGRAM_SETTINGS:
-                field, value = self.fields[name], getattr(preset, name)
-                if isinstance(field, Entry):
-                    field.value = "" if value is None else f"{value:g}"
-                else:
-                    field.value = value
-                    field.redraw()
+            defaults = self._kind.settings()
+            self._fill_in(self._kind.presets.get(event.choice.value, defaults))
         self._show_relevant()
 
-    def build(self, values: dict[str, Any]) -> Order:
-        return Order(values["name"], Training.take(values), Budget.take(values))
+    def build(self, values: dict[str, Any]) -> TrainingRequest:
+        return TrainingRequest(values["name"], Training.take(values), Budget.take(values))
+
+    def _fill_in(self, preset: Settings) -> None:
+        for name, value in asdict(preset).items():
+            field = self.fields[name]
+            if isinstance(field, Entry):
+                field.value = "" if value is None else f"{value:g}"
+            else:
+                field.value = value
+                field.redraw()
 
     def _show_relevant(self) -> None:
-        counting = self.fields["model"].value == NGRAM
+        relevant = {"model", "name"}
+        if self._kind.presets:
+            relevant.add("preset")
+        if self._kind.is_network:
+            relevant |= {"seconds", "epochs", "seed", "device"}
+        for name, spec in specs(self._kind.settings).items():
+            if spec.only_with is None or self.fields[spec.only_with[0]].value == spec.only_with[1]:
+                relevant.add(name)
         for name, row in self.rows.items():
-            row.display = name in ("model", "name") or (name in ("preset", *NGRAM_SETTINGS)) == counting
-        self.rows["alpha"].display &= self.fields["smoothing"].value == "add"
+            row.display = name in relevant

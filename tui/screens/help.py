@@ -1,12 +1,13 @@
 """The help, built from the real bindings."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from rich.text import Text
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from tui.drawing.ink import KEY, beside, fit, line, rule, wrap
+from tui.drawing.style import KEY, beside, column_width, fit, line, rule, wrap
 from tui.screens.base import Reader
 
 _WORDS = {
@@ -18,36 +19,35 @@ _WORDS = {
     "surprise": "How unlikely a token was, in bits: 1 bit is 50%, 2 bits 25%, 10 bits 0.1%.",
     "entropy": "The surprise that the model expects, before the token comes.",
 }
-_NAMES = 12
+_NAME_WIDTH = 12
+_TWO_COLUMNS = 110  # the width that has room for them
 
 
 def help_view(app: App[None], sections: Mapping[str, Sequence[BindingType]]) -> Reader:
     """A binding is listed if it has a tooltip, which is its line of help."""
 
-    def entry(name: str, words: str, width: int) -> list[Text]:
-        lines = wrap(words, width - _NAMES)
-        return [line(fit("" if index else name, _NAMES, KEY), each) for index, each in enumerate(lines)]
+    glossaries = {}
+    for title, bindings in sections.items():
+        listed = [binding for binding in bindings if isinstance(binding, Binding) and binding.tooltip]
+        glossaries[title] = {app.get_key_display(binding): binding.tooltip for binding in listed}
+    glossaries["Words"] = _WORDS
+    return Reader("Help", partial(_draw, glossaries), "The bottom line always shows the keys that work now.")
 
-    def section(title: str, entries: Mapping[str, str], width: int) -> list[Text]:
-        body = [each for name, words in entries.items() for each in entry(name, words, width)]
-        return [rule(line((title, "bold")), width), *body, Text()]
 
-    def content(width: int) -> list[Text]:
-        columns = 2 if width >= 110 else 1
-        each = (width - 3 * (columns - 1)) // columns
-        parts = [
-            section(
-                title,
-                {app.get_key_display(b): b.tooltip for b in bindings if isinstance(b, Binding) and b.tooltip},
-                each,
-            )
-            for title, bindings in sections.items()
-        ]
-        lines = [each_line for part in [*parts, section("Words", _WORDS, each)] for each_line in part]
-        if columns == 1:
-            return lines
-        gaps = [index + 1 for index, text in enumerate(lines) if not text]
-        half = min(gaps, key=lambda gap: abs(gap - len(lines) / 2))
-        return beside([lines[:half], lines[half:]], each)
-
-    return Reader("Help", content, "The bottom line always shows the keys that work now.")
+def _draw(glossaries: Mapping[str, Mapping[str, str]], width: int) -> list[Text]:
+    columns = 2 if width >= _TWO_COLUMNS else 1
+    width = column_width(width, columns)
+    lines: list[Text] = []
+    section_ends = []
+    for title, entries in glossaries.items():
+        lines.append(rule(line((title, "bold")), width))
+        for name, words in entries.items():
+            first, *others = wrap(words, width - _NAME_WIDTH)
+            lines.append(line(fit(name, _NAME_WIDTH, KEY), first))
+            lines += [line(" " * _NAME_WIDTH, other) for other in others]
+        lines.append(Text())
+        section_ends.append(len(lines))
+    if columns == 1:
+        return lines
+    half = min(section_ends, key=lambda end: abs(end - len(lines) / 2))
+    return beside([lines[:half], lines[half:]], width)

@@ -2,43 +2,44 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from engine.decoding.settings import Sampler
-from engine.evaluation.lab import EXPERIMENTS
-from engine.evaluation.report import DEFAULT_PATH, report
-from engine.evaluation.result import Result
-from engine.evaluation.trial import Trial
+from engine.lab.conditions import Conditions
+from engine.lab.decoding import StrategyRow
+from engine.lab.experiments import EXPERIMENTS
+from engine.lab.report import DEFAULT_PATH, report
+from engine.lab.result import Result
+from engine.lab.strategy import HELD_OUT
+from engine.library.listing import Listing
 from engine.progress import Progress
+from engine.remarks import Remark
 from engine.store.files import write_new
-from engine.store.listing import Listing
 from engine.workspace import Workspace
-from tui.drawing.ink import BAD, KEY, MUTED, line, meter, wrap
 from tui.drawing.results import row_samples, side_by_side
+from tui.drawing.style import BAD, KEY, MUTED, line, meter, wrap_each
 from tui.drawing.training import model_choice
 from tui.jobs import Job
 from tui.remedies import with_keys
 from tui.screens.asking import AskLine, Confirm, Pick
 from tui.screens.base import Page, Reader
 from tui.screens.help import help_view
-from tui.widgets.bench import Bench
 from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.result_view import ResultView
 
 _REPORT = "report"
 _TABS = [*EXPERIMENTS, _REPORT]
-
-
-class Applied(NamedTuple):
-    """A row of the decoding lab, for the generation pane to take up."""
-
-    model: str
-    sampler: Sampler | None
-    beam: int | None
+_REPORT_QUESTION = "Which model and settings should I use?"
+_ABOUT_REPORT = (
+    "Press enter to write a Markdown report: the corpus, the comparison, the "
+    "decoding trade-off, samples and a recommendation."
+)
+_HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
+_MOST_MODELS = 6  # that are compared unless the user chooses more
 
 
 class Tabs(Canvas):
@@ -52,7 +53,9 @@ class Tabs(Canvas):
         return [line(("nextword lab", KEY), *tabs)]
 
 
-class Lab(Page[Applied]):
+class Lab(Page[StrategyRow]):
+    """It closes with a row of the decoding lab, if the user applies one."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "turn(1)", "next", tooltip="Next experiment; 1 to 5 go straight to one."),
         Binding("shift+tab", "turn(-1)", show=False),
@@ -84,16 +87,21 @@ class Lab(Page[Applied]):
         super().__init__()
         self._workspace, self._in_use = workspace, in_use
         self._listings = [listing for listing in listings if listing.usable]
-        key = next((listing.corpus_key for listing in listings if listing.name == in_use), None)
-        kin = [listing.name for listing in self._listings if key and listing.corpus_key == key]
-        self._names, self._text = kin[-6:] or [in_use], ""
-        self._tabs, self.bench = Tabs(), Bench()
-        self._results: dict[str, Result] = {}
+        corpus_key = next((listing.corpus_key for listing in listings if listing.name == in_use), None)
+        of_same_corpus = [
+            listing.name for listing in self._listings if corpus_key and listing.corpus_key == corpus_key
+        ]
+        self._names = of_same_corpus[-_MOST_MODELS:] or [in_use]
+        #: The file to test on, or None for the held-out text.
+        self._text: str | None = None
+        self._tabs = Tabs()
+        self.result_view = ResultView()
+        self._results: dict[str, Result[Any]] = {}
         self._job: Job[Any] | None = None
 
     def compose_body(self) -> ComposeResult:
         yield self._tabs
-        yield self.bench
+        yield self.result_view
 
     def on_mount(self) -> None:
         self.action_go(_TABS[0])
@@ -103,8 +111,8 @@ class Lab(Page[Applied]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "apply":
-            return self._tabs.current == "decoding" and self.bench.result is not None
-        return action not in ("move", "samples") or self.bench.result is not None
+            return self._tabs.current == "decoding" and self.result_view.result is not None
+        return action not in ("move", "samples") or self.result_view.result is not None
 
     def action_turn(self, change: int) -> None:
         self.action_go(_TABS[(_TABS.index(self._tabs.current) + change) % len(_TABS)])
@@ -113,93 +121,80 @@ class Lab(Page[Applied]):
         self._cancel()
         self._tabs.current = tab
         self._tabs.redraw()
-        question = (
-            EXPERIMENTS[tab].question if tab in EXPERIMENTS else "Which model and settings should I use?"
-        )
-        self.bench.border_title = line(question)
-        self.bench.border_subtitle = line(
-            ", ".join(self._subjects()) + f" on {self._text}" * bool(self._text)
-        )
+        question = _REPORT_QUESTION if tab == _REPORT else EXPERIMENTS[tab].question
+        self.result_view.border_title = line(question)
+        self._name_subjects(self._text)
         if tab == _REPORT:
-            self._show(
-                None,
-                line(
-                    "Press enter to write a Markdown report: the corpus, the comparison, the "
-                    "decoding trade-off, samples and a recommendation."
-                ),
-            )
+            self._show(None, line(_ABOUT_REPORT))
         elif tab in self._results:
             self._show(self._results[tab])
         else:
             self.action_run()
 
     def action_run(self) -> None:
-        if (tab := self._tabs.current) == _REPORT:
+        tab = self._tabs.current
+        if tab == _REPORT:
             self.app.push_screen(
                 AskLine("Write the report to", "A Markdown file.", DEFAULT_PATH), self._report
             )
             return
 
-        def done(results: list[Result]) -> None:
+        def done(results: list[Result[Any]]) -> None:
             self._results[tab] = results[0]
             self._show(results[0])
 
         self._start(EXPERIMENTS[tab].run, done)
 
     def action_move(self, rows: int, columns: int, panels: int = 0) -> None:
-        self.bench.move(rows, columns, panels)
-        self.hints.show(self.bench.hint)
+        self.result_view.move(rows, columns, panels)
+        self.hints.show(self.result_view.hint)
 
     def action_apply(self) -> None:
-        row = self.bench.row or {}
-        if "sampler" in row or "beam" in row:
-            self.leave(
-                Applied(
-                    row["model"], Sampler(**row["sampler"]) if "sampler" in row else None, row.get("beam")
-                )
-            )
-        else:
+        row = self.result_view.row
+        if not isinstance(row, StrategyRow):
+            return
+        if row.strategy == HELD_OUT:
             self.say("That row is the author's own text. Choose a strategy with ↑↓.")
+        else:
+            self.leave(row)
 
     def action_samples(self) -> None:
-        if (result := self.bench.result) and (row := self.bench.row):
+        result, row = self.result_view.result, self.result_view.row
+        if result is None or row is None:
+            return
 
-            def content(width: int) -> list[Text | Table]:
-                notes = [each for note in result.notes for each in wrap(with_keys(note), width, MUTED)]
-                samples = side_by_side(result, width) if "name" in row else row_samples(row, width)
-                return [*notes, Text(), *samples]
+        def content(width: int) -> list[Text | Table]:
+            remarks = wrap_each(map(with_keys, result.remarks), width, MUTED)
+            samples = side_by_side(result, width) if result.samples_side_by_side else row_samples(row, width)
+            return [*remarks, Text(), *samples]
 
-            self.app.push_screen(
-                Reader(
-                    result.title,
-                    content,
-                    "A sample is copied if any of it is in the training text word for word.",
-                )
-            )
+        hint = "A sample is copied if any of it is in the training text word for word."
+        self.app.push_screen(Reader(result.title, content, hint))
 
     def action_models(self) -> None:
         def chosen(names: list[str] | None) -> None:
-            if names:
-                self._in_use = names[0] if len(names) == 1 or self._in_use not in names else self._in_use
-                self._names = names if self._compares() else self._names
-                self._start_afresh()
+            if not names:
+                return
+            if self._in_use not in names:
+                self._in_use = names[0]
+            if self._compares():
+                self._names = names
+            self._start_afresh()
 
         rows = {listing.name: model_choice(listing, 56) for listing in self._listings}
+        ticked = self._names if self._compares() else None
         hint = "Each figure is a held-out perplexity."
-        self.app.push_screen(
-            Pick("Models", hint, rows, self._in_use, self._names if self._compares() else None), chosen
-        )
+        self.app.push_screen(Pick("Models", hint, rows, self._in_use, ticked), chosen)
 
     def action_text(self) -> None:
-        def chosen(path: str | None) -> None:
-            if path:
-                self._text = "" if path.strip() == "held-out" else path.strip()
+        def chosen(answer: str | None) -> None:
+            if answer:
+                path = answer.strip()
+                self._text = None if path in ("", _HELD_OUT_ANSWER) else path
                 self._start_afresh()
 
-        self.app.push_screen(
-            AskLine("Test on", "A file that no model has seen, or “held-out”.", self._text or "held-out"),
-            chosen,
-        )
+        hint = f"A file that no model has seen, or “{_HELD_OUT_ANSWER}”."
+        self.app.push_screen(AskLine("Test on", hint, self._text or _HELD_OUT_ANSWER), chosen)
 
     def action_help(self) -> None:
         self.app.push_screen(help_view(self.app, {"The lab": self.BINDINGS}))
@@ -221,38 +216,53 @@ class Lab(Page[Applied]):
         self._results.clear()
         self.action_go(self._tabs.current)
 
+    def _name_subjects(self, text_name: str | None) -> None:
+        subjects = ", ".join(self._subjects())
+        self.result_view.border_subtitle = line(f"{subjects} on {text_name}" if text_name else subjects)
+
     def _report(self, answer: str | None) -> None:
+        if not answer:
+            return
+        path = Path(answer).expanduser()
+
         def write(overwrite: bool) -> None:
             self._start(
                 lambda *given: write_new(path, report(*given), overwrite=overwrite),
                 lambda _: self._show(None, line("The report is in ", (str(path), "bold"), ".")),
             )
 
-        if answer and (path := Path(answer).expanduser()).is_file():
-            self.app.push_screen(
-                Confirm("Overwrite", f"{path} exists. Replace it?"), lambda yes: write(True) if yes else None
-            )
-        elif answer:
-            write(False)
+        def confirmed(agreed: bool | None) -> None:
+            if agreed:
+                write(overwrite=True)
+
+        if path.is_file():
+            self.app.push_screen(Confirm("Overwrite", f"{path} exists. Replace it?"), confirmed)
+        else:
+            write(overwrite=False)
 
     def _start(self, experiment: Callable[..., Any], done: Callable[[Any], object]) -> None:
-        workspace, names, text = self._workspace, self._subjects(), self._text
+        workspace = self._workspace
+        names = self._subjects()
+        text = self._text
 
         def work(progress: Progress) -> Any:
-            trial = Trial(given=workspace.given_text(text or None))
-            return experiment([workspace.load(name) for name in names], trial, progress)
+            conditions = Conditions(given=workspace.given_text(text))
+            return experiment([workspace.load(name) for name in names], conditions, progress)
+
+        def failed(problem: Remark) -> None:
+            self._show(None, line((with_keys(problem), BAD)))
 
         def progress(share: float, stage: str) -> None:
-            self.bench.show(
-                None,
-                [line(f"{stage}…"), line(meter(share, 50), f" {share:.0%}"), line(("esc cancels", MUTED))],
-            )
+            notice = [
+                line(f"{stage}…"),
+                line(meter(share, 50), f" {share:.0%}"),
+                line(("esc cancels", MUTED)),
+            ]
+            self.result_view.show(None, notice)
 
         self._cancel()
         self._show(None)
-        self._job = Job(
-            self, work, done, lambda message: self._show(None, line((with_keys(message), BAD))), progress
-        )
+        self._job = Job(self, work, done, failed, progress)
         progress(0, "loading the models")
 
     def _cancel(self) -> None:
@@ -260,10 +270,10 @@ class Lab(Page[Applied]):
             self._job.cancel()
         self._job = None
 
-    def _show(self, result: Result | None, *notice: Text) -> None:
+    def _show(self, result: Result[Any] | None, *notice: Text) -> None:
         self._job = None
         if result:
-            self.bench.border_subtitle = line(f"{', '.join(self._subjects())} on {result.tested_on}")
-        self.bench.show(result, list(notice))
-        self.hints.show(self.bench.hint)
+            self._name_subjects(result.tested_on)
+        self.result_view.show(result, list(notice))
+        self.hints.show(self.result_view.hint)
         self.refresh_bindings()

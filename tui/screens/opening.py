@@ -7,18 +7,20 @@ from contextlib import suppress
 from itertools import islice
 from typing import ClassVar
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from engine.corpus.named import NAMED
 from engine.visible import visible
-from tui.drawing.ink import ACCENT, MUTED, fit, line
+from tui.drawing.style import ACCENT, MUTED, fit, line
 from tui.screens.base import Dialog
 from tui.widgets.fields import Entry
 from tui.widgets.menu import Menu
 
 _MOST_ENTRIES = 5000
+_NAME_WIDTH = 21
 
 
 def completions(typed: str) -> list[str]:
@@ -27,21 +29,33 @@ def completions(typed: str) -> list[str]:
     found = []
     with suppress(OSError, ValueError), os.scandir(os.path.expanduser(folder) or ".") as entries:
         for entry in islice(entries, _MOST_ENTRIES):
-            if entry.name.lower().startswith(start.lower()) and (start or entry.name[0] != "."):
-                found.append(os.path.join(folder, entry.name) + "/" * entry.is_dir())
+            is_hidden = not start and entry.name.startswith(".")
+            if entry.name.lower().startswith(start.lower()) and not is_hidden:
+                path = os.path.join(folder, entry.name)
+                found.append(path + "/" if entry.is_dir() else path)
     return sorted(found, key=str.lower)
 
 
-def meant(typed: str) -> list[str]:
+def paths_meant(typed: str) -> list[str]:
     """One path as it stands, or else several with spaces between, or patterns such as *.txt."""
-    with suppress(ValueError):
-        if not os.path.exists(os.path.expanduser(typed)):
-            found = [
-                [w] if w in NAMED else sorted(glob.glob(os.path.expanduser(w))) for w in shlex.split(typed)
-            ]
-            if found and all(found):
-                return [path for paths in found for path in paths]
-    return [typed]
+    if os.path.exists(os.path.expanduser(typed)):
+        return [typed]
+    paths = []
+    try:
+        for word in shlex.split(typed):
+            matches = [word] if word in NAMED else sorted(glob.glob(os.path.expanduser(word)))
+            if not matches:
+                return [typed]
+            paths += matches
+    except ValueError:  # a quote that is not closed
+        return [typed]
+    return paths or [typed]
+
+
+def _path_row(path: str) -> Text:
+    if path.endswith("/"):
+        return line((os.path.basename(path.rstrip("/")) + "/", "bold"))
+    return line(os.path.basename(path))
 
 
 class OpenText(Dialog[list[str]]):
@@ -56,7 +70,8 @@ class OpenText(Dialog[list[str]]):
         super().__init__(
             "Open a text", "A file, a folder, several paths or *.txt; or a named corpus, downloaded once."
         )
-        self._entry, self._menu = Entry(placeholder="type a path"), Menu()
+        self._entry = Entry(placeholder="type a path")
+        self._menu = Menu()
         self._menu.can_focus = False
         self._offers: list[str] = []
         self._offered_for: str | None = None
@@ -88,26 +103,20 @@ class OpenText(Dialog[list[str]]):
         if chosen := self._chosen():
             self.leave([chosen])
         elif typed:
-            self.leave(meant(typed))
+            self.leave(paths_meant(typed))
 
     def _chosen(self) -> str | None:
         return self._offers[self._menu.selected] if 0 <= self._menu.selected < len(self._offers) else None
 
     def _offer(self) -> None:
-        if (typed := self._entry.value) == self._offered_for:
+        typed = self._entry.value
+        if typed == self._offered_for:
             return
-        named, paths = [name for name in NAMED if name.startswith(typed)], completions(typed)
-        self._offers, self._offered_for = [*named, *paths], typed
-        self._menu.rows = [
-            *(line(fit(name, 21, ACCENT), (NAMED[name].about, MUTED)) for name in named),
-            *(
-                line(
-                    (os.path.basename(path.rstrip("/")) + "/", "bold")
-                    if path[-1] == "/"
-                    else os.path.basename(path)
-                )
-                for path in paths
-            ),
-        ]
+        self._offered_for = typed
+        named = [name for name in NAMED if name.startswith(typed)]
+        paths = completions(typed)
+        self._offers = [*named, *paths]
+        named_rows = [line(fit(name, _NAME_WIDTH, ACCENT), (NAMED[name].about, MUTED)) for name in named]
+        self._menu.rows = [*named_rows, *map(_path_row, paths)]
         self._menu.selected = -1
         self._menu.redraw()

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.events import DescendantFocus
 
 from engine.corpus.reading import Reading
-from tui.drawing.ink import ACCENT, KEY, MUTED, dotted, line, spread, tail
+from tui.drawing.style import ACCENT, KEY, MUTED, dotted, line, spread, tail
 from tui.drawing.words import duration
 from tui.driver import Driver, Opened, Remarked, Viewed
 from tui.panes import generate_keys
@@ -22,9 +23,11 @@ from tui.widgets.canvas import Canvas, Drawn
 
 if TYPE_CHECKING:
     from engine.corpus.sources import Source
-    from tui.screens.lab import Applied
+    from engine.lab.decoding import StrategyRow
+    from engine.library.listing import Listing
 
 _ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once
+_LONGEST_NAME = 28
 
 
 class TopLine(Canvas):
@@ -35,20 +38,31 @@ class TopLine(Canvas):
     def draw(self, width: int, height: int) -> Drawn:
         playground = self._playground
         corpus = playground.corpus.corpus.summary.name if playground.corpus.corpus else ""
-        left, middle = dotted([("nextword", KEY), corpus]), line()
         if playground.has_class("single"):
-            inks = ["reverse" if pane is playground.pane else MUTED for pane in playground.panes]
-            tabs = (line("  ", (pane.TITLE, ink)) for pane, ink in zip(playground.panes, inks, strict=True))
-            left, middle = line(("nextword", KEY), *tabs), tail(line((corpus, MUTED)), 28)
-        if going := [listing for listing in playground.training.listings if listing.status == "training"]:
-            working = going[-1].run.working
-            remaining = "" if working.seconds_left is None else f"{duration(working.seconds_left)} left"
-            state = dotted(
-                [(f" {working.share:.0%}" + f" +{len(going) - 1}" * (len(going) > 1), ACCENT), remaining]
-            )
-            room = width - left.cell_len - state.cell_len - 10
-            middle = line(tail(line((going[-1].name, ACCENT)), room), state)
-        return [spread(left, line(middle, "  ", ("?", KEY), " help"), width)]
+            left = line(("nextword", KEY), *map(self._tab, playground.panes))
+            middle = tail(line((corpus, MUTED)), _LONGEST_NAME)
+        else:
+            left = dotted([("nextword", KEY), corpus])
+            middle = line()
+        help_key = line("  ", ("?", KEY), " help")
+        running = [listing for listing in playground.training.listings if listing.status == "training"]
+        if running:
+            middle = _newest_run(running, room=width - left.cell_len - help_key.cell_len - 2)
+        return [spread(left, line(middle, help_key), width)]
+
+    def _tab(self, pane: Pane) -> Text:
+        return line("  ", (pane.TITLE, "reverse" if pane is self._playground.pane else MUTED))
+
+
+def _newest_run(running: "list[Listing]", room: int) -> Text:
+    newest = running[-1]
+    working = newest.run.working
+    share = f" {working.share:.0%}"
+    if len(running) > 1:
+        share += f" +{len(running) - 1}"
+    remaining = "" if working.seconds_left is None else f"{duration(working.seconds_left)} left"
+    state = dotted([(share, ACCENT), remaining])
+    return line(tail(line((newest.name, ACCENT)), room - state.cell_len), state)
 
 
 class Playground(Page[None]):
@@ -79,7 +93,8 @@ class Playground(Page[None]):
         super().__init__()
         self._sources, self._reading = sources, reading
         self.driver = Driver(self)
-        self.corpus, self.training = CorpusPane(), TrainingPane()
+        self.corpus = CorpusPane()
+        self.training = TrainingPane()
         self.generate = GeneratePane(self.driver, self.training.rows)
         self.panes: list[Pane] = [self.corpus, self.training, self.generate]
         self.pane: Pane = self.generate
@@ -115,13 +130,13 @@ class Playground(Page[None]):
             self.training.now_using(event.view.model)
 
     def on_remarked(self, event: Remarked) -> None:
-        page_of(self).say(event.text, error=event.error)
+        page_of(self).say(*event.remarks, error=event.error)
         if event.error and self.generate.playing:
             self.generate.action_play()
 
     def on_corpus_pane_read(self) -> None:
         if self.corpus.corpus:
-            self.training.welcome(self.corpus.corpus)
+            self.training.start_baseline(self.corpus.corpus)
         self._top_line.redraw()
 
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
@@ -168,8 +183,10 @@ class Playground(Page[None]):
             if self.corpus.corpus and self.is_active:
                 self.training.train(self.corpus.corpus)
 
-        if self.corpus.busy or not self.corpus.corpus:
-            self.say("Wait until the text is read." if self.corpus.busy else "Press o to open a text first.")
+        if self.corpus.busy:
+            self.say("Wait until the text is read.")
+        elif not self.corpus.corpus:
+            self.say("Press o to open a text first.")
         else:
             self.corpus.with_current_text(train)
 
@@ -179,17 +196,19 @@ class Playground(Page[None]):
     def action_lab(self) -> None:
         from tui.screens.lab import Lab
 
-        def apply(applied: "Applied | None") -> None:
-            if applied:
-                self._show(self.generate)
-                self.generate.steer(lambda session: session.use(applied.model), "start")
-                if applied.sampler:
-                    self.generate.set_sampler(applied.sampler)
-                    self.say(f"Now generating with {applied.model}: {applied.sampler}.")
-                elif applied.beam:
-                    self.call_after_refresh(self.generate.action_beam, applied.beam)
+        def apply(row: "StrategyRow | None") -> None:
+            if row is None:
+                return
+            self._show(self.generate)
+            self.generate.steer(lambda session: session.use(row.model), "start")
+            if row.strategy.sampler:
+                self.generate.set_sampler(row.strategy.sampler)
+                self.say(f"Now generating with {row.model}: {row.strategy}.")
+            elif row.strategy.beam:
+                self.call_after_refresh(self.generate.action_beam, row.strategy.beam)
 
-        if (workspace := self.training.workspace) and self.training.in_use:
+        workspace = self.training.workspace
+        if workspace and self.training.in_use:
             self.generate.steer(lambda session: None, "start")
             self.app.push_screen(Lab(workspace, self.training.listings, self.training.in_use), apply)
 

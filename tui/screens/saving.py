@@ -9,14 +9,16 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
 from engine.progress import Cancelled
-from tui.drawing.ink import line, meter
+from engine.remarks import Worded
+from tui.drawing.style import line, meter
 from tui.driver import Driver
 from tui.screens.base import Dialog
 
 if TYPE_CHECKING:
-    from engine.session import Session
+    from engine.playground.session import Session
 
 _REPORT_EVERY = 0.2  # seconds
+_METER_WIDTH = 40
 
 
 class Saving(Dialog[None]):
@@ -24,7 +26,8 @@ class Saving(Dialog[None]):
 
     def __init__(self, driver: Driver, path: str) -> None:
         super().__init__(f"Saving {path}", "A .json file needs each token's figures, which takes a while.")
-        self._driver, self._path, self._bar = driver, path, Static(line(meter(0, 40)))
+        self._driver, self._path = driver, path
+        self._bar = Static(line(meter(0, _METER_WIDTH)))
         self._cancelled, self._reported = False, 0.0
 
     def compose_box(self) -> ComposeResult:
@@ -41,9 +44,9 @@ class Saving(Dialog[None]):
         """On the model's thread. The dialog closes before the outcome is told, so that it is seen."""
         try:
             session.write(Path(self._path), self._progress)
-            session.remarks.append(f"Saved {self._path}.")
+            session.remarks.append(Worded(f"Saved {self._path}."))
         except Cancelled:
-            session.remarks.append("Cancelled: nothing was saved.")
+            session.remarks.append(Worded("Cancelled: nothing was saved."))
         finally:
             if not self._cancelled:
                 self._app.call_from_thread(self.leave)
@@ -51,6 +54,7 @@ class Saving(Dialog[None]):
     def _progress(self, share: float, stage: str) -> None:
         if self._cancelled:
             raise Cancelled
-        if (now := time.monotonic()) - self._reported > _REPORT_EVERY:
+        now = time.monotonic()
+        if now - self._reported > _REPORT_EVERY:
             self._reported = now
-            self.call_later(self._bar.update, line(meter(share, 40), f" {share:.0%}"))
+            self.call_later(self._bar.update, line(meter(share, _METER_WIDTH), f" {share:.0%}"))

@@ -7,14 +7,14 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from tui.drawing.ink import ACCENT, MUTED, line, tail
+from tui.drawing.style import ACCENT, MUTED, line, tail
 from tui.driver import Driver
 from tui.screens.asking import Confirm
 from tui.screens.base import Dialog
 from tui.widgets.menu import Menu
 
 if TYPE_CHECKING:
-    from engine.decoding.tree import Branch
+    from engine.playground.tree import Branch
 
 
 def outline(branch: "Branch") -> Text:
@@ -22,7 +22,9 @@ def outline(branch: "Branch") -> Text:
     guides += "".join("└─ " if last else "├─ " for last in branch.lineage[-1:])
     text = branch.text.strip(" ")[:300] or "</s>"
     return line(
-        (f"{branch.tokens:>6,} ", MUTED), tail(line((guides, MUTED)), 45), (text, ACCENT * branch.current)
+        (f"{branch.tokens:>6,} ", MUTED),
+        tail(line((guides, MUTED)), 45),
+        (text, ACCENT if branch.current else ""),
     )
 
 
@@ -35,7 +37,8 @@ class TreeView(Dialog[None]):
 
     def __init__(self, driver: Driver) -> None:
         super().__init__("All branches", "A row runs from one fork to the next, after its number of tokens.")
-        self._driver, self._menu, self._keys = driver, Menu(), list[str]()
+        self._driver, self._menu = driver, Menu()
+        self._keys: list[str] = []
         self.add_class("large")
 
     def compose_box(self) -> ComposeResult:
@@ -63,5 +66,6 @@ class TreeView(Dialog[None]):
     def _show(self, branches: "Sequence[Branch]") -> None:
         self._keys = [branch.key for branch in branches]
         self._menu.rows = [outline(branch) for branch in branches]
-        self._menu.selected = max((i for i, branch in enumerate(branches) if branch.current), default=0)
+        on_path = [index for index, branch in enumerate(branches) if branch.current]
+        self._menu.selected = on_path[-1] if on_path else 0
         self._menu.redraw()

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
-from tui.drawing.ink import MUTED, line
+from tui.drawing.style import MUTED, line
 from tui.drawing.why import draw_why
 from tui.driver import Driver
 from tui.screens.base import Reader
 
 if TYPE_CHECKING:
-    from engine.decoding.why import Why
+    from engine.playground.why import Why
 
 
 class WhyView(Reader):

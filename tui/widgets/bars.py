@@ -3,11 +3,12 @@
 from rich.text import Text
 from textual.geometry import Size
 
-from tui.drawing.ink import KEY, MUTED, line, wrap
+from tui.drawing.style import KEY, MUTED, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
 
 _ALWAYS = ("q", "escape")  # keys that are kept when the bar is short of room
 _MOST_LINES = 5
+_GAP = Text("  ")
 
 
 class HintBar(Canvas):
@@ -21,9 +22,12 @@ class HintBar(Canvas):
     def show(self, hint: str | None = None, message: Text | None = None) -> None:
         if hint == self.hint and message is None:
             return
-        self.hint = self.hint if hint is None else hint
-        self.message = self.message if message is None else message
-        if (height := self.get_content_height(self.size, self.size, self.size.width)) != self._height:
+        if hint is not None:
+            self.hint = hint
+        if message is not None:
+            self.message = message
+        height = self.get_content_height(self.size, self.size, self.size.width)
+        if height != self._height:
             self._height = height
             self.refresh(layout=True)
         self.redraw()
@@ -51,6 +55,6 @@ class KeyBar(Canvas):
         }
         last = [keys.pop(key) for key in _ALWAYS if key in keys]
         shown = list(keys.values())
-        while shown and sum(entry.cell_len + 2 for entry in shown + last) - 2 > width:
+        while shown and _GAP.join(shown + last).cell_len > width:
             shown.pop()
-        return [Text("  ").join(shown + last)]
+        return [_GAP.join(shown + last)]

@@ -29,14 +29,19 @@ class Canvas(Widget):
         if not width or not height:
             return
         if width != self._drawn_width:
-            self._lines, self._strips, self._drawn_width = [], [], width
-        lines, strips, paper = self.draw(width, height)[:height], [], self.rich_style
+            self._lines, self._strips = [], []
+            self._drawn_width = width
+        lines = self.draw(width, height)[:height]
+        background = self.rich_style
+        strips = []
         for y, (new, old, before) in enumerate(zip_longest(lines, self._lines, self._strips)):
             if before is not None and (new is old or _same(new, old)):
                 strips.append(before)
                 continue
-            strips.append(self._strip(Text() if new is None else new, width).apply_style(paper).simplify())
-            if region := _difference(before, strips[-1], y):
+            strip = self._strip(Text() if new is None else new, width)
+            strip = strip.apply_style(background).simplify()
+            strips.append(strip)
+            if region := _difference(before, strip, y):
                 self.refresh(region)
         self._lines, self._strips = lines, strips
 
@@ -55,7 +60,8 @@ class Canvas(Widget):
     def _strip(self, text: Text | Strip, width: int) -> Strip:
         if isinstance(text, Text):
             if text.cell_len > width:
-                (text := text.copy()).truncate(width, overflow="ellipsis")
+                text = text.copy()
+                text.truncate(width, overflow="ellipsis")
             base = self.app.console.get_style(text.style or "none")
             text = Strip(Segment.apply_style(text.render(self.app.console), base))
         return text.adjust_cell_length(width)

@@ -9,7 +9,7 @@ from textual.widgets import Input
 
 from engine.settings import Spec
 from engine.visible import visible
-from tui.drawing.ink import KEY, MUTED, line
+from tui.drawing.style import KEY, MUTED, line
 from tui.widgets.canvas import Canvas, Drawn
 
 
@@ -57,7 +57,12 @@ def field_for(spec: Spec, value: Any, blank: str = "auto") -> Entry | Choice:
     if spec.choices:
         automatic = {blank: None} if spec.default is None else {}
         return Choice(automatic | {choice: choice for choice in spec.choices}, value, id=spec.name)
-    placeholder = blank if spec.default is None else f"{spec.default:g}"
+    if spec.default is None:
+        placeholder = blank
+    elif spec.type is str:
+        placeholder = spec.default
+    else:
+        placeholder = f"{spec.default:g}"
     return Entry("" if value == spec.default else str(value), placeholder, id=spec.name)
 
 

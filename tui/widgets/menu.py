@@ -6,13 +6,15 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from tui.drawing.ink import KEY, line
+from engine.figures import clamp
+from tui.drawing.style import line, pointer
 from tui.widgets.canvas import Canvas, Drawn
 
 
 def scrolled(top: int, selected: int, count: int, height: int) -> int:
     """The first row to show: as near to `top` as keeps the selected one in view."""
-    return max(min(max(min(top, selected), selected - height + 1), count - height), 0)
+    showing_selected = clamp(top, selected - height + 1, selected)
+    return clamp(showing_selected, 0, count - height)
 
 
 class Menu(Canvas, can_focus=True):
@@ -28,10 +30,10 @@ class Menu(Canvas, can_focus=True):
         self.rows, self.selected, self._top = rows, selected, 0
 
     def action_move(self, change: int) -> None:
-        self.selected = max(min(self.selected + change, len(self.rows) - 1), 0)
+        self.selected = clamp(self.selected + change, 0, len(self.rows) - 1)
         self.redraw()
 
     def draw(self, width: int, height: int) -> Drawn:
         self._top = scrolled(self._top, self.selected, len(self.rows), height)
         shown = enumerate(self.rows[self._top : self._top + height], self._top)
-        return [line(("▸ ", KEY) if index == self.selected else "  ", row) for index, row in shown]
+        return [line(pointer(index == self.selected), row) for index, row in shown]

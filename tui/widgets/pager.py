@@ -8,7 +8,8 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from tui.drawing.ink import WARN, line
+from engine.figures import clamp
+from tui.drawing.style import WARN, line
 from tui.widgets.canvas import Canvas, Drawn
 
 #: Gives the content at a width.
@@ -25,11 +26,14 @@ class Pager(Canvas, can_focus=True):
 
     def __init__(self, content: Content) -> None:
         super().__init__()
-        self._content, self._top = content, 0
-        self._laid_out: tuple[int, list[Text | Strip]] = (0, [])
+        self._content = content
+        self._top = 0
+        self._laid_out: list[Text | Strip] = []
+        self._laid_out_at: int | None = None  # a width
 
     def show(self, content: Content) -> None:
-        self._content, self._laid_out = content, (0, [])
+        self._content = content
+        self._laid_out_at = None
         self.redraw()
 
     def action_scroll_by(self, change: int) -> None:
@@ -37,19 +41,23 @@ class Pager(Canvas, can_focus=True):
         self.redraw()
 
     def draw(self, width: int, height: int) -> Drawn:
-        if self._laid_out[0] != width:
-            console, lines = self.app.console, list[Text | Strip]()
-            for part in self._content(width):
-                if isinstance(part, Text):
-                    lines.append(part)
-                else:
-                    lines += map(
-                        Strip,
-                        console.render_lines(part, console.options.update_width(width).update(height=None)),
-                    )
-            self._laid_out = width, lines
-        lines = self._laid_out[1]
-        self._top = max(min(self._top, len(lines) - height), 0)
-        if (below := len(lines) - self._top - height) > 0:
-            return [*lines[self._top : self._top + height - 1], line((f"↓ {below + 1} more lines", WARN))]
-        return lines[self._top :]
+        if self._laid_out_at != width:
+            self._laid_out = self._lay_out(width)
+            self._laid_out_at = width
+        lines = self._laid_out
+        self._top = clamp(self._top, 0, len(lines) - height)
+        if self._top + height >= len(lines):
+            return lines[self._top :]
+        stop = self._top + height - 1
+        return [*lines[self._top : stop], line((f"↓ {len(lines) - stop} more lines", WARN))]
+
+    def _lay_out(self, width: int) -> list[Text | Strip]:
+        console = self.app.console
+        options = console.options.update_width(width).update(height=None)
+        lines: list[Text | Strip] = []
+        for part in self._content(width):
+            if isinstance(part, Text):
+                lines.append(part)
+            else:
+                lines += [Strip(segments) for segments in console.render_lines(part, options)]
+        return lines

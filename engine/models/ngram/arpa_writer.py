@@ -1,15 +1,16 @@
 """Writes an n-gram table in the ARPA format, which KenLM, SRILM and Sphinx read."""
 
 import json
-import math
+from collections.abc import Iterator
 from typing import TextIO
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.errors import UserError
-from engine.models.ngram.arpa_reader import COMMENT, USUAL_SCHEME
+from engine.models.ngram.arpa_reader import COMMENT, LN10, USUAL_SCHEME
+from engine.models.ngram.lookup import spell_out
 from engine.models.ngram.model import Ngram
-from engine.models.ngram.table import spell_out
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
@@ -20,35 +21,49 @@ _BLOCK = 50_000
 def expressible(model: LanguageModel) -> Ngram:
     """The model, if ARPA can hold it."""
     if not isinstance(model, Ngram):
-        reason = "it holds only n-gram tables, and this is not an n-gram model"
-    elif any(np.isneginf(level.log_backoff).any() for level in model.levels) or (
-        np.isneginf(model.levels[0].log_prob[:-1]).any()
-    ):
-        reason = "it holds logarithms, and this unsmoothed model has probabilities of zero"
-    elif blank := [t for t in model.codec.tokens if t.split() != [t] or t == "<UNK>"]:
-        reason = f"it has no way to write the token {blank[0]!r}"
-    else:
-        return model
-    raise UserError(f"ARPA cannot express this model: {reason}.", "Export it to a .zip file.")
+        raise _inexpressible("it holds only n-gram tables, and this is not an n-gram model")
+    unigrams = model.levels[0].log_prob[: model.vocabulary_size]
+    log_values = [unigrams, *(level.log_backoff for level in model.levels)]
+    if any(np.isneginf(values).any() for values in log_values):
+        raise _inexpressible("it holds logarithms, and this unsmoothed model has probabilities of zero")
+    for token in model.codec.tokens:
+        has_space = token.split() != [token]
+        if has_space or token == "<UNK>":
+            raise _inexpressible(f"it has no way to write the token {token!r}")
+    return model
 
 
 def write_arpa(model: Ngram, file: TextIO, progress: Progress = silent) -> None:
-    words = np.array([*model.codec.tokens, "<s>"], object)
-    sizes = [len(level.key) for level in model.levels]
-    sizes += [0] * (model.order == 1)  # KenLM reads no file without a section for 2-grams
-    if model.codec.segmentation != str(USUAL_SCHEME):
+    if model.codec.segmentation != USUAL_SCHEME.segmentation:
         saved = model.codec.to_json()
         file.write(COMMENT + json.dumps({"scheme": saved["scheme"], "glue": saved["glue"]}) + "\n")
-    file.write("\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1)))
+    sizes = [len(level.key) for level in model.levels]
+    if model.order == 1:
+        sizes.append(0)  # KenLM reads no file without a section for 2-grams
+    file.write("\\data\\\n")
+    for n, size in enumerate(sizes, 1):
+        file.write(f"ngram {n}={size}\n")
+
+    words = np.array([*model.codec.tokens, "<s>"], object)
     for k, size in enumerate(sizes):
         file.write(f"\n\\{k + 1}-grams:\n")
         for start in range(0, size, _BLOCK):
             progress((sum(sizes[:k]) + start) / sum(sizes), f"writing {k + 1}-grams")
-            level, block = model.levels[k], slice(start, start + _BLOCK)
-            grams = words[spell_out(model.levels[:k], level.key[block], model.size)]
-            log_probs = np.nan_to_num(level.log_prob[block] / math.log(10), neginf=_NEVER)
-            columns = [map("{:.8g}".format, log_probs.clip(max=0).tolist()), map(" ".join, grams.tolist())]
+            level = model.levels[k]
+            block = slice(start, start + _BLOCK)
+            grams = words[spell_out(model.levels[:k], level.key[block], model.vocabulary_size)]
+            log10_probs = np.nan_to_num(level.log_prob[block] / LN10, neginf=_NEVER).clip(max=0)
+            columns = [_as_text(log10_probs), map(" ".join, grams.tolist())]
             if len(level.log_backoff):
-                columns.append(map("{:.8g}".format, (level.log_backoff[block] / math.log(10)).tolist()))
-            file.write("\n".join(map("\t".join, zip(*columns, strict=True))) + "\n")
+                columns.append(_as_text(level.log_backoff[block] / LN10))
+            lines = map("\t".join, zip(*columns, strict=True))
+            file.write("\n".join(lines) + "\n")
     file.write("\n\\end\\\n")
+
+
+def _as_text(numbers: Floats) -> Iterator[str]:
+    return map("{:.8g}".format, numbers.tolist())
+
+
+def _inexpressible(reason: str) -> UserError:
+    return UserError(f"ARPA cannot express this model: {reason}.", "Export it to a .zip file.")

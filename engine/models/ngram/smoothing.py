@@ -29,7 +29,7 @@ class Order:
     longest: Mask
     lower: Floats
     contexts: int
-    size: int  # V
+    vocabulary_size: int  # V
     alpha: float
 
     def sum(self, values: Floats | Ids | Mask) -> Floats:
@@ -52,26 +52,36 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
 def mle(order: Order) -> Estimate:
     """P(w | h) = c(h w) / c(h). Nothing is kept back for what was not seen."""
     total = order.sum(order.count)
-    return Estimate(order.count / total[order.context], (total == 0).astype(float))
+    backoff = np.where(total == 0, 1.0, 0.0)  # only a context that was never seen passes anything down
+    return Estimate(order.count / total[order.context], backoff)
 
 
 def add(order: Order) -> Estimate:
     """P(w | h) = (c(h w) + α) / (c(h) + αV), with no lower orders: they stay uniform."""
     count = np.where(order.longest, order.count, 0)
-    total = order.sum(count) + order.alpha * order.size
-    return Estimate((count + order.alpha) / total[order.context], order.alpha * order.size / total)
+    total = order.sum(count) + order.alpha * order.vocabulary_size
+    prob = (count + order.alpha) / total[order.context]
+    backoff = order.alpha * order.vocabulary_size / total  # times a `lower` of 1 / V, that is α / total
+    return Estimate(prob, backoff)
 
 
 def katz(order: Order) -> Estimate:
-    """P(w | h) = (c(h w) − D) / c(h) if h w was seen. The unseen share what D sets free."""
+    """P(w | h) = (c(h w) − D) / c(h) if h w was seen. The unseen share what D sets free.
+
+    D = n(1) / (n(1) + 2 n(2)), where n(k) is the number of n-grams with count k.
+    """
     seen = order.count > 0
     once, twice = (int(np.count_nonzero(order.count == times)) for times in (1, 2))
     estimated = once > 0 and twice > 0
     discount = once / (once + 2 * twice) if estimated else FALLBACK_DISCOUNTS[0]
-    total, types = order.sum(order.count), order.sum(seen)
-    discounts = np.where(types < order.size, discount, 0)  # with none unseen, set nothing free
-    unseen_lower = np.where(types < order.size, 1 - order.sum(order.lower * seen), 0)
-    backoff = _ratio(_ratio(discounts * types, total), unseen_lower)
+    total = order.sum(order.count)
+    types = order.sum(seen)
+    has_unseen = types < order.vocabulary_size
+    discounts = np.where(has_unseen, discount, 0)  # with none unseen, set nothing free
+    set_free = _ratio(discounts * types, total)
+    lower_of_seen = order.sum(np.where(seen, order.lower, 0))
+    lower_of_unseen = np.where(has_unseen, 1 - lower_of_seen, 0)
+    backoff = _ratio(set_free, lower_of_unseen)
     prob = np.where(
         seen,
         (order.count - discounts[order.context]) / total[order.context],
@@ -96,7 +106,8 @@ def kneser_ney(order: Order) -> Estimate:
     """
     adjusted = np.where(order.longest, order.count, order.left_neighbours)
     discounts = _modified_discounts(adjusted)
-    discount = np.array([0, *(discounts or FALLBACK_DISCOUNTS)])[np.minimum(adjusted, 3)]
+    discount_for_count = np.array([0, *(discounts or FALLBACK_DISCOUNTS)])  # for 0, 1, 2, and 3 or more
+    discount = discount_for_count[np.minimum(adjusted, 3)]
     total = order.sum(adjusted)
     backoff = _ratio(order.sum(discount), total)
     prob = (adjusted - discount) / total[order.context] + backoff[order.context] * order.lower

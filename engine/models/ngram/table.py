@@ -1,11 +1,19 @@
-"""An n-gram model as sorted arrays: a count, a probability and a back-off weight for each entry.
+"""An n-gram model as sorted arrays, with an entry for each n-gram that was seen.
 
-Level k holds the n-grams of k + 1 tokens. An entry's key is
+There is a level for each order: `levels[0]` has the unigrams, `levels[1]` the bigrams, and so on. An
+entry's *row* is its index in its level. An n-gram is a context and one more token, and its context is
+an entry one level down. So a single number, its *key*, can stand for it:
 
-    (the row of its first k tokens in level k - 1) × (V + 1) + its last token,
+    key = (the row of its context) × (V + 1) + its last token
 
-so one binary search finds it, and all that follow one context lie side by side. Token V is the
-start marker. Level 0 has a row for every token, so there the row is the token.
+The base is V + 1 because there is one token more than the vocabulary has: the start marker <s>, whose
+id is V. It stands before each unit, as context, and is never predicted. Level 0 has a row for every
+token, so there the row is the token's id.
+
+With V = 9, if "the" is token 2, "cat" is 5 and "sat" is 7, then "the cat" has key 2 × 10 + 5 = 25. If
+that is the bigram in row 3, "the cat sat" has key 3 × 10 + 7 = 37.
+
+A level is sorted by key. So a binary search finds an entry, and all that follow one context lie together.
 """
 
 from dataclasses import dataclass
@@ -15,6 +23,7 @@ import numpy as np
 from engine.arrays import Floats, Ids
 from engine.corpus.split import unit_starts
 
+#: In the place of a row, for an n-gram that the table does not have.
 MISSING = -1
 
 
@@ -28,35 +37,18 @@ class Level:
     log_backoff: Floats
 
 
-def with_start_markers(ids: Ids, size: int) -> Ids:
-    """The ids with the start marker, `size`, before each unit."""
-    return np.insert(ids.astype(np.int32, copy=False), unit_starts(ids), size)
+def make_keys(contexts: Ids, tokens: Ids, vocabulary_size: int) -> Ids:
+    return contexts * np.int64(vocabulary_size + 1) + tokens
 
 
-def find(keys: Ids, contexts: Ids, tokens: Ids, size: int) -> Ids:
-    """The row of each context's row followed by its token, or `MISSING`."""
-    rows = np.full(len(tokens), MISSING, np.int64)
-    asked = np.flatnonzero(contexts != MISSING)
-    if len(keys) and len(asked):
-        wanted = contexts[asked].astype(np.int64) * (size + 1) + tokens[asked]
-        if len(asked) > 1000:  # searches in order stay in the processor's cache
-            order = np.argsort(wanted)
-            asked, wanted = asked[order], wanted[order]
-        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        rows[asked] = np.where(keys[found] == wanted, found, MISSING)
-    return rows
+def context_of(keys: Ids, vocabulary_size: int) -> Ids:
+    return keys // (vocabulary_size + 1)
 
 
-def followers(keys: Ids, context: int, size: int) -> slice:
-    """The rows of the entries that extend a context."""
-    first, last = keys.searchsorted((context * (size + 1), (context + 1) * (size + 1)))
-    return slice(first, last)
+def last_token_of(keys: Ids, vocabulary_size: int) -> Ids:
+    return keys % (vocabulary_size + 1)
 
 
-def spell_out(levels: list[Level], keys: Ids, size: int) -> Ids:
-    """(keys, n): the tokens of entries of the level above `levels`."""
-    columns = [keys % (size + 1)]
-    for level in reversed(levels):
-        keys = level.key[keys // (size + 1)]
-        columns.append(keys % (size + 1))
-    return np.stack(columns[::-1], axis=1)
+def with_start_markers(ids: Ids, vocabulary_size: int) -> Ids:
+    start_marker = vocabulary_size
+    return np.insert(ids.astype(np.int32, copy=False), unit_starts(ids), start_marker)

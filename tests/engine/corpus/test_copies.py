@@ -33,7 +33,8 @@ def test_forty_characters_are_a_copy(workspace):
 )
 def test_marks_agree_with_a_plain_search(workspace, train, text):
     corpus = workspace.read(piped(" ".join(["a", "b", *train])), tokens="space")
-    whole, expected = "ab" + "".join(train), [False] * len(text)
+    whole = "ab" + "".join(train)
+    expected = [False] * len(text)
     for start in range(len(text) - 7):
         if "".join(text[start : start + 8]) in whole:
             expected[start : start + 8] = [True] * 8
@@ -45,5 +46,6 @@ def test_passages_show_the_source(workspace):
     ids = corpus.vocabulary.encode_prompt("rained to the mill").ids.tolist()
     assert corpus.copies.longest_ending(ids) == 3
     count, [passage] = corpus.copies.passages(ids[1:])
-    assert (count, passage.match) == (1, " to the mill")
+    assert count == 1
+    assert passage.match == " to the mill"
     assert passage.before.endswith("went down")

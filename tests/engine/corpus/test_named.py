@@ -26,7 +26,8 @@ def server(monkeypatch):
         def log_message(self, *_):
             pass
 
-    requests, digest = [], hashlib.sha256(BODY).hexdigest()
+    requests = []
+    digest = hashlib.sha256(BODY).hexdigest()
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as running:
         for name in ("good", "gone", "cut", "changed"):

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from engine.corpus.given import GivenText
-from engine.evaluation.compare import compare
-from engine.evaluation.trial import Effort, Trial
+from engine.lab.compare import compare
+from engine.lab.conditions import Conditions, LabSettings
 from tests.support.texts import TALES, piped
 
 BOOK, STORY = TALES[:60_000], TALES[60_000:]
@@ -62,12 +62,14 @@ def test_models_of_two_styles_are_compared_on_the_same_tokens(cli, workspace, wr
         workspace.train(piped(styled(BOOK, style)), name=style, order=3)
     for text in ([], ["--text", write(STORY)]):
         first, second = cli("compare", "curly", "straight", *text, "--samples", 2, "--json").rows
-        assert (second["rank"], second["perplexity"]) == (2, pytest.approx(first["perplexity"], rel=0.03))
+        assert second["rank"] == 2
+        assert second["perplexity"] == pytest.approx(first["perplexity"], rel=0.03)
 
 
 def test_the_order_of_the_names_changes_no_figure(workspace):
     """Both styles are known, but this word only in one."""
     halves = piped(styled(TALES[:35_000], "curly") + " Zorp’s hat."), piped(TALES[35_000:])
     twins = [workspace.train(*halves, order=2) for _ in range(2)]
-    first, second = compare(twins, Trial(Effort(samples=2), GivenText(["It was Zorp's hat."]))).rows
-    assert (first["perplexity"], first["unknown"]) == (second["perplexity"], second["unknown"])
+    first, second = compare(twins, Conditions(LabSettings(samples=2), GivenText(["It was Zorp's hat."]))).rows
+    assert first.perplexity == second.perplexity
+    assert first.unknown == second.unknown

@@ -10,7 +10,7 @@ from engine.corpus import corpus as corpus_module
 from engine.corpus import units as units_module
 from engine.corpus.decode import normalise
 from engine.corpus.tokens import TOKENISERS, words
-from tests.support.texts import TINY, piped, sentences, units
+from tests.support.texts import TINY, in_words, piped, sentences, units
 
 BOOK = """The Project Gutenberg EBook of Tales
 
@@ -78,7 +78,8 @@ def test_markers_stay_text_except_in_tokenised_text(workspace):
     text = piped("a <unk> b </s> c\n")
     for tokens in ("word", "char"):
         corpus = workspace.read(text, tokens=tokens, unit="line")
-        assert (corpus.summary.units, 1 in corpus.train) == (1, False)
+        assert corpus.summary.units == 1
+        assert 1 not in corpus.train
     tokenised = workspace.read(text, tokens="space").vocabulary
     assert tokenised.encode(["a <unk> new"]).known.tolist() == [True, True, False, True]
     assert not workspace.read(piped(TINY), tokens="space").vocabulary.encode(["<unk>"]).known[0]
@@ -124,7 +125,8 @@ def test_slicing_a_long_text_changes_nothing(workspace, monkeypatch, unit):
 
 def test_a_tenth_is_held_out_in_spread_blocks(workspace):
     corpus = workspace.read(piped("".join(f"w{n} a b c\n" for n in range(4000))))
-    assert (len(corpus.valid.ids), len(corpus.test.ids)) == (1000, 1000)
+    assert len(corpus.valid.ids) == 1000
+    assert len(corpus.test.ids) == 1000
     held = sorted(int(word[1:]) for word in corpus.extra)
     assert held[0] < 200 < 3800 < held[-1]
     assert len(corpus.vocabulary.tokens) == 3600 + 3 + 2  # from the training part alone
@@ -132,13 +134,17 @@ def test_a_tenth_is_held_out_in_spread_blocks(workspace):
 
 def test_a_valid_file_leaves_all_of_the_corpus_to_train(workspace):
     summary = workspace.read(piped(TINY * 50), valid=piped("red newt runs\n")).summary
-    assert (summary.train_tokens, summary.valid_tokens, summary.test_tokens) == (600, 4, 0)
+    assert summary.train_tokens == 600
+    assert summary.valid_tokens == 4
+    assert summary.test_tokens == 0
 
 
 def test_a_tiny_corpus_is_trained_on_whole_and_says_so(workspace):
     summary = workspace.read(piped(TINY)).summary
-    assert (summary.tokens, summary.train_tokens, summary.vocabulary) == (12, 12, 8)
-    assert "no held-out figure" in summary.remarks[0]
+    assert summary.tokens == 12
+    assert summary.train_tokens == 12
+    assert summary.vocabulary == 8
+    assert "no held-out figure" in str(summary.remarks[0])
 
 
 def test_the_vocabulary_has_a_cap(workspace, monkeypatch):
@@ -152,8 +158,9 @@ def test_a_prompt_is_respelled_and_left_open(workspace):
     codec = workspace.read(piped("“I don’t know,” said Alice. She left.")).vocabulary
     prompt = codec.encode_prompt('She left. "I don\'t zorp," said alice')
     assert codec.decode(prompt.ids, prompt.spellings) == "She left. “I don’t zorp,” said Alice"
-    assert (list(prompt.spellings.values()), prompt.ids.tolist().count(0)) == (["zorp"], 1)
-    assert "Read “don't” as “don’t”." in prompt.remarks()
+    assert list(prompt.spellings.values()) == ["zorp"]
+    assert prompt.ids.tolist().count(0) == 1
+    assert "Read “don't” as “don’t”." in in_words(prompt.prompt_remarks())
 
 
 def test_a_prompt_keeps_the_white_space_at_its_end(workspace):
@@ -209,7 +216,8 @@ def test_real_texts_read_rightly_with_no_flags(workspace, corpora, name, scheme,
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
 def test_items_a_line_each_are_not_joined(workspace, lines, between):
     summary = workspace.read(piped(between.join(lines))).summary
-    assert (str(summary.scheme), summary.units) == ("words in lines", len(lines))
+    assert str(summary.scheme) == "words in lines"
+    assert summary.units == len(lines)
 
 
 def test_headings_and_bullets_in_wrapped_prose_stand_alone(workspace):
@@ -218,7 +226,8 @@ def test_headings_and_bullets_in_wrapped_prose_stand_alone(workspace):
         "dark. They need:\n- corn\n2. clean water\n"
     )
     found = sentences(workspace.read(piped(text), unit="sentence"))
-    assert (found[0], found[-2:]) == ("# Hens", ["- corn", "2. clean water"])
+    assert found[0] == "# Hens"
+    assert found[-2:] == ["- corn", "2. clean water"]
 
 
 def test_lyrics_keep_their_stanzas_and_code_its_indents(workspace):
@@ -235,5 +244,5 @@ def test_other_text_in_a_file_with_a_book_is_kept(workspace, corpora):
 
 
 def test_validating_on_the_training_text_is_flagged(workspace):
-    assert "flatter" in workspace.read("starter", valid="starter").summary.remarks[-1]
+    assert "flatter" in str(workspace.read("starter", valid="starter").summary.remarks[-1])
     assert not workspace.read("starter", valid=piped(TINY * 9)).summary.valid_seen

@@ -78,7 +78,8 @@ def test_many_copies_still_leave_both_held_out_parts(workspace):
 @pytest.mark.parametrize("refrain_apart", [True, False])
 def test_a_chorus_is_trained_on_every_time_and_never_held_out(workspace, refrain_apart):
     corpus = workspace.read(piped(songs(80, refrain_apart)))
-    held_out, trained = lines(corpus, "valid", "test"), Counter(lines(corpus, "train"))
+    held_out = lines(corpus, "valid", "test")
+    trained = Counter(lines(corpus, "train"))
     assert len(held_out) > 50
     assert not set(held_out) & set(trained)
     assert list(trained.values()).count(3) == 2 * 80
@@ -87,10 +88,12 @@ def test_a_chorus_is_trained_on_every_time_and_never_held_out(workspace, refrain
 @settings(max_examples=15)
 @given(st.integers(0, 10**6), st.floats(0, 1.2), st.sampled_from(["char", "word"]))
 def test_no_held_out_line_of_a_list_is_in_training(workspace, seed, skew, tokens):
-    rng, odds = np.random.default_rng(seed), np.arange(1, 801) ** -skew
+    rng = np.random.default_rng(seed)
+    odds = np.arange(1, 801) ** -skew
     items = [f"{WORDS[n]} {WORDS[-n]}" for n in rng.choice(800, 2500, p=odds / odds.sum())]
     corpus = workspace.read(piped("\n".join(items)), tokens=tokens)
-    held_out, trained = lines(corpus, "valid", "test"), Counter(lines(corpus, "train"))
+    held_out = lines(corpus, "valid", "test")
+    trained = Counter(lines(corpus, "train"))
     assert len(held_out) == len(set(held_out)) > 10
     assert not set(held_out) & set(trained)
     assert max(trained.values()) == max(Counter(items).values())
@@ -162,15 +165,18 @@ def test_a_long_passage_counts_however_small_a_share_it_is(workspace):
 
 def test_a_text_without_repeats_keeps_its_plain_split(workspace):
     summary = workspace.read("starter").summary
-    assert (summary.repeated_tokens, summary.remarks) == (0, [])
-    assert (summary.valid_tokens, summary.test_tokens) == (972, 1016)
+    assert summary.repeated_tokens == 0
+    assert summary.remarks == []
+    assert summary.valid_tokens == 972
+    assert summary.test_tokens == 1016
     assert summary.split_fingerprint == summary.fingerprint
 
 
 def test_runs_that_repeat_by_chance_are_no_repeats(workspace):
     chords = " ".join(np.random.default_rng(0).choice(["C", "F", "G"], 20_000))
     summary = workspace.read(piped(chords), tokens="space").summary
-    assert (summary.repeated_tokens, summary.valid_tokens) == (0, 1000)
+    assert summary.repeated_tokens == 0
+    assert summary.valid_tokens == 1000
 
 
 def test_where_all_lines_share_phrases_training_keeps_most_of_the_text(workspace):
@@ -184,7 +190,7 @@ def test_where_all_lines_share_phrases_training_keeps_most_of_the_text(workspace
 def test_a_text_that_is_tiny_but_for_its_repeats_says_so(workspace):
     summary = workspace.read(piped(TINY * 400)).summary
     assert summary.train_tokens == summary.tokens
-    assert "apart from its repeats, is too small" in summary.remarks[1]
+    assert "apart from its repeats, is too small" in str(summary.remarks[1])
 
 
 def test_a_valid_file_is_taken_as_given(workspace):
@@ -206,11 +212,8 @@ def test_every_command_agrees_on_whether_a_text_was_trained_on(cli, workspace, w
     """A shuffled list, of which a few probes would find nothing."""
     order = np.random.default_rng(0).permutation(WORDS).tolist()
     known, fresh = order[:500], order[500:]
-    text = write(
-        "\n".join(
-            np.random.default_rng(1).permutation(known[: int(300 * seen)] + fresh[: int(300 * (1 - seen))])
-        )
-    )
+    words = known[: int(300 * seen)] + fresh[: int(300 * (1 - seen))]
+    text = write("\n".join(np.random.default_rng(1).permutation(words)))
     corpus = workspace.read(piped("\n".join(known)), valid=text)
     model = workspace.train(corpus, name="m", order=2)
     verdicts = {

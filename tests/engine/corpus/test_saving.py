@@ -50,7 +50,8 @@ SAVED = {
 @pytest.mark.parametrize("way", SAVED)
 @pytest.mark.parametrize("text", [PROSE, NAMES, PLAY], ids=["prose", "names", "play"])
 def test_same_tokens_however_saved(workspace, write, text, way):
-    clean, saved = workspace.read(piped(text)), workspace.read(write(SAVED[way](text)))
+    clean = workspace.read(piped(text))
+    saved = workspace.read(write(SAVED[way](text)))
     assert units(saved) == units(clean)
     assert saved.summary.fingerprint == clean.summary.fingerprint
 
@@ -131,7 +132,7 @@ def test_a_stray_byte_garbles_nothing(workspace, write, text, stray):
         workspace.read(path)
     summary = workspace.read(path, encoding="utf-8").summary
     assert summary.fingerprint == workspace.read(piped(text + "It\ufffds late.\n")).summary.fingerprint
-    assert f"text.txt is damaged at line {text.count(chr(10)) + 1}:" in summary.remarks[0]
+    assert f"text.txt is damaged at line {text.count(chr(10)) + 1}:" in str(summary.remarks[0])
 
 
 def test_damage_is_told_wherever_a_file_is_read(cli, adopt, write):
@@ -157,7 +158,7 @@ def test_the_mark_for_damage_in_a_sound_file_is_no_damage(workspace):
 def test_a_file_cut_in_its_last_character_reads(workspace, write, text, encoding):
     summary = workspace.read(write(text.encode(encoding)[:-1])).summary
     assert summary.fingerprint == workspace.read(piped(text[:-1])).summary.fingerprint
-    assert "ends in the middle of a character" in summary.remarks[0]
+    assert "ends in the middle of a character" in str(summary.remarks[0])
 
 
 @pytest.mark.parametrize("space", "\xa0\u2009\u202f\u3000")
@@ -170,7 +171,8 @@ def test_an_ellipsis_with_odd_spaces_reads(workspace, space, capital):
 
 def test_encoding_can_be_named(workspace, write):
     corpus = workspace.read(write("да нет да\n".encode("koi8-r")), encoding="koi8-r")
-    assert (units(corpus), corpus.summary.encoding) == ([["да", "нет", "да"]], "koi8-r")
+    assert units(corpus) == [["да", "нет", "да"]]
+    assert corpus.summary.encoding == "koi8-r"
 
 
 @pytest.mark.parametrize(
@@ -210,7 +212,9 @@ def test_a_missing_file_lists_the_named_corpora(workspace):
 
 def test_a_folder_is_read_in_order_and_lists_what_it_skips(workspace, write):
     files = [write("One came first.", "books/a.txt"), write("Two came next.", "books/more/b.txt")]
-    write(b"%PDF-1.4", "books/c.pdf"), write("", "books/d.txt"), write("Hidden.", "books/.e")
+    write(b"%PDF-1.4", "books/c.pdf")
+    write("", "books/d.txt")
+    write("Hidden.", "books/.e")
     folder = workspace.read("books").summary
     assert folder.fingerprint == workspace.read(*files).summary.fingerprint
     assert sorted(reason.split()[0] for reason in folder.skipped) == [".e", "c.pdf", "d.txt"]

@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.decoding.beam import beam_search, beam_steps
-from engine.decoding.beam_trace import trace_beam
+from engine.playground.beam_trace import trace_beam
+from engine.playground.session import Session
 from tests.support.models import Scripted
+from tests.support.spying import spy
 from tests.support.texts import piped
 
 
@@ -24,18 +26,16 @@ def test_a_wide_beam_equals_exhaustive_search(seed, length, penalty, least):
     texts = [(*body, 0) for n in range(least, length) for body in itertools.product([2, 3], repeat=n)]
     texts += itertools.product([2, 3], repeat=length)
     texts.sort(key=lambda text: -model.score((3, *text))[1:].sum() / len(text) ** penalty)
-    found = beam_search(model, [3], 100, length, best=3, length_penalty=penalty, min_tokens=least)
-    assert [tuple(hypothesis.tokens) for hypothesis in found] == texts[:3]
+    found = beam_search(model, [3], 100, length, wanted=3, length_penalty=penalty, min_tokens=least)
+    assert [hypothesis.tokens for hypothesis in found] == texts[:3]
 
 
 def test_only_the_best_extensions_can_finish():
     model = Scripted(lambda _: [0.2, 0, 0.5, 0.3])
     first = next(beam_steps(model, [2], 2, 5, runners_up=1))
-    assert ([h.token for h in first.live], [h.token for h in first.pruned], first.finished) == (
-        [2, 3],
-        [0],
-        (),
-    )
+    assert [hypothesis.tokens for hypothesis in first.live] == [(2,), (3,)]
+    assert [hypothesis.tokens for hypothesis in first.pruned] == [(0,)]
+    assert first.finished == []
 
 
 @pytest.mark.parametrize("name", ["kn", "lstm", "mix"])
@@ -48,7 +48,8 @@ def test_width_one_is_greedy(zoo, name):
 
 @pytest.mark.parametrize("name", ["kn", "lstm"])
 def test_the_prompt_is_in_neither_a_beams_length_nor_its_score(zoo, name):
-    model, prompt = zoo.load(name), "The old woman went down to the river, and " * 20 + "the"
+    model = zoo.load(name)
+    prompt = "The old woman went down to the river, and " * 20 + "the"
     context = model.codec.encode_prompt(prompt).ids.tolist()
     found = model.generate(prompt, beam=6, samples=5, length_penalty=1, max_tokens=12)
     for sample in found:
@@ -121,7 +122,9 @@ def test_no_unit_is_empty_however_likely_the_model_finds_it(workspace, options):
     [long] = model.generate(no_stop=True, max_tokens=60, seed=0, **options)
     assert ("</s>", "</s>") not in itertools.pairwise(long.tokens)
     end = model.next("", top=1)[0]
-    assert (end.token, end.p_sampled, end.cut) == ("</s>", 0, "never generated")
+    assert end.token == "</s>"
+    assert end.p_sampled == 0
+    assert end.cut == "never generated"
     assert end.p > 0.4  # the model's own probability, which scoring uses, is as it was
 
 
@@ -146,3 +149,23 @@ def test_novel_samples_of_one_stream_are_nowhere_in_it(workspace):
     found = model.generate(samples=10, max_tokens=3, novel=True, seed=0)
     assert len(found) == 10
     assert not any(sample.text in text for sample in found)
+
+
+@pytest.mark.parametrize("name", ["kn", "lstm"])
+def test_the_playground_writes_what_generate_does(workspace, adopt, name):
+    adopt(name)
+    session = Session(workspace)
+    session.use(name)
+    [session.rng] = np.random.default_rng(3).spawn(1)
+    for _ in range(40):
+        session.step()
+    options = session.sampler.changed() | {"no_stop": True, "max_tokens": 40, "seed": 3}
+    [sample] = session.model.generate(session.tree.prompt, **options)
+    assert tuple(session.explorer.context()[-40:]) == sample.ids
+
+
+def test_a_prompt_is_read_once_however_many_samples_follow(zoo, monkeypatch):
+    model = zoo.load("kn")
+    readings = spy(monkeypatch, type(model.language_model), "read")
+    assert len(model.generate("The cat", samples=100, max_tokens=2)) == 100
+    assert len(readings) == 1

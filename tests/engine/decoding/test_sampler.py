@@ -4,30 +4,53 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.decoding.sampler import apply
+from engine.arrays import log
+from engine.decoding.candidates import candidates
+from engine.decoding.generation import Prompt, collect, generate
+from engine.decoding.history import History, Rules
+from engine.decoding.sampler import LINKS, Chain, greedy
 from engine.decoding.settings import Sampler
-from engine.decoding.steps import candidates, generate
+from engine.settings import specs
 from tests.support.models import Scripted
+
+CODEC = Scripted(lambda _: np.zeros(10)).codec
+MID_UNIT = History(prompt=[2])
+
+
+def distribution(probs, dtype=np.float64, **settings):
+    """The sampler's, over the ordinary tokens. Those are ids 2 and up."""
+    log_probs = log(np.array([0, 0, *probs])).astype(dtype).astype(float)
+    return Chain.of(Sampler(**settings), Rules(CODEC)).apply(log_probs, MID_UNIT)
 
 
 def sampled(probs, dtype=np.float64, **settings):
-    odds = apply(Sampler(**settings), np.log(probs).astype(dtype).astype(float))
-    return odds.of(np.arange(len(probs))).tolist()
+    return distribution(probs, dtype, **settings).probs_of(2 + np.arange(len(probs))).tolist()
+
+
+def written(model, links, prompt, length):
+    chain = Chain(Rules(model.codec), links)
+    rngs = [np.random.default_rng(0)]
+    [continuation] = collect(generate(model, [Prompt.read(model, prompt)], chain, rngs, length))
+    return continuation.tokens
 
 
 def plainly(probs, temperature, top_k, top_p, min_p):
     """The sampler, from its definition."""
 
     def renormalised(pairs):
-        return [(token, p / sum(q for _, q in pairs)) for token, p in pairs]
+        total = sum(p for _, p in pairs)
+        return [(token, p / total) for token, p in pairs]
 
-    kept = renormalised(
-        sorted(((t, p ** (1 / temperature)) for t, p in enumerate(probs)), key=lambda x: -x[1])
-    )
+    tempered = [(token, p ** (1 / temperature)) for token, p in enumerate(probs)]
+    kept = renormalised(sorted(tempered, key=lambda pair: -pair[1]))
     kept = renormalised(kept[: top_k or None])
     if top_p < 1:
-        kept = next(kept[:n] for n in range(1, len(kept) + 1) if sum(p for _, p in kept[:n]) >= top_p - 1e-6)
-    kept = renormalised([(token, p) for token, p in kept if p >= min_p * kept[0][1] * (1 - 1e-6)])
+        size = 1
+        while sum(p for _, p in kept[:size]) < top_p - 1e-6:
+            size += 1
+        kept = kept[:size]
+    _, best_p = kept[0]
+    kept = renormalised([(token, p) for token, p in kept if p >= min_p * best_p * (1 - 1e-6)])
     return [dict(kept).get(token, 0) for token in range(len(probs))]
 
 
@@ -65,27 +88,49 @@ def test_top_p_allows_for_rounding(dtype):
 
 
 def test_top_k_changes_only_the_sampled_column():
-    model = Scripted(lambda _: [0, 0, 0.6, 0.3, 0.1])
-    [log_probs] = model.log_probs([()])
-    listed = candidates(log_probs, apply(Sampler(top_k=2), log_probs), model.codec, 3)
-    assert [c.p for c in listed] == pytest.approx([0.6, 0.3, 0.1])
-    assert [c.p_sampled for c in listed] == pytest.approx([2 / 3, 1 / 3, 0])
-    assert [c.cut for c in listed] == [None, None, "top-k"]
+    probs = [0.6, 0.3, 0.1]
+    listed = candidates(log(np.array([0, 0, *probs])), distribution(probs, top_k=2), CODEC, 3)
+    assert [candidate.p for candidate in listed] == pytest.approx(probs)
+    assert [candidate.p_sampled for candidate in listed] == pytest.approx([2 / 3, 1 / 3, 0])
+    assert [candidate.cut for candidate in listed] == [None, None, "top-k"]
 
 
-def test_each_step_records_which_filter_cut_what():
-    model, sampler = Scripted(lambda _: [0.05, 0.3, 0.35, 0.2, 0.1]), Sampler(top_k=3, top_p=0.8)
-    [step] = next(generate(model, [[2]], sampler, [np.random.default_rng(0)], 1, top=5)).values()
-    cuts = {candidate.token: candidate.cut for candidate in step.candidates}
+def test_each_step_records_which_link_cut_what():
+    model = Scripted(lambda _: [0.05, 0.3, 0.35, 0.2, 0.1])
+    chain = Chain.of(Sampler(top_k=3, top_p=0.8), Rules(model.codec))
+    [steps] = generate(model, [Prompt.read(model, [2])], chain, [np.random.default_rng(0)], max_tokens=1)
+    listed = candidates(steps[0].log_probs, steps[0].distribution, model.codec, 5)
+    cuts = {candidate.token: candidate.cut for candidate in listed}
     assert cuts == {"a": None, "<unk>": "never generated", "b": None, "c": "top-p", "</s>": "top-k"}
 
 
 def test_one_token_survives_when_only_unk_is_possible():
-    assert apply(Sampler(), np.array([-np.inf, 0, -np.inf]), (1,)).tokens.tolist() == [0]
+    only_unk = np.array([-np.inf, 0, -np.inf])
+    assert Chain.of(Sampler(), Rules(CODEC)).apply(only_unk, MID_UNIT).tokens.tolist() == [0]
 
 
-def test_draws_follow_the_odds():
-    odds, rng = apply(Sampler(top_k=2), np.log([0.1, 0.6, 0.3])), np.random.default_rng(0)
-    assert np.bincount([odds.draw(rng) for _ in range(6000)]) / 6000 == pytest.approx(
-        [0, 2 / 3, 1 / 3], abs=0.02
-    )
+def test_draws_follow_the_distribution():
+    reshaped = distribution([0.1, 0.6, 0.3], top_k=2)
+    rng = np.random.default_rng(0)
+    draws = [reshaped.draw(rng) for _ in range(6000)]
+    assert np.bincount(draws) / 6000 == pytest.approx([0, 0, 0, 2 / 3, 1 / 3], abs=0.02)
+
+
+def never_again(logits, history):
+    new_logits = logits.copy()
+    new_logits[[*history.prompt, *history.generated]] = -np.inf
+    return new_logits
+
+
+def test_a_link_sees_the_prompt_and_all_that_has_been_generated():
+    model = Scripted(lambda _: [0, 0, 0.4, 0.3, 0.2, 0.1])
+    assert written(model, {"never again": never_again, "greedy": greedy}, prompt=[3], length=3) == [2, 4, 5]
+
+
+def test_a_link_that_would_leave_nothing_is_passed_over():
+    model = Scripted(lambda _: [0, 0, 0.4, 0.6])
+    assert written(model, {"never again": never_again, "greedy": greedy}, prompt=[3], length=3) == [2, 3, 3]
+
+
+def test_every_setting_of_the_sampler_has_a_link():
+    assert list(LINKS) == list(specs(Sampler))

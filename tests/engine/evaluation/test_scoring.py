@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from engine.models.cache import SHARPNESSES
-from engine.models.mixture import blend, fit_weights
+from engine.models.mixture import blend
+from engine.training.mixture import fit_weights
 from tests.support.texts import piped
 
 
@@ -16,7 +16,8 @@ def test_bits_per_character_by_hand(workspace, unit, characters):
 
 
 def test_reset_scores_each_unit_as_if_it_were_the_first(zoo):
-    model, sentences = zoo.load("lstm"), ["The cat sat on the wall.", "It was not a good day."]
+    model = zoo.load("lstm")
+    sentences = ["The cat sat on the wall.", "It was not a good day."]
     alone = [model.evaluate(text=sentence) for sentence in sentences]
     loss = sum(each.tokens * math.log(each.perplexity) for each in alone) / sum(each.tokens for each in alone)
     reset, carried = (
@@ -28,10 +29,10 @@ def test_reset_scores_each_unit_as_if_it_were_the_first(zoo):
 
 def test_a_neural_cache_takes_the_sharpness_that_validates_best(zoo):
     model = zoo.load("mix")
-    valid, parts = model.corpus.valid, [part.model for part in model.language_model.parts]
+    valid, parts = model.corpus.valid, [part.model for part in model.language_model.components]
     others = [part.score(valid.ids)[valid.known] for part in parts[:-1]]
     figures = []
-    for scores in parts[-1].score_each(valid.ids, SHARPNESSES):
+    for scores in parts[-1].score_each(valid.ids, (3, 5, 7, 9, 11, 14, 20)):
         stack = np.stack([*others, scores[valid.known]])
         figures.append(np.exp(-blend(stack, fit_weights(stack)).mean()))
     assert model.run.valid_perplexity == pytest.approx(min(figures), rel=1e-6)

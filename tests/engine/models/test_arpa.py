@@ -70,7 +70,8 @@ def test_kenlm_agrees_on_exported_models(workspace, kenlm, smoothing, order):
 
 
 def test_a_round_trip_keeps_the_way_text_is_read(zoo, workspace, kenlm):
-    zoo.export_model("kn", "kn.arpa"), workspace.import_model("kn.arpa", "back")
+    zoo.export_model("kn", "kn.arpa")
+    workspace.import_model("kn.arpa", "back")
     text = '"Well, I never," said the owl. She left.'
     figures = [model.evaluate(text=text).perplexity for model in (zoo.load("kn"), workspace.load("back"))]
     assert figures[1] == pytest.approx(figures[0], rel=1e-5)

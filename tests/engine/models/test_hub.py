@@ -11,10 +11,10 @@ import safetensors.numpy
 import torch
 
 from engine import UserError, memory
-from engine.evaluation.compare import compare
-from engine.evaluation.lab_memory import memory as memory_lab
-from engine.evaluation.trial import Effort, Trial
-from engine.session import Session
+from engine.lab.compare import compare
+from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.memory import memory as memory_lab
+from engine.playground.session import Session
 from tests.support.models import TINY_GPT
 
 transformers = pytest.importorskip("transformers")
@@ -128,7 +128,8 @@ def test_sentencepiece_tokens_keep_their_space(workspace, folder):
 
     pieces = ["<|endoftext|>", "▁one", "one", "▁", *map(chr, range(33, 286))]
     backend = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], 0))
-    backend.pre_tokenizer, backend.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    backend.pre_tokenizer = pre_tokenizers.Metaspace()
+    backend.decoder = decoders.Metaspace()
     transformers.PreTrainedTokenizerFast(tokenizer_object=backend, eos_token=pieces[0]).save_pretrained(
         folder
     )
@@ -139,11 +140,12 @@ def test_sentencepiece_tokens_keep_their_space(workspace, folder):
 def test_it_shares_no_column_with_a_word_model_and_takes_part_in_the_memory_lab(workspace, adopt, folder):
     adopt("kn")
     workspace.import_model("hf:source", "gpt")
-    models, trial = [workspace.load("kn"), workspace.load("gpt")], Trial(Effort(samples=2))
-    result = compare(models, trial)
-    assert "perplexity" not in [column.key for column in result.shown_columns]
-    assert "its tokens (pieces of words)" in result.cautions[1]
-    result = memory_lab(models, trial)
+    models = [workspace.load("kn"), workspace.load("gpt")]
+    conditions = Conditions(LabSettings(samples=2))
+    result = compare(models, conditions)
+    assert "perplexity" not in [column.title for column in result.shown_columns]
+    assert "its tokens (pieces of words)" in str(result.cautions[1])
+    result = memory_lab(models, conditions)
     assert [column.title for column in result.shown_columns[2:]] == ["loss, kn", "loss, gpt"]
     assert models[1].language_model.blank() == ()
 

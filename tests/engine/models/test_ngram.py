@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from engine.models.ngram import model as model_module
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
+from engine.models.ngram.grouping import group
+from engine.models.ngram.lookup import spell_out
 from engine.models.ngram.smoothing import SMOOTHERS
-from engine.models.ngram.table import Level, spell_out
+from engine.models.ngram.table import Level
 from tests.support.textbook import Textbook
 from tests.support.texts import TINY, piped, units
 
@@ -36,7 +38,7 @@ def test_each_smoother_agrees_with_its_equation(workspace, smoothing, text, cont
     assert probs == pytest.approx(expected, rel=1e-5)
     assert probs.sum() == pytest.approx(1)
     [chain] = model.explain(ids, len(tokens) - 1)
-    assert sum(reason.amount for reason in chain.reasons) == pytest.approx(probs[-1], rel=1e-5)
+    assert sum(reason.amount for reason in chain.rows) == pytest.approx(probs[-1], rel=1e-5)
 
 
 @pytest.mark.parametrize("smoothing", SMOOTHERS)
@@ -54,16 +56,19 @@ def test_add_one_by_hand(workspace, tiny):
 @pytest.mark.parametrize(("text", "tokens"), [(TINY, "word"), (TINY * 50, "char")])
 def test_kneser_ney_says_when_it_falls_back(workspace, text, tokens):
     model = workspace.train(piped(text), tokens=tokens, order=3)
-    assert "fallback discounts" in model.run.notes[0]
+    assert "fallback discounts" in str(model.run.notes[0])
     assert math.isfinite(model.evaluate(text="red owl sleeps").perplexity)
 
 
 def test_an_unknown_word_is_counted(workspace, tiny):
     smoothed = workspace.train(tiny).evaluate(text="red newt runs")
-    assert (smoothed.tokens, smoothed.unknown, math.isfinite(smoothed.perplexity)) == (4, 1, True)
+    assert smoothed.tokens == 4
+    assert smoothed.unknown == 1
+    assert math.isfinite(smoothed.perplexity)
     assert smoothed.perplexity_known < smoothed.perplexity
     plain = workspace.train(tiny, smoothing="mle").evaluate(text="red newt runs")
-    assert (plain.perplexity, plain.impossible) == (math.inf, "newt")
+    assert plain.perplexity == math.inf
+    assert plain.impossible == "newt"
 
 
 def test_the_default_order_is_the_lowest_near_the_best(workspace):
@@ -78,13 +83,13 @@ def test_the_chain_of_back_off_shows_counts(workspace, tiny):
     model = workspace.train(tiny, order=3)
     *context, token = model.codec.encode_prompt("red owl runs").ids.tolist()
     [chain] = model.language_model.explain(context, token)
-    assert [(reason.label, reason.detail) for reason in chain.reasons] == [
+    assert [(reason.label, reason.detail) for reason in chain.rows] == [
         ("3-gram  red owl runs", "1 of 1 → 50.0%"),
         ("2-gram  owl runs", "1 of 2 → 25.0%"),
         ("1-gram  runs", "2 of 12 → 10.0%"),
         ("any token", "1 of 8"),
     ]
-    assert [reason.weight for reason in chain.reasons[:3]] == pytest.approx([1, 0.5, 0.25])
+    assert [reason.weight for reason in chain.rows[:3]] == pytest.approx([1, 0.5, 0.25])
 
 
 def test_the_share_of_unseen_ngrams(workspace):
@@ -129,5 +134,17 @@ def test_counts_are_right_where_a_key_and_its_position_overflow_64_bits():
 def test_penn_treebank(workspace, corpora, options, expected):
     model = workspace.train(corpora / "ptb/ptb.train.txt", valid=corpora / "ptb/ptb.valid.txt", **options)
     result = model.evaluate(corpora / "ptb/ptb.test.txt")
-    assert (result.tokens, result.unknown, result.trained_on) == (82_430, 0, False)
+    assert result.tokens == 82_430
+    assert result.unknown == 0
+    assert result.trained_on is False
     assert result.perplexity == pytest.approx(expected, abs=0.006)
+
+
+@given(st.lists(st.integers(0, 5) | st.integers(0, 2**62), max_size=30))
+def test_grouping_agrees_with_numpys_unique(listed):
+    keys = np.array(listed, np.int64)
+    distinct, rows, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    groups = group(keys.copy())
+    assert groups.distinct.tolist() == distinct.tolist() == keys[groups.examples].tolist()
+    assert groups.counts.tolist() == counts.tolist()
+    assert groups.rows.tolist() == rows.tolist()

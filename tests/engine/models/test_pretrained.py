@@ -8,10 +8,10 @@ import pytest
 import torch
 
 from engine import UserError, Workspace
-from engine.evaluation.compare import compare
-from engine.evaluation.report import report
-from engine.evaluation.trial import Effort, Trial
-from engine.session import Session
+from engine.lab.compare import compare
+from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.report import report
+from engine.playground.session import Session
 from tests.support.models import TINY_GPT
 
 DISTILGPT2 = "distilbert/distilgpt2"
@@ -27,7 +27,8 @@ def gpt(workspace):
 
 def test_stepping_agrees_with_scoring_past_the_window(gpt):
     model, ids = gpt.language_model, gpt.codec.encode(["A text that is far longer than sixteen bytes."]).ids
-    states, scores = [model.start()], []
+    states = [model.start()]
+    scores = []
     for token in ids.tolist():
         scores.append(model.log_probs(states[-1:])[0, token])
         states += model.advance(states[-1:], [token])
@@ -52,22 +53,24 @@ def test_a_character_is_written_when_its_last_byte_comes(gpt):
 def test_it_is_compared_with_character_models_only(workspace, gpt, adopt):
     adopt("kn")
     letters = workspace.train("starter", tokens="char", name="letters", order=4)
-    rows = compare([gpt, workspace.load("kn"), letters], Trial(Effort(samples=2))).rows
-    assert [(row["name"], row["rank"]) for row in rows] == [("letters", 1), ("gpt", 2), ("kn", None)]
+    rows = compare([gpt, workspace.load("kn"), letters], Conditions(LabSettings(samples=2))).rows
+    assert [(row.model, row.rank) for row in rows] == [("letters", 1), ("gpt", 2), ("kn", None)]
     text = letters.codec.decode(letters.corpus.test.ids)
-    assert rows[1]["bits_per_character"] == pytest.approx(gpt.evaluate(text=text).bits_per_character)
+    assert rows[1].bits_per_character == pytest.approx(gpt.evaluate(text=text).bits_per_character)
 
 
 def test_the_report_weighs_it_in_bits_per_character(workspace, gpt):
     letters = workspace.train("starter", tokens="char", name="letters", order=3)
-    text = report([gpt, letters], Trial(Effort(samples=2)))
+    text = report([gpt, letters], Conditions(LabSettings(samples=2)))
     assert "use letters" in text
     assert "has bits per character" in text
 
 
 def test_it_works_in_the_explorer_beside_another_model(workspace, gpt):
     session = Session(workspace)
-    session.use("gpt"), session.set_rival("starter-kn"), session.type("猫")
+    session.use("gpt")
+    session.set_rival("starter-kn")
+    session.type("猫")
     for _ in range(20):
         session.step()
     assert session.text().startswith("The cat sat on the 猫")
@@ -76,7 +79,8 @@ def test_it_works_in_the_explorer_beside_another_model(workspace, gpt):
 
 def test_it_travels_in_a_zip_file(workspace, gpt, tmp_path):
     workspace.export_model("gpt", "gpt.zip")
-    (other := Workspace(tmp_path / "other")).import_model("gpt.zip", "copy")
+    other = Workspace(tmp_path / "other")
+    other.import_model("gpt.zip", "copy")
     assert other.load("copy").next("Hi") == gpt.next("Hi")
 
 

@@ -10,29 +10,45 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.corpus.reading import Scheme
-from engine.corpus.vocabulary import Vocabulary
+from engine.corpus.vocabulary import END, Vocabulary
 from engine.evaluation.perplexity import perplexity
-from engine.models import recurrent
 from engine.models.cache import Cache
-from engine.models.mixture import fit_weights
-from engine.models.network import Network
+from engine.models.neural import long_texts, recurrent_model
+from engine.models.neural.recurrent import RecurrentNetwork
+from engine.models.neural.recurrent_model import RecurrentModel
+from engine.models.neural.windowed import WindowedModel
+from engine.progress import silent
+from engine.training.mixture import fit_weights
 
-KINDS = ["kn", "bigram", "lstm", "gru", "rnn", "mix", "cached", "list-kn", "list-lstm", "list-mix"]
+SAVED = ["kn", "bigram", "lstm", "gru", "rnn", "mix", "cached", "list-kn", "list-lstm", "list-mix"]
 some_ids = st.lists(st.integers(0, 12), min_size=1, max_size=25)
 
 
-@pytest.fixture(scope="module", params=KINDS)
+@pytest.fixture(scope="module", params=[*SAVED, "windowed", "list-windowed"])
 def model(request, zoo):
-    return zoo.load(request.param).language_model
+    if request.param in SAVED:
+        return zoo.load(request.param).language_model
+    trained = zoo.load(request.param.replace("windowed", "lstm")).language_model
+    return WindowedModel("any module", trained.codec, trained.network, window=5)
+
+
+def read_in_lanes(monkeypatch, lanes):
+    monkeypatch.setattr(recurrent_model, "_SHORT_TEXT", 0)
+    monkeypatch.setattr(recurrent_model, "_TOKENS_PER_LANE", 1)
+    monkeypatch.setattr(recurrent_model, "_MOST_LANES", lanes)
 
 
 def stepped(model, ids, reset=False):
-    state, scores = model.start(), []
+    state = model.start()
+    scores = []
     for token in ids:
         [log_probs] = model.log_probs([state])
         assert np.exp(log_probs).sum() == pytest.approx(1, abs=1e-5)
         scores.append(log_probs[token])
-        [state] = [model.start()] if reset and token == 0 else model.advance([state], [token])
+        if reset and token == END:
+            state = model.start()
+        else:
+            [state] = model.advance([state], [token])
     return scores, state
 
 
@@ -54,10 +70,13 @@ def test_reading_and_batching_agree_with_stepping(model, first, second):
 
 
 @pytest.mark.parametrize("lanes", [1, 2, 5])
-def test_a_uniform_model_has_perplexity_v(lanes):
+def test_a_uniform_model_has_perplexity_v(monkeypatch, lanes):
     codec = Vocabulary(["</s>", "<unk>", "a", "b"], Scheme("space", "line", "tokenised"), {})
-    uniform = recurrent.Recurrent(codec, Network("lstm", 4, 8, 8, 1))  # its embedding and bias are zero
-    assert perplexity(uniform.score(np.array([2, 3, 0, 2, 0]), lanes=lanes)) == pytest.approx(4)
+    network = RecurrentNetwork("lstm", vocabulary_size=4, embedding_size=8, width=8, layers=1)
+    torch.nn.init.zeros_(network.embedding)
+    read_in_lanes(monkeypatch, lanes)
+    log_probs = RecurrentModel(codec, network).score_for_validation(np.array([2, 3, 0, 2, 0]), silent)
+    assert perplexity(log_probs) == pytest.approx(4)
 
 
 @pytest.mark.parametrize("name", ["lstm", "list-lstm"])
@@ -65,9 +84,11 @@ def test_scoring_in_blocks_or_lanes_changes_next_to_nothing(zoo, monkeypatch, na
     model = zoo.load(name)
     ids, network = model.corpus.test.ids, model.language_model
     whole = network.score(ids)
-    monkeypatch.setattr(recurrent, "_BLOCK", 150)
+    monkeypatch.setattr(long_texts, "_BLOCK", 150)
+    monkeypatch.setattr(long_texts, "_WINDOW", 150)
     np.testing.assert_allclose(network.score(ids), whole, atol=1e-4)
-    assert network.score(ids, lanes=3).mean() == pytest.approx(whole.mean(), abs=2e-3)
+    read_in_lanes(monkeypatch, 3)
+    assert network.score_for_validation(ids, silent).mean() == pytest.approx(whole.mean(), abs=2e-3)
 
 
 def test_running_text_carries_its_state_and_a_list_does_not(zoo):
@@ -81,7 +102,7 @@ def test_leaving_a_token_out_is_what_it_says(zoo):
     model = zoo.load("lstm").language_model
     [explanation] = model.explain([5, 6, 7], 8)
     whole, without = model.log_probs([model.read([5, 6, 7]), model.read([5, 7])])[:, 8]
-    assert explanation.reasons[1].amount == pytest.approx((whole - without) / math.log(2), abs=1e-4)
+    assert explanation.rows[1].amount == pytest.approx((whole - without) / math.log(2), abs=1e-4)
 
 
 def test_the_gradient_agrees_with_a_finite_difference(zoo):
@@ -92,7 +113,9 @@ def test_the_gradient_agrees_with_a_finite_difference(zoo):
     def loss(nudge):
         vectors = network.embed(torch.tensor([[5], [6]]))
         vectors[0, 0] += nudge
-        return -network.logits(network.recur(vectors, network.zeros(1))[0][-1, 0]).log_softmax(0)[7].item()
+        outputs, _ = network.run(vectors, network.zero_hidden(1))
+        log_probs = network.logits(outputs[-1, 0]).log_softmax(0)
+        return -log_probs[7].item()
 
     slopes = [(loss(1e-6 * axis) - loss(-1e-6 * axis)) / 2e-6 for axis in torch.eye(16).double()]
     assert norm == pytest.approx(np.linalg.norm(slopes), rel=1e-3)
@@ -118,7 +141,7 @@ def test_a_mixture_beats_its_parts_and_explains_their_shares(zoo):
     assert figures["mix"] < min(figures["kn"], figures["lstm"])
     mixture = zoo.load("mix").language_model
     shares, *inner = mixture.explain([5, 6], 7)
-    assert [reason.label for reason in shares.reasons] == ["kn", "lstm", "cache"]
+    assert [row.label for row in shares.rows] == ["kn", "lstm", "cache"]
     assert shares.total == pytest.approx(math.exp(mixture.log_probs([mixture.read([5, 6])])[0, 7]))
     assert len(inner) == 2
 
@@ -127,7 +150,8 @@ def test_a_mixture_outlives_its_parts(workspace, adopt):
     adopt("kn", "bigram")
     workspace.mix("kn", "bigram", name="both")
     before = workspace.load("both").next("The cat")
-    workspace.delete("kn"), workspace.delete("bigram")
+    workspace.delete("kn")
+    workspace.delete("bigram")
     assert workspace.load("both").next("The cat") == before
 
 
@@ -142,7 +166,8 @@ def test_only_models_of_one_vocabulary_mix(workspace, adopt):
 def test_parts_with_one_name_are_both_kept(workspace, adopt):
     adopt("kn", "bigram")
     first = workspace.mix("kn", "bigram", name="first")
-    workspace.delete("kn"), workspace.train("starter", name="kn", order=1)
+    workspace.delete("kn")
+    workspace.train("starter", name="kn", order=1)
     second = workspace.mix("first", "kn")
     assert list(second.run.sizes) == ["kn", "bigram", "kn#3"]
     assert second.run.valid_perplexity <= first.run.valid_perplexity * 1.0001

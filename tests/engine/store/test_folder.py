@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 from engine import UserError, Workspace
-from engine.session import Session
+from engine.library.listing import baseline
+from engine.playground.session import Session
 from engine.store import files
 from engine.store.events import Checkpoint, Ended
 from engine.store.folder import FORMAT
 from engine.store.journal import Journal
-from engine.store.listing import baseline
 
 DAMAGE = {
     "missing": lambda path: path.unlink(),
@@ -75,14 +75,16 @@ def test_a_taken_name_is_refused_and_default_names_are_numbered(workspace, tiny)
 
 def test_only_the_owner_can_read_what_is_stored(workspace, tiny):
     workspace.wait(workspace.start(tiny, name="one"))
-    workspace.export_model("one", "one.zip"), workspace.import_model("one.zip", "two")
+    workspace.export_model("one", "one.zip")
+    workspace.import_model("one.zip", "two")
     Session(workspace).save()
     shared = [path for path in workspace.home.path.rglob("*") if stat.S_IMODE(path.stat().st_mode) & 0o077]
     assert shared == []
 
 
 def test_a_torn_line_is_passed_over_and_spoils_no_later_one(tmp_path):
-    reader, path = Journal(tmp_path / "log"), tmp_path / "log"
+    reader = Journal(tmp_path / "log")
+    path = tmp_path / "log"
     path.write_text('{"a": 1}\n{"b"')
     assert reader.news() == [{"a": 1}]
     Journal(path).append([{"c": 3}])
@@ -95,8 +97,9 @@ def test_the_log_is_strict_json_and_a_repeated_step_counts_once(workspace, tiny)
         folder.log(Checkpoint(step, 1.0, float("inf"), False, ""))
     folder.log(Ended("done", valid_perplexity=float("inf")))
     assert "Infinity" not in (folder.path / "events.jsonl").read_text()
-    run = folder.follow()[1]
-    assert ([point.step for point in run.curve], run.valid_perplexity) == ([0, 5, 10], float("inf"))
+    run = folder.read_run()
+    assert [point.step for point in run.curve] == [0, 5, 10]
+    assert run.valid_perplexity == float("inf")
 
 
 def test_a_strided_array_is_saved_rightly(tmp_path):
@@ -107,7 +110,7 @@ def test_a_strided_array_is_saved_rightly(tmp_path):
 
 @pytest.mark.parametrize("name", ["kn", "lstm", "mix"])
 def test_a_zip_file_carries_a_model_to_another_user(zoo, workspace, name):
-    assert "holds the whole training text" in zoo.export_model(name, "model.zip")
+    assert "holds the whole training text" in str(zoo.export_model(name, "model.zip"))
     workspace.import_model("model.zip", "gift")
     assert workspace.load("gift").next("The cat") == zoo.load(name).next("The cat")
 
@@ -135,13 +138,15 @@ def test_a_network_without_its_last_checkpoint_is_not_trained_over(cli, adopt, h
     before = cli("next", "lstm", "--json").json
     DAMAGE[damage](home / "models/lstm/resume.safetensors")
     assert "damaged: resume.safetensors" in cli("resume", "lstm", "--steps", 3).err
-    assert (cli("next", "lstm", "--json").json, cli("models", "--json").json["status"]) == (before, "done")
+    assert cli("next", "lstm", "--json").json == before
+    assert cli("models", "--json").json["status"] == "done"
 
 
 def test_a_damaged_model_is_not_exported(cli, adopt, home, tmp_path):
     adopt("kn")
     DAMAGE["truncated"](home / "models/kn/corpus.safetensors")
-    assert (cli("export", "kn", "kn.zip").status, (tmp_path / "kn.zip").exists()) == (1, False)
+    assert cli("export", "kn", "kn.zip").status == 1
+    assert not (tmp_path / "kn.zip").exists()
 
 
 def test_a_file_reaches_the_disk_before_it_takes_its_name(tmp_path, monkeypatch):
@@ -152,7 +157,8 @@ def test_a_file_reaches_the_disk_before_it_takes_its_name(tmp_path, monkeypatch)
 
 
 def test_a_line_that_is_read_while_it_is_being_written_is_not_lost(tmp_path):
-    reader, path = Journal(tmp_path / "log"), tmp_path / "log"
+    reader = Journal(tmp_path / "log")
+    path = tmp_path / "log"
     path.write_text('{"a": ')
     assert reader.news() == []
     path.write_text('{"a": 1}\n')
@@ -167,4 +173,5 @@ def test_only_old_half_made_folders_are_swept_up(workspace, write, tiny):
     old, new = (write("", f"home/models/.new-{name}/model.json").parent for name in ("old", "new"))
     os.utime(old, (0, 0))
     workspace.train(tiny)
-    assert (old.exists(), new.exists()) == (False, True)
+    assert not old.exists()
+    assert new.exists()

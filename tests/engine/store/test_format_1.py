@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from engine.corpus import corpus as corpus_module
-from engine.evaluation.compare import compare
-from engine.evaluation.trial import Effort, Trial
-from engine.session import Session
-from engine.training.worker import work
+from engine.lab.compare import compare
+from engine.lab.conditions import Conditions, LabSettings
+from engine.playground.session import Session
+from engine.runs.worker import work
 from tests.support.models import FORMAT_1
 from tests.support.runs import carry_on
 from tests.support.texts import TALES, piped
@@ -37,20 +37,23 @@ def test_each_kind_of_model_opens_and_scores_as_it_did(workspace, name):
 def test_a_paused_run_resumes(workspace):
     work(workspace.home.folder("paused"))
     listing = workspace.listing("paused")
-    assert (listing.status, listing.run.curve[-1].step) == ("done", 12)
+    assert listing.status == "done"
+    assert listing.run.curve[-1].step == 12
 
 
 @pytest.mark.parametrize("name", ["rnn", "gru", "lstm"])
 def test_a_finished_network_trains_for_longer(workspace, name):
     before = workspace.listing(name).run.curve
     listing = carry_on(workspace, name, steps=3)
-    assert (listing.status, listing.run.curve[: len(before)]) == ("done", before)
+    assert listing.status == "done"
+    assert listing.run.curve[: len(before)] == before
     assert listing.run.curve[-1].step == before[-1].step + 3
 
 
 def test_the_session_comes_back(workspace):
     session = Session(workspace)
-    assert (session.model.name, session.text()) == ("kn", "red newt")
+    assert session.model.name == "kn"
+    assert session.text() == "red newt"
     assert [branch.text for branch in session.tree.branches()] == ["red", " fox", " newt"]
 
 
@@ -60,5 +63,5 @@ def test_a_split_that_held_out_repeats_is_not_ranked_and_says_so_on_resuming(wor
     corpus = workspace.read(piped(TALES), piped(TALES[:60_000]), piped(TALES[20_000:]))
     corpus = replace(corpus, summary=replace(corpus.summary, repeated_tokens=None))
     models = [workspace.train(corpus, order=order) for order in (2, 3)]
-    assert "Its held-out text repeats its training text" in models[0].run.notes[0]
-    assert "train it again" in compare(models, Trial(Effort(samples=2))).cautions[0]
+    assert "Its held-out text repeats its training text" in str(models[0].run.notes[0])
+    assert "train it again" in str(compare(models, Conditions(LabSettings(samples=2))).cautions[0])

@@ -18,7 +18,9 @@ def stored(home):
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_each_model_opens_and_scores_as_it_did(workspace, name):
-    model, listing, expected = workspace.load(name), workspace.listing(name), EXPECTED[name]
+    model = workspace.load(name)
+    listing = workspace.listing(name)
+    expected = EXPECTED[name]
     assert listing.valid_text == expected["valid_text"]
     assert listing.run.valid_perplexity == expected["valid_perplexity"]
     assert len(model.corpus.parts["set_aside"]) == expected["set_aside_tokens"]
@@ -28,4 +30,5 @@ def test_each_model_opens_and_scores_as_it_did(workspace, name):
 
 def test_a_network_trains_for_longer(workspace):
     listing = carry_on(workspace, "lstm", steps=3)
-    assert (listing.status, listing.run.curve[-1].step) == ("done", 9)
+    assert listing.status == "done"
+    assert listing.run.curve[-1].step == 9

@@ -5,7 +5,7 @@ import torch
 
 from engine import UserError
 from engine.training import clock
-from engine.training.trainer import Trainer
+from engine.training.fast.learner import TunedLearner
 from tests.support.runs import carry_on
 
 NETWORK = {"name": "net", "model": "lstm", "width": 8, "steps": 3}
@@ -14,27 +14,28 @@ NETWORK = {"name": "net", "model": "lstm", "width": 8, "steps": 3}
 @pytest.fixture(params=["no kernel image is available", "CUDA out of memory"])
 def broken_card(request, monkeypatch):
     """torch says that it is available, and the first step on it fails."""
-    build, step = Trainer.__init__, Trainer.step
+    build, step = TunedLearner.__init__, TunedLearner.step
 
-    def build_on_the_processor(trainer, *arguments):
-        trainer.on_the_card = arguments[-1].type == "cuda"
-        build(trainer, *arguments[:-1], torch.device("cpu"))
+    def build_on_the_processor(learner, *arguments):
+        learner.on_the_card = arguments[-1].type == "cuda"
+        build(learner, *arguments[:-1], torch.device("cpu"))
 
-    def fail_on_the_card(trainer, *arguments):
-        if trainer.on_the_card:
+    def fail_on_the_card(learner, *arguments, **options):
+        if learner.on_the_card:
             raise RuntimeError(f"{request.param}\nMore advice.")
-        return step(trainer, *arguments)
+        return step(learner, *arguments, **options)
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(Trainer, "__init__", build_on_the_processor)
-    monkeypatch.setattr(Trainer, "step", fail_on_the_card)
+    monkeypatch.setattr(TunedLearner, "__init__", build_on_the_processor)
+    monkeypatch.setattr(TunedLearner, "step", fail_on_the_card)
     return request.param
 
 
 def test_auto_passes_over_a_card_on_which_no_step_runs(workspace, tiny, broken_card):
     run = workspace.train(tiny, **NETWORK).run
     assert run.sizes["device"] == "cpu"
-    assert run.notes == (f"A step cannot run on the cuda device: {broken_card}. It trains on the processor.",)
+    [note] = run.notes
+    assert str(note) == f"A step cannot run on the cuda device: {broken_card}. It trains on the processor."
 
 
 def test_a_card_that_was_asked_for_fails_with_the_cause_and_the_run_resumes_elsewhere(
@@ -43,21 +44,23 @@ def test_a_card_that_was_asked_for_fails_with_the_cause_and_the_run_resumes_else
     with pytest.raises(UserError, match=f"{broken_card}.*--device cpu"):
         workspace.train(tiny, device="cuda", **NETWORK)
     listing = carry_on(workspace, "net", device="cpu")
-    assert (listing.status, listing.run.sizes["device"]) == ("done", "cpu")
+    assert listing.status == "done"
+    assert listing.run.sizes["device"] == "cpu"
 
 
 def test_auto_never_takes_mps(workspace, tiny, monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
     run = workspace.train(tiny, **NETWORK).run
-    assert (run.sizes["device"], run.notes) == ("cpu", ())
+    assert run.sizes["device"] == "cpu"
+    assert run.notes == ()
 
 
 def test_a_card_that_fills_up_later_names_the_remedy(workspace, tiny, monkeypatch):
     def full(*_):
         raise torch.OutOfMemoryError("CUDA out of memory")
 
-    monkeypatch.setattr(Trainer, "step", full)
+    monkeypatch.setattr(TunedLearner, "step", full)
     with pytest.raises(UserError, match=r"GPU ran out of memory.*resume net.*--device cpu"):
         workspace.train(tiny, device="cpu", **NETWORK)
 
@@ -72,8 +75,10 @@ def test_the_stopwatch_leaves_out_a_suspension_but_not_a_long_step(monkeypatch):
         def process_time(self):
             return self.worked
 
-    monkeypatch.setattr(clock, "time", time := Time())
-    stopwatch, readings = clock.Stopwatch(10), []
+    time = Time()
+    monkeypatch.setattr(clock, "time", time)
+    stopwatch = clock.Stopwatch(10)
+    readings = []
     for passed, worked in ((0.25, 0.125), (30, 60), (3600, 0.5)):
         time.now, time.worked = time.now + passed, time.worked + worked
         readings.append(stopwatch.read())

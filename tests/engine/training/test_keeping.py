@@ -8,12 +8,13 @@ import pytest
 
 from engine import UserError
 from engine.errors import NoRoom
+from engine.library.baselines import Baselines
 from engine.models.ngram import counting, estimation
-from engine.models.recurrent import Recurrent
-from engine.training import recurrent, validation
-from engine.training.level import Levels
-from engine.training.trainer import Trainer
+from engine.training import validation
+from engine.training.fast.learner import TunedLearner
+from engine.training.validation import Validation
 from tests.support.runs import carry_on, weights
+from tests.support.spying import spy
 from tests.support.texts import TALES, piped
 
 NETWORK = {"name": "net", "model": "lstm", "width": 16}
@@ -28,52 +29,63 @@ def whole_figure(workspace, name="net"):
 @pytest.fixture
 def sampled(workspace, monkeypatch):
     """A corpus whose checkpoints score only a part of its validation text."""
-    monkeypatch.setattr(recurrent, "SHORT", 0)
-    monkeypatch.setattr(recurrent, "_CHECKING", 0)
+    monkeypatch.setattr(validation, "_ALWAYS_WHOLE", 0)
+    monkeypatch.setattr(validation, "_CHECKPOINTS_SHARE", 0)
     return workspace.read(piped(TALES[:66_000]), valid=piped(TALES[66_000:]))
 
 
 def test_a_short_validation_text_is_always_scored_whole(workspace, monkeypatch):
-    monkeypatch.setattr(recurrent, "_CHECKING", 0)
+    monkeypatch.setattr(validation, "_CHECKPOINTS_SHARE", 0)
     corpus = workspace.read(piped(TALES[:66_000]), valid=piped(TALES[66_000:]))
     assert {point.valid_share for point in workspace.train(corpus, steps=5, **NETWORK).run.curve} == {1}
 
 
-def test_a_leg_that_gains_nothing_keeps_the_weights_and_says_so(workspace, monkeypatch):
+def test_a_later_budget_that_gains_nothing_keeps_the_weights_and_says_so(workspace, monkeypatch):
     before = workspace.train("starter", steps=40, **NETWORK).run.valid_perplexity
-    kept, step = weights(workspace, "net"), Trainer.step
-    monkeypatch.setattr(Trainer, "step", lambda trainer, number, pace: step(trainer, number, -pace))  # uphill
+    kept, step = weights(workspace, "net"), TunedLearner.step
+
+    def step_uphill(learner, batch, lr_scale, rng):
+        return step(learner, batch, -lr_scale, rng)
+
+    monkeypatch.setattr(TunedLearner, "step", step_uphill)
     run = carry_on(workspace, "net", steps=8).run
-    assert (weights(workspace, "net"), run.valid_perplexity) == (kept, before)
+    assert weights(workspace, "net") == kept
+    assert run.valid_perplexity == before
     assert "gained nothing" in run.ended.reason
 
 
 def test_weights_that_are_better_only_on_the_sample_are_not_kept(workspace, sampled, monkeypatch):
     before = workspace.train(sampled, steps=40, **NETWORK).run
     assert before.curve[-1].valid_share < before.ended.valid_share == 1
-    kept, scale = weights(workspace, "net"), workspace.load("net").language_model.network.bias.clone()
+    kept = weights(workspace, "net")
+    kept_model = workspace.load("net").language_model
+    true_losses = Validation.losses
 
-    def misleading(model, text, progress):
+    def misleading(validation, model, text):
         """Any new weights are a little better on the sample, by luck, and worse on the whole."""
-        losses = validation.known_losses(Recurrent.restore(model.codec, *stored), text, progress)
-        if (model.network.bias == scale).all():
+        losses = true_losses(validation, kept_model, text)
+        if (model.network.bias == kept_model.network.bias).all():
             return losses
+        if len(text.ids) == len(sampled.valid.ids):
+            return losses + 0.05
         luck = np.sin(np.arange(len(losses)) / 30)
-        return losses + (0.05 if len(text.ids) == len(sampled.valid.ids) else luck - luck.mean() - 0.05)
+        return losses + luck - luck.mean() - 0.05
 
-    stored = workspace.load("net").language_model.save()
-    monkeypatch.setattr(recurrent, "known_losses", misleading)
+    monkeypatch.setattr(Validation, "losses", misleading)
     run = carry_on(workspace, "net", steps=8).run
     assert run.curve[-1].valid_loss < before.curve[-1].valid_loss
-    assert (weights(workspace, "net"), run.valid_perplexity) == (kept, before.valid_perplexity)
+    assert weights(workspace, "net") == kept
+    assert run.valid_perplexity == before.valid_perplexity
 
 
 def test_a_gain_too_small_for_the_sample_is_taken_up_at_the_end(workspace, sampled, monkeypatch):
     before = workspace.train(sampled, steps=20, **NETWORK).run.valid_perplexity
-    monkeypatch.setattr("engine.training.keeper.clearly_lower", lambda *_: False)
+    monkeypatch.setattr("engine.training.best.clearly_lower", lambda *_: False)
     run = carry_on(workspace, "net", steps=20).run
     assert run.valid_perplexity == pytest.approx(whole_figure(workspace))
-    assert (run.valid_perplexity < before, run.curve[-1].best, run.ended.reason) == (True, True, "")
+    assert run.valid_perplexity < before
+    assert run.curve[-1].best is True
+    assert run.ended.reason == ""
 
 
 def test_a_clear_gain_on_the_sample_is_taken_up_at_once(workspace, sampled):
@@ -83,21 +95,19 @@ def test_a_clear_gain_on_the_sample_is_taken_up_at_once(workspace, sampled):
 
 
 def test_the_ngrams_level_is_measured_on_the_curves_own_tokens(workspace, sampled, monkeypatch):
-    def spy(model, text, progress):
-        scored.append(text)
-        return validation.known_losses(model, text, progress)
-
-    scored = []
-    monkeypatch.setattr(recurrent, "known_losses", spy)
+    passes = spy(monkeypatch, Validation, "losses")
     workspace.train(sampled, steps=4, **NETWORK)
-    ngram, curve_text = workspace.train(sampled), scored[0]
+    _, curve_text = passes[0].arguments
+    ngram = workspace.train(sampled)
     expected = np.exp(-ngram.language_model.score(curve_text.ids)[curve_text.known].mean())
-    assert Levels(workspace.home).of(workspace.listing("net"), workspace.models()) == pytest.approx(expected)
+    assert Baselines(workspace.home).of(workspace.listing("net"), workspace.models()) == pytest.approx(
+        expected
+    )
     assert expected != pytest.approx(ngram.run.valid_perplexity, rel=0.01)
 
 
 def test_a_figure_from_a_part_of_the_text_says_so(workspace, sampled, monkeypatch):
-    monkeypatch.setattr(recurrent, "_MOST_FLOPS", 0)
+    monkeypatch.setattr(validation, "_CLOSING_FLOPS", 0)
     workspace.train(sampled, steps=4, **NETWORK)
     assert "% of standard input" in workspace.listing("net").valid_text
 
@@ -106,20 +116,23 @@ def test_a_figure_from_a_part_of_the_text_says_so(workspace, sampled, monkeypatc
 def test_a_stop_during_validation_is_heeded_and_changes_no_weights(workspace, sampled, monkeypatch, at_pass):
     """The first pass, a checkpoint's, and the closing one."""
 
-    def stop_inside(model, text, progress):
+    def stop_inside(validation, model, text):
         passes.append("begun")
         if len(passes) == at_pass:
             workspace.stop("net")
-        losses = validation.known_losses(model, text, progress)
+        losses = true_losses(validation, model, text)
         passes[-1] = "finished"
         return losses
 
-    passes, options = [], NETWORK | {"steps": 20}
+    passes, true_losses = [], Validation.losses
+    options = NETWORK | {"steps": 20}
     whole = workspace.train(sampled, **options | {"name": "whole"})
-    monkeypatch.setattr(recurrent, "known_losses", stop_inside)
+    monkeypatch.setattr(Validation, "losses", stop_inside)
     with pytest.raises(UserError, match="no checkpoint yet") if at_pass == 1 else contextlib.nullcontext():
         workspace.train(sampled, **options)
-    assert (workspace.listing("net").status, len(passes), passes[-1]) == ("paused", at_pass, "begun")
+    assert workspace.listing("net").status == "paused"
+    assert len(passes) == at_pass
+    assert passes[-1] == "begun"
     assert carry_on(workspace, "net").run.curve == whole.run.curve
     assert weights(workspace, "net") == weights(workspace, "whole")
 
@@ -137,7 +150,7 @@ def test_an_order_search_that_runs_out_of_memory_keeps_the_best_so_far(
     monkeypatch.setattr(module, "check_room", run_out_once)
     model = workspace.train("starter", tokens="char")
     assert model.run.sizes["order"] == model.language_model.order == 3
-    assert "Order 4 would not fit in memory" in model.run.notes[0]
+    assert "Order 4 would not fit in memory" in str(model.run.notes[0])
 
 
 def test_an_order_that_was_asked_for_is_not_lowered(workspace, monkeypatch):

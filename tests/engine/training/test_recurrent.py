@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from engine import UserError
 from engine.store.events import Checkpoint, Working
 from engine.store.folder import Folder
-from engine.training import plan, recurrent
+from engine.training import budget, plan, reporter
 from engine.training.batches import PAD, Shuffled, Streams
-from engine.training.softmax import SampledSoftmax
-from engine.training.trainer import Trainer
-from tests.support.runs import carry_on, weights
+from engine.training.fast.learner import TunedLearner
+from engine.training.fast.softmax import SampledSoftmax
+from tests.support.runs import carry_on, stop_after, weights
+from tests.support.spying import spy
 from tests.support.texts import TINY, piped
 
 
@@ -43,14 +44,7 @@ def test_a_run_stopped_and_resumed_has_the_same_weights(workspace, monkeypatch, 
     source = piped(TINY * 400) if "tokens" in options else "starter"
     options = {"model": "lstm", "steps": 20, "width": 16, "dropout": 0.2, **options}
     workspace.train(source, name="whole", **options)
-    step = Trainer.step
-
-    def stop_after_ten(trainer, number, rate):
-        if number == 9:
-            workspace.stop("broken")
-        return step(trainer, number, rate)
-
-    monkeypatch.setattr(Trainer, "step", stop_after_ten)
+    stop_after(monkeypatch, TunedLearner, steps=10, stop=lambda: workspace.stop("broken"))
     workspace.train(source, name="broken", **options)
     assert workspace.listing("broken").status == "paused"
     assert weights(workspace, "broken") != weights(workspace, "whole")
@@ -99,7 +93,7 @@ def test_a_default_run_stops_once_it_only_overfits(workspace):
 def test_a_default_run_that_still_improves_names_the_limit_that_ended_it(
     workspace, tiny, monkeypatch, held_out
 ):
-    monkeypatch.setattr(plan, "_MOST_EPOCHS", 1)
+    monkeypatch.setattr(plan, "_USUAL_MOST_EPOCHS", 1)
     monkeypatch.setattr(plan, "_FEWEST_TOKENS", 12)
     model = workspace.train("starter" if held_out else tiny, model="rnn", width=8)
     assert model.run.curve[-1].best
@@ -107,17 +101,15 @@ def test_a_default_run_that_still_improves_names_the_limit_that_ended_it(
 
 
 def test_a_default_run_that_the_clock_ends_says_so(workspace, monkeypatch):
-    monkeypatch.setattr(recurrent, "DEFAULT_SECONDS", 0.1)
+    monkeypatch.setattr(budget, "DEFAULT_SECONDS", 0.1)
     assert "after a minute" in workspace.train("starter", model="rnn", width=8).run.ended.reason
 
 
 def test_a_long_validation_pass_shows_progress(workspace, monkeypatch):
-    events = []
-    monkeypatch.setattr(recurrent, "_REPORT_EVERY", -1)
-    monkeypatch.setattr(
-        Folder, "log", lambda folder, event, log=Folder.log: (events.append(event), log(folder, event))
-    )
+    monkeypatch.setattr(reporter, "_REPORT_EVERY", -1)
+    logged = spy(monkeypatch, Folder, "log")
     workspace.train("starter", valid="starter", model="rnn", width=8, steps=2)
+    events = [call.arguments[0] for call in logged]
     stages = {event.stage for event in events if isinstance(event, Working)}
     assert len({stage for stage in stages if stage.startswith("validating")}) > 3
     assert all(event.sample for event in events if isinstance(event, Checkpoint))
@@ -145,34 +137,41 @@ def test_a_model_trained_on_a_gpu_loads_on_the_processor(workspace):
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=60), st.integers(1, 4), st.integers(1, 6))
-def test_an_epoch_of_a_list_has_each_token_once(lengths, rows, window):
+def test_an_epoch_of_a_list_has_each_token_once(lengths, batch_size, window):
     ids = np.arange(2, sum(lengths) + 2)
     ids[np.cumsum(lengths) - 1] = 0
-    batches = Shuffled(ids, rows, window, seed=0)
+    batches = Shuffled(ids, batch_size, window, seed=0)
     epoch = [batches.get(step, None) for step in range(batches.steps_per_epoch)]
     assert sorted(np.concatenate([batch.targets[batch.targets != PAD] for batch in epoch])) == sorted(ids)
-    assert not any(batch.carried.any() for batch in epoch)
+    assert not any(batch.continues.any() for batch in epoch)
 
 
 def test_streams_carry_on_and_start_afresh_only_at_a_units_start():
     ids = np.arange(2, 40_002)
     ids[6::7] = 0
-    batches, rng, resets = Streams(ids, 4, 5), np.random.default_rng(0), 0
+    batches = Streams(ids, 4, 5)
+    rng = np.random.default_rng(0)
+    resets = 0
     for step in range(300):
-        now, later = batches.get(step, rng), batches.get(step + batches.groups, rng)
-        assert (now.group, later.inputs[0].tolist()) == (later.group, now.targets[-1].tolist())
-        assert not later.inputs[0][~later.carried].any()
-        resets += np.count_nonzero(~later.carried)
+        now = batches.get(step, rng)
+        later = batches.get(step + batches.groups, rng)
+        assert now.group == later.group
+        assert later.inputs[0].tolist() == now.targets[-1].tolist()
+        assert not later.inputs[0][~later.continues].any()
+        resets += np.count_nonzero(~later.continues)
     assert resets > 10
 
 
 def test_the_sampled_softmax_estimates_the_whole_sum():
-    rng, counts = np.random.default_rng(0), 20_000 // np.arange(1, 3001)
-    softmax, probs, sums, errors = SampledSoftmax(counts, 100), counts / counts.sum(), [], []
+    rng = np.random.default_rng(0)
+    counts = 20_000 // np.arange(1, 3001)
+    softmax = SampledSoftmax(counts, 100)
+    probs = counts / counts.sum()
+    sums, errors = [], []
     for _ in range(200):
         targets = rng.choice(len(counts), 100, p=probs)
-        words, sampled = softmax.draw(targets, targets, rng)
-        sums.append((probs[words[:sampled]] / np.exp(softmax.log_chance[words[:sampled]])).sum())
+        sample = softmax.draw(targets, rng)
+        sums.append((probs[sample] / np.exp(softmax.log_chance[sample])).sum())
         logits = np.log(probs) - softmax.log_chance
         losses = np.log(sums[-1]) - logits[targets]
         errors.append(softmax.full_loss(losses, targets) + np.log(probs[targets]).mean())

@@ -1,0 +1,44 @@
+"""The hashes that are stored: they name a session's tree, and tell which models share a text.
+
+What goes into them is frozen as format 1 had it. Change a byte, and users lose their saved trees.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from engine.arrays import Ids
+from engine.corpus.reading import Segmentation
+
+# These look like words for people, but are keys. The words for people are free to change.
+_TOKEN_KEYS = {"word": "words", "char": "characters", "space": "space-separated tokens"}
+_UNIT_KEYS = {"sentence": "sentences", "line": "lines", "paragraph": "paragraphs", "none": "one stream"}
+_LOWERCASE_KEY = ", lower case"
+_SEPARATOR = "\0"
+_DIGITS = 16
+
+
+def of_vocabulary(segmentation: Segmentation, tokens: Sequence[str]) -> str:
+    key = f"{_TOKEN_KEYS[segmentation.tokens]} in {_UNIT_KEYS[segmentation.unit]}"
+    if segmentation.lowercase:
+        key += _LOWERCASE_KEY
+    digest = hashlib.sha256(_SEPARATOR.join([key, *tokens]).encode())
+    return digest.hexdigest()[:_DIGITS]
+
+
+def of_pretrained_vocabulary(ids: Mapping[str, int]) -> str:
+    digest = hashlib.sha256(json.dumps(sorted(ids.items())).encode())
+    return digest.hexdigest()[:_DIGITS]
+
+
+def of_text(ids: Ids, types: Sequence[str]) -> str:
+    digest = hashlib.sha256(_SEPARATOR.join(types).encode())
+    digest.update(np.ascontiguousarray(ids, "<i4").data)
+    return digest.hexdigest()[:_DIGITS]
+
+
+def of_node(parent: str, token: int, spelling: str | None) -> str:
+    """Of a token in a session's tree, and through its parent's, of all the tokens that lead to it."""
+    return hashlib.blake2b(f"{parent} {token} {spelling or ''}".encode(), digest_size=8).hexdigest()

@@ -1,0 +1,45 @@
+"""How a figure is bounded and written, wherever it is shown."""
+
+import math
+from typing import Any, TypeVar
+
+Number = TypeVar("Number", int, float)
+
+_TOO_MANY_DIGITS = 1e9
+
+
+def show(value: Any, specification: str = "") -> str:
+    """A value under a format specification. A pair is an interval."""
+    if value is None:
+        return "–"
+    if isinstance(value, tuple):
+        return "–".join(show(end, specification) for end in value)
+    if value == math.inf:
+        return "∞"
+    if isinstance(value, float) and value >= _TOO_MANY_DIGITS:
+        return f"{value:.1e}"
+    return format(value, specification)
+
+
+def show_perplexity(value: float | None, places: int = 1) -> str:
+    if value is not None and value < 10:
+        places = 2
+    return show(value, f",.{places}f")
+
+
+def counted(count: int, noun: str) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
+
+
+def part_of(whole: str, share: float) -> str:
+    """Such as "40% of the text". A share that is not nothing never shows as 0%."""
+    if share == 1:
+        return whole
+    return f"{max(share, 0.01):.0%} of {whole}"
+
+
+def clamp(value: Number, low: Number, high: Number) -> Number:
+    """The value, kept between the bounds. Where they cross, the lower one holds."""
+    return max(min(value, high), low)

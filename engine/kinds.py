@@ -1,0 +1,120 @@
+"""The one table of the kinds of model. The commands, the form, the list and the worker all read it.
+
+To add a kind, write its file and give it an entry here.
+"""
+
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.memory import require_memory
+from engine.models.mixture import Mixture, component_headers
+from engine.models.ngram.model import Ngram
+from engine.models.protocol import LanguageModel
+from engine.models.stored import Stored
+from engine.settings import Settings
+from engine.store.events import Event
+from engine.store.files import FromNewerVersion
+from engine.store.folder import CORPUS, WEIGHTS, Folder, Manifest
+from engine.training import ngram
+from engine.training.fast.settings import RecurrentSettings
+from engine.training.job import TrainingJob
+
+# Importing and starting torch takes this much memory, and maps its libraries besides.
+_TORCH_BYTES, _TORCH_LIBRARIES = 300e6, 600e6
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a model of the kind can show is up to the `LanguageModel` that `load` returns."""
+
+    #: The `type` in the header that its `save` returns.
+    stored_as: str
+    load: Callable[[Stored], LanguageModel]
+    #: None for a kind that is made by mixing or importing.
+    train: Callable[[TrainingJob[Any]], Iterator[Event]] | None = None
+    #: Its own settings, which become flags of `train` and fields of the form.
+    settings: type[Settings] = Settings
+    presets: Mapping[str, Settings] = field(default_factory=dict)
+    #: A network learns in steps. So it takes a budget and a device, and can be trained for longer.
+    is_network: bool = False
+    #: False for a kind that brings its own tokenizer.
+    has_vocabulary: bool = True
+
+
+def with_torch(name: str) -> Callable[..., Any]:
+    """The function called "module:function", imported at its first call, since torch takes seconds."""
+
+    def call(*arguments: Any) -> Any:
+        check_room_for_torch()
+        return pkgutil.resolve_name(name)(*arguments)
+
+    return call
+
+
+def check_room_for_torch() -> None:
+    """Without room, torch's libraries abort the process instead of raising an error."""
+    if "torch" not in sys.modules:
+        remedy = "Use an n-gram model, which needs far less."
+        require_memory(_TORCH_BYTES, "Loading torch", remedy, mapped=_TORCH_LIBRARIES)
+
+
+NGRAM, MIXTURE, PRETRAINED = "ngram", "mixture", "pretrained"
+
+_RECURRENT = Kind(
+    stored_as="recurrent",
+    load=with_torch("engine.models.neural.recurrent_model:RecurrentModel.restore"),
+    train=with_torch("engine.training.fast.learner:train_recurrent"),
+    settings=RecurrentSettings,
+    is_network=True,
+)
+
+#: Each kind, under the name that `--model` and the list of models give it.
+KINDS: dict[str, Kind] = {
+    NGRAM: Kind("ngram", Ngram.restore, ngram.train_ngram, ngram.NgramSettings, ngram.PRESETS),
+    "rnn": _RECURRENT,
+    "gru": _RECURRENT,
+    "lstm": _RECURRENT,
+    MIXTURE: Kind("mixture", lambda stored: Mixture.restore(stored, restore)),
+    PRETRAINED: Kind("pretrained", with_torch("engine.models.hub:load"), has_vocabulary=False),
+}
+
+
+def trainable() -> dict[str, Kind]:
+    return {name: kind for name, kind in KINDS.items() if kind.train}
+
+
+def is_network(name: str | None) -> bool:
+    return name in KINDS and KINDS[name].is_network
+
+
+def restore(stored: Stored) -> LanguageModel:
+    """The inverse of `LanguageModel.save`."""
+    return _kind_stored_as(stored.header["type"]).load(stored)
+
+
+def kind_in(folder: Folder) -> Kind:
+    """The kind of a folder's weights. Refuses any that only a later version, or a plug-in, can load."""
+    header = folder.read_header(WEIGHTS)
+    with folder.reading():
+        for component in component_headers(header):
+            _kind_stored_as(component["type"])
+        return _kind_stored_as(header["type"])
+
+
+def check_whole(folder: Folder, manifest: Manifest, *needed: str) -> None:
+    """A quick look at the files that a model needs."""
+    if kind_in(folder).has_vocabulary:
+        folder.read_vocabulary()
+    folder.check_present(*needed)
+    if manifest.corpus:
+        folder.check_present(CORPUS)
+
+
+def _kind_stored_as(stored_as: str) -> Kind:
+    for kind in KINDS.values():
+        if kind.stored_as == stored_as:
+            return kind
+    raise FromNewerVersion(stored_as)

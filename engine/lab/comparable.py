@@ -1,0 +1,206 @@
+"""Scores several models on one text, and works out which of their figures can be compared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.corpus.codec import Encoded
+from engine.corpus.quotes import straighten
+from engine.corpus.remarks import QuotesRestyled
+from engine.corpus.repeats import was_trained_on
+from engine.corpus.summary import Summary
+from engine.corpus.vocabulary import Vocabulary
+from engine.evaluation.perplexity import bits_per_character, perplexity
+from engine.evaluation.remarks import FewTokens, SeenInTraining
+from engine.evaluation.scoring import check_has_tokens
+from engine.lab.conditions import Conditions, held_out, no_held_out, reread, spelled_tokens
+from engine.lab.remarks import HasNoRival, KnowsTooLittle, NotRanked, OnAnotherScale, TrainedOnText, Unpaid
+from engine.library.saved import SavedModel
+from engine.progress import Progress, portion
+from engine.remarks import Remark
+
+
+@dataclass(eq=False)
+class Scored:
+    """One model's reading of the text, and its log-probability for each token."""
+
+    model: SavedModel
+    text: Encoded
+    log_probs: Floats
+    seen_share: float | None
+    #: The positions that any model with the same tokens knows.
+    counted: Mask
+    #: Only if it pays for every character of the text.
+    bits_per_character: float | None = None
+
+    @property
+    def trained_on(self) -> bool:
+        return was_trained_on(self.seen_share)
+
+    @property
+    def knows_too_little(self) -> bool:
+        return self.model.codec.knows_too_little(self.text) or not self.text.known.any()
+
+    @property
+    def is_fairly_tested(self) -> bool:
+        return not self.trained_on and not self.knows_too_little
+
+    @property
+    def unknown_tokens(self) -> int:
+        return int(np.count_nonzero(~self.text.known))
+
+    @property
+    def perplexity(self) -> float | None:
+        if self.knows_too_little:
+            return None
+        return perplexity(self.log_probs[self.counted])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    scored: list[Scored]
+    #: The largest sets whose perplexities, and whose bits per character, compare with each other.
+    same_tokens: list[Scored]
+    same_characters: list[Scored]
+    tested_on: str
+    #: On how the text was read.
+    remarks: list[Remark]
+
+    @property
+    def by_characters(self) -> bool:
+        return len(self.same_characters) > max(len(self.same_tokens), 1)
+
+    @property
+    def ranked(self) -> list[Scored]:
+        """The larger of the two sets, best first; empty if no two models compare."""
+        if self.by_characters:
+            return sorted(self.same_characters, key=lambda scored: scored.bits_per_character or 0)
+        if len(self.same_tokens) > 1:
+            return sorted(self.same_tokens, key=lambda scored: scored.perplexity or 0)
+        return []
+
+    @property
+    def cautions(self) -> list[Remark]:
+        ranked = self.ranked
+        cautions = list(self.remarks)
+        for scored in self.scored:
+            if scored in ranked or len(self.scored) == 1:
+                cautions += SeenInTraining.if_so(scored.seen_share, scored.model.name)
+            else:
+                cautions.append(self._why_not_ranked(scored))
+        counts = [int(scored.counted.sum()) for scored in self.scored if not scored.knows_too_little]
+        return cautions + FewTokens.if_so(min(counts, default=0))
+
+    def _why_not_ranked(self, scored: Scored) -> NotRanked:
+        name, codec, corpus = scored.model.name, scored.model.codec, scored.model.manifest.corpus
+        if scored.knows_too_little:
+            return KnowsTooLittle(name, codec.unknown_share(scored.text))
+        if scored.trained_on:
+            return TrainedOnText(name, has_old_split=corpus is not None and corpus.may_hold_out_repeats)
+        if not any(other.is_fairly_tested for other in self.scored if other is not scored):
+            return HasNoRival(name, scored.perplexity)
+        if not codec.lossless:
+            unpaid = Unpaid.SPACING_AND_SPELLING
+        elif scored.unknown_tokens:
+            unpaid = Unpaid.UNKNOWN_CHARACTERS
+        else:
+            unpaid = Unpaid.OTHER_CHARACTERS
+        return OnAnotherScale(name, codec.segmentation, scored.perplexity, unpaid, scored.unknown_tokens)
+
+
+def score_together(models: Sequence[SavedModel], conditions: Conditions, progress: Progress) -> Comparison:
+    texts, tested_on, held_out_of = _read_by_each(models, conditions)
+    remarks = list(conditions.given.remarks) if conditions.given else []
+    several_vocabularies = len({model.codec.fingerprint for model in models}) > 1
+    all_scored = []
+    for index, (model, text) in enumerate(zip(models, texts, strict=True)):
+        check_has_tokens(text)
+        if text.respelled:
+            remarks.append(QuotesRestyled(model.name))
+        if several_vocabularies and isinstance(model.codec, Vocabulary):
+            # The model whose reading the others took has its quotes adapted word by word, as theirs are.
+            text = model.codec.translate(spelled_tokens(text, model))
+        log_probs = model.language_model.score(text.ids, progress=portion(progress, index, len(models)))
+        all_scored.append(Scored(model, text, log_probs, model.seen_share(text, held_out_of), text.known))
+
+    fair = [scored for scored in all_scored if scored.is_fairly_tested]
+    same_characters = max(_group_by_characters(fair), key=len, default=[])
+    token_groups = _group_by_tokens(fair)
+    for group in token_groups:
+        _put_on_one_vocabulary(group)
+    same_tokens = max(token_groups, key=len, default=[])
+    return Comparison(all_scored, same_tokens, same_characters, tested_on, remarks)
+
+
+def _group_by_tokens(fair: list[Scored]) -> list[list[Scored]]:
+    groups: dict[tuple[str, ...], list[Scored]] = {}
+    for scored in fair:
+        tokens = tuple(straighten(token) for token in spelled_tokens(scored.text, scored.model))
+        groups.setdefault(tokens, []).append(scored)
+    return list(groups.values())
+
+
+def _group_by_characters(fair: list[Scored]) -> list[list[Scored]]:
+    """The models that pay for every character, each of which is given its bits per character."""
+    groups: dict[str, list[Scored]] = {}
+    for scored in fair:
+        if scored.model.codec.lossless and scored.text.known.all():
+            spelled = scored.model.codec.decode(scored.text.ids.tolist())
+            scored.bits_per_character = bits_per_character(scored.log_probs, len(spelled))
+            groups.setdefault(straighten(spelled.rstrip()), []).append(scored)
+    return list(groups.values())
+
+
+def _put_on_one_vocabulary(group: list[Scored]) -> None:
+    """Score every word that any of these models knows, so that none gains by knowing fewer.
+
+    A model shares P(<unk>) evenly among the words that only the others know, and one more for all the rest.
+    """
+    known_to_any = np.logical_or.reduce([scored.text.known for scored in group])
+    every_word = {token for scored in group for token in scored.model.codec.tokens}
+    for scored in group:
+        sharers = len(every_word - set(scored.model.codec.tokens)) + 1
+        shared = scored.log_probs - math.log(sharers)
+        scored.log_probs = np.where(scored.text.known, scored.log_probs, shared)
+        scored.counted = known_to_any
+
+
+def _read_by_each(
+    models: Sequence[SavedModel], conditions: Conditions
+) -> tuple[list[Encoded], str, Summary | None]:
+    """The text in each model's tokens, its name, and the corpus that it was held out of, if any."""
+    given = conditions.given
+    # The models that can read the text first, for others to take their reading.
+    readers = [
+        model for model in models if isinstance(model.codec, Vocabulary) and (given or model.has_held_out)
+    ]
+    lossless = [model for model in models if model.codec.lossless]
+    if len(lossless) > 1:  # bits per character can be compared, so a character model goes first
+        readers.sort(key=lambda model: not model.codec.lossless)
+    if given:
+        return _read_given(models, readers, given.texts), given.name, None
+    corpus = readers[0].corpus if readers else None
+    if corpus is None:
+        raise no_held_out(models[0])
+    text, name = held_out(corpus, ["test"])
+    return [reread(text, readers[0], model) for model in models], name, corpus.summary
+
+
+def _read_given(
+    models: Sequence[SavedModel], readers: list[SavedModel], texts: Sequence[str]
+) -> list[Encoded]:
+    """Models that cut text alike share one reading of it, and a Transformer takes a character model's."""
+    read: dict[SavedModel, Encoded] = {}
+    for model in dict.fromkeys([*readers, *models]):
+        if model in readers:
+            leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
+        else:
+            leaders = [reader for reader in readers if reader.codec.lossless]
+        if leaders:
+            read[model] = reread(read[leaders[0]], leaders[0], model)
+        else:
+            read[model] = model.codec.encode(texts)
+    return [read[model] for model in models]

@@ -1,0 +1,103 @@
+"""What every experiment is given: its settings, and text that the model has not seen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.corpus.codec import Encoded
+from engine.corpus.corpus import Corpus
+from engine.corpus.given import GivenText
+from engine.corpus.vocabulary import Vocabulary
+from engine.errors import UserError
+from engine.evaluation.remarks import FewTokens, SeenInTraining
+from engine.library.saved import SavedModel
+from engine.limits import MAX_SEED
+from engine.remarks import Remark
+from engine.remedies import Action, Remedy
+from engine.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class LabSettings(Settings):
+    seed: int = setting(0, "The same seed gives the same figures.", low=0, high=MAX_SEED)
+    samples: int = setting(
+        30, "How many texts to generate for a figure; more is steadier and slower.", low=2, high=5000
+    )
+
+
+@dataclass(frozen=True)
+class UnseenText:
+    """A text to test one model on."""
+
+    text: Encoded
+    name: str
+    #: Why a figure from it may mislead.
+    cautions: list[Remark]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    settings: LabSettings = LabSettings()
+    #: To use in place of the held-out text.
+    given: GivenText | None = None
+    #: The model whose held-out text serves those that have none.
+    fallback: SavedModel | None = None
+
+    def among(self, models: Sequence[SavedModel]) -> "Conditions":
+        return replace(self, fallback=next((model for model in models if model.has_held_out), None))
+
+    def unseen_by(self, model: SavedModel, parts: Sequence[str] = ("valid", "test")) -> UnseenText:
+        """The given text, or else these parts of the model's held-out text, or else of the fallback's."""
+        owner = model if model.has_held_out else self.fallback
+        cautions: list[Remark] = []
+        if self.given:
+            text = model.codec.encode(self.given.texts)
+            name = self.given.name
+            held_out_of = None
+            cautions += self.given.remarks
+        elif owner and owner.corpus:
+            owners_text, name = held_out(owner.corpus, parts)
+            text = reread(owners_text, owner, model)
+            held_out_of = owner.corpus.summary
+        else:
+            raise no_held_out(model)
+        if model.codec.knows_too_little(text):
+            raise UserError(
+                f"{model.codec.unknown_share(text):.0%} of {name} is unknown to {model.name}, "
+                "so any figure would rest on a sliver of it.",
+                Remedy(Action.GIVE_TEXT, "a text in the model's own words"),
+            )
+        cautions += FewTokens.if_so(len(text.ids))
+        cautions += SeenInTraining.if_so(model.seen_share(text, held_out_of), model.name)
+        cautions += text.text_remarks()
+        return UnseenText(text, name, cautions)
+
+
+def held_out(corpus: Corpus, parts: Sequence[str]) -> tuple[Encoded, str]:
+    """The test part, or both parts, with its name. A corpus read with --valid has only that text."""
+    summary = corpus.summary
+    if not summary.test_tokens:
+        return corpus.valid, summary.valid_text
+    ids = np.concatenate([corpus.parts[part] for part in parts])
+    which = "held-out" if len(parts) > 1 else "test"
+    return corpus.vocabulary.restrict(ids, corpus.extra), f"the {which} part of {summary.name}"
+
+
+def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:
+    """One model's reading of a text, in another's tokens: the very same ones, if it cuts text alike."""
+    if second.codec.fingerprint == first.codec.fingerprint:
+        return text
+    if isinstance(second.codec, Vocabulary) and second.codec.segmentation == first.codec.segmentation:
+        return second.codec.translate(spelled_tokens(text, first))
+    return second.codec.encode([first.codec.decode(text.ids.tolist(), text.spellings)])
+
+
+def spelled_tokens(text: Encoded, model: SavedModel) -> list[str]:
+    tokens = model.codec.tokens
+    return [text.spellings.get(place, tokens[token]) for place, token in enumerate(text.ids.tolist())]
+
+
+def no_held_out(model: SavedModel) -> UserError:
+    why = "its corpus is too small to spare any" if model.corpus else "it was trained elsewhere"
+    return UserError(f"{model.name} has no held-out text: {why}.", Remedy(Action.GIVE_TEXT_OR_MODEL))

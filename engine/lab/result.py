@@ -1,0 +1,108 @@
+"""What an experiment returns. The lab screen, the command line and the report all draw from it."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, fields
+from enum import Enum
+from typing import Any, Generic, TypeVar
+
+from engine.corpus.copies import Copies
+from engine.figures import show
+from engine.lab.plot import Plot
+from engine.lab.remarks import MeasuredOn
+from engine.remarks import Remark
+
+
+class Origin(Enum):
+    REAL = "real"
+    COPIED = "copied"
+    NEW = "new"
+
+
+@dataclass(frozen=True)
+class Example:
+    """A sample to read beside the figures."""
+
+    text: str
+    #: None where there is no training text to tell by.
+    origin: Origin | None
+    prompt: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        record: dict[str, Any] = {} if self.prompt is None else {"prompt": self.prompt}
+        record["text"] = self.text
+        if self.origin is Origin.REAL:
+            return record | {"copied": None, "real": True}
+        record["copied"] = self.origin is Origin.COPIED if self.origin else None
+        return record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """Each experiment adds its own figures, under the names that `--json` gives them."""
+
+    model: str
+    #: None in an experiment that draws none.
+    samples: Sequence[Example] | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        record = {field.name: getattr(self, field.name) for field in fields(self)}
+        del record["samples"]
+        if self.samples is not None:
+            record["samples"] = [example.to_json() for example in self.samples]
+        return record
+
+
+R = TypeVar("R", bound=Row)
+
+
+@dataclass(frozen=True)
+class Column(Generic[R]):
+    title: str
+    read: Callable[[R], Any]
+    #: A format specification, such as ".1f" or ".0%". Text has none.
+    format: str
+    #: What the figure means, in one line of plain words.
+    help: str
+    #: The models whose figures compare with each other, and so may share the column. None is all.
+    models: Collection[str] | None = None
+    #: Whether it says which row this is, and is no measurement.
+    is_label: bool = False
+
+    def value(self, row: R) -> Any:
+        if self.models is not None and row.model not in self.models:
+            return None
+        return self.read(row)
+
+    def show(self, row: R) -> str:
+        return show(self.value(row), self.format)
+
+
+@dataclass(frozen=True)
+class Result(Generic[R]):
+    title: str
+    columns: Sequence[Column[R]]
+    rows: Sequence[R]
+    plots: Sequence[Plot]
+    conclusion: Remark
+    #: The name of the text that the figures are measured on.
+    tested_on: str
+    #: How they were measured, and why any of them may mislead or is missing.
+    details: Sequence[Remark] = ()
+    cautions: Sequence[Remark] = ()
+    #: Whether each row is a model, whose samples are to be read beside the others'.
+    samples_side_by_side: bool = False
+
+    @property
+    def remarks(self) -> list[Remark]:
+        return [*self.cautions, MeasuredOn(self.tested_on), *self.details]
+
+    @property
+    def shown_columns(self) -> list[Column[R]]:
+        return [column for column in self.columns if any(column.value(row) is not None for row in self.rows)]
+
+
+def origin_of(tokens: Sequence[int], copies: Copies | None, prompt_length: int = 0) -> Origin | None:
+    """A sample is copied if any of what follows its prompt is."""
+    if copies is None:
+        return None
+    return Origin.COPIED if copies.mark(tokens)[prompt_length:].any() else Origin.NEW

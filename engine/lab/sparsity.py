@@ -1,0 +1,164 @@
+"""The sparsity lab: the longer the n-gram, the less likely that training ever saw it."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.corpus.codec import Encoded
+from engine.corpus.corpus import Corpus
+from engine.decoding.generation import Prompt, collect, generate
+from engine.decoding.history import Rules
+from engine.decoding.sampler import Chain
+from engine.decoding.settings import Sampler
+from engine.errors import UserError
+from engine.evaluation.perplexity import perplexity
+from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.plot import Plot, Series
+from engine.lab.result import Column, Example, Result, Row, origin_of
+from engine.lab.verdicts import SparsityGrows
+from engine.library.saved import SavedModel
+from engine.models.ngram.counting import Counts, count
+from engine.models.ngram.estimation import estimate
+from engine.models.ngram.smoothing import SMOOTHERS
+from engine.models.protocol import LanguageModel
+from engine.progress import Progress, portion, silent
+
+_TOP_ORDER = 8
+_SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 40, 120
+_SHOWN_SAMPLES = 5
+_NEAR_BEST = 1.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class OrderRow(Row):
+    order: int
+    #: Under each smoother, by its name.
+    perplexities: dict[str, float | None]
+    unseen: float
+    copied: float
+
+    def to_json(self) -> dict[str, Any]:
+        record = super().to_json()
+        for smoothing, figure in record.pop("perplexities").items():
+            record[smoothing.replace("-", "_")] = figure
+        return record
+
+
+def _perplexity_under(smoothing: str) -> Callable[[OrderRow], float | None]:
+    return lambda row: row.perplexities[smoothing]
+
+
+_COLUMNS: list[Column[OrderRow]] = [
+    Column(
+        "order",
+        lambda row: row.order,
+        "d",
+        "How many tokens an n-gram has: the context and the one predicted.",
+        is_label=True,
+    ),
+    Column(
+        "unseen",
+        lambda row: row.unseen,
+        ".0%",
+        "The share of the test text's n-grams that training never saw.",
+    ),
+    *(
+        Column(name, _perplexity_under(name), ",.1f", f"Perplexity on known words with {name} smoothing.")
+        for name in SMOOTHERS
+    ),
+    Column(
+        "copied",
+        lambda row: row.copied,
+        ".0%",
+        "The share of the unsmoothed model's output that is copied from training.",
+    ),
+]
+
+
+def sparsity(model: SavedModel, conditions: Conditions, progress: Progress = silent) -> Result[OrderRow]:
+    """Train n-grams of every order on the model's corpus. The model itself plays no part."""
+    corpus = model.corpus
+    if corpus is None:
+        raise UserError(f"{model.name} came without its training text.", "Name a model trained here.")
+    unseen = conditions.unseen_by(model, ["test"])
+    counts, rows = [], []
+    for level in itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), _TOP_ORDER):
+        counts.append(level)
+        own_progress = portion(progress, len(counts) - 1, _TOP_ORDER, f"order {len(counts)}")
+        rows.append(_measure(model.name, corpus, counts, unseen.text, conditions.settings, own_progress))
+    return Result(
+        title=f"Sparsity in {corpus.summary.name}",
+        columns=_COLUMNS,
+        rows=rows,
+        plots=[_shares_plot(rows), _perplexity_plot(rows)],
+        conclusion=_conclude(rows),
+        tested_on=unseen.name,
+        cautions=unseen.cautions,
+    )
+
+
+def _measure(
+    name: str, corpus: Corpus, counts: list[Counts], test: Encoded, settings: LabSettings, progress: Progress
+) -> OrderRow:
+    perplexities = {}
+    for index, smoothing in enumerate(SMOOTHERS):
+        ngram, _ = estimate(
+            counts, corpus.vocabulary, smoothing, progress=portion(progress, index, len(SMOOTHERS))
+        )
+        perplexities[smoothing] = perplexity(ngram.score(test.ids)[test.known])
+        if smoothing == "mle":
+            unsmoothed = ngram
+    texts = _write(unsmoothed, settings)
+    shown = texts[:_SHOWN_SAMPLES]
+    return OrderRow(
+        model=name,
+        order=len(counts),
+        perplexities=perplexities,
+        unseen=unsmoothed.unseen_share(test.ids),
+        copied=float(np.mean([corpus.copies.mark(tokens) for tokens in texts])),
+        samples=[
+            Example(corpus.vocabulary.decode(tokens), origin_of(tokens, corpus.copies)) for tokens in shown
+        ],
+    )
+
+
+def _write(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
+    length = min(_SAMPLE_WORDS * model.codec.tokens_per_word, _MOST_SAMPLE_TOKENS)
+    prompts = [Prompt.read(model, [])] * settings.samples
+    chain = Chain.of(Sampler(), Rules(model.codec))
+    rngs = np.random.default_rng(settings.seed).spawn(settings.samples)
+    continuations = collect(generate(model, prompts, chain, rngs, length, stop_at_end=False))
+    return [continuation.tokens for continuation in continuations]
+
+
+def _shares_plot(rows: list[OrderRow]) -> Plot:
+    unseen = [(row.order, 100 * row.unseen) for row in rows]
+    copied = [(row.order, 100 * row.copied) for row in rows]
+    series = [Series("unseen", unseen), Series("copied", copied)]
+    return Plot("order", "per cent", series, row_points=dict(enumerate(unseen)))
+
+
+def _perplexity_plot(rows: list[OrderRow]) -> Plot:
+    series = [Series(name, [(row.order, row.perplexities[name] or 0) for row in rows]) for name in SMOOTHERS]
+    return Plot("order", "perplexity", series, log_y=True, row_points=dict(enumerate(series[0].points)))
+
+
+def _conclude(rows: list[OrderRow]) -> SparsityGrows:
+    def kneser_ney(row: OrderRow) -> float:
+        return row.perplexities["kneser-ney"] or math.inf
+
+    best = min(map(kneser_ney, rows))
+    enough = next(row for row in rows if kneser_ney(row) <= best * _NEAR_BEST)
+    bigram, top = rows[1], rows[-1]
+    return SparsityGrows(
+        unseen_bigrams=bigram.unseen,
+        top_order=top.order,
+        unseen_at_top=top.unseen,
+        copied_at_top=top.copied,
+        enough_order=enough.order,
+        perplexity=enough.perplexities["kneser-ney"],
+    )

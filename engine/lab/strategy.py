@@ -1,0 +1,45 @@
+"""A way of choosing tokens, as a row of the decoding lab has it."""
+
+from dataclasses import dataclass
+
+from engine.decoding.settings import Request, Sampler
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """A sampler, or a beam of some width. With neither, it is the author's: the held-out text itself."""
+
+    sampler: Sampler | None = None
+    beam: int | None = None
+
+    def __str__(self) -> str:
+        if self.sampler:
+            return str(self.sampler)
+        if self.beam:
+            return f"beam {self.beam}"
+        return "held-out"
+
+    @property
+    def family(self) -> str | None:
+        """What to call all the strategies that turn this one dial. None if it turns several."""
+        if self.beam:
+            return "beam"
+        if self.sampler is None:
+            return "held-out"
+        if self.sampler.temperature == 0:
+            return "greedy"
+        match list(self.sampler.changed()):
+            case []:
+                return "pure"
+            case [setting]:
+                return setting.replace("_", "-")
+        return None
+
+    def flags(self) -> list[str]:
+        """Those of `generate` that give it."""
+        settings = self.sampler or Request(beam=self.beam)
+        return settings.flags()
+
+
+HELD_OUT = Strategy()
+GREEDY = Strategy(Sampler(temperature=0))

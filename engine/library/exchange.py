@@ -1,0 +1,138 @@
+"""Models in and out: ARPA files, zipped folders, and pretrained Transformers."""
+
+import gzip
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from engine import kinds
+from engine.corpus.reading import Reading
+from engine.errors import UserError
+from engine.library.remarks import HoldsEveryNgram, HoldsNoTrainingText, HoldsTrainingText
+from engine.library.saved import SavedModel
+from engine.models import hub
+from engine.models.ngram.arpa_reader import read_arpa
+from engine.models.ngram.arpa_writer import expressible, write_arpa
+from engine.progress import Progress
+from engine.remarks import Remark
+from engine.runs.preparing import stored_settings
+from engine.store import archive
+from engine.store.events import Ended, Planned
+from engine.store.files import Damaged, check_unused, replacing
+from engine.store.folder import PRETRAINED_FILES, WEIGHTS, Folder, Manifest
+from engine.store.home import Home
+from engine.training.sample import checkpoint_sample
+
+HUB_PREFIX = "hf:"
+
+
+def import_model(home: Home, source: str, name: str, reading: Reading, progress: Progress) -> Folder:
+    """`reading` says how an ARPA model's text is tokenised."""
+    return home.create(name, lambda folder: _fill(folder, source, reading, progress))
+
+
+def _fill(folder: Folder, source: str, reading: Reading, progress: Progress) -> None:
+    path = Path(source).expanduser()
+    is_pretrained = source.startswith(HUB_PREFIX)
+    is_zip = path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)
+    if reading.changed() and (is_zip or is_pretrained):
+        raise UserError(f"{source} says for itself how it reads text.", f"Leave out {reading.flags()[0]}.")
+    if is_pretrained:
+        _fetch(source, folder, progress)
+    elif not path.is_file():
+        raise UserError(
+            f"There is no file called {source}.",
+            f"Give an ARPA file, a model's .zip, or {HUB_PREFIX} and a model's name on Hugging Face.",
+        )
+    elif is_zip:
+        _unzip(path, folder, progress)
+    else:
+        _read_arpa(path, folder, reading, progress)
+
+
+def _fetch(source: str, folder: Folder, progress: Progress) -> None:
+    progress(0, f"fetching {source}")
+    kinds.check_room_for_torch()
+    pretrained = hub.download(source.removeprefix(HUB_PREFIX), folder.path / PRETRAINED_FILES)
+    folder.write(WEIGHTS, *pretrained.save())
+    command = ["import", source, "--name", folder.name]
+    folder.write_manifest(Manifest(kinds.PRETRAINED, corpus=None, commands=[command]))
+    folder.log(Ended("done"))
+
+
+def _read_arpa(path: Path, folder: Folder, reading: Reading, progress: Progress) -> None:
+    ngram = read_arpa(path, reading, progress)
+    folder.write_vocabulary(ngram.codec)
+    folder.write(WEIGHTS, *ngram.save())
+    command = ["import", str(path.absolute()), "--name", folder.name, *reading.flags()]
+    folder.write_manifest(Manifest(kinds.NGRAM, corpus=None, commands=[command]))
+    folder.log(Planned({"order": ngram.order}))
+    folder.log(Ended("done"))
+
+
+def _unzip(path: Path, folder: Folder, progress: Progress) -> None:
+    progress(0, f"unpacking {path.name}")
+    archive.unpack(path, folder)
+    progress(0.5, "checking the model")
+    try:
+        model = SavedModel.load(folder)
+        _try_out(model)
+    except UserError as error:
+        raise UserError(
+            f"{path.name} cannot be imported. {error.cause}",
+            "Ask for a new copy, or use a newer version of nextword.",
+        ) from error
+    command = ["import", str(path.absolute()), "--name", folder.name]
+    folder.write_manifest(replace(model.manifest, commands=[command]))
+    if not model.run.ended:  # it was exported while it trained
+        folder.log(Ended("paused"))
+
+
+def _try_out(model: SavedModel) -> None:
+    """Use all that the folder holds once, so that what is wrong with it is found before it is let in."""
+    folder, language_model = model.folder, model.language_model
+    folder.check_log()
+    if model.manifest.training is not None:
+        stored_settings(folder, model.manifest)
+    ids = model.corpus.train[:200] if model.corpus else model.codec.encode_prompt("a b c").ids
+    with folder.reading():
+        checkpoint_sample(language_model, seed=0)
+        language_model.explain(ids[:5].tolist(), model.codec.end)
+        if len(ids) and np.isnan(language_model.score(ids)).any():
+            raise Damaged("its probabilities are not numbers")
+
+
+def export_model(folder: Folder, path: Path, overwrite: bool, progress: Progress) -> Remark:
+    """Write the model to a file of the kind that its name says. Returns what the file gives away."""
+    if not overwrite:
+        check_unused(path, "Choose another name, or give --force.")
+    if not path.parent.is_dir():
+        raise UserError(f"No such file or directory: {path}.", "Make its folder first.")
+    name = path.name.lower()
+    if name.endswith(".zip"):
+        return _write_zip(SavedModel.load(folder), path, overwrite, progress)
+    if name.removesuffix(".gz").endswith((".arpa", ".lm")):
+        return _write_arpa(SavedModel.load(folder), path, overwrite, progress)
+    raise UserError(f"{path.name} does not say which format to write.", "End it in .zip, .arpa or .arpa.gz.")
+
+
+def _write_zip(model: SavedModel, path: Path, overwrite: bool, progress: Progress) -> Remark:
+    progress(0, f"packing {path.name}")
+    corpus = model.corpus  # read first, so that a damaged one is refused
+    with replacing(path, overwrite=overwrite) as scratch:
+        archive.pack(model.folder, scratch)
+    return HoldsTrainingText() if corpus else HoldsNoTrainingText()
+
+
+def _write_arpa(model: SavedModel, path: Path, overwrite: bool, progress: Progress) -> Remark:
+    ngram = expressible(model.language_model)
+    with replacing(path, overwrite=overwrite) as scratch:
+        if path.suffix.lower() == ".gz":
+            file = gzip.open(scratch, "wt", compresslevel=4, encoding="utf-8")  # noqa: SIM115
+        else:
+            file = scratch.open("w", encoding="utf-8")
+        with file:
+            write_arpa(ngram, file, progress)
+    return HoldsEveryNgram()

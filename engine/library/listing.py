@@ -1,0 +1,111 @@
+"""What is known of a model without loading it."""
+
+from dataclasses import dataclass, field
+
+from engine import kinds
+from engine.corpus.summary import Summary, text_name
+from engine.errors import UserError, describe
+from engine.figures import part_of
+from engine.remarks import Worded
+from engine.store.events import Run, Status
+from engine.store.folder import WEIGHTS, Folder, Manifest
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    status: Status
+    #: None if the folder cannot be read.
+    manifest: Manifest | None = None
+    run: Run = field(default_factory=Run)
+    #: Why it failed, or cannot be read.
+    problem: Worded | None = None
+
+    @classmethod
+    def of(cls, folder: Folder, earlier: "Listing | None" = None) -> "Listing":
+        """A folder that cannot be read is listed as failed, so that it hides no other."""
+        manifest = earlier.manifest if earlier and not earlier.problem else None
+        was_checked = earlier is not None and earlier.status == "done"
+        try:
+            manifest = manifest or folder.read_manifest()
+            status, run = folder.follow()
+            if status == "done" and not was_checked:
+                kinds.check_whole(folder, manifest, WEIGHTS)
+        except Exception as error:
+            return cls(folder.name, "failed", manifest, problem=describe(error))
+        if status == "failed" and run.ended:
+            return cls(folder.name, status, manifest, run, Worded(run.ended.reason, run.ended.remedy))
+        return cls(folder.name, status, manifest, run)
+
+    def raise_problem(self) -> None:
+        if self.problem:
+            raise UserError(self.problem.text, self.problem.remedy)
+
+    @property
+    def kind(self) -> str | None:
+        return self.manifest.kind if self.manifest else None
+
+    @property
+    def corpus(self) -> Summary | None:
+        return self.manifest.corpus if self.manifest else None
+
+    @property
+    def created(self) -> float:
+        return self.manifest.created if self.manifest else 0
+
+    @property
+    def seconds(self) -> float | None:
+        return self.run.ended.seconds if self.run.ended else None
+
+    @property
+    def corpus_key(self) -> str | None:
+        """Equal for models of one text, split the same way."""
+        return self.corpus.split_fingerprint if self.corpus else None
+
+    @property
+    def valid_source(self) -> str | None:
+        """The text that its figure was measured on, if that was given apart from its corpus."""
+        return self.run.measured.valid_source if self.run.measured else None
+
+    @property
+    def figure_key(self) -> tuple[str | None, str | None]:
+        """Equal for models whose validation perplexities are of the same tokens."""
+        return self.corpus_key, self.valid_source
+
+    @property
+    def valid_text(self) -> str | None:
+        """What the validation perplexity is measured on, if there is one."""
+        if self.run.valid_perplexity is None:
+            return None
+        if self.valid_source:
+            text = text_name(self.valid_source)
+        elif self.corpus:
+            text = self.corpus.valid_text
+        else:
+            text = "its validation text"
+        return part_of(text, self.run.valid_share)
+
+    @property
+    def usable(self) -> bool:
+        """Whether it has weights to generate with."""
+        return self.status == "done" or self.run.version > 0
+
+
+def baseline(corpus_key: str | None, listings: list[Listing]) -> Listing | None:
+    """The best n-gram model of a corpus: the level for a network to beat."""
+    rivals = [
+        listing
+        for listing in listings
+        if listing.kind == kinds.NGRAM and listing.status == "done" and listing.corpus_key == corpus_key
+    ]
+    return min(rivals, key=lambda rival: rival.run.valid_perplexity or 0, default=None)
+
+
+def mixable_with(chosen: Listing, listings: list[Listing]) -> list[Listing]:
+    """The model itself, and the others of its corpus that are not mixtures already."""
+
+    def fits(listing: Listing) -> bool:
+        same_corpus = listing.corpus_key is not None and listing.corpus_key == chosen.corpus_key
+        return same_corpus and listing.kind != kinds.MIXTURE
+
+    return [listing for listing in listings if listing is chosen or fits(listing)]

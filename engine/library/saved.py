@@ -1,0 +1,95 @@
+"""A model that has been loaded from its folder."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from engine import kinds
+from engine.corpus.codec import Codec, Encoded
+from engine.corpus.copies import Copies
+from engine.corpus.corpus import Corpus
+from engine.corpus.summary import Summary
+from engine.corpus.vocabulary import Vocabulary
+from engine.errors import UserError
+from engine.memory import require_memory
+from engine.models.protocol import LanguageModel
+from engine.models.stored import Stored
+from engine.remedies import Action, Remedy
+from engine.store.events import Run, Status
+from engine.store.folder import PRETRAINED_FILES, WEIGHTS, Folder, Manifest
+
+_MEMORY_PER_BYTE = 1.2  # of its files, while it loads
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """A language model, with its name and what its folder says of it."""
+
+    folder: Folder
+    manifest: Manifest
+    run: Run
+    language_model: LanguageModel
+
+    @classmethod
+    def load(cls, folder: Folder, **more_fields: Any) -> Self:
+        """The model at its best checkpoint so far."""
+        manifest = folder.read_manifest()
+        status, run = folder.follow()
+        ever_had_weights = folder.has(WEIGHTS) or status == "done" or run.version > 0
+        if not ever_had_weights:
+            raise _no_checkpoint(folder.name, status, run)
+        kinds.kind_in(folder)
+        files = [folder.path / WEIGHTS, *folder.path.glob(f"{PRETRAINED_FILES}/*")]
+        needed = _MEMORY_PER_BYTE * sum(file.stat().st_size for file in files)
+        require_memory(needed, f"Loading {folder.name}", "Free some memory, or use a smaller model.")
+        with folder.reading():
+            language_model = kinds.restore(Stored.read(folder))
+        return cls(folder, manifest, run, language_model, **more_fields)
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def codec(self) -> Codec:
+        return self.language_model.codec
+
+    @cached_property
+    def corpus(self) -> Corpus | None:
+        """The text that it was trained on, unless that happened elsewhere."""
+        if self.manifest.corpus is None or not isinstance(self.codec, Vocabulary):
+            return None
+        return self.folder.read_corpus(self.manifest.corpus, self.codec)
+
+    @property
+    def copies(self) -> Copies | None:
+        return self.corpus.copies if self.corpus else None
+
+    @property
+    def has_held_out(self) -> bool:
+        return self.manifest.corpus is not None and self.manifest.corpus.valid_tokens > 0
+
+    @property
+    def training_seconds(self) -> float | None:
+        return self.run.ended.seconds if self.run.ended else None
+
+    def seen_share(self, text: Encoded, held_out_of: Summary | None = None) -> float | None:
+        """How much of a text it was trained on, if that can be told.
+
+        `held_out_of` is the corpus that the text was held out of, if it was.
+        """
+        own = self.manifest.corpus
+        if own and held_out_of:
+            same_split = own.split_fingerprint == held_out_of.split_fingerprint
+            repeats_kept_apart = own.repeated_tokens is not None
+            if same_split and repeats_kept_apart:
+                return 0.0
+        return self.corpus.seen_share(text) if self.corpus else None
+
+
+def _no_checkpoint(name: str, status: Status, run: Run) -> UserError:
+    if status == "failed" and run.ended:
+        return UserError(f"{name} has no checkpoint yet: it failed. {run.ended.reason}", run.ended.remedy)
+    if status == "training":
+        return UserError(f"{name} has no checkpoint yet.", "Wait a moment, then try again.")
+    return UserError(f"{name} has no checkpoint yet.", Remedy(Action.RESUME, name))

@@ -1,0 +1,38 @@
+"""Explains a prediction from outside the model, by leaving out each earlier token in turn."""
+
+import math
+from collections.abc import Sequence
+
+from engine.models.explanation import Explanation, ExplanationRow
+from engine.models.protocol import LanguageModel
+from engine.visible import label
+
+_REACH = 20  # tokens back
+_ABOUT = (
+    "Each earlier token is left out in turn. One that helps by 1 bit makes the prediction "
+    "twice as likely as it would be without it."
+)
+
+
+def leave_one_out(model: LanguageModel, context: Sequence[int], token: int) -> list[Explanation]:
+    recent = context[-_REACH:]
+    if not recent:
+        return []
+
+    # State i reads the recent tokens without the ith. One more, the last, reads them all.
+    before_recent = model.read(context[: -len(recent)])
+    states = [before_recent] * (len(recent) + 1)
+    for index, earlier in enumerate(recent):
+        skipping = states[index]
+        states = model.advance(states, [earlier] * len(states))
+        states[index] = skipping
+    *log_probs_without, log_prob = model.log_probs(states)[:, token].tolist()
+
+    rows = []
+    for back in range(1, len(recent) + 1):
+        without = log_probs_without[-back]
+        bits_gained = (log_prob - without) / math.log(2)
+        name = label(model.codec.tokens[recent[-back]])
+        rows.append(ExplanationRow(name, f"{back} back", math.exp(without), bits_gained))
+    headings = ("token", "place", "without it", "helps by")
+    return [Explanation("What each earlier token does", _ABOUT, headings, tuple(rows), total=None)]

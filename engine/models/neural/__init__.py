@@ -1,0 +1,1 @@
+"""Neural networks, each written from its equations. Importing any of them loads torch."""

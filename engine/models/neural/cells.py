@@ -1,0 +1,102 @@
+"""The recurrent cells. Each takes an input x and its state, and returns its next state.
+
+h is the hidden vector, which is also the cell's output. σ is the sigmoid, ⊙ multiplies element by
+element, and a prime marks a new value. A gate is a vector of numbers between 0 and 1, each of which
+says how much of something to let through. Every gate has a W and a U of its own, and biases, which
+the equations leave out.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+#: (h,), or (h, c) for an LSTM. Each is (batch, width).
+CellState = tuple[Tensor, ...]
+
+
+class Weights(NamedTuple):
+    """One layer's weights. The gates' matrices are stacked, so that one product serves them all."""
+
+    W: Tensor  # (gates × width, input size)
+    U: Tensor  # (gates × width, width)
+    W_bias: Tensor
+    U_bias: Tensor
+
+
+def elman(x: Tensor, state: CellState, weights: Weights) -> CellState:
+    """The simple recurrent network of Elman (1990).
+
+        h′ = tanh(W x + U h)
+
+    All of h is rewritten at each step, so a gradient passes through U and tanh each time, and soon fades.
+    """
+    (h,) = state
+    Wx = linear(x, weights.W, weights.W_bias)
+    Uh = linear(h, weights.U, weights.U_bias)
+    new_h = torch.tanh(Wx + Uh)
+    return (new_h,)
+
+
+def gru(x: Tensor, state: CellState, weights: Weights) -> CellState:
+    """The gated recurrent unit of Cho and others (2014), with the reset gate applied after U, as in torch.
+
+    r  = σ(W_r x + U_r h)            reset gate: how much of h the candidate may see
+    z  = σ(W_z x + U_z h)            update gate: how much of h to keep
+    n  = tanh(W_n x + r ⊙ (U_n h))   candidate
+    h′ = z ⊙ h + (1 − z) ⊙ n
+    """
+    (h,) = state
+    Wx_r, Wx_z, Wx_n = linear(x, weights.W, weights.W_bias).chunk(3, dim=-1)
+    Uh_r, Uh_z, Uh_n = linear(h, weights.U, weights.U_bias).chunk(3, dim=-1)
+    reset_gate = torch.sigmoid(Wx_r + Uh_r)
+    update_gate = torch.sigmoid(Wx_z + Uh_z)
+    candidate = torch.tanh(Wx_n + reset_gate * Uh_n)
+    new_h = update_gate * h + (1 - update_gate) * candidate
+    return (new_h,)
+
+
+def lstm(x: Tensor, state: CellState, weights: Weights) -> CellState:
+    """The long short-term memory of Hochreiter and Schmidhuber (1997), with a forget gate.
+
+        i  = σ(W_i x + U_i h)       input gate: how much of the candidate to write
+        f  = σ(W_f x + U_f h)       forget gate: how much of the memory c to keep
+        g  = tanh(W_g x + U_g h)    candidate
+        o  = σ(W_o x + U_o h)       output gate: how much of the memory to show
+        c′ = f ⊙ c + i ⊙ g
+        h′ = o ⊙ tanh(c′)
+
+    c is only scaled and added to. Where f is near 1, a gradient flows back along it without fading.
+    """
+    h, c = state
+    Wx = linear(x, weights.W, weights.W_bias)
+    Uh = linear(h, weights.U, weights.U_bias)
+    sum_i, sum_f, sum_g, sum_o = (Wx + Uh).chunk(4, dim=-1)
+    input_gate = torch.sigmoid(sum_i)
+    forget_gate = torch.sigmoid(sum_f)
+    candidate = torch.tanh(sum_g)
+    output_gate = torch.sigmoid(sum_o)
+    new_c = forget_gate * c + input_gate * candidate
+    new_h = output_gate * torch.tanh(new_c)
+    return new_h, new_c
+
+
+class Cell(NamedTuple):
+    step: Callable[[Tensor, CellState, Weights], CellState]
+    #: How many vectors its state has.
+    state_vectors: int
+    #: Its fast twin: torch's kernel, which runs the same equations over a whole sequence in one call.
+    fused: Callable[[int, int, int], nn.RNNBase]
+    #: For planning a run: the measured cost of a step, in products with a width × width matrix.
+    cost: float
+    #: Its learning rate, against an LSTM's. With no gates to damp them, Elman's gradients explode sooner.
+    relative_rate: float = 1.0
+
+
+CELLS = {
+    "rnn": Cell(elman, state_vectors=1, fused=nn.RNN, cost=1.6, relative_rate=0.5),
+    "gru": Cell(gru, state_vectors=1, fused=nn.GRU, cost=3.6),
+    "lstm": Cell(lstm, state_vectors=2, fused=nn.LSTM, cost=4.0),
+}

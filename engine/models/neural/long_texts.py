@@ -1,0 +1,71 @@
+"""Runs a recurrent network over a text of any length, in bounded memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.arrays import Ids
+from engine.models.neural.recurrent import RecurrentNetwork
+from engine.models.neural.tensors import id_tensor
+
+_BLOCK = 16_384  # tokens whose outputs are held at once
+_WINDOW = 1024  # tokens of one stream that are read in one call
+_LEAD_IN = 64  # tokens that a lane reads before the first one that counts
+
+
+@torch.no_grad()
+def in_one_stream(network: RecurrentNetwork, inputs: Ids) -> Iterator[Tensor]:
+    """The output after each input, in blocks of (tokens, embedding size)."""
+    hidden = network.zero_hidden(1)
+    column = id_tensor(inputs, network.bias.device)[:, None]
+    for window in torch.split(column, _WINDOW):
+        outputs, hidden = network.run(network.embed(window), hidden)
+        yield outputs[:, 0]
+
+
+def unit_by_unit(network: RecurrentNetwork, inputs: Ids, starts: Ids) -> Iterator[Tensor]:
+    """Like `in_one_stream`, with the state zeroed at each of the starts."""
+    edges = np.append(starts, len(inputs))
+    first = 0
+    while first < len(starts):
+        # As many units as fit in a block, and at least one.
+        stop = int(np.searchsorted(edges, edges[first] + _BLOCK)) - 1
+        stop = max(stop, first + 1)
+        if stop == first + 1:
+            yield from in_one_stream(network, inputs[edges[first] : edges[stop]])
+        else:
+            yield _side_by_side(network, inputs, edges[first : stop + 1], lead_in=0)
+        first = stop
+
+
+def in_lanes(network: RecurrentNetwork, inputs: Ids, lanes: int) -> Iterator[Tensor]:
+    """Like `in_one_stream`, but faster, and forgetting what lies far back in another lane."""
+    for start in range(0, len(inputs), _BLOCK):
+        stop = min(start + _BLOCK, len(inputs))
+        edges = np.unique(np.linspace(start, stop, lanes + 1).astype(int))
+        yield _side_by_side(network, inputs, edges, _LEAD_IN)
+
+
+@torch.no_grad()
+def _side_by_side(network: RecurrentNetwork, inputs: Ids, edges: Ids, lead_in: int) -> Tensor:
+    """The outputs from the first edge to the last, with each stretch between edges read from zero."""
+    device = network.bias.device
+    starts, stops = edges[:-1], edges[1:]
+    read_from = np.maximum(starts - lead_in, 0)
+    lengths = stops - read_from
+    result = network.embedding.new_empty(int(edges[-1] - edges[0]), network.embedding.shape[1])
+
+    length_class = np.log2(lengths).astype(int)  # like lengths go together, to waste little on padding
+    for each_class in np.unique(length_class):
+        stretches = np.flatnonzero(length_class == each_class)
+        time = np.arange(lengths[stretches].max())[:, None]
+        positions = read_from[stretches] + time  # (time, batch)
+        batch = id_tensor(inputs[positions.clip(max=len(inputs) - 1)], device)
+        outputs, _ = network.run(network.embed(batch), network.zero_hidden(len(stretches)))
+
+        wanted = (positions >= starts[stretches]) & (positions < stops[stretches])
+        wanted_outputs = outputs.flatten(0, 1)[id_tensor(np.flatnonzero(wanted), device)]
+        result[id_tensor(positions[wanted] - edges[0], device)] = wanted_outputs
+    return result

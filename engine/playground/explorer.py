@@ -1,0 +1,213 @@
+"""Walks a model through a tree of continuations, and measures each token on the way."""
+
+import time
+from collections import OrderedDict
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.corpus.codec import Encoded
+from engine.corpus.copies import Copies
+from engine.decoding.candidates import candidates
+from engine.decoding.generation import Prompt, generate
+from engine.decoding.history import History, Rules
+from engine.decoding.ranking import rank_of
+from engine.decoding.sampler import Chain
+from engine.decoding.settings import Sampler
+from engine.evaluation.perplexity import entropy, surprise
+from engine.figures import clamp
+from engine.models.protocol import LanguageModel, State
+from engine.playground.tree import Node, Tree
+from engine.playground.views import CandidateList, TokenStats, TokenView
+
+_KEPT_STATES = 256
+_REPLAY = 32  # on a miss, the states of this many tokens are rebuilt one by one and kept
+_REACH = 2000  # tokens this far from the cursor are measured; the rest cannot be on screen
+_LISTED = 40  # candidates on each side of the selected one
+
+
+class Explorer:
+    def __init__(self, model: LanguageModel, copies: Copies | None, tree: Tree) -> None:
+        self.tree = tree
+        self._stats: dict[Node, TokenStats] = {}
+        #: The positions that have been measured since `changes` was last called.
+        self._newly_measured: set[int] = set()
+        #: The rank that the user chose, and the node at which they chose it.
+        self._selection: tuple[Node, int] | None = None
+        self.use(model, copies)
+
+    def use(self, model: LanguageModel, copies: Copies | None) -> None:
+        """Go on with another model of the same vocabulary. Old figures stand until replaced."""
+        self.model, self._copies = model, copies
+        self._rules = Rules(model.codec)
+        self._copied: list[bool] = []  # so that every token is marked again
+        self._states: OrderedDict[Node, State] = OrderedDict()
+        self._measured_by_this_model: set[Node] = set()
+        #: The last prediction, and the node that it follows.
+        self._prediction: tuple[Node, Floats] | None = None
+        #: The positions still to be looked at, for this cursor and this end of the path.
+        self._unmeasured = range(0)
+        self._unmeasured_for: tuple[int, Node | None] | None = None
+
+    def context(self) -> list[int]:
+        return list(self.tree.before_cursor())
+
+    def state(self, depth: int | None = None) -> State:
+        """The state after `depth` tokens of the path, by default at the cursor."""
+        if depth is None:
+            depth = self.tree.cursor
+        start = depth
+        while start > max(depth - _REPLAY, 0) and self.tree.node_at(start) not in self._states:
+            start -= 1
+        node = self.tree.node_at(start)
+        if node not in self._states:
+            self._states[node] = self.model.read([earlier.token for earlier in self.tree.path[:start]])
+        self._states.move_to_end(node)
+
+        state = self._states[node]
+        for node in self.tree.path[start:depth]:
+            [state] = self.model.advance([state], [node.token])
+            self._states[node] = state
+        while len(self._states) > _KEPT_STATES:
+            self._states.popitem(last=False)
+        return state
+
+    def log_probs(self) -> Floats:
+        """The prediction at the cursor."""
+        if self._prediction is None or self._prediction[0] is not self.tree.here:
+            self._prediction = self.tree.here, self._log_probs_at(self.tree.cursor)
+        return self._prediction[1]
+
+    @property
+    def selected(self) -> int:
+        """The candidate that was chosen here, or else the one that came next, or else the best."""
+        if self._selection and self._selection[0] is self.tree.here:
+            return self._selection[1]
+        if following := self.tree.here.latest:
+            return rank_of(self.log_probs(), following.token) - 1
+        return 0
+
+    def select(self, index: int) -> None:
+        self._selection = self.tree.here, clamp(index, 0, len(self.model.codec.tokens) - 1)
+
+    def candidate_list(self, sampler: Sampler) -> CandidateList:
+        log_probs = self.log_probs()
+        codec = self.model.codec
+        selected = self.selected
+        history = History(self.tree.before_cursor())
+        distribution = Chain.of(sampler, self._rules).apply(log_probs, history)
+        ranked = candidates(log_probs, distribution, codec, selected + _LISTED)
+        remaining = np.exp(log_probs).sum() - np.cumsum([candidate.p for candidate in ranked])
+        first = max(selected - _LISTED, 0)
+        listed = ranked[first:]
+        return CandidateList(
+            first=first,
+            candidates=listed,
+            evidence=tuple(self.model.evidence(self.state(), [candidate.id for candidate in listed])),
+            remaining=tuple(remaining[first:].clip(min=0).tolist()),
+            selected=selected,
+            best_p=ranked[0].p,
+            vocabulary_size=len(codec.tokens),
+            kept=len(distribution.tokens),
+            cut_by=distribution.cuts[-1].link if distribution.cuts else None,
+            entropy=entropy(log_probs),
+        )
+
+    def take(self, token: int) -> None:
+        self._add(token, self.log_probs())
+
+    def sample(self, sampler: Sampler, rng: np.random.Generator) -> None:
+        """Take one turn of the generation loop. A key may change anything before the next."""
+        self.tree.cut()
+        prompt = Prompt(self.tree.before_cursor(), self.state())
+        chain = Chain.of(sampler, self._rules)
+        [steps] = generate(self.model, [prompt], chain, [rng], max_tokens=1)
+        self._add(steps[0].token, steps[0].log_probs)
+
+    def type(self, text: Encoded) -> None:
+        for position, token in enumerate(text.ids.tolist()):
+            self.tree.add(token, text.spellings.get(position), typed=True)
+        self._selection = None
+
+    def measure_some(self, seconds: float) -> bool:
+        """Measure tokens near the cursor for about this long. Returns whether there was any to do."""
+        path, cursor = self.tree.path, self.tree.cursor
+        place = cursor, path[-1] if path else None
+        if self._unmeasured_for != place:
+            self._unmeasured_for = place
+            self._unmeasured = range(max(cursor - _REACH, 0), min(cursor + _REACH, len(path)))
+        deadline = time.monotonic() + seconds
+        worked = False
+        for position in self._unmeasured:
+            if path[position] in self._measured_by_this_model:
+                continue
+            if worked and time.monotonic() > deadline:
+                self._unmeasured = range(position, self._unmeasured.stop)
+                return True
+            self._measure(position, self._log_probs_at(position))
+            worked = True
+        self._unmeasured = range(0)
+        return worked
+
+    def stats_at(self, position: int) -> TokenStats:
+        """A token's figures under the present model, measured now if need be."""
+        node = self.tree.path[position]
+        if node not in self._measured_by_this_model:
+            self._measure(position, self._log_probs_at(position))
+        return self._stats[node]
+
+    def copied(self, start: int = 0) -> list[bool]:
+        """Which tokens of the path are copied, reading it from `start`."""
+        ids = [node.token for node in self.tree.path[start:]]
+        if self._copies is None:
+            return [False] * len(ids)
+        return list(self._copies.mark(ids, at_start=start == 0).tolist())
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._newly_measured)
+
+    def changes(self) -> dict[int, TokenView]:
+        """The tokens that look different since the last call, by position."""
+        length = len(self.tree.path)
+        new_from = min(self.tree.changed_from, len(self._copied))
+        changed = {position for position in self._newly_measured if position < new_from}
+        if new_from < max(length, len(self._copied)):
+            changed |= self._mark_copies(new_from)
+        self.tree.changed_from = length
+        self._newly_measured = set()
+        positions = [*sorted(changed), *range(new_from, length)]
+        return {position: self._view(position) for position in positions}
+
+    def _mark_copies(self, new_from: int) -> set[int]:
+        """A new token can complete a copied span that began a little earlier. Returns those it changed."""
+        reach = self._copies.reach if self._copies else 0
+        may_change_from = max(new_from - reach, 0)
+        read_from = max(may_change_from - reach - 1, 0)
+        copied = self.copied(read_from)
+        earlier = range(may_change_from, new_from)
+        changed = {position for position in earlier if self._copied[position] != copied[position - read_from]}
+        self._copied[may_change_from:] = copied[may_change_from - read_from :]
+        return changed
+
+    def _add(self, token: int, log_probs: Floats) -> None:
+        self._selection = None
+        self.tree.add(token)
+        self._measure(self.tree.cursor - 1, log_probs)
+
+    def _log_probs_at(self, depth: int) -> Floats:
+        log_probs: Floats = self.model.log_probs([self.state(depth)])[0]
+        return log_probs
+
+    def _view(self, position: int) -> TokenView:
+        node = self.tree.path[position]
+        return TokenView(
+            node.piece, node.typed, node.is_unknown, self._copied[position], self._stats.get(node)
+        )
+
+    def _measure(self, position: int, log_probs: Floats) -> None:
+        node = self.tree.path[position]
+        own_surprise = surprise(float(log_probs[node.token]))
+        self._stats[node] = TokenStats(own_surprise, entropy(log_probs), rank_of(log_probs, node.token))
+        self._measured_by_this_model.add(node)
+        self._newly_measured.add(position)

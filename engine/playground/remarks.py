@@ -1,0 +1,34 @@
+"""What the playground has to tell its user."""
+
+from engine.remarks import Remark
+from engine.remedies import Remedy
+from engine.visible import label
+
+
+class NeverGenerated(Remark, frozen=True):
+    token: str
+
+    def statement(self) -> str:
+        return f"{label(self.token)} is never generated here. Type a word of your own instead."
+
+
+class NoFork(Remark, frozen=True):
+    def statement(self) -> str:
+        return "There is no fork here yet. Go back and choose differently to make one."
+
+
+class SessionNotSaved(Remark, frozen=True):
+    problem: Remark
+
+    def statement(self) -> str:
+        return f"This session cannot be saved. {self.problem}"
+
+
+class StarterNotSaved(Remark, frozen=True):
+    problem: Remark
+
+    def statement(self) -> str:
+        return f"The starter model is not saved. {self.problem.statement()}"
+
+    def advice(self) -> Remedy | None:
+        return self.problem.advice()

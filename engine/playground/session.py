@@ -1,0 +1,220 @@
+"""One sitting at the playground: a model, a sampler and a tree of text, all saved as they change.
+
+A session is driven from one thread, and shows itself to others only as immutable `View`s.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.corpus.named import STARTER_PROMPT
+from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
+from engine.errors import UserError, describe
+from engine.figures import clamp
+from engine.playground import transcript
+from engine.playground.beam_trace import BeamTrace, trace_beam
+from engine.playground.explorer import Explorer
+from engine.playground.opening import first_model, load_whole
+from engine.playground.remarks import NeverGenerated, NoFork, SessionNotSaved
+from engine.playground.tree import Tree
+from engine.playground.versus import RunningScore, pair
+from engine.playground.views import View
+from engine.playground.why import Why, why
+from engine.progress import Progress, silent
+from engine.store import files
+from engine.store.journal import Journal
+from engine.workspace import Workspace
+
+
+class Session:
+    def __init__(self, workspace: Workspace) -> None:
+        """Take up the last session, or begin with an n-gram of the starter corpus."""
+        self.workspace = workspace
+        self._file = workspace.home.sessions / "session.json"
+        #: Whatever the screen wants kept, such as its pace.
+        self.preferences: dict[str, Any] = {}
+        self.sampler = DEFAULT_SAMPLER
+        self.rng = np.random.default_rng()
+        #: While a second model is set beside ours: the running score of each.
+        self._ours: RunningScore | None = None
+        self._rival: RunningScore | None = None
+        self._saved: dict[str, Any] = {}
+        self._save_failed = False
+        with suppress(files.Damaged, UserError, OSError, KeyError, TypeError):
+            self._saved = files.read_json(self._file)
+            self.sampler = Sampler(**self._saved["sampler"])
+            self.preferences = dict(self._saved["preferences"])
+        #: The remarks are for the user, to be taken by whoever shows them.
+        self.model, self.remarks = first_model(workspace, self._saved.get("model"))
+        self._explore(None)
+
+    def use(self, name: str) -> None:
+        """Switch model. The text stays if the vocabulary is the same, and otherwise the prompt."""
+        before = self.model
+        self.model = load_whole(self.workspace, name)
+        if self.model.codec.fingerprint == before.codec.fingerprint:
+            self.explorer.use(self.model.language_model, self.model.copies)
+        else:
+            self.save()
+            self._explore(self.tree.prompt)
+        if self._rival:
+            self._ours = RunningScore(name, self.model.language_model)
+
+    def refresh(self, improved: list[str]) -> None:
+        """Take up the newer checkpoint of any of these models that is in use."""
+        if self.model.name in improved:
+            self.use(self.model.name)
+        if self._rival and self._rival.name in improved:
+            self.set_rival(self._rival.name)
+
+    def set_rival(self, name: str | None) -> None:
+        if name is None:
+            self._ours = self._rival = None
+        else:
+            self._rival = RunningScore(name, self.workspace.load(name).language_model)
+            self._ours = RunningScore(self.model.name, self.model.language_model)
+
+    def set_prompt(self, text: str) -> None:
+        encoded = self.model.codec.encode_prompt(text)
+        self.tree.cursor = 0
+        self.explorer.type(encoded)
+        self.tree.cut()
+        self.tree.set_prompt(text)
+        self.remarks += encoded.prompt_remarks()
+
+    def type(self, text: str) -> None:
+        """Put the user's own words at the cursor."""
+        codec = self.model.codec
+        ends_in_word = codec.tokens_per_word == 1 and re.search(r"\S$", self.tree.here.piece)
+        if ends_in_word and text[:1].isalnum():
+            text = " " + text
+        encoded = codec.encode_prompt(text)
+        self.explorer.type(encoded)
+        self.remarks += encoded.prompt_remarks()
+
+    def step(self) -> None:
+        self.explorer.sample(self.sampler, self.rng)
+
+    def choose(self, change: int) -> None:
+        self.explorer.select(self.explorer.selected + change)
+
+    def take(self) -> None:
+        """Take the selected candidate."""
+        candidate = self.explorer.candidate_list(self.sampler).chosen
+        if candidate.banned:
+            self.remarks.append(NeverGenerated(candidate.token))
+        else:
+            self.explorer.take(candidate.id)
+
+    def take_all(self, tokens: tuple[int, ...]) -> None:
+        for token in tokens:
+            self.tree.add(token)
+        self.tree.cut()
+
+    def take_back(self) -> None:
+        self.move(-1)
+        self.tree.cut()
+
+    def move(self, change: int) -> None:
+        self.tree.cursor = clamp(self.tree.cursor + change, 0, len(self.tree.path))
+
+    def rewind(self) -> None:
+        """Make ready to regenerate: from the cursor, or at the text's end from the last typed token."""
+        if self.tree.cursor == len(self.tree.path):
+            while self.tree.cursor and not self.tree.here.typed:
+                self.tree.cursor -= 1
+        self.tree.cut()
+
+    def switch_branch(self, change: int) -> None:
+        fork = self.tree.fork()
+        if fork is None:
+            self.remarks.append(NoFork())
+            return
+        depth, node = fork
+        index = node.children.index(self.tree.path[depth]) + change
+        self.tree.visit(node.children[index % len(node.children)].key)
+        self.tree.cursor = depth
+
+    def clear(self) -> None:
+        """Forget every branch, and keep the prompt."""
+        prompt = self.tree.prompt or ""
+        self.tree.clear()
+        self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
+        self.set_prompt(prompt)
+
+    def why(self) -> Why:
+        return why(self.explorer, self.explorer.candidate_list(self.sampler).chosen, self.model.copies)
+
+    def beam(self, width: int, progress: Progress) -> BeamTrace:
+        return trace_beam(
+            self.model.language_model, self.explorer.context(), self.tree.here.join_state, width, progress
+        )
+
+    def text(self) -> str:
+        return "".join(node.piece for node in self.tree.path)
+
+    def write(self, path: Path, progress: Progress = silent) -> None:
+        """Save the text in a new file; in a .json one, with each token's figures."""
+        path = path.expanduser()
+        files.check_unused(path)
+        if path.suffix.lower() == ".json":
+            content = transcript.as_json(self.explorer, self.model.name, self.sampler, progress)
+        else:
+            content = self.text()
+        files.write_new(path, content + "\n")
+
+    def view(self) -> View:
+        tree = self.tree
+        # Measured first, so that its figures are among the changes.
+        last = self.explorer.stats_at(tree.cursor - 1) if tree.cursor else None
+        branch = pairing = None
+        if fork := tree.fork():
+            depth, node = fork
+            branch = node.children.index(tree.path[depth]) + 1, len(node.children)
+        if self._ours and self._rival:
+            pairing = pair(self._ours, self._rival, tree.path, tree.cursor)
+        return View(
+            model=self.model.name,
+            length=len(tree.path),
+            cursor=tree.cursor,
+            prompt=tree.prompt or "",
+            candidate_list=self.explorer.candidate_list(self.sampler),
+            last=last,
+            branch=branch,
+            pairing=pairing,
+            changed_tokens=self.explorer.changes(),
+        )
+
+    def save(self) -> None:
+        """Write whatever has changed. The session goes on even if it cannot."""
+        state = {
+            "model": self.model.name,
+            "sampler": asdict(self.sampler),
+            "preferences": dict(self.preferences),
+        }
+        try:
+            self.tree.save()
+            if state != self._saved:
+                files.make_private(self._file.parent)
+                files.write_json(self._file, state, durable=False)
+            self._saved = state
+            self._save_failed = False
+        except OSError as error:
+            if not self._save_failed:
+                self.remarks.append(SessionNotSaved(describe(error)))
+            self._save_failed = True
+
+    def _explore(self, prompt: str | None) -> None:
+        """Open the tree of the model's vocabulary, and bring the prompt along if it is new there."""
+        codec = self.model.codec
+        self.tree = Tree(codec, Journal(self._file.with_name(f"{codec.fingerprint}.jsonl")))
+        self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
+        if prompt and prompt not in (STARTER_PROMPT, self.tree.prompt):
+            self.set_prompt(prompt)
+        elif self.tree.prompt is None:
+            opening = codec.encode_prompt(STARTER_PROMPT)
+            self.set_prompt(STARTER_PROMPT if opening.known.all() else "")

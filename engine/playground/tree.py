@@ -1,0 +1,213 @@
+"""The tree of explored continuations, saved as it grows.
+
+The file only ever gains lines, so saving the 20,000th token costs what the first did. A node's key
+is a hash of the tokens that lead to it, so two apps that add to one file build one tree.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.corpus import fingerprints
+from engine.corpus.codec import Codec
+from engine.store.files import make_private
+from engine.store.journal import Journal
+
+_FORK_REACH = 1000  # tokens; a fork further back is off the screen
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    key: str = ""
+    parent: "Node | None" = field(default=None, repr=False)
+    token: int = -1
+    #: How the user spelled it, if it is a word that the model does not know.
+    spelling: str | None = None
+    typed: bool = False
+    #: The text that the token adds, and the codec's state after it.
+    piece: str = ""
+    join_state: Any = None
+    children: "list[Node]" = field(default_factory=list, repr=False)
+    #: The child that was visited last.
+    latest: "Node | None" = field(default=None, repr=False)
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.spelling is not None
+
+
+class _PathTokens(Sequence[int]):
+    """The first tokens of a path. It copies nothing, so the 20,000th token costs what the first did."""
+
+    def __init__(self, path: list[Node], length: int) -> None:
+        self._path, self._positions = path, range(length)
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self._path[position].token for position in self._positions[index]]
+        return self._path[self._positions[index]].token
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A run of tokens from one fork to the next."""
+
+    key: str
+    #: For each fork above it, whether it lies under that fork's last branch.
+    lineage: tuple[bool, ...]
+    text: str
+    tokens: int
+    current: bool
+
+
+class Tree:
+    """`path` is the text on screen, and `cursor` is how many of its tokens are the context."""
+
+    root: Node
+    path: list[Node]
+    cursor: int
+    prompt: str | None
+    #: The first position that has changed since a reader last set this to the path's length.
+    changed_from: int
+    _nodes: dict[str, Node]
+    _unsaved: list[list[Any]]
+    _saved_place: list[Any]
+
+    def __init__(self, codec: Codec, journal: Journal) -> None:
+        self._codec, self._journal = codec, journal
+        self._reset()
+        self._replay()
+
+    @property
+    def here(self) -> Node:
+        return self.node_at(self.cursor)
+
+    def node_at(self, depth: int) -> Node:
+        """The node that the first `depth` tokens of the path lead to."""
+        return self.path[depth - 1] if depth else self.root
+
+    def before_cursor(self) -> Sequence[int]:
+        """The context's tokens, good until the path changes."""
+        return _PathTokens(self.path, self.cursor)
+
+    def add(self, token: int, spelling: str | None = None, *, typed: bool = False) -> Node:
+        """Put a token at the cursor. If it differs from what stood there, that becomes a branch."""
+        parent = self.here
+        children_before = len(parent.children)
+        node = parent.latest = self._child(parent, token, spelling)
+        is_new = len(parent.children) > children_before
+        if is_new or (typed and not node.typed):
+            node.typed |= typed
+            self._unsaved.append(["token", parent.key, token, spelling, node.typed])
+            self.changed_from = min(self.changed_from, self.cursor)
+        is_on_path = self.cursor < len(self.path) and self.path[self.cursor] is node
+        if not is_on_path:
+            self.cut()
+            self.path.append(node)
+        self.cursor += 1
+        return node
+
+    def cut(self) -> None:
+        """End the path at the cursor. What followed stays in the tree."""
+        del self.path[self.cursor :]
+        self.changed_from = min(self.changed_from, self.cursor)
+
+    def set_prompt(self, text: str) -> None:
+        self.prompt = text
+        self._unsaved.append(["prompt", text])
+
+    def visit(self, key: str, *, onward: bool = True) -> None:
+        """Make the path run through a node, and on from it the way that was last taken."""
+        path, node = [], self._nodes[key]
+        while node.parent:
+            path.append(node)
+            node.parent.latest = node
+            node = node.parent
+        path.reverse()
+        node = self._nodes[key]
+        while onward and node.latest:
+            node = node.latest
+            path.append(node)
+        self.changed_from = min(self.changed_from, shared_length(path, self.path))
+        self.path, self.cursor = path, len(path)
+
+    def fork(self) -> tuple[int, Node] | None:
+        """The nearest node at or before the cursor that has several children, and its depth."""
+        last = min(self.cursor, len(self.path) - 1)
+        for depth in range(last, max(last - _FORK_REACH, -1), -1):
+            node = self.node_at(depth)
+            if len(node.children) > 1:
+                return depth, node
+        return None
+
+    def branches(self) -> Iterator[Branch]:
+        """The whole tree, in the order of an outline."""
+        on_path = set(self.path)
+        pending: list[tuple[Node, tuple[bool, ...]]] = [(child, ()) for child in reversed(self.root.children)]
+        while pending:
+            node, lineage = pending.pop()
+            run = [node]
+            while len(run[-1].children) == 1:
+                run.append(run[-1].children[0])
+            text = "".join(link.piece for link in run)
+            yield Branch(run[-1].key, lineage, text, len(run), node in on_path)
+            below = run[-1].children
+            pending += [(child, (*lineage, child is below[-1])) for child in reversed(below)]
+
+    def save(self) -> None:
+        """Write what has changed. If that fails, the next call tries it again."""
+        place = ["place", self.path[-1].key if self.path else "", self.cursor]
+        if self._unsaved or place != self._saved_place:
+            make_private(self._journal.path.parent)
+            self._journal.append([*self._unsaved, place])
+            self._unsaved, self._saved_place = [], place
+
+    def clear(self) -> None:
+        self._journal.path.unlink(missing_ok=True)
+        self._reset()
+
+    def _reset(self) -> None:
+        self.root = Node()
+        self.path = []
+        self.prompt = None
+        self.cursor = self.changed_from = 0
+        self._nodes = {self.root.key: self.root}
+        self._unsaved = []
+        self._saved_place = []
+
+    def _child(self, parent: Node, token: int, spelling: str | None) -> Node:
+        key = fingerprints.of_node(parent.key, token, spelling)
+        if key not in self._nodes:
+            piece, join_state = self._codec.write(parent.join_state, token, spelling)
+            self._nodes[key] = Node(key, parent, token, spelling, piece=piece, join_state=join_state)
+            parent.children.append(self._nodes[key])
+        return self._nodes[key]
+
+    def _replay(self) -> None:
+        tip, cursor = "", 0
+        for record in self._journal.news():
+            with suppress(LookupError):  # a line may depend on one that a kill tore
+                match record:
+                    case ["token", str(key), int(token), spelling, bool(typed)]:
+                        parent = self._nodes[key]
+                        parent.latest = self._child(parent, token, spelling)
+                        parent.latest.typed |= typed
+                    case ["prompt", str(text)]:
+                        self.prompt = text
+                    case ["place", str(key), int(position)] if key in self._nodes:
+                        tip, cursor = key, position
+        self.visit(tip, onward=False)
+        self.cursor = min(cursor, len(self.path))
+        self._saved_place = ["place", tip, self.cursor]
+
+
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
+    """How many items two sequences have in common at their start."""
+    for index, (ours, theirs) in enumerate(zip(first, second, strict=False)):
+        if ours != theirs:
+            return index
+    return min(len(first), len(second))

@@ -1,0 +1,75 @@
+"""Why a token was likely: the model's own account, and the training text behind it."""
+
+from dataclasses import dataclass
+
+from engine.corpus.codec import Codec
+from engine.corpus.copies import Copies, Passage
+from engine.decoding.candidates import Candidate
+from engine.evaluation.perplexity import surprise
+from engine.models.explanation import Explanation
+from engine.playground.explorer import Explorer
+
+_SHOWN_TOKENS, _SEARCHED_TOKENS, _LONGEST_SPAN = 60, 50, 200
+
+
+@dataclass(frozen=True)
+class Occurrences:
+    """A run of tokens, and where the training text has it."""
+
+    text: str
+    count: int
+    passages: tuple[Passage, ...]
+
+
+@dataclass(frozen=True)
+class Why:
+    context: str
+    candidate: Candidate
+    rank: int
+    surprise: float
+    explanations: tuple[Explanation, ...]
+    #: The longest end of the context which, with the token, is in the training text.
+    occurrences: Occurrences | None
+    #: The copied span at the cursor, or the last one before it.
+    copied: Occurrences | None
+
+
+def why(explorer: Explorer, candidate: Candidate, copies: Copies | None) -> Why:
+    tree = explorer.tree
+    context = explorer.context()
+    codec = explorer.model.codec
+    shown = tree.path[max(tree.cursor - _SHOWN_TOKENS, 0) : tree.cursor]
+    copied_span = tree.path[_copied_span(explorer.copied(), tree.cursor)]
+    return Why(
+        context="".join(node.piece for node in shown),
+        candidate=candidate,
+        rank=explorer.selected + 1,
+        surprise=surprise(float(explorer.log_probs()[candidate.id])),
+        explanations=tuple(explorer.model.explain(context, candidate.id)),
+        occurrences=_longest_ending([*context[-_SEARCHED_TOKENS:], candidate.id], copies, codec),
+        copied=_longest_ending([node.token for node in copied_span], copies, codec),
+    )
+
+
+def _copied_span(copied: list[bool], cursor: int) -> slice:
+    """The one at the cursor, or else the last one before it."""
+    stop = cursor
+    while stop < len(copied) and copied[stop]:
+        stop += 1
+    while stop > 0 and not copied[stop - 1]:
+        stop -= 1
+    start = stop
+    while start > 0 and copied[start - 1] and stop - start < _LONGEST_SPAN:
+        start -= 1
+    return slice(start, stop)
+
+
+def _longest_ending(tokens: list[int], copies: Copies | None, codec: Codec) -> Occurrences | None:
+    """The longest end of these tokens that training saw."""
+    if copies is None:
+        return None
+    length = copies.longest_ending(tokens)
+    if length == 0:
+        return None
+    count, passages = copies.passages(tokens[-length:])
+    return Occurrences(codec.decode(tokens[-length:]), count, tuple(passages))

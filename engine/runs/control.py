@@ -1,0 +1,52 @@
+"""Starts, resumes and pauses runs."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from engine.corpus.corpus import Corpus
+from engine.corpus.sources import Source
+from engine.runs import preparing
+from engine.runs.launch import Launcher
+from engine.runs.worker import work
+from engine.store.folder import Folder
+from engine.store.home import Home
+from engine.training.budget import Budget
+
+
+def train_here(
+    home: Home, sources: Sequence[Source | Corpus], name: str | None, options: dict[str, Any]
+) -> Folder:
+    """Train in this process, to the end."""
+    with preparing.created(home, sources, name, options) as (folder, _):
+        folder.prepare_launch(os.getpid())
+        work(folder)
+    return folder
+
+
+def start(
+    home: Home, sources: Sequence[Source | Corpus], name: str | None, options: dict[str, Any]
+) -> Folder:
+    """Hand a new run to a detached worker."""
+    label = home.models / str(name or "").replace("\0", "")
+    with Launcher(label) as launcher, preparing.created(home, sources, name, options) as (folder, lock):
+        launcher.hand_over(folder, lock)
+    return folder
+
+
+def resume(folder: Folder, budget: Budget, device: str | None) -> bool:
+    """Hand an earlier run to a detached worker. False if it is finished."""
+    with preparing.reopened(folder, budget, device) as lock:
+        if lock is None:
+            return False
+        with Launcher(folder.path) as launcher:
+            launcher.hand_over(folder, lock)
+    return True
+
+
+def stop(folder: Folder) -> bool:
+    """Ask the worker to save and pause. False if there is none."""
+    if not folder.is_locked():
+        return False
+    folder.ask_to_stop()
+    return True

@@ -1,0 +1,71 @@
+"""What a user asks to have trained. The kinds of model, and their settings, come from the table."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from engine import kinds
+from engine.errors import UserError
+from engine.kinds import KINDS, NGRAM, Kind
+from engine.settings import Settings, Spec, specs
+from engine.training.job import CommonSettings
+
+
+@dataclass(frozen=True)
+class Training:
+    model: str
+    #: The settings of that kind of model, and those that all kinds have.
+    own: Settings
+    common: CommonSettings
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> "Training":
+        """Build it from, and remove its settings from, a bag of keyword options."""
+        model = _model_spec().check(options.pop("model", NGRAM))
+        own = KINDS[model].settings.take(options)
+        _take_foreign(options, model)
+        return cls(model, own, CommonSettings.take(options))
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.model]
+
+    @property
+    def nickname(self) -> str:
+        """A few letters for a model's default name, such as kn3 or lstm."""
+        return self.own.nickname() or self.model
+
+    def options(self) -> dict[str, Any]:
+        """The inverse of `take`."""
+        return {"model": self.model, **asdict(self.own), **asdict(self.common)}
+
+    def flags(self) -> list[str]:
+        """The command-line words that give it."""
+        model = [] if self.model == NGRAM else ["--model", self.model]
+        return [*model, *self.own.flags(), *self.common.flags()]
+
+
+def training_specs() -> dict[str, Spec]:
+    """Every setting of every kind. Where two kinds share a name, the first one's declaration stands."""
+    declared = {"model": _model_spec()}
+    for kind in kinds.trainable().values():
+        for name, spec in specs(kind.settings).items():
+            declared.setdefault(name, spec)
+    return declared | specs(CommonSettings)
+
+
+def _model_spec() -> Spec:
+    *others, last = (name for name in kinds.trainable() if kinds.is_network(name))
+    about = f"An n-gram counts; {', '.join(others)} and {last} are networks that learn."
+    return Spec("model", str, NGRAM, about, choices=tuple(kinds.trainable()))
+
+
+def _take_foreign(options: dict[str, Any], model: str) -> None:
+    """Another kind's setting may be given only at its default, as a stored run has them all."""
+    for other, kind in reversed(kinds.trainable().items()):  # so that the remedy names an LSTM
+        for name, spec in specs(kind.settings).items():
+            value = spec.check(options.pop(name, spec.default))
+            if value != spec.default:
+                raise UserError(
+                    f"{name} is not a setting of the {model} model.",
+                    f"Leave it out, or give --model {other}.",
+                )

@@ -1,0 +1,120 @@
+"""The process that trains one model. Its folder is its only channel to anyone else."""
+
+import contextlib
+import ctypes
+import os
+import select
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+
+from engine.errors import EXPECTED, UserError, describe
+from engine.evaluation.remarks import SeenInTraining
+from engine.progress import Cancelled
+from engine.runs.launch import receive
+from engine.runs.preparing import stored_settings
+from engine.store.events import Ended, Event, Noted, Working
+from engine.store.folder import WORKER_OUTPUT, Folder
+from engine.training.job import TrainingJob
+from engine.training.remarks import BudgetUnused, SplitHoldsOutRepeats
+
+_GRACE = 3.0  # seconds that a run has to pause by itself
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+
+
+def work(folder: Folder) -> None:
+    """Train until done, paused or failed, and log it all. The caller holds the folder's lock."""
+    try:
+        for event in _events(folder):
+            folder.log(event)
+        return
+    except Cancelled:
+        ending = Ended("paused")
+    except EXPECTED as error:
+        ending = Ended.in_failure(describe(error))
+    except KeyboardInterrupt:  # in a notebook
+        folder.log(Ended("paused"))
+        raise
+    except BaseException as error:  # a Rust library's panic is no Exception
+        traceback.print_exc()
+        details = folder.path / WORKER_OUTPUT
+        ending = Ended("failed", f"Training crashed: {error!r}. The details are in {details}.")
+    with contextlib.suppress(OSError):  # on a full disk, even this may not be written
+        folder.log(ending)
+
+
+def _events(folder: Folder) -> Iterator[Event]:
+    manifest = folder.read_manifest()
+    if manifest.training is None or manifest.corpus is None:
+        raise UserError(f"{folder.name} was not trained here.", "Mix or import it again.")
+    training, budgets = stored_settings(folder, manifest)
+    kind, common = training.kind, training.common
+    corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
+    if manifest.corpus.may_hold_out_repeats:
+        for overlap in SeenInTraining.if_so(corpus.seen_share(corpus.valid)):
+            yield Noted.of(SplitHoldsOutRepeats(overlap))
+    if kind.is_network:
+        yield Working(folder.read_run().working.share, "loading torch")
+    elif budgets[0].is_given or common.device != "auto" or common.threads:
+        yield Noted.of(BudgetUnused())
+    assert kind.train is not None
+    yield from kind.train(TrainingJob(training.model, training.own, common, budgets, corpus, folder))
+
+
+def _tune_process() -> None:
+    os.nice(5)  # so that the app, and whoever shares the machine, come first
+    # A thread that spins while its partner waits for a core can make training thirty times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    libc = ctypes.CDLL(None)
+    if sys.platform == "linux" and hasattr(libc, "mallopt"):
+        # Keep freed memory rather than fault it in again at each step: about a fifth faster.
+        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+
+
+def _enforce_stop(folder: Folder, signals: int) -> None:
+    """End the process if a request to stop is not heeded, as in one huge step or sort.
+
+    That is as safe as a kill: `resume` takes the steps since the last save again.
+    """
+    while not folder.asked_to_stop():
+        signalled, _, _ = select.select([signals], [], [], 0.2)
+        if signalled:
+            break
+    time.sleep(_GRACE)
+    while folder.is_being_written():
+        time.sleep(0.05)
+    with contextlib.suppress(OSError):
+        if not Folder(folder.path).read_run().ended:
+            folder.log(Ended("paused"))
+    _exit()
+
+
+def _exit() -> None:
+    """Leave at once, as all is saved. The lock goes last, so whoever waits for it finds no file open."""
+    sys.stderr.flush()
+    os.closerange(1, 3)
+    os._exit(0)
+
+
+def main() -> None:
+    """Started by `launch.Launcher`, which hands over the folder's lock on standard input."""
+    if path := receive():
+        folder = Folder(Path(path))
+        # Python runs a handler only between its own steps, but it writes to this pipe at once.
+        signals, wake_up = os.pipe()
+        os.set_blocking(wake_up, False)
+        signal.set_wakeup_fd(wake_up)
+        signal.signal(signal.SIGTERM, lambda *_: folder.ask_to_stop())
+        threading.Thread(target=_enforce_stop, args=(folder, signals), daemon=True).start()
+        _tune_process()
+        work(folder)
+    _exit()
+
+
+if __name__ == "__main__":
+    main()

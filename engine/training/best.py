@@ -1,0 +1,87 @@
+"""Looks after a network's best weights, so that they only ever give way to better ones."""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.corpus.codec import Encoded
+from engine.models.protocol import LanguageModel
+from engine.models.stored import Stored
+from engine.settings import Settings
+from engine.store.folder import RESUME, WEIGHTS
+from engine.training.job import TrainingJob
+from engine.training.learner import Learner
+from engine.training.validation import Validation
+
+_STRETCHES = 30  # enough for the mean of their gains to be about normal
+_STANDARD_ERRORS = 3
+
+
+class BestWeights:
+    """Checkpoints may score only a part of the validation text, and a part can mislead.
+
+    So once a whole budget has been spent on the best weights, a gain on a part must be clear.
+    """
+
+    def __init__(self, job: TrainingJob[Settings], learner: Learner, validation: Validation) -> None:
+        self._folder, self._vocabulary = job.folder, job.corpus.vocabulary
+        self._learner, self._validation = learner, validation
+        self._had_whole_budget = len(job.budgets) > 1
+        #: Their mean loss on the checkpoints' text.
+        self.loss = math.inf
+
+    def exist(self) -> bool:
+        """Whether an earlier worker left any."""
+        return self._folder.has(WEIGHTS) and self._folder.has(RESUME)
+
+    def measure(self) -> None:
+        self.loss = float(self._losses(self._validation.checkpoint_text).mean())
+
+    def offer(self, model: LanguageModel, losses: Floats) -> bool:
+        """Keep a checkpoint's weights if they are better. Returns whether they were."""
+        if not self._are_beaten_by(losses):
+            return False
+        self._folder.write(WEIGHTS, *model.save())
+        self.loss = float(losses.mean())
+        return True
+
+    def close(self, text: Encoded, challenger: LanguageModel | None) -> tuple[float, bool]:
+        """At a budget's end, on more text: the better weights' loss, and whether the challenger won."""
+        best_losses = self._losses(text)
+        if challenger:
+            losses = self._validation.losses(challenger, text)
+            is_lower = losses.mean() <= best_losses.mean()
+            if is_lower and (self._is_whole(text) or clearly_lower(losses, best_losses)):
+                self._folder.write(WEIGHTS, *challenger.save())
+                return float(losses.mean()), True
+        return float(best_losses.mean()), False
+
+    def _are_beaten_by(self, losses: Floats) -> bool:
+        if not self._validation.is_held_out or self.loss == math.inf:
+            return True
+        if losses.mean() > self.loss:
+            return False
+        text = self._validation.checkpoint_text
+        if self._had_whole_budget and not self._is_whole(text):
+            return clearly_lower(losses, self._losses(text))
+        return True
+
+    def _is_whole(self, text: Encoded) -> bool:
+        return self._validation.share_of_whole(text) == 1
+
+    def _losses(self, text: Encoded) -> Floats:
+        with self._folder.reading():
+            model = self._learner.load_model(Stored.read(self._folder, self._vocabulary))
+        return self._validation.losses(model, text)
+
+
+def clearly_lower(losses: Floats, rival_losses: Floats) -> bool:
+    """Whether a gain on a part of the text is so many standard errors that it will hold on all of it.
+
+    Neighbouring tokens are not independent, so the gains are averaged over stretches first.
+    """
+    stretches = np.array_split(rival_losses - losses, min(len(losses), _STRETCHES))
+    gains = [stretch.mean() for stretch in stretches]
+    standard_error = np.std(gains) / math.sqrt(len(gains))
+    return bool(np.mean(gains) > _STANDARD_ERRORS * standard_error)

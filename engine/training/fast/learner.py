@@ -1,0 +1,189 @@
+"""The tuned learner: the plain step of `../plain.py`, with the tricks that `tricks.py` lists."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from engine.arrays import Ids, Tensors
+from engine.corpus.vocabulary import UNKNOWN
+from engine.models.neural.recurrent import EMBEDDING_DEVIATION, Dropout, RecurrentNetwork
+from engine.models.neural.recurrent_model import RecurrentModel
+from engine.models.neural.seeding import seeded
+from engine.models.neural.tensors import id_tensor, to_arrays
+from engine.models.stored import Stored
+from engine.store.events import Event
+from engine.training.batches import PAD, Batch, stream_groups
+from engine.training.fast.optimisers import AdamW, RowRMSprop
+from engine.training.fast.settings import RecurrentSettings
+from engine.training.fast.sizing import RecurrentPlan, make_plan
+from engine.training.fast.softmax import SAMPLE_SIZE, SampledSoftmax
+from engine.training.fast.tricks import Tricks
+from engine.training.job import TrainingJob
+from engine.training.learner import Learner
+from engine.training.network import train_network
+
+_ALL_TRICKS = Tricks()
+_UNKNOWN_CHANCE = 0.3  # that a word seen only once is shown as <unk>
+_PSEUDO_COUNT = 0.5  # so that no token starts out impossible
+_FIRST_OUTPUT_GAIN = 0.5  # under 1, so that at first the bias outweighs the untrained layers
+
+
+def train_recurrent(job: TrainingJob[RecurrentSettings]) -> Iterator[Event]:
+    return train_network(job, RecurrentPlan, make_plan, TunedLearner)
+
+
+class TunedLearner(Learner):
+    def __init__(
+        self,
+        job: TrainingJob[RecurrentSettings],
+        plan: RecurrentPlan,
+        device: torch.device,
+        tricks: Tricks = _ALL_TRICKS,
+    ) -> None:
+        self._vocabulary, self._plan, self._device, self._tricks = job.corpus.vocabulary, plan, device, tricks
+        self._steps_taken = 0
+        vocabulary_size = len(self._vocabulary.tokens)
+        counts = np.bincount(job.corpus.train, minlength=vocabulary_size)
+
+        with seeded(job.common.seed):
+            network = RecurrentNetwork(
+                job.kind, vocabulary_size, plan.embedding_size, plan.width, plan.layers, plan.dropout
+            )
+        if tricks.unigram_start:
+            _start_as_unigram(network, counts, job.common.seed)
+        self.network = network.to(device)
+
+        # A text that has <unk> in it already teaches what that means.
+        self._is_rare = (counts == 1) & (not self._vocabulary.knows_unk)
+        sample_size = SAMPLE_SIZE if tricks.sampled_softmax else vocabulary_size
+        self._softmax = SampledSoftmax(counts, plan.batch_size * plan.window, sample_size)
+        #: Each word's place among those that the present step uses.
+        self._place = np.zeros(vocabulary_size, np.int64)
+
+        #: The state that each group of streams was left in.
+        is_running = self._vocabulary.scheme.running
+        groups = stream_groups(len(job.corpus.train), plan.batch_size) if is_running else 1
+        self._carried = torch.stack([self.network.zero_hidden(plan.batch_size)] * groups)
+        self._carries_state = tricks.carried_state and is_running
+
+        weights = dict(self.network.named_parameters())
+        self._row_optimisers: dict[str, RowRMSprop] = {}
+        if tricks.sparse_embedding:
+            self._row_optimisers["embedding"] = RowRMSprop(weights.pop("embedding"), plan.weight_decay)
+            self._row_optimisers["bias"] = RowRMSprop(weights.pop("bias"), weight_decay=0)
+        self._adamw = AdamW(weights, plan.weight_decay)
+
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
+        network = self.network.train()
+        inputs = self._hide_rare_words(batch.inputs, rng)
+        scored = np.flatnonzero(batch.targets != PAD)
+        targets = batch.targets.ravel()[scored]
+
+        # The step works on a small vocabulary of its own: the softmax's sample, then any other inputs.
+        sample = self._softmax.draw(targets, rng)
+        words = self._number_words(sample, inputs)
+        embedding = self._rows_of(network.embedding, words)
+        bias = self._rows_of(network.bias, words)
+
+        embedded = functional.embedding(self._tensor(self._place[inputs]), embedding)
+        outputs, hidden = network.run(embedded, self._hidden_before(batch), self._dropout(rng))
+        if self._carries_state:
+            self._carried[batch.group] = hidden.detach()
+        outputs = outputs.flatten(0, 1)
+        if len(scored) < len(outputs):
+            outputs = outputs.index_select(0, self._tensor(scored))
+
+        log_chance = torch.from_numpy(self._softmax.log_chance[sample]).to(self._device)
+        logits = functional.linear(outputs, embedding[: len(sample)], bias[: len(sample)] - log_chance)
+        losses = functional.cross_entropy(logits, self._tensor(self._place[targets]), reduction="none")
+        torch.autograd.backward(losses.mean())
+
+        self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
+        return self._softmax.full_loss(losses.detach().cpu().numpy(), targets)
+
+    def model(self) -> RecurrentModel:
+        return RecurrentModel(self._vocabulary, self.network)
+
+    def load_model(self, stored: Stored) -> RecurrentModel:
+        return RecurrentModel.restore(stored, self._device)
+
+    def save(self) -> Tensors:
+        return to_arrays(self._state())
+
+    def restore(self, tensors: Tensors, steps_taken: int) -> None:
+        self._steps_taken = steps_taken
+        for name, tensor in self._state().items():
+            tensor.copy_(torch.tensor(tensors[name]))
+
+    def _hide_rare_words(self, inputs: Ids, rng: np.random.Generator) -> Ids:
+        if not self._tricks.rare_words_as_unknown:
+            return inputs
+        unlucky = rng.random(inputs.shape) < _UNKNOWN_CHANCE
+        return np.where(self._is_rare[inputs] & unlucky, UNKNOWN, inputs)
+
+    def _number_words(self, sample: Ids, inputs: Ids) -> Tensor:
+        """The words that the step uses, with the sample first. It notes the place of each."""
+        self._place[inputs] = -1
+        self._place[sample] = np.arange(len(sample))
+        others = np.unique(inputs[self._place[inputs] == -1])
+        self._place[others] = len(sample) + np.arange(len(others))
+        return self._tensor(np.concatenate([sample, others]))
+
+    def _rows_of(self, table: Tensor, words: Tensor) -> Tensor:
+        if not self._tricks.sparse_embedding:
+            return table.index_select(0, words)
+        # The gradient stops at this copy, so that none as large as the table is ever made.
+        return table.detach().index_select(0, words).requires_grad_()
+
+    def _hidden_before(self, batch: Batch) -> Tensor:
+        if not self._carries_state:
+            return self.network.zero_hidden(len(batch.continues))
+        continues = torch.from_numpy(batch.continues).to(self._device)
+        return torch.where(continues[:, None], self._carried[batch.group], 0)
+
+    def _dropout(self, rng: np.random.Generator) -> Dropout:
+        return partial(_dropout, rng, self._tricks.locked_dropout)
+
+    def _update(self, learning_rate: float, words: Tensor, used_rows: dict[str, Tensor]) -> None:
+        self._steps_taken += 1
+        self._adamw.step(self._steps_taken, learning_rate)
+        for name, optimiser in self._row_optimisers.items():
+            optimiser.step(self._steps_taken, learning_rate, words, used_rows[name])
+
+    def _state(self) -> dict[str, Tensor]:
+        state = {"hidden": self._carried}
+        for name, weight in self.network.state_dict().items():
+            state[f"network.{name}"] = weight
+        for name, moments in self._adamw.moments.items():
+            state[f"optimiser.{name}"] = moments
+        for name, optimiser in self._row_optimisers.items():
+            state[f"optimiser.{name}"] = optimiser.v
+        return state
+
+    def _tensor(self, ids: Ids) -> Tensor:
+        return id_tensor(ids, self._device)
+
+
+def _dropout(rng: np.random.Generator, locked: bool, vectors: Tensor, probability: float) -> Tensor:
+    """For vectors of shape (time, batch, size). A locked mask has no axis for time."""
+    if probability == 0:
+        return vectors
+    shape = vectors.shape[1:] if locked else vectors.shape
+    chance_kept = 1 - probability
+    kept = rng.random(shape, np.float32) < chance_kept
+    mask = kept / np.float32(chance_kept)
+    return vectors * torch.from_numpy(mask).to(vectors.device)
+
+
+@torch.no_grad()
+def _start_as_unigram(network: RecurrentNetwork, counts: Ids, seed: int) -> None:
+    frequencies = (counts + _PSEUDO_COUNT) / counts.sum()
+    network.bias.copy_(torch.from_numpy(np.log(frequencies)))
+    network.norm_out.weight.fill_(_FIRST_OUTPUT_GAIN)
+    # Drawn apart from the layers, so that a seed gives the same embedding whichever the cell.
+    generator = torch.Generator().manual_seed(seed + 1)
+    network.embedding.normal_(std=EMBEDDING_DEVIATION, generator=generator)

@@ -1,0 +1,33 @@
+"""Every way in which the tuned learner differs from the plain one, and why.
+
+With all of them off, the two take the same steps, and a test holds them to that.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tricks:
+    #: Start the output bias at the tokens' log frequencies, and keep the rest of each logit small.
+    #: The network then begins as a unigram model, and spends no steps on learning that "the" is common.
+    unigram_start: bool = True
+
+    #: Begin each window from the state that the window before it left. The gradient still stops at the
+    #: window's edge, but the network learns to use what it remembers from further back.
+    carried_state: bool = True
+
+    #: Show some of the words that occur only once as <unk>. New text is full of unknown words, and
+    #: without this the network would never have read one.
+    rare_words_as_unknown: bool = True
+
+    #: Drop the same units at every token of a window ("locked" dropout). It needs far fewer random
+    #: numbers than a new mask for each token, and regularises better.
+    locked_dropout: bool = True
+
+    #: Compare each target with a few hundred words and not with all V (`softmax.py`). For a vocabulary
+    #: of words, the full softmax is most of a step's arithmetic.
+    sampled_softmax: bool = True
+
+    #: Update only the embedding's rows that the step has used, by RMSprop (`optimisers.py`). AdamW would
+    #: pass over all V rows several times, and undo what the sampled softmax saves.
+    sparse_embedding: bool = True

@@ -1,0 +1,35 @@
+"""What the training loop asks of a learner, which owns a network and knows how to improve it."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from engine.arrays import Tensors
+from engine.models.protocol import LanguageModel
+from engine.models.stored import Stored
+from engine.training.batches import Batch
+
+
+class Learner(ABC):
+    @abstractmethod
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
+        """Learn from a batch at this share of the full learning rate. Returns the mean loss, in nats.
+
+        All its chance comes from `rng`, so a resumed run has no random state to restore.
+        """
+
+    @abstractmethod
+    def model(self) -> LanguageModel:
+        """The network as it stands, good until the next step."""
+
+    @abstractmethod
+    def load_model(self, stored: Stored) -> LanguageModel:
+        """An earlier `model()` that was saved, on this learner's device."""
+
+    @abstractmethod
+    def save(self) -> Tensors:
+        """All that the next step depends on."""
+
+    @abstractmethod
+    def restore(self, tensors: Tensors, steps_taken: int) -> None:
+        """The inverse of `save`."""

@@ -1,0 +1,96 @@
+"""Puts the plain step under the training loop, so that any `nn.Module` can be a kind of model."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+
+from engine.arrays import Tensors, prefixed, within
+from engine.models.neural.seeding import seeded
+from engine.models.neural.tensors import count_weights, id_tensor, load_weights, to_arrays
+from engine.models.neural.windowed import MakeNetwork, WindowedModel
+from engine.models.stored import Stored
+from engine.settings import Settings
+from engine.store.events import Event
+from engine.training.batches import Batch
+from engine.training.budget import DEFAULT_SECONDS
+from engine.training.job import TrainingJob
+from engine.training.learner import Learner
+from engine.training.network import train_network
+from engine.training.plain import make_optimiser, train_step
+from engine.training.plan import Plan, choose_threads, flops_per_second, most_epochs, shrink_to_fit
+
+# Nothing is known of the network, so these are common choices for a small one, and are not fitted.
+_BATCH_SIZE, _WINDOW = 16, 32
+_LEARNING_RATE, _WEIGHT_DECAY = 0.003, 0.01
+_FLOPS_PER_WEIGHT = 6  # to train on a token: two forwards, and four backwards
+
+
+def train_plainly(job: TrainingJob[Settings], make_network: MakeNetwork) -> Iterator[Event]:
+    make_plan = partial(_make_plan, make_network)
+    make_learner = partial(PlainLearner, make_network)
+    return train_network(job, Plan, make_plan, make_learner)
+
+
+class PlainLearner(Learner):
+    def __init__(
+        self, make_network: MakeNetwork, job: TrainingJob[Settings], plan: Plan, device: torch.device
+    ) -> None:
+        self._make_network, self._job, self._plan, self._device = make_network, job, plan, device
+        with seeded(job.common.seed):
+            self.network = make_network(len(job.corpus.vocabulary.tokens)).to(device)
+        self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)
+
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
+        inputs = id_tensor(batch.inputs.T, self._device)
+        targets = id_tensor(batch.targets.T, self._device)
+        learning_rate = lr_scale * self._plan.learning_rate
+        with seeded(int(rng.integers(2**32))):  # for the network's own dropout
+            return train_step(self.network, self._optimiser, inputs, targets, learning_rate)
+
+    def model(self) -> WindowedModel:
+        return WindowedModel(self._job.kind, self._job.corpus.vocabulary, self.network, self._plan.window)
+
+    def load_model(self, stored: Stored) -> WindowedModel:
+        return WindowedModel.restore(stored, self._make_network, self._device)
+
+    def save(self) -> Tensors:
+        tensors = prefixed("network.", to_arrays(self.network.state_dict()))
+        for index, moments in self._optimiser.state_dict()["state"].items():
+            tensors |= prefixed(f"optimiser.{index}.", to_arrays(moments))
+        return tensors
+
+    def restore(self, tensors: Tensors, steps_taken: int) -> None:
+        load_weights(self.network, within("network.", tensors))
+        saved = self._optimiser.state_dict()
+        for index, _ in enumerate(self.network.parameters()):
+            moments = within(f"optimiser.{index}.", tensors)
+            if moments:  # a weight has none until its first gradient
+                saved["state"][index] = {name: torch.tensor(array) for name, array in moments.items()}
+        self._optimiser.load_state_dict(saved)
+
+
+def _make_plan(make_network: MakeNetwork, job: TrainingJob[Settings], device: torch.device) -> Plan:
+    budget = job.budgets[0]
+    text_tokens = len(job.corpus.train)
+    batch_size, window = shrink_to_fit(_BATCH_SIZE, _WINDOW, text_tokens)
+    threads = choose_threads(job.common)
+    with seeded(0):
+        weights = count_weights(make_network(len(job.corpus.vocabulary.tokens)))
+
+    if budget.steps:
+        planned_flops = _FLOPS_PER_WEIGHT * weights * float(budget.steps * batch_size * window)
+    elif budget.epochs:
+        planned_flops = _FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
+    else:
+        planned_flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second(device, threads)
+    return Plan(
+        batch_size=batch_size,
+        window=window,
+        learning_rate=_LEARNING_RATE,
+        weight_decay=_WEIGHT_DECAY,
+        threads=threads,
+        most_epochs=most_epochs(text_tokens),
+        planned_flops=planned_flops,
+    )

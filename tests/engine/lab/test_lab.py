@@ -1,0 +1,135 @@
+import math
+import shlex
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from engine import UserError
+from engine.corpus.given import GivenText
+from engine.lab.compare import compare
+from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.decoding import decoding
+from engine.lab.experiments import EXPERIMENTS
+from engine.lab.memory import memory
+from engine.lab.report import report
+from engine.lab.sparsity import sparsity
+from engine.progress import Cancelled
+from tests.support.texts import HOSTILE, in_words
+
+QUICK = Conditions(LabSettings(samples=6))
+
+
+def test_scoring_training_text_is_flagged(zoo):
+    model = zoo.load("kn")
+    assert model.evaluate("starter").trained_on
+    result = sparsity(model, Conditions(LabSettings(samples=2), given=zoo.given_text("starter")))
+    assert "flatter" in str(result.cautions[0])
+    fresh = model.evaluate(text="The owl sold the mill to a duck.")
+    assert not fresh.trained_on
+    assert "only 10 tokens" in fresh.notes[0]
+
+
+def test_compare_ranks_on_the_test_part(zoo):
+    models = [zoo.load(name) for name in ("bigram", "kn", "mix")]
+    result, test = compare(models, QUICK), models[0].corpus.test
+    assert [(row.model, row.rank) for row in result.rows] == [("mix", 1), ("kn", 2), ("bigram", 3)]
+    row = result.rows[1]
+    assert row.perplexity == pytest.approx(
+        math.exp(-models[1].language_model.score(test.ids)[test.known].mean())
+    )
+    assert row.interval[0] < row.perplexity < row.interval[1]
+    assert row.unknown == len(test.spellings)
+    assert len(row.samples) == 10
+    assert result.tested_on == "the test part of starter"
+
+
+def test_compare_does_not_rank_other_tokens_or_seen_text(workspace, zoo):
+    letters = workspace.train("starter", tokens="char", order=3, name="letters")
+    result = compare(
+        [zoo.load("kn"), letters],
+        Conditions(LabSettings(samples=2), given=GivenText(["The owl sold the mill to a duck."])),
+    )
+    assert [row.rank for row in result.rows] == [None, None]
+    assert "does not pay for spacing" in in_words(result.remarks)
+    seen = compare(
+        [zoo.load("kn"), zoo.load("bigram")],
+        Conditions(LabSettings(samples=2), given=zoo.given_text("starter")),
+    )
+    assert [row.rank for row in seen.rows] == [None, None]
+    assert "trained on this text" in in_words(seen.remarks)
+
+
+def test_decoding_orders_the_strategies_as_the_textbooks_say(zoo):
+    result = decoding(zoo.load("kn"), Conditions(LabSettings(samples=12)))
+    rows = {str(row.strategy): row for row in result.rows}
+    order = ["greedy", "top-p 0.5", "top-p 0.8", "pure sampling", "temperature 1.2"]
+    assert [rows[name].perplexity for name in order] == sorted(rows[name].perplexity for name in order)
+    assert rows["greedy"].repetition > 0.5 > rows["held-out"].repetition
+    assert rows["beam 8"].self_bleu > rows["held-out"].self_bleu
+    assert rows["beam 8"].length < rows["held-out"].length
+    assert len({tuple(sample.prompt for sample in row.samples) for row in result.rows}) == 1
+
+
+def test_sparsity_grows_with_the_order(zoo):
+    model = zoo.load("kn")
+    rows, test = sparsity(model, QUICK).rows, model.corpus.test
+    assert [row.order for row in rows] == list(range(1, 9))
+    assert [row.unseen for row in rows] == sorted(row.unseen for row in rows)
+    assert rows[0].copied < 0.1 < 0.8 < rows[-1].copied
+    assert rows[-1].perplexities["mle"] == math.inf
+    assert rows[2].perplexities["kneser-ney"] == pytest.approx(
+        np.exp(-model.language_model.score(test.ids)[test.known].mean())
+    )
+
+
+def test_memory_ends_at_an_ngrams_order_and_a_gradient_fades(zoo):
+    rows = memory([zoo.load("kn"), zoo.load("rnn")], QUICK).rows
+    trigram, elman = rows[:8], rows[8:]
+    assert [row.context for row in trigram] == [1, 2, 5, 10, 20, 50, 100, 200]
+    assert trigram[0].loss != trigram[1].loss == trigram[-1].loss
+    assert trigram[0].gradient is None
+    assert elman[5].gradient < elman[0].gradient / 10
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_an_experiment_can_be_cancelled_and_needs_unseen_text(zoo, workspace, tiny, name):
+    def cancel_midway(share, stage):
+        if share > 0.1:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        EXPERIMENTS[name].run([zoo.load("kn")], QUICK, cancel_midway)
+    with pytest.raises(UserError, match=r"no held-out text.*--text"):
+        EXPERIMENTS[name].run([workspace.train(tiny)], QUICK, cancel_midway)
+
+
+def test_the_report_keeps_users_text_as_text(workspace, write):
+    rng = np.random.default_rng(0)
+    words = [*HOSTILE, "```", "<img src=x>", "# big", "![a](b)", "| x |", "**loud**", "````"]
+    path = write("\n".join(" ".join(rng.choice(words, 3)) for _ in range(600)), "*a* <b> `c` $(d).txt")
+    models = [
+        workspace.train(path, tokens="space", name=name, order=n) for name, n in (("_one_", 1), ("two", 2))
+    ]
+    text = report(models, QUICK)
+    parsed = MarkdownIt("commonmark").enable("table").parse(text)
+    inline = {child.type for token in parsed for child in token.children or ()}
+    assert inline <= {"text", "strong_open", "strong_close", "softbreak"}
+    assert "html_block" not in {token.type for token in parsed}
+    assert "\x1b" not in text
+    headings = [
+        parsed[i + 1].content
+        for i, token in enumerate(parsed)
+        if token.type == "heading_open" and token.tag == "h2"
+    ]
+    assert headings == [
+        "Corpus",
+        "Comparison",
+        "Decoding trade-off",
+        "Samples",
+        "Reproduce",
+        "Recommendation",
+    ]
+    commands = next(token.content for token in parsed if token.info == "sh")
+    assert shlex.split(commands.splitlines()[0])[:3] == ["nextword", "train", str(path)]
+    assert all(use in text for use in ("quick prototype", "creative text", "predictable text"))

@@ -1,0 +1,47 @@
+"""Learners, made and stepped outside the loop."""
+
+import msgspec
+import numpy as np
+import torch
+
+from engine.training.batches import batches_of
+from engine.training.budget import Budget
+from engine.training.fast.learner import TunedLearner
+from engine.training.fast.settings import RecurrentSettings
+from engine.training.fast.sizing import RecurrentPlan
+from engine.training.fast.tricks import Tricks
+from engine.training.job import CommonSettings, TrainingJob
+
+CPU = torch.device("cpu")
+PLAN = RecurrentPlan(
+    width=8,
+    embedding_size=8,
+    layers=1,
+    batch_size=16,
+    window=16,
+    dropout=0,
+    learning_rate=0.01,
+    weight_decay=0.5,
+    threads=1,
+    most_epochs=1,
+    planned_flops=0,
+)
+
+
+def job_on(corpus, cell="lstm"):
+    return TrainingJob(cell, RecurrentSettings(), CommonSettings(), [Budget()], corpus, folder=None)
+
+
+def tuned_learner(corpus, cell="lstm", tricks=None, **changes):
+    plan = msgspec.structs.replace(PLAN, **changes)
+    return TunedLearner(job_on(corpus, cell), plan, CPU, tricks or Tricks())
+
+
+def take_steps(learner, corpus, count, lr_scale):
+    """Returns each step's loss."""
+    batches = batches_of(corpus, PLAN.batch_size, PLAN.window, seed=0)
+    losses = []
+    for step in range(count):
+        rng = np.random.default_rng(step)
+        losses.append(learner.step(batches.get(step, rng), lr_scale, rng))
+    return losses

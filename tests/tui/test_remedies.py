@@ -1,0 +1,35 @@
+"""A remedy is a record, which the command line and the app each put in their own words."""
+
+import re
+
+import pytest
+
+from engine import UserError
+from engine.remarks import Worded
+from engine.remedies import Action, Remedy
+from tests.support.pilot import playing
+from tui.remedies import with_keys
+
+
+@pytest.mark.parametrize("action", Action)
+def test_each_has_words_for_both_and_the_apps_name_no_flag(action):
+    problem = Worded("It failed.", Remedy(action, "{subject}"))
+    assert str(problem).startswith("It failed. ")
+    outside_commands = re.sub("`[^`]*`", "", with_keys(problem))
+    assert "--" not in outside_commands
+    assert "nextword" not in with_keys(problem)
+
+
+def test_a_failure_keeps_its_remedy_through_the_log(workspace):
+    with pytest.raises(UserError):
+        workspace.train("starter", name="wild", model="rnn", width=8, rate=1e6, steps=3)
+    problem = workspace.listing("wild").problem
+    assert problem.remedy == Remedy(Action.LOWER_RATE, "1e+06")
+    assert str(problem).endswith("Train again with a --rate below 1e+06.")
+    assert with_keys(problem).endswith("Train again with a rate below 1e+06 (t opens the form).")
+
+
+async def test_a_flag_in_a_files_name_is_neither_rewritten_nor_taken_for_a_remedy(write):
+    async with playing(write("", "Try --raw.txt")) as user:
+        await user.until("Try --raw.txt is empty")
+        assert "1 and then r" not in user.text
