@@ -12,8 +12,8 @@ from engine.corpus.corpus import Corpus
 from engine.corpus.decode import normalise
 from engine.corpus.sources import Source, read_sources
 from engine.decoding.candidates import Candidate, candidates
+from engine.decoding.chain import Chain
 from engine.decoding.history import History, Rules
-from engine.decoding.sampler import Chain
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.errors import UserError

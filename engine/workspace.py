@@ -13,7 +13,6 @@ from engine.library import mixing, watching
 from engine.library.listing import Listing
 from engine.model import Model
 from engine.progress import Progress, silent
-from engine.remarks import Remark
 from engine.runs import control
 from engine.settings import flattened, refuse_leftovers
 from engine.store.home import Home
@@ -110,9 +109,9 @@ class Workspace:
 
     def export_model(
         self, name: str, path: str | Path, progress: Progress = silent, *, force: bool = False, **unknown: Any
-    ) -> Remark:
-        """Write a .zip, .arpa or .arpa.gz file. Returns a remark on what it gives away."""
+    ) -> str:
+        """Write a .zip, .arpa or .arpa.gz file. Returns a sentence on what it gives away."""
         from engine.library import exchange
 
         refuse_leftovers(unknown)
-        return exchange.export_model(self.home.folder(name), Path(path).expanduser(), force, progress)
+        return str(exchange.export_model(self.home.folder(name), Path(path).expanduser(), force, progress))

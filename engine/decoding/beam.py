@@ -1,8 +1,12 @@
 """Beam search: at each step, extend the texts kept so far by every token, and keep the best few.
 
-    score(text) = Σ log P(token | the tokens before it) / length^A
+    total(text) = Σ log P(token | the tokens before it)
 
-Every token lowers the sum, so with a length penalty A of 0 the search likes to stop soon.
+Texts in the beam are of one length, so they compete by their totals. One that ends leaves the beam, and
+the next step fills its place again, where the textbook's beam would stay narrower.
+
+Finished texts differ in length, and every token lowers a total, so the shortest would tend to win.
+They are ranked by total / length^A, where the length penalty A is 0 or more.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -41,7 +45,7 @@ class BeamStep:
     #: Each list is best first. Those that ended at this step are `finished`, and leave the beam.
     live: list[Hypothesis]
     finished: list[Hypothesis]
-    #: The runners-up that this step dropped, if any were asked for.
+    #: The runners-up that this step dropped, for the app to show.
     pruned: list[Hypothesis]
 
 
@@ -57,7 +61,7 @@ def beam_steps(
 ) -> Iterator[BeamStep]:
     extensions = width * len(model.codec.tokens)
     require_memory(extensions * _BYTES_PER_EXTENSION, f"A beam of {width:,}", "Use a narrower one.")
-    rules = Rules(model.codec, min_tokens)
+    rules = Rules(model.codec, min_tokens)  # they ban <unk>, and an end token that comes too soon
     beam = [Hypothesis()]
     states = [model.read(prompt)]
     for length in range(1, max_tokens + 1):
@@ -88,18 +92,19 @@ def _best_extensions(
     beam: Sequence[Hypothesis], log_probs: Floats, count: int, rules: Rules, prompt: Sequence[int]
 ) -> list[tuple[int, int]]:
     """Each is the index of a hypothesis in the beam, and a token to add to it."""
-    totals = np.empty_like(log_probs)
+    histories = [History(prompt, hypothesis.tokens) for hypothesis in beam]
+    totals = np.empty_like(log_probs)  # of every hypothesis with every token
     for parent, hypothesis in enumerate(beam):
-        allowed = rules.apply(log_probs[parent], History(prompt, hypothesis.tokens))
-        totals[parent] = hypothesis.total + allowed
+        totals[parent] = hypothesis.total + rules.apply(log_probs[parent], histories[parent])
 
     best = []
-    for index in best_first(totals.ravel(), count).tolist():
+    for index in best_first(totals.ravel(), count).tolist():  # the largest in the table, laid out flat
         parent, token = divmod(index, totals.shape[1])
         if totals[parent, token] > -np.inf:
             best.append((parent, token))
-    if not best:  # an unsmoothed model may find all that is allowed impossible
-        return [(0, rules.last_resort(History(prompt, beam[0].tokens)))]
+    if not best:  # an unsmoothed model may find every allowed text impossible, so go on greedily
+        logits = rules.apply_or_force(log_probs[0], histories[0])
+        return [(0, int(logits.argmax()))]
     return best
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ids, Mask
+from engine.decoding import sampler
 
 
 class Cut(NamedTuple):
@@ -25,11 +26,7 @@ class Distribution:
     cuts: tuple[Cut, ...]
 
     def draw(self, rng: np.random.Generator) -> int:
-        """Lay the probabilities end to end, and take the token on which a uniform number falls."""
-        cumulative = np.cumsum(self.probs)
-        point = rng.random() * cumulative[-1]
-        index = int(np.searchsorted(cumulative, point, side="right"))
-        return int(self.tokens[min(index, len(self.tokens) - 1)])
+        return int(self.tokens[sampler.draw(self.probs, rng)])
 
     def probs_of(self, tokens: Ids) -> Floats:
         """It is 0 for a token that was cut."""

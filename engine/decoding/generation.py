@@ -3,16 +3,16 @@
 Predict, reshape, draw, feed the token back in, and go round again.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.decoding.chain import Chain
 from engine.decoding.distribution import Distribution
 from engine.decoding.history import History
-from engine.decoding.sampler import Chain
 from engine.models.protocol import LanguageModel, State
 
 
@@ -34,6 +34,15 @@ class Step(NamedTuple):
     distribution: Distribution
 
 
+@dataclass
+class _Text:
+    index: int
+    rng: np.random.Generator
+    state: State
+    prompt: Sequence[int]
+    generated: list[int] = field(default_factory=list)
+
+
 def generate(
     model: LanguageModel,
     prompts: Sequence[Prompt],
@@ -43,44 +52,26 @@ def generate(
     *,
     stop_at_end: bool = True,
 ) -> Iterator[dict[int, Step]]:
-    """Continue several prompts side by side, each with a generator of random numbers of its own.
+    """Continue several prompts side by side, since a model is quicker on a batch.
 
     At each turn it yields a step for every text that is still going, by the index of its prompt.
     """
-    generated: list[list[int]] = [[] for _ in prompts]
-    going = list(range(len(prompts)))
-    states = [prompt.state for prompt in prompts]
+    texts = [_Text(index, rngs[index], prompt.state, prompt.tokens) for index, prompt in enumerate(prompts)]
     for length in range(1, max_tokens + 1):
+        predictions = model.log_probs([text.state for text in texts])
         steps = {}
-        for index, log_probs in zip(going, model.log_probs(states), strict=True):
-            history = History(prompts[index].tokens, generated[index])
-            distribution = chain.apply(log_probs, history)
-            token = distribution.draw(rngs[index])
-            generated[index].append(token)
-            steps[index] = Step(token, log_probs, distribution)
+        for text, log_probs in zip(texts, predictions, strict=True):
+            # The chain rules out <unk> and an empty unit, and then applies the links of `sampler.py`.
+            distribution = chain.apply(log_probs, History(text.prompt, text.generated))
+            token = distribution.draw(text.rng)  # by `sampler.draw`, among the tokens that are left
+            text.generated.append(token)
+            steps[text.index] = Step(token, log_probs, distribution)
         yield steps
 
-        state_of = dict(zip(going, states, strict=True))
         if stop_at_end:
-            going = [index for index in going if steps[index].token != model.codec.end]
-        if not going or length == max_tokens:
+            texts = [text for text in texts if text.generated[-1] != model.codec.end]
+        if not texts or length == max_tokens:
             return
-        states = model.advance([state_of[index] for index in going], [steps[index].token for index in going])
-
-
-@dataclass(frozen=True)
-class Continuation:
-    tokens: list[int] = field(default_factory=list)
-    #: Each token's, under the model and before the sampler.
-    log_probs: list[float] = field(default_factory=list)
-
-
-def collect(turns: Iterable[dict[int, Step]]) -> list[Continuation]:
-    """Run `generate` to its end, and give what it wrote after each prompt."""
-    continuations: dict[int, Continuation] = {}
-    for steps in turns:
-        for index, step in steps.items():
-            continuation = continuations.setdefault(index, Continuation())
-            continuation.tokens.append(step.token)
-            continuation.log_probs.append(float(step.log_probs[step.token]))
-    return list(continuations.values())
+        new_states = model.advance([text.state for text in texts], [text.generated[-1] for text in texts])
+        for text, state in zip(texts, new_states, strict=True):
+            text.state = state

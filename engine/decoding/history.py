@@ -45,7 +45,11 @@ class Rules:
         allowed[list(self.banned(history))] = -np.inf
         return allowed
 
-    def last_resort(self, history: History) -> int:
-        """The lowest id that is not banned, for when an unsmoothed model allows only banned ones."""
-        banned = self.banned(history)
-        return next(token for token in range(len(banned) + 1) if token not in banned)
+    def apply_or_force(self, log_probs: Floats, history: History) -> Floats:
+        """Like `apply`. But if an unsmoothed model allows only banned tokens, the lowest other id comes."""
+        logits = self.apply(log_probs, history)
+        if logits.max() == -np.inf:
+            banned = self.banned(history)
+            forced = next(token for token in range(len(banned) + 1) if token not in banned)
+            logits[forced] = 0
+        return logits

@@ -5,23 +5,14 @@ import numpy as np
 from engine.arrays import Floats, Ids
 
 
-def largest(values: Floats, count: int, threshold: float | None = None) -> Ids:
-    """The indices of the `count` largest, in order of index. `threshold` is the least of them, if known."""
-    if count >= len(values):
-        return np.arange(len(values))
-    if threshold is None:
-        threshold = np.partition(values, -count)[-count]
-    chosen = values > threshold
-    places_left = count - np.count_nonzero(chosen)
-    tied = np.flatnonzero(values == threshold)
-    chosen[tied[:places_left]] = True
-    return np.flatnonzero(chosen)
-
-
 def best_first(values: Floats, count: int) -> Ids:
     """The indices of the `count` largest, from the largest down."""
-    chosen = largest(values, count)
-    return chosen[np.argsort(-values[chosen], kind="stable")]
+    count = min(count, len(values))
+    lowest = np.partition(values, -count)[-count]
+    above = np.flatnonzero(values > lowest)
+    tied = np.flatnonzero(values == lowest)
+    above_in_order = above[np.argsort(-values[above], kind="stable")]
+    return np.concatenate([above_in_order, tied[: count - len(above)]])
 
 
 def rank_of(values: Floats, index: int) -> int:

@@ -8,9 +8,10 @@ import numpy as np
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.copies import Copies
 from engine.decoding.beam import beam_search
-from engine.decoding.generation import Prompt, collect, generate
+from engine.decoding.chain import Chain
+from engine.decoding.continuations import collect
+from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
-from engine.decoding.sampler import Chain
 from engine.decoding.settings import Request, Sampler
 from engine.errors import UserError
 from engine.models.protocol import LanguageModel

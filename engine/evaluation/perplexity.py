@@ -1,6 +1,7 @@
 """Perplexity and its kin. Each is made from the log-probability that a model gave each token of a text.
 
 `LanguageModel.score` gives those. They mean something only on text that the model was not trained on.
+N counts the tokens that are predicted: each end token, and no start marker.
 """
 
 import math
@@ -18,7 +19,7 @@ def cross_entropy(log_probs: Floats) -> float:
 
 
 def perplexity(log_probs: Floats) -> float | None:
-    """exp(H): the model is as unsure as if it chose evenly among this many tokens.
+    """P(text)^(−1/N), which is exp(H). The model is as unsure as if it chose evenly among so many tokens.
 
     It is None if there is no token to go on, and infinite if any token had probability 0.
     """
@@ -28,7 +29,7 @@ def perplexity(log_probs: Floats) -> float | None:
 
 
 def bits_per_character(log_probs: Floats, characters: int) -> float:
-    """The whole text's surprise over its length. Unlike perplexity, it does not depend on what a token is."""
+    """The text's surprise over its length. It compares any models that spell all of it, with no <unk>."""
     nats = -float(log_probs.sum())
     bits = nats / math.log(2)
     return bits / characters
@@ -39,8 +40,8 @@ def surprise(log_prob: float) -> float:
     return abs(log_prob) / math.log(2)
 
 
-def entropy(log_probs: Floats) -> float:
-    """The surprise to be expected from one distribution over the vocabulary, −Σ P log₂ P."""
-    finite_log_probs = log_probs.clip(min=_LOG_OF_NOTHING)  # so that 0 × log 0 is 0
-    mean_log_prob = float(np.exp(log_probs) @ finite_log_probs)
+def entropy(prediction: Floats) -> float:
+    """The surprise to be expected, −Σ_w P(w) log₂ P(w), given the log-probability of every next token w."""
+    finite_log_probs = prediction.clip(min=_LOG_OF_NOTHING)  # so that 0 × log 0 is 0
+    mean_log_prob = float(np.exp(prediction) @ finite_log_probs)
     return surprise(mean_log_prob)

@@ -9,7 +9,8 @@ from engine.figures import show
 from engine.lab import markdown
 from engine.lab.compare import ModelRow, compare
 from engine.lab.conditions import Conditions
-from engine.lab.decoding import StrategyRow, closeness, closest, decoding, row_of, sound, steadiest
+from engine.lab.continuing import StrategyRow
+from engine.lab.decoding import closeness, closest, decoding, row_of, sound, steadiest
 from engine.lab.markdown import block, text
 from engine.lab.result import Result, Row
 from engine.lab.strategy import GREEDY, HELD_OUT

@@ -10,9 +10,10 @@ import numpy as np
 
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
-from engine.decoding.generation import Prompt, collect, generate
+from engine.decoding.chain import Chain
+from engine.decoding.continuations import collect
+from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
-from engine.decoding.sampler import Chain
 from engine.decoding.settings import Sampler
 from engine.errors import UserError
 from engine.evaluation.perplexity import perplexity
@@ -23,6 +24,7 @@ from engine.lab.verdicts import SparsityGrows
 from engine.library.saved import SavedModel
 from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.estimation import estimate
+from engine.models.ngram.scoring import unseen_share
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, portion, silent
@@ -118,7 +120,7 @@ def _measure(
         model=name,
         order=len(counts),
         perplexities=perplexities,
-        unseen=unsmoothed.unseen_share(test.ids),
+        unseen=unseen_share(unsmoothed.levels, test.ids, unsmoothed.vocabulary_size),
         copied=float(np.mean([corpus.copies.mark(tokens) for tokens in texts])),
         samples=[
             Example(corpus.vocabulary.decode(tokens), origin_of(tokens, corpus.copies)) for tokens in shown

@@ -21,11 +21,11 @@ class Strategy:
 
     @property
     def family(self) -> str | None:
-        """What to call all the strategies that turn this one dial. None if it turns several."""
+        """The name of all that turn this one dial. None for the author, or for several dials."""
         if self.beam:
             return "beam"
         if self.sampler is None:
-            return "held-out"
+            return None
         if self.sampler.temperature == 0:
             return "greedy"
         match list(self.sampler.changed()):

@@ -1,7 +1,9 @@
 """What every language model can do. Decoding and evaluation know nothing else about a model.
 
 A language model gives P(next token | the tokens so far). A token is known by its id, a number below V,
-the size of the vocabulary. A text is a row of *units*, such as sentences, each closed by the end token.
+the size of the vocabulary. A text is a sequence of *units*, such as sentences, each closed by the end token.
+
+`Ids`, `Floats` and `Mask` are NumPy arrays of integers, of floats and of booleans.
 """
 
 from abc import ABC, abstractmethod
@@ -22,10 +24,6 @@ State = Any
 class LanguageModel(ABC):
     #: Turns text into ids and back.
     codec: Codec
-    #: Whether it came with no probability for <unk>, and has a tiny one in its place.
-    lacks_unknown: bool = False
-    #: Whether its state is merely the tokens in view, which each prediction must read again.
-    rereads_context: bool = False
 
     @abstractmethod
     def start(self) -> State:
@@ -39,16 +37,7 @@ class LanguageModel(ABC):
     def log_probs(self, states: Sequence[State]) -> Floats:
         """(states, V): the natural log of each next token's probability."""
 
-    @abstractmethod
-    def save(self) -> tuple[dict[str, Any], Tensors]:
-        """A JSON header, whose `type` is in the table of kinds, and the arrays."""
-
-    @property
-    @abstractmethod
-    def parameters(self) -> int:
-        """How many numbers the model holds."""
-
-    # The rest follow from those. A model overrides one where it has a faster way, or more to show.
+    # These two follow from those three. A model overrides one where it has a faster way.
 
     def read(self, ids: Sequence[int]) -> State:
         """The state after a whole context."""
@@ -73,6 +62,22 @@ class LanguageModel(ABC):
             else:
                 [state] = self.advance([state], [token])
         return scores
+
+    # The rest is for storing a model and for looking inside it. A first reading can end here.
+
+    #: Whether it came with no probability for <unk>, and has a tiny one in its place.
+    lacks_unknown: bool = False
+    #: Whether its state is merely the tokens in view, which each prediction must read again.
+    rereads_context: bool = False
+
+    @abstractmethod
+    def save(self) -> tuple[dict[str, Any], Tensors]:
+        """A JSON header, whose `type` is in the table of kinds, and the arrays."""
+
+    @property
+    @abstractmethod
+    def parameters(self) -> int:
+        """How many numbers the model holds."""
 
     def score_for_validation(self, ids: Ids, progress: Progress) -> Floats:
         """Like `score`, but it may give up a little exactness for speed."""

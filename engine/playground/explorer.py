@@ -9,10 +9,10 @@ from engine.arrays import Floats
 from engine.corpus.codec import Encoded
 from engine.corpus.copies import Copies
 from engine.decoding.candidates import candidates
+from engine.decoding.chain import Chain
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import History, Rules
 from engine.decoding.ranking import rank_of
-from engine.decoding.sampler import Chain
 from engine.decoding.settings import Sampler
 from engine.evaluation.perplexity import entropy, surprise
 from engine.figures import clamp

@@ -110,13 +110,25 @@ def _read_already(
     sources: Sequence[Source | Corpus], valid: Source | None, reading_options: dict[str, Any]
 ) -> Corpus:
     corpus, *others = sources
-    says_how_to_read = any(value is not None for value in reading_options.values())
-    if not isinstance(corpus, Corpus) or others or valid is not None or says_how_to_read:
+    if (
+        not isinstance(corpus, Corpus)
+        or others
+        or valid is not None
+        or _asks_to_reread(corpus, reading_options)
+    ):
         raise UserError(
             "A corpus has been read already, so it takes no other text, no valid and no way of reading.",
             "Give all of those to read(), and its result alone to this.",
         )
     return corpus
+
+
+def _asks_to_reread(corpus: Corpus, reading_options: dict[str, Any]) -> bool:
+    """Even a default may: lowercase=False, for a corpus that was read in lower case."""
+    if Reading(**reading_options).changed():
+        return True
+    as_read = asdict(corpus.summary.reading)
+    return any(value not in (None, as_read[name]) for name, value in reading_options.items())
 
 
 def _write_request(folder: Folder, corpus: Corpus, training: Training, budget: Budget) -> None:

@@ -61,7 +61,7 @@ def _model_spec() -> Spec:
 
 def _take_foreign(options: dict[str, Any], model: str) -> None:
     """Another kind's setting may be given only at its default, as a stored run has them all."""
-    for other, kind in reversed(kinds.trainable().items()):  # so that the remedy names an LSTM
+    for other, kind in reversed(kinds.trainable().items()):  # of kinds that share it, the latest is named
         for name, spec in specs(kind.settings).items():
             value = spec.check(options.pop(name, spec.default))
             if value != spec.default:

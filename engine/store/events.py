@@ -112,8 +112,14 @@ def from_record(record: Any) -> Event | None:
     if not isinstance(record, dict):
         return None
     infinite = {key: math.inf for key in _MAY_BE_INFINITE if record.get(key) == _INFINITY}
+    values = record | infinite
+    if values.get("remedy") is not None:
+        try:
+            checked(values["remedy"], Remedy)
+        except ValueError:  # a later version may have remedies that this one lacks
+            del values["remedy"]
     try:
-        event: Event = checked(record | infinite, _EVENTS[record["event"]])
+        event: Event = checked(values, _EVENTS[record["event"]])
     except (KeyError, TypeError, ValueError):
         return None
     return event

@@ -1,10 +1,15 @@
-"""One step of training, as the textbook has it: the full softmax, cross-entropy and AdamW.
+"""One step of training: predict each next token, measure the loss, and move the weights downhill.
 
     loss = −(1/N) Σ log P(target | the tokens before it),  where P = softmax(logits)
 
-It takes any network whose `forward` maps ids (batch, time) to logits (batch, time, V) and a state.
-Each window of text is read from an empty state, so the gradient flows back that far and no further.
-`fast/` has the twin of this step, with the tricks that make it quick.
+A batch is a few windows cut from the text. The targets are the same windows, moved on by one token:
+
+    inputs    </s>  the   cat   sat
+    targets   the   cat   sat   down
+
+Each window is read from an empty state, so the gradient flows back that far and no further. `loop.py`
+repeats this step on new batches, and checks on held-out text now and then. Any network will do whose
+`forward` maps ids to logits and a state.
 """
 
 import torch
@@ -18,7 +23,7 @@ BETAS = (0.9, 0.99)
 
 
 def batch_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
-    """The mean loss. The targets are the inputs moved on by one token, and both are (batch, time)."""
+    """Both are (batch, time). A window that is shorter than the others has its targets filled with PAD."""
     logits, _ = network(inputs)  # (batch, time, V)
     every_prediction = logits.flatten(0, 1)  # (batch × time, V)
     every_target = targets.flatten()
@@ -27,7 +32,11 @@ def batch_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
 
 
 def make_optimiser(network: nn.Module, learning_rate: float, weight_decay: float) -> torch.optim.AdamW:
-    """Weight decay shrinks the matrices, against overfitting. It spares the biases and the norms' gains."""
+    """Plain gradient descent is w ← w − η g. AdamW averages g, and divides it by its usual size.
+
+    That bounds a step even when a gradient is huge, so we do without clipping. Its weight decay also
+    shrinks the matrices a little at each step, against overfitting. `fast/optimisers.py` has the equations.
+    """
     matrices = [weight for weight in network.parameters() if weight.dim() >= 2]
     vectors = [weight for weight in network.parameters() if weight.dim() < 2]
     groups = [{"params": matrices, "weight_decay": weight_decay}, {"params": vectors, "weight_decay": 0}]

@@ -6,9 +6,9 @@ import numpy as np
 
 from engine import Workspace
 from engine.decoding.candidates import candidates
+from engine.decoding.chain import Chain
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
-from engine.decoding.sampler import Chain
 from engine.decoding.settings import DEFAULT_SAMPLER
 from tests.benchmarks.measure import seconds, tell, text
 

@@ -14,13 +14,18 @@ from engine.store.home import Home
 
 
 @pytest.mark.parametrize(
-    ("more", "options"),
-    [(["starter"], {}), ([], {"tokens": "char"}), ([], {"lowercase": False}), ([], {"valid": "starter"})],
+    ("more", "options"), [(["starter"], {}), ([], {"tokens": "char"}), ([], {"valid": "starter"})]
 )
 def test_a_corpus_that_is_read_already_takes_nothing_more(workspace, tiny, more, options):
     with pytest.raises(UserError, match="read already"):
         workspace.train(workspace.read(tiny), *more, **options)
     assert workspace.models() == []
+
+
+def test_a_default_way_of_reading_is_refused_only_if_the_corpus_was_read_otherwise(workspace, tiny):
+    assert workspace.train(workspace.read(tiny), lowercase=False).generate()
+    with pytest.raises(UserError, match="read already"):
+        workspace.train(workspace.read(tiny, lowercase=True), lowercase=False)
 
 
 def test_lists_and_numpy_numbers_work(workspace, tiny, write):

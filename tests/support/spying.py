@@ -9,7 +9,7 @@ class Call(NamedTuple):
 
 
 def spy(monkeypatch, owner, name):
-    """The list to which each call of the method adds itself."""
+    """The list to which each call adds itself. The first argument, such as `self`, is left out."""
     calls = []
     method = getattr(owner, name)
 

@@ -17,7 +17,7 @@ from engine.runs.settings import Training, training_specs
 from engine.settings import Settings, Spec, specs
 from engine.training.budget import DEFAULT_SECONDS, Budget
 from tui.screens.base import Dialog
-from tui.widgets.fields import Choice, Entry, field_for, value_of
+from tui.widgets.fields import Choice, Entry, as_typed, field_for, value_of
 
 T = TypeVar("T")
 
@@ -127,7 +127,7 @@ class TrainingForm(Form[TrainingRequest]):
         for name, value in asdict(preset).items():
             field = self.fields[name]
             if isinstance(field, Entry):
-                field.value = "" if value is None else f"{value:g}"
+                field.value = "" if value is None else as_typed(value)
             else:
                 field.value = value
                 field.redraw()

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from engine.lab.conditions import Conditions
-from engine.lab.decoding import StrategyRow
+from engine.lab.continuing import StrategyRow
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.report import DEFAULT_PATH, report
 from engine.lab.result import Result

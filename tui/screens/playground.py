@@ -23,7 +23,7 @@ from tui.widgets.canvas import Canvas, Drawn
 
 if TYPE_CHECKING:
     from engine.corpus.sources import Source
-    from engine.lab.decoding import StrategyRow
+    from engine.lab.continuing import StrategyRow
     from engine.library.listing import Listing
 
 _ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once

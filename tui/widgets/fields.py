@@ -57,13 +57,12 @@ def field_for(spec: Spec, value: Any, blank: str = "auto") -> Entry | Choice:
     if spec.choices:
         automatic = {blank: None} if spec.default is None else {}
         return Choice(automatic | {choice: choice for choice in spec.choices}, value, id=spec.name)
-    if spec.default is None:
-        placeholder = blank
-    elif spec.type is str:
-        placeholder = spec.default
-    else:
-        placeholder = f"{spec.default:g}"
+    placeholder = blank if spec.default is None else as_typed(spec.default)
     return Entry("" if value == spec.default else str(value), placeholder, id=spec.name)
+
+
+def as_typed(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
 
 
 def value_of(spec: Spec, field: Entry | Choice) -> Any:

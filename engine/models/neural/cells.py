@@ -87,16 +87,16 @@ class Cell(NamedTuple):
     step: Callable[[Tensor, CellState, Weights], CellState]
     #: How many vectors its state has.
     state_vectors: int
-    #: Its fast twin: torch's kernel, which runs the same equations over a whole sequence in one call.
-    fused: Callable[[int, int, int], nn.RNNBase]
-    #: For planning a run: the measured cost of a step, in products with a width × width matrix.
+    #: Its fast twin, which runs the same equations over a whole sequence in one call.
+    torch_module: Callable[[int, int, int], nn.RNNBase]
+    #: For sizing a run: the measured cost of a step, in products with a width × width matrix, and the
+    #: learning rate that suits it, against an LSTM's.
     cost: float
-    #: Its learning rate, against an LSTM's. With no gates to damp them, Elman's gradients explode sooner.
     relative_rate: float = 1.0
 
 
 CELLS = {
-    "rnn": Cell(elman, state_vectors=1, fused=nn.RNN, cost=1.6, relative_rate=0.5),
-    "gru": Cell(gru, state_vectors=1, fused=nn.GRU, cost=3.6),
-    "lstm": Cell(lstm, state_vectors=2, fused=nn.LSTM, cost=4.0),
+    "rnn": Cell(elman, state_vectors=1, torch_module=nn.RNN, cost=1.6, relative_rate=0.5),
+    "gru": Cell(gru, state_vectors=1, torch_module=nn.GRU, cost=3.6),
+    "lstm": Cell(lstm, state_vectors=2, torch_module=nn.LSTM, cost=4.0),
 }

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from engine.arrays import Ids
+from engine.models.neural import fused
 from engine.models.neural.recurrent import RecurrentNetwork
 from engine.models.neural.tensors import id_tensor
 
@@ -21,7 +22,7 @@ def in_one_stream(network: RecurrentNetwork, inputs: Ids) -> Iterator[Tensor]:
     hidden = network.zero_hidden(1)
     column = id_tensor(inputs, network.bias.device)[:, None]
     for window in torch.split(column, _WINDOW):
-        outputs, hidden = network.run(network.embed(window), hidden)
+        outputs, hidden = fused.run(network, network.embed(window), hidden)
         yield outputs[:, 0]
 
 
@@ -63,7 +64,7 @@ def _side_by_side(network: RecurrentNetwork, inputs: Ids, edges: Ids, lead_in: i
         time = np.arange(lengths[stretches].max())[:, None]
         positions = read_from[stretches] + time  # (time, batch)
         batch = id_tensor(inputs[positions.clip(max=len(inputs) - 1)], device)
-        outputs, _ = network.run(network.embed(batch), network.zero_hidden(len(stretches)))
+        outputs, _ = fused.run(network, network.embed(batch), network.zero_hidden(len(stretches)))
 
         wanted = (positions >= starts[stretches]) & (positions < stops[stretches])
         wanted_outputs = outputs.flatten(0, 1)[id_tensor(np.flatnonzero(wanted), device)]

@@ -15,7 +15,7 @@ from engine.corpus.vocabulary import END, Vocabulary
 from engine.models.cache import Encoder
 from engine.models.explanation import Explanation
 from engine.models.leave_one_out import leave_one_out
-from engine.models.neural import long_texts
+from engine.models.neural import fused, long_texts
 from engine.models.neural.cells import CELLS
 from engine.models.neural.recurrent import RecurrentNetwork
 from engine.models.neural.seeding import seeded
@@ -69,7 +69,7 @@ class RecurrentModel(Encoder):
         hidden = self.network.zero_hidden(1)
         column = id_tensor(inputs, self._device)[:, None]
         for window in torch.split(column, _PROMPT_WINDOW):
-            outputs, hidden = self.network.run(self.network.embed(window), hidden)
+            outputs, hidden = fused.run(self.network, self.network.embed(window), hidden)
         return RecurrentState(hidden[:, :, 0], outputs[-1, 0].clone())
 
     @torch.inference_mode()
@@ -111,7 +111,7 @@ class RecurrentModel(Encoder):
         inputs = id_tensor(windows[:, :-1], self._device).T
         targets = id_tensor(windows[:, -1], self._device)
         embedded = network.embed(inputs).detach().requires_grad_()  # (time, batch, embedding size)
-        outputs, _ = network.run(embedded, network.zero_hidden(len(windows)))
+        outputs, _ = fused.run(network, embedded, network.zero_hidden(len(windows)))
         loss = functional.cross_entropy(network.logits(outputs[-1]), targets, reduction="sum")
         [gradient] = torch.autograd.grad(loss, embedded)
         mean_norms = gradient.cpu().double().norm(dim=2).mean(dim=1)

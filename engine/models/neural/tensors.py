@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from engine.arrays import Ids, Mask, Tensors
+from engine.arrays import Ids, Tensors
 
 
-def id_tensor(ids: Sequence[int] | Ids | Mask, device: torch.device) -> Tensor:
+def id_tensor(ids: Sequence[int] | Ids, device: torch.device) -> Tensor:
     return torch.from_numpy(np.array(ids, np.int64)).to(device)
 
 

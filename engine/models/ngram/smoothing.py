@@ -1,8 +1,17 @@
 """The smoothers. Each turns one order's counts into probabilities and back-off weights.
 
-Below, h is a context, w the token after it, c a count, and `lower` is P(w | h without its first
-token). Under the unigrams lies the uniform distribution, 1 / V. A token never seen after h gets
-backoff(h) × lower.
+Below, h is a context, w the token after it, c(h w) a count, and c(h) = Σ_w c(h w). `lower` is
+P(w | h without its first token), from the order below. Under the unigrams lies the uniform
+distribution, 1 / V. A token never seen after h gets backoff(h) × lower.
+
+An equation is worked out for all the n-grams at once. Some arrays have a value for each n-gram, and
+some a value for each context:
+
+    n-grams                                the cat   the dog   a cat
+    ngrams.count                              2         1        4
+    ngrams.context                            2         2        3     if "the" is row 2, and "a" row 3
+    total = ngrams.sum(ngrams.count)               3             4     c(h): total[2] and total[3]
+    total[ngrams.context]                     3         3        4     c(h), for each n-gram
 """
 
 from collections.abc import Callable
@@ -13,104 +22,109 @@ import numpy as np
 
 from engine.arrays import Floats, Ids, Mask
 
-FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
+FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # KenLM's, for a text too small to estimate them from
 
 
 @dataclass(frozen=True)
-class Order:
-    """One order's entries, as a smoother sees them. Each array has a value for each entry."""
+class Ngrams:
+    """The n-grams of one order. Each array has a value for each. Only a unigram can have a count of 0."""
 
     count: Ids
-    #: The number of the entry's context, below `contexts`.
+    #: The row of its context.
     context: Ids
-    #: How many distinct tokens were seen just before the entry.
-    left_neighbours: Ids
-    #: Whether the model has no longer context to use: at the top order, or at a unit's start.
-    longest: Mask
+    #: The continuation count: how many distinct tokens were seen just before it.
+    continuation_count: Ids
+    #: Whether the model has no n-gram with a token before this one, so that its continuation count says
+    #: nothing. That is so at the top order, and of any that begins with <s>, which nothing can precede.
+    is_longest: Mask
     lower: Floats
-    contexts: int
-    vocabulary_size: int  # V
+    context_rows: int  # how many there are
+    vocabulary_size: int
     alpha: float
 
     def sum(self, values: Floats | Ids | Mask) -> Floats:
-        """Σ over w, for each context."""
-        return np.bincount(self.context, values, self.contexts).astype(np.float64, copy=False)
+        """Σ_w of the values, for each context."""
+        return np.bincount(self.context, values, self.context_rows).astype(np.float64, copy=False)
 
 
 class Estimate(NamedTuple):
-    prob: Floats  # for each entry
+    prob: Floats  # for each n-gram
     backoff: Floats  # for each context
     used_fallback: bool = False
 
 
 def _ratio(top: Floats, bottom: Floats) -> Floats:
-    """top / bottom, or 1 for a context that was never seen: it passes everything down."""
+    """top / bottom, or 1 where that is 0 / 0. So a context that was never seen passes everything down."""
     ratio: Floats = np.divide(top, bottom, out=np.ones(len(bottom)), where=bottom > 0)
     return ratio
 
 
-def mle(order: Order) -> Estimate:
-    """P(w | h) = c(h w) / c(h). Nothing is kept back for what was not seen."""
-    total = order.sum(order.count)
+def mle(ngrams: Ngrams) -> Estimate:
+    """Maximum likelihood: P(w | h) = c(h w) / c(h). Nothing is kept back for what was not seen."""
+    total = ngrams.sum(ngrams.count)
     backoff = np.where(total == 0, 1.0, 0.0)  # only a context that was never seen passes anything down
-    return Estimate(order.count / total[order.context], backoff)
+    return Estimate(ngrams.count / total[ngrams.context], backoff)
 
 
-def add(order: Order) -> Estimate:
-    """P(w | h) = (c(h w) + α) / (c(h) + αV), with no lower orders: they stay uniform."""
-    count = np.where(order.longest, order.count, 0)
-    total = order.sum(count) + order.alpha * order.vocabulary_size
-    prob = (count + order.alpha) / total[order.context]
-    backoff = order.alpha * order.vocabulary_size / total  # times a `lower` of 1 / V, that is α / total
+def add(ngrams: Ngrams) -> Estimate:
+    """Add-α, which is Laplace's add-one for α = 1: P(w | h) = (c(h w) + α) / (c(h) + αV)."""
+    # It uses no shorter contexts. With their counts set to 0, they give α / αV, so `lower` is always 1 / V.
+    count = np.where(ngrams.is_longest, ngrams.count, 0)
+    total = ngrams.sum(count) + ngrams.alpha * ngrams.vocabulary_size
+    prob = (count + ngrams.alpha) / total[ngrams.context]
+    backoff = ngrams.alpha * ngrams.vocabulary_size / total  # times 1 / V, an unseen token gets α / total
     return Estimate(prob, backoff)
 
 
-def katz(order: Order) -> Estimate:
-    """P(w | h) = (c(h w) − D) / c(h) if h w was seen. The unseen share what D sets free.
+def katz(ngrams: Ngrams) -> Estimate:
+    """Katz's back-off, with one absolute discount D in the place of his Good-Turing ones.
+
+        P(w | h) = (c(h w) − D) / c(h), if h w was seen
+        backoff(h) = (the probability that D sets free) / (Σ lower, over the tokens never seen after h)
 
     D = n(1) / (n(1) + 2 n(2)), where n(k) is the number of n-grams with count k.
     """
-    seen = order.count > 0
-    once, twice = (int(np.count_nonzero(order.count == times)) for times in (1, 2))
+    seen = ngrams.count > 0
+    once, twice = (int(np.count_nonzero(ngrams.count == times)) for times in (1, 2))
     estimated = once > 0 and twice > 0
     discount = once / (once + 2 * twice) if estimated else FALLBACK_DISCOUNTS[0]
-    total = order.sum(order.count)
-    types = order.sum(seen)
-    has_unseen = types < order.vocabulary_size
+    total = ngrams.sum(ngrams.count)
+    types = ngrams.sum(seen)
+    has_unseen = types < ngrams.vocabulary_size
     discounts = np.where(has_unseen, discount, 0)  # with none unseen, set nothing free
     set_free = _ratio(discounts * types, total)
-    lower_of_seen = order.sum(np.where(seen, order.lower, 0))
+    lower_of_seen = ngrams.sum(np.where(seen, ngrams.lower, 0))
     lower_of_unseen = np.where(has_unseen, 1 - lower_of_seen, 0)
     backoff = _ratio(set_free, lower_of_unseen)
-    prob = np.where(
-        seen,
-        (order.count - discounts[order.context]) / total[order.context],
-        backoff[order.context] * order.lower,
-    )
+    discounted = (ngrams.count - discounts[ngrams.context]) / total[ngrams.context]
+    prob = np.where(seen, discounted, backoff[ngrams.context] * ngrams.lower)
     return Estimate(prob, backoff, not estimated)
 
 
-def witten_bell(order: Order) -> Estimate:
+def witten_bell(ngrams: Ngrams) -> Estimate:
     """P(w | h) = (c(h w) + T(h) · lower) / (c(h) + T(h)), where T counts the types seen after h."""
-    types = order.sum(order.count > 0)
-    total = order.sum(order.count) + types
-    prob = (order.count + types[order.context] * order.lower) / total[order.context]
+    types = ngrams.sum(ngrams.count > 0)
+    total = ngrams.sum(ngrams.count) + types
+    prob = (ngrams.count + types[ngrams.context] * ngrams.lower) / total[ngrams.context]
     return Estimate(prob, _ratio(types, total))
 
 
-def kneser_ney(order: Order) -> Estimate:
-    """P(w | h) = (a(h w) − D(a)) / a(h) + backoff(h) · lower, with backoff(h) = Σ D(a) / a(h).
+def kneser_ney(ngrams: Ngrams) -> Estimate:
+    """Interpolated Kneser-Ney, "modified" to have three discounts D where the plain kind has one.
 
-    a is the count where the context is the longest, and below that the number of left neighbours:
+        P(w | h) = (a(h w) − D(a(h w))) / a(h) + backoff(h) · lower
+        backoff(h) = Σ_w D(a(h w)) / a(h),  with a(h) = Σ_w a(h w)
+
+    The adjusted count a is the count of a longest n-gram, and the continuation count of a shorter one:
     "Francisco" is common, but follows few words, so it is a poor guess after a new one.
     """
-    adjusted = np.where(order.longest, order.count, order.left_neighbours)
+    adjusted = np.where(ngrams.is_longest, ngrams.count, ngrams.continuation_count)
     discounts = _modified_discounts(adjusted)
     discount_for_count = np.array([0, *(discounts or FALLBACK_DISCOUNTS)])  # for 0, 1, 2, and 3 or more
     discount = discount_for_count[np.minimum(adjusted, 3)]
-    total = order.sum(adjusted)
-    backoff = _ratio(order.sum(discount), total)
-    prob = (adjusted - discount) / total[order.context] + backoff[order.context] * order.lower
+    total = ngrams.sum(adjusted)
+    backoff = _ratio(ngrams.sum(discount), total)
+    prob = (adjusted - discount) / total[ngrams.context] + backoff[ngrams.context] * ngrams.lower
     return Estimate(prob, backoff, discounts is None)
 
 
@@ -128,8 +142,8 @@ def _modified_discounts(counts: Ids) -> list[float] | None:
 
 
 class Smoother(NamedTuple):
-    estimate: Callable[[Order], Estimate]
-    #: Whether a seen n-gram's probability includes its share of the lower orders.
+    estimate: Callable[[Ngrams], Estimate]
+    #: Whether a seen n-gram's probability includes backoff(h) · lower. Only explanations need to know.
     interpolates: bool
     abbreviation: str
 

@@ -10,7 +10,9 @@ from torch.nn import functional
 
 from engine.arrays import Ids, Tensors
 from engine.corpus.vocabulary import UNKNOWN
-from engine.models.neural.recurrent import EMBEDDING_DEVIATION, Dropout, RecurrentNetwork
+from engine.models.neural import fused
+from engine.models.neural.fused import Dropout
+from engine.models.neural.recurrent import EMBEDDING_DEVIATION, RecurrentNetwork
 from engine.models.neural.recurrent_model import RecurrentModel
 from engine.models.neural.seeding import seeded
 from engine.models.neural.tensors import id_tensor, to_arrays
@@ -90,7 +92,7 @@ class TunedLearner(Learner):
         bias = self._rows_of(network.bias, words)
 
         embedded = functional.embedding(self._tensor(self._place[inputs]), embedding)
-        outputs, hidden = network.run(embedded, self._hidden_before(batch), self._dropout(rng))
+        outputs, hidden = fused.run(network, embedded, self._hidden_before(batch), self._dropout(rng))
         if self._carries_state:
             self._carried[batch.group] = hidden.detach()
         outputs = outputs.flatten(0, 1)

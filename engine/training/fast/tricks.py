@@ -1,6 +1,8 @@
 """Every way in which the tuned learner differs from the plain one, and why.
 
-With all of them off, the two take the same steps, and a test holds them to that.
+With all of these off, the two take the same steps, and a test holds them to that. Two more have no
+switch, because they change only the speed: torch's fused kernels (`models/neural/fused.py`), and an
+AdamW that is written out (`optimisers.py`).
 """
 
 from dataclasses import dataclass

@@ -169,3 +169,17 @@ def test_a_prompt_is_read_once_however_many_samples_follow(zoo, monkeypatch):
     readings = spy(monkeypatch, type(model.language_model), "read")
     assert len(model.generate("The cat", samples=100, max_tokens=2)) == 100
     assert len(readings) == 1
+
+
+def test_a_beam_that_was_forced_past_an_impossible_token_goes_on_as_greedy_does(workspace):
+    text = piped("the cat sat on a mat .\nthe dog ran home .\nthe cat ran .\n")
+    model = workspace.train(text, order=2, smoothing="mle", tokens="word", unit="line")
+    [sample] = model.generate("the dog", beam=2, min_tokens=12, max_tokens=20)
+    assert sample.text == "ran home. the cat ran. the cat ran. the cat ran."
+
+
+def test_greedy_is_named_as_the_cut_even_where_only_one_token_was_possible(workspace, tiny):
+    model = workspace.train(tiny, order=2, smoothing="mle")
+    only, impossible = model.next("fox", top=2, temperature=0)
+    assert only.p == pytest.approx(1)
+    assert impossible.cut == "greedy"

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from engine import UserError
 from engine.arrays import log
 from engine.decoding.candidates import candidates
-from engine.decoding.generation import Prompt, collect, generate
+from engine.decoding.chain import Chain
+from engine.decoding.continuations import collect
+from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import History, Rules
-from engine.decoding.sampler import LINKS, Chain, greedy
+from engine.decoding.sampler import LINKS, greedy
 from engine.decoding.settings import Sampler
 from engine.settings import specs
 from tests.support.models import Scripted

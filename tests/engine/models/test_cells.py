@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from engine.models.neural import cells
+from engine.models.neural import cells, fused
 from engine.models.neural.cells import CELLS, Weights
 from engine.models.neural.recurrent import RecurrentNetwork
 from engine.models.neural.seeding import seeded
@@ -30,8 +30,8 @@ def test_the_equations_and_the_fused_kernel_agree_in_outputs_state_and_gradients
         output, hidden = network.step(tokens, hidden)
         outputs.append(output)
     plain = with_gradients(torch.stack(outputs), hidden)
-    fused = with_gradients(*network.run(network.embed(ids), start))
-    torch.testing.assert_close(plain, fused)
+    fast = with_gradients(*fused.run(network, network.embed(ids), start))
+    torch.testing.assert_close(plain, fast)
 
 
 def test_an_lstm_with_its_forget_gate_open_and_its_input_gate_shut_remembers():

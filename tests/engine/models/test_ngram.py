@@ -1,3 +1,4 @@
+import itertools
 import math
 from collections import Counter
 
@@ -6,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.models.ngram import model as model_module
+from engine.models.ngram import scoring
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
-from engine.models.ngram.grouping import group
 from engine.models.ngram.lookup import spell_out
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.models.ngram.table import Level
+from engine.models.ngram.unique import unique
 from tests.support.textbook import Textbook
 from tests.support.texts import TINY, piped, units
 
@@ -95,13 +96,15 @@ def test_the_chain_of_back_off_shows_counts(workspace, tiny):
 def test_the_share_of_unseen_ngrams(workspace):
     corpus = workspace.read(piped(TINY))
     ids = corpus.vocabulary.encode(["blue owl runs\nowl fox runs"]).ids
-    assert [fit(corpus, n, "mle").unseen_share(ids) * 8 for n in (1, 2, 3, 4, 5)] == [0, 2, 4, 6, 6]
+    models = [fit(corpus, n, "mle") for n in (1, 2, 3, 4, 5)]
+    shares = [scoring.unseen_share(model.levels, ids, model.vocabulary_size) for model in models]
+    assert shares == [0, 2 / 8, 4 / 8, 6 / 8, 6 / 8]
 
 
 def test_scoring_in_blocks_changes_nothing(zoo, monkeypatch):
     model = zoo.load("kn")
     whole = model.language_model.score(model.corpus.test.ids)
-    monkeypatch.setattr(model_module, "_BLOCK", 7)
+    monkeypatch.setattr(scoring, "_BLOCK", 7)
     assert model.language_model.score(model.corpus.test.ids).tolist() == whole.tolist()
 
 
@@ -141,10 +144,15 @@ def test_penn_treebank(workspace, corpora, options, expected):
 
 
 @given(st.lists(st.integers(0, 5) | st.integers(0, 2**62), max_size=30))
-def test_grouping_agrees_with_numpys_unique(listed):
+def test_unique_agrees_with_numpys(listed):
     keys = np.array(listed, np.int64)
-    distinct, rows, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    groups = group(keys.copy())
-    assert groups.distinct.tolist() == distinct.tolist() == keys[groups.examples].tolist()
-    assert groups.counts.tolist() == counts.tolist()
-    assert groups.rows.tolist() == rows.tolist()
+    distinct, occurrences, rows, counts = unique(keys.copy())
+    expected = np.unique(keys, return_inverse=True, return_counts=True)
+    assert [distinct.tolist(), rows.tolist(), counts.tolist()] == [array.tolist() for array in expected]
+    assert keys[occurrences].tolist() == distinct.tolist()
+
+
+def test_the_example_of_counting_is_as_it_is_written():
+    _, bigrams = itertools.islice(count(np.array([2, 3, 2, 3, 0]), vocabulary_size=9), 2)
+    assert bigrams.key.tolist() == [23, 30, 32, 92]
+    assert bigrams.count.tolist() == [2, 1, 1, 1]

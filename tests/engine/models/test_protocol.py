@@ -13,7 +13,7 @@ from engine.corpus.reading import Scheme
 from engine.corpus.vocabulary import END, Vocabulary
 from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache
-from engine.models.neural import long_texts, recurrent_model
+from engine.models.neural import fused, long_texts, recurrent_model
 from engine.models.neural.recurrent import RecurrentNetwork
 from engine.models.neural.recurrent_model import RecurrentModel
 from engine.models.neural.windowed import WindowedModel
@@ -113,7 +113,7 @@ def test_the_gradient_agrees_with_a_finite_difference(zoo):
     def loss(nudge):
         vectors = network.embed(torch.tensor([[5], [6]]))
         vectors[0, 0] += nudge
-        outputs, _ = network.run(vectors, network.zero_hidden(1))
+        outputs, _ = fused.run(network, vectors, network.zero_hidden(1))
         log_probs = network.logits(outputs[-1, 0]).log_softmax(0)
         return -log_probs[7].item()
 

@@ -12,7 +12,7 @@ from engine import UserError, Workspace
 from engine.library.listing import baseline
 from engine.playground.session import Session
 from engine.store import files
-from engine.store.events import Checkpoint, Ended
+from engine.store.events import Checkpoint, Ended, from_record
 from engine.store.folder import FORMAT
 from engine.store.journal import Journal
 
@@ -102,6 +102,11 @@ def test_the_log_is_strict_json_and_a_repeated_step_counts_once(workspace, tiny)
     assert run.valid_perplexity == float("inf")
 
 
+def test_a_remedy_from_a_later_version_costs_only_itself():
+    record = {"event": "ended", "status": "failed", "reason": "No.", "remedy": {"action": "pray"}}
+    assert from_record(record) == Ended("failed", "No.")
+
+
 def test_a_strided_array_is_saved_rightly(tmp_path):
     array = np.arange(12).reshape(3, 4).T
     files.write_tensors(tmp_path / "t", {}, {"a": array})
@@ -110,7 +115,7 @@ def test_a_strided_array_is_saved_rightly(tmp_path):
 
 @pytest.mark.parametrize("name", ["kn", "lstm", "mix"])
 def test_a_zip_file_carries_a_model_to_another_user(zoo, workspace, name):
-    assert "holds the whole training text" in str(zoo.export_model(name, "model.zip"))
+    assert "holds the whole training text" in zoo.export_model(name, "model.zip")
     workspace.import_model("model.zip", "gift")
     assert workspace.load("gift").next("The cat") == zoo.load(name).next("The cat")
 

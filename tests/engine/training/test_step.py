@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from engine.corpus.vocabulary import UNKNOWN
-from engine.models.neural.recurrent import RecurrentNetwork
+from engine.models.neural import fused
 from engine.training.batches import Shuffled, stream_groups
 from engine.training.fast.learner import TunedLearner
 from engine.training.fast.softmax import SampledSoftmax
@@ -19,7 +19,7 @@ def tales(zoo):
 
 
 def test_a_stream_goes_on_from_the_state_that_its_last_batch_left(tales, monkeypatch):
-    runs = spy(monkeypatch, RecurrentNetwork, "run")
+    runs = spy(monkeypatch, fused, "run")
     groups = stream_groups(len(tales.train), PLAN.batch_size)
     take_steps(tuned_learner(tales), tales, groups + 1, lr_scale=0.5)
     _, left = runs[0].result
@@ -38,7 +38,7 @@ def test_the_training_loss_estimates_the_full_softmaxs(tales, monkeypatch):
 
 
 def test_dropout_switches_off_its_share_for_a_whole_window_and_keeps_the_mean(tales, monkeypatch):
-    runs = spy(monkeypatch, RecurrentNetwork, "run")
+    runs = spy(monkeypatch, fused, "run")
     learner = tuned_learner(tales, dropout=0.4)
     take_steps(learner, tales, 1, lr_scale=0.5)
     _, _, dropout = runs[0].arguments

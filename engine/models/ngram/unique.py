@@ -1,24 +1,15 @@
-"""The fast twin of `np.unique`, for counting n-grams: several times quicker, in half the memory."""
-
-from typing import NamedTuple
+"""The fast twin of `np.unique`, for counting n-grams: it is quicker, and needs less memory."""
 
 import numpy as np
 
 from engine.arrays import Ids
 
 
-class Groups(NamedTuple):
-    #: The distinct keys, in order, and how often each occurs.
-    distinct: Ids
-    counts: Ids
-    #: For each distinct key, the index of one place where it occurs.
-    examples: Ids
-    #: For each key as it was given, the index of its equal in `distinct`.
-    rows: Ids
+def unique(keys: Ids) -> tuple[Ids, Ids, Ids, Ids]:
+    """What `np.unique` gives with its index, inverse and counts. It overwrites `keys`.
 
-
-def group(keys: Ids) -> Groups:
-    """It overwrites `keys`."""
+    The index is of some occurrence of each distinct key, which need not be the first.
+    """
     keys, places = _sort_with_places(keys)
     is_first = np.ones(len(keys), bool)
     np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
@@ -26,7 +17,7 @@ def group(keys: Ids) -> Groups:
     rows = np.empty(len(keys), np.int32)
     rows[places] = np.cumsum(is_first, dtype=np.int32) - 1
     counts = np.diff(firsts, append=len(keys)).astype(np.int32)
-    return Groups(keys[firsts], counts, places[firsts], rows)
+    return keys[firsts], places[firsts], rows, counts
 
 
 def _sort_with_places(keys: Ids) -> tuple[Ids, Ids]:

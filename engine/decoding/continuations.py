@@ -1,0 +1,24 @@
+"""Gathers the steps of the generation loop into whole texts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from engine.decoding.generation import Step
+
+
+@dataclass(frozen=True)
+class Continuation:
+    tokens: list[int] = field(default_factory=list)
+    #: Each token's, under the model and before the sampler.
+    log_probs: list[float] = field(default_factory=list)
+
+
+def collect(turns: Iterable[dict[int, Step]]) -> list[Continuation]:
+    """Run `generate` to its end, and give what it wrote after each prompt."""
+    continuations: dict[int, Continuation] = {}
+    for steps in turns:
+        for index, step in steps.items():
+            continuation = continuations.setdefault(index, Continuation())
+            continuation.tokens.append(step.token)
+            continuation.log_probs.append(float(step.log_probs[step.token]))
+    return list(continuations.values())

@@ -1,0 +1,141 @@
+"""Continues one set of prompts by a strategy, and measures what comes: a row of the decoding lab."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean, median
+from typing import Any
+
+import numpy as np
+
+from engine.corpus.codec import Encoded
+from engine.decoding.beam import beam_search
+from engine.decoding.chain import Chain
+from engine.decoding.continuations import collect
+from engine.decoding.generation import Prompt, Step, generate
+from engine.decoding.history import Rules
+from engine.decoding.settings import Sampler
+from engine.evaluation import diversity
+from engine.evaluation.perplexity import perplexity
+from engine.lab.conditions import LabSettings
+from engine.lab.prompts import choose_prompts
+from engine.lab.result import Example, Origin, Row, origin_of
+from engine.lab.strategy import HELD_OUT, Strategy
+from engine.library.saved import SavedModel
+from engine.progress import Progress, portion
+
+_SHOWN_SAMPLES = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class StrategyRow(Row):
+    strategy: Strategy
+    perplexity: float | None
+    self_bleu: float | None
+    distinct_2: float | None
+    zipf: float | None
+    repetition: float
+    copied: float | None
+    length: float
+    #: From the held-out text. It is known only once all the rows are.
+    distance: float = 0.0
+
+    def to_json(self) -> dict[str, Any]:
+        record = super().to_json()
+        record["strategy"] = str(self.strategy)
+        if self.strategy.sampler:
+            record["sampler"] = asdict(self.strategy.sampler)
+        if self.strategy.beam:
+            record["beam"] = self.strategy.beam
+        return record
+
+
+class Continuer:
+    def __init__(self, model: SavedModel, text: Encoded, settings: LabSettings) -> None:
+        self._model, self._text, self._seed = model, text, settings.seed
+        self._starts, self._prompt_length, self.length = choose_prompts(model, text, settings.samples)
+        token_lists = [text.ids[start : start + self._prompt_length].tolist() for start in self._starts]
+        self.prompts = [Prompt.read(model.language_model, tokens) for tokens in token_lists]
+
+    def by_author(self) -> StrategyRow:
+        continuations = []
+        log_probs = list[float]()
+        for start in self._starts:
+            middle = start + self._prompt_length
+            stop = middle + self.length
+            scores = self._model.language_model.score(self._text.ids[start:stop])[self._prompt_length :]
+            log_probs += scores[self._text.known[middle:stop]].tolist()
+            continuations.append(self._text.ids[middle:stop].tolist())
+        return self._measure(HELD_OUT, continuations, log_probs)
+
+    def by_sampler(self, sampler: Sampler, progress: Progress) -> StrategyRow:
+        model = self._model.language_model
+        chain = Chain.of(sampler, Rules(model.codec))
+        rngs = np.random.default_rng(self._seed).spawn(len(self.prompts))
+
+        def watched() -> Iterator[dict[int, Step]]:
+            turns = generate(model, self.prompts, chain, rngs, self.length, stop_at_end=False)
+            for done, steps in enumerate(turns):
+                progress(done / self.length, str(sampler))
+                yield steps
+
+        written = collect(watched())
+        log_probs = [log_prob for continuation in written for log_prob in continuation.log_probs]
+        return self._measure(Strategy(sampler), [continuation.tokens for continuation in written], log_probs)
+
+    def by_beam(self, width: int, progress: Progress) -> StrategyRow:
+        """A second search, which may stop, gives the length."""
+        model = self._model.language_model
+        strategy = Strategy(beam=width)
+        winners, stopped = [], []
+        for index, prompt in enumerate(self.prompts):
+            own_progress = portion(progress, index, len(self.prompts), str(strategy))
+            winners += beam_search(
+                model, prompt.tokens, width, self.length, stop_at_end=False, progress=own_progress
+            )
+            stopped += beam_search(model, prompt.tokens, width, self.length)
+        log_probs = [log_prob for winner in winners for log_prob in winner.log_probs]
+        row = self._measure(strategy, [winner.tokens for winner in winners], log_probs)
+        return replace(row, length=median(len(hypothesis.tokens) for hypothesis in stopped))
+
+    def _measure(
+        self, strategy: Strategy, continuations: Sequence[Sequence[int]], log_probs: list[float]
+    ) -> StrategyRow:
+        copies, end = self._model.copies, self._model.codec.end
+        wholes = [
+            [*prompt.tokens, *tokens] for prompt, tokens in zip(self.prompts, continuations, strict=True)
+        ]
+        copied = None
+        if copies:
+            copied = float(np.mean([copies.mark(whole)[self._prompt_length :] for whole in wholes]))
+        lengths = [tokens.index(end) + 1 if end in tokens else len(tokens) for tokens in continuations]
+        shown = zip(self._starts[:_SHOWN_SAMPLES], wholes, strict=False)
+        return StrategyRow(
+            model=self._model.name,
+            strategy=strategy,
+            perplexity=perplexity(np.array(log_probs)),
+            self_bleu=diversity.self_bleu(continuations),
+            distinct_2=diversity.distinct(continuations),
+            zipf=diversity.zipf(continuations),
+            repetition=fmean(map(diversity.ends_in_loop, continuations)),
+            copied=copied,
+            length=median(lengths),
+            samples=[self._example(strategy, start, whole) for start, whole in shown],
+        )
+
+    def _example(self, strategy: Strategy, start: int, whole: list[int]) -> Example:
+        origin: Origin | None
+        if strategy == HELD_OUT:
+            origin, real_tokens = Origin.REAL, len(whole)
+        else:
+            origin, real_tokens = (
+                origin_of(whole, self._model.copies, self._prompt_length),
+                self._prompt_length,
+            )
+        spellings = {
+            offset: self._text.spellings[start + offset]
+            for offset in range(real_tokens)
+            if not self._text.known[start + offset]
+        }
+        pieces = self._model.codec.pieces(whole, spellings)
+        prompt = "".join(pieces[: self._prompt_length])
+        return Example("".join(pieces[self._prompt_length :]), origin, prompt)
