@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine import UserError
@@ -54,6 +54,7 @@ def stepped(model, ids, reset=False):
 
 @settings(max_examples=12)
 @given(some_ids, st.booleans())
+@example(ids=[0, 0, 3, 4, 5, 6, 7, 8, 0, 3], reset=True)
 def test_distributions_sum_to_one_and_stepping_agrees_with_scoring(model, ids, reset):
     assert model.score(np.array(ids), reset=reset) == pytest.approx(stepped(model, ids, reset)[0], abs=1e-4)
 
