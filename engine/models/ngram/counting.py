@@ -72,6 +72,7 @@ def _count_next_order(
 
     # As from `np.unique`: the sorted distinct keys, one occurrence of each, each key's row, and the counts.
     distinct_keys, occurrences, rows, counts = unique(keys)
+    del keys  # as long as the text, so worth freeing
     row_at = np.full(len(text), MISSING, np.int32)
     row_at[ends] = rows
 

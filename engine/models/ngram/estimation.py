@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from engine.arrays import Floats, log
+from engine.arrays import Floats, Ids, log
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.ngram.counting import Counts, check_room
 from engine.models.ngram.model import Ngram
@@ -30,12 +30,10 @@ def estimate(
     for n, (own, longer) in enumerate(zip_longest(counts, counts[1:]), 1):
         progress((n - 1) / len(counts), f"smoothing {n}-grams")
         check_room(len(own.key))
-        # "San Francisco" adds 1 to the continuation count of its suffix, "Francisco", however often it came.
-        suffixes_of_longer = longer.suffix if longer else np.empty(0, int)
         ngrams = Ngrams(
             count=own.count,
             context=context_of(own.key, vocabulary_size),
-            continuation_count=np.bincount(suffixes_of_longer, minlength=len(own.key)),
+            continuation_count=_continuation_counts(own, longer),
             is_longest=own.opens_unit | (longer is None),
             lower=lower_probs[own.suffix],
             context_rows=len(lower_probs),
@@ -56,3 +54,10 @@ def estimate(
     # The empty context's weight is on the uniform distribution. It is kept only to be shown.
     uniform_weight = float(np.exp(log_backoffs[0][0])) if smoother.interpolates else None
     return Ngram(vocabulary, levels, uniform_weight), fallback_orders
+
+
+def _continuation_counts(own: Counts, longer: Counts | None) -> Ids:
+    """However often "San Francisco" came, it adds 1 to the continuation count of its suffix, "Francisco"."""
+    if longer is None:
+        return np.zeros_like(own.count)
+    return np.bincount(longer.suffix, minlength=len(own.key)).astype(np.int32)

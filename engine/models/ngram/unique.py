@@ -16,7 +16,7 @@ def unique(keys: Ids) -> tuple[Ids, Ids, Ids, Ids]:
     firsts = np.flatnonzero(is_first)
     rows = np.empty(len(keys), np.int32)
     rows[places] = np.cumsum(is_first, dtype=np.int32) - 1
-    counts = np.diff(firsts, append=len(keys)).astype(np.int32)
+    counts = np.ediff1d(firsts, to_end=len(keys) - firsts[-1:]).astype(np.int32)
     return keys[firsts], places[firsts], rows, counts
 
 
