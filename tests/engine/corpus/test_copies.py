@@ -1,3 +1,5 @@
+import itertools
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,7 +11,8 @@ TEXT = "One day, the old grey goose went down to the mill by the river. It raine
 def copied(corpus, text):
     prompt = corpus.vocabulary.encode_prompt(text)
     pieces = corpus.vocabulary.pieces(prompt.ids, prompt.spellings)
-    return "".join(p for p, mark in zip(pieces, corpus.copies.mark(prompt.ids), strict=True) if mark).strip()
+    is_copied = corpus.copies.mark(prompt.ids)
+    return "".join(itertools.compress(pieces, is_copied)).strip()
 
 
 def test_eight_words_or_a_whole_unit_are_a_copy(workspace):

@@ -10,6 +10,7 @@ from engine.corpus import corpus as corpus_module
 from engine.corpus import units as units_module
 from engine.corpus.decode import normalise
 from engine.corpus.tokens import TOKENISERS, words
+from engine.corpus.vocabulary import END, UNKNOWN
 from tests.support.texts import TINY, in_words, piped, sentences, units
 
 BOOK = """The Project Gutenberg EBook of Tales
@@ -79,7 +80,7 @@ def test_markers_stay_text_except_in_tokenised_text(workspace):
     for tokens in ("word", "char"):
         corpus = workspace.read(text, tokens=tokens, unit="line")
         assert corpus.summary.units == 1
-        assert 1 not in corpus.train
+        assert UNKNOWN not in corpus.train
     tokenised = workspace.read(text, tokens="space").vocabulary
     assert tokenised.encode(["a <unk> new"]).known.tolist() == [True, True, False, True]
     assert not workspace.read(piped(TINY), tokens="space").vocabulary.encode(["<unk>"]).known[0]
@@ -89,7 +90,7 @@ def test_one_stream_has_every_character_and_no_end_token(workspace):
     text = "A:\n  Go.\n\n\nB:\nNo.\n"
     corpus = workspace.read(piped(text), tokens="char", unit="none")
     assert corpus.vocabulary.decode(corpus.train) == text
-    assert 0 not in corpus.train
+    assert END not in corpus.train
 
 
 def test_word_tokens():
@@ -112,7 +113,8 @@ def test_reading_and_joining_lose_nothing_but_white_space(workspace, text, token
     text = f"a {text} z"
     corpus = workspace.read(piped(text.replace("\0", "")), tokens=tokens, unit=unit, encoding="utf-8")
     assert "".join(corpus.vocabulary.decode(corpus.train).split()) == "".join(normalise(text).split())
-    assert not np.any((corpus.train[1:] == 0) & (corpus.train[:-1] == 0))  # no blank unit
+    is_end = corpus.train == END
+    assert not np.any(is_end[1:] & is_end[:-1])  # no blank unit
 
 
 @pytest.mark.parametrize("unit", ["sentence", "line", "paragraph", "none"])
@@ -159,7 +161,7 @@ def test_a_prompt_is_respelled_and_left_open(workspace):
     prompt = codec.encode_prompt('She left. "I don\'t zorp," said alice')
     assert codec.decode(prompt.ids, prompt.spellings) == "She left. “I don’t zorp,” said Alice"
     assert list(prompt.spellings.values()) == ["zorp"]
-    assert prompt.ids.tolist().count(0) == 1
+    assert prompt.ids.tolist().count(END) == 1
     assert "Read “don't” as “don’t”." in in_words(prompt.prompt_remarks())
 
 

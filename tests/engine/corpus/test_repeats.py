@@ -89,8 +89,8 @@ def test_a_chorus_is_trained_on_every_time_and_never_held_out(workspace, refrain
 @given(st.integers(0, 10**6), st.floats(0, 1.2), st.sampled_from(["char", "word"]))
 def test_no_held_out_line_of_a_list_is_in_training(workspace, seed, skew, tokens):
     rng = np.random.default_rng(seed)
-    odds = np.arange(1, 801) ** -skew
-    items = [f"{WORDS[n]} {WORDS[-n]}" for n in rng.choice(800, 2500, p=odds / odds.sum())]
+    frequencies = np.arange(1, 801) ** -skew
+    items = [f"{WORDS[n]} {WORDS[-n]}" for n in rng.choice(800, 2500, p=frequencies / frequencies.sum())]
     corpus = workspace.read(piped("\n".join(items)), tokens=tokens)
     held_out = lines(corpus, "valid", "test")
     trained = Counter(lines(corpus, "train"))
@@ -106,10 +106,11 @@ def phrases(count, length=5):
 
 def poems(count):
     rng = np.random.default_rng(0)
-    return [
-        "".join(f"{''.join(map(chr, 0x4E00 + rng.integers(400, size=5)))}{mark}" for mark in "，。，。")
-        for _ in range(count)
-    ]
+
+    def five_ideographs():
+        return "".join(map(chr, 0x4E00 + rng.integers(400, size=5)))
+
+    return ["".join(five_ideographs() + mark for mark in "，。，。") for _ in range(count)]
 
 
 def shuffled(items):

@@ -39,7 +39,7 @@ def test_each_smoother_agrees_with_its_equation(workspace, smoothing, text, cont
     assert probs == pytest.approx(expected, rel=1e-5)
     assert probs.sum() == pytest.approx(1)
     [chain] = model.explain(ids, len(tokens) - 1)
-    assert sum(reason.amount for reason in chain.rows) == pytest.approx(probs[-1], rel=1e-5)
+    assert sum(row.amount for row in chain.rows) == pytest.approx(probs[-1], rel=1e-5)
 
 
 @pytest.mark.parametrize("smoothing", SMOOTHERS)
@@ -84,13 +84,13 @@ def test_the_chain_of_back_off_shows_counts(workspace, tiny):
     model = workspace.train(tiny, order=3)
     *context, token = model.codec.encode_prompt("red owl runs").ids.tolist()
     [chain] = model.language_model.explain(context, token)
-    assert [(reason.label, reason.detail) for reason in chain.rows] == [
+    assert [(row.label, row.detail) for row in chain.rows] == [
         ("3-gram  red owl runs", "1 of 1 → 50.0%"),
         ("2-gram  owl runs", "1 of 2 → 25.0%"),
         ("1-gram  runs", "2 of 12 → 10.0%"),
         ("any token", "1 of 8"),
     ]
-    assert [reason.weight for reason in chain.rows[:3]] == pytest.approx([1, 0.5, 0.25])
+    assert [row.weight for row in chain.rows[:3]] == pytest.approx([1, 0.5, 0.25])
 
 
 def test_the_share_of_unseen_ngrams(workspace):
@@ -139,7 +139,7 @@ def test_penn_treebank(workspace, corpora, options, expected):
     result = model.evaluate(corpora / "ptb/ptb.test.txt")
     assert result.tokens == 82_430
     assert result.unknown == 0
-    assert result.trained_on is False
+    assert not result.trained_on
     assert result.perplexity == pytest.approx(expected, abs=0.006)
 
 
