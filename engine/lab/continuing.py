@@ -125,12 +125,11 @@ class Continuer:
     def _example(self, strategy: Strategy, start: int, whole: list[int]) -> Example:
         origin: Origin | None
         if strategy == HELD_OUT:
-            origin, real_tokens = Origin.REAL, len(whole)
+            origin = Origin.REAL
+            real_tokens = len(whole)
         else:
-            origin, real_tokens = (
-                origin_of(whole, self._model.copies, self._prompt_length),
-                self._prompt_length,
-            )
+            origin = origin_of(whole, self._model.copies, self._prompt_length)
+            real_tokens = self._prompt_length
         spellings = {
             offset: self._text.spellings[start + offset]
             for offset in range(real_tokens)

@@ -55,7 +55,7 @@ class Listing:
 
     @property
     def seconds(self) -> float | None:
-        return self.run.ended.seconds if self.run.ended else None
+        return self.run.seconds
 
     @property
     def corpus_key(self) -> str | None:

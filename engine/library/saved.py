@@ -38,7 +38,7 @@ class SavedModel:
         ever_had_weights = folder.has(WEIGHTS) or status == "done" or run.version > 0
         if not ever_had_weights:
             raise _no_checkpoint(folder.name, status, run)
-        kinds.kind_in(folder)
+        kinds.kind_in(folder)  # refuses weights of a kind that is not known here
         files = [folder.path / WEIGHTS, *folder.path.glob(f"{PRETRAINED_FILES}/*")]
         needed = _MEMORY_PER_BYTE * sum(file.stat().st_size for file in files)
         require_memory(needed, f"Loading {folder.name}", "Free some memory, or use a smaller model.")
@@ -71,7 +71,7 @@ class SavedModel:
 
     @property
     def training_seconds(self) -> float | None:
-        return self.run.ended.seconds if self.run.ended else None
+        return self.run.seconds
 
     def seen_share(self, text: Encoded, held_out_of: Summary | None = None) -> float | None:
         """How much of a text it was trained on, if that can be told.

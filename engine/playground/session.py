@@ -20,7 +20,7 @@ from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.explorer import Explorer
 from engine.playground.opening import first_model, load_whole
 from engine.playground.remarks import NeverGenerated, NoFork, SessionNotSaved
-from engine.playground.tree import Tree
+from engine.playground.tree import Tree, text_of
 from engine.playground.versus import RunningScore, pair
 from engine.playground.views import View
 from engine.playground.why import Why, why
@@ -155,7 +155,7 @@ class Session:
         )
 
     def text(self) -> str:
-        return "".join(node.piece for node in self.tree.path)
+        return text_of(self.tree.path)
 
     def write(self, path: Path, progress: Progress = silent) -> None:
         """Save the text in a new file; in a .json one, with each token's figures."""

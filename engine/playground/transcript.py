@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.decoding.settings import Sampler
 from engine.playground.explorer import Explorer
+from engine.playground.tree import text_of
 from engine.progress import Progress
 
 
@@ -30,7 +31,7 @@ def as_json(explorer: Explorer, model: str, sampler: Sampler, progress: Progress
         "model": model,
         "sampler": asdict(sampler),
         "prompt": explorer.tree.prompt,
-        "text": "".join(node.piece for node in path),
+        "text": text_of(path),
         "tokens": tokens,
     }
     return json.dumps(transcript, indent=1)

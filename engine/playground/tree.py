@@ -37,6 +37,10 @@ class Node:
         return self.spelling is not None
 
 
+def text_of(nodes: Sequence[Node]) -> str:
+    return "".join(node.piece for node in nodes)
+
+
 class _PathTokens(Sequence[int]):
     """The first tokens of a path. It copies nothing, so the 20,000th token costs what the first did."""
 
@@ -153,7 +157,7 @@ class Tree:
             run = [node]
             while len(run[-1].children) == 1:
                 run.append(run[-1].children[0])
-            text = "".join(link.piece for link in run)
+            text = text_of(run)
             yield Branch(run[-1].key, lineage, text, len(run), node in on_path)
             below = run[-1].children
             pending += [(child, (*lineage, child is below[-1])) for child in reversed(below)]

@@ -11,7 +11,7 @@ from engine.arrays import Floats
 from engine.decoding.ranking import best_first
 from engine.evaluation.perplexity import surprise
 from engine.models.protocol import LanguageModel
-from engine.playground.tree import Node, shared_length
+from engine.playground.tree import Node, shared_length, text_of
 
 _STRETCH = 1000  # a long text is followed from between one and two of these before the cursor
 _MOST_CHARACTERS = 50_000  # of it, for a model that reads it in tokens of its own
@@ -103,7 +103,7 @@ def pair(ours: RunningScore, theirs: RunningScore, path: Sequence[Node], cursor:
     """Compare the two at the cursor. The path is in our tokens; the other model reads its text."""
     start = max(cursor // _STRETCH - 1, 0) * _STRETCH
     nodes = path[start:cursor]
-    text = "".join(node.piece for node in nodes)
+    text = text_of(nodes)
     ids = [node.token for node in nodes]
     known = [not node.is_unknown for node in nodes]
     our_side = ours.follow(ids, known, len(text))

@@ -8,6 +8,7 @@ from engine.decoding.candidates import Candidate
 from engine.evaluation.perplexity import surprise
 from engine.models.explanation import Explanation
 from engine.playground.explorer import Explorer
+from engine.playground.tree import text_of
 
 _SHOWN_TOKENS, _SEARCHED_TOKENS, _LONGEST_SPAN = 60, 50, 200
 
@@ -41,7 +42,7 @@ def why(explorer: Explorer, candidate: Candidate, copies: Copies | None) -> Why:
     shown = tree.path[max(tree.cursor - _SHOWN_TOKENS, 0) : tree.cursor]
     copied_span = tree.path[_copied_span(explorer.copied(), tree.cursor)]
     return Why(
-        context="".join(node.piece for node in shown),
+        context=text_of(shown),
         candidate=candidate,
         rank=explorer.selected + 1,
         surprise=surprise(float(explorer.log_probs()[candidate.id])),

@@ -65,7 +65,7 @@ def reopened(folder: Folder, budget: Budget, device: str | None = None) -> Itera
         yield None
         return
     if folder.has(WEIGHTS):
-        kinds.kind_in(folder)
+        kinds.kind_in(folder)  # refuses weights of a kind that is not known here
     training, _ = stored_settings(folder, manifest)
     if not training.kind.is_network:
         _refuse_changes(folder, budget, device)

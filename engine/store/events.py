@@ -165,6 +165,11 @@ class Run:
                 return replace(self, ended=event)
 
     @property
+    def seconds(self) -> float | None:
+        """How long training took, once it has ended."""
+        return self.ended.seconds if self.ended else None
+
+    @property
     def valid_perplexity(self) -> float | None:
         """Of the weights that are kept."""
         if self.measured:

@@ -8,6 +8,7 @@ from engine.arrays import Ids, Mask
 from engine.corpus.corpus import Corpus
 from engine.corpus.split import unit_starts
 from engine.corpus.vocabulary import END
+from engine.figures import clamp
 
 PAD = -1  # a target that is not scored
 
@@ -104,7 +105,7 @@ def batches_of(corpus: Corpus, batch_size: int, window: int, seed: int) -> Strea
 
 def stream_groups(text_tokens: int, batch_size: int) -> int:
     fitting = text_tokens // (batch_size * _SHORTEST_STREAM)
-    return min(max(fitting, 1), _MOST_GROUPS)
+    return clamp(fitting, 1, _MOST_GROUPS)
 
 
 def _tokens_before(ids: Ids, positions: Ids) -> Ids:

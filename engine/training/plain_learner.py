@@ -19,12 +19,18 @@ from engine.training.job import TrainingJob
 from engine.training.learner import Learner
 from engine.training.network import train_network
 from engine.training.plain import make_optimiser, train_step
-from engine.training.plan import Plan, choose_threads, flops_per_second, most_epochs, shrink_to_fit
+from engine.training.plan import (
+    TRAINING_FLOPS_PER_WEIGHT,
+    Plan,
+    choose_threads,
+    flops_per_second,
+    most_epochs,
+    shrink_to_fit,
+)
 
 # Nothing is known of the network, so these are common choices for a small one, and are not fitted.
 _BATCH_SIZE, _WINDOW = 16, 32
 _LEARNING_RATE, _WEIGHT_DECAY = 0.003, 0.01
-_FLOPS_PER_WEIGHT = 6  # to train on a token: two forwards, and four backwards
 
 
 def train_plainly(job: TrainingJob[Settings], make_network: MakeNetwork) -> Iterator[Event]:
@@ -80,9 +86,9 @@ def _make_plan(make_network: MakeNetwork, job: TrainingJob[Settings], device: to
         weights = count_weights(make_network(len(job.corpus.vocabulary.tokens)))
 
     if budget.steps:
-        planned_flops = _FLOPS_PER_WEIGHT * weights * float(budget.steps * batch_size * window)
+        planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * float(budget.steps * batch_size * window)
     elif budget.epochs:
-        planned_flops = _FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
+        planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
     else:
         planned_flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second(device, threads)
     return Plan(

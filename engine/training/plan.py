@@ -5,7 +5,10 @@ import time
 import torch
 from msgspec import Struct, field
 
+from engine.figures import clamp
 from engine.training.job import CommonSettings
+
+TRAINING_FLOPS_PER_WEIGHT = 6  # for each token: two forwards, and four backwards
 
 # A run with no budget ends after so many epochs, or more for a text of a few lines.
 _USUAL_MOST_EPOCHS, _MOST_EPOCHS_EVER = 25, 200
@@ -46,7 +49,7 @@ def shrink_to_fit(batch_size: int, window: int, text_tokens: int) -> tuple[int, 
     """The batch size and the window, made smaller until an epoch has several steps."""
     window = min(window, text_tokens)
     fitting = text_tokens // (_FEWEST_STEPS_PER_EPOCH * window)
-    return max(min(batch_size, fitting), 1), window
+    return clamp(fitting, 1, batch_size), window
 
 
 def choose_threads(settings: CommonSettings) -> int:

@@ -15,7 +15,7 @@ _ALWAYS_WHOLE = 2500  # tokens; a validation text of about this length is never 
 _CHECKPOINTS_SHARE = 0.03  # of a budget, for all its checkpoints together
 _CLOSING_SHARE = 0.14  # of a budget in seconds, for the closing pass
 _CLOSING_FLOPS = 2e12  # for the closing pass, where there is no clock to bound it
-_FLOPS_PER_WEIGHT = 2  # to score a token: a multiplication and an addition
+_SCORING_FLOPS_PER_WEIGHT = 2  # to score a token: a multiplication and an addition
 _STAND_IN_TOKENS = 500
 _FASTEST_RISE = 1.2  # of the estimated cost at one checkpoint, so that a slow moment does not mislead it
 
@@ -25,7 +25,7 @@ class Validation:
         self, corpus: Corpus, plan: Plan, schedule: Schedule, parameters: int, progress: Progress
     ) -> None:
         self._schedule, self._position, self._progress = schedule, schedule.position, progress
-        self._flops_per_token = _FLOPS_PER_WEIGHT * parameters
+        self._flops_per_token = _SCORING_FLOPS_PER_WEIGHT * parameters
         self.is_held_out = corpus.validates
         if self.is_held_out:
             self._whole = corpus.valid

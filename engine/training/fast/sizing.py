@@ -17,10 +17,16 @@ from engine.training.budget import DEFAULT_SECONDS
 from engine.training.fast.settings import RecurrentSettings
 from engine.training.fast.softmax import SAMPLE_SIZE
 from engine.training.job import TrainingJob
-from engine.training.plan import Plan, choose_threads, flops_per_second, most_epochs, shrink_to_fit
+from engine.training.plan import (
+    TRAINING_FLOPS_PER_WEIGHT,
+    Plan,
+    choose_threads,
+    flops_per_second,
+    most_epochs,
+    shrink_to_fit,
+)
 
 # What a token costs. Work that is not arithmetic is counted as the arithmetic that takes as long.
-_FLOPS_PER_WEIGHT = 6  # two forwards, and four backwards
 _GATE_OVERHEAD = 70  # the sigmoids and products of a layer's unit, as so many more inputs to it
 _LOGIT_OVERHEAD = 100  # the exponential and the update of a sampled word, likewise
 _DISTINCT_TARGETS = 0.35  # the share of a batch's targets that add a word to the softmax's sample
@@ -104,7 +110,7 @@ class _Shape:
         in_layers = self.cell.cost * width * (self.inputs_per_unit(width) + _GATE_OVERHEAD * self.layers)
         sampled_words = min(self.vocabulary_size, SAMPLE_SIZE + _DISTINCT_TARGETS * batch_tokens)
         in_softmax = sampled_words * (self.embedding_size(width) + _LOGIT_OVERHEAD)
-        return _FLOPS_PER_WEIGHT * (in_layers + in_softmax) + _STEP_OVERHEAD / batch_tokens
+        return TRAINING_FLOPS_PER_WEIGHT * (in_layers + in_softmax) + _STEP_OVERHEAD / batch_tokens
 
     def bytes_needed(self, width: int, batch_tokens: int) -> float:
         activations = _ACTIVATIONS_PER_UNIT * width * self.layers
