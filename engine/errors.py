@@ -1,9 +1,14 @@
 """Mistakes that a user can mend, and the words to tell them with."""
 
 import errno
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from engine.figures import listed
 from engine.remarks import Worded
 from engine.remedies import Remedy
+
+_MOST_LISTED = 40
 
 
 class UserError(Exception):
@@ -21,8 +26,38 @@ class UserError(Exception):
         super().__init__(str(self.problem))
 
 
+class Option(NamedTuple):
+    value: str
+    #: An example or a count, to choose by.
+    about: str
+
+
+class Question(Worded, frozen=True):
+    """A problem that is solved by giving a setting one of these values. The app offers them in a list."""
+
+    #: The problem alone, without the values.
+    lead: str = ""
+    setting: str = ""
+    options: tuple[Option, ...] = ()
+
+
+class Undecided(UserError):
+    def __init__(self, lead: str, remedy: Remedy, setting: str, options: Sequence[Option]) -> None:
+        cause = f"{lead} Its {setting}s are {listed([option.value for option in options], _MOST_LISTED)}."
+        super().__init__(cause, remedy)
+        self.problem = Question(cause, remedy, lead, setting, tuple(options))
+
+
+class NotThere(UserError):
+    """A column or a speaker was asked for, of a file that has none at all."""
+
+
 class NoRoom(UserError):
     """Some work was refused because it would not fit in memory."""
+
+
+class TooLarge(UserError):
+    """A text is past the limit."""
 
 
 #: What the user can mend. Anything else is a bug.

@@ -1,6 +1,7 @@
 """How a figure is bounded and written, wherever it is shown."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 Number = TypeVar("Number", int, float)
@@ -31,6 +32,13 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s"
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    shown = ", ".join(map(str, names[:most]))
+    if len(names) > most:
+        return f"{shown} and {len(names) - most:,} more"
+    return shown
 
 
 def part_of(whole: str, share: float) -> str:

@@ -4,6 +4,7 @@ from engine.errors import UserError
 
 MAX_CORPUS_BYTES = 200_000_000
 MAX_VOCABULARY = 500_000
+FEWEST_PIECES, MOST_PIECES = 257, 100_000  # the fewest are the bytes and <unk>
 MAX_ORDER = 32
 MAX_WIDTH = 2048
 MAX_LAYERS = 4

@@ -10,7 +10,9 @@ from typing import Any
 
 from engine.corpus.corpus import Corpus
 from engine.corpus.decode import normalise
-from engine.corpus.sources import Source, read_sources
+from engine.corpus.given import read_later, refuse_without_file
+from engine.corpus.reading import opening
+from engine.corpus.sources import Source
 from engine.decoding.candidates import Candidate, candidates
 from engine.decoding.chain import Chain
 from engine.decoding.history import History, Rules
@@ -71,21 +73,25 @@ class Model(SavedModel):
         self,
         *sources: Source | Iterable[Source],
         text: str | None = None,
-        encoding: str | None = None,
         reset: bool = False,
         progress: Progress = silent,
-        **unknown: Any,
+        **options: Any,
     ) -> Evaluation:
-        """Score files, or a string given as `text`, read as the model's corpus was."""
-        refuse_leftovers(unknown)
+        """Score files, or a string given as `text`, read as the model's corpus was.
+
+        The options are encoding, column and speaker.
+        """
+        how_to_open = opening(options)
         if not isinstance(text, str | None):
             raise UserError("text must be one string.", "Join the strings, or name files.")
-        if encoding is not None and not sources:
-            raise UserError("An encoding was given, and no file to read with it.", "Leave it out.")
+        if not sources:
+            refuse_without_file(how_to_open)
         texts = [] if text is None else [normalise(text)]
         remarks = []
         if sources:
-            documents = read_sources(flattened(sources), encoding, self.downloads, progress)
+            documents = read_later(
+                flattened(sources), how_to_open, self.codec.selection, self.downloads, progress
+            )
             texts += documents.texts
             remarks = documents.remarks
         encoded = self.codec.encode(texts, progress)

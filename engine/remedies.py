@@ -15,6 +15,9 @@ class Action(Enum):
     NAME_ENCODING_IF_TEXT = "name-encoding-if-text"
     TRY_UTF16 = "try-utf16"
     TRY_RAW = "try-raw"
+    MEND_OR_RAW = "mend-or-raw"
+    CHOOSE_COLUMN = "choose-column"
+    CHOOSE_SPEAKER = "choose-speaker"
     TRAIN_ONE = "train-one"
     WATCH_OR_STOP = "watch-or-stop"
     RESUME = "resume"
@@ -40,6 +43,9 @@ REREADINGS = (
     Action.NAME_ENCODING_IF_TEXT,
     Action.TRY_UTF16,
     Action.TRY_RAW,
+    Action.MEND_OR_RAW,
+    Action.CHOOSE_COLUMN,
+    Action.CHOOSE_SPEAKER,
 )
 
 SAVE_AS_TEXT = "Save or export it as plain text (.txt), and open that."
@@ -55,6 +61,9 @@ WITH_FLAGS = {
     Action.NAME_ENCODING_IF_TEXT: f"{SAVE_AS_TEXT} If it is text after all, give its --encoding.",
     Action.TRY_UTF16: f"If it is UTF-16, give --encoding utf-16. If not: {SAVE_AS_TEXT}",
     Action.TRY_RAW: "Try --raw, or another file.",
+    Action.MEND_OR_RAW: "Mend it there, or give --raw to read it as plain text.",
+    Action.CHOOSE_COLUMN: "Choose one with --column, or give --raw to read it all as plain text.",
+    Action.CHOOSE_SPEAKER: "Choose one with --speaker.",
     Action.TRAIN_ONE: "Run `nextword train`.",
     Action.WATCH_OR_STOP: "Follow it with `nextword watch {0}`, or pause it with `nextword stop {0}`.",
     Action.RESUME: "Run `nextword resume {}`, then try again.",

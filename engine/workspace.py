@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from engine.corpus.corpus import Corpus, read_corpus
-from engine.corpus.given import GivenText
-from engine.corpus.reading import Reading
+from engine.corpus.corpus import Corpus, Units, read_corpus, read_units
+from engine.corpus.given import GivenText, refuse_without_file
+from engine.corpus.reading import Reading, opening
 from engine.corpus.sources import Source
 from engine.library import mixing, watching
 from engine.library.listing import Listing
@@ -36,9 +36,16 @@ class Workspace:
     ) -> Corpus:
         return read_corpus(flattened(sources), Reading.only(reading), self.home.downloads, valid, progress)
 
-    def given_text(self, source: Source | None, encoding: str | None = None) -> GivenText | None:
-        """A text to measure models on, if one is named."""
-        return GivenText.read(source, encoding, self.home.downloads)
+    def units(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> Units:
+        """Each unit of a text, as a model would write it."""
+        return read_units(flattened(sources), Reading.only(reading), self.home.downloads, progress)
+
+    def given_text(self, source: Source | None, **options: Any) -> GivenText | None:
+        """A text to measure models on, if one is named. The options are encoding, column and speaker."""
+        if source is None:
+            refuse_without_file(opening(options))
+            return None
+        return GivenText(source, opening(options), self.home.downloads)
 
     def train(self, *sources: Sources | Corpus, name: str | None = None, **options: Any) -> Model:
         """Train in this process, and return the model."""
@@ -89,13 +96,11 @@ class Workspace:
         name: str | None = None,
         cache: bool = False,
         valid: Source | None = None,
-        encoding: str | None = None,
         progress: Progress = silent,
-        **unknown: Any,
+        **options: Any,
     ) -> Listing:
         """Interpolate models. The mixture keeps its own copy of each."""
-        refuse_leftovers(unknown)
-        given = self.given_text(valid, encoding)
+        given = self.given_text(valid, **options)
         return Listing.of(mixing.mix(self.home, flattened(names), name, cache, given, progress))
 
     def import_model(

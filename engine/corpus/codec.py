@@ -1,14 +1,14 @@
 """What a model uses to turn text into token ids and back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Ids, Mask
-from engine.corpus.reading import Segmentation
+from engine.corpus.reading import Segmentation, Selection
 from engine.corpus.remarks import QuotesRestyled, Respelled, UnknownWords
 from engine.progress import Progress, silent
 from engine.remarks import Remark
@@ -26,6 +26,8 @@ class Encoded:
     spellings: Mapping[int, str] = field(default_factory=dict)
     #: What was read as a known variant: (as typed, as read).
     respelled: tuple[tuple[str, str], ...] = ()
+    #: For a prompt, each token's share of what was typed. Empty if the tokens themselves write just that.
+    as_typed: tuple[str, ...] = ()
 
     def text_remarks(self) -> list[Remark]:
         """How a whole text was read. Only its quotation marks are ever respelled."""
@@ -49,6 +51,8 @@ class Codec(ABC):
     #: Equal for two codecs that give the same ids for the same text.
     fingerprint: str
     segmentation: Segmentation
+    #: What it takes from a file.
+    selection: Selection
     #: Whether the tokens fix every character of the text, spaces included.
     lossless: bool
     #: How many of these tokens it takes to say about one word.
@@ -89,6 +93,19 @@ class Codec(ABC):
 
     def decode(self, ids: Iterable[int], spellings: Mapping[int, str] | None = None) -> str:
         return "".join(self.pieces(ids, spellings))
+
+    def written_units(self, ids: Ids, spellings: Mapping[int, str] | None = None) -> Iterator[str]:
+        """What stands before each end token, and then what stands after the last, which may be nothing."""
+        pieces: list[str] = []
+        join_state = None
+        for position, token in enumerate(ids.tolist()):
+            piece, join_state = self.write(join_state, token, spellings.get(position) if spellings else None)
+            if token == self.end:
+                yield "".join(pieces)
+                pieces = []
+            else:
+                pieces.append(piece)
+        yield "".join(pieces)
 
     def characters(self, ids: Ids) -> int:
         """The length of the text that these tokens spell."""

@@ -1,31 +1,36 @@
 """A corpus: some documents, read one way, split, and numbered by their own vocabulary."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Ids
-from engine.corpus import fingerprints, gutenberg, layout, quotes
+from engine.corpus import fingerprints, parts, quotes, trimming
 from engine.corpus.codec import Encoded
 from engine.corpus.copies import Copies
+from engine.corpus.documents import Documents, read_sources
 from engine.corpus.reading import Reading, Scheme
-from engine.corpus.repeats import find_origins, seen_share, was_trained_on
-from engine.corpus.sources import Documents, Source, address, read_sources
-from engine.corpus.spacing import learn_glue
-from engine.corpus.split import Part, line_ends, split
+from engine.corpus.remarks import Trimmed
+from engine.corpus.repeats import seen_share, was_trained_on
+from engine.corpus.sources import Source, address
 from engine.corpus.summary import Summary
-from engine.corpus.vocabulary import END, MARKERS, UNKNOWN, Vocabulary, number_tokens
+from engine.corpus.taking import Texts, take
+from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Numbered
+from engine.corpus.tokenisers.choosing import Learned, tokeniser_for
+from engine.corpus.units import slices
+from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.limits import MAX_VOCABULARY
 from engine.progress import Progress, silent
+from engine.remarks import Remark
 from engine.remedies import Action, Remedy
 
 _PREVIEW_TOKENS = 300
+_SPEAKERS_KEPT = 1000
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,14 @@ class Corpus:
         return bool(self.valid.known.any()) and not self.summary.valid_unknown
 
 
+@dataclass(frozen=True)
+class Units:
+    #: Each as a model would write it, in the files' order.
+    texts: list[str]
+    #: What was not read as it stands.
+    remarks: list[Remark]
+
+
 def read_corpus(
     sources: Sequence[Source],
     reading: Reading,
@@ -78,41 +91,51 @@ def read_corpus(
 ) -> Corpus:
     """Read the sources. With `valid`, that text validates and none of the corpus is held out."""
     read_at = time.time()
-    documents = read_sources(sources, reading.encoding, downloads, progress)
+    documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
     name = _title(sources, documents)
-    texts, cuts = _trim(documents, reading)
-    sample = layout.sample(texts)
-    scheme = Scheme.resolve(reading, layout.detect(sample))
-    ids, types = number_tokens(texts, scheme, progress=progress)
-    if len(ids) == 0 or not sample.strip():
-        raise UserError(f"{name} has no text left once it is read.", Remedy(Action.TRY_RAW))
-    glue = {} if scheme.tokens == "space" else learn_glue(sample)
+    taken = take(documents, reading)
+    scheme = taken.scheme
+    whole = _tokenised(name, taken, progress)
 
     skipped, damage = documents.skipped, documents.damage
     if valid is None:
         progress(1, "looking for repeats")
-        divided = _hold_out(ids, types, scheme)
+        divided = parts.hold_out(whole, _before_merging(scheme))
     else:
-        given = read_sources([valid], reading.encoding, downloads, progress)
+        given = read_sources([valid], reading.encoding, scheme.selection, downloads, progress)
         skipped = [*skipped, *given.skipped]
         damage = [*damage, *given.damage]
-        valid_texts, _ = _trim(given, reading)
-        divided = _add_validation(ids, types, valid_texts, scheme, glue, progress)
+        divided = parts.with_validation(whole.ids, _validation(given, whole, taken, progress))
+    fingerprint = fingerprints.of_text(*whole)
+    units = max(int(np.count_nonzero(whole.ids == END)), 1)
 
-    parts, types_by_frequency = _renumbered(divided)
-    train, validation, test, set_aside = parts
-    trained_types = max(int(train.max()) + 1, len(MARKERS))
+    learned = Learned(guillemets_inwards=taken.guillemets_inwards)
+    if scheme.tokens == "subword":
+        pieces, divided = parts.in_pieces(divided, reading.pieces, progress)
+        learned = replace(learned, merges=pieces.merges)
+        own_parts = divided.parts if valid is None else divided.parts[:1]
+        whole = Numbered(np.concatenate(own_parts), divided.types)
+        fingerprint = divided.fingerprint
+
+    divided = parts.renumbered(divided)
+    train, validation, test, set_aside = divided.parts
+    # Every piece is kept, even a byte that training never saw, so that any text can be spelled.
+    trained_types = (
+        len(divided.types) if scheme.tokens == "subword" else max(int(train.max()) + 1, len(MARKERS))
+    )
     size = min(trained_types, MAX_VOCABULARY)
+    cuts = taken.cuts
     if size < trained_types:
         cuts.append(f"the {trained_types - size:,} rarest words, past the vocabulary's cap, read as <unk>")
-    vocabulary = Vocabulary(types_by_frequency[:size], scheme, glue, knows_unk=UNKNOWN in train)
-    extra = types_by_frequency[size:]
+    vocabulary = Vocabulary(divided.types[:size], scheme, replace(learned, knows_unk=UNKNOWN in train))
+    extra = divided.types[size:]
 
     held_out = np.concatenate([validation, test])
     valid_text = vocabulary.restrict(validation, extra)
     valid_seen = False
     if valid is not None:
         valid_seen = was_trained_on(seen_share(_within(vocabulary, train), valid_text, vocabulary))
+    repeated_share = divided.repeated_share
     summary = Summary(
         name=name,
         sources=[address(source) for source in sources],
@@ -120,23 +143,27 @@ def read_corpus(
         reading=reading,
         scheme=scheme,
         read_at=read_at,
-        encoding=", ".join(dict.fromkeys(document.encoding for document in documents.found)),
+        format=_each_once(document.content.format for document in documents.found),
+        encoding=_each_once(document.encoding for document in documents.found),
         files=len(documents.found),
         size=sum(document.size for document in documents.found),
+        taken=documents.taken,
+        left=documents.left,
+        speakers=documents.speakers[:_SPEAKERS_KEPT],
         skipped=skipped,
         cuts=cuts,
-        units=max(int(np.count_nonzero(ids == END)), 1),
-        tokens=len(ids),
+        units=units,
+        tokens=len(whole.ids),
         vocabulary=size,
         train_tokens=len(train),
         valid_tokens=len(validation),
         test_tokens=len(test),
         valid_seen=valid_seen,
         unknown_share=float(np.mean(held_out >= size)) if len(held_out) else None,
-        fingerprint=fingerprints.of_text(ids, types),
+        fingerprint=fingerprint,
         split_fingerprint=divided.fingerprint,
-        preview=[types[token] for token in ids[:_PREVIEW_TOKENS]],
-        repeated_tokens=divided.repeated_tokens,
+        preview=[whole.types[token] for token in whole.ids[:_PREVIEW_TOKENS]],
+        repeated_tokens=None if repeated_share is None else round(repeated_share * len(whole.ids)),
         set_aside_tokens=len(set_aside),
         valid_unknown=vocabulary.knows_too_little(valid_text),
         damage=damage,
@@ -145,61 +172,45 @@ def read_corpus(
     return Corpus(summary, vocabulary, extra, named_parts)
 
 
-class _Divided(NamedTuple):
-    #: The ids in each `Part`, and the token that each id stands for.
-    parts: list[Ids]
-    types: list[str]
-    fingerprint: str
-    repeated_tokens: int | None
+def read_units(
+    sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
+) -> Units:
+    documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
+    taken = take(documents, reading)
+    ids, types = _tokenised(_title(sources, documents), taken, progress)
+    every_token = Vocabulary(types, _before_merging(taken.scheme))
+    units = filter(None, every_token.written_units(ids))
+    return Units(list(units), [*documents.remarks, *map(Trimmed, taken.cuts)])
 
 
-def _hold_out(ids: Ids, types: list[str], scheme: Scheme) -> _Divided:
-    part_of, repeated, changed = split(ids, find_origins(ids, types, scheme), line_ends(ids, types))
-    # A split that repeats did not change follows from the text alone, and has the text's own fingerprint.
-    hashed = np.concatenate([ids, part_of]) if changed else ids
-    return _Divided(
-        [ids[part_of == part] for part in Part], types, fingerprints.of_text(hashed, types), repeated
-    )
+def _before_merging(scheme: Scheme) -> Scheme:
+    """Pieces spell what characters do, and cannot be learned until the training part is known."""
+    return replace(scheme, tokens="char") if scheme.tokens == "subword" else scheme
 
 
-def _add_validation(
-    ids: Ids,
-    types: list[str],
-    valid_texts: list[str],
-    scheme: Scheme,
-    glue: dict[str, str],
-    progress: Progress,
-) -> _Divided:
-    if scheme.tokens != "space":
-        known_styles = quotes.frequencies([types[token] for token in _by_frequency(ids, len(types))])
-        valid_texts = [quotes.adapt(text, known_styles, glue)[0] for text in valid_texts]
-    valid_ids, all_types = number_tokens(valid_texts, scheme, types, progress)
-    fingerprint = fingerprints.of_text(np.concatenate([ids, [-1], valid_ids]), all_types)
-    nothing = ids[:0]
-    return _Divided([ids, valid_ids, nothing, nothing], all_types, fingerprint, repeated_tokens=None)
+def _split(texts: Sequence[str], scheme: Scheme, types: Sequence[str], progress: Progress) -> Numbered:
+    tokeniser = tokeniser_for(_before_merging(scheme), Learned())
+    return tokeniser.split(slices(texts, scheme, progress), types)
 
 
-def _renumbered(divided: _Divided) -> tuple[list[Ids], list[str]]:
-    """The markers come first, then the training words from the commonest down, and then all the others."""
-    old_ids = _by_frequency(divided.parts[Part.TRAIN], len(divided.types))
-    new_id_of = np.empty(len(old_ids), np.int32)
-    new_id_of[old_ids] = np.arange(len(old_ids))
-    return [new_id_of[part] for part in divided.parts], [divided.types[old_id] for old_id in old_ids]
+def _tokenised(name: str, taken: Texts, progress: Progress) -> Numbered:
+    whole = _split(taken.texts, taken.scheme, MARKERS, progress)
+    if len(whole.ids) == 0 or not any(text.strip() for text in taken.texts):
+        raise UserError(f"{name} has no text left once it is read.", Remedy(Action.TRY_RAW))
+    return whole
 
 
-def _by_frequency(ids: Ids, types: int) -> list[int]:
-    """Every type's number: the markers', and then the others' from the commonest down."""
-    counts = np.bincount(ids, minlength=types)[len(MARKERS) :]
-    return [END, UNKNOWN, *(np.argsort(-counts, kind="stable") + len(MARKERS)).tolist()]
+def _validation(given: Documents, train: Numbered, taken: Texts, progress: Progress) -> Numbered:
+    texts = [trimming.trim(text, taken.scheme) for text in given.texts]
+    if taken.scheme.tokens != "space":
+        commonest_first = [train.types[token] for token in parts.by_frequency(train.ids, len(train.types))]
+        known_styles = quotes.frequencies(commonest_first)
+        texts = [quotes.adapt(text, known_styles, taken.guillemets_inwards)[0] for text in texts]
+    return _split(texts, taken.scheme, train.types, progress)
 
 
-def _trim(documents: Documents, reading: Reading) -> tuple[list[str], list[str]]:
-    """Each document's text without what the reading cuts, and a list of what that was."""
-    if reading.raw:
-        return documents.texts, []
-    trimmed = [gutenberg.cut(text) for text in documents.texts]
-    cuts = dict.fromkeys(cut for _, cuts in trimmed for cut in cuts)
-    return [text for text, _ in trimmed], list(cuts)
+def _each_once(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(filter(None, names)))
 
 
 def _title(sources: Sequence[Source], documents: Documents) -> str:

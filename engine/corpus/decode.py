@@ -10,7 +10,8 @@ import unicodedata
 import zlib
 from typing import NamedTuple
 
-from engine.errors import UserError
+from engine.errors import TooLarge, UserError
+from engine.figures import listed
 from engine.limits import MAX_CORPUS_BYTES
 from engine.remedies import SAVE_AS_TEXT, Action, Remedy
 
@@ -37,21 +38,25 @@ _FEW_STRAYS = 50  # this many unreadable characters may be damage, and not a wro
 _LISTED = 10  # how many damaged lines a remark names
 _NAME_IT = Remedy(Action.NAME_ENCODING)
 _BINARIES: dict[str, tuple[str, Remedy | str]] = {
-    "pdf": ("a PDF file", "Convert it to plain text, with pdftotext for example, and open that."),
-    "word": ("a Word document", SAVE_AS_TEXT),
-    "opendocument": ("an office document", SAVE_AS_TEXT),
-    "epub": ("an EPUB book", "Convert it to plain text, with pandoc for example, and open that."),
-    "/zip": ("a zip archive", "Unpack it, and open the text files inside."),
+    "pdf": ("a PDF file with something else before it", "Get a new copy."),
+    "wordprocessingml": (
+        "a Word document that is locked with a password, or damaged",
+        "Save it again with none.",
+    ),
+    "word": ("a Word document of the old kind", "Save it as DOCX or plain text, and open that."),
+    "excel": ("an Excel workbook", "Save the sheet as CSV, and open that."),
+    "epub": ("a damaged EPUB book", "Get a new copy."),
     "image": ("an image", "Open a plain text file."),
     "": ("a binary file", Remedy(Action.NAME_ENCODING_IF_TEXT)),
 }
 
 
-def too_large(name: str) -> UserError:
-    return UserError(
-        f"{name} holds more than {MAX_CORPUS_BYTES // 10**6} MB of text, which is the limit.",
-        "Use a part of it: `head -c 50M` takes the first 50 MB.",
-    )
+def check_size(name: str, size: int) -> None:
+    if size > MAX_CORPUS_BYTES:
+        raise TooLarge(
+            f"{name} holds more than {MAX_CORPUS_BYTES // 10**6} MB of text, which is the limit.",
+            "Use a part of it: `head -c 50M` takes the first 50 MB.",
+        )
 
 
 def unpack(name: str, data: bytes) -> bytes:
@@ -126,11 +131,9 @@ def _damaged_lines(name: str, text: str, encoding: str) -> str:
             f"{name} is not valid {encoding} at line {lines[0]:,}, nor in {unreadable - 1:,} other places.",
             _NAME_IT,
         )
-    listed = ", ".join(map(str, lines[:_LISTED]))
-    if len(lines) > _LISTED:
-        listed += f" and {len(lines) - _LISTED:,} more"
     where = "line" if len(lines) == 1 else "lines"
-    return f"{name} is damaged at {where} {listed}: what is not {encoding} is read as {_UNREADABLE}."
+    numbers = listed(lines, _LISTED)
+    return f"{name} is damaged at {where} {numbers}: what is not {encoding} is read as {_UNREADABLE}."
 
 
 def normalise(text: str) -> str:
@@ -155,7 +158,7 @@ def _detect(name: str, data: bytes) -> str:
     if found["encoding"] is None:
         kind = f"{found['mime_type']} {mimetypes.guess_type(name)[0]}"
         what, remedy = next(words for key, words in _BINARIES.items() if key in kind)
-        raise UserError(f"{name} is {what}, not plain text.", remedy)
+        raise UserError(f"{name} is {what}, which cannot be read.", remedy)
     confidence_needed = _SURE_OF.get(codecs.lookup(found["encoding"]).name, _SURE)
     if found["confidence"] < confidence_needed:
         raise UserError(

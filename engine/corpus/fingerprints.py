@@ -13,8 +13,14 @@ from engine.arrays import Ids
 from engine.corpus.reading import Segmentation
 
 # These look like words for people, but are keys. The words for people are free to change.
-_TOKEN_KEYS = {"word": "words", "char": "characters", "space": "space-separated tokens"}
-_UNIT_KEYS = {"sentence": "sentences", "line": "lines", "paragraph": "paragraphs", "none": "one stream"}
+_TOKEN_KEYS = {"word": "words", "subword": "pieces", "char": "characters", "space": "space-separated tokens"}
+_UNIT_KEYS = {
+    "sentence": "sentences",
+    "line": "lines",
+    "paragraph": "paragraphs",
+    "record": "records",
+    "none": "one stream",
+}
 _LOWERCASE_KEY = ", lower case"
 _SEPARATOR = "\0"
 _DIGITS = 16
@@ -39,6 +45,9 @@ def of_text(ids: Ids, types: Sequence[str]) -> str:
     return digest.hexdigest()[:_DIGITS]
 
 
-def of_node(parent: str, token: int, spelling: str | None) -> str:
+def of_node(parent: str, token: int, spelling: str | None, as_typed: str | None = None) -> str:
     """Of a token in a session's tree, and through its parent's, of all the tokens that lead to it."""
-    return hashlib.blake2b(f"{parent} {token} {spelling or ''}".encode(), digest_size=8).hexdigest()
+    key = f"{parent} {token} {spelling or ''}"
+    if as_typed is not None:
+        key += _SEPARATOR + as_typed
+    return hashlib.blake2b(key.encode(), digest_size=8).hexdigest()

@@ -1,36 +1,50 @@
 """A text that the user gives to measure models on, in the place of their held-out text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from engine.corpus.reading import Reading
-from engine.corpus.sources import Source, address, read_sources
+from engine.corpus.documents import Documents, read_sources
+from engine.corpus.reading import Reading, Selection
+from engine.corpus.sources import Piped, Source, address
 from engine.corpus.summary import text_name
 from engine.errors import UserError
-from engine.remarks import Remark
+from engine.progress import Progress, silent
 
 
-@dataclass(frozen=True)
+def read_later(
+    sources: Sequence[Source],
+    opening: Reading,
+    usual: Selection,
+    downloads: Path,
+    progress: Progress = silent,
+) -> Documents:
+    """For a model that `usual`ly takes this from a file. A column or speaker in `opening` comes first."""
+    is_chosen = opening.column is not None or opening.speaker is not None
+    return read_sources(
+        sources, opening.encoding, opening.selection if is_chosen else usual, downloads, progress
+    )
+
+
+def refuse_without_file(opening: Reading) -> None:
+    if opening.changed():
+        flag = opening.flags()[0]
+        raise UserError(f"{flag} was given, and no file to read with it.", "Leave it out.")
+
+
 class GivenText:
-    texts: Sequence[str]
-    #: As a command would name it from any folder.
-    source: str = "-"
-    encoding: str | None = None
-    #: What in its files could not be read as it stands.
-    remarks: Sequence[Remark] = ()
+    """It is read when a model asks for it, since models differ in what they take from a file."""
 
-    @classmethod
-    def read(cls, source: Source | None, encoding: str | None, downloads: Path) -> "GivenText | None":
-        """None if no source is named."""
-        if source is None:
-            if encoding is not None:
-                raise UserError(
-                    "An encoding was given, and no file to read with it.", "Leave out --encoding."
-                )
-            return None
-        documents = read_sources([source], Reading(encoding=encoding).encoding, downloads)
-        return cls(documents.texts, address(source), encoding, documents.remarks)
+    def __init__(self, source: Source, opening: Reading, downloads: Path) -> None:
+        #: As a command would name it from any folder.
+        self.source = address(source)
+        self._file = Piped.stdin() if source == "-" else source
+        self._opening, self._downloads = opening, downloads
+        self._read: dict[Selection, Documents] = {}
+
+    def read(self, selection: Selection) -> Documents:
+        if selection not in self._read:
+            self._read[selection] = read_later([self._file], self._opening, selection, self._downloads)
+        return self._read[selection]
 
     @property
     def name(self) -> str:
@@ -38,4 +52,4 @@ class GivenText:
 
     def flags(self, flag: str) -> list[str]:
         """The command-line words that give it again."""
-        return [flag, self.source, *Reading(encoding=self.encoding).flags()]
+        return [flag, self.source, *self._opening.flags()]

@@ -1,6 +1,6 @@
 """Tells from a sample of a text how it is laid out: as prose, a play, verse or a list.
 
-Every test but those for plays and verse looks at the non-blank lines alone, so that blank lines
+Every test but those for plays, verse and posts looks at the non-blank lines alone, so that blank lines
 between units change nothing.
 """
 
@@ -10,9 +10,13 @@ from itertools import pairwise
 from statistics import mean, median
 from typing import TypeVar
 
-from engine.corpus.tokens import is_ideograph
+from engine.corpus import entries
+from engine.corpus.scripts import is_ideograph, is_unspaced_letter
 
 T = TypeVar("T")
+
+#: The layouts in which one thought runs over several lines.
+IN_PARAGRAPHS = ("prose", "play", "verse", "recipes", "tunes")
 
 _SAMPLE_SIZE, _SAMPLE_PLACES = 48_000, 8  # characters, from so many places
 _JUDGED_CHARACTERS = 5000
@@ -26,6 +30,8 @@ _PAUSED_LINES = 0.25  # lines of verse often end in a mark, and titles in a list
 _ENDED_ON_PURPOSE = 0.7  # wrapping seldom falls at the end of a sentence
 _FULL_LINES, _NEAR_MARGIN = 0.55, 0.75  # on a page, so many lines reach so far towards the margin
 _EVEN_CLAUSES = 0.6
+_TAGGED_POSTS = 0.25
+_STATEMENT_LINES = 0.1  # even code in very short lines has its colons and braces
 
 # Lengths.
 _NARROWEST_PAGE, _LONG_LINE, _PARAGRAPH = 35, 100, 200  # characters
@@ -33,6 +39,7 @@ _LONGEST_SENTENCES = 600  # characters, on average, in even the most long-winded
 _MOST_LINES_PER_SENTENCE = 10
 _WORDS_IN_AN_ITEM = 2.2  # names of two words, and a few of three
 _LONGEST_STANZA = 12  # lines
+_LINE_OF_A_SONG, _LONGEST_POST = 50, 320  # characters
 _FEW_BROKEN_LINES, _FEW_TOKENISED_LINES = 5, 10  # too few to tell by
 _WORDS_PER_BARE_MARK = 100
 
@@ -45,6 +52,7 @@ _ITEM = re.compile(
     rf"{MARKED_ITEM}|\d+[.)、]\D|\[?\d[\d/.-]*[,T ]* ?\d?\d?:\d\d|[^\s:：，。]{{1,12}}(?:: |：)"
 )
 _CODE = re.compile(r"\w\([^)]*\)|\w\($| [-+*=!<>]?= |[{}]$|\);$|^(?:import|def|return|#include) ")
+_TAGGED = re.compile(r"(?<!\S)(?:[#@][^\W\d]|https?://)")
 _CLAUSE_END = re.compile(r"[，。！？；、,.!?;\s]+")
 
 
@@ -73,28 +81,52 @@ def detect(text: str) -> str:
     lines = [line for block in blocks for line in block]
     if not lines:
         return "prose"
+    if entries.are_tunes(lines):
+        return "tunes"
+    if entries.are_recipes(lines):
+        return "recipes"
     if _is_play(blocks):
         return "play"
-    if len(lines) > 3 and _share(lines, _CODE.search) > _CODE_LINES:
+    if _is_code(lines):
         return "code"
     if len(lines) > 2 and _share(lines, _ITEM.match) > _ITEM_LINES and _usual_length(lines) < _PARAGRAPH:
         return "lines"
-    if _is_ideographic(text):
+    if _is_in_script(text, is_ideograph):
         return "list" if _is_metrical(lines) or not _is_punctuated(lines) else "prose"
-    if len(lines) > 1 and mean(len(line.split()) for line in lines) <= _WORDS_IN_AN_ITEM:
+    if _is_in_script(text, is_unspaced_letter):  # spaces part its clauses, and Thai has no full stop
+        return "prose" if _usual_length(lines) > _NARROWEST_PAGE else "lines"
+    if _are_items(lines):
         return "list"
     if _is_tokenised(lines):
         return "tokenised"
     ended = _share(lines, _ENDS_SENTENCE.search)
+    if _are_posts(blocks, lines, ended):
+        return "lines"
     if ended >= _NEARLY_ALL:
         return "prose"
     # Wrapping leaves lines that begin in the middle of a sentence; a poet gives each a capital.
     if _share(lines, _begins_with_capital) > _NEARLY_ALL and _usual_length(lines) < _LONG_LINE:
         return "verse" if _is_verse(blocks, lines) else "lines"
+    if _are_lyrics(blocks, lines):
+        return "verse"
     lines_are_whole = ended > _MOST or _usual_length(lines) > _LONG_LINE
     if _is_punctuated(lines) and (lines_are_whole or _fills_a_page(lines)):
         return "prose"
     return "lines"
+
+
+def of_paragraphs(text: str) -> str:
+    """For a document that marks its paragraphs. It is prose if most of it is, whatever its headings."""
+    found = detect(text)
+    lines = [line for block in _blocks(text) for line in block]
+    in_sentences = sum(len(line) for line in lines if _HOLDS_SENTENCE_END.search(line))
+    if (
+        found in ("lines", "list", "code")
+        and not _is_metrical(lines)
+        and in_sentences > _MOST * sum(map(len, lines))
+    ):
+        return "prose"
+    return found
 
 
 def is_wrapped(text: str) -> bool:
@@ -114,6 +146,17 @@ def _is_play(blocks: list[list[str]]) -> bool:
     return len(speeches) > max(1, len(blocks) * _SPEECH_BLOCKS) and named > _MOST
 
 
+def _is_code(lines: list[str]) -> bool:
+    """Formulas a line each, such as molecules, have brackets too, but they are items of a list."""
+    if _are_items(lines) and _share(lines, lambda line: line[-1] in ";:,{}") < _STATEMENT_LINES:
+        return False
+    return len(lines) > 3 and _share(lines, _CODE.search) > _CODE_LINES
+
+
+def _are_items(lines: list[str]) -> bool:
+    return len(lines) > 1 and mean(len(line.split()) for line in lines) <= _WORDS_IN_AN_ITEM
+
+
 def _is_verse(blocks: list[list[str]], lines: list[str]) -> bool:
     stanzas = [block for block in blocks if len(block) > 1]
     nearly_all_stanzas = len(stanzas) > max(2, _NEARLY_ALL * len(blocks))
@@ -123,9 +166,36 @@ def _is_verse(blocks: list[list[str]], lines: list[str]) -> bool:
     return len(stanzas) > 1 and paused > _PAUSED_LINES
 
 
-def _is_ideographic(text: str) -> bool:
+def _are_lyrics(blocks: list[list[str]], lines: list[str]) -> bool:
+    """Whether short lines come in stanzas that end with no full stop, as no paragraph of prose does."""
+    stanzas = [block for block in blocks if len(block) > 1]
+    if len(stanzas) <= max(1, _MOST * len(blocks)) or _usual_length(lines) > _LINE_OF_A_SONG:
+        return False
+    unended = _share(stanzas, lambda stanza: not _ENDS_SENTENCE.search(stanza[-1]))
+    return unended > _MOST and median(map(len, stanzas)) <= 2 * _LONGEST_STANZA
+
+
+def _are_posts(blocks: list[list[str]], lines: list[str], ended: float) -> bool:
+    """Whether each line is a short text of its own, which may well stop with no full stop."""
+    has_paragraphs = 1 < len(blocks) < _NEARLY_ALL * len(lines) and len(lines) / len(blocks) < _LONGEST_STANZA
+    is_short = _share(lines, lambda line: len(line) <= _LONGEST_POST) > 0.95
+    if has_paragraphs or not is_short or len(lines) < _FEW_BROKEN_LINES:
+        return False
+    if _share(lines, _TAGGED.search) > _TAGGED_POSTS:
+        return True
+    unended = [line for line in lines if not _ENDS_SENTENCE.search(line)]
+    has_headings = _usual_length(unended or lines) < _NARROWEST_PAGE < _usual_length(lines) / 2
+    return (
+        ended < _NEARLY_ALL
+        and not has_headings
+        and not _fills_a_page(lines)
+        and len(blocks) in (1, len(lines))
+    )
+
+
+def _is_in_script(text: str, is_of_script: Callable[[str], bool]) -> bool:
     characters = "".join(text.split())[:_JUDGED_CHARACTERS]
-    return _share(characters, is_ideograph) > _MOST
+    return _share(characters, is_of_script) > _MOST
 
 
 def _begins_with_capital(line: str) -> bool:

@@ -39,18 +39,21 @@ def frequencies(tokens: Sequence[str]) -> dict[str, float]:
     return found
 
 
-def adapt(
-    text: str, known: Mapping[str, float], glue: Mapping[str, str]
-) -> tuple[str, list[tuple[str, str]]]:
+def guillemets_point_inwards(text: str) -> bool:
+    """Whether it quotes »so«, as German does, and not «so»."""
+    return len(re.findall(r"»\w", text)) > len(re.findall(r"«\w", text))
+
+
+def adapt(text: str, known: Mapping[str, float], inwards: bool) -> tuple[str, list[tuple[str, str]]]:
     """The text in the styles that a model knows, and each change as (written, read).
 
-    `known` comes from `frequencies`, and `glue` says which way the model's guillemets point.
+    `known` comes from `frequencies`, and `inwards` says which way the model's guillemets point.
     """
     changes = []
     for styles in (_SINGLE, _DOUBLE):
         ours = max(styles, key=lambda style: known[style.sign])
         usual = max(styles, key=lambda style: text.count(style.sign))
-        if ours.sign == "«" and glue.get("»") == "r":  # »German«
+        if ours.sign == "«" and inwards:
             ours = Style("»", "«", "«")
         for theirs in styles:
             is_stray = theirs is usual and known[theirs.sign] < known[ours.sign] / _STRAY

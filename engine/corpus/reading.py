@@ -1,9 +1,17 @@
 """How a text is to be read: what the user asks for, and what that resolves to."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from engine.settings import Settings, setting
+from engine.corpus import languages
+from engine.corpus.scripts import UNSPACED_ALPHABETS, is_unspaced
+from engine.errors import UserError
+from engine.limits import FEWEST_PIECES, MOST_PIECES
+from engine.settings import Settings, refuse_leftovers, setting
+
+#: A model reads every text by the edition of the rules that it was made under. In the first, every
+#: file that is text at all is plain English text, and `word` tokens hold no spacing.
+FIRST_EDITION, EDITION = 1, 2
 
 
 @dataclass(frozen=True)
@@ -12,17 +20,68 @@ class Reading(Settings):
 
     tokens: str | None = setting(
         None,
-        "What the model predicts: words and marks, characters, or whatever spaces separate.",
-        choices=("word", "char", "space"),
+        "What the model predicts: words and marks, characters, whatever spaces separate, or pieces of words.",
+        choices=("word", "char", "space", "subword"),
     )
     unit: str | None = setting(
         None,
-        "The stretch of text that an end token closes; none reads one unbroken stream.",
-        choices=("sentence", "line", "paragraph", "none"),
+        "The stretch of text that an end token closes. None is one stream; a record is a row or a message.",
+        choices=("sentence", "line", "paragraph", "none", "record"),
     )
     encoding: str | None = setting(None, "The files' encoding, such as utf-8, cp1252 or gbk.")
     lowercase: bool = setting(False, "Read every letter as lower case.")
-    raw: bool = setting(False, "Cut nothing: keep Project Gutenberg's licence and _marks_.")
+    raw: bool = setting(False, "Read the file as plain text, and cut nothing: keep tags, dates and licences.")
+    pieces: int | None = setting(
+        None,
+        "How many subword tokens to learn. More make longer pieces.",
+        low=FEWEST_PIECES,
+        high=MOST_PIECES,
+        only_with=("tokens", "subword"),
+    )
+    column: str | None = setting(
+        None, "In a table or JSON, the column that holds the text: a name or a number."
+    )
+    speaker: str | None = setting(None, "In a chat, keep only this person's messages.")
+    language: str | None = setting(None, "The language by which sentences are split, such as en, de or ru.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.language is not None:
+            languages.code_of(self.language)
+        if self.pieces is not None and self.tokens not in (None, "subword"):
+            raise UserError(
+                f"{self.tokens} tokens have no pieces.", "Choose subword tokens, or give no pieces."
+            )
+        if self.raw and (self.column is not None or self.speaker is not None):
+            raise UserError("Raw text has no columns and no speakers.", "Give one or the other.")
+        if self.pieces is not None:
+            object.__setattr__(self, "tokens", "subword")
+
+    @property
+    def selection(self) -> "Selection":
+        return Selection(self.raw, self.column, self.speaker)
+
+
+#: The settings that say how to open a file, which go with any text that is given to a model.
+OPENING = ("encoding", "column", "speaker")
+
+
+def opening(options: dict[str, Any]) -> Reading:
+    """From keyword options that may be only those."""
+    refuse_leftovers({name: value for name, value in options.items() if name not in OPENING}, OPENING)
+    return Reading(**options)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What to take from a file."""
+
+    #: Every file that is text at all is taken as it stands, whatever its format.
+    plain: bool = False
+    column: str | None = None
+    speaker: str | None = None
+    #: Whether a file must have that column or speaker. One chosen for another text need not be there.
+    insists: bool = True
 
 
 #: Each layout that a text can have, with the tokens and the unit that suit it.
@@ -30,15 +89,24 @@ LAYOUTS = {
     "prose": ("word", "sentence"),
     "play": ("word", "paragraph"),
     "verse": ("word", "paragraph"),
+    "recipes": ("word", "paragraph"),
+    "tunes": ("char", "paragraph"),
     "list": ("char", "line"),
     "lines": ("word", "line"),
     "code": ("char", "none"),
     "tokenised": ("space", "line"),
 }
+_TOKENS_IN_WORDS = {
+    "word": "words",
+    "subword": "pieces of words",
+    "char": "characters",
+    "space": "space-separated tokens",
+}
+_AFTER_UNIT = {"sentence": " ", "line": "\n", "paragraph": "\n\n", "record": "\n", "none": "\n"}
 
 
 class Segmentation(NamedTuple):
-    """How a text is cut up. Two vocabularies that agree on it find the same tokens in a text."""
+    """How a text is cut up. Vocabularies that agree on it find the same tokens, unless those are pieces."""
 
     tokens: str
     unit: str
@@ -46,8 +114,8 @@ class Segmentation(NamedTuple):
 
     def __str__(self) -> str:
         if self.tokens == "pretrained":
-            return "pieces of words"
-        tokens = {"word": "words", "char": "characters", "space": "space-separated tokens"}[self.tokens]
+            return _TOKENS_IN_WORDS["subword"]
+        tokens = _TOKENS_IN_WORDS[self.tokens]
         units = "one stream" if self.unit == "none" else f"{self.unit}s"
         if self.lowercase:
             return f"{tokens} in {units}, lower case"
@@ -56,34 +124,82 @@ class Segmentation(NamedTuple):
 
 @dataclass(frozen=True)
 class Scheme:
-    """A reading with nothing left open. A model reads every later text by its scheme."""
+    """A reading with nothing left open. A model reads every later text by its scheme.
+
+    The defaults are those of a scheme that was stored before it had these fields.
+    """
 
     tokens: str
     unit: str
     layout: str
     lowercase: bool = False
     raw: bool = False
+    language: str = languages.ENGLISH
+    column: str | None = None
+    speaker: str | None = None
+    edition: int = FIRST_EDITION
 
     def __post_init__(self) -> None:
-        Reading(self.tokens, self.unit)  # refuses what is not among the choices
+        Reading(self.tokens, self.unit, language=self.language)  # refuses what is not among the choices
 
     @classmethod
-    def resolve(cls, reading: Reading, layout: str) -> "Scheme":
+    def resolve(cls, reading: Reading, layout: str, language: str, *, in_records: bool) -> "Scheme":
         tokens, unit = LAYOUTS["tokenised" if reading.tokens == "space" else layout]
-        return cls(reading.tokens or tokens, reading.unit or unit, layout, reading.lowercase, reading.raw)
+        if in_records:
+            unit = "record"
+        return cls(
+            tokens=reading.tokens or tokens,
+            unit=reading.unit or unit,
+            layout=layout,
+            lowercase=reading.lowercase,
+            raw=reading.raw,
+            language=language,
+            column=reading.column,
+            speaker=reading.speaker,
+            edition=EDITION,
+        )
+
+    @property
+    def selection(self) -> Selection:
+        """What to take from a later text."""
+        return Selection(self.raw or self.edition == FIRST_EDITION, self.column, self.speaker, insists=False)
 
     @property
     def running(self) -> bool:
-        """Whether one unit leads on to the next, which the items of a list do not."""
+        """Whether one unit leads on to the next, which records and the items of a list do not."""
+        if self.unit == "record":
+            return False
+        if self.unit == "paragraph":
+            return self.layout not in ("recipes", "tunes")
         return not (self.unit == "line" and self.layout in ("list", "lines"))
 
     @property
     def tokens_per_word(self) -> int:
-        return 5 if self.tokens == "char" else 1
+        if self.tokens == "char":
+            return 5
+        if self.tokens == "subword":
+            return 2
+        if self.tokens == "word" and self.language in UNSPACED_ALPHABETS:  # each letter is a token
+            return 3
+        return 1
 
     @property
     def segmentation(self) -> Segmentation:
         return Segmentation(self.tokens, self.unit, self.lowercase)
+
+    def in_case(self, text: str) -> str:
+        """The text in the letter case in which it is read."""
+        if not self.lowercase:
+            return text
+        if self.edition == FIRST_EDITION:
+            return text.lower()
+        return languages.lower(text, self.language)
+
+    def after_unit(self, last_character: str) -> str:
+        """What the end token is written as."""
+        if self.unit == "sentence" and is_unspaced(last_character):
+            return ""
+        return _AFTER_UNIT[self.unit]
 
     def __str__(self) -> str:
         return str(self.segmentation)

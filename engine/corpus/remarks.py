@@ -1,5 +1,8 @@
 """What a user is told about how their text was read."""
 
+from collections.abc import Sequence
+
+from engine.figures import listed
 from engine.remarks import Remark
 
 _LISTED_WORDS = 8
@@ -12,6 +15,32 @@ class Skipped(Remark, frozen=True):
 
     def statement(self) -> str:
         return f"Skipped: {self.reason}"
+
+
+class Taken(Remark, frozen=True):
+    """What was read, of files that hold more than their text."""
+
+    what: tuple[str, ...]
+    speakers: tuple[str, ...]
+
+    @classmethod
+    def if_any(cls, what: Sequence[str], speakers: Sequence[str]) -> list[Remark]:
+        return [cls(tuple(what), tuple(speakers))] if what else []
+
+    def statement(self) -> str:
+        by = f", by {listed(self.speakers)}" if self.speakers else ""
+        return f"Taken: {'; '.join(self.what)}{by}."
+
+
+class LeftOut(Remark, frozen=True):
+    what: tuple[str, ...]
+
+    @classmethod
+    def if_any(cls, what: Sequence[str]) -> list[Remark]:
+        return [cls(tuple(what))] if what else []
+
+    def statement(self) -> str:
+        return f"Left out: {'; '.join(self.what)}."
 
 
 class Trimmed(Remark, frozen=True):

@@ -15,9 +15,11 @@ from engine.corpus.copies import COPIED_WORDS
 from engine.corpus.hashes import first_equal, hash_runs, hash_spans
 from engine.corpus.quotes import fold
 from engine.corpus.reading import Scheme
+from engine.corpus.scripts import is_ideograph
 from engine.corpus.split import line_edges, line_ends, unit_starts
-from engine.corpus.tokens import is_ideograph
-from engine.corpus.vocabulary import END, Vocabulary
+from engine.corpus.tokenisers.base import END
+from engine.corpus.tokenisers.spacing import without_gaps
+from engine.corpus.vocabulary import Vocabulary
 from engine.figures import clamp
 from engine.memory import require_memory
 
@@ -94,7 +96,7 @@ class _Text:
         require_memory(needed, "Looking for repeats", "Use a shorter text.")
         self._scheme, self._asked_from = scheme, asked_from
         numbers: dict[str, int] = {}
-        folded = [fold(token) for token in types]
+        folded = [fold(without_gaps(token)) for token in types]
         folded_id_of = np.array([numbers.setdefault(token, len(numbers)) for token in folded], np.int32)
         self._ids = folded_id_of[ids]
         self._types = list(numbers)
@@ -110,8 +112,12 @@ class _Text:
 
         spread_out = self._places[:: len(self._places) // _SCRIPT_SAMPLE + 1]
         some = [types[token] for token in ids[spread_out]]
-        spelled_out = scheme.tokens == "char" and sum(map(is_ideograph, some)) < len(some) / 2
-        self._per_word = _LETTERS_PER_WORD if spelled_out else 1
+        if scheme.tokens != "char":
+            self._per_word = scheme.tokens_per_word
+        elif sum(map(is_ideograph, some)) < len(some) / 2:
+            self._per_word = _LETTERS_PER_WORD
+        else:
+            self._per_word = 1
         self._beyond_chance = _beyond_chance(self._words)
 
     def distances(self) -> Ids:

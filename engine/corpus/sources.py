@@ -1,26 +1,30 @@
-"""Finds the files that a user means, and reads each as a document."""
+"""Finds the files that a user means: those named, those in a folder, and those in a zip file."""
 
+import io
+import mimetypes
 import os
-import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import BinaryIO
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, TYPE_CHECKING
 
-from engine.corpus.decode import decode, too_large, unpack
+from engine.corpus.formats.recognising import PDF, ZIP
 from engine.corpus.named import NAMED, fetch
-from engine.corpus.remarks import Skipped
 from engine.errors import UserError
+from engine.figures import counted
 from engine.limits import MAX_CORPUS_BYTES
-from engine.memory import require_memory
-from engine.progress import Progress, silent
-from engine.remarks import Remark, Worded
+from engine.progress import Progress
 
-_MEMORY_PER_BYTE = 12  # the text in a few forms, and its ids
+if TYPE_CHECKING:
+    from zipfile import ZipInfo
+
 _LARGE_FILE, _BLOCK = 1_000_000, 2**20  # bytes
-_TEXT_WITH_ZEROS = (b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff")  # how gzip and UTF-16 begin
-_ARPA = re.compile(r"^\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
+_READ_DESPITE_ZEROS = (b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff", PDF, *ZIP)  # the first three: gzip and UTF-16
+_MEDIA = ("image/", "audio/", "video/")
+_MEDIA_NAMED = 10  # more than this many are only counted
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Piped:
 
     @classmethod
     def stdin(cls) -> "Piped":
-        return cls(_read_bounded(sys.stdin.buffer) if sys.stdin else b"")
+        return cls(read_bounded(sys.stdin.buffer) if sys.stdin else b"")
 
 
 #: A file, a folder, a corpus's name, "-" for standard input, or bytes already in hand.
@@ -40,33 +44,16 @@ Source = str | Path | Piped
 
 
 @dataclass(frozen=True)
-class Document:
+class File:
     name: str
-    text: str = field(repr=False)
-    encoding: str
     size: int
-    damage: list[str]
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    #: A bad file is refused if the user named it, and skipped if it only lay in a folder.
+    is_named: bool
 
-
-@dataclass(frozen=True)
-class Documents:
-    """The documents that some sources hold, and why any file in a folder was passed over."""
-
-    found: list[Document]
-    skipped: list[str]
-
-    @property
-    def texts(self) -> list[str]:
-        return [document.text for document in self.found]
-
-    @property
-    def damage(self) -> list[str]:
-        return [sentence for document in self.found for sentence in document.damage]
-
-    @property
-    def remarks(self) -> list[Remark]:
-        """All that was not read as it stands."""
-        return [*map(Worded, self.damage), *map(Skipped, self.skipped)]
+    def start(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(8192)
 
 
 def address(source: Source) -> str:
@@ -84,66 +71,134 @@ def last_change(addresses: Sequence[str]) -> float:
     return max((file.stat().st_mtime for file in files if file.is_file()), default=0.0)
 
 
-def read_sources(
-    sources: Sequence[Source], encoding: str | None, downloads: Path, progress: Progress = silent
-) -> Documents:
-    """Read every source. A bad file is refused if it was named, and skipped if in a folder."""
-    if not sources:
-        raise UserError("No text was named.", "Give a file, a folder or a corpus's name.")
-    for source in sources:
-        if not isinstance(source, Source):
-            raise UserError(f"{source!r:.60} is not a path.", "Give a file, a folder or a corpus's name.")
-    skipped: list[str] = []
-    found = [item for source in sources for item in _locate(source, downloads, skipped, progress)]
-    whole = str(sources[0]) if len(sources) == 1 and not isinstance(sources[0], Piped) else "This"
-    _check_size(whole, sum(_size(item) for item, _, named in found if named or _may_be_text(item)))
+def read_bounded(file: IO[bytes]) -> bytes:
+    """Read to the end or to just past the limit, as a pipe may never end."""
+    blocks: list[bytes] = []
+    while len(blocks) * _BLOCK <= MAX_CORPUS_BYTES and (block := file.read(_BLOCK)):
+        blocks.append(block)
+    return b"".join(blocks)
 
-    documents: list[Document] = []
-    total = 0
-    for index, (item, name, named) in enumerate(found):
-        progress(index / len(found), f"reading {name}")
+
+def why_skipped(name: str, error: UserError | OSError) -> str:
+    return error.cause if isinstance(error, UserError) else f"{name} is unreadable."
+
+
+class Finder(ExitStack):
+    """The files that it finds can be opened until it is closed."""
+
+    def __init__(self, downloads: Path, progress: Progress) -> None:
+        super().__init__()
+        self._downloads, self._progress = downloads, progress
+        #: Why each file that was passed over was.
+        self.skipped: list[str] = []
+
+    def find(self, sources: Sequence[Source]) -> list[File]:
+        """Those that may hold text."""
+        files = [file for source in sources for file in self._locate(source)]
+        files = self._without_media(files)
+        files = [inner for file in files for inner in self._unless_bad(file, self._unzipped)]
+        files = self._without_media(files)
+        return [same for file in files for same in self._unless_bad(file, _unless_binary)]
+
+    def _locate(self, source: Source) -> Iterator[File]:
+        if isinstance(source, Piped):
+            yield _in_hand(source)
+            return
+        path = Path(os.path.expanduser(source))
+        if source == "-":
+            yield _in_hand(Piped.stdin())
+        elif _is_special(source):
+            yield _on_disk(fetch(str(source), self._downloads, self._progress), str(source), is_named=True)
+        elif not source or not os.path.exists(path):
+            raise UserError(
+                f"There is no file or folder called {source}.",
+                f"Check the path, or name a corpus: {', '.join(NAMED)}.",
+            )
+        elif path.is_dir():
+            for file in _walk(path, self.skipped):
+                self._progress(0, f"listing {path.name}")
+                yield _on_disk(file, str(file.relative_to(path)), is_named=False)
+        elif path.is_file():
+            yield _on_disk(path, path.name, is_named=True)
+        else:  # a pipe can be read only once
+            with path.open("rb") as pipe:
+                yield _in_hand(Piped(read_bounded(pipe), path.name))
+
+    def _unless_bad(self, file: File, look: Callable[[File], list[File]]) -> list[File]:
+        self._progress(0, f"looking at {file.name}")
         try:
-            documents.append(_read(item, name, encoding, named))
+            return look(file)
         except (UserError, OSError) as error:
-            if named:
+            if file.is_named:
                 raise
-            skipped.append(error.cause if isinstance(error, UserError) else f"{name} is unreadable.")
-            continue
-        total += documents[-1].size
-        if total > MAX_CORPUS_BYTES:
-            raise too_large(whole)
-    if not documents:
-        cause = " ".join([f"{whole} holds no plain text file.", *skipped[:3]])
-        raise UserError(cause, "Choose another folder or file.")
-    return Documents(documents, skipped)
+            self.skipped.append(why_skipped(file.name, error))
+            return []
+
+    def _without_media(self, files: list[File]) -> list[File]:
+        """A chat's export may have thousands of pictures, which count towards no limit."""
+        kept, media = [], []
+        for file in files:
+            kind = mimetypes.types_map.get(PurePosixPath(file.name).suffix.lower(), "")
+            if file.is_named or not kind.startswith(_MEDIA):
+                kept.append(file)
+            else:
+                media.append(file.name)
+        if len(media) > _MEDIA_NAMED:
+            self.skipped.append(f"{counted(len(media), 'file')} of pictures, sound or video.")
+        else:
+            self.skipped += [f"{name} is a picture, a sound or a video." for name in media]
+        return kept
+
+    def _unzipped(self, file: File) -> list[File]:
+        """A zip file is read as a folder is."""
+        if not file.start().startswith(ZIP):
+            return [file]
+        from engine.corpus.formats import packages
+
+        with ExitStack() as own:
+            package = packages.opened(file.name, own.enter_context(file.open()))
+            if packages.is_document(package):
+                return [file]
+            self.enter_context(own.pop_all())
+
+        @contextmanager
+        def open_member(name: str, member: "ZipInfo") -> Iterator[IO[bytes]]:
+            with packages.explained(name), packages.open_member(name, package, member) as stream:
+                yield stream
+
+        files = []
+        for member in sorted(package.infolist(), key=lambda member: member.filename.split("/")):
+            parts = PurePosixPath(member.filename).parts
+            name = f"{file.name}/{member.filename}"
+            if member.filename.endswith("/") or "__MACOSX" in parts:
+                continue
+            if any(part.startswith(".") for part in parts):
+                self.skipped.append(f"{name} is hidden.")
+            else:
+                files.append(File(name, member.file_size, partial(open_member, name, member), is_named=False))
+        return files
+
+
+def _in_hand(piped: Piped) -> File:
+    return File(piped.name, len(piped.data), partial(io.BytesIO, piped.data), is_named=True)
+
+
+def _on_disk(path: Path, name: str, is_named: bool) -> File:
+    return File(name, path.stat().st_size, lambda: path.open("rb"), is_named)
+
+
+def _unless_binary(file: File) -> list[File]:
+    """A look at the start of a large file, so that a program in a folder is skipped unread."""
+    if not file.is_named and file.size >= _LARGE_FILE:
+        start = file.start()
+        if b"\0\0" in start and not start.startswith(_READ_DESPITE_ZEROS):
+            raise UserError(f"{file.name} is a binary file, which cannot be read.")
+    return [file]
 
 
 def _is_special(source: str | Path) -> bool:
     """Whether this is "-" or a corpus's name. A file or folder of the same name comes first."""
     return source == "-" or (source in NAMED and not os.path.exists(source))
-
-
-def _locate(
-    source: Source, downloads: Path, skipped: list[str], progress: Progress
-) -> Iterator[tuple[Path | Piped, str, bool]]:
-    """Each file of a source, with its name, and whether the user named it."""
-    path = Path() if isinstance(source, Piped) else Path(os.path.expanduser(source))
-    if isinstance(source, Piped) or source == "-":
-        piped = source if isinstance(source, Piped) else Piped.stdin()
-        yield piped, piped.name, True
-    elif _is_special(source):
-        yield fetch(str(source), downloads, progress), str(source), True
-    elif not source or not os.path.exists(path):
-        raise UserError(
-            f"There is no file or folder called {source}.",
-            f"Check the path, or name a corpus: {', '.join(NAMED)}.",
-        )
-    elif path.is_dir():
-        for file in _walk(path, skipped):
-            progress(0, f"listing {path.name}")
-            yield file, str(file.relative_to(path)), False
-    else:
-        yield path, path.name, True
 
 
 def _walk(folder: Path, skipped: list[str]) -> Iterator[Path]:
@@ -156,48 +211,3 @@ def _walk(folder: Path, skipped: list[str]) -> Iterator[Path]:
             yield from _walk(path, skipped)
         else:
             skipped.append(f"{path.name} is not a file or folder that can be read.")
-
-
-def _size(item: Path | Piped) -> int:
-    return len(item.data) if isinstance(item, Piped) else item.stat().st_size
-
-
-def _may_be_text(item: Path | Piped) -> bool:
-    """A look at the start of a large file, so that a film in a folder is skipped unread."""
-    if isinstance(item, Piped) or _size(item) < _LARGE_FILE or not os.access(item, os.R_OK):
-        return True
-    with item.open("rb") as file:
-        start = file.read(8192)
-    return start.startswith(_TEXT_WITH_ZEROS) or b"\0\0" not in start
-
-
-def _check_size(name: str, size: int) -> None:
-    if size > MAX_CORPUS_BYTES:
-        raise too_large(name)
-    require_memory(size * _MEMORY_PER_BYTE, f"Reading {name}", "Use a part of the text.")
-
-
-def _read_bounded(file: BinaryIO) -> bytes:
-    """Read to the end or to just past the limit, as a pipe may never end."""
-    blocks: list[bytes] = []
-    while len(blocks) * _BLOCK <= MAX_CORPUS_BYTES and (block := file.read(_BLOCK)):
-        blocks.append(block)
-    return b"".join(blocks)
-
-
-def _read(item: Path | Piped, name: str, encoding: str | None, named: bool) -> Document:
-    if isinstance(item, Piped):
-        data = item.data
-    elif named or _may_be_text(item):
-        with item.open("rb") as file:
-            data = _read_bounded(file)
-    else:
-        raise UserError(f"{name} is a binary file, not plain text.")
-    data = unpack(name, data)
-    _check_size(name, len(data))
-    text, encoding, damage = decode(name, data, encoding)
-    if not text or text.isspace():
-        raise UserError(f"{name} is empty.", "Choose a file with some text in it.")
-    if _ARPA.search(text, 0, 2000):
-        raise UserError(f"{name} is an ARPA model, not a text.", "Use `nextword import` on it.")
-    return Document(name, text, encoding, len(data), damage)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ids, Mask
-from engine.corpus.vocabulary import END
+from engine.corpus.tokenisers.base import END
 from engine.figures import clamp
 
 _FEW_UNITS, _FEW_TOKENS = 100, 2000

@@ -3,10 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engine.corpus.formats.recognising import PLAIN
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.remarks import (
+    LeftOut,
     Repeats,
     Skipped,
+    Taken,
     TooSmallToHoldOut,
     Trimmed,
     ValidationSeen,
@@ -52,6 +55,17 @@ class Summary:
     valid_unknown: bool = False
     #: Where the files could not be read as they stand.
     damage: list[str] = field(default_factory=list)
+    format: str = PLAIN
+    #: Of files that hold more than their text: what was read, by whom it is, and what was not read.
+    taken: list[str] = field(default_factory=list)
+    speakers: list[str] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+
+    @property
+    def saved_as(self) -> str:
+        """Such as "utf-8", "csv, cp1252" or "pdf"."""
+        names = [] if self.format == PLAIN else [self.format]
+        return ", ".join(filter(None, [*names, self.encoding]))
 
     @property
     def valid_text(self) -> str:
@@ -78,6 +92,8 @@ class Summary:
     def remarks(self) -> list[Remark]:
         """What the user should know about the reading, beyond its counts, the most pressing first."""
         remarks: list[Remark] = [Worded(sentence) for sentence in self.damage]
+        remarks += Taken.if_any(self.taken, self.speakers)
+        remarks += LeftOut.if_any(self.left)
         if self.repeated_tokens:
             remarks.append(Repeats(self.repeated_tokens, self.set_aside_tokens, self.tokens))
         if self.why_no_figure:

@@ -1,39 +1,50 @@
-"""Splits a text into units: sentences, lines or paragraphs.
-
-All of it works a slice at a time, so that time and memory grow in step with the text even when it
-is one enormous line, and so that no single call holds up other threads for long.
-"""
+"""Splits a text into units: sentences, lines, paragraphs or records. It works a slice at a time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from engine.corpus import layout
+from engine.corpus import entries, layout, slicing
 from engine.corpus.reading import Scheme
-from engine.corpus.tokens import BREAK, TITLES, is_unspaced
+from engine.corpus.scripts import is_unspaced
+from engine.corpus.sentences import sentences
+from engine.corpus.slicing import LINE_END, cut_after
+from engine.corpus.tokenisers.base import BREAK
+from engine.progress import Progress
 
-_SLICE = 50_000
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A Chinese indent, a heading or an item starts a paragraph with no blank line.
 _NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?=\u3000+\S|{layout.MARKED_ITEM})")
 _HEADING = re.compile(r"\A(#{1,6} .*)\n")
-_LINE_END = re.compile(r"\n")
-_SPACE = re.compile(r"\s")
-_ODDLY_SPACED_STOPS = re.compile(r"(?<=[A-Z])\s*?[^\S\x00-\x7f]\s*\.[\s.]*")
-_UNFINISHED = re.compile(rf"\b(?:{TITLES})\.\s*$")
-_QUOTE_ENDS = tuple("\"'”’»«)")
+_RECORD_END = re.compile(BREAK)
 _MARKERS = re.compile(r"(?<!\S)</?s>(?!\S)")
 
 
+def slices(texts: Sequence[str], scheme: Scheme, progress: Progress) -> Iterator[str]:
+    """All that `marked` gives for each text, in the scheme's letter case."""
+    total = max(sum(map(len, texts)), 1)
+    done = 0
+    for text in texts:
+        for piece in marked(text, scheme):
+            yield scheme.in_case(piece)
+            done += len(piece)
+            progress(min(done / total, 1), "tokenising")
+
+
 def marked(text: str, scheme: Scheme) -> Iterator[str]:
-    """The text in slices that are safe to tokenise, with `BREAK` after each unit."""
+    """The text in slices that are safe to tokenise, with `BREAK` after each unit.
+
+    A text that comes in records has a `BREAK` after each already.
+    """
+    if BREAK in text and scheme.unit != "record":
+        text = text.replace(BREAK, "\n" if scheme.unit == "none" else "\n\n")
     batch: list[str] = []
     size = 0
     pieces = _stream(text, scheme) if scheme.unit == "none" else _closed(text, scheme)
     for piece in pieces:
         batch.append(piece)
         size += len(piece)
-        if size > _SLICE:
-            yield from _slices("".join(batch), _SPACE, at_most=_SLICE)
+        if size > slicing.SLICE:
+            yield from slicing.between_tokens("".join(batch))
             batch, size = [], 0
     yield "".join(batch)
 
@@ -54,16 +65,43 @@ def _split_at_markers(unit: str) -> list[str]:
 
 
 def _batches(text: str, scheme: Scheme) -> Iterator[list[str]]:
-    if scheme.unit == "line":
-        for part in _slices(text, _LINE_END):
-            yield part.split("\n")
+    if scheme.unit == "record":
+        yield from _records(text)
+    elif scheme.unit == "line":
+        yield from _lines(text)
     elif scheme.unit == "sentence":
         for paragraph in _paragraphs(text):
-            yield from _sentences(paragraph)
-    elif scheme.layout == "prose":
-        yield from ([paragraph] for paragraph in _paragraphs(text))
+            yield from sentences(paragraph, scheme)
     else:
-        for part in _slices(text, _BLANK_LINE):
+        yield from _blocks(text, scheme.layout)
+
+
+def _records(text: str) -> Iterator[list[str]]:
+    """A text that has none is taken by its paragraphs, or else by its lines."""
+    if BREAK in text:
+        for part in cut_after(text, _RECORD_END):
+            yield [_trim_lines(record) for record in part.split(BREAK)]
+        return
+    its_layout = layout.detect(layout.sample([text]))
+    if its_layout in layout.IN_PARAGRAPHS:
+        yield from _blocks(text, its_layout)
+    else:
+        yield from _lines(text)
+
+
+def _lines(text: str) -> Iterator[list[str]]:
+    for part in cut_after(text, LINE_END):
+        yield part.split("\n")
+
+
+def _blocks(text: str, its_layout: str) -> Iterator[list[str]]:
+    """Paragraphs, or what stands for them: stanzas, speeches, recipes or tunes."""
+    if its_layout == "prose":
+        yield from ([paragraph] for paragraph in _paragraphs(text))
+    elif its_layout in entries.SPLITTERS:
+        yield from ([_trim_lines(entry)] for entry in entries.SPLITTERS[its_layout](text))
+    else:
+        for part in cut_after(text, _BLANK_LINE):
             yield [_trim_lines(block) for block in _BLANK_LINE.split(part)]
 
 
@@ -74,19 +112,8 @@ def _stream(text: str, scheme: Scheme) -> Iterator[str]:
         return
     if scheme.tokens == "space":
         text = _MARKERS.sub("", text)
-    for part in _slices(text.lstrip("\n").rstrip() + "\n", _LINE_END):
+    for part in cut_after(text.lstrip("\n").rstrip() + "\n", LINE_END):
         yield part if scheme.raw else _trim_lines(part)
-
-
-def _slices(text: str, boundary: re.Pattern[str], at_most: int | None = None) -> Iterator[str]:
-    """Cut after a boundary about every `_SLICE` characters, looking `at_most` further for one."""
-    start = 0
-    while start < len(text):
-        limit = len(text) if at_most is None else start + _SLICE + at_most
-        found = boundary.search(text, start + _SLICE, limit)
-        end = found.end() if found else limit
-        yield text[start:end]
-        start = end
 
 
 def _trim_lines(text: str) -> str:
@@ -95,8 +122,8 @@ def _trim_lines(text: str) -> str:
 
 def _paragraphs(text: str) -> Iterator[str]:
     """Each paragraph of prose on one line."""
-    boundary = _NEW_PARAGRAPH if layout.is_wrapped(layout.sample([text])) else _LINE_END
-    for part in _slices(text, boundary):
+    boundary = _NEW_PARAGRAPH if layout.is_wrapped(layout.sample([text])) else LINE_END
+    for part in cut_after(text, boundary):
         blocks = (piece for block in boundary.split(part) for piece in _HEADING.split(block))
         yield from filter(None, map(_unwrap, blocks))
 
@@ -108,36 +135,3 @@ def _unwrap(paragraph: str) -> str:
             joined.append(" ")
         joined.append(line)
     return "".join(joined)
-
-
-def _sentences(paragraph: str) -> Iterator[list[str]]:
-    held: list[str] = []  # the last sentence so far, which the next slice may continue
-    for part in _slices(paragraph, _SPACE, at_most=_SLICE):
-        if held and len(held[-1]) < _SLICE:
-            part = held.pop() + part
-        done = []
-        for index, sentence in enumerate(_segment(part)):
-            if index and not _continues(held[-1], sentence):
-                done.append("".join(held))
-                held = []
-            held.append(sentence)
-        yield done
-    yield ["".join(held)]
-
-
-def _segment(text: str) -> Iterator[str]:
-    """sentencex panics at a capital, a no-break or thin space and a stop, so it is shown plain spaces."""
-    import sentencex
-
-    plain = _ODDLY_SPACED_STOPS.sub(lambda found: _SPACE.sub(" ", found[0]), text)
-    start = 0
-    for sentence in sentencex.segment("en", plain):
-        yield text[start : start + len(sentence)]
-        start += len(sentence)
-
-
-def _continues(before: str, after: str) -> bool:
-    """Whether a break falls after "Mr." or an item's number, or between a quoted cry and "she said"."""
-    if before.rstrip().endswith(_QUOTE_ENDS) and after.lstrip()[:1].islower():
-        return True
-    return bool(_UNFINISHED.search(before[-12:])) or before.strip(" .").isdigit()

@@ -1,7 +1,5 @@
 """The codec of a model trained here: a list of tokens, and the scheme that finds them in text."""
 
-import itertools
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -10,39 +8,21 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Ids
-from engine.corpus import fingerprints, gutenberg, quotes
+from engine.corpus import chinese, fingerprints, prompts, quotes, trimming
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.decode import normalise
+from engine.corpus.lookalikes import Differs, Lookalikes
 from engine.corpus.reading import Scheme
-from engine.corpus.spacing import Joiner, JoinState
-from engine.corpus.tokens import BREAK, TOKENISERS
-from engine.corpus.units import marked
+from engine.corpus.scripts import is_ideograph
+from engine.corpus.slicing import between_tokens
+from engine.corpus.tokenisers import spacing
+from engine.corpus.tokenisers.base import BREAK, END, MARKERS, UNKNOWN
+from engine.corpus.tokenisers.choosing import Learned, tokeniser_for
+from engine.corpus.tokenisers.word import Words
+from engine.corpus.units import slices
 from engine.limits import check_prompt
 from engine.progress import Progress, silent
 from engine.records import Token, checked
-
-END, UNKNOWN = 0, 1
-MARKERS = ("</s>", "<unk>")
-
-
-def number_tokens(
-    texts: Sequence[str], scheme: Scheme, types: Sequence[str] = MARKERS, progress: Progress = silent
-) -> tuple[Ids, list[str]]:
-    """The texts' token ids, and `types` followed by each new token in order of appearance."""
-    # Looking up a new token gives it the next id, with no Python run for each token.
-    index: defaultdict[str, int] = defaultdict(itertools.count(len(types)).__next__)
-    index.update(zip([BREAK, *types[1:]], itertools.count()))
-    tokenise = TOKENISERS[scheme.tokens]
-    total = sum(map(len, texts))
-    parts = [np.empty(0, np.int32)]
-    done = 0
-    for text in texts:
-        for piece in marked(text, scheme):
-            tokens = tokenise(piece.lower() if scheme.lowercase else piece)
-            parts.append(np.fromiter(map(index.__getitem__, tokens), np.int32, len(tokens)))
-            done += len(piece)
-            progress(min(done / max(total, 1), 1), "tokenising")
-    return np.concatenate(parts), [MARKERS[END], *itertools.islice(index, 1, None)]
 
 
 class Vocabulary(Codec):
@@ -50,39 +30,35 @@ class Vocabulary(Codec):
 
     end = END
 
-    def __init__(
-        self, tokens: Sequence[str], scheme: Scheme, glue: dict[str, str], knows_unk: bool = False
-    ) -> None:
+    def __init__(self, tokens: Sequence[str], scheme: Scheme, learned: Learned | None = None) -> None:
         self.tokens, self.scheme = tokens, scheme
-        self.knows_unk = knows_unk  # the training text had a literal <unk>
+        self.learned = learned or Learned()
+        self._tokeniser = tokeniser_for(scheme, self.learned)
+        self.holds_spacing = isinstance(self._tokeniser, Words)
         self.banned = (END, UNKNOWN) if scheme.unit == "none" else (UNKNOWN,)
+        self.banned += tuple(self._index[token] for token in self._tokeniser.banned)
         self.segmentation = scheme.segmentation
-        self.lossless = scheme.tokens == "char"
+        self.selection = scheme.selection
+        self.lossless = scheme.tokens in ("char", "subword")
         self.tokens_per_word = scheme.tokens_per_word
         self.fingerprint = fingerprints.of_vocabulary(scheme.segmentation, tokens)
-        self._joiner = Joiner(scheme, glue)
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "tokens": list(self.tokens),
-            "scheme": asdict(self.scheme),
-            "glue": self._joiner.glue,
-            "knows_unk": self.knows_unk,
-        }
+        return {"tokens": list(self.tokens), "scheme": asdict(self.scheme), **asdict(self.learned)}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Vocabulary":
         tokens = checked(saved["tokens"], list[Token])
         if tuple(tokens[: len(MARKERS)]) != MARKERS:
             raise ValueError("the tokens do not begin with the markers")
-        scheme = checked(saved["scheme"], Scheme)
-        glue = checked(saved["glue"], dict[str, str])
-        return cls(tokens, scheme, glue, checked(saved["knows_unk"], bool))
+        return cls(tokens, checked(saved["scheme"], Scheme), checked(saved, Learned))
 
     def restrict(self, ids: Ids, extra: Sequence[str]) -> Encoded:
         """Map to <unk> the ids beyond the vocabulary, which number the words of `extra`."""
         size = len(self.tokens)
-        known = (ids < size) & ((ids != UNKNOWN) | self.knows_unk)
+        if self.holds_spacing:
+            ids = self._in_known_spacing(ids, extra)
+        known = (ids < size) & ((ids != UNKNOWN) | self.learned.knows_unk)
         unknown = np.flatnonzero(~known)
         spellings = {
             position: extra[token - size] if token >= size else MARKERS[UNKNOWN]
@@ -91,21 +67,43 @@ class Vocabulary(Codec):
         return Encoded(np.where(known, ids, UNKNOWN), known, spellings)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
-        if not self.scheme.raw:
-            texts = [gutenberg.cut(text)[0] for text in texts]
+        texts = [trimming.trim(text, self.scheme) for text in texts]
         respelled: list[tuple[str, str]] = []
         if self.scheme.tokens != "space":  # tokenised text is read exactly, as other tools read it
-            adapted = [quotes.adapt(text, self._quotes, self._joiner.glue) for text in texts]
+            adapted = [self._in_known_quotes(text) for text in texts]
             texts = [text for text, _ in adapted]
             respelled = [change for _, changes in adapted for change in changes]
-        ids, types = number_tokens(texts, self.scheme, self.tokens, progress)
+        ids, types = self._tokeniser.split(slices(texts, self.scheme, progress), self.tokens)
+        return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled))
+
+    def encode_units(self, units: Sequence[str]) -> Encoded:
+        """A text that is cut into units already, as another vocabulary of this kind of unit wrote them."""
+        text, respelled = self._in_known_quotes(BREAK.join(units))
+        parts = between_tokens(self.scheme.in_case(text))
+        ids, types = self._tokeniser.split(parts, self.tokens)
         return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled))
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
-        text = normalise(text.encode(errors="replace").decode())
-        words = self._open_tokens(text.lower() if self.scheme.lowercase else text)
-        return self._look_up(words, any_case=True)
+        typed = normalise(text.encode(errors="replace").decode())
+        text, respelled = self._in_known_script(self.scheme.in_case(typed))
+        if self.scheme.tokens == "subword":  # it lacks no token, so no lookalike would be looked for
+            text, changes = self._in_known_quotes(text)
+            respelled += changes
+            text = text.rstrip(" ")  # the next piece brings its own space
+        words = prompts.open_tokens(text, self.scheme, self._tokeniser)
+        if self.holds_spacing:
+            words = [word for word in words if word in self._index or not spacing.is_gap(word)]
+        encoded = self._look_up(words, Differs.IN_CASE, open_ended=not text[-1:].isspace())
+        pieces = self.pieces(encoded.ids.tolist(), encoded.spellings)
+        return replace(
+            encoded, respelled=(*respelled, *encoded.respelled), as_typed=prompts.as_typed(typed, pieces)
+        )
+
+    def translate(self, words: Sequence[str]) -> Encoded:
+        """Tokens that another vocabulary of the same scheme found, with </s> for the end token."""
+        differs = Differs.IN_SPACING if self.scheme.tokens == "space" else Differs.IN_QUOTES
+        return self._look_up([BREAK if word == MARKERS[END] else word for word in words], differs)
 
     def banned_after(self, token: int) -> tuple[int, ...]:
         """Nor does a unit begin with white space, which could then be all that it holds."""
@@ -115,93 +113,91 @@ class Vocabulary(Codec):
         return banned
 
     def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
-        text = BREAK if token == END else spelling or self.tokens[token]
-        return self._joiner.write(join_state or JoinState(), text)
+        """The state holds the unit's last character so far, and the tokeniser's own state."""
+        last_character, inner = join_state or ("", None)
+        if token == END:
+            return self.scheme.after_unit(last_character), None
+        piece, inner = self._tokeniser.write(inner, spelling or self.tokens[token])
+        return piece, (piece[-1:] or last_character, inner)
 
     def characters(self, ids: Ids) -> int:
-        if not self.lossless or self.scheme.unit == "sentence":
+        if self.scheme.tokens != "char" or self.scheme.unit == "sentence":
             return super().characters(ids)
         end_text, _ = self.write(None, END)
         ends = int(np.count_nonzero(ids == END))
         return len(ids) - ends + ends * len(end_text)
 
-    def translate(self, words: Sequence[str]) -> Encoded:
-        """Tokens that another vocabulary of the same scheme found, with </s> for the end token."""
-        return self._look_up([BREAK if word == MARKERS[END] else word for word in words], any_case=False)
-
-    def _look_up(self, words: Sequence[str], *, any_case: bool) -> Encoded:
-        """Read an unknown word as a known one that differs in its quotes or, if allowed, its case."""
+    def _look_up(self, words: Sequence[str], differs: Differs, *, open_ended: bool = False) -> Encoded:
+        """Read an unknown word as a known lookalike, if there is one."""
         ids = np.full(len(words), UNKNOWN, np.int32)
         known = np.ones(len(words), bool)
         spellings, respelled = {}, []
         quotes_open: set[str] = set()
         for position, word in enumerate(words):
-            if word in ('"', "'"):
-                quotes_open ^= {word}
-            if word in self._index:
-                ids[position] = self._index[word]
-            elif variants := self._variants_of(word, any_case):
-                ids[position] = self._fitting_variant(word, variants, opens=word in quotes_open)
-                respelled.append((word, self.tokens[ids[position]]))
-            else:
+            bare = spacing.without_gaps(word)
+            if bare in ('"', "'"):
+                quotes_open ^= {bare}
+            # The gap after a prompt's last mark is not typed yet, so the commonest is taken.
+            is_open = (
+                open_ended and self.holds_spacing and position == len(words) - 1 and spacing.is_mark(bare)
+            )
+            found = None if is_open else self._index.get(word)
+            if found is None:
+                found = self._lookalikes.find(word, differs, opens=bare in quotes_open, open_ended=is_open)
+                if found is not None and (read := spacing.without_gaps(self.tokens[found])) != bare:
+                    respelled.append((bare, read))
+            if found is None:
                 spellings[position] = word
                 known[position] = False
+            else:
+                ids[position] = found
         return Encoded(ids, known, spellings, tuple(respelled))
 
-    def _fitting_variant(self, word: str, variants: list[int], *, opens: bool) -> int:
-        """The commonest. But curly quotes come in pairs, so for a straight one, the half that is due."""
-        if word in ('"', "'"):
-            due = "“‘«„" if opens else "”’»"
-            for variant in variants:
-                if self.tokens[variant] in due:
-                    return variant
-        return variants[0]
+    def _in_known_spacing(self, ids: Ids, extra: Sequence[str]) -> Ids:
+        """Spacing that training never saw makes no unknown word: it is read as the nearest that it saw."""
+        size, left_out = len(self.tokens), -1
+        read_as = np.arange(size + len(extra), dtype=np.int32)
+        for token in np.unique(ids[ids >= size]).tolist():
+            word = extra[token - size]
+            if spacing.is_gap(word):
+                read_as[token] = left_out
+            elif spacing.is_mark(word):
+                read_as[token] = self._lookalikes.find(word, Differs.IN_SPACING) or token
+        read: Ids = read_as[ids]
+        return np.compress(read != left_out, read)
 
-    def _variants_of(self, word: str, any_case: bool) -> list[int]:
-        variants = self._variants.get(quotes.fold(word), [])
-        if any_case:
-            return variants
-        if self.scheme.tokens == "space":
-            return []
-        straight = quotes.straighten(word)
-        return [variant for variant in variants if quotes.straighten(self.tokens[variant]) == straight]
+    def _in_known_quotes(self, text: str) -> tuple[str, list[tuple[str, str]]]:
+        return quotes.adapt(text, self._quotes, self.learned.quotes_inwards)
 
-    def _open_tokens(self, text: str) -> list[str]:
-        """Tokenise as the corpus was, but keep the white space at the ends of the text."""
-        tokenise, unit = TOKENISERS[self.scheme.tokens], self.scheme.unit
-        body = text.strip()
-        head = text[: len(text) - len(text.lstrip())]
-        tail = text[len(head) + len(body) :]
-        words = [word for piece in marked(body, self.scheme) for word in tokenise(piece)]
-        if words[-1:] in ([BREAK], ["\n"]):
-            words.pop()
-
-        def edge(space: str) -> list[str]:
-            breaks_needed = 2 if unit == "paragraph" else 1
-            closes = unit != "none" and space.count("\n") >= breaks_needed
-            return [BREAK] if closes else tokenise(space)
-
-        return edge(head) + words + edge(tail)
+    def _in_known_script(self, text: str) -> tuple[str, list[tuple[str, str]]]:
+        """A Chinese text as the corpus writes it, and the characters that changed, as (typed, read)."""
+        if not any(map(is_ideograph, text)):
+            return text, []
+        adapted = self._script.adapt(text)
+        changes = {typed: read for typed, read in zip(text, adapted, strict=True) if typed != read}
+        return adapted, [("".join(changes), "".join(changes.values()))] if changes else []
 
     @cached_property
     def _index(self) -> dict[str, int]:
         index = {token: number for number, token in enumerate(self.tokens)} | {BREAK: END}
-        if not self.knows_unk:
+        if not self.learned.knows_unk:
             del index[MARKERS[UNKNOWN]]
         return index
 
     @cached_property
     def _blanks(self) -> list[int]:
-        return [number for number, token in enumerate(self.tokens) if token.isspace()]
+        return [
+            number for number, token in enumerate(self.tokens) if token.isspace() or spacing.is_gap(token)
+        ]
 
     @cached_property
     def _quotes(self) -> dict[str, float]:
         return quotes.frequencies(self.tokens)
 
     @cached_property
-    def _variants(self) -> dict[str, list[int]]:
-        """The ids of the tokens that differ only in letter case and quotes, commonest first."""
-        variants = defaultdict(list)
-        for number, token in enumerate(self.tokens[len(MARKERS) :], len(MARKERS)):
-            variants[quotes.fold(token)].append(number)
-        return variants
+    def _script(self) -> chinese.Script:
+        return chinese.Script(self.tokens)
+
+    @cached_property
+    def _lookalikes(self) -> Lookalikes:
+        return Lookalikes(self.tokens, self.holds_spacing)

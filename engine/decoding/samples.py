@@ -32,7 +32,7 @@ class Sample:
     tokens: tuple[str, ...]
     ids: tuple[int, ...]
     log_prob: float
-    #: The prompt as it was read, and the space after it. `lead + text` is the whole text.
+    #: The prompt as it was typed, and the space after it. `lead + text` is the whole text.
     lead: str
     #: How many samples `novel` threw away since the one before.
     discarded: int = 0
@@ -134,7 +134,7 @@ def _drawn(
 def _written(codec: Codec, prompt: Encoded, generated: Sequence[int]) -> tuple[str, str]:
     """The prompt with the space after it, and the generated text."""
     pieces = codec.pieces([*prompt.ids.tolist(), *generated], prompt.spellings)
-    lead = "".join(pieces[: len(prompt.ids)])
+    lead = "".join(prompt.as_typed or pieces[: len(prompt.ids)])
     text = "".join(pieces[len(prompt.ids) :])
     if not codec.lossless and text.startswith(" "):
         return lead + " ", text[1:]

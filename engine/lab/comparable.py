@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from engine.corpus.quotes import straighten
 from engine.corpus.remarks import QuotesRestyled
 from engine.corpus.repeats import was_trained_on
 from engine.corpus.summary import Summary
+from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import bits_per_character, perplexity
 from engine.evaluation.remarks import FewTokens, SeenInTraining
@@ -112,8 +114,7 @@ class Comparison:
 
 
 def score_together(models: Sequence[SavedModel], conditions: Conditions, progress: Progress) -> Comparison:
-    texts, tested_on, held_out_of = _read_by_each(models, conditions)
-    remarks = list(conditions.given.remarks) if conditions.given else []
+    texts, tested_on, held_out_of, remarks = _read_by_each(models, conditions)
     several_vocabularies = len({model.codec.fingerprint for model in models}) > 1
     all_scored = []
     for index, (model, text) in enumerate(zip(models, texts, strict=True)):
@@ -138,7 +139,7 @@ def score_together(models: Sequence[SavedModel], conditions: Conditions, progres
 def _group_by_tokens(fair: list[Scored]) -> list[list[Scored]]:
     groups: dict[tuple[str, ...], list[Scored]] = {}
     for scored in fair:
-        tokens = tuple(straighten(token) for token in spelled_tokens(scored.text, scored.model))
+        tokens = tuple(straighten(without_gaps(token)) for token in spelled_tokens(scored.text, scored.model))
         groups.setdefault(tokens, []).append(scored)
     return list(groups.values())
 
@@ -168,25 +169,38 @@ def _put_on_one_vocabulary(group: list[Scored]) -> None:
         scored.counted = known_to_any
 
 
-def _read_by_each(
-    models: Sequence[SavedModel], conditions: Conditions
-) -> tuple[list[Encoded], str, Summary | None]:
-    """The text in each model's tokens, its name, and the corpus that it was held out of, if any."""
+class _Read(NamedTuple):
+    """A text in each model's tokens."""
+
+    texts: list[Encoded]
+    name: str
+    held_out_of: Summary | None
+    remarks: list[Remark]
+
+
+def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read:
     given = conditions.given
     # The models that can read the text first, for others to take their reading.
     readers = [
         model for model in models if isinstance(model.codec, Vocabulary) and (given or model.has_held_out)
     ]
+    readers.sort(key=_lacks_spacing)  # tokens that hold their spacing can do without it, but not the reverse
     lossless = [model for model in models if model.codec.lossless]
     if len(lossless) > 1:  # bits per character can be compared, so a character model goes first
         readers.sort(key=lambda model: not model.codec.lossless)
     if given:
-        return _read_given(models, readers, given.texts), given.name, None
+        documents = given.read([*readers, *models][0].codec.selection)
+        return _Read(_read_given(models, readers, documents.texts), given.name, None, documents.remarks)
     corpus = readers[0].corpus if readers else None
     if corpus is None:
         raise no_held_out(models[0])
     text, name = held_out(corpus, ["test"])
-    return [reread(text, readers[0], model) for model in models], name, corpus.summary
+    return _Read([reread(text, readers[0], model) for model in models], name, corpus.summary, [])
+
+
+def _lacks_spacing(model: SavedModel) -> bool:
+    codec = model.codec
+    return isinstance(codec, Vocabulary) and codec.scheme.tokens == "word" and not codec.holds_spacing
 
 
 def _read_given(
@@ -195,9 +209,8 @@ def _read_given(
     """Models that cut text alike share one reading of it, and a Transformer takes a character model's."""
     read: dict[SavedModel, Encoded] = {}
     for model in dict.fromkeys([*readers, *models]):
-        if model in readers:
-            leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
-        else:
+        leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
+        if model not in readers:
             leaders = [reader for reader in readers if reader.codec.lossless]
         if leaders:
             read[model] = reread(read[leaders[0]], leaders[0], model)

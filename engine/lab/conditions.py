@@ -52,10 +52,11 @@ class Conditions:
         owner = model if model.has_held_out else self.fallback
         cautions: list[Remark] = []
         if self.given:
-            text = model.codec.encode(self.given.texts)
+            documents = self.given.read(model.codec.selection)
+            text = model.codec.encode(documents.texts)
             name = self.given.name
             held_out_of = None
-            cautions += self.given.remarks
+            cautions += documents.remarks
         elif owner and owner.corpus:
             owners_text, name = held_out(owner.corpus, parts)
             text = reread(owners_text, owner, model)
@@ -88,8 +89,13 @@ def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:
     """One model's reading of a text, in another's tokens: the very same ones, if it cuts text alike."""
     if second.codec.fingerprint == first.codec.fingerprint:
         return text
-    if isinstance(second.codec, Vocabulary) and second.codec.segmentation == first.codec.segmentation:
-        return second.codec.translate(spelled_tokens(text, first))
+    if isinstance(second.codec, Vocabulary):
+        ours, theirs = first.codec.segmentation, second.codec.segmentation
+        if "subword" in (ours.tokens, theirs.tokens):
+            if ours.unit == theirs.unit and theirs.tokens != "space":
+                return second.codec.encode_units(list(first.codec.written_units(text.ids, text.spellings)))
+        elif ours == theirs:
+            return second.codec.translate(spelled_tokens(text, first))
     return second.codec.encode([first.codec.decode(text.ids.tolist(), text.spellings)])
 
 

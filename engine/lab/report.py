@@ -74,7 +74,7 @@ def _corpora(models: Sequence[SavedModel]) -> list[str]:
 def _describe(corpus: Summary) -> str:
     validate = f"validate ({corpus.valid_text})" if corpus.valid_source else "validate"
     counts = (
-        f"{corpus.name} ({corpus.encoding}) is read as {corpus.scheme}: {corpus.tokens:,} tokens in "
+        f"{corpus.name} ({corpus.saved_as}) is read as {corpus.scheme}: {corpus.tokens:,} tokens in "
         f"{corpus.units:,} units, with a vocabulary of {corpus.vocabulary:,}. {corpus.train_tokens:,} "
         f"tokens train, {corpus.valid_tokens:,} {validate} and {corpus.test_tokens:,} test."
     )

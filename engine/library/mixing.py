@@ -114,9 +114,10 @@ def _validation_text(
     models: Sequence[SavedModel], corpus: Corpus | None, given: GivenText | None
 ) -> tuple[Encoded | None, list[Remark]]:
     if given:
-        text = models[0].codec.encode(given.texts)
+        documents = given.read(models[0].codec.selection)
+        text = models[0].codec.encode(documents.texts)
         overlaps = _check_fair(models, text, given.name, held_out_of=None)
-        return text, [*given.remarks, *text.text_remarks(), *overlaps]
+        return text, [*documents.remarks, *text.text_remarks(), *overlaps]
     if corpus and corpus.validates:
         overlaps = _check_fair(models, corpus.valid, corpus.summary.valid_text, held_out_of=corpus.summary)
         return corpus.valid, overlaps

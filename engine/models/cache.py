@@ -15,7 +15,8 @@ import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors, log
 from engine.corpus.split import unit_starts
-from engine.corpus.vocabulary import END, Vocabulary
+from engine.corpus.tokenisers.base import END
+from engine.corpus.vocabulary import Vocabulary
 from engine.models.protocol import LanguageModel, State
 from engine.progress import Progress, silent
 

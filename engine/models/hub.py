@@ -10,9 +10,11 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from engine.corpus.reading import FIRST_EDITION
 from engine.errors import UserError, first_line
 from engine.memory import require_memory
 from engine.models.stored import Stored
+from engine.records import checked
 from engine.store.files import Damaged, make_private
 from engine.store.folder import PRETRAINED_FILES
 
@@ -61,7 +63,8 @@ def load(stored: Stored) -> "Pretrained":
         raise Damaged(f"a file in {folder.name}/ is missing or does not match its checksum")
     from engine.models.pretrained import Pretrained
 
-    return Pretrained(*_open(transformers, str(folder), importing=False), checksums)
+    edition = checked(stored.header.get("edition", FIRST_EDITION), int)
+    return Pretrained(*_open(transformers, str(folder), importing=False), checksums, edition)
 
 
 def _transformers() -> Any:

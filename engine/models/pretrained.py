@@ -12,8 +12,9 @@ from engine.arrays import Floats, Ids, Tensors
 from engine.corpus import fingerprints, gutenberg
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.decode import normalise
-from engine.corpus.reading import Segmentation
+from engine.corpus.reading import EDITION, FIRST_EDITION, Segmentation, Selection
 from engine.corpus.split import unit_starts
+from engine.corpus.tokenisers.base import BREAK
 from engine.errors import UserError
 from engine.limits import check_prompt
 from engine.models.protocol import LanguageModel
@@ -30,13 +31,14 @@ _BROKEN = "\ufffd"  # what a tokenizer decodes part of a character to
 class Subwords(Codec):
     lossless = True
 
-    def __init__(self, tokenizer: Any, size: int) -> None:
+    def __init__(self, tokenizer: Any, size: int, edition: int) -> None:
         """The network predicts the first `size` tokens. A tokenizer may have more, as for pictures."""
         self._tokenizer, self._size, self.end = tokenizer, size, tokenizer.eos_token_id
         special = set(tokenizer.all_special_ids) - {self.end}
         self.banned = tuple(sorted(token for token in special if token < size))
         self.fingerprint = fingerprints.of_pretrained_vocabulary(tokenizer.get_vocab())
         self.segmentation = Segmentation("pretrained", "none")
+        self.selection = Selection(plain=edition == FIRST_EDITION, insists=False)
 
     @cached_property
     def tokens(self) -> Sequence[str]:  # type: ignore[override]
@@ -53,7 +55,8 @@ class Subwords(Codec):
         return tokens
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
-        return self._encode("\n\n".join(gutenberg.cut(text)[0] for text in texts))
+        whole = "\n\n".join(gutenberg.cut(text)[0] for text in texts)
+        return self._encode(whole.replace(BREAK, "\n"))
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
@@ -68,7 +71,8 @@ class Subwords(Codec):
         text = self._decode(written + waiting)
         if text.endswith(_BROKEN) and len(waiting) < _MOST_WAITING:
             return "", (written, waiting)
-        return text[len(self._decode(written)) :], (waiting, ())
+        piece = text[len(self._decode(written)) :]
+        return piece.replace(_BROKEN, ""), (waiting, ())  # a part whose rest never came is dropped
 
     def _encode(self, text: str) -> Encoded:
         ids = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"]
@@ -95,13 +99,16 @@ class Pretrained(LanguageModel):
 
     rereads_context = True
 
-    def __init__(self, network: Any, tokenizer: Any, checksums: dict[str, str]) -> None:
+    def __init__(
+        self, network: Any, tokenizer: Any, checksums: dict[str, str], edition: int = EDITION
+    ) -> None:
         self._network, self._checksums = network.eval(), checksums
+        self._edition = edition
         config = network.config.get_text_config()
         #: How many logits the network gives: often a few more or fewer than there are tokens.
         self.outputs: int = config.vocab_size
         self._size = min(len(tokenizer), self.outputs)
-        self.codec = Subwords(tokenizer, self._size)
+        self.codec = Subwords(tokenizer, self._size, edition)
         self._first = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
         stated = [getattr(config, name, None) or 0 for name in ("max_position_embeddings", "max_seq_len")]
         self.window = min([_LONGEST_WINDOW, *(window for window in stated if window >= 2)])
@@ -164,7 +171,7 @@ class Pretrained(LanguageModel):
         return scores
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
-        return {"type": "pretrained", "checksums": self._checksums}, {}
+        return {"type": "pretrained", "checksums": self._checksums, "edition": self._edition}, {}
 
     def _dropped(self, length: int) -> int:
         """How many of a context's first tokens are out of view: a whole number of half windows."""

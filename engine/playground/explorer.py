@@ -126,7 +126,8 @@ class Explorer:
 
     def type(self, text: Encoded) -> None:
         for position, token in enumerate(text.ids.tolist()):
-            self.tree.add(token, text.spellings.get(position), typed=True)
+            as_typed = text.as_typed[position] if text.as_typed else None
+            self.tree.add(token, text.spellings.get(position), typed=True, as_typed=as_typed)
         self._selection = None
 
     def measure_some(self, seconds: float) -> bool:

@@ -3,7 +3,6 @@
 A session is driven from one thread, and shows itself to others only as immutable `View`s.
 """
 
-import re
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.corpus.named import STARTER_PROMPT
+from engine.corpus.scripts import is_unspaced
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.errors import UserError, describe
 from engine.figures import clamp
@@ -88,11 +88,7 @@ class Session:
 
     def type(self, text: str) -> None:
         """Put the user's own words at the cursor."""
-        codec = self.model.codec
-        ends_in_word = codec.tokens_per_word == 1 and re.search(r"\S$", self.tree.here.piece)
-        if ends_in_word and text[:1].isalnum():
-            text = " " + text
-        encoded = codec.encode_prompt(text)
+        encoded = self.model.codec.encode_prompt(self._space_before(text) + text)
         self.explorer.type(encoded)
         self.remarks += encoded.prompt_remarks()
 
@@ -207,6 +203,20 @@ class Session:
             if not self._save_failed:
                 self.remarks.append(SessionNotSaved(describe(error)))
             self._save_failed = True
+
+    def _space_before(self, text: str) -> str:
+        """What belongs between the text so far and some typed words, unless the user has typed it."""
+        codec, here = self.model.codec, self.tree.here
+        if text[:1].isspace() or not here.piece[-1:].strip():
+            return ""
+        if codec.lossless:
+            is_run_together = codec.segmentation.tokens == "char" or is_unspaced(here.piece[-1])
+            return " " if text[:1].isalnum() and not is_run_together else ""
+        alone = codec.encode_prompt(text)
+        if not len(alone.ids):
+            return ""
+        piece, _ = codec.write(here.join_state, int(alone.ids[0]), alone.spellings.get(0))
+        return piece.removesuffix(piece.lstrip())
 
     def _explore(self, prompt: str | None) -> None:
         """Open the tree of the model's vocabulary, and bring the prompt along if it is new there."""

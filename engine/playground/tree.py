@@ -98,15 +98,23 @@ class Tree:
         """The context's tokens, good until the path changes."""
         return _PathTokens(self.path, self.cursor)
 
-    def add(self, token: int, spelling: str | None = None, *, typed: bool = False) -> Node:
-        """Put a token at the cursor. If it differs from what stood there, that becomes a branch."""
+    def add(
+        self, token: int, spelling: str | None = None, *, typed: bool = False, as_typed: str | None = None
+    ) -> Node:
+        """Put a token at the cursor. If it differs from what stood there, that becomes a branch.
+
+        `as_typed` is the text to show for it, where the user's own may differ from what it writes.
+        """
         parent = self.here
+        if as_typed is not None and as_typed == self._codec.write(parent.join_state, token, spelling)[0]:
+            as_typed = None
         children_before = len(parent.children)
-        node = parent.latest = self._child(parent, token, spelling)
+        node = parent.latest = self._child(parent, token, spelling, as_typed)
         is_new = len(parent.children) > children_before
         if is_new or (typed and not node.typed):
             node.typed |= typed
-            self._unsaved.append(["token", parent.key, token, spelling, node.typed])
+            record = ["token", parent.key, token, spelling, node.typed]
+            self._unsaved.append(record if as_typed is None else [*record, as_typed])
             self.changed_from = min(self.changed_from, self.cursor)
         is_on_path = self.cursor < len(self.path) and self.path[self.cursor] is node
         if not is_on_path:
@@ -183,10 +191,12 @@ class Tree:
         self._unsaved = []
         self._saved_place = []
 
-    def _child(self, parent: Node, token: int, spelling: str | None) -> Node:
-        key = fingerprints.of_node(parent.key, token, spelling)
+    def _child(self, parent: Node, token: int, spelling: str | None, as_typed: str | None = None) -> Node:
+        key = fingerprints.of_node(parent.key, token, spelling, as_typed)
         if key not in self._nodes:
             piece, join_state = self._codec.write(parent.join_state, token, spelling)
+            if as_typed is not None:
+                piece = as_typed
             self._nodes[key] = Node(key, parent, token, spelling, piece=piece, join_state=join_state)
             parent.children.append(self._nodes[key])
         return self._nodes[key]
@@ -196,9 +206,9 @@ class Tree:
         for record in self._journal.news():
             with suppress(LookupError):  # a line may depend on one that a kill tore
                 match record:
-                    case ["token", str(key), int(token), spelling, bool(typed)]:
+                    case ["token", str(key), int(token), spelling, bool(typed), *as_typed]:
                         parent = self._nodes[key]
-                        parent.latest = self._child(parent, token, spelling)
+                        parent.latest = self._child(parent, token, spelling, *as_typed[:1])
                         parent.latest.typed |= typed
                     case ["prompt", str(text)]:
                         self.prompt = text

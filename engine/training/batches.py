@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Ids, Mask
 from engine.corpus.corpus import Corpus
 from engine.corpus.split import unit_starts
-from engine.corpus.vocabulary import END
+from engine.corpus.tokenisers.base import END
 from engine.figures import clamp
 
 PAD = -1  # a target that is not scored

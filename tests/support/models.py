@@ -21,7 +21,7 @@ class Scripted(LanguageModel):
     def __init__(self, distribution):
         self._distribution = distribution
         letters = "abcdefgh"[: len(distribution(())) - 2]
-        self.codec = Vocabulary(["</s>", "<unk>", *letters], Scheme("space", "line", "tokenised"), {})
+        self.codec = Vocabulary(["</s>", "<unk>", *letters], Scheme("space", "line", "tokenised"))
 
     def start(self):
         return ()

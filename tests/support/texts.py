@@ -1,8 +1,10 @@
 """Small texts that several tests share."""
 
+from engine.corpus.given import GivenText
 from engine.corpus.named import STARTER, fetch
+from engine.corpus.reading import Reading
 from engine.corpus.sources import Piped
-from engine.corpus.vocabulary import END
+from engine.corpus.tokenisers.base import END
 
 TALES = fetch(STARTER, None, None).read_text()
 TINY = "red fox runs\nblue owl sleeps\nred owl runs\n"
@@ -11,6 +13,10 @@ HOSTILE = ["a [/ b", "[Enter HAMLET]", ":smile:", "bell \x1b[31m rings"]
 
 def piped(text):
     return Piped(text.encode())
+
+
+def given_text(text):
+    return GivenText(piped(text), Reading(encoding="utf-8"), downloads=None)
 
 
 def units(corpus):

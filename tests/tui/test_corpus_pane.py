@@ -87,5 +87,5 @@ async def test_a_job_that_panics_gets_a_message_and_hangs_nothing(tiny, monkeypa
         monkeypatch.setattr(Workspace, "read", panic)
         await user.press("o")
         await user.enter(tiny.name, then="a library panicked")
-        assert "vocabulary 1,339" in user.text
+        assert "vocabulary 1,340" in user.text
         assert user.faults.pop()

@@ -63,10 +63,12 @@ async def test_a_prompt_is_edited_or_pasted_and_scored():
         await user.press("escape", "[", "A", "e", then="the OWL said")  # an arrow key, torn by a slow link
         await user.press("enter", then="Read “OWL” as “owl”")
         await user.paste("The fox ran home.\rIt was late")
-        await user.until("The fox ran home. It was late▌")
+        await user.until("It was late▌")
+        assert await user.written() == "The fox ran home.\nIt was late"
         await user.until(lambda: all(token.stats for token in user.generate._text._tokens))
         await user.press("c", then="entropy <2")
         await user.press("c", then="tint: copying")
+        await user.press("c", then="tint: pieces")
 
 
 async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):

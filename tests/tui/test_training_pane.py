@@ -37,7 +37,7 @@ async def test_saved_models_are_listed_with_curves_and_can_be_mixed(adopt):
     adopt("kn", "lstm")
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 3)
-        await user.press("2", "down", "down", "up", then="n-gram 43.0")
+        await user.press("2", "down", "down", "up", then="n-gram 42.9")
         assert all(words in user.text for words in ("held-out", "perplexity by step", "train", "width 32"))
         await user.press("x", then="cache of recent tokens")
         await user.press("enter", then="kn-mix finished")
@@ -63,5 +63,5 @@ async def test_a_figure_of_another_text_is_not_listed_beside_the_chosen_models(a
     adopt("list-kn", "bigram")
     async with playing() as user:
         await user.until(lambda: re.search(r"list-kn +other text", user.text))
-        assert re.search(r"bigram +213.1", user.text)
-        await user.press("m", then="213.1 on starter")
+        assert re.search(r"bigram +212.2", user.text)
+        await user.press("m", then="212.2 on starter")

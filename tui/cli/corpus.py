@@ -17,9 +17,10 @@ _PREVIEW_LINES = 6
 
 @click.command("corpus")
 @paths("sources", "CORPUS...")
+@click.option("--units", is_flag=True, help="Print each unit as a model would write it.")
 @flags(Reading)
 @json_flag
-def corpus_command(sources: tuple[str, ...], as_json: bool, **reading: Any) -> None:
+def corpus_command(sources: tuple[str, ...], units: bool, as_json: bool, **reading: Any) -> None:
     """Show how a text is read.
 
     A CORPUS is a file, a folder, a corpus's name, or - for standard input.
@@ -27,7 +28,11 @@ def corpus_command(sources: tuple[str, ...], as_json: bool, **reading: Any) -> N
     \b
       nextword corpus book.txt
       nextword corpus poems/ --tokens char --unit line
+      nextword corpus chat.txt --speaker Ann --units
     """
+    if units:
+        _print_units(sources, as_json, reading)
+        return
     with output.progress_bar() as progress:
         summary = Workspace().read(*sources, progress=progress, **reading).summary
     if as_json:
@@ -41,10 +46,24 @@ def corpus_command(sources: tuple[str, ...], as_json: bool, **reading: Any) -> N
     output.draw(*facts(summary), *remarks, "", *preview(summary, output.console().width, _PREVIEW_LINES))
 
 
+def _print_units(sources: tuple[str, ...], as_json: bool, reading: dict[str, Any]) -> None:
+    with output.progress_bar() as progress:
+        units = Workspace().units(*sources, progress=progress, **reading)
+    output.remark(*units.remarks)
+    if as_json:
+        for text in units.texts:
+            output.emit({"text": text})
+    else:
+        has_many_lines = any("\n" in text for text in units.texts)
+        between = "\n\n" if has_many_lines else "\n"  # so that it shows where a unit ends
+        output.write(between.join(units.texts).removesuffix("\n"))
+
+
 def _record(summary: Summary) -> dict[str, Any]:
     record = asdict(summary)
     for internal in ("reading", "scheme", "read_at", "valid_source", "split_fingerprint"):
         del record[internal]
-    scheme = asdict(summary.scheme)
-    record["token_kind"] = scheme.pop("tokens")  # `tokens` is the count
-    return record | scheme | {"settings": asdict(summary.scheme)}
+    settings = asdict(summary.scheme)
+    del settings["edition"]
+    # `tokens` is the count.
+    return settings | {"token_kind": settings["tokens"], "settings": settings} | record

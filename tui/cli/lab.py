@@ -8,7 +8,7 @@ import click
 from rich.table import Table
 from rich.text import Text
 
-from engine.corpus.reading import Reading
+from engine.corpus.reading import OPENING, Reading
 from engine.lab.conditions import Conditions, LabSettings
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.report import DEFAULT_PATH, report
@@ -27,7 +27,7 @@ _PLOT_WIDTH, _PLOT_HEIGHT = 80, 14
 
 
 def _text_flag(command: F) -> F:
-    command = flags(Reading, only=("encoding",))(command)
+    command = flags(Reading, only=OPENING)(command)
     return path_flag("--text", "Test on this instead of the held-out text.")(command)
 
 
@@ -80,15 +80,9 @@ def report_command(out: str, force: bool, as_json: bool, **options: Any) -> None
         output.write(f"Wrote {out}.")
 
 
-def _run(
-    experiment: Callable[..., T],
-    names: tuple[str, ...],
-    text: str | None,
-    encoding: str | None,
-    **settings: Any,
-) -> T:
+def _run(experiment: Callable[..., T], names: tuple[str, ...], text: str | None, **options: Any) -> T:
     workspace = Workspace()
-    conditions = Conditions(LabSettings(**settings), workspace.given_text(text, encoding))
+    conditions = Conditions(LabSettings.take(options), workspace.given_text(text, **options))
     with output.progress_bar() as progress:
         models = [workspace.load(name) for name in dict.fromkeys(names)]
         return experiment(models, conditions, progress)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from engine.corpus.reading import Reading
+from engine.corpus.reading import OPENING, Reading
 from engine.figures import show_perplexity
 from engine.library.listing import Listing
 from engine.workspace import Workspace
@@ -64,7 +64,7 @@ def delete_command(name: str) -> None:
 @click.option("--name", help="What to call the mixture.")
 @click.option("--cache", is_flag=True, help="Add a cache of recent tokens.")
 @path_flag("--valid", "Fit the weights on this text instead of the validation part.")
-@flags(Reading, only=("encoding",))
+@flags(Reading, only=OPENING)
 @json_flag
 def mix_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Interpolate models that share a vocabulary.

@@ -99,7 +99,7 @@ def _attend(workspace: Workspace, name: str, detach: bool, as_json: bool, *, int
         listing = workspace.listing(name)
         corpus = listing.corpus
         if introduce and corpus:
-            read = f"{corpus.name} ({corpus.encoding}) is read as {corpus.scheme}"
+            read = f"{corpus.name} ({corpus.saved_as}) is read as {corpus.scheme}"
             output.remark(
                 f"{read}: {corpus.tokens:,} tokens, vocabulary {corpus.vocabulary:,}.", *corpus.remarks
             )

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from engine.corpus.codec import Encoded
-from engine.corpus.reading import Reading
+from engine.corpus.reading import OPENING, Reading
 from engine.decoding.candidates import Candidate
 from engine.decoding.samples import Sample, most_tries
 from engine.decoding.settings import Request, Sampler
@@ -136,7 +136,7 @@ def _too_few(given: int, request: Request) -> str:
 @model_name
 @paths("files", "FILE...")
 @click.option("--reset", is_flag=True, help="Start each unit from the start state.")
-@flags(Reading, only=("encoding",))
+@flags(Reading, only=OPENING)
 @json_flag
 def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Measure a model's perplexity on a text, read as its corpus was.

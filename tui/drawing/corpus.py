@@ -1,18 +1,23 @@
 """Draws how a corpus was read."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 
+from engine.corpus.languages import ENGLISH
+from engine.errors import Option
 from engine.figures import counted
 from engine.visible import label
-from tui.drawing.style import ACCENT, MUTED, dotted, line
+from tui.drawing.style import ACCENT, MUTED, dotted, fit, line
 from tui.drawing.words import file_size
 
 if TYPE_CHECKING:
     from engine.corpus.summary import Summary
 
 _LAYOUTS = {"play": "a play", "list": "a list", "lines": "separate lines", "tokenised": "already tokenised"}
+_WIDEST_NAME = 30
 
 
 def facts(corpus: "Summary") -> list[Text]:
@@ -21,9 +26,11 @@ def facts(corpus: "Summary") -> list[Text]:
     units = "" if scheme.unit == "none" else counted(corpus.units, scheme.unit)
     held_out = corpus.valid_tokens + corpus.test_tokens
     unknown = "" if corpus.unknown_share is None else f"{corpus.unknown_share:.1%} unknown"
+    layout = "" if scheme.unit == "record" else f"{_LAYOUTS.get(scheme.layout, scheme.layout)}: "
+    language = f" ({scheme.language})" if scheme.unit == "sentence" and scheme.language != ENGLISH else ""
     return [
-        dotted([(corpus.name, "bold"), files, corpus.encoding, file_size(corpus.size)]),
-        line(f"{_LAYOUTS.get(scheme.layout, scheme.layout)}: ", (str(scheme), ACCENT)),
+        dotted([(corpus.name, "bold"), files, corpus.saved_as, file_size(corpus.size)]),
+        line(layout, (str(scheme), ACCENT), language),
         dotted([counted(corpus.tokens, "token"), units]),
         dotted([f"{corpus.train_tokens:,} train", f"{held_out:,} held out"]),
         dotted([f"vocabulary {corpus.vocabulary:,}", unknown]),
@@ -39,3 +46,9 @@ def preview(corpus: "Summary", width: int, height: int) -> list[Text]:
             lines.append(Text())
         lines[-1].append(piece)
     return lines[: max(height, 0)]
+
+
+def option_rows(options: Sequence[Option]) -> dict[str, Text]:
+    """Each column or speaker to choose from, with an example or a count beside it."""
+    width = min(max(cell_len(option.value) for option in options), _WIDEST_NAME) + 2
+    return {option.value: line(fit(option.value, width, ACCENT), (option.about, MUTED)) for option in options}

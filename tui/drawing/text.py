@@ -98,10 +98,11 @@ class TextLayout:
             piece = piece.rstrip("\n")
             token = self._tokens[position]
             word = piece.lstrip(" ")
-            style = MUTED if position >= cursor else style_of(token, *self._look)
+            style = MUTED if position >= cursor else style_of(token, position, *self._look)
             space = piece[: len(piece) - len(word)]
             is_inside_copy = token.copied and bool(text) and self._tokens[position - 1].copied
-            text.append(space, style if is_inside_copy else "")
+            shows_pieces = self._look[0] == "pieces"  # a piece's space is a part of it
+            text.append(space, style if is_inside_copy or shows_pieces else "")
             text.append(word, style)
         return text.append("▌", ACCENT) if has_cursor else text
 

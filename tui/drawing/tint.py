@@ -15,6 +15,7 @@ TINTS = {
     "surprise": "Surprise: how unlikely the token was. Each bit halves its probability.",
     "entropy": "Entropy: how unsure the model is. 3 bits is like 8 equal choices, 4 like 16.",
     "copying": "Copied: training had this whole unit, or these 8 words or 40 characters.",
+    "pieces": "Pieces: every other token is marked, to show where the tokens break.",
     "off": "Bold is what you typed. Underlined is copied from the training text.",
 }
 _BAND_EDGES = (2, 5, 9)  # bits
@@ -22,7 +23,7 @@ _BAND_NAMES = ("<2", "2–5", "5–9", ">9")
 _BANDED_TINTS = ("surprise", "entropy")
 
 
-def style_of(token: "TokenView", tint: str, colour: bool) -> str:
+def style_of(token: "TokenView", position: int, tint: str, colour: bool) -> str:
     styles = []
     if token.typed:
         styles.append("bold")
@@ -32,6 +33,8 @@ def style_of(token: "TokenView", tint: str, colour: bool) -> str:
         styles.append(_unknown_style(colour))
     elif tint == "copying" and token.copied:
         styles.append("yellow")
+    elif tint == "pieces" and position % 2:
+        styles.append(_piece_style(colour))
     elif tint in _BANDED_TINTS and token.stats:
         band = bisect(_BAND_EDGES, getattr(token.stats, tint))
         styles.append(_band_styles(colour)[band])
@@ -42,6 +45,8 @@ def legend(tint: str, colour: bool, has_unknown: bool) -> Text:
     if tint in _BANDED_TINTS:
         bands = [line(band) for band in zip(_BAND_NAMES, _band_styles(colour), strict=True)]
         keys = [line((f"{tint} ", MUTED), Text(" ").join(bands), (" bits", MUTED))]
+    elif tint == "pieces":
+        keys = [line(("tint: ", MUTED), "pie", ("ces", _piece_style(colour)))]
     else:
         keys = [line((f"tint: {tint}", MUTED))]
     keys.append(line(("typed", "bold")))
@@ -53,6 +58,10 @@ def legend(tint: str, colour: bool, has_unknown: bool) -> Text:
 
 def _band_styles(colour: bool) -> tuple[str, ...]:
     return ("green", "", "yellow", "red") if colour else ("dim", "", "italic", "reverse")
+
+
+def _piece_style(colour: bool) -> str:
+    return "reverse cyan" if colour else "reverse"
 
 
 def _unknown_style(colour: bool) -> str:

@@ -1,7 +1,8 @@
 """The corpus pane: opens a text, and shows how it was read."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
@@ -10,11 +11,12 @@ from textual.message import Message
 from engine.corpus.named import NAMED, STARTER
 from engine.corpus.reading import Reading
 from engine.corpus.remarks import Skipped
+from engine.errors import Question
 from engine.figures import counted
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.remedies import REREADINGS
-from tui.drawing.corpus import facts, preview
+from tui.drawing.corpus import facts, option_rows, preview
 from tui.drawing.style import MUTED, line, meter, wrap, wrap_each
 from tui.jobs import Job
 from tui.panes.pane import Pane
@@ -82,7 +84,10 @@ class CorpusPane(Pane):
             remedy = problem.advice()
             if remedy and remedy.action in REREADINGS:
                 self._refused = sources, reading
-                self.complain(problem, "Here, that is 1 and then r.")
+                if isinstance(problem, Question):
+                    self._ask(problem, sources, reading, then)
+                else:
+                    self.complain(problem, "Here, that is 1 and then r.")
             else:
                 self._refused = None
                 self.complain(problem)
@@ -98,6 +103,26 @@ class CorpusPane(Pane):
         self._job = Job(self, read, done, failed, progress)
         progress(0, "reading")
         self.refresh_bindings()
+
+    def _ask(
+        self,
+        question: Question,
+        sources: "Sequence[Source]",
+        reading: Reading,
+        then: Callable[[], object] | None,
+    ) -> None:
+        """Which column or speaker to take. The text is then read again."""
+        from tui.screens.asking import Pick
+
+        def answered(chosen: list[str] | None) -> None:
+            if chosen:
+                answer: dict[str, Any] = {question.setting: chosen[0]}
+                self.open(sources, replace(reading, **answer), then)
+            else:
+                self.complain(question, "Here, that is 1 and then r.")
+
+        rows = option_rows(question.options)
+        self.app.push_screen(Pick(f"Which {question.setting}?", question.lead, rows), answered)
 
     def with_current_text(self, then: Callable[[], object]) -> None:
         """Read the files again first if they have been written since they were read."""

@@ -50,6 +50,9 @@ class Form(Dialog[T]):
         """The form's result from its visible fields. Raises `UserError` if they will not do."""
         raise NotImplementedError
 
+    def plays_a_part(self, spec: Spec) -> bool:
+        return spec.only_with is None or self.fields[spec.only_with[0]].value == spec.only_with[1]
+
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         self.hints.show(self._specs[str(event.widget.id)].help)
 
@@ -64,7 +67,15 @@ class Form(Dialog[T]):
 
 class ReadingForm(Form[Reading]):
     def __init__(self, name: str, reading: Reading) -> None:
-        super().__init__(f"How to read {name}", specs(Reading), asdict(reading), {})
+        super().__init__(f"How to read {name}", specs(Reading), asdict(reading), {"speaker": "everyone"})
+        self._show_relevant()
+
+    def on_choice_changed(self, event: Choice.Changed) -> None:
+        self._show_relevant()
+
+    def _show_relevant(self) -> None:
+        for name, spec in specs(Reading).items():
+            self.rows[name].display = self.plays_a_part(spec)
 
     def build(self, values: dict[str, Any]) -> Reading:
         return Reading(**values)
@@ -139,7 +150,7 @@ class TrainingForm(Form[TrainingRequest]):
         if self._kind.is_network:
             relevant |= {"seconds", "epochs", "seed", "device"}
         for name, spec in specs(self._kind.settings).items():
-            if spec.only_with is None or self.fields[spec.only_with[0]].value == spec.only_with[1]:
+            if self.plays_a_part(spec):
                 relevant.add(name)
         for name, row in self.rows.items():
             row.display = name in relevant

@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from engine.arrays import Floats, Ids, Tensors
 from engine.corpus.split import unit_starts
-from engine.corpus.vocabulary import END, Vocabulary
+from engine.corpus.tokenisers.base import END
+from engine.corpus.vocabulary import Vocabulary
 from engine.models.cache import Encoder
 from engine.models.explanation import Explanation
 from engine.models.leave_one_out import leave_one_out

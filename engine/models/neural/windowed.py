@@ -12,7 +12,8 @@ import torch
 from torch import nn
 
 from engine.arrays import Floats, Ids, Tensors
-from engine.corpus.vocabulary import END, Vocabulary
+from engine.corpus.tokenisers.base import END
+from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Explanation
 from engine.models.leave_one_out import leave_one_out
 from engine.models.neural.seeding import seeded

@@ -17,8 +17,10 @@ import numpy as np
 
 from engine.arrays import Floats, Ids
 from engine.corpus.decode import check_encoding
-from engine.corpus.reading import Reading, Scheme
-from engine.corpus.vocabulary import END, MARKERS, UNKNOWN, Vocabulary
+from engine.corpus.reading import EDITION, Reading, Scheme
+from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
+from engine.corpus.tokenisers.choosing import Learned
+from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.limits import MAX_ORDER
 from engine.memory import require_memory
@@ -26,9 +28,9 @@ from engine.models.ngram.lookup import find, spell_out
 from engine.models.ngram.model import NO_UNK, Ngram
 from engine.models.ngram.table import MISSING, Level, make_keys
 from engine.progress import Progress, silent
-from engine.records import checked
+from engine.records import Token, checked
 
-USUAL_SCHEME = Scheme("space", "line", "tokenised")
+USUAL_SCHEME = Scheme("space", "line", "tokenised", edition=EDITION)
 COMMENT = "# nextword reads text as "  # other tools pass over a comment before \data\
 LN10 = math.log(10)
 _START = -1  # stands for the start marker until V is known
@@ -59,6 +61,11 @@ class _Section:
 
 def read_arpa(path: Path, reading: Reading, progress: Progress = silent) -> Ngram:
     """Text is read as `reading` says, or else as our own comment in the file does, or else by spaces."""
+    asked = {name: value for name, value in reading.changed().items() if name != "encoding"}
+    if reading.tokens == "subword" or not asked.keys() <= {"tokens", "unit", "lowercase", "raw"}:
+        raise UserError(
+            f"An ARPA model cannot be read with {' '.join(reading.flags())}.", "Give other options."
+        )
     with path.open("rb") as raw:
         file = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         encoding = check_encoding(reading.encoding or "utf-8")
@@ -66,8 +73,7 @@ def read_arpa(path: Path, reading: Reading, progress: Progress = silent) -> Ngra
         parser = _Parser(io.TextIOWrapper(file, encoding, "surrogateescape"), progress)
         try:
             sections = parser.parse()
-            asked = {name: value for name, value in reading.changed().items() if name != "encoding"}
-            vocabulary = Vocabulary(parser.tokens, replace(parser.scheme, **asked), parser.glue)
+            vocabulary = Vocabulary(parser.tokens, replace(parser.scheme, **asked), parser.learned)
             return _build(vocabulary, sections)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             what, line = f"its gzip packing is damaged ({error})", parser.number
@@ -84,7 +90,9 @@ def read_arpa(path: Path, reading: Reading, progress: Progress = silent) -> Ngra
 class _Parser:
     def __init__(self, file: TextIO, progress: Progress) -> None:
         self.number, self.tokens = 0, list(MARKERS)
-        self.scheme, self.glue = USUAL_SCHEME, dict[str, str]()
+        self.scheme, self.learned = USUAL_SCHEME, Learned()
+        #: The white space that each of some marks stands for.
+        self._stand_ins: dict[int, str] = {}
         self._lines = self._non_blank(file)
         self._encoding, self._progress = file.encoding, progress
         self._ids = {b"</s>": END, b"<unk>": UNKNOWN, b"<UNK>": UNKNOWN, b"<s>": _START}
@@ -132,7 +140,12 @@ class _Parser:
         try:
             noted = json.loads(comment)
             self.scheme = checked(noted["scheme"], Scheme)
-            self.glue = checked(noted["glue"], dict[str, str])
+            self.learned = checked(noted, Learned)
+            self._stand_ins = {
+                ord(mark): space for mark, space in checked(noted.get("spaces", {}), dict[str, Token]).items()
+            }
+            if self.scheme.tokens == "subword":
+                raise ValueError("no such model is exported")
         except (ValueError, TypeError, KeyError, RecursionError):
             raise _Fault("the comment on how text is read is damaged") from None
 
@@ -157,7 +170,7 @@ class _Parser:
             log_backoff = float(fields[-1]) if len(fields) == n + 2 else 0
             if n == 1 and fields[1] not in self._ids:
                 self._ids[fields[1]] = len(self.tokens)
-                self.tokens.append(fields[1].decode())
+                self.tokens.append(fields[1].decode().translate(self._stand_ins))
             section.tokens.extend([self._ids[word] for word in fields[1 : n + 1]])
         except KeyError as error:
             word = error.args[0].decode(errors="replace")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.corpus.vocabulary import END
+from engine.corpus.tokenisers.base import END
 from engine.models.explanation import Explanation, ExplanationRow
 from engine.models.ngram.lookup import find, followers
 from engine.models.ngram.table import MISSING

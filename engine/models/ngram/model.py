@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors, prefixed, within
-from engine.corpus.vocabulary import END, UNKNOWN, Vocabulary
+from engine.corpus.tokenisers.base import END, UNKNOWN
+from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Explanation
 from engine.models.ngram import explaining, scoring
 from engine.models.ngram.lookup import find, followers

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from engine.arrays import Ids, Tensors
-from engine.corpus.vocabulary import UNKNOWN
+from engine.corpus.tokenisers.base import UNKNOWN
 from engine.models.neural import fused
 from engine.models.neural.fused import Dropout
 from engine.models.neural.recurrent import EMBEDDING_DEVIATION, RecurrentNetwork
@@ -60,7 +60,7 @@ class TunedLearner(Learner):
         self.network = network.to(device)
 
         # A text that has <unk> in it already teaches what that means.
-        self._is_rare = (counts == 1) & (not self._vocabulary.knows_unk)
+        self._is_rare = (counts == 1) & (not self._vocabulary.learned.knows_unk)
         sample_size = SAMPLE_SIZE if tricks.sampled_softmax else vocabulary_size
         self._softmax = SampledSoftmax(counts, plan.batch_size * plan.window, sample_size)
         #: Each word's place among those that the present step uses.

@@ -24,12 +24,12 @@ def test_a_vocabularys_does_not_depend_on_how_a_scheme_is_worded(
 ):
     monkeypatch.setattr(Segmentation, "__str__", lambda segmentation: "in other words")
     scheme = Scheme(tokens, unit, "prose", lowercase)
-    assert Vocabulary(["</s>", "<unk>", "é"], scheme, {}).fingerprint == expected
+    assert Vocabulary(["</s>", "<unk>", "é"], scheme).fingerprint == expected
 
 
 def test_a_texts_and_its_splits(workspace):
-    starter = workspace.read("starter").summary
-    assert starter.fingerprint == starter.split_fingerprint == "8dad2223d7a7f771"
+    starter = workspace.read("starter", tokens="char").summary
+    assert starter.fingerprint == starter.split_fingerprint == "082bd7d16a87573f"
     with_valid = workspace.read(piped(TINY), valid=piped("red newt\n")).summary
     assert with_valid.fingerprint == "fd54f183c4acdc60"
     assert with_valid.split_fingerprint == "90876fc176e8e1a9"

@@ -4,10 +4,9 @@ import re
 
 import pytest
 
-from engine.corpus.given import GivenText
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions, LabSettings
-from tests.support.texts import TALES, piped
+from tests.support.texts import TALES, given_text, piped
 
 BOOK, STORY = TALES[:60_000], TALES[60_000:]
 STYLES = {"straight": '""\'', "curly": "“”’", "low": "„“’", "French": "«»’", "German": "»«’"}
@@ -70,6 +69,6 @@ def test_the_order_of_the_names_changes_no_figure(workspace):
     """Both styles are known, but this word only in one."""
     halves = piped(styled(TALES[:35_000], "curly") + " Zorp’s hat."), piped(TALES[35_000:])
     twins = [workspace.train(*halves, order=2) for _ in range(2)]
-    first, second = compare(twins, Conditions(LabSettings(samples=2), GivenText(["It was Zorp's hat."]))).rows
+    first, second = compare(twins, Conditions(LabSettings(samples=2), given_text("It was Zorp's hat."))).rows
     assert first.perplexity == second.perplexity
     assert first.unknown == second.unknown

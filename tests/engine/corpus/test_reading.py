@@ -7,10 +7,9 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.corpus import corpus as corpus_module
-from engine.corpus import units as units_module
+from engine.corpus import slicing
 from engine.corpus.decode import normalise
-from engine.corpus.tokens import TOKENISERS, words
-from engine.corpus.vocabulary import END, UNKNOWN
+from engine.corpus.tokenisers.base import END, UNKNOWN
 from tests.support.texts import TINY, in_words, piped, sentences, units
 
 BOOK = """The Project Gutenberg EBook of Tales
@@ -43,7 +42,8 @@ def test_gutenberg_additions_are_cut_and_announced(workspace, article):
 
 def test_raw_cuts_nothing(workspace):
     corpus = workspace.read(piped(BOOK.format("THE")), raw=True)
-    assert {"Licence", "Produced", "_"} <= set(corpus.vocabulary.tokens)
+    assert {"Licence", "Produced"} <= set(corpus.vocabulary.tokens)
+    assert "a _very long_ night" in corpus.vocabulary.decode(corpus.train)
     assert corpus.summary.cuts == []
 
 
@@ -93,19 +93,6 @@ def test_one_stream_has_every_character_and_no_end_token(workspace):
     assert END not in corpus.train
 
 
-def test_word_tokens():
-    assert words("हिन्दी e.g. 👩‍🔬猫が 3.14, snake_case ’tis") == [
-        "हिन्दी", "e.g.", "👩‍🔬", "猫", "が", "3.14", ",", "snake_case", "’tis",
-    ]  # fmt: skip
-
-
-@given(any_text, st.sampled_from(list(TOKENISERS)))
-def test_a_tokeniser_loses_nothing_but_white_space(text, kind):
-    tokens = TOKENISERS[kind](normalise(text))
-    assert all(tokens)
-    assert "".join("".join(tokens).split()) == "".join(normalise(text).split())
-
-
 @given(
     any_text, st.sampled_from(["word", "char"]), st.sampled_from(["sentence", "line", "paragraph", "none"])
 )
@@ -121,7 +108,7 @@ def test_reading_and_joining_lose_nothing_but_white_space(workspace, text, token
 def test_slicing_a_long_text_changes_nothing(workspace, monkeypatch, unit):
     text = piped("The hen came home. Mr. Fox was not in, so she left a note. " * 300)
     whole = workspace.read(text, unit=unit).summary.fingerprint
-    monkeypatch.setattr(units_module, "_SLICE", 500)
+    monkeypatch.setattr(slicing, "SLICE", 500)
     assert workspace.read(text, unit=unit).summary.fingerprint == whole
 
 
@@ -193,8 +180,8 @@ def test_the_starter_is_long_enough(workspace):
         ("names.txt", "characters in lines", "emma\nolivia"),
         ("ptb/ptb.valid.txt", "space-separated tokens in lines", "consumers may"),
         ("zh/tang_poems.txt", "characters in lines", "天地降雷雨"),
-        ("zh/sanguoyanyi.gbk.txt", "words in sentences", "第一回宴桃园"),
-        ("zh/xiyouji.txt", "words in sentences", "第一回靈根"),
+        ("zh/sanguoyanyi.gbk.txt", "words in sentences", "第一回\u3000宴桃园"),
+        ("zh/xiyouji.txt", "words in sentences", "第一回"),
     ],
 )
 def test_real_texts_read_rightly_with_no_flags(workspace, corpora, name, scheme, opening):

@@ -228,7 +228,7 @@ def test_every_command_agrees_on_whether_a_text_was_trained_on(cli, workspace, w
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("alice", 61.30), ("pride_and_prejudice", 104.34), ("moby_dick", 203.04)]
+    ("name", "expected"), [("alice", 61.31), ("pride_and_prejudice", 104.34), ("moby_dick", 202.06)]
 )
 def test_novels_keep_their_figures(workspace, corpora, name, expected):
     model = workspace.train(corpora / f"books/{name}.txt")

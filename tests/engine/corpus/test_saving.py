@@ -3,13 +3,12 @@
 import gzip
 import re
 import unicodedata
-import zipfile
 
 import pytest
 
 from engine import UserError
 from engine.corpus import decode, sources
-from tests.support.texts import TALES, piped, units
+from tests.support.texts import TALES, piped, sentences, units
 
 PROSE = """\
 Zoë went down to the café by the river, as she did on every morning of the
@@ -166,7 +165,10 @@ def test_a_file_cut_in_its_last_character_reads(workspace, write, text, encoding
 def test_an_ellipsis_with_odd_spaces_reads(workspace, space, capital):
     text = f"But {capital} . . . I do not know. Nor does he."
     spaced = text.replace(" .", f"{space}.")
-    assert units(workspace.read(piped(spaced))) == units(workspace.read(piped(text)))
+    plain = sentences(workspace.read(piped(text), language="en"))
+    assert sentences(workspace.read(piped(spaced), language="en")) == [
+        unit.replace(" .", f"{space}.") for unit in plain
+    ]
 
 
 def test_encoding_can_be_named(workspace, write):
@@ -180,7 +182,7 @@ def test_encoding_can_be_named(workspace, write):
     [
         (b"", {}, "is empty"),
         (b" \n\n", {}, "is empty"),
-        (b"%PDF-1.7\n1 0 obj", {}, "a PDF file"),
+        (b"%PDF-1.7\n1 0 obj", {}, "a PDF file that is damaged"),
         (b"{\\rtf1\\ansi hello}", {}, "Rich Text"),
         (bytes(range(256)) * 9, {}, "binary file"),
         (gzip.compress(b"some text" * 99, mtime=0)[:-12], {}, "damaged gzip"),
@@ -193,16 +195,6 @@ def test_encoding_can_be_named(workspace, write):
 def test_refusals_name_the_cause(workspace, write, content, options, cause):
     with pytest.raises(UserError, match=cause):
         workspace.read(write(content), **options)
-
-
-def test_a_word_document_is_refused_by_name(workspace, tmp_path, write):
-    with zipfile.ZipFile(tmp_path / "essay.docx", "w") as document:
-        document.writestr("[Content_Types].xml", "<Types/>")
-        document.writestr("word/document.xml", "<w/>")
-    with pytest.raises(UserError, match=r"essay.docx is a Word document.*plain text"):
-        workspace.read("essay.docx")
-    with pytest.raises(UserError, match=r"old.doc is a Word document"):
-        workspace.read(write(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "old.doc"))
 
 
 def test_a_missing_file_lists_the_named_corpora(workspace):

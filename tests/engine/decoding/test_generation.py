@@ -175,7 +175,7 @@ def test_a_beam_that_was_forced_past_an_impossible_token_goes_on_as_greedy_does(
     text = piped("the cat sat on a mat .\nthe dog ran home .\nthe cat ran .\n")
     model = workspace.train(text, order=2, smoothing="mle", tokens="word", unit="line")
     [sample] = model.generate("the dog", beam=2, min_tokens=12, max_tokens=20)
-    assert sample.text == "ran home. the cat ran. the cat ran. the cat ran."
+    assert sample.text == "ran home . the cat ran . the cat ran . the cat ran ."
 
 
 def test_greedy_is_named_as_the_cut_even_where_only_one_token_was_possible(workspace, tiny):

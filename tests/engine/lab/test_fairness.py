@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from engine import UserError
-from engine.corpus.given import GivenText
 from engine.evaluation.intervals import bootstrap
 from engine.lab import markdown
 from engine.lab.compare import compare
@@ -21,14 +20,14 @@ from engine.lab.memory import memory
 from engine.lab.report import report
 from engine.models.neural.recurrent_model import RecurrentState
 from engine.progress import silent
-from tests.support.texts import TALES, in_words, piped
+from tests.support.texts import TALES, given_text, in_words, piped
 
 QUICK = Conditions(LabSettings(samples=2))
 GERMAN = "Der alte Müller wohnte am Fluß, und jeden Morgen ging er vor das Haus. " * 30
 
 
 def on(text):
-    return Conditions(LabSettings(samples=2), GivenText([text]))
+    return Conditions(LabSettings(samples=2), given_text(text))
 
 
 def column(result, title):

@@ -6,7 +6,6 @@ import pytest
 from markdown_it import MarkdownIt
 
 from engine import UserError
-from engine.corpus.given import GivenText
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions, LabSettings
 from engine.lab.decoding import decoding
@@ -15,7 +14,7 @@ from engine.lab.memory import memory
 from engine.lab.report import report
 from engine.lab.sparsity import sparsity
 from engine.progress import Cancelled
-from tests.support.texts import HOSTILE, in_words
+from tests.support.texts import HOSTILE, given_text, in_words
 
 QUICK = Conditions(LabSettings(samples=6))
 
@@ -48,7 +47,7 @@ def test_compare_does_not_rank_other_tokens_or_seen_text(workspace, zoo):
     letters = workspace.train("starter", tokens="char", order=3, name="letters")
     result = compare(
         [zoo.load("kn"), letters],
-        Conditions(LabSettings(samples=2), given=GivenText(["The owl sold the mill to a duck."])),
+        Conditions(LabSettings(samples=2), given=given_text("The owl sold the mill to a duck.")),
     )
     assert [row.rank for row in result.rows] == [None, None]
     assert "does not pay for spacing" in in_words(result.remarks)

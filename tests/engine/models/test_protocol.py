@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.corpus.reading import Scheme
-from engine.corpus.vocabulary import END, Vocabulary
+from engine.corpus.tokenisers.base import END
+from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache
 from engine.models.neural import fused, long_texts, recurrent_model
@@ -72,7 +73,7 @@ def test_reading_and_batching_agree_with_stepping(model, first, second):
 
 @pytest.mark.parametrize("lanes", [1, 2, 5])
 def test_a_uniform_model_has_perplexity_v(monkeypatch, lanes):
-    codec = Vocabulary(["</s>", "<unk>", "a", "b"], Scheme("space", "line", "tokenised"), {})
+    codec = Vocabulary(["</s>", "<unk>", "a", "b"], Scheme("space", "line", "tokenised"))
     network = RecurrentNetwork("lstm", vocabulary_size=4, embedding_size=8, width=8, layers=1)
     torch.nn.init.zeros_(network.embedding)
     read_in_lanes(monkeypatch, lanes)

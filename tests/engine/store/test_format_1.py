@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.corpus import corpus as corpus_module
+from engine.corpus import parts
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions, LabSettings
 from engine.playground.session import Session
@@ -59,7 +59,7 @@ def test_the_session_comes_back(workspace):
 
 def test_a_split_that_held_out_repeats_is_not_ranked_and_says_so_on_resuming(workspace, monkeypatch):
     """Such a folder is made here as format 1 made it, with no regard to repeats."""
-    monkeypatch.setattr(corpus_module, "find_origins", lambda ids, *_: np.arange(len(ids)))
+    monkeypatch.setattr(parts, "find_origins", lambda ids, *_: np.arange(len(ids)))
     corpus = workspace.read(piped(TALES), piped(TALES[:60_000]), piped(TALES[20_000:]))
     corpus = replace(corpus, summary=replace(corpus.summary, repeated_tokens=None))
     models = [workspace.train(corpus, order=order) for order in (2, 3)]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from engine.corpus.vocabulary import UNKNOWN
+from engine.corpus.tokenisers.base import UNKNOWN
 from engine.models.neural import fused
 from engine.training.batches import Shuffled, stream_groups
 from engine.training.fast.learner import TunedLearner

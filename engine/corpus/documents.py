@@ -1,0 +1,154 @@
+"""Reads each of the user's files as a document: its text, and what was taken and left to get that."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.corpus.decode import check_size, decode, unpack
+from engine.corpus.formats import recognising
+from engine.corpus.formats.content import Content, added_up
+from engine.corpus.reading import Selection
+from engine.corpus.remarks import LeftOut, Skipped, Taken
+from engine.corpus.sources import File, Finder, Piped, Source, read_bounded, why_skipped
+from engine.errors import NoRoom, NotThere, TooLarge, Undecided, UserError
+from engine.memory import require_memory
+from engine.progress import Progress, portion, silent
+from engine.remarks import Remark, Worded
+from engine.remedies import Action, Remedy
+
+_MEMORY_PER_BYTE = 12  # the text in a few forms, and its ids
+_ARPA = re.compile(r"^\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Document:
+    name: str
+    content: Content
+    #: Empty for a format that settles its own.
+    encoding: str
+    size: int
+    damage: list[str]
+
+
+@dataclass(frozen=True)
+class Documents:
+    """The documents that some sources hold, and why any file in a folder was passed over."""
+
+    found: list[Document]
+    skipped: list[str]
+
+    @property
+    def texts(self) -> list[str]:
+        return [document.content.text for document in self.found]
+
+    @property
+    def damage(self) -> list[str]:
+        return [sentence for document in self.found for sentence in document.damage]
+
+    @property
+    def taken(self) -> list[str]:
+        return added_up(tally for document in self.found for tally in document.content.taken)
+
+    @property
+    def left(self) -> list[str]:
+        return added_up(note for document in self.found for note in document.content.left)
+
+    @property
+    def speakers(self) -> list[str]:
+        return list(dict.fromkeys(name for document in self.found for name in document.content.speakers))
+
+    @property
+    def remarks(self) -> list[Remark]:
+        """All that was not read as it stands."""
+        account = [*Taken.if_any(self.taken, self.speakers), *LeftOut.if_any(self.left)]
+        return [*map(Worded, self.damage), *account, *map(Skipped, self.skipped)]
+
+
+def read_sources(
+    sources: Sequence[Source],
+    encoding: str | None,
+    selection: Selection,
+    downloads: Path,
+    progress: Progress = silent,
+) -> Documents:
+    """Read every source. A bad file is refused if it was named, and skipped if in a folder or a zip file."""
+    if not sources:
+        raise UserError("No text was named.", "Give a file, a folder or a corpus's name.")
+    for source in sources:
+        if not isinstance(source, Source):
+            raise UserError(f"{source!r:.60} is not a path.", "Give a file, a folder or a corpus's name.")
+    whole = str(sources[0]) if len(sources) == 1 and not isinstance(sources[0], Piped) else "This"
+
+    documents: list[Document] = []
+    questions: list[UserError] = []
+    total = 0
+    with Finder(downloads, progress) as finder:
+        files = finder.find(sources)
+        _check_room(whole, sum(file.size for file in files))
+        for index, file in enumerate(files):
+            progress(index / len(files), f"reading {file.name}")
+            try:
+                documents.append(_read(file, encoding, selection, portion(progress, index, len(files))))
+            except (TooLarge, NoRoom):
+                raise
+            except (UserError, OSError) as error:
+                if file.is_named and not _lacks_speaker(error):
+                    raise
+                if isinstance(error, Undecided | NotThere):
+                    questions.append(error)
+                finder.skipped.append(why_skipped(file.name, error))
+                continue
+            total += documents[-1].size
+            check_size(whole, total)
+    if not documents and questions:
+        raise next((error for error in questions if isinstance(error, Undecided)), questions[0])
+    if not documents:
+        cause = " ".join([f"{whole} holds no text that can be read.", *finder.skipped[:3]])
+        raise UserError(cause, "Choose another folder or file.")
+    return Documents(documents, finder.skipped)
+
+
+def _lacks_speaker(error: Exception) -> bool:
+    """Of several chats, a person need be in only one."""
+    advice = error.problem.advice() if isinstance(error, Undecided) else None
+    return advice is not None and advice.action == Action.CHOOSE_SPEAKER
+
+
+def _check_room(name: str, size: int) -> None:
+    check_size(name, size)
+    require_memory(size * _MEMORY_PER_BYTE, f"Reading {name}", "Use a part of the text.")
+
+
+def _read(file: File, encoding: str | None, selection: Selection, progress: Progress) -> Document:
+    name = file.name
+    with file.open() as stream:
+        data = unpack(name, read_bounded(stream))
+    _check_room(name, len(data))
+    if content := recognising.read_packed(name, data, progress):
+        document = Document(name, content, "", max(content.unpacked, len(data)), [])
+    else:
+        text, encoding, damage = decode(name, data, encoding)
+        if not text or text.isspace():
+            raise UserError(f"{name} is empty.", "Choose a file with some text in it.")
+        if _ARPA.search(text, 0, 2000):
+            raise UserError(f"{name} is an ARPA model, not a text.", "Use `nextword import` on it.")
+        content = recognising.read_text(name, text, selection, progress)
+        document = Document(name, content, encoding, len(data), damage)
+    _check_content(name, content, selection)
+    return document
+
+
+def _check_content(name: str, content: Content, selection: Selection) -> None:
+    if not content.text or content.text.isspace():
+        raise UserError(
+            f"{name} has no text left once it is read as {content.format}.", Remedy(Action.TRY_RAW)
+        )
+    if not selection.insists:
+        return
+    if selection.column is not None and not content.has_columns:
+        raise NotThere(f"{name} is no table, so it has no column {selection.column}.", "Give no column.")
+    if selection.speaker is not None and not content.speakers:
+        raise NotThere(
+            f"{name} does not say who wrote what, so it has no {selection.speaker}.", "Give no speaker."
+        )

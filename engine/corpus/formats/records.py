@@ -1,0 +1,163 @@
+"""Tables and chats: finds the column that holds the text, and keeps one speaker's records if asked."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from engine.corpus.formats.content import Content, Tally, clean, from_records
+from engine.corpus.reading import Selection
+from engine.errors import Option, Undecided
+from engine.figures import counted, listed
+from engine.remedies import Action, Remedy
+
+#: What a column of text is often called, and one of speakers, the likeliest first. See `plain_name`.
+TEXT_NAMES = """
+    fulltext text content contents message body tweet tweettext post comment commenttext review reviewtext
+    caption lyrics sentence utterance dialogue dialog line quote poem story msg value parts smiles
+""".split()  # noqa: SIM905
+SPEAKER_NAMES = """
+    speaker from author sender sendername username screenname user role character artist handle person
+    who name
+""".split()  # noqa: SIM905
+
+_JUDGED_VALUES = 2000
+_CLEARLY_MORE = 3  # times the words of any other column
+_LEAST_SHARE = 0.1  # of the wordiest column's words, for a column to win by its name
+_CODE_WEIGHT = 0.05  # of a letter in an id, a date or an address
+_EXAMPLE = 60  # characters
+
+#: A person's names, such as a nickname and an account. Empty if the file does not say.
+Speaker = tuple[str, ...]
+
+
+@dataclass
+class Column:
+    #: In JSON, the keys that lead to it, with dots between.
+    name: str
+    texts: list[str] = field(default_factory=list)
+    speakers: list[Speaker] = field(default_factory=list)
+
+    @property
+    def depth(self) -> int:
+        return self.name.count(".")
+
+    @property
+    def last_name(self) -> str:
+        return plain_name(self.name.rpartition(".")[2])
+
+
+def plain_name(name: str) -> str:
+    """The same for Full Text, full_text and fullText."""
+    return re.sub(r"[\W_]+", "", name.lower())
+
+
+def from_columns(
+    name: str, format: str, columns: Sequence[Column], selection: Selection, left: Sequence[Tally | str] = ()
+) -> Content:
+    column = _asked_for(name, columns, selection) or _wordiest(name, columns)
+    others = [other.name for other in columns if other is not column]
+    if others:
+        left = [f"the {'column' if len(others) == 1 else 'columns'} {listed(others)}", *left]
+    source = f"of the column {column.name}" if column.name else ""
+    content = from_column(name, format, column, selection, Tally(0, "record", source), left)
+    return replace(content, has_columns=True)
+
+
+def from_column(
+    name: str, format: str, column: Column, selection: Selection, taken: Tally, left: Sequence[Tally | str]
+) -> Content:
+    """`taken` says what to call its records."""
+    texts = (clean(text).strip() for text in column.texts)
+    records = [(text, speaker) for text, speaker in zip(texts, column.speakers, strict=True) if text]
+    left = [*left, Tally(len(column.texts) - len(records), taken.noun, "with no text")]
+    if selection.speaker is not None:
+        wanted = plain_speaker(selection.speaker)
+        matching = {speaker for speaker in set(column.speakers) if wanted in map(plain_speaker, speaker)}
+        theirs = [(text, speaker) for text, speaker in records if speaker in matching]
+        if theirs:
+            left.append(Tally(len(records) - len(theirs), taken.noun, "by others"))
+            records = theirs
+        elif selection.insists and any(speaker for _, speaker in records):
+            raise _no_such_speaker(name, selection.speaker, [speaker for _, speaker in records])
+    speakers = Counter(speaker[0] for _, speaker in records if speaker)
+    return Content(
+        format,
+        from_records(text for text, _ in records),
+        [taken._replace(number=len(records))],
+        left,
+        speakers=[speaker for speaker, _ in speakers.most_common()],
+    )
+
+
+def plain_speaker(name: str) -> str:
+    return " ".join(clean(name).casefold().split()).removeprefix("@")
+
+
+def _no_such_speaker(name: str, wanted: str, speakers: Sequence[Speaker]) -> Undecided:
+    counts = Counter(speaker[0] for speaker in speakers if speaker).most_common()
+    return Undecided(
+        f"{name} has nothing by {wanted}.",
+        Remedy(Action.CHOOSE_SPEAKER),
+        "speaker",
+        [Option(who, counted(count, "record")) for who, count in counts],
+    )
+
+
+def wordiness(texts: Sequence[str]) -> float:
+    """About how many letters a column has in words. A label that is repeated counts once."""
+    step = len(texts) // _JUDGED_VALUES + 1
+    total = 0.0
+    for text in set(texts[::step]):
+        start = text[:1000]
+        letters = sum(map(str.isalpha, start))
+        digits = sum(map(str.isdigit, start))
+        is_one_word = start.isascii() and " " not in start
+        is_code = digits >= letters or (is_one_word and (digits > 0 or "/" in start or "@" in start))
+        total += letters * len(text) / max(len(start), 1) * (_CODE_WEIGHT if is_code else 1)
+    return total * step
+
+
+def _asked_for(name: str, columns: Sequence[Column], selection: Selection) -> Column | None:
+    """By its name, by the end of its name, or by its number."""
+    wanted = selection.column
+    if wanted is None:
+        return None
+    for column in columns:
+        if column.name == wanted:
+            return column
+    ending = "." + wanted.strip().casefold()
+    alike = [column for column in columns if f".{column.name.casefold()}".endswith(ending)]
+    if alike:
+        return min(alike, key=lambda column: column.depth)
+    numbered = {str(number): column for number, column in enumerate(columns, 1)}
+    if wanted in numbered or not selection.insists:
+        return numbered.get(wanted)
+    raise _choose_among(f"{name} has no column called {wanted}.", columns)
+
+
+def _wordiest(name: str, columns: Sequence[Column]) -> Column:
+    """The one with a name like "text", or else with clearly the most words."""
+    if len(columns) == 1:
+        return columns[0]
+    ranked = sorted(((wordiness(column.texts), column) for column in columns), key=lambda pair: -pair[0])
+    most, wordiest = ranked[0]
+    named = [
+        column for words, column in ranked if column.last_name in TEXT_NAMES and words > _LEAST_SHARE * most
+    ]
+    if named:  # a quoted post, or a link's summary, lies deeper than the message that holds it
+        return min(named, key=lambda column: column.depth)
+    if most < len(wordiest.texts) / 2:
+        raise _choose_among(f"{name} has no column of words.", columns)
+    rivals = [words for words, column in ranked[1:] if column.last_name not in SPEAKER_NAMES]
+    if most < _CLEARLY_MORE * max(rivals, default=0):
+        raise _choose_among(f"It is unclear which column of {name} holds the text.", columns)
+    return wordiest
+
+
+def _choose_among(cause: str, columns: Sequence[Column]) -> Undecided:
+    wordiest_first = sorted(columns, key=lambda column: -wordiness(column.texts))
+    options = [
+        Option(column.name, next(filter(None, column.texts), "")[:_EXAMPLE]) for column in wordiest_first
+    ]
+    return Undecided(cause, Remedy(Action.CHOOSE_COLUMN), "column", options)

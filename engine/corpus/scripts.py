@@ -1,0 +1,32 @@
+"""The scripts that put no spaces between words."""
+
+import re
+
+#: Chinese characters and Japanese kana, as ranges of a regular expression.
+IDEOGRAPHS = "々-〇ぁ-ヿ㐀-䶿一-鿿\uf900-\ufaffｦ-ﾟ\U00020000-\U000323af"
+#: The languages that spell their words in letters and run them together, each with its letters.
+UNSPACED_ALPHABETS = {
+    "th": "\u0e01-\u0e4f",  # Thai
+    "lo": "\u0e81-\u0ecf\u0edc-\u0edf",  # Lao
+    "my": "\u1000-\u103f\u1050-\u108f",  # Burmese
+    "km": "\u1780-\u17d3",  # Khmer
+}
+UNSPACED_LETTERS = "".join(UNSPACED_ALPHABETS.values())
+
+_IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
+_UNSPACED = re.compile(f"[{IDEOGRAPHS}\u3000-\u303f\ufe30-\ufe6f\uff01-\uff65]")
+_UNSPACED_LETTER = re.compile(f"[{UNSPACED_LETTERS}]")
+
+
+def is_ideograph(character: str) -> bool:
+    return bool(_IDEOGRAPH.match(character))
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether this is an ideograph or one of the full-width marks that go with them."""
+    return bool(_UNSPACED.match(character))
+
+
+def is_unspaced_letter(character: str) -> bool:
+    """Whether this is a letter of Thai, Lao, Burmese or Khmer."""
+    return bool(_UNSPACED_LETTER.match(character))
