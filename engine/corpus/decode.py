@@ -19,6 +19,8 @@ from engine.remedies import SAVE_AS_TEXT, Action, Remedy
 # all of which turn up in real text. It is shown spaces in their place, unless zero bytes say that
 # they may be part of a format's signature.
 _TEXTUAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+# Nor is it shown the first dates and times, which in subtitles or a table would drown the words.
+_FIGURES, _FIGURES_HIDDEN = re.compile(rb"\d(?<![\x80-\xff]\d)[-\d\s:,.;/>]{9,}"), 2000
 # chardet chooses among these: the web's encodings, and the older ones that texts still come in.
 _ENCODINGS = """
     ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
@@ -150,8 +152,11 @@ def normalise(text: str) -> str:
 def _detect(name: str, data: bytes) -> str:
     import chardet
 
+    shown = data
+    if b"\0" not in data[:1000]:
+        shown = _FIGURES.sub(b"\n", data.translate(_TEXTUAL_CONTROLS), _FIGURES_HIDDEN)
     found = chardet.detect(
-        data if b"\0" in data[:1000] else data.translate(_TEXTUAL_CONTROLS),
+        shown,
         max_bytes=len(data),  # by default it would miss an accent late in the file
         include_encodings=_ENCODINGS,
     )

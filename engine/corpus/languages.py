@@ -27,7 +27,7 @@ def code_of(typed: str) -> str:
 def detect(sample: str) -> str:
     import chardet
 
-    for code, letters in UNSPACED_ALPHABETS.items():  # chardet knows only the first of these
+    for code, letters in UNSPACED_ALPHABETS.items():  # chardet knows only Thai, and takes Hindi for it
         if len(re.findall(f"[{letters}]", sample)) > len(sample) / 3:
             return code
     words = sample.lower().split()
@@ -37,9 +37,10 @@ def detect(sample: str) -> str:
     votes: Counter[str] = Counter()
     for start in starts:
         window = sample[start : start + _WINDOW]
-        found = chardet.detect(window.encode(), include_encodings=["utf-8"])
-        if found["language"] and _CODE.fullmatch(found["language"]):
-            votes[found["language"]] += len(window)
+        found = chardet.detect(window.encode(), include_encodings=["utf-8"], no_match_encoding="utf-8")
+        language = found["language"]
+        if language and _CODE.fullmatch(language) and language not in UNSPACED_ALPHABETS:
+            votes[language] += len(window)
     return max(votes, key=votes.__getitem__, default=ENGLISH)
 
 

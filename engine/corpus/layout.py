@@ -22,7 +22,7 @@ _SAMPLE_SIZE, _SAMPLE_PLACES = 48_000, 8  # characters, from so many places
 _JUDGED_CHARACTERS = 5000
 
 # Shares of the lines, or of the blocks. Each lies between what texts of the layout have and what others do.
-_MOST, _NEARLY_ALL = 0.5, 0.8
+_SOME, _MOST, _NEARLY_ALL = 0.2, 0.5, 0.8
 _SPEECH_BLOCKS = 1 / 3  # the rest of a play may be stage directions
 _CODE_LINES = 0.4  # comments and closing words look like prose
 _ITEM_LINES = 0.7  # a list may have headings and notes
@@ -30,6 +30,7 @@ _PAUSED_LINES = 0.25  # lines of verse often end in a mark, and titles in a list
 _ENDED_ON_PURPOSE = 0.7  # wrapping seldom falls at the end of a sentence
 _FULL_LINES, _NEAR_MARGIN = 0.55, 0.75  # on a page, so many lines reach so far towards the margin
 _EVEN_CLAUSES = 0.6
+_RUNNING_ON = 0.2  # of the characters
 _TAGGED_POSTS = 0.25
 _STATEMENT_LINES = 0.1  # even code in very short lines has its colons and braces
 
@@ -38,7 +39,7 @@ _NARROWEST_PAGE, _LONG_LINE, _PARAGRAPH = 35, 100, 200  # characters
 _LONGEST_SENTENCES = 600  # characters, on average, in even the most long-winded prose
 _MOST_LINES_PER_SENTENCE = 10
 _WORDS_IN_AN_ITEM = 2.2  # names of two words, and a few of three
-_LONGEST_STANZA = 12  # lines
+_LONGEST_STANZA, _LONGEST_BLOCK = 12, 40  # lines
 _LINE_OF_A_SONG, _LONGEST_POST = 50, 320  # characters
 _FEW_BROKEN_LINES, _FEW_TOKENISED_LINES = 5, 10  # too few to tell by
 _WORDS_PER_BARE_MARK = 100
@@ -52,6 +53,7 @@ _ITEM = re.compile(
     rf"{MARKED_ITEM}|\d+[.)、]\D|\[?\d[\d/.-]*[,T ]* ?\d?\d?:\d\d|[^\s:：，。]{{1,12}}(?:: |：)"
 )
 _CODE = re.compile(r"\w\([^)]*\)|\w\($| [-+*=!<>]?= |[{}]$|\);$|^(?:import|def|return|#include) ")
+_BROKEN_OFF, _GOES_ON = re.compile(r" [^\W\d_]+,?$"), re.compile(r"[a-zß-öø-ÿā-ſά-ώа-џ]+[,.;:!?]? ")
 _TAGGED = re.compile(r"(?<!\S)(?:[#@][^\W\d]|https?://)")
 _CLAUSE_END = re.compile(r"[，。！？；、,.!?;\s]+")
 
@@ -87,6 +89,8 @@ def detect(text: str) -> str:
         return "recipes"
     if _is_play(blocks):
         return "play"
+    if _has_wrapped_paragraphs(blocks, lines):
+        return "prose"
     if _is_code(lines):
         return "code"
     if len(lines) > 2 and _share(lines, _ITEM.match) > _ITEM_LINES and _usual_length(lines) < _PARAGRAPH:
@@ -121,7 +125,7 @@ def of_paragraphs(text: str) -> str:
     lines = [line for block in _blocks(text) for line in block]
     in_sentences = sum(len(line) for line in lines if _HOLDS_SENTENCE_END.search(line))
     if (
-        found in ("lines", "list", "code")
+        found in ("lines", "list", "code", "tokenised")
         and not _is_metrical(lines)
         and in_sentences > _MOST * sum(map(len, lines))
     ):
@@ -139,9 +143,41 @@ def is_wrapped(text: str) -> bool:
     )
 
 
+def runs_on(text: str) -> bool:
+    """Whether sentences often run on from a full line to the next, as on a printed page."""
+    lines = [line for block in _blocks(text) for line in block]
+    if _is_in_script(text, is_ideograph, _SOME):
+        return _is_punctuated(lines) and not _is_metrical(lines)
+    return bool(_HOLDS_SENTENCE_END.search(text)) and _share_running_on([lines]) > _RUNNING_ON / 2
+
+
+def _has_wrapped_paragraphs(blocks: list[list[str]], lines: list[str]) -> bool:
+    """As Markdown and LaTeX often do, among their tables, formulas and code."""
+    paragraphs = [block for block in blocks if len(block) <= _LONGEST_BLOCK]
+    is_punctuated = len(_HOLDS_SENTENCE_END.findall(" ".join(lines))) > len(lines) / _MOST_LINES_PER_SENTENCE
+    in_paragraphs = sum(map(len, paragraphs)) > _MOST * len(lines) and len(paragraphs) > _FEW_BROKEN_LINES
+    return (
+        in_paragraphs
+        and is_punctuated
+        and _share_running_on(paragraphs) > _RUNNING_ON
+        and not _is_tokenised(lines)
+    )
+
+
+def _share_running_on(blocks: list[list[str]]) -> float:
+    """Of the characters, those in long lines that break off between two words of a sentence."""
+    running_on = [
+        line
+        for block in blocks
+        for line, after in pairwise(block)
+        if len(line) > _NARROWEST_PAGE and _BROKEN_OFF.search(line[-30:]) and _GOES_ON.match(after)
+    ]
+    return sum(map(len, running_on)) / max(sum(len(line) for block in blocks for line in block), 1)
+
+
 def _is_play(blocks: list[list[str]]) -> bool:
     """Whether many blocks are speeches: a speaker's name, with lines under it."""
-    speeches = [block for block in blocks if len(block) > 1]
+    speeches = [block for block in blocks if 1 < len(block) <= 2 * _LONGEST_BLOCK]
     named = _share(speeches, lambda block: _SPEAKER.match(block[0]))
     return len(speeches) > max(1, len(blocks) * _SPEECH_BLOCKS) and named > _MOST
 
@@ -193,9 +229,9 @@ def _are_posts(blocks: list[list[str]], lines: list[str], ended: float) -> bool:
     )
 
 
-def _is_in_script(text: str, is_of_script: Callable[[str], bool]) -> bool:
+def _is_in_script(text: str, is_of_script: Callable[[str], bool], share: float = _MOST) -> bool:
     characters = "".join(text.split())[:_JUDGED_CHARACTERS]
-    return _share(characters, is_of_script) > _MOST
+    return _share(characters, is_of_script) > share
 
 
 def _begins_with_capital(line: str) -> bool:

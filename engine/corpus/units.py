@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from engine.corpus import entries, layout, slicing
-from engine.corpus.reading import Scheme
-from engine.corpus.scripts import is_unspaced
+from engine.corpus.reading import FIRST_EDITION, Scheme
+from engine.corpus.scripts import IDEOGRAPHS, is_unspaced
 from engine.corpus.sentences import sentences
 from engine.corpus.slicing import LINE_END, cut_after
 from engine.corpus.tokenisers.base import BREAK
@@ -15,6 +16,7 @@ _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A Chinese indent, a heading or an item starts a paragraph with no blank line.
 _NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?=\u3000+\S|{layout.MARKED_ITEM})")
 _HEADING = re.compile(r"\A(#{1,6} .*)\n")
+_SPACED_LATIN = re.compile(f"[{IDEOGRAPHS}] [!-~]|[!-~] [{IDEOGRAPHS}]")
 _RECORD_END = re.compile(BREAK)
 _MARKERS = re.compile(r"(?<!\S)</?s>(?!\S)")
 
@@ -66,17 +68,17 @@ def _split_at_markers(unit: str) -> list[str]:
 
 def _batches(text: str, scheme: Scheme) -> Iterator[list[str]]:
     if scheme.unit == "record":
-        yield from _records(text)
+        yield from _records(text, scheme)
     elif scheme.unit == "line":
         yield from _lines(text)
     elif scheme.unit == "sentence":
-        for paragraph in _paragraphs(text):
+        for paragraph in _paragraphs(text, scheme):
             yield from sentences(paragraph, scheme)
     else:
-        yield from _blocks(text, scheme.layout)
+        yield from _blocks(text, scheme)
 
 
-def _records(text: str) -> Iterator[list[str]]:
+def _records(text: str, scheme: Scheme) -> Iterator[list[str]]:
     """A text that has none is taken by its paragraphs, or else by its lines."""
     if BREAK in text:
         for part in cut_after(text, _RECORD_END):
@@ -84,7 +86,7 @@ def _records(text: str) -> Iterator[list[str]]:
         return
     its_layout = layout.detect(layout.sample([text]))
     if its_layout in layout.IN_PARAGRAPHS:
-        yield from _blocks(text, its_layout)
+        yield from _blocks(text, replace(scheme, layout=its_layout))
     else:
         yield from _lines(text)
 
@@ -94,12 +96,12 @@ def _lines(text: str) -> Iterator[list[str]]:
         yield part.split("\n")
 
 
-def _blocks(text: str, its_layout: str) -> Iterator[list[str]]:
+def _blocks(text: str, scheme: Scheme) -> Iterator[list[str]]:
     """Paragraphs, or what stands for them: stanzas, speeches, recipes or tunes."""
-    if its_layout == "prose":
-        yield from ([paragraph] for paragraph in _paragraphs(text))
-    elif its_layout in entries.SPLITTERS:
-        yield from ([_trim_lines(entry)] for entry in entries.SPLITTERS[its_layout](text))
+    if scheme.layout == "prose":
+        yield from ([paragraph] for paragraph in _paragraphs(text, scheme))
+    elif scheme.layout in entries.SPLITTERS:
+        yield from ([_trim_lines(entry)] for entry in entries.SPLITTERS[scheme.layout](text))
     else:
         for part in cut_after(text, _BLANK_LINE):
             yield [_trim_lines(block) for block in _BLANK_LINE.split(part)]
@@ -108,7 +110,7 @@ def _blocks(text: str, its_layout: str) -> Iterator[list[str]]:
 def _stream(text: str, scheme: Scheme) -> Iterator[str]:
     """The text with no units. It ends in one line break, whether or not the file did."""
     if scheme.tokens == "word" and scheme.layout == "prose":
-        yield from (paragraph + "\n" for paragraph in _paragraphs(text))
+        yield from (paragraph + "\n" for paragraph in _paragraphs(text, scheme))
         return
     if scheme.tokens == "space":
         text = _MARKERS.sub("", text)
@@ -120,18 +122,24 @@ def _trim_lines(text: str) -> str:
     return "\n".join(map(str.rstrip, text.split("\n")))
 
 
-def _paragraphs(text: str) -> Iterator[str]:
+def _paragraphs(text: str, scheme: Scheme) -> Iterator[str]:
     """Each paragraph of prose on one line."""
     boundary = _NEW_PARAGRAPH if layout.is_wrapped(layout.sample([text])) else LINE_END
+    keeps_latin_apart = scheme.edition > FIRST_EDITION and scheme.language in ("zh", "ja")
     for part in cut_after(text, boundary):
         blocks = (piece for block in boundary.split(part) for piece in _HEADING.split(block))
-        yield from filter(None, map(_unwrap, blocks))
+        yield from filter(None, (unwrap(block, keeps_latin_apart) for block in blocks))
 
 
-def _unwrap(paragraph: str) -> str:
+def unwrap(paragraph: str, keeps_latin_apart: bool = True) -> str:
+    """Between Chinese characters a line break is no space. Beside a Latin word it is, if others have one."""
+    keeps_latin_apart = keeps_latin_apart and bool(_SPACED_LATIN.search(paragraph))
     joined: list[str] = []
     for line in filter(None, map(str.strip, paragraph.split("\n"))):
-        if joined and not (is_unspaced(joined[-1][-1]) or is_unspaced(line[0])):
-            joined.append(" ")
+        if joined:
+            before, after = joined[-1][-1], line[0]
+            is_run_together = is_unspaced(before) or is_unspaced(after)
+            if not is_run_together or (keeps_latin_apart and _SPACED_LATIN.match(f"{before} {after}")):
+                joined.append(" ")
         joined.append(line)
     return "".join(joined)

@@ -150,3 +150,16 @@ def test_json_escapes_what_a_terminal_would_obey(cli, workspace, write):
     ran = cli("generate", "odd", "--json")
     assert ran.out.isascii()
     assert json.loads(ran.out)["text"] == "a\x9bb\x1b"
+
+
+def test_corpus_says_what_it_took_and_prints_the_units(cli, write):
+    path = write('id,text\n1,"we left\nat dawn"\n2,it was **so** cold\n', "posts.csv")
+    record = cli("corpus", path, "--json").json
+    assert record["format"] == "csv"
+    assert record["left"] == ["the column id"]
+    assert "Taken: 2 records of the column text." in cli("corpus", path).out
+    assert cli("corpus", path, "--units", "--json").rows == [
+        {"text": "we left\nat dawn"},
+        {"text": "it was **so** cold"},
+    ]
+    assert cli("corpus", path, "--units").out == "we left\nat dawn\n\nit was **so** cold\n"

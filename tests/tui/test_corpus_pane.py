@@ -89,3 +89,19 @@ async def test_a_job_that_panics_gets_a_message_and_hangs_nothing(tiny, monkeypa
         await user.enter(tiny.name, then="a library panicked")
         assert "vocabulary 1,340" in user.text
         assert user.faults.pop()
+
+
+async def test_an_unclear_column_and_an_unknown_speaker_are_asked_for(write):
+    rows = [
+        f"{who},Where is boat {n} kept?,It is in shed {n} now."
+        for n, who in enumerate(["Kit", "[/b]", "Kit"])
+    ]
+    write("\n".join(["author,question,answer", *rows]), "pairs.csv")
+    async with playing("pairs.csv") as user:
+        await user.until("Which column?")
+        assert "It is in shed 0 now." in user.text
+        await user.press("down", "enter", then="Taken: 3 records of the column answer")
+        await user.until("Generate · pairs-kn")
+        await user.press("1", "r", *["down"] * 6, "A", "l", "enter", then="Which speaker?")
+        await user.press("down", "enter", then="Taken: 1 record of the column answer")
+        assert "[/b]" in user.text

@@ -158,6 +158,8 @@ def _is_header(rows: Sequence[Row], width: int) -> bool:
     columns = list(zip(first, zip(*below, strict=True), strict=False))
     if figures := [cell for cell, values in columns if _are_figures(values)]:
         return not any(_FIGURE.fullmatch(cell) for cell in figures)
+    if any(sum(map(str.isdigit, cell)) > 4 for cell in first):  # an id, and not a name with a year in it
+        return False
     is_repeated = any(cell in values for cell, values in columns)
     over_sentences = any(" " not in cell and _mean_words(values) > 3 for cell, values in columns)
     return not is_repeated and not any(map(_is_sentence, first)) and (width > 1 or over_sentences)

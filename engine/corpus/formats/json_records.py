@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 from engine.corpus.formats.content import Content, Tally
@@ -116,6 +117,8 @@ class _Gatherer:
         if record.get("subtype", record.get("type")) in _NOTICES:
             self.notices += 1
             return
+        if "sender_name" in record and "timestamp_ms" in record:
+            record = {key: _from_escaped_bytes(value) for key, value in record.items()}
         speaker = _speaker_of(record) or speaker
         for key, value in record.items():
             if key in ("text", "content") and _is_in_parts(value):
@@ -130,6 +133,14 @@ def _is_collection(record: dict[str, Any]) -> bool:
     return (
         any(map(_ID.fullmatch, record)) and sum(bool(_ID.fullmatch(key)) for key in record) >= len(record) / 2
     )
+
+
+def _from_escaped_bytes(value: Any) -> Any:
+    """Messenger's and Instagram's exports escape each byte of UTF-8 as if it were a character."""
+    if isinstance(value, str):
+        with suppress(UnicodeError):
+            return value.encode("latin-1").decode()
+    return value
 
 
 def _is_in_parts(value: Any) -> bool:

@@ -5,11 +5,14 @@ import threading
 import unicodedata
 from collections import Counter
 from contextlib import closing
+from statistics import median_low
 
 import pypdfium2
 
+from engine.corpus import layout
 from engine.corpus.decode import check_size
 from engine.corpus.formats.content import Content, Tally, clean
+from engine.corpus.units import unwrap
 from engine.errors import UserError
 from engine.progress import Progress
 
@@ -20,6 +23,7 @@ _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 _BREAK_IN_A_WORD = re.compile("[\x02\ufffe](?:\r\n)?")  # how PDFium gives a hyphen at a line's end
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")
+_LEADS_TO_A_PAGE = re.compile(r"(?:\. ?){5}\s*\d+$")  # in a table of contents
 _EDGE_LINES = 2  # so many at the top and the foot of a page may be a running head
 _FEWEST_HEADS = 3  # pages on which it must stand
 _FULL_LINE = 0.75  # of the width
@@ -35,11 +39,17 @@ def read(name: str, data: bytes, progress: Progress) -> Content:
             "Have its text recognised, with OCRmyPDF for example, and open the result.",
         )
     left = [
-        Tally(sum(map(len, pages)) - sum(map(len, body)), "line", "of running heads and page numbers"),
+        Tally(
+            sum(map(len, pages)) - sum(map(len, body)), "line", "of running heads, page numbers and contents"
+        ),
         Tally(blank, "page", "with no text, perhaps scanned"),
     ]
-    text = _in_paragraphs([line for page in body for line in page])
-    return Content("pdf", text, [Tally(len(pages) - blank, "page")], left, unpacked=len(text.encode()))
+    text = "\n".join(line for page in body for line in page)
+    is_prose = layout.runs_on(layout.sample([text]))  # and not a list, or verse, whose lines are meant
+    if is_prose:
+        text = "\n\n".join(_paragraphs(body))
+    taken = Tally(len(pages) - blank, "page")
+    return Content("pdf", text, [taken], left, in_paragraphs=is_prose, unpacked=len(text.encode()))
 
 
 def _pages(name: str, data: bytes, progress: Progress) -> list[Page]:
@@ -67,7 +77,8 @@ def _lines(text: str) -> Page:
     text = _LIGATURE.sub(
         lambda found: unicodedata.normalize("NFKC", found[0]), _BREAK_IN_A_WORD.sub("", text)
     )
-    return list(filter(None, map(str.strip, clean(text).split("\n"))))
+    lines = map(str.strip, clean(text).split("\n"))
+    return [line for line in lines if line]
 
 
 def _without_running_heads(pages: list[Page]) -> list[Page]:
@@ -81,6 +92,7 @@ def _without_running_heads(pages: list[Page]) -> list[Page]:
     body = []
     for page in pages:
         running = {place for place, line in _edges(page).items() if is_running(line)}
+        running |= {place for place, line in enumerate(page) if _LEADS_TO_A_PAGE.search(line[-40:])}
         body.append([line for place, line in enumerate(page) if place not in running])
     return body
 
@@ -96,16 +108,20 @@ def _shape(line: str) -> str:
     return _NUMBER.sub("#", line)
 
 
-def _in_paragraphs(lines: list[str]) -> str:
-    """Where most lines reach the margin, one that stops short of it ends a paragraph."""
-    lengths = sorted(map(len, lines))
-    full = _FULL_LINE * lengths[len(lengths) * 4 // 5]
-    in_full_lines = sum(length for length in lengths if length >= full)
-    if in_full_lines < sum(lengths) / 2 or full < 30:
-        return "\n".join(lines)
-    following = [*lines[1:], ""]
-    ends = (
-        "\n" if len(line) >= full or after[:1].islower() else "\n\n"
-        for line, after in zip(lines, following, strict=True)
-    )
-    return "".join(line + end for line, end in zip(lines, ends, strict=True))
+def _paragraphs(pages: list[Page]) -> list[str]:
+    """A line that stops short of its page's margin ends one, unless the next goes on in small letters."""
+    paragraphs: list[list[str]] = []
+    goes_on = False
+    for page in filter(None, pages):
+        full = _FULL_LINE * _margin(page)
+        for line in page:
+            if not paragraphs or not (goes_on or line[0].islower()):
+                paragraphs.append([])
+            paragraphs[-1].append(line)
+            goes_on = len(line) >= full
+    return [unwrap("\n".join(lines)) for lines in paragraphs]
+
+
+def _margin(page: Page) -> int:
+    """The length of the line that a character is typically in."""
+    return median_low(len(line) for line in page for _ in range(len(line) // 10 + 1))

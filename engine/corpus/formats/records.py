@@ -26,6 +26,9 @@ _CLEARLY_MORE = 3  # times the words of any other column
 _LEAST_SHARE = 0.1  # of the wordiest column's words, for a column to win by its name
 _CODE_WEIGHT = 0.05  # of a letter in an id, a date or an address
 _EXAMPLE = 60  # characters
+_TAG = re.compile(r"</?(?:a|b|i|u|p|br|em|strong|span|div)(?: [a-z-]+=[^<>]{1,500})? ?/?>")
+_LINE_BREAK_TAG = re.compile(r"<br ?/?>|</p>")
+_IN_HTML = 0.1  # of the records
 
 #: A person's names, such as a nickname and an account. Empty if the file does not say.
 Speaker = tuple[str, ...]
@@ -56,10 +59,13 @@ def from_columns(
     name: str, format: str, columns: Sequence[Column], selection: Selection, left: Sequence[Tally | str] = ()
 ) -> Content:
     column = _asked_for(name, columns, selection) or _wordiest(name, columns)
-    others = [other.name for other in columns if other is not column]
+    others = [other.name for other in sorted(columns, key=lambda other: other.depth) if other is not column]
     if others:
         left = [f"the {'column' if len(others) == 1 else 'columns'} {listed(others)}", *left]
     source = f"of the column {column.name}" if column.name else ""
+    if _is_in_html(column.texts):
+        column = replace(column, texts=[_without_tags(text) for text in column.texts])
+        left = [*left, "HTML tags"]
     content = from_column(name, format, column, selection, Tally(0, "record", source), left)
     return replace(content, has_columns=True)
 
@@ -118,6 +124,16 @@ def wordiness(texts: Sequence[str]) -> float:
     return total * step
 
 
+def _is_in_html(texts: Sequence[str]) -> bool:
+    """As reviews from the web often are. A few messages that only talk about a tag keep it."""
+    judged = texts[:: len(texts) // _JUDGED_VALUES + 1]
+    return sum(bool(_TAG.search(text)) for text in judged) > _IN_HTML * len(judged)
+
+
+def _without_tags(text: str) -> str:
+    return _TAG.sub("", _LINE_BREAK_TAG.sub("\n", text))
+
+
 def _asked_for(name: str, columns: Sequence[Column], selection: Selection) -> Column | None:
     """By its name, by the end of its name, or by its number."""
     wanted = selection.column
@@ -147,7 +163,8 @@ def _wordiest(name: str, columns: Sequence[Column]) -> Column:
     ]
     if named:  # a quoted post, or a link's summary, lies deeper than the message that holds it
         return min(named, key=lambda column: column.depth)
-    if most < len(wordiest.texts) / 2:
+    holds_people = wordiest.last_name in SPEAKER_NAMES and wordiest.last_name != "name"
+    if most < len(wordiest.texts) / 2 or holds_people:
         raise _choose_among(f"{name} has no column of words.", columns)
     rivals = [words for words, column in ranked[1:] if column.last_name not in SPEAKER_NAMES]
     if most < _CLEARLY_MORE * max(rivals, default=0):

@@ -17,8 +17,8 @@ _DIRECTION = "\u200e\u200f"  # invisible marks, which WhatsApp puts before its o
 _DATE = rf"\d{{1,4}}(?:[{_DIRECTION}]?[-/.年月] ?\d{{1,4}}){{2}}[.日]?"
 _WORDS = r"[^\d\n\[\]]{0,12}?"  # such as a comma, PM, "p. m.", "à" or "下午"
 _WHEN = rf"{_DATE}{_WORDS}\d{{1,2}}[:.h]\d\d(?:[:.]\d\d)?{_WORDS}"
-_STAMP = re.compile(rf"^[{_DIRECTION}]?(?:\[[{_DIRECTION}]?{_WHEN}\] |{_WHEN}\s[-–] )", re.MULTILINE)
-_SPEAKER = re.compile(r'([^:\n"“”«„]{1,80}):(?: |$)', re.MULTILINE)
+_STAMP = re.compile(rf"^[{_DIRECTION}]?(?:\[[{_DIRECTION}]?{_WHEN}\]\s|{_WHEN}\s[-–]\s)", re.MULTILINE)
+_SPEAKER = re.compile(r'([^:\n"“”«„]{1,80}):(?:\s|$)', re.MULTILINE)
 _AROUND_NAMES = dict.fromkeys(map(ord, f"{_DIRECTION}\u202a\u202c\u2068\u2069"))
 # An iPhone marks its own words. Android does not, so they are known by their brackets or their wording.
 _NOT_WRITTEN = re.compile(
@@ -27,7 +27,7 @@ _NOT_WRITTEN = re.compile(
     r"|Diese Nachricht wurde gelöscht|Du hast diese Nachricht gelöscht|Ce message a été supprimé"
     r"|Vous avez supprimé ce message|Mensagem apagada|Você apagou esta mensagem|Dit bericht is verwijderd"
     r"|Questo messaggio è stato eliminato|Hai eliminato questo messaggio|Данное сообщение удалено)\.?"
-    r"|POLL:\n.*",
+    r"|POLL:\n.*|Messages (?:and calls are|to this \w+ are now secured with) end-to-end encrypt.*",
     re.DOTALL,
 )
 _ATTACHED = re.compile(

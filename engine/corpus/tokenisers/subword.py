@@ -41,7 +41,8 @@ def usual_size(text: str) -> int:
     """Of a vocabulary for this text."""
     for_words = clamp(len(text.encode()) // _BYTES_PER_PIECE, _FEW_PIECES, _MANY_PIECES)
     wide_characters = sum(not character.isascii() for character in set(text))
-    return min(for_words + _PIECES_PER_CHARACTER * wide_characters, MOST_PIECES)
+    for_characters = _FEW_PIECES + _PIECES_PER_CHARACTER * wide_characters
+    return min(max(for_words, for_characters), MOST_PIECES)
 
 
 class Pieces(Tokeniser):

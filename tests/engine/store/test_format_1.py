@@ -12,9 +12,9 @@ from engine.lab.compare import compare
 from engine.lab.conditions import Conditions, LabSettings
 from engine.playground.session import Session
 from engine.runs.worker import work
-from tests.support.models import FORMAT_1
+from tests.support.models import FORMAT_1, TINY_GPT
 from tests.support.runs import carry_on
-from tests.support.texts import TALES, piped
+from tests.support.texts import TALES, given_text, piped
 
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
 
@@ -65,3 +65,36 @@ def test_a_split_that_held_out_repeats_is_not_ranked_and_says_so_on_resuming(wor
     models = [workspace.train(corpus, order=order) for order in (2, 3)]
     assert "Its held-out text repeats its training text" in str(models[0].run.notes[0])
     assert "train it again" in str(compare(models, Conditions(LabSettings(samples=2))).cautions[0])
+
+
+READING = FORMAT_1.with_name("format-1-reading")
+AS_IT_READ = json.loads((READING / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", AS_IT_READ["models"])
+def test_a_model_reads_and_writes_text_as_it_did(workspace, home, write, name):
+    """A new model would take these files for a table and a page, and cut and space them otherwise."""
+    shutil.copytree(READING / "models" / name, home / "models" / name)
+    model = workspace.load(name)
+    expected = AS_IT_READ["models"][name]
+    for file, text in AS_IT_READ["files"].items():
+        result = model.evaluate(write(text, file))
+        assert [result.tokens, result.unknown, result.perplexity] == pytest.approx(expected[file])
+    assert model.codec.decode(model.corpus.train) == expected["written"]
+
+
+def test_an_old_transformer_reads_a_table_as_plain_text_and_a_new_one_does_not(workspace, write):
+    pytest.importorskip("transformers")
+    text = AS_IT_READ["files"]["posts.csv"]
+    workspace.import_model(f"hf:{TINY_GPT}", "new")
+    old, new = workspace.load("gpt"), workspace.load("new")
+    assert old.evaluate(write(text, "posts.csv")).tokens == old.evaluate(text=text).tokens
+    assert new.evaluate("posts.csv").tokens < new.evaluate(text=text).tokens
+
+
+def test_an_old_word_model_is_ranked_beside_a_new_one(workspace, home):
+    shutil.copytree(READING / "models/words", home / "models/words")
+    old = workspace.load("words")
+    new = workspace.train(piped(AS_IT_READ["models"]["words"]["written"]), unit="sentence")
+    text = given_text('"The ferry," she said, "was far." We left about so cold.')
+    assert {row.rank for row in compare([old, new], Conditions(LabSettings(samples=2), text)).rows} == {1, 2}
