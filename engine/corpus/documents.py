@@ -12,12 +12,14 @@ from engine.corpus.reading import Selection
 from engine.corpus.remarks import LeftOut, Skipped, Taken
 from engine.corpus.sources import File, Finder, Piped, Source, read_bounded, why_skipped
 from engine.errors import NoRoom, NotThere, TooLarge, Undecided, UserError
+from engine.figures import listed
 from engine.memory import require_memory
 from engine.progress import Progress, portion, silent
 from engine.remarks import Remark, Worded
 from engine.remedies import Action, Remedy
 
 _MEMORY_PER_BYTE = 12  # the text in a few forms, and its ids
+_UNCLEAR_TOLD = 3  # files; the rest are only named
 _ARPA = re.compile(r"^\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
 
 
@@ -81,7 +83,8 @@ def read_sources(
     whole = str(sources[0]) if len(sources) == 1 and not isinstance(sources[0], Piped) else "This"
 
     documents: list[Document] = []
-    questions: list[UserError] = []
+    #: The files that could be read if the user chose otherwise, by their names.
+    unclear: dict[str, UserError] = {}
     total = 0
     with Finder(downloads, progress) as finder:
         files = finder.find(sources)
@@ -96,17 +99,38 @@ def read_sources(
                 if file.is_named and not _lacks_speaker(error):
                     raise
                 if isinstance(error, Undecided | NotThere):
-                    questions.append(error)
-                finder.skipped.append(why_skipped(file.name, error))
+                    unclear[file.name] = error
+                else:
+                    finder.skipped.append(why_skipped(file.name, error))
                 continue
             total += documents[-1].size
             check_size(whole, total)
-    if not documents and questions:
-        raise next((error for error in questions if isinstance(error, Undecided)), questions[0])
+    if not documents and unclear:
+        raise max(unclear.values(), key=lambda error: isinstance(error, Undecided))
     if not documents:
         cause = " ".join([f"{whole} holds no text that can be read.", *finder.skipped[:3]])
         raise UserError(cause, "Choose another folder or file.")
-    return Documents(documents, finder.skipped)
+
+    named = {file.name for file in files if file.is_named}
+    guessed = [document.name for document in _beside_the_point(documents) if document.name not in named]
+    skipped = finder.skipped + _in_few_words(unclear)
+    if guessed:
+        skipped.append(f"{listed(guessed)}: unlike the other tables, no column there is named as text.")
+    return Documents([document for document in documents if document.name not in guessed], skipped)
+
+
+def _beside_the_point(documents: list[Document]) -> list[Document]:
+    """An export has its messages in some files, and its settings and logs in others."""
+    if any(document.content.has_columns and not document.content.is_guessed for document in documents):
+        return [document for document in documents if document.content.is_guessed]
+    return []
+
+
+def _in_few_words(unclear: dict[str, UserError]) -> list[str]:
+    causes = [error.cause for error in unclear.values()]
+    if len(causes) <= _UNCLEAR_TOLD:
+        return causes
+    return [*causes[:_UNCLEAR_TOLD], f"for like reasons, {listed(list(unclear)[_UNCLEAR_TOLD:])}."]
 
 
 def _lacks_speaker(error: Exception) -> bool:

@@ -58,6 +58,12 @@ def _continues(before: str, after: str, scheme: Scheme) -> bool:
         return False
     if _STOP_WITHIN_WORD.fullmatch(before[-1:] + after[:1]):  # his .txt, menu?x=1, **Note.**
         return True
+    if (
+        after.startswith(("—", "–", "-"))
+        and after.lstrip("—–- ")[:1].islower()
+        and scheme.language != ENGLISH
+    ):
+        return True  # —¿Vienes? —dijo él, and c.-à-d.
     if ending.rstrip().endswith(_MORE_TITLES):
         return True
     return scheme.language != ENGLISH and _ends_in_abbreviation(ending, after)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from engine.corpus import languages, layout, quotes, trimming
+from engine.corpus import languages, layout, measures, quotes, trimming
 from engine.corpus.documents import Documents
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.tokenisers.base import BREAK
@@ -19,7 +19,7 @@ class Texts(NamedTuple):
 def take(documents: Documents, reading: Reading) -> Texts:
     trimmed = [Trimmed(text, []) if reading.raw else trimming.without_frame(text) for text in documents.texts]
     texts = [text for text, _ in trimmed]
-    sample = layout.sample(texts)
+    sample = measures.sample(texts)
     scheme = _scheme(documents, texts, sample, reading)
     if not reading.raw:
         unescaped = [trimming.unescaped(text, scheme) for text in texts]
@@ -39,6 +39,9 @@ def _scheme(documents: Documents, texts: list[str], sample: str, reading: Readin
         its_layout = layout.of_paragraphs(in_lines)
     else:
         its_layout = layout.detect(in_lines)
+    is_talk = any(document.content.is_talk for document in documents.found)
+    if in_records and is_talk and its_layout != "prose":
+        its_layout = "lines"  # however short its messages are
     if (reading.tokens == "space" or its_layout == "tokenised") and not any("\n" in text for text in texts):
         in_records = False  # they are lines, as other tools read tokenised text
     language = languages.code_of(reading.language) if reading.language else languages.detect(in_lines)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from engine.corpus import entries, layout, slicing
+from engine.corpus import entries, layout, measures, slicing
 from engine.corpus.reading import FIRST_EDITION, Scheme
 from engine.corpus.scripts import IDEOGRAPHS, is_unspaced
 from engine.corpus.sentences import sentences
@@ -14,7 +14,7 @@ from engine.progress import Progress
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A Chinese indent, a heading or an item starts a paragraph with no blank line.
-_NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?=\u3000+\S|{layout.MARKED_ITEM})")
+_NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?=\u3000+\S|{measures.MARKED_ITEM})")
 _HEADING = re.compile(r"\A(#{1,6} .*)\n")
 _SPACED_LATIN = re.compile(f"[{IDEOGRAPHS}] [!-~]|[!-~] [{IDEOGRAPHS}]")
 _RECORD_END = re.compile(BREAK)
@@ -84,7 +84,7 @@ def _records(text: str, scheme: Scheme) -> Iterator[list[str]]:
         for part in cut_after(text, _RECORD_END):
             yield [_trim_lines(record) for record in part.split(BREAK)]
         return
-    its_layout = layout.detect(layout.sample([text]))
+    its_layout = layout.detect(measures.sample([text]))
     if its_layout in layout.IN_PARAGRAPHS:
         yield from _blocks(text, replace(scheme, layout=its_layout))
     else:
@@ -124,7 +124,7 @@ def _trim_lines(text: str) -> str:
 
 def _paragraphs(text: str, scheme: Scheme) -> Iterator[str]:
     """Each paragraph of prose on one line."""
-    boundary = _NEW_PARAGRAPH if layout.is_wrapped(layout.sample([text])) else LINE_END
+    boundary = _NEW_PARAGRAPH if measures.is_wrapped(measures.sample([text])) else LINE_END
     keeps_latin_apart = scheme.edition > FIRST_EDITION and scheme.language in ("zh", "ja")
     for part in cut_after(text, boundary):
         blocks = (piece for block in boundary.split(part) for piece in _HEADING.split(block))

@@ -7,7 +7,7 @@ import tempfile
 
 from tests.support.processes import end_workers
 
-NAMES = ("ngram", "latency", "terminal", "ssh", "lab", "kills", "limits", "quality", "lstm")
+NAMES = ("reading", "ngram", "latency", "terminal", "ssh", "lab", "kills", "limits", "quality", "lstm")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark called {unknown.pop()}. Choose from {', '.join(NAMES)}.")

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from engine import Workspace
+from engine.corpus.reading import Selection
 from tests.benchmarks.measure import peak_megabytes, seconds, tell, text
 from tests.benchmarks.terminal import arrival
 from tests.support.processes import NEXTWORD, nextword
@@ -12,7 +13,7 @@ from tests.support.terminal import ESCAPE, Terminal
 
 def main(scratch):
     books = (
-        "\n\n".join(Workspace().given_text(text("books")).texts)
+        "\n\n".join(Workspace().given_text(text("books")).read(Selection()).texts)
         .replace("Gutenberg", "")
         .replace("GUTENBERG", "")
     )

@@ -157,7 +157,9 @@ def test_corpus_says_what_it_took_and_prints_the_units(cli, write):
     record = cli("corpus", path, "--json").json
     assert record["format"] == "csv"
     assert record["left"] == ["the column id"]
-    assert "Taken: 2 records of the column text." in cli("corpus", path).out
+    shown = cli("corpus", path).out
+    assert "Taken: 2 records of the column text." in shown
+    assert "‿ is no space" in shown
     assert cli("corpus", path, "--units", "--json").rows == [
         {"text": "we left\nat dawn"},
         {"text": "it was **so** cold"},

@@ -1,5 +1,6 @@
 import math
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -75,3 +76,13 @@ def test_a_name_that_must_be_cut_keeps_its_end():
     ]
     result = Result("", columns, [Row(model="temperature 0.5")], [], Worded(""), "")
     assert result_table(result, 25)[1].plain == "  tempera… 0.5        7.0"
+
+
+@pytest.mark.parametrize("colour", [True, False])
+def test_the_pieces_tint_marks_every_other_token_with_its_space(colour):
+    layout = TextLayout()
+    pieces = ["The", " fer", "ry", " came"]
+    layout.update(4, {at: TokenView(piece, False, False, False, None) for at, piece in enumerate(pieces)})
+    [row] = layout.draw(40, 1, 4, "pieces", colour)
+    marked = [row.plain[span.start : span.end] for span in row.spans if "reverse" in str(span.style)]
+    assert "".join(marked) == " fer came"

@@ -39,10 +39,12 @@ def corpus_command(sources: tuple[str, ...], units: bool, as_json: bool, **readi
         output.emit(_record(summary))
         output.remark(*summary.damage, *map(Skipped, summary.skipped))
         return
-    from tui.drawing.corpus import facts, preview
+    from tui.drawing.corpus import facts, gap_legend, preview
     from tui.drawing.style import MUTED, line
 
     remarks = [line((str(remark), MUTED)) for remark in summary.remarks]
+    if legend := gap_legend(summary.preview):
+        remarks.append(line((legend, MUTED)))
     output.draw(*facts(summary), *remarks, "", *preview(summary, output.console().width, _PREVIEW_LINES))
 
 

@@ -1,6 +1,6 @@
 """Draws how a corpus was read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -9,7 +9,7 @@ from rich.text import Text
 from engine.corpus.languages import ENGLISH
 from engine.errors import Option
 from engine.figures import counted
-from engine.visible import label
+from engine.visible import NO_SPACE, label
 from tui.drawing.style import ACCENT, MUTED, dotted, fit, line
 from tui.drawing.words import file_size
 
@@ -35,6 +35,13 @@ def facts(corpus: "Summary") -> list[Text]:
         dotted([f"{corpus.train_tokens:,} train", f"{held_out:,} held out"]),
         dotted([f"vocabulary {corpus.vocabulary:,}", unknown]),
     ]
+
+
+def gap_legend(tokens: Iterable[str]) -> str:
+    """What the marks for gaps mean, if any of these tokens has one for no space."""
+    if any(NO_SPACE in token for token in tokens):
+        return "In a token, ␣ is a space and ‿ is no space."
+    return ""
 
 
 def preview(corpus: "Summary", width: int, height: int) -> list[Text]:

@@ -16,7 +16,7 @@ from engine.figures import counted
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.remedies import REREADINGS
-from tui.drawing.corpus import facts, option_rows, preview
+from tui.drawing.corpus import facts, gap_legend, option_rows, preview
 from tui.drawing.style import MUTED, line, meter, wrap, wrap_each
 from tui.jobs import Job
 from tui.panes.pane import Pane
@@ -176,7 +176,8 @@ class CorpusPane(Pane):
 
             def content(width: int) -> list[Text]:
                 remarks = wrap_each([*summary.sources, *map(with_keys, summary.remarks)], width, MUTED)
-                return [*facts(summary), *remarks, Text(), *preview(summary, width, 100)]
+                legend = wrap(gap_legend(summary.preview), width, MUTED)
+                return [*facts(summary), *remarks, *legend, Text(), *preview(summary, width, 100)]
 
             self.app.push_screen(Reader("How the text was read", content))
 

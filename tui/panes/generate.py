@@ -11,6 +11,7 @@ from textual.screen import Screen
 from engine.decoding.settings import Sampler
 from engine.visible import label
 from tui.drawing.candidates import OTHER_LINES, draw_candidates, draw_pairing
+from tui.drawing.corpus import gap_legend
 from tui.drawing.style import MUTED, dotted, line, rule
 from tui.drawing.text import TextLayout
 from tui.drawing.tint import TINTS, legend
@@ -228,7 +229,8 @@ class GeneratePane(Pane):
         fate = "the sampler never picks it"
         if chosen.p_sampled:
             fate = f"the sampler, {percent(chosen.p_sampled)}"
-        return f"The model gives “{label(chosen.token)}” {percent(chosen.p)}; {fate}. w says why."
+        more = gap_legend([chosen.token]) or "w says why."
+        return f"The model gives “{label(chosen.token)}” {percent(chosen.p)}; {fate}. {more}"
 
     def draw(self, width: int, height: int) -> Drawn:
         view = self.view

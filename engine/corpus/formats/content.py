@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from engine.corpus import layout
+from engine.corpus import layout, measures
 from engine.corpus.decode import normalise
 from engine.corpus.tokenisers.base import BREAK
 from engine.figures import counted
@@ -31,10 +31,18 @@ class Content:
     #: Who wrote the records that were taken, if the file says.
     speakers: Sequence[str] = ()
     has_columns: bool = False
+    #: Whether its column was taken only for having the most words.
+    is_guessed: bool = False
     #: Whether the file marks its own paragraphs, so that no line of it is wrapped.
     in_paragraphs: bool = False
     #: How many bytes came out of a file that is packed.
     unpacked: int = 0
+
+    @property
+    def is_talk(self) -> bool:
+        return self.format in ("whatsapp", "srt", "vtt") or (
+            self.format.startswith("json") and bool(self.speakers)
+        )
 
 
 def added_up(notes: Iterable[Tally | str]) -> list[str]:
@@ -66,6 +74,6 @@ def from_paragraphs(paragraphs: Sequence[str]) -> str:
     """Poems are often set a paragraph to a line, with empty ones between the stanzas."""
     as_lines = "\n".join(paragraphs)
     has_stanzas = "" in paragraphs and not any("\n" in paragraph for paragraph in paragraphs)
-    if has_stanzas and layout.detect(layout.sample([as_lines])) in ("verse", "play", "recipes"):
+    if has_stanzas and layout.detect(measures.sample([as_lines])) in ("verse", "play", "recipes"):
         return clean(as_lines)
     return clean("\n\n".join(filter(None, paragraphs)))

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from engine.corpus.formats.content import Content, Tally
@@ -28,11 +30,9 @@ Row = list[str]
 
 _SEPARATORS = "\t;|,"  # of two that fit equally, the one that is rarer in a sentence
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
-# A quote inside quotes is doubled, or else escaped. In many a TSV file, a quote is just a character.
-_QUOTINGS: tuple[dict[str, Any], ...] = ({}, {"escapechar": "\\"}, {"quoting": csv.QUOTE_NONE})
 _FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*(?:[AP]M)?")
 _SAMPLE = 100_000  # characters
-_TITLE_ROWS, _LONGEST_NAME = 10, 60
+_TITLE_ROWS, _LONGEST_NAME, _ROWS_PER_LABEL = 10, 60, 5
 _EVEN, _QUITE_EVEN = 0.6, 0.95  # shares of the rows that have the same number of cells
 _REPORT_EVERY = 20_000  # rows
 
@@ -57,7 +57,8 @@ def looks_like(text: str) -> bool:
     if any(plain_name(cell) in TEXT_NAMES for cell in rows[0]):
         return True
     columns = list(zip(*rows[1:], strict=True))
-    return any(map(_are_figures, columns)) and any(wordiness(column) > len(rows) for column in columns)
+    has_data = any(_are_figures(column) or _are_labels(column) for column in columns)
+    return has_data and any(wordiness(column) > len(rows) for column in columns)
 
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Content:
@@ -74,7 +75,7 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     names = [" ".join(cell.split()) or str(number) for number, cell in enumerate(header, 1)]
 
     fitting = _fitted(rows, len(names), shape.separator)
-    cells = [list(column) for column in zip(*fitting, strict=True)] or [[] for _ in names]
+    cells = [list(map(_as_lines, column)) for column in zip(*fitting, strict=True)] or [[] for _ in names]
     speakers = _speakers(names, cells, selection.speaker)
     columns = [Column(column_name, texts, speakers) for column_name, texts in zip(names, cells, strict=True)]
     return from_columns(name, "tsv" if shape.separator == "\t" else "csv", columns, selection, left)
@@ -94,7 +95,9 @@ def _shape(sample: str) -> _Shape:
         del widths[1]  # a title, or a note
         for width, count in widths.most_common(1):
             shapes.append(_Shape(separator, width, count / rows))
-    best = max(shapes, key=lambda shape: shape.evenness, default=one_column)
+    best = max(
+        shapes, key=lambda shape: (shape.evenness, shape.separator == "\t", shape.width), default=one_column
+    )
     has_header = any(plain_name(cell) in TEXT_NAMES for cell in first_line.split(best.separator))
     if has_header and best.separator in first_line and not hint:
         return best._replace(width=len(_rows_of_sample(first_line, best.separator)[0]))
@@ -113,9 +116,13 @@ def _reader(text: str, separator: str, **quoting: Any) -> Any:
 
 def _parse(name: str, text: str, shape: _Shape, progress: Progress) -> list[Row]:
     """By the first way of quoting that fits the whole file. One stray quote could swallow the rest."""
-    first_fault = ""
-    for quoting in _QUOTINGS:
-        reader = _reader(text, shape.separator, strict=True, **quoting)
+    lines = [line for line in text.split("\n") if line.strip()]
+    is_line_a_row = sum(line.count("\t") == shape.width - 1 for line in lines) == len(lines)
+    if shape.separator == "\t" and is_line_a_row:
+        return _line_by_line(lines, "\t")
+    faults = []
+    for escape in (None, "\\"):  # a quote inside quotes is doubled, or else escaped
+        reader = _reader(text, shape.separator, strict=True, escapechar=escape)
         rows: list[Row] = []
         line = 1
         try:
@@ -126,12 +133,31 @@ def _parse(name: str, text: str, shape: _Shape, progress: Progress) -> list[Row]
                 if line % _REPORT_EVERY == 0:
                     progress(0, f"reading {name}")
         except csv.Error:
-            first_fault = first_fault or f"the quotes of the row at line {line:,} do not close"
+            faults.append(line)
             continue
-        is_even = shape.width == 1 or sum(len(row) == shape.width for row in rows) >= _QUITE_EVEN * len(rows)
-        if not first_fault or is_even:
+        if not faults or _is_even(rows, shape):
             return rows
-    raise UserError(f"{name} is not a sound table: {first_fault}.", Remedy(Action.MEND_OR_RAW))
+    rows = _line_by_line(lines, shape.separator)
+    if _is_even(rows, shape):
+        return rows
+    cause = f"{name} is not a sound table: the quotes of the row at line {faults[0]:,} do not close."
+    raise UserError(cause, Remedy(Action.MEND_OR_RAW))
+
+
+def _line_by_line(lines: list[str], separator: str) -> list[Row]:
+    """In a line whose quotes do not close, a quote is just a character."""
+    rows: list[Row] = []
+    for line in lines:
+        try:
+            rows += csv.reader([line], delimiter=separator, strict=True)
+        except csv.Error:
+            rows.append(line.split(separator))
+    return rows
+
+
+def _is_even(rows: list[Row], shape: _Shape) -> bool:
+    misfits = sum(len(row) != shape.width for row in rows)
+    return shape.width == 1 or misfits <= max((1 - _QUITE_EVEN) * len(rows), 1)
 
 
 def _first_row(rows: Sequence[Row], width: int) -> int:
@@ -160,7 +186,7 @@ def _is_header(rows: Sequence[Row], width: int) -> bool:
         return not any(_FIGURE.fullmatch(cell) for cell in figures)
     if any(sum(map(str.isdigit, cell)) > 4 for cell in first):  # an id, and not a name with a year in it
         return False
-    is_repeated = any(cell in values for cell, values in columns)
+    is_repeated = any(cell and cell in values for cell, values in columns)
     over_sentences = any(" " not in cell and _mean_words(values) > 3 for cell, values in columns)
     return not is_repeated and not any(map(_is_sentence, first)) and (width > 1 or over_sentences)
 
@@ -180,6 +206,20 @@ def _mean_words(values: Sequence[str]) -> float:
 def _are_figures(values: Sequence[str]) -> bool:
     filled = [value.strip() for value in values if value.strip()]
     return bool(filled) and sum(bool(_FIGURE.fullmatch(value)) for value in filled) > 0.9 * len(filled)
+
+
+def _are_labels(values: Sequence[str]) -> bool:
+    """Such as spam and ham."""
+    distinct = set(values)
+    return 1 < len(distinct) <= len(values) / _ROWS_PER_LABEL and all(map(str.isidentifier, distinct))
+
+
+def _as_lines(cell: str) -> str:
+    """A list of strings, as data sets keep a recipe's steps."""
+    if cell.startswith('["'):
+        with suppress(ValueError, TypeError, RecursionError):
+            return "\n".join(json.loads(cell))
+    return cell
 
 
 def _fitted(rows: list[Row], width: int, separator: str) -> list[Row]:

@@ -21,9 +21,9 @@ _START = re.compile(
 _BLANKS = re.compile(r"\s*")
 _ID = re.compile(r"\d+|[0-9a-f]{8}-[0-9a-f-]{27}")
 _NAMES_OF_A_PERSON = ("nickname", "global_name", "name", "username", "screen_name", "role")
-#: The `type` of a message that Telegram, Discord or Slack wrote itself.
+#: The `type` of a message that Discord or Slack wrote itself.
 _NOTICES = """
-    service GuildMemberJoin ChannelPinnedMessage RecipientAdd RecipientRemove Call ChannelNameChange
+    GuildMemberJoin ChannelPinnedMessage RecipientAdd RecipientRemove Call ChannelNameChange
     ChannelIconChange ThreadCreated channel_join channel_leave
 """.split()  # noqa: SIM905
 _MANY_KEYS = 100  # an object with more is a collection, and its keys are no columns
@@ -73,6 +73,7 @@ def _parse(name: str, text: str, progress: Progress) -> tuple[list[Any], list[in
             value, position = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as fault:
             first_fault = first_fault or fault
+            progress(position / len(text), f"reading {name}")
             broken.append(text.count("\n", 0, position) + 1)
             next_line = text.find("\n{", position)
             if next_line < 0 or len(broken) > _MOST_BROKEN * len(values) + 3:
@@ -114,7 +115,8 @@ class _Gatherer:
         self._objects += 1
         if self._objects % _REPORT_EVERY == 0:
             self._progress(0, f"reading {self._name}")
-        if record.get("subtype", record.get("type")) in _NOTICES:
+        kind = record.get("subtype", record.get("type"))
+        if kind in _NOTICES or (kind == "service" and "action" in record):  # the latter is Telegram's
             self.notices += 1
             return
         if "sender_name" in record and "timestamp_ms" in record:
@@ -123,6 +125,8 @@ class _Gatherer:
         for key, value in record.items():
             if key in ("text", "content") and _is_in_parts(value):
                 value = _joined(value)
+            if key == "left_chats":  # Telegram lists the groups that one has left apart from the others
+                key = "chats"
             self.add(value, f"{path}.{key}" if path else key, speaker)
 
 

@@ -15,7 +15,7 @@ PLAIN = "text"
 
 #: Each reader of text is a module with a `read`. It is imported only when it is needed.
 _BY_SUFFIX = {
-    "delimited": (".csv", ".tsv", ".tab", ".psv"),
+    "delimited": (".csv", ".tsv"),
     "json_records": (".json", ".jsonl", ".ndjson"),
     "subtitles": (".srt", ".vtt"),
     "web_page": (".html", ".htm", ".xhtml"),

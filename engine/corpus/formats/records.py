@@ -28,6 +28,7 @@ _CODE_WEIGHT = 0.05  # of a letter in an id, a date or an address
 _EXAMPLE = 60  # characters
 _TAG = re.compile(r"</?(?:a|b|i|u|p|br|em|strong|span|div)(?: [a-z-]+=[^<>]{1,500})? ?/?>")
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>|</p>")
+_ASSISTANTS = {("assistant",), ("gpt",)}
 _IN_HTML = 0.1  # of the records
 
 #: A person's names, such as a nickname and an account. Empty if the file does not say.
@@ -58,16 +59,22 @@ def plain_name(name: str) -> str:
 def from_columns(
     name: str, format: str, columns: Sequence[Column], selection: Selection, left: Sequence[Tally | str] = ()
 ) -> Content:
-    column = _asked_for(name, columns, selection) or _wordiest(name, columns)
+    asked_for = _asked_for(name, columns, selection)
+    column = asked_for or _wordiest(name, columns)
+    if not any(map(str.strip, column.texts)):
+        raise _choose_among(f"The column {column.name} of {name} is empty.", columns)
     others = [other.name for other in sorted(columns, key=lambda other: other.depth) if other is not column]
     if others:
         left = [f"the {'column' if len(others) == 1 else 'columns'} {listed(others)}", *left]
-    source = f"of the column {column.name}" if column.name else ""
-    if _is_in_html(column.texts):
+    if _is_in_html(column):
         column = replace(column, texts=[_without_tags(text) for text in column.texts])
         left = [*left, "HTML tags"]
+    if column.last_name in SPEAKER_NAMES and selection.speaker is None:  # a list of names has no speakers
+        column = replace(column, speakers=[()] * len(column.texts))
+    source = f"of the column {column.name}" if column.name else ""
     content = from_column(name, format, column, selection, Tally(0, "record", source), left)
-    return replace(content, has_columns=True)
+    is_guessed = asked_for is None and column.last_name not in TEXT_NAMES
+    return replace(content, has_columns=True, is_guessed=is_guessed)
 
 
 def from_column(
@@ -97,7 +104,8 @@ def from_column(
 
 
 def plain_speaker(name: str) -> str:
-    return " ".join(clean(name).casefold().split()).removeprefix("@")
+    """The same for Ann, @ann and Discord's ann#1234."""
+    return re.sub(r"^@|#\d{4}$", "", " ".join(clean(name).casefold().split()))
 
 
 def _no_such_speaker(name: str, wanted: str, speakers: Sequence[Speaker]) -> Undecided:
@@ -124,10 +132,13 @@ def wordiness(texts: Sequence[str]) -> float:
     return total * step
 
 
-def _is_in_html(texts: Sequence[str]) -> bool:
-    """As reviews from the web often are. A few messages that only talk about a tag keep it."""
-    judged = texts[:: len(texts) // _JUDGED_VALUES + 1]
-    return sum(bool(_TAG.search(text)) for text in judged) > _IN_HTML * len(judged)
+def _is_in_html(column: Column) -> bool:
+    """As reviews from the web often are. A chat that talks about tags keeps them."""
+    step = len(column.texts) // _JUDGED_VALUES + 1
+    judged = column.texts[::step]
+    tagged = [text for text in judged if _TAG.search(text)]
+    is_about_code = any("`" in text for text in tagged) or not _ASSISTANTS.isdisjoint(column.speakers[::step])
+    return len(tagged) > _IN_HTML * len(judged) and not is_about_code
 
 
 def _without_tags(text: str) -> str:

@@ -21,10 +21,12 @@ _VOICE = re.compile(r"<v(?:\.\S+)? ([^<>]{1,80})>")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|<\d[\d:.]+>|\{\\[^{}]{0,200}\}")
 _SOUND = re.compile(r"\[[^\[\]]{0,200}\]|(?:^|(?<=^- )|(?<=^-))\([^()]{0,200}\)|[♪♫]", re.MULTILINE)
 _NEW_TURN = re.compile(r"(?:[-–—]|>>)\s*(?!\d)")
-_NAMED = re.compile(r"([A-Z][A-Z0-9 .'#-]{1,30}):\s+")
+_NAME = re.compile(r"([^\W\d][^:\n]{0,40}):\s+")
+_NAME_IN_CAPITALS = re.compile(r"([A-Z][A-Z0-9 .'#-]{1,30}):\s+")
 _SENTENCE_END = re.compile(r"[.!?…。！？][\"'”’»)]*$")
 _ROLLING = re.compile(r"<\d[\d:.]+>")  # automatic captions time each word, and show each line twice
 _PUNCTUATED = 0.2  # the share of the turns that end a sentence, if the subtitles have stops at all
+_NEARLY_ALL = 0.8
 _LONGEST_TURN = 500  # characters
 
 
@@ -46,7 +48,10 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     cues = [_payload(part, is_vtt) for part in _TIMING.split(text)[1:]]
     if not cues:
         raise UserError(f"{name} has no subtitles: no line gives a cue's times.", Remedy(Action.TRY_RAW))
-    by_cue = [list(_turns(cue)) for cue in _each_line_once(cues)]
+    # Zoom names the speaker of every cue. Elsewhere, only capitals tell a name from the start of a sentence.
+    all_named = sum(bool(_NAME.match(cue)) for cue in cues) > _NEARLY_ALL * len(cues)
+    names = _NAME if all_named else _NAME_IN_CAPITALS
+    by_cue = [list(_turns(cue, names)) for cue in _each_line_once(cues)]
     turns = _run_on([turn for turns in by_cue for turn in turns])
     column = Column("text", [turn.text for turn in turns], [turn.speaker for turn in turns])
     silent = sum(not turns for turns in by_cue)
@@ -70,14 +75,14 @@ def _each_line_once(cues: list[str]) -> list[str]:
     return [line for line, _ in groupby(lines)]
 
 
-def _turns(cue: str) -> Iterator[_Turn]:
+def _turns(cue: str, names: re.Pattern[str]) -> Iterator[_Turn]:
     turns: list[_Turn] = []
     for line in _SOUND.sub("", _TAG.sub(_keep_voice, cue)).split("\n"):
         voice = _VOICE.search(line)
         line = html.unescape(_VOICE.sub("", line)).strip()
         dash = _NEW_TURN.match(line)
         line = line[dash.end() :] if dash else line
-        named = _NAMED.match(line)
+        named = names.match(line)
         line = line[named.end() :] if named else line
         who = voice or named
         if dash or who or not turns:

@@ -22,6 +22,9 @@ STAMPS = [
     "٢١\u200f/٥\u200f/٢٠٢٤، ٩:٠٥ م - ",
     "[21/05/2024, 21:05:33] ",
     "[5/21/24, 9:05:33\u202fPM] ",
+    "21/05/2016, 21:05:33: ",
+    "[21:05, 21/05/2024] ",
+    "2024-05-21, 21 h 05 - ",
     "\u200e[21.05.24, 21:05:33] ",
 ]
 STAMP = STAMPS[0]
@@ -48,6 +51,8 @@ def test_a_whatsapp_message_is_a_unit(units_of, stamp):
         "Kit: This message was deleted",
         "Kit: null",
         "Kit added Ivo",
+        "Kit changed the group's name to Plan: ferry",
+        "Kit: Map.pdf • \u200e3 pages \u200edocument omitted",
         'Kit changed the subject to "plan: ferry"',
         "Walkers: \u200eMessages and calls are end-to-end encrypted.",
     ],
@@ -63,11 +68,28 @@ def test_what_whatsapp_wrote_itself_is_left_out_and_counted(workspace, write, li
     [
         "Kit: IMG-20240521-WA0001.jpg (file attached)\nlook at this",
         "Kit: look at this <This message was edited>",
-        "Kit: look at this \u200eimage omitted",
+        "Kit: look at this \u200eBild weggelassen",
     ],
 )
 def test_a_caption_is_kept(units_of, line):
     assert units_of(chat(STAMP, line))[-1] == "look at this"
+
+
+@pytest.mark.parametrize(
+    "message", ["<sigh>", "try example.com (really cheap)", "it is map.pdf (new one)\nread it"]
+)
+def test_what_a_person_typed_is_not_taken_for_a_notice(units_of, message):
+    assert units_of(chat(STAMP, f'Ivo "Captain" Berg: {message}'))[-1] == message
+
+
+def test_a_diary_is_no_chat(workspace, write):
+    entries = ["rain all day", "Note: buy oil", "went to the quay", "more rain", "stayed in"]
+    assert workspace.read(write("".join(f"{STAMP}{entry}\n" for entry in entries))).summary.format == "text"
+
+
+def test_short_messages_are_still_words(workspace, write):
+    text = "".join(f"{STAMP}Kit: {message}\n" for message in ("ok", "yes", "no way"))
+    assert workspace.read(write(text)).summary.scheme.tokens == "word"
 
 
 def test_an_export_with_its_pictures_is_read(workspace, write):
@@ -122,8 +144,10 @@ def test_subtitles_give_the_speech(units_of, content, name):
     assert units_of(content, name) == SPEECH
 
 
-def test_a_voice_is_a_speaker(units_of):
-    cues = ["<v Kit>Tea &amp; cake?</v>", "<v Zoë>Just tea.</v>"]
+@pytest.mark.parametrize(
+    "cues", [["<v Kit>Tea &amp; cake?</v>", "<v Zoë>Just tea.</v>"], ["Kit: Tea & cake?", "Zoë Li: Tea."]]
+)
+def test_a_voice_is_a_speaker(units_of, cues):
     text = "WEBVTT\n\n" + "".join(f"00:01.000 --> 00:02.000\n{cue}\n\n" for cue in cues)
     assert units_of(text, "a.vtt", speaker="Kit") == ["Tea & cake?"]
 

@@ -52,6 +52,7 @@ def test_poems_keep_their_stanzas(units_of):
     stanzas = [f"We walk along the {place}\nAnd sing it all again" for place in ("road", "shore", "wall")]
     page = "".join(f"<p>{stanza}</p>".replace("\n", "<br>\n") for stanza in stanzas)
     assert units_of(page, "a.html") == stanzas
+    assert units_of(pdf("\n\n".join(stanzas).split("\n")), "a.pdf") == stanzas
     assert units_of(docx(word_paragraphs(*"\n\n".join(stanzas).split("\n"))), "a.docx") == stanzas
 
 

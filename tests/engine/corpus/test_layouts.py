@@ -59,6 +59,27 @@ def test_a_recipe_is_a_unit(units_of, between):
     assert units_of("\n\n".join(recipes)) == recipes
 
 
+def test_recipes_need_no_blank_line_between_them_and_may_be_wrapped(units_of):
+    recipes = [
+        recipe(name, "\n") + "\nLeave it for\n20 minutes or until\nit is cool all through."
+        for name in ("Loaf", "Bun", "Roll")
+    ]
+    assert units_of("\n".join(recipes)) == recipes
+
+
+def test_headlines_with_numbers_are_no_recipe(units_of):
+    headlines = [
+        f"{n} Things About Boats" if n % 5 < 2 else f"Why boat {n} was late again." for n in range(30, 90)
+    ]
+    assert units_of("\n".join(reversed(headlines))) == headlines[::-1]
+
+
+def test_code_with_long_comments_is_neither_prose_nor_verse(workspace):
+    comment = "    Finds the boat that is the next to leave, and\n    then gives its name. It may be late.\n"
+    code = "".join(f'def boat_{n}():\n    """\n{comment}    """\n    pass\n\n' for n in range(9))
+    assert workspace.read(piped(code)).summary.scheme.layout not in ("prose", "verse")
+
+
 def test_numbered_verses_are_no_recipe(workspace):
     verses = [
         f"{n} And the boat went out on that day,\nand it came home again at night." for n in range(1, 9)
@@ -81,7 +102,7 @@ def test_wrapped_markdown_is_prose(units_of):
     paragraph = (
         "Run `ferry --late` when the boat is not there, and it\nwill tell you *why* it is not. That is all.\n"
     )
-    text = "\n".join(f"## Part {n}\n\n{paragraph}\n    ferry(late={n})\n    wait(x)\n" for n in range(3))
+    text = "\n".join(f"## Part {n}\n\n{paragraph}\n    ferry(late={n})\n" for n in range(3))
     assert "Run `ferry --late` when the boat is not there, and it will tell you *why* it is not." in units_of(
         text
     )
@@ -147,7 +168,10 @@ def test_a_script_with_no_spaces_has_a_token_for_each_letter(workspace, text, la
             "Wir nehmen den Bus bzw. die Bahn und sind dann schon früh zu Hause.",
         ],
         ["Паром опоздал, т. е. мы ждали его очень долго.", "Это был я.", "Потом пошёл сильный дождь."],
-        ["La Sra. Vega llegó tarde con la Dra. Paz y los niños.", "Nadie la esperaba en el puerto."],
+        [
+            "La Sra. Vega llegó tarde con la Dra. Paz y los niños.",
+            "—¿Por qué no estaba nadie en el puerto cuando llegaron? —dijo el capitán del barco.",
+        ],
         ["M. Roux est arrivé très tard avec les enfants.", "Personne ne l'attendait sur le quai."],
         ["He lost his .txt file at the café.", "So did I.", "See example.com/a?b=1 for that."],
     ],

@@ -144,3 +144,14 @@ def test_words_put_in_at_the_cursor_are_spaced_as_the_model_would(workspace):
     for words in ("wall", ", and said", '"Good', "day"):
         session.type(words)
     assert session.text() == 'The cat sat on the wall, and said "Good day'
+
+
+@pytest.mark.parametrize(
+    "name", ["books/sherlock_holmes.txt", "other/de_verwandlung.latin1.txt", "shakespeare.txt"]
+)
+def test_every_unit_of_a_real_text_has_its_own_spacing(workspace, corpora, name):
+    source = " ".join((corpora / name).read_text("latin-1").split())
+    position = 0
+    for unit in workspace.units(corpora / name, raw=True, tokens="word", encoding="latin-1").texts:
+        position = source.index(" ".join(unit.split()), position)
+    assert position > 0.99 * len(source)

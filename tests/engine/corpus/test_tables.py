@@ -78,6 +78,48 @@ def test_a_quote_is_only_a_character_in_a_plain_tsv_file(units_of):
     )
 
 
+@pytest.mark.parametrize("mark", ",\t")
+def test_stray_quotes_swallow_no_rows(units_of, mark):
+    texts = (
+        ['"Wait for me', "we waited there", 'until noon came"']
+        if mark == "\t"
+        else ['"Wait for me', "we waited"]
+    )
+    rows = [f"{n}{mark}{text}" for n, text in enumerate([*texts, '"then we left"'])]
+    assert units_of("\n".join([f"id{mark}text", *rows]), "a.csv") == [*texts, "then we left"]
+
+
+def test_a_separator_inside_every_row_does_not_win(units_of):
+    assert (
+        units_of("".join(f"{n},boat {n} is in the shed,red|old\n" for n in range(5)), "a.csv")[0]
+        == "boat 0 is in the shed"
+    )
+
+
+def test_a_column_of_labels_gives_a_table_away(units_of):
+    text = "".join(f"{label}\tboat {n} is late again\n" for n, label in enumerate(["spam", "ham"] * 6))
+    assert units_of(text)[0] == "boat 0 is late again"
+
+
+def test_a_list_in_a_cell_is_its_lines(units_of):
+    assert units_of(table([["text"], [json.dumps(["Mix it all.", "Bake “well”."])]]), "a.csv") == [
+        "Mix it all.\nBake “well”."
+    ]
+
+
+def test_a_chat_about_html_keeps_it(units_of):
+    turns = [{"role": "user", "content": "What is <br> for?"}, {"role": "assistant", "content": "A break."}]
+    assert units_of(json.dumps(turns), "a.json")[0] == "What is <br> for?"
+
+
+def test_of_an_export_only_the_messages_are_read(workspace, write):
+    write(json.dumps([{"ID": 1, "Contents": post} for post in POSTS]), "export/messages.json")
+    write(json.dumps([{"browser": f"A browser of kind {n}"} for n in range(50)]), "export/activity.json")
+    units = workspace.units("export")
+    assert units.texts == POSTS
+    assert "Skipped: activity.json" in in_words(units.remarks)
+
+
 def test_a_comma_with_no_quotes_around_it_stays_in_the_text(units_of):
     text = "id,text,likes\n1,we walked home,3\n2,late, wet, and cold,4\n3,then we ate,5\n"
     assert units_of(text, "a.csv") == ["we walked home", "late, wet, and cold", "then we ate"]
@@ -96,6 +138,7 @@ def test_a_column_of_names_is_read_by_character(workspace, write):
     path = write("name,sex,count\nMara,F,70\nIvo,M,26\nTess,F,20\n", "names.csv")
     assert str(workspace.read(path).summary.scheme) == "characters in records"
     assert workspace.units(path).texts == ["Mara", "Ivo", "Tess"]
+    assert workspace.read(path).summary.speakers == []
 
 
 def test_what_was_taken_and_left_is_told(workspace, write):
@@ -219,12 +262,18 @@ def test_json_lines_that_are_cut_short_lose_only_their_last_line(workspace, writ
 @pytest.mark.parametrize(
     ("name", "content", "reading", "cause"),
     [
-        ("a.csv", 'id,text\n1,fine\n2,"never closed, it\nruns on\nand on\n', {}, "line 3 do not close"),
+        (
+            "a.csv",
+            'id,text\n1,fine\n2,"never closed, it\nruns on\nand on\nand on\n',
+            {},
+            "line 3 do not close",
+        ),
         ("a.csv", "x,y\n1,2\n3,4\n", {}, "no column of words"),
         ("a.csv", table([HEADER[:3], *(row[:3] for row in ROWS)]), {}, "no column of words"),
         ("a.csv", table([HEADER, *ROWS]), {"column": "body"}, "no column called body. Its columns are text"),
         ("a.csv", table([HEADER, *ROWS]), {"speaker": "Al"}, "nothing by Al. Its speakers are Zoë, Kit"),
         ("a.csv", table([["text"], ["we left"]]), {"speaker": "Al"}, "does not say who wrote what"),
+        ("a.csv", "text,notes\nwe left,\n", {"column": "notes"}, "column notes of a.csv is empty"),
         ("a.txt", "We left early.", {"column": "text"}, "is no table"),
         ("a.json", CHATS["Telegram"][:300], {}, "not sound JSON: at line"),
         ("a.json", "[1, 2]", {}, "no text in it"),
