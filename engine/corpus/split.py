@@ -73,6 +73,8 @@ def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
 
     lines = _Lines(ends_line)
     repeats = lines.mean(is_repeat) > 0.5
+    if repeats.all():  # one word, over and over
+        repeats[0] = False
     first_telling = ~lines.to_tokens(repeats)
     parts = np.full(len(ids), Part.TRAIN, np.int8)
     if first_telling.mean() > 1 - _MANY_REPEATS:

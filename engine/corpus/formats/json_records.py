@@ -27,7 +27,7 @@ _NOTICES = """
     ChannelIconChange ThreadCreated channel_join channel_leave
 """.split()  # noqa: SIM905
 _MANY_KEYS = 100  # an object with more is a collection, and its keys are no columns
-_MOST_BROKEN = 0.1  # of the lines
+_MOST_BROKEN, _BROKEN_SHARE = 100, 0.1  # lines that may be left out
 _REPORT_EVERY = 10_000  # objects
 
 
@@ -69,26 +69,29 @@ def _parse(name: str, text: str, progress: Progress) -> tuple[list[Any], list[in
     start = _START.match(text)
     position = start.end() if start else 0
     while (blanks := _BLANKS.match(text, position)) and (position := blanks.end()) < len(text):
-        try:
-            value, position = _DECODER.raw_decode(text, position)
-        except json.JSONDecodeError as fault:
-            first_fault = first_fault or fault
-            progress(position / len(text), f"reading {name}")
-            broken.append(text.count("\n", 0, position) + 1)
-            next_line = text.find("\n{", position)
-            if next_line < 0 or len(broken) > _MOST_BROKEN * len(values) + 3:
-                break
-            position = next_line
-            continue
-        values.append(value)
         if len(values) % _REPORT_EVERY == 0:
             progress(position / len(text), f"reading {name}")
-    if first_fault and len(broken) > max(_MOST_BROKEN * len(values), len(values) > 1):
-        what = first_fault.msg.lower().removesuffix(" at").removesuffix(" starting")
-        raise UserError(
-            f"{name} is not sound JSON: at line {first_fault.lineno:,}, {what}.", Remedy(Action.MEND_OR_RAW)
-        )
+        try:
+            value, position = _DECODER.raw_decode(text, position)
+            values.append(value)
+        except json.JSONDecodeError as fault:
+            first_fault = first_fault or fault
+            broken.append(text.count("\n", 0, position) + 1)
+            if len(broken) > _MOST_BROKEN:
+                raise _unsound(name, first_fault) from None
+            next_object = text.find("\n{", position)
+            position = len(text) if next_object < 0 else next_object
+    is_only_cut_short = len(broken) == 1 and len(values) > 1
+    if first_fault and len(broken) > _BROKEN_SHARE * len(values) and not is_only_cut_short:
+        raise _unsound(name, first_fault)
     return values, broken
+
+
+def _unsound(name: str, fault: json.JSONDecodeError) -> UserError:
+    what = fault.msg.lower().removesuffix(" at").removesuffix(" starting")
+    return UserError(
+        f"{name} is not sound JSON: at line {fault.lineno:,}, {what}.", Remedy(Action.MEND_OR_RAW)
+    )
 
 
 class _Gatherer:

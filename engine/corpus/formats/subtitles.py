@@ -16,7 +16,6 @@ from engine.remedies import Action, Remedy
 
 _TIME = r"(?:\d+:)?\d+:\d+(?:[.,:]\d+)?"
 _TIMING = re.compile(rf"^[^\S\n]*{_TIME} *--> *{_TIME}.*$", re.MULTILINE)
-_CUE_NUMBER = re.compile(r"\n\s*\d+\s*\Z")
 _VOICE = re.compile(r"<v(?:\.\S+)? ([^<>]{1,80})>")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|<\d[\d:.]+>|\{\\[^{}]{0,200}\}")
 _SOUND = re.compile(r"\[[^\[\]]{0,200}\]|(?:^|(?<=^- )|(?<=^-))\([^()]{0,200}\)|[♪♫]", re.MULTILINE)
@@ -65,7 +64,8 @@ def _payload(after_timing: str, is_vtt: bool) -> str:
     """Without the next cue's number or name, and any note before that."""
     if is_vtt:
         return after_timing.partition("\n\n")[0].strip()
-    return _CUE_NUMBER.sub("", after_timing).strip()
+    text, _, last_line = after_timing.rstrip().rpartition("\n")
+    return text.strip() if text and last_line.strip().isdigit() else after_timing.strip()
 
 
 def _each_line_once(cues: list[str]) -> list[str]:

@@ -240,3 +240,8 @@ def test_equal_runs_are_found_as_by_a_plain_search(ids, length, asked_from):
     runs = [ids[start : start + length] for start in range(len(ids) - length + 1)]
     found = first_equal(hash_runs(np.array(ids, np.int32), length), asked_from)
     assert found[asked_from:].tolist() == [runs.index(run) for run in runs[asked_from:]]
+
+
+def test_one_character_over_and_over_reads(workspace):
+    summary = workspace.read(piped("山 " * 5000)).summary
+    assert summary.repeated_tokens > 0.9 * summary.tokens

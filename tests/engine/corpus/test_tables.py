@@ -276,6 +276,7 @@ def test_json_lines_that_are_cut_short_lose_only_their_last_line(workspace, writ
         ("a.csv", "text,notes\nwe left,\n", {"column": "notes"}, "column notes of a.csv is empty"),
         ("a.txt", "We left early.", {"column": "text"}, "is no table"),
         ("a.json", CHATS["Telegram"][:300], {}, "not sound JSON: at line"),
+        ("a.jsonl", (CHATS["flat lines"] * 3 + "{oops\n") * 101, {}, "not sound JSON: at line 13"),
         ("a.json", "[1, 2]", {}, "no text in it"),
         ("a.json", "[" * 100_000, {}, "nested too deeply"),
     ],
