@@ -17,6 +17,7 @@ from engine.corpus.reading import Reading, Scheme
 from engine.corpus.remarks import Trimmed
 from engine.corpus.repeats import seen_share, was_trained_on
 from engine.corpus.sources import Source, address
+from engine.corpus.split import Part
 from engine.corpus.summary import Summary
 from engine.corpus.taking import Texts, take
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Numbered
@@ -119,15 +120,8 @@ def read_corpus(
 
     divided = parts.renumbered(divided)
     train, validation, test, set_aside = divided.parts
-    # Every piece is kept, even a byte that training never saw, so that any text can be spelled.
-    trained_types = (
-        len(divided.types) if scheme.tokens == "subword" else max(int(train.max()) + 1, len(MARKERS))
-    )
-    size = min(trained_types, MAX_VOCABULARY)
-    cuts = taken.cuts
-    if size < trained_types:
-        cuts.append(f"the {trained_types - size:,} rarest words, past the vocabulary's cap, read as <unk>")
-    vocabulary = Vocabulary(divided.types[:size], scheme, replace(learned, knows_unk=UNKNOWN in train))
+    vocabulary, cap = _vocabulary(divided, scheme, learned)
+    size = len(vocabulary.tokens)
     extra = divided.types[size:]
 
     held_out = np.concatenate([validation, test])
@@ -151,7 +145,7 @@ def read_corpus(
         left=documents.left,
         speakers=documents.speakers[:_SPEAKERS_KEPT],
         skipped=skipped,
-        cuts=cuts,
+        cuts=[*taken.cuts, *cap],
         units=units,
         tokens=len(whole.ids),
         vocabulary=size,
@@ -207,6 +201,19 @@ def _validation(given: Documents, train: Numbered, taken: Texts, progress: Progr
         known_styles = quotes.frequencies(commonest_first)
         texts = [quotes.adapt(text, known_styles, taken.guillemets_inwards)[0] for text in texts]
     return _split(texts, taken.scheme, train.types, progress)
+
+
+def _vocabulary(divided: parts.Divided, scheme: Scheme, learned: Learned) -> tuple[Vocabulary, list[str]]:
+    """The training part's tokens, and what was cut from them if they are too many."""
+    train = divided.parts[Part.TRAIN]
+    size = max(int(train.max()) + 1, len(MARKERS))
+    if scheme.tokens == "subword":  # even a byte that training never saw, so that any text can be spelled
+        size = len(divided.types)
+    cuts = []
+    if size > MAX_VOCABULARY:
+        cuts.append(f"the {size - MAX_VOCABULARY:,} rarest words, past the vocabulary's cap, read as <unk>")
+        size = MAX_VOCABULARY
+    return Vocabulary(divided.types[:size], scheme, replace(learned, knows_unk=UNKNOWN in train)), cuts
 
 
 def _each_once(names: Iterable[str]) -> str:

@@ -13,20 +13,21 @@ UNSPACED_ALPHABETS = {
 }
 UNSPACED_LETTERS = "".join(UNSPACED_ALPHABETS.values())
 
-_IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
-_UNSPACED = re.compile(f"[{IDEOGRAPHS}\u3000-\u303f\ufe30-\ufe6f\uff01-\uff65]")
-_UNSPACED_LETTER = re.compile(f"[{UNSPACED_LETTERS}]")
+# These are compiled when first used, since such wide ranges would hold up the first frame.
+_IDEOGRAPH = f"[{IDEOGRAPHS}]"
+_UNSPACED = f"[{IDEOGRAPHS}\u3000-\u303f\ufe30-\ufe6f\uff01-\uff65]"
+_UNSPACED_LETTER = f"[{UNSPACED_LETTERS}]"
 
 
 def is_ideograph(character: str) -> bool:
-    return bool(_IDEOGRAPH.match(character))
+    return bool(re.match(_IDEOGRAPH, character))
 
 
 def is_unspaced(character: str) -> bool:
     """Whether this is an ideograph or one of the full-width marks that go with them."""
-    return bool(_UNSPACED.match(character))
+    return bool(re.match(_UNSPACED, character))
 
 
 def is_unspaced_letter(character: str) -> bool:
     """Whether this is a letter of Thai, Lao, Burmese or Khmer."""
-    return bool(_UNSPACED_LETTER.match(character))
+    return bool(re.match(_UNSPACED_LETTER, character))

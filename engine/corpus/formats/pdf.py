@@ -43,16 +43,15 @@ _ROW = re.compile(r"\S[^\r\n]*")
 def read(name: str, data: bytes, progress: Progress) -> Content:
     pages = _pages(name, data, progress)
     body = _without_running_heads(pages)
-    blank = sum(not page for page in body)
+    blank = sum(not page for page in pages)
     if blank == len(pages):
         raise UserError(
             f"{name} has no text: its pages are pictures, as a scanner makes them.",
             "Have its text recognised, with OCRmyPDF for example, and open the result.",
         )
+    removed = sum(map(len, pages)) - sum(map(len, body))
     left = [
-        Tally(
-            sum(map(len, pages)) - sum(map(len, body)), "line", "of running heads, page numbers and contents"
-        ),
+        Tally(removed, "line", "of running heads, page numbers and contents"),
         Tally(blank, "page", "with no text, perhaps scanned"),
     ]
     text = "\n".join("\n" + line.text if line.is_set_apart else line.text for page in body for line in page)
@@ -90,9 +89,8 @@ def _lines(text_page: pypdfium2.PdfTextPage) -> Page:
     drops = [0.0] * len(rows)
     if len(text) == text_page.count_chars():  # or else a place in the text is not a character's number
         for number, (above, row) in enumerate(pairwise(rows), 1):
-            _, foot_above, _, _ = text_page.get_charbox(
-                above.start() + len(above[0].rstrip()) - 1, loose=True
-            )
+            last_above = above.start() + len(above[0].rstrip()) - 1
+            _, foot_above, _, _ = text_page.get_charbox(last_above, loose=True)
             _, foot, _, _ = text_page.get_charbox(row.start(), loose=True)
             drops[number] = foot_above - foot
     # Most lines follow at the usual distance, but in a play half of them do not.
@@ -108,28 +106,27 @@ def _plain(row: str) -> str:
 
 
 def _without_running_heads(pages: list[Page]) -> list[Page]:
-    """They are the lines at a page's edge that other pages have too, but for their numbers."""
-    pages_with = Counter(shape for page in pages for shape in {*map(_shape, _edges(page).values())})
+    """They stand at the edge of several pages, the same but for their numbers, and never inside one."""
+    at_edges = Counter(shape for page in pages for shape in {_shape(line.text) for line in _edges(page)})
+    inside = {_shape(line.text) for page in pages for line in page[_EDGE_LINES:-_EDGE_LINES]}
 
-    def is_running(line: str) -> bool:
-        is_number_alone = _shape(line).strip("-–—[]() /") == "#"
-        return is_number_alone or pages_with[_shape(line)] >= _FEWEST_HEADS
+    def is_running(line: Line) -> bool:
+        shape = _shape(line.text)
+        is_number_alone = shape.strip("-–—[]() /") == "#"
+        is_repeated = at_edges[shape] >= _FEWEST_HEADS and shape not in inside
+        return is_number_alone or (is_repeated and not measures.ENDS_SENTENCE.search(line.text))
 
     body = []
     for page in pages:
-        running = {place for place, line in _edges(page).items() if is_running(line)}
-        running |= {place for place, line in enumerate(page) if _LEADS_TO_A_PAGE.search(line.text[-40:])}
-        body.append([line for place, line in enumerate(page) if place not in running])
-    return body
+        heads = set(filter(is_running, _edges(page)))
+        middle = range(_EDGE_LINES, len(page) - _EDGE_LINES)
+        kept = [line for place, line in enumerate(page) if place in middle or line not in heads]
+        body.append([line for line in kept if not _LEADS_TO_A_PAGE.search(line.text[-40:])])
+    return body if any(body) else pages
 
 
-def _edges(page: Page) -> dict[int, str]:
-    """By their places."""
-    return {
-        place: line.text
-        for place, line in enumerate(page)
-        if not _EDGE_LINES <= place < len(page) - _EDGE_LINES
-    }
+def _edges(page: Page) -> Page:
+    return page[:_EDGE_LINES] + page[-_EDGE_LINES:]
 
 
 def _shape(line: str) -> str:

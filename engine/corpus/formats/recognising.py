@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import re
 from pathlib import PurePath
 from types import ModuleType
 
@@ -21,15 +22,15 @@ _BY_SUFFIX = {
     "web_page": (".html", ".htm", ".xhtml"),
     "molecules": (".smi", ".smiles"),
 }
-#: These have a `looks_like` too. Each is asked only about a text whose first line holds one of its signs.
+#: These have a `looks_like` too. Each is asked only about a text that begins with a sign of its format.
 _BY_SIGNS = {
-    "json_records": "{[",
-    "web_page": "<",
-    "whatsapp": ":.",
-    "subtitles": "W:0123456789",
-    "delimited": "\t;|,",
+    "json_records": r"[{\[]|window\.",
+    "web_page": r"<",
+    "whatsapp": r"(?:.*\n){0,2}\W{0,3}\d",
+    "subtitles": r"WEBVTT|(?:.*\n){0,2}.*-->",
+    "delimited": r".*(?:\t|[;|,]\S)",
 }
-_FIRST_LINE = 1000  # characters
+_START = 2000  # characters
 
 
 def read_packed(name: str, data: bytes, progress: Progress) -> Content | None:
@@ -63,11 +64,11 @@ def _reader_for(name: str, text: str, selection: Selection) -> str | None:
     for reader, suffixes in _BY_SUFFIX.items():
         if suffix in suffixes:
             return reader
-    first_line = text[:_FIRST_LINE].lstrip().partition("\n")[0]
-    for reader, signs in _BY_SIGNS.items():
-        if any(sign in first_line for sign in signs) and _module(reader).looks_like(text):
+    start = text[:_START].lstrip()
+    for reader, sign in _BY_SIGNS.items():
+        if re.match(sign, start) and _module(reader).looks_like(text):
             return reader
-    has_separator = any(sign in first_line for sign in _BY_SIGNS["delimited"])
+    has_separator = re.match(r".*[\t;|,]", start)
     if selection.column is not None and selection.insists and has_separator:
         return "delimited"
     return None

@@ -72,6 +72,11 @@ def test_a_pdf_file_loses_its_running_heads_and_its_hyphens(units_of):
     )
 
 
+def test_lines_that_differ_only_in_a_number_are_no_running_heads(units_of):
+    lines = [f"Boat {n} came in at dawn" for n in range(18)]
+    assert units_of(pdf(lines[:6], lines[6:12], lines[12:]), "a.pdf", unit="line") == lines
+
+
 def with_password(data):
     """Sets the flag in the zip file's index."""
     flags = data.index(b"PK\x01\x02") + 8
@@ -148,4 +153,11 @@ def test_plain_prose_imports_no_library_of_a_reader():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert "engine.corpus.corpus" in modules
-    assert not {"pypdfium2", "tokenizers", "opencc", "html.parser", "xml.etree"} & set(modules)
+    assert not {
+        "pypdfium2",
+        "tokenizers",
+        "opencc",
+        "html.parser",
+        "xml.etree",
+        "engine.corpus.formats.records",
+    } & set(modules)

@@ -1,0 +1,144 @@
+"""From rows of cells, as people keep them, to named columns: past a title, with a header or none."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from engine.corpus.formats.records import (
+    SPEAKER_NAMES,
+    TEXT_NAMES,
+    Column,
+    Speaker,
+    plain_name,
+    plain_speaker,
+    wordiness,
+)
+
+Row = list[str]
+
+_FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*(?:[AP]M)?")
+_TITLE_ROWS, _LONGEST_NAME, _ROWS_PER_LABEL = 10, 60, 5
+
+
+def is_table(rows: Sequence[Row]) -> bool:
+    """Whether rows of one width have a column that is named as text, or one of data beside one of words."""
+    if any(plain_name(cell) in TEXT_NAMES for cell in rows[0]):
+        return True
+    columns = list(zip(*rows[1:], strict=True))
+    has_data = any(_are_figures(column) or _are_labels(column) for column in columns)
+    return has_data and any(wordiness(column) > len(rows) for column in columns)
+
+
+def columns(rows: list[Row], width: int, separator: str, speaker: str | None) -> tuple[list[Column], int]:
+    """And how many rows stand above them. A column with no name is called by its number."""
+    first = _first_row(rows, width)
+    rows = rows[first:]
+    if _is_header(rows, width):
+        header = rows[0]
+        rows = [row for row in rows if row != header]  # files that were joined repeat it
+    else:
+        header = [""] * width
+    names = [" ".join(cell.split()) or str(number) for number, cell in enumerate(header, 1)]
+
+    fitting = _fitted(rows, len(names), separator)
+    cells = [list(map(_as_lines, column)) for column in zip(*fitting, strict=True)] or [[] for _ in names]
+    speakers = _speakers(names, cells, speaker)
+    return [Column(name, texts, speakers) for name, texts in zip(names, cells, strict=True)], first
+
+
+def _first_row(rows: Sequence[Row], width: int) -> int:
+    """Past any title, which a spreadsheet pads with empty cells."""
+    if width == 1:
+        return 0
+    top = rows[:_TITLE_ROWS]
+    filled = [sum(map(bool, row)) if len(row) == width else 0 for row in top]
+    for number, row in enumerate(top):
+        is_title = not any(row[1:]) or filled[number] < min(max(filled) - 1, width / 2 + 1)
+        if not is_title:
+            return number
+    return 0
+
+
+def _is_header(rows: Sequence[Row], width: int) -> bool:
+    """Whether the first row holds names, and not values like those below it."""
+    if len(rows) < 2:
+        return bool(rows) and any(plain_name(cell) in TEXT_NAMES for cell in rows[0])
+    first = [cell.strip() for cell in rows[0]]
+    if any(plain_name(cell) in (*TEXT_NAMES, *SPEAKER_NAMES) for cell in first):
+        return not any(_is_sentence(cell) for cell in first)
+    below = [row for row in rows[1:200] if len(row) == len(first) == width]
+    columns = list(zip(first, zip(*below, strict=True), strict=False))
+    if figures := [cell for cell, values in columns if _are_figures(values)]:
+        return not any(_FIGURE.fullmatch(cell) for cell in figures)
+    if any(sum(map(str.isdigit, cell)) > 4 for cell in first):  # an id, and not a name with a year in it
+        return False
+    is_repeated = any(cell and cell in values for cell, values in columns)
+    over_sentences = any(" " not in cell and _mean_words(values) > 3 for cell, values in columns)
+    return not is_repeated and not any(map(_is_sentence, first)) and (width > 1 or over_sentences)
+
+
+def _is_sentence(cell: str) -> bool:
+    return (
+        len(cell) > _LONGEST_NAME
+        or len(cell.split()) > 4
+        or (cell.endswith((".", "!", "。")) and len(cell) > 4)
+    )
+
+
+def _mean_words(values: Sequence[str]) -> float:
+    return sum(len(value.split()) for value in values) / len(values)
+
+
+def _are_figures(values: Sequence[str]) -> bool:
+    filled = [value.strip() for value in values if value.strip()]
+    return bool(filled) and sum(bool(_FIGURE.fullmatch(value)) for value in filled) > 0.9 * len(filled)
+
+
+def _are_labels(values: Sequence[str]) -> bool:
+    """Such as spam and ham."""
+    distinct = set(values)
+    return 1 < len(distinct) <= len(values) / _ROWS_PER_LABEL and all(map(str.isidentifier, distinct))
+
+
+def _as_lines(cell: str) -> str:
+    """A list of strings, as data sets keep a recipe's steps."""
+    if cell.startswith('["'):
+        with suppress(ValueError, TypeError, RecursionError):
+            return "\n".join(json.loads(cell))
+    return cell
+
+
+def _fitted(rows: list[Row], width: int, separator: str) -> list[Row]:
+    """The rows, all made as wide as the header.
+
+    A row that is too wide has a separator in its text, with no quotes around it. It is put together again.
+    """
+    even = [row for row in rows[:1000] if len(row) == width]
+    words = [wordiness(column) for column in zip(*even, strict=True)]
+    place = words.index(max(words)) if words else width - 1
+    fitting = []
+    for row in rows:
+        while len(row) > width and not row[-1].strip():
+            row.pop()
+        extra = len(row) - width
+        if extra > 0:
+            row[place : place + extra + 1] = [separator.join(row[place : place + extra + 1])]
+        fitting.append(row + [""] * -extra if extra < 0 else row)
+    return fitting
+
+
+def _speakers(names: Sequence[str], cells: Sequence[list[str]], wanted: str | None) -> list[Speaker]:
+    """From the column with a name like "author", or else from one that has the speaker who is wanted."""
+    by_name = {plain_name(name): column for name, column in zip(names, cells, strict=True)}
+    candidates = [by_name[name] for name in SPEAKER_NAMES if name in by_name]
+    if wanted is not None:
+        having = [
+            column
+            for column in [*candidates, *cells]
+            if plain_speaker(wanted) in map(plain_speaker, set(column))
+        ]
+        candidates = having + candidates
+    if not candidates:
+        return [()] * len(cells[0])
+    return [(cell.strip(),) if cell.strip() else () for cell in candidates[0]]
