@@ -37,6 +37,6 @@ def main(scratch):
             1000 * token_seconds(model),
             at_most=limit,
         )
-    ids = corpus.vocabulary.encode(workspace.given_text(text("ptb/ptb.test.txt")).texts).ids
+    ids = corpus.vocabulary.encode([text("ptb/ptb.test.txt").read_text()]).ids
     rate = len(ids) / median(seconds(lambda: ngram.score(ids)) for _ in range(9))
     tell("scoring ids, order 5, millions a second", rate / 1e6, at_least=1)

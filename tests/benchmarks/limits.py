@@ -3,20 +3,14 @@
 import time
 from pathlib import Path
 
-from engine import Workspace
-from engine.corpus.reading import Selection
-from tests.benchmarks.measure import peak_megabytes, seconds, tell, text
+from tests.benchmarks.measure import novels, peak_megabytes, seconds, tell
 from tests.benchmarks.terminal import arrival
 from tests.support.processes import NEXTWORD, nextword
 from tests.support.terminal import ESCAPE, Terminal
 
 
 def main(scratch):
-    books = (
-        "\n\n".join(Workspace().given_text(text("books")).read(Selection()).texts)
-        .replace("Gutenberg", "")
-        .replace("GUTENBERG", "")
-    )
+    books = "\n\n".join(novels()).replace("Gutenberg", "").replace("GUTENBERG", "")
     texts = {
         "10 MB": (books * 2)[:10_000_000],
         "10 MB in one line": " ".join((books * 2).split())[:10_000_000],

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from engine import Workspace
+from engine.corpus.reading import Selection
 from tests.support.processes import NEXTWORD
 
 
@@ -16,6 +18,10 @@ def text(name):
     if not folder:
         raise NotImplementedError("NEXTWORD_TEST_CORPORA does not name a folder of real texts")
     return Path(folder).absolute() / name
+
+
+def novels():
+    return Workspace().given_text(text("books")).read(Selection()).texts
 
 
 def penn_treebank():

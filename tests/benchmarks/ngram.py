@@ -5,8 +5,7 @@ import subprocess
 from pathlib import Path
 from statistics import median
 
-from engine import Workspace
-from tests.benchmarks.measure import peak_megabytes, penn_treebank, seconds, tell, text
+from tests.benchmarks.measure import novels, peak_megabytes, penn_treebank, seconds, tell, text
 from tests.support.processes import nextword
 
 ROUNDS = 9
@@ -43,7 +42,7 @@ def main(scratch):
 
     tenth = Path(scratch, "tenth")
     tenth.mkdir()
-    for number, book in enumerate(Workspace().given_text(text("books")).texts):
+    for number, book in enumerate(novels()):
         (tenth / f"{number}.txt").write_text(book[: len(book) // 10])
     figures = []
     for source in (text("books"), tenth):

@@ -92,7 +92,8 @@ def keys(terminal):
     round_ = [
         (" ", "playing"), ("s", "Temperature"), (UP, "temperature 0.9"), (DOWN, "temperature 0.8"),
         ("s", "Entropy"), ("+", "20/s"), ("-", "10/s"), ("c", "entropy "), ("c", "tint: copying"),
-        ("c", "tint: off"), ("c", "surprise "), ("2", "Perplexity"), ("3", "prompt"), (DOWN, "▸ "),
+        ("c", "Pieces"), ("c", "Bold is"), ("c", "surprise "), ("2", "Perplexity"), ("3", "prompt"),
+        (DOWN, "▸ "),
     ]  # fmt: skip
     delays = []
     rng = random.Random(0)
