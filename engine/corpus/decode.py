@@ -149,6 +149,13 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def clean(text: str) -> str:
+    """`normalise` for a string that was typed or unescaped, and so may hold half a surrogate pair."""
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()
+    return normalise(text)
+
+
 def _detect(name: str, data: bytes) -> str:
     import chardet
 

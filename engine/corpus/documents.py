@@ -106,7 +106,8 @@ def read_sources(
             total += documents[-1].size
             check_size(whole, total)
     if not documents and unclear:
-        raise max(unclear.values(), key=lambda error: isinstance(error, Undecided))
+        questions = [error for error in unclear.values() if isinstance(error, Undecided)]
+        raise [*questions, *unclear.values()][0]  # one that offers a choice, if there is one
     if not documents:
         cause = " ".join([f"{whole} holds no text that can be read.", *finder.skipped[:3]])
         raise UserError(cause, "Choose another folder or file.")
@@ -135,8 +136,7 @@ def _in_few_words(unclear: dict[str, UserError]) -> list[str]:
 
 def _lacks_speaker(error: Exception) -> bool:
     """Of several chats, a person need be in only one."""
-    advice = error.problem.advice() if isinstance(error, Undecided) else None
-    return advice is not None and advice.action == Action.CHOOSE_SPEAKER
+    return isinstance(error, Undecided) and error.problem.advice() == Remedy(Action.CHOOSE_SPEAKER)
 
 
 def _check_room(name: str, size: int) -> None:

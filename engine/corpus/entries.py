@@ -70,12 +70,9 @@ def _recipe_starts(lines: list[str]) -> Iterator[int]:
         heading = _as_heading(lines[number])
         is_its_own = times_said[heading] == 1  # unlike Ingredients, or Serves 4
         is_set_apart = not any(map(str.isalpha, lines[number - 1]))
-        return (
-            heading == opening,
-            is_set_apart,
-            is_its_own,
-            number if is_its_own and is_set_apart else -number,
-        )
+        # Of two that may be titles, the earlier is a last note. Of two headings, the earlier comes first.
+        place = number if is_its_own and is_set_apart else -number
+        return heading == opening, is_set_apart, is_its_own, place
 
     titles: list[int] = []
     has_ingredients = has_steps = False

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import Ids
 from engine.corpus import chinese, fingerprints, prompts, quotes, trimming
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.decode import normalise
+from engine.corpus.decode import clean
 from engine.corpus.lookalikes import Differs, Lookalikes
 from engine.corpus.reading import Scheme
 from engine.corpus.scripts import is_ideograph
@@ -85,7 +85,7 @@ class Vocabulary(Codec):
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
-        typed = normalise(text.encode(errors="replace").decode())
+        typed = clean(text)
         text, respelled = self._in_known_script(self.scheme.in_case(typed))
         if self.scheme.tokens == "subword":  # it lacks no token, so no lookalike would be looked for
             text, changes = self._in_known_quotes(text)

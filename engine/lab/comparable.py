@@ -209,8 +209,9 @@ def _read_given(
     """Models that cut text alike share one reading of it, and a Transformer takes a character model's."""
     read: dict[SavedModel, Encoded] = {}
     for model in dict.fromkeys([*readers, *models]):
-        leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
-        if model not in readers:
+        if model in readers:
+            leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
+        else:
             leaders = [reader for reader in readers if reader.codec.lossless]
         if leaders:
             read[model] = reread(read[leaders[0]], leaders[0], model)

@@ -91,11 +91,12 @@ def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:
         return text
     if isinstance(second.codec, Vocabulary):
         ours, theirs = first.codec.segmentation, second.codec.segmentation
-        if "subword" in (ours.tokens, theirs.tokens):
-            if ours.unit == theirs.unit and theirs.tokens != "space":
-                return second.codec.encode_units(list(first.codec.written_units(text.ids, text.spellings)))
-        elif ours == theirs:
+        has_pieces = "subword" in (ours.tokens, theirs.tokens)  # each vocabulary has pieces of its own
+        if ours == theirs and not has_pieces:
             return second.codec.translate(spelled_tokens(text, first))
+        if has_pieces and ours.unit == theirs.unit and theirs.tokens != "space":
+            units = first.codec.written_units(text.ids, text.spellings)
+            return second.codec.encode_units(list(units))
     return second.codec.encode([first.codec.decode(text.ids.tolist(), text.spellings)])
 
 

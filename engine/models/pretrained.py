@@ -11,7 +11,7 @@ import torch
 from engine.arrays import Floats, Ids, Tensors
 from engine.corpus import fingerprints, gutenberg
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.decode import normalise
+from engine.corpus.decode import clean
 from engine.corpus.reading import EDITION, FIRST_EDITION, Segmentation, Selection
 from engine.corpus.split import unit_starts
 from engine.corpus.tokenisers.base import BREAK
@@ -60,7 +60,7 @@ class Subwords(Codec):
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
-        return self._encode(normalise(text.encode(errors="replace").decode()))
+        return self._encode(clean(text))
 
     def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
         """The state holds the tokens last written, and those waiting for the rest of a character."""

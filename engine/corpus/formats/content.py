@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.corpus import layout, measures
-from engine.corpus.decode import normalise
+from engine.corpus.decode import clean
 from engine.corpus.tokenisers.base import BREAK
 from engine.figures import counted
 
@@ -57,13 +57,6 @@ def added_up(notes: Iterable[Tally | str]) -> list[str]:
     return [
         note if isinstance(note, str) else str(note._replace(number=total)) for note, total in totals.items()
     ]
-
-
-def clean(text: str) -> str:
-    """Escapes can spell what decoding would have taken out or refused, such as half a surrogate pair."""
-    if not text.isascii():
-        text = text.encode(errors="replace").decode()
-    return normalise(text)
 
 
 def from_records(records: Iterable[str]) -> str:

@@ -137,9 +137,8 @@ def _is_collection(record: dict[str, Any]) -> bool:
     """Whether its keys only number its values, as those of pandas do."""
     if len(record) > _MANY_KEYS and len(set(map(type, record.values()))) == 1:
         return True
-    return (
-        any(map(_ID.fullmatch, record)) and sum(bool(_ID.fullmatch(key)) for key in record) >= len(record) / 2
-    )
+    ids = [key for key in record if _ID.fullmatch(key)]
+    return bool(ids) and len(ids) >= len(record) / 2
 
 
 def _from_escaped_bytes(value: Any) -> Any:

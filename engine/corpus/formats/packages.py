@@ -63,11 +63,12 @@ def open_member(name: str, package: zipfile.ZipFile, member: zipfile.ZipInfo) ->
 
 def unpacked_size(name: str, package: zipfile.ZipFile, paths: Sequence[str]) -> int:
     """Refuses parts that are missing or too large, before any is unpacked. None gives more than it states."""
-    present = set(package.namelist())
+    size = 0
     for path in paths:
-        if path not in present:
-            raise UserError(f"{name} is damaged: it lacks {path}.", "Get a new copy.")
-    size = sum(package.getinfo(path).file_size for path in paths)
+        try:
+            size += package.getinfo(path).file_size
+        except KeyError:
+            raise UserError(f"{name} is damaged: it lacks {path}.", "Get a new copy.") from None
     check_size(name, size)
     return size
 

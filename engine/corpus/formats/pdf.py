@@ -12,8 +12,8 @@ from typing import NamedTuple
 import pypdfium2
 
 from engine.corpus import layout, measures
-from engine.corpus.decode import check_size
-from engine.corpus.formats.content import Content, Tally, clean
+from engine.corpus.decode import check_size, clean
+from engine.corpus.formats.content import Content, Tally
 from engine.corpus.units import unwrap
 from engine.errors import UserError
 from engine.progress import Progress

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from engine.corpus.formats.content import Content, Tally, clean, from_records
+from engine.corpus.decode import clean
+from engine.corpus.formats.content import Content, Tally, from_records
 from engine.corpus.reading import Selection
 from engine.errors import Option, Undecided
 from engine.figures import counted, listed

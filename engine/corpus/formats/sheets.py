@@ -18,7 +18,11 @@ from engine.corpus.formats.records import (
 Row = list[str]
 
 _FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*(?:[AP]M)?")
-_TITLE_ROWS, _LONGEST_NAME, _ROWS_PER_LABEL = 10, 60, 5
+_TITLE_ROWS = 10  # at most so many stand above a table
+_ROWS_UNDER_HEADER, _ROWS_FOR_WORDS = 200, 1000  # how many are looked at
+_LONGEST_NAME = 60  # characters
+_ROWS_PER_LABEL = 5
+_NEARLY_ALL = 0.9
 
 
 def is_table(rows: Sequence[Row]) -> bool:
@@ -67,7 +71,7 @@ def _is_header(rows: Sequence[Row], width: int) -> bool:
     first = [cell.strip() for cell in rows[0]]
     if any(plain_name(cell) in (*TEXT_NAMES, *SPEAKER_NAMES) for cell in first):
         return not any(_is_sentence(cell) for cell in first)
-    below = [row for row in rows[1:200] if len(row) == len(first) == width]
+    below = [row for row in rows[1:_ROWS_UNDER_HEADER] if len(row) == len(first) == width]
     columns = list(zip(first, zip(*below, strict=True), strict=False))
     if figures := [cell for cell, values in columns if _are_figures(values)]:
         return not any(_FIGURE.fullmatch(cell) for cell in figures)
@@ -92,7 +96,8 @@ def _mean_words(values: Sequence[str]) -> float:
 
 def _are_figures(values: Sequence[str]) -> bool:
     filled = [value.strip() for value in values if value.strip()]
-    return bool(filled) and sum(bool(_FIGURE.fullmatch(value)) for value in filled) > 0.9 * len(filled)
+    figures = [value for value in filled if _FIGURE.fullmatch(value)]
+    return len(figures) > _NEARLY_ALL * len(filled)
 
 
 def _are_labels(values: Sequence[str]) -> bool:
@@ -114,7 +119,7 @@ def _fitted(rows: list[Row], width: int, separator: str) -> list[Row]:
 
     A row that is too wide has a separator in its text, with no quotes around it. It is put together again.
     """
-    even = [row for row in rows[:1000] if len(row) == width]
+    even = [row for row in rows[:_ROWS_FOR_WORDS] if len(row) == width]
     words = [wordiness(column) for column in zip(*even, strict=True)]
     place = words.index(max(words)) if words else width - 1
     fitting = []
@@ -124,7 +129,8 @@ def _fitted(rows: list[Row], width: int, separator: str) -> list[Row]:
         extra = len(row) - width
         if extra > 0:
             row[place : place + extra + 1] = [separator.join(row[place : place + extra + 1])]
-        fitting.append(row + [""] * -extra if extra < 0 else row)
+        missing = width - len(row)
+        fitting.append(row + [""] * missing)
     return fitting
 
 

@@ -70,7 +70,9 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
         if found[1] in people and (message := _written(found.string[found.end() :].strip())):
             column.texts.append(message.translate(_AROUND_NAMES))
             column.speakers.append((people[found[1]],))
-    unwritten = len(entries) - len(column.texts) + bool(before.strip())
+    unwritten = len(entries) - len(column.texts)
+    if before.strip():
+        unwritten += 1
     left: list[Tally | str] = ["the dates and the names"]
     left.append(Tally(unwritten, "line", "about media, calls, deletions and the like"))
     return from_column(name, "whatsapp", column, selection, Tally(0, "message"), left)
