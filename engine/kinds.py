@@ -19,7 +19,7 @@ from engine.store.events import Event
 from engine.store.files import FromNewerVersion
 from engine.store.folder import CORPUS, WEIGHTS, Folder, Manifest
 from engine.training import ngram
-from engine.training.fast.settings import RecurrentSettings
+from engine.training.fast.settings import FeedForwardSettings, RecurrentSettings, TransformerSettings
 from engine.training.job import TrainingJob
 
 # Importing and starting torch takes this much memory, and maps its libraries besides.
@@ -66,7 +66,7 @@ NGRAM, MIXTURE, PRETRAINED = "ngram", "mixture", "pretrained"
 _RECURRENT = Kind(
     stored_as="recurrent",
     load=with_torch("engine.models.neural.recurrent_model:RecurrentModel.restore"),
-    train=with_torch("engine.training.fast.learner:train_recurrent"),
+    train=with_torch("engine.training.fast.recurrent:train"),
     settings=RecurrentSettings,
     is_network=True,
 )
@@ -74,9 +74,23 @@ _RECURRENT = Kind(
 #: Each kind, under the name that `--model` and the list of models give it.
 KINDS: dict[str, Kind] = {
     NGRAM: Kind("ngram", Ngram.restore, ngram.train_ngram, ngram.NgramSettings, ngram.PRESETS),
+    "feedforward": Kind(
+        stored_as="feedforward",
+        load=with_torch("engine.models.neural.feedforward_model:FeedForwardModel.restore"),
+        train=with_torch("engine.training.fast.feedforward:train"),
+        settings=FeedForwardSettings,
+        is_network=True,
+    ),
     "rnn": _RECURRENT,
     "gru": _RECURRENT,
     "lstm": _RECURRENT,
+    "transformer": Kind(
+        stored_as="transformer",
+        load=with_torch("engine.models.neural.transformer_model:TransformerModel.restore"),
+        train=with_torch("engine.training.fast.transformer:train"),
+        settings=TransformerSettings,
+        is_network=True,
+    ),
     MIXTURE: Kind("mixture", lambda stored: Mixture.restore(stored, restore)),
     PRETRAINED: Kind("pretrained", with_torch("engine.models.hub:load"), has_vocabulary=False),
 }
@@ -88,6 +102,10 @@ def trainable() -> dict[str, Kind]:
 
 def is_network(name: str | None) -> bool:
     return name in KINDS and KINDS[name].is_network
+
+
+def is_recurrent(name: str | None) -> bool:
+    return KINDS.get(name or "") is _RECURRENT
 
 
 def restore(stored: Stored) -> LanguageModel:

@@ -19,9 +19,11 @@ from engine.decoding.history import History, Rules
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.errors import UserError
+from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
 from engine.evaluation.scoring import Evaluation, evaluate
 from engine.kinds import NGRAM
 from engine.library.saved import SavedModel
+from engine.models.inside import Embedded
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
 from engine.progress import Progress, silent
@@ -47,8 +49,7 @@ class Model(SavedModel):
 
     def next(self, prompt: str = "", top: int = 10, **sampler: Any) -> Sequence[Candidate]:
         """The `top` likeliest tokens after a prompt, or all of them for 0."""
-        if not isinstance(top, numbers.Integral) or top < 0:
-            raise UserError(f"top cannot be {top}.", "Give a whole number, or 0 for all.")
+        _check_top(top)
         model, codec = self.language_model, self.codec
         chain = Chain.of(Sampler.only(sampler), Rules(codec))
         tokens = codec.encode_prompt(prompt).ids.tolist()
@@ -68,6 +69,14 @@ class Model(SavedModel):
         copies = self.corpus.all_copies if request.novel and self.corpus else None
         encoded = self.codec.encode_prompt(prompt)
         return samples(self.language_model, encoded, sampler, request, copies, progress)
+
+    def neighbours(self, token: str, top: int = 10) -> list[Neighbour]:
+        """The `top` tokens nearest to this one in a network's embedding, or all of them for 0."""
+        _check_top(top)
+        model = self.language_model
+        if not isinstance(model, Embedded):
+            raise UserError(f"{self.name} is not a network, so it has no embedding.", "Name a network.")
+        return Neighbourhood(model).nearest(find_token(token, self.codec), top or len(self.codec.tokens))
 
     def evaluate(
         self,
@@ -98,3 +107,8 @@ class Model(SavedModel):
         seen_share = self.seen_share(encoded)
         result = evaluate(self.language_model, encoded, seen_share, reset=reset, progress=progress)
         return replace(result, remarks=(*remarks, *result.remarks))
+
+
+def _check_top(top: int) -> None:
+    if not isinstance(top, numbers.Integral) or top < 0:
+        raise UserError(f"top cannot be {top}.", "Give a whole number, or 0 for all.")

@@ -104,7 +104,7 @@ class Workspace:
         return Listing.of(mixing.mix(self.home, flattened(names), name, cache, given, progress))
 
     def import_model(
-        self, source: str | Path, name: str, progress: Progress = silent, **options: Any
+        self, source: str | Path, name: str | None = None, progress: Progress = silent, **options: Any
     ) -> Listing:
         from engine.library import exchange  # only these two need its zip and ARPA code
 

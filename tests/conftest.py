@@ -80,12 +80,16 @@ def zoo(tmp_path_factory):
     workspace.train(tales, name="lstm", model="lstm", width=32, steps=60)
     workspace.train(tales, name="gru", model="gru", width=16, layers=2, steps=8)
     workspace.train(tales, name="rnn", model="rnn", width=16, steps=8)
+    workspace.train(tales, name="feedforward", model="feedforward", width=16, window=3, steps=20)
+    workspace.train(tales, name="transformer", model="transformer", width=16, heads=2, window=4, steps=20)
     workspace.mix("kn", "lstm", name="mix", cache=True)
     workspace.mix("kn", name="cached", cache=True)
     words = workspace.home.path / "words.txt"
     words.write_text("\n".join(word for word in tales.vocabulary.tokens if word.isalpha() and word.islower()))
     workspace.train(words, name="list-kn", order=3)
     workspace.train(words, name="list-lstm", model="lstm", width=16, steps=8)
+    workspace.train(words, name="list-feedforward", model="feedforward", width=16, window=3, steps=4)
+    workspace.train(words, name="list-transformer", model="transformer", width=16, window=4, steps=4)
     workspace.mix("list-kn", "list-lstm", name="list-mix", cache=True)
     return workspace
 

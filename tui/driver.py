@@ -112,9 +112,9 @@ class Driver:
                 elif self._stream(session):
                     changed = True
                 elif measuring:
-                    measuring = session.explorer.measure_some(_SLICE)
+                    measuring = session.measure_some(_SLICE)
                     due = not measuring or time.monotonic() > self._shown + 3 * _FRAME
-                    changed = due and not self._pace and session.explorer.has_news
+                    changed = due and not self._pace and session.has_news
             except Cancelled:
                 changed = True
             except BaseException as error:  # a Rust library's panic is no Exception

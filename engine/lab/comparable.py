@@ -19,7 +19,8 @@ from engine.evaluation.perplexity import bits_per_character, perplexity
 from engine.evaluation.remarks import FewTokens, SeenInTraining
 from engine.evaluation.scoring import check_has_tokens
 from engine.lab.conditions import Conditions, held_out, no_held_out, reread, spelled_tokens
-from engine.lab.remarks import HasNoRival, KnowsTooLittle, NotRanked, OnAnotherScale, TrainedOnText, Unpaid
+from engine.lab.remarks import HasNoRival, KnowsTooLittle, NotRanked, OnAnotherScale, TrainedOnText
+from engine.lab.spelling import log_prob_of_corrections, log_prob_of_unknowns
 from engine.library.saved import SavedModel
 from engine.progress import Progress, portion
 from engine.remarks import Remark
@@ -35,8 +36,9 @@ class Scored:
     seen_share: float | None
     #: The positions that any model with the same tokens knows.
     counted: Mask
-    #: Only if it pays for every character of the text.
+    #: Only if it pays for every character of the text, and how much of that is for what `spelling.py` adds.
     bits_per_character: float | None = None
+    spelling_bits: float | None = None
 
     @property
     def trained_on(self) -> bool:
@@ -104,13 +106,7 @@ class Comparison:
             return TrainedOnText(name, has_old_split=corpus is not None and corpus.may_hold_out_repeats)
         if not any(other.is_fairly_tested for other in self.scored if other is not scored):
             return HasNoRival(name, scored.perplexity)
-        if not codec.lossless:
-            unpaid = Unpaid.SPACING_AND_SPELLING
-        elif scored.unknown_tokens:
-            unpaid = Unpaid.UNKNOWN_CHARACTERS
-        else:
-            unpaid = Unpaid.OTHER_CHARACTERS
-        return OnAnotherScale(name, codec.segmentation, scored.perplexity, unpaid, scored.unknown_tokens)
+        return OnAnotherScale(name, codec.segmentation, scored.perplexity)
 
 
 def score_together(models: Sequence[SavedModel], conditions: Conditions, progress: Progress) -> Comparison:
@@ -128,7 +124,7 @@ def score_together(models: Sequence[SavedModel], conditions: Conditions, progres
         all_scored.append(Scored(model, text, log_probs, model.seen_share(text, held_out_of), text.known))
 
     fair = [scored for scored in all_scored if scored.is_fairly_tested]
-    same_characters = max(_group_by_characters(fair), key=len, default=[])
+    same_characters = _put_on_one_scale(sorted(fair, key=lambda scored: _what_it_loses(scored.model)))
     token_groups = _group_by_tokens(fair)
     for group in token_groups:
         _put_on_one_vocabulary(group)
@@ -144,15 +140,26 @@ def _group_by_tokens(fair: list[Scored]) -> list[list[Scored]]:
     return list(groups.values())
 
 
-def _group_by_characters(fair: list[Scored]) -> list[list[Scored]]:
-    """The models that pay for every character, each of which is given its bits per character."""
-    groups: dict[str, list[Scored]] = {}
-    for scored in fair:
-        if scored.model.codec.lossless and scored.text.known.all():
-            spelled = scored.model.codec.decode(scored.text.ids.tolist())
-            scored.bits_per_character = bits_per_character(scored.log_probs, len(spelled))
-            groups.setdefault(straighten(spelled.rstrip()), []).append(scored)
-    return list(groups.values())
+def _put_on_one_scale(fair: list[Scored]) -> list[Scored]:
+    """Give bits per character to the most models that can be made to pay for one text, and return those.
+
+    The text is what one of them writes. The earlier a model is, the more of the original it has kept.
+    """
+    written = {each: each.model.codec.decode(each.text.ids.tolist(), each.text.spellings) for each in fair}
+    text = ""
+    corrections: dict[Scored, float] = {}
+    for candidate in dict.fromkeys(written.values()):
+        prices = {each: log_prob_of_corrections(written[each], candidate) for each in fair}
+        payable = {each: price for each, price in prices.items() if price is not None}
+        if len(payable) > len(corrections):
+            text, corrections = candidate, payable
+
+    for scored, of_corrections in corrections.items():
+        unsaid = np.array([log_prob_of_unknowns(scored.model.codec, scored.text), of_corrections])
+        scored.spelling_bits = abs(bits_per_character(unsaid, len(text)))
+        own_bits = bits_per_character(scored.log_probs[scored.text.known], len(text))
+        scored.bits_per_character = own_bits + scored.spelling_bits
+    return list(corrections)
 
 
 def _put_on_one_vocabulary(group: list[Scored]) -> None:
@@ -184,10 +191,7 @@ def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read
     readers = [
         model for model in models if isinstance(model.codec, Vocabulary) and (given or model.has_held_out)
     ]
-    readers.sort(key=_lacks_spacing)  # tokens that hold their spacing can do without it, but not the reverse
-    lossless = [model for model in models if model.codec.lossless]
-    if len(lossless) > 1:  # bits per character can be compared, so a character model goes first
-        readers.sort(key=lambda model: not model.codec.lossless)
+    readers.sort(key=_what_it_loses)
     if given:
         documents = given.read([*readers, *models][0].codec.selection)
         return _Read(_read_given(models, readers, documents.texts), given.name, None, documents.remarks)
@@ -198,21 +202,23 @@ def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read
     return _Read([reread(text, readers[0], model) for model in models], name, corpus.summary, [])
 
 
-def _lacks_spacing(model: SavedModel) -> bool:
+def _what_it_loses(model: SavedModel) -> tuple[bool, bool, bool]:
+    """Sorts first the readings that keep most. Others can be had from those, but not the reverse."""
     codec = model.codec
-    return isinstance(codec, Vocabulary) and codec.scheme.tokens == "word" and not codec.holds_spacing
+    keeps_spacing = codec.lossless or (isinstance(codec, Vocabulary) and codec.holds_spacing)
+    return codec.segmentation.lowercase, not codec.lossless, not keeps_spacing
 
 
 def _read_given(
     models: Sequence[SavedModel], readers: list[SavedModel], texts: Sequence[str]
 ) -> list[Encoded]:
-    """Models that cut text alike share one reading of it, and a Transformer takes a character model's."""
+    """Models that cut text alike share one reading of it, and a Transformer takes the fullest."""
     read: dict[SavedModel, Encoded] = {}
     for model in dict.fromkeys([*readers, *models]):
         if model in readers:
             leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
         else:
-            leaders = [reader for reader in readers if reader.codec.lossless]
+            leaders = readers
         if leaders:
             read[model] = reread(read[leaders[0]], leaders[0], model)
         else:

@@ -21,6 +21,7 @@ from engine.lab.plot import Plot, Series
 from engine.lab.remarks import (
     KnowsTooLittle,
     PaysForOthersWords,
+    PaysForSpelling,
     RankedByCharacters,
     RealTextCloses,
     SamplesUnfiltered,
@@ -59,6 +60,7 @@ class ModelRow(Row):
     perplexity: float | None
     interval: tuple[float, float] | None
     bits_per_character: float | None
+    spelling_bits: float | None
     tokens: int
     unknown: int
     trained_on: bool
@@ -99,6 +101,12 @@ _BITS = Column[ModelRow](
     ".2f",
     "Surprise per character, which compares models with different tokens.",
 )
+_SPELLING = Column[ModelRow](
+    "spelling",
+    lambda row: row.spelling_bits or None,
+    ".2f",
+    "How many of those bits go on spelling unknown words, and on spacing that its tokens leave out.",
+)
 _OTHER_COLUMNS: list[Column[ModelRow]] = [
     Column(
         "unknown",
@@ -138,6 +146,8 @@ def compare(
     details: list[Remark] = [SamplesUnfiltered()]
     if comparison.by_characters:
         details.append(RankedByCharacters())
+        if any(scored.spelling_bits for scored in ranked):
+            details.append(PaysForSpelling())
     elif any(not scored.text.known[scored.counted].all() for scored in ranked):
         details.append(PaysForOthersWords())
     really_closed = _closed_share(_real_units(in_order[0]))
@@ -174,6 +184,7 @@ def _row(scored: Scored, drawn: list[Sample]) -> ModelRow:
         perplexity=figure,
         interval=interval,
         bits_per_character=scored.bits_per_character,
+        spelling_bits=scored.spelling_bits,
         tokens=len(scored.log_probs),
         unknown=scored.unknown_tokens,
         trained_on=scored.trained_on,
@@ -235,6 +246,8 @@ def _columns(comparison: Comparison) -> list[Column[ModelRow]]:
         return replace(column, models=[scored.model.name for scored in group])
 
     figures = [only(_PERPLEXITY, by_tokens), only(_INTERVAL, by_tokens), only(_BITS, by_characters)]
+    if comparison.by_characters:
+        figures.append(only(_SPELLING, by_characters))
     return [_RANK, _MODEL, *figures, *_OTHER_COLUMNS]
 
 

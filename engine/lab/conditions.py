@@ -43,6 +43,12 @@ class Conditions:
     given: GivenText | None = None
     #: The model whose held-out text serves those that have none.
     fallback: SavedModel | None = None
+    #: Words or marks to find a unit for.
+    words: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not all(self.words):
+            raise UserError("The word to look for is empty.", "Give a word or a mark.")
 
     def among(self, models: Sequence[SavedModel]) -> "Conditions":
         return replace(self, fallback=next((model for model in models if model.has_held_out), None))

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from engine.kinds import is_recurrent
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.memory import memory
 from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
+from engine.lab.units import units
 from engine.library.saved import SavedModel
 from engine.progress import Progress, portion
 
@@ -19,6 +21,8 @@ class Experiment(NamedTuple):
     measure: Callable[..., Result[Any]]
     #: Whether it sets models against each other, rather than looking at one at a time.
     compares: bool
+    #: Whether it can look at a model of this kind.
+    suits: Callable[[str | None], bool] = lambda kind: True
 
     def run(
         self, models: Sequence[SavedModel], conditions: Conditions, progress: Progress
@@ -38,4 +42,7 @@ EXPERIMENTS = {
     ),
     "sparsity": Experiment("Why do longer n-grams stop helping?", sparsity, compares=False),
     "memory": Experiment("How far back does each model remember?", memory, compares=True),
+    "units": Experiment(
+        "What do a recurrent network's units keep track of?", units, compares=False, suits=is_recurrent
+    ),
 }

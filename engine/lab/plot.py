@@ -14,6 +14,8 @@ class Series:
     #: "line" and "faint" join the points, "dots" marks each, "star" marks a point of reference,
     #: and "level" rules a line across at the first.
     style: Literal["line", "faint", "dots", "star", "level"] = "line"
+    #: Its number among the colours and glyphs, to match another plot's. By default, its place in this one.
+    look: int | None = None
 
 
 @dataclass(frozen=True)

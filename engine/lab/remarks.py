@@ -1,7 +1,5 @@
 """How an experiment's figures were measured, and why any of them may mislead or is missing."""
 
-from enum import Enum, auto
-
 from engine.corpus.reading import Segmentation
 from engine.figures import show_perplexity
 from engine.remarks import Remark
@@ -23,6 +21,14 @@ class SamplesUnfiltered(Remark, frozen=True):
 class RankedByCharacters(Remark, frozen=True):
     def statement(self) -> str:
         return "The ranking is by bits per character: perplexities over different tokens do not compare."
+
+
+class PaysForSpelling(Remark, frozen=True):
+    def statement(self) -> str:
+        return (
+            "In bits per character, a model also pays to flag each token that it does not know, to spell it "
+            "with an n-gram of its vocabulary, and for any spacing or case that its tokens leave out."
+        )
 
 
 class PaysForOthersWords(Remark, frozen=True):
@@ -53,6 +59,18 @@ class WindowsReadBlank(Remark, frozen=True):
 class LossesDoNotCompare(Remark, frozen=True):
     def statement(self) -> str:
         return "Losses in different columns are of different tokens: compare only how they fall."
+
+
+class ChosenOnOneHalf(Remark, frozen=True):
+    def statement(self) -> str:
+        return "Each unit was chosen on the first half of that text, and scored on the second."
+
+
+class TooRare(Remark, frozen=True):
+    features: tuple[str, ...]
+
+    def statement(self) -> str:
+        return f"Too rare in this text to test: {'; '.join(self.features)}."
 
 
 class NotRanked(Remark, frozen=True):
@@ -93,29 +111,13 @@ class HasNoRival(NotRanked, frozen=True):
         return f"no other model is fairly tested by this text. Its own perplexity is {figure}."
 
 
-class Unpaid(Enum):
-    """What keeps a model's bits per character from comparing with the others'."""
-
-    SPACING_AND_SPELLING = auto()
-    UNKNOWN_CHARACTERS = auto()
-    OTHER_CHARACTERS = auto()
-
-
 class OnAnotherScale(NotRanked, frozen=True):
     segmentation: Segmentation
     perplexity: float | None
-    unpaid: Unpaid
-    unknown_tokens: int
 
     def why(self) -> str:
-        shortfall = {
-            Unpaid.SPACING_AND_SPELLING: "it does not pay for spacing or for spelling unknown words",
-            Unpaid.UNKNOWN_CHARACTERS: (
-                f"it does not pay for characters that it has never seen ({self.unknown_tokens:,} here)"
-            ),
-            Unpaid.OTHER_CHARACTERS: "the others do not pay for just the same characters",
-        }[self.unpaid]
         return (
-            f"its tokens ({self.segmentation}) are not the others', and bits per character do not help, "
-            f"as {shortfall}. Its own perplexity is {show_perplexity(self.perplexity)}, on another scale."
+            f"its tokens ({self.segmentation}) are not the others', and bits per character do not help, as "
+            f"it reads other characters from this text. Its own perplexity is "
+            f"{show_perplexity(self.perplexity)}, on another scale."
         )

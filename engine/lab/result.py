@@ -91,6 +91,8 @@ class Result(Generic[R]):
     cautions: Sequence[Remark] = ()
     #: Whether each row is a model, whose samples are to be read beside the others'.
     samples_side_by_side: bool = False
+    #: Whether each plot belongs to the row of the same index.
+    has_plot_for_each_row: bool = False
 
     @property
     def remarks(self) -> list[Remark]:
@@ -99,6 +101,10 @@ class Result(Generic[R]):
     @property
     def shown_columns(self) -> list[Column[R]]:
         return [column for column in self.columns if any(column.value(row) is not None for row in self.rows)]
+
+
+#: It is shown the result so far, by an experiment that is worth watching.
+Watcher = Callable[[Result[Any]], object]
 
 
 def origin_of(tokens: Sequence[int], copies: Copies | None, prompt_length: int = 0) -> Origin | None:

@@ -212,3 +212,33 @@ class MemoryFindings(Remark, frozen=True):
 
     def statement(self) -> str:
         return f"To come within 1% of its best perplexity, {'; '.join(map(str, self.findings))}."
+
+
+# units
+
+
+class Tracker(NamedTuple):
+    """The best unit for a feature."""
+
+    feature: str
+    unit: int
+    measure: str
+    score: float
+    untrained: float
+    is_found: bool
+
+
+class UnitFindings(Remark, frozen=True):
+    trackers: tuple[Tracker, ...]
+
+    def statement(self) -> str:
+        sentences = [
+            f"Unit {each.unit} tracks {each.feature} "
+            f"({each.measure} {each.score:.2f}, against {each.untrained:.2f} untrained)."
+            for each in self.trackers
+            if each.is_found
+        ]
+        missing = [each.feature for each in self.trackers if not each.is_found]
+        if missing:
+            sentences.append(f"No one unit has learned to track {', or '.join(missing)}.")
+        return " ".join(sentences)

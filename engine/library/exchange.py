@@ -1,6 +1,7 @@
 """Models in and out: ARPA files, zipped folders, and pretrained Transformers."""
 
 import gzip
+import re
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -28,9 +29,11 @@ from engine.training.sample import checkpoint_sample
 HUB_PREFIX = "hf:"
 
 
-def import_model(home: Home, source: str, name: str, reading: Reading, progress: Progress) -> Folder:
-    """`reading` says how an ARPA model's text is tokenised."""
-    return home.create(name, lambda folder: _fill(folder, source, reading, progress))
+def import_model(home: Home, source: str, name: str | None, reading: Reading, progress: Progress) -> Folder:
+    """`reading` says how an ARPA model's text is tokenised. With no name, it is named after its source."""
+    own_name = Path(source.removeprefix(HUB_PREFIX)).name
+    wish = re.sub(r"(?i)\.(zip|arpa|lm)(\.gz)?$", "", own_name)
+    return home.create(name, lambda folder: _fill(folder, source, reading, progress), wish)
 
 
 def _fill(folder: Folder, source: str, reading: Reading, progress: Progress) -> None:
@@ -53,9 +56,10 @@ def _fill(folder: Folder, source: str, reading: Reading, progress: Progress) -> 
 
 
 def _fetch(source: str, folder: Folder, progress: Progress) -> None:
-    progress(0, f"fetching {source}")
+    progress(0, "loading torch and transformers")
     kinds.check_room_for_torch()
-    pretrained = hub.download(source.removeprefix(HUB_PREFIX), folder.path / PRETRAINED_FILES)
+    pretrained = hub.download(source.removeprefix(HUB_PREFIX), folder.path / PRETRAINED_FILES, progress)
+    progress(1, "saving it")  # the last chance to cancel
     folder.write(WEIGHTS, *pretrained.save())
     command = ["import", source, "--name", folder.name]
     folder.write_manifest(Manifest(kinds.PRETRAINED, corpus=None, commands=[command]))

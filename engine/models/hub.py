@@ -14,6 +14,7 @@ from engine.corpus.reading import FIRST_EDITION
 from engine.errors import UserError, first_line
 from engine.memory import require_memory
 from engine.models.stored import Stored
+from engine.progress import Cancelled, Progress
 from engine.records import checked
 from engine.store.files import Damaged, make_private
 from engine.store.folder import PRETRAINED_FILES
@@ -33,20 +34,25 @@ _TOLERANCE = 0.02  # nats, for the rounding of float32 in a deep network
 _PROBE = "The cat sat on the mat."
 
 
-def download(source: str, folder: Path) -> "Pretrained":
+def download(source: str, folder: Path, progress: Progress) -> "Pretrained":
     """Copy a model from the Hub or a local folder into `folder`, once it is seen to work."""
     transformers = _transformers()
+    from engine.models.download_bar import reporting_to
     from engine.models.pretrained import Pretrained
 
     try:
-        network, tokenizer = _open(transformers, os.path.expanduser(source), importing=True)
+        progress(0, f"looking for {source}")
+        bar = reporting_to(progress)
+        network, tokenizer = _open(transformers, os.path.expanduser(source), importing=True, tqdm_class=bar)
+        progress(1, "trying it out")
         _check_works(Pretrained(network, tokenizer, {}))
-    except (UserError, MemoryError):
+    except (UserError, MemoryError, Cancelled):
         raise
     except Exception as error:  # hundreds of architectures fail in hundreds of ways
         remedy = _LOG_IN if _is_gated(error) else f"Check the name and the network. {_WHAT_WORKS}"
         cause = f"Could not get {source} as a causal language model: {first_line(error)}."
         raise UserError(cause, remedy) from error
+    progress(1, "copying it into its folder")
     tokenizer.chat_template = None  # we hold no chats, and several templates would need a folder
     network.save_pretrained(make_private(folder))
     tokenizer.save_pretrained(folder)
@@ -85,7 +91,9 @@ def _transformers() -> Any:
     return transformers
 
 
-def _open(transformers: Any, source: str, *, importing: bool) -> tuple[Any, Any]:
+def _open(
+    transformers: Any, source: str, *, importing: bool, tqdm_class: type | None = None
+) -> tuple[Any, Any]:
     options = {"trust_remote_code": False, "local_files_only": not importing}
     config = transformers.AutoConfig.from_pretrained(source, **options)
     if not any(name.endswith(("CausalLM", "LMHeadModel")) for name in config.architectures or ()):
@@ -98,7 +106,13 @@ def _open(transformers: Any, source: str, *, importing: bool) -> tuple[Any, Any]
     if importing:
         _check_room(transformers, config, source)
     network, loaded = transformers.AutoModelForCausalLM.from_pretrained(
-        source, use_safetensors=True, dtype="float32", output_loading_info=True, **_PLAIN_KERNELS, **options
+        source,
+        use_safetensors=True,
+        dtype="float32",
+        output_loading_info=True,
+        tqdm_class=tqdm_class,
+        **_PLAIN_KERNELS,
+        **options,
     )
     if missing := sorted(loaded["missing_keys"]):  # transformers fills them with random numbers
         raise ValueError(f"{len(missing):,} of its weights are missing or misnamed, such as {missing[0]}.")

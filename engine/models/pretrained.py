@@ -2,88 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor, nn
+from torch.nn import functional
 
 from engine.arrays import Floats, Ids, Tensors
-from engine.corpus import fingerprints, gutenberg
-from engine.corpus.codec import Codec, Encoded
-from engine.corpus.decode import clean
-from engine.corpus.reading import EDITION, FIRST_EDITION, Segmentation, Selection
+from engine.corpus.reading import EDITION
 from engine.corpus.split import unit_starts
-from engine.corpus.tokenisers.base import BREAK
-from engine.errors import UserError
-from engine.limits import check_prompt
-from engine.models.protocol import LanguageModel
+from engine.models.attention_tables import explain_attention
+from engine.models.explanation import Explanation
+from engine.models.inside import Attending, Attention
+from engine.models.pretrained_tokens import Subwords
 from engine.progress import Progress, silent
 
 #: The tokens in view, after the start token. The weights are all the memory a Transformer has.
 Context = tuple[int, ...]
 
 _LONGEST_WINDOW = 1024
-_MOST_WAITING = 16  # tokens; by then a character that is still broken will never be mended
-_BROKEN = "\ufffd"  # what a tokenizer decodes part of a character to
-
-
-class Subwords(Codec):
-    lossless = True
-
-    def __init__(self, tokenizer: Any, size: int, edition: int) -> None:
-        """The network predicts the first `size` tokens. A tokenizer may have more, as for pictures."""
-        self._tokenizer, self._size, self.end = tokenizer, size, tokenizer.eos_token_id
-        special = set(tokenizer.all_special_ids) - {self.end}
-        self.banned = tuple(sorted(token for token in special if token < size))
-        self.fingerprint = fingerprints.of_pretrained_vocabulary(tokenizer.get_vocab())
-        self.segmentation = Segmentation("pretrained", "none")
-        self.selection = Selection(plain=edition == FIRST_EDITION, insists=False)
-
-    @cached_property
-    def tokens(self) -> Sequence[str]:  # type: ignore[override]
-        # SentencePiece drops the space from a text's first token, so each is decoded after another.
-        pairs = [[self.end, token] for token in range(self._size)]
-        decoded = self._tokenizer.backend_tokenizer.decode_batch(pairs, skip_special_tokens=False)
-        end_length = len(self._decode([self.end]))
-        tokens = []
-        for token, pair in enumerate(decoded):
-            text = pair[end_length:]
-            is_whole = text and _BROKEN not in text
-            tokens.append(text if is_whole else f"<part:{token}>")
-        tokens[self.end] = "</s>"
-        return tokens
-
-    def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
-        whole = "\n\n".join(gutenberg.cut(text)[0] for text in texts)
-        return self._encode(whole.replace(BREAK, "\n"))
-
-    def encode_prompt(self, text: str) -> Encoded:
-        check_prompt(text)
-        return self._encode(clean(text))
-
-    def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
-        """The state holds the tokens last written, and those waiting for the rest of a character."""
-        if token == self.end:
-            return "\n\n", None
-        written, waiting = join_state or ((), ())
-        waiting = (*waiting, token)
-        text = self._decode(written + waiting)
-        if text.endswith(_BROKEN) and len(waiting) < _MOST_WAITING:
-            return "", (written, waiting)
-        piece = text[len(self._decode(written)) :]
-        return piece.replace(_BROKEN, ""), (waiting, ())  # a part whose rest never came is dropped
-
-    def _encode(self, text: str) -> Encoded:
-        ids = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"]
-        if beyond := [token for token in ids if token >= self._size]:
-            raise UserError(
-                f"This model cannot read {self._decode(beyond[:1])}.", "Take that out of the text."
-            )
-        return Encoded(np.array(ids, np.int32), np.ones(len(ids), bool))
-
-    def _decode(self, ids: Sequence[int]) -> str:
-        return str(self._tokenizer.backend_tokenizer.decode(list(ids), skip_special_tokens=False))
 
 
 class _LastBatch(NamedTuple):
@@ -94,7 +32,7 @@ class _LastBatch(NamedTuple):
     log_probs: Floats
 
 
-class Pretrained(LanguageModel):
+class Pretrained(Attending):
     """When the window is full, its older half is dropped, in scoring as in generation."""
 
     rereads_context = True
@@ -118,6 +56,11 @@ class Pretrained(LanguageModel):
     def parameters(self) -> int:
         return int(self._network.num_parameters())
 
+    @property
+    def embedding(self) -> Floats:
+        vectors: Floats = self._network.get_input_embeddings().weight.detach().numpy()
+        return vectors[: self._size]
+
     def start(self) -> Context:
         return (self._first,)
 
@@ -140,14 +83,31 @@ class Pretrained(LanguageModel):
             return np.concatenate([self.log_probs([state]) for state in states])
         if self._last and self._last.contexts == list(states):
             return self._last.log_probs.copy()
-        cache, covered = self._reusable_cache(states)
-        inputs = torch.tensor([state[covered:] for state in states])
-        reused = {} if cache is None else {"cache": cache}
-        output = self._network(inputs, **reused, use_cache=True, logits_to_keep=1)
-        logits = output.logits[:, -1, : self._size]
-        log_probs: Floats = logits.double().log_softmax(dim=1).numpy()
-        self._last = _LastBatch(list(states), getattr(output, "cache", None), log_probs)
-        return log_probs.copy()
+        _, log_probs = self._run(states, *self._reusable_cache(states))
+        return log_probs
+
+    @torch.no_grad()
+    def attention(self, state: Context) -> Attention:
+        cache, covered = self._reusable_cache([state])
+        if covered < len(state) - 1:  # or it would keep every earlier token's attention too
+            self.log_probs([state[:-1]])
+            cache, covered = self._reusable_cache([state])
+        output, log_probs = self._run(
+            [state], cache, covered, output_attentions=True, output_hidden_states=True
+        )
+
+        # The first of the hidden states is the embedding, and the last has been through the norm already.
+        x = torch.stack([after_layer[0, -1] for after_layer in output.hidden_states])[1:-1]
+        guesses = np.concatenate([self._guesses(x), log_probs])
+        by_layer = [weights for weights in getattr(output, "attentions", None) or () if weights is not None]
+        has_heads = all(weights.dim() == 4 for weights in by_layer)  # RWKV's "attentions" are no weights
+        if len(by_layer) != len(guesses) or not has_heads:  # some layers or all are recurrent
+            return Attention(None, guesses)
+        return Attention(_last_rows(by_layer, len(state)), guesses)
+
+    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
+        """Leaving each token out, as for our own networks, would take a minute."""
+        return explain_attention(self, context, token)
 
     @torch.no_grad()
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
@@ -164,7 +124,7 @@ class Pretrained(LanguageModel):
                 inputs, targets = text[oldest : stop - 1], text[start:stop]
                 output = self._network(inputs[None], logits_to_keep=len(targets))
                 logits = output.logits[0, -len(targets) :, : self._size]
-                losses = torch.nn.functional.cross_entropy(logits, targets, reduction="none")
+                losses = functional.cross_entropy(logits, targets, reduction="none")
                 scores[done : done + len(targets)] = -losses.numpy()
                 done += len(targets)
                 start = stop
@@ -172,6 +132,25 @@ class Pretrained(LanguageModel):
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
         return {"type": "pretrained", "checksums": self._checksums, "edition": self._edition}, {}
+
+    def _run(self, states: Sequence[Context], cache: Any, covered: int, **wanted: bool) -> tuple[Any, Floats]:
+        """Read what the cache does not cover. Returns the network's whole output, and log-probabilities."""
+        inputs = torch.tensor([state[covered:] for state in states])
+        reused = {} if cache is None else {"cache": cache}
+        output = self._network(inputs, **reused, **wanted, use_cache=True, logits_to_keep=1)
+        log_probs = self._log_softmax(output.logits[:, -1])
+        self._last = _LastBatch(list(states), getattr(output, "cache", None), log_probs)
+        return output, log_probs.copy()
+
+    def _guesses(self, x: Tensor) -> Floats:
+        """What it would predict from these vectors, if they came out of its last layer."""
+        parts = self._network.get_decoder().children()
+        norms = [part for part in parts if "Norm" in type(part).__name__]
+        last_norm = norms[-1] if norms else nn.Identity()
+        return self._log_softmax(self._network.get_output_embeddings()(last_norm(x)))
+
+    def _log_softmax(self, logits: Tensor) -> Floats:
+        return logits[:, : self._size].double().log_softmax(dim=1).numpy()
 
     def _dropped(self, length: int) -> int:
         """How many of a context's first tokens are out of view: a whole number of half windows."""
@@ -198,3 +177,9 @@ class Pretrained(LanguageModel):
         if rows != list(range(len(last.contexts))):
             last.cache.reorder_cache(torch.tensor(rows))
         return last.cache, covered
+
+
+def _last_rows(by_layer: Sequence[Tensor], tokens: int) -> Floats:
+    """(layers, heads, tokens): the last token's attention. Zeros fill in for a layer's shorter window."""
+    rows = [weights[0, :, -1] for weights in by_layer]
+    return torch.stack([functional.pad(row, (tokens - row.shape[1], 0)) for row in rows]).numpy()

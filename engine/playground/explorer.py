@@ -38,9 +38,14 @@ class Explorer:
 
     def use(self, model: LanguageModel, copies: Copies | None) -> None:
         """Go on with another model of the same vocabulary. Old figures stand until replaced."""
-        self.model, self._copies = model, copies
+        self._copies = copies
         self._rules = Rules(model.codec)
         self._copied: list[bool] = []  # so that every token is marked again
+        self.predict_with(model)
+
+    def predict_with(self, model: LanguageModel) -> None:
+        """Like `use`, for a model of the same training text too."""
+        self.model = model
         self._states: OrderedDict[Node, State] = OrderedDict()
         self._measured_by_this_model: set[Node] = set()
         #: The last prediction, and the node that it follows.

@@ -17,6 +17,13 @@ class NoFork(Remark, frozen=True):
         return "There is no fork here yet. Go back and choose differently to make one."
 
 
+class NoInside(Remark, frozen=True):
+    model: str
+
+    def statement(self) -> str:
+        return f"{self.model} is not a network. Switch to one, or train one, to look inside it."
+
+
 class SessionNotSaved(Remark, frozen=True):
     problem: Remark
 

@@ -18,8 +18,9 @@ from engine.figures import clamp
 from engine.playground import transcript
 from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.explorer import Explorer
+from engine.playground.inside import Lens, UnitLens, lens_on
 from engine.playground.opening import first_model, load_whole
-from engine.playground.remarks import NeverGenerated, NoFork, SessionNotSaved
+from engine.playground.remarks import NeverGenerated, NoFork, NoInside, SessionNotSaved
 from engine.playground.tree import Tree, text_of
 from engine.playground.versus import RunningScore, pair
 from engine.playground.views import View
@@ -42,8 +43,10 @@ class Session:
         #: While a second model is set beside ours: the running score of each.
         self._ours: RunningScore | None = None
         self._rival: RunningScore | None = None
+        #: While the user looks inside the network.
+        self.lens: Lens | None = None
         self._saved: dict[str, Any] = {}
-        self._save_failed = False
+        self._lens_has_news = self._save_failed = False
         with suppress(files.Damaged, UserError, OSError, KeyError, TypeError):
             self._saved = files.read_json(self._file)
             self.sampler = Sampler(**self._saved["sampler"])
@@ -63,6 +66,10 @@ class Session:
             self._explore(self.tree.prompt)
         if self._rival:
             self._ours = RunningScore(name, self.model.language_model)
+        if earlier_lens := self.lens:
+            self.lens = lens_on(self.model, self.explorer)
+            if self.lens and name == before.name:
+                self.lens.take_over(earlier_lens)
 
     def refresh(self, improved: list[str]) -> None:
         """Take up the newer checkpoint of any of these models that is in use."""
@@ -75,8 +82,33 @@ class Session:
         if name is None:
             self._ours = self._rival = None
         else:
+            self.stop_looking_inside()
             self._rival = RunningScore(name, self.workspace.load(name).language_model)
             self._ours = RunningScore(self.model.name, self.model.language_model)
+
+    def look_inside(self) -> None:
+        self.lens = self.lens or lens_on(self.model, self.explorer)
+        if self.lens:
+            self.set_rival(None)
+        else:
+            self.remarks.append(NoInside(self.model.name))
+
+    def stop_looking_inside(self) -> None:
+        """No unit stays held where it cannot be seen."""
+        if isinstance(self.lens, UnitLens):
+            self.lens.hold_at(None)
+        self.lens = None
+
+    def measure_some(self, seconds: float) -> bool:
+        """Work on the tint for about this long. Returns whether there was any to do."""
+        if self.lens and self.lens.measure_some(seconds):
+            self._lens_has_news = True
+            return True
+        return self.explorer.measure_some(seconds)
+
+    @property
+    def has_news(self) -> bool:
+        return self._lens_has_news or self.explorer.has_news
 
     def set_prompt(self, text: str) -> None:
         encoded = self.model.codec.encode_prompt(text)
@@ -84,6 +116,8 @@ class Session:
         self.explorer.type(encoded)
         self.tree.cut()
         self.tree.set_prompt(text)
+        if isinstance(self.lens, UnitLens):
+            self.lens.begin_hold_at(self.tree.cursor)
         self.remarks += encoded.prompt_remarks()
 
     def type(self, text: str) -> None:
@@ -93,6 +127,7 @@ class Session:
         self.remarks += encoded.prompt_remarks()
 
     def step(self) -> None:
+        self._keep_hold_within(self.tree.cursor)
         self.explorer.sample(self.sampler, self.rng)
 
     def choose(self, change: int) -> None:
@@ -140,6 +175,7 @@ class Session:
         prompt = self.tree.prompt or ""
         self.tree.clear()
         self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
+        self.lens = self.lens and lens_on(self.model, self.explorer)
         self.set_prompt(prompt)
 
     def why(self) -> Why:
@@ -147,7 +183,7 @@ class Session:
 
     def beam(self, width: int, progress: Progress) -> BeamTrace:
         return trace_beam(
-            self.model.language_model, self.explorer.context(), self.tree.here.join_state, width, progress
+            self.explorer.model, self.explorer.context(), self.tree.here.join_state, width, progress
         )
 
     def text(self) -> str:
@@ -158,13 +194,16 @@ class Session:
         path = path.expanduser()
         files.check_unused(path)
         if path.suffix.lower() == ".json":
-            content = transcript.as_json(self.explorer, self.model.name, self.sampler, progress)
+            hold = self.lens.hold if isinstance(self.lens, UnitLens) else None
+            content = transcript.as_json(self.explorer, self.model.name, self.sampler, hold, progress)
         else:
             content = self.text()
         files.write_new(path, content + "\n")
 
     def view(self) -> View:
         tree = self.tree
+        self._keep_hold_within(len(tree.path))
+        self._lens_has_news = False
         # Measured first, so that its figures are among the changes.
         last = self.explorer.stats_at(tree.cursor - 1) if tree.cursor else None
         branch = pairing = None
@@ -178,6 +217,7 @@ class Session:
             length=len(tree.path),
             cursor=tree.cursor,
             prompt=tree.prompt or "",
+            inside=self.lens.view() if self.lens else None,
             candidate_list=self.explorer.candidate_list(self.sampler),
             last=last,
             branch=branch,
@@ -203,6 +243,10 @@ class Session:
             if not self._save_failed:
                 self.remarks.append(SessionNotSaved(describe(error)))
             self._save_failed = True
+
+    def _keep_hold_within(self, depth: int) -> None:
+        if isinstance(self.lens, UnitLens):
+            self.lens.keep_hold_within(depth)
 
     def _space_before(self, text: str) -> str:
         """What belongs between the text so far and some typed words, unless the user has typed it."""

@@ -6,12 +6,13 @@ from dataclasses import asdict
 from typing import Any
 
 from engine.decoding.settings import Sampler
+from engine.models.inside import Hold
 from engine.playground.explorer import Explorer
 from engine.playground.tree import text_of
 from engine.progress import Progress
 
 
-def as_json(explorer: Explorer, model: str, sampler: Sampler, progress: Progress) -> str:
+def as_json(explorer: Explorer, model: str, sampler: Sampler, hold: Hold | None, progress: Progress) -> str:
     path = explorer.tree.path
     copied = explorer.copied()
     tokens = []
@@ -30,6 +31,7 @@ def as_json(explorer: Explorer, model: str, sampler: Sampler, progress: Progress
     transcript = {
         "model": model,
         "sampler": asdict(sampler),
+        "hold": asdict(hold) if hold else None,
         "prompt": explorer.tree.prompt,
         "text": text_of(path),
         "tokens": tokens,

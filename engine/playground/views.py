@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from engine.decoding.candidates import Candidate
+from engine.playground.inside_views import InsideView
 from engine.playground.versus import Pairing
 
 
@@ -63,3 +64,4 @@ class View:
     #: At the nearest fork: which branch this is, and of how many.
     branch: tuple[int, int] | None
     pairing: Pairing | None
+    inside: InsideView | None

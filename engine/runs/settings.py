@@ -1,6 +1,6 @@
 """What a user asks to have trained. The kinds of model, and their settings, come from the table."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from engine import kinds
@@ -45,12 +45,30 @@ class Training:
 
 
 def training_specs() -> dict[str, Spec]:
-    """Every setting of every kind. Where two kinds share a name, the first one's declaration stands."""
+    """Every setting of every kind. Where kinds share a name, the help has each one's words for it."""
     declared = {"model": _model_spec()}
-    for kind in kinds.trainable().values():
-        for name, spec in specs(kind.settings).items():
-            declared.setdefault(name, spec)
+    fullest_first = sorted(kinds.trainable().values(), key=lambda kind: -len(specs(kind.settings)))
+    for name in dict.fromkeys(name for kind in fullest_first for name in specs(kind.settings)):
+        owners = _owners(name)
+        by_help: dict[str, list[str]] = {}
+        for model, spec in owners.items():
+            by_help.setdefault(spec.help, []).append(model)
+        declared[name] = next(iter(owners.values()))
+        if len(by_help) > 1:
+            about = " ".join(f"For {_either(models)}: {help}" for help, models in by_help.items())
+            declared[name] = replace(declared[name], help=about)
     return declared | specs(CommonSettings)
+
+
+def _owners(setting: str) -> dict[str, Spec]:
+    """The kinds that have this setting, each with its own declaration."""
+    declared = {model: specs(kind.settings) for model, kind in kinds.trainable().items()}
+    return {model: own[setting] for model, own in declared.items() if setting in own}
+
+
+def _either(models: list[str]) -> str:
+    *others, last = models
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def _model_spec() -> Spec:
@@ -61,11 +79,10 @@ def _model_spec() -> Spec:
 
 def _take_foreign(options: dict[str, Any], model: str) -> None:
     """Another kind's setting may be given only at its default, as a stored run has them all."""
-    for other, kind in reversed(kinds.trainable().items()):  # of kinds that share it, the latest is named
+    for kind in kinds.trainable().values():
         for name, spec in specs(kind.settings).items():
-            value = spec.check(options.pop(name, spec.default))
-            if value != spec.default:
+            if options.pop(name, spec.default) != spec.default:
                 raise UserError(
                     f"{name} is not a setting of the {model} model.",
-                    f"Leave it out, or give --model {other}.",
+                    f"Leave it out, or give --model {_either(list(_owners(name)))}.",
                 )

@@ -2,13 +2,12 @@
 
 import math
 import time
-from pathlib import Path
 
 import torch
 from torch import nn
 
 from engine import Workspace
-from tests.benchmarks.measure import penn_treebank, tell, text
+from tests.benchmarks.measure import penn_treebank, shakespeare_by_character, tell, train_for
 from tests.support.processes import nextword, rows
 
 
@@ -40,34 +39,24 @@ def plain_epoch(ids, size, batches=150):
     return (time.perf_counter() - starts[10]) / batches * len(columns) / 35
 
 
-def train(name, words, budget):
-    [row] = rows("train", *words, "--model", "lstm", "--seconds", round(budget, 1), "--name", name)
-    print(f"{name}: {row['sizes']}, validation perplexity {row['valid_perplexity']:.2f}")
-    tell(f"  seconds taken, of {budget:.1f}", row["seconds"], at_most=round(max(budget * 1.1, budget + 1), 1))
-
-
 def main(scratch):
     words, test = penn_treebank()
     corpus = Workspace().read(words[0], valid=words[2])
     epoch = plain_epoch(corpus.train, len(corpus.vocabulary.tokens))
     tell("a plain epoch, s", epoch)
 
-    train("quick", words, 0.15 * epoch)
+    train_for(0.15 * epoch, "lstm", "quick", words)
     tell("0.15 plain epochs, test perplexity", rows("eval", "quick", test)[0]["perplexity"], at_most=139)
 
-    plays = text("shakespeare.txt").read_text()
-    first = Path(scratch, "first.txt")
-    last = Path(scratch, "last.txt")
-    first.write_text(plays[: len(plays) * 9 // 10])
-    last.write_text(plays[len(plays) * 9 // 10 :])
-    train("letters", [first, "--valid", last, "--tokens", "char", "--unit", "none"], 0.4 * epoch)
+    letters, last = shakespeare_by_character(scratch)
+    train_for(0.4 * epoch, "lstm", "letters", letters)
     tell(
         "Shakespeare, 0.4 plain epochs, nats a character",
         math.log(rows("eval", "letters", last)[0]["perplexity"]),
         at_most=1.5,
     )
 
-    train("long", words, 4 * epoch)
+    train_for(4 * epoch, "lstm", "long", words)
     tell("4 plain epochs, test perplexity", rows("eval", "long", test)[0]["perplexity"], at_most=86)
     nextword("train", *words, "--order", 5, "--name", "kn")
     print(rows("mix", "long", "kn", "--cache", "--name", "mixed")[0]["sizes"])

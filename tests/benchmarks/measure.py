@@ -10,7 +10,7 @@ import psutil
 
 from engine import Workspace
 from engine.corpus.reading import Selection
-from tests.support.processes import NEXTWORD
+from tests.support.processes import NEXTWORD, rows
 
 
 def text(name):
@@ -36,6 +36,22 @@ def penn_treebank():
         "line",
     ]
     return train, text("ptb/ptb.test.txt")
+
+
+def shakespeare_by_character(scratch):
+    """The arguments that train on its first nine tenths, and the last tenth."""
+    plays = text("shakespeare.txt").read_text()
+    first = Path(scratch, "first.txt")
+    last = Path(scratch, "last.txt")
+    first.write_text(plays[: len(plays) * 9 // 10])
+    last.write_text(plays[len(plays) * 9 // 10 :])
+    return [first, "--valid", last, "--tokens", "char", "--unit", "none"], last
+
+
+def train_for(budget, kind, name, words):
+    [row] = rows("train", *words, "--model", kind, "--seconds", round(budget, 1), "--name", name)
+    print(f"{name}: {row['sizes']}, validation perplexity {row['valid_perplexity']:.2f}")
+    tell(f"  seconds taken, of {budget:.1f}", row["seconds"], at_most=round(max(budget * 1.1, budget + 1), 1))
 
 
 def tell(what, value, *, at_most=None, at_least=None):

@@ -95,7 +95,7 @@ def test_a_setting_belongs_to_its_kind_and_a_budget_to_networks(workspace, tiny,
 
 async def test_the_form_offers_a_new_kind_with_its_own_fields(toys):
     async with playing() as user:
-        await user.press("t", "right", then="padding")
+        await user.press("t", "right", "right", then="padding")
         assert "[unigram]" in user.text
         assert "dropout" not in user.text
         assert "epochs" not in user.text

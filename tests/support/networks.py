@@ -6,14 +6,16 @@ import torch
 
 from engine.training.batches import batches_of
 from engine.training.budget import Budget
-from engine.training.fast.learner import TunedLearner
+from engine.training.fast.feedforward import FeedForwardLearner, FeedForwardPlan
+from engine.training.fast.recurrent import RecurrentLearner
 from engine.training.fast.settings import RecurrentSettings
-from engine.training.fast.sizing import RecurrentPlan
+from engine.training.fast.sizing import SizedPlan
+from engine.training.fast.transformer import TransformerLearner, TransformerPlan
 from engine.training.fast.tricks import Tricks
 from engine.training.job import CommonSettings, TrainingJob
 
 CPU = torch.device("cpu")
-PLAN = RecurrentPlan(
+PLAN = SizedPlan(
     width=8,
     embedding_size=8,
     layers=1,
@@ -34,7 +36,15 @@ def job_on(corpus, cell="lstm"):
 
 def tuned_learner(corpus, cell="lstm", tricks=None, **changes):
     plan = msgspec.structs.replace(PLAN, **changes)
-    return TunedLearner(job_on(corpus, cell), plan, CPU, tricks or Tricks())
+    return RecurrentLearner(job_on(corpus, cell), plan, CPU, tricks or Tricks())
+
+
+def windowed_learner(corpus, kind, tricks, dropout=0):
+    """A feed-forward network's, or a Transformer's."""
+    fields = msgspec.structs.asdict(PLAN) | {"dropout": dropout, "context": 4}
+    if kind == "feedforward":
+        return FeedForwardLearner(job_on(corpus, kind), FeedForwardPlan(**fields), CPU, tricks)
+    return TransformerLearner(job_on(corpus, kind), TransformerPlan(**fields, heads=2), CPU, tricks)
 
 
 def take_steps(learner, corpus, count, lr_scale):

@@ -19,7 +19,7 @@ async def test_the_report_asks_before_overwriting(write):
     path = write("mine", "outputs/prompt-generation-designer.md")
     async with playing() as user:
         await user.until(lambda: user.app.playground.training.listings)
-        await user.press("4", "5", "enter", "enter", then="Replace it?")
+        await user.press("4", "7", "enter", "enter", then="Replace it?")
         await user.press("n", then="Press enter to write")
         assert user.app.screen._job is None
         assert path.read_text() == "mine"

@@ -28,12 +28,12 @@ NAMED = [
     "pageup",
 ]
 # Not q, which quits; nor / and ~, with which it could name a file outside its own folder.
-TYPED = [c for c in string.ascii_lowercase + "1234590F?+-,.<>[é猫" if c != "q"]
+TYPED = [c for c in string.ascii_lowercase + "123456790FHL?+-,.<>[é猫" if c != "q"]
 SIZES = [(120, 40), (80, 24), (200, 60), (110, 30), (40, 10), (3, 2)]
 
 
 async def test_five_thousand_keys_bring_no_traceback_and_no_hang(adopt, write, monkeypatch):
-    adopt("bigram", "lstm", "mix", "list-kn")
+    adopt("bigram", "lstm", "transformer", "feedforward", "mix", "list-kn")
     write(TINY)
     for name in NAMED_CORPORA.keys() - {"starter"}:  # it is to download nothing
         monkeypatch.delitem(NAMED_CORPORA, name)
@@ -45,6 +45,8 @@ async def test_five_thousand_keys_bring_no_traceback_and_no_hang(adopt, write, m
 
     monkeypatch.setattr(Workspace, "start", start_briefly)
     monkeypatch.setattr(Workspace, "resume", lambda *_, **__: False)
+    import_model = Workspace.import_model
+    monkeypatch.setattr(Workspace, "import_model", lambda workspace, _, **__: import_model(workspace, "none"))
     rng = random.Random(0)
     async with playing() as user:
         app = user.app

@@ -6,7 +6,7 @@ from tests.support.texts import TINY
 
 async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(workspace):
     async with playing() as user:
-        await user.press("t", "right", "down", "right", then="alpha")
+        await user.press("t", "right", "right", "down", "right", then="alpha")
         await user.press("enter", then="starter-add2 finished")
         assert workspace.listing("starter-add2").run.sizes == {"order": 2, "smoothing": "add"}
         await user.press("enter", then="Generate · starter-add2")
@@ -18,7 +18,7 @@ async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(worksp
 
 async def test_a_bad_value_keeps_the_form_open():
     async with playing() as user:
-        await user.press("t", "right", "down", "down", "9", "9", "enter", then="order cannot be 99")
+        await user.press("t", "right", "right", "down", "down", "9", "9", "enter", then="order cannot be 99")
         assert "Train on starter" in user.text
 
 
@@ -48,7 +48,7 @@ async def test_training_again_reads_a_file_that_has_changed(workspace, write):
         await user.until("Generate · text-kn")
         write("green newt swims\n")
         await user.press("t", then="Train on")
-        await user.press("right", "enter", then="text-kn-2 finished")
+        await user.press("right", "right", "enter", then="text-kn-2 finished")
     assert "newt" in workspace.load("text-kn-2").codec.tokens
 
 

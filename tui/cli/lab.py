@@ -1,6 +1,6 @@
 """The commands that run the lab's experiments, and write its report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,17 +13,19 @@ from engine.lab.conditions import Conditions, LabSettings
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.report import DEFAULT_PATH, report
 from engine.lab.result import Result
+from engine.lab.tasks.experiment import TaskSettings, tasks
+from engine.lab.tasks.results import TaskRow
 from engine.store.files import check_unused, write_new
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import F, flags, json_flag, model_names, path_flag
 from tui.drawing.plot import draw_plot
 from tui.drawing.results import result_table, side_by_side
-from tui.drawing.style import MUTED, line, wrap
+from tui.drawing.style import MUTED, fit, line, wrap
 
 T = TypeVar("T")
 
-_PLOT_WIDTH, _PLOT_HEIGHT = 80, 14
+_PLOT_WIDTH, _PLOT_HEIGHT = 80, 12
 
 
 def _text_flag(command: F) -> F:
@@ -45,21 +47,56 @@ def compare_command(as_json: bool, **options: Any) -> None:
     _show(_run(EXPERIMENTS["compare"].run, **options), as_json)
 
 
-@click.command("lab")
-@click.argument("experiment", type=click.Choice(list(EXPERIMENTS)))
-@model_names
-@_text_flag
-@flags(LabSettings)
-@json_flag
-def lab_command(experiment: str, as_json: bool, **options: Any) -> None:
+@click.group("lab")
+def lab_command() -> None:
     """Run an experiment.
 
     \b
       nextword lab decoding lstm        greedy, beam and sampling against real text
       nextword lab sparsity kn          n-grams of orders 1 to 8 on its corpus
       nextword lab memory kn rnn lstm   how much context each one uses
+      nextword lab units lstm           the units that track quotes, or the place in a line
+      nextword lab tasks --task copy    train a small model of each kind to copy
     """
-    _show(_run(EXPERIMENTS[experiment].run, **options), as_json)
+
+
+def _experiment_command(name: str) -> click.Command:
+    @click.command(name, help=EXPERIMENTS[name].question)
+    @model_names
+    @_text_flag
+    @flags(LabSettings)
+    @json_flag
+    def command(as_json: bool, **options: Any) -> None:
+        _show(_run(EXPERIMENTS[name].run, **options), as_json)
+
+    return command
+
+
+for _name in EXPERIMENTS:
+    lab_command.add_command(_experiment_command(_name))
+_word_flag = click.option(
+    "--word",
+    "words",
+    multiple=True,
+    help="Find a unit that answers to this word or mark too. May be repeated.",
+)
+_word_flag(lab_command.commands["units"])
+
+
+@lab_command.command("tasks")
+@flags(TaskSettings)
+@json_flag
+def tasks_command(as_json: bool, **options: Any) -> None:
+    """What can each kind of model learn to do? With no --task, all three are run."""
+    settings = TaskSettings(**options)
+    with output.live() as (progress, show_above):
+        results = tasks(settings, progress, lambda result: show_above(_table_and_plots(result)))
+    for result in results:
+        if as_json:
+            _emit(result)
+        else:
+            _draw(result, more=_every_answer(result))
+            output.write("")
 
 
 @click.command("report")
@@ -80,9 +117,15 @@ def report_command(out: str, force: bool, as_json: bool, **options: Any) -> None
         output.write(f"Wrote {out}.")
 
 
-def _run(experiment: Callable[..., T], names: tuple[str, ...], text: str | None, **options: Any) -> T:
+def _run(
+    experiment: Callable[..., T],
+    names: tuple[str, ...],
+    text: str | None,
+    words: tuple[str, ...] = (),
+    **options: Any,
+) -> T:
     workspace = Workspace()
-    conditions = Conditions(LabSettings.take(options), workspace.given_text(text, **options))
+    conditions = Conditions(LabSettings.take(options), workspace.given_text(text, **options), words=words)
     with output.progress_bar() as progress:
         models = [workspace.load(name) for name in dict.fromkeys(names)]
         return experiment(models, conditions, progress)
@@ -102,15 +145,28 @@ def _emit(result: Result[Any]) -> None:
     output.remark(*result.remarks)
 
 
-def _draw(result: Result[Any]) -> None:
+def _draw(result: Result[Any], more: Sequence[Text] = ()) -> None:
     width = output.console().width
-    parts: list[Text | Table] = [line((result.title, "bold")), Text(), *result_table(result, width)]
-    for plot in result.plots:
-        parts += [Text(), *draw_plot(plot, min(width, _PLOT_WIDTH), _PLOT_HEIGHT)]
-    parts.append(Text())
+    parts: list[Text | Table] = [*_table_and_plots(result), Text(), *more]
     if result.samples_side_by_side:
         parts += side_by_side(result, width)
     for remark in result.remarks:
         parts += wrap(str(remark), width, MUTED)
     parts += wrap(str(result.conclusion), width, "bold")
     output.draw(*parts)
+
+
+def _table_and_plots(result: Result[Any]) -> list[Text]:
+    width = output.console().width
+    lines = [line((result.title, "bold")), Text(), *result_table(result, width)]
+    for plot in result.plots:
+        lines += [Text(), *draw_plot(plot, min(width, _PLOT_WIDTH), _PLOT_HEIGHT)]
+    return lines
+
+
+def _every_answer(result: Result[TaskRow]) -> list[Text]:
+    """The example, with the right answer over each model's."""
+    first = result.rows[0]
+    said = {"reads": first.question, "right": first.answer} | {row.model: row.said for row in result.rows}
+    width = max(map(len, said)) + 2
+    return [*(line(fit(name, width, MUTED), text) for name, text in said.items()), Text()]

@@ -18,7 +18,7 @@ COMMANDS = {
     "corpus": "corpus",
     **dict.fromkeys(["train", "watch", "stop", "resume"], "training"),
     **dict.fromkeys(["models", "delete", "mix", "import", "export"], "models"),
-    **dict.fromkeys(["next", "generate", "eval"], "using"),
+    **dict.fromkeys(["next", "generate", "eval", "neighbours"], "using"),
     **dict.fromkeys(["compare", "lab", "report"], "lab"),
 }
 

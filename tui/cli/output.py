@@ -7,7 +7,7 @@ import json
 import math
 import shutil
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -79,19 +79,32 @@ def table(*headings: str, figures: Collection[str] = ()) -> "Table":
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A callback that draws a bar, which vanishes at the end. It is silent off a terminal."""
+    with live() as (progress, _):
+        yield progress
+
+
+@contextmanager
+def live() -> "Iterator[tuple[Progress, Callable[[Sequence[RenderableType]], None]]]":
+    """Like `progress_bar`, with a second callback that replaces what stands over the bar."""
     if not sys.stderr.isatty():
-        yield silent
+        yield silent, lambda lines: None
         return
     from rich import progress as rich
+    from rich.console import Group
+    from rich.live import Live
 
-    columns = (
+    screen = console(stderr=True)
+    bar = rich.Progress(
         rich.SpinnerColumn(),
         rich.BarColumn(),
         rich.TaskProgressColumn(),
         rich.TextColumn("{task.description}", markup=False),
+        console=screen,
     )
-    with rich.Progress(
-        *columns, console=console(stderr=True), transient=True, refresh_per_second=5, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task("", total=1.0001)  # never quite reached, or the spinner would stop
-        yield lambda share, stage: bar.update(task, completed=share, description=visible(stage))
+    task = bar.add_task("", total=1.0001)  # never quite reached, or the spinner would stop
+
+    def progress(share: float, stage: str) -> None:
+        bar.update(task, completed=share, description=visible(stage))
+
+    with Live(bar, console=screen, transient=True, refresh_per_second=5, redirect_stdout=False) as shown:
+        yield progress, lambda lines: shown.update(Group(*lines[: screen.height - 2], bar))

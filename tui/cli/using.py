@@ -1,4 +1,4 @@
-"""The commands that ask a model for candidates, for text, or for a score."""
+"""The commands that ask a model for candidates, for text, for a score, or for a token's neighbours."""
 
 import sys
 from collections.abc import Sequence
@@ -24,14 +24,15 @@ _CANDIDATE_KEYS = ("token", "p", "p_sampled", "cut")
 _BAR_WIDTH = 20
 
 _prompt_flag = click.option("--prompt", default="", help="The text to continue.")
+_top_flag = click.option(
+    "--top", type=click.IntRange(0), default=10, show_default=True, help="How many to list; 0 is all."
+)
 
 
 @click.command("next")
 @model_name
 @_prompt_flag
-@click.option(
-    "--top", type=click.IntRange(0), default=10, show_default=True, help="How many to list; 0 is all."
-)
+@_top_flag
 @flags(Sampler)
 @json_flag
 def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any) -> None:
@@ -159,3 +160,27 @@ def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: An
         table.add_row(f"{result.tokens:,}", f"{result.unknown:,}", *shown)
         output.draw(table)
     output.remark(*result.remarks)
+
+
+@click.command("neighbours")
+@model_name
+@click.argument("token")
+@_top_flag
+@json_flag
+def neighbours_command(name: str, token: str, top: int, as_json: bool) -> None:
+    """List the tokens nearest to one in a network's embedding.
+
+    \b
+      nextword neighbours lstm king
+    """
+    from tui.drawing.style import ACCENT, bar, line
+
+    neighbours = Workspace().load(name).neighbours(token, top)
+    if as_json:
+        for neighbour in neighbours:
+            output.emit(neighbour._asdict())
+        return
+    table = output.table("token", "similarity", "", figures=("similarity",))
+    for other, similarity in neighbours:
+        table.add_row(line(label(other)), f"{similarity:.2f}", bar(similarity, _BAR_WIDTH, ACCENT))
+    output.draw(table)

@@ -52,17 +52,37 @@ def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) 
 
 def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text:
     candidate = listed.candidates[index]
+    note = candidate.cut if candidate.banned else listed.evidence[index]
+    return line(
+        _probability(listed, index, bar_width),
+        (f"{percent(candidate.p_sampled or None):>8}  ", "" if candidate.p_sampled else MUTED),
+        (note or "", MUTED),
+    )
+
+
+def _probability(listed: "CandidateList", index: int, bar_width: int) -> Text:
+    """A candidate, with what the model gives it. One that the sampler cuts is muted."""
+    candidate = listed.candidates[index]
     is_chosen = listed.first + index == listed.selected
     style = "" if candidate.p_sampled else MUTED
-    note = candidate.cut if candidate.banned else listed.evidence[index]
     return line(
         pointer(is_chosen),
         fit(label(candidate.token), _TOKEN_WIDTH, KEY if is_chosen else style),
         (f"{percent(candidate.p):>7} ", style),
         bar(candidate.p / (listed.best_p or 1), bar_width, style or ACCENT),
-        (f"{percent(candidate.p_sampled or None):>8}  ", style),
-        (note or "", MUTED),
     )
+
+
+def draw_briefly(listed: "CandidateList", width: int, height: int) -> list[Text]:
+    """For where room is short: the model's probabilities alone, around the chosen candidate."""
+    room = height - 1
+    chosen = listed.selected - listed.first
+    top = max(chosen - room + 1, 0)
+    bar_width = width - _TOKEN_WIDTH - len("▸  100.0% ")
+    lines = [line((f"  {'next':<{_TOKEN_WIDTH}}{'model':>7}", MUTED))]
+    for index in range(top, min(top + room, len(listed.candidates))):
+        lines.append(_probability(listed, index, bar_width))
+    return lines
 
 
 def _cut_line(listed: "CandidateList", where: str, width: int) -> Text:

@@ -136,8 +136,9 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Point | None = None) 
 
 def _trace(plot: Plot, index: int) -> _Trace:
     series = plot.series[index]
-    glyph = _STYLE_GLYPHS.get(series.style, _GLYPHS[index % len(_GLYPHS)])
-    colour = _STYLE_COLOURS.get(series.style, SERIES[index % len(SERIES)])
+    look = index if series.look is None else series.look
+    glyph = _STYLE_GLYPHS.get(series.style, _GLYPHS[look % len(_GLYPHS)])
+    colour = _STYLE_COLOURS.get(series.style, SERIES[look % len(SERIES)])
     points = [(x, y) for x, y in series.points if _can_show(x, plot.log_x) and _can_show(y, plot.log_y)]
     return _Trace(series, (glyph, colour), points)
 

@@ -35,6 +35,8 @@ class TextLayout:
         self._drawn: dict[int, tuple[int, Text]] = {}  # by row: where the cursor was, and the line
         self._width = self._top = self._rewrap_from = 0
         self._look = ("", True)
+        #: While a network's inside tints the text: its styles by position, in the place of all others.
+        self._overlay: dict[int, str] | None = None
         #: The positions of the words that the model does not know.
         self.unknown: set[int] = set()
 
@@ -54,9 +56,15 @@ class TextLayout:
             if token.piece != self._tokens[position].piece:
                 self._rewrap_from = min(self._rewrap_from, position)
             self._tokens[position] = token
-            # A token may begin on the row of the one before it, and run over several.
-            for row in range(self._row_of(position - 1), self._row_of(position) + 1):
-                self._drawn.pop(row, None)
+            self._draw_again(position)
+
+    def overlay(self, styles: dict[int, str] | None) -> None:
+        before, self._overlay = self._overlay, styles
+        if before is not None and styles is not None:
+            for position, _ in before.items() ^ styles.items():
+                self._draw_again(position)
+        elif before is not styles:
+            self._drawn = {}
 
     def draw(self, width: int, height: int, cursor: int, tint: str, colour: bool) -> list[Text]:
         if width != self._width:
@@ -86,6 +94,11 @@ class TextLayout:
             lines.append(self._drawn[row][1])
         return padded(lines, height)
 
+    def _draw_again(self, position: int) -> None:
+        """A token may begin on the row of the one before it, and run over several."""
+        for row in range(self._row_of(position - 1), self._row_of(position) + 1):
+            self._drawn.pop(row, None)
+
     def _row_of(self, position: int) -> int:
         return max(bisect_right(self._row_starts, position) - 1, 0)
 
@@ -95,6 +108,10 @@ class TextLayout:
             if has_cursor and position >= cursor:
                 text.append("▌", ACCENT)
                 has_cursor = False
+            if self._overlay is not None and position < cursor:
+                style = self._overlay.get(position, "")
+                text.append(piece.replace("\n", " " if style else ""), style)  # a line break is tinted too
+                continue
             piece = piece.rstrip("\n")
             token = self._tokens[position]
             word = piece.lstrip(" ")

@@ -44,14 +44,14 @@ def draw_why(why: "Why", width: int) -> list[Text]:
 def _explanation(explanation: "Explanation", width: int) -> list[Text]:
     rows = explanation.rows
     label_heading, detail_heading, weight_heading, amount_heading = explanation.headings
-    detail_width = max(len(detail_heading), *(len(row.detail) for row in rows)) + 1
+    detail_width = max(len(detail_heading), *(cell_len(row.detail) for row in rows)) + 1
     widest_label = max(cell_len(row.label) for row in rows) + 1
     label_width = clamp(widest_label, _NARROWEST_LABEL, width - detail_width - _FIGURES_WIDTH)
     largest = max(abs(row.amount) for row in rows) or 1
 
     def table_line(name: Text, detail: str, weight: str, amount: str, style: str = "") -> Text:
-        figures = f"{detail:>{detail_width}}{weight:>12}{amount:>11} "
-        return line(fit(tail(name, label_width), label_width), (figures, style))
+        figures = line(fit(detail, detail_width, style, right=True), (f"{weight:>12}{amount:>11} ", style))
+        return line(fit(tail(name, label_width), label_width), figures)
 
     lines = [rule(line((explanation.title, "bold")), width), *wrap(explanation.about, width, MUTED)]
     lines.append(
@@ -63,7 +63,8 @@ def _explanation(explanation: "Explanation", width: int) -> list[Text]:
             amount = f"{row.amount:+.2f} bits"
             style = GOOD if row.amount > 0 else BAD
         else:
-            weight, amount = f"× {row.weight:.3f}", f"{row.amount:.3%}"
+            weight = "" if row.weight is None else f"× {row.weight:.3f}"
+            amount = f"{row.amount:.3%}"
             style = ACCENT
         figures = table_line(line(row.label), row.detail, weight, amount)
         bar_width = min(width - figures.cell_len, _LONGEST_BAR)

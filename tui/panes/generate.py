@@ -18,7 +18,7 @@ from tui.drawing.tint import TINTS, legend
 from tui.drawing.words import bits, percent
 from tui.driver import PACES, Driver
 from tui.panes.dials import Dials
-from tui.panes.generate_keys import DIAL_KEYS, KEYS
+from tui.panes.generate_keys import DIAL_KEYS, INSIDE_KEYS, KEYS
 from tui.panes.pane import Pane
 from tui.widgets.canvas import Drawn
 from tui.widgets.menu import scrolled
@@ -26,16 +26,18 @@ from tui.widgets.menu import scrolled
 if TYPE_CHECKING:
     from engine.playground.session import Session
     from engine.playground.views import View
+    from tui.panes.inside import Inside
     from tui.screens.asking import AskText
 
 _DIAL_ACTIONS = ("shift_dial", "turn_dial", "greedy", "release_dial")
 _TALL, _TABLE_HEIGHT = 28, 13  # in a pane of so many rows, the candidates take so many
+_TABLE_HEIGHT_WITH_INSIDE = 10
 _LEAST_TABLE_HEIGHT, _LEAST_OTHER_LINES = 5, 9
 
 
 class GeneratePane(Pane):
     TITLE = "3 Generate"
-    BINDINGS: ClassVar[list[BindingType]] = [KEYS[0], *DIAL_KEYS, *KEYS[1:]]  # play, then any held dial
+    BINDINGS: ClassVar[list[BindingType]] = [KEYS[0], *DIAL_KEYS, *INSIDE_KEYS, *KEYS[1:]]  # play is first
 
     def __init__(self, driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
         super().__init__(id="generate")
@@ -47,6 +49,8 @@ class GeneratePane(Pane):
         self._text = TextLayout()
         self._top = 0  # the rank of the first candidate in view
         self._editor: AskText | None = None
+        #: Made when it is first wanted, since it needs the engine, which the first frame does without.
+        self._inside: Inside | None = None
         self._topic = "start"  # what the hint is about
 
     def begin(self, sampler: Sampler, preferences: dict[str, Any]) -> None:
@@ -59,12 +63,18 @@ class GeneratePane(Pane):
             self._play(True)
 
     def show(self, view: "View") -> None:
-        paired = bool(self.view and self.view.pairing)
+        keys_before = self._keys_that_work()
         self.view = view
         self._text.update(view.length, view.changed_tokens)
+        if self._inside:
+            self._inside.show(view.model, view.inside)
         self.redraw()
-        if paired != bool(view.pairing):
+        if keys_before != self._keys_that_work():
             self.refresh_bindings()
+
+    def on_unmount(self) -> None:
+        if self._inside:
+            self._inside.stop_searching()
 
     def set_sampler(self, sampler: Sampler) -> None:
         self.dials.sampler = sampler
@@ -80,6 +90,9 @@ class GeneratePane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "end_versus":
             return bool(self.view and self.view.pairing)
+        if action in ("look", "find_unit", "inside_off"):
+            wanted = str(parameters[0]) if parameters else action
+            return self._inside is not None and wanted in self._inside.actions()
         return action not in _DIAL_ACTIONS or self.dials.held is not None
 
     def action_play(self) -> None:
@@ -177,6 +190,33 @@ class GeneratePane(Pane):
     def action_end_versus(self) -> None:
         self._driver.do(lambda session: session.set_rival(None))
 
+    def action_inside(self) -> None:
+        from tui.panes.inside import Inside
+
+        self._inside = self._inside or Inside(self, self._driver)
+        self._driver.do(
+            lambda session: session.stop_looking_inside() if session.lens else session.look_inside()
+        )
+
+    def action_inside_off(self) -> None:
+        self._driver.do(lambda session: session.stop_looking_inside())
+
+    def action_look(self, action: str, *arguments: int) -> None:
+        """A key of the inside view."""
+        getattr(self._inside, action)(*arguments)
+
+    def action_find_unit(self) -> None:
+        from tui.screens.asking import AskLine
+
+        def find(typed: str | None) -> None:
+            if typed and self._inside:
+                self._inside.find_unit(typed)
+
+        self._play(False)
+        self.app.push_screen(
+            AskLine("Which unit?", "Its number, or a word or a mark that it answers to."), find
+        )
+
     def action_why(self) -> None:
         from tui.screens.why import WhyView
 
@@ -215,6 +255,8 @@ class GeneratePane(Pane):
     def hint(self) -> str:
         if self.dials.held:
             return self.dials.hint()
+        if self._inside and self._inside.view:
+            return self._inside.hint()
         if not self.view or self._topic == "start":
             return "Press space to let the model write, or choose its next word with ↑↓ and →."
         if self._topic == "tint":
@@ -237,17 +279,34 @@ class GeneratePane(Pane):
         if view is None:
             return [line(("loading the model…", MUTED))]
         colour = not self.app.no_color
-        table_height = (
-            _TABLE_HEIGHT if height >= _TALL else max(height - _LEAST_OTHER_LINES, _LEAST_TABLE_HEIGHT)
-        )
-        below_text = [
-            legend(self.tint, colour, bool(self._text.unknown)),
-            rule(self.dials.draw(), width),
-            *self._table(view, width, table_height),
-            _status(view),
-        ]
+        if self._inside and self._inside.view:
+            self._text.overlay(self._inside.styles(colour))
+            below_text = self._below_with_inside(view, self._inside, width, height)
+        else:
+            self._text.overlay(None)
+            table_height = (
+                _TABLE_HEIGHT if height >= _TALL else max(height - _LEAST_OTHER_LINES, _LEAST_TABLE_HEIGHT)
+            )
+            below_text = [
+                legend(self.tint, colour, bool(self._text.unknown)),
+                rule(self.dials.draw(), width),
+                *self._table(view, width, table_height),
+                _status(view),
+            ]
         text = self._text.draw(width, max(height - len(below_text), 1), view.cursor, self.tint, colour)
         return [*text, *below_text]
+
+    def _below_with_inside(self, view: "View", inside: "Inside", width: int, height: int) -> list[Text]:
+        """The panel stands over the candidates or, in a short pane, beside the first few."""
+        dials = rule(self.dials.draw(), width)
+        if height >= _TALL:
+            return [*inside.draw(width), dials, *self._table(view, width, _TABLE_HEIGHT_WITH_INSIDE)]
+        lines = inside.draw(width, beside=view.candidate_list)
+        return [*lines, dials] if self.dials.held else lines
+
+    def _keys_that_work(self) -> tuple[bool, tuple[str, ...] | None]:
+        """It differs whenever a view has changed them."""
+        return bool(self.view and self.view.pairing), self._inside.actions() if self._inside else None
 
     def _table(self, view: "View", width: int, height: int) -> list[Text]:
         listed = view.candidate_list

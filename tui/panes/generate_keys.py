@@ -12,6 +12,32 @@ DIAL_KEYS = [
     Binding("escape,enter", "release_dial", "done", key_display="esc", tooltip="Let go of the dials."),
 ]
 
+#: These work only in the inside view, and each only for its kind of network.
+INSIDE_KEYS = [
+    Binding("d", "look('next_feature')", "feature", tooltip="Go to the best unit for the next feature."),
+    Binding(
+        "j", "look('shift_unit', 1)", "unit", key_display="j k", tooltip="The next or previous unit, or head."
+    ),
+    Binding("k", "look('shift_unit', -1)", show=False),
+    Binding(
+        "h", "look('hold', 1)", "hold", key_display="h H", tooltip="Hold the unit high or low, from here on."
+    ),
+    Binding("H", "look('hold', -1)", show=False),
+    Binding("0", "look('let_go')", "let go", tooltip="Let the unit go."),
+    Binding("a", "find_unit", "ask", tooltip="Ask for a unit by number, or for one that answers to a word."),
+    Binding("j", "look('shift_head', 1)", "head", key_display="j k"),
+    Binding("k", "look('shift_head', -1)", show=False),
+    Binding(
+        "l",
+        "look('shift_layer', 1)",
+        "layer",
+        key_display="l L",
+        tooltip="A Transformer's next or previous layer.",
+    ),
+    Binding("L", "look('shift_layer', -1)", show=False),
+    Binding("escape", "inside_off", "text", key_display="esc", tooltip="Leave, and let any unit go."),
+]
+
 KEYS = [
     Binding("space", "play", "play", tooltip="Play or pause."),
     Binding("up", "choose(-1)", "choose", key_display="↑↓", tooltip="Choose a candidate; PgDn jumps ten."),
@@ -26,6 +52,7 @@ KEYS = [
     Binding("s", "hold_dial", "sampler", tooltip="Set temperature, top-k, top-p and min-p."),
     Binding("m", "model", "model", tooltip="Switch model."),
     Binding("w", "why", "why", tooltip="Why this token? And what was copied from where?"),
+    Binding("u", "inside", "inside", tooltip="Look inside a network: its units, or its attention."),
     Binding("b", "beam", "beam", tooltip="Beam search from the cursor, step by step."),
     Binding("n", "step", "step", show=False, tooltip="Sample one token."),
     Binding("i", "type", "type", show=False, tooltip="Put in words of your own."),

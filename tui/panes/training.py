@@ -44,6 +44,7 @@ class TrainingPane(Pane):
         Binding("p", "pause", "pause/resume"),
         Binding("l", "longer", "longer", tooltip="Train a network for longer."),
         Binding("x", "mix", "mix", tooltip="Mix it with other models, or with a cache."),
+        Binding("i", "import", "import", tooltip="Import a pretrained Transformer, an ARPA file or a zip."),
         Binding("d", "delete", "delete", tooltip="Delete it."),
     ]
 
@@ -216,6 +217,16 @@ class TrainingPane(Pane):
         rows[_CACHE] = line("a cache of recent tokens")
         hint = "A mixture averages its parts, with weights fitted on held-out text."
         self.app.push_screen(Pick("Mix", hint, rows, ticked=rows), mix)
+
+    def action_import(self) -> None:
+        from tui.screens.importing import ask_and_import
+
+        def imported(name: str) -> None:
+            self._selected = self._awaited = name
+            self._update(self.listings)
+
+        if self.workspace:
+            ask_and_import(self.page, self.workspace, imported)
 
     def action_delete(self) -> None:
         from tui.screens.asking import Confirm

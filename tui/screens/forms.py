@@ -1,7 +1,7 @@
 """The forms for reading a corpus and for training. Their fields are the settings' declarations."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from textual.app import ComposeResult
@@ -13,6 +13,7 @@ from textual.widgets import Static
 from engine import kinds
 from engine.corpus.reading import Reading
 from engine.errors import UserError
+from engine.lab.tasks.experiment import TaskSettings
 from engine.runs.settings import Training, training_specs
 from engine.settings import Settings, Spec, specs
 from engine.training.budget import DEFAULT_SECONDS, Budget
@@ -33,7 +34,7 @@ class Form(Dialog[T]):
         self, title: str, declared: Mapping[str, Spec], values: Mapping[str, Any], blanks: Mapping[str, str]
     ) -> None:
         super().__init__(title)
-        self._specs = declared
+        self._specs = dict(declared)
         self.fields = {
             name: field_for(spec, values.get(name, spec.default), blanks.get(name, "auto"))
             for name, spec in declared.items()
@@ -89,6 +90,16 @@ class BudgetForm(Form[Budget]):
     def build(self, values: dict[str, Any]) -> Budget:
         budget = Budget(**values)
         return budget if budget.is_given else Budget(seconds=DEFAULT_SECONDS)
+
+
+class TaskForm(Form[TaskSettings]):
+    def __init__(self, settings: TaskSettings) -> None:
+        declared = specs(TaskSettings)
+        declared["task"] = replace(declared["task"], default=settings.task)  # one at a time, and never all
+        super().__init__("Set a task", declared, asdict(settings), {"length": "default"})
+
+    def build(self, values: dict[str, Any]) -> TaskSettings:
+        return TaskSettings(**values)
 
 
 class TrainingRequest(NamedTuple):
@@ -150,6 +161,7 @@ class TrainingForm(Form[TrainingRequest]):
         if self._kind.is_network:
             relevant |= {"seconds", "epochs", "seed", "device"}
         for name, spec in specs(self._kind.settings).items():
+            self._specs[name] = spec  # kinds that share a setting each have their own words for it
             if self.plays_a_part(spec):
                 relevant.add(name)
         for name, row in self.rows.items():

@@ -1,6 +1,7 @@
 """The lab screen: runs the engine's experiments on the chosen models."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,25 +16,32 @@ from engine.lab.experiments import EXPERIMENTS
 from engine.lab.report import DEFAULT_PATH, report
 from engine.lab.result import Result
 from engine.lab.strategy import HELD_OUT
+from engine.lab.tasks.experiment import TaskSettings, tasks
+from engine.lab.tasks.puzzles import TASKS
 from engine.library.listing import Listing
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.store.files import write_new
 from engine.workspace import Workspace
 from tui.drawing.results import row_samples, side_by_side
-from tui.drawing.style import BAD, KEY, MUTED, line, meter, wrap_each
+from tui.drawing.style import BAD, MUTED, line, meter, wrap_each
 from tui.drawing.training import model_choice
 from tui.jobs import Job
 from tui.remedies import with_keys
 from tui.screens.asking import AskLine, Confirm, Pick
 from tui.screens.base import Page, Reader
+from tui.screens.forms import TaskForm
 from tui.screens.help import help_view
-from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.result_view import ResultView
+from tui.widgets.tabs import Tabs
 
-_REPORT = "report"
-_TABS = [*EXPERIMENTS, _REPORT]
-_REPORT_QUESTION = "Which model and settings should I use?"
+_TASKS, _REPORT = "tasks", "report"
+_QUESTIONS = {
+    **{name: experiment.question for name, experiment in EXPERIMENTS.items()},
+    _TASKS: "What can each kind of model learn to do?",
+    _REPORT: "Which model and settings should I use?",
+}
+_TABS = list(_QUESTIONS)
 _ABOUT_REPORT = (
     "Press enter to write a Markdown report: the corpus, the comparison, the "
     "decoding trade-off, samples and a recommendation."
@@ -42,27 +50,17 @@ _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
 _MOST_MODELS = 6  # that are compared unless the user chooses more
 
 
-class Tabs(Canvas):
-    current = _TABS[0]
-
-    def draw(self, width: int, height: int) -> Drawn:
-        tabs = (
-            line("  ", (f"{n} {tab}", "reverse" if tab == self.current else MUTED))
-            for n, tab in enumerate(_TABS, 1)
-        )
-        return [line(("nextword lab", KEY), *tabs)]
-
-
 class Lab(Page[StrategyRow]):
     """It closes with a row of the decoding lab, if the user applies one."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "turn(1)", "next", tooltip="Next experiment; 1 to 5 go straight to one."),
+        Binding("tab", "turn(1)", "next", tooltip="Next experiment; a digit goes straight to one."),
         Binding("shift+tab", "turn(-1)", show=False),
         *(Binding(str(n), f"go('{tab}')", show=False) for n, tab in enumerate(_TABS, 1)),
         Binding("up", "move(-1, 0)", "row", key_display="↑↓", tooltip="Choose a row, and see its samples."),
         Binding("down", "move(1, 0)", show=False),
         Binding("a", "apply", "apply", tooltip="Generate with the chosen decoding strategy."),
+        Binding("t", "task", "task", tooltip="Choose the task, its length and the seed."),
         Binding("s", "samples", "samples", tooltip="Read all the samples and notes."),
         Binding("v", "move(0, 0, 1)", "view", tooltip="Show the next plot, or the samples."),
         Binding("m", "models", "models", tooltip="Choose the models."),
@@ -94,7 +92,8 @@ class Lab(Page[StrategyRow]):
         self._names = of_same_corpus[-_MOST_MODELS:] or [in_use]
         #: The file to test on, or None for the held-out text.
         self._text: str | None = None
-        self._tabs = Tabs()
+        self._task_settings = TaskSettings(task=next(iter(TASKS)))
+        self._tabs = Tabs(_TABS)
         self.result_view = ResultView()
         self._results: dict[str, Result[Any]] = {}
         self._job: Job[Any] | None = None
@@ -112,6 +111,10 @@ class Lab(Page[StrategyRow]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "apply":
             return self._tabs.current == "decoding" and self.result_view.result is not None
+        if action == "task":
+            return self._tabs.current == _TASKS
+        if action in ("models", "text"):
+            return self._tabs.current != _TASKS
         return action not in ("move", "samples") or self.result_view.result is not None
 
     def action_turn(self, change: int) -> None:
@@ -121,8 +124,7 @@ class Lab(Page[StrategyRow]):
         self._cancel()
         self._tabs.current = tab
         self._tabs.redraw()
-        question = _REPORT_QUESTION if tab == _REPORT else EXPERIMENTS[tab].question
-        self.result_view.border_title = line(question)
+        self.result_view.border_title = line(_QUESTIONS[tab])
         self._name_subjects(self._text)
         if tab == _REPORT:
             self._show(None, line(_ABOUT_REPORT))
@@ -143,7 +145,19 @@ class Lab(Page[StrategyRow]):
             self._results[tab] = results[0]
             self._show(results[0])
 
-        self._start(EXPERIMENTS[tab].run, done)
+        if tab == _TASKS:
+            self._start_task(done)
+        else:
+            self._start(EXPERIMENTS[tab].run, done)
+
+    def action_task(self) -> None:
+        def chosen(settings: TaskSettings | None) -> None:
+            if settings:
+                self._task_settings = settings
+                self._results.pop(_TASKS, None)
+                self.action_run()
+
+        self.app.push_screen(TaskForm(self._task_settings), chosen)
 
     def action_move(self, rows: int, columns: int, panels: int = 0) -> None:
         self.result_view.move(rows, columns, panels)
@@ -210,14 +224,24 @@ class Lab(Page[StrategyRow]):
         return self._tabs.current == _REPORT or EXPERIMENTS[self._tabs.current].compares
 
     def _subjects(self) -> list[str]:
-        return self._names if self._compares() else [self._in_use]
+        if self._tabs.current == _TASKS:
+            return []
+        if self._compares():
+            return self._names
+        suits = EXPERIMENTS[self._tabs.current].suits
+        suited = [listing.name for listing in self._listings if suits(listing.kind)]
+        choices = [name for name in (self._in_use, *reversed(self._names)) if name in suited]
+        return choices[:1] or [self._in_use]
 
     def _start_afresh(self) -> None:
-        self._results.clear()
+        self._results = {tab: result for tab, result in self._results.items() if tab == _TASKS}
         self.action_go(self._tabs.current)
 
     def _name_subjects(self, text_name: str | None) -> None:
         subjects = ", ".join(self._subjects())
+        if not subjects:
+            self.result_view.border_subtitle = ""
+            return
         self.result_view.border_subtitle = line(f"{subjects} on {text_name}" if text_name else subjects)
 
     def _report(self, answer: str | None) -> None:
@@ -249,16 +273,28 @@ class Lab(Page[StrategyRow]):
             conditions = Conditions(given=workspace.given_text(text))
             return experiment([workspace.load(name) for name in names], conditions, progress)
 
+        self._launch(work, done)
+
+    def _start_task(self, done: Callable[[Any], object]) -> None:
+        settings = self._task_settings
+
+        def so_far(result: Result[Any]) -> None:
+            if self._job is job:
+                self.result_view.grow(result)
+                self.hints.show(self.result_view.hint)
+                self.refresh_bindings()
+
+        self._launch(lambda progress: tasks(settings, progress, partial(self.call_later, so_far)), done)
+        job = self._job
+
+    def _launch(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         def failed(problem: Remark) -> None:
             self._show(None, line((with_keys(problem), BAD)))
 
         def progress(share: float, stage: str) -> None:
-            notice = [
-                line(f"{stage}…"),
-                line(meter(share, 50), f" {share:.0%}"),
-                line(("esc cancels", MUTED)),
-            ]
-            self.result_view.show(None, notice)
+            if self.result_view.result is None:  # a result that is growing shows its own
+                meter_line = line(meter(share, 50), f" {share:.0%}")
+                self.result_view.show(None, [line(f"{stage}…"), meter_line, line(("esc cancels", MUTED))])
 
         self._cancel()
         self._show(None)

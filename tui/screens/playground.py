@@ -219,6 +219,7 @@ class Playground(Page[None]):
             "Anywhere": self.BINDINGS,
             "3 Generate": generate_keys.KEYS,
             "The sampler, after s": generate_keys.DIAL_KEYS,
+            "Inside a network, after u": generate_keys.INSIDE_KEYS,
             "2 Training": TrainingPane.BINDINGS,
             "1 Corpus": CorpusPane.BINDINGS,
         }

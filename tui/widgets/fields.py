@@ -9,7 +9,7 @@ from textual.widgets import Input
 
 from engine.settings import Spec
 from engine.visible import visible
-from tui.drawing.style import KEY, MUTED, line
+from tui.drawing.style import KEY, MUTED, line, tail
 from tui.widgets.canvas import Canvas, Drawn
 
 
@@ -43,11 +43,13 @@ class Choice(Canvas, can_focus=True):
         self.post_message(self.Changed(self))
 
     def draw(self, width: int, height: int) -> Drawn:
-        shown = (
+        shown = [
             line((f"[{name}]", KEY) if value == self.value else (f" {name} ", MUTED))
             for name, value in self.options.items()
-        )
-        return [Text().join(shown)]
+        ]
+        through_chosen = list(self.options.values()).index(self.value) + 1
+        start = tail(Text().join(shown[:through_chosen]), width - 1)  # so that the chosen one always shows
+        return [line(start, *shown[through_chosen:])]
 
 
 def field_for(spec: Spec, value: Any, blank: str = "auto") -> Entry | Choice:

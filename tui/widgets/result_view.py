@@ -41,6 +41,12 @@ class ResultView(Canvas, can_focus=True):
         self.result, self.notice = result, notice
         self.redraw()
 
+    def grow(self, result: Result[Any]) -> None:
+        """A later state of the result that is shown. What the user has chosen in it stays chosen."""
+        if self.result:
+            self.result = result
+        self.show(result, [])
+
     def move(self, rows: int = 0, columns: int = 0, panels: int = 0) -> None:
         if self.result:
             self._row = clamp(self._row + rows, 0, len(self.result.rows) - 1)
@@ -73,14 +79,15 @@ class ResultView(Canvas, can_focus=True):
     def _panels(self, result: Result[Any], width: int, height: int) -> list[Text]:
         """Each plot is a panel, and so are the samples, which come last."""
         row = result.rows[self._row]
-        panels = len(result.plots) if row.samples is None else len(result.plots) + 1
+        plots = [result.plots[self._row]] if result.has_plot_for_each_row else result.plots
+        panels = len(plots) if row.samples is None else len(plots) + 1
         shown = min(2 if width >= _WIDE else 1, panels)
         panel_width = column_width(width, shown)
         drawn = []
         for offset in range(shown):
             index = (self._panel + offset) % panels
-            if index < len(result.plots):
-                plot = result.plots[index]
+            if index < len(plots):
+                plot = plots[index]
                 drawn.append(draw_plot(plot, panel_width, height, plot.row_points.get(self._row)))
             else:
                 drawn.append(row_samples(row, panel_width)[:height])

@@ -1,4 +1,4 @@
-"""The recurrent cells. Each takes an input x and its state, and returns its next state.
+"""The recurrent cells. Each takes an input x and its state, and returns its next state and its gates.
 
 h is the hidden vector, which is also the cell's output. σ is the sigmoid, ⊙ multiplies element by
 element, and a prime marks a new value. A gate is a vector of numbers between 0 and 1, each of which
@@ -15,6 +15,8 @@ from torch.nn.functional import linear
 
 #: (h,), or (h, c) for an LSTM. Each is (batch, width).
 CellState = tuple[Tensor, ...]
+#: What happened on the way, by name, for the playground to show. Each is (batch, width) too.
+Gates = dict[str, Tensor]
 
 
 class Weights(NamedTuple):
@@ -26,7 +28,7 @@ class Weights(NamedTuple):
     U_bias: Tensor
 
 
-def elman(x: Tensor, state: CellState, weights: Weights) -> CellState:
+def elman(x: Tensor, state: CellState, weights: Weights) -> tuple[CellState, Gates]:
     """The simple recurrent network of Elman (1990).
 
         h′ = tanh(W x + U h)
@@ -37,10 +39,10 @@ def elman(x: Tensor, state: CellState, weights: Weights) -> CellState:
     Wx = linear(x, weights.W, weights.W_bias)
     Uh = linear(h, weights.U, weights.U_bias)
     new_h = torch.tanh(Wx + Uh)
-    return (new_h,)
+    return (new_h,), {}
 
 
-def gru(x: Tensor, state: CellState, weights: Weights) -> CellState:
+def gru(x: Tensor, state: CellState, weights: Weights) -> tuple[CellState, Gates]:
     """The gated recurrent unit of Cho and others (2014), with the reset gate applied after U, as in torch.
 
     r  = σ(W_r x + U_r h)            reset gate: how much of h the candidate may see
@@ -55,10 +57,11 @@ def gru(x: Tensor, state: CellState, weights: Weights) -> CellState:
     update_gate = torch.sigmoid(Wx_z + Uh_z)
     candidate = torch.tanh(Wx_n + reset_gate * Uh_n)
     new_h = update_gate * h + (1 - update_gate) * candidate
-    return (new_h,)
+    gates = {"reset": reset_gate, "update": update_gate, "candidate": candidate}
+    return (new_h,), gates
 
 
-def lstm(x: Tensor, state: CellState, weights: Weights) -> CellState:
+def lstm(x: Tensor, state: CellState, weights: Weights) -> tuple[CellState, Gates]:
     """The long short-term memory of Hochreiter and Schmidhuber (1997), with a forget gate.
 
         i  = σ(W_i x + U_i h)       input gate: how much of the candidate to write
@@ -80,11 +83,12 @@ def lstm(x: Tensor, state: CellState, weights: Weights) -> CellState:
     output_gate = torch.sigmoid(sum_o)
     new_c = forget_gate * c + input_gate * candidate
     new_h = output_gate * torch.tanh(new_c)
-    return new_h, new_c
+    gates = {"input": input_gate, "forget": forget_gate, "candidate": candidate, "output": output_gate}
+    return (new_h, new_c), gates
 
 
 class Cell(NamedTuple):
-    step: Callable[[Tensor, CellState, Weights], CellState]
+    step: Callable[[Tensor, CellState, Weights], tuple[CellState, Gates]]
     #: How many vectors its state has.
     state_vectors: int
     #: Its fast twin, which runs the same equations over a whole sequence in one call.

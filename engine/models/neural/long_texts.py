@@ -1,4 +1,4 @@
-"""Runs a recurrent network over a text of any length, in bounded memory."""
+"""Runs a network over a text of any length, in bounded memory."""
 
 from collections.abc import Iterator
 
@@ -7,26 +7,20 @@ import torch
 from torch import Tensor
 
 from engine.arrays import Ids
-from engine.models.neural import fused
-from engine.models.neural.recurrent import RecurrentNetwork
+from engine.models.neural.network import Network
 from engine.models.neural.tensors import id_tensor
 
 _BLOCK = 16_384  # tokens whose outputs are held at once
-_WINDOW = 1024  # tokens of one stream that are read in one call
 _LEAD_IN = 64  # tokens that a lane reads before the first one that counts
 
 
-@torch.no_grad()
-def in_one_stream(network: RecurrentNetwork, inputs: Ids) -> Iterator[Tensor]:
+def in_one_stream(network: Network, inputs: Ids) -> Iterator[Tensor]:
     """The output after each input, in blocks of (tokens, embedding size)."""
-    hidden = network.zero_hidden(1)
-    column = id_tensor(inputs, network.bias.device)[:, None]
-    for window in torch.split(column, _WINDOW):
-        outputs, hidden = fused.run(network, network.embed(window), hidden)
-        yield outputs[:, 0]
+    for outputs in _in_pieces(network, inputs[None]):
+        yield outputs[0]
 
 
-def unit_by_unit(network: RecurrentNetwork, inputs: Ids, starts: Ids) -> Iterator[Tensor]:
+def unit_by_unit(network: Network, inputs: Ids, starts: Ids) -> Iterator[Tensor]:
     """Like `in_one_stream`, with the state zeroed at each of the starts."""
     edges = np.append(starts, len(inputs))
     first = 0
@@ -41,7 +35,7 @@ def unit_by_unit(network: RecurrentNetwork, inputs: Ids, starts: Ids) -> Iterato
         first = stop
 
 
-def in_lanes(network: RecurrentNetwork, inputs: Ids, lanes: int) -> Iterator[Tensor]:
+def in_lanes(network: Network, inputs: Ids, lanes: int) -> Iterator[Tensor]:
     """Like `in_one_stream`, but faster, and forgetting what lies far back in another lane."""
     for start in range(0, len(inputs), _BLOCK):
         stop = min(start + _BLOCK, len(inputs))
@@ -50,7 +44,7 @@ def in_lanes(network: RecurrentNetwork, inputs: Ids, lanes: int) -> Iterator[Ten
 
 
 @torch.no_grad()
-def _side_by_side(network: RecurrentNetwork, inputs: Ids, edges: Ids, lead_in: int) -> Tensor:
+def _side_by_side(network: Network, inputs: Ids, edges: Ids, lead_in: int) -> Tensor:
     """The outputs from the first edge to the last, with each stretch between edges read from zero."""
     device = network.bias.device
     starts, stops = edges[:-1], edges[1:]
@@ -61,12 +55,21 @@ def _side_by_side(network: RecurrentNetwork, inputs: Ids, edges: Ids, lead_in: i
     length_class = np.log2(lengths).astype(int)  # like lengths go together, to waste little on padding
     for each_class in np.unique(length_class):
         stretches = np.flatnonzero(length_class == each_class)
-        time = np.arange(lengths[stretches].max())[:, None]
-        positions = read_from[stretches] + time  # (time, batch)
-        batch = id_tensor(inputs[positions.clip(max=len(inputs) - 1)], device)
-        outputs, _ = fused.run(network, network.embed(batch), network.zero_hidden(len(stretches)))
+        time = np.arange(lengths[stretches].max())
+        positions = read_from[stretches, None] + time  # (batch, time)
+        batch = inputs[positions.clip(max=len(inputs) - 1)]
+        outputs = torch.cat(list(_in_pieces(network, batch)), dim=1)
 
-        wanted = (positions >= starts[stretches]) & (positions < stops[stretches])
+        wanted = (positions >= starts[stretches, None]) & (positions < stops[stretches, None])
         wanted_outputs = outputs.flatten(0, 1)[id_tensor(np.flatnonzero(wanted), device)]
         result[id_tensor(positions[wanted] - edges[0], device)] = wanted_outputs
     return result
+
+
+@torch.no_grad()
+def _in_pieces(network: Network, batch: Ids) -> Iterator[Tensor]:
+    """The outputs for texts of shape (batch, time), a few tokens at a time, from an empty state."""
+    state = None
+    for piece in torch.split(id_tensor(batch, network.bias.device), network.tokens_at_once, dim=1):
+        outputs, state = network.run(network.embed(piece), state)
+        yield outputs

@@ -2,24 +2,28 @@
 
     token → embedding → norm → recurrent layers → norm → projection → logits → softmax → P(next token)
 
-A token's logit is its own embedding times the network's output, plus a bias. Using the one matrix at
-both ends ("tied embeddings") about halves the weights that a small text must teach.
+The embedding and the logits are those of `network.py`.
 
 As a `LanguageModel`, its state is the pair that `step` returns: `advance` is `step`, and `log_probs` is
 the log of the softmax of `logits`. It has no <s>. To `start`, it reads an end token from a zero state.
 """
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from engine.models.neural.cells import CELLS, Weights
+from engine.models.neural import fused
+from engine.models.neural.cells import CELLS, CellState, Gates, Weights
+from engine.models.neural.network import Dropout, Network, no_dropout
 
-EMBEDDING_DEVIATION = 0.05  # small, so that no token starts out far likelier than another
 _INPUT_TO_OUTPUT_DROPOUT = 0.75  # a ratio, fitted on validation text
 
+#: For looking inside: it is shown a layer's number, new state and gates, and returns the state to go on with.
+Probe = Callable[[int, CellState, Gates], CellState]
 
-class RecurrentNetwork(nn.Module):
+
+class RecurrentNetwork(Network):
     """`hidden` is the network's state, for all its layers in one tensor: (h or c, layers, batch, width)."""
 
     def __init__(
@@ -44,46 +48,45 @@ class RecurrentNetwork(nn.Module):
         self.project = (
             nn.Identity() if embedding_size == width else nn.Linear(width, embedding_size, bias=False)
         )
-        self.embedding = nn.Parameter(torch.randn(vocabulary_size, embedding_size) * EMBEDDING_DEVIATION)
-        self.bias = nn.Parameter(torch.zeros(vocabulary_size))
+        self.add_embedding(vocabulary_size, embedding_size)
 
     def zero_hidden(self, batch_size: int) -> Tensor:
         state_vectors = CELLS[self.cell_name].state_vectors
         return self.bias.new_zeros(state_vectors, self.layers, batch_size, self.width)
 
-    def embed(self, ids: Tensor) -> Tensor:
-        return functional.embedding(ids, self.embedding)
-
-    def logits(self, outputs: Tensor) -> Tensor:
-        return functional.linear(outputs, self.embedding, self.bias)
-
-    def step(self, ids: Tensor, hidden: Tensor) -> tuple[Tensor, Tensor]:
+    def step(self, ids: Tensor, hidden: Tensor, probe: Probe | None = None) -> tuple[Tensor, Tensor]:
         """Read one token of each text. Returns the outputs, (batch, embedding size), and the new `hidden`."""
         cell_step = CELLS[self.cell_name].step  # `elman`, `gru` or `lstm`
-        x = self.norm_in(self.embed(ids))
-        if self.training:
-            x = functional.dropout(x, self.input_dropout)
+        dropout = self.own_dropout
+        x = dropout(self.norm_in(self.embed(ids)), self.input_dropout)
         new_states = []
         for layer, (W, U, W_bias, U_bias) in enumerate(self.cell.all_weights):
             state = hidden[:, layer].unbind()  # as a tuple, (h,) or (h, c)
-            new_state = cell_step(x, state, Weights(W, U, W_bias, U_bias))
+            new_state, gates = cell_step(x, state, Weights(W, U, W_bias, U_bias))
+            if probe:
+                new_state = probe(layer, new_state, gates)
             new_states.append(torch.stack(new_state))
             x = new_state[0]  # this layer's h is the next one's input
-        x = self.norm_out(x)
-        if self.training:
-            x = functional.dropout(x, self.output_dropout)
+        x = dropout(self.norm_out(x), self.output_dropout)
         return self.project(x), torch.stack(new_states, dim=1)
 
-    def forward(self, ids: Tensor, hidden: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, ids: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """From ids, (batch, time), to the logits of the token after each, (batch, time, V).
 
         Differentiating this loop is backpropagation through time.
         """
         batch_size, length = ids.shape
-        if hidden is None:
-            hidden = self.zero_hidden(batch_size)
+        hidden = self.zero_hidden(batch_size) if state is None else state
         outputs = []
         for time in range(length):
             output, hidden = self.step(ids[:, time], hidden)
             outputs.append(output)
         return self.logits(torch.stack(outputs, dim=1)), hidden
+
+    def run(
+        self, embedded: Tensor, state: Tensor | None = None, dropout: Dropout = no_dropout
+    ) -> tuple[Tensor, Tensor]:
+        """That loop's fast twin, which takes time first."""
+        hidden = self.zero_hidden(len(embedded)) if state is None else state
+        outputs, hidden = fused.run(self, embedded.transpose(0, 1), hidden, dropout)
+        return outputs.transpose(0, 1), hidden

@@ -1,1 +1,1 @@
-"""The tuned way to train a recurrent network. `tricks.py` says how it differs from `../plain.py`."""
+"""The tuned way to train a network. `tricks.py` says how it differs from `../plain.py`."""

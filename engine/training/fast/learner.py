@@ -1,7 +1,7 @@
 """The tuned learner: the plain step of `../plain.py`, with the tricks that `tricks.py` lists."""
 
-from collections.abc import Iterator
 from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -10,51 +10,36 @@ from torch.nn import functional
 
 from engine.arrays import Ids, Tensors
 from engine.corpus.tokenisers.base import UNKNOWN
-from engine.models.neural import fused
-from engine.models.neural.fused import Dropout
-from engine.models.neural.recurrent import EMBEDDING_DEVIATION, RecurrentNetwork
-from engine.models.neural.recurrent_model import RecurrentModel
-from engine.models.neural.seeding import seeded
+from engine.models.neural.network import EMBEDDING_DEVIATION, Dropout, Network
 from engine.models.neural.tensors import id_tensor, to_arrays
-from engine.models.stored import Stored
-from engine.store.events import Event
-from engine.training.batches import PAD, Batch, stream_groups
-from engine.training.fast.optimisers import AdamW, RowRMSprop
-from engine.training.fast.settings import RecurrentSettings
-from engine.training.fast.sizing import RecurrentPlan, make_plan
+from engine.settings import Settings
+from engine.training.batches import PAD, Batch
+from engine.training.fast.optimisers import AdamW, Muon, RowRMSprop
 from engine.training.fast.softmax import SAMPLE_SIZE, SampledSoftmax
 from engine.training.fast.tricks import Tricks
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
-from engine.training.network import train_network
+from engine.training.plan import Plan
 
-_ALL_TRICKS = Tricks()
+N = TypeVar("N", bound=Network)
+
 _UNKNOWN_CHANCE = 0.3  # that a word seen only once is shown as <unk>
 _PSEUDO_COUNT = 0.5  # so that no token starts out impossible
 _FIRST_OUTPUT_GAIN = 0.5  # under 1, so that at first the bias outweighs the untrained layers
 
 
-def train_recurrent(job: TrainingJob[RecurrentSettings]) -> Iterator[Event]:
-    return train_network(job, RecurrentPlan, make_plan, TunedLearner)
+class TunedLearner(Learner, Generic[N]):
+    """Each kind of network has a subclass, which makes the network and wraps it as a model."""
 
+    suits_muon = True
 
-class TunedLearner(Learner):
     def __init__(
-        self,
-        job: TrainingJob[RecurrentSettings],
-        plan: RecurrentPlan,
-        device: torch.device,
-        tricks: Tricks = _ALL_TRICKS,
+        self, network: N, job: TrainingJob[Settings], plan: Plan, device: torch.device, tricks: Tricks
     ) -> None:
         self._vocabulary, self._plan, self._device, self._tricks = job.corpus.vocabulary, plan, device, tricks
         self._steps_taken = 0
         vocabulary_size = len(self._vocabulary.tokens)
         counts = np.bincount(job.corpus.train, minlength=vocabulary_size)
-
-        with seeded(job.common.seed):
-            network = RecurrentNetwork(
-                job.kind, vocabulary_size, plan.embedding_size, plan.width, plan.layers, plan.dropout
-            )
         if tricks.unigram_start:
             _start_as_unigram(network, counts, job.common.seed)
         self.network = network.to(device)
@@ -66,18 +51,16 @@ class TunedLearner(Learner):
         #: Each word's place among those that the present step uses.
         self._place = np.zeros(vocabulary_size, np.int64)
 
-        #: The state that each group of streams was left in.
-        is_running = self._vocabulary.scheme.running
-        groups = stream_groups(len(job.corpus.train), plan.batch_size) if is_running else 1
-        self._carried = torch.stack([self.network.zero_hidden(plan.batch_size)] * groups)
-        self._carries_state = tricks.carried_state and is_running
-
         weights = dict(self.network.named_parameters())
         self._row_optimisers: dict[str, RowRMSprop] = {}
         if tricks.sparse_embedding:
             self._row_optimisers["embedding"] = RowRMSprop(weights.pop("embedding"), plan.weight_decay)
             self._row_optimisers["bias"] = RowRMSprop(weights.pop("bias"), weight_decay=0)
-        self._adamw = AdamW(weights, plan.weight_decay)
+        matrices = {}
+        if tricks.muon and self.suits_muon:
+            matrices = {name: weight for name, weight in weights.items() if _is_a_layers_matrix(name, weight)}
+        others = {name: weight for name, weight in weights.items() if name not in matrices}
+        self._optimisers = AdamW(others, plan.weight_decay), Muon(matrices, plan.weight_decay)
 
     def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
         network = self.network.train()
@@ -92,10 +75,8 @@ class TunedLearner(Learner):
         bias = self._rows_of(network.bias, words)
 
         embedded = functional.embedding(self._tensor(self._place[inputs]), embedding)
-        outputs, hidden = fused.run(network, embedded, self._hidden_before(batch), self._dropout(rng))
-        if self._carries_state:
-            self._carried[batch.group] = hidden.detach()
-        outputs = outputs.flatten(0, 1)
+        dropout = partial(_dropout, rng, self._tricks.locked_dropout)
+        outputs = self._run(embedded, batch, dropout).flatten(0, 1)
         if len(scored) < len(outputs):
             outputs = outputs.index_select(0, self._tensor(scored))
 
@@ -107,12 +88,6 @@ class TunedLearner(Learner):
         self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
         return self._softmax.full_loss(losses.detach().cpu().numpy(), targets)
 
-    def model(self) -> RecurrentModel:
-        return RecurrentModel(self._vocabulary, self.network)
-
-    def load_model(self, stored: Stored) -> RecurrentModel:
-        return RecurrentModel.restore(stored, self._device)
-
     def save(self) -> Tensors:
         return to_arrays(self._state())
 
@@ -120,6 +95,15 @@ class TunedLearner(Learner):
         self._steps_taken = steps_taken
         for name, tensor in self._state().items():
             tensor.copy_(torch.tensor(tensors[name]))
+
+    def _run(self, embedded: Tensor, batch: Batch, dropout: Dropout) -> Tensor:
+        """The outputs, from an empty state. Like the batch, they have time first."""
+
+        def batch_first_dropout(vectors: Tensor, probability: float) -> Tensor:
+            return dropout(vectors.transpose(0, 1), probability).transpose(0, 1)
+
+        outputs, _ = self.network.run(embedded.transpose(0, 1).contiguous(), None, batch_first_dropout)
+        return outputs.transpose(0, 1)
 
     def _hide_rare_words(self, inputs: Ids, rng: np.random.Generator) -> Ids:
         if not self._tricks.rare_words_as_unknown:
@@ -141,33 +125,30 @@ class TunedLearner(Learner):
         # The gradient stops at this copy, so that none as large as the table is ever made.
         return table.detach().index_select(0, words).requires_grad_()
 
-    def _hidden_before(self, batch: Batch) -> Tensor:
-        if not self._carries_state:
-            return self.network.zero_hidden(len(batch.continues))
-        continues = torch.from_numpy(batch.continues).to(self._device)
-        return torch.where(continues[:, None], self._carried[batch.group], 0)
-
-    def _dropout(self, rng: np.random.Generator) -> Dropout:
-        return partial(_dropout, rng, self._tricks.locked_dropout)
-
     def _update(self, learning_rate: float, words: Tensor, used_rows: dict[str, Tensor]) -> None:
         self._steps_taken += 1
-        self._adamw.step(self._steps_taken, learning_rate)
+        for of_layers in self._optimisers:
+            of_layers.step(self._steps_taken, learning_rate)
         for name, optimiser in self._row_optimisers.items():
             optimiser.step(self._steps_taken, learning_rate, words, used_rows[name])
 
     def _state(self) -> dict[str, Tensor]:
-        state = {"hidden": self._carried}
+        state = {}
         for name, weight in self.network.state_dict().items():
             state[f"network.{name}"] = weight
-        for name, moments in self._adamw.moments.items():
-            state[f"optimiser.{name}"] = moments
+        for of_layers in self._optimisers:
+            for name, moments in of_layers.moments.items():
+                state[f"optimiser.{name}"] = moments
         for name, optimiser in self._row_optimisers.items():
             state[f"optimiser.{name}"] = optimiser.v
         return state
 
     def _tensor(self, ids: Ids) -> Tensor:
         return id_tensor(ids, self._device)
+
+
+def _is_a_layers_matrix(name: str, weight: Tensor) -> bool:
+    return weight.dim() == 2 and name != "embedding"
 
 
 def _dropout(rng: np.random.Generator, locked: bool, vectors: Tensor, probability: float) -> Tensor:
@@ -182,7 +163,7 @@ def _dropout(rng: np.random.Generator, locked: bool, vectors: Tensor, probabilit
 
 
 @torch.no_grad()
-def _start_as_unigram(network: RecurrentNetwork, counts: Ids, seed: int) -> None:
+def _start_as_unigram(network: Network, counts: Ids, seed: int) -> None:
     frequencies = (counts + _PSEUDO_COUNT) / counts.sum()
     network.bias.copy_(torch.from_numpy(np.log(frequencies)))
     network.norm_out.weight.fill_(_FIRST_OUTPUT_GAIN)

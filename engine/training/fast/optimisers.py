@@ -1,7 +1,7 @@
-"""AdamW for the recurrent layers, and RMSprop by rows for the embedding.
+"""AdamW or Muon for a network's layers, and RMSprop by rows for its embedding.
 
 Below, w is a weight, g its gradient, η the learning rate, λ the weight decay and t the step, from 1.
-Both are written out because torch has no optimiser that touches only some rows, and because the first
+They are written out because torch has no optimiser that touches only some rows, and because the first
 one from `torch.optim` takes two seconds to import.
 """
 
@@ -16,6 +16,8 @@ _BETA_1, _BETA_2 = BETAS
 _EPSILON, _ROW_EPSILON = 1e-9, 1e-20  # against dividing by 0
 _MOST_DECAY = 0.05  # the share of a weight that one step may take, whatever rate a user gives
 _ROW_RATE = 1.5  # the embedding's learning rate against the layers'; fitted on validation text
+_MUON_STEP = 0.4  # the usual size of a number in its step, where AdamW's is about 0.2; fitted likewise
+_NEWTON_SCHULZ, _NEWTON_SCHULZ_ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients are Jordan's
 _DECAY_EVERY = 8  # steps between decays of the embedding, which are the only passes over all of it
 
 
@@ -50,6 +52,47 @@ class AdamW:
             root_v = v.sqrt().add_(_EPSILON)
             weight.addcdiv_(m, root_v, value=-step_size)  # w −= step_size m / √v
             weight.grad = None
+
+
+class Muon:
+    """Jordan and others' optimiser for matrices (2024). It takes as long a step in every direction.
+
+    m ← β₁ m + (1 − β₁) g
+    w ← (1 − η λ) w − η U Vᵀ      where U S Vᵀ is the singular value decomposition of β₁ m + (1 − β₁) g
+
+    A gradient points mostly in a few directions. Dropping S lets the rarer ones be learned as quickly.
+    """
+
+    def __init__(self, weights: Mapping[str, Tensor], weight_decay: float) -> None:
+        self._weights, self._weight_decay = weights, weight_decay
+        #: Each weight's m.
+        self.moments = {name: torch.zeros_like(weight) for name, weight in weights.items()}
+
+    @torch.no_grad()
+    def step(self, t: int, learning_rate: float) -> None:
+        for name, weight in self._weights.items():
+            g = weight.grad
+            assert g is not None
+            m = self.moments[name]
+            m.lerp_(g, 1 - _BETA_1)
+            direction = orthogonalised(g.lerp(m, _BETA_1))
+            usual_size = max(weight.shape) ** -0.5  # of a number in U Vᵀ
+            weight.mul_(_decay_factor(learning_rate, self._weight_decay))
+            weight.add_(direction, alpha=-learning_rate * _MUON_STEP / usual_size)
+            weight.grad = None
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """Roughly U Vᵀ, with no decomposition. Each round takes every singular value s to a s + b s³ + c s⁵."""
+    if matrix.shape[0] > matrix.shape[1]:  # X Xᵀ is smaller the other way round
+        return orthogonalised(matrix.T).T
+    a, b, c = _NEWTON_SCHULZ
+    X: Tensor = matrix / (matrix.norm() + _EPSILON)  # so that no s is over 1
+    for _ in range(_NEWTON_SCHULZ_ROUNDS):
+        A = X @ X.T
+        B = torch.addmm(A, A, A, beta=b, alpha=c)  # b A + c A²
+        X = torch.addmm(X, B, X, beta=a)  # a X + B X
+    return X
 
 
 class RowRMSprop:

@@ -1,7 +1,8 @@
-"""Chooses a recurrent network's sizes from the corpus, the budget and the machine.
+"""Chooses a network's sizes from the corpus, the budget and the machine.
 
-The constants were fitted on validation text, from a 15,000-token story to a million tokens of news.
-Each is given with the trade that it settles. Only a budget in seconds looks at the machine's speed.
+The constants are an LSTM's, and `shapes.py` says how the others differ. All were fitted on validation text,
+from a 15,000-token story to a million tokens of news. Each is given with the trade that it settles.
+Only a budget in seconds looks at the machine's speed.
 """
 
 import math
@@ -11,26 +12,13 @@ import torch
 from msgspec import field
 
 from engine.memory import require_memory
-from engine.models.neural.cells import CELLS, Cell
 from engine.remedies import Action, Remedy
 from engine.training.budget import DEFAULT_SECONDS
-from engine.training.fast.settings import RecurrentSettings
-from engine.training.fast.softmax import SAMPLE_SIZE
+from engine.training.fast.settings import NetworkSettings
+from engine.training.fast.shapes import WIDTH_STEP, Shape
 from engine.training.job import TrainingJob
-from engine.training.plan import (
-    TRAINING_FLOPS_PER_WEIGHT,
-    Plan,
-    choose_threads,
-    flops_per_second,
-    most_epochs,
-    shrink_to_fit,
-)
+from engine.training.plan import Plan, choose_threads, flops_per_second, most_epochs, shrink_to_fit
 
-# What a token costs. Work that is not arithmetic is counted as the arithmetic that takes as long.
-_GATE_OVERHEAD = 70  # the sigmoids and products of a layer's unit, as so many more inputs to it
-_LOGIT_OVERHEAD = 100  # the exponential and the update of a sampled word, likewise
-_DISTINCT_TARGETS = 0.35  # the share of a batch's targets that add a word to the softmax's sample
-_STEP_OVERHEAD = 2.5e8  # FLOPs; Python's and torch's fixed cost for a step
 _USUAL_WIDTH, _USUAL_BATCH_TOKENS = 192, 512  # for a first estimate, before the sizes are known
 
 # The batch. A short run gains more from many small steps, and a long one from quick large ones.
@@ -41,10 +29,8 @@ _TOKENS_FOR_LARGE_BATCH = 6e5
 _EPOCHS_THAT_COUNT = 10  # towards that; a small text keeps small batches however long it is trained on
 
 # The width. A wider network can hold more, but sees fewer tokens for the same budget.
-_WIDTHS = range(48, 1025, 16)
+_WIDTHS = range(48, 1025, WIDTH_STEP)
 _NARROWEST = 32
-_WIDTH_STEP = 16  # multiples of it suit the processor's vector instructions
-_ROOT_VOCABULARY_PER_STEP = 2.2  # the embedding is one step wider for each so much of √V
 _BASE_WIDTH, _BASE_FLOPS, _WIDTH_BY_FLOPS = 256, 5e13, 0.25  # past that budget, width grows as this power
 _WIDTH_FOR_ONE_TOKEN, _WIDTH_BY_TEXT = 32, 0.2  # a text bears a width of 32 × tokens^0.2
 _ENOUGH_EPOCHS = 12  # more passes add little, so what is left of the budget goes to width
@@ -65,15 +51,8 @@ _EPOCHS_REMEMBERED = 1.5
 _FORGETTINGS_PER_RUN = 3
 _MOST_DECAY_PER_STEP = 0.02
 
-# Memory.
-_BYTES_PER_NUMBER = 4
-_GATES = 4  # an LSTM's, which has the most
-_COPIES_OF_WEIGHTS = 6  # with their gradients, Adam's two means and a checkpoint
-_ACTIVATIONS_PER_UNIT = 20  # kept for backpropagation, for each token
-_COPIES_OF_LOGITS = 3
 
-
-class RecurrentPlan(Plan, frozen=True, kw_only=True):
+class SizedPlan(Plan, frozen=True, kw_only=True):
     width: int
     embedding_size: int = field(name="embedding")
     layers: int
@@ -85,61 +64,59 @@ class RecurrentPlan(Plan, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True)
-class _Shape:
-    """What is known of the network before its width."""
+class Allowance:
+    """What the first budget buys."""
 
-    cell: Cell
-    layers: int
-    vocabulary_size: int
+    flops: float
+    #: The most tokens that it allows, and about how many a network of the usual size would see.
+    most_tokens: float
+    usual_tokens: float
+    threads: int
 
-    def embedding_size(self, width: int) -> int:
-        """A few dozen characters need no wide embedding, and a narrow one saves a third of the work."""
-        steps = math.ceil(math.sqrt(self.vocabulary_size) / _ROOT_VOCABULARY_PER_STEP)
-        return min(width, _WIDTH_STEP * steps)
-
-    def inputs_per_unit(self, width: int) -> int:
-        """Through all the layers: each reads its own h, and the embedding or the h of the one below."""
-        return self.embedding_size(width) + (2 * self.layers - 1) * width
-
-    def weights(self, width: int) -> int:
-        in_layers = _GATES * width * self.inputs_per_unit(width)
-        in_embedding = self.vocabulary_size * self.embedding_size(width)
-        return in_layers + in_embedding
-
-    def flops_per_token(self, width: int, batch_tokens: int) -> float:
-        in_layers = self.cell.cost * width * (self.inputs_per_unit(width) + _GATE_OVERHEAD * self.layers)
-        sampled_words = min(self.vocabulary_size, SAMPLE_SIZE + _DISTINCT_TARGETS * batch_tokens)
-        in_softmax = sampled_words * (self.embedding_size(width) + _LOGIT_OVERHEAD)
-        return TRAINING_FLOPS_PER_WEIGHT * (in_layers + in_softmax) + _STEP_OVERHEAD / batch_tokens
-
-    def bytes_needed(self, width: int, batch_tokens: int) -> float:
-        activations = _ACTIVATIONS_PER_UNIT * width * self.layers
-        logits = _COPIES_OF_LOGITS * (SAMPLE_SIZE + batch_tokens)
-        numbers = _COPIES_OF_WEIGHTS * self.weights(width) + batch_tokens * (activations + logits)
-        return _BYTES_PER_NUMBER * numbers
+    @classmethod
+    def of(cls, job: TrainingJob[NetworkSettings], shape: Shape, device: torch.device) -> "Allowance":
+        budget, text_tokens = job.budgets[0], len(job.corpus.train)
+        threads = choose_threads(job.common)
+        usual_cost = shape.flops_per_token(round(_USUAL_WIDTH * shape.relative_width), _USUAL_BATCH_TOKENS)
+        if budget.epochs:
+            most_tokens = budget.epochs * text_tokens
+            flops = most_tokens * usual_cost
+        elif budget.steps:
+            most_tokens = budget.steps * min(_USUAL_BATCH_TOKENS, text_tokens)
+            flops = most_tokens * usual_cost
+        elif budget.seconds:
+            most_tokens = math.inf
+            flops = budget.seconds * flops_per_second(device, threads)
+        else:
+            most_tokens = most_epochs(text_tokens) * text_tokens
+            flops = DEFAULT_SECONDS * flops_per_second(device, threads)
+        return cls(flops, most_tokens, min(most_tokens, flops / usual_cost), threads)
 
 
-def make_plan(job: TrainingJob[RecurrentSettings], device: torch.device) -> RecurrentPlan:
+def recurrent_batch(allowance: Allowance, text_tokens: int) -> tuple[int, int]:
+    """The batch size and the window."""
+    run_tokens = allowance.usual_tokens
+    window = _SHORT_WINDOW if run_tokens < _TOKENS_FOR_LONG_WINDOW else _LONG_WINDOW
+    tokens_that_count = min(_EPOCHS_THAT_COUNT * text_tokens, run_tokens)
+    batch_size = _SMALL_BATCH if tokens_that_count < _TOKENS_FOR_LARGE_BATCH else _LARGE_BATCH
+    return batch_size, window
+
+
+def batch_size_for_muon(length: int, text_tokens: int) -> int:
+    """For texts of this length. Muon's step is dear, so even a short run gains from large batches."""
+    batch_size = _SMALL_BATCH if _EPOCHS_THAT_COUNT * text_tokens < _TOKENS_FOR_LARGE_BATCH else _LARGE_BATCH
+    return math.ceil(batch_size * _LONG_WINDOW / length)
+
+
+def make_plan(
+    job: TrainingJob[NetworkSettings], shape: Shape, allowance: Allowance, batch_size: int, window: int
+) -> SizedPlan:
+    """A batch is to have so many texts, each of `window` tokens, if the training text has room."""
     settings, budget, corpus = job.settings, job.budgets[0], job.corpus
     text_tokens = len(corpus.train)
-    shape = _Shape(CELLS[job.kind], settings.layers or 1, len(corpus.vocabulary.tokens))
-    threads = choose_threads(job.common)
+    flops, most_tokens, threads = allowance.flops, allowance.most_tokens, allowance.threads
 
-    usual_cost = shape.flops_per_token(_USUAL_WIDTH, _USUAL_BATCH_TOKENS)
-    if budget.epochs:
-        most_tokens = budget.epochs * text_tokens
-        flops = most_tokens * usual_cost
-    elif budget.steps:
-        most_tokens = budget.steps * min(_USUAL_BATCH_TOKENS, text_tokens)
-        flops = most_tokens * usual_cost
-    elif budget.seconds:
-        most_tokens = math.inf
-        flops = budget.seconds * flops_per_second(device, threads)
-    else:
-        most_tokens = most_epochs(text_tokens) * text_tokens
-        flops = DEFAULT_SECONDS * flops_per_second(device, threads)
-
-    batch_size, window = _choose_batch(min(most_tokens, flops / usual_cost), text_tokens, settings.window)
+    batch_size, window = shrink_to_fit(batch_size, window, text_tokens)
     batch_tokens = batch_size * window
     width = settings.width or _choose_width(shape, flops, text_tokens, batch_tokens)
     needed = shape.bytes_needed(width, batch_tokens)
@@ -158,11 +135,11 @@ def make_plan(job: TrainingJob[RecurrentSettings], device: torch.device) -> Recu
     if settings.dropout is not None:
         dropout = settings.dropout
     elif len(corpus.valid.ids):
-        dropout = _choose_dropout(shape.weights(width), run_tokens, text_tokens)
+        dropout = _choose_dropout(shape, width, run_tokens, text_tokens)
     else:
         dropout = 0.0  # with none held out, there is nothing to do but learn the text by heart
-    learning_rate = _choose_rate(shape.cell, run_tokens)
-    return RecurrentPlan(
+    learning_rate = _choose_rate(shape, run_tokens, text_tokens)
+    return SizedPlan(
         width=width,
         embedding_size=shape.embedding_size(width),
         layers=shape.layers,
@@ -177,38 +154,33 @@ def make_plan(job: TrainingJob[RecurrentSettings], device: torch.device) -> Recu
     )
 
 
-def _choose_batch(run_tokens: float, text_tokens: int, window: int | None) -> tuple[int, int]:
-    if window is None:
-        window = _SHORT_WINDOW if run_tokens < _TOKENS_FOR_LONG_WINDOW else _LONG_WINDOW
-    tokens_that_count = min(_EPOCHS_THAT_COUNT * text_tokens, run_tokens)
-    batch_size = _SMALL_BATCH if tokens_that_count < _TOKENS_FOR_LARGE_BATCH else _LARGE_BATCH
-    return shrink_to_fit(batch_size, window, text_tokens)
-
-
-def _choose_width(shape: _Shape, flops: float, text_tokens: int, batch_tokens: int) -> int:
+def _choose_width(shape: Shape, flops: float, text_tokens: int, batch_tokens: int) -> int:
     """As wide as the budget and the text deserve, provided that enough tokens are still seen."""
     for_budget = _BASE_WIDTH * max(flops / _BASE_FLOPS, 1) ** _WIDTH_BY_FLOPS
     for_text = _WIDTH_FOR_ONE_TOKEN * text_tokens**_WIDTH_BY_TEXT
     tokens_for_budget = _BASE_TOKENS * (flops / _BASE_TOKENS_FLOPS) ** _TOKENS_BY_FLOPS
-    enough_tokens = min(_ENOUGH_EPOCHS * text_tokens, tokens_for_budget)
+    enough_tokens = shape.relative_tokens * min(_ENOUGH_EPOCHS * text_tokens, tokens_for_budget)
+    widest = shape.relative_width * min(for_budget, for_text)
     for width in reversed(_WIDTHS):
         tokens_seen = flops / shape.flops_per_token(width, batch_tokens)
-        if width <= min(for_budget, for_text) and tokens_seen >= enough_tokens:
+        if width <= widest and tokens_seen >= enough_tokens:
             return width
     return _NARROWEST
 
 
-def _choose_dropout(weights: int, run_tokens: float, text_tokens: int) -> float:
+def _choose_dropout(shape: Shape, width: int, run_tokens: float, text_tokens: int) -> float:
     epochs = run_tokens / text_tokens
     repetition = math.log(max(epochs / _EPOCHS_WITHOUT_DROPOUT, 1))
-    room_to_memorise = math.pow(weights / text_tokens, _DROPOUT_BY_WEIGHTS)
+    weights_per_token = shape.weights(width) / text_tokens
+    room_to_memorise = math.pow(weights_per_token, _DROPOUT_BY_WEIGHTS)
     dropout = _DROPOUT_PER_LOG_EPOCH * repetition * room_to_memorise
-    return round(min(dropout, _MOST_DROPOUT), 2)
+    return round(shape.relative_dropout(weights_per_token) * min(dropout, _MOST_DROPOUT), 2)
 
 
-def _choose_rate(cell: Cell, run_tokens: float) -> float:
+def _choose_rate(shape: Shape, run_tokens: float, text_tokens: int) -> float:
     shortness = min(_BASE_RATE_TOKENS / run_tokens, 1)
-    return round(_BASE_RATE * cell.relative_rate * math.pow(shortness, _RATE_BY_TOKENS), 4)
+    relative_rate = shape.relative_rate(epochs=run_tokens / text_tokens)
+    return round(_BASE_RATE * relative_rate * math.pow(shortness, _RATE_BY_TOKENS), 4)
 
 
 def _decay_per_step(batch_tokens: int, run_tokens: float, text_tokens: int) -> float:

@@ -14,8 +14,8 @@ class Tricks:
     #: The network then begins as a unigram model, and spends no steps on learning that "the" is common.
     unigram_start: bool = True
 
-    #: Begin each window from the state that the window before it left. The gradient still stops at the
-    #: window's edge, but the network learns to use what it remembers from further back.
+    #: Begin each of a recurrent network's windows from the state that the one before it left. The gradient
+    #: still stops at the window's edge, but the network learns to use what it remembers from further back.
     carried_state: bool = True
 
     #: Show some of the words that occur only once as <unk>. New text is full of unknown words, and
@@ -33,3 +33,10 @@ class Tricks:
     #: Update only the embedding's rows that the step has used, by RMSprop (`optimisers.py`). AdamW would
     #: pass over all V rows several times, and undo what the sampled softmax saves.
     sparse_embedding: bool = True
+
+    #: Update the matrices of a Transformer or a feed-forward network by Muon (`optimisers.py`), and not by
+    #: AdamW. A step takes a sixth longer, and teaches a Transformer of characters about twice as much.
+    muon: bool = True
+
+
+ALL_TRICKS = Tricks()

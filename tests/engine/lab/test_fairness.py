@@ -85,15 +85,23 @@ def test_a_word_that_only_another_model_knows_is_paid_for_out_of_unk(workspace):
     assert rows[models[1].name].perplexity == pytest.approx(11 / 2)
 
 
-def test_a_figure_on_another_scale_is_kept_out_of_the_column(workspace, zoo):
+def test_perplexities_of_other_tokens_share_no_column(workspace, zoo):
     letters = workspace.train("starter", tokens="char", order=3, name="letters")
     result = compare([zoo.load("bigram"), letters, zoo.load("kn")], QUICK)
-    assert list(column(result, "perplexity")) == list(column(result, "95% interval")) == ["kn", "bigram"]
-    assert str(result.conclusion).startswith("Of the 2 models that compare, kn predicts best")
-    own = f"{result.rows[2].perplexity:.2f}"
-    assert own in str(result.cautions[0])
-    assert own[:3] not in markdown.table(result).splitlines()[4].split("|")[3]
-    assert column(compare([letters, zoo.load("kn")], QUICK), "perplexity") == {}
+    assert column(result, "perplexity") == column(result, "95% interval") == {}
+    assert list(column(result, "bits/char")) == ["kn", "bigram", "letters"]
+    assert "perplexity" not in markdown.table(result)
+
+
+def test_a_model_that_reads_other_characters_is_kept_out_of_the_columns(workspace, zoo):
+    """It reads &amp; as it stands, and the others as one mark."""
+    letters = workspace.train("starter", tokens="char", order=3, name="letters", raw=True)
+    result = compare([zoo.load("bigram"), letters, zoo.load("kn")], on("The owl &amp; the fox sat. " * 20))
+    assert list(column(result, "perplexity")) == list(column(result, "bits/char")) == ["kn", "bigram"]
+    assert str(result.conclusion).startswith("Of the 2 models that compare, kn")
+    assert f"other characters from this text. Its own perplexity is {result.rows[2].perplexity:.1f}"[:-1] in (
+        in_words(result.cautions)
+    )
 
 
 def test_a_sure_gap_between_overlapping_intervals_shows_the_interval_of_the_difference(workspace, zoo):

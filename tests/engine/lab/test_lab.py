@@ -14,7 +14,7 @@ from engine.lab.memory import memory
 from engine.lab.report import report
 from engine.lab.sparsity import sparsity
 from engine.progress import Cancelled
-from tests.support.texts import HOSTILE, given_text, in_words
+from tests.support.texts import HOSTILE, in_words
 
 QUICK = Conditions(LabSettings(samples=6))
 
@@ -43,14 +43,7 @@ def test_compare_ranks_on_the_test_part(zoo):
     assert result.tested_on == "the test part of starter"
 
 
-def test_compare_does_not_rank_other_tokens_or_seen_text(workspace, zoo):
-    letters = workspace.train("starter", tokens="char", order=3, name="letters")
-    result = compare(
-        [zoo.load("kn"), letters],
-        Conditions(LabSettings(samples=2), given=given_text("The owl sold the mill to a duck.")),
-    )
-    assert [row.rank for row in result.rows] == [None, None]
-    assert "does not pay for spacing" in in_words(result.remarks)
+def test_compare_does_not_rank_seen_text(zoo):
     seen = compare(
         [zoo.load("kn"), zoo.load("bigram")],
         Conditions(LabSettings(samples=2), given=zoo.given_text("starter")),
@@ -98,9 +91,9 @@ def test_an_experiment_can_be_cancelled_and_needs_unseen_text(zoo, workspace, ti
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        EXPERIMENTS[name].run([zoo.load("kn")], QUICK, cancel_midway)
+        EXPERIMENTS[name].run([zoo.load("lstm")], QUICK, cancel_midway)
     with pytest.raises(UserError, match=r"no held-out text.*--text"):
-        EXPERIMENTS[name].run([workspace.train(tiny)], QUICK, cancel_midway)
+        EXPERIMENTS[name].run([workspace.train(tiny, model="rnn", steps=1)], QUICK, cancel_midway)
 
 
 def test_the_report_keeps_users_text_as_text(workspace, write):

@@ -40,14 +40,14 @@ def test_an_lstm_with_its_forget_gate_open_and_its_input_gate_shut_remembers():
     weights = Weights(nothing, nothing, torch.tensor([shut, open_, 1.0, half]), torch.zeros(4))
     state = torch.zeros(1, 1), torch.full((1, 1), 0.7)
     for _ in range(100):
-        state = cells.lstm(torch.ones(1, 1), state, weights)
+        state, _ = cells.lstm(torch.ones(1, 1), state, weights)
     assert [vector.item() for vector in state] == pytest.approx([math.tanh(0.7) / 2, 0.7])
 
 
 @pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
 def test_generation_runs_the_equations(zoo, monkeypatch, cell):
     def blank(x, state, weights):
-        return tuple(torch.zeros_like(vector) for vector in state)
+        return tuple(torch.zeros_like(vector) for vector in state), {}
 
     model = zoo.load(cell)
     [sound] = model.generate("The cat", seed=0, max_tokens=5, no_stop=True)

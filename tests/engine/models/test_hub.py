@@ -120,6 +120,12 @@ def test_other_architectures_step_go_back_and_search_as_they_score(workspace, fo
     for sample in model.generate("Hello there", beam=3, samples=2, max_tokens=5):
         afresh = network.score(np.array([*ids, *sample.ids]))[len(ids) :].sum()
         assert sample.log_prob == pytest.approx(afresh, abs=1e-3)
+    weights, guesses = network.attention(network.read(ids[:9].tolist()))
+    assert guesses[-1, ids[9]] == pytest.approx(scores[9], abs=1e-3)
+    if architecture in ("gemma3_text", "mpt"):
+        assert weights.sum(axis=-1) == pytest.approx(np.ones((2, 2)))
+    else:
+        assert weights is None
     assert len(model.next("A prompt of more than twenty bytes.", top=0)) == 257
 
 
@@ -137,14 +143,17 @@ def test_sentencepiece_tokens_keep_their_space(workspace, folder):
     assert workspace.load("m").codec.tokens[:4] == ["</s>", " one", "one", " "]
 
 
-def test_it_shares_no_column_with_a_word_model_and_takes_part_in_the_memory_lab(workspace, adopt, folder):
+def test_it_shares_only_bits_with_a_word_model_and_takes_part_in_the_memory_lab(workspace, adopt, folder):
     adopt("kn")
     workspace.import_model("hf:source", "gpt")
     models = [workspace.load("kn"), workspace.load("gpt")]
     conditions = Conditions(LabSettings(samples=2))
     result = compare(models, conditions)
     assert "perplexity" not in [column.title for column in result.shown_columns]
-    assert "its tokens (pieces of words)" in str(result.cautions[1])
+    assert [(row.model, row.ranked_by) for row in result.rows] == [
+        ("kn", "bits_per_character"),
+        ("gpt", "bits_per_character"),
+    ]
     result = memory_lab(models, conditions)
     assert [column.title for column in result.shown_columns[2:]] == ["loss, kn", "loss, gpt"]
     assert models[1].language_model.blank() == ()

@@ -50,13 +50,13 @@ def test_a_character_is_written_when_its_last_byte_comes(gpt):
     assert len(gpt.codec.encode_prompt("<|endoftext|>").ids) == 13  # users' text stays text
 
 
-def test_it_is_compared_with_character_models_only(workspace, gpt, adopt):
+def test_it_is_ranked_with_word_and_character_models(workspace, gpt, adopt):
     adopt("kn")
     letters = workspace.train("starter", tokens="char", name="letters", order=4)
     rows = compare([gpt, workspace.load("kn"), letters], Conditions(LabSettings(samples=2))).rows
-    assert [(row.model, row.rank) for row in rows] == [("letters", 1), ("gpt", 2), ("kn", None)]
+    assert [(row.model, row.rank) for row in rows] == [("kn", 1), ("letters", 2), ("gpt", 3)]
     text = letters.codec.decode(letters.corpus.test.ids)
-    assert rows[1].bits_per_character == pytest.approx(gpt.evaluate(text=text).bits_per_character)
+    assert rows[2].bits_per_character == pytest.approx(gpt.evaluate(text=text).bits_per_character)
 
 
 def test_the_report_weighs_it_in_bits_per_character(workspace, gpt):

@@ -14,7 +14,7 @@ from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache
-from engine.models.neural import fused, long_texts, recurrent_model
+from engine.models.neural import fused, long_texts, network_model
 from engine.models.neural.recurrent import RecurrentNetwork
 from engine.models.neural.recurrent_model import RecurrentModel
 from engine.models.neural.windowed import WindowedModel
@@ -22,6 +22,7 @@ from engine.progress import silent
 from engine.training.mixture import fit_weights
 
 SAVED = ["kn", "bigram", "lstm", "gru", "rnn", "mix", "cached", "list-kn", "list-lstm", "list-mix"]
+SAVED += ["feedforward", "transformer", "list-feedforward", "list-transformer"]
 some_ids = st.lists(st.integers(0, 12), min_size=1, max_size=25)
 
 
@@ -34,9 +35,9 @@ def model(request, zoo):
 
 
 def read_in_lanes(monkeypatch, lanes):
-    monkeypatch.setattr(recurrent_model, "_SHORT_TEXT", 0)
-    monkeypatch.setattr(recurrent_model, "_TOKENS_PER_LANE", 1)
-    monkeypatch.setattr(recurrent_model, "_MOST_LANES", lanes)
+    monkeypatch.setattr(network_model, "_SHORT_TEXT", 0)
+    monkeypatch.setattr(network_model, "_TOKENS_PER_LANE", 1)
+    monkeypatch.setattr(network_model, "_MOST_LANES", lanes)
 
 
 def stepped(model, ids, reset=False):
@@ -81,20 +82,21 @@ def test_a_uniform_model_has_perplexity_v(monkeypatch, lanes):
     assert perplexity(log_probs) == pytest.approx(4)
 
 
-@pytest.mark.parametrize("name", ["lstm", "list-lstm"])
+@pytest.mark.parametrize("name", ["lstm", "list-lstm", "feedforward", "transformer", "list-transformer"])
 def test_scoring_in_blocks_or_lanes_changes_next_to_nothing(zoo, monkeypatch, name):
     model = zoo.load(name)
     ids, network = model.corpus.test.ids, model.language_model
     whole = network.score(ids)
     monkeypatch.setattr(long_texts, "_BLOCK", 150)
-    monkeypatch.setattr(long_texts, "_WINDOW", 150)
+    monkeypatch.setattr(network.network, "tokens_at_once", 50)
     np.testing.assert_allclose(network.score(ids), whole, atol=1e-4)
     read_in_lanes(monkeypatch, 3)
     assert network.score_for_validation(ids, silent).mean() == pytest.approx(whole.mean(), abs=2e-3)
 
 
-def test_running_text_carries_its_state_and_a_list_does_not(zoo):
-    for name, carries in (("lstm", True), ("list-lstm", False)):
+@pytest.mark.parametrize("kind", ["lstm", "feedforward", "transformer"])
+def test_running_text_carries_its_state_and_a_list_does_not(zoo, kind):
+    for name, carries in ((kind, True), (f"list-{kind}", False)):
         model = zoo.load(name).language_model
         after_unit, fresh = model.log_probs([model.read([5, 6, 0]), model.start()])
         assert np.allclose(after_unit, fresh, atol=1e-5) != carries

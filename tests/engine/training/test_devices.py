@@ -6,6 +6,7 @@ import torch
 from engine import UserError
 from engine.training import clock
 from engine.training.fast.learner import TunedLearner
+from engine.training.fast.recurrent import RecurrentLearner
 from tests.support.runs import carry_on
 
 NETWORK = {"name": "net", "model": "lstm", "width": 8, "steps": 3}
@@ -14,7 +15,7 @@ NETWORK = {"name": "net", "model": "lstm", "width": 8, "steps": 3}
 @pytest.fixture(params=["no kernel image is available", "CUDA out of memory"])
 def broken_card(request, monkeypatch):
     """torch says that it is available, and the first step on it fails."""
-    build, step = TunedLearner.__init__, TunedLearner.step
+    build, step = RecurrentLearner.__init__, TunedLearner.step
 
     def build_on_the_processor(learner, *arguments):
         learner.on_the_card = arguments[-1].type == "cuda"
@@ -26,7 +27,7 @@ def broken_card(request, monkeypatch):
         return step(learner, *arguments, **options)
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(TunedLearner, "__init__", build_on_the_processor)
+    monkeypatch.setattr(RecurrentLearner, "__init__", build_on_the_processor)
     monkeypatch.setattr(TunedLearner, "step", fail_on_the_card)
     return request.param
 

@@ -6,19 +6,28 @@ from dataclasses import fields, replace
 import pytest
 import torch
 
+from engine.models.neural.seeding import seeded
+from engine.training.fast.optimisers import orthogonalised
 from engine.training.fast.tricks import Tricks
 from engine.training.plain_learner import PlainLearner
-from tests.support.networks import CPU, PLAN, job_on, take_steps, tuned_learner
+from tests.support.networks import CPU, PLAN, job_on, take_steps, tuned_learner, windowed_learner
 
 TRICKS = [field.name for field in fields(Tricks)]
 NO_TRICKS = Tricks(**dict.fromkeys(TRICKS, False))
+SHAPES = {"rnn": {}, "gru": {"layers": 2}, "lstm": {"width": 12}}
+
+
+def learner_of(corpus, kind, tricks, **changes):
+    if kind in SHAPES:
+        return tuned_learner(corpus, kind, tricks, **SHAPES[kind], **changes)
+    return windowed_learner(corpus, kind, tricks, **changes)
 
 
 @pytest.mark.parametrize("source", ["kn", "list-kn"], ids=["running text", "a list"])
-@pytest.mark.parametrize(("cell", "shape"), [("rnn", {}), ("gru", {"layers": 2}), ("lstm", {"width": 12})])
-def test_with_the_tricks_off_the_two_take_the_same_steps(zoo, source, cell, shape):
+@pytest.mark.parametrize("kind", [*SHAPES, "feedforward", "transformer"])
+def test_with_the_tricks_off_the_two_take_the_same_steps(zoo, source, kind):
     corpus = zoo.load(source).corpus
-    tuned = tuned_learner(corpus, cell, NO_TRICKS, **shape)
+    tuned = learner_of(corpus, kind, NO_TRICKS)
     plain = PlainLearner(lambda _: copy.deepcopy(tuned.network), job_on(corpus), PLAN, CPU)
 
     plain_losses = take_steps(plain, corpus, 20, lr_scale=0.7)
@@ -30,8 +39,9 @@ def test_with_the_tricks_off_the_two_take_the_same_steps(zoo, source, cell, shap
 @pytest.mark.parametrize("trick", TRICKS)
 def test_each_trick_has_a_switch_of_its_own(zoo, trick):
     corpus = zoo.load("kn").corpus
-    without = tuned_learner(corpus, tricks=NO_TRICKS, dropout=0.3)
-    with_it = tuned_learner(corpus, tricks=replace(NO_TRICKS, **{trick: True}), dropout=0.3)
+    kind = "transformer" if trick == "muon" else "lstm"
+    without = learner_of(corpus, kind, NO_TRICKS, dropout=0.3)
+    with_it = learner_of(corpus, kind, replace(NO_TRICKS, **{trick: True}), dropout=0.3)
     assert take_steps(with_it, corpus, 6, lr_scale=1) != take_steps(without, corpus, 6, lr_scale=1)
 
 
@@ -44,3 +54,12 @@ def test_the_plain_learner_drops_out_while_it_learns_and_not_while_it_predicts(z
     with_dropout = take_steps(plain, corpus, 1, lr_scale=0)
     network.input_dropout = network.output_dropout = 0
     assert take_steps(plain, corpus, 1, lr_scale=0) != with_dropout
+
+
+@pytest.mark.parametrize("shape", [(12, 40), (40, 12)])
+def test_muon_keeps_a_gradients_directions_and_evens_out_their_lengths(shape):
+    with seeded(0):
+        U, _, V_transposed = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    gradient = U @ torch.diag(torch.logspace(0, -1.3, 12)) @ V_transposed
+    in_the_same_directions = U.T @ orthogonalised(gradient) @ V_transposed.T
+    torch.testing.assert_close(in_the_same_directions, torch.eye(12), atol=0.35, rtol=0)

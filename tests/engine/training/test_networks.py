@@ -1,4 +1,6 @@
 import math
+import pkgutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,31 +9,37 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
+from engine.kinds import KINDS
 from engine.store.events import Checkpoint, Working
-from engine.store.folder import Folder
+from engine.store.folder import RESUME, Folder
 from engine.training import budget, plan, reporter
 from engine.training.batches import PAD, Shuffled, Streams
 from engine.training.fast.learner import TunedLearner
 from engine.training.fast.softmax import SampledSoftmax
+from engine.training.job import CommonSettings, TrainingJob
+from tests.support.networks import CPU
 from tests.support.runs import carry_on, stop_after, weights
 from tests.support.spying import spy
 from tests.support.texts import TINY, piped
 
+NETWORKS = ["feedforward", "rnn", "gru", "lstm", "transformer"]
 
-@pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
-def test_batch_and_window_shrink_to_fit_a_tiny_text(workspace, tiny, cell):
-    model = workspace.train(tiny, model=cell, steps=80)
-    assert model.run.sizes["window"] * model.run.sizes["batch"] <= 12
+
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_batch_and_window_shrink_to_fit_a_tiny_text(workspace, tiny, kind):
+    model = workspace.train(tiny, model=kind, steps=80)
+    planned = model.folder.read_header(RESUME)["plan"]
+    assert planned["window"] * planned["rows"] <= 12
     assert model.generate("blue", temperature=0)[0].text == "owl sleeps"
     assert model.run.valid_perplexity is None
 
 
-@pytest.mark.parametrize("cell", ["rnn", "gru", "lstm"])
-def test_every_weight_learns_and_the_state_remembers(workspace, cell):
+@pytest.mark.parametrize("kind", NETWORKS)
+def test_every_weight_learns_and_the_state_remembers(workspace, kind):
     """The last word follows from the first alone, so it must be carried past the one between."""
     text = piped("".join(f"{first} then {last}\n" for first, last in ("ab", "cd", "ef") * 1000))
-    first = workspace.train(text, model=cell, width=32, steps=1, rate=1e-9).language_model.save()[1]
-    model = workspace.train(text, model=cell, width=32, steps=200)
+    first = workspace.train(text, model=kind, width=32, steps=1, rate=1e-9).language_model.save()[1]
+    model = workspace.train(text, model=kind, width=32, steps=200)
     assert [model.next(f"{word} then", top=1)[0].token for word in "ace"] == ["b", "d", "f"]
     for name, learned in model.language_model.save()[1].items():
         # Weight decay alone would move a frozen matrix, but only by scaling it.
@@ -39,7 +47,16 @@ def test_every_weight_learns_and_the_state_remembers(workspace, cell):
         assert np.abs(learned - scale * first[name]).max() > 0.01, name
 
 
-@pytest.mark.parametrize("options", [{}, {"tokens": "char", "unit": "line"}, {"model": "gru", "layers": 2}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"tokens": "char", "unit": "line"},
+        {"model": "gru", "layers": 2},
+        {"model": "feedforward"},
+        {"model": "transformer", "heads": 2},
+    ],
+)
 def test_a_run_stopped_and_resumed_has_the_same_weights(workspace, monkeypatch, options):
     source = piped(TINY * 400) if "tokens" in options else "starter"
     options = {"model": "lstm", "steps": 20, "width": 16, "dropout": 0.2, **options}
@@ -177,3 +194,36 @@ def test_the_sampled_softmax_estimates_the_whole_sum():
         errors.append(softmax.full_loss(losses, targets) + np.log(probs[targets]).mean())
     assert np.mean(sums) == pytest.approx(1, abs=0.01)
     assert np.mean(errors) == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize(("given", "chosen"), [({"heads": 3}, "width"), ({"width": 10}, "heads")])
+def test_a_transformers_heads_share_its_width_whichever_is_given(workspace, tiny, given, chosen):
+    sizes = workspace.train(tiny, model="transformer", steps=1, **given).run.sizes
+    assert sizes.items() >= given.items()
+    assert sizes["width"] % (2 * sizes["heads"]) == 0, chosen
+
+
+def test_a_width_that_the_heads_cannot_share_is_refused(workspace, tiny):
+    with pytest.raises(UserError, match=r"width cannot be 20.*multiple of 8"):
+        workspace.train(tiny, model="transformer", width=20, heads=4)
+    assert workspace.models() == []
+
+
+@pytest.mark.parametrize("kind", ["feedforward", "transformer"])
+def test_the_sizes_follow_the_text_and_the_budget(zoo, kind):
+    plan_for = pkgutil.resolve_name(f"engine.training.fast.{kind}:plan_for")
+    job = TrainingJob(kind, KINDS[kind].settings(), CommonSettings(), [], zoo.load("kn").corpus, folder=None)
+    short, long = (plan_for(replace(job, budgets=[budget.Budget(epochs=n)]), CPU) for n in (1, 30))
+    assert short.width < long.width
+    assert short.dropout == 0 < long.dropout
+
+
+@pytest.mark.parametrize("kind", ["feedforward", "transformer"])
+def test_a_new_kind_travels_in_a_zip_and_serves_a_neural_cache(workspace, adopt, kind):
+    adopt("kn", kind)
+    workspace.mix("kn", kind, name="both", cache=True)
+    workspace.export_model("both", "both.zip")
+    assert workspace.import_model("both.zip").name == "both-2"
+    mixture = workspace.load("both-2")
+    assert mixture.next("The cat") == workspace.load("both").next("The cat")
+    assert mixture.language_model.components[-1].model.encoder is mixture.language_model.components[1].model

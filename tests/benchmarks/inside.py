@@ -1,0 +1,50 @@
+"""The units of default LSTMs, and the inside view in a real pty at 120×40 while text streams."""
+
+import random
+import time
+from statistics import quantiles
+
+from tests.benchmarks.measure import tell, text
+from tests.benchmarks.terminal import arrival
+from tests.support.processes import NEXTWORD, nextword, rows
+from tests.support.terminal import DOWN, ENTER, UP, Terminal
+
+#: Keys that leave the stream going, each with what shows that it has been answered.
+UNIT_KEYS = [("j", "unit "), ("k", "unit "), ("h", "held at +1.0"), ("H", "0.5"), ("0", "ask")]
+ATTENTION_KEYS = [("j", "head 2"), ("k", "head 1"), ("l", "layer 2 of"), ("L", "layer 1 of")]
+
+
+def best_unit(name, source, feature, target):
+    nextword("train", source, "--model", "lstm", "--name", name)
+    [row] = [row for row in rows("lab", "units", name) if row["feature"] == feature]
+    tell(f"{name}, {feature}, {row['measure']}", row["score"], at_least=target)
+    tell("  untrained", row["untrained"])
+
+
+def streaming(name, choose, keys):
+    with Terminal(NEXTWORD) as terminal:
+        terminal.until("sampled")
+        terminal.press(f"m{choose}{ENTER}")
+        terminal.until(f"Generate · {name}")
+        terminal.press("u ")
+        terminal.listen(10)
+        tell(f"{name}, inside, 10 tokens a second, kB a second", terminal.listen(20) / 20e3, at_most=60)
+        delays = []
+        rng = random.Random(0)
+        for key, sign in keys * (200 // len(keys)):
+            terminal.listen(rng.uniform(0.1, 0.2))
+            began = time.perf_counter()
+            terminal.process.send(key)
+            delays.append(arrival(terminal, sign, began) * 1000)
+        tell("  95th percentile of a key's answer, ms", quantiles(delays, n=20)[-1], at_most=50)
+        terminal.press(" q")
+
+
+def main(scratch):
+    novel = text("books/pride_and_prejudice.txt")
+    best_unit("poems", text("zh/tang_poems.txt"), "position", 0.85)
+    nextword("delete", "poems")
+    best_unit("lstm", novel, "quotes", 0.95)
+    nextword("train", novel, "--model", "transformer", "--name", "transformer")
+    streaming("lstm", UP * 3, UNIT_KEYS)
+    streaming("transformer", DOWN, ATTENTION_KEYS)

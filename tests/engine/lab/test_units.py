@@ -1,0 +1,108 @@
+"""The features of a text, and the search for the units that track them."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine import UserError
+from engine.evaluation.tracking import auc, correlation
+from engine.lab import units as units_lab
+from engine.lab.conditions import Conditions
+from engine.lab.features import Feature, features_of
+from engine.lab.units import units
+from tests.support.texts import in_words, piped
+
+
+def by_character(text, name, words=()):
+    features = features_of(list(text), np.array([each == "¶" for each in text]), words)
+    [feature] = [feature for feature in features if feature.name == name]
+    return "".join(str(int(value)) for value in feature.values)
+
+
+@pytest.mark.parametrize(
+    ("text", "inside"),
+    [
+        ("a “b c” d", "001111000"),
+        ('a "b," c "d"', "001110000110"),
+        ('a," b "c" d', "00000011000"),  # the text begins inside a quotation
+        ("‘it’s’ a’s", "1111100000"),
+        ("'it's' a's", "1111100000"),
+        ("„a“ b „c“", "110000110"),
+        ("»a«, b »c«", "1100000110"),
+        ("« a », b « c »", "11110000011110"),
+        ("曰：「天」。", "001100"),
+        ("“a ‘b’ c” “d”", "1111111100110"),
+    ],
+)
+def test_quotations_are_found_in_each_style(text, inside):
+    assert by_character(text, "quotes") == inside
+
+
+def test_brackets_places_and_named_words():
+    assert by_character("a (b) [c]", "brackets") == "001100110"
+    text = "ab，cd\nef。¶gh"
+    assert by_character(text, "position") == "120120120012"
+    assert by_character(text, "position_in_line") == "123450123012"
+    assert by_character(text, "position_in_unit") == "123456789012"
+    assert by_character("Cat scat cat’s", "word:cat", ["cat"]) == "00100000000100"
+    assert by_character("“a” .*", "word:”", ["”"]) == "001000"
+    assert by_character("“a” .*", "word:.*", [".*"]) == "000001"
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.booleans())))
+def test_auc_is_the_share_of_pairs_in_the_right_order(cases):
+    values, is_yes = map(np.array, zip((1, True), (2, False), *cases, strict=True))
+    pairs = [(yes > no) + (yes == no) / 2 for yes, no in product(values[is_yes], values[~is_yes])]
+    assert auc(values[:, None], is_yes) == pytest.approx([np.mean(pairs)])
+
+
+def test_correlation_is_pearsons_and_a_dead_unit_has_none():
+    values, numbers = np.random.default_rng(0).normal(size=(2, 50))
+    both = np.column_stack([values, np.ones(50)])
+    assert correlation(both, numbers) == pytest.approx([np.corrcoef(values, numbers)[0, 1], 0])
+
+
+def test_a_unit_is_chosen_on_one_half_and_scored_on_the_other():
+    """Unit 0 is perfect on the second half alone. Unit 1 is on the first, and is then wrong way up."""
+    truth = np.arange(40) % 2 == 0
+    in_first_half = np.arange(40) < 20
+    values = np.column_stack([truth & ~in_first_half, truth != in_first_half]).astype(float)
+    assert units_lab._best_unit(values, Feature("", "", truth)) == (1, -1, 0.0)
+
+
+def test_lanes_give_the_values_that_reading_from_the_start_does(zoo, monkeypatch):
+    model = zoo.load("gru")
+    network, ids = model.language_model, model.corpus.test.ids[:50]
+    monkeypatch.setattr(units_lab, "_LANE", 15)
+    expected = [network.unit_values(network.read(ids[: n + 1].tolist())) for n in range(50)]
+    np.testing.assert_allclose(units_lab._unit_values(network, ids, lambda *_: None), expected, atol=1e-5)
+
+
+def test_it_finds_the_unit_of_a_network_that_had_to_learn_quotes(workspace):
+    """The same words stand inside and outside, so only a memory of the opening mark can tell."""
+    rng = np.random.default_rng(0)
+
+    def some_words():
+        return " ".join(rng.choice(list("ab"), rng.integers(3, 14)))
+
+    text = " ".join(f"{some_words()} “{some_words()}”" for _ in range(2000))
+    sizes = {"width": 16, "rate": 0.02, "dropout": 0, "steps": 1000}
+    model = workspace.train(piped(text), tokens="word", unit="none", model="lstm", **sizes)
+    result = units(model, Conditions(words=("zebra",)))
+    row = result.rows[0]
+    assert (row.feature, row.found) == ("quotes", True)
+    assert row.score > 0.98
+    assert row.untrained < 0.9
+    assert f"Unit {row.unit} tracks being in quotes" in str(result.conclusion)
+    assert "being in brackets; reading “zebra”" in in_words(result.cautions)
+
+
+def test_it_says_so_when_no_unit_has_learned_a_feature(zoo):
+    result = units(zoo.load("rnn"), Conditions())
+    assert not any(row.found for row in result.rows)
+    assert str(result.conclusion).startswith("No one unit has learned to track being in quotes")
+    with pytest.raises(UserError, match="transformer is not a recurrent network"):
+        units(zoo.load("transformer"), Conditions())

@@ -1,0 +1,127 @@
+"""What a network shows of itself is what it really computes."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from engine import UserError
+from engine.models.inside import Hold
+from tests.support.models import TINY_GPT
+from tests.support.spying import spy
+
+CONTEXT = [5, 6, 7, 8, 9, 10]
+
+
+@pytest.fixture
+def gpt(workspace):
+    pytest.importorskip("transformers")
+    workspace.import_model(f"hf:{TINY_GPT}", "gpt")
+    return workspace.load("gpt")
+
+
+def test_an_lstms_gates_take_its_units_from_one_value_to_the_next(zoo):
+    network = zoo.load("lstm").language_model
+    before, after = network.read(CONTEXT[:-1]), network.read(CONTEXT)
+    gates = network.gates(before, CONTEXT[-1])
+    c = gates["forget"] * np.arctanh(network.unit_values(before)) + gates["input"] * gates["candidate"]
+    np.testing.assert_allclose(np.tanh(c), network.unit_values(after), atol=1e-3)
+    np.testing.assert_allclose(gates["output"] * np.tanh(c), after.hidden[0, 0], atol=1e-3)
+
+
+def test_a_grus_units_are_numbered_through_its_layers(zoo):
+    network = zoo.load("gru").language_model
+    before, after = network.read(CONTEXT[:-1]), network.read(CONTEXT)
+    gates = network.gates(before, CONTEXT[-1])
+    h = gates["update"] * network.unit_values(before) + (1 - gates["update"]) * gates["candidate"]
+    assert network.units == len(h) == 32
+    np.testing.assert_allclose(h, network.unit_values(after), atol=1e-5)
+
+
+@pytest.mark.parametrize(("name", "unit"), [("lstm", 3), ("rnn", 3), ("gru", 20)])
+def test_a_held_unit_keeps_its_value_from_where_the_hold_begins(zoo, name, unit):
+    network = zoo.load(name).language_model
+    held = network.holding(Hold(unit, value=-0.75, since=3))
+    states = [held.read(CONTEXT[:length]) for length in range(7)]
+    free_states = [network.read(CONTEXT[:length]) for length in range(7)]
+    assert [held.unit_values(state)[unit] for state in states[4:]] == pytest.approx([-0.75] * 3)
+    changes = np.abs(held.log_probs(states) - network.log_probs(free_states)).max(axis=1)
+    assert (changes > 1e-4).tolist() == [False] * 4 + [True] * 3
+
+    # Only that unit is touched, and a batch may hold texts from both sides of the start.
+    differs = np.abs(held.unit_values(states[4]) - network.unit_values(free_states[4])) > 1e-5
+    assert np.flatnonzero(differs).tolist() == [unit]
+    together = held.advance(states[:-1], CONTEXT)
+    np.testing.assert_allclose(held.log_probs(together), held.log_probs(states[1:]), atol=1e-4)
+
+
+def test_our_transformers_attention_is_that_of_a_pass_over_the_whole_text(zoo):
+    model = zoo.load("transformer").language_model
+    [stepped] = model.advance([model.read(CONTEXT[:-1])], CONTEXT[-1:])
+    with torch.no_grad():
+        passes = model.network.through_layers(model.network.embed(torch.tensor([[0, *CONTEXT]])), None)
+        after_first = model.network.logits(model.network.norm_out(passes[0].x[0, -1])).log_softmax(0)
+    for state in (stepped, model.read(CONTEXT)):
+        weights, guesses = model.attention(state)
+        np.testing.assert_allclose(weights, [each.attention[0, :, -1, -4:] for each in passes], atol=1e-5)
+        np.testing.assert_allclose(guesses, [after_first, model.log_probs([state])[0]], atol=1e-4)
+
+
+def test_an_imported_transformers_attention_is_the_librarys_and_costs_one_token(gpt, monkeypatch):
+    model = gpt.language_model
+    network, state = model._network, model.read(CONTEXT)
+    with torch.no_grad():
+        whole = network(torch.tensor([state]), output_attentions=True, output_hidden_states=True)
+        lens = [network.lm_head(network.transformer.ln_f(x[0, -1])) for x in whole.hidden_states[1:-1]]
+    model.log_probs([state])
+    calls = spy(monkeypatch, type(model), "_reusable_cache")
+    weights, guesses = model.attention(state)
+    assert [call.result[1] for call in calls] == [len(state) - 1]
+    np.testing.assert_allclose(weights, [each[0, :, -1] for each in whole.attentions], atol=1e-5)
+    np.testing.assert_allclose(guesses, torch.stack([*lens, whole.logits[0, -1]]).log_softmax(1), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["transformer", "gpt"])
+def test_why_gives_each_layers_gain_and_where_attention_went(zoo, request, name):
+    saved = request.getfixturevalue("gpt") if name == "gpt" else zoo.load(name)
+    model = saved.language_model
+    layers, attention, *_ = model.explain(CONTEXT[:2], 7)
+    log_prob = model.log_probs([model.read(CONTEXT[:2])])[0, 7]
+    assert layers.rows[-1].weight == pytest.approx(math.exp(log_prob), rel=1e-3)
+    gained = sum(row.amount for row in layers.rows) * math.log(2)
+    assert gained == pytest.approx(log_prob + math.log(len(model.codec.tokens)), abs=1e-3)
+    by_place = {row.detail.split(";")[0]: row for row in attention.rows}
+    assert by_place["3 back"].label == "(start)"
+    assert by_place["1 back"].amount == pytest.approx(
+        model.attention(model.read([5, 6])).weights[..., -1].mean()
+    )
+    assert attention.total == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["lstm", "feedforward", "transformer"])
+def test_neighbours_are_ranked_by_the_cosine_of_centred_embeddings(zoo, name):
+    model = zoo.load(name)
+    tokens, vectors = model.codec.tokens, torch.tensor(model.language_model.embedding)
+    centred = vectors - vectors.mean(0)
+    cosines = dict(
+        zip(tokens, torch.cosine_similarity(centred, centred[tokens.index("cat")]).tolist(), strict=True)
+    )
+    del cosines["cat"], cosines["<unk>"]
+    nearest = model.neighbours("cat", top=5)
+    assert [token for token, _ in nearest] == sorted(cosines, key=cosines.get, reverse=True)[:5]
+    assert dict(model.neighbours("cat", top=0)) == pytest.approx(cosines, abs=1e-4)
+
+
+def test_neighbours_finds_the_token_that_is_meant_or_says_why_not(zoo, gpt):
+    lstm = zoo.load("lstm")
+    assert lstm.neighbours("CAT") == lstm.neighbours("cat")
+    assert gpt.neighbours("␣") == gpt.neighbours(" ")
+    for model, token, cause in [
+        (lstm, "zebra", "does not know “zebra”"),
+        (lstm, "the cat", "not one token.*the cat"),
+        (lstm, "", "does not know"),
+        (zoo.load("kn"), "cat", "kn is not a network"),
+    ]:
+        with pytest.raises(UserError, match=cause):
+            model.neighbours(token)

@@ -1,0 +1,126 @@
+"""The inside view, the two labs that go with it, and importing from the app."""
+
+import re
+
+import pytest
+
+from engine.lab.tasks import contest
+from engine.progress import Cancelled
+from tests.support.models import TINY_GPT
+from tests.support.pilot import playing
+from tests.support.texts import HOSTILE, piped
+
+
+async def look_inside(user, name):
+    await user.ask(lambda session: session.use(name))
+    await user.press("u")
+
+
+def styles_in_use(user):
+    """Of the first row of the text, by word."""
+    row = user.generate._lines[0]
+    return {row.plain[span.start : span.end].strip(): str(span.style) for span in row.spans}
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40)])
+async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
+    adopt("lstm")
+    async with playing(size=size) as user:
+        await user.press("u", then="starter-kn is not a network")
+        await look_inside(user, "lstm")
+        await user.until("untrained")
+        assert all(row in user.text for row in ("forget", "value", "nearest to the:", "▸ "))
+        await user.press("a", "1", "2", "enter", then="unit 12")
+        await user.press("j", "j", "k", then="unit 13")
+        free = user.view.candidate_list.best_p
+        await user.press("H", "h", then="unit 13 is held at -0.5")
+        assert user.view.candidate_list.best_p != free
+        await user.press("n", "n")
+        assert re.search(r"value .*-0.50 +-0.50 +-0.50", user.text)
+        await user.press("a", "t", "h", "e", "enter", then="reading “the”")
+        await user.press("a", "y", "a", "k", "enter", then="too rare")
+        await user.press("a", "9", "9", "enter", then="There is no unit 99")
+        await user.press("escape", "left", "left", then="surprise <2")
+        assert user.view.candidate_list.best_p == pytest.approx(free)
+
+
+@pytest.mark.parametrize("colour", [True, False])
+async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monkeypatch, colour):
+    if not colour:
+        monkeypatch.setenv("NO_COLOR", "1")
+    adopt("transformer")
+    async with playing(size=(80, 24)) as user:
+        await look_inside(user, "transformer")
+        await user.press("l", "j", then="layer 2 of 2 · head 2 of 2")
+        assert "best guess" in user.text
+        assert "The" not in styles_in_use(user)  # it is five tokens back, and the window is four
+        await user.press(",", ",", ",", ",", then="nearest to The:")
+        assert re.search(r"attends .*The \d+%", user.text)
+        assert ("yellow" in styles_in_use(user)["The"]) == colour
+        await user.press("w", then="Layer by layer")
+        await user.until("Where it attends")
+
+
+async def test_tokens_stay_text_inside(workspace):
+    for kind in ("lstm", "transformer"):
+        workspace.train(piped("\n".join(HOSTILE)), tokens="space", model=kind, name=kind, steps=2)
+    async with playing() as user:
+        for kind in ("lstm", "transformer"):
+            await user.ask(lambda session, kind=kind: session.use(kind))
+            await user.paste("a [/ b \x1b[31m")
+            if not user.view.inside:
+                await user.press("u")
+            await user.until("nearest to ␛[31m:")
+            assert "\x1b" not in user.text
+
+
+async def test_the_lab_finds_units_of_the_recurrent_model_and_trains_on_a_task(adopt, monkeypatch):
+    monkeypatch.setattr(contest, "STEPS", 50)
+    monkeypatch.setattr(contest, "_TIMED_LENGTHS", (2, 4))
+    adopt("lstm")
+    async with playing(size=(80, 24)) as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 2)
+        await user.press("4", "5", then="tracks it")
+        assert "lstm on the held-out part" in user.text
+        await user.press("6", then="Learning recall at length 60")
+        await user.press("t", "right", "down", "3", "enter", then="Copy at length 3.")
+        await user.press("v", then="ms a step")
+        await user.press("v", then="said ")
+
+
+async def test_a_pretrained_model_is_imported_in_the_app_and_then_writes():
+    pytest.importorskip("transformers")
+    async with playing() as user:
+        await user.press("2", "i", then="hf:openai-community/gpt2")
+        await user.enter("no-such.zip", then="There is no file called no-such.zip")
+        await user.press("i")
+        await user.enter(f"hf:{TINY_GPT}", then="Generate · pretrained")
+        await user.press("u", then="attends ")
+
+
+def test_a_download_reports_its_bytes_and_a_cancelled_import_leaves_nothing(workspace):
+    pytest.importorskip("transformers")
+    from engine.models.download_bar import reporting_to
+
+    reports = []
+    with reporting_to(lambda *report: reports.append(report))(total=8e6, initial=1e6, unit="B") as bar:
+        bar.update(1e6)
+    assert reports == [(0.25, "downloading 2 of 8 MB")]
+
+    def cancel_at_the_trial(share, stage):
+        if share == 1:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        workspace.import_model(f"hf:{TINY_GPT}", progress=cancel_at_the_trial)
+    assert list(workspace.home.models.iterdir()) == []
+
+
+def test_the_commands_list_units_and_neighbours(cli, adopt):
+    adopt("lstm")
+    rows = cli("lab", "units", "lstm", "--word", "the", "--json").rows
+    assert [row["feature"] for row in rows] == ["quotes", "position", "position_in_unit", "word:the"]
+    assert rows[0].keys() >= {"unit", "score", "untrained"}
+    nearest = cli("neighbours", "lstm", "cat", "--top", 3, "--json").rows
+    assert [list(row) for row in nearest] == [["token", "similarity"]] * 3
+    assert cli("neighbours", "lstm", "cat").out.splitlines()[1].startswith(nearest[0]["token"])
