@@ -1,4 +1,4 @@
-"""N-gram and recurrent language models: train, score and generate. It prints nothing.
+"""N-gram and neural language models: train, score and generate. It prints nothing.
 
 from engine import Workspace
 

@@ -43,7 +43,15 @@ class UnitRow(Row):
     untrained: float
     #: 1 if the unit is high for a yes or a large number, and −1 if it is low.
     sign: int
+    #: Whether it tracks the feature and had to learn to, or tracks it little better than an untrained one.
     found: bool
+    is_innate: bool
+
+    @property
+    def verdict(self) -> str:
+        if self.is_innate:
+            return "untrained too"
+        return "yes" if self.found else "no"
 
 
 class _Best(NamedTuple):
@@ -66,7 +74,7 @@ _COLUMNS: list[Column[UnitRow]] = [
     Column("untrained", lambda row: row.untrained, ".2f", "The best unit's score if the weights are random."),
     Column(
         "tracks it",
-        lambda row: "yes" if row.found else "no",
+        lambda row: row.verdict,
         "s",
         f"Yes for an AUC of {_GOOD_AUC} or an r of {_GOOD_CORRELATION}, well above the untrained score.",
     ),
@@ -160,6 +168,7 @@ def _row(model: str, feature: Feature, best: _Best, untrained: float) -> UnitRow
         untrained=untrained,
         sign=best.sign,
         found=is_good and is_learned,
+        is_innate=is_good and not is_learned,
     )
 
 

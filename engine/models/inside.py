@@ -31,7 +31,10 @@ class FixedWindow(Embedded):
 
 @dataclass(frozen=True)
 class Hold:
-    """A unit that is kept at a value, whatever the network would have made it."""
+    """A unit that is kept at a value, whatever the network would have made it.
+
+    Other units carry much the same news and outvote it, so the value may be beyond the unit's own range.
+    """
 
     unit: int
     value: float

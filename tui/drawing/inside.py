@@ -33,7 +33,7 @@ _VALUE = _Scale(
     "value",
     (-0.6, -0.2, 0.2, 0.6),
     ("−1", "−0.4", "0", "+0.4", "+1"),
-    ("reverse cyan", "cyan", "", "yellow", "reverse yellow"),
+    ("bold cyan", "dim cyan", "", "yellow", "reverse yellow"),
     ("dim italic", "italic", "", "underline", "reverse"),
 )
 _ATTENTION = _Scale(

@@ -37,7 +37,7 @@ _LEAST_TABLE_HEIGHT, _LEAST_OTHER_LINES = 5, 9
 
 class GeneratePane(Pane):
     TITLE = "3 Generate"
-    BINDINGS: ClassVar[list[BindingType]] = [KEYS[0], *DIAL_KEYS, *INSIDE_KEYS, *KEYS[1:]]  # play is first
+    BINDINGS: ClassVar[list[BindingType]] = [KEYS[0], *INSIDE_KEYS, *DIAL_KEYS, *KEYS[1:]]  # play is first
 
     def __init__(self, driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
         super().__init__(id="generate")

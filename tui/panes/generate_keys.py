@@ -20,7 +20,11 @@ INSIDE_KEYS = [
     ),
     Binding("k", "look('shift_unit', -1)", show=False),
     Binding(
-        "h", "look('hold', 1)", "hold", key_display="h H", tooltip="Hold the unit high or low, from here on."
+        "h",
+        "look('hold', 1)",
+        "hold",
+        key_display="h H",
+        tooltip="Hold the unit higher or lower, from here on.",
     ),
     Binding("H", "look('hold', -1)", show=False),
     Binding("0", "look('let_go')", "let go", tooltip="Let the unit go."),
@@ -35,7 +39,6 @@ INSIDE_KEYS = [
         tooltip="A Transformer's next or previous layer.",
     ),
     Binding("L", "look('shift_layer', -1)", show=False),
-    Binding("escape", "inside_off", "text", key_display="esc", tooltip="Leave, and let any unit go."),
 ]
 
 KEYS = [
@@ -52,7 +55,9 @@ KEYS = [
     Binding("s", "hold_dial", "sampler", tooltip="Set temperature, top-k, top-p and min-p."),
     Binding("m", "model", "model", tooltip="Switch model."),
     Binding("w", "why", "why", tooltip="Why this token? And what was copied from where?"),
-    Binding("u", "inside", "inside", tooltip="Look inside a network: its units, or its attention."),
+    Binding(
+        "u", "inside", "inside", tooltip="Look inside a network: its units, or its attention. Again leaves."
+    ),
     Binding("b", "beam", "beam", tooltip="Beam search from the cursor, step by step."),
     Binding("n", "step", "step", show=False, tooltip="Sample one token."),
     Binding("i", "type", "type", show=False, tooltip="Put in words of your own."),
@@ -72,6 +77,7 @@ KEYS = [
     Binding("g", "tree", show=False, tooltip="See the whole tree of branches."),
     Binding("c", "tint", show=False, tooltip="Tint by surprise, entropy, copying or pieces."),
     Binding("v", "versus", show=False, tooltip="Set a second model beside this one."),
+    Binding("escape", "inside_off", "text", key_display="esc"),
     Binding("escape", "end_versus", "one model", key_display="esc"),
     Binding("plus,equals_sign", "pace(1)", show=False, key_display="+ -", tooltip="Stream faster or slower."),
     Binding("minus", "pace(-1)", show=False),

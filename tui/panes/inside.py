@@ -24,8 +24,9 @@ from tui.panes.pane import Pane
 if TYPE_CHECKING:
     from engine.library.saved import SavedModel
 
-_HOLD_STEP = 0.5
+_HOLD_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
 _ABOUT_UNITS = "A gate at 1 lets all through, and at 0 nothing. Move the cursor with , and ."
+_ABOUT_HOLDING = "Other units outvote one. h or H again pushes it past its own range: try 4."
 _ABOUT_ATTENTION = "The tint is where the token before the cursor looks. Move it with , and ."
 _ABOUT_WINDOW = "Tokens that it has learned to treat alike are near each other."
 
@@ -88,13 +89,15 @@ class Inside:
         if row is None:
             return ""
         figures = f"{row.measure} {row.score:.2f}, untrained {row.untrained:.2f}"
+        if row.is_innate:
+            return f"marks {row.about}, as an untrained one can ({row.measure} {row.score:.2f})"
         if not row.found:
-            return f"none tracks {row.about} ({figures})"
+            return f"best for {row.about}, but poor ({row.measure} {row.score:.2f})"
         return f"{'rises' if row.sign > 0 else 'falls'} with {row.about} ({figures})"
 
     def hint(self) -> str:
         if isinstance(self.view, UnitView):
-            return _ABOUT_UNITS
+            return _ABOUT_HOLDING if self.view.hold else _ABOUT_UNITS
         return _ABOUT_ATTENTION if isinstance(self.view, AttentionView) else _ABOUT_WINDOW
 
     def shift_unit(self, change: int) -> None:
@@ -122,12 +125,13 @@ class Inside:
         self._search_if_due()
 
     def hold(self, direction: int) -> None:
-        """The first press holds the unit fully on or off, and later ones move it by steps."""
+        """The first press holds the unit fully on or off, and later ones move it from stop to stop."""
 
         def hold(lens: UnitLens) -> None:
             value: float = direction
             if lens.hold and lens.hold.unit == lens.unit:
-                value = clamp(lens.hold.value + direction * _HOLD_STEP, -1.0, 1.0)
+                stop = _HOLD_STOPS.index(lens.hold.value) + direction
+                value = _HOLD_STOPS[clamp(stop, 0, len(_HOLD_STOPS) - 1)]
             lens.hold_at(value)
 
         self._with_units(hold)

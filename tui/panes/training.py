@@ -297,13 +297,16 @@ class TrainingPane(Pane):
         self.redraw()
 
     def _announce(self, listing: "Listing", has_just_ended: bool) -> None:
+        from engine.kinds import is_network
+
         if listing.status == "done" and listing.name == self._awaited:
             self._awaited = ""
             self.post_message(self.Chosen(listing.name))
         elif listing.status == "done" and listing.name == self._next_writer:
             self._next_writer = ""
             self.post_message(self.Trained(listing.name))
-            self.say(outcome(listing)[0], "It now writes: press space.")
+            look_inside = "u looks inside it." if is_network(listing.kind) else ""
+            self.say(outcome(listing)[0], f"It now writes: press space. {look_inside}".strip())
         elif has_just_ended:
             if listing.name == self._awaited:
                 self._awaited = ""

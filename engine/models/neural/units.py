@@ -44,7 +44,7 @@ def _with_unit_held(hold: Hold, rows: list[int], layer: int, state: CellState, g
         return (h,)
     c = state[1].clone()
     c[rows, unit] = math.atanh(clamp(hold.value, -_NEARLY_ONE, _NEARLY_ONE))
-    h[rows, unit] = gates["output"][rows, unit] * hold.value  # h = o ⊙ tanh(c), as ever
+    h[rows, unit] = gates["output"][rows, unit] * hold.value  # in the place of o ⊙ tanh(c)
     return h, c
 
 
@@ -83,7 +83,10 @@ class HeldModel(Recurrent):
         return leave_one_out(self, context, token)
 
     def unit_values(self, state: HeldState) -> Floats:
-        return self._model.unit_values(state.inner)
+        unit_values = self._model.unit_values(state.inner).copy()
+        if state.tokens_read > self._hold.since:
+            unit_values[self._hold.unit] = self._hold.value  # which may be more than tanh can give
+        return unit_values
 
     def gates(self, state: HeldState, token: int) -> dict[str, Floats]:
         return self._model.gates(state.inner, token)

@@ -45,7 +45,7 @@ def test_a_held_unit_keeps_its_value_from_where_the_hold_begins(zoo, name, unit)
     held = network.holding(Hold(unit, value=-0.75, since=3))
     states = [held.read(CONTEXT[:length]) for length in range(7)]
     free_states = [network.read(CONTEXT[:length]) for length in range(7)]
-    assert [held.unit_values(state)[unit] for state in states[4:]] == pytest.approx([-0.75] * 3)
+    assert [network.unit_values(state.inner)[unit] for state in states[4:]] == pytest.approx([-0.75] * 3)
     changes = np.abs(held.log_probs(states) - network.log_probs(free_states)).max(axis=1)
     assert (changes > 1e-4).tolist() == [False] * 4 + [True] * 3
 
@@ -54,6 +54,14 @@ def test_a_held_unit_keeps_its_value_from_where_the_hold_begins(zoo, name, unit)
     assert np.flatnonzero(differs).tolist() == [unit]
     together = held.advance(states[:-1], CONTEXT)
     np.testing.assert_allclose(held.log_probs(together), held.log_probs(states[1:]), atol=1e-4)
+
+
+def test_a_unit_can_be_pushed_past_its_own_range(zoo):
+    network = zoo.load("lstm").language_model
+    at_one, at_four = (network.holding(Hold(3, value, since=5)) for value in (1, 4))
+    assert at_four.unit_values(at_four.read(CONTEXT))[3] == 4
+    h_at_one, h_at_four = (held.read(CONTEXT).inner.hidden[0, 0, 3].item() for held in (at_one, at_four))
+    assert h_at_four == pytest.approx(4 * h_at_one)
 
 
 def test_our_transformers_attention_is_that_of_a_pass_over_the_whole_text(zoo):
