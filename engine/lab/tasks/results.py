@@ -74,11 +74,12 @@ def task_result(rows: Sequence[TaskRow], *, is_final: bool) -> Result[TaskRow]:
     first = rows[0]
     task = TASKS[first.task]
     plots = [_curves(rows)]
-    details: list[Remark] = [ForExample(task.about, first.question, first.answer), LikeBudgets()]
-    conclusion: Remark = StillLearning(first.task, first.length, max(row.steps for row in rows), first.budget)
+    example = ForExample(task.about, first.question, first.answer)
+    details: list[Remark] = [LikeBudgets()]
+    conclusion: Remark = StillLearning(first.task, first.length, max(row.steps for row in rows), example)
     if is_final:
         plots.append(_times(rows))
-        details.append(_growth(rows))
+        details = [example, *details, _growth(rows)]
         standings = {
             outcome: tuple(Standing(row.model, row.accuracy) for row in rows if row.outcome is outcome)
             for outcome in Outcome

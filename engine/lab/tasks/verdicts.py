@@ -16,10 +16,10 @@ class StillLearning(Remark, frozen=True):
     task: str
     length: int
     steps: int
-    budget: int
+    example: "ForExample"
 
     def statement(self) -> str:
-        return f"Learning {self.task} at length {self.length}: step {self.steps:,} of {self.budget:,}…"
+        return f"Learning {self.task} at length {self.length}, step {self.steps:>3}. {self.example}"
 
 
 class TaskFindings(Remark, frozen=True):
@@ -46,7 +46,7 @@ class ForExample(Remark, frozen=True):
     answer: str
 
     def statement(self) -> str:
-        return f"The task: {self.about}. To {self.question} the answer is {self.answer}."
+        return f"{self.about.capitalize()}: {self.question} → {self.answer}"
 
 
 class LikeBudgets(Remark, frozen=True):
