@@ -1,20 +1,16 @@
 """Models side by side on one test text: their figures, and samples to read."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from statistics import fmean
 from typing import Any, Literal
 
 import numpy as np
 
-from engine.corpus.split import unit_starts
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
-from engine.evaluation.diversity import closes_marks
 from engine.evaluation.intervals import bootstrap
+from engine.lab.closing import closed_share, real_units, whole_texts
 from engine.lab.comparable import Comparison, Scored, score_together
 from engine.lab.conditions import Conditions, LabSettings
 from engine.lab.plot import Plot, Series
@@ -45,11 +41,8 @@ _SHOWN_SAMPLES = 10
 # A large one is slow, so it writes half as many, and shorter ones.
 _LARGE_MODEL = 30e6  # parameters
 _SAMPLE_WORDS, _LARGE_SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 80, 40, 300
-_FEW_MARKED, _RARELY_MARKED = 10, 0.05  # a count of samples, and a share of them
-_JUDGED_TOKENS = 50_000  # of the real text, for how often it closes its marks
 _FEW_TO_RESAMPLE = 100  # tokens
 _BYTES_PER_WEIGHT = 4
-_LAST_SENTENCE_END = re.compile(r".*(?:[.!?。！？][\"”’»」)]*\s|\n)", re.DOTALL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,7 +143,7 @@ def compare(
             details.append(PaysForSpelling())
     elif any(not scored.text.known[scored.counted].all() for scored in ranked):
         details.append(PaysForOthersWords())
-    really_closed = _closed_share(_real_units(in_order[0]))
+    really_closed = closed_share(real_units(in_order[0]))
     if really_closed is not None:
         details.append(RealTextCloses(really_closed))
     return Result(
@@ -191,7 +184,7 @@ def _row(scored: Scored, drawn: list[Sample]) -> ModelRow:
         parameters=parameters,
         megabytes=size / 1e6,
         seconds=model.training_seconds,
-        closed=_closed_share(_whole_texts(drawn, model.codec.end)),
+        closed=closed_share(whole_texts(drawn, model.codec.end)),
         samples=[
             Example(sample.text, origin_of(sample.ids, model.copies)) for sample in drawn[:_SHOWN_SAMPLES]
         ],
@@ -207,31 +200,6 @@ def _draw_samples(model: SavedModel, settings: LabSettings, progress: Progress) 
     request = Request(samples=max(count, _SHOWN_SAMPLES), max_tokens=max_tokens, seed=settings.seed)
     no_prompt = model.codec.encode_prompt("")
     return list(samples(model.language_model, no_prompt, Sampler(), request, progress=progress))
-
-
-def _whole_texts(drawn: list[Sample], end: int) -> list[str]:
-    """The samples that ended by themselves or, if the model seldom ends one, their whole sentences."""
-    ended = [sample.text for sample in drawn if sample.ids[-1] == end]
-    if len(ended) >= len(drawn) / 2:
-        return ended
-    matches = (_LAST_SENTENCE_END.match(sample.text) for sample in drawn)
-    return [match[0] for match in matches if match]
-
-
-def _real_units(scored: Scored) -> list[str]:
-    """The first units of the test text."""
-    ids, codec = scored.text.ids[:_JUDGED_TOKENS], scored.model.codec
-    pieces = codec.pieces(ids.tolist(), scored.text.spellings)
-    edges = [*unit_starts(ids, codec.end).tolist(), len(pieces)]
-    return ["".join(pieces[start:stop]) for start, stop in pairwise(edges)]
-
-
-def _closed_share(texts: Sequence[str]) -> float | None:
-    """None where too few have any quotes or brackets, as with an editor's notes among poems."""
-    closes = [verdict for verdict in map(closes_marks, texts) if verdict is not None]
-    if len(closes) < max(_FEW_MARKED, _RARELY_MARKED * len(texts)):
-        return None
-    return fmean(closes)
 
 
 def _columns(comparison: Comparison) -> list[Column[ModelRow]]:

@@ -109,3 +109,13 @@ def mixable_with(chosen: Listing, listings: list[Listing]) -> list[Listing]:
         return same_corpus and listing.kind != kinds.MIXTURE
 
     return [listing for listing in listings if listing is chosen or fits(listing)]
+
+
+def rivals_of(name: str, listings: list[Listing]) -> list[str]:
+    """A model and the others of its corpus. One that was trained elsewhere joins those of the newest."""
+    corpus_keys = {listing.name: listing.corpus_key for listing in listings if listing.corpus_key}
+    if name in corpus_keys:
+        return [other for other, key in corpus_keys.items() if key == corpus_keys[name]]
+    if not corpus_keys:
+        return [name]
+    return [*rivals_of(list(corpus_keys)[-1], listings), name]

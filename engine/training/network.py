@@ -51,7 +51,7 @@ def train_network(
             _try_a_step(job, plan, make_learner(job, plan, device))
         return device, plan
 
-    with _torch_for_training(folder.name):
+    with torch_for_training(), _telling_of_a_full_gpu(folder.name):
         (device, plan), device_remark = devices.set_up(job.common.device, plan_on)
         torch.set_num_threads(plan.threads)
         learner = make_learner(job, plan, device)
@@ -73,15 +73,21 @@ def _try_a_step(job: TrainingJob[Settings], plan: Plan, learner: Learner) -> Non
 
 
 @contextmanager
-def _torch_for_training(name: str) -> Iterator[None]:
+def torch_for_training() -> Iterator[None]:
     """torch's settings belong to the whole process, which may be a notebook, so they are put back."""
     threads = torch.get_num_threads()
     torch.set_flush_denormal(True)  # tiny gradients would otherwise slow the processor many times
     try:
         yield
-    except torch.OutOfMemoryError as error:
-        cause = "The GPU ran out of memory. The last checkpoint is kept."
-        raise UserError(cause, Remedy(Action.RESUME_ELSEWHERE, name)) from error
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def _telling_of_a_full_gpu(name: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        cause = "The GPU ran out of memory. The last checkpoint is kept."
+        raise UserError(cause, Remedy(Action.RESUME_ELSEWHERE, name)) from error

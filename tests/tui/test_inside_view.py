@@ -28,7 +28,7 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
     async with playing(size=size) as user:
         await user.press("u", then="starter-kn is not a network")
         await look_inside(user, "lstm")
-        await user.until("untrained")
+        await user.until("being in quotes")
         assert all(row in user.text for row in ("forget", "value", "nearest to the:", "▸ "))
         await user.press("a", "1", "2", "enter", then="unit 12")
         await user.press("j", "j", "k", then="unit 13")
@@ -40,7 +40,9 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
         await user.press("a", "t", "h", "e", "enter", then="reading “the”")
         await user.press("a", "y", "a", "k", "enter", then="too rare")
         await user.press("a", "9", "9", "enter", then="There is no unit 99")
-        await user.press("escape", "left", "left", then="surprise <2")
+        await user.press("a", "3", "enter", "0", "h", "0")
+        assert user.view.inside.hold is None
+        await user.press("h", "escape", "left", "left", then="surprise <2")
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
 
@@ -96,6 +98,7 @@ async def test_a_pretrained_model_is_imported_in_the_app_and_then_writes():
         await user.press("i")
         await user.enter(f"hf:{TINY_GPT}", then="Generate · pretrained")
         await user.press("u", then="attends ")
+        await user.press("4", then="bits a character")
 
 
 def test_a_download_reports_its_bytes_and_a_cancelled_import_leaves_nothing(workspace):

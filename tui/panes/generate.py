@@ -10,18 +10,16 @@ from textual.screen import Screen
 
 from engine.decoding.settings import Sampler
 from engine.visible import label
-from tui.drawing.candidates import OTHER_LINES, draw_candidates, draw_pairing
 from tui.drawing.corpus import gap_legend
-from tui.drawing.style import MUTED, dotted, line, rule
-from tui.drawing.text import TextLayout
-from tui.drawing.tint import TINTS, legend
-from tui.drawing.words import bits, percent
+from tui.drawing.style import MUTED, line
+from tui.drawing.tint import TINTS
+from tui.drawing.words import percent
 from tui.driver import PACES, Driver
 from tui.panes.dials import Dials
 from tui.panes.generate_keys import DIAL_KEYS, INSIDE_KEYS, KEYS
+from tui.panes.generate_layout import GenerateLayout
 from tui.panes.pane import Pane
 from tui.widgets.canvas import Drawn
-from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
@@ -30,9 +28,6 @@ if TYPE_CHECKING:
     from tui.screens.asking import AskText
 
 _DIAL_ACTIONS = ("shift_dial", "turn_dial", "greedy", "release_dial")
-_TALL, _TABLE_HEIGHT = 28, 13  # in a pane of so many rows, the candidates take so many
-_TABLE_HEIGHT_WITH_INSIDE = 10
-_LEAST_TABLE_HEIGHT, _LEAST_OTHER_LINES = 5, 9
 
 
 class GeneratePane(Pane):
@@ -46,8 +41,7 @@ class GeneratePane(Pane):
         self.dials = Dials()
         self.tint = "surprise"
         self.playing = False
-        self._text = TextLayout()
-        self._top = 0  # the rank of the first candidate in view
+        self._layout = GenerateLayout(self.dials)
         self._editor: AskText | None = None
         #: Made when it is first wanted, since it needs the engine, which the first frame does without.
         self._inside: Inside | None = None
@@ -65,7 +59,7 @@ class GeneratePane(Pane):
     def show(self, view: "View") -> None:
         keys_before = self._keys_that_work()
         self.view = view
-        self._text.update(view.length, view.changed_tokens)
+        self._layout.update(view)
         if self._inside:
             self._inside.show(view.model, view.inside)
         self.redraw()
@@ -90,7 +84,9 @@ class GeneratePane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "end_versus":
             return bool(self.view and self.view.pairing)
-        if action in ("look", "find_unit", "inside_off"):
+        if action == "tint":
+            return not (self.view and self.view.inside)
+        if action in ("look", "inside_off"):
             wanted = str(parameters[0]) if parameters else action
             return self._inside is not None and wanted in self._inside.actions()
         return action not in _DIAL_ACTIONS or self.dials.held is not None
@@ -205,18 +201,6 @@ class GeneratePane(Pane):
         """A key of the inside view."""
         getattr(self._inside, action)(*arguments)
 
-    def action_find_unit(self) -> None:
-        from tui.screens.asking import AskLine
-
-        def find(typed: str | None) -> None:
-            if typed and self._inside:
-                self._inside.find_unit(typed)
-
-        self._play(False)
-        self.app.push_screen(
-            AskLine("Which unit?", "Its number, or a word or a mark that it answers to."), find
-        )
-
     def action_why(self) -> None:
         from tui.screens.why import WhyView
 
@@ -279,44 +263,11 @@ class GeneratePane(Pane):
         if view is None:
             return [line(("loading the model…", MUTED))]
         colour = not self.app.no_color
-        if self._inside and self._inside.view:
-            self._text.overlay(self._inside.styles(colour))
-            below_text = self._below_with_inside(view, self._inside, width, height)
-        else:
-            self._text.overlay(None)
-            table_height = (
-                _TABLE_HEIGHT if height >= _TALL else max(height - _LEAST_OTHER_LINES, _LEAST_TABLE_HEIGHT)
-            )
-            below_text = [
-                legend(self.tint, colour, bool(self._text.unknown)),
-                rule(self.dials.draw(), width),
-                *self._table(view, width, table_height),
-                _status(view),
-            ]
-        text = self._text.draw(width, max(height - len(below_text), 1), view.cursor, self.tint, colour)
-        return [*text, *below_text]
-
-    def _below_with_inside(self, view: "View", inside: "Inside", width: int, height: int) -> list[Text]:
-        """The panel stands over the candidates or, in a short pane, beside the first few."""
-        dials = rule(self.dials.draw(), width)
-        if height >= _TALL:
-            return [*inside.draw(width), dials, *self._table(view, width, _TABLE_HEIGHT_WITH_INSIDE)]
-        lines = inside.draw(width, beside=view.candidate_list)
-        return [*lines, dials] if self.dials.held else lines
+        return self._layout.draw(view, self._inside, self.tint, colour, width, height)
 
     def _keys_that_work(self) -> tuple[bool, tuple[str, ...] | None]:
         """It differs whenever a view has changed them."""
         return bool(self.view and self.view.pairing), self._inside.actions() if self._inside else None
-
-    def _table(self, view: "View", width: int, height: int) -> list[Text]:
-        listed = view.candidate_list
-        if view.pairing:
-            return draw_pairing(view.pairing, listed.chosen.token, width, height)
-        if listed.selected == 0:
-            self._top = 0
-        top = scrolled(self._top, listed.selected, listed.vocabulary_size, height - OTHER_LINES)
-        self._top = max(top, listed.first)
-        return draw_candidates(listed, self._top, width, height)
 
     def _play(self, playing: bool) -> None:
         self.playing = playing
@@ -342,13 +293,3 @@ class GeneratePane(Pane):
 
         self._play(False)
         self.app.push_screen(screen, closed)
-
-
-def _status(view: "View") -> Text:
-    parts = [f"entropy {bits(view.candidate_list.entropy)}"]
-    if view.last:
-        parts.append(f"last token: rank {view.last.rank:,}, {bits(view.last.surprise)}")
-    if view.branch:
-        branch, branches = view.branch
-        parts.append(f"branch {branch} of {branches}")
-    return dotted(parts)

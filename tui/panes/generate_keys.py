@@ -27,8 +27,13 @@ INSIDE_KEYS = [
         tooltip="Hold the unit higher or lower, from here on.",
     ),
     Binding("H", "look('hold', -1)", show=False),
-    Binding("0", "look('let_go')", "let go", tooltip="Let the unit go."),
-    Binding("a", "find_unit", "ask", tooltip="Ask for a unit by number, or for one that answers to a word."),
+    Binding("0", "look('let_go')", "let go", show=False, tooltip="Let the unit go."),
+    Binding(
+        "a",
+        "look('ask_for_unit')",
+        "ask",
+        tooltip="Ask for a unit by number, or for one that answers to a word.",
+    ),
     Binding("j", "look('shift_head', 1)", "head", key_display="j k"),
     Binding("k", "look('shift_head', -1)", show=False),
     Binding(

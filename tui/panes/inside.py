@@ -1,32 +1,27 @@
-"""The generation pane's inside view: its keys, and the search for units that are worth a look."""
+"""The generation pane's inside view: what its keys do, and what it says of a unit."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 
 from engine.figures import clamp
-from engine.lab.conditions import Conditions
 from engine.lab.features import word_feature
-from engine.lab.result import Result
-from engine.lab.units import UnitRow, units
+from engine.lab.units import UnitRow
 from engine.playground.inside import AttentionLens, UnitLens
 from engine.playground.inside_views import AttentionView, InsideView, UnitView
 from engine.playground.session import Session
 from engine.playground.views import CandidateList
-from engine.remarks import Remark
 from tui.drawing.inside import draw_inside, inside_styles
 from tui.driver import Driver
-from tui.jobs import Job
 from tui.panes.pane import Pane
+from tui.panes.unit_search import UnitSearch
+from tui.screens.asking import AskLine
 
-if TYPE_CHECKING:
-    from engine.library.saved import SavedModel
-
+_ANY_FEATURE = ""
 _HOLD_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
 _ABOUT_UNITS = "A gate at 1 lets all through, and at 0 nothing. Move the cursor with , and ."
-_ABOUT_HOLDING = "Other units outvote one. h or H again pushes it past its own range: try 4."
+_ABOUT_HOLDING = "Other units outvote one, so push it on to ±4 with h or H. 0 lets it go."
 _ABOUT_ATTENTION = "The tint is where the token before the cursor looks. Move it with , and ."
 _ABOUT_WINDOW = "Tokens that it has learned to treat alike are near each other."
 
@@ -36,26 +31,23 @@ class Inside:
         self._pane, self._driver = pane, driver
         self.view: InsideView | None = None
         self._model = ""
-        #: The best unit for each feature, and the words that the user has asked about.
-        self._features: list[UnitRow] = []
-        self._words: tuple[str, ...] = ()
-        #: The feature whose unit is shown, or is wanted once it is found. Its name is "" for the best one.
-        self._feature: str | None = ""
-        self._search: Job[Result[UnitRow]] | None = None
-        #: The checkpoint and the words of the last search.
-        self._searched: tuple[int, tuple[str, ...]] | None = None
+        self._search = UnitSearch(pane, driver, self._search_ended)
+        #: The feature whose unit is shown, and the one whose unit is to be shown once it is found.
+        self._feature: str | None = None
+        self._awaited: str | None = _ANY_FEATURE
 
     def show(self, model: str, view: InsideView | None) -> None:
-        self.view = view
-        if view is None or model != self._model:
+        has_closed = self.view is not None and view is None
+        if has_closed or model != self._model:
             self.stop_searching()
-            self._model, self._features, self._words, self._feature = model, [], (), ""
-        self._search_if_due()
+            self._search = UnitSearch(self._pane, self._driver, self._search_ended)
+            self._feature, self._awaited = None, _ANY_FEATURE
+        self._model, self.view = model, view
+        if isinstance(view, UnitView):
+            self._search.follow(view.checkpoint)
 
     def stop_searching(self) -> None:
-        if self._search:
-            self._search.cancel()
-        self._search = self._searched = None
+        self._search.cancel()
 
     def actions(self) -> tuple[str, ...]:
         """Those whose keys work now."""
@@ -65,8 +57,7 @@ class Inside:
         if isinstance(self.view, AttentionView):
             actions += ("shift_head", "shift_layer")
         if isinstance(self.view, UnitView):
-            actions += ("shift_unit", "next_feature", "find_unit", "hold")
-            actions += ("let_go",) if self.view.hold else ()
+            actions += ("shift_unit", "next_feature", "ask_for_unit", "hold", "let_go")
         return actions
 
     def styles(self, colour: bool) -> dict[int, str]:
@@ -81,11 +72,10 @@ class Inside:
         """What the unit that is shown has been found to do."""
         if not isinstance(self.view, UnitView):
             return ""
-        own = [row for row in self._features if row.unit == self.view.unit]
-        row = max(own, key=lambda row: (row.feature == self._feature, row.found), default=None)
-        is_awaited = self._feature is not None and all(row.feature != self._feature for row in self._features)
-        if self._search and is_awaited:
+        if self._awaited is not None:
             return "looking for units…"
+        own = [row for row in self._search.rows.values() if row.unit == self.view.unit]
+        row = max(own, key=lambda row: (row.feature == self._feature, row.found), default=None)
         if row is None:
             return ""
         figures = f"{row.measure} {row.score:.2f}, untrained {row.untrained:.2f}"
@@ -101,31 +91,24 @@ class Inside:
         return _ABOUT_ATTENTION if isinstance(self.view, AttentionView) else _ABOUT_WINDOW
 
     def shift_unit(self, change: int) -> None:
-        self._feature = None
+        self._feature = self._awaited = None
         self._with_units(lambda lens: lens.shift(change))
 
     def next_feature(self) -> None:
-        names = [row.feature for row in self._features]
+        names = list(self._search.rows)
         if not names:
-            self._pane.say("Still looking for units…" if self._search else "No feature could be tested.")
+            self._pane.say(self._why_none() or "Still looking for units…")
             return
         index = names.index(self._feature) + 1 if self._feature in names else 0
-        self._go_to(self._features[index % len(names)])
+        self._go_to(self._search.rows[names[index % len(names)]])
 
-    def find_unit(self, typed: str) -> None:
-        """A unit's number, or a word or a mark to find a unit for."""
-        typed = typed.strip() or typed
-        if typed.isascii() and typed.isdigit():
-            self._feature = None
-            self._with_units(lambda lens: lens.choose(int(typed)))
-            return
-        self._feature = word_feature(typed)
-        self._features = [row for row in self._features if row.feature != self._feature]
-        self._words = (*self._words, typed)
-        self._search_if_due()
+    def ask_for_unit(self) -> None:
+        question = AskLine("Which unit?", "Its number, or a word or a mark that it answers to.")
+        self._pane.app.push_screen(question, self._find_unit)
 
     def hold(self, direction: int) -> None:
         """The first press holds the unit fully on or off, and later ones move it from stop to stop."""
+        self._awaited = None
 
         def hold(lens: UnitLens) -> None:
             value: float = direction
@@ -159,41 +142,31 @@ class Inside:
 
         self._driver.do(command)
 
+    def _find_unit(self, typed: str | None) -> None:
+        if not typed:
+            return
+        wanted = typed.strip() or typed  # a space is a mark too
+        if wanted.isdecimal():
+            self._feature = self._awaited = None
+            self._with_units(lambda lens: lens.choose(int(wanted)))
+        else:
+            self._awaited = word_feature(wanted)
+            self._search.add_word(wanted)
+        self._pane.redraw()
+
     def _go_to(self, row: UnitRow) -> None:
-        self._feature = row.feature
+        self._feature, self._awaited = row.feature, None
         self._with_units(lambda lens: lens.choose(row.unit))
 
-    def _search_if_due(self) -> None:
-        """On a thread of its own, and again for each new word or new weights, but one search at a time."""
-        view = self.view
-        if not isinstance(view, UnitView) or self._search or self._searched == (view.checkpoint, self._words):
-            return
-        words = self._words
-        wanted = self._searched = view.checkpoint, words
-
-        def search(model: "SavedModel") -> None:
-            if self._searched is wanted and not self._search:
-                work = partial(units, model, Conditions(words=words))
-                self._search = Job(self._pane, work, partial(self._found, words), self._failed)
-                self._pane.redraw()
-
-        self._driver.ask(lambda session: session.model, search)
-
-    def _found(self, words: tuple[str, ...], result: Result[UnitRow]) -> None:
-        """The first time that the wanted feature's unit is known, it is shown."""
-        self._search = None
-        known_before = {row.feature for row in self._features}
-        self._features = sorted(result.rows, key=lambda row: not row.found)
-        wanted = [row for row in self._features if self._feature in ("", row.feature)]
-        if wanted and wanted[0].feature not in known_before:
-            self._go_to(wanted[0])
-        elif not wanted and self._feature in [word_feature(word) for word in words]:
-            self._feature = None
-            self._pane.say("That is too rare in the held-out text to find a unit for.")
-        self._search_if_due()
+    def _search_ended(self) -> None:
+        awaited = [row for name, row in self._search.rows.items() if self._awaited in (_ANY_FEATURE, name)]
+        if awaited:
+            self._go_to(awaited[0])
+        elif self._awaited is not None and (self._search.problem or not self._search.is_running):
+            self._awaited = None
+            self._pane.say(self._why_none() or "That is too rare in the held-out text to find a unit for.")
         self._pane.redraw()
 
-    def _failed(self, problem: Remark) -> None:
-        self._search = None
-        self._pane.say("No units were looked for.", problem.statement())
-        self._pane.redraw()
+    def _why_none(self) -> str | None:
+        problem = self._search.problem
+        return f"No unit can be tested. {problem.statement()}" if problem else None

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import StrategyRow
@@ -18,7 +18,7 @@ from engine.lab.result import Result
 from engine.lab.strategy import HELD_OUT
 from engine.lab.tasks.experiment import TaskSettings, tasks
 from engine.lab.tasks.puzzles import TASKS
-from engine.library.listing import Listing
+from engine.library.listing import Listing, rivals_of
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.store.files import write_new
@@ -32,16 +32,10 @@ from tui.screens.asking import AskLine, Confirm, Pick
 from tui.screens.base import Page, Reader
 from tui.screens.forms import TaskForm
 from tui.screens.help import help_view
+from tui.screens.lab_keys import KEYS, QUESTIONS, REPORT_TAB, TABS, TASKS_TAB
 from tui.widgets.result_view import ResultView
 from tui.widgets.tabs import Tabs
 
-_TASKS, _REPORT = "tasks", "report"
-_QUESTIONS = {
-    **{name: experiment.question for name, experiment in EXPERIMENTS.items()},
-    _TASKS: "What can each kind of model learn to do?",
-    _REPORT: "Which model and settings should I use?",
-}
-_TABS = list(_QUESTIONS)
 _ABOUT_REPORT = (
     "Press enter to write a Markdown report: the corpus, the comparison, the "
     "decoding trade-off, samples and a recommendation."
@@ -53,47 +47,17 @@ _MOST_MODELS = 6  # that are compared unless the user chooses more
 class Lab(Page[StrategyRow]):
     """It closes with a row of the decoding lab, if the user applies one."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "turn(1)", "next", tooltip="Next experiment; a digit goes straight to one."),
-        Binding("shift+tab", "turn(-1)", show=False),
-        *(Binding(str(n), f"go('{tab}')", show=False) for n, tab in enumerate(_TABS, 1)),
-        Binding("up", "move(-1, 0)", "row", key_display="↑↓", tooltip="Choose a row, and see its samples."),
-        Binding("down", "move(1, 0)", show=False),
-        Binding("a", "apply", "apply", tooltip="Generate with the chosen decoding strategy."),
-        Binding("t", "task", "task", tooltip="Choose the task, its length and the seed."),
-        Binding("s", "samples", "samples", tooltip="Read all the samples and notes."),
-        Binding("v", "move(0, 0, 1)", "view", tooltip="Show the next plot, or the samples."),
-        Binding("m", "models", "models", tooltip="Choose the models."),
-        Binding(
-            "left",
-            "move(0, -1)",
-            "figure",
-            key_display="←→",
-            tooltip="Choose a figure, and read what it means.",
-        ),
-        Binding("right", "move(0, 1)", show=False),
-        Binding("f", "text", "text", tooltip="Test on a file instead of the held-out text."),
-        Binding("enter", "run", "run", key_display="enter", tooltip="Run it again, or write the report."),
-        Binding("question_mark", "help", "help", key_display="?"),
-        Binding(
-            "escape", "back", "back", key_display="esc", tooltip="Cancel the experiment, or leave the lab."
-        ),
-        Binding("q", "app.quit", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*KEYS]
 
     def __init__(self, workspace: Workspace, listings: Sequence[Listing], in_use: str) -> None:
         super().__init__()
         self._workspace, self._in_use = workspace, in_use
         self._listings = [listing for listing in listings if listing.usable]
-        corpus_key = next((listing.corpus_key for listing in listings if listing.name == in_use), None)
-        of_same_corpus = [
-            listing.name for listing in self._listings if corpus_key and listing.corpus_key == corpus_key
-        ]
-        self._names = of_same_corpus[-_MOST_MODELS:] or [in_use]
+        self._names = rivals_of(in_use, self._listings)[-_MOST_MODELS:]
         #: The file to test on, or None for the held-out text.
         self._text: str | None = None
         self._task_settings = TaskSettings(task=next(iter(TASKS)))
-        self._tabs = Tabs(_TABS)
+        self._tabs = Tabs(TABS)
         self.result_view = ResultView()
         self._results: dict[str, Result[Any]] = {}
         self._job: Job[Any] | None = None
@@ -103,7 +67,7 @@ class Lab(Page[StrategyRow]):
         yield self.result_view
 
     def on_mount(self) -> None:
-        self.action_go(_TABS[0])
+        self.action_go(TABS[0])
 
     def on_unmount(self) -> None:
         self._cancel()
@@ -112,21 +76,21 @@ class Lab(Page[StrategyRow]):
         if action == "apply":
             return self._tabs.current == "decoding" and self.result_view.result is not None
         if action == "task":
-            return self._tabs.current == _TASKS
+            return self._tabs.current == TASKS_TAB
         if action in ("models", "text"):
-            return self._tabs.current != _TASKS
+            return self._tabs.current != TASKS_TAB
         return action not in ("move", "samples") or self.result_view.result is not None
 
     def action_turn(self, change: int) -> None:
-        self.action_go(_TABS[(_TABS.index(self._tabs.current) + change) % len(_TABS)])
+        self.action_go(TABS[(TABS.index(self._tabs.current) + change) % len(TABS)])
 
     def action_go(self, tab: str) -> None:
         self._cancel()
         self._tabs.current = tab
         self._tabs.redraw()
-        self.result_view.border_title = line(_QUESTIONS[tab])
+        self.result_view.border_title = line(QUESTIONS[tab])
         self._name_subjects(self._text)
-        if tab == _REPORT:
+        if tab == REPORT_TAB:
             self._show(None, line(_ABOUT_REPORT))
         elif tab in self._results:
             self._show(self._results[tab])
@@ -135,7 +99,7 @@ class Lab(Page[StrategyRow]):
 
     def action_run(self) -> None:
         tab = self._tabs.current
-        if tab == _REPORT:
+        if tab == REPORT_TAB:
             self.app.push_screen(
                 AskLine("Write the report to", "A Markdown file.", DEFAULT_PATH), self._report
             )
@@ -145,7 +109,7 @@ class Lab(Page[StrategyRow]):
             self._results[tab] = results[0]
             self._show(results[0])
 
-        if tab == _TASKS:
+        if tab == TASKS_TAB:
             self._start_task(done)
         else:
             self._start(EXPERIMENTS[tab].run, done)
@@ -154,7 +118,7 @@ class Lab(Page[StrategyRow]):
         def chosen(settings: TaskSettings | None) -> None:
             if settings:
                 self._task_settings = settings
-                self._results.pop(_TASKS, None)
+                self._results.pop(TASKS_TAB, None)
                 self.action_run()
 
         self.app.push_screen(TaskForm(self._task_settings), chosen)
@@ -221,10 +185,10 @@ class Lab(Page[StrategyRow]):
             self.leave()
 
     def _compares(self) -> bool:
-        return self._tabs.current == _REPORT or EXPERIMENTS[self._tabs.current].compares
+        return self._tabs.current == REPORT_TAB or EXPERIMENTS[self._tabs.current].compares
 
     def _subjects(self) -> list[str]:
-        if self._tabs.current == _TASKS:
+        if self._tabs.current == TASKS_TAB:
             return []
         if self._compares():
             return self._names
@@ -234,7 +198,7 @@ class Lab(Page[StrategyRow]):
         return choices[:1] or [self._in_use]
 
     def _start_afresh(self) -> None:
-        self._results = {tab: result for tab, result in self._results.items() if tab == _TASKS}
+        self._results = {tab: result for tab, result in self._results.items() if tab == TASKS_TAB}
         self.action_go(self._tabs.current)
 
     def _name_subjects(self, text_name: str | None) -> None:

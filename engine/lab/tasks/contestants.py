@@ -1,6 +1,7 @@
 """A small model of each kind, all of about one size, which learn a task from the same examples."""
 
 import math
+import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -22,6 +23,7 @@ from engine.models.neural.tensors import count_weights
 from engine.models.neural.transformer import Transformer
 from engine.training.batches import PAD
 from engine.training.fast.optimisers import AdamW
+from engine.training.network import torch_for_training
 
 # These sizes give each model about so many numbers.
 _SIZE = 40_000
@@ -36,6 +38,8 @@ _LONGEST_GRADIENT = 1.0
 _OPEN_GATE = 5.0  # a bias; σ(5) keeps 99.3% of a memory at each step
 _ANSWERED_AT_ONCE = 64  # examples
 _TIMINGS = 3
+# A cancelled task may still be ending as the next begins, and must put torch's settings back first.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Contestant(ABC):
@@ -155,11 +159,6 @@ def _keeping(network: RecurrentNetwork) -> RecurrentNetwork:
 @contextmanager
 def on_one_thread() -> Iterator[None]:
     """Models so small gain nothing from more, and a seed's figures then depend on no count of cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # fading gradients would otherwise slow the processor many times
-    try:
+    with _ONE_AT_A_TIME, torch_for_training():
+        torch.set_num_threads(1)
         yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(threads)

@@ -32,3 +32,13 @@ def test_a_network_trains_for_longer(workspace):
     listing = carry_on(workspace, "lstm", steps=3)
     assert listing.status == "done"
     assert listing.run.curve[-1].step == 9
+
+
+@pytest.mark.parametrize("kind", ["feedforward", "transformer"])
+def test_the_windowed_networks_score_as_they_did_and_train_for_longer(workspace, home, kind):
+    stored = FORMAT_2.with_name("format-2-networks")
+    shutil.copytree(stored, home, dirs_exist_ok=True)
+    expected = json.loads((stored / "expected.json").read_text())[kind]
+    figure = workspace.load(kind).evaluate(text="red owl sleeps\nblue yak runs").perplexity
+    assert figure == pytest.approx(expected, rel=1e-4)
+    assert carry_on(workspace, kind, steps=3).run.curve[-1].step == 33
