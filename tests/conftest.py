@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from engine import Workspace
+from tests.support.models import TINY_GPT
 from tests.support.processes import end_workers
 from tests.support.texts import TINY
 from tui.cli.main import run
@@ -103,6 +104,14 @@ def adopt(zoo, home):
             shutil.copytree(zoo.home.models / name, home / "models" / name)
 
     return adopt
+
+
+@pytest.fixture
+def gpt(workspace):
+    """A random GPT-2 with a window of 16 tokens, each of which is a byte."""
+    pytest.importorskip("transformers")
+    workspace.import_model(f"hf:{TINY_GPT}", "gpt")
+    return workspace.load("gpt")
 
 
 class Ran:

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.corpus.codec import Encoded
+from engine.corpus.codec import Codec, Encoded
 from engine.corpus.quotes import straighten
 from engine.corpus.remarks import QuotesRestyled
 from engine.corpus.repeats import was_trained_on
@@ -19,7 +19,15 @@ from engine.evaluation.perplexity import bits_per_character, perplexity
 from engine.evaluation.remarks import FewTokens, SeenInTraining
 from engine.evaluation.scoring import check_has_tokens
 from engine.lab.conditions import Conditions, held_out, no_held_out, reread, spelled_tokens
-from engine.lab.remarks import HasNoRival, KnowsTooLittle, NotRanked, OnAnotherScale, TrainedOnText
+from engine.lab.remarks import (
+    HasNoRival,
+    InLowerCase,
+    KnowsTooLittle,
+    NotRanked,
+    OnAnotherScale,
+    SplitOtherwise,
+    TrainedOnText,
+)
 from engine.lab.spelling import log_prob_of_corrections, log_prob_of_unknowns
 from engine.library.saved import SavedModel
 from engine.progress import Progress, portion
@@ -70,6 +78,8 @@ class Comparison:
     same_tokens: list[Scored]
     same_characters: list[Scored]
     tested_on: str
+    #: The corpus that the text was held out of, if it was.
+    held_out_of: Summary | None
     #: On how the text was read.
     remarks: list[Remark]
 
@@ -103,6 +113,9 @@ class Comparison:
         if scored.knows_too_little:
             return KnowsTooLittle(name, codec.unknown_share(scored.text))
         if scored.trained_on:
+            owner = self.held_out_of
+            if corpus and owner and corpus.name == owner.name and corpus.scheme.unit != owner.scheme.unit:
+                return SplitOtherwise(name, corpus.scheme.unit, owner.scheme.unit)
             return TrainedOnText(name, has_old_split=corpus is not None and corpus.may_hold_out_repeats)
         if not any(other.is_fairly_tested for other in self.scored if other is not scored):
             return HasNoRival(name, scored.perplexity)
@@ -129,7 +142,7 @@ def score_together(models: Sequence[SavedModel], conditions: Conditions, progres
     for group in token_groups:
         _put_on_one_vocabulary(group)
     same_tokens = max(token_groups, key=len, default=[])
-    return Comparison(all_scored, same_tokens, same_characters, tested_on, remarks)
+    return Comparison(all_scored, same_tokens, same_characters, tested_on, held_out_of, remarks)
 
 
 def _group_by_tokens(fair: list[Scored]) -> list[list[Scored]]:
@@ -199,7 +212,12 @@ def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read
     if corpus is None:
         raise no_held_out(models[0])
     text, name = held_out(corpus, ["test"])
-    return _Read([reread(text, readers[0], model) for model in models], name, corpus.summary, [])
+    remarks: list[Remark] = []
+    if readers[0].codec.segmentation.lowercase and not all(
+        model.codec.segmentation.lowercase for model in models
+    ):
+        remarks.append(InLowerCase(readers[0].name))
+    return _Read([reread(text, readers[0], model) for model in models], name, corpus.summary, remarks)
 
 
 def _what_it_loses(model: SavedModel) -> tuple[bool, bool, bool]:
@@ -215,12 +233,19 @@ def _read_given(
     """Models that cut text alike share one reading of it, and a Transformer takes the fullest."""
     read: dict[SavedModel, Encoded] = {}
     for model in dict.fromkeys([*readers, *models]):
-        if model in readers:
-            leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
-        else:
-            leaders = readers
-        if leaders:
+        leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]
+        if readers and model not in readers:
+            read[model] = model.codec.encode([_with_its_capitals(readers[0].codec, texts)])
+        elif leaders and model in readers:
             read[model] = reread(read[leaders[0]], leaders[0], model)
         else:
             read[model] = model.codec.encode(texts)
     return [read[model] for model in models]
+
+
+def _with_its_capitals(codec: Codec, texts: Sequence[str]) -> str:
+    """The texts as this codec would write them, with wrapped lines joined, but never in lower case."""
+    if isinstance(codec, Vocabulary) and codec.scheme.lowercase:
+        codec = Vocabulary(codec.tokens, replace(codec.scheme, lowercase=False), codec.learned)
+    read = codec.encode(texts)
+    return codec.decode(read.ids.tolist(), read.spellings)

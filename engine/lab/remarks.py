@@ -23,6 +23,13 @@ class RankedByCharacters(Remark, frozen=True):
         return "The ranking is by bits per character: perplexities over different tokens do not compare."
 
 
+class InLowerCase(Remark, frozen=True):
+    model: str
+
+    def statement(self) -> str:
+        return f"{self.model} kept its held-out text in lower case, which is harder for a model of capitals."
+
+
 class PaysForSpelling(Remark, frozen=True):
     def statement(self) -> str:
         return (
@@ -98,6 +105,20 @@ class TrainedOnText(NotRanked, frozen=True):
         if self.has_old_split:
             return "it was trained on this text; train it again, or"
         return "it was trained on this text;"
+
+    def advice(self) -> Remedy:
+        return Remedy(Action.GIVE_UNSEEN_TEXT)
+
+
+class SplitOtherwise(NotRanked, frozen=True):
+    unit: str
+    others_unit: str
+
+    def why(self) -> str:
+        return (
+            f"with the unit “{self.unit}” it held out other parts of the corpus, and was trained on this "
+            f"text. Train it with the unit “{self.others_unit}”, or"
+        )
 
     def advice(self) -> Remedy:
         return Remedy(Action.GIVE_UNSEEN_TEXT)

@@ -1,10 +1,10 @@
 """Explains a prediction from outside the model, by leaving out each earlier token in turn."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from engine.models.explanation import Explanation, ExplanationRow
-from engine.models.protocol import LanguageModel
+from engine.models.protocol import LanguageModel, State
 from engine.visible import label
 
 _REACH = 20  # tokens back
@@ -14,7 +14,10 @@ _ABOUT = (
 )
 
 
-def leave_one_out(model: LanguageModel, context: Sequence[int], token: int) -> list[Explanation]:
+def leave_one_out(
+    model: LanguageModel, context: Sequence[int], token: int, skip: Callable[[State], State] | None = None
+) -> list[Explanation]:
+    """`skip` is for a model that must be told when a token passes it by."""
     recent = context[-_REACH:]
     if not recent:
         return []
@@ -25,7 +28,7 @@ def leave_one_out(model: LanguageModel, context: Sequence[int], token: int) -> l
     for index, earlier in enumerate(recent):
         skipping = states[index]
         states = model.advance(states, [earlier] * len(states))
-        states[index] = skipping
+        states[index] = skip(skipping) if skip else skipping
     *log_probs_without, log_prob = model.log_probs(states)[:, token].tolist()
 
     rows = []

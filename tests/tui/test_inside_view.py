@@ -46,6 +46,15 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
 
+async def test_keys_that_outrun_the_view_and_the_search_hold_the_unit_that_is_found(adopt):
+    adopt("lstm")
+    async with playing() as user:
+        await user.ask(lambda session: session.use("lstm"))
+        await user.press("u", "h", "h", "h", then="is held at +4.0")
+        await user.until("being in quotes")
+        assert user.view.inside.hold.unit == user.view.inside.unit != 0
+
+
 @pytest.mark.parametrize("colour", [True, False])
 async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monkeypatch, colour):
     if not colour:
@@ -57,7 +66,7 @@ async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monk
         assert "best guess" in user.text
         assert "The" not in styles_in_use(user)  # it is five tokens back, and the window is four
         await user.press(",", ",", ",", ",", then="nearest to The:")
-        assert re.search(r"attends .*The \d+%", user.text)
+        assert re.search(r"attends to: .*The \d+%", user.text)
         assert ("yellow" in styles_in_use(user)["The"]) == colour
         await user.press("w", then="Layer by layer")
         await user.until("Where it attends")
@@ -126,4 +135,6 @@ def test_the_commands_list_units_and_neighbours(cli, adopt):
     assert rows[0].keys() >= {"unit", "score", "untrained"}
     nearest = cli("neighbours", "lstm", "cat", "--top", 3, "--json").rows
     assert [list(row) for row in nearest] == [["token", "similarity"]] * 3
-    assert cli("neighbours", "lstm", "cat").out.splitlines()[1].startswith(nearest[0]["token"])
+    shown = cli("neighbours", "lstm", "CAT")
+    assert shown.out.splitlines()[1].startswith(nearest[0]["token"])
+    assert "“CAT” as “cat”" in shown.err

@@ -10,9 +10,11 @@ import click
 
 from engine.corpus.codec import Encoded
 from engine.corpus.reading import OPENING, Reading
+from engine.corpus.remarks import Respelled
 from engine.decoding.candidates import Candidate
 from engine.decoding.samples import Sample, most_tries
 from engine.decoding.settings import Request, Sampler
+from engine.evaluation.neighbours import find_token
 from engine.figures import show_perplexity
 from engine.progress import silent
 from engine.visible import label
@@ -175,7 +177,11 @@ def neighbours_command(name: str, token: str, top: int, as_json: bool) -> None:
     """
     from tui.drawing.style import ACCENT, bar, line
 
-    neighbours = Workspace().load(name).neighbours(token, top)
+    model = Workspace().load(name)
+    neighbours = model.neighbours(token, top)
+    read = model.codec.tokens[find_token(token, model.codec)]
+    if token not in (read, label(read)):
+        output.remark(Respelled(token, label(read)))
     if as_json:
         for neighbour in neighbours:
             output.emit(neighbour._asdict())

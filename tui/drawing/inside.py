@@ -34,7 +34,7 @@ _VALUE = _Scale(
     (-0.6, -0.2, 0.2, 0.6),
     ("−1", "−0.4", "0", "+0.4", "+1"),
     ("bold cyan", "dim cyan", "", "yellow", "reverse yellow"),
-    ("dim italic", "italic", "", "underline", "reverse"),
+    ("bold underline", "underline", "", "bold", "reverse"),
 )
 _ATTENTION = _Scale(
     "attention",
@@ -139,7 +139,7 @@ def _attended(inside: AttentionView) -> Text:
     if not inside.heads:
         return line(("This network's attention cannot be shown.", MUTED))
     shares = (line((token, "bold"), f" {share:.0%}") for token, share in inside.attended if share >= 0.005)
-    return line(("attends ", MUTED), Text("  ").join(shares))
+    return line(("attends to: ", MUTED), dotted(shares))
 
 
 def _guesses(inside: AttentionView, width: int, height: int) -> list[Text]:

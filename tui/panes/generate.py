@@ -190,9 +190,7 @@ class GeneratePane(Pane):
         from tui.panes.inside import Inside
 
         self._inside = self._inside or Inside(self, self._driver)
-        self._driver.do(
-            lambda session: session.stop_looking_inside() if session.lens else session.look_inside()
-        )
+        self._inside.toggle()
 
     def action_inside_off(self) -> None:
         self._driver.do(lambda session: session.stop_looking_inside())

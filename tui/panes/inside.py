@@ -18,6 +18,8 @@ from tui.panes.pane import Pane
 from tui.panes.unit_search import UnitSearch
 from tui.screens.asking import AskLine
 
+_UNIT_ACTIONS = ("shift_unit", "next_feature", "ask_for_unit", "hold", "let_go")
+_ATTENTION_ACTIONS = ("shift_head", "shift_layer")
 _ANY_FEATURE = ""
 _HOLD_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
 _ABOUT_UNITS = "A gate at 1 lets all through, and at 0 nothing. Move the cursor with , and ."
@@ -35,14 +37,34 @@ class Inside:
         #: The feature whose unit is shown, and the one whose unit is to be shown once it is found.
         self._feature: str | None = None
         self._awaited: str | None = _ANY_FEATURE
+        #: Keys can outrun the view and the search, as on a slow link. They are heeded all the same.
+        self._is_opening = False
+        self._holds_due: list[int] = []
+
+    def toggle(self) -> None:
+        def toggle(session: Session) -> bool:
+            if session.lens:
+                session.stop_looking_inside()
+            else:
+                session.look_inside()
+            return session.lens is not None
+
+        def toggled(is_open: bool) -> None:
+            self._is_opening = is_open and self.view is None
+
+        self._is_opening = self.view is None
+        self._driver.ask(toggle, toggled)
 
     def show(self, model: str, view: InsideView | None) -> None:
         has_closed = self.view is not None and view is None
-        if has_closed or model != self._model:
+        has_switched = self.view is not None and model != self._model
+        if has_closed or has_switched:
             self.stop_searching()
             self._search = UnitSearch(self._pane, self._driver, self._search_ended)
-            self._feature, self._awaited = None, _ANY_FEATURE
+            self._feature, self._awaited, self._holds_due = None, _ANY_FEATURE, []
         self._model, self.view = model, view
+        if view:
+            self._is_opening = False
         if isinstance(view, UnitView):
             self._search.follow(view.checkpoint)
 
@@ -51,14 +73,13 @@ class Inside:
 
     def actions(self) -> tuple[str, ...]:
         """Those whose keys work now."""
-        if self.view is None:
-            return ()
-        actions: tuple[str, ...] = ("inside_off",)
-        if isinstance(self.view, AttentionView):
-            actions += ("shift_head", "shift_layer")
+        if self._is_opening:
+            return "inside_off", *_UNIT_ACTIONS, *_ATTENTION_ACTIONS
         if isinstance(self.view, UnitView):
-            actions += ("shift_unit", "next_feature", "ask_for_unit", "hold", "let_go")
-        return actions
+            return "inside_off", *_UNIT_ACTIONS
+        if isinstance(self.view, AttentionView):
+            return "inside_off", *_ATTENTION_ACTIONS
+        return ("inside_off",) if self.view else ()
 
     def styles(self, colour: bool) -> dict[int, str]:
         return inside_styles(self.view, colour) if self.view else {}
@@ -92,7 +113,9 @@ class Inside:
 
     def shift_unit(self, change: int) -> None:
         self._feature = self._awaited = None
+        self._holds_due = []
         self._with_units(lambda lens: lens.shift(change))
+        self.shift_head(change)  # the two share their keys, and the view may not have come yet
 
     def next_feature(self) -> None:
         names = list(self._search.rows)
@@ -108,7 +131,9 @@ class Inside:
 
     def hold(self, direction: int) -> None:
         """The first press holds the unit fully on or off, and later ones move it from stop to stop."""
-        self._awaited = None
+        if self._awaited is not None:
+            self._holds_due.append(direction)
+            return
 
         def hold(lens: UnitLens) -> None:
             value: float = direction
@@ -120,6 +145,7 @@ class Inside:
         self._with_units(hold)
 
     def let_go(self) -> None:
+        self._holds_due = []
         self._with_units(lambda lens: lens.hold_at(None))
 
     def shift_head(self, change: int) -> None:
@@ -157,13 +183,15 @@ class Inside:
     def _go_to(self, row: UnitRow) -> None:
         self._feature, self._awaited = row.feature, None
         self._with_units(lambda lens: lens.choose(row.unit))
+        while self._holds_due:
+            self.hold(self._holds_due.pop(0))
 
     def _search_ended(self) -> None:
         awaited = [row for name, row in self._search.rows.items() if self._awaited in (_ANY_FEATURE, name)]
         if awaited:
             self._go_to(awaited[0])
         elif self._awaited is not None and (self._search.problem or not self._search.is_running):
-            self._awaited = None
+            self._awaited, self._holds_due = None, []
             self._pane.say(self._why_none() or "That is too rare in the held-out text to find a unit for.")
         self._pane.redraw()
 

@@ -59,6 +59,8 @@ def ask_and_import(page: Page[object], workspace: Workspace, imported: Callable[
             imported(outcome.name)
         elif outcome:
             page.complain(outcome)
+        else:
+            page.say("The import is cancelled.")
 
     def begin(source: str | None) -> None:
         if source and source.strip():

@@ -80,7 +80,11 @@ class HeldModel(Recurrent):
         return self._model.log_probs([state.inner for state in states])
 
     def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
-        return leave_one_out(self, context, token)
+        def skip(state: HeldState) -> HeldState:
+            """A token that is left out still counts, or the hold would begin a token late."""
+            return HeldState(state.inner, state.tokens_read + 1)
+
+        return leave_one_out(self, context, token, skip)
 
     def unit_values(self, state: HeldState) -> Floats:
         unit_values = self._model.unit_values(state.inner).copy()

@@ -67,3 +67,19 @@ def test_every_reading_of_a_text_is_ranked_and_none_gains_by_what_it_leaves_out(
     assert sorted(row.rank for row in rows.values()) == [1, 2, 3, 4, 5]
     assert np.isfinite([row.bits_per_character for row in rows.values()]).all()
     assert rows["lower"].spelling_bits > rows["words"].spelling_bits > rows["letters"].spelling_bits > 0
+
+
+def test_a_pretrained_model_reads_the_capitals_that_a_lower_case_model_then_pays_for(workspace, zoo, gpt):
+    lower = workspace.train("starter", name="lower", order=2, lowercase=True)
+    conditions = Conditions(QUICK.settings, given_text("The Owl sat. The Fox sat on the Mill. " * 5))
+    beside_lower = {row.model: row for row in compare([lower, gpt], conditions).rows}
+    beside_cased = {row.model: row for row in compare([zoo.load("kn"), gpt], conditions).rows}
+    assert beside_lower["gpt"].bits_per_character == beside_cased["gpt"].bits_per_character
+    assert beside_lower["lower"].spelling_bits > 0
+    assert "lower kept its held-out text in lower case" in in_words(compare([lower, gpt], QUICK).cautions)
+
+
+def test_a_model_of_other_units_is_told_why_it_has_seen_the_test_part(workspace, zoo):
+    whole = workspace.train("starter", name="whole", order=2, unit="paragraph")
+    cautions = in_words(compare([zoo.load("kn"), whole], QUICK).cautions)
+    assert "with the unit “paragraph” it held out other parts" in cautions

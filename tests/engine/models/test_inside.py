@@ -8,17 +8,9 @@ import torch
 
 from engine import UserError
 from engine.models.inside import Hold
-from tests.support.models import TINY_GPT
 from tests.support.spying import spy
 
 CONTEXT = [5, 6, 7, 8, 9, 10]
-
-
-@pytest.fixture
-def gpt(workspace):
-    pytest.importorskip("transformers")
-    workspace.import_model(f"hf:{TINY_GPT}", "gpt")
-    return workspace.load("gpt")
 
 
 def test_an_lstms_gates_take_its_units_from_one_value_to_the_next(zoo):
@@ -54,6 +46,14 @@ def test_a_held_unit_keeps_its_value_from_where_the_hold_begins(zoo, name, unit)
     assert np.flatnonzero(differs).tolist() == [unit]
     together = held.advance(states[:-1], CONTEXT)
     np.testing.assert_allclose(held.log_probs(together), held.log_probs(states[1:]), atol=1e-4)
+
+
+def test_leaving_a_token_out_leaves_the_hold_on_the_same_tokens(zoo):
+    network = zoo.load("lstm").language_model
+    [explanation] = network.holding(Hold(3, 8, since=5)).explain(CONTEXT, 7)
+    without_first = network.holding(Hold(3, 8, since=4))
+    log_prob = without_first.log_probs([without_first.read(CONTEXT[1:])])[0, 7]
+    assert explanation.rows[-1].weight == pytest.approx(math.exp(log_prob), rel=1e-4)
 
 
 def test_a_unit_can_be_pushed_past_its_own_range(zoo):

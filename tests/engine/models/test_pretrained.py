@@ -12,17 +12,8 @@ from engine.lab.compare import compare
 from engine.lab.conditions import Conditions, LabSettings
 from engine.lab.report import report
 from engine.playground.session import Session
-from tests.support.models import TINY_GPT
 
 DISTILGPT2 = "distilbert/distilgpt2"
-
-
-@pytest.fixture
-def gpt(workspace):
-    """A random GPT-2 with a window of 16 tokens, each of which is a byte."""
-    pytest.importorskip("transformers")
-    workspace.import_model(f"hf:{TINY_GPT}", "gpt")
-    return workspace.load("gpt")
 
 
 def test_stepping_agrees_with_scoring_past_the_window(gpt):
