@@ -147,12 +147,18 @@ def _recurrent(cell: str, symbols: int) -> RecurrentNetwork:
 
 @torch.no_grad()
 def _keeping(network: RecurrentNetwork) -> RecurrentNetwork:
-    """Start with the gate that keeps the memory open (Gers and others, 2000). Each cell has it second.
+    """Start out keeping the memory, and writing little over it, much as Tallec and Ollivier (2018) do.
 
-    Left half shut, it would let no gradient back over the gap, and the network could not learn to open it.
+    Gates that were half open would let no gradient back over the gap, and could not learn to do better.
     """
     [(_, _, _, U_bias)] = network.cell.all_weights
-    U_bias[network.width : 2 * network.width] += _OPEN_GATE
+    if network.cell_name == "lstm":
+        input_gate, forget_gate, _, _ = U_bias.chunk(4)
+        forget_gate += _OPEN_GATE
+        input_gate -= _OPEN_GATE
+    else:
+        _, update_gate, _ = U_bias.chunk(3)  # this one gate does both jobs
+        update_gate += _OPEN_GATE
     return network
 
 

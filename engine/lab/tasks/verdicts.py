@@ -52,7 +52,7 @@ class ForExample(Remark, frozen=True):
 class LikeBudgets(Remark, frozen=True):
     def statement(self) -> str:
         return (
-            "All learn from the same batches, and the GRU and the LSTM start with their memory gates open. "
+            "All learn from the same batches, and the GRU and the LSTM start with gates set to keep. "
             "A curve that is still rising would go further on a larger budget."
         )
 
