@@ -2,6 +2,7 @@
 
 import time
 from collections import OrderedDict
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from engine.playground.tree import Node, Tree
 from engine.playground.views import CandidateList, TokenStats, TokenView
 
 _KEPT_STATES = 256
-_REPLAY = 32  # on a miss, the states of this many tokens are rebuilt one by one and kept
+_REPLAY = 16  # on a miss, the states of this many tokens are rebuilt one by one and kept
 _REACH = 2000  # tokens this far from the cursor are measured; the rest cannot be on screen
 _LISTED = 40  # candidates on each side of the selected one
 
@@ -30,6 +31,7 @@ class Explorer:
     def __init__(self, model: LanguageModel, copies: Copies | None, tree: Tree) -> None:
         self.tree = tree
         self._stats: dict[Node, TokenStats] = {}
+        self._measured_by_this_model: set[Node] = set()
         #: The positions that have been measured since `changes` was last called.
         self._newly_measured: set[int] = set()
         #: The rank that the user chose, and the node at which they chose it.
@@ -41,13 +43,13 @@ class Explorer:
         self._copies = copies
         self._rules = Rules(model.codec)
         self._copied: list[bool] = []  # so that every token is marked again
-        self.predict_with(model)
+        self.predict_with(model, agreed=())
 
-    def predict_with(self, model: LanguageModel) -> None:
-        """Like `use`, for a model of the same training text too."""
+    def predict_with(self, model: LanguageModel, agreed: Iterable[Node]) -> None:
+        """Like `use`, for a variant of the model that gives these nodes the same figures."""
         self.model = model
         self._states: OrderedDict[Node, State] = OrderedDict()
-        self._measured_by_this_model: set[Node] = set()
+        self._measured_by_this_model.intersection_update(agreed)
         #: The last prediction, and the node that it follows.
         self._prediction: tuple[Node, Floats] | None = None
         #: The positions still to be looked at, for this cursor and this end of the path.

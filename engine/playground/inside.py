@@ -121,11 +121,15 @@ class UnitLens(Lens):
         )
 
     def _set_hold(self, hold: Hold | None) -> None:
-        if hold != self.hold:
-            self.hold = hold
-            self._network = self._unheld.holding(hold) if hold else self._unheld
-            self._explorer.predict_with(self._network)
-            self._up_to_date, self._gates = set(), {}
+        if hold == self.hold:
+            return
+        changed_from = min(each.since for each in (hold, self.hold) if each)
+        unchanged = set(self._tree.path[:changed_from])
+        self.hold = hold
+        self._network = self._unheld.holding(hold) if hold else self._unheld
+        self._explorer.predict_with(self._network, agreed=unchanged)
+        self._up_to_date &= unchanged
+        self._gates = {node: gates for node, gates in self._gates.items() if node in unchanged}
 
     def _in_reach(self) -> range:
         return range(max(self._tree.cursor - _REACH, 0), self._tree.cursor)

@@ -10,7 +10,13 @@ from tests.support.processes import NEXTWORD, nextword, rows
 from tests.support.terminal import DOWN, ENTER, UP, Terminal
 
 #: Keys that leave the stream going, each with what shows that it has been answered.
-UNIT_KEYS = [("j", "unit "), ("k", "unit "), ("h", "held at +1.0"), ("H", "0.5"), ("0", "ask")]
+UNIT_KEYS = [
+    ("j", "unit "),
+    ("k", "unit "),
+    ("h", "held at +1.0"),
+    ("H", "held at +0.5"),
+    ("0", "A gate at 1"),
+]
 ATTENTION_KEYS = [("j", "head 2"), ("k", "head 1"), ("l", "layer 2 of"), ("L", "layer 1 of")]
 
 

@@ -13,7 +13,7 @@ WIDTH_STEP = 16  # multiples of it suit the processor's vector instructions
 _ROOT_VOCABULARY_PER_STEP = 2.2  # the embedding is one step wider for each so much of √V
 _FOURTH_ROOT_PER_STEP = 2.6  # or, for a feed-forward network, of V^¼
 
-_RATE_AT_ONE_EPOCH, _RATE_BY_EPOCHS, _FEWEST_EPOCHS = 1.1, 0.22, 0.1  # a Transformer's
+_RATE_AT_ONE_EPOCH, _RATE_BY_EPOCHS, _FEWEST_EPOCHS = 1.55, 0.36, 0.25  # a Transformer's
 
 # What a token costs. Work that is not arithmetic is counted as the arithmetic that takes as long.
 _GATE_OVERHEAD = 70  # the sigmoids and products of a layer's unit, as so many more inputs to it
@@ -39,6 +39,8 @@ class Shape(ABC):
     #: The greatest width that is of use, and the tokens that it needs to see.
     relative_width = 1.0
     relative_tokens = 1.0
+    #: In a short run, how many times over weight decay makes it forget.
+    forgettings_per_run = 3
 
     def relative_rate(self, epochs: float) -> float:
         return 1.0
@@ -100,6 +102,7 @@ class FeedForwardShape(Shape):
     window: int
 
     relative_width = 1.25
+    forgettings_per_run = 1
 
     def relative_rate(self, epochs: float) -> float:
         return 1.5
@@ -127,7 +130,8 @@ class TransformerShape(Shape):
     heads: int
 
     relative_width = 0.5
-    relative_tokens = 0.85
+    relative_tokens = 1.1
+    forgettings_per_run = 1
 
     def relative_rate(self, epochs: float) -> float:
         """A high rate learns a large text quickly, but learns a small one by heart."""

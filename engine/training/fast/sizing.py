@@ -1,6 +1,6 @@
 """Chooses a network's sizes from the corpus, the budget and the machine.
 
-The constants are an LSTM's, and `shapes.py` says how the others differ. All were fitted on validation text,
+The constants are an LSTM's, and `shapes.py` says how the others differ. They were fitted on validation text,
 from a 15,000-token story to a million tokens of news. Each is given with the trade that it settles.
 Only a budget in seconds looks at the machine's speed.
 """
@@ -46,9 +46,8 @@ _MOST_DROPOUT = 0.7
 # The learning rate. A long run does better with a lower one.
 _BASE_RATE, _BASE_RATE_TOKENS, _RATE_BY_TOKENS = 0.008, 2e6, 0.25
 
-# Weight decay forgets over an epoch and a half, or over a third of a short run.
+# Weight decay forgets over an epoch and a half, or sooner in a short run.
 _EPOCHS_REMEMBERED = 1.5
-_FORGETTINGS_PER_RUN = 3
 _MOST_DECAY_PER_STEP = 0.02
 
 
@@ -147,7 +146,7 @@ def make_plan(
         window=window,
         dropout=dropout,
         learning_rate=settings.rate or learning_rate,
-        weight_decay=_decay_per_step(batch_tokens, run_tokens, text_tokens) / learning_rate,
+        weight_decay=_decay_per_step(shape, batch_tokens, run_tokens, text_tokens) / learning_rate,
         threads=threads,
         most_epochs=most_epochs(text_tokens),
         planned_flops=run_tokens * cost,
@@ -183,6 +182,6 @@ def _choose_rate(shape: Shape, run_tokens: float, text_tokens: int) -> float:
     return round(_BASE_RATE * relative_rate * math.pow(shortness, _RATE_BY_TOKENS), 4)
 
 
-def _decay_per_step(batch_tokens: int, run_tokens: float, text_tokens: int) -> float:
-    tokens_remembered = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens / _FORGETTINGS_PER_RUN)
+def _decay_per_step(shape: Shape, batch_tokens: int, run_tokens: float, text_tokens: int) -> float:
+    tokens_remembered = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens / shape.forgettings_per_run)
     return min(batch_tokens / tokens_remembered, _MOST_DECAY_PER_STEP)
