@@ -21,6 +21,7 @@ _LOGIT_OVERHEAD = 100  # the exponential and the update of a sampled word, likew
 _TRANSFORMER_OVERHEAD = 900  # its norms, rotations and attention, likewise
 _DISTINCT_TARGETS = 0.35  # the share of a batch's targets that add a word to the softmax's sample
 _STEP_OVERHEAD = 2.5e8  # FLOPs; Python's and torch's fixed cost for a step
+_STEP_OVERHEAD_PER_LAYER = 4e8  # a Transformer's, with its many small operations and Muon's rounds
 
 # Memory.
 _BYTES_PER_NUMBER = 4
@@ -55,6 +56,9 @@ class Shape(ABC):
         """For one token, as the number of weights that would take as long."""
         return self.weights_in_layers(width)
 
+    def step_overhead(self) -> float:
+        return _STEP_OVERHEAD
+
     def activations(self, width: int) -> int:
         """For one token."""
         return _ACTIVATIONS_PER_UNIT * width * self.layers
@@ -71,7 +75,7 @@ class Shape(ABC):
         sampled_words = min(self.vocabulary_size, SAMPLE_SIZE + _DISTINCT_TARGETS * batch_tokens)
         in_softmax = sampled_words * (self.embedding_size(width) + _LOGIT_OVERHEAD)
         work = self.work_in_layers(width) + in_softmax
-        return TRAINING_FLOPS_PER_WEIGHT * work + _STEP_OVERHEAD / batch_tokens
+        return TRAINING_FLOPS_PER_WEIGHT * work + self.step_overhead() / batch_tokens
 
     def bytes_needed(self, width: int, batch_tokens: int) -> float:
         logits = _COPIES_OF_LOGITS * (SAMPLE_SIZE + batch_tokens)
@@ -130,7 +134,7 @@ class TransformerShape(Shape):
     heads: int
 
     relative_width = 0.5
-    relative_tokens = 1.1
+    relative_tokens = 0.55
     forgettings_per_run = 1
 
     def relative_rate(self, epochs: float) -> float:
@@ -149,6 +153,9 @@ class TransformerShape(Shape):
 
     def work_in_layers(self, width: int) -> float:
         return self.weights_in_layers(width) + self.layers * width * (_TRANSFORMER_OVERHEAD + 2 * self.length)
+
+    def step_overhead(self) -> float:
+        return _STEP_OVERHEAD + _STEP_OVERHEAD_PER_LAYER * self.layers
 
     def activations(self, width: int) -> int:
         return super().activations(width) + _COPIES_OF_ATTENTION * self.layers * self.heads * self.length

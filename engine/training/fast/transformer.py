@@ -23,7 +23,7 @@ from engine.training.network import train_network
 _USUAL_HEADS, _USUAL_LENGTH = 4, 32
 # By the FLOPs from which each is worth its cost. A laptop does about 1e13 in a minute. The first two windows
 # and the first depth were fitted, and the rest carry on their trend.
-_WINDOWS = {0: 16, 2.5e12: 32, 3e13: 64, 3e14: 128}
+_WINDOWS = {0: 16, 1.5e12: 32, 3e13: 64, 3e14: 128}
 _LAYERS = {0: 2, 3e13: 3, 1.2e14: 4}
 _WINDOWS_PER_TEXT = 2  # of a batch, so that half of its tokens have a full window, as nearly all will in use
 
