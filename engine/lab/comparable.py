@@ -213,9 +213,8 @@ def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read
         raise no_held_out(models[0])
     text, name = held_out(corpus, ["test"])
     remarks: list[Remark] = []
-    if readers[0].codec.segmentation.lowercase and not all(
-        model.codec.segmentation.lowercase for model in models
-    ):
+    any_reads_capitals = any(not model.codec.segmentation.lowercase for model in models)
+    if readers[0].codec.segmentation.lowercase and any_reads_capitals:
         remarks.append(InLowerCase(readers[0].name))
     return _Read([reread(text, readers[0], model) for model in models], name, corpus.summary, remarks)
 

@@ -13,8 +13,8 @@ The sum is the length of a code from which the text can be rebuilt, so it never 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -46,22 +46,24 @@ def log_prob_of_corrections(written: str, text: str) -> float | None:
     Before each character, it says what white space is really there, and whether the case is another. It
     learns as it goes what its own white space usually stands for.
     """
-    ours = _GAP_AND_CHARACTER.findall(straighten(written))
-    real = _GAP_AND_CHARACTER.findall(straighten(text))
-    if ours == real:
+    written, text = straighten(written).rstrip(), straighten(text).rstrip()
+    if written == text:
         return 0.0
-    if len(ours) != len(real):
-        return None
-    corrections: defaultdict[str, list[tuple[str, bool]]] = defaultdict(list)
-    for (our_gap, our_character), (gap, character) in zip(ours, real, strict=True):
+    # For each kind of white space of its own: how often each correction is due.
+    corrections: defaultdict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
+    for ours, real in zip_longest(_GAP_AND_CHARACTER.finditer(written), _GAP_AND_CHARACTER.finditer(text)):
+        if ours is None or real is None:
+            return None
+        our_gap, our_character = ours.groups()
+        gap, character = real.groups()
         if our_character.casefold()[0] != character.casefold()[0]:
             return None
-        corrections[our_gap].append((gap, character != our_character))
+        corrections[our_gap][gap, character != our_character] += 1
 
     log_prob = 0.0
-    for each_gap in corrections.values():
-        bytes_to_name = sum(len(gap.encode()) + 1 for gap, _ in set(each_gap))
-        log_prob += _log_prob_of_choices(each_gap) - _NATS_PER_BYTE * bytes_to_name
+    for times in corrections.values():
+        bytes_to_name = sum(len(gap.encode()) + 1 for gap, _ in times)
+        log_prob += _log_prob_of_choices(list(times.values())) - _NATS_PER_BYTE * bytes_to_name
     return log_prob
 
 
@@ -75,14 +77,12 @@ def _log_prob_of_flags(flags: Sequence[bool]) -> float:
     return log_prob
 
 
-def _log_prob_of_choices(choices: Sequence[Hashable]) -> float:
-    """Each has the probability times so far / (choices so far + 1). What is left over is for a new one."""
-    times: Counter[Hashable] = Counter()
-    log_prob = 0.0
-    for so_far, choice in enumerate(choices):
-        log_prob += math.log(max(times[choice], 1) / (so_far + 1))
-        times[choice] += 1
-    return log_prob
+def _log_prob_of_choices(times: Sequence[int]) -> float:
+    """Each has the probability times so far / (choices so far + 1). What is left over is for a new one.
+
+    In whatever order they come, the product is Π (times − 1)! / (Σ times)!.
+    """
+    return sum(map(math.lgamma, times)) - math.lgamma(sum(times) + 1)
 
 
 def _spelled(words: Iterable[str], codec: Codec) -> float:

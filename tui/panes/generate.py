@@ -86,9 +86,8 @@ class GeneratePane(Pane):
             return bool(self.view and self.view.pairing)
         if action == "tint":
             return not (self.view and self.view.inside)
-        if action in ("look", "inside_off"):
-            wanted = str(parameters[0]) if parameters else action
-            return self._inside is not None and wanted in self._inside.actions()
+        if action == "look":
+            return self._inside is not None and parameters[0] in self._inside.actions()
         return action not in _DIAL_ACTIONS or self.dials.held is not None
 
     def action_play(self) -> None:
@@ -191,9 +190,6 @@ class GeneratePane(Pane):
 
         self._inside = self._inside or Inside(self, self._driver)
         self._inside.toggle()
-
-    def action_inside_off(self) -> None:
-        self._driver.do(lambda session: session.stop_looking_inside())
 
     def action_look(self, action: str, *arguments: int) -> None:
         """A key of the inside view."""

@@ -82,7 +82,7 @@ KEYS = [
     Binding("g", "tree", show=False, tooltip="See the whole tree of branches."),
     Binding("c", "tint", show=False, tooltip="Tint by surprise, entropy, copying or pieces."),
     Binding("v", "versus", show=False, tooltip="Set a second model beside this one."),
-    Binding("escape", "inside_off", "text", key_display="esc"),
+    Binding("escape", "look('close')", "text", key_display="esc"),
     Binding("escape", "end_versus", "one model", key_display="esc"),
     Binding("plus,equals_sign", "pace(1)", show=False, key_display="+ -", tooltip="Stream faster or slower."),
     Binding("minus", "pace(-1)", show=False),

@@ -49,11 +49,11 @@ class Inside:
                 session.look_inside()
             return session.lens is not None
 
-        def toggled(is_open: bool) -> None:
-            self._is_opening = is_open and self.view is None
-
         self._is_opening = self.view is None
-        self._driver.ask(toggle, toggled)
+        self._driver.ask(toggle, self._toggled)
+
+    def close(self) -> None:
+        self._driver.ask(lambda session: session.stop_looking_inside(), lambda _: self._toggled(False))
 
     def show(self, model: str, view: InsideView | None) -> None:
         has_closed = self.view is not None and view is None
@@ -74,12 +74,12 @@ class Inside:
     def actions(self) -> tuple[str, ...]:
         """Those whose keys work now."""
         if self._is_opening:
-            return "inside_off", *_UNIT_ACTIONS, *_ATTENTION_ACTIONS
+            return "close", *_UNIT_ACTIONS, *_ATTENTION_ACTIONS
         if isinstance(self.view, UnitView):
-            return "inside_off", *_UNIT_ACTIONS
+            return "close", *_UNIT_ACTIONS
         if isinstance(self.view, AttentionView):
-            return "inside_off", *_ATTENTION_ACTIONS
-        return ("inside_off",) if self.view else ()
+            return "close", *_ATTENTION_ACTIONS
+        return ("close",) if self.view else ()
 
     def styles(self, colour: bool) -> dict[int, str]:
         return inside_styles(self.view, colour) if self.view else {}
@@ -153,6 +153,9 @@ class Inside:
 
     def shift_layer(self, change: int) -> None:
         self._with_attention(layers=change, heads=0)
+
+    def _toggled(self, is_open: bool) -> None:
+        self._is_opening = is_open and self.view is None
 
     def _with_attention(self, layers: int, heads: int) -> None:
         def command(session: Session) -> None:
