@@ -61,7 +61,7 @@ def check_room_for_torch() -> None:
         require_memory(_TORCH_BYTES, "Loading torch", remedy, mapped=_TORCH_LIBRARIES)
 
 
-NGRAM, MIXTURE, PRETRAINED = "ngram", "mixture", "pretrained"
+NGRAM, TRANSFORMER, MIXTURE, PRETRAINED = "ngram", "transformer", "mixture", "pretrained"
 
 _RECURRENT = Kind(
     stored_as="recurrent",
@@ -84,7 +84,7 @@ KINDS: dict[str, Kind] = {
     "rnn": _RECURRENT,
     "gru": _RECURRENT,
     "lstm": _RECURRENT,
-    "transformer": Kind(
+    TRANSFORMER: Kind(
         stored_as="transformer",
         load=with_torch("engine.models.neural.transformer_model:TransformerModel.restore"),
         train=with_torch("engine.training.fast.transformer:train"),

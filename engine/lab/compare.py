@@ -10,6 +10,7 @@ import numpy as np
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.intervals import bootstrap
+from engine.kinds import TRANSFORMER, is_recurrent
 from engine.lab.closing import closed_share, real_units, whole_texts
 from engine.lab.comparable import Comparison, Scored, score_together
 from engine.lab.conditions import Conditions, LabSettings
@@ -21,6 +22,7 @@ from engine.lab.remarks import (
     RankedByCharacters,
     RealTextCloses,
     SamplesUnfiltered,
+    TransformerNeedsScale,
 )
 from engine.lab.result import Column, Example, Result, Row, origin_of
 from engine.lab.verdicts import (
@@ -143,6 +145,8 @@ def compare(
             details.append(PaysForSpelling())
     elif any(not scored.text.known[scored.counted].all() for scored in ranked):
         details.append(PaysForOthersWords())
+    if _recurrence_beat_attention(ranked):
+        details.append(TransformerNeedsScale())
     really_closed = closed_share(real_units(in_order[0]))
     if really_closed is not None:
         details.append(RealTextCloses(really_closed))
@@ -157,6 +161,11 @@ def compare(
         cautions=comparison.cautions,
         samples_side_by_side=True,
     )
+
+
+def _recurrence_beat_attention(ranked: list[Scored]) -> bool:
+    best_first = [scored.model.manifest.kind for scored in ranked]
+    return TRANSFORMER in best_first and any(map(is_recurrent, best_first[: best_first.index(TRANSFORMER)]))
 
 
 def _row(scored: Scored, drawn: list[Sample]) -> ModelRow:

@@ -43,6 +43,14 @@ class PaysForOthersWords(Remark, frozen=True):
         return "Each model pays for the words that only the others know, out of what it gives <unk>."
 
 
+class TransformerNeedsScale(Remark, frozen=True):
+    def statement(self) -> str:
+        return (
+            "A small text favours a recurrent network, which is built to read in order. A Transformer must "
+            "learn even that, and wins only with far more text and a GPU."
+        )
+
+
 class RealTextCloses(Remark, frozen=True):
     share: float
 

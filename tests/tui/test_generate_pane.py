@@ -65,7 +65,7 @@ async def test_a_prompt_is_edited_or_pasted_and_scored():
         await user.paste("The fox ran home.\rIt was late")
         await user.until("It was late▌")
         assert await user.written() == "The fox ran home.\nIt was late"
-        await user.until(lambda: all(token.stats for token in user.generate._text._tokens))
+        await user.until(lambda: all(token.stats for token in user.generate._layout._text._tokens))
         await user.press("c", then="entropy <2")
         await user.press("c", then="tint: copying")
         await user.press("c", then="tint: pieces")

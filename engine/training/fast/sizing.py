@@ -45,6 +45,7 @@ _MOST_DROPOUT = 0.7
 
 # The learning rate. A long run does better with a lower one.
 _BASE_RATE, _BASE_RATE_TOKENS, _RATE_BY_TOKENS = 0.008, 2e6, 0.25
+_SMALLEST_FITTED_TEXT = 15_000  # tokens; a smaller text's epochs are too few steps to call for a lower rate
 
 # Weight decay forgets over an epoch and a half, or sooner in a short run.
 _EPOCHS_REMEMBERED = 1.5
@@ -178,7 +179,7 @@ def _choose_dropout(shape: Shape, width: int, run_tokens: float, text_tokens: in
 
 def _choose_rate(shape: Shape, run_tokens: float, text_tokens: int) -> float:
     shortness = min(_BASE_RATE_TOKENS / run_tokens, 1)
-    relative_rate = shape.relative_rate(epochs=run_tokens / text_tokens)
+    relative_rate = shape.relative_rate(epochs=run_tokens / max(text_tokens, _SMALLEST_FITTED_TEXT))
     return round(_BASE_RATE * relative_rate * math.pow(shortness, _RATE_BY_TOKENS), 4)
 
 

@@ -104,6 +104,13 @@ def test_a_model_that_reads_other_characters_is_kept_out_of_the_columns(workspac
     )
 
 
+def test_a_transformer_that_loses_to_an_lstm_is_explained(zoo):
+    for rival, is_explained in (("lstm", True), ("kn", False)):
+        result = compare([zoo.load("transformer"), zoo.load(rival)], QUICK)
+        assert result.rows[0].model == rival
+        assert ("favours a recurrent network" in in_words(result.remarks)) == is_explained
+
+
 def test_a_sure_gap_between_overlapping_intervals_shows_the_interval_of_the_difference(workspace, zoo):
     result = compare([zoo.load("kn"), workspace.train("starter", order=2)], QUICK)
     first, second = result.rows
