@@ -17,6 +17,8 @@ from engine.models.inside import Embedded
 from engine.visible import NO_SPACE, label
 
 _ROWS_AT_ONCE = 4096
+_LEFT_OUT = 2  # of the nearest: the token itself, and <unk>
+_PIECES_SHOWN = 8
 
 
 class Neighbour(NamedTuple):
@@ -41,7 +43,7 @@ class Neighbourhood:
         similarities = (products / self._lengths).clip(-1, 1)
         neighbours = [
             Neighbour(self._tokens[other], float(similarities[other]))
-            for other in best_first(similarities, top + 2).tolist()
+            for other in best_first(similarities, top + _LEFT_OUT).tolist()
             if other != token and self._tokens[other] != MARKERS[UNKNOWN]
         ]
         return neighbours[:top]
@@ -61,7 +63,7 @@ def find_token(typed: str, codec: Codec) -> int:
     if len(read.ids) == 1 and read.known.all():  # in another letter case, say
         return int(read.ids[0])
     if len(read.ids) > 1:
-        pieces = " ".join(label(codec.tokens[token]) for token in read.ids[:8].tolist())
+        pieces = " ".join(label(codec.tokens[token]) for token in read.ids[:_PIECES_SHOWN].tolist())
         raise UserError(
             f"“{typed}” is not one token of this model, which reads: {pieces}.", "Give one token."
         )

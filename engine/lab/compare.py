@@ -165,7 +165,10 @@ def compare(
 
 def _recurrence_beat_attention(ranked: list[Scored]) -> bool:
     best_first = [scored.model.manifest.kind for scored in ranked]
-    return TRANSFORMER in best_first and any(map(is_recurrent, best_first[: best_first.index(TRANSFORMER)]))
+    if TRANSFORMER not in best_first:
+        return False
+    ahead_of_it = best_first[: best_first.index(TRANSFORMER)]
+    return any(map(is_recurrent, ahead_of_it))
 
 
 def _row(scored: Scored, drawn: list[Sample]) -> ModelRow:

@@ -7,7 +7,8 @@ A model's own tokens may leave two things unsaid, and it pays for them as a comp
    with an n-gram of its own vocabulary's spellings.
 2. White space and letter case, where the text's are not what its tokens would write.
 
-The sum is the length of a code from which the text can be rebuilt, so it never flatters the model.
+The sum is the length of a code from which the text can be rebuilt, up to the style of its quotation marks,
+and any spacing so rare that the model's own reading has already dropped it.
 """
 
 import math

@@ -27,9 +27,10 @@ _MOST_TOKENS, _MOST_VALUES = 60_000, 20_000_000
 _LANE, _LEAD_IN = 1000, 300  # tokens: a lane's own, and those that it reads first
 _FEWEST_SWITCHES = 4  # in each half, for a figure to mean anything
 # A unit tracks a feature if it scores so much, and is this share of the way from the untrained score to 1.
+# Where that score is nearly 1 already, the least gain keeps a sliver from counting as learning.
 _GOOD_AUC, _GOOD_CORRELATION = 0.9, 0.7
 _CLEAR_GAIN, _LEAST_GAIN = 0.5, 0.02
-_PLOTTED_TOKENS = 120
+_PLOTTED_BEFORE, _PLOTTED_AFTER = 20, 120  # tokens on each side of the feature's first change
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +91,8 @@ def units(model: SavedModel, conditions: Conditions, progress: Progress = silent
     pieces = model.codec.pieces(ids.tolist(), unseen.text.spellings)
     features = features_of(pieces, ids == model.codec.end, conditions.words)
     testable = [feature for feature in features if _varies_in_each_half(feature)]
+    if not testable:
+        raise UserError(f"{unseen.name} is too short to test any unit on.", Remedy(Action.GIVE_TEXT, "more"))
 
     trained = _unit_values(network, ids, portion(progress, 0, 3, "reading the text"))
     twin = network.untrained(conditions.settings.seed)
@@ -102,8 +105,6 @@ def units(model: SavedModel, conditions: Conditions, progress: Progress = silent
         plots.append(_plot(feature, trained[:, best.unit], best))
 
     too_rare = tuple(feature.about for feature in features if feature not in testable)
-    if not rows:
-        raise UserError(f"{unseen.name} is too short to test any unit on.", Remedy(Action.GIVE_TEXT, "more"))
     trackers = tuple(
         Tracker(row.about, row.unit, row.measure, row.score, row.untrained, row.found) for row in rows
     )
@@ -176,7 +177,7 @@ def _plot(feature: Feature, values: Floats, best: _Best) -> Plot:
     """The unit along a stretch of the scoring half, with the feature stretched to the unit's range."""
     middle = len(values) // 2
     first_switch = middle + int(np.argmax(feature.values[middle:] != feature.values[middle]))
-    stretch = slice(max(first_switch - _PLOTTED_TOKENS // 6, 0), first_switch + _PLOTTED_TOKENS)
+    stretch = slice(max(first_switch - _PLOTTED_BEFORE, 0), first_switch + _PLOTTED_AFTER)
     shown, truth = values[stretch], best.sign * feature.values[stretch].astype(float)
     stretched_truth = np.interp(truth, (truth.min(), truth.max()), (shown.min(), shown.max()))
     series = [

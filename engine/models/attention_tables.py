@@ -11,7 +11,7 @@ from engine.models.explanation import Explanation, ExplanationRow
 from engine.models.inside import Attending
 from engine.visible import label
 
-START = "(start)"
+_START = "(start)"
 _LISTED = 8  # tokens
 _ABOUT_LAYERS = (
     "What the model would predict if it stopped after each layer. Only the last was trained to predict, "
@@ -34,7 +34,7 @@ def explain_attention(model: Attending, context: Sequence[int], token: int) -> l
 def name_of(context: Sequence[int], back: int, codec: Codec) -> str:
     """The token so many back from the context's end. Before the first is the one that starts every text."""
     if back > len(context):
-        return START
+        return _START
     return label(codec.tokens[context[-back]])
 
 

@@ -143,11 +143,12 @@ class Pretrained(Attending):
         return output, log_probs.copy()
 
     def _guesses(self, x: Tensor) -> Floats:
-        """What it would predict from these vectors, if they came out of its last layer."""
+        """The logit lens: what it would predict from these vectors, if they came out of its last layer."""
         parts = self._network.get_decoder().children()
         norms = [part for part in parts if "Norm" in type(part).__name__]
         last_norm = norms[-1] if norms else nn.Identity()
-        return self._log_softmax(self._network.get_output_embeddings()(last_norm(x)))
+        output_layer = self._network.get_output_embeddings()
+        return self._log_softmax(output_layer(last_norm(x)))
 
     def _log_softmax(self, logits: Tensor) -> Floats:
         return logits[:, : self._size].double().log_softmax(dim=1).numpy()

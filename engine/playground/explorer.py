@@ -23,7 +23,7 @@ from engine.playground.views import CandidateList, TokenStats, TokenView
 
 _KEPT_STATES = 256
 _REPLAY = 16  # on a miss, the states of this many tokens are rebuilt one by one and kept
-_REACH = 2000  # tokens this far from the cursor are measured; the rest cannot be on screen
+REACH = 2000  # tokens this far from the cursor are measured; the rest cannot be on screen
 _LISTED = 40  # candidates on each side of the selected one
 
 
@@ -143,7 +143,7 @@ class Explorer:
         place = cursor, path[-1] if path else None
         if self._unmeasured_for != place:
             self._unmeasured_for = place
-            self._unmeasured = range(max(cursor - _REACH, 0), min(cursor + _REACH, len(path)))
+            self._unmeasured = range(max(cursor - REACH, 0), min(cursor + REACH, len(path)))
         deadline = time.monotonic() + seconds
         worked = False
         for position in self._unmeasured:

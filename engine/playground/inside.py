@@ -13,14 +13,13 @@ from engine.evaluation.neighbours import Neighbourhood
 from engine.library.saved import SavedModel
 from engine.models.attention_tables import name_of
 from engine.models.inside import Attending, Attention, Embedded, FixedWindow, Hold, Recurrent
-from engine.playground.explorer import Explorer
+from engine.playground.explorer import REACH, Explorer
 from engine.playground.inside_views import AttentionView, InsideView, Share, UnitStep, UnitView, WindowView
 from engine.playground.tree import Node
 from engine.visible import label
 
 _NEIGHBOURS, _ATTENDED = 8, 6
 _STEPS = 12  # tokens whose gates are given
-_REACH = 2000  # tokens this far before the cursor are tinted
 
 
 class Lens(ABC):
@@ -102,7 +101,7 @@ class UnitLens(Lens):
         recent = in_reach[-_STEPS:]
         steps = tuple(self._step_at(position) for position in recent)
         self._gates = {path[position]: self._gates[path[position]] for position in recent}
-        if len(self._values) > 2 * _REACH:
+        if len(self._values) > 2 * REACH:
             self._up_to_date &= {path[position] for position in in_reach}
             self._values = {node: self._values[node] for node in self._up_to_date}
         tint = {
@@ -132,7 +131,7 @@ class UnitLens(Lens):
         self._gates = {node: gates for node, gates in self._gates.items() if node in unchanged}
 
     def _in_reach(self) -> range:
-        return range(max(self._tree.cursor - _REACH, 0), self._tree.cursor)
+        return range(max(self._tree.cursor - REACH, 0), self._tree.cursor)
 
     def _value_at(self, position: int) -> float:
         node = self._tree.path[position]

@@ -175,7 +175,8 @@ class Session:
         prompt = self.tree.prompt or ""
         self.tree.clear()
         self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
-        self.lens = self.lens and lens_on(self.model, self.explorer)
+        if self.lens:
+            self.lens = lens_on(self.model, self.explorer)
         self.set_prompt(prompt)
 
     def why(self) -> Why:

@@ -55,7 +55,7 @@ def training_specs() -> dict[str, Spec]:
             by_help.setdefault(spec.help, []).append(model)
         declared[name] = next(iter(owners.values()))
         if len(by_help) > 1:
-            about = " ".join(f"For {_either(models)}: {help}" for help, models in by_help.items())
+            about = " ".join(f"For {_joined(models, 'or')}: {help}" for help, models in by_help.items())
             declared[name] = replace(declared[name], help=about)
     return declared | specs(CommonSettings)
 
@@ -66,14 +66,14 @@ def _owners(setting: str) -> dict[str, Spec]:
     return {model: own[setting] for model, own in declared.items() if setting in own}
 
 
-def _either(models: list[str]) -> str:
+def _joined(models: list[str], conjunction: str) -> str:
     *others, last = models
-    return f"{', '.join(others)} or {last}" if others else last
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def _model_spec() -> Spec:
-    *others, last = (name for name in kinds.trainable() if kinds.is_network(name))
-    about = f"An n-gram counts; {', '.join(others)} and {last} are networks that learn."
+    networks = [name for name in kinds.trainable() if kinds.is_network(name)]
+    about = f"An n-gram counts; {_joined(networks, 'and')} are networks that learn."
     return Spec("model", str, NGRAM, about, choices=tuple(kinds.trainable()))
 
 
@@ -84,5 +84,5 @@ def _take_foreign(options: dict[str, Any], model: str) -> None:
             if options.pop(name, spec.default) != spec.default:
                 raise UserError(
                     f"{name} is not a setting of the {model} model.",
-                    f"Leave it out, or give --model {_either(list(_owners(name)))}.",
+                    f"Leave it out, or give --model {_joined(list(_owners(name)), 'or')}.",
                 )

@@ -141,5 +141,5 @@ def _growth(rows: Sequence[TaskRow]) -> StepTimes:
     times = {row.model: row.step_seconds for row in rows if row.step_seconds}
     lengths = list(times["transformer"])
     short, long = lengths[0], lengths[-1]
-    ends = {model: (seconds[short], seconds[long]) for model, seconds in times.items()}
-    return StepTimes(short, long, {model: ends[model] for model in ("gru", "lstm", "transformer")})
+    ends = {model: (times[model][short], times[model][long]) for model in ("gru", "lstm", "transformer")}
+    return StepTimes(short, long, ends)

@@ -50,8 +50,9 @@ class SelfAttention(nn.Module):
             values = torch.cat([cache.values, values], dim=2)
 
         # Only the distance between two positions matters, so they are counted from the oldest key.
+        new_tokens = x.shape[1]
         key_positions = torch.arange(keys.shape[2], device=x.device)
-        query_positions = key_positions[-x.shape[1] :]
+        query_positions = key_positions[-new_tokens:]
         distances = query_positions[:, None] - key_positions
         is_out_of_sight = (distances < 0) | (distances >= self.window)
         mask = torch.where(is_out_of_sight, -math.inf, 0.0)

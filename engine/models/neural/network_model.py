@@ -100,7 +100,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     def _inputs_after(self, context: Sequence[int]) -> Tensor:
         """(1, time): all that the network has read by the end of this context, since its state was empty."""
         inputs = np.array([END, *context])
-        if self._starts_afresh(END):
+        if not self.codec.scheme.running:
             last_end = np.flatnonzero(inputs == END)[-1]
             inputs = inputs[last_end:]
         return id_tensor(inputs, self._device)[None]

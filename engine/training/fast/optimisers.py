@@ -58,9 +58,10 @@ class Muon:
     """Jordan and others' optimiser for matrices (2024). It takes as long a step in every direction.
 
     m ← β₁ m + (1 − β₁) g
-    w ← (1 − η λ) w − η U Vᵀ      where U S Vᵀ is the singular value decomposition of β₁ m + (1 − β₁) g
+    w ← (1 − η λ) w − η k U Vᵀ    where U S Vᵀ is the singular value decomposition of β₁ m + (1 − β₁) g
 
     A gradient points mostly in a few directions. Dropping S lets the rarer ones be learned as quickly.
+    k makes the numbers of a step the same size for a matrix of any shape.
     """
 
     def __init__(self, weights: Mapping[str, Tensor], weight_decay: float) -> None:
@@ -74,8 +75,9 @@ class Muon:
             g = weight.grad
             assert g is not None
             m = self.moments[name]
-            m.lerp_(g, 1 - _BETA_1)
-            direction = orthogonalised(g.lerp(m, _BETA_1))
+            m.lerp_(g, 1 - _BETA_1)  # m += (1 − β₁) (g − m)
+            nesterov = g.lerp(m, _BETA_1)  # β₁ m + (1 − β₁) g
+            direction = orthogonalised(nesterov)
             usual_size = max(weight.shape) ** -0.5  # of a number in U Vᵀ
             weight.mul_(_decay_factor(learning_rate, self._weight_decay))
             weight.add_(direction, alpha=-learning_rate * _MUON_STEP / usual_size)

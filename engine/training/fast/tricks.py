@@ -35,7 +35,7 @@ class Tricks:
     sparse_embedding: bool = True
 
     #: Update the matrices of a Transformer or a feed-forward network by Muon (`optimisers.py`), and not by
-    #: AdamW. A step takes a sixth longer, and teaches a Transformer of characters about twice as much.
+    #: AdamW. A step takes a sixth longer, but a short run on characters ends about 0.1 nats lower.
     muon: bool = True
 
 
