@@ -56,6 +56,16 @@ class NoRoom(UserError):
     """Some work was refused because it would not fit in memory."""
 
 
+class NeedsPlugin(UserError):
+    """A model is of a user's own class, whose file has not been named."""
+
+    def __init__(self, model: str, kind: str) -> None:
+        super().__init__(
+            f"{model} needs the plug-in that has the class {kind}.",
+            "Name that file: `nextword --plugin FILE.py …`, or in NEXTWORD_PLUGINS.",
+        )
+
+
 class TooLarge(UserError):
     """A text is past the limit."""
 
@@ -89,7 +99,7 @@ def describe(error: BaseException) -> Worded:
     return Worded(f"That failed unexpectedly, by a fault in nextword or a library: {error!r}.")
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: BaseException) -> str:
     """Of a library's message, which may run to a page. It has no full stop."""
     line, _, _ = str(error).strip().partition("\n")
     return line.rstrip(".")

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, TypeVar
 
 Number = TypeVar("Number", int, float)
 
-_TOO_MANY_DIGITS = 1e9
+_TOO_MANY_DIGITS, _SMALLEST_IN_FULL = 1e9, 1e-6
 
 
 def show(value: Any, specification: str = "") -> str:
@@ -17,6 +18,8 @@ def show(value: Any, specification: str = "") -> str:
         return "–".join(show(end, specification) for end in value)
     if value == math.inf:
         return "∞"
+    if value == -math.inf:
+        return "−∞"
     if isinstance(value, float) and value >= _TOO_MANY_DIGITS:
         return f"{value:.1e}"
     return format(value, specification)
@@ -51,3 +54,15 @@ def part_of(whole: str, share: float) -> str:
 def clamp(value: Number, low: Number, high: Number) -> Number:
     """The value, kept between the bounds. Where they cross, the lower one holds."""
     return max(min(value, high), low)
+
+
+def decimal(value: float, digits: int = 5) -> str:
+    """To so many significant digits, as one would write it by hand: with no exponent, and no zeros after."""
+    return format(Decimal(f"{value:.{digits}g}"), "f")
+
+
+def probability(log_prob: float) -> str:
+    """From its natural log, since a long text's is too small for a float."""
+    if log_prob == -math.inf or log_prob > math.log(_SMALLEST_IN_FULL):
+        return decimal(math.exp(log_prob))
+    return f"{Decimal(log_prob).exp():.4e}"

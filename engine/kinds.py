@@ -1,6 +1,6 @@
 """The one table of the kinds of model. The commands, the form, the list and the worker all read it.
 
-To add a kind, write its file and give it an entry here.
+To add a kind, write its file and give it an entry here. `plugins/registry.py` adds a user's own.
 """
 
 import pkgutil
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.errors import NeedsPlugin
 from engine.memory import require_memory
 from engine.models.mixture import Mixture, component_headers
 from engine.models.ngram.model import Ngram
@@ -21,6 +22,9 @@ from engine.store.folder import CORPUS, WEIGHTS, Folder, Manifest
 from engine.training import ngram
 from engine.training.fast.settings import FeedForwardSettings, RecurrentSettings, TransformerSettings
 from engine.training.job import TrainingJob
+
+#: With the name of a user's class, it is the `type` of that model's weights.
+PLUGIN_PREFIX = "plugin:"
 
 # Importing and starting torch takes this much memory, and maps its libraries besides.
 _TORCH_BYTES, _TORCH_LIBRARIES = 300e6, 600e6
@@ -42,6 +46,10 @@ class Kind:
     is_network: bool = False
     #: False for a kind that brings its own tokenizer.
     has_vocabulary: bool = True
+
+    @property
+    def is_plugin(self) -> bool:
+        return self.stored_as.startswith(PLUGIN_PREFIX)
 
 
 def with_torch(name: str) -> Callable[..., Any]:
@@ -117,9 +125,26 @@ def kind_in(folder: Folder) -> Kind:
     """The kind of a folder's weights. Refuses any that only a later version, or a plug-in, can load."""
     header = folder.read_header(WEIGHTS)
     with folder.reading():
-        for component in component_headers(header):
-            _kind_stored_as(component["type"])
-        return _kind_stored_as(header["type"])
+        for each in (*component_headers(header), header):
+            stored_as = each["type"]
+            if stored_as.startswith(PLUGIN_PREFIX):
+                _check_plugged_in(folder.name, stored_as.removeprefix(PLUGIN_PREFIX))
+            kind = _kind_stored_as(stored_as)
+        return kind
+
+
+def check_known(folder: Folder, manifest: Manifest) -> None:
+    """Like `kind_in`, for a run that may have no weights yet."""
+    if manifest.is_plugin:
+        _check_plugged_in(folder.name, manifest.kind)
+    if manifest.kind not in KINDS:
+        with folder.reading():
+            raise FromNewerVersion(manifest.kind)
+
+
+def _check_plugged_in(model: str, kind: str) -> None:
+    if kind not in KINDS or not KINDS[kind].is_plugin:
+        raise NeedsPlugin(model, kind)
 
 
 def check_whole(folder: Folder, manifest: Manifest, *needed: str) -> None:

@@ -3,38 +3,50 @@
 import itertools
 import numbers
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from engine import tabulating
 from engine.corpus.corpus import Corpus
 from engine.corpus.decode import normalise
 from engine.corpus.given import read_later, refuse_without_file
-from engine.corpus.reading import opening
+from engine.corpus.reading import OPENING_SPECS, opening
 from engine.corpus.sources import Source
-from engine.decoding.candidates import Candidate, candidates
+from engine.corpus.tokenisers.base import MARKERS
+from engine.decoding.candidates import Candidate, candidates, penalised_by
 from engine.decoding.chain import Chain
 from engine.decoding.history import History, Rules
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.errors import UserError
+from engine.evaluation.counts import CountedNgram, NgramCounts
 from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
 from engine.evaluation.scoring import Evaluation, evaluate
+from engine.evaluation.sentence import SentenceScore, score_sentence
 from engine.kinds import NGRAM
 from engine.library.saved import SavedModel
+from engine.limits import check_prompt
+from engine.models.explanation import Account
 from engine.models.inside import Embedded
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
+from engine.models.ngram.model import Ngram
 from engine.progress import Progress, silent
 from engine.settings import flattened, refuse_leftovers, specs
+from engine.signatures import takes
 from engine.store.events import Run
 from engine.store.folder import Folder, Manifest
+from engine.tables import Rows, Several
 from engine.training.ngram import USUAL_ORDER
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model(SavedModel):
+    """What `Workspace.train` and `Workspace.load` return."""
+
     downloads: Path
 
     @classmethod
@@ -47,37 +59,84 @@ class Model(SavedModel):
         vars(model)["corpus"] = corpus  # where the cached property would keep it
         return model
 
-    def next(self, prompt: str = "", top: int = 10, **sampler: Any) -> Sequence[Candidate]:
-        """The `top` likeliest tokens after a prompt, or all of them for 0."""
+    @takes(Sampler)
+    def next(self, prompt: str = "", top: int = 10, **sampler: Any) -> Rows[Candidate]:
+        """The `top` likeliest tokens after a prompt, or all of them for 0, with each one's fate."""
         _check_top(top)
         model, codec = self.language_model, self.codec
-        chain = Chain.of(Sampler.only(sampler), Rules(codec))
-        tokens = codec.encode_prompt(prompt).ids.tolist()
-        [log_probs] = model.log_probs([model.read(tokens)])
-        distribution = chain.apply(log_probs, History(tokens))
-        return candidates(log_probs, distribution, codec, top or len(codec.tokens))
+        settings = Sampler.only(sampler)
+        chain = Chain.of(settings, Rules(codec))
+        history = History(codec.encode_prompt(prompt).ids.tolist())
+        [log_probs] = model.log_probs([model.read(history.prompt)])
+        distribution = chain.apply(log_probs, history)
+        found = candidates(
+            log_probs, distribution, codec, top or len(codec.tokens), penalised_by(settings, history)
+        )
+        return Rows(found, tabulating.of_candidates)
 
-    def generate(self, prompt: str = "", **options: Any) -> list[Sample]:
-        """Continue a prompt. The options are those of `Sampler` and `Request`."""
-        return list(self.stream(prompt, **options))
+    @takes(Request, Sampler)
+    def generate(self, prompt: str = "", **options: Any) -> Rows[Sample]:
+        """Continue a prompt. Each sample has its `text`, `tokens` and `log_prob`."""
+        return Rows(self.stream(prompt, **options), tabulating.of_samples)
 
+    @takes(Request, Sampler)
     def stream(self, prompt: str = "", progress: Progress = silent, **options: Any) -> Iterator[Sample]:
         """Like `generate`, but yields each sample when it is ready."""
         sampler = Sampler.take(options)
         request = Request.take(options)
         refuse_leftovers(options, [*specs(Sampler), *specs(Request)])
-        copies = self.corpus.all_copies if request.novel and self.corpus else None
+        corpus = self.corpus if request.looks_at_text else None
         encoded = self.codec.encode_prompt(prompt)
-        return samples(self.language_model, encoded, sampler, request, copies, progress)
+        return samples(self.language_model, encoded, sampler, request, corpus, progress)
 
-    def neighbours(self, token: str, top: int = 10) -> list[Neighbour]:
+    def score(self, text: str, progress: Progress = silent) -> SentenceScore:
+        """A sentence's `log_prob`, with its end token, and the probability of each token in `steps`."""
+        check_prompt(text)
+        return score_sentence(self.language_model, self.codec.encode([normalise(text)]), progress)
+
+    def why(self, prompt: str, token: str) -> Several[Account]:
+        """Where a token's probability after a prompt comes from. An n-gram's formula is worked out."""
+        context = self.codec.encode_prompt(prompt).ids.tolist()
+        markers = {name: number for number, name in enumerate(self.codec.tokens) if name in MARKERS}
+        token_id = markers[token] if token in markers else find_token(token, self.codec)
+        return Several(self.language_model.explain(context, token_id))
+
+    def counts(self, prompt: str = "", order: int | None = None, top: int = 10) -> Rows[CountedNgram]:
+        """The `top` commonest n-grams of its training text, or all of them for 0.
+
+        With a prompt, only those that begin with it, or with as much of its end as fits. Begin it with <s>
+        for the start of a unit. The order is the model's own, or one more than the prompt's length if less.
+        """
+        _check_top(top)
+        context = self.ngram_counts.read(prompt)
+        if order is None:
+            order = min(self.usual_order, len(context) + 1) if context else self.usual_order
+        return Rows(self.ngram_counts.listed(order, context, top).counts, tabulating.of_counts)
+
+    @property
+    def usual_order(self) -> int:
+        """Of the n-grams to list."""
+        return self.language_model.order if isinstance(self.language_model, Ngram) else USUAL_ORDER
+
+    @cached_property
+    def ngram_counts(self) -> NgramCounts:
+        if self.corpus is None:
+            cause = f"{self.name} came without its training text, so there is nothing to count."
+            raise UserError(cause, "Choose a model that was trained here.")
+        return NgramCounts(self.corpus)
+
+    def neighbours(self, token: str, top: int = 10) -> Rows[Neighbour]:
         """The `top` tokens nearest to this one in a network's embedding, or all of them for 0."""
         _check_top(top)
         model = self.language_model
         if not isinstance(model, Embedded):
-            raise UserError(f"{self.name} is not a network, so it has no embedding.", "Name a network.")
-        return Neighbourhood(model).nearest(find_token(token, self.codec), top or len(self.codec.tokens))
+            raise UserError(
+                f"{self.name} is not a network of nextword's own, so it shows no embedding.", "Name one."
+            )
+        nearest = Neighbourhood(model).nearest(find_token(token, self.codec), top or len(self.codec.tokens))
+        return Rows(nearest, tabulating.of_neighbours)
 
+    @takes(OPENING_SPECS)
     def evaluate(
         self,
         *sources: Source | Iterable[Source],
@@ -88,7 +147,7 @@ class Model(SavedModel):
     ) -> Evaluation:
         """Score files, or a string given as `text`, read as the model's corpus was.
 
-        The options are encoding, column and speaker.
+        With `reset`, each unit is read from the start state.
         """
         how_to_open = opening(options)
         if not isinstance(text, str | None):

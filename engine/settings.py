@@ -42,6 +42,11 @@ class Spec:
     only_with: tuple[str, str] | None = None
 
     @property
+    def is_list(self) -> bool:
+        """Whether it holds any number of values, and its flag may be repeated."""
+        return isinstance(self.default, tuple)
+
+    @property
     def title(self) -> str:
         return self.name.replace("_", "-")
 
@@ -68,6 +73,11 @@ class Spec:
         """The value as a plain Python one, since NumPy's numbers cannot be stored as JSON."""
         if value is None and self.default is None:
             return None
+        if self.is_list:
+            return tuple(self._check_one(each) for each in flattened([value]))
+        return self._check_one(value)
+
+    def _check_one(self, value: Any) -> Any:
         if hasattr(value, "tolist"):
             value = value.tolist()
         allowed = (int, float) if self.type is float else (self.type,)
@@ -114,9 +124,12 @@ class Settings:
         """The command-line words that give these settings."""
         words = []
         for name, value in self.changed().items():
-            words.append(f"--{specs(type(self))[name].title}")
-            if value is not True:
-                words.append(str(value))
+            flag = f"--{specs(type(self))[name].title}"
+            if value is True:
+                words.append(flag)
+            else:
+                for each in flattened([value]):
+                    words += [flag, str(each)]
         return words
 
     def nickname(self) -> str:

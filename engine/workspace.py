@@ -1,62 +1,121 @@
-"""The front door. Each method hands its work to the package that knows how."""
+"""The front door. Each method hands its work to the package that knows how.
+
+The lab, the checks and the exchange of models are imported when used, so that a command starts quickly.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.corpus.corpus import Corpus, Units, read_corpus, read_units
 from engine.corpus.given import GivenText, refuse_without_file
-from engine.corpus.reading import Reading, opening
+from engine.corpus.named import STARTER
+from engine.corpus.reading import OPENING_SPECS, Reading, opening
 from engine.corpus.sources import Source
+from engine.errors import UserError
+from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
 from engine.library import mixing, watching
 from engine.library.listing import Listing
+from engine.library.mixing import MixSettings
 from engine.model import Model
+from engine.plugins import registry
+from engine.plugins.findings import Finding
+from engine.plugins.plugin import PluginSource
 from engine.progress import Progress, silent
 from engine.runs import control
+from engine.runs.settings import training_specs
 from engine.settings import flattened, refuse_leftovers
+from engine.signatures import takes
+from engine.store.files import check_unused, write_new
 from engine.store.home import Home
+from engine.tables import Rows, Several
 from engine.training.budget import Budget
 
-#: A source, or a list of them.
+if TYPE_CHECKING:
+    from engine.lab.conditions import Conditions
+    from engine.lab.result import Result
+
+#: A source or a name, or a list of them.
 Sources = Source | Iterable[Source]
+Names = str | Iterable[str]
 
 
 class Workspace:
     """The models in one home: by default $NEXTWORD_HOME, or else the user's data directory.
 
+    `plugins` are files or classes with models of your own, beside any that $NEXTWORD_PLUGINS names.
     Keyword options are the command line's flags, with underscores for dashes.
     """
 
-    def __init__(self, home: str | Path | None = None) -> None:
+    def __init__(
+        self, home: str | Path | None = None, plugins: PluginSource | Iterable[PluginSource] = ()
+    ) -> None:
         self.home = Home(home)
+        for source in [*registry.named_in_environment(), *flattened([plugins])]:
+            registry.plug_in(source)
 
+    def __repr__(self) -> str:
+        return f"Workspace({str(self.home.path)!r})"
+
+    # Texts.
+
+    @takes(Reading)
     def read(
         self, *sources: Sources, valid: Source | None = None, progress: Progress = silent, **reading: Any
     ) -> Corpus:
+        """Read files, folders or named corpora, and hold a tenth out. With `valid`, that text validates."""
         return read_corpus(flattened(sources), Reading.only(reading), self.home.downloads, valid, progress)
 
+    @takes(Reading)
     def units(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> Units:
         """Each unit of a text, as a model would write it."""
         return read_units(flattened(sources), Reading.only(reading), self.home.downloads, progress)
 
+    @takes(OPENING_SPECS)
     def given_text(self, source: Source | None, **options: Any) -> GivenText | None:
-        """A text to measure models on, if one is named. The options are encoding, column and speaker."""
+        """A text to measure models on, if one is named."""
         if source is None:
             refuse_without_file(opening(options))
             return None
         return GivenText(source, opening(options), self.home.downloads)
 
-    def train(self, *sources: Sources | Corpus, name: str | None = None, **options: Any) -> Model:
-        """Train in this process, and return the model."""
+    # Runs.
+
+    @takes(training_specs().values(), Budget, Reading)
+    def train(
+        self,
+        *sources: Sources | Corpus,
+        name: str | None = None,
+        from_: str | None = None,
+        valid: Source | None = None,
+        **options: Any,
+    ) -> Model:
+        """Train in this process, and return the model. `model` may be a class of your own.
+
+        `from_` names a network to go on from, and `valid` a text to validate on.
+        """
+        if isinstance(options.get("model"), type):
+            [options["model"]] = registry.plug_in(options["model"])
+        options |= {"from_": from_, "valid": valid}
         folder = control.train_here(self.home, flattened(sources), name, options)
         Listing.of(folder).raise_problem()
         return self.load(folder.name)
 
-    def start(self, *sources: Sources | Corpus, name: str | None = None, **options: Any) -> str:
-        """Train in a detached worker, and return the model's name at once."""
+    @takes(training_specs().values(), Budget, Reading)
+    def start(
+        self,
+        *sources: Sources | Corpus,
+        name: str | None = None,
+        from_: str | None = None,
+        valid: Source | None = None,
+        **options: Any,
+    ) -> str:
+        """Like `train`, but in a detached worker. It returns the model's name at once."""
+        options |= {"from_": from_, "valid": valid}
         return control.start(self.home, flattened(sources), name, options).name
 
+    @takes(Budget)
     def resume(self, name: str, device: str | None = None, **budget: Any) -> bool:
         """Go on in a detached worker; with a budget, for that much longer. False if it is finished."""
         return control.resume(self.home.folder(name), Budget.only(budget), device)
@@ -70,48 +129,64 @@ class Workspace:
         return watching.follow(self.home.folder(name))
 
     def wait(self, name: str) -> Listing:
+        """The model's listing, once its worker has gone."""
         [last] = deque(self.follow(name), maxlen=1)
         return last
 
+    # The saved models.
+
     def listing(self, name: str) -> Listing:
+        """What is known of a model without loading it, such as its status."""
         return Listing.of(self.home.folder(name))
 
     def watch(self) -> Iterator[list[Listing]]:
         """Yield all the models, oldest first, each time that it is asked."""
         return watching.watch(self.home)
 
-    def models(self) -> list[Listing]:
-        return next(self.watch())
+    def models(self) -> Rows[Listing]:
+        """The listing of each model, oldest first."""
+        return Rows(next(self.watch()), Listing.tabulate)
 
     def load(self, name: str) -> Model:
         """The model at its best checkpoint so far."""
         return Model.load(self.home.folder(name), downloads=self.home.downloads)
 
     def delete(self, name: str) -> None:
+        """Delete a model for good, and stop its training."""
         self.home.delete(name)
 
+    @takes(OPENING_SPECS)
     def mix(
         self,
-        *names: str | Iterable[str],
+        *names: Names,
         name: str | None = None,
         cache: bool = False,
+        weights: Iterable[float] | str | None = None,
         valid: Source | None = None,
         progress: Progress = silent,
         **options: Any,
     ) -> Listing:
-        """Interpolate models. The mixture keeps its own copy of each."""
-        given = self.given_text(valid, **options)
-        return Listing.of(mixing.mix(self.home, flattened(names), name, cache, given, progress))
+        """Average models that have one kind of token. The mixture keeps its own copy of each.
 
+        `cache` adds a cache of recent tokens. Unless `weights` are given, they are fitted on held-out text,
+        or on `valid`.
+        """
+        settings = MixSettings(cache, None if weights is None else ",".join(map(str, flattened([weights]))))
+        given = self.given_text(valid, **options)
+        return Listing.of(mixing.mix(self.home, flattened(names), name, settings, given, progress))
+
+    @takes(Reading)
     def import_model(
         self, source: str | Path, name: str | None = None, progress: Progress = silent, **options: Any
     ) -> Listing:
-        from engine.library import exchange  # only these two need its zip and ARPA code
+        """Bring in an ARPA file, a model's zip file, or "hf:" and a Transformer's name on Hugging Face."""
+        from engine.library import exchange
 
         return Listing.of(
             exchange.import_model(self.home, str(source), name, Reading.only(options), progress)
         )
 
+    @takes()
     def export_model(
         self, name: str, path: str | Path, progress: Progress = silent, *, force: bool = False, **unknown: Any
     ) -> str:
@@ -120,3 +195,91 @@ class Workspace:
 
         refuse_leftovers(unknown)
         return str(exchange.export_model(self.home.folder(name), Path(path).expanduser(), force, progress))
+
+    # Your own models.
+
+    def plug_in(self, source: PluginSource) -> list[str]:
+        """Run a Python file, or take a class, and make each model in it a kind. Returns their names."""
+        return registry.plug_in(source)
+
+    @takes(Reading)
+    def check(
+        self, plugin: PluginSource, *sources: Sources, progress: Progress = silent, **reading: Any
+    ) -> Rows[Finding]:
+        """Look for the usual mistakes in a file's models, or in one class, on the starter by default."""
+        from engine.plugins.check import check
+
+        corpus = self.read(flattened(sources) or STARTER, progress=progress, **reading)
+        return Rows(check(plugin, corpus, progress), Finding.tabulate)
+
+    # The lab. Each result has its figures in `rows`, and a `conclusion`.
+
+    @takes(LabSettings, OPENING_SPECS)
+    def compare(
+        self, *names: Names, text: Source | None = None, progress: Progress = silent, **options: Any
+    ) -> "Result[Any]":
+        """Rank models on their held-out text, or on the file `text`."""
+        [result] = self.lab("compare", *names, text=text, progress=progress, **options)
+        return result
+
+    @takes(LabSettings, OPENING_SPECS)
+    def lab(
+        self,
+        experiment: str,
+        *names: Names,
+        text: Source | None = None,
+        word: Names = (),
+        progress: Progress = silent,
+        **options: Any,
+    ) -> "Several[Result[Any]]":
+        """Run "decoding", "sparsity" or "units", with a result for each model, or "memory", with one for all.
+
+        `text` is a file to test on in place of the held-out text, and `word` one to find a unit for.
+        """
+        from engine.lab.experiments import EXPERIMENTS
+
+        if experiment not in EXPERIMENTS:
+            remedy = f"Choose from {', '.join(EXPERIMENTS)}, or call tasks()."
+            raise UserError(f"There is no experiment called {experiment}.", remedy)
+        conditions = self._conditions(text, options, words=tuple(flattened([word])))
+        return Several(EXPERIMENTS[experiment].run(self._load_all(names), conditions, progress))
+
+    @takes(TaskSettings)
+    def tasks(self, progress: Progress = silent, **options: Any) -> "Several[Result[Any]]":
+        """Train a small model of each kind on a made-up task. With no `task`, there is a result for each."""
+        from engine.lab.tasks.experiment import tasks
+
+        return Several(tasks(TaskSettings.only(options), progress))
+
+    @takes(LabSettings, OPENING_SPECS)
+    def report(
+        self,
+        *names: Names,
+        out: str | Path = DEFAULT_REPORT,
+        force: bool = False,
+        text: Source | None = None,
+        progress: Progress = silent,
+        **options: Any,
+    ) -> Path:
+        """Write a Markdown report on these models, and return its path. Only `force` overwrites a file."""
+        from engine.lab.report import report
+
+        path = Path(out).expanduser()
+        if not force:
+            check_unused(path, "Name another with --out, or give --force.")
+        conditions = self._conditions(text, options)
+        write_new(path, report(self._load_all(names), conditions, progress), overwrite=force)
+        return path
+
+    def _conditions(
+        self, text: Source | None, options: dict[str, Any], words: tuple[str, ...] = ()
+    ) -> "Conditions":
+        from engine.lab.conditions import Conditions
+
+        return Conditions(LabSettings.take(options), self.given_text(text, **options), words=words)
+
+    def _load_all(self, names: Iterable[Names]) -> list[Model]:
+        distinct = dict.fromkeys(flattened(names))
+        if not distinct:
+            raise UserError("No model was named.", "Name one or more.")
+        return [self.load(name) for name in distinct]

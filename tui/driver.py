@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from textual.message import Message
 from textual.message_pump import MessagePump
 
-from engine.progress import Cancelled
+from engine.progress import Cancelled, listening
 from engine.remarks import Remark
 from tui.jobs import failure
 
@@ -44,6 +44,14 @@ class Remarked(Message):
         self.remarks, self.error = remarks, error
 
 
+class Delayed(Message):
+    """A prediction is taking long, as a user's own model's may. With no stage, it no longer is."""
+
+    def __init__(self, share: float = 0, stage: str = "") -> None:
+        super().__init__()
+        self.share, self.stage = share, stage
+
+
 class Driver:
     def __init__(self, owner: MessagePump) -> None:
         self._owner = owner
@@ -54,6 +62,7 @@ class Driver:
         self._next_token = self._next_frame = self._shown = 0.0
         # Streaming waits for the screen to catch up, so a stalled link piles nothing up.
         self._sent = self._seen = 0
+        self._is_delayed = self._is_interrupted = self._is_in_command = False
 
     def start(self) -> None:
         self._thread.start()
@@ -84,6 +93,10 @@ class Driver:
 
         self.do(set_pace)
 
+    def interrupt(self) -> None:
+        """Give up a slow prediction, and do nothing more until the next command."""
+        self._is_interrupted = self._is_delayed
+
     def seen(self) -> None:
         self._seen += 1
 
@@ -95,7 +108,8 @@ class Driver:
 
             session = Session(Workspace())
             self._owner.post_message(Opened(session))
-            self._loop(session)
+            with listening(self._report_delay):
+                self._loop(session)
         except BaseException as error:
             self._owner.post_message(Remarked([failure(error)], error=True))
 
@@ -107,6 +121,7 @@ class Driver:
                 if changed:
                     self._show(session)
                     changed = False
+                self._end_delay()
                 if self._run_commands(session, 0 if measuring else self._time_to_wait()):
                     changed = measuring = True
                 elif self._stream(session):
@@ -116,14 +131,31 @@ class Driver:
                     due = not measuring or time.monotonic() > self._shown + 3 * _FRAME
                     changed = due and not self._pace and session.has_news
             except Cancelled:
-                changed = True
+                changed = self._commands.empty()  # a command that waits comes first, and is then shown
+                if self._is_interrupted:
+                    changed = measuring = False
+                    self._pace = 0
             except BaseException as error:  # a Rust library's panic is no Exception
+                self._end_delay()
                 self._owner.post_message(Remarked([failure(error)], error=True))
                 # Whatever failed would fail again, so wait for a command.
                 measuring = False
                 self._pace = 0
                 showing_failed = changed
                 changed = not showing_failed
+
+    def _report_delay(self, share: float, stage: str) -> None:
+        """Work that no one asked for gives way to a command, such as one to switch to a quicker model."""
+        gives_way = not self._is_in_command and not self._commands.empty()
+        if self._is_interrupted or gives_way:
+            raise Cancelled
+        self._is_delayed = True
+        self._owner.post_message(Delayed(share, stage))
+
+    def _end_delay(self) -> None:
+        if self._is_delayed:
+            self._owner.post_message(Delayed())
+        self._is_delayed = self._is_interrupted = False
 
     def _time_to_wait(self) -> float | None:
         """How long to wait for a command before there are tokens to stream."""
@@ -136,11 +168,16 @@ class Driver:
 
     def _run_commands(self, session: "Session", timeout: float | None) -> bool:
         try:
-            self._commands.get(timeout=timeout)(session)
+            command = self._commands.get(timeout=timeout)
         except queue.Empty:
             return False
-        while not self._commands.empty():
-            self._commands.get()(session)
+        self._is_in_command = True
+        try:
+            command(session)
+            while not self._commands.empty():
+                self._commands.get()(session)
+        finally:
+            self._is_in_command = False
         return True
 
     def _stream(self, session: "Session") -> bool:

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from textual.message_pump import MessagePump
 
 from engine.errors import EXPECTED, describe
-from engine.progress import Cancelled, Progress
+from engine.progress import Cancelled, Progress, listening
 from engine.remarks import Remark
 
 T = TypeVar("T")
@@ -39,7 +39,8 @@ class Job(Generic[T]):
         progress: Callable[[float, str], object] = lambda share, stage: None,
     ) -> None:
         self._owner, self._progress = owner, progress
-        self._cancelled, self._reported = False, 0.0
+        self._cancelled = False
+        self._share = self._reported = 0.0
         self._thread = threading.Thread(target=self._run, args=(work, done, failed), daemon=True)
         self._thread.start()
 
@@ -50,7 +51,9 @@ class Job(Generic[T]):
         self, work: Callable[[Progress], T], done: Callable[[T], object], failed: Callable[[Remark], object]
     ) -> None:
         try:
-            self._answer(done, work(self._report))
+            with listening(lambda _, stage: self._report(self._share, stage)):
+                result = work(self._report)
+            self._answer(done, result)
         except Cancelled:
             pass
         except BaseException as error:  # a Rust library's panic is no Exception
@@ -59,6 +62,7 @@ class Job(Generic[T]):
     def _report(self, share: float, stage: str) -> None:
         if self._cancelled:
             raise Cancelled
+        self._share = share
         now = time.monotonic()
         if now - self._reported > _REPORT_EVERY:
             self._reported = now

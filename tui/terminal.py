@@ -24,8 +24,6 @@ def run_app(names: Sequence[str], reading: Reading) -> int:
         raise UserError(f"{reading.flags()[0]} says how to read a text, and none was named.", "Name one.")
     # A dropped link could not switch kitty's key codes off again, and the local shell would keep them.
     os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"
-    # A thread that waits for a core which the worker holds stalls the others, so take only half.
-    os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
     for stale in ("COLUMNS", "LINES"):  # if exported, they would override the window's real size
         os.environ.pop(stale, None)
     sys.setswitchinterval(0.001)  # how long a busy model thread may keep a key waiting

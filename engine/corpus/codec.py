@@ -29,6 +29,10 @@ class Encoded:
     #: For a prompt, each token's share of what was typed. Empty if the tokens themselves write just that.
     as_typed: tuple[str, ...] = ()
 
+    def spelled(self, tokens: Sequence[str]) -> list[str]:
+        """Its tokens, given the codec's, with each unknown word as it was spelled."""
+        return [self.spellings.get(place, tokens[token]) for place, token in enumerate(self.ids.tolist())]
+
     def text_remarks(self) -> list[Remark]:
         """How a whole text was read. Only its quotation marks are ever respelled."""
         return [QuotesRestyled()] if self.respelled else []
@@ -90,6 +94,14 @@ class Codec(ABC):
             piece, join_state = self.write(join_state, token, spellings.get(position) if spellings else None)
             pieces.append(piece)
         return pieces
+
+    def continuation(self, join_state: Any, ids: Iterable[int]) -> tuple[str, Any]:
+        """Like `write`, for several tokens."""
+        text = ""
+        for token in ids:
+            piece, join_state = self.write(join_state, token)
+            text += piece
+        return text, join_state
 
     def decode(self, ids: Iterable[int], spellings: Mapping[int, str] | None = None) -> str:
         return "".join(self.pieces(ids, spellings))

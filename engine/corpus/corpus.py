@@ -29,13 +29,17 @@ from engine.limits import MAX_VOCABULARY
 from engine.progress import Progress, silent
 from engine.remarks import Remark
 from engine.remedies import Action, Remedy
+from engine.tables import Table, Tabular
+
+#: A part that only some corpora have: the training text of the models that theirs was made from.
+EARLIER = "earlier"
 
 _PREVIEW_TOKENS = 300
 _SPEAKERS_KEPT = 1000
 
 
-@dataclass(frozen=True)
-class Corpus:
+@dataclass(frozen=True, repr=False)
+class Corpus(Tabular):
     """The parts keep every word: an id past the vocabulary's end numbers a word of `extra`."""
 
     summary: Summary
@@ -56,8 +60,15 @@ class Corpus:
         return self.vocabulary.restrict(self.parts["test"], self.extra)
 
     @cached_property
+    def seen(self) -> Ids:
+        """All that its model was trained on, with the text of any model that it was made from."""
+        if EARLIER not in self.parts:
+            return self.train
+        return np.concatenate([_within(self.vocabulary, self.parts[EARLIER]), self.train])
+
+    @cached_property
     def copies(self) -> Copies:
-        return Copies(self.train, self.vocabulary)
+        return Copies(self.seen, self.vocabulary)
 
     @cached_property
     def all_copies(self) -> Copies:
@@ -66,13 +77,26 @@ class Corpus:
         return Copies(_within(self.vocabulary, ids), self.vocabulary)
 
     def seen_share(self, text: Encoded) -> float:
-        """How much of a text the training part has."""
-        return seen_share(self.train, text, self.vocabulary)
+        """How much of a text its model was trained on."""
+        return seen_share(self.seen, text, self.vocabulary)
 
     @property
     def validates(self) -> bool:
         """Whether it has validation text that can tell a better model from a worse one."""
         return bool(self.valid.known.any()) and not self.summary.valid_unknown
+
+    def table(self) -> Table:
+        summary = self.summary
+        counts = {
+            "units": summary.units,
+            "vocabulary": summary.vocabulary,
+            "train": summary.train_tokens,
+            "valid": summary.valid_tokens,
+            "test": summary.test_tokens,
+        }
+        title = f"{summary.name}, read as {summary.scheme}"
+        row = [f"{count:,}" for count in counts.values()]
+        return Table(list(counts), [row], counts, title, footer="\n".join(map(str, summary.remarks)))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from engine.corpus import languages
 from engine.corpus.scripts import UNSPACED_ALPHABETS, is_unspaced
 from engine.errors import UserError
 from engine.limits import FEWEST_PIECES, MOST_PIECES
-from engine.settings import Settings, refuse_leftovers, setting
+from engine.settings import Settings, refuse_leftovers, setting, specs
 
 #: A model reads every text by the edition of the rules that it was made under. In the first, every
 #: file that is text at all is plain English text, and `word` tokens hold no spacing.
@@ -64,6 +64,7 @@ class Reading(Settings):
 
 #: The settings that say how to open a file, which go with any text that is given to a model.
 OPENING = ("encoding", "column", "speaker")
+OPENING_SPECS = [specs(Reading)[name] for name in OPENING]
 
 
 def opening(options: dict[str, Any]) -> Reading:
@@ -186,6 +187,10 @@ class Scheme:
     @property
     def segmentation(self) -> Segmentation:
         return Segmentation(self.tokens, self.unit, self.lowercase)
+
+    def has_tokens_of(self, other: "Scheme") -> bool:
+        """Whether the two find the same kind of token, whatever their units."""
+        return self.tokens == other.tokens and self.lowercase == other.lowercase
 
     def in_case(self, text: str) -> str:
         """The text in the letter case in which it is read."""

@@ -119,3 +119,18 @@ class UnknownWords(Remark, frozen=True):
         if len(self.words) > _LISTED_WORDS:
             listed.append("…")
         return f"Unknown to the model: {', '.join(listed)}."
+
+
+class SeenBefore(Remark, frozen=True):
+    tokens: int
+
+    def statement(self) -> str:
+        return f"{self.tokens:,} tokens are not held out: a model that this one is made from has seen them."
+
+
+class AllSeenBefore(Remark, frozen=True):
+    def statement(self) -> str:
+        return (
+            "There is no held-out figure, since a model that this one is made from has seen what would be "
+            "held out."
+        )

@@ -59,13 +59,26 @@ def seen_share(train: Ids, text: Encoded, vocabulary: Vocabulary) -> float:
     ids, types = text.ids.astype(np.int32), [*vocabulary.tokens, *text.spellings.values()]
     ids[list(text.spellings)] = np.arange(len(vocabulary.tokens), len(types))
     blocks = np.array_split(ids, math.ceil(len(ids) / _JUDGED_BLOCK))
-    judged = blocks[:: math.ceil(len(blocks) / _JUDGED_BLOCKS)]
-    both = np.concatenate([train, [END], *judged], dtype=np.int32)
-    start = len(train) + 1
-    distance = _Text(both, types, vocabulary.scheme, asked_from=start).distances()
-    # Position 0 stands for all of the training text.
+    judged = np.concatenate(blocks[:: math.ceil(len(blocks) / _JUDGED_BLOCKS)])
+    return float(np.mean(_said_in(train, judged, types, vocabulary.scheme)))
+
+
+def repeats_of(earlier: Ids, ids: Ids, types: Sequence[str], scheme: Scheme) -> Mask:
+    """Which tokens repeat an earlier text. As within a corpus, a few short echoes do not count."""
+    repeated = _said_in(earlier, ids, types, scheme)
+    if not _every_repeat_counts(scheme) and np.mean(repeated) < _ECHOES:
+        return _in_long_stretch(repeated, _PASSAGE * scheme.tokens_per_word)
+    return repeated
+
+
+def _said_in(earlier: Ids, ids: Ids, types: Sequence[str], scheme: Scheme) -> Mask:
+    both = np.concatenate([earlier, [END], ids], dtype=np.int32)
+    start = len(earlier) + 1
+    distance = _Text(both, types, scheme, asked_from=start).distances()
+    # Position 0 stands for all of the earlier text.
     origins = _origins(np.concatenate([[0], distance[start:]]))
-    return float(np.mean(origins[1:] == 0))
+    is_from_earlier: Mask = origins[1:] == 0
+    return is_from_earlier
 
 
 def was_trained_on(seen_share: float | None) -> bool:

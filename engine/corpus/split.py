@@ -71,7 +71,7 @@ def split(ids: Ids, origins: Ids, ends_line: Mask) -> Split:
     if not is_repeat.any():
         return Split(plain, 0, False)
 
-    lines = _Lines(ends_line)
+    lines = Lines(ends_line)
     repeats = lines.mean(is_repeat) > 0.5
     if repeats.all():  # one word, over and over
         repeats[0] = False
@@ -126,7 +126,7 @@ def _in_blocks(starts: Ids, length: int) -> Ids:
     return np.repeat(parts, np.diff(cuts, prepend=0, append=length))
 
 
-class _Lines:
+class Lines:
     """The stretches that go to one part or another whole: units, or the lines within them."""
 
     def __init__(self, ends_line: Mask) -> None:

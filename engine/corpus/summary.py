@@ -6,8 +6,10 @@ from pathlib import Path
 from engine.corpus.formats.recognising import PLAIN
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.remarks import (
+    AllSeenBefore,
     LeftOut,
     Repeats,
+    SeenBefore,
     Skipped,
     Taken,
     TooSmallToHoldOut,
@@ -60,6 +62,10 @@ class Summary:
     taken: list[str] = field(default_factory=list)
     speakers: list[str] = field(default_factory=list)
     left: list[str] = field(default_factory=list)
+    #: Whether `joining.py` has fitted it to a model that has seen other texts too.
+    is_joined: bool = False
+    #: The tokens that are then not held out, because those texts have them.
+    seen_before_tokens: Count = 0
 
     @property
     def saved_as(self) -> str:
@@ -84,6 +90,8 @@ class Summary:
         """Why a model of this corpus has no held-out figure, if it has none."""
         if self.valid_unknown:
             return ValidationUnknown(self.valid_text)
+        if not self.valid_tokens and self.seen_before_tokens:
+            return AllSeenBefore()
         if not self.valid_tokens:
             return TooSmallToHoldOut(has_repeats=bool(self.repeated_tokens))
         return None
@@ -96,6 +104,8 @@ class Summary:
         remarks += LeftOut.if_any(self.left)
         if self.repeated_tokens:
             remarks.append(Repeats(self.repeated_tokens, self.set_aside_tokens, self.tokens))
+        if self.seen_before_tokens and self.valid_tokens:
+            remarks.append(SeenBefore(self.seen_before_tokens))
         if self.why_no_figure:
             remarks.append(self.why_no_figure)
         if self.valid_seen:

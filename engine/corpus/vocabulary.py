@@ -105,6 +105,17 @@ class Vocabulary(Codec):
         differs = Differs.IN_SPACING if self.scheme.tokens == "space" else Differs.IN_QUOTES
         return self._look_up([BREAK if word == MARKERS[END] else word for word in words], differs)
 
+    def ids_of(self, tokens: Sequence[str]) -> Ids:
+        """For another vocabulary's tokens: our id for each, or that of <unk>."""
+        return np.array([END, *(self._index.get(token, UNKNOWN) for token in tokens[1:])], np.int32)
+
+    def nearest_ids(self, tokens: Sequence[str]) -> Ids:
+        """Like `ids_of`, but a token that we have only in other quotes, spacing or case is that one."""
+        ids = self.ids_of(tokens)
+        for position in np.flatnonzero(ids == UNKNOWN).tolist():
+            ids[position] = self._lookalikes.find(tokens[position], Differs.IN_CASE) or UNKNOWN
+        return ids
+
     def banned_after(self, token: int) -> tuple[int, ...]:
         """Nor does a unit begin with white space, which could then be all that it holds."""
         banned = super().banned_after(token)

@@ -7,6 +7,8 @@ the next step fills its place again, where the textbook's beam would stay narrow
 
 Finished texts differ in length, and every token lowers a total, so the shortest would tend to win.
 They are ranked by total / length^A, where the length penalty A is 0 or more.
+
+The links of `restraints.py` act on each log-probability before it is added to a total.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,8 +17,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.decoding.chain import Chain
 from engine.decoding.history import History, Rules
 from engine.decoding.ranking import best_first
+from engine.decoding.settings import PURE_SAMPLING, Sampler
 from engine.memory import require_memory
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
@@ -29,12 +33,12 @@ class Hypothesis:
     """Generated tokens only: the prompt is in neither the length nor the score."""
 
     tokens: tuple[int, ...] = ()
-    #: Each token's log-probability, and their sum.
+    #: Each token's log-probability under the model, and their sum once any penalty is applied.
     log_probs: tuple[float, ...] = ()
     total: float = 0.0
 
-    def extend(self, token: int, log_prob: float) -> "Hypothesis":
-        return Hypothesis((*self.tokens, token), (*self.log_probs, log_prob), self.total + log_prob)
+    def extend(self, token: int, log_prob: float, total: float) -> "Hypothesis":
+        return Hypothesis((*self.tokens, token), (*self.log_probs, log_prob), total)
 
     def score(self, length_penalty: float) -> float:
         return float(self.total / len(self.tokens) ** length_penalty)
@@ -58,20 +62,22 @@ def beam_steps(
     min_tokens: int = 0,
     stop_at_end: bool = True,
     runners_up: int = 0,
+    restraints: Sampler = PURE_SAMPLING,
 ) -> Iterator[BeamStep]:
     extensions = width * len(model.codec.tokens)
     require_memory(extensions * _BYTES_PER_EXTENSION, f"A beam of {width:,}", "Use a narrower one.")
     rules = Rules(model.codec, min_tokens)  # they ban <unk>, and an end token that comes too soon
+    chain = Chain.of(restraints, rules)
     beam = [Hypothesis()]
     states = [model.read(prompt)]
     for length in range(1, max_tokens + 1):
         log_probs = model.log_probs(states)  # (hypotheses, V)
-        best = _best_extensions(beam, log_probs, width + runners_up, rules, prompt)
+        best = _best_extensions(beam, log_probs, width + runners_up, chain, prompt)
 
         step = BeamStep(live=[], finished=[], pruned=[])
         parent_states = []
-        for rank, (parent, token) in enumerate(best):
-            hypothesis = beam[parent].extend(token, float(log_probs[parent, token]))
+        for rank, (parent, token, total) in enumerate(best):
+            hypothesis = beam[parent].extend(token, float(log_probs[parent, token]), total)
             has_ended = stop_at_end and token == model.codec.end
             if rank >= width:
                 step.pruned.append(hypothesis)
@@ -89,22 +95,23 @@ def beam_steps(
 
 
 def _best_extensions(
-    beam: Sequence[Hypothesis], log_probs: Floats, count: int, rules: Rules, prompt: Sequence[int]
-) -> list[tuple[int, int]]:
-    """Each is the index of a hypothesis in the beam, and a token to add to it."""
+    beam: Sequence[Hypothesis], log_probs: Floats, count: int, chain: Chain, prompt: Sequence[int]
+) -> list[tuple[int, int, float]]:
+    """Each is the index of a hypothesis in the beam, a token to add to it, and the new total."""
     histories = [History(prompt, hypothesis.tokens) for hypothesis in beam]
     totals = np.empty_like(log_probs)  # of every hypothesis with every token
     for parent, hypothesis in enumerate(beam):
-        totals[parent] = hypothesis.total + rules.apply(log_probs[parent], histories[parent])
+        totals[parent] = hypothesis.total + chain.restrain(log_probs[parent], histories[parent])
 
     best = []
     for index in best_first(totals.ravel(), count).tolist():  # the largest in the table, laid out flat
         parent, token = divmod(index, totals.shape[1])
         if totals[parent, token] > -np.inf:
-            best.append((parent, token))
-    if not best:  # an unsmoothed model may find every allowed text impossible, so go on greedily
-        logits = rules.apply_or_force(log_probs[0], histories[0])
-        return [(0, int(logits.argmax()))]
+            best.append((parent, token, float(totals[parent, token])))
+    if not best:  # every allowed text may be impossible, as under an unsmoothed model, so go on greedily
+        distribution = chain.apply(log_probs[0], histories[0])
+        token = int(distribution.tokens[distribution.probs.argmax()])
+        return [(0, token, beam[0].total + float(log_probs[0, token]))]
     return best
 
 
@@ -122,11 +129,21 @@ def beam_search(
     length_penalty: float = 0.0,
     min_tokens: int = 0,
     stop_at_end: bool = True,
+    restraints: Sampler = PURE_SAMPLING,
     progress: Progress = silent,
 ) -> list[Hypothesis]:
     """The `wanted` best finished hypotheses, best first."""
     leaders: list[Hypothesis] = []
-    for step in beam_steps(model, prompt, width, max_tokens, min_tokens=min_tokens, stop_at_end=stop_at_end):
+    steps = beam_steps(
+        model,
+        prompt,
+        width,
+        max_tokens,
+        min_tokens=min_tokens,
+        stop_at_end=stop_at_end,
+        restraints=restraints,
+    )
+    for step in steps:
         leaders = by_score([*leaders, *step.finished], length_penalty)[:wanted]
         if not step.live:
             break

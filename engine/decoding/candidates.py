@@ -1,5 +1,6 @@
 """The likeliest next tokens, with what the sampler made of each."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.corpus.codec import Codec
 from engine.decoding.distribution import Distribution
+from engine.decoding.history import History
 from engine.decoding.ranking import best_first
+from engine.decoding.settings import Sampler
 
 
 @dataclass(frozen=True)
@@ -20,15 +23,26 @@ class Candidate:
     #: Whether it is never generated here. If it may be, the link that cut it, if any did.
     banned: bool
     cut_by: str | None
+    #: Whether it was cut for its low rank, and not by a ban or for repeating.
+    is_too_unlikely: bool
+    #: Whether the repetition penalty acts on it.
+    penalised: bool
 
     @property
     def cut(self) -> str | None:
         """What removed it, as `next --json` gives that."""
         return "never generated" if self.banned else self.cut_by
 
+    @property
+    def fate(self) -> str:
+        """What the sampler did to it, in a few words."""
+        if self.cut_by:
+            return f"cut by {self.cut_by}"
+        return self.cut or ("penalised" if self.penalised else "")
+
 
 def candidates(
-    log_probs: Floats, distribution: Distribution, codec: Codec, top: int
+    log_probs: Floats, distribution: Distribution, codec: Codec, top: int, penalised: Collection[int] = ()
 ) -> tuple[Candidate, ...]:
     """The `top` likeliest tokens under the model, best first."""
     tokens = best_first(log_probs, top)
@@ -37,6 +51,22 @@ def candidates(
     found = []
     for token, p, p_sampled in zip(tokens.tolist(), model_probs, sampled_probs, strict=True):
         banned = token in distribution.banned
-        cut_by = None if banned or p_sampled else distribution.cut_by(token)
-        found.append(Candidate(token, codec.tokens[token], p, p_sampled, banned, cut_by))
+        cut = None if banned or p_sampled else distribution.cut_of(token)
+        candidate = Candidate(
+            id=token,
+            token=codec.tokens[token],
+            p=p,
+            p_sampled=p_sampled,
+            banned=banned,
+            cut_by=cut.link if cut else None,
+            is_too_unlikely=cut is not None and cut.by_rank,
+            penalised=token in penalised,
+        )
+        found.append(candidate)
     return tuple(found)
+
+
+def penalised_by(sampler: Sampler, history: History) -> set[int]:
+    if sampler.repetition_penalty == 1:
+        return set()
+    return set(history.tokens().tolist())

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from engine.decoding.generation import Step
+from engine.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -13,10 +14,13 @@ class Continuation:
     log_probs: list[float] = field(default_factory=list)
 
 
-def collect(turns: Iterable[dict[int, Step]]) -> list[Continuation]:
+def collect(
+    turns: Iterable[dict[int, Step]], most_turns: int = 1, progress: Progress = silent
+) -> list[Continuation]:
     """Run `generate` to its end, and give what it wrote after each prompt."""
     continuations: dict[int, Continuation] = {}
-    for steps in turns:
+    for done, steps in enumerate(turns):
+        progress(done / most_turns, "generating")
         for index, step in steps.items():
             continuation = continuations.setdefault(index, Continuation())
             continuation.tokens.append(step.token)

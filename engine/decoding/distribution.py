@@ -14,6 +14,8 @@ class Cut(NamedTuple):
 
     link: str
     survivors: Mask
+    #: Whether it cut the least likely tokens, as top-p does, or particular ones, as a ban does.
+    by_rank: bool
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,9 @@ class Distribution:
         index = np.searchsorted(self.tokens, tokens).clip(max=len(self.tokens) - 1)
         return np.where(self.tokens[index] == tokens, self.probs[index], 0.0)
 
-    def cut_by(self, token: int) -> str | None:
+    def cut_of(self, token: int) -> Cut | None:
         """The first link after which the token was gone."""
         for cut in self.cuts:
             if not cut.survivors[token]:
-                return cut.link
+                return cut
         return None

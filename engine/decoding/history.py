@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ids
 from engine.corpus.codec import Codec
 
 
@@ -20,6 +20,13 @@ class History:
         if self.prompt:
             return self.prompt[-1]
         return None
+
+    def tokens(self) -> Ids:
+        return np.array([*self.prompt[:], *self.generated], np.int64)
+
+    def ending(self, length: int) -> list[int]:
+        """Its last few tokens."""
+        return [*self.prompt[-length:], *self.generated[-length:]][-length:]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ That loop is `Chain.apply`, which also notes what each link cut, for the screen.
 `greedy` takes the place of `temperature`.
 
 Logits are log-probabilities that need not be normalised. A link cuts a token by setting its logit to −∞.
-The history is the text so far. None of these links needs it, but one that forbids repeats would.
+The history is the text so far. The links that look at it are in `restraints.py`, and come before these.
 """
 
 import math

@@ -1,21 +1,24 @@
-"""Whole samples from a prompt, by sampling or by beam search."""
+"""Whole samples from a prompt: by sampling, by beam search, or to fit a pattern."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.copies import Copies
+from engine.corpus.corpus import Corpus
 from engine.decoding.beam import beam_search
 from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
+from engine.decoding.patterns.fitting import Fitter
+from engine.decoding.patterns.parsing import parse
 from engine.decoding.settings import Request, Sampler
 from engine.errors import UserError
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, silent
+from engine.progress import Progress, portion, silent
 
 #: Some generated ids, and their log-probability.
 _Attempt = tuple[tuple[int, ...], float]
@@ -36,6 +39,14 @@ class Sample:
     lead: str
     #: How many samples `novel` threw away since the one before.
     discarded: int = 0
+    #: Whether the model's text has it, or a long stretch of it. None unless `mark` asked.
+    copied: bool | None = None
+
+    @property
+    def mark(self) -> str:
+        if self.copied is None:
+            return ""
+        return "copied" if self.copied else "new"
 
 
 def samples(
@@ -43,14 +54,19 @@ def samples(
     prompt: Encoded,
     sampler: Sampler,
     request: Request,
-    copies: Copies | None = None,
+    corpus: Corpus | None = None,
     progress: Progress = silent,
 ) -> Iterator[Sample]:
-    """Yield `request.samples` samples, or fewer if no more new ones can be found."""
-    _check(sampler, request, copies)
+    """Yield `request.samples` samples, or fewer if no more can be found.
+
+    `corpus` is the model's text, which only a request that `looks_at_text` needs.
+    """
+    _check(sampler, request, corpus)
     context, codec = prompt.ids.tolist(), model.codec
     if request.beam:
-        attempts = _searched(model, context, request.beam, request, progress)
+        attempts = _searched(model, context, request.beam, sampler, request, progress)
+    elif request.pattern:
+        attempts = _fitted(model, corpus, context, request.pattern, sampler, request, progress)
     else:
         attempts = _drawn(model, context, sampler, request, progress)
 
@@ -58,14 +74,21 @@ def samples(
     given = discarded = 0
     for ids, log_prob in attempts:
         body = ids[:-1] if ids[-1] == codec.end else ids
-        if request.novel and copies:
-            if not body or body in given_bodies or copies.has_unit([*context, *body], len(context)):
+        if request.novel and corpus:
+            if (
+                not body
+                or body in given_bodies
+                or corpus.all_copies.has_unit([*context, *body], len(context))
+            ):
                 discarded += 1
                 continue
             given_bodies.add(body)
         lead, text = _written(codec, prompt, body)
         tokens = tuple(codec.tokens[token] for token in ids)
-        yield Sample(text, tokens, ids, log_prob, lead, discarded)
+        copied = None
+        if request.mark and corpus:
+            copied = bool(corpus.all_copies.mark([*context, *ids])[len(context) :].any())
+        yield Sample(text, tokens, ids, log_prob, lead, discarded, copied)
         given += 1
         discarded = 0
         if given == request.samples:
@@ -78,25 +101,35 @@ def most_tries(request: Request) -> int:
     return request.samples
 
 
-def _check(sampler: Sampler, request: Request, copies: Copies | None) -> None:
+def _check(sampler: Sampler, request: Request, corpus: Corpus | None) -> None:
     if request.min_tokens > request.max_tokens:
         raise UserError(
             f"min-tokens is {request.min_tokens}, more than max-tokens at {request.max_tokens}.",
             "Raise --max-tokens.",
         )
-    if request.beam and sampler.changed():
-        raise UserError("Beam search does not sample.", "Give --beam or sampler settings, not both.")
+    if request.beam and sampler != sampler.restraints:
+        remedy = "Beside --beam, give only --ban, --no-repeat or --repetition-penalty."
+        raise UserError("Beam search does not sample.", remedy)
+    if request.pattern and request.beam:
+        raise UserError("A pattern is met by sampling.", "Give --pattern or --beam, not both.")
+    if request.pattern and request.no_stop:
+        raise UserError("A pattern says where its text ends.", "Leave out --no-stop.")
     if request.length_penalty and not request.beam:
         raise UserError("A length penalty is for beam search.", "Give --beam WIDTH with it.")
-    if request.novel and copies is None:
+    if (request.novel or request.mark) and corpus is None:
         raise UserError(
             "This model was trained elsewhere, so nothing can tell which samples are new.",
-            "Leave out --novel.",
+            "Leave out --novel." if request.novel else "Leave out --mark.",
         )
 
 
 def _searched(
-    model: LanguageModel, context: list[int], width: int, request: Request, progress: Progress
+    model: LanguageModel,
+    context: list[int],
+    width: int,
+    sampler: Sampler,
+    request: Request,
+    progress: Progress,
 ) -> Iterator[_Attempt]:
     hypotheses = beam_search(
         model,
@@ -107,10 +140,11 @@ def _searched(
         length_penalty=request.length_penalty,
         min_tokens=request.min_tokens,
         stop_at_end=not request.no_stop,
+        restraints=sampler,
         progress=progress,
     )
     for hypothesis in hypotheses:
-        yield hypothesis.tokens, hypothesis.total
+        yield hypothesis.tokens, sum(hypothesis.log_probs)
 
 
 def _drawn(
@@ -123,12 +157,32 @@ def _drawn(
     # Each sample has its own generator, so asking for more samples leaves the first ones the same.
     parent_rng = np.random.default_rng(request.seed)
     for tried in range(0, tries, batch_size):
-        progress(min(tried / request.samples, 1), "generating")
         rngs = parent_rng.spawn(min(batch_size, tries - tried))
         prompts = [prompt] * len(rngs)
         turns = generate(model, prompts, chain, rngs, request.max_tokens, stop_at_end=not request.no_stop)
-        for continuation in collect(turns):
+        batches = math.ceil(request.samples / batch_size)
+        of_batch = portion(progress, tried // batch_size % batches, batches, "generating")
+        for continuation in collect(turns, request.max_tokens, of_batch):
             yield tuple(continuation.tokens), sum(continuation.log_probs)
+
+
+def _fitted(
+    model: LanguageModel,
+    corpus: Corpus | None,
+    context: list[int],
+    pattern: str,
+    sampler: Sampler,
+    request: Request,
+    progress: Progress,
+) -> Iterator[_Attempt]:
+    chain = Chain.of(sampler, Rules(model.codec, request.min_tokens))
+    prompt = Prompt.read(model, context)
+    fitter = Fitter(model, corpus, parse(pattern, model.codec), prompt, chain, request.max_tokens)
+    parent_rng = np.random.default_rng(request.seed)
+    for tried in range(most_tries(request)):
+        [rng] = parent_rng.spawn(1)
+        if text := fitter.draw(rng, portion(progress, tried % request.samples, request.samples)):
+            yield text.tokens, text.log_prob
 
 
 def _written(codec: Codec, prompt: Encoded, generated: Sequence[int]) -> tuple[str, str]:

@@ -18,13 +18,15 @@ from engine.evaluation.remarks import (
     PartlyUnknown,
     SeenInTraining,
 )
+from engine.figures import show_perplexity
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 from engine.remarks import Remark
+from engine.tables import Table, Tabular
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(Tabular):
     tokens: int
     unknown: int
     perplexity: float | None
@@ -45,6 +47,17 @@ class Evaluation:
     def notes(self) -> tuple[str, ...]:
         """The remarks in words."""
         return tuple(map(str, self.remarks))
+
+    def table(self) -> Table:
+        headings = ("tokens", "unknown", "perplexity", "on known words", "bits/char")
+        headline = None if self.mostly_unknown else self.perplexity
+        figures = (headline, self.perplexity_known, self.bits_per_character)
+        row = (
+            f"{self.tokens:,}",
+            f"{self.unknown:,}",
+            *(show_perplexity(each, places=2) for each in figures),
+        )
+        return Table(headings, [row], figures=headings, footer="\n".join(self.notes))
 
 
 def evaluate(

@@ -18,7 +18,7 @@ from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import bits_per_character, perplexity
 from engine.evaluation.remarks import FewTokens, SeenInTraining
 from engine.evaluation.scoring import check_has_tokens
-from engine.lab.conditions import Conditions, held_out, no_held_out, reread, spelled_tokens
+from engine.lab.conditions import Conditions, held_out, no_held_out, reread
 from engine.lab.remarks import (
     HasNoRival,
     InLowerCase,
@@ -132,7 +132,7 @@ def score_together(models: Sequence[SavedModel], conditions: Conditions, progres
             remarks.append(QuotesRestyled(model.name))
         if several_vocabularies and isinstance(model.codec, Vocabulary):
             # The model whose reading the others took has its quotes adapted word by word, as theirs are.
-            text = model.codec.translate(spelled_tokens(text, model))
+            text = model.codec.translate(text.spelled(model.codec.tokens))
         log_probs = model.language_model.score(text.ids, progress=portion(progress, index, len(models)))
         all_scored.append(Scored(model, text, log_probs, model.seen_share(text, held_out_of), text.known))
 
@@ -148,7 +148,9 @@ def score_together(models: Sequence[SavedModel], conditions: Conditions, progres
 def _group_by_tokens(fair: list[Scored]) -> list[list[Scored]]:
     groups: dict[tuple[str, ...], list[Scored]] = {}
     for scored in fair:
-        tokens = tuple(straighten(without_gaps(token)) for token in spelled_tokens(scored.text, scored.model))
+        tokens = tuple(
+            straighten(without_gaps(token)) for token in scored.text.spelled(scored.model.codec.tokens)
+        )
         groups.setdefault(tokens, []).append(scored)
     return list(groups.values())
 

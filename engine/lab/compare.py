@@ -13,7 +13,7 @@ from engine.evaluation.intervals import bootstrap
 from engine.kinds import TRANSFORMER, is_recurrent
 from engine.lab.closing import closed_share, real_units, whole_texts
 from engine.lab.comparable import Comparison, Scored, score_together
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.plot import Plot, Series
 from engine.lab.remarks import (
     KnowsTooLittle,
@@ -25,6 +25,7 @@ from engine.lab.remarks import (
     TransformerNeedsScale,
 )
 from engine.lab.result import Column, Example, Result, Row, origin_of
+from engine.lab.settings import LabSettings
 from engine.lab.verdicts import (
     AmongSome,
     LeadInBits,

@@ -1,7 +1,7 @@
 """What every experiment is given: its settings, and text that the model has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,19 +11,10 @@ from engine.corpus.given import GivenText
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.evaluation.remarks import FewTokens, SeenInTraining
+from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
-from engine.limits import MAX_SEED
 from engine.remarks import Remark
 from engine.remedies import Action, Remedy
-from engine.settings import Settings, setting
-
-
-@dataclass(frozen=True)
-class LabSettings(Settings):
-    seed: int = setting(0, "The same seed gives the same figures.", low=0, high=MAX_SEED)
-    samples: int = setting(
-        30, "How many texts to generate for a figure; more is steadier and slower.", low=2, high=5000
-    )
 
 
 @dataclass(frozen=True)
@@ -38,7 +29,7 @@ class UnseenText:
 
 @dataclass(frozen=True)
 class Conditions:
-    settings: LabSettings = LabSettings()
+    settings: LabSettings = field(default_factory=LabSettings)
     #: To use in place of the held-out text.
     given: GivenText | None = None
     #: The model whose held-out text serves those that have none.
@@ -99,16 +90,11 @@ def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:
         ours, theirs = first.codec.segmentation, second.codec.segmentation
         has_pieces = "subword" in (ours.tokens, theirs.tokens)  # each vocabulary has pieces of its own
         if ours == theirs and not has_pieces:
-            return second.codec.translate(spelled_tokens(text, first))
+            return second.codec.translate(text.spelled(first.codec.tokens))
         if has_pieces and ours.unit == theirs.unit and theirs.tokens != "space":
             units = first.codec.written_units(text.ids, text.spellings)
             return second.codec.encode_units(list(units))
     return second.codec.encode([first.codec.decode(text.ids.tolist(), text.spellings)])
-
-
-def spelled_tokens(text: Encoded, model: SavedModel) -> list[str]:
-    tokens = model.codec.tokens
-    return [text.spellings.get(place, tokens[token]) for place, token in enumerate(text.ids.tolist())]
 
 
 def no_held_out(model: SavedModel) -> UserError:

@@ -1,7 +1,8 @@
 """Continues one set of prompts by a strategy, and measures what comes: a row of the decoding lab."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from statistics import fmean, median
 from typing import Any
 
@@ -11,14 +12,14 @@ from engine.corpus.codec import Encoded
 from engine.decoding.beam import beam_search
 from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
-from engine.decoding.generation import Prompt, Step, generate
+from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
-from engine.decoding.settings import Sampler
+from engine.decoding.settings import PURE_SAMPLING, Sampler
 from engine.evaluation import diversity
 from engine.evaluation.perplexity import perplexity
-from engine.lab.conditions import LabSettings
 from engine.lab.prompts import choose_prompts
 from engine.lab.result import Example, Origin, Row, origin_of
+from engine.lab.settings import LabSettings
 from engine.lab.strategy import HELD_OUT, Strategy
 from engine.library.saved import SavedModel
 from engine.progress import Progress, portion
@@ -71,28 +72,23 @@ class Continuer:
         model = self._model.language_model
         chain = Chain.of(sampler, Rules(model.codec))
         rngs = np.random.default_rng(self._seed).spawn(len(self.prompts))
-
-        def watched() -> Iterator[dict[int, Step]]:
-            turns = generate(model, self.prompts, chain, rngs, self.length, stop_at_end=False)
-            for done, steps in enumerate(turns):
-                progress(done / self.length, str(sampler))
-                yield steps
-
-        written = collect(watched())
+        turns = generate(model, self.prompts, chain, rngs, self.length, stop_at_end=False)
+        written = collect(turns, self.length, portion(progress, 0, 1, str(sampler)))
         log_probs = [log_prob for continuation in written for log_prob in continuation.log_probs]
         return self._measure(Strategy(sampler), [continuation.tokens for continuation in written], log_probs)
 
-    def by_beam(self, width: int, progress: Progress) -> StrategyRow:
+    def by_beam(self, width: int, restraints: Sampler | None, progress: Progress) -> StrategyRow:
         """A second search, which may stop, gives the length."""
         model = self._model.language_model
-        strategy = Strategy(beam=width)
+        strategy = Strategy(restraints, width)
+        search = partial(
+            beam_search, model, width=width, max_tokens=self.length, restraints=restraints or PURE_SAMPLING
+        )
         winners, stopped = [], []
         for index, prompt in enumerate(self.prompts):
             own_progress = portion(progress, index, len(self.prompts), str(strategy))
-            winners += beam_search(
-                model, prompt.tokens, width, self.length, stop_at_end=False, progress=own_progress
-            )
-            stopped += beam_search(model, prompt.tokens, width, self.length)
+            winners += search(prompt.tokens, stop_at_end=False, progress=own_progress)
+            stopped += search(prompt.tokens)
         log_probs = [log_prob for winner in winners for log_prob in winner.log_probs]
         row = self._measure(strategy, [winner.tokens for winner in winners], log_probs)
         return replace(row, length=median(len(hypothesis.tokens) for hypothesis in stopped))

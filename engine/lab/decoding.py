@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.corpus.codec import Codec, Encoded
+from engine.decoding.ranking import best_first
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import Continuer, StrategyRow
@@ -18,6 +20,7 @@ from engine.library.saved import SavedModel
 from engine.progress import Progress, portion, silent
 
 _BEAM_WIDTH = 8
+_COMMONEST = 50  # tokens, among which a word to ban is looked for
 _SAMPLERS = [
     Sampler(temperature=0),
     Sampler(),
@@ -25,7 +28,10 @@ _SAMPLERS = [
     *(Sampler(top_k=k) for k in (5, 40, 200)),
     *(Sampler(top_p=p) for p in (0.5, 0.8, 0.95)),
     DEFAULT_SAMPLER,
+    Sampler(temperature=0, no_repeat=3),
+    Sampler(temperature=0, repetition_penalty=1.3),
 ]
+_BEAM_RESTRAINTS = [None, Sampler(no_repeat=3)]
 # A sound strategy loops in at most so many more of its samples than the author, and writes this much.
 _EXTRA_LOOPS, _ENOUGH_LENGTH = 0.1, 0.6
 
@@ -94,14 +100,17 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
     continuer = Continuer(model, unseen.text, conditions.settings)
     sampling = portion(progress, 0, 2)
     searching = portion(progress, 1, 2)
+    samplers = [*_SAMPLERS, *_banning_commonest_word(unseen.text, model.codec)]
     greedy, *sampled = (
-        continuer.by_sampler(sampler, portion(sampling, index, len(_SAMPLERS)))
-        for index, sampler in enumerate(_SAMPLERS)
+        continuer.by_sampler(sampler, portion(sampling, index, len(samplers)))
+        for index, sampler in enumerate(samplers)
     )
-    rows = _with_distances(
-        [continuer.by_author(), greedy, continuer.by_beam(_BEAM_WIDTH, searching), *sampled]
+    beam, restrained_beam = (
+        continuer.by_beam(_BEAM_WIDTH, restraints, portion(searching, index, len(_BEAM_RESTRAINTS)))
+        for index, restraints in enumerate(_BEAM_RESTRAINTS)
     )
-    beam_length = Beside(row_of(rows, Strategy(beam=_BEAM_WIDTH)).length, row_of(rows, HELD_OUT).length)
+    rows = _with_distances([continuer.by_author(), greedy, beam, *sampled, restrained_beam])
+    beam_length = Beside(beam.length, row_of(rows, HELD_OUT).length)
     return Result(
         title=f"Decoding with {model.name}",
         columns=_COLUMNS,
@@ -112,6 +121,15 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
         details=[SamePrompts(len(continuer.prompts), continuer.length)],
         cautions=unseen.cautions,
     )
+
+
+def _banning_commonest_word(text: Encoded, codec: Codec) -> list[Sampler]:
+    """Pure sampling without it; among characters, without the commonest letter. None if there is no word."""
+    for token in best_first(np.bincount(text.ids).astype(float), _COMMONEST).tolist():
+        word = codec.tokens[token].strip()
+        if word.isalpha():
+            return [Sampler(ban=(word,))]
+    return []
 
 
 def _with_distances(rows: list[StrategyRow]) -> list[StrategyRow]:
@@ -132,7 +150,8 @@ def row_of(rows: Sequence[StrategyRow], strategy: Strategy) -> StrategyRow:
 
 
 def _generated(rows: Sequence[StrategyRow]) -> list[StrategyRow]:
-    return [row for row in rows if row.strategy != HELD_OUT]
+    """Those that could be advised. A ban serves a purpose of the user's own."""
+    return [row for row in rows if row.strategy != HELD_OUT and not row.strategy.bans]
 
 
 def closest(rows: Sequence[StrategyRow]) -> StrategyRow:

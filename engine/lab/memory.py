@@ -10,10 +10,11 @@ from engine.arrays import Floats, Ids
 from engine.corpus.codec import Encoded
 from engine.errors import UserError
 from engine.evaluation.perplexity import cross_entropy
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.plot import Plot, Series
 from engine.lab.remarks import LossesDoNotCompare, WindowsReadBlank
 from engine.lab.result import Column, Result, Row
+from engine.lab.settings import LabSettings
 from engine.lab.verdicts import ContextNeeded, GradientReach, MemoryFindings
 from engine.library.saved import SavedModel
 from engine.models.protocol import LanguageModel

@@ -14,11 +14,11 @@ from engine.lab.decoding import closeness, closest, decoding, row_of, sound, ste
 from engine.lab.markdown import block, text
 from engine.lab.result import Result, Row
 from engine.lab.strategy import GREEDY, HELD_OUT
-from engine.library import recipes
 from engine.library.saved import SavedModel
+from engine.plugins import registry
 from engine.progress import Progress, portion, silent
+from engine.runs import recipes
 
-DEFAULT_PATH = "outputs/prompt-generation-designer.md"
 #: A prototype may have this many times the best model's figure.
 _GOOD_ENOUGH = {"perplexity": 2, "bits_per_character": 1.15}
 _MOST_REMARKS = 10
@@ -132,7 +132,8 @@ def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Con
         )
     else:
         about = "With an empty NEXTWORD_HOME, in an empty folder, these commands give the same figures."
-    return [text(about), block((shlex.join(["nextword", *words]) for words in commands), "sh")]
+    plugins = [word for path in registry.files() for word in ("--plugin", str(path))]
+    return [text(about), block((shlex.join(["nextword", *plugins, *words]) for words in commands), "sh")]
 
 
 def _recommend(

@@ -10,6 +10,7 @@ from engine.figures import show
 from engine.lab.plot import Plot
 from engine.lab.remarks import MeasuredOn
 from engine.remarks import Remark
+from engine.tables import Table, Tabular
 
 
 class Origin(Enum):
@@ -77,8 +78,8 @@ class Column(Generic[R]):
         return show(self.value(row), self.format)
 
 
-@dataclass(frozen=True)
-class Result(Generic[R]):
+@dataclass(frozen=True, repr=False)
+class Result(Tabular, Generic[R]):
     title: str
     columns: Sequence[Column[R]]
     rows: Sequence[R]
@@ -101,6 +102,16 @@ class Result(Generic[R]):
     @property
     def shown_columns(self) -> list[Column[R]]:
         return [column for column in self.columns if any(column.value(row) is not None for row in self.rows)]
+
+    def table(self) -> Table:
+        columns = self.shown_columns
+        return Table(
+            headings=[column.title for column in columns],
+            rows=[[column.show(row) for column in columns] for row in self.rows],
+            figures=[column.title for column in columns if column.format],
+            title=self.title,
+            footer="\n".join(map(str, [*self.remarks, self.conclusion])),
+        )
 
 
 #: It is shown the result so far, by an experiment that is worth watching.

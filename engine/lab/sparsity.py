@@ -17,9 +17,10 @@ from engine.decoding.history import Rules
 from engine.decoding.settings import Sampler
 from engine.errors import UserError
 from engine.evaluation.perplexity import perplexity
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.plot import Plot, Series
 from engine.lab.result import Column, Example, Result, Row, origin_of
+from engine.lab.settings import LabSettings
 from engine.lab.verdicts import SparsityGrows
 from engine.library.saved import SavedModel
 from engine.models.ngram.counting import Counts, count

@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from engine.decoding.settings import Request, Sampler
+from engine.decoding.settings import PURE_SAMPLING, Request, Sampler
 
 
 @dataclass(frozen=True)
 class Strategy:
-    """A sampler, or a beam of some width. With neither, it is the author's: the held-out text itself."""
+    """A sampler, or a beam with any restraints. With neither, it is the author's: the held-out text."""
 
     sampler: Sampler | None = None
     beam: int | None = None
 
     def __str__(self) -> str:
+        if self.sampler and self.beam:
+            return f"beam {self.beam}, {self.sampler}"
         if self.sampler:
             return str(self.sampler)
         if self.beam:
@@ -22,6 +24,8 @@ class Strategy:
     @property
     def family(self) -> str | None:
         """The name of all that turn this one dial. None for the author, or for several dials."""
+        if self.sampler and self.sampler.restraints.changed():
+            return "restrained"
         if self.beam:
             return "beam"
         if self.sampler is None:
@@ -35,10 +39,14 @@ class Strategy:
                 return setting.replace("_", "-")
         return None
 
+    @property
+    def bans(self) -> bool:
+        return bool(self.sampler and self.sampler.ban)
+
     def flags(self) -> list[str]:
         """Those of `generate` that give it."""
-        settings = self.sampler or Request(beam=self.beam)
-        return settings.flags()
+        sampler = self.sampler or PURE_SAMPLING
+        return [*Request(beam=self.beam).flags(), *sampler.flags()]
 
 
 HELD_OUT = Strategy()

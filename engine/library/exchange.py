@@ -10,7 +10,7 @@ import numpy as np
 
 from engine import kinds
 from engine.corpus.reading import Reading
-from engine.errors import UserError
+from engine.errors import NeedsPlugin, UserError
 from engine.library.remarks import HoldsEveryNgram, HoldsNoTrainingText, HoldsTrainingText
 from engine.library.saved import SavedModel
 from engine.models import hub
@@ -81,17 +81,27 @@ def _unzip(path: Path, folder: Folder, progress: Progress) -> None:
     archive.unpack(path, folder)
     progress(0.5, "checking the model")
     try:
-        model = SavedModel.load(folder)
-        _try_out(model)
+        _check(folder)
     except UserError as error:
         raise UserError(
             f"{path.name} cannot be imported. {error.cause}",
             "Ask for a new copy, or use a newer version of nextword.",
         ) from error
     command = ["import", str(path.absolute()), "--name", folder.name]
-    folder.write_manifest(replace(model.manifest, commands=[command]))
-    if not model.run.ended:  # it was exported while it trained
+    folder.write_manifest(replace(folder.read_manifest(), commands=[command]))
+    if not folder.read_run().ended:  # it was exported while it trained
         folder.log(Ended("paused"))
+
+
+def _check(folder: Folder) -> None:
+    try:
+        _try_out(SavedModel.load(folder))
+    except NeedsPlugin:  # it cannot be tried, but its files can be read
+        manifest, vocabulary = folder.read_manifest(), folder.read_vocabulary()
+        folder.check_log()
+        folder.read(WEIGHTS)
+        if manifest.corpus:
+            folder.read_corpus(manifest.corpus, vocabulary)
 
 
 def _try_out(model: SavedModel) -> None:

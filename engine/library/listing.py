@@ -1,18 +1,20 @@
 """What is known of a model without loading it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from engine import kinds
 from engine.corpus.summary import Summary, text_name
-from engine.errors import UserError, describe
-from engine.figures import part_of
+from engine.errors import NeedsPlugin, UserError, describe
+from engine.figures import part_of, show_perplexity
 from engine.remarks import Worded
 from engine.store.events import Run, Status
 from engine.store.folder import WEIGHTS, Folder, Manifest
+from engine.tables import Table, Tabular
 
 
-@dataclass(frozen=True)
-class Listing:
+@dataclass(frozen=True, repr=False)
+class Listing(Tabular):
     name: str
     status: Status
     #: None if the folder cannot be read.
@@ -20,22 +22,48 @@ class Listing:
     run: Run = field(default_factory=Run)
     #: Why it failed, or cannot be read.
     problem: Worded | None = None
+    #: Whether the problem is only that its plug-in has not been named.
+    needs_plugin: bool = False
 
     @classmethod
     def of(cls, folder: Folder, earlier: "Listing | None" = None) -> "Listing":
         """A folder that cannot be read is listed as failed, so that it hides no other."""
         manifest = earlier.manifest if earlier and not earlier.problem else None
-        was_checked = earlier is not None and earlier.status == "done"
+        was_checked = earlier is not None and earlier.status == "done" and not earlier.problem
         try:
             manifest = manifest or folder.read_manifest()
             status, run = folder.follow()
             if status == "done" and not was_checked:
                 kinds.check_whole(folder, manifest, WEIGHTS)
+            if status in ("paused", "interrupted") and manifest.is_plugin:
+                kinds.check_known(folder, manifest)
+        except NeedsPlugin as error:
+            return cls(folder.name, status, manifest, run, describe(error), needs_plugin=True)
         except Exception as error:
             return cls(folder.name, "failed", manifest, problem=describe(error))
         if status == "failed" and run.ended:
             return cls(folder.name, status, manifest, run, Worded(run.ended.reason, run.ended.remedy))
         return cls(folder.name, status, manifest, run)
+
+    def table(self) -> Table:
+        return self.tabulate([self])
+
+    @staticmethod
+    def tabulate(listings: Sequence["Listing"]) -> Table:
+        rows = [
+            (
+                each.name,
+                each.kind or "–",
+                each.corpus.name if each.corpus else "–",
+                show_perplexity(each.run.valid_perplexity),
+                each.valid_text or "–",
+                each.status,
+                str(each.problem or ""),
+            )
+            for each in listings
+        ]
+        headings = ("name", "kind", "corpus", "perplexity", "measured on", "status", "problem")
+        return Table(headings, rows, figures=("perplexity",))
 
     def raise_problem(self) -> None:
         if self.problem:
@@ -88,7 +116,7 @@ class Listing:
     @property
     def usable(self) -> bool:
         """Whether it has weights to generate with."""
-        return self.status == "done" or self.run.version > 0
+        return not self.needs_plugin and (self.status == "done" or self.run.version > 0)
 
 
 def baseline(corpus_key: str | None, listings: list[Listing]) -> Listing | None:
@@ -102,13 +130,26 @@ def baseline(corpus_key: str | None, listings: list[Listing]) -> Listing | None:
 
 
 def mixable_with(chosen: Listing, listings: list[Listing]) -> list[Listing]:
-    """The model itself, and the others of its corpus that are not mixtures already."""
+    """The model itself, and the others with its kind of token that are not mixtures already."""
 
     def fits(listing: Listing) -> bool:
-        same_corpus = listing.corpus_key is not None and listing.corpus_key == chosen.corpus_key
-        return same_corpus and listing.kind != kinds.MIXTURE
+        if listing.kind == kinds.MIXTURE or not (listing.corpus and chosen.corpus):
+            return False
+        return listing.corpus.scheme.tokens == chosen.corpus.scheme.tokens
 
     return [listing for listing in listings if listing is chosen or fits(listing)]
+
+
+def origins_for(corpus: Summary, listings: list[Listing]) -> list[Listing]:
+    """The networks that could go on training on this corpus."""
+    return [
+        listing
+        for listing in listings
+        if kinds.is_network(listing.kind)
+        and listing.usable
+        and listing.corpus
+        and listing.corpus.scheme.has_tokens_of(corpus.scheme)
+    ]
 
 
 def rivals_of(name: str, listings: list[Listing]) -> list[str]:

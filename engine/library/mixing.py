@@ -1,7 +1,9 @@
-"""Makes a mixture of saved models, with its weights fitted on validation text."""
+"""Makes a mixture of saved models, with weights that are given, or fitted on validation text."""
 
+import math
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from engine import kinds
 from engine.corpus.codec import Encoded
@@ -12,25 +14,48 @@ from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.evaluation.remarks import SeenInTraining
-from engine.library import recipes
+from engine.library.common_ground import common_ground, of_several_texts
 from engine.library.remarks import EqualWeights
 from engine.library.saved import SavedModel
 from engine.models.cache import Cache
 from engine.models.mixture import Component, Mixture
+from engine.models.protocol import LanguageModel
+from engine.models.widened import Widened
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.remedies import Action, Remedy
+from engine.runs import recipes
+from engine.settings import Settings, setting
 from engine.store.events import Ended, Noted, Planned
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.store.home import Home
-from engine.training.mixture import CACHE_NAME, equal_mixture, fit_mixture
+from engine.training.mixture import CACHE_NAME, fit_mixture, unfitted_mixture
+
+
+@dataclass(frozen=True)
+class MixSettings(Settings):
+    cache: bool = setting(False, "Add a cache of recent tokens.")
+    weights: str | None = setting(None, "Set the weights by hand, such as 3,1, with any cache's last.")
+
+    def shares(self, parts: int) -> list[float] | None:
+        """The given weights, scaled to add up to 1."""
+        if self.weights is None:
+            return None
+        try:
+            weights = [float(weight) for weight in self.weights.split(",")]
+        except ValueError:
+            weights = []
+        if len(weights) != parts or not (min(weights) >= 0 and 0 < sum(weights) < math.inf):
+            remedy = f"Give {parts} numbers with commas between, one for each part, and none below 0."
+            raise UserError(f"weights cannot be {self.weights}.", remedy)
+        return [weight / sum(weights) for weight in weights]
 
 
 def mix(
     home: Home,
     names: Sequence[str],
     name: str | None,
-    cache: bool,
+    settings: MixSettings,
     given: GivenText | None,
     progress: Progress,
 ) -> Folder:
@@ -42,14 +67,21 @@ def mix(
     models = [SavedModel.load(home.folder(each)) for each in dict.fromkeys(names)]
 
     began = time.monotonic()
-    vocabulary = _shared_vocabulary(models)
-    components, cache = _components(models, cache)
-    corpus = next((model.corpus for model in models if model.corpus), None)
-    valid, remarks = _validation_text(models, corpus, given)
+    vocabulary, corpus = common_ground(models)
+    components, cache = _components(models, vocabulary, settings.cache)
+    valid, remarks = _validation_text(models, vocabulary, corpus, given)
+    parts = len(components) + 1 if cache else len(components)
+    equal_weights = [1 / parts] * parts
+    weights = settings.shares(parts)
+    # Fitted on the first model's text, they would leave nothing for a model of another.
+    can_be_fitted = given is not None or (valid is not None and not of_several_texts(models))
+    if weights is None and not can_be_fitted:
+        weights = equal_weights
+        remarks.append(EqualWeights(of_several_texts(models)))
     if valid is None:
-        mixture, figure = equal_mixture(vocabulary, components, cache), None
+        mixture, figure = unfitted_mixture(vocabulary, components, cache, weights or equal_weights), None
     else:
-        mixture, figure = fit_mixture(vocabulary, components, cache, valid, progress)
+        mixture, figure = fit_mixture(vocabulary, components, cache, valid, progress, weights)
     ending = Ended(
         "done",
         seconds=time.monotonic() - began + sum(model.training_seconds or 0 for model in models),
@@ -64,7 +96,7 @@ def mix(
         else:
             folder.write_vocabulary(vocabulary)
         folder.write(WEIGHTS, *mixture.save())
-        folder.write_manifest(_manifest(folder.name, models, corpus, cache, given))
+        folder.write_manifest(_manifest(folder.name, models, corpus, replace(settings, cache=cache), given))
         folder.log(Planned({name: round(weight, 3) for name, weight in mixture.named_weights().items()}))
         for remark in remarks:
             folder.log(Noted.of(remark))
@@ -74,20 +106,9 @@ def mix(
     return home.create(name, fill, wish=f"{stem}-mix")
 
 
-def _shared_vocabulary(models: Sequence[SavedModel]) -> Vocabulary:
-    first = models[0]
-    if not isinstance(first.codec, Vocabulary):
-        raise UserError(f"{first.name} is a pretrained model, which cannot be mixed.", "Leave it out.")
-    for other in models:
-        if other.codec.fingerprint != first.codec.fingerprint:
-            raise UserError(
-                f"{first.name} and {other.name} have different vocabularies, so they cannot be mixed.",
-                "Mix models that were trained on one corpus, read the same way.",
-            )
-    return first.codec
-
-
-def _components(models: Sequence[SavedModel], cache: bool) -> tuple[list[Component], bool]:
+def _components(
+    models: Sequence[SavedModel], vocabulary: Vocabulary, cache: bool
+) -> tuple[list[Component], bool]:
     """The components other than a cache, and whether there is to be one."""
     flattened: list[Component] = []
     for model in models:
@@ -104,39 +125,53 @@ def _components(models: Sequence[SavedModel], cache: bool) -> tuple[list[Compone
         # A mixture's component may have outlived the model of its name.
         if name == CACHE_NAME or any(name == earlier.name for earlier in components):
             name = f"{name}#{len(components) + 1}"
-        components.append(Component(name, language_model))
+        components.append(Component(name, _in_vocabulary(language_model, vocabulary)))
     if len(components) < 2 and not cache:
         raise UserError("A mixture needs two parts.", Remedy(Action.ADD_COMPONENT))
     return components, cache
 
 
+def _in_vocabulary(model: LanguageModel, vocabulary: Vocabulary) -> LanguageModel:
+    if isinstance(model, Widened):
+        model = model.model
+    if model.codec.fingerprint == vocabulary.fingerprint:
+        return model
+    return Widened(model, vocabulary)
+
+
 def _validation_text(
-    models: Sequence[SavedModel], corpus: Corpus | None, given: GivenText | None
+    models: Sequence[SavedModel], vocabulary: Vocabulary, corpus: Corpus | None, given: GivenText | None
 ) -> tuple[Encoded | None, list[Remark]]:
     if given:
-        documents = given.read(models[0].codec.selection)
-        text = models[0].codec.encode(documents.texts)
-        overlaps = _check_fair(models, text, given.name, held_out_of=None)
+        documents = given.read(vocabulary.selection)
+        text = vocabulary.encode(documents.texts)
+        overlaps = _check_fair(models, vocabulary, text, given.name, held_out_of=None)
         return text, [*documents.remarks, *text.text_remarks(), *overlaps]
     if corpus and corpus.validates:
-        overlaps = _check_fair(models, corpus.valid, corpus.summary.valid_text, held_out_of=corpus.summary)
+        overlaps = _check_fair(
+            models, vocabulary, corpus.valid, corpus.summary.valid_text, held_out_of=corpus.summary
+        )
         return corpus.valid, overlaps
-    return None, [EqualWeights()]
+    return None, []
 
 
 def _check_fair(
-    models: Sequence[SavedModel], text: Encoded, name: str, held_out_of: Summary | None
+    models: Sequence[SavedModel],
+    vocabulary: Vocabulary,
+    text: Encoded,
+    name: str,
+    held_out_of: Summary | None,
 ) -> list[Remark]:
     """On its own training text, the model that memorises best would take all the weight.
 
     Returns a remark for each model that has seen some of the text.
     """
     remedy = Remedy(Action.GIVE_UNSEEN_VALID if held_out_of else Action.CHANGE_OR_DROP_VALID)
-    if not text.known.any() or models[0].codec.knows_too_little(text):
+    if not text.known.any() or vocabulary.knows_too_little(text):
         raise UserError(f"These models know too few of the words in {name} to fit weights on it.", remedy)
     remarks = []
     for model in models:
-        share = model.seen_share(text, held_out_of)
+        share = model.seen_share(_as_read_by(model, text, vocabulary), held_out_of)
         if was_trained_on(share):
             cause = f"{model.name} was trained on {name}, so weights fitted on it would do badly on new text."
             raise UserError(cause, remedy)
@@ -144,12 +179,20 @@ def _check_fair(
     return remarks
 
 
+def _as_read_by(model: SavedModel, text: Encoded, vocabulary: Vocabulary) -> Encoded:
+    if model.codec.fingerprint == vocabulary.fingerprint or not isinstance(model.codec, Vocabulary):
+        return text
+    return model.codec.translate(text.spelled(vocabulary.tokens))
+
+
 def _manifest(
-    name: str, models: Sequence[SavedModel], corpus: Corpus | None, cache: bool, given: GivenText | None
+    name: str,
+    models: Sequence[SavedModel],
+    corpus: Corpus | None,
+    settings: MixSettings,
+    given: GivenText | None,
 ) -> Manifest:
-    command = ["mix", *(model.name for model in models), "--name", name]
-    if cache:
-        command.append("--cache")
+    command = ["mix", *(model.name for model in models), "--name", name, *settings.flags()]
     if given:
         command += given.flags("--valid")
     return Manifest(

@@ -5,7 +5,11 @@ from engine.remedies import Action, Remedy
 
 
 class EqualWeights(Remark, frozen=True):
+    has_several_texts: bool
+
     def statement(self) -> str:
+        if self.has_several_texts:
+            return "The models are of different texts, so the weights are equal. To fit them takes a text;"
         return "With no validation text, the weights are equal;"
 
     def advice(self) -> Remedy:

@@ -21,7 +21,7 @@ from engine.store.folder import PRETRAINED_FILES, WEIGHTS, Folder, Manifest
 _MEMORY_PER_BYTE = 1.2  # of its files, while it loads
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SavedModel:
     """A language model, with its name and what its folder says of it."""
 
@@ -45,6 +45,11 @@ class SavedModel:
         with folder.reading():
             language_model = kinds.restore(Stored.read(folder))
         return cls(folder, manifest, run, language_model, **more_fields)
+
+    def __repr__(self) -> str:
+        return (
+            f"<model {self.name}: {self.manifest.kind}, {len(self.codec.tokens):,} tokens in its vocabulary>"
+        )
 
     @property
     def name(self) -> str:

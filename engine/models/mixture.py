@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors, log, prefixed, within
+from engine.corpus.vocabulary import Vocabulary
 from engine.models.cache import Cache, Encoder
-from engine.models.explanation import Explanation, ExplanationRow
+from engine.models.explanation import Account, Explanation, ExplanationRow
 from engine.models.protocol import LanguageModel, State
 from engine.models.stored import Stored
+from engine.models.widened import Widened
 from engine.progress import Progress, portion, silent
 
 #: The state of each component.
@@ -43,6 +45,15 @@ class Mixture(LanguageModel):
     def named_weights(self) -> dict[str, float]:
         names = [component.name for component in self.components]
         return dict(zip(names, self.weights.tolist(), strict=True))
+
+    def turned(self, name: str, weight: float) -> "Mixture":
+        """With this weight for one component. The others share the rest as before, or else evenly."""
+        is_turned = np.array([component.name == name for component in self.components])
+        others = np.where(is_turned, 0, self.weights)
+        if not others.any():
+            others = np.where(is_turned, 0, 1.0)
+        weights = np.where(is_turned, weight, (1 - weight) * others / others.sum())
+        return Mixture(self.components, weights.tolist())
 
     def start(self) -> States:
         return tuple(model.start() for model in self._models)
@@ -79,7 +90,7 @@ class Mixture(LanguageModel):
             " ".join(f"{name}{share:5.0%}" for name, share in zip(names, row, strict=True)) for row in shares
         ]
 
-    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         own_probs = np.exp(self._own_log_probs([self.read(context)])[:, 0, token]).tolist()
         rows = tuple(
             ExplanationRow(name, f"{prob:.2%}", weight, weight * prob)
@@ -88,7 +99,7 @@ class Mixture(LanguageModel):
         about = "Each part gives its own probability, times its weight in the mixture."
         headings = ("part", "on its own", "weight", "adds")
         total = sum(row.amount for row in rows)
-        explanations = [Explanation("Each part's share", about, headings, rows, total)]
+        explanations: list[Account] = [Explanation("Each part's share", about, headings, rows, total)]
         for name, model in self.components:
             for inner in model.explain(context, token):
                 explanations.append(replace(inner, title=f"{name}: {inner.title.lower()}"))
@@ -114,9 +125,10 @@ class Mixture(LanguageModel):
                 encoder = _encoder(components, header["encoder"])
                 model: LanguageModel = Cache(vocabulary, encoder, header["window"], header["sharpness"])
             else:
-                model = restore_any(
-                    Stored(stored.folder, header, within(f"{k}/", stored.tensors), vocabulary)
-                )
+                own = Vocabulary.from_json(header["vocabulary"]) if "vocabulary" in header else vocabulary
+                model = restore_any(Stored(stored.folder, header, within(f"{k}/", stored.tensors), own))
+                if own is not vocabulary:
+                    model = Widened(model, vocabulary)
             components.append(Component(header["name"], model))
         return cls(components, [header["weight"] for header in headers])
 

@@ -13,7 +13,7 @@ from engine.arrays import Floats, Ids, Tensors
 from engine.corpus.reading import EDITION
 from engine.corpus.split import unit_starts
 from engine.models.attention_tables import explain_attention
-from engine.models.explanation import Explanation
+from engine.models.explanation import Account
 from engine.models.inside import Attending, Attention
 from engine.models.pretrained_tokens import Subwords
 from engine.progress import Progress, silent
@@ -105,7 +105,7 @@ class Pretrained(Attending):
             return Attention(None, guesses)
         return Attention(_last_rows(by_layer, len(state)), guesses)
 
-    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         """Leaving each token out, as for our own networks, would take a minute."""
         return explain_attention(self, context, token)
 

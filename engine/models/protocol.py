@@ -14,7 +14,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors
 from engine.corpus.codec import Codec
-from engine.models.explanation import Explanation
+from engine.models.explanation import Account
 from engine.progress import Progress, silent
 
 #: All that a model remembers of the tokens so far. It is never changed, so it can be kept and shared.
@@ -91,7 +91,7 @@ class LanguageModel(ABC):
         """A few words on where each candidate's probability comes from."""
         return [""] * len(tokens)
 
-    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         """Why `token` has its probability after `context`."""
         return []
 

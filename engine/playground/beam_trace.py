@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.decoding.beam import Hypothesis, beam_search, beam_steps, by_score
+from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
@@ -41,7 +42,12 @@ class BeamTrace:
 
 
 def trace_beam(
-    model: LanguageModel, context: Sequence[int], join_state: Any, width: int, progress: Progress = silent
+    model: LanguageModel,
+    context: Sequence[int],
+    join_state: Any,
+    width: int,
+    restraints: Sampler,
+    progress: Progress = silent,
 ) -> BeamTrace:
     """Search from a context. `join_state` is the codec's, after that text."""
     codec = model.codec
@@ -59,12 +65,12 @@ def trace_beam(
 
     steps: list[TracedStep] = []
     finished: list[Hypothesis] = []
-    for step in beam_steps(model, context, width, length, runners_up=_RUNNERS_UP):
+    for step in beam_steps(model, context, width, length, runners_up=_RUNNERS_UP, restraints=restraints):
         progress(len(steps) / length, "searching")
         finished = by_score([*finished, *step.finished], length_penalty=0)
         steps.append(
             TracedStep(first_few(step.live), len(step.live), first_few(step.pruned), first_few(finished))
         )
-    [greedy] = beam_search(model, context, width=1, max_tokens=length)
+    [greedy] = beam_search(model, context, width=1, max_tokens=length, restraints=restraints)
     best_per_token = by_score(finished, length_penalty=1)[0]
     return BeamTrace(tuple(steps), written(greedy), written(finished[0]), written(best_per_token))

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ids
 from engine.corpus.codec import Encoded
 from engine.corpus.copies import Copies
-from engine.decoding.candidates import candidates
+from engine.decoding.candidates import candidates, penalised_by
 from engine.decoding.chain import Chain
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import History, Rules
@@ -55,6 +55,12 @@ class Explorer:
         #: The positions still to be looked at, for this cursor and this end of the path.
         self._unmeasured = range(0)
         self._unmeasured_for: tuple[int, Node | None] | None = None
+
+    def reweigh(self, mixture: LanguageModel) -> None:
+        """Go on with other weights for the same parts, whose states are as good as they were."""
+        states = self._states
+        self.predict_with(mixture, agreed=())
+        self._states = states
 
     def context(self) -> list[int]:
         return list(self.tree.before_cursor())
@@ -103,7 +109,10 @@ class Explorer:
         selected = self.selected
         history = History(self.tree.before_cursor())
         distribution = Chain.of(sampler, self._rules).apply(log_probs, history)
-        ranked = candidates(log_probs, distribution, codec, selected + _LISTED)
+        cuts_by_rank = [cut.link for cut in distribution.cuts if cut.by_rank]
+        ranked = candidates(
+            log_probs, distribution, codec, selected + _LISTED, penalised_by(sampler, history)
+        )
         remaining = np.exp(log_probs).sum() - np.cumsum([candidate.p for candidate in ranked])
         first = max(selected - _LISTED, 0)
         listed = ranked[first:]
@@ -116,7 +125,8 @@ class Explorer:
             best_p=ranked[0].p,
             vocabulary_size=len(codec.tokens),
             kept=len(distribution.tokens),
-            cut_by=distribution.cuts[-1].link if distribution.cuts else None,
+            cut_by=cuts_by_rank[-1] if cuts_by_rank else None,
+            cut_from=_rank_of_last(distribution.tokens, log_probs),
             entropy=entropy(log_probs),
         )
 
@@ -219,3 +229,9 @@ class Explorer:
         self._stats[node] = TokenStats(own_surprise, entropy(log_probs), rank_of(log_probs, node.token))
         self._measured_by_this_model.add(node)
         self._newly_measured.add(position)
+
+
+def _rank_of_last(tokens: Ids, log_probs: Floats) -> int:
+    """Of the least likely of these tokens, counting from 1. Ties go to the lower id."""
+    highest_id_first = tokens[::-1]
+    return rank_of(log_probs, int(highest_id_first[log_probs[highest_id_first].argmin()]))

@@ -21,7 +21,9 @@ class NoInside(Remark, frozen=True):
     model: str
 
     def statement(self) -> str:
-        return f"{self.model} is not a network. Switch to one, or train one, to look inside it."
+        return (
+            f"{self.model} is not a network of nextword's own. Switch to one, or train one, to look inside."
+        )
 
 
 class SessionNotSaved(Remark, frozen=True):

@@ -3,6 +3,8 @@
 A session is driven from one thread, and shows itself to others only as immutable `View`s.
 """
 
+import math
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -15,23 +17,32 @@ from engine.corpus.scripts import is_unspaced
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.errors import UserError, describe
 from engine.figures import clamp
+from engine.models.mixture import Mixture
 from engine.playground import transcript
 from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.explorer import Explorer
 from engine.playground.inside import Lens, UnitLens, lens_on
 from engine.playground.opening import first_model, load_whole
 from engine.playground.remarks import NeverGenerated, NoFork, NoInside, SessionNotSaved
+from engine.playground.sheet import Entry, Setup, Sheet
 from engine.playground.tree import Tree, text_of
 from engine.playground.versus import RunningScore, pair
 from engine.playground.views import View
 from engine.playground.why import Why, why
 from engine.progress import Progress, silent
+from engine.records import Share, checked
 from engine.store import files
 from engine.store.journal import Journal
 from engine.workspace import Workspace
 
+_SHEET = "sheet.json"
+_WEIGHT_STEP = 0.05
+
 
 class Session:
+    tree: Tree
+    explorer: Explorer
+
     def __init__(self, workspace: Workspace) -> None:
         """Take up the last session, or begin with an n-gram of the starter corpus."""
         self.workspace = workspace
@@ -54,6 +65,8 @@ class Session:
         #: The remarks are for the user, to be taken by whoever shows them.
         self.model, self.remarks = first_model(workspace, self._saved.get("model"))
         self._explore(None)
+        self.sheet = self._saved_sheet = Sheet.read(self._file.with_name(_SHEET))
+        self._set_weights_as_saved()
 
     def use(self, name: str) -> None:
         """Switch model. The text stays if the vocabulary is the same, and otherwise the prompt."""
@@ -78,13 +91,26 @@ class Session:
         if self._rival and self._rival.name in improved:
             self.set_rival(self._rival.name)
 
+    @property
+    def weights(self) -> dict[str, float]:
+        """Of a mixture's parts, as they now stand."""
+        model = self.explorer.model
+        return model.named_weights() if isinstance(model, Mixture) else {}
+
+    def turn_weight(self, part: str, change: int) -> None:
+        """To the next multiple of a step. The saved mixture stays as it is."""
+        model = self.explorer.model
+        if isinstance(model, Mixture) and part in self.weights:
+            steps = round(self.weights[part] / _WEIGHT_STEP) + change
+            self._reweigh(model.turned(part, clamp(steps * _WEIGHT_STEP, 0.0, 1.0)))
+
     def set_rival(self, name: str | None) -> None:
         if name is None:
             self._ours = self._rival = None
         else:
             self.stop_looking_inside()
             self._rival = RunningScore(name, self.workspace.load(name).language_model)
-            self._ours = RunningScore(self.model.name, self.model.language_model)
+            self._ours = RunningScore(self.model.name, self.explorer.model)
 
     def look_inside(self) -> None:
         self.lens = self.lens or lens_on(self.model, self.explorer)
@@ -174,7 +200,8 @@ class Session:
         """Forget every branch, and keep the prompt."""
         prompt = self.tree.prompt or ""
         self.tree.clear()
-        self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
+        model = self.explorer.model if self.weights else self.model.language_model
+        self.explorer = Explorer(model, self.model.copies, self.tree)
         if self.lens:
             self.lens = lens_on(self.model, self.explorer)
         self.set_prompt(prompt)
@@ -183,9 +210,25 @@ class Session:
         return why(self.explorer, self.explorer.candidate_list(self.sampler).chosen, self.model.copies)
 
     def beam(self, width: int, progress: Progress) -> BeamTrace:
-        return trace_beam(
-            self.explorer.model, self.explorer.context(), self.tree.here.join_state, width, progress
-        )
+        model, context = self.explorer.model, self.explorer.context()
+        return trace_beam(model, context, self.tree.here.join_state, width, self.sampler.restraints, progress)
+
+    def setup(self) -> Setup:
+        """For a sheet of samples. They begin from nothing unless the user has given a prompt."""
+        prompt = "" if self.tree.prompt == STARTER_PROMPT else self.tree.prompt or ""
+        weights = [f"{part} {weight:.0%}" for part, weight in self.weights.items()]
+        return Setup(self.model.name, prompt, ", ".join([str(self.sampler), *weights]))
+
+    def draw(self, sheet: Sheet, progress: Progress) -> Iterator[Entry]:
+        return sheet.draw(self.model, self.explorer.model, self.sampler, progress)
+
+    def open_entry(self, entry: Entry) -> None:
+        """Make a sample the text, as a new branch. One of other tokens is read as if it were typed."""
+        codec = self.model.codec
+        is_ours = entry.vocabulary == codec.fingerprint
+        self.tree.cursor = 0
+        self.explorer.type(codec.encode_prompt(entry.prompt if is_ours else entry.whole_text))
+        self.take_all(entry.ids if is_ours else ())
 
     def text(self) -> str:
         return text_of(self.tree.path)
@@ -223,6 +266,7 @@ class Session:
             last=last,
             branch=branch,
             pairing=pairing,
+            weights=self.weights,
             changed_tokens=self.explorer.changes(),
         )
 
@@ -232,6 +276,7 @@ class Session:
             "model": self.model.name,
             "sampler": asdict(self.sampler),
             "preferences": dict(self.preferences),
+            "weights": self.weights if self.explorer.model is not self.model.language_model else {},
         }
         try:
             self.tree.save()
@@ -239,11 +284,27 @@ class Session:
                 files.make_private(self._file.parent)
                 files.write_json(self._file, state, durable=False)
             self._saved = state
+            if self.sheet is not self._saved_sheet:
+                files.write_json(self._file.with_name(_SHEET), asdict(self.sheet), durable=False)
+                self._saved_sheet = self.sheet
             self._save_failed = False
         except OSError as error:
             if not self._save_failed:
                 self.remarks.append(SessionNotSaved(describe(error)))
             self._save_failed = True
+
+    def _reweigh(self, mixture: Mixture) -> None:
+        self.explorer.reweigh(mixture)
+        if self._ours:
+            self._ours = RunningScore(self.model.name, mixture)
+
+    def _set_weights_as_saved(self) -> None:
+        model = self.explorer.model
+        with suppress(KeyError, ValueError):
+            saved = checked(self._saved["weights"], dict[str, Share])
+            is_same = self._saved["model"] == self.model.name and list(saved) == list(self.weights)
+            if isinstance(model, Mixture) and is_same and math.isclose(sum(saved.values()), 1):
+                self._reweigh(Mixture(model.components, list(saved.values())))
 
     def _keep_hold_within(self, depth: int) -> None:
         if isinstance(self.lens, UnitLens):

@@ -40,9 +40,11 @@ class CandidateList:
     selected: int
     best_p: float
     vocabulary_size: int
-    #: How many tokens the sampler kept, and the last of its links to cut any.
+    #: How many tokens the sampler kept, and the last of its links to cut any for being unlikely.
     kept: int
     cut_by: str | None
+    #: From this rank on, none is kept.
+    cut_from: int
     entropy: float
 
     @property
@@ -65,3 +67,5 @@ class View:
     branch: tuple[int, int] | None
     pairing: Pairing | None
     inside: InsideView | None
+    #: For a mixture, each part's.
+    weights: dict[str, float]

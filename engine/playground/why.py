@@ -6,7 +6,7 @@ from engine.corpus.codec import Codec
 from engine.corpus.copies import Copies, Passage
 from engine.decoding.candidates import Candidate
 from engine.evaluation.perplexity import surprise
-from engine.models.explanation import Explanation
+from engine.models.explanation import Account
 from engine.playground.explorer import Explorer
 from engine.playground.tree import text_of
 
@@ -28,7 +28,7 @@ class Why:
     candidate: Candidate
     rank: int
     surprise: float
-    explanations: tuple[Explanation, ...]
+    explanations: tuple[Account, ...]
     #: The longest end of the context which, with the token, is in the training text.
     occurrences: Occurrences | None
     #: The copied span at the cursor, or the last one before it.

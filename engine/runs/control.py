@@ -6,6 +6,9 @@ from typing import Any
 
 from engine.corpus.corpus import Corpus
 from engine.corpus.sources import Source
+from engine.errors import UserError
+from engine.kinds import KINDS
+from engine.plugins import registry
 from engine.runs import preparing
 from engine.runs.launch import Launcher
 from engine.runs.worker import work
@@ -28,8 +31,16 @@ def start(
     home: Home, sources: Sequence[Source | Corpus], name: str | None, options: dict[str, Any]
 ) -> Folder:
     """Hand a new run to a detached worker."""
+    model = options.get("model")
+    if isinstance(model, str) and model in KINDS and KINDS[model].is_plugin and not registry.file_of(model):
+        raise UserError(
+            f"{model} is in no file, so a worker cannot load it.", "Use train(), or name its file."
+        )
     label = home.models / str(name or "").replace("\0", "")
-    with Launcher(label) as launcher, preparing.created(home, sources, name, options) as (folder, lock):
+    with (
+        Launcher(label, registry.files()) as launcher,
+        preparing.created(home, sources, name, options) as (folder, lock),
+    ):
         launcher.hand_over(folder, lock)
     return folder
 
@@ -39,7 +50,7 @@ def resume(folder: Folder, budget: Budget, device: str | None) -> bool:
     with preparing.reopened(folder, budget, device) as lock:
         if lock is None:
             return False
-        with Launcher(folder.path) as launcher:
+        with Launcher(folder.path, registry.files()) as launcher:
             launcher.hand_over(folder, lock)
     return True
 

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -18,13 +19,16 @@ from engine.store.folder import WORKER_OUTPUT, Folder
 class Launcher:
     """A waiting worker. If it is never handed a folder, it exits when this is closed."""
 
-    def __init__(self, label: Path) -> None:
-        """`label` only says, in a list of processes, which model the worker is for."""
+    def __init__(self, label: Path, plugins: Sequence[Path]) -> None:
+        """`label` only says, in a list of processes, which model the worker is for.
+
+        The plug-ins' files go by the command line, since nothing in a model's folder may name code to run.
+        """
         self._socket, theirs = socket.socketpair()
         with theirs:
             process = subprocess.Popen(
                 # Without -P, an engine.py in the user's folder would be run in place of ours.
-                [sys.executable, "-P", "-m", "engine.runs.worker", str(label)],
+                [sys.executable, "-P", "-m", "engine.runs.worker", str(label), *map(str, plugins)],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -12,9 +12,9 @@ from engine.corpus.sources import Source
 from engine.errors import UserError
 from engine.progress import silent
 from engine.records import checked
+from engine.runs.going_on import FirstNetwork
 from engine.runs.settings import Training, training_specs
 from engine.settings import refuse_leftovers, specs
-from engine.store.files import FromNewerVersion
 from engine.store.folder import RESUME, WEIGHTS, Folder, Manifest
 from engine.store.home import Home
 from engine.training.budget import Budget
@@ -28,31 +28,40 @@ def created(
 ) -> Iterator[tuple[Folder, BinaryIO]]:
     """A new run's folder, with its lock, which is held from before the folder can be seen."""
     options = dict(options)
+    texts = [source for source in sources if not isinstance(source, Corpus)]
+    reads_text = len(texts) == len(sources)
+    first = None
+    if (first_name := options.pop("from_", None)) is not None:
+        first = FirstNetwork.read(home, first_name)
+        options = first.inherited(options, reads_text)
     training = Training.take(options)
     budget = Budget.take(options)
     reading_options = {name: options.pop(name) for name in specs(Reading) if name in options}
     valid = options.pop("valid", None)
     progress = options.pop("progress", silent)
-    refuse_leftovers(options, [*training_specs(), *specs(Budget), *specs(Reading)])
+    refuse_leftovers(options, [*training_specs(), *specs(Budget), *specs(Reading), "valid", "from_"])
     _check_device(training)
     if name is not None:
         home.check_free(name)
 
-    texts = [source for source in sources if not isinstance(source, Corpus)]
-    if len(texts) == len(sources):
+    if reads_text:
         corpus = read_corpus(texts, Reading(**reading_options), home.downloads, valid, progress)
     else:
         corpus = _read_already(sources, valid, reading_options)
+    if first:
+        progress(1, f"looking for what {first.name} has seen")
+        corpus = first.corpus_for(corpus)
 
     with ExitStack() as held:
         locks: list[BinaryIO] = []
 
         def fill(folder: Folder) -> None:
-            _write_request(folder, corpus, training, budget)
+            _write_request(folder, corpus, training, budget, first)
             locks.append(held.enter_context(folder.lock()))
 
         stem = corpus.summary.name.split(".")[0][:_LONGEST_STEM]
-        folder = home.create(name, fill, wish=f"{stem}-{training.nickname}")
+        ending = f"from-{first.name}" if first else training.nickname
+        folder = home.create(name, fill, wish=f"{stem}-{ending}")
         yield folder, locks[-1]
 
 
@@ -97,8 +106,7 @@ def stored_settings(folder: Folder, manifest: Manifest) -> tuple[Training, list[
     with folder.reading():
         if manifest.training is None or not manifest.budgets:
             raise ValueError("it has no settings or no budget")
-        if manifest.kind not in kinds.KINDS:
-            raise FromNewerVersion(manifest.kind)
+        kinds.check_known(folder, manifest)
         try:
             training = Training.take(dict(manifest.training))
         except UserError as error:
@@ -120,6 +128,10 @@ def _read_already(
             "A corpus has been read already, so it takes no other text, no valid and no way of reading.",
             "Give all of those to read(), and its result alone to this.",
         )
+    if corpus.summary.is_joined:
+        raise UserError(
+            f"This copy of {corpus.summary.name} belongs to a model of several texts.", "Read the text again."
+        )
     return corpus
 
 
@@ -131,7 +143,9 @@ def _asks_to_reread(corpus: Corpus, reading_options: dict[str, Any]) -> bool:
     return any(value not in (None, as_read[name]) for name, value in reading_options.items())
 
 
-def _write_request(folder: Folder, corpus: Corpus, training: Training, budget: Budget) -> None:
+def _write_request(
+    folder: Folder, corpus: Corpus, training: Training, budget: Budget, first: FirstNetwork | None
+) -> None:
     """Write all that a worker needs, so that the source text no longer matters."""
     summary = corpus.summary
     command = ["train", *summary.sources, "--name", folder.name, *summary.reading.flags()]
@@ -139,7 +153,19 @@ def _write_request(folder: Folder, corpus: Corpus, training: Training, budget: B
         command += ["--valid", summary.valid_source]
     command += [*training.flags(), *budget.flags()]
     folder.write_corpus(corpus)
-    folder.write_manifest(Manifest(training.model, summary, training.options(), [asdict(budget)], [command]))
+    manifest = Manifest(
+        training.model,
+        summary,
+        training.options(),
+        [asdict(budget)],
+        [command],
+        is_plugin=training.kind.is_plugin,
+    )
+    if first:
+        first.write_origin(folder, corpus)
+        commands = [*first.manifest.commands, [*command, "--from", first.name]]
+        manifest = replace(manifest, commands=commands, repeatable=first.is_repeatable, origin=first.name)
+    folder.write_manifest(manifest)
 
 
 def _refuse_changes(folder: Folder, budget: Budget, device: str | None) -> None:

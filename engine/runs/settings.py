@@ -74,6 +74,8 @@ def _joined(models: list[str], conjunction: str) -> str:
 def _model_spec() -> Spec:
     networks = [name for name in kinds.trainable() if kinds.is_network(name)]
     about = f"An n-gram counts; {_joined(networks, 'and')} are networks that learn."
+    if own := [name for name, kind in KINDS.items() if kind.is_plugin]:
+        about += f" From your own file: {_joined(own, 'and')}."
     return Spec("model", str, NGRAM, about, choices=tuple(kinds.trainable()))
 
 

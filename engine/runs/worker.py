@@ -9,27 +9,29 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from engine.errors import EXPECTED, UserError, describe
 from engine.evaluation.remarks import SeenInTraining
+from engine.plugins.registry import plug_in
 from engine.progress import Cancelled
 from engine.runs.launch import receive
 from engine.runs.preparing import stored_settings
 from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
 from engine.training.job import TrainingJob
+from engine.training.origin import Origin
 from engine.training.remarks import BudgetUnused, SplitHoldsOutRepeats
 
 _GRACE = 3.0  # seconds that a run has to pause by itself
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
-def work(folder: Folder) -> None:
+def work(folder: Folder, plugins: Sequence[str] = ()) -> None:
     """Train until done, paused or failed, and log it all. The caller holds the folder's lock."""
     try:
-        for event in _events(folder):
+        for event in _events(folder, plugins):
             folder.log(event)
         return
     except Cancelled:
@@ -47,22 +49,29 @@ def work(folder: Folder) -> None:
         folder.log(ending)
 
 
-def _events(folder: Folder) -> Iterator[Event]:
+def _events(folder: Folder, plugins: Sequence[str]) -> Iterator[Event]:
     manifest = folder.read_manifest()
     if manifest.training is None or manifest.corpus is None:
         raise UserError(f"{folder.name} was not trained here.", "Mix or import it again.")
+    if manifest.is_plugin:
+        for path in plugins:
+            plug_in(path)
     training, budgets = stored_settings(folder, manifest)
     kind, common = training.kind, training.common
     corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
     if manifest.corpus.may_hold_out_repeats:
         for overlap in SeenInTraining.if_so(corpus.seen_share(corpus.valid)):
             yield Noted.of(SplitHoldsOutRepeats(overlap))
+    origin = Origin.read(folder) if manifest.origin else None
+    if origin and manifest.corpus.valid_source:
+        for overlap in SeenInTraining.if_so(corpus.seen_share(corpus.valid)):
+            yield Noted.of(overlap)
     if kind.is_network:
         yield Working(folder.read_run().working.share, "loading torch")
     elif budgets[0].is_given or common.device != "auto" or common.threads:
         yield Noted.of(BudgetUnused())
     assert kind.train is not None
-    yield from kind.train(TrainingJob(training.model, training.own, common, budgets, corpus, folder))
+    yield from kind.train(TrainingJob(training.model, training.own, common, budgets, corpus, folder, origin))
 
 
 def _tune_process() -> None:
@@ -112,7 +121,8 @@ def main() -> None:
         signal.signal(signal.SIGTERM, lambda *_: folder.ask_to_stop())
         threading.Thread(target=_enforce_stop, args=(folder, signals), daemon=True).start()
         _tune_process()
-        work(folder)
+        _label, *plugins = sys.argv[1:]
+        work(folder, plugins)
     _exit()
 
 

@@ -13,8 +13,14 @@ from engine.store.files import make_private
 from engine.store.folder import Folder
 
 _FILES = (
-    layout.MANIFEST, layout.VOCABULARY, layout.EVENTS, layout.CORPUS, layout.WEIGHTS, layout.RESUME,
-)  # fmt: skip
+    layout.MANIFEST,
+    layout.VOCABULARY,
+    layout.EVENTS,
+    layout.CORPUS,
+    layout.WEIGHTS,
+    layout.RESUME,
+    layout.ORIGIN,
+)
 _PRETRAINED_FILE = re.compile(rf"{layout.PRETRAINED_FILES}/\w[\w.-]*\.(json|safetensors|txt|model|jinja)")
 #: Entries that are passed over: folders, what file managers add, and a worker's own files.
 _CLUTTER = re.compile(

@@ -22,6 +22,7 @@ from engine.store.journal import Journal
 FORMAT = 2
 MANIFEST, VOCABULARY, EVENTS = "model.json", "vocabulary.json", "events.jsonl"
 CORPUS, WEIGHTS, RESUME = "corpus.safetensors", "weights.safetensors", "resume.safetensors"
+ORIGIN = "origin.safetensors"
 PRETRAINED_FILES = "pretrained"
 LOCK, STOP, WORKER_OUTPUT = "lock", "stop", "worker.log"
 
@@ -38,8 +39,12 @@ class Manifest:
     #: The commands that make this model again, each as its words.
     commands: list[list[str]] = field(default_factory=list)
     created: Amount = field(default_factory=time.time)
-    #: False for a mixture of which a part cannot be made again exactly.
+    #: False if it is made from a model that cannot be made again exactly.
     repeatable: bool = True
+    #: The name of the network that it went on from, if it did.
+    origin: str | None = None
+    #: Whether its kind is a class in a user's own file.
+    is_plugin: bool = False
 
 
 class Folder:
@@ -56,7 +61,7 @@ class Folder:
         except files.FromNewerVersion as error:
             raise UserError(
                 f"The model {self.name} is of a kind that this version does not know: {error}.",
-                "It needs a newer version of nextword, or a plug-in.",
+                "It needs a newer version of nextword.",
             ) from None
         except (files.Damaged, LookupError, TypeError, ValueError, AttributeError) as error:
             if not self.path.exists():

@@ -10,6 +10,7 @@ from engine.progress import Cancelled
 from engine.settings import Settings, setting
 from engine.store.folder import Folder
 from engine.training.budget import Budget
+from engine.training.origin import Origin
 
 S_co = TypeVar("S_co", bound=Settings, covariant=True)
 
@@ -39,6 +40,8 @@ class TrainingJob(Generic[S_co]):
     budgets: Sequence[Budget]
     corpus: Corpus
     folder: Folder
+    #: For a network that goes on from another.
+    origin: Origin | None = None
 
     def heed_stop(self) -> None:
         """Long work calls this often."""

@@ -8,6 +8,7 @@ from engine.arrays import Tensors
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.training.batches import Batch
+from engine.training.origin import Origin
 
 
 class Learner(ABC):
@@ -25,6 +26,10 @@ class Learner(ABC):
     @abstractmethod
     def load_model(self, stored: Stored) -> LanguageModel:
         """An earlier `model()` that was saved, on this learner's device."""
+
+    @abstractmethod
+    def start_from(self, origin: Origin) -> None:
+        """Take another network's weights, in place of the random ones."""
 
     @abstractmethod
     def save(self) -> Tensors:

@@ -41,15 +41,22 @@ def fit_weights(log_probs: Floats) -> Floats:
     return weights
 
 
-def equal_mixture(vocabulary: Vocabulary, components: Sequence[Component], cache: bool) -> Mixture:
+def unfitted_mixture(
+    vocabulary: Vocabulary, components: Sequence[Component], cache: bool, weights: Sequence[float]
+) -> Mixture:
     """For when there is no text to fit on."""
     if cache:
         components = [*components, Component(CACHE_NAME, Cache(vocabulary, None, _PLAIN_WINDOW))]
-    return Mixture(components, [1 / len(components)] * len(components))
+    return Mixture(components, weights)
 
 
 def fit_mixture(
-    vocabulary: Vocabulary, components: Sequence[Component], cache: bool, valid: Encoded, progress: Progress
+    vocabulary: Vocabulary,
+    components: Sequence[Component],
+    cache: bool,
+    valid: Encoded,
+    progress: Progress,
+    given_weights: Sequence[float] | None = None,
 ) -> tuple[Mixture, float | None]:
     """The mixture and its validation perplexity."""
     passes = len(components) + 1 if cache else len(components)
@@ -64,7 +71,7 @@ def fit_mixture(
         scores.append(cache_scores)
 
     stacked = np.stack(scores)
-    weights = fit_weights(stacked)
+    weights = fit_weights(stacked) if given_weights is None else np.array(given_weights)
     return Mixture(components, weights.tolist()), perplexity(blend(stacked, weights))
 
 

@@ -58,6 +58,9 @@ def train_network(
         if tensors:
             with folder.reading():
                 learner.restore(tensors, position.step)
+        elif job.origin:
+            with folder.reading():
+                learner.start_from(job.origin)
 
         yield Planned(plan.sizes() | {"device": device.type})
         if device_remark:

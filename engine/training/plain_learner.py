@@ -7,9 +7,10 @@ import numpy as np
 import torch
 
 from engine.arrays import Tensors, prefixed, within
+from engine.models.neural import any_module
+from engine.models.neural.module_model import MakeNetwork, ModuleModel
 from engine.models.neural.seeding import seeded
-from engine.models.neural.tensors import count_weights, id_tensor, load_weights, to_arrays
-from engine.models.neural.windowed import MakeNetwork, WindowedModel
+from engine.models.neural.tensors import count_weights, id_tensor, load_weights, shapes_of, to_arrays
 from engine.models.stored import Stored
 from engine.settings import Settings
 from engine.store.events import Event
@@ -18,7 +19,9 @@ from engine.training.budget import DEFAULT_SECONDS
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
 from engine.training.network import train_network
+from engine.training.origin import Origin
 from engine.training.plain import make_optimiser, train_step
+from engine.training.plain_settings import PlainSettings
 from engine.training.plan import (
     TRAINING_FLOPS_PER_WEIGHT,
     Plan,
@@ -29,37 +32,53 @@ from engine.training.plan import (
 )
 
 # Nothing is known of the network, so these are common choices for a small one, and are not fitted.
-_BATCH_SIZE, _WINDOW = 16, 32
-_LEARNING_RATE, _WEIGHT_DECAY = 0.003, 0.01
+_BATCH_SIZE, USUAL_WINDOW = 16, 32
+LEARNING_RATE, _WEIGHT_DECAY = 0.003, 0.01
+_RATE_GOING_ON = 0.001  # from another network's weights
 
 
-def train_plainly(job: TrainingJob[Settings], make_network: MakeNetwork) -> Iterator[Event]:
+def train_plainly(
+    job: TrainingJob[PlainSettings], stored_as: str, make_network: MakeNetwork
+) -> Iterator[Event]:
     make_plan = partial(_make_plan, make_network)
-    make_learner = partial(PlainLearner, make_network)
+    make_learner = partial(PlainLearner, stored_as, make_network)
     return train_network(job, Plan, make_plan, make_learner)
 
 
 class PlainLearner(Learner):
     def __init__(
-        self, make_network: MakeNetwork, job: TrainingJob[Settings], plan: Plan, device: torch.device
+        self,
+        stored_as: str,
+        make_network: MakeNetwork,
+        job: TrainingJob[Settings],
+        plan: Plan,
+        device: torch.device,
     ) -> None:
-        self._make_network, self._job, self._plan, self._device = make_network, job, plan, device
+        self._stored_as, self._make_network = stored_as, make_network
+        self._vocabulary, self._plan, self._device = job.corpus.vocabulary, plan, device
         with seeded(job.common.seed):
-            self.network = make_network(len(job.corpus.vocabulary.tokens)).to(device)
+            network = make_network(len(self._vocabulary.tokens))
+        self._carries = any_module.has_sound_state(network, len(self._vocabulary.tokens), plan.window)
+        self.network = network.to(device)
         self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)
 
     def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
-        inputs = id_tensor(batch.inputs.T, self._device)
+        inputs = id_tensor(batch.inputs.T, self._device).contiguous()
         targets = id_tensor(batch.targets.T, self._device)
         learning_rate = lr_scale * self._plan.learning_rate
         with seeded(int(rng.integers(2**32))):  # for the network's own dropout
             return train_step(self.network, self._optimiser, inputs, targets, learning_rate)
 
-    def model(self) -> WindowedModel:
-        return WindowedModel(self._job.kind, self._job.corpus.vocabulary, self.network, self._plan.window)
+    def model(self) -> ModuleModel:
+        return any_module.as_model(
+            self._stored_as, self._vocabulary, self.network, self._plan.window, self._carries
+        )
 
-    def load_model(self, stored: Stored) -> WindowedModel:
-        return WindowedModel.restore(stored, self._make_network, self._device)
+    def load_model(self, stored: Stored) -> ModuleModel:
+        return any_module.restore(stored, self._make_network, self._device)
+
+    def start_from(self, origin: Origin) -> None:
+        load_weights(self.network, origin.widened(shapes_of(self.network)))
 
     def save(self) -> Tensors:
         tensors = prefixed("network.", to_arrays(self.network.state_dict()))
@@ -77,10 +96,10 @@ class PlainLearner(Learner):
         self._optimiser.load_state_dict(saved)
 
 
-def _make_plan(make_network: MakeNetwork, job: TrainingJob[Settings], device: torch.device) -> Plan:
+def _make_plan(make_network: MakeNetwork, job: TrainingJob[PlainSettings], device: torch.device) -> Plan:
     budget = job.budgets[0]
     text_tokens = len(job.corpus.train)
-    batch_size, window = shrink_to_fit(_BATCH_SIZE, _WINDOW, text_tokens)
+    batch_size, window = shrink_to_fit(_BATCH_SIZE, job.settings.window or USUAL_WINDOW, text_tokens)
     threads = choose_threads(job.common)
     with seeded(0):
         weights = count_weights(make_network(len(job.corpus.vocabulary.tokens)))
@@ -91,10 +110,11 @@ def _make_plan(make_network: MakeNetwork, job: TrainingJob[Settings], device: to
         planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
     else:
         planned_flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second(device, threads)
+    usual_rate = _RATE_GOING_ON if job.origin else LEARNING_RATE
     return Plan(
         batch_size=batch_size,
         window=window,
-        learning_rate=_LEARNING_RATE,
+        learning_rate=job.settings.rate or usual_rate,
         weight_decay=_WEIGHT_DECAY,
         threads=threads,
         most_epochs=most_epochs(text_tokens),

@@ -1,7 +1,12 @@
 """The sample that is shown at each checkpoint."""
 
-from engine.decoding.samples import samples
-from engine.decoding.settings import DEFAULT_SAMPLER, Request
+import numpy as np
+
+from engine.decoding.chain import Chain
+from engine.decoding.continuations import collect
+from engine.decoding.generation import Prompt, generate
+from engine.decoding.history import Rules
+from engine.decoding.settings import DEFAULT_SAMPLER
 from engine.limits import MAX_SEED
 from engine.models.protocol import LanguageModel
 
@@ -11,6 +16,7 @@ _WORDS, _MOST_TOKENS = 20, 60
 def checkpoint_sample(model: LanguageModel, seed: int) -> str:
     """A line of text, drawn with a generator of its own so that training is not disturbed."""
     length = min(_WORDS * model.codec.tokens_per_word, _MOST_TOKENS)
-    request = Request(max_tokens=length, no_stop=True, seed=seed % MAX_SEED)
-    [sample] = samples(model, model.codec.encode_prompt(""), DEFAULT_SAMPLER, request)
-    return sample.text.strip()
+    chain = Chain.of(DEFAULT_SAMPLER, Rules(model.codec))
+    rngs = np.random.default_rng(seed % MAX_SEED).spawn(1)
+    [written] = collect(generate(model, [Prompt.read(model, [])], chain, rngs, length, stop_at_end=False))
+    return model.codec.decode(written.tokens).strip()

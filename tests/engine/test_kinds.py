@@ -10,10 +10,12 @@ import pytest
 import engine
 from engine import UserError
 from engine.kinds import KINDS, Kind, with_torch
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.experiments import EXPERIMENTS
+from engine.lab.settings import LabSettings
 from engine.progress import silent
 from engine.training.plain_learner import PlainLearner
+from engine.training.plain_settings import PlainSettings
 from tests.support import toy_counting
 from tests.support.pilot import playing
 from tests.support.processes import nextword
@@ -30,7 +32,7 @@ def toys(monkeypatch):
     counting = Kind("unigram", toy_counting.load, toy_counting.train, toy_counting.UnigramSettings)
     load, train = with_torch("tests.support.toy_network:load"), with_torch("tests.support.toy_network:train")
     monkeypatch.setitem(KINDS, "unigram", counting)
-    monkeypatch.setitem(KINDS, "tiny", Kind("tiny", load, train, is_network=True))
+    monkeypatch.setitem(KINDS, "tiny", Kind("tiny", load, train, PlainSettings, is_network=True))
 
 
 def test_with_one_file_and_one_entry_the_commands_train_list_generate_and_compare(cli, adopt, tmp_path):
@@ -57,7 +59,7 @@ def test_with_one_file_and_one_entry_the_commands_train_list_generate_and_compar
     adopt("kn")
     ranking = changed("compare", "starter-unigram", "kn", "--samples", 2)
     assert [(row["name"], row["rank"]) for row in ranking] == [("kn", 1), ("starter-unigram", 2)]
-    assert "newer version of nextword, or a plug-in" in cli("generate", "starter-unigram").err
+    assert "newer version of nextword" in cli("generate", "starter-unigram").err
 
 
 def test_any_module_learns_in_the_one_loop_and_joins_the_lab_and_a_mixture(workspace, zoo, adopt, toys):

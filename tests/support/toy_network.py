@@ -2,7 +2,7 @@
 
 from torch import nn
 
-from engine.models.neural.windowed import WindowedModel
+from engine.models.neural import any_module
 from engine.training.plain_learner import train_plainly
 
 
@@ -20,8 +20,8 @@ class TinyNetwork(nn.Module):
 
 
 def train(job):
-    return train_plainly(job, TinyNetwork)
+    return train_plainly(job, "tiny", TinyNetwork)
 
 
 def load(stored):
-    return WindowedModel.restore(stored, TinyNetwork)
+    return any_module.restore(stored, TinyNetwork)

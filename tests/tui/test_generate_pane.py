@@ -118,7 +118,7 @@ async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
 async def test_help_lists_the_real_keys():
     async with playing() as user:
         await user.press("question_mark", then="Take the chosen candidate")
-        assert "perplexity" in user.text
+        await user.press("pagedown", then="perplexity")
         await user.press("escape", then="3 Generate · starter-kn")
 
 

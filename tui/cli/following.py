@@ -38,7 +38,7 @@ def follow(workspace: Workspace, name: str) -> Listing:
 
 
 def conclude(listing: Listing, as_json: bool) -> None:
-    if listing.problem:
+    if listing.problem and not listing.needs_plugin:
         raise UserError(f"{listing.name} failed.", str(listing.problem))
     resume = f"`nextword resume {listing.name}` goes on from its last checkpoint."
     if listing.status == "interrupted":
@@ -48,7 +48,7 @@ def conclude(listing: Listing, as_json: bool) -> None:
         output.emit(record(listing))
         if listing.run.valid_perplexity is None:
             output.remark(headline)
-    elif listing.run.sizes:
+    elif listing.run.sizes and not listing.problem:
         output.write(f"{headline} ({sizes(listing)})")
     else:
         output.write(str(headline))

@@ -1,29 +1,24 @@
 """The commands that run the lab's experiments, and write its report."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
 import click
 from rich.table import Table
 from rich.text import Text
 
 from engine.corpus.reading import OPENING, Reading
-from engine.lab.conditions import Conditions, LabSettings
 from engine.lab.experiments import EXPERIMENTS
-from engine.lab.report import DEFAULT_PATH, report
 from engine.lab.result import Result
-from engine.lab.tasks.experiment import TaskSettings, tasks
+from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
+from engine.lab.tasks.experiment import tasks
 from engine.lab.tasks.results import TaskRow
-from engine.store.files import check_unused, write_new
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import F, flags, json_flag, model_names, path_flag
 from tui.drawing.plot import draw_plot
 from tui.drawing.results import result_table, side_by_side
 from tui.drawing.style import MUTED, fit, line, wrap
-
-T = TypeVar("T")
 
 _PLOT_WIDTH, _PLOT_HEIGHT = 80, 12
 
@@ -38,13 +33,13 @@ def _text_flag(command: F) -> F:
 @_text_flag
 @flags(LabSettings)
 @json_flag
-def compare_command(as_json: bool, **options: Any) -> None:
+def compare_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Rank models on one test text, and show their samples side by side.
 
     \b
       nextword compare bigram kn lstm
     """
-    _show(_run(EXPERIMENTS["compare"].run, **options), as_json)
+    _run("compare", names, options, as_json)
 
 
 @click.group("lab")
@@ -66,8 +61,8 @@ def _experiment_command(name: str) -> click.Command:
     @_text_flag
     @flags(LabSettings)
     @json_flag
-    def command(as_json: bool, **options: Any) -> None:
-        _show(_run(EXPERIMENTS[name].run, **options), as_json)
+    def command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
+        _run(name, names, options, as_json)
 
     return command
 
@@ -75,10 +70,7 @@ def _experiment_command(name: str) -> click.Command:
 for _name in EXPERIMENTS:
     lab_command.add_command(_experiment_command(_name))
 _word_flag = click.option(
-    "--word",
-    "words",
-    multiple=True,
-    help="Find a unit that answers to this word or mark too. May be repeated.",
+    "--word", multiple=True, help="Find a unit that answers to this word or mark too. May be repeated."
 )
 _word_flag(lab_command.commands["units"])
 
@@ -101,37 +93,24 @@ def tasks_command(as_json: bool, **options: Any) -> None:
 
 @click.command("report")
 @model_names
-@path_flag("--out", "Where to write it.", default=DEFAULT_PATH, show_default=True)
+@path_flag("--out", "Where to write it.", default=DEFAULT_REPORT, show_default=True)
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
 @_text_flag
 @flags(LabSettings)
 @json_flag
-def report_command(out: str, force: bool, as_json: bool, **options: Any) -> None:
+def report_command(names: tuple[str, ...], out: str, as_json: bool, **options: Any) -> None:
     """Write a Markdown report that ends with a recommendation."""
-    if not force:
-        check_unused(Path(out), "Name another with --out, or give --force.")
-    write_new(Path(out), _run(report, **options), overwrite=force)
+    with output.progress_bar() as progress:
+        Workspace().report(names, out=out, progress=progress, **options)
     if as_json:
         output.emit({"path": out})
     else:
         output.write(f"Wrote {out}.")
 
 
-def _run(
-    experiment: Callable[..., T],
-    names: tuple[str, ...],
-    text: str | None,
-    words: tuple[str, ...] = (),
-    **options: Any,
-) -> T:
-    workspace = Workspace()
-    conditions = Conditions(LabSettings.take(options), workspace.given_text(text, **options), words=words)
+def _run(experiment: str, names: tuple[str, ...], options: dict[str, Any], as_json: bool) -> None:
     with output.progress_bar() as progress:
-        models = [workspace.load(name) for name in dict.fromkeys(names)]
-        return experiment(models, conditions, progress)
-
-
-def _show(results: list[Result[Any]], as_json: bool) -> None:
+        results = Workspace().lab(experiment, names, progress=progress, **options)
     for result in results:
         if as_json:
             _emit(result)

@@ -19,6 +19,7 @@ COMMANDS = {
     **dict.fromkeys(["train", "watch", "stop", "resume"], "training"),
     **dict.fromkeys(["models", "delete", "mix", "import", "export"], "models"),
     **dict.fromkeys(["next", "generate", "eval", "neighbours"], "using"),
+    **dict.fromkeys(["score", "counts", "check"], "homework"),
     **dict.fromkeys(["compare", "lab", "report"], "lab"),
 }
 
@@ -30,6 +31,7 @@ Examples:
   nextword train book.txt --name lstm --model lstm
   nextword generate lstm --prompt "It was" --temperature 0.8
   nextword compare kn lstm
+  nextword --plugin mine.py train book.txt --model MyBigram
 
 \b
 Shell completion (for zsh or fish, put its name in the place of bash):
@@ -49,9 +51,12 @@ class Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Anything that is not a command is a text for the playground."""
-        names_command = bool(args) and args[0] in (*COMMANDS, "-h", "--help", "--version")
-        if not names_command and not ctx.resilient_parsing:
-            args = ["play", *args]
+        first = 0  # after any plug-ins
+        while first < len(args) and args[first].partition("=")[0] == "--plugin":
+            first += 1 if "=" in args[first] else 2
+        names_command = first < len(args) and args[first] in (*COMMANDS, "-h", "--help", "--version")
+        if not names_command and not ctx.resilient_parsing and first <= len(args):
+            args = [*args[:first], "play", *args[first:]]
         return super().parse_args(ctx, args)
 
 
@@ -63,11 +68,28 @@ class Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="nextword", message="nextword %(version)s")
-def nextword() -> None:
+@click.option(
+    "--plugin",
+    "plugins",
+    multiple=True,
+    type=click.Path(readable=False),
+    metavar="FILE.py",
+    help="Run this file, and make each model in it a kind. It comes first, and may be repeated.",
+)
+@click.pass_context
+def nextword(context: click.Context, plugins: tuple[str, ...]) -> None:
     """A terminal playground for text generation before the Transformer.
 
     With no command, it opens the playground, on any texts that are named.
     """
+    if context.invoked_subcommand == "play":
+        # A thread that waits for a core which the worker holds stalls the others, so take only half.
+        # torch reads this when it is imported, which a plug-in may do.
+        os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
+    if context.invoked_subcommand != "check" and (plugins or os.environ.get("NEXTWORD_PLUGINS")):
+        from engine.workspace import Workspace
+
+        Workspace(plugins=plugins)  # they stay plugged in for the whole process
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ import click
 from engine.corpus.reading import OPENING, Reading
 from engine.figures import show_perplexity
 from engine.library.listing import Listing
+from engine.library.mixing import MixSettings
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.following import conclude, record
@@ -62,15 +63,16 @@ def delete_command(name: str) -> None:
 @click.command("mix")
 @model_names
 @click.option("--name", help="What to call the mixture.")
-@click.option("--cache", is_flag=True, help="Add a cache of recent tokens.")
+@flags(MixSettings)
 @path_flag("--valid", "Fit the weights on this text instead of the validation part.")
 @flags(Reading, only=OPENING)
 @json_flag
 def mix_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Interpolate models that share a vocabulary.
+    """Average models that have one kind of token, of one text or of several.
 
     \b
       nextword mix kn lstm --name both --cache
+      nextword mix austen doyle --weights 3,1
     """
     with output.progress_bar() as progress:
         listing = Workspace().mix(*names, progress=progress, **options)

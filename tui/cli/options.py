@@ -11,6 +11,10 @@ from engine.settings import Spec, specs
 F = TypeVar("F", bound=Callable[..., Any])
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+prompt_flag = click.option("--prompt", default="", help="The text to continue.")
+top_flag = click.option(
+    "--top", type=click.IntRange(0), default=10, show_default=True, help="How many to list; 0 is all."
+)
 _PATH = click.Path(readable=False)  # for completion; the engine says what is wrong with a path
 
 
@@ -47,6 +51,8 @@ def _option(spec: Spec) -> Any:
         takes = {"is_flag": True}
     elif spec.choices:
         takes = {"type": click.Choice(spec.choices)}
+    elif spec.is_list:
+        takes = {"type": spec.type, "multiple": True}
     else:
         takes = {"type": spec.type}
     return click.option(f"--{spec.title}", default=spec.default, help=spec.help, show_default=True, **takes)

@@ -7,19 +7,23 @@ import json
 import math
 import shutil
 import sys
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from engine.progress import Progress, silent
+from engine import tables
+from engine.progress import Progress, listening, silent
 from engine.remarks import Remark
 from engine.visible import visible
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.table import Table
+
+_PATIENCE = 0.4  # seconds
 
 
 def emit(record: dict[str, Any]) -> None:
@@ -76,10 +80,48 @@ def table(*headings: str, figures: Collection[str] = ()) -> "Table":
     return made
 
 
+def draw_table(content: tables.Table) -> None:
+    """One of the engine's tables, without its title and footer."""
+    headings, *rows = zip(*content.shown_columns(), strict=True)
+    made = table(*headings, figures=content.figures)
+    for row in rows:
+        made.add_row(*row)
+    draw(made)
+
+
+class WaitingBar:
+    """A bar that appears only after a wait, and can be cleared to make room for a result."""
+
+    def __init__(self) -> None:
+        self._shown = ExitStack()
+        self._draw: Progress | None = None
+        self._due = time.monotonic() + _PATIENCE
+
+    def progress(self, share: float, stage: str) -> None:
+        if self._draw is None and time.monotonic() > self._due:
+            self._draw, _ = self._shown.enter_context(live())
+        if self._draw:
+            self._draw(share, stage)
+
+    def clear(self) -> None:
+        self._shown.close()
+        self._draw, self._due = None, time.monotonic() + _PATIENCE
+
+
+@contextmanager
+def bar_while_waiting() -> Iterator[WaitingBar]:
+    bar = WaitingBar()
+    try:
+        with listening(bar.progress):
+            yield bar
+    finally:
+        bar.clear()
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A callback that draws a bar, which vanishes at the end. It is silent off a terminal."""
-    with live() as (progress, _):
+    with live() as (progress, _), listening(progress):
         yield progress
 
 

@@ -16,12 +16,19 @@ from tui.cli.options import flags, flags_for, json_flag, model_name, only_given,
 from tui.drawing.words import still_training
 
 _detach_flag = click.option("--detach", is_flag=True, help="Return at once, and leave it training.")
+_ABOUT_MODEL = f"{training_specs()['model'].help} The default is ngram. A plug-in's class goes by its name."
+
+
+def _kinds(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    return [kind for kind in training_specs()["model"].choices if kind.startswith(typed)]
 
 
 @click.command("train")
 @paths("sources", "CORPUS...")
 @click.option("--name", help="What to call the model.")
-@flags_for(training_specs().values())
+@click.option("--model", metavar="KIND", shell_complete=_kinds, help=_ABOUT_MODEL)
+@click.option("--from", "from_", metavar="NAME", help="Go on from this network, which stays as it is.")
+@flags_for(spec for spec in training_specs().values() if spec.name != "model")
 @flags(Budget, Reading)
 @path_flag("--valid", "Validate on this text, and train on all of the corpus.")
 @_detach_flag
@@ -35,6 +42,7 @@ def train_command(sources: tuple[str, ...], detach: bool, as_json: bool, **optio
       nextword train book.txt --name kn
       nextword train book.txt --name bigram --order 2 --smoothing add
       nextword train book.txt --name lstm --model lstm --seconds 120
+      nextword train letters.txt --name mine --from lstm
     """
     workspace = Workspace()
     with output.progress_bar() as progress:

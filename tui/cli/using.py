@@ -1,8 +1,6 @@
 """The commands that ask a model for candidates, for text, for a score, or for a token's neighbours."""
 
-import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
@@ -12,29 +10,23 @@ from engine.corpus.codec import Encoded
 from engine.corpus.reading import OPENING, Reading
 from engine.corpus.remarks import Respelled
 from engine.decoding.candidates import Candidate
+from engine.decoding.patterns.parsing import parse
 from engine.decoding.samples import Sample, most_tries
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.neighbours import find_token
-from engine.figures import show_perplexity
-from engine.progress import silent
 from engine.visible import label
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import flags, json_flag, model_name, paths
+from tui.cli.options import flags, json_flag, model_name, paths, prompt_flag, top_flag
 
 _CANDIDATE_KEYS = ("token", "p", "p_sampled", "cut")
-_BAR_WIDTH = 20
-
-_prompt_flag = click.option("--prompt", default="", help="The text to continue.")
-_top_flag = click.option(
-    "--top", type=click.IntRange(0), default=10, show_default=True, help="How many to list; 0 is all."
-)
+_BAR_WIDTH, _MARK_WIDTH = 20, 8
 
 
 @click.command("next")
 @model_name
-@_prompt_flag
-@_top_flag
+@prompt_flag
+@top_flag
 @flags(Sampler)
 @json_flag
 def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any) -> None:
@@ -47,7 +39,8 @@ def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any
     model = Workspace().load(name)
     read = model.codec.encode_prompt(prompt)
     output.remark(*read.prompt_remarks())
-    candidates = model.next(prompt, top, **sampler)
+    with output.bar_while_waiting():
+        candidates = model.next(prompt, top, **sampler)
     if as_json:
         listed = [{key: getattr(candidate, key) for key in _CANDIDATE_KEYS} for candidate in candidates]
         output.emit({"candidates": listed, "unknown": list(read.spellings.values())})
@@ -62,40 +55,42 @@ def _draw_candidates(candidates: Sequence[Candidate]) -> None:
     table = output.table("next", "model", "", "sampled", "", figures=("model", "sampled"))
     best_p = candidates[0].p or 1
     for candidate in candidates:
-        fate = f"cut by {candidate.cut_by}" if candidate.cut_by else candidate.cut
         table.add_row(
             line(label(candidate.token)),
             percent(candidate.p),
             bar(candidate.p / best_p, _BAR_WIDTH, ACCENT if candidate.p_sampled else MUTED),
             percent(candidate.p_sampled or None),
-            line((fate or "", MUTED)),
+            line((candidate.fate, MUTED)),
         )
     output.draw(table)
 
 
 @click.command("generate")
 @model_name
-@_prompt_flag
+@prompt_flag
 @flags(Request, Sampler)
 @json_flag
 def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> None:
-    """Generate text, by sampling or by beam search.
+    """Generate text, by sampling, by beam search, or to fit a pattern.
 
     \b
       nextword generate lstm --prompt "The cat" --temperature 0.8 --top-p 0.9
       nextword generate names --novel --samples 20
-      nextword generate kn --beam 8 --length-penalty 1
+      nextword generate names --pattern 'ka*a' --samples 10 --mark
+      nextword generate kn --beam 8 --length-penalty 1 --no-repeat 2 --ban the
     """
     request = Request.take(dict(options))
     Sampler.take(dict(options))  # a bad setting is refused before a slow load
     model = Workspace().load(name)
     read = model.codec.encode_prompt(prompt)
     output.remark(*read.prompt_remarks())
+    if request.pattern:
+        output.remark(*parse(request.pattern, model.codec).remarks)
     given = discarded = 0
     wrote_any = has_many_lines = False
-    # A bar would be drawn over samples that arrive on the same terminal.
-    with nullcontext(silent) if sys.stdout.isatty() else output.progress_bar() as progress:
-        for sample in model.stream(prompt, progress, **options):
+    with output.bar_while_waiting() as bar:
+        for sample in model.stream(prompt, bar.progress, **options):
+            bar.clear()
             if as_json:
                 output.emit(_sample_record(sample, read))
             else:
@@ -103,7 +98,7 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
                 has_many_lines = has_many_lines or "\n" in text
                 if has_many_lines and given > 0:
                     output.write("")  # so that it shows where one sample ends
-                output.write(text)
+                output.write(f"{sample.mark:<{_MARK_WIDTH}}{text}" if request.mark else text)
             given += 1
             discarded += sample.discarded
             wrote_any = wrote_any or bool(sample.text)
@@ -116,19 +111,24 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
 
 
 def _sample_record(sample: Sample, prompt: Encoded) -> dict[str, Any]:
-    return {
+    record = {
         "text": sample.text,
         "tokens": sample.tokens,
         "log_prob": sample.log_prob,
         "length": len(sample.tokens),
         "unknown": list(prompt.spellings.values()),
     }
+    return record if sample.copied is None else record | {"copied": sample.copied}
 
 
 def _too_few(given: int, request: Request) -> str:
     found = f"Found only {given} of the {request.samples} samples"
     if request.beam:
         return f"{found}. Widen the beam."
+    if not request.novel:
+        return (
+            f"{found}: texts that fit the pattern are hard to find. Loosen it, or use a model with smoothing."
+        )
     return (
         f"{found}, and threw away the other {most_tries(request) - given:,} that were tried. "
         "Raise the temperature, or use a lower order."
@@ -154,20 +154,14 @@ def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: An
         del record["remarks"]
         output.emit(record | {"notes": result.notes})
     else:
-        headings = ("tokens", "unknown", "perplexity", "on known words", "bits/char")
-        table = output.table(*headings, figures=headings)
-        headline = None if result.mostly_unknown else result.perplexity
-        figures = (headline, result.perplexity_known, result.bits_per_character)
-        shown = [show_perplexity(value, places=2) for value in figures]
-        table.add_row(f"{result.tokens:,}", f"{result.unknown:,}", *shown)
-        output.draw(table)
+        output.draw_table(result.table())
     output.remark(*result.remarks)
 
 
 @click.command("neighbours")
 @model_name
 @click.argument("token")
-@_top_flag
+@top_flag
 @json_flag
 def neighbours_command(name: str, token: str, top: int, as_json: bool) -> None:
     """List the tokens nearest to one in a network's embedding.

@@ -27,7 +27,7 @@ def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) 
     if has_evidence:
         evidence_width = max(_LEAST_EVIDENCE_WIDTH, *map(len, listed.evidence))
     else:
-        evidence_width = len("never generated")
+        evidence_width = len("cut by no-repeat")
     bar_width = clamp(width - _TOKEN_WIDTH - _FIGURES_WIDTH - evidence_width, _SHORTEST_BAR, _LONGEST_BAR)
     last_heading = "seen" if has_evidence else ""
     heading = f"  {'next':<{_TOKEN_WIDTH}}{'model':>7} {'':<{bar_width}}{'sampled':>8}  {last_heading}"
@@ -37,7 +37,7 @@ def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) 
     stop = min(start + height - OTHER_LINES, len(listed.candidates))
     cut_is_drawn = False
     for index in range(start, stop):
-        if listed.candidates[index].cut_by and not cut_is_drawn:
+        if listed.cut_by and listed.first + index >= listed.cut_from and not cut_is_drawn:
             lines.append(_cut_line(listed, "here" if index > start else "above", width))
             cut_is_drawn = True
         lines.append(_candidate_line(listed, index, bar_width))
@@ -52,11 +52,14 @@ def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) 
 
 def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text:
     candidate = listed.candidates[index]
-    note = candidate.cut if candidate.banned else listed.evidence[index]
+    the_line_tells = listed.first + index >= listed.cut_from and candidate.is_too_unlikely
+    note = (candidate.fate, WARN)
+    if the_line_tells or not candidate.fate:
+        note = (listed.evidence[index], MUTED)
     return line(
         _probability(listed, index, bar_width),
         (f"{percent(candidate.p_sampled or None):>8}  ", "" if candidate.p_sampled else MUTED),
-        (note or "", MUTED),
+        note,
     )
 
 

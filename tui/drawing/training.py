@@ -22,6 +22,8 @@ _LEAST_PLOT_HEIGHT = 8
 
 
 def status(listing: "Listing") -> Text:
+    if listing.needs_plugin:
+        return line(("no plug-in", WARN))
     words = f"{listing.run.working.share:.0%}" if listing.status == "training" else listing.status
     return line((words, _STATUS.get(listing.status, "")))
 

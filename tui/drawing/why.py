@@ -6,17 +6,18 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from engine.figures import clamp, counted
+from engine.models.explanation import Derivation, Explanation
 from engine.visible import label, visible
-from tui.drawing.style import ACCENT, BAD, GOOD, KEY, MUTED, WARN, bar, fit, line, rule, tail, wrap
+from tui.drawing.style import ACCENT, BAD, GOOD, KEY, MUTED, WARN, bar, fit, line, rule, tail, wrap, wrap_each
 from tui.drawing.words import bits, percent
 
 if TYPE_CHECKING:
-    from engine.models.explanation import Explanation
     from engine.playground.why import Occurrences, Why
 
 _NARROWEST_LABEL = 8
 _FIGURES_WIDTH = 28  # the weight, the amount and the start of a bar
 _LONGEST_BAR = 24
+_INDENT = "  "
 _NARROWEST_MARGIN = 24  # of training text on each side of a match
 
 
@@ -30,7 +31,10 @@ def draw_why(why: "Why", width: int) -> list[Text]:
         ),
     ]
     for explanation in why.explanations:
-        lines += [Text(), *_explanation(explanation, width)]
+        if isinstance(explanation, Derivation):
+            lines += [Text(), *_derivation(explanation, width)]
+        else:
+            lines += [Text(), *_explanation(explanation, width)]
     if not why.explanations:
         lines += [Text(), *wrap("This model gives no account of its prediction here.", width, MUTED)]
     if why.occurrences:
@@ -41,7 +45,7 @@ def draw_why(why: "Why", width: int) -> list[Text]:
     return lines
 
 
-def _explanation(explanation: "Explanation", width: int) -> list[Text]:
+def _explanation(explanation: Explanation, width: int) -> list[Text]:
     rows = explanation.rows
     label_heading, detail_heading, weight_heading, amount_heading = explanation.headings
     detail_width = max(len(detail_heading), *(cell_len(row.detail) for row in rows)) + 1
@@ -71,6 +75,18 @@ def _explanation(explanation: "Explanation", width: int) -> list[Text]:
         lines.append(line(figures, bar(abs(row.amount) / largest, bar_width, style)))
     if explanation.total is not None:
         lines.append(table_line(line(("together", "bold")), "", "", f"{explanation.total:.3%}", "bold"))
+    return lines
+
+
+def _derivation(derivation: Derivation, width: int) -> list[Text]:
+    lines = [rule(line((derivation.title, "bold")), width), *wrap_each(derivation.formula, width, MUTED)]
+    for step in derivation.steps:
+        lines += wrap(line((step.heading, ACCENT), "  ", (step.facts, MUTED)), width)
+        for each in step.sums:
+            written = line(str(each))
+            if each is derivation.steps[-1].sums[-1]:
+                written = line(written, (f" = {each.value:.3%}", "bold"))
+            lines += [line(_INDENT, part) for part in wrap(written, width - len(_INDENT))]
     return lines
 
 

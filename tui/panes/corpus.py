@@ -125,11 +125,11 @@ class CorpusPane(Pane):
         self.app.push_screen(Pick(f"Which {question.setting}?", question.lead, rows), answered)
 
     def with_current_text(self, then: Callable[[], object]) -> None:
-        """Read the files again first if they have been written since they were read."""
+        """Read the files again first if they have been written since, or this copy has other texts' words."""
         from engine.corpus.sources import last_change
 
         summary = self.corpus.summary if self.corpus else None
-        if summary and last_change(summary.sources) > summary.read_at:
+        if summary and (summary.is_joined or last_change(summary.sources) > summary.read_at):
             self.open(self._sources, summary.reading, then)
         else:
             then()

@@ -9,6 +9,7 @@ from textual.events import Paste
 from textual.screen import Screen
 
 from engine.decoding.settings import Sampler
+from engine.errors import UserError
 from engine.visible import label
 from tui.drawing.corpus import gap_legend
 from tui.drawing.style import MUTED, line
@@ -16,7 +17,7 @@ from tui.drawing.tint import TINTS
 from tui.drawing.words import percent
 from tui.driver import PACES, Driver
 from tui.panes.dials import Dials
-from tui.panes.generate_keys import DIAL_KEYS, INSIDE_KEYS, KEYS
+from tui.panes.generate_keys import CANCEL_KEY, DIAL_KEYS, INSIDE_KEYS, KEYS
 from tui.panes.generate_layout import GenerateLayout
 from tui.panes.pane import Pane
 from tui.widgets.canvas import Drawn
@@ -32,7 +33,13 @@ _DIAL_ACTIONS = ("shift_dial", "turn_dial", "greedy", "release_dial")
 
 class GeneratePane(Pane):
     TITLE = "3 Generate"
-    BINDINGS: ClassVar[list[BindingType]] = [KEYS[0], *INSIDE_KEYS, *DIAL_KEYS, *KEYS[1:]]  # play is first
+    BINDINGS: ClassVar[list[BindingType]] = [
+        KEYS[0],
+        CANCEL_KEY,
+        *INSIDE_KEYS,
+        *DIAL_KEYS,
+        *KEYS[1:],
+    ]  # play is first
 
     def __init__(self, driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
         super().__init__(id="generate")
@@ -40,7 +47,7 @@ class GeneratePane(Pane):
         self.view: View | None = None
         self.dials = Dials()
         self.tint = "surprise"
-        self.playing = False
+        self.playing = self.is_delayed = False
         self._layout = GenerateLayout(self.dials)
         self._editor: AskText | None = None
         #: Made when it is first wanted, since it needs the engine, which the first frame does without.
@@ -59,6 +66,7 @@ class GeneratePane(Pane):
     def show(self, view: "View") -> None:
         keys_before = self._keys_that_work()
         self.view = view
+        self.dials.show_weights(view.weights)
         self._layout.update(view)
         if self._inside:
             self._inside.show(view.model, view.inside)
@@ -82,6 +90,8 @@ class GeneratePane(Pane):
         self._driver.do(command)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "interrupt":
+            return self.is_delayed
         if action == "end_versus":
             return bool(self.view and self.view.pairing)
         if action == "tint":
@@ -134,8 +144,21 @@ class GeneratePane(Pane):
         self.redraw()
 
     def action_turn_dial(self, change: int) -> None:
-        self.dials.turn(self.dials.held or "pace", change)
-        self._apply_settings()
+        if part := self.dials.held_part:
+            self._driver.do(lambda session: session.turn_weight(part, change))
+        elif self.dials.held == "ban" and change > 0:
+            self._ask_for_ban()
+        elif self.dials.held == "ban":
+            self.dials.lift_last_ban()
+            self._apply_settings()
+        else:
+            self.dials.turn(self.dials.held or "pace", change)
+            self._apply_settings()
+
+    def action_interrupt(self) -> None:
+        self.playing = False
+        self._driver.interrupt()
+        self.redraw()
 
     def action_pace(self, change: int) -> None:
         self.dials.turn("pace", change)
@@ -205,6 +228,16 @@ class GeneratePane(Pane):
 
         self._open(BeamView(self._driver, width), lambda session, tokens: session.take_all(tokens))
 
+    def action_sheet(self) -> None:
+        from tui.screens.sheet import SheetView
+
+        self._open(SheetView(self._driver), lambda session, entry: session.open_entry(entry))
+
+    def action_counts(self) -> None:
+        from tui.screens.counts import CountsView
+
+        self._open(CountsView(self._driver))
+
     def action_tree(self) -> None:
         from tui.screens.tree import TreeView
 
@@ -258,6 +291,21 @@ class GeneratePane(Pane):
             return [line(("loading the model…", MUTED))]
         colour = not self.app.no_color
         return self._layout.draw(view, self._inside, self.tint, colour, width, height)
+
+    def _ask_for_ban(self) -> None:
+        from tui.screens.asking import AskLine
+
+        def ban(phrase: str | None) -> None:
+            try:
+                if phrase:
+                    self.dials.ban(phrase)
+                    self._apply_settings()
+            except UserError as error:
+                self.complain(error.problem)
+
+        chosen = self.view.candidate_list.chosen.token if self.view else ""
+        hint = "A word or a phrase, in any letter case. The model will not write it."
+        self.app.push_screen(AskLine("Ban", hint, chosen.strip() if chosen.strip().isalpha() else ""), ban)
 
     def _keys_that_work(self) -> tuple[bool, tuple[str, ...] | None]:
         """It differs whenever a view has changed them."""

@@ -2,6 +2,9 @@
 
 from textual.binding import Binding
 
+#: It works only while a model is being slow, and then comes before all others.
+CANCEL_KEY = Binding("escape", "interrupt", "cancel", key_display="esc")
+
 #: These come first, and work only while a dial is held.
 DIAL_KEYS = [
     Binding("left", "shift_dial(-1)", "dial", key_display="←→", tooltip="Choose a dial."),
@@ -57,13 +60,19 @@ KEYS = [
     Binding("backspace", "take_back", show=False),
     Binding("left", "take_back", "back", key_display="←", tooltip="Take a token back. It stays in the tree."),
     Binding("e", "prompt", "prompt", tooltip="Edit the prompt, or paste a text to score."),
-    Binding("s", "hold_dial", "sampler", tooltip="Set temperature, top-k, top-p and min-p."),
+    Binding(
+        "s", "hold_dial", "sampler", tooltip="Set temperature, top-p, bans, repeats, or a mixture's weights."
+    ),
+    Binding("S", "sheet", "samples", tooltip="A sheet of ten samples, which may follow a pattern."),
     Binding("m", "model", "model", tooltip="Switch model."),
     Binding("w", "why", "why", tooltip="Why this token? And what was copied from where?"),
     Binding(
         "u", "inside", "inside", tooltip="Look inside a network: its units, or its attention. Again leaves."
     ),
     Binding("b", "beam", "beam", tooltip="Beam search from the cursor, step by step."),
+    Binding(
+        "number_sign", "counts", show=False, key_display="#", tooltip="Browse the n-grams and their counts."
+    ),
     Binding("n", "step", "step", show=False, tooltip="Sample one token."),
     Binding("i", "type", "type", show=False, tooltip="Put in words of your own."),
     Binding(
@@ -88,4 +97,22 @@ KEYS = [
     Binding("minus", "pace(-1)", show=False),
     Binding("y", "copy", show=False, tooltip="Copy the text."),
     Binding("x", "save", show=False, tooltip="Save it as text or JSON."),
+]
+
+#: On the sheet of samples.
+SHEET_KEYS = [
+    Binding("up", "choose(-1)", show=False, key_display="↑↓", tooltip="Choose a sample."),
+    Binding("down", "choose(1)", show=False),
+    Binding("pageup", "choose(-10)", show=False),
+    Binding("pagedown", "choose(10)", show=False),
+    Binding("space", "keep", "keep", tooltip="Keep it, or let it go."),
+    Binding("r", "again", "again", tooltip="Draw again. Those that are kept stay."),
+    Binding("enter", "open", "open", key_display="enter", tooltip="Open it in the explorer."),
+    Binding("p", "pattern", "pattern", tooltip="Give a pattern that every sample must fit."),
+    Binding("e", "prompt", "prompt", tooltip="Edit the prompt."),
+    Binding("x", "save", "save", tooltip="Save those that are kept."),
+    Binding("n", "only_new", "only new", tooltip="Throw away copies, or stop doing so."),
+    Binding("plus,equals_sign", "resize(1)", "more", key_display="+ -", tooltip="Draw ten more, or fewer."),
+    Binding("minus", "resize(-1)", show=False),
+    Binding("S", "leave", show=False),
 ]

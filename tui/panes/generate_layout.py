@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from tui.drawing.candidates import OTHER_LINES, draw_candidates, draw_pairing
-from tui.drawing.style import dotted, rule
+from tui.drawing.style import dotted
 from tui.drawing.text import TextLayout
 from tui.drawing.tint import legend
 from tui.drawing.words import bits
@@ -46,15 +46,15 @@ class GenerateLayout:
         table_height = _TABLE_HEIGHT
         if height < _TALL:
             table_height = max(height - _LEAST_OTHER_LINES, _LEAST_TABLE_HEIGHT)
-        return [rule(self._dials.draw(), width), *self._table(view, width, table_height), _status(view)]
+        return [*self._dials.draw(width), *self._table(view, width, table_height), _status(view)]
 
     def _below_with_inside(self, view: "View", inside: "Inside", width: int, height: int) -> list[Text]:
         """The panel stands over the candidates or, in a short pane, beside the first few."""
-        dials = rule(self._dials.draw(), width)
+        dials = self._dials.draw(width)
         if height >= _TALL:
-            return [*inside.draw(width), dials, *self._table(view, width, _TABLE_HEIGHT_WITH_INSIDE)]
+            return [*inside.draw(width), *dials, *self._table(view, width, _TABLE_HEIGHT_WITH_INSIDE)]
         lines = inside.draw(width, beside=view.candidate_list)
-        return [*lines, dials] if self._dials.held else lines
+        return [*lines, *dials] if self._dials.held else lines
 
     def _table(self, view: "View", width: int, height: int) -> list[Text]:
         listed = view.candidate_list

@@ -141,18 +141,20 @@ class TrainingPane(Pane):
         self._do(lambda workspace: workspace.start(corpus), started)
 
     def train(self, corpus: "Corpus") -> None:
+        from engine.library.listing import origins_for
         from tui.screens.forms import TrainingForm
 
         def start(request: "TrainingRequest | None") -> None:
             if request is None:
                 return
-            options = request.training.options() | request.budget.changed()
-            if request.training.kind.is_network:
+            options = dict(request.options)
+            if request.is_network:
                 # Threads that share a core with the app slow each other down, so take only half.
                 options["threads"] = clamp((os.cpu_count() or 1) // 2, 1, _MOST_THREADS)
             self._do(lambda workspace: workspace.start(corpus, name=request.name, **options), self._started)
 
-        self.app.push_screen(TrainingForm(corpus.summary.name), start)
+        origins = {each.name: each.kind or "" for each in origins_for(corpus.summary, self.listings)}
+        self.app.push_screen(TrainingForm(corpus.summary.name, origins), start)
 
     def action_move(self, change: int) -> None:
         if self.selected:
@@ -215,8 +217,9 @@ class TrainingPane(Pane):
         mixable = [listing.name for listing in mixable_with(self.selected, self.listings)]
         rows = {name: row for name, row in self.rows(56).items() if name in mixable}
         rows[_CACHE] = line("a cache of recent tokens")
-        hint = "A mixture averages its parts, with weights fitted on held-out text."
-        self.app.push_screen(Pick("Mix", hint, rows, ticked=rows), mix)
+        same_text = [each.name for each in self.listings if each.corpus_key == self.selected.corpus_key]
+        hint = "A mixture averages its parts, which may be of different texts. s turns its weights by hand."
+        self.app.push_screen(Pick("Mix", hint, rows, ticked=[*same_text, _CACHE]), mix)
 
     def action_import(self) -> None:
         from tui.screens.importing import ask_and_import
@@ -305,7 +308,8 @@ class TrainingPane(Pane):
         elif listing.status == "done" and listing.name == self._next_writer:
             self._next_writer = ""
             self.post_message(self.Trained(listing.name))
-            look_inside = "u looks inside it." if is_network(listing.kind) else ""
+            is_plugin = listing.manifest is not None and listing.manifest.is_plugin
+            look_inside = "u looks inside it." if is_network(listing.kind) and not is_plugin else ""
             self.say(outcome(listing)[0], f"It now writes: press space. {look_inside}".strip())
         elif has_just_ended:
             if listing.name == self._awaited:

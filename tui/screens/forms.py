@@ -13,7 +13,8 @@ from textual.widgets import Static
 from engine import kinds
 from engine.corpus.reading import Reading
 from engine.errors import UserError
-from engine.lab.tasks.experiment import TaskSettings
+from engine.lab.settings import TaskSettings
+from engine.runs.going_on import INHERITED_SIZES
 from engine.runs.settings import Training, training_specs
 from engine.settings import Settings, Spec, specs
 from engine.training.budget import DEFAULT_SECONDS, Budget
@@ -21,6 +22,8 @@ from tui.screens.base import Dialog
 from tui.widgets.fields import Choice, Entry, as_typed, field_for, value_of
 
 T = TypeVar("T")
+
+_ABOUT_FROM = "Go on from a network of another text. It stays as it is, and the new one has its sizes."
 
 
 class Form(Dialog[T]):
@@ -104,8 +107,9 @@ class TaskForm(Form[TaskSettings]):
 
 class TrainingRequest(NamedTuple):
     name: str | None
-    training: Training
-    budget: Budget
+    #: The keyword options of `Workspace.start`.
+    options: dict[str, Any]
+    is_network: bool
 
 
 class TrainingForm(Form[TrainingRequest]):
@@ -114,7 +118,9 @@ class TrainingForm(Form[TrainingRequest]):
     It opens on a network, since opening a text has trained its n-gram already.
     """
 
-    def __init__(self, corpus: str) -> None:
+    def __init__(self, corpus: str, origins: Mapping[str, str]) -> None:
+        """`origins` are the networks that could go on training, each with its kind."""
+        self._origins = origins
         settings = training_specs()
         budget = specs(Budget)
         del settings["threads"]  # the app chooses those
@@ -122,13 +128,19 @@ class TrainingForm(Form[TrainingRequest]):
         about_presets = "Fills in the form with a textbook model."
         declared = {
             "model": settings.pop("model"),
+            "from": Spec("from", str, None, _ABOUT_FROM, choices=tuple(origins)),
             "preset": Spec("preset", str, None, about_presets, choices=presets),
             "seconds": budget["seconds"],
             "epochs": budget["epochs"],
             **settings,
             "name": Spec("name", str, None, "What to call the model."),
         }
-        blanks = {"preset": "none", "seconds": f"up to {DEFAULT_SECONDS:.0f}", "epochs": "–"}
+        blanks = {
+            "from": "nothing",
+            "preset": "none",
+            "seconds": f"up to {DEFAULT_SECONDS:.0f}",
+            "epochs": "–",
+        }
         super().__init__(f"Train on {corpus}", declared, {"model": "lstm"}, blanks)
         self._show_relevant()
 
@@ -140,19 +152,27 @@ class TrainingForm(Form[TrainingRequest]):
         if event.choice.id == "preset":
             defaults = self._kind.settings()
             self._fill_in(self._kind.presets.get(event.choice.value, defaults))
+        elif event.choice.id == "from" and event.choice.value:
+            self._set("model", self._origins[event.choice.value])
+        elif event.choice.id == "model" and self._origins:
+            self._set("from", None)
         self._show_relevant()
 
     def build(self, values: dict[str, Any]) -> TrainingRequest:
-        return TrainingRequest(values["name"], Training.take(values), Budget.take(values))
+        options = Training.take(values).options() | Budget.take(values).changed()
+        return TrainingRequest(values["name"], options | {"from_": values.get("from")}, self._kind.is_network)
 
     def _fill_in(self, preset: Settings) -> None:
         for name, value in asdict(preset).items():
-            field = self.fields[name]
-            if isinstance(field, Entry):
-                field.value = "" if value is None else as_typed(value)
-            else:
-                field.value = value
-                field.redraw()
+            self._set(name, value)
+
+    def _set(self, name: str, value: Any) -> None:
+        field = self.fields[name]
+        if isinstance(field, Entry):
+            field.value = "" if value is None else as_typed(value)
+        else:
+            field.value = value
+            field.redraw()
 
     def _show_relevant(self) -> None:
         relevant = {"model", "name"}
@@ -164,5 +184,9 @@ class TrainingForm(Form[TrainingRequest]):
             self._specs[name] = spec  # kinds that share a setting each have their own words for it
             if self.plays_a_part(spec):
                 relevant.add(name)
+        if self._kind.is_network and self._origins:
+            relevant.add("from")
+            if self.fields["from"].value:
+                relevant -= set(INHERITED_SIZES)
         for name, row in self.rows.items():
             row.display = name in relevant

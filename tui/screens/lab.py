@@ -13,10 +13,11 @@ from textual.binding import BindingType
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import StrategyRow
 from engine.lab.experiments import EXPERIMENTS
-from engine.lab.report import DEFAULT_PATH, report
+from engine.lab.report import report
 from engine.lab.result import Result
+from engine.lab.settings import DEFAULT_REPORT, TaskSettings
 from engine.lab.strategy import HELD_OUT
-from engine.lab.tasks.experiment import TaskSettings, tasks
+from engine.lab.tasks.experiment import tasks
 from engine.lab.tasks.puzzles import TASKS
 from engine.library.listing import Listing, rivals_of
 from engine.progress import Progress
@@ -101,7 +102,7 @@ class Lab(Page[StrategyRow]):
         tab = self._tabs.current
         if tab == REPORT_TAB:
             self.app.push_screen(
-                AskLine("Write the report to", "A Markdown file.", DEFAULT_PATH), self._report
+                AskLine("Write the report to", "A Markdown file.", DEFAULT_REPORT), self._report
             )
             return
 

@@ -12,7 +12,7 @@ from textual.events import DescendantFocus
 from engine.corpus.reading import Reading
 from tui.drawing.style import ACCENT, KEY, MUTED, dotted, line, spread, tail
 from tui.drawing.words import duration
-from tui.driver import Driver, Opened, Remarked, Viewed
+from tui.driver import Delayed, Driver, Opened, Remarked, Viewed
 from tui.panes import generate_keys
 from tui.panes.corpus import CorpusPane
 from tui.panes.generate import GeneratePane
@@ -134,6 +134,11 @@ class Playground(Page[None]):
         if event.error and self.generate.playing:
             self.generate.action_play()
 
+    def on_delayed(self, event: Delayed) -> None:
+        self.generate.is_delayed = bool(event.stage)
+        self.generate.refresh_bindings()
+        page_of(self).say(f"{event.stage}… {event.share:.0%}" if event.stage else "")
+
     def on_corpus_pane_read(self) -> None:
         if self.corpus.corpus:
             self.training.start_baseline(self.corpus.corpus)
@@ -204,7 +209,7 @@ class Playground(Page[None]):
             if row.strategy.sampler:
                 self.generate.set_sampler(row.strategy.sampler)
                 self.say(f"Now generating with {row.model}: {row.strategy}.")
-            elif row.strategy.beam:
+            if row.strategy.beam:
                 self.call_after_refresh(self.generate.action_beam, row.strategy.beam)
 
         workspace = self.training.workspace
@@ -219,6 +224,7 @@ class Playground(Page[None]):
             "Anywhere": self.BINDINGS,
             "3 Generate": generate_keys.KEYS,
             "The sampler, after s": generate_keys.DIAL_KEYS,
+            "The sheet of samples, after S": generate_keys.SHEET_KEYS,
             "Inside a network, after u": generate_keys.INSIDE_KEYS,
             "2 Training": TrainingPane.BINDINGS,
             "1 Corpus": CorpusPane.BINDINGS,

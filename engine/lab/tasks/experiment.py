@@ -1,27 +1,11 @@
-"""What a user may choose in the tasks, and the way in. torch is loaded only when one is run."""
-
-from dataclasses import dataclass
+"""The way in to the tasks. torch is loaded only when one is run."""
 
 from engine.kinds import check_room_for_torch
 from engine.lab.result import Result, Watcher
+from engine.lab.settings import TaskSettings
 from engine.lab.tasks.puzzles import TASKS
 from engine.lab.tasks.results import TaskRow
-from engine.limits import MAX_SEED
 from engine.progress import Progress, portion, silent
-from engine.settings import Settings, setting
-
-_DEFAULT_LENGTHS = ", ".join(f"{task.default_length} for {name}" for name, task in TASKS.items())
-
-
-@dataclass(frozen=True)
-class TaskSettings(Settings):
-    task: str | None = setting(
-        None, "Recall a key after a gap, copy a string, or keep the parity of some bits.", choices=TASKS
-    )
-    length: int | None = setting(
-        None, f"The longest gap, or the length of the string. By default {_DEFAULT_LENGTHS}.", low=1, high=200
-    )
-    seed: int = setting(0, "The same seed gives the same accuracies.", low=0, high=MAX_SEED)
 
 
 def tasks(

@@ -14,7 +14,7 @@ from engine.corpus.split import unit_starts
 from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.cache import Encoder
-from engine.models.explanation import Explanation
+from engine.models.explanation import Account
 from engine.models.inside import Embedded
 from engine.models.leave_one_out import leave_one_out
 from engine.models.neural import long_texts
@@ -78,7 +78,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
         for block in self._outputs(ids, reset):
             yield block.numpy()
 
-    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         return leave_one_out(self, context, token)
 
     def gradient_norms(self, windows: Ids) -> Floats:

@@ -26,3 +26,7 @@ def load_weights(network: nn.Module, arrays: Tensors) -> None:
 
 def count_weights(network: nn.Module) -> int:
     return sum(weight.numel() for weight in network.parameters())
+
+
+def shapes_of(network: nn.Module) -> dict[str, tuple[int, ...]]:
+    return {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from engine.arrays import Tensors
 from engine.models.attention_tables import explain_attention
-from engine.models.explanation import Explanation
+from engine.models.explanation import Account
 from engine.models.inside import Attending, Attention
 from engine.models.neural.attention import KeysAndValues
 from engine.models.neural.network_model import NetworkModel
@@ -72,7 +72,7 @@ class TransformerModel(NetworkModel[Transformer], Attending):
     def attention(self, state: TransformerState) -> Attention:
         return Attention(state.attention.numpy(), self._predict(self.network.norm_out(state.x)))
 
-    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         return [*explain_attention(self, context, token), *super().explain(context, token)]
 
     def save(self) -> tuple[dict[str, Any], Tensors]:

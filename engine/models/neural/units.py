@@ -13,7 +13,7 @@ from torch import Tensor
 
 from engine.arrays import Floats, Tensors
 from engine.figures import clamp
-from engine.models.explanation import Explanation
+from engine.models.explanation import Account
 from engine.models.inside import Hold, Recurrent
 from engine.models.leave_one_out import leave_one_out
 from engine.models.neural.cells import CellState, Gates
@@ -79,7 +79,7 @@ class HeldModel(Recurrent):
     def log_probs(self, states: Sequence[HeldState]) -> Floats:
         return self._model.log_probs([state.inner for state in states])
 
-    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         def skip(state: HeldState) -> HeldState:
             """A token that is left out still counts, or the hold would begin a token late."""
             return HeldState(state.inner, state.tokens_read + 1)

@@ -9,7 +9,7 @@ from engine.arrays import Floats, Ids, log
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.ngram.counting import Counts, check_room
 from engine.models.ngram.model import Ngram
-from engine.models.ngram.smoothing import SMOOTHERS, Ngrams
+from engine.models.ngram.smoothing import SMOOTHERS, Ngrams, Smoothing
 from engine.models.ngram.table import Level, context_of
 from engine.progress import Progress, silent
 
@@ -53,7 +53,7 @@ def estimate(
     levels = [Level(own.key, own.count, log_probs[n], log_backoffs[n]) for n, own in enumerate(counts, 1)]
     # The empty context's weight is on the uniform distribution. It is kept only to be shown.
     uniform_weight = float(np.exp(log_backoffs[0][0])) if smoother.interpolates else None
-    return Ngram(vocabulary, levels, uniform_weight), fallback_orders
+    return Ngram(vocabulary, levels, uniform_weight, Smoothing(smoothing, alpha)), fallback_orders
 
 
 def _continuation_counts(own: Counts, longer: Counts | None) -> Ids:

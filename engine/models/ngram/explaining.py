@@ -14,7 +14,7 @@ from engine.models.ngram.table import MISSING
 if TYPE_CHECKING:
     from engine.models.ngram.model import Contexts, Ngram
 
-_EMPTY_CONTEXT = 0  # the row of the unigrams' context
+EMPTY_CONTEXT = 0  # the row of the unigrams' context
 _ABOUT = (
     "Each order adds what its counts give once smoothed, times its weight. What it keeps back "
     "for the unseen becomes the weight of the order below."
@@ -24,7 +24,7 @@ _ABOUT = (
 def evidence(model: "Ngram", state: "Contexts", tokens: Sequence[int]) -> list[str]:
     """For each token, the longest n-gram that ends in it and was seen, with its count."""
     found = ["never seen"] * len(tokens)
-    for k, context in enumerate((_EMPTY_CONTEXT, *state)):
+    for k, context in enumerate((EMPTY_CONTEXT, *state)):
         counts = model.levels[k].count
         total = _times_seen(model, k, context)
         for index, row in enumerate(_rows(model, k, context, tokens)):
@@ -42,12 +42,12 @@ def evidence(model: "Ngram", state: "Contexts", tokens: Sequence[int]) -> list[s
 def chain_of_backoff(model: "Ngram", context: Sequence[int], token: int) -> Explanation:
     """Walk down the orders. `weight` is the product of the back-off weights passed so far."""
     state = model.read(context)
-    contexts = (_EMPTY_CONTEXT, *state)
+    contexts = (EMPTY_CONTEXT, *state)
     # The token's probability from the last 0, 1, 2 … tokens alone.
     shortened = [(*state[:k], *model.blank()[k:]) for k in range(model.order)]
     probs = np.exp(model.log_probs(shortened)[:, token]).tolist()
     lower_probs = [1 / model.vocabulary_size, *probs]
-    words = _words_in_reach(model, context)
+    words = words_in_reach(model, context)
     joiner = "" if model.codec.lossless else " "
 
     rows, weight = [], 1.0
@@ -74,7 +74,7 @@ def chain_of_backoff(model: "Ngram", context: Sequence[int], token: int) -> Expl
     )
 
 
-def _words_in_reach(model: "Ngram", context: Sequence[int]) -> list[str]:
+def words_in_reach(model: "Ngram", context: Sequence[int]) -> list[str]:
     """No context reaches back past the start of its unit."""
     words = ["(start)"]
     for token in context[-model.order :]:

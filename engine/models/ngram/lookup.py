@@ -1,8 +1,11 @@
 """Finds entries in the table that `table.py` describes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.arrays import Ids
+from engine.models.ngram.counting import Counts
 from engine.models.ngram.table import MISSING, Level, context_of, last_token_of, make_keys
 
 _WORTH_SORTING = 1000  # this many searches are quicker in order, as they then stay in the processor's cache
@@ -30,7 +33,7 @@ def followers(keys: Ids, context: int, vocabulary_size: int) -> slice:
     return slice(start, stop)
 
 
-def spell_out(levels: list[Level], keys: Ids, vocabulary_size: int) -> Ids:
+def spell_out(levels: Sequence[Level | Counts], keys: Ids, vocabulary_size: int) -> Ids:
     """(keys, n): the tokens of entries of the level above `levels`."""
     last_first = [last_token_of(keys, vocabulary_size)]
     for level in reversed(levels):

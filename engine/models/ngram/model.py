@@ -6,6 +6,8 @@ P(w | h) = the table's entry for h w, if it has one
 
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,16 @@ import numpy as np
 from engine.arrays import Floats, Ids, Tensors, prefixed, within
 from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
-from engine.models.explanation import Explanation
+from engine.models.explanation import Account
 from engine.models.ngram import explaining, scoring
+from engine.models.ngram.deriving import Derivations
 from engine.models.ngram.lookup import find, followers
+from engine.models.ngram.smoothing import SMOOTHERS, Smoothing
 from engine.models.ngram.table import MISSING, Level, last_token_of
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.progress import Progress, silent
+from engine.records import checked
 
 #: The model's state: the table's row for the last token, for the last two, and so on up to order − 1.
 Contexts = tuple[int, ...]
@@ -30,8 +35,16 @@ NO_UNK = -100.0  # KenLM's log10 probability for <unk> in an ARPA file that does
 class Ngram(LanguageModel):
     codec: Vocabulary
 
-    def __init__(self, codec: Vocabulary, levels: list[Level], uniform_weight: float | None) -> None:
+    def __init__(
+        self,
+        codec: Vocabulary,
+        levels: list[Level],
+        uniform_weight: float | None,
+        smoothing: Smoothing | None = None,
+    ) -> None:
+        """`smoothing` says how the table was filled, if that is known. It is kept only to be shown."""
         self.codec, self.levels, self.uniform_weight = codec, levels, uniform_weight
+        self.smoothing = smoothing
         self.order = len(levels)
         self.vocabulary_size = len(codec.tokens)
         self._unigrams: Floats = levels[0].log_prob.astype(np.float64)
@@ -87,8 +100,12 @@ class Ngram(LanguageModel):
     def evidence(self, state: Contexts, tokens: Sequence[int]) -> list[str]:
         return explaining.evidence(self, state, tokens)
 
-    def explain(self, context: Sequence[int], token: int) -> list[Explanation]:
-        return [explaining.chain_of_backoff(self, context, token)]
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
+        return [explaining.chain_of_backoff(self, context, token), self._derivations.of(context, token)]
+
+    @cached_property
+    def _derivations(self) -> Derivations:
+        return Derivations(self)
 
     @property
     def parameters(self) -> int:
@@ -98,11 +115,17 @@ class Ngram(LanguageModel):
         tensors: Tensors = {}
         for n, level in enumerate(self.levels, 1):
             tensors |= prefixed(f"{n}.", vars(level))
-        return {"type": "ngram", "order": self.order, "uniform_weight": self.uniform_weight}, tensors
+        header = {"type": "ngram", "order": self.order, "uniform_weight": self.uniform_weight}
+        if self.smoothing:
+            header |= asdict(self.smoothing)
+        return header, tensors
 
     @classmethod
     def restore(cls, stored: Stored) -> "Ngram":
         levels = [Level(**within(f"{n}.", stored.tensors)) for n in range(1, stored.header["order"] + 1)]
         if len(levels[0].log_prob) != len(stored.vocabulary.tokens) + 1:
             raise ValueError("the table is of another vocabulary")
-        return cls(stored.vocabulary, levels, stored.header["uniform_weight"])
+        # Format 1 has the smoothing only among the settings of the run.
+        settings = stored.header if "smoothing" in stored.header else stored.folder.read_manifest().training
+        smoothing = checked(settings, Smoothing) if settings and settings["smoothing"] in SMOOTHERS else None
+        return cls(stored.vocabulary, levels, stored.header["uniform_weight"], smoothing)

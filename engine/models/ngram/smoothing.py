@@ -79,15 +79,12 @@ def add(ngrams: Ngrams) -> Estimate:
 def katz(ngrams: Ngrams) -> Estimate:
     """Katz's back-off, with one absolute discount D in the place of his Good-Turing ones.
 
-        P(w | h) = (c(h w) − D) / c(h), if h w was seen
-        backoff(h) = (the probability that D sets free) / (Σ lower, over the tokens never seen after h)
-
-    D = n(1) / (n(1) + 2 n(2)), where n(k) is the number of n-grams with count k.
+    P(w | h) = (c(h w) − D) / c(h), if h w was seen
+    backoff(h) = (the probability that D sets free) / (Σ lower, over the tokens never seen after h)
     """
     seen = ngrams.count > 0
-    once, twice = (int(np.count_nonzero(ngrams.count == times)) for times in (1, 2))
-    estimated = once > 0 and twice > 0
-    discount = once / (once + 2 * twice) if estimated else FALLBACK_DISCOUNTS[0]
+    estimated = absolute_discount(ngrams.count)
+    discount = estimated or FALLBACK_DISCOUNTS[0]
     total = ngrams.sum(ngrams.count)
     types = ngrams.sum(seen)
     has_unseen = types < ngrams.vocabulary_size
@@ -98,7 +95,13 @@ def katz(ngrams: Ngrams) -> Estimate:
     backoff = _ratio(set_free, lower_of_unseen)
     discounted = (ngrams.count - discounts[ngrams.context]) / total[ngrams.context]
     prob = np.where(seen, discounted, backoff[ngrams.context] * ngrams.lower)
-    return Estimate(prob, backoff, not estimated)
+    return Estimate(prob, backoff, estimated is None)
+
+
+def absolute_discount(counts: Ids) -> float | None:
+    """D = n(1) / (n(1) + 2 n(2)), where n(k) is the number of n-grams with count k."""
+    once, twice = (int(np.count_nonzero(counts == times)) for times in (1, 2))
+    return once / (once + 2 * twice) if once and twice else None
 
 
 def witten_bell(ngrams: Ngrams) -> Estimate:
@@ -119,7 +122,7 @@ def kneser_ney(ngrams: Ngrams) -> Estimate:
     "Francisco" is common, but follows few words, so it is a poor guess after a new one.
     """
     adjusted = np.where(ngrams.is_longest, ngrams.count, ngrams.continuation_count)
-    discounts = _modified_discounts(adjusted)
+    discounts = modified_discounts(adjusted)
     discount_for_count = np.array([0, *(discounts or FALLBACK_DISCOUNTS)])  # for 0, 1, 2, and 3 or more
     discount = discount_for_count[np.minimum(adjusted, 3)]
     total = ngrams.sum(adjusted)
@@ -128,7 +131,7 @@ def kneser_ney(ngrams: Ngrams) -> Estimate:
     return Estimate(prob, backoff, discounts is None)
 
 
-def _modified_discounts(counts: Ids) -> list[float] | None:
+def modified_discounts(counts: Ids) -> list[float] | None:
     """Chen and Goodman's D(k) = k − (k + 1) · Y · n(k + 1) / n(k) for k = 1, 2 and 3 or more.
 
     n(k) is the number of n-grams with count k, and Y = n(1) / (n(1) + 2 n(2)).
@@ -155,3 +158,11 @@ SMOOTHERS = {
     "add": Smoother(add, True, "add"),
     "mle": Smoother(mle, True, "mle"),
 }
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """A smoother's name, and the α that only `add` uses."""
+
+    smoothing: str
+    alpha: float

@@ -11,7 +11,7 @@ from torch.nn import functional
 from engine.arrays import Ids, Tensors
 from engine.corpus.tokenisers.base import UNKNOWN
 from engine.models.neural.network import EMBEDDING_DEVIATION, Dropout, Network
-from engine.models.neural.tensors import id_tensor, to_arrays
+from engine.models.neural.tensors import id_tensor, load_weights, shapes_of, to_arrays
 from engine.settings import Settings
 from engine.training.batches import PAD, Batch
 from engine.training.fast.optimisers import AdamW, Muon, RowRMSprop
@@ -19,12 +19,14 @@ from engine.training.fast.softmax import SAMPLE_SIZE, SampledSoftmax
 from engine.training.fast.tricks import Tricks
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
+from engine.training.origin import Origin
 from engine.training.plan import Plan
 
 N = TypeVar("N", bound=Network)
 
 _UNKNOWN_CHANCE = 0.3  # that a word seen only once is shown as <unk>
 _PSEUDO_COUNT = 0.5  # so that no token starts out impossible
+_OLD_SHARE = 0.3  # of a token's expected frequency in a new text, that comes from the old one
 _FIRST_OUTPUT_GAIN = 0.5  # under 1, so that at first the bias outweighs the untrained layers
 
 
@@ -39,7 +41,7 @@ class TunedLearner(Learner, Generic[N]):
         self._vocabulary, self._plan, self._device, self._tricks = job.corpus.vocabulary, plan, device, tricks
         self._steps_taken = 0
         vocabulary_size = len(self._vocabulary.tokens)
-        counts = np.bincount(job.corpus.train, minlength=vocabulary_size)
+        counts = self._counts = np.bincount(job.corpus.train, minlength=vocabulary_size)
         if tricks.unigram_start:
             _start_as_unigram(network, counts, job.common.seed)
         self.network = network.to(device)
@@ -87,6 +89,14 @@ class TunedLearner(Learner, Generic[N]):
 
         self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
         return self._softmax.full_loss(losses.detach().cpu().numpy(), targets)
+
+    @torch.no_grad()
+    def start_from(self, origin: Origin) -> None:
+        """The bias began as the old text's log frequencies, so it is moved towards the new text's."""
+        load_weights(self.network, origin.widened(shapes_of(self.network)))
+        old = origin.old_frequencies()
+        new = (1 - _OLD_SHARE) * self._counts / self._counts.sum() + _OLD_SHARE * old
+        self.network.bias.add_(torch.from_numpy(np.log(new / old, dtype=np.float32)).to(self._device))
 
     def save(self) -> Tensors:
         return to_arrays(self._state())

@@ -6,6 +6,7 @@ from typing import Any
 from engine.errors import UserError
 from engine.limits import MAX_HEADS, MAX_LAYERS, MAX_WIDTH
 from engine.settings import Settings, setting
+from engine.training.plain_settings import learning_rate
 
 
 def _width(about: str) -> Any:
@@ -21,17 +22,13 @@ def _dropout() -> Any:
     return setting(None, about, low=0, high=0.95)
 
 
-def _rate() -> Any:
-    return setting(None, "The learning rate: how far each step moves the weights.", low=1e-9, high=1e9)
-
-
 @dataclass(frozen=True)
 class RecurrentSettings(Settings):
     width: int | None = _width("The size of the network's state: how much it can hold.")
     layers: int | None = _layers()
     window: int | None = setting(None, "How many tokens back the gradient flows.", low=1, high=1024)
     dropout: float | None = _dropout()
-    rate: float | None = _rate()
+    rate: float | None = learning_rate()
 
 
 @dataclass(frozen=True)
@@ -39,7 +36,7 @@ class FeedForwardSettings(Settings):
     width: int | None = _width("The size of the hidden layer: how much it can hold.")
     window: int | None = setting(None, "How many tokens it sees. It knows of none before.", low=1, high=128)
     dropout: float | None = _dropout()
-    rate: float | None = _rate()
+    rate: float | None = learning_rate()
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class TransformerSettings(Settings):
     )
     window: int | None = setting(None, "How many tokens each layer can attend to.", low=1, high=512)
     dropout: float | None = _dropout()
-    rate: float | None = _rate()
+    rate: float | None = learning_rate()
 
     def __post_init__(self) -> None:
         super().__post_init__()

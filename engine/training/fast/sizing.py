@@ -8,6 +8,7 @@ Only a budget in seconds looks at the machine's speed.
 import math
 from dataclasses import dataclass
 
+import msgspec
 import torch
 from msgspec import field
 
@@ -17,6 +18,7 @@ from engine.training.budget import DEFAULT_SECONDS
 from engine.training.fast.settings import NetworkSettings
 from engine.training.fast.shapes import WIDTH_STEP, Shape
 from engine.training.job import TrainingJob
+from engine.training.origin import Origin
 from engine.training.plan import Plan, choose_threads, flops_per_second, most_epochs, shrink_to_fit
 
 _USUAL_WIDTH, _USUAL_BATCH_TOKENS = 192, 512  # for a first estimate, before the sizes are known
@@ -50,6 +52,9 @@ _SMALLEST_FITTED_TEXT = 15_000  # tokens; a smaller text's epochs are too few st
 # Weight decay forgets over an epoch and a half, or sooner in a short run.
 _EPOCHS_REMEMBERED = 1.5
 _MOST_DECAY_PER_STEP = 0.02
+
+# Going on from another network's weights.
+_RATE_GOING_ON, _DECAY_GOING_ON, _DROPOUT_GOING_ON, _EPOCHS_GOING_ON = 0.3, 0.0, 0.3, 10
 
 
 class SizedPlan(Plan, frozen=True, kw_only=True):
@@ -139,7 +144,7 @@ def make_plan(
     else:
         dropout = 0.0  # with none held out, there is nothing to do but learn the text by heart
     learning_rate = _choose_rate(shape, run_tokens, text_tokens)
-    return SizedPlan(
+    plan = SizedPlan(
         width=width,
         embedding_size=shape.embedding_size(width),
         layers=shape.layers,
@@ -151,6 +156,19 @@ def make_plan(
         threads=threads,
         most_epochs=most_epochs(text_tokens),
         planned_flops=run_tokens * cost,
+    )
+    return _going_on(plan, job.origin, settings) if job.origin else plan
+
+
+def _going_on(plan: SizedPlan, origin: Origin, settings: NetworkSettings) -> SizedPlan:
+    """A network that knows a language already has less to learn, and much to lose."""
+    return msgspec.structs.replace(
+        plan,
+        embedding_size=origin.header.get("embedding", plan.width),
+        dropout=_DROPOUT_GOING_ON if settings.dropout is None else settings.dropout,
+        learning_rate=settings.rate or round(_RATE_GOING_ON * plan.learning_rate, 5),
+        weight_decay=_DECAY_GOING_ON * plan.weight_decay,
+        most_epochs=min(plan.most_epochs, _EPOCHS_GOING_ON),
     )
 
 

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
+from engine.lab.settings import LabSettings
 from tests.support.texts import TALES, given_text, piped
 
 BOOK, STORY = TALES[:60_000], TALES[60_000:]

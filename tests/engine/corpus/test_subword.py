@@ -10,7 +10,8 @@ from engine import UserError
 from engine.corpus.decode import normalise
 from engine.corpus.tokenisers.subword import Pieces
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
+from engine.lab.settings import LabSettings
 from tests.support.models import TINY_GPT
 from tests.support.texts import TALES, given_text, piped
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.decoding.beam import beam_search, beam_steps
+from engine.decoding.settings import PURE_SAMPLING
 from engine.playground.beam_trace import trace_beam
 from engine.playground.session import Session
 from tests.support.models import Scripted
@@ -62,7 +63,7 @@ def test_the_prompt_is_in_neither_a_beams_length_nor_its_score(zoo, name):
 def test_a_trace_has_both_winners_and_the_greedy_text(zoo):
     model = zoo.load("kn")
     context = model.codec.encode_prompt("The cat").ids.tolist()
-    trace = trace_beam(model.language_model, context, None, 4)
+    trace = trace_beam(model.language_model, context, None, 4, PURE_SAMPLING)
     for line, options in (
         (trace.greedy, {"temperature": 0}),
         (trace.plain, {"beam": 4}),

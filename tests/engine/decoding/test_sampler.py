@@ -10,6 +10,7 @@ from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import History, Rules
+from engine.decoding.restraints import RESTRAINTS
 from engine.decoding.sampler import LINKS, greedy
 from engine.decoding.settings import Sampler
 from engine.settings import specs
@@ -135,4 +136,4 @@ def test_a_link_that_would_leave_nothing_is_passed_over():
 
 
 def test_every_setting_of_the_sampler_has_a_link():
-    assert list(LINKS) == list(specs(Sampler))
+    assert [*LINKS, *RESTRAINTS] == list(specs(Sampler))

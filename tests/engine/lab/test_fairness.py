@@ -13,11 +13,12 @@ from engine import UserError
 from engine.evaluation.intervals import bootstrap
 from engine.lab import markdown
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.memory import memory
 from engine.lab.report import report
+from engine.lab.settings import LabSettings
 from engine.models.neural.recurrent_model import RecurrentState
 from engine.progress import silent
 from tests.support.texts import TALES, given_text, in_words, piped

@@ -7,11 +7,12 @@ from markdown_it import MarkdownIt
 
 from engine import UserError
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.memory import memory
 from engine.lab.report import report
+from engine.lab.settings import LabSettings
 from engine.lab.sparsity import sparsity
 from engine.progress import Cancelled
 from tests.support.texts import HOSTILE, in_words

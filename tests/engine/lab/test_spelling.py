@@ -8,7 +8,8 @@ import pytest
 
 from engine.lab import spelling
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
+from engine.lab.settings import LabSettings
 from engine.lab.spelling import log_prob_of_corrections, log_prob_of_unknowns
 from tests.support.texts import given_text, in_words
 

@@ -129,7 +129,7 @@ def test_an_unknown_kind_of_model_needs_a_newer_version_and_is_not_called_damage
     header, tensors = files.read_tensors(weights)
     files.write_tensors(weights, json.loads(changed(json.dumps(header), path, "mamba")), tensors)
     message = cli("generate", name).err
-    assert "mamba. It needs a newer version of nextword, or a plug-in" in message
+    assert "mamba. It needs a newer version of nextword" in message
     assert "delete" not in message
 
 

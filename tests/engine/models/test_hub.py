@@ -12,8 +12,9 @@ import torch
 
 from engine import UserError, memory
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.memory import memory as memory_lab
+from engine.lab.settings import LabSettings
 from engine.playground.session import Session
 from tests.support.models import TINY_GPT
 

@@ -38,7 +38,7 @@ def test_each_smoother_agrees_with_its_equation(workspace, smoothing, text, cont
     probs = np.exp(model.log_probs([model.read(ids)])[0])
     assert probs == pytest.approx(expected, rel=1e-5)
     assert probs.sum() == pytest.approx(1)
-    [chain] = model.explain(ids, len(tokens) - 1)
+    chain, _ = model.explain(ids, len(tokens) - 1)
     assert sum(row.amount for row in chain.rows) == pytest.approx(probs[-1], rel=1e-5)
 
 
@@ -83,7 +83,7 @@ def test_the_default_order_is_the_lowest_near_the_best(workspace):
 def test_the_chain_of_back_off_shows_counts(workspace, tiny):
     model = workspace.train(tiny, order=3)
     *context, token = model.codec.encode_prompt("red owl runs").ids.tolist()
-    [chain] = model.language_model.explain(context, token)
+    chain, _ = model.language_model.explain(context, token)
     assert [(row.label, row.detail) for row in chain.rows] == [
         ("3-gram  red owl runs", "1 of 1 → 50.0%"),
         ("2-gram  owl runs", "1 of 2 → 25.0%"),

@@ -9,8 +9,9 @@ import torch
 
 from engine import UserError, Workspace
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
 from engine.lab.report import report
+from engine.lab.settings import LabSettings
 from engine.playground.session import Session
 
 DISTILGPT2 = "distilbert/distilgpt2"

@@ -147,7 +147,7 @@ def test_a_mixture_beats_its_parts_and_explains_their_shares(zoo):
     shares, *inner = mixture.explain([5, 6], 7)
     assert [row.label for row in shares.rows] == ["kn", "lstm", "cache"]
     assert shares.total == pytest.approx(math.exp(mixture.log_probs([mixture.read([5, 6])])[0, 7]))
-    assert len(inner) == 2
+    assert len(inner) == 3
 
 
 def test_a_mixture_outlives_its_parts(workspace, adopt):
@@ -159,9 +159,9 @@ def test_a_mixture_outlives_its_parts(workspace, adopt):
     assert workspace.load("both").next("The cat") == before
 
 
-def test_only_models_of_one_vocabulary_mix(workspace, adopt):
+def test_only_models_of_one_kind_of_token_mix(workspace, adopt):
     adopt("kn", "list-kn")
-    with pytest.raises(UserError, match="different vocabularies"):
+    with pytest.raises(UserError, match="one kind of token"):
         workspace.mix("kn", "list-kn")
     with pytest.raises(UserError, match="two parts"):
         workspace.mix("kn")

@@ -9,7 +9,8 @@ import pytest
 
 from engine.corpus import parts
 from engine.lab.compare import compare
-from engine.lab.conditions import Conditions, LabSettings
+from engine.lab.conditions import Conditions
+from engine.lab.settings import LabSettings
 from engine.playground.session import Session
 from engine.runs.worker import work
 from tests.support.models import FORMAT_1, TINY_GPT

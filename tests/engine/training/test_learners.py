@@ -28,7 +28,7 @@ def learner_of(corpus, kind, tricks, **changes):
 def test_with_the_tricks_off_the_two_take_the_same_steps(zoo, source, kind):
     corpus = zoo.load(source).corpus
     tuned = learner_of(corpus, kind, NO_TRICKS)
-    plain = PlainLearner(lambda _: copy.deepcopy(tuned.network), job_on(corpus), PLAN, CPU)
+    plain = PlainLearner("plain", lambda _: copy.deepcopy(tuned.network), job_on(corpus), PLAN, CPU)
 
     plain_losses = take_steps(plain, corpus, 20, lr_scale=0.7)
     assert take_steps(tuned, corpus, 20, lr_scale=0.7) == pytest.approx(plain_losses, abs=1e-4)
@@ -48,7 +48,7 @@ def test_each_trick_has_a_switch_of_its_own(zoo, trick):
 def test_the_plain_learner_drops_out_while_it_learns_and_not_while_it_predicts(zoo):
     corpus = zoo.load("kn").corpus
     network = tuned_learner(corpus, dropout=0.5).network
-    plain = PlainLearner(lambda _: network, job_on(corpus), PLAN, CPU)
+    plain = PlainLearner("plain", lambda _: network, job_on(corpus), PLAN, CPU)
     ids = corpus.train[:20]
     assert plain.model().score(ids).tolist() == plain.model().score(ids).tolist()
     with_dropout = take_steps(plain, corpus, 1, lr_scale=0)

@@ -16,7 +16,7 @@ class _Stage:
 
     name: str
     commands: tuple[Command, ...]
-    #: For a mixture, its parts as they stood when it was mixed.
+    #: The models that it was made from, as they stood then: a mixture's parts, or a first network.
     parts: "tuple[_Stage, ...]" = ()
 
 
@@ -39,10 +39,8 @@ def combine(manifests: Iterable[Manifest]) -> list[Command]:
         commands.extend(stage.commands[done:])
         standing[stage.name] = stage
 
-    # Mixtures come first, as their parts may have been trained further since.
-    for manifest in sorted(
-        manifests, key=lambda manifest: (manifest.kind != kinds.MIXTURE, manifest.created)
-    ):
+    # Models that are made from others come first, as those may have been trained further since.
+    for manifest in sorted(manifests, key=lambda manifest: (_stands_alone(manifest), manifest.created)):
         if manifest.commands:
             reach(_last_stage(manifest.commands))
     return commands
@@ -56,6 +54,10 @@ def is_repeatable(manifest: Manifest, run: Run) -> bool:
     cut_short = run.finished < len(manifest.budgets)
     split_otherwise = manifest.corpus is not None and manifest.corpus.may_hold_out_repeats
     return manifest.repeatable and not cut_short and not split_otherwise
+
+
+def _stands_alone(manifest: Manifest) -> bool:
+    return manifest.kind != kinds.MIXTURE and manifest.origin is None
 
 
 def _trains_network(command: Command) -> bool:
@@ -75,6 +77,8 @@ def _last_stage(recipe: Sequence[Command]) -> _Stage:
         else:
             flag = command.index("--name")
             named = command[1:flag] if command[0] == "mix" else []
+            if "--from" in command:
+                named = [command[command.index("--from") + 1]]
             parts = [standing[name] for name in named if name in standing]
             stage = _Stage(command[flag + 1], (command,), tuple(parts))
         standing[stage.name] = stage

@@ -1,4 +1,4 @@
-from engine.library.recipes import combine
+from engine.runs.recipes import combine
 from engine.store.folder import Manifest
 
 TRAIN, RESUME, MIX = "train a.txt --name net", "resume net --steps 5", "mix net --name both --cache"

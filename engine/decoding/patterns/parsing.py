@@ -1,0 +1,130 @@
+"""Reads a pattern such as `* Holmes * door.` into slots, each of which some tokens can fill."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from engine.corpus.codec import Codec
+from engine.corpus.quotes import straighten
+from engine.corpus.tokenisers.spacing import is_mark, without_gaps
+from engine.errors import UserError
+from engine.limits import MAX_PATTERN_CHARACTERS
+from engine.remarks import Remark
+from engine.visible import label
+
+_WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|(?:\\.|[^_*\\])+|\\")
+_ESCAPE = re.compile(r"(?s)\\(.)")
+
+
+class Takes(Enum):
+    LITERAL = auto()
+    ANY_ONE = auto()
+    ANY_RUN = auto()
+    #: No token at all, but the next must not go on with the word before it.
+    WORD_BREAK = auto()
+
+
+@dataclass(frozen=True)
+class Slot:
+    takes: Takes
+    #: The part of the pattern that it comes from, to name in a refusal.
+    part: str
+    #: For a literal: the token as it was read, and then any others that write the same.
+    tokens: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Pattern:
+    slots: list[Slot]
+    #: Whether it ends in `*`, and so also fits a text that is cut off at the greatest length.
+    is_open: bool
+    #: On how its literals were read.
+    remarks: list[Remark] = field(default_factory=list)
+
+    def literal_runs(self) -> Iterator[tuple[int, list[int]]]:
+        """The tokens of each stretch of literals, after the position of its first slot."""
+        position = 0
+        for takes, group in itertools.groupby(self.slots, lambda slot: slot.takes):
+            slots = list(group)
+            if takes is Takes.LITERAL:
+                yield position, [slot.tokens[0] for slot in slots]
+            position += len(slots)
+
+
+def parse(text: str, codec: Codec) -> Pattern:
+    if len(text) > MAX_PATTERN_CHARACTERS:
+        raise UserError(
+            f"The pattern has {len(text):,} characters, and the limit is {MAX_PATTERN_CHARACTERS:,}.",
+            "Put its beginning in the prompt.",
+        )
+    slots: list[Slot] = []
+    remarks: list[Remark] = []
+    variants = _variants_of_marks(codec)
+    for part in _WILDCARD_OR_LITERAL.findall(text):
+        if part == "\\":
+            raise UserError("The pattern ends in a backslash, which escapes nothing.", r"Write \\ for one.")
+        if part == "_":
+            slots.append(Slot(Takes.ANY_ONE, "“_”"))
+        elif part == "*":
+            if not slots or slots[-1].takes is not Takes.ANY_RUN:
+                slots.append(Slot(Takes.ANY_RUN, "“*”"))
+        else:
+            literal = _ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], part)
+            its_slots, its_remarks = _read_literal(literal, codec, variants)
+            slots += its_slots
+            remarks += its_remarks
+    while slots and slots[-1].takes is Takes.WORD_BREAK:
+        slots.pop()
+    if not slots:
+        raise UserError("The pattern has no tokens.", "Give some text, with _ for a token and * for any run.")
+
+    is_open = slots[-1].takes is Takes.ANY_RUN
+    has_units = codec.segmentation.unit != "none"
+    if (has_units or is_open) and slots[-1].tokens != (codec.end,):
+        slots.append(Slot(Takes.LITERAL, "its end", (codec.end,)))
+    return Pattern(slots, is_open, remarks)
+
+
+def _read_literal(
+    literal: str, codec: Codec, variants: dict[str, list[int]]
+) -> tuple[list[Slot], list[Remark]]:
+    """Spaces beside a wildcard are tokens among characters. A word needs none, and a piece brings its own."""
+    in_pieces = codec.lossless and codec.segmentation.tokens != "char"
+    text = literal
+    if in_pieces:
+        text = literal.rstrip(" ")
+    elif not codec.lossless:
+        text = literal.strip(" ")
+    read = codec.encode_prompt(text)
+    if read.spellings:
+        unknown = next(iter(read.spellings.values()))
+        remedy = (
+            "Choose another word." if codec.lossless else "Choose another word: _ and * stand for whole ones."
+        )
+        raise UserError(f"The pattern cannot be met: this model does not know “{label(unknown)}”.", remedy)
+
+    part = f"“{label(literal) if literal.isspace() else literal.strip()}”"
+    slots = []
+    for token in read.ids.tolist():
+        alike = variants.get(_bare(codec.tokens[token]), [])
+        slots.append(Slot(Takes.LITERAL, part, tuple(dict.fromkeys([token, *alike]))))
+    if in_pieces and text != literal:
+        slots.append(Slot(Takes.WORD_BREAK, part))
+    return slots, read.prompt_remarks()
+
+
+def _variants_of_marks(codec: Codec) -> dict[str, list[int]]:
+    """Among words, a mark is several tokens, by its spacing or the way that it curls. Any of them will do."""
+    variants = defaultdict(list)
+    if codec.segmentation.tokens == "word":
+        for token, name in enumerate(codec.tokens):
+            if is_mark(name):
+                variants[_bare(name)].append(token)
+    return variants
+
+
+def _bare(token: str) -> str:
+    return straighten(without_gaps(token))

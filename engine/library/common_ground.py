@@ -1,0 +1,59 @@
+"""The vocabulary and the corpus of a mixture, whose parts may be of different texts."""
+
+from collections.abc import Sequence
+
+from engine.corpus.corpus import Corpus
+from engine.corpus.joining import joined, union
+from engine.corpus.vocabulary import Vocabulary
+from engine.errors import UserError
+from engine.library.saved import SavedModel
+
+
+def common_ground(models: Sequence[SavedModel]) -> tuple[Vocabulary, Corpus | None]:
+    """The mixture reads as its first model does, and has that one's held-out text.
+
+    But it is led by a model that keeps capitals and spacing, if any does, so that all can read its tokens.
+    """
+    vocabularies = {model: _vocabulary_of(model) for model in models}
+    _check_one_kind_of_token(vocabularies)
+    in_order = sorted(
+        models, key=lambda model: (vocabularies[model].scheme.lowercase, -vocabularies[model].scheme.edition)
+    )
+    vocabulary = union([vocabularies[model] for model in in_order])
+
+    corpora: dict[str, Corpus] = {}
+    for model in in_order:
+        if model.corpus:
+            corpora.setdefault(model.corpus.summary.split_fingerprint, model.corpus)
+    if not corpora:
+        return vocabulary, None
+    first, *others = corpora.values()
+    if not others and first.vocabulary.fingerprint == vocabulary.fingerprint:
+        return first.vocabulary, first
+    return vocabulary, joined(first, others, vocabulary)
+
+
+def of_several_texts(models: Sequence[SavedModel]) -> bool:
+    return len({model.manifest.corpus.fingerprint for model in models if model.manifest.corpus}) > 1
+
+
+def _vocabulary_of(model: SavedModel) -> Vocabulary:
+    if not isinstance(model.codec, Vocabulary):
+        raise UserError(f"{model.name} is a pretrained model, which cannot be mixed.", "Leave it out.")
+    return model.codec
+
+
+def _check_one_kind_of_token(vocabularies: dict[SavedModel, Vocabulary]) -> None:
+    (first, ours), *others = vocabularies.items()
+    for other, theirs in others:
+        if theirs.scheme.tokens != ours.scheme.tokens:
+            raise UserError(
+                f"{first.name} reads {ours.scheme} and {other.name} reads {theirs.scheme}, "
+                "so they cannot be mixed.",
+                "Mix models of one kind of token.",
+            )
+        if theirs.learned.merges != ours.learned.merges:
+            raise UserError(
+                f"{first.name} and {other.name} each have pieces of their own, so they cannot be mixed.",
+                "Mix models of words or of characters, or train one from the other, which keeps its pieces.",
+            )

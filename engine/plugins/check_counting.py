@@ -1,0 +1,116 @@
+"""The usual mistakes in a counting model."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.corpus.corpus import Corpus
+from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
+from engine.evaluation.counts import START_MARKER
+from engine.evaluation.perplexity import perplexity
+from engine.plugins.blame import place_of
+from engine.plugins.counting import TOLERANCE, Context, CountingModel, shown
+from engine.plugins.findings import Check, Verdict
+from engine.plugins.plugin import Plugin
+from engine.progress import Progress
+
+_CONTEXTS = 8
+_SCORED_TOKENS = 2000
+_UNSEEN_LENGTH = 5
+_EXACT = 1e-5  # a V that is out by one shows as an error of about 1 / V
+
+
+def counting_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> list[Check]:
+    checker = _Checker(plugin, corpus, progress)
+    return [
+        Check("gives probabilities", checker.gives_probabilities, is_vital=True),
+        Check("sums to 1", checker.sums_to_one),
+        Check("unseen word", checker.unseen_word),
+        Check("unseen context", checker.unseen_context),
+        Check("asking changes nothing", checker.is_steady),
+        Check("learns", checker.learns),
+    ]
+
+
+class _Checker:
+    def __init__(self, plugin: Plugin, corpus: Corpus, progress: Progress) -> None:
+        self._model = CountingModel(plugin, corpus.vocabulary, corpus.train)
+        self._tokens, self._progress = corpus.vocabulary.tokens, progress
+        self._train = corpus.train[:_SCORED_TOKENS]
+        self._look_at = f"Look at prob, at {place_of(plugin.current_class().prob)}:"
+        self._seen = self._model.some_contexts(_CONTEXTS)
+        self._first_answer: Floats | None = None
+
+    def gives_probabilities(self) -> Verdict:
+        """Of the training text itself, in which nothing is unseen."""
+        self._first_answer = self._model.score(self._train, progress=self._progress)
+        if self._first_answer.max() > math.log1p(TOLERANCE):
+            largest = math.exp(self._first_answer.max())
+            return Verdict(
+                False, f"It gave {largest:.4g}. {self._look_at} is a count divided by its context's?"
+            )
+        return Verdict(True, "Each answer is a number from 0 to 1.")
+
+    def sums_to_one(self) -> Verdict:
+        advice = f"does its V count </s> and <unk>, and not <s>? Here V is {len(self._tokens):,}."
+        return self._wrong_sum(self._seen, advice) or Verdict(
+            True, f"In {len(self._seen)} contexts of the text."
+        )
+
+    def unseen_word(self) -> Verdict:
+        advice = "one zero makes a whole text's perplexity infinite, so keep some probability back."
+        return self._zero(self._seen, advice) or Verdict(True, "Every token has some probability, <unk> too.")
+
+    def unseen_context(self) -> Verdict:
+        unknown = MARKERS[UNKNOWN]
+        rarest = tuple(self._tokens[-_UNSEEN_LENGTH:]) if len(self._tokens) > _UNSEEN_LENGTH + 1 else ()
+        unseen = [
+            (START_MARKER, unknown),
+            (START_MARKER, *rarest, unknown, self._tokens[-1], self._tokens[-1]),
+        ]
+        advice = "what does it do where the context's count is 0? Back off, or give 1 / V."
+        fault = self._zero(unseen, advice) or self._wrong_sum(unseen, advice)
+        return fault or Verdict(True, "It still sums to 1, with no zeros.")
+
+    def is_steady(self) -> Verdict:
+        """It comes after the checks that ask about unseen things."""
+        again = self._model.score(self._train, progress=self._progress)
+        if self._first_answer is not None and not np.allclose(again, self._first_answer, rtol=0, atol=1e-9):
+            advice = "to look up a missing key in a defaultdict adds it. Use .get(key, 0), or a Counter."
+            return Verdict(False, f"The same questions now have other answers. {self._look_at} {advice}")
+        return Verdict(True, "The same questions have the same answers.")
+
+    def learns(self) -> Verdict:
+        log_probs = self._model.score(self._train, progress=self._progress)
+        if np.isneginf(log_probs).any():
+            token = self._tokens[self._train[np.argmin(log_probs)]]
+            advice = "Does train put <s> before each unit, and </s> after it? They come with neither."
+            return Verdict(False, f"It gives 0 to {token!r} where the training text has it. {advice}")
+        figure, size = perplexity(log_probs) or math.inf, len(self._tokens)
+        found = f"Its perplexity on its own training text is {figure:,.1f}, and guessing has {size:,}."
+        if figure >= size * (1 - TOLERANCE):
+            advice = "is the context looked up in the form in which train counted it: a tuple, or a word?"
+            return Verdict(False, f"{found} {self._look_at} {advice}")
+        return Verdict(True, found)
+
+    def _wrong_sum(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
+        totals = {context: float(self._model.probs(self._tokens, context).sum()) for context in contexts}
+        worst = max(totals, key=lambda context: abs(totals[context] - 1))
+        if abs(totals[worst] - 1) <= _EXACT:
+            return None
+        return Verdict(
+            False, f"After {shown(worst)} they sum to {totals[worst]:.7g}. {self._look_at} {advice}"
+        )
+
+    def _zero(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
+        for context in contexts:
+            is_zero = self._model.probs(self._tokens, context) == 0
+            is_zero[END] &= len(context) > 1  # no unit is empty
+            if is_zero.any():
+                token = self._tokens[int(is_zero.argmax())]
+                return Verdict(
+                    False, f"It gives 0 to {token!r} after {shown(context)}. {self._look_at} {advice}"
+                )
+        return None

@@ -1,0 +1,53 @@
+"""Trains a user's counting class in the worker, with its progress in the log."""
+
+from collections.abc import Iterator
+
+from engine.plugins.counting import TOLERANCE, CountingModel
+from engine.plugins.plugin import Plugin
+from engine.progress import listening
+from engine.remarks import Remark
+from engine.settings import Settings
+from engine.store.events import Event, Noted, Working
+from engine.training.clock import Stopwatch
+from engine.training.counted import finish_counting, validation_perplexity
+from engine.training.job import TrainingJob
+
+_REPORT_EVERY = 0.5  # seconds
+_CONTEXTS_TRIED = 4
+
+
+class DoesNotSumToOne(Remark, frozen=True):
+    kind: str
+    total: float
+
+    def statement(self) -> str:
+        outcome = (
+            "so they are scaled down, which is slow" if self.total > 1 else "which raises its perplexity"
+        )
+        return (
+            f"{self.kind}'s probabilities add up to {self.total:.4g}, {outcome}. `nextword check` says more."
+        )
+
+
+def train(plugin: Plugin, job: TrainingJob[Settings]) -> Iterator[Event]:
+    clock, vocabulary = Stopwatch(), job.corpus.vocabulary
+    reported_at = clock.read()
+
+    def progress(share: float, stage: str) -> None:
+        nonlocal reported_at
+        if clock.read() - reported_at > _REPORT_EVERY:
+            reported_at = clock.read()
+            job.heed_stop()
+            job.folder.log(Working(share, stage))
+
+    yield Working(0, "counting")
+    events: list[Event] = []
+    with listening(progress):
+        model = CountingModel(plugin, vocabulary, job.corpus.train)
+        totals = [model.probs(vocabulary.tokens, each).sum() for each in model.some_contexts(_CONTEXTS_TRIED)]
+        model.has_excess = bool(max(totals) > 1 + TOLERANCE)  # or its perplexity would flatter it
+        furthest = float(max(totals) if model.has_excess else min(totals))
+        if abs(furthest - 1) > TOLERANCE:
+            events.append(Noted.of(DoesNotSumToOne(plugin.name, furthest)))
+        events += finish_counting(job, model, validation_perplexity(model, job.corpus, progress), clock)
+    yield from events

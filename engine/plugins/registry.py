@@ -1,0 +1,61 @@
+"""Enters a user's classes in the table of kinds, for as long as this process lasts."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from engine.errors import UserError
+from engine.kinds import KINDS, Kind, with_torch
+from engine.plugins import counting, counting_run
+from engine.plugins.plugin import Plugin, PluginSource, plugins_in
+from engine.training.plain_settings import PlainSettings
+
+ENVIRONMENT = "NEXTWORD_PLUGINS"
+
+#: The file of each kind that came from one.
+_files: dict[str, Path] = {}
+
+
+def named_in_environment() -> list[str]:
+    return [path for path in os.environ.get(ENVIRONMENT, "").split(os.pathsep) if path]
+
+
+def plug_in(source: PluginSource) -> list[str]:
+    """Returns the names of the new kinds. A class takes the place of an earlier one of its name."""
+    plugins, _ = plugins_in(source)
+    for plugin in plugins:
+        if plugin.name in KINDS and not KINDS[plugin.name].is_plugin:
+            raise UserError(f"{plugin.name} is the name of one of nextword's own kinds.", "Rename the class.")
+        earlier_file = file_of(plugin.name)
+        if isinstance(plugin.source, Path):
+            if earlier_file and earlier_file.resolve() != plugin.source.resolve():
+                raise UserError(
+                    f"{earlier_file} and {plugin.source} both have a model called {plugin.name}.",
+                    "Rename one, or name only one file.",
+                )
+            _files[plugin.name] = plugin.source
+        else:
+            _files.pop(plugin.name, None)
+        KINDS[plugin.name] = _kind_of(plugin)
+    return [plugin.name for plugin in plugins]
+
+
+def file_of(kind: str) -> Path | None:
+    return _files.get(kind) if kind in KINDS else None
+
+
+def files() -> list[Path]:
+    """All that are plugged in."""
+    return list(dict.fromkeys(filter(None, map(file_of, KINDS))))
+
+
+def _kind_of(plugin: Plugin) -> Kind:
+    if plugin.shape == "counting":
+        return Kind(plugin.stored_as, partial(counting.load, plugin), partial(counting_run.train, plugin))
+    return Kind(
+        stored_as=plugin.stored_as,
+        load=partial(with_torch("engine.plugins.network:load"), plugin),
+        train=partial(with_torch("engine.plugins.network:train"), plugin),
+        settings=PlainSettings,
+        is_network=True,
+    )
