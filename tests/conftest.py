@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from engine import Workspace
 from tests.support.models import TINY_GPT
+from tests.support.plugins import unplug
 from tests.support.processes import end_workers
 from tests.support.texts import TINY
 from tui.cli.main import run
@@ -37,8 +39,11 @@ def home(tmp_path, monkeypatch):
     """The test's NEXTWORD_HOME. It works in the folder above, where it may write files."""
     monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.delenv("NEXTWORD_PLUGINS", raising=False)
+    monkeypatch.setattr(sys, "path", list(sys.path))  # a plug-in adds its folder
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "home"
+    unplug()
     end_workers(tmp_path)
 
 

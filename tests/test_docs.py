@@ -30,11 +30,14 @@ def test_the_tour_runs_on_a_small_budget(cli):
 
 
 def test_the_python_example_runs(capsys):
-    [example] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/commands.md").read_text())
-    exec(example)
-    perplexity, text = capsys.readouterr().out.splitlines()
+    [example] = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/python.md").read_text())
+    exec(example, {"__name__": "__main__"})
+    printed = capsys.readouterr().out
+    perplexity, text, *_ = printed.splitlines()
     assert float(perplexity) > 1
     assert text
+    assert "trigram predicts best" in printed
+    assert " NO " not in printed
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ class Mixture(LanguageModel):
         explanations: list[Account] = [Explanation("Each part's share", about, headings, rows, total)]
         for name, model in self.components:
             for inner in model.explain(context, token):
-                explanations.append(replace(inner, title=f"{name}: {inner.title.lower()}"))
+                explanations.append(replace(inner, title=f"{name}: {inner.title}"))
         return explanations
 
     def save(self) -> tuple[dict[str, Any], Tensors]:

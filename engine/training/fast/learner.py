@@ -26,7 +26,7 @@ N = TypeVar("N", bound=Network)
 
 _UNKNOWN_CHANCE = 0.3  # that a word seen only once is shown as <unk>
 _PSEUDO_COUNT = 0.5  # so that no token starts out impossible
-_OLD_SHARE = 0.3  # of a token's expected frequency in a new text, that comes from the old one
+_OLD_SHARE = 0.6  # of a token's expected frequency in a new text, that comes from the old one
 _FIRST_OUTPUT_GAIN = 0.5  # under 1, so that at first the bias outweighs the untrained layers
 
 

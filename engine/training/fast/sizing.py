@@ -53,8 +53,9 @@ _SMALLEST_FITTED_TEXT = 15_000  # tokens; a smaller text's epochs are too few st
 _EPOCHS_REMEMBERED = 1.5
 _MOST_DECAY_PER_STEP = 0.02
 
-# Going on from another network's weights.
-_RATE_GOING_ON, _DECAY_GOING_ON, _DROPOUT_GOING_ON, _EPOCHS_GOING_ON = 0.3, 0.0, 0.3, 10
+# Going on from another network. These were fitted from a novel to 4,000 and 23,000 words of others.
+_LEAST_RATE_GOING_ON, _LEAST_EPOCHS_GOING_ON = 0.12, 0.2  # as shares of the usual ones
+_MOST_DROPOUT_GOING_ON = 0.3
 
 
 class SizedPlan(Plan, frozen=True, kw_only=True):
@@ -157,18 +158,21 @@ def make_plan(
         most_epochs=most_epochs(text_tokens),
         planned_flops=run_tokens * cost,
     )
-    return _going_on(plan, job.origin, settings) if job.origin else plan
+    return _going_on(plan, job, job.origin) if job.origin else plan
 
 
-def _going_on(plan: SizedPlan, origin: Origin, settings: NetworkSettings) -> SizedPlan:
-    """A network that knows a language already has less to learn, and much to lose."""
+def _going_on(plan: SizedPlan, job: TrainingJob[NetworkSettings], origin: Origin) -> SizedPlan:
+    """A network that knows a language has less to learn and more to lose, the smaller the new text is."""
+    new_share = len(job.corpus.train) / len(job.corpus.seen)
+    learning_rate = round(max(new_share, _LEAST_RATE_GOING_ON) * plan.learning_rate, 5)
+    dropout = min(plan.dropout, _MOST_DROPOUT_GOING_ON)
     return msgspec.structs.replace(
         plan,
         embedding_size=origin.header.get("embedding", plan.width),
-        dropout=_DROPOUT_GOING_ON if settings.dropout is None else settings.dropout,
-        learning_rate=settings.rate or round(_RATE_GOING_ON * plan.learning_rate, 5),
-        weight_decay=_DECAY_GOING_ON * plan.weight_decay,
-        most_epochs=min(plan.most_epochs, _EPOCHS_GOING_ON),
+        dropout=dropout if job.settings.dropout is None else job.settings.dropout,
+        learning_rate=job.settings.rate or learning_rate,
+        weight_decay=new_share * plan.weight_decay,
+        most_epochs=max(new_share, _LEAST_EPOCHS_GOING_ON) * plan.most_epochs,
     )
 
 

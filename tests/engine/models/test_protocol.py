@@ -15,6 +15,7 @@ from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache
 from engine.models.neural import fused, long_texts, network_model
+from engine.models.neural.carrying import CarryingModel
 from engine.models.neural.recurrent import RecurrentNetwork
 from engine.models.neural.recurrent_model import RecurrentModel
 from engine.models.neural.windowed import WindowedModel
@@ -26,12 +27,13 @@ SAVED += ["feedforward", "transformer", "list-feedforward", "list-transformer"]
 some_ids = st.lists(st.integers(0, 12), min_size=1, max_size=25)
 
 
-@pytest.fixture(scope="module", params=[*SAVED, "windowed", "list-windowed"])
+@pytest.fixture(scope="module", params=[*SAVED, "windowed", "list-windowed", "carrying", "list-carrying"])
 def model(request, zoo):
     if request.param in SAVED:
         return zoo.load(request.param).language_model
-    trained = zoo.load(request.param.replace("windowed", "lstm")).language_model
-    return WindowedModel("any module", trained.codec, trained.network, window=5)
+    way = WindowedModel if "windowed" in request.param else CarryingModel
+    trained = zoo.load("list-lstm" if "list" in request.param else "lstm").language_model
+    return way("any module", trained.codec, trained.network, window=5)
 
 
 def read_in_lanes(monkeypatch, lanes):

@@ -1,0 +1,55 @@
+"""The manual's two examples of a user's own model, and ways to spoil them."""
+
+import re
+from pathlib import Path
+
+from engine.kinds import KINDS
+
+_MANUAL = Path(__file__).parents[2] / "docs/plugins.md"
+COUNTING, NETWORK = re.findall(r"(?s)```python\n(.*?)```", _MANUAL.read_text())
+
+STATELESS = """
+import torch
+from torch import nn
+
+
+class Block(nn.Module):
+    def __init__(self, width):
+        super().__init__()
+        self.attention = nn.MultiheadAttention(width, 2, batch_first=True)
+
+    def forward(self, x, mask=None):
+        return x + self.attention(x, x, x, attn_mask=mask)[0]
+
+
+class Attentive(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.tokens, self.places = nn.Embedding(size, 16), nn.Embedding(32, 16)
+        self.blocks = nn.ModuleList([Block(16) for _ in range(1)])
+        self.output = nn.Linear(16, size)
+
+    def forward(self, ids, hidden=None):
+        time = ids.shape[1]
+        x = self.tokens(ids) + self.places(torch.arange(time))
+        for block in self.blocks:
+            x = block(x, torch.ones(time, time, dtype=torch.bool).triu(1))
+        return self.output(x), None
+"""
+
+
+def changed(source, *old_and_new):
+    for old, new in zip(old_and_new[::2], old_and_new[1::2], strict=True):
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+def line_of(source, words):
+    return next(number for number, line in enumerate(source.splitlines(), 1) if words in line)
+
+
+def unplug():
+    """As if a new process had begun."""
+    for name in [name for name, kind in KINDS.items() if kind.is_plugin]:
+        del KINDS[name]
