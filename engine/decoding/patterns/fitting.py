@@ -20,8 +20,9 @@ from engine.figures import clamp
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress
 
-# A step weighs every token after every particle, so a larger vocabulary has fewer of them.
-_EXTENSIONS, _FEWEST_PARTICLES, _MOST_PARTICLES = 160_000, 12, 48
+# A sample's work is particles × the vocabulary × its length. A particle's own cost is as of so many more tokens.
+_WORK, _OVERHEAD, _USUAL_LENGTH = 4e6, 1000, 20
+_FEWEST_PARTICLES, _MOST_PARTICLES = 12, 48
 #: If no particle meets the pattern, it is tried again with so many times more of them.
 _RETRIES = (1, 2, 4)
 _LEAST_LOG_PROB = math.log(1e-9)
@@ -44,7 +45,7 @@ class Fitter:
         bigrams = Bigrams.standing_in_for(model, corpus)
         self._lookahead = Lookahead(self._automaton, bigrams, max_tokens, _within_literals(pattern, model))
         self._predictions = Predictions(model, prompt, chain)
-        self._particles = clamp(_EXTENSIONS // len(model.codec.tokens), _FEWEST_PARTICLES, _MOST_PARTICLES)
+        self._particles = _affordable_particles(len(model.codec.tokens), corpus, max_tokens)
         self._has_been_met = False
 
     def draw(self, rng: np.random.Generator, progress: Progress) -> Text | None:
@@ -74,6 +75,12 @@ class Fitter:
         return UserError(
             f"The pattern cannot be met: no text that this model began could go on to {part}.", remedy
         )
+
+
+def _affordable_particles(vocabulary_size: int, corpus: Corpus | None, max_tokens: int) -> int:
+    unit_length = corpus.summary.tokens / corpus.summary.units if corpus else _USUAL_LENGTH
+    work_for_one = (vocabulary_size + _OVERHEAD) * min(unit_length, max_tokens)
+    return clamp(int(_WORK / work_for_one), _FEWEST_PARTICLES, _MOST_PARTICLES)
 
 
 def _check_length(pattern: Pattern, needs: Sequence[int], max_tokens: int) -> None:
