@@ -3,25 +3,19 @@
 A session is driven from one thread, and shows itself to others only as immutable `View`s.
 """
 
-import math
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from engine.corpus.named import STARTER_PROMPT
-from engine.corpus.scripts import is_unspaced
-from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
-from engine.errors import UserError, describe
+from engine.errors import describe
 from engine.figures import clamp
-from engine.models.mixture import Mixture
-from engine.playground import transcript
+from engine.playground import transcript, weighing
 from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.explorer import Explorer
 from engine.playground.inside import Lens, UnitLens, lens_on
+from engine.playground.keeping import Choices, Kept
 from engine.playground.opening import first_model, load_whole
 from engine.playground.remarks import NeverGenerated, NoFork, NoInside, SessionNotSaved
 from engine.playground.sheet import Entry, Setup, Sheet
@@ -30,13 +24,9 @@ from engine.playground.versus import RunningScore, pair
 from engine.playground.views import View
 from engine.playground.why import Why, why
 from engine.progress import Progress, silent
-from engine.records import Share, checked
 from engine.store import files
 from engine.store.journal import Journal
 from engine.workspace import Workspace
-
-_SHEET = "sheet.json"
-_WEIGHT_STEP = 0.05
 
 
 class Session:
@@ -46,27 +36,22 @@ class Session:
     def __init__(self, workspace: Workspace) -> None:
         """Take up the last session, or begin with an n-gram of the starter corpus."""
         self.workspace = workspace
-        self._file = workspace.home.sessions / "session.json"
-        #: Whatever the screen wants kept, such as its pace.
-        self.preferences: dict[str, Any] = {}
-        self.sampler = DEFAULT_SAMPLER
+        self._kept = Kept(workspace.home.sessions)
+        choices = self._kept.choices
+        self.sampler, self.sheet = choices.sampler, self._kept.sheet
+        self.preferences = dict(choices.preferences)
         self.rng = np.random.default_rng()
         #: While a second model is set beside ours: the running score of each.
         self._ours: RunningScore | None = None
         self._rival: RunningScore | None = None
         #: While the user looks inside the network.
         self.lens: Lens | None = None
-        self._saved: dict[str, Any] = {}
         self._lens_has_news = self._save_failed = False
-        with suppress(files.Damaged, UserError, OSError, KeyError, TypeError):
-            self._saved = files.read_json(self._file)
-            self.sampler = Sampler(**self._saved["sampler"])
-            self.preferences = dict(self._saved["preferences"])
         #: The remarks are for the user, to be taken by whoever shows them.
-        self.model, self.remarks = first_model(workspace, self._saved.get("model"))
+        self.model, self.remarks = first_model(workspace, choices.model)
         self._explore(None)
-        self.sheet = self._saved_sheet = Sheet.read(self._file.with_name(_SHEET))
-        self._set_weights_as_saved()
+        if choices.model == self.model.name:
+            self.explorer.reweigh(weighing.with_weights(self.explorer.model, choices.weights))
 
     def use(self, name: str) -> None:
         """Switch model. The text stays if the vocabulary is the same, and otherwise the prompt."""
@@ -94,15 +79,12 @@ class Session:
     @property
     def weights(self) -> dict[str, float]:
         """Of a mixture's parts, as they now stand."""
-        model = self.explorer.model
-        return model.named_weights() if isinstance(model, Mixture) else {}
+        return weighing.weights_of(self.explorer.model)
 
-    def turn_weight(self, part: str, change: int) -> None:
-        """To the next multiple of a step. The saved mixture stays as it is."""
-        model = self.explorer.model
-        if isinstance(model, Mixture) and part in self.weights:
-            steps = round(self.weights[part] / _WEIGHT_STEP) + change
-            self._reweigh(model.turned(part, clamp(steps * _WEIGHT_STEP, 0.0, 1.0)))
+    def turn_weight(self, part: str, steps: int) -> None:
+        self.explorer.reweigh(weighing.turned(self.explorer.model, part, steps))
+        if self._ours:
+            self._ours = RunningScore(self.model.name, self.explorer.model)
 
     def set_rival(self, name: str | None) -> None:
         if name is None:
@@ -148,7 +130,7 @@ class Session:
 
     def type(self, text: str) -> None:
         """Put the user's own words at the cursor."""
-        encoded = self.model.codec.encode_prompt(self._space_before(text) + text)
+        encoded = self.model.codec.encode_prompt(self.tree.space_before(text) + text)
         self.explorer.type(encoded)
         self.remarks += encoded.prompt_remarks()
 
@@ -272,62 +254,27 @@ class Session:
 
     def save(self) -> None:
         """Write whatever has changed. The session goes on even if it cannot."""
-        state = {
-            "model": self.model.name,
-            "sampler": asdict(self.sampler),
-            "preferences": dict(self.preferences),
-            "weights": self.weights if self.explorer.model is not self.model.language_model else {},
-        }
+        were_turned = self.explorer.model is not self.model.language_model
+        choices = Choices(
+            self.model.name, self.sampler, dict(self.preferences), self.weights if were_turned else {}
+        )
         try:
             self.tree.save()
-            if state != self._saved:
-                files.make_private(self._file.parent)
-                files.write_json(self._file, state, durable=False)
-            self._saved = state
-            if self.sheet is not self._saved_sheet:
-                files.write_json(self._file.with_name(_SHEET), asdict(self.sheet), durable=False)
-                self._saved_sheet = self.sheet
+            self._kept.update(choices, self.sheet)
             self._save_failed = False
         except OSError as error:
             if not self._save_failed:
                 self.remarks.append(SessionNotSaved(describe(error)))
             self._save_failed = True
 
-    def _reweigh(self, mixture: Mixture) -> None:
-        self.explorer.reweigh(mixture)
-        if self._ours:
-            self._ours = RunningScore(self.model.name, mixture)
-
-    def _set_weights_as_saved(self) -> None:
-        model = self.explorer.model
-        with suppress(KeyError, ValueError):
-            saved = checked(self._saved["weights"], dict[str, Share])
-            is_same = self._saved["model"] == self.model.name and list(saved) == list(self.weights)
-            if isinstance(model, Mixture) and is_same and math.isclose(sum(saved.values()), 1):
-                self._reweigh(Mixture(model.components, list(saved.values())))
-
     def _keep_hold_within(self, depth: int) -> None:
         if isinstance(self.lens, UnitLens):
             self.lens.keep_hold_within(depth)
 
-    def _space_before(self, text: str) -> str:
-        """What belongs between the text so far and some typed words, unless the user has typed it."""
-        codec, here = self.model.codec, self.tree.here
-        if text[:1].isspace() or not here.piece[-1:].strip():
-            return ""
-        if codec.lossless:
-            is_run_together = codec.segmentation.tokens == "char" or is_unspaced(here.piece[-1])
-            return " " if text[:1].isalnum() and not is_run_together else ""
-        alone = codec.encode_prompt(text)
-        if not len(alone.ids):
-            return ""
-        piece, _ = codec.write(here.join_state, int(alone.ids[0]), alone.spellings.get(0))
-        return piece.removesuffix(piece.lstrip())
-
     def _explore(self, prompt: str | None) -> None:
         """Open the tree of the model's vocabulary, and bring the prompt along if it is new there."""
         codec = self.model.codec
-        self.tree = Tree(codec, Journal(self._file.with_name(f"{codec.fingerprint}.jsonl")))
+        self.tree = Tree(codec, Journal(self._kept.folder / f"{codec.fingerprint}.jsonl"))
         self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
         if prompt and prompt not in (STARTER_PROMPT, self.tree.prompt):
             self.set_prompt(prompt)

@@ -1,7 +1,6 @@
 """A sheet of samples, some of which the user keeps while the others are drawn again."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,7 @@ from engine.figures import clamp
 from engine.library.saved import SavedModel
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress
-from engine.records import Count, checked
+from engine.records import Count
 from engine.store import files
 
 FEWEST, MOST = 10, 100  # samples that are drawn at once
@@ -57,12 +56,6 @@ class Sheet:
     pattern: str = ""
     size: Annotated[int, Meta(ge=FEWEST, le=MOST)] = FEWEST
     only_new: bool = False
-
-    @classmethod
-    def read(cls, path: Path) -> "Sheet":
-        with suppress(files.Damaged, OSError, ValueError):
-            return checked(files.read_json(path), cls)
-        return cls()
 
     @property
     def kept(self) -> tuple[Entry, ...]:

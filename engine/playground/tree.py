@@ -11,6 +11,7 @@ from typing import Any
 
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec
+from engine.corpus.scripts import is_unspaced
 from engine.store.files import make_private
 from engine.store.journal import Journal
 
@@ -122,6 +123,20 @@ class Tree:
             self.path.append(node)
         self.cursor += 1
         return node
+
+    def space_before(self, text: str) -> str:
+        """What belongs between the text so far and some typed words, unless the user has typed it."""
+        codec, here = self._codec, self.here
+        if text[:1].isspace() or not here.piece[-1:].strip():
+            return ""
+        if codec.lossless:
+            is_run_together = codec.segmentation.tokens == "char" or is_unspaced(here.piece[-1])
+            return " " if text[:1].isalnum() and not is_run_together else ""
+        alone = codec.encode_prompt(text)
+        if not len(alone.ids):
+            return ""
+        piece, _ = codec.write(here.join_state, int(alone.ids[0]), alone.spellings.get(0))
+        return piece.removesuffix(piece.lstrip())
 
     def cut(self) -> None:
         """End the path at the cursor. What followed stays in the tree."""

@@ -1,5 +1,7 @@
 """Draws a sheet of samples."""
 
+from collections import Counter
+
 from rich.text import Text
 
 from engine.playground.sheet import Entry, Sheet
@@ -19,19 +21,18 @@ def heading(sheet: Sheet) -> Text:
 
 
 def draw_entries(sheet: Sheet, chosen: int, width: int, height: int) -> list[Text]:
-    """A page of them, each cut to as many lines as let all fit. The chosen one has any that are left over."""
+    """A page of them. Each has a line, the chosen one shows whole, and the others share the lines left."""
     page = max(height - _SPARE_LINES, 1)
     first = chosen // page * page
     on_page = enumerate(sheet.entries[first : first + page], first)
     blocks = {index: _entry(entry, index == chosen, width) for index, entry in on_page}
 
-    def lines_taken(most: int) -> int:
-        return sum(min(len(block), most) for block in blocks.values())
-
-    most = max(lines for lines in range(1, page + 1) if lines_taken(lines) <= page)
+    further_lines = [(index, number) for index, block in blocks.items() for number in range(1, len(block))]
+    further_lines.sort(key=lambda each: (each[0] != chosen, each[1]))
+    granted = Counter(index for index, _ in further_lines[: max(height - len(blocks), 0)])
     drawn = []
     for index, block in blocks.items():
-        room = most + height - lines_taken(most) if index == chosen else most
+        room = 1 + granted[index]
         drawn += block[:room]
         if len(block) > room:
             drawn[-1] = line(drawn[-1], ("…", MUTED))

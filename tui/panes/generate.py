@@ -10,15 +10,12 @@ from textual.screen import Screen
 
 from engine.decoding.settings import Sampler
 from engine.errors import UserError
-from engine.visible import label
-from tui.drawing.corpus import gap_legend
 from tui.drawing.style import MUTED, line
 from tui.drawing.tint import TINTS
-from tui.drawing.words import percent
 from tui.driver import PACES, Driver
 from tui.panes.dials import Dials
 from tui.panes.generate_keys import CANCEL_KEY, DIAL_KEYS, INSIDE_KEYS, KEYS
-from tui.panes.generate_layout import GenerateLayout
+from tui.panes.generate_layout import GenerateLayout, hint_for
 from tui.panes.pane import Pane
 from tui.widgets.canvas import Drawn
 
@@ -248,16 +245,10 @@ class GeneratePane(Pane):
         self.say("Copied, if your terminal allows it; tmux often does not. x saves to a file.")
 
     def action_save(self) -> None:
-        from tui.screens.asking import AskLine
-        from tui.screens.saving import Saving
+        from tui.screens.saving import ask_and_save
 
-        def save(path: str | None) -> None:
-            if path:
-                self.app.push_screen(Saving(self._driver, path))
-
-        hint = "End the name in .json to keep each token's figures too."
         self._play(False)
-        self.app.push_screen(AskLine("Save the text as", hint, "nextword.txt"), save)
+        ask_and_save(self.app, self._driver)
 
     def heading(self) -> Text:
         state = f"playing {self.dials.pace} tokens/s" if self.playing else "paused"
@@ -270,20 +261,7 @@ class GeneratePane(Pane):
             return self._inside.hint()
         if not self.view or self._topic == "start":
             return "Press space to let the model write, or choose its next word with ↑↓ and →."
-        if self._topic == "tint":
-            return TINTS[self.tint]
-        if pairing := self.view.pairing:
-            if pairing.same_tokens or all(side.per_character for side in pairing.sides):
-                return "The model with the lower surprise found this text more natural."
-            return "These models have different vocabularies, so their surprises do not compare."
-        if self._topic == "entropy":
-            return TINTS["entropy"]
-        chosen = self.view.candidate_list.chosen
-        fate = "the sampler never picks it"
-        if chosen.p_sampled:
-            fate = f"the sampler, {percent(chosen.p_sampled)}"
-        more = gap_legend([chosen.token]) or "w says why."
-        return f"The model gives “{label(chosen.token)}” {percent(chosen.p)}; {fate}. {more}"
+        return TINTS[self.tint] if self._topic == "tint" else hint_for(self.view, self._topic)
 
     def draw(self, width: int, height: int) -> Drawn:
         view = self.view

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from engine.visible import label
 from tui.drawing.candidates import OTHER_LINES, draw_candidates, draw_pairing
+from tui.drawing.corpus import gap_legend
 from tui.drawing.style import dotted
 from tui.drawing.text import TextLayout
-from tui.drawing.tint import legend
-from tui.drawing.words import bits
+from tui.drawing.tint import TINTS, legend
+from tui.drawing.words import bits, percent
 from tui.panes.dials import Dials
 from tui.widgets.menu import scrolled
 
@@ -75,3 +77,19 @@ def _status(view: "View") -> Text:
         branch, branches = view.branch
         parts.append(f"branch {branch} of {branches}")
     return dotted(parts)
+
+
+def hint_for(view: "View", topic: str) -> str:
+    """On two models side by side, or else on the entropy or the chosen candidate."""
+    if pairing := view.pairing:
+        if pairing.same_tokens or all(side.per_character for side in pairing.sides):
+            return "The model with the lower surprise found this text more natural."
+        return "These models have different vocabularies, so their surprises do not compare."
+    if topic == "entropy":
+        return TINTS["entropy"]
+    chosen = view.candidate_list.chosen
+    fate = "the sampler never picks it"
+    if chosen.p_sampled:
+        fate = f"the sampler, {percent(chosen.p_sampled)}"
+    more = gap_legend([chosen.token]) or "w says why."
+    return f"The model gives “{label(chosen.token)}” {percent(chosen.p)}; {fate}. {more}"

@@ -59,6 +59,8 @@ class Form(Dialog[T]):
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         self.hints.show(self._specs[str(event.widget.id)].help)
+        for name, row in self.rows.items():
+            row.query_one(".label").set_class(name == event.widget.id, "current")
 
     def action_submit(self) -> None:
         try:

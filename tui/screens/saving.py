@@ -1,10 +1,10 @@
-"""The dialog that shows a long text being saved, and lets it be cancelled."""
+"""Asks where to save the text, shows a long one being saved, and lets it be cancelled."""
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
@@ -12,6 +12,7 @@ from engine.progress import Cancelled
 from engine.remarks import Worded
 from tui.drawing.style import line, meter
 from tui.driver import Driver
+from tui.screens.asking import AskLine
 from tui.screens.base import Dialog
 
 if TYPE_CHECKING:
@@ -58,3 +59,12 @@ class Saving(Dialog[None]):
         if now - self._reported > _REPORT_EVERY:
             self._reported = now
             self.call_later(self._bar.update, line(meter(share, _METER_WIDTH), f" {share:.0%}"))
+
+
+def ask_and_save(app: App[Any], driver: Driver) -> None:
+    def save(path: str | None) -> None:
+        if path:
+            app.push_screen(Saving(driver, path))
+
+    hint = "End the name in .json to keep each token's figures too."
+    app.push_screen(AskLine("Save the text as", hint, "nextword.txt"), save)

@@ -20,7 +20,7 @@ from engine.figures import clamp
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress
 
-# A sample's work is particles × the vocabulary × its length. A particle's own cost is as of so many more tokens.
+# A sample's work is particles × (the vocabulary + an overhead) × its length.
 _WORK, _OVERHEAD, _USUAL_LENGTH = 4e6, 1000, 20
 _FEWEST_PARTICLES, _MOST_PARTICLES = 12, 48
 #: If no particle meets the pattern, it is tried again with so many times more of them.
