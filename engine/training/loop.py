@@ -128,7 +128,8 @@ class TrainingLoop:
             ending = yield from self._closing_validation()
             run = self._job.folder.read_run()
             improved = any(point.best for point in run.curve if point.step > self._position.budget_start_step)
-            if self._position.budget_index > 0 and not improved:
+            had_weights = self._position.budget_index > 0 or self._job.origin is not None
+            if had_weights and not improved:
                 remarks.append(GainedNothing())
                 if run.measured and run.measured.valid_tokens > ending.valid_tokens:
                     ending = run.measured  # of the same weights, on more text

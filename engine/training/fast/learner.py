@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from engine.arrays import Ids, Tensors
+from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import UNKNOWN
 from engine.models.neural.network import EMBEDDING_DEVIATION, Dropout, Network
 from engine.models.neural.tensors import id_tensor, load_weights, shapes_of, to_arrays
@@ -19,7 +20,7 @@ from engine.training.fast.softmax import SAMPLE_SIZE, SampledSoftmax
 from engine.training.fast.tricks import Tricks
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
-from engine.training.origin import Origin
+from engine.training.origin import NEW, Origin
 from engine.training.plan import Plan
 
 N = TypeVar("N", bound=Network)
@@ -27,6 +28,7 @@ N = TypeVar("N", bound=Network)
 _UNKNOWN_CHANCE = 0.3  # that a word seen only once is shown as <unk>
 _PSEUDO_COUNT = 0.5  # so that no token starts out impossible
 _OLD_SHARE = 0.6  # of a token's expected frequency in a new text, that comes from the old one
+_NEW_WORDS_EXTRA_RATE = 3.5  # times the old words' rate; fitted on validation text
 _FIRST_OUTPUT_GAIN = 0.5  # under 1, so that at first the bias outweighs the untrained layers
 
 
@@ -56,7 +58,10 @@ class TunedLearner(Learner, Generic[N]):
         weights = dict(self.network.named_parameters())
         self._row_optimisers: dict[str, RowRMSprop] = {}
         if tricks.sparse_embedding:
-            self._row_optimisers["embedding"] = RowRMSprop(weights.pop("embedding"), plan.weight_decay)
+            scales = _favouring_new_words(job.origin, job.corpus, device) if job.origin else None
+            self._row_optimisers["embedding"] = RowRMSprop(
+                weights.pop("embedding"), plan.weight_decay, scales
+            )
             self._row_optimisers["bias"] = RowRMSprop(weights.pop("bias"), weight_decay=0)
         matrices = {}
         if tricks.muon and self.suits_muon:
@@ -155,6 +160,13 @@ class TunedLearner(Learner, Generic[N]):
 
     def _tensor(self, ids: Ids) -> Tensor:
         return id_tensor(ids, self._device)
+
+
+def _favouring_new_words(origin: Origin, corpus: Corpus, device: torch.device) -> Tensor:
+    """The rate is low, to spare what the network knows. But of a new word it has everything to learn."""
+    old_share = 1 - corpus.new_share
+    scales = np.where(origin.old_ids == NEW, 1 + _NEW_WORDS_EXTRA_RATE * old_share, 1)
+    return torch.tensor(scales, dtype=torch.float32, device=device)
 
 
 def _is_a_layers_matrix(name: str, weight: Tensor) -> bool:

@@ -104,7 +104,9 @@ class RowRMSprop:
     w ← w − η g / √v̂              only in the rows that have a gradient
     """
 
-    def __init__(self, table: Tensor, weight_decay: float) -> None:
+    def __init__(self, table: Tensor, weight_decay: float, rate_scales: Tensor | None = None) -> None:
+        """`rate_scales` multiplies η for each row."""
+        self._rate_scales = rate_scales
         self._rows = table.detach().view(len(table), -1)
         self._weight_decay = weight_decay
         self.v = table.new_zeros(len(table))
@@ -117,6 +119,8 @@ class RowRMSprop:
         self.v.index_add_(0, words, g.square().mean(dim=1), alpha=1 - _BETA_2)
         v_hat = self.v[words] / (1 - _BETA_2**t)
         step_sizes = -learning_rate * _ROW_RATE * torch.rsqrt(v_hat + _ROW_EPSILON)
+        if self._rate_scales is not None:
+            step_sizes *= self._rate_scales[words]
         self._rows.index_add_(0, words, g * step_sizes[:, None])
         if self._weight_decay and t % _DECAY_EVERY == 0:
             self._rows.mul_(_decay_factor(learning_rate, self._weight_decay) ** _DECAY_EVERY)

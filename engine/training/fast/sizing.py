@@ -163,7 +163,7 @@ def make_plan(
 
 def _going_on(plan: SizedPlan, job: TrainingJob[NetworkSettings], origin: Origin) -> SizedPlan:
     """A network that knows a language has less to learn and more to lose, the smaller the new text is."""
-    new_share = len(job.corpus.train) / len(job.corpus.seen)
+    new_share = job.corpus.new_share
     learning_rate = round(max(new_share, _LEAST_RATE_GOING_ON) * plan.learning_rate, 5)
     dropout = min(plan.dropout, _MOST_DROPOUT_GOING_ON)
     return msgspec.structs.replace(

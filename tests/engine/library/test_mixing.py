@@ -85,7 +85,7 @@ def test_weights_turn_by_hand_come_back_at_the_next_start_and_leave_the_model_al
     for _ in range(12):
         session.turn_weight("sea", 1)
     assert session.view().weights == {"kn": 0, "sea": 1}
-    assert session.view().candidate_list.candidates[0].p == pytest.approx(
+    assert np.exp(session.explorer.log_probs().max()) == pytest.approx(
         probs(workspace.load("sea"), "The")["whale"]
     )
     session.turn_weight("sea", -1)

@@ -42,8 +42,8 @@ def test_it_beats_training_from_nothing_learns_new_words_and_leaves_the_first_al
     before = contents(home / "models/first")
     cut = NEW.index("\n\n", len(NEW) * 2 // 3)
     small, unseen = write(NEW[:cut], "small.txt"), write(NEW[cut:], "unseen.txt")
-    model = workspace.train(small, name="on", from_="first", steps=100)
-    workspace.train(small, name="afresh", model="lstm", steps=100)
+    model = workspace.train(small, name="on", from_="first", steps=100, valid=unseen)
+    workspace.train(small, name="afresh", model="lstm", steps=100, valid=unseen)
     rows = workspace.compare("afresh", "first", "on", text=unseen, samples=2).rows
     assert rows[0].model == "on"
     assert rows[0].perplexity < 0.7 * next(row.perplexity for row in rows if row.model == "afresh")
@@ -96,6 +96,14 @@ def test_a_text_that_it_has_all_seen_gives_no_figure_and_a_seen_valid_is_flagged
     assert "has seen what would be held out" in str(model.corpus.summary.why_no_figure)
     flattered = workspace.train(new, from_="first", valid=seen, steps=2)
     assert flattered.corpus.summary.valid_seen
+
+
+def test_it_says_so_if_it_keeps_the_weights_that_it_began_with(workspace, texts, write):
+    _, new = texts
+    model = workspace.train(
+        write("wall wall wall wall.\n" * 3), from_="first", valid=new, steps=60, rate=0.01
+    )
+    assert "gained nothing" in model.run.ended.reason
 
 
 def test_it_resumes_to_the_same_weights_after_the_first_is_deleted(workspace, texts, monkeypatch):
