@@ -61,7 +61,7 @@ class NeedsPlugin(UserError):
 
     def __init__(self, model: str, kind: str) -> None:
         super().__init__(
-            f"{model} needs the plug-in that has the class {kind}.",
+            f"The model {model} needs the plug-in that has the class {kind}.",
             "Name that file: `nextword --plugin FILE.py …`, or in NEXTWORD_PLUGINS.",
         )
 

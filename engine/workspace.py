@@ -36,9 +36,9 @@ if TYPE_CHECKING:
     from engine.lab.conditions import Conditions
     from engine.lab.result import Result
 
-#: A source or a name, or a list of them.
+#: A source, or a model or its name; or a list of them.
 Sources = Source | Iterable[Source]
-Names = str | Iterable[str]
+Names = str | Model | Iterable[str | Model]
 
 
 class Workspace:
@@ -95,6 +95,10 @@ class Workspace:
 
         `from_` names a network to go on from, and `valid` a text to validate on.
         """
+        if hasattr(options.get("model"), "train") and not isinstance(options["model"], type):
+            raise UserError(
+                "model is one object of a class.", "Give the class itself, with no brackets after it."
+            )
         if isinstance(options.get("model"), type):
             [options["model"]] = registry.plug_in(options["model"])
         options |= {"from_": from_, "valid": valid}
@@ -168,12 +172,14 @@ class Workspace:
     ) -> Listing:
         """Average models that have one kind of token. The mixture keeps its own copy of each.
 
+        It returns the listing, whose `name` is for `load`.
+
         `cache` adds a cache of recent tokens. Unless `weights` are given, they are fitted on held-out text,
         or on `valid`.
         """
         settings = MixSettings(cache, None if weights is None else ",".join(map(str, flattened([weights]))))
         given = self.given_text(valid, **options)
-        return Listing.of(mixing.mix(self.home, flattened(names), name, settings, given, progress))
+        return Listing.of(mixing.mix(self.home, _named(names), name, settings, given, progress))
 
     @takes(Reading)
     def import_model(
@@ -228,7 +234,7 @@ class Workspace:
         experiment: str,
         *names: Names,
         text: Source | None = None,
-        word: Names = (),
+        word: str | Iterable[str] = (),
         progress: Progress = silent,
         **options: Any,
     ) -> "Several[Result[Any]]":
@@ -279,7 +285,11 @@ class Workspace:
         return Conditions(LabSettings.take(options), self.given_text(text, **options), words=words)
 
     def _load_all(self, names: Iterable[Names]) -> list[Model]:
-        distinct = dict.fromkeys(flattened(names))
+        distinct = dict.fromkeys(_named(names))
         if not distinct:
             raise UserError("No model was named.", "Name one or more.")
         return [self.load(name) for name in distinct]
+
+
+def _named(models: Iterable[Names]) -> list[str]:
+    return [each.name if isinstance(each, Model) else each for each in flattened(models)]

@@ -177,7 +177,7 @@ def _fitted(
 ) -> Iterator[_Attempt]:
     chain = Chain.of(sampler, Rules(model.codec, request.min_tokens))
     prompt = Prompt.read(model, context)
-    fitter = Fitter(model, corpus, parse(pattern, model.codec), prompt, chain, request.max_tokens)
+    fitter = Fitter(model, corpus, parse(pattern, model.codec, context), prompt, chain, request.max_tokens)
     parent_rng = np.random.default_rng(request.seed)
     for tried in range(most_tries(request)):
         [rng] = parent_rng.spawn(1)

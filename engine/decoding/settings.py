@@ -22,7 +22,9 @@ class Sampler(Settings):
     min_p: float = setting(
         0.0, "Keep tokens at least this share as likely as the best. 0 is off.", low=0, high=1
     )
-    ban: tuple[str, ...] = setting((), "Never write this word or phrase, in any letter case.")
+    ban: tuple[str, ...] = setting(
+        (), "Never write this word or phrase, in any letter case. It may be repeated."
+    )
     no_repeat: int = setting(
         0, "Never write the same run of this many tokens twice. 0 is off.", low=0, high=1000
     )

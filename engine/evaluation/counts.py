@@ -1,6 +1,7 @@
 """Lists the n-grams of a training text, to check a count that was made by hand."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,6 +39,10 @@ class Listed:
     total: int
 
 
+def after_markers(prompt: str) -> str:
+    return re.split(r"</?s> *", prompt)[-1]
+
+
 class NgramCounts:
     """It counts each order when it is first asked for."""
 
@@ -49,12 +54,11 @@ class NgramCounts:
         self.start_marker = self._size
 
     def read(self, prompt: str) -> list[int]:
-        """A prompt as the beginning of n-grams. It may begin with the start marker."""
+        """A prompt as the beginning of n-grams. After <s> or </s> in it, a unit starts."""
         check_prompt(prompt)
-        if not prompt.startswith(START_MARKER):
-            return self.within_unit(self._vocabulary.encode_prompt(prompt).ids.tolist())
-        rest = prompt.removeprefix(START_MARKER).lstrip(" ")
-        return self.within_unit([END, *self._vocabulary.encode_prompt(rest).ids.tolist()])
+        rest = after_markers(prompt)
+        ids = self._vocabulary.encode_prompt(rest).ids.tolist()
+        return self.within_unit(ids if rest == prompt else [END, *ids])
 
     def within_unit(self, context: Sequence[int]) -> list[int]:
         """No n-gram reaches back past the start of its unit."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from engine.corpus.codec import Encoded
 from engine.corpus.remarks import UnknownWords
+from engine.errors import UserError
 from engine.evaluation.perplexity import perplexity, surprise
-from engine.evaluation.scoring import check_has_tokens
 from engine.figures import counted, probability, show, show_perplexity
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
@@ -50,7 +50,8 @@ class SentenceScore(Tabular):
 
 
 def score_sentence(model: LanguageModel, text: Encoded, progress: Progress = silent) -> SentenceScore:
-    check_has_tokens(text)
+    if len(text.ids) == 0:
+        raise UserError("The text has no tokens to score.", "Give a sentence.")
     log_probs = model.score(text.ids, progress=progress)
     steps = []
     state = model.start()

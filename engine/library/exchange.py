@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from engine import kinds
+from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Reading
 from engine.errors import NeedsPlugin, UserError
 from engine.library.remarks import HoldsEveryNgram, HoldsNoTrainingText, HoldsTrainingText
@@ -97,11 +98,14 @@ def _check(folder: Folder) -> None:
     try:
         _try_out(SavedModel.load(folder))
     except NeedsPlugin:  # it cannot be tried, but its files can be read
-        manifest, vocabulary = folder.read_manifest(), folder.read_vocabulary()
         folder.check_log()
-        folder.read(WEIGHTS)
-        if manifest.corpus:
-            folder.read_corpus(manifest.corpus, vocabulary)
+        _read_without_plugin(folder)
+
+
+def _read_without_plugin(folder: Folder) -> Corpus | None:
+    summary, vocabulary = folder.read_manifest().corpus, folder.read_vocabulary()
+    folder.read(WEIGHTS)
+    return folder.read_corpus(summary, vocabulary) if summary else None
 
 
 def _try_out(model: SavedModel) -> None:
@@ -126,17 +130,20 @@ def export_model(folder: Folder, path: Path, overwrite: bool, progress: Progress
         raise UserError(f"No such file or directory: {path}.", "Make its folder first.")
     name = path.name.lower()
     if name.endswith(".zip"):
-        return _write_zip(SavedModel.load(folder), path, overwrite, progress)
+        return _write_zip(folder, path, overwrite, progress)
     if name.removesuffix(".gz").endswith((".arpa", ".lm")):
         return _write_arpa(SavedModel.load(folder), path, overwrite, progress)
     raise UserError(f"{path.name} does not say which format to write.", "End it in .zip, .arpa or .arpa.gz.")
 
 
-def _write_zip(model: SavedModel, path: Path, overwrite: bool, progress: Progress) -> Remark:
+def _write_zip(folder: Folder, path: Path, overwrite: bool, progress: Progress) -> Remark:
     progress(0, f"packing {path.name}")
-    corpus = model.corpus  # read first, so that a damaged one is refused
+    try:  # all is read first, so that a damaged model is refused
+        corpus = SavedModel.load(folder).corpus
+    except NeedsPlugin:
+        corpus = _read_without_plugin(folder)
     with replacing(path, overwrite=overwrite) as scratch:
-        archive.pack(model.folder, scratch)
+        archive.pack(folder, scratch)
     return HoldsTrainingText() if corpus else HoldsNoTrainingText()
 
 

@@ -46,7 +46,7 @@ class MixSettings(Settings):
         except ValueError:
             weights = []
         if len(weights) != parts or not (min(weights) >= 0 and 0 < sum(weights) < math.inf):
-            remedy = f"Give {parts} numbers with commas between, one for each part, and none below 0."
+            remedy = f"Give {parts} numbers with commas between, for each part and any cache, none below 0."
             raise UserError(f"weights cannot be {self.weights}.", remedy)
         return [weight / sum(weights) for weight in weights]
 

@@ -1,5 +1,6 @@
 """The usual mistakes in a counting model."""
 
+import inspect
 import math
 from collections.abc import Sequence
 
@@ -19,6 +20,7 @@ from engine.progress import Progress
 _CONTEXTS = 8
 _SCORED_TOKENS = 2000
 _UNSEEN_LENGTH = 5
+_NAMES_OF_A_CONTEXT = ("context", "ctx", "history", "prefix")
 _EXACT = 1e-5  # a V that is out by one shows as an error of about 1 / V
 
 
@@ -31,12 +33,14 @@ def counting_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> list[
         Check("unseen context", checker.unseen_context),
         Check("asking changes nothing", checker.is_steady),
         Check("learns", checker.learns),
+        Check("counts are its own", checker.keeps_own_counts),
     ]
 
 
 class _Checker:
     def __init__(self, plugin: Plugin, corpus: Corpus, progress: Progress) -> None:
         self._model = CountingModel(plugin, corpus.vocabulary, corpus.train)
+        self._plugin, self._corpus = plugin, corpus
         self._tokens, self._progress = corpus.vocabulary.tokens, progress
         self._train = corpus.train[:_SCORED_TOKENS]
         self._look_at = f"Look at prob, at {place_of(plugin.current_class().prob)}:"
@@ -45,6 +49,12 @@ class _Checker:
 
     def gives_probabilities(self) -> Verdict:
         """Of the training text itself, in which nothing is unseen."""
+        names = inspect.signature(self._plugin.current_class().prob).parameters
+        first_name = next((name for name in names if name != "self"), "")
+        if first_name.lower() in _NAMES_OF_A_CONTEXT:
+            return Verdict(
+                False, f"Its first argument is {first_name}. {self._look_at} the word comes first."
+            )
         self._first_answer = self._model.score(self._train, progress=self._progress)
         if self._first_answer.max() > math.log1p(TOLERANCE):
             largest = math.exp(self._first_answer.max())
@@ -94,6 +104,17 @@ class _Checker:
             advice = "is the context looked up in the form in which train counted it: a tuple, or a word?"
             return Verdict(False, f"{found} {self._look_at} {advice}")
         return Verdict(True, found)
+
+    def keeps_own_counts(self) -> Verdict:
+        before = self._model.score(self._train, progress=self._progress)
+        CountingModel(self._plugin, self._corpus.vocabulary, self._train[: len(self._train) // 2 + 1])
+        if not np.allclose(
+            before, self._model.score(self._train, progress=self._progress), rtol=0, atol=1e-9
+        ):
+            where = f"Look at train, at {place_of(self._plugin.current_class().train)}:"
+            advice = "a table made in the class's body, or outside it, is shared by all. Make it in __init__."
+            return Verdict(False, f"To train a second model changed this one's answers. {where} {advice}")
+        return Verdict(True, "To train a second model leaves this one as it was.")
 
     def _wrong_sum(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
         totals = {context: float(self._model.probs(self._tokens, context).sum()) for context in contexts}

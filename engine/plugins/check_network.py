@@ -1,11 +1,21 @@
 """The usual mistakes in a network."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from torch import nn
 
 from engine.corpus.corpus import Corpus
-from engine.models.neural.any_module import TRIAL_LENGTH, carries_state, differ, predict, trial_ids
+from engine.models.neural.any_module import (
+    TRIAL_LENGTH,
+    carries_state,
+    differ,
+    longest_window,
+    on_trial,
+    predict,
+    trial_ids,
+)
 from engine.models.neural.seeding import seeded
 from engine.models.neural.tensors import id_tensor
 from engine.plugins.blame import blaming
@@ -13,9 +23,9 @@ from engine.plugins.findings import Check, Verdict
 from engine.plugins.network import Guarded, sees_future
 from engine.plugins.plugin import Plugin
 from engine.progress import Progress
-from engine.training.batches import batches_of
+from engine.training.batches import batches_of, in_windows
 from engine.training.plain import batch_loss, make_optimiser, train_step
-from engine.training.plain_learner import LEARNING_RATE, USUAL_WINDOW
+from engine.training.plain_learner import LEARNING_RATE
 
 _BATCH_SIZE, _STEPS = 4, 60
 _LEAST_FALL = 0.1  # nats
@@ -26,9 +36,9 @@ def network_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> list[C
     return [
         Check("shape of the logits", checker.has_right_shape, is_vital=True),
         Check("logits, not probabilities", checker.gives_logits),
-        Check("same answer twice", checker.is_steady),
-        Check("texts stay apart", checker.keeps_texts_apart),
-        Check("blind to the future", checker.is_causal),
+        Check("same answer twice", checker.is_steady, is_vital=True),
+        Check("texts stay apart", checker.keeps_texts_apart, is_vital=True),
+        Check("blind to the future", checker.is_causal, is_vital=True),
         Check("state is carried", checker.keeps_its_state),
         Check("every layer learns", checker.has_no_lost_layer),
         Check("loss falls", checker.learns),
@@ -39,19 +49,23 @@ class _Checker:
     def __init__(self, plugin: Plugin, corpus: Corpus, progress: Progress) -> None:
         self._corpus, self._progress = corpus, progress
         self._size = len(corpus.vocabulary.tokens)
-        with seeded(0):
-            self._network = Guarded(plugin.current_class(), self._size)
-        self._ids = trial_ids(self._size, 3, TRIAL_LENGTH)
+        self._make_network = partial(Guarded, plugin.current_class())
+        self._network = on_trial(self._make_network, self._size)
+        self._window = longest_window(self._network, self._size)
+        self._length = min(TRIAL_LENGTH, self._window)
+        self._ids = trial_ids(self._size, 3, self._length)
         self._look_at = f"Look at forward, at {self._network.place}:"
 
     def has_right_shape(self) -> Verdict:
         """A stray squeeze shows only where the batch or the time is 1."""
-        for batch_size, length in ((3, TRIAL_LENGTH), (1, TRIAL_LENGTH), (3, 1), (1, 1)):
+        for batch_size, length in ((3, self._length), (2, self._window), (1, self._length), (3, 1), (1, 1)):
             logits, _ = predict(self._network, trial_ids(self._size, batch_size, length))
             if logits.isnan().any() or logits.isposinf().any():
                 advice = "is a whole row of attention masked, or is something divided by 0?"
                 return Verdict(False, f"Some logits are NaN or infinite. {self._look_at} {advice}")
-        return Verdict(True, "They are (batch, time, V), with a state beside them.")
+        return Verdict(
+            True, f"They are (batch, time, V) for up to {self._window} tokens, with a state beside them."
+        )
 
     def gives_logits(self) -> Verdict:
         logits, _ = predict(self._network, self._ids)
@@ -82,9 +96,9 @@ class _Checker:
         return Verdict(True, "No text of a batch changes another's logits.")
 
     def is_causal(self) -> Verdict:
-        if sees_future(self._network, self._size, TRIAL_LENGTH):
+        if sees_future(self._network, self._size, self._window):
             advice = (
-                "is attention masked? Is a layer bidirectional, padded on the right, or averaged over time?"
+                "is attention masked? Is a layer bidirectional, padded on the right, or normalised over time?"
             )
             found = "It sees the future: a later token changes an earlier prediction."
             return Verdict(False, f"{found} {self._look_at} {advice}")
@@ -119,8 +133,11 @@ class _Checker:
 
     def learns(self) -> Verdict:
         """Any network can learn one batch by heart."""
-        network, cpu = self._network, torch.device("cpu")
-        batch = batches_of(self._corpus, _BATCH_SIZE, USUAL_WINDOW, seed=0).get(0, np.random.default_rng(0))
+        cpu = torch.device("cpu")
+        with seeded(0):
+            network = self._make_network(self._size)
+        batch = batches_of(self._corpus, _BATCH_SIZE, self._window, seed=0).get(0, np.random.default_rng(0))
+        batch = in_windows(batch, self._window)
         inputs, targets = id_tensor(batch.inputs.T, cpu).contiguous(), id_tensor(batch.targets.T, cpu)
         optimiser = make_optimiser(network, LEARNING_RATE, weight_decay=0)
         with seeded(0), blaming(network.place, "in a step of training"):

@@ -161,4 +161,6 @@ def _numbers_in(value: Any, depth: int, seen: set[int]) -> int:
 
 
 def load(plugin: Plugin, stored: Stored) -> CountingModel:
+    if "has_excess" not in stored.header:
+        raise plugin.not_what_trained(stored.folder.name, "is a counting model, and was a network")
     return CountingModel(plugin, stored.vocabulary, stored.tensors["train"], stored.header["has_excess"])

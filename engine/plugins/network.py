@@ -6,17 +6,15 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from engine.errors import UserError
 from engine.models.neural import any_module
 from engine.models.neural.any_module import TRIAL_LENGTH, differ, predict, trial_ids
 from engine.models.neural.module_model import ModuleModel
-from engine.models.neural.seeding import seeded
 from engine.models.stored import Stored
 from engine.plugins.blame import blamed, blaming, place_of
 from engine.plugins.plugin import Plugin
 from engine.store.events import Event
 from engine.training.job import TrainingJob
-from engine.training.plain_learner import USUAL_WINDOW, train_plainly
+from engine.training.plain_learner import train_plainly
 from engine.training.plain_settings import PlainSettings
 
 
@@ -60,7 +58,7 @@ def sees_future(network: Guarded, vocabulary_size: int, length: int) -> bool:
     """Whether changing a later token changes the prediction at an earlier one."""
     ids = trial_ids(vocabulary_size, 2, length)
     logits, _ = predict(network, ids)
-    for time in range(1, length):
+    for time in {*range(1, min(length, TRIAL_LENGTH)), length // 2, length - 1} - {0}:
         changed = ids.clone()
         changed[:, time] = (ids[:, time] + 1) % vocabulary_size
         if differ(logits[:, :time], predict(network, changed)[0][:, :time]):
@@ -70,9 +68,8 @@ def sees_future(network: Guarded, vocabulary_size: int, length: int) -> bool:
 
 def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:
     cls, size = plugin.current_class(), len(job.corpus.vocabulary.tokens)
-    with seeded(0):
-        network = Guarded(cls, size)
-    if sees_future(network, size, min(TRIAL_LENGTH, job.settings.window or USUAL_WINDOW)):
+    network = any_module.on_trial(partial(Guarded, cls), size)
+    if sees_future(network, size, job.settings.window or any_module.longest_window(network, size)):
         raise network.place.error(
             f"{plugin.name} sees the token that it is to predict, so any perplexity would be false.",
             "`nextword check` says what to look at.",
@@ -84,10 +81,9 @@ def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:
 
 
 def load(plugin: Plugin, stored: Stored) -> ModuleModel:
+    if "window" not in stored.header:
+        raise plugin.not_what_trained(stored.folder.name, "is a network, and was a counting model")
     try:
         return any_module.restore(stored, partial(Guarded, plugin.current_class()))
     except ValueError:
-        raise UserError(
-            f"{plugin.name} has other layers or sizes than when {stored.folder.name} was trained.",
-            "Put the class back as it was, or train a new model.",
-        ) from None
+        raise plugin.not_what_trained(stored.folder.name, "has other layers or sizes than") from None

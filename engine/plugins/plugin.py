@@ -32,6 +32,10 @@ class Plugin:
             raise UserError(f"{self.source.name} no longer has the model {self.name}.", SHAPES_IN_WORDS)
         return cls
 
+    def not_what_trained(self, model: str, difference: str) -> UserError:
+        cause = f"{self.name} {difference} when {model} was trained."
+        return UserError(cause, "Name the file as it then was, or train a new model.")
+
 
 def plugins_in(source: PluginSource) -> tuple[list[Plugin], list[Misfit]]:
     """The models, of which there is at least one, and the classes that narrowly are not."""

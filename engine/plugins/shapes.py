@@ -36,7 +36,7 @@ def classes_in(module: ModuleType) -> list[type]:
     return [
         each
         for each in own
-        if not (each.__name__.startswith("_") or inspect.isabstract(each) or _is_a_layer(each, own))
+        if not (each.__name__.startswith("_") or _is_abstract(each) or _is_a_layer(each, own))
     ]
 
 
@@ -64,6 +64,13 @@ def shape_of(cls: Any) -> Shape | Misfit | None:
 def _is_a_module(cls: type) -> bool:
     torch = sys.modules.get("torch")  # a file that has one has imported it
     return torch is not None and issubclass(cls, torch.nn.Module)
+
+
+def _is_abstract(cls: type) -> bool:
+    """By `abc`, or by leaving its work to its subclasses in the older way."""
+    method = getattr(cls, "prob", None) or getattr(cls, "forward", None)
+    leaves_it = inspect.isfunction(method) and "NotImplementedError" in method.__code__.co_names
+    return inspect.isabstract(cls) or (leaves_it and bool(cls.__subclasses__()))
 
 
 def _is_a_layer(cls: type, others: list[type]) -> bool:

@@ -10,6 +10,7 @@ from engine.corpus.corpus import Corpus, read_corpus
 from engine.corpus.reading import Reading
 from engine.corpus.sources import Source
 from engine.errors import UserError
+from engine.models.stored import Stored
 from engine.progress import silent
 from engine.records import checked
 from engine.runs.going_on import FirstNetwork
@@ -88,6 +89,11 @@ def reopened(folder: Folder, budget: Budget, device: str | None = None) -> Itera
         if is_done and not budget.is_given:
             yield None
             return
+        if manifest.is_plugin and folder.has(WEIGHTS):
+            with folder.reading():
+                kinds.restore(
+                    Stored.read(folder)
+                )  # refuses a class that has changed, and leaves the run as it is
         # Without its last checkpoint, a network would start afresh and overwrite what it has learned.
         has_just_begun = bool(run.sizes) and not any(point.step for point in run.curve)
         if training.kind.is_network and folder.has(WEIGHTS) and not has_just_begun:

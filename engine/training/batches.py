@@ -103,6 +103,20 @@ def batches_of(corpus: Corpus, batch_size: int, window: int, seed: int) -> Strea
     return Shuffled(corpus.train, batch_size, window, seed)
 
 
+def in_windows(batch: Batch, window: int) -> Batch:
+    """For a network that can take no more at once: each longer text is cut into several."""
+    time, _ = batch.inputs.shape
+    if time <= window:
+        return batch
+    filling = ((0, -time % window), (0, 0))
+    inputs = np.pad(batch.inputs, filling, constant_values=END)
+    targets = np.pad(batch.targets, filling, constant_values=PAD)
+    cuts = range(window, time, window)
+    inputs, targets = np.hstack(np.split(inputs, cuts)), np.hstack(np.split(targets, cuts))
+    is_scored = targets[0] != PAD
+    return Batch(inputs[:, is_scored], targets[:, is_scored], continues=np.zeros(is_scored.sum(), bool))
+
+
 def stream_groups(text_tokens: int, batch_size: int) -> int:
     fitting = text_tokens // (batch_size * _SHORTEST_STREAM)
     return clamp(fitting, 1, _MOST_GROUPS)

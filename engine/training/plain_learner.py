@@ -14,7 +14,7 @@ from engine.models.neural.tensors import count_weights, id_tensor, load_weights,
 from engine.models.stored import Stored
 from engine.settings import Settings
 from engine.store.events import Event
-from engine.training.batches import Batch
+from engine.training.batches import Batch, in_windows
 from engine.training.budget import DEFAULT_SECONDS
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
@@ -32,7 +32,7 @@ from engine.training.plan import (
 )
 
 # Nothing is known of the network, so these are common choices for a small one, and are not fitted.
-_BATCH_SIZE, USUAL_WINDOW = 16, 32
+_BATCH_SIZE = 16
 LEARNING_RATE, _WEIGHT_DECAY = 0.003, 0.01
 _RATE_GOING_ON = 0.001  # from another network's weights
 
@@ -56,13 +56,15 @@ class PlainLearner(Learner):
     ) -> None:
         self._stored_as, self._make_network = stored_as, make_network
         self._vocabulary, self._plan, self._device = job.corpus.vocabulary, plan, device
+        size = len(self._vocabulary.tokens)
+        self._carries = any_module.has_sound_state(any_module.on_trial(make_network, size), size, plan.window)
         with seeded(job.common.seed):
-            network = make_network(len(self._vocabulary.tokens))
-        self._carries = any_module.has_sound_state(network, len(self._vocabulary.tokens), plan.window)
-        self.network = network.to(device)
+            self.network = make_network(size).to(device)
         self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)
 
     def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
+        if not self._carries:
+            batch = in_windows(batch, self._plan.window)
         inputs = id_tensor(batch.inputs.T, self._device).contiguous()
         targets = id_tensor(batch.targets.T, self._device)
         learning_rate = lr_scale * self._plan.learning_rate
@@ -99,10 +101,12 @@ class PlainLearner(Learner):
 def _make_plan(make_network: MakeNetwork, job: TrainingJob[PlainSettings], device: torch.device) -> Plan:
     budget = job.budgets[0]
     text_tokens = len(job.corpus.train)
-    batch_size, window = shrink_to_fit(_BATCH_SIZE, job.settings.window or USUAL_WINDOW, text_tokens)
+    vocabulary_size = len(job.corpus.vocabulary.tokens)
+    network = any_module.on_trial(make_network, vocabulary_size)
+    window = job.settings.window or any_module.longest_window(network, vocabulary_size)
+    batch_size, window = shrink_to_fit(_BATCH_SIZE, window, text_tokens)
     threads = choose_threads(job.common)
-    with seeded(0):
-        weights = count_weights(make_network(len(job.corpus.vocabulary.tokens)))
+    weights = count_weights(network)
 
     if budget.steps:
         planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * float(budget.steps * batch_size * window)

@@ -40,7 +40,7 @@ def test_results_show_as_tables_and_are_still_lists(zoo):
         "similarity": zoo.load("lstm").neighbours("cat"),
         "status": zoo.models(),
         "vocabulary": model.corpus,
-        "predicts best": zoo.compare("kn", "bigram", samples=2),
+        "predicts best": zoo.compare(model, "bigram", samples=2),
         "unseen": zoo.lab("sparsity", "kn", samples=2),
     }
     for words, result in shown.items():

@@ -36,6 +36,8 @@ class Attentive(nn.Module):
             x = block(x, torch.ones(time, time, dtype=torch.bool).triu(1))
         return self.output(x), None
 """
+#: A change that makes its output layer start at 0.
+ZEROED = "nn.Linear(16, size)", "nn.Linear(16, size); nn.init.zeros_(self.output.weight)"
 
 
 def changed(source, *old_and_new):

@@ -165,3 +165,24 @@ def test_corpus_says_what_it_took_and_prints_the_units(cli, write):
         {"text": "it was **so** cold"},
     ]
     assert cli("corpus", path, "--units").out == "we left\nat dawn\n\nit was **so** cold\n"
+
+
+def test_a_pattern_a_ban_and_marks(cli, workspace, tiny):
+    workspace.train(tiny, name="m", order=2, smoothing="mle")
+    words = (
+        "generate",
+        "m",
+        "--pattern",
+        "* runs",
+        "--mark",
+        "--ban",
+        "fox",
+        "--ban",
+        "newt",
+        "--samples",
+        30,
+    )
+    ran = cli(*words, "--seed", 0)
+    assert set(ran.out.splitlines()) == {"copied  red owl runs", "new     blue owl runs"}
+    assert "The ban on “newt”" in ran.err
+    assert {row["copied"] for row in cli(*words, "--seed", 0, "--json").rows} == {True, False}

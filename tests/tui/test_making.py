@@ -33,7 +33,9 @@ async def test_a_sheet_is_drawn_kept_drawn_again_saved_and_opened(size):
         assert [entry.text for entry in again[2:]] != [entry.text for entry in first]
         await user.press("x", "enter", then="Saved 2 samples")
         assert Path("samples.txt").read_text() == f"{first[1].whole_text}\n{first[3].whole_text}\n"
-        await user.press("x", "enter", then="already exists")
+        await user.press("x", "enter", then="in samples-2.txt")
+        await user.press("x")
+        await user.enter("samples.txt", then="already exists")
         await user.press("pageup", "down", "enter", then="3 Generate · ")
         await user.settle()
         assert (await user.written()).strip() == first[3].whole_text

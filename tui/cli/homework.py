@@ -9,7 +9,7 @@ import click
 
 from engine import tabulating
 from engine.corpus.reading import Reading
-from engine.evaluation.counts import ORDER, START_MARKER
+from engine.evaluation.counts import ORDER, after_markers
 from engine.figures import counted
 from engine.plugins.findings import Finding
 from engine.workspace import Workspace
@@ -56,7 +56,7 @@ def counts_command(name: str, prompt: str, order: int | None, top: int, as_json:
     """
     model = Workspace().load(name)
     counts = model.counts(prompt, order, top)
-    output.remark(*model.codec.encode_prompt(prompt.removeprefix(START_MARKER)).prompt_remarks())
+    output.remark(*model.codec.encode_prompt(after_markers(prompt)).prompt_remarks())
     if not counts:
         output.remark("The training text has no such n-gram.")
     elif as_json:

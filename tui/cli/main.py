@@ -115,6 +115,8 @@ def run(arguments: list[str]) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "nextword"
         message, status = f"{error.format_message()} See `{command} --help`.", 2
+        if isinstance(error, click.NoSuchOption) and error.option_name == "--plugin":
+            message = "--plugin comes before all else, as in `nextword --plugin FILE.py train …`."
     except click.Abort:
         return 128 + signal.SIGINT
     except EXPECTED as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from engine.corpus.codec import Encoded
+from engine.corpus.codec import Codec, Encoded
 from engine.corpus.reading import OPENING, Reading
 from engine.corpus.remarks import Respelled
 from engine.decoding.candidates import Candidate
@@ -39,6 +39,7 @@ def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any
     model = Workspace().load(name)
     read = model.codec.encode_prompt(prompt)
     output.remark(*read.prompt_remarks())
+    _remark_on_bans(sampler["ban"], model.codec)
     with output.bar_while_waiting():
         candidates = model.next(prompt, top, **sampler)
     if as_json:
@@ -46,6 +47,12 @@ def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any
         output.emit({"candidates": listed, "unknown": list(read.spellings.values())})
     else:
         _draw_candidates(candidates)
+
+
+def _remark_on_bans(phrases: Sequence[str], codec: Codec) -> None:
+    for phrase in phrases:
+        if codec.encode_prompt(phrase).spellings:
+            output.remark(f"The ban on “{phrase}” has a word that the model does not know.")
 
 
 def _draw_candidates(candidates: Sequence[Candidate]) -> None:
@@ -84,6 +91,7 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
     model = Workspace().load(name)
     read = model.codec.encode_prompt(prompt)
     output.remark(*read.prompt_remarks())
+    _remark_on_bans(options["ban"], model.codec)
     if request.pattern:
         output.remark(*parse(request.pattern, model.codec).remarks)
     given = discarded = 0

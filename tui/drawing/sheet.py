@@ -25,7 +25,7 @@ def draw_entries(sheet: Sheet, chosen: int, width: int, height: int) -> list[Tex
     page = max(height - _SPARE_LINES, 1)
     first = chosen // page * page
     on_page = enumerate(sheet.entries[first : first + page], first)
-    blocks = {index: _entry(entry, index == chosen, width) for index, entry in on_page}
+    blocks = {index: _entry(entry, index == chosen, sheet.setup.model, width) for index, entry in on_page}
 
     further_lines = [(index, number) for index, block in blocks.items() for number in range(1, len(block))]
     further_lines.sort(key=lambda each: (each[0] != chosen, each[1]))
@@ -39,9 +39,10 @@ def draw_entries(sheet: Sheet, chosen: int, width: int, height: int) -> list[Tex
     return drawn
 
 
-def _entry(entry: Entry, is_chosen: bool, width: int) -> list[Text]:
+def _entry(entry: Entry, is_chosen: bool, model: str, width: int) -> list[Text]:
     text = line((entry.lead.lstrip(), MUTED), (entry.text.rstrip(), KEY if is_chosen else ""))
-    first, *others = wrap(text or line(("(nothing)", MUTED)), width - _MARGIN - len("…"))
+    whose = "" if entry.model == model else f"  (from {entry.model})"
+    first, *others = wrap(line(text or ("(nothing)", MUTED), (whose, MUTED)), width - _MARGIN - len("…"))
     words, style = _MARKS[entry.copied]
     keep = ("[x] ", ACCENT) if entry.kept else ("[ ] ", MUTED)
     margin = line(pointer(is_chosen), keep, fit(words, _MARK_WIDTH, style))

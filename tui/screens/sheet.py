@@ -1,5 +1,7 @@
 """The sheet of samples: keep some, draw again, open one, or save those that are kept."""
 
+import itertools
+import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from engine.playground.session import Session
 
 _REPORT_EVERY = 0.2  # seconds
-_ABOUT = "Copied: the text has this very sample, or eight words of it in a row."
+_ABOUT = "Copied: the text has it, or 8 words in a row. n drops those; + draws more."
 _ABOUT_PATTERN = "_ is any one token, and * any run: ka*a, or * Holmes * door. End with * to leave it open."
 _ABOUT_PROMPT = "Every sample goes on from it. With none, each begins from nothing."
 
@@ -111,7 +113,7 @@ class SheetView(Dialog[Entry]):
 
         if self._sheet.kept:
             self.app.push_screen(
-                AskLine("Save those kept as", "A text file, one a line.", "samples.txt"), save
+                AskLine("Save those kept as", "A text file, one a line.", _free_name()), save
             )
         else:
             self.say("None is kept yet. Space keeps the chosen sample.")
@@ -182,3 +184,8 @@ class SheetView(Dialog[Entry]):
         title = dotted([f"Samples from {sheet.setup.model}", place, kept])
         self.box.border_title = title
         samples.redraw()
+
+
+def _free_name() -> str:
+    names = itertools.chain(["samples.txt"], (f"samples-{number}.txt" for number in itertools.count(2)))
+    return next(name for name in names if not os.path.lexists(name))

@@ -19,6 +19,7 @@ from engine.errors import UserError
 from engine.figures import clamp
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress
+from engine.visible import label
 
 # A sample's work is particles × (the vocabulary + an overhead) × its length.
 _WORK, _OVERHEAD, _USUAL_LENGTH = 4e6, 1000, 20
@@ -40,8 +41,8 @@ class Fitter:
     ) -> None:
         self._pattern, self._chain, self._max_tokens = pattern, chain, max_tokens
         self._automaton = Automaton(pattern, model.codec)
-        _check_length(pattern, self._automaton.needs, max_tokens)
-        _check_restraints(pattern, chain, len(model.codec.tokens))
+        _check_length(pattern, self._automaton.needs, chain.rules.min_tokens, max_tokens)
+        _check_restraints(pattern, prompt.tokens, chain)
         bigrams = Bigrams.standing_in_for(model, corpus)
         self._lookahead = Lookahead(self._automaton, bigrams, max_tokens, _within_literals(pattern, model))
         self._predictions = Predictions(model, prompt, chain)
@@ -83,7 +84,11 @@ def _affordable_particles(vocabulary_size: int, corpus: Corpus | None, max_token
     return clamp(int(_WORK / work_for_one), _FEWEST_PARTICLES, _MOST_PARTICLES)
 
 
-def _check_length(pattern: Pattern, needs: Sequence[int], max_tokens: int) -> None:
+def _check_length(pattern: Pattern, needs: Sequence[int], min_tokens: int, max_tokens: int) -> None:
+    has_fixed_length = all(slot.takes is not Takes.ANY_RUN for slot in pattern.slots)
+    if has_fixed_length and needs[0] <= min_tokens:
+        cause = f"The pattern cannot be met: min-tokens at {min_tokens:,} forbids its end."
+        raise UserError(cause, "Leave out --min-tokens.")
     if needs[0] > max_tokens:
         first_beyond = (
             next(position for position, left in enumerate(needs) if needs[0] - left > max_tokens) - 1
@@ -95,17 +100,18 @@ def _check_length(pattern: Pattern, needs: Sequence[int], max_tokens: int) -> No
         )
 
 
-def _check_restraints(pattern: Pattern, chain: Chain, vocabulary_size: int) -> None:
+def _check_restraints(pattern: Pattern, prompt: Sequence[int], chain: Chain) -> None:
     """A literal may be banned, or repeat itself."""
-    anything = np.zeros(vocabulary_size)
+    names = chain.rules.codec.tokens
+    anything = np.zeros(len(names))
     for start, tokens in pattern.literal_runs():
         for index, token in enumerate(tokens):
+            history = History(prompt if start == 0 else (), tokens[:index])
             for name, restraint in chain.restraints.items():
-                if restraint(anything, History(tokens[:index]))[token] == -np.inf:
-                    part = pattern.slots[start + index].part
-                    raise UserError(
-                        f"The pattern cannot be met: {name} forbids {part}.", "Give up one or the other."
-                    )
+                if restraint(anything, history)[token] == -np.inf:
+                    named = dict.fromkeys([f"“{label(names[token])}”", pattern.slots[start + index].part])
+                    cause = f"The pattern cannot be met: {name} forbids {' in '.join(named)}."
+                    raise UserError(cause, "Give up one or the other.")
 
 
 def _within_literals(pattern: Pattern, model: LanguageModel) -> dict[int, float]:

@@ -3,12 +3,13 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from engine.corpus.codec import Codec
 from engine.corpus.quotes import straighten
+from engine.corpus.scripts import is_unspaced
 from engine.corpus.tokenisers.spacing import is_mark, without_gaps
 from engine.errors import UserError
 from engine.limits import MAX_PATTERN_CHARACTERS
@@ -16,6 +17,7 @@ from engine.remarks import Remark
 from engine.visible import label
 
 _WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|(?:\\.|[^_*\\])+|\\")
+_MOST_BYTES = 4  # in a character, each of which may be a piece
 _ESCAPE = re.compile(r"(?s)\\(.)")
 
 
@@ -54,7 +56,7 @@ class Pattern:
             position += len(slots)
 
 
-def parse(text: str, codec: Codec) -> Pattern:
+def parse(text: str, codec: Codec, prompt: Sequence[int] = ()) -> Pattern:
     if len(text) > MAX_PATTERN_CHARACTERS:
         raise UserError(
             f"The pattern has {len(text):,} characters, and the limit is {MAX_PATTERN_CHARACTERS:,}.",
@@ -63,7 +65,7 @@ def parse(text: str, codec: Codec) -> Pattern:
     slots: list[Slot] = []
     remarks: list[Remark] = []
     variants = _variants_of_marks(codec)
-    for part in _WILDCARD_OR_LITERAL.findall(text):
+    for part in _WILDCARD_OR_LITERAL.findall(_space_after(prompt, text, codec) + text):
         if part == "\\":
             raise UserError("The pattern ends in a backslash, which escapes nothing.", r"Write \\ for one.")
         if part == "_":
@@ -92,7 +94,7 @@ def _read_literal(
     literal: str, codec: Codec, variants: dict[str, list[int]]
 ) -> tuple[list[Slot], list[Remark]]:
     """Spaces beside a wildcard are tokens among characters. A word needs none, and a piece brings its own."""
-    in_pieces = codec.lossless and codec.segmentation.tokens != "char"
+    in_pieces = _is_in_pieces(codec)
     text = literal
     if in_pieces:
         text = literal.rstrip(" ")
@@ -114,6 +116,17 @@ def _read_literal(
     if in_pieces and text != literal:
         slots.append(Slot(Takes.WORD_BREAK, part))
     return slots, read.prompt_remarks()
+
+
+def _space_after(prompt: Sequence[int], text: str, codec: Codec) -> str:
+    """Among pieces, a word that follows the prompt needs its space, as it would among words."""
+    last_character = codec.decode(prompt[-_MOST_BYTES:])[-1:].strip()
+    begins_word = text[:1].isalnum() and not is_unspaced(text[0])
+    return " " if _is_in_pieces(codec) and last_character and begins_word else ""
+
+
+def _is_in_pieces(codec: Codec) -> bool:
+    return codec.lossless and codec.segmentation.tokens != "char"
 
 
 def _variants_of_marks(codec: Codec) -> dict[str, list[int]]:

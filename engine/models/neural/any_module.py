@@ -1,6 +1,8 @@
 """Tries an `nn.Module` of which nothing is known, to choose how it can be used as a language model."""
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -14,7 +16,10 @@ from engine.models.neural.tensors import load_weights
 from engine.models.neural.windowed import WindowedModel
 from engine.models.stored import Stored
 
-TRIAL_LENGTH = 8
+N = TypeVar("N", bound=nn.Module)
+
+USUAL_WINDOW, TRIAL_LENGTH = 32, 8
+_NOISE = 0.05
 #: Logits that differ by less than this share of their spread differ only by rounding.
 ROUNDING = 1e-4
 
@@ -27,12 +32,30 @@ def as_model(
 
 
 def restore(stored: Stored, make_network: MakeNetwork, device: torch.device | str = "cpu") -> ModuleModel:
-    vocabulary = stored.vocabulary
-    with seeded(0):
-        network = make_network(len(vocabulary.tokens))
-    carries = has_sound_state(network, len(vocabulary.tokens), stored.header["window"])
+    vocabulary, window = stored.vocabulary, stored.header["window"]
+    network = on_trial(make_network, len(vocabulary.tokens))
+    carries = has_sound_state(network, len(vocabulary.tokens), window)
     load_weights(network, stored.tensors)
-    return as_model(stored.header["type"], vocabulary, network.to(device), stored.header["window"], carries)
+    return as_model(stored.header["type"], vocabulary, network.to(device), window, carries)
+
+
+def on_trial(make_network: Callable[[int], N], vocabulary_size: int) -> N:
+    """A new network with noise in all its weights, since a layer that starts at 0 would hide any fault."""
+    with seeded(0):
+        network = make_network(vocabulary_size)
+        for weight in network.parameters():
+            if weight.requires_grad:
+                weight.detach().add_(torch.randn_like(weight), alpha=_NOISE)
+    return network
+
+
+def longest_window(network: nn.Module, vocabulary_size: int) -> int:
+    """The usual one, or as many tokens as it takes if that is fewer, as with a short table of positions."""
+    for length in range(USUAL_WINDOW, 1, -1):
+        with suppress(UserError):
+            predict(network, trial_ids(vocabulary_size, 1, length))
+            return length
+    return USUAL_WINDOW  # the length is not what is wrong
 
 
 def trial_ids(vocabulary_size: int, batch_size: int, length: int, seed: int = 0) -> Tensor:

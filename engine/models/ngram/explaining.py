@@ -63,7 +63,7 @@ def chain_of_backoff(model: "Ngram", context: Sequence[int], token: int) -> Expl
         gram = joiner.join([*words[len(words) - k :], model.codec.tokens[token]])
         detail = _counted(model, k, contexts[k], row)
         if own > 0:
-            detail += f" → {own:.1%}"
+            detail += f", smoothed to {own:.1%}"
         rows.append(ExplanationRow(f"{k + 1}-gram  {gram}", detail, weight, weight * own))
         weight *= backoff
     if model.uniform_weight is not None:

@@ -179,6 +179,13 @@ def test_an_acrostic_in_chinese_and_one_over_several_lines(workspace, zoo):
     assert [line[0] for line in lines.text.splitlines()] == list("cat")
 
 
+def test_among_pieces_a_word_after_the_prompt_gets_its_space(workspace):
+    [sample] = workspace.train("starter", tokens="subword").generate(
+        "He looked", pattern="at _ door.", seed=0
+    )
+    assert (sample.lead + sample.text).startswith("He looked at")
+
+
 def test_a_backslash_escapes(workspace):
     model = workspace.train(piped("a_b\na*b\na\\b\n"), tokens="char", order=2)
     assert [model.generate(pattern=rf"a\{mark}b")[0].text for mark in "_*\\"] == ["a_b", "a*b", "a\\b"]
@@ -209,6 +216,9 @@ def test_novel_and_a_ban_go_with_a_pattern(zoo):
         ("red _", {}, "its end"),
         ("red _ runs", {"max_tokens": 2}, "no room for “runs”"),
         ("* owl *", {"ban": "OWL"}, "ban forbids “owl”"),
+        ("* owl runs", {"ban": "owl"}, "forbids “owl” in “owl runs”"),
+        ("owl *", {"prompt": "red", "ban": "red owl"}, "ban forbids “owl”"),
+        ("red _ runs", {"min_tokens": 4}, "min-tokens at 4"),
         ("red * red *", {"no_repeat": 1}, "“red”"),
         ("red\\", {}, "backslash"),
         (" ", {}, "no tokens"),

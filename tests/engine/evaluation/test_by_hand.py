@@ -56,6 +56,7 @@ def test_the_counts_command(cli, workspace, tiny, adopt):
     assert cli("counts", "m", "--order", 2, "--top", 1, "--prompt", "<s>", "--json").rows == [
         {"tokens": ["<s>", "red"], "count": 2}
     ]
+    assert workspace.load("m").counts("runs </s> red") == workspace.load("m").counts("<s> red") != []
     after_owl = cli("counts", "m", "--prompt", "owl", "--json").rows
     assert sorted(row["tokens"] for row in after_owl) == [["owl", "runs"], ["owl", "sleeps"]]
     assert "<s> red fox" in cli("counts", "m", "--top", 0).out

@@ -2,9 +2,15 @@
 
 import pytest
 
-from tests.support.plugins import COUNTING, NETWORK, STATELESS, changed
+from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed
 
 RETURN = COUNTING.splitlines()[-1].strip()
+BASE = """
+class Base:
+    def train(self, units): pass
+    def prob(self, word, context): raise NotImplementedError
+"""
+FEW_POSITIONS = changed(STATELESS, "nn.Embedding(32, 16)", "nn.Embedding(5, 16)")
 MISTAKES = {
     "V lacks <unk>": (changed(COUNTING, '{"</s>", "<unk>"}', '{"</s>"}'), "sums to 1"),
     "a log": (changed(COUNTING, RETURN, "return -1.5"), "gives probabilities"),
@@ -29,6 +35,18 @@ MISTAKES = {
         "asking changes nothing",
     ),
     "the wrong key": (changed(COUNTING, "before = context[-1]", "before = context[-1:]"), "learns"),
+    "counts on the class": (
+        changed(
+            COUNTING,
+            "k = 0.05",
+            "k = 0.05; pairs = Counter(); contexts = Counter()",
+            "self.pairs, self.contexts = Counter(), Counter()",
+            "pass",
+        ),
+        "counts are its own",
+    ),
+    "swapped arguments": (changed(COUNTING, "word, context)", "context, word)"), "gives probabilities"),
+    "hidden by zeros": (changed(STATELESS, *ZEROED, ".triu(1)", ".triu(2)"), "blind to the future"),
     "train crashes": (changed(COUNTING, "self.vocabulary.update(unit)", "1 / 0"), "runs"),
     "a misfit beside it": (COUNTING + "class Other:\n    def prob(self, word, context): pass", "is a model"),
     "only the last logits": (changed(NETWORK, "(states))", "(states[:, -1]))"), "shape of the logits"),
@@ -55,7 +73,7 @@ MISTAKES = {
 
 
 def test_sound_models_pass_and_a_layer_is_no_model(cli, write, tiny):
-    file = write(COUNTING + NETWORK + STATELESS, "mine.py")
+    file = write(BASE + changed(COUNTING, "Bigram:", "Bigram(Base):") + NETWORK + FEW_POSITIONS, "mine.py")
     for text in ([], [tiny], [tiny, "--tokens", "char"]):
         rows = cli("check", file, *text, "--json").rows
         assert {row["model"] for row in rows} == {"Bigram", "Recurrent", "Attentive"}

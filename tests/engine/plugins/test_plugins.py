@@ -11,7 +11,7 @@ from engine import UserError, Workspace
 from engine.models.neural.carrying import CarryingModel
 from engine.models.neural.windowed import WindowedModel
 from engine.progress import Cancelled, listening
-from tests.support.plugins import COUNTING, NETWORK, STATELESS, changed, line_of, unplug
+from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed, line_of, unplug
 from tests.support.processes import nextword, rows, wait_for
 from tests.support.texts import in_words
 
@@ -82,7 +82,14 @@ def test_a_counting_model_takes_part_in_the_lab_and_its_report_names_the_file(wo
     ids=["not passed in", "not returned"],
 )
 def test_a_network_that_drops_its_state_still_predicts_as_it_was_trained(workspace, plug, spoiled):
-    plug(changed(NETWORK, *spoiled))
+    plug(
+        changed(
+            NETWORK,
+            *spoiled,
+            "(128, vocabulary_size)",
+            "(128, vocabulary_size); self.output.weight.data *= 0",
+        )
+    )
     assert isinstance(workspace.train("starter", model="Recurrent", steps=1).language_model, WindowedModel)
 
 
@@ -152,7 +159,7 @@ def test_an_exception_names_their_file_and_line(workspace, write, tiny, source, 
 
 
 def test_a_network_that_sees_the_future_gets_no_perplexity(workspace, plug, tiny):
-    plug(changed(STATELESS, "torch.ones(time, time, dtype=torch.bool).triu(1)", "None"))
+    plug(changed(STATELESS, *ZEROED, "torch.ones(time, time, dtype=torch.bool).triu(1)", "None"))
     with pytest.raises(UserError, match="sees the token that it is to predict"):
         workspace.train(tiny, model="Attentive", steps=2)
 
@@ -163,6 +170,22 @@ def test_a_changed_file_is_read_again(workspace, plug, write, tiny):
     write(changed(NETWORK, "128", "32"), "mine.py")
     with pytest.raises(UserError, match="other layers or sizes than when m was trained"):
         workspace.load("m")
+    with pytest.raises(UserError, match="other layers or sizes"):
+        workspace.resume("m", steps=1)
+    assert workspace.listing("m").status == "done"
+    plug(changed(COUNTING, "Bigram", "Recurrent"))
+    with pytest.raises(UserError, match="is a counting model, and was a network"):
+        workspace.load("m")
+
+
+def test_a_network_with_few_positions_is_shown_no_more(workspace, plug, write):
+    plug(changed(STATELESS, "nn.Embedding(32, 16)", "nn.Embedding(5, 16)"))
+    model = workspace.train("starter", model="Attentive", steps=2)
+    assert model.run.sizes["window"] == 5
+    assert len(model.generate(min_tokens=20, max_tokens=20)[0].ids) == 20
+    long_names = write("wilhelmina\nbartholomew\nmaximilian\neve\n")
+    listed = workspace.train(long_names, model="Attentive", tokens="char", unit="line", steps=150, rate=0.01)
+    assert listed.generate("bartholo", temperature=0)[0].text == "mew"
 
 
 def test_a_slow_prob_reports_progress_and_can_be_cancelled(workspace, plug):
@@ -198,13 +221,13 @@ def test_without_its_plug_in_a_model_is_listed_and_nothing_is_run(
     assert cli("--plugin", file, "train", tiny, "--name", "m", "--model", "Bigram").status == 0
     workspace.train(tiny, name="kn")
     workspace.mix("m", "kn", name="mixed")
+    unplug()
+    trace.unlink()
     workspace.export_model("m", "m.zip")
     with zipfile.ZipFile("m.zip") as archive:
         assert not any(
             b".py" in archive.read(name) or b"def " in archive.read(name) for name in archive.namelist()
         )
-    unplug()
-    trace.unlink()
     write(file.read_text(), "home/models/m/Bigram.py")
 
     assert nextword("import", "m.zip", "--name", "moved").returncode == 0
@@ -214,6 +237,7 @@ def test_without_its_plug_in_a_model_is_listed_and_nothing_is_run(
         assert "needs the plug-in that has the class Bigram" in listed[name]["problem"]
         assert "--plugin FILE.py" in cli("generate", name).err
     assert "--plugin FILE.py" in cli("resume", "m").err
+    assert "--plugin comes before" in cli("generate", "m", "--plugin", file).err
     assert not trace.exists()
     assert cli("--plugin", file, "generate", "moved").status == 0
 

@@ -14,8 +14,8 @@ from tests.support.runs import carry_on, stop_after, weights
 from tests.support.texts import TALES, in_words
 
 CUT = TALES.index("\n\n", len(TALES) * 85 // 100)
-#: The new text is the last few tales, with a word of its own.
-OLD, NEW = TALES[:CUT], TALES[CUT:].replace(" said", " quoth")
+#: The new text is the last few tales, with two words of its own.
+OLD, NEW = TALES[:CUT], TALES[CUT:].replace(" the ", " ye ").replace(" and ", " ond ")
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_it_beats_training_from_nothing_learns_new_words_and_leaves_the_first_al
     rows = workspace.compare("afresh", "first", "on", text=unseen, samples=2).rows
     assert rows[0].model == "on"
     assert rows[0].perplexity < 0.7 * next(row.perplexity for row in rows if row.model == "afresh")
-    assert "quoth" in [each.token for each in model.next('"Come in,"', top=3)]
+    assert model.next("The cat sat on")[0].token == "ye"
     assert set(workspace.load("first").codec.tokens) < set(model.codec.tokens)
     assert contents(home / "models/first") == before
 
