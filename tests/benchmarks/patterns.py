@@ -29,16 +29,20 @@ def main(scratch):
             seconds(partial(nextword, "generate", name, "--samples", 10)),
         )
 
-    model = Workspace().load("lstm0")
-    plain = model.stream(samples=20_000, seed=0)
+    against_rejection(Workspace().load("lstm0"))
+
+
+def against_rejection(model):
+    """Plain samples that happen to fit come from the true distribution."""
+    plain = model.stream(samples=8000, seed=0)
     ways = {
-        "kept from plain samples": [each.tokens for each in plain if "door" in each.tokens],
-        "by the pattern": [each.tokens for each in model.stream(pattern="* door *", samples=300, seed=0)],
+        "kept from plain samples": [each.tokens for each in plain if "Holmes" in each.tokens],
+        "by the pattern": [each.tokens for each in model.stream(pattern="* Holmes *", samples=250, seed=0)],
     }
     for way, found in ways.items():
         for what, values in {
             "length": map(len, found),
-            "place of door": (each.index("door") for each in found),
+            "place of Holmes": (each.index("Holmes") for each in found),
         }.items():
             figures = np.array(list(values))
             tell(f"{way}: mean {what}, ± {figures.std() / len(figures) ** 0.5:.1f}", figures.mean())

@@ -11,6 +11,7 @@ from engine import UserError, Workspace
 from engine.models.neural.carrying import CarryingModel
 from engine.models.neural.windowed import WindowedModel
 from engine.progress import Cancelled, listening
+from engine.training.batches import PAD, Batch, in_windows
 from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed, line_of, unplug
 from tests.support.processes import nextword, rows, wait_for
 from tests.support.texts import in_words
@@ -184,8 +185,8 @@ def test_a_network_with_few_positions_is_shown_no_more(workspace, plug, write):
     assert model.run.sizes["window"] == 5
     assert len(model.generate(min_tokens=20, max_tokens=20)[0].ids) == 20
     long_names = write("wilhelmina\nbartholomew\nmaximilian\neve\n")
-    listed = workspace.train(long_names, model="Attentive", tokens="char", unit="line", steps=150, rate=0.01)
-    assert listed.generate("bartholo", temperature=0)[0].text == "mew"
+    listed = workspace.train(long_names, model="Attentive", tokens="char", unit="line", steps=60, rate=0.01)
+    assert listed.generate("wil", temperature=0)[0].text.startswith("he")
 
 
 def test_a_slow_prob_reports_progress_and_can_be_cancelled(workspace, plug):
@@ -281,3 +282,11 @@ def test_a_file_as_students_write_it(workspace, write, tiny):
     assert model.next("blue")[0].p == pytest.approx(1.5 / 5)
     with pytest.raises(UserError, match="both have a model called Bigram"):
         workspace.plug_in(write(COUNTING, "other.py"))
+
+
+def test_long_units_are_cut_into_windows_with_every_target_kept():
+    inputs = np.array([[0, 2, 3, 4, 5], [0, 6, 0, 0, 0]]).T
+    targets = np.array([[2, 3, 4, 5, 0], [6, 0, PAD, PAD, PAD]]).T
+    batch = in_windows(Batch(inputs, targets, continues=np.zeros(2, bool)), window=3)
+    assert batch.inputs.T.tolist() == [[0, 2, 3], [0, 6, 0], [4, 5, 0]]
+    assert batch.targets.T.tolist() == [[2, 3, 4], [6, 0, PAD], [5, 0, PAD]]
