@@ -18,7 +18,7 @@ test: .venv/dev-installed
 wheel: .venv/dev-installed
 	$(BIN)/pytest -q tests/installed/check_install.py
 
-# ARGS names the benchmarks to run: reading, ngram, latency, terminal, ssh, lab, kills, limits, quality, lstm.
+# ARGS names the benchmarks to run, as docs/benchmarks.md has them.
 bench: .venv/dev-installed
 	@$(BIN)/python -m compileall -q engine tui
 	$(BIN)/python -m tests.benchmarks $(ARGS)

@@ -192,7 +192,9 @@ def test_a_backslash_escapes(workspace):
 
 
 def test_a_pretrained_model_needs_no_end_token(gpt):
-    assert re.fullmatch(r"(?s)ab.*z", gpt.generate(pattern="ab*z", max_tokens=8, seed=0)[0].text)
+    [sample] = gpt.generate(pattern="ab*z", max_tokens=8, seed=0)
+    assert re.fullmatch(r"(?s)ab.*z", sample.text)
+    assert sample.tokens[-1] == "z"
 
 
 def test_a_seed_gives_the_same_samples_and_more_leave_the_first_alone(zoo):

@@ -6,9 +6,21 @@ import shutil
 import pytest
 
 from tests.support.models import FORMAT_2
+from tests.support.plugins import COUNTING
 from tests.support.runs import carry_on
 
 EXPECTED = json.loads((FORMAT_2 / "expected.json").read_text())
+PLUGIN = f"""{COUNTING}
+from torch import nn
+
+class Small(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.table = nn.Embedding(size, size)
+
+    def forward(self, ids, hidden=None):
+        return self.table(ids), None
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -42,3 +54,15 @@ def test_the_windowed_networks_score_as_they_did_and_train_for_longer(workspace,
     figure = workspace.load(kind).evaluate(text="red owl sleeps\nblue yak runs").perplexity
     assert figure == pytest.approx(expected, rel=1e-4)
     assert carry_on(workspace, kind, steps=3).run.curve[-1].step == 33
+
+
+@pytest.mark.parametrize("name", ["on", "across", "counting", "network"])
+def test_models_made_from_others_or_by_a_plug_in_score_as_they_did(workspace, home, write, name):
+    stored = FORMAT_2.with_name("format-2-made")
+    shutil.copytree(stored, home, dirs_exist_ok=True)
+    workspace.plug_in(write(PLUGIN, "mine.py"))
+    expected = json.loads((stored / "expected.json").read_text())[name]
+    figure = workspace.load(name).evaluate(text="red owl sleeps\nblue yak runs").perplexity
+    assert figure == pytest.approx(expected, rel=1e-4)
+    if name in ("on", "network"):
+        assert carry_on(workspace, name, steps=3).status == "done"
