@@ -16,15 +16,18 @@ from engine.errors import EXPECTED, UserError, describe
 from engine.evaluation.remarks import SeenInTraining
 from engine.plugins.registry import plug_in
 from engine.progress import Cancelled
+from engine.records import checked
 from engine.runs.launch import receive
 from engine.runs.preparing import stored_settings
 from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
+from engine.training.budget import Budget
 from engine.training.job import TrainingJob
 from engine.training.origin import Origin
 from engine.training.remarks import BudgetUnused, SplitHoldsOutRepeats
 
 _GRACE = 3.0  # seconds that a run has to pause by itself
+_SPINS_BY_CLOCK, _SPINS_OTHERWISE = 10_000, 300
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
@@ -76,13 +79,25 @@ def _events(folder: Folder, plugins: Sequence[str]) -> Iterator[Event]:
 
 def _tune_process() -> None:
     os.nice(5)  # so that the app, and whoever shares the machine, come first
-    # A thread that spins while its partner waits for a core can make training thirty times slower.
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     libc = ctypes.CDLL(None)
     if sys.platform == "linux" and hasattr(libc, "mallopt"):
         # Keep freed memory rather than fault it in again at each step: about a fifth faster.
         libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
         libc.mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
+
+
+def _set_spinning(folder: Folder) -> None:
+    """How long a thread spins, waiting for the others, before it sleeps. torch reads it when it is imported.
+
+    Spinning is quickest on an idle machine and ruinous on a busy one. A run by the clock then drops to fewer
+    threads. Any other must keep them all, so it spins less: a tenth slower alone, and far quicker if not.
+    """
+    with contextlib.suppress(*EXPECTED):  # the run itself will say what is wrong
+        with folder.reading():
+            budget = checked(folder.read_manifest().budgets[-1], Budget)
+        os.environ.setdefault(
+            "GOMP_SPINCOUNT", str(_SPINS_BY_CLOCK if budget.is_by_clock else _SPINS_OTHERWISE)
+        )
 
 
 def _enforce_stop(folder: Folder, signals: int) -> None:
@@ -121,6 +136,7 @@ def main() -> None:
         signal.signal(signal.SIGTERM, lambda *_: folder.ask_to_stop())
         threading.Thread(target=_enforce_stop, args=(folder, signals), daemon=True).start()
         _tune_process()
+        _set_spinning(folder)
         _label, *plugins = sys.argv[1:]
         work(folder, plugins)
     _exit()

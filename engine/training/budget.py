@@ -42,6 +42,11 @@ class Budget(Settings):
     def is_given(self) -> bool:
         return bool(self.changed())
 
+    @property
+    def is_by_clock(self) -> bool:
+        """If not, the run must come out the same each time."""
+        return not (self.epochs or self.steps)
+
 
 class Schedule:
     """A run's way through its present budget. Only a budget in seconds looks at the clock."""

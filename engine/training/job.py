@@ -27,7 +27,7 @@ class CommonSettings(Settings):
         "Where a network trains; auto takes a CUDA card if a step runs on it.",
         choices=("auto", "cpu", "cuda", "mps"),
     )
-    threads: int | None = setting(None, "How many processor cores a network trains on.", low=1, high=256)
+    threads: int | None = setting(None, "The most processor cores that a network trains on.", low=1, high=256)
 
 
 @dataclass(frozen=True)

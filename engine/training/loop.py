@@ -4,6 +4,7 @@ It knows no kind of model. A `Learner` takes the steps.
 """
 
 import math
+import time
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
@@ -33,6 +34,7 @@ from engine.training.remarks import (
 )
 from engine.training.reporter import Reporter
 from engine.training.sample import checkpoint_sample
+from engine.training.threads import ThreadChooser
 from engine.training.validation import Validation
 
 _SAVE_EVERY = 60.0  # seconds
@@ -43,8 +45,16 @@ _DIVERGED = 10  # times ln V, which is the loss of guessing evenly
 
 
 class TrainingLoop:
-    def __init__(self, job: TrainingJob[Settings], plan: Plan, learner: Learner, position: Position) -> None:
+    def __init__(
+        self,
+        job: TrainingJob[Settings],
+        plan: Plan,
+        learner: Learner,
+        position: Position,
+        threads: ThreadChooser,
+    ) -> None:
         self._job, self._plan, self._learner, self._position = job, plan, learner, position
+        self._threads = threads
         self._batches = batches_of(job.corpus, plan.batch_size, plan.window, job.common.seed)
         self._schedule = Schedule(job.budgets[-1], plan.most_epochs, self._batches.steps_per_epoch, position)
         self._clock = self._schedule.clock
@@ -81,7 +91,9 @@ class TrainingLoop:
         position = self._position
         rng = np.random.default_rng([self._job.common.seed, position.step])
         batch = self._batches.get(position.step, rng)
+        began = time.perf_counter()
         loss = self._learner.step(batch, self._schedule.lr_scale(), rng)
+        self._threads.stepped(batch.tokens, time.perf_counter() - began)
         position.count_step(loss, batch.tokens)
         self._check_for_divergence(loss)
         self._reporter.trained(batch.tokens)

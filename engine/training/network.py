@@ -20,6 +20,7 @@ from engine.training.learner import Learner
 from engine.training.loop import TrainingLoop
 from engine.training.plan import Plan
 from engine.training.position import Position
+from engine.training.threads import ThreadChooser, counts_up_to
 
 S = TypeVar("S", bound=Settings)
 P = TypeVar("P", bound=Plan)
@@ -53,7 +54,10 @@ def train_network(
 
     with torch_for_training(), _telling_of_a_full_gpu(folder.name):
         (device, plan), device_remark = devices.set_up(job.common.device, plan_on)
-        torch.set_num_threads(plan.threads)
+        # Sums are rounded differently on another number of threads, so only a run by the clock may change it.
+        may_change = job.budgets[-1].is_by_clock and device.type == "cpu"
+        counts = counts_up_to(plan.threads) if may_change else [plan.threads]
+        threads = ThreadChooser(counts, torch.set_num_threads)
         learner = make_learner(job, plan, device)
         if tensors:
             with folder.reading():
@@ -65,7 +69,7 @@ def train_network(
         yield Planned(plan.sizes() | {"device": device.type})
         if device_remark:
             yield Noted.of(device_remark)
-        yield from TrainingLoop(job, plan, learner, position).run()
+        yield from TrainingLoop(job, plan, learner, position, threads).run()
 
 
 def _try_a_step(job: TrainingJob[Settings], plan: Plan, learner: Learner) -> None:

@@ -1,12 +1,15 @@
 """What is settled at a network's first launch and never again, so that a resumed run is the same run."""
 
 import time
+from statistics import fmean
 
+import loky
 import torch
 from msgspec import Struct, field
 
 from engine.figures import clamp
 from engine.training.job import CommonSettings
+from engine.training.threads import counts_up_to
 
 TRAINING_FLOPS_PER_WEIGHT = 6  # for each token: two forwards, and four backwards
 
@@ -29,6 +32,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     window: int
     learning_rate: float = field(name="rate")
     weight_decay: float = field(name="decay")
+    #: A run by the clock uses fewer whenever those are quicker.
     threads: int
     #: With no budget given, training ends here if the minute is not up first.
     most_epochs: float
@@ -53,11 +57,23 @@ def shrink_to_fit(batch_size: int, window: int, text_tokens: int) -> tuple[int, 
 
 
 def choose_threads(settings: CommonSettings) -> int:
-    return settings.threads or min(torch.get_num_threads(), _MOST_THREADS)
+    """The most that a run may use. loky counts the cores that its affinity and a container's quota leave."""
+    usable: int = loky.cpu_count()
+    return settings.threads or min(torch.get_num_threads(), usable, _MOST_THREADS)
 
 
-def flops_per_second(device: torch.device, threads: int) -> float:
-    """The speed that training can expect, from the best time of a matrix product."""
+def flops_per_second(device: torch.device, most_threads: int) -> float:
+    """The speed that training can expect, from the best time of a matrix product.
+
+    It is on the number of threads that is usually quickest, which on a busy machine is not the most.
+    """
+    by_threads = [_times_of_product(device, threads) for threads in counts_up_to(most_threads)]
+    times = min(by_threads, key=fmean)
+    flops = 2 * _TIMED_SIZE**3
+    return min(_EFFICIENCY * flops / min(times), _MOST_FLOPS_PER_SECOND)
+
+
+def _times_of_product(device: torch.device, threads: int) -> list[float]:
     torch.set_num_threads(threads)
     matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, device=device)
     times = []
@@ -66,5 +82,4 @@ def flops_per_second(device: torch.device, threads: int) -> float:
         product = matrix @ matrix
         product[0, 0].item()  # waits for a GPU to finish
         times.append(time.perf_counter() - began)
-    flops = 2 * _TIMED_SIZE**3
-    return min(_EFFICIENCY * flops / min(times), _MOST_FLOPS_PER_SECOND)
+    return times[1:]  # the first also starts the threads
