@@ -17,6 +17,8 @@ _CHECKPOINTS_PER_ROOT_SECOND = 2.2
 _ROOT_STEPS_PER_CHECKPOINT = 3
 _FEWEST_CHECKPOINTS, _MOST_CHECKPOINTS = 4, 40
 _CROWDING = 2 / 3  # under 1, checkpoints come closer together at first, when the model changes fastest
+_DEAR_CHECKPOINT = 0.8  # seconds, with its sample and its saving
+_TRAINING_PER_CHECKPOINT = 7  # times as long as such a one takes
 _ROUNDING = 1e-9
 
 
@@ -63,6 +65,8 @@ class Schedule:
         self.steps = math.ceil(epochs * steps_per_epoch) if epochs else budget.steps
         #: What the closing validation is expected to take, and so what training must leave.
         self.reserved_seconds = 0.0
+        #: What the last checkpoint took, if that was long, and when it ended.
+        self.dear_checkpoint_seconds = self._checkpoint_ended = 0.0
 
         by_seconds = _CHECKPOINTS_PER_ROOT_SECOND * math.sqrt(self.seconds or 0)
         by_steps = math.sqrt(self.steps or 0) / _ROOT_STEPS_PER_CHECKPOINT
@@ -90,6 +94,18 @@ class Schedule:
         middle_of_step = (self.steps_taken + 0.5) / self.steps if self.steps else _FIRST_INSTANT
         share = min(max(self.share_spent(), middle_of_step), 1)
         return min(share / _WARM_UP, 1 - share)
+
+    def checkpoint_took(self, seconds: float) -> None:
+        self.dear_checkpoint_seconds = seconds if seconds > _DEAR_CHECKPOINT else 0.0
+        self._checkpoint_ended = self.seconds_taken()
+
+    def can_afford_checkpoint(self) -> bool:
+        """By the clock, a long one must wait for its share of training, both before it and after."""
+        if not (self.seconds and self.dear_checkpoint_seconds):
+            return True
+        since_last = self.seconds_taken() - self._checkpoint_ended
+        left = self.seconds - self.seconds_taken()
+        return min(since_last, left) > _TRAINING_PER_CHECKPOINT * self.dear_checkpoint_seconds
 
     def checkpoints_due(self) -> int:
         """How many of this budget's checkpoints should have been taken by now."""

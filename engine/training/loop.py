@@ -80,7 +80,7 @@ class TrainingLoop:
 
         while self._schedule.share_spent() < 1 and not self._overfits():
             checkpoint_is_due = self._schedule.checkpoints_due() > self._position.checkpoints_taken
-            if checkpoint_is_due and self._has_unchecked_steps():
+            if checkpoint_is_due and self._has_unchecked_steps() and self._schedule.can_afford_checkpoint():
                 yield from self._checkpoint()
                 self._reporter.restart_count()
             else:
@@ -102,6 +102,7 @@ class TrainingLoop:
 
     def _checkpoint(self) -> Iterator[Event]:
         position, validation = self._position, self._validation
+        began = self._clock.read()
         model = self._learner.model()
         losses = validation.checkpoint_losses(model)
         loss = float(losses.mean())
@@ -124,6 +125,7 @@ class TrainingLoop:
             valid_share=validation.share_of_whole(validation.checkpoint_text),
         )
         self._save()
+        self._schedule.checkpoint_took(self._clock.read() - began)
 
     def _save(self) -> None:
         self._position.seconds = self._clock.read()

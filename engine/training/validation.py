@@ -5,13 +5,15 @@ import numpy as np
 from engine.arrays import Floats
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
+from engine.figures import clamp
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress
 from engine.training.budget import Schedule
 from engine.training.plan import Plan
 from engine.training.thinning import thinned
 
-_ALWAYS_WHOLE = 2500  # tokens; a validation text of about this length is never thinned
+_ALWAYS_WHOLE = 2500  # tokens; a validation text of about this length is not thinned,
+_DEAR_FLOPS, _FEWEST_TOKENS = 6e10, 1000  # unless it would cost more than this, as with a huge vocabulary
 _CHECKPOINTS_SHARE = 0.03  # of a budget, for all its checkpoints together
 _CLOSING_SHARE = 0.14  # of a budget in seconds, for the closing pass
 _CLOSING_FLOPS = 2e12  # for the closing pass, where there is no clock to bound it
@@ -35,7 +37,8 @@ class Validation:
 
         if not self._position.validation_tokens:
             flops_per_checkpoint = _CHECKPOINTS_SHARE * plan.planned_flops / schedule.checkpoints
-            affordable = max(flops_per_checkpoint / self._flops_per_token, _ALWAYS_WHOLE)
+            fewest = clamp(_DEAR_FLOPS / self._flops_per_token, _FEWEST_TOKENS, _ALWAYS_WHOLE)
+            affordable = max(flops_per_checkpoint / self._flops_per_token, fewest)
             self._position.validation_tokens = len(thinned(self._whole, affordable).ids)
         #: What every checkpoint scores.
         self.checkpoint_text = thinned(self._whole, self._position.validation_tokens)
@@ -73,7 +76,8 @@ class Validation:
         cost = self._position.validation_seconds_per_token
         if not cost:  # nothing has been timed yet
             return self._position.validation_tokens
-        seconds_per_pass = _CLOSING_SHARE * self._schedule.seconds / self._closing_passes()
+        closing_seconds = _CLOSING_SHARE * self._schedule.seconds - self._schedule.dear_checkpoint_seconds
+        seconds_per_pass = closing_seconds / self._closing_passes()
         return max(seconds_per_pass / cost, self._position.validation_tokens)
 
     def _closing_passes(self) -> int:

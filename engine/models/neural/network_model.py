@@ -25,8 +25,7 @@ from engine.progress import Progress, silent
 
 N = TypeVar("N", bound=Network)
 
-_LOGITS_AT_ONCE = 4_000_000
-_FEWEST_AT_ONCE = 32  # tokens, however large the vocabulary
+_TOKENS_AT_ONCE, _WORDS_AT_ONCE = 256, 2048
 # Validation reads a short text in one lane, as `eval` does, and a longer one in several.
 _SHORT_TEXT = 2500
 _TOKENS_PER_LANE = 400
@@ -125,17 +124,31 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     @torch.no_grad()
     def _score(self, ids: Ids, blocks: Iterator[Tensor], progress: Progress) -> Floats:
         scores = np.empty(len(ids))
-        tokens_at_once = max(_LOGITS_AT_ONCE // len(self.codec.tokens), _FEWEST_AT_ONCE)
         start = 0
         for block in blocks:
-            for outputs in torch.split(block, tokens_at_once):
+            for outputs in torch.split(block, _TOKENS_AT_ONCE):
                 progress(start / len(ids), "scoring")
                 stop = start + len(outputs)
                 targets = id_tensor(ids[start:stop], self._device)
-                losses = functional.cross_entropy(self.network.logits(outputs), targets, reduction="none")
-                scores[start:stop] = -losses.cpu().numpy()
+                scores[start:stop] = self._log_probs_of(targets, outputs).cpu().numpy()
                 start = stop
         return scores
+
+    def _log_probs_of(self, targets: Tensor, outputs: Tensor) -> Tensor:
+        """log P(target) = its logit − log Σ exp(logit).
+
+        The sum goes through the vocabulary in slices, so that their logits stay in the processor's cache.
+        """
+        embedding, bias = self.network.embedding, self.network.bias
+        log_sums = []
+        for rows, biases in zip(
+            torch.split(embedding, _WORDS_AT_ONCE), torch.split(bias, _WORDS_AT_ONCE), strict=True
+        ):
+            logits = functional.linear(outputs, rows, biases)
+            largest = logits.amax(dim=1, keepdim=True)
+            log_sums.append(largest[:, 0] + logits.sub_(largest).exp_().sum(dim=1).log())
+        own_logits = (outputs * embedding[targets]).sum(dim=1) + bias[targets]
+        return own_logits - torch.stack(log_sums).logsumexp(dim=0)
 
 
 def _inputs_for(targets: Ids) -> Ids:

@@ -12,6 +12,7 @@ from engine.training.plan import TRAINING_FLOPS_PER_WEIGHT
 WIDTH_STEP = 16  # multiples of it suit the processor's vector instructions
 _ROOT_VOCABULARY_PER_STEP = 2.2  # the embedding is one step wider for each so much of √V
 _FOURTH_ROOT_PER_STEP = 2.6  # or, for a feed-forward network, of V^¼
+_LARGEST_EMBEDDING = 32e6  # numbers
 
 _RATE_AT_ONE_EPOCH, _RATE_BY_EPOCHS, _FEWEST_EPOCHS = 1.55, 0.36, 0.25  # a Transformer's
 
@@ -64,9 +65,13 @@ class Shape(ABC):
         return _ACTIVATIONS_PER_UNIT * width * self.layers
 
     def embedding_size(self, width: int) -> int:
-        """A few dozen characters need no wide embedding, and a narrow one saves a third of the work."""
+        """A few dozen characters need no wide embedding, and a narrow one saves a third of the work.
+
+        Nor does a huge vocabulary, most of which is seen once. There it would slow every checkpoint.
+        """
         steps = math.ceil(math.sqrt(self.vocabulary_size) / _ROOT_VOCABULARY_PER_STEP)
-        return min(width, WIDTH_STEP * steps)
+        most_steps = math.ceil(_LARGEST_EMBEDDING / self.vocabulary_size / WIDTH_STEP)
+        return min(width, WIDTH_STEP * min(steps, most_steps))
 
     def weights(self, width: int) -> int:
         return self.weights_in_layers(width) + self.vocabulary_size * self.embedding_size(width)
