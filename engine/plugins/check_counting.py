@@ -1,5 +1,6 @@
 """The usual mistakes in a counting model."""
 
+import functools
 import inspect
 import math
 from collections.abc import Sequence
@@ -18,8 +19,9 @@ from engine.plugins.plugin import Plugin
 from engine.progress import Progress
 
 _CONTEXTS = 8
-_SCORED_TOKENS = 2000
+_SCORED_TOKENS = 500
 _UNSEEN_LENGTH = 5
+_NUMBERS_OF_A_UNIFORM_MODEL = 3  # at most; such a baseline is meant only to guess
 _NAMES_OF_A_CONTEXT = ("context", "ctx", "history", "prefix")
 _EXACT = 1e-5  # a V that is out by one shows as an error of about 1 / V
 
@@ -45,6 +47,7 @@ class _Checker:
         self._train = corpus.train[:_SCORED_TOKENS]
         self._look_at = f"Look at prob, at {place_of(plugin.current_class().prob)}:"
         self._seen = self._model.some_contexts(_CONTEXTS)
+        self._probs_after = functools.cache(functools.partial(self._model.probs, self._tokens))
         self._first_answer: Floats | None = None
 
     def gives_probabilities(self) -> Verdict:
@@ -100,7 +103,8 @@ class _Checker:
             return Verdict(False, f"It gives 0 to {token!r} where the training text has it. {advice}")
         figure, size = perplexity(log_probs) or math.inf, len(self._tokens)
         found = f"Its perplexity on its own training text is {figure:,.1f}, and guessing has {size:,}."
-        if figure >= size * (1 - TOLERANCE):
+        has_counted = self._model.parameters > _NUMBERS_OF_A_UNIFORM_MODEL
+        if figure >= size * (1 - TOLERANCE) and has_counted:
             advice = "is the context looked up in the form in which train counted it: a tuple, or a word?"
             return Verdict(False, f"{found} {self._look_at} {advice}")
         return Verdict(True, found)
@@ -117,7 +121,7 @@ class _Checker:
         return Verdict(True, "To train a second model leaves this one as it was.")
 
     def _wrong_sum(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
-        totals = {context: float(self._model.probs(self._tokens, context).sum()) for context in contexts}
+        totals = {context: float(self._probs_after(context).sum()) for context in contexts}
         worst = max(totals, key=lambda context: abs(totals[context] - 1))
         if abs(totals[worst] - 1) <= _EXACT:
             return None
@@ -127,7 +131,7 @@ class _Checker:
 
     def _zero(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
         for context in contexts:
-            is_zero = self._model.probs(self._tokens, context) == 0
+            is_zero = self._probs_after(context) == 0
             is_zero[END] &= len(context) > 1  # no unit is empty
             if is_zero.any():
                 token = self._tokens[int(is_zero.argmax())]

@@ -46,7 +46,6 @@ class CountingModel(LanguageModel):
         self._plugin, self._train = plugin, train
         cls = plugin.current_class()
         self._prob_place = place_of(cls.prob)
-        report_delay(0, f"{plugin.name} is counting")
         with blaming(place_of(cls.train), f"as {plugin.name} was trained"):
             self._counter = cls()
             self._counter.train(units_of(train, codec))

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import torch
 
-from engine.errors import UserError, first_line
+from engine.errors import NoRoom, UserError, first_line
 from engine.remarks import Remark
 from engine.remedies import Action, Remedy
 from engine.training.remarks import GpuPassedOver
@@ -37,7 +37,7 @@ def set_up(wanted: str, try_on: Callable[[torch.device], T]) -> tuple[T, Remark 
 
     try:
         return try_on(torch.device(device)), None
-    except UserError:
+    except NoRoom:
         raise
     except Exception as error:  # the drivers' failures have no class in common
         cause = f"A step cannot run on the {device} device: {first_line(error)}."

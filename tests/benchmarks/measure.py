@@ -1,6 +1,8 @@
 """What the benchmarks share: the real texts, clocks, and a line for each figure."""
 
 import os
+import random
+import re
 import subprocess
 import time
 from contextlib import suppress
@@ -22,6 +24,17 @@ def text(name):
 
 def novels():
     return Workspace().given_text(text("books")).read(Selection()).texts
+
+
+def write_varied(path, size, seed=0):
+    """Tokenised lines of random runs of three words from the novels, since repeats would add no n-grams."""
+    words, rng = re.findall(r"\w+|[^\w\s]", " ".join(novels())), random.Random(seed)
+    with path.open("wb") as file:
+        while file.tell() < size:
+            starts = [rng.randrange(len(words) - 3) for _ in range(rng.randint(3, 10))]
+            file.write(
+                " ".join(word for start in starts for word in words[start : start + 3]).encode() + b"\n"
+            )
 
 
 def penn_treebank():

@@ -99,6 +99,7 @@ class Playground(Page[None]):
         self.panes: list[Pane] = [self.corpus, self.training, self.generate]
         self.pane: Pane = self.generate
         self._top_line, self._zoomed = TopLine(self), False
+        self._told_of_delay: Text | None = None
         self._left = Vertical(self.corpus, self.training, id="left")
 
     def compose_body(self) -> ComposeResult:
@@ -137,7 +138,12 @@ class Playground(Page[None]):
     def on_delayed(self, event: Delayed) -> None:
         self.generate.is_delayed = bool(event.stage)
         self.generate.refresh_bindings()
-        page_of(self).say(f"{event.stage}… {event.share:.0%}" if event.stage else "")
+        page = page_of(self)
+        if event.stage:
+            page.say(f"{event.stage}… {event.share:.0%}")
+            self._told_of_delay = page.hints.message
+        elif page.hints.message is self._told_of_delay:
+            page.say("")
 
     def on_corpus_pane_read(self) -> None:
         if self.corpus.corpus:

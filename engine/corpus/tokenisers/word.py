@@ -3,11 +3,14 @@
 import functools
 from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
+
 from engine.corpus.languages import TITLES
 from engine.corpus.scripts import IDEOGRAPHS, UNSPACED_LETTERS
 from engine.corpus.tokenisers import spacing
-from engine.corpus.tokenisers.base import MARKERS, Numbered, Tokeniser
+from engine.corpus.tokenisers.base import MARKERS, Numbered, Numbering, Tokeniser
 from engine.corpus.tokenisers.departures import with_spacing
+from engine.corpus.tokenisers.remembering import RememberingFinder
 
 
 @functools.cache
@@ -52,7 +55,10 @@ class Words(Tokeniser):
         return _finder()(text)
 
     def split(self, slices: Iterable[str], types: Sequence[str] = MARKERS) -> Numbered:
-        return with_spacing(super().split(slices), types)
+        numbering = Numbering()
+        finder = RememberingFinder(self.find, numbering)
+        ids = np.concatenate([np.empty(0, np.int32), *map(finder.ids, slices)])
+        return with_spacing(Numbered(ids, numbering.types), types)
 
     def write(self, join_state: str | None, token: str) -> tuple[str, str]:
         """The state is the gap on the right of the token before."""

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from engine.corpus import slicing
 from engine.corpus.decode import normalise
+from engine.corpus.tokenisers.base import MARKERS, Tokeniser
 from engine.corpus.tokenisers.word import Words
 from engine.playground.session import Session
 from engine.visible import label
+from tests.support.plain_spacing import with_spacing_plainly
 from tests.support.texts import in_words, piped
 
 LINES = [
@@ -155,3 +157,49 @@ def test_every_unit_of_a_real_text_has_its_own_spacing(workspace, corpora, name)
     for unit in workspace.units(corpora / name, raw=True, tokens="word", encoding="latin-1").texts:
         position = source.index(" ".join(unit.split()), position)
     assert position > 0.99 * len(source)
+
+
+FRAGMENTS = [
+    " ",
+    " ",
+    " ",
+    " ",
+    "a",
+    "Mr.",
+    "don’t",
+    "-5",
+    '"',
+    "“",
+    ",",
+    ".",
+    "(",
+    "**",
+    ":)",
+    "#tag",
+    "www.a.com/x",
+]
+FRAGMENTS += [
+    "\0",
+    "\n",
+    "\t",
+    "\xa0",
+    "\x01",
+    "春",
+    "，",
+    "👍",
+    "\u0301",
+    "\u0600",
+    "e.g.",
+    "'tis",
+    "3.1",
+    "--",
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.lists(st.sampled_from(FRAGMENTS), max_size=14).map("".join), max_size=3))
+def test_the_quick_ways_to_find_and_spell_words_agree_with_the_plain_ones(slices):
+    plainly = with_spacing_plainly(Tokeniser.split(Words(), slices), MARKERS)
+    quickly = Words().split(slices)
+    assert quickly.types == plainly.types
+    assert quickly.ids.tolist() == plainly.ids.tolist()

@@ -1,6 +1,7 @@
 """`check` passes sound models, and finds each of the usual mistakes."""
 
 import pytest
+from torch import nn
 
 from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed
 
@@ -70,6 +71,25 @@ MISTAKES = {
     "detached": (changed(NETWORK, "(states))", "(states)).detach()"), "loss falls"),
     "times zero": (changed(NETWORK, "(states))", "(states)) * 0"), "loss falls"),
 }
+
+
+def test_the_simplest_models_of_a_course_pass(workspace):
+    class Uniform:
+        def train(self, units):
+            self.size = len({word for unit in units for word in unit}) + 2
+
+        def prob(self, word, context):
+            return 1 / self.size
+
+    class Table(nn.Module):
+        def __init__(self, size):
+            super().__init__()
+            self.table = nn.Embedding(size, size)
+
+        def forward(self, ids, hidden=None):
+            return self.table(ids), None
+
+    assert [each for model in (Uniform, Table) for each in workspace.check(model) if not each.holds] == []
 
 
 def test_sound_models_pass_and_a_layer_is_no_model(cli, write, tiny):
