@@ -32,7 +32,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     window: int
     learning_rate: float = field(name="rate")
     weight_decay: float = field(name="decay")
-    #: A run by the clock uses fewer whenever those are quicker.
+    #: A run by the clock uses fewer whenever those are clearly quicker.
     threads: int
     #: With no budget given, training ends here if the minute is not up first.
     most_epochs: float

@@ -10,7 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 _WINDOW = 0.1  # seconds of training over which a speed is measured
-# A count that has lost is tried again after this long, and after twice as long each time that it loses again.
+_MARGIN = 1.15  # by which fewer threads must win, since so short a measure is noisy
+_HOPELESS = 6  # times as slow as the best
+# A larger count that has lost is tried again after so long, and then after twice as long each time.
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 16.0
 
 
@@ -29,7 +31,7 @@ class _Option:
 
 
 class ThreadChooser:
-    """With only one count to choose from, it never changes anything."""
+    """It begins with the fewest. With only one count to choose from, it never changes anything."""
 
     def __init__(self, counts: list[int], set_threads: Callable[[int], object]) -> None:
         self._options = [_Option(threads) for threads in counts]
@@ -38,10 +40,18 @@ class ThreadChooser:
         self._best = self._in_use = 0
         self._seconds = self._window_seconds = 0.0
         self._window_tokens = 0
+        self._has_just_changed = True
         set_threads(counts[0])
 
     def stepped(self, tokens: int, seconds: float) -> None:
         self._seconds += seconds
+        # The first step after a change also wakes the threads and prepares torch's kernels. That may make it
+        # slow, but not this slow.
+        is_hopeless = seconds * self._options[self._best].speed > _HOPELESS * tokens
+        is_warming_up = self._has_just_changed and not is_hopeless
+        self._has_just_changed = False
+        if is_warming_up:
+            return
         self._window_seconds += seconds
         self._window_tokens += tokens
         if self._window_seconds < _WINDOW:
@@ -53,24 +63,28 @@ class ThreadChooser:
             self._end_trial()
         chosen = self._challenger()
         if chosen != self._in_use:
-            self._in_use = chosen
+            self._in_use, self._has_just_changed = chosen, True
             self._set_threads(self._options[chosen].threads)
 
     def _end_trial(self) -> None:
-        challenger, holder = self._options[self._in_use], self._options[self._best]
-        loser = challenger
-        if challenger.speed > holder.speed:
-            self._best, loser = self._in_use, holder
-            loser.wait = _FIRST_WAIT
-        loser.try_again_at = self._seconds + loser.wait
-        loser.wait = min(2 * loser.wait, _LONGEST_WAIT)
+        fewer, more = sorted((self._best, self._in_use))
+        option = self._options[more]
+        if self._is_clearly_faster(fewer, than=more):
+            self._best = fewer
+            option.try_again_at = self._seconds + option.wait
+            option.wait = min(2 * option.wait, _LONGEST_WAIT)
+        else:
+            self._best = more
+            option.wait = _FIRST_WAIT
 
     def _challenger(self) -> int:
-        """A neighbour of the best whose turn has come or that now looks faster, or else the best itself."""
-        best = self._options[self._best]
-        for index in (self._best - 1, self._best + 1):
-            if 0 <= index < len(self._options):
-                option = self._options[index]
-                if option.speed > best.speed or self._seconds >= option.try_again_at:
-                    return index
+        """Fewer threads if the best have fallen behind what those did, or more if their turn has come."""
+        fewer, more = self._best - 1, self._best + 1
+        if fewer >= 0 and self._is_clearly_faster(fewer, than=self._best):
+            return fewer
+        if more < len(self._options) and self._seconds >= self._options[more].try_again_at:
+            return more
         return self._best
+
+    def _is_clearly_faster(self, fewer: int, than: int) -> bool:
+        return self._options[fewer].speed > _MARGIN * self._options[than].speed

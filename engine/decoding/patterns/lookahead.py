@@ -17,11 +17,12 @@ from engine.arrays import Floats, log
 from engine.decoding.patterns.automaton import Automaton, Place
 from engine.decoding.patterns.bigrams import Bigrams
 from engine.decoding.patterns.parsing import Takes
+from engine.figures import clamp
 from engine.memory import require_memory
 
 # Each spare token that β allows for costs a sum over the bigrams, and a vector to keep, at every position.
 _MOST_PRODUCTS, _MOST_KEPT = 1e8, 2e7
-_FEWEST_SPARE = 4
+_FEWEST_SPARE, _MOST_SPARE = 4, 300
 _REMEMBERED = 128
 _BYTES_PER_NUMBER = 4
 
@@ -89,5 +90,5 @@ class Lookahead:
         ]
         elastic = max(waits, default=-1) + 1  # so many positions have such a `*` ahead
         affordable = min(_MOST_PRODUCTS / self._bigrams.size, _MOST_KEPT / self._size) / max(elastic, 1)
-        spare = min(max(int(affordable), _FEWEST_SPARE), max_tokens - automaton.needs[0])
+        spare = min(clamp(int(affordable), _FEWEST_SPARE, _MOST_SPARE), max_tokens - automaton.needs[0])
         return [spare if position < elastic else 0 for position in range(automaton.goal + 1)]

@@ -25,7 +25,7 @@ from engine.progress import Progress, silent
 
 N = TypeVar("N", bound=Network)
 
-_TOKENS_AT_ONCE, _WORDS_AT_ONCE = 256, 2048
+_LOGITS_AT_ONCE, _WORDS_AT_ONCE = 2**19, 2048
 # Validation reads a short text in one lane, as `eval` does, and a longer one in several.
 _SHORT_TEXT = 2500
 _TOKENS_PER_LANE = 400
@@ -124,9 +124,10 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     @torch.no_grad()
     def _score(self, ids: Ids, blocks: Iterator[Tensor], progress: Progress) -> Floats:
         scores = np.empty(len(ids))
+        tokens_at_once = _LOGITS_AT_ONCE // min(len(self.codec.tokens), _WORDS_AT_ONCE)
         start = 0
         for block in blocks:
-            for outputs in torch.split(block, _TOKENS_AT_ONCE):
+            for outputs in torch.split(block, tokens_at_once):
                 progress(start / len(ids), "scoring")
                 stop = start + len(outputs)
                 targets = id_tensor(ids[start:stop], self._device)

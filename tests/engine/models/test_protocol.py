@@ -182,5 +182,5 @@ def test_parts_with_one_name_are_both_kept(workspace, adopt):
 def test_scoring_in_slices_of_the_vocabulary_changes_nothing(zoo, monkeypatch):
     model, ids = zoo.load("lstm").language_model, zoo.load("lstm").corpus.train[:40]
     monkeypatch.setattr(network_model, "_WORDS_AT_ONCE", 100)
-    monkeypatch.setattr(network_model, "_TOKENS_AT_ONCE", 7)
+    monkeypatch.setattr(network_model, "_LOGITS_AT_ONCE", 700)
     assert model.score(ids) == pytest.approx(stepped(model, ids.tolist())[0], abs=1e-4)
