@@ -90,10 +90,9 @@ def reopened(folder: Folder, budget: Budget, device: str | None = None) -> Itera
             yield None
             return
         if manifest.is_plugin and folder.has(WEIGHTS):
+            # A class that has changed is refused here, so that the run stays as it is.
             with folder.reading():
-                kinds.restore(
-                    Stored.read(folder)
-                )  # refuses a class that has changed, and leaves the run as it is
+                kinds.restore(Stored.read(folder))
         # Without its last checkpoint, a network would start afresh and overwrite what it has learned.
         has_just_begun = bool(run.sizes) and not any(point.step for point in run.curve)
         if training.kind.is_network and folder.has(WEIGHTS) and not has_just_begun:

@@ -95,9 +95,8 @@ def _set_spinning(folder: Folder) -> None:
     with contextlib.suppress(*EXPECTED):  # the run itself will say what is wrong
         with folder.reading():
             budget = checked(folder.read_manifest().budgets[-1], Budget)
-        os.environ.setdefault(
-            "GOMP_SPINCOUNT", str(_SPINS_BY_CLOCK if budget.is_by_clock else _SPINS_OTHERWISE)
-        )
+        spins = _SPINS_BY_CLOCK if budget.is_by_clock else _SPINS_OTHERWISE
+        os.environ.setdefault("GOMP_SPINCOUNT", str(spins))
 
 
 def _enforce_stop(folder: Folder, signals: int) -> None:

@@ -116,9 +116,8 @@ class Dials:
             part = name.removeprefix(_WEIGHT)
             return f"{part} {self.weights[part]:.0%}", ""
         if name == "ban" and self.sampler.ban:
-            return "ban " + tail(
-                " ".join(f"“{phrase}”" for phrase in self.sampler.ban), _LONGEST_BANS
-            ).plain, ""
+            phrases = " ".join(f"“{phrase}”" for phrase in self.sampler.ban)
+            return f"ban {tail(phrases, _LONGEST_BANS).plain}", ""
         spec = specs(Sampler)[name]
         value = getattr(self.sampler, name)
         if name == "temperature" and value == 0:

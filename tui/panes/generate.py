@@ -30,13 +30,8 @@ _DIAL_ACTIONS = ("shift_dial", "turn_dial", "greedy", "release_dial")
 
 class GeneratePane(Pane):
     TITLE = "3 Generate"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        KEYS[0],
-        CANCEL_KEY,
-        *INSIDE_KEYS,
-        *DIAL_KEYS,
-        *KEYS[1:],
-    ]  # play is first
+    #: An earlier binding of a key wins. Play is first, so that it leads the bottom line.
+    BINDINGS: ClassVar[list[BindingType]] = [KEYS[0], CANCEL_KEY, *INSIDE_KEYS, *DIAL_KEYS, *KEYS[1:]]
 
     def __init__(self, driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
         super().__init__(id="generate")

@@ -90,12 +90,10 @@ def _check_length(pattern: Pattern, needs: Sequence[int], min_tokens: int, max_t
         cause = f"The pattern cannot be met: min-tokens at {min_tokens:,} forbids its end."
         raise UserError(cause, "Leave out --min-tokens.")
     if needs[0] > max_tokens:
-        first_beyond = (
-            next(position for position, left in enumerate(needs) if needs[0] - left > max_tokens) - 1
-        )
+        too_far = next(position for position, left in enumerate(needs) if needs[0] - left > max_tokens)
         raise UserError(
             f"The pattern cannot be met: it needs {needs[0]:,} tokens, and max-tokens at {max_tokens:,} "
-            f"leaves no room for {pattern.slots[first_beyond].part}.",
+            f"leaves no room for {pattern.slots[too_far - 1].part}.",
             "Shorten it, or raise --max-tokens.",
         )
 
