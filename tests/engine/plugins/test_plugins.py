@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zipfile
 
 import numpy as np
@@ -14,7 +15,7 @@ from engine.progress import Cancelled, listening
 from engine.training.batches import PAD, Batch, in_windows
 from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed, line_of, unplug
 from tests.support.processes import nextword, rows, wait_for
-from tests.support.texts import in_words
+from tests.support.texts import TALES, in_words
 
 SLOW = changed(
     COUNTING,
@@ -184,9 +185,10 @@ def test_a_network_with_few_positions_is_shown_no_more(workspace, plug, write):
     model = workspace.train("starter", model="Attentive", steps=2)
     assert model.run.sizes["window"] == 5
     assert len(model.generate(min_tokens=20, max_tokens=20)[0].ids) == 20
-    long_names = write("wilhelmina\nbartholomew\nmaximilian\neve\n")
-    listed = workspace.train(long_names, model="Attentive", tokens="char", unit="line", steps=60, rate=0.01)
-    assert listed.generate("wil", temperature=0)[0].text.startswith("he")
+    long_words = write("\n".join(sorted(set(re.findall("[a-z]{6,}", TALES)))))
+    listed = workspace.train(long_words, model="Attentive", tokens="char", unit="line", steps=100, rate=0.01)
+    assert not listed.codec.scheme.running
+    assert listed.run.valid_perplexity < 0.7 * len(listed.codec.tokens)
 
 
 def test_a_slow_prob_reports_progress_and_can_be_cancelled(workspace, plug):
