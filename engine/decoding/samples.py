@@ -154,14 +154,16 @@ def _drawn(
     chain = Chain.of(sampler, Rules(model.codec, request.min_tokens))
     tries = most_tries(request)
     batch_size = min(request.samples, _BATCH_SIZE)
+    batches = math.ceil(request.samples / batch_size)
     # Each sample has its own generator, so asking for more samples leaves the first ones the same.
     parent_rng = np.random.default_rng(request.seed)
     for tried in range(0, tries, batch_size):
         rngs = parent_rng.spawn(min(batch_size, tries - tried))
         prompts = [prompt] * len(rngs)
         turns = generate(model, prompts, chain, rngs, request.max_tokens, stop_at_end=not request.no_stop)
-        batches = math.ceil(request.samples / batch_size)
-        of_batch = portion(progress, tried // batch_size % batches, batches, "generating")
+        batches_done = tried // batch_size
+        # The bar starts again when tries go on past the samples asked for.
+        of_batch = portion(progress, batches_done % batches, batches, "generating")
         for continuation in collect(turns, request.max_tokens, of_batch):
             yield tuple(continuation.tokens), sum(continuation.log_probs)
 

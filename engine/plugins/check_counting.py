@@ -24,6 +24,7 @@ _UNSEEN_LENGTH = 5
 _NUMBERS_OF_A_UNIFORM_MODEL = 3  # at most; such a baseline is meant only to guess
 _NAMES_OF_A_CONTEXT = ("context", "ctx", "history", "prefix")
 _EXACT = 1e-5  # a V that is out by one shows as an error of about 1 / V
+_ROUNDING = 1e-9  # nats
 
 
 def counting_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> list[Check]:
@@ -58,7 +59,7 @@ class _Checker:
             return Verdict(
                 False, f"Its first argument is {first_name}. {self._look_at} the word comes first."
             )
-        self._first_answer = self._model.score(self._train, progress=self._progress)
+        self._first_answer = self._score_training_text()
         if self._first_answer.max() > math.log1p(TOLERANCE):
             largest = math.exp(self._first_answer.max())
             return Verdict(
@@ -89,14 +90,14 @@ class _Checker:
 
     def is_steady(self) -> Verdict:
         """It comes after the checks that ask about unseen things."""
-        again = self._model.score(self._train, progress=self._progress)
-        if self._first_answer is not None and not np.allclose(again, self._first_answer, rtol=0, atol=1e-9):
+        again = self._score_training_text()
+        if self._first_answer is not None and _differ(again, self._first_answer):
             advice = "to look up a missing key in a defaultdict adds it. Use .get(key, 0), or a Counter."
             return Verdict(False, f"The same questions now have other answers. {self._look_at} {advice}")
         return Verdict(True, "The same questions have the same answers.")
 
     def learns(self) -> Verdict:
-        log_probs = self._model.score(self._train, progress=self._progress)
+        log_probs = self._score_training_text()
         if np.isneginf(log_probs).any():
             token = self._tokens[self._train[np.argmin(log_probs)]]
             advice = "Does train put <s> before each unit, and </s> after it? They come with neither."
@@ -110,15 +111,17 @@ class _Checker:
         return Verdict(True, found)
 
     def keeps_own_counts(self) -> Verdict:
-        before = self._model.score(self._train, progress=self._progress)
+        before = self._score_training_text()
         CountingModel(self._plugin, self._corpus.vocabulary, self._train[: len(self._train) // 2 + 1])
-        if not np.allclose(
-            before, self._model.score(self._train, progress=self._progress), rtol=0, atol=1e-9
-        ):
+        after = self._score_training_text()
+        if _differ(before, after):
             where = f"Look at train, at {place_of(self._plugin.current_class().train)}:"
             advice = "a table made in the class's body, or outside it, is shared by all. Make it in __init__."
             return Verdict(False, f"To train a second model changed this one's answers. {where} {advice}")
         return Verdict(True, "To train a second model leaves this one as it was.")
+
+    def _score_training_text(self) -> Floats:
+        return self._model.score(self._train, progress=self._progress)
 
     def _wrong_sum(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
         totals = {context: float(self._probs_after(context).sum()) for context in contexts}
@@ -132,10 +135,15 @@ class _Checker:
     def _zero(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
         for context in contexts:
             is_zero = self._probs_after(context) == 0
-            is_zero[END] &= len(context) > 1  # no unit is empty
+            if len(context) <= 1:
+                is_zero[END] = False  # no unit is empty, so none need end at its start
             if is_zero.any():
                 token = self._tokens[int(is_zero.argmax())]
                 return Verdict(
                     False, f"It gives 0 to {token!r} after {shown(context)}. {self._look_at} {advice}"
                 )
         return None
+
+
+def _differ(log_probs: Floats, others: Floats) -> bool:
+    return not np.allclose(log_probs, others, rtol=0, atol=_ROUNDING)

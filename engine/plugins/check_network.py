@@ -77,7 +77,9 @@ class _Checker:
     @torch.no_grad()
     def is_steady(self) -> Verdict:
         with seeded(0):
-            (first, _), (second, _) = self._network.eval()(self._ids), self._network(self._ids)
+            self._network.eval()
+            first, _ = self._network(self._ids)
+            second, _ = self._network(self._ids)
         if differ(first, second):
             advice = "does F.dropout lack training=self.training, or is the state kept in self?"
             return Verdict(
@@ -88,7 +90,9 @@ class _Checker:
     def keeps_texts_apart(self) -> Verdict:
         others = self._ids.clone()
         others[0] = (others[0] + 1) % self._size
-        if differ(predict(self._network, self._ids)[0][1:], predict(self._network, others)[0][1:]):
+        before, _ = predict(self._network, self._ids)
+        after, _ = predict(self._network, others)
+        if differ(before[1:], after[1:]):  # only the first text was changed
             advice = "ids are (batch, time), so torch's recurrent and attention layers need batch_first=True."
             return Verdict(
                 False, f"One text of a batch changes the logits of another. {self._look_at} {advice}"

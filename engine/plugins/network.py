@@ -58,10 +58,15 @@ def sees_future(network: Guarded, vocabulary_size: int, length: int) -> bool:
     """Whether changing a later token changes the prediction at an earlier one."""
     ids = trial_ids(vocabulary_size, 2, length)
     logits, _ = predict(network, ids)
-    for time in {*range(1, min(length, TRIAL_LENGTH)), length // 2, length - 1} - {0}:
+    early = range(min(length, TRIAL_LENGTH))
+    middle, last = length // 2, length - 1
+    for time in {*early, middle, last}:
+        if time == 0:
+            continue  # nothing comes before it
         changed = ids.clone()
         changed[:, time] = (ids[:, time] + 1) % vocabulary_size
-        if differ(logits[:, :time], predict(network, changed)[0][:, :time]):
+        changed_logits, _ = predict(network, changed)
+        if differ(logits[:, :time], changed_logits[:, :time]):
             return True
     return False
 

@@ -58,8 +58,8 @@ def longest_window(network: nn.Module, vocabulary_size: int) -> int:
     return USUAL_WINDOW  # the length is not what is wrong
 
 
-def trial_ids(vocabulary_size: int, batch_size: int, length: int, seed: int = 0) -> Tensor:
-    return torch.randint(vocabulary_size, (batch_size, length), generator=torch.Generator().manual_seed(seed))
+def trial_ids(vocabulary_size: int, batch_size: int, length: int) -> Tensor:
+    return torch.randint(vocabulary_size, (batch_size, length), generator=torch.Generator().manual_seed(0))
 
 
 @torch.no_grad()
