@@ -1,7 +1,9 @@
-"""How much memory this process may still take, and the check that some work will fit."""
+"""How much memory this process may still take, the check that some work will fit, and what it keeps."""
 
+import ctypes
 import os
 import resource
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +14,7 @@ from engine.remedies import Remedy
 _WORTH_ASKING = 100e6  # bytes; below this, asking takes longer than any harm that it could prevent
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def require_memory(needed: float, work: str, remedy: Remedy | str, *, mapped: float = 0) -> None:
@@ -22,6 +25,23 @@ def require_memory(needed: float, work: str, remedy: Remedy | str, *, mapped: fl
         if wanted > free:
             figures = f"about {wanted / 1e6:,.0f} MB of memory, and {max(free, 0) / 1e6:,.0f} MB is free"
             raise NoRoom(f"{work} needs {figures}.", remedy)
+
+
+def keep_freed_memory() -> None:
+    """For a process with one job. Not to fault the same memory in again makes it up to a fifth faster."""
+    _tell_glibc("mallopt", _M_MMAP_THRESHOLD, 32 * 2**20)
+    _tell_glibc("mallopt", _M_TRIM_THRESHOLD, 256 * 2**20)
+
+
+def return_freed_memory() -> None:
+    """After work on a large text. glibc would otherwise keep all that lies under a block still in use."""
+    _tell_glibc("malloc_trim", 0)
+
+
+def _tell_glibc(function: str, *arguments: int) -> None:
+    libc = ctypes.CDLL(None)
+    if sys.platform == "linux" and hasattr(libc, function):
+        getattr(libc, function)(*arguments)
 
 
 def _free_memory() -> float:

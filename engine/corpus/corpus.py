@@ -26,6 +26,7 @@ from engine.corpus.units import slices
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.limits import MAX_VOCABULARY
+from engine.memory import return_freed_memory
 from engine.progress import Progress, silent
 from engine.remarks import Remark
 from engine.remedies import Action, Remedy
@@ -121,11 +122,9 @@ def read_corpus(
 ) -> Corpus:
     """Read the sources. With `valid`, that text validates and none of the corpus is held out."""
     read_at = time.time()
-    documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
-    name = _title(sources, documents)
-    taken = take(documents, reading)
+    documents, taken, whole = _tokenised(sources, reading, downloads, progress)
+    return_freed_memory()
     scheme = taken.scheme
-    whole = _tokenised(name, taken, progress)
 
     skipped, damage = documents.skipped, documents.damage
     if valid is None:
@@ -160,7 +159,7 @@ def read_corpus(
         valid_seen = was_trained_on(seen_share(_within(vocabulary, train), valid_text, vocabulary))
     repeated_share = divided.repeated_share
     summary = Summary(
-        name=name,
+        name=_title(sources, documents),
         sources=[address(source) for source in sources],
         valid_source=None if valid is None else address(valid),
         reading=reading,
@@ -198,9 +197,7 @@ def read_corpus(
 def read_units(
     sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
 ) -> Units:
-    documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
-    taken = take(documents, reading)
-    ids, types = _tokenised(_title(sources, documents), taken, progress)
+    documents, taken, (ids, types) = _tokenised(sources, reading, downloads, progress)
     every_token = Vocabulary(types, _before_merging(taken.scheme))
     units = filter(None, every_token.written_units(ids))
     return Units(list(units), [*documents.remarks, *map(Trimmed, taken.cuts)])
@@ -216,11 +213,17 @@ def _split(texts: Sequence[str], scheme: Scheme, types: Sequence[str], progress:
     return tokeniser.split(slices(texts, scheme, progress), types)
 
 
-def _tokenised(name: str, taken: Texts, progress: Progress) -> Numbered:
+def _tokenised(
+    sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress
+) -> tuple[Documents, Texts, Numbered]:
+    """What was found, how it was taken, and its tokens. The texts themselves are let go, being large."""
+    documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
+    taken = take(documents, reading)
     whole = _split(taken.texts, taken.scheme, MARKERS, progress)
-    if len(whole.ids) == 0 or not any(text.strip() for text in taken.texts):
+    if len(whole.ids) == 0 or all(not text or text.isspace() for text in taken.texts):
+        name = _title(sources, documents)
         raise UserError(f"{name} has no text left once it is read.", Remedy(Action.TRY_RAW))
-    return whole
+    return documents.without_texts(), taken._replace(texts=[]), whole
 
 
 def _validation(given: Documents, train: Numbered, taken: Texts, progress: Progress) -> Numbered:

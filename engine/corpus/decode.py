@@ -21,6 +21,7 @@ from engine.remedies import SAVE_AS_TEXT, Action, Remedy
 _TEXTUAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 # Nor is it shown the first dates and times, which in subtitles or a table would drown the words.
 _FIGURES, _FIGURES_HIDDEN = re.compile(rb"\d(?<![\x80-\xff]\d)[-\d\s:,.;/>]{9,}"), 2000
+_OPENING = 400_000  # bytes; chardet weighs the letters of fewer than these
 # chardet chooses among these: the web's encodings, and the older ones that texts still come in.
 _ENCODINGS = """
     ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
@@ -161,7 +162,8 @@ def _detect(name: str, data: bytes) -> str:
 
     shown = data
     if b"\0" not in data[:1000]:
-        shown = _FIGURES.sub(b"\n", data.translate(_TEXTUAL_CONTROLS), _FIGURES_HIDDEN)
+        shown = data.translate(_TEXTUAL_CONTROLS)
+        shown = _FIGURES.sub(b"\n", shown[:_OPENING], _FIGURES_HIDDEN) + shown[_OPENING:]
     found = chardet.detect(
         shown,
         max_bytes=len(data),  # by default it would miss an accent late in the file

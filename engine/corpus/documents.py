@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.corpus.decode import check_size, decode, unpack
@@ -43,6 +43,10 @@ class Documents:
     @property
     def texts(self) -> list[str]:
         return [document.content.text for document in self.found]
+
+    def without_texts(self) -> "Documents":
+        emptied = [replace(each, content=replace(each.content, text="")) for each in self.found]
+        return replace(self, found=emptied)
 
     @property
     def damage(self) -> list[str]:

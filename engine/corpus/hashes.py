@@ -46,13 +46,10 @@ def contains(known: Hashes, asked: Hashes) -> Mask:
 
 def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
     """For each hash from `asked_from` on, the index of the first one that is equal to it."""
+    # Grouping is slow and takes much memory, so those that cannot be in a group are sieved out first.
+    wanted = hashes[asked_from:] if asked_from else _repeated(hashes)
+    candidates = _resembling(hashes, wanted)
     firsts = np.arange(len(hashes), dtype=np.int32)
-    candidates = firsts
-    if asked_from:  # sorting is the slow part, so first sieve out those that no hash asked about resembles
-        sieve = np.zeros(1 << _SIEVE_BITS, bool)
-        leading_bits = (hashes >> (64 - _SIEVE_BITS)).view(np.int64)
-        sieve[leading_bits[asked_from:]] = True
-        candidates = np.flatnonzero(sieve[leading_bits]).astype(np.int32)
     if not len(candidates):
         return firsts
     in_order = candidates[np.argsort(hashes[candidates])]
@@ -63,6 +60,25 @@ def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
     group_sizes = np.diff(groups, append=len(in_order))
     firsts[in_order] = np.repeat(first_of_group, group_sizes)
     return firsts
+
+
+def _repeated(hashes: Hashes) -> Hashes:
+    in_order = np.sort(hashes)
+    repeated: Hashes = in_order[1:][in_order[1:] == in_order[:-1]]
+    return repeated
+
+
+def _resembling(hashes: Hashes, wanted: Hashes) -> Ids:
+    """The indices of the hashes that have the leading bits of a wanted one."""
+
+    def leading_bits(some: Hashes) -> Ids:
+        return (some >> (64 - _SIEVE_BITS)).view(np.int64)
+
+    sieve = np.zeros(1 << _SIEVE_BITS, bool)
+    sieve[leading_bits(wanted)] = True
+    blocks = np.array_split(hashes, len(hashes) // _SPANS_AT_ONCE + 1)
+    passes = np.concatenate([sieve[leading_bits(block)] for block in blocks])
+    return np.flatnonzero(passes).astype(np.int32)
 
 
 def _from_running_sums(ids: Ids, starts: Ids, stops: Ids) -> Hashes:

@@ -5,7 +5,7 @@ repeats nothing is its own origin. The split and the test of whether a text was 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -36,6 +36,7 @@ _MOST_VARIANTS = 4
 _SHORTEST_VARIANT = 4  # words that must be left when one is taken from either end
 _BY_CHANCE = 1e-4  # the share of runs that may repeat by chance
 _JUDGED_BLOCK, _JUDGED_BLOCKS = 100_000, 10  # tokens, and how many such
+_STRETCH, _OVERLAP = 1_000_000, 10_000  # tokens of an earlier text that are searched at once
 _SCRIPT_SAMPLE = 200  # words that are looked at to tell the script
 _MOST_ALIKE = (
     0.75  # a cap on the chance that two words are equal, or a text of one word would need endless runs
@@ -45,9 +46,8 @@ _BYTES_PER_WORD, _BYTES_PER_TOKEN = 40, 20
 
 def find_origins(ids: Ids, types: Sequence[str], scheme: Scheme) -> Ids:
     """For each token of a corpus, where it was first said."""
-    distance = _Text(ids, types, scheme, asked_from=0).distances()
-    if not _every_repeat_counts(scheme) and np.mean(distance > 0) < _ECHOES:
-        distance[~_in_long_stretch(distance > 0, _PASSAGE * scheme.tokens_per_word)] = 0
+    distance = _Text(ids, _Folding(types, scheme), scheme, asked_from=0).distances()
+    distance[~_without_echoes(distance > 0, scheme)] = 0
     return _origins(distance)
 
 
@@ -65,20 +65,32 @@ def seen_share(train: Ids, text: Encoded, vocabulary: Vocabulary) -> float:
 
 def repeats_of(earlier: Ids, ids: Ids, types: Sequence[str], scheme: Scheme) -> Mask:
     """Which tokens repeat an earlier text. As within a corpus, a few short echoes do not count."""
-    repeated = _said_in(earlier, ids, types, scheme)
+    return _without_echoes(_said_in(earlier, ids, types, scheme), scheme)
+
+
+def _without_echoes(repeated: Mask, scheme: Scheme) -> Mask:
     if not _every_repeat_counts(scheme) and np.mean(repeated) < _ECHOES:
         return _in_long_stretch(repeated, _PASSAGE * scheme.tokens_per_word)
     return repeated
 
 
 def _said_in(earlier: Ids, ids: Ids, types: Sequence[str], scheme: Scheme) -> Mask:
-    both = np.concatenate([earlier, [END], ids], dtype=np.int32)
-    start = len(earlier) + 1
-    distance = _Text(both, types, scheme, asked_from=start).distances()
-    # Position 0 stands for all of the earlier text.
-    origins = _origins(np.concatenate([[0], distance[start:]]))
-    is_from_earlier: Mask = origins[1:] == 0
+    folding = _Folding(types, scheme)
+    is_from_earlier = np.zeros(len(ids), bool)
+    for stretch in _stretches(earlier, max(_STRETCH, len(ids))):
+        both = np.concatenate([stretch, [END], ids], dtype=np.int32)
+        start = len(stretch) + 1
+        distance = _Text(both, folding, scheme, asked_from=start).distances()
+        # Position 0 stands for all of the stretch.
+        origins = _origins(np.concatenate([[0], distance[start:]]))
+        is_from_earlier |= origins[1:] == 0
     return is_from_earlier
+
+
+def _stretches(ids: Ids, length: int) -> Iterator[Ids]:
+    """Of about this length. They overlap, so that a unit which one cuts short is whole in the next."""
+    for start in range(0, max(len(ids) - _OVERLAP, 1), length):
+        yield ids[start : start + length + _OVERLAP]
 
 
 def was_trained_on(seen_share: float | None) -> bool:
@@ -98,33 +110,39 @@ def _origins(distance: Ids) -> Ids:
         origins = earlier
 
 
+class _Folding:
+    """For each type: its id if letter case, spacing and styles of quotes are ignored, and if it is a word."""
+
+    def __init__(self, types: Sequence[str], scheme: Scheme) -> None:
+        numbers: dict[str, int] = {}
+        folded = [fold(without_gaps(token)) for token in types]
+        self.id_of = np.array([numbers.setdefault(token, len(numbers)) for token in folded], np.int32)
+        self.types, self.folded_types = types, list(numbers)
+
+        if scheme.tokens == "char":
+            self.is_word = np.array([not (token.isspace() or token in _PUNCTUATION) for token in folded])
+        else:
+            self.is_word = np.array([token.isalnum() or any(map(str.isalnum, token)) for token in folded])
+        self.is_word[END] = False
+
+
 class _Text:
     """A text with its words apart, since editions differ in letter case, punctuation and line breaks.
 
     Under `char`, its "words" are its letters. Repeats before `asked_from` may go unnoticed, which is quicker.
     """
 
-    def __init__(self, ids: Ids, types: Sequence[str], scheme: Scheme, asked_from: int) -> None:
+    def __init__(self, ids: Ids, folding: _Folding, scheme: Scheme, asked_from: int) -> None:
         needed = (_BYTES_PER_WORD / scheme.tokens_per_word + _BYTES_PER_TOKEN) * len(ids)
         require_memory(needed, "Looking for repeats", "Use a shorter text.")
         self._scheme, self._asked_from = scheme, asked_from
-        numbers: dict[str, int] = {}
-        folded = [fold(without_gaps(token)) for token in types]
-        folded_id_of = np.array([numbers.setdefault(token, len(numbers)) for token in folded], np.int32)
-        self._ids = folded_id_of[ids]
-        self._types = list(numbers)
-
-        if scheme.tokens == "char":
-            is_word = np.array([not (token.isspace() or token in _PUNCTUATION) for token in folded])
-        else:
-            is_word = np.array([any(map(str.isalnum, token)) for token in folded])
-        is_word[END] = False
+        self._ids, self._types = folding.id_of[ids], folding.folded_types
         #: The position of each word, and the word.
-        self._places = np.flatnonzero(is_word[ids]).astype(np.int32)
+        self._places = np.arange(len(ids), dtype=np.int32)[folding.is_word[ids]]
         self._words = self._ids[self._places]
 
         spread_out = self._places[:: len(self._places) // _SCRIPT_SAMPLE + 1]
-        some = [types[token] for token in ids[spread_out]]
+        some = [folding.types[token] for token in ids[spread_out]]
         if scheme.tokens != "char":
             self._per_word = scheme.tokens_per_word
         elif sum(map(is_ideograph, some)) < len(some) / 2:
@@ -151,10 +169,12 @@ class _Text:
             chosen = (hashes >> 32) % self._per_word == 0
             starts, lasts, hashes = starts[chosen], lasts[chosen], hashes[chosen]
         first_asked = int(np.searchsorted(starts, self._asked_from))
-        distances = starts - starts[first_equal(hashes, first_asked)]
+        firsts = first_equal(hashes, first_asked)
+        del hashes  # twice the size of the text, so worth freeing
 
-        repeated = np.flatnonzero(distances)
-        starts, stops, distances = starts[repeated], lasts[repeated] + 1, distances[repeated]
+        repeated = np.flatnonzero(firsts != np.arange(len(firsts), dtype=np.int32))
+        distances = starts[repeated] - starts[firsts[repeated]]
+        starts, stops = starts[repeated], lasts[repeated] + 1
         near = starts[1:] - stops[:-1] <= _LONGEST_CHANGE * self._per_word
         in_step = np.abs(np.diff(distances)) <= _DRIFT * self._per_word
         overlapping = starts[1:] < stops[:-1]

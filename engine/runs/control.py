@@ -8,6 +8,7 @@ from engine.corpus.corpus import Corpus
 from engine.corpus.sources import Source
 from engine.errors import UserError
 from engine.kinds import KINDS
+from engine.memory import return_freed_memory
 from engine.plugins import registry
 from engine.runs import preparing
 from engine.runs.launch import Launcher
@@ -42,6 +43,7 @@ def start(
         preparing.created(home, sources, name, options) as (folder, lock),
     ):
         launcher.hand_over(folder, lock)
+    return_freed_memory()  # of reading the text, since the worker now needs it
     return folder
 
 

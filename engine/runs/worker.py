@@ -1,7 +1,6 @@
 """The process that trains one model. Its folder is its only channel to anyone else."""
 
 import contextlib
-import ctypes
 import os
 import select
 import signal
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from engine.errors import EXPECTED, UserError, describe
 from engine.evaluation.remarks import SeenInTraining
+from engine.memory import keep_freed_memory
 from engine.plugins.registry import plug_in
 from engine.progress import Cancelled
 from engine.records import checked
@@ -28,7 +28,6 @@ from engine.training.remarks import BudgetUnused, SplitHoldsOutRepeats
 
 _GRACE = 3.0  # seconds that a run has to pause by itself
 _SPINS_BY_CLOCK, _SPINS_OTHERWISE = 10_000, 300
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 def work(folder: Folder, plugins: Sequence[str] = ()) -> None:
@@ -75,15 +74,6 @@ def _events(folder: Folder, plugins: Sequence[str]) -> Iterator[Event]:
         yield Noted.of(BudgetUnused())
     assert kind.train is not None
     yield from kind.train(TrainingJob(training.model, training.own, common, budgets, corpus, folder, origin))
-
-
-def _tune_process() -> None:
-    os.nice(5)  # so that the app, and whoever shares the machine, come first
-    libc = ctypes.CDLL(None)
-    if sys.platform == "linux" and hasattr(libc, "mallopt"):
-        # Keep freed memory rather than fault it in again at each step: about a fifth faster.
-        libc.mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
-        libc.mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)
 
 
 def _set_spinning(folder: Folder) -> None:
@@ -134,7 +124,8 @@ def main() -> None:
         signal.set_wakeup_fd(wake_up)
         signal.signal(signal.SIGTERM, lambda *_: folder.ask_to_stop())
         threading.Thread(target=_enforce_stop, args=(folder, signals), daemon=True).start()
-        _tune_process()
+        os.nice(5)  # so that the app, and whoever shares the machine, come first
+        keep_freed_memory()
         _set_spinning(folder)
         _label, *plugins = sys.argv[1:]
         work(folder, plugins)

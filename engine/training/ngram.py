@@ -13,6 +13,7 @@ from engine.models.ngram.model import Ngram
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.settings import Settings, setting
 from engine.store.events import Event, Noted, Planned, Working
+from engine.store.parking import Parking
 from engine.training.clock import Stopwatch
 from engine.training.counted import finish_counting, validation_perplexity
 from engine.training.job import TrainingJob
@@ -74,6 +75,7 @@ class _Trainer:
     def __init__(self, job: TrainingJob[NgramSettings]) -> None:
         self._job, self._corpus = job, job.corpus
         self.clock = Stopwatch()
+        self._parking = Parking(job.folder.path)
         #: The lowest order for which there was no memory.
         self.order_too_large: int | None = None
 
@@ -83,7 +85,7 @@ class _Trainer:
         for n in range(1, order + 1):
             yield Working(_COUNTING_SHARE * (n - 1) / order, f"counting {n}-grams")
             self._keep_watch()
-            counts.append(next(counter))
+            counts.append(self._parked(next(counter)))
         del counter  # it holds arrays as long as the text
         yield Working(_SMOOTHING_FROM, "smoothing")
         return self._fit(counts)
@@ -114,7 +116,7 @@ class _Trainer:
             yield Working(n / (n + _HALFWAY_ORDER), f"counting {n}-grams")
             self._keep_watch()
             try:
-                counts.append(next(counter))
+                counts.append(self._parked(next(counter)))
                 figure = self._fit(counts).valid_perplexity or math.inf
             except (NoRoom, MemoryError):
                 if n == 1:
@@ -132,7 +134,12 @@ class _Trainer:
         model, fallbacks = estimate(counts, vocabulary, settings.smoothing, settings.alpha, self._keep_watch)
         return _Fitted(model, fallbacks, validation_perplexity(model, self._corpus, self._keep_watch))
 
+    def _parked(self, counts: Counts) -> Counts:
+        """Only an order or two are worked on at a time, so those of a large text wait on disk."""
+        return Counts(**{name: self._parking.park(array) for name, array in vars(counts).items()})
+
     def _keep_watch(self, share: float = 0, stage: str = "") -> None:
         """The progress callback: the stopwatch must be read often, and a stop heeded."""
+        self._parking.release()
         self.clock.read()
         self._job.heed_stop()

@@ -26,15 +26,14 @@ def novels():
     return Workspace().given_text(text("books")).read(Selection()).texts
 
 
-def write_varied(path, size, seed=0):
+def write_varied(path, size, seed=0, line_end="\n"):
     """Tokenised lines of random runs of three words from the novels, since repeats would add no n-grams."""
     words, rng = re.findall(r"\w+|[^\w\s]", " ".join(novels())), random.Random(seed)
     with path.open("wb") as file:
         while file.tell() < size:
             starts = [rng.randrange(len(words) - 3) for _ in range(rng.randint(3, 10))]
-            file.write(
-                " ".join(word for start in starts for word in words[start : start + 3]).encode() + b"\n"
-            )
+            line = " ".join(word for start in starts for word in words[start : start + 3])
+            file.write(f"{line}{line_end}".encode())
 
 
 def penn_treebank():
@@ -83,8 +82,12 @@ def seconds(work):
 
 
 def peak_megabytes(*words):
-    """The most memory that a command and its worker hold together. Watching slows them, so time apart."""
-    command = psutil.Popen([NEXTWORD, *map(str, words)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return peak_of([NEXTWORD, *map(str, words)])
+
+
+def peak_of(arguments, **options):
+    """The most memory that a command and its children hold together. Watching slows them, so time apart."""
+    command = psutil.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
     peak = 0
     while command.poll() is None:
         with suppress(psutil.Error):

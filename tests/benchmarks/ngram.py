@@ -2,44 +2,66 @@
 
 import shutil
 import subprocess
+from contextlib import chdir
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.measure import novels, peak_megabytes, penn_treebank, seconds, tell, text
+from engine import Workspace
+from tests.benchmarks.measure import (
+    novels,
+    peak_megabytes,
+    peak_of,
+    penn_treebank,
+    seconds,
+    tell,
+    text,
+    write_varied,
+)
 from tests.support.processes import nextword
 
-ROUNDS = 9
+
+def kenlm_script(train, test, memory):
+    """KenLM keeps <unk> for itself, so its copy of a text spells it another way."""
+    if not (shutil.which("lmplz") and shutil.which("query")):
+        raise NotImplementedError("KenLM's lmplz and query are not on PATH")
+    Path("train").write_text(train.read_text().replace("<unk>", "UNK"))
+    Path("test").write_text(test.read_text().replace("<unk>", "UNK"))
+    return f"lmplz -o 5 -S {memory} -T . <train >m.arpa && query -v summary m.arpa <test"
+
+
+def against_kenlm(what, train, test, memory, rounds, time_at_most):
+    """Returns the two peaks of memory: ours, and KenLM's."""
+    script = kenlm_script(train[0], test, memory)
+    commands = ["train", *train, "--order", 5, "--name", "m", "--json"], ["eval", "m", test, "--json"]
+    ours, theirs = [], []
+    for _ in range(rounds):
+        ours.append(seconds(lambda: [nextword(*words) for words in commands]))
+        theirs.append(seconds(lambda: subprocess.run(script, shell=True, check=True, capture_output=True)))
+        Workspace().delete("m")
+    tell(f"train + eval, order 5, {what}, s", median(ours))
+    tell("  KenLM's lmplz + query, s", median(theirs))
+    tell("  ratio", median(ours) / median(theirs), at_most=time_at_most)
+    peak = max(peak_megabytes(*words) for words in commands)
+    Workspace().delete("m")
+    return peak, peak_of(script, shell=True)
 
 
 def main(scratch):
-    train, test = penn_treebank()
+    how_it_grows(scratch)
+    words, test = penn_treebank()
+    with chdir(scratch):
+        peak, _ = against_kenlm("Penn Treebank", words, test, "500M", rounds=9, time_at_most=0.5)
+        tell("  peak memory, command and worker together, MB", peak, at_most=300)
 
-    def ours(name):
-        nextword("train", *train, "--order", 5, "--name", name, "--json")
-        nextword("eval", name, test, "--json")
+        train, test = Path("varied.txt"), Path("varied-test.txt")
+        write_varied(train, size=50_000_000)
+        write_varied(test, size=500_000, seed=1)
+        words = [train, "--tokens", "space"]
+        peak, theirs = against_kenlm("50 MB of varied text", words, test, "1G", rounds=1, time_at_most=1)
+        tell("  peak memory, MB, against KenLM's", peak, at_most=round(theirs))
 
-    # KenLM keeps <unk> for itself, so its copy of the text spells it another way.
-    for path in (train[0], test):
-        Path(scratch, path.name).write_text(path.read_text().replace("<unk>", "UNK"))
-    script = "lmplz -o 5 -S 500M -T . <ptb.train.txt >m.arpa && query -v summary m.arpa <ptb.test.txt"
-    times, baseline = [], []
-    for round_ in range(ROUNDS):
-        times.append(seconds(lambda name=f"m{round_}": ours(name)))
-        if shutil.which("lmplz") and shutil.which("query"):
-            baseline.append(
-                seconds(
-                    lambda: subprocess.run(script, shell=True, cwd=scratch, check=True, capture_output=True)
-                )
-            )
-    tell("train + eval, order 5, Penn Treebank, s", median(times))
-    if baseline:
-        tell("KenLM's lmplz + query, s", median(baseline))
-        tell("  ratio", median(times) / median(baseline), at_most=0.6)
-    else:
-        print("KenLM's lmplz and query are not on PATH, so there is no ratio.")
-    peaks = peak_megabytes("train", *train, "--order", 5, "--name", "m"), peak_megabytes("eval", "m", test)
-    tell("  peak memory, command and worker together, MB", max(peaks), at_most=300)
 
+def how_it_grows(scratch):
     tenth = Path(scratch, "tenth")
     tenth.mkdir()
     for number, book in enumerate(novels()):

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from engine.errors import EXPECTED, describe
+from engine.memory import keep_freed_memory
 from engine.visible import visible
 
 #: Each command, with the module that defines it.
@@ -86,6 +87,8 @@ def nextword(context: click.Context, plugins: tuple[str, ...]) -> None:
         # A thread that waits for a core which the worker holds stalls the others, so take only half.
         # torch reads this when it is imported, which a plug-in may do.
         os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
+    else:
+        keep_freed_memory()
     if context.invoked_subcommand != "check" and (plugins or os.environ.get("NEXTWORD_PLUGINS")):
         from engine.workspace import Workspace
 

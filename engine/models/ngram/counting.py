@@ -19,10 +19,11 @@ import numpy as np
 
 from engine.arrays import Ids, Mask
 from engine.memory import require_memory
-from engine.models.ngram.table import MISSING, context_of, make_keys, with_start_markers
+from engine.models.ngram.table import MISSING, make_keys, with_start_markers
 from engine.models.ngram.unique import unique
 
-_BYTES_PER_TOKEN = 90  # to count one order, and to smooth it if every n-gram is new
+_BYTES_PER_TOKEN = 40  # to count one order, if every n-gram is new
+LOWER_THE_ORDER = "Use a lower order, or a shorter text."
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,10 @@ def count(ids: Ids, vocabulary_size: int) -> Iterator[Counts]:
     row_at = text  # the row of the n-gram that ends at each position; a unigram's is its id
     while True:
         yield counts
+        opens_unit = counts.opens_unit
+        del counts  # so that the caller may free it
         check_room(len(ids))
-        counts, row_at = _count_next_order(text, counts, row_at, vocabulary_size)
+        counts, row_at = _count_next_order(text, row_at, opens_unit, vocabulary_size)
 
 
 def _count_unigrams(ids: Ids, vocabulary_size: int) -> Counts:
@@ -60,28 +63,29 @@ def _count_unigrams(ids: Ids, vocabulary_size: int) -> Counts:
 
 
 def _count_next_order(
-    text: Ids, shorter: Counts, shorter_at: Ids, vocabulary_size: int
+    text: Ids, shorter_at: Ids, shorter_opens_unit: Mask, vocabulary_size: int
 ) -> tuple[Counts, Ids]:
     """`shorter_at` is the row of the (n − 1)-gram that ends at each position. It returns the n-gram's too."""
     # No n-gram reaches across the start of a unit: none ends in <s>, nor extends one that is missing.
     start_marker = vocabulary_size
     has_context = shorter_at[:-1] != MISSING
     is_predicted = text[1:] != start_marker
-    ends = 1 + np.flatnonzero(has_context & is_predicted)  # the positions at which an n-gram ends
-    keys = make_keys(contexts=shorter_at[ends - 1], tokens=text[ends], vocabulary_size=vocabulary_size)
+    is_end = has_context & is_predicted  # for each position from the second: whether an n-gram ends there
+    keys = make_keys(shorter_at[:-1][is_end], text[1:][is_end], vocabulary_size)
 
-    # As from `np.unique`: the sorted distinct keys, one occurrence of each, each key's row, and the counts.
-    distinct_keys, occurrences, rows, counts = unique(keys)
-    del keys  # as long as the text, so worth freeing
+    # As from `np.unique`: the sorted distinct keys, each key's row among those, and the counts.
+    keys, rows, counts = unique(keys)
     row_at = np.full(len(text), MISSING, np.int32)
-    row_at[ends] = rows
+    row_at[1:][is_end] = rows
 
     # An n-gram's suffix is the shorter one that ends in the same place, at any of its occurrences.
-    one_end_of_each = ends[occurrences]
-    suffixes = shorter_at[one_end_of_each]
-    opens_unit = shorter.opens_unit[context_of(distinct_keys, vocabulary_size)]
-    return Counts(distinct_keys, counts, suffixes, opens_unit), row_at
+    suffixes = np.empty(len(keys), np.int32)
+    suffixes[rows] = shorter_at[1:][is_end]
+    # The start marker has the highest id, so the n-grams that begin with it come last.
+    first_opening_context = int(np.count_nonzero(~shorter_opens_unit))
+    opens_unit = keys >= first_opening_context * (vocabulary_size + 1)
+    return Counts(keys, counts, suffixes, opens_unit), row_at
 
 
 def check_room(tokens: int) -> None:
-    require_memory(tokens * _BYTES_PER_TOKEN, "Counting the n-grams", "Use a lower order, or a shorter text.")
+    require_memory(tokens * _BYTES_PER_TOKEN, "Counting the n-grams", LOWER_THE_ORDER)

@@ -1,17 +1,22 @@
 """Fills an n-gram table from counts, by running a smoother up the orders."""
 
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, zip_longest
 
 import numpy as np
 
 from engine.arrays import Floats, Ids, log
 from engine.corpus.vocabulary import Vocabulary
-from engine.models.ngram.counting import Counts, check_room
+from engine.memory import require_memory
+from engine.models.ngram.counting import LOWER_THE_ORDER, Counts
+from engine.models.ngram.lookup import rows_after
 from engine.models.ngram.model import Ngram
-from engine.models.ngram.smoothing import SMOOTHERS, Ngrams, Smoothing
+from engine.models.ngram.smoothing import SMOOTHERS, Ngrams, Smoothing, counts_of_counts
 from engine.models.ngram.table import Level, context_of
 from engine.progress import Progress, silent
+
+_BLOCK = 2**15  # n-grams that are smoothed at once; the working then stays in the processor's cache
+_BYTES_PER_NGRAM = 40
 
 
 def estimate(
@@ -28,21 +33,18 @@ def estimate(
     fallback_orders = []
     lower_probs: Floats = np.array([1 / vocabulary_size])  # under the unigrams: the uniform distribution
     for n, (own, longer) in enumerate(zip_longest(counts, counts[1:]), 1):
-        progress((n - 1) / len(counts), f"smoothing {n}-grams")
         check_room(len(own.key))
-        ngrams = Ngrams(
-            count=own.count,
-            context=context_of(own.key, vocabulary_size),
-            continuation_count=_continuation_counts(own, longer),
-            is_longest=own.opens_unit | (longer is None),
-            lower=lower_probs[own.suffix],
-            context_rows=len(lower_probs),
-            vocabulary_size=vocabulary_size,
-            alpha=alpha,
-        )
-        probs, backoffs, used_fallback = smoother.estimate(ngrams)
-        log_probs[n] = log(probs).astype(np.float32)
-        log_backoffs[n - 1] = log(backoffs).astype(np.float32)  # they belong to the contexts, one order down
+        probs = np.empty(len(own.key))
+        log_probs[n] = np.empty(len(own.key), np.float32)
+        log_backoffs[n - 1] = np.empty(len(lower_probs), np.float32)  # the contexts', one order down
+        used_fallback = False
+        for rows, contexts, ngrams in _in_blocks(own, longer, lower_probs, vocabulary_size, alpha):
+            progress((n - 1) / len(counts), f"smoothing {n}-grams")
+            prob, backoff, used_fallback = smoother.estimate(ngrams)
+            log_probs[n][rows] = log(prob)
+            log_backoffs[n - 1][contexts] = log(backoff)
+            if longer is not None:
+                probs[rows] = prob
         if used_fallback and len(own.key) > 0:
             fallback_orders.append(n)
         lower_probs = probs
@@ -50,14 +52,53 @@ def estimate(
     log_backoffs[len(counts)] = np.empty(0, np.float32)  # the top order is never a context
     start_marker = vocabulary_size
     log_probs[1][start_marker] = -np.inf  # it is not among the V tokens that share the probability
-    levels = [Level(own.key, own.count, log_probs[n], log_backoffs[n]) for n, own in enumerate(counts, 1)]
+    levels = [
+        Level(own.key, _narrowed(own.count), log_probs[n], log_backoffs[n]) for n, own in enumerate(counts, 1)
+    ]
     # The empty context's weight is on the uniform distribution. It is kept only to be shown.
     uniform_weight = float(np.exp(log_backoffs[0][0])) if smoother.interpolates else None
     return Ngram(vocabulary, levels, uniform_weight, Smoothing(smoothing, alpha)), fallback_orders
 
 
-def _continuation_counts(own: Counts, longer: Counts | None) -> Ids:
+def _in_blocks(
+    own: Counts, longer: Counts | None, lower_probs: Floats, vocabulary_size: int, alpha: float
+) -> Iterator[tuple[slice, slice, Ngrams]]:
+    """An order's n-grams, some whole contexts at a time, with their own rows and those of the contexts."""
+    adjusted_count = _adjusted_counts(own, longer)
+    of_counts, of_adjusted = counts_of_counts(own.count), counts_of_counts(adjusted_count)
+    cuts = context_of(own.key[_BLOCK::_BLOCK], vocabulary_size).tolist()
+    for first, stop in pairwise(sorted({0, *cuts, len(lower_probs)})):
+        rows = rows_after(own.key, first, stop, vocabulary_size)
+        ngrams = Ngrams(
+            count=own.count[rows],
+            context=context_of(own.key[rows], vocabulary_size) - first,
+            is_longest=own.opens_unit[rows] | (longer is None),
+            adjusted_count=adjusted_count[rows],
+            lower=lower_probs.take(own.suffix[rows]),
+            contexts=stop - first,
+            counts_of_counts=of_counts,
+            counts_of_adjusted=of_adjusted,
+            vocabulary_size=vocabulary_size,
+            alpha=alpha,
+        )
+        yield rows, slice(first, stop), ngrams
+
+
+def _adjusted_counts(own: Counts, longer: Counts | None) -> Ids:
     """However often "San Francisco" came, it adds 1 to the continuation count of its suffix, "Francisco"."""
     if longer is None:
-        return np.zeros_like(own.count)
-    return np.bincount(longer.suffix, minlength=len(own.key)).astype(np.int32)
+        return own.count
+    continuation_counts = np.zeros(len(own.key), np.int32)
+    np.add.at(continuation_counts, longer.suffix, np.int32(1))
+    return np.where(own.opens_unit, own.count, continuation_counts)
+
+
+def _narrowed(counts: Ids) -> Ids:
+    """Long n-grams are many and rare, so this saves a tenth of the table."""
+    if counts.max(initial=0) <= np.iinfo(np.int16).max:
+        return counts.astype(np.int16)
+    return counts
+
+
+def check_room(ngrams: int) -> None:
+    require_memory(ngrams * _BYTES_PER_NGRAM, "Smoothing the n-grams", LOWER_THE_ORDER)

@@ -12,7 +12,12 @@ import numpy as np
 from engine.arrays import Floats, Ids
 from engine.figures import counted, decimal
 from engine.models.explanation import Sum
-from engine.models.ngram.smoothing import FALLBACK_DISCOUNTS, absolute_discount, modified_discounts
+from engine.models.ngram.smoothing import (
+    FALLBACK_DISCOUNTS,
+    absolute_discount,
+    counts_of_counts,
+    modified_discounts,
+)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ def witten_bell(terms: Terms) -> Worked:
 
 def katz(terms: Terms) -> Worked:
     count, total, types, lower = terms.count, terms.total, terms.types, terms.lower
-    discount = absolute_discount(terms.of_order) or FALLBACK_DISCOUNTS[0]
+    discount = absolute_discount(counts_of_counts(terms.of_order)) or FALLBACK_DISCOUNTS[0]
     if types == terms.vocabulary_size:  # with none unseen, nothing is set free
         discount = 0
     facts = f"c(h w) = {count}, c(h) = {total}, T(h) = {types}, D = {decimal(discount)}"
@@ -86,7 +91,7 @@ def katz(terms: Terms) -> Worked:
 
 def kneser_ney(terms: Terms) -> Worked:
     count, total, lower = terms.count, terms.total, terms.lower
-    discounts = modified_discounts(terms.of_order) or FALLBACK_DISCOUNTS
+    discounts = modified_discounts(counts_of_counts(terms.of_order)) or FALLBACK_DISCOUNTS
     discount = [0, *discounts][min(count, 3)]
     _, *with_count = np.bincount(np.minimum(terms.after_context, 3), minlength=4).tolist()  # N₁, N₂ and N₃
     pairs = list(zip(discounts, with_count, strict=True))

@@ -28,8 +28,13 @@ def find(keys: Ids, contexts: Ids, tokens: Ids, vocabulary_size: int) -> Ids:
 
 def followers(keys: Ids, context: int, vocabulary_size: int) -> slice:
     """Among a level's keys, the rows of the entries that extend a context."""
+    return rows_after(keys, context, context + 1, vocabulary_size)
+
+
+def rows_after(keys: Ids, first_context: int, stop_context: int, vocabulary_size: int) -> slice:
+    """Likewise, for a range of contexts."""
     base = vocabulary_size + 1
-    start, stop = keys.searchsorted((context * base, (context + 1) * base))
+    start, stop = keys.searchsorted((first_context * base, stop_context * base))
     return slice(start, stop)
 
 

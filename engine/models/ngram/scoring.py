@@ -9,7 +9,7 @@ from engine.models.ngram.lookup import find
 from engine.models.ngram.table import MISSING, Level, with_start_markers
 from engine.progress import Progress
 
-_BLOCK = 2**19  # tokens that are scored at once
+_BLOCK = 2**17  # tokens that are scored at once
 
 
 def score(levels: list[Level], ids: Ids, vocabulary_size: int, progress: Progress) -> Floats:

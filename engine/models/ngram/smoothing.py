@@ -4,7 +4,7 @@ Below, h is a context, w the token after it, c(h w) a count, and c(h) = Σ_w c(h
 P(w | h without its first token), from the order below. Under the unigrams lies the uniform
 distribution, 1 / V. A token never seen after h gets backoff(h) × lower.
 
-An equation is worked out for all the n-grams at once. Some arrays have a value for each n-gram, and
+An equation is worked out for many n-grams at once. Some arrays have a value for each n-gram, and
 some a value for each context:
 
     n-grams                                the cat   the dog   a cat
@@ -24,27 +24,37 @@ from engine.arrays import Floats, Ids, Mask
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # KenLM's, for a text too small to estimate them from
 
+#: n(k) for k from 1 to 4: the number of n-grams with a count of k.
+CountsOfCounts = dict[int, int]
+
+
+def counts_of_counts(counts: Ids) -> CountsOfCounts:
+    return {k: int(np.count_nonzero(counts == k)) for k in (1, 2, 3, 4)}
+
 
 @dataclass(frozen=True)
 class Ngrams:
-    """The n-grams of one order. Each array has a value for each. Only a unigram can have a count of 0."""
+    """The n-grams of one order that follow some contexts. Only a unigram can have a count of 0."""
 
     count: Ids
-    #: The row of its context.
+    #: Which of those contexts it follows, from 0.
     context: Ids
-    #: The continuation count: how many distinct tokens were seen just before it.
-    continuation_count: Ids
-    #: Whether the model has no n-gram with a token before this one, so that its continuation count says
-    #: nothing. That is so at the top order, and of any that begins with <s>, which nothing can precede.
+    #: Whether the model has no n-gram with a token before this one. That is so at the top order, and of
+    #: any that begins with <s>, which nothing can precede.
     is_longest: Mask
+    #: The count of a longest n-gram. Of any other, how many distinct tokens were seen just before it.
+    adjusted_count: Ids
     lower: Floats
-    context_rows: int  # how many there are
+    contexts: int  # how many there are
+    #: Of the whole order, by the counts and by the adjusted ones.
+    counts_of_counts: CountsOfCounts
+    counts_of_adjusted: CountsOfCounts
     vocabulary_size: int
     alpha: float
 
     def sum(self, values: Floats | Ids | Mask) -> Floats:
         """Σ_w of the values, for each context."""
-        return np.bincount(self.context, values, self.context_rows).astype(np.float64, copy=False)
+        return np.bincount(self.context, values, self.contexts).astype(np.float64, copy=False)
 
 
 class Estimate(NamedTuple):
@@ -83,7 +93,7 @@ def katz(ngrams: Ngrams) -> Estimate:
     backoff(h) = (the probability that D sets free) / (Σ lower, over the tokens never seen after h)
     """
     seen = ngrams.count > 0
-    estimated = absolute_discount(ngrams.count)
+    estimated = absolute_discount(ngrams.counts_of_counts)
     discount = estimated or FALLBACK_DISCOUNTS[0]
     total = ngrams.sum(ngrams.count)
     types = ngrams.sum(seen)
@@ -98,10 +108,9 @@ def katz(ngrams: Ngrams) -> Estimate:
     return Estimate(prob, backoff, estimated is None)
 
 
-def absolute_discount(counts: Ids) -> float | None:
+def absolute_discount(n: CountsOfCounts) -> float | None:
     """D = n(1) / (n(1) + 2 n(2)), where n(k) is the number of n-grams with count k."""
-    once, twice = (int(np.count_nonzero(counts == times)) for times in (1, 2))
-    return once / (once + 2 * twice) if once and twice else None
+    return n[1] / (n[1] + 2 * n[2]) if n[1] and n[2] else None
 
 
 def witten_bell(ngrams: Ngrams) -> Estimate:
@@ -121,8 +130,8 @@ def kneser_ney(ngrams: Ngrams) -> Estimate:
     The adjusted count a is the count of a longest n-gram, and the continuation count of a shorter one:
     "Francisco" is common, but follows few words, so it is a poor guess after a new one.
     """
-    adjusted = np.where(ngrams.is_longest, ngrams.count, ngrams.continuation_count)
-    discounts = modified_discounts(adjusted)
+    adjusted = ngrams.adjusted_count
+    discounts = modified_discounts(ngrams.counts_of_adjusted)
     discount_for_count = np.array([0, *(discounts or FALLBACK_DISCOUNTS)])  # for 0, 1, 2, and 3 or more
     discount = discount_for_count[np.minimum(adjusted, 3)]
     total = ngrams.sum(adjusted)
@@ -131,12 +140,11 @@ def kneser_ney(ngrams: Ngrams) -> Estimate:
     return Estimate(prob, backoff, discounts is None)
 
 
-def modified_discounts(counts: Ids) -> list[float] | None:
+def modified_discounts(n: CountsOfCounts) -> list[float] | None:
     """Chen and Goodman's D(k) = k − (k + 1) · Y · n(k + 1) / n(k) for k = 1, 2 and 3 or more.
 
     n(k) is the number of n-grams with count k, and Y = n(1) / (n(1) + 2 n(2)).
     """
-    n = {k: int(np.count_nonzero(counts == k)) for k in (1, 2, 3, 4)}
     if not (n[1] and n[2] and n[3]):
         return None
     y = n[1] / (n[1] + 2 * n[2])

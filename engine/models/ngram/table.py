@@ -38,7 +38,9 @@ class Level:
 
 
 def make_keys(contexts: Ids, tokens: Ids, vocabulary_size: int) -> Ids:
-    return contexts * np.int64(vocabulary_size + 1) + tokens
+    keys = contexts * np.int64(vocabulary_size + 1)
+    keys += tokens
+    return keys
 
 
 def context_of(keys: Ids, vocabulary_size: int) -> Ids:

@@ -1,36 +1,53 @@
-"""The fast twin of `np.unique`, for counting n-grams: it is quicker, and needs less memory."""
+"""The fast twin of `np.unique`, for counting n-grams: it is quicker, and needs far less memory."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from engine.arrays import Ids
 
+_BLOCK = 2**16  # keys that are worked on at once, so that nothing but the results is as long as the text
 
-def unique(keys: Ids) -> tuple[Ids, Ids, Ids, Ids]:
-    """What `np.unique` gives with its index, inverse and counts. It overwrites `keys`.
 
-    The index is of some occurrence of each distinct key, which need not be the first.
-    """
-    keys, places = _sort_with_places(keys)
-    is_first = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
-    firsts = np.flatnonzero(is_first)
+def unique(keys: Ids) -> tuple[Ids, Ids, Ids]:
+    """What `np.unique` gives with its inverse and counts. It overwrites `keys`."""
     rows = np.empty(len(keys), np.int32)
-    rows[places] = np.cumsum(is_first, dtype=np.int32) - 1
-    counts = np.ediff1d(firsts, to_end=len(keys) - firsts[-1:]).astype(np.int32)
-    return keys[firsts], places[firsts], rows, counts
+    #: Where each distinct key first comes, in sorted order.
+    firsts = np.empty(len(keys) + 1, np.int32)
+    distinct = 0
+    for start, block, places in _in_order(keys):
+        is_first = np.empty(len(block), bool)
+        is_first[0] = distinct == 0 or block[0] != keys[distinct - 1]
+        np.not_equal(block[1:], block[:-1], out=is_first[1:])
+        rows[places] = np.cumsum(is_first, dtype=np.int32) + (distinct - 1)
+        new = np.flatnonzero(is_first)
+        keys[distinct : distinct + len(new)] = block[new]  # over keys that have been read
+        firsts[distinct : distinct + len(new)] = start + new
+        distinct += len(new)
+    firsts[distinct] = len(keys)
+    return keys[:distinct].copy(), rows, np.diff(firsts[: distinct + 1])
 
 
-def _sort_with_places(keys: Ids) -> tuple[Ids, Ids]:
-    """The keys in order, and where each stood before."""
+def _in_order(keys: Ids) -> Iterator[tuple[int, Ids, Ids]]:
+    """Sorts the keys. It yields blocks of them: where each starts, its keys, and where those stood before."""
+    starts = range(0, len(keys), _BLOCK)
     place_bits = len(keys).bit_length()
     key_bits = int(keys.max(initial=0)).bit_length()
-    if key_bits + place_bits > 63:
+    if key_bits + place_bits > 64:
         places = np.argsort(keys)
-        return keys[places], places
+        keys.sort()
+        for start in starts:
+            yield start, keys[start : start + _BLOCK], places[start : start + _BLOCK]
+        return
     # Where a key and its place fit one integer, a plain sort is several times faster than `argsort`.
-    keys <<= place_bits
-    keys |= np.arange(len(keys), dtype=np.int32)
-    keys.sort()
-    places = keys & ((1 << place_bits) - 1)
-    keys >>= place_bits
-    return keys, places
+    packed = keys.view(np.uint64)
+    packed <<= np.uint64(place_bits)
+    packed |= np.arange(len(keys), dtype=np.uint32)
+    packed.sort()
+    for start in starts:
+        block = packed[start : start + _BLOCK]
+        yield (
+            start,
+            (block >> np.uint64(place_bits)).view(np.int64),
+            block.view(np.int64) & (2**place_bits - 1),
+        )

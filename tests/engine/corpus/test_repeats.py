@@ -245,3 +245,13 @@ def test_equal_runs_are_found_as_by_a_plain_search(ids, length, asked_from):
 def test_one_character_over_and_over_reads(workspace):
     summary = workspace.read(piped("山 " * 5000)).summary
     assert summary.repeated_tokens > 0.9 * summary.tokens
+
+
+def test_a_long_training_text_is_searched_in_stretches_with_the_same_result(workspace, monkeypatch):
+    corpus = workspace.read(piped(BOOK))
+    asked = [corpus.vocabulary.encode([BOOK[start : start + 1500]]) for start in range(0, len(BOOK), 1500)]
+    at_once = [corpus.seen_share(text) for text in asked]
+    monkeypatch.setattr("engine.corpus.repeats._STRETCH", 1)
+    monkeypatch.setattr("engine.corpus.repeats._OVERLAP", 400)
+    assert [corpus.seen_share(text) for text in asked] == pytest.approx(at_once, abs=0.03)
+    assert np.median(at_once) > 0.8  # a tenth of the book is held out

@@ -1,13 +1,18 @@
 import itertools
 import math
+import mmap
 from collections import Counter
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.models.ngram import scoring
+from engine.corpus.reading import Scheme
+from engine.corpus.tokenisers.base import MARKERS
+from engine.corpus.vocabulary import Vocabulary
+from engine.models.ngram import estimation, scoring
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.lookup import spell_out
@@ -143,16 +148,43 @@ def test_penn_treebank(workspace, corpora, options, expected):
     assert result.perplexity == pytest.approx(expected, abs=0.006)
 
 
-@given(st.lists(st.integers(0, 5) | st.integers(0, 2**62), max_size=30))
+@given(st.lists(st.integers(0, 5) | st.integers(2**58, 2**58 + 2) | st.integers(0, 2**62), max_size=30))
 def test_unique_agrees_with_numpys(listed):
     keys = np.array(listed, np.int64)
-    distinct, occurrences, rows, counts = unique(keys.copy())
+    with mock.patch("engine.models.ngram.unique._BLOCK", 4):
+        distinct, rows, counts = unique(keys.copy())
     expected = np.unique(keys, return_inverse=True, return_counts=True)
     assert [distinct.tolist(), rows.tolist(), counts.tolist()] == [array.tolist() for array in expected]
-    assert keys[occurrences].tolist() == distinct.tolist()
 
 
 def test_the_example_of_counting_is_as_it_is_written():
     _, bigrams = itertools.islice(count(np.array([2, 3, 2, 3, 0]), vocabulary_size=9), 2)
     assert bigrams.key.tolist() == [23, 30, 32, 92]
     assert bigrams.count.tolist() == [2, 1, 1, 1]
+
+
+@pytest.mark.parametrize("smoothing", SMOOTHERS)
+def test_smoothing_in_blocks_fills_the_same_table(workspace, monkeypatch, smoothing):
+    corpus = workspace.read("starter")
+    monkeypatch.setattr(estimation, "_BLOCK", 10**9)
+    _, at_once = fit(corpus, 4, smoothing).save()
+    monkeypatch.setattr(estimation, "_BLOCK", 97)
+    _, in_blocks = fit(corpus, 4, smoothing).save()
+    np.testing.assert_equal(in_blocks, at_once)
+
+
+def test_counts_that_wait_on_disk_give_the_same_model(workspace, monkeypatch):
+    in_memory = workspace.train("starter")
+    monkeypatch.setattr("engine.store.parking._WORTH_PARKING", 1)
+    with mock.patch("mmap.mmap", wraps=mmap.mmap) as mapped:
+        parked = workspace.train("starter")
+    assert mapped.called
+    np.testing.assert_equal(parked.language_model.save(), in_memory.language_model.save())
+    assert not parked.folder.is_being_written()
+
+
+@pytest.mark.parametrize("times", [2**15 - 1, 2**15])
+def test_a_count_is_kept_whole_however_large(times):
+    counts = list(itertools.islice(count(np.array([2] * times + [0]), vocabulary_size=3), 1))
+    model, _ = estimate(counts, Vocabulary([*MARKERS, "a"], Scheme("space", "line", "tokenised")), "mle")
+    assert model.levels[0].count.tolist() == [1, 0, times, 0]
