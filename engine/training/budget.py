@@ -10,7 +10,6 @@ from engine.training.position import Position
 
 DEFAULT_SECONDS = 60.0
 
-_WARM_UP = 0.03  # the share of a budget over which the learning rate rises
 _FIRST_INSTANT = 1e-4  # the share that counts as spent at the first step, whose rate must not be 0
 # The number of checkpoints grows as the square root of the budget: 17 for a minute, or for 2,600 steps.
 _CHECKPOINTS_PER_ROOT_SECOND = 2.2
@@ -89,11 +88,13 @@ class Schedule:
             share = max(share, self.seconds_taken() / for_training)
         return share
 
-    def lr_scale(self) -> float:
-        """The next step's share of the full learning rate. It rises briefly, and then falls to 0."""
+    def lr_scale(self, warm_up: float, falls_from: float, last_rate: float) -> float:
+        """The next step's share of the full learning rate. It rises briefly, may hold, and falls evenly."""
         middle_of_step = (self.steps_taken + 0.5) / self.steps if self.steps else _FIRST_INSTANT
         share = min(max(self.share_spent(), middle_of_step), 1)
-        return min(share / _WARM_UP, 1 - share)
+        rising = share / warm_up
+        fallen = (share - falls_from) / (1 - falls_from)
+        return min(rising, 1, 1 - fallen * (1 - last_rate))
 
     def checkpoint_took(self, seconds: float) -> None:
         self.dear_checkpoint_seconds = seconds if seconds > _DEAR_CHECKPOINT else 0.0

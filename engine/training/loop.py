@@ -88,11 +88,12 @@ class TrainingLoop:
                 self._step()
 
     def _step(self) -> None:
-        position = self._position
+        position, plan = self._position, self._plan
         rng = np.random.default_rng([self._job.common.seed, position.step])
         batch = self._batches.get(position.step, rng)
+        lr_scale = self._schedule.lr_scale(plan.warm_up, plan.falls_from, plan.last_rate)
         began = time.perf_counter()
-        loss = self._learner.step(batch, self._schedule.lr_scale(), rng)
+        loss = self._learner.step(batch, lr_scale, rng)
         self._threads.stepped(batch.tokens, time.perf_counter() - began)
         position.count_step(loss, batch.tokens)
         self._check_for_divergence(loss)

@@ -1,7 +1,6 @@
 """What is settled at a network's first launch and never again, so that a resumed run is the same run."""
 
 import time
-from statistics import fmean
 
 import loky
 import torch
@@ -21,11 +20,12 @@ _FEWEST_STEPS_PER_EPOCH = 4
 _MOST_THREADS = 4
 _MOST_FLOPS_PER_SECOND = 5e11
 _EFFICIENCY = 0.75  # training's speed, against that of one large matrix product
-_TIMED_SIZE, _TIMINGS = 512, 20
+_LOST_TO_THREADS = 0.25  # a power; training's small operations gain less from them than that product does
+_TIMED_SIZE, _TIMED_SECONDS = 512, 0.15
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """A field's `name` is its key in the stored format."""
+    """A field's `name` is its key in the stored format. A default is also what format 1 did."""
 
     batch_size: int = field(name="rows")
     #: How many tokens of each text are in a batch.
@@ -38,6 +38,11 @@ class Plan(Struct, frozen=True, kw_only=True):
     most_epochs: float
     #: About how much arithmetic the first budget buys.
     planned_flops: float
+    #: The shares of a budget by which the learning rate has risen, and after which it falls.
+    warm_up: float = 0.03
+    falls_from: float = 0.0
+    #: The share of the rate that is left at the end.
+    last_rate: float = 0.0
 
     def sizes(self) -> dict[str, int | float | str]:
         """What the user is shown, by the names of the flags."""
@@ -63,23 +68,25 @@ def choose_threads(settings: CommonSettings) -> int:
 
 
 def flops_per_second(device: torch.device, most_threads: int) -> float:
-    """The speed that training can expect, from the best time of a matrix product.
-
-    It is on the number of threads that is usually quickest, which on a busy machine is not the most.
-    """
-    by_threads = [_times_of_product(device, threads) for threads in counts_up_to(most_threads)]
-    times = min(by_threads, key=fmean)
-    flops = 2 * _TIMED_SIZE**3
-    return min(_EFFICIENCY * flops / min(times), _MOST_FLOPS_PER_SECOND)
+    """The speed that training can expect, from that of matrix products on the best number of threads."""
+    speeds = []
+    for threads in counts_up_to(most_threads):
+        speeds.append(_speed_of_products(device, threads) / threads**_LOST_TO_THREADS)
+    return min(_EFFICIENCY * max(speeds), _MOST_FLOPS_PER_SECOND)
 
 
-def _times_of_product(device: torch.device, threads: int) -> list[float]:
+def _speed_of_products(device: torch.device, threads: int) -> float:
+    """In FLOPs a second, over long enough to take in the turns that other programs have on the same cores."""
     torch.set_num_threads(threads)
     matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, device=device)
-    times = []
-    for _ in range(_TIMINGS):
-        began = time.perf_counter()
+
+    def multiply() -> None:
         product = matrix @ matrix
         product[0, 0].item()  # waits for a GPU to finish
-        times.append(time.perf_counter() - began)
-    return times[1:]  # the first also starts the threads
+
+    multiply()  # the first also starts the threads
+    began, products = time.perf_counter(), 0
+    while (seconds := time.perf_counter() - began) < _TIMED_SECONDS:
+        multiply()
+        products += 1
+    return max(products, 1) * 2 * _TIMED_SIZE**3 / seconds

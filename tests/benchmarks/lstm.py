@@ -53,15 +53,15 @@ def main(scratch):
     tell(
         "Shakespeare, 0.4 plain epochs, nats a character",
         math.log(rows("eval", "letters", last)[0]["perplexity"]),
-        at_most=1.5,
+        at_most=1.46,
     )
 
     train_for(4 * epoch, "lstm", "long", words)
-    tell("4 plain epochs, test perplexity", rows("eval", "long", test)[0]["perplexity"], at_most=86)
+    tell("4 plain epochs, test perplexity", rows("eval", "long", test)[0]["perplexity"], at_most=77)
     nextword("train", *words, "--order", 5, "--name", "kn")
     print(rows("mix", "long", "kn", "--cache", "--name", "mixed")[0]["sizes"])
     tell(
         "mixed with order 5 and the cache, test perplexity",
         rows("eval", "mixed", test)[0]["perplexity"],
-        at_most=72,
+        at_most=66,
     )

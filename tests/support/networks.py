@@ -7,7 +7,7 @@ import torch
 from engine.training.batches import batches_of
 from engine.training.budget import Budget
 from engine.training.fast.feedforward import FeedForwardLearner, FeedForwardPlan
-from engine.training.fast.recurrent import RecurrentLearner
+from engine.training.fast.recurrent import RecurrentLearner, RecurrentPlan
 from engine.training.fast.settings import RecurrentSettings
 from engine.training.fast.sizing import SizedPlan
 from engine.training.fast.transformer import TransformerLearner, TransformerPlan
@@ -35,7 +35,7 @@ def job_on(corpus, cell="lstm"):
 
 
 def tuned_learner(corpus, cell="lstm", tricks=None, **changes):
-    plan = msgspec.structs.replace(PLAN, **changes)
+    plan = RecurrentPlan(**msgspec.structs.asdict(PLAN) | {"uses_soap": True} | changes)
     return RecurrentLearner(job_on(corpus, cell), plan, CPU, tricks or Tricks())
 
 

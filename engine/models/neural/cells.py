@@ -101,6 +101,6 @@ class Cell(NamedTuple):
 
 CELLS = {
     "rnn": Cell(elman, state_vectors=1, torch_module=nn.RNN, cost=1.6, relative_rate=0.5),
-    "gru": Cell(gru, state_vectors=1, torch_module=nn.GRU, cost=3.6),
+    "gru": Cell(gru, state_vectors=1, torch_module=nn.GRU, cost=4.6, relative_rate=0.45),
     "lstm": Cell(lstm, state_vectors=2, torch_module=nn.LSTM, cost=4.0),
 }

@@ -65,7 +65,7 @@ class FeedForwardLearner(TunedLearner[FeedForwardNetwork]):
         super().__init__(network, job, plan, device, tricks)
 
     def model(self) -> FeedForwardModel:
-        return FeedForwardModel(self._vocabulary, self.network)
+        return FeedForwardModel(self._vocabulary, self._network_to_predict())
 
     def load_model(self, stored: Stored) -> FeedForwardModel:
         return FeedForwardModel.restore(stored, self._device)

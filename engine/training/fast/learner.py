@@ -15,13 +15,14 @@ from engine.models.neural.network import EMBEDDING_DEVIATION, Dropout, Network
 from engine.models.neural.tensors import id_tensor, load_weights, shapes_of, to_arrays
 from engine.settings import Settings
 from engine.training.batches import PAD, Batch
-from engine.training.fast.optimisers import AdamW, Muon, RowRMSprop
+from engine.training.fast.averaging import Average
+from engine.training.fast.optimisers import SOAP, AdamW, Muon, RowRMSprop
+from engine.training.fast.sizing import SizedPlan
 from engine.training.fast.softmax import SAMPLE_SIZE, SampledSoftmax
 from engine.training.fast.tricks import Tricks
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
 from engine.training.origin import NEW, Origin
-from engine.training.plan import Plan
 
 N = TypeVar("N", bound=Network)
 
@@ -35,10 +36,8 @@ _FIRST_OUTPUT_GAIN = 0.5  # under 1, so that at first the bias outweighs the unt
 class TunedLearner(Learner, Generic[N]):
     """Each kind of network has a subclass, which makes the network and wraps it as a model."""
 
-    suits_muon = True
-
     def __init__(
-        self, network: N, job: TrainingJob[Settings], plan: Plan, device: torch.device, tricks: Tricks
+        self, network: N, job: TrainingJob[Settings], plan: SizedPlan, device: torch.device, tricks: Tricks
     ) -> None:
         self._vocabulary, self._plan, self._device, self._tricks = job.corpus.vocabulary, plan, device, tricks
         self._steps_taken = 0
@@ -47,6 +46,7 @@ class TunedLearner(Learner, Generic[N]):
         if tricks.unigram_start:
             _start_as_unigram(network, counts, job.common.seed)
         self.network = network.to(device)
+        self._average = Average(self.network) if tricks.averaging and plan.last_rate else None
 
         # A text that has <unk> in it already teaches what that means.
         self._is_rare = (counts == 1) & (not self._vocabulary.learned.knows_unk)
@@ -60,14 +60,19 @@ class TunedLearner(Learner, Generic[N]):
         if tricks.sparse_embedding:
             scales = _favouring_new_words(job.origin, job.corpus, device) if job.origin else None
             self._row_optimisers["embedding"] = RowRMSprop(
-                weights.pop("embedding"), plan.weight_decay, scales
+                weights.pop("embedding"),
+                plan.embedding_decay * plan.weight_decay / plan.embedding_rate,
+                scales,
             )
             self._row_optimisers["bias"] = RowRMSprop(weights.pop("bias"), weight_decay=0)
-        matrices = {}
-        if tricks.muon and self.suits_muon:
-            matrices = {name: weight for name, weight in weights.items() if _is_a_layers_matrix(name, weight)}
+        matrices = {
+            name: weight for name, weight in weights.items() if self._is_a_layers_matrix(name, weight)
+        }
         others = {name: weight for name, weight in weights.items() if name not in matrices}
-        self._optimisers = AdamW(others, plan.weight_decay), Muon(matrices, plan.weight_decay)
+        self._optimisers = (
+            AdamW(others, plan.weight_decay),
+            self._optimiser_of_matrices()(matrices, plan.weight_decay),
+        )
 
     def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
         network = self.network.train()
@@ -94,6 +99,15 @@ class TunedLearner(Learner, Generic[N]):
 
         self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
         return self._softmax.full_loss(losses.detach().cpu().numpy(), targets)
+
+    def _optimiser_of_matrices(self) -> type[AdamW | SOAP | Muon]:
+        return Muon if self._tricks.muon else AdamW
+
+    def _is_a_layers_matrix(self, name: str, weight: Tensor) -> bool:
+        return weight.dim() == 2 and name != "embedding"
+
+    def _network_to_predict(self) -> N:
+        return self._average.after(self._steps_taken) if self._average else self.network
 
     @torch.no_grad()
     def start_from(self, origin: Origin) -> None:
@@ -144,13 +158,19 @@ class TunedLearner(Learner, Generic[N]):
         self._steps_taken += 1
         for of_layers in self._optimisers:
             of_layers.step(self._steps_taken, learning_rate)
+        rate_of_rows = self._plan.embedding_rate * learning_rate
         for name, optimiser in self._row_optimisers.items():
-            optimiser.step(self._steps_taken, learning_rate, words, used_rows[name])
+            optimiser.step(self._steps_taken, rate_of_rows, words, used_rows[name])
+        if self._average:
+            self._average.note_step(self._steps_taken)
 
     def _state(self) -> dict[str, Tensor]:
         state = {}
         for name, weight in self.network.state_dict().items():
             state[f"network.{name}"] = weight
+        if self._average:
+            for name, weight in self._average.mean.state_dict().items():
+                state[f"average.{name}"] = weight
         for of_layers in self._optimisers:
             for name, moments in of_layers.moments.items():
                 state[f"optimiser.{name}"] = moments
@@ -167,10 +187,6 @@ def _favouring_new_words(origin: Origin, corpus: Corpus, device: torch.device) -
     old_share = 1 - corpus.new_share
     scales = np.where(origin.old_ids == NEW, 1 + _NEW_WORDS_EXTRA_RATE * old_share, 1)
     return torch.tensor(scales, dtype=torch.float32, device=device)
-
-
-def _is_a_layers_matrix(name: str, weight: Tensor) -> bool:
-    return weight.dim() == 2 and name != "embedding"
 
 
 def _dropout(rng: np.random.Generator, locked: bool, vectors: Tensor, probability: float) -> Tensor:

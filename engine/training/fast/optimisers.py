@@ -1,10 +1,11 @@
-"""AdamW or Muon for a network's layers, and RMSprop by rows for its embedding.
+"""AdamW, SOAP or Muon for a network's layers, and RMSprop by rows for its embedding.
 
 Below, w is a weight, g its gradient, η the learning rate, λ the weight decay and t the step, from 1.
 They are written out because torch has no optimiser that touches only some rows, and because the first
 one from `torch.optim` takes two seconds to import.
 """
 
+import math
 from collections.abc import Mapping
 
 import torch
@@ -15,10 +16,13 @@ from engine.training.plain import BETAS
 _BETA_1, _BETA_2 = BETAS
 _EPSILON, _ROW_EPSILON = 1e-9, 1e-20  # against dividing by 0
 _MOST_DECAY = 0.05  # the share of a weight that one step may take, whatever rate a user gives
-_ROW_RATE = 1.5  # the embedding's learning rate against the layers'; fitted on validation text
-_MUON_STEP = 0.4  # the usual size of a number in its step, where AdamW's is about 0.2; fitted likewise
+_MUON_STEP = (
+    0.4  # the usual size of a number in its step, where AdamW's is about 0.2; fitted on validation text
+)
 _NEWTON_SCHULZ, _NEWTON_SCHULZ_ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients are Jordan's
-_DECAY_EVERY = 8  # steps between decays of the embedding, which are the only passes over all of it
+# SOAP looks at every so many gradients, keeps this share of C each time, and turns its axes less often.
+_LOOK_EVERY, _COVARIANCE_KEPT, _TURN_EVERY = 4, 0.9, 32
+_DECAY_EVERY = 8  # steps between decays of the embedding, each of which is a pass over all of it
 
 
 class AdamW:
@@ -37,9 +41,7 @@ class AdamW:
     @torch.no_grad()
     def step(self, t: int, learning_rate: float) -> None:
         """It works in place, since making new tensors would cost more than the arithmetic."""
-        m_correction = 1 - _BETA_1**t
-        v_correction = 1 - _BETA_2**t
-        step_size = learning_rate * v_correction**0.5 / m_correction
+        step_size = _corrected(learning_rate, t)
         for name, weight in self._weights.items():
             g = weight.grad
             assert g is not None
@@ -52,6 +54,58 @@ class AdamW:
             root_v = v.sqrt().add_(_EPSILON)
             weight.addcdiv_(m, root_v, value=-step_size)  # w −= step_size m / √v
             weight.grad = None
+
+
+class SOAP:
+    """Vyas and others' optimiser for matrices (2024), on one side: AdamW along better axes.
+
+    C ← β C + gᵀ g                how a layer's inputs vary together, as its gradients show
+    Q = the eigenvectors of C     axes along which they vary independently
+    m and v are AdamW's, of g Q
+    w ← (1 − η λ) w − η (m̂ / √v̂) Qᵀ
+
+    AdamW gives each weight a step size of its own. That helps little where inputs rise and fall together,
+    as a recurrent layer's do.
+    """
+
+    def __init__(self, weights: Mapping[str, Tensor], weight_decay: float) -> None:
+        self._weights, self._weight_decay = weights, weight_decay
+        #: Each weight's m and v, and under another name its C and Q.
+        self.moments = {}
+        for name, weight in weights.items():
+            inputs = weight.shape[1]
+            self.moments[name] = weight.new_zeros(2, *weight.shape)
+            self.moments[f"{name}.axes"] = weight.new_zeros(2, inputs, inputs)
+
+    @torch.no_grad()
+    def step(self, t: int, learning_rate: float) -> None:
+        for name, weight in self._weights.items():
+            g = weight.grad
+            assert g is not None
+            m, v = self.moments[name]
+            C, Q = self.moments[f"{name}.axes"]
+            if t % _LOOK_EVERY == 1:
+                C.addmm_(g.T, g, beta=_COVARIANCE_KEPT)
+            if t % _TURN_EVERY == 1:
+                new_Q = _eigenvectors(C)
+                m.copy_(m @ (Q.T @ new_Q))  # v is left, since the axes keep their order of size
+                Q.copy_(new_Q)
+
+            turned = g @ Q
+            m.lerp_(turned, 1 - _BETA_1)
+            v.mul_(_BETA_2)
+            v.addcmul_(turned, turned, value=1 - _BETA_2)
+            direction = m / v.sqrt().add_(_EPSILON)
+            decay_factor = _decay_factor(learning_rate, self._weight_decay)
+            weight.addmm_(direction, Q.T, beta=decay_factor, alpha=-_corrected(learning_rate, t))
+            weight.grad = None
+
+
+def _eigenvectors(symmetric: Tensor) -> Tensor:
+    """On the processor, in double precision, where it converges even for a matrix that is nearly all 0."""
+    finite = symmetric.cpu().double().nan_to_num(0, 0, 0)  # a run that diverges is stopped by its loss
+    vectors: Tensor = torch.linalg.eigh(finite).eigenvectors
+    return vectors.to(symmetric)
 
 
 class Muon:
@@ -118,12 +172,19 @@ class RowRMSprop:
         self.v.mul_(_BETA_2)
         self.v.index_add_(0, words, g.square().mean(dim=1), alpha=1 - _BETA_2)
         v_hat = self.v[words] / (1 - _BETA_2**t)
-        step_sizes = -learning_rate * _ROW_RATE * torch.rsqrt(v_hat + _ROW_EPSILON)
+        step_sizes = -learning_rate * torch.rsqrt(v_hat + _ROW_EPSILON)
         if self._rate_scales is not None:
             step_sizes *= self._rate_scales[words]
         self._rows.index_add_(0, words, g * step_sizes[:, None])
         if self._weight_decay and t % _DECAY_EVERY == 0:
             self._rows.mul_(_decay_factor(learning_rate, self._weight_decay) ** _DECAY_EVERY)
+
+
+def _corrected(learning_rate: float, t: int) -> float:
+    """With the corrections that turn m into m̂, and √v into √v̂."""
+    m_correction = 1 - _BETA_1**t
+    v_correction = 1 - _BETA_2**t
+    return learning_rate * math.sqrt(v_correction) / m_correction
 
 
 def _decay_factor(learning_rate: float, weight_decay: float) -> float:

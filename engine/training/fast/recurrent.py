@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 import torch
+from msgspec.structs import asdict
 from torch import Tensor
 
+from engine.figures import clamp
 from engine.models.neural import fused
 from engine.models.neural.cells import CELLS
 from engine.models.neural.network import Dropout
@@ -15,6 +17,7 @@ from engine.models.stored import Stored
 from engine.store.events import Event
 from engine.training.batches import Batch, stream_groups
 from engine.training.fast.learner import TunedLearner
+from engine.training.fast.optimisers import SOAP, AdamW
 from engine.training.fast.settings import RecurrentSettings
 from engine.training.fast.shapes import RecurrentShape
 from engine.training.fast.sizing import Allowance, SizedPlan, make_plan, recurrent_batch
@@ -22,46 +25,66 @@ from engine.training.fast.tricks import ALL_TRICKS, Tricks
 from engine.training.job import TrainingJob
 from engine.training.network import train_network
 
+_FEWEST_TEXTS = 16  # in a batch, however long a window the user gives
+_LONGEST_MEMORY = 100  # tokens, that a unit starts out with
+_RARITY = 3  # a power, which leaves most units' memories short
+
+
+class RecurrentPlan(SizedPlan, frozen=True, kw_only=True):
+    uses_soap: bool = False
+
 
 def train(job: TrainingJob[RecurrentSettings]) -> Iterator[Event]:
-    return train_network(job, SizedPlan, plan_for, RecurrentLearner)
+    return train_network(job, RecurrentPlan, plan_for, RecurrentLearner)
 
 
-def plan_for(job: TrainingJob[RecurrentSettings], device: torch.device) -> SizedPlan:
+def plan_for(job: TrainingJob[RecurrentSettings], device: torch.device) -> RecurrentPlan:
     shape = RecurrentShape(len(job.corpus.vocabulary.tokens), job.settings.layers or 1, CELLS[job.kind])
     allowance = Allowance.of(job, shape, device)
     batch_size, window = recurrent_batch(allowance, len(job.corpus.train))
-    return make_plan(job, shape, allowance, batch_size, job.settings.window or window)
+    if job.settings.window:
+        batch_tokens, window = batch_size * window, job.settings.window
+        batch_size = clamp(batch_tokens // window, _FEWEST_TEXTS, batch_size)
+    plan = make_plan(job, shape, allowance, batch_size, window)
+    uses_soap = shape.suits_soap(plan.width, plan.batch_size * plan.window)
+    return RecurrentPlan(**asdict(plan), uses_soap=uses_soap)
 
 
 class RecurrentLearner(TunedLearner[RecurrentNetwork]):
-    suits_muon = False  # its sizes and rates were fitted with AdamW
-
     def __init__(
         self,
         job: TrainingJob[RecurrentSettings],
-        plan: SizedPlan,
+        plan: RecurrentPlan,
         device: torch.device,
         tricks: Tricks = ALL_TRICKS,
     ) -> None:
         vocabulary = job.corpus.vocabulary
+        is_running = vocabulary.scheme.running
         with seeded(job.common.seed):
             network = RecurrentNetwork(
                 job.kind, len(vocabulary.tokens), plan.embedding_size, plan.width, plan.layers, plan.dropout
             )
+            if tricks.long_memories and job.kind == "lstm" and is_running:
+                _lengthen_memories(network)
+        self._uses_soap = tricks.soap and plan.uses_soap
         super().__init__(network, job, plan, device, tricks)
 
-        is_running = vocabulary.scheme.running
         groups = stream_groups(len(job.corpus.train), plan.batch_size) if is_running else 1
         #: The state that each group of streams was left in.
         self._carried = torch.stack([self.network.zero_hidden(plan.batch_size)] * groups)
         self._carries_state = tricks.carried_state and is_running
 
     def model(self) -> RecurrentModel:
-        return RecurrentModel(self._vocabulary, self.network)
+        return RecurrentModel(self._vocabulary, self._network_to_predict())
 
     def load_model(self, stored: Stored) -> RecurrentModel:
         return RecurrentModel.restore(stored, self._device)
+
+    def _optimiser_of_matrices(self) -> type[AdamW | SOAP]:
+        return SOAP if self._uses_soap else AdamW
+
+    def _is_a_layers_matrix(self, name: str, weight: Tensor) -> bool:
+        return name.startswith("cell.weight")
 
     def _run(self, embedded: Tensor, batch: Batch, dropout: Dropout) -> Tensor:
         outputs, hidden = fused.run(self.network, embedded, self._hidden_before(batch), dropout)
@@ -77,3 +100,13 @@ class RecurrentLearner(TunedLearner[RecurrentNetwork]):
 
     def _state(self) -> dict[str, Tensor]:
         return {"hidden": self._carried, **super()._state()}
+
+
+@torch.no_grad()
+def _lengthen_memories(network: RecurrentNetwork) -> None:
+    """With a bias of log T, a forget gate is near 1 − 1 / T, and so keeps what it has for about T tokens."""
+    for _, _, W_bias, _ in network.cell.all_weights:
+        tokens_kept = 1 + _LONGEST_MEMORY * torch.rand(network.width) ** _RARITY
+        input_gate, forget_gate, _, _ = W_bias.chunk(4)
+        forget_gate += tokens_kept.log()
+        input_gate -= tokens_kept.log()

@@ -1,7 +1,7 @@
 """Chooses a network's sizes from the corpus, the budget and the machine.
 
-The constants are an LSTM's, and `shapes.py` says how the others differ. They were fitted on validation text,
-from a 15,000-token story to a million tokens of news. Each is given with the trade that it settles.
+`shapes.py` has what differs between the kinds. The constants were fitted on validation text, from a
+15,000-token story to a million tokens of news. Each is given with the trade that it settles.
 Only a budget in seconds looks at the machine's speed.
 """
 
@@ -26,18 +26,16 @@ _USUAL_WIDTH, _USUAL_BATCH_TOKENS = 192, 512  # for a first estimate, before the
 # The batch. A short run gains more from many small steps, and a long one from quick large ones.
 _SHORT_WINDOW, _LONG_WINDOW = 16, 32
 _TOKENS_FOR_LONG_WINDOW = 2e6
-_SMALL_BATCH, _LARGE_BATCH = 16, 32
-_TOKENS_FOR_LARGE_BATCH = 6e5
-_EPOCHS_THAT_COUNT = 10  # towards that; a small text keeps small batches however long it is trained on
+_FEWEST_STEPS, _STEPS_PER_EPOCH = 600, 50  # a recurrent network's batch is the largest that leaves these
+_RECURRENT_BATCH_TOKENS = (256, 512, 1024, 2048)
+_MUON_BATCH_TOKENS, _TEXT_FOR_LARGE_BATCH = (512, 1024), 60_000
 
 # The width. A wider network can hold more, but sees fewer tokens for the same budget.
-_WIDTHS = range(48, 1025, WIDTH_STEP)
-_NARROWEST = 32
-_BASE_WIDTH, _BASE_FLOPS, _WIDTH_BY_FLOPS = 256, 5e13, 0.25  # past that budget, width grows as this power
+_WIDTHS = range(32, 1025, WIDTH_STEP)
+_BASE_WIDTH, _BASE_FLOPS, _WIDTH_BY_FLOPS = 256, 2.5e13, 0.25  # past that budget, width grows as this power
 _WIDTH_FOR_ONE_TOKEN, _WIDTH_BY_TEXT = 32, 0.2  # a text bears a width of 32 × tokens^0.2
-_ENOUGH_EPOCHS = 12  # more passes add little, so what is left of the budget goes to width
-_BASE_TOKENS, _BASE_TOKENS_FLOPS, _TOKENS_BY_FLOPS = 1.9e6, 1e13, 0.4  # a budget is best spent on so many
-_WIDTH_FOR_THREADS = 64  # in a narrower network, threads cost more than they save
+_MINUTES_FLOPS = 1e13  # about what a laptop does in one
+_WIDTH_FOR_THREADS = 64  # in a network no wider, threads may cost more than they save
 
 # Dropout. It grows with the passes over the text, and with the weights there are for each token.
 _EPOCHS_WITHOUT_DROPOUT = 2.5
@@ -45,13 +43,7 @@ _DROPOUT_PER_LOG_EPOCH = 0.16
 _DROPOUT_BY_WEIGHTS = 0.2  # a power
 _MOST_DROPOUT = 0.7
 
-# The learning rate. A long run does better with a lower one.
-_BASE_RATE, _BASE_RATE_TOKENS, _RATE_BY_TOKENS = 0.008, 2e6, 0.25
-_SMALLEST_FITTED_TEXT = 15_000  # tokens; a smaller text's epochs are too few steps to call for a lower rate
-
-# Weight decay forgets over an epoch and a half, or sooner in a short run.
-_EPOCHS_REMEMBERED = 1.5
-_MOST_DECAY_PER_STEP = 0.02
+_MOST_DECAY_PER_STEP = 0.02  # as a share of a weight
 
 # Going on from another network. These were fitted from a novel to 4,000 and 23,000 words of others.
 _LEAST_RATE_GOING_ON, _LEAST_EPOCHS_GOING_ON = 0.12, 0.2  # as shares of the usual ones
@@ -63,6 +55,9 @@ class SizedPlan(Plan, frozen=True, kw_only=True):
     embedding_size: int = field(name="embedding")
     layers: int
     dropout: float
+    #: The embedding's learning rate, and the share of it that decays at each step, against the layers'.
+    embedding_rate: float = 1.5
+    embedding_decay: float = 1.0
 
     def sizes(self) -> dict[str, int | float | str]:
         shape = {"width": self.width, "layers": self.layers, "window": self.window, "dropout": self.dropout}
@@ -103,15 +98,17 @@ def recurrent_batch(allowance: Allowance, text_tokens: int) -> tuple[int, int]:
     """The batch size and the window."""
     run_tokens = allowance.usual_tokens
     window = _SHORT_WINDOW if run_tokens < _TOKENS_FOR_LONG_WINDOW else _LONG_WINDOW
-    tokens_that_count = min(_EPOCHS_THAT_COUNT * text_tokens, run_tokens)
-    batch_size = _SMALL_BATCH if tokens_that_count < _TOKENS_FOR_LARGE_BATCH else _LARGE_BATCH
-    return batch_size, window
+    most_tokens = min(run_tokens / _FEWEST_STEPS, text_tokens / _STEPS_PER_EPOCH)
+    fitting = [tokens for tokens in _RECURRENT_BATCH_TOKENS if tokens <= most_tokens]
+    batch_tokens = max(fitting, default=_RECURRENT_BATCH_TOKENS[0])
+    return batch_tokens // window, window
 
 
 def batch_size_for_muon(length: int, text_tokens: int) -> int:
     """For texts of this length. Muon's step is dear, so even a short run gains from large batches."""
-    batch_size = _SMALL_BATCH if _EPOCHS_THAT_COUNT * text_tokens < _TOKENS_FOR_LARGE_BATCH else _LARGE_BATCH
-    return math.ceil(batch_size * _LONG_WINDOW / length)
+    small, large = _MUON_BATCH_TOKENS
+    batch_tokens = small if text_tokens < _TEXT_FOR_LARGE_BATCH else large
+    return math.ceil(batch_tokens / length)
 
 
 def make_plan(
@@ -127,8 +124,8 @@ def make_plan(
     width = settings.width or _choose_width(shape, flops, text_tokens, batch_tokens)
     needed = shape.bytes_needed(width, batch_tokens)
     require_memory(needed, f"A network of width {width:,}", Remedy(Action.SHRINK_NETWORK))
-    if width < _WIDTH_FOR_THREADS and not job.common.threads:
-        threads = 1
+    if width <= _WIDTH_FOR_THREADS and not job.common.threads and not budget.is_by_clock:
+        threads = 1  # by the clock, it finds out for itself
 
     cost = shape.flops_per_token(width, batch_tokens)
     if budget.steps:
@@ -144,7 +141,9 @@ def make_plan(
         dropout = _choose_dropout(shape, width, run_tokens, text_tokens)
     else:
         dropout = 0.0  # with none held out, there is nothing to do but learn the text by heart
-    learning_rate = _choose_rate(shape, run_tokens, text_tokens)
+    rates = shape.rates(run_tokens, text_tokens)
+    decay = min(batch_tokens / rates.memory, _MOST_DECAY_PER_STEP)
+    embedding_decay = min(batch_tokens / rates.embedding_memory, _MOST_DECAY_PER_STEP)
     plan = SizedPlan(
         width=width,
         embedding_size=shape.embedding_size(width),
@@ -152,8 +151,13 @@ def make_plan(
         batch_size=batch_size,
         window=window,
         dropout=dropout,
-        learning_rate=settings.rate or learning_rate,
-        weight_decay=_decay_per_step(shape, batch_tokens, run_tokens, text_tokens) / learning_rate,
+        learning_rate=settings.rate or rates.learning_rate,
+        weight_decay=decay / rates.learning_rate,
+        embedding_rate=rates.embedding_rate,
+        embedding_decay=embedding_decay / decay,
+        warm_up=rates.warm_up,
+        falls_from=rates.falls_from,
+        last_rate=rates.last_rate,
         threads=threads,
         most_epochs=most_epochs(text_tokens),
         planned_flops=run_tokens * cost,
@@ -180,14 +184,14 @@ def _choose_width(shape: Shape, flops: float, text_tokens: int, batch_tokens: in
     """As wide as the budget and the text deserve, provided that enough tokens are still seen."""
     for_budget = _BASE_WIDTH * max(flops / _BASE_FLOPS, 1) ** _WIDTH_BY_FLOPS
     for_text = _WIDTH_FOR_ONE_TOKEN * text_tokens**_WIDTH_BY_TEXT
-    tokens_for_budget = _BASE_TOKENS * (flops / _BASE_TOKENS_FLOPS) ** _TOKENS_BY_FLOPS
-    enough_tokens = shape.relative_tokens * min(_ENOUGH_EPOCHS * text_tokens, tokens_for_budget)
+    tokens_for_budget = shape.tokens_for_budget * (flops / _MINUTES_FLOPS) ** shape.tokens_by_flops
+    enough_tokens = min(shape.enough_epochs * text_tokens, tokens_for_budget)
     widest = shape.relative_width * min(for_budget, for_text)
     for width in reversed(_WIDTHS):
         tokens_seen = flops / shape.flops_per_token(width, batch_tokens)
-        if width <= widest and tokens_seen >= enough_tokens:
+        if width <= widest and (tokens_seen >= enough_tokens or width <= shape.narrowest):
             return width
-    return _NARROWEST
+    return _WIDTHS[0]
 
 
 def _choose_dropout(shape: Shape, width: int, run_tokens: float, text_tokens: int) -> float:
@@ -197,14 +201,3 @@ def _choose_dropout(shape: Shape, width: int, run_tokens: float, text_tokens: in
     room_to_memorise = math.pow(weights_per_token, _DROPOUT_BY_WEIGHTS)
     dropout = _DROPOUT_PER_LOG_EPOCH * repetition * room_to_memorise
     return round(shape.relative_dropout(weights_per_token) * min(dropout, _MOST_DROPOUT), 2)
-
-
-def _choose_rate(shape: Shape, run_tokens: float, text_tokens: int) -> float:
-    shortness = min(_BASE_RATE_TOKENS / run_tokens, 1)
-    relative_rate = shape.relative_rate(epochs=run_tokens / max(text_tokens, _SMALLEST_FITTED_TEXT))
-    return round(_BASE_RATE * relative_rate * math.pow(shortness, _RATE_BY_TOKENS), 4)
-
-
-def _decay_per_step(shape: Shape, batch_tokens: int, run_tokens: float, text_tokens: int) -> float:
-    tokens_remembered = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens / shape.forgettings_per_run)
-    return min(batch_tokens / tokens_remembered, _MOST_DECAY_PER_STEP)

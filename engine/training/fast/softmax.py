@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ids
 
-SAMPLE_SIZE = 300  # words, beside the batch's own targets
+SAMPLE_SIZE = 150  # words, beside the batch's own targets
 
 _PSEUDO_COUNT = 0.5  # so that a word which is never a target can still be drawn
 _FLATTENING = 0.75  # the power of its count by which a word is drawn, as in word2vec

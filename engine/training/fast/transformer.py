@@ -86,7 +86,7 @@ class TransformerLearner(TunedLearner[Transformer]):
         super().__init__(network, job, plan, device, tricks)
 
     def model(self) -> TransformerModel:
-        return TransformerModel(self._vocabulary, self.network)
+        return TransformerModel(self._vocabulary, self._network_to_predict())
 
     def load_model(self, stored: Stored) -> TransformerModel:
         return TransformerModel.restore(stored, self._device)

@@ -38,5 +38,16 @@ class Tricks:
     #: AdamW. A step takes a sixth longer, but a short run on characters ends about 0.1 nats lower.
     muon: bool = True
 
+    #: Update the matrices of a recurrent layer by SOAP (`optimisers.py`), and not by AdamW. A step takes a
+    #: tenth longer, and learns more, above all from a large batch.
+    soap: bool = True
+
+    #: Predict with the mean of the recent weights (`averaging.py`), if the rate is not to fall to 0.
+    averaging: bool = True
+
+    #: Start a few of an LSTM's units with the forget gate open and the input gate shut, as Tallec and
+    #: Ollivier (2018) do. They then remember for many tokens from the first, which is slow to be learned.
+    long_memories: bool = True
+
 
 ALL_TRICKS = Tricks()

@@ -1,6 +1,8 @@
+import itertools
 import math
 import pkgutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,10 +16,12 @@ from engine.store.events import Checkpoint, Working
 from engine.store.folder import RESUME, Folder
 from engine.training import budget, plan, reporter
 from engine.training.batches import PAD, Shuffled, Streams
+from engine.training.fast import recurrent, sizing
 from engine.training.fast.learner import TunedLearner
 from engine.training.fast.softmax import SampledSoftmax
 from engine.training.job import CommonSettings, TrainingJob
-from tests.support.networks import CPU
+from engine.training.network import torch_for_training
+from tests.support.networks import CPU, job_on
 from tests.support.runs import carry_on, stop_after, weights
 from tests.support.spying import spy
 from tests.support.texts import TINY, piped
@@ -53,6 +57,7 @@ def test_every_weight_learns_and_the_state_remembers(workspace, kind):
         {},
         {"tokens": "char", "unit": "line"},
         {"model": "gru", "layers": 2},
+        {"tokens": "space", "steps": 60},  # enough epochs for the weights to be averaged
         {"model": "feedforward"},
         {"model": "transformer", "heads": 2},
     ],
@@ -227,3 +232,20 @@ def test_a_new_kind_travels_in_a_zip_and_serves_a_neural_cache(workspace, adopt,
     mixture = workspace.load("both-2")
     assert mixture.next("The cat") == workspace.load("both").next("The cat")
     assert mixture.language_model.components[-1].model.encoder is mixture.language_model.components[1].model
+
+
+def test_the_speed_that_is_planned_for_allows_for_the_turns_of_other_programs(monkeypatch):
+    def speed_with(gaps):
+        clock = itertools.accumulate(itertools.cycle(gaps))
+        monkeypatch.setattr(plan, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
+        with torch_for_training():
+            return plan.flops_per_second(CPU, most_threads=1)
+
+    assert speed_with([0.004, 0.004, 0.016]) == pytest.approx(speed_with([0.004]) / 2, rel=0.1)
+
+
+@pytest.mark.parametrize("speed", [1e9, 5e10])
+def test_a_slow_machine_still_gets_a_width_of_some_use(zoo, monkeypatch, speed):
+    monkeypatch.setattr(sizing, "flops_per_second", lambda *_: speed)
+    job = replace(job_on(zoo.load("kn").corpus), budgets=[budget.Budget(seconds=5)])
+    assert recurrent.plan_for(job, CPU).width >= 64

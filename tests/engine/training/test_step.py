@@ -61,10 +61,21 @@ def test_some_words_seen_once_are_shown_as_unk_but_never_asked_for(tales, monkey
 
 def test_the_rate_rises_briefly_and_then_falls_to_nothing(workspace, tiny, monkeypatch):
     steps = spy(monkeypatch, TunedLearner, "step")
-    workspace.train(tiny, model="rnn", width=4, steps=100)
+    workspace.train(tiny, model="feedforward", width=4, steps=100)
     shares = [step.arguments[1] for step in steps]
     assert shares[:4] == pytest.approx([1 / 6, 1 / 2, 5 / 6, 0.965])
     assert shares[3:] == pytest.approx(np.linspace(0.965, 0.005, 97))
+
+
+@pytest.mark.parametrize(("epochs", "held", "last"), [(1, 0.22, 0), (6, 0, 0.25)])
+def test_a_recurrent_rate_holds_for_a_while_unless_the_weights_are_averaged(
+    workspace, monkeypatch, epochs, held, last
+):
+    steps = spy(monkeypatch, TunedLearner, "step")
+    workspace.train("starter", model="rnn", width=4, epochs=epochs)
+    shares = np.array([step.arguments[1] for step in steps])
+    assert np.mean(shares == 1) == pytest.approx(held, abs=0.03)
+    assert shares[-1] == pytest.approx(last, abs=0.02)
 
 
 def test_a_lists_batches_do_not_come_shortest_first():
