@@ -20,7 +20,6 @@ _FEWEST_STEPS_PER_EPOCH = 4
 _MOST_THREADS = 4
 _MOST_FLOPS_PER_SECOND = 5e11
 _EFFICIENCY = 0.75  # training's speed, against that of one large matrix product
-_LOST_TO_THREADS = 0.25  # a power; training's small operations gain less from them than that product does
 _TIMED_SIZE, _TIMED_SECONDS = 512, 0.15
 
 
@@ -67,11 +66,14 @@ def choose_threads(settings: CommonSettings) -> int:
     return settings.threads or min(torch.get_num_threads(), usable, _MOST_THREADS)
 
 
-def flops_per_second(device: torch.device, most_threads: int) -> float:
-    """The speed that training can expect, from that of matrix products on the best number of threads."""
+def flops_per_second(device: torch.device, most_threads: int, lost_to_threads: float = 0) -> float:
+    """The speed that training can expect, from that of matrix products on the best number of threads.
+
+    Training on n threads falls behind such a product by n to the power `lost_to_threads`.
+    """
     speeds = []
     for threads in counts_up_to(most_threads):
-        speeds.append(_speed_of_products(device, threads) / threads**_LOST_TO_THREADS)
+        speeds.append(_speed_of_products(device, threads) / threads**lost_to_threads)
     return min(_EFFICIENCY * max(speeds), _MOST_FLOPS_PER_SECOND)
 
 

@@ -1,5 +1,6 @@
 """The LSTM's default width against the best of a sweep, alone and on a core that is half taken."""
 
+import math
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from tests.support.processes import rows
 
 TEXTS = ("books/pride_and_prejudice.txt", "zh/tang_poems.txt", "names.txt")
 CASES = [(name, seconds) for seconds in (60, 10) for name in TEXTS]
-SWEEP = (1 / 2, 3 / 4, 3 / 2, 2)  # times the default width
+STEP = 1.5  # from one width of a sweep to the next
 BUSY = "import os\nos.nice(5)\nwhile True: pass"  # as nice as a worker, so that the two get half each
 
 
@@ -27,8 +28,15 @@ def trained(name, seconds, *flags):
 
 
 def sweep(name, seconds, company):
+    """It goes from the default in each direction, until a width is worse than the one before."""
     default, figure = trained(name, seconds)
-    others = dict(trained(name, seconds, "--width", 8 * round(default * factor / 8)) for factor in SWEEP)
+    others = {}
+    for factor in (1 / STEP, STEP):
+        width, before, latest = default, math.inf, figure
+        while latest < before:
+            before = latest
+            width, latest = trained(name, seconds, "--width", 8 * round(width * factor / 8))
+            others[width] = latest
     print(f"{name}, {seconds} s, {company}: width {default} has {figure:.4g}; ", end="")
     print(", ".join(f"{width} has {other:.4g}" for width, other in others.items()))
     tell("  the default against the best", figure / min(figure, *others.values()), at_most=1.03)

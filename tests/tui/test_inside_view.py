@@ -46,8 +46,9 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
 
-async def test_keys_that_outrun_the_view_and_the_search_hold_the_unit_that_is_found(adopt):
-    adopt("lstm")
+async def test_keys_that_outrun_the_view_and_the_search_hold_the_unit_that_is_found(workspace, zoo):
+    # With this seed the unit for quotes is not the first, on which the view opens.
+    workspace.train(zoo.load("lstm").corpus, name="lstm", model="lstm", width=32, steps=60, seed=1)
     async with playing() as user:
         await user.ask(lambda session: session.use("lstm"))
         await user.press("u", "h", "h", "h", then="is held at +4.0")

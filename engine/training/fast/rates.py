@@ -49,7 +49,7 @@ def for_recurrent(relative_rate: float, types: int, run_tokens: float, text_toke
     return Rates(
         learning_rate,
         memory,
-        embedding_memory=min(epochs_remembered * text_tokens, memory),
+        embedding_memory=min(epochs_remembered * text_tokens, memory / for_few_types),
         embedding_rate=embedding_rate / learning_rate,
         warm_up=_WARM_UP,
         falls_from=0.0 if averages else _FALLS_FROM,

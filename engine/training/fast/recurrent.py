@@ -26,6 +26,7 @@ from engine.training.job import TrainingJob
 from engine.training.network import train_network
 
 _FEWEST_TEXTS = 16  # in a batch, however long a window the user gives
+_TYPES_FOR_TOPICS = 500  # a word tells what a passage is about, and a letter does not
 _LONGEST_MEMORY = 100  # tokens, that a unit starts out with
 _RARITY = 3  # a power, which leaves most units' memories short
 
@@ -60,11 +61,12 @@ class RecurrentLearner(TunedLearner[RecurrentNetwork]):
     ) -> None:
         vocabulary = job.corpus.vocabulary
         is_running = vocabulary.scheme.running
+        has_topics = is_running and len(vocabulary.tokens) > _TYPES_FOR_TOPICS
         with seeded(job.common.seed):
             network = RecurrentNetwork(
                 job.kind, len(vocabulary.tokens), plan.embedding_size, plan.width, plan.layers, plan.dropout
             )
-            if tricks.long_memories and job.kind == "lstm" and is_running:
+            if tricks.long_memories and job.kind == "lstm" and has_topics:
                 _lengthen_memories(network)
         self._uses_soap = tricks.soap and plan.uses_soap
         super().__init__(network, job, plan, device, tricks)

@@ -51,6 +51,8 @@ class Shape(ABC):
     enough_epochs = 12.0
     #: A budget of 10¹³ FLOPs is best spent on so many tokens, and they grow as this power of it.
     tokens_for_budget, tokens_by_flops = 1.9e6, 0.4
+    #: As `flops_per_second` takes it.
+    lost_to_threads = 0.0
 
     @abstractmethod
     def rates(self, run_tokens: float, text_tokens: int) -> Rates: ...
@@ -104,9 +106,14 @@ class RecurrentShape(Shape):
     narrowest = 64
     enough_epochs = 3.0
     tokens_for_budget, tokens_by_flops = 3.1e6, 0.66
+    lost_to_threads = 0.55  # it reads a token at a time, and the threads must meet after each
 
     def rates(self, run_tokens: float, text_tokens: int) -> Rates:
         return for_recurrent(self.cell.relative_rate, self.vocabulary_size, run_tokens, text_tokens)
+
+    def relative_dropout(self, weights_per_token: float) -> float:
+        """With fewer weights than the text has tokens, it has no room to learn the text by heart."""
+        return min(weights_per_token, 1) ** 2
 
     def suits_soap(self, width: int, batch_tokens: int) -> bool:
         """Its work grows as the cube of the width, and only a batch as large can repay that."""

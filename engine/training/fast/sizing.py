@@ -87,10 +87,10 @@ class Allowance:
             flops = most_tokens * usual_cost
         elif budget.seconds:
             most_tokens = math.inf
-            flops = budget.seconds * flops_per_second(device, threads)
+            flops = budget.seconds * flops_per_second(device, threads, shape.lost_to_threads)
         else:
             most_tokens = most_epochs(text_tokens) * text_tokens
-            flops = DEFAULT_SECONDS * flops_per_second(device, threads)
+            flops = DEFAULT_SECONDS * flops_per_second(device, threads, shape.lost_to_threads)
         return cls(flops, most_tokens, min(most_tokens, flops / usual_cost), threads)
 
 

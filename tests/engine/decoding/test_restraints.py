@@ -88,10 +88,10 @@ def test_beam_search_heeds_them_and_reports_the_models_own_probability(zoo):
     model = zoo.load("lstm")
     options = {"beam": 4, "max_tokens": 30, "no_stop": True}
     [free] = model.generate("The cat", **options)
-    [held] = model.generate("The cat", **options, ban="the", no_repeat=2, repetition_penalty=1.2)
+    favourite = max(filter(str.isalpha, free.tokens), key=free.tokens.count).lower()
+    [held] = model.generate("The cat", **options, ban=favourite, no_repeat=2, repetition_penalty=1.2)
     pairs = list(zip(held.ids, held.ids[1:], strict=False))
-    assert "the" in free.tokens
-    assert not {"the", "The"} & set(held.tokens)
+    assert favourite not in map(str.lower, held.tokens)
     assert len(set(pairs)) == len(pairs)
     ids = np.array([*model.codec.encode_prompt("The cat").ids, *held.ids])
     assert held.log_prob == pytest.approx(model.language_model.score(ids)[2:].sum(), abs=1e-3)
