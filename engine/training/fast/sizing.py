@@ -98,7 +98,10 @@ def recurrent_batch(allowance: Allowance, text_tokens: int) -> tuple[int, int]:
     """The batch size and the window."""
     run_tokens = allowance.usual_tokens
     window = _SHORT_WINDOW if run_tokens < _TOKENS_FOR_LONG_WINDOW else _LONG_WINDOW
-    most_tokens = min(run_tokens / _FEWEST_STEPS, text_tokens / _STEPS_PER_EPOCH)
+    for_run = run_tokens / _FEWEST_STEPS
+    if math.isinf(allowance.most_tokens):  # on a budget in seconds, smaller steps are hardly any quicker
+        for_run = max(for_run, _USUAL_BATCH_TOKENS)
+    most_tokens = min(for_run, text_tokens / _STEPS_PER_EPOCH)
     fitting = [tokens for tokens in _RECURRENT_BATCH_TOKENS if tokens <= most_tokens]
     batch_tokens = max(fitting, default=_RECURRENT_BATCH_TOKENS[0])
     return batch_tokens // window, window
