@@ -4,6 +4,7 @@ import mmap
 import tempfile
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ class Parking:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._mappings: list[mmap.mmap] = []
+        self._mappings: WeakSet[mmap.mmap] = WeakSet()
 
     def park(self, array: NDArray[Any]) -> NDArray[Any]:
         """An equal array, which takes memory only as it is read. It is not to be written to."""
@@ -29,7 +30,7 @@ class Parking:
             file.write(array.data)
             file.flush()
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        self._mappings.append(mapping)
+        self._mappings.add(mapping)
         return np.frombuffer(mapping, array.dtype)
 
     def release(self) -> None:

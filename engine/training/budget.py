@@ -10,7 +10,7 @@ from engine.training.position import Position
 
 DEFAULT_SECONDS = 60.0
 
-_FIRST_INSTANT = 1e-4  # the share that counts as spent at the first step, whose rate must not be 0
+_FIRST_INSTANT = 1e-4  # the share that counts as spent at the first step
 # The number of checkpoints grows as the square root of the budget: 17 for a minute, or for 2,600 steps.
 _CHECKPOINTS_PER_ROOT_SECOND = 2.2
 _ROOT_STEPS_PER_CHECKPOINT = 3
@@ -88,13 +88,10 @@ class Schedule:
             share = max(share, self.seconds_taken() / for_training)
         return share
 
-    def lr_scale(self, warm_up: float, falls_from: float, last_rate: float) -> float:
-        """The next step's share of the full learning rate. It rises briefly, may hold, and falls evenly."""
+    def share_at_next_step(self) -> float:
+        """Neither 0 nor, on a budget in steps, 1: the learning rate would be 0 there."""
         middle_of_step = (self.steps_taken + 0.5) / self.steps if self.steps else _FIRST_INSTANT
-        share = min(max(self.share_spent(), middle_of_step), 1)
-        rising = share / warm_up
-        fallen = (share - falls_from) / (1 - falls_from)
-        return min(rising, 1, 1 - fallen * (1 - last_rate))
+        return min(max(self.share_spent(), middle_of_step), 1)
 
     def checkpoint_took(self, seconds: float) -> None:
         self.dear_checkpoint_seconds = seconds if seconds > _DEAR_CHECKPOINT else 0.0

@@ -88,10 +88,10 @@ class TrainingLoop:
                 self._step()
 
     def _step(self) -> None:
-        position, plan = self._position, self._plan
+        position = self._position
         rng = np.random.default_rng([self._job.common.seed, position.step])
         batch = self._batches.get(position.step, rng)
-        lr_scale = self._schedule.lr_scale(plan.warm_up, plan.falls_from, plan.last_rate)
+        lr_scale = self._plan.ramp.lr_scale(self._schedule.share_at_next_step())
         began = time.perf_counter()
         loss = self._learner.step(batch, lr_scale, rng)
         self._threads.stepped(batch.tokens, time.perf_counter() - began)

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from engine.figures import clamp
 from engine.training.job import CommonSettings
+from engine.training.ramp import Ramp
 from engine.training.threads import counts_up_to
 
 TRAINING_FLOPS_PER_WEIGHT = 6  # for each token: two forwards, and four backwards
@@ -37,11 +38,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     most_epochs: float
     #: About how much arithmetic the first budget buys.
     planned_flops: float
-    #: The shares of a budget by which the learning rate has risen, and after which it falls.
-    warm_up: float = 0.03
-    falls_from: float = 0.0
-    #: The share of the rate that is left at the end.
-    last_rate: float = 0.0
+    ramp: Ramp = Ramp()
 
     def sizes(self) -> dict[str, int | float | str]:
         """What the user is shown, by the names of the flags."""

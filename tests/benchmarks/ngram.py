@@ -21,44 +21,49 @@ from tests.support.processes import nextword
 
 
 def kenlm_script(train, test, memory):
-    """KenLM keeps <unk> for itself, so its copy of a text spells it another way."""
+    """None if it is not installed. It keeps <unk> for itself, so its copy of a text spells it another way."""
     if not (shutil.which("lmplz") and shutil.which("query")):
-        raise NotImplementedError("KenLM's lmplz and query are not on PATH")
+        return None
     Path("train").write_text(train.read_text().replace("<unk>", "UNK"))
     Path("test").write_text(test.read_text().replace("<unk>", "UNK"))
     return f"lmplz -o 5 -S {memory} -T . <train >m.arpa && query -v summary m.arpa <test"
 
 
-def against_kenlm(what, train, test, memory, rounds, time_at_most):
-    """Returns the two peaks of memory: ours, and KenLM's."""
+def against_kenlm(what, train, test, memory, rounds, time_at_most, megabytes_at_most=None):
+    """With no limit given for memory, KenLM's is the limit."""
     script = kenlm_script(train[0], test, memory)
     commands = ["train", *train, "--order", 5, "--name", "m", "--json"], ["eval", "m", test, "--json"]
     ours, theirs = [], []
     for _ in range(rounds):
         ours.append(seconds(lambda: [nextword(*words) for words in commands]))
-        theirs.append(seconds(lambda: subprocess.run(script, shell=True, check=True, capture_output=True)))
         Workspace().delete("m")
+        if script:
+            theirs.append(
+                seconds(lambda: subprocess.run(script, shell=True, check=True, capture_output=True))
+            )
     tell(f"train + eval, order 5, {what}, s", median(ours))
-    tell("  KenLM's lmplz + query, s", median(theirs))
-    tell("  ratio", median(ours) / median(theirs), at_most=time_at_most)
+    if script:
+        tell("  KenLM's lmplz + query, s", median(theirs))
+        tell("  ratio", median(ours) / median(theirs), at_most=time_at_most)
+        megabytes_at_most = megabytes_at_most or round(peak_of(script, shell=True))
+    else:
+        print("  KenLM's lmplz and query are not on PATH, so there is no ratio")
     peak = max(peak_megabytes(*words) for words in commands)
     Workspace().delete("m")
-    return peak, peak_of(script, shell=True)
+    tell("  peak memory, command and worker together, MB", peak, at_most=megabytes_at_most)
 
 
 def main(scratch):
     how_it_grows(scratch)
     words, test = penn_treebank()
     with chdir(scratch):
-        peak, _ = against_kenlm("Penn Treebank", words, test, "500M", rounds=9, time_at_most=0.5)
-        tell("  peak memory, command and worker together, MB", peak, at_most=300)
+        against_kenlm("Penn Treebank", words, test, "500M", rounds=9, time_at_most=0.5, megabytes_at_most=300)
 
         train, test = Path("varied.txt"), Path("varied-test.txt")
         write_varied(train, size=50_000_000)
         write_varied(test, size=500_000, seed=1)
         words = [train, "--tokens", "space"]
-        peak, theirs = against_kenlm("50 MB of varied text", words, test, "1G", rounds=1, time_at_most=1)
-        tell("  peak memory, MB, against KenLM's", peak, at_most=round(theirs))
+        against_kenlm("50 MB of varied text", words, test, "1G", rounds=1, time_at_most=1)
 
 
 def how_it_grows(scratch):

@@ -145,20 +145,9 @@ def _recurrent(cell: str, symbols: int) -> RecurrentNetwork:
     return RecurrentNetwork(cell, symbols, _EMBEDDING_SIZE, _RECURRENT_WIDTHS[cell], layers=1)
 
 
-@torch.no_grad()
 def _keeping(network: RecurrentNetwork) -> RecurrentNetwork:
-    """Start out keeping the memory, and writing little over it, much as Tallec and Ollivier (2018) do.
-
-    Gates that were half open would let no gradient back over the gap, and could not learn to do better.
-    """
-    [(_, _, _, U_bias)] = network.cell.all_weights
-    if network.cell_name == "lstm":
-        input_gate, forget_gate, _, _ = U_bias.chunk(4)
-        forget_gate += _OPEN_GATE
-        input_gate -= _OPEN_GATE
-    else:
-        _, update_gate, _ = U_bias.chunk(3)  # this one gate does both jobs
-        update_gate += _OPEN_GATE
+    """Gates that were half open would let no gradient back over the gap, and could not learn to do better."""
+    network.favour_keeping(torch.full((network.layers, network.width), _OPEN_GATE))
     return network
 
 

@@ -54,6 +54,21 @@ class RecurrentNetwork(Network):
         state_vectors = CELLS[self.cell_name].state_vectors
         return self.bias.new_zeros(state_vectors, self.layers, batch_size, self.width)
 
+    @torch.no_grad()
+    def favour_keeping(self, biases: Tensor) -> None:
+        """Before training, set the gates to keep the memory and write little over it.
+
+        `biases` is (layers, width). The idea is Tallec and Ollivier's (2018).
+        """
+        for bias, (_, _, _, U_bias) in zip(biases, self.cell.all_weights, strict=True):
+            if self.cell_name == "lstm":
+                input_gate, forget_gate, _, _ = U_bias.chunk(4)
+                forget_gate += bias
+                input_gate -= bias
+            elif self.cell_name == "gru":
+                _, update_gate, _ = U_bias.chunk(3)  # this one gate does both jobs
+                update_gate += bias
+
     def step(self, ids: Tensor, hidden: Tensor, probe: Probe | None = None) -> tuple[Tensor, Tensor]:
         """Read one token of each text. Returns the outputs, (batch, embedding size), and the new `hidden`."""
         cell_step = CELLS[self.cell_name].step  # `elman`, `gru` or `lstm`

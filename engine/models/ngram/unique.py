@@ -46,8 +46,6 @@ def _in_order(keys: Ids) -> Iterator[tuple[int, Ids, Ids]]:
     packed.sort()
     for start in starts:
         block = packed[start : start + _BLOCK]
-        yield (
-            start,
-            (block >> np.uint64(place_bits)).view(np.int64),
-            block.view(np.int64) & (2**place_bits - 1),
-        )
+        sorted_keys = (block >> np.uint64(place_bits)).view(np.int64)
+        places = block.view(np.int64) & (2**place_bits - 1)
+        yield start, sorted_keys, places

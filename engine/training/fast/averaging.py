@@ -30,7 +30,7 @@ class Average(Generic[N]):
     def after(self, t: int) -> N:
         """A network with the mean weights. It is a copy, so to ask for it changes nothing in the run."""
         if t == 0:
-            return self._network
+            return copy.deepcopy(self._network)
         mean = copy.deepcopy(self.mean)
         self._add_to(mean, t - t % _EVERY, t)
         return mean

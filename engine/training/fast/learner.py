@@ -1,5 +1,6 @@
 """The tuned learner: the plain step of `../plain.py`, with the tricks that `tricks.py` lists."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -46,7 +47,7 @@ class TunedLearner(Learner, Generic[N]):
         if tricks.unigram_start:
             _start_as_unigram(network, counts, job.common.seed)
         self.network = network.to(device)
-        self._average = Average(self.network) if tricks.averaging and plan.last_rate else None
+        self._average = Average(self.network) if tricks.averaging and plan.ramp.last_rate else None
 
         # A text that has <unk> in it already teaches what that means.
         self._is_rare = (counts == 1) & (not self._vocabulary.learned.knows_unk)
@@ -59,20 +60,15 @@ class TunedLearner(Learner, Generic[N]):
         self._row_optimisers: dict[str, RowRMSprop] = {}
         if tricks.sparse_embedding:
             scales = _favouring_new_words(job.origin, job.corpus, device) if job.origin else None
-            self._row_optimisers["embedding"] = RowRMSprop(
-                weights.pop("embedding"),
-                plan.embedding_decay * plan.weight_decay / plan.embedding_rate,
-                scales,
-            )
+            # A step's decay is its rate times this, so the embedding's own rate is divided out.
+            decay = plan.embedding_decay * plan.weight_decay / plan.embedding_rate
+            self._row_optimisers["embedding"] = RowRMSprop(weights.pop("embedding"), decay, scales)
             self._row_optimisers["bias"] = RowRMSprop(weights.pop("bias"), weight_decay=0)
         matrices = {
             name: weight for name, weight in weights.items() if self._is_a_layers_matrix(name, weight)
         }
         others = {name: weight for name, weight in weights.items() if name not in matrices}
-        self._optimisers = (
-            AdamW(others, plan.weight_decay),
-            self._optimiser_of_matrices()(matrices, plan.weight_decay),
-        )
+        self._optimisers = (AdamW(others, plan.weight_decay), self._optimiser_of(matrices, plan.weight_decay))
 
     def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
         network = self.network.train()
@@ -100,8 +96,10 @@ class TunedLearner(Learner, Generic[N]):
         self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
         return self._softmax.full_loss(losses.detach().cpu().numpy(), targets)
 
-    def _optimiser_of_matrices(self) -> type[AdamW | SOAP | Muon]:
-        return Muon if self._tricks.muon else AdamW
+    def _optimiser_of(self, matrices: Mapping[str, Tensor], weight_decay: float) -> AdamW | SOAP | Muon:
+        if self._tricks.muon:
+            return Muon(matrices, weight_decay)
+        return AdamW(matrices, weight_decay)
 
     def _is_a_layers_matrix(self, name: str, weight: Tensor) -> bool:
         return weight.dim() == 2 and name != "embedding"

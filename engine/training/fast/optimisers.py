@@ -16,9 +16,8 @@ from engine.training.plain import BETAS
 _BETA_1, _BETA_2 = BETAS
 _EPSILON, _ROW_EPSILON = 1e-9, 1e-20  # against dividing by 0
 _MOST_DECAY = 0.05  # the share of a weight that one step may take, whatever rate a user gives
-_MUON_STEP = (
-    0.4  # the usual size of a number in its step, where AdamW's is about 0.2; fitted on validation text
-)
+# The usual size of a number in Muon's step, where AdamW's is about 0.2. It was fitted on validation text.
+_MUON_STEP = 0.4
 _NEWTON_SCHULZ, _NEWTON_SCHULZ_ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients are Jordan's
 # SOAP looks at every so many gradients, keeps this share of C each time, and turns its axes less often.
 _LOOK_EVERY, _COVARIANCE_KEPT, _TURN_EVERY = 4, 0.9, 32
@@ -46,14 +45,18 @@ class AdamW:
             g = weight.grad
             assert g is not None
             m, v = self.moments[name]
-            m.lerp_(g, 1 - _BETA_1)  # m += (1 − β₁) (g − m)
-            v.mul_(_BETA_2)
-            v.addcmul_(g, g, value=1 - _BETA_2)  # v += (1 − β₂) g²
+            _update_moments(m, v, g)
             if weight.dim() == 2:
                 weight.mul_(_decay_factor(learning_rate, self._weight_decay))
             root_v = v.sqrt().add_(_EPSILON)
             weight.addcdiv_(m, root_v, value=-step_size)  # w −= step_size m / √v
             weight.grad = None
+
+
+def _update_moments(m: Tensor, v: Tensor, g: Tensor) -> None:
+    m.lerp_(g, 1 - _BETA_1)  # m += (1 − β₁) (g − m)
+    v.mul_(_BETA_2)
+    v.addcmul_(g, g, value=1 - _BETA_2)  # v += (1 − β₂) g²
 
 
 class SOAP:
@@ -91,10 +94,7 @@ class SOAP:
                 m.copy_(m @ (Q.T @ new_Q))  # v is left, since the axes keep their order of size
                 Q.copy_(new_Q)
 
-            turned = g @ Q
-            m.lerp_(turned, 1 - _BETA_1)
-            v.mul_(_BETA_2)
-            v.addcmul_(turned, turned, value=1 - _BETA_2)
+            _update_moments(m, v, g @ Q)
             direction = m / v.sqrt().add_(_EPSILON)
             decay_factor = _decay_factor(learning_rate, self._weight_decay)
             weight.addmm_(direction, Q.T, beta=decay_factor, alpha=-_corrected(learning_rate, t))

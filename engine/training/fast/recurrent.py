@@ -1,12 +1,11 @@
 """Trains a recurrent network: its sizes, and the state that it carries from one batch to the next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import torch
 from msgspec.structs import asdict
 from torch import Tensor
 
-from engine.figures import clamp
 from engine.models.neural import fused
 from engine.models.neural.cells import CELLS
 from engine.models.neural.network import Dropout
@@ -25,7 +24,6 @@ from engine.training.fast.tricks import ALL_TRICKS, Tricks
 from engine.training.job import TrainingJob
 from engine.training.network import train_network
 
-_FEWEST_TEXTS = 16  # in a batch, however long a window the user gives
 _TYPES_FOR_TOPICS = 500  # a word tells what a passage is about, and a letter does not
 _LONGEST_MEMORY = 100  # tokens, that a unit starts out with
 _RARITY = 3  # a power, which leaves most units' memories short
@@ -42,10 +40,7 @@ def train(job: TrainingJob[RecurrentSettings]) -> Iterator[Event]:
 def plan_for(job: TrainingJob[RecurrentSettings], device: torch.device) -> RecurrentPlan:
     shape = RecurrentShape(len(job.corpus.vocabulary.tokens), job.settings.layers or 1, CELLS[job.kind])
     allowance = Allowance.of(job, shape, device)
-    batch_size, window = recurrent_batch(allowance, len(job.corpus.train))
-    if job.settings.window:
-        batch_tokens, window = batch_size * window, job.settings.window
-        batch_size = clamp(batch_tokens // window, _FEWEST_TEXTS, batch_size)
+    batch_size, window = recurrent_batch(allowance, len(job.corpus.train), job.settings.window)
     plan = make_plan(job, shape, allowance, batch_size, window)
     uses_soap = shape.suits_soap(plan.width, plan.batch_size * plan.window)
     return RecurrentPlan(**asdict(plan), uses_soap=uses_soap)
@@ -82,8 +77,10 @@ class RecurrentLearner(TunedLearner[RecurrentNetwork]):
     def load_model(self, stored: Stored) -> RecurrentModel:
         return RecurrentModel.restore(stored, self._device)
 
-    def _optimiser_of_matrices(self) -> type[AdamW | SOAP]:
-        return SOAP if self._uses_soap else AdamW
+    def _optimiser_of(self, matrices: Mapping[str, Tensor], weight_decay: float) -> AdamW | SOAP:
+        if self._uses_soap:
+            return SOAP(matrices, weight_decay)
+        return AdamW(matrices, weight_decay)
 
     def _is_a_layers_matrix(self, name: str, weight: Tensor) -> bool:
         return name.startswith("cell.weight")
@@ -104,11 +101,7 @@ class RecurrentLearner(TunedLearner[RecurrentNetwork]):
         return {"hidden": self._carried, **super()._state()}
 
 
-@torch.no_grad()
 def _lengthen_memories(network: RecurrentNetwork) -> None:
     """With a bias of log T, a forget gate is near 1 − 1 / T, and so keeps what it has for about T tokens."""
-    for _, _, W_bias, _ in network.cell.all_weights:
-        tokens_kept = 1 + _LONGEST_MEMORY * torch.rand(network.width) ** _RARITY
-        input_gate, forget_gate, _, _ = W_bias.chunk(4)
-        forget_gate += tokens_kept.log()
-        input_gate -= tokens_kept.log()
+    tokens_kept = 1 + _LONGEST_MEMORY * torch.rand(network.layers, network.width) ** _RARITY
+    network.favour_keeping(tokens_kept.log())

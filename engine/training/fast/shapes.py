@@ -14,7 +14,8 @@ WIDTH_STEP = 16  # multiples of it suit the processor's vector instructions
 _ROOT_VOCABULARY_PER_STEP = 2.2  # the embedding is one step wider for each so much of √V
 _FOURTH_ROOT_PER_STEP = 2.6  # or, for a feed-forward network, of V^¼
 _LARGEST_EMBEDDING = 32e6  # numbers
-_FEW_CHARACTERS, _NARROWEST_EMBEDDING = 16, 32
+_FEW_CHARACTERS = 16  # the steps of √V are counted from the root of this
+_NARROWEST_EMBEDDING = 32
 
 # Against Muon's usual rate.
 _FEEDFORWARD_RATE = 1.5
@@ -112,8 +113,7 @@ class RecurrentShape(Shape):
         return for_recurrent(self.cell.relative_rate, self.vocabulary_size, run_tokens, text_tokens)
 
     def relative_dropout(self, weights_per_token: float) -> float:
-        """With fewer weights than the text has tokens, it has no room to learn the text by heart."""
-        return min(weights_per_token, 1) ** 2
+        return _room_to_memorise(weights_per_token)
 
     def suits_soap(self, width: int, batch_tokens: int) -> bool:
         """Its work grows as the cube of the width, and only a batch as large can repay that."""
@@ -146,8 +146,7 @@ class FeedForwardShape(Shape):
         return for_muon(_FEEDFORWARD_RATE, run_tokens, text_tokens)
 
     def relative_dropout(self, weights_per_token: float) -> float:
-        """With fewer weights than the text has tokens, it has no room to learn the text by heart."""
-        return 0.55 * min(weights_per_token, 1) ** 2
+        return 0.55 * _room_to_memorise(weights_per_token)
 
     def embedding_size(self, width: int) -> int:
         """Each place of the window has an embedding's worth of weights, so it gains from a narrower one."""
@@ -195,3 +194,8 @@ class TransformerShape(Shape):
 
     def activations(self, width: int) -> int:
         return super().activations(width) + _COPIES_OF_ATTENTION * self.layers * self.heads * self.length
+
+
+def _room_to_memorise(weights_per_token: float) -> float:
+    """From 0 to 1. With fewer weights than the text has tokens, a network cannot learn it by heart."""
+    return min(weights_per_token, 1) ** 2

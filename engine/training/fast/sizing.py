@@ -15,6 +15,7 @@ from msgspec import field
 from engine.memory import require_memory
 from engine.remedies import Action, Remedy
 from engine.training.budget import DEFAULT_SECONDS
+from engine.training.fast.rates import USUAL_EMBEDDING_RATE
 from engine.training.fast.settings import NetworkSettings
 from engine.training.fast.shapes import WIDTH_STEP, Shape
 from engine.training.job import TrainingJob
@@ -28,6 +29,7 @@ _SHORT_WINDOW, _LONG_WINDOW = 16, 32
 _TOKENS_FOR_LONG_WINDOW = 2e6
 _FEWEST_STEPS, _STEPS_PER_EPOCH = 600, 50  # a recurrent network's batch is the largest that leaves these
 _RECURRENT_BATCH_TOKENS = (256, 512, 1024, 2048)
+_FEWEST_TEXTS = 16  # in a batch, however long a window the user gives
 _MUON_BATCH_TOKENS, _TEXT_FOR_LARGE_BATCH = (512, 1024), 60_000
 
 # The width. A wider network can hold more, but sees fewer tokens for the same budget.
@@ -56,7 +58,7 @@ class SizedPlan(Plan, frozen=True, kw_only=True):
     layers: int
     dropout: float
     #: The embedding's learning rate, and the share of it that decays at each step, against the layers'.
-    embedding_rate: float = 1.5
+    embedding_rate: float = USUAL_EMBEDDING_RATE
     embedding_decay: float = 1.0
 
     def sizes(self) -> dict[str, int | float | str]:
@@ -94,17 +96,20 @@ class Allowance:
         return cls(flops, most_tokens, min(most_tokens, flops / usual_cost), threads)
 
 
-def recurrent_batch(allowance: Allowance, text_tokens: int) -> tuple[int, int]:
+def recurrent_batch(allowance: Allowance, text_tokens: int, given_window: int | None) -> tuple[int, int]:
     """The batch size and the window."""
     run_tokens = allowance.usual_tokens
-    window = _SHORT_WINDOW if run_tokens < _TOKENS_FOR_LONG_WINDOW else _LONG_WINDOW
-    for_run = run_tokens / _FEWEST_STEPS
-    if math.isinf(allowance.most_tokens):  # on a budget in seconds, smaller steps are hardly any quicker
-        for_run = max(for_run, _USUAL_BATCH_TOKENS)
-    most_tokens = min(for_run, text_tokens / _STEPS_PER_EPOCH)
-    fitting = [tokens for tokens in _RECURRENT_BATCH_TOKENS if tokens <= most_tokens]
+    for_run = max(run_tokens / _FEWEST_STEPS, _USUAL_BATCH_TOKENS)  # a smaller step is hardly any quicker
+    for_text = text_tokens / _STEPS_PER_EPOCH
+    fitting = [tokens for tokens in _RECURRENT_BATCH_TOKENS if tokens <= min(for_run, for_text)]
     batch_tokens = max(fitting, default=_RECURRENT_BATCH_TOKENS[0])
-    return batch_tokens // window, window
+
+    window = _SHORT_WINDOW if run_tokens < _TOKENS_FOR_LONG_WINDOW else _LONG_WINDOW
+    batch_size = batch_tokens // window
+    if given_window:
+        for_given_window = max(batch_tokens // given_window, _FEWEST_TEXTS)
+        return min(batch_size, for_given_window), given_window
+    return batch_size, window
 
 
 def batch_size_for_muon(length: int, text_tokens: int) -> int:
@@ -158,9 +163,7 @@ def make_plan(
         weight_decay=decay / rates.learning_rate,
         embedding_rate=rates.embedding_rate,
         embedding_decay=embedding_decay / decay,
-        warm_up=rates.warm_up,
-        falls_from=rates.falls_from,
-        last_rate=rates.last_rate,
+        ramp=rates.ramp,
         threads=threads,
         most_epochs=most_epochs(text_tokens),
         planned_flops=run_tokens * cost,
@@ -201,6 +204,6 @@ def _choose_dropout(shape: Shape, width: int, run_tokens: float, text_tokens: in
     epochs = run_tokens / text_tokens
     repetition = math.log(max(epochs / _EPOCHS_WITHOUT_DROPOUT, 1))
     weights_per_token = shape.weights(width) / text_tokens
-    room_to_memorise = math.pow(weights_per_token, _DROPOUT_BY_WEIGHTS)
-    dropout = _DROPOUT_PER_LOG_EPOCH * repetition * room_to_memorise
+    for_weights = math.pow(weights_per_token, _DROPOUT_BY_WEIGHTS)
+    dropout = _DROPOUT_PER_LOG_EPOCH * repetition * for_weights
     return round(shape.relative_dropout(weights_per_token) * min(dropout, _MOST_DROPOUT), 2)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+import msgspec
 import torch
 from msgspec.structs import asdict
 
@@ -55,8 +56,8 @@ def plan_for(job: TrainingJob[TransformerSettings], device: torch.device) -> Tra
 
     multiple = 2 * heads  # each head takes an equal share of the width, in pairs
     width = multiple * math.ceil(plan.width / multiple)
-    fields = asdict(plan) | {"width": width, "embedding_size": width}
-    return TransformerPlan(**fields, heads=heads, context=context)
+    plan = msgspec.structs.replace(plan, width=width, embedding_size=width)
+    return TransformerPlan(**asdict(plan), heads=heads, context=context)
 
 
 def _choose_heads(width: int | None) -> int:

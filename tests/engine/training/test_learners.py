@@ -11,6 +11,7 @@ from engine.training.fast.averaging import Average
 from engine.training.fast.optimisers import SOAP, AdamW, orthogonalised
 from engine.training.fast.tricks import Tricks
 from engine.training.plain_learner import PlainLearner
+from engine.training.ramp import Ramp
 from tests.support.networks import CPU, PLAN, job_on, take_steps, tuned_learner, windowed_learner
 
 TRICKS = [field.name for field in fields(Tricks)]
@@ -41,7 +42,7 @@ def test_with_the_tricks_off_the_two_take_the_same_steps(zoo, source, kind):
 def test_each_trick_has_a_switch_of_its_own(zoo, trick):
     corpus = zoo.load("kn").corpus
     kind = "transformer" if trick == "muon" else "lstm"
-    changes = {"last_rate": 0.25} if trick == "averaging" else {}
+    changes = {"ramp": Ramp(last_rate=0.25)} if trick == "averaging" else {}
 
     def scores_with(tricks):
         learner = learner_of(corpus, kind, tricks, dropout=0.3, **changes)
