@@ -38,6 +38,8 @@ Examples:
 Shell completion (for zsh or fish, put its name in the place of bash):
   eval "$(_NEXTWORD_COMPLETE=bash_source nextword)"
 """
+_STARTING_WORKERS = ("play", "train", "resume")  # a worker inherits settings, and would rather choose its own
+_SPINS = "3000"
 
 
 class Commands(click.Group):
@@ -89,6 +91,9 @@ def nextword(context: click.Context, plugins: tuple[str, ...]) -> None:
         os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
     else:
         keep_freed_memory()
+    if context.invoked_subcommand not in _STARTING_WORKERS:
+        # By default torch's threads spin while they wait, which is ruinous if a core is taken.
+        os.environ.setdefault("GOMP_SPINCOUNT", _SPINS)
     if context.invoked_subcommand != "check" and (plugins or os.environ.get("NEXTWORD_PLUGINS")):
         from engine.workspace import Workspace
 

@@ -9,7 +9,8 @@ USUAL_EMBEDDING_RATE = 1.5  # against the layers'
 
 # A recurrent network's. A long run does better with lower rates, and above all its embedding does.
 _RATE, _RATE_TOKENS, _RATE_BY_TOKENS, _SHORTEST_RUN = 0.012, 1.2e6, 0.2, 3e5
-_HIGHEST_RATE = 0.034
+# A step changes all the weights into a unit at once, so a wide layer bears less than a narrow one.
+_HIGHEST_RATE, _WIDEST_AT_HIGHEST_RATE = 0.034, 150
 _EMBEDDING_RATE, _EMBEDDING_RATE_TOKENS, _EMBEDDING_RATE_BY_TOKENS = 0.025, 1e6, 0.5
 _MANY_TYPES, _RATE_BY_TYPES, _MOST_FOR_FEW_TYPES = 5000, 0.26, 3.0
 # An embedding is remembered for so many epochs, times the root of the tokens that there are for each type.
@@ -36,9 +37,10 @@ class Rates:
     ramp: Ramp
 
 
-def for_recurrent(relative_rate: float, types: int, run_tokens: float, text_tokens: int) -> Rates:
+def for_recurrent(relative_rate: float, types: int, width: int, run_tokens: float, text_tokens: int) -> Rates:
     for_few_types = _for_few_types(types)
-    rate_of_layers = min(_rate_of_layers(run_tokens) * for_few_types, _HIGHEST_RATE)
+    highest_rate = _HIGHEST_RATE * min(_WIDEST_AT_HIGHEST_RATE / width, 1)
+    rate_of_layers = min(_rate_of_layers(run_tokens) * for_few_types, highest_rate)
     rate_of_embedding = _rate_of_embedding(run_tokens) / math.sqrt(for_few_types)
 
     memory = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens / _FORGETTINGS)

@@ -56,7 +56,7 @@ class Shape(ABC):
     lost_to_threads = 0.0
 
     @abstractmethod
-    def rates(self, run_tokens: float, text_tokens: int) -> Rates: ...
+    def rates(self, width: int, run_tokens: float, text_tokens: int) -> Rates: ...
 
     def relative_dropout(self, weights_per_token: float) -> float:
         return 1.0
@@ -109,8 +109,8 @@ class RecurrentShape(Shape):
     tokens_for_budget, tokens_by_flops = 3.1e6, 0.66
     lost_to_threads = 0.55  # it reads a token at a time, and the threads must meet after each
 
-    def rates(self, run_tokens: float, text_tokens: int) -> Rates:
-        return for_recurrent(self.cell.relative_rate, self.vocabulary_size, run_tokens, text_tokens)
+    def rates(self, width: int, run_tokens: float, text_tokens: int) -> Rates:
+        return for_recurrent(self.cell.relative_rate, self.vocabulary_size, width, run_tokens, text_tokens)
 
     def relative_dropout(self, weights_per_token: float) -> float:
         return _room_to_memorise(weights_per_token)
@@ -142,7 +142,7 @@ class FeedForwardShape(Shape):
 
     relative_width = 1.25
 
-    def rates(self, run_tokens: float, text_tokens: int) -> Rates:
+    def rates(self, width: int, run_tokens: float, text_tokens: int) -> Rates:
         return for_muon(_FEEDFORWARD_RATE, run_tokens, text_tokens)
 
     def relative_dropout(self, weights_per_token: float) -> float:
@@ -170,7 +170,7 @@ class TransformerShape(Shape):
     enough_epochs = 6.6
     tokens_for_budget = 1.05e6
 
-    def rates(self, run_tokens: float, text_tokens: int) -> Rates:
+    def rates(self, width: int, run_tokens: float, text_tokens: int) -> Rates:
         """A high rate learns a large text quickly, but learns a small one by heart."""
         epochs = run_tokens / max(text_tokens, _SMALLEST_FITTED_TEXT)
         relative_rate = _RATE_AT_ONE_EPOCH * math.pow(max(epochs, _FEWEST_EPOCHS), -_RATE_BY_EPOCHS)

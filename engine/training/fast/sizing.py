@@ -149,7 +149,7 @@ def make_plan(
         dropout = _choose_dropout(shape, width, run_tokens, text_tokens)
     else:
         dropout = 0.0  # with none held out, there is nothing to do but learn the text by heart
-    rates = shape.rates(run_tokens, text_tokens)
+    rates = shape.rates(width, run_tokens, text_tokens)
     decay = min(batch_tokens / rates.memory, _MOST_DECAY_PER_STEP)
     embedding_decay = min(batch_tokens / rates.embedding_memory, _MOST_DECAY_PER_STEP)
     plan = SizedPlan(
