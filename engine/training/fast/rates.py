@@ -23,6 +23,7 @@ _RAMP, _RAMP_FOR_AVERAGING = Ramp(warm_up=0.06, falls_from=0.3), Ramp(warm_up=0.
 _MUON_RATE, _MUON_RATE_TOKENS, _MUON_RATE_BY_TOKENS = 0.008, 2e6, 0.25
 
 _EPOCHS_REMEMBERED = 1.5  # by the layers
+_LIGHT_DROPOUT = 0.35
 _FORGETTINGS = 3  # times over that a recurrent network forgets, even in a short run
 
 
@@ -35,6 +36,11 @@ class Rates:
     memory: float
     embedding_memory: float
     ramp: Ramp
+
+    def embedding_memory_under(self, dropout: float) -> float:
+        """Heavy dropout holds an embedding back already. If it forgot quickly too, it would learn little."""
+        heaviness = max((1 - _LIGHT_DROPOUT) / (1 - dropout), 1)
+        return min(heaviness**2 * self.embedding_memory, self.memory)
 
 
 def for_recurrent(relative_rate: float, types: int, width: int, run_tokens: float, text_tokens: int) -> Rates:

@@ -25,6 +25,7 @@ from engine.training.job import TrainingJob
 from engine.training.network import train_network
 
 _TYPES_FOR_TOPICS = 500  # a word tells what a passage is about, and a letter does not
+_TOKENS_FOR_TOPICS = 50_000  # a shorter text has too few passages to learn that from
 _LONGEST_MEMORY = 100  # tokens, that a unit starts out with
 _RARITY = 3  # a power, which leaves most units' memories short
 
@@ -56,7 +57,8 @@ class RecurrentLearner(TunedLearner[RecurrentNetwork]):
     ) -> None:
         vocabulary = job.corpus.vocabulary
         is_running = vocabulary.scheme.running
-        has_topics = is_running and len(vocabulary.tokens) > _TYPES_FOR_TOPICS
+        is_long = len(job.corpus.train) > _TOKENS_FOR_TOPICS
+        has_topics = is_running and is_long and len(vocabulary.tokens) > _TYPES_FOR_TOPICS
         with seeded(job.common.seed):
             network = RecurrentNetwork(
                 job.kind, len(vocabulary.tokens), plan.embedding_size, plan.width, plan.layers, plan.dropout

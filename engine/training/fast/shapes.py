@@ -52,6 +52,9 @@ class Shape(ABC):
     enough_epochs = 12.0
     #: A budget of 10¹³ FLOPs is best spent on so many tokens, and they grow as this power of it.
     tokens_for_budget, tokens_by_flops = 1.9e6, 0.4
+    most_dropout = 0.7
+    #: Against the rate that would suit it from nothing, on the same share of new text.
+    rate_going_on = 1.0
     #: As `flops_per_second` takes it.
     lost_to_threads = 0.0
 
@@ -107,6 +110,8 @@ class RecurrentShape(Shape):
     narrowest = 64
     enough_epochs = 3.0
     tokens_for_budget, tokens_by_flops = 3.1e6, 0.66
+    most_dropout = 0.55
+    rate_going_on = 0.6
     lost_to_threads = 0.55  # it reads a token at a time, and the threads must meet after each
 
     def rates(self, width: int, run_tokens: float, text_tokens: int) -> Rates:

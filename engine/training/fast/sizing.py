@@ -43,7 +43,6 @@ _WIDTH_FOR_THREADS = 64  # in a network no wider, threads may cost more than the
 _EPOCHS_WITHOUT_DROPOUT = 2.5
 _DROPOUT_PER_LOG_EPOCH = 0.16
 _DROPOUT_BY_WEIGHTS = 0.2  # a power
-_MOST_DROPOUT = 0.7
 
 _MOST_DECAY_PER_STEP = 0.02  # as a share of a weight
 
@@ -151,7 +150,7 @@ def make_plan(
         dropout = 0.0  # with none held out, there is nothing to do but learn the text by heart
     rates = shape.rates(width, run_tokens, text_tokens)
     decay = min(batch_tokens / rates.memory, _MOST_DECAY_PER_STEP)
-    embedding_decay = min(batch_tokens / rates.embedding_memory, _MOST_DECAY_PER_STEP)
+    embedding_decay = min(batch_tokens / rates.embedding_memory_under(dropout), _MOST_DECAY_PER_STEP)
     plan = SizedPlan(
         width=width,
         embedding_size=shape.embedding_size(width),
@@ -168,13 +167,14 @@ def make_plan(
         most_epochs=most_epochs(text_tokens),
         planned_flops=run_tokens * cost,
     )
-    return _going_on(plan, job, job.origin) if job.origin else plan
+    return _going_on(plan, job, job.origin, shape) if job.origin else plan
 
 
-def _going_on(plan: SizedPlan, job: TrainingJob[NetworkSettings], origin: Origin) -> SizedPlan:
+def _going_on(plan: SizedPlan, job: TrainingJob[NetworkSettings], origin: Origin, shape: Shape) -> SizedPlan:
     """A network that knows a language has less to learn and more to lose, the smaller the new text is."""
     new_share = job.corpus.new_share
-    learning_rate = round(max(new_share, _LEAST_RATE_GOING_ON) * plan.learning_rate, 5)
+    share_of_rate = shape.rate_going_on * max(new_share, _LEAST_RATE_GOING_ON)
+    learning_rate = round(share_of_rate * plan.learning_rate, 5)
     dropout = min(plan.dropout, _MOST_DROPOUT_GOING_ON)
     return msgspec.structs.replace(
         plan,
@@ -206,4 +206,4 @@ def _choose_dropout(shape: Shape, width: int, run_tokens: float, text_tokens: in
     weights_per_token = shape.weights(width) / text_tokens
     for_weights = math.pow(weights_per_token, _DROPOUT_BY_WEIGHTS)
     dropout = _DROPOUT_PER_LOG_EPOCH * repetition * for_weights
-    return round(shape.relative_dropout(weights_per_token) * min(dropout, _MOST_DROPOUT), 2)
+    return round(shape.relative_dropout(weights_per_token) * min(dropout, shape.most_dropout), 2)

@@ -47,7 +47,7 @@ class Tricks:
 
     #: Start a few of an LSTM's units with the forget gate open and the input gate shut, as Tallec and
     #: Ollivier (2018) do. They then remember for many tokens from the first, which is slow to be learned.
-    #: It is for running text in words, where there is a topic to be remembered.
+    #: It is for a long running text in words, where there is a topic to be remembered.
     long_memories: bool = True
 
 

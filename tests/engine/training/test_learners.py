@@ -39,7 +39,8 @@ def test_with_the_tricks_off_the_two_take_the_same_steps(zoo, source, kind):
 
 
 @pytest.mark.parametrize("trick", TRICKS)
-def test_each_trick_has_a_switch_of_its_own(zoo, trick):
+def test_each_trick_has_a_switch_of_its_own(zoo, trick, monkeypatch):
+    monkeypatch.setattr("engine.training.fast.recurrent._TOKENS_FOR_TOPICS", 0)
     corpus = zoo.load("kn").corpus
     kind = "transformer" if trick == "muon" else "lstm"
     changes = {"ramp": Ramp(last_rate=0.25)} if trick == "averaging" else {}

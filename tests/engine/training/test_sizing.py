@@ -2,6 +2,7 @@ import math
 
 import pytest
 
+from engine.training.fast.rates import for_recurrent
 from engine.training.fast.sizing import Allowance, recurrent_batch
 from engine.training.ramp import Ramp
 
@@ -26,3 +27,10 @@ def test_the_rate_rises_holds_and_falls_to_its_last():
     ramp = Ramp(warm_up=0.1, falls_from=0.5, last_rate=0.2)
     scales = [ramp.lr_scale(share) for share in (0.05, 0.1, 0.5, 0.75, 1)]
     assert scales == pytest.approx([0.5, 1, 1, 0.6, 0.2])
+
+
+def test_heavy_dropout_lets_an_embedding_remember_longer_but_no_longer_than_the_layers():
+    rates = for_recurrent(1.0, types=1300, width=224, run_tokens=450_000, text_tokens=18_000)
+    assert rates.embedding_memory_under(0.3) == rates.embedding_memory
+    assert rates.embedding_memory_under(0.55) == pytest.approx(2.09 * rates.embedding_memory, rel=0.01)
+    assert rates.embedding_memory_under(0.9) == rates.memory
