@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test wheel bench
+.PHONY: run test wheel bench animation
 
 run: .venv/installed
 	@$(BIN)/nextword $(ARGS)
@@ -22,6 +22,9 @@ wheel: .venv/dev-installed
 bench: .venv/dev-installed
 	@$(BIN)/python -m compileall -q engine tui
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+animation: .venv/dev-installed
+	$(BIN)/python -m docs.animation docs/animation.gif
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -7,7 +7,12 @@ from typing import Any, TypeVar
 
 Number = TypeVar("Number", int, float)
 
+#: For `show`: a figure that may be of any size.
+SIGNIFICANT = "significant"
+
 _TOO_MANY_DIGITS, _SMALLEST_IN_FULL = 1e9, 1e-6
+_TOO_MANY_ZEROS = 1e-4
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def show(value: Any, specification: str = "") -> str:
@@ -21,8 +26,31 @@ def show(value: Any, specification: str = "") -> str:
     if value == -math.inf:
         return "−∞"
     if isinstance(value, float) and value >= _TOO_MANY_DIGITS:
-        return f"{value:.1e}"
+        return significant(value)
+    if specification == SIGNIFICANT:
+        return significant(value)
     return format(value, specification)
+
+
+def significant(value: float, digits: int = 2) -> str:
+    """Such as 1,200 or 0.0084; or, where that would be hard to read, 9.6×10⁻⁹."""
+    rounded = Decimal(f"{value:.{digits}g}").normalize()
+    if not rounded.is_normal() or _TOO_MANY_ZEROS <= abs(float(rounded)) < _TOO_MANY_DIGITS:
+        return f"{rounded:,f}"
+    exponent = rounded.adjusted()
+    mantissa = rounded.scaleb(-exponent)
+    power = "10" + str(exponent).translate(_SUPERSCRIPTS)
+    return power if mantissa == 1 else f"{mantissa:f}×{power}"
+
+
+def percent(p: float | None) -> str:
+    if p is None:
+        return "–"
+    if p == 0 or p >= 0.01:
+        return f"{p:.1%}"
+    if p >= 0.0001:
+        return f"{p:.2%}"
+    return f"{significant(100 * p, digits=1)}%"
 
 
 def show_perplexity(value: float | None, places: int = 1) -> str:

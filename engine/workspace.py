@@ -16,7 +16,7 @@ from engine.corpus.sources import Source
 from engine.errors import UserError
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
 from engine.library import mixing, watching
-from engine.library.listing import Listing
+from engine.library.listing import Listing, looks_of
 from engine.library.mixing import MixSettings
 from engine.model import Model
 from engine.plugins import registry
@@ -27,7 +27,7 @@ from engine.runs import control
 from engine.runs.settings import training_specs
 from engine.settings import flattened, refuse_leftovers
 from engine.signatures import takes
-from engine.store.files import check_unused, write_new
+from engine.store.files import check_unused
 from engine.store.home import Home
 from engine.tables import Rows, Several
 from engine.training.budget import Budget
@@ -267,14 +267,15 @@ class Workspace:
         progress: Progress = silent,
         **options: Any,
     ) -> Path:
-        """Write a Markdown report on these models, and return its path. Only `force` overwrites a file."""
-        from engine.lab.report import report
+        """Write a Markdown report with its plots beside it, and return its path. Only `force` overwrites."""
+        from engine.lab.report.writing import files_in_the_way, write_report
 
         path = Path(out).expanduser()
         if not force:
-            check_unused(path, "Name another with --out, or give --force.")
+            for file in files_in_the_way(path):
+                check_unused(file, "Name another with --out, or give --force.")
         conditions = self._conditions(text, options)
-        write_new(path, report(self._load_all(names), conditions, progress), overwrite=force)
+        write_report(path, self._load_all(names), conditions, progress, overwrite=force)
         return path
 
     def _conditions(
@@ -282,7 +283,8 @@ class Workspace:
     ) -> "Conditions":
         from engine.lab.conditions import Conditions
 
-        return Conditions(LabSettings.take(options), self.given_text(text, **options), words=words)
+        settings, given = LabSettings.take(options), self.given_text(text, **options)
+        return Conditions(settings, given, words=words, looks=looks_of(self.models()))
 
     def _load_all(self, names: Iterable[Names]) -> list[Model]:
         distinct = dict.fromkeys(_named(names))

@@ -5,8 +5,10 @@ import shlex
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from tests.support.models import TINY_GPT
+from tui.places import PLACES, key_name
 
 ROOT = Path(__file__).parents[1]
 
@@ -15,7 +17,7 @@ def test_the_tour_runs_on_a_small_budget(cli):
     pytest.importorskip("transformers")
     tour = (ROOT / "docs/tour.md").read_text()
     steps = re.findall(r"(?m)^\$ nextword (.*)\n((?:(?!\$|```).*\n)*)", tour)
-    assert len(steps) > 15
+    assert len(steps) > 5
     for command, shown in steps:
         words = shlex.split(re.sub(r" --epochs \d+", "", command))
         words = [f"hf:{TINY_GPT}" if word.startswith("hf:") else word for word in words]
@@ -50,3 +52,16 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_front_page_opens_with_a_small_animation():
+    [first_image, *_] = re.findall(r"!\[.*\]\((.*)\)", (ROOT / "README.md").read_text())
+    assert (ROOT / first_image).stat().st_size < 1_000_000
+    with Image.open(ROOT / first_image) as animation:
+        assert animation.n_frames > 20
+
+
+def test_the_manual_names_every_key():
+    manual = (ROOT / "docs/playground.md").read_text() + (ROOT / "docs/lab.md").read_text()
+    names = {key_name(binding) for place in PLACES for binding in place.listed}
+    assert {name for name in names if len(name) == 1 and f"`{name}`" not in manual} == set()

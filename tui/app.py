@@ -14,11 +14,12 @@ from textual.widgets import Input
 from engine.corpus.reading import Reading
 from engine.visible import visible
 from tui.keyboard import Keyboard
-from tui.screens.base import Dialog, Page
+from tui.screens.base import Page, Shown
 from tui.screens.playground import Playground
 
 if TYPE_CHECKING:
     from engine.corpus.sources import Source
+    from tui.screens.palette import Picked
 
 _THEME = replace(BUILTIN_THEMES["ansi-dark"], name="nextword", primary="ansi_cyan")
 
@@ -26,7 +27,6 @@ _THEME = replace(BUILTIN_THEMES["ansi-dark"], name="nextword", primary="ansi_cya
 class Nextword(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "nextword"
-    ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
 
     def __init__(self, sources: "Sequence[Source]" = (), reading: Reading | None = None) -> None:
@@ -34,6 +34,7 @@ class Nextword(App[None]):
         self.register_theme(_THEME)
         self.theme, self.animation_level = _THEME.name, "none"
         self.playground = Playground(sources, reading or Reading())
+        self.guide = self.playground.guide
         self.keyboard = Keyboard(self, self._deliver)
 
     def get_default_screen(self) -> Playground:
@@ -41,6 +42,34 @@ class Nextword(App[None]):
 
     def on_mount(self) -> None:
         self.run_worker(self.keyboard.run())
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("lesson", "turn_lesson", "command_palette"):
+            is_available = isinstance(self.screen, Page) and self.screen.fills_screen
+            return is_available and (action != "turn_lesson" or self.guide.is_open)
+        return True
+
+    def action_lesson(self) -> None:
+        self.guide.toggle()
+
+    def action_turn_lesson(self, change: int) -> None:
+        self.guide.turn(change)
+
+    def on_shown(self, event: Shown) -> None:
+        self.guide.notice(event.record)
+
+    def action_command_palette(self) -> None:
+        from tui.screens.palette import Palette
+
+        self.push_screen(Palette())
+
+    def on_picked(self, event: "Picked") -> None:
+        from tui.places import first_key, working_on
+
+        if event.binding.tooltip not in working_on(self.screen):
+            self.playground.come_back()
+            self.keyboard.press(*self.playground.way_to(event.place, event.binding))
+        self.keyboard.press(first_key(event.binding))
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -55,6 +84,6 @@ class Nextword(App[None]):
             event.text = re.sub(r"\r\n?", "\n", event.text)  # a terminal pastes a line's end as a return
             if isinstance(self.focused, Input):  # it would keep only the first line
                 event.text = " ".join(event.text.strip("\n").split("\n"))
-            if isinstance(self.screen, Dialog):  # a text field would send escape codes on to the terminal
+            if self.screen is not self.playground:  # a text field would send escape codes on to the terminal
                 event.text = visible(event.text.replace("\t", " "), lines=True)
         await super().on_event(event)

@@ -32,10 +32,10 @@ WITH_KEYS = {
     Action.GIVE_VALID: "on the command line, `mix --valid` gives one.",
     Action.GIVE_UNSEEN_VALID: _UNSEEN_VALID,
     Action.CHANGE_OR_DROP_VALID: _UNSEEN_VALID,
-    Action.GIVE_TEXT: "Give {} by pressing f.",
-    Action.GIVE_UNSEEN_TEXT: "give one that no model has seen by pressing f.",
+    Action.GIVE_TEXT: "Give {} by pressing T.",
+    Action.GIVE_UNSEEN_TEXT: "give one that no model has seen by pressing T.",
     Action.GIVE_TEXT_OR_MODEL: (
-        "Give a text by pressing f, or, in compare and memory, by adding a model that has some with m."
+        "Give a text by pressing T, or, in compare and memory, by adding a model that has some with m."
     ),
 }
 

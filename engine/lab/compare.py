@@ -1,7 +1,7 @@
 """Models side by side on one test text: their figures, and samples to read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -10,11 +10,11 @@ import numpy as np
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.intervals import bootstrap
+from engine.figures import show, show_perplexity
 from engine.kinds import TRANSFORMER, is_recurrent
 from engine.lab.closing import closed_share, real_units, whole_texts
 from engine.lab.comparable import Comparison, Scored, score_together
 from engine.lab.conditions import Conditions
-from engine.lab.plot import Plot, Series
 from engine.lab.remarks import (
     KnowsTooLittle,
     PaysForOthersWords,
@@ -36,6 +36,7 @@ from engine.lab.verdicts import (
     Standing,
 )
 from engine.library.saved import SavedModel
+from engine.plots.plot import Plot, Series
 from engine.progress import Progress, portion, silent
 from engine.remarks import Remark
 
@@ -155,7 +156,7 @@ def compare(
         title="Comparison",
         columns=_columns(comparison),
         rows=rows,
-        plots=[_plot(comparison, rows)],
+        plots=[_plot(comparison, rows, conditions.looks)],
         conclusion=_conclude(comparison),
         tested_on=comparison.tested_on,
         details=details,
@@ -232,17 +233,23 @@ def _columns(comparison: Comparison) -> list[Column[ModelRow]]:
     return [_RANK, _MODEL, *figures, *_OTHER_COLUMNS]
 
 
-def _plot(comparison: Comparison, rows: list[ModelRow]) -> Plot:
+def _plot(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int]) -> Plot:
     """A line for each ranked model, across its interval."""
     plotted = rows if len(rows) == 1 else [row for row in rows if row.rank]
     series, row_points = [], {}
     for place, row in enumerate(plotted):
         figure = math.inf if row.figure is None else row.figure
         interval = () if comparison.by_characters else row.interval or ()
-        series.append(Series(row.model, [(x, -place) for x in sorted([figure, *interval])]))
-        row_points[place] = figure, -place
+        points = [(x, -place) for x in sorted([figure, *interval])]
+        written = show(figure, ".2f") if comparison.by_characters else show_perplexity(figure)
+        series.append(
+            Series(row.model, points, look=looks.get(row.model), labels={(figure, -place): written})
+        )
+        row_points[place] = [(figure, -place)]
     label = "bits per character" if comparison.by_characters else "perplexity, with its 95% interval"
-    return Plot(label, "", series, y_axis=False, row_points=row_points)
+    return Plot(
+        "How well each predicts: lower is better", label, "", series, y_axis=False, row_points=row_points
+    )
 
 
 def _conclude(comparison: Comparison) -> Remark:

@@ -1,6 +1,6 @@
 """What every experiment is given: its settings, and text that the model has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -36,6 +36,8 @@ class Conditions:
     fallback: SavedModel | None = None
     #: Words or marks to find a unit for.
     words: tuple[str, ...] = ()
+    #: Each model's colour in a plot.
+    looks: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not all(self.words):

@@ -11,12 +11,12 @@ from engine.decoding.ranking import best_first
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import Continuer, StrategyRow
-from engine.lab.plot import Plot, Point, Series
 from engine.lab.remarks import SamePrompts
 from engine.lab.result import Column, Result
 from engine.lab.strategy import HELD_OUT, Strategy
 from engine.lab.verdicts import Beside, Closeness, ClosestStrategy
 from engine.library.saved import SavedModel
+from engine.plots.plot import Plot, Point, Series
 from engine.progress import Progress, portion, silent
 
 _BEAM_WIDTH = 8
@@ -188,13 +188,21 @@ def steadiest(rows: Sequence[StrategyRow]) -> StrategyRow:
 
 
 def _plot(rows: list[StrategyRow]) -> Plot:
-    points = {index: (row.distinct_2 or 0, row.perplexity or math.inf) for index, row in enumerate(rows)}
+    points = [(row.distinct_2 or 0, row.perplexity or math.inf) for row in rows]
     series = []
-    families: dict[str, list[Point]] = {}
-    for index, row in enumerate(rows):
+    families: dict[str, list[tuple[Point, str]]] = {}
+    for row, point in zip(rows, points, strict=True):
         if row.strategy == HELD_OUT:
-            series.append(Series(str(HELD_OUT), [points[index]], "star"))
+            series.append(Series(str(HELD_OUT), [point], "star", labels={point: "real text"}))
         elif row.strategy.family:
-            families.setdefault(row.strategy.family, []).append(points[index])
-    series += [Series(family, members, "dots") for family, members in families.items()]
-    return Plot("diversity (distinct pairs)", "perplexity", series, log_y=True, row_points=points)
+            families.setdefault(row.strategy.family, []).append((point, str(row.strategy)))
+    for look, (family, members) in enumerate(families.items()):
+        series.append(Series(family, [point for point, _ in members], "dots", look, labels=dict(members)))
+    return Plot(
+        f"Diversity against quality, for {rows[0].model}",
+        "diversity: distinct pairs",
+        "quality: perplexity",
+        series,
+        log_y=True,
+        row_points={index: [point] for index, point in enumerate(points)},
+    )

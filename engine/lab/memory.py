@@ -1,8 +1,10 @@
 """The memory lab: how much context a model uses, and how far back its gradient reaches."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +12,15 @@ from engine.arrays import Floats, Ids
 from engine.corpus.codec import Encoded
 from engine.errors import UserError
 from engine.evaluation.perplexity import cross_entropy
+from engine.figures import SIGNIFICANT
 from engine.lab.conditions import Conditions
-from engine.lab.plot import Plot, Series
 from engine.lab.remarks import LossesDoNotCompare, WindowsReadBlank
 from engine.lab.result import Column, Result, Row
 from engine.lab.settings import LabSettings
 from engine.lab.verdicts import ContextNeeded, GradientReach, MemoryFindings
 from engine.library.saved import SavedModel
 from engine.models.protocol import LanguageModel
+from engine.plots.plot import Plot, Point, Series
 from engine.progress import Progress, portion, silent
 from engine.remarks import Remark
 from engine.remedies import Action, Remedy
@@ -37,32 +40,38 @@ class ContextRow(Row):
     gradient: float | None
 
 
-_LABELS: list[Column[ContextRow]] = [
-    Column(
-        "model",
-        lambda row: row.model,
-        "",
-        "Every model of one corpus predicts the same tokens.",
-        is_label=True,
-    ),
-    Column(
-        "context",
-        lambda row: row.context,
-        "d",
-        "How many earlier tokens the model was allowed to read.",
-        is_label=True,
-    ),
-]
-_LOSS = Column[ContextRow](
+@dataclass(frozen=True, kw_only=True)
+class _TableLine(Row):
+    """Every model's row for one context."""
+
+    context: int
+    rows: Mapping[str, ContextRow]
+
+
+class _Figure(NamedTuple):
+    name: str
+    read: Callable[[ContextRow], float | None]
+    format: str
+    help: str
+
+
+_CONTEXT = Column[_TableLine](
+    "context",
+    lambda line: line.context,
+    "d",
+    "How many earlier tokens the model was allowed to read.",
+    is_label=True,
+)
+_LOSS = _Figure(
     "loss",
     lambda row: row.loss,
     ".3f",
     "Mean surprise in nats. It stops falling where the model's memory ends.",
 )
-_GRADIENT = Column[ContextRow](
+_GRADIENT = _Figure(
     "gradient",
     lambda row: row.gradient,
-    ".1e",
+    SIGNIFICANT,
     "How strongly the loss responds to a token this far back: what training can learn from.",
 )
 
@@ -89,19 +98,16 @@ def memory(
         comparable.setdefault((model.codec.fingerprint, tokens_predicted), []).append(model.name)
 
     groups = list(comparable.values())
-    losses = [_LOSS]
     if len(groups) > 1:
-        losses = [replace(_LOSS, title=f"loss, {group[0]}", models=group) for group in groups]
         cautions.append(LossesDoNotCompare())
-    plots = [_plot("tokens of context", _LOSS, rows, group) for group in groups]
     networks = list(dict.fromkeys(row.model for row in rows if row.gradient is not None))
-    if networks:
-        plots.append(replace(_plot("tokens back", _GRADIENT, rows, networks), log_y=True))
+    lines = _gathered(rows)
     return Result(
         title="Memory",
-        columns=[*_LABELS, *losses, _GRADIENT],
+        columns=_columns(groups, networks, conditions.looks),
         rows=rows,
-        plots=plots,
+        gathered_rows=lines,
+        plots=_plots(lines, groups, networks, conditions.looks),
         conclusion=MemoryFindings(tuple(findings)),
         tested_on=_name_texts(models_by_text),
         details=[WindowsReadBlank()],
@@ -171,14 +177,49 @@ def _gradient_reach(rows: list[ContextRow], window: int | None) -> GradientReach
     return GradientReach(furthest, shares[furthest], has_faded=False, trained_window=window)
 
 
-def _plot(x_label: str, column: Column[ContextRow], rows: list[ContextRow], models: list[str]) -> Plot:
-    """One column against the context, with a line for each of these models."""
-    points = {index: (row.context, column.read(row)) for index, row in enumerate(rows) if row.model in models}
-    series = [
-        Series(model, [point for index, point in points.items() if rows[index].model == model])
-        for model in models
-    ]
-    return Plot(x_label, column.title, series, log_x=True, row_points=points)
+def _gathered(rows: list[ContextRow]) -> list[_TableLine]:
+    lines = []
+    for context in sorted({row.context for row in rows}):
+        by_model = {row.model: row for row in rows if row.context == context}
+        lines.append(_TableLine(model="", context=context, rows=by_model))
+    return lines
+
+
+def _columns(
+    groups: list[list[str]], networks: list[str], looks: Mapping[str, int]
+) -> list[Column[_TableLine]]:
+    def column(figure: _Figure, model: str, heading: str) -> Column[_TableLine]:
+        def read(line: _TableLine) -> float | None:
+            return figure.read(line.rows[model]) if model in line.rows else None
+
+        return Column(model, read, figure.format, figure.help, group=heading, look=looks.get(model))
+
+    columns = [_CONTEXT]
+    for number, group in enumerate(groups, 1):
+        heading = f"loss {number}" if len(groups) > 1 else "loss"
+        columns += [column(_LOSS, model, heading) for model in group]
+    return columns + [column(_GRADIENT, model, "gradient") for model in networks]
+
+
+def _plots(
+    lines: list[_TableLine], groups: list[list[str]], networks: list[str], looks: Mapping[str, int]
+) -> list[Plot]:
+    def plot(title: str, x_label: str, figure: _Figure, models: list[str]) -> Plot:
+        curves: dict[str, list[Point]] = {model: [] for model in models}
+        row_points: dict[int, list[Point]] = defaultdict(list)
+        for index, line in enumerate(lines):
+            for model in curves.keys() & line.rows.keys():
+                point = line.context, figure.read(line.rows[model]) or 0
+                curves[model].append(point)
+                row_points[index].append(point)
+        series = [Series(model, points, look=looks.get(model)) for model, points in curves.items()]
+        is_log = figure is _GRADIENT
+        return Plot(title, x_label, figure.name, series, log_x=True, log_y=is_log, row_points=row_points)
+
+    plots = [plot("What more context gains", "tokens of context", _LOSS, group) for group in groups]
+    if networks:
+        plots.append(plot("How the gradient fades", "tokens back", _GRADIENT, networks))
+    return plots
 
 
 def _name_texts(models_by_text: dict[str, list[str]]) -> str:

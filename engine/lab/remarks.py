@@ -73,7 +73,7 @@ class WindowsReadBlank(Remark, frozen=True):
 
 class LossesDoNotCompare(Remark, frozen=True):
     def statement(self) -> str:
-        return "Losses in different columns are of different tokens: compare only how they fall."
+        return "Losses under different numbers are of different tokens: compare only how they fall."
 
 
 class ChosenOnOneHalf(Remark, frozen=True):

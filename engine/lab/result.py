@@ -3,12 +3,14 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from engine.corpus.copies import Copies
 from engine.figures import show
-from engine.lab.plot import Plot
 from engine.lab.remarks import MeasuredOn
+from engine.plots.plot import Plot
+from engine.plots.saving import save_plots
 from engine.remarks import Remark
 from engine.tables import Table, Tabular
 
@@ -68,6 +70,13 @@ class Column(Generic[R]):
     models: Collection[str] | None = None
     #: Whether it says which row this is, and is no measurement.
     is_label: bool = False
+    #: Where a column is one model's: the figure that it and its neighbours give, and the model's colour.
+    group: str = ""
+    look: int | None = None
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.group}: {self.title}" if self.group else self.title
 
     def value(self, row: R) -> Any:
         if self.models is not None and row.model not in self.models:
@@ -81,7 +90,7 @@ class Column(Generic[R]):
 @dataclass(frozen=True, repr=False)
 class Result(Tabular, Generic[R]):
     title: str
-    columns: Sequence[Column[R]]
+    columns: Sequence[Column[Any]]
     rows: Sequence[R]
     plots: Sequence[Plot]
     conclusion: Remark
@@ -94,21 +103,32 @@ class Result(Tabular, Generic[R]):
     samples_side_by_side: bool = False
     #: Whether each plot belongs to the row of the same index.
     has_plot_for_each_row: bool = False
+    #: The table's lines, where each gathers several rows so as to set models side by side.
+    gathered_rows: Sequence[Row] = ()
 
     @property
     def remarks(self) -> list[Remark]:
         return [*self.cautions, MeasuredOn(self.tested_on), *self.details]
 
     @property
-    def shown_columns(self) -> list[Column[R]]:
-        return [column for column in self.columns if any(column.value(row) is not None for row in self.rows)]
+    def shown_rows(self) -> Sequence[Row]:
+        return self.gathered_rows or self.rows
+
+    @property
+    def shown_columns(self) -> list[Column[Any]]:
+        rows = self.shown_rows
+        return [column for column in self.columns if any(column.value(row) is not None for row in rows)]
+
+    def save_plot(self, path: str | Path, *, force: bool = False) -> list[Remark]:
+        """Save its plots as one .svg or .png file. It returns any remarks, such as of a font to install."""
+        return save_plots(self.plots, Path(path).expanduser(), overwrite=force)
 
     def table(self) -> Table:
         columns = self.shown_columns
         return Table(
-            headings=[column.title for column in columns],
-            rows=[[column.show(row) for column in columns] for row in self.rows],
-            figures=[column.title for column in columns if column.format],
+            headings=[column.full_title for column in columns],
+            rows=[[column.show(row) for column in columns] for row in self.shown_rows],
+            figures=[column.full_title for column in columns if column.format],
             title=self.title,
             footer="\n".join(map(str, [*self.remarks, self.conclusion])),
         )

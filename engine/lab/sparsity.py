@@ -18,7 +18,6 @@ from engine.decoding.settings import Sampler
 from engine.errors import UserError
 from engine.evaluation.perplexity import perplexity
 from engine.lab.conditions import Conditions
-from engine.lab.plot import Plot, Series
 from engine.lab.result import Column, Example, Result, Row, origin_of
 from engine.lab.settings import LabSettings
 from engine.lab.verdicts import SparsityGrows
@@ -28,6 +27,7 @@ from engine.models.ngram.estimation import estimate
 from engine.models.ngram.scoring import unseen_share
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.models.protocol import LanguageModel
+from engine.plots.plot import Plot, Series, nth_points
 from engine.progress import Progress, portion, silent
 
 _TOP_ORDER = 8
@@ -139,15 +139,17 @@ def _write(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
 
 
 def _shares_plot(rows: list[OrderRow]) -> Plot:
-    unseen = [(row.order, 100 * row.unseen) for row in rows]
-    copied = [(row.order, 100 * row.copied) for row in rows]
-    series = [Series("unseen", unseen), Series("copied", copied)]
-    return Plot("order", "per cent", series, row_points=dict(enumerate(unseen)))
+    unseen = Series("unseen", [(row.order, 100 * row.unseen) for row in rows])
+    copied = Series("copied", [(row.order, 100 * row.copied) for row in rows])
+    series = [unseen, copied]
+    title = "N-grams never seen, and output that is copied"
+    return Plot(title, "order", "per cent", series, row_points=nth_points(series))
 
 
 def _perplexity_plot(rows: list[OrderRow]) -> Plot:
     series = [Series(name, [(row.order, row.perplexities[name] or 0) for row in rows]) for name in SMOOTHERS]
-    return Plot("order", "perplexity", series, log_y=True, row_points=dict(enumerate(series[0].points)))
+    title = "Each smoother as the order grows"
+    return Plot(title, "order", "perplexity", series, log_y=True, row_points=nth_points(series))
 
 
 def _conclude(rows: list[OrderRow]) -> SparsityGrows:

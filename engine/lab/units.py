@@ -14,12 +14,12 @@ from engine.errors import UserError
 from engine.evaluation.tracking import auc, correlation
 from engine.lab.conditions import Conditions
 from engine.lab.features import Feature, features_of
-from engine.lab.plot import Plot, Series
 from engine.lab.remarks import ChosenOnOneHalf, TooRare
 from engine.lab.result import Column, Result, Row
 from engine.lab.verdicts import Tracker, UnitFindings
 from engine.library.saved import SavedModel
 from engine.models.inside import Recurrent
+from engine.plots.plot import Plot, Series
 from engine.progress import Progress, portion, silent
 from engine.remedies import Action, Remedy
 
@@ -184,4 +184,4 @@ def _plot(feature: Feature, values: Floats, best: _Best) -> Plot:
         Series(f"unit {best.unit}", list(enumerate(shown.tolist()))),
         Series(feature.about, list(enumerate(stretched_truth.tolist())), "faint"),
     ]
-    return Plot("tokens of held-out text", "", series)
+    return Plot(f"Unit {best.unit} and {feature.about}", "tokens of held-out text", "value", series)

@@ -160,3 +160,8 @@ def rivals_of(name: str, listings: list[Listing]) -> list[str]:
     if not corpus_keys:
         return [name]
     return [*rivals_of(list(corpus_keys)[-1], listings), name]
+
+
+def looks_of(listings: Sequence[Listing]) -> dict[str, int]:
+    """Each model's number among the colours, which is the same in every plot. They come oldest first."""
+    return {listing.name: number for number, listing in enumerate(listings)}

@@ -3,6 +3,7 @@
 A session is driven from one thread, and shows itself to others only as immutable `View`s.
 """
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -160,6 +161,11 @@ class Session:
 
     def move(self, change: int) -> None:
         self.tree.cursor = clamp(self.tree.cursor + change, 0, len(self.tree.path))
+
+    def return_to_prompt(self) -> None:
+        """Move the cursor to the end of what the user typed first. The text after it stays."""
+        typed = itertools.takewhile(lambda node: node.typed, self.tree.path)
+        self.tree.cursor = len(list(typed))
 
     def rewind(self) -> None:
         """Make ready to regenerate: from the cursor, or at the text's end from the last typed token."""

@@ -141,8 +141,8 @@ def check_unused(path: Path, remedy: str = "Choose another name.") -> None:
         raise UserError(f"{path} already exists.", remedy)
 
 
-def write_new(path: Path, text: str, *, overwrite: bool = False) -> None:
+def write_new(path: Path, content: str | bytes, *, overwrite: bool = False) -> None:
     """Write a file that the user names, whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path, overwrite=overwrite) as scratch:
-        scratch.write_text(text, "utf-8", "replace")
+        scratch.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)

@@ -17,7 +17,7 @@ UNIT_KEYS = [
     ("H", "held at +0.5"),
     ("0", "A gate at 1"),
 ]
-ATTENTION_KEYS = [("j", "head 2"), ("k", "head 1"), ("l", "layer 2 of"), ("L", "layer 1 of")]
+ATTENTION_KEYS = [("j", "head 2"), ("k", "head 1"), ("J", "layer 2 of"), ("K", "layer 1 of")]
 
 
 def best_unit(name, source, feature, target):
@@ -29,7 +29,7 @@ def best_unit(name, source, feature, target):
 
 def streaming(name, choose, keys):
     with Terminal(NEXTWORD) as terminal:
-        terminal.until("sampled")
+        terminal.until("could come next")
         terminal.press(f"m{choose}{ENTER}")
         terminal.until(f"Generate · {name}")
         terminal.press("u ")

@@ -52,7 +52,7 @@ def main(scratch):
         with Terminal(*command) as terminal:
             terminal.until("▸ wall")
             terminal.press(f"t{DOWN}120{ENTER}")
-            terminal.until("perplexity by step")
+            terminal.until("↑ perplexity")
             terminal.press(" ", then="playing")
             terminal.listen(3)
             opening = re.search(r"The cat sat on the.{40}", terminal.text)[0]
@@ -65,7 +65,7 @@ def main(scratch):
         text = Session(workspace).text()
         with Terminal(*command) as terminal:
             terminal.until(opening)
-            terminal.until("perplexity by step")
+            terminal.until("↑ perplexity")
             terminal.press("q")
             assert terminal.exit_status() == 0
     after = workspace.listing("starter-lstm")

@@ -40,7 +40,7 @@ def start_up(scratch):
         began = time.perf_counter()
         with Terminal(NEXTWORD, NEXTWORD_HOME=f"{scratch}/new{round_}") as terminal:
             first.append(arrival(terminal, "Generate", began))
-            candidates.append(arrival(terminal, "sampled", began) - first[-1])
+            candidates.append(arrival(terminal, "could come next", began) - first[-1])
     tell("first frame, s", median(first))
     tell("  against a minimal Textual app", median(first) / median(minimal), at_most=2)
     tell("first candidates after that, in a new home, s", median(candidates), at_most=1.5)
@@ -73,7 +73,8 @@ def traffic(terminal, scratch):
         terminal.listen(2)
     terminal.press(" ----")
     with Terminal(NEXTWORD, NEXTWORD_HOME=f"{scratch}/young") as young:  # by turns, as speed drifts
-        young.until("sampled")
+        young.until("could come next")
+        young.press("V")
         terminal.listen(1)
         early, late = map(
             fmean, zip(*((step_cost(young), step_cost(terminal)) for _ in range(8)), strict=True)
@@ -110,7 +111,8 @@ def keys(terminal):
 def main(scratch):
     start_up(scratch)
     with Terminal(NEXTWORD) as terminal:
-        terminal.until("sampled")
+        terminal.until("could come next")
+        terminal.press("V")  # with all the details, there is the most to send
         traffic(terminal, scratch)
         terminal.press("eThe cat" + ENTER)
         keys(terminal)

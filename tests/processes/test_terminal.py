@@ -40,7 +40,7 @@ def test_a_dropped_connection_ends_the_app_and_loses_nothing(workspace):
     with Terminal(NEXTWORD) as terminal:
         terminal.until("▸ wall")
         train_lstm(terminal, 40)
-        terminal.until("perplexity by step")
+        terminal.until("↑ perplexity")
         terminal.press(" ", then="playing")
         terminal.listen(1)
         opening = re.search(r"The cat sat on the.{12}", terminal.text)[0]
@@ -51,7 +51,7 @@ def test_a_dropped_connection_ends_the_app_and_loses_nothing(workspace):
     text = Session(workspace).text()
     with Terminal(NEXTWORD) as terminal:
         terminal.until(opening)
-        terminal.until("perplexity by step")
+        terminal.until("↑ perplexity")
         terminal.press("q")
         assert terminal.exit_status() == 0
         assert b"nextword stop starter-lstm" in terminal.received

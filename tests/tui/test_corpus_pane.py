@@ -12,7 +12,7 @@ async def test_a_file_is_opened_with_completion_and_its_reading_changed(write):
         await user.press("t", "e", "tab", "tab", then="texts/animals.txt")
         await user.press("enter", then="Generate · animals-kn")
         assert all(words in user.text for words in ("words in lines", "12 tokens", "red│fox│runs│</s>"))
-        await user.press("1", "r", "right", "right", "enter", then="characters in lines")
+        await user.press("O", "right", "right", "enter", then="characters in lines")
         await user.until("Generate · animals-kn-2")
 
 
@@ -74,9 +74,9 @@ async def test_the_pane_says_how_much_is_repeated(write):
 
 async def test_an_unclear_encoding_is_asked_for_with_keys(write):
     async with playing(write("“Zoë’s here.”".encode() + b" It\x92s late.")) as user:
-        await user.until("1 and then r")
+        await user.until("that is O")
         assert "--encoding" not in user.text
-        await user.press("1", "r", "down", "down", *"utf-8", "enter", then="damaged at line 1")
+        await user.press("O", "down", "down", *"utf-8", "enter", then="damaged at line 1")
 
 
 async def test_a_job_that_panics_gets_a_message_and_hangs_nothing(tiny, monkeypatch):
@@ -102,6 +102,6 @@ async def test_an_unclear_column_and_an_unknown_speaker_are_asked_for(write):
         assert "It is in shed 0 now." in user.text
         await user.press("down", "enter", then="Taken: 3 records of the column answer")
         await user.until("Generate · pairs-kn")
-        await user.press("1", "r", *["down"] * 6, "A", "l", "enter", then="Which speaker?")
+        await user.press("O", *["down"] * 6, "A", "l", "enter", then="Which speaker?")
         await user.press("down", "enter", then="Taken: 1 record of the column answer")
         assert "[/b]" in user.text

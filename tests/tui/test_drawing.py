@@ -1,15 +1,11 @@
-import math
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.lab.plot import Plot, Series
 from engine.lab.result import Column, Result, Row
 from engine.playground.views import TokenView
 from engine.remarks import Worded
 from engine.visible import visible
-from tui.drawing.plot import draw_plot
 from tui.drawing.results import result_table
 from tui.drawing.text import TextLayout
 
@@ -53,20 +49,6 @@ def test_words_are_not_split_and_marks_stay_with_them():
     layout = TextLayout()
     layout.update(4, dict(enumerate(map(token_view, ["sleepy", " cats", ",", " too"]))))
     assert drawn(layout, 4, 12)[:2] == ["sleepy", "cats, too▌"]
-
-
-def test_a_plot_leaves_out_what_is_not_finite():
-    plot = Plot(
-        "x",
-        "y",
-        [Series("fine", [(1, 1), (2, math.inf), (3, 9)]), Series("never", [(1, math.inf)])],
-        log_y=True,
-    )
-    lines = [line.plain for line in draw_plot(plot, 40, 8)]
-    assert len(lines) == 8
-    assert "never (∞)" in lines[0]
-    assert lines[1].rstrip()[-1] == "●"
-    assert lines[6][3] == "●"
 
 
 def test_a_name_that_must_be_cut_keeps_its_end():

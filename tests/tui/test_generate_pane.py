@@ -13,9 +13,7 @@ from tests.support.pilot import playing
 async def test_the_first_screen_is_alive_and_space_streams(size):
     async with playing(size=size) as user:
         await user.until("The cat sat on the▌")
-        assert all(
-            words in user.text for words in ("▸ wall", "temperature 0.8", "space play", "? help", "q quit")
-        )
+        assert all(words in user.text for words in ("▸ wall", "space write", "? help", "q quit"))
         await user.press("plus", "plus", "space", then=lambda: user.view.length > 15)
         await user.press("space", then="paused")
         await user.settle()
@@ -50,8 +48,8 @@ async def test_the_dials_change_the_candidates_at_once():
     async with playing() as user:
         await user.press("s", then="Temperature: below 1")
         await user.press("right", "up", "up", then="top-k cuts here: 2 of")
-        await user.press("g", then="greedy cuts here: 1 of")
-        await user.press("g", "escape", "down")
+        await user.press("G", then="greedy cuts here: 1 of")
+        await user.press("G", "escape", "down")
         assert await user.ask(lambda session: session.sampler) == Sampler(0.8, 2, 0.9)
         assert user.view.candidate_list.selected == 1
 
@@ -83,7 +81,7 @@ async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
         assert (await user.written()).startswith("The cat sat on the wall")
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("v", "enter", then="a token")
-        await user.press("escape", then="sampled")
+        await user.press("escape", then="what could come next")
         await user.press("m", "up", "enter", then="Generate · mix")
         assert "cache" in user.text
         await user.press("w", then="Each part's share")
@@ -95,7 +93,7 @@ async def test_the_text_is_copied_saved_and_there_at_the_next_start():
         text = await user.written()
         assert user.app.clipboard == text
         await user.press("x", "enter", then="Saved nextword.txt")
-        await user.press("x", "enter", then="already exists")
+        await user.press("x", *"nextword.txt", "enter", then="already exists")
     assert Path("nextword.txt").read_text() == text + "\n"
     async with playing() as user:
         await user.until("temperature 0.9")
@@ -117,8 +115,8 @@ async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
 
 async def test_help_lists_the_real_keys():
     async with playing() as user:
-        await user.press("question_mark", then="Take the chosen candidate")
-        await user.press("pagedown", then="perplexity")
+        await user.press("question_mark", then="Take the guided lesson")
+        await user.press(*["pagedown"] * 9, then="The rules by which")
         await user.press("escape", then="3 Generate · starter-kn")
 
 

@@ -42,7 +42,7 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
         await user.press("a", "9", "9", "enter", then="There is no unit 99")
         await user.press("a", "3", "enter", "0", "h", "0")
         assert user.view.inside.hold is None
-        await user.press("h", "escape", "left", "left", then="surprise <2")
+        await user.press("h", "escape", "left", "left", then="a token was")
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
 
@@ -63,7 +63,7 @@ async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monk
     adopt("transformer")
     async with playing(size=(80, 24)) as user:
         await look_inside(user, "transformer")
-        await user.press("l", "j", then="layer 2 of 2 · head 2 of 2")
+        await user.press("J", "j", then="layer 2 of 2 · head 2 of 2")
         assert "best guess" in user.text
         assert "The" not in styles_in_use(user)  # it is five tokens back, and the window is four
         await user.press(",", ",", ",", ",", then="nearest to The:")
@@ -92,20 +92,20 @@ async def test_the_lab_finds_units_of_the_recurrent_model_and_trains_on_a_task(a
     adopt("lstm")
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
-        await user.press("4", "5", then="tracks it")
+        await user.press("8", then="tracks it")
         assert "lstm on the held-out part" in user.text
-        await user.press("6", then="Learning recall at length 60")
+        await user.press("9", then="Learning recall at length 60")
         await user.press("t", "right", "down", "3", "enter", then="Copy at length 3.")
-        await user.press("v", then="ms a step")
-        await user.press("v", then="said ")
+        await user.press("space", then="ms a step")
+        await user.press("space", then="said ")
 
 
 async def test_a_pretrained_model_is_imported_in_the_app_and_then_writes():
     pytest.importorskip("transformers")
     async with playing() as user:
-        await user.press("2", "i", then="hf:openai-community/gpt2")
+        await user.press("I", then="hf:openai-community/gpt2")
         await user.enter("no-such.zip", then="There is no file called no-such.zip")
-        await user.press("i")
+        await user.press("I")
         await user.enter(f"hf:{TINY_GPT}", then="Generate · pretrained")
         await user.press("u", then="attends ")
         await user.press("4", then="bits a character")

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from tests.support.pilot import playing
 
 
@@ -6,12 +8,14 @@ async def test_experiments_run_cancel_and_apply(adopt):
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("4", then="starter-kn predicts best")
-        await user.press("s", then="new ")
-        await user.press("escape", "2", "escape", then="Cancelled")
-        await user.press("3", then="Unseen n-grams")
-        await user.press("4", then="tokens of context")
-        await user.press("2", then="The closest to real text")
-        await user.press("down", "a", then="Now generating with starter-kn: greedy")
+        await user.press("S", then="new ")
+        await user.press("escape", "5", "escape", then="Cancelled")
+        await user.press("6", then="Unseen n-grams")
+        await user.press("7", then="To come within")
+        await user.press("z", then=lambda: "tokens of context" in user.text and "To come" not in user.text)
+        await user.press("z")
+        await user.press("5", then="The closest to real text")
+        await user.press("down", "enter", then="Now generating with starter-kn: greedy")
         await user.until("greedy cuts here")
 
 
@@ -19,7 +23,7 @@ async def test_the_report_asks_before_overwriting(write):
     path = write("mine", "outputs/prompt-generation-designer.md")
     async with playing() as user:
         await user.until(lambda: user.app.playground.training.listings)
-        await user.press("4", "7", "enter", "enter", then="Replace it?")
+        await user.press("R", "enter", "enter", then="Replace it,")
         await user.press("n", then="Press enter to write")
         assert user.app.screen._job is None
         assert path.read_text() == "mine"
@@ -31,12 +35,25 @@ async def test_a_file_whose_name_begins_with_held_out_is_tested_on(write):
     write("The owl sold the mill to a duck.", "held-out.txt")
     async with playing() as user:
         await user.until(lambda: user.app.playground.training.listings)
-        await user.press("4", "f", *"held-out.txt", "enter", then="on held-out.txt.")
-        await user.press("f", *"held-out", "enter", then="on the test part of starter.")
+        await user.press("4", "T", *"held-out.txt", "enter", then="on held-out.txt.")
+        await user.press("T", *"held-out", "enter", then="on the test part of starter.")
 
 
 async def test_a_remedy_names_the_key_and_not_a_flag(tiny):
     async with playing(tiny) as user:
         await user.until("Generate · tiny-kn")
-        await user.press("4", then="Give a text by pressing f")
+        await user.press("4", then="Give a text by pressing T")
         assert "--text" not in user.text
+
+
+async def test_x_saves_the_plot_in_the_lab_and_the_training_curve(adopt):
+    adopt("lstm")
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 2)
+        await user.press("4", then="predicts best")
+        await user.press("x", "enter", then="Saved compare.png")
+        await user.press("x", *"compare.png", "enter", then="compare.png already exists")
+        await user.press("2", "x", then="Only a network")
+        await user.press("up", "x", *"curve.svg", "enter", then="Saved curve.svg")
+    assert Path("compare.png").read_bytes().startswith(b"\x89PNG")
+    assert "How lstm learned" in Path("curve.svg").read_text()

@@ -49,14 +49,14 @@ async def test_a_sheet_takes_a_pattern_a_prompt_and_only_new_ones(adopt, zoo):
     words = (zoo.home.path / "words.txt").read_text().split()
     async with playing() as user:
         await user.ask(lambda session: session.use("list-kn"))
-        await user.press("S", "p")
+        await user.press("S", "/")
         await user.enter("*é", then="does not know “é”")
-        await user.press("p")
+        await user.press("/")
         await user.enter("_a_")
         entries = await drawn(user)
         assert all(re.fullmatch(".a.", entry.text) for entry in entries)
         assert [entry.copied for entry in entries] == [entry.text in words for entry in entries]
-        await user.press("n", "plus", "e")
+        await user.press("X", "plus", "e")
         await user.enter("s")
         entries = await drawn(user, 20)
         assert all(re.fullmatch("s.a.", entry.whole_text) for entry in entries)
@@ -66,9 +66,9 @@ async def test_a_sheet_takes_a_pattern_a_prompt_and_only_new_ones(adopt, zoo):
 async def test_users_text_stays_text_on_the_sheet_and_in_the_counts(write):
     async with playing(write("\n".join(HOSTILE), "h.txt")) as user:
         await user.until(lambda: user.view.model == "h-kn")
-        await user.press("3", "S", "p")
+        await user.press("3", "S", "/")
         await user.enter("[Enter HAMLET]", then=lambda: user.text.count("[Enter HAMLET]") == 11)
-        await user.press("escape", "number_sign", "a", then="␛")
+        await user.press("escape", "number_sign", "*", then="␛")
 
 
 async def test_bans_and_limits_on_repeats_are_dials_and_show_what_they_cut():
@@ -91,7 +91,7 @@ async def test_a_mixtures_weights_turn_while_it_writes(workspace, adopt, tiny):
     workspace.train(tiny, name="tiny")
     async with playing() as user:
         await user.press("2", then="model  ")
-        await user.press("up", "up", "up", "x", then="[ ] tiny")
+        await user.press("up", "up", "up", "M", then="[ ] tiny")
         await user.press("down", "space", "down", "space", "down", "space", "enter")
         await user.until(lambda: user.view.model == "kn-mix")
         await user.press("3", "space", then="kn 50% · tiny 50%")
@@ -106,7 +106,7 @@ async def test_the_counts_are_browsed_from_the_cursor_and_why_works_the_formula_
         await user.press("number_sign", then="3-grams that begin “on the”")
         assert re.search(r"▸ +\d+ .* on the wall", user.text)
         await user.press("enter", then="4-grams that begin “on the wall”")
-        await user.press("a", "left", "left", "left", then="Counts · 1-grams ─")
+        await user.press("*", "left", "left", "left", then="Counts · 1-grams ─")
         await user.press("e")
         await user.enter("<s> The", then="3-grams that begin “<s> The”")
         await user.press("escape", "w", then="Kneser-Ney, worked out")

@@ -11,6 +11,7 @@ from engine import Workspace
 from engine.corpus.named import NAMED as NAMED_CORPORA
 from tests.support.pilot import playing
 from tests.support.texts import TINY
+from tui.app import Nextword
 
 NAMED = [
     "up",
@@ -28,7 +29,7 @@ NAMED = [
     "pageup",
 ]
 # Not q, which quits; nor / and ~, with which it could name a file outside its own folder.
-TYPED = [c for c in string.ascii_lowercase + "123456790FHLS#_*?+-,.<>[é猫" if c != "q"]
+TYPED = [c for c in string.ascii_lowercase + "123456789:0FGHIJKLMNOPRSTUVX#_*?+-,.<>[é猫" if c != "q"]
 SIZES = [(120, 40), (80, 24), (200, 60), (110, 30), (40, 10), (3, 2)]
 
 
@@ -47,6 +48,7 @@ async def test_five_thousand_keys_bring_no_traceback_and_no_hang(adopt, write, m
     monkeypatch.setattr(Workspace, "resume", lambda *_, **__: False)
     import_model = Workspace.import_model
     monkeypatch.setattr(Workspace, "import_model", lambda workspace, _, **__: import_model(workspace, "none"))
+    monkeypatch.setattr(Nextword, "action_quit", lambda app: None)  # the palette has that too
     rng = random.Random(0)
     async with playing() as user:
         app = user.app

@@ -32,4 +32,4 @@ def test_a_failure_keeps_its_remedy_through_the_log(workspace):
 async def test_a_flag_in_a_files_name_is_neither_rewritten_nor_taken_for_a_remedy(write):
     async with playing(write("", "Try --raw.txt")) as user:
         await user.until("Try --raw.txt is empty")
-        assert "1 and then r" not in user.text
+        assert "that is O" not in user.text

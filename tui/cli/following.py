@@ -7,7 +7,8 @@ from typing import Any
 
 from engine.errors import UserError
 from engine.library.baselines import Baselines
-from engine.library.listing import Listing
+from engine.library.curves import learning_curves
+from engine.library.listing import Listing, looks_of
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.drawing.words import outcome, sizes
@@ -81,6 +82,7 @@ def _live_display(workspace: Workspace, name: str) -> Iterator[Callable[[Listing
     from rich.live import Live
 
     from tui.drawing import training
+    from tui.drawing.plot import draw_plot
     from tui.drawing.style import fit, line
 
     screen = output.console(stderr=True)
@@ -94,8 +96,9 @@ def _live_display(workspace: Workspace, name: str) -> Iterator[Callable[[Listing
             return
         shown = listing.run
         width = min(screen.width, 80)
-        plot_height = min(screen.height - 6, 12)
-        lines = training.curves(listing, baselines.of(listing, listings), width, plot_height)
+        plot_height = min(screen.height - 6, 14)
+        curves = learning_curves(name, listing.run, baselines.of(listing, listings), looks_of(listings))
+        lines = draw_plot(curves, width, plot_height) if curves else []
         lines.append(training.progress(listing, width))
         lines.append(line((f"{name}: ", "bold"), training.activity(listing)))
         curve = listing.run.curve

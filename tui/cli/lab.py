@@ -1,6 +1,7 @@
 """The commands that run the lab's experiments, and write its report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -13,6 +14,7 @@ from engine.lab.result import Result
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
 from engine.lab.tasks.experiment import tasks
 from engine.lab.tasks.results import TaskRow
+from engine.plots.saving import check_picture_path, save_plots
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import F, flags, json_flag, model_names, path_flag
@@ -20,7 +22,7 @@ from tui.drawing.plot import draw_plot
 from tui.drawing.results import result_table, side_by_side
 from tui.drawing.style import MUTED, fit, line, wrap
 
-_PLOT_WIDTH, _PLOT_HEIGHT = 80, 12
+_PLOT_WIDTH, _PLOT_HEIGHT = 80, 16
 
 
 def _text_flag(command: F) -> F:
@@ -28,10 +30,16 @@ def _text_flag(command: F) -> F:
     return path_flag("--text", "Test on this instead of the held-out text.")(command)
 
 
+def _plot_flags(command: F) -> F:
+    command = click.option("--force", is_flag=True, help="Overwrite that file if it exists.")(command)
+    return path_flag("--plot", "Save the plots in this .svg or .png file too.")(command)
+
+
 @click.command("compare")
 @model_names
 @_text_flag
 @flags(LabSettings)
+@_plot_flags
 @json_flag
 def compare_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Rank models on one test text, and show their samples side by side.
@@ -60,6 +68,7 @@ def _experiment_command(name: str) -> click.Command:
     @model_names
     @_text_flag
     @flags(LabSettings)
+    @_plot_flags
     @json_flag
     def command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
         _run(name, names, options, as_json)
@@ -77,9 +86,11 @@ _word_flag(lab_command.commands["units"])
 
 @lab_command.command("tasks")
 @flags(TaskSettings)
+@_plot_flags
 @json_flag
 def tasks_command(as_json: bool, **options: Any) -> None:
     """What can each kind of model learn to do? With no --task, all three are run."""
+    save_plots_of = _plot_saver(options)
     settings = TaskSettings(**options)
     with output.live() as (progress, show_above):
         results = tasks(settings, progress, lambda result: show_above(_table_and_plots(result)))
@@ -89,26 +100,28 @@ def tasks_command(as_json: bool, **options: Any) -> None:
         else:
             _draw(result, more=_every_answer(result))
             output.write("")
+    save_plots_of(results)
 
 
 @click.command("report")
 @model_names
 @path_flag("--out", "Where to write it.", default=DEFAULT_REPORT, show_default=True)
-@click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
+@click.option("--force", is_flag=True, help="Overwrite it and its plots if they exist.")
 @_text_flag
 @flags(LabSettings)
 @json_flag
 def report_command(names: tuple[str, ...], out: str, as_json: bool, **options: Any) -> None:
-    """Write a Markdown report that ends with a recommendation."""
+    """Write a Markdown report, with plots beside it, that ends with a recommendation."""
     with output.progress_bar() as progress:
         Workspace().report(names, out=out, progress=progress, **options)
     if as_json:
         output.emit({"path": out})
     else:
-        output.write(f"Wrote {out}.")
+        output.write(f"Wrote {out}, with its plots beside it.")
 
 
 def _run(experiment: str, names: tuple[str, ...], options: dict[str, Any], as_json: bool) -> None:
+    save_plots_of = _plot_saver(options)
     with output.progress_bar() as progress:
         results = Workspace().lab(experiment, names, progress=progress, **options)
     for result in results:
@@ -116,6 +129,22 @@ def _run(experiment: str, names: tuple[str, ...], options: dict[str, Any], as_js
             _emit(result)
         else:
             _draw(result)
+    save_plots_of(results)
+
+
+def _plot_saver(options: dict[str, Any]) -> Callable[[Sequence[Result[Any]]], None]:
+    """It takes --plot and --force out of the options. A file that will not do is refused before any work."""
+    name, force = options.pop("plot"), options.pop("force")
+    if name is None:
+        return lambda results: None
+    path = Path(name).expanduser()
+    check_picture_path(path, force, "Name another, or give --force.")
+
+    def save(results: Sequence[Result[Any]]) -> None:
+        plots = [plot for result in results for plot in result.plots]
+        output.remark(*save_plots(plots, path, overwrite=force), f"Saved the plot in {name}.")
+
+    return save
 
 
 def _emit(result: Result[Any]) -> None:

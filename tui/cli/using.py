@@ -56,8 +56,8 @@ def _remark_on_bans(phrases: Sequence[str], codec: Codec) -> None:
 
 
 def _draw_candidates(candidates: Sequence[Candidate]) -> None:
+    from engine.figures import percent
     from tui.drawing.style import ACCENT, MUTED, bar, line
-    from tui.drawing.words import percent
 
     table = output.table("next", "model", "", "sampled", "", figures=("model", "sampled"))
     best_p = candidates[0].p or 1

@@ -1,13 +1,14 @@
 """Draws the candidates for the next token: one model's, or two models' side by side."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from engine.figures import clamp
+from engine.figures import clamp, percent
 from engine.visible import label
-from tui.drawing.style import ACCENT, KEY, MUTED, WARN, bar, fit, line, padded, pointer, rule
-from tui.drawing.words import bits, percent
+from tui.drawing.style import ACCENT, KEY, MUTED, WARN, bar, colour_of, fit, led, line, padded, pointer, rule
+from tui.drawing.words import bits
 
 if TYPE_CHECKING:
     from engine.playground.versus import Pairing
@@ -16,9 +17,11 @@ if TYPE_CHECKING:
 _TOKEN_WIDTH = 14
 _FIGURES_WIDTH = 20  # the pointer, the two percentages and their gaps
 _LEAST_EVIDENCE_WIDTH = 22  # so that the bars keep their length from token to token
-_SHORTEST_BAR, _LONGEST_BAR = 6, 30
-#: Beside the candidates there are a heading, a line where the cut falls, and one for the rest.
-OTHER_LINES = 3
+_PROBABILITY_WIDTH = len("▸  100.0% ")
+_SHORTEST_BAR, _LONGEST_BAR, _LONGEST_PLAIN_BAR = 6, 30, 40
+#: Beside the candidates there are a heading, a line where the cut falls, and one for the rest;
+#: or only that last.
+OTHER_LINES, OTHER_PLAIN_LINES = 3, 1
 
 
 def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) -> list[Text]:
@@ -41,13 +44,33 @@ def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) 
             lines.append(_cut_line(listed, "here" if index > start else "above", width))
             cut_is_drawn = True
         lines.append(_candidate_line(listed, index, bar_width))
-    more = listed.vocabulary_size - listed.first - stop
-    if more:
-        name = f"{more:,} more"
-        lines.append(line((f"  {name:<{_TOKEN_WIDTH}}{percent(listed.remaining[stop - 1]):>7}", MUTED)))
+    lines += _the_rest(listed, stop)
     if listed.cut_by and not cut_is_drawn:
         lines.append(_cut_line(listed, "below", width))
     return padded(lines, height)
+
+
+def draw_plainly(listed: "CandidateList", top: int, width: int, height: int) -> list[Text]:
+    """Likewise, with the model's probabilities alone."""
+    bar_width = min(width - _TOKEN_WIDTH - _PROBABILITY_WIDTH, _LONGEST_PLAIN_BAR)
+    start = top - listed.first
+    stop = min(start + height - OTHER_PLAIN_LINES, len(listed.candidates))
+    lines = [_probability(listed, index, bar_width) for index in range(start, stop)]
+    return padded([*lines, *_the_rest(listed, stop)], height)
+
+
+def _the_rest(listed: "CandidateList", stop: int) -> list[Text]:
+    more = listed.vocabulary_size - listed.first - stop
+    if not more:
+        return []
+    return [line("  ", _named(f"{more:,} more", MUTED, listed.remaining[stop - 1], MUTED))]
+
+
+def _named(token: str, token_style: str, p: float | None, style: str) -> Text:
+    """Dots lead from a token to its figure."""
+    figure = percent(p)
+    name = led(line((token, token_style)), _TOKEN_WIDTH + 6 - len(figure))
+    return line(name, " ", (figure, style), " ")
 
 
 def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text:
@@ -57,22 +80,21 @@ def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text
     if the_line_tells or not candidate.fate:
         note = (listed.evidence[index], MUTED)
     return line(
-        _probability(listed, index, bar_width),
+        _probability(listed, index, bar_width, leads_on=True),
         (f"{percent(candidate.p_sampled or None):>8}  ", "" if candidate.p_sampled else MUTED),
         note,
     )
 
 
-def _probability(listed: "CandidateList", index: int, bar_width: int) -> Text:
+def _probability(listed: "CandidateList", index: int, bar_width: int, leads_on: bool = False) -> Text:
     """A candidate, with what the model gives it. One that the sampler cuts is muted."""
     candidate = listed.candidates[index]
     is_chosen = listed.first + index == listed.selected
     style = "" if candidate.p_sampled else MUTED
     return line(
         pointer(is_chosen),
-        fit(label(candidate.token), _TOKEN_WIDTH, KEY if is_chosen else style),
-        (f"{percent(candidate.p):>7} ", style),
-        bar(candidate.p / (listed.best_p or 1), bar_width, style or ACCENT),
+        _named(label(candidate.token), KEY if is_chosen else style, candidate.p, style),
+        bar(candidate.p / (listed.best_p or 1), bar_width, style or ACCENT, leads_on),
     )
 
 
@@ -81,7 +103,7 @@ def draw_briefly(listed: "CandidateList", width: int, height: int) -> list[Text]
     room = height - 1
     chosen = listed.selected - listed.first
     top = max(chosen - room + 1, 0)
-    bar_width = width - _TOKEN_WIDTH - len("▸  100.0% ")
+    bar_width = width - _TOKEN_WIDTH - _PROBABILITY_WIDTH
     lines = [line((f"  {'next':<{_TOKEN_WIDTH}}{'model':>7}", MUTED))]
     for index in range(top, min(top + room, len(listed.candidates))):
         lines.append(_probability(listed, index, bar_width))
@@ -93,21 +115,28 @@ def _cut_line(listed: "CandidateList", where: str, width: int) -> Text:
     return line("  ", rule(line((words, WARN)), width - 2))
 
 
-def draw_pairing(pairing: "Pairing", chosen: str, width: int, height: int) -> list[Text]:
+def draw_pairing(
+    pairing: "Pairing", chosen: str, looks: Mapping[str, int], width: int, height: int
+) -> list[Text]:
     label_width = _TOKEN_WIDTH + 2
     half = (width - label_width) // 2
     best_p = max(row.larger for row in pairing.rows) or 1
 
-    def figure(p: float | None, style: str) -> Text:
-        return line(f"{percent(p):>6} ", bar((p or 0) / best_p, half - 9, style), "  ")
+    def figure(p: float | None, style: str, leads_on: bool) -> Text:
+        return line(f"{percent(p):>7} ", bar((p or 0) / best_p, half - 9, style, leads_on), " ")
 
     ours, theirs = pairing.sides
-    names = fit(ours.name, half, f"bold {ACCENT}"), fit(theirs.name, half, f"bold {WARN}")
+    our_colour, their_colour = colour_of(looks.get(ours.name, 0)), colour_of(looks.get(theirs.name, 1))
+    names = fit(ours.name, half, f"bold {our_colour}"), fit(theirs.name, half, f"bold {their_colour}")
     lines = [line(fit("  next", label_width, MUTED), *names)]
     for row in pairing.rows[: height - OTHER_LINES]:
         is_chosen = row.token.strip() == chosen.strip()
-        token = fit(label(row.token), _TOKEN_WIDTH, KEY if is_chosen else "")
-        lines.append(line(pointer(is_chosen), token, figure(row.ours, ACCENT), figure(row.theirs, WARN)))
+        token = led(line((label(row.token), KEY if is_chosen else "")), _TOKEN_WIDTH)
+        figures = (
+            figure(row.ours, our_colour, leads_on=True),
+            figure(row.theirs, their_colour, leads_on=False),
+        )
+        lines.append(line(pointer(is_chosen), token, *figures))
 
     if not pairing.same_tokens and ours.per_character and theirs.per_character:
         means = [f"{bits(side.per_character)} a character" for side in pairing.sides]

@@ -10,7 +10,7 @@ from engine.corpus.languages import ENGLISH
 from engine.errors import Option
 from engine.figures import counted
 from engine.visible import NO_SPACE, label
-from tui.drawing.style import ACCENT, MUTED, dotted, fit, line
+from tui.drawing.style import ACCENT, MUTED, dotted, fit, line, wrap
 from tui.drawing.words import file_size
 
 if TYPE_CHECKING:
@@ -35,6 +35,12 @@ def facts(corpus: "Summary") -> list[Text]:
         dotted([f"{corpus.train_tokens:,} train", f"{held_out:,} held out"]),
         dotted([f"vocabulary {corpus.vocabulary:,}", unknown]),
     ]
+
+
+def introduction(corpus: "Summary", about: str, width: int, height: int) -> list[Text]:
+    lines = wrap(line((corpus.name, "bold"), f": {about}."), width)
+    lines += [Text(), *wrap("A model learns from this text, cut into pieces called tokens:", width, MUTED)]
+    return [*lines, *preview(corpus, width, height - len(lines))]
 
 
 def gap_legend(tokens: Iterable[str]) -> str:

@@ -1,185 +1,172 @@
-"""Draws a plot in Braille dots. Each series has a glyph as well as a colour."""
+"""Draws a plot in Braille dots. Each series has a glyph and a name as well as a colour."""
 
-import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
 
-from engine.lab.plot import Plot, Point, Series
-from tui.drawing.style import MUTED, SERIES, fit, line
+from engine.figures import clamp
+from engine.plots.axes import Axis
+from engine.plots.plot import Plot, Point, Series
+from engine.visible import visible
+from tui.drawing.grid import Cell, Grid
+from tui.drawing.style import MUTED, colour_of, fit, line, tail
 
-_GLYPHS = "●◆■▲×+○"
+_GLYPHS = "●◆■▲×+○▼"
 _STYLE_GLYPHS = {"star": "★", "level": "┄", "faint": "⠒"}
 _STYLE_COLOURS = {"star": "bold", "faint": MUTED}
 _NARROWEST = 20
+_ROOM_BESIDE_NAMES = 32  # columns; with fewer left, lines are named over the plot and not at their ends
 _COLUMNS_PER_GLYPH = 3  # a line with more points than this allows has a glyph only at its end
-
-# A Braille character has two columns of four dots. Each dot is a bit, which is added to the blank one.
-_BLANK_BRAILLE = 0x2800
-_DOT_BITS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
-_DOTS_ACROSS, _DOTS_DOWN = 2, 4
-
-#: A glyph and its style.
-_Cell = tuple[str, str]
-#: Across from the left, and down from the top.
-_Dot = tuple[int, int]
+_COLUMNS_PER_TICK, _X_AXIS_LINES = 6, 2
 
 
 class _Trace(NamedTuple):
     series: Series
-    look: _Cell
+    look: Cell
     #: Those of its points that the axes can show.
     points: list[Point]
+    #: Its glyph and its name.
+    key: Text
 
 
-class _Axis(NamedTuple):
-    low: float
-    high: float
-    is_log: bool
-    dots: int
-
-    def place(self, value: float) -> int:
-        """The dot that shows a value, counting from the low end."""
-        low, high = self.low, self.high
-        if self.is_log:
-            low = math.log(low)
-            high = math.log(high)
-            value = math.log(value)
-        if high == low:
-            return (self.dots - 1) // 2
-        return round((value - low) / (high - low) * (self.dots - 1))
-
-
-class _Grid:
-    def __init__(self, plot: Plot, points: Sequence[Point], columns: int, rows: int) -> None:
-        xs, ys = zip(*points, strict=True)
-        self._x = _Axis(min(xs), max(xs), plot.log_x, columns * _DOTS_ACROSS)
-        self._y = _Axis(min(ys), max(ys), plot.log_y, rows * _DOTS_DOWN)
-        self.cells: list[list[_Cell]] = [[(" ", "")] * columns for _ in range(rows)]
-
-    def mark(self, point: Point, look: _Cell) -> None:
-        row, column = self._cell_of(point)
-        self.cells[row][column] = look
-
-    def rule_across(self, point: Point, look: _Cell) -> None:
-        row, _ = self._cell_of(point)
-        self.cells[row] = [look] * len(self.cells[row])
-
-    def pick_out(self, point: Point) -> None:
-        row, column = self._cell_of(point)
-        glyph, style = self.cells[row][column]
-        self.cells[row][column] = glyph, f"reverse {style}"
-
-    def join(self, points: Sequence[Point], style: str) -> None:
-        dots = [self._dot_of(point) for point in points]
-        for (x0, y0), (x1, y1) in pairwise([dots[0], *dots]):  # so that a lone point shows too
-            steps = max(abs(x1 - x0), abs(y1 - y0), 1)
-            for step in range(steps + 1):
-                x = round(x0 + (x1 - x0) * step / steps)
-                y = round(y0 + (y1 - y0) * step / steps)
-                self._add_dot(x, y, style)
-
-    def _add_dot(self, x: int, y: int, style: str) -> None:
-        column, across = divmod(x, _DOTS_ACROSS)
-        row, down = divmod(y, _DOTS_DOWN)
-        glyph, _ = self.cells[row][column]
-        bits = ord(glyph) - _BLANK_BRAILLE
-        if not 0 <= bits < 256:  # the cell holds something other than dots
-            bits = 0
-        bits |= _DOT_BITS[across][down]
-        self.cells[row][column] = chr(_BLANK_BRAILLE + bits), style
-
-    def _dot_of(self, point: Point) -> _Dot:
-        x, y = point
-        return self._x.place(x), self._y.dots - 1 - self._y.place(y)
-
-    def _cell_of(self, point: Point) -> tuple[int, int]:
-        x, y = self._dot_of(point)
-        return y // _DOTS_DOWN, x // _DOTS_ACROSS
-
-
-def draw_plot(plot: Plot, width: int, height: int, chosen: Point | None = None) -> list[Text]:
+def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ()) -> list[Text]:
     """Up to `height` lines, or none if there is no room or nothing finite. `chosen` is picked out."""
+    if width < _NARROWEST or not plot.all_points:
+        return []
     traces = [_trace(plot, index) for index in range(len(plot.series))]
-    points = [point for trace in traces for point in trace.points]
-    legend = _legend(plot.y_label, traces, width)
-    rows = height - len(legend) - 1  # less the x axis
-    if rows < 2 or width < _NARROWEST or not points:
+    if not plot.y_axis:
+        return _in_rows(plot, traces, width, height, chosen)
+
+    titles = [line((f"↑ {plot.y_title}", MUTED)), line((f"→ {plot.x_title}", MUTED))]
+    heading = _flowed(titles, width)
+    margin = 1 + max(trace.key.cell_len for trace in traces)
+    has_dots = any(trace.series.style == "dots" for trace in traces)
+    has_room_for_names = len(traces) <= height - len(heading) - _X_AXIS_LINES
+    if has_dots or width - margin < _ROOM_BESIDE_NAMES or not has_room_for_names:
+        heading, margin = _flowed([*titles, *(trace.key for trace in traces)], width), 0
+    rows = height - len(heading) - _X_AXIS_LINES
+    if rows < 2:
         return []
 
-    xs, ys = zip(*points, strict=True)
-    ticks = {}
-    if plot.y_axis:
-        ticks = {0: _tick(max(ys)), rows - 1: _tick(min(ys))}
-    else:
-        rows = min(rows, 2 * len(traces) - 1)  # a row for each series, and one between
-    tick_width = max(map(len, ticks.values()), default=0)
-    columns = width - tick_width - 2
+    xs, ys = zip(*plot.all_points, strict=True)
+    y = Axis.around(ys, plot.log_y, most_ticks=rows // 2 + 1)
+    indent = max(map(len, y.labels.values())) + 1
+    columns = width - indent - 1 - margin
+    if columns < _COLUMNS_PER_TICK:
+        return []
+    x = Axis.around(xs, plot.log_x, columns // _COLUMNS_PER_TICK)
+    grid = Grid(x, y, columns, rows)
+    _paint(grid, traces, columns, chosen)
 
-    grid = _Grid(plot, points, columns, rows)
-    _paint(grid, traces, columns)
-    if chosen and chosen in points:
-        grid.pick_out(chosen)
-
+    ticks = {grid.row_of(tick): words for tick, words in y.labels.items()}
+    names = _names_by_row(grid, traces, rows) if margin else {}
     body = []
     for row, cells in enumerate(grid.cells):
-        y_axis = f"{ticks[row]:>{tick_width}} ┤" if row in ticks else f"{'':>{tick_width}} │"
-        body.append(Text.assemble((y_axis, MUTED), *cells))
-    low = _tick(min(xs))
-    high = _tick(max(xs))
-    middle = f" {plot.x_label} ".center(columns - len(low) - len(high) - 2, "─")
-    x_axis = fit(f"{'':>{tick_width}} └{low} {middle} {high}", width, MUTED)
-    return [*legend, *body, x_axis]
+        y_axis = f"{ticks[row]} ┤" if row in ticks else "│"
+        name = line(" ", names[row]) if row in names else ""
+        body.append(Text.assemble((y_axis.rjust(indent + 1), MUTED), *cells, name))
+    return [*heading, *body, *_x_axis(grid, x, indent, width)]
+
+
+def _in_rows(
+    plot: Plot, traces: list[_Trace], width: int, height: int, chosen: Sequence[Point]
+) -> list[Text]:
+    """Each series on a row of its own, after its name and its label."""
+    indent = min(max(trace.key.cell_len for trace in traces), width // 3) + 1
+    labels = [" ".join(trace.series.labels.values()) for trace in traces]
+    label_width = max(map(cell_len, labels))
+    columns = width - indent - label_width - 2
+    x = Axis.around([x for x, _ in plot.all_points], plot.log_x, columns // _COLUMNS_PER_TICK)
+    if columns < _COLUMNS_PER_TICK or height <= 1 + _X_AXIS_LINES:
+        return []
+
+    lines = [line((f"→ {plot.x_title}", MUTED))]
+    for trace, label in list(zip(traces, labels, strict=True))[: height - 1 - _X_AXIS_LINES]:
+        _, level = trace.series.points[0]
+        grid = Grid(x, Axis(level - 1, level + 1, is_log=False, ticks=()), columns, rows=1)
+        _paint(grid, [trace], columns, chosen)
+        name = line(fit(tail(trace.key, indent - 1), indent), fit(label, label_width, right=True))
+        lines.append(Text.assemble(name, (" │", MUTED), *grid.cells[0]))
+    return [*lines, *_x_axis(grid, x, indent + label_width + 1, width)]
 
 
 def _trace(plot: Plot, index: int) -> _Trace:
-    series = plot.series[index]
-    look = index if series.look is None else series.look
+    series, look = plot.series[index], plot.look_of(index)
     glyph = _STYLE_GLYPHS.get(series.style, _GLYPHS[look % len(_GLYPHS)])
-    colour = _STYLE_COLOURS.get(series.style, SERIES[look % len(SERIES)])
-    points = [(x, y) for x, y in series.points if _can_show(x, plot.log_x) and _can_show(y, plot.log_y)]
-    return _Trace(series, (glyph, colour), points)
+    colour = _STYLE_COLOURS.get(series.style, colour_of(look))
+    key = line((f"{glyph} {plot.name_of(series)}", colour))
+    return _Trace(series, (glyph, colour), plot.shown_points(series), key)
 
 
-def _paint(grid: _Grid, traces: list[_Trace], columns: int) -> None:
+def _paint(grid: Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point]) -> None:
     """What is painted later lies on top: the first series' line, then the glyphs, and a star over all."""
     traces = [trace for trace in traces if trace.points]
-    for series, look, points in reversed(traces):
+    for series, look, points, _ in reversed(traces):
         if series.style == "level":
-            grid.rule_across(points[0], look)
+            grid.rule_across(points[0][1], look)
         elif series.style in ("line", "faint"):
             grid.join(points, style=look[1])
-    for series, look, points in sorted(traces, key=lambda trace: trace.series.style == "star"):
+    for series, look, points, _ in sorted(traces, key=lambda trace: trace.series.style == "star"):
         if series.style in ("level", "faint"):
             continue
         is_crowded = series.style == "line" and len(points) * _COLUMNS_PER_GLYPH > columns
         for point in points[-1:] if is_crowded else points:
             grid.mark(point, look)
 
+    scattered = [trace for trace in traces if trace.series.style in ("dots", "star")]
+    labelled = [
+        (point, trace) for trace in scattered for point in trace.points if point in trace.series.labels
+    ]
+    for point, trace in sorted(labelled, key=lambda each: each[0] not in chosen):
+        if point in chosen:
+            grid.mark(point, trace.look)
+        if grid.shows(point, trace.look):
+            grid.label(point, _cells_of(trace.series.labels[point], style=trace.look[1]))
+    for point in set(chosen) & {point for trace in traces for point in trace.points}:
+        grid.pick_out(point)
 
-def _legend(y_label: str, traces: list[_Trace], width: int) -> list[Text]:
-    keys = [line((y_label + ":", MUTED))] if y_label else []
-    for series, look, points in traces:
-        name = series.name if points else f"{series.name} (∞)"
-        keys.append(line(look, " ", (name, MUTED)))
-    lines = keys[:1]
-    for key in keys[1:]:
-        if lines[-1].cell_len + 2 + key.cell_len <= width:
-            lines[-1] = line(lines[-1], "  ", key)
+
+def _cells_of(words: str, style: str) -> list[Cell]:
+    """A wide character takes a second cell, which is empty."""
+    cells = []
+    for character in visible(words):
+        if cell_len(character):
+            cells += [(character, style), ("", style)][: cell_len(character)]
+    return cells
+
+
+def _names_by_row(grid: Grid, traces: list[_Trace], rows: int) -> dict[int, Text]:
+    """Each is level with its line's end, or as near as the others allow."""
+    ends = [(grid.row_of(trace.points[-1][1]) if trace.points else 0, trace.key) for trace in traces]
+    ends.sort(key=lambda end: end[0])
+    names, first_free = {}, 0
+    for index, (wanted, key) in enumerate(ends):
+        still_to_place = len(ends) - index
+        row = clamp(wanted, first_free, rows - still_to_place)
+        names[row], first_free = key, row + 1
+    return names
+
+
+def _x_axis(grid: Grid, x: Axis, indent: int, width: int) -> list[Text]:
+    """Its rule, and the numbers under that. One that would touch the last is left out."""
+    rule = ["─"] * len(grid.cells[0])
+    numbers = ""
+    for tick, words in x.labels.items():
+        column = grid.column_of(tick)
+        start = min(indent + 1 + column - len(words) // 2, width - len(words))
+        if start > len(numbers):
+            rule[column] = "┬"
+            numbers = numbers.ljust(start) + words
+    return [line((" " * indent + "└" + "".join(rule), MUTED)), line((numbers, MUTED))]
+
+
+def _flowed(parts: list[Text], width: int) -> list[Text]:
+    lines, others = [tail(parts[0], width)], [tail(part, width) for part in parts[1:]]
+    for part in others:
+        if lines[-1].cell_len + 2 + part.cell_len <= width:
+            lines[-1] = line(lines[-1], "  ", part)
         else:
-            lines.append(key)
+            lines.append(part)
     return lines
-
-
-def _can_show(value: float, is_log: bool) -> bool:
-    return math.isfinite(value) and (value > 0 or not is_log)
-
-
-def _tick(value: float) -> str:
-    if 100 <= abs(value) < 1e7:
-        return f"{value:,.0f}"
-    if 0 < abs(value) < 0.01:
-        return f"{value:.0e}"
-    return f"{value:.3g}"

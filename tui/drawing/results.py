@@ -1,14 +1,16 @@
 """Draws an experiment's table and its samples."""
 
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
-from engine.lab.result import Example, Origin, Result, Row
+from engine.lab.result import Column, Example, Origin, Result, Row
 from engine.visible import visible
-from tui.drawing.style import GOOD, KEY, MUTED, WARN, fit, line, literal, pointer, wrap
+from tui.drawing.style import GOOD, KEY, MUTED, WARN, colour_of, fit, line, literal, pointer, tail, wrap
 
 _ORIGIN_STYLES = {Origin.COPIED: WARN, Origin.NEW: GOOD, Origin.REAL: MUTED}
 _POINTER_WIDTH = 2
@@ -20,32 +22,84 @@ _SAMPLE_LINES = 4  # side by side, a sample is cut to about this many
 def result_table(
     result: Result[Any], width: int, chosen_row: int | None = None, chosen_column: int | None = None
 ) -> list[Text]:
-    """A heading and a line for each row, with the chosen row and column picked out."""
+    """Its headings and then a line for each row, with the chosen row and column picked out."""
     columns = result.shown_columns
-    headings = [visible(column.title) for column in columns]
-    body = [[visible(column.show(row)) for column in columns] for row in result.rows]
-    widths = [max(map(cell_len, cells)) for cells in zip(headings, *body, strict=True)]
-    gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
-    excess = _POINTER_WIDTH + sum(widths) + gap * (len(widths) - 1) - width
-    text_columns = [index for index, column in enumerate(columns) if not column.format]
-    if excess > 0 and text_columns:  # names give way to figures
-        widths[text_columns[0]] = max(widths[text_columns[0]] - excess, _NARROWEST_NAME)
+    chosen = None if chosen_column is None else columns[chosen_column]
+    columns = _in_view(columns, result.shown_rows, width, chosen)
+    body = [[visible(column.show(row)) for column in columns] for row in result.shown_rows]
+    widths, gap = _widths(columns, body, width)
 
-    def table_line(cells: list[str], styles: list[str], is_chosen: bool) -> Text:
+    def table_line(cells: list[Text], is_chosen: bool = False) -> Text:
         fitted = [
-            fit(_shortened(cell, cell_width), cell_width, style, right=bool(column.format))
-            for cell, cell_width, style, column in zip(cells, widths, styles, columns, strict=True)
+            fit(cell, cell_width, right=bool(column.format))
+            for cell, cell_width, column in zip(cells, widths, columns, strict=True)
         ]
         return line(pointer(is_chosen), Text(" " * gap).join(fitted))
 
-    heading_styles = [
-        f"{KEY} underline" if index == chosen_column else MUTED for index in range(len(columns))
-    ]
-    lines = [table_line(headings, heading_styles, is_chosen=False)]
+    lines = [_group_headings(columns, widths, gap)] if any(column.group for column in columns) else []
+    headings = zip(columns, widths, strict=True)
+    lines.append(table_line([_heading(column, room, column is chosen) for column, room in headings]))
     for index, cells in enumerate(body):
         style = KEY if index == chosen_row else ""
-        lines.append(table_line(cells, [style] * len(cells), is_chosen=index == chosen_row))
+        shortened = [line((_shortened(cell, room), style)) for cell, room in zip(cells, widths, strict=True)]
+        lines.append(table_line(shortened, is_chosen=index == chosen_row))
     return lines
+
+
+def _in_view(
+    columns: list[Column[Any]], rows: Sequence[Row], width: int, chosen: Column[Any] | None
+) -> list[Column[Any]]:
+    """With more models side by side than fit, the first ones scroll away until the chosen one shows."""
+
+    def least_width(some: list[Column[Any]]) -> int:
+        return sum(1 + max(_KEPT_ENDING + 1, *(cell_len(each.show(row)) for row in rows)) for each in some)
+
+    columns = list(columns)
+    while chosen and chosen.group and columns[1] is not chosen:
+        if _POINTER_WIDTH + least_width(columns[: columns.index(chosen) + 1]) <= width:
+            break
+        del columns[1]
+    return columns
+
+
+def _widths(columns: list[Column[Any]], body: list[list[str]], width: int) -> tuple[list[int], int]:
+    """Of each column, and of the gaps between them. Names give way to figures."""
+    of_cells = [max(map(cell_len, cells)) for cells in zip(*body, strict=True)]
+    widths = [max(cell_len(column.title), least) for column, least in zip(columns, of_cells, strict=True)]
+    groups = [column.group for column in columns]
+    for index, group in enumerate(groups):
+        if groups.count(group) == 1:
+            widths[index] = max(widths[index], len(group))
+    gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
+    excess = _POINTER_WIDTH + sum(widths) + gap * (len(widths) - 1) - width
+
+    narrowest = {}
+    for index, column in enumerate(columns):
+        if column.group:
+            narrowest[index] = max(of_cells[index], _KEPT_ENDING + 1)
+        elif not column.format:
+            narrowest[index] = _NARROWEST_NAME
+    for _ in range(excess):
+        with_slack = [index for index, least in narrowest.items() if widths[index] > least]
+        if with_slack:
+            widths[max(with_slack, key=widths.__getitem__)] -= 1
+    return widths, gap
+
+
+def _heading(column: Column[Any], width: int, is_chosen: bool) -> Text:
+    colour = MUTED if column.look is None else colour_of(column.look)
+    if is_chosen:
+        colour = f"{KEY} underline" if column.look is None else f"bold underline {colour}"
+    return tail(line((column.title, colour)), width)
+
+
+def _group_headings(columns: list[Column[Any]], widths: list[int], gap: int) -> Text:
+    spans = []
+    for group, members in groupby(zip(columns, widths, strict=True), key=lambda pair: pair[0].group):
+        span = sum(width + gap for _, width in members) - gap
+        title = f" {group} ".center(span, "─") if len(group) + 2 <= span else group
+        spans.append(fit(title if group else "", span, MUTED, right=True))
+    return line(pointer(False), Text(" " * gap).join(spans))
 
 
 def _shortened(name: str, width: int) -> str:

@@ -4,6 +4,7 @@ Colours are the terminal's own sixteen, on its own background, so they suit any 
 always carried by a number, a length or a glyph as well.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
@@ -15,12 +16,16 @@ from engine.figures import clamp
 from engine.visible import visible
 
 ACCENT, MUTED, GOOD, WARN, BAD = "cyan", "color(245)", "green", "yellow", "red"
-KEY = "bold cyan"
-SERIES = ("cyan", "yellow", "magenta", "green", "red", "bright_blue", "default")
+KEY, FAINT = "bold cyan", "color(240)"
+_SERIES = ("cyan", "yellow", "magenta", "green", "red", "bright_blue", "default")
 
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _GUTTER = "   "
 _MEASURER = Console(width=200)
+
+
+def colour_of(look: int) -> str:
+    """Of a model, or of a plot's series."""
+    return _SERIES[look % len(_SERIES)]
 
 
 def literal(text: str, style: str = "", *, lines: bool = False) -> Text:
@@ -39,6 +44,12 @@ def line(*parts: str | Text | tuple[str, str]) -> Text:
         else:
             texts.append(literal(*part))
     return Text.assemble(*texts)
+
+
+def with_keys_marked(words: str, style: str = "") -> Text:
+    """Words of our own, in which each key stands in square brackets."""
+    parts = re.split(r"[\[\]]", words)
+    return line(*((part, KEY if index % 2 else style) for index, part in enumerate(parts)))
 
 
 def padded(lines: Sequence[Text], height: int) -> list[Text]:
@@ -94,10 +105,19 @@ def dotted(parts: Iterable[str | Text | tuple[str, str]]) -> Text:
     return line((" · ", MUTED)).join(part for part in map(line, parts) if part)
 
 
-def bar(share: float, width: int, style: str) -> Text:
-    eighths = round(clamp(share, 0.0, 1.0) * width * 8)
-    whole, rest = divmod(eighths, 8)
-    return fit("█" * whole + _EIGHTHS[rest].strip(), width, style)
+def bar(share: float, width: int, style: str, leads_on: bool = False) -> Text:
+    """It is thin, so that the bars of a list stay apart. Dots may lead the eye on to what follows it."""
+    halves = round(clamp(share, 0.0, 1.0) * width * 2)
+    whole, half = divmod(halves, 2)
+    drawn = line(("━" * whole + "╸" * half, style))
+    return led(drawn, width, gap="") if leads_on else fit(drawn, width)
+
+
+def led(text: Text, width: int, gap: str = " ") -> Text:
+    """Exactly `width` cells, with dots from the text to the end, as in a table of contents."""
+    if text.cell_len + len(gap) >= width:
+        return fit(text, width)
+    return line(text, (gap.ljust(width - text.cell_len, "·"), FAINT))
 
 
 def meter(share: float, width: int) -> Text:

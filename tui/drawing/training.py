@@ -4,11 +4,24 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from engine.figures import part_of, show_perplexity
-from engine.lab.plot import Plot, Series
+from engine.figures import show_perplexity
+from engine.plots.plot import Plot
 from engine.remarks import Remark
 from tui.drawing.plot import draw_plot
-from tui.drawing.style import ACCENT, BAD, GOOD, MUTED, WARN, dotted, fit, line, meter, padded, wrap
+from tui.drawing.style import (
+    ACCENT,
+    BAD,
+    GOOD,
+    MUTED,
+    WARN,
+    dotted,
+    fit,
+    line,
+    meter,
+    padded,
+    with_keys_marked,
+    wrap,
+)
 from tui.drawing.words import duration, outcome, sizes
 from tui.remedies import with_keys
 
@@ -18,7 +31,7 @@ if TYPE_CHECKING:
 _STATUS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
 _NAME_WIDTH = 24
 _FIGURE_WIDTH, _STATUS_WIDTH = 10, 11
-_LEAST_PLOT_HEIGHT = 8
+_LEAST_PLOT_HEIGHT = 9
 
 
 def status(listing: "Listing") -> Text:
@@ -60,7 +73,13 @@ def _figure(listing: "Listing") -> str:
     return shown
 
 
-def draw_run(listing: "Listing", baseline: float | None, width: int, height: int) -> list[Text]:
+def introduction(ngram: "Listing", width: int) -> list[Text]:
+    about = line((ngram.name, "bold"), " is an n-gram model. It has counted which tokens follow which.")
+    invitation = "Press [t] to train a neural network on the same text, and watch it learn here."
+    return [*wrap(about, width), Text(), *wrap(with_keys_marked(invitation, MUTED), width)]
+
+
+def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -> list[Text]:
     """The curves, over how the run stands. Where room is short, the last of the words give way."""
     remarks: list[Remark] = []
     if listing.status == "training":
@@ -83,30 +102,8 @@ def draw_run(listing: "Listing", baseline: float | None, width: int, height: int
 
     room = height - len(state)
     plot_height = max(room - len(words), min(_LEAST_PLOT_HEIGHT, room))
-    return [*curves(listing, baseline, width, plot_height), *state, *words][:height]
-
-
-def curves(listing: "Listing", baseline: float | None, width: int, height: int) -> list[Text]:
-    """Perplexity against steps. The untrained network would squash the rest, so it is left out.
-
-    `baseline` is the best n-gram's perplexity on the same tokens as the held-out curve.
-    """
-    from engine.arrays import exp_or_infinity
-
-    points = [point for point in listing.run.curve if point.step > 0]
-    if not points:
-        return []
-    series = []
-    held_out = [
-        (point.step, exp_or_infinity(point.valid_loss)) for point in points if point.valid_loss is not None
-    ]
-    if held_out:
-        series.append(Series(part_of("held-out", points[-1].valid_share), held_out))
-    if baseline:
-        series.append(Series(f"n-gram {show_perplexity(baseline)}", [(points[0].step, baseline)], "level"))
-    train = [(point.step, exp_or_infinity(point.train_loss or 0)) for point in points]
-    series.append(Series("train", train, "faint"))
-    return draw_plot(Plot("perplexity by step", "", series, log_y=True), width, height)
+    plot = draw_plot(curves, width, plot_height) if curves else []
+    return [*plot, *state, *words][:height]
 
 
 def activity(listing: "Listing") -> Text:

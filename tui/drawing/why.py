@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.figures import clamp, counted
+from engine.figures import clamp, counted, percent
 from engine.models.explanation import Derivation, Explanation
 from engine.visible import label, visible
 from tui.drawing.style import ACCENT, BAD, GOOD, KEY, MUTED, WARN, bar, fit, line, rule, tail, wrap, wrap_each
-from tui.drawing.words import bits, percent
+from tui.drawing.words import bits
 
 if TYPE_CHECKING:
     from engine.playground.why import Occurrences, Why
 
 _NARROWEST_LABEL = 8
-_FIGURES_WIDTH = 28  # the weight, the amount and the start of a bar
+_FIGURES_WIDTH = 24  # the weight and the amount
 _LONGEST_BAR = 24
 _INDENT = "  "
 _NARROWEST_MARGIN = 24  # of training text on each side of a match

@@ -9,16 +9,6 @@ if TYPE_CHECKING:
     from engine.library.listing import Listing
 
 
-def percent(p: float | None) -> str:
-    if p is None:
-        return "–"
-    if p == 0 or p >= 0.01:
-        return f"{p:.1%}"
-    if p >= 0.00005:  # the least that does not round to 0.00%
-        return f"{p:.2%}"
-    return f"{p * 100:.0e}%".replace("e-0", "e-")
-
-
 def bits(value: float | None) -> str:
     if value is None:
         return "–"

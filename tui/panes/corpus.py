@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.message import Message
 
 from engine.corpus.named import NAMED, STARTER
@@ -16,7 +16,8 @@ from engine.figures import counted
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.remedies import REREADINGS
-from tui.drawing.corpus import facts, gap_legend, option_rows, preview
+from tui import keys
+from tui.drawing.corpus import facts, gap_legend, introduction, option_rows, preview
 from tui.drawing.style import MUTED, line, meter, wrap, wrap_each
 from tui.jobs import Job
 from tui.panes.pane import Pane
@@ -34,13 +35,7 @@ _ROOM_FOR_A_GAP = 14  # rows
 
 class CorpusPane(Pane):
     TITLE = "1 Corpus"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "change_reading", "reading", tooltip="Change the tokens, units or encoding."),
-        Binding(
-            "enter", "details", "details", key_display="enter", tooltip="See all that was cut or skipped."
-        ),
-        Binding("escape", "cancel", "cancel", key_display="esc", tooltip="Stop reading a text."),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.CORPUS]
 
     class Read(Message):
         """A text has been opened."""
@@ -87,7 +82,7 @@ class CorpusPane(Pane):
                 if isinstance(problem, Question):
                     self._ask(problem, sources, reading, then)
                 else:
-                    self.complain(problem, "Here, that is 1 and then r.")
+                    self.complain(problem, "Here, that is O.")
             else:
                 self._refused = None
                 self.complain(problem)
@@ -119,7 +114,7 @@ class CorpusPane(Pane):
                 answer: dict[str, Any] = {question.setting: chosen[0]}
                 self.open(sources, replace(reading, **answer), then)
             else:
-                self.complain(question, "Here, that is 1 and then r.")
+                self.complain(question, "Here, that is O.")
 
         rows = option_rows(question.options)
         self.app.push_screen(Pick(f"Which {question.setting}?", question.lead, rows), answered)
@@ -202,6 +197,8 @@ class CorpusPane(Pane):
         if not self.corpus:
             return wrap("Press o to open a text." if self.workspace else "loading…", width, MUTED)
         summary = self.corpus.summary
+        if self.is_introducing and summary.sources == [STARTER]:
+            return introduction(summary, NAMED[STARTER].about, width, height)
         remarks = [with_keys(remark) for remark in summary.remarks if not isinstance(remark, Skipped)]
         if summary.sources == [STARTER]:
             remarks.append(NAMED[STARTER].about.capitalize() + ".")

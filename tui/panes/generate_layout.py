@@ -1,16 +1,19 @@
 """Lays out the generation pane: the text, and under it any inside view, the dials and the candidates."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.text import Text
 
+from engine.decoding.settings import DEFAULT_SAMPLER
+from engine.figures import clamp, percent
 from engine.visible import label
-from tui.drawing.candidates import OTHER_LINES, draw_candidates, draw_pairing
+from tui.drawing.candidates import OTHER_LINES, OTHER_PLAIN_LINES, draw_candidates, draw_pairing, draw_plainly
 from tui.drawing.corpus import gap_legend
-from tui.drawing.style import dotted
+from tui.drawing.style import MUTED, dotted, line, padded, rule, with_keys_marked
 from tui.drawing.text import TextLayout
 from tui.drawing.tint import TINTS, legend
-from tui.drawing.words import bits, percent
+from tui.drawing.words import bits
 from tui.panes.dials import Dials
 from tui.widgets.menu import scrolled
 
@@ -20,7 +23,23 @@ if TYPE_CHECKING:
 
 _TALL, _TABLE_HEIGHT = 28, 13  # in a pane of so many rows, the candidates take so many
 _TABLE_HEIGHT_WITH_INSIDE = 10
-_LEAST_TABLE_HEIGHT, _LEAST_OTHER_LINES = 5, 9
+_LEAST_TABLE_HEIGHT, _TABLE_SHARE = 5, 0.55
+_WELCOME = (
+    "nextword learns from a text how to guess the next word.",
+    "  [space]  Watch it write, a word at a time.",
+    "  [o]      Open a text of your own.",
+    "  [L]      Take the lesson: ten steps, in about 15 minutes.",
+)
+
+
+class Manner(NamedTuple):
+    """How the pane is to look."""
+
+    tint: str
+    colour: bool
+    details: bool
+    is_introducing: bool
+    looks: Mapping[str, int]
 
 
 class GenerateLayout:
@@ -33,45 +52,78 @@ class GenerateLayout:
         self._text.update(view.length, view.changed_tokens)
 
     def draw(
-        self, view: "View", inside: "Inside | None", tint: str, colour: bool, width: int, height: int
+        self, view: "View", inside: "Inside | None", manner: Manner, width: int, height: int
     ) -> list[Text]:
         if inside and inside.view:
-            self._text.overlay(inside.styles(colour))
-            below_text = self._below_with_inside(view, inside, width, height)
+            self._text.overlay(inside.styles(manner.colour))
+            below_text = self._below_with_inside(view, inside, manner, width, height)
         else:
             self._text.overlay(None)
-            below_text = [legend(tint, colour, bool(self._text.unknown)), *self._below(view, width, height)]
-        text = self._text.draw(width, max(height - len(below_text), 1), view.cursor, tint, colour)
+            below_text = self._below(view, manner, width, height)
+        tint = "off" if manner.is_introducing else manner.tint
+        text = self._text.draw(width, max(height - len(below_text), 1), view.cursor, tint, manner.colour)
+        if manner.is_introducing:
+            text = _with_welcome(text)
         return [*text, *below_text]
 
-    def _below(self, view: "View", width: int, height: int) -> list[Text]:
-        table_height = _TABLE_HEIGHT
-        if height < _TALL:
-            table_height = max(height - _LEAST_OTHER_LINES, _LEAST_TABLE_HEIGHT)
-        return [*self._dials.draw(width), *self._table(view, width, table_height), _status(view)]
+    def _below(self, view: "View", manner: Manner, width: int, height: int) -> list[Text]:
+        lines = []
+        if not manner.is_introducing:
+            lines.append(legend(manner.tint, manner.colour, bool(self._text.unknown), manner.details))
+        lines += self._dials_or_rule(manner, width)
+        table_height = clamp(int(_TABLE_SHARE * height), _LEAST_TABLE_HEIGHT, _TABLE_HEIGHT)
+        lines += self._table(view, manner, width, table_height)
+        status = _status(view, manner.details)
+        return [*lines, status] if status else lines
 
-    def _below_with_inside(self, view: "View", inside: "Inside", width: int, height: int) -> list[Text]:
+    def _below_with_inside(
+        self, view: "View", inside: "Inside", manner: Manner, width: int, height: int
+    ) -> list[Text]:
         """The panel stands over the candidates or, in a short pane, beside the first few."""
-        dials = self._dials.draw(width)
         if height >= _TALL:
-            return [*inside.draw(width), *dials, *self._table(view, width, _TABLE_HEIGHT_WITH_INSIDE)]
+            table = self._table(view, manner, width, _TABLE_HEIGHT_WITH_INSIDE)
+            return [*inside.draw(width), *self._dials_or_rule(manner, width), *table]
         lines = inside.draw(width, beside=view.candidate_list)
-        return [*lines, *dials] if self._dials.held else lines
+        return [*lines, *self._dials.draw(width)] if self._dials.held else lines
 
-    def _table(self, view: "View", width: int, height: int) -> list[Text]:
+    def _shows_sampler(self, manner: Manner) -> bool:
+        """Whatever the user has changed stays in sight."""
+        dials = self._dials
+        return manner.details or bool(dials.held or dials.weights) or dials.sampler != DEFAULT_SAMPLER
+
+    def _dials_or_rule(self, manner: Manner, width: int) -> list[Text]:
+        if self._shows_sampler(manner):
+            return self._dials.draw(width)
+        return [rule(line(("what could come next", MUTED)), width)]
+
+    def _table(self, view: "View", manner: Manner, width: int, height: int) -> list[Text]:
         listed = view.candidate_list
         if view.pairing:
-            return draw_pairing(view.pairing, listed.chosen.token, width, height)
+            return draw_pairing(view.pairing, listed.chosen.token, manner.looks, width, height)
         if listed.selected == 0:
             self._top = 0
-        top = scrolled(self._top, listed.selected, listed.vocabulary_size, height - OTHER_LINES)
+        shows_sampler = self._shows_sampler(manner)
+        other_lines = OTHER_LINES if shows_sampler else OTHER_PLAIN_LINES
+        top = scrolled(self._top, listed.selected, listed.vocabulary_size, height - other_lines)
         self._top = max(top, listed.first)
-        return draw_candidates(listed, self._top, width, height)
+        draw = draw_candidates if shows_sampler else draw_plainly
+        return draw(listed, self._top, width, height)
 
 
-def _status(view: "View") -> Text:
-    parts = [f"entropy {bits(view.candidate_list.entropy)}"]
-    if view.last:
+def _with_welcome(text: list[Text]) -> list[Text]:
+    """It stands in the room under the prompt, if there is enough."""
+    written = max(number for number, each in enumerate(text, 1) if each or number == 1)
+    spare = len(text) - written - len(_WELCOME)
+    if spare < 1:
+        return text
+    about, *things_to_do = map(with_keys_marked, _WELCOME)
+    welcome = [about, Text(), *things_to_do] if spare > 2 else [about, *things_to_do]
+    return padded([*text[:written], *[Text()] * (spare // 2), *welcome], len(text))
+
+
+def _status(view: "View", details: bool) -> Text:
+    parts = [f"entropy {bits(view.candidate_list.entropy)}"] if details else []
+    if details and view.last:
         parts.append(f"last token: rank {view.last.rank:,}, {bits(view.last.surprise)}")
     if view.branch:
         branch, branches = view.branch
@@ -79,14 +131,16 @@ def _status(view: "View") -> Text:
     return dotted(parts)
 
 
-def hint_for(view: "View", topic: str) -> str:
+def hint_for(view: "View", topic: str, details: bool) -> str:
     """On two models side by side, or else on the entropy or the chosen candidate."""
     if pairing := view.pairing:
         if pairing.same_tokens or all(side.per_character for side in pairing.sides):
             return "The model with the lower surprise found this text more natural."
         return "These models have different vocabularies, so their surprises do not compare."
     if topic == "entropy":
-        return TINTS["entropy"]
+        return (
+            TINTS["entropy"] if details else "Each token is drawn at random, by these chances. V shows more."
+        )
     chosen = view.candidate_list.chosen
     fate = "the sampler never picks it"
     if chosen.p_sampled:

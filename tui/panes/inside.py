@@ -17,9 +17,10 @@ from tui.driver import Driver
 from tui.panes.pane import Pane
 from tui.panes.unit_search import UnitSearch
 from tui.screens.asking import AskLine
+from tui.screens.base import Shown
 
-_UNIT_ACTIONS = ("shift_unit", "next_feature", "ask_for_unit", "hold", "let_go")
-_ATTENTION_ACTIONS = ("shift_head", "shift_layer")
+_UNIT_ACTIONS = ("shift", "next_feature", "ask_for_unit", "hold", "let_go")
+_ATTENTION_ACTIONS = ("shift", "shift_layer")
 _ANY_FEATURE = ""
 _HOLD_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
 _ABOUT_UNITS = "A gate at 1 lets all through, and at 0 nothing. Move the cursor with , and ."
@@ -111,11 +112,12 @@ class Inside:
             return _ABOUT_HOLDING if self.view.hold else _ABOUT_UNITS
         return _ABOUT_ATTENTION if isinstance(self.view, AttentionView) else _ABOUT_WINDOW
 
-    def shift_unit(self, change: int) -> None:
+    def shift(self, change: int) -> None:
+        """To another unit, or another head. The view that would tell which may not have come yet."""
         self._feature = self._awaited = None
         self._holds_due = []
         self._with_units(lambda lens: lens.shift(change))
-        self.shift_head(change)  # the two share their keys, and the view may not have come yet
+        self._with_attention(layers=0, heads=change)
 
     def next_feature(self) -> None:
         names = list(self._search.rows)
@@ -147,9 +149,6 @@ class Inside:
     def let_go(self) -> None:
         self._holds_due = []
         self._with_units(lambda lens: lens.hold_at(None))
-
-    def shift_head(self, change: int) -> None:
-        self._with_attention(layers=0, heads=change)
 
     def shift_layer(self, change: int) -> None:
         self._with_attention(layers=change, heads=0)
@@ -186,6 +185,7 @@ class Inside:
     def _go_to(self, row: UnitRow) -> None:
         self._feature, self._awaited = row.feature, None
         self._with_units(lambda lens: lens.choose(row.unit))
+        self._pane.post_message(Shown(row))
         while self._holds_due:
             self.hold(self._holds_due.pop(0))
 

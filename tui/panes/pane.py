@@ -13,6 +13,8 @@ from tui.widgets.canvas import Canvas
 class Pane(Canvas, can_focus=True):
     TITLE: ClassVar[str]
     _heading: Text | None = None
+    #: Until the user sets to work, a pane says what it is in place of its figures.
+    is_introducing = True
 
     class Wanted(Message):
         """The pane asks to be shown and focused."""
@@ -31,6 +33,11 @@ class Pane(Canvas, can_focus=True):
 
     def heading(self) -> Text:
         return Text(self.TITLE)
+
+    def end_introduction(self) -> None:
+        if self.is_introducing:
+            self.is_introducing = False
+            self.redraw()
 
     def focus_and_show(self) -> None:
         self.post_message(self.Wanted(self))

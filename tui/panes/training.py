@@ -2,15 +2,16 @@
 
 import os
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.message import Message
 
 from engine.figures import clamp
 from engine.progress import Progress
+from tui import keys
 from tui.drawing import training
 from tui.drawing.style import MUTED, line, padded, pointer, wrap
 from tui.drawing.words import outcome
@@ -21,8 +22,9 @@ from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
     from engine.corpus.corpus import Corpus
+    from engine.library.curves import Level
     from engine.library.listing import Listing
-    from engine.training.budget import Budget
+    from engine.plots.plot import Plot
     from engine.workspace import Workspace
     from tui.screens.forms import TrainingRequest
 
@@ -30,23 +32,11 @@ T = TypeVar("T")
 
 _LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
 _MOST_THREADS = 8
-_CACHE = "+ cache"  # no model can have this name
 
 
 class TrainingPane(Pane):
     TITLE = "2 Training"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1)", "choose", key_display="↑↓", tooltip="Choose a model."),
-        Binding("down", "move(1)", show=False),
-        Binding(
-            "enter", "use", "use", key_display="enter", tooltip="Generate with it, even while it trains."
-        ),
-        Binding("p", "pause", "pause/resume"),
-        Binding("l", "longer", "longer", tooltip="Train a network for longer."),
-        Binding("x", "mix", "mix", tooltip="Mix it with other models, or with a cache."),
-        Binding("i", "import", "import", tooltip="Import a pretrained Transformer, an ARPA file or a zip."),
-        Binding("d", "delete", "delete", tooltip="Delete it."),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.TRAINING]
 
     class Chosen(Message):
         """A model should be used for generation."""
@@ -79,7 +69,7 @@ class TrainingPane(Pane):
         #: The model last trained here. It will write when it is done, unless another is chosen first.
         self._next_writer = ""
         #: Under the selected network's name, the n-gram's figure to draw across its curve.
-        self._baseline: dict[str, float | None] = {}
+        self._levels: dict[str, Level | None] = {}
         self._top = 0
         self._watcher: Job[None] | None = None
 
@@ -95,9 +85,9 @@ class TrainingPane(Pane):
                     last = listings
                     self.call_later(self._update, listings)
                 chosen = self.selected
-                baseline = {chosen.name: baselines.of(chosen, listings)} if chosen else {}
-                if baseline != self._baseline:
-                    self._baseline = baseline
+                levels = {chosen.name: baselines.of(chosen, listings)} if chosen else {}
+                if levels != self._levels:
+                    self._levels = levels
                     self.call_later(self.redraw)
                 time.sleep(_LOOK_EAGERLY if self._awaited else _LOOK_EVERY)
 
@@ -117,6 +107,12 @@ class TrainingPane(Pane):
             default=None,
         )
 
+    @property
+    def looks(self) -> dict[str, int]:
+        from engine.library.listing import looks_of
+
+        return looks_of(self.listings)
+
     def rows(self, width: int = 60) -> dict[str, Text]:
         """The models that can generate, for a list to pick from."""
         return {each.name: training.model_choice(each, width) for each in self.listings if each.usable}
@@ -134,13 +130,9 @@ class TrainingPane(Pane):
             self.post_message(self.Chosen(ready.name))
             return
 
-        def started(name: str) -> None:
-            self._selected = self._awaited = name
-            self._update(self.listings)
+        self.do(lambda workspace: workspace.start(corpus), self._await)
 
-        self._do(lambda workspace: workspace.start(corpus), started)
-
-    def train(self, corpus: "Corpus") -> None:
+    def train(self, corpus: "Corpus", suggested: Mapping[str, Any]) -> None:
         from engine.library.listing import origins_for
         from tui.screens.forms import TrainingForm
 
@@ -151,10 +143,10 @@ class TrainingPane(Pane):
             if request.is_network:
                 # Threads that share a core with the app slow each other down, so take only half.
                 options["threads"] = clamp((os.cpu_count() or 1) // 2, 1, _MOST_THREADS)
-            self._do(lambda workspace: workspace.start(corpus, name=request.name, **options), self._started)
+            self.do(lambda workspace: workspace.start(corpus, name=request.name, **options), self.started)
 
         origins = {each.name: each.kind or "" for each in origins_for(corpus.summary, self.listings)}
-        self.app.push_screen(TrainingForm(corpus.summary.name, origins), start)
+        self.app.push_screen(TrainingForm(corpus.summary.name, origins, suggested), start)
 
     def action_move(self, change: int) -> None:
         if self.selected:
@@ -176,7 +168,7 @@ class TrainingPane(Pane):
             return
         name = self._selected = listing.name
         if listing.status == "training":
-            self._do(lambda workspace: workspace.stop(name), lambda _: self.say(f"Pausing {name}…"))
+            self.do(lambda workspace: workspace.stop(name), lambda _: self.say(f"Pausing {name}…"))
             return
 
         def tell(resumed: bool) -> None:
@@ -185,70 +177,19 @@ class TrainingPane(Pane):
             else:
                 self.say(f"{name} has finished. In pane 2, l trains a network for longer.")
 
-        self._do(lambda workspace: workspace.resume(name), tell)
+        self.do(lambda workspace: workspace.resume(name), tell)
 
-    def action_longer(self) -> None:
-        from tui.screens.forms import BudgetForm
+    def action_manage(self, deed: str) -> None:
+        from tui.panes.managing import Managing
 
-        if self.selected is None:
-            return
-        name = self.selected.name
-
-        def resume(budget: "Budget | None") -> None:
-            if budget:
-                self._do(lambda workspace: workspace.resume(name, **budget.changed()), lambda _: None)
-
-        self.app.push_screen(BudgetForm(name), resume)
-
-    def action_mix(self) -> None:
-        from engine.library.listing import mixable_with
-        from tui.screens.asking import Pick
-
-        if self.selected is None:
-            return
-
-        def mix(answer: list[str] | None) -> None:
-            ticked = answer or []
-            names = [name for name in ticked if name != _CACHE]
-            if names:
-                self.say("Fitting the weights of the mixture…")
-                self._do(lambda workspace: workspace.mix(*names, cache=_CACHE in ticked).name, self._started)
-
-        mixable = [listing.name for listing in mixable_with(self.selected, self.listings)]
-        rows = {name: row for name, row in self.rows(56).items() if name in mixable}
-        rows[_CACHE] = line("a cache of recent tokens")
-        same_text = [each.name for each in self.listings if each.corpus_key == self.selected.corpus_key]
-        hint = "A mixture averages its parts, which may be of different texts. s turns its weights by hand."
-        self.app.push_screen(Pick("Mix", hint, rows, ticked=[*same_text, _CACHE]), mix)
+        if self.selected:
+            getattr(Managing(self, self.selected), deed)()
 
     def action_import(self) -> None:
         from tui.screens.importing import ask_and_import
 
-        def imported(name: str) -> None:
-            self._selected = self._awaited = name
-            self._update(self.listings)
-
         if self.workspace:
-            ask_and_import(self.page, self.workspace, imported)
-
-    def action_delete(self) -> None:
-        from tui.screens.asking import Confirm
-
-        if self.selected is None:
-            return
-        name = self.selected.name
-
-        def tell(_: None) -> None:
-            if name == self.in_use:
-                self.say(f"Deleted {name}. It can still generate until you switch model.")
-            else:
-                self.say(f"Deleted {name}.")
-
-        def delete(agreed: bool | None) -> None:
-            if agreed:
-                self._do(lambda workspace: workspace.delete(name), tell)
-
-        self.app.push_screen(Confirm("Delete", f"Delete the model {name} for good?"), delete)
+            ask_and_import(self.page, self.workspace, self._await)
 
     def hint(self) -> str:
         return "Perplexity, on validation text: as unsure as a choice among this many tokens."
@@ -257,6 +198,8 @@ class TrainingPane(Pane):
         chosen = self.selected
         if chosen is None:
             return wrap("Press t to train a model." if self.workspace else "", width, MUTED)
+        if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
+            return training.introduction(chosen, width)
         room = min(len(self.listings), max(height // 4, 3))
         self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
         title = f"model ({len(self.listings)})" if room < len(self.listings) else "model"
@@ -267,20 +210,29 @@ class TrainingPane(Pane):
         return [*self._detail(chosen, width, height - len(table)), *table]
 
     def _detail(self, listing: "Listing", width: int, height: int) -> list[Text]:
-        lines = training.draw_run(listing, self._baseline.get(listing.name), width, height)
+        lines = training.draw_run(listing, self.curves(listing), width, height)
         no_network_yet = all(len(other.run.curve) < 2 for other in self.listings)
         if no_network_yet and len(lines) < height - 4:
             lines += [Text(), *wrap("Press t to train a network, and watch it learn here.", width, MUTED)]
         return padded(lines, height)
 
-    def _started(self, name: str) -> None:
+    def curves(self, listing: "Listing") -> "Plot | None":
+        from engine.library.curves import learning_curves
+
+        return learning_curves(listing.name, listing.run, self._levels.get(listing.name), self.looks)
+
+    def started(self, name: str) -> None:
         self._selected = self._next_writer = name
         self.focus_and_show()
         self._update(self.listings)
 
-    def _do(self, work: "Callable[[Workspace], T]", done: Callable[[T], object]) -> None:
+    def do(self, work: "Callable[[Workspace], T]", done: Callable[[T], object]) -> None:
         if workspace := self.workspace:
             Job(self, lambda _: work(workspace), done, self.complain)
+
+    def _await(self, name: str) -> None:
+        self._selected = self._awaited = name
+        self._update(self.listings)
 
     def _update(self, listings: "list[Listing]") -> None:
         before = {listing.name: listing for listing in self.listings}

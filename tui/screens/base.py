@@ -1,5 +1,6 @@
 """What every screen has: a hint line, a key bar, and a place for messages."""
 
+import asyncio
 import time
 from typing import ClassVar, TypeVar
 
@@ -7,14 +8,17 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
+from textual.message import Message
+from textual.message_pump import MessagePump
 from textual.screen import ModalScreen, Screen
-from textual.widget import Widget
 from textual.widgets import Static
 
 from engine.remarks import Remark
+from tui import keys
 from tui.drawing.style import BAD, WARN, line
 from tui.remedies import with_keys
 from tui.widgets.bars import HintBar, KeyBar
+from tui.widgets.lesson_panel import LessonPanel
 from tui.widgets.pager import Content, Pager
 
 T = TypeVar("T")
@@ -23,16 +27,38 @@ SMALLEST = (80, 24)
 _READING_TIME = 2.0  # seconds before a key may clear a message
 
 
+class Shown(Message):
+    """Something has been put before the user. The lesson may be waiting for it."""
+
+    def __init__(self, record: object) -> None:
+        super().__init__()
+        self.record = record
+
+
 class Page(Screen[T]):
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.EVERYWHERE]
+
     def __init__(self) -> None:
         super().__init__()
         self.hints, self._said_at = HintBar(), 0.0
+        self.lesson = LessonPanel()
+        #: Keys wait a moment for a page that clears this while it fetches what they act on.
+        self.takes_keys = asyncio.Event()
+        self.takes_keys.set()
         self._too_small = Static(id="too-small")
+
+    @property
+    def fills_screen(self) -> bool:
+        return True
 
     def compose(self) -> ComposeResult:
         yield from self.compose_body()
-        yield Vertical(self.hints, KeyBar(), id="foot")
+        yield Vertical(self.lesson, self.hints, KeyBar(), id="foot")
         yield self._too_small
+
+    def on_mount(self) -> None:
+        playground, *_ = pages_of(self)
+        self.lesson.show(playground.lesson.card)
 
     def on_resize(self) -> None:
         width, height = self.app.size
@@ -67,11 +93,14 @@ class Page(Screen[T]):
             self.dismiss(result)
 
 
-def page_of(widget: Widget) -> Page[object]:
-    """The screen in front, which is where a message will be seen."""
-    page = widget.app.screen
-    assert isinstance(page, Page)
-    return page
+def pages_of(node: MessagePump) -> list[Page[object]]:
+    """From the playground up. The palette is no page."""
+    return [screen for screen in node.app.screen_stack if isinstance(screen, Page)]
+
+
+def page_of(node: MessagePump) -> Page[object]:
+    """The page in front, which is where a message will be seen."""
+    return pages_of(node)[-1]
 
 
 class Dialog(Page[T], ModalScreen[T]):
@@ -85,11 +114,16 @@ class Dialog(Page[T], ModalScreen[T]):
         self.box.border_title = line(title)
         self.hints.hint = hint
 
+    @property
+    def fills_screen(self) -> bool:
+        return self.has_class("large")
+
     def compose(self) -> ComposeResult:
         with self.box:
             yield from self.compose_box()
             yield self.hints
-        yield Vertical(KeyBar(), id="foot")
+        foot = [self.lesson, KeyBar()] if self.fills_screen else [KeyBar()]
+        yield Vertical(*foot, id="foot")
         yield self._too_small
 
     def compose_box(self) -> ComposeResult:

@@ -3,14 +3,15 @@
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from engine.figures import clamp
 from engine.progress import Cancelled
+from tui import keys
 from tui.drawing.beam import draw_beam, results
 from tui.drawing.style import MUTED, line
 from tui.driver import Driver
-from tui.screens.base import Dialog
+from tui.screens.base import Dialog, Shown
 from tui.widgets.canvas import Canvas, Drawn
 
 if TYPE_CHECKING:
@@ -38,18 +39,7 @@ class Steps(Canvas, can_focus=True):
 class BeamView(Dialog[tuple[int, ...]]):
     """Closes with the tokens of the result that the user takes."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "step(-1)", "step", key_display="←→"),
-        Binding("right,space", "step(1)", show=False),
-        Binding("home", "step(-1000)", show=False),
-        Binding("end", "step(1000)", show=False),
-        Binding("plus,equals_sign", "widen(1)", "width", key_display="+-"),
-        Binding("minus", "widen(-1)", show=False),
-        Binding("up", "choose(-1)", "result", key_display="↑↓"),
-        Binding("down", "choose(1)", show=False),
-        Binding("enter", "take", "take it", key_display="enter"),
-        Binding("b", "leave", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.BEAM]
 
     def __init__(self, driver: Driver, width: int = 4) -> None:
         super().__init__("Beam search")
@@ -76,7 +66,7 @@ class BeamView(Dialog[tuple[int, ...]]):
             if self._wanted != width:
                 raise Cancelled
 
-        self._driver.ask(lambda session: session.beam(width, still_wanted), self._show)
+        self._driver.ask(lambda session: session.beam(width, still_wanted), self._found)
         self._show(None)
 
     def action_step(self, change: int) -> None:
@@ -90,6 +80,10 @@ class BeamView(Dialog[tuple[int, ...]]):
     def action_take(self) -> None:
         if self._steps.trace:
             self.leave(results(self._steps.trace)[self._steps.chosen].tokens)
+
+    def _found(self, trace: "BeamTrace") -> None:
+        self._show(trace)
+        self.post_message(Shown(trace))
 
     def _show(self, trace: "BeamTrace | None") -> None:
         steps, place = self._steps, ""

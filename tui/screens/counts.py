@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from engine.evaluation.counts import Listed
-from engine.figures import clamp, counted
+from engine.figures import clamp, counted, percent
 from engine.limits import MAX_ORDER
 from engine.visible import label
+from tui import keys
 from tui.drawing.style import ACCENT, MUTED, bar, fit, line
-from tui.drawing.words import percent
 from tui.driver import Driver
 from tui.screens.asking import AskLine
-from tui.screens.base import Dialog
+from tui.screens.base import Dialog, Shown
 from tui.widgets.menu import Menu
 
 if TYPE_CHECKING:
@@ -28,14 +28,7 @@ _BAR_WIDTH = 12
 class CountsView(Dialog[None]):
     """It opens on what has followed the text before the cursor."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "order(-1)", "order", key_display="←→"),
-        Binding("right", "order(1)", show=False),
-        Binding("enter", "follow", "what follows", key_display="enter"),
-        Binding("e", "begin_with", "begin with"),
-        Binding("a", "all", "all"),
-        Binding("number_sign", "leave", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.COUNTS]
 
     def __init__(self, driver: Driver) -> None:
         super().__init__("Counts")
@@ -92,6 +85,7 @@ class CountsView(Dialog[None]):
 
     def _show(self, listed: Listed) -> None:
         self._listed = listed
+        self.post_message(Shown(listed))
         beginning = " ".join(map(label, listed.beginning))
         which = f" that begin “{beginning}”" if beginning else ""
         self.box.border_title = line(f"Counts · {listed.order}-grams{which}")

@@ -120,8 +120,8 @@ class TrainingForm(Form[TrainingRequest]):
     It opens on a network, since opening a text has trained its n-gram already.
     """
 
-    def __init__(self, corpus: str, origins: Mapping[str, str]) -> None:
-        """`origins` are the networks that could go on training, each with its kind."""
+    def __init__(self, corpus: str, origins: Mapping[str, str], suggested: Mapping[str, Any]) -> None:
+        """`origins` are the networks that could go on, each with its kind. `suggested` is filled in."""
         self._origins = origins
         settings = training_specs()
         budget = specs(Budget)
@@ -143,7 +143,7 @@ class TrainingForm(Form[TrainingRequest]):
             "seconds": f"up to {DEFAULT_SECONDS:.0f}",
             "epochs": "–",
         }
-        super().__init__(f"Train on {corpus}", declared, {"model": "lstm"}, blanks)
+        super().__init__(f"Train on {corpus}", declared, {"model": "lstm", **suggested}, blanks)
         self._show_relevant()
 
     @property

@@ -1,37 +1,26 @@
 """The help, built from the real bindings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from rich.text import Text
-from textual.app import App
-from textual.binding import Binding, BindingType
 
 from tui.drawing.style import KEY, beside, column_width, fit, line, rule, wrap
+from tui.glossary import TERMS
+from tui.places import PLACES, Place, key_name
 from tui.screens.base import Reader
 
-_WORDS = {
-    "token": "What a model predicts, one at a time: a word, a mark or a character.",
-    "</s>": "The end token. It closes each sentence, line or paragraph.",
-    "<unk>": "Stands for any word that the model has never seen. It is never generated.",
-    "held-out": "Text that is kept from training, to see how well the model does on new text.",
-    "perplexity": "The model is as unsure as if it chose evenly among this many tokens.",
-    "surprise": "How unlikely a token was, in bits: 1 bit is 50%, 2 bits 25%, 10 bits 0.1%.",
-    "entropy": "The surprise that the model expects, before the token comes.",
-}
 _NAME_WIDTH = 12
 _TWO_COLUMNS = 110  # the width that has room for them
 
 
-def help_view(app: App[None], sections: Mapping[str, Sequence[BindingType]]) -> Reader:
-    """A binding is listed if it has a tooltip, which is its line of help."""
-
-    glossaries = {}
-    for title, bindings in sections.items():
-        listed = [binding for binding in bindings if isinstance(binding, Binding) and binding.tooltip]
-        glossaries[title] = {app.get_key_display(binding): binding.tooltip for binding in listed}
-    glossaries["Words"] = _WORDS
-    return Reader("Help", partial(_draw, glossaries), "The bottom line always shows the keys that work now.")
+def help_view(first: Place | None = None) -> Reader:
+    places = sorted(PLACES, key=lambda place: place is not first)
+    glossaries = {
+        place.heading: {key_name(binding): binding.tooltip for binding in place.listed} for place in places
+    }
+    glossaries["Words"] = TERMS
+    return Reader("Help", partial(_draw, glossaries), "Press : to find an action or a word by its name.")
 
 
 def _draw(glossaries: Mapping[str, Mapping[str, str]], width: int) -> list[Text]:

@@ -13,52 +13,54 @@ from textual.binding import BindingType
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import StrategyRow
 from engine.lab.experiments import EXPERIMENTS
-from engine.lab.report import report
+from engine.lab.report.writing import files_in_the_way, write_report
 from engine.lab.result import Result
 from engine.lab.settings import DEFAULT_REPORT, TaskSettings
 from engine.lab.strategy import HELD_OUT
 from engine.lab.tasks.experiment import tasks
 from engine.lab.tasks.puzzles import TASKS
-from engine.library.listing import Listing, rivals_of
+from engine.library.listing import Listing, looks_of, rivals_of
 from engine.progress import Progress
 from engine.remarks import Remark
-from engine.store.files import write_new
 from engine.workspace import Workspace
+from tui import keys
 from tui.drawing.results import row_samples, side_by_side
 from tui.drawing.style import BAD, MUTED, line, meter, wrap_each
 from tui.drawing.training import model_choice
 from tui.jobs import Job
+from tui.places import LAB
 from tui.remedies import with_keys
 from tui.screens.asking import AskLine, Confirm, Pick
-from tui.screens.base import Page, Reader
+from tui.screens.base import Page, Reader, Shown
 from tui.screens.forms import TaskForm
 from tui.screens.help import help_view
-from tui.screens.lab_keys import KEYS, QUESTIONS, REPORT_TAB, TABS, TASKS_TAB
+from tui.screens.saving import ask_and_save_plots
 from tui.widgets.result_view import ResultView
-from tui.widgets.tabs import Tabs
+from tui.widgets.tabs import QUESTIONS, REPORT_TAB, TABS, TASKS_TAB, Tabs
 
 _ABOUT_REPORT = (
-    "Press enter to write a Markdown report: the corpus, the comparison, the "
-    "decoding trade-off, samples and a recommendation."
+    "Press enter to write a Markdown report with plots: ten sentences from a bigram, the LSTM against the "
+    "n-gram, beam search against greedy and nucleus sampling, the failures, and a recommendation."
 )
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
 _MOST_MODELS = 6  # that are compared unless the user chooses more
 
 
-class Lab(Page[StrategyRow]):
-    """It closes with a row of the decoding lab, if the user applies one."""
+class Lab(Page[StrategyRow | str]):
+    """It closes with a row of the decoding lab, if the user applies one, or with the pane to go to."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*KEYS]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.LAB, *keys.ALSO_IN_LAB]
 
-    def __init__(self, workspace: Workspace, listings: Sequence[Listing], in_use: str) -> None:
+    def __init__(self, workspace: Workspace, listings: Sequence[Listing], in_use: str, tab: str) -> None:
         super().__init__()
         self._workspace, self._in_use = workspace, in_use
         self._listings = [listing for listing in listings if listing.usable]
+        self._looks = looks_of(listings)
         self._names = rivals_of(in_use, self._listings)[-_MOST_MODELS:]
         #: The file to test on, or None for the held-out text.
         self._text: str | None = None
         self._task_settings = TaskSettings(task=next(iter(TASKS)))
-        self._tabs = Tabs(TABS)
+        self._tabs = Tabs(tab)
         self.result_view = ResultView()
         self._results: dict[str, Result[Any]] = {}
         self._job: Job[Any] | None = None
@@ -68,7 +70,7 @@ class Lab(Page[StrategyRow]):
         yield self.result_view
 
     def on_mount(self) -> None:
-        self.action_go(TABS[0])
+        self.action_go(self._tabs.current)
 
     def on_unmount(self) -> None:
         self._cancel()
@@ -76,16 +78,21 @@ class Lab(Page[StrategyRow]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "apply":
             return self._tabs.current == "decoding" and self.result_view.result is not None
+        if action in ("run", "again"):
+            return (action == "run") == (self._tabs.current == REPORT_TAB)
         if action == "task":
             return self._tabs.current == TASKS_TAB
         if action in ("models", "text"):
             return self._tabs.current != TASKS_TAB
-        return action not in ("move", "samples") or self.result_view.result is not None
+        return action not in ("move", "samples", "zoom", "save") or self.result_view.result is not None
 
     def action_turn(self, change: int) -> None:
         self.action_go(TABS[(TABS.index(self._tabs.current) + change) % len(TABS)])
 
     def action_go(self, tab: str) -> None:
+        if tab not in TABS:
+            self.leave(tab)
+            return
         self._cancel()
         self._tabs.current = tab
         self._tabs.redraw()
@@ -114,6 +121,14 @@ class Lab(Page[StrategyRow]):
             self._start_task(done)
         else:
             self._start(EXPERIMENTS[tab].run, done)
+
+    action_again = action_run
+
+    def action_zoom(self) -> None:
+        self.result_view.zoom()
+
+    def action_save(self) -> None:
+        ask_and_save_plots(self.app, self.result_view.plots, self._tabs.current)
 
     def action_task(self) -> None:
         def chosen(settings: TaskSettings | None) -> None:
@@ -176,12 +191,12 @@ class Lab(Page[StrategyRow]):
         self.app.push_screen(AskLine("Test on", hint, self._text or _HELD_OUT_ANSWER), chosen)
 
     def action_help(self) -> None:
-        self.app.push_screen(help_view(self.app, {"The lab": self.BINDINGS}))
+        self.app.push_screen(help_view(first=LAB))
 
     def action_back(self) -> None:
         if self._job:
             self._cancel()
-            self._show(None, line("Cancelled. Press enter to run it again, or escape to leave the lab."))
+            self._show(None, line("Cancelled. Press r to run it again, or escape to leave the lab."))
         else:
             self.leave()
 
@@ -216,16 +231,19 @@ class Lab(Page[StrategyRow]):
 
         def write(overwrite: bool) -> None:
             self._start(
-                lambda *given: write_new(path, report(*given), overwrite=overwrite),
-                lambda _: self._show(None, line("The report is in ", (str(path), "bold"), ".")),
+                partial(write_report, path, overwrite=overwrite),
+                lambda _: self._show(
+                    None, line("The report is in ", (str(path), "bold"), ", with its plots beside it.")
+                ),
             )
 
         def confirmed(agreed: bool | None) -> None:
             if agreed:
                 write(overwrite=True)
 
-        if path.is_file():
-            self.app.push_screen(Confirm("Overwrite", f"{path} exists. Replace it?"), confirmed)
+        if in_the_way := files_in_the_way(path):
+            question = f"{in_the_way[0]} exists. Replace it, and the plots of that report?"
+            self.app.push_screen(Confirm("Overwrite", question), confirmed)
         else:
             write(overwrite=False)
 
@@ -235,7 +253,7 @@ class Lab(Page[StrategyRow]):
         text = self._text
 
         def work(progress: Progress) -> Any:
-            conditions = Conditions(given=workspace.given_text(text))
+            conditions = Conditions(given=workspace.given_text(text), looks=self._looks)
             return experiment([workspace.load(name) for name in names], conditions, progress)
 
         self._launch(work, done)
@@ -275,6 +293,7 @@ class Lab(Page[StrategyRow]):
         self._job = None
         if result:
             self._name_subjects(result.tested_on)
+            self.post_message(Shown(result.conclusion))
         self.result_view.show(result, list(notice))
         self.hints.show(self.result_view.hint)
         self.refresh_bindings()

@@ -10,84 +10,28 @@ from textual.containers import Horizontal, Vertical
 from textual.events import DescendantFocus
 
 from engine.corpus.reading import Reading
-from tui.drawing.style import ACCENT, KEY, MUTED, dotted, line, spread, tail
-from tui.drawing.words import duration
+from tui import keys
 from tui.driver import Delayed, Driver, Opened, Remarked, Viewed
-from tui.panes import generate_keys
+from tui.lesson.guide import Guide
 from tui.panes.corpus import CorpusPane
 from tui.panes.generate import GeneratePane
 from tui.panes.pane import Pane
 from tui.panes.training import TrainingPane
 from tui.screens.base import Page, page_of
-from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.top_line import TopLine
 
 if TYPE_CHECKING:
     from engine.corpus.sources import Source
     from engine.lab.continuing import StrategyRow
     from engine.library.listing import Listing
+    from tui.places import Place
 
 _ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once
-_LONGEST_NAME = 28
-
-
-class TopLine(Canvas):
-    def __init__(self, playground: "Playground") -> None:
-        super().__init__()
-        self._playground = playground
-
-    def draw(self, width: int, height: int) -> Drawn:
-        playground = self._playground
-        corpus = playground.corpus.corpus.summary.name if playground.corpus.corpus else ""
-        if playground.has_class("single"):
-            left = line(("nextword", KEY), *map(self._tab, playground.panes))
-            middle = tail(line((corpus, MUTED)), _LONGEST_NAME)
-        else:
-            left = dotted([("nextword", KEY), corpus])
-            middle = line()
-        help_key = line("  ", ("?", KEY), " help")
-        running = [listing for listing in playground.training.listings if listing.status == "training"]
-        if running:
-            middle = _newest_run(running, room=width - left.cell_len - help_key.cell_len - 2)
-        return [spread(left, line(middle, help_key), width)]
-
-    def _tab(self, pane: Pane) -> Text:
-        return line("  ", (pane.TITLE, "reverse" if pane is self._playground.pane else MUTED))
-
-
-def _newest_run(running: "list[Listing]", room: int) -> Text:
-    newest = running[-1]
-    working = newest.run.working
-    share = f" {working.share:.0%}"
-    if len(running) > 1:
-        share += f" +{len(running) - 1}"
-    remaining = "" if working.seconds_left is None else f"{duration(working.seconds_left)} left"
-    state = dotted([(share, ACCENT), remaining])
-    return line(tail(line((newest.name, ACCENT)), room - state.cell_len), state)
 
 
 class Playground(Page[None]):
     AUTO_FOCUS = "#generate"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("o", "open", "open", tooltip="Open a file, a folder or a named corpus."),
-        Binding("t", "train", "train", tooltip="Train a model on the open text."),
-        Binding("p", "pause", show=False, tooltip="Pause or resume training."),
-        Binding(
-            "1",
-            "show('corpus')",
-            show=False,
-            key_display="1 2 3",
-            tooltip="Go to a pane; tab goes to the next.",
-        ),
-        Binding("2", "show('training')", show=False),
-        Binding("3", "show('generate')", show=False),
-        Binding("tab", "cycle(1)", show=False),
-        Binding("shift+tab", "cycle(-1)", show=False),
-        Binding("4", "lab", "lab", tooltip="Measure and compare models in the lab."),
-        Binding("z", "zoom", show=False, tooltip="Fill the screen with this pane, or undo that."),
-        Binding("space", "play", show=False),
-        Binding("question_mark", "help", "help", key_display="?"),
-        Binding("q", "app.quit", "quit", tooltip="Quit. Training goes on, and all is saved."),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.PLAYGROUND, *keys.PLACES, *keys.FROM_ANY_PANE]
 
     def __init__(self, sources: "Sequence[Source]", reading: Reading) -> None:
         super().__init__()
@@ -98,6 +42,7 @@ class Playground(Page[None]):
         self.generate = GeneratePane(self.driver, self.training.rows)
         self.panes: list[Pane] = [self.corpus, self.training, self.generate]
         self.pane: Pane = self.generate
+        self.guide = Guide(self)
         self._top_line, self._zoomed = TopLine(self), False
         self._told_of_delay: Text | None = None
         self._left = Vertical(self.corpus, self.training, id="left")
@@ -120,6 +65,7 @@ class Playground(Page[None]):
         self.corpus.begin(event.workspace, event.corpus)
         self.training.begin(event.workspace)
         self.generate.begin(event.sampler, event.preferences)
+        self.guide.begin(event.preferences)
         if self._sources:
             self._show(self.corpus)
             self.corpus.open(self._sources, self._reading)
@@ -127,6 +73,8 @@ class Playground(Page[None]):
     def on_viewed(self, event: Viewed) -> None:
         self.driver.seen()
         self.generate.show(event.view)
+        if not self.generate.is_introducing:
+            self.end_introduction()
         if self.training.in_use != event.view.model:
             self.training.now_using(event.view.model)
 
@@ -148,6 +96,8 @@ class Playground(Page[None]):
     def on_corpus_pane_read(self) -> None:
         if self.corpus.corpus:
             self.training.start_baseline(self.corpus.corpus)
+        self.training.end_introduction()
+        self.guide.forget_findings()
         self._top_line.redraw()
 
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
@@ -155,7 +105,7 @@ class Playground(Page[None]):
         if event.asked or not self.has_class("single"):
             self._show(self.generate)
         else:
-            self.say(f"{event.name} is ready. Press space to let it write.")
+            self.say(f"{event.name} is ready. Press space to let it write, or L for the lesson.")
 
     def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
         self.driver.do(lambda session: session.use(event.name))
@@ -163,6 +113,8 @@ class Playground(Page[None]):
     def on_training_pane_listed(self, event: TrainingPane.Listed) -> None:
         if event.improved:
             self.driver.do(lambda session: session.refresh(event.improved))
+        self.generate.looks = self.training.looks
+        self.guide.notice_models()
         self._top_line.redraw()
 
     def on_pane_wanted(self, event: Pane.Wanted) -> None:
@@ -172,8 +124,16 @@ class Playground(Page[None]):
         if isinstance(self.focused, Pane) and self.focused is not self.pane:  # by a click
             self._show(self.focused)
 
-    def action_show(self, name: str) -> None:
-        self._show(next(pane for pane in self.panes if pane.id == name))
+    def action_go(self, place: str) -> None:
+        """To a pane, or to a tab of the lab."""
+        if pane := self._pane_called(place):
+            self._show(pane)
+        else:
+            self._open_lab(place)
+
+    async def action_in_pane(self, name: str, action: str) -> None:
+        self.action_go(name)
+        await self.pane.run_action(action)
 
     def action_cycle(self, change: int) -> None:
         self._show(self.panes[(self.panes.index(self.pane) + change) % len(self.panes)])
@@ -182,17 +142,13 @@ class Playground(Page[None]):
         self._zoomed = not self._zoomed
         self._arrange()
 
-    def action_play(self) -> None:
-        self._show(self.generate)
-        self.generate.action_play()
-
     def action_open(self) -> None:
         self.corpus.action_open()
 
     def action_train(self) -> None:
         def train() -> None:
             if self.corpus.corpus and self.is_active:
-                self.training.train(self.corpus.corpus)
+                self.training.train(self.corpus.corpus, self.guide.suggested_model)
 
         if self.corpus.busy:
             self.say("Wait until the text is read.")
@@ -204,41 +160,66 @@ class Playground(Page[None]):
     def action_pause(self) -> None:
         self.training.action_pause()
 
-    def action_lab(self) -> None:
+    def action_help(self) -> None:
+        from tui.screens.help import help_view
+
+        self.app.push_screen(help_view())
+
+    def come_back(self) -> None:
+        """Close whatever is over the playground, and let go of the dials."""
+        while not self.is_active:
+            self.app.pop_screen()
+        self.generate.action_release_dial()
+
+    def way_to(self, place: "Place", binding: Binding) -> list[str]:
+        """The keys that lead from here to where a binding works."""
+        from tui.places import INSIDE
+
+        opener = "9" if binding is keys.TASK else place.opener
+        if place is INSIDE and self.generate.is_inside:
+            opener = None
+        return [key for key in (place.within, opener) if key]
+
+    def end_introduction(self) -> None:
+        for pane in self.panes:
+            pane.end_introduction()
+
+    @property
+    def models_of_text(self) -> "list[Listing]":
+        """Those of the text that is open."""
+        key = self.corpus.corpus.summary.split_fingerprint if self.corpus.corpus else None
+        return [listing for listing in self.training.listings if key and listing.corpus_key == key]
+
+    def _open_lab(self, tab: str) -> None:
         from tui.screens.lab import Lab
 
-        def apply(row: "StrategyRow | None") -> None:
-            if row is None:
-                return
-            self._show(self.generate)
-            self.generate.steer(lambda session: session.use(row.model), "start")
-            if row.strategy.sampler:
-                self.generate.set_sampler(row.strategy.sampler)
-                self.say(f"Now generating with {row.model}: {row.strategy}.")
-            if row.strategy.beam:
-                self.call_after_refresh(self.generate.action_beam, row.strategy.beam)
+        def left(answer: "StrategyRow | str | None") -> None:
+            if isinstance(answer, str):
+                self.action_go(answer)
+            elif answer:
+                self._apply(answer)
 
         workspace = self.training.workspace
         if workspace and self.training.in_use:
             self.generate.steer(lambda session: None, "start")
-            self.app.push_screen(Lab(workspace, self.training.listings, self.training.in_use), apply)
+            self.app.push_screen(Lab(workspace, self.training.listings, self.training.in_use, tab), left)
 
-    def action_help(self) -> None:
-        from tui.screens.help import help_view
+    def _apply(self, row: "StrategyRow") -> None:
+        self._show(self.generate)
+        self.generate.steer(lambda session: session.use(row.model), "start")
+        if row.strategy.sampler:
+            self.generate.set_sampler(row.strategy.sampler)
+            self.say(f"Now generating with {row.model}: {row.strategy}.")
+        if row.strategy.beam:
+            self.call_after_refresh(self.generate.dialogs.beam, row.strategy.beam)
 
-        sections: dict[str, Sequence[BindingType]] = {
-            "Anywhere": self.BINDINGS,
-            "3 Generate": generate_keys.KEYS,
-            "The sampler, after s": generate_keys.DIAL_KEYS,
-            "The sheet of samples, after S": generate_keys.SHEET_KEYS,
-            "Inside a network, after u": generate_keys.INSIDE_KEYS,
-            "2 Training": TrainingPane.BINDINGS,
-            "1 Corpus": CorpusPane.BINDINGS,
-        }
-        self.app.push_screen(help_view(self.app, sections))
+    def _pane_called(self, name: str) -> Pane | None:
+        return next((pane for pane in self.panes if pane.id == name), None)
 
     def _show(self, pane: Pane) -> None:
         self.pane = pane
+        if pane is not self.generate:
+            pane.end_introduction()
         self._arrange()
         self.set_focus(pane)
 

@@ -1,6 +1,9 @@
-"""Asks where to save the text, shows a long one being saved, and lets it be cancelled."""
+"""Asks where to save the text or a plot. A long text is shown being saved, and may be cancelled."""
 
+import itertools
+import os
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -8,12 +11,14 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
+from engine.plots.plot import Plot
 from engine.progress import Cancelled
-from engine.remarks import Worded
+from engine.remarks import Remark, Worded
 from tui.drawing.style import line, meter
 from tui.driver import Driver
+from tui.jobs import Job
 from tui.screens.asking import AskLine
-from tui.screens.base import Dialog
+from tui.screens.base import Dialog, page_of
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
@@ -67,4 +72,30 @@ def ask_and_save(app: App[Any], driver: Driver) -> None:
             app.push_screen(Saving(driver, path))
 
     hint = "End the name in .json to keep each token's figures too."
-    app.push_screen(AskLine("Save the text as", hint, "nextword.txt"), save)
+    app.push_screen(AskLine("Save the text as", hint, free_name("nextword", ".txt")), save)
+
+
+def ask_and_save_plots(app: App[Any], plots: Sequence[Plot], stem: str) -> None:
+    def save(path: str | None) -> None:
+        if not path:
+            return
+
+        def draw(_: object) -> list[Remark]:
+            from engine.plots.saving import save_plots
+
+            return save_plots(plots, Path(path).expanduser())
+
+        page_of(app).say("Drawing the plot…")
+        Job(app, draw, lambda remarks: page_of(app).say(f"Saved {path}.", *remarks), complain)
+
+    def complain(problem: Remark) -> None:
+        page_of(app).complain(problem)
+
+    hint = "End the name in .png or .svg."
+    app.push_screen(AskLine("Save the plot as", hint, free_name(stem, ".png")), save)
+
+
+def free_name(stem: str, suffix: str) -> str:
+    """A name to offer, that no file in this folder has."""
+    numbered = (f"{stem}-{number}{suffix}" for number in itertools.count(2))
+    return next(name for name in itertools.chain([stem + suffix], numbered) if not os.path.lexists(name))

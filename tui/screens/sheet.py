@@ -1,7 +1,5 @@
 """The sheet of samples: keep some, draw again, open one, or save those that are kept."""
 
-import itertools
-import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,20 +14,21 @@ from textual.binding import BindingType
 from engine.figures import clamp, counted
 from engine.playground.sheet import Entry, Setup, Sheet
 from engine.progress import Cancelled, listening
+from tui import keys
 from tui.drawing.sheet import draw_entries, heading
 from tui.drawing.style import dotted
 from tui.driver import Driver
 from tui.jobs import Job
-from tui.panes.generate_keys import SHEET_KEYS
 from tui.screens.asking import AskLine, AskText
 from tui.screens.base import Dialog
+from tui.screens.saving import free_name
 from tui.widgets.canvas import Canvas, Drawn
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
 
 _REPORT_EVERY = 0.2  # seconds
-_ABOUT = "Copied: the text has it, or 8 words in a row. n drops those; + draws more."
+_ABOUT = "Copied: the text has it, or 8 words in a row. X drops those; + draws more."
 _ABOUT_PATTERN = "_ is any one token, and * any run: ka*a, or * Holmes * door. End with * to leave it open."
 _ABOUT_PROMPT = "Every sample goes on from it. With none, each begins from nothing."
 
@@ -45,12 +44,12 @@ class Samples(Canvas, can_focus=True):
 class SheetView(Dialog[Entry]):
     """Closes with the sample to open. It holds the sheet, so that keys work while more are drawn."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*SHEET_KEYS]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.SHEET]
 
     def __init__(self, driver: Driver) -> None:
         super().__init__("Samples", _ABOUT)
         self._driver, self._samples = driver, Samples()
-        self._is_open = False
+        self.takes_keys.clear()
         #: Stands for the draw that is wanted. Any other gives up.
         self._wanted: object = None
         self.add_class("large")
@@ -65,7 +64,7 @@ class SheetView(Dialog[Entry]):
         self._wanted = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return self._is_open or action == "leave"
+        return self.takes_keys.is_set() or action == "leave"
 
     def action_choose(self, change: int) -> None:
         self._samples.chosen += change
@@ -113,7 +112,7 @@ class SheetView(Dialog[Entry]):
 
         if self._sheet.kept:
             self.app.push_screen(
-                AskLine("Save those kept as", "A text file, one a line.", _free_name()), save
+                AskLine("Save those kept as", "A text file, one a line.", free_name("samples", ".txt")), save
             )
         else:
             self.say("None is kept yet. Space keeps the chosen sample.")
@@ -125,7 +124,7 @@ class SheetView(Dialog[Entry]):
     def _begin(self, sheet: Sheet, setup: Setup) -> None:
         if not self.is_attached:
             return
-        self._is_open = True
+        self.takes_keys.set()
         self.refresh_bindings()
         if sheet.needs_drawing(setup):
             self._draw(replace(sheet, setup=setup))
@@ -184,8 +183,3 @@ class SheetView(Dialog[Entry]):
         title = dotted([f"Samples from {sheet.setup.model}", place, kept])
         self.box.border_title = title
         samples.redraw()
-
-
-def _free_name() -> str:
-    names = itertools.chain(["samples.txt"], (f"samples-{number}.txt" for number in itertools.count(2)))
-    return next(name for name in names if not os.path.lexists(name))

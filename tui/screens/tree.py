@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
+from tui import keys
 from tui.drawing.style import ACCENT, MUTED, line, tail
 from tui.driver import Driver
 from tui.screens.asking import Confirm
@@ -29,11 +30,7 @@ def outline(branch: "Branch") -> Text:
 
 
 class TreeView(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "visit", "go there", key_display="enter"),
-        Binding("d", "clear", "forget all branches"),
-        Binding("g", "leave", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.TREE]
 
     def __init__(self, driver: Driver) -> None:
         super().__init__("All branches", "A row runs from one fork to the next, after its number of tokens.")
@@ -60,8 +57,8 @@ class TreeView(Dialog[None]):
                 self._driver.do(lambda session: session.clear())
                 self.on_mount()
 
-        question = "Forget all the text generated with this vocabulary? Only the prompt is kept."
-        self.app.push_screen(Confirm("Forget all branches", question), clear)
+        question = "Delete all the text generated with this vocabulary? Only the prompt is kept."
+        self.app.push_screen(Confirm("Delete all branches", question), clear)
 
     def _show(self, branches: "Sequence[Branch]") -> None:
         self._keys = [branch.key for branch in branches]

@@ -2,23 +2,20 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
+from tui import keys
 from tui.drawing.style import MUTED, line
 from tui.drawing.why import draw_why
 from tui.driver import Driver
-from tui.screens.base import Reader
+from tui.screens.base import Reader, Shown
 
 if TYPE_CHECKING:
     from engine.playground.why import Why
 
 
 class WhyView(Reader):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "choose(-1)", "other candidates", key_display="←→"),
-        Binding("right", "choose(1)", show=False),
-        Binding("w", "leave", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.WHY]
 
     def __init__(self, driver: Driver) -> None:
         hint = "Where the probability of the selected candidate comes from."
@@ -34,3 +31,4 @@ class WhyView(Reader):
 
     def _show(self, why: "Why") -> None:
         self.pager.show(lambda width: draw_why(why, width))
+        self.post_message(Shown(why))

@@ -6,7 +6,8 @@ from textual.geometry import Size
 from tui.drawing.style import KEY, MUTED, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
 
-_ALWAYS = ("q", "escape")  # keys that are kept when the bar is short of room
+# The keys that are kept when the bar is short of room: in a view that escape leaves, and otherwise.
+_KEPT_IN_VIEW, _KEPT = ("q", "escape"), ("o", "t", "4", "L", "q")
 _MOST_LINES = 5
 _GAP = Text("  ")
 
@@ -53,7 +54,11 @@ class KeyBar(Canvas):
             for binding in bindings
             if firsts[binding.action] is binding
         }
-        last = [keys.pop(key) for key in _ALWAYS if key in keys]
+        kept: tuple[str, ...] = _KEPT
+        if "escape" in keys:
+            kept = _KEPT_IN_VIEW
+            keys.pop("L", None)  # it would come before the view's own
+        last = [keys.pop(key) for key in kept if key in keys]
         shown = list(keys.values())
         while shown and _GAP.join(shown + last).cell_len > width:
             shown.pop()

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Ids
-from engine.lab.plot import Plot, Series
 from engine.lab.result import Column, Example, Result, Row
 from engine.lab.tasks.puzzles import TASKS, Examples, Task
 from engine.lab.tasks.verdicts import ForExample, LikeBudgets, Outcome, StepTimes, StillLearning, TaskFindings
 from engine.lab.verdicts import Standing
+from engine.plots.plot import Plot, Series
 from engine.remarks import Remark
 from engine.training.batches import PAD
 
@@ -121,9 +121,9 @@ def _symbols(task: Task, ids: Ids) -> str:
 
 def _curves(rows: Sequence[TaskRow]) -> Plot:
     series = [Series(row.model, [(step, 100 * accuracy) for step, accuracy in row.curve]) for row in rows]
-    ends = {index: each.points[-1] for index, each in enumerate(series)}
+    ends = {index: each.points[-1:] for index, each in enumerate(series)}
     series.append(Series("chance", [(0, 100 * rows[0].chance)], "level"))
-    return Plot("steps", "% right", series, row_points=ends)
+    return Plot(f"Learning {rows[0].task}", "steps", "% right", series, row_points=ends)
 
 
 def _times(rows: Sequence[TaskRow]) -> Plot:
@@ -134,7 +134,7 @@ def _times(rows: Sequence[TaskRow]) -> Plot:
         for index, row in enumerate(rows)
         if row.step_seconds
     ]
-    return Plot("tokens in the sequence", "ms a step", series, log_x=True, log_y=True)
+    return Plot("The time of a step", "tokens in the sequence", "ms a step", series, log_x=True, log_y=True)
 
 
 def _growth(rows: Sequence[TaskRow]) -> StepTimes:

@@ -11,16 +11,16 @@ import pytest
 
 from engine import UserError
 from engine.evaluation.intervals import bootstrap
-from engine.lab import markdown
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.memory import memory
-from engine.lab.report import report
+from engine.lab.report import markdown
 from engine.lab.settings import LabSettings
 from engine.models.neural.recurrent_model import RecurrentState
 from engine.progress import silent
+from tests.support.reports import report
 from tests.support.texts import TALES, given_text, in_words, piped
 
 QUICK = Conditions(LabSettings(samples=2))
@@ -162,10 +162,8 @@ def test_memory_names_the_window_and_the_gradient_and_keeps_other_tokens_apart(w
     letters = workspace.train("starter", tokens="char", order=3, name="letters")
     result = memory([zoo.load("kn"), zoo.load("lstm"), letters], QUICK)
     assert re.search(r"lstm needs [^;]*trained on a window of 16, and its gradient", str(result.conclusion))
-    assert [each.models for each in result.columns if each.title.startswith("loss")] == [
-        ["kn", "lstm"],
-        ["letters"],
-    ]
+    titles = [column.full_title for column in result.columns[1:]]
+    assert titles == ["loss 1: kn", "loss 1: lstm", "loss 2: letters", "gradient: lstm"]
 
 
 @pytest.mark.parametrize("experiment", ["decoding", "memory"])

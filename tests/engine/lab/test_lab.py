@@ -1,9 +1,7 @@
 import math
-import shlex
 
 import numpy as np
 import pytest
-from markdown_it import MarkdownIt
 
 from engine import UserError
 from engine.lab.compare import compare
@@ -11,11 +9,10 @@ from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.memory import memory
-from engine.lab.report import report
 from engine.lab.settings import LabSettings
 from engine.lab.sparsity import sparsity
 from engine.progress import Cancelled
-from tests.support.texts import HOSTILE, in_words
+from tests.support.texts import in_words
 
 QUICK = Conditions(LabSettings(samples=6))
 
@@ -95,34 +92,3 @@ def test_an_experiment_can_be_cancelled_and_needs_unseen_text(zoo, workspace, ti
         EXPERIMENTS[name].run([zoo.load("lstm")], QUICK, cancel_midway)
     with pytest.raises(UserError, match=r"no held-out text.*--text"):
         EXPERIMENTS[name].run([workspace.train(tiny, model="rnn", steps=1)], QUICK, cancel_midway)
-
-
-def test_the_report_keeps_users_text_as_text(workspace, write):
-    rng = np.random.default_rng(0)
-    words = [*HOSTILE, "```", "<img src=x>", "# big", "![a](b)", "| x |", "**loud**", "````"]
-    path = write("\n".join(" ".join(rng.choice(words, 3)) for _ in range(600)), "*a* <b> `c` $(d).txt")
-    models = [
-        workspace.train(path, tokens="space", name=name, order=n) for name, n in (("_one_", 1), ("two", 2))
-    ]
-    text = report(models, QUICK)
-    parsed = MarkdownIt("commonmark").enable("table").parse(text)
-    inline = {child.type for token in parsed for child in token.children or ()}
-    assert inline <= {"text", "strong_open", "strong_close", "softbreak"}
-    assert "html_block" not in {token.type for token in parsed}
-    assert "\x1b" not in text
-    headings = [
-        parsed[i + 1].content
-        for i, token in enumerate(parsed)
-        if token.type == "heading_open" and token.tag == "h2"
-    ]
-    assert headings == [
-        "Corpus",
-        "Comparison",
-        "Decoding trade-off",
-        "Samples",
-        "Reproduce",
-        "Recommendation",
-    ]
-    commands = next(token.content for token in parsed if token.info == "sh")
-    assert shlex.split(commands.splitlines()[0])[:3] == ["nextword", "train", str(path)]
-    assert all(use in text for use in ("quick prototype", "creative text", "predictable text"))

@@ -10,9 +10,9 @@ import torch
 from engine import UserError, Workspace
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
-from engine.lab.report import report
 from engine.lab.settings import LabSettings
 from engine.playground.session import Session
+from tests.support.reports import report
 
 DISTILGPT2 = "distilbert/distilgpt2"
 

@@ -1,0 +1,60 @@
+"""Writes Markdown in which users' text stays text."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
+
+from engine.lab.result import Example, Result
+from engine.plots.plot import Plot
+from engine.remarks import Remark
+from engine.visible import visible
+
+_TAG_WIDTH = len("[copied] ")
+
+#: A paragraph in Markdown, or a plot to stand in its place.
+Part = str | Plot
+
+
+def text(words: str | Remark) -> str:
+    """Escape whatever could start markup, HTML, an emoji, maths or a link."""
+    escaped = re.sub(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", visible(str(words)))
+    return re.sub(r"^(\d*)([-+.)])(?=\s)", r"\1\\\2", escaped)
+
+
+def block(lines: Iterable[str], language: str = "text") -> str:
+    """A code block, with a fence longer than any run of backticks inside it."""
+    body = visible("\n".join(lines), lines=True)
+    longest_run = max(map(len, re.findall("`+", body)), default=0)
+    fence = "`" * max(longest_run + 1, 3)
+    return f"{fence}{language}\n{body}\n{fence}"
+
+
+def table(result: Result[Any]) -> str:
+    columns = result.shown_columns
+    lines = [
+        [text(column.full_title) for column in columns],
+        ["---:" if column.format else "---" for column in columns],
+        *([text(column.show(row)) for column in columns] for row in result.shown_rows),
+    ]
+    meanings = {column.group or column.title: column.help for column in columns if column.format}
+    key = "\n".join(f"- **{text(title)}**: {text(meaning)}" for title, meaning in meanings.items())
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) + f"\n\n{key}"
+
+
+def findings(result: Result[Any]) -> list[Part]:
+    return [text(result.conclusion), table(result), *result.plots, *map(text, result.remarks)]
+
+
+def samples(examples: Iterable[Example] | None) -> str:
+    entries = []
+    for example in examples or ():
+        tag = f"[{example.origin.value}]".ljust(_TAG_WIDTH) if example.origin else ""
+        entry = f"{tag}{example.prompt or ''}{example.text}".strip()
+        entries.append(entry.replace("\n", "\n" + " " * _TAG_WIDTH))
+    return block(entries)
+
+
+def image(title: str, file_name: str) -> str:
+    return f"![{text(title)}]({quote(os.fsencode(file_name))})"

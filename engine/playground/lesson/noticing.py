@@ -1,0 +1,127 @@
+"""Works out each step's finding from what the user has just been shown."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.decoding.settings import Sampler
+from engine.evaluation.counts import Listed
+from engine.kinds import NGRAM, TRANSFORMER, is_recurrent
+from engine.lab.units import UnitRow
+from engine.lab.verdicts import MemoryFindings, SparsityGrows, Standing, Tracker
+from engine.library.listing import Listing
+from engine.playground.beam_trace import BeamTrace
+from engine.playground.lesson import findings
+from engine.playground.session import Session
+from engine.playground.why import Why
+from engine.remarks import Remark
+from engine.visible import label
+
+Family = Callable[[Listing], bool]
+
+
+class Models(NamedTuple):
+    """Those of one text, oldest first."""
+
+    listings: list[Listing]
+
+    def finished(self, family: Family) -> list[Listing]:
+        return [listing for listing in self.listings if listing.status == "done" and family(listing)]
+
+    def best(self, family: Family) -> Listing | None:
+        return min(self.finished(family), key=lambda listing: listing.run.valid_perplexity or 0, default=None)
+
+
+def is_add_one(listing: Listing) -> bool:
+    return listing.kind == NGRAM and listing.run.sizes.get("smoothing") == "add"
+
+
+def is_other_ngram(listing: Listing) -> bool:
+    return listing.kind == NGRAM and not is_add_one(listing)
+
+
+def is_recurrent_network(listing: Listing) -> bool:
+    return is_recurrent(listing.kind)
+
+
+def is_transformer(listing: Listing) -> bool:
+    return listing.kind == TRANSFORMER
+
+
+def counting(session: Session, listed: Listed) -> Remark:
+    beginning = " ".join(map(label, listed.beginning))
+    if not listed.counts:
+        return findings.NeverCounted(beginning)
+    commonest = listed.counts[0]
+    way_on = " ".join(map(label, commonest.tokens[len(listed.beginning) :]))
+    return findings.Counted(beginning, listed.total, listed.distinct, way_on, commonest.count)
+
+
+def smoothing(session: Session, why: Why) -> Remark:
+    model, counts = session.model, session.model.ngram_counts
+    context = counts.within_unit([model.codec.end, *session.explorer.context()])
+    listed = counts.listed(min(model.usual_order, len(context) + 1), context, top=0)
+    times_next = {each.ids[-1]: each.count for each in listed.counts}
+    p = np.exp(session.explorer.log_probs())
+    unseen = np.delete(p, list(times_next))
+    return findings.Smoothed(
+        model.name,
+        label(why.candidate.token),
+        by_counting=times_next.get(why.candidate.id, 0) / max(listed.total, 1),
+        by_model=why.candidate.p,
+        unseen_tokens=len(unseen),
+        unseen_share=float(unseen.sum()),
+    )
+
+
+def sampling(session: Session, sampler: Sampler) -> Remark:
+    """Always at the end of the prompt, so that one temperature can be set against another."""
+    cursor = session.tree.cursor
+    session.return_to_prompt()
+    try:
+        listed = session.explorer.candidate_list(sampler)
+    finally:
+        session.tree.cursor = cursor
+    likeliest = max(listed.candidates, key=lambda candidate: candidate.p_sampled)
+    return findings.Sampled(
+        sampler, label(likeliest.token), likeliest.p, likeliest.p_sampled, listed.kept, listed.vocabulary_size
+    )
+
+
+def searching(session: Session, trace: BeamTrace) -> Remark:
+    greedy, beam = trace.greedy, trace.plain
+    return findings.Searched(len(greedy.tokens), len(beam.tokens), gain=beam.total - greedy.total)
+
+
+def training(family: Family, *rival_families: Family) -> Callable[[Session, Models], Remark | None]:
+    """It finds nothing until a model of the family has finished."""
+
+    def measure(session: Session, models: Models) -> Remark | None:
+        if not models.finished(family):
+            return None
+        newest = models.finished(family)[-1]
+        if newest.run.valid_perplexity is None:
+            return findings.Unmeasured(newest.name)
+        rivals = []
+        for rival in filter(None, map(models.best, rival_families)):
+            if rival.run.valid_perplexity:
+                rivals.append(Standing(rival.name, rival.run.valid_perplexity))
+        return findings.Measured(Standing(newest.name, newest.run.valid_perplexity), tuple(rivals))
+
+    return measure
+
+
+def sparsity(session: Session, found: SparsityGrows) -> Remark:
+    return findings.Starved(found)
+
+
+def forgetting(session: Session, found: MemoryFindings) -> Remark:
+    ngrams = [each for each in found.findings if each.gradient is None]
+    networks = [each for each in found.findings if each.gradient]
+    ngrams.sort(key=lambda each: each.tokens or 0)
+    return findings.Forgot((*ngrams[-1:], *networks[-1:]))
+
+
+def tracking(session: Session, row: UnitRow) -> Remark:
+    return findings.Tracked(Tracker(row.about, row.unit, row.measure, row.score, row.untrained, row.found))

@@ -1,0 +1,1 @@
+"""Plots as data, their axes, and saving them as pictures."""

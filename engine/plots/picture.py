@@ -1,0 +1,182 @@
+"""Draws plots with matplotlib, as SVG or PNG."""
+
+import io
+import math
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Annotation
+from matplotlib.transforms import Bbox
+
+from engine.plots.axes import Axis
+from engine.plots.fonts import families_for
+from engine.plots.plot import Plot, Series
+from engine.remarks import Remark
+from engine.visible import visible
+
+# The terminal's colours and glyphs, in the same order, as they read well on white.
+_COLOURS = ("#0090b0", "#d99000", "#b0409f", "#2f9444", "#d43d2f", "#3858d6", "#333333")
+_MARKERS = ("o", "D", "s", "^", "x", "+", "h", "v")
+_GREY, _GRID = "#888888", "#e6e6e6"
+
+_INCHES, _DOTS_PER_INCH = (7.0, 4.2), 150  # of one plot
+_INCHES_PER_ROW, _ROWS_OF_MARGIN = 0.45, 3  # where each series has a row
+_MOST_COLUMNS, _MOST_TICKS, _MOST_MARKERS = 2, 9, 40
+_MARGIN = 0.03  # of an axis, beyond each end
+_LABEL_OFFSETS = ((7, 0), (-7, 0), (0, 10), (0, -10))  # in points
+_ALIGNMENTS = {7: "left", 0: "center", -7: "right"}
+_POINT_ROOM = 6  # dots on each side of a point, that a label leaves free
+_SHOWN_CHARACTERS = 5
+_SETTINGS = {
+    "text.parse_math": False,  # a $ in a user's text is a dollar
+    "svg.fonttype": "none",  # text stays text, in the reader's own fonts
+    "svg.hashsalt": "nextword",  # the same plot gives the same file
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+_DRAWING = threading.Lock()  # matplotlib's settings are the whole process's
+
+
+class FontMissing(Remark, frozen=True):
+    characters: str
+
+    def statement(self) -> str:
+        return (
+            f"No font here has “{self.characters}”, so the plot may show boxes. For Chinese, Japanese or "
+            "Korean, install Noto Sans CJK (fonts-noto-cjk on Debian and Ubuntu); for another script, "
+            "its Noto Sans."
+        )
+
+
+class Picture(NamedTuple):
+    content: bytes
+    remarks: list[Remark]
+
+
+def draw_picture(plots: Sequence[Plot], file_format: str) -> Picture:
+    content = io.BytesIO()
+    with _DRAWING, warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # one for each missing glyph
+        families, missing = families_for("".join(map(_words_in, plots)))
+        settings = _SETTINGS | {"font.family": [*families, "sans-serif"]}
+        with matplotlib.style.context(["default", settings]):
+            _figure(plots).savefig(content, format=file_format, metadata={"Date": None})
+    some_missing = "".join(sorted(missing)[:_SHOWN_CHARACTERS])
+    return Picture(content.getvalue(), [FontMissing(some_missing)] if missing else [])
+
+
+def _words_in(plot: Plot) -> str:
+    words = [plot.title, plot.x_label, plot.y_label]
+    for series in plot.series:
+        words += [series.name, *series.labels.values()]
+    return visible("".join(words))
+
+
+def _figure(plots: Sequence[Plot]) -> Figure:
+    columns = min(len(plots), _MOST_COLUMNS)
+    rows = math.ceil(len(plots) / columns)
+    width, height = _INCHES
+    if not any(plot.y_axis for plot in plots):
+        height = _INCHES_PER_ROW * (_ROWS_OF_MARGIN + max(len(plot.series) for plot in plots))
+    figure = Figure((columns * width, rows * height), _DOTS_PER_INCH, layout="constrained")
+    for number, plot in enumerate(plots, 1):
+        _draw(plot, figure.add_subplot(rows, columns, number))
+    figure.draw_without_rendering()  # labels can be placed only once the rest has been
+    for plot, axes in zip(plots, figure.axes, strict=True):
+        _label_points(plot, axes)
+    return figure
+
+
+def _draw(plot: Plot, axes: Axes) -> None:
+    axes.set_title(visible(plot.title), loc="left", fontweight="bold", wrap=True)
+    if not plot.all_points:
+        axes.set_axis_off()
+        axes.text(0.5, 0.5, "There is no finite figure to plot.", ha="center")
+        return
+    lines = [_draw_series(plot, index, axes) for index in range(len(plot.series))]
+    names = [visible(plot.name_of(series)) for series in plot.series]
+    xs, ys = zip(*plot.all_points, strict=True)
+    _set_axis(axes, "x", Axis.around(xs, plot.log_x, _MOST_TICKS), plot.x_title)
+    if plot.y_axis:
+        _set_axis(axes, "y", Axis.around(ys, plot.log_y, _MOST_TICKS), plot.y_title)
+        axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    else:
+        heights = [series.points[0][1] for series in plot.series]
+        axes.set_yticks(heights, names)
+        axes.set_ylim(min(heights) - 0.5, max(heights) + 0.5)
+    axes.grid(color=_GRID, axis="both" if plot.y_axis else "x")
+    axes.set_axisbelow(True)
+
+
+def _draw_series(plot: Plot, index: int, axes: Axes) -> Line2D:
+    series = plot.series[index]
+    points = plot.shown_points(series)
+    style = _style(series, plot.look_of(index))
+    if series.style == "level" and points:
+        [(_, level), *_] = points
+        return axes.axhline(level, **style)
+    [line] = axes.plot([x for x, _ in points], [y for _, y in points], **style)
+    return line
+
+
+def _style(series: Series, look: int) -> dict[str, Any]:
+    colour, marker = _COLOURS[look % len(_COLOURS)], _MARKERS[look % len(_MARKERS)]
+    match series.style:
+        case "faint":
+            return {"color": _GREY, "linewidth": 1}
+        case "level":
+            return {"color": colour, "linestyle": "--"}
+        case "star":
+            return {"color": "black", "marker": "*", "markersize": 13, "linestyle": "", "zorder": 3}
+        case "dots":
+            return {"color": colour, "marker": marker, "linestyle": ""}
+    is_crowded = len(series.points) > _MOST_MARKERS
+    return {"color": colour, "marker": "" if is_crowded else marker, "markersize": 4}
+
+
+def _set_axis(axes: Axes, name: str, axis: Axis, title: str) -> None:
+    if axis.is_log:
+        ratio = (axis.high / axis.low) ** _MARGIN
+        limits = axis.low / ratio, axis.high * ratio
+    else:
+        margin = _MARGIN * (axis.high - axis.low)
+        limits = axis.low - margin, axis.high + margin
+    scale = "log" if axis.is_log else "linear"
+    axes.set(**{f"{name}scale": scale, f"{name}lim": limits, f"{name}label": visible(title)})
+    drawn = axes.xaxis if name == "x" else axes.yaxis
+    drawn.set_ticks(list(axis.labels), list(axis.labels.values()))
+    drawn.set_ticks([], minor=True)
+
+
+def _label_points(plot: Plot, axes: Axes) -> None:
+    """Each label takes the first place around its point that covers nothing, or else is left out."""
+    centres = [axes.transData.transform(point) for point in plot.all_points]
+    offsets = _LABEL_OFFSETS if plot.y_axis else _LABEL_OFFSETS[2:]  # not on a row's own line
+    taken = [Bbox([centre, centre]).padded(_POINT_ROOM) for centre in centres]
+    for index, series in enumerate(plot.series):
+        colour = _style(series, plot.look_of(index))["color"]
+        for point, words in series.labels.items():
+            if point not in plot.shown_points(series):
+                continue
+            for offset in offsets:
+                label = _annotate(axes, words, point, offset)
+                label.set_color(colour)
+                box = label.get_window_extent()
+                is_inside = axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)
+                if is_inside and not box.count_overlaps(taken):
+                    taken.append(box)
+                    break
+                label.remove()
+
+
+def _annotate(axes: Axes, words: str, point: tuple[float, float], offset: tuple[int, int]) -> Annotation:
+    across, _ = offset
+    label = axes.annotate(visible(words), point, offset, textcoords="offset points", fontsize=8, va="center")
+    label.set(ha=_ALIGNMENTS[across], in_layout=False)
+    return label

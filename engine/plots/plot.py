@@ -1,0 +1,77 @@
+"""A plot as data. The terminal and `picture.py` each draw it in their own way."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    points: Sequence[Point]
+    #: "line" and "faint" join the points, "dots" marks each, "star" marks a point of reference,
+    #: and "level" rules a line across at the first.
+    style: Literal["line", "faint", "dots", "star", "level"] = "line"
+    #: Its number among the colours and glyphs. A model has its own; by default it is its place in the plot.
+    look: int | None = None
+    #: What to write beside some of the points, where there is room.
+    labels: Mapping[Point, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    log_x: bool = False
+    log_y: bool = False
+    #: False where the height only keeps the series apart, each on a row under its name.
+    y_axis: bool = True
+    #: The points that stand for a row of the experiment's table, by the row's index.
+    row_points: Mapping[int, Sequence[Point]] = field(default_factory=dict)
+
+    def look_of(self, index: int) -> int:
+        look = self.series[index].look
+        return index if look is None else look
+
+    def shown_points(self, series: Series) -> list[Point]:
+        """Those that the axes can show."""
+        return [(x, y) for x, y in series.points if _can_show(x, self.log_x) and _can_show(y, self.log_y)]
+
+    def name_of(self, series: Series) -> str:
+        """It tells of a line that has left the plot."""
+        shown = self.shown_points(series)
+        if not shown:
+            return f"{series.name} (∞)"
+        if series.style == "line" and series.points[-1][1] == math.inf:
+            return f"{series.name} (then ∞)"
+        return series.name
+
+    @property
+    def all_points(self) -> list[Point]:
+        return [point for series in self.series for point in self.shown_points(series)]
+
+    @property
+    def x_title(self) -> str:
+        return _marked(self.x_label, self.log_x)
+
+    @property
+    def y_title(self) -> str:
+        return _marked(self.y_label, self.log_y)
+
+
+def nth_points(series: Sequence[Series]) -> dict[int, Sequence[Point]]:
+    """`row_points`, where each series has a point for each row."""
+    return dict(enumerate(zip(*(each.points for each in series), strict=True)))
+
+
+def _can_show(value: float, is_log: bool) -> bool:
+    return math.isfinite(value) and (value > 0 or not is_log)
+
+
+def _marked(label: str, is_log: bool) -> str:
+    return f"{label} (log scale)" if is_log else label

@@ -1,0 +1,61 @@
+"""The lesson from end to end, in a real pty, by the keys that it asks for."""
+
+import re
+
+from tests.support.processes import NEXTWORD
+from tests.support.terminal import DOWN, ENTER, UP, Terminal
+
+SIZE = (80, 24)
+
+
+def lesson_in(screen):
+    """Its lines as one, without the key bar under them."""
+    _, _, panel = screen.partition(" Lesson ")
+    return " ".join(panel.split())
+
+
+def take(terminal, title, *keys, finds):
+    """Each key must be one that the step names, apart from those that shorten a run."""
+    terminal.until(lambda screen: f"of 10 · {title}" in screen and "Press" in lesson_in(screen))
+    asked = lesson_in(terminal.text)
+    assert "✓" not in asked
+    for name, key in keys:
+        assert not name or re.search(rf"(Press|press|then|and) {re.escape(name)}[ ,.]", asked)
+        terminal.press(key)
+    terminal.until(lambda screen: re.search(f"✓ .*{finds}", lesson_in(screen)), seconds=120)
+    terminal.press("N")
+
+
+def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
+    enter = ("enter", ENTER)
+    with Terminal(NEXTWORD, size=SIZE) as terminal:
+        terminal.until("Take the lesson")
+        terminal.press("L")
+        take(terminal, "Counting", ("#", "#"), finds="“on the” 86 times.*“wall”.* 6 / 86 = 7.0%")
+        take(terminal, "Smoothing", ("w", "w"), finds="“wall” 7.0%, and starter-kn gives it 5.9%")
+        take(
+            terminal,
+            "The sampler",
+            ("space", " "),
+            ("s", "s"),
+            ("↑", UP * 2),
+            finds="At temperature 1 and top-p 0.9, .*“wall”.* gave it 5.9%",
+        )
+        take(terminal, "Beam search", ("b", "b"), finds="[Bb]eam search found")
+        take(terminal, "Perplexity", ("t", "t"), enter, finds="212.2 .* worse than starter-kn, at 42.9")
+        take(terminal, "Sparsity", ("6", "6"), finds="31% of the pairs.* 85% of the runs of 8")
+        terminal.until("A network")
+        terminal.press("q")
+        assert terminal.exit_status() == 0
+
+    with Terminal(NEXTWORD, size=SIZE) as terminal:
+        take(terminal, "A network", ("t", "t"), ("", f"{DOWN}3"), enter, finds="starter-lstm has perplexity")
+        take(terminal, "Forgetting", ("7", "7"), finds="starter-kn uses no more than the last 2.*gradient")
+        take(terminal, "A look inside", ("u", "u"), finds=r"unit \d+ .*untrained")
+        briefly = ("", f"{DOWN}{DOWN}2")
+        take(
+            terminal, "The Transformer", ("t", "t"), briefly, enter, finds="starter-lstm, at .*starter-kn, at"
+        )
+        terminal.until("That was the lesson")
+        assert " Lesson " not in terminal.text
+    assert [listing.kind for listing in workspace.models()] == ["ngram", "ngram", "lstm", "transformer"]

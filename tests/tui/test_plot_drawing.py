@@ -1,0 +1,65 @@
+import math
+import re
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.lab.conditions import Conditions
+from engine.lab.memory import memory
+from engine.lab.settings import LabSettings
+from engine.plots.plot import Plot, Series
+from tui.drawing.plot import draw_plot
+from tui.drawing.results import result_table
+
+
+def plain(lines):
+    return [line.plain for line in lines]
+
+
+def test_a_line_is_named_at_its_end_between_round_ticks_on_a_marked_scale():
+    series = [Series("fine", [(1, 1.3), (2, math.inf), (3, 87)]), Series("never", [(1, math.inf)])]
+    title, *body, _, numbers = plain(draw_plot(Plot("", "x", "y", series, log_y=True), 60, 10))
+    assert title == "↑ y (log scale)  → x"
+    assert [row.split()[0] for row in body if "┤" in row] == ["100", "10", "1"]
+    assert numbers.split() == ["1", "2", "3"]
+    assert body[0].endswith("● ● fine")
+    assert "never (∞)" in body[1]
+
+
+def test_a_point_is_labelled_and_no_label_covers_another():
+    points = {(0, 0): "low", (5, 5): "one", (5.1, 5): "other", (10, 10): "高"}
+    plot = Plot("", "x", "y", [Series("dots", list(points), "dots", labels=points)])
+    lines = draw_plot(plot, 50, 12)
+    assert all(words in "\n".join(plain(lines)) for words in ("● low", "高 ●", " one", " other"))
+    assert max(line.cell_len for line in lines) == 50
+
+
+values = st.floats(-1e12, 1e12).map(lambda value: round(value, 9)) | st.sampled_from([math.inf, 0, 1])
+some_series = st.builds(
+    Series,
+    st.sampled_from(["kn", "唐诗-lstm", "long" * 15]),
+    st.lists(st.tuples(values, values), min_size=1, max_size=5),
+    st.sampled_from(["line", "faint", "dots", "star", "level"]),
+)
+
+
+@given(st.lists(some_series, max_size=9), st.booleans(), st.integers(0, 90), st.integers(0, 20))
+def test_any_plot_keeps_within_its_room(series, is_log, width, height):
+    lines = draw_plot(Plot("", "x", "y", series, log_x=is_log, log_y=is_log), width, height)
+    assert len(lines) <= height
+    assert all(line.cell_len <= width for line in lines)
+
+
+def test_memory_sets_models_side_by_side_with_no_exponents(zoo):
+    names = ["kn", "bigram", "lstm", "rnn", "feedforward", "transformer"]
+    result = memory([zoo.load(name) for name in names], Conditions(LabSettings(samples=2)))
+    groups, headings, *rows = plain(result_table(result, 120))
+    assert re.findall(r"\w+", groups) == ["loss", "gradient"]
+    assert headings.split()[:7] == ["context", *names]
+    assert [row.split()[0] for row in rows] == ["1", "2", "5", "10", "20", "50", "100", "200"]
+    assert not re.search(r"\de[-+]", "".join(rows))
+
+    last = len(result.shown_columns) - 1
+    narrow = result_table(result, 60, chosen_row=0, chosen_column=last)
+    assert max(line.cell_len for line in narrow) <= 60
+    assert narrow[2].plain.split()[-1] == rows[0].split()[-1]

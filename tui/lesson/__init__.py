@@ -1,0 +1,1 @@
+"""The guided lesson, which runs in the real playground."""
