@@ -14,8 +14,8 @@ from pyte.screens import Char
 from tests.support.processes import NEXTWORD, end_workers
 from tests.support.terminal import DOWN, ENTER, ESCAPE, UP, Terminal
 
-COLUMNS, ROWS = 112, 30
-CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 8, 17, 13.3, 8
+COLUMNS, ROWS = 116, 35
+CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 8, 16, 13.3, 8
 FRAME_SECONDS = 0.2
 PAPER, INK = "#14171c", "#d8dee6"
 COLOURS = {

@@ -44,7 +44,7 @@ class Nextword(App[None]):
         self.run_worker(self.keyboard.run())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("lesson", "turn_lesson", "command_palette"):
+        if action in ("lesson", "turn_lesson", "command_palette", "in_playground"):
             is_available = isinstance(self.screen, Page) and self.screen.fills_screen
             return is_available and (action != "turn_lesson" or self.guide.is_open)
         return True
@@ -54,6 +54,10 @@ class Nextword(App[None]):
 
     def action_turn_lesson(self, change: int) -> None:
         self.guide.turn(change)
+
+    def action_in_playground(self, key: str) -> None:
+        self.playground.come_back()
+        self.keyboard.press(key)
 
     def on_shown(self, event: Shown) -> None:
         self.guide.notice(event.record)

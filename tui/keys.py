@@ -46,7 +46,7 @@ _QUIT = _key("q", "app.quit", "quit", "Quit. Training goes on, and all is saved.
 PLAYGROUND = [
     _key("o", "open", "open", "Open a text: a file, a folder or a named corpus."),
     _key("t", "train", "train", "Train a model on the open text."),
-    _quiet("p", "pause", "pause", "Pause or resume training."),
+    _quiet("p", "pause", "pause", "Pause training, to stop it for now; or resume it."),
     _quiet("tab", "cycle(1)", "next", "Go to the next pane."),
     _quiet("shift+tab", "cycle(-1)"),
     _quiet("z", "zoom", "zoom", "Fill the screen with this pane, or undo that."),
@@ -71,7 +71,7 @@ TRAINING = [
     _key("x", "manage('save')", "save", "Save the training curve, as a PNG or SVG plot."),
     _key("M", "manage('mix')", "mix", "Mix the chosen model with others, or with a cache."),
     _key("I", "import", "import", "Import GPT-2 or its kin, an ARPA file or a zip."),
-    _key("d", "manage('delete')", "delete", "Delete the chosen model."),
+    _key("d", "manage('delete')", "delete", "Delete the chosen model: remove it for good."),
 ]
 
 GENERATE = [
@@ -82,7 +82,7 @@ GENERATE = [
     _quiet("pagedown", "choose(10)"),
     _key("right", "take", "take", "Take the chosen candidate."),
     _quiet("enter", "take"),
-    _key("left", "take_back", "back", "Take a token back. It stays in the tree."),
+    _key("left", "take_back", "back", "Undo: take a token back. It stays in the tree."),
     _quiet("backspace", "take_back"),
     _key("e", "dialog('prompt')", "prompt", "Edit the prompt, or paste a text to score."),
     _key("s", "hold_dial", "sampler", "Set temperature, top-k, top-p, min-p, bans or a mixture's weights."),
@@ -213,8 +213,6 @@ LAB = [
     _key("r", "again", "again", "Run the experiment again."),
     _key("escape", "back", "back", "Cancel the experiment, or leave the lab.", "esc"),
 ]
-#: The playground's own, which work in the lab too.
-ALSO_IN_LAB = [replace(binding, show=False) for binding in (*PLACES, _HELP, _QUIT)]
 
 
 def _from_any_pane(pane: str, bindings: list[Binding], keys: str) -> list[Binding]:
@@ -227,4 +225,17 @@ FROM_ANY_PANE = [
     *_from_any_pane("corpus", CORPUS, "O"),
     *_from_any_pane("training", TRAINING, "M I"),
     *_from_any_pane("generate", GENERATE, "space e s S m w u b V number_sign G n i r g c v"),
+]
+
+
+#: These leave the lab or a view that has no use of its own for them, and then do as they always do.
+FROM_ANY_VIEW = [
+    _quiet(each.key, f"app.in_playground({each.key!r})", each.description)
+    for each in (*PLACES, *PLAYGROUND, *GENERATE)
+    if each in PLACES or each.key in ("o", "t", "w", "b", "u", "number_sign")
+]
+#: The playground's own, which work in the lab too.
+ALSO_IN_LAB = [
+    *(replace(each, show=False) for each in (*PLACES, _HELP, _QUIT)),
+    *(each for each in FROM_ANY_VIEW if each.key == TASK.key),
 ]

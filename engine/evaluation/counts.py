@@ -84,6 +84,13 @@ class NgramCounts:
                 found.append(CountedNgram(self._named(ids), times, tuple(ids)))
         return Listed(order, self._named(beginning), found, distinct, int(counts.sum()))
 
+    def longest_seen(self, order: int, context: Sequence[int]) -> int:
+        """The highest order, up to this one, at which training saw the context's end and one more token."""
+        order = min(order, len(self.within_unit(context)) + 1)
+        while order > 1 and not self.listed(order, context, top=1).counts:
+            order -= 1
+        return order
+
     def _named(self, ids: Sequence[int]) -> tuple[str, ...]:
         return tuple(self._names[token] for token in ids)
 

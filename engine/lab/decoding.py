@@ -199,9 +199,9 @@ def _plot(rows: list[StrategyRow]) -> Plot:
     for look, (family, members) in enumerate(families.items()):
         series.append(Series(family, [point for point, _ in members], "dots", look, labels=dict(members)))
     return Plot(
-        f"Diversity against quality, for {rows[0].model}",
+        f"Diversity against quality, for {rows[0].model}: nearer the star is better",
         "diversity: distinct pairs",
-        "quality: perplexity",
+        "perplexity",
         series,
         log_y=True,
         row_points={index: [point] for index, point in enumerate(points)},

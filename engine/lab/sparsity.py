@@ -97,7 +97,7 @@ def sparsity(model: SavedModel, conditions: Conditions, progress: Progress = sil
         title=f"Sparsity in {corpus.summary.name}",
         columns=_COLUMNS,
         rows=rows,
-        plots=[_shares_plot(rows), _perplexity_plot(rows)],
+        plots=[_shares_plot(rows, corpus.summary.name), _perplexity_plot(rows, corpus.summary.name)],
         conclusion=_conclude(rows),
         tested_on=unseen.name,
         cautions=unseen.cautions,
@@ -138,17 +138,17 @@ def _write(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
     return [continuation.tokens for continuation in continuations]
 
 
-def _shares_plot(rows: list[OrderRow]) -> Plot:
+def _shares_plot(rows: list[OrderRow], text: str) -> Plot:
     unseen = Series("unseen", [(row.order, 100 * row.unseen) for row in rows])
     copied = Series("copied", [(row.order, 100 * row.copied) for row in rows])
     series = [unseen, copied]
-    title = "N-grams never seen, and output that is copied"
+    title = f"N-grams never seen in {text}, and output copied from it"
     return Plot(title, "order", "per cent", series, row_points=nth_points(series))
 
 
-def _perplexity_plot(rows: list[OrderRow]) -> Plot:
+def _perplexity_plot(rows: list[OrderRow], text: str) -> Plot:
     series = [Series(name, [(row.order, row.perplexities[name] or 0) for row in rows]) for name in SMOOTHERS]
-    title = "Each smoother as the order grows"
+    title = f"Each smoother on {text}"
     return Plot(title, "order", "perplexity", series, log_y=True, row_points=nth_points(series))
 
 

@@ -182,6 +182,6 @@ def _plot(feature: Feature, values: Floats, best: _Best) -> Plot:
     stretched_truth = np.interp(truth, (truth.min(), truth.max()), (shown.min(), shown.max()))
     series = [
         Series(f"unit {best.unit}", list(enumerate(shown.tolist()))),
-        Series(feature.about, list(enumerate(stretched_truth.tolist())), "faint"),
+        Series(f"{feature.about}, scaled to fit", list(enumerate(stretched_truth.tolist())), "faint"),
     ]
     return Plot(f"Unit {best.unit} and {feature.about}", "tokens of held-out text", "value", series)

@@ -66,10 +66,16 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
         await user.press("escape", ":", *"sparsity", "enter", then="Unseen n-grams")
         await user.press(":", *"surprise", "space", *"expects", "enter", then="entropy: The surprise that")
         await user.press(":", *"greedy", "enter", then="greedy cuts here")
-        await user.press(":", *"[/x]", "enter", then="No matches")
+        await user.press(":", *"export[/x]", "enter", then="No matches")
 
 
 async def test_a_key_of_the_generate_pane_works_from_the_others():
     async with playing(size=(80, 24)) as user:
         await user.press("2", "w", then="Why this token?")
         await user.press("escape", then="3 Generate · starter-kn")
+
+
+async def test_a_list_that_has_scrolled_says_how_many_are_above():
+    async with playing() as user:
+        await user.press("pagedown", "pagedown", then="↑ 9 above")
+        await user.press("V", then="↑ 11 above")

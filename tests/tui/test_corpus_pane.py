@@ -105,3 +105,13 @@ async def test_an_unclear_column_and_an_unknown_speaker_are_asked_for(write):
         await user.press("O", *["down"] * 6, "A", "l", "enter", then="Which speaker?")
         await user.press("down", "enter", then="Taken: 1 record of the column answer")
         assert "[/b]" in user.text
+
+
+async def test_opening_the_same_text_again_keeps_its_model_in_use(adopt):
+    adopt("bigram")
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 2)
+        await user.press("m", "up", "enter", then="Generate · bigram")
+        await user.press("o", *"starter", "enter", then=lambda: user.app.playground.pane is user.generate)
+        await user.settle()
+        assert user.view.model == "bigram"

@@ -116,7 +116,7 @@ async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
 async def test_help_lists_the_real_keys():
     async with playing() as user:
         await user.press("question_mark", then="Take the guided lesson")
-        await user.press(*["pagedown"] * 9, then="The rules by which")
+        await user.press(*["pagedown"] * 20, then="embedding")
         await user.press("escape", then="3 Generate · starter-kn")
 
 

@@ -42,17 +42,17 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
         await user.press("a", "9", "9", "enter", then="There is no unit 99")
         await user.press("a", "3", "enter", "0", "h", "0")
         assert user.view.inside.hold is None
-        await user.press("h", "escape", "left", "left", then="a token was")
+        await user.press("h", "escape", "left", "left", then="colour is chance")
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
 
 async def test_keys_that_outrun_the_view_and_the_search_hold_the_unit_that_is_found(workspace, zoo):
-    # With this seed the unit for quotes is not the first, on which the view opens.
+    # With this seed the unit that is found is not the first, on which the view opens.
     workspace.train(zoo.load("lstm").corpus, name="lstm", model="lstm", width=32, steps=60, seed=1)
     async with playing() as user:
         await user.ask(lambda session: session.use("lstm"))
         await user.press("u", "h", "h", "h", then="is held at +4.0")
-        await user.until("being in quotes")
+        await user.until(lambda: re.search(r"unit \d+ · (rises|falls|marks|best)", user.text))
         assert user.view.inside.hold.unit == user.view.inside.unit != 0
 
 

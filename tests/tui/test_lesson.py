@@ -9,7 +9,7 @@ async def test_the_lesson_gives_the_users_own_figures(tiny):
         assert "has “<s> red” 2 times, going on in 2 ways" in user.text
         assert "1 / 2 = 50.0%" in user.text
 
-        await user.press("N", "w", then="Counting gives")
+        await user.press("N", "w", then="counting gives")
         candidates = user.view.candidate_list.candidates
         seen = sum(each.p for each in candidates if each.token in ("fox", "owl"))
         assert f"sets {1 - seen:.1%} aside for the 6 tokens" in " ".join(user.text.split())
@@ -30,3 +30,22 @@ async def test_it_takes_no_key_away_and_waits_for_its_own_step():
         await user.press("L", "e", *"LNP", "enter")
         assert "Lesson" not in user.text
         await user.press("L", then="Lesson 8 of 10")
+
+
+async def test_a_context_that_the_text_lacks_is_shortened_until_it_has_counts():
+    async with playing() as user:
+        await user.paste("The road cat on the road the")
+        await user.press("number_sign", then="2-grams that begin “the”")
+
+
+async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_back():
+    async with playing() as user:
+        await user.until(lambda: user.app.playground.training.listings)
+        await user.press("L", "N", "N", "s", "up", then="✓ At temperature 0.9")
+        await user.press("N", "S", then="Samples from")
+        assert user.generate.dials.sampler.temperature == 0.8
+        await user.press("b", then="✓")
+        await user.press("6", then="Why do longer n-grams")
+        await user.press("t", then="Train on starter")
+    async with playing() as user:
+        await user.until("✓ Greedy wrote")

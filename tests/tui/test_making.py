@@ -118,9 +118,16 @@ async def test_the_form_goes_on_from_a_network(workspace, adopt, tiny):
     adopt("gru", "list-lstm")
     async with playing(tiny) as user:
         await user.until(lambda: user.view.model == "tiny-kn")
-        await user.press("t", "down", "right", then=lambda: "[gru]" in user.text and "width" not in user.text)
-        assert "list-lstm" not in user.text.split("Train on")[1].split("seconds")[0]
-        await user.press("down", "down")
+        await user.press(
+            "t",
+            "down",
+            "down",
+            "down",
+            "right",
+            then=lambda: "[gru]" in user.text and "width" not in user.text,
+        )
+        assert "list-lstm" not in user.app.screen.fields["from"].options
+        await user.press("up")
         await user.enter("1", then=lambda: user.view.model == "tiny-from-gru")
         assert workspace.load("tiny-from-gru").manifest.origin == "gru"
     async with playing() as user:  # its copy of the text has the other's words, so the file is read again

@@ -33,7 +33,7 @@ def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) 
         evidence_width = len("cut by no-repeat")
     bar_width = clamp(width - _TOKEN_WIDTH - _FIGURES_WIDTH - evidence_width, _SHORTEST_BAR, _LONGEST_BAR)
     last_heading = "seen" if has_evidence else ""
-    heading = f"  {'next':<{_TOKEN_WIDTH}}{'model':>7} {'':<{bar_width}}{'sampled':>8}  {last_heading}"
+    heading = f"  {_next(top):<{_TOKEN_WIDTH}}{'model':>7} {'':<{bar_width}}{'sampled':>8}  {last_heading}"
     lines = [line((heading, MUTED))]
 
     start = top - listed.first
@@ -57,6 +57,15 @@ def draw_plainly(listed: "CandidateList", top: int, width: int, height: int) -> 
     stop = min(start + height - OTHER_PLAIN_LINES, len(listed.candidates))
     lines = [_probability(listed, index, bar_width) for index in range(start, stop)]
     return padded([*lines, *_the_rest(listed, stop)], height)
+
+
+def _next(top: int) -> str:
+    """The heading of a list from this rank on."""
+    return likelier_above(top) or "next"
+
+
+def likelier_above(top: int) -> str:
+    return f"↑ {top:,} above" if top else ""
 
 
 def _the_rest(listed: "CandidateList", stop: int) -> list[Text]:
@@ -104,7 +113,7 @@ def draw_briefly(listed: "CandidateList", width: int, height: int) -> list[Text]
     chosen = listed.selected - listed.first
     top = max(chosen - room + 1, 0)
     bar_width = width - _TOKEN_WIDTH - _PROBABILITY_WIDTH
-    lines = [line((f"  {'next':<{_TOKEN_WIDTH}}{'model':>7}", MUTED))]
+    lines = [line((f"  {_next(listed.first + top):<{_TOKEN_WIDTH}}{'model':>7}", MUTED))]
     for index in range(top, min(top + room, len(listed.candidates))):
         lines.append(_probability(listed, index, bar_width))
     return lines

@@ -20,7 +20,7 @@ TINTS = {
 }
 _BAND_EDGES = (2, 5, 9)  # bits
 _BAND_NAMES = ("<2", "2–5", "5–9", ">9")
-_BAND_WORDS = ("expected", "likely", "unlikely", "rare")
+_BAND_WORDS = ("high", "fair", "low", "tiny")
 _BANDED_TINTS = ("surprise", "entropy")
 
 
@@ -45,7 +45,7 @@ def style_of(token: "TokenView", position: int, tint: str, colour: bool) -> str:
 def legend(tint: str, colour: bool, has_unknown: bool, in_bits: bool) -> Text:
     if tint == "surprise" and not in_bits:
         bands = [line(band) for band in zip(_BAND_WORDS, _band_styles(colour), strict=True)]
-        keys = [line(("a token was ", MUTED), Text(" ").join(bands))]
+        keys = [line(("colour is chance: ", MUTED), Text(" ").join(bands))]
     elif tint in _BANDED_TINTS:
         bands = [line(band) for band in zip(_BAND_NAMES, _band_styles(colour), strict=True)]
         keys = [line((f"{tint} ", MUTED), Text(" ").join(bands), (" bits", MUTED))]

@@ -94,7 +94,10 @@ def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -
     words = []
     if listing.run.curve:
         sample = wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width)
-        words += padded(sample, 3 if width < 60 else 2)  # always as many, so that the plot keeps its size
+        lines = 3 if width < 60 else 2  # always as many, so that the plot keeps its size
+        words += padded(sample, lines)
+        if len(sample) > lines:
+            words[-1] = fit(Text(" ").join(sample[lines - 1 :]), width)
     if listing.run.sizes:
         words += wrap(sizes(listing), width, MUTED)
     if remarks:

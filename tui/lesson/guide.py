@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from engine.decoding.settings import Sampler
 from engine.errors import UserError
 from engine.figures import clamp
 from engine.remarks import Remark
@@ -29,13 +30,17 @@ class Guide:
         self.is_open = False
         self._index = 0
         #: Of the steps that have been done, by their index.
-        self._findings: dict[int, Remark] = {}
+        self._findings: dict[int, str] = {}
+        #: The user's own, while a step has them turn it.
+        self._lent_sampler: Sampler | None = None
 
     def begin(self, preferences: Mapping[str, Any]) -> None:
         """Take up where the last sitting left off."""
         index = preferences.get("lesson_step")
         if isinstance(index, int):
             self._index = clamp(index, 0, len(self._steps) - 1)
+        if finding := preferences.get("lesson_finding"):
+            self._findings[self._index] = str(finding)
         if self.is_open or preferences.get("lesson_open") is True:
             self.is_open = True
             self._playground.end_introduction()
@@ -48,6 +53,9 @@ class Guide:
         self._remember()
 
     def turn(self, change: int) -> None:
+        if self._lent_sampler:
+            self._playground.generate.set_sampler(self._lent_sampler)
+            self._lent_sampler = None
         self._index = max(self._index + change, 0)
         if self._index < len(self._steps):
             self._set_up()
@@ -76,8 +84,8 @@ class Guide:
             if finding:
                 if index not in self._findings:
                     self._playground.say("")  # that a run has finished need not be said twice
-                self._findings[index] = finding
-                self._draw()
+                self._findings[index] = with_keys(finding)
+                self._remember()
 
         self._playground.driver.ask(find, found)
 
@@ -89,6 +97,7 @@ class Guide:
     def forget_findings(self) -> None:
         """They were of another text."""
         self._findings = {}
+        self._remember()
         self.notice_models()
 
     @cached_property
@@ -120,6 +129,8 @@ class Guide:
                 session.return_to_prompt()
                 session.explorer.select(0)
 
+        if step.awaits is Sampler:
+            self._lent_sampler = self._lent_sampler or playground.generate.dials.sampler
         playground.come_back()
         playground.end_introduction()
         playground.action_go("generate")
@@ -128,7 +139,8 @@ class Guide:
         self.notice_models()
 
     def _remember(self) -> None:
-        place = {"lesson_step": self._index, "lesson_open": self.is_open}
+        finding = self._findings.get(self._index)
+        place = {"lesson_step": self._index, "lesson_open": self.is_open, "lesson_finding": finding}
         self._playground.driver.do(lambda session: session.preferences.update(place))
         self._draw()
 
@@ -149,6 +161,6 @@ class Guide:
             onward = "finish"
         keys = f"[N] {onward}  [P] back  [L] hide" if number > 1 else f"[N] {onward}  [L] hide"
         if finding:
-            return Card(title, with_keys(finding), True, step.afterwards, keys)
+            return Card(title, finding, True, step.afterwards, keys)
         lacks_network = step.needs_network and not self._models().finished(is_recurrent_network)
         return Card(title, step.about, False, _NO_NETWORK if lacks_network else step.ask, keys)

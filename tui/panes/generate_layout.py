@@ -8,9 +8,16 @@ from rich.text import Text
 from engine.decoding.settings import DEFAULT_SAMPLER
 from engine.figures import clamp, percent
 from engine.visible import label
-from tui.drawing.candidates import OTHER_LINES, OTHER_PLAIN_LINES, draw_candidates, draw_pairing, draw_plainly
+from tui.drawing.candidates import (
+    OTHER_LINES,
+    OTHER_PLAIN_LINES,
+    draw_candidates,
+    draw_pairing,
+    draw_plainly,
+    likelier_above,
+)
 from tui.drawing.corpus import gap_legend
-from tui.drawing.style import MUTED, dotted, line, padded, rule, with_keys_marked
+from tui.drawing.style import MUTED, WARN, dotted, padded, rule, with_keys_marked
 from tui.drawing.text import TextLayout
 from tui.drawing.tint import TINTS, legend
 from tui.drawing.words import bits
@@ -70,7 +77,6 @@ class GenerateLayout:
         lines = []
         if not manner.is_introducing:
             lines.append(legend(manner.tint, manner.colour, bool(self._text.unknown), manner.details))
-        lines += self._dials_or_rule(manner, width)
         table_height = clamp(int(_TABLE_SHARE * height), _LEAST_TABLE_HEIGHT, _TABLE_HEIGHT)
         lines += self._table(view, manner, width, table_height)
         status = _status(view, manner.details)
@@ -82,7 +88,7 @@ class GenerateLayout:
         """The panel stands over the candidates or, in a short pane, beside the first few."""
         if height >= _TALL:
             table = self._table(view, manner, width, _TABLE_HEIGHT_WITH_INSIDE)
-            return [*inside.draw(width), *self._dials_or_rule(manner, width), *table]
+            return [*inside.draw(width), *table]
         lines = inside.draw(width, beside=view.candidate_list)
         return [*lines, *self._dials.draw(width)] if self._dials.held else lines
 
@@ -91,23 +97,25 @@ class GenerateLayout:
         dials = self._dials
         return manner.details or bool(dials.held or dials.weights) or dials.sampler != DEFAULT_SAMPLER
 
-    def _dials_or_rule(self, manner: Manner, width: int) -> list[Text]:
-        if self._shows_sampler(manner):
-            return self._dials.draw(width)
-        return [rule(line(("what could come next", MUTED)), width)]
-
     def _table(self, view: "View", manner: Manner, width: int, height: int) -> list[Text]:
+        """The candidates, under the dials or a plain heading."""
         listed = view.candidate_list
-        if view.pairing:
-            return draw_pairing(view.pairing, listed.chosen.token, manner.looks, width, height)
+        shows_sampler = self._shows_sampler(manner)
         if listed.selected == 0:
             self._top = 0
-        shows_sampler = self._shows_sampler(manner)
-        other_lines = OTHER_LINES if shows_sampler else OTHER_PLAIN_LINES
-        top = scrolled(self._top, listed.selected, listed.vocabulary_size, height - other_lines)
-        self._top = max(top, listed.first)
-        draw = draw_candidates if shows_sampler else draw_plainly
-        return draw(listed, self._top, width, height)
+        room = height - (OTHER_LINES if shows_sampler else OTHER_PLAIN_LINES)
+        self._top = max(scrolled(self._top, listed.selected, listed.vocabulary_size, room), listed.first)
+
+        above = ""
+        if view.pairing:
+            table = draw_pairing(view.pairing, listed.chosen.token, manner.looks, width, height)
+        elif shows_sampler:
+            table = draw_candidates(listed, self._top, width, height)
+        else:
+            table, above = draw_plainly(listed, self._top, width, height), likelier_above(self._top)
+        if shows_sampler:
+            return [*self._dials.draw(width), *table]
+        return [rule(dotted([("what could come next", MUTED), (above, WARN)]), width), *table]
 
 
 def _with_welcome(text: list[Text]) -> list[Text]:

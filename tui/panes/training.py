@@ -122,10 +122,14 @@ class TrainingPane(Pane):
         self.redraw()
 
     def start_baseline(self, corpus: "Corpus") -> None:
-        """Generate from a newly opened text at once, with a default n-gram of it."""
+        """Generate from a newly opened text at once: with a default n-gram, unless its model is in use."""
         from engine.library.listing import baseline
 
-        if ready := baseline(corpus.summary.split_fingerprint, self.listings):
+        key = corpus.summary.split_fingerprint
+        in_use = next(
+            (each for each in self.listings if (each.name, each.corpus_key) == (self.in_use, key)), None
+        )
+        if ready := in_use or baseline(key, self.listings):
             self._selected = ready.name
             self.post_message(self.Chosen(ready.name))
             return

@@ -36,7 +36,7 @@ class Shown(Message):
 
 
 class Page(Screen[T]):
-    BINDINGS: ClassVar[list[BindingType]] = [*keys.EVERYWHERE]
+    BINDINGS: ClassVar[list[BindingType]] = [*keys.EVERYWHERE, *keys.FROM_ANY_VIEW]
 
     def __init__(self) -> None:
         super().__init__()

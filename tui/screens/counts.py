@@ -44,8 +44,8 @@ class CountsView(Dialog[None]):
 
     def on_mount(self) -> None:
         def at_cursor(session: "Session") -> None:
-            self._order = session.model.usual_order
             self._beginning = [session.model.codec.end, *session.explorer.context()[-MAX_ORDER:]]
+            self._order = session.model.ngram_counts.longest_seen(session.model.usual_order, self._beginning)
 
         self._list(at_cursor)
 

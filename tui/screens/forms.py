@@ -130,10 +130,10 @@ class TrainingForm(Form[TrainingRequest]):
         about_presets = "Fills in the form with a textbook model."
         declared = {
             "model": settings.pop("model"),
-            "from": Spec("from", str, None, _ABOUT_FROM, choices=tuple(origins)),
             "preset": Spec("preset", str, None, about_presets, choices=presets),
             "seconds": budget["seconds"],
             "epochs": budget["epochs"],
+            "from": Spec("from", str, None, _ABOUT_FROM, choices=tuple(origins)),
             **settings,
             "name": Spec("name", str, None, "What to call the model."),
         }

@@ -1,5 +1,6 @@
 """Textual's command palette, with every action by its name and its key, and every term."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -44,13 +45,15 @@ class _Entry(NamedTuple):
     is_action: bool
 
     def score(self, query: str) -> float:
-        """0 unless it has every word. Its name counts most, then the starts of words, and then its kind."""
+        """0 unless it has every word. It gains by its name, by the edges of words, and by being an action."""
         name, words = self.name.lower(), query.lower().split()
         text = f" {name} {self.shown.plain.lower()}"
         if not all(word in text for word in words):
             return 0
-        points = [name == query.lower(), name.startswith(words[0]), all(f" {word}" in text for word in words)]
-        return (1 + 2 * sum(points) + 3 * self.is_action) / 10
+        has_starts = all(f" {word}" in text for word in words)
+        has_whole_words = set(words) <= set(re.findall(r"[\w-]+", text))
+        points = [name == query.lower(), name.startswith(words[0]), has_starts, has_whole_words]
+        return (1 + 2 * sum(points) + 3 * self.is_action) / 12
 
 
 class Actions(Provider):
@@ -87,7 +90,9 @@ class Palette(CommandPalette):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", priority=True)]
 
     def __init__(self) -> None:
-        super().__init__([Actions], placeholder="Type an action or a term; enter does it, and esc closes")
+        super().__init__(
+            [Actions], placeholder="Type an action or a term; enter does it or shows it all; esc closes"
+        )
 
     def on_mount(self) -> None:
         self.query_one(CommandInput).cursor_blink = False  # a blink costs bytes on a slow link

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from engine.library.listing import Listing
     from tui.places import Place
 
+_WHAT_NEXT = "Press space to watch it write, or L for a lesson on how it does."
 _ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once
 
 
@@ -102,10 +103,10 @@ class Playground(Page[None]):
 
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
         self.generate.steer(lambda session: session.use(event.name), "start")
-        if event.asked or not self.has_class("single"):
+        if event.asked or self.guide.is_open or not self.has_class("single"):
             self._show(self.generate)
         else:
-            self.say(f"{event.name} is ready. Press space to let it write, or L for the lesson.")
+            self.say(f"{event.name} is ready to guess this text's next token.", _WHAT_NEXT)
 
     def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
         self.driver.do(lambda session: session.use(event.name))

@@ -33,6 +33,7 @@ class TopLine(Canvas):
         help_key = with_keys_marked("  [:] find  [?] help")
         running = [listing for listing in playground.training.listings if listing.status == "training"]
         if running:
+            help_key = with_keys_marked("  [?] help") if playground.has_class("single") else help_key
             middle = _newest_run(running, room=width - left.cell_len - help_key.cell_len - 2)
         return [spread(left, line(middle, help_key), width)]
 

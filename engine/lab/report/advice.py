@@ -68,7 +68,7 @@ def _why_quick(quick: ModelRow, best: ModelRow) -> str:
 
 def _why_steadiest(strategies: Sequence[StrategyRow]) -> str:
     if sound(strategies):
-        among = " among the strategies that neither loop nor stop short"
+        among = " among the strategies that seldom loop or stop short"
     else:
         among = ", though every strategy loops or stops short"
     row = steadiest(strategies)

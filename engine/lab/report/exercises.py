@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from engine.corpus.corpus import Corpus
 from engine.decoding.samples import samples
 from engine.decoding.settings import PURE_SAMPLING, Request
+from engine.figures import show_perplexity, significant
 from engine.kinds import NGRAM, is_network, is_recurrent
 from engine.lab.compare import ModelRow
 from engine.lab.continuing import StrategyRow
@@ -23,32 +24,53 @@ from engine.models.ngram.estimation import estimate
 from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
 
-_SENTENCES, _MOST_WORDS = 10, 40
-_ABOUT_BIGRAMS = (
-    "A bigram model draws each token by the one before it, and by nothing else. "
-    "So each pair may read well while the whole does not."
+_SENTENCES, _FOR_CONTRAST, _MOST_WORDS = 10, 5, 40
+_ABOUT_BIGRAMS = "A bigram model draws each token by the one before it, and by nothing else."
+_ABOUT_BAN = "The row with a ban is for comparison, and is never advised."
+_ABOUT_ADD_ONE = (
+    "Adding one to every count lets the many pairs that were never seen outvote the few that were, "
+    "so most of these tokens come almost at random."
 )
 
 
 def bigram_sentences(models: Sequence[SavedModel], seed: int) -> list[Part]:
-    """From the first of the models that is a bigram, or else from one that is counted now."""
-    bigram: LanguageModel
-    corpus: Corpus | None
-    if given := next(filter(_is_bigram, models), None):
-        bigram, corpus = given.language_model, given.corpus
-        whose = f"These are from {given.name}"
-    elif corpus := next((model.corpus for model in models if model.corpus), None):
-        counts = list(itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), 2))
-        bigram, _ = estimate(counts, corpus.vocabulary, "kneser-ney")
-        whose = f"These are from a Kneser-Ney bigram of {corpus.summary.name}, counted for this report"
-    else:
-        return ["None of the models is a bigram, or came with a text to count one from."]
+    """From the best of the models that is a bigram, or else from one that is counted now."""
+    given = min(filter(_is_bigram, models), key=lambda model: model.run.valid_perplexity or 0, default=None)
+    if given:
+        whose = f"{_ABOUT_BIGRAMS} These are from {given.name}, with no filter."
+        sentences = _sentences(given.language_model, given.corpus, _SENTENCES, seed)
+        if not (given.corpus and given.run.sizes.get("smoothing") == "add"):
+            return [text(whose), sentences]
+        contrast = _sentences(_count_bigram(given.corpus), given.corpus, _FOR_CONTRAST, seed)
+        return [
+            text(f"{whose} {_ABOUT_ADD_ONE}"),
+            sentences,
+            "### The same counts under Kneser-Ney",
+            contrast,
+        ]
 
-    request = Request(samples=_SENTENCES, max_tokens=_MOST_WORDS * bigram.codec.tokens_per_word, seed=seed)
-    drawn = samples(bigram, bigram.codec.encode_prompt(""), PURE_SAMPLING, request)
-    copies = corpus.copies if corpus else None
-    examples = [Example(sample.text, origin_of(sample.ids, copies)) for sample in drawn]
-    return [text(f"{_ABOUT_BIGRAMS} {whose}, with no filter."), markdown.samples(examples)]
+    corpus = next((model.corpus for model in models if model.corpus), None)
+    if corpus is None:
+        return ["None of the models is a bigram, or came with a text to count one from."]
+    whose = f"These are from a Kneser-Ney bigram of {corpus.summary.name}, counted for this report."
+    return [text(f"{_ABOUT_BIGRAMS} {whose}"), _sentences(_count_bigram(corpus), corpus, _SENTENCES, seed)]
+
+
+def _count_bigram(corpus: Corpus) -> Ngram:
+    counts = list(itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), 2))
+    bigram, _ = estimate(counts, corpus.vocabulary, "kneser-ney")
+    return bigram
+
+
+def _sentences(bigram: LanguageModel, corpus: Corpus | None, how_many: int, seed: int) -> str:
+    codec, copies = bigram.codec, corpus.copies if corpus else None
+    other_seed = seed ^ 1  # than that of the comparison's samples, which would be the same
+    request = Request(samples=how_many, max_tokens=_MOST_WORDS * codec.tokens_per_word, seed=other_seed)
+    examples = []
+    for sample in samples(bigram, codec.encode_prompt(""), PURE_SAMPLING, request):
+        written = sample.text if codec.end in sample.ids else f"{sample.text} …"
+        examples.append(Example(written, origin_of(sample.ids, copies)))
+    return markdown.samples(examples)
 
 
 def _is_bigram(model: SavedModel) -> bool:
@@ -58,14 +80,7 @@ def _is_bigram(model: SavedModel) -> bool:
 def lstm_against_ngram(
     models: Sequence[SavedModel], comparison: Result[ModelRow], looks: Mapping[str, int]
 ) -> list[Part]:
-    parts: list[Part] = []
-    kinds = [model.manifest.kind for model in models]
-    if not any(map(is_recurrent, kinds)):
-        parts.append("No LSTM was named. Train one with `--model lstm`, and name it too.")
-    if NGRAM not in kinds:
-        parts.append("No n-gram was named. `nextword train` makes one by default; name it too.")
-    parts += markdown.findings(comparison)
-
+    parts: list[Part] = [*_verdict(comparison.rows), *markdown.findings(comparison)]
     by_name = {model.name: model for model in models}
     best_first = [by_name[row.model] for row in comparison.rows]
     for network in best_first:
@@ -77,6 +92,26 @@ def lstm_against_ngram(
     for row in comparison.rows:
         parts += [f"### {text(row.model)}, with no filter", markdown.samples(row.samples)]
     return parts
+
+
+def _verdict(best_first: Sequence[ModelRow]) -> list[str]:
+    """On those two alone, whatever other models lead the table."""
+    network = next((row for row in best_first if is_recurrent(row.kind)), None)
+    ngram = next((row for row in best_first if row.kind == NGRAM), None)
+    if network is None:
+        return ["No LSTM was named. Train one with `--model lstm`, and name it too."]
+    if ngram is None:
+        return ["No n-gram was named. `nextword train` makes one by default; name it too."]
+    if not (network.ranked_by and ngram.ranked_by):
+        return []  # the comparison says why
+    measure = network.ranked_by.replace("_", " ")
+    verdict = (
+        f"The best recurrent network, {network.model}, has {measure} {show_perplexity(network.figure)}, "
+        f"against {show_perplexity(ngram.figure)} for {ngram.model}, the best n-gram. Lower is better."
+    )
+    if network.seconds and ngram.seconds:
+        verdict += f" They trained for {significant(network.seconds)} s and {significant(ngram.seconds)} s."
+    return [text(verdict)]
 
 
 def _ngram_beside(network: SavedModel, models: Sequence[SavedModel]) -> SavedModel | None:
@@ -97,7 +132,7 @@ def _ngram_beside(network: SavedModel, models: Sequence[SavedModel]) -> SavedMod
 def ways_of_decoding(trade_offs: TradeOffs) -> list[Part]:
     """The first model's figures and samples, and then the figures of any other that is recommended."""
     (name, result), *others = trade_offs.items()
-    parts: list[Part] = [text(f"Every strategy uses {name}."), *markdown.findings(result)]
+    parts: list[Part] = [text(f"Every strategy uses {name}. {_ABOUT_BAN}"), *markdown.findings(result)]
     for heading, row in _to_sample(result.rows).items():
         parts += [f"### {text(heading)}", markdown.samples(row.samples)]
     for name, result in others:

@@ -21,9 +21,10 @@ def corpora(models: Sequence[SavedModel]) -> list[str]:
 
 def _describe(corpus: Summary) -> str:
     validate = f"validate ({corpus.valid_text})" if corpus.valid_source else "validate"
+    which = "" if corpus.scheme.unit == "none" else f" ({corpus.scheme.unit}s)"
     counts = (
         f"{corpus.name} ({corpus.saved_as}) is read as {corpus.scheme}: {corpus.tokens:,} tokens in "
-        f"{corpus.units:,} units, with a vocabulary of {corpus.vocabulary:,}. {corpus.train_tokens:,} "
+        f"{corpus.units:,} units{which}, with a vocabulary of {corpus.vocabulary:,}. {corpus.train_tokens:,} "
         f"tokens train, {corpus.valid_tokens:,} {validate} and {corpus.test_tokens:,} test."
     )
     return text(" ".join([counts, *map(str, corpus.remarks[:_MOST_REMARKS])]))

@@ -36,6 +36,7 @@ class NeverCounted(Remark, frozen=True):
 
 class Smoothed(Remark, frozen=True):
     model: str
+    beginning: str
     token: str
     #: The token's probability by counting alone, and under the model.
     by_counting: float
@@ -45,8 +46,9 @@ class Smoothed(Remark, frozen=True):
     unseen_share: float
 
     def statement(self) -> str:
+        where = f"After “{self.beginning}”" if self.beginning else "With no context"
         return (
-            f"Counting gives “{self.token}” {percent(self.by_counting)}, and {self.model} gives it "
+            f"{where}, counting gives “{self.token}” {percent(self.by_counting)}, and {self.model} gives it "
             f"{percent(self.by_model)}. The model sets {percent(self.unseen_share)} aside for the "
             f"{counted(self.unseen_tokens, 'token')} that never came here."
         )
@@ -67,7 +69,7 @@ class Sampled(Remark, frozen=True):
         if self.sampler.top_p < 1:
             settings += f" and top-p {self.sampler.top_p:g}"
         return (
-            f"{settings}, {self.kept:,} of {self.vocabulary_size:,} tokens could come first. "
+            f"{settings}, {self.kept:,} of {self.vocabulary_size:,} tokens could follow the prompt. "
             f"“{self.token}” is drawn {percent(self.by_sampler)} of the time, where the model gave it "
             f"{percent(self.by_model)}. Higher is wilder; 0 is greedy, and soon loops."
         )
@@ -132,23 +134,26 @@ class Starved(Remark, frozen=True):
 
 
 class Forgot(Remark, frozen=True):
-    #: Of the n-gram that looks furthest back, and of the newest network.
-    models: tuple[ContextNeeded, ...]
+    #: The n-gram that looks furthest back, and the newest network, of those that were tested.
+    ngram: str | None
+    order: int
+    network: ContextNeeded | None
 
     def statement(self) -> str:
         sentences = []
-        for each in self.models:
-            if each.tokens is None:
-                sentences.append(f"{each.model} finds the text impossible.")
-            else:
-                bound = "at least" if each.is_most_tried else "no more than"
-                sentences.append(f"{each.model} uses {bound} the last {counted(each.tokens, 'token')}.")
-            if reach := each.gradient:
-                size = "under" if reach.has_faded else "still"
-                sentences.append(
-                    f"At {reach.tokens_back} back its gradient, which is what it learns from, is {size} "
-                    f"{reach.share:.0%} of the nearest token's."
-                )
+        if self.ngram:
+            sentences.append(f"{self.ngram} can see only the last {counted(self.order - 1, 'token')}.")
+        if self.network and self.network.gradient:
+            model, reach = self.network.model, self.network.gradient
+            bound = "at least" if self.network.is_most_tried else "at most"
+            size = "under" if reach.has_faded else "still"
+            sentences.append(
+                f"{model} makes use of {bound} {counted(self.network.tokens or 0, 'token')}. At "
+                f"{reach.tokens_back} back its gradient, which is what it learns from, is {size} "
+                f"{reach.share:.0%} of the nearest token's."
+            )
+        else:
+            sentences.append("No network was among the models tested.")
         return " ".join(sentences)
 
 
@@ -157,7 +162,9 @@ class Tracked(Remark, frozen=True):
 
     def statement(self) -> str:
         feature, unit, _, score, untrained, is_found = self.tracker
-        figures = f"It scores {score:.2f} out of 1, where an untrained network's best has {untrained:.2f}."
+        figures = f"{score:.2f} out of 1, where an untrained network's best has {untrained:.2f}."
         if is_found:
-            return f"Nobody asked it to, yet unit {unit} has learned to follow {feature}. {figures}"
-        return f"No one unit has clearly learned to follow {feature}; unit {unit} is the nearest. {figures}"
+            return (
+                f"Nobody asked it to, yet unit {unit} has learned to track “{feature}”. It scores {figures}"
+            )
+        return f"Unit {unit} comes nearest to tracking “{feature}”, but not clearly enough: {figures}"

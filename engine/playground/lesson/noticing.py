@@ -50,7 +50,7 @@ def is_transformer(listing: Listing) -> bool:
 
 
 def counting(session: Session, listed: Listed) -> Remark:
-    beginning = " ".join(map(label, listed.beginning))
+    beginning = _beginning_of(listed)
     if not listed.counts:
         return findings.NeverCounted(beginning)
     commonest = listed.counts[0]
@@ -58,15 +58,20 @@ def counting(session: Session, listed: Listed) -> Remark:
     return findings.Counted(beginning, listed.total, listed.distinct, way_on, commonest.count)
 
 
+def _beginning_of(listed: Listed) -> str:
+    return " ".join(map(label, listed.beginning))
+
+
 def smoothing(session: Session, why: Why) -> Remark:
     model, counts = session.model, session.model.ngram_counts
-    context = counts.within_unit([model.codec.end, *session.explorer.context()])
-    listed = counts.listed(min(model.usual_order, len(context) + 1), context, top=0)
+    context = [model.codec.end, *session.explorer.context()]
+    listed = counts.listed(counts.longest_seen(model.usual_order, context), context, top=0)
     times_next = {each.ids[-1]: each.count for each in listed.counts}
     p = np.exp(session.explorer.log_probs())
     unseen = np.delete(p, list(times_next))
     return findings.Smoothed(
         model.name,
+        _beginning_of(listed),
         label(why.candidate.token),
         by_counting=times_next.get(why.candidate.id, 0) / max(listed.total, 1),
         by_model=why.candidate.p,
@@ -117,10 +122,11 @@ def sparsity(session: Session, found: SparsityGrows) -> Remark:
 
 
 def forgetting(session: Session, found: MemoryFindings) -> Remark:
-    ngrams = [each for each in found.findings if each.gradient is None]
+    listings = [session.workspace.listing(each.model) for each in found.findings]
+    orders = {each.name: each.run.sizes["order"] for each in listings if "order" in each.run.sizes}
+    ngram = max(orders, key=orders.__getitem__, default=None)
     networks = [each for each in found.findings if each.gradient]
-    ngrams.sort(key=lambda each: each.tokens or 0)
-    return findings.Forgot((*ngrams[-1:], *networks[-1:]))
+    return findings.Forgot(ngram, orders[ngram] if ngram else 0, networks[-1] if networks else None)
 
 
 def tracking(session: Session, row: UnitRow) -> Remark:

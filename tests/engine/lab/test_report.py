@@ -36,6 +36,11 @@ def test_it_follows_the_three_exercises_with_its_plots_beside_it(zoo):
     ]
     assert "These are from bigram" in section(text, "1. Ten")
     assert len(re.findall(r"(?m)^\[(new|copied)\]", section(text, "1. Ten"))) == 10
+    assert "Adding one to every count" in section(text, "1. Ten")
+    assert re.match(
+        r"\s*The best recurrent network, lstm, has perplexity [\d.]+, against 43.4 for kn",
+        section(text, "2. The"),
+    )
     assert all(use in text for use in ("quick prototype", "creative text", "predictable text"))
 
     best = re.search(r"Every strategy uses (\w+)", text)[1]
@@ -46,9 +51,8 @@ def test_it_follows_the_three_exercises_with_its_plots_beside_it(zoo):
     assert f"{rows['greedy'].repetition:.0%} of greedy samples end in a loop" in section(text, "Repeating")
 
     pictures = dict(re.findall(r"(?m)^!\[(.*)\]\((.*)\)$", text))
-    assert {"How lstm learned", f"Diversity against quality, for {best}", "How the gradient fades"} < set(
-        pictures
-    )
+    assert {"How lstm learned", "How the gradient fades"} < set(pictures)
+    assert any(title.startswith(f"Diversity against quality, for {best}") for title in pictures)
     assert all(
         (path.parent / unquote(link)).read_bytes().startswith(b"\x89PNG") for link in pictures.values()
     )

@@ -177,7 +177,7 @@ def test_a_model_without_unk_gives_a_readable_figure_and_says_why(cli, write):
     without = SOUND.replace("-1.0\t<unk>\n", "").replace("1=5", "1=4")
     assert cli("import", write(without, "m.arpa"), "--name", "m").status == 0
     ran = cli("eval", "m", write("a big red b ran"))
-    assert re.search(r" \d\.\de\+50 +3.41 ", ran.out)
+    assert re.search(r" \d\.\d×10⁵⁰ +3.41 ", ran.out)
     assert "lists no <unk>" in ran.err
 
 

@@ -100,9 +100,8 @@ def test_the_ngrams_level_is_measured_on_the_curves_own_tokens(workspace, sample
     _, curve_text = passes[0].arguments
     ngram = workspace.train(sampled)
     expected = np.exp(-ngram.language_model.score(curve_text.ids)[curve_text.known].mean())
-    assert Baselines(workspace.home).of(workspace.listing("net"), workspace.models()) == pytest.approx(
-        expected
-    )
+    level = Baselines(workspace.home).of(workspace.listing("net"), workspace.models())
+    assert level == (ngram.name, pytest.approx(expected))
     assert expected != pytest.approx(ngram.run.valid_perplexity, rel=0.01)
 
 
