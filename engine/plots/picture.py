@@ -87,7 +87,8 @@ def _figure(plots: Sequence[Plot]) -> Figure:
     figure = Figure((columns * width, rows * height), _DOTS_PER_INCH, layout="constrained")
     for number, plot in enumerate(plots, 1):
         _draw(plot, figure.add_subplot(rows, columns, number))
-    figure.draw_without_rendering()  # labels can be placed only once the rest has been
+    if any(series.labels for plot in plots for series in plot.series):
+        figure.draw_without_rendering()  # labels can be placed only once the rest has been
     for plot, axes in zip(plots, figure.axes, strict=True):
         _label_points(plot, axes)
     return figure

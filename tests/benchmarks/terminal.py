@@ -65,6 +65,8 @@ def traffic(terminal, scratch):
     tell("idle, bytes a second", terminal.listen(4) / 4, at_most=0)
     terminal.press(" ")
     tell("default pace, kB a second", terminal.listen(20) / 20e3, at_most=40)
+    terminal.press("V")  # from here on, there is the most to send and to draw
+    tell("  with the details, kB a second", terminal.listen(20) / 20e3, at_most=40)
     terminal.press("++++")
     before = tokens_saved()
     tell("fastest pace, kB a second", terminal.listen(10) / 10e3, at_most=100)
@@ -112,7 +114,6 @@ def main(scratch):
     start_up(scratch)
     with Terminal(NEXTWORD) as terminal:
         terminal.until("could come next")
-        terminal.press("V")  # with all the details, there is the most to send
         traffic(terminal, scratch)
         terminal.press("eThe cat" + ENTER)
         keys(terminal)
