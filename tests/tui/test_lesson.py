@@ -38,7 +38,7 @@ async def test_a_context_that_the_text_lacks_is_shortened_until_it_has_counts():
         await user.press("number_sign", then="2-grams that begin “the”")
 
 
-async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_back():
+async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_back(tiny):
     async with playing() as user:
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("L", "N", "N", "s", "up", then="✓ At temperature 0.9")
@@ -47,5 +47,10 @@ async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_b
         await user.press("b", then="✓")
         await user.press("6", then="Why do longer n-grams")
         await user.press("t", then="Train on starter")
-    async with playing() as user:
-        await user.until("✓ Greedy wrote")
+    async with playing("starter") as user:
+        await user.until(
+            lambda: user.app.playground.pane is user.generate and not user.app.playground.corpus.busy
+        )
+        await user.settle()
+        assert "✓ Greedy wrote" in user.text
+        await user.press("o", *"tiny.txt", "enter", then="Press b to set")

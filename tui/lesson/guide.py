@@ -1,6 +1,7 @@
 """Leads through the lesson: it keeps the place, sets each step up, and notices when it is done."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -31,11 +32,14 @@ class Guide:
         self._index = 0
         #: Of the steps that have been done, by their index.
         self._findings: dict[int, str] = {}
+        #: The key of the text that they are of.
+        self._text: str | None = None
         #: The user's own, while a step has them turn it.
-        self._lent_sampler: Sampler | None = None
+        self._temperature: float | None = None
 
     def begin(self, preferences: Mapping[str, Any]) -> None:
         """Take up where the last sitting left off."""
+        self._text = self._playground.text_key
         index = preferences.get("lesson_step")
         if isinstance(index, int):
             self._index = clamp(index, 0, len(self._steps) - 1)
@@ -53,9 +57,10 @@ class Guide:
         self._remember()
 
     def turn(self, change: int) -> None:
-        if self._lent_sampler:
-            self._playground.generate.set_sampler(self._lent_sampler)
-            self._lent_sampler = None
+        if self._temperature is not None:
+            generate = self._playground.generate
+            generate.set_sampler(replace(generate.dials.sampler, temperature=self._temperature))
+            self._temperature = None
         self._index = max(self._index + change, 0)
         if self._index < len(self._steps):
             self._set_up()
@@ -94,11 +99,11 @@ class Guide:
             self.notice(self._models())
             self._draw()
 
-    def forget_findings(self) -> None:
-        """They were of another text."""
-        self._findings = {}
-        self._remember()
-        self.notice_models()
+    def notice_text(self) -> None:
+        if self._text != self._playground.text_key:
+            self._text, self._findings = self._playground.text_key, {}
+            self._remember()
+            self.notice_models()
 
     @cached_property
     def _steps(self) -> "tuple[Step, ...]":
@@ -129,8 +134,8 @@ class Guide:
                 session.return_to_prompt()
                 session.explorer.select(0)
 
-        if step.awaits is Sampler:
-            self._lent_sampler = self._lent_sampler or playground.generate.dials.sampler
+        if step.awaits is Sampler and self._temperature is None:
+            self._temperature = playground.generate.dials.sampler.temperature
         playground.come_back()
         playground.end_introduction()
         playground.action_go("generate")

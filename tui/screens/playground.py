@@ -98,7 +98,7 @@ class Playground(Page[None]):
         if self.corpus.corpus:
             self.training.start_baseline(self.corpus.corpus)
         self.training.end_introduction()
-        self.guide.forget_findings()
+        self.guide.notice_text()
         self._top_line.redraw()
 
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
@@ -186,9 +186,13 @@ class Playground(Page[None]):
             pane.end_introduction()
 
     @property
+    def text_key(self) -> str | None:
+        """Of the text that is open, as its models have it."""
+        return self.corpus.corpus.summary.split_fingerprint if self.corpus.corpus else None
+
+    @property
     def models_of_text(self) -> "list[Listing]":
-        """Those of the text that is open."""
-        key = self.corpus.corpus.summary.split_fingerprint if self.corpus.corpus else None
+        key = self.text_key
         return [listing for listing in self.training.listings if key and listing.corpus_key == key]
 
     def _open_lab(self, tab: str) -> None:
