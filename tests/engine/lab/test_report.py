@@ -67,6 +67,7 @@ def test_one_trigram_is_enough_and_nothing_is_overwritten_unasked(zoo):
     path.unlink()
     with pytest.raises(UserError, match=r"plot-1.png already exists"):
         zoo.report("kn", samples=2)
+    assert not path.exists()
 
 
 def test_it_keeps_users_text_as_text(workspace, write):

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from engine.figures import percent, significant
@@ -23,7 +23,12 @@ def test_ticks_are_round(values, is_log, most, labels):
     assert len(found) <= most
 
 
-@given(st.lists(st.floats(1e-45, 1e30), min_size=1, max_size=3), st.booleans(), st.integers(2, 12))
+@given(
+    st.lists(st.floats(1e-45, 1e30) | st.floats(1, 500), min_size=1, max_size=3),
+    st.booleans(),
+    st.integers(2, 12),
+)
+@example([27.3, 190], True, 5)
 def test_an_axis_holds_all_its_values_and_at_least_two_ticks(values, is_log, most):
     axis = Axis.around(values, is_log, most)
     assert all(-1e-6 <= axis.share(value) <= 1 + 1e-6 for value in [*values, *axis.ticks])
