@@ -23,6 +23,13 @@ class Place(NamedTuple):
     def heading(self) -> str:
         return f"{self.title}, after {format_key(self.opener)}" if self.opener else self.title
 
+    def first_press(self, binding: Binding) -> str:
+        """What must come before a binding's key when the user is elsewhere, if anything."""
+        if self.opener:
+            return format_key(self.opener)
+        works_from_any_pane = any(binding.key == each.key for each in keys.FROM_ANY_PANE)
+        return "" if works_from_any_pane else self.within or ""
+
     @property
     def listed(self) -> list[Binding]:
         return [binding for binding in self.bindings if binding.tooltip]

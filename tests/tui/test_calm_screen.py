@@ -65,6 +65,8 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
         await user.press(":", *"pattern", "enter", then="_ is any one token")  # in one burst
         await user.press("escape", ":", *"sparsity", "enter", then="Unseen n-grams")
         await user.press(":", *"surprise", "space", *"expects", "enter", then="entropy: The surprise that")
+        await user.press(":", *"curve", then=lambda: re.search(r"2 x +Save the training curve", user.text))
+        await user.press("escape")
         await user.press(":", *"greedy", "enter", then="greedy cuts here")
         await user.press(":", *"export[/x]", "enter", then="No matches")
 

@@ -106,7 +106,10 @@ def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -
     room = height - len(state)
     plot_height = max(room - len(words), min(_LEAST_PLOT_HEIGHT, room))
     plot = draw_plot(curves, width, plot_height) if curves else []
-    return [*plot, *state, *words][:height]
+    drawn = [*plot, *state, *words]
+    if len(drawn) > height > 0:
+        drawn[height - 1] = fit(Text(" ").join(drawn[height - 1 :]), width)
+    return drawn[:height]
 
 
 def activity(listing: "Listing") -> Text:

@@ -18,7 +18,6 @@ from textual.command import (
     Hits,
     Provider,
 )
-from textual.keys import format_key
 from textual.message import Message
 from textual.worker import WorkerError
 
@@ -73,7 +72,7 @@ class Actions(Provider):
             (place, binding) for place in PLACES for binding in place.listed if not only_moves(binding)
         ]
         for place, binding in sorted(actions, key=lambda action: action[1].tooltip not in working):
-            way = "" if binding.tooltip in working else format_key(place.opener or "")
+            way = "" if binding.tooltip in working else place.first_press(binding)
             shown = line(fit(f"{way} {key_name(binding)}".strip(), _KEY_WIDTH, KEY), binding.tooltip)
             yield _Entry(
                 binding.description, shown, partial(self.app.post_message, Picked(place, binding)), True
