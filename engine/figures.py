@@ -25,9 +25,8 @@ def show(value: Any, specification: str = "") -> str:
         return "∞"
     if value == -math.inf:
         return "−∞"
-    if isinstance(value, float) and value >= _TOO_MANY_DIGITS:
-        return significant(value)
-    if specification == SIGNIFICANT:
+    is_huge = isinstance(value, float) and value >= _TOO_MANY_DIGITS
+    if is_huge or specification == SIGNIFICANT:
         return significant(value)
     return format(value, specification)
 

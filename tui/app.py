@@ -44,9 +44,10 @@ class Nextword(App[None]):
         self.run_worker(self.keyboard.run())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "turn_lesson" and not self.guide.is_open:
+            return False
         if action in ("lesson", "turn_lesson", "command_palette", "in_playground"):
-            is_available = isinstance(self.screen, Page) and self.screen.fills_screen
-            return is_available and (action != "turn_lesson" or self.guide.is_open)
+            return isinstance(self.screen, Page) and self.screen.fills_screen
         return True
 
     def action_lesson(self) -> None:

@@ -27,10 +27,12 @@ EVERYWHERE = [
 ]
 
 #: The digits go to a place: three panes, and then the lab's experiments.
-PLACES = [
+_PANES = [
     _quiet("1", "go('corpus')", "corpus", "Go to the Corpus pane: how the text was read."),
     _quiet("2", "go('training')", "training", "Go to the Training pane: the models and their curves."),
     _quiet("3", "go('generate')", "generate", "Go to the Generate pane: the text and its candidates."),
+]
+_TABS = [
     _key("4", "go('compare')", "lab", "Lab: compare the models' perplexity."),
     _quiet("5", "go('decoding')", "decoding", "Lab: greedy, beam search and sampling against real text."),
     _quiet("6", "go('sparsity')", "sparsity", "Lab: why longer n-grams stop helping."),
@@ -39,6 +41,7 @@ PLACES = [
     _quiet("9", "go('tasks')", "tasks", "Lab: what each kind of model can learn to do."),
     _quiet("R", "go('report')", "report", "Write a report to hand in, with plots."),
 ]
+PLACES = [*_PANES, *_TABS]
 
 _HELP = _quiet("question_mark", "help", "help", "List every key, and what each term means.")
 _QUIT = _key("q", "app.quit", "quit", "Quit. Training goes on, and all is saved.")
@@ -236,6 +239,6 @@ FROM_ANY_VIEW = [
 ]
 #: The playground's own, which work in the lab too.
 ALSO_IN_LAB = [
-    *(replace(each, show=False) for each in (*PLACES, _HELP, _QUIT)),
+    *(replace(each, show=False) for each in (*_TABS, _HELP, _QUIT)),
     *(each for each in FROM_ANY_VIEW if each.key == TASK.key),
 ]

@@ -15,6 +15,7 @@ from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.lookup import spell_out
 from engine.progress import Progress, silent
 from engine.settings import Spec
+from engine.visible import label
 
 START_MARKER = "<s>"
 ORDER = Spec("order", int, None, "Tokens in an n-gram. By default, the model's own order.", 1, MAX_ORDER)
@@ -37,6 +38,10 @@ class Listed:
     #: Of all that have it, listed or not: how many there are, and the sum of their counts.
     distinct: int
     total: int
+
+    @property
+    def written_beginning(self) -> str:
+        return " ".join(map(label, self.beginning))
 
 
 def after_markers(prompt: str) -> str:

@@ -13,13 +13,12 @@ from engine.lab.conditions import Conditions
 from engine.lab.continuing import Continuer, StrategyRow
 from engine.lab.remarks import SamePrompts
 from engine.lab.result import Column, Result
-from engine.lab.strategy import HELD_OUT, Strategy
+from engine.lab.strategy import BEAM_WIDTH, HELD_OUT, Strategy
 from engine.lab.verdicts import Beside, Closeness, ClosestStrategy
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Point, Series
 from engine.progress import Progress, portion, silent
 
-_BEAM_WIDTH = 8
 _COMMONEST = 50  # tokens, among which a word to ban is looked for
 _SAMPLERS = [
     Sampler(temperature=0),
@@ -106,7 +105,7 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
         for index, sampler in enumerate(samplers)
     )
     beam, restrained_beam = (
-        continuer.by_beam(_BEAM_WIDTH, restraints, portion(searching, index, len(_BEAM_RESTRAINTS)))
+        continuer.by_beam(BEAM_WIDTH, restraints, portion(searching, index, len(_BEAM_RESTRAINTS)))
         for index, restraints in enumerate(_BEAM_RESTRAINTS)
     )
     rows = _with_distances([continuer.by_author(), greedy, beam, *sampled, restrained_beam])

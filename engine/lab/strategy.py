@@ -51,3 +51,5 @@ class Strategy:
 
 HELD_OUT = Strategy()
 GREEDY = Strategy(Sampler(temperature=0))
+BEAM_WIDTH = 8
+BEAM = Strategy(beam=BEAM_WIDTH)

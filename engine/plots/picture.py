@@ -11,7 +11,6 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.text import Annotation
 from matplotlib.transforms import Bbox
 
 from engine.plots.axes import Axis
@@ -29,8 +28,9 @@ _INCHES, _DOTS_PER_INCH = (7.0, 4.2), 150  # of one plot
 _INCHES_PER_ROW, _ROWS_OF_MARGIN = 0.45, 3  # where each series has a row
 _MOST_COLUMNS, _MOST_TICKS, _MOST_MARKERS = 2, 9, 40
 _MARGIN = 0.03  # of an axis, beyond each end
-_LABEL_OFFSETS = ((7, 0), (-7, 0), (0, 10), (0, -10))  # in points
-_ALIGNMENTS = {7: "left", 0: "center", -7: "right"}
+# Places for a label: its offset from its point, in typographic points, and how it is aligned there.
+_BESIDE = {(7, 0): "left", (-7, 0): "right"}
+_OVER_OR_UNDER = {(0, 10): "center", (0, -10): "center"}
 _POINT_ROOM = 6  # dots on each side of a point, that a label leaves free
 _SHOWN_CHARACTERS = 5
 _SETTINGS = {
@@ -158,26 +158,19 @@ def _set_axis(axes: Axes, name: str, axis: Axis, title: str) -> None:
 def _label_points(plot: Plot, axes: Axes) -> None:
     """Each label takes the first place around its point that covers nothing, or else is left out."""
     centres = [axes.transData.transform(point) for point in plot.all_points]
-    offsets = _LABEL_OFFSETS if plot.y_axis else _LABEL_OFFSETS[2:]  # not on a row's own line
+    places = _BESIDE | _OVER_OR_UNDER if plot.y_axis else _OVER_OR_UNDER  # not on a row's own line
     taken = [Bbox([centre, centre]).padded(_POINT_ROOM) for centre in centres]
     for index, series in enumerate(plot.series):
         colour = _style(series, plot.look_of(index))["color"]
         for point, words in series.labels.items():
             if point not in plot.shown_points(series):
                 continue
-            for offset in offsets:
-                label = _annotate(axes, words, point, offset)
-                label.set_color(colour)
+            for offset, alignment in places.items():
+                label = axes.annotate(visible(words), point, offset, textcoords="offset points")
+                label.set(ha=alignment, va="center", fontsize=8, color=colour, in_layout=False)
                 box = label.get_window_extent()
                 is_inside = axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)
                 if is_inside and not box.count_overlaps(taken):
                     taken.append(box)
                     break
                 label.remove()
-
-
-def _annotate(axes: Axes, words: str, point: tuple[float, float], offset: tuple[int, int]) -> Annotation:
-    across, _ = offset
-    label = axes.annotate(visible(words), point, offset, textcoords="offset points", fontsize=8, va="center")
-    label.set(ha=_ALIGNMENTS[across], in_layout=False)
-    return label

@@ -78,7 +78,8 @@ def _the_rest(listed: "CandidateList", stop: int) -> list[Text]:
 def _named(token: str, token_style: str, p: float | None, style: str) -> Text:
     """Dots lead from a token to its figure."""
     figure = percent(p)
-    name = led(line((token, token_style)), _TOKEN_WIDTH + 6 - len(figure))
+    room = _TOKEN_WIDTH + len("100.0%") - len(figure)
+    name = led(line((token, token_style)), room)
     return line(name, " ", (figure, style), " ")
 
 

@@ -78,12 +78,13 @@ def _in_rows(
     labels = [" ".join(trace.series.labels.values()) for trace in traces]
     label_width = max(map(cell_len, labels))
     columns = width - indent - label_width - 2
-    x = Axis.around([x for x, _ in plot.all_points], plot.log_x, columns // _COLUMNS_PER_TICK)
-    if columns < _COLUMNS_PER_TICK or height <= 1 + _X_AXIS_LINES:
+    rows = height - 1 - _X_AXIS_LINES  # less the title too
+    if columns < _COLUMNS_PER_TICK or rows < 1:
         return []
+    x = Axis.around([x for x, _ in plot.all_points], plot.log_x, columns // _COLUMNS_PER_TICK)
 
     lines = [line((f"→ {plot.x_title}", MUTED))]
-    for trace, label in list(zip(traces, labels, strict=True))[: height - 1 - _X_AXIS_LINES]:
+    for trace, label in zip(traces[:rows], labels, strict=False):
         _, level = trace.series.points[0]
         grid = Grid(x, Axis(level - 1, level + 1, is_log=False, ticks=()), columns, rows=1)
         _paint(grid, [trace], columns, chosen)
@@ -132,8 +133,10 @@ def _cells_of(words: str, style: str) -> list[Cell]:
     """A wide character takes a second cell, which is empty."""
     cells = []
     for character in visible(words):
-        if cell_len(character):
-            cells += [(character, style), ("", style)][: cell_len(character)]
+        if cell_len(character) == 1:
+            cells.append((character, style))
+        elif cell_len(character) == 2:
+            cells += [(character, style), ("", style)]
     return cells
 
 
@@ -163,7 +166,8 @@ def _x_axis(grid: Grid, x: Axis, indent: int, width: int) -> list[Text]:
 
 
 def _flowed(parts: list[Text], width: int) -> list[Text]:
-    lines, others = [tail(parts[0], width)], [tail(part, width) for part in parts[1:]]
+    first, *others = (tail(part, width) for part in parts)
+    lines = [first]
     for part in others:
         if lines[-1].cell_len + 2 + part.cell_len <= width:
             lines[-1] = line(lines[-1], "  ", part)

@@ -15,6 +15,7 @@ from tui.drawing.style import GOOD, KEY, MUTED, WARN, colour_of, fit, line, lite
 _ORIGIN_STYLES = {Origin.COPIED: WARN, Origin.NEW: GOOD, Origin.REAL: MUTED}
 _POINTER_WIDTH = 2
 _NARROWEST_NAME, _KEPT_ENDING = 8, 4
+_NARROWEST_HEADING = len("…") + _KEPT_ENDING
 _NARROWEST_SAMPLE = 26
 _SAMPLE_LINES = 4  # side by side, a sample is cut to about this many
 
@@ -52,7 +53,7 @@ def _in_view(
     """With more models side by side than fit, the first ones scroll away until the chosen one shows."""
 
     def least_width(some: list[Column[Any]]) -> int:
-        return sum(1 + max(_KEPT_ENDING + 1, *(cell_len(each.show(row)) for row in rows)) for each in some)
+        return sum(1 + max(_NARROWEST_HEADING, *(cell_len(each.show(row)) for row in rows)) for each in some)
 
     columns = list(columns)
     while chosen and chosen.group and columns[1] is not chosen:
@@ -76,7 +77,7 @@ def _widths(columns: list[Column[Any]], body: list[list[str]], width: int) -> tu
     narrowest = {}
     for index, column in enumerate(columns):
         if column.group:
-            narrowest[index] = max(of_cells[index], _KEPT_ENDING + 1)
+            narrowest[index] = max(of_cells[index], _NARROWEST_HEADING)
         elif not column.format:
             narrowest[index] = _NARROWEST_NAME
     for _ in range(excess):

@@ -58,6 +58,14 @@ def padded(lines: Sequence[Text], height: int) -> list[Text]:
     return [*lines, *blanks][: max(height, 0)]
 
 
+def cut_short(lines: Sequence[Text], width: int, height: int) -> list[Text]:
+    """At most `height` lines. The last takes in what it can of the rest, and so shows that there is more."""
+    if len(lines) <= height or height < 1:
+        return list(lines[:height])
+    rest = Text(" ").join(lines[height - 1 :])
+    return [*lines[: height - 1], fit(rest, width)]
+
+
 def pointer(is_chosen: bool) -> Text:
     """What stands before a row of a list."""
     return line(("▸ ", KEY)) if is_chosen else line("  ")

@@ -14,6 +14,7 @@ from tui.drawing.style import (
     GOOD,
     MUTED,
     WARN,
+    cut_short,
     dotted,
     fit,
     line,
@@ -95,9 +96,7 @@ def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -
     if listing.run.curve:
         sample = wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width)
         lines = 3 if width < 60 else 2  # always as many, so that the plot keeps its size
-        words += padded(sample, lines)
-        if len(sample) > lines:
-            words[-1] = fit(Text(" ").join(sample[lines - 1 :]), width)
+        words += padded(cut_short(sample, width, lines), lines)
     if listing.run.sizes:
         words += wrap(sizes(listing), width, MUTED)
     if remarks:
@@ -106,10 +105,7 @@ def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -
     room = height - len(state)
     plot_height = max(room - len(words), min(_LEAST_PLOT_HEIGHT, room))
     plot = draw_plot(curves, width, plot_height) if curves else []
-    drawn = [*plot, *state, *words]
-    if len(drawn) > height > 0:
-        drawn[height - 1] = fit(Text(" ").join(drawn[height - 1 :]), width)
-    return drawn[:height]
+    return cut_short([*plot, *state, *words], width, height)
 
 
 def activity(listing: "Listing") -> Text:

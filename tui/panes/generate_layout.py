@@ -120,7 +120,7 @@ class GenerateLayout:
 
 def _with_welcome(text: list[Text]) -> list[Text]:
     """It stands in the room under the prompt, if there is enough."""
-    written = max(number for number, each in enumerate(text, 1) if each or number == 1)
+    written = max((number for number, each in enumerate(text, 1) if each), default=1)
     spare = len(text) - written - len(_WELCOME)
     if spare < 1:
         return text

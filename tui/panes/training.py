@@ -126,10 +126,8 @@ class TrainingPane(Pane):
         from engine.library.listing import baseline
 
         key = corpus.summary.split_fingerprint
-        in_use = next(
-            (each for each in self.listings if (each.name, each.corpus_key) == (self.in_use, key)), None
-        )
-        if ready := in_use or baseline(key, self.listings):
+        of_this_text = {each.name: each for each in self.listings if each.corpus_key == key}
+        if ready := of_this_text.get(self.in_use) or baseline(key, self.listings):
             self._selected = ready.name
             self.post_message(self.Chosen(ready.name))
             return

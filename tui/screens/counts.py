@@ -86,7 +86,7 @@ class CountsView(Dialog[None]):
     def _show(self, listed: Listed) -> None:
         self._listed = listed
         self.post_message(Shown(listed))
-        beginning = " ".join(map(label, listed.beginning))
+        beginning = listed.written_beginning
         which = f" that begin “{beginning}”" if beginning else ""
         self.box.border_title = line(f"Counts · {listed.order}-grams{which}")
         self._menu.rows, self._menu.selected = _rows(listed), 0

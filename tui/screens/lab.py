@@ -46,8 +46,8 @@ _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
 _MOST_MODELS = 6  # that are compared unless the user chooses more
 
 
-class Lab(Page[StrategyRow | str]):
-    """It closes with a row of the decoding lab, if the user applies one, or with the pane to go to."""
+class Lab(Page[StrategyRow]):
+    """It closes with a row of the decoding lab, if the user applies one."""
 
     BINDINGS: ClassVar[list[BindingType]] = [*keys.LAB, *keys.ALSO_IN_LAB]
 
@@ -78,8 +78,10 @@ class Lab(Page[StrategyRow | str]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "apply":
             return self._tabs.current == "decoding" and self.result_view.result is not None
-        if action in ("run", "again"):
-            return (action == "run") == (self._tabs.current == REPORT_TAB)
+        if action == "run":
+            return self._tabs.current == REPORT_TAB
+        if action == "again":
+            return self._tabs.current != REPORT_TAB
         if action == "task":
             return self._tabs.current == TASKS_TAB
         if action in ("models", "text"):
@@ -90,9 +92,6 @@ class Lab(Page[StrategyRow | str]):
         self.action_go(TABS[(TABS.index(self._tabs.current) + change) % len(TABS)])
 
     def action_go(self, tab: str) -> None:
-        if tab not in TABS:
-            self.leave(tab)
-            return
         self._cancel()
         self._tabs.current = tab
         self._tabs.redraw()

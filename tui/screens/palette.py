@@ -27,6 +27,7 @@ from tui.places import PLACES, Place, key_name, only_moves, working_on
 from tui.screens.base import page_of
 
 _KEY_WIDTH = 12
+_POINTS_PER_SIGN, _POINTS_FOR_ACTION = 2, 3  # so a term beats an action only by two more signs of a match
 
 
 class Picked(Message):
@@ -49,10 +50,17 @@ class _Entry(NamedTuple):
         text = f" {name} {self.shown.plain.lower()}"
         if not all(word in text for word in words):
             return 0
-        has_starts = all(f" {word}" in text for word in words)
-        has_whole_words = set(words) <= set(re.findall(r"[\w-]+", text))
-        points = [name == query.lower(), name.startswith(words[0]), has_starts, has_whole_words]
-        return (1 + 2 * sum(points) + 3 * self.is_action) / 12
+        signs = [
+            name == query.lower(),
+            name.startswith(words[0]),
+            all(f" {word}" in text for word in words),  # each begins a word
+            set(words) <= set(re.findall(r"[\w-]+", text)),  # each is a whole word
+        ]
+        points = 1 + _POINTS_PER_SIGN * signs.count(True)
+        if self.is_action:
+            points += _POINTS_FOR_ACTION
+        most_points = 1 + _POINTS_PER_SIGN * len(signs) + _POINTS_FOR_ACTION
+        return points / most_points
 
 
 class Actions(Provider):
@@ -74,12 +82,11 @@ class Actions(Provider):
         for place, binding in sorted(actions, key=lambda action: action[1].tooltip not in working):
             way = "" if binding.tooltip in working else place.first_press(binding)
             shown = line(fit(f"{way} {key_name(binding)}".strip(), _KEY_WIDTH, KEY), binding.tooltip)
-            yield _Entry(
-                binding.description, shown, partial(self.app.post_message, Picked(place, binding)), True
-            )
+            pick = partial(self.app.post_message, Picked(place, binding))
+            yield _Entry(binding.description, shown, pick, is_action=True)
         for term, meaning in TERMS.items():
             shown = line(fit(term, _KEY_WIDTH, "bold"), (meaning, MUTED))
-            yield _Entry(term, shown, partial(self._explain, term), False)
+            yield _Entry(term, shown, partial(self._explain, term), is_action=False)
 
     def _explain(self, term: str) -> None:
         page_of(self.app).say(f"{term}: {TERMS[term]}")

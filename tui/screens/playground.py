@@ -198,18 +198,16 @@ class Playground(Page[None]):
     def _open_lab(self, tab: str) -> None:
         from tui.screens.lab import Lab
 
-        def left(answer: "StrategyRow | str | None") -> None:
-            if isinstance(answer, str):
-                self.action_go(answer)
-            elif answer:
-                self._apply(answer)
-
         workspace = self.training.workspace
         if workspace and self.training.in_use:
             self.generate.steer(lambda session: None, "start")
-            self.app.push_screen(Lab(workspace, self.training.listings, self.training.in_use, tab), left)
+            self.app.push_screen(
+                Lab(workspace, self.training.listings, self.training.in_use, tab), self._apply
+            )
 
-    def _apply(self, row: "StrategyRow") -> None:
+    def _apply(self, row: "StrategyRow | None") -> None:
+        if row is None:
+            return
         self._show(self.generate)
         self.generate.steer(lambda session: session.use(row.model), "start")
         if row.strategy.sampler:

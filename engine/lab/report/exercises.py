@@ -15,7 +15,7 @@ from engine.lab.report import markdown
 from engine.lab.report.advice import TradeOffs
 from engine.lab.report.markdown import Part, text
 from engine.lab.result import Example, Result, origin_of
-from engine.lab.strategy import GREEDY, HELD_OUT
+from engine.lab.strategy import BEAM, BEAM_WIDTH, GREEDY, HELD_OUT
 from engine.library.baselines import level_of
 from engine.library.curves import learning_curves
 from engine.library.saved import SavedModel
@@ -64,7 +64,7 @@ def _count_bigram(corpus: Corpus) -> Ngram:
 
 def _sentences(bigram: LanguageModel, corpus: Corpus | None, how_many: int, seed: int) -> str:
     codec, copies = bigram.codec, corpus.copies if corpus else None
-    other_seed = seed ^ 1  # than that of the comparison's samples, which would be the same
+    other_seed = seed ^ 1  # its last bit flipped, or these would be the comparison's samples again
     request = Request(samples=how_many, max_tokens=_MOST_WORDS * codec.tokens_per_word, seed=other_seed)
     examples = []
     for sample in samples(bigram, codec.encode_prompt(""), PURE_SAMPLING, request):
@@ -117,15 +117,13 @@ def _verdict(best_first: Sequence[ModelRow]) -> list[str]:
 def _ngram_beside(network: SavedModel, models: Sequence[SavedModel]) -> SavedModel | None:
     """The first that has the same text, split the same way."""
     ours = network.manifest.corpus
-    for model in models:
-        theirs = model.manifest.corpus
-        if (
-            model.manifest.kind == NGRAM
-            and ours
-            and theirs
-            and ours.split_fingerprint == theirs.split_fingerprint
-        ):
-            return model
+    if ours is None:
+        return None
+    ngrams = [model for model in models if model.manifest.kind == NGRAM]
+    for ngram in ngrams:
+        theirs = ngram.manifest.corpus
+        if theirs and theirs.split_fingerprint == ours.split_fingerprint:
+            return ngram
     return None
 
 
@@ -142,11 +140,10 @@ def ways_of_decoding(trade_offs: TradeOffs) -> list[Part]:
 
 def _to_sample(rows: Sequence[StrategyRow]) -> dict[str, StrategyRow]:
     """The strategies whose samples are shown, by their headings."""
-    beam = next(row for row in rows if row.strategy.family == "beam")
     nucleus = closest([row for row in rows if row.strategy.family == "top-p"])
     shown = {
         "Greedy": row_of(rows, GREEDY),
-        f"Beam search, width {beam.strategy.beam}": beam,
+        f"Beam search, width {BEAM_WIDTH}": row_of(rows, BEAM),
         f"Nucleus sampling, {nucleus.strategy}": nucleus,
     }
     for title, row in (("Closest to real text", closest(rows)), ("Most predictable", steadiest(rows))):

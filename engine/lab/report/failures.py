@@ -12,7 +12,7 @@ from engine.lab.report import markdown
 from engine.lab.report.markdown import Part, text
 from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
-from engine.lab.strategy import GREEDY, HELD_OUT
+from engine.lab.strategy import BEAM, GREEDY, HELD_OUT
 from engine.library.saved import SavedModel
 from engine.progress import Progress, portion
 
@@ -38,8 +38,7 @@ def failures(
 
 
 def _of_decoding(rows: Sequence[StrategyRow]) -> str:
-    real, greedy = row_of(rows, HELD_OUT), row_of(rows, GREEDY)
-    beam = next(row for row in rows if row.strategy.family == "beam")
+    real, greedy, beam = row_of(rows, HELD_OUT), row_of(rows, GREEDY), row_of(rows, BEAM)
     return (
         f"With {real.model}, {greedy.repetition:.0%} of greedy samples end in a loop and "
         f"{beam.repetition:.0%} of beam search's, against {real.repetition:.0%} of the author's. "

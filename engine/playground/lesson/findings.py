@@ -2,8 +2,9 @@
 
 import math
 
+from engine.arrays import exp_or_infinity
 from engine.decoding.settings import Sampler
-from engine.figures import counted, percent, show_perplexity, significant
+from engine.figures import SIGNIFICANT, counted, percent, show, show_perplexity
 from engine.lab.verdicts import ContextNeeded, SparsityGrows, Standing, Tracker
 from engine.remarks import Remark
 
@@ -85,7 +86,7 @@ class Searched(Remark, frozen=True):
         greedy, beam = counted(self.greedy_tokens, "token"), counted(self.beam_tokens, "token")
         if math.isclose(self.gain, 0, abs_tol=1e-6):
             return f"Here beam search found nothing likelier than greedy's text, of {greedy}."
-        ratio = significant(math.exp(min(self.gain, 700)))
+        ratio = show(exp_or_infinity(self.gain), SIGNIFICANT)
         found = f"Greedy wrote {greedy}. Beam search found a text of {beam} that is {ratio} times as likely."
         if self.beam_tokens <= self.greedy_tokens:
             return f"{found} Every token costs something, so the likeliest text is short and dull."

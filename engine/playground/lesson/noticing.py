@@ -50,16 +50,12 @@ def is_transformer(listing: Listing) -> bool:
 
 
 def counting(session: Session, listed: Listed) -> Remark:
-    beginning = _beginning_of(listed)
+    beginning = listed.written_beginning
     if not listed.counts:
         return findings.NeverCounted(beginning)
     commonest = listed.counts[0]
     way_on = " ".join(map(label, commonest.tokens[len(listed.beginning) :]))
     return findings.Counted(beginning, listed.total, listed.distinct, way_on, commonest.count)
-
-
-def _beginning_of(listed: Listed) -> str:
-    return " ".join(map(label, listed.beginning))
 
 
 def smoothing(session: Session, why: Why) -> Remark:
@@ -71,7 +67,7 @@ def smoothing(session: Session, why: Why) -> Remark:
     unseen = np.delete(p, list(times_next))
     return findings.Smoothed(
         model.name,
-        _beginning_of(listed),
+        listed.written_beginning,
         label(why.candidate.token),
         by_counting=times_next.get(why.candidate.id, 0) / max(listed.total, 1),
         by_model=why.candidate.p,
@@ -103,9 +99,10 @@ def training(family: Family, *rival_families: Family) -> Callable[[Session, Mode
     """It finds nothing until a model of the family has finished."""
 
     def measure(session: Session, models: Models) -> Remark | None:
-        if not models.finished(family):
+        finished = models.finished(family)
+        if not finished:
             return None
-        newest = models.finished(family)[-1]
+        newest = finished[-1]
         if newest.run.valid_perplexity is None:
             return findings.Unmeasured(newest.name)
         rivals = []
