@@ -104,9 +104,11 @@ class Explorer:
         self._selection = self.tree.here, clamp(index, 0, len(self.model.codec.tokens) - 1)
 
     def candidate_list(self, sampler: Sampler) -> CandidateList:
+        return self.candidates_around(self.selected, sampler)
+
+    def candidates_around(self, selected: int, sampler: Sampler) -> CandidateList:
         log_probs = self.log_probs()
         codec = self.model.codec
-        selected = self.selected
         history = History(self.tree.before_cursor())
         distribution = Chain.of(sampler, self._rules).apply(log_probs, history)
         cuts_by_rank = [cut.link for cut in distribution.cuts if cut.by_rank]

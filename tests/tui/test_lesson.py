@@ -32,6 +32,13 @@ async def test_it_takes_no_key_away_and_waits_for_its_own_step():
         await user.press("L", then="Lesson 8 of 10")
 
 
+async def test_the_samplers_step_speaks_of_the_likeliest_token_though_a_rare_one_came():
+    async with playing() as user:
+        await user.press("L", "N", "N", *["pagedown"] * 10, "right")
+        await user.press("s", "up", then="✓ At temperature 0.9")
+        assert "“wall” is drawn" in " ".join(user.text.split())
+
+
 async def test_a_context_that_the_text_lacks_is_shortened_until_it_has_counts():
     async with playing() as user:
         await user.paste("The road cat on the road the")

@@ -81,7 +81,7 @@ def sampling(session: Session, sampler: Sampler) -> Remark:
     cursor = session.tree.cursor
     session.return_to_prompt()
     try:
-        listed = session.explorer.candidate_list(sampler)
+        listed = session.explorer.candidates_around(0, sampler)
     finally:
         session.tree.cursor = cursor
     likeliest = max(listed.candidates, key=lambda candidate: candidate.p_sampled)
