@@ -14,7 +14,8 @@ from textual.widgets import Input
 from engine.corpus.reading import Reading
 from engine.visible import visible
 from tui.keyboard import Keyboard
-from tui.screens.base import Page, Shown
+from tui.places import working_on
+from tui.screens.base import Page, Shown, page_of
 from tui.screens.playground import Playground
 
 if TYPE_CHECKING:
@@ -69,12 +70,15 @@ class Nextword(App[None]):
         self.push_screen(Palette())
 
     def on_picked(self, event: "Picked") -> None:
-        from tui.places import first_key, working_on
-
-        if event.binding.tooltip not in working_on(self.screen):
+        binding = event.binding
+        works_here = binding.tooltip in working_on(self.screen) or page_of(self).will_soon_take(binding)
+        if not works_here:
             self.playground.come_back()
-            self.keyboard.press(*self.playground.way_to(event.place, event.binding))
-        self.keyboard.press(first_key(event.binding))
+            self.keyboard.press(*self.playground.way_to(event.place, binding))
+        self.keyboard.promise(binding)
+
+    def on_keys_changed(self) -> None:
+        self.keyboard.look_again()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:

@@ -10,9 +10,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from textual.app import App
+from textual.binding import Binding
 from textual.events import Event, Key
 from textual.message_pump import MessagePump
 
+from tui.places import first_key, working_on
 from tui.screens.base import Page
 
 _PATIENCE = 1.0  # seconds; a widget that is being removed never answers
@@ -21,19 +23,42 @@ _PATIENCE = 1.0  # seconds; a widget that is being removed never answers
 class Keyboard:
     def __init__(self, app: App[None], deliver: Callable[[Event], Awaitable[None]]) -> None:
         self._app, self._deliver = app, deliver
-        self.waiting: asyncio.Queue[Event] = asyncio.Queue()
+        #: The user's keys. None stands for no key, and only wakes the loop.
+        self.waiting: asyncio.Queue[Event | None] = asyncio.Queue()
         self._pressed: deque[Event] = deque()
+        self._promised: Binding | None = None
 
     def press(self, *keys: str) -> None:
         """On the user's behalf, straight after the key that is being handled."""
         self._pressed += [Key(key, None) for key in keys]
 
+    def promise(self, binding: Binding) -> None:
+        """Press its key as soon as it works, unless the user presses another first."""
+        self._promised = binding
+        self.look_again()
+
+    def look_again(self) -> None:
+        """The keys that work have changed, so one that was promised may be among them."""
+        if self._promised:
+            self.waiting.put_nowait(None)
+
     async def run(self) -> None:
         while True:
-            await self._hand_over(await self.waiting.get())
-            while self._pressed:
-                await self._hand_over(self._pressed.popleft())
+            event = await self.waiting.get()
+            if event is not None:
+                self._promised = None
+                await self._hand_over(event)
+            while key := self._next_on_users_behalf():
+                await self._hand_over(key)
             self.waiting.task_done()
+
+    def _next_on_users_behalf(self) -> Event | None:
+        if self._pressed:
+            return self._pressed.popleft()
+        if self._promised and self._promised.tooltip in working_on(self._app.screen):
+            binding, self._promised = self._promised, None
+            return Key(first_key(binding), None)
+        return None
 
     async def _hand_over(self, event: Event) -> None:
         before = self._app.screen

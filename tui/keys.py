@@ -197,18 +197,25 @@ WHY = [
 ]
 
 TASK = _key("t", "task", "train", "Train on another task, length or seed, under 9.")
+_APPLY = _key("enter", "apply", "use", "Generate with the chosen decoding strategy.", "enter")
+#: The way to each of the lab's keys that works in one experiment only.
+EXPERIMENT_OF = {_APPLY: "5", TASK: "9"}
+#: These need an experiment's result.
+ON_RESULT = [
+    _key("space", "move(0, 0, 1)", "plots", "Show the next plot, or the samples."),
+    _key("z", "zoom", "zoom", "Fill the screen with the plot, or undo that."),
+    _key("x", "save", "save", "Save the experiment's plots, as PNG or SVG."),
+    _key("S", "samples", "samples", "Read all the experiment's samples and notes."),
+]
 LAB = [
     _key("tab", "turn(1)", "next", "Go to the next experiment."),
     _quiet("shift+tab", "turn(-1)"),
     _key("up", "move(-1, 0)", "row", "Choose a row, and see its samples.", "↑↓"),
     _quiet("down", "move(1, 0)"),
-    _key("enter", "apply", "use", "Generate with the chosen decoding strategy.", "enter"),
+    _APPLY,
     _key("enter", "run", "write", display="enter"),
     TASK,
-    _key("space", "move(0, 0, 1)", "plots", "Show the next plot, or the samples."),
-    _key("z", "zoom", "zoom", "Fill the screen with the plot, or undo that."),
-    _key("x", "save", "save", "Save the experiment's plots, as PNG or SVG."),
-    _key("S", "samples", "samples", "Read all the experiment's samples and notes."),
+    *ON_RESULT,
     _key("m", "models", "model", "Choose the models to test."),
     _key("left", "move(0, -1)", "figure", "Choose a figure, and read what it means.", "←→"),
     _quiet("right", "move(0, 1)"),

@@ -23,10 +23,13 @@ class Place(NamedTuple):
     def heading(self) -> str:
         return f"{self.title}, after {format_key(self.opener)}" if self.opener else self.title
 
+    def opener_for(self, binding: Binding) -> str | None:
+        return keys.EXPERIMENT_OF.get(binding, self.opener)
+
     def first_press(self, binding: Binding) -> str:
         """What must come before a binding's key when the user is elsewhere, if anything."""
-        if self.opener:
-            return format_key(self.opener)
+        if opener := self.opener_for(binding):
+            return format_key(opener)
         works_from_any_pane = any(binding.key == each.key for each in keys.FROM_ANY_PANE)
         return "" if works_from_any_pane else self.within or ""
 

@@ -1,11 +1,13 @@
 """What a newcomer meets: the first screen, keys with one meaning, and the palette."""
 
 import re
+import threading
 from collections import defaultdict
 
 import pytest
 from textual.keys import format_key
 
+from engine.lab.experiments import EXPERIMENTS
 from tests.support.pilot import playing
 from tui import keys
 from tui.places import PLACES, first_key
@@ -69,6 +71,59 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
         await user.press("escape")
         await user.press(":", *"greedy", "enter", then="greedy cuts here")
         await user.press(":", *"export[/x]", "enter", then="No matches")
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [
+        ("save experiment's plots", "compare.png"),
+        ("chosen decoding strategy", "That row is the author's own text"),
+        ("keep the chosen sample", "1 kept"),
+        ("what follows the chosen", "that begin “on the wall”"),
+    ],
+)
+async def test_an_action_from_the_palette_waits_for_what_it_acts_on(words, outcome):
+    async with playing() as user:
+        await user.until(lambda: user.app.playground.training.listings)
+        await user.press(":", *words, "enter", then=outcome)
+
+
+async def test_a_result_of_beam_search_can_be_taken_from_the_palette():
+    async with playing() as user:
+        prompt = await user.written()
+        await user.press(":", *"take the chosen result", "enter")
+        await user.until(lambda: user.app.screen is user.app.playground)
+        assert len(await user.written()) > len(prompt)
+
+
+async def test_a_waiting_action_stays_on_its_experiment_and_gives_way_to_a_key(monkeypatch):
+    may_finish = threading.Event()
+    sparsity = EXPERIMENTS["sparsity"]
+
+    def held_back(*arguments):
+        may_finish.wait(30)
+        return sparsity.measure(*arguments)
+
+    monkeypatch.setitem(EXPERIMENTS, "sparsity", sparsity._replace(measure=held_back))
+    async with playing() as user:
+        await user.until(lambda: user.app.playground.training.listings)
+        await user.press("6", ":", *"save experiment's plots", "enter")
+        may_finish.set()
+        await user.until("sparsity.png")
+
+        may_finish.clear()
+        await user.press("escape", "r", ":", *"save experiment's plots", "enter", "down")
+        may_finish.set()
+        await user.until("Unseen n-grams")
+        await user.press("up")
+        assert "sparsity.png" not in user.text
+
+
+async def test_a_click_in_the_palette_does_the_action():
+    async with playing() as user:
+        await user.press(":", *"beam search cursor", then="Beam search from the cursor")
+        await user.pilot.click("CommandList", offset=(20, 1))
+        await user.until("Beam search · width 4")
 
 
 async def test_a_key_of_the_generate_pane_works_from_the_others():

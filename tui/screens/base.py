@@ -35,6 +35,10 @@ class Shown(Message):
         self.record = record
 
 
+class KeysChanged(Message):
+    """Some keys have begun or ceased to work."""
+
+
 class Page(Screen[T]):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.EVERYWHERE, *keys.FROM_ANY_VIEW]
 
@@ -50,6 +54,14 @@ class Page(Screen[T]):
     @property
     def fills_screen(self) -> bool:
         return True
+
+    def will_soon_take(self, binding: Binding) -> bool:
+        """Whether a key that does not work here only waits for something that is on its way."""
+        return False
+
+    def refresh_bindings(self) -> None:
+        super().refresh_bindings()
+        self.post_message(KeysChanged())
 
     def compose(self) -> ComposeResult:
         yield from self.compose_body()

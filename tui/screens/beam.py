@@ -58,6 +58,9 @@ class BeamView(Dialog[tuple[int, ...]]):
     def on_unmount(self) -> None:
         self._wanted = None
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "take" or self._steps.trace is not None
+
     def action_widen(self, change: int) -> None:
         index = clamp(_WIDTHS.index(self._width) + change, 0, len(_WIDTHS) - 1)
         width = self._wanted = self._width = _WIDTHS[index]
@@ -94,3 +97,4 @@ class BeamView(Dialog[tuple[int, ...]]):
         self.box.border_title = line(f"Beam search · width {self._width}{place}")
         self.hints.show(_HINTS[steps.chosen])
         steps.redraw()
+        self.refresh_bindings()

@@ -49,6 +49,9 @@ class CountsView(Dialog[None]):
 
         self._list(at_cursor)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "follow" or self._listed is not None
+
     def action_order(self, change: int) -> None:
         def turn(session: "Session") -> None:
             self._order = clamp(self._order + change, 1, MAX_ORDER)
@@ -85,6 +88,7 @@ class CountsView(Dialog[None]):
 
     def _show(self, listed: Listed) -> None:
         self._listed = listed
+        self.refresh_bindings()
         self.post_message(Shown(listed))
         beginning = listed.written_beginning
         which = f" that begin “{beginning}”" if beginning else ""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
+from textual.binding import Binding, BindingType
 
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import StrategyRow
@@ -87,6 +87,10 @@ class Lab(Page[StrategyRow]):
         if action in ("models", "text"):
             return self._tabs.current != TASKS_TAB
         return action not in ("move", "samples", "zoom", "save") or self.result_view.result is not None
+
+    def will_soon_take(self, binding: Binding) -> bool:
+        is_measuring = self._job is not None and self._tabs.current != REPORT_TAB
+        return is_measuring and binding in keys.ON_RESULT
 
     def action_turn(self, change: int) -> None:
         self.action_go(TABS[(TABS.index(self._tabs.current) + change) % len(TABS)])

@@ -17,6 +17,7 @@ from tui.panes.corpus import CorpusPane
 from tui.panes.generate import GeneratePane
 from tui.panes.pane import Pane
 from tui.panes.training import TrainingPane
+from tui.places import INSIDE, Place
 from tui.screens.base import Page, page_of
 from tui.widgets.top_line import TopLine
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from engine.corpus.sources import Source
     from engine.lab.continuing import StrategyRow
     from engine.library.listing import Listing
-    from tui.places import Place
 
 _WHAT_NEXT = "Press space to watch it write, or L for a lesson on how it does."
 _ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once
@@ -172,11 +172,9 @@ class Playground(Page[None]):
             self.app.pop_screen()
         self.generate.action_release_dial()
 
-    def way_to(self, place: "Place", binding: Binding) -> list[str]:
+    def way_to(self, place: Place, binding: Binding) -> list[str]:
         """The keys that lead from here to where a binding works."""
-        from tui.places import INSIDE
-
-        opener = "9" if binding is keys.TASK else place.opener
+        opener = place.opener_for(binding)
         if place is INSIDE and self.generate.is_inside:
             opener = None
         return [key for key in (place.within, opener) if key]

@@ -64,6 +64,8 @@ class SheetView(Dialog[Entry]):
         self._wanted = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("keep", "open"):
+            return bool(self._sheet.entries)
         return self.takes_keys.is_set() or action == "leave"
 
     def action_choose(self, change: int) -> None:
@@ -71,15 +73,13 @@ class SheetView(Dialog[Entry]):
         self._redraw()
 
     def action_keep(self) -> None:
-        if self._sheet.entries:
-            self._change(self._sheet.with_keep_switched(self._samples.chosen))
+        self._change(self._sheet.with_keep_switched(self._samples.chosen))
 
     def action_again(self) -> None:
         self._draw(self._sheet)
 
     def action_open(self) -> None:
-        if self._sheet.entries:
-            self.leave(self._sheet.entries[self._samples.chosen])
+        self.leave(self._sheet.entries[self._samples.chosen])
 
     def action_only_new(self) -> None:
         self._draw(replace(self._sheet, only_new=not self._sheet.only_new))
@@ -125,7 +125,6 @@ class SheetView(Dialog[Entry]):
         if not self.is_attached:
             return
         self.takes_keys.set()
-        self.refresh_bindings()
         if sheet.needs_drawing(setup):
             self._draw(replace(sheet, setup=setup))
         else:
@@ -173,6 +172,7 @@ class SheetView(Dialog[Entry]):
 
         self._samples.sheet = sheet
         self._driver.do(remember)
+        self.refresh_bindings()
         self._redraw()
 
     def _redraw(self) -> None:
