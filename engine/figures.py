@@ -45,7 +45,7 @@ def significant(value: float, digits: int = 2) -> str:
 def percent(p: float | None) -> str:
     if p is None:
         return "–"
-    if p == 0 or p >= 0.01:
+    if p == 0 or round(p, 4) >= 0.01:
         return f"{p:.1%}"
     if p >= 0.0001:
         return f"{p:.2%}"

@@ -39,3 +39,4 @@ def test_a_figure_is_written_as_by_hand():
     written = [significant(value) for value in (6.1, 1234.0, 0.00843, 9.61e-9, 1e-5, 3.2e11, 0.0)]
     assert written == ["6.1", "1,200", "0.0084", "9.6×10⁻⁹", "10⁻⁵", "3.2×10¹¹", "0"]
     assert [percent(p) for p in (0.059, 0.0012, 2e-6, 3e-9)] == ["5.9%", "0.12%", "0.0002%", "3×10⁻⁷%"]
+    assert [percent(p) for p in (0.0101, 0.00996, 0.00994)] == ["1.0%", "1.0%", "0.99%"]
