@@ -64,15 +64,14 @@ def beam_steps(
     runners_up: int = 0,
     restraints: Sampler = PURE_SAMPLING,
 ) -> Iterator[BeamStep]:
-    extensions = width * len(model.codec.tokens)
-    require_memory(extensions * _BYTES_PER_EXTENSION, f"A beam of {width:,}", "Use a narrower one.")
+    require_memory_for_beam(model, width)
     rules = Rules(model.codec, min_tokens)  # they ban <unk>, and an end token that comes too soon
     chain = Chain.of(restraints, rules)
     beam = [Hypothesis()]
     states = [model.read(prompt)]
     for length in range(1, max_tokens + 1):
         log_probs = model.log_probs(states)  # (hypotheses, V)
-        best = _best_extensions(beam, log_probs, width + runners_up, chain, prompt)
+        best = best_extensions(beam, log_probs, width + runners_up, chain, prompt)
 
         step = BeamStep(live=[], finished=[], pruned=[])
         parent_states = []
@@ -94,7 +93,7 @@ def beam_steps(
         states = model.advance(parent_states, [hypothesis.tokens[-1] for hypothesis in beam])
 
 
-def _best_extensions(
+def best_extensions(
     beam: Sequence[Hypothesis], log_probs: Floats, count: int, chain: Chain, prompt: Sequence[int]
 ) -> list[tuple[int, int, float]]:
     """Each is the index of a hypothesis in the beam, a token to add to it, and the new total."""
@@ -113,6 +112,11 @@ def _best_extensions(
         token = int(distribution.tokens[distribution.probs.argmax()])
         return [(0, token, beam[0].total + float(log_probs[0, token]))]
     return best
+
+
+def require_memory_for_beam(model: LanguageModel, width: int) -> None:
+    extensions = width * len(model.codec.tokens)
+    require_memory(extensions * _BYTES_PER_EXTENSION, f"A beam of {width:,}", "Use a narrower one.")
 
 
 def by_score(hypotheses: Iterable[Hypothesis], length_penalty: float) -> list[Hypothesis]:

@@ -8,11 +8,24 @@ from engine.arrays import Floats, Ids
 def best_first(values: Floats, count: int) -> Ids:
     """The indices of the `count` largest, from the largest down."""
     count = min(count, len(values))
-    lowest = np.partition(values, -count)[-count]
-    above = np.flatnonzero(values > lowest)
-    tied = np.flatnonzero(values == lowest)
+    contenders = _contenders(values, count)
+    their_values = values[contenders]
+    lowest = np.partition(their_values, -count)[-count]
+    above = contenders[their_values > lowest]
+    tied = contenders[their_values == lowest]
     above_in_order = above[np.argsort(-values[above], kind="stable")]
     return np.concatenate([above_in_order, tied[: count - len(above)]])
+
+
+def _contenders(values: Floats, count: int) -> Ids:
+    """The indices of the `count` largest, among others that a quick look cannot rule out.
+
+    Cut the values into `count` slices. Each has a largest, so `count` values reach the least of those.
+    """
+    slice_length = len(values) // count
+    slices = values[: count * slice_length].reshape(count, slice_length)
+    is_too_small = values < slices.max(axis=1).min()
+    return np.flatnonzero(~is_too_small)
 
 
 def rank_of(values: Floats, index: int) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from statistics import fmean, median
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from engine.corpus.codec import Encoded
 from engine.decoding.beam import beam_search
+from engine.decoding.beams_abreast import search_abreast
 from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
 from engine.decoding.generation import Prompt, generate
@@ -81,14 +81,15 @@ class Continuer:
         """A second search, which may stop, gives the length."""
         model = self._model.language_model
         strategy = Strategy(restraints, width)
-        search = partial(
-            beam_search, model, width=width, max_tokens=self.length, restraints=restraints or PURE_SAMPLING
-        )
-        winners, stopped = [], []
+        restraints = restraints or PURE_SAMPLING
+        going_on, stopping = (portion(progress, index, 2, str(strategy)) for index in range(2))
+        winners = search_abreast(model, self.prompts, width, self.length, restraints, going_on)
+        stopped = []
         for index, prompt in enumerate(self.prompts):
-            own_progress = portion(progress, index, len(self.prompts), str(strategy))
-            winners += search(prompt.tokens, stop_at_end=False, progress=own_progress)
-            stopped += search(prompt.tokens)
+            own_progress = portion(stopping, index, len(self.prompts))
+            stopped += beam_search(
+                model, prompt.tokens, width, self.length, restraints=restraints, progress=own_progress
+            )
         log_probs = [log_prob for winner in winners for log_prob in winner.log_probs]
         row = self._measure(strategy, [winner.tokens for winner in winners], log_probs)
         return replace(row, length=median(len(hypothesis.tokens) for hypothesis in stopped))

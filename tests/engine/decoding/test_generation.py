@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.decoding.beam import beam_search, beam_steps
-from engine.decoding.settings import PURE_SAMPLING
+from engine.decoding.beams_abreast import search_abreast
+from engine.decoding.generation import Prompt
+from engine.decoding.settings import PURE_SAMPLING, Sampler
 from engine.playground.beam_trace import trace_beam
 from engine.playground.session import Session
 from tests.support.models import Scripted
@@ -29,6 +31,28 @@ def test_a_wide_beam_equals_exhaustive_search(seed, length, penalty, least):
     texts.sort(key=lambda text: -model.score((3, *text))[1:].sum() / len(text) ** penalty)
     found = beam_search(model, [3], 100, length, wanted=3, length_penalty=penalty, min_tokens=least)
     assert [hypothesis.tokens for hypothesis in found] == texts[:3]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 3, 12, 40]), st.integers(1, 6), st.sampled_from([0, 2]))
+def test_beams_abreast_find_what_each_finds_alone(seed, width, length, no_repeat):
+    model = random_model(seed)
+    restraints = Sampler(no_repeat=no_repeat)
+    prompts = [[], [2], [3, 0], [2, 3, 2], [3]]  # after an end token, a beam starts out narrower
+    alone = [
+        beam_search(model, prompt, width, length, stop_at_end=False, restraints=restraints)[0]
+        for prompt in prompts
+    ]
+    read = [Prompt.read(model, prompt) for prompt in prompts]
+    assert search_abreast(model, read, width, length, restraints) == alone
+
+
+@pytest.mark.parametrize("name", ["lstm", "transformer", "mix"])
+def test_a_networks_texts_do_not_disturb_each_other_abreast(zoo, name):
+    saved = zoo.load(name)
+    model, texts = saved.language_model, ["The cat", "Once upon a time there was", "A"]
+    prompts = [Prompt.read(model, saved.codec.encode_prompt(text).ids.tolist()) for text in texts]
+    alone = [saved.generate(text, beam=4, max_tokens=8, no_stop=True)[0].ids for text in texts]
+    assert [winner.tokens for winner in search_abreast(model, prompts, 4, 8, PURE_SAMPLING)] == alone
 
 
 def test_only_the_best_extensions_can_finish():
