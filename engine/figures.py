@@ -45,7 +45,7 @@ def significant(value: float, digits: int = 2) -> str:
 def percent(p: float | None) -> str:
     if p is None:
         return "–"
-    if p == 0 or round(p, 4) >= 0.01:
+    if p == 0 or round(p, 4) >= 0.01:  # 0.996% is "1.0%" like its neighbours, and not "1.00%"
         return f"{p:.1%}"
     if p >= 0.0001:
         return f"{p:.2%}"

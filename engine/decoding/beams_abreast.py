@@ -10,11 +10,10 @@ from engine.decoding.beam import Hypothesis, best_extensions, require_memory_for
 from engine.decoding.chain import Chain
 from engine.decoding.generation import Prompt
 from engine.decoding.history import Rules
+from engine.decoding.samples import BATCH_SIZE
 from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, portion, silent
-
-_TEXTS_AT_ONCE = 32  # more would gain little, and a Transformer's states are large
 
 
 def search_abreast(
@@ -28,7 +27,7 @@ def search_abreast(
     """For each prompt, the winner of a `beam_search` that does not stop at an end token."""
     require_memory_for_beam(model, width)
     chain = Chain.of(restraints, Rules(model.codec))
-    group_size = max(_TEXTS_AT_ONCE // width, 1)
+    group_size = max(BATCH_SIZE // width, 1)
     groups = [prompts[start : start + group_size] for start in range(0, len(prompts), group_size)]
     winners = []
     for index, group in enumerate(groups):
@@ -43,7 +42,7 @@ def _search_group(
     states = [prompt.state for prompt in prompts]  # one for each hypothesis, beam after beam
     for done in range(1, length + 1):
         log_probs = model.log_probs(states)
-        new_beams, parent_states, tokens = [], [], []
+        new_beams, parent_states = [], []
         first_row = 0
         for prompt, beam in zip(prompts, beams, strict=True):
             own_log_probs = log_probs[first_row : first_row + len(beam)]
@@ -51,12 +50,12 @@ def _search_group(
             for parent, token, total in best_extensions(beam, own_log_probs, width, chain, prompt.tokens):
                 new_beam.append(beam[parent].extend(token, float(own_log_probs[parent, token]), total))
                 parent_states.append(states[first_row + parent])
-                tokens.append(token)
             new_beams.append(new_beam)
             first_row += len(beam)
 
         beams = new_beams
         progress(done / length, "searching")
         if done < length:
-            states = model.advance(parent_states, tokens)
+            last_tokens = [hypothesis.tokens[-1] for beam in beams for hypothesis in beam]
+            states = model.advance(parent_states, last_tokens)
     return [beam[0] for beam in beams]

@@ -24,7 +24,8 @@ def _contenders(values: Floats, count: int) -> Ids:
     """
     slice_length = len(values) // count
     slices = values[: count * slice_length].reshape(count, slice_length)
-    is_too_small = values < slices.max(axis=1).min()
+    floor = slices.max(axis=1).min()
+    is_too_small = values < floor
     return np.flatnonzero(~is_too_small)
 
 

@@ -23,7 +23,7 @@ from engine.progress import Progress, portion, silent
 #: Some generated ids, and their log-probability.
 _Attempt = tuple[tuple[int, ...], float]
 
-_BATCH_SIZE = 32
+BATCH_SIZE = 32  # texts in one call of a model; more gain little, and a Transformer's states are large
 _TRIES_PER_SAMPLE = 50
 
 
@@ -153,7 +153,7 @@ def _drawn(
     prompt = Prompt.read(model, context)
     chain = Chain.of(sampler, Rules(model.codec, request.min_tokens))
     tries = most_tries(request)
-    batch_size = min(request.samples, _BATCH_SIZE)
+    batch_size = min(request.samples, BATCH_SIZE)
     batches = math.ceil(request.samples / batch_size)
     # Each sample has its own generator, so asking for more samples leaves the first ones the same.
     parent_rng = np.random.default_rng(request.seed)

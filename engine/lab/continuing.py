@@ -82,7 +82,8 @@ class Continuer:
         model = self._model.language_model
         strategy = Strategy(restraints, width)
         restraints = restraints or PURE_SAMPLING
-        going_on, stopping = (portion(progress, index, 2, str(strategy)) for index in range(2))
+        going_on = portion(progress, 0, 2, str(strategy))
+        stopping = portion(progress, 1, 2, str(strategy))
         winners = search_abreast(model, self.prompts, width, self.length, restraints, going_on)
         stopped = []
         for index, prompt in enumerate(self.prompts):

@@ -59,7 +59,9 @@ class BeamView(Dialog[tuple[int, ...]]):
         self._wanted = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "take" or self._steps.trace is not None
+        if action == "take":
+            return self._steps.trace is not None
+        return True
 
     def action_widen(self, change: int) -> None:
         index = clamp(_WIDTHS.index(self._width) + change, 0, len(_WIDTHS) - 1)

@@ -50,7 +50,9 @@ class CountsView(Dialog[None]):
         self._list(at_cursor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "follow" or self._listed is not None
+        if action == "follow":
+            return self._listed is not None
+        return True
 
     def action_order(self, change: int) -> None:
         def turn(session: "Session") -> None:

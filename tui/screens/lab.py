@@ -86,7 +86,9 @@ class Lab(Page[StrategyRow]):
             return self._tabs.current == TASKS_TAB
         if action in ("models", "text"):
             return self._tabs.current != TASKS_TAB
-        return action not in ("move", "samples", "zoom", "save") or self.result_view.result is not None
+        if action in ("move", "samples", "zoom", "save"):
+            return self.result_view.result is not None
+        return True
 
     def will_soon_take(self, binding: Binding) -> bool:
         is_measuring = self._job is not None and self._tabs.current != REPORT_TAB
