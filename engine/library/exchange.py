@@ -122,7 +122,9 @@ def _try_out(model: SavedModel) -> None:
             raise Damaged("its probabilities are not numbers")
 
 
-def export_model(folder: Folder, path: Path, overwrite: bool, progress: Progress) -> Remark:
+def export_model(
+    folder: Folder, path: Path, overwrite: bool, progress: Progress, *, with_text: bool = False
+) -> Remark:
     """Write the model to a file of the kind that its name says. Returns what the file gives away."""
     if not overwrite:
         check_unused(path, "Choose another name, or give --force.")

@@ -19,7 +19,7 @@ from engine.remedies import Action, Remedy
 from engine.store import events, files
 from engine.store.journal import Journal
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST, VOCABULARY, EVENTS = "model.json", "vocabulary.json", "events.jsonl"
 CORPUS, WEIGHTS, RESUME = "corpus.safetensors", "weights.safetensors", "resume.safetensors"
 ORIGIN = "origin.safetensors"
