@@ -194,13 +194,24 @@ class Workspace:
 
     @takes()
     def export_model(
-        self, name: str, path: str | Path, progress: Progress = silent, *, force: bool = False, **unknown: Any
+        self,
+        name: str,
+        path: str | Path,
+        progress: Progress = silent,
+        *,
+        force: bool = False,
+        with_text: bool = False,
+        **unknown: Any,
     ) -> str:
-        """Write a .zip, .arpa or .arpa.gz file. Returns a sentence on what it gives away."""
+        """Write a .zip, .arpa or .arpa.gz file. Returns a sentence on what it gives away.
+
+        A zip holds the model alone. `with_text` adds its corpus and its log, for moving your own work.
+        """
         from engine.library import exchange
 
         refuse_leftovers(unknown)
-        return str(exchange.export_model(self.home.folder(name), Path(path).expanduser(), force, progress))
+        folder, path = self.home.folder(name), Path(path).expanduser()
+        return str(exchange.export_model(folder, path, force, progress, with_text=with_text))
 
     # Your own models.
 
