@@ -57,13 +57,17 @@ class NoRoom(UserError):
 
 
 class NeedsPlugin(UserError):
-    """A model is of a user's own class, whose file has not been named."""
+    """A model is of a user's own class, whose file has not been named or cannot be used."""
 
-    def __init__(self, model: str, kind: str) -> None:
+    def __init__(self, model: str, kind: str, why_unusable: str | None = None) -> None:
         super().__init__(
             f"The model {model} needs the plug-in that has the class {kind}.",
-            "Name that file: `nextword --plugin FILE.py …`, or in NEXTWORD_PLUGINS.",
+            why_unusable or "Name that file: `nextword --plugin FILE.py …`, or in NEXTWORD_PLUGINS.",
         )
+
+
+class Abandoned(UserError):
+    """A call of a user's own code had not returned, and was given up. To try again would only wait again."""
 
 
 class TooLarge(UserError):
@@ -88,6 +92,8 @@ _REMEDIES = {
 
 def describe(error: BaseException) -> Worded:
     """One message for an error, with its cause and its remedy."""
+    if isinstance(error, Abandoned):
+        return Worded(f"{error} {where_stopped(error)}".strip())
     if isinstance(error, UserError):
         return error.problem
     if isinstance(error, MemoryError):
@@ -97,6 +103,11 @@ def describe(error: BaseException) -> Worded:
         remedy = _REMEDIES.get(error.errno or 0, "Check the path and try again.")
         return Worded(f"{error.strerror or error}{place}. {remedy}")
     return Worded(f"That failed unexpectedly, by a fault in nextword or a library: {error!r}.")
+
+
+def where_stopped(error: BaseException) -> str:
+    """If a user's own code was running when the work was cancelled, a sentence with its file and line."""
+    return " ".join(getattr(error, "__notes__", ()))
 
 
 def first_line(error: BaseException) -> str:

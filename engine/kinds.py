@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.errors import NeedsPlugin
+from engine.errors import NeedsPlugin, UserError
 from engine.memory import require_memory
 from engine.models.mixture import Mixture, component_headers
 from engine.models.ngram.model import Ngram
@@ -46,6 +46,8 @@ class Kind:
     is_network: bool = False
     #: False for a kind that brings its own tokenizer.
     has_vocabulary: bool = True
+    #: For a user's class: gives the hash of its code as it is now.
+    digest: Callable[[], str] | None = None
 
     @property
     def is_plugin(self) -> bool:
@@ -103,6 +105,14 @@ KINDS: dict[str, Kind] = {
     PRETRAINED: Kind("pretrained", with_torch("engine.models.hub:load"), has_vocabulary=False),
 }
 
+#: The classes in a user's files that are not kinds, each with a sentence that says why.
+UNUSABLE: dict[str, str] = {}
+
+
+def check_usable(name: object) -> None:
+    if isinstance(name, str) and name in UNUSABLE and name not in KINDS:
+        raise UserError(f"The class {name} cannot be used as a model.", UNUSABLE[name])
+
 
 def trainable() -> dict[str, Kind]:
     return {name: kind for name, kind in KINDS.items() if kind.train}
@@ -144,7 +154,7 @@ def check_known(folder: Folder, manifest: Manifest) -> None:
 
 def _check_plugged_in(model: str, kind: str) -> None:
     if kind not in KINDS or not KINDS[kind].is_plugin:
-        raise NeedsPlugin(model, kind)
+        raise NeedsPlugin(model, kind, UNUSABLE.get(kind))
 
 
 def check_whole(folder: Folder, manifest: Manifest, *needed: str) -> None:

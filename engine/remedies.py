@@ -34,6 +34,10 @@ class Action(Enum):
     GIVE_TEXT = "give-text"
     GIVE_UNSEEN_TEXT = "give-unseen-text"
     GIVE_TEXT_OR_MODEL = "give-text-or-model"
+    TRAIN_LONGER = "train-longer"
+    CHECK_PLUGIN = "check-plugin"
+    CHANGE_SMOOTHING = "change-smoothing"
+    CHANGE_PARTS = "change-parts"
 
 
 #: The remedies for a text that may yet be read, if it is read another way.
@@ -83,6 +87,10 @@ WITH_FLAGS = {
     Action.GIVE_TEXT: "Give {} with --text FILE.",
     Action.GIVE_UNSEEN_TEXT: "give one that no model has seen with --text FILE.",
     Action.GIVE_TEXT_OR_MODEL: "Give a text with --text FILE, or add a model that has some.",
+    Action.TRAIN_LONGER: "Train it for longer with `nextword resume {} --seconds 60`, or try another --rate.",
+    Action.CHECK_PLUGIN: "`nextword check` on its file says what to look at.",
+    Action.CHANGE_SMOOTHING: "Try another --smoothing, a lower --order, or more text.",
+    Action.CHANGE_PARTS: "Mix better models, or give other --weights.",
 }
 
 

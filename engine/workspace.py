@@ -3,8 +3,10 @@
 The lab, the checks and the exchange of models are imported when used, so that a command starts quickly.
 """
 
+import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,7 @@ from engine.corpus.sources import Source
 from engine.errors import UserError
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
 from engine.library import mixing, watching
-from engine.library.listing import Listing, looks_of
+from engine.library.listing import Listing, as_it_stands, looks_of, plugin_parts
 from engine.library.mixing import MixSettings
 from engine.model import Model
 from engine.plugins import registry
@@ -103,7 +105,10 @@ class Workspace:
             [options["model"]] = registry.plug_in(options["model"])
         options |= {"from_": from_, "valid": valid}
         folder = control.train_here(self.home, flattened(sources), name, options)
-        Listing.of(folder).raise_problem()
+        listing = Listing.of(folder)
+        listing.raise_problem()
+        if listing.warning:
+            warnings.warn(f"{listing.name}: {listing.warning}", stacklevel=2)
         return self.load(folder.name)
 
     @takes(training_specs().values(), Budget, Reading)
@@ -153,7 +158,8 @@ class Workspace:
 
     def load(self, name: str) -> Model:
         """The model at its best checkpoint so far."""
-        return Model.load(self.home.folder(name), downloads=self.home.downloads)
+        model = Model.load(self.home.folder(name), downloads=self.home.downloads)
+        return replace(model, run=as_it_stands(model.run, plugin_parts(model.folder)))
 
     def delete(self, name: str) -> None:
         """Delete a model for good, and stop its training."""
@@ -221,13 +227,21 @@ class Workspace:
 
     @takes(Reading)
     def check(
-        self, plugin: PluginSource, *sources: Sources, progress: Progress = silent, **reading: Any
+        self,
+        plugin: PluginSource | Iterable[PluginSource],
+        *sources: Sources | type,
+        progress: Progress = silent,
+        **reading: Any,
     ) -> Rows[Finding]:
-        """Look for the usual mistakes in a file's models, or in one class, on the starter by default."""
-        from engine.plugins.check import check
+        """Look for the usual mistakes in each class, and in the models of each .py file.
 
-        corpus = self.read(flattened(sources) or STARTER, progress=progress, **reading)
-        return Rows(check(plugin, corpus, progress), Finding.tabulate)
+        Any other arguments are the text to check them on, which is the starter by default.
+        """
+        from engine.plugins.check import check, sorted_out
+
+        plugins, texts = sorted_out(flattened([plugin, *sources]))
+        corpus = self.read(texts or STARTER, progress=progress, **reading)
+        return Rows(check(plugins, corpus, progress), Finding.tabulate)
 
     # The lab. Each result has its figures in `rows`, and a `conclusion`.
 

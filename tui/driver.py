@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from textual.message import Message
 from textual.message_pump import MessagePump
 
+from engine.errors import Abandoned, where_stopped
 from engine.progress import Cancelled, listening
-from engine.remarks import Remark
+from engine.remarks import Remark, Worded
 from tui.jobs import failure
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Driver:
         self._next_token = self._next_frame = self._shown = 0.0
         # Streaming waits for the screen to catch up, so a stalled link piles nothing up.
         self._sent = self._seen = 0
-        self._is_delayed = self._is_interrupted = self._is_in_command = False
+        self._is_delayed = self._is_interrupted = self._is_in_command = self._has_left_a_model = False
 
     def start(self) -> None:
         self._thread.start()
@@ -106,7 +107,8 @@ class Driver:
             from engine.playground.session import Session
             from engine.workspace import Workspace
 
-            session = Session(Workspace())
+            with listening(self._report_opening):
+                session = Session(Workspace())
             self._owner.post_message(Opened(session))
             with listening(self._report_delay):
                 self._loop(session)
@@ -130,11 +132,14 @@ class Driver:
                     measuring = session.measure_some(_SLICE)
                     due = not measuring or time.monotonic() > self._shown + 3 * _FRAME
                     changed = due and not self._pace and session.has_news
-            except Cancelled:
+            except Cancelled as error:
                 changed = self._commands.empty()  # a command that waits comes first, and is then shown
                 if self._is_interrupted:
                     changed = measuring = False
                     self._pace = 0
+                    self._end_delay()
+                    self._owner.post_message(Remarked([Worded(where_stopped(error))]))
+                    self._leave_a_model_never_shown()
             except BaseException as error:  # a Rust library's panic is no Exception
                 self._end_delay()
                 self._owner.post_message(Remarked([failure(error)], error=True))
@@ -143,11 +148,28 @@ class Driver:
                 self._pace = 0
                 showing_failed = changed
                 changed = not showing_failed
+                self._leave_a_model_never_shown()
+
+    def _leave_a_model_never_shown(self) -> None:
+        """If the last model cannot make its first prediction, the app opens on the starter's."""
+        from engine.playground.opening import first_model
+
+        if not self._sent and not self._has_left_a_model:
+            self._has_left_a_model = True
+            self.do(lambda session: session.use(first_model(session.workspace, None)[0].name))
+
+    def _report_opening(self, share: float, stage: str) -> None:
+        """To give up loading the last model is a failure of that model, so that the session takes another."""
+        if self._is_interrupted or self._closed:
+            self._end_delay()
+            raise Abandoned("The last model was not loaded.")
+        self._is_delayed = True
+        self._owner.post_message(Delayed(share, stage))
 
     def _report_delay(self, share: float, stage: str) -> None:
         """Work that no one asked for gives way to a command, such as one to switch to a quicker model."""
         gives_way = not self._is_in_command and not self._commands.empty()
-        if self._is_interrupted or gives_way:
+        if self._is_interrupted or self._closed or gives_way:
             raise Cancelled
         self._is_delayed = True
         self._owner.post_message(Delayed(share, stage))

@@ -8,9 +8,10 @@ from typing import Generic, TypeVar
 
 from textual.message_pump import MessagePump
 
-from engine.errors import EXPECTED, describe
+from engine.errors import EXPECTED, describe, where_stopped
 from engine.progress import Cancelled, Progress, listening
 from engine.remarks import Remark
+from tui.screens.base import page_of
 
 T = TypeVar("T")
 
@@ -38,7 +39,7 @@ class Job(Generic[T]):
         failed: Callable[[Remark], object],
         progress: Callable[[float, str], object] = lambda share, stage: None,
     ) -> None:
-        self._owner, self._progress = owner, progress
+        self._owner, self._app, self._progress = owner, owner.app, progress
         self._cancelled = False
         self._share = self._reported = 0.0
         self._thread = threading.Thread(target=self._run, args=(work, done, failed), daemon=True)
@@ -54,8 +55,9 @@ class Job(Generic[T]):
             with listening(lambda _, stage: self._report(self._share, stage)):
                 result = work(self._report)
             self._answer(done, result)
-        except Cancelled:
-            pass
+        except Cancelled as error:
+            if where := where_stopped(error):  # its owner may have been closed by now
+                self._app.call_later(lambda: page_of(self._app).say(where))
         except BaseException as error:  # a Rust library's panic is no Exception
             self._answer(failed, failure(error))
 

@@ -37,6 +37,10 @@ WITH_KEYS = {
     Action.GIVE_TEXT_OR_MODEL: (
         "Give a text by pressing T, or, in compare and memory, by adding a model that has some with m."
     ),
+    Action.TRAIN_LONGER: "Train it for longer with l in pane 2, or try another rate.",
+    Action.CHECK_PLUGIN: "On the command line, `check` on its file says what to look at.",
+    Action.CHANGE_SMOOTHING: f"Try another smoothing or a lower order {_FORM}, or more text.",
+    Action.CHANGE_PARTS: "Mix better models.",
 }
 
 

@@ -28,6 +28,7 @@ def run_app(names: Sequence[str], reading: Reading) -> int:
         os.environ.pop(stale, None)
     sys.setswitchinterval(0.001)  # how long a busy model thread may keep a key waiting
     os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon a change is sent; the driver sets how often
+    keyboard = _hide_keyboard()
     from tui.app import Nextword
 
     app = Nextword(sources, reading)
@@ -35,7 +36,7 @@ def run_app(names: Sequence[str], reading: Reading) -> int:
     # on a stalled link, and where SIGHUP never arrives, the thread notices that the terminal is gone.
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, lambda *_: app.exit())
-    threading.Thread(target=_exit_with_terminal, daemon=True).start()
+    threading.Thread(target=_exit_with_terminal, args=(keyboard,), daemon=True).start()
     app.run(mouse=False)
     return app.return_code or 0
 
@@ -58,6 +59,15 @@ def _take_keyboard(names: Sequence[str]) -> "list[Source]":
     return sources
 
 
+def _hide_keyboard() -> int:
+    """Move the terminal off descriptor 0, where a plug-in or a program that it starts could take its keys."""
+    keyboard = os.dup(0)
+    vars(sys)["__stdin__"] = os.fdopen(keyboard)  # which is what Textual reads
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), 0)
+    return keyboard
+
+
 def _no_terminal() -> UserError:
     return UserError(
         "The playground needs a terminal.",
@@ -65,7 +75,7 @@ def _no_terminal() -> UserError:
     )
 
 
-def _exit_with_terminal() -> None:
-    while os.isatty(0):
+def _exit_with_terminal(keyboard: int) -> None:
+    while os.isatty(keyboard):
         time.sleep(0.5)
     os._exit(129)

@@ -1,16 +1,78 @@
 """What is known of a model without loading it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from engine import kinds
 from engine.corpus.summary import Summary, text_name
-from engine.errors import NeedsPlugin, UserError, describe
+from engine.errors import EXPECTED, NeedsPlugin, UserError, describe
 from engine.figures import part_of, show_perplexity
+from engine.models.mixture import component_headers
 from engine.remarks import Worded
-from engine.store.events import Run, Status
+from engine.store.events import Ended, Run, Status
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.tables import Table, Tabular
+
+
+class PluginPart(NamedTuple):
+    """A user's class within a stored model, which is either the model itself or a part of a mixture."""
+
+    kind: str
+    #: Of its code when the perplexity was measured. Format 2 has none.
+    digest: str | None
+    is_counting: bool
+
+    def doubt(self) -> str | None:
+        """Why that perplexity may not be the model's any more. It runs none of the user's code."""
+        present = None
+        if self.kind in kinds.KINDS and (find_digest := kinds.KINDS[self.kind].digest):
+            with suppress(*EXPECTED):  # its file has gone
+                present = find_digest()
+        if self.digest and present:
+            return None if present == self.digest else f"{self.kind} has been changed since it was measured."
+        if not self.is_counting:
+            return None  # a network is its stored weights, unless its code is known to differ
+        if present:
+            return f"It was stored with no record of the code of {self.kind}, which may have changed."
+        return f"Without its plug-in, it cannot be told whether {self.kind} has changed."
+
+
+def plugin_parts(folder: Folder) -> tuple[PluginPart, ...]:
+    header = folder.read_header(WEIGHTS)
+    with folder.reading():
+        return tuple(
+            PluginPart(
+                each["type"].removeprefix(kinds.PLUGIN_PREFIX), each.get("digest"), "has_excess" in each
+            )
+            for each in (*component_headers(header), header)
+            if each["type"].startswith(kinds.PLUGIN_PREFIX)
+        )
+
+
+def as_it_stands(run: Run, parts: Sequence[PluginPart]) -> Run:
+    """The log tells what was once measured. This leaves out what a plug-in's change may have made false."""
+    doubt = next(filter(None, (part.doubt() for part in parts)), None)
+    if doubt is None:
+        warning = _warning_of(run)
+        return replace(run, notes=(warning, *run.notes)) if warning else run
+    unmeasured = Ended("done", seconds=run.seconds)
+    note = Worded(f"Its perplexity is not shown. {doubt} `nextword compare` measures it as it is now.")
+    return replace(
+        run,
+        ended=unmeasured if run.ended and run.ended.status == "done" else run.ended,
+        measured=unmeasured,
+        curve=tuple(replace(point, valid_loss=None) for point in run.curve),
+        notes=(note,) if run.valid_perplexity else (),
+    )
+
+
+def _warning_of(run: Run) -> Worded | None:
+    """A finished run has a remedy only if it did no better than a uniform guess."""
+    if run.ended and run.ended.status == "done" and run.ended.remedy:
+        return Worded(run.ended.reason, run.ended.remedy)
+    return None
 
 
 @dataclass(frozen=True, repr=False)
@@ -24,15 +86,23 @@ class Listing(Tabular):
     problem: Worded | None = None
     #: Whether the problem is only that its plug-in has not been named.
     needs_plugin: bool = False
+    plugin_parts: tuple[PluginPart, ...] = ()
 
     @classmethod
     def of(cls, folder: Folder, earlier: "Listing | None" = None) -> "Listing":
         """A folder that cannot be read is listed as failed, so that it hides no other."""
         manifest = earlier.manifest if earlier and not earlier.problem else None
         was_checked = earlier is not None and earlier.status == "done" and not earlier.problem
+        parts = earlier.plugin_parts if earlier and was_checked else ()
         try:
             manifest = manifest or folder.read_manifest()
             status, run = folder.follow()
+            may_have_plugins = manifest.is_plugin or manifest.kind == kinds.MIXTURE
+            if status == "training":
+                parts = ()  # its worker measures the code that it runs
+            elif may_have_plugins and not was_checked and folder.has(WEIGHTS):
+                parts = plugin_parts(folder)
+            run = as_it_stands(run, parts)
             if status == "done" and not was_checked:
                 kinds.check_whole(folder, manifest, WEIGHTS)
             if status in ("paused", "interrupted") and manifest.is_plugin:
@@ -43,7 +113,7 @@ class Listing(Tabular):
             return cls(folder.name, "failed", manifest, problem=describe(error))
         if status == "failed" and run.ended:
             return cls(folder.name, status, manifest, run, Worded(run.ended.reason, run.ended.remedy))
-        return cls(folder.name, status, manifest, run)
+        return cls(folder.name, status, manifest, run, plugin_parts=parts)
 
     def table(self) -> Table:
         return self.tabulate([self])
@@ -63,11 +133,25 @@ class Listing(Tabular):
             for each in listings
         ]
         headings = ("name", "kind", "corpus", "perplexity", "measured on", "status", "problem")
-        return Table(headings, rows, figures=("perplexity",))
+        footer = "\n".join(f"{each.name}: {note}" for each in listings for note in each.caveats)
+        return Table(headings, rows, figures=("perplexity",), footer=footer)
 
     def raise_problem(self) -> None:
         if self.problem:
             raise UserError(self.problem.text, self.problem.remedy)
+
+    @property
+    def warning(self) -> Worded | None:
+        """If it finished, and does no better than a uniform guess."""
+        return _warning_of(self.run) if self.status == "done" else None
+
+    @property
+    def caveats(self) -> list[Worded]:
+        """What a list of models must say beside its perplexity, or in its place."""
+        if self.warning:
+            return [self.warning]
+        is_in_doubt = any(part.doubt() for part in self.plugin_parts)
+        return list(self.run.notes) if is_in_doubt else []
 
     @property
     def kind(self) -> str | None:

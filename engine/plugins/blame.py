@@ -43,12 +43,18 @@ def blaming(place: Place, doing: str) -> Iterator[None]:
 
 
 def blamed(error: BaseException, place: Place, doing: str) -> PluginError:
-    theirs = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == place.file]
-    message, source = first_line(error), ""
-    if theirs:
-        place, source = Place(place.file, theirs[-1].lineno or place.line), theirs[-1].line or ""
-    elif isinstance(error, SyntaxError) and error.filename == place.file:
+    place, source = last_line(traceback.extract_tb(error.__traceback__), place)
+    message = first_line(error)
+    if isinstance(error, SyntaxError) and error.filename == place.file:
         place, source = Place(place.file, error.lineno or place.line), (error.text or "").strip()
         message = error.msg
     what = ": ".join(filter(None, [type(error).__name__, message]))
     return place.error(f"{what}, {doing}.", f"That line is: {source}" if source else "")
+
+
+def last_line(frames: traceback.StackSummary, place: Place) -> tuple[Place, str]:
+    """The innermost line of that place's file among some frames, with its text. Or else the place itself."""
+    theirs = [frame for frame in frames if frame.filename == place.file]
+    if not theirs:
+        return place, ""
+    return Place(place.file, theirs[-1].lineno or place.line), theirs[-1].line or ""

@@ -1,47 +1,133 @@
-"""Looks for the usual mistakes in a user's models, and says where to look."""
+"""Looks for the usual mistakes in a user's models, says where to look, and says what it did not check."""
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from engine.corpus.corpus import Corpus
+from engine.errors import EXPECTED, Abandoned, UserError, describe
 from engine.kinds import with_torch
-from engine.plugins.blame import PluginError
 from engine.plugins.check_counting import counting_checks
-from engine.plugins.findings import Finding
-from engine.plugins.plugin import Plugin, PluginSource, plugins_in
-from engine.plugins.shapes import SHAPES_IN_WORDS
+from engine.plugins.findings import Check, Finding
+from engine.plugins.plugin import Plugin, PluginSource, file_named, plugins_in
+from engine.plugins.shapes import SHAPES_IN_WORDS, defined_in, names_in
+from engine.plugins.source import module_of
 from engine.progress import Progress, listening, portion
 
+_CALLED = {"counting": ("__init__", "train", "prob"), "network": ("__init__", "train", "forward")}
 
-def check(source: PluginSource, corpus: Corpus, progress: Progress) -> list[Finding]:
-    plugins, misfits = plugins_in(source)
-    findings: list[Finding] = []
-    for index, plugin in enumerate(plugins):
-        own_progress = portion(progress, index, len(plugins))
+
+def sorted_out(arguments: Sequence[Any]) -> tuple[list[PluginSource], list[Any]]:
+    """The classes and Python files, or the first argument if there is none; and the rest, which are texts."""
+    plugins = list(dict.fromkeys(filter(_is_code, arguments)))
+    if not arguments:
+        raise UserError("No file was named.", "Name a Python file, or a class.")
+    if not plugins:
+        return [arguments[0]], list(arguments[1:])
+    return plugins, [each for each in arguments if not _is_code(each)]
+
+
+def _is_code(argument: object) -> bool:
+    return isinstance(argument, type) or (
+        isinstance(argument, str | Path) and str(argument).lower().endswith(".py")
+    )
+
+
+def check(sources: Sequence[PluginSource], corpus: Corpus, progress: Progress) -> list[Finding]:
+    findings = []
+    for index, source in enumerate(sources):
+        own_progress = portion(progress, index, len(sources))
         with listening(own_progress):
-            findings += _run_checks(plugin, corpus, own_progress)
-    for misfit in misfits:
-        findings.append(Finding(misfit.name, "is a model", False, f"{misfit} {SHAPES_IN_WORDS}"))
+            found, not_checked = _check_source(source, corpus, own_progress)
+        file = None if isinstance(source, type) else str(source)
+        findings += [replace(each, file=file, not_checked=tuple(not_checked)) for each in found]
     return findings
 
 
-def _run_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> Iterator[Finding]:
+def _check_source(
+    source: PluginSource, corpus: Corpus, progress: Progress
+) -> tuple[list[Finding], list[str]]:
+    """What was found, and a sentence for each thing that was not checked."""
+    try:
+        if not isinstance(source, type):
+            module_of(file_named(source))
+    except EXPECTED as error:
+        return [Finding(_name_of(source), "runs", False, str(describe(error)))], []
+    functions = [f"{name} is a function." for name in _functions_in(source)]
+    try:
+        plugins, misfits = plugins_in(source)
+    except UserError as error:
+        return [Finding(_name_of(source), "is a model", False, str(error))], functions
+
+    findings, not_checked = [], []
+    for index, plugin in enumerate(plugins):
+        own_progress = portion(progress, index, len(plugins))
+        not_checked += [
+            f"{plugin.name}.{name} is a method that nextword does not call."
+            for name in _uncalled_methods(plugin)
+        ]
+        with listening(own_progress):
+            found, skipped = _check_model(plugin, corpus, own_progress)
+        findings += found
+        if skipped:
+            not_checked.append(f"{plugin.name} must pass `{found[-1].check}` before {skipped} can be run.")
+    for misfit in misfits:
+        if misfit.is_mistake:
+            findings.append(Finding(misfit.name, "is a model", False, f"{misfit} {SHAPES_IN_WORDS}"))
+        else:
+            not_checked.append(str(misfit))
+    return findings, [*not_checked, *functions]
+
+
+def _check_model(plugin: Plugin, corpus: Corpus, progress: Progress) -> tuple[list[Finding], str]:
+    """What was found, and the names of the checks that a fault would have spoiled."""
     make_checks = counting_checks
     if plugin.shape == "network":
         make_checks = with_torch("engine.plugins.check_network:network_checks")
     progress(0, f"making {plugin.name}")
     try:
-        checks = make_checks(plugin, corpus, progress)
-    except PluginError as error:
-        yield Finding(plugin.name, "runs", False, str(error))
-        return
-    yield Finding(plugin.name, "runs", True, "It can be made, and it takes the text.")
+        checks: list[Check] = make_checks(plugin, corpus, progress)
+    except UserError as error:
+        return [Finding(plugin.name, "runs", False, str(error))], "its other checks"
 
+    findings = [Finding(plugin.name, "runs", True, "It can be made, and it takes the text.")]
     for index, each in enumerate(checks):
         progress(index / len(checks), f"{plugin.name}: {each.name}")
+        is_vital = each.is_vital
         try:
             holds, detail = each.run()
-        except PluginError as error:
+        except UserError as error:
             holds, detail = False, str(error)
-        yield Finding(plugin.name, each.name, holds, detail)
-        if each.is_vital and not holds:
-            return
+            is_vital |= isinstance(error, Abandoned)
+        findings.append(Finding(plugin.name, each.name, holds, detail))
+        if is_vital and not holds:
+            return findings, ", ".join(f"`{later.name}`" for later in checks[index + 1 :])
+    return findings, ""
+
+
+def _name_of(source: PluginSource) -> str:
+    return source.__name__ if isinstance(source, type) else Path(source).name
+
+
+def _functions_in(source: PluginSource) -> list[str]:
+    if isinstance(source, type):
+        return []
+    return [each.__name__ for each in defined_in(module_of(file_named(source))) if not isinstance(each, type)]
+
+
+def _uncalled_methods(plugin: Plugin) -> list[str]:
+    """Those of the user's own, such as a `generate`, to which none that nextword calls leads."""
+    cls = plugin.current_class()
+    methods = [
+        (name, inspect.unwrap(value))
+        for base in cls.__mro__
+        if base.__module__ == cls.__module__
+        for name, value in vars(base).items()
+        if inspect.isfunction(getattr(value, "__wrapped__", value))
+    ]
+    called = set(_CALLED[plugin.shape])
+    for _ in methods:  # no chain of calls is longer
+        called = called.union(*(names_in(method.__code__) for name, method in methods if name in called))
+    return [name for name in dict(methods) if name not in called and not name.startswith("__")]

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, log
 from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.evaluation.counts import START_MARKER
 from engine.evaluation.perplexity import perplexity
 from engine.plugins.blame import place_of
-from engine.plugins.counting import TOLERANCE, Context, CountingModel, shown
+from engine.plugins.contexts import Context
+from engine.plugins.counting import TOLERANCE, CountingModel, shown
 from engine.plugins.findings import Check, Verdict
 from engine.plugins.plugin import Plugin
 from engine.progress import Progress
@@ -48,7 +49,10 @@ class _Checker:
         self._train = corpus.train[:_SCORED_TOKENS]
         self._look_at = f"Look at prob, at {place_of(plugin.current_class().prob)}:"
         self._seen = self._model.some_contexts(_CONTEXTS)
-        self._probs_after = functools.cache(functools.partial(self._model.probs, self._tokens))
+        self._probs_after = functools.cache(self._model.probs)
+        # It cannot know of a token that it was never shown, as it may not be of a subword vocabulary's bytes.
+        self._is_known = np.bincount(corpus.train, minlength=len(self._tokens)) > 0
+        self._is_known[[END, UNKNOWN]] = True
         self._first_answer: Floats | None = None
 
     def gives_probabilities(self) -> Verdict:
@@ -65,10 +69,12 @@ class _Checker:
             return Verdict(
                 False, f"It gave {largest:.4g}. {self._look_at} is a count divided by its context's?"
             )
-        return Verdict(True, "Each answer is a number from 0 to 1.")
+        return Verdict(True, f"Each answer is a number from 0 to 1. Its context is {self._model.form}.")
 
     def sums_to_one(self) -> Verdict:
-        advice = f"does its V count </s> and <unk>, and not <s>? Here V is {len(self._tokens):,}."
+        advice = (
+            f"does its V count the words, </s>, and one more for <unk>? Here V is {self._is_known.sum():,}."
+        )
         return self._wrong_sum(self._seen, advice) or Verdict(
             True, f"In {len(self._seen)} contexts of the text."
         )
@@ -106,7 +112,7 @@ class _Checker:
         found = f"Its perplexity on its own training text is {figure:,.1f}, and guessing has {size:,}."
         has_counted = self._model.parameters > _NUMBERS_OF_A_UNIFORM_MODEL
         if figure >= size * (1 - TOLERANCE) and has_counted:
-            advice = "is the context looked up in the form in which train counted it: a tuple, or a word?"
+            advice = "is each count looked up by the same key under which train stored it?"
             return Verdict(False, f"{found} {self._look_at} {advice}")
         return Verdict(True, found)
 
@@ -121,26 +127,29 @@ class _Checker:
         return Verdict(True, "To train a second model leaves this one as it was.")
 
     def _score_training_text(self) -> Floats:
-        return self._model.score(self._train, progress=self._progress)
+        return log(self._model.probs_along(self._train, self._progress))
+
+    def _shown(self, context: Context) -> str:
+        return shown(self._model.form.of(context))
 
     def _wrong_sum(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
-        totals = {context: float(self._probs_after(context).sum()) for context in contexts}
+        totals = {context: float(self._probs_after(context)[self._is_known].sum()) for context in contexts}
         worst = max(totals, key=lambda context: abs(totals[context] - 1))
         if abs(totals[worst] - 1) <= _EXACT:
             return None
         return Verdict(
-            False, f"After {shown(worst)} they sum to {totals[worst]:.7g}. {self._look_at} {advice}"
+            False, f"After {self._shown(worst)} they sum to {totals[worst]:.7g}. {self._look_at} {advice}"
         )
 
     def _zero(self, contexts: Sequence[Context], advice: str) -> Verdict | None:
         for context in contexts:
-            is_zero = self._probs_after(context) == 0
+            is_zero = (self._probs_after(context) == 0) & self._is_known
             if len(context) <= 1:
                 is_zero[END] = False  # no unit is empty, so none need end at its start
             if is_zero.any():
                 token = self._tokens[int(is_zero.argmax())]
                 return Verdict(
-                    False, f"It gives 0 to {token!r} after {shown(context)}. {self._look_at} {advice}"
+                    False, f"It gives 0 to {token!r} after {self._shown(context)}. {self._look_at} {advice}"
                 )
         return None
 

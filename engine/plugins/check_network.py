@@ -1,7 +1,5 @@
 """The usual mistakes in a network."""
 
-from functools import partial
-
 import numpy as np
 import torch
 from torch import nn
@@ -20,7 +18,7 @@ from engine.models.neural.seeding import seeded
 from engine.models.neural.tensors import id_tensor
 from engine.plugins.blame import blaming
 from engine.plugins.findings import Check, Verdict
-from engine.plugins.network import Guarded, sees_future
+from engine.plugins.network import Blueprint, sees_future
 from engine.plugins.plugin import Plugin
 from engine.progress import Progress
 from engine.training.batches import batches_of, in_windows
@@ -49,7 +47,7 @@ class _Checker:
     def __init__(self, plugin: Plugin, corpus: Corpus, progress: Progress) -> None:
         self._corpus, self._progress = corpus, progress
         self._size = len(corpus.vocabulary.tokens)
-        self._make_network = partial(Guarded, plugin.current_class())
+        self._make_network = Blueprint(plugin, {}, {})
         self._network = on_trial(self._make_network, self._size)
         self._window = longest_window(self._network, self._size)
         self._length = min(TRIAL_LENGTH, self._window)

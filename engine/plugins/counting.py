@@ -4,51 +4,88 @@ What it has counted could be stored only as a pickle, and loading a pickle runs 
 tokens are stored, and it counts them again each time that it is loaded.
 """
 
+import copy
 import math
 import numbers
 import reprlib
-import time
 from collections.abc import Mapping, Sequence
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors, log
 from engine.corpus.split import unit_starts
-from engine.corpus.tokenisers.base import END
+from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.counts import START_MARKER
 from engine.models.explanation import Account
 from engine.models.leave_one_out import leave_one_out
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
-from engine.plugins.blame import blamed, blaming, place_of
+from engine.plugins import guard
+from engine.plugins.blame import PluginError, place_of
+from engine.plugins.contexts import Context, Form, Question, find_form
 from engine.plugins.plugin import Plugin
-from engine.progress import Progress, report_delay, silent
-
-#: The unit's tokens so far, after the start marker.
-Context = tuple[str, ...]
+from engine.progress import Progress, silent
+from engine.records import checked
 
 TOLERANCE = 0.001  # by which probabilities may miss a sum of 1
 
 _LONGEST_CONTEXT = 1000  # tokens; a text that is one stream would otherwise be copied at every token
-_REPORT_EVERY = 0.2  # seconds
+_TRAINING_SECONDS_PER_TOKEN = 0.001  # on top of the usual time limit; plain counting takes a thousandth of it
+_EXAMPLES, _OPENING_EXAMPLES = 18, 6  # on which the context's form is found
+_CONTEXTS_SUMMED = 4
+_ROUNDING = 1e-9
+_SCORED_AT_ONCE = 256  # tokens
 _TOKENS_SHOWN = 3
 _DEEPEST_TABLE = 40  # of tables within tables, as in a trie
+
+
+class Sums(NamedTuple):
+    """How a class's probabilities add up."""
+
+    #: Over 1, so that each answer is divided by the sum of all.
+    has_excess: bool
+    #: To 1 only with that of <s>, which never comes. A class that counts <s> in its V, and not <unk>,
+    #: has the right V until its text has <unk> in it. The share of <s> then goes to the other tokens.
+    counts_start: bool
 
 
 class CountingModel(LanguageModel):
     codec: Vocabulary
 
-    def __init__(self, plugin: Plugin, codec: Vocabulary, train: Ids, has_excess: bool = False) -> None:
-        """With `has_excess`, its probabilities add up to more than 1, and are scaled down."""
-        self.codec, self.has_excess = codec, has_excess
-        self._plugin, self._train = plugin, train
-        cls = plugin.current_class()
-        self._prob_place = place_of(cls.prob)
-        with blaming(place_of(cls.train), f"as {plugin.name} was trained"):
-            self._counter = cls()
-            self._counter.train(units_of(train, codec))
+    def __init__(self, plugin: Plugin, codec: Vocabulary, train: Ids) -> None:
+        self.codec, self._plugin, self._train = codec, plugin, train
+        self.digest, self._cls = plugin.digest(), plugin.current_class()
+        self._prob_place = place_of(self._cls.prob)
+        self._counter = self._trained()
+        if isinstance(plugin.source, type):  # training may have set a value on the class itself
+            self.digest = plugin.digest()
+
+    @cached_property
+    def form(self) -> Form:
+        """In which the class is given its context."""
+        starts = unit_starts(self._train)
+        places = [*_spread(starts, _OPENING_EXAMPLES), *_spread(np.arange(len(self._train)), _EXAMPLES)]
+        examples = [(self.codec.tokens[self._train[place]], self._context_at(place)) for place in places]
+        sizes = _table_sizes(self._counter)
+        form = find_form(self._try, examples, len(self.codec.tokens))
+        if _table_sizes(self._counter) != sizes:  # the wrong forms have become keys of a defaultdict
+            self._counter = self._trained()
+        return form
+
+    @cached_property
+    def sums(self) -> Sums:
+        counts_start = bool((self._train == UNKNOWN).any()) and self._sums_to_one_with_start()
+        return Sums(not counts_start and max(self.some_totals) > 1 + TOLERANCE, counts_start)
+
+    @cached_property
+    def some_totals(self) -> list[float]:
+        """What the class's own answers add up to, in a few contexts."""
+        contexts = self.some_contexts(_CONTEXTS_SUMMED)
+        return [float(self._ask_about(self.codec.tokens, context).sum()) for context in contexts]
 
     def start(self) -> Context:
         return (START_MARKER,)
@@ -57,42 +94,40 @@ class CountingModel(LanguageModel):
         return [self._extended(context, token) for context, token in zip(states, tokens, strict=True)]
 
     def log_probs(self, states: Sequence[Context]) -> Floats:
-        probs = np.stack([self.probs(self.codec.tokens, context) for context in states])
-        if self.has_excess:
+        probs = np.stack([self.probs(context) for context in states])
+        if self.sums.has_excess:  # or its perplexity would flatter it
             probs /= probs.sum(axis=1, keepdims=True).clip(min=1)
         return log(probs)
 
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
         """It asks only about each token that came, unless it must add up all the others."""
-        if self.has_excess:
+        if self.sums.has_excess:
             return super().score(ids, progress=progress)
+        return log(self.probs_along(ids, progress))
+
+    def probs(self, context: Context) -> Floats:
+        """Of every token, with any excess left in."""
+        probs: Floats = self._ask_about(self.codec.tokens, context) / self._without_start([context])
+        return probs
+
+    def probs_along(self, ids: Ids, progress: Progress) -> Floats:
+        """Of each token of a text, with any excess left in."""
         probs = np.empty(len(ids))
         context = self.start()
-        for position, token in enumerate(ids.tolist()):
-            progress(position / len(ids), "scoring")
-            [probs[position]] = self.probs([self.codec.tokens[token]], context)
-            context = self._extended(context, token)
-        return log(probs)
-
-    def probs(self, words: Sequence[str], context: Context) -> Floats:
-        """Just as the user's class gives them."""
-        prob, name = self._counter.prob, self._plugin.name
-        answers: list[Any] = []
-        report_at = time.monotonic() + _REPORT_EVERY
-        for word in words:
-            try:
-                answers.append(prob(word, context))
-            except (Exception, SystemExit) as error:
-                raise blamed(error, self._prob_place, f"in {self._call(word, context)}") from error
-            if time.monotonic() > report_at:
-                report_delay(len(answers) / len(words), f"asking {name} about each token")
-                report_at = time.monotonic() + _REPORT_EVERY
-        return self._checked(answers, words, context)
+        for start in range(0, len(ids), _SCORED_AT_ONCE):
+            progress(start / len(ids), "scoring")
+            block = ids[start : start + _SCORED_AT_ONCE].tolist()
+            contexts, questions = [], []
+            for token in block:
+                contexts.append(context)
+                questions.append((self.codec.tokens[token], self.form.of(context)))
+                context = self._extended(context, token)
+            probs[start : start + len(block)] = self._ask(questions) / self._without_start(contexts)
+        return probs
 
     def some_contexts(self, count: int) -> list[Context]:
         """From places spread through the training text, its start included."""
-        places = np.linspace(0, len(self._train) - 1, count).astype(int).tolist()
-        return [self.read(self._train[max(place - _LONGEST_CONTEXT, 0) : place].tolist()) for place in places]
+        return [self._context_at(place) for place in _spread(np.arange(len(self._train)), count)]
 
     def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         return leave_one_out(self, context, token)
@@ -102,7 +137,20 @@ class CountingModel(LanguageModel):
         return _numbers_in(getattr(self._counter, "__dict__", {}), _DEEPEST_TABLE, set())
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
-        return {"type": self._plugin.stored_as, "has_excess": self.has_excess}, {"train": self._train}
+        header = {"type": self._plugin.stored_as, "digest": self.digest, **self.sums._asdict()}
+        return header | {"context": msgspec.to_builtins(self.form)}, {"train": self._train}
+
+    def _trained(self) -> Any:
+        name, units = self._plugin.name, units_of(self._train, self.codec)
+        counter = guard.call(self._cls, place_of(self._cls.__init__), name, f"in {name}()")
+        seconds = _TRAINING_SECONDS_PER_TOKEN * len(self._train)
+        place = place_of(self._cls.train)
+        guard.call(lambda: counter.train(units), place, name, f"as {name} was trained", seconds)
+        return counter
+
+    def _context_at(self, place: int) -> Context:
+        context: Context = self.read(self._train[max(place - _LONGEST_CONTEXT, 0) : place].tolist())
+        return context
 
     def _extended(self, context: Context, token: int) -> Context:
         if token == END:
@@ -111,32 +159,82 @@ class CountingModel(LanguageModel):
             context = (START_MARKER, *context[2:])
         return (*context, self.codec.tokens[token])
 
-    def _checked(self, answers: list[Any], words: Sequence[str], context: Context) -> Floats:
-        probs = np.array([_as_float(answer) for answer in answers])
+    def _sums_to_one_with_start(self) -> bool:
+        try:
+            shares = self._start_shares(self.some_contexts(_CONTEXTS_SUMMED))
+        except PluginError:  # it is under no duty to answer that
+            return False
+        return bool((shares > 0).all() and np.allclose(self.some_totals + shares, 1, rtol=0, atol=_ROUNDING))
+
+    def _without_start(self, contexts: Sequence[Context]) -> Floats | float:
+        """The probability that is left for the tokens which can come."""
+        return 1 - self._start_shares(contexts) if self.sums.counts_start else 1.0
+
+    def _start_shares(self, contexts: Sequence[Context]) -> Floats:
+        return self._ask([(START_MARKER, self.form.of(context)) for context in contexts])
+
+    def _ask_about(self, words: Sequence[str], context: Context) -> Floats:
+        in_form = self.form.of(context)
+        if isinstance(in_form, list):  # the class may change it
+            return self._ask([(word, in_form.copy()) for word in words])
+        return self._ask([(word, in_form) for word in words])
+
+    def _ask(self, questions: list[Question]) -> Floats:
+        """Just as the user's class answers."""
+        name = self._plugin.name
+        answers = guard.Calls(self._counter.prob, questions, self._prob_place, name, self._doing).results()
+        probs = np.array([answer if type(answer) is float else _as_float(answer) for answer in answers])
         is_sound = np.isfinite(probs) & (probs >= 0)
         if not is_sound.all():
             first = int(np.argmin(is_sound))
             raise self._prob_place.error(
-                f"{self._call(words[first], context)} gave {reprlib.repr(answers[first])}.",
+                f"{self._call(*questions[first])} gave {reprlib.repr(answers[first])}.",
                 "It must return a probability: a number from 0 to 1, and not its log.",
             )
         return probs
 
-    def _call(self, word: str, context: Context) -> str:
+    def _try(self, questions: list[Question]) -> Floats:
+        """Like `_ask`, but an exception is only an answer of NaN."""
+
+        def attempt(word: str, context: Any) -> float:
+            try:
+                return _as_float(self._counter.prob(word, copy.copy(context)))
+            except Exception:
+                return math.nan
+
+        return np.array(
+            guard.Calls(attempt, questions, self._prob_place, self._plugin.name, self._doing).results()
+        )
+
+    def _doing(self, word: str, context: Any) -> str:
+        return f"in {self._call(word, context)}"
+
+    def _call(self, word: str, context: Any) -> str:
         return f"{self._plugin.name}.prob({word!r}, {shown(context)})"
 
 
-def shown(context: Context) -> str:
+def shown(context: Sequence[str]) -> str:
     """As Python writes it, with only its last few tokens."""
-    if len(context) <= _TOKENS_SHOWN:
+    if isinstance(context, str) or len(context) <= _TOKENS_SHOWN:
         return repr(context)
-    return "(…, " + repr(context[-_TOKENS_SHOWN:])[1:]
+    last = repr(context[-_TOKENS_SHOWN:])
+    return f"{last[0]}…, {last[1:]}"
 
 
 def units_of(ids: Ids, codec: Vocabulary) -> list[list[str]]:
     """With no markers: a class adds those that it wants."""
     units = np.split(ids, unit_starts(ids)[1:])
     return [[codec.tokens[token] for token in unit.tolist() if token != END] for unit in units]
+
+
+def _spread(places: Ids, count: int) -> list[int]:
+    """So many of them, evenly from the first to the last."""
+    return [int(places[index]) for index in np.linspace(0, len(places) - 1, count).astype(int)]
+
+
+def _table_sizes(counter: object) -> list[int]:
+    tables = getattr(counter, "__dict__", {}).values()
+    return [len(table) for table in tables if isinstance(table, Mapping)]
 
 
 def _as_float(answer: Any) -> float:
@@ -162,4 +260,8 @@ def _numbers_in(value: Any, depth: int, seen: set[int]) -> int:
 def load(plugin: Plugin, stored: Stored) -> CountingModel:
     if "has_excess" not in stored.header:
         raise plugin.not_what_trained(stored.folder.name, "is a counting model, and was a network")
-    return CountingModel(plugin, stored.vocabulary, stored.tensors["train"], stored.header["has_excess"])
+    model = CountingModel(plugin, stored.vocabulary, stored.tensors["train"])
+    if stored.header.get("digest") == model.digest:  # so they need not be found again
+        model.form = checked(stored.header["context"], Form)
+        model.sums = Sums(*(checked(stored.header[name], bool) for name in Sums._fields))
+    return model

@@ -13,7 +13,6 @@ from engine.training.counted import finish_counting, validation_perplexity
 from engine.training.job import TrainingJob
 
 _REPORT_EVERY = 0.5  # seconds
-_CONTEXTS_TRIED = 4
 
 
 class DoesNotSumToOne(Remark, frozen=True):
@@ -44,10 +43,8 @@ def train(plugin: Plugin, job: TrainingJob[Settings]) -> Iterator[Event]:
     events: list[Event] = []
     with listening(progress):
         model = CountingModel(plugin, vocabulary, job.corpus.train)
-        totals = [model.probs(vocabulary.tokens, each).sum() for each in model.some_contexts(_CONTEXTS_TRIED)]
-        model.has_excess = bool(max(totals) > 1 + TOLERANCE)  # or its perplexity would flatter it
-        furthest = float(max(totals) if model.has_excess else min(totals))
-        if abs(furthest - 1) > TOLERANCE:
+        furthest = max(model.some_totals) if model.sums.has_excess else min(model.some_totals)
+        if abs(furthest - 1) > TOLERANCE and not model.sums.counts_start:
             events.append(Noted.of(DoesNotSumToOne(plugin.name, furthest)))
         events += finish_counting(job, model, validation_perplexity(model, job.corpus, progress), clock)
     yield from events

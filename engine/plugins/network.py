@@ -1,44 +1,84 @@
 """A user's `nn.Module` as a kind of network. The plain learner trains it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+import torch
 from torch import Tensor, nn
 
 from engine.models.neural import any_module
 from engine.models.neural.any_module import TRIAL_LENGTH, differ, predict, trial_ids
-from engine.models.neural.module_model import ModuleModel
+from engine.models.neural.module_model import Configured, ModuleModel
 from engine.models.stored import Stored
-from engine.plugins.blame import blamed, blaming, place_of
+from engine.plugins import guard
+from engine.plugins.blame import blamed, place_of
 from engine.plugins.plugin import Plugin
-from engine.store.events import Event
+from engine.plugins.sizes import Constructor, Sizes
+from engine.records import checked
+from engine.store.events import Event, Planned
+from engine.store.folder import WEIGHTS
 from engine.training.job import TrainingJob
 from engine.training.plain_learner import train_plainly
 from engine.training.plain_settings import PlainSettings
 
 
-class Guarded(nn.Module):
+class Blueprint:
+    """A user's class as it is now, with its sizes. Called with the vocabulary's size, it makes a network."""
+
+    def __init__(self, plugin: Plugin, given: Mapping[str, Any], stored_header: Mapping[str, Any]) -> None:
+        """`given` are the run's settings, and `stored_header` is of any weights that it must fit."""
+        digest, self.cls = plugin.digest(), plugin.current_class()
+        self.constructor = Constructor(self.cls)
+        self.sizes = self.constructor.sizes(given, checked(stored_header.get("sizes", {}), Sizes))
+        self.settings = self.constructor.as_settings(self.sizes)
+        self.header = {**self.settings, "sizes": self.sizes, "digest": digest}
+
+    def __call__(self, vocabulary_size: int) -> "Guarded":
+        return Guarded(self, vocabulary_size)
+
+
+class Guarded(Configured):
     """Makes the user's network and calls it, and says where it fails or returns the wrong thing."""
 
-    def __init__(self, cls: Any, vocabulary_size: int) -> None:
+    def __init__(self, blueprint: Blueprint, vocabulary_size: int) -> None:
         super().__init__()
+        cls, constructor, self.header = blueprint.cls, blueprint.constructor, blueprint.header
         self.name, self._size = cls.__name__, vocabulary_size
         self.place = place_of(cls.forward)
-        with blaming(place_of(cls.__init__), f"in {self.name}({vocabulary_size})"):
-            self.own = cls(vocabulary_size)
+        values = constructor.values(vocabulary_size, blueprint.sizes)
+        #: How it was made, as Python would write it.
+        self.made_as = f"{self.name}({constructor.shown(values)})"
+        make = partial(constructor.make, values)
+        self.own: nn.Module = guard.call(make, place_of(cls.__init__), self.name, f"in {self.made_as}")
         if not any(weight.requires_grad for weight in self.own.parameters()):
             raise place_of(cls.__init__).error(
                 f"{self.name} has no weights to train.",
                 "Make each layer an attribute, or put it in an nn.ModuleList.",
             )
 
+    def train(self, mode: bool = True) -> Self:
+        """torch switches dropout by this method, which the user's class may have replaced."""
+        own_train = type(self.own).train
+        if own_train is nn.Module.train:
+            return super().train(mode)
+        doing = f"in {self.name}.train({mode}), which torch calls to switch dropout on and off"
+        return guard.call(partial(super().train, mode), place_of(own_train), self.name, doing)
+
     def forward(self, ids: Tensor, hidden: Any = None) -> tuple[Tensor, Any]:
+        # torch keeps these two for each thread, and the user's code runs on another.
+        wants_gradients, threads = torch.is_grad_enabled(), torch.get_num_threads()
+
+        def run() -> Any:
+            if torch.get_num_threads() != threads:
+                torch.set_num_threads(threads)
+            with torch.set_grad_enabled(wants_gradients):
+                return self.own(ids) if hidden is None else self.own(ids, hidden)
+
         state = "no state" if hidden is None else "its last state"
-        with blaming(
-            self.place, f"in {self.name}.forward, given ids of shape {tuple(ids.shape)} and {state}"
-        ):
-            result = self.own(ids) if hidden is None else self.own(ids, hidden)
+        doing = f"in {self.name}.forward, given ids of shape {tuple(ids.shape)} and {state}"
+        result = guard.call(run, self.place, self.name, doing)
         if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[0], Tensor)):
             raise self.place.error(
                 f"{self.name}.forward does not return a pair.",
@@ -72,15 +112,21 @@ def sees_future(network: Guarded, vocabulary_size: int, length: int) -> bool:
 
 
 def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:
-    cls, size = plugin.current_class(), len(job.corpus.vocabulary.tokens)
-    network = any_module.on_trial(partial(Guarded, cls), size)
+    stored_header = job.origin.header if job.origin else {}
+    if job.folder.has(WEIGHTS):
+        stored_header = job.folder.read_header(WEIGHTS)
+    blueprint = Blueprint(plugin, asdict(job.settings), stored_header)
+    size = len(job.corpus.vocabulary.tokens)
+    network = any_module.on_trial(blueprint, size)
     if sees_future(network, size, job.settings.window or any_module.longest_window(network, size)):
         raise network.place.error(
             f"{plugin.name} sees the token that it is to predict, so any perplexity would be false.",
             "`nextword check` says what to look at.",
         )
+    own_sizes = {name: value for name, value in blueprint.settings.items() if value is not None}
     try:
-        yield from train_plainly(job, plugin.stored_as, partial(Guarded, cls))
+        for event in train_plainly(job, plugin.stored_as, blueprint):
+            yield Planned(own_sizes | event.sizes) if isinstance(event, Planned) else event
     except RuntimeError as error:  # as from backpropagation, where no line of theirs is running
         raise blamed(error, network.place, f"as {plugin.name} was trained") from error
 
@@ -88,7 +134,8 @@ def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:
 def load(plugin: Plugin, stored: Stored) -> ModuleModel:
     if "window" not in stored.header:
         raise plugin.not_what_trained(stored.folder.name, "is a network, and was a counting model")
+    blueprint = Blueprint(plugin, {}, stored.header)
     try:
-        return any_module.restore(stored, partial(Guarded, plugin.current_class()))
+        return any_module.restore(stored, blueprint)
     except ValueError:
         raise plugin.not_what_trained(stored.folder.name, "has other layers or sizes than") from None

@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from engine.errors import UserError
-from engine.kinds import KINDS, Kind, with_torch
+from engine.kinds import KINDS, UNUSABLE, Kind, with_torch
 from engine.plugins import counting, counting_run
 from engine.plugins.plugin import Plugin, PluginSource, plugins_in
-from engine.training.plain_settings import PlainSettings
+from engine.plugins.sizes import Constructor
 
 ENVIRONMENT = "NEXTWORD_PLUGINS"
 
@@ -22,7 +22,8 @@ def named_in_environment() -> list[str]:
 
 def plug_in(source: PluginSource) -> list[str]:
     """Returns the names of the new kinds. A class takes the place of an earlier one of its name."""
-    plugins, _ = plugins_in(source)
+    plugins, misfits = plugins_in(source)
+    UNUSABLE.update({misfit.name: str(misfit) for misfit in misfits})
     for plugin in plugins:
         if plugin.name in KINDS and not KINDS[plugin.name].is_plugin:
             raise UserError(f"{plugin.name} is the name of one of nextword's own kinds.", "Rename the class.")
@@ -51,11 +52,13 @@ def files() -> list[Path]:
 
 def _kind_of(plugin: Plugin) -> Kind:
     if plugin.shape == "counting":
-        return Kind(plugin.stored_as, partial(counting.load, plugin), partial(counting_run.train, plugin))
+        load, train = partial(counting.load, plugin), partial(counting_run.train, plugin)
+        return Kind(plugin.stored_as, load, train, digest=plugin.digest)
     return Kind(
         stored_as=plugin.stored_as,
         load=partial(with_torch("engine.plugins.network:load"), plugin),
         train=partial(with_torch("engine.plugins.network:train"), plugin),
-        settings=PlainSettings,
+        settings=Constructor(plugin.current_class()).settings(),
         is_network=True,
+        digest=plugin.digest,
     )

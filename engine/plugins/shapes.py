@@ -7,45 +7,51 @@ from dataclasses import dataclass
 from types import CodeType, ModuleType
 from typing import Any, Literal
 
+from engine.plugins.sizes import Constructor, is_required, lacking
+
 Shape = Literal["counting", "network"]
 
 SHAPES_IN_WORDS = (
     "A counting model takes no arguments, and has train(self, units) and prob(self, word, context). "
-    "A network is a torch.nn.Module made from the vocabulary's size, with forward(self, ids, hidden=None)."
+    "A network is a torch.nn.Module made from vocab_size and other usual sizes, with "
+    "forward(self, ids, hidden=None)."
 )
 
 
 @dataclass(frozen=True)
 class Misfit:
-    """A class that seems meant for a model, and is not one."""
+    """A class that is no model."""
 
     name: str
     why: str
+    #: Whether it seems meant for one. The others are only passed over.
+    is_mistake: bool = True
 
     def __str__(self) -> str:
         return f"{self.name} {self.why}."
 
 
-def classes_in(module: ModuleType) -> list[type]:
-    """Those that it defines itself, other than its private and abstract ones, and its networks' layers."""
-    own = [
+def defined_in(module: ModuleType) -> list[Any]:
+    """The classes and functions that it defines itself."""
+    return [
         value
         for name, value in vars(module).items()
-        if isinstance(value, type) and value.__module__ == module.__name__ and value.__name__ == name
-    ]
-    return [
-        each
-        for each in own
-        if not (each.__name__.startswith("_") or _is_abstract(each) or _is_a_layer(each, own))
+        if isinstance(value, type) or inspect.isfunction(getattr(value, "__wrapped__", value))
+        if value.__module__ == module.__name__ and value.__name__ == name
     ]
 
 
-def shape_of(cls: Any) -> Shape | Misfit | None:
-    """None for a class that is nothing like a model."""
+def shapes_in(module: ModuleType) -> dict[str, Shape | Misfit]:
+    """Of each of its own classes, by name."""
+    classes = [each for each in defined_in(module) if isinstance(each, type)]
+    return {cls.__name__: _passed_over(cls, classes) or shape_of(cls) for cls in classes}
+
+
+def shape_of(cls: Any) -> Shape | Misfit:
     name = cls.__name__
     if _is_a_module(cls):
-        if not _accepts(cls, 1):
-            return Misfit(name, "cannot be made from the vocabulary's size alone")
+        if fault := Constructor(cls).fault():
+            return Misfit(name, fault)
         if cls.forward is sys.modules["torch"].nn.Module.forward:
             return Misfit(name, "has no forward")
         if not (_accepts(cls.forward, 2) and _accepts(cls.forward, 3)):
@@ -55,10 +61,23 @@ def shape_of(cls: Any) -> Shape | Misfit | None:
     if has_train != has_prob:
         return Misfit(name, "has train but no prob" if has_train else "has prob but no train")
     if not has_train:
-        return None
-    if not _accepts(cls, 0):
-        return Misfit(name, "cannot be made with no arguments")
+        return Misfit(name, "has neither train and prob, nor the base torch.nn.Module", is_mistake=False)
+    required = [each.name for each in inspect.signature(cls).parameters.values() if is_required(each)]
+    if fault := lacking(required):
+        return Misfit(name, f"cannot be made with no arguments. It {fault}")
     return "counting"
+
+
+def _passed_over(cls: type, classes: list[type]) -> Misfit | None:
+    if cls.__name__.startswith("_"):
+        why = "is private, as its name begins with _"
+    elif _is_abstract(cls):
+        why = "is abstract"
+    elif _is_a_layer(cls, classes):
+        why = "is a layer that another class makes"
+    else:
+        return None
+    return Misfit(cls.__name__, why, is_mistake=False)
 
 
 def _is_a_module(cls: type) -> bool:
@@ -75,15 +94,15 @@ def _is_abstract(cls: type) -> bool:
 
 def _is_a_layer(cls: type, others: list[type]) -> bool:
     """A layer may have a network's shape. But another class makes it, and not from a vocabulary's size."""
-    if not _is_a_module(cls) or any("vocab" in name.lower() for name in inspect.signature(cls).parameters):
+    if not _is_a_module(cls) or Constructor(cls).names_vocabulary:
         return False
     makers = [vars(other).get("__init__") for other in others if other is not cls]
-    return any(cls.__name__ in _names_in(maker.__code__) for maker in makers if inspect.isfunction(maker))
+    return any(cls.__name__ in names_in(maker.__code__) for maker in makers if inspect.isfunction(maker))
 
 
-def _names_in(code: CodeType) -> set[str]:
+def names_in(code: CodeType) -> set[str]:
     inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]  # its comprehensions
-    return set(code.co_names).union(*map(_names_in, inner))
+    return set(code.co_names).union(*map(names_in, inner))
 
 
 def _accepts(function: Callable[..., object], arguments: int) -> bool:

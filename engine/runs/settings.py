@@ -20,6 +20,7 @@ class Training:
     @classmethod
     def take(cls, options: dict[str, Any]) -> "Training":
         """Build it from, and remove its settings from, a bag of keyword options."""
+        kinds.check_usable(options.get("model"))
         model = _model_spec().check(options.pop("model", NGRAM))
         own = KINDS[model].settings.take(options)
         _take_foreign(options, model)
@@ -84,7 +85,7 @@ def _take_foreign(options: dict[str, Any], model: str) -> None:
     for kind in kinds.trainable().values():
         for name, spec in specs(kind.settings).items():
             if options.pop(name, spec.default) != spec.default:
-                raise UserError(
-                    f"{name} is not a setting of the {model} model.",
-                    f"Leave it out, or give --model {_joined(list(_owners(name)), 'or')}.",
-                )
+                remedy = f"Leave it out, or give --model {_joined(list(_owners(name)), 'or')}."
+                if KINDS[model].is_plugin:
+                    remedy = f"{model}.__init__ has no argument that stands for it. {remedy}"
+                raise UserError(f"{name} is not a setting of the {model} model.", remedy)

@@ -9,14 +9,16 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from engine.errors import EXPECTED, UserError, describe
+from engine.errors import EXPECTED, UserError, describe, where_stopped
 from engine.evaluation.remarks import SeenInTraining
 from engine.memory import keep_freed_memory
 from engine.plugins.registry import plug_in
-from engine.progress import Cancelled
+from engine.progress import Cancelled, listening
 from engine.records import checked
+from engine.runs.guessing import judged
 from engine.runs.launch import receive
 from engine.runs.preparing import stored_settings
 from engine.store.events import Ended, Event, Noted, Working
@@ -32,12 +34,27 @@ _SPINS_BY_CLOCK, _SPINS_OTHERWISE = 10_000, 300
 
 def work(folder: Folder, plugins: Sequence[str] = ()) -> None:
     """Train until done, paused or failed, and log it all. The caller holds the folder's lock."""
+    stop = Cancelled()
+
+    def report_delay(share: float, stage: str) -> None:
+        """A user's own code is taking long."""
+        if folder.asked_to_stop():
+            raise stop
+        working = folder.read_run().working
+        if stage != working.stage:
+            folder.log(Working(working.share, stage))
+
     try:
-        for event in _events(folder, plugins):
-            folder.log(event)
+        with listening(report_delay):
+            for event in _events(folder, plugins):
+                if isinstance(event, Ended) and event.status == "done":
+                    event = judged(event, folder)
+                elif isinstance(event, Ended) and event.status == "paused":
+                    event = replace(event, reason=where_stopped(stop))
+                folder.log(event)
         return
-    except Cancelled:
-        ending = Ended("paused")
+    except Cancelled as error:
+        ending = Ended("paused", where_stopped(error))
     except EXPECTED as error:
         ending = Ended.in_failure(describe(error))
     except KeyboardInterrupt:  # in a notebook

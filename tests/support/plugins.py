@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from engine.kinds import KINDS
+from engine.kinds import KINDS, UNUSABLE
 
 _MANUAL = Path(__file__).parents[2] / "docs/plugins.md"
 COUNTING, NETWORK = re.findall(r"(?s)```python\n(.*?)```", _MANUAL.read_text())
@@ -36,6 +36,41 @@ class Attentive(nn.Module):
             x = block(x, torch.ones(time, time, dtype=torch.bool).triu(1))
         return self.output(x), None
 """
+#: As courses write them. This one takes the previous word, and its V counts <s> where ours counts <unk>.
+PREVIOUS_WORD = """
+from collections import Counter
+
+
+class Laplace:
+    def __init__(self, k=1.0):
+        self.k, self.pairs, self.singles, self.types = k, Counter(), Counter(), set()
+
+    def train(self, texts):
+        for text in texts:
+            marked = ["<s>"] + text + ["</s>"]
+            self.types.update(marked)
+            self.singles.update(marked)
+            self.pairs.update(zip(marked, marked[1:]))
+
+    def prob(self, a, b):
+        count = self.pairs[b, a]
+        return (count + self.k) / (self.singles[b] + self.k * len(self.types))
+"""
+SIZED = """
+from torch import nn
+
+
+class Sized(nn.Module):
+    def __init__(self, vocab_size, embed_dim, hidden_dim):
+        super().__init__()
+        self.table = nn.Embedding(vocab_size, embed_dim)
+        self.cell = nn.LSTM(embed_dim, hidden_dim, batch_first=True)
+        self.head = nn.Linear(hidden_dim, vocab_size)
+
+    def forward(self, x, state=None):
+        outputs, state = self.cell(self.table(x), state)
+        return self.head(outputs), state
+"""
 #: A change that makes its output layer start at 0.
 ZEROED = "nn.Linear(16, size)", "nn.Linear(16, size); nn.init.zeros_(self.output.weight)"
 
@@ -55,3 +90,4 @@ def unplug():
     """As if a new process had begun."""
     for name in [name for name, kind in KINDS.items() if kind.is_plugin]:
         del KINDS[name]
+    UNUSABLE.clear()

@@ -26,6 +26,7 @@ def record(listing: Listing) -> dict[str, Any]:
         "corpus": listing.corpus.name if listing.corpus else None,
         "sizes": listing.run.sizes,
         "problem": str(listing.problem) if listing.problem else None,
+        "notes": [str(note) for note in listing.run.notes],
     }
 
 
@@ -47,7 +48,7 @@ def conclude(listing: Listing, as_json: bool) -> None:
     headline, *notes = outcome(listing)
     if as_json:
         output.emit(record(listing))
-        if listing.run.valid_perplexity is None:
+        if listing.run.valid_perplexity is None or listing.warning:
             output.remark(headline)
     elif listing.run.sizes and not listing.problem:
         output.write(f"{headline} ({sizes(listing)})")

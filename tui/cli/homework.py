@@ -11,10 +11,10 @@ from engine import tabulating
 from engine.corpus.reading import Reading
 from engine.evaluation.counts import ORDER, after_markers
 from engine.figures import counted
-from engine.plugins.findings import Finding
+from engine.plugins.findings import Finding, left_out
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import flags, flags_for, json_flag, model_name, path, paths, top_flag
+from tui.cli.options import flags, flags_for, json_flag, model_name, paths, top_flag
 
 
 @click.command("score")
@@ -69,36 +69,45 @@ def counts_command(name: str, prompt: str, order: int | None, top: int, as_json:
 
 
 @click.command("check")
-@path("file", "FILE.py")
-@paths("sources", "[CORPUS]...", required=False)
+@paths("files", "FILE.py... [CORPUS]...")
 @flags(Reading)
 @json_flag
-def check_command(file: str, sources: tuple[str, ...], as_json: bool, **reading: Any) -> int:
+def check_command(files: tuple[str, ...], as_json: bool, **reading: Any) -> int:
     """Run your own models, and look for the usual mistakes.
+
+    Every .py file is checked. The other arguments are the text to check them on.
 
     \b
       nextword check mine.py
+      nextword check *.py
       nextword check mine.py book.txt
     """
     with output.progress_bar() as progress:
-        findings = Workspace().check(file, sources, progress=progress, **reading)
+        findings = Workspace().check(*files, progress=progress, **reading)
     if as_json:
         for finding in findings:
             output.emit(asdict(finding))
     else:
         _draw_findings(findings)
     failures = sum(not finding.holds for finding in findings)
-    output.remark(f"{counted(failures, 'check')} failed." if failures else "All checks hold.")
+    not_checked = left_out(findings)
+    if failures:
+        verdict = f"{counted(failures, 'check')} failed."
+    elif not_checked:
+        verdict = f"The {len(findings)} checks that were run hold. The code listed above was not checked."
+    else:
+        verdict = "All checks hold."
+    output.remark(*not_checked, verdict)
     return 1 if failures else 0
 
 
 def _draw_findings(findings: Sequence[Finding]) -> None:
     from tui.drawing.style import BAD, GOOD, MUTED, line
 
-    for model, its_findings in itertools.groupby(findings, lambda finding: finding.model):
+    for (file, model), its_findings in itertools.groupby(findings, lambda each: (each.file, each.model)):
         table = output.table("", "", "")
         table.show_header = False
         for each in its_findings:
             sign = ("✓", GOOD) if each.holds else ("✗", f"bold {BAD}")
             table.add_row(line(sign), line(each.check), line((each.detail, MUTED if each.holds else "")))
-        output.draw(line((model, "bold")), table)
+        output.draw(line((model, "bold"), ("" if file == model else f" in {file}", MUTED)), table)

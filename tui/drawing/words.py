@@ -43,14 +43,18 @@ def outcome(listing: "Listing") -> list[Remark]:
 
     if listing.problem:
         return [listing.problem]
+    ending, warning = listing.run.ended, listing.warning
     if listing.status != "done":
-        return [Worded(f"{listing.name} is {listing.status}.")]
+        where = ending.reason if ending and listing.status == "paused" else ""
+        return [Worded(f"{listing.name} is {listing.status}. {where}".strip())]
     remarks: list[Remark] = [Worded(_finished(listing))]
-    if ending := listing.run.ended:
-        if ending.reason:
-            remarks.append(Worded(ending.reason))
+    if warning:  # it belongs in the headline, which may be all that is shown
+        remarks = [Worded(f"{_finished(listing)} {warning.text}", warning.remedy)]
+    elif ending and ending.reason:
+        remarks.append(Worded(ending.reason))
+    if ending:
         remarks += FewTokens.if_so(ending.valid_tokens)
-    return [*remarks, *listing.run.notes]
+    return [*remarks, *(note for note in listing.run.notes if note != warning)]
 
 
 def _finished(listing: "Listing") -> str:

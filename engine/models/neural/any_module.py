@@ -1,14 +1,13 @@
 """Tries an `nn.Module` of which nothing is known, to choose how it can be used as a language model."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
+from engine.errors import Abandoned, UserError
 from engine.models.neural.carrying import CarryingModel
 from engine.models.neural.module_model import MakeNetwork, ModuleModel
 from engine.models.neural.seeding import seeded
@@ -52,9 +51,13 @@ def on_trial(make_network: Callable[[int], N], vocabulary_size: int) -> N:
 def longest_window(network: nn.Module, vocabulary_size: int) -> int:
     """The usual one, or as many tokens as it takes if that is fewer, as with a short table of positions."""
     for length in range(USUAL_WINDOW, 1, -1):
-        with suppress(UserError):
+        try:
             predict(network, trial_ids(vocabulary_size, 1, length))
-            return length
+        except Abandoned:
+            raise
+        except UserError:
+            continue
+        return length
     return USUAL_WINDOW  # the length is not what is wrong
 
 
@@ -64,7 +67,7 @@ def trial_ids(vocabulary_size: int, batch_size: int, length: int) -> Tensor:
 
 @torch.no_grad()
 def predict(network: nn.Module, ids: Tensor, hidden: Any = None) -> tuple[Tensor, Any]:
-    """With the same chance each time, so that only the inputs can make a difference."""
+    """With the same random numbers each time, so that only the inputs can make a difference."""
     with seeded(0):
         logits, new_hidden = network.eval()(ids, hidden)
     return logits, new_hidden
@@ -94,6 +97,8 @@ def has_sound_state(network: nn.Module, vocabulary_size: int, window: int) -> bo
         return False
     try:
         return carries_state(network, ids)
+    except Abandoned:
+        raise
     except UserError:  # it cannot take its own state back
         return False
 

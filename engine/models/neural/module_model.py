@@ -19,6 +19,13 @@ from engine.models.protocol import LanguageModel
 MakeNetwork = Callable[[int], nn.Module]
 
 
+class Configured(nn.Module):
+    """A network that takes more than the vocabulary's size to make again."""
+
+    #: What is stored with its weights for that.
+    header: dict[str, Any]
+
+
 class ModuleModel(LanguageModel):
     codec: Vocabulary
 
@@ -37,4 +44,7 @@ class ModuleModel(LanguageModel):
         return leave_one_out(self, context, token)
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
-        return {"type": self._stored_as, "window": self._window}, to_arrays(self.network.state_dict())
+        header = self.network.header if isinstance(self.network, Configured) else {}
+        return header | {"type": self._stored_as, "window": self._window}, to_arrays(
+            self.network.state_dict()
+        )

@@ -1,9 +1,11 @@
 """`check` passes sound models, and finds each of the usual mistakes."""
 
+import json
+
 import pytest
 from torch import nn
 
-from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed
+from tests.support.plugins import COUNTING, NETWORK, PREVIOUS_WORD, SIZED, STATELESS, ZEROED, changed
 
 RETURN = COUNTING.splitlines()[-1].strip()
 BASE = """
@@ -14,6 +16,15 @@ class Base:
 FEW_POSITIONS = changed(STATELESS, "nn.Embedding(32, 16)", "nn.Embedding(5, 16)")
 MISTAKES = {
     "V lacks <unk>": (changed(COUNTING, '{"</s>", "<unk>"}', '{"</s>"}'), "sums to 1"),
+    "V has <s> too": (changed(COUNTING, '{"</s>", "<unk>"}', '{"<s>", "</s>", "<unk>"}'), "sums to 1"),
+    "a word's own count": (changed(PREVIOUS_WORD, "self.singles[b]", "self.singles[a]"), "sums to 1"),
+    "a pair the wrong way round": (changed(PREVIOUS_WORD, "pairs[b, a]", "pairs[a, b]"), "sums to 1"),
+    "no V": (changed(PREVIOUS_WORD, " * len(self.types)", ""), "sums to 1"),
+    "no k": (changed(PREVIOUS_WORD, "(count + self.k)", "count"), "unseen word"),
+    "torch's train replaced": (
+        NETWORK + "\n    def train(self, text):\n        return text[0]",
+        "shape of the logits",
+    ),
     "a log": (changed(COUNTING, RETURN, "return -1.5"), "gives probabilities"),
     "no return": (changed(COUNTING, RETURN, "pass"), "gives probabilities"),
     "a count": (changed(COUNTING, RETURN, "return self.pairs[before, word]"), "gives probabilities"),
@@ -113,3 +124,61 @@ def test_a_failure_sets_the_exit_status(cli, write):
     ran = cli("check", write(MISTAKES["V lacks <unk>"][0], "mine.py"))
     assert ran.status == 1
     assert "✗  sums to 1" in ran.out
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"tokens": "char"}, {"unit": "none"}, {"tokens": "subword"}], ids=str
+)
+def test_a_class_that_takes_the_previous_word_is_not_blamed(workspace, write, options):
+    file = write(PREVIOUS_WORD, "mine.py")
+    with_unknown = write("the <unk> sat on the mat\na dog saw the <unk>\nthe dog sat\n")
+    for findings in (workspace.check(file, **options), workspace.check(file, with_unknown, **options)):
+        assert len(findings) == 8
+        assert [each for each in findings if not each.holds] == []
+
+
+def test_every_python_file_is_checked_whatever_the_others_do(cli, workspace, write, tiny):
+    write(COUNTING, "a.py")
+    write("def broken(:", "b.py")
+    write(MISTAKES["V lacks <unk>"][0], "c.py")
+    write("import math", "d.py")
+    arguments = ["a.py", "b.py", "missing.py", tiny, "c.py", "d.py", "a.py"]
+    ran = cli("check", *arguments, "--json")
+    rows = [json.loads(line) for line in ran.out.splitlines()]
+    assert ran.status == 1
+    assert sum(row["file"] == "a.py" for row in rows) == 8
+    failed = {row["file"]: row for row in reversed(rows) if not row["holds"]}
+    assert {file: row["check"] for file, row in failed.items()} == {
+        "b.py": "runs",
+        "missing.py": "runs",
+        "c.py": "sums to 1",
+        "d.py": "is a model",
+    }
+    assert "b.py, line 1: SyntaxError" in failed["b.py"]["detail"]
+    assert "Here V is 8." in failed["c.py"]["detail"]  # so the text was the one named
+    assert [each.detail for each in workspace.check(arguments)] == [row["detail"] for row in rows]
+
+
+def test_each_file_is_checked_with_the_files_beside_it(workspace, write, tiny):
+    source = "from markers_of_mine import MARKERS\n" + changed(COUNTING, '{"</s>", "<unk>"}', "set(MARKERS)")
+    write("MARKERS = ['</s>', '<unk>']", "ann/markers_of_mine.py")
+    write("MARKERS = ['</s>']", "bob/markers_of_mine.py")
+    ann, bob = write(source, "ann/mine.py"), write(source, "bob/mine.py")
+    assert {each.file for each in workspace.check(ann, bob, tiny) if not each.holds} == {str(bob)}
+
+
+def test_what_was_not_checked_is_listed(cli, workspace, write, tiny):
+    assert cli("check", write(COUNTING, "plain.py"), tiny).err.splitlines() == ["All checks hold."]
+
+    methods = "\n    def sample(self): return 1 / 0\n    def size(self): return len(self.vocabulary)\n"
+    counting = changed(COUNTING, "len(self.vocabulary)", "self.size()") + methods
+    file = write(counting + SIZED + "\ndef nucleus(logits): return 0\nclass _Draft(Bigram): pass", "mine.py")
+    ran = cli("check", file, tiny, "--json")
+    assert all(row["holds"] for row in ran.rows)
+    assert [line.split()[0] for line in ran.rows[0]["not_checked"]] == ["Bigram.sample", "_Draft", "nucleus"]
+    assert "All checks hold" not in ran.err
+    for shown in (ran.err, repr(workspace.check(file, tiny))):
+        assert "mine.py: nucleus is a function." in shown
+
+    [*_, last] = workspace.check(write(MISTAKES["a log"][0], "stopped.py"), tiny)
+    assert "must pass `gives probabilities` before `sums to 1`, `unseen word`" in last.not_checked[0]
