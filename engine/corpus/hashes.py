@@ -8,6 +8,7 @@ from engine.arrays import Ids, Mask
 Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
+_ROW_BASE = 0xC2B2AE3D27D4EB4F  # another, or a row's hash would mix up its spans' ids
 _SPANS_AT_ONCE = 1 << 18
 _SIEVE_BITS = 22
 
@@ -34,6 +35,12 @@ def hash_runs(ids: Ids, length: int) -> Hashes:
         hashes = joined
     hashes *= np.uint64(_BASE)  # so that the last id, too, reaches the leading bits
     return hashes
+
+
+def hash_rows(hashes: Hashes) -> Hashes:
+    """One hash for each row of a table of them."""
+    joined: Hashes = hashes @ _powers(_ROW_BASE, hashes.shape[1])
+    return joined
 
 
 def contains(known: Hashes, asked: Hashes) -> Mask:

@@ -13,6 +13,7 @@ from engine.arrays import Ids, Mask
 from engine.corpus.codec import Encoded
 from engine.corpus.copies import COPIED_WORDS
 from engine.corpus.hashes import first_equal, hash_runs, hash_spans
+from engine.corpus.near_duplicates import first_alike
 from engine.corpus.quotes import fold
 from engine.corpus.reading import Scheme
 from engine.corpus.scripts import is_ideograph
@@ -31,9 +32,7 @@ _LONGEST_CHANGE, _DRIFT = 200, 8
 #: Any novel says "Yes." twice, and that is how people write. While such echoes are under this share of
 #: running text, only a passage of so many words and marks counts as a repeat.
 _ECHOES, _PASSAGE = 0.04, 200
-#: A line with more variants than this is a template, such as "It rained on day N", and they are no repeats.
-_MOST_VARIANTS = 4
-_SHORTEST_VARIANT = 4  # words that must be left when one is taken from either end
+_SHORTEST_RUNNING_LINE = 5  # words
 _BY_CHANCE = 1e-4  # the share of runs that may repeat by chance
 _JUDGED_BLOCK, _JUDGED_BLOCKS = 100_000, 10  # tokens, and how many such
 _STRETCH, _OVERLAP = 1_000_000, 10_000  # tokens of an earlier text that are searched at once
@@ -149,19 +148,19 @@ class _Text:
             self._per_word = _LETTERS_PER_WORD
         else:
             self._per_word = 1
-        self._beyond_chance = _beyond_chance(self._words)
+        self._word_probs = np.bincount(self._words) / max(len(self._words), 1)
 
     def distances(self) -> Ids:
         """How many tokens back each token's origin lies, or 0."""
         distance = self._by_runs()
-        by_lines = [self._by_lines()] if _every_repeat_counts(self._scheme) else []
-        for surer in (*by_lines, self._by_units()):
+        for search in (self._by_lines, self._by_units):
+            surer = search()
             np.copyto(distance, surer, where=surer > 0)
         return distance
 
     def _by_runs(self) -> Ids:
         """From runs of words that came before."""
-        length = max(COPIED_WORDS * self._per_word, self._beyond_chance)
+        length = max(COPIED_WORDS * self._per_word, self._beyond_chance(len(self._words)))
         hashes = hash_runs(self._words, length)
         starts = self._places[: len(hashes)]
         lasts = self._places[length - 1 :]
@@ -182,29 +181,25 @@ class _Text:
         return _spread(distances, starts, stops, len(self._ids))
 
     def _by_lines(self) -> Ids:
-        """In a list or verse, from lines with the same words, but for a number or an "oh" at one end."""
+        """From lines with the same words, or nearly the same."""
         edges = line_edges(line_ends(self._ids, self._types))
         word_edges = np.searchsorted(self._places, edges)
-        firsts, lasts = word_edges[:-1], word_edges[1:]
-        worded = np.flatnonzero(lasts > firsts)
-        long = np.flatnonzero(lasts - firsts > max(_SHORTEST_VARIANT * self._per_word, self._beyond_chance))
-        whole = np.zeros(len(firsts), np.uint64)
-        whole[worded] = hash_spans(self._words, firsts[worded], lasts[worded])
-        without_first = hash_spans(self._words, firsts[long] + 1, lasts[long])
-        without_last = hash_spans(self._words, firsts[long], lasts[long] - 1)
+        starts, stops = word_edges[:-1], word_edges[1:]
+        lines = np.arange(len(starts))
+        # In running text, a short line with other punctuation is no repeat: "Yes?" is not "Yes."
+        fewest_words = 1 if _every_repeat_counts(self._scheme) else _SHORTEST_RUNNING_LINE * self._per_word
+        judged = lines[stops - starts >= fewest_words]
+        same_words = lines.copy()
+        same_words[judged] = judged[first_equal(hash_spans(self._words, starts[judged], stops[judged]))]
 
-        # A line is filed under each of its hashes, and its origin is the first line in any of those files.
-        lines = np.concatenate([worded, long, long])
-        _, file = np.unique(np.concatenate([whole[worded], without_first, without_last]), return_inverse=True)
-        same_line = np.arange(len(firsts))
-        same_line[worded] = worded[first_equal(whole[worded])]
-        is_first_of_its_words = same_line[lines] == lines
-        variants = np.bincount(file, weights=is_first_of_its_words)
-        earliest = np.full(len(variants), len(firsts))
-        np.minimum.at(earliest, file, lines)
-        few = variants[file] <= _MOST_VARIANTS
-        np.minimum.at(same_line, lines[few], earliest[file[few]])
-        return _spread(edges[:-1] - edges[same_line], edges[:-1], edges[1:], len(self._ids))
+        distinct = judged[same_words[judged] == judged]
+        beyond_chance = self._beyond_chance(len(distinct))
+        alike = lines.copy()
+        alike[distinct] = distinct[
+            first_alike(self._words, starts[distinct], stops[distinct], self._per_word, beyond_chance)
+        ]
+        origins = np.where(same_words < lines, same_words, alike)
+        return _spread(edges[:-1] - edges[origins], edges[:-1], edges[1:], len(self._ids))
 
     def _by_units(self) -> Ids:
         """From whole units that came before, marks and all."""
@@ -213,13 +208,11 @@ class _Text:
         distances = starts - starts[first_equal(hash_spans(self._ids, starts, stops))]
         return _spread(distances, starts, stops, len(self._ids))
 
-
-def _beyond_chance(words: Ids) -> int:
-    """How long a run must be for few to repeat by chance. It matters for few types, as with chords."""
-    probs = np.bincount(words) / max(len(words), 1)
-    chance_equal = clamp(float(probs @ probs), 1e-9, _MOST_ALIKE)
-    # Solve words × chance_equal^length = _BY_CHANCE.
-    return math.ceil(math.log(_BY_CHANCE / max(len(words), 1), chance_equal))
+    def _beyond_chance(self, runs: int) -> int:
+        """How long these runs must be for few to repeat by chance. It matters for few types, like chords."""
+        p_equal = clamp(float(self._word_probs @ self._word_probs), 1e-9, _MOST_ALIKE)
+        # Solve runs × p_equal^length = _BY_CHANCE.
+        return math.ceil(math.log(_BY_CHANCE / max(runs, 1), p_equal))
 
 
 def _spread(values: Ids, starts: Ids, stops: Ids, length: int) -> Ids:

@@ -139,6 +139,49 @@ def test_short_lines_that_are_nearly_the_same_are_repeats(workspace, kind):
     assert workspace.train(corpus, order=3).run.valid_perplexity > 25
 
 
+def couplets(count):
+    return [poem[:12] for poem in poems(count)]
+
+
+def with_changes(items, places, new):
+    """Each list with its items at some places replaced by a list, which may be longer or empty."""
+    changed = [list(item) for item in items]
+    for number, item in enumerate(changed):
+        for place in places(number):
+            item[place : place + 1] = new
+    return changed
+
+
+TWINS = {
+    "a character anywhere": (couplets(600), lambda n: [(0, 1, 2, 3, 4, 6, 7, 8, 9, 10)[n % 10]], ["之"]),
+    "two characters": (couplets(600), lambda n: [n % 5, 6 + n % 4], ["之"]),
+    "a character fewer": (couplets(600), lambda n: [n % 5], []),
+    "a word anywhere": ([line.split() for line in phrases(600, 6)], lambda n: [n % 6], ["odd"]),
+    "a word fewer": ([line.split() for line in phrases(600, 7)], lambda n: [n % 7], []),
+}
+
+
+@pytest.mark.parametrize("as_prose", [False, True])
+@pytest.mark.parametrize("kind", TWINS)
+def test_a_moved_twin_of_each_short_line_does_not_flatter_the_perplexity(workspace, kind, as_prose):
+    def text_of(lines):
+        if isinstance(originals[0], str):
+            return ("" if as_prose else "\n").join("".join(line) for line in lines)
+        if as_prose:
+            return " ".join(" ".join(line).capitalize() + "." for line in lines)
+        return "\n".join(" ".join(line) for line in lines)
+
+    originals, places, new = TWINS[kind]
+    both = [*originals, *with_changes(originals, places, new)]
+    order = np.random.default_rng(0).permutation(len(both))
+    unit = "sentence" if as_prose else "line"
+    corpus = workspace.read(piped(text_of([both[index] for index in order])), unit=unit)
+    assert corpus.summary.repeated_tokens / corpus.summary.tokens == pytest.approx(0.5, abs=0.03)
+    alone = workspace.train(piped(text_of(originals)), unit=unit, order=3)
+    assert alone.corpus.summary.repeated_tokens == 0
+    assert workspace.train(corpus, order=3).run.valid_perplexity > 0.5 * alone.run.valid_perplexity
+
+
 def test_lines_from_one_template_are_no_repeats(workspace):
     lines = [f"the cat came home late with {word}" for word in WORDS[:100]] + phrases(1000)
     assert workspace.read(piped("\n".join(shuffled(lines)))).summary.repeated_tokens == 0
