@@ -10,7 +10,7 @@ from engine.store.events import Run
 
 
 class Level(NamedTuple):
-    """An n-gram's perplexity on the same tokens as a network's held-out curve."""
+    """An n-gram's perplexity on the same tokens as a network's validation curve."""
 
     model: str
     perplexity: float
@@ -21,14 +21,22 @@ def learning_curves(name: str, run: Run, level: Level | None, looks: Mapping[str
     points = [point for point in run.curve if point.step > 0]
     if not points:
         return None
+    share = points[-1].valid_share
     series = []
-    validated = [(point.step, point.valid_loss) for point in points if point.valid_loss is not None]
-    if validated:
-        held_out = [(step, exp_or_infinity(loss)) for step, loss in validated]
-        series.append(Series(part_of("held-out", points[-1].valid_share), held_out, look=looks.get(name)))
+    if validation := _curve({point.step: point.valid_loss for point in points}):
+        series.append(Series(part_of("validation", share), validation, look=looks.get(name)))
     if level:
-        words = f"n-gram {show_perplexity(level.perplexity)}"
-        series.append(Series(words, [(points[0].step, level.perplexity)], "level", looks.get(level.model)))
-    train = [(point.step, exp_or_infinity(point.train_loss or 0)) for point in points]
-    series.append(Series("train", train, "faint"))
+        # A model has one validation perplexity, on the whole text. Its level on a part gets no number.
+        label = f"n-gram {show_perplexity(level.perplexity)}" if share == 1 else "n-gram on that part"
+        series.append(Series(label, [(points[0].step, level.perplexity)], "level", looks.get(level.model)))
+
+    if training := _curve({point.step: point.train_loss for point in points if point.train_share}):
+        series.append(Series("training", training, "faint"))
+    else:
+        with_dropout = _curve({point.step: point.train_loss for point in points})
+        series.append(Series("training, with dropout on", with_dropout, "faint"))
     return Plot(f"How {name} learned", "step", "perplexity", series, log_y=True)
+
+
+def _curve(losses: Mapping[int, float | None]) -> list[tuple[float, float]]:
+    return [(step, exp_or_infinity(loss)) for step, loss in losses.items() if loss is not None]

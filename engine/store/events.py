@@ -51,6 +51,9 @@ class Checkpoint:
     sample: str
     #: How much of the validation text was scored.
     valid_share: Share = 1.0
+    #: How much of the training text. None in formats 1 and 2, whose `train_loss` is the mean of the steps'
+    #: own losses, with dropout on, and so does not compare with `valid_loss`.
+    train_share: Share | None = None
 
 
 @dataclass(frozen=True)

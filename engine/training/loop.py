@@ -95,7 +95,8 @@ class TrainingLoop:
         began = time.perf_counter()
         loss = self._learner.step(batch, lr_scale, rng)
         self._threads.stepped(batch.tokens, time.perf_counter() - began)
-        position.count_step(loss, batch.tokens)
+        position.step += 1
+        position.unchecked_tokens += batch.tokens
         self._check_for_divergence(loss)
         self._reporter.trained(batch.tokens)
         if self._clock.read() - position.seconds > _SAVE_EVERY:
@@ -109,21 +110,27 @@ class TrainingLoop:
         loss = float(losses.mean())
         self._check_for_divergence(loss)
 
+        train_loss = None
+        if position.step:  # by the same weights, with no dropout, so that the two curves compare
+            train_loss = float(validation.losses(model, validation.training_text).mean())
+
         is_best = self._best.offer(model, losses)
         if loss > self._best.loss + _CLEARLY_WORSE:
             position.worse_in_a_row += 1
         else:
             position.worse_in_a_row = 0
         position.checkpoints_taken = self._schedule.checkpoints_due()
+        position.unchecked_tokens = 0
 
         # Told before it is saved: a kill between the two repeats this checkpoint, and loses none.
         yield Checkpoint(
             step=position.step,
-            train_loss=position.take_train_loss(),
+            train_loss=train_loss,
             valid_loss=loss if validation.is_held_out else None,
             best=is_best,
             sample=checkpoint_sample(model, self._job.common.seed + position.step),
             valid_share=validation.share_of_whole(validation.checkpoint_text),
+            train_share=len(validation.training_text.ids) / len(self._job.corpus.train),
         )
         self._save()
         self._schedule.checkpoint_took(self._clock.read() - began)
@@ -173,7 +180,7 @@ class TrainingLoop:
         )
 
     def _has_unchecked_steps(self) -> bool:
-        return self._position.loss_tokens > 0
+        return self._position.unchecked_tokens > 0
 
     def _overfits(self) -> bool:
         """A run that was given a budget spends all of it."""

@@ -13,9 +13,8 @@ class Position(Struct):
     budget_start_step: int = field(default=0, name="leg_step")
     budget_start_seconds: float = field(default=0.0, name="leg_seconds")
     checkpoints_taken: int = field(default=0, name="leg_checkpoints")
-    #: The training loss since the last checkpoint, as a sum and a count.
-    loss_sum: float = 0.0
-    loss_tokens: int = 0
+    #: How many tokens it has trained on since the last checkpoint.
+    unchecked_tokens: int = field(default=0, name="loss_tokens")
     #: How many checkpoints in a row have been clearly worse than the best.
     worse_in_a_row: int = 0
     #: How many validation tokens a checkpoint scores, and what scoring one has cost.
@@ -28,16 +27,3 @@ class Position(Struct):
         self.budget_start_seconds = self.seconds
         self.checkpoints_taken = 0
         self.worse_in_a_row = 0
-
-    def count_step(self, mean_loss: float, tokens: int) -> None:
-        self.step += 1
-        self.loss_sum += mean_loss * tokens
-        self.loss_tokens += tokens
-
-    def take_train_loss(self) -> float | None:
-        """The mean since it was last taken, or None if there has been no step."""
-        if not self.loss_tokens:
-            return None
-        mean = self.loss_sum / self.loss_tokens
-        self.loss_sum, self.loss_tokens = 0.0, 0
-        return mean

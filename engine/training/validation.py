@@ -1,6 +1,4 @@
-"""Measures a network on validation text while it trains, within a small share of its budget."""
-
-import numpy as np
+"""Measures a network on validation text and training text while it trains, in a small share of its budget."""
 
 from engine.arrays import Floats
 from engine.corpus.codec import Encoded
@@ -10,7 +8,7 @@ from engine.models.protocol import LanguageModel
 from engine.progress import Progress
 from engine.training.budget import Schedule
 from engine.training.plan import Plan
-from engine.training.thinning import thinned
+from engine.training.thinning import thinned, training_sample
 
 _ALWAYS_WHOLE = 2500  # tokens; a validation text of about this length is not thinned,
 _DEAR_FLOPS, _FEWEST_TOKENS = 6e10, 1000  # unless it would cost more than this, as with a huge vocabulary
@@ -18,7 +16,7 @@ _CHECKPOINTS_SHARE = 0.03  # of a budget, for all its checkpoints together
 _CLOSING_SHARE = 0.14  # of a budget in seconds, for the closing pass
 _CLOSING_FLOPS = 2e12  # for the closing pass, where there is no clock to bound it
 _SCORING_FLOPS_PER_WEIGHT = 2  # to score a token: a multiplication and an addition
-_STAND_IN_TOKENS = 500
+_MOST_TRAINING_TOKENS = 5000  # that a checkpoint scores
 _FASTEST_RISE = 1.2  # of the estimated cost at one checkpoint, so that a slow moment does not mislead it
 
 
@@ -29,19 +27,18 @@ class Validation:
         self._schedule, self._position, self._progress = schedule, schedule.position, progress
         self._flops_per_token = _SCORING_FLOPS_PER_WEIGHT * parameters
         self.is_held_out = corpus.validates
-        if self.is_held_out:
-            self._whole = corpus.valid
-        else:  # the start of the training text still shows if the loss blows up
-            opening = corpus.train[:_STAND_IN_TOKENS]
-            self._whole = Encoded(opening, known=np.ones(len(opening), bool))
+        fewest = clamp(_DEAR_FLOPS / self._flops_per_token, _FEWEST_TOKENS, _ALWAYS_WHOLE)
+        # With no validation text, training text still shows if the loss blows up.
+        self._whole = corpus.valid if self.is_held_out else training_sample(corpus, fewest)
 
         if not self._position.validation_tokens:
             flops_per_checkpoint = _CHECKPOINTS_SHARE * plan.planned_flops / schedule.checkpoints
-            fewest = clamp(_DEAR_FLOPS / self._flops_per_token, _FEWEST_TOKENS, _ALWAYS_WHOLE)
             affordable = max(flops_per_checkpoint / self._flops_per_token, fewest)
             self._position.validation_tokens = len(thinned(self._whole, affordable).ids)
-        #: What every checkpoint scores.
+        #: What every checkpoint scores, for its two curves.
         self.checkpoint_text = thinned(self._whole, self._position.validation_tokens)
+        training_tokens = clamp(self._position.validation_tokens, fewest, _MOST_TRAINING_TOKENS)
+        self.training_text = training_sample(corpus, training_tokens)
         self._reserve_time()
 
     def losses(self, model: LanguageModel, text: Encoded) -> Floats:
@@ -86,8 +83,8 @@ class Validation:
 
     def _reserve_time(self) -> None:
         """For the last checkpoint, and for a closing pass if that would score any more."""
-        tokens: float = self._position.validation_tokens
+        tokens: float = self._position.validation_tokens + len(self.training_text.ids)
         closing_tokens = min(self._closing_tokens(), len(self._whole.ids))
-        if closing_tokens > tokens:
+        if closing_tokens > self._position.validation_tokens:
             tokens += closing_tokens * self._closing_passes()
         self._schedule.reserved_seconds = tokens * self._position.validation_seconds_per_token

@@ -90,11 +90,11 @@ class TunedLearner(Learner, Generic[N]):
 
         log_chance = torch.from_numpy(self._softmax.log_chance[sample]).to(self._device)
         logits = functional.linear(outputs, embedding[: len(sample)], bias[: len(sample)] - log_chance)
-        losses = functional.cross_entropy(logits, self._tensor(self._place[targets]), reduction="none")
-        torch.autograd.backward(losses.mean())
+        loss = functional.cross_entropy(logits, self._tensor(self._place[targets]))
+        torch.autograd.backward(loss)
 
         self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
-        return self._softmax.full_loss(losses.detach().cpu().numpy(), targets)
+        return loss.item()
 
     def _optimiser_of(self, matrices: Mapping[str, Tensor], weight_decay: float) -> AdamW | SOAP | Muon:
         if self._tricks.muon:

@@ -30,17 +30,6 @@ class SampledSoftmax:
         in_sample[targets] = True
         return np.flatnonzero(in_sample)
 
-    def full_loss(self, losses: Floats, targets: Ids) -> float:
-        """An estimate of the full softmax's mean loss, from the sampled one's losses.
-
-        A target is sure to be in the sample, so its own term should not have been divided by q. If the
-        sampled softmax gave it p, then with that undone it has p q / (1 + p (q − 1)).
-        """
-        log_q = self.log_chance[targets]
-        p = np.exp(-losses)
-        log_denominator = np.log1p(p * np.expm1(log_q))
-        return float(np.mean(losses - log_q + log_denominator))
-
 
 def _chances(counts: Ids, sample_size: int) -> Floats:
     """Each word's chance of being drawn. They add up to the sample's size, and common words' are 1."""

@@ -111,7 +111,7 @@ def test_a_figure_from_a_part_of_the_text_says_so(workspace, sampled, monkeypatc
     assert "% of standard input" in workspace.listing("net").valid_text
 
 
-@pytest.mark.parametrize("at_pass", [1, 3, 6])
+@pytest.mark.parametrize("at_pass", [1, 4, 10])
 def test_a_stop_during_validation_is_heeded_and_changes_no_weights(workspace, sampled, monkeypatch, at_pass):
     """The first pass, a checkpoint's, and the closing one."""
 

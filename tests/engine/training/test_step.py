@@ -27,16 +27,6 @@ def test_a_stream_goes_on_from_the_state_that_its_last_batch_left(tales, monkeyp
     assert (taken_up == left).all(dim=-1).float().mean() > 0.75  # the others start a unit afresh
 
 
-def test_the_training_loss_estimates_the_full_softmaxs(tales, monkeypatch):
-    learner = tuned_learner(tales)
-    draws = spy(monkeypatch, SampledSoftmax, "draw")
-    torch.nn.init.zeros_(learner.network.embedding)  # so that the bias alone gives the logits
-    losses = take_steps(learner, tales, 20, lr_scale=0)
-    targets = np.concatenate([draw.arguments[0] for draw in draws])
-    log_probs = learner.network.bias.detach().log_softmax(0).numpy()
-    assert np.mean(losses) == pytest.approx(-log_probs[targets].mean(), abs=0.02)
-
-
 def test_dropout_switches_off_its_share_for_a_whole_window_and_keeps_the_mean(tales, monkeypatch):
     runs = spy(monkeypatch, fused, "run")
     learner = tuned_learner(tales, dropout=0.4)
