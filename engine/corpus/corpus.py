@@ -229,7 +229,7 @@ def _tokenised(
 def _validation(given: Documents, train: Numbered, taken: Texts, progress: Progress) -> Numbered:
     texts = [trimming.trim(text, taken.scheme) for text in given.texts]
     if taken.scheme.tokens != "space":
-        commonest_first = [train.types[token] for token in parts.by_frequency(train.ids, len(train.types))]
+        commonest_first = [train.types[token] for token in parts.by_frequency(train.ids, train.types)]
         known_styles = quotes.frequencies(commonest_first)
         texts = [quotes.adapt(text, known_styles, taken.guillemets_inwards)[0] for text in texts]
     return _split(texts, taken.scheme, train.types, progress)

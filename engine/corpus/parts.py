@@ -1,6 +1,6 @@
 """A corpus's tokens in their parts: those that train, validate and test, and those set aside."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from engine.corpus.split import Part, line_ends, split
 from engine.corpus.tokenisers import subword
 from engine.corpus.tokenisers.base import BREAK, END, MARKERS, UNKNOWN, Numbered
 from engine.progress import Progress
+
+_FEW_TYPES = 100
 
 
 class Divided(NamedTuple):
@@ -59,17 +61,25 @@ def in_pieces(characters: Divided, size: int | None, progress: Progress) -> tupl
 
 def renumbered(divided: Divided) -> Divided:
     """The markers come first, then the training words from the commonest down, and then all the others."""
-    old_ids = by_frequency(divided.parts[Part.TRAIN], len(divided.types))
+    old_ids = by_frequency(divided.parts[Part.TRAIN], divided.types)
     new_id_of = np.empty(len(old_ids), np.int32)
     new_id_of[old_ids] = np.arange(len(old_ids))
     parts: list[Ids] = [new_id_of[part] for part in divided.parts]
     return divided._replace(parts=parts, types=[divided.types[old_id] for old_id in old_ids])
 
 
-def by_frequency(ids: Ids, types: int) -> list[int]:
-    """Every type's number: the markers', and then the others' from the commonest down."""
-    counts = np.bincount(ids, minlength=types)[len(MARKERS) :]
-    return [END, UNKNOWN, *(np.argsort(-counts, kind="stable") + len(MARKERS)).tolist()]
+def by_frequency(ids: Ids, types: Sequence[str]) -> list[int]:
+    """Every type's number: the markers', and then the others' from the commonest down.
+
+    In the order of the text, a vocabulary's rare words would retell it to whoever is given the model. So ties
+    are in alphabetical order, unless the types are as few as an alphabet's or a worked example's.
+    """
+    counts = np.bincount(ids, minlength=len(types))
+    numbers = list(range(len(MARKERS), len(types)))
+    if len(numbers) > _FEW_TYPES:
+        numbers.sort(key=types.__getitem__)
+    commonest_first = np.array(numbers, int)[np.argsort(-counts[numbers], kind="stable")]
+    return [END, UNKNOWN, *commonest_first.tolist()]
 
 
 def _slices(text: str, progress: Progress, stage: str) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """How a text is to be read: what the user asks for, and what that resolves to."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from engine.corpus import languages
@@ -164,6 +164,10 @@ class Scheme:
     def selection(self) -> Selection:
         """What to take from a later text."""
         return Selection(self.raw or self.edition == FIRST_EDITION, self.column, self.speaker, insists=False)
+
+    def anonymous(self) -> "Scheme":
+        """For a model that is shared: with no speaker and no column, which may be a person's name."""
+        return replace(self, column=None, speaker=None)
 
     @property
     def running(self) -> bool:

@@ -1,12 +1,17 @@
 """The vocabulary and the corpus of a mixture, whose parts may be of different texts."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from engine.corpus.corpus import Corpus
 from engine.corpus.joining import joined, union
+from engine.corpus.repeats import was_trained_on
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.library.saved import SavedModel
+from engine.training.thinning import training_sample
+
+_TOKENS_COMPARED = 10_000
 
 
 def common_ground(models: Sequence[SavedModel]) -> tuple[Vocabulary, Corpus | None]:
@@ -34,7 +39,20 @@ def common_ground(models: Sequence[SavedModel]) -> tuple[Vocabulary, Corpus | No
 
 
 def of_several_texts(models: Sequence[SavedModel]) -> bool:
-    return len({model.manifest.corpus.fingerprint for model in models if model.manifest.corpus}) > 1
+    """One text that was read in two ways, as with and without capitals, is still one text."""
+    corpora = [model.corpus for model in models if model.corpus]
+    return not all(_are_one_text(*pair) for pair in pairwise(corpora))
+
+
+def _are_one_text(one: Corpus, other: Corpus) -> bool:
+    if one.summary.fingerprint == other.summary.fingerprint:
+        return True
+    return _is_mostly_in(one, other) and _is_mostly_in(other, one)
+
+
+def _is_mostly_in(part: Corpus, whole: Corpus) -> bool:
+    words = training_sample(part, _TOKENS_COMPARED).spelled(part.vocabulary.tokens)
+    return was_trained_on(whole.seen_share(whole.vocabulary.translate(words)))
 
 
 def _vocabulary_of(model: SavedModel) -> Vocabulary:

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import tempfile
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +13,11 @@ from engine import kinds
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Reading
 from engine.errors import NeedsPlugin, UserError
-from engine.library.remarks import HoldsEveryNgram, HoldsNoTrainingText, HoldsTrainingText
+from engine.library.remarks import HoldsEveryNgram, HoldsNoTrainingText, HoldsTrainingText, HoldsVocabulary
 from engine.library.saved import SavedModel
+from engine.library.sharing import files_without_text
 from engine.models import hub
+from engine.models.mixture import component_headers
 from engine.models.ngram.arpa_reader import read_arpa
 from engine.models.ngram.arpa_writer import expressible, write_arpa
 from engine.progress import Progress
@@ -22,8 +25,8 @@ from engine.remarks import Remark
 from engine.runs.preparing import stored_settings
 from engine.store import archive
 from engine.store.events import Ended, Planned
-from engine.store.files import Damaged, check_unused, replacing
-from engine.store.folder import PRETRAINED_FILES, WEIGHTS, Folder, Manifest
+from engine.store.files import SCRATCH, Damaged, check_unused, replacing
+from engine.store.folder import COUNTS, PRETRAINED_FILES, WEIGHTS, Folder, Manifest
 from engine.store.home import Home
 from engine.training.sample import checkpoint_sample
 
@@ -95,6 +98,8 @@ def _unzip(path: Path, folder: Folder, progress: Progress) -> None:
 
 
 def _check(folder: Folder) -> None:
+    if folder.has(COUNTS):
+        folder.read_token_counts()
     try:
         _try_out(SavedModel.load(folder))
     except NeedsPlugin:  # it cannot be tried, but its files can be read
@@ -132,21 +137,41 @@ def export_model(
         raise UserError(f"No such file or directory: {path}.", "Make its folder first.")
     name = path.name.lower()
     if name.endswith(".zip"):
-        return _write_zip(folder, path, overwrite, progress)
+        return _write_zip(folder, path, overwrite, with_text, progress)
     if name.removesuffix(".gz").endswith((".arpa", ".lm")):
+        if with_text:
+            raise UserError(
+                "An ARPA file has no place for the text.", "Leave out --with-text, or write a .zip."
+            )
         return _write_arpa(SavedModel.load(folder), path, overwrite, progress)
     raise UserError(f"{path.name} does not say which format to write.", "End it in .zip, .arpa or .arpa.gz.")
 
 
-def _write_zip(folder: Folder, path: Path, overwrite: bool, progress: Progress) -> Remark:
+def _write_zip(folder: Folder, path: Path, overwrite: bool, with_text: bool, progress: Progress) -> Remark:
     progress(0, f"packing {path.name}")
     try:  # all is read first, so that a damaged model is refused
         corpus = SavedModel.load(folder).corpus
     except NeedsPlugin:
         corpus = _read_without_plugin(folder)
-    with replacing(path, overwrite=overwrite) as scratch:
-        archive.pack(folder, scratch)
-    return HoldsTrainingText() if corpus else HoldsNoTrainingText()
+    with (
+        replacing(path, overwrite=overwrite) as zip_file,
+        tempfile.TemporaryDirectory(prefix=SCRATCH, dir=path.parent) as scratch,
+    ):
+        if with_text:
+            archive.pack(archive.files_in(folder), zip_file)
+        else:
+            archive.pack(files_without_text(folder, Folder(Path(scratch))), zip_file)
+    return HoldsTrainingText() if with_text and corpus else _what_the_weights_hold(folder)
+
+
+def _what_the_weights_hold(folder: Folder) -> Remark:
+    header = folder.read_header(WEIGHTS)
+    stored_types = {each["type"] for each in (header, *component_headers(header))}
+    if kinds.NGRAM in stored_types:
+        return HoldsEveryNgram()
+    if kinds.PRETRAINED in stored_types:
+        return HoldsNoTrainingText()
+    return HoldsVocabulary()
 
 
 def _write_arpa(model: SavedModel, path: Path, overwrite: bool, progress: Progress) -> Remark:

@@ -73,11 +73,9 @@ def mix(
     parts = len(components) + 1 if cache else len(components)
     equal_weights = [1 / parts] * parts
     weights = settings.shares(parts)
-    # Fitted on the first model's text, they would leave nothing for a model of another.
-    can_be_fitted = given is not None or (valid is not None and not of_several_texts(models))
-    if weights is None and not can_be_fitted:
+    if weights is None and given is None and (reason := _why_not_fitted(models, valid)):
         weights = equal_weights
-        remarks.append(EqualWeights(of_several_texts(models)))
+        remarks.append(EqualWeights(reason))
     if valid is None:
         mixture, figure = unfitted_mixture(vocabulary, components, cache, weights or equal_weights), None
     else:
@@ -104,6 +102,16 @@ def mix(
 
     stem = models[0].name.rsplit("-", 1)[0]
     return home.create(name, fill, wish=f"{stem}-mix")
+
+
+def _why_not_fitted(models: Sequence[SavedModel], valid: Encoded | None) -> str | None:
+    if of_several_texts(models):  # fitted on the first one's text, they would leave nothing for another
+        return "The models are of different texts"
+    if valid is not None:
+        return None
+    if any(model.has_held_out for model in models):
+        return "The models have no validation text in common"
+    return "There is no validation text"
 
 
 def _components(

@@ -5,12 +5,10 @@ from engine.remedies import Action, Remedy
 
 
 class EqualWeights(Remark, frozen=True):
-    has_several_texts: bool
+    reason: str
 
     def statement(self) -> str:
-        if self.has_several_texts:
-            return "The models are of different texts, so the weights are equal. To fit them takes a text;"
-        return "With no validation text, the weights are equal;"
+        return f"{self.reason}, so the weights are equal. To fit them takes a text;"
 
     def advice(self) -> Remedy:
         return Remedy(Action.GIVE_VALID)
@@ -26,6 +24,17 @@ class HoldsNoTrainingText(Remark, frozen=True):
         return "The file holds the model as it was imported, with no training text."
 
 
+class HoldsVocabulary(Remark, frozen=True):
+    def statement(self) -> str:
+        return (
+            "The file holds the model without its training text. Its vocabulary still lists the words of "
+            "that text, and a network can repeat passages that it has memorised."
+        )
+
+
 class HoldsEveryNgram(Remark, frozen=True):
     def statement(self) -> str:
-        return "The file holds every n-gram of the training text, from which much of it can be rebuilt."
+        return (
+            "The file holds the model without its training text. But an n-gram model lists every n-gram of "
+            "that text, from which much of it can be rebuilt."
+        )

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from engine.errors import UserError
@@ -20,6 +21,7 @@ _FILES = (
     layout.WEIGHTS,
     layout.RESUME,
     layout.ORIGIN,
+    layout.COUNTS,
 )
 _PRETRAINED_FILE = re.compile(rf"{layout.PRETRAINED_FILES}/\w[\w.-]*\.(json|safetensors|txt|model|jinja)")
 #: Entries that are passed over: folders, what file managers add, and a worker's own files.
@@ -35,12 +37,16 @@ def _belongs(name: str) -> bool:
     return name in _FILES or bool(_PRETRAINED_FILE.fullmatch(name))
 
 
-def pack(folder: Folder, path: Path) -> None:
+def files_in(folder: Folder) -> dict[str, Path]:
+    """A model's files, by their names in a zip file."""
+    named = {file.relative_to(folder.path).as_posix(): file for file in folder.path.rglob("*")}
+    return {name: file for name, file in named.items() if _belongs(name)}
+
+
+def pack(files: Mapping[str, Path], path: Path) -> None:
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for file in sorted(folder.path.rglob("*")):
-            name = file.relative_to(folder.path).as_posix()
-            if _belongs(name):
-                archive.write(file, name)
+        for name in sorted(files):
+            archive.write(files[name], name)
 
 
 def unpack(path: Path, folder: Folder) -> None:

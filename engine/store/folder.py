@@ -9,7 +9,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from engine.arrays import Tensors
+import numpy as np
+
+from engine.arrays import Ids, Tensors
 from engine.corpus.corpus import Corpus
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
@@ -22,7 +24,7 @@ from engine.store.journal import Journal
 FORMAT = 3
 MANIFEST, VOCABULARY, EVENTS = "model.json", "vocabulary.json", "events.jsonl"
 CORPUS, WEIGHTS, RESUME = "corpus.safetensors", "weights.safetensors", "resume.safetensors"
-ORIGIN = "origin.safetensors"
+ORIGIN, COUNTS = "origin.safetensors", "counts.safetensors"
 PRETRAINED_FILES = "pretrained"
 LOCK, STOP, WORKER_OUTPUT = "lock", "stop", "worker.log"
 
@@ -111,6 +113,21 @@ class Folder:
     def write_corpus(self, corpus: Corpus) -> None:
         self.write_vocabulary(corpus.vocabulary)
         self.write(CORPUS, {"extra": corpus.extra}, corpus.parts)
+
+    def read_token_counts(self) -> Ids:
+        """How often a network met each token. One that came without its text has only these left of it."""
+        summary, vocabulary = self.read_manifest().corpus, self.read_vocabulary()
+        if summary:
+            return np.bincount(self.read_corpus(summary, vocabulary).seen, minlength=len(vocabulary.tokens))
+        with self.reading():
+            counts: Ids = self.read(COUNTS)[1]["counts"]
+            if counts.shape != (len(vocabulary.tokens),) or counts.min() < 0 or not counts.any():
+                raise ValueError("the counts are not of this vocabulary")
+        return counts
+
+    def tensor_names(self, file: str) -> list[str]:
+        with self.reading(), files.open_tensors(self.path / file) as tensors:
+            return list(tensors.keys())
 
     def check_present(self, *tensor_files: str) -> None:
         """A quick look at large files, by their headers alone."""

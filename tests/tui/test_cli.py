@@ -62,7 +62,7 @@ def test_mix_and_exchange(cli, adopt):
     mixed = cli("mix", "kn", "bigram", "--name", "both", "--cache", "--json").json
     assert mixed["kind"] == "mixture"
     assert sum(mixed["sizes"].values()) == pytest.approx(1, abs=0.01)
-    assert "holds the whole training text" in cli("export", "both", "both.zip").err
+    assert "without its training text" in cli("export", "both", "both.zip").err
     assert "already exists" in cli("export", "kn", "both.zip").err
     assert cli("export", "kn", "kn.arpa").status == 0
     assert cli("import", "kn.arpa", "--name", "back", "--tokens", "word", "--unit", "sentence").status == 0

@@ -102,8 +102,14 @@ def import_command(source: str, name: str, as_json: bool, **reading: Any) -> Non
 @model_name
 @path("file", "FILE.arpa|FILE.zip")
 @click.option("--force", is_flag=True, help="Overwrite the file if it exists.")
-def export_command(name: str, file: str, force: bool) -> None:
-    """Write a model to a zip file, or an n-gram model to ARPA (.arpa or .arpa.gz)."""
+@click.option(
+    "--with-text", is_flag=True, help="Put the whole text and the run in the zip file, to move your own work."
+)
+def export_command(name: str, file: str, force: bool, with_text: bool) -> None:
+    """Write a model to a zip file, or an n-gram model to ARPA (.arpa or .arpa.gz).
+
+    The file holds the model alone, with no training text, speakers' names, paths or samples.
+    """
     with output.progress_bar() as progress:
-        warning = Workspace().export_model(name, file, progress, force=force)
+        warning = Workspace().export_model(name, file, progress, force=force, with_text=with_text)
     output.remark(f"Wrote {file}. {warning}")

@@ -43,9 +43,8 @@ def write_arpa(model: Ngram, file: TextIO, progress: Progress = silent) -> None:
     stand_ins = _stand_ins(codec)
     if codec.segmentation != USUAL_SCHEME.segmentation:
         learned = {"glue": codec.learned.glue, "guillemets_inwards": codec.learned.guillemets_inwards}
-        file.write(
-            COMMENT + json.dumps({"scheme": asdict(codec.scheme), **learned, "spaces": stand_ins}) + "\n"
-        )
+        reading = {"scheme": asdict(codec.scheme.anonymous()), **learned, "spaces": stand_ins}
+        file.write(COMMENT + json.dumps(reading) + "\n")
     sizes = [len(level.key) for level in model.levels]
     if model.order == 1:
         sizes.append(0)  # KenLM reads no file without a section for 2-grams

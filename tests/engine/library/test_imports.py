@@ -11,7 +11,7 @@ from engine.store import files
 
 @pytest.fixture
 def entries(zoo):
-    zoo.export_model("lstm", "sound.zip")
+    zoo.export_model("lstm", "sound.zip", with_text=True)
     with zipfile.ZipFile("sound.zip") as archive:
         return {name: archive.read(name) for name in archive.namelist()}
 

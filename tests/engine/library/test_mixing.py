@@ -43,7 +43,7 @@ def test_scoring_agrees_with_stepping_and_a_mixture_of_it_stays_flat(workspace, 
 
 
 def test_it_has_seen_both_texts_and_travels_in_a_zip(workspace, both):
-    workspace.export_model("both", "both.zip")
+    workspace.export_model("both", "both.zip", with_text=True)
     moved = workspace.load(workspace.import_model("both.zip").name)
     assert probs(moved, "The whale") == probs(both, "The whale")
     assert moved.generate("The whale", pattern="dives.", mark=True)[0].copied
@@ -92,3 +92,23 @@ def test_weights_turn_by_hand_come_back_at_the_next_start_and_leave_the_model_al
     session.save()
     assert Session(workspace).view().weights == pytest.approx({"kn": 0.05, "sea": 0.95})
     assert workspace.load("both").language_model.named_weights() == {"kn": 0.5, "sea": 0.5}
+
+
+@pytest.mark.parametrize("reading", [{"lowercase": True}, {"raw": True, "language": "de"}])
+def test_one_text_that_is_read_in_two_ways_gets_fitted_weights(workspace, write, reading):
+    path = write(TALES.replace("the wall", "the wall &amp; Dr. Gate"))
+    workspace.train(path, name="usual")
+    other = workspace.train(path, name="other", order=1, **reading)
+    assert other.corpus.summary.fingerprint != workspace.listing("usual").corpus.fingerprint
+    run = workspace.mix("usual", "other").run
+    assert run.sizes["usual"] > 0.8
+    assert "weights are equal" not in in_words(run.notes)
+
+
+def test_equal_weights_come_with_their_true_reason(workspace, write):
+    path = write(TALES)
+    workspace.train(path, name="held-out")
+    workspace.train(path, name="whole", valid=write(SEA, "sea.txt"), lowercase=True)
+    assert "no validation text in common" in in_words(workspace.mix("held-out", "whole").run.notes)
+    tiny = [workspace.train(write(SEA), lowercase=lowercase) for lowercase in (False, True)]
+    assert "There is no validation text" in in_words(workspace.mix(tiny).run.notes)

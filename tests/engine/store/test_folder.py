@@ -115,7 +115,7 @@ def test_a_strided_array_is_saved_rightly(tmp_path):
 
 @pytest.mark.parametrize("name", ["kn", "lstm", "mix"])
 def test_a_zip_file_carries_a_model_to_another_user(zoo, workspace, name):
-    assert "holds the whole training text" in zoo.export_model(name, "model.zip")
+    assert "holds the whole training text" in zoo.export_model(name, "model.zip", with_text=True)
     workspace.import_model("model.zip", "gift")
     assert workspace.load("gift").next("The cat") == zoo.load(name).next("The cat")
 

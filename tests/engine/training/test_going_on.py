@@ -112,7 +112,7 @@ def test_it_resumes_to_the_same_weights_after_the_first_is_deleted(workspace, te
     stop_after(monkeypatch, RecurrentLearner, steps=10, stop=lambda: workspace.stop("broken"))
     workspace.train(new, name="broken", from_="first", steps=20)
     workspace.delete("first")
-    workspace.export_model("broken", "broken.zip")
+    workspace.export_model("broken", "broken.zip", with_text=True)
     workspace.import_model("broken.zip", "moved")
     carry_on(workspace, "moved")
     assert weights(workspace, "moved") == weights(workspace, "whole")
