@@ -6,6 +6,7 @@ comes with a model is ever run.
 
 import copy
 import os
+import tempfile
 import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,7 @@ _WHAT_WORKS = (
 _LOG_IN = "Accept its terms on its page at huggingface.co, and log in with `hf auth login`."
 # Named outright, because a config file may otherwise ask for kernels from the Hub.
 _PLAIN_KERNELS = {"attn_implementation": "eager", "experts_implementation": "eager"}
+_WEIGHTS_FILES = ("model.safetensors", "model.safetensors.index.json")
 _BYTES_PER_WEIGHT = 4 * 1.2  # a float32, and a fifth more while it loads
 _TOLERANCE = 0.02  # nats, for the rounding of float32 in a deep network
 _PROBE = "The cat sat on the mat."
@@ -37,13 +39,20 @@ _PROBE = "The cat sat on the mat."
 def download(source: str, folder: Path, progress: Progress) -> "Pretrained":
     """Copy a model from the Hub or a local folder into `folder`, once it is seen to work."""
     transformers = _transformers()
+    with tempfile.TemporaryDirectory(dir=folder.parent) as downloads:
+        return _copy(transformers, os.path.expanduser(source), folder, downloads, progress)
+
+
+def _copy(transformers: Any, source: str, folder: Path, downloads: str, progress: Progress) -> "Pretrained":
     from engine.models.download_bar import reporting_to
     from engine.models.pretrained import Pretrained
 
     try:
         progress(0, f"looking for {source}")
+        # The Hub's own cache is read if it has the model, and is not left with a second copy if not.
+        cache = None if _is_at_hand(source) else downloads
         bar = reporting_to(progress)
-        network, tokenizer = _open(transformers, os.path.expanduser(source), importing=True, tqdm_class=bar)
+        network, tokenizer = _open(transformers, source, importing=True, cache_dir=cache, tqdm_class=bar)
         progress(1, "trying it out")
         _check_works(Pretrained(network, tokenizer, {}))
     except (UserError, MemoryError, Cancelled):
@@ -91,10 +100,23 @@ def _transformers() -> Any:
     return transformers
 
 
+def _is_at_hand(source: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    if os.path.isdir(source):
+        return True
+    return any(isinstance(try_to_load_from_cache(source, name), str) for name in _WEIGHTS_FILES)
+
+
 def _open(
-    transformers: Any, source: str, *, importing: bool, tqdm_class: type | None = None
+    transformers: Any,
+    source: str,
+    *,
+    importing: bool,
+    cache_dir: str | None = None,
+    tqdm_class: type | None = None,
 ) -> tuple[Any, Any]:
-    options = {"trust_remote_code": False, "local_files_only": not importing}
+    options = {"trust_remote_code": False, "local_files_only": not importing, "cache_dir": cache_dir}
     config = transformers.AutoConfig.from_pretrained(source, **options)
     if not any(name.endswith(("CausalLM", "LMHeadModel")) for name in config.architectures or ()):
         raise ValueError("it was not trained to predict the next token.")

@@ -67,6 +67,41 @@ def test_bin_weights_are_refused_and_no_service_is_asked_to_convert_them(workspa
     assert transformers.modeling_utils.is_env_variable_true("DISABLE_SAFETENSORS_CONVERSION")
 
 
+@pytest.mark.parametrize("cached", [False, True])
+def test_a_download_leaves_no_second_copy_and_one_in_the_hubs_cache_is_used(workspace, monkeypatch, cached):
+    import huggingface_hub
+
+    hubs_cache = Path("hub").absolute()
+    repository = hubs_cache / "models--someone--tiny"
+    if cached:
+        shutil.copytree(TINY_GPT, repository / "snapshots/abc")
+        (repository / "refs").mkdir()
+        (repository / "refs/main").write_text("abc")
+    downloaded = set()
+
+    def pretend_to_download(auto_class):
+        load = auto_class.from_pretrained
+
+        def from_pretrained(name, cache_dir=None, **options):
+            if name == "someone/tiny" and (cache_dir or not cached):
+                target = Path(cache_dir or hubs_cache, "tiny")
+                downloaded.add(shutil.copytree(TINY_GPT, target, dirs_exist_ok=True))
+            return load(TINY_GPT, **options)
+
+        monkeypatch.setattr(auto_class, "from_pretrained", from_pretrained)
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(hubs_cache))
+    for auto_class in (
+        transformers.AutoConfig,
+        transformers.AutoTokenizer,
+        transformers.AutoModelForCausalLM,
+    ):
+        pretend_to_download(auto_class)
+    workspace.import_model("hf:someone/tiny", "m")
+    assert len(downloaded) == (0 if cached else 1)
+    assert len(list(Path().rglob("model.safetensors"))) == (2 if cached else 1)
+
+
 def test_a_gated_model_says_to_log_in(workspace, monkeypatch):
     from huggingface_hub.errors import GatedRepoError
 
