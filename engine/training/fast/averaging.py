@@ -21,7 +21,7 @@ class Average(Generic[N]):
     def __init__(self, network: N) -> None:
         self._network = network
         #: The mean as of the last multiple of `_EVERY` steps.
-        self.mean = copy.deepcopy(network).requires_grad_(False)
+        self.mean = _copy_of(network).requires_grad_(False)
 
     def note_step(self, t: int) -> None:
         if t % _EVERY == 0:
@@ -30,8 +30,8 @@ class Average(Generic[N]):
     def after(self, t: int) -> N:
         """A network with the mean weights. It is a copy, so to ask for it changes nothing in the run."""
         if t == 0:
-            return copy.deepcopy(self._network)
-        mean = copy.deepcopy(self.mean)
+            return _copy_of(self._network)
+        mean = _copy_of(self.mean)
         self._add_to(mean, t - t % _EVERY, t)
         return mean
 
@@ -41,3 +41,11 @@ class Average(Generic[N]):
         new_share = 1 - (s / t) ** _POWER
         for averaged, present in zip(mean.parameters(), self._network.parameters(), strict=True):
             averaged.lerp_(present, new_share)
+
+
+def _copy_of(network: N) -> N:
+    duplicate = copy.deepcopy(network)
+    for module in duplicate.modules():
+        if isinstance(module, nn.RNNBase):  # a GPU's kernel wants these weights in one block of memory again
+            module.flatten_parameters()
+    return duplicate

@@ -1,4 +1,4 @@
-"""A GPU is used only once a step has run on it. These tests stand in for cards that we do not have."""
+"""A GPU is used only once a step has run on it. Most of these tests stand in for a faulty card."""
 
 import pytest
 import torch
