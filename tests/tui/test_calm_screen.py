@@ -136,3 +136,12 @@ async def test_a_list_that_has_scrolled_says_how_many_are_above():
     async with playing() as user:
         await user.press("pagedown", "pagedown", then="↑ 9 above")
         await user.press("V", then="↑ 11 above")
+
+
+async def test_paging_a_palette_that_has_no_room_does_no_harm():
+    async with playing(size=(3, 2)) as user:
+        await user.press(":", then=lambda: user.app.screen.query("CommandList.--visible"))
+        await user.until(lambda: user.app.screen.query_one("CommandList").highlighted is not None)
+        await user.press("pagedown", "pageup", "escape")
+        await user.pilot.resize_terminal(80, 24)
+        await user.until("The cat sat on the")

@@ -103,6 +103,12 @@ class Palette(CommandPalette):
     def on_mount(self) -> None:
         self.query_one(CommandInput).cursor_blink = False  # a blink costs bytes on a slow link
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        """Textual's list raises if it is paged before it has been laid out, or while it has no room."""
+        if action == "command_list" and parameters[0] in ("page_up", "page_down"):
+            return bool(self.query_one(CommandList).scrollable_content_region)
+        return super().check_action(action, parameters)
+
     async def action_choose(self) -> None:
         """On a slow link enter comes along with the letters, so it waits for their search."""
         for search in [worker for worker in self.workers if worker.node is self]:
