@@ -68,6 +68,19 @@ def tiny(write):
     return write(TINY, "tiny.txt")
 
 
+@pytest.fixture
+def step_clock(monkeypatch):
+    """For a run by the clock in this process: a machine of a steady speed, where a step takes 10 ms."""
+    from engine.training import plan
+    from engine.training.clock import Stopwatch
+    from engine.training.loop import TrainingLoop
+
+    steps, step = [], TrainingLoop._step
+    monkeypatch.setattr(TrainingLoop, "_step", lambda loop: steps.append(step(loop)))
+    monkeypatch.setattr(Stopwatch, "read", lambda _: 0.01 * len(steps))
+    monkeypatch.setattr(plan, "_speed_of_products", lambda device, threads: 1e11)
+
+
 @pytest.fixture(scope="session")
 def corpora():
     folder = os.environ.get("NEXTWORD_TEST_CORPORA")

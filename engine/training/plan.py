@@ -2,14 +2,13 @@
 
 import time
 
-import loky
 import torch
 from msgspec import Struct, field
 
 from engine.figures import clamp
 from engine.training.job import CommonSettings
 from engine.training.ramp import Ramp
-from engine.training.threads import counts_up_to
+from engine.training.threads import counts_up_to, usable_cores
 
 TRAINING_FLOPS_PER_WEIGHT = 6  # for each token: two forwards, and four backwards
 
@@ -58,9 +57,8 @@ def shrink_to_fit(batch_size: int, window: int, text_tokens: int) -> tuple[int, 
 
 
 def choose_threads(settings: CommonSettings) -> int:
-    """The most that a run may use. loky counts the cores that its affinity and a container's quota leave."""
-    usable: int = loky.cpu_count()
-    return settings.threads or min(torch.get_num_threads(), usable, _MOST_THREADS)
+    """The most that a run may use."""
+    return settings.threads or min(torch.get_num_threads(), usable_cores(), _MOST_THREADS)
 
 
 def flops_per_second(device: torch.device, most_threads: int, lost_to_threads: float = 0) -> float:

@@ -9,11 +9,24 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import loky
+
 _WINDOW = 0.1  # seconds of training over which a speed is measured
 _MARGIN = 1.15  # by which fewer threads must win, since so short a measure is noisy
 _HOPELESS = 6  # times as slow as the best
 # A larger count that has lost is tried again after so long, and then after twice as long each time.
 _FIRST_WAIT, _LONGEST_WAIT = 0.5, 16.0
+
+
+def usable_cores() -> int:
+    """Those that this process's affinity and a container's quota leave it."""
+    cores: int = loky.cpu_count()
+    return cores
+
+
+def half_the_cores() -> int:
+    """For the app and for its worker: a thread that waits for the other's core stalls the rest."""
+    return max(usable_cores() // 2, 1)
 
 
 def counts_up_to(most: int) -> list[int]:

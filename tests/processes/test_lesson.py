@@ -22,7 +22,7 @@ def take(terminal, title, *keys, finds):
     for name, key in keys:
         assert not name or re.search(rf"(Press|press|then|and) {re.escape(name)}[ ,.]", asked)
         terminal.press(key)
-    terminal.until(lambda screen: re.search(f"✓ .*{finds}", lesson_in(screen)), seconds=120)
+    terminal.until(lambda screen: re.search(f"✓ .*{finds}", lesson_in(screen)))
     terminal.press("N")
 
 

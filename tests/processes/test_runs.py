@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from engine.store.folder import RESUME
 from tests.support.kills import kill_and_resume
-from tests.support.processes import NEXTWORD, nextword, rows, wait_for, worker_pid
+from tests.support.processes import NEXTWORD, PATIENCE, nextword, rows, wait_for, worker_pid
 from tests.support.texts import TINY
 
 ENDLESS = ["--model", "rnn", "--width", 8, "--seconds", 600]
@@ -47,11 +48,16 @@ def test_a_finished_model_trains_for_longer(cli, adopt, workspace):
 def test_ctrl_c_pauses_train_but_only_detaches_watch(workspace, tiny):
     def interrupt(*words):
         with subprocess.Popen(
-            [NEXTWORD, *map(str, words)], stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [NEXTWORD, *map(str, words)],
+            stderr=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            # A shell has its background jobs ignore ctrl+c, and the tests may be one.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as command:
             command.stderr.readline()
             command.send_signal(signal.SIGINT)
-            return "".join(command.communicate(timeout=60))
+            return "".join(command.communicate(timeout=PATIENCE))
 
     assert "nextword resume m" in interrupt("train", tiny, "--name", "m", *ENDLESS)
     assert workspace.listing("m").status == "paused"
@@ -140,14 +146,16 @@ engine.training.ngram.estimate = stuck
 
 
 def test_a_suspended_worker_keeps_its_budget(workspace):
-    folder = workspace.home.folder(workspace.start("starter", name="m", model="rnn", width=8, seconds=2))
-    wait_for(lambda: workspace.listing("m").usable)
+    folder = workspace.home.folder(workspace.start("starter", name="m", model="rnn", width=8, seconds=600))
+    wait_for(lambda: folder.has(RESUME))
     os.kill(worker_pid(folder.path), signal.SIGSTOP)
-    time.sleep(3)
+    saved_at = (folder.path / RESUME).stat().st_mtime
+    spent_before = folder.read_header(RESUME)["position"]["seconds"]
+    time.sleep(4)
+    workspace.stop("m")
     os.kill(worker_pid(folder.path), signal.SIGCONT)
-    listing = workspace.wait("m")
-    assert listing.status == "done"
-    assert len(listing.run.curve) == 5  # every checkpoint, and not one last one
+    spent = workspace.wait("m").seconds - spent_before
+    assert spent < time.time() - saved_at - 3  # a slow machine only widens the gap
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

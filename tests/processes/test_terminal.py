@@ -39,13 +39,13 @@ def test_open_a_file_train_an_lstm_stream_and_quit(workspace, write):
 def test_a_dropped_connection_ends_the_app_and_loses_nothing(workspace):
     with Terminal(NEXTWORD) as terminal:
         terminal.until("▸ wall")
-        train_lstm(terminal, 40)
+        train_lstm(terminal, 900)
         terminal.until("↑ perplexity")
         terminal.press(" ", then="playing")
         terminal.listen(1)
         opening = re.search(r"The cat sat on the.{12}", terminal.text)[0]
         terminal.drop()
-        wait_for(lambda: not terminal.process.isalive(), 10)
+        wait_for(lambda: not terminal.process.isalive())
     listing = workspace.listing("starter-lstm")
     assert listing.status == "training"
     text = Session(workspace).text()
@@ -97,8 +97,7 @@ def test_a_piped_text_opens_and_sigterm_restores_the_terminal(write):
 def test_few_colours_and_silence_while_idle(environment, forbidden):
     with Terminal(NEXTWORD, size=(80, 24), **environment) as terminal:
         terminal.until("▸ wall")
-        wait_for(lambda: terminal.listen(0.7) == 0)
-        assert terminal.listen(1) == 0
+        wait_for(lambda: terminal.listen(2) == 0)
         assert not re.search(forbidden, terminal.received)
         assert not re.search(rb"\x1b\[>\d+u", terminal.received)  # kitty's keys would outlast a dropped link
 

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from textual.events import Key, Paste
 from textual.keys import _character_to_key
 
+from tests.support.processes import PATIENCE
 from tui.app import Nextword
 
 
@@ -26,7 +27,7 @@ class User:
     def view(self):
         return self.generate.view
 
-    async def until(self, wanted, seconds=30):
+    async def until(self, wanted, seconds=PATIENCE):
         deadline = time.monotonic() + seconds
         while not (wanted() if callable(wanted) else wanted in self.text):
             assert time.monotonic() < deadline, f"{wanted!r} never came:\n{self.text}"
@@ -57,7 +58,7 @@ class User:
 
     async def handled(self):
         await self.until(lambda: not self.app.message_queue_size)
-        await asyncio.wait_for(self.app.keyboard.waiting.join(), 120)
+        await asyncio.wait_for(self.app.keyboard.waiting.join(), PATIENCE)
 
     async def written(self):
         return await self.ask(lambda session: session.text())

@@ -12,6 +12,8 @@ from pathlib import Path
 from engine.store.folder import Folder
 
 NEXTWORD = str(Path(sys.executable).with_name("nextword"))
+#: Seconds after which a wait is taken for a hang. It is so long that no load on the machine explains it.
+PATIENCE = 300
 
 
 def nextword(*words, check=True, **options):
@@ -27,7 +29,7 @@ def rows(*words, **options):
     return [json.loads(line) for line in nextword(*words, "--json", **options).stdout.splitlines()]
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"

@@ -7,6 +7,8 @@ import time
 import pexpect
 import pyte
 
+from tests.support.processes import PATIENCE
+
 UP, DOWN, RIGHT, LEFT, ESCAPE, ENTER = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b", "\r"
 
 
@@ -53,7 +55,7 @@ class Terminal:
             self.receive(left)
         return len(self.received) - before
 
-    def until(self, wanted, seconds=30):
+    def until(self, wanted, seconds=PATIENCE):
         """Wait for some text to be on the screen, or for a test of the screen to hold."""
         deadline = time.monotonic() + seconds
         while not (wanted(self.text) if callable(wanted) else wanted in self.text):
@@ -71,7 +73,7 @@ class Terminal:
         self.screen.resize(rows, columns)
         self.process.setwinsize(rows, columns)
 
-    def exit_status(self, seconds=30):
+    def exit_status(self, seconds=PATIENCE):
         deadline = time.monotonic() + seconds
         while self.process.isalive():
             assert time.monotonic() < deadline, f"it is still running:\n{self.text}"

@@ -10,6 +10,7 @@ from textual.geometry import Size
 from engine import Workspace
 from engine.corpus.named import NAMED as NAMED_CORPORA
 from tests.support.pilot import playing
+from tests.support.processes import PATIENCE
 from tests.support.texts import TINY
 from tui.app import Nextword
 
@@ -61,7 +62,7 @@ async def test_five_thousand_keys_bring_no_traceback_and_no_hang(adopt, write, m
             key = "escape" if roll < 0.2 else rng.choice(NAMED if roll < 0.6 else TYPED)
             user.send(key)
             await asyncio.sleep(0)
-            await asyncio.wait_for(app.keyboard.waiting.join(), 30)
+            await asyncio.wait_for(app.keyboard.waiting.join(), PATIENCE)
         await user.pilot.resize_terminal(120, 40)
         while len(app.screen_stack) > 1:
             await user.press("escape")

@@ -86,9 +86,10 @@ def nextword(context: click.Context, plugins: tuple[str, ...]) -> None:
     With no command, it opens the playground, on any texts that are named.
     """
     if context.invoked_subcommand == "play":
-        # A thread that waits for a core which the worker holds stalls the others, so take only half.
+        from engine.training.threads import half_the_cores
+
         # torch reads this when it is imported, which a plug-in may do.
-        os.environ.setdefault("OMP_NUM_THREADS", str(max((os.cpu_count() or 1) // 2, 1)))
+        os.environ.setdefault("OMP_NUM_THREADS", str(half_the_cores()))
     else:
         keep_freed_memory()
     if context.invoked_subcommand not in _STARTING_WORKERS:

@@ -1,6 +1,5 @@
 """The training pane: starts and follows runs, and lists the saved models."""
 
-import os
 import time
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -136,6 +135,7 @@ class TrainingPane(Pane):
 
     def train(self, corpus: "Corpus", suggested: Mapping[str, Any]) -> None:
         from engine.library.listing import origins_for
+        from engine.training.threads import half_the_cores
         from tui.screens.forms import TrainingForm
 
         def start(request: "TrainingRequest | None") -> None:
@@ -143,8 +143,7 @@ class TrainingPane(Pane):
                 return
             options = dict(request.options)
             if request.is_network:
-                # Threads that share a core with the app slow each other down, so take only half.
-                options["threads"] = clamp((os.cpu_count() or 1) // 2, 1, _MOST_THREADS)
+                options["threads"] = min(half_the_cores(), _MOST_THREADS)
             self.do(lambda workspace: workspace.start(corpus, name=request.name, **options), self.started)
 
         origins = {each.name: each.kind or "" for each in origins_for(corpus.summary, self.listings)}
@@ -194,6 +193,8 @@ class TrainingPane(Pane):
             ask_and_import(self.page, self.workspace, self._await)
 
     def hint(self) -> str:
+        if any(listing.run.valid_share < 1 for listing in self.listings):
+            return "Perplexity, on the whole validation text. ≈ marks one from only a part of it."
         return "Perplexity, on validation text: as unsure as a choice among this many tokens."
 
     def draw(self, width: int, height: int) -> Drawn:

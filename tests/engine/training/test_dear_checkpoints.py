@@ -12,7 +12,7 @@ from engine.training.fast.shapes import RecurrentShape
 
 
 @pytest.fixture
-def spent(monkeypatch):
+def spent(monkeypatch, step_clock):
     """A pretended clock, on which a step takes half a second and a checkpoint's sample two."""
     spent, step = Counter(), RecurrentLearner.step
 

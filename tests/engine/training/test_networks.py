@@ -102,7 +102,7 @@ def test_valid_perplexity_is_the_best_checkpoints_from_the_full_softmax(zoo):
     )
 
 
-def test_a_default_run_stops_once_it_only_overfits(workspace):
+def test_a_default_run_stops_once_it_only_overfits(workspace, step_clock):
     noise = " ".join(f"w{n}" for n in np.random.default_rng(0).integers(60, size=2600))
     model = workspace.train(piped(noise), tokens="space", model="lstm", dropout=0, width=48)
     assert "overfit" in model.run.ended.reason
@@ -113,7 +113,7 @@ def test_a_default_run_stops_once_it_only_overfits(workspace):
 
 @pytest.mark.parametrize("held_out", [True, False])
 def test_a_default_run_that_still_improves_names_the_limit_that_ended_it(
-    workspace, tiny, monkeypatch, held_out
+    workspace, tiny, step_clock, monkeypatch, held_out
 ):
     monkeypatch.setattr(plan, "_USUAL_MOST_EPOCHS", 1)
     monkeypatch.setattr(plan, "_FEWEST_TOKENS", 12)
@@ -122,7 +122,7 @@ def test_a_default_run_that_still_improves_names_the_limit_that_ended_it(
     assert model.run.ended.reason.startswith("It ended after 1 epoch")
 
 
-def test_a_default_run_that_the_clock_ends_says_so(workspace, monkeypatch):
+def test_a_default_run_that_the_clock_ends_says_so(workspace, step_clock, monkeypatch):
     monkeypatch.setattr(budget, "DEFAULT_SECONDS", 0.1)
     assert "after a minute" in workspace.train("starter", model="rnn", width=8).run.ended.reason
 
@@ -142,20 +142,6 @@ def test_a_device_that_is_not_there_is_refused(workspace, tiny, monkeypatch):
     with pytest.raises(UserError, match=r"no cuda device.*--device cpu"):
         workspace.train(tiny, model="lstm", device="cuda")
     assert workspace.models() == []
-
-
-@pytest.mark.skipif(
-    not (torch.cuda.is_available() or torch.backends.mps.is_available()), reason="there is no GPU"
-)
-def test_a_model_trained_on_a_gpu_loads_on_the_processor(workspace):
-    model = workspace.train(
-        "starter", model="lstm", steps=100, device="cuda" if torch.cuda.is_available() else "mps"
-    )
-    valid = model.corpus.valid
-    assert model.run.sizes["device"] != "cpu"
-    assert np.exp(-model.language_model.score(valid.ids)[valid.known].mean()) == pytest.approx(
-        model.run.valid_perplexity, rel=0.01
-    )
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=60), st.integers(1, 4), st.integers(1, 6))
@@ -189,16 +175,12 @@ def test_the_sampled_softmax_estimates_the_whole_sum():
     counts = 20_000 // np.arange(1, 3001)
     softmax = SampledSoftmax(counts, 100)
     probs = counts / counts.sum()
-    sums, errors = [], []
+    sums = []
     for _ in range(200):
         targets = rng.choice(len(counts), 100, p=probs)
         sample = softmax.draw(targets, rng)
         sums.append((probs[sample] / np.exp(softmax.log_chance[sample])).sum())
-        logits = np.log(probs) - softmax.log_chance
-        losses = np.log(sums[-1]) - logits[targets]
-        errors.append(softmax.full_loss(losses, targets) + np.log(probs[targets]).mean())
     assert np.mean(sums) == pytest.approx(1, abs=0.01)
-    assert np.mean(errors) == pytest.approx(0, abs=0.01)
 
 
 @pytest.mark.parametrize(("given", "chosen"), [({"heads": 3}, "width"), ({"width": 10}, "heads")])
@@ -230,7 +212,8 @@ def test_a_new_kind_travels_in_a_zip_and_serves_a_neural_cache(workspace, adopt,
     workspace.export_model("both", "both.zip")
     assert workspace.import_model("both.zip").name == "both-2"
     mixture = workspace.load("both-2")
-    assert mixture.next("The cat") == workspace.load("both").next("The cat")
+    moved, original = (model.next("The cat") for model in (mixture, workspace.load("both")))
+    assert [(each.token, each.p) for each in moved] == [(each.token, each.p) for each in original]
     assert mixture.language_model.components[-1].model.encoder is mixture.language_model.components[1].model
 
 

@@ -43,8 +43,8 @@ def test_the_counts():
     assert [counts_up_to(most) for most in (1, 2, 3, 8)] == [[1], [1, 2], [1, 2, 3], [1, 2, 4, 8]]
 
 
-@pytest.mark.parametrize(("budget", "counts"), [({"steps": 60}, {2}), ({"seconds": 1}, {1, 2})])
-def test_only_a_run_by_the_clock_changes_its_threads(workspace, monkeypatch, budget, counts):
+@pytest.mark.parametrize(("budget", "counts"), [({"steps": 20}, {2}), ({"seconds": 0.2}, {1, 2})])
+def test_only_a_run_by_the_clock_changes_its_threads(workspace, step_clock, monkeypatch, budget, counts):
     used, stepped = set(), ThreadChooser.stepped
 
     def as_if_slow(chooser, tokens, seconds):
@@ -62,3 +62,12 @@ def test_threads_follow_affinity(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {5})
     assert choose_threads(CommonSettings()) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="only Linux has affinity")
+def test_the_app_takes_half_of_the_cores_that_it_may_use(cli, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {5, 6})
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    cli("play")  # which refuses to go on without a terminal
+    assert os.environ["OMP_NUM_THREADS"] == "1"
