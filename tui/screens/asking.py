@@ -10,7 +10,7 @@ from textual.widgets import Static, TextArea
 
 from engine.figures import clamp
 from engine.visible import visible
-from tui.drawing.style import ACCENT, line
+from tui.drawing.style import ACCENT, MUTED, line
 from tui.screens.base import Dialog
 from tui.widgets.fields import Entry
 from tui.widgets.menu import Menu
@@ -81,12 +81,22 @@ class Confirm(Dialog[bool]):
         self.leave(True)
 
 
+class _Filter(Entry):
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        """Space is left to tick a row, where the list has ticks."""
+        return key != "space" and super().check_consume_key(key, character)
+
+
 class Pick(Dialog[list[str]]):
-    """Choose one of some named rows or, if `ticked` is given, any number of them."""
+    """Choose one of some named rows or, if `ticked` is given, any number of them. Typing filters them."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "tick", "tick"),
-        Binding("enter", "submit", "ok", key_display="enter"),
+        Binding("up", "move(-1)", "choose", key_display="↑↓", priority=True),
+        Binding("down", "move(1)", show=False, priority=True),
+        Binding("pageup", "move(-10)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+        Binding("space", "tick", "tick", priority=True),
+        Binding("enter", "submit", "ok", key_display="enter", priority=True),
     ]
 
     def __init__(
@@ -98,31 +108,66 @@ class Pick(Dialog[list[str]]):
         ticked: Collection[str] | None = None,
     ) -> None:
         super().__init__(title, hint)
-        self._rows, self._names = rows, list(rows)
+        self._rows = rows
+        #: Of the rows that the filter leaves.
+        self._names = list(rows)
         self._ticked = None if ticked is None else set(ticked)
+        self._entry = _Filter(placeholder="type to filter by name")
+        self._filtered_by = ""
         self.menu = Menu(self._labels(), self._names.index(current) if current in rows else 0)
+        self.menu.can_focus = False
         self.menu.styles.height = clamp(len(rows), 1, _MOST_ROWS)
 
     def compose_box(self) -> ComposeResult:
+        yield self._entry
         yield self.menu
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "tick" or self._ticked is not None
 
+    def on_input_changed(self) -> None:
+        self._filter()
+
+    def action_move(self, change: int) -> None:
+        self._filter()
+        self.menu.action_move(change)
+
     def action_tick(self) -> None:
-        if self._ticked is not None and self._names:
-            self._ticked ^= {self._names[self.menu.selected]}
-            self.menu.rows = self._labels()
-            self.menu.redraw()
+        if self._ticked is not None:
+            self._ticked ^= set(self._chosen())
+            self._redraw()
 
     def action_submit(self) -> None:
-        ticked = [name for name in self._names if name in (self._ticked or ())]
-        self.leave(ticked or self._names[self.menu.selected : self.menu.selected + 1])
+        """A row that is ticked counts even while the filter hides it."""
+        ticked = [name for name in self._rows if name in (self._ticked or ())]
+        answer = ticked or self._chosen()
+        if answer or not self._rows:
+            self.leave(answer)
+
+    def _chosen(self) -> list[str]:
+        """The row that is pointed at, if there is one."""
+        self._filter()
+        return self._names[self.menu.selected : self.menu.selected + 1]
+
+    def _filter(self) -> None:
+        """Keep the names that hold what is typed. Point at an exact match, or else at the first."""
+        typed = self._entry.value.strip().casefold()
+        if typed == self._filtered_by:
+            return
+        self._filtered_by = typed
+        self._names = [name for name in self._rows if typed in name.casefold()]
+        folded = [name.casefold() for name in self._names]
+        self.menu.selected = folded.index(typed) if typed in folded else 0
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self.menu.rows = self._labels() or [line(("No name has those letters.", MUTED))]
+        self.menu.redraw()
 
     def _labels(self) -> list[Text]:
         if self._ticked is None:
-            return list(self._rows.values())
+            return [self._rows[name] for name in self._names]
         return [
-            line(("[x] ", ACCENT) if name in self._ticked else "[ ] ", row)
-            for name, row in self._rows.items()
+            line(("[x] ", ACCENT) if name in self._ticked else "[ ] ", self._rows[name])
+            for name in self._names
         ]

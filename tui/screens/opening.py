@@ -61,8 +61,8 @@ def _path_row(path: str) -> Text:
 class OpenText(Dialog[list[str]]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "complete", "complete", priority=True),
-        Binding("up", "move(-1)", "choose", key_display="↑↓"),
-        Binding("down", "move(1)", show=False),
+        Binding("up", "move(-1)", "choose", key_display="↑↓", priority=True),
+        Binding("down", "move(1)", show=False, priority=True),
         Binding("enter", "submit", "open", key_display="enter", priority=True),
     ]
 
@@ -113,10 +113,11 @@ class OpenText(Dialog[list[str]]):
         if typed == self._offered_for:
             return
         self._offered_for = typed
-        named = [name for name in NAMED if name.startswith(typed)]
+        named = [name for name in NAMED if name.startswith(typed.lower())]
         paths = completions(typed)
         self._offers = [*named, *paths]
         named_rows = [line(fit(name, _NAME_WIDTH, ACCENT), (NAMED[name].about, MUTED)) for name in named]
         self._menu.rows = [*named_rows, *map(_path_row, paths)]
-        self._menu.selected = -1
+        is_only_match = len(self._offers) == 1 and not os.path.exists(os.path.expanduser(typed))
+        self._menu.selected = 0 if is_only_match else -1
         self._menu.redraw()
