@@ -61,16 +61,21 @@ class Model(SavedModel):
 
     @takes(Sampler)
     def next(self, prompt: str = "", top: int = 10, **sampler: Any) -> Rows[Candidate]:
-        """The `top` likeliest tokens after a prompt, or all of them for 0, with each one's fate."""
+        """The `top` likeliest tokens after a prompt, or all of them for 0, with each one's fate.
+
+        If the prompt ends in the middle of a word, they are the tokens that finish it.
+        """
         _check_top(top)
         model, codec = self.language_model, self.codec
         settings = Sampler.only(sampler)
-        chain = Chain.of(settings, Rules(codec))
-        history = History(codec.encode_prompt(prompt).ids.tolist())
+        encoded = codec.encode_for_generation(prompt)
+        rules = Rules(codec, partial=encoded.partial)
+        history = History(encoded.ids.tolist())
         [log_probs] = model.log_probs([model.read(history.prompt)])
-        distribution = chain.apply(log_probs, history)
+        distribution = Chain.of(settings, rules).apply(log_probs, history)
+        penalised = penalised_by(settings, history)
         found = candidates(
-            log_probs, distribution, codec, top or len(codec.tokens), penalised_by(settings, history)
+            log_probs, distribution, codec, top or len(codec.tokens), penalised, rules.choices()
         )
         return Rows(found, tabulating.of_candidates)
 
@@ -86,7 +91,7 @@ class Model(SavedModel):
         request = Request.take(options)
         refuse_leftovers(options, [*specs(Sampler), *specs(Request)])
         corpus = self.corpus if request.looks_at_text else None
-        encoded = self.codec.encode_prompt(prompt)
+        encoded = self.codec.encode_for_generation(prompt)
         return samples(self.language_model, encoded, sampler, request, corpus, progress)
 
     def score(self, text: str, progress: Progress = silent) -> SentenceScore:
@@ -96,10 +101,12 @@ class Model(SavedModel):
 
     def why(self, prompt: str, token: str) -> Several[Account]:
         """Where a token's probability after a prompt comes from. An n-gram's formula is worked out."""
-        context = self.codec.encode_prompt(prompt).ids.tolist()
         markers = {name: number for number, name in enumerate(self.codec.tokens) if name in MARKERS}
         token_id = markers[token] if token in markers else find_token(token, self.codec)
-        return Several(self.language_model.explain(context, token_id))
+        context = self.codec.encode_for_generation(prompt)
+        if context.partial and token_id not in context.partial.endings:
+            context = self.codec.encode_prompt(prompt)
+        return Several(self.language_model.explain(context.ids.tolist(), token_id))
 
     def counts(self, prompt: str = "", order: int | None = None, top: int = 10) -> Rows[CountedNgram]:
         """The `top` commonest n-grams of its training text, or all of them for 0.

@@ -3,17 +3,32 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Ids, Mask
 from engine.corpus.reading import Segmentation, Selection
-from engine.corpus.remarks import QuotesRestyled, Respelled, UnknownWords
+from engine.corpus.remarks import QuotesRestyled, Respelled, UnknownWords, WordToFinish
 from engine.progress import Progress, silent
 from engine.remarks import Remark
 
 _MOST_REMARKS = 6
+
+
+@dataclass(frozen=True)
+class PartialWord:
+    """The beginning of a word, at the end of a prompt. The first token that is generated finishes it."""
+
+    #: As it was typed, with the white space before it.
+    typed: str
+    #: Each token that begins so, in order of id, and the letters that it adds.
+    endings: Mapping[int, str]
+
+    @property
+    def letters(self) -> str:
+        return self.typed.lstrip()
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,8 @@ class Encoded:
     respelled: tuple[tuple[str, str], ...] = ()
     #: For a prompt, each token's share of what was typed. Empty if the tokens themselves write just that.
     as_typed: tuple[str, ...] = ()
+    #: For a prompt to generate from, what was typed after its last whole token.
+    partial: PartialWord | None = None
 
     def spelled(self, tokens: Sequence[str]) -> list[str]:
         """Its tokens, given the codec's, with each unknown word as it was spelled."""
@@ -43,6 +60,8 @@ class Encoded:
         if self.spellings:
             distinct_words = tuple(dict.fromkeys(self.spellings.values()))
             remarks.append(UnknownWords(distinct_words))
+        if self.partial:
+            remarks.append(WordToFinish(self.partial.letters))
         return remarks[-_MOST_REMARKS:]
 
 
@@ -73,6 +92,29 @@ class Codec(ABC):
     @abstractmethod
     def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
         """The text that a token adds, and the state to join the next one with. The first state is None."""
+
+    def encode_for_generation(self, text: str) -> Encoded:
+        """Like `encode_prompt`. But an unknown last word that begins known ones is left to be finished."""
+        return self.encode_prompt(text)
+
+    def partial_word(self, typed: str) -> PartialWord | None:
+        """None if no token begins with these letters, or if tokens are not whole words."""
+        return None
+
+    @property
+    def has_subwords(self) -> bool:
+        return self.lossless and self.segmentation.tokens != "char"
+
+    @cached_property
+    def parts_of_characters(self) -> list[int]:
+        """The subword tokens that hold only some bytes of a character, and so do not write their name."""
+        if not self.has_subwords:
+            return []
+        return [
+            token
+            for token, name in enumerate(self.tokens)
+            if self.write(None, token)[0].strip() != name.strip()
+        ]
 
     def unknown_share(self, text: Encoded) -> float:
         """Of the text's own tokens. End tokens are left out, since every model knows those."""

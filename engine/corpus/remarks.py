@@ -121,6 +121,13 @@ class UnknownWords(Remark, frozen=True):
         return f"Unknown to the model: {', '.join(listed)}."
 
 
+class WordToFinish(Remark, frozen=True):
+    letters: str
+
+    def statement(self) -> str:
+        return f"The model finishes “{self.letters}” as a word that it knows. A space after it prevents that."
+
+
 class SeenBefore(Remark, frozen=True):
     tokens: int
 

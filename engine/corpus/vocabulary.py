@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Ids
 from engine.corpus import chinese, fingerprints, prompts, quotes, trimming
-from engine.corpus.codec import Codec, Encoded
+from engine.corpus.codec import Codec, Encoded, PartialWord
 from engine.corpus.decode import clean
 from engine.corpus.lookalikes import Differs, Lookalikes
 from engine.corpus.reading import Scheme
@@ -99,6 +99,38 @@ class Vocabulary(Codec):
         return replace(
             encoded, respelled=(*respelled, *encoded.respelled), as_typed=prompts.as_typed(typed, pieces)
         )
+
+    def encode_for_generation(self, text: str) -> Encoded:
+        whole = self.encode_prompt(text)
+        if self.lossless or clean(text)[-1:].isspace():
+            return whole
+        # The word is the last token, or the one before an apostrophe or a hyphen, as in "couldn'".
+        for start in range(len(whole.ids))[-2:]:
+            if start in whole.spellings and (partial := self.partial_word("".join(whole.as_typed[start:]))):
+                spellings = {position: word for position, word in whole.spellings.items() if position < start}
+                ids, known, as_typed = whole.ids[:start], whole.known[:start], whole.as_typed[:start]
+                return Encoded(ids, known, spellings, whole.respelled, as_typed, partial)
+        return whole
+
+    def partial_word(self, typed: str) -> PartialWord | None:
+        """As for a whole word, another letter case will do only if no token has the one that was typed."""
+        letters, _ = self._in_known_script(self.scheme.in_case(typed.lstrip()))
+        if len(letters.split()) != 1:
+            return None
+        length = len(letters)
+        longer = {
+            token: word
+            for token, word in enumerate(self.tokens)
+            if len(word) > length and word not in MARKERS
+        }
+        for read in (quotes.straighten, quotes.fold):
+            wanted = read(letters)
+            endings = {
+                token: word[length:] for token, word in longer.items() if read(word[:length]) == wanted
+            }
+            if endings:
+                return PartialWord(typed, endings)
+        return None
 
     def translate(self, words: Sequence[str]) -> Encoded:
         """Tokens that another vocabulary of the same scheme found, with </s> for the end token."""

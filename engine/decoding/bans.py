@@ -41,8 +41,8 @@ class Ban:
         self._suspects = [
             token for token, name in enumerate(codec.tokens) if completes.search(fold(without_gaps(name)))
         ]
-        if codec.lossless and not in_characters and not text.isascii():
-            self._suspects += _parts_of_characters(codec)
+        if not text.isascii():
+            self._suspects += codec.parts_of_characters
 
     def completed_by(self, history: History) -> list[int]:
         before, join_state = self._codec.continuation(None, history.ending(self._reach))
@@ -75,12 +75,3 @@ def _is_in_a_word(character: str) -> bool:
     """Chinese and Thai do not show where a word ends."""
     is_letter = character.isalnum() or unicodedata.category(character).startswith("M")
     return is_letter and not is_unspaced(character) and not is_unspaced_letter(character)
-
-
-def _parts_of_characters(codec: Codec) -> list[int]:
-    """The pieces that write something other than their name, as they hold a few bytes of a character."""
-    return [
-        token
-        for token, name in enumerate(codec.tokens)
-        if codec.write(None, token)[0].strip() != name.strip()
-    ]

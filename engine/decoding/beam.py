@@ -8,7 +8,8 @@ the next step fills its place again, where the textbook's beam would stay narrow
 Finished texts differ in length, and every token lowers a total, so the shortest would tend to win.
 They are ranked by total / length^A, where the length penalty A is 0 or more.
 
-The links of `restraints.py` act on each log-probability before it is added to a total.
+The links of `restraints.py` act on each log-probability before it is added to a total. A text that they
+leave no token for drops out of the beam.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +18,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.corpus.codec import PartialWord
 from engine.decoding.chain import Chain
+from engine.decoding.dead_ends import DeadEnd, DeadEndError
 from engine.decoding.history import History, Rules
 from engine.decoding.ranking import best_first
 from engine.decoding.settings import PURE_SAMPLING, Sampler
@@ -51,6 +54,8 @@ class BeamStep:
     finished: list[Hypothesis]
     #: The runners-up that this step dropped, for the app to show.
     pruned: list[Hypothesis]
+    #: If no text could be extended, what stopped the best one.
+    dead_end: DeadEnd | None = None
 
 
 def beam_steps(
@@ -63,15 +68,19 @@ def beam_steps(
     stop_at_end: bool = True,
     runners_up: int = 0,
     restraints: Sampler = PURE_SAMPLING,
+    partial: PartialWord | None = None,
 ) -> Iterator[BeamStep]:
     require_memory_for_beam(model, width)
-    rules = Rules(model.codec, min_tokens)  # they ban <unk>, and an end token that comes too soon
+    rules = Rules(model.codec, min_tokens, partial)  # they ban <unk>, and an end token that comes too soon
     chain = Chain.of(restraints, rules)
     beam = [Hypothesis()]
     states = [model.read(prompt)]
     for length in range(1, max_tokens + 1):
         log_probs = model.log_probs(states)  # (hypotheses, V)
         best = best_extensions(beam, log_probs, width + runners_up, chain, prompt)
+        if not best:
+            yield BeamStep([], [], [], chain.apply(log_probs[0], History(prompt, beam[0].tokens)).dead_end)
+            return
 
         step = BeamStep(live=[], finished=[], pruned=[])
         parent_states = []
@@ -97,6 +106,8 @@ def best_extensions(
     beam: Sequence[Hypothesis], log_probs: Floats, count: int, chain: Chain, prompt: Sequence[int]
 ) -> list[tuple[int, int, float]]:
     """Each is the index of a hypothesis in the beam, a token to add to it, and the new total."""
+    if not beam:
+        return []
     histories = [History(prompt, hypothesis.tokens) for hypothesis in beam]
     totals = np.empty_like(log_probs)  # of every hypothesis with every token
     for parent, hypothesis in enumerate(beam):
@@ -107,10 +118,6 @@ def best_extensions(
         parent, token = divmod(index, totals.shape[1])
         if totals[parent, token] > -np.inf:
             best.append((parent, token, float(totals[parent, token])))
-    if not best:  # every allowed text may be impossible, as under an unsmoothed model, so go on greedily
-        distribution = chain.apply(log_probs[0], histories[0])
-        token = int(distribution.tokens[distribution.probs.argmax()])
-        return [(0, token, beam[0].total + float(log_probs[0, token]))]
     return best
 
 
@@ -134,6 +141,7 @@ def beam_search(
     min_tokens: int = 0,
     stop_at_end: bool = True,
     restraints: Sampler = PURE_SAMPLING,
+    partial: PartialWord | None = None,
     progress: Progress = silent,
 ) -> list[Hypothesis]:
     """The `wanted` best finished hypotheses, best first."""
@@ -146,9 +154,12 @@ def beam_search(
         min_tokens=min_tokens,
         stop_at_end=stop_at_end,
         restraints=restraints,
+        partial=partial,
     )
     for step in steps:
         leaders = by_score([*leaders, *step.finished], length_penalty)[:wanted]
+        if step.dead_end and not leaders:
+            raise DeadEndError("Beam search", step.dead_end, "Widen the beam")
         if not step.live:
             break
         best_live = step.live[0]

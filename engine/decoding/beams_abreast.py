@@ -24,7 +24,10 @@ def search_abreast(
     restraints: Sampler,
     progress: Progress = silent,
 ) -> list[Hypothesis]:
-    """For each prompt, the winner of a `beam_search` that does not stop at an end token."""
+    """For each prompt, the winner of a `beam_search` that does not stop at an end token.
+
+    Where a whole beam reaches a dead end, its best text so far stands in for that, and is shorter.
+    """
     require_memory_for_beam(model, width)
     chain = Chain.of(restraints, Rules(model.codec))
     group_size = max(BATCH_SIZE // width, 1)
@@ -39,6 +42,7 @@ def _search_group(
     model: LanguageModel, prompts: Sequence[Prompt], width: int, length: int, chain: Chain, progress: Progress
 ) -> list[Hypothesis]:
     beams = [[Hypothesis()] for _ in prompts]
+    leaders = [Hypothesis() for _ in prompts]
     states = [prompt.state for prompt in prompts]  # one for each hypothesis, beam after beam
     for done in range(1, length + 1):
         log_probs = model.log_probs(states)
@@ -54,8 +58,11 @@ def _search_group(
             first_row += len(beam)
 
         beams = new_beams
+        leaders = [beam[0] if beam else leader for beam, leader in zip(beams, leaders, strict=True)]
         progress(done / length, "searching")
+        if not parent_states:
+            break
         if done < length:
             last_tokens = [hypothesis.tokens[-1] for beam in beams for hypothesis in beam]
             states = model.advance(parent_states, last_tokens)
-    return [beam[0] for beam in beams]
+    return leaders

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Ids
 from engine.corpus.codec import Codec
 from engine.decoding.distribution import Distribution
 from engine.decoding.history import History
@@ -42,16 +42,23 @@ class Candidate:
 
 
 def candidates(
-    log_probs: Floats, distribution: Distribution, codec: Codec, top: int, penalised: Collection[int] = ()
+    log_probs: Floats,
+    distribution: Distribution,
+    codec: Codec,
+    top: int,
+    penalised: Collection[int] = (),
+    among: Ids | None = None,
 ) -> tuple[Candidate, ...]:
-    """The `top` likeliest tokens under the model, best first."""
-    tokens = best_first(log_probs, top)
+    """The `top` likeliest tokens under the model, best first: of all, or only of those `among`."""
+    tokens = best_first(log_probs, top) if among is None else among[best_first(log_probs[among], top)]
     model_probs = np.exp(log_probs[tokens]).tolist()
     sampled_probs = distribution.probs_of(tokens).tolist()
     found = []
     for token, p, p_sampled in zip(tokens.tolist(), model_probs, sampled_probs, strict=True):
-        banned = token in distribution.banned
+        banned = not distribution.allowed[token]
         cut = None if banned or p_sampled else distribution.cut_of(token)
+        if cut and not cut.by_rank and p == 0:  # the model ruled it out before any ban could
+            cut = None
         candidate = Candidate(
             id=token,
             token=codec.tokens[token],

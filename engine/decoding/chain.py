@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.decoding.bans import bans_on
+from engine.decoding.dead_ends import DeadEnd
 from engine.decoding.distribution import Cut, Distribution
 from engine.decoding.history import History, Rules
 from engine.decoding.restraints import RESTRAINTS
@@ -17,6 +18,7 @@ from engine.decoding.settings import Sampler
 Link = Callable[[Floats, History], Floats]
 
 _COLDEST = 1e-5  # a lower temperature is greedy, so that a tie cannot make it random
+_WORDS_QUOTED = 4  # before a dead end
 
 
 @dataclass(frozen=True)
@@ -40,29 +42,42 @@ class Chain:
 
     def apply(self, log_probs: Floats, history: History) -> Distribution:
         """From the model's log-probabilities to the distribution that a token is drawn from."""
-        logits = self.rules.apply_or_force(log_probs, history)
+        allowed = self.rules.allowed(log_probs, history)
+        logits = np.where(allowed, log_probs, -np.inf)
         possible = logits > -np.inf
         count = np.count_nonzero(possible)
         cuts = []
         for name, link in (self.restraints | self.links).items():
-            new_logits = link(logits, history)
-            still_possible = new_logits > -np.inf
-            new_count = np.count_nonzero(still_possible)
-            if new_count == 0:
-                continue  # one token must survive, so this link is passed over
-            if new_count < count or link is greedy:  # greedy is shown even where there was no choice
-                cuts.append(Cut(name, still_possible, by_rank=name in self.links))
-            logits, possible, count = new_logits, still_possible, new_count
+            if count == 0:
+                break
+            logits = link(logits, history)
+            possible = logits > -np.inf
+            count_before, count = count, np.count_nonzero(possible)
+            if count < count_before or link is greedy:  # greedy is shown even where there was no choice
+                cuts.append(Cut(name, possible, by_rank=name in self.links))
 
         tokens = np.flatnonzero(possible)
-        return Distribution(tokens, softmax(logits[tokens]), self.rules.banned(history), tuple(cuts))
+        if count == 0:
+            dead_end = self._dead_end(log_probs, history, cuts)
+            return Distribution(tokens, np.empty(0), allowed, tuple(cuts), dead_end)
+        return Distribution(tokens, softmax(logits[tokens]), allowed, tuple(cuts))
 
     def restrain(self, log_probs: Floats, history: History) -> Floats:
-        """Only the rules and the restraints. It may leave no token, since a search has other texts to try."""
-        logits = self.rules.apply(log_probs, history)
+        """Only the rules and the restraints, for a search."""
+        logits = np.where(self.rules.allowed(log_probs, history), log_probs, -np.inf)
         for restraint in self.restraints.values():
             logits = restraint(logits, history)
         return logits
+
+    def _dead_end(self, log_probs: Floats, history: History, cuts: list[Cut]) -> DeadEnd:
+        rules, codec = self.rules, self.rules.codec
+        after = codec.decode(history.ending(_WORDS_QUOTED * codec.tokens_per_word)).strip()
+        settings = tuple(cut.link for cut in cuts)
+        if rules.partial and not history.generated:
+            return DeadEnd(after, settings, rules.partial.letters)
+        if rules.is_too_short(history) and log_probs[codec.end] > -np.inf:
+            return DeadEnd(after, ("min-tokens", *settings))
+        return DeadEnd(after, settings)
 
 
 def _switched_on(functions: dict[str, Callable[..., Floats]], settings: dict[str, Any]) -> dict[str, Link]:

@@ -3,15 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from engine.decoding.dead_ends import DeadEnd
 from engine.decoding.generation import Step
 from engine.progress import Progress, silent
 
 
-@dataclass(frozen=True)
+@dataclass
 class Continuation:
     tokens: list[int] = field(default_factory=list)
     #: Each token's, under the model and before the sampler.
     log_probs: list[float] = field(default_factory=list)
+    #: Why it stops short, if it does.
+    dead_end: DeadEnd | None = None
+    #: Whether any token had a rival. If none did, every other draw gives this text too.
+    is_random: bool = False
 
 
 def collect(
@@ -23,6 +28,10 @@ def collect(
         progress(done / most_turns, "generating")
         for index, step in steps.items():
             continuation = continuations.setdefault(index, Continuation())
-            continuation.tokens.append(step.token)
-            continuation.log_probs.append(float(step.log_probs[step.token]))
+            if step.token is None:
+                continuation.dead_end = step.distribution.dead_end
+            else:
+                continuation.tokens.append(step.token)
+                continuation.log_probs.append(float(step.log_probs[step.token]))
+                continuation.is_random |= len(step.distribution.tokens) > 1
     return list(continuations.values())

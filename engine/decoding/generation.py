@@ -28,7 +28,8 @@ class Prompt(NamedTuple):
 
 
 class Step(NamedTuple):
-    token: int
+    #: None at a dead end, where the sampler leaves no token and the text stops.
+    token: int | None
     #: The model's prediction, and what the sampler made of it.
     log_probs: Floats
     distribution: Distribution
@@ -63,13 +64,15 @@ def generate(
         for text, log_probs in zip(texts, predictions, strict=True):
             # The chain rules out <unk> and an empty unit, and then applies the links of `sampler.py`.
             distribution = chain.apply(log_probs, History(text.prompt, text.generated))
-            token = distribution.draw(text.rng)  # by `sampler.draw`, among the tokens that are left
-            text.generated.append(token)
+            token = None
+            if not distribution.dead_end:
+                token = distribution.draw(text.rng)  # by `sampler.draw`, among the tokens that are left
+                text.generated.append(token)
             steps[text.index] = Step(token, log_probs, distribution)
         yield steps
 
-        if stop_at_end:
-            texts = [text for text in texts if text.generated[-1] != model.codec.end]
+        stops = (None, model.codec.end) if stop_at_end else (None,)
+        texts = [text for text in texts if steps[text.index].token not in stops]
         if not texts or length == max_tokens:
             return
         new_states = model.advance([text.state for text in texts], [text.generated[-1] for text in texts])

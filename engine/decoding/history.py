@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
-from engine.corpus.codec import Codec
+from engine.arrays import Floats, Ids, Mask
+from engine.corpus.codec import Codec, PartialWord
 
 
 @dataclass(frozen=True)
@@ -36,27 +36,28 @@ class Rules:
     codec: Codec
     #: No end token is allowed before this many.
     min_tokens: int = 0
+    #: If the prompt ends in the middle of a word, the first token must finish it.
+    partial: PartialWord | None = None
 
-    def banned(self, history: History) -> tuple[int, ...]:
+    def choices(self) -> Ids:
+        """The candidates for the first token, in order of id."""
+        if self.partial:
+            return np.array(list(self.partial.endings))
+        return np.arange(len(self.codec.tokens))
+
+    def allowed(self, log_probs: Floats, history: History) -> Mask:
+        """Which tokens of a prediction may come next."""
+        allowed = np.ones_like(log_probs, bool)
+        if self.partial and not history.generated:
+            allowed[:] = False
+            allowed[self.choices()] = True
         last = history.last()
         if last is None:  # a text begins as if a unit had just ended
             last = self.codec.end
-        banned = self.codec.banned_after(last)
-        if len(history.generated) < self.min_tokens:
-            return *banned, self.codec.end
-        return banned
-
-    def apply(self, log_probs: Floats, history: History) -> Floats:
-        """A copy in which the banned tokens are impossible."""
-        allowed = log_probs.copy()
-        allowed[list(self.banned(history))] = -np.inf
+        allowed[list(self.codec.banned_after(last))] = False
+        if self.is_too_short(history):
+            allowed[self.codec.end] = False
         return allowed
 
-    def apply_or_force(self, log_probs: Floats, history: History) -> Floats:
-        """Like `apply`. But if an unsmoothed model allows only banned tokens, the lowest other id comes."""
-        logits = self.apply(log_probs, history)
-        if logits.max() == -np.inf:
-            banned = self.banned(history)
-            forced = next(token for token in range(len(banned) + 1) if token not in banned)
-            logits[forced] = 0
-        return logits
+    def is_too_short(self, history: History) -> bool:
+        return len(history.generated) < self.min_tokens

@@ -76,7 +76,9 @@ class Request(Settings):
     novel: bool = setting(False, "Throw away samples that are in the model's text, or repeats.")
     mark: bool = setting(False, "Say of each sample whether it is new, or copied from the model's text.")
     pattern: str | None = setting(
-        None, "The shape that each sample must have: _ is any one token, and * any run of them."
+        None,
+        r"The shape that each sample must have: _ is one word or character, \p is one punctuation token, "
+        "and * is any run of tokens.",
     )
     seed: int | None = setting(None, "The same seed gives the same text.", low=0, high=MAX_SEED)
     beam: int | None = setting(

@@ -1,16 +1,19 @@
 """A beam search recorded step by step, to be looked through."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from engine.decoding.beam import Hypothesis, beam_search, beam_steps, by_score
+from engine.corpus.codec import PartialWord
+from engine.decoding.beam import BeamStep, Hypothesis, beam_steps, by_score
+from engine.decoding.dead_ends import DeadEndError
 from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel
 from engine.progress import Progress, silent
 
 _WORDS, _MOST_TOKENS = 24, 60
 _SHOWN, _RUNNERS_UP = 12, 3  # hypotheses
+_DEAD_END = " [dead end]"
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def trace_beam(
     width: int,
     restraints: Sampler,
     progress: Progress = silent,
+    partial: PartialWord | None = None,
 ) -> BeamTrace:
     """Search from a context. `join_state` is the codec's, after that text."""
     codec = model.codec
@@ -63,14 +67,30 @@ def trace_beam(
     def first_few(hypotheses: list[Hypothesis]) -> tuple[WrittenHypothesis, ...]:
         return tuple(written(hypothesis) for hypothesis in hypotheses[:_SHOWN])
 
-    steps: list[TracedStep] = []
+    def search(width: int) -> Iterator[BeamStep]:
+        steps = beam_steps(
+            model, context, width, length, runners_up=_RUNNERS_UP, restraints=restraints, partial=partial
+        )
+        for done, step in enumerate(steps):
+            if step.dead_end and done == 0:
+                raise DeadEndError("The text", step.dead_end, "Take a token back")
+            if not step.dead_end:
+                progress(done / length, "searching")
+                yield step
+
+    def winner(steps: list[BeamStep], length_penalty: float) -> WrittenHypothesis:
+        """If no text finished, the one that was best when the search reached a dead end."""
+        if ended := [hypothesis for step in steps for hypothesis in step.finished]:
+            return written(by_score(ended, length_penalty)[0])
+        stuck = written(steps[-1].live[0])
+        return replace(stuck, pieces=(*stuck.pieces[:-1], stuck.pieces[-1] + _DEAD_END))
+
+    steps = list(search(width))
+    traced: list[TracedStep] = []
     finished: list[Hypothesis] = []
-    for step in beam_steps(model, context, width, length, runners_up=_RUNNERS_UP, restraints=restraints):
-        progress(len(steps) / length, "searching")
+    for step in steps:
         finished = by_score([*finished, *step.finished], length_penalty=0)
-        steps.append(
+        traced.append(
             TracedStep(first_few(step.live), len(step.live), first_few(step.pruned), first_few(finished))
         )
-    [greedy] = beam_search(model, context, width=1, max_tokens=length, restraints=restraints)
-    best_per_token = by_score(finished, length_penalty=1)[0]
-    return BeamTrace(tuple(steps), written(greedy), written(finished[0]), written(best_per_token))
+    return BeamTrace(tuple(traced), winner(list(search(1)), 0), winner(steps, 0), winner(steps, 1))

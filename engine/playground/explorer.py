@@ -11,6 +11,7 @@ from engine.corpus.codec import Encoded
 from engine.corpus.copies import Copies
 from engine.decoding.candidates import candidates, penalised_by
 from engine.decoding.chain import Chain
+from engine.decoding.dead_ends import DeadEndError
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import History, Rules
 from engine.decoding.ranking import rank_of
@@ -41,7 +42,6 @@ class Explorer:
     def use(self, model: LanguageModel, copies: Copies | None) -> None:
         """Go on with another model of the same vocabulary. Old figures stand until replaced."""
         self._copies = copies
-        self._rules = Rules(model.codec)
         self._copied: list[bool] = []  # so that every token is marked again
         self.predict_with(model, agreed=())
 
@@ -96,26 +96,27 @@ class Explorer:
         """The candidate that was chosen here, or else the one that came next, or else the best."""
         if self._selection and self._selection[0] is self.tree.here:
             return self._selection[1]
-        if following := self.tree.here.latest:
-            return rank_of(self.log_probs(), following.token) - 1
+        following, choices = self.tree.here.latest, self._rules().choices()
+        if following and following.token in choices:
+            return _rank_among(choices, self.log_probs(), following.token) - 1
         return 0
 
     def select(self, index: int) -> None:
-        self._selection = self.tree.here, clamp(index, 0, len(self.model.codec.tokens) - 1)
+        self._selection = self.tree.here, clamp(index, 0, len(self._rules().choices()) - 1)
 
     def candidate_list(self, sampler: Sampler) -> CandidateList:
         return self.candidates_around(self.selected, sampler)
 
     def candidates_around(self, selected: int, sampler: Sampler) -> CandidateList:
         log_probs = self.log_probs()
-        codec = self.model.codec
+        rules = self._rules()
+        choices = rules.choices()
         history = History(self.tree.before_cursor())
-        distribution = Chain.of(sampler, self._rules).apply(log_probs, history)
+        distribution = Chain.of(sampler, rules).apply(log_probs, history)
         cuts_by_rank = [cut.link for cut in distribution.cuts if cut.by_rank]
-        ranked = candidates(
-            log_probs, distribution, codec, selected + _LISTED, penalised_by(sampler, history)
-        )
-        remaining = np.exp(log_probs).sum() - np.cumsum([candidate.p for candidate in ranked])
+        penalised = penalised_by(sampler, history)
+        ranked = candidates(log_probs, distribution, rules.codec, selected + _LISTED, penalised, choices)
+        remaining = np.exp(log_probs[choices]).sum() - np.cumsum([candidate.p for candidate in ranked])
         first = max(selected - _LISTED, 0)
         listed = ranked[first:]
         return CandidateList(
@@ -125,10 +126,10 @@ class Explorer:
             remaining=tuple(remaining[first:].clip(min=0).tolist()),
             selected=selected,
             best_p=ranked[0].p,
-            vocabulary_size=len(codec.tokens),
+            vocabulary_size=len(choices),
             kept=len(distribution.tokens),
             cut_by=cuts_by_rank[-1] if cuts_by_rank else None,
-            cut_from=_rank_of_last(distribution.tokens, log_probs),
+            cut_from=_rank_of_last(distribution.tokens, choices, log_probs),
             entropy=entropy(log_probs),
         )
 
@@ -139,15 +140,32 @@ class Explorer:
         """Take one turn of the generation loop. A key may change anything before the next."""
         self.tree.cut()
         prompt = Prompt(self.tree.before_cursor(), self.state())
-        chain = Chain.of(sampler, self._rules)
+        chain = Chain.of(sampler, self._rules())
         [steps] = generate(self.model, [prompt], chain, [rng], max_tokens=1)
-        self._add(steps[0].token, steps[0].log_probs)
+        token, log_probs, distribution = steps[0]
+        if token is not None:
+            self._add(token, log_probs)
+        elif distribution.dead_end:
+            raise DeadEndError("The text", distribution.dead_end, "Take a token back")
 
     def type(self, text: Encoded) -> None:
         for position, token in enumerate(text.ids.tolist()):
             as_typed = text.as_typed[position] if text.as_typed else None
+            self.tree.set_partial(None)
             self.tree.add(token, text.spellings.get(position), typed=True, as_typed=as_typed)
+        self.tree.set_partial(text.partial)
+        if text.partial:
+            self.tree.cut()
         self._selection = None
+
+    def take_back(self) -> None:
+        """Take back the beginning of a word if the text ends in one, and otherwise a token."""
+        if self.tree.shown_cursor > len(self.tree.path):
+            self.tree.set_partial(None)
+            self._selection = None
+        else:
+            self.tree.cursor = max(self.tree.cursor - 1, 0)
+            self.tree.cut()
 
     def measure_some(self, seconds: float) -> bool:
         """Measure tokens near the cursor for about this long. Returns whether there was any to do."""
@@ -197,7 +215,15 @@ class Explorer:
         self.tree.changed_from = length
         self._newly_measured = set()
         positions = [*sorted(changed), *range(new_from, length)]
-        return {position: self._view(position) for position in positions}
+        changes = {position: self._view(position) for position in positions}
+        if self.tree.unfinished:
+            changes[length] = TokenView(
+                self.tree.unfinished, typed=True, unknown=False, copied=False, stats=None
+            )
+        return changes
+
+    def _rules(self) -> Rules:
+        return Rules(self.model.codec, partial=self.tree.here.partial)
 
     def _mark_copies(self, new_from: int) -> set[int]:
         """A new token can complete a copied span that began a little earlier. Returns those it changed."""
@@ -233,7 +259,14 @@ class Explorer:
         self._newly_measured.add(position)
 
 
-def _rank_of_last(tokens: Ids, log_probs: Floats) -> int:
-    """Of the least likely of these tokens, counting from 1. Ties go to the lower id."""
+def _rank_among(choices: Ids, log_probs: Floats, token: int) -> int:
+    """Counting from 1. Ties go to the lower id."""
+    return rank_of(log_probs[choices], int(np.searchsorted(choices, token)))
+
+
+def _rank_of_last(tokens: Ids, choices: Ids, log_probs: Floats) -> int:
+    """Of the least likely of these tokens, or 0 if there are none."""
+    if not len(tokens):
+        return 0
     highest_id_first = tokens[::-1]
-    return rank_of(log_probs, int(highest_id_first[log_probs[highest_id_first].argmin()]))
+    return _rank_among(choices, log_probs, int(highest_id_first[log_probs[highest_id_first].argmin()]))

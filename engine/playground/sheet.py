@@ -1,5 +1,6 @@
 """A sheet of samples, some of which the user keeps while the others are drawn again."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -76,6 +77,22 @@ class Sheet:
         entries[index] = replace(entries[index], kept=not entries[index].kept)
         return replace(self, entries=tuple(entries))
 
+    def merged(self, before: "Sheet", stored: "Sheet") -> "Sheet":
+        """This sheet, which was `before`, with what another app has since kept or let go in `stored`."""
+        ours, theirs, earlier = Counter(self.kept), Counter(stored.kept), Counter(before.kept)
+        # What both apps have done counts once.
+        to_keep = (theirs - earlier) - (ours - earlier)
+        to_let_go = (earlier - theirs) - (earlier - ours)
+        entries = list(self.entries)
+        for entry in to_let_go.elements():
+            entries[entries.index(entry)] = replace(entry, kept=False)
+        for entry in to_keep.elements():
+            if (unkept := replace(entry, kept=False)) in entries:
+                entries[entries.index(unkept)] = entry
+            else:
+                entries.append(entry)
+        return replace(self, entries=tuple(entries))
+
     def resized(self, tens: int) -> "Sheet":
         return replace(self, size=clamp(self.size + tens * FEWEST, FEWEST, MOST))
 
@@ -92,7 +109,8 @@ class Sheet:
         )
         if codec.segmentation.unit == "none":
             request = replace(request, max_tokens=_WORDS_OF_A_STREAM * codec.tokens_per_word)
-        for each in samples(language_model, codec.encode_prompt(prompt), sampler, request, corpus, progress):
+        encoded = codec.encode_for_generation(prompt)
+        for each in samples(language_model, encoded, sampler, request, corpus, progress):
             yield Entry(model.name, codec.fingerprint, prompt, each.ids, each.lead, each.text, each.copied)
 
     def write_kept(self, path: Path) -> None:

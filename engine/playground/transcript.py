@@ -8,7 +8,6 @@ from typing import Any
 from engine.decoding.settings import Sampler
 from engine.models.inside import Hold
 from engine.playground.explorer import Explorer
-from engine.playground.tree import text_of
 from engine.progress import Progress
 
 
@@ -33,7 +32,7 @@ def as_json(explorer: Explorer, model: str, sampler: Sampler, hold: Hold | None,
         "sampler": asdict(sampler),
         "hold": asdict(hold) if hold else None,
         "prompt": explorer.tree.prompt,
-        "text": text_of(path),
+        "text": explorer.tree.text(),
         "tokens": tokens,
     }
     return json.dumps(transcript, indent=1)

@@ -1,17 +1,20 @@
 """The tree of explored continuations, saved as it grows.
 
 The file only ever gains lines, so saving the 20,000th token costs what the first did. A node's key
-is a hash of the tokens that lead to it, so two apps that add to one file build one tree.
+is a hash of the tokens that lead to it, so two apps that add to one file build one tree. If one of them
+deletes the file, the other writes its own text into the new one.
 """
 
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from engine.corpus import fingerprints
-from engine.corpus.codec import Codec
+from engine.corpus.codec import Codec, PartialWord
 from engine.corpus.scripts import is_unspaced
+from engine.figures import clamp
 from engine.store.files import make_private
 from engine.store.journal import Journal
 
@@ -26,6 +29,10 @@ class Node:
     #: How the user spelled it, if it is a word that the model does not know.
     spelling: str | None = None
     typed: bool = False
+    #: The user's own text for it, if the token writes another.
+    as_typed: str | None = None
+    #: The beginning of a word that the user typed after it. The next token finishes that word.
+    partial: PartialWord | None = None
     #: The text that the token adds, and the codec's state after it.
     piece: str = ""
     join_state: Any = None
@@ -78,13 +85,18 @@ class Tree:
     prompt: str | None
     #: The first position that has changed since a reader last set this to the path's length.
     changed_from: int
+    #: Whether the cursor, at the path's end, was moved to before the beginning of a word there.
+    _is_before_unfinished: bool
     _nodes: dict[str, Node]
     _unsaved: list[list[Any]]
     _saved_place: list[Any]
+    #: The nodes that the file has lacked since another app deleted it.
+    _deleted: set[Node]
 
     def __init__(self, codec: Codec, journal: Journal) -> None:
         self._codec, self._journal = codec, journal
         self._reset()
+        self._first_line = self._read_first_line()
         self._replay()
 
     @property
@@ -94,6 +106,30 @@ class Tree:
     def node_at(self, depth: int) -> Node:
         """The node that the first `depth` tokens of the path lead to."""
         return self.path[depth - 1] if depth else self.root
+
+    @property
+    def unfinished(self) -> str:
+        """The beginning of a word that stands after the path's last token, if there is one."""
+        partial = self.node_at(len(self.path)).partial
+        return partial.typed if partial else ""
+
+    @property
+    def shown_length(self) -> int:
+        """The beginning of a word is shown as a token is, and the cursor can stand on either side of it."""
+        return len(self.path) + bool(self.unfinished)
+
+    @property
+    def shown_cursor(self) -> int:
+        is_at_end = self.cursor == len(self.path) and not self._is_before_unfinished
+        return self.shown_length if is_at_end else self.cursor
+
+    def move(self, change: int) -> None:
+        shown = clamp(self.shown_cursor + change, 0, self.shown_length)
+        self.cursor = min(shown, len(self.path))
+        self._is_before_unfinished = shown == len(self.path) < self.shown_length
+
+    def text(self) -> str:
+        return text_of(self.path) + self.unfinished
 
     def before_cursor(self) -> Sequence[int]:
         """The context's tokens, good until the path changes."""
@@ -107,6 +143,8 @@ class Tree:
         `as_typed` is the text to show for it, where the user's own may differ from what it writes.
         """
         parent = self.here
+        if parent.partial and token in parent.partial.endings:
+            as_typed = parent.partial.typed + parent.partial.endings[token]
         if as_typed is not None and as_typed == self._codec.write(parent.join_state, token, spelling)[0]:
             as_typed = None
         children_before = len(parent.children)
@@ -114,8 +152,7 @@ class Tree:
         is_new = len(parent.children) > children_before
         if is_new or (typed and not node.typed):
             node.typed |= typed
-            record = ["token", parent.key, token, spelling, node.typed]
-            self._unsaved.append(record if as_typed is None else [*record, as_typed])
+            self._unsaved.append(_token_record(parent, node))
             self.changed_from = min(self.changed_from, self.cursor)
         is_on_path = self.cursor < len(self.path) and self.path[self.cursor] is node
         if not is_on_path:
@@ -124,9 +161,21 @@ class Tree:
         self.cursor += 1
         return node
 
+    def set_partial(self, partial: PartialWord | None) -> None:
+        """Have the token at the cursor finish this word, or be free again."""
+        if partial != self.here.partial:
+            self.here.partial = partial
+            self._unsaved.append(_partial_record(self.here))
+
     def space_before(self, text: str) -> str:
-        """What belongs between the text so far and some typed words, unless the user has typed it."""
+        """What belongs between the text so far and some typed words, unless the user has typed it.
+
+        The beginning of a word is a part of that, since it is no token yet. The words may finish it.
+        """
         codec, here = self._codec, self.here
+        if here.partial and self.cursor == len(self.path):
+            finishes_it = codec.encode_prompt(here.partial.letters + text).known[0]
+            return here.partial.typed + ("" if finishes_it or text[:1].isspace() else " ")
         if text[:1].isspace() or not here.piece[-1:].strip():
             return ""
         if codec.lossless:
@@ -141,6 +190,7 @@ class Tree:
     def cut(self) -> None:
         """End the path at the cursor. What followed stays in the tree."""
         del self.path[self.cursor :]
+        self._is_before_unfinished = False
         self.changed_from = min(self.changed_from, self.cursor)
 
     def set_prompt(self, text: str) -> None:
@@ -190,12 +240,38 @@ class Tree:
         place = ["place", self.path[-1].key if self.path else "", self.cursor]
         if self._unsaved or place != self._saved_place:
             make_private(self._journal.path.parent)
+            self._restore_deleted()
             self._journal.append([*self._unsaved, place])
+            self._first_line = self._read_first_line()
             self._unsaved, self._saved_place = [], place
 
     def clear(self) -> None:
         self._journal.path.unlink(missing_ok=True)
         self._reset()
+        self._first_line = b""
+        self._unsaved.append(["cleared", uuid.uuid4().hex])  # so that the new file begins as no other did
+
+    def _read_first_line(self) -> bytes:
+        """It tells the file from one that has taken its place."""
+        with suppress(FileNotFoundError), self._journal.path.open("rb") as file:
+            return file.readline()
+        return b""
+
+    def _restore_deleted(self) -> None:
+        """Have the path written again if the file has lost it, as no later line can be read without it."""
+        if self._first_line and self._first_line != self._read_first_line():
+            self._deleted = set(self._nodes.values())
+            if self.prompt is not None:
+                self.set_prompt(self.prompt)
+        if not self._deleted:
+            return
+        records = []
+        for node in [self.root, *self.path]:
+            if node in self._deleted:
+                records += [_token_record(node.parent, node)] if node.parent else []
+                records += [_partial_record(node)] if node.partial else []
+        self._unsaved[:0] = records
+        self._deleted -= {self.root, *self.path}
 
     def _reset(self) -> None:
         self.root = Node()
@@ -205,6 +281,8 @@ class Tree:
         self._nodes = {self.root.key: self.root}
         self._unsaved = []
         self._saved_place = []
+        self._deleted = set()
+        self._is_before_unfinished = False
 
     def _child(self, parent: Node, token: int, spelling: str | None, as_typed: str | None = None) -> Node:
         key = fingerprints.of_node(parent.key, token, spelling, as_typed)
@@ -212,7 +290,9 @@ class Tree:
             piece, join_state = self._codec.write(parent.join_state, token, spelling)
             if as_typed is not None:
                 piece = as_typed
-            self._nodes[key] = Node(key, parent, token, spelling, piece=piece, join_state=join_state)
+            self._nodes[key] = Node(
+                key, parent, token, spelling, as_typed=as_typed, piece=piece, join_state=join_state
+            )
             parent.children.append(self._nodes[key])
         return self._nodes[key]
 
@@ -225,6 +305,8 @@ class Tree:
                         parent = self._nodes[key]
                         parent.latest = self._child(parent, token, spelling, *as_typed[:1])
                         parent.latest.typed |= typed
+                    case ["partial", str(key), str(letters)]:
+                        self._nodes[key].partial = self._codec.partial_word(letters) if letters else None
                     case ["prompt", str(text)]:
                         self.prompt = text
                     case ["place", str(key), int(position)] if key in self._nodes:
@@ -232,6 +314,15 @@ class Tree:
         self.visit(tip, onward=False)
         self.cursor = min(cursor, len(self.path))
         self._saved_place = ["place", tip, self.cursor]
+
+
+def _token_record(parent: Node, node: Node) -> list[Any]:
+    record = ["token", parent.key, node.token, node.spelling, node.typed]
+    return record if node.as_typed is None else [*record, node.as_typed]
+
+
+def _partial_record(node: Node) -> list[Any]:
+    return ["partial", node.key, node.partial.typed if node.partial else ""]
 
 
 def shared_length(first: Sequence[object], second: Sequence[object]) -> int:

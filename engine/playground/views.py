@@ -39,6 +39,7 @@ class CandidateList:
     remaining: tuple[float, ...]
     selected: int
     best_p: float
+    #: How many candidates there are: every token, or those that finish a word which the user began.
     vocabulary_size: int
     #: How many tokens the sampler kept, and the last of its links to cut any for being unlikely.
     kept: int

@@ -14,6 +14,7 @@ from engine.decoding.patterns.parsing import parse
 from engine.decoding.samples import Sample, most_tries
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.neighbours import find_token
+from engine.figures import counted, percent
 from engine.visible import label
 from engine.workspace import Workspace
 from tui.cli import output
@@ -37,7 +38,7 @@ def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any
     """
     Sampler(**sampler)  # a bad setting is refused before a slow load
     model = Workspace().load(name)
-    read = model.codec.encode_prompt(prompt)
+    read = model.codec.encode_for_generation(prompt)
     output.remark(*read.prompt_remarks())
     _remark_on_bans(sampler["ban"], model.codec)
     with output.bar_while_waiting():
@@ -56,7 +57,6 @@ def _remark_on_bans(phrases: Sequence[str], codec: Codec) -> None:
 
 
 def _draw_candidates(candidates: Sequence[Candidate]) -> None:
-    from engine.figures import percent
     from tui.drawing.style import ACCENT, MUTED, bar, line
 
     table = output.table("next", "model", "", "sampled", "", figures=("model", "sampled"))
@@ -89,12 +89,12 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
     request = Request.take(dict(options))
     Sampler.take(dict(options))  # a bad setting is refused before a slow load
     model = Workspace().load(name)
-    read = model.codec.encode_prompt(prompt)
+    read = model.codec.encode_for_generation(prompt)
     output.remark(*read.prompt_remarks())
     _remark_on_bans(options["ban"], model.codec)
     if request.pattern:
         output.remark(*parse(request.pattern, model.codec).remarks)
-    given = discarded = 0
+    given = discarded = dead_ends = 0
     wrote_any = has_many_lines = False
     with output.bar_while_waiting() as bar:
         for sample in model.stream(prompt, bar.progress, **options):
@@ -109,9 +109,14 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
                 output.write(f"{sample.mark:<{_MARK_WIDTH}}{text}" if request.mark else text)
             given += 1
             discarded += sample.discarded
+            dead_ends += sample.dead_ends
             wrote_any = wrote_any or bool(sample.text)
     if given and not wrote_any:
         output.remark("The model ended the text at once. --min-tokens or --no-stop makes it go on.")
+    if dead_ends:
+        output.remark(
+            f"Dropped {counted(dead_ends, 'text')} at a dead end, where no token was allowed, and drew again."
+        )
     if given < request.samples:
         output.remark(_too_few(given, request))
     elif request.novel:

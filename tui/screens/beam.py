@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from engine.errors import UserError
 from engine.figures import clamp
 from engine.progress import Cancelled
 from tui import keys
@@ -16,6 +17,7 @@ from tui.widgets.canvas import Canvas, Drawn
 
 if TYPE_CHECKING:
     from engine.playground.beam_trace import BeamTrace
+    from engine.playground.session import Session
 
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 _HINTS = (
@@ -29,10 +31,11 @@ class Steps(Canvas, can_focus=True):
     trace: "BeamTrace | None" = None
     step = 0
     chosen = 2
+    is_refused = False
 
     def draw(self, width: int, height: int) -> Drawn:
         if not self.trace:
-            return [line(("searching…", MUTED))]
+            return [line(("nothing found" if self.is_refused else "searching…", MUTED))]
         return draw_beam(self.trace, self.step, self.chosen, width, height)
 
 
@@ -71,7 +74,16 @@ class BeamView(Dialog[tuple[int, ...]]):
             if self._wanted != width:
                 raise Cancelled
 
-        self._driver.ask(lambda session: session.beam(width, still_wanted), self._found)
+        def search(session: "Session") -> "BeamTrace":
+            """On the model's thread. The driver says why it is refused, if it is."""
+            try:
+                return session.beam(width, still_wanted)
+            except UserError:
+                self.call_later(self._refused)
+                raise
+
+        self._driver.ask(search, self._found)
+        self._steps.is_refused = False
         self._show(None)
 
     def action_step(self, change: int) -> None:
@@ -85,6 +97,10 @@ class BeamView(Dialog[tuple[int, ...]]):
     def action_take(self) -> None:
         if self._steps.trace:
             self.leave(results(self._steps.trace)[self._steps.chosen].tokens)
+
+    def _refused(self) -> None:
+        self._steps.is_refused = True
+        self._steps.redraw()
 
     def _found(self, trace: "BeamTrace") -> None:
         self._show(trace)

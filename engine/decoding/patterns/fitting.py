@@ -42,6 +42,7 @@ class Fitter:
         self._pattern, self._chain, self._max_tokens = pattern, chain, max_tokens
         self._automaton = Automaton(pattern, model.codec)
         _check_length(pattern, self._automaton.needs, chain.rules.min_tokens, max_tokens)
+        _check_wildcards(self._automaton)
         _check_restraints(pattern, prompt.tokens, chain)
         bigrams = Bigrams.standing_in_for(model, corpus)
         self._lookahead = Lookahead(self._automaton, bigrams, max_tokens, _within_literals(pattern, model))
@@ -69,7 +70,7 @@ class Fitter:
 
     def _not_met(self, furthest: int) -> UserError:
         ahead = self._pattern.slots[furthest:]
-        part = next(slot.part for slot in ahead if slot.takes in (Takes.LITERAL, Takes.ANY_ONE))
+        part = next(slot.part for slot in ahead if slot.needs_token)
         remedy = "Change that part, or use a model with smoothing."
         if self._chain.restraints or self._chain.rules.min_tokens:
             remedy = "Change that part, or lift a ban, no-repeat or min-tokens."
@@ -96,6 +97,15 @@ def _check_length(pattern: Pattern, needs: Sequence[int], min_tokens: int, max_t
             f"leaves no room for {pattern.slots[too_far - 1].part}.",
             "Shorten it, or raise --max-tokens.",
         )
+
+
+def _check_wildcards(automaton: Automaton) -> None:
+    """A list of names, for one, has no punctuation."""
+    for position, slot in enumerate(automaton.slots):
+        if slot.needs_token and not automaton.fillers(position).any():
+            raise UserError(
+                f"The pattern cannot be met: this model has no token for {slot.part}.", "Leave it out."
+            )
 
 
 def _check_restraints(pattern: Pattern, prompt: Sequence[int], chain: Chain) -> None:

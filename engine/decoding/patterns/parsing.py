@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from engine.corpus.codec import Codec
+from engine.corpus.codec import Codec, PartialWord
 from engine.corpus.quotes import straighten
 from engine.corpus.scripts import is_unspaced
 from engine.corpus.tokenisers.spacing import is_mark, without_gaps
@@ -16,14 +16,18 @@ from engine.limits import MAX_PATTERN_CHARACTERS
 from engine.remarks import Remark
 from engine.visible import label
 
-_WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|(?:\\.|[^_*\\])+|\\")
+_WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|\\p|(?:\\[^p]|[^_*\\])+|\\")
 _MOST_BYTES = 4  # in a character, each of which may be a piece
 _ESCAPE = re.compile(r"(?s)\\(.)")
 
 
 class Takes(Enum):
     LITERAL = auto()
-    ANY_ONE = auto()
+    #: One token that is neither punctuation nor white space.
+    ANY_WORD = auto()
+    PUNCTUATION = auto()
+    #: The token that finishes the prompt's last word.
+    COMPLETION = auto()
     ANY_RUN = auto()
     #: No token at all, but the next must not go on with the word before it.
     WORD_BREAK = auto()
@@ -35,7 +39,12 @@ class Slot:
     #: The part of the pattern that it comes from, to name in a refusal.
     part: str
     #: For a literal: the token as it was read, and then any others that write the same.
+    #: For a completion: each token that will do.
     tokens: tuple[int, ...] = ()
+
+    @property
+    def needs_token(self) -> bool:
+        return self.takes not in (Takes.ANY_RUN, Takes.WORD_BREAK)
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,8 @@ class Pattern:
             position += len(slots)
 
 
-def parse(text: str, codec: Codec, prompt: Sequence[int] = ()) -> Pattern:
+def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialWord | None = None) -> Pattern:
+    """The pattern describes what comes after the prompt, and so after any word that the prompt began."""
     if len(text) > MAX_PATTERN_CHARACTERS:
         raise UserError(
             f"The pattern has {len(text):,} characters, and the limit is {MAX_PATTERN_CHARACTERS:,}.",
@@ -69,7 +79,9 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = ()) -> Pattern:
         if part == "\\":
             raise UserError("The pattern ends in a backslash, which escapes nothing.", r"Write \\ for one.")
         if part == "_":
-            slots.append(Slot(Takes.ANY_ONE, "“_”"))
+            slots.append(Slot(Takes.ANY_WORD, "“_”"))
+        elif part == r"\p":
+            slots.append(Slot(Takes.PUNCTUATION, r"“\p”"))
         elif part == "*":
             if not slots or slots[-1].takes is not Takes.ANY_RUN:
                 slots.append(Slot(Takes.ANY_RUN, "“*”"))
@@ -81,7 +93,11 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = ()) -> Pattern:
     while slots and slots[-1].takes is Takes.WORD_BREAK:
         slots.pop()
     if not slots:
-        raise UserError("The pattern has no tokens.", "Give some text, with _ for a token and * for any run.")
+        raise UserError("The pattern has no tokens.", "Give some text, with _ for a word and * for any run.")
+    if partial:
+        slots.insert(
+            0, Slot(Takes.COMPLETION, f"a word beginning “{partial.letters}”", tuple(partial.endings))
+        )
 
     is_open = slots[-1].takes is Takes.ANY_RUN
     has_units = codec.segmentation.unit != "none"
@@ -94,9 +110,8 @@ def _read_literal(
     literal: str, codec: Codec, variants: dict[str, list[int]]
 ) -> tuple[list[Slot], list[Remark]]:
     """Spaces beside a wildcard are tokens among characters. A word needs none, and a piece brings its own."""
-    in_pieces = _is_in_pieces(codec)
     text = literal
-    if in_pieces:
+    if codec.has_subwords:
         text = literal.rstrip(" ")
     elif not codec.lossless:
         text = literal.strip(" ")
@@ -113,7 +128,7 @@ def _read_literal(
     for token in read.ids.tolist():
         alike = variants.get(_bare(codec.tokens[token]), [])
         slots.append(Slot(Takes.LITERAL, part, tuple(dict.fromkeys([token, *alike]))))
-    if in_pieces and text != literal:
+    if codec.has_subwords and text != literal:
         slots.append(Slot(Takes.WORD_BREAK, part))
     return slots, read.prompt_remarks()
 
@@ -122,11 +137,7 @@ def _space_after(prompt: Sequence[int], text: str, codec: Codec) -> str:
     """Among pieces, a word that follows the prompt needs its space, as it would among words."""
     last_character = codec.decode(prompt[-_MOST_BYTES:])[-1:].strip()
     begins_word = text[:1].isalnum() and not is_unspaced(text[0])
-    return " " if _is_in_pieces(codec) and last_character and begins_word else ""
-
-
-def _is_in_pieces(codec: Codec) -> bool:
-    return codec.lossless and codec.segmentation.tokens != "char"
+    return " " if codec.has_subwords and last_character and begins_word else ""
 
 
 def _variants_of_marks(codec: Codec) -> dict[str, list[int]]:

@@ -82,7 +82,8 @@ class ParticleFilter:
         return Outcome(drawn.text, furthest)
 
     def _options(self, particle: Particle, prediction: Prediction) -> _Options:
-        probs = prediction.probs_sparing(self.automaton.awaited(particle.place))
+        place = particle.place
+        probs = prediction.probs_sparing(self.automaton.awaited(place), self.automaton.awaited_classes(place))
         return _Options(particle, prediction, probs)
 
     def _finish(self, options: _Options, rng: np.random.Generator) -> Particle | None:

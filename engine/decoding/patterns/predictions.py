@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.decoding.chain import Chain
 from engine.decoding.distribution import Distribution
 from engine.decoding.generation import Prompt
@@ -23,19 +23,24 @@ class Prediction(NamedTuple):
     log_probs: Floats
     distribution: Distribution
 
-    def probs_sparing(self, awaited: Sequence[int]) -> Floats:
+    def probs_sparing(self, awaited: Sequence[int], classes: Sequence[Mask]) -> Floats:
         """The sampler's probabilities. But top-p and its kin only narrow the choice where there is one.
 
-        So a token that the pattern spells out, and that they cut, keeps the model's own probability.
+        So a token that the pattern spells out, and that they cut, keeps the model's own probability. If they
+        cut the whole class of tokens that a wildcard takes, so does the likeliest of that class.
         """
         distribution = self.distribution
         probs = np.zeros(len(self.log_probs))
         probs[distribution.tokens] = distribution.probs
-        for token in awaited:
-            if probs[token] == 0 and token not in distribution.banned:
-                cut = distribution.cut_of(token)
-                if cut is None or cut.by_rank:
-                    probs[token] = np.exp(self.log_probs[token])
+        spared = list(awaited)
+        for tokens in classes:
+            if not probs.any(where=tokens):
+                fitting = np.where(tokens & distribution.permitted, self.log_probs, -np.inf)
+                if fitting.max() > -np.inf:
+                    spared.append(int(fitting.argmax()))
+        for token in spared:
+            if probs[token] == 0 and distribution.permitted[token]:
+                probs[token] = np.exp(self.log_probs[token])
         return probs
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from engine import UserError
 from engine.decoding.beam import beam_search, beam_steps
 from engine.decoding.beams_abreast import search_abreast
+from engine.decoding.dead_ends import DeadEndError
 from engine.decoding.generation import Prompt
 from engine.decoding.settings import PURE_SAMPLING, Sampler
 from engine.playground.beam_trace import trace_beam
@@ -38,12 +39,15 @@ def test_beams_abreast_find_what_each_finds_alone(seed, width, length, no_repeat
     model = random_model(seed)
     restraints = Sampler(no_repeat=no_repeat)
     prompts = [[], [2], [3, 0], [2, 3, 2], [3]]  # after an end token, a beam starts out narrower
-    alone = [
-        beam_search(model, prompt, width, length, stop_at_end=False, restraints=restraints)[0]
-        for prompt in prompts
-    ]
+
+    def alone(prompt, length):
+        try:
+            return beam_search(model, prompt, width, length, stop_at_end=False, restraints=restraints)[0]
+        except DeadEndError:
+            return alone(prompt, length - 1)
+
     read = [Prompt.read(model, prompt) for prompt in prompts]
-    assert search_abreast(model, read, width, length, restraints) == alone
+    assert search_abreast(model, read, width, length, restraints) == [alone(each, length) for each in prompts]
 
 
 @pytest.mark.parametrize("name", ["lstm", "transformer", "mix"])
@@ -194,13 +198,6 @@ def test_a_prompt_is_read_once_however_many_samples_follow(zoo, monkeypatch):
     readings = spy(monkeypatch, type(model.language_model), "read")
     assert len(model.generate("The cat", samples=100, max_tokens=2)) == 100
     assert len(readings) == 1
-
-
-def test_a_beam_that_was_forced_past_an_impossible_token_goes_on_as_greedy_does(workspace):
-    text = piped("the cat sat on a mat .\nthe dog ran home .\nthe cat ran .\n")
-    model = workspace.train(text, order=2, smoothing="mle", tokens="word", unit="line")
-    [sample] = model.generate("the dog", beam=2, min_tokens=12, max_tokens=20)
-    assert sample.text == "ran home . the cat ran . the cat ran . the cat ran ."
 
 
 def test_greedy_is_named_as_the_cut_even_where_only_one_token_was_possible(workspace, tiny):

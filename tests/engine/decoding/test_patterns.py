@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+import string
 from collections import Counter
 
 import numpy as np
@@ -11,6 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
+from engine.corpus.tokenisers.spacing import without_gaps
+from engine.corpus.vocabulary import Vocabulary
 from engine.decoding.patterns import fitting
 from engine.decoding.patterns.automaton import START, Automaton
 from engine.decoding.patterns.bigrams import Bigrams
@@ -159,7 +162,10 @@ def test_every_kind_fits_a_pattern_and_reports_its_own_probability(zoo, name):
         ({"tokens": "char"}, "* fox *.", r"(?s).* fox .*\."),
         ({"tokens": "subword"}, "* hill * home.", r"(?s).* hill\b.* home\."),
         ({"tokens": "char", "unit": "none"}, "a_*t", r"(?s)a.[^t]*t"),
-        ({"tokens": "char", "unit": "none"}, "a__", r"(?s)a.."),
+        ({"tokens": "char", "unit": "none"}, "a__", r"a\w\w"),
+        ({"tokens": "char"}, r"___ ___ ___\p", r"\w{3} \w{3} \w{3}[^\w\s]"),
+        ({"tokens": "subword"}, r"The _ _ _\p", r"The( \w+){3} ?[^\w\s]+"),
+        ({}, r"_ _ _ _ \p", r"[\w'.-]+( [\w'.-]+){3} ?[^\w\s]+"),
         ({"tokens": "char", "unit": "none"}, "a*", r"(?s)a.{59}"),
         ({}, '"*," said *', r'(?s)".*," said.*'),
         ({}, "the FOX * ran. She *", r"(?s)the fox\b.*ran\. She.*"),
@@ -179,6 +185,58 @@ def test_an_acrostic_in_chinese_and_one_over_several_lines(workspace, zoo):
     assert [line[0] for line in lines.text.splitlines()] == list("cat")
 
 
+def verse(count):
+    """Lines of five characters and of three, in two-character words, so that punctuation comes anywhere."""
+    rng = np.random.default_rng(0)
+    words = ["明月", "江水", "青山", "白雲", "春風", "秋雨"]
+
+    def line():
+        return "".join(rng.choice(words, rng.integers(1, 3))) + rng.choice(list("花鳥春秋"))
+
+    return piped("".join(f"{line()}，{line()}。\n" for _ in range(count)))
+
+
+@pytest.mark.parametrize("tokens", ["char", "word", "subword"])
+@pytest.mark.parametrize("sampler", [{}, {"temperature": 0}, {"temperature": 3}, {"top_k": 2}])
+def test_a_blank_is_one_chinese_character_under_any_tokens_and_sampler(workspace, tokens, sampler):
+    model = workspace.train(verse(200), tokens=tokens, order=2)
+    found = model.generate(pattern=r"____花，_______\p", samples=12, seed=0, **sampler)
+    assert [bool(re.fullmatch(r"\w{4}花，\w{7}\W", each.text)) for each in found] == [True] * 12, found
+    if tokens == "subword" and not sampler:
+        assert any(len(token) == 2 for each in found for token in each.tokens)
+
+
+def taken_by(wildcard, codec):
+    automaton = Automaton(parse(wildcard, codec), codec)
+    return {codec.tokens[token] for token in np.flatnonzero(automaton.moves(START)[1])}
+
+
+def test_among_words_the_wildcards_look_past_a_tokens_spacing(workspace):
+    text = piped("Mr. Fox don't **run** , or pay $5!\n春 眠 🦊\n\n" * 3)
+    codec = workspace.read(text, tokens="word", unit="none").vocabulary
+    assert {"\n", " "} <= set(codec.tokens)
+    assert taken_by("_", codec) == {"Mr.", "Fox", "don't", "run", "or", "pay", "5", "春", "眠", "🦊"}
+    assert {without_gaps(token) for token in taken_by(r"\p", codec)} == {"**", ",", "$", "!"}
+    assert any(token != without_gaps(token) for token in taken_by(r"\p", codec))
+
+
+def test_among_bytes_no_wildcard_takes_a_part_of_a_character(gpt):
+    assert {token for token in taken_by("_", gpt.codec) if token.isprintable()} == set(
+        string.ascii_letters + string.digits
+    )
+    assert taken_by(r"\p", gpt.codec) == set(string.punctuation)
+
+
+@pytest.mark.parametrize("pattern", ["_ _ _", r"_ \p _", r"* \p _", r"_ * \p"])
+def test_samples_follow_the_models_distribution_given_where_the_punctuation_is(pattern):
+    model = Scripted(long_memory)
+    model.codec = Vocabulary(["</s>", "<unk>", "a", "b", ","], model.codec.scheme)
+    request = Request(samples=700, pattern=pattern, max_tokens=5, seed=0)
+    counts = Counter(each.ids for each in samples(model, model.codec.encode_prompt(""), Sampler(), request))
+    with_c_for_the_comma = pattern.replace(r"\p", "c").replace("_", "[ab]")
+    assert_follows(counts, enumerated(long_memory, with_c_for_the_comma, 5))
+
+
 def test_among_pieces_a_word_after_the_prompt_gets_its_space(workspace):
     [sample] = workspace.train("starter", tokens="subword").generate(
         "He looked", pattern="at _ door.", seed=0
@@ -189,6 +247,11 @@ def test_among_pieces_a_word_after_the_prompt_gets_its_space(workspace):
 def test_a_backslash_escapes(workspace):
     model = workspace.train(piped("a_b\na*b\na\\b\n"), tokens="char", order=2)
     assert [model.generate(pattern=rf"a\{mark}b")[0].text for mark in "_*\\"] == ["a_b", "a*b", "a\\b"]
+    assert {each.text for each in model.generate(pattern=r"a\pb", samples=30, seed=0)} == {
+        "a_b",
+        "a*b",
+        "a\\b",
+    }
 
 
 def test_a_pretrained_model_needs_no_end_token(gpt):
@@ -216,6 +279,7 @@ def test_novel_and_a_ban_go_with_a_pattern(zoo):
         ("red * sleeps fox", {}, "“sleeps fox”"),
         ("blue * fox *", {}, "“fox”"),
         ("red _", {}, "its end"),
+        (r"red \p *", {}, r"“\\p”"),
         ("red _ runs", {"max_tokens": 2}, "no room for “runs”"),
         ("* owl *", {"ban": "OWL"}, "ban forbids “owl”"),
         ("* owl runs", {"ban": "owl"}, "forbids “owl” in “owl runs”"),

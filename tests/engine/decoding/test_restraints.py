@@ -103,12 +103,6 @@ def test_the_penalty_changes_which_text_the_beam_finds(zoo):
     assert len(set(penalised.ids)) > 2 * len(set(free.ids))
 
 
-@pytest.mark.parametrize("beam", [None, 2])
-def test_one_token_survives_a_ban_on_all_that_could_come(workspace, tiny, beam):
-    model = workspace.train(tiny, order=2, smoothing="mle")
-    assert model.generate("red fox", ban="runs", beam=beam)[0].text == "runs"
-
-
 @pytest.mark.parametrize("options", [{"ban": ""}, {"ban": "a" * 201}, {"ban": [3]}, {"beam": 2, "top_k": 3}])
 def test_what_makes_no_sense_is_refused(zoo, options):
     with pytest.raises(UserError):

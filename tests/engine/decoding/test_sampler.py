@@ -107,9 +107,11 @@ def test_each_step_records_which_link_cut_what():
     assert cuts == {"a": None, "<unk>": "never generated", "b": None, "c": "top-p", "</s>": "top-k"}
 
 
-def test_one_token_survives_when_only_unk_is_possible():
+def test_no_token_is_made_up_when_only_unk_is_possible():
     only_unk = np.array([-np.inf, 0, -np.inf])
-    assert Chain.of(Sampler(), Rules(CODEC)).apply(only_unk, MID_UNIT).tokens.tolist() == [0]
+    left = Chain.of(Sampler(top_p=0.5), Rules(CODEC)).apply(only_unk, MID_UNIT)
+    assert left.tokens.tolist() == []
+    assert "only <unk>" in str(left.dead_end)
 
 
 def test_draws_follow_the_distribution():
@@ -130,9 +132,9 @@ def test_a_link_sees_the_prompt_and_all_that_has_been_generated():
     assert written(model, {"never again": never_again, "greedy": greedy}, prompt=[3], length=3) == [2, 4, 5]
 
 
-def test_a_link_that_would_leave_nothing_is_passed_over():
+def test_a_link_that_leaves_nothing_stops_the_text():
     model = Scripted(lambda _: [0, 0, 0.4, 0.6])
-    assert written(model, {"never again": never_again, "greedy": greedy}, prompt=[3], length=3) == [2, 3, 3]
+    assert written(model, {"never again": never_again, "greedy": greedy}, prompt=[3], length=3) == [2]
 
 
 def test_every_setting_of_the_sampler_has_a_link():
