@@ -1,6 +1,8 @@
-"""Chooses the model that a sitting opens with."""
+"""Chooses the model that a sitting opens with, and the prompt that a model opens with."""
 
-from engine.corpus.named import STARTER
+from collections.abc import Mapping
+
+from engine.corpus.named import STARTER, STARTER_PROMPT
 from engine.errors import EXPECTED, describe
 from engine.kinds import NGRAM
 from engine.model import Model
@@ -43,3 +45,34 @@ def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, lis
         except EXPECTED as error:
             problem = describe(error)
     return Model.unsaved(name, corpus, workspace.home.downloads), [*problems, StarterNotSaved(problem)]
+
+
+def corpus_keys(model: Model) -> list[str]:
+    """Two models that share any of these are of one text, and so share a prompt.
+
+    The files tell that whatever the tokens, and the tokens tell it wherever the files are. A model that came
+    without its text has only its vocabulary to go by.
+    """
+    corpus = model.manifest.corpus
+    if corpus is None:
+        return [vocabulary_key(model)]
+    files = [f"{corpus.size} bytes of input" if source == "-" else source for source in corpus.sources]
+    if corpus.scheme.column:
+        files.append(corpus.scheme.column)
+    return ["files " + "\n".join(files), f"tokens {corpus.fingerprint}"]
+
+
+def vocabulary_key(model: Model) -> str:
+    """Under it stands the prompt that was last given in the vocabulary's tree, for whichever corpus."""
+    return f"vocabulary {model.codec.fingerprint}"
+
+
+def prompt_for(model: Model, prompts: Mapping[str, str], in_tree: str | None) -> str:
+    """The prompt of the model's corpus. `in_tree` is the one that its vocabulary's tree has now."""
+    for key in corpus_keys(model):
+        if key in prompts:
+            return prompts[key]
+    is_of_another_corpus = prompts.get(vocabulary_key(model)) == in_tree
+    if in_tree is not None and not is_of_another_corpus:  # format 2 kept a prompt nowhere else
+        return in_tree
+    return STARTER_PROMPT if model.codec.encode_prompt(STARTER_PROMPT).known.all() else ""

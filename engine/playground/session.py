@@ -11,16 +11,15 @@ import numpy as np
 
 from engine.corpus.named import STARTER_PROMPT
 from engine.errors import describe
-from engine.figures import clamp
 from engine.playground import transcript, weighing
 from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.explorer import Explorer
 from engine.playground.inside import Lens, UnitLens, lens_on
 from engine.playground.keeping import Choices, Kept
-from engine.playground.opening import first_model, load_whole
+from engine.playground.opening import corpus_keys, first_model, load_whole, prompt_for, vocabulary_key
 from engine.playground.remarks import NeverGenerated, NoFork, NoInside, SessionNotSaved
 from engine.playground.sheet import Entry, Setup, Sheet
-from engine.playground.tree import Tree, text_of
+from engine.playground.tree import Tree
 from engine.playground.versus import RunningScore, pair
 from engine.playground.views import View
 from engine.playground.why import Why, why
@@ -41,6 +40,7 @@ class Session:
         choices = self._kept.choices
         self.sampler, self.sheet = choices.sampler, self._kept.sheet
         self.preferences = dict(choices.preferences)
+        self._prompts = dict(choices.prompts)
         self.rng = np.random.default_rng()
         #: While a second model is set beside ours: the running score of each.
         self._ours: RunningScore | None = None
@@ -50,19 +50,25 @@ class Session:
         self._lens_has_news = self._save_failed = False
         #: The remarks are for the user, to be taken by whoever shows them.
         self.model, self.remarks = first_model(workspace, choices.model)
-        self._explore(None)
+        self._open_tree()
+        self._take_up_prompt()
         if choices.model == self.model.name:
             self.explorer.reweigh(weighing.with_weights(self.explorer.model, choices.weights))
 
     def use(self, name: str) -> None:
-        """Switch model. The text stays if the vocabulary is the same, and otherwise the prompt."""
-        before = self.model
-        self.model = load_whole(self.workspace, name)
-        if self.model.codec.fingerprint == before.codec.fingerprint:
+        """Switch model. The prompt stays if the corpus is the same, and the text if the vocabulary is too."""
+        before, model = self.model, load_whole(self.workspace, name)
+        self.save()
+        self.model = model
+        if set(corpus_keys(before)) & set(corpus_keys(model)):
+            self._remember_prompt()
+        else:
+            self._prompts = self._kept.refreshed_prompts(self._prompts)
+        if model.codec.fingerprint == before.codec.fingerprint:
             self.explorer.use(self.model.language_model, self.model.copies)
         else:
-            self.save()
-            self._explore(self.tree.prompt)
+            self._open_tree()
+        self._take_up_prompt()
         if self._rival:
             self._ours = RunningScore(name, self.model.language_model)
         if earlier_lens := self.lens:
@@ -120,11 +126,12 @@ class Session:
         return self._lens_has_news or self.explorer.has_news
 
     def set_prompt(self, text: str) -> None:
-        encoded = self.model.codec.encode_prompt(text)
+        encoded = self.model.codec.encode_for_generation(text)
         self.tree.cursor = 0
         self.explorer.type(encoded)
         self.tree.cut()
         self.tree.set_prompt(text)
+        self._remember_prompt()
         if isinstance(self.lens, UnitLens):
             self.lens.begin_hold_at(self.tree.cursor)
         self.remarks += encoded.prompt_remarks()
@@ -156,11 +163,10 @@ class Session:
         self.tree.cut()
 
     def take_back(self) -> None:
-        self.move(-1)
-        self.tree.cut()
+        self.explorer.take_back()
 
     def move(self, change: int) -> None:
-        self.tree.cursor = clamp(self.tree.cursor + change, 0, len(self.tree.path))
+        self.tree.move(change)
 
     def return_to_prompt(self) -> None:
         """Move the cursor to the end of what the user typed first. The text after it stays."""
@@ -198,14 +204,20 @@ class Session:
         return why(self.explorer, self.explorer.candidate_list(self.sampler).chosen, self.model.copies)
 
     def beam(self, width: int, progress: Progress) -> BeamTrace:
-        model, context = self.explorer.model, self.explorer.context()
-        return trace_beam(model, context, self.tree.here.join_state, width, self.sampler.restraints, progress)
+        model, context, here = self.explorer.model, self.explorer.context(), self.tree.here
+        restraints = self.sampler.restraints
+        return trace_beam(model, context, here.join_state, width, restraints, progress, here.partial)
 
     def setup(self) -> Setup:
         """For a sheet of samples. They begin from nothing unless the user has given a prompt."""
         prompt = "" if self.tree.prompt == STARTER_PROMPT else self.tree.prompt or ""
         weights = [f"{part} {weight:.0%}" for part, weight in self.weights.items()]
         return Setup(self.model.name, prompt, ", ".join([str(self.sampler), *weights]))
+
+    def open_sheet(self) -> Sheet:
+        """The sheet, with any samples that another app on this home has kept."""
+        self.sheet = self._kept.refreshed_sheet(self.sheet)
+        return self.sheet
 
     def draw(self, sheet: Sheet, progress: Progress) -> Iterator[Entry]:
         return sheet.draw(self.model, self.explorer.model, self.sampler, progress)
@@ -215,11 +227,18 @@ class Session:
         codec = self.model.codec
         is_ours = entry.vocabulary == codec.fingerprint
         self.tree.cursor = 0
-        self.explorer.type(codec.encode_prompt(entry.prompt if is_ours else entry.whole_text))
-        self.take_all(entry.ids if is_ours else ())
+        if not is_ours:
+            self.explorer.type(codec.encode_prompt(entry.whole_text))
+            self.tree.cut()
+            return
+        prompt = codec.encode_for_generation(entry.prompt)
+        if prompt.partial and prompt.partial.endings.keys().isdisjoint(entry.ids[:1]):
+            prompt = codec.encode_prompt(entry.prompt)  # as format 2 read it when it drew this sample
+        self.explorer.type(prompt)
+        self.take_all(entry.ids)
 
     def text(self) -> str:
-        return text_of(self.tree.path)
+        return self.tree.text()
 
     def write(self, path: Path, progress: Progress = silent) -> None:
         """Save the text in a new file; in a .json one, with each token's figures."""
@@ -246,8 +265,8 @@ class Session:
             pairing = pair(self._ours, self._rival, tree.path, tree.cursor)
         return View(
             model=self.model.name,
-            length=len(tree.path),
-            cursor=tree.cursor,
+            length=tree.shown_length,
+            cursor=tree.shown_cursor,
             prompt=tree.prompt or "",
             inside=self.lens.view() if self.lens else None,
             candidate_list=self.explorer.candidate_list(self.sampler),
@@ -261,9 +280,8 @@ class Session:
     def save(self) -> None:
         """Write whatever has changed. The session goes on even if it cannot."""
         were_turned = self.explorer.model is not self.model.language_model
-        choices = Choices(
-            self.model.name, self.sampler, dict(self.preferences), self.weights if were_turned else {}
-        )
+        weights = self.weights if were_turned else {}
+        choices = Choices(self.model.name, self.sampler, dict(self.preferences), weights, dict(self._prompts))
         try:
             self.tree.save()
             self._kept.update(choices, self.sheet)
@@ -277,13 +295,22 @@ class Session:
         if isinstance(self.lens, UnitLens):
             self.lens.keep_hold_within(depth)
 
-    def _explore(self, prompt: str | None) -> None:
-        """Open the tree of the model's vocabulary, and bring the prompt along if it is new there."""
+    def _open_tree(self) -> None:
+        """Each vocabulary has one."""
         codec = self.model.codec
         self.tree = Tree(codec, Journal(self._kept.folder / f"{codec.fingerprint}.jsonl"))
         self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
-        if prompt and prompt not in (STARTER_PROMPT, self.tree.prompt):
+
+    def _take_up_prompt(self) -> None:
+        """Begin again from the corpus's own prompt, unless the tree has that already."""
+        prompt = prompt_for(self.model, self._prompts, self.tree.prompt)
+        if prompt != self.tree.prompt:
             self.set_prompt(prompt)
-        elif self.tree.prompt is None:
-            opening = codec.encode_prompt(STARTER_PROMPT)
-            self.set_prompt(STARTER_PROMPT if opening.known.all() else "")
+        self._remember_prompt()
+
+    def _remember_prompt(self) -> None:
+        """As the model's corpus's, once the user has given that corpus a prompt of their own."""
+        prompt = self.tree.prompt or ""
+        keys = corpus_keys(self.model)
+        if prompt not in ("", STARTER_PROMPT) or any(key in self._prompts for key in keys):
+            self._prompts |= dict.fromkeys([*keys, vocabulary_key(self.model)], prompt)

@@ -52,6 +52,7 @@ class GeneratePane(Pane):
         #: Made when it is first wanted, since it needs the engine, which the first frame does without.
         self._inside: Inside | None = None
         self._topic = "start"  # what the hint is about
+        self._saved_preferences = self._preferences()
 
     def begin(self, sampler: Sampler, preferences: dict[str, Any]) -> None:
         self.dials.sampler = sampler
@@ -60,6 +61,7 @@ class GeneratePane(Pane):
         if preferences.get("tint") in list(TINTS):
             self.tint = preferences["tint"]
         self.shows_details = preferences.get("details") is True
+        self._saved_preferences = self._preferences()
         if self.playing:
             self.play(True)
 
@@ -247,10 +249,15 @@ class GeneratePane(Pane):
         self._driver.play(self.dials.pace if playing else 0)
         self.redraw()
 
+    def _preferences(self) -> dict[str, object]:
+        return {"pace": self.dials.pace, "tint": self.tint, "details": self.shows_details}
+
     def _apply_settings(self) -> None:
         """Pass the dials and the like on to the session, which saves them."""
         sampler = self.dials.sampler
-        preferences = {"pace": self.dials.pace, "tint": self.tint, "details": self.shows_details}
+        # Only those that were changed here, as another app on this home may have changed the others.
+        preferences = dict(self._preferences().items() - self._saved_preferences.items())
+        self._saved_preferences = self._preferences()
 
         def apply(session: "Session") -> None:
             session.sampler = sampler

@@ -18,16 +18,18 @@ if TYPE_CHECKING:
 class Dialogs:
     def __init__(self, pane: "GeneratePane", driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
         self._pane, self._driver, self._models = pane, driver, models
-        self._editor: AskText | None = None
+        #: The last editor of each model's prompt, which may hold a draft.
+        self._editors: dict[str, AskText] = {}
 
     def prompt(self) -> None:
         from tui.screens.asking import AskText
 
         view = self._pane.view
         hint = "Type or paste any text: it is scored token by token. The old text stays in the tree."
-        draft = self._editor.draft if self._editor else None
-        self._editor = AskText("Prompt", hint, draft or (view.prompt if view else ""))
-        self._open(self._editor, lambda session, text: session.set_prompt(text))
+        earlier = self._editors.get(self._in_use)
+        draft = earlier.draft if earlier else None
+        editor = self._editors[self._in_use] = AskText("Prompt", hint, draft or (view.prompt if view else ""))
+        self._open(editor, lambda session, text: session.set_prompt(text))
 
     def type(self) -> None:
         from tui.screens.asking import AskLine

@@ -29,7 +29,10 @@ if TYPE_CHECKING:
 
 _REPORT_EVERY = 0.2  # seconds
 _ABOUT = "Copied: the text has it, or 8 words in a row. X drops those; + draws more."
-_ABOUT_PATTERN = "_ is any one token, and * any run: ka*a, or * Holmes * door. End with * to leave it open."
+_ABOUT_PATTERN = (
+    r"_ is any one token but punctuation or a space, \p is punctuation, and * any run: "
+    "ka*a, or * Holmes * door. End with * to leave it open."
+)
 _ABOUT_PROMPT = "Every sample goes on from it. With none, each begins from nothing."
 
 
@@ -58,7 +61,9 @@ class SheetView(Dialog[Entry]):
         yield self._samples
 
     def on_mount(self) -> None:
-        self._driver.ask(lambda session: (session.sheet, session.setup()), lambda both: self._begin(*both))
+        self._driver.ask(
+            lambda session: (session.open_sheet(), session.setup()), lambda both: self._begin(*both)
+        )
 
     def on_unmount(self) -> None:
         self._wanted = None

@@ -11,6 +11,7 @@ from engine import UserError
 from engine.decoding.ranking import rank_of
 from engine.decoding.settings import Sampler
 from engine.playground.session import Session
+from tests.support.texts import piped
 
 
 @pytest.fixture
@@ -139,6 +140,74 @@ def test_each_vocabulary_keeps_its_own_text(session, adopt):
     assert session.text() == ""
     session.use("bigram")
     assert session.text() == text
+
+
+def test_each_corpus_keeps_its_own_prompt_across_restarts(workspace, session, adopt):
+    adopt("list-kn")
+    session.set_prompt("The owl could not")
+    session.use("list-kn")
+    assert session.text() == ""
+    session.set_prompt("ka")
+    session.save()
+    again = Session(workspace)
+    assert again.text() == "ka"
+    again.use("starter-kn")
+    assert again.text() == "The owl could not"
+
+
+def test_models_of_one_text_share_the_prompt_whatever_their_tokens(workspace, session, tiny):
+    workspace.train(tiny, name="words", tokens="word")
+    workspace.train(tiny, name="letters", tokens="char")
+    for name, prompt in (("words", "red fox"), ("letters", "blue owl")):
+        session.use(name)
+        assert session.text() == ("red fox" if name == "letters" else "")
+        session.set_prompt(prompt)
+    session.use("starter-kn")
+    assert session.text() == "The cat sat on the"
+    session.save()
+    again = Session(workspace)
+    again.use("words")
+    assert again.text() == "blue owl"
+
+
+def test_a_copy_of_a_file_is_the_same_corpus(workspace, session, tiny, write):
+    workspace.train(tiny, name="first")
+    workspace.train(write(tiny.read_text(), "moved/tiny.txt"), name="second")
+    session.use("first")
+    session.set_prompt("red")
+    session.step()
+    text = session.text()
+    session.use("second")
+    assert session.text() == text
+
+
+def test_two_corpora_with_one_vocabulary_have_a_prompt_each(workspace, session):
+    one = workspace.train(piped("aab\naab\nabc\n"), name="one", tokens="char")
+    two = workspace.train(piped("aaab\nabc\nab\na\n"), name="two", tokens="char")
+    assert one.codec.fingerprint == two.codec.fingerprint
+    session.use("one")
+    session.set_prompt("ab")
+    session.use("two")
+    assert session.text() == ""
+    session.set_prompt("c")
+    session.use("one")
+    assert session.text() == "ab"
+
+
+def test_a_session_that_kept_prompts_only_in_its_trees_opens_whole(workspace, session, adopt):
+    adopt("list-kn")
+    texts = {}
+    for name, prompt in (("list-kn", "ka"), ("starter-kn", "The owl")):
+        session.use(name)
+        session.set_prompt(prompt)
+        play(session, 3)
+        texts[name] = session.text()
+    session.save()
+    (workspace.home.sessions / "session.json").write_text('{"model": "starter-kn"}')
+    again = Session(workspace)
+    for name, text in texts.items():
+        again.use(name)
+        assert again.text() == text
 
 
 def test_two_models_side_by_side(session, adopt, zoo):
