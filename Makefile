@@ -27,8 +27,8 @@ animation: .venv/dev-installed
 	$(BIN)/python -m docs.animation docs/animation.gif
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
-		|| { echo "nextword needs Python 3.11 or later: try make PYTHON=python3.12"; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' \
+		|| { echo "nextword needs Python 3.11 to 3.14: try make PYTHON=python3.12"; exit 1; }
 	@echo "Installing into .venv. The first time takes a few minutes, mostly for torch."
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
