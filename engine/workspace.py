@@ -107,7 +107,7 @@ class Workspace:
         folder = control.train_here(self.home, flattened(sources), name, options)
         listing = Listing.of(folder)
         listing.raise_problem()
-        if listing.warning:
+        if listing.warning:  # a script may never look at a model's notes
             warnings.warn(f"{listing.name}: {listing.warning}", stacklevel=2)
         return self.load(folder.name)
 

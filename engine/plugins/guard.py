@@ -4,6 +4,7 @@ Nothing can make a loop, a sleep or a bare `except:` give way from inside. But w
 the delay, heed escape or ctrl+c, keep a time limit, and read off the line that the other thread is at.
 """
 
+import atexit
 import ctypes
 import math
 import os
@@ -11,6 +12,7 @@ import queue
 import sys
 import sysconfig
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,6 +30,7 @@ _USUAL_LIMIT = 30.0  # seconds for one call
 _TICK = 0.2  # seconds between looks at the call
 _WORTH_REPORTING = 1.0  # seconds in one call
 _MOST_INTERRUPTS = 3
+_WAIT_AT_EXIT = 3.0  # seconds
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
@@ -55,22 +58,16 @@ class Calls:
         limit = _time_limit(self.extra_seconds)
         _guard_keyboard()
         runner = _Runner.take()
-        is_in_time = False
+        runner.tasks.put(self._make)
         try:
-            runner.tasks.put(self._make)
             is_in_time = self._wait_for(runner, limit)
         except BaseException as error:  # from escape, ctrl+c or a request to stop
-            place, _ = last_line(runner.stack(), self.place)
+            place, _ = self._abandon(runner)
             error.add_note(f"{place}: it was stopped there, {self._doing_now()}.")
             raise
-        finally:
-            if is_in_time:
-                _idle.append(runner)
-            else:
-                self._is_abandoned = True
-                runner.abandon()
         if not is_in_time:
-            raise _timed_out(*last_line(runner.stack(), self.place), limit, self._doing_now())
+            raise _timed_out(*self._abandon(runner), limit, self._doing_now())
+        _idle.append(runner)
         if self._error is not None:
             raise blamed(self._error, self.place, self._doing_now()) from self._error
         return self._results
@@ -104,6 +101,13 @@ class Calls:
                     place, _ = last_line(stack, self.place)
                     report_delay(made / len(self.arguments), f"waiting for {self.name}, at line {place.line}")
         return True
+
+    def _abandon(self, runner: "_Runner") -> tuple[Place, str]:
+        """Returns the line that the user's code was at."""
+        line = last_line(runner.stack(), self.place)
+        self._is_abandoned = True
+        runner.abandon()
+        return line
 
     def _doing_now(self) -> str:
         return self.doing(*self.arguments[min(len(self._results), len(self.arguments) - 1)])
@@ -142,7 +146,7 @@ def _is_importing_a_library(stack: traceback.StackSummary) -> bool:
 
 
 class _Runner(threading.Thread):
-    """A thread for users' code. It is a daemon, so quitting never waits for it."""
+    """A thread for users' code. It is a daemon, so it cannot keep the process from ending."""
 
     def __init__(self) -> None:
         super().__init__(name="plug-in", daemon=True)
@@ -171,13 +175,16 @@ class _Runner(threading.Thread):
     def abandon(self) -> None:
         """No one waits for it any more, so it must not go on using the CPU or filling the memory."""
         self.tasks.put(None)
-        threading.Thread(target=self._interrupt_until_stopped, daemon=True).start()
+        stopper = threading.Thread(target=self._interrupt_until_stopped, daemon=True)
+        stopper.start()
+        _stoppers.append(stopper)
 
     def _interrupt_until_stopped(self) -> None:
-        self.join(_WORTH_REPORTING)  # a call that is only slow ends by itself
+        self.join(_TICK)  # a call that is only slow may end by itself
         while self.is_alive() and self.interrupts <= _MOST_INTERRUPTS:
-            thread = ctypes.c_ulong(self.ident or 0)
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Interrupt))
+            if not _is_importing_a_library(self.stack()):  # half a library would be of no use later
+                thread = ctypes.c_ulong(self.ident or 0)
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Interrupt))
             self.join(_TICK)
 
 
@@ -193,7 +200,17 @@ class _Interrupt(SystemExit):
 
 
 _idle: list[_Runner] = []
+_stoppers: list[threading.Thread] = []
 os.register_at_fork(after_in_child=_idle.clear)  # a child has none of the threads
+
+
+@atexit.register
+def _let_runners_stop() -> None:
+    """A thread that is still in torch when Python shuts down would abort the process."""
+    deadline = time.monotonic() + _WAIT_AT_EXIT
+    if "torch" in sys.modules:
+        for stopper in _stoppers:
+            stopper.join(max(deadline - time.monotonic(), 0))
 
 
 def refuse_input(*_: object) -> NoReturn:

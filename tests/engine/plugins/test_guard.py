@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -142,10 +143,12 @@ def test_stop_pauses_a_worker_and_says_where_it_was(cli, workspace, write, tiny,
     assert f"is paused. {where}it was stopped there" in cli("stop", name).out
 
 
-def test_ctrl_c_ends_a_command(write, tmp_path):
-    source, _ = with_line("prob", f"open('begun', 'w').close(); {SLEEP}")
+def test_ctrl_c_ends_a_command_cleanly_even_inside_torch(write):
+    source, _ = with_line(
+        "forward", "while True: open('begun', 'w').close(); nn.Linear(999, 999).weight.inverse()"
+    )
     with subprocess.Popen([NEXTWORD, "check", write(source, "mine.py")], stderr=subprocess.PIPE) as command:
-        wait_for((tmp_path / "begun").exists)
+        wait_for(Path("begun").exists)
         command.send_signal(signal.SIGINT)
         assert b"Traceback" not in command.stderr.read()
     assert command.returncode == 130
