@@ -18,6 +18,14 @@ from engine.training.origin import Origin
 INHERITED_SIZES = ("width", "layers", "heads", "window")  # those that its weights' header has cannot change
 
 
+def refuse_without_text(name: str, manifest: Manifest) -> None:
+    if kinds.is_network(manifest.kind) and manifest.corpus is None:
+        raise UserError(
+            f"{name} was exported without its training text, so it cannot be trained further.",
+            "Export the original with --with-text, and import that.",
+        )
+
+
 @dataclass(frozen=True)
 class FirstNetwork:
     """As it stood when it was read. Nothing of it is changed, and it may be deleted afterwards."""
@@ -34,6 +42,7 @@ class FirstNetwork:
         folder = home.folder(name)
         manifest = folder.read_manifest()
         kinds.check_known(folder, manifest)
+        refuse_without_text(name, manifest)
         if not kinds.is_network(manifest.kind) or manifest.corpus is None:
             raise UserError(
                 f"{name} is not a network that nextword trained, so it cannot go on training.",

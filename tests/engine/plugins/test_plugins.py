@@ -226,7 +226,7 @@ def test_without_its_plug_in_a_model_is_listed_and_nothing_is_run(
     workspace.mix("m", "kn", name="mixed")
     unplug()
     trace.unlink()
-    workspace.export_model("m", "m.zip")
+    workspace.export_model("m", "m.zip", with_text=True)
     with zipfile.ZipFile("m.zip") as archive:
         assert not any(
             b".py" in archive.read(name) or b"def " in archive.read(name) for name in archive.namelist()

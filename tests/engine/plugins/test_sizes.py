@@ -81,3 +81,15 @@ def test_a_class_that_cannot_be_used_is_refused_with_the_reason(cli, workspace, 
     assert reason in ran.err
     with pytest.raises(UserError, match=reason):
         workspace.train("starter", model=name)
+
+
+def test_the_sizes_go_with_a_network_that_is_shared_without_its_text(workspace, write, tiny):
+    workspace.plug_in(write(SIZED, "mine.py"))
+    workspace.train(tiny, name="m", model="Sized", width=12, steps=1)
+    workspace.export_model("m", "m.zip")
+    workspace.import_model("m.zip", "shared")
+    assert widths(workspace.load("shared")) == (12, 12)
+    with pytest.raises(UserError, match="exported without its training text"):
+        workspace.train(tiny, from_="shared", steps=1)
+    with pytest.raises(UserError, match="exported without its training text"):
+        workspace.resume("shared", steps=1)
