@@ -1,33 +1,88 @@
-"""How far a mean would move on other samples of such text, by the bootstrap."""
+"""How far a mean loss would move on other samples of such text, by the block bootstrap.
+
+The tokens of a sentence are not independent, and nor are neighbouring sentences, which share a subject.
+So the text is cut into a few long blocks, and whole blocks are drawn with replacement.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Mask
-from engine.corpus.split import unit_starts
+from engine.arrays import Floats, Ids
+from engine.figures import clamp
 
-_RESAMPLES = 1000
-_FEWEST_UNITS = 20
-_BLOCK_TOKENS, _FEWEST_BLOCKS = 50, 10  # where there are fewer units than that
-_MOST_BLOCKS = 2000  # past this, neighbours are joined, to bound the time
+Interval = tuple[float, float]
+
+_DRAWS = 4000
+_MOST_BLOCKS = 20  # more would be too short to hold what neighbours share
+_UNITS_PER_BLOCK, _WANTED_BLOCKS = 3, 10  # a block has fewer units only to make up so many blocks
+_PLACES_PER_BLOCK = 100  # at least, where the blocks must cut through units
+# Fewer say too little of the spread. Blocks that cut through units are less independent, so more are needed.
+_FEWEST_OF_UNITS, _FEWEST_OF_PLACES = 3, 5
 
 
-def bootstrap(values: Floats, counted: Mask, ids: Ids, end: int) -> tuple[float, float]:
-    """A 95% interval for the mean of the counted tokens' values.
+class Losses(NamedTuple):
+    """A model's loss at each place of a text: at each token, or at each character."""
 
-    Tokens of one unit are not independent, so whole units are resampled, or blocks of tokens where
-    there are few units. The seed is fixed, so an interval does not change between runs.
+    values: Floats
+    #: How much each place counts for. The mean loss is Σ values / Σ sizes.
+    sizes: Ids
+    #: The place at which each unit begins.
+    unit_starts: Ids
+
+
+def resampled_means(losses: Losses) -> Floats | None:
+    """The mean loss on each of many texts that are drawn from this one's blocks. None if it is too short.
+
+    The draws depend on the text alone, so two models' means are paired, and may be subtracted.
     """
-    starts = unit_starts(ids, end)
-    if len(starts) < _FEWEST_UNITS:
-        block_tokens = min(_BLOCK_TOKENS, max(len(ids) // _FEWEST_BLOCKS, 1))
-        starts = np.arange(0, len(ids), block_tokens)
-    starts = starts[:: math.ceil(len(starts) / _MOST_BLOCKS)]
-    block_sums = np.add.reduceat(np.where(counted, values, 0), starts)
-    block_counts = np.add.reduceat(counted.astype(int), starts)
+    starts = _block_starts(losses.sizes, losses.unit_starts)
+    if starts is None:
+        return None
+    sums, sizes = np.add.reduceat(losses.values, starts), np.add.reduceat(losses.sizes, starts)
+    picks = np.random.default_rng(0).integers(len(starts), size=(_DRAWS, len(starts)))
+    means = sums[picks].sum(axis=1) / sizes[picks].sum(axis=1)
+    mean = sums.sum() / sizes.sum()
+    widened: Floats = mean + _widening(_worth(sizes)) * (means - mean)
+    return widened
 
-    picks = np.random.default_rng(0).integers(len(starts), size=(_RESAMPLES, len(starts)))
-    means = block_sums[picks].sum(axis=1) / block_counts[picks].sum(axis=1).clip(min=1)
-    low, high = np.quantile(means, [0.025, 0.975], method="nearest")
+
+def middle_95(draws: Floats) -> Interval:
+    low, high = np.quantile(draws, [0.025, 0.975], method="nearest")
     return float(low), float(high)
+
+
+def _block_starts(sizes: Ids, unit_starts: Ids) -> Ids | None:
+    """Blocks of whole units, unless one or two units are most of the text."""
+    blocks = clamp(len(unit_starts) // _UNITS_PER_BLOCK, _WANTED_BLOCKS, _MOST_BLOCKS)
+    starts = _even_cuts(sizes, unit_starts, blocks)
+    if round(_worth(np.add.reduceat(sizes, starts))) >= _FEWEST_OF_UNITS:
+        return starts
+    blocks = min(len(sizes) // _PLACES_PER_BLOCK, _MOST_BLOCKS)
+    return _even_cuts(sizes, np.arange(len(sizes)), blocks) if blocks >= _FEWEST_OF_PLACES else None
+
+
+def _even_cuts(sizes: Ids, edges: Ids, blocks: int) -> Ids:
+    """The edges that come nearest to cutting the text into so many equal blocks. No block is empty."""
+    edges = edges[np.add.reduceat(sizes, edges) > 0]
+    size_before = np.cumsum(sizes) - sizes
+    block_of_edge = size_before[edges] * blocks // sizes.sum()
+    cuts: Ids = edges[np.diff(block_of_edge, prepend=-1) > 0]
+    return cuts
+
+
+def _worth(block_sizes: Ids) -> float:
+    """How many equal blocks would tell as much as these: Kish's effective sample size."""
+    shares = block_sizes / block_sizes.sum()
+    return float(1 / (shares**2).sum())
+
+
+def _widening(blocks: float) -> float:
+    """Draws from few blocks vary too little, for two reasons, and this many times their spread is right.
+
+    They take the variance with n where n − 1 is due. And that variance is itself an estimate, which calls for
+    Student's t: at 95% and with d degrees of freedom, it is about d / (d − 1.2) times the normal's 1.96.
+    """
+    freedom = blocks - 1
+    return math.sqrt(blocks / freedom) * freedom / (freedom - 1.2)

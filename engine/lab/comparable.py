@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats, Ids, Mask
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.quotes import straighten
 from engine.corpus.remarks import QuotesRestyled
 from engine.corpus.repeats import was_trained_on
+from engine.corpus.split import unit_starts
 from engine.corpus.summary import Summary
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
+from engine.evaluation.intervals import Losses
 from engine.evaluation.perplexity import bits_per_character, perplexity
 from engine.evaluation.remarks import FewTokens, SeenInTraining
 from engine.evaluation.scoring import check_has_tokens
@@ -28,7 +30,7 @@ from engine.lab.remarks import (
     SplitOtherwise,
     TrainedOnText,
 )
-from engine.lab.spelling import log_prob_of_corrections, log_prob_of_unknowns
+from engine.lab.spelling import count_printed, log_probs_of_corrections, log_probs_of_unknowns, printed_sizes
 from engine.library.saved import SavedModel
 from engine.progress import Progress, portion
 from engine.remarks import Remark
@@ -47,6 +49,8 @@ class Scored:
     #: Only if it pays for every character of the text, and how much of that is for what `spelling.py` adds.
     bits_per_character: float | None = None
     spelling_bits: float | None = None
+    #: Those bits, where in the text they are paid.
+    character_losses: Losses | None = None
 
     @property
     def trained_on(self) -> bool:
@@ -69,6 +73,12 @@ class Scored:
         if self.knows_too_little:
             return None
         return perplexity(self.log_probs[self.counted])
+
+    @property
+    def token_losses(self) -> Losses:
+        """In nats, of the tokens that its perplexity counts."""
+        starts = unit_starts(self.text.ids, self.model.codec.end)
+        return Losses(np.where(self.counted, -self.log_probs, 0), self.counted.astype(int), starts)
 
 
 @dataclass(frozen=True)
@@ -160,21 +170,36 @@ def _put_on_one_scale(fair: list[Scored]) -> list[Scored]:
 
     The text is what one of them writes. The earlier a model is, the more of the original it has kept.
     """
-    written = {each: each.model.codec.decode(each.text.ids.tolist(), each.text.spellings) for each in fair}
+    pieces = {each: each.model.codec.pieces(each.text.ids.tolist(), each.text.spellings) for each in fair}
+    written = {each: "".join(pieces[each]) for each in fair}
     text = ""
-    corrections: dict[Scored, float] = {}
-    for candidate in dict.fromkeys(written.values()):
-        prices = {each: log_prob_of_corrections(written[each], candidate) for each in fair}
+    corrections: dict[Scored, Floats] = {}
+    for candidate in filter(count_printed, dict.fromkeys(written.values())):
+        prices = {each: log_probs_of_corrections(written[each], candidate) for each in fair}
         payable = {each: price for each, price in prices.items() if price is not None}
         if len(payable) > len(corrections):
             text, corrections = candidate, payable
+    if not corrections:
+        return []
 
+    # The models share no tokens, so their losses are set side by side at the printed characters.
+    sizes = printed_sizes(text)
+    printed_so_far = {each: np.cumsum(list(map(count_printed, pieces[each]))) for each in corrections}
+    starts = max((_printed_unit_starts(each, printed_so_far[each]) for each in corrections), key=len)
     for scored, of_corrections in corrections.items():
-        unsaid = np.array([log_prob_of_unknowns(scored.model.codec, scored.text), of_corrections])
+        places = (printed_so_far[scored] - 1).clip(min=0)  # a token is paid for at its last character
+        own = np.bincount(places, np.where(scored.text.known, scored.log_probs, 0))
+        unsaid = np.bincount(places, log_probs_of_unknowns(scored.model.codec, scored.text)) + of_corrections
         scored.spelling_bits = abs(bits_per_character(unsaid, len(text)))
-        own_bits = bits_per_character(scored.log_probs[scored.text.known], len(text))
-        scored.bits_per_character = own_bits + scored.spelling_bits
+        scored.bits_per_character = bits_per_character(own, len(text)) + scored.spelling_bits
+        scored.character_losses = Losses(-(own + unsaid) / math.log(2), sizes, starts)
     return list(corrections)
+
+
+def _printed_unit_starts(scored: Scored, printed_so_far: Ids) -> Ids:
+    """The printed character at which each of the model's units begins."""
+    after_ends = printed_so_far[scored.text.ids == scored.model.codec.end]
+    return np.unique([0, *after_ends[after_ends < printed_so_far[-1]]])
 
 
 def _put_on_one_vocabulary(group: list[Scored]) -> None:

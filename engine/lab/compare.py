@@ -7,9 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
-from engine.evaluation.intervals import bootstrap
+from engine.evaluation.intervals import Interval, middle_95, resampled_means
 from engine.figures import show, show_perplexity
 from engine.kinds import TRANSFORMER, is_recurrent
 from engine.lab.closing import closed_share, real_units, whole_texts
@@ -22,19 +23,12 @@ from engine.lab.remarks import (
     RankedByCharacters,
     RealTextCloses,
     SamplesUnfiltered,
+    TooShortForIntervals,
     TransformerNeedsScale,
 )
 from engine.lab.result import Column, Example, Result, Row, origin_of
 from engine.lab.settings import LabSettings
-from engine.lab.verdicts import (
-    AmongSome,
-    LeadInBits,
-    LeadInPerplexity,
-    NoFigure,
-    NoneCompare,
-    OneModel,
-    Standing,
-)
+from engine.lab.verdicts import AmongSome, Lead, NoFigure, NoneCompare, OneModel, Standing
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Series
 from engine.progress import Progress, portion, silent
@@ -55,7 +49,9 @@ class ModelRow(Row):
     ranked_by: Literal["perplexity", "bits_per_character"] | None
     kind: str
     perplexity: float | None
-    interval: tuple[float, float] | None
+    #: 95% intervals: of its perplexity, and of the figure that it is ranked by minus the best model's.
+    interval: Interval | None
+    gap_interval: Interval | None
     bits_per_character: float | None
     spelling_bits: float | None
     tokens: int
@@ -134,10 +130,13 @@ def compare(
     for index, scored in enumerate(in_order):
         own_progress = portion(sampling, index, len(in_order), f"sampling {scored.model.name}")
         row = _row(scored, _draw_samples(scored.model, conditions.settings, own_progress))
-        if scored in ranked and comparison.by_characters:
-            row = replace(row, rank=index + 1, ranked_by="bits_per_character")
-        elif scored in ranked:
-            row = replace(row, rank=index + 1, ranked_by="perplexity")
+        if scored in ranked:
+            row = replace(
+                row,
+                rank=index + 1,
+                ranked_by="bits_per_character" if comparison.by_characters else "perplexity",
+                gap_interval=_gap_interval(scored, comparison),
+            )
         rows.append(row)
 
     details: list[Remark] = [SamplesUnfiltered()]
@@ -147,6 +146,8 @@ def compare(
             details.append(PaysForSpelling())
     elif any(not scored.text.known[scored.counted].all() for scored in ranked):
         details.append(PaysForOthersWords())
+    if any(row.interval is None and (row.perplexity or math.inf) < math.inf for row in rows):
+        details.append(TooShortForIntervals())
     if _recurrence_beat_attention(ranked):
         details.append(TransformerNeedsScale())
     really_closed = closed_share(real_units(in_order[0]))
@@ -157,7 +158,7 @@ def compare(
         columns=_columns(comparison),
         rows=rows,
         plots=[_plot(comparison, rows, conditions.looks)],
-        conclusion=_conclude(comparison),
+        conclusion=_conclude(comparison, rows),
         tested_on=comparison.tested_on,
         details=details,
         cautions=comparison.cautions,
@@ -173,12 +174,28 @@ def _recurrence_beat_attention(ranked: list[Scored]) -> bool:
     return any(map(is_recurrent, ahead_of_it))
 
 
+def _resampled_figures(scored: Scored, by_characters: bool = False) -> Floats | None:
+    """Its perplexity, or its bits per character, on each draw. Models that compare have the same draws."""
+    losses = scored.character_losses if by_characters else scored.token_losses
+    if losses is None or scored.knows_too_little or scored.counted.sum() < _FEW_TO_RESAMPLE:
+        return None
+    if not np.isfinite(losses.values).all():
+        return None
+    means = resampled_means(losses)
+    return means if means is None or by_characters else np.exp(means)
+
+
+def _gap_interval(scored: Scored, comparison: Comparison) -> Interval | None:
+    """Two models' intervals may overlap while their gap is sure, as both find the same passages hard."""
+    best = comparison.ranked[0]
+    if scored is best:
+        return None
+    own, of_best = (_resampled_figures(each, comparison.by_characters) for each in (scored, best))
+    return None if own is None or of_best is None else middle_95(own - of_best)
+
+
 def _row(scored: Scored, drawn: list[Sample]) -> ModelRow:
-    model, figure = scored.model, scored.perplexity
-    interval = None
-    if figure is not None and math.isfinite(figure):
-        low, high = bootstrap(scored.log_probs, scored.counted, scored.text.ids, model.codec.end)
-        interval = math.exp(-high), math.exp(-low)
+    model, perplexities = scored.model, _resampled_figures(scored)
     parameters = model.language_model.parameters
     _, tensors = model.language_model.save()
     # A pretrained model keeps its weights in files of its own.
@@ -188,8 +205,9 @@ def _row(scored: Scored, drawn: list[Sample]) -> ModelRow:
         rank=None,
         ranked_by=None,
         kind=model.manifest.kind,
-        perplexity=figure,
-        interval=interval,
+        perplexity=scored.perplexity,
+        interval=None if perplexities is None else middle_95(perplexities),
+        gap_interval=None,
         bits_per_character=scored.bits_per_character,
         spelling_bits=scored.spelling_bits,
         tokens=len(scored.log_probs),
@@ -246,49 +264,28 @@ def _plot(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int]
             Series(row.model, points, look=looks.get(row.model), labels={(figure, -place): written})
         )
         row_points[place] = [(figure, -place)]
-    label = "bits per character" if comparison.by_characters else "perplexity, with its 95% interval"
-    return Plot(
-        "How well each predicts: lower is better", label, "", series, y_axis=False, row_points=row_points
-    )
+    label = "bits per character" if comparison.by_characters else "perplexity"
+    if any(len(each.points) > 1 for each in series):
+        label += ", with its 95% interval"
+    title = f"How well each predicts {comparison.tested_on}: lower is better"
+    return Plot(title, label, "", series, y_axis=False, row_points=row_points)
 
 
-def _conclude(comparison: Comparison) -> Remark:
+def _conclude(comparison: Comparison, rows: list[ModelRow]) -> Remark:
     if len(comparison.scored) == 1:
         [only] = comparison.scored
         if only.knows_too_little:
             reason = KnowsTooLittle(only.model.name, only.model.codec.unknown_share(only.text))
             return NoFigure(reason, comparison.tested_on)
         return OneModel(only.model.name, only.perplexity, comparison.tested_on)
-    ranked = comparison.ranked
+    ranked = [row for row in rows if row.rank]
     if not ranked:
         return NoneCompare()
-    best, second = ranked[:2]
-    verdict: Remark
-    if comparison.by_characters:
-        verdict = LeadInBits(
-            Standing(best.model.name, best.bits_per_character or 0),
-            Standing(second.model.name, second.bits_per_character or 0),
-        )
-    else:
-        verdict = _lead_in_perplexity(best, second)
-    if len(ranked) < len(comparison.scored):
-        return AmongSome(len(ranked), verdict)
-    return verdict
-
-
-def _lead_in_perplexity(best: Scored, second: Scored) -> LeadInPerplexity:
-    """Two intervals may overlap while the gap is sure, as both models find the same units hard."""
-    leader = Standing(best.model.name, best.perplexity or math.inf)
-    runner_up = Standing(second.model.name, second.perplexity or math.inf)
-    if runner_up.figure == math.inf or best.counted.sum() < _FEW_TO_RESAMPLE:
-        return LeadInPerplexity(leader, runner_up, interval=None)
-    gains = np.subtract(best.log_probs, second.log_probs, where=best.counted, out=np.zeros(len(best.counted)))
-    low, high = bootstrap(gains, best.counted, best.text.ids, best.model.codec.end)
-    interval = _perplexity_saved(runner_up.figure, low), _perplexity_saved(runner_up.figure, high)
-    return LeadInPerplexity(leader, runner_up, interval)
-
-
-def _perplexity_saved(before: float, gain: float) -> float:
-    """A gain in nats a token takes a perplexity from P to P·exp(-gain). The drop, rounded as it is shown."""
-    saved = round(before * -math.expm1(-gain), 2)
-    return saved or 0.0  # never -0.0, which prints with its sign
+    best, *others = (Standing(row.model, math.inf if row.figure is None else row.figure) for row in ranked)
+    leads = [
+        Lead(best, other, row.gap_interval, comparison.by_characters)
+        for other, row in zip(others, ranked[1:], strict=True)
+    ]
+    # The best model must be surely ahead of every other, and not only of the second.
+    verdict = next((lead for lead in leads if not lead.is_sure), leads[0])
+    return AmongSome(len(ranked), verdict) if len(ranked) < len(rows) else verdict

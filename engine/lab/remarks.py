@@ -43,6 +43,11 @@ class PaysForOthersWords(Remark, frozen=True):
         return "Each model pays for the words that only the others know, out of what it gives <unk>."
 
 
+class TooShortForIntervals(Remark, frozen=True):
+    def statement(self) -> str:
+        return "This text is too short for a 95% interval, which needs several passages to resample."
+
+
 class TransformerNeedsScale(Remark, frozen=True):
     def statement(self) -> str:
         return (

@@ -14,15 +14,16 @@ and any spacing so rare that the model's own reading has already dropped it.
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice, zip_longest
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.arrays import Floats, Ids, Mask
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.quotes import straighten
 from engine.corpus.reading import Scheme
+from engine.corpus.split import unit_starts
 from engine.corpus.tokenisers.base import END, MARKERS
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.ngram.counting import count
@@ -34,24 +35,30 @@ _NATS_PER_BYTE = math.log(256)
 _GAP_AND_CHARACTER = re.compile(r"(\s*)(\S)")
 
 
-def log_prob_of_unknowns(codec: Codec, text: Encoded) -> float:
-    """Of saying which tokens are unknown, and of spelling those."""
+def log_probs_of_unknowns(codec: Codec, text: Encoded) -> Floats:
+    """For each token: of saying whether it is unknown, and of spelling it if so."""
     if text.known.all():
-        return 0.0
-    return _log_prob_of_flags(text.known.tolist()) + _spelled(text.spellings.values(), codec)
+        return np.zeros(len(text.ids))
+    log_probs = _log_probs_of_flags(text.known)
+    log_probs[list(text.spellings)] += _spelled(text.spellings.values(), codec)
+    return log_probs
 
 
-def log_prob_of_corrections(written: str, text: str) -> float | None:
-    """Of turning what a model's tokens write into the text. None if more than spacing and case differ.
+def log_probs_of_corrections(written: str, text: str) -> Floats | None:
+    """Of turning what a model's tokens write into the text, for each character that is not white space.
 
-    Before each character, it says what white space is really there, and whether the case is another. It
-    learns as it goes what its own white space usually stands for.
+    Before each, it says what white space is really there, and whether the case is another. It learns as it
+    goes what its own white space usually stands for: a correction has the probability times so far /
+    (choices so far + 1), and what is left over is for a new one, which is then named in bytes.
+
+    It is None if more than spacing and case differ.
     """
     written, text = straighten(written).rstrip(), straighten(text).rstrip()
     if written == text:
-        return 0.0
-    # For each kind of white space of its own: how often each correction is due.
+        return np.zeros(count_printed(text))
+    # For each kind of white space of its own: how often each correction has been due.
     corrections: defaultdict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
+    log_probs = []
     for ours, real in zip_longest(_GAP_AND_CHARACTER.finditer(written), _GAP_AND_CHARACTER.finditer(text)):
         if ours is None or real is None:
             return None
@@ -59,38 +66,42 @@ def log_prob_of_corrections(written: str, text: str) -> float | None:
         gap, character = real.groups()
         if our_character.casefold()[0] != character.casefold()[0]:
             return None
-        corrections[our_gap][gap, character != our_character] += 1
+        times, correction = corrections[our_gap], (gap, character != our_character)
+        if correction in times:
+            log_probs.append(math.log(times[correction] / (times.total() + 1)))
+        else:
+            log_probs.append(-math.log(times.total() + 1) - _NATS_PER_BYTE * (len(gap.encode()) + 1))
+        times[correction] += 1
+    return np.array(log_probs)
 
-    log_prob = 0.0
-    for times in corrections.values():
-        bytes_to_name = sum(len(gap.encode()) + 1 for gap, _ in times)
-        log_prob += _log_prob_of_choices(list(times.values())) - _NATS_PER_BYTE * bytes_to_name
-    return log_prob
+
+def count_printed(text: str) -> int:
+    """The characters that are not white space. All the readings of a text have the same ones."""
+    return len("".join(text.split()))
 
 
-def _log_prob_of_flags(flags: Sequence[bool]) -> float:
+def printed_sizes(text: str) -> Ids:
+    """For each printed character, 1 and the length of the white space after it. They add up to the text's."""
+    later_places = [match.start() for match in re.finditer(r"\S", text)][1:]
+    return np.diff([0, *later_places, len(text)])
+
+
+def _log_probs_of_flags(flags: Mask) -> Floats:
     """Krichevsky and Trofimov's code: each has the probability (times so far + ½) / (flags so far + 1)."""
-    times = {True: 0, False: 0}
-    log_prob = 0.0
-    for so_far, flag in enumerate(flags):
-        log_prob += math.log((times[flag] + 0.5) / (so_far + 1))
-        times[flag] += 1
-    return log_prob
+    so_far = np.arange(len(flags))
+    true_so_far = np.cumsum(flags) - flags
+    times = np.where(flags, true_so_far, so_far - true_so_far)
+    log_probs: Floats = np.log((times + 0.5) / (so_far + 1))
+    return log_probs
 
 
-def _log_prob_of_choices(times: Sequence[int]) -> float:
-    """Each has the probability times so far / (choices so far + 1). What is left over is for a new one.
-
-    In whatever order they come, the product is Π (times − 1)! / (Σ times)!.
-    """
-    return sum(map(math.lgamma, times)) - math.lgamma(sum(times) + 1)
-
-
-def _spelled(words: Iterable[str], codec: Codec) -> float:
+def _spelled(words: Iterable[str], codec: Codec) -> Floats:
+    """The log-probability of each word."""
     known_words = _as_bytes(codec.tokens)
     counts = list(islice(count(known_words, len(_BYTES.tokens)), _SPELLING_ORDER))
     speller, _ = estimate(counts, _BYTES, "kneser-ney")
-    return float(speller.score(_as_bytes(words)).sum())
+    ids = _as_bytes(words)
+    return np.add.reduceat(speller.score(ids), unit_starts(ids))
 
 
 def _as_bytes(words: Iterable[str]) -> Ids:

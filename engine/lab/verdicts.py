@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from engine.evaluation.intervals import Interval
 from engine.figures import counted, show, show_perplexity
 from engine.lab.remarks import KnowsTooLittle
 from engine.lab.strategy import Strategy
@@ -48,51 +49,38 @@ class Standing(NamedTuple):
     figure: float
 
 
-class LeadInBits(Remark, frozen=True):
+class Lead(Remark, frozen=True):
+    """The model with the lowest figure, against one other."""
+
     best: Standing
-    second: Standing
-
-    def statement(self) -> str:
-        best, second = self.best, self.second
-        if round(best.figure, 2) == round(second.figure, 2):
-            return (
-                f"{best.model} and {second.model} are level, at {show(best.figure, '.2f')} bits a character."
-            )
-        return (
-            f"{best.model} predicts best, at {show(best.figure, '.2f')} bits a character "
-            f"against {show(second.figure, '.2f')} for {second.model}."
-        )
-
-
-class LeadInPerplexity(Remark, frozen=True):
-    best: Standing
-    second: Standing
+    other: Standing
     #: A 95% interval for the difference. None if a figure is infinite, or the text too short to tell.
-    interval: tuple[float, float] | None
+    interval: Interval | None
+    is_in_bits: bool
 
     @property
     def is_sure(self) -> bool:
         if self.interval:
             return self.interval[0] > 0
-        return self.best.figure < self.second.figure == math.inf
+        return self.best.figure < self.other.figure == math.inf
 
     def statement(self) -> str:
-        best, second = self.best, self.second
+        best, other = self.best, self.other
         if best.figure == math.inf:
-            return f"{best.model} and {second.model} both find the text impossible, so neither is better."
-        figures = (
-            f"perplexity {show_perplexity(best.figure)} against {show_perplexity(second.figure)} "
-            f"for {second.model}"
-        )
-        if self.interval is None and self.is_sure:
-            return f"{best.model} predicts best, with {figures}."
+            return f"{best.model} and {other.model} both find the text impossible, so neither is better."
+        if self.is_in_bits:
+            figures = f"{show(best.figure, '.2f')} bits a character against {show(other.figure, '.2f')}"
+        else:
+            figures = f"perplexity {show_perplexity(best.figure)} against {show_perplexity(other.figure)}"
+        verb = "predicts best, with" if self.is_sure else "has"
+        lead = f"{best.model} {verb} {figures} for {other.model}"
         if self.interval is None:
-            return f"{best.model} has {figures}, on so little text that the gap could be chance."
-        low, high = (show(end, ",.2f") for end in self.interval)
-        paired = f"Paired on the same units, the difference has a 95% interval of {low} to {high}"
+            return f"{lead}." if self.is_sure else f"{lead}, on so little text that the gap could be chance."
+        low, high = (show(end, ",.3f" if self.is_in_bits else ",.2f") for end in self.interval)
+        paired = f"Paired on the same passages, the difference has a 95% interval of {low} to {high}"
         if self.is_sure:
-            return f"{best.model} predicts best, with {figures}. {paired}: too large to be chance."
-        return f"{best.model} has {figures}. {paired}, so it could be chance."
+            return f"{lead}. {paired}: too large to be chance."
+        return f"{lead}. {paired}, so it could be chance."
 
 
 # decoding

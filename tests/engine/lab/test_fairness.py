@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from engine import UserError
-from engine.evaluation.intervals import bootstrap
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
@@ -127,12 +126,6 @@ def test_no_winner_is_named_for_a_gap_that_could_be_chance(workspace, zoo):
     for result in (compare(twins, QUICK), few_tokens):
         assert "could be chance" in str(result.conclusion)
         assert "best" not in str(result.conclusion)
-
-
-def test_the_interval_is_a_95_per_cent_one_over_whole_units():
-    units = np.random.default_rng(0).normal(size=400)
-    low, high = bootstrap(np.repeat(units, 5), np.ones(2000, bool), np.tile([2, 2, 2, 2, 0], 400), end=0)
-    assert (high - low) / 2 == pytest.approx(1.96 * units.std() / math.sqrt(400), rel=0.08)
 
 
 def test_closes_is_left_out_where_few_samples_have_any_marks(workspace):

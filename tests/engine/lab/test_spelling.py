@@ -10,7 +10,7 @@ from engine.lab import spelling
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.settings import LabSettings
-from engine.lab.spelling import log_prob_of_corrections, log_prob_of_unknowns
+from engine.lab.spelling import log_probs_of_corrections, log_probs_of_unknowns
 from tests.support.texts import given_text, in_words
 
 QUICK = Conditions(LabSettings(samples=2))
@@ -18,26 +18,27 @@ QUICK = Conditions(LabSettings(samples=2))
 
 def test_the_flags_of_all_texts_of_a_length_add_up_to_one():
     every = itertools.product([True, False], repeat=6)
-    assert sum(math.exp(spelling._log_prob_of_flags(flags)) for flags in every) == pytest.approx(1)
+    log_probs = [spelling._log_probs_of_flags(np.array(flags)).sum() for flags in every]
+    assert np.exp(log_probs).sum() == pytest.approx(1)
 
 
 def test_a_word_like_the_vocabularys_is_cheaper_to_spell_and_any_can_be(zoo):
     codec = zoo.load("kn").codec
 
     def price(word):
-        return -log_prob_of_unknowns(codec, codec.encode([f"The {word} sat."]))
+        return -log_probs_of_unknowns(codec, codec.encode([f"The {word} sat."])).sum()
 
     assert 0 == price("cat") < price("stonely") < price("xqzvkjw") < price("猫猫猫猫猫猫猫") < math.inf
 
 
 def test_spacing_and_case_cost_something_and_other_letters_cannot_be_paid_for():
-    assert log_prob_of_corrections("a b “c”", 'a b "c"\n') == 0
-    assert log_prob_of_corrections("a b c", "a b d") is None
-    assert log_prob_of_corrections("a b", "a b c") is None
+    assert log_probs_of_corrections("a b “c”", 'a b "c"\n').sum() == 0
+    assert log_probs_of_corrections("a b c", "a b d") is None
+    assert log_probs_of_corrections("a b", "a b c") is None
     # After no gap: nothing, which takes a byte to name. After a space: a space, twice, and then a new line.
     expected = math.log(1 * 1 / 2 * 1 / 3) - (1 + 2 + 2) * math.log(256)
-    assert log_prob_of_corrections("a b c d", "a b c\nd") == pytest.approx(expected)
-    assert log_prob_of_corrections("a b c d", "a b c D") == pytest.approx(expected)
+    assert log_probs_of_corrections("a b c d", "a b c\nd").sum() == pytest.approx(expected)
+    assert log_probs_of_corrections("a b c d", "a b c D").sum() == pytest.approx(expected)
 
 
 def test_a_word_model_pays_for_its_known_words_and_for_spelling_the_rest(workspace, zoo):
@@ -46,7 +47,7 @@ def test_a_word_model_pays_for_its_known_words_and_for_spelling_the_rest(workspa
     rows = {row.model: row for row in result.rows}
     test, characters = words.corpus.test, len(letters.codec.decode(letters.corpus.test.ids))
     of_known = words.language_model.score(test.ids)[test.known].sum()
-    of_unknown = log_prob_of_unknowns(words.codec, test)
+    of_unknown = log_probs_of_unknowns(words.codec, test).sum()
     assert rows["kn"].spelling_bits == pytest.approx(-of_unknown / math.log(2) / characters)
     assert rows["kn"].bits_per_character == pytest.approx(-(of_known + of_unknown) / math.log(2) / characters)
     assert rows["letters"].spelling_bits == 0
