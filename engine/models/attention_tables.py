@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.corpus.codec import Codec
 from engine.models.explanation import Explanation, ExplanationRow
-from engine.models.inside import Attending
+from engine.models.inside import Attending, Attention
 from engine.visible import label
 
 _START = "(start)"
@@ -17,6 +17,9 @@ _ABOUT_LAYERS = (
     "What the model would predict if it stopped after each layer. Only the last was trained to predict, "
     "so read the others as a sketch."
 )
+_ABOUT_MISSING_LAYERS = (
+    "The other layers are left out, as this network cannot turn their output into a prediction."
+)
 _ABOUT_ATTENTION = (
     "The last token's attention, averaged over all layers and heads. It shows where the model looked, "
     "which is not always what decided."
@@ -24,10 +27,10 @@ _ABOUT_ATTENTION = (
 
 
 def explain_attention(model: Attending, context: Sequence[int], token: int) -> list[Explanation]:
-    weights, guesses = model.attention(model.read(context))
-    tables = [_by_layer(guesses, token, model.codec)]
-    if weights is not None:
-        tables.append(_by_token(weights, context, model.codec))
+    attention = model.attention(model.read(context))
+    tables = [_by_layer(attention, token, model.codec)]
+    if attention.weights is not None:
+        tables.append(_by_token(attention.weights, context, model.codec))
     return tables
 
 
@@ -38,17 +41,18 @@ def name_of(context: Sequence[int], back: int, codec: Codec) -> str:
     return label(codec.tokens[context[-back]])
 
 
-def _by_layer(guesses: Floats, token: int, codec: Codec) -> Explanation:
-    rows = []
+def _by_layer(attention: Attention, token: int, codec: Codec) -> Explanation:
+    rows, guesses = [], attention.readable_guesses
     log_prob_before = -math.log(len(codec.tokens))  # the first layer is set against an even guess
-    for layer, log_probs in enumerate(guesses, 1):
+    for layer, log_probs in guesses.items():
         best_guess = label(codec.tokens[int(log_probs.argmax())])
         log_prob = float(log_probs[token])
         bits_gained = (log_prob - log_prob_before) / math.log(2)
-        rows.append(ExplanationRow(f"layer {layer}", best_guess, math.exp(log_prob), bits_gained))
+        rows.append(ExplanationRow(f"layer {layer + 1}", best_guess, math.exp(log_prob), bits_gained))
         log_prob_before = log_prob
     headings = ("after", "best guess", "this token", "gains")
-    return Explanation("Layer by layer", _ABOUT_LAYERS, headings, tuple(rows), total=None)
+    about = _ABOUT_LAYERS if len(guesses) == len(attention.guesses) else _ABOUT_MISSING_LAYERS
+    return Explanation("Layer by layer", about, headings, tuple(rows), total=None)
 
 
 def _by_token(weights: Floats, context: Sequence[int], codec: Codec) -> Explanation:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.arrays import Floats
 from engine.models.protocol import LanguageModel, State
 
@@ -72,7 +74,13 @@ class Attention(NamedTuple):
     #: (layers, heads, tokens in view), oldest first. The last is the token itself. None if it has no such.
     weights: Floats | None
     #: (layers, V): the log-probabilities that it would give if it stopped after each layer.
+    #: They are NaN for a layer whose output the network cannot turn into a prediction.
     guesses: Floats
+
+    @property
+    def readable_guesses(self) -> dict[int, Floats]:
+        """By the layer's number, from 0. The last layer is always among them."""
+        return {layer: guess for layer, guess in enumerate(self.guesses) if not np.isnan(guess[0])}
 
 
 class Attending(Embedded):

@@ -97,8 +97,7 @@ class Pretrained(Attending):
         )
 
         # The first of the hidden states is the embedding, and the last has been through the norm already.
-        x = torch.stack([after_layer[0, -1] for after_layer in output.hidden_states])[1:-1]
-        guesses = np.concatenate([self._guesses(x), log_probs])
+        guesses = np.concatenate([*map(self._guess, output.hidden_states[1:-1]), log_probs])
         by_layer = [weights for weights in getattr(output, "attentions", None) or () if weights is not None]
         has_heads = all(weights.dim() == 4 for weights in by_layer)  # RWKV's "attentions" are no weights
         if len(by_layer) != len(guesses) or not has_heads:  # some layers or all are recurrent
@@ -142,13 +141,21 @@ class Pretrained(Attending):
         self._last = _LastBatch(list(states), getattr(output, "cache", None), log_probs)
         return output, log_probs.copy()
 
-    def _guesses(self, x: Tensor) -> Floats:
-        """The logit lens: what it would predict from these vectors, if they came out of its last layer."""
-        parts = self._network.get_decoder().children()
-        norms = [part for part in parts if "Norm" in type(part).__name__]
-        last_norm = norms[-1] if norms else nn.Identity()
+    def _guess(self, after_layer: Tensor) -> Floats:
+        """The logit lens: what it would predict if this came out of its last layer. (1, V), NaN if unknown.
+
+        Some networks keep several vectors for a token, or have more layers between their last and the logits.
+        """
+        unknown = np.full((1, self._size), np.nan)
+        if after_layer.dim() != 3:  # (batch, tokens, width)
+            return unknown
+        x, decoder = after_layer[:, -1], self._network.get_decoder()
+        if norms := [part for part in decoder.children() if _is_norm_for(part, x)]:
+            x = norms[-1](x)
+        if narrowing := getattr(decoder, "project_out", None):  # as in OPT-350M
+            x = narrowing(x)
         output_layer = self._network.get_output_embeddings()
-        return self._log_softmax(output_layer(last_norm(x)))
+        return self._log_softmax(output_layer(x)) if output_layer.weight.shape[1] == x.shape[1] else unknown
 
     def _log_softmax(self, logits: Tensor) -> Floats:
         return logits[:, : self._size].double().log_softmax(dim=1).numpy()
@@ -178,6 +185,10 @@ class Pretrained(Attending):
         if rows != list(range(len(last.contexts))):
             last.cache.reorder_cache(torch.tensor(rows))
         return last.cache, covered
+
+
+def _is_norm_for(part: nn.Module, x: Tensor) -> bool:
+    return "Norm" in type(part).__name__ and all(weight.shape == x.shape[1:] for weight in part.parameters())
 
 
 def _last_rows(by_layer: Sequence[Tensor], tokens: int) -> Floats:

@@ -181,10 +181,10 @@ class AttentionLens(Lens):
             for index in best_first(nearest_first, _ATTENDED).tolist():
                 name = name_of(tree.before_cursor(), index + 1, codec)
                 attended.append(Share(name, float(nearest_first[index])))
-        best_guesses = [
-            Share(label(codec.tokens[int(log_probs.argmax())]), math.exp(log_probs.max()))
-            for log_probs in guesses
-        ]
+        best_guesses: list[Share | None] = [None] * len(guesses)
+        for layer, log_probs in self._latest[1].readable_guesses.items():
+            token = codec.tokens[int(log_probs.argmax())]
+            best_guesses[layer] = Share(label(token), math.exp(log_probs.max()))
         return AttentionView(
             tint=tint,
             layer=self.layer,

@@ -56,8 +56,8 @@ class AttentionView(InsideView):
     heads: int
     #: Where most of that attention goes.
     attended: tuple[Share, ...]
-    #: The best guess after each layer.
-    guesses: tuple[Share, ...]
+    #: The best guess after each layer, or None where that cannot be shown.
+    guesses: tuple[Share | None, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -147,9 +147,13 @@ def _guesses(inside: AttentionView, width: int, height: int) -> list[Text]:
     room = height - 1
     top = clamp(inside.layer - room // 2, 0, len(inside.guesses) - room)
     lines = [line((f"  {'after':<9}best guess", MUTED))]
-    for layer, (token, p) in list(enumerate(inside.guesses))[top : top + room]:
+    for layer, guess in list(enumerate(inside.guesses))[top : top + room]:
         is_chosen = layer == inside.layer
         name = (f"layer {layer + 1:<3}", KEY if is_chosen else "")
+        if guess is None:
+            lines.append(line(pointer(is_chosen), name, ("cannot be shown", MUTED)))
+            continue
+        token, p = guess
         figures = line(pointer(is_chosen), name, fit(token, _TOKEN_WIDTH), f"{p:5.0%} ")
         lines.append(line(figures, bar(p, min(width - figures.cell_len, _LONGEST_BAR), ACCENT)))
     return lines
