@@ -25,6 +25,7 @@ from engine.lab.remarks import (
     HasNoRival,
     InLowerCase,
     KnowsTooLittle,
+    MayHaveSeen,
     NotRanked,
     OnAnotherScale,
     SplitOtherwise,
@@ -113,6 +114,8 @@ class Comparison:
         for scored in self.scored:
             if scored in ranked or len(self.scored) == 1:
                 cautions += SeenInTraining.if_so(scored.seen_share, scored.model.name)
+                if scored.seen_share is None and scored.model.manifest.corpus is None:
+                    cautions.append(MayHaveSeen(scored.model.name))
             else:
                 cautions.append(self._why_not_ranked(scored))
         counts = [int(scored.counted.sum()) for scored in self.scored if not scored.knows_too_little]
@@ -188,7 +191,7 @@ def _put_on_one_scale(fair: list[Scored]) -> list[Scored]:
     starts = max((_printed_unit_starts(each, printed_so_far[each]) for each in corrections), key=len)
     for scored, of_corrections in corrections.items():
         places = (printed_so_far[scored] - 1).clip(min=0)  # a token is paid for at its last character
-        own = np.bincount(places, np.where(scored.text.known, scored.log_probs, 0))
+        own = np.bincount(places, np.where(scored.text.known, scored.log_probs, 0)).astype(float)
         unsaid = np.bincount(places, log_probs_of_unknowns(scored.model.codec, scored.text)) + of_corrections
         scored.spelling_bits = abs(bits_per_character(unsaid, len(text)))
         scored.bits_per_character = bits_per_character(own, len(text)) + scored.spelling_bits

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean, median
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,25 @@ from engine.library.saved import SavedModel
 from engine.progress import Progress, portion
 
 _SHOWN_SAMPLES = 5
+_FOLDS = 5
+
+
+class Profile(NamedTuple):
+    """The figures by which some texts are like the author's, or unlike."""
+
+    perplexity: float | None
+    self_bleu: float | None
+    distinct_2: float | None
+    repetition: float
+
+    @classmethod
+    def of(cls, texts: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]) -> "Profile":
+        return cls(
+            perplexity(np.concatenate(log_probs)),
+            diversity.self_bleu(texts),
+            diversity.distinct(texts),
+            fmean(map(diversity.ends_in_loop, texts)),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,9 +58,16 @@ class StrategyRow(Row):
     length: float
     #: From the held-out text. It is known only once all the rows are.
     distance: float = 0.0
+    #: Its profile with each fifth of the prompts left out in turn, which shows how steady that is.
+    partial_profiles: Sequence[Profile] = ()
+
+    @property
+    def profile(self) -> Profile:
+        return Profile(self.perplexity, self.self_bleu, self.distinct_2, self.repetition)
 
     def to_json(self) -> dict[str, Any]:
         record = super().to_json()
+        del record["partial_profiles"]
         record["strategy"] = str(self.strategy)
         if self.strategy.sampler:
             record["sampler"] = asdict(self.strategy.sampler)
@@ -58,13 +84,12 @@ class Continuer:
         self.prompts = [Prompt.read(model.language_model, tokens) for tokens in token_lists]
 
     def by_author(self) -> StrategyRow:
-        continuations = []
-        log_probs = list[float]()
+        continuations, log_probs = [], []
         for start in self._starts:
             middle = start + self._prompt_length
             stop = middle + self.length
             scores = self._model.language_model.score(self._text.ids[start:stop])[self._prompt_length :]
-            log_probs += scores[self._text.known[middle:stop]].tolist()
+            log_probs.append(scores[self._text.known[middle:stop]].tolist())
             continuations.append(self._text.ids[middle:stop].tolist())
         return self._measure(HELD_OUT, continuations, log_probs)
 
@@ -74,7 +99,7 @@ class Continuer:
         rngs = np.random.default_rng(self._seed).spawn(len(self.prompts))
         turns = generate(model, self.prompts, chain, rngs, self.length, stop_at_end=False)
         written = collect(turns, self.length, portion(progress, 0, 1, str(sampler)))
-        log_probs = [log_prob for continuation in written for log_prob in continuation.log_probs]
+        log_probs = [continuation.log_probs for continuation in written]
         return self._measure(Strategy(sampler), [continuation.tokens for continuation in written], log_probs)
 
     def by_beam(self, width: int, restraints: Sampler | None, progress: Progress) -> StrategyRow:
@@ -91,12 +116,12 @@ class Continuer:
             stopped += beam_search(
                 model, prompt.tokens, width, self.length, restraints=restraints, progress=own_progress
             )
-        log_probs = [log_prob for winner in winners for log_prob in winner.log_probs]
+        log_probs = [winner.log_probs for winner in winners]
         row = self._measure(strategy, [winner.tokens for winner in winners], log_probs)
         return replace(row, length=median(len(hypothesis.tokens) for hypothesis in stopped))
 
     def _measure(
-        self, strategy: Strategy, continuations: Sequence[Sequence[int]], log_probs: list[float]
+        self, strategy: Strategy, continuations: Sequence[Sequence[int]], log_probs: Sequence[Sequence[float]]
     ) -> StrategyRow:
         copies, end = self._model.copies, self._model.codec.end
         wholes = [
@@ -107,14 +132,19 @@ class Continuer:
             copied = float(np.mean([copies.mark(whole)[self._prompt_length :] for whole in wholes]))
         lengths = [tokens.index(end) + 1 if end in tokens else len(tokens) for tokens in continuations]
         shown = zip(self._starts[:_SHOWN_SAMPLES], wholes, strict=False)
+        folds = min(_FOLDS, len(continuations))
+        partial_profiles = []
+        for fold in range(folds):
+            kept = [index for index in range(len(continuations)) if index % folds != fold]
+            partial_profiles.append(
+                Profile.of([continuations[i] for i in kept], [log_probs[i] for i in kept])
+            )
         return StrategyRow(
             model=self._model.name,
             strategy=strategy,
-            perplexity=perplexity(np.array(log_probs)),
-            self_bleu=diversity.self_bleu(continuations),
-            distinct_2=diversity.distinct(continuations),
+            **Profile.of(continuations, log_probs)._asdict(),
+            partial_profiles=partial_profiles,
             zipf=diversity.zipf(continuations),
-            repetition=fmean(map(diversity.ends_in_loop, continuations)),
             copied=copied,
             length=median(lengths),
             samples=[self._example(strategy, start, whole) for start, whole in shown],

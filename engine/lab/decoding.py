@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.corpus.codec import Codec, Encoded
 from engine.decoding.ranking import best_first
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.lab.conditions import Conditions
-from engine.lab.continuing import Continuer, StrategyRow
+from engine.lab.continuing import Continuer, Profile, StrategyRow
 from engine.lab.remarks import SamePrompts
 from engine.lab.result import Column, Result
 from engine.lab.strategy import BEAM_WIDTH, HELD_OUT, Strategy
@@ -33,6 +34,7 @@ _SAMPLERS = [
 _BEAM_RESTRAINTS = [None, Sampler(no_repeat=3)]
 # A sound strategy loops in at most so many more of its samples than the author, and writes this much.
 _EXTRA_LOOPS, _ENOUGH_LENGTH = 0.1, 0.6
+_ERRORS = 2  # a gap of under so many standard errors could be chance
 
 
 _COLUMNS: list[Column[StrategyRow]] = [
@@ -132,16 +134,36 @@ def _banning_commonest_word(text: Encoded, codec: Codec) -> list[Sampler]:
 
 
 def _with_distances(rows: list[StrategyRow]) -> list[StrategyRow]:
-    """The distance from the first row, with each figure scaled by its range over all the rows."""
-    figures = np.array(
-        [[row.perplexity, row.self_bleu, row.distinct_2, row.repetition] for row in rows], float
-    )
+    distances = _distances([row.profile for row in rows]).tolist()
+    return [replace(row, distance=distance) for row, distance in zip(rows, distances, strict=True)]
+
+
+def _distances(profiles: Sequence[Profile]) -> Floats:
+    """From the first profile, with each figure scaled by its range over them all."""
+    figures = np.array(profiles, float)
     figures[:, 0] = np.log(figures[:, 0])
     is_finite = np.isfinite(figures).all(axis=0)  # an unsmoothed model's perplexity is no guide
     figures = figures[:, is_finite]
     ranges = np.ptp(figures, axis=0).clip(min=1e-9)
-    distances = (np.abs(figures - figures[0]) / ranges).sum(axis=1)
-    return [replace(row, distance=distance) for row, distance in zip(rows, distances.tolist(), strict=True)]
+    distances: Floats = (np.abs(figures - figures[0]) / ranges).sum(axis=1)
+    return distances
+
+
+def _about_as_close(rows: Sequence[StrategyRow]) -> tuple[Strategy, ...]:
+    """The strategies that other prompts or another seed might well make the closest, by the jackknife."""
+    best = closest(rows)
+    # (folds, rows): how much further each row is than the best, with one fold of the prompts left out.
+    distances = np.array(
+        [_distances(each) for each in zip(*(row.partial_profiles for row in rows), strict=True)]
+    )
+    gaps = distances - distances[:, [rows.index(best)]]
+    errors = dict(
+        zip((row.strategy for row in rows), gaps.std(axis=0) * math.sqrt(len(gaps) - 1), strict=True)
+    )
+    others = sorted((row for row in _generated(rows) if row is not best), key=lambda row: row.distance)
+    return tuple(
+        row.strategy for row in others if row.distance - best.distance <= _ERRORS * errors[row.strategy]
+    )
 
 
 def row_of(rows: Sequence[StrategyRow], strategy: Strategy) -> StrategyRow:
@@ -168,6 +190,7 @@ def closeness(rows: Sequence[StrategyRow]) -> Closeness:
         self_bleu=Beside(best.self_bleu, real.self_bleu),
         distinct_2=Beside(best.distinct_2, real.distinct_2),
         repetition=Beside(best.repetition, real.repetition),
+        about_as_close=_about_as_close(rows),
     )
 
 

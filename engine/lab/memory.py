@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Floats, Ids
 from engine.corpus.codec import Encoded
 from engine.errors import UserError
+from engine.evaluation.intervals import Interval, Losses, middle_95, resampled_means
 from engine.evaluation.perplexity import cross_entropy
 from engine.figures import SIGNIFICANT
 from engine.lab.conditions import Conditions
@@ -30,7 +31,7 @@ _TARGETS_PER_SAMPLE, _BATCH_SIZE = 12, 128
 # A model that reads every window afresh takes time and memory, so it gets fewer, in smaller batches.
 _REREADING_TARGETS_PER_SAMPLE, _REREADING_BATCH_SIZE = 3, 8
 _FADED = 0.01  # a gradient has faded once it is this share of the nearest token's
-_ENOUGH = 0.01  # nats: a loss this near the best is within 1% of its perplexity
+_ENOUGH = 0.01  # nats: a loss this near the longest context's is within 1% of its perplexity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,10 +90,10 @@ def memory(
     for index, model in enumerate(models):
         unseen = conditions.unseen_by(model)
         own_progress = portion(progress, index, len(models), model.name)
-        own_rows = _measure(model, unseen.text, conditions.settings, own_progress)
+        own_rows, log_probs = _measure(model, unseen.text, conditions.settings, own_progress)
         rows += own_rows
         cautions += unseen.cautions
-        findings.append(_finding(model, own_rows))
+        findings.append(_finding(model, own_rows, log_probs))
         models_by_text.setdefault(unseen.name, []).append(model.name)
         tokens_predicted = unseen.text.ids.astype(int).tobytes()
         comparable.setdefault((model.codec.fingerprint, tokens_predicted), []).append(model.name)
@@ -115,7 +116,10 @@ def memory(
     )
 
 
-def _measure(model: SavedModel, text: Encoded, settings: LabSettings, progress: Progress) -> list[ContextRow]:
+def _measure(
+    model: SavedModel, text: Encoded, settings: LabSettings, progress: Progress
+) -> tuple[list[ContextRow], dict[int, Floats]]:
+    """Also, for each context, the log-probability of each target, in the order of the text."""
     language_model = model.language_model
     contexts = [context for context in _CONTEXTS if context <= len(text.ids) // 2]
     longest = max(contexts, default=len(text.ids))
@@ -133,17 +137,18 @@ def _measure(model: SavedModel, text: Encoded, settings: LabSettings, progress: 
     norms = language_model.gradient_norms(windows[:_BATCH_SIZE])
     batches = np.array_split(windows, math.ceil(len(windows) / batch_size))
 
-    rows, tokens_read = [], 0
+    rows, by_context, tokens_read = [], {}, 0
     for context in contexts:
         log_probs = []
         for batch in batches:
             progress(tokens_read / (sum(contexts) * len(batches)), "")
             log_probs.append(_score_last(language_model, batch[:, -context - 1 :]))
             tokens_read += context
-        loss = cross_entropy(np.concatenate(log_probs))
+        by_context[context] = np.concatenate(log_probs)[np.argsort(targets)]
+        loss = cross_entropy(by_context[context])
         gradient = None if norms is None else float(norms[context - 1])
         rows.append(ContextRow(model=model.name, context=context, loss=loss, gradient=gradient))
-    return rows
+    return rows, by_context
 
 
 def _score_last(model: LanguageModel, windows: Ids) -> Floats:
@@ -155,14 +160,25 @@ def _score_last(model: LanguageModel, windows: Ids) -> Floats:
     return model.log_probs(states)[np.arange(len(windows)), targets]
 
 
-def _finding(model: SavedModel, rows: list[ContextRow]) -> ContextNeeded:
+def _finding(model: SavedModel, rows: list[ContextRow], log_probs: Mapping[int, Floats]) -> ContextNeeded:
+    """The losses are of a few hundred tokens, so it gives the bounds that their intervals allow."""
     gradient = _gradient_reach(rows, model.run.sizes.get("window"))
-    best = min(row.loss for row in rows)
-    if best == math.inf:
-        return ContextNeeded(model.name, tokens=None, is_most_tried=False, gradient=gradient)
-    enough = next(row for row in rows if row.loss <= best + _ENOUGH)
-    is_most_tried = enough is rows[-1] and enough.context > 1
-    return ContextNeeded(model.name, enough.context, is_most_tried, gradient)
+    *shorter, longest = log_probs
+    if rows[-1].loss == math.inf:
+        return ContextNeeded(model.name, tokens=None, too_few=0, is_most_tried=False, gradient=gradient)
+    costs = {context: _cost_of_cutting(log_probs[context], log_probs[longest]) for context in shorter}
+    enough = next((context for context, (_, high) in costs.items() if high <= _ENOUGH), longest)
+    too_few = max((each for each, (low, _) in costs.items() if low > _ENOUGH and each < enough), default=0)
+    return ContextNeeded(model.name, enough, too_few, enough == longest > 1, gradient)
+
+
+def _cost_of_cutting(with_less: Floats, with_most: Floats) -> Interval:
+    """A 95% interval for how much the mean loss rises with the shorter context."""
+    if not np.isfinite(with_less).all():
+        return math.inf, math.inf
+    targets = len(with_less)
+    means = resampled_means(Losses(with_most - with_less, np.ones(targets, int), np.arange(targets)))
+    return (-math.inf, math.inf) if means is None else middle_95(means)
 
 
 def _gradient_reach(rows: list[ContextRow], window: int | None) -> GradientReach | None:

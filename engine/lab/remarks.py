@@ -30,6 +30,15 @@ class InLowerCase(Remark, frozen=True):
         return f"{self.model} kept its held-out text in lower case, which is harder for a model of capitals."
 
 
+class MayHaveSeen(Remark, frozen=True):
+    model: str
+
+    def statement(self) -> str:
+        return (
+            f"{self.model} came without its training text. If that included this text, its figure is too low."
+        )
+
+
 class PaysForSpelling(Remark, frozen=True):
     def statement(self) -> str:
         return (
@@ -88,9 +97,13 @@ class ChosenOnOneHalf(Remark, frozen=True):
 
 class TooRare(Remark, frozen=True):
     features: tuple[str, ...]
+    needed: int
 
     def statement(self) -> str:
-        return f"Too rare in this text to test: {'; '.join(self.features)}."
+        return (
+            f"Too rare to test, with under {self.needed} separate occurrences in one half of this text: "
+            f"{'; '.join(self.features)}."
+        )
 
 
 class NotRanked(Remark, frozen=True):

@@ -89,7 +89,7 @@ def printed_sizes(text: str) -> Ids:
 def _log_probs_of_flags(flags: Mask) -> Floats:
     """Krichevsky and Trofimov's code: each has the probability (times so far + ½) / (flags so far + 1)."""
     so_far = np.arange(len(flags))
-    true_so_far = np.cumsum(flags) - flags
+    true_so_far: Ids = np.cumsum(flags) - flags
     times = np.where(flags, true_so_far, so_far - true_so_far)
     log_probs: Floats = np.log((times + 0.5) / (so_far + 1))
     return log_probs

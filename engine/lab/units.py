@@ -1,7 +1,8 @@
 """The units lab: which of a recurrent network's units has come to track each feature of a text.
 
 Among hundreds of units, one will fit anything a little. So the unit is chosen on one half of the text and
-scored on the other, and an untrained network is put through the same test.
+scored on the other, and untrained networks are put through the same test. A feature that occurs in only a few
+places is not judged at all: a unit that answers to anything else in those places would seem to track it.
 """
 
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from engine.lab.remarks import ChosenOnOneHalf, TooRare
 from engine.lab.result import Column, Result, Row
 from engine.lab.verdicts import Tracker, UnitFindings
 from engine.library.saved import SavedModel
+from engine.limits import MAX_SEED
 from engine.models.inside import Recurrent
 from engine.plots.plot import Plot, Series
 from engine.progress import Progress, portion, silent
@@ -25,11 +27,13 @@ from engine.remedies import Action, Remedy
 
 _MOST_TOKENS, _MOST_VALUES = 60_000, 20_000_000
 _LANE, _LEAD_IN = 1000, 300  # tokens: a lane's own, and those that it reads first
-_FEWEST_SWITCHES = 4  # in each half, for a figure to mean anything
+# Each half is cut into so many stretches, and a feature must occur in this many of them to be judged.
+_STRETCHES, _FEWEST_STRETCHES = 100, 12
+_UNTRAINED_NETWORKS = 3  # the best unit of one may score 0.91 on a word, and of the next 0.98
 # A unit tracks a feature if it scores so much, and is this share of the way from the untrained score to 1.
 # Where that score is nearly 1 already, the least gain keeps a sliver from counting as learning.
 _GOOD_AUC, _GOOD_CORRELATION = 0.9, 0.7
-_CLEAR_GAIN, _LEAST_GAIN = 0.5, 0.02
+_CLEAR_GAIN, _LEAST_GAIN = 0.5, 0.05
 _PLOTTED_BEFORE, _PLOTTED_AFTER = 20, 120  # tokens on each side of the feature's first change
 
 
@@ -42,6 +46,8 @@ class UnitRow(Row):
     measure: str
     score: float
     untrained: float
+    #: The score minus the untrained one. Features are ranked by it.
+    gain: float
     #: 1 if the unit is high for a yes or a large number, and −1 if it is low.
     sign: int
     #: Whether it tracks the feature and had to learn to, or tracks it little better than an untrained one.
@@ -53,6 +59,10 @@ class UnitRow(Row):
         if self.is_innate:
             return "untrained too"
         return "yes" if self.found else "no"
+
+    @property
+    def tracker(self) -> Tracker:
+        return Tracker(self.about, self.unit, self.measure, self.score, self.untrained, self.found)
 
 
 class _Best(NamedTuple):
@@ -74,6 +84,9 @@ _COLUMNS: list[Column[UnitRow]] = [
     Column("score", lambda row: row.score, ".2f", "1 is perfect. A coin gets an AUC of 0.5, and an r of 0."),
     Column("untrained", lambda row: row.untrained, ".2f", "The best unit's score if the weights are random."),
     Column(
+        "gain", lambda row: row.gain, ".2f", "What training has added to the score. The largest comes first."
+    ),
+    Column(
         "tracks it",
         lambda row: row.verdict,
         "s",
@@ -90,33 +103,38 @@ def units(model: SavedModel, conditions: Conditions, progress: Progress = silent
     ids = unseen.text.ids[: min(_MOST_TOKENS, _MOST_VALUES // network.units)]
     pieces = model.codec.pieces(ids.tolist(), unseen.text.spellings)
     features = features_of(pieces, ids == model.codec.end, conditions.words)
-    testable = [feature for feature in features if _varies_in_each_half(feature)]
+    testable = [feature for feature in features if _occurs_enough(feature)]
     if not testable:
-        raise UserError(f"{unseen.name} is too short to test any unit on.", Remedy(Action.GIVE_TEXT, "more"))
+        raise UserError(
+            f"No feature occurs often enough in {unseen.name} to test a unit on.",
+            Remedy(Action.GIVE_TEXT, "more"),
+        )
 
-    trained = _unit_values(network, ids, portion(progress, 0, 3, "reading the text"))
-    twin = network.untrained(conditions.settings.seed)
-    untrained = _unit_values(twin, ids, portion(progress, 1, 3, "reading it untrained"))
-    rows, plots = [], []
-    for index, feature in enumerate(testable):
-        progress((2 + index / len(testable)) / 3, "trying each unit")
-        best = _best_unit(trained, feature)
-        rows.append(_row(model.name, feature, best, _best_unit(untrained, feature).score))
-        plots.append(_plot(feature, trained[:, best.unit], best))
+    stages = 1 + _UNTRAINED_NETWORKS
+    untrained_scores = []
+    for twin in range(_UNTRAINED_NETWORKS):
+        seed = (conditions.settings.seed * _UNTRAINED_NETWORKS + twin) % MAX_SEED
+        reading = portion(progress, twin, stages, "reading the text untrained")
+        values = _unit_values(network.untrained(seed), ids, reading)
+        untrained_scores.append([_best_unit(values, feature).score for feature in testable])
+    values = _unit_values(network, ids, portion(progress, stages - 1, stages, "reading the text"))
+    tested = []
+    for feature, untrained in zip(testable, np.max(untrained_scores, axis=0).tolist(), strict=True):
+        best = _best_unit(values, feature)
+        plot = _plot(feature, values[:, best.unit], best, conditions.looks.get(model.name))
+        tested.append((_row(model.name, feature, best, untrained), plot))
+    rows, plots = zip(*sorted(tested, key=lambda pair: -pair[0].gain), strict=True)
 
     too_rare = tuple(feature.about for feature in features if feature not in testable)
-    trackers = tuple(
-        Tracker(row.about, row.unit, row.measure, row.score, row.untrained, row.found) for row in rows
-    )
     return Result(
         title=f"Units of {model.name}",
         columns=_COLUMNS,
-        rows=rows,
-        plots=plots,
-        conclusion=UnitFindings(trackers),
+        rows=list(rows),
+        plots=list(plots),
+        conclusion=UnitFindings(tuple(row.tracker for row in rows)),
         tested_on=unseen.name,
         details=[ChosenOnOneHalf()],
-        cautions=[*unseen.cautions, TooRare(too_rare)] if too_rare else unseen.cautions,
+        cautions=[*unseen.cautions, TooRare(too_rare, _FEWEST_STRETCHES)] if too_rare else unseen.cautions,
         has_plot_for_each_row=True,
     )
 
@@ -134,9 +152,13 @@ def _unit_values(network: Recurrent, ids: Ids, progress: Progress) -> Floats:
     return values
 
 
-def _varies_in_each_half(feature: Feature) -> bool:
-    halves = np.split(feature.values, [len(feature.values) // 2])
-    return all(np.count_nonzero(half[1:] != half[:-1]) >= _FEWEST_SWITCHES for half in halves)
+def _occurs_enough(feature: Feature) -> bool:
+    """An occurrence ends where the value falls: at a closing bracket, say. A cluster of them counts once."""
+    for half in np.split(feature.values, [len(feature.values) // 2]):
+        falls = np.flatnonzero(np.diff(half.astype(float)) < 0)
+        if len(np.unique(falls * _STRETCHES // max(len(half), 1))) < _FEWEST_STRETCHES:
+            return False
+    return True
 
 
 def _best_unit(values: Floats, feature: Feature) -> _Best:
@@ -153,7 +175,7 @@ def _best_unit(values: Floats, feature: Feature) -> _Best:
     unit = int(np.abs(leads).argmax())
     sign = 1 if leads[unit] >= 0 else -1
     [score] = measure(sign * values[:, [unit]], second_half)
-    return _Best(unit, sign, abs(float(score)))
+    return _Best(unit, sign, max(float(score), 0))  # under 0, it has turned the other way up
 
 
 def _row(model: str, feature: Feature, best: _Best, untrained: float) -> UnitRow:
@@ -167,13 +189,14 @@ def _row(model: str, feature: Feature, best: _Best, untrained: float) -> UnitRow
         measure="AUC" if feature.is_yes_or_no else "r",
         score=best.score,
         untrained=untrained,
+        gain=best.score - untrained,
         sign=best.sign,
         found=is_good and is_learned,
         is_innate=is_good and not is_learned,
     )
 
 
-def _plot(feature: Feature, values: Floats, best: _Best) -> Plot:
+def _plot(feature: Feature, values: Floats, best: _Best, look: int | None) -> Plot:
     """The unit along a stretch of the scoring half, with the feature stretched to the unit's range."""
     middle = len(values) // 2
     first_switch = middle + int(np.argmax(feature.values[middle:] != feature.values[middle]))
@@ -181,7 +204,7 @@ def _plot(feature: Feature, values: Floats, best: _Best) -> Plot:
     shown, truth = values[stretch], best.sign * feature.values[stretch].astype(float)
     stretched_truth = np.interp(truth, (truth.min(), truth.max()), (shown.min(), shown.max()))
     series = [
-        Series(f"unit {best.unit}", list(enumerate(shown.tolist()))),
+        Series(f"unit {best.unit}", list(enumerate(shown.tolist())), look=look),
         Series(f"{feature.about}, scaled to fit", list(enumerate(stretched_truth.tolist())), "faint"),
     ]
     return Plot(f"Unit {best.unit} and {feature.about}", "tokens of held-out text", "value", series)

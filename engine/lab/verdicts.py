@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from engine.evaluation.intervals import Interval
-from engine.figures import counted, show, show_perplexity
+from engine.figures import counted, listed, show, show_perplexity
 from engine.lab.remarks import KnowsTooLittle
 from engine.lab.strategy import Strategy
 from engine.remarks import Remark
@@ -105,6 +105,8 @@ class Closeness(Remark, frozen=True):
     self_bleu: Beside
     distinct_2: Beside
     repetition: Beside
+    #: Those that are further by so little that it could be chance.
+    about_as_close: tuple[Strategy, ...]
 
     def statement(self) -> str:
         figures = [
@@ -115,7 +117,11 @@ class Closeness(Remark, frozen=True):
         if self.perplexity:
             generated, real = map(show_perplexity, self.perplexity)
             figures.insert(0, f"perplexity {generated} against {real}")
-        return f"off by {self.distance:.2f} in all ({', '.join(figures)})"
+        off_by = f"off by {self.distance:.2f} in all ({', '.join(figures)})"
+        if not self.about_as_close:
+            return off_by
+        rivals = [str(strategy).replace(", ", " with ") for strategy in self.about_as_close]
+        return f"{off_by}, though its lead over {listed(rivals, most=3)} could be chance"
 
 
 class ClosestStrategy(Remark, frozen=True):
@@ -178,8 +184,10 @@ class GradientReach(Remark, frozen=True):
 
 class ContextNeeded(Remark, frozen=True):
     model: str
-    #: None if its loss is infinite.
+    #: The shortest context that is surely enough, or else the longest tried. None if its loss is infinite.
     tokens: int | None
+    #: The longest that is surely not enough, or 0.
+    too_few: int
     is_most_tried: bool
     gradient: GradientReach | None
 
@@ -187,9 +195,11 @@ class ContextNeeded(Remark, frozen=True):
         if self.tokens is None:
             need = "would first need smoothing, as its loss is infinite"
         elif self.is_most_tried:
-            need = f"needs at least the {self.tokens} tokens of context that were tried"
+            need = f"may need all the {self.tokens} tokens of context that were tried"
         else:
             need = f"needs no more than {counted(self.tokens, 'token')} of context"
+        if self.too_few:
+            need += f", and surely more than {self.too_few}"
         if self.gradient:
             return f"{self.model} {need} ({self.gradient})"
         return f"{self.model} {need}"
@@ -199,7 +209,8 @@ class MemoryFindings(Remark, frozen=True):
     findings: tuple[ContextNeeded, ...]
 
     def statement(self) -> str:
-        return f"To come within 1% of its best perplexity, {'; '.join(map(str, self.findings))}."
+        needs = "; ".join(map(str, self.findings))
+        return f"To come within 1% of its perplexity with the longest context, {needs}."
 
 
 # units

@@ -2,6 +2,7 @@
 
 import io
 import math
+import textwrap
 import threading
 import warnings
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from engine.plots.axes import Axis
@@ -32,6 +34,7 @@ _MARGIN = 0.03  # of an axis, beyond each end
 _BESIDE = {(7, 0): "left", (-7, 0): "right"}
 _OVER_OR_UNDER = {(0, 10): "center", (0, -10): "center"}
 _POINT_ROOM = 6  # dots on each side of a point, that a label leaves free
+_TITLE_MARGIN, _NARROWEST_TITLE = 20, 15  # dots, and characters
 _SHOWN_CHARACTERS = 5
 _SETTINGS = {
     "text.parse_math": False,  # a $ in a user's text is a dollar
@@ -87,15 +90,27 @@ def _figure(plots: Sequence[Plot]) -> Figure:
     figure = Figure((columns * width, rows * height), _DOTS_PER_INCH, layout="constrained")
     for number, plot in enumerate(plots, 1):
         _draw(plot, figure.add_subplot(rows, columns, number))
+    figure.draw_without_rendering()  # a title's room is known only once the rest has been laid out
+    for index, (plot, axes) in enumerate(zip(plots, figure.axes, strict=True)):
+        title = axes.set_title(visible(plot.title), loc="left", fontweight="bold")
+        _wrap(title, right_edge=(index % columns + 1) * width * _DOTS_PER_INCH)
     if any(series.labels for plot in plots for series in plot.series):
-        figure.draw_without_rendering()  # labels can be placed only once the rest has been
+        figure.draw_without_rendering()  # and so is a label's
     for plot, axes in zip(plots, figure.axes, strict=True):
         _label_points(plot, axes)
     return figure
 
 
+def _wrap(title: Text, right_edge: float) -> None:
+    """matplotlib's own wrapping reads what stands between two $ as mathematics, whatever its settings say."""
+    words = title.get_text()
+    for characters in range(len(words) - 1, _NARROWEST_TITLE, -1):
+        if title.get_window_extent().x1 <= right_edge - _TITLE_MARGIN:
+            return
+        title.set_text(textwrap.fill(words, characters, break_on_hyphens=False))
+
+
 def _draw(plot: Plot, axes: Axes) -> None:
-    axes.set_title(visible(plot.title), loc="left", fontweight="bold", wrap=True)
     if not plot.all_points:
         axes.set_axis_off()
         axes.text(0.5, 0.5, "There is no finite figure to plot.", ha="center")

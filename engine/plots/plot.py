@@ -1,11 +1,15 @@
 """A plot as data. The terminal and `picture.py` each draw it in their own way."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 Point = tuple[float, float]
+
+#: The first model of each of these kinds has the same colour in every plot, as the kind has in the tasks.
+KIND_LOOKS = {"ngram": 0, "feedforward": 1, "rnn": 2, "gru": 3, "lstm": 4, "transformer": 5}
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,14 @@ class Plot:
     @property
     def y_title(self) -> str:
         return _marked(self.y_label, self.log_y)
+
+
+def looks_by_kind(kinds: Mapping[str, str | None]) -> dict[str, int]:
+    """Each model's number among the colours, given its kind, oldest first. No two have the same."""
+    firsts = {kind: model for model, kind in reversed(list(kinds.items()))}
+    looks = {firsts[kind]: look for kind, look in KIND_LOOKS.items() if kind in firsts}
+    free = (look for look in itertools.count() if look not in looks.values())
+    return {model: looks[model] if model in looks else next(free) for model in kinds}
 
 
 def nth_points(series: Sequence[Series]) -> dict[int, Sequence[Point]]:

@@ -1,14 +1,23 @@
 """Saves plots in a file that the user names. matplotlib is loaded only once there is one to draw."""
 
+import os
+import sys
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.errors import UserError
 from engine.plots.plot import Plot
 from engine.remarks import Remark
 from engine.store.files import check_unused, write_new
 
+if TYPE_CHECKING:
+    from engine.plots.picture import Picture
+
 _FORMATS = {".svg": "svg", ".png": "png"}
+_LOADING = threading.Lock()
 
 
 def check_picture_path(path: Path, overwrite: bool = False, remedy: str = "Choose another name.") -> None:
@@ -22,8 +31,34 @@ def check_picture_path(path: Path, overwrite: bool = False, remedy: str = "Choos
 def save_plots(plots: Sequence[Plot], path: Path, *, overwrite: bool = False) -> list[Remark]:
     """All in one picture. It returns what the user should know of that."""
     check_picture_path(path, overwrite)
-    from engine.plots.picture import draw_picture
-
-    picture = draw_picture(plots, _FORMATS[path.suffix.lower()])
+    picture = picture_of(plots, _FORMATS[path.suffix.lower()])
     write_new(path, picture.content, overwrite=overwrite)
     return picture.remarks
+
+
+def picture_of(plots: Sequence[Plot], file_format: str) -> "Picture":
+    with _LOADING:
+        if "matplotlib" not in sys.modules:
+            _load_matplotlib()
+    from engine.plots.picture import draw_picture
+
+    return draw_picture(plots, file_format)
+
+
+def _load_matplotlib() -> None:
+    """It refuses to load if $MPLBACKEND names a backend that it lacks, as a notebook's often does.
+
+    A file needs no backend. A valid one is set all the same, for the user's own plots in this process.
+    """
+    backend = os.environ.pop("MPLBACKEND", None)
+    try:
+        import matplotlib
+    except UnicodeDecodeError as error:
+        remedy = "Save your matplotlibrc file as UTF-8."
+        raise UserError("matplotlib cannot read its settings, so no plot can be drawn.", remedy) from error
+    finally:
+        if backend is not None:
+            os.environ["MPLBACKEND"] = backend
+    if backend:
+        with suppress(ValueError):
+            matplotlib.rcParams["backend"] = backend

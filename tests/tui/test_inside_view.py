@@ -1,6 +1,7 @@
 """The inside view, the two labs that go with it, and importing from the app."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -28,7 +29,7 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
     async with playing(size=size) as user:
         await user.press("u", then="starter-kn is not a network")
         await look_inside(user, "lstm")
-        await user.until("being in quotes")
+        await user.until("the place in the line")
         assert all(row in user.text for row in ("forget", "value", "nearest to the:", "▸ "))
         await user.press("a", "1", "2", "enter", then="unit 12")
         await user.press("j", "j", "k", then="unit 13")
@@ -43,6 +44,7 @@ async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
         await user.press("a", "3", "enter", "0", "h", "0")
         assert user.view.inside.hold is None
         await user.press("h", "escape", "left", "left", then="colour is chance")
+        await user.settle()
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
 
@@ -71,6 +73,18 @@ async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monk
         assert ("yellow" in styles_in_use(user)["The"]) == colour
         await user.press("w", then="Layer by layer")
         await user.until("Where it attends")
+
+
+async def test_a_network_that_came_without_its_text_can_be_looked_inside(workspace, adopt):
+    adopt("lstm")
+    folder = workspace.home.folder("lstm")
+    folder.write_manifest(replace(folder.read_manifest(), corpus=None, training=None))
+    (folder.path / "corpus.safetensors").unlink()
+    async with playing() as user:
+        await look_inside(user, "lstm")
+        await user.until("No unit can be tested. lstm has no held-out text")
+        await user.press("j", "h", then="unit 1 is held")
+        await user.press("8", then="Give a text by pressing T")
 
 
 async def test_tokens_stay_text_inside(workspace):
@@ -132,8 +146,8 @@ def test_a_download_reports_its_bytes_and_a_cancelled_import_leaves_nothing(work
 def test_the_commands_list_units_and_neighbours(cli, adopt):
     adopt("lstm")
     rows = cli("lab", "units", "lstm", "--word", "the", "--json").rows
-    assert [row["feature"] for row in rows] == ["quotes", "position", "position_in_unit", "word:the"]
-    assert rows[0].keys() >= {"unit", "score", "untrained"}
+    assert {row["feature"] for row in rows} == {"quotes", "position", "position_in_unit", "word:the"}
+    assert rows[0].keys() >= {"unit", "score", "untrained", "gain"}
     nearest = cli("neighbours", "lstm", "cat", "--top", 3, "--json").rows
     assert [list(row) for row in nearest] == [["token", "similarity"]] * 3
     shown = cli("neighbours", "lstm", "CAT")

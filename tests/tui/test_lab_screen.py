@@ -57,3 +57,14 @@ async def test_x_saves_the_plot_in_the_lab_and_the_training_curve(adopt):
         await user.press("up", "x", *"curve.svg", "enter", then="Saved curve.svg")
     assert Path("compare.png").read_bytes().startswith(b"\x89PNG")
     assert "How lstm learned" in Path("curve.svg").read_text()
+
+
+async def test_an_experiment_takes_the_texts_best_model_until_one_is_chosen(adopt):
+    adopt("bigram", "lstm", "rnn")
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 4)
+        await user.ask(lambda session: session.use("bigram"))  # as the lesson does
+        await user.until(lambda: user.app.playground.training.in_use == "bigram")
+        await user.press("5", then="starter-kn on the held-out part")
+        await user.press("8", then="lstm on the held-out part")  # though rnn is newer
+        await user.press("6", "m", "up", "up", "up", "enter", then="bigram on the test part")

@@ -192,7 +192,7 @@ class Inside:
     def _search_ended(self) -> None:
         awaited = [row for name, row in self._search.rows.items() if self._awaited in (_ANY_FEATURE, name)]
         if awaited:
-            self._go_to(awaited[0])
+            self._go_to(next((row for row in awaited if row.found), awaited[0]))
         elif self._awaited is not None and (self._search.problem or not self._search.is_running):
             self._awaited, self._holds_due = None, []
             self._pane.say(self._why_none() or "That is too rare in the held-out text to find a unit for.")

@@ -18,7 +18,7 @@ class UnitSearch:
 
     def __init__(self, pane: Pane, driver: Driver, ended: Callable[[], None]) -> None:
         self._pane, self._driver, self._ended = pane, driver, ended
-        #: The best unit for each feature, with those that track theirs first.
+        #: The best unit for each feature, the largest gain over an untrained network first.
         self.rows: dict[str, UnitRow] = {}
         #: Why the last search failed.
         self.problem: Remark | None = None
@@ -55,7 +55,7 @@ class UnitSearch:
             self._job = Job(self._pane, work, self._found, self._end)
 
     def _found(self, result: Result[UnitRow]) -> None:
-        self.rows = {row.feature: row for row in sorted(result.rows, key=lambda row: not row.found)}
+        self.rows = {row.feature: row for row in result.rows}
         self._end(None)
 
     def _end(self, problem: Remark | None) -> None:

@@ -17,9 +17,10 @@ from engine.lab.report.writing import files_in_the_way, write_report
 from engine.lab.result import Result
 from engine.lab.settings import DEFAULT_REPORT, TaskSettings
 from engine.lab.strategy import HELD_OUT
+from engine.lab.subjects import model_to_study, models_to_compare
 from engine.lab.tasks.experiment import tasks
 from engine.lab.tasks.puzzles import TASKS
-from engine.library.listing import Listing, looks_of, rivals_of
+from engine.library.listing import Listing, looks_of
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.workspace import Workspace
@@ -43,7 +44,6 @@ _ABOUT_REPORT = (
     "n-gram, beam search against greedy and nucleus sampling, the failures, and a recommendation."
 )
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
-_MOST_MODELS = 6  # that are compared unless the user chooses more
 
 
 class Lab(Page[StrategyRow]):
@@ -51,12 +51,22 @@ class Lab(Page[StrategyRow]):
 
     BINDINGS: ClassVar[list[BindingType]] = [*keys.LAB, *keys.ALSO_IN_LAB]
 
-    def __init__(self, workspace: Workspace, listings: Sequence[Listing], in_use: str, tab: str) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        listings: Sequence[Listing],
+        in_use: str,
+        tab: str,
+        *,
+        is_chosen: bool = False,
+    ) -> None:
         super().__init__()
         self._workspace, self._in_use = workspace, in_use
+        #: Whether the user chose that model. If not, an experiment on one model takes the text's best.
+        self._is_chosen = is_chosen
         self._listings = [listing for listing in listings if listing.usable]
         self._looks = looks_of(listings)
-        self._names = rivals_of(in_use, self._listings)[-_MOST_MODELS:]
+        self._names = models_to_compare(in_use, self._listings)
         #: The file to test on, or None for the held-out text.
         self._text: str | None = None
         self._task_settings = TaskSettings(task=next(iter(TASKS)))
@@ -174,16 +184,19 @@ class Lab(Page[StrategyRow]):
         def chosen(names: list[str] | None) -> None:
             if not names:
                 return
-            if self._in_use not in names:
-                self._in_use = names[0]
-            if self._compares():
+            if not self._compares():
+                self._in_use, self._is_chosen = names[0], True
+            else:
                 self._names = names
+                if self._in_use not in names:
+                    self._in_use, self._is_chosen = names[0], len(names) == 1
             self._start_afresh()
 
         rows = {listing.name: model_choice(listing, 56) for listing in self._listings}
         ticked = self._names if self._compares() else None
-        hint = "Each figure is a held-out perplexity."
-        self.app.push_screen(Pick("Models", hint, rows, self._in_use, ticked), chosen)
+        current = self._in_use if self._compares() else self._subjects()[0]
+        hint = "Each figure is a validation perplexity."
+        self.app.push_screen(Pick("Models", hint, rows, current, ticked), chosen)
 
     def action_text(self) -> None:
         def chosen(answer: str | None) -> None:
@@ -214,9 +227,9 @@ class Lab(Page[StrategyRow]):
         if self._compares():
             return self._names
         suits = EXPERIMENTS[self._tabs.current].suits
-        suited = [listing.name for listing in self._listings if suits(listing.kind)]
-        choices = [name for name in (self._in_use, *reversed(self._names)) if name in suited]
-        return choices[:1] or [self._in_use]
+        if self._is_chosen and any(each.name == self._in_use and suits(each.kind) for each in self._listings):
+            return [self._in_use]
+        return [model_to_study(self._in_use, self._listings, suits)]
 
     def _start_afresh(self) -> None:
         self._results = {tab: result for tab, result in self._results.items() if tab == TASKS_TAB}

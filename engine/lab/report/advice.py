@@ -30,19 +30,18 @@ def choose(rows: Sequence[ModelRow], testable: set[str]) -> tuple[ModelRow, Mode
 
 
 def recommend(
-    models: Sequence[ModelRow], best: ModelRow, quick: ModelRow, trade_offs: TradeOffs
+    comparison: Result[ModelRow], best: ModelRow, quick: ModelRow, trade_offs: TradeOffs
 ) -> list[str]:
-    paragraphs = []
+    models, paragraphs = comparison.rows, []
     if len(models) > 1 and not best.rank:
         paragraphs.append(
             text(f"{best.model} could not be ranked against the others, so this advice is for it alone.")
         )
     elif best is not models[0]:
-        paragraphs.append(
-            text(f"{models[0].model} predicts best; this advice is for the models trained here.")
-        )
+        paragraphs.append(text(f"{models[0].model} ranks first; this advice is for the models trained here."))
 
-    paragraphs += _advice("a quick prototype", closest(trade_offs[quick.model].rows), _why_quick(quick, best))
+    why_quick = _why_quick(quick, best, comparison.tested_on)
+    paragraphs += _advice("a quick prototype", closest(trade_offs[quick.model].rows), why_quick)
     strategies = trade_offs[best.model].rows
     why_closest = f"That is the closest to real text, {closeness(strategies)}."
     paragraphs += _advice("creative text", closest(strategies), why_closest)
@@ -56,9 +55,9 @@ def _advice(use: str, row: StrategyRow, because: str) -> list[str]:
     return [f"**For {use}**, {text(choice)}", block([command], "sh")]
 
 
-def _why_quick(quick: ModelRow, best: ModelRow) -> str:
+def _why_quick(quick: ModelRow, best: ModelRow, tested_on: str) -> str:
     measure = "bits per character" if best.ranked_by == "bits_per_character" else "perplexity"
-    standing = f"has {measure} {show(quick.figure, ',.2f')}"
+    standing = f"has {measure} {show(quick.figure, ',.2f')} on {tested_on}"
     if quick is not best:
         standing += f", against {show(best.figure, ',.2f')} for {best.model}"
     if quick.seconds is None:
@@ -72,5 +71,7 @@ def _why_steadiest(strategies: Sequence[StrategyRow]) -> str:
     else:
         among = ", though every strategy loops or stops short"
     row = steadiest(strategies)
-    figures = f"perplexity {show(row.perplexity, ',.1f')}, with {row.repetition:.0%} of samples looping"
+    figures = (
+        f"its samples have perplexity {show(row.perplexity, ',.1f')}, and {row.repetition:.0%} of them loop"
+    )
     return f"That is the likeliest text{among}: {figures}."

@@ -1,6 +1,7 @@
 """The three exercises: a bigram's sentences, the LSTM against the n-gram, and the ways of decoding."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 
 from engine.corpus.corpus import Corpus
@@ -35,7 +36,9 @@ _ABOUT_ADD_ONE = (
 
 def bigram_sentences(models: Sequence[SavedModel], seed: int) -> list[Part]:
     """From the best of the models that is a bigram, or else from one that is counted now."""
-    given = min(filter(_is_bigram, models), key=lambda model: model.run.valid_perplexity or 0, default=None)
+    given = min(
+        filter(_is_bigram, models), key=lambda model: model.run.valid_perplexity or math.inf, default=None
+    )
     if given:
         whose = f"{_ABOUT_BIGRAMS} These are from {given.name}, with no filter."
         sentences = _sentences(given.language_model, given.corpus, _SENTENCES, seed)
@@ -80,7 +83,7 @@ def _is_bigram(model: SavedModel) -> bool:
 def lstm_against_ngram(
     models: Sequence[SavedModel], comparison: Result[ModelRow], looks: Mapping[str, int]
 ) -> list[Part]:
-    parts: list[Part] = [*_verdict(comparison.rows), *markdown.findings(comparison)]
+    parts: list[Part] = [*_verdict(comparison.rows, comparison.tested_on), *markdown.findings(comparison)]
     by_name = {model.name: model for model in models}
     best_first = [by_name[row.model] for row in comparison.rows]
     for network in best_first:
@@ -94,7 +97,7 @@ def lstm_against_ngram(
     return parts
 
 
-def _verdict(best_first: Sequence[ModelRow]) -> list[str]:
+def _verdict(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
     """On those two alone, whatever other models lead the table."""
     network = next((row for row in best_first if is_recurrent(row.kind)), None)
     ngram = next((row for row in best_first if row.kind == NGRAM), None)
@@ -107,7 +110,8 @@ def _verdict(best_first: Sequence[ModelRow]) -> list[str]:
     measure = network.ranked_by.replace("_", " ")
     verdict = (
         f"The best recurrent network, {network.model}, has {measure} {show_perplexity(network.figure)}, "
-        f"against {show_perplexity(ngram.figure)} for {ngram.model}, the best n-gram. Lower is better."
+        f"against {show_perplexity(ngram.figure)} for {ngram.model}, the best n-gram, on {tested_on}. "
+        "Lower is better."
     )
     if network.seconds and ngram.seconds:
         verdict += f" They trained for {significant(network.seconds)} s and {significant(ngram.seconds)} s."

@@ -49,5 +49,7 @@ def reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Cond
         )
     else:
         about = "With an empty NEXTWORD_HOME, in an empty folder, these commands give the same figures."
+    if unmade := [model.name for model in models if not model.manifest.commands]:
+        about += f" First import {', '.join(unmade)}, which no command here makes."
     plugins = [word for path in registry.files() for word in ("--plugin", str(path))]
     return [text(about), block((shlex.join(["nextword", *plugins, *words]) for words in commands), "sh")]

@@ -13,6 +13,7 @@ from engine.lab.report.failures import failures
 from engine.lab.report.markdown import Part
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot
+from engine.plots.saving import picture_of
 from engine.progress import Progress, portion, silent
 from engine.store.files import write_new
 
@@ -29,14 +30,12 @@ def write_report(
 ) -> None:
     """Nothing is written until all has been drawn, so a report that is cancelled leaves no file."""
     parts = _parts(models, conditions.among(models), progress)
-    from engine.plots.picture import draw_picture
-
     drawing = portion(progress, _STAGES - 1, _STAGES)
     paragraphs, pictures = [], dict[Path, bytes]()
     for index, part in enumerate(parts):
         if isinstance(part, Plot):
             drawing(index / len(parts), "drawing the plots")
-            picture = draw_picture([part], "png")
+            picture = picture_of([part], "png")
             file = path.with_name(f"{path.stem}-plot-{len(pictures) + 1}.png")
             pictures[file] = picture.content
             paragraphs += [markdown.image(part.title, file.name), *map(markdown.text, picture.remarks)]
@@ -71,7 +70,7 @@ def _parts(models: Sequence[SavedModel], conditions: Conditions, progress: Progr
         "3. Beam search against greedy and nucleus sampling": exercises.ways_of_decoding(trade_offs),
         "Failures": failures(models, strategies, conditions, portion(progress, 3, _STAGES)),
         "Reproduce": sources.reproduce(models, list(trade_offs), conditions),
-        "Recommendation": advice.recommend(comparison.rows, best, quick, trade_offs),
+        "Recommendation": advice.recommend(comparison, best, quick, trade_offs),
     }
     parts: list[Part] = ["# Text generation report"]
     for heading, body in sections.items():

@@ -11,7 +11,7 @@ from engine.lab.result import Column, Example, Result, Row
 from engine.lab.tasks.puzzles import TASKS, Examples, Task
 from engine.lab.tasks.verdicts import ForExample, LikeBudgets, Outcome, StepTimes, StillLearning, TaskFindings
 from engine.lab.verdicts import Standing
-from engine.plots.plot import Plot, Series
+from engine.plots.plot import KIND_LOOKS, Plot, Series
 from engine.remarks import Remark
 from engine.training.batches import PAD
 
@@ -120,7 +120,12 @@ def _symbols(task: Task, ids: Ids) -> str:
 
 
 def _curves(rows: Sequence[TaskRow]) -> Plot:
-    series = [Series(row.model, [(step, 100 * accuracy) for step, accuracy in row.curve]) for row in rows]
+    series = [
+        Series(
+            row.model, [(step, 100 * accuracy) for step, accuracy in row.curve], look=KIND_LOOKS[row.model]
+        )
+        for row in rows
+    ]
     ends = {index: each.points[-1:] for index, each in enumerate(series)}
     series.append(Series("chance", [(0, 100 * rows[0].chance)], "level"))
     return Plot(f"Learning {rows[0].task}", "steps", "% right", series, row_points=ends)
@@ -129,9 +134,11 @@ def _curves(rows: Sequence[TaskRow]) -> Plot:
 def _times(rows: Sequence[TaskRow]) -> Plot:
     series = [
         Series(
-            row.model, [(length, 1000 * seconds) for length, seconds in row.step_seconds.items()], look=index
+            row.model,
+            [(length, 1000 * seconds) for length, seconds in row.step_seconds.items()],
+            look=KIND_LOOKS[row.model],
         )
-        for index, row in enumerate(rows)
+        for row in rows
         if row.step_seconds
     ]
     return Plot("The time of a step", "tokens in the sequence", "ms a step", series, log_x=True, log_y=True)

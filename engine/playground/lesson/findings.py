@@ -1,11 +1,12 @@
 """What happened at each step of the lesson, in the user's own figures."""
 
 import math
+from typing import NamedTuple
 
 from engine.arrays import exp_or_infinity
 from engine.decoding.settings import Sampler
 from engine.figures import SIGNIFICANT, counted, percent, show, show_perplexity
-from engine.lab.verdicts import ContextNeeded, SparsityGrows, Standing, Tracker
+from engine.lab.verdicts import ContextNeeded, SparsityGrows, Tracker
 from engine.remarks import Remark
 
 _LEVEL = 1.02  # two perplexities within this ratio are about the same
@@ -93,22 +94,31 @@ class Searched(Remark, frozen=True):
         return found
 
 
+class Validated(NamedTuple):
+    model: str
+    perplexity: float
+    #: What that was measured on.
+    text_name: str
+
+
 class Measured(Remark, frozen=True):
     """A model that has been trained, beside the best of some other kinds."""
 
-    model: Standing
-    rivals: tuple[Standing, ...]
+    model: Validated
+    rivals: tuple[Validated, ...]
 
     def statement(self) -> str:
-        name, figure = self.model
-        sentences = [f"{name} has perplexity {show_perplexity(figure)} on text that it never saw."]
+        name, perplexity, text_name = self.model
+        sentences = [f"{name} has perplexity {show_perplexity(perplexity)} on {text_name}."]
         for rival in self.rivals:
-            verdict = "about the same as"
-            if figure > _LEVEL * rival.figure:
-                verdict = "worse than"
-            elif rival.figure > _LEVEL * figure:
-                verdict = "better than"
-            sentences.append(f"That is {verdict} {rival.model}, at {show_perplexity(rival.figure)}.")
+            theirs = show_perplexity(rival.perplexity)
+            if rival.text_name != text_name:
+                sentences.append(f"{rival.model} has {theirs}, but on {rival.text_name}.")
+            elif max(perplexity, rival.perplexity) <= _LEVEL * min(perplexity, rival.perplexity):
+                sentences.append(f"That is about the same as {rival.model}, at {theirs}.")
+            else:
+                verdict = "worse" if perplexity > rival.perplexity else "better"
+                sentences.append(f"There it is {verdict} than {rival.model}, at {theirs}.")
         return " ".join(sentences)
 
 
@@ -146,12 +156,12 @@ class Forgot(Remark, frozen=True):
             sentences.append(f"{self.ngram} can see only the last {counted(self.order - 1, 'token')}.")
         if self.network and self.network.gradient:
             model, reach = self.network.model, self.network.gradient
-            bound = "at least" if self.network.is_most_tried else "at most"
+            tokens = counted(self.network.tokens or 0, "token")
+            use = f"may use all {tokens} tried" if self.network.is_most_tried else f"uses at most {tokens}"
             size = "under" if reach.has_faded else "still"
             sentences.append(
-                f"{model} makes use of {bound} {counted(self.network.tokens or 0, 'token')}. At "
-                f"{reach.tokens_back} back its gradient, which is what it learns from, is {size} "
-                f"{reach.share:.0%} of the nearest token's."
+                f"{model} {use}. At {reach.tokens_back} back its gradient, which is what it learns from, "
+                f"is {size} {reach.share:.0%} of the nearest token's."
             )
         else:
             sentences.append("No network was among the models tested.")
@@ -168,4 +178,4 @@ class Tracked(Remark, frozen=True):
             return (
                 f"Nobody asked it to, yet unit {unit} has learned to track “{feature}”. It scores {figures}"
             )
-        return f"Unit {unit} comes nearest to tracking “{feature}”, but not clearly enough: {figures}"
+        return f"No unit has clearly learned to track “{feature}”. The best, unit {unit}, scores {figures}"

@@ -8,8 +8,9 @@ import numpy as np
 from engine.decoding.settings import Sampler
 from engine.evaluation.counts import Listed
 from engine.kinds import NGRAM, TRANSFORMER, is_recurrent
+from engine.lab.subjects import best_of
 from engine.lab.units import UnitRow
-from engine.lab.verdicts import MemoryFindings, SparsityGrows, Standing, Tracker
+from engine.lab.verdicts import MemoryFindings, SparsityGrows
 from engine.library.listing import Listing
 from engine.playground.beam_trace import BeamTrace
 from engine.playground.lesson import findings
@@ -30,7 +31,7 @@ class Models(NamedTuple):
         return [listing for listing in self.listings if listing.status == "done" and family(listing)]
 
     def best(self, family: Family) -> Listing | None:
-        return min(self.finished(family), key=lambda listing: listing.run.valid_perplexity or 0, default=None)
+        return best_of(self.finished(family))
 
 
 def is_add_one(listing: Listing) -> bool:
@@ -102,16 +103,18 @@ def training(family: Family, *rival_families: Family) -> Callable[[Session, Mode
         finished = models.finished(family)
         if not finished:
             return None
-        newest = finished[-1]
-        if newest.run.valid_perplexity is None:
-            return findings.Unmeasured(newest.name)
-        rivals = []
-        for rival in filter(None, map(models.best, rival_families)):
-            if rival.run.valid_perplexity:
-                rivals.append(Standing(rival.name, rival.run.valid_perplexity))
-        return findings.Measured(Standing(newest.name, newest.run.valid_perplexity), tuple(rivals))
+        newest = _validated(finished[-1])
+        if newest is None:
+            return findings.Unmeasured(finished[-1].name)
+        rivals = filter(None, map(models.best, rival_families))
+        return findings.Measured(newest, tuple(filter(None, map(_validated, rivals))))
 
     return measure
+
+
+def _validated(listing: Listing) -> findings.Validated | None:
+    perplexity, text_name = listing.run.valid_perplexity, listing.valid_text
+    return findings.Validated(listing.name, perplexity, text_name) if perplexity and text_name else None
 
 
 def sparsity(session: Session, found: SparsityGrows) -> Remark:
@@ -127,4 +130,4 @@ def forgetting(session: Session, found: MemoryFindings) -> Remark:
 
 
 def tracking(session: Session, row: UnitRow) -> Remark:
-    return findings.Tracked(Tracker(row.about, row.unit, row.measure, row.score, row.untrained, row.found))
+    return findings.Tracked(row.tracker)

@@ -79,7 +79,7 @@ def test_the_intervals_of_a_perplexity_and_of_a_gap_cover_the_truth(case):
             intervals = middle_95(np.exp(better)), middle_95(np.exp(worse) - np.exp(better))
             covered.append([low < truth < high for truth, (low, high) in zip(truths, intervals, strict=True)])
     assert len(covered) > 0.7 * TEXTS
-    # Where a subject lasts for a fifth of a block, neighbouring blocks share a little, and the manual says so.
+    # Where a subject lasts for a fifth of a block, neighbouring blocks share a little.
     expected = 0.91 if case == "long subjects" else 0.95
     assert np.mean(covered, axis=0) == pytest.approx([expected] * 2, abs=0.035)
 

@@ -154,7 +154,9 @@ def test_a_network_reads_a_memory_window_from_a_zero_state(zoo):
 def test_memory_names_the_window_and_the_gradient_and_keeps_other_tokens_apart(workspace, zoo):
     letters = workspace.train("starter", tokens="char", order=3, name="letters")
     result = memory([zoo.load("kn"), zoo.load("lstm"), letters], QUICK)
-    assert re.search(r"lstm needs [^;]*trained on a window of 16, and its gradient", str(result.conclusion))
+    assert re.search(
+        r"lstm (needs|may need) [^;]*trained on a window of 16, and its gradient", str(result.conclusion)
+    )
     titles = [column.full_title for column in result.columns[1:]]
     assert titles == ["loss 1: kn", "loss 1: lstm", "loss 2: letters", "gradient: lstm"]
 

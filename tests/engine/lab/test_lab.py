@@ -1,18 +1,21 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from engine import UserError
+from engine.lab import memory as memory_lab
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.experiments import EXPERIMENTS
-from engine.lab.memory import memory
+from engine.lab.memory import ContextRow, memory
 from engine.lab.settings import LabSettings
 from engine.lab.sparsity import sparsity
+from engine.lab.strategy import GREEDY
 from engine.progress import Cancelled
-from tests.support.texts import in_words
+from tests.support.texts import TALES, in_words
 
 QUICK = Conditions(LabSettings(samples=6))
 
@@ -92,3 +95,49 @@ def test_an_experiment_can_be_cancelled_and_needs_unseen_text(zoo, workspace, ti
         EXPERIMENTS[name].run([zoo.load("lstm")], QUICK, cancel_midway)
     with pytest.raises(UserError, match=r"no held-out text.*--text"):
         EXPERIMENTS[name].run([workspace.train(tiny, model="rnn", steps=1)], QUICK, cancel_midway)
+
+
+def test_memory_claims_only_the_bounds_that_its_few_tokens_show(zoo):
+    """Ten tokens of context are truly enough, but the loss of each token is noisy below a hundred."""
+    rng, model = np.random.default_rng(0), zoo.load("kn")
+    true_costs = {1: 1.0, 2: 0.05, 5: 0.03, 10: 0, 20: 0, 50: 0}
+    right = []
+    for _ in range(100):
+        with_most = -rng.exponential(4, 360)
+        log_probs = {size: with_most - rng.normal(cost, 0.5, 360) for size, cost in true_costs.items()}
+        log_probs |= {100: with_most, 200: with_most}
+        rows = [
+            ContextRow(model="", context=n, loss=-each.mean(), gradient=None) for n, each in log_probs.items()
+        ]
+        found = memory_lab._finding(model, rows, log_probs)
+        right.append(1 <= found.too_few < 10 <= found.tokens <= 100)
+    assert np.mean(right) >= 0.93
+
+
+def test_the_closest_strategy_names_those_that_another_seed_could_put_first(zoo):
+    found = [decoding(zoo.load("kn"), Conditions(LabSettings(seed, 12))).conclusion for seed in range(3)]
+    winners = {each.strategy for each in found}
+    assert len(winners) > 1
+    for each in found:
+        assert winners <= {each.strategy, *each.closeness.about_as_close}
+        assert GREEDY not in each.closeness.about_as_close
+        assert "could be chance" in str(each)
+
+
+def test_models_that_came_without_their_text_are_tested_on_a_file_or_refused(workspace, adopt, write):
+    names = ["kn", "lstm", "transformer"]
+    adopt(*names)
+    for name in names:
+        folder = workspace.home.folder(name)
+        folder.write_manifest(replace(folder.read_manifest(), corpus=None, training=None, commands=[]))
+        for file in ("corpus.safetensors", "resume.safetensors"):
+            (folder.path / file).unlink(missing_ok=True)
+    for experiment in EXPERIMENTS:
+        with pytest.raises(UserError, match=r"no held-out text|without its training text"):
+            workspace.lab(experiment, "lstm")
+
+    text = write(TALES[:8000])
+    assert workspace.lab("units", "lstm", text=text)[0].rows
+    written = workspace.report(names, text=text, samples=2).read_text()
+    assert "lstm came without its training text" in written
+    assert "First import kn, lstm, transformer" in written

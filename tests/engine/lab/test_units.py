@@ -1,5 +1,6 @@
 """The features of a text, and the search for the units that track them."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -92,17 +93,76 @@ def test_it_finds_the_unit_of_a_network_that_had_to_learn_quotes(workspace):
     sizes = {"width": 16, "rate": 0.02, "dropout": 0, "steps": 1000}
     model = workspace.train(piped(text), tokens="word", unit="none", model="lstm", **sizes)
     result = units(model, Conditions(words=("zebra",)))
-    row = result.rows[0]
+    [row] = [row for row in result.rows if row.feature == "quotes"]
     assert (row.feature, row.found) == ("quotes", True)
     assert row.score > 0.98
     assert row.untrained < 0.9
     assert f"Unit {row.unit} tracks being in quotes" in str(result.conclusion)
-    assert "being in brackets; reading “zebra”" in in_words(result.cautions)
+    assert {"being in brackets", "reading “zebra”"} <= set(result.cautions[0].features)
 
 
 def test_it_says_so_when_no_unit_has_learned_a_feature(zoo):
     result = units(zoo.load("rnn"), Conditions())
     assert not any(row.found for row in result.rows)
-    assert str(result.conclusion).startswith("No one unit has learned to track being in quotes")
+    assert str(result.conclusion).startswith("No one unit has learned to track")
     with pytest.raises(UserError, match="transformer is not a recurrent network"):
         units(zoo.load("transformer"), Conditions())
+
+
+@pytest.mark.parametrize(
+    ("places", "is_judged"),
+    [
+        (range(50, 4000, 100), True),
+        (range(50, 4000, 400), False),
+        (range(50, 2000, 25), False),  # in the choosing half alone
+        (range(2050, 4000, 25), False),
+        ([*range(100, 300, 4), *range(3000, 3200, 4)], False),  # a hundred, but in two passages
+    ],
+)
+def test_a_feature_needs_separate_occurrences_in_both_halves(places, is_judged):
+    values = np.isin(np.arange(4000), list(places))
+    assert units_lab._occurs_enough(Feature("", "", values)) == is_judged
+
+
+def test_a_few_brackets_are_not_judged(workspace):
+    """Verse of a fixed length, with an editor's note in about one poem of a hundred."""
+    rng = np.random.default_rng(0)
+    verses = ["".join(rng.choice(list("山水花月风云"), 5)) for _ in range(24_000)]
+    poems = [f"{a}，{b}。" for a, b in zip(verses[::2], verses[1::2], strict=True)]
+    text = "\n".join(poem + ("（原注）" if rng.random() < 0.012 else "") for poem in poems)
+    model = workspace.train(piped(text), model="lstm", width=16, rate=0.02, dropout=0, steps=300)
+    result = units(model, Conditions(words=("注", "月")))
+    assert {row.feature for row in result.rows} == {"position", "position_in_unit", "word:月"}
+    assert "being in brackets; reading “注”" in in_words(result.cautions)
+
+
+def test_the_largest_gain_comes_first_and_not_the_largest_score(zoo):
+    result = units(zoo.load("lstm"), Conditions(words=("the",)))
+    assert result.rows[0].score < max(row.score for row in result.rows)
+    gains = [row.score - row.untrained for row in result.rows]
+    assert [row.gain for row in result.rows] == gains == sorted(gains, reverse=True)
+    assert all(
+        f"{row.unit} and {row.about}" in plot.title
+        for row, plot in zip(result.rows, result.plots, strict=True)
+    )
+
+
+def test_an_untrained_network_is_not_said_to_have_learned(zoo):
+    model, words = zoo.load("lstm"), ("the", "a", "and", "said", ",", ".", "to", "was")
+    rows = []
+    for seed in range(100, 112):
+        twin = replace(model, language_model=model.language_model.untrained(seed))
+        rows += units(twin, Conditions(words=words)).rows
+    assert len(rows) > 80
+    assert [row.feature for row in rows if row.found] == []
+
+
+def test_a_random_feature_is_not_said_to_be_tracked(zoo, monkeypatch):
+    def at_random(pieces, *_):
+        draws = np.random.default_rng(0).random((40, len(pieces)))
+        return [Feature(str(number), "", each < 0.025) for number, each in enumerate(draws)]
+
+    monkeypatch.setattr(units_lab, "features_of", at_random)
+    rows = units(zoo.load("lstm"), Conditions()).rows
+    assert len(rows) > 10
+    assert not any(row.found or row.is_innate for row in rows)

@@ -1,14 +1,19 @@
+import os
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import pytest
+from markdown_it import MarkdownIt
 from matplotlib import font_manager
 
+from engine.plots import picture
 from engine.plots.picture import draw_picture
-from engine.plots.plot import Plot, Series
-from tests.support.texts import HOSTILE
+from engine.plots.plot import KIND_LOOKS, Plot, Series, looks_by_kind
+from tests.support.texts import HOSTILE, TALES
 
 
 def named(*names):
@@ -21,8 +26,58 @@ def words_in(svg):
 
 def test_users_text_stays_text():
     names = [*HOSTILE, "$x^$", "_hidden", "<script>&", "唐诗"]
-    picture = draw_picture([named(*names)], "svg")
-    assert {name.replace("\x1b", "␛") for name in names} <= words_in(picture.content)
+    drawn = draw_picture([named(*names)], "svg")
+    assert {name.replace("\x1b", "␛") for name in names} <= words_in(drawn.content)
+
+
+@pytest.mark.parametrize("words", ["deals_$5_to_$10.txt", r"a\$b$ \frac{$ 100% #1", "_x^ $ $$", "<a>&amp;"])
+def test_it_stays_text_in_every_place(words):
+    line = Series(f"{words}1", [(1, 1), (2, 3)], labels={(1, 1): f"{words}2"})
+    row = Series(f"{words}3", [(1, 0), (2, 0)])
+    plots = [Plot(f"{words}4", f"{words}5", f"{words}6", [line]), Plot("", "", "", [row], y_axis=False)]
+    assert {f"{words}{number}" for number in range(1, 7)} <= words_in(draw_picture(plots, "svg").content)
+    assert draw_picture(plots, "png").content.startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("name", ["deals_$5_to_$10.txt and " * 6, "W" * 150])
+def test_a_long_title_is_wrapped_within_its_own_plot(name):
+    figure_of = Plot(name.strip(), "x", "y", [Series("a", [(1, 1), (2, 3)])])
+    with matplotlib.rc_context(picture._SETTINGS):
+        figure = picture._figure([figure_of, figure_of])
+        figure.draw_without_rendering()
+        left, right = (axes._left_title for axes in figure.axes)
+        assert left.get_window_extent().x1 < figure.bbox.width / 2 < right.get_window_extent().x0
+        assert right.get_window_extent().x1 < figure.bbox.width
+    assert "".join(left.get_text().split()) == "".join(name.split())
+
+
+def test_a_files_name_with_dollars_is_in_the_plot_and_the_report_as_typed(cli, write):
+    assert cli("train", write(TALES, "deals_$5_to_$10.txt"), "--name", "deals").status == 0
+    assert cli("lab", "sparsity", "deals", "--samples", 2, "--plot", "deals.svg").status == 0
+    assert "Each smoother on the test part of deals_$5_to_$10.txt" in words_in(Path("deals.svg").read_bytes())
+    assert cli("report", "deals", "--samples", 2, "--out", "$a$.md").status == 0
+    assert "deals_$5_to_$10.txt" in MarkdownIt().render(Path("$a$.md").read_text()).partition("Reproduce")[0]
+
+
+@pytest.mark.parametrize(
+    ("backend", "in_use"), [("module://matplotlib_inline.backend_inline", None), ("?", None), ("pdf", "pdf")]
+)
+def test_a_notebooks_settings_neither_stop_a_plot_nor_are_changed_by_it(write, backend, in_use):
+    write("text.usetex: True\nsavefig.format: pgf\nlines.linewidth: 9\n", "matplotlibrc")
+    script = (
+        "import os, pathlib\n"
+        "from engine.plots.plot import Plot, Series\n"
+        "from engine.plots.saving import save_plots\n"
+        "save_plots([Plot('50% of a_b', 'x', 'y', [Series('a', [(1, 1), (2, 3)])])], pathlib.Path('a.svg'))\n"
+        "import matplotlib as m\n"
+        "print(os.environ['MPLBACKEND'], m.get_backend(auto_select=False), m.rcParams['text.usetex'])"
+    )
+    environment = os.environ | {"MPLBACKEND": backend}
+    ran = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    if backend.startswith("module") and find_spec("matplotlib_inline"):
+        in_use = backend
+    assert ran.stdout.split() == [backend, str(in_use), "True"], ran.stderr
+    assert "50% of a_b" in words_in(Path("a.svg").read_bytes())
 
 
 def test_a_missing_font_is_named(monkeypatch):
@@ -46,6 +101,21 @@ def test_a_model_has_one_colour_in_every_plot(zoo):
     looks = [(series.name, plot.look_of(index)) for plot in plots for index, series in enumerate(plot.series)]
     assert [name for name, _ in looks].count("lstm") == 3
     assert len(set(looks)) == len(dict(looks)) == len(set(dict(looks).values())) == 4
+
+
+def test_the_units_lab_draws_a_unit_in_its_models_colour(zoo):
+    [units], [memory] = zoo.lab("units", "lstm"), zoo.lab("memory", "lstm", samples=2)
+    assert {plot.look_of(0) for plot in [*units.plots, *memory.plots]} == {memory.plots[0].look_of(0)}
+
+
+def test_the_first_model_of_a_kind_has_the_kinds_colour_and_no_two_share_one():
+    looks = looks_by_kind(
+        {"kn": "ngram", "add": "ngram", "mine": None, "lstm": "lstm", "rnn": "rnn", "b": "lstm"}
+    )
+    assert [looks[name] for name in ("kn", "lstm", "rnn")] == [
+        KIND_LOOKS[k] for k in ("ngram", "lstm", "rnn")
+    ]
+    assert len(set(looks.values())) == 6
 
 
 @pytest.mark.parametrize(
