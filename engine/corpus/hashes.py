@@ -1,5 +1,7 @@
 """Hashes of spans of token ids, by which equal spans are found without comparing them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +10,6 @@ from engine.arrays import Ids, Mask
 Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
-_ROW_BASE = 0xC2B2AE3D27D4EB4F  # another, or a row's hash would mix up its spans' ids
 _SPANS_AT_ONCE = 1 << 18
 _SIEVE_BITS = 22
 
@@ -37,9 +38,22 @@ def hash_runs(ids: Ids, length: int) -> Hashes:
     return hashes
 
 
-def hash_rows(hashes: Hashes) -> Hashes:
-    """One hash for each row of a table of them."""
-    joined: Hashes = hashes @ _powers(_ROW_BASE, hashes.shape[1])
+def running_sums(ids: Ids) -> Hashes:
+    """Of a random number for each id. The difference of two is a hash of the ids between, in any order."""
+    numbers = np.random.default_rng(0).integers(2**64, size=ids.max(initial=0) + 1, dtype=np.uint64)
+    sums = np.zeros(len(ids) + 1, np.uint64)
+    for start in range(0, len(ids), _SPANS_AT_ONCE):  # or indexing would copy the whole text twice
+        block = ids[start : start + _SPANS_AT_ONCE]
+        sums[start + 1 : start + 1 + len(block)] = sums[start] + np.cumsum(numbers[block])
+    return sums
+
+
+def hash_together(parts: Sequence[Hashes]) -> Hashes:
+    """For each index, one hash of all the parts' hashes there."""
+    joined = np.zeros_like(parts[0])
+    for part in parts:
+        joined += part
+        joined *= np.uint64(_BASE)
     return joined
 
 

@@ -13,8 +13,8 @@ from itertools import combinations
 
 import numpy as np
 
-from engine.arrays import Ids, Mask
-from engine.corpus.hashes import Hashes, first_equal, hash_rows, hash_spans
+from engine.arrays import Ids
+from engine.corpus.hashes import Hashes, first_equal, hash_together, running_sums
 
 _PARTS = 5
 #: How many words two lines must have in common, by the number of parts in which they differ.
@@ -24,46 +24,53 @@ _LONGEST_LINE = 24  # words; a longer line shares a whole run of words with its 
 _MOST_VARIANTS = 4
 
 
-def first_alike(words: Ids, starts: Ids, stops: Ids, per_word: int, beyond_chance: int) -> Ids:
+def first_alike(
+    words: Ids, starts: Ids, stops: Ids, per_word: int, beyond_chance: int, asked_from: int
+) -> Ids:
     """For each of some distinct lines, the index of the first that is nearly the same, which may be itself.
 
     `per_word` of these `words` make a real one. Lines share `beyond_chance` of them only if they are related.
+    The answer may be left out for lines before `asked_from`.
     """
     lengths = stops - starts
     is_short = (lengths > _FEWEST_SHARED[1] * per_word) & (lengths <= _LONGEST_LINE * per_word)
-    short = np.flatnonzero(is_short)
-    lines = np.concatenate([short, short])  # as they are, and then as if one word shorter
-    cuts = np.concatenate([lengths[short], lengths[short] - 1])[:, None] * np.arange(_PARTS + 1) // _PARTS
-    own_cuts, shorter_cuts = np.split(starts[lines, None] + cuts, 2)
-    own_parts = _hash_parts(words, own_cuts)
-    before_extra_word = np.concatenate([own_parts, _hash_parts(words, shorter_cuts)])
-    after_extra_word = np.concatenate([own_parts, _hash_parts(words, shorter_cuts + 1)])
-    part_lengths = np.diff(cuts)
+    # Each short line has two rows: as it is, and as if it had one extra word, which a gap will hide.
+    lines = np.repeat(np.flatnonzero(is_short), 2)
+    extra_words = np.arange(len(lines)) % 2
+    before_gap, after_gap, part_lengths = _cut(words, starts[lines], lengths[lines], extra_words)
 
     first = np.arange(len(starts))
     follows_template = np.zeros(len(starts), bool)
     for gaps, fewest_shared in _FEWEST_SHARED.items():
         for left_out in combinations(range(_PARTS), gaps):
-            before = list(range(left_out[0]))
-            after = [part for part in range(left_out[0], _PARTS) if part not in left_out]
-            keys = hash_rows(np.hstack([before_extra_word[:, before], after_extra_word[:, after]]))
-            shared = part_lengths[:, before + after].sum(axis=1)
-            is_telling = shared >= max(fewest_shared * per_word, beyond_chance)
-            _link(lines[is_telling], keys[is_telling], first, follows_template)
+            kept = [part for part in range(_PARTS) if part not in left_out]
+            keys = hash_together([before_gap[k] if k < left_out[0] else after_gap[k] for k in kept])
+            shared_words = part_lengths[kept].sum(axis=0)
+            is_telling = shared_words >= max(fewest_shared * per_word, beyond_chance)
+            earlier, later = _pairs(lines[is_telling], keys[is_telling], asked_from)
+            np.minimum.at(first, later, earlier)
+            variants = 1 + np.bincount(earlier)[earlier]
+            follows_template[later[variants > _MOST_VARIANTS]] = True
     return np.where(follows_template, np.arange(len(starts)), first)
 
 
-def _hash_parts(words: Ids, cuts: Ids) -> Hashes:
-    """From (lines, parts + 1) positions to (lines, parts) hashes."""
-    return hash_spans(words, cuts[:, :-1].ravel(), cuts[:, 1:].ravel()).reshape(-1, _PARTS)
+def _cut(words: Ids, starts: Ids, lengths: Ids, extra_words: Ids) -> tuple[list[Hashes], list[Hashes], Ids]:
+    """For each part: each row's hash if it is before the gap, the hash if it is after, and the length."""
+    sums = running_sums(words)
+    before_gap, after_gap = [], []
+    part_lengths = np.empty((_PARTS, len(starts)), np.int8)
+    for part in range(_PARTS):
+        start = starts + part * (lengths - extra_words) // _PARTS
+        stop = starts + (part + 1) * (lengths - extra_words) // _PARTS
+        before_gap.append(sums[stop] - sums[start])
+        after_gap.append(sums[stop + extra_words] - sums[start + extra_words])
+        part_lengths[part] = stop - start
+    return before_gap, after_gap, part_lengths
 
 
-def _link(lines: Ids, keys: Hashes, first: Ids, follows_template: Mask) -> None:
-    """Note for each line the first line that has its key, and whether too many have it."""
-    group = first_equal(keys)
-    is_shared = np.bincount(group)[group] > 1
-    # A line may have one key twice, and counts once.
-    group, lines = np.unique([group[is_shared], lines[is_shared]], axis=1)
-    _, earliest, group, variants = np.unique_all(group)
-    np.minimum.at(first, lines, lines[earliest][group])
-    follows_template[lines[variants[group] > _MOST_VARIANTS]] = True
+def _pairs(lines: Ids, keys: Hashes, asked_from: int) -> Ids:
+    """(2, pairs): the first line that has some key, and a later line that has it too."""
+    earlier = lines[first_equal(keys, int(np.searchsorted(lines, asked_from)))]
+    is_pair = earlier != lines
+    pairs: Ids = np.unique([earlier[is_pair], lines[is_pair]], axis=1)
+    return pairs

@@ -193,11 +193,16 @@ class _Text:
         same_words[judged] = judged[first_equal(hash_spans(self._words, starts[judged], stops[judged]))]
 
         distinct = judged[same_words[judged] == judged]
-        beyond_chance = self._beyond_chance(len(distinct))
+        twins = first_alike(
+            self._words,
+            starts[distinct],
+            stops[distinct],
+            self._per_word,
+            self._beyond_chance(len(distinct)),
+            asked_from=int(np.searchsorted(edges[distinct], self._asked_from)),
+        )
         alike = lines.copy()
-        alike[distinct] = distinct[
-            first_alike(self._words, starts[distinct], stops[distinct], self._per_word, beyond_chance)
-        ]
+        alike[distinct] = distinct[twins]
         origins = np.where(same_words < lines, same_words, alike)
         return _spread(edges[:-1] - edges[origins], edges[:-1], edges[1:], len(self._ids))
 
