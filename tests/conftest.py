@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from tests.support.texts import TINY
 from tui.cli.main import run
 
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+# A shell has its background jobs ignore ctrl+c, and the commands that the tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -67,11 +67,6 @@ class Corpus(Tabular):
             return self.train
         return np.concatenate([_within(self.vocabulary, self.parts[EARLIER]), self.train])
 
-    @property
-    def new_share(self) -> float:
-        """How much of that is this text."""
-        return len(self.train) / len(self.seen)
-
     @cached_property
     def copies(self) -> Copies:
         return Copies(self.seen, self.vocabulary)

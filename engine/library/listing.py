@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from engine import kinds
+from engine.corpus.reading import Scheme
 from engine.corpus.summary import Summary, text_name
 from engine.errors import EXPECTED, NeedsPlugin, UserError, describe
 from engine.figures import part_of, show_perplexity
@@ -162,6 +163,13 @@ class Listing(Tabular):
         return self.manifest.corpus if self.manifest else None
 
     @property
+    def scheme(self) -> Scheme | None:
+        """How it reads text, if nextword trained it, here or elsewhere."""
+        if self.corpus:
+            return self.corpus.scheme
+        return self.manifest.scheme if self.manifest else None
+
+    @property
     def created(self) -> float:
         return self.manifest.created if self.manifest else 0
 
@@ -217,9 +225,9 @@ def mixable_with(chosen: Listing, listings: list[Listing]) -> list[Listing]:
     """The model itself, and the others with its kind of token that are not mixtures already."""
 
     def fits(listing: Listing) -> bool:
-        if listing.kind == kinds.MIXTURE or not (listing.corpus and chosen.corpus):
+        if listing.kind == kinds.MIXTURE or not (listing.scheme and chosen.scheme):
             return False
-        return listing.corpus.scheme.tokens == chosen.corpus.scheme.tokens
+        return listing.scheme.tokens == chosen.scheme.tokens
 
     return [listing for listing in listings if listing is chosen or fits(listing)]
 
@@ -231,8 +239,8 @@ def origins_for(corpus: Summary, listings: list[Listing]) -> list[Listing]:
         for listing in listings
         if kinds.is_network(listing.kind)
         and listing.usable
-        and listing.corpus
-        and listing.corpus.scheme.has_tokens_of(corpus.scheme)
+        and listing.scheme
+        and listing.scheme.has_tokens_of(corpus.scheme)
     ]
 
 

@@ -25,6 +25,7 @@ from engine.progress import Progress
 from engine.remarks import Remark
 from engine.remedies import Action, Remedy
 from engine.runs import recipes
+from engine.runs.guessing import judged
 from engine.settings import Settings, setting
 from engine.store.events import Ended, Noted, Planned
 from engine.store.folder import WEIGHTS, Folder, Manifest
@@ -98,7 +99,7 @@ def mix(
         folder.log(Planned({name: round(weight, 3) for name, weight in mixture.named_weights().items()}))
         for remark in remarks:
             folder.log(Noted.of(remark))
-        folder.log(ending)
+        folder.log(judged(ending, folder))
 
     stem = models[0].name.rsplit("-", 1)[0]
     return home.create(name, fill, wish=f"{stem}-mix")

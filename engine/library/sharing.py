@@ -27,11 +27,14 @@ def files_without_text(folder: Folder, scratch: Folder) -> dict[str, Path]:
         parts = _anonymous_parts(header["parts"])
         scratch.write(WEIGHTS, header | {"parts": parts}, tensors)
         sizes = {part["name"]: round(part["weight"], 3) for part in parts}
-    if folder.has(VOCABULARY):
-        scratch.write_vocabulary(_anonymous(folder.read_vocabulary()))
+    scheme = None
+    if folder.has(VOCABULARY):  # a pretrained model has its own tokenizer instead
+        vocabulary = _anonymous(folder.read_vocabulary())
+        scratch.write_vocabulary(vocabulary)
+        scheme = vocabulary.scheme
     if manifest.is_plugin or kinds.is_network(manifest.kind):
         scratch.write(COUNTS, {}, {"counts": folder.read_token_counts()})
-    scratch.write_manifest(Manifest(manifest.kind, corpus=None, is_plugin=manifest.is_plugin))
+    scratch.write_manifest(Manifest(manifest.kind, corpus=None, is_plugin=manifest.is_plugin, scheme=scheme))
     scratch.log(Planned(sizes))
     scratch.log(Ended("done"))
 

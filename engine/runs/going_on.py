@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from engine import kinds
-from engine.arrays import Tensors
+from engine.arrays import Ids, Tensors
 from engine.corpus.corpus import Corpus
 from engine.corpus.joining import joined, union
 from engine.corpus.vocabulary import Vocabulary
@@ -13,17 +13,9 @@ from engine.runs import recipes
 from engine.settings import specs
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.store.home import Home
-from engine.training.origin import Origin
+from engine.training.origin import Origin, old_ids_of
 
 INHERITED_SIZES = ("width", "layers", "heads", "window")  # those that its weights' header has cannot change
-
-
-def refuse_without_text(name: str, manifest: Manifest) -> None:
-    if kinds.is_network(manifest.kind) and manifest.corpus is None:
-        raise UserError(
-            f"{name} was exported without its training text, so it cannot be trained further.",
-            "Export the original with --with-text, and import that.",
-        )
 
 
 @dataclass(frozen=True)
@@ -33,7 +25,10 @@ class FirstNetwork:
     name: str
     manifest: Manifest
     is_repeatable: bool
-    corpus: Corpus
+    vocabulary: Vocabulary
+    #: None if it was shared without its text. How often it met each token is known even so.
+    corpus: Corpus | None
+    token_counts: Ids
     header: dict[str, Any]
     weights: Tensors
 
@@ -42,17 +37,25 @@ class FirstNetwork:
         folder = home.folder(name)
         manifest = folder.read_manifest()
         kinds.check_known(folder, manifest)
-        refuse_without_text(name, manifest)
-        if not kinds.is_network(manifest.kind) or manifest.corpus is None:
+        if not kinds.is_network(manifest.kind):
             raise UserError(
                 f"{name} is not a network that nextword trained, so it cannot go on training.",
                 "Name a network, or train on both texts at once.",
             )
         if not folder.has(WEIGHTS):
             raise UserError(f"{name} has no checkpoint yet.", "Let it train, then try again.")
-        corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
+        vocabulary = folder.read_vocabulary()
+        corpus = folder.read_corpus(manifest.corpus, vocabulary) if manifest.corpus else None
         is_repeatable = recipes.is_repeatable(manifest, folder.read_run())
-        return cls(name, manifest, is_repeatable, corpus, *folder.read(WEIGHTS))
+        return cls(
+            name,
+            manifest,
+            is_repeatable,
+            vocabulary,
+            corpus,
+            folder.read_token_counts(),
+            *folder.read(WEIGHTS),
+        )
 
     def inherited(self, options: dict[str, Any], reads_text: bool) -> dict[str, Any]:
         """The options, with those that must be as this network's are."""
@@ -64,7 +67,7 @@ class FirstNetwork:
         }
         fixed["model"] = self.manifest.kind
         if reads_text:
-            scheme = self.corpus.vocabulary.scheme
+            scheme = self.vocabulary.scheme
             fixed |= {"tokens": scheme.tokens, "lowercase": scheme.lowercase, "pieces": None}
         for name, value in fixed.items():
             if options.get(name) not in (None, value):
@@ -75,7 +78,7 @@ class FirstNetwork:
         return options | fixed
 
     def corpus_for(self, text: Corpus) -> Corpus:
-        old, new = self.corpus.vocabulary, text.vocabulary
+        old, new = self.vocabulary, text.vocabulary
         if not new.scheme.has_tokens_of(old.scheme):
             raise UserError(
                 f"{self.name} reads {old.scheme}, and {text.summary.name} has been read as {new.scheme}.",
@@ -87,7 +90,8 @@ class FirstNetwork:
             vocabulary = Vocabulary(old.tokens, new.scheme, learned)
         else:
             vocabulary = union([new, old])
-        return joined(text, [self.corpus], vocabulary)
+        return joined(text, [self.corpus] if self.corpus else [], vocabulary)
 
     def write_origin(self, folder: Folder, corpus: Corpus) -> None:
-        Origin.of(self.header, self.weights, self.corpus, corpus.vocabulary).write(folder)
+        old_ids = old_ids_of(corpus.vocabulary, self.vocabulary)
+        Origin(self.header, self.weights, old_ids, self.token_counts).write(folder)

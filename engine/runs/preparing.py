@@ -13,7 +13,7 @@ from engine.errors import UserError
 from engine.models.stored import Stored
 from engine.progress import silent
 from engine.records import checked
-from engine.runs.going_on import FirstNetwork, refuse_without_text
+from engine.runs.going_on import FirstNetwork
 from engine.runs.settings import Training, training_specs
 from engine.settings import refuse_leftovers, specs
 from engine.store.folder import RESUME, WEIGHTS, Folder, Manifest
@@ -71,8 +71,11 @@ def reopened(folder: Folder, budget: Budget, device: str | None = None) -> Itera
     """Lock a folder for more training, with any new budget or device. None if there is no more."""
     manifest = folder.read_manifest()
     if manifest.training is None:
-        if budget.is_given or device:
-            refuse_without_text(folder.name, manifest)
+        if kinds.is_network(manifest.kind) and (budget.is_given or device):
+            raise UserError(
+                f"{folder.name} was exported without its training text, so its run cannot be resumed.",
+                "Fine-tune it on a text with `train --from`, or export the original with --with-text.",
+            )
         _refuse_changes(folder, budget, device)
         yield None
         return

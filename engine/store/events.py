@@ -78,7 +78,7 @@ class Ended:
     valid_share: Share = 1.0
     #: The address of the text that the figure is from, if that is not the corpus's validation text.
     valid_source: str | None = None
-    #: For a failure.
+    #: For a failure, or for a finished model that does no better than a uniform guess.
     remedy: Remedy | None = None
 
     @classmethod

@@ -13,6 +13,7 @@ import numpy as np
 
 from engine.arrays import Ids, Tensors
 from engine.corpus.corpus import Corpus
+from engine.corpus.reading import Scheme
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
@@ -47,6 +48,8 @@ class Manifest:
     origin: str | None = None
     #: Whether its kind is a class in a user's own file.
     is_plugin: bool = False
+    #: How it reads text, if it was shared without its corpus, which would say.
+    scheme: Scheme | None = None
 
 
 class Folder:

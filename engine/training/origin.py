@@ -19,6 +19,13 @@ NEW = -1  # in the place of an old id, for a token like none that the old networ
 _RAREST = 0.25  # the share of the old tokens whose mean a new one starts as
 
 
+def old_ids_of(vocabulary: Vocabulary, old: Vocabulary) -> Ids:
+    old_ids = old.nearest_ids(vocabulary.tokens)
+    old_ids[old_ids == UNKNOWN] = NEW
+    old_ids[UNKNOWN] = UNKNOWN
+    return old_ids
+
+
 @dataclass(frozen=True)
 class Origin:
     #: As `LanguageModel.save` gave them.
@@ -28,13 +35,6 @@ class Origin:
     old_ids: Ids
     #: How often the old network had met each of its own tokens.
     old_counts: Ids
-
-    @classmethod
-    def of(cls, header: dict[str, Any], weights: Tensors, old: Corpus, vocabulary: Vocabulary) -> "Origin":
-        old_ids = old.vocabulary.nearest_ids(vocabulary.tokens)
-        old_ids[old_ids == UNKNOWN] = NEW
-        old_ids[UNKNOWN] = UNKNOWN
-        return cls(header, weights, old_ids, np.bincount(old.seen, minlength=len(old.vocabulary.tokens)))
 
     @classmethod
     def read(cls, folder: Folder) -> "Origin":
@@ -60,6 +60,10 @@ class Origin:
                     weight = self._for_new_tokens(weight.swapaxes(0, axis)).swapaxes(0, axis)
             widened[name] = weight
         return widened
+
+    def new_share(self, corpus: Corpus) -> float:
+        """The new text's share of all that the network will have been trained on."""
+        return len(corpus.train) / (len(corpus.train) + int(self.old_counts.sum()))
 
     def old_frequencies(self) -> Floats:
         """Of each token of the new vocabulary, in the old text. A new one counts as seen once."""

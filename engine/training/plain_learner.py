@@ -68,7 +68,7 @@ class PlainLearner(Learner):
         inputs = id_tensor(batch.inputs.T, self._device).contiguous()
         targets = id_tensor(batch.targets.T, self._device)
         learning_rate = lr_scale * self._plan.learning_rate
-        with seeded(int(rng.integers(2**32))):  # for the network's own dropout
+        with seeded(int(rng.integers(2**32)), self._device):  # for the network's own dropout
             return train_step(self.network, self._optimiser, inputs, targets, learning_rate)
 
     def model(self) -> ModuleModel:

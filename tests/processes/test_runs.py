@@ -48,12 +48,7 @@ def test_a_finished_model_trains_for_longer(cli, adopt, workspace):
 def test_ctrl_c_pauses_train_but_only_detaches_watch(workspace, tiny):
     def interrupt(*words):
         with subprocess.Popen(
-            [NEXTWORD, *map(str, words)],
-            stderr=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            # A shell has its background jobs ignore ctrl+c, and the tests may be one.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            [NEXTWORD, *map(str, words)], stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         ) as command:
             command.stderr.readline()
             command.send_signal(signal.SIGINT)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from engine.errors import UserError
+from engine.figures import part_of
 from engine.library.baselines import Baselines
 from engine.library.curves import learning_curves
 from engine.library.listing import Listing, looks_of
@@ -70,7 +71,9 @@ def _log_display(name: str) -> Iterator[Callable[[Listing], None]]:
             told_steps.add(point.step)
             losses = f"train loss {point.train_loss:.3f}"
             if point.valid_loss is not None:
-                losses += f", held-out loss {point.valid_loss:.3f}"
+                losses += f", validation loss {point.valid_loss:.3f}"
+            if point.valid_share < 1:
+                losses += f" on {part_of('the validation text', point.valid_share)}"
             output.remark(f"step {point.step}: {losses}")
 
     output.remark(f"Waiting for {name}…")

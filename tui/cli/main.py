@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from engine.errors import EXPECTED, describe
+from engine.errors import EXPECTED, describe, where_stopped
 from engine.memory import keep_freed_memory
 from engine.visible import visible
 
@@ -126,7 +126,9 @@ def run(arguments: list[str]) -> int:
         message, status = f"{error.format_message()} See `{command} --help`.", 2
         if isinstance(error, click.NoSuchOption) and error.option_name == "--plugin":
             message = "--plugin comes before all else, as in `nextword --plugin FILE.py train …`."
-    except click.Abort:
+    except click.Abort as error:
+        if error.__cause__ and (place := where_stopped(error.__cause__)):
+            click.echo(visible(place), err=True)
         return 128 + signal.SIGINT
     except EXPECTED as error:
         message, status = str(describe(error)), 1

@@ -27,6 +27,7 @@ def models_command(as_json: bool) -> None:
     else:
         output.remark("There are no models yet. Try `nextword train starter`.")
     output.remark(*(f"{listing.name}: {listing.problem}" for listing in listings if listing.problem))
+    output.remark(*(f"{listing.name}: {caveat}" for listing in listings for caveat in listing.caveats))
 
 
 def _draw_list(listings: list[Listing]) -> None:

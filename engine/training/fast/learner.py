@@ -182,7 +182,7 @@ class TunedLearner(Learner, Generic[N]):
 
 def _favouring_new_words(origin: Origin, corpus: Corpus, device: torch.device) -> Tensor:
     """The rate is low, to spare what the network knows. But of a new word it has everything to learn."""
-    old_share = 1 - corpus.new_share
+    old_share = 1 - origin.new_share(corpus)
     scales = np.where(origin.old_ids == NEW, 1 + _NEW_WORDS_EXTRA_RATE * old_share, 1)
     return torch.tensor(scales, dtype=torch.float32, device=device)
 

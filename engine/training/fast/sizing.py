@@ -172,7 +172,7 @@ def make_plan(
 
 def _going_on(plan: SizedPlan, job: TrainingJob[NetworkSettings], origin: Origin, shape: Shape) -> SizedPlan:
     """A network that knows a language has less to learn and more to lose, the smaller the new text is."""
-    new_share = job.corpus.new_share
+    new_share = origin.new_share(job.corpus)
     share_of_rate = shape.rate_going_on * max(new_share, _LEAST_RATE_GOING_ON)
     learning_rate = round(share_of_rate * plan.learning_rate, 5)
     dropout = min(plan.dropout, _MOST_DROPOUT_GOING_ON)

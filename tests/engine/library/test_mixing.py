@@ -112,3 +112,10 @@ def test_equal_weights_come_with_their_true_reason(workspace, write):
     assert "no validation text in common" in in_words(workspace.mix("held-out", "whole").run.notes)
     tiny = [workspace.train(write(SEA), lowercase=lowercase) for lowercase in (False, True)]
     assert "There is no validation text" in in_words(workspace.mix(tiny).run.notes)
+
+
+def test_a_mixture_that_is_no_better_than_a_uniform_guess_is_said_to_be(cli, workspace):
+    for name in ("a", "b"):
+        workspace.train("starter", name=name, order=4, smoothing="add", alpha=1000)
+    assert "than a uniform guess" in cli("mix", "a", "b", "--name", "both").out
+    assert "both: It does hardly better than a uniform guess" in cli("models").err

@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 from engine import UserError, Workspace
+from engine.library.listing import mixable_with, origins_for
 from engine.store import files
 from tests.support.models import TINY_GPT
 from tests.support.plugins import COUNTING, NETWORK
+from tests.support.runs import weights
 from tests.support.texts import TALES
 
 SPEAKER, OTHER, COLUMN = "Zenobia Quill", "Barnaby Thorn", "message"
@@ -90,6 +92,21 @@ def test_the_order_of_the_vocabulary_does_not_retell_the_text(workspace, chat):
     rare_words.remove("while")
     tokens = workspace.read(chat).vocabulary.tokens
     assert sorted(rare_words, key=tokens.index) == sorted(rare_words) != rare_words
+
+
+def test_a_shared_network_is_fine_tuned_and_mixed_as_the_original_is(workspace, adopt, write):
+    adopt("lstm", "kn")
+    workspace.export_model("lstm", "shared.zip")
+    gift = workspace.import_model("shared.zip", "gift")
+    letters = workspace.read(write("Dear whale, the tide is late. The gull cries for the tide. " * 3))
+    for base in ("lstm", "gift"):
+        workspace.train(letters, name=f"from-{base}", from_=base, steps=5)
+    assert weights(workspace, "from-gift") == weights(workspace, "from-lstm")
+    assert gift in origins_for(letters.summary, workspace.models())
+    assert gift in mixable_with(workspace.listing("kn"), workspace.models())
+    assert workspace.mix("kn", "gift").run.sizes["gift"] == workspace.mix("kn", "lstm").run.sizes["lstm"]
+    with pytest.raises(UserError, match=r"without its training text.*--from"):
+        workspace.resume("gift", steps=5)
 
 
 def test_with_text_moves_everything(cli, workspace, chat):

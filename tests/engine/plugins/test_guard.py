@@ -150,7 +150,9 @@ def test_ctrl_c_ends_a_command_cleanly_even_inside_torch(write):
     with subprocess.Popen([NEXTWORD, "check", write(source, "mine.py")], stderr=subprocess.PIPE) as command:
         wait_for(Path("begun").exists)
         command.send_signal(signal.SIGINT)
-        assert b"Traceback" not in command.stderr.read()
+        said = command.stderr.read().decode()
+    assert "Traceback" not in said
+    assert f"mine.py, line {line_of(source, 'while True')}: it was stopped there" in said
     assert command.returncode == 130
 
 

@@ -89,7 +89,6 @@ def test_the_sizes_go_with_a_network_that_is_shared_without_its_text(workspace, 
     workspace.export_model("m", "m.zip")
     workspace.import_model("m.zip", "shared")
     assert widths(workspace.load("shared")) == (12, 12)
-    with pytest.raises(UserError, match="exported without its training text"):
-        workspace.train(tiny, from_="shared", steps=1)
+    assert widths(workspace.train(tiny, from_="shared", steps=1)) == (12, 12)
     with pytest.raises(UserError, match="exported without its training text"):
         workspace.resume("shared", steps=1)
