@@ -1,5 +1,6 @@
 """What is known of a model without loading it."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from engine.corpus.summary import Summary, text_name
 from engine.errors import EXPECTED, NeedsPlugin, UserError, describe
 from engine.figures import part_of, show_perplexity
 from engine.models.mixture import component_headers
+from engine.plots.plot import looks_by_kind
 from engine.remarks import Worded
 from engine.store.events import Ended, Run, Status
 from engine.store.folder import WEIGHTS, Folder, Manifest
@@ -218,7 +220,7 @@ def baseline(corpus_key: str | None, listings: list[Listing]) -> Listing | None:
         for listing in listings
         if listing.kind == kinds.NGRAM and listing.status == "done" and listing.corpus_key == corpus_key
     ]
-    return min(rivals, key=lambda rival: rival.run.valid_perplexity or 0, default=None)
+    return min(rivals, key=lambda rival: rival.run.valid_perplexity or math.inf, default=None)
 
 
 def mixable_with(chosen: Listing, listings: list[Listing]) -> list[Listing]:
@@ -256,4 +258,4 @@ def rivals_of(name: str, listings: list[Listing]) -> list[str]:
 
 def looks_of(listings: Sequence[Listing]) -> dict[str, int]:
     """Each model's number among the colours, which is the same in every plot. They come oldest first."""
-    return {listing.name: number for number, listing in enumerate(listings)}
+    return looks_by_kind({listing.name: listing.kind for listing in listings})

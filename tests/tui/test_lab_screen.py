@@ -68,3 +68,11 @@ async def test_an_experiment_takes_the_texts_best_model_until_one_is_chosen(adop
         await user.press("5", then="starter-kn on the held-out part")
         await user.press("8", then="lstm on the held-out part")  # though rnn is newer
         await user.press("6", "m", "up", "up", "up", "enter", then="bigram on the test part")
+
+
+async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
+    adopt("bigram")
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 2)
+        await user.press("m", "up", "enter", then="Generate · bigram")
+        await user.press("6", then="bigram on the test part")

@@ -20,6 +20,8 @@ class Dialogs:
         self._pane, self._driver, self._models = pane, driver, models
         #: The last editor of each model's prompt, which may hold a draft.
         self._editors: dict[str, AskText] = {}
+        #: The model that the user last chose. Another may have been put in use since, as when one is trained.
+        self.chosen_model: str | None = None
 
     def prompt(self) -> None:
         from tui.screens.asking import AskText
@@ -40,9 +42,13 @@ class Dialogs:
     def model(self) -> None:
         from tui.screens.asking import Pick
 
+        def use(session: "Session", names: list[str]) -> None:
+            self.chosen_model = names[0]
+            session.use(names[0])
+
         hint = "Models of one corpus share the text. Each figure is a held-out perplexity."
         picker = Pick("Generate with", hint, self._models(), self._in_use)
-        self._open(picker, lambda session, names: session.use(names[0]))
+        self._open(picker, use)
 
     def versus(self) -> None:
         from tui.screens.asking import Pick

@@ -52,13 +52,7 @@ class Lab(Page[StrategyRow]):
     BINDINGS: ClassVar[list[BindingType]] = [*keys.LAB, *keys.ALSO_IN_LAB]
 
     def __init__(
-        self,
-        workspace: Workspace,
-        listings: Sequence[Listing],
-        in_use: str,
-        tab: str,
-        *,
-        is_chosen: bool = False,
+        self, workspace: Workspace, listings: Sequence[Listing], in_use: str, tab: str, *, is_chosen: bool
     ) -> None:
         super().__init__()
         self._workspace, self._in_use = workspace, in_use

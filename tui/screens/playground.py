@@ -102,6 +102,8 @@ class Playground(Page[None]):
         self._top_line.redraw()
 
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
+        if event.asked:
+            self.generate.dialogs.chosen_model = event.name
         self.generate.steer(lambda session: session.use(event.name), "start")
         if event.asked or self.guide.is_open or not self.has_class("single"):
             self._show(self.generate)
@@ -197,11 +199,11 @@ class Playground(Page[None]):
         from tui.screens.lab import Lab
 
         workspace = self.training.workspace
-        if workspace and self.training.in_use:
+        if workspace and (in_use := self.training.in_use):
             self.generate.steer(lambda session: None, "start")
-            self.app.push_screen(
-                Lab(workspace, self.training.listings, self.training.in_use, tab), self._apply
-            )
+            is_chosen = in_use == self.generate.dialogs.chosen_model
+            lab = Lab(workspace, self.training.listings, in_use, tab, is_chosen=is_chosen)
+            self.app.push_screen(lab, self._apply)
 
     def _apply(self, row: "StrategyRow | None") -> None:
         if row is None:

@@ -105,7 +105,7 @@ def test_a_model_has_one_colour_in_every_plot(zoo):
 
 def test_the_units_lab_draws_a_unit_in_its_models_colour(zoo):
     [units], [memory] = zoo.lab("units", "lstm"), zoo.lab("memory", "lstm", samples=2)
-    assert {plot.look_of(0) for plot in [*units.plots, *memory.plots]} == {memory.plots[0].look_of(0)}
+    assert {plot.look_of(0) for plot in [*units.plots, *memory.plots]} == {KIND_LOOKS["lstm"]}
 
 
 def test_the_first_model_of_a_kind_has_the_kinds_colour_and_no_two_share_one():
