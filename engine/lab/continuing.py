@@ -12,6 +12,7 @@ from engine.decoding.beam import beam_search
 from engine.decoding.beams_abreast import search_abreast
 from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
+from engine.decoding.dead_ends import DeadEndError
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
 from engine.decoding.settings import PURE_SAMPLING, Sampler
@@ -113,9 +114,12 @@ class Continuer:
         stopped = []
         for index, prompt in enumerate(self.prompts):
             own_progress = portion(stopping, index, len(self.prompts))
-            stopped += beam_search(
-                model, prompt.tokens, width, self.length, restraints=restraints, progress=own_progress
-            )
+            try:
+                stopped += beam_search(
+                    model, prompt.tokens, width, self.length, restraints=restraints, progress=own_progress
+                )
+            except DeadEndError:  # no text ended, so the other search stopped at the same place
+                stopped.append(winners[index])
         log_probs = [winner.log_probs for winner in winners]
         row = self._measure(strategy, [winner.tokens for winner in winners], log_probs)
         return replace(row, length=median(len(hypothesis.tokens) for hypothesis in stopped))
@@ -129,7 +133,9 @@ class Continuer:
         ]
         copied = None
         if copies:
-            copied = float(np.mean([copies.mark(whole)[self._prompt_length :] for whole in wholes]))
+            # A continuation that reached a dead end is shorter than the others.
+            is_copied = np.concatenate([copies.mark(whole)[self._prompt_length :] for whole in wholes])
+            copied = float(is_copied.mean()) if len(is_copied) else None
         lengths = [tokens.index(end) + 1 if end in tokens else len(tokens) for tokens in continuations]
         shown = zip(self._starts[:_SHOWN_SAMPLES], wholes, strict=False)
         folds = min(_FOLDS, len(continuations))

@@ -117,12 +117,13 @@ def _measure(
             unsmoothed = ngram
     texts = _write(unsmoothed, settings)
     shown = texts[:_SHOWN_SAMPLES]
+    is_copied = np.concatenate([corpus.copies.mark(tokens) for tokens in texts])  # a dead end cuts one short
     return OrderRow(
         model=name,
         order=len(counts),
         perplexities=perplexities,
         unseen=unseen_share(unsmoothed.levels, test.ids, unsmoothed.vocabulary_size),
-        copied=float(np.mean([corpus.copies.mark(tokens) for tokens in texts])),
+        copied=float(is_copied.mean()) if len(is_copied) else 0.0,
         samples=[
             Example(corpus.vocabulary.decode(tokens), origin_of(tokens, corpus.copies)) for tokens in shown
         ],

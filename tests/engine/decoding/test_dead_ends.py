@@ -10,7 +10,7 @@ from engine.decoding.settings import Sampler
 from engine.playground.session import Session
 from engine.playground.sheet import Sheet
 from engine.progress import silent
-from tests.support.texts import piped
+from tests.support.texts import TALES, piped
 
 # After "up" there is only "the". The other two ways out of "we" have odds of 2 to 1.
 WALKS = "we up the hill\n" * 5 + "we ran home\n" * 2 + "we sat down here now\n"
@@ -98,6 +98,14 @@ def test_the_command_says_how_many_it_dropped_or_fails(model, cli):
     assert "at a dead end" in ran.err
     refused = cli("generate", "walks", "--ban", "the", "--temperature", 0)
     assert (refused.status != 0, refused.out) == (True, "")
+
+
+def test_the_labs_measure_continuations_that_stop_at_a_dead_end(workspace, cli):
+    workspace.train(piped(TALES.replace(" old ", " <unk> ")), name="tales", tokens="space", smoothing="mle")
+    rows = {row["strategy"]: row for row in cli("lab", "decoding", "tales", "--samples", 8, "--json").rows}
+    assert rows["ban “the”"]["copied"] > 0
+    assert rows["ban “the”"]["perplexity"] < 100  # no token of probability 0 was forced
+    assert all(0 <= row["copied"] <= 1 for row in cli("lab", "sparsity", "tales", "--json").rows)
 
 
 def test_the_stream_stops_and_says_why(session):
