@@ -24,6 +24,7 @@ from engine.decoding.settings import Request, Sampler
 from engine.errors import UserError
 from engine.evaluation.counts import CountedNgram, NgramCounts
 from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
+from engine.evaluation.remarks import MayHaveSeen
 from engine.evaluation.scoring import Evaluation, evaluate
 from engine.evaluation.sentence import SentenceScore, score_sentence
 from engine.kinds import NGRAM
@@ -97,7 +98,8 @@ class Model(SavedModel):
     def score(self, text: str, progress: Progress = silent) -> SentenceScore:
         """A sentence's `log_prob`, with its end token, and the probability of each token in `steps`."""
         check_prompt(text)
-        return score_sentence(self.language_model, self.codec.encode([normalise(text)]), progress)
+        score = score_sentence(self.language_model, self.codec.encode([normalise(text)]), progress)
+        return replace(score, remarks=(*self.code_changes, *score.remarks))
 
     def why(self, prompt: str, token: str) -> Several[Account]:
         """Where a token's probability after a prompt comes from. An n-gram's formula is worked out."""
@@ -172,7 +174,9 @@ class Model(SavedModel):
         encoded = self.codec.encode(texts, progress)
         seen_share = self.seen_share(encoded)
         result = evaluate(self.language_model, encoded, seen_share, reset=reset, progress=progress)
-        return replace(result, remarks=(*remarks, *result.remarks))
+        if self.manifest.scheme:  # it was shared without its text
+            remarks = [*remarks, MayHaveSeen(self.name)]
+        return replace(result, remarks=(*self.code_changes, *remarks, *result.remarks))
 
 
 def _check_top(top: int) -> None:

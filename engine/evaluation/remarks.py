@@ -35,6 +35,26 @@ class SeenInTraining(Remark, frozen=True):
         return f"{model} saw {self.share:.0%} of this text in training, which lowers the figure."
 
 
+class MayHaveSeen(Remark, frozen=True):
+    model: str
+
+    def statement(self) -> str:
+        return (
+            f"{self.model} came without its training text. If that included this text, its figure is too low."
+        )
+
+
+class CodeChanged(Remark, frozen=True):
+    model: str
+    plugin: str
+
+    def statement(self) -> str:
+        return (
+            f"{self.model} was trained with other code for {self.plugin}, and is measured with the present "
+            "code. To compare two versions of a class, give each its own name."
+        )
+
+
 class ImpossibleToken(Remark, frozen=True):
     position: int
     token: str

@@ -18,14 +18,13 @@ from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.intervals import Losses
 from engine.evaluation.perplexity import bits_per_character, perplexity
-from engine.evaluation.remarks import FewTokens, SeenInTraining
+from engine.evaluation.remarks import FewTokens, MayHaveSeen, SeenInTraining
 from engine.evaluation.scoring import check_has_tokens
 from engine.lab.conditions import Conditions, held_out, no_held_out, reread
 from engine.lab.remarks import (
     HasNoRival,
     InLowerCase,
     KnowsTooLittle,
-    MayHaveSeen,
     NotRanked,
     OnAnotherScale,
     SplitOtherwise,
@@ -112,6 +111,7 @@ class Comparison:
         ranked = self.ranked
         cautions = list(self.remarks)
         for scored in self.scored:
+            cautions += scored.model.code_changes
             if scored in ranked or len(self.scored) == 1:
                 cautions += SeenInTraining.if_so(scored.seen_share, scored.model.name)
                 if scored.seen_share is None and scored.model.manifest.corpus is None:

@@ -70,7 +70,7 @@ class Conditions:
             )
         cautions += FewTokens.if_so(len(text.ids))
         cautions += SeenInTraining.if_so(model.seen_share(text, held_out_of), model.name)
-        cautions += text.text_remarks()
+        cautions += [*text.text_remarks(), *model.code_changes]
         return UnseenText(text, name, cautions)
 
 

@@ -30,15 +30,6 @@ class InLowerCase(Remark, frozen=True):
         return f"{self.model} kept its held-out text in lower case, which is harder for a model of capitals."
 
 
-class MayHaveSeen(Remark, frozen=True):
-    model: str
-
-    def statement(self) -> str:
-        return (
-            f"{self.model} came without its training text. If that included this text, its figure is too low."
-        )
-
-
 class PaysForSpelling(Remark, frozen=True):
     def statement(self) -> str:
         return (

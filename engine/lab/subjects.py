@@ -8,14 +8,14 @@ from engine.library.listing import Listing, rivals_of
 _MOST_COMPARED = 6
 
 
+def _standing(listing: Listing) -> tuple[bool, float]:
+    """Among one text's models, by validation perplexity. One that was measured on another text comes last."""
+    perplexity = listing.run.valid_perplexity
+    return listing.valid_source is not None, math.inf if perplexity is None else perplexity
+
+
 def best_of(listings: Iterable[Listing]) -> Listing | None:
-    """Of one text's models, by validation perplexity. One that was measured on another text comes last."""
-
-    def standing(listing: Listing) -> tuple[bool, float]:
-        perplexity = listing.run.valid_perplexity
-        return listing.valid_source is not None, math.inf if perplexity is None else perplexity
-
-    return min(listings, key=standing, default=None)
+    return min(listings, key=_standing, default=None)
 
 
 def model_to_study(in_use: str, listings: list[Listing], suits: Callable[[str | None], bool]) -> str:
@@ -26,8 +26,8 @@ def model_to_study(in_use: str, listings: list[Listing], suits: Callable[[str | 
 
 
 def models_to_compare(in_use: str, listings: list[Listing]) -> list[str]:
-    """The one in use, the best of its text, and as many of the newest as leave a table easy to read."""
+    """The one in use, the newest, and as many of the best of its text as leave a table easy to read."""
     rivals = rivals_of(in_use, listings)
-    best = model_to_study(in_use, listings, lambda kind: True)
-    wanted = list(dict.fromkeys([in_use, best, *reversed(rivals)]))[:_MOST_COMPARED]
+    best_first = sorted((listing for listing in listings if listing.name in rivals), key=_standing)
+    wanted = list(dict.fromkeys([in_use, rivals[-1], *(each.name for each in best_first)]))[:_MOST_COMPARED]
     return [name for name in rivals if name in wanted]

@@ -13,7 +13,13 @@ from engine import kinds
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Reading
 from engine.errors import NeedsPlugin, UserError
-from engine.library.remarks import HoldsEveryNgram, HoldsNoTrainingText, HoldsTrainingText, HoldsVocabulary
+from engine.library.remarks import (
+    HoldsEveryNgram,
+    HoldsNoTrainingText,
+    HoldsTinyText,
+    HoldsTrainingText,
+    HoldsVocabulary,
+)
 from engine.library.saved import SavedModel
 from engine.library.sharing import files_without_text
 from engine.models import hub
@@ -31,6 +37,8 @@ from engine.store.home import Home
 from engine.training.sample import checkpoint_sample
 
 HUB_PREFIX = "hf:"
+
+_MEMORISED_TOKENS = 2000  # a shorter text has nothing held out, and is learned by heart
 
 
 def import_model(home: Home, source: str, name: str | None, reading: Reading, progress: Progress) -> Folder:
@@ -161,7 +169,11 @@ def _write_zip(folder: Folder, path: Path, overwrite: bool, with_text: bool, pro
             archive.pack(archive.files_in(folder), zip_file)
         else:
             archive.pack(files_without_text(folder, Folder(Path(scratch))), zip_file)
-    return HoldsTrainingText() if with_text and corpus else _what_the_weights_hold(folder)
+    if with_text and corpus:
+        return HoldsTrainingText()
+    if corpus and len(corpus.seen) < _MEMORISED_TOKENS:
+        return HoldsTinyText()
+    return _what_the_weights_hold(folder)
 
 
 def _what_the_weights_hold(folder: Folder) -> Remark:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from engine import kinds
 from engine.corpus.reading import Scheme
+from engine.corpus.remarks import ValidationSeen
 from engine.corpus.summary import Summary, text_name
 from engine.errors import EXPECTED, NeedsPlugin, UserError, describe
 from engine.figures import part_of, show_perplexity
@@ -27,19 +28,27 @@ class PluginPart(NamedTuple):
     digest: str | None
     is_counting: bool
 
+    def has_changed(self) -> bool | None:
+        """None if that cannot be told. It runs none of the user's code."""
+        present = self._present_digest()
+        return present != self.digest if present and self.digest else None
+
     def doubt(self) -> str | None:
-        """Why that perplexity may not be the model's any more. It runs none of the user's code."""
-        present = None
-        if self.kind in kinds.KINDS and (find_digest := kinds.KINDS[self.kind].digest):
-            with suppress(*EXPECTED):  # its file has gone
-                present = find_digest()
-        if self.digest and present:
-            return None if present == self.digest else f"{self.kind} has been changed since it was measured."
+        """Why that perplexity may not be the model's any more."""
+        has_changed = self.has_changed()
+        if has_changed is not None:
+            return f"{self.kind} has been changed since it was measured." if has_changed else None
         if not self.is_counting:
             return None  # a network is its stored weights, unless its code is known to differ
-        if present:
+        if self._present_digest():
             return f"It was stored with no record of the code of {self.kind}, which may have changed."
         return f"Without its plug-in, it cannot be told whether {self.kind} has changed."
+
+    def _present_digest(self) -> str | None:
+        if self.kind in kinds.KINDS and (find_digest := kinds.KINDS[self.kind].digest):
+            with suppress(*EXPECTED):  # its file has gone
+                return find_digest()
+        return None
 
 
 def plugin_parts(folder: Folder) -> tuple[PluginPart, ...]:
@@ -129,7 +138,7 @@ class Listing(Tabular):
                 each.kind or "–",
                 each.corpus.name if each.corpus else "–",
                 show_perplexity(each.run.valid_perplexity),
-                each.valid_text or "–",
+                each.measured_on or "–",
                 each.status,
                 str(each.problem or ""),
             )
@@ -153,8 +162,20 @@ class Listing(Tabular):
         """What a list of models must say beside its perplexity, or in its place."""
         if self.warning:
             return [self.warning]
-        is_in_doubt = any(part.doubt() for part in self.plugin_parts)
-        return list(self.run.notes) if is_in_doubt else []
+        if any(part.doubt() for part in self.plugin_parts):
+            return list(self.run.notes)
+        if self.corpus and self.corpus.valid_seen and self.valid_text and not self.valid_source:
+            return [Worded(str(ValidationSeen()))]
+        return []
+
+    @property
+    def measured_on(self) -> str | None:
+        """`valid_text`, with the tokens. Only perplexities of the same tokens can be set side by side."""
+        if not (self.valid_text and self.scheme):
+            return self.valid_text
+        count = self.run.measured.valid_tokens if self.run.measured else 0
+        tokens = f"{count:,} {self.scheme}" if count else str(self.scheme)
+        return f"{self.valid_text} ({tokens})"
 
     @property
     def kind(self) -> str | None:

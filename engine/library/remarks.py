@@ -24,6 +24,14 @@ class HoldsNoTrainingText(Remark, frozen=True):
         return "The file holds the model as it was imported, with no training text."
 
 
+class HoldsTinyText(Remark, frozen=True):
+    def statement(self) -> str:
+        return (
+            "The file holds the model without its training text. But that text is so short that the model "
+            "gives away all of it: share the file only if you may share the text."
+        )
+
+
 class HoldsVocabulary(Remark, frozen=True):
     def statement(self) -> str:
         return (

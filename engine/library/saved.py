@@ -1,6 +1,6 @@
 """A model that has been loaded from its folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +11,8 @@ from engine.corpus.corpus import Corpus
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
+from engine.evaluation.remarks import CodeChanged
+from engine.library.listing import plugin_parts
 from engine.memory import require_memory
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
@@ -29,6 +31,8 @@ class SavedModel:
     manifest: Manifest
     run: Run
     language_model: LanguageModel
+    #: For each plug-in in it that has been changed since it was trained.
+    code_changes: tuple[CodeChanged, ...] = field(default=(), kw_only=True)
 
     @classmethod
     def load(cls, folder: Folder, **more_fields: Any) -> Self:
@@ -44,7 +48,9 @@ class SavedModel:
         require_memory(needed, f"Loading {folder.name}", "Free some memory, or use a smaller model.")
         with folder.reading():
             language_model = kinds.restore(Stored.read(folder))
-        return cls(folder, manifest, run, language_model, **more_fields)
+        changed = dict.fromkeys(part.kind for part in plugin_parts(folder) if part.has_changed())
+        code_changes = tuple(CodeChanged(folder.name, plugin) for plugin in changed)
+        return cls(folder, manifest, run, language_model, code_changes=code_changes, **more_fields)
 
     def __repr__(self) -> str:
         return (

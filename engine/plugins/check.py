@@ -21,12 +21,24 @@ _CALLED = {"counting": ("__init__", "train", "prob"), "network": ("__init__", "t
 
 def sorted_out(arguments: Sequence[Any]) -> tuple[list[PluginSource], list[Any]]:
     """The classes and Python files, or the first argument if there is none; and the rest, which are texts."""
-    plugins = list(dict.fromkeys(filter(_is_code, arguments)))
     if not arguments:
         raise UserError("No file was named.", "Name a Python file, or a class.")
+    arguments = [each for argument in arguments for each in _python_files_in(argument) or [argument]]
+    plugins = list(dict.fromkeys(filter(_is_code, arguments)))
     if not plugins:
         return [arguments[0]], list(arguments[1:])
     return plugins, [each for each in arguments if not _is_code(each)]
+
+
+def _python_files_in(argument: object) -> list[Path]:
+    """A folder of Python files is one to be checked, and no text."""
+    if not (isinstance(argument, str | Path) and Path(argument).expanduser().is_dir()):
+        return []
+    folder = Path(argument).expanduser()
+    files = sorted(file for file in folder.rglob("*") if _is_code(file))
+    return [
+        file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts)
+    ]
 
 
 def _is_code(argument: object) -> bool:
@@ -92,7 +104,9 @@ def _check_model(plugin: Plugin, corpus: Corpus, progress: Progress) -> tuple[li
     except UserError as error:
         return [Finding(plugin.name, "runs", False, str(error))], "its other checks"
 
-    findings = [Finding(plugin.name, "runs", True, "It can be made, and it takes the text.")]
+    findings = [
+        Finding(plugin.name, "runs", True, f"It can be made, and it takes the text of {corpus.summary.name}.")
+    ]
     for index, each in enumerate(checks):
         progress(index / len(checks), f"{plugin.name}: {each.name}")
         is_vital = each.is_vital

@@ -14,7 +14,7 @@ from engine.evaluation.counts import START_MARKER
 from engine.evaluation.perplexity import perplexity
 from engine.plugins.blame import place_of
 from engine.plugins.contexts import Context
-from engine.plugins.counting import TOLERANCE, CountingModel, shown
+from engine.plugins.counting import ABOUT_MARKERS, TOLERANCE, CountingModel, shown
 from engine.plugins.findings import Check, Verdict
 from engine.plugins.plugin import Plugin
 from engine.progress import Progress
@@ -48,6 +48,7 @@ class _Checker:
         self._tokens, self._progress = corpus.vocabulary.tokens, progress
         self._train = corpus.train[:_SCORED_TOKENS]
         self._look_at = f"Look at prob, at {place_of(plugin.current_class().prob)}:"
+        self._look_at_train = f"Look at train, at {place_of(plugin.current_class().train)}:"
         self._seen = self._model.some_contexts(_CONTEXTS)
         self._probs_after = functools.cache(self._model.probs)
         # It cannot know of a token that it was never shown, as it may not be of a subword vocabulary's bytes.
@@ -75,6 +76,8 @@ class _Checker:
         advice = (
             f"does its V count the words, </s>, and one more for <unk>? Here V is {self._is_known.sum():,}."
         )
+        if not self._model.knows_the_end:
+            advice = "it takes </s> for an unknown word. Are its markers spelled <s> and </s>?"
         return self._wrong_sum(self._seen, advice) or Verdict(
             True, f"In {len(self._seen)} contexts of the text."
         )
@@ -106,14 +109,15 @@ class _Checker:
         log_probs = self._score_training_text()
         if np.isneginf(log_probs).any():
             token = self._tokens[self._train[np.argmin(log_probs)]]
-            advice = "Does train put <s> before each unit, and </s> after it? They come with neither."
-            return Verdict(False, f"It gives 0 to {token!r} where the training text has it. {advice}")
+            return Verdict(False, f"It gives 0 to {token!r} where the training text has it. {ABOUT_MARKERS}")
         figure, size = perplexity(log_probs) or math.inf, len(self._tokens)
         found = f"Its perplexity on its own training text is {figure:,.1f}, and guessing has {size:,}."
         has_counted = self._model.parameters > _NUMBERS_OF_A_UNIFORM_MODEL
         if figure >= size * (1 - TOLERANCE) and has_counted:
             advice = "is each count looked up by the same key under which train stored it?"
             return Verdict(False, f"{found} {self._look_at} {advice}")
+        if has_counted and not self._model.knows_the_end:
+            return Verdict(False, f"It takes </s> for an unknown word. {self._look_at_train} {ABOUT_MARKERS}")
         return Verdict(True, found)
 
     def keeps_own_counts(self) -> Verdict:
@@ -121,9 +125,9 @@ class _Checker:
         CountingModel(self._plugin, self._corpus.vocabulary, self._train[: len(self._train) // 2 + 1])
         after = self._score_training_text()
         if _differ(before, after):
-            where = f"Look at train, at {place_of(self._plugin.current_class().train)}:"
+            found = "To train a second model changed this one's answers."
             advice = "a table made in the class's body, or outside it, is shared by all. Make it in __init__."
-            return Verdict(False, f"To train a second model changed this one's answers. {where} {advice}")
+            return Verdict(False, f"{found} {self._look_at_train} {advice}")
         return Verdict(True, "To train a second model leaves this one as it was.")
 
     def _score_training_text(self) -> Floats:

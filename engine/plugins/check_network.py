@@ -1,5 +1,7 @@
 """The usual mistakes in a network."""
 
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import nn
@@ -18,7 +20,7 @@ from engine.models.neural.seeding import seeded
 from engine.models.neural.tensors import id_tensor
 from engine.plugins.blame import blaming
 from engine.plugins.findings import Check, Verdict
-from engine.plugins.network import Blueprint, sees_future
+from engine.plugins.network import Blueprint, Guarded, sees_future
 from engine.plugins.plugin import Plugin
 from engine.progress import Progress
 from engine.training.batches import batches_of, in_windows
@@ -38,7 +40,7 @@ def network_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> list[C
         Check("texts stay apart", checker.keeps_texts_apart, is_vital=True),
         Check("blind to the future", checker.is_causal, is_vital=True),
         Check("state is carried", checker.keeps_its_state),
-        Check("every layer learns", checker.has_no_lost_layer),
+        Check("every layer learns", checker.every_layer_learns),
         Check("loss falls", checker.learns),
     ]
 
@@ -121,7 +123,7 @@ class _Checker:
             return Verdict(False, f"{found} {self._look_at} {advice}")
         return Verdict(True, "Token by token, it predicts as it does on the whole text.")
 
-    def has_no_lost_layer(self) -> Verdict:
+    def every_layer_learns(self) -> Verdict:
         known = set(self._network.modules())
         for module in known:
             for name, value in vars(module).items():
@@ -131,11 +133,23 @@ class _Checker:
                     return Verdict(
                         False, f"The layers in {where} are neither trained nor saved. Use nn.ModuleList."
                     )
-        return Verdict(True, "None is hidden from torch in a plain list.")
+        untrained, trained, _ = self._trial
+        for name, layer in trained.own.named_modules():
+            before = untrained.own.get_submodule(name).parameters(recurse=False)
+            pairs = zip(before, layer.parameters(recurse=False), strict=True)
+            is_unchanged = [old.equal(new) for old, new in pairs if new.requires_grad]
+            if is_unchanged and all(is_unchanged):
+                found = f"Training never changed the weights of {name or trained.name}."
+                advice = "is that layer unused, or cut off by detach, no_grad or a product with 0?"
+                return Verdict(False, f"{found} {self._look_at} {advice}")
+        return Verdict(True, "None is hidden from torch in a plain list, and training changes each.")
 
-    def learns(self) -> Verdict:
-        """Any network can learn one batch by heart."""
+    @cached_property
+    def _trial(self) -> tuple[Guarded, Guarded, tuple[float, float]]:
+        """The network before and after it is trained on one batch, and its two losses on that batch."""
         cpu = torch.device("cpu")
+        with seeded(0):
+            untrained = self._make_network(self._size)
         with seeded(0):
             network = self._make_network(self._size)
         batch = batches_of(self._corpus, _BATCH_SIZE, self._window, seed=0).get(0, np.random.default_rng(0))
@@ -148,6 +162,11 @@ class _Checker:
                 self._progress(step / _STEPS, f"training {network.name}")
                 train_step(network, optimiser, inputs, targets, LEARNING_RATE)
             after = batch_loss(network.eval(), inputs, targets).item()
+        return untrained, network, (before, after)
+
+    def learns(self) -> Verdict:
+        """Any network can learn one batch by heart."""
+        _, _, (before, after) = self._trial
         found = f"In {_STEPS} steps on one batch, the loss went from {before:.2f} to {after:.2f}."
         if not after < before - _LEAST_FALL:
             advice = "is a layer made anew at each call, or cut off by detach, no_grad or a product with 0?"

@@ -17,7 +17,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ids, Tensors, log
 from engine.corpus.split import unit_starts
-from engine.corpus.tokenisers.base import END, UNKNOWN
+from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.counts import START_MARKER
 from engine.models.explanation import Account
@@ -31,6 +31,7 @@ from engine.plugins.plugin import Plugin
 from engine.progress import Progress, silent
 from engine.records import checked
 
+ABOUT_MARKERS = "Does train put <s> before each unit, and </s> after it? They come with neither."
 TOLERANCE = 0.001  # by which probabilities may miss a sum of 1
 
 _LONGEST_CONTEXT = 1000  # tokens; a text that is one stream would otherwise be copied at every token
@@ -86,6 +87,16 @@ class CountingModel(LanguageModel):
         """What the class's own answers add up to, in a few contexts."""
         contexts = self.some_contexts(_CONTEXTS_SUMMED)
         return [float(self._ask_about(self.codec.tokens, context).sum()) for context in contexts]
+
+    @cached_property
+    def knows_the_end(self) -> bool:
+        """Whether it tells </s> from an unknown word where its units end. One that counts <EOS> does not."""
+        ends = np.flatnonzero(self._train == END)
+        if not len(ends):  # the text is one stream
+            return True
+        contexts = [self._context_at(place) for place in _spread(ends, _EXAMPLES)]
+        answers = np.array([self._ask_about(MARKERS, context) for context in contexts])
+        return bool((answers[:, END] != answers[:, UNKNOWN]).any())
 
     def start(self) -> Context:
         return (START_MARKER,)

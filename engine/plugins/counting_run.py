@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.plugins.counting import TOLERANCE, CountingModel
+from engine.plugins.counting import ABOUT_MARKERS, TOLERANCE, CountingModel
 from engine.plugins.plugin import Plugin
 from engine.progress import listening
 from engine.remarks import Remark
@@ -46,5 +46,8 @@ def train(plugin: Plugin, job: TrainingJob[Settings]) -> Iterator[Event]:
         furthest = max(model.some_totals) if model.sums.has_excess else min(model.some_totals)
         if abs(furthest - 1) > TOLERANCE and not model.sums.counts_start:
             events.append(Noted.of(DoesNotSumToOne(plugin.name, furthest)))
+        if not model.knows_the_end:
+            never_ends = f"{plugin.name} takes </s> for an unknown word, which raises its perplexity."
+            events.append(Noted(f"{never_ends} {ABOUT_MARKERS}"))
         events += finish_counting(job, model, validation_perplexity(model, job.corpus, progress), clock)
     yield from events

@@ -32,7 +32,7 @@ def plug_in(source: PluginSource) -> list[str]:
             if earlier_file and earlier_file.resolve() != plugin.source.resolve():
                 raise UserError(
                     f"{earlier_file} and {plugin.source} both have a model called {plugin.name}.",
-                    "Rename one, or name only one file.",
+                    "Rename one of the classes.",
                 )
             _files[plugin.name] = plugin.source
         else:

@@ -4,6 +4,7 @@ import ast
 import builtins
 import functools
 import sys
+from contextlib import chdir
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -82,7 +83,8 @@ def _run(path: Path, texts: Texts) -> ModuleType:
 
     earlier, files = set(sys.modules), set(map(str, texts))
     try:
-        guard.call(run, Place(str(path), 1), "the plug-in", "as the file was read")
+        with chdir("."):  # if the file moves to another folder, the user's paths would lead astray
+            guard.call(run, Place(str(path), 1), "the plug-in", "as the file was read")
     finally:
         new = set(sys.modules) - earlier
         _neighbours.update(name for name in new if getattr(sys.modules.get(name), "__file__", None) in files)

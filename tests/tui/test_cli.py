@@ -186,3 +186,16 @@ def test_a_pattern_a_ban_and_marks(cli, workspace, tiny):
     assert set(ran.out.splitlines()) == {"copied  red owl runs", "new     blue owl runs"}
     assert "The ban on “newt”" in ran.err
     assert {row["copied"] for row in cli(*words, "--seed", 0, "--json").rows} == {True, False}
+
+
+def test_the_list_says_which_tokens_each_perplexity_is_of(cli, workspace):
+    workspace.train("starter", name="words")
+    workspace.train("starter", name="letters", tokens="char", lowercase=True, order=2)
+    workspace.train("starter", name="flattered", valid="starter")
+    words, letters, _ = (listing.measured_on for listing in workspace.models())
+    assert words == "the validation part of starter (937 words in sentences)"
+    assert letters.endswith(" characters in sentences, lower case)")
+    listed = cli("models")
+    assert "937" in listed.out
+    assert listed.err.startswith("flattered: The model is trained on its validation text")
+    assert "flatter it" in cli("models", "--json").rows[2]["notes"][-1]

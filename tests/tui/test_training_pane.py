@@ -65,3 +65,12 @@ async def test_a_figure_of_another_text_is_not_listed_beside_the_chosen_models(a
         await user.until(lambda: re.search(r"list-kn +other text", user.text))
         assert re.search(r"bigram +212.2", user.text)
         await user.press("m", then="212.2 on starter")
+
+
+async def test_long_names_keep_their_ends_and_another_vocabulary_is_called_that(workspace):
+    for ending, options in {"lower": {"lowercase": True}, "one": {"order": 1}, "two": {"order": 2}}.items():
+        workspace.train("starter", name=f"a_very_long_name_of_a_text-{ending}", **options)
+    async with playing() as user:
+        await user.until(lambda: re.search(r"text-one +\d", user.text))
+        assert re.search(r"…\w*text-two +\d", user.text)
+        assert re.search(r"text-lower +other vocab", user.text)

@@ -27,7 +27,7 @@ def record(listing: Listing) -> dict[str, Any]:
         "corpus": listing.corpus.name if listing.corpus else None,
         "sizes": listing.run.sizes,
         "problem": str(listing.problem) if listing.problem else None,
-        "notes": [str(note) for note in listing.run.notes],
+        "notes": [str(note) for note in dict.fromkeys([*listing.run.notes, *listing.caveats])],
     }
 
 

@@ -43,7 +43,7 @@ def _draw_list(listings: list[Listing]) -> None:
             listing.kind,
             listing.corpus.name if listing.corpus else None,
             show_perplexity(listing.run.valid_perplexity),
-            listing.valid_text,
+            listing.measured_on,
             duration(listing.seconds) if listing.seconds else None,
         ]
         state = status(listing)

@@ -20,6 +20,7 @@ from tui.drawing.style import (
     line,
     meter,
     padded,
+    tail,
     with_keys_marked,
     wrap,
 )
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 _STATUS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
 _NAME_WIDTH = 24
-_FIGURE_WIDTH, _STATUS_WIDTH = 10, 11
+_FIGURE_WIDTH, _STATUS_WIDTH = 12, 11
 _LEAST_PLOT_HEIGHT = 9
 
 
@@ -46,8 +47,10 @@ def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = 
     """Its figure is shown only if it is of the same text as that of the model `beside`."""
     measured = line(_figure(listing))
     if listing.run.valid_perplexity is not None and listing.figure_key != beside.figure_key:
-        measured = line(("other text", MUTED))
-    name = fit(listing.name, width - _FIGURE_WIDTH - _STATUS_WIDTH - 2, "bold" if in_use else "")
+        is_same_text = listing.valid_text == beside.valid_text
+        measured = line(("other vocab" if is_same_text else "other text", MUTED))
+    name_width = width - _FIGURE_WIDTH - _STATUS_WIDTH - 2
+    name = _name(listing, name_width, "bold" if in_use else "")
     return line(
         name, fit(measured, _FIGURE_WIDTH, right=True), "  ", fit(status(listing), _STATUS_WIDTH, right=True)
     )
@@ -62,8 +65,13 @@ def model_choice(listing: "Listing", width: int) -> Text:
         source = listing.corpus.valid_source or listing.corpus.name
     measured = ""
     if source and listing.valid_text:
-        measured = f"{_figure(listing)} on {text_name(source)}"
-    return line(fit(listing.name, _NAME_WIDTH), " ", fit(measured, width - _NAME_WIDTH - 1, MUTED))
+        measured = f"{_figure(listing)} on {text_name(source)}, {listing.scheme}"
+    return line(_name(listing, _NAME_WIDTH), " ", fit(measured, width - _NAME_WIDTH - 1, MUTED))
+
+
+def _name(listing: "Listing", width: int, style: str = "") -> Text:
+    """A long name keeps its end, which tells the models of one text apart."""
+    return fit(tail(line((listing.name, style)), width), width)
 
 
 def _figure(listing: "Listing") -> str:

@@ -54,7 +54,7 @@ def _explanation(explanation: Explanation, width: int) -> list[Text]:
     largest = max(abs(row.amount) for row in rows) or 1
 
     def table_line(name: Text, detail: str, weight: str, amount: str, style: str = "") -> Text:
-        figures = line(fit(detail, detail_width, style, right=True), (f"{weight:>12}{amount:>11} ", style))
+        figures = line(fit(detail, detail_width, style, right=True), (f"{weight:>11}{amount:>12} ", style))
         return line(fit(tail(name, label_width), label_width), figures)
 
     lines = [rule(line((explanation.title, "bold")), width), *wrap(explanation.about, width, MUTED)]

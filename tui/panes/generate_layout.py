@@ -146,9 +146,8 @@ def hint_for(view: "View", topic: str, details: bool) -> str:
             return "The model with the lower surprise found this text more natural."
         return "These models have different vocabularies, so their surprises do not compare."
     if topic == "entropy":
-        return (
-            TINTS["entropy"] if details else "Each token is drawn at random, by these chances. V shows more."
-        )
+        about_candidates = "These are the model's probabilities. V shows what the sampler makes of them."
+        return TINTS["entropy"] if details else about_candidates
     chosen = view.candidate_list.chosen
     fate = "the sampler never picks it"
     if chosen.p_sampled:

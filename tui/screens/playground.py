@@ -108,7 +108,7 @@ class Playground(Page[None]):
         if event.asked or self.guide.is_open or not self.has_class("single"):
             self._show(self.generate)
         else:
-            self.say(f"{event.name} is ready to guess this text's next token.", _WHAT_NEXT)
+            self.say(f"{event.name} is ready to guess the next token.", _WHAT_NEXT)
 
     def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
         self.driver.do(lambda session: session.use(event.name))

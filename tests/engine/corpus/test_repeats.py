@@ -182,6 +182,26 @@ def test_a_moved_twin_of_each_short_line_does_not_flatter_the_perplexity(workspa
     assert workspace.train(corpus, order=3).run.valid_perplexity > 0.5 * alone.run.valid_perplexity
 
 
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ["{line}", "RT @user{n}: {line}"],
+        ["{line}", "{line} sent from my phone"],
+        ["{line} " + name for name in ("ann", "bob", "cy", "di", "ed", "flo")],
+    ],
+    ids=["a retweet", "a signature", "six names"],
+)
+@pytest.mark.parametrize("length", [5, 7])
+def test_a_short_line_with_something_added_at_one_end_is_never_held_out_from_itself(workspace, forms, length):
+    messages = phrases(500, length)
+    text = shuffled([form.format(line=line, n=n) for n, line in enumerate(messages) for form in forms])
+    corpus = workspace.read(piped("\n".join(text)), unit="line")
+    held_out, trained = ("\n".join(lines(corpus, *parts)) for parts in (["valid", "test"], ["train"]))
+    held_out_messages = [line for line in messages if line in held_out]
+    assert len(held_out_messages) > 20
+    assert not any(line in trained for line in held_out_messages)
+
+
 def test_lines_from_one_template_are_no_repeats(workspace):
     lines = [f"the cat came home late with {word}" for word in WORDS[:100]] + phrases(1000)
     assert workspace.read(piped("\n".join(shuffled(lines)))).summary.repeated_tokens == 0
@@ -245,7 +265,7 @@ def test_a_valid_file_is_taken_as_given(workspace):
 
 def test_the_command_says_how_much_is_repeated(cli, write):
     paths = write(BOOK, "a.txt"), write(BOOK, "a copy.txt")
-    assert "50% of the text is repeated" in cli("corpus", *paths).out
+    assert "51% of the text is repeated" in cli("corpus", *paths).out
     row = cli("corpus", *paths, "--json").json
     parts = ("train_tokens", "valid_tokens", "test_tokens", "set_aside_tokens")
     assert sum(row[part] for part in parts) == row["tokens"]

@@ -48,7 +48,7 @@ def test_the_candidates_say_what_cut_them(zoo):
 @pytest.mark.parametrize("tokens", ["word", "subword", "space"])
 def test_a_word_is_banned_whole_in_any_case_and_spelling(workspace, tokens):
     model = workspace.train("starter", tokens=tokens, order=2)
-    texts = " ".join(each.text for each in model.generate(ban=["the", "it was"], samples=150, seed=0))
+    texts = " ".join(each.text for each in model.generate(ban=["the", "it was"], samples=600, seed=0))
     assert not re.search(r"(?i)\bthe\b|\bit\s+was\b", texts)
     assert all(re.search(rf"\b{word}\b", texts) for word in ("there", "other", "it", "was"))
 

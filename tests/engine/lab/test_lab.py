@@ -14,6 +14,7 @@ from engine.lab.memory import ContextRow, memory
 from engine.lab.settings import LabSettings
 from engine.lab.sparsity import sparsity
 from engine.lab.strategy import GREEDY
+from engine.lab.subjects import models_to_compare
 from engine.progress import Cancelled
 from tests.support.texts import TALES, in_words
 
@@ -141,3 +142,12 @@ def test_models_that_came_without_their_text_are_tested_on_a_file_or_refused(wor
     written = workspace.report(names, text=text, samples=2).read_text()
     assert "lstm came without its training text" in written
     assert "First import kn, lstm, transformer" in written
+
+
+def test_of_too_many_models_the_worst_are_left_out_of_a_comparison(workspace):
+    corpus = workspace.read("starter")
+    for order in (3, 2):
+        workspace.train(corpus, name=f"kn{order}", order=order)
+    for alpha in range(1, 7):
+        workspace.train(corpus, name=f"add{alpha}", order=2, smoothing="add", alpha=alpha)
+    assert models_to_compare("add4", workspace.models()) == ["kn3", "kn2", "add1", "add2", "add4", "add6"]

@@ -109,6 +109,13 @@ def test_a_shared_network_is_fine_tuned_and_mixed_as_the_original_is(workspace, 
         workspace.resume("gift", steps=5)
 
 
+def test_it_says_what_cannot_be_kept_back_and_what_cannot_be_told(workspace, tiny):
+    name = workspace.train(tiny, model="lstm", width=8, steps=1).name
+    assert "gives away all of it" in workspace.export_model(name, "shared.zip")
+    gift = workspace.load(workspace.import_model("shared.zip", "gift").name)
+    assert "gift came without its training text" in gift.evaluate(tiny).notes[0]
+
+
 def test_with_text_moves_everything(cli, workspace, chat):
     name = make(workspace, chat, "lstm")
     assert "holds the whole training text" in cli("export", name, "all.zip", "--with-text").err

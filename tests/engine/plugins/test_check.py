@@ -19,6 +19,8 @@ MISTAKES = {
     "V has <s> too": (changed(COUNTING, '{"</s>", "<unk>"}', '{"<s>", "</s>", "<unk>"}'), "sums to 1"),
     "a word's own count": (changed(PREVIOUS_WORD, "self.singles[b]", "self.singles[a]"), "sums to 1"),
     "a pair the wrong way round": (changed(PREVIOUS_WORD, "pairs[b, a]", "pairs[a, b]"), "sums to 1"),
+    "other markers": (PREVIOUS_WORD.replace("</s>", "<EOS>").replace("<s>", "<BOS>"), "learns"),
+    "a detached layer": (changed(NETWORK, "self.dropout(states)", "states.detach()"), "every layer learns"),
     "no V": (changed(PREVIOUS_WORD, " * len(self.types)", ""), "sums to 1"),
     "no k": (changed(PREVIOUS_WORD, "(count + self.k)", "count"), "unseen word"),
     "torch's train replaced": (
@@ -182,3 +184,37 @@ def test_what_was_not_checked_is_listed(cli, workspace, write, tiny):
 
     [*_, last] = workspace.check(write(MISTAKES["a log"][0], "stopped.py"), tiny)
     assert "must pass `gives probabilities` before `sums to 1`, `unseen word`" in last.not_checked[0]
+
+
+def test_a_folder_of_python_files_is_checked_even_if_one_changes_the_working_folder(cli, write):
+    write(f"import os; os.chdir('/')\n{COUNTING}", "students/ann.py")
+    write(changed(COUNTING, RETURN, "pass"), "students/late/bob.py")
+    write("raise SystemExit", "students/.venv/library.py")
+    ran = cli("check", write(COUNTING, "mine.py").name, "students", "--json")
+    rows = [json.loads(line) for line in ran.out.splitlines()]
+    assert {row["file"] for row in rows} == {"mine.py", "students/ann.py", "students/late/bob.py"}
+    assert [(row["file"], row["check"]) for row in rows if not row["holds"]] == [
+        ("students/late/bob.py", "gives probabilities")
+    ]
+    assert "the text of starter" in rows[0]["detail"]
+
+
+def test_a_run_says_that_a_class_has_other_markers(workspace, write):
+    [kind] = workspace.plug_in(write(PREVIOUS_WORD.replace("</s>", "<EOS>"), "mine.py"))
+    assert "takes </s> for an unknown word" in str(workspace.train("starter", model=kind).run.notes[-1])
+
+
+def test_a_model_that_is_measured_with_other_code_says_so(cli, workspace, write, tiny):
+    workspace.plug_in(write(COUNTING, "mine.py"))
+    workspace.train("starter", name="old", model="Bigram")
+    write(changed(COUNTING, "k = 0.05", "k = 1"), "mine.py")
+    workspace.train("starter", name="new", model="Bigram")
+    for words in (
+        ["compare", "old", "new", "--samples", 2],
+        ["eval", "old", tiny],
+        ["score", "old", "A cat."],
+    ):
+        ran = cli(*words)
+        said = " ".join((ran.out + ran.err).split())
+        assert "old was trained with other code for Bigram" in said
+        assert "new was trained" not in said
