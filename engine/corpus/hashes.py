@@ -69,7 +69,7 @@ def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
     """For each hash from `asked_from` on, the index of the first one that is equal to it."""
     # Grouping is slow and takes much memory, so those that cannot be in a group are sieved out first.
     wanted = hashes[asked_from:] if asked_from else _repeated(hashes)
-    candidates = _resembling(hashes, wanted)
+    candidates = resembling(hashes, wanted)
     firsts = np.arange(len(hashes), dtype=np.int32)
     if not len(candidates):
         return firsts
@@ -89,7 +89,7 @@ def _repeated(hashes: Hashes) -> Hashes:
     return repeated
 
 
-def _resembling(hashes: Hashes, wanted: Hashes) -> Ids:
+def resembling(hashes: Hashes, wanted: Hashes) -> Ids:
     """The indices of the hashes that have the leading bits of a wanted one."""
 
     def leading_bits(some: Hashes) -> Ids:

@@ -1,32 +1,32 @@
-"""Finds short lines that are the same but for a word or two, wherever they stand in a text.
+"""Finds short lines that are nearly the same, wherever they stand in a text. There are three kinds of twin.
 
-Each line is cut into five parts, and gets a key for each way of leaving out one or two of them. Lines that
-share a key differ only in what it leaves out:
+1. A word or two differ. Each line is cut into five parts, and gets a key for each way of leaving out one or
+   two of them. A line is also cut as if it were one word shorter, so that it meets a twin that lacks a word.
 
-    the old | fox | sat by | the | cold river
-    the old | hen | sat by | the | cold river      both have the key:  the old | · | sat by | the | cold river
+       the old | fox | sat by | the | cold river
+       the old | hen | sat by | the | cold river    both have the key: the old | · | sat by | the | cold river
 
-A line is also cut as if it were one word shorter, so that it meets a twin that lacks a word.
-
-Its first few words and its last few are keys too, for a twin that has "RT @name:" before it or a signature
-after it.
+2. Both begin or end with the same few words, as one message to several people does.
+3. One lies whole within the other, as in "Fwd: … sent from my phone".
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
 
 from engine.arrays import Ids, Mask
 from engine.corpus.copies import COPIED_WORDS
-from engine.corpus.hashes import Hashes, first_equal, hash_together, running_sums
+from engine.corpus.hashes import Hashes, first_equal, hash_together, resembling, running_sums
 
 _PARTS = 5
 #: How many words two lines must have in common, by the number of parts in which they differ.
 _FEWEST_SHARED = {1: 4, 2: 6}
-_SHARED_ENDS = range(5, COPIED_WORDS)  # words; from that many, any run of words is a repeat
+_SHORTEST_RUN = 5  # words in a row that two lines must share, for the other two kinds
+_LEAST_WITHIN = 0.4  # of a line, that another within it must fill
 _LONGEST_LINE = 24  # words; a longer line shares a whole run of words with its twin, and is found by that
-#: A line with more variants than this follows a template, such as "It rained on day N", and repeats nothing.
-_MOST_VARIANTS = 10
+#: A larger family of twins follows a template, such as "It rained on day N", and repeats nothing.
+_LARGEST_FAMILY, _LARGEST_SHARE = 10, 0.02
 
 
 def first_alike(
@@ -37,38 +37,67 @@ def first_alike(
     `per_word` of these `words` make a real one. Lines share `beyond_chance` of them only if they are related.
     The answer may be left out for lines before `asked_from`.
     """
-    lengths = stops - starts
+    sums, lengths = running_sums(words), stops - starts
+    shortest_run = max(_SHORTEST_RUN * per_word, beyond_chance)
+    runs = range(shortest_run, COPIED_WORDS * per_word, per_word)  # any longer run is a repeat already
+    largest_family = max(_LARGEST_FAMILY, _LARGEST_SHARE * len(starts))
+    lines = np.arange(len(starts))
+
+    def families(found: list[Ids]) -> Ids:
+        # A signature that many lines share must not join their families into one.
+        ones, others = np.hstack([pairs[:, ~_occurs_over(pairs[0], largest_family)] for pairs in found])
+        first = _first_linked(ones, others, len(lines))
+        return np.where(_occurs_over(first, largest_family), lines, first)
+
+    differing = _differing_in_parts(sums, starts, lengths, per_word, beyond_chance, asked_from)
+    similar = families([*differing, *_sharing_an_end(sums, starts, lengths, runs, asked_from)])
+    # This comes second: all forwarded messages follow one template, and each still has its own original.
+    within = _one_within_another(sums, starts, lengths, shortest_run, _LONGEST_LINE * per_word)
+    return families([np.stack([similar, lines]), within])
+
+
+def _differing_in_parts(
+    sums: Hashes, starts: Ids, lengths: Ids, per_word: int, beyond_chance: int, asked_from: int
+) -> Iterator[Ids]:
     is_short = (lengths > _FEWEST_SHARED[1] * per_word) & (lengths <= _LONGEST_LINE * per_word)
     # Each short line has two rows: as it is, and as if it had one extra word, which a gap will hide.
     lines = np.repeat(np.flatnonzero(is_short), 2)
     extra_words = np.arange(len(lines)) % 2
-    sums = running_sums(words)
     before_gap, after_gap, part_lengths = _cut(sums, starts[lines], lengths[lines], extra_words)
-
-    links = []
-    follows_template = np.zeros(len(starts), bool)
     for gaps, fewest_shared in _FEWEST_SHARED.items():
         for left_out in combinations(range(_PARTS), gaps):
             kept = [part for part in range(_PARTS) if part not in left_out]
             keys = hash_together([before_gap[k] if k < left_out[0] else after_gap[k] for k in kept])
-            shared_words = part_lengths[kept].sum(axis=0)
-            is_telling = shared_words >= max(fewest_shared * per_word, beyond_chance)
-            links.append(_pairs(lines[is_telling], keys[is_telling], asked_from))
-            earlier, later = links[-1]
-            follows_template[later[_is_template(earlier)]] = True
+            is_telling = part_lengths[kept].sum(axis=0) >= max(fewest_shared * per_word, beyond_chance)
+            yield _pairs(lines[is_telling], keys[is_telling], asked_from)
 
-    # Letters are left out of this: a family of molecules may all begin alike, and would be one long chain.
-    for shared_words in _SHARED_ENDS if per_word == 1 else ():
-        shared = max(shared_words, beyond_chance)
-        mostly_shared = np.flatnonzero((lengths >= shared) & (lengths < 2 * shared))
-        start, stop = starts[mostly_shared], stops[mostly_shared]
-        ends = np.column_stack([sums[start + shared] - sums[start], sums[stop] - sums[stop - shared]])
-        pairs = _pairs(np.repeat(mostly_shared, 2), ends.ravel(), asked_from)
-        links.append(pairs[:, ~_is_template(pairs[0])])  # many lines may have one signature
 
-    earlier, later = np.hstack(links)
-    are_twins = ~follows_template[later]
-    return _first_linked(earlier[are_twins], later[are_twins], len(starts))
+def _sharing_an_end(sums: Hashes, starts: Ids, lengths: Ids, runs: range, asked_from: int) -> Iterator[Ids]:
+    """The shared run is of one of these lengths, and is most of both lines."""
+    for run in runs:
+        lines = np.flatnonzero((lengths >= run) & (lengths < 2 * run))
+        start, stop = starts[lines], starts[lines] + lengths[lines]
+        ends = np.column_stack([sums[start + run] - sums[start], sums[stop] - sums[stop - run]])
+        yield _pairs(np.repeat(lines, 2), ends.ravel(), asked_from)
+
+
+def _one_within_another(sums: Hashes, starts: Ids, lengths: Ids, shortest: int, longest: int) -> Ids:
+    """Looks for each line's opening at every place of the text, and then sees whether the rest follows."""
+    lines = np.flatnonzero((lengths >= shortest) & (lengths <= longest))
+    if not len(lines):
+        return np.empty((2, 0), int)
+    openings, first = np.unique(sums[starts[lines] + shortest] - sums[starts[lines]], return_index=True)
+    runs = sums[shortest:] - sums[:-shortest]
+    places = resembling(runs, openings)
+    inner = lines[first[np.searchsorted(openings, runs[places]).clip(max=len(openings) - 1)]]
+    outer = (np.searchsorted(starts, places, side="right") - 1).clip(min=0)
+
+    stops = places + lengths[inner]
+    fits = (places >= starts[outer]) & (stops <= starts[outer] + lengths[outer]) & (inner != outer)
+    fits &= lengths[inner] >= _LEAST_WITHIN * lengths[outer]
+    inner, outer, places, stops = inner[fits], outer[fits], places[fits], stops[fits]
+    is_within = sums[stops] - sums[places] == sums[starts[inner] + lengths[inner]] - sums[starts[inner]]
+    return np.stack([inner[is_within], outer[is_within]])
 
 
 def _cut(sums: Hashes, starts: Ids, lengths: Ids, extra_words: Ids) -> tuple[list[Hashes], list[Hashes], Ids]:
@@ -84,10 +113,9 @@ def _cut(sums: Hashes, starts: Ids, lengths: Ids, extra_words: Ids) -> tuple[lis
     return before_gap, after_gap, part_lengths
 
 
-def _is_template(earlier: Ids) -> Mask:
-    """For each pair's earlier line, whether it has too many variants."""
-    variants: Ids = 1 + np.bincount(earlier)[earlier]
-    return variants > _MOST_VARIANTS
+def _occurs_over(lines: Ids, times: float) -> Mask:
+    occurrences: Ids = np.bincount(lines)[lines]
+    return occurrences > times
 
 
 def _pairs(lines: Ids, keys: Hashes, asked_from: int) -> Ids:
@@ -98,13 +126,13 @@ def _pairs(lines: Ids, keys: Hashes, asked_from: int) -> Ids:
     return pairs
 
 
-def _first_linked(earlier: Ids, later: Ids, lines: int) -> Ids:
+def _first_linked(ones: Ids, others: Ids, lines: int) -> Ids:
     """For each line, the first one that a chain of twins leads to."""
     first = np.arange(lines)
-    while (first[earlier] != first[later]).any():
-        lowest = np.minimum(first[earlier], first[later])
-        np.minimum.at(first, first[earlier], lowest)
-        np.minimum.at(first, first[later], lowest)
+    while (first[ones] != first[others]).any():
+        lowest = np.minimum(first[ones], first[others])
+        np.minimum.at(first, first[ones], lowest)
+        np.minimum.at(first, first[others], lowest)
         while (first[first] != first).any():
             first = first[first]
     return first

@@ -174,7 +174,7 @@ class Listing(Tabular):
         if not (self.valid_text and self.scheme):
             return self.valid_text
         count = self.run.measured.valid_tokens if self.run.measured else 0
-        tokens = f"{count:,} {self.scheme}" if count else str(self.scheme)
+        tokens = f"{count:,} known tokens, as {self.scheme}" if count else str(self.scheme)
         return f"{self.valid_text} ({tokens})"
 
     @property

@@ -77,7 +77,7 @@ class _Checker:
             f"does its V count the words, </s>, and one more for <unk>? Here V is {self._is_known.sum():,}."
         )
         if not self._model.knows_the_end:
-            advice = "it takes </s> for an unknown word. Are its markers spelled <s> and </s>?"
+            advice = "are its markers <s> and </s>, and is each count looked up by the key that train used?"
         return self._wrong_sum(self._seen, advice) or Verdict(
             True, f"In {len(self._seen)} contexts of the text."
         )

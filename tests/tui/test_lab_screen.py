@@ -76,3 +76,12 @@ async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("m", "up", "enter", then="Generate · bigram")
         await user.press("6", then="bigram on the test part")
+
+
+async def test_a_small_screen_names_the_text_however_long_the_models_names(workspace):
+    for order in (1, 2, 3):
+        workspace.train("starter", name=f"a-model-with-a-rather-long-name-{order}", order=order)
+    async with playing(size=(80, 24)) as user:
+        await user.until(lambda: user.app.playground.training.listings)
+        await user.press("4", then="Paired on the same")
+        assert "on the test part of starter" in user.text.splitlines()[-3]

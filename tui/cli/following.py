@@ -72,8 +72,8 @@ def _log_display(name: str) -> Iterator[Callable[[Listing], None]]:
             losses = f"train loss {point.train_loss:.3f}"
             if point.valid_loss is not None:
                 losses += f", validation loss {point.valid_loss:.3f}"
-            if point.valid_share < 1:
-                losses += f" on {part_of('the validation text', point.valid_share)}"
+                if point.valid_share < 1:
+                    losses += f" on {part_of('the validation text', point.valid_share)}"
             output.remark(f"step {point.step}: {losses}")
 
     output.remark(f"Waiting for {name}…")

@@ -26,7 +26,7 @@ from engine.remarks import Remark
 from engine.workspace import Workspace
 from tui import keys
 from tui.drawing.results import row_samples, side_by_side
-from tui.drawing.style import BAD, MUTED, line, meter, wrap_each
+from tui.drawing.style import BAD, MUTED, line, meter, tail, wrap_each
 from tui.drawing.training import model_choice
 from tui.jobs import Job
 from tui.places import LAB
@@ -44,6 +44,8 @@ _ABOUT_REPORT = (
     "n-gram, beam search against greedy and nucleus sampling, the failures, and a recommendation."
 )
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
+
+_BORDER_WIDTH = 6  # cells that a border's corners and padding take from its title
 
 
 class Lab(Page[StrategyRow]):
@@ -234,7 +236,9 @@ class Lab(Page[StrategyRow]):
         if not subjects:
             self.result_view.border_subtitle = ""
             return
-        self.result_view.border_subtitle = line(f"{subjects} on {text_name}" if text_name else subjects)
+        subtitle = f"{subjects} on {text_name}" if text_name else subjects
+        # The table names the models, but on a small screen nothing else names the text.
+        self.result_view.border_subtitle = tail(subtitle, self.app.size.width - _BORDER_WIDTH)
 
     def _report(self, answer: str | None) -> None:
         if not answer:

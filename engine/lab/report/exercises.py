@@ -8,7 +8,7 @@ from engine.corpus.corpus import Corpus
 from engine.decoding.samples import samples
 from engine.decoding.settings import PURE_SAMPLING, Request
 from engine.figures import show_perplexity, significant
-from engine.kinds import NGRAM, is_network, is_recurrent
+from engine.kinds import KINDS, NGRAM, is_network, is_recurrent
 from engine.lab.compare import ModelRow
 from engine.lab.continuing import StrategyRow
 from engine.lab.decoding import closest, row_of, steadiest
@@ -99,17 +99,23 @@ def lstm_against_ngram(
 
 def _verdict(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
     """On those two alone, whatever other models lead the table."""
-    network = next((row for row in best_first if is_recurrent(row.kind)), None)
-    ngram = next((row for row in best_first if row.kind == NGRAM), None)
+    networks = [row for row in best_first if is_recurrent(row.kind)]
+    ngrams = [row for row in best_first if row.kind == NGRAM]
+    # A user's own network or counting class stands in where none of ours was named.
+    for row in best_first:
+        if row.kind in KINDS and KINDS[row.kind].is_plugin:
+            (networks if is_network(row.kind) else ngrams).append(row)
+    network, ngram = next(iter(networks), None), next(iter(ngrams), None)
     if network is None:
         return ["No LSTM was named. Train one with `--model lstm`, and name it too."]
     if ngram is None:
         return ["No n-gram was named. `nextword train` makes one by default; name it too."]
     if not (network.ranked_by and ngram.ranked_by):
         return []  # the comparison says why
+    family = "recurrent network" if is_recurrent(network.kind) else "network of your own"
     measure = network.ranked_by.replace("_", " ")
     verdict = (
-        f"The best recurrent network, {network.model}, has {measure} {show_perplexity(network.figure)}, "
+        f"The best {family}, {network.model}, has {measure} {show_perplexity(network.figure)}, "
         f"against {show_perplexity(ngram.figure)} for {ngram.model}, the best n-gram, on {tested_on}. "
         "Lower is better."
     )

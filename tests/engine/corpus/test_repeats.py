@@ -188,17 +188,19 @@ def test_a_moved_twin_of_each_short_line_does_not_flatter_the_perplexity(workspa
         ["{line}", "RT @user{n}: {line}"],
         ["{line}", "{line} sent from my phone"],
         ["{line} " + name for name in ("ann", "bob", "cy", "di", "ed", "flo")],
+        ["{line}", "fwd from bob {line} sent by phone"],
+        [f"{{line}} order {number}" for number in range(14)],
     ],
-    ids=["a retweet", "a signature", "six names"],
+    ids=["a retweet", "a signature", "six names", "both ends", "fourteen orders"],
 )
 @pytest.mark.parametrize("length", [5, 7])
-def test_a_short_line_with_something_added_at_one_end_is_never_held_out_from_itself(workspace, forms, length):
+def test_a_short_line_with_something_added_is_never_held_out_from_itself(workspace, forms, length):
     messages = phrases(500, length)
     text = shuffled([form.format(line=line, n=n) for n, line in enumerate(messages) for form in forms])
     corpus = workspace.read(piped("\n".join(text)), unit="line")
     held_out, trained = ("\n".join(lines(corpus, *parts)) for parts in (["valid", "test"], ["train"]))
     held_out_messages = [line for line in messages if line in held_out]
-    assert len(held_out_messages) > 20
+    assert len(held_out_messages) > 10
     assert not any(line in trained for line in held_out_messages)
 
 

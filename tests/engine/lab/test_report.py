@@ -11,6 +11,7 @@ from engine import UserError
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.settings import LabSettings
+from tests.support.plugins import NETWORK
 from tests.support.reports import report
 from tests.support.texts import HOSTILE
 
@@ -89,3 +90,12 @@ def test_it_keeps_users_text_as_text(workspace, write):
     assert "\x1b" not in text
     commands = next(token.content for token in parsed if token.info == "sh")
     assert shlex.split(commands.splitlines()[0])[:3] == ["nextword", "train", str(path)]
+
+
+def test_a_users_own_network_stands_in_for_the_lstm(workspace, adopt, write):
+    adopt("kn")
+    [kind] = workspace.plug_in(write(NETWORK, "own.py"))
+    workspace.train("starter", name="own", model=kind, steps=5)
+    written = workspace.report("own", "kn", samples=2).read_text()
+    assert "The best network of your own, own, has perplexity" in written
+    assert "No LSTM was named" not in written
