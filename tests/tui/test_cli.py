@@ -1,6 +1,7 @@
 """The commands, their JSON, and their messages."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -196,6 +197,7 @@ def test_the_list_says_which_tokens_each_perplexity_is_of(cli, workspace):
     assert words == "the validation part of starter (937 known tokens, as words in sentences)"
     assert letters.endswith(" characters in sentences, lower case)")
     listed = cli("models")
-    assert "937" in listed.out
+    assert re.search(r"words .* 42.9 +note 1 .*\nletters .* note 2 ", listed.out)
+    assert f"note 1: {words}" in listed.out
     assert listed.err.startswith("flattered: The model is trained on its validation text")
     assert "flatter it" in cli("models", "--json").rows[2]["notes"][-1]

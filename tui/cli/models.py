@@ -31,26 +31,28 @@ def models_command(as_json: bool) -> None:
 
 
 def _draw_list(listings: list[Listing]) -> None:
-    from tui.drawing.style import line
+    from tui.drawing.style import MUTED, line
     from tui.drawing.training import status
     from tui.drawing.words import duration
 
     headings = ("name", "kind", "corpus", "perplexity", "measured on", "time", "status")
     table = output.table(*headings, figures=("perplexity", "time"))
+    texts = dict.fromkeys(listing.measured_on for listing in listings if listing.measured_on)
+    notes = {text: f"note {number}" for number, text in enumerate(texts, 1)}
     for listing in listings:
         cells = [
             listing.name,
             listing.kind,
             listing.corpus.name if listing.corpus else None,
             show_perplexity(listing.run.valid_perplexity),
-            listing.measured_on,
+            notes.get(listing.measured_on or ""),
             duration(listing.seconds) if listing.seconds else None,
         ]
         state = status(listing)
         if listing.status == "training":  # it is then only a percentage
             state = line("training ", state)
         table.add_row(*(line(cell or "–") for cell in cells), state)
-    output.draw(table)
+    output.draw(table, *(line((f"{note}: {text}", MUTED)) for text, note in notes.items()))
 
 
 @click.command("delete")
