@@ -11,6 +11,7 @@ Hashes = NDArray[np.uint64]
 
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
 _SPANS_AT_ONCE = 1 << 18
+_RUNS_AT_ONCE = 1 << 20
 _SIEVE_BITS = 22
 
 
@@ -48,6 +49,17 @@ def running_sums(ids: Ids) -> Hashes:
     return sums
 
 
+def places_of_runs(sums: Hashes, length: int, wanted: Hashes) -> Ids:
+    """Given `running_sums`, where each run of this length begins whose hash is among the sorted `wanted`."""
+    places = []
+    for start in range(0, len(sums) - length, _RUNS_AT_ONCE):
+        block = sums[start : start + _RUNS_AT_ONCE + length]
+        runs = block[length:] - block[:-length]
+        candidates = _resembling(runs, wanted)
+        places.append(start + candidates[contains(wanted, runs[candidates])])
+    return np.concatenate(places)
+
+
 def hash_together(parts: Sequence[Hashes]) -> Hashes:
     """For each index, one hash of all the parts' hashes there."""
     joined = np.zeros_like(parts[0])
@@ -69,7 +81,7 @@ def first_equal(hashes: Hashes, asked_from: int = 0) -> Ids:
     """For each hash from `asked_from` on, the index of the first one that is equal to it."""
     # Grouping is slow and takes much memory, so those that cannot be in a group are sieved out first.
     wanted = hashes[asked_from:] if asked_from else _repeated(hashes)
-    candidates = resembling(hashes, wanted)
+    candidates = _resembling(hashes, wanted)
     firsts = np.arange(len(hashes), dtype=np.int32)
     if not len(candidates):
         return firsts
@@ -89,7 +101,7 @@ def _repeated(hashes: Hashes) -> Hashes:
     return repeated
 
 
-def resembling(hashes: Hashes, wanted: Hashes) -> Ids:
+def _resembling(hashes: Hashes, wanted: Hashes) -> Ids:
     """The indices of the hashes that have the leading bits of a wanted one."""
 
     def leading_bits(some: Hashes) -> Ids:

@@ -17,7 +17,7 @@ import numpy as np
 
 from engine.arrays import Ids, Mask
 from engine.corpus.copies import COPIED_WORDS
-from engine.corpus.hashes import Hashes, first_equal, hash_together, resembling, running_sums
+from engine.corpus.hashes import Hashes, first_equal, hash_together, places_of_runs, running_sums
 
 _PARTS = 5
 #: How many words two lines must have in common, by the number of parts in which they differ.
@@ -87,9 +87,8 @@ def _one_within_another(sums: Hashes, starts: Ids, lengths: Ids, shortest: int, 
     if not len(lines):
         return np.empty((2, 0), int)
     openings, first = np.unique(sums[starts[lines] + shortest] - sums[starts[lines]], return_index=True)
-    runs = sums[shortest:] - sums[:-shortest]
-    places = resembling(runs, openings)
-    inner = lines[first[np.searchsorted(openings, runs[places]).clip(max=len(openings) - 1)]]
+    places = places_of_runs(sums, shortest, openings)
+    inner = lines[first[np.searchsorted(openings, sums[places + shortest] - sums[places])]]
     outer = (np.searchsorted(starts, places, side="right") - 1).clip(min=0)
 
     stops = places + lengths[inner]

@@ -152,10 +152,10 @@ class _Text:
 
     def distances(self) -> Ids:
         """How many tokens back each token's origin lies, or 0."""
-        distance = self._by_runs()
-        for search in (self._by_lines, self._by_units):
-            surer = search()
-            np.copyto(distance, surer, where=surer > 0)
+        distance = self._by_lines()  # first, since it takes the most memory
+        np.copyto(distance, self._by_runs(), where=distance == 0)
+        by_units = self._by_units()  # the surest
+        np.copyto(distance, by_units, where=by_units > 0)
         return distance
 
     def _by_runs(self) -> Ids:
