@@ -63,6 +63,7 @@ class Driver:
         self._next_token = self._next_frame = self._shown = 0.0
         # Streaming waits for the screen to catch up, so a stalled link piles nothing up.
         self._sent = self._seen = 0
+        self._model_shown: str | None = None
         self._is_delayed = self._is_interrupted = self._is_in_command = self._has_left_a_model = False
 
     def start(self) -> None:
@@ -139,7 +140,7 @@ class Driver:
                     self._pace = 0
                     self._end_delay()
                     self._owner.post_message(Remarked([Worded(where_stopped(error))]))
-                    self._leave_a_model_never_shown()
+                    self._leave_a_model_never_shown(session)
             except BaseException as error:  # a Rust library's panic is no Exception
                 self._end_delay()
                 self._owner.post_message(Remarked([failure(error)], error=True))
@@ -148,15 +149,16 @@ class Driver:
                 self._pace = 0
                 showing_failed = changed
                 changed = not showing_failed
-                self._leave_a_model_never_shown()
+                self._leave_a_model_never_shown(session)
 
-    def _leave_a_model_never_shown(self) -> None:
-        """If the last model cannot make its first prediction, the app opens on the starter's."""
+    def _leave_a_model_never_shown(self, session: "Session") -> None:
+        """If a model makes no first prediction, go back to the one on screen, or to the starter's."""
         from engine.playground.opening import first_model
 
-        if not self._sent and not self._has_left_a_model:
+        on_screen = self._model_shown
+        if session.model.name != on_screen and not self._has_left_a_model:
             self._has_left_a_model = True
-            self.do(lambda session: session.use(first_model(session.workspace, None)[0].name))
+            self.do(lambda session: session.use(on_screen or first_model(session.workspace, None)[0].name))
 
     def _report_opening(self, share: float, stage: str) -> None:
         """To give up loading the last model is a failure of that model, so that the session takes another."""
@@ -220,6 +222,7 @@ class Driver:
         view = session.view()
         session.save()
         self._sent += 1
+        self._model_shown, self._has_left_a_model = session.model.name, False
         self._owner.post_message(Viewed(view))
         self._shown = time.monotonic()
         if session.remarks:

@@ -11,7 +11,6 @@ import numpy as np
 
 from engine.corpus.named import STARTER_PROMPT
 from engine.errors import describe
-from engine.model import Model
 from engine.playground import transcript, weighing
 from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.explorer import Explorer
@@ -58,16 +57,7 @@ class Session:
 
     def use(self, name: str) -> None:
         """Switch model. The prompt stays if the corpus is the same, and the text if the vocabulary is too."""
-        before = self.model
-        self._switch_to(load_whole(self.workspace, name))
-        try:
-            self.explorer.log_probs()
-        except BaseException:  # a plug-in that cannot predict here could not be shown either
-            self._switch_to(before)
-            raise
-
-    def _switch_to(self, model: Model) -> None:
-        before = self.model
+        before, model = self.model, load_whole(self.workspace, name)
         self.save()
         self.model = model
         if set(corpus_keys(before)) & set(corpus_keys(model)):
@@ -80,10 +70,10 @@ class Session:
             self._open_tree()
         self._take_up_prompt()
         if self._rival:
-            self._ours = RunningScore(model.name, self.model.language_model)
+            self._ours = RunningScore(name, self.model.language_model)
         if earlier_lens := self.lens:
             self.lens = lens_on(self.model, self.explorer)
-            if self.lens and model.name == before.name:
+            if self.lens and name == before.name:
                 self.lens.take_over(earlier_lens)
 
     def refresh(self, improved: list[str]) -> None:

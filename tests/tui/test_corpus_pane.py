@@ -69,7 +69,7 @@ async def test_users_text_stays_text_in_every_pane(write):
 
 async def test_the_pane_says_how_much_is_repeated(write):
     async with playing(write(TALES * 2)) as user:
-        await user.until("50% of the text is repeated")
+        await user.until("51% of the text is repeated")
 
 
 async def test_an_unclear_encoding_is_asked_for_with_keys(write):

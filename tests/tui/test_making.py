@@ -164,6 +164,21 @@ async def test_a_slow_model_shows_progress_and_gives_way_to_escape_or_another_mo
         await user.until("asking Bigram about each token")
         await user.until("esc cancel")
         await user.press("escape", then=lambda: "asking Bigram" not in user.text)
-        await user.press("down", then="asking Bigram")
+        await user.settle()
+        assert await user.ask(lambda session: session.model.name) == user.view.model == "starter-kn"
+        driver.do(lambda session: session.use("slow"))
+        await user.until("asking Bigram")
         driver.do(lambda session: session.use("kn"))
         await user.until(lambda: user.view.model == "kn")
+
+
+async def test_a_model_that_fails_at_the_present_prompt_is_not_switched_to(workspace, write):
+    fussy = "before = context[-1]; assert context[-3:] != ('fox',) * 3"
+    workspace.plug_in(write(changed(COUNTING, "before = context[-1]", fussy), "mine.py"))
+    workspace.train("starter", name="fussy", model="Bigram")
+    async with playing() as user:
+        await user.paste("fox fox fox")
+        user.app.playground.driver.do(lambda session: session.use("fussy"))
+        await user.until("AssertionError")
+        await user.settle()
+        assert await user.ask(lambda session: session.model.name) == user.view.model == "starter-kn"

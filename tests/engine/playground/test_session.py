@@ -284,23 +284,3 @@ def test_an_end_token_is_not_taken_where_a_unit_begins(session):
     session.take()
     assert session.view().length == 0
     assert "</s> is never generated here" in str(session.remarks[-1])
-
-
-def test_a_model_that_cannot_predict_here_is_not_switched_to(workspace, adopt):
-    class Fussy:
-        def train(self, units):
-            pass
-
-        def prob(self, word, context):
-            assert context[-3:] != ("fox", "fox", "fox")
-            return 1e-4
-
-    adopt("kn")
-    workspace.train("starter", name="fussy", model=Fussy)
-    session = Session(workspace)
-    session.use("kn")
-    session.set_prompt("fox fox fox")
-    with pytest.raises(UserError, match="AssertionError"):
-        session.use("fussy")
-    session.step()
-    assert (session.view().model, session.view().length) == ("kn", 4)
