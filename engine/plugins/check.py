@@ -23,22 +23,10 @@ def sorted_out(arguments: Sequence[Any]) -> tuple[list[PluginSource], list[Any]]
     """The classes and Python files, or the first argument if there is none; and the rest, which are texts."""
     if not arguments:
         raise UserError("No file was named.", "Name a Python file, or a class.")
-    arguments = [each for argument in arguments for each in _python_files_in(argument) or [argument]]
     plugins = list(dict.fromkeys(filter(_is_code, arguments)))
     if not plugins:
         return [arguments[0]], list(arguments[1:])
     return plugins, [each for each in arguments if not _is_code(each)]
-
-
-def _python_files_in(argument: object) -> list[Path]:
-    """A folder of Python files is one to be checked, and no text."""
-    if not (isinstance(argument, str | Path) and Path(argument).expanduser().is_dir()):
-        return []
-    folder = Path(argument).expanduser()
-    files = sorted(file for file in folder.rglob("*") if _is_code(file))
-    return [
-        file for file in files if not any(part.startswith(".") for part in file.relative_to(folder).parts)
-    ]
 
 
 def _is_code(argument: object) -> bool:
@@ -48,14 +36,24 @@ def _is_code(argument: object) -> bool:
 
 
 def check(sources: Sequence[PluginSource], corpus: Corpus, progress: Progress) -> list[Finding]:
-    findings = []
+    findings, code_in_text = [], _code_read_as_text(corpus)
     for index, source in enumerate(sources):
         own_progress = portion(progress, index, len(sources))
         with listening(own_progress):
             found, not_checked = _check_source(source, corpus, own_progress)
         file = None if isinstance(source, type) else str(source)
-        findings += [replace(each, file=file, not_checked=tuple(not_checked)) for each in found]
+        findings += [replace(each, file=file, not_checked=(*not_checked, *code_in_text)) for each in found]
     return findings
+
+
+def _code_read_as_text(corpus: Corpus) -> list[str]:
+    """A folder is a text, and only files that were named are run. But the user may have meant otherwise."""
+    folders = [Path(source) for source in corpus.summary.sources if Path(source).is_dir()]
+    return [
+        f"The folder {folder.name} was read as text. To check its .py files, name each of them."
+        for folder in folders
+        if any(map(_is_code, folder.rglob("*")))
+    ]
 
 
 def _check_source(

@@ -186,17 +186,24 @@ def test_what_was_not_checked_is_listed(cli, workspace, write, tiny):
     assert "must pass `gives probabilities` before `sums to 1`, `unseen word`" in last.not_checked[0]
 
 
-def test_a_folder_of_python_files_is_checked_even_if_one_changes_the_working_folder(cli, write):
+def test_every_file_is_checked_even_if_one_changes_the_working_folder(cli, write):
     write(f"import os; os.chdir('/')\n{COUNTING}", "students/ann.py")
-    write(changed(COUNTING, RETURN, "pass"), "students/late/bob.py")
-    write("raise SystemExit", "students/.venv/library.py")
-    ran = cli("check", write(COUNTING, "mine.py").name, "students", "--json")
+    write(changed(COUNTING, RETURN, "pass"), "students/bob.py")
+    ran = cli("check", "students/ann.py", "students/bob.py", "--json")
     rows = [json.loads(line) for line in ran.out.splitlines()]
-    assert {row["file"] for row in rows} == {"mine.py", "students/ann.py", "students/late/bob.py"}
+    assert {row["file"] for row in rows} == {"students/ann.py", "students/bob.py"}
     assert [(row["file"], row["check"]) for row in rows if not row["holds"]] == [
-        ("students/late/bob.py", "gives probabilities")
+        ("students/bob.py", "gives probabilities")
     ]
     assert "the text of starter" in rows[0]["detail"]
+
+
+def test_python_files_in_a_folder_are_never_run_and_are_listed_as_not_checked(cli, write, tmp_path):
+    write(f"open('ran', 'w').close()\n{COUNTING}", "project/script.py")
+    ran = cli("check", write(COUNTING, "mine.py"), "project")
+    assert not (tmp_path / "ran").exists()
+    assert "The folder project was read as text" in ran.err
+    assert "All checks hold" not in ran.err
 
 
 def test_a_run_says_that_a_class_has_other_markers(workspace, write):
