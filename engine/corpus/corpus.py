@@ -68,6 +68,11 @@ class Corpus(Tabular):
         return np.concatenate([_within(self.vocabulary, self.parts[EARLIER]), self.train])
 
     @cached_property
+    def token_counts(self) -> Ids:
+        """How often each token of the vocabulary occurs in that."""
+        return np.bincount(self.seen, minlength=len(self.vocabulary.tokens))
+
+    @cached_property
     def copies(self) -> Copies:
         return Copies(self.seen, self.vocabulary)
 

@@ -76,8 +76,9 @@ def _sharing_an_end(sums: Hashes, starts: Ids, lengths: Ids, runs: range, asked_
     """The shared run is of one of these lengths, and is most of both lines."""
     for run in runs:
         lines = np.flatnonzero((lengths >= run) & (lengths < 2 * run))
-        start, stop = starts[lines], starts[lines] + lengths[lines]
-        ends = np.column_stack([sums[start + run] - sums[start], sums[stop] - sums[stop - run]])
+        opening = _hash(sums, starts[lines], run)
+        closing = _hash(sums, starts[lines] + lengths[lines] - run, run)
+        ends = np.column_stack([opening, closing])
         yield _pairs(np.repeat(lines, 2), ends.ravel(), asked_from)
 
 
@@ -86,16 +87,18 @@ def _one_within_another(sums: Hashes, starts: Ids, lengths: Ids, shortest: int, 
     lines = np.flatnonzero((lengths >= shortest) & (lengths <= longest))
     if not len(lines):
         return np.empty((2, 0), int)
-    openings, first = np.unique(sums[starts[lines] + shortest] - sums[starts[lines]], return_index=True)
+    openings, first = np.unique(_hash(sums, starts[lines], shortest), return_index=True)
     places = places_of_runs(sums, shortest, openings)
-    inner = lines[first[np.searchsorted(openings, sums[places + shortest] - sums[places])]]
+    # At each place: the first line that opens so, and the line that the place is in.
+    opening = np.searchsorted(openings, _hash(sums, places, shortest))
+    inner = lines[first[opening]]
     outer = (np.searchsorted(starts, places, side="right") - 1).clip(min=0)
 
     stops = places + lengths[inner]
     fits = (places >= starts[outer]) & (stops <= starts[outer] + lengths[outer]) & (inner != outer)
     fits &= lengths[inner] >= _LEAST_WITHIN * lengths[outer]
-    inner, outer, places, stops = inner[fits], outer[fits], places[fits], stops[fits]
-    is_within = sums[stops] - sums[places] == sums[starts[inner] + lengths[inner]] - sums[starts[inner]]
+    inner, outer, places = inner[fits], outer[fits], places[fits]
+    is_within = _hash(sums, places, lengths[inner]) == _hash(sums, starts[inner], lengths[inner])
     return np.stack([inner[is_within], outer[is_within]])
 
 
@@ -106,10 +109,16 @@ def _cut(sums: Hashes, starts: Ids, lengths: Ids, extra_words: Ids) -> tuple[lis
     for part in range(_PARTS):
         start = starts + part * (lengths - extra_words) // _PARTS
         stop = starts + (part + 1) * (lengths - extra_words) // _PARTS
-        before_gap.append(sums[stop] - sums[start])
-        after_gap.append(sums[stop + extra_words] - sums[start + extra_words])
+        before_gap.append(_hash(sums, start, stop - start))
+        after_gap.append(_hash(sums, start + extra_words, stop - start))
         part_lengths[part] = stop - start
     return before_gap, after_gap, part_lengths
+
+
+def _hash(sums: Hashes, starts: Ids, lengths: Ids | int) -> Hashes:
+    """Of so many words from each start."""
+    hashes: Hashes = sums[starts + lengths] - sums[starts]
+    return hashes
 
 
 def _occurs_over(lines: Ids, times: float) -> Mask:

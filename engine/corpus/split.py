@@ -17,7 +17,8 @@ from engine.arrays import Floats, Ids, Mask
 from engine.corpus.tokenisers.base import END
 from engine.figures import clamp
 
-_FEW_UNITS, _FEW_TOKENS = 100, 2000
+#: A text with fewer of both is too small to hold any out.
+FEW_UNITS, FEW_TOKENS = 100, 2000
 _CYCLE, _VALID, _TEST = 20, 7, 12  # of every 20 blocks, the 8th validates and the 13th tests
 # More cycles spread the held-out text more evenly, and longer blocks keep more of its context.
 _UNITS_PER_CYCLE, _TOKENS_PER_CYCLE, _MOST_CYCLES = 50, 4000, 20
@@ -107,9 +108,9 @@ def _in_blocks(starts: Ids, length: int) -> Ids:
     """Each token's part, for a text with these units and no repeats. A tiny text is all training."""
     units = len(starts)
     edges = np.append(starts, length)
-    if units < _FEW_UNITS and length < _FEW_TOKENS:
+    if units < FEW_UNITS and length < FEW_TOKENS:
         return np.full(length, Part.TRAIN, np.int8)
-    if units >= _FEW_UNITS and np.diff(edges).max() < length / _CYCLE:
+    if units >= FEW_UNITS and np.diff(edges).max() < length / _CYCLE:
         blocks = _CYCLE * clamp(units // _UNITS_PER_CYCLE, 2, _MOST_CYCLES)
         cuts = edges[np.arange(1, blocks) * units // blocks]
     else:

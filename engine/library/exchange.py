@@ -12,6 +12,7 @@ import numpy as np
 from engine import kinds
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Reading
+from engine.corpus.split import FEW_TOKENS
 from engine.errors import NeedsPlugin, UserError
 from engine.library.remarks import (
     HoldsEveryNgram,
@@ -37,8 +38,6 @@ from engine.store.home import Home
 from engine.training.sample import checkpoint_sample
 
 HUB_PREFIX = "hf:"
-
-_MEMORISED_TOKENS = 2000  # a shorter text has nothing held out, and is learned by heart
 
 
 def import_model(home: Home, source: str, name: str | None, reading: Reading, progress: Progress) -> Folder:
@@ -107,7 +106,7 @@ def _unzip(path: Path, folder: Folder, progress: Progress) -> None:
 
 def _check(folder: Folder) -> None:
     if folder.has(COUNTS):
-        folder.read_token_counts()
+        folder.read_token_counts(corpus=None)
     try:
         _try_out(SavedModel.load(folder))
     except NeedsPlugin:  # it cannot be tried, but its files can be read
@@ -168,10 +167,10 @@ def _write_zip(folder: Folder, path: Path, overwrite: bool, with_text: bool, pro
         if with_text:
             archive.pack(archive.files_in(folder), zip_file)
         else:
-            archive.pack(files_without_text(folder, Folder(Path(scratch))), zip_file)
+            archive.pack(files_without_text(folder, corpus, Folder(Path(scratch))), zip_file)
     if with_text and corpus:
         return HoldsTrainingText()
-    if corpus and len(corpus.seen) < _MEMORISED_TOKENS:
+    if corpus and len(corpus.seen) < FEW_TOKENS:  # any model learns that much by heart
         return HoldsTinyText()
     return _what_the_weights_hold(folder)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from engine import kinds
+from engine.corpus.corpus import Corpus
 from engine.corpus.vocabulary import Vocabulary
 from engine.errors import UserError
 from engine.store import archive
@@ -15,7 +16,7 @@ from engine.store.events import Ended, Planned
 from engine.store.folder import COUNTS, PRETRAINED_FILES, VOCABULARY, WEIGHTS, Folder, Manifest
 
 
-def files_without_text(folder: Folder, scratch: Folder) -> dict[str, Path]:
+def files_without_text(folder: Folder, corpus: Corpus | None, scratch: Folder) -> dict[str, Path]:
     """Each file by its name in the zip. Those that differ from the folder's own are written to `scratch`.
 
     They make a model like any that was trained elsewhere: it has no corpus, and no run to resume.
@@ -33,7 +34,7 @@ def files_without_text(folder: Folder, scratch: Folder) -> dict[str, Path]:
         scratch.write_vocabulary(vocabulary)
         scheme = vocabulary.scheme
     if manifest.is_plugin or kinds.is_network(manifest.kind):
-        scratch.write(COUNTS, {}, {"counts": folder.read_token_counts()})
+        scratch.write(COUNTS, {}, {"counts": folder.read_token_counts(corpus)})
     scratch.write_manifest(Manifest(manifest.kind, corpus=None, is_plugin=manifest.is_plugin, scheme=scheme))
     scratch.log(Planned(sizes))
     scratch.log(Ended("done"))

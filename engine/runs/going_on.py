@@ -47,15 +47,8 @@ class FirstNetwork:
         vocabulary = folder.read_vocabulary()
         corpus = folder.read_corpus(manifest.corpus, vocabulary) if manifest.corpus else None
         is_repeatable = recipes.is_repeatable(manifest, folder.read_run())
-        return cls(
-            name,
-            manifest,
-            is_repeatable,
-            vocabulary,
-            corpus,
-            folder.read_token_counts(),
-            *folder.read(WEIGHTS),
-        )
+        token_counts = folder.read_token_counts(corpus)
+        return cls(name, manifest, is_repeatable, vocabulary, corpus, token_counts, *folder.read(WEIGHTS))
 
     def inherited(self, options: dict[str, Any], reads_text: bool) -> dict[str, Any]:
         """The options, with those that must be as this network's are."""

@@ -9,8 +9,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from engine.arrays import Ids, Tensors
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Scheme
@@ -117,11 +115,11 @@ class Folder:
         self.write_vocabulary(corpus.vocabulary)
         self.write(CORPUS, {"extra": corpus.extra}, corpus.parts)
 
-    def read_token_counts(self) -> Ids:
-        """How often a network met each token. One that came without its text has only these left of it."""
-        summary, vocabulary = self.read_manifest().corpus, self.read_vocabulary()
-        if summary:
-            return np.bincount(self.read_corpus(summary, vocabulary).seen, minlength=len(vocabulary.tokens))
+    def read_token_counts(self, corpus: Corpus | None) -> Ids:
+        """How often a network met each token. One that came without its corpus has only these left of it."""
+        if corpus:
+            return corpus.token_counts
+        vocabulary = self.read_vocabulary()
         with self.reading():
             counts: Ids = self.read(COUNTS)[1]["counts"]
             if counts.shape != (len(vocabulary.tokens),) or counts.min() < 0 or not counts.any():

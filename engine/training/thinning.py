@@ -18,7 +18,7 @@ def training_sample(corpus: Corpus, tokens: float) -> Encoded:
     Validation leaves out unknown words. So a word that occurs only once is left out here: had its one
     sentence been held out, it would be unknown.
     """
-    occurs_again = np.bincount(corpus.seen) > 1
+    occurs_again = corpus.token_counts > 1
     piece_length = _PIECE if corpus.vocabulary.scheme.running else _PIECE_OF_LIST
     sample = thinned(Encoded(corpus.train, occurs_again[corpus.train]), tokens, piece_length)
     if not sample.known.any():  # a text of a few words may have no others

@@ -102,9 +102,9 @@ def _verdict(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
     networks = [row for row in best_first if is_recurrent(row.kind)]
     ngrams = [row for row in best_first if row.kind == NGRAM]
     # A user's own network or counting class stands in where none of ours was named.
-    for row in best_first:
-        if row.kind in KINDS and KINDS[row.kind].is_plugin:
-            (networks if is_network(row.kind) else ngrams).append(row)
+    own = [row for row in best_first if row.kind in KINDS and KINDS[row.kind].is_plugin]
+    networks += [row for row in own if is_network(row.kind)]
+    ngrams += [row for row in own if not is_network(row.kind)]
     network, ngram = next(iter(networks), None), next(iter(ngrams), None)
     if network is None:
         return ["No LSTM was named. Train one with `--model lstm`, and name it too."]
