@@ -39,13 +39,22 @@ class Question(Worded, frozen=True):
     lead: str = ""
     setting: str = ""
     options: tuple[Option, ...] = ()
+    #: Whether the values mean nothing without their examples.
+    with_examples: bool = False
+
+    def __str__(self) -> str:
+        rows = [f"  {value:<14} {about}" for value, about in self.options if self.with_examples]
+        return "\n".join([super().__str__(), *rows])
 
 
 class Undecided(UserError):
-    def __init__(self, lead: str, remedy: Remedy, setting: str, options: Sequence[Option]) -> None:
-        cause = f"{lead} Its {setting}s are {listed([option.value for option in options], _MOST_LISTED)}."
-        super().__init__(cause, remedy)
-        self.problem = Question(cause, remedy, lead, setting, tuple(options))
+    def __init__(
+        self, lead: str, remedy: Remedy, setting: str, options: Sequence[Option], with_examples: bool = False
+    ) -> None:
+        values = listed([option.value for option in options], _MOST_LISTED)
+        super().__init__(lead if with_examples else f"{lead} Its {setting}s are {values}.", remedy)
+        self.problem = Question(self.cause, remedy, lead, setting, tuple(options), with_examples)
+        self.args = (str(self.problem),)
 
 
 class NotThere(UserError):

@@ -1,6 +1,6 @@
 """The stated limits."""
 
-from engine.errors import UserError
+from engine.errors import TooLarge, UserError
 
 MAX_CORPUS_BYTES = 200_000_000
 MAX_VOCABULARY = 500_000
@@ -14,6 +14,14 @@ MAX_PROMPT_CHARACTERS = 100_000
 MAX_BANNED_CHARACTERS = 200
 MAX_PATTERN_CHARACTERS = 1000
 MAX_SEED = 2**32 - 1
+
+
+def check_corpus_size(name: str, size: int) -> None:
+    if size > MAX_CORPUS_BYTES:
+        raise TooLarge(
+            f"{name} holds more than {MAX_CORPUS_BYTES // 10**6} MB of text, which is the limit.",
+            "Use a part of it: `head -c 50M` takes the first 50 MB.",
+        )
 
 
 def check_prompt(text: str) -> None:

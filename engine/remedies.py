@@ -53,15 +53,11 @@ REREADINGS = (
 )
 
 SAVE_AS_TEXT = "Save or export it as plain text (.txt), and open that."
-OLDER_ENCODINGS = "cp1252 is Windows' in the West, cp1250 in Central Europe, and mac-roman the old Mac's."
 
 #: {} stands for the remedy's subject.
 WITH_FLAGS = {
     Action.NAME_ENCODING: "Name its encoding with --encoding, or save it again as UTF-8.",
-    Action.CHOOSE_ENCODING: (
-        "For UTF-8, give --encoding utf-8, which lists the damaged lines. "
-        f"Otherwise name it: {OLDER_ENCODINGS}"
-    ),
+    Action.CHOOSE_ENCODING: "Give --encoding with the one that shows this line rightly:",
     Action.NAME_ENCODING_IF_TEXT: f"{SAVE_AS_TEXT} If it is text after all, give its --encoding.",
     Action.TRY_UTF16: f"If it is UTF-16, give --encoding utf-16. If not: {SAVE_AS_TEXT}",
     Action.TRY_RAW: "Try --raw, or another file.",

@@ -64,6 +64,8 @@ class Spec:
         """The value that a user means by typing `text`. Nothing typed means the default."""
         if not text.strip():
             return self.default
+        if self.is_list:
+            return (text,)
         try:
             return self.type(text.strip())
         except ValueError:

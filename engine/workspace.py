@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.corpus.corpus import Corpus, Units, read_corpus, read_units
+from engine.corpus.corpus import Corpus, Dropped, Units, read_corpus, read_dropped, read_units
 from engine.corpus.given import GivenText, refuse_without_file
 from engine.corpus.named import STARTER
 from engine.corpus.reading import OPENING_SPECS, Reading, opening
@@ -73,6 +73,11 @@ class Workspace:
     def units(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> Units:
         """Each unit of a text, as a model would write it."""
         return read_units(flattened(sources), Reading.only(reading), self.home.downloads, progress)
+
+    @takes(Reading)
+    def dropped(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> list[Dropped]:
+        """Each notice, hidden passage, prefix or tag that reading leaves out, and how often."""
+        return read_dropped(flattened(sources), Reading.only(reading), self.home.downloads, progress)
 
     @takes(OPENING_SPECS)
     def given_text(self, source: Source | None, **options: Any) -> GivenText | None:

@@ -1,7 +1,7 @@
 """The engine's remedies in the app's words: keys in the place of flags and commands."""
 
 from engine.remarks import Remark
-from engine.remedies import OLDER_ENCODINGS, SAVE_AS_TEXT, Action
+from engine.remedies import SAVE_AS_TEXT, Action
 
 _FORM = "(t opens the form)"
 _UNSEEN_VALID = "On the command line, give `mix --valid` a text of the same kind that none of them has seen."
@@ -9,10 +9,7 @@ _UNSEEN_VALID = "On the command line, give `mix --valid` a text of the same kind
 #: {} stands for the remedy's subject.
 WITH_KEYS = {
     Action.NAME_ENCODING: "Name its encoding, or save it again as UTF-8.",
-    Action.CHOOSE_ENCODING: (
-        "For UTF-8, give the encoding utf-8, which lists the damaged lines. "
-        f"Otherwise name it: {OLDER_ENCODINGS}"
-    ),
+    Action.CHOOSE_ENCODING: "Choose an encoding.",
     Action.NAME_ENCODING_IF_TEXT: f"{SAVE_AS_TEXT} If it is text after all, give its encoding.",
     Action.TRY_UTF16: f"If it is UTF-16, give the encoding utf-16. If not: {SAVE_AS_TEXT}",
     Action.TRY_RAW: "Try raw, or another file.",

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Ids, Mask
 from engine.corpus.reading import Segmentation, Selection
-from engine.corpus.remarks import QuotesRestyled, Respelled, UnknownWords, WordToFinish
+from engine.corpus.remarks import QuotesRestyled, Respelled, Trimmed, UnknownWords, WordToFinish
 from engine.progress import Progress, silent
 from engine.remarks import Remark
 
@@ -45,6 +45,8 @@ class Encoded:
     as_typed: tuple[str, ...] = ()
     #: For a prompt to generate from, what was typed after its last whole token.
     partial: PartialWord | None = None
+    #: For a whole text, the annotation that was cut from it, in words.
+    cuts: Sequence[str] = ()
 
     def spelled(self, tokens: Sequence[str]) -> list[str]:
         """Its tokens, given the codec's, with each unknown word as it was spelled."""
@@ -52,7 +54,7 @@ class Encoded:
 
     def text_remarks(self) -> list[Remark]:
         """How a whole text was read. Only its quotation marks are ever respelled."""
-        return [QuotesRestyled()] if self.respelled else []
+        return [*map(Trimmed, self.cuts), *([QuotesRestyled()] if self.respelled else [])]
 
     def prompt_remarks(self) -> list[Remark]:
         """How a prompt was read."""

@@ -1,10 +1,12 @@
 """A corpus: some documents, read one way, split, and numbered by their own vocabulary."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +15,9 @@ from engine.corpus import fingerprints, parts, quotes, trimming
 from engine.corpus.codec import Encoded
 from engine.corpus.copies import Copies
 from engine.corpus.documents import Documents, read_sources
+from engine.corpus.formats.content import Tally, added_up
 from engine.corpus.reading import Reading, Scheme
-from engine.corpus.remarks import Trimmed
+from engine.corpus.remarks import Example, Trimmed
 from engine.corpus.repeats import seen_share, was_trained_on
 from engine.corpus.sources import Source, address
 from engine.corpus.split import Part
@@ -113,6 +116,14 @@ class Units:
     remarks: list[Remark]
 
 
+class Dropped(NamedTuple):
+    """Something that a file holds, and that is not read as its text."""
+
+    kind: str
+    text: str
+    times: int
+
+
 def read_corpus(
     sources: Sequence[Source],
     reading: Reading,
@@ -173,7 +184,8 @@ def read_corpus(
         left=documents.left,
         speakers=documents.speakers[:_SPEAKERS_KEPT],
         skipped=skipped,
-        cuts=[*taken.cuts, *cap],
+        cuts=[*added_up(taken.cuts), *cap],
+        example=taken.example,
         units=units,
         tokens=len(whole.ids),
         vocabulary=size,
@@ -200,7 +212,22 @@ def read_units(
     documents, taken, (ids, types) = _tokenised(sources, reading, downloads, progress)
     every_token = Vocabulary(types, _before_merging(taken.scheme))
     units = filter(None, every_token.written_units(ids))
-    return Units(list(units), [*documents.remarks, *map(Trimmed, taken.cuts)])
+    return Units(
+        list(units), [*documents.remarks, *map(Trimmed, added_up(taken.cuts)), *Example.if_any(taken.example)]
+    )
+
+
+def read_dropped(
+    sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
+) -> list[Dropped]:
+    documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
+    notes = [note for document in documents.found for note in document.content.left]
+    notes += take(documents, reading).cuts
+    tallies = [note for note in notes if isinstance(note, Tally)]
+    kinds = [(f"{tally.noun} {tally.rest}".strip(), tally.texts) for tally in tallies]
+    counts = Counter((kind, text.strip()) for kind, texts in kinds for text in texts)
+    dropped = [Dropped(kind, text, times) for (kind, text), times in counts.items()]
+    return sorted(dropped, key=lambda each: each.kind)
 
 
 def _before_merging(scheme: Scheme) -> Scheme:
@@ -223,11 +250,11 @@ def _tokenised(
     if len(whole.ids) == 0 or all(not text or text.isspace() for text in taken.texts):
         name = _title(sources, documents)
         raise UserError(f"{name} has no text left once it is read.", Remedy(Action.TRY_RAW))
-    return documents.without_texts(), taken._replace(texts=[]), whole
+    return documents.without_texts(), taken._replace(texts=[], cuts=[*added_up(taken.cuts)]), whole
 
 
 def _validation(given: Documents, train: Numbered, taken: Texts, progress: Progress) -> Numbered:
-    texts = [trimming.trim(text, taken.scheme) for text in given.texts]
+    texts = [trimming.trim(text, taken.scheme).text for text in given.texts]
     if taken.scheme.tokens != "space":
         commonest_first = [train.types[token] for token in parts.by_frequency(train.ids, train.types)]
         known_styles = quotes.frequencies(commonest_first)

@@ -1,51 +1,30 @@
 """From a file's bytes to text that is the same however the file was saved."""
 
 import codecs
-import gzip
-import io
-import math
 import mimetypes
 import re
 import unicodedata
-import zlib
 from typing import NamedTuple
 
-from engine.errors import TooLarge, UserError
-from engine.figures import listed
-from engine.limits import MAX_CORPUS_BYTES
+from engine.errors import Option, Undecided, UserError
+from engine.figures import counted, listed
 from engine.remedies import SAVE_AS_TEXT, Action, Remedy
 
-# chardet takes a short file for binary if it holds a bell, a backspace, ctrl+Z or an escape,
-# all of which turn up in real text. It is shown spaces in their place, unless zero bytes say that
-# they may be part of a format's signature.
-_TEXTUAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
-# Nor is it shown the first dates and times, which in subtitles or a table would drown the words.
-_FIGURES, _FIGURES_HIDDEN = re.compile(rb"\d(?<![\x80-\xff]\d)[-\d\s:,.;/>]{9,}"), 2000
-_OPENING = 400_000  # bytes; chardet weighs the letters of fewer than these
-# chardet chooses among these: the web's encodings, and the older ones that texts still come in.
-_ENCODINGS = """
-    ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
-    big5hkscs gb18030 cp932 shift_jis_2004 euc_jis_2004 iso2022_jp_2 iso2022_jp_2004 iso2022_jp_ext
-    cp949 euc_kr
-    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 cp874 tis-620 koi8-r koi8-u
-    iso8859-2 iso8859-5 iso8859-7 cp866 mac-cyrillic mac-roman
-""".split()  # noqa: SIM905
-# The confidence at which chardet is believed. A Latin code page needs more, as a text's plain letters
-# speak for it whatever its accents are. A damaged UTF-8 book passes best for MacRoman, so that is offered
-# to draw such books away from cp1252, and is never believed.
-_SURE = 0.11
-_SURE_OF = dict.fromkeys(["cp1250", "cp1252", "cp1254", "cp1257", "cp1258", "iso8859-2"], 0.25)
-_SURE_OF["mac-roman"] = math.inf
+# The confidence at which chardet is believed. A rare encoding, such as cp866 or MacRoman, is one that the
+# web has no use for. There are so many that one of them fits any short text a little.
+_SURE, _SURE_OF_A_RARE_ONE = 0.05, 0.2
+_OPENING, _SCORED = 1024, 16_384  # bytes: where a page declares its encoding, and how many chardet scores
+_ASCII = bytes(range(128))
+_COMMONEST = ("Windows-1252", "GB18030", "utf-8")  # always among the choices
+_MOST_CHOICES, _EXAMPLE = 10, 50
+#: How UTF-8 looks when it has been read as cp1252, as in Ã©.
+_MOJIBAKE = re.compile("[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]")
 _UNREADABLE = "\ufffd"
 _FEW_STRAYS = 50  # this many unreadable characters may be damage, and not a wrong encoding
-_LISTED = 10  # how many damaged lines a remark names
 _NAME_IT = Remedy(Action.NAME_ENCODING)
 _BINARIES: dict[str, tuple[str, Remedy | str]] = {
     "pdf": ("a PDF file with something else before it", "Get a new copy."),
-    "wordprocessingml": (
-        "a Word document that is locked with a password, or damaged",
-        "Save it again with none.",
-    ),
+    "wordprocessingml": ("a Word document that is locked or damaged", "Save it again with no password."),
     "word": ("a Word document of the old kind", "Save it as DOCX or plain text, and open that."),
     "excel": ("an Excel workbook", "Save the sheet as CSV, and open that."),
     "epub": ("a damaged EPUB book", "Get a new copy."),
@@ -54,32 +33,10 @@ _BINARIES: dict[str, tuple[str, Remedy | str]] = {
 }
 
 
-def check_size(name: str, size: int) -> None:
-    if size > MAX_CORPUS_BYTES:
-        raise TooLarge(
-            f"{name} holds more than {MAX_CORPUS_BYTES // 10**6} MB of text, which is the limit.",
-            "Use a part of it: `head -c 50M` takes the first 50 MB.",
-        )
-
-
-def unpack(name: str, data: bytes) -> bytes:
-    """The bytes themselves, or what they hold if they are gzipped."""
-    if not data.startswith(b"\x1f\x8b"):
-        return data
-    packed = gzip.GzipFile(fileobj=io.BytesIO(data))
-    plain = io.BytesIO()
-    try:
-        while plain.tell() <= MAX_CORPUS_BYTES and (block := packed.read(1 << 20)):
-            plain.write(block)
-    except (OSError, EOFError, zlib.error) as error:
-        raise UserError(f"{name} is a damaged gzip file ({error}).", "Get a new copy.") from error
-    return plain.getvalue()
-
-
 class Decoded(NamedTuple):
     text: str
     encoding: str
-    #: What could not be read, in sentences.
+    #: What could not be read as it stands, in sentences.
     damage: list[str]
 
 
@@ -94,10 +51,8 @@ def check_encoding(encoding: str) -> str:
     return encoding
 
 
-def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
+def decode(name: str, data: bytes, encoding: str | None, *, repair: bool = True) -> Decoded:
     """A byte that is not of the encoding is read as �, and a character cut by the file's end is left out."""
-    if not data:
-        return Decoded("", encoding or "utf-8", [])
     encoding = check_encoding(encoding) if encoding else _detect(name, data)
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
     try:
@@ -112,35 +67,23 @@ def decode(name: str, data: bytes, encoding: str | None) -> Decoded:
     if text.startswith("{\\rtf"):
         raise UserError(f"{name} is a Rich Text document, not plain text.", SAVE_AS_TEXT)
 
+    text, repaired = _without_mojibake(text) if repair else (text, 0)
     text = normalise(text)
     damage = []
     if _UNREADABLE in text:
-        its_own = data.decode(encoding, "ignore").count(_UNREADABLE)  # a sound file may hold the mark itself
+        its_own = data.decode(encoding, "ignore").count(_UNREADABLE)  # a sound file may hold � itself
         if text.count(_UNREADABLE) > its_own:
             damage.append(_damaged_lines(name, text, encoding))
+    if repaired:
+        damage.append(f"{name} has mojibake, such as Ã© for é, in {counted(repaired, 'line')}: repaired.")
     undecoded_bytes, _ = decoder.getstate()
     if undecoded_bytes:
         damage.append(f"{name} ends in the middle of a character, which is left out.")
     return Decoded(text.removesuffix("\x1a"), encoding, damage)
 
 
-def _damaged_lines(name: str, text: str, encoding: str) -> str:
-    """Say which lines are damaged, or refuse a file that is simply in another encoding."""
-    lines = [number for number, line in enumerate(text.split("\n"), 1) if _UNREADABLE in line]
-    unreadable = text.count(_UNREADABLE)
-    past_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if unreadable > _FEW_STRAYS and unreadable > past_ascii / 2:
-        raise UserError(
-            f"{name} is not valid {encoding} at line {lines[0]:,}, nor in {unreadable - 1:,} other places.",
-            _NAME_IT,
-        )
-    where = "line" if len(lines) == 1 else "lines"
-    numbers = listed(lines, _LISTED)
-    return f"{name} is damaged at {where} {numbers}: what is not {encoding} is read as {_UNREADABLE}."
-
-
 def normalise(text: str) -> str:
-    """One kind of line end, composed accents, and none of the marks that only guide layout."""
+    """One kind of line end, composed accents, and none of the characters that only guide layout."""
     if "\r" in text:
         text = re.sub(r"\r\r?\n|\r", "\n", text)
     for line_end in "\f\x85\u2028\u2029":
@@ -158,25 +101,79 @@ def clean(text: str) -> str:
 
 
 def _detect(name: str, data: bytes) -> str:
+    if _is_utf8(data):
+        return "ascii" if data.isascii() else "utf-8"
     import chardet
+    from chardet.registry import get_candidates
 
-    shown = data
-    if b"\0" not in data[:1000]:
-        shown = data.translate(_TEXTUAL_CONTROLS)
-        shown = _FIGURES.sub(b"\n", shown[:_OPENING], _FIGURES_HIDDEN) + shown[_OPENING:]
-    found = chardet.detect(
-        shown,
-        max_bytes=len(data),  # by default it would miss an accent late in the file
-        include_encodings=_ENCODINGS,
-    )
-    if found["encoding"] is None:
-        kind = f"{found['mime_type']} {mimetypes.guess_type(name)[0]}"
-        what, remedy = next(words for key, words in _BINARIES.items() if key in kind)
-        raise UserError(f"{name} is {what}, which cannot be read.", remedy)
-    confidence_needed = _SURE_OF.get(codecs.lookup(found["encoding"]).name, _SURE)
-    if found["confidence"] < confidence_needed:
-        raise UserError(
-            f"The encoding of {name} is unclear: it is UTF-8 with damaged bytes, or an older encoding.",
-            Remedy(Action.CHOOSE_ENCODING),
+    shown = _telling_lines_first(data)
+    guesses = chardet.detect_all(shown, ignore_threshold=True, max_bytes=len(shown), prefer_superset=True)
+    confidences = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["encoding"]}
+    usual = {codecs.lookup(each.name).name for each in get_candidates(chardet.EncodingEra.MODERN_WEB)}
+    for encoding, confidence in confidences.items():
+        if confidence >= (_SURE if codecs.lookup(encoding).name in usual else _SURE_OF_A_RARE_ONE):
+            return encoding
+    if confidences:
+        raise _question(
+            name, data, sorted(confidences, key=lambda each: codecs.lookup(each).name not in usual)
         )
-    return found["encoding"]
+    kind = f"{guesses[0]['mime_type']} {mimetypes.guess_type(name)[0]}"
+    what, remedy = next(words for key, words in _BINARIES.items() if key in kind)
+    raise UserError(f"{name} is {what}, which cannot be read.", remedy)
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Even with a few stray bytes, for any one of which chardet would name some other encoding."""
+    if b"\0" in data or b"\x1b$" in data:  # UTF-16 and ISO-2022 are written in ASCII's bytes too
+        return False
+    text = data.decode(errors="ignore")
+    return len(data) - len(text.encode()) <= len(text) - len(text.encode("ascii", "ignore"))
+
+
+def _past_ascii(line: bytes) -> int:
+    return len(line.translate(None, _ASCII))
+
+
+def _telling_lines_first(data: bytes) -> bytes:
+    """chardet scores only a file's start, and a book in any language may open in English."""
+    if len(data) <= _SCORED or b"\0" in data:
+        return data
+    opening = data.find(b"\n", _OPENING) + 1
+    return data[:opening] + b"\n".join(sorted(data[opening:].splitlines(), key=_past_ascii, reverse=True))
+
+
+def _question(name: str, data: bytes, likeliest_first: list[str]) -> Undecided:
+    """Shows one line of the file in each encoding that reads it differently."""
+    line = max(data.splitlines(), key=_past_ascii)
+    start = max(len(line) - len(line.lstrip(_ASCII)) - _EXAMPLE // 2, 0)
+    readings: dict[str, str] = {}
+    for encoding in [*likeliest_first[:2], *_COMMONEST, *likeliest_first]:
+        readings.setdefault(line[start:].decode(encoding, "replace")[:_EXAMPLE].strip(), encoding)
+    options = [Option(encoding, text) for text, encoding in readings.items()][:_MOST_CHOICES]
+    lead = f"The encoding of {name} is unclear."
+    return Undecided(lead, Remedy(Action.CHOOSE_ENCODING), "encoding", options, with_examples=True)
+
+
+def _without_mojibake(text: str) -> tuple[str, int]:
+    """And how many lines had some. ftfy is slow, so it is shown only those that may."""
+    if text.isascii() or not _MOJIBAKE.search(text):
+        return text, 0
+    import ftfy
+
+    lines = text.split("\n")
+    repaired = [ftfy.fix_encoding(line) if _MOJIBAKE.search(line) else line for line in lines]
+    return "\n".join(repaired), sum(map(str.__ne__, lines, repaired))
+
+
+def _damaged_lines(name: str, text: str, encoding: str) -> str:
+    """Say which lines are damaged, or refuse a file that is simply in another encoding."""
+    lines = [number for number, line in enumerate(text.split("\n"), 1) if _UNREADABLE in line]
+    unreadable = text.count(_UNREADABLE)
+    past_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if unreadable > _FEW_STRAYS and unreadable > past_ascii / 2:
+        raise UserError(
+            f"{name} is not valid {encoding} at line {lines[0]:,}, nor in {unreadable - 1:,} other places.",
+            _NAME_IT,
+        )
+    where = "line" if len(lines) == 1 else "lines"
+    return f"{name} is damaged at {where} {listed(lines)}: what is not {encoding} is read as {_UNREADABLE}."

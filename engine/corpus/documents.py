@@ -1,26 +1,39 @@
 """Reads each of the user's files as a document: its text, and what was taken and left to get that."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from engine.corpus.decode import check_size, decode, unpack
+from engine.corpus.decode import decode
 from engine.corpus.formats import recognising
 from engine.corpus.formats.content import Content, added_up
 from engine.corpus.reading import Selection
 from engine.corpus.remarks import LeftOut, Skipped, Taken
-from engine.corpus.sources import File, Finder, Piped, Source, read_bounded, why_skipped
+from engine.corpus.sources import File, Finder, Piped, Source, why_skipped
 from engine.errors import NoRoom, NotThere, TooLarge, Undecided, UserError
 from engine.figures import listed
+from engine.limits import check_corpus_size
 from engine.memory import require_memory
 from engine.progress import Progress, portion, silent
 from engine.remarks import Remark, Worded
 from engine.remedies import Action, Remedy
 
+if TYPE_CHECKING:
+    from engine.corpus.formats.records import Table
+
 _MEMORY_PER_BYTE = 12  # the text in a few forms, and its ids
 _UNCLEAR_TOLD = 3  # files; the rest are only named
 _ARPA = re.compile(r"^\\data\\\s+ngram\s+1\s*=", re.MULTILINE)
+
+
+class _Opened(NamedTuple):
+    found: "Content | Table"
+    encoding: str
+    size: int
+    damage: list[str]
 
 
 @dataclass(frozen=True)
@@ -86,29 +99,45 @@ def read_sources(
             raise UserError(f"{source!r:.60} is not a path.", "Give a file, a folder or a corpus's name.")
     whole = str(sources[0]) if len(sources) == 1 and not isinstance(sources[0], Piped) else "This"
 
-    documents: list[Document] = []
     #: The files that could be read if the user chose otherwise, by their names.
     unclear: dict[str, UserError] = {}
+
+    @contextmanager
+    def unless_bad(file: File) -> Iterator[None]:
+        try:
+            yield
+        except (TooLarge, NoRoom):
+            raise
+        except (UserError, OSError) as error:
+            if file.is_named and not _lacks_speaker(error):
+                raise
+            if isinstance(error, Undecided | NotThere):
+                unclear[file.name] = error
+            else:
+                finder.skipped.append(why_skipped(file.name, error))
+
+    opened: list[tuple[File, _Opened]] = []
     total = 0
     with Finder(downloads, progress) as finder:
         files = finder.find(sources)
         _check_room(whole, sum(file.size for file in files))
         for index, file in enumerate(files):
             progress(index / len(files), f"reading {file.name}")
-            try:
-                documents.append(_read(file, encoding, selection, portion(progress, index, len(files))))
-            except (TooLarge, NoRoom):
-                raise
-            except (UserError, OSError) as error:
-                if file.is_named and not _lacks_speaker(error):
-                    raise
-                if isinstance(error, Undecided | NotThere):
-                    unclear[file.name] = error
-                else:
-                    finder.skipped.append(why_skipped(file.name, error))
-                continue
-            total += documents[-1].size
-            check_size(whole, total)
+            with unless_bad(file):
+                opened.append((file, _open(file, encoding, selection, portion(progress, index, len(files)))))
+                total += opened[-1][1].size
+                check_corpus_size(whole, total)
+
+    documents: list[Document] = []
+    if tables := [each.found for _, each in opened if not isinstance(each.found, Content)]:
+        from engine.corpus.formats.records import common_column, from_table
+
+        common = common_column(tables)
+    for file, (found, its_encoding, size, damage) in opened:
+        with unless_bad(file):
+            content = found if isinstance(found, Content) else from_table(file.name, found, selection, common)
+            _check_content(file.name, content, selection)
+            documents.append(Document(file.name, content, its_encoding, size, damage))
     if not documents and unclear:
         questions = [error for error in unclear.values() if isinstance(error, Undecided)]
         raise [*questions, *unclear.values()][0]  # one that offers a choice, if there is one
@@ -126,7 +155,7 @@ def read_sources(
 
 def _beside_the_point(documents: list[Document]) -> list[Document]:
     """An export has its messages in some files, and its settings and logs in others."""
-    if any(document.content.has_columns and not document.content.is_guessed for document in documents):
+    if any(each.content.column is not None and not each.content.is_guessed for each in documents):
         return [document for document in documents if document.content.is_guessed]
     return []
 
@@ -144,27 +173,21 @@ def _lacks_speaker(error: Exception) -> bool:
 
 
 def _check_room(name: str, size: int) -> None:
-    check_size(name, size)
+    check_corpus_size(name, size)
     require_memory(size * _MEMORY_PER_BYTE, f"Reading {name}", "Use a part of the text.")
 
 
-def _read(file: File, encoding: str | None, selection: Selection, progress: Progress) -> Document:
-    name = file.name
-    with file.open() as stream:
-        data = unpack(name, read_bounded(stream))
+def _open(file: File, encoding: str | None, selection: Selection, progress: Progress) -> _Opened:
+    name, data = file.name, file.read()
     _check_room(name, len(data))
-    if content := recognising.read_packed(name, data, progress):
-        document = Document(name, content, "", max(content.unpacked, len(data)), [])
-    else:
-        text, encoding, damage = decode(name, data, encoding)
-        if not text or text.isspace():
-            raise UserError(f"{name} is empty.", "Choose a file with some text in it.")
-        if _ARPA.search(text, 0, 2000):
-            raise UserError(f"{name} is an ARPA model, not a text.", "Use `nextword import` on it.")
-        content = recognising.read_text(name, text, selection, progress)
-        document = Document(name, content, encoding, len(data), damage)
-    _check_content(name, content, selection)
-    return document
+    if content := recognising.read_bytes(name, data, encoding, selection, progress):
+        return _Opened(content, "", max(content.unpacked, len(data)), [])
+    text, encoding, damage = decode(name, data, encoding, repair=not (encoding or selection.plain))
+    if not text or text.isspace():
+        raise UserError(f"{name} is empty.", "Choose a file with some text in it.")
+    if _ARPA.search(text, 0, 2000):
+        raise UserError(f"{name} is an ARPA model, not a text.", "Use `nextword import` on it.")
+    return _Opened(recognising.read_text(name, text, selection, progress), encoding, len(data), damage)
 
 
 def _check_content(name: str, content: Content, selection: Selection) -> None:
@@ -174,7 +197,7 @@ def _check_content(name: str, content: Content, selection: Selection) -> None:
         )
     if not selection.insists:
         return
-    if selection.column is not None and not content.has_columns:
+    if selection.column is not None and content.column is None:
         raise NotThere(f"{name} is no table, so it has no column {selection.column}.", "Give no column.")
     if selection.speaker is not None and not content.speakers:
         raise NotThere(

@@ -15,12 +15,14 @@ from engine.corpus.measures import (
     ITEM,
     MOST,
     NARROWEST_PAGE,
+    NEARLY_ALL,
     PARAGRAPH,
     blocks_of,
     fills_a_page,
     is_in_script,
     is_metrical,
     is_punctuated,
+    is_segmented,
     lines_running_on,
     share,
     share_running_on,
@@ -29,10 +31,9 @@ from engine.corpus.measures import (
 from engine.corpus.scripts import is_ideograph, is_unspaced_letter
 
 #: The layouts in which one thought runs over several lines.
-IN_PARAGRAPHS = ("prose", "play", "verse", "recipes", "tunes")
+IN_PARAGRAPHS = ("prose", "play", "verse", "poems", "recipes", "tunes")
 
 # Shares of the lines, or of the blocks. Each lies between what texts of the layout have and what others do.
-_NEARLY_ALL = 0.8
 _SPEECH_BLOCKS = 1 / 3  # the rest of a play may be stage directions
 _CODE_LINES = 0.4  # comments and closing words look like prose
 _ITEM_LINES = 0.7  # a list may have headings and notes
@@ -46,13 +47,16 @@ _LONG_LINE = 100  # characters
 _WORDS_IN_AN_ITEM = 2.2  # names of two words, and a few of three
 _LONGEST_STANZA, _LONGEST_BLOCK = 12, 40  # lines
 _LINE_OF_A_SONG, _LONGEST_POST = 50, 320  # characters
-_FEW_TOKENISED_LINES = 10  # too few to tell by
+_LINE_OF_CI = 20  # characters, in Chinese verse with no even metre
+_FEW_TOKENISED_LINES = 10  # with fewer, nearly each must show it
 _WORDS_PER_BARE_MARK = 100
 
 _SPEAKER = re.compile(r"[^\W\d][\w .'’-]{0,30}[:：]$|[A-Z][A-Z .'’-]{1,30}[.:](?:$| )")
 _CODE = re.compile(r"\w\([^)]*\)|\w\($| [-+*=!<>]?= |[{}]$|\);$|^(?:import|def|return|#include) ")
 _STATEMENT = re.compile(r"^(?:import|def|class|return|#include|#define)\b|^[\w.$]+ = |\)[:;]$|^\"{3}")
 _SUNG = re.compile(r"(?:[^\W_]|[ ,.!?'’\"“”()\[\]…—-])+")
+_ENDS_IN_A_PAUSE = re.compile("[，。、；！？]$")
+_STOPS = ",.،।॥։።"  # unlike ! and ?, no language sets these apart
 _TAGGED = re.compile(r"(?<!\S)(?:[#@][^\W\d]|https?://)")
 
 
@@ -75,8 +79,10 @@ def detect(text: str) -> str:
     if len(lines) > 2 and share(lines, ITEM.match) > _ITEM_LINES and usual_length(lines) < PARAGRAPH:
         return "lines"
     if is_in_script(text, is_ideograph):
-        return "list" if is_metrical(lines) or not is_punctuated(lines) else "prose"
+        return _of_chinese(blocks, lines)
     if is_in_script(text, is_unspaced_letter):  # spaces part its clauses, and Thai has no full stop
+        if is_segmented(lines):
+            return "tokenised"
         return "prose" if usual_length(lines) > NARROWEST_PAGE else "lines"
     if _are_items(lines):
         return "list"
@@ -85,10 +91,10 @@ def detect(text: str) -> str:
     ended = share(lines, ENDS_SENTENCE.search)
     if _are_posts(blocks, lines, ended):
         return "lines"
-    if ended >= _NEARLY_ALL:
+    if ended >= NEARLY_ALL:
         return "prose"
     # Wrapping leaves lines that begin in the middle of a sentence; a poet gives each a capital.
-    if share(lines, _begins_with_capital) > _NEARLY_ALL and usual_length(lines) < _LONG_LINE:
+    if share(lines, _begins_with_capital) > NEARLY_ALL and usual_length(lines) < _LONG_LINE:
         return "verse" if _is_verse(blocks, lines) else "lines"
     if _are_lyrics(blocks, lines):
         return "verse"
@@ -104,9 +110,23 @@ def of_paragraphs(text: str) -> str:
     lines = [line for block in blocks_of(text) for line in block]
     in_sentences = sum(len(line) for line in lines if HOLDS_SENTENCE_END.search(line))
     is_mostly_sentences = in_sentences > MOST * sum(map(len, lines)) and not is_metrical(lines)
-    if found not in IN_PARAGRAPHS and is_mostly_sentences:
+    if found not in (*IN_PARAGRAPHS, "tokenised") and is_mostly_sentences:
         return "prose"
     return found
+
+
+def _of_chinese(blocks: list[list[str]], lines: list[str]) -> str:
+    if is_segmented(lines):
+        return "tokenised"
+    is_list = is_metrical(lines) or not is_punctuated(lines)
+    in_short_clauses = (
+        usual_length(lines) <= _LINE_OF_CI and share(lines, _ENDS_IN_A_PAUSE.search) > NEARLY_ALL
+    )
+    stanzas = [len(block) for block in blocks if len(block) > 1]
+    in_stanzas = len(stanzas) > max(1, MOST * len(blocks)) and median(stanzas) <= 2 * _LONGEST_STANZA
+    if in_stanzas and (is_list or in_short_clauses):
+        return "poems"
+    return "list" if is_list else "prose"
 
 
 def _has_wrapped_paragraphs(blocks: list[list[str]], lines: list[str]) -> bool:
@@ -139,7 +159,7 @@ def _are_items(lines: list[str]) -> bool:
 
 def _is_verse(blocks: list[list[str]], lines: list[str]) -> bool:
     stanzas = [block for block in blocks if len(block) > 1]
-    nearly_all_stanzas = len(stanzas) > max(2, _NEARLY_ALL * len(blocks))
+    nearly_all_stanzas = len(stanzas) > max(2, NEARLY_ALL * len(blocks))
     if nearly_all_stanzas and median(map(len, stanzas)) <= _LONGEST_STANZA:
         return True
     paused = share(lines, lambda line: not line[-1].isalnum())
@@ -151,7 +171,7 @@ def _are_lyrics(blocks: list[list[str]], lines: list[str]) -> bool:
     stanzas = [block for block in blocks if len(block) > 1]
     if len(stanzas) <= max(1, MOST * len(blocks)) or usual_length(lines) > _LINE_OF_A_SONG:
         return False
-    if share(lines, _SUNG.fullmatch) < _NEARLY_ALL or share(lines, _CODE.search) > _STATEMENT_LINES:
+    if share(lines, _SUNG.fullmatch) < NEARLY_ALL or share(lines, _CODE.search) > _STATEMENT_LINES:
         return False
     unended = share(stanzas, lambda stanza: not ENDS_SENTENCE.search(stanza[-1]))
     return unended > MOST and median(map(len, stanzas)) <= 2 * _LONGEST_STANZA
@@ -159,7 +179,7 @@ def _are_lyrics(blocks: list[list[str]], lines: list[str]) -> bool:
 
 def _are_posts(blocks: list[list[str]], lines: list[str], ended: float) -> bool:
     """Whether each line is a short text of its own, which may well stop with no full stop."""
-    has_paragraphs = 1 < len(blocks) < _NEARLY_ALL * len(lines) and len(lines) / len(blocks) < _LONGEST_STANZA
+    has_paragraphs = 1 < len(blocks) < NEARLY_ALL * len(lines) and len(lines) / len(blocks) < _LONGEST_STANZA
     is_short = share(lines, lambda line: len(line) <= _LONGEST_POST) > 0.95
     if has_paragraphs or not is_short or len(lines) < FEW_BROKEN_LINES:
         return False
@@ -171,7 +191,7 @@ def _are_posts(blocks: list[list[str]], lines: list[str], ended: float) -> bool:
     unended = [line for line in lines if not ENDS_SENTENCE.search(line)]
     has_headings = usual_length(unended or lines) < NARROWEST_PAGE < usual_length(lines) / 2
     is_evenly_parted = len(blocks) in (1, len(lines))
-    return is_evenly_parted and ended < _NEARLY_ALL and not has_headings and not fills_a_page(lines)
+    return is_evenly_parted and ended < NEARLY_ALL and not has_headings and not fills_a_page(lines)
 
 
 def _begins_with_capital(line: str) -> bool:
@@ -181,8 +201,7 @@ def _begins_with_capital(line: str) -> bool:
 def _is_tokenised(lines: list[str]) -> bool:
     """Whether punctuation already stands apart from the words, or rare words are already <unk>."""
     words = " ".join(lines).split()
-    attached = sum(len(word) > 1 and word[-1] in ",.!?" for word in words)
-    prepared = sum(word in (",", ".", "<unk>") for word in words)
-    return (
-        prepared > max(2 * attached, len(words) / _WORDS_PER_BARE_MARK) and len(lines) >= _FEW_TOKENISED_LINES
-    )
+    attached = sum(len(word) > 1 and word[-1] in f"{_STOPS}!?" for word in words)
+    prepared = sum(word in (*_STOPS, "<unk>") for word in words)
+    is_enough = len(lines) >= _FEW_TOKENISED_LINES or prepared > max(2, MOST * len(lines))
+    return prepared > max(2 * attached, len(words) / _WORDS_PER_BARE_MARK) and is_enough

@@ -2,6 +2,7 @@
 
 import re
 
+from engine.corpus.measures import NEARLY_ALL
 from engine.corpus.tokenisers.base import BREAK
 
 _START = r"<s>|<S>|<bos>|<BOS>|<sos>|<SOS>|<\|startoftext\|>|<\|begin_of_text\|>"
@@ -12,7 +13,6 @@ _AT_LINE_END = re.compile(rf"(?:(?:{_END})[^\S\n]*){{1,32}}$", re.MULTILINE)
 _BETWEEN_UNITS = re.compile(rf"(?:{_END})[^\S\n]*(?:{_START})")
 _ALONE = re.compile(rf"^[^\S\n]*(?:{_END})[^\S\n]*$", re.MULTILINE)
 _FILLED_LINE = re.compile(r"\S.*")
-_NEARLY_ALL = 0.8
 
 
 def as_units(text: str) -> str | None:
@@ -27,7 +27,7 @@ def as_units(text: str) -> str | None:
     if len(_ANY.findall(cut)) > markers / 2:
         return None
     lines = _FILLED_LINE.findall(cut)
-    if sum(BREAK in line for line in lines) >= _NEARLY_ALL * len(lines):
+    if sum(BREAK in line for line in lines) >= NEARLY_ALL * len(lines):
         return cut.replace("\n", BREAK)
     if _parts_long_units(text):
         return cut + BREAK
@@ -39,9 +39,9 @@ def _parts_long_units(text: str) -> bool:
     ends = len(re.findall(_END, text))
     if ends < 2:
         return False
-    if len(_ALONE.findall(text)) >= _NEARLY_ALL * ends:
+    if len(_ALONE.findall(text)) >= NEARLY_ALL * ends:
         return True
     if re.search(_START, text):
         back_to_back = len(re.findall(rf"(?:{_END})\s*(?:{_START})", text))
-        return back_to_back >= _NEARLY_ALL * (ends - 1) and bool(_ANY.match(text.lstrip()))
+        return back_to_back >= NEARLY_ALL * (ends - 1) and bool(_ANY.match(text.lstrip()))
     return bool(_AT_LINE_END.search(text.rstrip()[-40:].rpartition("\n")[2]))

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
-from statistics import median
+from statistics import mean, median
 from typing import TypeVar
 
-from engine.corpus.scripts import is_ideograph
+from engine.corpus.scripts import is_ideograph, is_unspaced_letter
 
 T = TypeVar("T")
 
@@ -14,7 +14,7 @@ _SAMPLE_SIZE, _SAMPLE_PLACES = 48_000, 8  # characters, from so many places
 _JUDGED_CHARACTERS = 5000
 
 # Shares.
-_SOME, MOST = 0.2, 0.5
+_SOME, MOST, NEARLY_ALL = 0.2, 0.5, 0.8
 _ENDED_ON_PURPOSE = 0.7  # wrapping seldom falls at the end of a sentence
 _FULL_LINES, _NEAR_MARGIN = 0.55, 0.75  # on a page, so many lines reach so far towards the margin
 _EVEN_CLAUSES = 0.6
@@ -24,10 +24,11 @@ _RUNNING_ON = 0.1  # of the characters
 NARROWEST_PAGE, PARAGRAPH = 35, 200  # characters
 _LONGEST_SENTENCES = 600  # characters, on average, in even the most long-winded prose
 _MOST_LINES_PER_SENTENCE = 10
+_IDEOGRAPHS_IN_A_WORD, _LETTERS_IN_A_WORD = 2.7, 7  # at most, on average
 FEW_BROKEN_LINES = 5  # too few to tell by
 
 ENDS_SENTENCE = re.compile(r"[.!?…。！？।؟][\"'”’»«“」』)\]）_*]*$")
-HOLDS_SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»«“)\]]*(?:\s|$)|[。！？]")
+HOLDS_SENTENCE_END = re.compile(r"[.!?।؟][\"'”’»«“)\]]*(?:\s|$)|[。！？]|[.!?][一-鿿]")
 #: A heading, a bullet or an item's number.
 MARKED_ITEM = r"(?:#{1,6}|[-*+•]|\d{1,2}[.)]) "
 ITEM = re.compile(
@@ -84,10 +85,28 @@ def is_punctuated(lines: list[str]) -> bool:
     )
 
 
+def is_segmented(lines: list[str]) -> bool:
+    """Whether a script that needs no spaces has them between its words, and not only its clauses."""
+    words = " ".join(lines).split()
+    for is_of_script, longest in (
+        (is_ideograph, _IDEOGRAPHS_IN_A_WORD),
+        (is_unspaced_letter, _LETTERS_IN_A_WORD),
+    ):
+        lengths = [len(word) for word in words[:_JUDGED_CHARACTERS] if is_of_script(word[0])]
+        if len(lengths) > MOST * len(words[:_JUDGED_CHARACTERS]) and len(words) > 2 * len(lines):
+            return mean(lengths) < longest
+    return False
+
+
+def clauses(lines: list[str]) -> list[str]:
+    return [clause for line in lines for clause in _CLAUSE_END.split(line) if clause]
+
+
 def is_metrical(lines: list[str]) -> bool:
-    """Whether clauses are as long as their neighbours, as in classical Chinese verse."""
-    lengths = [len(clause) for line in lines for clause in _CLAUSE_END.split(line) if clause]
-    return len(lines) > 1 and share(pairwise(lengths), lambda pair: pair[0] == pair[1]) > _EVEN_CLAUSES
+    """Whether clauses come in pairs, as long as their neighbours, as in classical Chinese verse."""
+    is_even = share(pairwise(map(len, clauses(lines))), lambda pair: pair[0] == pair[1]) > _EVEN_CLAUSES
+    counts = (len(clauses([line])) for line in lines)
+    return len(lines) > 1 and is_even and share(counts, lambda count: count == 1 or count % 2 == 0) > MOST
 
 
 def fills_a_page(lines: list[str]) -> bool:

@@ -1,5 +1,7 @@
 """How a text is to be read: what the user asks for, and what that resolves to."""
 
+import math
+import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -11,7 +13,10 @@ from engine.settings import Settings, refuse_leftovers, setting, specs
 
 #: A model reads every text by the edition of the rules that it was made under. In the first, every
 #: file that is text at all is plain English text, and `word` tokens hold no spacing.
-FIRST_EDITION, EDITION = 1, 2
+#: Annotation is known from the third on.
+FIRST_EDITION, THIRD_EDITION = 1, 3
+EDITION = THIRD_EDITION
+_MOST_REPEATS = 100_000
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,14 @@ class Reading(Settings):
     )
     speaker: str | None = setting(None, "In a chat, keep only this person's messages.")
     language: str | None = setting(None, "The language by which sentences are split, such as en, de or ru.")
+    strip: tuple[str, ...] = setting((), "Remove each match of this regular expression from the text.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.language is not None:
             languages.code_of(self.language)
+        for expression in self.strip:
+            strip_pattern(expression)
         if self.pieces is not None and self.tokens not in (None, "subword"):
             raise UserError(
                 f"{self.tokens} tokens have no pieces.", "Choose subword tokens, or give no pieces."
@@ -60,6 +68,24 @@ class Reading(Settings):
     @property
     def selection(self) -> "Selection":
         return Selection(self.raw, self.column, self.speaker)
+
+
+def strip_pattern(expression: str) -> Any:
+    """^ and $ match at each line."""
+    import regex  # unlike `re`, it can be given a time limit
+
+    # It spells out each counted repeat in memory.
+    of_groups = math.prod(max(float(count), 1) for count in re.findall(r"\)\s*\{(\d+)", expression))
+    of_characters = max(map(float, re.findall(r"[^)]\{(\d+)", expression)), default=1)
+    try:
+        if of_groups * max(of_characters, 1) > _MOST_REPEATS:
+            raise ValueError(f"it counts more than {_MOST_REPEATS:,} repeats")
+        return regex.compile(expression, regex.MULTILINE)
+    except (regex.error, ValueError, RecursionError) as error:
+        raise UserError(
+            f"{expression} is not a regular expression that can be stripped: {error}.",
+            r"To match a bracket, a dot or a star itself, put a backslash before it, as in \[.",
+        ) from None
 
 
 #: The settings that say how to open a file, which go with any text that is given to a model.
@@ -83,6 +109,8 @@ class Selection:
     speaker: str | None = None
     #: Whether a file must have that column or speaker. One chosen for another text need not be there.
     insists: bool = True
+    #: Whether the headers of a chat, the tags of CoNLL and the lists in a record are known.
+    annotation: bool = True
 
 
 #: Each layout that a text can have, with the tokens and the unit that suit it.
@@ -90,6 +118,7 @@ LAYOUTS = {
     "prose": ("word", "sentence"),
     "play": ("word", "paragraph"),
     "verse": ("word", "paragraph"),
+    "poems": ("char", "paragraph"),
     "recipes": ("word", "paragraph"),
     "tunes": ("char", "paragraph"),
     "list": ("char", "line"),
@@ -139,9 +168,12 @@ class Scheme:
     column: str | None = None
     speaker: str | None = None
     edition: int = FIRST_EDITION
+    strip: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        Reading(self.tokens, self.unit, language=self.language)  # refuses what is not among the choices
+        Reading(
+            self.tokens, self.unit, language=self.language, strip=self.strip
+        )  # refuses what is not allowed
 
     @classmethod
     def resolve(cls, reading: Reading, layout: str, language: str, *, in_records: bool) -> "Scheme":
@@ -158,16 +190,18 @@ class Scheme:
             column=reading.column,
             speaker=reading.speaker,
             edition=EDITION,
+            strip=reading.strip,
         )
 
     @property
     def selection(self) -> Selection:
         """What to take from a later text."""
-        return Selection(self.raw or self.edition == FIRST_EDITION, self.column, self.speaker, insists=False)
+        plain = self.raw or self.edition == FIRST_EDITION
+        return Selection(plain, self.column, self.speaker, False, annotation=self.edition >= THIRD_EDITION)
 
     def anonymous(self) -> "Scheme":
-        """For a model that is shared: with no speaker and no column, which may be a person's name."""
-        return replace(self, column=None, speaker=None)
+        """For a model that is shared: with no speaker, column or `strip`, which may hold a person's name."""
+        return replace(self, column=None, speaker=None, strip=())
 
     @property
     def running(self) -> bool:
@@ -175,7 +209,7 @@ class Scheme:
         if self.unit == "record":
             return False
         if self.unit == "paragraph":
-            return self.layout not in ("recipes", "tunes")
+            return self.layout not in ("recipes", "tunes", "poems")
         return not (self.unit == "line" and self.layout in ("list", "lines"))
 
     @property

@@ -50,6 +50,20 @@ class Trimmed(Remark, frozen=True):
         return f"Cut: {self.what}."
 
 
+class Example(Remark, frozen=True):
+    """A line before its annotation is cut, or after."""
+
+    when: str
+    line: str
+
+    @classmethod
+    def if_any(cls, example: tuple[str, str] | None) -> list[Remark]:
+        return [cls("Before:", example[0]), cls("After: ", example[1])] if example else []
+
+    def statement(self) -> str:
+        return f"{self.when} {self.line}"
+
+
 class Repeats(Remark, frozen=True):
     """All three are counts of tokens."""
 

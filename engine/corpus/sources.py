@@ -1,30 +1,34 @@
-"""Finds the files that a user means: those named, those in a folder, and those in a zip file."""
+"""Finds the files that a user means: those named, those in a folder, and those in a zip or tar file."""
 
+import importlib
 import io
 import mimetypes
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from engine.corpus.formats.recognising import PDF, ZIP
 from engine.corpus.named import NAMED, fetch
-from engine.errors import UserError
+from engine.errors import TooLarge, UserError, first_line
 from engine.figures import counted
-from engine.limits import MAX_CORPUS_BYTES
+from engine.limits import MAX_CORPUS_BYTES, check_corpus_size
 from engine.progress import Progress
 
-if TYPE_CHECKING:
-    from zipfile import ZipInfo
-
-_LARGE_FILE, _BLOCK = 1_000_000, 2**20  # bytes
-_READ_DESPITE_ZEROS = (b"\x1f\x8b", b"\xff\xfe", b"\xfe\xff", PDF, *ZIP)  # the first three: gzip and UTF-16
+_LARGE_FILE, _BLOCK, _START = 1_000_000, 2**20, 8192  # bytes
+#: The module that unpacks each kind of compressed file, by its signature.
+_COMPRESSED = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](?:1AY&SY|\x17rE8P)": "bz2", rb"\xfd7zXZ\0": "lzma"}
+_TAR = re.compile(rb"(?s).{257}ustar[\0 ]")
+_READ_DESPITE_ZEROS = (b"\xff\xfe", b"\xfe\xff", PDF, *ZIP)  # the first two: UTF-16
 _MEDIA = ("image/", "audio/", "video/")
 _MEDIA_NAMED = 10  # more than this many are only counted
+#: The folder in which a browser saves a page's scripts, styles and frames, in several languages.
+_PARTS_OF_A_PAGE = re.compile(r"(.+?)[_.-](?:files|Dateien|fichiers|archivos|arquivos|bestanden|pliki)/")
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,22 @@ class File:
     #: A bad file is refused if the user named it, and skipped if it only lay in a folder.
     is_named: bool
 
-    def start(self) -> bytes:
+    def read(self, most: int | None = None) -> bytes:
+        """Its start or all of it, unpacked if it is compressed."""
         with self.open() as stream:
-            return stream.read(8192)
+            start = stream.read(10)
+            stream.seek(0)
+            module = next((module for sign, module in _COMPRESSED.items() if re.match(sign, start)), None)
+            if module is None:
+                return stream.read(most) if most else read_bounded(stream)
+            try:
+                with importlib.import_module(module).open(stream) as unpacked:
+                    return unpacked.read(most) if most else read_bounded(unpacked)
+            except MemoryError:
+                raise
+            except Exception as error:  # each module has errors of its own
+                cause = f"{self.name} is a damaged {module} file ({first_line(error)})."
+                raise UserError(cause, "Get a new copy.") from None
 
 
 def address(source: Source) -> str:
@@ -95,9 +112,9 @@ class Finder(ExitStack):
     def find(self, sources: Sequence[Source]) -> list[File]:
         """Those that may hold text."""
         files = [file for source in sources for file in self._locate(source)]
-        files = self._without_media(files)
-        files = [inner for file in files for inner in self._unless_bad(file, self._unzipped)]
-        files = self._without_media(files)
+        files = self._only_texts(files)
+        files = [inner for file in files for inner in self._unless_bad(file, self._unpacked)]
+        files = self._only_texts(files)
         return [same for file in files for same in self._unless_bad(file, _unless_binary)]
 
     def _locate(self, source: Source) -> Iterator[File]:
@@ -129,17 +146,21 @@ class Finder(ExitStack):
         try:
             return look(file)
         except (UserError, OSError) as error:
-            if file.is_named:
+            if file.is_named or isinstance(error, TooLarge):
                 raise
             self.skipped.append(why_skipped(file.name, error))
             return []
 
-    def _without_media(self, files: list[File]) -> list[File]:
+    def _only_texts(self, files: list[File]) -> list[File]:
         """A chat's export may have thousands of pictures, which count towards no limit."""
+        pages = {os.path.splitext(file.name)[0] for file in files if file.name.endswith((".html", ".htm"))}
         kept, media = [], []
         for file in files:
             kind = mimetypes.types_map.get(PurePosixPath(file.name).suffix.lower(), "")
-            if file.is_named or not kind.startswith(_MEDIA):
+            folder = _PARTS_OF_A_PAGE.match(file.name)
+            if folder and folder[1] in pages:
+                self.skipped.append(f"{file.name} is a script, a style or another part of a saved page.")
+            elif file.is_named or not kind.startswith(_MEDIA):
                 kept.append(file)
             else:
                 media.append(file.name)
@@ -149,34 +170,56 @@ class Finder(ExitStack):
             self.skipped += [f"{name} is a picture, a sound or a video." for name in media]
         return kept
 
-    def _unzipped(self, file: File) -> list[File]:
-        """A zip file is read as a folder is."""
-        if not file.start().startswith(ZIP):
+    def _unpacked(self, file: File) -> list[File]:
+        """A zip or tar file is read as a folder is."""
+        start = file.read(_START)
+        members = (
+            self._of_zip(file) if start.startswith(ZIP) else _of_tar(file) if _TAR.match(start) else None
+        )
+        if members is None:
             return [file]
+        files = []
+        for member in sorted(members, key=lambda member: _in_natural_order(member.name)):
+            parts = PurePosixPath(member.name).parts
+            name = "/".join([file.name, *parts])
+            if any(part.startswith(".") for part in parts) and "__MACOSX" not in parts:
+                self.skipped.append(f"{name} is hidden.")
+            elif "__MACOSX" not in parts:
+                files.append(File(name, member.size, member.open, is_named=False))
+        return files
+
+    def _of_zip(self, file: File) -> list[File] | None:
+        """None for a book or a Word document."""
         from engine.corpus.formats import packages
 
         with ExitStack() as own:
             package = packages.opened(file.name, own.enter_context(file.open()))
-            if packages.is_document(package):
-                return [file]
+            if packages.is_document(file.name, package):
+                return None
             self.enter_context(own.pop_all())
+        sizes = {member.filename: member.file_size for member in package.infolist() if not member.is_dir()}
+        return [
+            File(
+                path, size, partial(packages.open_part, f"{file.name}/{path}", package, path), is_named=False
+            )
+            for path, size in sizes.items()
+        ]
 
-        @contextmanager
-        def open_member(name: str, member: "ZipInfo") -> Iterator[IO[bytes]]:
-            with packages.explained(name), packages.open_member(name, package, member) as stream:
-                yield stream
 
-        files = []
-        for member in sorted(package.infolist(), key=lambda member: member.filename.split("/")):
-            parts = PurePosixPath(member.filename).parts
-            name = f"{file.name}/{member.filename}"
-            if member.filename.endswith("/") or "__MACOSX" in parts:
-                continue
-            if any(part.startswith(".") for part in parts):
-                self.skipped.append(f"{name} is hidden.")
-            else:
-                files.append(File(name, member.file_size, partial(open_member, name, member), is_named=False))
-        return files
+def _of_tar(file: File) -> list[File]:
+    """It is unpacked whole, since a compressed one can be read only from its start."""
+    import tarfile
+
+    data = file.read()
+    check_corpus_size(file.name, len(data))
+    try:
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+            members = [member for member in archive if member.isfile() and not member.issparse()]
+    except tarfile.TarError as error:
+        raise UserError(f"{file.name} is damaged or cut short ({error}).", "Get a new copy.") from None
+    return [
+        _in_hand(Piped(data[each.offset_data : each.offset_data + each.size], each.name)) for each in members
+    ]
 
 
 def _in_hand(piped: Piped) -> File:
@@ -190,7 +233,7 @@ def _on_disk(path: Path, name: str, is_named: bool) -> File:
 def _unless_binary(file: File) -> list[File]:
     """A look at the start of a large file, so that a program in a folder is skipped unread."""
     if not file.is_named and file.size >= _LARGE_FILE:
-        start = file.start()
+        start = file.read(_START)
         if b"\0\0" in start and not start.startswith(_READ_DESPITE_ZEROS):
             raise UserError(f"{file.name} is a binary file, which cannot be read.")
     return [file]
@@ -201,8 +244,13 @@ def _is_special(source: str | Path) -> bool:
     return source == "-" or (source in NAMED and not os.path.exists(source))
 
 
+def _in_natural_order(path: str) -> list[tuple[str, str]]:
+    """ch2 comes before ch10."""
+    return [(re.sub(r"[0-9]+", lambda found: found[0].zfill(20), name), name) for name in path.split("/")]
+
+
 def _walk(folder: Path, skipped: list[str]) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.iterdir(), key=lambda path: _in_natural_order(path.name)):
         if path.name.startswith("."):
             skipped.append(f"{path.name} is hidden.")
         elif path.is_file():

@@ -7,6 +7,7 @@ from engine.corpus.formats.recognising import PLAIN
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.remarks import (
     AllSeenBefore,
+    Example,
     LeftOut,
     Repeats,
     SeenBefore,
@@ -66,6 +67,8 @@ class Summary:
     is_joined: bool = False
     #: The tokens that are then not held out, because those texts have them.
     seen_before_tokens: Count = 0
+    #: One line before and after its annotation was cut.
+    example: tuple[str, str] | None = None
 
     @property
     def saved_as(self) -> str:
@@ -111,6 +114,7 @@ class Summary:
         if self.valid_seen:
             remarks.append(ValidationSeen())
         remarks += [Trimmed(what) for what in self.cuts]
+        remarks += Example.if_any(self.example)
         remarks += [Skipped(reason) for reason in self.skipped]
         return remarks
 

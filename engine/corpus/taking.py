@@ -1,46 +1,68 @@
 """From documents to texts that are ready to tokenise, and the scheme that suits them."""
 
+import os
+from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
-from engine.corpus import languages, layout, measures, quotes, trimming
+from engine.corpus import languages, layout, measures, quotes
 from engine.corpus.documents import Documents
+from engine.corpus.formats.content import Example, Tally, added_up
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.tokenisers.base import BREAK
-from engine.corpus.trimming import Trimmed
+from engine.corpus.trimming import Trimming
+
+_EXAMPLE, _LEAD = 200, 30  # characters: in all, and before the first that is cut
 
 
 class Texts(NamedTuple):
     texts: list[str]
     scheme: Scheme
-    cuts: list[str]
+    cuts: list[Tally | str]
+    example: Example | None
     guillemets_inwards: bool
 
 
 def take(documents: Documents, reading: Reading) -> Texts:
-    trimmed = [Trimmed(text, []) if reading.raw else trimming.without_frame(text) for text in documents.texts]
-    texts = [text for text, _ in trimmed]
-    sample = measures.sample(texts)
-    scheme = _scheme(documents, texts, sample, reading)
-    if not reading.raw:
-        unescaped = [trimming.unescaped(text, scheme) for text in texts]
-        texts = [text for text, _ in unescaped]
-        trimmed += unescaped
-    cuts = dict.fromkeys(cut for _, its_cuts in trimmed for cut in its_cuts)
-    return Texts(texts, scheme, list(cuts), quotes.guillemets_point_inwards(sample))
+    trimmed = [Trimming(text).cut_frame(reading.strip, raw=reading.raw) for text in documents.texts]
+    sample = measures.sample([each.text for each in trimmed])
+    scheme = _scheme(documents, trimmed, sample, reading)
+    texts = [each.unescape(scheme).text for each in trimmed]
+    cuts = [cut for each in trimmed for cut in each.cuts]
+    told = added_up(cuts)
+    cuts += [f"nothing matching {each}" for each in reading.strip if not any(each in cut for cut in told)]
+    examples = [each.example for each in trimmed] + [each.content.example for each in documents.found]
+    example = next(map(_clipped, filter(None, examples)), None)
+    return Texts(texts, scheme, cuts, example, quotes.guillemets_point_inwards(sample))
 
 
-def _scheme(documents: Documents, texts: list[str], sample: str, reading: Reading) -> Scheme:
+def _clipped(example: Example) -> Example:
+    before, after = (line.strip() for line in example)
+    start = max(len(os.path.commonprefix([before, after])) - _LEAD, 0)  # noqa: RUF071
+    return before[start:][:_EXAMPLE], after[start:][:_EXAMPLE]
+
+
+def _scheme(documents: Documents, trimmed: list[Trimming], sample: str, reading: Reading) -> Scheme:
     """Where the documents are of several kinds, the kind that has most of the text decides."""
-    half = sum(map(len, texts)) / 2
-    in_records = sum(len(text) for text in texts if BREAK in text) > half
-    marked = [document.content for document in documents.found if document.content.in_paragraphs]
+    texts = [each.text for each in trimmed]
+    contents = [document.content for document in documents.found]
+
+    def in_most(is_so: Iterable[bool]) -> bool:
+        return sum(map(len, compress(texts, is_so))) > sum(map(len, texts)) / 2
+
+    in_records = in_most(BREAK in text for text in texts)
     in_lines = sample.replace(BREAK, "\n")
-    if sum(len(content.text) for content in marked) > half:
+    if in_most(each.layout == "tokenised" for each in trimmed) or in_most(
+        content.format == "conll" for content in contents
+    ):
+        its_layout = "tokenised"
+    elif in_most(content.in_paragraphs for content in contents):
         its_layout = layout.of_paragraphs(in_lines)
     else:
         its_layout = layout.detect(in_lines)
-    is_talk = any(document.content.is_talk for document in documents.found)
-    if in_records and is_talk and its_layout != "prose":
+    if its_layout in layout.IN_PARAGRAPHS and in_most(each.layout == "lines" for each in trimmed):
+        its_layout = "list" if its_layout == "poems" else "lines"
+    if in_records and its_layout != "prose" and any(content.is_talk for content in contents):
         its_layout = "lines"  # however short its messages are
     if (reading.tokens == "space" or its_layout == "tokenised") and not any("\n" in text for text in texts):
         in_records = False  # they are lines, as other tools read tokenised text

@@ -1,45 +1,110 @@
-"""Takes out of a text what was put there for machines: a licence, escaped characters, markers."""
+"""Takes out of a text what is not the text: a licence, annotation, markers, and what the user strips."""
 
 import html
 import re
-from typing import NamedTuple
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from engine.corpus import gutenberg, markers
+from engine.corpus import annotation, gutenberg, markers
 from engine.corpus.decode import normalise
-from engine.corpus.reading import FIRST_EDITION, Scheme
+from engine.corpus.formats.content import Example, Tally
+from engine.corpus.reading import FIRST_EDITION, Scheme, strip_pattern
+from engine.corpus.tokenisers.base import BREAK
+from engine.errors import UserError
 
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{2,7}|#[xX][0-9a-fA-F]{2,6});")
 _AS_WRITTEN = ("code", "tokenised")  # layouts in which an entity is meant as it stands
+_STRIP_SECONDS, _STRIP_SECONDS_PER_CHARACTER = 5, 1e-6
+_LINES_FOR_AN_EXAMPLE = 10  # the first may have nothing left
 
 
-class Trimmed(NamedTuple):
+@dataclass
+class Trimming:
+    """A text, and an account of what has been cut from it so far."""
+
     text: str
-    #: What was cut, in a few words each.
-    cuts: list[str]
+    cuts: list[Tally | str] = field(default_factory=list)
+    example: Example | None = None
+    #: The layout that its annotation showed, if any.
+    layout: str | None = None
+
+    def cut(self, strip: Sequence[str] = (), *, raw: bool = False, annotated: bool = True) -> "Trimming":
+        if not raw:
+            self.text, cuts = gutenberg.cut(self.text)
+            self.cuts += cuts
+        for expression in strip:
+            self._strip(expression)
+        for rule, pattern, layout in annotation.find(self.text) if annotated and not raw else ():
+            self._cut(pattern, [self.text], Tally(0, rule.noun), rule.replacement)
+            self.layout = self.layout or layout
+        return self
+
+    def cut_frame(self, strip: Sequence[str], *, raw: bool, annotated: bool = True) -> "Trimming":
+        """This much is done before the layout is judged."""
+        self.cut(strip, raw=raw, annotated=annotated)
+        if not raw and (within := markers.as_units(self.text)) is not None:
+            self.text = within
+            self.cuts.append("the markers around each unit")
+        return self
+
+    def unescape(self, scheme: Scheme) -> "Trimming":
+        """& for &amp; and so on, where that is how the text was saved and not what it is about."""
+        text = self.text
+        is_as_written = scheme.raw or scheme.layout in _AS_WRITTEN or scheme.tokens == "space"
+        if not is_as_written and "&" in text and len(_ENTITY.findall(text)) > text.count("&") / 2:
+            self.text = _ENTITY.sub(lambda found: normalise(html.unescape(found[0])), text)
+        if self.text != text:
+            self.cuts.append("the escaping of &amp; and its like")
+        return self
+
+    def _strip(self, expression: str) -> None:
+        """From each record apart, so that no match joins two."""
+        seconds = _STRIP_SECONDS + _STRIP_SECONDS_PER_CHARACTER * len(self.text)
+        tally = Tally(0, "piece", f"matching {expression}")
+        try:
+            self._cut(
+                strip_pattern(expression), self.text.split(BREAK), tally, "", time.monotonic() + seconds
+            )
+        except TimeoutError:
+            raise UserError(
+                f"Stripping {expression} takes more than {seconds:.0f} seconds, which is the limit.",
+                "Simplify it: a repeat inside a repeat, as in (a+)+, can take for ever.",
+            ) from None
+
+    def _cut(
+        self, pattern: Any, records: list[str], tally: Tally, replacement: str, deadline: float | None = None
+    ) -> None:
+        cut: list[str] = []
+        distinct: dict[str, str] = {}  # a million tags are a few strings
+        lines: list[str] = []
+
+        def noted(found: re.Match[str]) -> str:
+            if found[0]:
+                cut.append(distinct.setdefault(found[0], found[0]))
+                if len(lines) < _LINES_FOR_AN_EXAMPLE:
+                    text, start = found.string, found.start()
+                    lines.append(text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0].strip(BREAK))
+            return replacement
+
+        def without(text: str, put: object = replacement) -> str:
+            if deadline is None:
+                return str(pattern.sub(put, text))
+            return str(
+                pattern.sub(put, text, timeout=max(deadline - time.monotonic(), 1e-6), concurrent=True)
+            )
+
+        self.text = BREAK.join(without(record, noted) for record in records)
+        self.cuts.append(tally._replace(number=len(cut), texts=cut))
+        examples = [self.example] if self.example else [(line, line) for line in dict.fromkeys(lines)]
+        examples = [(before, without(after).strip(" \t\0")) for before, after in examples]
+        self.example = max(examples, key=lambda example: bool(example[1]), default=None)
 
 
-def trim(text: str, scheme: Scheme) -> str:
+def trim(text: str, scheme: Scheme) -> Trimming:
     """A later text, trimmed as the scheme's corpus was."""
-    if scheme.raw:
-        return text
     if scheme.edition == FIRST_EDITION:
-        return gutenberg.cut(text)[0]
-    return unescaped(without_frame(text).text, scheme).text
-
-
-def without_frame(text: str) -> Trimmed:
-    """This much is done before the layout is judged."""
-    text, cuts = gutenberg.cut(text)
-    if (within := markers.as_units(text)) is not None:
-        return Trimmed(within, [*cuts, "the markers around each unit"])
-    return Trimmed(text, cuts)
-
-
-def unescaped(text: str, scheme: Scheme) -> Trimmed:
-    """With & for &amp; and so on, where that is how the text was saved and not what it is about."""
-    if "&" not in text or scheme.layout in _AS_WRITTEN or scheme.tokens == "space":
-        return Trimmed(text, [])
-    if len(_ENTITY.findall(text)) <= text.count("&") / 2:
-        return Trimmed(text, [])
-    plain = _ENTITY.sub(lambda found: normalise(html.unescape(found[0])), text)
-    return Trimmed(plain, ["the escaping of &amp; and its like"] if plain != text else [])
+        return Trimming(text).cut(raw=scheme.raw, annotated=False)
+    trimming = Trimming(text).cut_frame(scheme.strip, raw=scheme.raw, annotated=scheme.selection.annotation)
+    return trimming.unescape(scheme)

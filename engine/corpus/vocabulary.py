@@ -11,6 +11,7 @@ from engine.arrays import Ids
 from engine.corpus import chinese, fingerprints, prompts, quotes, trimming
 from engine.corpus.codec import Codec, Encoded, PartialWord
 from engine.corpus.decode import clean
+from engine.corpus.formats.content import Tally, added_up
 from engine.corpus.lookalikes import Differs, Lookalikes
 from engine.corpus.reading import Scheme
 from engine.corpus.scripts import is_ideograph
@@ -67,14 +68,16 @@ class Vocabulary(Codec):
         return Encoded(np.where(known, ids, UNKNOWN), known, spellings)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
-        texts = [trimming.trim(text, self.scheme) for text in texts]
+        trimmed = [trimming.trim(text, self.scheme) for text in texts]
+        texts = [each.text for each in trimmed]
+        cuts = added_up(cut for each in trimmed for cut in each.cuts if isinstance(cut, Tally))
         respelled: list[tuple[str, str]] = []
         if self.scheme.tokens != "space":  # tokenised text is read exactly, as other tools read it
             adapted = [self._in_known_quotes(text) for text in texts]
             texts = [text for text, _ in adapted]
             respelled = [change for _, changes in adapted for change in changes]
         ids, types = self._tokeniser.split(slices(texts, self.scheme, progress), self.tokens)
-        return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled))
+        return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled), cuts=cuts)
 
     def encode_units(self, units: Sequence[str]) -> Encoded:
         """A text that is cut into units already, as another vocabulary of this kind of unit wrote them."""

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.corpus import fingerprints, gutenberg
+from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.decode import clean
-from engine.corpus.reading import FIRST_EDITION, Segmentation, Selection
+from engine.corpus.reading import FIRST_EDITION, THIRD_EDITION, Segmentation, Selection
 from engine.corpus.tokenisers.base import BREAK
+from engine.corpus.trimming import Trimming
 from engine.errors import UserError
 from engine.limits import check_prompt
 from engine.progress import Progress, silent
@@ -29,7 +30,9 @@ class Subwords(Codec):
         self.banned = tuple(sorted(token for token in special if token < size))
         self.fingerprint = fingerprints.of_pretrained_vocabulary(tokenizer.get_vocab())
         self.segmentation = Segmentation("pretrained", "none")
-        self.selection = Selection(plain=edition == FIRST_EDITION, insists=False)
+        self.selection = Selection(
+            edition == FIRST_EDITION, insists=False, annotation=edition >= THIRD_EDITION
+        )
 
     @cached_property
     def tokens(self) -> Sequence[str]:  # type: ignore[override]
@@ -46,7 +49,8 @@ class Subwords(Codec):
         return tokens
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
-        whole = "\n\n".join(gutenberg.cut(text)[0] for text in texts)
+        trimmed = [Trimming(text).cut(annotated=self.selection.annotation) for text in texts]
+        whole = "\n\n".join(each.text for each in trimmed)
         return self._encode(whole.replace(BREAK, "\n"))
 
     def encode_prompt(self, text: str) -> Encoded:

@@ -7,8 +7,9 @@ import tempfile
 
 from tests.support.processes import end_workers
 
-NAMES = ("reading", "ngram", "latency", "terminal", "ssh", "lab", "kills", "limits", "quality", "lstm")
-NAMES += ("networks", "inside", "tasks", "patterns", "going_on", "sharing", "vocabulary", "sizing", "gpu")
+NAMES = ("reading", "formats", "ngram", "latency", "terminal", "ssh", "lab", "kills", "limits", "quality")
+NAMES += ("lstm", "networks", "inside", "tasks", "patterns", "going_on", "sharing", "vocabulary", "sizing")
+NAMES += ("gpu",)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark called {unknown.pop()}. Choose from {', '.join(NAMES)}.")

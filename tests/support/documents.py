@@ -1,6 +1,7 @@
-"""Makes the smallest zip, EPUB, Word and PDF files that hold some text."""
+"""Makes the smallest zip, tar, EPUB, Word and PDF files that hold some text."""
 
 import io
+import tarfile
 import zipfile
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
@@ -14,9 +15,21 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     return data.getvalue()
 
 
-def docx(body):
+def tarred(members):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for name, content in members.items():
+            content = content.encode() if isinstance(content, str) else content
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return data.getvalue()
+
+
+def docx(body, path="word/document.xml"):
     document = f'<w:document xmlns:w="{WORD}"><w:body>{body}</w:body></w:document>'
-    return zipped({"[Content_Types].xml": "<Types/>", "word/document.xml": document})
+    index = f'<Relationships><Relationship Type="a/officeDocument" Target="/{path}"/></Relationships>'
+    return zipped({"[Content_Types].xml": "<Types/>", "_rels/.rels": index, path: document})
 
 
 def word_paragraphs(*texts):
@@ -42,8 +55,8 @@ def epub(*chapters, more=None):
     return zipped({"mimetype": "application/epub+zip", **frame, **pages, **(more or {})})
 
 
-def pdf(*pages, locked=False):
-    """Each page is a list of lines."""
+def pdf(*pages, locked=False, to_unicode=None):
+    """Each page is a list of lines. `to_unicode` maps one byte to UTF-16, as "<7E> <0041>" does."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
@@ -55,6 +68,10 @@ def pdf(*pages, locked=False):
         fonts = "/Resources << /Font << /F 3 0 R >> >>"
         objects.append(f"<< /Type /Page /Parent 2 0 R {fonts} /Contents {len(objects) + 2} 0 R >>")
         objects.append(f"<< /Length {len(drawing)} >>\nstream\n{drawing}\nendstream")
+    if to_unicode:
+        mapping = f"begincmap 1 beginbfchar {to_unicode} endbfchar endcmap"
+        objects.append(f"<< /Length {len(mapping)} >>\nstream\n{mapping}\nendstream")
+        objects[2] = objects[2].replace(">>", f"/ToUnicode {len(objects)} 0 R >>")
     text, table = "%PDF-1.4\n", "0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):
         table += f"{len(text):010} 00000 n \n"

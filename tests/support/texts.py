@@ -8,6 +8,8 @@ from engine.corpus.tokenisers.base import END
 
 TALES = fetch(STARTER, None, None).read_text()
 TINY = "red fox runs\nblue owl sleeps\nred owl runs\n"
+#: Too little to tell a code page by.
+UNCLEAR = "No. 7 ¼ ¶ ø"
 HOSTILE = ["a [/ b", "[Enter HAMLET]", ":smile:", "bell \x1b[31m rings"]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from engine import Workspace
 from tests.support.pilot import playing
-from tests.support.texts import HOSTILE, TALES, TINY
+from tests.support.texts import HOSTILE, TALES, TINY, UNCLEAR
 
 
 async def test_a_file_is_opened_with_completion_and_its_reading_changed(write):
@@ -72,11 +72,24 @@ async def test_the_pane_says_how_much_is_repeated(write):
         await user.until("51% of the text is repeated")
 
 
-async def test_an_unclear_encoding_is_asked_for_with_keys(write):
-    async with playing(write("“Zoë’s here.”".encode() + b" It\x92s late.")) as user:
-        await user.until("that is O")
+async def test_an_unclear_encoding_is_picked_from_a_line_in_each(write):
+    async with playing(write(UNCLEAR.encode("cp1252"))) as user:
+        await user.until("Which encoding?")
         assert "--encoding" not in user.text
-        await user.press("O", "down", "down", *"utf-8", "enter", then="damaged at line 1")
+        rows = [row for row in user.text.split("\n") if UNCLEAR[:3] in row]
+        place = next(number for number, row in enumerate(rows) if UNCLEAR in row)
+        await user.press(*["down"] * place, "enter", then="text.txt · Windows-1252")
+
+
+async def test_strip_is_given_in_the_form_and_what_it_cuts_is_listed(write):
+    async with playing(write("We left.{12} It rained.\nWe came back.{3}\n")) as user:
+        await user.until("Generate · text-kn")
+        await user.press("O", "up", *"{[0-9]+}", "enter", then="After:  We left. It rained.")
+        await user.until("Generate · text-kn")
+        await user.press("1", "d", then="What was left out")
+        assert "{12}" in user.text
+        await user.press("escape", "O", then="How to read")
+        assert "{[0-9]+}" in user.text
 
 
 async def test_a_job_that_panics_gets_a_message_and_hangs_nothing(tiny, monkeypatch):

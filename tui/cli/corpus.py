@@ -18,9 +18,12 @@ _PREVIEW_LINES = 6
 @click.command("corpus")
 @paths("sources", "CORPUS...")
 @click.option("--units", is_flag=True, help="Print each unit as a model would write it.")
+@click.option("--dropped", is_flag=True, help="Print all that is left out: notices, hidden text, tags.")
 @flags(Reading)
 @json_flag
-def corpus_command(sources: tuple[str, ...], units: bool, as_json: bool, **reading: Any) -> None:
+def corpus_command(
+    sources: tuple[str, ...], units: bool, dropped: bool, as_json: bool, **reading: Any
+) -> None:
     """Show how a text is read.
 
     A CORPUS is a file, a folder, a corpus's name, or - for standard input.
@@ -29,7 +32,13 @@ def corpus_command(sources: tuple[str, ...], units: bool, as_json: bool, **readi
       nextword corpus book.txt
       nextword corpus poems/ --tokens char --unit line
       nextword corpus chat.txt --speaker Ann --units
+      nextword corpus paper.txt --strip '\\[\\d+\\]' --dropped
     """
+    if units and dropped:
+        raise click.UsageError("Give --units or --dropped, not both.")
+    if dropped:
+        _print_dropped(sources, as_json, reading)
+        return
     if units:
         _print_units(sources, as_json, reading)
         return
@@ -59,6 +68,18 @@ def _print_units(sources: tuple[str, ...], as_json: bool, reading: dict[str, Any
         has_many_lines = any("\n" in text for text in units.texts)
         between = "\n\n" if has_many_lines else "\n"  # so that it shows where a unit ends
         output.write(between.join(units.texts).removesuffix("\n"))
+
+
+def _print_dropped(sources: tuple[str, ...], as_json: bool, reading: dict[str, Any]) -> None:
+    with output.progress_bar() as progress:
+        dropped = Workspace().dropped(*sources, progress=progress, **reading)
+    if as_json:
+        for each in dropped:
+            output.emit(each._asdict())
+    else:
+        from tui.drawing.corpus import dropped_rows
+
+        output.write("\n".join(text for text, _ in dropped_rows(dropped)))
 
 
 def _record(summary: Summary) -> dict[str, Any]:

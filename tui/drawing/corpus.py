@@ -1,6 +1,7 @@
 """Draws how a corpus was read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -9,11 +10,12 @@ from rich.text import Text
 from engine.corpus.languages import ENGLISH
 from engine.errors import Option
 from engine.figures import counted
-from engine.visible import NO_SPACE, label
+from engine.visible import NO_SPACE, label, visible
 from tui.drawing.style import ACCENT, MUTED, dotted, fit, line, wrap
 from tui.drawing.words import file_size
 
 if TYPE_CHECKING:
+    from engine.corpus.corpus import Dropped
     from engine.corpus.summary import Summary
 
 _LAYOUTS = {"play": "a play", "list": "a list", "lines": "separate lines", "tokenised": "already tokenised"}
@@ -61,7 +63,17 @@ def preview(corpus: "Summary", width: int, height: int) -> list[Text]:
     return lines[: max(height, 0)]
 
 
+def dropped_rows(dropped: "Sequence[Dropped]") -> Iterator[tuple[str, str]]:
+    """Each under the heading of its kind, with a style."""
+    if not dropped:
+        yield "No record, line or tag was left out.", MUTED
+    for kind, its in groupby(dropped, key=lambda each: each.kind):
+        yield visible(f"{kind}:"), ACCENT
+        for _, text, times in its:
+            yield f"  {visible(text)}" + (f"  ×{times:,}" if times > 1 else ""), ""
+
+
 def option_rows(options: Sequence[Option]) -> dict[str, Text]:
-    """Each column or speaker to choose from, with an example or a count beside it."""
+    """Each column, speaker or encoding to choose from, with an example or a count beside it."""
     width = min(max(cell_len(option.value) for option in options), _WIDEST_NAME) + 2
     return {option.value: line(fit(option.value, width, ACCENT), (option.about, MUTED)) for option in options}

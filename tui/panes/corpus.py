@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from rich.text import Text
 from textual.binding import BindingType
@@ -10,15 +11,15 @@ from textual.message import Message
 
 from engine.corpus.named import NAMED, STARTER
 from engine.corpus.reading import Reading
-from engine.corpus.remarks import Skipped
+from engine.corpus.remarks import Example, Skipped
 from engine.errors import Question
 from engine.figures import counted
 from engine.progress import Progress
 from engine.remarks import Remark
 from engine.remedies import REREADINGS
 from tui import keys
-from tui.drawing.corpus import facts, gap_legend, introduction, option_rows, preview
-from tui.drawing.style import MUTED, line, meter, wrap, wrap_each
+from tui.drawing.corpus import dropped_rows, facts, gap_legend, introduction, option_rows, preview
+from tui.drawing.style import MUTED, fit, line, meter, wrap, wrap_each
 from tui.jobs import Job
 from tui.panes.pane import Pane
 from tui.remedies import with_keys
@@ -26,11 +27,14 @@ from tui.screens.base import Reader
 from tui.widgets.canvas import Drawn
 
 if TYPE_CHECKING:
-    from engine.corpus.corpus import Corpus
+    from engine.corpus.corpus import Corpus, Dropped
     from engine.corpus.sources import Source
     from engine.workspace import Workspace
 
+T = TypeVar("T")
+
 _ROOM_FOR_A_GAP = 14  # rows
+_MOST_DROPPED, _LONGEST_DROPPED = 1000, 1000  # rows, and the characters of each
 
 
 class CorpusPane(Pane):
@@ -47,7 +51,7 @@ class CorpusPane(Pane):
         self._sources: Sequence[Source] = ()
         # A text that could not be read, kept so that another reading can be tried on it.
         self._refused: tuple[Sequence[Source], Reading] | None = None
-        self._job: Job[Corpus] | None = None
+        self._job: Job[Any] | None = None
         self._progress = (0.0, "")
 
     def begin(self, workspace: "Workspace", corpus: "Corpus | None") -> None:
@@ -90,12 +94,17 @@ class CorpusPane(Pane):
         def read(progress: Progress) -> "Corpus":
             return workspace.read(*sources, progress=progress, **reading.changed())
 
+        self._start(read, done, failed)
+
+    def _start(
+        self, work: Callable[[Progress], T], done: Callable[[T], None], failed: Callable[[Remark], None]
+    ) -> None:
         def progress(share: float, stage: str) -> None:
             self._progress = share, stage
             self.redraw()
 
         self.action_cancel()
-        self._job = Job(self, read, done, failed, progress)
+        self._job = Job(self, work, done, failed, progress)
         progress(0, "reading")
         self.refresh_bindings()
 
@@ -106,7 +115,7 @@ class CorpusPane(Pane):
         reading: Reading,
         then: Callable[[], object] | None,
     ) -> None:
-        """Which column or speaker to take. The text is then read again."""
+        """Which column, speaker or encoding to take. The text is then read again."""
         from tui.screens.asking import Pick
 
         def answered(chosen: list[str] | None) -> None:
@@ -176,6 +185,34 @@ class CorpusPane(Pane):
 
             self.app.push_screen(Reader("How the text was read", content))
 
+    def action_dropped(self) -> None:
+        """A model keeps none of it, so the files are read again."""
+        if not self.corpus or not self.workspace:
+            return
+        workspace, sources, reading = self.workspace, self._sources, self.corpus.summary.reading
+
+        def done(dropped: "list[Dropped]") -> None:
+            self.action_cancel()
+            rows = list(islice(dropped_rows(dropped), _MOST_DROPPED))
+            if len(rows) == _MOST_DROPPED:
+                rows.append(("`nextword corpus --dropped` lists the rest.", MUTED))
+
+            def content(width: int) -> list[Text]:
+                return [each for text, style in rows for each in wrap(text[:_LONGEST_DROPPED], width, style)]
+
+            self.app.push_screen(Reader("What was left out", content))
+
+        def failed(problem: Remark) -> None:
+            self.action_cancel()
+            self.complain(problem)
+
+        if "-" in sources:
+            self.complain("Standard input cannot be read again.")
+        else:
+            self._start(
+                lambda report: workspace.dropped(*sources, progress=report, **reading.changed()), done, failed
+            )
+
     def action_cancel(self) -> None:
         if self._job:
             self._job.cancel()
@@ -199,12 +236,15 @@ class CorpusPane(Pane):
         summary = self.corpus.summary
         if self.is_introducing and summary.sources == [STARTER]:
             return introduction(summary, NAMED[STARTER].about, width, height)
-        remarks = [with_keys(remark) for remark in summary.remarks if not isinstance(remark, Skipped)]
+        remarks = [
+            with_keys(remark) for remark in summary.remarks if not isinstance(remark, Skipped | Example)
+        ]
         if summary.sources == [STARTER]:
             remarks.append(NAMED[STARTER].about.capitalize() + ".")
         if summary.skipped:
             remarks.insert(0, f"Skipped {counted(len(summary.skipped), 'file')}: enter lists them.")
         lines = [*facts(summary), *wrap(" ".join(remarks), width, MUTED)[: max(height - 7, 1)]]
+        lines += [fit(str(each), width, MUTED) for each in Example.if_any(summary.example)]
         if height > _ROOM_FOR_A_GAP:
             lines.append(Text())
         return [*lines, *preview(summary, width, height - len(lines))]

@@ -73,7 +73,8 @@ class Form(Dialog[T]):
 
 class ReadingForm(Form[Reading]):
     def __init__(self, name: str, reading: Reading) -> None:
-        super().__init__(f"How to read {name}", specs(Reading), asdict(reading), {"speaker": "everyone"})
+        blanks = {"speaker": "everyone", "strip": "nothing"}
+        super().__init__(f"How to read {name}", specs(Reading), asdict(reading), blanks)
         self._show_relevant()
 
     def on_choice_changed(self, event: Choice.Changed) -> None:

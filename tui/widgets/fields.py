@@ -59,6 +59,8 @@ def field_for(spec: Spec, value: Any, blank: str = "auto") -> Entry | Choice:
     if spec.choices:
         automatic = {blank: None} if spec.default is None else {}
         return Choice(automatic | {choice: choice for choice in spec.choices}, value, id=spec.name)
+    if spec.is_list:  # of regular expressions, which a bar makes one
+        return Entry("|".join(value), blank, id=spec.name)
     placeholder = blank if spec.default is None else as_typed(spec.default)
     return Entry("" if value == spec.default else str(value), placeholder, id=spec.name)
 

@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from engine.corpus import layout, measures
 from engine.corpus.decode import clean
-from engine.corpus.tokenisers.base import BREAK
 from engine.figures import counted
+
+#: A line as the file has it, and as it is read without its annotation.
+Example = tuple[str, str]
+_LONGEST_STANZA = 40  # lines
 
 
 class Tally(NamedTuple):
@@ -16,6 +19,12 @@ class Tally(NamedTuple):
     number: int
     noun: str
     rest: str = ""
+    #: What was counted, if it was dropped and there is anything to show of it.
+    texts: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, texts: Sequence[str], noun: str, rest: str = "") -> "Tally":
+        return cls(len(texts), noun, rest, texts)
 
     def __str__(self) -> str:
         return f"{counted(self.number, self.noun)} {self.rest}".strip()
@@ -30,19 +39,17 @@ class Content:
     left: Sequence[Tally | str] = ()
     #: Who wrote the records that were taken, if the file says.
     speakers: Sequence[str] = ()
-    has_columns: bool = False
+    #: The name of the column that was taken, if it has columns.
+    column: str | None = None
     #: Whether its column was taken only for having the most words.
     is_guessed: bool = False
     #: Whether the file marks its own paragraphs, so that no line of it is wrapped.
     in_paragraphs: bool = False
+    #: Whether its records are what people say to each other.
+    is_talk: bool = False
     #: How many bytes came out of a file that is packed.
     unpacked: int = 0
-
-    @property
-    def is_talk(self) -> bool:
-        return self.format in ("whatsapp", "srt", "vtt") or (
-            self.format.startswith("json") and bool(self.speakers)
-        )
+    example: Example | None = None
 
 
 def added_up(notes: Iterable[Tally | str]) -> list[str]:
@@ -52,21 +59,20 @@ def added_up(notes: Iterable[Tally | str]) -> list[str]:
         if isinstance(note, str):
             totals[note] = 0
         elif note.number:
-            kind = note._replace(number=0)
+            kind = Tally(0, note.noun, note.rest)
             totals[kind] = totals.get(kind, 0) + note.number
     return [
         note if isinstance(note, str) else str(note._replace(number=total)) for note, total in totals.items()
     ]
 
 
-def from_records(records: Iterable[str]) -> str:
-    return "".join(record + BREAK for record in records)
-
-
-def from_paragraphs(paragraphs: Sequence[str]) -> str:
+def of_document(
+    format: str, paragraphs: Sequence[str], taken: Tally, left: Sequence[Tally | str], unpacked: int = 0
+) -> Content:
     """Poems are often set a paragraph to a line, with empty ones between the stanzas."""
-    as_lines = "\n".join(paragraphs)
-    has_stanzas = "" in paragraphs and not any("\n" in paragraph for paragraph in paragraphs)
-    if has_stanzas and layout.detect(measures.sample([as_lines])) in ("verse", "play", "recipes"):
-        return clean(as_lines)
-    return clean("\n\n".join(filter(None, paragraphs)))
+    text = "\n".join(paragraphs)
+    gaps = paragraphs.count("")
+    has_stanzas = gaps > len(paragraphs) / _LONGEST_STANZA and text.count("\n") < len(paragraphs)
+    if not has_stanzas or layout.detect(measures.sample([text])) not in ("verse", "poems", "play", "recipes"):
+        text = "\n\n".join(filter(None, paragraphs))
+    return Content(format, clean(text), [taken], left, in_paragraphs=True, unpacked=unpacked)

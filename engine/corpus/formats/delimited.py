@@ -7,8 +7,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from engine.corpus.formats import sheets
-from engine.corpus.formats.content import Content, Tally
-from engine.corpus.formats.records import TEXT_NAMES, from_columns, plain_name
+from engine.corpus.formats.records import TEXT_NAMES, Table, plain_name
 from engine.corpus.formats.sheets import Row
 from engine.corpus.reading import Selection
 from engine.errors import UserError
@@ -30,7 +29,7 @@ class _Shape(NamedTuple):
     evenness: float
 
 
-def looks_like(text: str) -> bool:
+def looks_like(text: str, selection: Selection) -> bool:
     """For a file whose name does not say. Lines of verse with a comma each must not pass for a table."""
     sample = text[:_SAMPLE]
     shape = _shape(sample)
@@ -43,12 +42,9 @@ def looks_like(text: str) -> bool:
     return sheets.is_table(rows)
 
 
-def read(name: str, text: str, selection: Selection, progress: Progress) -> Content:
+def read(name: str, text: str, selection: Selection, progress: Progress) -> Table:
     shape = _shape(text[:_SAMPLE])
-    rows = _parse(name, text, shape, progress)
-    columns, title_rows = sheets.columns(rows, shape.width, shape.separator, selection.speaker)
-    left = [Tally(title_rows, "row", "above the table")]
-    return from_columns(name, "tsv" if shape.separator == "\t" else "csv", columns, selection, left)
+    return sheets.table(_parse(name, text, shape, progress), shape.width, shape.separator, selection.speaker)
 
 
 def _shape(sample: str) -> _Shape:

@@ -1,39 +1,71 @@
-"""A Word document: its paragraphs, those in tables and text boxes too, with tracked changes accepted."""
+"""A Word document: its visible paragraphs, in tables and text boxes too, with tracked changes accepted.
 
-from xml.etree.ElementTree import Element
+The XML is streamed, since its tree would take fifty times the memory of the file.
+"""
+
+from xml.parsers import expat
 from zipfile import ZipFile
 
 from engine.corpus.formats import packages
-from engine.corpus.formats.content import Content, Tally, from_paragraphs
+from engine.corpus.formats.content import Content, Tally, of_document
 from engine.progress import Progress
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-#: A paragraph's settings, what was deleted or moved away, a box's second copy, and a character's reading.
-_NOT_TEXT = ("pPr", "del", "moveFrom", "Fallback", "rt")
+#: Settings, what was deleted or moved away, a box's second copy, and a character's reading.
+_NOT_TEXT = ("pPr", "rPrChange", "del", "moveFrom", "Fallback", "rt")
+_BLOCK = 2**18  # bytes
 
 
-def read(name: str, document: ZipFile, progress: Progress) -> Content:
-    size = packages.unpacked_size(name, document, [packages.DOCX_TEXT])
-    paragraphs = _paragraphs(packages.read_xml(name, document, packages.DOCX_TEXT))
+def read(name: str, document: ZipFile, main_part: str, progress: Progress) -> Content:
+    size = packages.unpacked_size(name, document, [main_part])
+    reader = _Reader()
+    with packages.open_part(name, document, main_part) as part:
+        while block := part.read(_BLOCK):
+            progress(part.tell() / size, f"reading {name}")
+            reader.parser.Parse(block)
+        reader.parser.Parse(b"", True)
+    paragraphs = ["".join(paragraph).strip() for paragraph in reader.paragraphs]
+    hidden = Tally.of(reader.hidden, "piece", "of hidden text")
     taken = Tally(sum(map(bool, paragraphs)), "paragraph")
-    left = ["any headers, footers, notes and comments"]
-    return Content("docx", from_paragraphs(paragraphs), [taken], left, in_paragraphs=True, unpacked=size)
+    return of_document("docx", paragraphs, taken, ["any headers, footers, notes and comments", hidden], size)
 
 
-def _paragraphs(root: Element) -> list[str]:
-    paragraphs: list[list[str]] = []
-    # Each element that is still to be visited, with the paragraph that it is in. A box's lie inside another.
-    pending: list[tuple[Element, list[str]]] = [(root, [])]
-    while pending:
-        element, paragraph = pending.pop()
-        tag = element.tag.rpartition("}")[2]
-        if tag == "p":
-            paragraph = []
-            paragraphs.append(paragraph)
+class _Reader:
+    def __init__(self) -> None:
+        self.paragraphs: list[list[str]] = []
+        self.hidden: list[str] = []
+        self._open: list[list[str]] = [[]]  # a text box's paragraphs lie inside another
+        self._depth_in_skipped = 0
+        self._is_in_text = self._is_run_hidden = False
+        self.parser = expat.ParserCreate()
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler, self.parser.EndElementHandler = self._start, self._end
+        self.parser.CharacterDataHandler = self._text
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        tag = name.rpartition(":")[2]
+        if self._depth_in_skipped or tag in _NOT_TEXT:
+            self._depth_in_skipped += 1
+        elif tag == "p":
+            self._open.append([])
+            self.paragraphs.append(self._open[-1])
         elif tag == "t":
-            paragraph.append(element.text or "")
-        elif tag in _CHARACTERS:
-            paragraph.append(_CHARACTERS[tag])
-        if tag not in _NOT_TEXT:
-            pending += [(child, paragraph) for child in reversed(element)]
-    return ["".join(paragraph).strip() for paragraph in paragraphs]
+            self._is_in_text = True
+        elif tag == "vanish":
+            self._is_run_hidden = {"0", "false", "off"}.isdisjoint(attributes.values())
+        elif tag in _CHARACTERS and not self._is_run_hidden:
+            self._open[-1].append(_CHARACTERS[tag])
+
+    def _end(self, name: str) -> None:
+        tag = name.rpartition(":")[2]
+        self._is_in_text = False
+        if self._depth_in_skipped:
+            self._depth_in_skipped -= 1
+        elif tag == "r":
+            self._is_run_hidden = False
+        elif tag == "p" and not self._open.pop() and self.paragraphs[-2:] == [[], []]:
+            self.paragraphs.pop()  # one empty paragraph says as much as many
+
+    def _text(self, text: str) -> None:
+        if self._is_in_text:
+            (self.hidden if self._is_run_hidden else self._open[-1]).append(text)

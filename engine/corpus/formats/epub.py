@@ -2,50 +2,58 @@
 
 import posixpath
 from urllib.parse import unquote
+from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from engine.corpus.decode import decode
 from engine.corpus.formats import packages, web_page
-from engine.corpus.formats.content import Content, Tally, from_paragraphs
+from engine.corpus.formats.content import Content, Tally, of_document
 from engine.errors import UserError
 from engine.progress import Progress, portion
 
 _ENCRYPTED_PARTS = "META-INF/encryption.xml"
+_SHORTEST_CHAPTER = 200  # characters, with the tags
 
 
 def read(name: str, book: ZipFile, progress: Progress) -> Content:
-    chapters = _reading_order(name, book)
+    chapters, tables_of_contents = _reading_order(name, book)
     if not _encrypted(name, book).isdisjoint(chapters):  # an open book may have its fonts scrambled
         raise UserError(f"{name} is locked by its seller (DRM).", "Open a book that is not locked.")
     size = packages.unpacked_size(name, book, chapters)
-    paragraphs = []
+    paragraphs, sections = [], 0
+    left: list[Tally | str] = ["tags, styles and pictures"]
     for index, path in enumerate(chapters):
-        data = packages.read_part(name, book, path)
-        encoding = (
-            "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
-        )  # EPUB allows no other
-        page = decode(name, data, encoding).text
-        paragraphs += web_page.paragraphs(name, page, portion(progress, index, len(chapters)))
-    taken = Tally(len(chapters), "section", "of the book, in reading order")
-    left = ["tags, styles, pictures and the table of contents"]
-    return Content("epub", from_paragraphs(paragraphs), [taken], left, in_paragraphs=True, unpacked=size)
+        with packages.open_part(name, book, path) as part:
+            page = decode(name, part.read(), None).text
+        shown, hidden = web_page.paragraphs(name, page, portion(progress, index, len(chapters)))
+        is_mostly_links = page.count("href=") >= len(shown) / 2 or len(page) < _SHORTEST_CHAPTER
+        if path in tables_of_contents and is_mostly_links:  # it may share its page with a chapter
+            left.append(Tally(1, "page", "of contents", [*shown, *hidden.texts]))
+        else:
+            paragraphs += shown
+            sections += 1
+            left.append(hidden)
+    return of_document("epub", paragraphs, Tally(sections, "section", "of the book, in order"), left, size)
 
 
-def _reading_order(name: str, book: ZipFile) -> list[str]:
-    """The path of each page in the "spine"."""
+def _reading_order(name: str, book: ZipFile) -> tuple[list[str], set[str]]:
+    """The path of each page in the "spine", and those that EPUB 3 or EPUB 2 names as a table of contents."""
     root_file = packages.read_xml(name, book, packages.EPUB_INDEX).find(".//{*}rootfile[@full-path]")
     if root_file is None:
         raise UserError(f"{name} is damaged: it does not say where its contents are.", "Get a new copy.")
     contents_path = root_file.attrib["full-path"]
     contents = packages.read_xml(name, book, contents_path)
-    pages = {}
-    for item in contents.iterfind(".//{*}item[@id][@href]"):
-        is_table_of_contents = "nav" in item.get("properties", "").split()
-        if "html" in item.get("media-type", "html") and not is_table_of_contents:
-            path = posixpath.join(posixpath.dirname(contents_path), unquote(item.attrib["href"]))
-            pages[item.get("id")] = posixpath.normpath(path)
+
+    def path_of(element: Element) -> str:
+        address = unquote(element.attrib["href"].partition("#")[0])
+        return posixpath.normpath(posixpath.join(posixpath.dirname(contents_path), address))
+
+    items = contents.findall(".//{*}item[@id][@href]")
+    pages = {item.get("id"): path_of(item) for item in items if "html" in item.get("media-type", "html")}
     spine = [entry.get("idref") for entry in contents.iterfind(".//{*}itemref")]
-    return list(dict.fromkeys(pages[page] for page in spine if page in pages))
+    tables = [item for item in items if "nav" in item.get("properties", "").split()]
+    tables += contents.iterfind(".//{*}reference[@type='toc'][@href]")
+    return list(dict.fromkeys(pages[page] for page in spine if page in pages)), set(map(path_of, tables))
 
 
 def _encrypted(name: str, book: ZipFile) -> set[str]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from engine.corpus.formats.content import Content, Tally
-from engine.corpus.formats.records import SPEAKER_NAMES, Column, Speaker, from_columns, plain_name
+from engine.corpus.formats.records import SPEAKER_NAMES, Column, Speaker, Table, from_column, plain_name
 from engine.corpus.reading import Selection
 from engine.errors import UserError
 from engine.figures import listed
@@ -21,17 +21,21 @@ _START = re.compile(
 _BLANKS = re.compile(r"\s*")
 _ID = re.compile(r"\d+|[0-9a-f]{8}-[0-9a-f-]{27}")
 _NAMES_OF_A_PERSON = ("nickname", "global_name", "name", "username", "screen_name", "role")
-#: The `type` of a message that Discord or Slack wrote itself.
-_NOTICES = """
+_DISCORD_NOTICES = """
     GuildMemberJoin ChannelPinnedMessage RecipientAdd RecipientRemove Call ChannelNameChange
-    ChannelIconChange ThreadCreated channel_join channel_leave
+    ChannelIconChange ThreadCreated
 """.split()  # noqa: SIM905
+_SLACK_NOTICES, _META_EVENTS = ("channel_", "group_"), ("Call", "Subscribe", "Unsubscribe")
+_META_NOTICE = re.compile(
+    r"Liked a message|Reacted \S{1,40} to your message ?|.{1,60} sent an attachment\.", re.A
+)
+_LONGEST_POEM = 500  # lines
 _MANY_KEYS = 100  # an object with more is a collection, and its keys are no columns
 _MOST_BROKEN, _BROKEN_SHARE = 100, 0.1  # lines that may be left out
 _REPORT_EVERY = 10_000  # objects
 
 
-def looks_like(text: str) -> bool:
+def looks_like(text: str, selection: Selection) -> bool:
     """For a file whose name does not say. A script may open with ["Enter" Hamlet]."""
     start = _START.match(text)
     if not start:
@@ -43,22 +47,21 @@ def looks_like(text: str) -> bool:
     return text[end : end + 100].lstrip()[:1] in ("", "{", "[")
 
 
-def read(name: str, text: str, selection: Selection, progress: Progress) -> Content:
-    gatherer = _Gatherer(name, progress)
+def read(name: str, text: str, selection: Selection, progress: Progress) -> Table | Content:
     try:
         values, broken = _parse(name, text, progress)
-        gatherer.add(values, "", ())
+        gatherer = _Gatherer(name, Table("jsonl" if len(values) > 1 else "json"), selection, progress)
+        if len(values) == 1 and isinstance(values[0], dict) and "nbformat" in values[0]:
+            return _notebook(name, values[0], selection)
+        gatherer.add(values if len(values) > 1 else next(iter(values), None), "", ())
     except RecursionError:
         raise UserError(f"{name} is JSON that is nested too deeply.", Remedy(Action.TRY_RAW)) from None
-    columns = list(gatherer.columns.values())
-    if not columns:
-        raise UserError(f"{name} is JSON with no text in it.", Remedy(Action.TRY_RAW))
-    left: list[Tally | str] = [Tally(gatherer.notices, "notice", "that the chat wrote itself")]
+    table = gatherer.table
+    table.left.append(Tally.of(gatherer.notices, "notice", "that the chat wrote itself"))
     if broken:
-        left.append(
-            f"what is not JSON in {name}, at {'line' if len(broken) == 1 else 'lines'} {listed(broken)}"
-        )
-    return from_columns(name, "jsonl" if len(values) > 1 else "json", columns, selection, left)
+        lines = "line" if len(broken) == 1 else "lines"
+        table.left.append(f"what is not JSON in {name}, at {lines} {listed(broken)}")
+    return table
 
 
 def _parse(name: str, text: str, progress: Progress) -> tuple[list[Any], list[int]]:
@@ -95,42 +98,78 @@ def _unsound(name: str, fault: json.JSONDecodeError) -> UserError:
 
 
 class _Gatherer:
-    def __init__(self, name: str, progress: Progress) -> None:
-        self.columns: dict[str, Column] = {}
-        self.notices = 0
-        self._name, self._progress, self._objects = name, progress, 0
+    def __init__(self, name: str, table: Table, selection: Selection, progress: Progress) -> None:
+        self.table = table
+        self.notices: list[str] = []
+        self._name, self._progress, self._joins_lists = name, progress, selection.annotation
+        self._objects = 0
 
-    def add(self, value: Any, path: str, speaker: Speaker) -> None:
+    def add(self, value: Any, path: str, speaker: Speaker, is_one_of_many: bool = False) -> None:
         if isinstance(value, str):
-            if path not in self.columns:
-                self.columns[path] = Column(path)
-            self.columns[path].texts.append(value)
-            self.columns[path].speakers.append(speaker)
+            self.table.add(path, _from_escaped_bytes(value), speaker)
         elif isinstance(value, list):
             for item in value:
-                self.add(item, path, speaker)
+                self.add(item, path, speaker, is_one_of_many=True)
         elif isinstance(value, dict) and _is_collection(value):
             self.add(list(value.values()), path, speaker)
+        elif isinstance(value, dict) and _is_notice(value):
+            self.notices.append(str(value.get("content") or value.get("text") or value.get("action", "")))
         elif isinstance(value, dict):
-            self._add_object(value, path, speaker)
+            self._add_object(value, path, speaker, is_one_of_many)
 
-    def _add_object(self, record: dict[str, Any], path: str, speaker: Speaker) -> None:
+    def _add_object(self, record: dict[str, Any], path: str, speaker: Speaker, is_one_of_many: bool) -> None:
         self._objects += 1
         if self._objects % _REPORT_EVERY == 0:
             self._progress(0, f"reading {self._name}")
-        kind = record.get("subtype", record.get("type"))
-        if kind in _NOTICES or (kind == "service" and "action" in record):  # the latter is Telegram's
-            self.notices += 1
-            return
-        if "sender_name" in record and "timestamp_ms" in record:
-            record = {key: _from_escaped_bytes(value) for key, value in record.items()}
         speaker = _speaker_of(record) or speaker
         for key, value in record.items():
-            if key in ("text", "content") and _is_in_parts(value):
-                value = _joined(value)
             if key == "left_chats":  # Telegram lists the groups that one has left apart from the others
                 key = "chats"
-            self.add(value, f"{path}.{key}" if path else key, speaker)
+            name = f"{path}.{key}" if path else key
+            if key in ("text", "content") and _is_in_parts(value):
+                self.add(_joined(value), name, speaker)
+            elif is_one_of_many and self._joins_lists and _is_lines(value):
+                between = " " if key in ("tokens", "words") else "\n"
+                self.add(_as_one(value, between), name, speaker)
+                column = self.table.columns[name]
+                column.example = column.example or (json.dumps(value, ensure_ascii=False), column.texts[-1])
+            else:
+                self.add(value, name, speaker)
+
+
+def _notebook(name: str, notebook: dict[str, Any], selection: Selection) -> Content:
+    """Before version 4, the cells are in worksheets, and code is called input."""
+    column = Column("source")
+    try:
+        for sheet in notebook.get("worksheets", [notebook]):
+            for cell in sheet["cells"]:
+                lines = cell.get("source") or cell.get("input", "")
+                column.add(lines if isinstance(lines, str) else _as_one(lines, "\n"), ())
+    except (AttributeError, LookupError, TypeError):
+        raise UserError(f"{name} is not a sound notebook.", Remedy(Action.MEND_OR_RAW)) from None
+    return from_column(name, "ipynb", column, selection, "cell", ["what the cells printed"])
+
+
+def _is_notice(record: dict[str, Any]) -> bool:
+    """Whether a chat wrote it itself. Each app is known by keys of its own."""
+    if "sender_name" in record and "timestamp_ms" in record:  # Messenger and Instagram
+        is_event = "call_duration" in record or record.get("is_unsent") or record.get("type") in _META_EVENTS
+        return bool(is_event or _META_NOTICE.fullmatch(str(record.get("content"))))
+    if "ts" in record:
+        return str(record.get("subtype")).startswith(_SLACK_NOTICES)
+    if isinstance(record.get("author"), dict) and "content" in record:
+        return record.get("type") in _DISCORD_NOTICES
+    return record.get("type") == "service" and {"action", "actor"} <= record.keys()  # Telegram
+
+
+def _is_lines(value: Any) -> bool:
+    """A poem's lines or a recipe's steps. A very long list is a collection of texts."""
+    is_short_list = isinstance(value, list) and 0 < len(value) <= _LONGEST_POEM
+    return is_short_list and all(isinstance(line, str) for line in value)
+
+
+def _as_one(lines: list[str], between: str) -> str:
+    return between.join(line.removesuffix("\n") for line in lines)
 
 
 def _is_collection(record: dict[str, Any]) -> bool:
@@ -141,17 +180,18 @@ def _is_collection(record: dict[str, Any]) -> bool:
     return bool(ids) and len(ids) >= len(record) / 2
 
 
-def _from_escaped_bytes(value: Any) -> Any:
-    """Messenger's and Instagram's exports escape each byte of UTF-8 as if it were a character."""
-    if isinstance(value, str):
+def _from_escaped_bytes(text: str) -> str:
+    """Meta's exports escape each byte of UTF-8 as a character. ftfy would miss some, as in Några."""
+    if not text.isascii():
         with suppress(UnicodeError):
-            return value.encode("latin-1").decode()
-    return value
+            return text.encode("latin-1").decode()
+    return text
 
 
 def _is_in_parts(value: Any) -> bool:
     """Telegram cuts a message at each link or bold word, and chat data sets set text beside pictures."""
-    return isinstance(value, list) and any(isinstance(part, dict) and "type" in part for part in value)
+    parts = [part for part in value if isinstance(part, dict)] if isinstance(value, list) else []
+    return any({"type", "text"} <= part.keys() for part in parts)
 
 
 def _joined(parts: list[Any]) -> str:
@@ -164,7 +204,7 @@ def _speaker_of(record: dict[str, Any]) -> Speaker:
     for key in _speaker_keys(tuple(record)):
         value = record[key]
         names = [value.get(name) for name in _NAMES_OF_A_PERSON] if isinstance(value, dict) else [value]
-        if speaker := tuple(name for name in names if isinstance(name, str) and name):
+        if speaker := tuple(_from_escaped_bytes(name) for name in names if isinstance(name, str) and name):
             return speaker
     return ()
 

@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
-from engine.corpus.decode import check_size
 from engine.errors import UserError, first_line
+from engine.limits import check_corpus_size
+from engine.memory import require_memory
 from engine.remedies import SAVE_AS_TEXT
 
-EPUB_INDEX, DOCX_TEXT = "META-INF/container.xml", "word/document.xml"
+EPUB_INDEX, _OFFICE_INDEX, _USUAL_WORD_PART = "META-INF/container.xml", "_rels/.rels", "word/document.xml"
+_MEMORY_PER_BYTE = 50  # of XML that is made a tree
 _NOT_TEXTS = {
     "xl/workbook.xml": ("an Excel workbook", "Save the sheet as CSV, and open that."),
     "[Content_Types].xml": ("an office document", SAVE_AS_TEXT),
@@ -41,24 +44,43 @@ def explained(name: str) -> Iterator[None]:
 
 def opened(name: str, file: IO[bytes]) -> zipfile.ZipFile:
     with explained(name):
-        package = zipfile.ZipFile(file)
+        try:  # many programs write names in UTF-8 without the flag that says so
+            package = zipfile.ZipFile(file, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            package = zipfile.ZipFile(file)
     if any(member.flag_bits & _LOCKED for member in package.infolist()):
         raise UserError(f"{name} is locked with a password.", "Unpack it, and open the files inside.")
-    if not is_document(package):
+    if not is_document(name, package):
         for sign, (what, remedy) in _NOT_TEXTS.items():
             if sign in package.namelist():
                 raise UserError(f"{name} is {what}.", remedy)
     return package
 
 
-def is_document(package: zipfile.ZipFile) -> bool:
-    return not {EPUB_INDEX, DOCX_TEXT}.isdisjoint(package.namelist())
+def is_document(name: str, package: zipfile.ZipFile) -> bool:
+    return EPUB_INDEX in package.namelist() or word_part(name, package) is not None
 
 
-def open_member(name: str, package: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
-    if member.compress_type not in _METHODS:
+def word_part(name: str, package: zipfile.ZipFile) -> str | None:
+    """The part that holds a Word document's text. The package's relationships name it."""
+    if _OFFICE_INDEX in package.namelist():
+        for relationship in read_xml(name, package, _OFFICE_INDEX):
+            path = relationship.get("Target", "").lstrip("/")
+            if relationship.get("Type", "").endswith("/officeDocument"):
+                return None if path.startswith(("xl/", "ppt/")) else path
+    return _USUAL_WORD_PART if _USUAL_WORD_PART in package.namelist() else None
+
+
+@contextmanager
+def open_part(name: str, package: zipfile.ZipFile, path: str) -> Iterator[IO[bytes]]:
+    """What a broken part raises, or a parser of its XML, becomes a message."""
+    if package.getinfo(path).compress_type not in _METHODS:
         raise UserError(f"{name} is packed by an unusual method.", "Unpack it, and open the files inside.")
-    return package.open(member)
+    try:
+        with explained(name), package.open(path) as part:
+            yield part
+    except (ElementTree.ParseError, ExpatError, LookupError) as error:
+        raise UserError(f"{name} is damaged: {path} is not sound XML ({error}).", "Get a new copy.") from None
 
 
 def unpacked_size(name: str, package: zipfile.ZipFile, paths: Sequence[str]) -> int:
@@ -69,18 +91,13 @@ def unpacked_size(name: str, package: zipfile.ZipFile, paths: Sequence[str]) -> 
             size += package.getinfo(path).file_size
         except KeyError:
             raise UserError(f"{name} is damaged: it lacks {path}.", "Get a new copy.") from None
-    check_size(name, size)
+    check_corpus_size(name, size)
     return size
 
 
-def read_part(name: str, package: zipfile.ZipFile, path: str) -> bytes:
-    size = unpacked_size(name, package, [path])
-    with explained(name), open_member(name, package, package.getinfo(path)) as part:
-        return part.read(size + 1)
-
-
 def read_xml(name: str, package: zipfile.ZipFile, path: str) -> ElementTree.Element:
-    try:
-        return ElementTree.fromstring(read_part(name, package, path))
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise UserError(f"{name} is damaged: {path} is not sound XML ({error}).", "Get a new copy.") from None
+    require_memory(
+        unpacked_size(name, package, [path]) * _MEMORY_PER_BYTE, f"Reading {name}", "Get a new copy."
+    )
+    with open_part(name, package, path) as part:
+        return ElementTree.parse(part).getroot()

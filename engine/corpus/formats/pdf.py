@@ -1,21 +1,23 @@
 """A PDF file that has text, read by PDFium. It knows only lines, so the paragraphs are found here."""
 
+import math
 import re
 import threading
 import unicodedata
+from bisect import bisect_left
 from collections import Counter
 from contextlib import closing
-from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
 import pypdfium2
 
 from engine.corpus import layout, measures
-from engine.corpus.decode import check_size, clean
+from engine.corpus.decode import clean
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.units import unwrap
 from engine.errors import UserError
+from engine.limits import check_corpus_size
 from engine.progress import Progress
 
 
@@ -29,7 +31,11 @@ Page = list[Line]
 
 _ONE_AT_A_TIME = threading.Lock()  # PDFium is not safe on two threads
 _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-_BREAK_IN_A_WORD = re.compile("[\x02\ufffe]")  # how PDFium gives a hyphen at a line's end
+_WORD = re.compile(r"[\w\x02\ufffe]+")
+_BREAK_IN_A_WORD = re.compile(r"(?<!\w)(\w*+)[\x02\ufffe](?=(\w*))")  # PDFium's hyphen at a line's end
+_PAST_FFFF, _CONTROL = re.compile("[^\0-\uffff]"), re.compile("[\1\3-\b\16-\37]")
+_MANY_BREAKS = 10
+_GLYPH_NUMBERS = 0.1  # the share of control characters that no real text has
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")
 _LEADS_TO_A_PAGE = re.compile(r"(?:\. ?){5}\s*\d+$")  # in a table of contents
@@ -41,25 +47,27 @@ _ROW = re.compile(r"\S[^\r\n]*")
 
 
 def read(name: str, data: bytes, progress: Progress) -> Content:
-    pages = _pages(name, data, progress)
-    body = _without_running_heads(pages)
-    blank = sum(not page for page in pages)
-    if blank == len(pages):
+    every_page = _pages(name, data, progress)
+    pages = _with_whole_words([page for page in every_page if page and not _is_in_glyph_numbers(page)])
+    if not pages:
+        why = "its fonts do not say which letters they draw" if any(every_page) else "its pages are pictures"
         raise UserError(
-            f"{name} has no text: its pages are pictures, as a scanner makes them.",
+            f"{name} has no text: {why}.",
             "Have its text recognised, with OCRmyPDF for example, and open the result.",
         )
-    removed = sum(map(len, pages)) - sum(map(len, body))
+    body = _without_running_heads(pages)
+    removed = Counter(line.text for page in pages for line in page)
+    removed.subtract(line.text for page in body for line in page)
     left = [
-        Tally(removed, "line", "of running heads, page numbers and contents"),
-        Tally(blank, "page", "with no text, perhaps scanned"),
+        Tally.of(list(removed.elements()), "line", "of running heads, page numbers and contents"),
+        Tally(len(every_page) - len(pages), "page", "with no text that can be read, perhaps scanned"),
     ]
     text = "\n".join("\n" + line.text if line.is_set_apart else line.text for page in body for line in page)
     sample = measures.sample([text])
     is_prose = measures.runs_on(sample) and layout.detect(sample) not in ("play", "recipes")
     if is_prose:
         text = "\n\n".join(_paragraphs(body))
-    taken = Tally(len(pages) - blank, "page")
+    taken = Tally(len(pages), "page")
     return Content("pdf", text, [taken], left, in_paragraphs=is_prose, unpacked=len(text.encode()))
 
 
@@ -73,7 +81,7 @@ def _pages(name: str, data: bytes, progress: Progress) -> list[Page]:
                 with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
                     pages.append(_lines(text_page))
                 size += sum(len(line.text) for line in pages[-1])
-                check_size(name, size)
+                check_corpus_size(name, size)
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKED:
             raise UserError(
@@ -86,23 +94,48 @@ def _pages(name: str, data: bytes, progress: Progress) -> list[Page]:
 def _lines(text_page: pypdfium2.PdfTextPage) -> Page:
     text = text_page.get_text_range()
     rows = list(_ROW.finditer(text))
-    drops = [0.0] * len(rows)
-    if len(text) == text_page.count_chars():  # or else a place in the text is not a character's number
-        for number, (above, row) in enumerate(pairwise(rows), 1):
-            last_above = above.start() + len(above[0].rstrip()) - 1
-            _, foot_above, _, _ = text_page.get_charbox(last_above, loose=True)
-            _, foot, _, _ = text_page.get_charbox(row.start(), loose=True)
-            drops[number] = foot_above - foot
+    # PDFium counts in UTF-16, where a character past U+FFFF takes two places.
+    wide = [found.start() for found in _PAST_FFFF.finditer(text)]
+
+    def foot(place: int) -> float:
+        index = pypdfium2.raw.FPDFText_GetCharIndexFromTextIndex(text_page, place + bisect_left(wide, place))
+        return float(text_page.get_charbox(index, loose=True)[1]) if index >= 0 else math.nan
+
+    ends = [row.start() + len(row[0].rstrip()) - 1 for row in rows]
+    drops = [0.0, *(foot(end) - foot(row.start()) for end, row in zip(ends, rows[1:], strict=False))]
     # Most lines follow at the usual distance, but in a play half of them do not.
     downwards = sorted(drop for drop in drops if drop > 0)
     usual = downwards[len(downwards) // 4] if downwards else 0
-    lines = [Line(_plain(row[0]), drop > _APART * usual) for row, drop in zip(rows, drops, strict=True)]
+    lines = [Line(_plain(row[0]), drop > _APART * usual) for row, drop in zip(rows, drops, strict=False)]
     return [line for line in lines if line.text]
 
 
 def _plain(row: str) -> str:
-    whole_words = _BREAK_IN_A_WORD.sub("", row)
-    return clean(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), whole_words)).strip()
+    return clean(_LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), row)).strip()
+
+
+def _is_in_glyph_numbers(page: Page) -> bool:
+    """PDFium gives those for a font with no map to Unicode. The commonest are control characters."""
+    text = "".join(line.text for line in page)
+    return len(_CONTROL.findall(text)) > _GLYPH_NUMBERS * len(text)
+
+
+def _with_whole_words(pages: list[Page]) -> list[Page]:
+    """A hyphen at a line's end stays, as in well-known, unless the document has the word without it.
+
+    If it has many so, its typesetter breaks words, and a hyphen stays only between two that it has.
+    """
+    text = "\n".join(line.text for page in pages for line in page).lower()
+    words = set(_WORD.findall(text))
+    breaks = [first + second in words for first, second in _BREAK_IN_A_WORD.findall(text)]
+    breaks_words = sum(breaks) >= max(_MANY_BREAKS, len(breaks) / 3)
+
+    def joined(found: re.Match[str]) -> str:
+        first, second = found[1].lower(), found[2].lower()
+        is_one_word = first + second in words or (breaks_words and not {first, second} <= words)
+        return found[1] if is_one_word else f"{found[1]}-"
+
+    return [[line._replace(text=_BREAK_IN_A_WORD.sub(joined, line.text)) for line in page] for page in pages]
 
 
 def _without_running_heads(pages: list[Page]) -> list[Page]:

@@ -5,11 +5,15 @@ import io
 import re
 from pathlib import PurePath
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from engine.corpus.formats.content import Content
 from engine.corpus.reading import Selection
 from engine.errors import UserError
 from engine.progress import Progress
+
+if TYPE_CHECKING:
+    from engine.corpus.formats.records import Table
 
 ZIP, PDF = (b"PK\x03\x04", b"PK\x05\x06"), b"%PDF-"
 PLAIN = "text"
@@ -18,7 +22,7 @@ PLAIN = "text"
 _BY_SUFFIX = {
     "delimited": (".csv", ".tsv"),
     "json_records": (".json", ".jsonl", ".ndjson"),
-    "subtitles": (".srt", ".vtt"),
+    "subtitles": (".srt", ".vtt", ".sbv", ".ass", ".ssa"),
     "web_page": (".html", ".htm", ".xhtml"),
     "molecules": (".smi", ".smiles"),
 }
@@ -26,47 +30,59 @@ _BY_SUFFIX = {
 _BY_SIGNS = {
     "json_records": r"[{\[]|window\.",
     "web_page": r"<",
-    "whatsapp": r"(?:.*\n){0,2}\W{0,3}\d",
-    "subtitles": r"WEBVTT|(?:.*\n){0,2}.*-->",
+    "subtitles": r"WEBVTT|\[Script Info|<|(?:.*\n){0,2}.*-->",
+    "xml_records": r"<",
+    "conll": r"(?:#.*\n)*(?:\S+[ \t].*\n+){3}",
     "delimited": r".*(?:\t|[;|,]\S)",
+    "chats": r"(?s).*?\d(?:[:.h]| h )\d\d",
 }
-_START = 2000  # characters
+#: The header of a mail, or of a mailbox's first one.
+_MAIL = re.compile(rb"(?i)(?:From \S.*\n)?(?:(?:[\w-]+:|[ \t]).*\n)*?From:.*@.*\n(?:[\w-]+:|[ \t]|\r?\n)")
+_START, _LONGEST_HEADER = 2000, 50_000  # characters
 
 
-def read_packed(name: str, data: bytes, progress: Progress) -> Content | None:
-    """None unless it is a PDF file, an EPUB book or a Word document."""
+def read_bytes(
+    name: str, data: bytes, encoding: str | None, selection: Selection, progress: Progress
+) -> Content | None:
+    """None unless the format settles its own encoding: PDF, EPUB, DOCX or mail."""
     if data[:1024].lstrip().startswith(PDF):
         from engine.corpus.formats import pdf
 
         return pdf.read(name, data, progress)
-    if not data.startswith(ZIP):
-        return None
+    if _MAIL.match(data, 0, _LONGEST_HEADER) and not selection.plain:
+        from engine.corpus.formats import mail
+
+        return mail.read(name, data, encoding, selection, progress)
+    return _read_package(name, data, progress) if data.startswith(ZIP) else None
+
+
+def _read_package(name: str, data: bytes, progress: Progress) -> Content:
     from engine.corpus.formats import docx, epub, packages
 
     with packages.opened(name, io.BytesIO(data)) as package:
-        if not packages.is_document(package):
-            raise UserError(f"{name} is a zip file inside another.", "Unpack it, and open that.")
-        if packages.DOCX_TEXT in package.namelist():
-            return docx.read(name, package, progress)
-        return epub.read(name, package, progress)
+        if packages.EPUB_INDEX in package.namelist():
+            return epub.read(name, package, progress)
+        if main_part := packages.word_part(name, package):
+            return docx.read(name, package, main_part, progress)
+    raise UserError(f"{name} is a zip file inside another.", "Unpack it, and open that.")
 
 
-def read_text(name: str, text: str, selection: Selection, progress: Progress) -> Content:
+def read_text(name: str, text: str, selection: Selection, progress: Progress) -> "Content | Table":
     reader = None if selection.plain else _reader_for(name, text, selection)
     if reader is None:
         return Content(PLAIN, text)
-    content: Content = _module(reader).read(name, text, selection, progress)
-    return content
+    found: Content | Table = _module(reader).read(name, text, selection, progress)
+    return found
 
 
 def _reader_for(name: str, text: str, selection: Selection) -> str | None:
-    suffix = PurePath(name.lower().removesuffix(".gz")).suffix
-    for reader, suffixes in _BY_SUFFIX.items():
-        if suffix in suffixes:
-            return reader
+    suffix = PurePath(re.sub(r"\.(?:gz|bz2|xz)$", "", name.lower())).suffix
     start = text[:_START].lstrip()
+    for reader, suffixes in _BY_SUFFIX.items():
+        if suffix in suffixes and not start.upper().startswith("<SAMI"):  # subtitles, which are .smi too
+            return reader
     for reader, sign in _BY_SIGNS.items():
-        if re.match(sign, start) and _module(reader).looks_like(text):
+        if re.match(sign, start) and _module(reader).looks_like(text, selection):
             return reader
     has_separator = re.match(r".*[\t;|,]", start)
     if selection.column is not None and selection.insists and has_separator:

@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from engine.corpus.decode import clean
-from engine.corpus.formats.content import Content, Tally, from_records
+from engine.corpus.formats.content import Content, Example, Tally
 from engine.corpus.reading import Selection
-from engine.errors import Option, Undecided
+from engine.corpus.tokenisers.base import BREAK
+from engine.errors import Option, Undecided, UserError
 from engine.figures import counted, listed
 from engine.remedies import Action, Remedy
 
@@ -16,6 +18,7 @@ from engine.remedies import Action, Remedy
 TEXT_NAMES = """
     fulltext text content contents message body tweet tweettext post comment commenttext review reviewtext
     caption lyrics sentence utterance dialogue dialog line quote poem story msg value parts smiles
+    paragraphs steps directions instructions strcontent
 """.split()  # noqa: SIM905
 SPEAKER_NAMES = """
     speaker from author sender sendername username screenname user role character artist handle person
@@ -29,6 +32,9 @@ _CODE_WEIGHT = 0.05  # of a letter in an id, a date or an address
 _EXAMPLE = 60  # characters
 _TAG = re.compile(r"</?(?:a|b|i|u|p|br|em|strong|span|div)(?: [a-z-]+=[^<>]{1,500})? ?/?>")
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>|</p>")
+_WECHAT_XML = re.compile(
+    r"\s*(?:\w+:\s*)?(?:<\?xml[^>]*>\s*)?<(?:msg|sysmsg|revokemsg|voip\w+)\b[^>]*>.*>\s*\Z", re.S
+)
 _ASSISTANTS = {("assistant",), ("gpt",)}
 _IN_HTML = 0.1  # of the records
 
@@ -42,6 +48,11 @@ class Column:
     name: str
     texts: list[str] = field(default_factory=list)
     speakers: list[Speaker] = field(default_factory=list)
+    example: Example | None = None
+
+    def add(self, text: str, speaker: Speaker) -> None:
+        self.texts.append(text)
+        self.speakers.append(speaker)
 
     @property
     def depth(self) -> int:
@@ -52,16 +63,41 @@ class Column:
         return plain_name(self.name.rpartition(".")[2])
 
 
+@dataclass
+class Table:
+    """A file whose column of text is yet to be chosen."""
+
+    format: str
+    columns: dict[str, Column] = field(default_factory=dict)
+    left: list[Tally | str] = field(default_factory=list)
+
+    def add(self, name: str, text: str, speaker: Speaker) -> None:
+        if name not in self.columns:
+            self.columns[name] = Column(name)
+        self.columns[name].add(text, speaker)
+
+
 def plain_name(name: str) -> str:
     """The same for Full Text, full_text and fullText."""
     return re.sub(r"[\W_]+", "", name.lower())
 
 
-def from_columns(
-    name: str, format: str, columns: Sequence[Column], selection: Selection, left: Sequence[Tally | str] = ()
-) -> Content:
+def common_column(tables: Sequence[Table]) -> str | None:
+    """The one that is named as text in all the tables together, as if an archive were one file."""
+    together: dict[str, Column] = {}
+    for table in tables:
+        for name, column in table.columns.items():
+            together.setdefault(name, Column(name)).texts += column.texts
+    named = _named_as_text(_by_wordiness(together.values())) if len(tables) > 1 else None
+    return named.name if named else None
+
+
+def from_table(name: str, table: Table, selection: Selection, common: str | None) -> Content:
+    columns, left = list(table.columns.values()), table.left
+    if not columns:
+        raise UserError(f"{name} is {table.format.upper()} with no text in it.", Remedy(Action.TRY_RAW))
     asked_for = _asked_for(name, columns, selection)
-    column = asked_for or _wordiest(name, columns)
+    column = asked_for or (table.columns[common] if common in table.columns else _wordiest(name, columns))
     if not any(map(str.strip, column.texts)):
         raise _choose_among(f"The column {column.name} of {name} is empty.", columns)
     others = [other.name for other in sorted(columns, key=lambda other: other.depth) if other is not column]
@@ -73,32 +109,48 @@ def from_columns(
     if column.last_name in SPEAKER_NAMES and selection.speaker is None:  # a list of names has no speakers
         column = replace(column, speakers=[()] * len(column.texts))
     source = f"of the column {column.name}" if column.name else ""
-    content = from_column(name, format, column, selection, Tally(0, "record", source), left)
+    if wechat := [text for text in column.texts if _WECHAT_XML.match(text)]:
+        kept = [not _WECHAT_XML.match(text) for text in column.texts]
+        column = Column(
+            column.name, list(compress(column.texts, kept)), list(compress(column.speakers, kept))
+        )
+        left = [*left, Tally.of(wechat, "notice", "that the chat wrote itself")]
+    content = from_column(name, table.format, column, selection, "record", left, source)
     is_guessed = asked_for is None and column.last_name not in TEXT_NAMES
-    return replace(content, has_columns=True, is_guessed=is_guessed)
+    is_talk = table.format.startswith("json") and bool(content.speakers) and not column.example
+    return replace(
+        content, column=column.name, is_guessed=is_guessed, is_talk=is_talk, example=column.example
+    )
 
 
 def from_column(
-    name: str, format: str, column: Column, selection: Selection, taken: Tally, left: Sequence[Tally | str]
+    name: str,
+    format: str,
+    column: Column,
+    selection: Selection,
+    noun: str,
+    left: Sequence[Tally | str],
+    source: str = "",
 ) -> Content:
-    """`taken` says what to call its records."""
+    """`noun` and `source` say what to call its records, as in 3 "turn"s "of speech"."""
     texts = (clean(text).strip() for text in column.texts)
     records = [(text, speaker) for text, speaker in zip(texts, column.speakers, strict=True) if text]
-    left = [*left, Tally(len(column.texts) - len(records), taken.noun, "with no text")]
+    left = [*left, Tally(len(column.texts) - len(records), noun, "with no text")]
     if selection.speaker is not None:
         wanted = plain_speaker(selection.speaker)
         matching = {speaker for speaker in set(column.speakers) if wanted in map(plain_speaker, speaker)}
         theirs = [(text, speaker) for text, speaker in records if speaker in matching]
         if theirs:
-            left.append(Tally(len(records) - len(theirs), taken.noun, "by others"))
+            others = [text for text, speaker in records if speaker not in matching]
+            left.append(Tally.of(others, noun, "by others"))
             records = theirs
         elif selection.insists and any(speaker for _, speaker in records):
             raise _no_such_speaker(name, selection.speaker, [speaker for _, speaker in records])
     speakers = Counter(speaker[0] for _, speaker in records if speaker)
     return Content(
         format,
-        from_records(text for text, _ in records),
-        [taken._replace(number=len(records))],
+        "".join(text + BREAK for text, _ in records),
+        [Tally(len(records), noun, source)],
         left,
         speakers=[speaker for speaker, _ in speakers.most_common()],
     )
@@ -168,13 +220,10 @@ def _wordiest(name: str, columns: Sequence[Column]) -> Column:
     """The one with a name like "text", or else with clearly the most words."""
     if len(columns) == 1:
         return columns[0]
-    ranked = sorted(((wordiness(column.texts), column) for column in columns), key=lambda pair: -pair[0])
+    ranked = _by_wordiness(columns)
+    if named := _named_as_text(ranked):
+        return named
     most, wordiest = ranked[0]
-    named = [
-        column for words, column in ranked if column.last_name in TEXT_NAMES and words > _LEAST_SHARE * most
-    ]
-    if named:  # a quoted post, or a link's summary, lies deeper than the message that holds it
-        return min(named, key=lambda column: column.depth)
     holds_people = wordiest.last_name in SPEAKER_NAMES and wordiest.last_name != "name"
     if most < len(wordiest.texts) / 2 or holds_people:
         raise _choose_among(f"{name} has no column of words.", columns)
@@ -184,8 +233,20 @@ def _wordiest(name: str, columns: Sequence[Column]) -> Column:
     return wordiest
 
 
+def _by_wordiness(columns: Iterable[Column]) -> list[tuple[float, Column]]:
+    return sorted(((wordiness(column.texts), column) for column in columns), key=lambda pair: -pair[0])
+
+
+def _named_as_text(ranked: Sequence[tuple[float, Column]]) -> Column | None:
+    """A quoted post, or a bot's attachment, lies deeper than the message that holds it, and may be longer."""
+    named = [(words, column) for words, column in ranked if column.last_name in TEXT_NAMES and words]
+    names = {column.last_name for words, column in named if words > _LEAST_SHARE * ranked[0][0]}
+    candidates = [column for _, column in named if column.last_name in names]
+    return min(candidates, key=lambda column: column.depth, default=None)
+
+
 def _choose_among(cause: str, columns: Sequence[Column]) -> Undecided:
-    wordiest_first = sorted(columns, key=lambda column: -wordiness(column.texts))
+    wordiest_first = [column for _, column in _by_wordiness(columns)]
     options = [
         Option(column.name, next(filter(None, column.texts), "")[:_EXAMPLE]) for column in wordiest_first
     ]

@@ -2,25 +2,29 @@
 
 import json
 import re
+from ast import literal_eval
 from collections.abc import Sequence
 from contextlib import suppress
 
+from engine.corpus.formats.content import Tally
 from engine.corpus.formats.records import (
     SPEAKER_NAMES,
     TEXT_NAMES,
     Column,
     Speaker,
+    Table,
     plain_name,
     plain_speaker,
     wordiness,
 )
+from engine.corpus.scripts import is_ideograph
 
 Row = list[str]
 
 _FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*(?:[AP]M)?")
 _TITLE_ROWS = 10  # at most so many stand above a table
 _ROWS_UNDER_HEADER, _ROWS_FOR_WORDS = 200, 1000  # how many are looked at
-_LONGEST_NAME = 60  # characters
+_LONGEST_NAME, _LONGEST_WORD = 60, 5  # characters; the latter of Chinese
 _ROWS_PER_LABEL = 5
 _NEARLY_ALL = 0.9
 
@@ -34,21 +38,30 @@ def is_table(rows: Sequence[Row]) -> bool:
     return has_data and any(wordiness(column) > len(rows) for column in columns)
 
 
-def columns(rows: list[Row], width: int, separator: str, speaker: str | None) -> tuple[list[Column], int]:
-    """And how many rows stand above them. A column with no name is called by its number."""
+def table(rows: list[Row], width: int, separator: str, speaker: str | None) -> Table:
+    """A column with no name is called by its number."""
     first = _first_row(rows, width)
+    left: list[Tally | str] = [Tally.of(list(map(separator.join, rows[:first])), "row", "above the table")]
     rows = rows[first:]
+    header = [""] * width
     if _is_header(rows, width):
         header = rows[0]
         rows = [row for row in rows if row != header]  # files that were joined repeat it
-    else:
-        header = [""] * width
+        if not any(plain_name(cell) in (*TEXT_NAMES, *SPEAKER_NAMES) for cell in header):
+            left.append(Tally.of([separator.join(header)], "row", "taken for the header"))
+    if "StrContent" in header and "Type" in header:  # WeChat's export, in which 1 is what a person typed
+        kind = slice(header.index("Type"), header.index("Type") + 1)
+        notices = [separator.join(row) for row in rows if row[kind] != ["1"]]
+        rows = [row for row in rows if row[kind] == ["1"]]
+        left.append(Tally.of(notices, "notice", "that the chat wrote itself"))
     names = [" ".join(cell.split()) or str(number) for number, cell in enumerate(header, 1)]
+    names = [str(number) if name in names[: number - 1] else name for number, name in enumerate(names, 1)]
 
     fitting = _fitted(rows, len(names), separator)
     cells = [list(map(_as_lines, column)) for column in zip(*fitting, strict=True)] or [[] for _ in names]
     speakers = _speakers(names, cells, speaker)
-    return [Column(name, texts, speakers) for name, texts in zip(names, cells, strict=True)], first
+    columns = {name: Column(name, texts, speakers) for name, texts in zip(names, cells, strict=True)}
+    return Table("tsv" if separator == "\t" else "csv", columns, left)
 
 
 def _first_row(rows: Sequence[Row], width: int) -> int:
@@ -77,9 +90,15 @@ def _is_header(rows: Sequence[Row], width: int) -> bool:
         return not any(_FIGURE.fullmatch(cell) for cell in figures)
     if any(sum(map(str.isdigit, cell)) > 4 for cell in first):  # an id, and not a name with a year in it
         return False
-    is_repeated = any(cell and cell in values for cell, values in columns)
+    is_a_value = any(_is_like(cell, values) for cell, values in columns if cell)
     over_sentences = any(" " not in cell and _mean_words(values) > 3 for cell, values in columns)
-    return not is_repeated and not any(map(_is_sentence, first)) and (width > 1 or over_sentences)
+    return not is_a_value and not any(map(_is_sentence, first)) and (width > 1 or over_sentences)
+
+
+def _is_like(cell: str, values: Sequence[str]) -> bool:
+    """Whether it is one of the values, or a phrase among phrases not much longer."""
+    is_phrase = (" " in cell and _mean_words(values) >= 3) or sum(map(is_ideograph, cell)) > _LONGEST_WORD
+    return cell in values or (is_phrase and len(cell) >= min(map(len, values)) / 2 > 0)
 
 
 def _is_sentence(cell: str) -> bool:
@@ -108,9 +127,11 @@ def _are_labels(values: Sequence[str]) -> bool:
 
 def _as_lines(cell: str) -> str:
     """A list of strings, as data sets keep a recipe's steps."""
-    if cell.startswith('["'):
-        with suppress(ValueError, TypeError, RecursionError):
-            return "\n".join(json.loads(cell))
+    if cell.startswith(('["', "['")):  # as JSON writes it, or as Python does
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return "\n".join(
+                json.loads(cell) if "', '" not in cell and cell[1] == '"' else literal_eval(cell)
+            )
     return cell
 
 

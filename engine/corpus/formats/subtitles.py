@@ -1,31 +1,45 @@
-"""SRT and WebVTT. A record is one turn of speech: a cue, each speaker's part of it, or cues that run on."""
+"""Subtitles. A record is one turn of speech: a cue, each speaker's part of it, or cues that run on.
+
+pysubs2 parses ASS, SAMI and TTML. It does not parse SRT and WebVTT here, since it loses text: a last line
+that is a number, and any line that times two of its words.
+"""
 
 import html
 import re
+import warnings
 from collections.abc import Iterator
-from itertools import groupby
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.formats.records import Column, Speaker, from_column
+from engine.corpus.measures import MOST, NEARLY_ALL, share
 from engine.corpus.reading import Selection
 from engine.corpus.scripts import is_unspaced
-from engine.errors import UserError
+from engine.errors import UserError, first_line
 from engine.progress import Progress
 from engine.remedies import Action, Remedy
 
+#: A sign of each format in a file's first lines. Any other is SRT.
+_SIGNS = {"vtt": r"\AWEBVTT", "ass": r"\A\[Script Info", "sami": r"(?i)\A<SAMI", "ttml": r"<tt\b[^>]*/ttml"}
 _TIME = r"(?:\d+:)?\d+:\d+(?:[.,:]\d+)?"
-_TIMING = re.compile(rf"^[^\S\n]*{_TIME} *--> *{_TIME}.*$", re.MULTILINE)
-_VOICE = re.compile(r"<v(?:\.\S+)? ([^<>]{1,80})>")
-_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,200}>|<\d[\d:.]+>|\{\\[^{}]{0,200}\}")
+_TIMING = re.compile(rf"^[^\S\n]*{_TIME}(?:[ \t]*-->[ \t]*{_TIME}.*|(?<=\.\d{{3}}),{_TIME})$", re.MULTILINE)
+_NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*")
+_NEXT_NAME, _NEXT_NUMBER = re.compile(r"\n\n.+\n\Z"), re.compile(r"^ *\d+ *\n\Z", re.MULTILINE)
+_VOICE = re.compile(r"<v(?:\.\S+)?[ \t]([^<>]{1,80})>")
+_TAG = re.compile(
+    r"<r[tp]>[^<>]*|</?(?!v[ .\t])[a-zA-Z][^<>]{0,200}>|<\d[\d:.]+>|\{\\[^{}]{0,200}\}"
+    r"|&(?:lrm|rlm);|[\u200e\u200f]"
+)
+_OVERRIDE, _DRAWING = re.compile(r"\{[^{}]*\}|\\[Nnh]"), re.compile(r"\\p[1-9]")
+_ESCAPES = {r"\N": "\n", r"\n": "\n", r"\h": " "}
 _SOUND = re.compile(r"\[[^\[\]]{0,200}\]|(?:^|(?<=^- )|(?<=^-))\([^()]{0,200}\)|[♪♫]", re.MULTILINE)
 _NEW_TURN = re.compile(r"(?:[-–—]|>>)\s*(?!\d)")
 _NAME = re.compile(r"([^\W\d][^:\n]{0,40}):\s+")
 _NAME_IN_CAPITALS = re.compile(r"([A-Z][A-Z0-9 .'#-]{1,30}):\s+")
 _SENTENCE_END = re.compile(r"[.!?…。！？][\"'”’»)]*$")
-_ROLLING = re.compile(r"<\d[\d:.]+>")  # automatic captions time each word, and show each line twice
 _PUNCTUATED = 0.2  # the share of the turns that end a sentence, if the subtitles have stops at all
-_NEARLY_ALL = 0.8
 _LONGEST_TURN = 500  # characters
 
 
@@ -36,64 +50,89 @@ class _Turn(NamedTuple):
     is_new: bool
 
 
-def looks_like(text: str) -> bool:
+def looks_like(text: str, selection: Selection) -> bool:
     start = text[:2000].lstrip()
     timing = _TIMING.search(start)
-    return start.startswith("WEBVTT") or (timing is not None and start.count("\n", 0, timing.start()) < 3)
+    return _format(text) != "srt" or (timing is not None and start.count("\n", 0, timing.start()) < 3)
 
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Content:
-    is_vtt = text.lstrip().startswith("WEBVTT")
-    cues = [_payload(part, is_vtt) for part in _TIMING.split(text)[1:]]
+    format = _format(text)
+    cues = _timed_cues(text, format) if format in ("srt", "vtt") else _events(name, text, format)
     if not cues:
         raise UserError(f"{name} has no subtitles: no line gives a cue's times.", Remedy(Action.TRY_RAW))
+    cues, repeats = _each_line_once([_TAG.sub("", cue).strip() for cue in cues])
     # Zoom names the speaker of every cue. Elsewhere, only capitals tell a name from the start of a sentence.
-    all_named = sum(bool(_NAME.match(cue)) for cue in cues) > _NEARLY_ALL * len(cues)
-    names = _NAME if all_named else _NAME_IN_CAPITALS
-    by_cue = [list(_turns(cue, names)) for cue in _each_line_once(cues)]
-    turns = _run_on([turn for turns in by_cue for turn in turns])
+    names = _NAME if share(cues, _NAME.match) > NEARLY_ALL else _NAME_IN_CAPITALS
+    turns = _run_on([turn for cue in cues for turn in _turns(cue, names)])
     column = Column("text", [turn.text for turn in turns], [turn.speaker for turn in turns])
-    silent = sum(not turns for turns in by_cue)
-    left: list[Tally | str] = ["the times, tags and [sounds]", Tally(silent, "cue", "with no speech")]
-    return from_column(
-        name, "vtt" if is_vtt else "srt", column, selection, Tally(0, "turn", "of speech"), left
+    left: list[Tally | str] = [
+        "the times and tags",
+        Tally.of(_SOUND.findall("\n".join(cues)), "sound", "in brackets"),
+        Tally.of(repeats, "line", "shown again as the captions roll"),
+    ]
+    return replace(from_column(name, format, column, selection, "turn", left, "of speech"), is_talk=True)
+
+
+def _format(text: str) -> str:
+    return next((format for format, sign in _SIGNS.items() if re.search(sign, text[:2000].lstrip())), "srt")
+
+
+def _timed_cues(text: str, format: str) -> list[str]:
+    """What follows each line of times, without the next cue's number or name."""
+    before, *cues = _TIMING.split(_NOTE.sub("", text) if format == "vtt" else text)
+    if format == "vtt" or _NEXT_NUMBER.search(before):
+        label = _NEXT_NAME if format == "vtt" else _NEXT_NUMBER
+        cues[:-1] = [label.sub("", cue if cue.endswith("\n\n") else cue.rstrip() + "\n") for cue in cues[:-1]]
+    return cues
+
+
+def _events(name: str, text: str, format: str) -> list[str]:
+    """As WebVTT would write them. An effect may draw one event in several layers."""
+    import pysubs2
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
+            events = sorted(pysubs2.SSAFile.from_string(text, format))
+    except (ValueError, SyntaxError, NotImplementedError) as error:
+        cause = f"{name} is not sound {format.upper()} ({first_line(error)})."
+        raise UserError(cause, Remedy(Action.MEND_OR_RAW)) from None
+    # Its own `is_drawing` and `plaintext` take quadratic time in the tags of a line.
+    spoken = [event for event in events if not event.is_comment and not _DRAWING.search(event.text)]
+    distinct = dict.fromkeys(
+        (event.start, event.name.strip(), _OVERRIDE.sub(lambda found: _ESCAPES.get(found[0], ""), event.text))
+        for event in spoken
     )
+    return [(who and f"<v {html.escape(who)}>") + html.escape(said, quote=False) for _, who, said in distinct]
 
 
-def _payload(after_timing: str, is_vtt: bool) -> str:
-    """Without the next cue's number or name, and any note before that."""
-    if is_vtt:
-        return after_timing.partition("\n\n")[0].strip()
-    text, _, last_line = after_timing.rstrip().rpartition("\n")
-    return text.strip() if text and last_line.strip().isdigit() else after_timing.strip()
-
-
-def _each_line_once(cues: list[str]) -> list[str]:
-    if not any(map(_ROLLING.search, cues)):
-        return cues
-    lines = filter(None, (_TAG.sub("", line).strip() for cue in cues for line in cue.split("\n")))
-    return [line for line, _ in groupby(lines)]
+def _each_line_once(cues: list[str]) -> tuple[list[str], list[str]]:
+    """And the repeats. In automatic captions, each cue begins with the line that the one before ended in."""
+    lines = [[line.strip() for line in cue.split("\n") if line.strip()] for cue in cues if cue]
+    rolls = [False, *(before[-1] == after[0] for before, after in pairwise(lines))]
+    with_more = [rolled for rolled, cue in zip(rolls, lines, strict=False) if len(cue) > 1]
+    if share(with_more, bool) <= MOST or sum(rolls) < len(lines) / 3:
+        return cues, []
+    pairs = list(zip(rolls, lines, strict=True))
+    once = [line for rolled, cue in pairs for line in (cue[1:] if rolled else cue)]
+    return once, [cue[0] for rolled, cue in pairs if rolled]
 
 
 def _turns(cue: str, names: re.Pattern[str]) -> Iterator[_Turn]:
     turns: list[_Turn] = []
-    for line in _SOUND.sub("", _TAG.sub(_keep_voice, cue)).split("\n"):
-        voice = _VOICE.search(line)
-        line = html.unescape(_VOICE.sub("", line)).strip()
+    for line in _VOICE.sub("\n\\g<0>", _SOUND.sub("", cue)).split("\n"):
+        voice = _VOICE.match(line)
+        line = html.unescape(line[voice.end() :] if voice else line).strip()
         dash = _NEW_TURN.match(line)
         line = line[dash.end() :] if dash else line
         named = names.match(line)
         line = line[named.end() :] if named else line
         who = voice or named
         if dash or who or not turns:
-            turns.append(_Turn(line, (who[1],) if who else (), is_new=bool(dash or named)))
+            turns.append(_Turn(line, (html.unescape(who[1]),) if who else (), is_new=bool(dash or named)))
         else:
             turns[-1] = turns[-1]._replace(text=_joined(turns[-1].text, line))
-    return (turn for turn in turns if any(map(str.isalnum, turn.text)))
-
-
-def _keep_voice(tag: re.Match[str]) -> str:
-    return tag[0] if _VOICE.fullmatch(tag[0]) else ""
+    return (turn for turn in turns if turn.text.strip("-–— :"))
 
 
 def _run_on(turns: list[_Turn]) -> list[_Turn]:

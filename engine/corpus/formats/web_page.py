@@ -1,128 +1,160 @@
-"""HTML: the text that a browser would show, without its menus."""
+"""HTML: the text that a browser would show, without its menus. selectolax parses it as the standard says."""
 
+import html
 import re
-from html.parser import HTMLParser
+from collections import Counter
+from collections.abc import Iterator
 
-from engine.corpus.formats.content import Content, Tally, from_paragraphs
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from engine.corpus.formats.content import Content, Tally, of_document
 from engine.corpus.reading import Selection
 from engine.corpus.scripts import is_unspaced
+from engine.memory import require_memory
 from engine.progress import Progress
 
 _START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*){0,5}<(?:!doctype html|html|head|body)\b", re.I | re.S
 )
 _BLOCKS = """
-    address article aside blockquote body caption dd details div dl dt figcaption figure footer form h1 h2 h3
-    h4 h5 h6 header hr li main ol p pre section summary table td th tr ul
+    address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu ol p pre section summary table
+    td th tr ul
 """.split()  # noqa: SIM905
 #: `rt` and `rp` hold the readings that are set above Japanese characters.
-_UNSHOWN = ("title", "script", "style", "template", "noscript", "svg", "nav", "select", "iframe", "rt", "rp")
-_EMPTY = (
-    "area",
-    "base",
-    "br",
-    "col",
-    "embed",
-    "hr",
-    "img",
-    "input",
-    "link",
-    "meta",
-    "source",
-    "track",
-    "wbr",
-)
-_CLOSED_BY_THE_NEXT = ("p", "li", "dt", "dd", "td", "th", "tr", "option", "rt", "rp")
-_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_NOT_TEXT = """
+    head title script style template noscript noembed noframes svg select datalist iframe audio video rt rp
+""".split()  # noqa: SIM905
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_ASIDE = re.compile(r"\b(?:navigation|pagebreak|pagenum|noteref)\b")
 _COLLAPSED = re.compile(r"[ \t\n]+")  # a no-break space is kept
 _LINE_BREAK = re.compile(r"(?<=(\S))[ \t]*\n\s*(?=(\S))")
-_DEEPEST = 500  # elements; a page that never closes its tags is taken as flat below this
-_CHUNK = 1_000_000  # characters
+
+_TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)([^<>]*+)>|<!\[CDATA\[((?:[^\]<]|<(?!!)|\](?!\]>))*+)\]\]>")
+_NEVER_NESTED = """
+    area base br col embed hr img input link meta param source track wbr p li dt dd td th tr tbody thead
+    option rt rp script style title textarea
+""".split()  # noqa: SIM905
+_FORMATTING = (
+    "a",
+    "b",
+    "big",
+    "code",
+    "em",
+    "font",
+    "i",
+    "nobr",
+    "s",
+    "small",
+    "strike",
+    "strong",
+    "tt",
+    "u",
+)
+_DEEPEST, _DEEPEST_FORMATTING, _LONGEST_ATTRIBUTES = 100, 2, 10_000
+_MEMORY_PER_TAG = 600  # bytes
 
 
-def looks_like(text: str) -> bool:
+def looks_like(text: str, selection: Selection) -> bool:
     return bool(_START.match(text[:5000]))
 
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Content:
-    found = paragraphs(name, text, progress)
+    found, hidden = paragraphs(name, text, progress)
     taken = Tally(sum(map(bool, found)), "paragraph", "of visible text")
-    return Content(
-        "html", from_paragraphs(found), [taken], ["tags, scripts, styles and menus"], in_paragraphs=True
-    )
+    return of_document("html", found, taken, ["tags, scripts and styles", hidden])
 
 
-def paragraphs(name: str, page: str, progress: Progress) -> list[str]:
-    parser = _Parser()
-    for start in range(0, len(page), _CHUNK):
-        progress(start / len(page), f"reading {name}")
-        parser.feed(page[start : start + _CHUNK])
-    parser.close()
-    parser.end_paragraph()
-    return parser.paragraphs
+def paragraphs(name: str, page: str, progress: Progress) -> tuple[list[str], Tally]:
+    """Those that are shown, and an account of the text that is not."""
+    tags = page.count("<")
+    require_memory(tags * _MEMORY_PER_TAG, f"Reading {name}", "Use a part of the text.")
+    root = LexborHTMLParser(_shallow(page), options=LexborDocumentOptions.WO_EVENTS).root
+    found: list[str] = []
+    hidden: list[str] = []
+    lines: list[list[str]] = [[]]
+    open_pres = 0
+    for step, (node, is_start) in enumerate(_walk(root, hidden)):
+        if step % 10_000 == 0:
+            progress(min(step / (2 * tags + 1), 1), f"reading {name}")
+        if node.is_text_node:
+            lines[-1].append(node.text_content or "")
+        elif node.tag == "br" and is_start:
+            lines.append([])
+        elif node.tag in _BLOCKS:
+            found += _paragraph(["".join(line) for line in lines], is_preformatted=open_pres > 0)
+            lines = [[]]
+            if node.tag == "pre":
+                open_pres += 1 if is_start else -1
+    hidden = [" ".join(text.split()) for text in hidden if text.strip()]
+    return found, Tally.of(hidden, "piece", "of menus, page numbers and hidden text")
 
 
-class _Parser(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.paragraphs: list[str] = []
-        self._lines: list[list[str]] = [[]]
-        #: The elements that are open, and how many of them lie outside the outermost that is not shown.
-        self._open: list[str] = []
-        self._hidden_from: int | None = None
+def _shallow(page: str) -> str:
+    """The page with no element nested deeply in others of its kind, and with XHTML's <empty/> ones closed.
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _CLOSED_BY_THE_NEXT and self._open[-1:] == [tag]:
-            self.handle_endtag(tag)
-        if tag in _BLOCKS:
-            self.end_paragraph()
-        elif tag == "br" and self._hidden_from is None:
-            self._lines.append([])
-        if tag in _EMPTY or len(self._open) > _DEEPEST:
-            return
-        if self._hidden_from is None and _is_hidden(tag, dict(attrs)):
-            self._hidden_from = len(self._open)
-        self._open.append(tag)
+    The standard's algorithm looks through all the open elements at each tag, and opens the formatting ones
+    again in each paragraph. Where tags are never closed, that would take quadratic time and memory.
+    """
+    depths: Counter[str] = Counter()
 
-    def handle_endtag(self, tag: str) -> None:
-        if tag in _BLOCKS:
-            self.end_paragraph()
-        if tag in self._open:
-            while self._open.pop() != tag:  # and any inside it that were left open
-                pass
-        if self._hidden_from is not None and len(self._open) <= self._hidden_from:
-            self._hidden_from = None
+    def rewritten(tag: re.Match[str]) -> str:
+        end, name, attributes, character_data = tag.groups()
+        if character_data is not None:
+            return html.escape(character_data)
+        name = name.lower()
+        if attributes.endswith("/") and attributes[-2:-1] in " \"'" and name != "br":
+            return f"{tag[0]}</{name}>"
+        if name not in _NEVER_NESTED:
+            kind = name if name in _BLOCKS or name in _FORMATTING else "other"
+            depth = depths[kind] if end else depths[kind] + 1
+            depths[kind] = max(depth - 1, 0) if end else depth
+            if depth > (_DEEPEST_FORMATTING if name in _FORMATTING else _DEEPEST) and name not in _NOT_TEXT:
+                return "<hr>" if name in _BLOCKS else ""
+        return tag[0] if len(attributes) < _LONGEST_ATTRIBUTES else f"<{end}{name}>"
 
-    def handle_data(self, data: str) -> None:
-        if self._hidden_from is None:
-            self._lines[-1].append(data)
-
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """Some versions of Python raise at a stray `<![`. A browser takes it for a comment."""
-        return self.parse_bogus_comment(i)
-
-    def end_paragraph(self) -> None:
-        lines = ["".join(line) for line in self._lines]
-        if "pre" not in self._open:
-            lines = [_COLLAPSED.sub(" ", _LINE_BREAK.sub(_space_between, line)).strip() for line in lines]
-        text = "\n".join(lines).strip()
-        if (
-            text or len(lines) > 1 or any("\xa0" in part for part in self._lines[0])
-        ):  # or an empty line, as meant
-            self.paragraphs.append(text)
-        self._lines = [[]]
+    return _TAG.sub(rewritten, page)
 
 
-def _is_hidden(tag: str, attributes: dict[str, str | None]) -> bool:
-    if tag in ("html", "body"):  # a script would show them
+def _walk(root: LexborNode | None, hidden: list[str]) -> Iterator[tuple[LexborNode, bool]]:
+    """Each text that is shown, and each element at its start and at its end. Hidden text goes to `hidden`."""
+    pending = [(root, True)] if root else []
+    while pending:
+        node, is_start = pending.pop()
+        if is_start and (following := node.next):
+            pending.append((following, True))
+        if not is_start or node.is_text_node:
+            yield node, is_start
+        elif node.is_element_node and node.tag not in _NOT_TEXT:
+            if _is_hidden(node):
+                hidden.append(node.text(separator=" "))
+                continue
+            yield node, True
+            pending.append((node, False))
+            if child := node.first_child:
+                pending.append((child, True))
+
+
+def _is_hidden(element: LexborNode) -> bool:
+    if element.tag in ("html", "body"):  # a script would show them
         return False
-    is_menu = attributes.get("role") == "navigation"
+    attributes = element.attributes
+    purpose = " ".join(attributes.get(name) or "" for name in ("role", "epub:type"))
     return (
-        tag in _UNSHOWN
-        or is_menu
-        or "hidden" in attributes
-        or bool(_HIDDEN_STYLE.search(attributes.get("style") or ""))
+        element.tag == "nav"
+        or attributes.get("hidden", "until-found") != "until-found"
+        or attributes.get("class") == "pagenum"
+        or bool(_ASIDE.search(purpose) or _HIDDEN_STYLE.search(attributes.get("style") or ""))
     )
+
+
+def _paragraph(lines: list[str], is_preformatted: bool) -> list[str]:
+    """Itself, if it has text or is an empty line that was meant."""
+    is_meant = len(lines) > 1 or "\xa0" in lines[0]
+    if not is_preformatted:
+        lines = [_COLLAPSED.sub(" ", _LINE_BREAK.sub(_space_between, line)).strip() for line in lines]
+    text = "\n".join(lines).strip()
+    return [text] if text or is_meant else []
 
 
 def _space_between(line_break: re.Match[str]) -> str:

@@ -1,4 +1,6 @@
-"""WhatsApp's exports, and subtitles."""
+"""Chats that are saved as text, mail, and subtitles."""
+
+from email.message import EmailMessage
 
 import pytest
 
@@ -76,7 +78,15 @@ def test_a_caption_is_kept(units_of, line):
 
 
 @pytest.mark.parametrize(
-    "message", ["<sigh>", "try example.com (really cheap)", "it is map.pdf (new one)\nread it"]
+    "message",
+    [
+        "<sigh>",
+        "<so very tired>",
+        "<immediately, please>",
+        "[Photo]",
+        "try example.com (really cheap)",
+        "it is map.pdf (new one)\nread it",
+    ],
 )
 def test_what_a_person_typed_is_not_taken_for_a_notice(units_of, message):
     assert units_of(chat(STAMP, f'Ivo "Captain" Berg: {message}'))[-1] == message
@@ -85,6 +95,81 @@ def test_what_a_person_typed_is_not_taken_for_a_notice(units_of, message):
 def test_a_diary_is_no_chat(workspace, write):
     entries = ["rain all day", "Note: buy oil", "went to the quay", "more rain", "stayed in"]
     assert workspace.read(write("".join(f"{STAMP}{entry}\n" for entry in entries))).summary.format == "text"
+
+
+@pytest.mark.parametrize("name", ["Kit de la Mare", 'Ivo "Captain', "+44 7700 900123"])
+def test_any_name_is_a_persons(workspace, write, name):
+    path = write(chat(STAMP, f"{name}: late again", f"{name}: here now"))
+    assert workspace.units(path, speaker=name).texts == ["late again", "here now"]
+
+
+def test_a_message_that_is_pasted_in_another_stays_in_it(units_of):
+    pasted = "look\n[21/05, 20:01] Ivo: no ferry"
+    assert units_of(chat(STAMP, f"Kit: {pasted}")) == [*SAID, pasted]
+
+
+def test_a_diary_keeps_every_entry(units_of):
+    entries = ["Morning: I rowed out.\nIt was cold.", "Work: nets all day.", "Nothing much, so I slept."]
+    assert units_of("".join(f"{STAMP}{entry}\n" for entry in entries)) == entries
+    longer = units_of("".join(f"{STAMP}{entry}\n" for entry in entries * 9))
+    assert longer.count(entries[2]) == 9
+
+
+HEADERS = {
+    "QQ": "2024-05-21 21:05:33 {who}(100{number}0)\n{text}\n\n",
+    "IRC": "[21:05] <{who}> {text}\n",
+    "a log": "2024-05-21T21:05:33 {who}: {text}\n",
+    "LINE": "21:05\t{who}\t{text}\n",
+    "KakaoTalk": "[{who}] [오후 9:05] {text}\n",
+    "Telegram": "{who}, [21.05.2024 21:05]\n{text}\n\n",
+    "Discord": "[21/05/2024 9:05 PM] {who}\n{text}\n\n",
+    "WeChat": "{who} 2024/5/21 21:05\n{text}\n\n",
+    "a transcript": "{who}  0:35\n{text}\n\n",
+}
+
+
+@pytest.mark.parametrize("app", HEADERS)
+def test_a_header_gives_each_message_its_speaker(workspace, write, app):
+    messages = [(who.split()[0], text) for who, text in [*MESSAGES, ("Kit", "[Sticker]"), *MESSAGES]]
+    entries = [HEADERS[app].format(who=who, number=ord(who[0]), text=text) for who, text in messages]
+    path = write("Chat with Zoë\n\n" + "".join(entries))
+    assert workspace.units(path).texts == SAID * 2
+    assert workspace.units(path, speaker="Kit").texts == SAID[::2] * 2
+    assert [each.text for each in workspace.dropped(path)] == ["Chat with Zoë", entries[3].strip()]
+    assert workspace.read(path).summary.example == (entries[0].strip(), SAID[0])
+    assert "Zoë" in "".join(workspace.units(path, raw=True).texts)
+
+
+def test_line_names_each_day_and_quotes_a_message_of_two_lines(units_of):
+    day = '\n2024/05/21(Tue)\n21:05\tKit\t"one\ntwo"\n21:06\tZoë\tsee you on\n21:07\tKit left the group\n'
+    assert units_of("[LINE] Chat\n" + day * 2) == ["one\ntwo", "see you on"] * 2
+
+
+def test_a_sentence_above_a_chat_is_kept(units_of):
+    text = "We had this talk in May.\n\n" + "[21:05] <Kit> late\n[21:06] <Ivo> again\n" * 2
+    assert units_of(text) == ["We had this talk in May.", *["late", "again"] * 2]
+
+
+def mail(sender, text, **encoding):
+    message = EmailMessage()
+    message["From"], message["Subject"] = sender, "The ferry"
+    message.set_content(text, **encoding)
+    message.add_attachment("not a message", filename="list.txt")
+    return b"From someone Tue May 21 21:05:33 2024\n" + bytes(message) + b"\n"
+
+
+def test_a_mailbox_gives_what_each_sender_wrote(workspace, write):
+    reply = "So am I.\n\nOn Tuesday, Zoë wrote:\n> I am at the café.\n"
+    path = write(
+        mail("Zoë Li <zoe@example.org>", "I am at the café.", cte="base64")
+        + mail("kit@example.org", reply, cte="quoted-printable")
+        + mail("kit@example.org", "Я на пароме.", charset="koi8-r", cte="8bit")
+        + mail("kit@example.org", "<p>See <b>you</b> there.</p>", subtype="html")
+    )
+    assert workspace.units(path).texts == ["I am at the café.", "So am I.", "Я на пароме.", "See you there."]
+    assert workspace.units(path, speaker="Zoë Li").texts == ["I am at the café."]
+    assert workspace.dropped(path)[0].text == "On Tuesday, Zoë wrote:\n> I am at the café."
+    assert "Subject" in "".join(workspace.units(path, raw=True, encoding="latin-1").texts)
 
 
 def test_short_messages_are_still_words(workspace, write):
@@ -160,6 +245,60 @@ def test_rolling_captions_give_each_line_once(units_of):
     ]
     text = "WEBVTT\n\n" + "".join(f"00:01.000 --> 00:02.000\n{cue}\n\n" for cue in cues)
     assert units_of(text, "a.vtt") == ["so we left", "and ran home"]
+
+
+def srt(*cues):
+    return "".join(f"{n}\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for n, cue in enumerate(cues, 1))
+
+
+def test_rolling_captions_need_no_times_for_their_words(units_of):
+    cues = ["\nso we left", "so we left\n ", "so we left\nand ran", "and ran\n ", "and ran\nand ran"]
+    assert units_of(srt(*cues), "a.srt") == ["so we left", "and ran", "and ran"]
+    assert units_of(srt("No!", "No!", "No!"), "a.srt") == ["No!"] * 3
+
+
+def test_a_last_line_may_be_a_number(units_of):
+    assert units_of(srt("It was\n1912", "7", "Take bus\n42"), "a.srt") == ["It was 1912", "7", "Take bus 42"]
+
+
+@pytest.mark.parametrize(
+    ("cue", "speech", "speakers"),
+    [
+        ("<v Kit>Tea?</v> <v.loud Jo &amp; Al>Yes.</v>", ["Tea?", "Yes."], ["Kit", "Jo & Al"]),
+        ("<ruby>港<rt>みなと</rt></ruby>へ行く。", ["港へ行く。"], []),
+        ("<c.a>&lrm;- Tea?</c>\n<c.a>&lrm;(sighs)</c>", ["Tea?"], []),
+        ("so<00:00:01.100><c> we</c><00:00:01.500><c> left</c>", ["so we left"], []),
+    ],
+)
+def test_webvtt_is_read_as_its_standard_says(workspace, write, cue, speech, speakers):
+    path = write(f"WEBVTT\n\n00:01.000\t-->\t00:02.000\n{cue}\n", "a.vtt")
+    assert workspace.units(path).texts == speech
+    assert workspace.read(path).summary.speakers == speakers
+
+
+ASS = r"""[Script Info]
+ScriptType: v4.00+
+
+[Events]
+Dialogue: 0,0:00:03.00,0:00:04.00,Default,Ivo,0,0,0,,Not yet, and 1 < 2.
+Dialogue: 0,0:00:01.00,0:00:02.00,Default,Kit,0,0,0,,{\i1}Is the ferry\Nin?
+Dialogue: 1,0:00:01.00,0:00:02.00,Default,Kit,0,0,0,,{\blur2}Is the ferry\Nin?
+Comment: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,check this
+Dialogue: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,{\p1}m 0 0 l 9 9
+"""
+
+
+@pytest.mark.parametrize("name", ["a.ass", "a.txt"])
+def test_ass_gives_its_dialogue_in_order(units_of, name):
+    assert units_of(ASS, name) == ["Is the ferry in?", "Not yet, and 1 < 2."]
+    assert units_of(ASS, name, speaker="Kit") == ["Is the ferry in?"]
+    with pytest.raises(UserError, match=r"not sound ASS.*--raw"):
+        units_of(ASS.replace("0:00:03.00", "soon"), name)
+
+
+def test_sami_is_no_list_of_molecules(units_of):
+    page = "<SAMI><BODY><SYNC Start=0><P>Is it in?<SYNC Start=900><P>Not yet.</BODY></SAMI>"
+    assert units_of(page, "a.smi") == ["Is it in?", "Not yet."]
 
 
 def test_times_do_not_hide_an_older_encoding(units_of):

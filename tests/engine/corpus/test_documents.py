@@ -1,13 +1,18 @@
 """HTML, EPUB, DOCX, PDF and zip files."""
 
+import io
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
-from engine import UserError
-from engine.corpus import decode
+from engine import UserError, limits
+from engine.corpus.formats import docx as docx_reader
+from engine.corpus.formats import web_page
+from engine.progress import silent
 from tests.support.documents import docx, epub, pdf, word_paragraphs, zipped
 from tests.support.texts import piped
 
@@ -65,11 +70,121 @@ def test_a_pdf_file_loses_its_running_heads_and_its_hyphens(units_of):
             str(number),
         ]
 
-    units = units_of(pdf(page(1, "Kit"), page(2, "Ivo"), page(3, "Tess")), "a.pdf")
+    units = units_of(pdf(page(1, "Kit"), page(2, "Ivo"), page(3, "Tess"), ["Fine weather."]), "a.pdf")
     assert units[1] == (
         "Then we sat down on the harbour wall and talked about the weather with Kit, "
         "which is what people do there, and we all went on waiting until Ivo came."
     )
+
+
+def broken(*words):
+    """Lines of a page, each with one of these words broken at its end."""
+    halves = [word.split("|") for word in words]
+    filler = "and so we went on along the quay to talk about the"
+    return f" {filler} ".join(
+        ["We rose", *(f"{first}-\n{second}" for first, second in halves), "end."]
+    ).split("\n")
+
+
+def test_a_hyphen_stays_unless_the_document_has_the_word_without_it(units_of):
+    text = " ".join(units_of(pdf(broken("well|known", "har|bour"), ["The harbour."]), "a.pdf"))
+    assert " well-known " in text
+    assert " harbour and" in text
+
+
+def test_where_many_words_are_broken_a_hyphen_stays_only_between_words(units_of):
+    pages = broken(*["har|bour"] * 10, "sea|wall", "cormo|rant"), ["The harbour, the sea, the wall."]
+    text = " ".join(units_of(pdf(*pages), "a.pdf"))
+    assert " sea-wall " in text
+    assert " cormorant " in text
+
+
+def test_a_character_past_ffff_loses_no_paragraph(units_of):
+    full = "The ferry came in late on that day, and all of us who stood on the quay were"
+    lines = [f"{full} ~", "glad of it, for it had been raining since the morning and we were all wet", ""]
+    data = pdf([*lines, full, "glad again."], to_unicode="<7E> <D835DC65>")
+    first, second = units_of(data, "a.pdf", unit="paragraph")
+    assert "were 𝑥 glad" in first
+    assert second == f"{full} glad again."
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ('<p>One</p><p style="DISPLAY:none">no<b>no<p>Two</p><p>Three', ["One", "Two", "Three"]),
+        ("<center>One</center>Two<fieldset><legend>Three</legend>Four", ["One", "Two", "Three", "Four"]),
+        ("<p hidden>no<div>One</div><div hidden=until-found>Two</div>", ["One", "Two"]),
+        ("<p><font size=2>One" * 600 + "<script>no()</script><style>no{}</style>", ["One"] * 600),
+        ("<div>One" * 600 + "<nav>no</nav>", ["One"] * 600),
+        ("<table><tr><td>One<td>Two</table>", ["One", "Two"]),
+        ('<title/><script src="a.js"/><p>One <![CDATA[< two]]></p>', ["One < two"]),
+        ('<p>One<span role="doc-pagebreak">7</span> two<a epub:type="noteref">1</a>', ["One two"]),
+        ("<p><ruby>港<rt>みなと</rt></ruby>へ", ["港へ"]),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_page_gives_what_a_browser_shows(units_of, page, shown):
+    assert units_of(page, "a.html", unit="line") == shown
+
+
+@pytest.mark.parametrize("unclosed", ["<div>a", "<ul><li>a", "<p><font size={}>a", "<x{}>a<p>", "<span></p>"])
+def test_tags_that_are_never_closed_make_no_deep_or_large_tree(unclosed):
+    """The parser's time goes by the depth at each tag, and its memory by the number of nodes."""
+    nodes = LexborHTMLParser(web_page._shallow("".join(map(unclosed.format, range(1000))))).css("*")
+    assert len(nodes) < 5000
+    path = [nodes[-1]]
+    while parent := path[-1].parent:
+        path.append(parent)
+    assert len(path) < 250
+
+
+def test_a_saved_page_is_read_without_its_scripts(workspace, write):
+    write(PAGE, "saved/ferry.html")
+    write("function late(boat) { return boat.time + 1; }\n" * 50, "saved/ferry_files/app.js")
+    write("A note of my own.", "saved/my_files/note.txt")
+    assert workspace.units("saved").texts == [*SENTENCES, "A note of my own."]
+
+
+def test_a_word_document_is_found_by_its_relationships_and_keeps_its_secrets(workspace, write):
+    run = "<w:r><w:rPr><w:vanish{}/></w:rPr><w:t>{}</w:t></w:r>"
+    body = "<w:p>" + run.format("", "Hush.") + run.format(' w:val="0"', "We left.") + "</w:p>"
+    path = write(docx(body + word_paragraphs("It rained."), path="word/document2.xml"), "a.docx")
+    assert workspace.units(path).texts == ["We left.", "It rained."]
+    assert workspace.dropped(path) == [("piece of hidden text", "Hush.", 1)]
+
+
+def test_empty_paragraphs_take_no_memory(monkeypatch):
+    monkeypatch.setattr(docx_reader, "_BLOCK", 4096)
+    package = zipfile.ZipFile(io.BytesIO(docx("<w:p/>" * 50_000 + word_paragraphs("We left."))))
+    tracemalloc.start()
+    content = docx_reader.read("a.docx", package, "word/document.xml", silent)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert content.text.strip() == "We left."
+    assert peak < 300_000
+
+
+def old_epub(first_page):
+    """EPUB 2, with a name in UTF-8 and no flag to say so."""
+    contents = (
+        '<package><manifest><item id="a" href="a.html"/><item id="b" href="zo%C3%AB.html"/></manifest>'
+        '<spine><itemref idref="a"/><itemref idref="b"/></spine>'
+        '<guide><reference type="toc" href="a.html#top"/></guide></package>'
+    )
+    index = '<container><rootfile full-path="b.opf"/></container>'
+    parts = {
+        "META-INF/container.xml": index,
+        "b.opf": contents,
+        "a.html": first_page,
+        "zo__.html": "We left.",
+    }
+    return zipped(parts).replace(b"zo__.html", "zoë.html".encode())
+
+
+def test_a_page_of_contents_is_left_out_unless_it_holds_a_chapter(units_of):
+    contents = "<h1>Contents</h1>" + '<p><a href="zoë.html">The Ferry</a>' * 9
+    assert units_of(old_epub(contents), "a.epub") == ["We left."]
+    assert units_of(old_epub(contents + "<p>It rained." * 20), "a.epub").count("It rained.") == 20
 
 
 def test_lines_that_differ_only_in_a_number_are_no_running_heads(units_of):
@@ -88,6 +203,7 @@ LOCKED_CHAPTER = {
 }
 REFUSED = [
     ("scan.pdf", pdf([], []), "no text: its pages are pictures"),
+    ("glyphs.pdf", pdf([r"\001\004\005\006\007 \004\016\017"]), "fonts do not say which letters"),
     ("locked.pdf", pdf(["Hello"], locked=True), "locked with a password"),
     ("cut.pdf", DOCUMENTS["pdf"][:60], "damaged or cut short"),
     ("cut.epub", DOCUMENTS["epub"][:-40], "damaged or cut short"),
@@ -135,7 +251,7 @@ PAST_THE_LIMIT = {
 
 @pytest.mark.parametrize("kind", PAST_THE_LIMIT)
 def test_the_limit_holds_for_what_is_unpacked(units_of, monkeypatch, kind):
-    monkeypatch.setattr(decode, "MAX_CORPUS_BYTES", 2_000_000)
+    monkeypatch.setattr(limits, "MAX_CORPUS_BYTES", 2_000_000)
     with pytest.raises(UserError, match="more than 2 MB"):
         units_of(PAST_THE_LIMIT[kind], "large")
 
@@ -157,7 +273,10 @@ def test_plain_prose_imports_no_library_of_a_reader():
         "pypdfium2",
         "tokenizers",
         "opencc",
-        "html.parser",
+        "selectolax",
+        "ftfy",
+        "pysubs2",
+        "tarfile",
         "xml.etree",
         "engine.corpus.formats.records",
     } & set(modules)

@@ -196,11 +196,11 @@ def test_real_texts_read_rightly_with_no_flags(workspace, corpora, name, scheme,
     [
         [f"{n}. The cat came home on day {n}." for n in range(1, 9)],
         [f"- feed the hens at {n}. then rest" for n in range(1, 9)],
-        [f"[12:0{n}] ann: are you there? come soon" for n in range(8)],
+        [f"[12:0{n}] are you there? come soon" for n in range(8)],
         ["小红：你去哪里了", "小明：我在家。你呢"] * 4,
         ["a cold wind. rain", "on the old tin roof again", "night comes down slowly"] * 3,
     ],
-    ids=["numbered", "bullets", "chat", "Chinese chat", "short lines"],
+    ids=["numbered", "bullets", "times", "Chinese chat", "short lines"],
 )
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
 def test_items_a_line_each_are_not_joined(workspace, lines, between):

@@ -1,14 +1,17 @@
 """However a text was saved, it gives the same tokens, or a message that names the cause."""
 
+import bz2
 import gzip
+import lzma
 import re
 import unicodedata
 
 import pytest
 
-from engine import UserError
-from engine.corpus import decode, sources
-from tests.support.texts import TALES, piped, sentences, units
+from engine import UserError, limits
+from engine.corpus import sources
+from tests.support.documents import tarred, zipped
+from tests.support.texts import TALES, UNCLEAR, piped, sentences, units
 
 PROSE = """\
 Zoë went down to the café by the river, as she did on every morning of the
@@ -39,6 +42,10 @@ SAVED = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "decomposed": lambda text: unicodedata.normalize("NFD", text).encode(),
     "gzip": lambda text: gzip.compress(text.encode("utf-16")),
+    "bzip2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "tar.gz": lambda text: gzip.compress(tarred({"./texts/a.txt": text})),
+    "mojibake": lambda text: text.encode().decode("latin-1").encode(),
     "trailing spaces": lambda text: text.replace("\n", " \t\n").encode(),
     "more blank lines": lambda text: ("\n\n" + text.replace("\n\n", "\n\n \n\n") + "\n\n").encode(),
     "no last line end": lambda text: text.rstrip().encode(),
@@ -62,7 +69,10 @@ def test_blank_lines_between_lines_change_nothing(workspace, text):
     assert units(workspace.read(piped(text.replace("\n", "\n\n")))) == units(workspace.read(piped(text)))
 
 
-@pytest.mark.parametrize(("text", "encoding"), [(CHINESE, "gbk"), (JAPANESE, "shift_jis")])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(CHINESE, "gbk"), (JAPANESE, "shift_jis"), (JAPANESE, "euc_jp"), (JAPANESE, "iso2022_jp")],
+)
 def test_asian_encodings(workspace, write, text, encoding):
     assert units(workspace.read(write(text.encode(encoding)))) == units(workspace.read(piped(text)))
 
@@ -95,6 +105,12 @@ CURLY = re.sub(r'"(.*?)"', r"“\1”", TALES, flags=re.DOTALL).replace("'", "�
     [
         (PROSE, "cp1252"),
         (CURLY, "cp1252"),
+        (CURLY, "mac-roman"),
+        (PLAY, "cp1252"),
+        (GERMAN, "mac-roman"),
+        (TALES + RUSSIAN * 9, "cp1251"),
+        (CURLY + RUSSIAN * 99, "cp1251"),
+        (TALES + CHINESE * 9, "gbk"),
         (GERMAN, "latin-1"),
         (POLISH, "iso8859-2"),
         (POLISH, "cp1250"),
@@ -110,28 +126,39 @@ def test_older_encodings_are_read_rightly(workspace, write, text, encoding):
     assert workspace.read(write(text.encode(encoding))).summary.fingerprint == clean
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [(NAMES, "cp1252"), (PLAY, "cp1252"), (GERMAN, "mac-roman"), (CURLY, "mac-roman")],
-    ids=lambda value: value[:12],
-)
-def test_an_unclear_encoding_is_asked_for(workspace, write, text, encoding):
-    path = write(text.encode(encoding))
-    with pytest.raises(UserError, match=r"encoding of text.txt is unclear.*--encoding"):
+def test_an_unclear_encoding_is_asked_for_with_a_line_in_each(workspace, write, cli):
+    path = write(f"id 1\n{UNCLEAR}\n".encode("cp1252"))
+    with pytest.raises(UserError, match=r"encoding of text.txt is unclear.*--encoding") as refusal:
         workspace.read(path)
-    clean = workspace.read(piped(text)).summary.fingerprint
-    assert workspace.read(path, encoding=encoding).summary.fingerprint == clean
+    choices = dict(refusal.value.problem.options)
+    assert choices["Windows-1252"] == UNCLEAR
+    assert len(set(choices.values())) == len(choices) > 2
+    for encoding, line in choices.items():
+        assert workspace.units(path, encoding=encoding, unit="line").texts[1] == line
+        assert re.search(rf"^  {encoding} +{re.escape(line)}$", cli("corpus", path).err, re.M)
+
+
+def test_a_page_is_in_the_encoding_that_it_declares(units_of):
+    page = f'<html><meta charset="iso-8859-1"><p>{UNCLEAR}</p>'
+    assert units_of(page.encode("latin-1"), "a.html", unit="line") == [UNCLEAR]
 
 
 @pytest.mark.parametrize("stray", [b"\x92", b"\xe9"])
-@pytest.mark.parametrize("text", [CURLY, PROSE, RUSSIAN, CHINESE], ids=lambda text: text[:12])
+@pytest.mark.parametrize(
+    "text", [CURLY, PROSE, RUSSIAN, CHINESE, TALES + "She was née Roe.\n"], ids=lambda text: text[-12:]
+)
 def test_a_stray_byte_garbles_nothing(workspace, write, text, stray):
-    path = write(text.encode() + b"It" + stray + b"s late.\n")
-    with pytest.raises(UserError, match=r"UTF-8 with damaged bytes.*--encoding utf-8"):
-        workspace.read(path)
-    summary = workspace.read(path, encoding="utf-8").summary
+    summary = workspace.read(write(text.encode() + b"It" + stray + b"s late.\n")).summary
     assert summary.fingerprint == workspace.read(piped(text + "It\ufffds late.\n")).summary.fingerprint
     assert f"text.txt is damaged at line {text.count(chr(10)) + 1}:" in str(summary.remarks[0])
+
+
+def test_mojibake_is_repaired_and_told_unless_the_encoding_is_named(workspace):
+    text = piped("We sat in the cafÃ©.\nThen we left.\n")
+    units = workspace.units(text)
+    assert units.texts[0] == "We sat in the café."
+    assert "in 1 line: repaired" in str(units.remarks[0])
+    assert workspace.units(text, encoding="utf-8").texts[0] == "We sat in the cafÃ©."
 
 
 def test_damage_is_told_wherever_a_file_is_read(cli, adopt, write):
@@ -186,6 +213,9 @@ def test_encoding_can_be_named(workspace, write):
         (b"{\\rtf1\\ansi hello}", {}, "Rich Text"),
         (bytes(range(256)) * 9, {}, "binary file"),
         (gzip.compress(b"some text" * 99, mtime=0)[:-12], {}, "damaged gzip"),
+        (bz2.compress(b"some text" * 99)[:-12], {}, "damaged bz2"),
+        (lzma.compress(b"some text" * 99)[:-30], {}, "damaged lzma"),
+        (tarred({"a.txt": "some text" * 999, "b.txt": "more"})[:2000], {}, "damaged or cut short"),
         (b"fine\n" + b"caf\xe9 " * 60, {"encoding": "utf-8"}, "not valid utf-8 at line 2, nor in 59"),
         (b"text", {"encoding": "base64"}, "no text encoding called base64"),
         (b"text", {"encoding": "klingon"}, "no text encoding called klingon"),
@@ -195,6 +225,15 @@ def test_encoding_can_be_named(workspace, write):
 def test_refusals_name_the_cause(workspace, write, content, options, cause):
     with pytest.raises(UserError, match=cause):
         workspace.read(write(content), **options)
+
+
+@pytest.mark.parametrize("pack", [None, zipped, tarred])
+def test_chapters_are_read_in_the_order_of_their_numbers(workspace, write, pack):
+    chapters = {f"book/ch{n}.txt": f"This is chapter {n}." for n in (1, 2, 10)}
+    for name, text in chapters.items():
+        write(text, name)
+    source = write(pack(dict(sorted(chapters.items()))), "packed") if pack else "book"
+    assert workspace.units(source).texts == list(chapters.values())
 
 
 def test_a_missing_file_lists_the_named_corpora(workspace):
@@ -212,9 +251,11 @@ def test_a_folder_is_read_in_order_and_lists_what_it_skips(workspace, write):
     assert sorted(reason.split()[0] for reason in folder.skipped) == [".e", "c.pdf", "d.txt"]
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(
+    "pack", [bytes, gzip.compress, bz2.compress, lambda data: gzip.compress(tarred({"a.txt": data}))]
+)
 def test_text_past_the_limit_is_refused(workspace, write, monkeypatch, pack):
-    for module in (sources, decode):
+    for module in (sources, limits):
         monkeypatch.setattr(module, "MAX_CORPUS_BYTES", 2_000_000)
     with pytest.raises(UserError, match="more than 2 MB"):
         workspace.read(write(pack(b"word " * 900_000)))

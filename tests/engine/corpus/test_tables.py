@@ -1,4 +1,4 @@
-"""CSV, TSV and JSON: a record is a unit, and the column of text is found."""
+"""CSV, TSV, JSON and XML: a record is a unit, and the column of text is found."""
 
 import csv
 import gzip
@@ -8,6 +8,7 @@ import json
 import pytest
 
 from engine import UserError
+from tests.support.documents import zipped
 from tests.support.texts import in_words, piped
 
 POSTS = [
@@ -105,6 +106,7 @@ def test_a_list_in_a_cell_is_its_lines(units_of):
     assert units_of(table([["text"], [json.dumps(["Mix it all.", "Bake “well”."])]]), "a.csv") == [
         "Mix it all.\nBake “well”."
     ]
+    assert units_of(table([["text"], [str(["Mix it.", "Don't stir."])]]), "a.csv") == ["Mix it.\nDon't stir."]
 
 
 def test_a_chat_about_html_keeps_it(units_of):
@@ -240,6 +242,116 @@ def test_a_chat_in_json_gives_its_messages(units_of, kind, name):
 )
 def test_json_with_no_objects_for_records(units_of, value):
     assert units_of(json.dumps(value), "a.json") == POSTS
+
+
+@pytest.mark.parametrize("kind", ["Call", "service", "channel_join"])
+def test_one_apps_notices_are_not_looked_for_in_other_records(units_of, kind):
+    records = [{"type": kind, "subtype": kind, "action": "ring", "text": post} for post in POSTS]
+    assert units_of(json.dumps(records), "a.json") == POSTS
+
+
+def test_messengers_own_words_are_left_out_and_listed(workspace, write):
+    notices = [
+        {"content": "Liked a message"},
+        {"content": as_messenger("Reacted 😂 to your message ")},
+        {"content": "Kit sent an attachment."},
+        {"content": "The call ended.", "call_duration": 9},
+        {"content": "Kit unsent a message", "is_unsent": True},
+    ]
+    messages = [{"sender_name": "Kit", "timestamp_ms": 1} | each for each in [*notices, {"content": "Hi"}]]
+    path = write(json.dumps({"messages": messages}), "a.json")
+    assert workspace.units(path).texts == ["Hi"]
+    assert len(workspace.dropped(path)) == len(notices)
+
+
+def test_any_of_metas_exports_is_unescaped(units_of):
+    posts = ["It’s a café 😂", "Några hål"]
+    assert (
+        units_of(json.dumps([{"data": [{"post": as_messenger(post)}]} for post in posts]), "a.json") == posts
+    )
+
+
+def test_an_archive_has_one_column(units_of):
+    bot = {
+        "ts": "1",
+        "text": "",
+        "attachments": [{"fallback": "The build has passed all of its checks. " * 3}],
+    }
+    days = {
+        "day1.json": json.dumps([{"ts": "1", "text": post} for post in POSTS]),
+        "day2.json": json.dumps(
+            [bot, {"ts": "2", "text": "Good"}, {"ts": "3", "subtype": "channel_join", "text": "Hi"}]
+        ),
+        "day3.json": json.dumps([bot | {"attachments": [{"text": "A long report. " * 20}]}]),
+    }
+    assert units_of(zipped(days), "a.zip") == [*POSTS, "Good"]
+
+
+POEMS = [
+    ["江上晚风轻，孤帆带月行。", "渔灯三两点，照见水边城。"],
+    ["小院落花深，春寒入夜琴。", "故人书未到，独坐听山禽。"],
+]
+
+
+@pytest.mark.parametrize(
+    "dump",
+    [
+        json.dumps,
+        lambda poems: lines(*poems),
+        lambda poems: json.dumps({"content": [{"type": "五言", "content": poems}]}),
+    ],
+)
+def test_a_list_of_strings_in_a_record_is_one_text(workspace, write, dump):
+    path = write(
+        dump([{"author": "某", "notes": ["一条很长很长的注释"], "paragraphs": poem} for poem in POEMS]),
+        "a.json",
+    )
+    assert workspace.units(path).texts == ["\n".join(poem) for poem in POEMS]
+    summary = workspace.read(path).summary
+    assert summary.scheme.tokens == "char"
+    assert summary.example[1] == "\n".join(POEMS[0])
+
+
+def test_a_notebook_gives_its_cells(units_of):
+    printed = [{"output_type": "stream", "text": ["the loss is very low now\n"] * 9}]
+    cells = [{"source": ["We count\n", "pairs."]}, {"source": "print('<b>')", "outputs": printed}]
+    assert units_of(json.dumps({"cells": cells, "nbformat": 4}), "a.ipynb") == [
+        "We count\npairs.",
+        "print('<b>')",
+    ]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["Good morning all", "pos"], ["What a wet day", "neg"], ["It may clear up", "neu"]],
+        [["今天的天气真不错", "好"], ["这家店的面太咸了", "差"], ["明天我们再来一次", "中"]],
+    ],
+)
+def test_a_first_row_like_the_others_is_no_header(workspace, write, units_of, rows):
+    assert units_of(table(rows), "a.csv") == [row[0] for row in rows]
+    path = write(table([["Remark", "Mood"], *rows]), "b.csv")
+    assert workspace.units(path).texts == [row[0] for row in rows]
+    assert workspace.dropped(path) == [("row taken for the header", "Remark,Mood", 1)]
+
+
+def test_wechats_pictures_and_notices_are_no_messages(units_of):
+    rows = [[1, "走吧"], [3, '<msg><img length="20" /></msg>'], [1, "<好的>"]]
+    assert units_of(table([["Type", "StrContent"], *rows, [10000, "你已添加了小乙"]]), "a.csv") == [
+        "走吧",
+        "<好的>",
+    ]
+    assert units_of(table([["kind", "msg"], *rows]), "a.csv") == ["走吧", "<好的>"]
+
+
+def test_xml_is_a_table_of_its_elements(units_of):
+    posts = '<post id="1" author="Kit"><text>We <b>ran</b> &amp; hid.</text></post>'
+    posts += "<post><author>Ivo</author><text>So did we.</text></post>"
+    for text in (f'<?xml version="1.0"?>\n<posts>{posts}</posts>', f"<posts>{posts}</posts>\n"):
+        assert units_of(text, "a.xml") == ["We ran & hid.", "So did we."]
+        assert units_of(text, "a.xml", speaker="Ivo") == ["So did we."]
+    with pytest.raises(UserError, match=r"not sound XML.*--raw"):
+        units_of(f'<?xml version="1.0"?><posts>{posts}', "a.xml")
 
 
 def test_a_nested_column_is_chosen_by_its_last_name(units_of):

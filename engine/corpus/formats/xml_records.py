@@ -1,0 +1,53 @@
+"""XML, such as a feed or a data set. The elements or attributes of one name make a column."""
+
+import re
+from xml.etree import ElementTree
+
+from engine.corpus.formats.records import SPEAKER_NAMES, Speaker, Table, plain_name
+from engine.corpus.reading import Selection
+from engine.errors import UserError
+from engine.memory import require_memory
+from engine.progress import Progress
+from engine.remedies import Action, Remedy
+
+_ROOT = re.compile(r"\s*<([\w:-]+)[^<>]*>\s*<")
+_INDENT = re.compile(r"\n[ \t]+")
+_MEMORY_PER_TAG = 300  # bytes
+
+
+def looks_like(text: str, selection: Selection) -> bool:
+    root = _ROOT.match(text, 0, 2000)
+    if root and text.count(f"</{root[1]}>") == 1:
+        return text[-200:].rstrip().endswith(f"</{root[1]}>")
+    return text[:100].lstrip().startswith("<?xml")
+
+
+def read(name: str, text: str, selection: Selection, progress: Progress) -> Table:
+    require_memory(text.count("<") * _MEMORY_PER_TAG, f"Reading {name}", "Use a part of the text.")
+    try:
+        root = ElementTree.fromstring(text.lstrip())
+    except ElementTree.ParseError as error:
+        raise UserError(f"{name} is not sound XML ({error}).", Remedy(Action.MEND_OR_RAW)) from None
+    table = Table("xml")
+    pending: list[tuple[ElementTree.Element, Speaker]] = [(root, ())]
+    while pending:
+        element, speaker = pending.pop()
+        progress(0, f"reading {name}")
+        speaker = _speaker_of(element) or speaker
+        for key, value in element.attrib.items():
+            table.add(_local(key), value, speaker)
+        if any(text and text.strip() for text in (element.text, *(child.tail for child in element))):
+            table.add(_local(element.tag), _INDENT.sub(" ", "".join(element.itertext())), speaker)
+        else:
+            pending += [(child, speaker) for child in reversed(element)]
+    return table
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+def _speaker_of(element: ElementTree.Element) -> Speaker:
+    fields = [*element.attrib.items(), *((child.tag, child.text or "") for child in element[:20])]
+    values = {plain_name(_local(key)): value.strip() for key, value in fields}
+    return next(((values[name],) for name in SPEAKER_NAMES if values.get(name)), ())
