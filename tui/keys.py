@@ -65,7 +65,7 @@ CORPUS = [
         "Read the text another way: its tokens, units, column, encoding, or what to strip.",
     ),
     _key("enter", "details", "details", "See all that was taken, cut or skipped.", "enter"),
-    _key("d", "dropped", "dropped", "List each notice, hidden passage, prefix or tag that was left out."),
+    _key("D", "dropped", "dropped", "List each notice, hidden passage, prefix or tag that was left out."),
     _key("escape", "cancel", "cancel", "Stop reading a text.", "esc"),
 ]
 

@@ -86,7 +86,7 @@ async def test_strip_is_given_in_the_form_and_what_it_cuts_is_listed(write):
         await user.until("Generate · text-kn")
         await user.press("O", "up", *"{[0-9]+}", "enter", then="After:  We left. It rained.")
         await user.until("Generate · text-kn")
-        await user.press("1", "d", then="What was left out")
+        await user.press("1", "D", then="What was left out")
         assert "{12}" in user.text
         await user.press("escape", "O", then="How to read")
         assert "{[0-9]+}" in user.text
