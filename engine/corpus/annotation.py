@@ -4,14 +4,13 @@ Each rule is a pattern to cut, and the evidence that a text must show before it 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
 from statistics import mean
 from typing import NamedTuple
 
 from engine.corpus import measures
 from engine.corpus.measures import HOLDS_SENTENCE_END, MOST, share
-from engine.corpus.scripts import is_ideograph
 from engine.corpus.timestamps import DATE, STAMP
 from engine.corpus.tokenisers.base import BREAK
 
@@ -19,9 +18,9 @@ Pattern = re.Pattern[str]
 Lines = list[str]
 
 # Shares of the lines or tokens. Headings, and lines that are wrapped, have no prefix.
-_PREFIXED, _PREFIXED_IF_WRAPPED, _NEARLY_EVERY, _TITLES = 0.7, 0.2, 0.9, 0.1
+_PREFIXED, _PREFIXED_IF_WRAPPED, _NEARLY_EVERY, _HEADINGS = 0.7, 0.2, 0.9, 0.03
 _FEWEST, _MANY = 2, 20  # lines
-_LONGEST_TAG, _SHORTEST_COUPLET = 3, 12  # characters, on average
+_LONGEST_TAG, _SHORTEST_COUPLET, _SHORTEST_POEM = 3, 12, 20  # characters, on average
 
 
 class Rule(NamedTuple):
@@ -63,26 +62,25 @@ def _are_titles(pattern: Pattern, lines: Lines) -> bool:
     """Unlike a speaker's name, a title seldom comes back. Unlike a glossary's, its colon has no space."""
     found = [match for match in map(pattern.match, lines) if match]
     titles, rests = {match[0] for match in found}, [match.string[match.end() :] for match in found]
-    if len(found) < max(_NEARLY_EVERY * len(lines), _FEWEST) or len(titles) < min(len(found) / 2, 2 * _MANY):
+    is_by_a_program = share(titles, lambda title: ":" in title) > _NEARLY_EVERY
+    distinct = len(found) * (MOST if is_by_a_program else _NEARLY_EVERY)
+    if len(found) < max(_NEARLY_EVERY * len(lines), _FEWEST) or len(titles) < min(distinct, 2 * _MANY):
         return False
-    if _is_chinese_verse(rests):
+    if measures.is_chinese_verse(rests):
         return measures.usual_length(rests) >= _SHORTEST_COUPLET
-    is_by_a_program = share(titles, lambda title: title.endswith(":")) > _NEARLY_EVERY
     return len(titles) > _MANY and is_by_a_program and share(rests, HOLDS_SENTENCE_END.search) > _NEARLY_EVERY
 
 
 def _head_poems(pattern: Pattern, lines: Lines) -> bool:
-    """Whether lines with no punctuation and no metre stand between lines that have both."""
-    heads = [line for line in lines if pattern.match(line)]
-    verse = [line for line in lines if not pattern.match(line)]
-    if len(heads) < max(_TITLES * len(lines), _FEWEST) or not _is_chinese_verse(verse):
+    """Whether a few lines with no punctuation stand above each poem, and are not in its metre."""
+    text = "\n".join(lines)
+    headings, poems = pattern.findall(text), pattern.split(text)
+    verse = "\n".join(poems).split()
+    if len(headings) < max(_HEADINGS * len(lines), _FEWEST) or not measures.is_chinese_verse(verse):
         return False
     metre = measures.usual_length(measures.clauses(verse))
-    return share(heads, lambda line: len(line) in (metre, 2 * metre + 1)) < MOST
-
-
-def _is_chinese_verse(lines: Lines) -> bool:
-    return measures.is_in_script("".join(lines), is_ideograph) and measures.is_metrical(lines)
+    is_in_metre = share("".join(headings).split(), lambda line: len(line) == metre) > MOST
+    return not is_in_metre and measures.usual_length(poems) >= _SHORTEST_POEM
 
 
 def _ends_each_token(pattern: Pattern, lines: Lines) -> bool:
@@ -100,9 +98,10 @@ def _parts_words(pattern: Pattern, lines: Lines) -> bool:
 
 
 def _reads_kanji(pattern: Pattern, lines: Lines) -> bool:
-    """Chinese has the same brackets, around the titles of books."""
+    """The same brackets also stand around the titles of books, and around words that are stressed."""
     text = "\n".join(lines)
-    return len(re.findall("《[ぁ-ヿ／″＼]+》", text)) > max(MOST * text.count("《"), 1) or "［＃" in text
+    readings = re.findall("[㐀-鿿々]《[ぁ-ヿ／″＼]+》", text)
+    return len(readings) > max(MOST * text.count("《"), 1) or "［＃" in text
 
 
 _TAG = r"(?<=\S){0}([^\s\d{0}\0][^\s{0}\0]{{0,59}})(?![^\s\0])"
@@ -117,20 +116,26 @@ _ANYWHERE = [
     Rule(
         "ruby annotation",
         r"《[ぁ-ヿ／″＼ ]+》|｜(?=[^｜《\n\0]{1,30}《)|※?［＃[^［］\n\0]*］"
-        r"|-{20,}\n【テキスト中に現れる記号について】(?:\n.*){1,40}?\n-{20,}|^底本：(?:.*\n?){1,30}\Z",
+        r"|-{20,}\n【テキスト中に現れる記号について】(?:\n.*){1,40}?\n-{20,}|^底本：.*+(?:\n.*+){0,30}\Z",
         _reads_kanji,
         sign="《",
     ),
     # The People's Daily corpus also brackets a name of several words: [a/n b/n]nt
     Rule("tag", _TAG.format("/") + r"|(?<!\S)\[(?=[^\s/]{1,30}/)", _ends_each_token, sign="/"),
-    Rule("tag", _TAG.format("_"), _ends_each_token, sign="_"),
-    Rule("tag", _TAG.format(r"\|"), _ends_each_token, sign="|"),
+    *(Rule("tag", _TAG.format(re.escape(sign)), _ends_each_token, sign) for sign in "_|#"),
+    Rule("tag", r"(?<=\S)\(([A-Za-z_]{1,20})\)(?![^\s\0])", _ends_each_token, sign="("),
     Rule("timestamp", f"<{STAMP}>", lambda pattern, lines: share(lines, pattern.search) > MOST, sign="<0"),
     Rule("separator", r"/ ?", _parts_words, sign="/", replacement=" "),
     Rule("separator", r"\| ?", _parts_words, sign="|", replacement=" "),
 ]
 _VERSE = r"\d{1,3}[:：|](\d{1,3})[\])}]?(?:[ \t|\u3000]+|(?=[^\x00-\x7f]))"
-_ID = r"(?a:(?=[\w.#/-]{0,40}?(?:\d(?:[-_]?\d){4}|(?<![\d.])0\d\d))[\w.#/-]{3,60}+)(?<!\.)"
+#: Five digits, or three with a zero first. A short number alone may be a list's or a house's.
+_ID = (
+    r"(?a:(?!\d{3}\s|[1-9]\d{4}\s)"
+    r"(?=[\w.#/-]{0,40}?(?:\d(?:[-_]?\d){4}|(?<![\d.])0\d\d))[\w.#/-]{3,60}+)(?<!\.)"
+)
+#: A title or an author. Verse has punctuation, or spaces between its clauses.
+_HEADING = r"(?![一-鿿]{4,7}[ \u3000]+[一-鿿]{4}|[一-鿿] [一-鿿] [一-鿿])[^\n，。！？；,!?]{1,60}+(?<!\.)"
 #: A record has none of these, since its table keeps such things in other columns.
 _PREFIXES = [
     # Project Gutenberg's Bible begins some verses in the middle of a line.
@@ -143,19 +148,25 @@ _PREFIXES = [
     Rule("verse number", r"^[ \t]*(\d{1,3}) +(?=\D)", _counts_verses_of_chapters),
     Rule(
         "timestamp",
-        rf"^[ \t]*(?:(?:[\[(]{STAMP}[\])]|(?:{STAMP}|(?=\S{{8}}){DATE}):?(?!\S))[ \t]*(?:[-–—|] +)?)+"
-        r"|^\[[a-z_]{2,8}:.*\]$",  # LRC names the song so
+        rf"^[ \t]*(?:(?:[\[(]{STAMP}(?: --> {STAMP})?[\])]|(?:{STAMP}|(?=\S{{8}}){DATE}(?! [a-z])):?(?!\S))"
+        r"[ \t]*(?:[-–—|] +)?)+"
+        r"|^\[[a-z_]{2,8}:.*\][ \t]*$",  # LRC names the song so
         _begins_each_line,
         replacement=BREAK,
     ),
-    Rule("id", rf"^(?:(?:__label__\S+ +)+|{_ID}[ \t|]+(?!\s|{_ID}))", _begins_each_line),
+    Rule("id", rf"^(?:(?:__label__\S+ +)+|(?!{DATE}\s){_ID}[ \t|]+(?!\s|{_ID}))", _begins_each_line),
     Rule(
         "title",
         r"^(?:[^\n:：]{1,200}:(?::(?:[^\n:]{1,20}::)?| (?=[^\x00-\x7f]))?(?![\s\d/])"
         r"|[^\n:：，。！？]{1,40}：)",
         _are_titles,
     ),
-    Rule("heading", r"^[^\n，。！？；,.!?]{1,60}$", _head_poems, sign="。"),
+    Rule(
+        "heading",
+        rf"(?:\A|(?<=[。！？.!?”]))(?:(?:\A|[ \t]*\n)\s*+{_HEADING}(?=\n)){{1,3}}\s*+(?=.*[，。,])",
+        _head_poems,
+        replacement=BREAK,
+    ),
 ]
 
 
@@ -166,13 +177,16 @@ class Annotation(NamedTuple):
     layout: str | None
 
 
-def find(text: str) -> Iterator[Annotation]:
-    """Each kind that the text has, in the order in which to cut them."""
+def find(text: str, expected: Collection[str] = ()) -> Iterator[Annotation]:
+    """Each kind that the text has, in the order to cut them. An `expected` prefix need only be there."""
     sample = measures.sample([text]).replace(BREAK, "\n")
     lines = list(filter(None, map(str.rstrip, sample.split("\n"))))
     for rule in _ANYWHERE if BREAK in text else [*_ANYWHERE, *_PREFIXES]:
-        if rule.sign in text and rule.is_shown_by(pattern := re.compile(rule.pattern, re.MULTILINE), lines):
-            prefixed = share(lines, pattern.match) if rule in _PREFIXES else 0
+        if rule.sign not in text:
+            continue
+        pattern = re.compile(rule.pattern, re.MULTILINE)
+        prefixed = share(lines, pattern.match) if rule in _PREFIXES else 0
+        if (rule.noun in expected and prefixed >= _NEARLY_EVERY) or rule.is_shown_by(pattern, lines):
             if prefixed == 1:  # so no entry goes on for a second line
                 rule = rule._replace(replacement="")
             shown = "tokenised" if rule.noun == "tag" else "lines" if prefixed >= _PREFIXED else None

@@ -40,6 +40,7 @@ EARLIER = "earlier"
 
 _PREVIEW_TOKENS = 300
 _SPEAKERS_KEPT = 1000
+_NOT_LISTED = "not listed one by one"
 
 
 @dataclass(frozen=True, repr=False)
@@ -223,11 +224,17 @@ def read_dropped(
     documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
     notes = [note for document in documents.found for note in document.content.left]
     notes += take(documents, reading).cuts
-    tallies = [note for note in notes if isinstance(note, Tally)]
-    kinds = [(f"{tally.noun} {tally.rest}".strip(), tally.texts) for tally in tallies]
-    counts = Counter((kind, text.strip()) for kind, texts in kinds for text in texts)
+    counts: Counter[tuple[str, str]] = Counter()
+    for note in notes:
+        if isinstance(note, Tally) and note.texts:
+            counts.update((f"{note.noun} {note.rest}".strip(), text.strip()) for text in note.texts)
+        elif isinstance(note, str) or note.number:
+            counts[_NOT_LISTED, str(note)] += 1
+    sizes = Counter(kind for kind, _ in counts)
     dropped = [Dropped(kind, text, times) for (kind, text), times in counts.items()]
-    return sorted(dropped, key=lambda each: each.kind)
+    return sorted(
+        dropped, key=lambda each: (sizes[each.kind], each.kind)
+    )  # so that no long list hides a short one
 
 
 def _before_merging(scheme: Scheme) -> Scheme:

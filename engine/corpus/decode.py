@@ -15,10 +15,12 @@ from engine.remedies import SAVE_AS_TEXT, Action, Remedy
 _SURE, _SURE_OF_A_RARE_ONE = 0.05, 0.2
 _OPENING, _SCORED = 1024, 16_384  # bytes: where a page declares its encoding, and how many chardet scores
 _ASCII = bytes(range(128))
-_COMMONEST = ("Windows-1252", "GB18030", "utf-8")  # always among the choices
+_COMMONEST = ("Windows-1252", "GB18030", "utf-8")  # the first of the choices
 _MOST_CHOICES, _EXAMPLE = 10, 50
 #: How UTF-8 looks when it has been read as cp1252, as in Ã©.
 _MOJIBAKE = re.compile("[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]")
+#: Curly quotes and dashes in GBK. If an English text has little else, chardet takes them for accents.
+_DOUBLE_BYTE_PUNCTUATION = re.compile(rb"(?<![\x80-\xff])\xa1[\xaa\xad-\xb1]")
 _UNREADABLE = "\ufffd"
 _FEW_STRAYS = 50  # this many unreadable characters may be damage, and not a wrong encoding
 _NAME_IT = Remedy(Action.NAME_ENCODING)
@@ -110,7 +112,8 @@ def _detect(name: str, data: bytes) -> str:
     guesses = chardet.detect_all(shown, ignore_threshold=True, max_bytes=len(shown), prefer_superset=True)
     confidences = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["encoding"]}
     usual = {codecs.lookup(each.name).name for each in get_candidates(chardet.EncodingEra.MODERN_WEB)}
-    for encoding, confidence in confidences.items():
+    is_doubtful = 4 * len(_DOUBLE_BYTE_PUNCTUATION.findall(shown, 0, _SCORED)) > _past_ascii(shown[:_SCORED])
+    for encoding, confidence in () if is_doubtful else confidences.items():
         if confidence >= (_SURE if codecs.lookup(encoding).name in usual else _SURE_OF_A_RARE_ONE):
             return encoding
     if confidences:
@@ -147,7 +150,7 @@ def _question(name: str, data: bytes, likeliest_first: list[str]) -> Undecided:
     line = max(data.splitlines(), key=_past_ascii)
     start = max(len(line) - len(line.lstrip(_ASCII)) - _EXAMPLE // 2, 0)
     readings: dict[str, str] = {}
-    for encoding in [*likeliest_first[:2], *_COMMONEST, *likeliest_first]:
+    for encoding in [*_COMMONEST, *likeliest_first]:
         readings.setdefault(line[start:].decode(encoding, "replace")[:_EXAMPLE].strip(), encoding)
     options = [Option(encoding, text) for text, encoding in readings.items()][:_MOST_CHOICES]
     lead = f"The encoding of {name} is unclear."
@@ -155,13 +158,14 @@ def _question(name: str, data: bytes, likeliest_first: list[str]) -> Undecided:
 
 
 def _without_mojibake(text: str) -> tuple[str, int]:
-    """And how many lines had some. ftfy is slow, so it is shown only those that may."""
-    if text.isascii() or not _MOJIBAKE.search(text):
+    """And how many lines had some. In a sound text, only a rare word looks so, as AMANHÃ” does."""
+    signs = 0 if text.isascii() else len(_MOJIBAKE.findall(text))
+    if not signs or signs <= len(re.findall(r"[^\0-\x7f]+", text)) / 2:
         return text, 0
     import ftfy
 
     lines = text.split("\n")
-    repaired = [ftfy.fix_encoding(line) if _MOJIBAKE.search(line) else line for line in lines]
+    repaired = [ftfy.fix_encoding(line) for line in lines]
     return "\n".join(repaired), sum(map(str.__ne__, lines, repaired))
 
 

@@ -19,6 +19,7 @@ from engine.corpus.measures import (
     PARAGRAPH,
     blocks_of,
     fills_a_page,
+    is_chinese_verse,
     is_in_script,
     is_metrical,
     is_punctuated,
@@ -39,7 +40,7 @@ _CODE_LINES = 0.4  # comments and closing words look like prose
 _ITEM_LINES = 0.7  # a list may have headings and notes
 _PAUSED_LINES = 0.25  # lines of verse often end in a mark, and titles in a list seldom
 _RUNNING_ON = 0.2  # of the characters
-_TAGGED_POSTS = 0.25
+_TAGGED_POSTS = _UNENDED_LINES = 0.25
 _STATEMENT_LINES = 0.1  # even code in very short lines has its colons and braces
 
 # Lengths.
@@ -47,7 +48,7 @@ _LONG_LINE = 100  # characters
 _WORDS_IN_AN_ITEM = 2.2  # names of two words, and a few of three
 _LONGEST_STANZA, _LONGEST_BLOCK = 12, 40  # lines
 _LINE_OF_A_SONG, _LONGEST_POST = 50, 320  # characters
-_LINE_OF_CI = 20  # characters, in Chinese verse with no even metre
+_NARROWEST_CHINESE_PAGE = 20  # characters
 _FEW_TOKENISED_LINES = 10  # with fewer, nearly each must show it
 _WORDS_PER_BARE_MARK = 100
 
@@ -55,7 +56,6 @@ _SPEAKER = re.compile(r"[^\W\d][\w .'’-]{0,30}[:：]$|[A-Z][A-Z .'’-]{1,30}[
 _CODE = re.compile(r"\w\([^)]*\)|\w\($| [-+*=!<>]?= |[{}]$|\);$|^(?:import|def|return|#include) ")
 _STATEMENT = re.compile(r"^(?:import|def|class|return|#include|#define)\b|^[\w.$]+ = |\)[:;]$|^\"{3}")
 _SUNG = re.compile(r"(?:[^\W_]|[ ,.!?'’\"“”()\[\]…—-])+")
-_ENDS_IN_A_PAUSE = re.compile("[，。、；！？]$")
 _STOPS = ",.،।॥։።"  # unlike ! and ?, no language sets these apart
 _TAGGED = re.compile(r"(?<!\S)(?:[#@][^\W\d]|https?://)")
 
@@ -118,15 +118,15 @@ def of_paragraphs(text: str) -> str:
 def _of_chinese(blocks: list[list[str]], lines: list[str]) -> str:
     if is_segmented(lines):
         return "tokenised"
-    is_list = is_metrical(lines) or not is_punctuated(lines)
-    in_short_clauses = (
-        usual_length(lines) <= _LINE_OF_CI and share(lines, _ENDS_IN_A_PAUSE.search) > NEARLY_ALL
-    )
+    is_list = is_metrical(lines) or not is_punctuated(lines) or is_chinese_verse(lines)
+    # Lines that stop far short of any margin are not wrapped, so they must not be joined.
+    unended = [line for block in blocks for line in block[:-1] if not ENDS_SENTENCE.search(line)]
+    are_apart = len(unended) > _UNENDED_LINES * len(lines) and usual_length(unended) < _NARROWEST_CHINESE_PAGE
     stanzas = [len(block) for block in blocks if len(block) > 1]
     in_stanzas = len(stanzas) > max(1, MOST * len(blocks)) and median(stanzas) <= 2 * _LONGEST_STANZA
-    if in_stanzas and (is_list or in_short_clauses):
+    if in_stanzas and (is_list or (are_apart and max(map(len, lines)) < NARROWEST_PAGE)):
         return "poems"
-    return "list" if is_list else "prose"
+    return "list" if is_list else "lines" if are_apart else "prose"
 
 
 def _has_wrapped_paragraphs(blocks: list[list[str]], lines: list[str]) -> bool:

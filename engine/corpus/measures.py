@@ -18,6 +18,7 @@ _SOME, MOST, NEARLY_ALL = 0.2, 0.5, 0.8
 _ENDED_ON_PURPOSE = 0.7  # wrapping seldom falls at the end of a sentence
 _FULL_LINES, _NEAR_MARGIN = 0.55, 0.75  # on a page, so many lines reach so far towards the margin
 _EVEN_CLAUSES = 0.6
+_FUNCTION_WORDS = 0.02  # of the characters of verse
 _RUNNING_ON = 0.1  # of the characters
 
 # Lengths.
@@ -25,6 +26,7 @@ NARROWEST_PAGE, PARAGRAPH = 35, 200  # characters
 _LONGEST_SENTENCES = 600  # characters, on average, in even the most long-winded prose
 _MOST_LINES_PER_SENTENCE = 10
 _IDEOGRAPHS_IN_A_WORD, _LETTERS_IN_A_WORD = 2.7, 7  # at most, on average
+_LONGEST_CLAUSE = 7  # characters, in Chinese verse
 FEW_BROKEN_LINES = 5  # too few to tell by
 
 ENDS_SENTENCE = re.compile(r"[.!?…。！？।؟][\"'”’»«“」』)\]）_*]*$")
@@ -107,6 +109,15 @@ def is_metrical(lines: list[str]) -> bool:
     is_even = share(pairwise(map(len, clauses(lines))), lambda pair: pair[0] == pair[1]) > _EVEN_CLAUSES
     counts = (len(clauses([line])) for line in lines)
     return len(lines) > 1 and is_even and share(counts, lambda count: count == 1 or count % 2 == 0) > MOST
+
+
+def is_chinese_verse(lines: list[str]) -> bool:
+    """Shi or ci: short clauses, with hardly any of the function words that prose has, old or new."""
+    text = "".join(lines)
+    if not is_in_script(text, is_ideograph) or usual_length(clauses(lines)) > _LONGEST_CLAUSE:
+        return False
+    most = _FUNCTION_WORDS * (3 if is_metrical(lines) else 1)
+    return len(re.findall("[的了们們吗嗎这這你呢吧很曰之也而者其矣0-9]", text)) < most * len(text)
 
 
 def fills_a_page(lines: list[str]) -> bool:

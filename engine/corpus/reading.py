@@ -109,8 +109,12 @@ class Selection:
     speaker: str | None = None
     #: Whether a file must have that column or speaker. One chosen for another text need not be there.
     insists: bool = True
-    #: Whether the headers of a chat, the tags of CoNLL and the lists in a record are known.
-    annotation: bool = True
+    edition: int = EDITION
+
+    @property
+    def knows_annotation(self) -> bool:
+        """Such as the headers of a chat or a mail, the tags of XML or CoNLL, and the lists in a record."""
+        return self.edition >= THIRD_EDITION
 
 
 #: Each layout that a text can have, with the tokens and the unit that suit it.
@@ -169,6 +173,8 @@ class Scheme:
     speaker: str | None = None
     edition: int = FIRST_EDITION
     strip: tuple[str, ...] = ()
+    #: The kinds of annotation that its corpus had, which a later text may be too short to show.
+    annotation: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         Reading(
@@ -197,7 +203,7 @@ class Scheme:
     def selection(self) -> Selection:
         """What to take from a later text."""
         plain = self.raw or self.edition == FIRST_EDITION
-        return Selection(plain, self.column, self.speaker, False, annotation=self.edition >= THIRD_EDITION)
+        return Selection(plain, self.column, self.speaker, insists=False, edition=self.edition)
 
     def anonymous(self) -> "Scheme":
         """For a model that is shared: with no speaker, column or `strip`, which may hold a person's name."""

@@ -58,7 +58,7 @@ class Example(Remark, frozen=True):
 
     @classmethod
     def if_any(cls, example: tuple[str, str] | None) -> list[Remark]:
-        return [cls("Before:", example[0]), cls("After: ", example[1])] if example else []
+        return [cls("Before:", example[0]), cls("After: ", example[1] or "(nothing)")] if example else []
 
     def statement(self) -> str:
         return f"{self.when} {self.line}"

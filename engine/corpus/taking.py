@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -24,7 +25,10 @@ class Texts(NamedTuple):
 
 
 def take(documents: Documents, reading: Reading) -> Texts:
-    trimmed = [Trimming(text).cut_frame(reading.strip, raw=reading.raw) for text in documents.texts]
+    trimmed = [
+        Trimming(text).cut(reading.strip, raw=reading.raw).cut_markers(raw=reading.raw)
+        for text in documents.texts
+    ]
     sample = measures.sample([each.text for each in trimmed])
     scheme = _scheme(documents, trimmed, sample, reading)
     texts = [each.unescape(scheme).text for each in trimmed]
@@ -67,4 +71,5 @@ def _scheme(documents: Documents, trimmed: list[Trimming], sample: str, reading:
     if (reading.tokens == "space" or its_layout == "tokenised") and not any("\n" in text for text in texts):
         in_records = False  # they are lines, as other tools read tokenised text
     language = languages.code_of(reading.language) if reading.language else languages.detect(in_lines)
-    return Scheme.resolve(reading, its_layout, language, in_records=in_records)
+    scheme = Scheme.resolve(reading, its_layout, language, in_records=in_records)
+    return replace(scheme, annotation=tuple(sorted({noun for each in trimmed for noun in each.annotation})))

@@ -3,9 +3,9 @@
 import html
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from engine.corpus import annotation, gutenberg, markers
 from engine.corpus.decode import normalise
@@ -27,29 +27,32 @@ class Trimming:
     text: str
     cuts: list[Tally | str] = field(default_factory=list)
     example: Example | None = None
-    #: The layout that its annotation showed, if any.
+    #: The kinds of annotation that it had, and the layout that they showed, if any.
+    annotation: list[str] = field(default_factory=list)
     layout: str | None = None
 
-    def cut(self, strip: Sequence[str] = (), *, raw: bool = False, annotated: bool = True) -> "Trimming":
+    def cut(
+        self, strip: Sequence[str] = (), *, raw: bool = False, known: Collection[str] | None = ()
+    ) -> Self:
+        """`known` has the kinds of annotation to expect, or is None if none is looked for."""
         if not raw:
             self.text, cuts = gutenberg.cut(self.text)
             self.cuts += cuts
         for expression in strip:
             self._strip(expression)
-        for rule, pattern, layout in annotation.find(self.text) if annotated and not raw else ():
+        for rule, pattern, layout in () if raw or known is None else annotation.find(self.text, known):
             self._cut(pattern, [self.text], Tally(0, rule.noun), rule.replacement)
+            self.annotation.append(rule.noun)
             self.layout = self.layout or layout
         return self
 
-    def cut_frame(self, strip: Sequence[str], *, raw: bool, annotated: bool = True) -> "Trimming":
-        """This much is done before the layout is judged."""
-        self.cut(strip, raw=raw, annotated=annotated)
+    def cut_markers(self, *, raw: bool) -> Self:
         if not raw and (within := markers.as_units(self.text)) is not None:
             self.text = within
             self.cuts.append("the markers around each unit")
         return self
 
-    def unescape(self, scheme: Scheme) -> "Trimming":
+    def unescape(self, scheme: Scheme) -> Self:
         """& for &amp; and so on, where that is how the text was saved and not what it is about."""
         text = self.text
         is_as_written = scheme.raw or scheme.layout in _AS_WRITTEN or scheme.tokens == "space"
@@ -84,8 +87,7 @@ class Trimming:
             if found[0]:
                 cut.append(distinct.setdefault(found[0], found[0]))
                 if len(lines) < _LINES_FOR_AN_EXAMPLE:
-                    text, start = found.string, found.start()
-                    lines.append(text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0].strip(BREAK))
+                    lines.append(_line_of(found))
             return replacement
 
         def without(text: str, put: object = replacement) -> str:
@@ -102,9 +104,17 @@ class Trimming:
         self.example = max(examples, key=lambda example: bool(example[1]), default=None)
 
 
+def _line_of(found: re.Match[str]) -> str:
+    """Or its lines, through the one that it ends in."""
+    text, start = found.string, found.end() - len(found[0].lstrip())
+    end = text.find("\n", found.end())
+    return text[text.rfind("\n", 0, start) + 1 : None if end < 0 else end].strip(BREAK)
+
+
 def trim(text: str, scheme: Scheme) -> Trimming:
     """A later text, trimmed as the scheme's corpus was."""
-    if scheme.edition == FIRST_EDITION:
-        return Trimming(text).cut(raw=scheme.raw, annotated=False)
-    trimming = Trimming(text).cut_frame(scheme.strip, raw=scheme.raw, annotated=scheme.selection.annotation)
-    return trimming.unescape(scheme)
+    known = scheme.annotation if scheme.selection.knows_annotation else None
+    trimming = Trimming(text).cut(scheme.strip, raw=scheme.raw, known=known)
+    return (
+        trimming if scheme.edition == FIRST_EDITION else trimming.cut_markers(raw=scheme.raw).unescape(scheme)
+    )

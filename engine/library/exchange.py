@@ -28,7 +28,7 @@ from engine.models.mixture import component_headers
 from engine.models.ngram.arpa_reader import read_arpa
 from engine.models.ngram.arpa_writer import expressible, write_arpa
 from engine.progress import Progress
-from engine.remarks import Remark
+from engine.remarks import Remark, Worded
 from engine.runs.preparing import stored_settings
 from engine.store import archive
 from engine.store.events import Ended, Planned
@@ -144,14 +144,23 @@ def export_model(
         raise UserError(f"No such file or directory: {path}.", "Make its folder first.")
     name = path.name.lower()
     if name.endswith(".zip"):
-        return _write_zip(folder, path, overwrite, with_text, progress)
-    if name.removesuffix(".gz").endswith((".arpa", ".lm")):
+        held = _write_zip(folder, path, overwrite, with_text, progress)
+    elif name.removesuffix(".gz").endswith((".arpa", ".lm")):
         if with_text:
             raise UserError(
                 "An ARPA file has no place for the text.", "Leave out --with-text, or write a .zip."
             )
-        return _write_arpa(SavedModel.load(folder), path, overwrite, progress)
-    raise UserError(f"{path.name} does not say which format to write.", "End it in .zip, .arpa or .arpa.gz.")
+        held = _write_arpa(SavedModel.load(folder), path, overwrite, progress)
+    else:
+        raise UserError(
+            f"{path.name} does not say which format to write.", "End it in .zip, .arpa or .arpa.gz."
+        )
+    corpus = folder.read_manifest().corpus
+    if corpus and corpus.scheme.strip and not with_text:
+        return Worded(
+            f"{held} It does not hold the --strip expressions, so it will strip nothing from later texts."
+        )
+    return held
 
 
 def _write_zip(folder: Folder, path: Path, overwrite: bool, with_text: bool, progress: Progress) -> Remark:

@@ -9,7 +9,7 @@ import numpy as np
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.decode import clean
-from engine.corpus.reading import FIRST_EDITION, THIRD_EDITION, Segmentation, Selection
+from engine.corpus.reading import FIRST_EDITION, Segmentation, Selection
 from engine.corpus.tokenisers.base import BREAK
 from engine.corpus.trimming import Trimming
 from engine.errors import UserError
@@ -30,9 +30,7 @@ class Subwords(Codec):
         self.banned = tuple(sorted(token for token in special if token < size))
         self.fingerprint = fingerprints.of_pretrained_vocabulary(tokenizer.get_vocab())
         self.segmentation = Segmentation("pretrained", "none")
-        self.selection = Selection(
-            edition == FIRST_EDITION, insists=False, annotation=edition >= THIRD_EDITION
-        )
+        self.selection = Selection(edition == FIRST_EDITION, insists=False, edition=edition)
 
     @cached_property
     def tokens(self) -> Sequence[str]:  # type: ignore[override]
@@ -49,7 +47,8 @@ class Subwords(Codec):
         return tokens
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
-        trimmed = [Trimming(text).cut(annotated=self.selection.annotation) for text in texts]
+        known = () if self.selection.knows_annotation else None
+        trimmed = [Trimming(text).cut(known=known) for text in texts]
         whole = "\n\n".join(each.text for each in trimmed)
         return self._encode(whole.replace(BREAK, "\n"))
 

@@ -62,6 +62,7 @@ class FirstNetwork:
         if reads_text:
             scheme = self.vocabulary.scheme
             fixed |= {"tokens": scheme.tokens, "lowercase": scheme.lowercase, "pieces": None}
+            options = options | {"strip": options.get("strip") or scheme.strip}
         for name, value in fixed.items():
             if options.get(name) not in (None, value):
                 raise UserError(

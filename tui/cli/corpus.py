@@ -87,6 +87,6 @@ def _record(summary: Summary) -> dict[str, Any]:
     for internal in ("reading", "scheme", "read_at", "valid_source", "split_fingerprint"):
         del record[internal]
     settings = asdict(summary.scheme)
-    del settings["edition"]
+    del settings["edition"], settings["annotation"]
     # `tokens` is the count.
     return settings | {"token_kind": settings["tokens"], "settings": settings} | record

@@ -66,7 +66,7 @@ def preview(corpus: "Summary", width: int, height: int) -> list[Text]:
 def dropped_rows(dropped: "Sequence[Dropped]") -> Iterator[tuple[str, str]]:
     """Each under the heading of its kind, with a style."""
     if not dropped:
-        yield "No record, line or tag was left out.", MUTED
+        yield "Nothing was left out.", MUTED
     for kind, its in groupby(dropped, key=lambda each: each.kind):
         yield visible(f"{kind}:"), ACCENT
         for _, text, times in its:

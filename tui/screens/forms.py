@@ -73,6 +73,7 @@ class Form(Dialog[T]):
 
 class ReadingForm(Form[Reading]):
     def __init__(self, name: str, reading: Reading) -> None:
+        self._strip = reading.strip
         blanks = {"speaker": "everyone", "strip": "nothing"}
         super().__init__(f"How to read {name}", specs(Reading), asdict(reading), blanks)
         self._show_relevant()
@@ -85,6 +86,8 @@ class ReadingForm(Form[Reading]):
             self.rows[name].display = self.plays_a_part(spec)
 
     def build(self, values: dict[str, Any]) -> Reading:
+        if values["strip"] == ("|".join(self._strip),):  # as the field shows several
+            values["strip"] = self._strip
         return Reading(**values)
 
 

@@ -44,7 +44,7 @@ def looks_like(text: str, selection: Selection) -> bool:
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Table:
     shape = _shape(text[:_SAMPLE])
-    return sheets.table(_parse(name, text, shape, progress), shape.width, shape.separator, selection.speaker)
+    return sheets.table(_parse(name, text, shape, progress), shape.width, shape.separator, selection)
 
 
 def _shape(sample: str) -> _Shape:

@@ -58,9 +58,9 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Tabl
         raise UserError(f"{name} is JSON that is nested too deeply.", Remedy(Action.TRY_RAW)) from None
     table = gatherer.table
     table.left.append(Tally.of(gatherer.notices, "notice", "that the chat wrote itself"))
-    if broken:
-        lines = "line" if len(broken) == 1 else "lines"
-        table.left.append(f"what is not JSON in {name}, at {lines} {listed(broken)}")
+    lines = text.split("\n") if broken else []
+    where = f"not JSON in {name}, at {'line' if len(broken) == 1 else 'lines'} {listed(broken)}"
+    table.left.append(Tally.of([lines[number - 1] for number in broken], "record", where))
     return table
 
 
@@ -101,7 +101,7 @@ class _Gatherer:
     def __init__(self, name: str, table: Table, selection: Selection, progress: Progress) -> None:
         self.table = table
         self.notices: list[str] = []
-        self._name, self._progress, self._joins_lists = name, progress, selection.annotation
+        self._name, self._progress, self._joins_lists = name, progress, selection.knows_annotation
         self._objects = 0
 
     def add(self, value: Any, path: str, speaker: Speaker, is_one_of_many: bool = False) -> None:

@@ -13,11 +13,17 @@ from engine.corpus.formats import web_page
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.formats.records import Column, Speaker, from_column
 from engine.corpus.reading import Selection
+from engine.errors import UserError
 from engine.progress import Progress, silent
+from engine.remedies import Action, Remedy
 
 _SEPARATOR = re.compile(rb"^From \S.*\n(?=[\w-]+:)", re.MULTILINE)
 _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
-_QUOTED = re.compile(r"^(?:On .*(?:\n.*)?wrote:\n+)?(?:>.*\n?)+", re.MULTILINE)
+_QUOTED = re.compile(
+    r"^(?:On .*(?:\n.*)?wrote:\n+)?(?:>(?!>> [a-z]).*\n?)+"  # and not Python's prompt
+    r"|^-{3,}\s?(?:Original Message|原始邮件)\s?-{3,}(?s:.*)",
+    re.MULTILINE,
+)
 
 
 def read(name: str, data: bytes, encoding: str | None, selection: Selection, progress: Progress) -> Content:
@@ -26,8 +32,11 @@ def read(name: str, data: bytes, encoding: str | None, selection: Selection, pro
     quoted: list[str] = []
     for number, raw in enumerate(mails):
         progress(number / len(mails), f"reading {name}")
-        mail = email.message_from_bytes(_ESCAPED.sub(rb"\1", raw))
-        body = _body(name, mail, encoding)
+        try:
+            mail = email.message_from_bytes(_ESCAPED.sub(rb"\1", raw))
+            body = _body(name, mail, encoding)
+        except RecursionError:
+            raise UserError(f"{name} has a mail that is nested too deeply.", Remedy(Action.TRY_RAW)) from None
         quoted += _QUOTED.findall(body)
         column.add(_QUOTED.sub("", body), _sender(mail))
     left: list[Tally | str] = [
@@ -49,6 +58,8 @@ def _body(name: str, mail: Message, encoding: str | None) -> str:
 
 def _decoded(name: str, part: Message, encoding: str | None) -> str:
     """By the charset that it declares, unless that is plainly wrong."""
+    if transfer := part["Content-Transfer-Encoding"]:  # `email` would not know "base64 "
+        part.replace_header("Content-Transfer-Encoding", str(transfer).strip())
     data = part.get_payload(decode=True)
     assert isinstance(data, bytes)
     with suppress(LookupError, ValueError):

@@ -30,14 +30,14 @@ _BY_SUFFIX = {
 _BY_SIGNS = {
     "json_records": r"[{\[]|window\.",
     "web_page": r"<",
-    "subtitles": r"WEBVTT|\[Script Info|<|(?:.*\n){0,2}.*-->",
-    "xml_records": r"<",
+    "subtitles": r"WEBVTT|\[Script Info|(?i:<SAMI)|(?:.*\n){0,2}.*-->",
+    "xml_records": r"<\?xml",
     "conll": r"(?:#.*\n)*(?:\S+[ \t].*\n+){3}",
     "delimited": r".*(?:\t|[;|,]\S)",
     "chats": r"(?s).*?\d(?:[:.h]| h )\d\d",
 }
 #: The header of a mail, or of a mailbox's first one.
-_MAIL = re.compile(rb"(?i)(?:From \S.*\n)?(?:(?:[\w-]+:|[ \t]).*\n)*?From:.*@.*\n(?:[\w-]+:|[ \t]|\r?\n)")
+_MAIL_HEADER = re.compile(rb"(?:From \S.*\n)?(?:[!-9;-~]+:.*\n(?:[ \t]+\S.*\n)*+)++")
 _START, _LONGEST_HEADER = 2000, 50_000  # characters
 
 
@@ -49,11 +49,20 @@ def read_bytes(
         from engine.corpus.formats import pdf
 
         return pdf.read(name, data, progress)
-    if _MAIL.match(data, 0, _LONGEST_HEADER) and not selection.plain:
+    if _is_mail(name, data) and selection.knows_annotation and not selection.plain:
         from engine.corpus.formats import mail
 
         return mail.read(name, data, encoding, selection, progress)
     return _read_package(name, data, progress) if data.startswith(ZIP) else None
+
+
+def _is_mail(name: str, data: bytes) -> bool:
+    """A letter may begin with From: too, but has none of the headers that a program adds."""
+    header = _MAIL_HEADER.match(data, 0, _LONGEST_HEADER)
+    if not header or not re.search(rb"(?im)^From:", header[0]):
+        return False
+    by_a_program = re.search(rb"(?im)^(?:From |Message-ID:|MIME-Version:|Received:|Content-Type:)", header[0])
+    return bool(by_a_program) or name.lower().endswith((".eml", ".mbox"))
 
 
 def _read_package(name: str, data: bytes, progress: Progress) -> Content:
@@ -84,6 +93,8 @@ def _reader_for(name: str, text: str, selection: Selection) -> str | None:
     for reader, sign in _BY_SIGNS.items():
         if re.match(sign, start) and _module(reader).looks_like(text, selection):
             return reader
+    if suffix == ".xml" and start.startswith("<") and selection.knows_annotation:
+        return "xml_records"
     has_separator = re.match(r".*[\t;|,]", start)
     if selection.column is not None and selection.insists and has_separator:
         return "delimited"

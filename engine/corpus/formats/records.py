@@ -18,7 +18,7 @@ from engine.remedies import Action, Remedy
 TEXT_NAMES = """
     fulltext text content contents message body tweet tweettext post comment commenttext review reviewtext
     caption lyrics sentence utterance dialogue dialog line quote poem story msg value parts smiles
-    paragraphs steps directions instructions strcontent
+    paragraphs steps directions strcontent
 """.split()  # noqa: SIM905
 SPEAKER_NAMES = """
     speaker from author sender sendername username screenname user role character artist handle person
@@ -118,9 +118,7 @@ def from_table(name: str, table: Table, selection: Selection, common: str | None
     content = from_column(name, table.format, column, selection, "record", left, source)
     is_guessed = asked_for is None and column.last_name not in TEXT_NAMES
     is_talk = table.format.startswith("json") and bool(content.speakers) and not column.example
-    return replace(
-        content, column=column.name, is_guessed=is_guessed, is_talk=is_talk, example=column.example
-    )
+    return replace(content, column=column.name, is_guessed=is_guessed, is_talk=is_talk)
 
 
 def from_column(
@@ -153,6 +151,7 @@ def from_column(
         [Tally(len(records), noun, source)],
         left,
         speakers=[speaker for speaker, _ in speakers.most_common()],
+        example=column.example,
     )
 
 

@@ -5,6 +5,8 @@ import re
 from ast import literal_eval
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import compress
+from statistics import median
 
 from engine.corpus.formats.content import Tally
 from engine.corpus.formats.records import (
@@ -17,11 +19,13 @@ from engine.corpus.formats.records import (
     plain_speaker,
     wordiness,
 )
+from engine.corpus.reading import Selection
 from engine.corpus.scripts import is_ideograph
 
 Row = list[str]
 
 _FIGURE = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*(?:[AP]M)?")
+_WECHAT_NOTICE = re.compile(r"(?:3|\d\d+)(?:\.0+)?")  # its types of message; 1 is what a person typed
 _TITLE_ROWS = 10  # at most so many stand above a table
 _ROWS_UNDER_HEADER, _ROWS_FOR_WORDS = 200, 1000  # how many are looked at
 _LONGEST_NAME, _LONGEST_WORD = 60, 5  # characters; the latter of Chinese
@@ -38,28 +42,29 @@ def is_table(rows: Sequence[Row]) -> bool:
     return has_data and any(wordiness(column) > len(rows) for column in columns)
 
 
-def table(rows: list[Row], width: int, separator: str, speaker: str | None) -> Table:
+def table(rows: list[Row], width: int, separator: str, selection: Selection) -> Table:
     """A column with no name is called by its number."""
     first = _first_row(rows, width)
     left: list[Tally | str] = [Tally.of(list(map(separator.join, rows[:first])), "row", "above the table")]
     rows = rows[first:]
     header = [""] * width
-    if _is_header(rows, width):
+    if _is_header(rows, width, selection):
         header = rows[0]
         rows = [row for row in rows if row != header]  # files that were joined repeat it
         if not any(plain_name(cell) in (*TEXT_NAMES, *SPEAKER_NAMES) for cell in header):
             left.append(Tally.of([separator.join(header)], "row", "taken for the header"))
-    if "StrContent" in header and "Type" in header:  # WeChat's export, in which 1 is what a person typed
-        kind = slice(header.index("Type"), header.index("Type") + 1)
-        notices = [separator.join(row) for row in rows if row[kind] != ["1"]]
-        rows = [row for row in rows if row[kind] == ["1"]]
+    if "StrContent" in header and "Type" in header:
+        is_notice = [bool(_WECHAT_NOTICE.fullmatch("".join(row[header.index("Type") :][:1]))) for row in rows]
+        notices = list(map(separator.join, compress(rows, is_notice)))
+        rows = [row for row, is_one in zip(rows, is_notice, strict=True) if not is_one]
         left.append(Tally.of(notices, "notice", "that the chat wrote itself"))
     names = [" ".join(cell.split()) or str(number) for number, cell in enumerate(header, 1)]
-    names = [str(number) if name in names[: number - 1] else name for number, name in enumerate(names, 1)]
+    places: dict[str, int] = {}
+    names = [name if places.setdefault(name, n) == n else str(n) for n, name in enumerate(names, 1)]
 
     fitting = _fitted(rows, len(names), separator)
     cells = [list(map(_as_lines, column)) for column in zip(*fitting, strict=True)] or [[] for _ in names]
-    speakers = _speakers(names, cells, speaker)
+    speakers = _speakers(names, cells, selection.speaker)
     columns = {name: Column(name, texts, speakers) for name, texts in zip(names, cells, strict=True)}
     return Table("tsv" if separator == "\t" else "csv", columns, left)
 
@@ -77,7 +82,7 @@ def _first_row(rows: Sequence[Row], width: int) -> int:
     return 0
 
 
-def _is_header(rows: Sequence[Row], width: int) -> bool:
+def _is_header(rows: Sequence[Row], width: int, selection: Selection) -> bool:
     """Whether the first row holds names, and not values like those below it."""
     if len(rows) < 2:
         return bool(rows) and any(plain_name(cell) in TEXT_NAMES for cell in rows[0])
@@ -90,15 +95,17 @@ def _is_header(rows: Sequence[Row], width: int) -> bool:
         return not any(_FIGURE.fullmatch(cell) for cell in figures)
     if any(sum(map(str.isdigit, cell)) > 4 for cell in first):  # an id, and not a name with a year in it
         return False
-    is_a_value = any(_is_like(cell, values) for cell, values in columns if cell)
+    is_a_value = any(cell and cell in values for cell, values in columns)
+    if columns and selection.knows_annotation and selection.column not in first:
+        is_a_value |= _is_like(*max(columns, key=lambda column: wordiness(column[1])))
     over_sentences = any(" " not in cell and _mean_words(values) > 3 for cell, values in columns)
     return not is_a_value and not any(map(_is_sentence, first)) and (width > 1 or over_sentences)
 
 
 def _is_like(cell: str, values: Sequence[str]) -> bool:
-    """Whether it is one of the values, or a phrase among phrases not much longer."""
+    """Whether it is a phrase among phrases not much longer."""
     is_phrase = (" " in cell and _mean_words(values) >= 3) or sum(map(is_ideograph, cell)) > _LONGEST_WORD
-    return cell in values or (is_phrase and len(cell) >= min(map(len, values)) / 2 > 0)
+    return is_phrase and len(cell) > median(map(len, values)) / 2
 
 
 def _is_sentence(cell: str) -> bool:

@@ -1,13 +1,12 @@
 """Subtitles. A record is one turn of speech: a cue, each speaker's part of it, or cues that run on.
 
-pysubs2 parses ASS, SAMI and TTML. It does not parse SRT and WebVTT here, since it loses text: a last line
+pysubs2 parses ASS and SAMI. It does not parse SRT and WebVTT here, since it loses text: a last line
 that is a number, and any line that times two of its words.
 """
 
 import html
 import re
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,11 +21,10 @@ from engine.progress import Progress
 from engine.remedies import Action, Remedy
 
 #: A sign of each format in a file's first lines. Any other is SRT.
-_SIGNS = {"vtt": r"\AWEBVTT", "ass": r"\A\[Script Info", "sami": r"(?i)\A<SAMI", "ttml": r"<tt\b[^>]*/ttml"}
+_SIGNS = {"vtt": r"\AWEBVTT", "ass": r"\A\[Script Info", "sami": r"(?i)\A<SAMI"}
 _TIME = r"(?:\d+:)?\d+:\d+(?:[.,:]\d+)?"
 _TIMING = re.compile(rf"^[^\S\n]*{_TIME}(?:[ \t]*-->[ \t]*{_TIME}.*|(?<=\.\d{{3}}),{_TIME})$", re.MULTILINE)
 _NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*")
-_NEXT_NAME, _NEXT_NUMBER = re.compile(r"\n\n.+\n\Z"), re.compile(r"^ *\d+ *\n\Z", re.MULTILINE)
 _VOICE = re.compile(r"<v(?:\.\S+)?[ \t]([^<>]{1,80})>")
 _TAG = re.compile(
     r"<r[tp]>[^<>]*|</?(?!v[ .\t])[a-zA-Z][^<>]{0,200}>|<\d[\d:.]+>|\{\\[^{}]{0,200}\}"
@@ -34,7 +32,9 @@ _TAG = re.compile(
 )
 _OVERRIDE, _DRAWING = re.compile(r"\{[^{}]*\}|\\[Nnh]"), re.compile(r"\\p[1-9]")
 _ESCAPES = {r"\N": "\n", r"\n": "\n", r"\h": " "}
-_SOUND = re.compile(r"\[[^\[\]]{0,200}\]|(?:^|(?<=^- )|(?<=^-))\([^()]{0,200}\)|[♪♫]", re.MULTILINE)
+_SOUND = re.compile(
+    r"(?<![A-Za-z])\[[^\[\]]{0,200}\]|(?:^|(?<=^- )|(?<=^-))\([^()]{0,200}\)|[♪♫]", re.MULTILINE
+)
 _NEW_TURN = re.compile(r"(?:[-–—]|>>)\s*(?!\d)")
 _NAME = re.compile(r"([^\W\d][^:\n]{0,40}):\s+")
 _NAME_IN_CAPITALS = re.compile(r"([A-Z][A-Z0-9 .'#-]{1,30}):\s+")
@@ -64,11 +64,14 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     cues, repeats = _each_line_once([_TAG.sub("", cue).strip() for cue in cues])
     # Zoom names the speaker of every cue. Elsewhere, only capitals tell a name from the start of a sentence.
     names = _NAME if share(cues, _NAME.match) > NEARLY_ALL else _NAME_IN_CAPITALS
-    turns = _run_on([turn for cue in cues for turn in _turns(cue, names)])
+    turns = [turn for cue in cues for turn in _turns(cue, names) if turn.text]
+    wordless = [turn.text for turn in turns if not any(map(str.isalnum, turn.text))]
+    turns = _run_on([turn for turn in turns if any(map(str.isalnum, turn.text))])
     column = Column("text", [turn.text for turn in turns], [turn.speaker for turn in turns])
     left: list[Tally | str] = [
         "the times and tags",
         Tally.of(_SOUND.findall("\n".join(cues)), "sound", "in brackets"),
+        Tally.of(wordless, "turn", "with no words"),
         Tally.of(repeats, "line", "shown again as the captions roll"),
     ]
     return replace(from_column(name, format, column, selection, "turn", left, "of speech"), is_talk=True)
@@ -81,9 +84,15 @@ def _format(text: str) -> str:
 def _timed_cues(text: str, format: str) -> list[str]:
     """What follows each line of times, without the next cue's number or name."""
     before, *cues = _TIMING.split(_NOTE.sub("", text) if format == "vtt" else text)
-    if format == "vtt" or _NEXT_NUMBER.search(before):
-        label = _NEXT_NAME if format == "vtt" else _NEXT_NUMBER
-        cues[:-1] = [label.sub("", cue if cue.endswith("\n\n") else cue.rstrip() + "\n") for cue in cues[:-1]]
+    is_numbered = before.strip()[-1:].isdigit() and format == "srt"
+    for place, cue in enumerate(cues):
+        rest, _, last = cue.rstrip().rpartition("\n")
+        is_set_apart = bool(rest.strip()) and not rest.rpartition("\n")[2].strip()
+        has_next = place + 1 < len(cues)
+        is_number = last.strip().isdigit() and (is_set_apart or (is_numbered and has_next))
+        is_name = format == "vtt" and has_next and rest.endswith("\n") and not cue.endswith("\n\n")
+        if is_number or is_name:
+            cues[place] = rest
     return cues
 
 
@@ -94,7 +103,7 @@ def _events(name: str, text: str, format: str) -> list[str]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
             events = sorted(pysubs2.SSAFile.from_string(text, format))
-    except (ValueError, SyntaxError, NotImplementedError) as error:
+    except (ValueError, LookupError, NotImplementedError) as error:
         cause = f"{name} is not sound {format.upper()} ({first_line(error)})."
         raise UserError(cause, Remedy(Action.MEND_OR_RAW)) from None
     # Its own `is_drawing` and `plaintext` take quadratic time in the tags of a line.
@@ -118,7 +127,7 @@ def _each_line_once(cues: list[str]) -> tuple[list[str], list[str]]:
     return once, [cue[0] for rolled, cue in pairs if rolled]
 
 
-def _turns(cue: str, names: re.Pattern[str]) -> Iterator[_Turn]:
+def _turns(cue: str, names: re.Pattern[str]) -> list[_Turn]:
     turns: list[_Turn] = []
     for line in _VOICE.sub("\n\\g<0>", _SOUND.sub("", cue)).split("\n"):
         voice = _VOICE.match(line)
@@ -132,7 +141,7 @@ def _turns(cue: str, names: re.Pattern[str]) -> Iterator[_Turn]:
             turns.append(_Turn(line, (html.unescape(who[1]),) if who else (), is_new=bool(dash or named)))
         else:
             turns[-1] = turns[-1]._replace(text=_joined(turns[-1].text, line))
-    return (turn for turn in turns if turn.text.strip("-–— :"))
+    return turns
 
 
 def _run_on(turns: list[_Turn]) -> list[_Turn]:

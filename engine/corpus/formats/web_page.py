@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -23,35 +22,22 @@ _BLOCKS = """
 """.split()  # noqa: SIM905
 #: `rt` and `rp` hold the readings that are set above Japanese characters.
 _NOT_TEXT = """
-    head title script style template noscript noembed noframes svg select datalist iframe audio video rt rp
+    head title script style template noscript noembed svg select datalist iframe audio video rt rp
 """.split()  # noqa: SIM905
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_HIDES = re.compile(rf"{_HIDDEN_STYLE.pattern}|\shidden(?:=|$)", re.I)
 _ASIDE = re.compile(r"\b(?:navigation|pagebreak|pagenum|noteref)\b")
 _COLLAPSED = re.compile(r"[ \t\n]+")  # a no-break space is kept
 _LINE_BREAK = re.compile(r"(?<=(\S))[ \t]*\n\s*(?=(\S))")
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)([^<>]*+)>|<!\[CDATA\[((?:[^\]<]|<(?!!)|\](?!\]>))*+)\]\]>")
+#: These hold no other tags, or are nested only by their tables.
 _NEVER_NESTED = """
-    area base br col embed hr img input link meta param source track wbr p li dt dd td th tr tbody thead
-    option rt rp script style title textarea
+    area base br col embed hr img input link meta param source track wbr script style title textarea
+    td th tr tbody thead
 """.split()  # noqa: SIM905
-_FORMATTING = (
-    "a",
-    "b",
-    "big",
-    "code",
-    "em",
-    "font",
-    "i",
-    "nobr",
-    "s",
-    "small",
-    "strike",
-    "strong",
-    "tt",
-    "u",
-)
-_DEEPEST, _DEEPEST_FORMATTING, _LONGEST_ATTRIBUTES = 100, 2, 10_000
+_FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
+_DEEPEST, _LONGEST_ATTRIBUTES = 100, 10_000
 _MEMORY_PER_TAG = 600  # bytes
 
 
@@ -91,29 +77,46 @@ def paragraphs(name: str, page: str, progress: Progress) -> tuple[list[str], Tal
 
 
 def _shallow(page: str) -> str:
-    """The page with no element nested deeply in others of its kind, and with XHTML's <empty/> ones closed.
+    """The page with end tags added where it is nested deeply, and after XHTML's <empty/> elements.
 
-    The standard's algorithm looks through all the open elements at each tag, and opens the formatting ones
-    again in each paragraph. Where tags are never closed, that would take quadratic time and memory.
+    The standard's algorithm looks through all the open elements at each tag, and opens each different
+    formatting one again in each paragraph. Where tags are never closed, that takes quadratic time and memory.
     """
-    depths: Counter[str] = Counter()
+    unclosed: list[str] = []
 
     def rewritten(tag: re.Match[str]) -> str:
         end, name, attributes, character_data = tag.groups()
         if character_data is not None:
             return html.escape(character_data)
         name = name.lower()
+        if name in ("frameset", "noframes"):  # the frames are other files, and this text stands in for them
+            return ""
         if attributes.endswith("/") and attributes[-2:-1] in " \"'" and name != "br":
             return f"{tag[0]}</{name}>"
-        if name not in _NEVER_NESTED:
-            kind = name if name in _BLOCKS or name in _FORMATTING else "other"
-            depth = depths[kind] if end else depths[kind] + 1
-            depths[kind] = max(depth - 1, 0) if end else depth
-            if depth > (_DEEPEST_FORMATTING if name in _FORMATTING else _DEEPEST) and name not in _NOT_TEXT:
-                return "<hr>" if name in _BLOCKS else ""
-        return tag[0] if len(attributes) < _LONGEST_ATTRIBUTES else f"<{end}{name}>"
+        if end:
+            _close(unclosed, name)
+            return tag[0]
+        added = ""
+        if len(unclosed) > (_DEEPEST if name in _BLOCKS else 2 * _DEEPEST):  # between paragraphs if it can be
+            added = "".join(f"</{each}>" for each in reversed(unclosed[_DEEPEST // 2 :]) if each != "table")
+            del unclosed[_DEEPEST // 2 :]
+        if name not in _NEVER_NESTED and not (name in ("p", "li") and unclosed[-1:] == [name]):
+            unclosed.append(name)
+        if name in _FORMATTING or len(attributes) > _LONGEST_ATTRIBUTES:
+            return f"{added}<{name}{' hidden' if _HIDES.search(attributes) else ''}>"
+        return added + tag[0]
 
     return _TAG.sub(rewritten, page)
+
+
+def _close(unclosed: list[str], name: str) -> None:
+    """As in the standard, the end of a block closes all inside it, and no other end closes a block."""
+    for place in reversed(range(len(unclosed))):
+        if unclosed[place] == name:
+            del unclosed[place:]
+            return
+        if unclosed[place] in _BLOCKS and name not in _BLOCKS:
+            return
 
 
 def _walk(root: LexborNode | None, hidden: list[str]) -> Iterator[tuple[LexborNode, bool]]:

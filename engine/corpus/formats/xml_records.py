@@ -10,16 +10,12 @@ from engine.memory import require_memory
 from engine.progress import Progress
 from engine.remedies import Action, Remedy
 
-_ROOT = re.compile(r"\s*<([\w:-]+)[^<>]*>\s*<")
 _INDENT = re.compile(r"\n[ \t]+")
 _MEMORY_PER_TAG = 300  # bytes
 
 
 def looks_like(text: str, selection: Selection) -> bool:
-    root = _ROOT.match(text, 0, 2000)
-    if root and text.count(f"</{root[1]}>") == 1:
-        return text[-200:].rstrip().endswith(f"</{root[1]}>")
-    return text[:100].lstrip().startswith("<?xml")
+    return selection.knows_annotation
 
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Table:
@@ -28,6 +24,8 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Tabl
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
         raise UserError(f"{name} is not sound XML ({error}).", Remedy(Action.MEND_OR_RAW)) from None
+    for line_break in root.iterfind(".//{*}br"):
+        line_break.text = "\n"
     table = Table("xml")
     pending: list[tuple[ElementTree.Element, Speaker]] = [(root, ())]
     while pending:

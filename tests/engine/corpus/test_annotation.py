@@ -47,6 +47,7 @@ def tagged(tag, lines):
         "[00:1{n}.30]",
         "[00:1{n}.30][01:1{n}.30]",
         "00:0{n}:15 - ",
+        "[00:0{n}.000 --> 00:0{n}.900] ",
         "0:{n}5\n",
         "2024-05-0{n} ",
         "AB009S02W012{n} ",
@@ -101,11 +102,34 @@ def test_a_poem_between_blank_lines_is_a_unit(workspace, heading):
     assert not workspace.read(text).summary.scheme.running
 
 
+CI = "烟水阔，一叶小舟轻。\n芦荻萧萧秋色老，夕阳斜照晚潮平。\n何处是归程。\n\n"
+CI += "灯火远，隔岸两三声。\n独倚篷窗人未睡，满江明月伴孤星。"
+
+
+def test_ci_has_no_metre_and_may_have_two_stanzas(units_of):
+    assert units_of(f"望江南\n某甲\n{CI}\n\n" * 3) == [CI] * 3
+    assert units_of((CI.replace("\n", "") + "\n") * 3) == [CI.replace("\n", "")] * 3
+
+
+def test_a_poem_with_no_punctuation_is_no_heading(units_of):
+    bare = "江上晚风轻\n孤帆带月行\n渔灯三两点\n照见水边城"
+    read = "\n".join(units_of("".join(f"江行\n某甲\n{poem}\n\n" for poem in [*POEMS, bare, *POEMS])))
+    assert bare in read
+    assert read.count("某甲") == 2
+
+
+def test_short_chinese_lines_are_not_joined(units_of):
+    reviews = ["等了两个小时才送到", "再也不买了", "菜是凉的，味道也不好。", "很好吃，下次还来。"] * 3
+    assert units_of("\n".join(reviews)) == reviews
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         (tagged("/nn", TOKENISED), TOKENISED),
         (tagged("_NOUN", TOKENISED), TOKENISED),
+        (tagged("#NR", SEGMENTED), SEGMENTED),
+        (tagged("(Na)", SEGMENTED), SEGMENTED),
         (tagged("|N", TOKENISED), TOKENISED),
         (prefixed("20240521-01-00{n}/m  ", tagged("/v", SEGMENTED).splitlines()), SEGMENTED),
         ("[渡船/n 公司/n]nt 说/v 了/u 。/w\n", ["渡船 公司 说 了 。"]),
@@ -161,6 +185,7 @@ def test_a_verse_may_begin_inside_a_line(units_of):
 
 def test_ruby_is_cut(units_of):
     text = "　朝《あさ》、｜渡し舟《わたしぶね》が出た。［＃「舟」に傍点］\n　風《かぜ》が強かった。\n"
+    assert units_of(text + "底本：舟\n" + text * 20).count("風が強かった。") == 21
     assert units_of(text) == ["朝、渡し舟が出た。", "風が強かった。"]
 
 
@@ -191,6 +216,12 @@ NOT_ANNOTATION = {
     "titles of books": "他读了《江行》和《野店》。\n她读了《春夜》。\n",
     "verse with stops on every other line": "江上晚风轻\n孤帆带月行。\n渔灯三两点\n照见水边城。\n" * 3,
     "verse with some stops missing": "\n".join([*POEMS, POEMS[0][:-1], POEMS[1][:-1]]),
+    "questions": "你叫什么名字\n我叫小明，今年十岁。\n你住在哪里\n我住在北京，离学校近。\n" * 2,
+    "an opera": "丽娘：春色满园开，无人到此来。\n春香：小姐慢些走，苍苔湿绣鞋。\n" * 2,
+    "stressed words": "これは《ひみつ》の話です。\nそれは《うそ》でした。\n",
+    "padded numbers": prefixed("00{n} "),
+    "dates as subjects": prefixed("2024-05-0{n} is a day. "),
+    "a quiz": "Boats float T\nFish fly F\nTides turn T\nNets sing F\n\n" * 3,
     "a timetable": "Day one\nWe meet at the quay.\n10:00 Kit: the nets\nThen lunch.\nAnd a walk.\n",
 }
 
@@ -211,6 +242,7 @@ def test_a_model_cuts_a_later_texts_annotation_and_says_so(workspace):
     later = model.evaluate(piped(prefixed("Sky 9:{n} ")))
     assert (later.unknown, later.tokens) == (0, model.evaluate(text="\n".join(LINES)).tokens)
     assert "Cut: 4 verse numbers." in in_words(later.remarks)
+    assert model.evaluate(text=f"Sky 9:1 {LINES[0]}").unknown == 0
 
 
 @pytest.mark.parametrize(
@@ -218,6 +250,8 @@ def test_a_model_cuts_a_later_texts_annotation_and_says_so(workspace):
     [
         prefixed("Sea 3:{n} "),
         prefixed("[21:0{n}] <Kit> "),
+        '<?xml version="1.0"?>\n<a>We left.</a>',
+        "From: kit@example.org\nMessage-ID: 1\n\nWe left.",
         json.dumps([{"text": LINES[:2]}, {"text": LINES[2:]}]),
     ],
     ids=lambda text: text[:10],
@@ -244,6 +278,13 @@ def test_strip_cuts_each_match_from_the_corpus_and_from_later_texts(workspace, w
     assert "piece matching \\{\\d+\\}:\n  {12}\n  {3}\n" in listed
     cli("train", path, "--name", "bare", *flags)
     assert workspace.load("bare").evaluate(text="It rained.{99}").tokens == 4
+
+
+def test_fine_tuning_strips_what_the_base_model_did(workspace):
+    workspace.train(piped(NOTED), name="base", model="lstm", steps=1, width=8, strip="Kit")
+    tuned = workspace.train(piped("We saw Kit there."), from_="base", steps=1)
+    assert "Kit" not in tuned.codec.tokens
+    assert "there" in tuned.codec.tokens
 
 
 def test_strip_says_if_nothing_matches(workspace):
@@ -279,6 +320,7 @@ def test_strip_has_a_time_limit(units_of, monkeypatch):
 
 def test_a_shared_model_does_not_tell_what_was_stripped(workspace, cli, tmp_path):
     workspace.train(piped(NOTED), name="bare", strip="see Kit")
-    cli("export", "bare", tmp_path / "bare.zip")
+    ran = cli("export", "bare", tmp_path / "bare.zip")
+    assert "strip nothing" in ran.out + ran.err
     with zipfile.ZipFile(tmp_path / "bare.zip") as package:
         assert not any(b"Kit" in package.read(name) for name in package.namelist())

@@ -93,7 +93,7 @@ def test_what_a_person_typed_is_not_taken_for_a_notice(units_of, message):
 
 
 def test_a_diary_is_no_chat(workspace, write):
-    entries = ["rain all day", "Note: buy oil", "went to the quay", "more rain", "stayed in"]
+    entries = ["sent a WhatsApp", "Note: buy oil", "went to the quay", "more rain", "stayed in"]
     assert workspace.read(write("".join(f"{STAMP}{entry}\n" for entry in entries))).summary.format == "text"
 
 
@@ -124,6 +124,9 @@ HEADERS = {
     "Telegram": "{who}, [21.05.2024 21:05]\n{text}\n\n",
     "Discord": "[21/05/2024 9:05 PM] {who}\n{text}\n\n",
     "WeChat": "{who} 2024/5/21 21:05\n{text}\n\n",
+    "WeChat, copied": "{who}\n2024年05月21日 21:05\n{text}\n\n",
+    "QQ, copied": "{who}: 05-21 21:05:33\n{text}\n\n",
+    "Zoom": "21:05:33 From {who} to Everyone:\n{text}\n",
     "a transcript": "{who}  0:35\n{text}\n\n",
 }
 
@@ -135,7 +138,7 @@ def test_a_header_gives_each_message_its_speaker(workspace, write, app):
     path = write("Chat with Zoë\n\n" + "".join(entries))
     assert workspace.units(path).texts == SAID * 2
     assert workspace.units(path, speaker="Kit").texts == SAID[::2] * 2
-    assert [each.text for each in workspace.dropped(path)] == ["Chat with Zoë", entries[3].strip()]
+    assert [each.text for each in workspace.dropped(path)[1:]] == ["Chat with Zoë", entries[3].strip()]
     assert workspace.read(path).summary.example == (entries[0].strip(), SAID[0])
     assert "Zoë" in "".join(workspace.units(path, raw=True).texts)
 
@@ -143,6 +146,34 @@ def test_a_header_gives_each_message_its_speaker(workspace, write, app):
 def test_line_names_each_day_and_quotes_a_message_of_two_lines(units_of):
     day = '\n2024/05/21(Tue)\n21:05\tKit\t"one\ntwo"\n21:06\tZoë\tsee you on\n21:07\tKit left the group\n'
     assert units_of("[LINE] Chat\n" + day * 2) == ["one\ntwo", "see you on"] * 2
+
+
+@pytest.mark.parametrize(
+    ("app", "text"), [("QQ", "note this\n2024-05-22 14:00 the exam\nbe there"), ("WeChat", "I think 14:30")]
+)
+def test_a_time_in_a_message_is_no_header(units_of, app, text):
+    messages = [("Kit", "when?"), ("Ivo", text), *[("Kit", "ok"), ("Ivo", "good")] * 2]
+    entries = [HEADERS[app].format(who=who, number=ord(who[0]), text=text) for who, text in messages]
+    assert units_of("".join(entries)) == [text for _, text in messages]
+
+
+def test_a_timetable_keeps_its_labels(units_of):
+    events = ["Lecture: counting pairs", "Lab: the first model"] * 3
+    assert units_of("".join(f"1{n}:00 {event}\n" for n, event in enumerate(events))) == events
+
+
+def test_whatsapp_is_known_in_any_language(units_of):
+    entries = ["Du hast die Gruppe erstellt", "Kit: <Bild fehlt>", "Zoë Li: <Bild fehlt>"]
+    assert units_of(chat(STAMP, *entries)) == SAID
+
+
+def test_a_group_in_which_each_speaks_once_is_a_chat(units_of):
+    entries = ["Kit created the group", "Kit added you", "Kit: hi", "Ivo: hey", "Tess: hello", "Al: yo"]
+    assert units_of("".join(f"{STAMP}{entry}\n" for entry in entries)) == ["hi", "hey", "hello", "yo"]
+
+
+def test_a_letter_is_no_mail(units_of):
+    assert "Subject: news" in units_of("From: Kit <kit@example.org>\nSubject: news\n\nWe left. It rained.\n")
 
 
 def test_a_sentence_above_a_chat_is_kept(units_of):
@@ -161,14 +192,14 @@ def mail(sender, text, **encoding):
 def test_a_mailbox_gives_what_each_sender_wrote(workspace, write):
     reply = "So am I.\n\nOn Tuesday, Zoë wrote:\n> I am at the café.\n"
     path = write(
-        mail("Zoë Li <zoe@example.org>", "I am at the café.", cte="base64")
+        mail("Zoë Li <zoe@example.org>", "I am at the café.", cte="base64").replace(b"base64", b"base64 ")
         + mail("kit@example.org", reply, cte="quoted-printable")
         + mail("kit@example.org", "Я на пароме.", charset="koi8-r", cte="8bit")
         + mail("kit@example.org", "<p>See <b>you</b> there.</p>", subtype="html")
     )
     assert workspace.units(path).texts == ["I am at the café.", "So am I.", "Я на пароме.", "See you there."]
     assert workspace.units(path, speaker="Zoë Li").texts == ["I am at the café."]
-    assert workspace.dropped(path)[0].text == "On Tuesday, Zoë wrote:\n> I am at the café."
+    assert workspace.dropped(path)[-1].text == "On Tuesday, Zoë wrote:\n> I am at the café."
     assert "Subject" in "".join(workspace.units(path, raw=True, encoding="latin-1").texts)
 
 
@@ -222,8 +253,24 @@ VTT = "WEBVTT\nKind: captions\n\n" + "".join(
 
 @pytest.mark.parametrize(
     ("content", "name"),
-    [(SRT, "a.srt"), (SRT, "a.txt"), (SRT.replace("\n\n", "\n"), "a.srt"), (VTT, "a.vtt"), (VTT, "a.txt")],
-    ids=["srt", "unnamed srt", "no blank lines", "vtt", "unnamed vtt"],
+    [
+        (SRT, "a.srt"),
+        (SRT, "a.txt"),
+        (SRT.replace("\n\n", "\n"), "a.srt"),
+        (SRT.replace("\n00:", "\t\n\n00:"), "a.srt"),
+        (SRT[2:] + "8\n", "a.srt"),
+        (VTT, "a.vtt"),
+        (VTT, "a.txt"),
+    ],
+    ids=[
+        "srt",
+        "unnamed srt",
+        "no blank lines",
+        "more blank lines",
+        "cut at both ends",
+        "vtt",
+        "unnamed vtt",
+    ],
 )
 def test_subtitles_give_the_speech(units_of, content, name):
     assert units_of(content, name) == SPEECH
@@ -267,6 +314,7 @@ def test_a_last_line_may_be_a_number(units_of):
         ("<v Kit>Tea?</v> <v.loud Jo &amp; Al>Yes.</v>", ["Tea?", "Yes."], ["Kit", "Jo & Al"]),
         ("<ruby>港<rt>みなと</rt></ruby>へ行く。", ["港へ行く。"], []),
         ("<c.a>&lrm;- Tea?</c>\n<c.a>&lrm;(sighs)</c>", ["Tea?"], []),
+        ("- ...\n- Use x[i].", ["Use x[i]."], []),
         ("so<00:00:01.100><c> we</c><00:00:01.500><c> left</c>", ["so we left"], []),
     ],
 )
@@ -299,6 +347,8 @@ def test_ass_gives_its_dialogue_in_order(units_of, name):
 def test_sami_is_no_list_of_molecules(units_of):
     page = "<SAMI><BODY><SYNC Start=0><P>Is it in?<SYNC Start=900><P>Not yet.</BODY></SAMI>"
     assert units_of(page, "a.smi") == ["Is it in?", "Not yet."]
+    with pytest.raises(UserError, match="not sound SAMI"):
+        units_of(page.replace(" Start=0", ""), "a.smi")
 
 
 def test_times_do_not_hide_an_older_encoding(units_of):

@@ -138,6 +138,11 @@ def test_an_unclear_encoding_is_asked_for_with_a_line_in_each(workspace, write, 
         assert re.search(rf"^  {encoding} +{re.escape(line)}$", cli("corpus", path).err, re.M)
 
 
+def test_english_in_gbk_is_not_taken_for_cp1252(workspace, write):
+    with pytest.raises(UserError, match=r"GB18030 +.*[“”’]"):
+        workspace.read(write(CURLY.encode("gbk")))
+
+
 def test_a_page_is_in_the_encoding_that_it_declares(units_of):
     page = f'<html><meta charset="iso-8859-1"><p>{UNCLEAR}</p>'
     assert units_of(page.encode("latin-1"), "a.html", unit="line") == [UNCLEAR]
@@ -159,6 +164,10 @@ def test_mojibake_is_repaired_and_told_unless_the_encoding_is_named(workspace):
     assert units.texts[0] == "We sat in the café."
     assert "in 1 line: repaired" in str(units.remarks[0])
     assert workspace.units(text, encoding="utf-8").texts[0] == "We sat in the cafÃ©."
+
+
+def test_a_sound_word_that_looks_like_mojibake_is_left_alone(units_of):
+    assert units_of("Ele gritou “AMANHÃ” e não voltou.") == ["Ele gritou “AMANHÃ” e não voltou."]
 
 
 def test_damage_is_told_wherever_a_file_is_read(cli, adopt, write):

@@ -261,7 +261,7 @@ def test_messengers_own_words_are_left_out_and_listed(workspace, write):
     messages = [{"sender_name": "Kit", "timestamp_ms": 1} | each for each in [*notices, {"content": "Hi"}]]
     path = write(json.dumps({"messages": messages}), "a.json")
     assert workspace.units(path).texts == ["Hi"]
-    assert len(workspace.dropped(path)) == len(notices)
+    assert sum("notice" in each.kind for each in workspace.dropped(path)) == len(notices)
 
 
 def test_any_of_metas_exports_is_unescaped(units_of):
@@ -332,11 +332,12 @@ def test_a_first_row_like_the_others_is_no_header(workspace, write, units_of, ro
     assert units_of(table(rows), "a.csv") == [row[0] for row in rows]
     path = write(table([["Remark", "Mood"], *rows]), "b.csv")
     assert workspace.units(path).texts == [row[0] for row in rows]
-    assert workspace.dropped(path) == [("row taken for the header", "Remark,Mood", 1)]
+    assert workspace.dropped(path)[-1] == ("row taken for the header", "Remark,Mood", 1)
+    assert units_of(table(rows), "a.csv", column=rows[0][0]) == [row[0] for row in rows[1:]]
 
 
 def test_wechats_pictures_and_notices_are_no_messages(units_of):
-    rows = [[1, "走吧"], [3, '<msg><img length="20" /></msg>'], [1, "<好的>"]]
+    rows = [[1, "走吧"], [3, '<msg><img length="20" /></msg>'], [1.0, "<好的>"]]
     assert units_of(table([["Type", "StrContent"], *rows, [10000, "你已添加了小乙"]]), "a.csv") == [
         "走吧",
         "<好的>",
@@ -369,6 +370,7 @@ def test_json_lines_that_are_cut_short_lose_only_their_last_line(workspace, writ
     units = workspace.units(write(CHATS["flat lines"][:-20], "a.jsonl"))
     assert units.texts == POSTS[:-1]
     assert "not JSON in a.jsonl, at line 4" in in_words(units.remarks)
+    assert "Home" in workspace.dropped("a.jsonl")[-1].text
 
 
 @pytest.mark.parametrize(
