@@ -6,7 +6,7 @@ Each rule is a pattern to cut, and the evidence that a text must show before it 
 import re
 from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
-from statistics import mean
+from statistics import median
 from typing import NamedTuple
 
 from engine.corpus import measures
@@ -20,7 +20,7 @@ Lines = list[str]
 # Shares of the lines or tokens. Headings, and lines that are wrapped, have no prefix.
 _PREFIXED, _PREFIXED_IF_WRAPPED, _NEARLY_EVERY, _HEADINGS = 0.7, 0.2, 0.9, 0.03
 _FEWEST, _MANY = 2, 20  # lines
-_LONGEST_TAG, _SHORTEST_COUPLET, _SHORTEST_POEM = 3, 12, 20  # characters, on average
+_LONGEST_TAG, _SHORTEST_COUPLET, _SHORTEST_POEM = 3, 12, 20  # characters, usually
 
 
 class Rule(NamedTuple):
@@ -67,7 +67,7 @@ def _are_titles(pattern: Pattern, lines: Lines) -> bool:
     if len(found) < max(_NEARLY_EVERY * len(lines), _FEWEST) or len(titles) < min(distinct, 2 * _MANY):
         return False
     if measures.is_chinese_verse(rests):
-        return measures.usual_length(rests) >= _SHORTEST_COUPLET
+        return measures.usual_length(rests) >= (_SHORTEST_COUPLET if is_by_a_program else _SHORTEST_POEM)
     return len(titles) > _MANY and is_by_a_program and share(rests, HOLDS_SENTENCE_END.search) > _NEARLY_EVERY
 
 
@@ -80,7 +80,8 @@ def _head_poems(pattern: Pattern, lines: Lines) -> bool:
         return False
     metre = measures.usual_length(measures.clauses(verse))
     is_in_metre = share("".join(headings).split(), lambda line: len(line) == metre) > MOST
-    return not is_in_metre and measures.usual_length(poems) >= _SHORTEST_POEM
+    is_wrapped = share(verse, lambda line: line[-1].isalnum()) > 1 - _PREFIXED
+    return not is_in_metre and not is_wrapped and measures.usual_length(poems) >= _SHORTEST_POEM
 
 
 def _ends_each_token(pattern: Pattern, lines: Lines) -> bool:
@@ -89,7 +90,7 @@ def _ends_each_token(pattern: Pattern, lines: Lines) -> bool:
     tags = [found[-1].partition("(")[0] for found in map(pattern.findall, tokens) if found and found[-1]]
     if len(tags) < max(_NEARLY_EVERY * len(tokens), 2 * len(lines), 2 * _FEWEST):
         return False
-    return mean(map(len, tags)) <= _LONGEST_TAG or share(tags, str.isupper) > MOST
+    return median(map(len, tags)) <= _LONGEST_TAG or share(tags, str.isupper) > MOST
 
 
 def _parts_words(pattern: Pattern, lines: Lines) -> bool:
@@ -136,6 +137,8 @@ _ID = (
 )
 #: A title or an author. Verse has punctuation, or spaces between its clauses.
 _HEADING = r"(?![一-鿿]{4,7}[ \u3000]+[一-鿿]{4}|[一-鿿] [一-鿿] [一-鿿])[^\n，。！？；,!?]{1,60}+(?<!\.)"
+#: This may have punctuation inside it, if an author follows.
+_LONG_TITLE = r"[ \t]*\n[ \t]*\n\s*+.{1,200}+(?<=[\w》）)])"
 #: A record has none of these, since its table keeps such things in other columns.
 _PREFIXES = [
     # Project Gutenberg's Bible begins some verses in the middle of a line.
@@ -163,7 +166,8 @@ _PREFIXES = [
     ),
     Rule(
         "heading",
-        rf"(?:\A|(?<=[。！？.!?”]))(?:(?:\A|[ \t]*\n)\s*+{_HEADING}(?=\n)){{1,3}}\s*+(?=.*[，。,])",
+        rf"(?:\A|(?<=[。！？.!?”)）]))(?:{_LONG_TITLE})?"
+        rf"(?:(?:\A|[ \t]*\n)\s*+{_HEADING}(?=\n)){{1,3}}\s*+(?=.*[，。,])",
         _head_poems,
         replacement=BREAK,
     ),

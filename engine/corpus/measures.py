@@ -112,12 +112,12 @@ def is_metrical(lines: list[str]) -> bool:
 
 
 def is_chinese_verse(lines: list[str]) -> bool:
-    """Shi or ci: short clauses, with hardly any of the function words that prose has, old or new."""
+    """Shi or ci: short clauses, with hardly any of the function words of prose, and no digits or kana."""
     text = "".join(lines)
     if not is_in_script(text, is_ideograph) or usual_length(clauses(lines)) > _LONGEST_CLAUSE:
         return False
     most = _FUNCTION_WORDS * (3 if is_metrical(lines) else 1)
-    return len(re.findall("[的了们們吗嗎这這你呢吧很曰之也而者其矣0-9]", text)) < most * len(text)
+    return len(re.findall("[的了们們吗嗎这這你呢吧很曰之也而者其矣0-9ぁ-ゖ]", text)) < most * len(text)
 
 
 def fills_a_page(lines: list[str]) -> bool:

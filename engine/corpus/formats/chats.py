@@ -35,9 +35,11 @@ _OTHERS = [
     # A timetable has a time, a space and a label too.
     rf"(?!\d\d?:\d\d [^<*-])\[?{STAMP}\]?[ \t,]+(?:- )?"
     rf"(?:<[ @+]?([^<>\s!]{{1,40}})[^<>\s]*> ?|{_NAME}(?:\t| ?:\s|：))?",
-    rf"\[{_NAME}\] \[{STAMP}\] ",
+    rf"\[{_NAME}\] \[{STAMP}\] |^{_NAME} ?[\[(]{STAMP}[\])]: ",
     rf"\[?{STAMP}\]?[ \t]+{_NAME}[ \t]*\n",
-    rf"(?!{DATE}){_NAME}(?:,? [\[(]{STAMP}[\])]:?|(?: [—–-] |  +|:?[ \n](?={DATE}|\d+:\d+:)){STAMP})[ \t]*\n",
+    rf"{_NAME},? [\[(]{STAMP}[\])]:?[ \t]*\n",
+    # After only one space, a time with no date and no seconds is the end of a message.
+    rf"(?!{DATE}){_NAME}(?: [—–-] |[ \n] +|:?[ \n](?={DATE}|\d+:\d+:)){STAMP}[ \t]*\n",
 ]
 _HEADERS = {re.compile(f"^{shape}", re.MULTILINE): shape in _WHATSAPP for shape in [*_WHATSAPP, *_OTHERS]}
 _AROUND_NAMES = dict.fromkeys(map(ord, "\u200e\u200f\u202a\u202c\u2068\u2069"))
@@ -138,7 +140,7 @@ def _header(text: str, selection: Selection) -> re.Pattern[str] | None:
         if len(speakers) <= most or start.count("\n", 0, start.index(entries[0].header)) > _BANNER_LINES:
             continue
         names = set(speakers)
-        take_turns = len(speakers) > max(len(entries) / 3, len(names) * 4 / 3)
+        take_turns = len(speakers) >= max(len(entries) / 3, len(names) * 4 / 3)
         if is_whatsapp:
             named = share(entries, lambda entry: entry.speaker or _is_about(entry, names))  # noqa: B023
             is_chat = take_turns or named > NEARLY_ALL or bool(_ENCRYPTED.search(entries[0].body))

@@ -113,9 +113,14 @@ def test_ci_has_no_metre_and_may_have_two_stanzas(units_of):
 
 def test_a_poem_with_no_punctuation_is_no_heading(units_of):
     bare = "江上晚风轻\n孤帆带月行\n渔灯三两点\n照见水边城"
-    read = "\n".join(units_of("".join(f"江行\n某甲\n{poem}\n\n" for poem in [*POEMS, bare, *POEMS])))
+    read = "\n".join(units_of("".join(f"江行\n某甲\n{poem}\n\n" for poem in [*POEMS * 4, bare, *POEMS * 4])))
     assert bare in read
     assert read.count("某甲") == 2
+
+
+def test_a_title_may_have_a_comma_if_an_author_follows(units_of):
+    titled = [f"{title}\n某甲\n{poem}" for title, poem in zip(TITLES, POEMS, strict=True)]
+    assert units_of("\n\n".join(titled[:2] * 3 + titled)) == POEMS[:2] * 3 + POEMS
 
 
 def test_short_chinese_lines_are_not_joined(units_of):
@@ -218,6 +223,7 @@ NOT_ANNOTATION = {
     "verse with some stops missing": "\n".join([*POEMS, POEMS[0][:-1], POEMS[1][:-1]]),
     "questions": "你叫什么名字\n我叫小明，今年十岁。\n你住在哪里\n我住在北京，离学校近。\n" * 2,
     "an opera": "丽娘：春色满园开，无人到此来。\n春香：小姐慢些走，苍苔湿绣鞋。\n" * 2,
+    "Japanese": "朝\n舟が、港を、出た。風が、強く、吹いた。波が、高く、立った。\n" * 3,
     "stressed words": "これは《ひみつ》の話です。\nそれは《うそ》でした。\n",
     "padded numbers": prefixed("00{n} "),
     "dates as subjects": prefixed("2024-05-0{n} is a day. "),

@@ -127,6 +127,8 @@ HEADERS = {
     "WeChat, copied": "{who}\n2024年05月21日 21:05\n{text}\n\n",
     "QQ, copied": "{who}: 05-21 21:05:33\n{text}\n\n",
     "Zoom": "21:05:33 From {who} to Everyone:\n{text}\n",
+    "Slack, copied": "{who}\n  9:05 PM\n{text}\n",
+    "a meeting": "{who}(00:21:05): {text}\n",
     "a transcript": "{who}  0:35\n{text}\n\n",
 }
 
