@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from engine.corpus import measures
 from engine.corpus.measures import HOLDS_SENTENCE_END, MOST, share
+from engine.corpus.scripts import is_ideograph
 from engine.corpus.timestamps import DATE, STAMP
 from engine.corpus.tokenisers.base import BREAK
 
@@ -19,6 +20,7 @@ Lines = list[str]
 
 # Shares of the lines or tokens. Headings, and lines that are wrapped, have no prefix.
 _PREFIXED, _PREFIXED_IF_WRAPPED, _NEARLY_EVERY, _HEADINGS = 0.7, 0.2, 0.9, 0.03
+_GLANCE = 200  # characters
 _FEWEST, _MANY = 2, 20  # lines
 _LONGEST_TAG, _SHORTEST_COUPLET, _SHORTEST_POEM = 3, 12, 20  # characters, usually
 
@@ -74,6 +76,8 @@ def _are_titles(pattern: Pattern, lines: Lines) -> bool:
 def _head_poems(pattern: Pattern, lines: Lines) -> bool:
     """Whether a few lines with no punctuation stand above each poem, and are not in its metre."""
     text = "\n".join(lines)
+    if not measures.is_in_script(text[:_GLANCE], is_ideograph, _HEADINGS):
+        return False
     headings, poems = pattern.findall(text), pattern.split(text)
     verse = "\n".join(poems).split()
     if len(headings) < max(_HEADINGS * len(lines), _FEWEST) or not measures.is_chinese_verse(verse):

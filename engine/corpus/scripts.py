@@ -17,15 +17,16 @@ UNSPACED_LETTERS = "".join(UNSPACED_ALPHABETS.values())
 _IDEOGRAPH = f"[{IDEOGRAPHS}]"
 _UNSPACED = f"[{IDEOGRAPHS}\u3000-\u303f\ufe30-\ufe6f\uff01-\uff65]"
 _UNSPACED_LETTER = f"[{UNSPACED_LETTERS}]"
+_FIRST = "\u3000"  # no earlier character is Chinese or Japanese, which is quicker to see
 
 
 def is_ideograph(character: str) -> bool:
-    return bool(re.match(_IDEOGRAPH, character))
+    return character >= _FIRST and bool(re.match(_IDEOGRAPH, character))
 
 
 def is_unspaced(character: str) -> bool:
     """Whether this is an ideograph or one of the full-width marks that go with them."""
-    return bool(re.match(_UNSPACED, character))
+    return character >= _FIRST and bool(re.match(_UNSPACED, character))
 
 
 def is_unspaced_letter(character: str) -> bool:
