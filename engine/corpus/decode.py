@@ -4,6 +4,7 @@ import codecs
 import mimetypes
 import re
 import unicodedata
+from itertools import islice
 from typing import NamedTuple
 
 from engine.errors import Option, Undecided, UserError
@@ -19,6 +20,7 @@ _COMMONEST = ("Windows-1252", "GB18030", "utf-8")  # the first of the choices
 _MOST_CHOICES, _EXAMPLE = 10, 50
 #: How UTF-8 looks when it has been read as cp1252, as in Ã©.
 _MOJIBAKE = re.compile("[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]")
+_PAST_ASCII, _JUDGED_RUNS = re.compile(r"[^\0-\x7f]+"), 200
 #: Curly quotes and dashes in GBK. If an English text has little else, chardet takes them for accents.
 _DOUBLE_BYTE_PUNCTUATION = re.compile(rb"(?<![\x80-\xff])\xa1[\xaa\xad-\xb1]")
 _UNREADABLE = "\ufffd"
@@ -159,8 +161,8 @@ def _question(name: str, data: bytes, likeliest_first: list[str]) -> Undecided:
 
 def _without_mojibake(text: str) -> tuple[str, int]:
     """And how many lines had some. In a sound text, only a rare word looks so, as AMANHÃ” does."""
-    signs = 0 if text.isascii() else len(_MOJIBAKE.findall(text))
-    if not signs or signs <= len(re.findall(r"[^\0-\x7f]+", text)) / 2:
+    runs = [] if text.isascii() else [found[0] for found in islice(_PAST_ASCII.finditer(text), _JUDGED_RUNS)]
+    if sum(map(bool, map(_MOJIBAKE.search, runs))) <= len(runs) / 2:
         return text, 0
     import ftfy
 

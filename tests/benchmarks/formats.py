@@ -21,13 +21,14 @@ BROKEN = {
     "empty-paragraphs.docx": lambda n: docx("<w:p/>" * (160 * n) + "<w:p><w:t>a</w:t></w:p>"),
 }
 READ = """
-import resource, sys, time
+import re, sys, time
 from engine import Workspace
 workspace = Workspace()
 workspace.read("starter")
 began = time.perf_counter()
 workspace.read(sys.argv[1])
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)
+peak = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())
+print(time.perf_counter() - began, int(peak[1]) / 1000)
 """
 
 

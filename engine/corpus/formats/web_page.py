@@ -111,7 +111,7 @@ def _shallow(page: str) -> str:
 
 def _close(unclosed: list[str], name: str) -> None:
     """As in the standard, the end of a block closes all inside it, and no other end closes a block."""
-    for place in reversed(range(len(unclosed))):
+    for place in reversed(range(len(unclosed) if name in unclosed else 0)):
         if unclosed[place] == name:
             del unclosed[place:]
             return
