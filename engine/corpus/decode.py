@@ -16,7 +16,7 @@ from engine.remedies import SAVE_AS_TEXT, Action, Remedy
 _SURE, _SURE_OF_A_RARE_ONE = 0.05, 0.2
 _OPENING, _SCORED = 1024, 16_384  # bytes: where a page declares its encoding, and how many chardet scores
 _ASCII = bytes(range(128))
-_COMMONEST = ("Windows-1252", "GB18030", "utf-8")  # the first of the choices
+_COMMONEST = ("Windows-1252", "GB18030", "utf-8")  # always among the choices
 _MOST_CHOICES, _EXAMPLE = 10, 50
 #: How UTF-8 looks when it has been read as cp1252, as in Ã©.
 _MOJIBAKE = re.compile("[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]")
@@ -152,7 +152,7 @@ def _question(name: str, data: bytes, likeliest_first: list[str]) -> Undecided:
     line = max(data.splitlines(), key=_past_ascii)
     start = max(len(line) - len(line.lstrip(_ASCII)) - _EXAMPLE // 2, 0)
     readings: dict[str, str] = {}
-    for encoding in [*_COMMONEST, *likeliest_first]:
+    for encoding in [likeliest_first[0], *_COMMONEST, *likeliest_first]:
         readings.setdefault(line[start:].decode(encoding, "replace")[:_EXAMPLE].strip(), encoding)
     options = [Option(encoding, text) for text, encoding in readings.items()][:_MOST_CHOICES]
     lead = f"The encoding of {name} is unclear."

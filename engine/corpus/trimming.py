@@ -3,7 +3,7 @@
 import html
 import re
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -41,7 +41,7 @@ class Trimming:
         for expression in strip:
             self._strip(expression)
         for rule, pattern, layout in () if raw or known is None else annotation.find(self.text, known):
-            self._cut(pattern, [self.text], Tally(0, rule.noun), rule.replacement)
+            self._cut(pattern.sub, rule.replacement, Tally(0, rule.noun))
             self.annotation.append(rule.noun)
             self.layout = self.layout or layout
         return self
@@ -65,20 +65,25 @@ class Trimming:
     def _strip(self, expression: str) -> None:
         """From each record apart, so that no match joins two."""
         seconds = _STRIP_SECONDS + _STRIP_SECONDS_PER_CHARACTER * len(self.text)
-        tally = Tally(0, "piece", f"matching {expression}")
+        pattern, deadline = strip_pattern(expression), time.monotonic() + seconds
+
+        def substitute(replacement: Any, text: str) -> str:
+            records = []
+            for record in text.split(BREAK):
+                seconds_left = max(deadline - time.monotonic(), 1e-6)
+                records.append(pattern.sub(replacement, record, timeout=seconds_left, concurrent=True))
+            return BREAK.join(records)
+
         try:
-            self._cut(
-                strip_pattern(expression), self.text.split(BREAK), tally, "", time.monotonic() + seconds
-            )
+            self._cut(substitute, "", Tally(0, "piece", f"matching {expression}"))
         except TimeoutError:
             raise UserError(
                 f"Stripping {expression} takes more than {seconds:.0f} seconds, which is the limit.",
                 "Simplify it: a repeat inside a repeat, as in (a+)+, can take for ever.",
             ) from None
 
-    def _cut(
-        self, pattern: Any, records: list[str], tally: Tally, replacement: str, deadline: float | None = None
-    ) -> None:
+    def _cut(self, substitute: Callable[[Any, str], str], replacement: str, tally: Tally) -> None:
+        """`substitute` works as a pattern's `sub` does. Its matches are counted, and give the example."""
         cut: list[str] = []
         distinct: dict[str, str] = {}  # a million tags are a few strings
         lines: list[str] = []
@@ -90,17 +95,10 @@ class Trimming:
                     lines.append(_line_of(found))
             return replacement
 
-        def without(text: str, put: object = replacement) -> str:
-            if deadline is None:
-                return str(pattern.sub(put, text))
-            return str(
-                pattern.sub(put, text, timeout=max(deadline - time.monotonic(), 1e-6), concurrent=True)
-            )
-
-        self.text = BREAK.join(without(record, noted) for record in records)
+        self.text = substitute(noted, self.text)
         self.cuts.append(tally._replace(number=len(cut), texts=cut))
         examples = [self.example] if self.example else [(line, line) for line in dict.fromkeys(lines)]
-        examples = [(before, without(after).strip(" \t\0")) for before, after in examples]
+        examples = [(before, substitute(replacement, after).strip(" \t\0")) for before, after in examples]
         self.example = max(examples, key=lambda example: bool(example[1]), default=None)
 
 
@@ -115,6 +113,6 @@ def trim(text: str, scheme: Scheme) -> Trimming:
     """A later text, trimmed as the scheme's corpus was."""
     known = scheme.annotation if scheme.selection.knows_annotation else None
     trimming = Trimming(text).cut(scheme.strip, raw=scheme.raw, known=known)
-    return (
-        trimming if scheme.edition == FIRST_EDITION else trimming.cut_markers(raw=scheme.raw).unescape(scheme)
-    )
+    if scheme.edition == FIRST_EDITION:
+        return trimming
+    return trimming.cut_markers(raw=scheme.raw).unescape(scheme)

@@ -167,6 +167,7 @@ def test_a_timetable_keeps_its_labels(units_of):
 def test_whatsapp_is_known_in_any_language(units_of):
     entries = ["Du hast die Gruppe erstellt", "Kit: <Bild fehlt>", "Zoë Li: <Bild fehlt>"]
     assert units_of(chat(STAMP, *entries)) == SAID
+    assert units_of(chat(STAMP, entries[0], "Kit: <Medien ausgeschlossen>")) == SAID
 
 
 def test_a_group_in_which_each_speaks_once_is_a_chat(units_of):
