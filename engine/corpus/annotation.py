@@ -102,6 +102,11 @@ def _parts_words(pattern: Pattern, lines: Lines) -> bool:
     return share(lines, pattern.search) > _NEARLY_EVERY and measures.is_segmented(spaced)
 
 
+def _are_the_only_tags(pattern: Pattern, lines: Lines) -> bool:
+    rest, cuts = pattern.subn("", "\n".join(lines))
+    return cuts > len(re.findall("</?[a-z]|`", rest))
+
+
 def _reads_kanji(pattern: Pattern, lines: Lines) -> bool:
     """The same brackets also stand around the titles of books, and around words that are stressed."""
     text = "\n".join(lines)
@@ -125,11 +130,18 @@ _ANYWHERE = [
         _reads_kanji,
         sign="《",
     ),
-    # The People's Daily corpus also brackets a name of several words: [a/n b/n]nt
-    Rule("tag", _TAG.format("/") + r"|(?<!\S)\[(?=[^\s/]{1,30}/)", _ends_each_token, sign="/"),
+    # The People's Daily corpus also brackets a name of several words: [a/n b/n]nt, or ]/nt
+    Rule(
+        "tag",
+        r"(?:/[a-z]+\])?" + _TAG.format("/") + r"|(?<!\S)\[(?=[^\s/]{1,30}/)",
+        _ends_each_token,
+        sign="/",
+    ),
     *(Rule("tag", _TAG.format(re.escape(sign)), _ends_each_token, sign) for sign in "_|#"),
     Rule("tag", r"(?<=\S)\(([A-Za-z_]{1,20})\)(?![^\s\0])", _ends_each_token, sign="("),
     Rule("timestamp", f"<{STAMP}>", lambda pattern, lines: share(lines, pattern.search) > MOST, sign="<0"),
+    # As IMDb's reviews and WikiExtractor's articles have them. A text about HTML has other tags too.
+    Rule("HTML tag", r"(?:<br />)+|^</?doc\b.*>$", _are_the_only_tags, sign="<", replacement=" "),
     Rule("separator", r"/ ?", _parts_words, sign="/", replacement=" "),
     Rule("separator", r"\| ?", _parts_words, sign="|", replacement=" "),
 ]
@@ -186,7 +198,7 @@ class Annotation(NamedTuple):
 
 
 def find(text: str, expected: Collection[str] = ()) -> Iterator[Annotation]:
-    """Each kind that the text has, in the order to cut them. An `expected` prefix need only be there."""
+    """Each kind that the text has, in the order to cut them. An `expected` one needs fewer lines."""
     sample = measures.sample([text]).replace(BREAK, "\n")
     lines = list(filter(None, map(str.rstrip, sample.split("\n"))))
     for rule in _ANYWHERE if BREAK in text else [*_ANYWHERE, *_PREFIXES]:
@@ -194,7 +206,10 @@ def find(text: str, expected: Collection[str] = ()) -> Iterator[Annotation]:
             continue
         pattern = re.compile(rule.pattern, re.MULTILINE)
         prefixed = share(lines, pattern.match) if rule in _PREFIXES else 0
-        if (rule.noun in expected and prefixed >= _NEARLY_EVERY) or rule.is_shown_by(pattern, lines):
+        is_expected = rule.noun in expected and (
+            prefixed >= _NEARLY_EVERY or rule.is_shown_by(pattern, lines * _FEWEST)
+        )
+        if is_expected or rule.is_shown_by(pattern, lines):
             if prefixed == 1:  # so no entry goes on for a second line
                 rule = rule._replace(replacement="")
             shown = "tokenised" if rule.noun == "tag" else "lines" if prefixed >= _PREFIXED else None

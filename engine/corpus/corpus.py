@@ -224,7 +224,7 @@ def read_dropped(
     documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
     notes = [note for document in documents.found for note in document.content.left]
     notes += take(documents, reading).cuts
-    counts: Counter[tuple[str, str]] = Counter()
+    counts = Counter(("file", reason) for reason in documents.skipped)
     for note in notes:
         if isinstance(note, Tally) and note.texts:
             counts.update((f"{note.noun} {note.rest}".strip(), text.strip()) for text in note.texts)

@@ -48,7 +48,6 @@ _LONG_LINE = 100  # characters
 _WORDS_IN_AN_ITEM = 2.2  # names of two words, and a few of three
 _LONGEST_STANZA, _LONGEST_BLOCK = 12, 40  # lines
 _LINE_OF_A_SONG, _LONGEST_POST = 50, 320  # characters
-_NARROWEST_CHINESE_PAGE = 20  # characters
 _FEW_TOKENISED_LINES = 10  # with fewer, nearly each must show it
 _WORDS_PER_BARE_MARK = 100
 
@@ -119,14 +118,21 @@ def _of_chinese(blocks: list[list[str]], lines: list[str]) -> str:
     if is_segmented(lines):
         return "tokenised"
     is_list = is_metrical(lines) or not is_punctuated(lines) or is_chinese_verse(lines)
-    # Lines that stop far short of any margin are not wrapped, so they must not be joined.
+    # Lines that do not stop at one margin are not wrapped, so they must not be joined.
     unended = [line for block in blocks for line in block[:-1] if not ENDS_SENTENCE.search(line)]
-    are_apart = len(unended) > _UNENDED_LINES * len(lines) and usual_length(unended) < _NARROWEST_CHINESE_PAGE
+    are_apart = len(unended) > _UNENDED_LINES * len(lines) and (
+        median(map(_columns, unended)) < NARROWEST_PAGE or not fills_a_page(unended, _columns)
+    )
     stanzas = [len(block) for block in blocks if len(block) > 1]
     in_stanzas = len(stanzas) > max(1, MOST * len(blocks)) and median(stanzas) <= 2 * _LONGEST_STANZA
     if in_stanzas and (is_list or (are_apart and max(map(len, lines)) < NARROWEST_PAGE)):
         return "poems"
     return "list" if is_list else "lines" if are_apart else "prose"
+
+
+def _columns(line: str) -> int:
+    """A Chinese character takes two."""
+    return 2 * len(line) - len(line.encode("ascii", "ignore"))
 
 
 def _has_wrapped_paragraphs(blocks: list[list[str]], lines: list[str]) -> bool:

@@ -120,9 +120,9 @@ def is_chinese_verse(lines: list[str]) -> bool:
     return len(re.findall("[的了们們吗嗎这這你呢吧很曰之也而者其矣0-9ぁ-ゖ]", text)) < most * len(text)
 
 
-def fills_a_page(lines: list[str]) -> bool:
+def fills_a_page(lines: list[str], width: Callable[[str], int] = len) -> bool:
     """Whether the lines that break off in the middle of a sentence all do so near one margin."""
-    lengths = sorted(len(line) for line in lines if not ENDS_SENTENCE.search(line) and not ITEM.match(line))
+    lengths = sorted(width(line) for line in lines if not ENDS_SENTENCE.search(line) and not ITEM.match(line))
     if len(lengths) < FEW_BROKEN_LINES:
         return True
     margin = lengths[len(lengths) * 9 // 10]  # the 90th percentile, so that one long address does not set it

@@ -61,9 +61,12 @@ def _shape(sample: str) -> _Shape:
         del widths[1]  # a title, or a note
         for width, count in widths.most_common(1):
             shapes.append(_Shape(separator, width, count / rows))
-    best = max(
-        shapes, key=lambda shape: (shape.evenness, shape.separator == "\t", shape.width), default=one_column
-    )
+
+    def fit(shape: _Shape) -> tuple[float, bool, bool, int]:
+        is_beside_quotes = sample.count(f'{shape.separator}"') > sample.count("\n") / 2
+        return shape.evenness, is_beside_quotes, shape.separator == "\t", shape.width
+
+    best = max(shapes, key=fit, default=one_column)
     has_header = any(plain_name(cell) in TEXT_NAMES for cell in first_line.split(best.separator))
     if has_header and best.separator in first_line and not hint:
         return best._replace(width=len(_rows_of_sample(first_line, best.separator)[0]))

@@ -129,7 +129,7 @@ def _are_figures(values: Sequence[str]) -> bool:
 def _are_labels(values: Sequence[str]) -> bool:
     """Such as spam and ham."""
     distinct = set(values)
-    return 1 < len(distinct) <= len(values) / _ROWS_PER_LABEL and all(map(str.isidentifier, distinct))
+    return len(distinct) <= len(values) / _ROWS_PER_LABEL and all(map(str.isidentifier, distinct))
 
 
 def _as_lines(cell: str) -> str:

@@ -27,8 +27,8 @@ _TIMING = re.compile(rf"^[^\S\n]*{_TIME}(?:[ \t]*-->[ \t]*{_TIME}.*|(?<=\.\d{{3}
 _NOTE = re.compile(r"\n\n(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*")
 _VOICE = re.compile(r"<v(?:\.\S+)?[ \t]([^<>]{1,80})>")
 _TAG = re.compile(
-    r"<r[tp]>[^<>]*|</?(?!v[ .\t])[a-zA-Z][^<>]{0,200}>|<\d[\d:.]+>|\{\\[^{}]{0,200}\}"
-    r"|&(?:lrm|rlm);|[\u200e\u200f]"
+    r"<r[tp]>[^<>]*|</v>|</?(?i:[bcipsu]|br|em|font|lang|ruby|r[tp]|span|strong)\b[^<>]{0,200}>|<\d[\d:.]+>"
+    r"|\{\\[^{}]{0,200}\}|&(?:lrm|rlm);|[\u200e\u200f]"
 )
 _OVERRIDE, _DRAWING = re.compile(r"\{[^{}]*\}|\\[Nnh]"), re.compile(r"\\p[1-9]")
 _ESCAPES = {r"\N": "\n", r"\n": "\n", r"\h": " "}

@@ -126,6 +126,8 @@ def test_a_title_may_have_a_comma_if_an_author_follows(units_of):
 def test_short_chinese_lines_are_not_joined(units_of):
     reviews = ["等了两个小时才送到", "再也不买了", "菜是凉的，味道也不好。", "很好吃，下次还来。"] * 3
     assert units_of("\n".join(reviews)) == reviews
+    longer = [f"菜是凉的。{'味道也不好，' * count}再也不买了" for count in (2, 3, 4, 6, 9, 14)]
+    assert units_of("\n".join(longer)) == longer
 
 
 @pytest.mark.parametrize(
@@ -137,6 +139,7 @@ def test_short_chinese_lines_are_not_joined(units_of):
         (tagged("(Na)", SEGMENTED), SEGMENTED),
         (tagged("|N", TOKENISED), TOKENISED),
         (prefixed("20240521-01-00{n}/m  ", tagged("/v", SEGMENTED).splitlines()), SEGMENTED),
+        ("[渡船/n 公司/n]/nt 说/v 了/u 。/w\n", ["渡船 公司 说 了 。"]),
         ("[渡船/n 公司/n]nt 说/v 了/u 。/w\n", ["渡船 公司 说 了 。"]),
         ("\n".join(SEGMENTED), SEGMENTED),
         ("\n".join(SEGMENTED).replace(" ", "  "), SEGMENTED),
@@ -180,7 +183,7 @@ def test_spaces_between_clauses_are_no_segmentation(workspace, text):
 
 def test_half_width_stops_end_chinese_sentences(units_of):
     sentences = ["今天的风很大.", "我们坐船过江,大家都很高兴!", "票价是3.5元吗?"]
-    assert units_of("".join(sentences) + "\n" + "".join(sentences)) == sentences * 2
+    assert units_of("".join(sentences) * 40) == sentences * 40
 
 
 def test_a_verse_may_begin_inside_a_line(units_of):
@@ -202,7 +205,13 @@ def test_an_embedded_picture_is_cut(units_of):
     ]
 
 
+def test_the_tags_of_reviews_and_of_articles_are_cut(units_of):
+    text = '<doc id="1" title="Ferry">\nWe left.<br /><br />It rained.\n</doc>\n'
+    assert units_of(text) == ["We left.", "It rained."]
+
+
 NOT_ANNOTATION = {
+    "a text about HTML": "Write `<br />` for a new line, and <p> for a paragraph.",
     "prose": TALES[:5000],
     "a numbered list": prefixed("{n}. ", LINES * 10),
     "bare numbers": prefixed("{n} ", LINES * 10),
@@ -241,6 +250,11 @@ def test_what_only_resembles_annotation_is_kept(units_of, kind):
 def test_a_prefix_in_a_record_is_its_text(units_of):
     texts = prefixed("000{n} ").splitlines()
     assert units_of(json.dumps(texts), "a.json") == texts
+
+
+def test_a_model_of_poems_knows_the_heading_of_a_single_one(workspace):
+    model = workspace.train(piped("".join(f"江行\n某甲\n{poem}\n\n" for poem in POEMS)))
+    assert model.evaluate(text=f"江行\n某甲\n{POEMS[0]}\n").tokens == len(POEMS[0]) + 1
 
 
 def test_a_model_cuts_a_later_texts_annotation_and_says_so(workspace):

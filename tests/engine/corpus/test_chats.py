@@ -317,6 +317,7 @@ def test_a_last_line_may_be_a_number(units_of):
         ("<v Kit>Tea?</v> <v.loud Jo &amp; Al>Yes.</v>", ["Tea?", "Yes."], ["Kit", "Jo & Al"]),
         ("<ruby>港<rt>みなと</rt></ruby>へ行く。", ["港へ行く。"], []),
         ("<c.a>&lrm;- Tea?</c>\n<c.a>&lrm;(sighs)</c>", ["Tea?"], []),
+        ("<Tom Sawyer> is <I>good</I>.", ["<Tom Sawyer> is good."], []),
         ("- ...\n- Use x[i].", ["Use x[i]."], []),
         ("so<00:00:01.100><c> we</c><00:00:01.500><c> left</c>", ["so we left"], []),
     ],

@@ -24,11 +24,7 @@ def chats(words=WORDS):
 
 
 #: What a format has no way to write.
-UNWRITABLE = {
-    "a.srt": ["<so"],
-    "a.ass": ["\\n"],
-    "a.pdf": ["\\n", "it's", *(word for word in WORDS if not word.isascii())],
-}
+UNWRITABLE = {"a.ass": ["\\n"], "a.pdf": ["\\n", "it's", *(word for word in WORDS if not word.isascii())]}
 
 
 @pytest.mark.parametrize("name", WRITERS)

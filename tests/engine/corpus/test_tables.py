@@ -97,8 +97,14 @@ def test_a_separator_inside_every_row_does_not_win(units_of):
     )
 
 
-def test_a_column_of_labels_gives_a_table_away(units_of):
-    text = "".join(f"{label}\tboat {n} is late again\n" for n, label in enumerate(["spam", "ham"] * 6))
+def test_a_separator_inside_quotes_does_not_win(units_of):
+    rows = [[n, f"Room {n} was small; the bed was hard and the walls were thin."] for n in range(5)]
+    assert units_of(table(rows, quoting=csv.QUOTE_ALL), "a.csv") == [row[1] for row in rows]
+
+
+@pytest.mark.parametrize("labels", [["spam", "ham"], ["spam", "spam"]])
+def test_a_column_of_labels_gives_a_table_away(units_of, labels):
+    text = "".join(f"{label}\tboat {n} is late again\n" for n, label in enumerate(labels * 6))
     assert units_of(text)[0] == "boat 0 is late again"
 
 
@@ -120,6 +126,7 @@ def test_of_an_export_only_the_messages_are_read(workspace, write):
     units = workspace.units("export")
     assert units.texts == POSTS
     assert "Skipped: activity.json" in in_words(units.remarks)
+    assert "file" in [each.kind for each in workspace.dropped("export")]
 
 
 def test_a_comma_with_no_quotes_around_it_stays_in_the_text(units_of):
