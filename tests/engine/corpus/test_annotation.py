@@ -126,7 +126,7 @@ def test_a_title_may_have_a_comma_if_an_author_follows(units_of):
 def test_short_chinese_lines_are_not_joined(units_of):
     reviews = ["等了两个小时才送到", "再也不买了", "菜是凉的，味道也不好。", "很好吃，下次还来。"] * 3
     assert units_of("\n".join(reviews)) == reviews
-    longer = [f"菜是凉的。{'味道也不好，' * count}再也不买了" for count in (2, 3, 4, 6, 9, 14)]
+    longer = [f"菜是凉的。{'太咸，等了很久也没有到，' * count}再也不买了" for count in (1, 2, 3, 4, 6, 9)]
     assert units_of("\n".join(longer)) == longer
 
 
