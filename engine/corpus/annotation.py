@@ -20,7 +20,9 @@ Lines = list[str]
 
 # Shares of the lines or tokens. Headings, and lines that are wrapped, have no prefix.
 _PREFIXED, _PREFIXED_IF_WRAPPED, _NEARLY_EVERY, _HEADINGS = 0.7, 0.2, 0.9, 0.03
+_UNPUNCTUATED_VERSE = 0.3  # of the lines; with more, it is prose that was wrapped
 _GLANCE = 200  # characters
+_IDEOGRAPHS_AT_A_GLANCE = 0.03  # of those
 _FEWEST, _MANY = 2, 20  # lines
 _LONGEST_TAG, _SHORTEST_COUPLET, _SHORTEST_POEM = 3, 12, 20  # characters, usually
 
@@ -76,7 +78,7 @@ def _are_titles(pattern: Pattern, lines: Lines) -> bool:
 def _head_poems(pattern: Pattern, lines: Lines) -> bool:
     """Whether a few lines with no punctuation stand above each poem, and are not in its metre."""
     text = "\n".join(lines)
-    if not measures.is_in_script(text[:_GLANCE], is_ideograph, _HEADINGS):
+    if not measures.is_in_script(text[:_GLANCE], is_ideograph, _IDEOGRAPHS_AT_A_GLANCE):
         return False
     headings, poems = pattern.findall(text), pattern.split(text)
     verse = "\n".join(poems).split()
@@ -84,7 +86,7 @@ def _head_poems(pattern: Pattern, lines: Lines) -> bool:
         return False
     metre = measures.usual_length(measures.clauses(verse))
     is_in_metre = share("".join(headings).split(), lambda line: len(line) == metre) > MOST
-    is_wrapped = share(verse, lambda line: line[-1].isalnum()) > 1 - _PREFIXED
+    is_wrapped = share(verse, lambda line: line[-1].isalnum()) > _UNPUNCTUATED_VERSE
     return not is_in_metre and not is_wrapped and measures.usual_length(poems) >= _SHORTEST_POEM
 
 

@@ -232,9 +232,8 @@ def read_dropped(
             counts[_NOT_LISTED, str(note)] += 1
     sizes = Counter(kind for kind, _ in counts)
     dropped = [Dropped(kind, text, times) for (kind, text), times in counts.items()]
-    return sorted(
-        dropped, key=lambda each: (sizes[each.kind], each.kind)
-    )  # so that no long list hides a short one
+    # The shortest lists come first, so that no long one hides them.
+    return sorted(dropped, key=lambda each: (sizes[each.kind], each.kind))
 
 
 def _before_merging(scheme: Scheme) -> Scheme:

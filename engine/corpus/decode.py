@@ -7,6 +7,8 @@ import unicodedata
 from itertools import islice
 from typing import NamedTuple
 
+from engine.corpus.measures import MOST, share
+from engine.corpus.scripts import count_non_ascii
 from engine.errors import Option, Undecided, UserError
 from engine.figures import counted, listed
 from engine.remedies import SAVE_AS_TEXT, Action, Remedy
@@ -17,12 +19,14 @@ _SURE, _SURE_OF_A_RARE_ONE = 0.05, 0.2
 _OPENING, _SCORED = 1024, 16_384  # bytes: where a page declares its encoding, and how many chardet scores
 _ASCII = bytes(range(128))
 _COMMONEST = ("Windows-1252", "GB18030", "utf-8")  # always among the choices
-_MOST_CHOICES, _EXAMPLE = 10, 50
+_MOST_CHOICES = 10
+_EXAMPLE = 50  # characters
 #: How UTF-8 looks when it has been read as cp1252, as in Ã©.
 _MOJIBAKE = re.compile("[Â-ô][\x80-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]")
 _PAST_ASCII, _JUDGED_RUNS = re.compile(r"[^\0-\x7f]+"), 200
 #: Curly quotes and dashes in GBK. If an English text has little else, chardet takes them for accents.
 _DOUBLE_BYTE_PUNCTUATION = re.compile(rb"(?<![\x80-\xff])\xa1[\xaa\xad-\xb1]")
+_BYTES_PER_MARK = 4  # with fewer non-ASCII bytes than this for each such mark, the marks are most of them
 _UNREADABLE = "\ufffd"
 _FEW_STRAYS = 50  # this many unreadable characters may be damage, and not a wrong encoding
 _NAME_IT = Remedy(Action.NAME_ENCODING)
@@ -114,14 +118,13 @@ def _detect(name: str, data: bytes) -> str:
     guesses = chardet.detect_all(shown, ignore_threshold=True, max_bytes=len(shown), prefer_superset=True)
     confidences = {guess["encoding"]: guess["confidence"] for guess in guesses if guess["encoding"]}
     usual = {codecs.lookup(each.name).name for each in get_candidates(chardet.EncodingEra.MODERN_WEB)}
-    is_doubtful = 4 * len(_DOUBLE_BYTE_PUNCTUATION.findall(shown, 0, _SCORED)) > _past_ascii(shown[:_SCORED])
-    for encoding, confidence in () if is_doubtful else confidences.items():
-        if confidence >= (_SURE if codecs.lookup(encoding).name in usual else _SURE_OF_A_RARE_ONE):
-            return encoding
+    is_rare = {encoding: codecs.lookup(encoding).name not in usual for encoding in confidences}
+    if not _is_mostly_gbk_punctuation(shown[:_SCORED]):
+        for encoding, confidence in confidences.items():
+            if confidence >= (_SURE_OF_A_RARE_ONE if is_rare[encoding] else _SURE):
+                return encoding
     if confidences:
-        raise _question(
-            name, data, sorted(confidences, key=lambda each: codecs.lookup(each).name not in usual)
-        )
+        raise _question(name, data, sorted(confidences, key=lambda encoding: is_rare[encoding]))
     kind = f"{guesses[0]['mime_type']} {mimetypes.guess_type(name)[0]}"
     what, remedy = next(words for key, words in _BINARIES.items() if key in kind)
     raise UserError(f"{name} is {what}, which cannot be read.", remedy)
@@ -132,7 +135,12 @@ def _is_utf8(data: bytes) -> bool:
     if b"\0" in data or b"\x1b$" in data:  # UTF-16 and ISO-2022 are written in ASCII's bytes too
         return False
     text = data.decode(errors="ignore")
-    return len(data) - len(text.encode()) <= len(text) - len(text.encode("ascii", "ignore"))
+    stray_bytes = len(data) - len(text.encode())
+    return stray_bytes <= count_non_ascii(text)
+
+
+def _is_mostly_gbk_punctuation(data: bytes) -> bool:
+    return _past_ascii(data) < _BYTES_PER_MARK * len(_DOUBLE_BYTE_PUNCTUATION.findall(data))
 
 
 def _past_ascii(line: bytes) -> int:
@@ -162,21 +170,20 @@ def _question(name: str, data: bytes, likeliest_first: list[str]) -> Undecided:
 def _without_mojibake(text: str) -> tuple[str, int]:
     """And how many lines had some. In a sound text, only a rare word looks so, as AMANHÃ” does."""
     runs = [] if text.isascii() else [found[0] for found in islice(_PAST_ASCII.finditer(text), _JUDGED_RUNS)]
-    if sum(map(bool, map(_MOJIBAKE.search, runs))) <= len(runs) / 2:
+    if share(runs, _MOJIBAKE.search) <= MOST:
         return text, 0
     import ftfy
 
     lines = text.split("\n")
     repaired = [ftfy.fix_encoding(line) for line in lines]
-    return "\n".join(repaired), sum(map(str.__ne__, lines, repaired))
+    return "\n".join(repaired), sum(old != new for old, new in zip(lines, repaired, strict=True))
 
 
 def _damaged_lines(name: str, text: str, encoding: str) -> str:
     """Say which lines are damaged, or refuse a file that is simply in another encoding."""
     lines = [number for number, line in enumerate(text.split("\n"), 1) if _UNREADABLE in line]
     unreadable = text.count(_UNREADABLE)
-    past_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if unreadable > _FEW_STRAYS and unreadable > past_ascii / 2:
+    if unreadable > _FEW_STRAYS and unreadable > count_non_ascii(text) / 2:
         raise UserError(
             f"{name} is not valid {encoding} at line {lines[0]:,}, nor in {unreadable - 1:,} other places.",
             _NAME_IT,

@@ -29,7 +29,7 @@ from engine.corpus.measures import (
     share_running_on,
     usual_length,
 )
-from engine.corpus.scripts import is_ideograph, is_unspaced_letter
+from engine.corpus.scripts import count_non_ascii, is_ideograph, is_unspaced_letter
 
 #: The layouts in which one thought runs over several lines.
 IN_PARAGRAPHS = ("prose", "play", "verse", "poems", "recipes", "tunes")
@@ -40,7 +40,8 @@ _CODE_LINES = 0.4  # comments and closing words look like prose
 _ITEM_LINES = 0.7  # a list may have headings and notes
 _PAUSED_LINES = 0.25  # lines of verse often end in a mark, and titles in a list seldom
 _RUNNING_ON = 0.2  # of the characters
-_TAGGED_POSTS = _UNENDED_LINES = 0.25
+_TAGGED_POSTS = 0.25  # with a hashtag, a mention or a link
+_UNENDED_LINES = 0.25
 _STATEMENT_LINES = 0.1  # even code in very short lines has its colons and braces
 
 # Lengths.
@@ -132,7 +133,7 @@ def _of_chinese(blocks: list[list[str]], lines: list[str]) -> str:
 
 def _columns(line: str) -> int:
     """A Chinese character takes two."""
-    return 2 * len(line) - len(line.encode("ascii", "ignore"))
+    return len(line) + count_non_ascii(line)
 
 
 def _has_wrapped_paragraphs(blocks: list[list[str]], lines: list[str]) -> bool:

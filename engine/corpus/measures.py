@@ -18,7 +18,7 @@ _SOME, MOST, NEARLY_ALL = 0.2, 0.5, 0.8
 _ENDED_ON_PURPOSE = 0.7  # wrapping seldom falls at the end of a sentence
 _FULL_LINES, _NEAR_MARGIN = 0.55, 0.75  # on a page, so many lines reach so far towards the margin
 _EVEN_CLAUSES = 0.6
-_FUNCTION_WORDS = 0.02  # of the characters of verse
+_FUNCTION_WORDS, _FUNCTION_WORDS_IN_METRE = 0.02, 0.06  # of the characters of verse
 _RUNNING_ON = 0.1  # of the characters
 
 # Lengths.
@@ -116,7 +116,7 @@ def is_chinese_verse(lines: list[str]) -> bool:
     text = "".join(lines)
     if not is_in_script(text, is_ideograph) or usual_length(clauses(lines)) > _LONGEST_CLAUSE:
         return False
-    most = _FUNCTION_WORDS * (3 if is_metrical(lines) else 1)
+    most = _FUNCTION_WORDS_IN_METRE if is_metrical(lines) else _FUNCTION_WORDS
     return len(re.findall("[的了们們吗嗎这這你呢吧很曰之也而者其矣0-9ぁ-ゖ]", text)) < most * len(text)
 
 

@@ -177,9 +177,8 @@ class Scheme:
     annotation: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        Reading(
-            self.tokens, self.unit, language=self.language, strip=self.strip
-        )  # refuses what is not allowed
+        """Refuses what a reading would."""
+        Reading(self.tokens, self.unit, language=self.language, strip=self.strip)
 
     @classmethod
     def resolve(cls, reading: Reading, layout: str, language: str, *, in_records: bool) -> "Scheme":

@@ -32,3 +32,7 @@ def is_unspaced(character: str) -> bool:
 def is_unspaced_letter(character: str) -> bool:
     """Whether this is a letter of Thai, Lao, Burmese or Khmer."""
     return bool(re.match(_UNSPACED_LETTER, character))
+
+
+def count_non_ascii(text: str) -> int:
+    return len(text) - len(text.encode("ascii", "ignore"))

@@ -173,18 +173,22 @@ class Finder(ExitStack):
     def _unpacked(self, file: File) -> list[File]:
         """A zip or tar file is read as a folder is."""
         start = file.read(_START)
-        members = (
-            self._of_zip(file) if start.startswith(ZIP) else _of_tar(file) if _TAR.match(start) else None
-        )
+        members = None
+        if start.startswith(ZIP):
+            members = self._of_zip(file)
+        elif _TAR.match(start):
+            members = _of_tar(file)
         if members is None:
             return [file]
         files = []
         for member in sorted(members, key=lambda member: _in_natural_order(member.name)):
             parts = PurePosixPath(member.name).parts
             name = "/".join([file.name, *parts])
-            if any(part.startswith(".") for part in parts) and "__MACOSX" not in parts:
+            if "__MACOSX" in parts:
+                continue
+            if any(part.startswith(".") for part in parts):
                 self.skipped.append(f"{name} is hidden.")
-            elif "__MACOSX" not in parts:
+            else:
                 files.append(File(name, member.size, member.open, is_named=False))
         return files
 

@@ -56,9 +56,8 @@ def _scheme(documents: Documents, trimmed: list[Trimming], sample: str, reading:
 
     in_records = in_most(BREAK in text for text in texts)
     in_lines = sample.replace(BREAK, "\n")
-    if in_most(each.layout == "tokenised" for each in trimmed) or in_most(
-        content.format == "conll" for content in contents
-    ):
+    was_tagged = in_most(each.layout == "tokenised" for each in trimmed)
+    if was_tagged or in_most(content.format == "conll" for content in contents):
         its_layout = "tokenised"
     elif in_most(content.in_paragraphs for content in contents):
         its_layout = layout.of_paragraphs(in_lines)

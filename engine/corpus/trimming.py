@@ -40,7 +40,9 @@ class Trimming:
             self.cuts += cuts
         for expression in strip:
             self._strip(expression)
-        for rule, pattern, layout in () if raw or known is None else annotation.find(self.text, known):
+        if raw or known is None:
+            return self
+        for rule, pattern, layout in annotation.find(self.text, known):
             self._cut(pattern.sub, rule.replacement, Tally(0, rule.noun))
             self.annotation.append(rule.noun)
             self.layout = self.layout or layout

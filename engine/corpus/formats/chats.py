@@ -52,8 +52,11 @@ _AROUND_NAMES = dict.fromkeys(map(ord, "\u200e\u200f\u202a\u202c\u2068\u2069"))
 _NAME_AND_ACCOUNT = re.compile(rf"(?:【.*】)?(.+?)({_ACCOUNT})")
 _FROM_AND_TO = re.compile(r"\AFrom +| +to +.*")  # Zoom's
 
-_CLEARLY_MORE = 1.5
-_JUDGED, _BANNER_LINES, _LINES_PER_MESSAGE, _LONGEST_BANNER = 20_000, 10, 20, 100
+_CLEARLY_MORE = 1.5  # times as many speakers
+_JUDGED, _LONGEST_BANNER = 20_000, 100  # characters
+_BANNER_LINES = 10  # at most so many stand above the first message
+_LINES_PER_MESSAGE, _ENTRIES_PER_MESSAGE = 20, 3  # at most, on average; an entry may be the app's own
+_MESSAGES_PER_SPEAKER = 4 / 3  # at least, since people speak again and a timetable's labels do not
 
 
 def looks_like(text: str, selection: Selection) -> bool:
@@ -96,17 +99,21 @@ def _header(text: str, selection: Selection) -> re.Pattern[str] | None:
         speakers = [entry.speaker for entry in entries if entry.speaker and entry.body]
         if len(speakers) <= most or start.count("\n", 0, start.index(entries[0].header)) > _BANNER_LINES:
             continue
-        names = set(speakers)
-        take_turns = len(speakers) >= max(len(entries) / 3, len(names) * 4 / 3)
-        if is_whatsapp:
-            named = share(entries, lambda entry: entry.speaker or is_about(entry, names))  # noqa: B023
-            is_chat = take_turns or named > NEARLY_ALL or bool(ENCRYPTED.search(entries[0].body))
-        else:
-            is_dense = len(entries) > max(1, start.count("\n") / _LINES_PER_MESSAGE)
-            is_chat = is_dense and (take_turns or share(names, _NAME_AND_ACCOUNT.fullmatch) > NEARLY_ALL)
-        if is_chat:  # a later shape is looser, so it must do clearly better
+        if _is_chat(entries, speakers, start.count("\n"), is_whatsapp):
+            # A later shape is looser, so it must do clearly better.
             best, most = header, len(speakers) * (1 if is_whatsapp else _CLEARLY_MORE)
     return best
+
+
+def _is_chat(entries: list[Entry], speakers: list[str], lines: int, is_whatsapp: bool) -> bool:
+    """`speakers` has the speaker of each message."""
+    names = set(speakers)
+    take_turns = len(speakers) >= max(len(entries) / _ENTRIES_PER_MESSAGE, len(names) * _MESSAGES_PER_SPEAKER)
+    if is_whatsapp:
+        named = share(entries, lambda entry: entry.speaker or is_about(entry, names))
+        return take_turns or named > NEARLY_ALL or bool(ENCRYPTED.search(entries[0].body))
+    is_dense = len(entries) > max(1, lines / _LINES_PER_MESSAGE)
+    return is_dense and (take_turns or share(names, _NAME_AND_ACCOUNT.fullmatch) > NEARLY_ALL)
 
 
 def _entries(header: re.Pattern[str], text: str) -> Iterator[Entry]:
@@ -120,4 +127,6 @@ def _aliases(name: str) -> Speaker:
     name = name.translate(_AROUND_NAMES).strip("~ \xa0\u202f")
     if with_account := _NAME_AND_ACCOUNT.fullmatch(name):
         return with_account[1], with_account[2][1:-1], name
-    return (_FROM_AND_TO.sub("", name) if name.startswith("From ") else name,) if name else ()
+    if name.startswith("From "):
+        return (_FROM_AND_TO.sub("", name),)
+    return (name,) if name else ()

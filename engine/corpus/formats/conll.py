@@ -11,9 +11,9 @@ from engine.progress import Progress
 _TAG = re.compile(r"[A-Z][A-Z$_]{0,7}|[BIESM]-\S+")
 #: Any tagged text has many of these, and a list whose lines end in capitals has not.
 _USUAL_TAG, _USUAL_TAGS = re.compile(r"O|NN\w*|NOUN|PUNCT|[BI]-\S+"), 0.1
-_COMMENT = re.compile(
-    rf"^(?:#(?![ \t](?:#.*|{_TAG.pattern})$).*|-DOCSTART-.*)\n", re.MULTILINE
-)  # not the token #
+#: The token # begins no comment.
+_COMMENT = re.compile(rf"^(?:#(?![ \t](?:#.*|{_TAG.pattern})$).*|-DOCSTART-.*)\n", re.MULTILINE)
+_TOKENS_PER_SENTENCE, _TOKENS_PER_TAG = 3, 2  # a tagged text has more, on average
 _UNIVERSAL_FIELDS, _JUDGED = 10, 20_000
 
 
@@ -25,9 +25,10 @@ def looks_like(text: str, selection: Selection) -> bool:
     if len(rows[0]) == _UNIVERSAL_FIELDS:
         return rows[0][0] in ("1", "1-2") and share(rows, lambda row: row[0][:1].isdigit()) > NEARLY_ALL
     tags = [row[-1] for row in rows if len(row) == len(rows[0]) and " " not in row[0]]
-    is_tagged = sum(map(bool, map(_TAG.fullmatch, tags))) > NEARLY_ALL * len(rows)
-    is_tagged &= share(tags, _USUAL_TAG.fullmatch) > _USUAL_TAGS
-    is_in_sentences = 1 < len(sentences) < len(rows) / 3 and len(set(tags)) < len(rows) / 2
+    well_formed = [tag for tag in tags if _TAG.fullmatch(tag)]
+    is_tagged = len(well_formed) > NEARLY_ALL * len(rows) and share(tags, _USUAL_TAG.fullmatch) > _USUAL_TAGS
+    tags_repeat = len(set(tags)) < len(rows) / _TOKENS_PER_TAG
+    is_in_sentences = tags_repeat and 1 < len(sentences) < len(rows) / _TOKENS_PER_SENTENCE
     return is_tagged and (is_in_sentences or text.startswith("-DOCSTART-"))
 
 

@@ -63,8 +63,10 @@ class _Reader:
             self._depth_in_skipped -= 1
         elif tag == "r":
             self._is_run_hidden = False
-        elif tag == "p" and not self._open.pop() and self.paragraphs[-2:] == [[], []]:
-            self.paragraphs.pop()  # one empty paragraph says as much as many
+        elif tag == "p":
+            ended = self._open.pop()
+            if not ended and self.paragraphs[-2:] == [[], []]:
+                self.paragraphs.pop()  # one empty paragraph says as much as many
 
     def _text(self, text: str) -> None:
         if self._is_in_text:

@@ -7,7 +7,15 @@ from contextlib import suppress
 from typing import Any
 
 from engine.corpus.formats.content import Content, Tally
-from engine.corpus.formats.records import SPEAKER_NAMES, Column, Speaker, Table, from_column, plain_name
+from engine.corpus.formats.records import (
+    SPEAKER_NAMES,
+    Column,
+    Speaker,
+    Table,
+    from_column,
+    plain_name,
+    tally_of_notices,
+)
 from engine.corpus.reading import Selection
 from engine.errors import UserError
 from engine.figures import listed
@@ -50,14 +58,14 @@ def looks_like(text: str, selection: Selection) -> bool:
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Table | Content:
     try:
         values, broken = _parse(name, text, progress)
-        gatherer = _Gatherer(name, Table("jsonl" if len(values) > 1 else "json"), selection, progress)
         if len(values) == 1 and isinstance(values[0], dict) and "nbformat" in values[0]:
             return _notebook(name, values[0], selection)
+        gatherer = _Gatherer(name, Table("jsonl" if len(values) > 1 else "json"), selection, progress)
         gatherer.add(values if len(values) > 1 else next(iter(values), None), "", ())
     except RecursionError:
         raise UserError(f"{name} is JSON that is nested too deeply.", Remedy(Action.TRY_RAW)) from None
     table = gatherer.table
-    table.left.append(Tally.of(gatherer.notices, "notice", "that the chat wrote itself"))
+    table.left.append(tally_of_notices(gatherer.notices))
     lines = text.split("\n") if broken else []
     where = f"not JSON in {name}, at {'line' if len(broken) == 1 else 'lines'} {listed(broken)}"
     table.left.append(Tally.of([lines[number - 1] for number in broken], "record", where))

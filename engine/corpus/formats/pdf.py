@@ -34,7 +34,7 @@ _LOCKED = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
 _WORD = re.compile(r"[\w\x02\ufffe]+")
 _BREAK_IN_A_WORD = re.compile(r"(?<!\w)(\w*+)[\x02\ufffe](?=(\w*))")  # PDFium's hyphen at a line's end
 _PAST_FFFF, _CONTROL = re.compile("[^\0-\uffff]"), re.compile("[\1\3-\b\16-\37]")
-_MANY_BREAKS = 10
+_MANY_BREAKS = 10  # broken words that stand whole elsewhere, to show that the typesetter breaks words
 _GLYPH_NUMBERS = 0.1  # the share of control characters that no real text has
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _NUMBER = re.compile(r"\d+|\b[ivxlc]+\b")

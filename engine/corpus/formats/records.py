@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import compress
 
 from engine.corpus.decode import clean
 from engine.corpus.formats.content import Content, Example, Tally
@@ -84,11 +83,13 @@ def plain_name(name: str) -> str:
 
 def common_column(tables: Sequence[Table]) -> str | None:
     """The one that is named as text in all the tables together, as if an archive were one file."""
+    if len(tables) < 2:
+        return None
     together: dict[str, Column] = {}
     for table in tables:
         for name, column in table.columns.items():
             together.setdefault(name, Column(name)).texts += column.texts
-    named = _named_as_text(_by_wordiness(together.values())) if len(tables) > 1 else None
+    named = _named_as_text(_by_wordiness(together.values()))
     return named.name if named else None
 
 
@@ -109,15 +110,13 @@ def from_table(name: str, table: Table, selection: Selection, common: str | None
     if column.last_name in SPEAKER_NAMES and selection.speaker is None:  # a list of names has no speakers
         column = replace(column, speakers=[()] * len(column.texts))
     source = f"of the column {column.name}" if column.name else ""
-    if wechat := [text for text in column.texts if _WECHAT_XML.match(text)]:
-        kept = [not _WECHAT_XML.match(text) for text in column.texts]
-        column = Column(
-            column.name, list(compress(column.texts, kept)), list(compress(column.speakers, kept))
-        )
-        left = [*left, Tally.of(wechat, "notice", "that the chat wrote itself")]
+    if any(map(_WECHAT_XML.match, column.texts)):
+        column, notices = _without_wechat_xml(column)
+        left = [*left, tally_of_notices(notices)]
     content = from_column(name, table.format, column, selection, "record", left, source)
     is_guessed = asked_for is None and column.last_name not in TEXT_NAMES
-    is_talk = table.format.startswith("json") and bool(content.speakers) and not column.example
+    is_joined = column.example is not None  # from lists of lines, as a poet's are and a speaker's are not
+    is_talk = table.format.startswith("json") and bool(content.speakers) and not is_joined
     return replace(content, column=column.name, is_guessed=is_guessed, is_talk=is_talk)
 
 
@@ -153,6 +152,10 @@ def from_column(
         speakers=[speaker for speaker, _ in speakers.most_common()],
         example=column.example,
     )
+
+
+def tally_of_notices(notices: Sequence[str]) -> Tally:
+    return Tally.of(notices, "notice", "that the chat wrote itself")
 
 
 def plain_speaker(name: str) -> str:
@@ -195,6 +198,17 @@ def _is_in_html(column: Column) -> bool:
 
 def _without_tags(text: str) -> str:
     return _TAG.sub("", _LINE_BREAK_TAG.sub("\n", text))
+
+
+def _without_wechat_xml(column: Column) -> tuple[Column, list[str]]:
+    """What people typed, and the XML that stands for a picture, a call or the like."""
+    typed, notices = Column(column.name), []
+    for text, speaker in zip(column.texts, column.speakers, strict=True):
+        if _WECHAT_XML.match(text):
+            notices.append(text)
+        else:
+            typed.add(text, speaker)
+    return typed, notices
 
 
 def _asked_for(name: str, columns: Sequence[Column], selection: Selection) -> Column | None:

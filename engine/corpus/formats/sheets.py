@@ -5,7 +5,6 @@ import re
 from ast import literal_eval
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import compress
 from statistics import median
 
 from engine.corpus.formats.content import Tally
@@ -17,6 +16,7 @@ from engine.corpus.formats.records import (
     Table,
     plain_name,
     plain_speaker,
+    tally_of_notices,
     wordiness,
 )
 from engine.corpus.reading import Selection
@@ -43,7 +43,6 @@ def is_table(rows: Sequence[Row]) -> bool:
 
 
 def table(rows: list[Row], width: int, separator: str, selection: Selection) -> Table:
-    """A column with no name is called by its number."""
     first = _first_row(rows, width)
     left: list[Tally | str] = [Tally.of(list(map(separator.join, rows[:first])), "row", "above the table")]
     rows = rows[first:]
@@ -51,22 +50,43 @@ def table(rows: list[Row], width: int, separator: str, selection: Selection) -> 
     if _is_header(rows, width, selection):
         header = rows[0]
         rows = [row for row in rows if row != header]  # files that were joined repeat it
-        if not any(plain_name(cell) in (*TEXT_NAMES, *SPEAKER_NAMES) for cell in header):
+        if not _has_known_name(header):
             left.append(Tally.of([separator.join(header)], "row", "taken for the header"))
     if "StrContent" in header and "Type" in header:
-        is_notice = [bool(_WECHAT_NOTICE.fullmatch("".join(row[header.index("Type") :][:1]))) for row in rows]
-        notices = list(map(separator.join, compress(rows, is_notice)))
-        rows = [row for row, is_one in zip(rows, is_notice, strict=True) if not is_one]
-        left.append(Tally.of(notices, "notice", "that the chat wrote itself"))
-    names = [" ".join(cell.split()) or str(number) for number, cell in enumerate(header, 1)]
-    places: dict[str, int] = {}
-    names = [name if places.setdefault(name, n) == n else str(n) for n, name in enumerate(names, 1)]
+        rows, notices = _without_wechat_notices(rows, header.index("Type"))
+        left.append(tally_of_notices(list(map(separator.join, notices))))
 
+    names = _names(header)
     fitting = _fitted(rows, len(names), separator)
     cells = [list(map(_as_lines, column)) for column in zip(*fitting, strict=True)] or [[] for _ in names]
     speakers = _speakers(names, cells, selection.speaker)
     columns = {name: Column(name, texts, speakers) for name, texts in zip(names, cells, strict=True)}
     return Table("tsv" if separator == "\t" else "csv", columns, left)
+
+
+def _has_known_name(row: Row) -> bool:
+    return any(plain_name(cell) in (*TEXT_NAMES, *SPEAKER_NAMES) for cell in row)
+
+
+def _names(header: Row) -> list[str]:
+    """A column with no name, or with the name of an earlier one, is called by its number."""
+    names, taken = [], set()
+    for number, cell in enumerate(header, 1):
+        name = " ".join(cell.split()) or str(number)
+        names.append(str(number) if name in taken else name)
+        taken.add(name)
+    return names
+
+
+def _without_wechat_notices(rows: list[Row], type_place: int) -> tuple[list[Row], list[Row]]:
+    """The rows that people typed, and the others."""
+    typed, notices = [], []
+    for row in rows:
+        if len(row) > type_place and _WECHAT_NOTICE.fullmatch(row[type_place]):
+            notices.append(row)
+        else:
+            typed.append(row)
+    return typed, notices
 
 
 def _first_row(rows: Sequence[Row], width: int) -> int:
@@ -87,7 +107,7 @@ def _is_header(rows: Sequence[Row], width: int, selection: Selection) -> bool:
     if len(rows) < 2:
         return bool(rows) and any(plain_name(cell) in TEXT_NAMES for cell in rows[0])
     first = [cell.strip() for cell in rows[0]]
-    if any(plain_name(cell) in (*TEXT_NAMES, *SPEAKER_NAMES) for cell in first):
+    if _has_known_name(first):
         return not any(_is_sentence(cell) for cell in first)
     below = [row for row in rows[1:_ROWS_UNDER_HEADER] if len(row) == len(first) == width]
     columns = list(zip(first, zip(*below, strict=True), strict=False))
@@ -135,10 +155,9 @@ def _are_labels(values: Sequence[str]) -> bool:
 def _as_lines(cell: str) -> str:
     """A list of strings, as data sets keep a recipe's steps."""
     if cell.startswith(('["', "['")):  # as JSON writes it, or as Python does
+        is_json = cell.startswith('["') and "', '" not in cell
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            return "\n".join(
-                json.loads(cell) if "', '" not in cell and cell[1] == '"' else literal_eval(cell)
-            )
+            return "\n".join(json.loads(cell) if is_json else literal_eval(cell))
     return cell
 
 

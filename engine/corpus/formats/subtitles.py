@@ -49,6 +49,10 @@ class _Turn(NamedTuple):
     #: Whether a dash or a name says that another person begins.
     is_new: bool
 
+    @property
+    def has_words(self) -> bool:
+        return any(map(str.isalnum, self.text))
+
 
 def looks_like(text: str, selection: Selection) -> bool:
     start = text[:2000].lstrip()
@@ -65,8 +69,8 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     # Zoom names the speaker of every cue. Elsewhere, only capitals tell a name from the start of a sentence.
     names = _NAME if share(cues, _NAME.match) > NEARLY_ALL else _NAME_IN_CAPITALS
     turns = [turn for cue in cues for turn in _turns(cue, names) if turn.text]
-    wordless = [turn.text for turn in turns if not any(map(str.isalnum, turn.text))]
-    turns = _run_on([turn for turn in turns if any(map(str.isalnum, turn.text))])
+    wordless = [turn.text for turn in turns if not turn.has_words]
+    turns = _run_on([turn for turn in turns if turn.has_words])
     column = Column("text", [turn.text for turn in turns], [turn.speaker for turn in turns])
     left: list[Tally | str] = [
         "the times and tags",
@@ -112,7 +116,12 @@ def _events(name: str, text: str, format: str) -> list[str]:
         (event.start, event.name.strip(), _OVERRIDE.sub(lambda found: _ESCAPES.get(found[0], ""), event.text))
         for event in spoken
     )
-    return [(who and f"<v {html.escape(who)}>") + html.escape(said, quote=False) for _, who, said in distinct]
+    return [_as_cue(who, said) for _, who, said in distinct]
+
+
+def _as_cue(who: str, said: str) -> str:
+    voice = f"<v {html.escape(who)}>" if who else ""
+    return voice + html.escape(said, quote=False)
 
 
 def _each_line_once(cues: list[str]) -> tuple[list[str], list[str]]:
@@ -146,7 +155,7 @@ def _turns(cue: str, names: re.Pattern[str]) -> list[_Turn]:
 
 def _run_on(turns: list[_Turn]) -> list[_Turn]:
     """Joins the cues that a sentence runs over."""
-    if sum(bool(_SENTENCE_END.search(turn.text)) for turn in turns) < _PUNCTUATED * len(turns):
+    if share(turns, lambda turn: _SENTENCE_END.search(turn.text)) < _PUNCTUATED:
         return turns
     joined = turns[:1]
     for turn in turns[1:]:

@@ -37,7 +37,9 @@ _NEVER_NESTED = """
     td th tr tbody thead
 """.split()  # noqa: SIM905
 _FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
-_DEEPEST, _LONGEST_ATTRIBUTES = 100, 10_000
+_DEEPEST = 100  # elements inside each other; see `_shallow`
+_LONGEST_ATTRIBUTES = 10_000  # characters in one tag
+_REPORT_EVERY = 10_000  # nodes
 _MEMORY_PER_TAG = 600  # bytes
 
 
@@ -61,7 +63,7 @@ def paragraphs(name: str, page: str, progress: Progress) -> tuple[list[str], Tal
     lines: list[list[str]] = [[]]
     open_pres = 0
     for step, (node, is_start) in enumerate(_walk(root, hidden)):
-        if step % 10_000 == 0:
+        if step % _REPORT_EVERY == 0:
             progress(min(step / (2 * tags + 1), 1), f"reading {name}")
         if node.is_text_node:
             lines[-1].append(node.text_content or "")
@@ -111,7 +113,9 @@ def _shallow(page: str) -> str:
 
 def _close(unclosed: list[str], name: str) -> None:
     """As in the standard, the end of a block closes all inside it, and no other end closes a block."""
-    for place in reversed(range(len(unclosed) if name in unclosed else 0)):
+    if name not in unclosed:
+        return
+    for place in reversed(range(len(unclosed))):
         if unclosed[place] == name:
             del unclosed[place:]
             return
