@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from engine.corpus import languages, layout, measures, quotes
 from engine.corpus.documents import Documents
-from engine.corpus.formats.content import Example, Tally, added_up
+from engine.corpus.formats.content import Example, Tally
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.tokenisers.base import BREAK
 from engine.corpus.trimming import Trimming
@@ -33,8 +33,8 @@ def take(documents: Documents, reading: Reading) -> Texts:
     scheme = _scheme(documents, trimmed, sample, reading)
     texts = [each.unescape(scheme).text for each in trimmed]
     cuts = [cut for each in trimmed for cut in each.cuts]
-    told = added_up(cuts)
-    cuts += [f"nothing matching {each}" for each in reading.strip if not any(each in cut for cut in told)]
+    matched = {expression for each in trimmed for expression in each.matched}
+    cuts += [f"nothing matching {expression}" for expression in reading.strip if expression not in matched]
     examples = [each.example for each in trimmed] + [each.content.example for each in documents.found]
     example = next(map(_clipped, filter(None, examples)), None)
     return Texts(texts, scheme, cuts, example, quotes.guillemets_point_inwards(sample))

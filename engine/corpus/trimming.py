@@ -30,6 +30,8 @@ class Trimming:
     #: The kinds of annotation that it had, and the layout that they showed, if any.
     annotation: list[str] = field(default_factory=list)
     layout: str | None = None
+    #: The user's expressions that matched something.
+    matched: set[str] = field(default_factory=set)
 
     def cut(
         self, strip: Sequence[str] = (), *, raw: bool = False, known: Collection[str] | None = ()
@@ -76,6 +78,7 @@ class Trimming:
                 records.append(pattern.sub(replacement, record, timeout=seconds_left, concurrent=True))
             return BREAK.join(records)
 
+        before = self.text
         try:
             self._cut(substitute, "", Tally(0, "piece", f"matching {expression}"))
         except TimeoutError:
@@ -83,6 +86,8 @@ class Trimming:
                 f"Stripping {expression} takes more than {seconds:.0f} seconds, which is the limit.",
                 "Simplify it: a repeat inside a repeat, as in (a+)+, can take for ever.",
             ) from None
+        if self.text != before:
+            self.matched.add(expression)
 
     def _cut(self, substitute: Callable[[Any, str], str], replacement: str, tally: Tally) -> None:
         """`substitute` works as a pattern's `sub` does. Its matches are counted, and give the example."""

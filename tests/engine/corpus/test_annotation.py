@@ -311,6 +311,12 @@ def test_strip_says_if_nothing_matches(workspace):
     assert workspace.read(piped(NOTED), strip="zebra").summary.cuts == ["nothing matching zebra"]
 
 
+@pytest.mark.parametrize("unmatched", ["piece", "dog"])
+def test_strip_says_which_of_several_expressions_matches_nothing(workspace, unmatched):
+    cuts = workspace.read(piped("The cat sat on the mat."), strip=["cat|dog", unmatched]).summary.cuts
+    assert cuts == ["1 piece matching cat|dog", f"nothing matching {unmatched}"]
+
+
 def test_strip_joins_no_records(units_of):
     assert units_of(json.dumps(["a (b c", "d e) f", "g (h) i"]), "a.json", strip=r" \([^)]*\)|^d ") == [
         "a (b c",
