@@ -9,7 +9,7 @@ print(model.generate("The cat", temperature=0.8)[0].text)
 
 from typing import TYPE_CHECKING, Any
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 
 if TYPE_CHECKING:
     from engine.workspace import Workspace

@@ -9,19 +9,19 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.errors import NeedsPlugin, UserError
-from engine.memory import require_memory
+from engine.base.errors import NeedsPlugin, UserError
+from engine.base.settings import Settings
+from engine.machine.memory import require_memory
 from engine.models.mixture import Mixture, component_headers
 from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
-from engine.settings import Settings
 from engine.store.events import Event
 from engine.store.files import FromNewerVersion
 from engine.store.folder import CORPUS, WEIGHTS, Folder, Manifest
 from engine.training import ngram
-from engine.training.fast.settings import FeedForwardSettings, RecurrentSettings, TransformerSettings
 from engine.training.job import TrainingJob
+from engine.training.tuned.settings import FeedForwardSettings, RecurrentSettings, TransformerSettings
 
 #: With the name of a user's class, it is the `type` of that model's weights.
 PLUGIN_PREFIX = "plugin:"
@@ -67,8 +67,8 @@ def with_torch(name: str) -> Callable[..., Any]:
 def check_room_for_torch() -> None:
     """Without room, torch's libraries abort the process instead of raising an error."""
     if "torch" not in sys.modules:
-        remedy = "Use an n-gram model, which needs far less."
-        require_memory(_TORCH_BYTES, "Loading torch", remedy, mapped=_TORCH_LIBRARIES)
+        hint = "Use an n-gram model, which needs far less."
+        require_memory(_TORCH_BYTES, "Loading torch", hint, mapped=_TORCH_LIBRARIES)
 
 
 NGRAM, TRANSFORMER, MIXTURE, PRETRAINED = "ngram", "transformer", "mixture", "pretrained"
@@ -76,7 +76,7 @@ NGRAM, TRANSFORMER, MIXTURE, PRETRAINED = "ngram", "transformer", "mixture", "pr
 _RECURRENT = Kind(
     stored_as="recurrent",
     load=with_torch("engine.models.neural.recurrent_model:RecurrentModel.restore"),
-    train=with_torch("engine.training.fast.recurrent:train"),
+    train=with_torch("engine.training.tuned.recurrent:train"),
     settings=RecurrentSettings,
     is_network=True,
 )
@@ -87,7 +87,7 @@ KINDS: dict[str, Kind] = {
     "feedforward": Kind(
         stored_as="feedforward",
         load=with_torch("engine.models.neural.feedforward_model:FeedForwardModel.restore"),
-        train=with_torch("engine.training.fast.feedforward:train"),
+        train=with_torch("engine.training.tuned.feedforward:train"),
         settings=FeedForwardSettings,
         is_network=True,
     ),
@@ -97,7 +97,7 @@ KINDS: dict[str, Kind] = {
     TRANSFORMER: Kind(
         stored_as="transformer",
         load=with_torch("engine.models.neural.transformer_model:TransformerModel.restore"),
-        train=with_torch("engine.training.fast.transformer:train"),
+        train=with_torch("engine.training.tuned.transformer:train"),
         settings=TransformerSettings,
         is_network=True,
     ),

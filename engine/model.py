@@ -10,18 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from engine import tabulating
+from engine.base.errors import UserError
+from engine.base.limits import check_prompt
+from engine.base.progress import Progress, silent
+from engine.base.settings import flattened, refuse_leftovers, specs
+from engine.base.signatures import takes
+from engine.base.tables import Rows, Several
 from engine.corpus.corpus import Corpus
-from engine.corpus.decode import normalise
+from engine.corpus.files.decode import normalise
+from engine.corpus.files.sources import Source
 from engine.corpus.given import read_later, refuse_without_file
 from engine.corpus.reading import OPENING_SPECS, opening
-from engine.corpus.sources import Source
 from engine.corpus.tokenisers.base import MARKERS
 from engine.decoding.candidates import Candidate, candidates, penalised_by
 from engine.decoding.chain import Chain
 from engine.decoding.history import History, Rules
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
-from engine.errors import UserError
 from engine.evaluation.counts import CountedNgram, NgramCounts
 from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
 from engine.evaluation.remarks import MayHaveSeen
@@ -29,18 +34,13 @@ from engine.evaluation.scoring import Evaluation, evaluate
 from engine.evaluation.sentence import SentenceScore, score_sentence
 from engine.kinds import NGRAM
 from engine.library.saved import SavedModel
-from engine.limits import check_prompt
 from engine.models.explanation import Account
 from engine.models.inside import Embedded
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.model import Ngram
-from engine.progress import Progress, silent
-from engine.settings import flattened, refuse_leftovers, specs
-from engine.signatures import takes
 from engine.store.events import Run
 from engine.store.folder import Folder, Manifest
-from engine.tables import Rows, Several
 from engine.training.ngram import USUAL_ORDER
 
 

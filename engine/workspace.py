@@ -10,12 +10,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from engine.corpus.corpus import Corpus, Dropped, Units, read_corpus, read_dropped, read_units
+from engine.base.errors import UserError
+from engine.base.progress import Progress, silent
+from engine.base.settings import flattened, refuse_leftovers
+from engine.base.signatures import takes
+from engine.base.tables import Rows, Several
+from engine.corpus.corpus import Corpus, Dropped, Sequences, read_corpus, read_dropped, read_sequences
+from engine.corpus.files.named import STARTER
+from engine.corpus.files.sources import Source
 from engine.corpus.given import GivenText, refuse_without_file
-from engine.corpus.named import STARTER
 from engine.corpus.reading import OPENING_SPECS, Reading, opening
-from engine.corpus.sources import Source
-from engine.errors import UserError
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
 from engine.library import mixing, watching
 from engine.library.listing import Listing, as_it_stands, looks_of, plugin_parts
@@ -24,14 +28,10 @@ from engine.model import Model
 from engine.plugins import registry
 from engine.plugins.findings import Finding
 from engine.plugins.plugin import PluginSource
-from engine.progress import Progress, silent
 from engine.runs import control
 from engine.runs.settings import training_specs
-from engine.settings import flattened, refuse_leftovers
-from engine.signatures import takes
 from engine.store.files import check_unused
 from engine.store.home import Home
-from engine.tables import Rows, Several
 from engine.training.budget import Budget
 
 if TYPE_CHECKING:
@@ -70,9 +70,9 @@ class Workspace:
         return read_corpus(flattened(sources), Reading.only(reading), self.home.downloads, valid, progress)
 
     @takes(Reading)
-    def units(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> Units:
+    def units(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> Sequences:
         """Each unit of a text, as a model would write it."""
-        return read_units(flattened(sources), Reading.only(reading), self.home.downloads, progress)
+        return read_sequences(flattened(sources), Reading.only(reading), self.home.downloads, progress)
 
     @takes(Reading)
     def dropped(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> list[Dropped]:
@@ -275,8 +275,8 @@ class Workspace:
         from engine.lab.experiments import EXPERIMENTS
 
         if experiment not in EXPERIMENTS:
-            remedy = f"Choose from {', '.join(EXPERIMENTS)}, or call tasks()."
-            raise UserError(f"There is no experiment called {experiment}.", remedy)
+            hint = f"Choose from {', '.join(EXPERIMENTS)}, or call tasks()."
+            raise UserError(f"There is no experiment called {experiment}.", hint)
         conditions = self._conditions(text, options, words=tuple(flattened([word])))
         return Several(EXPERIMENTS[experiment].run(self._load_all(names), conditions, progress))
 

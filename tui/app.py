@@ -11,16 +11,16 @@ from textual.binding import Binding, BindingType
 from textual.theme import BUILTIN_THEMES
 from textual.widgets import Input
 
+from engine.base.visible import visible
 from engine.corpus.reading import Reading
-from engine.visible import visible
 from tui.keyboard import Keyboard
 from tui.places import working_on
-from tui.screens.base import Page, Shown, page_of
-from tui.screens.playground import Playground
+from tui.playground.screen import Playground
+from tui.widgets.page import Page, Shown, page_of
 
 if TYPE_CHECKING:
-    from engine.corpus.sources import Source
-    from tui.screens.palette import Picked
+    from engine.corpus.files.sources import Source
+    from tui.help.palette import Picked
 
 _THEME = replace(BUILTIN_THEMES["ansi-dark"], name="nextword", primary="ansi_cyan")
 
@@ -65,7 +65,7 @@ class Nextword(App[None]):
         self.guide.notice(event.record)
 
     def action_command_palette(self) -> None:
-        from tui.screens.palette import Palette
+        from tui.help.palette import Palette
 
         self.push_screen(Palette())
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from textual.message import Message
 from textual.message_pump import MessagePump
 
-from engine.errors import Abandoned, where_stopped
-from engine.progress import Cancelled, listening
-from engine.remarks import Remark, Worded
+from engine.base.errors import Abandoned, where_stopped
+from engine.base.notes import Note
+from engine.base.progress import Cancelled, listening
 from tui.jobs import failure
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Viewed(Message):
 
 
 class Remarked(Message):
-    def __init__(self, remarks: Sequence[Remark], *, error: bool = False) -> None:
+    def __init__(self, remarks: Sequence[Note], *, error: bool = False) -> None:
         super().__init__()
         self.remarks, self.error = remarks, error
 
@@ -139,7 +139,7 @@ class Driver:
                     changed = measuring = False
                     self._pace = 0
                     self._end_delay()
-                    self._owner.post_message(Remarked([Worded(where_stopped(error))]))
+                    self._owner.post_message(Remarked([Note(where_stopped(error))]))
                     self._leave_a_model_never_shown(session)
             except BaseException as error:  # a Rust library's panic is no Exception
                 self._end_delay()

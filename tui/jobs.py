@@ -8,17 +8,17 @@ from typing import Generic, TypeVar
 
 from textual.message_pump import MessagePump
 
-from engine.errors import EXPECTED, describe, where_stopped
-from engine.progress import Cancelled, Progress, listening
-from engine.remarks import Remark
-from tui.screens.base import page_of
+from engine.base.errors import EXPECTED, describe, where_stopped
+from engine.base.notes import Note
+from engine.base.progress import Cancelled, Progress, listening
+from tui.widgets.page import page_of
 
 T = TypeVar("T")
 
 _REPORT_EVERY = 0.2  # seconds
 
 
-def failure(error: BaseException) -> Remark:
+def failure(error: BaseException) -> Note:
     """What to tell the user. A fault of ours is logged as well, and the app goes on."""
     if not isinstance(error, EXPECTED):
         logging.getLogger("nextword").debug("unexpected failure", exc_info=error)
@@ -36,7 +36,7 @@ class Job(Generic[T]):
         owner: MessagePump,
         work: Callable[[Progress], T],
         done: Callable[[T], object],
-        failed: Callable[[Remark], object],
+        failed: Callable[[Note], object],
         progress: Callable[[float, str], object] = lambda share, stage: None,
     ) -> None:
         self._owner, self._app, self._progress = owner, owner.app, progress
@@ -49,7 +49,7 @@ class Job(Generic[T]):
         self._cancelled = True
 
     def _run(
-        self, work: Callable[[Progress], T], done: Callable[[T], object], failed: Callable[[Remark], object]
+        self, work: Callable[[Progress], T], done: Callable[[T], object], failed: Callable[[Note], object]
     ) -> None:
         try:
             with listening(lambda _, stage: self._report(self._share, stage)):

@@ -15,7 +15,7 @@ from textual.events import Event, Key
 from textual.message_pump import MessagePump
 
 from tui.places import first_key, working_on
-from tui.screens.base import Page
+from tui.widgets.page import Page
 
 _PATIENCE = 1.0  # seconds; a widget that is being removed never answers
 

@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.keys import format_key
 from textual.screen import Screen
 
-from tui import keys
+from tui import actions
 
 _PAIRS_OF_ARROWS = ("↑↓", "←→")
 
@@ -24,13 +24,13 @@ class Place(NamedTuple):
         return f"{self.title}, after {format_key(self.opener)}" if self.opener else self.title
 
     def opener_for(self, binding: Binding) -> str | None:
-        return keys.EXPERIMENT_OF.get(binding, self.opener)
+        return actions.EXPERIMENT_OF.get(binding, self.opener)
 
     def first_press(self, binding: Binding) -> str:
         """What must come before a binding's key when the user is elsewhere, if anything."""
         if opener := self.opener_for(binding):
             return format_key(opener)
-        works_from_any_pane = any(binding.key == each.key for each in keys.FROM_ANY_PANE)
+        works_from_any_pane = any(binding.key == each.key for each in actions.FROM_ANY_PANE)
         return "" if works_from_any_pane else self.within or ""
 
     @property
@@ -38,20 +38,20 @@ class Place(NamedTuple):
         return [binding for binding in self.bindings if binding.tooltip]
 
 
-INSIDE = Place("Inside a network", keys.INSIDE, "3", "u")
-LAB = Place("The lab", keys.LAB, opener="4")
+INSIDE = Place("Inside a network", actions.INSIDE, "3", "u")
+LAB = Place("The lab", actions.LAB, opener="4")
 PLACES = [
-    Place("Anywhere", [*keys.EVERYWHERE, *keys.PLAYGROUND, *keys.PLACES]),
-    Place("3 Generate", keys.GENERATE, "3"),
-    Place("2 Training", keys.TRAINING, "2"),
-    Place("1 Corpus", keys.CORPUS, "1"),
-    Place("The sampler", keys.DIALS, "3", "s"),
-    Place("The sheet of samples", keys.SHEET, "3", "S"),
+    Place("Anywhere", [*actions.EVERYWHERE, *actions.PLAYGROUND, *actions.PLACES]),
+    Place("3 Generate", actions.GENERATE, "3"),
+    Place("2 Training", actions.TRAINING, "2"),
+    Place("1 Corpus", actions.CORPUS, "1"),
+    Place("The sampler", actions.DIALS, "3", "s"),
+    Place("The sheet of samples", actions.SHEET, "3", "S"),
     INSIDE,
-    Place("The counts", keys.COUNTS, "3", "number_sign"),
-    Place("Why this token", keys.WHY, "3", "w"),
-    Place("Beam search", keys.BEAM, "3", "b"),
-    Place("The tree", keys.TREE, "3", "g"),
+    Place("The counts", actions.COUNTS, "3", "number_sign"),
+    Place("Why this token", actions.WHY, "3", "w"),
+    Place("Beam search", actions.BEAM, "3", "b"),
+    Place("The tree", actions.TREE, "3", "g"),
     LAB,
 ]
 
@@ -74,4 +74,4 @@ def key_name(binding: Binding) -> str:
 def working_on(screen: Screen[Any]) -> set[str]:
     """The tooltips of the bindings that work there now."""
     active = [each.binding for each in screen.active_bindings.values()]
-    return {binding.tooltip for binding in (*active, *keys.EVERYWHERE)}
+    return {binding.tooltip for binding in (*active, *actions.EVERYWHERE)}

@@ -8,11 +8,11 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from engine.base.errors import UserError
 from engine.corpus.reading import Reading
-from engine.errors import UserError
 
 if TYPE_CHECKING:
-    from engine.corpus.sources import Source
+    from engine.corpus.files.sources import Source
 
 
 def run_app(names: Sequence[str], reading: Reading) -> int:
@@ -45,7 +45,7 @@ def _take_keyboard(names: Sequence[str]) -> "list[Source]":
     """Read a piped text, if there is one, and then make the terminal the standard input."""
     sources: list[Source] = list(names)
     if not sys.stdin.isatty() or "-" in names:
-        from engine.corpus.sources import Piped
+        from engine.corpus.files.sources import Piped
 
         if "-" in names or not names:
             piped = Piped.stdin()

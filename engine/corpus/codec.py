@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Ids, Mask
+from engine.base.arrays import Ids, Mask
+from engine.base.notes import Note
+from engine.base.progress import Progress, silent
 from engine.corpus.reading import Segmentation, Selection
 from engine.corpus.remarks import QuotesRestyled, Respelled, Trimmed, UnknownWords, WordToFinish
-from engine.progress import Progress, silent
-from engine.remarks import Remark
 
 _MOST_REMARKS = 6
 
@@ -52,13 +52,13 @@ class Encoded:
         """Its tokens, given the codec's, with each unknown word as it was spelled."""
         return [self.spellings.get(place, tokens[token]) for place, token in enumerate(self.ids.tolist())]
 
-    def text_remarks(self) -> list[Remark]:
+    def text_remarks(self) -> list[Note]:
         """How a whole text was read. Only its quotation marks are ever respelled."""
         return [*map(Trimmed, self.cuts), *([QuotesRestyled()] if self.respelled else [])]
 
-    def prompt_remarks(self) -> list[Remark]:
+    def prompt_remarks(self) -> list[Note]:
         """How a prompt was read."""
-        remarks: list[Remark] = [Respelled(typed, read) for typed, read in dict.fromkeys(self.respelled)]
+        remarks: list[Note] = [Respelled(typed, read) for typed, read in dict.fromkeys(self.respelled)]
         if self.spellings:
             distinct_words = tuple(dict.fromkeys(self.spellings.values()))
             remarks.append(UnknownWords(distinct_words))
@@ -150,7 +150,7 @@ class Codec(ABC):
     def decode(self, ids: Iterable[int], spellings: Mapping[int, str] | None = None) -> str:
         return "".join(self.pieces(ids, spellings))
 
-    def written_units(self, ids: Ids, spellings: Mapping[int, str] | None = None) -> Iterator[str]:
+    def written_sequences(self, ids: Ids, spellings: Mapping[int, str] | None = None) -> Iterator[str]:
         """What stands before each end token, and then what stands after the last, which may be nothing."""
         pieces: list[str] = []
         join_state = None

@@ -10,30 +10,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ids
-from engine.corpus import fingerprints, parts, quotes, trimming
+from engine.base.arrays import Ids
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.limits import MAX_VOCABULARY
+from engine.base.notes import Note
+from engine.base.progress import Progress, silent
+from engine.base.tables import Table, Tabular
+from engine.corpus import fingerprints, quotes
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import Copies
-from engine.corpus.documents import Documents, read_sources
+from engine.corpus.files.documents import Documents, read_sources
+from engine.corpus.files.sources import Source, address
 from engine.corpus.formats.content import Tally, added_up
+from engine.corpus.layout import trimming
+from engine.corpus.layout.sequences import slices
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.remarks import Example, Trimmed
-from engine.corpus.repeats import seen_share, was_trained_on
-from engine.corpus.sources import Source, address
-from engine.corpus.split import Part
+from engine.corpus.split import parts
+from engine.corpus.split.blocks import Part
+from engine.corpus.split.copies import Copies
+from engine.corpus.split.repeats import seen_share, was_trained_on
 from engine.corpus.summary import Summary
 from engine.corpus.taking import Texts, take
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Numbered
 from engine.corpus.tokenisers.choosing import Learned, tokeniser_for
-from engine.corpus.units import slices
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
-from engine.limits import MAX_VOCABULARY
-from engine.memory import return_freed_memory
-from engine.progress import Progress, silent
-from engine.remarks import Remark
-from engine.remedies import Action, Remedy
-from engine.tables import Table, Tabular
+from engine.machine.memory import return_freed_memory
 
 #: A part that only some corpora have: the training text of the models that theirs was made from.
 EARLIER = "earlier"
@@ -110,11 +112,11 @@ class Corpus(Tabular):
 
 
 @dataclass(frozen=True)
-class Units:
+class Sequences:
     #: Each as a model would write it, in the files' order.
     texts: list[str]
     #: What was not read as it stands.
-    remarks: list[Remark]
+    remarks: list[Note]
 
 
 class Dropped(NamedTuple):
@@ -207,13 +209,13 @@ def read_corpus(
     return Corpus(summary, vocabulary, extra, named_parts)
 
 
-def read_units(
+def read_sequences(
     sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
-) -> Units:
+) -> Sequences:
     documents, taken, (ids, types) = _tokenised(sources, reading, downloads, progress)
     every_token = Vocabulary(types, _before_merging(taken.scheme))
-    units = filter(None, every_token.written_units(ids))
-    return Units(
+    units = filter(None, every_token.written_sequences(ids))
+    return Sequences(
         list(units), [*documents.remarks, *map(Trimmed, added_up(taken.cuts)), *Example.if_any(taken.example)]
     )
 
@@ -255,7 +257,7 @@ def _tokenised(
     whole = _split(taken.texts, taken.scheme, MARKERS, progress)
     if len(whole.ids) == 0 or all(not text or text.isspace() for text in taken.texts):
         name = _title(sources, documents)
-        raise UserError(f"{name} has no text left once it is read.", Remedy(Action.TRY_RAW))
+        raise UserError(f"{name} has no text left once it is read.", Hint(Fix.TRY_RAW))
     return documents.without_texts(), taken._replace(texts=[], cuts=[*added_up(taken.cuts)]), whole
 
 

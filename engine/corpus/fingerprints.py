@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 from engine.corpus.reading import Segmentation
 
 # These look like words for people, but are keys. The words for people are free to change.

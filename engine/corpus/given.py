@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.corpus.documents import Documents, read_sources
+from engine.base.errors import UserError
+from engine.base.progress import Progress, silent
+from engine.corpus.files.documents import Documents, read_sources
+from engine.corpus.files.sources import Piped, Source, address
 from engine.corpus.reading import Reading, Selection
-from engine.corpus.sources import Piped, Source, address
 from engine.corpus.summary import text_name
-from engine.errors import UserError
-from engine.progress import Progress, silent
 
 
 def read_later(

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from engine.base.errors import UserError
 from engine.corpus.scripts import UNSPACED_ALPHABETS
-from engine.errors import UserError
 
 ENGLISH = "en"
 #: Abbreviations whose full stop belongs to the word, and does not end a sentence.

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from engine.corpus.layout.sequences import marked
 from engine.corpus.reading import Scheme
 from engine.corpus.tokenisers.base import BREAK, Tokeniser
-from engine.corpus.units import marked
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _NOT_BLANK = re.compile(r"\s*\S")

@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from engine.base.errors import UserError
+from engine.base.limits import MAX_SUBWORDS, MIN_SUBWORDS
+from engine.base.settings import Settings, refuse_leftovers, setting, specs
 from engine.corpus import languages
 from engine.corpus.scripts import UNSPACED_ALPHABETS, is_unspaced
-from engine.errors import UserError
-from engine.limits import FEWEST_PIECES, MOST_PIECES
-from engine.settings import Settings, refuse_leftovers, setting, specs
 
 #: A model reads every text by the edition of the rules that it was made under. In the first, every
 #: file that is text at all is plain English text, and `word` tokens hold no spacing.
@@ -39,8 +39,8 @@ class Reading(Settings):
     pieces: int | None = setting(
         None,
         "How many subword tokens to learn. More make longer pieces.",
-        low=FEWEST_PIECES,
-        high=MOST_PIECES,
+        low=MIN_SUBWORDS,
+        high=MAX_SUBWORDS,
         only_with=("tokens", "subword"),
     )
     column: str | None = setting(

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from engine.figures import listed
-from engine.remarks import Remark
+from engine.base.formatting import listed
+from engine.base.notes import Note, Remark
 
 _LISTED_WORDS = 8
 
@@ -24,7 +24,7 @@ class Taken(Remark, frozen=True):
     speakers: tuple[str, ...]
 
     @classmethod
-    def if_any(cls, what: Sequence[str], speakers: Sequence[str]) -> list[Remark]:
+    def if_any(cls, what: Sequence[str], speakers: Sequence[str]) -> list[Note]:
         return [cls(tuple(what), tuple(speakers))] if what else []
 
     def statement(self) -> str:
@@ -36,7 +36,7 @@ class LeftOut(Remark, frozen=True):
     what: tuple[str, ...]
 
     @classmethod
-    def if_any(cls, what: Sequence[str]) -> list[Remark]:
+    def if_any(cls, what: Sequence[str]) -> list[Note]:
         return [cls(tuple(what))] if what else []
 
     def statement(self) -> str:
@@ -57,7 +57,7 @@ class Example(Remark, frozen=True):
     line: str
 
     @classmethod
-    def if_any(cls, example: tuple[str, str] | None) -> list[Remark]:
+    def if_any(cls, example: tuple[str, str] | None) -> list[Note]:
         return [cls("Before:", example[0]), cls("After: ", example[1] or "(nothing)")] if example else []
 
     def statement(self) -> str:

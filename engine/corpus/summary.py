@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engine.base.notes import Note
+from engine.base.records import Amount, Count, Share
 from engine.corpus.formats.recognising import PLAIN
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.remarks import (
@@ -18,8 +20,6 @@ from engine.corpus.remarks import (
     ValidationSeen,
     ValidationUnknown,
 )
-from engine.records import Amount, Count, Share
-from engine.remarks import Remark, Worded
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Summary:
         return self.repeated_tokens is None and self.valid_source is None
 
     @property
-    def why_no_figure(self) -> Remark | None:
+    def why_no_figure(self) -> Note | None:
         """Why a model of this corpus has no held-out figure, if it has none."""
         if self.valid_unknown:
             return ValidationUnknown(self.valid_text)
@@ -100,9 +100,9 @@ class Summary:
         return None
 
     @property
-    def remarks(self) -> list[Remark]:
+    def remarks(self) -> list[Note]:
         """What the user should know about the reading, beyond its counts, the most pressing first."""
-        remarks: list[Remark] = [Worded(sentence) for sentence in self.damage]
+        remarks: list[Note] = [Note(sentence) for sentence in self.damage]
         remarks += Taken.if_any(self.taken, self.speakers)
         remarks += LeftOut.if_any(self.left)
         if self.repeated_tokens:

@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
-from engine.corpus import languages, layout, measures, quotes
-from engine.corpus.documents import Documents
+from engine.corpus import languages, quotes
+from engine.corpus.files.documents import Documents
 from engine.corpus.formats.content import Example, Tally
+from engine.corpus.layout import layouts, measures
+from engine.corpus.layout.trimming import Trimming
 from engine.corpus.reading import Reading, Scheme
 from engine.corpus.tokenisers.base import BREAK
-from engine.corpus.trimming import Trimming
 
 _EXAMPLE, _LEAD = 200, 30  # characters: in all, and before the first that is cut
 
@@ -60,10 +61,10 @@ def _scheme(documents: Documents, trimmed: list[Trimming], sample: str, reading:
     if was_tagged or in_most(content.format == "conll" for content in contents):
         its_layout = "tokenised"
     elif in_most(content.in_paragraphs for content in contents):
-        its_layout = layout.of_paragraphs(in_lines)
+        its_layout = layouts.of_paragraphs(in_lines)
     else:
-        its_layout = layout.detect(in_lines)
-    if its_layout in layout.IN_PARAGRAPHS and in_most(each.layout == "lines" for each in trimmed):
+        its_layout = layouts.detect(in_lines)
+    if its_layout in layouts.IN_PARAGRAPHS and in_most(each.layout == "lines" for each in trimmed):
         its_layout = "list" if its_layout == "poems" else "lines"
     if in_records and its_layout != "prose" and any(content.is_talk for content in contents):
         its_layout = "lines"  # however short its messages are

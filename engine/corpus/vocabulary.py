@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Ids
-from engine.corpus import chinese, fingerprints, prompts, quotes, trimming
+from engine.base.arrays import Ids
+from engine.base.limits import check_prompt
+from engine.base.progress import Progress, silent
+from engine.base.records import Token, checked
+from engine.corpus import chinese, fingerprints, prompts, quotes
 from engine.corpus.codec import Codec, Encoded, PartialWord
-from engine.corpus.decode import clean
+from engine.corpus.files.decode import clean
 from engine.corpus.formats.content import Tally, added_up
+from engine.corpus.layout import trimming
+from engine.corpus.layout.sequences import slices
+from engine.corpus.layout.slicing import between_tokens
 from engine.corpus.lookalikes import Differs, Lookalikes
 from engine.corpus.reading import Scheme
 from engine.corpus.scripts import is_ideograph
-from engine.corpus.slicing import between_tokens
 from engine.corpus.tokenisers import spacing
 from engine.corpus.tokenisers.base import BREAK, END, MARKERS, UNKNOWN
 from engine.corpus.tokenisers.choosing import Learned, tokeniser_for
 from engine.corpus.tokenisers.word import Words
-from engine.corpus.units import slices
-from engine.limits import check_prompt
-from engine.progress import Progress, silent
-from engine.records import Token, checked
 
 
 class Vocabulary(Codec):
@@ -79,7 +80,7 @@ class Vocabulary(Codec):
         ids, types = self._tokeniser.split(slices(texts, self.scheme, progress), self.tokens)
         return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled), cuts=cuts)
 
-    def encode_units(self, units: Sequence[str]) -> Encoded:
+    def encode_sequences(self, units: Sequence[str]) -> Encoded:
         """A text that is cut into units already, as another vocabulary of this kind of unit wrote them."""
         text, respelled = self._in_known_quotes(BREAK.join(units))
         parts = between_tokens(self.scheme.in_case(text))
@@ -185,7 +186,10 @@ class Vocabulary(Codec):
                 quotes_open ^= {bare}
             # The gap after a prompt's last mark is not typed yet, so the commonest is taken.
             is_open = (
-                open_ended and self.holds_spacing and position == len(words) - 1 and spacing.is_mark(bare)
+                open_ended
+                and self.holds_spacing
+                and position == len(words) - 1
+                and spacing.is_punctuation(bare)
             )
             found = None if is_open else self._index.get(word)
             if found is None:
@@ -207,7 +211,7 @@ class Vocabulary(Codec):
             word = extra[token - size]
             if spacing.is_gap(word):
                 read_as[token] = left_out
-            elif spacing.is_mark(word):
+            elif spacing.is_punctuation(word):
                 read_as[token] = self._lookalikes.find(word, Differs.IN_SPACING) or token
         read: Ids = read_as[ids]
         return np.compress(read != left_out, read)

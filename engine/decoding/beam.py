@@ -17,16 +17,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.progress import Progress, silent
 from engine.corpus.codec import PartialWord
 from engine.decoding.chain import Chain
 from engine.decoding.dead_ends import DeadEnd, DeadEndError
 from engine.decoding.history import History, Rules
 from engine.decoding.ranking import best_first
 from engine.decoding.settings import PURE_SAMPLING, Sampler
-from engine.memory import require_memory
+from engine.machine.memory import require_memory
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, silent
 
 _BYTES_PER_EXTENSION = 5 * 8  # a step holds about five floats for each, with copies and sorting
 

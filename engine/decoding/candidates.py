@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
 from engine.corpus.codec import Codec
 from engine.decoding.distribution import Distribution
 from engine.decoding.history import History

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
 from engine.decoding.bans import bans_on
 from engine.decoding.dead_ends import DeadEnd
 from engine.decoding.distribution import Cut, Distribution
 from engine.decoding.history import History, Rules
-from engine.decoding.restraints import RESTRAINTS
+from engine.decoding.penalties import RESTRAINTS
 from engine.decoding.sampler import LINKS, greedy, softmax
 from engine.decoding.settings import Sampler
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from engine.base.progress import Progress, silent
 from engine.decoding.dead_ends import DeadEnd
 from engine.decoding.generation import Step
-from engine.progress import Progress, silent
 
 
 @dataclass

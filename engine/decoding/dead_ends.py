@@ -4,9 +4,9 @@ An unsmoothed model meets them often, since it may allow only one token. Nothing
 one. Sampling drops the text and draws another, a search goes on with its other texts, and a stream stops.
 """
 
-from engine.errors import UserError
-from engine.remarks import Remark
-from engine.visible import visible
+from engine.base.errors import UserError
+from engine.base.notes import Remark
+from engine.base.visible import visible
 
 
 class DeadEnd(Remark, frozen=True):
@@ -30,7 +30,7 @@ class DeadEnd(Remark, frozen=True):
 class DeadEndError(UserError):
     """No text could be written as it was asked for."""
 
-    def __init__(self, subject: str, dead_end: DeadEnd, first_remedy: str) -> None:
+    def __init__(self, subject: str, dead_end: DeadEnd, first_hint: str) -> None:
         loosen = ", loosen that limit" if dead_end.settings else ""
-        remedy = f"{first_remedy}{loosen}, or use a model with smoothing."
-        super().__init__(f"{subject} reached a dead end. {dead_end}", remedy)
+        hint = f"{first_hint}{loosen}, or use a model with smoothing."
+        super().__init__(f"{subject} reached a dead end. {dead_end}", hint)

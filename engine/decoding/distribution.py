@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Mask
+from engine.base.arrays import Floats, Ids, Mask
 from engine.decoding import sampler
 from engine.decoding.dead_ends import DeadEnd
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
 from engine.decoding.chain import Chain
 from engine.decoding.distribution import Distribution
 from engine.decoding.history import History

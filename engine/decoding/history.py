@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Mask
+from engine.base.arrays import Floats, Ids, Mask
 from engine.corpus.codec import Codec, PartialWord
 
 

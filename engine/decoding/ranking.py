@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
 
 
 def best_first(values: Floats, count: int) -> Ids:

@@ -16,7 +16,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
 from engine.decoding.history import History
 
 _ROUNDING = 1e-6  # so that 0.5 + 0.25 reaches 0.75, though each has been through a log and back

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.corpus import Corpus
 from engine.decoding.beam import beam_search
@@ -18,9 +20,7 @@ from engine.decoding.history import Rules
 from engine.decoding.patterns.fitting import Fitter
 from engine.decoding.patterns.parsing import parse
 from engine.decoding.settings import Request, Sampler
-from engine.errors import UserError
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, portion, silent
 
 BATCH_SIZE = 32  # texts in one call of a model; more gain little, and a Transformer's states are large
 _TRIES_PER_SAMPLE = 50
@@ -88,7 +88,7 @@ def samples(
             if (
                 not body
                 or body in given_bodies
-                or corpus.all_copies.has_unit([*context, *body], len(context))
+                or corpus.all_copies.has_sequence([*context, *body], len(context))
             ):
                 discarded += 1
                 continue
@@ -118,8 +118,8 @@ def _check(sampler: Sampler, request: Request, corpus: Corpus | None) -> None:
             "Raise --max-tokens.",
         )
     if request.beam and sampler != sampler.restraints:
-        remedy = "Beside --beam, give only --ban, --no-repeat or --repetition-penalty."
-        raise UserError("Beam search does not sample.", remedy)
+        hint = "Beside --beam, give only --ban, --no-repeat or --repetition-penalty."
+        raise UserError("Beam search does not sample.", hint)
     if request.pattern and request.beam:
         raise UserError("A pattern is met by sampling.", "Give --pattern or --beam, not both.")
     if request.pattern and request.no_stop:

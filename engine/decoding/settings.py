@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from engine.errors import UserError
-from engine.limits import MAX_BANNED_CHARACTERS, MAX_BEAM, MAX_SEED
-from engine.settings import Settings, setting
+from engine.base.errors import UserError
+from engine.base.limits import MAX_BANNED_CHARACTERS, MAX_BEAM, MAX_SEED
+from engine.base.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.base.limits import MAX_ORDER, check_prompt
+from engine.base.progress import Progress, silent
+from engine.base.settings import Spec
+from engine.base.visible import label
 from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import END
 from engine.decoding.ranking import best_first
-from engine.limits import MAX_ORDER, check_prompt
 from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.lookup import spell_out
-from engine.progress import Progress, silent
-from engine.settings import Spec
-from engine.visible import label
 
 START_MARKER = "<s>"
 ORDER = Spec("order", int, None, "Tokens in an n-gram. By default, the model's own order.", 1, MAX_ORDER)
@@ -63,9 +63,9 @@ class NgramCounts:
         check_prompt(prompt)
         rest = after_markers(prompt)
         ids = self._vocabulary.encode_prompt(rest).ids.tolist()
-        return self.within_unit(ids if rest == prompt else [END, *ids])
+        return self.within_sequence(ids if rest == prompt else [END, *ids])
 
-    def within_unit(self, context: Sequence[int]) -> list[int]:
+    def within_sequence(self, context: Sequence[int]) -> list[int]:
         """No n-gram reaches back past the start of its unit."""
         if END not in context:
             return list(context)
@@ -75,7 +75,7 @@ class NgramCounts:
     def listed(self, order: int, context: Sequence[int], top: int, progress: Progress = silent) -> Listed:
         """Those that begin with the context, or with as much of its end as leaves a token over."""
         self._count_up_to(ORDER.check(order), progress)
-        beginning = self.within_unit(context)
+        beginning = self.within_sequence(context)
         beginning = beginning[max(len(beginning) - (order - 1), 0) :]
         rows = self._rows_beginning(beginning, order)
         level = self._levels[order - 1]
@@ -91,7 +91,7 @@ class NgramCounts:
 
     def longest_seen(self, order: int, context: Sequence[int]) -> int:
         """The highest order, up to this one, at which training saw the context's end and one more token."""
-        order = min(order, len(self.within_unit(context)) + 1)
+        order = min(order, len(self.within_sequence(context)) + 1)
         while order > 1 and not self.listed(order, context, top=1).counts:
             order -= 1
         return order

@@ -90,7 +90,7 @@ def ends_in_loop(sample: Sequence[int]) -> bool:
     return any(tokens[-3 * n :] == tokens[-n:] * 3 for n in range(1, len(tokens) // 3 + 1))
 
 
-def closes_marks(text: str) -> bool | None:
+def closes_punctuation(text: str) -> bool | None:
     """Whether every quote and bracket has its partner. None if the text has none."""
     text = _APOSTROPHE.sub("", text)
     pairs = [*_PAIRS, "„“" if "„" in text else "“”", "‘’"]

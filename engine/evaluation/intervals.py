@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
-from engine.figures import clamp
+from engine.base.arrays import Floats, Ids
+from engine.base.formatting import clamp
 
 Interval = tuple[float, float]
 
@@ -29,7 +29,7 @@ class Losses(NamedTuple):
     #: How much each place counts for. The mean loss is Σ values / Σ sizes.
     sizes: Ids
     #: The place at which each unit begins.
-    unit_starts: Ids
+    sequence_starts: Ids
 
 
 def resampled_means(losses: Losses) -> Floats | None:
@@ -37,7 +37,7 @@ def resampled_means(losses: Losses) -> Floats | None:
 
     The draws depend on the text alone, so two models' means are paired, and may be subtracted.
     """
-    starts = _block_starts(losses.sizes, losses.unit_starts)
+    starts = _block_starts(losses.sizes, losses.sequence_starts)
     if starts is None:
         return None
     sums, sizes = np.add.reduceat(losses.values, starts), np.add.reduceat(losses.sizes, starts)
@@ -53,10 +53,10 @@ def middle_95(draws: Floats) -> Interval:
     return float(low), float(high)
 
 
-def _block_starts(sizes: Ids, unit_starts: Ids) -> Ids | None:
+def _block_starts(sizes: Ids, sequence_starts: Ids) -> Ids | None:
     """Blocks of whole units, unless one or two units are most of the text."""
-    blocks = clamp(len(unit_starts) // _UNITS_PER_BLOCK, _WANTED_BLOCKS, _MOST_BLOCKS)
-    starts = _even_cuts(sizes, unit_starts, blocks)
+    blocks = clamp(len(sequence_starts) // _UNITS_PER_BLOCK, _WANTED_BLOCKS, _MOST_BLOCKS)
+    starts = _even_cuts(sizes, sequence_starts, blocks)
     if round(_worth(np.add.reduceat(sizes, starts))) >= _FEWEST_OF_UNITS:
         return starts
     blocks = min(len(sizes) // _PLACES_PER_BLOCK, _MOST_BLOCKS)

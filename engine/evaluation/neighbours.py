@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.visible import NO_SPACE, label
 from engine.corpus.codec import Codec
 from engine.corpus.tokenisers.base import MARKERS, UNKNOWN
 from engine.decoding.ranking import best_first
-from engine.errors import UserError
 from engine.models.inside import Embedded
-from engine.visible import NO_SPACE, label
 
 _ROWS_AT_ONCE = 4096
 _LEFT_OUT = 2  # of the nearest: the token itself, and <unk>

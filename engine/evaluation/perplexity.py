@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats, exp_or_infinity
+from engine.base.arrays import Floats, exp_or_infinity
 
 _LOG_OF_NOTHING = -1000  # its exp is 0 in floating point
 

@@ -1,8 +1,8 @@
 """Why a perplexity may mislead."""
 
-from engine.corpus.repeats import was_trained_on
-from engine.figures import counted
-from engine.remarks import Remark
+from engine.base.formatting import counted
+from engine.base.notes import Note, Remark
+from engine.corpus.split.repeats import was_trained_on
 
 #: The share of a text, unknown or seen in training, that is worth a remark.
 NOTABLE = 0.1
@@ -13,7 +13,7 @@ class FewTokens(Remark, frozen=True):
     count: int
 
     @classmethod
-    def if_so(cls, count: int) -> list[Remark]:
+    def if_so(cls, count: int) -> list[Note]:
         return [cls(count)] if 0 < count < _ENOUGH_TOKENS else []
 
     def statement(self) -> str:
@@ -25,7 +25,7 @@ class SeenInTraining(Remark, frozen=True):
     model: str | None = None
 
     @classmethod
-    def if_so(cls, share: float | None, model: str | None = None) -> list[Remark]:
+    def if_so(cls, share: float | None, model: str | None = None) -> list[Note]:
         return [cls(share, model)] if share is not None and share >= NOTABLE else []
 
     def statement(self) -> str:

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.errors import UserError
+from engine.base.formatting import show_perplexity
+from engine.base.notes import Note
+from engine.base.progress import Progress, silent
+from engine.base.tables import Table, Tabular
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.repeats import was_trained_on
-from engine.errors import UserError
+from engine.corpus.split.repeats import was_trained_on
 from engine.evaluation.perplexity import bits_per_character, perplexity
 from engine.evaluation.remarks import (
     NOTABLE,
@@ -18,11 +22,7 @@ from engine.evaluation.remarks import (
     PartlyUnknown,
     SeenInTraining,
 )
-from engine.figures import show_perplexity
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, silent
-from engine.remarks import Remark
-from engine.tables import Table, Tabular
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +41,7 @@ class Evaluation(Tabular):
     mostly_unknown: bool
     #: The first token that had no probability at all.
     impossible: str | None
-    remarks: tuple[Remark, ...]
+    remarks: tuple[Note, ...]
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -57,7 +57,7 @@ class Evaluation(Tabular):
             f"{self.unknown:,}",
             *(show_perplexity(each, places=2) for each in figures),
         )
-        return Table(headings, [row], figures=headings, footer="\n".join(self.notes))
+        return Table(headings, [row], numeric=headings, footer="\n".join(self.notes))
 
 
 def evaluate(
@@ -111,7 +111,7 @@ def _first_impossible(log_probs: Floats, text: Encoded, codec: Codec) -> Impossi
     return ImpossibleToken(position, text.spellings.get(position, token))
 
 
-def _about_unknown_words(model: LanguageModel, text: Encoded) -> list[Remark]:
+def _about_unknown_words(model: LanguageModel, text: Encoded) -> list[Note]:
     share = model.codec.unknown_share(text)
     if share > 0 and model.lacks_unknown:
         return [NoUnknownToken()]

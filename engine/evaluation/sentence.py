@@ -3,16 +3,16 @@
 import math
 from dataclasses import dataclass
 
+from engine.base.errors import UserError
+from engine.base.formatting import counted, probability, show, show_perplexity
+from engine.base.notes import Note
+from engine.base.progress import Progress, silent
+from engine.base.tables import Table, Tabular
+from engine.base.visible import label
 from engine.corpus.codec import Encoded
 from engine.corpus.remarks import UnknownWords
-from engine.errors import UserError
 from engine.evaluation.perplexity import perplexity, surprise
-from engine.figures import counted, probability, show, show_perplexity
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, silent
-from engine.remarks import Remark
-from engine.tables import Table, Tabular
-from engine.visible import label
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class SentenceScore(Tabular):
     #: The natural log of the whole text's probability, with its end token.
     log_prob: float
     perplexity: float | None
-    remarks: tuple[Remark, ...]
+    remarks: tuple[Note, ...]
 
     def table(self) -> Table:
         rows = []
@@ -45,7 +45,7 @@ class SentenceScore(Tabular):
             f"perplexity {show_perplexity(self.perplexity, places=2)} over {counted(len(rows), 'token')}."
         )
         return Table(
-            ("token", "p", "ln p", "bits", "seen"), rows, figures=("p", "ln p", "bits"), footer=total
+            ("token", "p", "ln p", "bits", "seen"), rows, numeric=("p", "ln p", "bits"), footer=total
         )
 
 

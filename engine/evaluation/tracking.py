@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.base.arrays import Floats, Mask
 
 
 def auc(values: Floats, is_yes: Mask) -> Floats:

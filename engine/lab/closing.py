@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from engine.corpus.split import unit_starts
+from engine.corpus.split.blocks import sequence_starts
 from engine.decoding.samples import Sample
-from engine.evaluation.diversity import closes_marks
+from engine.evaluation.diversity import closes_punctuation
 from engine.lab.comparable import Scored
 
 _FEW_MARKED, _RARELY_MARKED = 10, 0.05  # a count of samples, and a share of them
@@ -28,13 +28,13 @@ def real_units(scored: Scored) -> list[str]:
     """The first units of the test text."""
     ids, codec = scored.text.ids[:_JUDGED_TOKENS], scored.model.codec
     pieces = codec.pieces(ids.tolist(), scored.text.spellings)
-    edges = [*unit_starts(ids, codec.end).tolist(), len(pieces)]
+    edges = [*sequence_starts(ids, codec.end).tolist(), len(pieces)]
     return ["".join(pieces[start:stop]) for start, stop in pairwise(edges)]
 
 
 def closed_share(texts: Sequence[str]) -> float | None:
     """None where too few have any quotes or brackets, as with an editor's notes among poems."""
-    closes = [verdict for verdict in map(closes_marks, texts) if verdict is not None]
+    closes = [verdict for verdict in map(closes_punctuation, texts) if verdict is not None]
     if len(closes) < max(_FEW_MARKED, _RARELY_MARKED * len(texts)):
         return None
     return fmean(closes)

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Mask
+from engine.base.arrays import Floats, Ids, Mask
+from engine.base.notes import Note
+from engine.base.progress import Progress, portion
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.quotes import straighten
 from engine.corpus.remarks import QuotesRestyled
-from engine.corpus.repeats import was_trained_on
-from engine.corpus.split import unit_starts
+from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.repeats import was_trained_on
 from engine.corpus.summary import Summary
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
@@ -32,8 +34,6 @@ from engine.lab.remarks import (
 )
 from engine.lab.spelling import count_printed, log_probs_of_corrections, log_probs_of_unknowns, printed_sizes
 from engine.library.saved import SavedModel
-from engine.progress import Progress, portion
-from engine.remarks import Remark
 
 
 @dataclass(eq=False)
@@ -77,7 +77,7 @@ class Scored:
     @property
     def token_losses(self) -> Losses:
         """In nats, of the tokens that its perplexity counts."""
-        starts = unit_starts(self.text.ids, self.model.codec.end)
+        starts = sequence_starts(self.text.ids, self.model.codec.end)
         return Losses(np.where(self.counted, -self.log_probs, 0), self.counted.astype(int), starts)
 
 
@@ -91,7 +91,7 @@ class Comparison:
     #: The corpus that the text was held out of, if it was.
     held_out_of: Summary | None
     #: On how the text was read.
-    remarks: list[Remark]
+    remarks: list[Note]
 
     @property
     def by_characters(self) -> bool:
@@ -107,7 +107,7 @@ class Comparison:
         return []
 
     @property
-    def cautions(self) -> list[Remark]:
+    def cautions(self) -> list[Note]:
         ranked = self.ranked
         cautions = list(self.remarks)
         for scored in self.scored:
@@ -225,7 +225,7 @@ class _Read(NamedTuple):
     texts: list[Encoded]
     name: str
     held_out_of: Summary | None
-    remarks: list[Remark]
+    remarks: list[Note]
 
 
 def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read:
@@ -242,7 +242,7 @@ def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read
     if corpus is None:
         raise no_held_out(models[0])
     text, name = held_out(corpus, ["test"])
-    remarks: list[Remark] = []
+    remarks: list[Note] = []
     any_reads_capitals = any(not model.codec.segmentation.lowercase for model in models)
     if readers[0].codec.segmentation.lowercase and any_reads_capitals:
         remarks.append(InLowerCase(readers[0].name))

@@ -7,11 +7,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.formatting import show, show_perplexity
+from engine.base.notes import Note
+from engine.base.progress import Progress, portion, silent
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.intervals import Interval, middle_95, resampled_means
-from engine.figures import show, show_perplexity
 from engine.kinds import TRANSFORMER, is_recurrent
 from engine.lab.closing import closed_share, real_units, whole_texts
 from engine.lab.comparable import Comparison, Scored, score_together
@@ -31,8 +33,6 @@ from engine.lab.settings import LabSettings
 from engine.lab.verdicts import AmongSome, Lead, NoFigure, NoneCompare, OneModel, Standing
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Series
-from engine.progress import Progress, portion, silent
-from engine.remarks import Remark
 
 _SHOWN_SAMPLES = 10
 # A small model writes four times the usual number of samples, since few have any quotes to judge.
@@ -139,7 +139,7 @@ def compare(
             )
         rows.append(row)
 
-    details: list[Remark] = [SamplesUnfiltered()]
+    details: list[Note] = [SamplesUnfiltered()]
     if comparison.by_characters:
         details.append(RankedByCharacters())
         if any(scored.spelling_bits for scored in ranked):
@@ -271,7 +271,7 @@ def _plot(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int]
     return Plot(title, label, "", series, y_axis=False, row_points=row_points)
 
 
-def _conclude(comparison: Comparison, rows: list[ModelRow]) -> Remark:
+def _conclude(comparison: Comparison, rows: list[ModelRow]) -> Note:
     if len(comparison.scored) == 1:
         [only] = comparison.scored
         if only.knows_too_little:

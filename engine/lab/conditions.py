@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.notes import Note
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
 from engine.corpus.given import GivenText
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
 from engine.evaluation.remarks import FewTokens, SeenInTraining
 from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
-from engine.remarks import Remark
-from engine.remedies import Action, Remedy
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class UnseenText:
     text: Encoded
     name: str
     #: Why a figure from it may mislead.
-    cautions: list[Remark]
+    cautions: list[Note]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Conditions:
     def unseen_by(self, model: SavedModel, parts: Sequence[str] = ("valid", "test")) -> UnseenText:
         """The given text, or else these parts of the model's held-out text, or else of the fallback's."""
         owner = model if model.has_held_out else self.fallback
-        cautions: list[Remark] = []
+        cautions: list[Note] = []
         if self.given:
             documents = self.given.read(model.codec.selection)
             text = model.codec.encode(documents.texts)
@@ -66,7 +66,7 @@ class Conditions:
             raise UserError(
                 f"{model.codec.unknown_share(text):.0%} of {name} is unknown to {model.name}, "
                 "so any figure would rest on a sliver of it.",
-                Remedy(Action.GIVE_TEXT, "a text in the model's own words"),
+                Hint(Fix.GIVE_TEXT, "a text in the model's own words"),
             )
         cautions += FewTokens.if_so(len(text.ids))
         cautions += SeenInTraining.if_so(model.seen_share(text, held_out_of), model.name)
@@ -94,11 +94,11 @@ def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:
         if ours == theirs and not has_pieces:
             return second.codec.translate(text.spelled(first.codec.tokens))
         if has_pieces and ours.unit == theirs.unit and theirs.tokens != "space":
-            units = first.codec.written_units(text.ids, text.spellings)
-            return second.codec.encode_units(list(units))
+            units = first.codec.written_sequences(text.ids, text.spellings)
+            return second.codec.encode_sequences(list(units))
     return second.codec.encode([first.codec.decode(text.ids.tolist(), text.spellings)])
 
 
 def no_held_out(model: SavedModel) -> UserError:
     why = "its corpus is too small to spare any" if model.corpus else "it was trained elsewhere"
-    return UserError(f"{model.name} has no held-out text: {why}.", Remedy(Action.GIVE_TEXT_OR_MODEL))
+    return UserError(f"{model.name} has no held-out text: {why}.", Hint(Fix.GIVE_TEXT_OR_MODEL))

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine.base.progress import Progress, portion
 from engine.corpus.codec import Encoded
+from engine.decoding.batched_beam import batched_search
 from engine.decoding.beam import beam_search
-from engine.decoding.beams_abreast import search_abreast
 from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
 from engine.decoding.dead_ends import DeadEndError
@@ -23,7 +24,6 @@ from engine.lab.result import Example, Origin, Row, origin_of
 from engine.lab.settings import LabSettings
 from engine.lab.strategy import HELD_OUT, Strategy
 from engine.library.saved import SavedModel
-from engine.progress import Progress, portion
 
 _SHOWN_SAMPLES = 5
 _FOLDS = 5
@@ -110,7 +110,7 @@ class Continuer:
         restraints = restraints or PURE_SAMPLING
         going_on = portion(progress, 0, 2, str(strategy))
         stopping = portion(progress, 1, 2, str(strategy))
-        winners = search_abreast(model, self.prompts, width, self.length, restraints, going_on)
+        winners = batched_search(model, self.prompts, width, self.length, restraints, going_on)
         stopped = []
         for index, prompt in enumerate(self.prompts):
             own_progress = portion(stopping, index, len(self.prompts))

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, Encoded
 from engine.decoding.ranking import best_first
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
@@ -18,7 +19,6 @@ from engine.lab.strategy import BEAM_WIDTH, HELD_OUT, Strategy
 from engine.lab.verdicts import Beside, Closeness, ClosestStrategy
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Point, Series
-from engine.progress import Progress, portion, silent
 
 _COMMONEST = 50  # tokens, among which a word to ban is looked for
 _SAMPLERS = [

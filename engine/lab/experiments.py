@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from engine.base.progress import Progress, portion
 from engine.kinds import is_recurrent
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.memory import memory
+from engine.lab.neurons import units
 from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
-from engine.lab.units import units
 from engine.library.saved import SavedModel
-from engine.progress import Progress, portion
 
 
 class Experiment(NamedTuple):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.base.arrays import Floats, Mask
 from engine.corpus.quotes import straighten
 from engine.corpus.scripts import is_unspaced
 

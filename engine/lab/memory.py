@@ -8,12 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
+from engine.base.errors import UserError
+from engine.base.formatting import SIGNIFICANT
+from engine.base.hints import Fix, Hint
+from engine.base.notes import Note
+from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Encoded
-from engine.errors import UserError
 from engine.evaluation.intervals import Interval, Losses, middle_95, resampled_means
 from engine.evaluation.perplexity import cross_entropy
-from engine.figures import SIGNIFICANT
 from engine.lab.conditions import Conditions
 from engine.lab.remarks import LossesDoNotCompare, WindowsReadBlank
 from engine.lab.result import Column, Result, Row
@@ -22,9 +25,6 @@ from engine.lab.verdicts import ContextNeeded, GradientReach, MemoryFindings
 from engine.library.saved import SavedModel
 from engine.models.protocol import LanguageModel
 from engine.plots.plot import Plot, Point, Series
-from engine.progress import Progress, portion, silent
-from engine.remarks import Remark
-from engine.remedies import Action, Remedy
 
 _CONTEXTS = (1, 2, 5, 10, 20, 50, 100, 200)
 _TARGETS_PER_SAMPLE, _BATCH_SIZE = 12, 128
@@ -82,7 +82,7 @@ def memory(
 ) -> Result[ContextRow]:
     conditions = conditions.among(models)
     rows: list[ContextRow] = []
-    cautions: list[Remark] = []
+    cautions: list[Note] = []
     findings = []
     models_by_text: dict[str, list[str]] = {}
     # Losses compare only between models that predict the same tokens of one text, from one vocabulary.
@@ -125,9 +125,7 @@ def _measure(
     longest = max(contexts, default=len(text.ids))
     targets = longest + np.flatnonzero(text.known[longest:])
     if len(targets) == 0:
-        raise UserError(
-            f"There is too little text that {model.name} knows.", Remedy(Action.GIVE_TEXT, "more")
-        )
+        raise UserError(f"There is too little text that {model.name} knows.", Hint(Fix.GIVE_TEXT, "more"))
 
     per_sample, batch_size = _TARGETS_PER_SAMPLE, _BATCH_SIZE
     if language_model.rereads_context:

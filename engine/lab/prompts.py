@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
 from engine.corpus.codec import Encoded
-from engine.corpus.split import unit_starts
-from engine.errors import UserError
+from engine.corpus.split.blocks import sequence_starts
 from engine.library.saved import SavedModel
-from engine.remedies import Action, Remedy
 
 _PROMPT_WORDS = 4
 _LIST_PROMPT_TOKENS = 3  # an item of a list is too short for more
@@ -32,7 +32,7 @@ def choose_prompts(model: SavedModel, text: Encoded, wanted: int) -> Prompts:
     room = max(len(text.ids) // _FEWEST_WINDOWS - prompt_length, _FEWEST_TOKENS)
     length = min(_CONTINUED_WORDS * tokens_per_word, _MOST_TOKENS, room)
 
-    openings = unit_starts(text.ids, model.codec.end)
+    openings = sequence_starts(text.ids, model.codec.end)
     if len(openings) < _FEWEST_UNITS:
         openings = np.arange(len(text.ids))
     starts: list[int] = []
@@ -49,7 +49,7 @@ def choose_prompts(model: SavedModel, text: Encoded, wanted: int) -> Prompts:
     if len(starts) < 2:
         raise UserError(
             f"The {len(text.ids):,} tokens of unseen text hold too few distinct prompts.",
-            Remedy(Action.GIVE_TEXT, "a longer text"),
+            Hint(Fix.GIVE_TEXT, "a longer text"),
         )
     count = min(wanted, len(starts))
     evenly_spread = [starts[index * len(starts) // count] for index in range(count)]

@@ -1,9 +1,9 @@
 """How an experiment's figures were measured, and why any of them may mislead or is missing."""
 
+from engine.base.formatting import show_perplexity
+from engine.base.hints import Fix, Hint
+from engine.base.notes import Remark
 from engine.corpus.reading import Segmentation
-from engine.figures import show_perplexity
-from engine.remarks import Remark
-from engine.remedies import Action, Remedy
 
 
 class MeasuredOn(Remark, frozen=True):
@@ -123,8 +123,8 @@ class TrainedOnText(NotRanked, frozen=True):
             return "it was trained on this text; train it again, or"
         return "it was trained on this text;"
 
-    def advice(self) -> Remedy:
-        return Remedy(Action.GIVE_UNSEEN_TEXT)
+    def advice(self) -> Hint:
+        return Hint(Fix.GIVE_UNSEEN_TEXT)
 
 
 class SplitOtherwise(NotRanked, frozen=True):
@@ -137,8 +137,8 @@ class SplitOtherwise(NotRanked, frozen=True):
             f"text. Train it with the unit “{self.others_unit}”, or"
         )
 
-    def advice(self) -> Remedy:
-        return Remedy(Action.GIVE_UNSEEN_TEXT)
+    def advice(self) -> Hint:
+        return Hint(Fix.GIVE_UNSEEN_TEXT)
 
 
 class HasNoRival(NotRanked, frozen=True):

@@ -6,13 +6,13 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from engine.corpus.copies import Copies
-from engine.figures import show
+from engine.base.formatting import show
+from engine.base.notes import Note
+from engine.base.tables import Table, Tabular
+from engine.corpus.split.copies import Copies
 from engine.lab.remarks import MeasuredOn
 from engine.plots.plot import Plot
 from engine.plots.saving import save_plots
-from engine.remarks import Remark
-from engine.tables import Table, Tabular
 
 
 class Origin(Enum):
@@ -93,12 +93,12 @@ class Result(Tabular, Generic[R]):
     columns: Sequence[Column[Any]]
     rows: Sequence[R]
     plots: Sequence[Plot]
-    conclusion: Remark
+    conclusion: Note
     #: The name of the text that the figures are measured on.
     tested_on: str
     #: How they were measured, and why any of them may mislead or is missing.
-    details: Sequence[Remark] = ()
-    cautions: Sequence[Remark] = ()
+    details: Sequence[Note] = ()
+    cautions: Sequence[Note] = ()
     #: Whether each row is a model, whose samples are to be read beside the others'.
     samples_side_by_side: bool = False
     #: Whether each plot belongs to the row of the same index.
@@ -107,7 +107,7 @@ class Result(Tabular, Generic[R]):
     gathered_rows: Sequence[Row] = ()
 
     @property
-    def remarks(self) -> list[Remark]:
+    def remarks(self) -> list[Note]:
         return [*self.cautions, MeasuredOn(self.tested_on), *self.details]
 
     @property
@@ -119,7 +119,7 @@ class Result(Tabular, Generic[R]):
         rows = self.shown_rows
         return [column for column in self.columns if any(column.value(row) is not None for row in rows)]
 
-    def save_plot(self, path: str | Path, *, force: bool = False) -> list[Remark]:
+    def save_plot(self, path: str | Path, *, force: bool = False) -> list[Note]:
         """Save its plots as one .svg or .png file. It returns any remarks, such as of a font to install."""
         return save_plots(self.plots, Path(path).expanduser(), overwrite=force)
 
@@ -128,7 +128,7 @@ class Result(Tabular, Generic[R]):
         return Table(
             headings=[column.full_title for column in columns],
             rows=[[column.show(row) for column in columns] for row in self.shown_rows],
-            figures=[column.full_title for column in columns if column.format],
+            numeric=[column.full_title for column in columns if column.format],
             title=self.title,
             footer="\n".join(map(str, [*self.remarks, self.conclusion])),
         )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from engine.base.limits import MAX_SEED
+from engine.base.settings import Settings, setting
 from engine.lab.tasks.puzzles import TASKS
-from engine.limits import MAX_SEED
-from engine.settings import Settings, setting
 
 DEFAULT_REPORT = "outputs/prompt-generation-designer.md"
 

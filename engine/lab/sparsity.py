@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
 from engine.decoding.chain import Chain
@@ -15,7 +17,6 @@ from engine.decoding.continuations import collect
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
 from engine.decoding.settings import Sampler
-from engine.errors import UserError
 from engine.evaluation.perplexity import perplexity
 from engine.lab.conditions import Conditions
 from engine.lab.result import Column, Example, Result, Row, origin_of
@@ -28,7 +29,6 @@ from engine.models.ngram.scoring import unseen_share
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.models.protocol import LanguageModel
 from engine.plots.plot import Plot, Series, nth_points
-from engine.progress import Progress, portion, silent
 
 _TOP_ORDER = 8
 _SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 40, 120

@@ -19,11 +19,11 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Mask
+from engine.base.arrays import Floats, Ids, Mask
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.quotes import straighten
 from engine.corpus.reading import Scheme
-from engine.corpus.split import unit_starts
+from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END, MARKERS
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.ngram.counting import count
@@ -101,7 +101,7 @@ def _spelled(words: Iterable[str], codec: Codec) -> Floats:
     counts = list(islice(count(known_words, len(_BYTES.tokens)), _SPELLING_ORDER))
     speller, _ = estimate(counts, _BYTES, "kneser-ney")
     ids = _as_bytes(words)
-    return np.add.reduceat(speller.score(ids), unit_starts(ids))
+    return np.add.reduceat(speller.score(ids), sequence_starts(ids))
 
 
 def _as_bytes(words: Iterable[str]) -> Ids:

@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
+from engine.base.formatting import counted, listed, show, show_perplexity
+from engine.base.notes import Note, Remark
 from engine.evaluation.intervals import Interval
-from engine.figures import counted, listed, show, show_perplexity
 from engine.lab.remarks import KnowsTooLittle
 from engine.lab.strategy import Strategy
-from engine.remarks import Remark
 
 # compare
 
@@ -38,7 +38,7 @@ class AmongSome(Remark, frozen=True):
     """A verdict that leaves some of the models out."""
 
     ranked: int
-    verdict: Remark
+    verdict: Note
 
     def statement(self) -> str:
         return f"Of the {self.ranked} models that compare, {self.verdict}"
@@ -227,7 +227,7 @@ class Tracker(NamedTuple):
     is_found: bool
 
 
-class UnitFindings(Remark, frozen=True):
+class NeuronFindings(Remark, frozen=True):
     trackers: tuple[Tracker, ...]
 
     def statement(self) -> str:

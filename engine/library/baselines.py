@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from engine.errors import EXPECTED
+from engine.base.errors import EXPECTED
+from engine.base.records import checked
 from engine.evaluation.perplexity import perplexity
 from engine.library.curves import Level
 from engine.library.listing import Listing, baseline
 from engine.library.saved import SavedModel
-from engine.records import checked
 from engine.store.folder import RESUME, Folder
 from engine.store.home import Home
 from engine.training.position import Position

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from engine.base.errors import UserError
 from engine.corpus.corpus import Corpus
-from engine.corpus.joining import joined, union
-from engine.corpus.repeats import was_trained_on
+from engine.corpus.split.joining import joined, union
+from engine.corpus.split.repeats import was_trained_on
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
 from engine.library.saved import SavedModel
 from engine.training.thinning import training_sample
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from engine.arrays import exp_or_infinity
-from engine.figures import part_of, show_perplexity
+from engine.base.arrays import exp_or_infinity
+from engine.base.formatting import part_of, show_perplexity
 from engine.plots.plot import Plot, Series
 from engine.store.events import Run
 

@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from engine import kinds
+from engine.base.errors import NeedsPlugin, UserError
+from engine.base.notes import Note
+from engine.base.progress import Progress
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Reading
-from engine.corpus.split import FEW_TOKENS
-from engine.errors import NeedsPlugin, UserError
+from engine.corpus.split.blocks import FEW_TOKENS
 from engine.library.remarks import (
     HoldsEveryNgram,
     HoldsNoTrainingText,
@@ -27,8 +29,6 @@ from engine.models import hub
 from engine.models.mixture import component_headers
 from engine.models.ngram.arpa_reader import read_arpa
 from engine.models.ngram.arpa_writer import expressible, write_arpa
-from engine.progress import Progress
-from engine.remarks import Remark, Worded
 from engine.runs.preparing import stored_settings
 from engine.store import archive
 from engine.store.events import Ended, Planned
@@ -136,7 +136,7 @@ def _try_out(model: SavedModel) -> None:
 
 def export_model(
     folder: Folder, path: Path, overwrite: bool, progress: Progress, *, with_text: bool = False
-) -> Remark:
+) -> Note:
     """Write the model to a file of the kind that its name says. Returns what the file gives away."""
     if not overwrite:
         check_unused(path, "Choose another name, or give --force.")
@@ -157,13 +157,13 @@ def export_model(
         )
     corpus = folder.read_manifest().corpus
     if corpus and corpus.scheme.strip and not with_text:
-        return Worded(
+        return Note(
             f"{held} It does not hold the --strip expressions, so it will strip nothing from later texts."
         )
     return held
 
 
-def _write_zip(folder: Folder, path: Path, overwrite: bool, with_text: bool, progress: Progress) -> Remark:
+def _write_zip(folder: Folder, path: Path, overwrite: bool, with_text: bool, progress: Progress) -> Note:
     progress(0, f"packing {path.name}")
     try:  # all is read first, so that a damaged model is refused
         corpus = SavedModel.load(folder).corpus
@@ -184,7 +184,7 @@ def _write_zip(folder: Folder, path: Path, overwrite: bool, with_text: bool, pro
     return _what_the_weights_hold(folder)
 
 
-def _what_the_weights_hold(folder: Folder) -> Remark:
+def _what_the_weights_hold(folder: Folder) -> Note:
     header = folder.read_header(WEIGHTS)
     stored_types = {each["type"] for each in (header, *component_headers(header))}
     if kinds.NGRAM in stored_types:
@@ -194,7 +194,7 @@ def _what_the_weights_hold(folder: Folder) -> Remark:
     return HoldsVocabulary()
 
 
-def _write_arpa(model: SavedModel, path: Path, overwrite: bool, progress: Progress) -> Remark:
+def _write_arpa(model: SavedModel, path: Path, overwrite: bool, progress: Progress) -> Note:
     ngram = expressible(model.language_model)
     with replacing(path, overwrite=overwrite) as scratch:
         if path.suffix.lower() == ".gz":

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from engine import kinds
+from engine.base.errors import EXPECTED, NeedsPlugin, UserError, describe
+from engine.base.formatting import part_of, show_perplexity
+from engine.base.notes import Note
+from engine.base.tables import Table, Tabular
 from engine.corpus.reading import Scheme
 from engine.corpus.remarks import ValidationSeen
 from engine.corpus.summary import Summary, text_name
-from engine.errors import EXPECTED, NeedsPlugin, UserError, describe
-from engine.figures import part_of, show_perplexity
 from engine.models.mixture import component_headers
 from engine.plots.plot import looks_by_kind
-from engine.remarks import Worded
 from engine.store.events import Ended, Run, Status
 from engine.store.folder import WEIGHTS, Folder, Manifest
-from engine.tables import Table, Tabular
 
 
 class PluginPart(NamedTuple):
@@ -70,7 +70,7 @@ def as_it_stands(run: Run, parts: Sequence[PluginPart]) -> Run:
         warning = _warning_of(run)
         return replace(run, notes=(warning, *run.notes)) if warning else run
     unmeasured = Ended("done", seconds=run.seconds)
-    note = Worded(f"Its perplexity is not shown. {doubt} `nextword compare` measures it as it is now.")
+    note = Note(f"Its perplexity is not shown. {doubt} `nextword compare` measures it as it is now.")
     return replace(
         run,
         ended=unmeasured if run.ended and run.ended.status == "done" else run.ended,
@@ -80,10 +80,10 @@ def as_it_stands(run: Run, parts: Sequence[PluginPart]) -> Run:
     )
 
 
-def _warning_of(run: Run) -> Worded | None:
-    """A finished run has a remedy only if it did no better than a uniform guess."""
-    if run.ended and run.ended.status == "done" and run.ended.remedy:
-        return Worded(run.ended.reason, run.ended.remedy)
+def _warning_of(run: Run) -> Note | None:
+    """A finished run has a hint only if it did no better than a uniform guess."""
+    if run.ended and run.ended.status == "done" and run.ended.hint:
+        return Note(run.ended.reason, run.ended.hint)
     return None
 
 
@@ -95,7 +95,7 @@ class Listing(Tabular):
     manifest: Manifest | None = None
     run: Run = field(default_factory=Run)
     #: Why it failed, or cannot be read.
-    problem: Worded | None = None
+    problem: Note | None = None
     #: Whether the problem is only that its plug-in has not been named.
     needs_plugin: bool = False
     plugin_parts: tuple[PluginPart, ...] = ()
@@ -124,7 +124,7 @@ class Listing(Tabular):
         except Exception as error:
             return cls(folder.name, "failed", manifest, problem=describe(error))
         if status == "failed" and run.ended:
-            return cls(folder.name, status, manifest, run, Worded(run.ended.reason, run.ended.remedy))
+            return cls(folder.name, status, manifest, run, Note(run.ended.reason, run.ended.hint))
         return cls(folder.name, status, manifest, run, plugin_parts=parts)
 
     def table(self) -> Table:
@@ -146,26 +146,26 @@ class Listing(Tabular):
         ]
         headings = ("name", "kind", "corpus", "perplexity", "measured on", "status", "problem")
         footer = "\n".join(f"{each.name}: {note}" for each in listings for note in each.caveats)
-        return Table(headings, rows, figures=("perplexity",), footer=footer)
+        return Table(headings, rows, numeric=("perplexity",), footer=footer)
 
     def raise_problem(self) -> None:
         if self.problem:
-            raise UserError(self.problem.text, self.problem.remedy)
+            raise UserError(self.problem.text, self.problem.hint)
 
     @property
-    def warning(self) -> Worded | None:
+    def warning(self) -> Note | None:
         """If it finished, and does no better than a uniform guess."""
         return _warning_of(self.run) if self.status == "done" else None
 
     @property
-    def caveats(self) -> list[Worded]:
+    def caveats(self) -> list[Note]:
         """What a list of models must say beside its perplexity, or in its place."""
         if self.warning:
             return [self.warning]
         if any(part.doubt() for part in self.plugin_parts):
             return list(self.run.notes)
         if self.corpus and self.corpus.valid_seen and self.valid_text and not self.valid_source:
-            return [Worded(str(ValidationSeen()))]
+            return [Note(str(ValidationSeen()))]
         return []
 
     @property

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from engine import kinds
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.notes import Note
+from engine.base.progress import Progress
+from engine.base.settings import Settings, setting
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
 from engine.corpus.given import GivenText
-from engine.corpus.repeats import was_trained_on
+from engine.corpus.split.repeats import was_trained_on
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
 from engine.evaluation.remarks import SeenInTraining
 from engine.library.common_ground import common_ground, of_several_texts
 from engine.library.remarks import EqualWeights
@@ -21,12 +25,8 @@ from engine.models.cache import Cache
 from engine.models.mixture import Component, Mixture
 from engine.models.protocol import LanguageModel
 from engine.models.widened import Widened
-from engine.progress import Progress
-from engine.remarks import Remark
-from engine.remedies import Action, Remedy
 from engine.runs import recipes
 from engine.runs.guessing import judged
-from engine.settings import Settings, setting
 from engine.store.events import Ended, Noted, Planned
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.store.home import Home
@@ -47,8 +47,8 @@ class MixSettings(Settings):
         except ValueError:
             weights = []
         if len(weights) != parts or not (min(weights) >= 0 and 0 < sum(weights) < math.inf):
-            remedy = f"Give {parts} numbers with commas between, for each part and any cache, none below 0."
-            raise UserError(f"weights cannot be {self.weights}.", remedy)
+            hint = f"Give {parts} numbers with commas between, for each part and any cache, none below 0."
+            raise UserError(f"weights cannot be {self.weights}.", hint)
         return [weight / sum(weights) for weight in weights]
 
 
@@ -136,7 +136,7 @@ def _components(
             name = f"{name}#{len(components) + 1}"
         components.append(Component(name, _in_vocabulary(language_model, vocabulary)))
     if len(components) < 2 and not cache:
-        raise UserError("A mixture needs two parts.", Remedy(Action.ADD_COMPONENT))
+        raise UserError("A mixture needs two parts.", Hint(Fix.ADD_COMPONENT))
     return components, cache
 
 
@@ -150,7 +150,7 @@ def _in_vocabulary(model: LanguageModel, vocabulary: Vocabulary) -> LanguageMode
 
 def _validation_text(
     models: Sequence[SavedModel], vocabulary: Vocabulary, corpus: Corpus | None, given: GivenText | None
-) -> tuple[Encoded | None, list[Remark]]:
+) -> tuple[Encoded | None, list[Note]]:
     if given:
         documents = given.read(vocabulary.selection)
         text = vocabulary.encode(documents.texts)
@@ -170,20 +170,20 @@ def _check_fair(
     text: Encoded,
     name: str,
     held_out_of: Summary | None,
-) -> list[Remark]:
+) -> list[Note]:
     """On its own training text, the model that memorises best would take all the weight.
 
     Returns a remark for each model that has seen some of the text.
     """
-    remedy = Remedy(Action.GIVE_UNSEEN_VALID if held_out_of else Action.CHANGE_OR_DROP_VALID)
+    hint = Hint(Fix.GIVE_UNSEEN_VALID if held_out_of else Fix.CHANGE_OR_DROP_VALID)
     if not text.known.any() or vocabulary.knows_too_little(text):
-        raise UserError(f"These models know too few of the words in {name} to fit weights on it.", remedy)
+        raise UserError(f"These models know too few of the words in {name} to fit weights on it.", hint)
     remarks = []
     for model in models:
         share = model.seen_share(_as_read_by(model, text, vocabulary), held_out_of)
         if was_trained_on(share):
             cause = f"{model.name} was trained on {name}, so weights fitted on it would do badly on new text."
-            raise UserError(cause, remedy)
+            raise UserError(cause, hint)
         remarks += SeenInTraining.if_so(share, model.name)
     return remarks
 

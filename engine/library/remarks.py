@@ -1,7 +1,7 @@
 """What a user is told on mixing or exporting."""
 
-from engine.remarks import Remark
-from engine.remedies import Action, Remedy
+from engine.base.hints import Fix, Hint
+from engine.base.notes import Remark
 
 
 class EqualWeights(Remark, frozen=True):
@@ -10,8 +10,8 @@ class EqualWeights(Remark, frozen=True):
     def statement(self) -> str:
         return f"{self.reason}, so the weights are equal. To fit them takes a text;"
 
-    def advice(self) -> Remedy:
-        return Remedy(Action.GIVE_VALID)
+    def advice(self) -> Hint:
+        return Hint(Fix.GIVE_VALID)
 
 
 class HoldsTrainingText(Remark, frozen=True):

@@ -5,18 +5,18 @@ from functools import cached_property
 from typing import Any, Self
 
 from engine import kinds
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.copies import Copies
 from engine.corpus.corpus import Corpus
+from engine.corpus.split.copies import Copies
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
 from engine.evaluation.remarks import CodeChanged
 from engine.library.listing import plugin_parts
-from engine.memory import require_memory
+from engine.machine.memory import require_memory
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
-from engine.remedies import Action, Remedy
 from engine.store.events import Run, Status
 from engine.store.folder import PRETRAINED_FILES, WEIGHTS, Folder, Manifest
 
@@ -100,7 +100,7 @@ class SavedModel:
 
 def _no_checkpoint(name: str, status: Status, run: Run) -> UserError:
     if status == "failed" and run.ended:
-        return UserError(f"{name} has no checkpoint yet: it failed. {run.ended.reason}", run.ended.remedy)
+        return UserError(f"{name} has no checkpoint yet: it failed. {run.ended.reason}", run.ended.hint)
     if status == "training":
         return UserError(f"{name} has no checkpoint yet.", "Wait a moment, then try again.")
-    return UserError(f"{name} has no checkpoint yet.", Remedy(Action.RESUME, name))
+    return UserError(f"{name} has no checkpoint yet.", Hint(Fix.RESUME, name))

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from engine import kinds
+from engine.base.errors import UserError
 from engine.corpus.corpus import Corpus
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
 from engine.store import archive
 from engine.store.events import Ended, Planned
 from engine.store.folder import COUNTS, PRETRAINED_FILES, VOCABULARY, WEIGHTS, Folder, Manifest

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.visible import label
 from engine.corpus.codec import Codec
 from engine.models.explanation import Explanation, ExplanationRow
 from engine.models.inside import Attending, Attention
-from engine.visible import label
 
 _START = "(start)"
 _LISTED = 8  # tokens

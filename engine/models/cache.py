@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors, log
-from engine.corpus.split import unit_starts
+from engine.base.arrays import Floats, Ids, Tensors, log
+from engine.base.progress import Progress, silent
+from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.protocol import LanguageModel, State
-from engine.progress import Progress, silent
 
 _CHUNK = 64  # tokens
 _QUERIES_AT_ONCE = 256
@@ -144,7 +144,7 @@ class Cache(LanguageModel):
         """For each position, the oldest one that is still in the cache."""
         oldest = np.maximum(np.arange(len(ids)) - self.window, 0)
         if reset or not self.codec.scheme.running:
-            starts = unit_starts(ids)[1:]
+            starts = sequence_starts(ids)[1:]
             oldest[starts] = starts
             oldest = np.maximum.accumulate(oldest)
         return oldest

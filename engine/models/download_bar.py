@@ -6,7 +6,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from engine.progress import Progress
+from engine.base.progress import Progress
 
 
 def reporting_to(progress: Progress) -> type:

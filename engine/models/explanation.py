@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from engine.figures import decimal, show
-from engine.tables import Table, Tabular
+from engine.base.formatting import decimal, show
+from engine.base.tables import Table, Tabular
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Explanation(Tabular):
         rows = [
             (row.label, row.detail, show(row.weight, ".4g"), show(row.amount, ".4g")) for row in self.rows
         ]
-        return Table(self.headings, rows, figures=self.headings[1:], title=self.title, footer=self.about)
+        return Table(self.headings, rows, numeric=self.headings[1:], title=self.title, footer=self.about)
 
 
 @dataclass(frozen=True)

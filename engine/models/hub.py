@@ -11,12 +11,12 @@ import zlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from engine.base.errors import UserError, first_line
+from engine.base.progress import Cancelled, Progress
+from engine.base.records import checked
 from engine.corpus.reading import FIRST_EDITION
-from engine.errors import UserError, first_line
-from engine.memory import require_memory
+from engine.machine.memory import require_memory
 from engine.models.stored import Stored
-from engine.progress import Cancelled, Progress
-from engine.records import checked
 from engine.store.files import Damaged, make_private
 from engine.store.folder import PRETRAINED_FILES
 
@@ -58,9 +58,9 @@ def _copy(transformers: Any, source: str, folder: Path, downloads: str, progress
     except (UserError, MemoryError, Cancelled):
         raise
     except Exception as error:  # hundreds of architectures fail in hundreds of ways
-        remedy = _LOG_IN if _is_gated(error) else f"Check the name and the network. {_WHAT_WORKS}"
+        hint = _LOG_IN if _is_gated(error) else f"Check the name and the network. {_WHAT_WORKS}"
         cause = f"Could not get {source} as a causal language model: {first_line(error)}."
-        raise UserError(cause, remedy) from error
+        raise UserError(cause, hint) from error
     progress(1, "copying it into its folder")
     tokenizer.chat_template = None  # we hold no chats, and several templates would need a folder
     network.save_pretrained(make_private(folder))

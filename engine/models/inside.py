@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
 from engine.models.protocol import LanguageModel, State
 
 
@@ -32,7 +32,7 @@ class FixedWindow(Embedded):
 
 
 @dataclass(frozen=True)
-class Hold:
+class Clamp:
     """A unit that is kept at a value, whatever the network would have made it.
 
     Other units carry much the same news and outvote it, so the value may be beyond the unit's own range.
@@ -52,7 +52,7 @@ class Recurrent(Embedded):
     def units(self) -> int: ...
 
     @abstractmethod
-    def unit_values(self, state: State) -> Floats:
+    def neuron_values(self, state: State) -> Floats:
         """(units,)"""
 
     @abstractmethod
@@ -60,7 +60,7 @@ class Recurrent(Embedded):
         """Each of the cell's gates, for every unit, as it reads this token."""
 
     @abstractmethod
-    def holding(self, hold: Hold) -> "Recurrent":
+    def clamped(self, hold: Clamp) -> "Recurrent":
         """The same network with a unit held."""
 
     @abstractmethod

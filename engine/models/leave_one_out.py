@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 
+from engine.base.visible import label
 from engine.models.explanation import Explanation, ExplanationRow
 from engine.models.protocol import LanguageModel, State
-from engine.visible import label
 
 _REACH = 20  # tokens back
 _ABOUT = (

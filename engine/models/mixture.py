@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors, log, prefixed, within
+from engine.base.arrays import Floats, Ids, Tensors, log, prefixed, within
+from engine.base.progress import Progress, portion, silent
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.cache import Cache, Encoder
 from engine.models.explanation import Account, Explanation, ExplanationRow
 from engine.models.protocol import LanguageModel, State
 from engine.models.stored import Stored
 from engine.models.widened import Widened
-from engine.progress import Progress, portion, silent
 
 #: The state of each component.
 States = tuple[State, ...]

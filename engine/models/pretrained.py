@@ -9,14 +9,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from engine.arrays import Floats, Ids, Tensors
+from engine.base.arrays import Floats, Ids, Tensors
+from engine.base.progress import Progress, silent
 from engine.corpus.reading import EDITION
-from engine.corpus.split import unit_starts
+from engine.corpus.split.blocks import sequence_starts
 from engine.models.attention_tables import explain_attention
 from engine.models.explanation import Account
 from engine.models.inside import Attending, Attention
 from engine.models.pretrained_tokens import Subwords
-from engine.progress import Progress, silent
 
 #: The tokens in view, after the start token. The weights are all the memory a Transformer has.
 Context = tuple[int, ...]
@@ -110,7 +110,7 @@ class Pretrained(Attending):
 
     @torch.no_grad()
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
-        streams = np.split(ids, unit_starts(ids, self.codec.end)[1:]) if reset else [ids]
+        streams = np.split(ids, sequence_starts(ids, self.codec.end)[1:]) if reset else [ids]
         scores = np.empty(len(ids))
         done = 0
         for stream in streams:

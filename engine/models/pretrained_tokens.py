@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.limits import check_prompt
+from engine.base.progress import Progress, silent
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.decode import clean
+from engine.corpus.files.decode import clean
+from engine.corpus.layout.trimming import Trimming
 from engine.corpus.reading import FIRST_EDITION, Segmentation, Selection
 from engine.corpus.tokenisers.base import BREAK
-from engine.corpus.trimming import Trimming
-from engine.errors import UserError
-from engine.limits import check_prompt
-from engine.progress import Progress, silent
 
 _MOST_WAITING = 16  # tokens; by then a character that is still broken will never be mended
 _BROKEN = "\ufffd"  # what a tokenizer decodes part of a character to

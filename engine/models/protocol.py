@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors
+from engine.base.arrays import Floats, Ids, Tensors
+from engine.base.progress import Progress, silent
 from engine.corpus.codec import Codec
 from engine.models.explanation import Account
-from engine.progress import Progress, silent
 
 #: All that a model remembers of the tokens so far. It is never changed, so it can be kept and shared.
 State = Any

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from engine.arrays import Tensors
+from engine.base.arrays import Tensors
 from engine.corpus.vocabulary import Vocabulary
 from engine.store.folder import WEIGHTS, Folder
 

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors
+from engine.base.arrays import Floats, Ids, Tensors
+from engine.base.progress import Progress, silent
 from engine.corpus.tokenisers.base import UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Account
 from engine.models.protocol import LanguageModel, State
-from engine.progress import Progress, silent
 
 
 class Widened(LanguageModel):

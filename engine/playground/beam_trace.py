@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from engine.base.progress import Progress, silent
 from engine.corpus.codec import PartialWord
 from engine.decoding.beam import BeamStep, Hypothesis, beam_steps, by_score
 from engine.decoding.dead_ends import DeadEndError
 from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, silent
 
 _WORDS, _MOST_TOKENS = 24, 60
 _SHOWN, _RUNNERS_UP = 12, 3  # hypotheses

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
+from engine.base.formatting import clamp
 from engine.corpus.codec import Encoded
-from engine.corpus.copies import Copies
+from engine.corpus.split.copies import Copies
 from engine.decoding.candidates import candidates, penalised_by
 from engine.decoding.chain import Chain
 from engine.decoding.dead_ends import DeadEndError
@@ -17,7 +18,6 @@ from engine.decoding.history import History, Rules
 from engine.decoding.ranking import rank_of
 from engine.decoding.settings import Sampler
 from engine.evaluation.perplexity import entropy, surprise
-from engine.figures import clamp
 from engine.models.protocol import LanguageModel, State
 from engine.playground.tree import Node, Tree
 from engine.playground.views import CandidateList, TokenStats, TokenView

@@ -6,17 +6,17 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from typing import Any
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.errors import UserError
+from engine.base.visible import label
 from engine.decoding.ranking import best_first
-from engine.errors import UserError
 from engine.evaluation.neighbours import Neighbourhood
 from engine.library.saved import SavedModel
 from engine.models.attention_tables import name_of
-from engine.models.inside import Attending, Attention, Embedded, FixedWindow, Hold, Recurrent
+from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent
 from engine.playground.explorer import REACH, Explorer
-from engine.playground.inside_views import AttentionView, InsideView, Share, UnitStep, UnitView, WindowView
+from engine.playground.inside_views import AttentionView, InsideView, NeuronView, Share, UnitStep, WindowView
 from engine.playground.tree import Node
-from engine.visible import label
 
 _NEIGHBOURS, _ATTENDED = 8, 6
 _STEPS = 12  # tokens whose gates are given
@@ -47,20 +47,20 @@ class Lens(ABC):
         return {"token": self._explorer.model.codec.tokens[token], "neighbours": tuple(neighbours)}
 
 
-class UnitLens(Lens):
+class NeuronLens(Lens):
     def __init__(self, explorer: Explorer, network: Recurrent, checkpoint: int) -> None:
         super().__init__(explorer, network)
         self._unheld = self._network = network
         self._checkpoint = checkpoint
         self.unit = 0
-        self.hold: Hold | None = None
+        self.hold: Clamp | None = None
         #: All the units' values after each node. Those that are out of date stand until they are replaced.
         self._values: dict[Node, Floats] = {}
         self._up_to_date: set[Node] = set()
         self._gates: dict[Node, dict[str, Floats]] = {}
 
     def take_over(self, earlier: Lens) -> None:
-        if isinstance(earlier, UnitLens) and earlier._network.units == self._network.units:
+        if isinstance(earlier, NeuronLens) and earlier._network.units == self._network.units:
             self.unit, self._values = earlier.unit, earlier._values
             self._set_hold(earlier.hold)
 
@@ -72,10 +72,10 @@ class UnitLens(Lens):
     def shift(self, change: int) -> None:
         self.unit = (self.unit + change) % self._network.units
 
-    def hold_at(self, value: float | None) -> None:
+    def clamp_at(self, value: float | None) -> None:
         """Hold the chosen unit from the last token on, so the candidates change at once. None lets go."""
         since = max(self._tree.cursor - 1, 0)
-        self._set_hold(None if value is None else Hold(self.unit, value, since))
+        self._set_hold(None if value is None else Clamp(self.unit, value, since))
 
     def begin_hold_at(self, depth: int) -> None:
         """Move the start of any hold, to act on what follows this many tokens."""
@@ -96,7 +96,7 @@ class UnitLens(Lens):
                 break
         return bool(due)
 
-    def view(self) -> UnitView:
+    def view(self) -> NeuronView:
         path, in_reach = self._tree.path, self._in_reach()
         recent = in_reach[-_STEPS:]
         steps = tuple(self._step_at(position) for position in recent)
@@ -109,7 +109,7 @@ class UnitLens(Lens):
             for position in in_reach
             if path[position] in self._values
         }
-        return UnitView(
+        return NeuronView(
             tint=tint,
             unit=self.unit,
             units=self._network.units,
@@ -119,13 +119,13 @@ class UnitLens(Lens):
             **self._last_token(),
         )
 
-    def _set_hold(self, hold: Hold | None) -> None:
+    def _set_hold(self, hold: Clamp | None) -> None:
         if hold == self.hold:
             return
         changed_from = min(each.since for each in (hold, self.hold) if each)
         unchanged = set(self._tree.path[:changed_from])
         self.hold = hold
-        self._network = self._unheld.holding(hold) if hold else self._unheld
+        self._network = self._unheld.clamped(hold) if hold else self._unheld
         self._explorer.predict_with(self._network, agreed=unchanged)
         self._up_to_date &= unchanged
         self._gates = {node: gates for node, gates in self._gates.items() if node in unchanged}
@@ -136,7 +136,7 @@ class UnitLens(Lens):
     def _value_at(self, position: int) -> float:
         node = self._tree.path[position]
         if node not in self._up_to_date:
-            self._values[node] = self._network.unit_values(self._explorer.state(position + 1))
+            self._values[node] = self._network.neuron_values(self._explorer.state(position + 1))
             self._up_to_date.add(node)
         return float(self._values[node][self.unit])
 
@@ -213,7 +213,7 @@ def lens_on(model: SavedModel, explorer: Explorer) -> Lens | None:
     """None for a model that is no network."""
     network = model.language_model
     if isinstance(network, Recurrent):
-        return UnitLens(explorer, network, model.run.version)
+        return NeuronLens(explorer, network, model.run.version)
     if isinstance(network, Attending):
         return AttentionLens(explorer, network)
     if isinstance(network, FixedWindow):

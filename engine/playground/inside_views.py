@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.evaluation.neighbours import Neighbour
-from engine.models.inside import Hold
+from engine.models.inside import Clamp
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,12 +27,12 @@ class UnitStep(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class UnitView(InsideView):
+class NeuronView(InsideView):
     """The tint is the unit's value."""
 
     unit: int
     units: int
-    hold: Hold | None
+    hold: Clamp | None
     #: The last few tokens, oldest first.
     steps: tuple[UnitStep, ...]
     #: It changes with the weights, and so says when the units are worth looking for again.

@@ -12,9 +12,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from engine.base.records import Share, checked
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
-from engine.playground.sheet import Sheet
-from engine.records import Share, checked
+from engine.playground.samples import Sheet
 from engine.store import files
 
 T = TypeVar("T")

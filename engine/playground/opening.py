@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from engine.corpus.named import STARTER, STARTER_PROMPT
-from engine.errors import EXPECTED, describe
+from engine.base.errors import EXPECTED, describe
+from engine.base.notes import Note
+from engine.corpus.files.named import STARTER, STARTER_PROMPT
 from engine.kinds import NGRAM
 from engine.model import Model
 from engine.playground.remarks import StarterNotSaved
-from engine.remarks import Remark
 from engine.workspace import Workspace
 
 
@@ -18,7 +18,7 @@ def load_whole(workspace: Workspace, name: str) -> Model:
     return model
 
 
-def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, list[Remark]]:
+def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, list[Note]]:
     """The last model used, or else the newest n-gram that loads, or else the starter."""
     names: list[str] = []
     if last_used:
@@ -27,7 +27,7 @@ def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, lis
                 names.insert(0, listing.name)
             elif listing.usable and listing.kind == NGRAM:
                 names.append(listing.name)
-    problems: list[Remark] = []
+    problems: list[Note] = []
     for name in names:
         try:
             return load_whole(workspace, name), problems

@@ -1,8 +1,8 @@
 """What the playground has to tell its user."""
 
-from engine.remarks import Remark
-from engine.remedies import Remedy
-from engine.visible import label
+from engine.base.hints import Hint
+from engine.base.notes import Note, Remark
+from engine.base.visible import label
 
 
 class NeverGenerated(Remark, frozen=True):
@@ -27,17 +27,17 @@ class NoInside(Remark, frozen=True):
 
 
 class SessionNotSaved(Remark, frozen=True):
-    problem: Remark
+    problem: Note
 
     def statement(self) -> str:
         return f"This session cannot be saved. {self.problem}"
 
 
 class StarterNotSaved(Remark, frozen=True):
-    problem: Remark
+    problem: Note
 
     def statement(self) -> str:
-        return f"The starter model is not saved. {self.problem.statement()}"
+        return f"The starter model is not saved. {self.problem.text}"
 
-    def advice(self) -> Remedy | None:
-        return self.problem.advice()
+    def advice(self) -> Hint | None:
+        return self.problem.hint

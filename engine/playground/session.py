@@ -9,21 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.corpus.named import STARTER_PROMPT
-from engine.errors import describe
+from engine.base.errors import describe
+from engine.base.progress import Progress, silent
+from engine.corpus.files.named import STARTER_PROMPT
 from engine.playground import transcript, weighing
 from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.explorer import Explorer
-from engine.playground.inside import Lens, UnitLens, lens_on
+from engine.playground.inside import Lens, NeuronLens, lens_on
 from engine.playground.keeping import Choices, Kept
 from engine.playground.opening import corpus_keys, first_model, load_whole, prompt_for, vocabulary_key
 from engine.playground.remarks import NeverGenerated, NoFork, NoInside, SessionNotSaved
-from engine.playground.sheet import Entry, Setup, Sheet
+from engine.playground.samples import Entry, Setup, Sheet
 from engine.playground.tree import Tree
 from engine.playground.versus import RunningScore, pair
 from engine.playground.views import View
 from engine.playground.why import Why, why
-from engine.progress import Progress, silent
 from engine.store import files
 from engine.store.journal import Journal
 from engine.workspace import Workspace
@@ -110,8 +110,8 @@ class Session:
 
     def stop_looking_inside(self) -> None:
         """No unit stays held where it cannot be seen."""
-        if isinstance(self.lens, UnitLens):
-            self.lens.hold_at(None)
+        if isinstance(self.lens, NeuronLens):
+            self.lens.clamp_at(None)
         self.lens = None
 
     def measure_some(self, seconds: float) -> bool:
@@ -132,7 +132,7 @@ class Session:
         self.tree.cut()
         self.tree.set_prompt(text)
         self._remember_prompt()
-        if isinstance(self.lens, UnitLens):
+        if isinstance(self.lens, NeuronLens):
             self.lens.begin_hold_at(self.tree.cursor)
         self.remarks += encoded.prompt_remarks()
 
@@ -245,7 +245,7 @@ class Session:
         path = path.expanduser()
         files.check_unused(path)
         if path.suffix.lower() == ".json":
-            hold = self.lens.hold if isinstance(self.lens, UnitLens) else None
+            hold = self.lens.hold if isinstance(self.lens, NeuronLens) else None
             content = transcript.as_json(self.explorer, self.model.name, self.sampler, hold, progress)
         else:
             content = self.text()
@@ -292,7 +292,7 @@ class Session:
             self._save_failed = True
 
     def _keep_hold_within(self, depth: int) -> None:
-        if isinstance(self.lens, UnitLens):
+        if isinstance(self.lens, NeuronLens):
             self.lens.keep_hold_within(depth)
 
     def _open_tree(self) -> None:

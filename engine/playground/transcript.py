@@ -5,13 +5,13 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from engine.base.progress import Progress
 from engine.decoding.settings import Sampler
-from engine.models.inside import Hold
+from engine.models.inside import Clamp
 from engine.playground.explorer import Explorer
-from engine.progress import Progress
 
 
-def as_json(explorer: Explorer, model: str, sampler: Sampler, hold: Hold | None, progress: Progress) -> str:
+def as_json(explorer: Explorer, model: str, sampler: Sampler, hold: Clamp | None, progress: Progress) -> str:
     path = explorer.tree.path
     copied = explorer.copied()
     tokens = []

@@ -11,10 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.base.formatting import clamp
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, PartialWord
 from engine.corpus.scripts import is_unspaced
-from engine.figures import clamp
 from engine.store.files import make_private
 from engine.store.journal import Journal
 

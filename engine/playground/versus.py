@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
 from engine.decoding.ranking import best_first
 from engine.evaluation.perplexity import surprise
 from engine.models.protocol import LanguageModel

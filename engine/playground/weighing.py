@@ -2,7 +2,7 @@
 
 import math
 
-from engine.figures import clamp
+from engine.base.formatting import clamp
 from engine.models.mixture import Mixture
 from engine.models.protocol import LanguageModel
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine.corpus.codec import Codec
-from engine.corpus.copies import Copies, Passage
+from engine.corpus.split.copies import Copies, Passage
 from engine.decoding.candidates import Candidate
 from engine.evaluation.perplexity import surprise
 from engine.models.explanation import Account

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from engine.figures import significant
+from engine.base.formatting import significant
 
 _MOST_FINE_TICKS = 12  # the ends are those of the finest ticks that are no more than this
 _LEAST_LOG_RATIO = 3  # a log axis that spans less has ticks at even steps

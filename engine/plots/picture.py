@@ -15,11 +15,11 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
+from engine.base.notes import Note, Remark
+from engine.base.visible import visible
 from engine.plots.axes import Axis
 from engine.plots.fonts import families_for
 from engine.plots.plot import Plot, Series
-from engine.remarks import Remark
-from engine.visible import visible
 
 # The terminal's colours and glyphs, in the same order, as they read well on white.
 _COLOURS = ("#0090b0", "#d99000", "#b0409f", "#2f9444", "#d43d2f", "#3858d6", "#333333")
@@ -59,7 +59,7 @@ class FontMissing(Remark, frozen=True):
 
 class Picture(NamedTuple):
     content: bytes
-    remarks: list[Remark]
+    remarks: list[Note]
 
 
 def draw_picture(plots: Sequence[Plot], file_format: str) -> Picture:

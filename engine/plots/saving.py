@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.notes import Note
 from engine.plots.plot import Plot
-from engine.remarks import Remark
 from engine.store.files import check_unused, write_new
 
 if TYPE_CHECKING:
@@ -20,15 +20,15 @@ _FORMATS = {".svg": "svg", ".png": "png"}
 _LOADING = threading.Lock()
 
 
-def check_picture_path(path: Path, overwrite: bool = False, remedy: str = "Choose another name.") -> None:
+def check_picture_path(path: Path, overwrite: bool = False, hint: str = "Choose another name.") -> None:
     """Before the work that would fill it."""
     if path.suffix.lower() not in _FORMATS:
         raise UserError(f"A plot cannot be saved as {path.name}.", "End the name in .svg or .png.")
     if not overwrite:
-        check_unused(path, remedy)
+        check_unused(path, hint)
 
 
-def save_plots(plots: Sequence[Plot], path: Path, *, overwrite: bool = False) -> list[Remark]:
+def save_plots(plots: Sequence[Plot], path: Path, *, overwrite: bool = False) -> list[Note]:
     """All in one picture. It returns what the user should know of that."""
     check_picture_path(path, overwrite)
     picture = picture_of(plots, _FORMATS[path.suffix.lower()])
@@ -54,8 +54,8 @@ def _load_matplotlib() -> None:
     try:
         import matplotlib
     except UnicodeDecodeError as error:
-        remedy = "Save your matplotlibrc file as UTF-8."
-        raise UserError("matplotlib cannot read its settings, so no plot can be drawn.", remedy) from error
+        hint = "Save your matplotlibrc file as UTF-8."
+        raise UserError("matplotlib cannot read its settings, so no plot can be drawn.", hint) from error
     finally:
         if backend is not None:
             os.environ["MPLBACKEND"] = backend

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.errors import UserError, first_line
-from engine.progress import Cancelled
+from engine.base.errors import UserError, first_line
+from engine.base.progress import Cancelled
 
 
 class PluginError(UserError):
@@ -22,8 +22,8 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         return f"{Path(self.file).name}, line {self.line}"
 
-    def error(self, cause: str, remedy: str = "") -> PluginError:
-        return PluginError(f"{self}: {cause}", remedy)
+    def error(self, cause: str, hint: str = "") -> PluginError:
+        return PluginError(f"{self}: {cause}", hint)
 
 
 def place_of(function: object) -> Place:

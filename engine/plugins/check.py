@@ -6,15 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from engine.base.errors import EXPECTED, Abandoned, UserError, describe
+from engine.base.progress import Progress, listening, portion
 from engine.corpus.corpus import Corpus
-from engine.errors import EXPECTED, Abandoned, UserError, describe
 from engine.kinds import with_torch
 from engine.plugins.check_counting import counting_checks
 from engine.plugins.findings import Check, Finding
 from engine.plugins.plugin import Plugin, PluginSource, file_named, plugins_in
 from engine.plugins.shapes import SHAPES_IN_WORDS, defined_in, names_in
 from engine.plugins.source import module_of
-from engine.progress import Progress, listening, portion
 
 _CALLED = {"counting": ("__init__", "train", "prob"), "network": ("__init__", "train", "forward")}
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats, log
+from engine.base.arrays import Floats, log
+from engine.base.progress import Progress
 from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.evaluation.counts import START_MARKER
@@ -17,7 +18,6 @@ from engine.plugins.contexts import Context
 from engine.plugins.counting import ABOUT_MARKERS, TOLERANCE, CountingModel, shown
 from engine.plugins.findings import Check, Verdict
 from engine.plugins.plugin import Plugin
-from engine.progress import Progress
 
 _CONTEXTS = 8
 _SCORED_TOKENS = 500

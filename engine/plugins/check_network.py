@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from engine.base.progress import Progress
 from engine.corpus.corpus import Corpus
 from engine.models.neural.any_module import (
     TRIAL_LENGTH,
@@ -22,7 +23,6 @@ from engine.plugins.blame import blaming
 from engine.plugins.findings import Check, Verdict
 from engine.plugins.network import Blueprint, Guarded, sees_future
 from engine.plugins.plugin import Plugin
-from engine.progress import Progress
 from engine.training.batches import batches_of, in_windows
 from engine.training.plain import batch_loss, make_optimiser, train_step
 from engine.training.plain_learner import LEARNING_RATE

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
 from engine.evaluation.counts import START_MARKER
 
 #: The unit's tokens so far, after the start marker.

@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors, log
-from engine.corpus.split import unit_starts
+from engine.base.arrays import Floats, Ids, Tensors, log
+from engine.base.progress import Progress, silent
+from engine.base.records import checked
+from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.counts import START_MARKER
@@ -28,8 +30,6 @@ from engine.plugins import guard
 from engine.plugins.blame import PluginError, place_of
 from engine.plugins.contexts import Context, Form, Question, find_form
 from engine.plugins.plugin import Plugin
-from engine.progress import Progress, silent
-from engine.records import checked
 
 ABOUT_MARKERS = "Does train put <s> before each unit, and </s> after it? They come with neither."
 TOLERANCE = 0.001  # by which probabilities may miss a sum of 1
@@ -68,7 +68,7 @@ class CountingModel(LanguageModel):
     @cached_property
     def form(self) -> Form:
         """In which the class is given its context."""
-        starts = unit_starts(self._train)
+        starts = sequence_starts(self._train)
         places = [*_spread(starts, _OPENING_EXAMPLES), *_spread(np.arange(len(self._train)), _EXAMPLES)]
         examples = [(self.codec.tokens[self._train[place]], self._context_at(place)) for place in places]
         sizes = _table_sizes(self._counter)
@@ -234,7 +234,7 @@ def shown(context: Sequence[str]) -> str:
 
 def units_of(ids: Ids, codec: Vocabulary) -> list[list[str]]:
     """With no markers: a class adds those that it wants."""
-    units = np.split(ids, unit_starts(ids)[1:])
+    units = np.split(ids, sequence_starts(ids)[1:])
     return [[codec.tokens[token] for token in unit.tolist() if token != END] for unit in units]
 
 

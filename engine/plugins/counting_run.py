@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from engine.base.notes import Remark
+from engine.base.progress import listening
+from engine.base.settings import Settings
 from engine.plugins.counting import ABOUT_MARKERS, TOLERANCE, CountingModel
 from engine.plugins.plugin import Plugin
-from engine.progress import listening
-from engine.remarks import Remark
-from engine.settings import Settings
 from engine.store.events import Event, Noted, Working
 from engine.training.clock import Stopwatch
 from engine.training.counted import finish_counting, validation_perplexity

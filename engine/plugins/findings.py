@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.tables import Table
+from engine.base.tables import Table
 
 
 class Verdict(NamedTuple):

@@ -18,9 +18,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeVar
 
-from engine.errors import Abandoned, UserError
+from engine.base.errors import Abandoned, UserError
+from engine.base.progress import report_delay
 from engine.plugins.blame import Place, blamed, last_line
-from engine.progress import report_delay
 
 T = TypeVar("T")
 

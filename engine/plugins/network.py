@@ -8,6 +8,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from engine.base.records import checked
 from engine.models.neural import any_module
 from engine.models.neural.any_module import TRIAL_LENGTH, differ, predict, trial_ids
 from engine.models.neural.module_model import Configured, ModuleModel
@@ -16,7 +17,6 @@ from engine.plugins import guard
 from engine.plugins.blame import blamed, place_of
 from engine.plugins.plugin import Plugin
 from engine.plugins.sizes import Constructor, Sizes
-from engine.records import checked
 from engine.store.events import Event, Planned
 from engine.store.folder import WEIGHTS
 from engine.training.job import TrainingJob

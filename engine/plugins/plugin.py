@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.kinds import PLUGIN_PREFIX
 from engine.plugins.digest import digest_of
 from engine.plugins.shapes import SHAPES_IN_WORDS, Misfit, Shape, shape_of, shapes_in

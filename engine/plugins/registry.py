@@ -4,7 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.kinds import KINDS, UNUSABLE, Kind, with_torch
 from engine.plugins import counting, counting_run
 from engine.plugins.plugin import Plugin, PluginSource, plugins_in

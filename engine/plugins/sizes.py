@@ -7,8 +7,8 @@ from dataclasses import field, fields, make_dataclass
 from inspect import Parameter
 from typing import Any
 
-from engine.training.fast.settings import RecurrentSettings, TransformerSettings
 from engine.training.plain_settings import PlainSettings
+from engine.training.tuned.settings import RecurrentSettings, TransformerSettings
 
 #: The value of each argument, by its name in the user's class. The vocabulary's size is not among them.
 Sizes = dict[str, int | float]

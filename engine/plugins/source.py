@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.plugins import guard
 from engine.plugins.blame import Place
 

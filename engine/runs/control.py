@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from engine.base.errors import UserError
 from engine.corpus.corpus import Corpus
-from engine.corpus.sources import Source
-from engine.errors import UserError
+from engine.corpus.files.sources import Source
 from engine.kinds import KINDS
-from engine.memory import return_freed_memory
+from engine.machine.memory import return_freed_memory
 from engine.plugins import registry
 from engine.runs import preparing
 from engine.runs.launch import Launcher

@@ -7,10 +7,10 @@ import math
 from dataclasses import replace
 
 from engine import kinds
+from engine.base.formatting import show_perplexity
+from engine.base.hints import Fix, Hint
 from engine.evaluation.perplexity import perplexity
-from engine.figures import show_perplexity
 from engine.models.stored import Stored
-from engine.remedies import Action, Remedy
 from engine.store.events import Ended
 from engine.store.folder import Folder, Manifest
 
@@ -20,7 +20,7 @@ _TRAINING_TOKENS = 500  # that are scored where there is no validation text
 
 
 def judged(ending: Ended, folder: Folder) -> Ended:
-    """A run's ending, with a reason and a remedy if the model in the folder has learned nothing."""
+    """A run's ending, with a reason and a hint if the model in the folder has learned nothing."""
     manifest, vocabulary = folder.read_manifest(), folder.read_vocabulary()
     size = len(vocabulary.tokens)
     found, text = ending.valid_perplexity, "the validation set"
@@ -32,7 +32,7 @@ def judged(ending: Ended, folder: Folder) -> Ended:
 
     least_guess = size - 1  # to leave out <unk>, which is seldom scored, is still to guess
     if found is None or found < _HARDLY_BETTER * least_guess:
-        return replace(ending, remedy=None)
+        return replace(ending, hint=None)
     how = "no better" if found >= least_guess * (1 - _ROUNDING) else "hardly better"
     shown = (
         "infinite, as it gives some token a probability of 0" if math.isinf(found) else show_perplexity(found)
@@ -40,12 +40,12 @@ def judged(ending: Ended, folder: Folder) -> Ended:
     warning = (
         f"It does {how} than a uniform guess among its {size:,} tokens: its perplexity on {text} is {shown}."
     )
-    return replace(ending, reason=f"{warning} {ending.reason}".strip(), remedy=_remedy(folder.name, manifest))
+    return replace(ending, reason=f"{warning} {ending.reason}".strip(), hint=_hint(folder.name, manifest))
 
 
-def _remedy(name: str, manifest: Manifest) -> Remedy:
+def _hint(name: str, manifest: Manifest) -> Hint:
     if kinds.is_network(manifest.kind):
-        return Remedy(Action.TRAIN_LONGER, name)
+        return Hint(Fix.TRAIN_LONGER, name)
     if manifest.kind == kinds.MIXTURE:
-        return Remedy(Action.CHANGE_PARTS)
-    return Remedy(Action.CHECK_PLUGIN if manifest.is_plugin else Action.CHANGE_SMOOTHING)
+        return Hint(Fix.CHANGE_PARTS)
+    return Hint(Fix.CHECK_PLUGIN if manifest.is_plugin else Fix.CHANGE_SMOOTHING)

@@ -6,16 +6,16 @@ from dataclasses import asdict, replace
 from typing import Any, BinaryIO
 
 from engine import kinds
+from engine.base.errors import UserError
+from engine.base.progress import silent
+from engine.base.records import checked
+from engine.base.settings import refuse_leftovers, specs
 from engine.corpus.corpus import Corpus, read_corpus
+from engine.corpus.files.sources import Source
 from engine.corpus.reading import Reading
-from engine.corpus.sources import Source
-from engine.errors import UserError
 from engine.models.stored import Stored
-from engine.progress import silent
-from engine.records import checked
-from engine.runs.going_on import FirstNetwork
+from engine.runs.fine_tuning import FirstNetwork
 from engine.runs.settings import Training, training_specs
-from engine.settings import refuse_leftovers, specs
 from engine.store.folder import RESUME, WEIGHTS, Folder, Manifest
 from engine.store.home import Home
 from engine.training.budget import Budget
@@ -189,6 +189,6 @@ def _refuse_changes(folder: Folder, budget: Budget, device: str | None) -> None:
 def _check_device(training: Training) -> None:
     """Refuse a GPU that is not there before the run takes up a name."""
     if training.kind.is_network and training.common.device not in ("auto", "cpu"):
-        from engine.training.devices import check_present
+        from engine.machine.devices import check_present
 
         check_present(training.common.device)

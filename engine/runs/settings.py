@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from engine import kinds
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.settings import Settings, Spec, specs
 from engine.kinds import KINDS, NGRAM, Kind
-from engine.settings import Settings, Spec, specs
 from engine.training.job import CommonSettings
 
 
@@ -57,7 +57,7 @@ def training_specs() -> dict[str, Spec]:
         declared[name] = next(iter(owners.values()))
         if len(by_help) > 1:
             about = " ".join(f"For {_joined(models, 'or')}: {help}" for help, models in by_help.items())
-            declared[name] = replace(declared[name], help=about)
+            declared[name] = replace(declared[name], help_template=about)
     return declared | specs(CommonSettings)
 
 
@@ -85,7 +85,7 @@ def _take_foreign(options: dict[str, Any], model: str) -> None:
     for kind in kinds.trainable().values():
         for name, spec in specs(kind.settings).items():
             if options.pop(name, spec.default) != spec.default:
-                remedy = f"Leave it out, or give --model {_joined(list(_owners(name)), 'or')}."
+                hint = f"Leave it out, or give --model {_joined(list(_owners(name)), 'or')}."
                 if KINDS[model].is_plugin:
-                    remedy = f"{model}.__init__ has no argument that stands for it. {remedy}"
-                raise UserError(f"{name} is not a setting of the {model} model.", remedy)
+                    hint = f"{model}.__init__ has no argument that stands for it. {hint}"
+                raise UserError(f"{name} is not a setting of the {model} model.", hint)

@@ -12,12 +12,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engine.errors import EXPECTED, UserError, describe, where_stopped
+from engine.base.errors import EXPECTED, UserError, describe, where_stopped
+from engine.base.progress import Cancelled, listening
+from engine.base.records import checked
 from engine.evaluation.remarks import SeenInTraining
-from engine.memory import keep_freed_memory
+from engine.machine.memory import keep_freed_memory
 from engine.plugins.registry import plug_in
-from engine.progress import Cancelled, listening
-from engine.records import checked
 from engine.runs.guessing import judged
 from engine.runs.launch import receive
 from engine.runs.preparing import stored_settings

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from engine.errors import UserError
+from engine.base.errors import UserError
 from engine.store import folder as layout
 from engine.store.files import make_private
 from engine.store.folder import Folder

@@ -1,15 +1,17 @@
 """What a training run reports, and what its reports add up to."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, to_builtins
+from msgspec import Meta
 
-from engine.arrays import exp_or_infinity
-from engine.records import Amount, Count, Share, checked
-from engine.remarks import Remark, Worded
-from engine.remedies import Remedy
+from engine.base.arrays import exp_or_infinity
+from engine.base.hints import Hint
+from engine.base.messages import Message, _
+from engine.base.notes import Note
+from engine.base.records import Amount, Count, Share, checked, to_json
 
 #: Nats a token. It is infinite where an unsmoothed model finds a text impossible.
 Loss = Annotated[float, Meta(ge=-1)]
@@ -35,7 +37,7 @@ class Planned:
 @dataclass(frozen=True)
 class Working:
     share: Share
-    stage: str
+    stage: Message
     seconds_left: Amount | None = None
     tokens_per_second: Amount | None = None
 
@@ -58,20 +60,20 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Noted:
-    """A remark is logged in words, so that any later version can show it. Its remedy stays a record."""
+    """A remark is logged in words, so that any later version can show it. Its hint stays a record."""
 
-    text: str
-    remedy: Remedy | None = None
+    text: Message
+    hint: Hint | None = None
 
     @classmethod
-    def of(cls, remark: Remark) -> "Noted":
-        return cls(remark.statement(), remark.advice())
+    def of(cls, remark: Note) -> "Noted":
+        return cls(remark.text, remark.hint)
 
 
 @dataclass(frozen=True)
 class Ended:
     status: Literal["done", "paused", "failed"]
-    reason: str = ""
+    reason: Message = field(default_factory=Message)
     seconds: Amount | None = None
     valid_perplexity: Perplexity | None = None
     valid_tokens: Count = 0
@@ -79,11 +81,11 @@ class Ended:
     #: The address of the text that the figure is from, if that is not the corpus's validation text.
     valid_source: str | None = None
     #: For a failure, or for a finished model that does no better than a uniform guess.
-    remedy: Remedy | None = None
+    hint: Hint | None = None
 
     @classmethod
-    def in_failure(cls, problem: Remark) -> "Ended":
-        return cls("failed", problem.statement(), remedy=problem.advice())
+    def in_failure(cls, problem: Note) -> "Ended":
+        return cls("failed", problem.text, hint=problem.hint)
 
 
 Event = Launched | Planned | Working | Checkpoint | Noted | Ended
@@ -100,10 +102,13 @@ _NAMES = {event: name for name, event in _EVENTS.items()}
 # Strict JSON has no infinity, so it is spelled out as text.
 _MAY_BE_INFINITE = ("valid_loss", "valid_perplexity")
 _INFINITY = "inf"
+_HINT_KEY = "remedy"  # as format 2 named it
 
 
 def to_record(event: Event) -> dict[str, Any]:
-    record = {"event": _NAMES[type(event)], **to_builtins(event)}
+    record = {"event": _NAMES[type(event)], **to_json(event)}
+    if "hint" in record:
+        record[_HINT_KEY] = record.pop("hint")
     for key in _MAY_BE_INFINITE:
         if record.get(key) == math.inf:
             record[key] = _INFINITY
@@ -116,11 +121,9 @@ def from_record(record: Any) -> Event | None:
         return None
     infinite = {key: math.inf for key in _MAY_BE_INFINITE if record.get(key) == _INFINITY}
     values = record | infinite
-    if values.get("remedy") is not None:
-        try:
-            checked(values["remedy"], Remedy)
-        except ValueError:  # a later version may have remedies that this one lacks
-            del values["remedy"]
+    values["hint"] = None
+    with suppress(ValueError):  # a later version may have hints that this one lacks
+        values["hint"] = checked(values.get(_HINT_KEY), Hint)
     try:
         event: Event = checked(values, _EVENTS[record["event"]])
     except (KeyError, TypeError, ValueError):
@@ -133,9 +136,9 @@ class Run:
     """All that a log says so far."""
 
     sizes: dict[str, Any] = field(default_factory=dict)
-    working: Working = Working(0, "starting")
+    working: Working = field(default_factory=lambda: Working(0, _("starting")))
     curve: tuple[Checkpoint, ...] = ()
-    notes: tuple[Worded, ...] = ()
+    notes: tuple[Note, ...] = ()
     ended: Ended | None = None
     #: Grows whenever the weights are replaced.
     version: int = 0
@@ -147,7 +150,7 @@ class Run:
     def after(self, event: Event) -> "Run":
         match event:
             case Launched():
-                return replace(self, ended=None, working=Working(self.working.share, "starting"))
+                return replace(self, ended=None, working=Working(self.working.share, _("starting")))
             case Planned():
                 return replace(self, sizes=event.sizes)
             case Working():
@@ -160,7 +163,7 @@ class Run:
                     return replace(run, version=self.version + 1, measured=None)
                 return run
             case Noted():
-                note = Worded(event.text, event.remedy)
+                note = Note(event.text, event.hint)
                 return self if note in self.notes else replace(self, notes=(*self.notes, note))
             case Ended(status="done"):
                 return replace(self, ended=event, measured=event, finished=self.finished + 1)

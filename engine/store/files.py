@@ -15,8 +15,8 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from engine.arrays import Tensors
-from engine.errors import UserError
+from engine.base.arrays import Tensors
+from engine.base.errors import UserError
 
 SCRATCH = ".new-"  # begins the name of anything that is still being written
 
@@ -135,10 +135,10 @@ def _checksum(header: str, tensors: Tensors) -> str:
     return f"{checksum:08x}"
 
 
-def check_unused(path: Path, remedy: str = "Choose another name.") -> None:
+def check_unused(path: Path, hint: str = "Choose another name.") -> None:
     """For a file that the user names: nothing of theirs is overwritten unasked."""
     if os.path.lexists(path):
-        raise UserError(f"{path} already exists.", remedy)
+        raise UserError(f"{path} already exists.", hint)
 
 
 def write_new(path: Path, content: str | bytes, *, overwrite: bool = False) -> None:

@@ -5,18 +5,18 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from engine.arrays import Ids, Tensors
+from engine.base.arrays import Ids, Tensors
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.records import Amount, Token, checked, to_json
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Scheme
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
-from engine.records import Amount, Token, checked
-from engine.remedies import Action, Remedy
 from engine.store import events, files
 from engine.store.journal import Journal
 
@@ -71,7 +71,7 @@ class Folder:
                 raise UserError(f"{self.name} has been deleted.", "Choose another model.") from None
             what = error if isinstance(error, files.Damaged) else "its files do not fit together"
             raise UserError(
-                f"The model {self.name} is damaged: {what}.", Remedy(Action.RESTORE_OR_DELETE, self.name)
+                f"The model {self.name} is damaged: {what}.", Hint(Fix.RESTORE_OR_DELETE, self.name)
             ) from error
 
     def read_manifest(self) -> Manifest:
@@ -87,7 +87,7 @@ class Folder:
             return checked(saved, Manifest)
 
     def write_manifest(self, manifest: Manifest) -> None:
-        files.write_json(self.path / MANIFEST, {"format": FORMAT, **asdict(manifest)})
+        files.write_json(self.path / MANIFEST, {"format": FORMAT, **to_json(manifest)})
 
     def read_vocabulary(self) -> Vocabulary:
         with self.reading():
@@ -188,7 +188,7 @@ class Folder:
         while not _try_lock(file, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
                 file.close()
-                raise UserError(f"{self.name} is still training.", Remedy(Action.WATCH_OR_STOP, self.name))
+                raise UserError(f"{self.name} is still training.", Hint(Fix.WATCH_OR_STOP, self.name))
             time.sleep(0.02)
         return file
 

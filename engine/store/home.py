@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.errors import UserError
-from engine.remedies import Action, Remedy
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
 from engine.store.files import SCRATCH, make_private
 from engine.store.folder import MANIFEST, Folder
 
@@ -58,10 +58,8 @@ class Home:
     def folder(self, name: str) -> Folder:
         names = self.names()
         if name not in names:
-            remedy = (
-                f"Choose from {', '.join(names[:_NAMES_OFFERED])}." if names else Remedy(Action.TRAIN_ONE)
-            )
-            raise UserError(f"There is no model called {name}.", remedy)
+            hint = f"Choose from {', '.join(names[:_NAMES_OFFERED])}." if names else Hint(Fix.TRAIN_ONE)
+            raise UserError(f"There is no model called {name}.", hint)
         return Folder(self.models / name)
 
     def check_free(self, name: str) -> None:
@@ -154,4 +152,4 @@ def _remove(folder: Path) -> None:
 
 class _Taken(UserError):
     def __init__(self, name: str) -> None:
-        super().__init__(f"There is already a model called {name}.", Remedy(Action.RENAME_OR_DELETE, name))
+        super().__init__(f"There is already a model called {name}.", Hint(Fix.RENAME_OR_DELETE, name))

@@ -9,7 +9,7 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.memory import return_freed_memory
+from engine.machine.memory import return_freed_memory
 from engine.store.files import SCRATCH
 
 _WORTH_PARKING = 1_000_000  # numbers

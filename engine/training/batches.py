@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ids, Mask
+from engine.base.arrays import Ids, Mask
+from engine.base.formatting import clamp
 from engine.corpus.corpus import Corpus
-from engine.corpus.split import unit_starts
+from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END
-from engine.figures import clamp
 
 PAD = -1  # a target that is not scored
 
@@ -65,7 +65,7 @@ class Shuffled:
         self._ids, self._seed = ids, seed
         batch_tokens = batch_size * window
         # A rare giant is cut into pieces, so that no batch is huge or empty.
-        edges = np.append(unit_starts(ids), len(ids))
+        edges = np.append(sequence_starts(ids), len(ids))
         giants = np.flatnonzero(np.diff(edges) > batch_tokens)
         cuts = [np.arange(edges[giant], edges[giant + 1], batch_tokens) for giant in giants]
         self._starts = np.unique(np.concatenate([edges[:-1], *cuts]))

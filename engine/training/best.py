@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.settings import Settings
 from engine.corpus.codec import Encoded
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
-from engine.settings import Settings
 from engine.store.folder import RESUME, WEIGHTS
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner

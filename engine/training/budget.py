@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from engine.errors import UserError
-from engine.settings import Settings, setting
+from engine.base.errors import UserError
+from engine.base.settings import Settings, setting
 from engine.training.clock import Stopwatch
 from engine.training.position import Position
 

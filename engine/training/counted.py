@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
+from engine.base.progress import Progress, silent
+from engine.base.settings import Settings
 from engine.corpus.corpus import Corpus
 from engine.evaluation.perplexity import perplexity
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, silent
-from engine.settings import Settings
 from engine.store.events import Checkpoint, Ended, Event
 from engine.store.folder import WEIGHTS
 from engine.training.clock import Stopwatch

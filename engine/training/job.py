@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from engine.base.limits import MAX_SEED
+from engine.base.progress import Cancelled
+from engine.base.settings import Settings, setting
 from engine.corpus.corpus import Corpus
-from engine.limits import MAX_SEED
-from engine.progress import Cancelled
-from engine.settings import Settings, setting
 from engine.store.folder import Folder
 from engine.training.budget import Budget
 from engine.training.origin import Origin

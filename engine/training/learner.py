@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from engine.arrays import Tensors
+from engine.base.arrays import Tensors
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.training.batches import Batch

@@ -11,11 +11,12 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from engine.errors import UserError
-from engine.progress import Cancelled
-from engine.remarks import Remark
-from engine.remedies import Action, Remedy
-from engine.settings import Settings
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.notes import Note
+from engine.base.progress import Cancelled
+from engine.base.settings import Settings
+from engine.machine.threads import ThreadChooser
 from engine.store.events import Checkpoint, Ended, Event
 from engine.store.folder import RESUME
 from engine.training.batches import batches_of
@@ -34,7 +35,6 @@ from engine.training.remarks import (
 )
 from engine.training.reporter import Reporter
 from engine.training.sample import checkpoint_sample
-from engine.training.threads import ThreadChooser
 from engine.training.validation import Validation
 
 _SAVE_EVERY = 60.0  # seconds
@@ -187,7 +187,7 @@ class TrainingLoop:
         may_stop_early = self._schedule.open_ended and self._validation.is_held_out
         return may_stop_early and self._position.worse_in_a_row >= _PATIENCE
 
-    def _why_it_ended(self) -> list[Remark]:
+    def _why_it_ended(self) -> list[Note]:
         schedule = self._schedule
         if not schedule.open_ended:
             return []  # its budget is spent, which needs no saying
@@ -203,5 +203,5 @@ class TrainingLoop:
             raise UserError(
                 f"Training diverged at step {self._position.step}: the loss is {loss:.3g}, "
                 f"above {_DIVERGED} × ln V = {ceiling:.0f}. The last good checkpoint is kept.",
-                Remedy(Action.LOWER_RATE, f"{self._plan.learning_rate:g}"),
+                Hint(Fix.LOWER_LEARNING_RATE, f"{self._plan.learning_rate:g}"),
             )

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.progress import Progress, portion
 from engine.corpus.codec import Encoded
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache, Encoder
 from engine.models.mixture import Component, Mixture, blend
-from engine.progress import Progress, portion
 
 CACHE_NAME = "cache"
 

@@ -7,20 +7,20 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from engine.errors import UserError
-from engine.records import checked
-from engine.remedies import Action, Remedy
-from engine.settings import Settings
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.records import checked
+from engine.base.settings import Settings
+from engine.machine import devices
+from engine.machine.threads import ThreadChooser, counts_up_to
 from engine.store.events import Event, Noted, Planned
 from engine.store.folder import RESUME
-from engine.training import devices
 from engine.training.batches import batches_of
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
 from engine.training.loop import TrainingLoop
 from engine.training.plan import Plan
 from engine.training.position import Position
-from engine.training.threads import ThreadChooser, counts_up_to
 
 S = TypeVar("S", bound=Settings)
 P = TypeVar("P", bound=Plan)
@@ -97,4 +97,4 @@ def _telling_of_a_full_gpu(name: str) -> Iterator[None]:
         yield
     except torch.OutOfMemoryError as error:
         cause = "The GPU ran out of memory. The last checkpoint is kept."
-        raise UserError(cause, Remedy(Action.RESUME_ELSEWHERE, name)) from error
+        raise UserError(cause, Hint(Fix.RESUME_ELSEWHERE, name)) from error

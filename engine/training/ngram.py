@@ -5,13 +5,13 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.errors import NoRoom
-from engine.limits import MAX_ORDER
+from engine.base.errors import NoRoom
+from engine.base.limits import MAX_ORDER
+from engine.base.settings import Settings, setting
 from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.model import Ngram
 from engine.models.ngram.smoothing import SMOOTHERS
-from engine.settings import Settings, setting
 from engine.store.events import Event, Noted, Planned, Working
 from engine.store.parking import Parking
 from engine.training.clock import Stopwatch

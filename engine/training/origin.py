@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors, prefixed, within
+from engine.base.arrays import Floats, Ids, Tensors, prefixed, within
+from engine.base.errors import UserError
 from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
 from engine.store.folder import ORIGIN, Folder
 
 NEW = -1  # in the place of an old id, for a token like none that the old network knew

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 import torch
 
-from engine.arrays import Tensors, prefixed, within
+from engine.base.arrays import Tensors, prefixed, within
+from engine.base.settings import Settings
 from engine.models.neural import any_module
 from engine.models.neural.module_model import MakeNetwork, ModuleModel
 from engine.models.neural.seeding import seeded
 from engine.models.neural.tensors import count_weights, id_tensor, load_weights, shapes_of, to_arrays
 from engine.models.stored import Stored
-from engine.settings import Settings
 from engine.store.events import Event
 from engine.training.batches import Batch, in_windows
 from engine.training.budget import DEFAULT_SECONDS

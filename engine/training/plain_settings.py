@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from engine.settings import Settings, setting
+from engine.base.settings import Settings, setting
 
 
 def learning_rate() -> Any:

@@ -5,10 +5,10 @@ import time
 import torch
 from msgspec import Struct, field
 
-from engine.figures import clamp
+from engine.base.formatting import clamp
+from engine.machine.threads import counts_up_to, usable_cores
 from engine.training.job import CommonSettings
 from engine.training.ramp import Ramp
-from engine.training.threads import counts_up_to, usable_cores
 
 TRAINING_FLOPS_PER_WEIGHT = 6  # for each token: two forwards, and four backwards
 

@@ -1,6 +1,6 @@
 """What a run has to say of itself, beside its figures."""
 
-from engine.remarks import Remark
+from engine.base.notes import Note, Remark
 
 
 class OrderTooLarge(Remark, frozen=True):
@@ -30,7 +30,7 @@ class BudgetUnused(Remark, frozen=True):
 
 
 class SplitHoldsOutRepeats(Remark, frozen=True):
-    overlap: Remark
+    overlap: Note
 
     def statement(self) -> str:
         return (

@@ -1,6 +1,6 @@
 """Tells the log, twice a second, how far a network's run has come."""
 
-from engine.settings import Settings
+from engine.base.settings import Settings
 from engine.store.events import Working
 from engine.training.budget import Schedule
 from engine.training.job import TrainingJob

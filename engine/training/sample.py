@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from engine.base.limits import MAX_SEED
 from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import Rules
 from engine.decoding.settings import DEFAULT_SAMPLER
-from engine.limits import MAX_SEED
 from engine.models.protocol import LanguageModel
 
 _WORDS, _MOST_TOKENS = 20, 60

@@ -1,11 +1,11 @@
 """Measures a network on validation text and training text while it trains, in a small share of its budget."""
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.formatting import clamp
+from engine.base.progress import Progress
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
-from engine.figures import clamp
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress
 from engine.training.budget import Schedule
 from engine.training.plan import Plan
 from engine.training.thinning import thinned, training_sample

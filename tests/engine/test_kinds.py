@@ -9,11 +9,11 @@ import pytest
 
 import engine
 from engine import UserError
+from engine.base.progress import silent
 from engine.kinds import KINDS, Kind, with_torch
 from engine.lab.conditions import Conditions
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.settings import LabSettings
-from engine.progress import silent
 from engine.training.plain_learner import PlainLearner
 from engine.training.plain_settings import PlainSettings
 from tests.support import toy_counting

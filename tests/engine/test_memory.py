@@ -2,7 +2,8 @@
 
 import pytest
 
-from engine import UserError, memory
+from engine import UserError
+from engine.machine import memory
 
 MB = 10**6
 
@@ -48,7 +49,7 @@ VERSION_1 = {
 def test_a_control_groups_limit_counts_and_its_cached_files_do_not(groups, own, contents):
     groups(own, contents)
     memory.require_memory(390 * MB, "This", "", mapped=600 * MB)
-    with pytest.raises(UserError, match="needs about 410 MB of memory, and 400 MB is free"):
+    with pytest.raises(UserError, match="needs about 410 MB, and 400 MB is free"):
         memory.require_memory(410 * MB, "This", "")
 
 

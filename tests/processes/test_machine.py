@@ -76,7 +76,7 @@ def test_work_that_would_not_fit_in_memory_is_refused(write, tiny):
         refused = nextword("train", *words, **small)
         assert refused.returncode == 1
         assert work in refused.stderr
-        assert "MB of memory" in refused.stderr
+        assert "MB is free" in refused.stderr
 
 
 def test_loading_a_model_runs_no_code_from_it(adopt, home):

@@ -6,13 +6,13 @@ import torch
 
 from engine.training.batches import batches_of
 from engine.training.budget import Budget
-from engine.training.fast.feedforward import FeedForwardLearner, FeedForwardPlan
-from engine.training.fast.recurrent import RecurrentLearner, RecurrentPlan
-from engine.training.fast.settings import RecurrentSettings
-from engine.training.fast.sizing import SizedPlan
-from engine.training.fast.transformer import TransformerLearner, TransformerPlan
-from engine.training.fast.tricks import Tricks
 from engine.training.job import CommonSettings, TrainingJob
+from engine.training.tuned.feedforward import FeedForwardLearner, FeedForwardPlan
+from engine.training.tuned.recurrent import RecurrentLearner, RecurrentPlan
+from engine.training.tuned.settings import RecurrentSettings
+from engine.training.tuned.sizing import SizedPlan
+from engine.training.tuned.transformer import TransformerLearner, TransformerPlan
+from engine.training.tuned.tricks import Tricks
 
 CPU = torch.device("cpu")
 PLAN = SizedPlan(

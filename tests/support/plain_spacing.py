@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.corpus.tokenisers.base import BREAK, END, Numbered, Numbering
-from engine.corpus.tokenisers.spacing import SPACE, Gaps, between, is_mark, spell, spell_gap, usual_gaps
+from engine.corpus.tokenisers.spacing import (
+    SPACE,
+    Gaps,
+    between,
+    is_punctuation,
+    spell,
+    spell_gap,
+    usual_gaps,
+)
 
 
 def with_spacing_plainly(found: Numbered, types: Sequence[str]) -> Numbered:
@@ -71,4 +79,4 @@ class _Text:
         return self._usual[int(self._ids[position])]
 
     def _is_mark(self, position: int) -> bool:
-        return is_mark(self.bare_types[self._ids[position]])
+        return is_punctuation(self.bare_types[self._ids[position]])

@@ -1,9 +1,9 @@
 """Small texts that several tests share."""
 
+from engine.corpus.files.named import STARTER, fetch
+from engine.corpus.files.sources import Piped
 from engine.corpus.given import GivenText
-from engine.corpus.named import STARTER, fetch
 from engine.corpus.reading import Reading
-from engine.corpus.sources import Piped
 from engine.corpus.tokenisers.base import END
 
 TALES = fetch(STARTER, None, None).read_text()

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.base.settings import Settings, setting
 from engine.models.protocol import LanguageModel
-from engine.settings import Settings, setting
 from engine.training.clock import Stopwatch
 from engine.training.counted import finish_counting, validation_perplexity
 

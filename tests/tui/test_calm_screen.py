@@ -9,7 +9,7 @@ from textual.keys import format_key
 
 from engine.lab.experiments import EXPERIMENTS
 from tests.support.pilot import playing
-from tui import keys
+from tui import actions
 from tui.places import PLACES, first_key
 
 ON_WHAT_IS_IN_FRONT = {"plus", "equals_sign", "minus"}
@@ -43,7 +43,7 @@ async def test_a_sampler_that_has_been_changed_stays_in_sight():
 
 def test_a_letter_a_digit_or_a_sign_has_one_meaning():
     meanings = defaultdict(set)
-    for binding in [*(each for place in PLACES for each in place.bindings), *keys.FROM_ANY_PANE]:
+    for binding in [*(each for place in PLACES for each in place.bindings), *actions.FROM_ANY_PANE]:
         for key in set(binding.key.split(",")) - ON_WHAT_IS_IN_FRONT:
             if format_key(key).isascii() and len(format_key(key)) == 1:
                 meanings[key].add(binding.description)

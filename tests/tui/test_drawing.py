@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.base.notes import Note
+from engine.base.visible import visible
 from engine.lab.result import Column, Result, Row
 from engine.playground.views import TokenView
-from engine.remarks import Worded
-from engine.visible import visible
-from tui.drawing.results import result_table
-from tui.drawing.text import TextLayout
+from tui.generate.text import TextLayout
+from tui.lab.drawing import result_table
 
 pieces = st.sampled_from(
     [" cat", " a", ",", ".", " ", "\n", "\n\n", "猫", "，", "x", "", " " + "long" * 9, "\x1b", "a\nb"]
@@ -56,7 +56,7 @@ def test_a_name_that_must_be_cut_keeps_its_end():
         Column("strategy", lambda row: row.model, "", ""),
         Column("perplexity", lambda row: 7.0, ".1f", ""),
     ]
-    result = Result("", columns, [Row(model="temperature 0.5")], [], Worded(""), "")
+    result = Result("", columns, [Row(model="temperature 0.5")], [], Note(""), "")
     assert result_table(result, 25)[1].plain == "  tempera… 0.5        7.0"
 
 

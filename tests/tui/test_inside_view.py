@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
+from engine.base.progress import Cancelled
 from engine.lab.tasks import contest
-from engine.progress import Cancelled
 from tests.support.models import TINY_GPT
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE, piped
@@ -84,7 +84,7 @@ async def test_a_network_that_came_without_its_text_can_be_looked_inside(workspa
         await look_inside(user, "lstm")
         await user.until("No unit can be tested. lstm has no held-out text")
         await user.press("j", "h", then="unit 1 is held")
-        await user.press("8", then="Give a text by pressing T")
+        await user.press("8", then="Give a test text by pressing T")
 
 
 async def test_tokens_stay_text_inside(workspace):

@@ -39,10 +39,10 @@ async def test_a_file_whose_name_begins_with_held_out_is_tested_on(write):
         await user.press("T", *"held-out", "enter", then="on the test part of starter.")
 
 
-async def test_a_remedy_names_the_key_and_not_a_flag(tiny):
+async def test_a_hint_names_the_key_and_not_a_flag(tiny):
     async with playing(tiny) as user:
         await user.until("Generate · tiny-kn")
-        await user.press("4", then="Give a text by pressing T")
+        await user.press("4", then="Give a test text by pressing T")
         assert "--text" not in user.text
 
 

@@ -8,7 +8,7 @@ from textual import events
 from textual.geometry import Size
 
 from engine import Workspace
-from engine.corpus.named import NAMED as NAMED_CORPORA
+from engine.corpus.files.named import NAMED as NAMED_CORPORA
 from tests.support.pilot import playing
 from tests.support.processes import PATIENCE
 from tests.support.texts import TINY

@@ -8,8 +8,8 @@ from engine.lab.conditions import Conditions
 from engine.lab.memory import memory
 from engine.lab.settings import LabSettings
 from engine.plots.plot import Plot, Series
-from tui.drawing.plot import draw_plot
-from tui.drawing.results import result_table
+from tui.lab.drawing import result_table
+from tui.widgets.plot import draw_plot
 
 
 def plain(lines):

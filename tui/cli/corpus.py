@@ -48,8 +48,8 @@ def corpus_command(
         output.emit(_record(summary))
         output.remark(*summary.damage, *map(Skipped, summary.skipped))
         return
-    from tui.drawing.corpus import facts, gap_legend, preview
-    from tui.drawing.style import MUTED, line
+    from tui.corpus.drawing import facts, gap_legend, preview
+    from tui.style import MUTED, line
 
     remarks = [line((str(remark), MUTED)) for remark in summary.remarks]
     if legend := gap_legend(summary.preview):
@@ -77,7 +77,7 @@ def _print_dropped(sources: tuple[str, ...], as_json: bool, reading: dict[str, A
         for each in dropped:
             output.emit(each._asdict())
     else:
-        from tui.drawing.corpus import dropped_rows
+        from tui.corpus.drawing import dropped_rows
 
         output.write("\n".join(text for text, _ in dropped_rows(dropped)))
 

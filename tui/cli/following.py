@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from engine.errors import UserError
-from engine.figures import part_of
+from engine.base.errors import UserError
+from engine.base.formatting import part_of
 from engine.library.baselines import Baselines
 from engine.library.curves import learning_curves
 from engine.library.listing import Listing, looks_of
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.drawing.words import outcome, sizes
+from tui.training.status import outcome, sizes
 
 
 def record(listing: Listing) -> dict[str, Any]:
@@ -85,9 +85,9 @@ def _live_display(workspace: Workspace, name: str) -> Iterator[Callable[[Listing
     from rich.console import Group
     from rich.live import Live
 
-    from tui.drawing import training
-    from tui.drawing.plot import draw_plot
-    from tui.drawing.style import fit, line
+    from tui.style import fit, line
+    from tui.training import drawing
+    from tui.widgets.plot import draw_plot
 
     screen = output.console(stderr=True)
     listings = workspace.models()
@@ -103,8 +103,8 @@ def _live_display(workspace: Workspace, name: str) -> Iterator[Callable[[Listing
         plot_height = min(screen.height - 6, 14)
         curves = learning_curves(name, listing.run, baselines.of(listing, listings), looks_of(listings))
         lines = draw_plot(curves, width, plot_height) if curves else []
-        lines.append(training.progress(listing, width))
-        lines.append(line((f"{name}: ", "bold"), training.activity(listing)))
+        lines.append(drawing.progress(listing, width))
+        lines.append(line((f"{name}: ", "bold"), drawing.activity(listing)))
         curve = listing.run.curve
         if curve and curve[-1].step > 0:
             lines.append(fit(f"“{curve[-1].sample}”", width, "italic"))

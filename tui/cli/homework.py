@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from engine import tabulating
+from engine.base.formatting import counted
 from engine.corpus.reading import Reading
 from engine.evaluation.counts import ORDER, after_markers
-from engine.figures import counted
 from engine.plugins.findings import Finding, left_out
 from engine.workspace import Workspace
 from tui.cli import output
@@ -102,7 +102,7 @@ def check_command(files: tuple[str, ...], as_json: bool, **reading: Any) -> int:
 
 
 def _draw_findings(findings: Sequence[Finding]) -> None:
-    from tui.drawing.style import BAD, GOOD, MUTED, line
+    from tui.style import BAD, GOOD, MUTED, line
 
     for (file, model), its_findings in itertools.groupby(findings, lambda each: (each.file, each.model)):
         table = output.table("", "", "")

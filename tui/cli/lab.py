@@ -18,9 +18,9 @@ from engine.plots.saving import check_picture_path, save_plots
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import F, flags, json_flag, model_names, path_flag
-from tui.drawing.plot import draw_plot
-from tui.drawing.results import result_table, side_by_side
-from tui.drawing.style import MUTED, fit, line, wrap
+from tui.lab.drawing import result_table, side_by_side
+from tui.style import MUTED, fit, line, wrap
+from tui.widgets.plot import draw_plot
 
 _PLOT_WIDTH, _PLOT_HEIGHT = 80, 16
 

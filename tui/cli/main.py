@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from engine.errors import EXPECTED, describe, where_stopped
-from engine.memory import keep_freed_memory
-from engine.visible import visible
+from engine.base.errors import EXPECTED, describe, where_stopped
+from engine.base.visible import visible
+from engine.machine.memory import keep_freed_memory
 
 #: Each command, with the module that defines it.
 COMMANDS = {
@@ -86,7 +86,7 @@ def nextword(context: click.Context, plugins: tuple[str, ...]) -> None:
     With no command, it opens the playground, on any texts that are named.
     """
     if context.invoked_subcommand == "play":
-        from engine.training.threads import half_the_cores
+        from engine.machine.threads import half_the_cores
 
         # torch reads this when it is imported, which a plug-in may do.
         os.environ.setdefault("OMP_NUM_THREADS", str(half_the_cores()))

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
+from engine.base.formatting import show_perplexity
 from engine.corpus.reading import OPENING, Reading
-from engine.figures import show_perplexity
 from engine.library.listing import Listing
 from engine.library.mixing import MixSettings
 from engine.workspace import Workspace
@@ -31,12 +31,12 @@ def models_command(as_json: bool) -> None:
 
 
 def _draw_list(listings: list[Listing]) -> None:
-    from tui.drawing.style import MUTED, line
-    from tui.drawing.training import status
-    from tui.drawing.words import duration
+    from tui.style import MUTED, line
+    from tui.training.drawing import status
+    from tui.training.status import duration
 
     headings = ("name", "kind", "corpus", "perplexity", "measured on", "time", "status")
-    table = output.table(*headings, figures=("perplexity", "time"))
+    table = output.table(*headings, numeric=("perplexity", "time"))
     texts = dict.fromkeys(listing.measured_on for listing in listings if listing.measured_on)
     notes = {text: f"note {number}" for number, text in enumerate(texts, 1)}
     for listing in listings:

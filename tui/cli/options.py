@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
-from engine.settings import Spec, specs
+from engine.base.settings import Spec, specs
 
 F = TypeVar("F", bound=Callable[..., Any])
 

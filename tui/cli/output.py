@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from engine import tables
-from engine.progress import Progress, listening, silent
-from engine.remarks import Remark
-from engine.visible import visible
+from engine.base import tables
+from engine.base.notes import Note
+from engine.base.progress import Progress, listening, silent
+from engine.base.visible import visible
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -49,7 +49,7 @@ def write(text: str) -> None:
     sys.stdout.flush()
 
 
-def remark(*remarks: str | Remark) -> None:
+def remark(*remarks: str | Note) -> None:
     for each in remarks:
         click.echo(visible(str(each)), err=True)
 
@@ -70,20 +70,20 @@ def draw(*parts: "RenderableType") -> None:
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), color=True)
 
 
-def table(*headings: str, figures: Collection[str] = ()) -> "Table":
+def table(*headings: str, numeric: Collection[str] = ()) -> "Table":
     """A plain table. The columns of figures are set to the right."""
     from rich.table import Table
 
     made = Table(box=None, header_style="bold", pad_edge=False)
     for heading in headings:
-        made.add_column(heading, justify="right" if heading in figures else "left", overflow="fold")
+        made.add_column(heading, justify="right" if heading in numeric else "left", overflow="fold")
     return made
 
 
 def draw_table(content: tables.Table) -> None:
     """One of the engine's tables, without its title and footer."""
     headings, *rows = zip(*content.shown_columns(), strict=True)
-    made = table(*headings, figures=content.figures)
+    made = table(*headings, numeric=content.numeric)
     for row in rows:
         made.add_row(*row)
     draw(made)

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from engine.base.errors import UserError
 from engine.corpus.reading import Reading
-from engine.errors import UserError
 from tui.cli.main import COMMANDS
 from tui.cli.options import flags, paths
 from tui.cli.output import remark
-from tui.drawing.words import still_training
 from tui.terminal import run_app
+from tui.training.status import still_training
 
 _SIMILAR = 0.75  # enough for a slip of one letter in a command of four
 

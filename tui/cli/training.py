@@ -4,16 +4,16 @@ from typing import Any
 
 import click
 
+from engine.base.settings import specs
 from engine.corpus.reading import Reading
 from engine.runs.settings import training_specs
-from engine.settings import specs
 from engine.training.budget import Budget
 from engine.training.job import CommonSettings
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.following import conclude, follow, record
 from tui.cli.options import flags, flags_for, json_flag, model_name, only_given, path_flag, paths
-from tui.drawing.words import still_training
+from tui.training.status import still_training
 
 _detach_flag = click.option("--detach", is_flag=True, help="Return at once, and leave it training.")
 _ABOUT_MODEL = f"{training_specs()['model'].help} The default is ngram. A plug-in's class goes by its name."

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from engine.base.formatting import counted, percent
+from engine.base.visible import label
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.reading import OPENING, Reading
 from engine.corpus.remarks import Respelled
@@ -14,8 +16,6 @@ from engine.decoding.patterns.parsing import parse
 from engine.decoding.samples import Sample, most_tries
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.neighbours import find_token
-from engine.figures import counted, percent
-from engine.visible import label
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import flags, json_flag, model_name, paths, prompt_flag, top_flag
@@ -57,9 +57,9 @@ def _remark_on_bans(phrases: Sequence[str], codec: Codec) -> None:
 
 
 def _draw_candidates(candidates: Sequence[Candidate]) -> None:
-    from tui.drawing.style import ACCENT, MUTED, bar, line
+    from tui.style import ACCENT, MUTED, bar, line
 
-    table = output.table("next", "model", "", "sampled", "", figures=("model", "sampled"))
+    table = output.table("next", "model", "", "sampled", "", numeric=("model", "sampled"))
     best_p = candidates[0].p or 1
     for candidate in candidates:
         table.add_row(
@@ -182,7 +182,7 @@ def neighbours_command(name: str, token: str, top: int, as_json: bool) -> None:
     \b
       nextword neighbours lstm king
     """
-    from tui.drawing.style import ACCENT, bar, line
+    from tui.style import ACCENT, bar, line
 
     model = Workspace().load(name)
     neighbours = model.neighbours(token, top)
@@ -193,7 +193,7 @@ def neighbours_command(name: str, token: str, top: int, as_json: bool) -> None:
         for neighbour in neighbours:
             output.emit(neighbour._asdict())
         return
-    table = output.table("token", "similarity", "", figures=("similarity",))
+    table = output.table("token", "similarity", "", numeric=("similarity",))
     for other, similarity in neighbours:
         table.add_row(line(label(other)), f"{similarity:.2f}", bar(similarity, _BAR_WIDTH, ACCENT))
     output.draw(table)

@@ -5,19 +5,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from engine.base.errors import UserError
+from engine.base.formatting import clamp
+from engine.base.notes import Note
 from engine.decoding.settings import Sampler
-from engine.errors import UserError
-from engine.figures import clamp
-from engine.remarks import Remark
-from tui.remedies import with_keys
-from tui.screens.base import pages_of
-from tui.widgets.lesson_panel import Card
+from tui.hints import with_keys
+from tui.lesson.panel import Card
+from tui.widgets.page import pages_of
 
 if TYPE_CHECKING:
     from engine.playground.lesson.noticing import Models
     from engine.playground.session import Session
     from tui.lesson.steps import Step
-    from tui.screens.playground import Playground
+    from tui.playground.screen import Playground
 
 _THE_END = (
     "That was the lesson. R writes a report on your models, o opens another text, and : finds the rest."
@@ -79,13 +79,13 @@ class Guide:
             return
         index, step = self._index, self._step
 
-        def find(session: "Session") -> Remark | None:
+        def find(session: "Session") -> Note | None:
             try:
                 return step.find(session, record)
             except UserError as error:  # as for a model that came without its text
                 return error.problem
 
-        def found(finding: Remark | None) -> None:
+        def found(finding: Note | None) -> None:
             if finding:
                 if index not in self._findings:
                     self._playground.say("")  # that a run has finished need not be said twice

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from engine.base.notes import Note
 from engine.decoding.settings import Sampler
 from engine.evaluation.counts import Listed
-from engine.lab.units import UnitRow
+from engine.lab.neurons import NeuronRow
 from engine.lab.verdicts import MemoryFindings, SparsityGrows
 from engine.playground.beam_trace import BeamTrace
 from engine.playground.lesson import noticing
@@ -20,7 +21,6 @@ from engine.playground.lesson.noticing import (
 )
 from engine.playground.session import Session
 from engine.playground.why import Why
-from engine.remarks import Remark
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Step:
     afterwards: str
     #: The kind of record that the screen shows when it is done, and what makes a finding of that.
     awaits: type
-    find: Callable[[Session, Any], Remark | None]
+    find: Callable[[Session, Any], Note | None]
     #: The model that it puts in use, if the text has one.
     uses: Family | None = None
     needs_network: bool = False
@@ -127,7 +127,7 @@ STEPS = (
         "The LSTM's memory is a row of numbers, called units. Some of them come to mean something.",
         ask="Press [u] to colour the text by the most telling one.",
         afterwards="[space] writes, and [h] forces the unit up.",
-        awaits=UnitRow,
+        awaits=NeuronRow,
         find=noticing.tracking,
         uses=is_recurrent_network,
         needs_network=True,

@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.geometry import Size
 
-from tui.drawing.style import KEY, MUTED, line, wrap
+from tui.style import KEY, MUTED, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
 
 # The keys that are kept when the bar is short of room: in a view that escape leaves, and otherwise.

@@ -7,9 +7,9 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widgets import Input
 
-from engine.settings import Spec
-from engine.visible import visible
-from tui.drawing.style import KEY, MUTED, line, tail
+from engine.base.settings import Spec
+from engine.base.visible import visible
+from tui.style import KEY, MUTED, line, tail
 from tui.widgets.canvas import Canvas, Drawn
 
 

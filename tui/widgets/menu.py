@@ -6,8 +6,8 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from engine.figures import clamp
-from tui.drawing.style import line, pointer
+from engine.base.formatting import clamp
+from tui.style import line, pointer
 from tui.widgets.canvas import Canvas, Drawn
 
 

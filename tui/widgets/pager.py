@@ -8,8 +8,8 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from engine.figures import clamp
-from tui.drawing.style import WARN, line
+from engine.base.formatting import clamp
+from tui.style import WARN, line
 from tui.widgets.canvas import Canvas, Drawn
 
 #: Gives the content at a width.

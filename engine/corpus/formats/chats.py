@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, pairwise
 
+from engine.base.progress import Progress
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.formats.notices import (
     ENCRYPTED,
@@ -23,10 +24,9 @@ from engine.corpus.formats.notices import (
     typed_in_whatsapp,
 )
 from engine.corpus.formats.records import Column, Speaker, from_column
-from engine.corpus.measures import ENDS_SENTENCE, NEARLY_ALL, share
+from engine.corpus.layout.measures import ENDS_SENTENCE, NEARLY_ALL, share
+from engine.corpus.layout.timestamps import DATE, STAMP
 from engine.corpus.reading import Selection
-from engine.corpus.timestamps import DATE, STAMP
-from engine.progress import Progress
 
 _DIRECTION = "[\u200e\u200f]?"  # invisible, for the direction of writing
 _WORDS = r"[^\d\n\[\]:]{0,12}?"  # such as a comma, PM, "p. m.", "à" or "下午"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from engine.base.progress import Progress
 from engine.corpus.formats.content import Content, Tally
-from engine.corpus.measures import NEARLY_ALL, share
+from engine.corpus.layout.measures import NEARLY_ALL, share
 from engine.corpus.reading import Selection
-from engine.progress import Progress
 
 _TAG = re.compile(r"[A-Z][A-Z$_]{0,7}|[BIESM]-\S+")
 #: Any tagged text has many of these, and a list whose lines end in capitals has not.

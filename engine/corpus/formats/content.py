@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from engine.corpus import layout, measures
-from engine.corpus.decode import clean
-from engine.figures import counted
+from engine.base.formatting import counted
+from engine.corpus.files.decode import clean
+from engine.corpus.layout import layouts, measures
 
 #: A line as the file has it, and as it is read without its annotation.
 Example = tuple[str, str]
@@ -73,6 +73,11 @@ def of_document(
     text = "\n".join(paragraphs)
     gaps = paragraphs.count("")
     has_stanzas = gaps > len(paragraphs) / _LONGEST_STANZA and text.count("\n") < len(paragraphs)
-    if not has_stanzas or layout.detect(measures.sample([text])) not in ("verse", "poems", "play", "recipes"):
+    if not has_stanzas or layouts.detect(measures.sample([text])) not in (
+        "verse",
+        "poems",
+        "play",
+        "recipes",
+    ):
         text = "\n\n".join(filter(None, paragraphs))
     return Content(format, clean(text), [taken], left, in_paragraphs=True, unpacked=unpacked)

@@ -6,14 +6,14 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.limits import MAX_CORPUS_BYTES
+from engine.base.progress import Progress
 from engine.corpus.formats import sheets
 from engine.corpus.formats.records import TEXT_NAMES, Table, plain_name
 from engine.corpus.formats.sheets import Row
 from engine.corpus.reading import Selection
-from engine.errors import UserError
-from engine.limits import MAX_CORPUS_BYTES
-from engine.progress import Progress
-from engine.remedies import Action, Remedy
 
 _SEPARATORS = "\t;|,"  # of two that fit equally, the one that is rarer in a sentence
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
@@ -110,7 +110,7 @@ def _parse(name: str, text: str, shape: _Shape, progress: Progress) -> list[Row]
     if _is_even(rows, shape):
         return rows
     cause = f"{name} is not a sound table: the quotes of the row at line {faults[0]:,} do not close."
-    raise UserError(cause, Remedy(Action.MEND_OR_RAW))
+    raise UserError(cause, Hint(Fix.MEND_OR_RAW))
 
 
 def _line_by_line(lines: list[str], separator: str) -> list[Row]:

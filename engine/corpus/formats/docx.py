@@ -6,9 +6,9 @@ The XML is streamed, since its tree would take fifty times the memory of the fil
 from xml.parsers import expat
 from zipfile import ZipFile
 
+from engine.base.progress import Progress
 from engine.corpus.formats import packages
 from engine.corpus.formats.content import Content, Tally, of_document
-from engine.progress import Progress
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 #: Settings, what was deleted or moved away, a box's second copy, and a character's reading.

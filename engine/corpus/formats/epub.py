@@ -5,11 +5,11 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from engine.corpus.decode import decode
+from engine.base.errors import UserError
+from engine.base.progress import Progress, portion
+from engine.corpus.files.decode import decode
 from engine.corpus.formats import packages, web_page
 from engine.corpus.formats.content import Content, Tally, of_document
-from engine.errors import UserError
-from engine.progress import Progress, portion
 
 _ENCRYPTED_PARTS = "META-INF/encryption.xml"
 _SHORTEST_CHAPTER = 200  # characters, with the tags

@@ -6,6 +6,10 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from engine.base.errors import UserError
+from engine.base.formatting import listed
+from engine.base.hints import Fix, Hint
+from engine.base.progress import Progress
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.formats.records import (
     SPEAKER_NAMES,
@@ -17,10 +21,6 @@ from engine.corpus.formats.records import (
     tally_of_notices,
 )
 from engine.corpus.reading import Selection
-from engine.errors import UserError
-from engine.figures import listed
-from engine.progress import Progress
-from engine.remedies import Action, Remedy
 
 _DECODER = json.JSONDecoder(strict=False, parse_int=float)  # a line break may stand in a string
 _START = re.compile(
@@ -63,7 +63,7 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Tabl
         gatherer = _Gatherer(name, Table("jsonl" if len(values) > 1 else "json"), selection, progress)
         gatherer.add(values if len(values) > 1 else next(iter(values), None), "", ())
     except RecursionError:
-        raise UserError(f"{name} is JSON that is nested too deeply.", Remedy(Action.TRY_RAW)) from None
+        raise UserError(f"{name} is JSON that is nested too deeply.", Hint(Fix.TRY_RAW)) from None
     table = gatherer.table
     table.left.append(tally_of_notices(gatherer.notices))
     lines = text.split("\n") if broken else []
@@ -100,9 +100,7 @@ def _parse(name: str, text: str, progress: Progress) -> tuple[list[Any], list[in
 
 def _unsound(name: str, fault: json.JSONDecodeError) -> UserError:
     what = fault.msg.lower().removesuffix(" at").removesuffix(" starting")
-    return UserError(
-        f"{name} is not sound JSON: at line {fault.lineno:,}, {what}.", Remedy(Action.MEND_OR_RAW)
-    )
+    return UserError(f"{name} is not sound JSON: at line {fault.lineno:,}, {what}.", Hint(Fix.MEND_OR_RAW))
 
 
 class _Gatherer:
@@ -154,7 +152,7 @@ def _notebook(name: str, notebook: dict[str, Any], selection: Selection) -> Cont
                 lines = cell.get("source") or cell.get("input", "")
                 column.add(lines if isinstance(lines, str) else _as_one(lines, "\n"), ())
     except (AttributeError, LookupError, TypeError):
-        raise UserError(f"{name} is not a sound notebook.", Remedy(Action.MEND_OR_RAW)) from None
+        raise UserError(f"{name} is not a sound notebook.", Hint(Fix.MEND_OR_RAW)) from None
     return from_column(name, "ipynb", column, selection, "cell", ["what the cells printed"])
 
 

@@ -8,14 +8,14 @@ from email.header import decode_header, make_header
 from email.message import Message
 from email.utils import parseaddr
 
-from engine.corpus.decode import decode, normalise
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.progress import Progress, silent
+from engine.corpus.files.decode import decode, normalise
 from engine.corpus.formats import web_page
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.formats.records import Column, Speaker, from_column
 from engine.corpus.reading import Selection
-from engine.errors import UserError
-from engine.progress import Progress, silent
-from engine.remedies import Action, Remedy
 
 _SEPARATOR = re.compile(rb"^From \S.*\n(?=[\w-]+:)", re.MULTILINE)
 _ESCAPED = re.compile(rb"^>(>*From )", re.MULTILINE)
@@ -36,7 +36,7 @@ def read(name: str, data: bytes, encoding: str | None, selection: Selection, pro
             mail = email.message_from_bytes(_ESCAPED.sub(rb"\1", raw))
             body = _body(name, mail, encoding)
         except RecursionError:
-            raise UserError(f"{name} has a mail that is nested too deeply.", Remedy(Action.TRY_RAW)) from None
+            raise UserError(f"{name} has a mail that is nested too deeply.", Hint(Fix.TRY_RAW)) from None
         quoted += _QUOTED.findall(body)
         column.add(_QUOTED.sub("", body), _sender(mail))
     left: list[Tally | str] = [

@@ -1,8 +1,8 @@
 """A SMILES file: a molecule a line, often with its name or number after a space."""
 
+from engine.base.progress import Progress
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.reading import Selection
-from engine.progress import Progress
 
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Content:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from engine.corpus.timestamps import DATE, TIME
+from engine.corpus.layout.timestamps import DATE, TIME
 
 # WhatsApp on Android does not mark its own words, so they are known by their wording.
 _NOTICES = """

@@ -8,10 +8,10 @@ from typing import IO
 from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 
-from engine.errors import UserError, first_line
-from engine.limits import check_corpus_size
-from engine.memory import require_memory
-from engine.remedies import SAVE_AS_TEXT
+from engine.base.errors import UserError, first_line
+from engine.base.hints import SAVE_AS_TEXT
+from engine.base.limits import check_corpus_size
+from engine.machine.memory import require_memory
 
 EPUB_INDEX, _OFFICE_INDEX, _USUAL_WORD_PART = "META-INF/container.xml", "_rels/.rels", "word/document.xml"
 _MEMORY_PER_BYTE = 50  # of XML that is made a tree
@@ -51,9 +51,9 @@ def opened(name: str, file: IO[bytes]) -> zipfile.ZipFile:
     if any(member.flag_bits & _LOCKED for member in package.infolist()):
         raise UserError(f"{name} is locked with a password.", "Unpack it, and open the files inside.")
     if not is_document(name, package):
-        for sign, (what, remedy) in _NOT_TEXTS.items():
+        for sign, (what, hint) in _NOT_TEXTS.items():
             if sign in package.namelist():
-                raise UserError(f"{name} is {what}.", remedy)
+                raise UserError(f"{name} is {what}.", hint)
     return package
 
 

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import pypdfium2
 
-from engine.corpus import layout, measures
-from engine.corpus.decode import clean
+from engine.base.errors import UserError
+from engine.base.limits import check_corpus_size
+from engine.base.progress import Progress
+from engine.corpus.files.decode import clean
 from engine.corpus.formats.content import Content, Tally
-from engine.corpus.units import unwrap
-from engine.errors import UserError
-from engine.limits import check_corpus_size
-from engine.progress import Progress
+from engine.corpus.layout import layouts, measures
+from engine.corpus.layout.sequences import unwrap
 
 
 class Line(NamedTuple):
@@ -64,7 +64,7 @@ def read(name: str, data: bytes, progress: Progress) -> Content:
     ]
     text = "\n".join("\n" + line.text if line.is_set_apart else line.text for page in body for line in page)
     sample = measures.sample([text])
-    is_prose = measures.runs_on(sample) and layout.detect(sample) not in ("play", "recipes")
+    is_prose = measures.runs_on(sample) and layouts.detect(sample) not in ("play", "recipes")
     if is_prose:
         text = "\n\n".join(_paragraphs(body))
     taken = Tally(len(pages), "page")

@@ -7,10 +7,10 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from engine.base.errors import UserError
+from engine.base.progress import Progress
 from engine.corpus.formats.content import Content
 from engine.corpus.reading import Selection
-from engine.errors import UserError
-from engine.progress import Progress
 
 if TYPE_CHECKING:
     from engine.corpus.formats.records import Table

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from engine.corpus.decode import clean
+from engine.base.errors import Option, Undecided, UserError
+from engine.base.formatting import counted, listed
+from engine.base.hints import Fix, Hint
+from engine.corpus.files.decode import clean
 from engine.corpus.formats.content import Content, Example, Tally
 from engine.corpus.reading import Selection
 from engine.corpus.tokenisers.base import BREAK
-from engine.errors import Option, Undecided, UserError
-from engine.figures import counted, listed
-from engine.remedies import Action, Remedy
 
 #: What a column of text is often called, and one of speakers, the likeliest first. See `plain_name`.
 TEXT_NAMES = """
@@ -96,7 +96,7 @@ def common_column(tables: Sequence[Table]) -> str | None:
 def from_table(name: str, table: Table, selection: Selection, common: str | None) -> Content:
     columns, left = list(table.columns.values()), table.left
     if not columns:
-        raise UserError(f"{name} is {table.format.upper()} with no text in it.", Remedy(Action.TRY_RAW))
+        raise UserError(f"{name} is {table.format.upper()} with no text in it.", Hint(Fix.TRY_RAW))
     asked_for = _asked_for(name, columns, selection)
     column = asked_for or (table.columns[common] if common in table.columns else _wordiest(name, columns))
     if not any(map(str.strip, column.texts)):
@@ -167,7 +167,7 @@ def _no_such_speaker(name: str, wanted: str, speakers: Sequence[Speaker]) -> Und
     counts = Counter(speaker[0] for speaker in speakers if speaker).most_common()
     return Undecided(
         f"{name} has nothing by {wanted}.",
-        Remedy(Action.CHOOSE_SPEAKER),
+        Hint(Fix.CHOOSE_SPEAKER),
         "speaker",
         [Option(who, counted(count, "record")) for who, count in counts],
     )
@@ -263,4 +263,4 @@ def _choose_among(cause: str, columns: Sequence[Column]) -> Undecided:
     options = [
         Option(column.name, next(filter(None, column.texts), "")[:_EXAMPLE]) for column in wordiest_first
     ]
-    return Undecided(cause, Remedy(Action.CHOOSE_COLUMN), "column", options)
+    return Undecided(cause, Hint(Fix.CHOOSE_COLUMN), "column", options)

@@ -11,14 +11,14 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from engine.base.errors import UserError, first_line
+from engine.base.hints import Fix, Hint
+from engine.base.progress import Progress
 from engine.corpus.formats.content import Content, Tally
 from engine.corpus.formats.records import Column, Speaker, from_column
-from engine.corpus.measures import MOST, NEARLY_ALL, share
+from engine.corpus.layout.measures import MOST, NEARLY_ALL, share
 from engine.corpus.reading import Selection
 from engine.corpus.scripts import is_unspaced
-from engine.errors import UserError, first_line
-from engine.progress import Progress
-from engine.remedies import Action, Remedy
 
 #: A sign of each format in a file's first lines. Any other is SRT.
 _SIGNS = {"vtt": r"\AWEBVTT", "ass": r"\A\[Script Info", "sami": r"(?i)\A<SAMI"}
@@ -64,7 +64,7 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     format = _format(text)
     cues = _timed_cues(text, format) if format in ("srt", "vtt") else _events(name, text, format)
     if not cues:
-        raise UserError(f"{name} has no subtitles: no line gives a cue's times.", Remedy(Action.TRY_RAW))
+        raise UserError(f"{name} has no subtitles: no line gives a cue's times.", Hint(Fix.TRY_RAW))
     cues, repeats = _each_line_once([_TAG.sub("", cue).strip() for cue in cues])
     # Zoom names the speaker of every cue. Elsewhere, only capitals tell a name from the start of a sentence.
     names = _NAME if share(cues, _NAME.match) > NEARLY_ALL else _NAME_IN_CAPITALS
@@ -109,7 +109,7 @@ def _events(name: str, text: str, format: str) -> list[str]:
             events = sorted(pysubs2.SSAFile.from_string(text, format))
     except (ValueError, LookupError, NotImplementedError) as error:
         cause = f"{name} is not sound {format.upper()} ({first_line(error)})."
-        raise UserError(cause, Remedy(Action.MEND_OR_RAW)) from None
+        raise UserError(cause, Hint(Fix.MEND_OR_RAW)) from None
     # Its own `is_drawing` and `plaintext` take quadratic time in the tags of a line.
     spoken = [event for event in events if not event.is_comment and not _DRAWING.search(event.text)]
     distinct = dict.fromkeys(

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from engine.base.progress import Progress
 from engine.corpus.formats.content import Content, Tally, of_document
 from engine.corpus.reading import Selection
 from engine.corpus.scripts import is_unspaced
-from engine.memory import require_memory
-from engine.progress import Progress
+from engine.machine.memory import require_memory
 
 _START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*){0,5}<(?:!doctype html|html|head|body)\b", re.I | re.S

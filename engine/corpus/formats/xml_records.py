@@ -3,12 +3,12 @@
 import re
 from xml.etree import ElementTree
 
+from engine.base.errors import UserError
+from engine.base.hints import Fix, Hint
+from engine.base.progress import Progress
 from engine.corpus.formats.records import SPEAKER_NAMES, Speaker, Table, plain_name
 from engine.corpus.reading import Selection
-from engine.errors import UserError
-from engine.memory import require_memory
-from engine.progress import Progress
-from engine.remedies import Action, Remedy
+from engine.machine.memory import require_memory
 
 _INDENT = re.compile(r"\n[ \t]+")
 _MEMORY_PER_TAG = 300  # bytes
@@ -23,7 +23,7 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Tabl
     try:
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
-        raise UserError(f"{name} is not sound XML ({error}).", Remedy(Action.MEND_OR_RAW)) from None
+        raise UserError(f"{name} is not sound XML ({error}).", Hint(Fix.MEND_OR_RAW)) from None
     for line_break in root.iterfind(".//{*}br"):
         line_break.text = "\n"
     table = Table("xml")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 
 END, UNKNOWN = 0, 1
 MARKERS = ("</s>", "<unk>")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from engine.corpus.reading import FIRST_EDITION, Scheme
 from engine.corpus.tokenisers.base import Tokeniser
 from engine.corpus.tokenisers.char import Characters
-from engine.corpus.tokenisers.first_word import FirstWords
+from engine.corpus.tokenisers.edition1 import FirstWords
 from engine.corpus.tokenisers.space import Spaced
 from engine.corpus.tokenisers.subword import Merge, Pieces
 from engine.corpus.tokenisers.word import Words

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Ids, Mask
+from engine.base.arrays import Ids, Mask
 from engine.corpus.tokenisers.base import BREAK, END, Numbered, Numbering
-from engine.corpus.tokenisers.spacing import SPACE, Gaps, is_mark, spell, spell_gap, usual_gaps
+from engine.corpus.tokenisers.spacing import SPACE, Gaps, is_punctuation, spell, spell_gap, usual_gaps
 
 _NO_GAP, _A_SPACE = 0, 1  # their places among a text's gaps
 
@@ -39,7 +39,7 @@ class _Text:
         usual = [usual_gaps(bare) for bare in self.bare_types]
         self._spaced_left = np.array([bool(gaps.left) for gaps in usual])
         self._spaced_right = np.array([bool(gaps.right) for gaps in usual])
-        self._is_mark = np.array([is_mark(bare) for bare in self.bare_types])
+        self._is_mark = np.array([is_punctuation(bare) for bare in self.bare_types])
 
         #: The different gaps, and then each type's as an index among them.
         self.gaps = list(dict.fromkeys(["", SPACE, *own_gaps]))

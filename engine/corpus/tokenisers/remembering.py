@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 from engine.corpus.tokenisers.base import BREAK, Numbering
 
 _UNSPACED = "\x01"  # begins a stretch that has no space before it

@@ -17,9 +17,9 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from engine.base.visible import NO_SPACE
 from engine.corpus.scripts import is_unspaced, is_unspaced_letter
 from engine.corpus.tokenisers.base import BREAK
-from engine.visible import NO_SPACE
 
 SPACE = " "
 #: White space within a line, as a class of a regular expression.
@@ -52,7 +52,7 @@ def is_gap(token: str) -> bool:
     return bool(_ONLY_A_GAP.fullmatch(token))
 
 
-def is_mark(bare: str) -> bool:
+def is_punctuation(bare: str) -> bool:
     """Whether it may be spelled with gaps of its own. Words may not, so that each stays one token."""
     return not bare[0].isalnum() and bare not in (BREAK, "\n")
 

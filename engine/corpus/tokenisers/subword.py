@@ -10,9 +10,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from engine.base.formatting import clamp
+from engine.base.limits import MAX_SUBWORDS
 from engine.corpus.tokenisers.base import BREAK, MARKERS, Tokeniser
-from engine.figures import clamp
-from engine.limits import MOST_PIECES
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
@@ -42,7 +42,7 @@ def usual_size(text: str) -> int:
     for_words = clamp(len(text.encode()) // _BYTES_PER_PIECE, _FEW_PIECES, _MANY_PIECES)
     wide_characters = sum(not character.isascii() for character in set(text))
     for_characters = _FEW_PIECES + _PIECES_PER_CHARACTER * wide_characters
-    return min(max(for_words, for_characters), MOST_PIECES)
+    return min(max(for_words, for_characters), MAX_SUBWORDS)
 
 
 class Pieces(Tokeniser):

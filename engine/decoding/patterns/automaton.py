@@ -11,7 +11,7 @@ import unicodedata
 
 import numpy as np
 
-from engine.arrays import Mask
+from engine.base.arrays import Mask
 from engine.corpus.codec import Codec
 from engine.corpus.scripts import is_ideograph
 from engine.corpus.tokenisers.base import MARKERS

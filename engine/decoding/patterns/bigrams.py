@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
 from engine.corpus.corpus import Corpus
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate

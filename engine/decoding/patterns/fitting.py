@@ -5,6 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.formatting import clamp
+from engine.base.progress import Progress
+from engine.base.visible import label
 from engine.corpus.corpus import Corpus
 from engine.decoding.chain import Chain
 from engine.decoding.generation import Prompt
@@ -15,11 +19,7 @@ from engine.decoding.patterns.lookahead import Lookahead
 from engine.decoding.patterns.parsing import Pattern, Takes
 from engine.decoding.patterns.particles import ParticleFilter
 from engine.decoding.patterns.predictions import Predictions, Text
-from engine.errors import UserError
-from engine.figures import clamp
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress
-from engine.visible import label
 
 # A sample's work is particles × (the vocabulary + an overhead) × its length.
 _WORK, _OVERHEAD, _USUAL_LENGTH = 4e6, 1000, 20
@@ -71,11 +71,11 @@ class Fitter:
     def _not_met(self, furthest: int) -> UserError:
         ahead = self._pattern.slots[furthest:]
         part = next(slot.part for slot in ahead if slot.needs_token)
-        remedy = "Change that part, or use a model with smoothing."
+        hint = "Change that part, or use a model with smoothing."
         if self._chain.restraints or self._chain.rules.min_tokens:
-            remedy = "Change that part, or lift a ban, no-repeat or min-tokens."
+            hint = "Change that part, or lift a ban, no-repeat or min-tokens."
         return UserError(
-            f"The pattern cannot be met: no text that this model began could go on to {part}.", remedy
+            f"The pattern cannot be met: no text that this model began could go on to {part}.", hint
         )
 
 

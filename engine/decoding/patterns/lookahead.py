@@ -13,12 +13,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.arrays import Floats, log
+from engine.base.arrays import Floats, log
+from engine.base.formatting import clamp
 from engine.decoding.patterns.automaton import Automaton, Place
 from engine.decoding.patterns.bigrams import Bigrams
 from engine.decoding.patterns.parsing import Takes
-from engine.figures import clamp
-from engine.memory import require_memory
+from engine.machine.memory import require_memory
 
 # Each spare token that β allows for costs a sum over the bigrams, and a vector to keep, at every position.
 _MOST_PRODUCTS, _MOST_KEPT = 1e8, 2e7

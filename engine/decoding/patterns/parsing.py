@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from engine.base.errors import UserError
+from engine.base.limits import MAX_PATTERN_CHARACTERS
+from engine.base.notes import Note
+from engine.base.visible import label
 from engine.corpus.codec import Codec, PartialWord
 from engine.corpus.quotes import straighten
 from engine.corpus.scripts import is_unspaced
-from engine.corpus.tokenisers.spacing import is_mark, without_gaps
-from engine.errors import UserError
-from engine.limits import MAX_PATTERN_CHARACTERS
-from engine.remarks import Remark
-from engine.visible import label
+from engine.corpus.tokenisers.spacing import is_punctuation, without_gaps
 
 _WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|\\p|(?:\\[^p]|[^_*\\])+|\\")
 _MOST_BYTES = 4  # in a character, each of which may be a piece
@@ -53,7 +53,7 @@ class Pattern:
     #: Whether it ends in `*`, and so also fits a text that is cut off at the greatest length.
     is_open: bool
     #: On how its literals were read.
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: list[Note] = field(default_factory=list)
 
     def literal_runs(self) -> Iterator[tuple[int, list[int]]]:
         """The tokens of each stretch of literals, after the position of its first slot."""
@@ -73,7 +73,7 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
             "Put its beginning in the prompt.",
         )
     slots: list[Slot] = []
-    remarks: list[Remark] = []
+    remarks: list[Note] = []
     variants = _variants_of_marks(codec)
     for part in _WILDCARD_OR_LITERAL.findall(_space_after(prompt, text, codec) + text):
         if part == "\\":
@@ -108,7 +108,7 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
 
 def _read_literal(
     literal: str, codec: Codec, variants: dict[str, list[int]]
-) -> tuple[list[Slot], list[Remark]]:
+) -> tuple[list[Slot], list[Note]]:
     """Spaces beside a wildcard are tokens among characters. A word needs none, and a piece brings its own."""
     text = literal
     if codec.has_subwords:
@@ -118,10 +118,10 @@ def _read_literal(
     read = codec.encode_prompt(text)
     if read.spellings:
         unknown = next(iter(read.spellings.values()))
-        remedy = (
+        hint = (
             "Choose another word." if codec.lossless else "Choose another word: _ and * stand for whole ones."
         )
-        raise UserError(f"The pattern cannot be met: this model does not know “{label(unknown)}”.", remedy)
+        raise UserError(f"The pattern cannot be met: this model does not know “{label(unknown)}”.", hint)
 
     part = f"“{label(literal) if literal.isspace() else literal.strip()}”"
     slots = []
@@ -145,7 +145,7 @@ def _variants_of_marks(codec: Codec) -> dict[str, list[int]]:
     variants = defaultdict(list)
     if codec.segmentation.tokens == "word":
         for token, name in enumerate(codec.tokens):
-            if is_mark(name):
+            if is_punctuation(name):
                 variants[_bare(name)].append(token)
     return variants
 

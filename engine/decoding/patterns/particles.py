@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, exp_or_infinity
+from engine.base.arrays import Floats, exp_or_infinity
 from engine.decoding import sampler
 from engine.decoding.patterns.automaton import START, Automaton, Place
 from engine.decoding.patterns.lookahead import Lookahead

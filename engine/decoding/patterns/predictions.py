@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.base.arrays import Floats, Mask
 from engine.decoding.chain import Chain
 from engine.decoding.distribution import Distribution
 from engine.decoding.generation import Prompt

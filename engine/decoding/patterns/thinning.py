@@ -6,7 +6,7 @@ and then counts for the whole threshold (Fearnhead and Clifford, 2003). None is 
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
 
 
 def thin(weights: Floats, count: int, floor: float, rng: np.random.Generator) -> tuple[Ids, Floats]:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from engine.figures import show
+from engine.base.formatting import show
 from engine.lab.compare import ModelRow
 from engine.lab.continuing import StrategyRow
 from engine.lab.decoding import closeness, closest, sound, steadiest

@@ -4,10 +4,10 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 
+from engine.base.formatting import show_perplexity, significant
 from engine.corpus.corpus import Corpus
 from engine.decoding.samples import samples
 from engine.decoding.settings import PURE_SAMPLING, Request
-from engine.figures import show_perplexity, significant
 from engine.kinds import KINDS, NGRAM, is_network, is_recurrent
 from engine.lab.compare import ModelRow
 from engine.lab.continuing import StrategyRow

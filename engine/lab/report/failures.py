@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from engine.errors import UserError
+from engine.base.errors import UserError
+from engine.base.progress import Progress, portion
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import StrategyRow
 from engine.lab.decoding import row_of
@@ -14,7 +15,6 @@ from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
 from engine.lab.strategy import BEAM, GREEDY, HELD_OUT
 from engine.library.saved import SavedModel
-from engine.progress import Progress, portion
 
 
 def failures(
@@ -52,4 +52,4 @@ def _measured(experiment: Callable[[], Result[Any]]) -> list[Part]:
     try:
         return markdown.findings(experiment())
     except UserError as error:
-        return [text(f"This could not be measured. {error.problem.statement()}")]
+        return [text(f"This could not be measured. {error.problem.text}")]

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
+from engine.base.notes import Note
+from engine.base.visible import visible
 from engine.lab.result import Example, Result
 from engine.plots.plot import Plot
-from engine.remarks import Remark
-from engine.visible import visible
 
 _TAG_WIDTH = len("[copied] ")
 
@@ -17,7 +17,7 @@ _TAG_WIDTH = len("[copied] ")
 Part = str | Plot
 
 
-def text(words: str | Remark) -> str:
+def text(words: str | Note) -> str:
     """Escape whatever could start markup, HTML, an emoji, maths or a link."""
     escaped = re.sub(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", visible(str(words)))
     return re.sub(r"^(\d*)([-+.)])(?=\s)", r"\1\\\2", escaped)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from engine.base.progress import Progress, portion, silent
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
@@ -14,7 +15,6 @@ from engine.lab.report.markdown import Part
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot
 from engine.plots.saving import picture_of
-from engine.progress import Progress, portion, silent
 from engine.store.files import write_new
 
 _STAGES = 5  # comparing, decoding with two models, the failures, and drawing

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from engine.base.progress import Progress
 from engine.lab.result import Result, Watcher
 from engine.lab.tasks.contestants import Contestant, Learning, line_of_descent
 from engine.lab.tasks.puzzles import TASKS, Examples
 from engine.lab.tasks.results import Attempt, TaskRow, task_result
-from engine.progress import Progress
 
 STEPS = 800  # the budget of every model
 _BATCH_SIZE, _STEPS_PER_ROUND = 16, 25

@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import nn
 from torch.nn import functional
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 from engine.lab.tasks.puzzles import Examples, Task
 from engine.models.neural.feedforward import FeedForwardNetwork
 from engine.models.neural.network import Network
@@ -22,8 +22,8 @@ from engine.models.neural.seeding import seeded
 from engine.models.neural.tensors import count_weights
 from engine.models.neural.transformer import Transformer
 from engine.training.batches import PAD
-from engine.training.fast.optimisers import AdamW
 from engine.training.network import torch_for_training
+from engine.training.tuned.optimisers import AdamW
 
 # These sizes give each model about so many numbers.
 _SIZE = 40_000

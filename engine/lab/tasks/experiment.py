@@ -1,11 +1,11 @@
 """The way in to the tasks. torch is loaded only when one is run."""
 
+from engine.base.progress import Progress, portion, silent
 from engine.kinds import check_room_for_torch
 from engine.lab.result import Result, Watcher
 from engine.lab.settings import TaskSettings
 from engine.lab.tasks.puzzles import TASKS
 from engine.lab.tasks.results import TaskRow
-from engine.progress import Progress, portion, silent
 
 
 def tasks(

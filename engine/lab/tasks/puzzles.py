@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 from engine.training.batches import PAD
 
 _KEYS, _NOISE, _LETTERS = "ABCDEFGH", "stuvwxyz", "abcdefgh"

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
+from engine.base.notes import Note
 from engine.lab.result import Column, Example, Result, Row
 from engine.lab.tasks.puzzles import TASKS, Examples, Task
 from engine.lab.tasks.verdicts import ForExample, LikeBudgets, Outcome, StepTimes, StillLearning, TaskFindings
 from engine.lab.verdicts import Standing
 from engine.plots.plot import KIND_LOOKS, Plot, Series
-from engine.remarks import Remark
 from engine.training.batches import PAD
 
 _SOLVED = 0.95
@@ -75,8 +75,8 @@ def task_result(rows: Sequence[TaskRow], *, is_final: bool) -> Result[TaskRow]:
     task = TASKS[first.task]
     plots = [_curves(rows)]
     example = ForExample(task.about, first.question, first.answer)
-    details: list[Remark] = [LikeBudgets()]
-    conclusion: Remark = StillLearning(first.task, first.length, max(row.steps for row in rows), example)
+    details: list[Note] = [LikeBudgets()]
+    conclusion: Note = StillLearning(first.task, first.length, max(row.steps for row in rows), example)
     if is_final:
         plots.append(_times(rows))
         details = [example, *details, _growth(rows)]

@@ -2,8 +2,8 @@
 
 from enum import Enum
 
+from engine.base.notes import Remark
 from engine.lab.verdicts import Standing
-from engine.remarks import Remark
 
 
 class Outcome(Enum):

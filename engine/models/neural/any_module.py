@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
+from engine.base.errors import Abandoned, UserError
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import Abandoned, UserError
-from engine.models.neural.carrying import CarryingModel
 from engine.models.neural.module_model import MakeNetwork, ModuleModel
 from engine.models.neural.seeding import seeded
+from engine.models.neural.stateful import CarryingModel
 from engine.models.neural.tensors import load_weights
 from engine.models.neural.windowed import WindowedModel
 from engine.models.stored import Stored

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from engine.arrays import Tensors
+from engine.base.arrays import Tensors
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.inside import FixedWindow
 from engine.models.neural.feedforward import FeedForwardNetwork

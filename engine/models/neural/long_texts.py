@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 from engine.models.neural.network import Network
 from engine.models.neural.tensors import id_tensor
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from torch import nn
 
-from engine.arrays import Tensors
+from engine.base.arrays import Tensors
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Account
 from engine.models.leave_one_out import leave_one_out

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from engine.arrays import Floats, Ids
-from engine.corpus.split import unit_starts
+from engine.base.arrays import Floats, Ids
+from engine.base.progress import Progress, silent
+from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.cache import Encoder
@@ -21,7 +22,6 @@ from engine.models.neural import long_texts
 from engine.models.neural.network import Network
 from engine.models.neural.tensors import count_weights, id_tensor
 from engine.models.protocol import State
-from engine.progress import Progress, silent
 
 N = TypeVar("N", bound=Network)
 
@@ -118,7 +118,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     def _outputs(self, ids: Ids, reset: bool) -> Iterator[Tensor]:
         """Blocks of (tokens, embedding size), in order: the output from which each token is predicted."""
         if reset or not self.codec.scheme.running:
-            return long_texts.unit_by_unit(self.network, _inputs_for(ids), unit_starts(ids))
+            return long_texts.unit_by_unit(self.network, _inputs_for(ids), sequence_starts(ids))
         return long_texts.in_one_stream(self.network, _inputs_for(ids))
 
     @torch.no_grad()

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from engine.arrays import Floats, Tensors
-from engine.models.inside import Hold, Recurrent
-from engine.models.neural import units
+from engine.base.arrays import Floats, Tensors
+from engine.models.inside import Clamp, Recurrent
+from engine.models.neural import neurons
 from engine.models.neural.cells import CELLS, CellState, Gates
 from engine.models.neural.network_model import NetworkModel
 from engine.models.neural.recurrent import Probe, RecurrentNetwork
@@ -52,8 +52,8 @@ class RecurrentModel(NetworkModel[RecurrentNetwork], Recurrent):
     def units(self) -> int:
         return self.network.layers * self.network.width
 
-    def unit_values(self, state: RecurrentState) -> Floats:
-        return units.values(state.hidden).numpy()
+    def neuron_values(self, state: RecurrentState) -> Floats:
+        return neurons.values(state.hidden).numpy()
 
     def gates(self, state: RecurrentState, token: int) -> dict[str, Floats]:
         by_layer: list[Gates] = []
@@ -65,8 +65,8 @@ class RecurrentModel(NetworkModel[RecurrentNetwork], Recurrent):
         self.advance([state], [token], note_gates)
         return {name: torch.cat([gates[name][0] for gates in by_layer]).numpy() for name in by_layer[0]}
 
-    def holding(self, hold: Hold) -> Recurrent:
-        return units.HeldModel(self, hold)
+    def clamped(self, hold: Clamp) -> Recurrent:
+        return neurons.HeldModel(self, hold)
 
     def untrained(self, seed: int) -> "RecurrentModel":
         header, _ = self.save()

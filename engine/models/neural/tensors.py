@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from engine.arrays import Ids, Tensors
+from engine.base.arrays import Ids, Tensors
 
 
 def id_tensor(ids: Sequence[int] | Ids, device: torch.device) -> Tensor:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from engine.arrays import Tensors
+from engine.base.arrays import Tensors
 from engine.models.attention_tables import explain_attention
 from engine.models.explanation import Account
 from engine.models.inside import Attending, Attention

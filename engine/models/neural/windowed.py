@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
+from engine.base.progress import Progress, silent
 from engine.corpus.tokenisers.base import END
 from engine.models.neural.module_model import ModuleModel
 from engine.models.neural.tensors import id_tensor
-from engine.progress import Progress, silent
 
 #: The tokens in view.
 Context = tuple[int, ...]

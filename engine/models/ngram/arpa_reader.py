@@ -15,20 +15,20 @@ from typing import TextIO
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
-from engine.corpus.decode import check_encoding
+from engine.base.arrays import Floats, Ids
+from engine.base.errors import UserError
+from engine.base.limits import MAX_ORDER
+from engine.base.progress import Progress, silent
+from engine.base.records import Token, checked
+from engine.corpus.files.decode import check_encoding
 from engine.corpus.reading import EDITION, Reading, Scheme
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.corpus.tokenisers.choosing import Learned
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
-from engine.limits import MAX_ORDER
-from engine.memory import require_memory
+from engine.machine.memory import require_memory
 from engine.models.ngram.lookup import find, spell_out
 from engine.models.ngram.model import NO_UNK, Ngram
 from engine.models.ngram.table import MISSING, Level, make_keys
-from engine.progress import Progress, silent
-from engine.records import Token, checked
 
 USUAL_SCHEME = Scheme("space", "line", "tokenised", edition=EDITION)
 COMMENT = "# nextword reads text as "  # other tools pass over a comment before \data\

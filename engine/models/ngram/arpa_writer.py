@@ -8,16 +8,16 @@ from typing import TextIO
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.base.arrays import Floats
+from engine.base.errors import UserError
+from engine.base.progress import Progress, silent
+from engine.base.visible import NO_SPACE
 from engine.corpus.tokenisers import spacing
 from engine.corpus.vocabulary import Vocabulary
-from engine.errors import UserError
 from engine.models.ngram.arpa_reader import COMMENT, LN10, USUAL_SCHEME
 from engine.models.ngram.lookup import spell_out
 from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
-from engine.progress import Progress, silent
-from engine.visible import NO_SPACE
 
 _NEVER = -99.0  # by custom, the start marker's log10 probability
 _BLOCK = 50_000

@@ -17,8 +17,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Ids, Mask
-from engine.memory import require_memory
+from engine.base.arrays import Ids, Mask
+from engine.machine.memory import require_memory
 from engine.models.ngram.table import MISSING, make_keys, with_start_markers
 from engine.models.ngram.unique import unique
 

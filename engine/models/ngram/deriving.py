@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.arrays import Ids, Mask
-from engine.figures import decimal
+from engine.base.arrays import Ids, Mask
+from engine.base.formatting import decimal
+from engine.base.visible import label
 from engine.models.explanation import Derivation, DerivationStep, Sum
 from engine.models.ngram.explaining import EMPTY_CONTEXT, words_in_reach
 from engine.models.ngram.formulas import FORMULAS, Terms, Worked
 from engine.models.ngram.lookup import find, followers
 from engine.models.ngram.table import MISSING, context_of, last_token_of
-from engine.visible import label
 
 if TYPE_CHECKING:
     from engine.models.ngram.model import Contexts, Ngram

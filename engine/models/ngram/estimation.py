@@ -5,15 +5,15 @@ from itertools import pairwise, zip_longest
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, log
+from engine.base.arrays import Floats, Ids, log
+from engine.base.progress import Progress, silent
 from engine.corpus.vocabulary import Vocabulary
-from engine.memory import require_memory
+from engine.machine.memory import require_memory
 from engine.models.ngram.counting import LOWER_THE_ORDER, Counts
 from engine.models.ngram.lookup import rows_after
 from engine.models.ngram.model import Ngram
 from engine.models.ngram.smoothing import SMOOTHERS, Ngrams, Smoothing, counts_of_counts
 from engine.models.ngram.table import Level, context_of
-from engine.progress import Progress, silent
 
 _BLOCK = 2**15  # n-grams that are smoothed at once; the working then stays in the processor's cache
 _BYTES_PER_NGRAM = 40

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
-from engine.figures import counted, decimal
+from engine.base.arrays import Floats, Ids
+from engine.base.formatting import counted, decimal
 from engine.models.explanation import Sum
 from engine.models.ngram.smoothing import (
     FALLBACK_DISCOUNTS,

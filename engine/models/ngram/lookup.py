@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 from engine.models.ngram.counting import Counts
 from engine.models.ngram.table import MISSING, Level, context_of, last_token_of, make_keys
 

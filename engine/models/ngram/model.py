@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Tensors, prefixed, within
+from engine.base.arrays import Floats, Ids, Tensors, prefixed, within
+from engine.base.progress import Progress, silent
+from engine.base.records import checked
 from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Account
@@ -23,8 +25,6 @@ from engine.models.ngram.smoothing import SMOOTHERS, Smoothing
 from engine.models.ngram.table import MISSING, Level, last_token_of
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
-from engine.progress import Progress, silent
-from engine.records import checked
 
 #: The model's state: the table's row for the last token, for the last two, and so on up to order − 1.
 Contexts = tuple[int, ...]

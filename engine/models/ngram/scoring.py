@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids
+from engine.base.progress import Progress
 from engine.models.ngram.lookup import find
 from engine.models.ngram.table import MISSING, Level, with_start_markers
-from engine.progress import Progress
 
 _BLOCK = 2**17  # tokens that are scored at once
 

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats, Ids, Mask
+from engine.base.arrays import Floats, Ids, Mask
 
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # KenLM's, for a text too small to estimate them from
 

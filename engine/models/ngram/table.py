@@ -20,8 +20,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ids
-from engine.corpus.split import unit_starts
+from engine.base.arrays import Floats, Ids
+from engine.corpus.split.blocks import sequence_starts
 
 #: In the place of a row, for an n-gram that the table does not have.
 MISSING = -1
@@ -53,4 +53,4 @@ def last_token_of(keys: Ids, vocabulary_size: int) -> Ids:
 
 def with_start_markers(ids: Ids, vocabulary_size: int) -> Ids:
     start_marker = vocabulary_size
-    return np.insert(ids.astype(np.int32, copy=False), unit_starts(ids), start_marker)
+    return np.insert(ids.astype(np.int32, copy=False), sequence_starts(ids), start_marker)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Ids
+from engine.base.arrays import Ids
 
 _BLOCK = 2**16  # keys that are worked on at once, so that nothing but the results is as long as the text
 

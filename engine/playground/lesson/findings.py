@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple
 
-from engine.arrays import exp_or_infinity
+from engine.base.arrays import exp_or_infinity
+from engine.base.formatting import SIGNIFICANT, counted, percent, show, show_perplexity
+from engine.base.notes import Remark
 from engine.decoding.settings import Sampler
-from engine.figures import SIGNIFICANT, counted, percent, show, show_perplexity
 from engine.lab.verdicts import ContextNeeded, SparsityGrows, Tracker
-from engine.remarks import Remark
 
 _LEVEL = 1.02  # two perplexities within this ratio are about the same
 

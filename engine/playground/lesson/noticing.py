@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.base.notes import Note
+from engine.base.visible import label
 from engine.decoding.settings import Sampler
 from engine.evaluation.counts import Listed
 from engine.kinds import NGRAM, TRANSFORMER, is_recurrent
+from engine.lab.neurons import NeuronRow
 from engine.lab.subjects import best_of
-from engine.lab.units import UnitRow
 from engine.lab.verdicts import MemoryFindings, SparsityGrows
 from engine.library.listing import Listing
 from engine.playground.beam_trace import BeamTrace
 from engine.playground.lesson import findings
 from engine.playground.session import Session
 from engine.playground.why import Why
-from engine.remarks import Remark
-from engine.visible import label
 
 Family = Callable[[Listing], bool]
 
@@ -50,7 +50,7 @@ def is_transformer(listing: Listing) -> bool:
     return listing.kind == TRANSFORMER
 
 
-def counting(session: Session, listed: Listed) -> Remark:
+def counting(session: Session, listed: Listed) -> Note:
     beginning = listed.written_beginning
     if not listed.counts:
         return findings.NeverCounted(beginning)
@@ -59,7 +59,7 @@ def counting(session: Session, listed: Listed) -> Remark:
     return findings.Counted(beginning, listed.total, listed.distinct, way_on, commonest.count)
 
 
-def smoothing(session: Session, why: Why) -> Remark:
+def smoothing(session: Session, why: Why) -> Note:
     model, counts = session.model, session.model.ngram_counts
     context = [model.codec.end, *session.explorer.context()]
     listed = counts.listed(counts.longest_seen(model.usual_order, context), context, top=0)
@@ -77,7 +77,7 @@ def smoothing(session: Session, why: Why) -> Remark:
     )
 
 
-def sampling(session: Session, sampler: Sampler) -> Remark:
+def sampling(session: Session, sampler: Sampler) -> Note:
     """Always at the end of the prompt, so that one temperature can be set against another."""
     cursor = session.tree.cursor
     session.return_to_prompt()
@@ -91,15 +91,15 @@ def sampling(session: Session, sampler: Sampler) -> Remark:
     )
 
 
-def searching(session: Session, trace: BeamTrace) -> Remark:
+def searching(session: Session, trace: BeamTrace) -> Note:
     greedy, beam = trace.greedy, trace.plain
     return findings.Searched(len(greedy.tokens), len(beam.tokens), gain=beam.total - greedy.total)
 
 
-def training(family: Family, *rival_families: Family) -> Callable[[Session, Models], Remark | None]:
+def training(family: Family, *rival_families: Family) -> Callable[[Session, Models], Note | None]:
     """It finds nothing until a model of the family has finished."""
 
-    def measure(session: Session, models: Models) -> Remark | None:
+    def measure(session: Session, models: Models) -> Note | None:
         finished = models.finished(family)
         if not finished:
             return None
@@ -117,11 +117,11 @@ def _validated(listing: Listing) -> findings.Validated | None:
     return findings.Validated(listing.name, perplexity, text_name) if perplexity and text_name else None
 
 
-def sparsity(session: Session, found: SparsityGrows) -> Remark:
+def sparsity(session: Session, found: SparsityGrows) -> Note:
     return findings.Starved(found)
 
 
-def forgetting(session: Session, found: MemoryFindings) -> Remark:
+def forgetting(session: Session, found: MemoryFindings) -> Note:
     listings = [session.workspace.listing(each.model) for each in found.findings]
     orders = {each.name: each.run.sizes["order"] for each in listings if "order" in each.run.sizes}
     ngram = max(orders, key=orders.__getitem__, default=None)
@@ -129,5 +129,5 @@ def forgetting(session: Session, found: MemoryFindings) -> Remark:
     return findings.Forgot(ngram, orders[ngram] if ngram else 0, networks[-1] if networks else None)
 
 
-def tracking(session: Session, row: UnitRow) -> Remark:
+def tracking(session: Session, row: NeuronRow) -> Note:
     return findings.Tracked(row.tracker)

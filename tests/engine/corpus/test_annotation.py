@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from engine import UserError
-from engine.corpus import trimming
 from engine.corpus.given import read_later
+from engine.corpus.layout import trimming
 from engine.corpus.reading import Reading
 from engine.corpus.vocabulary import Vocabulary
 from tests.support.texts import TALES, in_words, piped

@@ -9,10 +9,11 @@ import zipfile
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from engine import UserError, limits
+from engine import UserError
+from engine.base import limits
+from engine.base.progress import silent
 from engine.corpus.formats import docx as docx_reader
 from engine.corpus.formats import web_page
-from engine.progress import silent
 from tests.support.documents import docx, epub, pdf, word_paragraphs, zipped
 from tests.support.texts import piped
 

@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from engine import UserError
-from engine.corpus.named import NAMED, Named
+from engine.corpus.files.named import NAMED, Named
 from tests.support.texts import TINY
 
 BODY = TINY.encode() * 9000

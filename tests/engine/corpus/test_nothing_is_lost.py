@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.corpus.sources import Piped
+from engine.corpus.files.sources import Piped
 from tests.support.formats import WRITERS
 
 #: Words that one reader or another has a rule about.

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.corpus import corpus as corpus_module
-from engine.corpus import slicing
-from engine.corpus.decode import normalise
+from engine.corpus.files.decode import normalise
+from engine.corpus.layout import slicing
 from engine.corpus.tokenisers.base import END, UNKNOWN
 from tests.support.texts import TINY, in_words, piped, sentences, units
 

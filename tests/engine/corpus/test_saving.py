@@ -8,8 +8,9 @@ import unicodedata
 
 import pytest
 
-from engine import UserError, limits
-from engine.corpus import sources
+from engine import UserError
+from engine.base import limits
+from engine.corpus.files import sources
 from tests.support.documents import tarred, zipped
 from tests.support.texts import TALES, UNCLEAR, piped, sentences, units
 

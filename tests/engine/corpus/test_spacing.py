@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.corpus import slicing
-from engine.corpus.decode import normalise
+from engine.base.visible import label
+from engine.corpus.files.decode import normalise
+from engine.corpus.layout import slicing
 from engine.corpus.tokenisers.base import MARKERS, Tokeniser
 from engine.corpus.tokenisers.word import Words
 from engine.playground.session import Session
-from engine.visible import label
 from tests.support.plain_spacing import with_spacing_plainly
 from tests.support.texts import in_words, piped
 

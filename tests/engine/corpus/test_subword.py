@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.corpus.decode import normalise
+from engine.corpus.files.decode import normalise
 from engine.corpus.tokenisers.subword import Pieces
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
@@ -40,7 +40,7 @@ def test_pieces_are_learned_from_the_training_part_alone(workspace):
     assert corpus.valid.known.all()
 
     letters = workspace.read("starter", tokens="char")
-    held_out = max(letters.vocabulary.written_units(letters.test.ids), key=len).split()
+    held_out = max(letters.vocabulary.written_sequences(letters.test.ids), key=len).split()
     changed = re.sub(
         r"\s+".join(map(re.escape, held_out[:6])), lambda words: words[0] + " zyzzyva" * 7, TALES
     )

@@ -337,9 +337,9 @@ def test_a_notebook_gives_its_cells(units_of):
 )
 def test_a_first_row_like_the_others_is_no_header(workspace, write, units_of, rows):
     assert units_of(table(rows), "a.csv") == [row[0] for row in rows]
-    path = write(table([["Remark", "Mood"], *rows]), "b.csv")
+    path = write(table([["Note", "Mood"], *rows]), "b.csv")
     assert workspace.units(path).texts == [row[0] for row in rows]
-    assert workspace.dropped(path)[-1] == ("row taken for the header", "Remark,Mood", 1)
+    assert workspace.dropped(path)[-1] == ("row taken for the header", "Note,Mood", 1)
     assert units_of(table(rows), "a.csv", column=rows[0][0]) == [row[0] for row in rows[1:]]
 
 

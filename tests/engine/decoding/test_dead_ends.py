@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from engine import UserError
+from engine.base.progress import silent
 from engine.decoding.settings import Sampler
+from engine.playground.samples import Sheet
 from engine.playground.session import Session
-from engine.playground.sheet import Sheet
-from engine.progress import silent
 from tests.support.texts import TALES, piped
 
 # After "up" there is only "the". The other two ways out of "we" have odds of 2 to 1.

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
+from engine.decoding.batched_beam import batched_search
 from engine.decoding.beam import beam_search, beam_steps
-from engine.decoding.beams_abreast import search_abreast
 from engine.decoding.dead_ends import DeadEndError
 from engine.decoding.generation import Prompt
 from engine.decoding.settings import PURE_SAMPLING, Sampler
@@ -47,7 +47,7 @@ def test_beams_abreast_find_what_each_finds_alone(seed, width, length, no_repeat
             return alone(prompt, length - 1)
 
     read = [Prompt.read(model, prompt) for prompt in prompts]
-    assert search_abreast(model, read, width, length, restraints) == [alone(each, length) for each in prompts]
+    assert batched_search(model, read, width, length, restraints) == [alone(each, length) for each in prompts]
 
 
 @pytest.mark.parametrize("name", ["lstm", "transformer", "mix"])
@@ -56,7 +56,7 @@ def test_a_networks_texts_do_not_disturb_each_other_abreast(zoo, name):
     model, texts = saved.language_model, ["The cat", "Once upon a time there was", "A"]
     prompts = [Prompt.read(model, saved.codec.encode_prompt(text).ids.tolist()) for text in texts]
     alone = [saved.generate(text, beam=4, max_tokens=8, no_stop=True)[0].ids for text in texts]
-    assert [winner.tokens for winner in search_abreast(model, prompts, 4, 8, PURE_SAMPLING)] == alone
+    assert [winner.tokens for winner in batched_search(model, prompts, 4, 8, PURE_SAMPLING)] == alone
 
 
 def test_only_the_best_extensions_can_finish():

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 
 from engine import UserError
+from engine.base.progress import silent
 from engine.decoding.settings import Sampler
+from engine.playground.samples import Sheet
 from engine.playground.session import Session
-from engine.playground.sheet import Sheet
-from engine.progress import silent
 from tests.support.texts import piped
 
 TEXT = "a big dog ran\n" * 4 + "a big tiger slept\n" * 3 + "a big tick bit\n" + "Tim couldn’t go to town\n"

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
+from engine.base.progress import Cancelled
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
 from engine.decoding.patterns import fitting
@@ -21,7 +22,6 @@ from engine.decoding.patterns.parsing import parse
 from engine.decoding.patterns.thinning import thin
 from engine.decoding.samples import samples
 from engine.decoding.settings import Request, Sampler
-from engine.progress import Cancelled
 from tests.support.models import Scripted
 from tests.support.texts import piped
 

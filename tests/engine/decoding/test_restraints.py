@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.decoding.history import History
-from engine.decoding.restraints import no_repeat, repetition_penalty
+from engine.decoding.penalties import no_repeat, repetition_penalty
 from tests.support.texts import piped
 
 some_ids = st.lists(st.integers(0, 4), max_size=12)

@@ -4,16 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.arrays import log
+from engine.base.arrays import log
+from engine.base.settings import specs
 from engine.decoding.candidates import candidates
 from engine.decoding.chain import Chain
 from engine.decoding.continuations import collect
 from engine.decoding.generation import Prompt, generate
 from engine.decoding.history import History, Rules
-from engine.decoding.restraints import RESTRAINTS
+from engine.decoding.penalties import RESTRAINTS
 from engine.decoding.sampler import LINKS, greedy
 from engine.decoding.settings import Sampler
-from engine.settings import specs
 from tests.support.models import Scripted
 
 CODEC = Scripted(lambda _: np.zeros(10)).codec

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
-from engine.evaluation.diversity import closes_marks, distinct, ends_in_loop, self_bleu, zipf
+from engine.evaluation.diversity import closes_punctuation, distinct, ends_in_loop, self_bleu, zipf
 
 
 @given(st.lists(st.lists(st.integers(0, 4), min_size=1, max_size=14), min_size=2, max_size=6))
@@ -45,4 +45,4 @@ def test_a_loop_is_three_copies_at_the_end():
     ],
 )
 def test_quotes_and_brackets(text, closed):
-    assert closes_marks(text) is closed
+    assert closes_punctuation(text) is closed

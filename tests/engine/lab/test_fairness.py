@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from engine import UserError
+from engine.base.progress import silent
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
@@ -18,7 +19,6 @@ from engine.lab.memory import memory
 from engine.lab.report import markdown
 from engine.lab.settings import LabSettings
 from engine.models.neural.recurrent_model import RecurrentState
-from engine.progress import silent
 from tests.support.reports import report
 from tests.support.texts import TALES, given_text, in_words, piped
 

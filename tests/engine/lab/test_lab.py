@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from engine import UserError
+from engine.base.progress import Cancelled
 from engine.lab import memory as memory_lab
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
@@ -15,7 +16,6 @@ from engine.lab.settings import LabSettings
 from engine.lab.sparsity import sparsity
 from engine.lab.strategy import GREEDY
 from engine.lab.subjects import models_to_compare
-from engine.progress import Cancelled
 from tests.support.texts import TALES, in_words
 
 QUICK = Conditions(LabSettings(samples=6))

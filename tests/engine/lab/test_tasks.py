@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from engine.base.progress import Cancelled
 from engine.lab.settings import TaskSettings
 from engine.lab.tasks import contest
 from engine.lab.tasks.contestants import line_of_descent
 from engine.lab.tasks.experiment import tasks
 from engine.lab.tasks.puzzles import TASKS
-from engine.progress import Cancelled
 from engine.training.batches import PAD
 
 

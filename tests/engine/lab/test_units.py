@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.evaluation.tracking import auc, correlation
-from engine.lab import units as units_lab
+from engine.lab import neurons as units_lab
 from engine.lab.conditions import Conditions
 from engine.lab.features import Feature, features_of
-from engine.lab.units import units
+from engine.lab.neurons import units
 from tests.support.texts import in_words, piped
 
 
@@ -78,7 +78,7 @@ def test_lanes_give_the_values_that_reading_from_the_start_does(zoo, monkeypatch
     model = zoo.load("gru")
     network, ids = model.language_model, model.corpus.test.ids[:50]
     monkeypatch.setattr(units_lab, "_LANE", 15)
-    expected = [network.unit_values(network.read(ids[: n + 1].tolist())) for n in range(50)]
+    expected = [network.neuron_values(network.read(ids[: n + 1].tolist())) for n in range(50)]
     np.testing.assert_allclose(units_lab._unit_values(network, ids, lambda *_: None), expected, atol=1e-5)
 
 

@@ -10,11 +10,12 @@ import pytest
 import safetensors.numpy
 import torch
 
-from engine import UserError, memory
+from engine import UserError
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.memory import memory as memory_lab
 from engine.lab.settings import LabSettings
+from engine.machine import memory
 from engine.playground.session import Session
 from tests.support.models import TINY_GPT
 
@@ -115,7 +116,7 @@ def test_a_gated_model_says_to_log_in(workspace, monkeypatch):
 def test_a_model_too_large_for_memory_is_refused_before_its_weights_are_read(workspace, folder):
     config = json.loads((folder / "config.json").read_text()) | {"n_embd": 2**18}
     (folder / "config.json").write_text(json.dumps(config))
-    assert refused(workspace, r"Loading source needs about [\d,]+ MB")
+    assert refused(workspace, r"It needs about [\d,]+ MB")
 
 
 def test_loading_counts_a_transformers_weights(workspace, folder, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from engine import UserError
-from engine.models.inside import Hold
+from engine.models.inside import Clamp
 from tests.support.spying import spy
 
 CONTEXT = [5, 6, 7, 8, 9, 10]
@@ -17,8 +17,8 @@ def test_an_lstms_gates_take_its_units_from_one_value_to_the_next(zoo):
     network = zoo.load("lstm").language_model
     before, after = network.read(CONTEXT[:-1]), network.read(CONTEXT)
     gates = network.gates(before, CONTEXT[-1])
-    c = gates["forget"] * np.arctanh(network.unit_values(before)) + gates["input"] * gates["candidate"]
-    np.testing.assert_allclose(np.tanh(c), network.unit_values(after), atol=1e-3)
+    c = gates["forget"] * np.arctanh(network.neuron_values(before)) + gates["input"] * gates["candidate"]
+    np.testing.assert_allclose(np.tanh(c), network.neuron_values(after), atol=1e-3)
     np.testing.assert_allclose(gates["output"] * np.tanh(c), after.hidden[0, 0], atol=1e-3)
 
 
@@ -26,23 +26,23 @@ def test_a_grus_units_are_numbered_through_its_layers(zoo):
     network = zoo.load("gru").language_model
     before, after = network.read(CONTEXT[:-1]), network.read(CONTEXT)
     gates = network.gates(before, CONTEXT[-1])
-    h = gates["update"] * network.unit_values(before) + (1 - gates["update"]) * gates["candidate"]
+    h = gates["update"] * network.neuron_values(before) + (1 - gates["update"]) * gates["candidate"]
     assert network.units == len(h) == 32
-    np.testing.assert_allclose(h, network.unit_values(after), atol=1e-5)
+    np.testing.assert_allclose(h, network.neuron_values(after), atol=1e-5)
 
 
 @pytest.mark.parametrize(("name", "unit"), [("lstm", 3), ("rnn", 3), ("gru", 20)])
 def test_a_held_unit_keeps_its_value_from_where_the_hold_begins(zoo, name, unit):
     network = zoo.load(name).language_model
-    held = network.holding(Hold(unit, value=-0.75, since=3))
+    held = network.clamped(Clamp(unit, value=-0.75, since=3))
     states = [held.read(CONTEXT[:length]) for length in range(7)]
     free_states = [network.read(CONTEXT[:length]) for length in range(7)]
-    assert [network.unit_values(state.inner)[unit] for state in states[4:]] == pytest.approx([-0.75] * 3)
+    assert [network.neuron_values(state.inner)[unit] for state in states[4:]] == pytest.approx([-0.75] * 3)
     changes = np.abs(held.log_probs(states) - network.log_probs(free_states)).max(axis=1)
     assert (changes > 1e-4).tolist() == [False] * 4 + [True] * 3
 
     # Only that unit is touched, and a batch may hold texts from both sides of the start.
-    differs = np.abs(held.unit_values(states[4]) - network.unit_values(free_states[4])) > 1e-5
+    differs = np.abs(held.neuron_values(states[4]) - network.neuron_values(free_states[4])) > 1e-5
     assert np.flatnonzero(differs).tolist() == [unit]
     together = held.advance(states[:-1], CONTEXT)
     np.testing.assert_allclose(held.log_probs(together), held.log_probs(states[1:]), atol=1e-4)
@@ -50,16 +50,16 @@ def test_a_held_unit_keeps_its_value_from_where_the_hold_begins(zoo, name, unit)
 
 def test_leaving_a_token_out_leaves_the_hold_on_the_same_tokens(zoo):
     network = zoo.load("lstm").language_model
-    [explanation] = network.holding(Hold(3, 8, since=5)).explain(CONTEXT, 7)
-    without_first = network.holding(Hold(3, 8, since=4))
+    [explanation] = network.clamped(Clamp(3, 8, since=5)).explain(CONTEXT, 7)
+    without_first = network.clamped(Clamp(3, 8, since=4))
     log_prob = without_first.log_probs([without_first.read(CONTEXT[1:])])[0, 7]
     assert explanation.rows[-1].weight == pytest.approx(math.exp(log_prob), rel=1e-4)
 
 
 def test_a_unit_can_be_pushed_past_its_own_range(zoo):
     network = zoo.load("lstm").language_model
-    at_one, at_four = (network.holding(Hold(3, value, since=5)) for value in (1, 4))
-    assert at_four.unit_values(at_four.read(CONTEXT))[3] == 4
+    at_one, at_four = (network.clamped(Clamp(3, value, since=5)) for value in (1, 4))
+    assert at_four.neuron_values(at_four.read(CONTEXT))[3] == 4
     h_at_one, h_at_four = (held.read(CONTEXT).inner.hidden[0, 0, 3].item() for held in (at_one, at_four))
     assert h_at_four == pytest.approx(4 * h_at_one)
 

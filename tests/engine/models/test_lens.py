@@ -8,7 +8,7 @@ import torch
 
 from engine.playground.session import Session
 from tests.support.models import TINY_GPT
-from tui.drawing.inside import draw_inside
+from tui.inside.drawing import draw_inside
 
 transformers = pytest.importorskip("transformers")
 

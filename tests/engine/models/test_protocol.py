@@ -9,17 +9,17 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine import UserError
+from engine.base.progress import silent
 from engine.corpus.reading import Scheme
 from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache
 from engine.models.neural import fused, long_texts, network_model
-from engine.models.neural.carrying import CarryingModel
 from engine.models.neural.recurrent import RecurrentNetwork
 from engine.models.neural.recurrent_model import RecurrentModel
+from engine.models.neural.stateful import CarryingModel
 from engine.models.neural.windowed import WindowedModel
-from engine.progress import silent
 from engine.training.mixture import fit_weights
 
 SAVED = ["kn", "bigram", "lstm", "gru", "rnn", "mix", "cached", "list-kn", "list-lstm", "list-mix"]

@@ -39,7 +39,7 @@ def test_the_tint_is_the_chosen_units_value_after_each_token_before_the_cursor(i
     session.step()
     session.move(-2)
     view, network, context = settled(session), session.model.language_model, session.explorer.context()
-    expected = [network.unit_values(network.read(context[: n + 1]))[7] for n in range(len(context))]
+    expected = [network.neuron_values(network.read(context[: n + 1]))[7] for n in range(len(context))]
     assert view.tint == pytest.approx(dict(enumerate(expected)), abs=1e-5)
     assert view.steps[-1].token == view.token == "the"
     assert view.steps[-1].gates["forget"] == pytest.approx(
@@ -53,7 +53,7 @@ def test_the_tint_is_the_chosen_units_value_after_each_token_before_the_cursor(i
 def test_a_hold_changes_the_candidates_at_once_and_ends_with_the_view(inside):
     session = inside("lstm")
     free, tint = likeliest(session), settled(session).tint
-    session.lens.hold_at(1.0)
+    session.lens.clamp_at(1.0)
     assert likeliest(session) != pytest.approx(free, abs=1e-5)
     last = len(tint) - 1
     assert settled(session).tint == pytest.approx(tint | {last: 1}, abs=1e-3)
@@ -67,7 +67,7 @@ def test_a_hold_changes_the_candidates_at_once_and_ends_with_the_view(inside):
 def test_a_hold_goes_on_acting_on_whatever_is_written_next(inside, change):
     session = inside("lstm")
     session.lens.choose(4)
-    session.lens.hold_at(-0.5)
+    session.lens.clamp_at(-0.5)
     if change == "take_back":
         session.take_back()
     elif change == "regenerate":

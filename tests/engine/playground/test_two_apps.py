@@ -7,8 +7,8 @@ from dataclasses import asdict
 import pytest
 
 from engine.decoding.settings import Sampler
+from engine.playground.samples import Entry, Sheet
 from engine.playground.session import Session
-from engine.playground.sheet import Entry, Sheet
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from engine.figures import percent, significant
+from engine.base.formatting import percent, significant
 from engine.plots.axes import Axis
 
 

@@ -148,7 +148,7 @@ def test_a_file_that_will_not_do_is_refused_before_any_work(cli, adopt, write):
 def test_matplotlib_is_loaded_only_to_save_a_plot(adopt):
     adopt("kn")
     script = (
-        "import sys, tui.screens.lab, tui.cli.lab, engine\n"
+        "import sys, tui.lab.screen, tui.cli.lab, engine\n"
         "result = engine.Workspace().compare('kn', samples=2)\n"
         "assert 'matplotlib' not in sys.modules\n"
         "result.save_plot('kn.png')"

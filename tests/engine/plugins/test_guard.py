@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 
 from engine import UserError
-from engine.errors import where_stopped
+from engine.base.errors import where_stopped
+from engine.base.progress import Cancelled, listening
 from engine.plugins import guard
 from engine.plugins.blame import Place
-from engine.progress import Cancelled, listening
 from tests.support.pilot import User, playing
 from tests.support.plugins import COUNTING, SIZED, changed, line_of
 from tests.support.processes import NEXTWORD, wait_for

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from engine import UserError, Workspace
-from engine.models.neural.carrying import CarryingModel
+from engine.base.progress import Cancelled, listening
+from engine.models.neural.stateful import CarryingModel
 from engine.models.neural.windowed import WindowedModel
-from engine.progress import Cancelled, listening
 from engine.training.batches import PAD, Batch, in_windows
 from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed, line_of, unplug
 from tests.support.processes import nextword, rows, wait_for

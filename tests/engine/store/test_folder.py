@@ -102,7 +102,7 @@ def test_the_log_is_strict_json_and_a_repeated_step_counts_once(workspace, tiny)
     assert run.valid_perplexity == float("inf")
 
 
-def test_a_remedy_from_a_later_version_costs_only_itself():
+def test_a_hint_from_a_later_version_costs_only_itself():
     record = {"event": "ended", "status": "failed", "reason": "No.", "remedy": {"action": "pray"}}
     assert from_record(record) == Ended("failed", "No.")
 

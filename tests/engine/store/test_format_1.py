@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.corpus import parts
+from engine.corpus.split import parts
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.settings import LabSettings

@@ -7,8 +7,8 @@ import pytest
 from engine.models.neural.cells import CELLS
 from engine.training import loop
 from engine.training.clock import Stopwatch
-from engine.training.fast.recurrent import RecurrentLearner
-from engine.training.fast.shapes import RecurrentShape
+from engine.training.tuned.recurrent import RecurrentLearner
+from engine.training.tuned.shapes import RecurrentShape
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import torch
 
 from engine import UserError
 from engine.training import clock
-from engine.training.fast.learner import TunedLearner
-from engine.training.fast.recurrent import RecurrentLearner
+from engine.training.tuned.learner import TunedLearner
+from engine.training.tuned.recurrent import RecurrentLearner
 from tests.support.runs import carry_on
 
 NETWORK = {"name": "net", "model": "lstm", "width": 8, "steps": 3}
@@ -57,7 +57,7 @@ def test_auto_never_takes_mps(workspace, tiny, monkeypatch):
     assert run.notes == ()
 
 
-def test_a_card_that_fills_up_later_names_the_remedy(workspace, tiny, monkeypatch):
+def test_a_card_that_fills_up_later_names_the_hint(workspace, tiny, monkeypatch):
     def full(*_):
         raise torch.OutOfMemoryError("CUDA out of memory")
 

@@ -8,7 +8,7 @@ import pytest
 
 from engine import UserError, Workspace
 from engine.runs import recipes
-from engine.training.fast.recurrent import RecurrentLearner
+from engine.training.tuned.recurrent import RecurrentLearner
 from tests.support.models import FORMAT_1
 from tests.support.runs import carry_on, stop_after, weights
 from tests.support.texts import TALES, in_words

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from engine import UserError
-from engine.errors import NoRoom
+from engine.base.errors import NoRoom
 from engine.library.baselines import Baselines
 from engine.models.ngram import counting, estimation
 from engine.training import validation
-from engine.training.fast.learner import TunedLearner
+from engine.training.tuned.learner import TunedLearner
 from engine.training.validation import Validation
 from tests.support.runs import carry_on, weights
 from tests.support.spying import spy

@@ -7,11 +7,11 @@ import pytest
 import torch
 
 from engine.models.neural.seeding import seeded
-from engine.training.fast.averaging import Average
-from engine.training.fast.optimisers import SOAP, AdamW, orthogonalised
-from engine.training.fast.tricks import Tricks
 from engine.training.plain_learner import PlainLearner
 from engine.training.ramp import Ramp
+from engine.training.tuned.averaging import Average
+from engine.training.tuned.optimisers import SOAP, AdamW, orthogonalised
+from engine.training.tuned.tricks import Tricks
 from tests.support.networks import CPU, PLAN, job_on, take_steps, tuned_learner, windowed_learner
 
 TRICKS = [field.name for field in fields(Tricks)]
@@ -40,7 +40,7 @@ def test_with_the_tricks_off_the_two_take_the_same_steps(zoo, source, kind):
 
 @pytest.mark.parametrize("trick", TRICKS)
 def test_each_trick_has_a_switch_of_its_own(zoo, trick, monkeypatch):
-    monkeypatch.setattr("engine.training.fast.recurrent._TOKENS_FOR_TOPICS", 0)
+    monkeypatch.setattr("engine.training.tuned.recurrent._TOKENS_FOR_TOPICS", 0)
     corpus = zoo.load("kn").corpus
     kind = "transformer" if trick == "muon" else "lstm"
     changes = {"ramp": Ramp(last_rate=0.25)} if trick == "averaging" else {}

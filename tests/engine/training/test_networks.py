@@ -16,11 +16,11 @@ from engine.store.events import Checkpoint, Working
 from engine.store.folder import RESUME, Folder
 from engine.training import budget, plan, reporter
 from engine.training.batches import PAD, Shuffled, Streams
-from engine.training.fast import recurrent, sizing
-from engine.training.fast.learner import TunedLearner
-from engine.training.fast.softmax import SampledSoftmax
 from engine.training.job import CommonSettings, TrainingJob
 from engine.training.network import torch_for_training
+from engine.training.tuned import recurrent, sizing
+from engine.training.tuned.learner import TunedLearner
+from engine.training.tuned.softmax import SampledSoftmax
 from tests.support.networks import CPU, job_on
 from tests.support.runs import carry_on, stop_after, weights
 from tests.support.spying import spy
@@ -198,7 +198,7 @@ def test_a_width_that_the_heads_cannot_share_is_refused(workspace, tiny):
 
 @pytest.mark.parametrize("kind", ["feedforward", "transformer"])
 def test_the_sizes_follow_the_text_and_the_budget(zoo, kind):
-    plan_for = pkgutil.resolve_name(f"engine.training.fast.{kind}:plan_for")
+    plan_for = pkgutil.resolve_name(f"engine.training.tuned.{kind}:plan_for")
     job = TrainingJob(kind, KINDS[kind].settings(), CommonSettings(), [], zoo.load("kn").corpus, folder=None)
     short, long = (plan_for(replace(job, budgets=[budget.Budget(epochs=n)]), CPU) for n in (1, 30))
     assert short.width < long.width

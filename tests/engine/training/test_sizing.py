@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from engine.training.fast.rates import for_recurrent
-from engine.training.fast.sizing import Allowance, recurrent_batch
 from engine.training.ramp import Ramp
+from engine.training.tuned.rates import for_recurrent
+from engine.training.tuned.sizing import Allowance, recurrent_batch
 
 
 def allowing(tokens, most_tokens=math.inf):

@@ -7,8 +7,8 @@ import torch
 from engine.corpus.tokenisers.base import UNKNOWN
 from engine.models.neural import fused
 from engine.training.batches import Shuffled, stream_groups
-from engine.training.fast.learner import TunedLearner
-from engine.training.fast.softmax import SampledSoftmax
+from engine.training.tuned.learner import TunedLearner
+from engine.training.tuned.softmax import SampledSoftmax
 from tests.support.networks import PLAN, take_steps, tuned_learner
 from tests.support.spying import spy
 

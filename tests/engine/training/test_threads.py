@@ -5,9 +5,9 @@ import os
 import pytest
 import torch
 
+from engine.machine.threads import ThreadChooser, counts_up_to
 from engine.training.job import CommonSettings
 from engine.training.plan import choose_threads
-from engine.training.threads import ThreadChooser, counts_up_to
 
 #: Seconds for a step, by the number of threads.
 IDLE = {1: 0.010, 2: 0.007, 4: 0.005}

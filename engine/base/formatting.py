@@ -1,0 +1,100 @@
+"""How numbers and lists are written, wherever they are shown."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from engine.base.messages import _, ngettext
+
+Number = TypeVar("Number", int, float)
+
+#: For `show`: a number that may be of any size.
+SIGNIFICANT = "significant"
+
+_TOO_MANY_DIGITS, _SMALLEST_IN_FULL = 1e9, 1e-6
+_TOO_MANY_ZEROS = 1e-4
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def show(value: Any, specification: str = "") -> str:
+    """A value under a format specification. A pair is an interval."""
+    if value is None:
+        return "–"
+    if isinstance(value, tuple):
+        return "–".join(show(end, specification) for end in value)
+    if value == math.inf:
+        return "∞"
+    if value == -math.inf:
+        return "−∞"
+    is_huge = isinstance(value, float) and value >= _TOO_MANY_DIGITS
+    if is_huge or specification == SIGNIFICANT:
+        return significant(value)
+    return format(value, specification)
+
+
+def significant(value: float, digits: int = 2) -> str:
+    """Such as 1,200 or 0.0084; or, where that would be hard to read, 9.6×10⁻⁹."""
+    rounded = Decimal(f"{value:.{digits}g}").normalize()
+    if not rounded.is_normal() or _TOO_MANY_ZEROS <= abs(float(rounded)) < _TOO_MANY_DIGITS:
+        return f"{rounded:,f}"
+    exponent = rounded.adjusted()
+    mantissa = rounded.scaleb(-exponent)
+    power = "10" + str(exponent).translate(_SUPERSCRIPTS)
+    return power if mantissa == 1 else f"{mantissa:f}×{power}"
+
+
+def percent(p: float | None) -> str:
+    if p is None:
+        return "–"
+    if p == 0 or round(p, 4) >= 0.01:  # 0.996% is "1.0%" like its neighbours, and not "1.00%"
+        return f"{p:.1%}"
+    if p >= 0.0001:
+        return f"{p:.2%}"
+    return f"{significant(100 * p, digits=1)}%"
+
+
+def show_perplexity(value: float | None, places: int = 1) -> str:
+    if value is not None and value < 10:
+        places = 2
+    return show(value, f",.{places}f")
+
+
+def counted(count: int, noun: str) -> str:
+    """TEMPORARY: use ngettext."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    # Translators: this stands between the items of a list.
+    shown = _(", ").join(map(str, names[:most]))
+    if len(names) > most:
+        more = len(names) - most
+        return ngettext("{names} and {count:,} more", "{names} and {count:,} more", more, names=shown)
+    return shown
+
+
+def part_of(whole: str, share: float) -> str:
+    """TEMPORARY: use whole sentences. A share that is not nothing never shows as 0%."""
+    if share == 1:
+        return whole
+    return f"{max(share, 0.01):.0%} of {whole}"
+
+
+def clamp(value: Number, low: Number, high: Number) -> Number:
+    """The value, kept between the bounds. Where they cross, the lower one holds."""
+    return max(min(value, high), low)
+
+
+def decimal(value: float, digits: int = 5) -> str:
+    """To so many significant digits, as one would write it by hand: with no exponent, and no zeros after."""
+    return format(Decimal(f"{value:.{digits}g}"), "f")
+
+
+def probability(log_prob: float) -> str:
+    """From its natural log, since a long text's is too small for a float."""
+    if log_prob == -math.inf or log_prob > math.log(_SMALLEST_IN_FULL):
+        return decimal(math.exp(log_prob))
+    return f"{Decimal(log_prob).exp():.4e}"

@@ -1,0 +1,1 @@
+"""The first stage: from the paths that a user names to documents of clean text."""

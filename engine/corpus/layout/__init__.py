@@ -1,0 +1,1 @@
+"""From a document to its sequences: sentences, lines, paragraphs or records, without annotation."""

@@ -1,0 +1,145 @@
+"""Splits a text into units: sentences, lines, paragraphs or records. It works a slice at a time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from engine.base.progress import Progress
+from engine.corpus.layout import entries, layouts, measures, slicing
+from engine.corpus.layout.sentences import sentences
+from engine.corpus.layout.slicing import LINE_END, cut_after
+from engine.corpus.reading import FIRST_EDITION, Scheme
+from engine.corpus.scripts import IDEOGRAPHS, is_unspaced
+from engine.corpus.tokenisers.base import BREAK
+
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
+# A Chinese indent, a heading or an item starts a paragraph with no blank line.
+_NEW_PARAGRAPH = re.compile(rf"\n[^\S\n]*\n|\n(?=\u3000+\S|{measures.MARKED_ITEM})")
+_HEADING = re.compile(r"\A(#{1,6} .*)\n")
+_SPACED_LATIN = re.compile(f"[{IDEOGRAPHS}] [!-~]|[!-~] [{IDEOGRAPHS}]")
+_RECORD_END = re.compile(BREAK)
+_MARKERS = re.compile(r"(?<!\S)</?s>(?!\S)")
+
+
+def slices(texts: Sequence[str], scheme: Scheme, progress: Progress) -> Iterator[str]:
+    """All that `marked` gives for each text, in the scheme's letter case."""
+    total = max(sum(map(len, texts)), 1)
+    done = 0
+    for text in texts:
+        for piece in marked(text, scheme):
+            yield scheme.in_case(piece)
+            done += len(piece)
+            progress(min(done / total, 1), "tokenising")
+
+
+def marked(text: str, scheme: Scheme) -> Iterator[str]:
+    """The text in slices that are safe to tokenise, with `BREAK` after each unit.
+
+    A text that comes in records has a `BREAK` after each already.
+    """
+    if BREAK in text and scheme.unit != "record":
+        text = text.replace(BREAK, "\n" if scheme.unit == "none" else "\n\n")
+    batch: list[str] = []
+    size = 0
+    pieces = _stream(text, scheme) if scheme.unit == "none" else _closed(text, scheme)
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece)
+        if size > slicing.SLICE:
+            yield from slicing.between_tokens("".join(batch))
+            batch, size = [], 0
+    yield "".join(batch)
+
+
+def _closed(text: str, scheme: Scheme) -> Iterator[str]:
+    for units in _batches(text, scheme):
+        if scheme.tokens == "space":  # tokenised text may spell out its own <s> and </s>
+            units = [part for unit in units for part in _split_at_markers(unit)]
+        kept = list(filter(None, map(str.strip, units)))
+        if kept:
+            yield BREAK.join(kept) + BREAK
+
+
+def _split_at_markers(unit: str) -> list[str]:
+    if "s>" not in unit:  # far quicker than the search
+        return [unit]
+    return _MARKERS.split(unit)
+
+
+def _batches(text: str, scheme: Scheme) -> Iterator[list[str]]:
+    if scheme.unit == "record":
+        yield from _records(text, scheme)
+    elif scheme.unit == "line":
+        yield from _lines(text)
+    elif scheme.unit == "sentence":
+        for paragraph in _paragraphs(text, scheme):
+            yield from sentences(paragraph, scheme)
+    else:
+        yield from _blocks(text, scheme)
+
+
+def _records(text: str, scheme: Scheme) -> Iterator[list[str]]:
+    """A text that has none is taken by its paragraphs, or else by its lines."""
+    if BREAK in text:
+        for part in cut_after(text, _RECORD_END):
+            yield [_trim_lines(record) for record in part.split(BREAK)]
+        return
+    its_layout = layouts.detect(measures.sample([text]))
+    if its_layout in layouts.IN_PARAGRAPHS:
+        yield from _blocks(text, replace(scheme, layout=its_layout))
+    else:
+        yield from _lines(text)
+
+
+def _lines(text: str) -> Iterator[list[str]]:
+    for part in cut_after(text, LINE_END):
+        yield part.split("\n")
+
+
+def _blocks(text: str, scheme: Scheme) -> Iterator[list[str]]:
+    """Paragraphs, or what stands for them: stanzas, speeches, recipes or tunes."""
+    if scheme.layout == "prose":
+        yield from ([paragraph] for paragraph in _paragraphs(text, scheme))
+    elif scheme.layout in entries.SPLITTERS:
+        yield from ([_trim_lines(entry)] for entry in entries.SPLITTERS[scheme.layout](text))
+    else:
+        for part in cut_after(text, _BLANK_LINE):
+            yield [_trim_lines(block) for block in _BLANK_LINE.split(part)]
+
+
+def _stream(text: str, scheme: Scheme) -> Iterator[str]:
+    """The text with no units. It ends in one line break, whether or not the file did."""
+    if scheme.tokens == "word" and scheme.layout == "prose":
+        yield from (paragraph + "\n" for paragraph in _paragraphs(text, scheme))
+        return
+    if scheme.tokens == "space":
+        text = _MARKERS.sub("", text)
+    for part in cut_after(text.lstrip("\n").rstrip() + "\n", LINE_END):
+        yield part if scheme.raw else _trim_lines(part)
+
+
+def _trim_lines(text: str) -> str:
+    return "\n".join(map(str.rstrip, text.split("\n")))
+
+
+def _paragraphs(text: str, scheme: Scheme) -> Iterator[str]:
+    """Each paragraph of prose on one line."""
+    boundary = _NEW_PARAGRAPH if measures.is_wrapped(measures.sample([text])) else LINE_END
+    keeps_latin_apart = scheme.edition > FIRST_EDITION and scheme.language in ("zh", "ja")
+    for part in cut_after(text, boundary):
+        blocks = (piece for block in boundary.split(part) for piece in _HEADING.split(block))
+        yield from filter(None, (unwrap(block, keeps_latin_apart) for block in blocks))
+
+
+def unwrap(paragraph: str, keeps_latin_apart: bool = True) -> str:
+    """Between Chinese characters a line break is no space. Beside a Latin word it is, if others have one."""
+    keeps_latin_apart = keeps_latin_apart and bool(_SPACED_LATIN.search(paragraph))
+    joined: list[str] = []
+    for line in filter(None, map(str.strip, paragraph.split("\n"))):
+        if joined:
+            before, after = joined[-1][-1], line[0]
+            is_run_together = is_unspaced(before) or is_unspaced(after)
+            if not is_run_together or (keeps_latin_apart and _SPACED_LATIN.match(f"{before} {after}")):
+                joined.append(" ")
+        joined.append(line)
+    return "".join(joined)

@@ -1,0 +1,1 @@
+"""The last stage: the training, validation and test sets, with no repeat between them."""

@@ -1,0 +1,1 @@
+"""All that depends on the system: memory, threads, devices, locks and processes."""

@@ -1,0 +1,120 @@
+"""A sheet of samples, some of which the user keeps while the others are drawn again."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from engine.base.formatting import clamp
+from engine.base.progress import Progress
+from engine.base.records import Count
+from engine.decoding.samples import samples
+from engine.decoding.settings import Request, Sampler
+from engine.library.saved import SavedModel
+from engine.models.protocol import LanguageModel
+from engine.store import files
+
+FEWEST, MOST = 10, 100  # samples that are drawn at once
+_WORDS_OF_A_STREAM = 40  # in a sample from a model whose text has no units to end one
+
+
+@dataclass(frozen=True)
+class Entry:
+    model: str
+    #: The fingerprint of the vocabulary that its ids are of.
+    vocabulary: str
+    prompt: str
+    ids: tuple[Count, ...]
+    #: The prompt with the space after it, and what was generated.
+    lead: str
+    text: str
+    #: None for a model that came without its text.
+    copied: bool | None
+    kept: bool = False
+
+    @property
+    def whole_text(self) -> str:
+        return (self.lead + self.text).strip()
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a draw takes from the session."""
+
+    model: str = ""
+    prompt: str = ""
+    #: In words.
+    sampler: str = ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    entries: tuple[Entry, ...] = ()
+    setup: Setup = field(default_factory=Setup)
+    pattern: str = ""
+    size: Annotated[int, Meta(ge=FEWEST, le=MOST)] = FEWEST
+    only_new: bool = False
+
+    @property
+    def kept(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.entries if entry.kept)
+
+    def needs_drawing(self, setup: Setup) -> bool:
+        return setup != self.setup or self.entries == self.kept
+
+    def cleared(self) -> "Sheet":
+        """Ready for a new draw, with only those that are kept."""
+        return replace(self, entries=self.kept)
+
+    def with_entry(self, entry: Entry) -> "Sheet":
+        return replace(self, entries=(*self.entries, entry))
+
+    def with_keep_switched(self, index: int) -> "Sheet":
+        entries = list(self.entries)
+        entries[index] = replace(entries[index], kept=not entries[index].kept)
+        return replace(self, entries=tuple(entries))
+
+    def merged(self, before: "Sheet", stored: "Sheet") -> "Sheet":
+        """This sheet, which was `before`, with what another app has since kept or let go in `stored`."""
+        ours, theirs, earlier = Counter(self.kept), Counter(stored.kept), Counter(before.kept)
+        # What both apps have done counts once.
+        to_keep = (theirs - earlier) - (ours - earlier)
+        to_let_go = (earlier - theirs) - (earlier - ours)
+        entries = list(self.entries)
+        for entry in to_let_go.elements():
+            entries[entries.index(entry)] = replace(entry, kept=False)
+        for entry in to_keep.elements():
+            if (unkept := replace(entry, kept=False)) in entries:
+                entries[entries.index(unkept)] = entry
+            else:
+                entries.append(entry)
+        return replace(self, entries=tuple(entries))
+
+    def resized(self, tens: int) -> "Sheet":
+        return replace(self, size=clamp(self.size + tens * FEWEST, FEWEST, MOST))
+
+    def draw(
+        self, model: SavedModel, language_model: LanguageModel, sampler: Sampler, progress: Progress
+    ) -> Iterator[Entry]:
+        """`language_model` is the model as it now stands, with any weights that were turned by hand."""
+        codec, corpus, prompt = model.codec, model.corpus, self.setup.prompt
+        request = Request(
+            samples=self.size,
+            pattern=self.pattern or None,
+            mark=corpus is not None,
+            novel=self.only_new and corpus is not None,
+        )
+        if codec.segmentation.unit == "none":
+            request = replace(request, max_tokens=_WORDS_OF_A_STREAM * codec.tokens_per_word)
+        encoded = codec.encode_for_generation(prompt)
+        for each in samples(language_model, encoded, sampler, request, corpus, progress):
+            yield Entry(model.name, codec.fingerprint, prompt, each.ids, each.lead, each.text, each.copied)
+
+    def write_kept(self, path: Path) -> None:
+        """One a line or, if any has several lines, with a blank one between."""
+        texts = [entry.whole_text for entry in self.kept]
+        between = "\n\n" if any("\n" in text for text in texts) else "\n"
+        files.write_new(path.expanduser(), between.join(texts) + "\n")

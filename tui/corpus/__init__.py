@@ -1,0 +1,1 @@
+"""The Corpus pane: opens a text, and shows how it was read."""

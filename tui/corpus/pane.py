@@ -1,0 +1,250 @@
+"""The corpus pane: opens a text, and shows how it was read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from rich.text import Text
+from textual.binding import BindingType
+from textual.message import Message
+
+from engine.base.errors import Question
+from engine.base.formatting import counted
+from engine.base.hints import REREADINGS
+from engine.base.notes import Note
+from engine.base.progress import Progress
+from engine.corpus.files.named import NAMED, STARTER
+from engine.corpus.reading import Reading
+from engine.corpus.remarks import Example, Skipped
+from tui import actions
+from tui.corpus.drawing import dropped_rows, facts, gap_legend, introduction, option_rows, preview
+from tui.hints import with_keys
+from tui.jobs import Job
+from tui.style import MUTED, fit, line, meter, wrap, wrap_each
+from tui.widgets.canvas import Drawn
+from tui.widgets.page import Reader
+from tui.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from engine.corpus.corpus import Corpus, Dropped
+    from engine.corpus.files.sources import Source
+    from engine.workspace import Workspace
+
+T = TypeVar("T")
+
+_ROOM_FOR_A_GAP = 14  # rows
+_MOST_DROPPED, _LONGEST_DROPPED = 1000, 1000  # rows, and the characters of each
+
+
+class CorpusPane(Pane):
+    TITLE = "1 Corpus"
+    BINDINGS: ClassVar[list[BindingType]] = [*actions.CORPUS]
+
+    class Read(Message):
+        """A text has been opened."""
+
+    def __init__(self) -> None:
+        super().__init__(id="corpus")
+        self.workspace: Workspace | None = None
+        self.corpus: Corpus | None = None
+        self._sources: Sequence[Source] = ()
+        # A text that could not be read, kept so that another reading can be tried on it.
+        self._refused: tuple[Sequence[Source], Reading] | None = None
+        self._job: Job[Any] | None = None
+        self._progress = (0.0, "")
+
+    def begin(self, workspace: "Workspace", corpus: "Corpus | None") -> None:
+        self.workspace, self.corpus = workspace, corpus
+        self._sources = corpus.summary.sources if corpus else ()
+        self.redraw()
+
+    def open(
+        self, sources: "Sequence[Source]", reading: Reading, then: Callable[[], object] | None = None
+    ) -> None:
+        """Read in the background. The corpus on show stays until the new one is ready."""
+        workspace = self.workspace
+        if workspace is None:
+            return
+        if "-" in sources:
+            self.complain("Standard input can only be read at the start: `cat FILE | nextword -`.")
+            return
+
+        def done(corpus: "Corpus") -> None:
+            self.corpus, self._sources, self._refused = corpus, sources, None
+            self.action_cancel()
+            if then:
+                then()
+            else:
+                self.post_message(self.Read())
+
+        def failed(problem: Note) -> None:
+            self.action_cancel()
+            hint = problem.hint
+            if hint and hint.action in REREADINGS:
+                self._refused = sources, reading
+                if isinstance(problem, Question):
+                    self._ask(problem, sources, reading, then)
+                else:
+                    self.complain(problem, "Here, that is O.")
+            else:
+                self._refused = None
+                self.complain(problem)
+
+        def read(progress: Progress) -> "Corpus":
+            return workspace.read(*sources, progress=progress, **reading.changed())
+
+        self._start(read, done, failed)
+
+    def _start(
+        self, work: Callable[[Progress], T], done: Callable[[T], None], failed: Callable[[Note], None]
+    ) -> None:
+        def progress(share: float, stage: str) -> None:
+            self._progress = share, stage
+            self.redraw()
+
+        self.action_cancel()
+        self._job = Job(self, work, done, failed, progress)
+        progress(0, "reading")
+        self.refresh_bindings()
+
+    def _ask(
+        self,
+        question: Question,
+        sources: "Sequence[Source]",
+        reading: Reading,
+        then: Callable[[], object] | None,
+    ) -> None:
+        """Which column, speaker or encoding to take. The text is then read again."""
+        from tui.widgets.dialogs import Pick
+
+        def answered(chosen: list[str] | None) -> None:
+            if chosen:
+                answer: dict[str, Any] = {question.setting: chosen[0]}
+                self.open(sources, replace(reading, **answer), then)
+            else:
+                self.complain(question, "Here, that is O.")
+
+        rows = option_rows(question.options)
+        self.app.push_screen(Pick(f"Which {question.setting}?", question.lead, rows), answered)
+
+    def with_current_text(self, then: Callable[[], object]) -> None:
+        """Read the files again first if they have been written since, or this copy has other texts' words."""
+        from engine.corpus.files.sources import last_change
+
+        summary = self.corpus.summary if self.corpus else None
+        if summary and (summary.is_joined or last_change(summary.sources) > summary.read_at):
+            self.open(self._sources, summary.reading, then)
+        else:
+            then()
+
+    @property
+    def busy(self) -> bool:
+        return self._job is not None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "cancel" or self.busy
+
+    def action_open(self) -> None:
+        from tui.corpus.opening import OpenText
+
+        def opened(paths: list[str] | None) -> None:
+            if paths:
+                self.focus_and_show()
+                self.open(paths, Reading())
+
+        self.app.push_screen(OpenText(), opened)
+
+    def action_change_reading(self) -> None:
+        from tui.widgets.forms import ReadingForm
+
+        if self._refused:
+            name = "that text"
+            sources, reading = self._refused
+        elif self.corpus:
+            name = self.corpus.summary.name
+            sources, reading = self._sources, self.corpus.summary.reading
+        else:
+            return
+        self._refused = None
+
+        def chosen(new_reading: Reading | None) -> None:
+            if new_reading:
+                self.open(sources, new_reading)
+
+        self.app.push_screen(ReadingForm(name, reading), chosen)
+
+    def action_details(self) -> None:
+        if self.corpus:
+            summary = self.corpus.summary
+
+            def content(width: int) -> list[Text]:
+                remarks = wrap_each([*summary.sources, *map(with_keys, summary.remarks)], width, MUTED)
+                legend = wrap(gap_legend(summary.preview), width, MUTED)
+                return [*facts(summary), *remarks, *legend, Text(), *preview(summary, width, 100)]
+
+            self.app.push_screen(Reader("How the text was read", content))
+
+    def action_dropped(self) -> None:
+        """A model keeps none of it, so the files are read again."""
+        if not self.corpus or not self.workspace:
+            return
+        workspace, sources, reading = self.workspace, self._sources, self.corpus.summary.reading
+
+        def done(dropped: "list[Dropped]") -> None:
+            self.action_cancel()
+            rows = list(islice(dropped_rows(dropped), _MOST_DROPPED))
+            if len(rows) == _MOST_DROPPED:
+                rows.append(("`nextword corpus --dropped` lists the rest.", MUTED))
+
+            def content(width: int) -> list[Text]:
+                return [each for text, style in rows for each in wrap(text[:_LONGEST_DROPPED], width, style)]
+
+            self.app.push_screen(Reader("What was left out", content))
+
+        def failed(problem: Note) -> None:
+            self.action_cancel()
+            self.complain(problem)
+
+        if "-" in sources:
+            self.complain("Standard input cannot be read again.")
+        else:
+            self._start(
+                lambda report: workspace.dropped(*sources, progress=report, **reading.changed()), done, failed
+            )
+
+    def action_cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+        self.refresh_bindings()
+        self.redraw()
+
+    def on_unmount(self) -> None:
+        if self._job:
+            self._job.cancel()
+
+    def hint(self) -> str:
+        return "Some of the text is held out, to test models on what they never saw."
+
+    def draw(self, width: int, height: int) -> Drawn:
+        if self._job:
+            share, stage = self._progress
+            return [line(stage + "…"), meter(share, width), line(("esc cancels", MUTED))]
+        if not self.corpus:
+            return wrap("Press o to open a text." if self.workspace else "loading…", width, MUTED)
+        summary = self.corpus.summary
+        if self.is_introducing and summary.sources == [STARTER]:
+            return introduction(summary, NAMED[STARTER].about, width, height)
+        remarks = [
+            with_keys(remark) for remark in summary.remarks if not isinstance(remark, Skipped | Example)
+        ]
+        if summary.sources == [STARTER]:
+            remarks.append(NAMED[STARTER].about.capitalize() + ".")
+        if summary.skipped:
+            remarks.insert(0, f"Skipped {counted(len(summary.skipped), 'file')}: enter lists them.")
+        lines = [*facts(summary), *wrap(" ".join(remarks), width, MUTED)[: max(height - 7, 1)]]
+        lines += [fit(str(each), width, MUTED) for each in Example.if_any(summary.example)]
+        if height > _ROOM_FOR_A_GAP:
+            lines.append(Text())
+        return [*lines, *preview(summary, width, height - len(lines))]

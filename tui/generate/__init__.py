@@ -1,0 +1,1 @@
+"""The Generate pane, and the views that it opens."""

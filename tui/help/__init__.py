@@ -1,0 +1,1 @@
+"""The help, the palette, the glossary and the book's code."""

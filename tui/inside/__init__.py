@@ -1,0 +1,1 @@
+"""The inside view: a network's neurons, or its attention."""

@@ -1,0 +1,1 @@
+"""The lab screen: runs the experiments, and draws their results."""

@@ -1,0 +1,315 @@
+"""The lab screen: runs the engine's experiments on the chosen models."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from engine.base.notes import Note
+from engine.base.progress import Progress
+from engine.lab.conditions import Conditions
+from engine.lab.continuing import StrategyRow
+from engine.lab.experiments import EXPERIMENTS
+from engine.lab.report.writing import files_in_the_way, write_report
+from engine.lab.result import Result
+from engine.lab.settings import DEFAULT_REPORT, TaskSettings
+from engine.lab.strategy import HELD_OUT
+from engine.lab.subjects import model_to_study, models_to_compare
+from engine.lab.tasks.experiment import tasks
+from engine.lab.tasks.puzzles import TASKS
+from engine.library.listing import Listing, looks_of
+from engine.workspace import Workspace
+from tui import actions
+from tui.help.view import help_view
+from tui.hints import with_keys
+from tui.jobs import Job
+from tui.lab.drawing import row_samples, side_by_side
+from tui.lab.result_view import ResultView
+from tui.lab.tabs import QUESTIONS, REPORT_TAB, TABS, TASKS_TAB, Tabs
+from tui.places import LAB
+from tui.style import BAD, MUTED, line, meter, tail, wrap_each
+from tui.training.drawing import model_choice
+from tui.widgets.dialogs import AskLine, Confirm, Pick
+from tui.widgets.forms import TaskForm
+from tui.widgets.page import Page, Reader, Shown
+from tui.widgets.saving import ask_and_save_plots
+
+_ABOUT_REPORT = (
+    "Press enter to write a Markdown report with plots: ten sentences from a bigram, the LSTM against the "
+    "n-gram, beam search against greedy and nucleus sampling, the failures, and a recommendation."
+)
+_HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
+
+_BORDER_WIDTH = 6  # cells that a border's corners and padding take from its title
+
+
+class Lab(Page[StrategyRow]):
+    """It closes with a row of the decoding lab, if the user applies one."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [*actions.LAB, *actions.ALSO_IN_LAB]
+
+    def __init__(
+        self, workspace: Workspace, listings: Sequence[Listing], in_use: str, tab: str, *, is_chosen: bool
+    ) -> None:
+        super().__init__()
+        self._workspace, self._in_use = workspace, in_use
+        #: Whether the user chose that model. If not, an experiment on one model takes the text's best.
+        self._is_chosen = is_chosen
+        self._listings = [listing for listing in listings if listing.usable]
+        self._looks = looks_of(listings)
+        self._names = models_to_compare(in_use, self._listings)
+        #: The file to test on, or None for the held-out text.
+        self._text: str | None = None
+        self._task_settings = TaskSettings(task=next(iter(TASKS)))
+        self._tabs = Tabs(tab)
+        self.result_view = ResultView()
+        self._results: dict[str, Result[Any]] = {}
+        self._job: Job[Any] | None = None
+
+    def compose_body(self) -> ComposeResult:
+        yield self._tabs
+        yield self.result_view
+
+    def on_mount(self) -> None:
+        self.action_go(self._tabs.current)
+
+    def on_unmount(self) -> None:
+        self._cancel()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "apply":
+            return self._tabs.current == "decoding" and self.result_view.result is not None
+        if action == "run":
+            return self._tabs.current == REPORT_TAB
+        if action == "again":
+            return self._tabs.current != REPORT_TAB
+        if action == "task":
+            return self._tabs.current == TASKS_TAB
+        if action in ("models", "text"):
+            return self._tabs.current != TASKS_TAB
+        if action in ("move", "samples", "zoom", "save"):
+            return self.result_view.result is not None
+        return True
+
+    def will_soon_take(self, binding: Binding) -> bool:
+        is_measuring = self._job is not None and self._tabs.current != REPORT_TAB
+        return is_measuring and binding in actions.ON_RESULT
+
+    def action_turn(self, change: int) -> None:
+        self.action_go(TABS[(TABS.index(self._tabs.current) + change) % len(TABS)])
+
+    def action_go(self, tab: str) -> None:
+        self._cancel()
+        self._tabs.current = tab
+        self._tabs.redraw()
+        self.result_view.border_title = line(QUESTIONS[tab])
+        self._name_subjects(self._text)
+        if tab == REPORT_TAB:
+            self._show(None, line(_ABOUT_REPORT))
+        elif tab in self._results:
+            self._show(self._results[tab])
+        else:
+            self.action_run()
+
+    def action_run(self) -> None:
+        tab = self._tabs.current
+        if tab == REPORT_TAB:
+            self.app.push_screen(
+                AskLine("Write the report to", "A Markdown file.", DEFAULT_REPORT), self._report
+            )
+            return
+
+        def done(results: list[Result[Any]]) -> None:
+            self._results[tab] = results[0]
+            self._show(results[0])
+
+        if tab == TASKS_TAB:
+            self._start_task(done)
+        else:
+            self._start(EXPERIMENTS[tab].run, done)
+
+    action_again = action_run
+
+    def action_zoom(self) -> None:
+        self.result_view.zoom()
+
+    def action_save(self) -> None:
+        ask_and_save_plots(self.app, self.result_view.plots, self._tabs.current)
+
+    def action_task(self) -> None:
+        def chosen(settings: TaskSettings | None) -> None:
+            if settings:
+                self._task_settings = settings
+                self._results.pop(TASKS_TAB, None)
+                self.action_run()
+
+        self.app.push_screen(TaskForm(self._task_settings), chosen)
+
+    def action_move(self, rows: int, columns: int, panels: int = 0) -> None:
+        self.result_view.move(rows, columns, panels)
+        self.hints.show(self.result_view.hint)
+
+    def action_apply(self) -> None:
+        row = self.result_view.row
+        if not isinstance(row, StrategyRow):
+            return
+        if row.strategy == HELD_OUT:
+            self.say("That row is the author's own text. Choose a strategy with ↑↓.")
+        else:
+            self.leave(row)
+
+    def action_samples(self) -> None:
+        result, row = self.result_view.result, self.result_view.row
+        if result is None or row is None:
+            return
+
+        def content(width: int) -> list[Text | Table]:
+            remarks = wrap_each(map(with_keys, result.remarks), width, MUTED)
+            samples = side_by_side(result, width) if result.samples_side_by_side else row_samples(row, width)
+            return [*remarks, Text(), *samples]
+
+        hint = "A sample is copied if any of it is in the training text word for word."
+        self.app.push_screen(Reader(result.title, content, hint))
+
+    def action_models(self) -> None:
+        def chosen(names: list[str] | None) -> None:
+            if not names:
+                return
+            if not self._compares():
+                self._in_use, self._is_chosen = names[0], True
+            else:
+                self._names = names
+                if self._in_use not in names:
+                    self._in_use, self._is_chosen = names[0], len(names) == 1
+            self._start_afresh()
+
+        rows = {listing.name: model_choice(listing, 56) for listing in self._listings}
+        ticked = self._names if self._compares() else None
+        current = self._in_use if self._compares() else self._subjects()[0]
+        hint = "Each figure is a validation perplexity."
+        self.app.push_screen(Pick("Models", hint, rows, current, ticked), chosen)
+
+    def action_text(self) -> None:
+        def chosen(answer: str | None) -> None:
+            if answer:
+                path = answer.strip()
+                self._text = None if path in ("", _HELD_OUT_ANSWER) else path
+                self._start_afresh()
+
+        hint = f"A file that no model has seen, or “{_HELD_OUT_ANSWER}”."
+        self.app.push_screen(AskLine("Test on", hint, self._text or _HELD_OUT_ANSWER), chosen)
+
+    def action_help(self) -> None:
+        self.app.push_screen(help_view(first=LAB))
+
+    def action_back(self) -> None:
+        if self._job:
+            self._cancel()
+            self._show(None, line("Cancelled. Press r to run it again, or escape to leave the lab."))
+        else:
+            self.leave()
+
+    def _compares(self) -> bool:
+        return self._tabs.current == REPORT_TAB or EXPERIMENTS[self._tabs.current].compares
+
+    def _subjects(self) -> list[str]:
+        if self._tabs.current == TASKS_TAB:
+            return []
+        if self._compares():
+            return self._names
+        suits = EXPERIMENTS[self._tabs.current].suits
+        if self._is_chosen and any(each.name == self._in_use and suits(each.kind) for each in self._listings):
+            return [self._in_use]
+        return [model_to_study(self._in_use, self._listings, suits)]
+
+    def _start_afresh(self) -> None:
+        self._results = {tab: result for tab, result in self._results.items() if tab == TASKS_TAB}
+        self.action_go(self._tabs.current)
+
+    def _name_subjects(self, text_name: str | None) -> None:
+        subjects = ", ".join(self._subjects())
+        if not subjects:
+            self.result_view.border_subtitle = ""
+            return
+        subtitle = f"{subjects} on {text_name}" if text_name else subjects
+        # The table names the models, but on a small screen nothing else names the text.
+        self.result_view.border_subtitle = tail(subtitle, self.app.size.width - _BORDER_WIDTH)
+
+    def _report(self, answer: str | None) -> None:
+        if not answer:
+            return
+        path = Path(answer).expanduser()
+
+        def write(overwrite: bool) -> None:
+            self._start(
+                partial(write_report, path, overwrite=overwrite),
+                lambda _: self._show(
+                    None, line("The report is in ", (str(path), "bold"), ", with its plots beside it.")
+                ),
+            )
+
+        def confirmed(agreed: bool | None) -> None:
+            if agreed:
+                write(overwrite=True)
+
+        if in_the_way := files_in_the_way(path):
+            question = f"{in_the_way[0]} exists. Replace it, and the plots of that report?"
+            self.app.push_screen(Confirm("Overwrite", question), confirmed)
+        else:
+            write(overwrite=False)
+
+    def _start(self, experiment: Callable[..., Any], done: Callable[[Any], object]) -> None:
+        workspace = self._workspace
+        names = self._subjects()
+        text = self._text
+
+        def work(progress: Progress) -> Any:
+            conditions = Conditions(given=workspace.given_text(text), looks=self._looks)
+            return experiment([workspace.load(name) for name in names], conditions, progress)
+
+        self._launch(work, done)
+
+    def _start_task(self, done: Callable[[Any], object]) -> None:
+        settings = self._task_settings
+
+        def so_far(result: Result[Any]) -> None:
+            if self._job is job:
+                self.result_view.grow(result)
+                self.hints.show(self.result_view.hint)
+                self.refresh_bindings()
+
+        self._launch(lambda progress: tasks(settings, progress, partial(self.call_later, so_far)), done)
+        job = self._job
+
+    def _launch(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
+        def failed(problem: Note) -> None:
+            self._show(None, line((with_keys(problem), BAD)))
+
+        def progress(share: float, stage: str) -> None:
+            if self.result_view.result is None:  # a result that is growing shows its own
+                meter_line = line(meter(share, 50), f" {share:.0%}")
+                self.result_view.show(None, [line(f"{stage}…"), meter_line, line(("esc cancels", MUTED))])
+
+        self._cancel()
+        self._show(None)
+        self._job = Job(self, work, done, failed, progress)
+        progress(0, "loading the models")
+
+    def _cancel(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = None
+
+    def _show(self, result: Result[Any] | None, *notice: Text) -> None:
+        self._job = None
+        if result:
+            self._name_subjects(result.tested_on)
+            self.post_message(Shown(result.conclusion))
+        self.result_view.show(result, list(notice))
+        self.hints.show(self.result_view.hint)
+        self.refresh_bindings()

@@ -1,0 +1,1 @@
+"""The main screen, which holds the three panes."""

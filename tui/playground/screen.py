@@ -1,0 +1,236 @@
+"""The main screen. It lays the three panes out, and passes news between them."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.events import DescendantFocus
+
+from engine.corpus.reading import Reading
+from tui import actions
+from tui.corpus.pane import CorpusPane
+from tui.driver import Delayed, Driver, Opened, Remarked, Viewed
+from tui.generate.pane import GeneratePane
+from tui.lesson.guide import Guide
+from tui.places import INSIDE, Place
+from tui.playground.top_line import TopLine
+from tui.training.pane import TrainingPane
+from tui.widgets.page import Page, page_of
+from tui.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from engine.corpus.files.sources import Source
+    from engine.lab.continuing import StrategyRow
+    from engine.library.listing import Listing
+
+_WHAT_NEXT = "Press space to watch it write, or L for a lesson on how it does."
+_ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once
+
+
+class Playground(Page[None]):
+    AUTO_FOCUS = "#generate"
+    BINDINGS: ClassVar[list[BindingType]] = [*actions.PLAYGROUND, *actions.PLACES, *actions.FROM_ANY_PANE]
+
+    def __init__(self, sources: "Sequence[Source]", reading: Reading) -> None:
+        super().__init__()
+        self._sources, self._reading = sources, reading
+        self.driver = Driver(self)
+        self.corpus = CorpusPane()
+        self.training = TrainingPane()
+        self.generate = GeneratePane(self.driver, self.training.rows)
+        self.panes: list[Pane] = [self.corpus, self.training, self.generate]
+        self.pane: Pane = self.generate
+        self.guide = Guide(self)
+        self._top_line, self._zoomed = TopLine(self), False
+        self._told_of_delay: Text | None = None
+        self._left = Vertical(self.corpus, self.training, id="left")
+
+    def compose_body(self) -> ComposeResult:
+        yield self._top_line
+        yield Horizontal(self._left, self.generate, id="panes")
+
+    def on_mount(self) -> None:
+        self._arrange()
+        self.call_after_refresh(self.driver.start)
+
+    def on_unmount(self) -> None:
+        self.driver.close()
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_opened(self, event: Opened) -> None:
+        self.corpus.begin(event.workspace, event.corpus)
+        self.training.begin(event.workspace)
+        self.generate.begin(event.sampler, event.preferences)
+        self.guide.begin(event.preferences)
+        if self._sources:
+            self._show(self.corpus)
+            self.corpus.open(self._sources, self._reading)
+
+    def on_viewed(self, event: Viewed) -> None:
+        self.driver.seen()
+        self.generate.show(event.view)
+        if not self.generate.is_introducing:
+            self.end_introduction()
+        if self.training.in_use != event.view.model:
+            self.training.now_using(event.view.model)
+
+    def on_remarked(self, event: Remarked) -> None:
+        page_of(self).say(*event.remarks, error=event.error)
+        if event.error and self.generate.playing:
+            self.generate.action_play()
+
+    def on_delayed(self, event: Delayed) -> None:
+        self.generate.is_delayed = bool(event.stage)
+        self.generate.refresh_bindings()
+        page = page_of(self)
+        if event.stage:
+            page.say(f"{event.stage}… {event.share:.0%}")
+            self._told_of_delay = page.hints.message
+        elif page.hints.message is self._told_of_delay:
+            page.say("")
+
+    def on_corpus_pane_read(self) -> None:
+        if self.corpus.corpus:
+            self.training.start_baseline(self.corpus.corpus)
+        self.training.end_introduction()
+        self.guide.notice_text()
+        self._top_line.redraw()
+
+    def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
+        if event.asked:
+            self.generate.dialogs.chosen_model = event.name
+        self.generate.steer(lambda session: session.use(event.name), "start")
+        if event.asked or self.guide.is_open or not self.has_class("single"):
+            self._show(self.generate)
+        else:
+            self.say(f"{event.name} is ready to guess the next token.", _WHAT_NEXT)
+
+    def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
+        self.driver.do(lambda session: session.use(event.name))
+
+    def on_training_pane_listed(self, event: TrainingPane.Listed) -> None:
+        if event.improved:
+            self.driver.do(lambda session: session.refresh(event.improved))
+        self.generate.looks = self.training.looks
+        self.guide.notice_models()
+        self._top_line.redraw()
+
+    def on_pane_wanted(self, event: Pane.Wanted) -> None:
+        self._show(event.pane)
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        if isinstance(self.focused, Pane) and self.focused is not self.pane:  # by a click
+            self._show(self.focused)
+
+    def action_go(self, place: str) -> None:
+        """To a pane, or to a tab of the lab."""
+        if pane := self._pane_called(place):
+            self._show(pane)
+        else:
+            self._open_lab(place)
+
+    async def action_in_pane(self, name: str, action: str) -> None:
+        self.action_go(name)
+        await self.pane.run_action(action)
+
+    def action_cycle(self, change: int) -> None:
+        self._show(self.panes[(self.panes.index(self.pane) + change) % len(self.panes)])
+
+    def action_zoom(self) -> None:
+        self._zoomed = not self._zoomed
+        self._arrange()
+
+    def action_open(self) -> None:
+        self.corpus.action_open()
+
+    def action_train(self) -> None:
+        def train() -> None:
+            if self.corpus.corpus and self.is_active:
+                self.training.train(self.corpus.corpus, self.guide.suggested_model)
+
+        if self.corpus.busy:
+            self.say("Wait until the text is read.")
+        elif not self.corpus.corpus:
+            self.say("Press o to open a text first.")
+        else:
+            self.corpus.with_current_text(train)
+
+    def action_pause(self) -> None:
+        self.training.action_pause()
+
+    def action_help(self) -> None:
+        from tui.help.view import help_view
+
+        self.app.push_screen(help_view())
+
+    def come_back(self) -> None:
+        """Close whatever is over the playground, and let go of the dials."""
+        while not self.is_active:
+            self.app.pop_screen()
+        self.generate.action_release_dial()
+
+    def way_to(self, place: Place, binding: Binding) -> list[str]:
+        """The keys that lead from here to where a binding works."""
+        opener = place.opener_for(binding)
+        if place is INSIDE and self.generate.is_inside:
+            opener = None
+        return [key for key in (place.within, opener) if key]
+
+    def end_introduction(self) -> None:
+        for pane in self.panes:
+            pane.end_introduction()
+
+    @property
+    def text_key(self) -> str | None:
+        """Of the text that is open, as its models have it."""
+        return self.corpus.corpus.summary.split_fingerprint if self.corpus.corpus else None
+
+    @property
+    def models_of_text(self) -> "list[Listing]":
+        key = self.text_key
+        return [listing for listing in self.training.listings if key and listing.corpus_key == key]
+
+    def _open_lab(self, tab: str) -> None:
+        from tui.lab.screen import Lab
+
+        workspace = self.training.workspace
+        if workspace and (in_use := self.training.in_use):
+            self.generate.steer(lambda session: None, "start")
+            is_chosen = in_use == self.generate.dialogs.chosen_model
+            lab = Lab(workspace, self.training.listings, in_use, tab, is_chosen=is_chosen)
+            self.app.push_screen(lab, self._apply)
+
+    def _apply(self, row: "StrategyRow | None") -> None:
+        if row is None:
+            return
+        self._show(self.generate)
+        self.generate.steer(lambda session: session.use(row.model), "start")
+        if row.strategy.sampler:
+            self.generate.set_sampler(row.strategy.sampler)
+            self.say(f"Now generating with {row.model}: {row.strategy}.")
+        if row.strategy.beam:
+            self.call_after_refresh(self.generate.dialogs.beam, row.strategy.beam)
+
+    def _pane_called(self, name: str) -> Pane | None:
+        return next((pane for pane in self.panes if pane.id == name), None)
+
+    def _show(self, pane: Pane) -> None:
+        self.pane = pane
+        if pane is not self.generate:
+            pane.end_introduction()
+        self._arrange()
+        self.set_focus(pane)
+
+    def _arrange(self) -> None:
+        width, height = self.app.size
+        single = self._zoomed or width < _ALL_PANES[0] or height < _ALL_PANES[1]
+        self.set_class(single, "single")
+        for pane in self.panes:
+            pane.display = not single or pane is self.pane
+        self._left.display = not single or self.pane is not self.generate
+        self._top_line.redraw()

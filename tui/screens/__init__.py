@@ -1,1 +1,0 @@
-"""The playground, the lab, and the views and forms that open over them."""

@@ -1,0 +1,144 @@
+"""The palette, and the few ways in which text is set.
+
+Colours are the terminal's own sixteen, on its own background, so they suit any theme. Meaning is
+always carried by a number, a length or a glyph as well.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from engine.base.formatting import clamp
+from engine.base.visible import visible
+
+ACCENT, MUTED, GOOD, WARN, BAD = "cyan", "color(245)", "green", "yellow", "red"
+KEY, FAINT = "bold cyan", "color(240)"
+_SERIES = ("cyan", "yellow", "magenta", "green", "red", "bright_blue", "default")
+
+_GUTTER = "   "
+_MEASURER = Console(width=200)
+
+
+def colour_of(look: int) -> str:
+    """Of a model, or of a plot's series."""
+    return _SERIES[look % len(_SERIES)]
+
+
+def literal(text: str, style: str = "", *, lines: bool = False) -> Text:
+    """Users' text, safe to draw: it is never read as markup, and its control characters show."""
+    return Text(visible(text, lines=lines), style)
+
+
+def line(*parts: str | Text | tuple[str, str]) -> Text:
+    """One line from strings, (string, style) pairs and styled text. Strings are made literal."""
+    texts = []
+    for part in parts:
+        if isinstance(part, Text):
+            texts.append(part)
+        elif isinstance(part, str):
+            texts.append(literal(part))
+        else:
+            texts.append(literal(*part))
+    return Text.assemble(*texts)
+
+
+def with_keys_marked(words: str, style: str = "") -> Text:
+    """Words of our own, in which each key stands in square brackets."""
+    parts = re.split(r"[\[\]]", words)
+    return line(*((part, KEY if index % 2 else style) for index, part in enumerate(parts)))
+
+
+def padded(lines: Sequence[Text], height: int) -> list[Text]:
+    """Exactly `height` lines, cut short or filled with blank ones."""
+    blanks = [Text()] * (height - len(lines))
+    return [*lines, *blanks][: max(height, 0)]
+
+
+def cut_short(lines: Sequence[Text], width: int, height: int) -> list[Text]:
+    """At most `height` lines. The last takes in what it can of the rest, and so shows that there is more."""
+    if len(lines) <= height or height < 1:
+        return list(lines[:height])
+    rest = Text(" ").join(lines[height - 1 :])
+    return [*lines[: height - 1], fit(rest, width)]
+
+
+def pointer(is_chosen: bool) -> Text:
+    """What stands before a row of a list."""
+    return line(("▸ ", KEY)) if is_chosen else line("  ")
+
+
+def fit(text: str | Text, width: int, style: str = "", *, right: bool = False) -> Text:
+    """Exactly `width` cells, cut with an ellipsis or padded."""
+    fitted = line((text, style) if isinstance(text, str) else text)
+    fitted.truncate(max(width, 0), overflow="ellipsis" if width > 0 else "crop")
+    gap = " " * (width - fitted.cell_len)
+    return line(gap, fitted) if right else line(fitted, gap)
+
+
+def tail(text: str | Text, width: int) -> Text:
+    """The end of the text, within `width` cells."""
+    whole = line(text)
+    if whole.cell_len <= width:
+        return whole
+    start = max(len(whole) - width, 0)
+    while start < len(whole) and cell_len(whole.plain[start:]) >= width:
+        start += 1
+    return line(("…", MUTED), whole[start:])
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """Two texts at the two ends of a line. The left one gives way."""
+    return line(fit(left, width - right.cell_len - 1), " ", right)
+
+
+def wrap(text: str | Text, width: int, style: str = "") -> list[Text]:
+    whole = literal(text, style, lines=True) if isinstance(text, str) else text
+    return list(whole.wrap(_MEASURER, max(width, 2)))
+
+
+def wrap_each(texts: Iterable[str | Text], width: int, style: str = "") -> list[Text]:
+    return [wrapped for text in texts for wrapped in wrap(text, width, style)]
+
+
+def rule(title: Text, width: int) -> Text:
+    return line(("── ", MUTED), title, (" " + "─" * max(width - title.cell_len - 4, 0), MUTED))
+
+
+def dotted(parts: Iterable[str | Text | tuple[str, str]]) -> Text:
+    """The parts that are not empty, with dots between."""
+    return line((" · ", MUTED)).join(part for part in map(line, parts) if part)
+
+
+def bar(share: float, width: int, style: str, leads_on: bool = False) -> Text:
+    """It is thin, so that the bars of a list stay apart. Dots may lead the eye on to what follows it."""
+    halves = round(clamp(share, 0.0, 1.0) * width * 2)
+    whole, half = divmod(halves, 2)
+    drawn = line(("━" * whole + "╸" * half, style))
+    return led(drawn, width, gap="") if leads_on else fit(drawn, width)
+
+
+def led(text: Text, width: int, gap: str = " ") -> Text:
+    """Exactly `width` cells, with dots from the text to the end, as in a table of contents."""
+    if text.cell_len + len(gap) >= width:
+        return fit(text, width)
+    return line(text, (gap.ljust(width - text.cell_len, "·"), FAINT))
+
+
+def meter(share: float, width: int) -> Text:
+    done = round(clamp(share, 0.0, 1.0) * width)
+    return line(("█" * done, ACCENT), ("░" * (width - done), MUTED))
+
+
+def column_width(width: int, columns: int) -> int:
+    """Of each of so many columns `beside` each other."""
+    return (width - len(_GUTTER) * (columns - 1)) // columns
+
+
+def beside(columns: Sequence[Sequence[Text]], width: int) -> list[Text]:
+    """Columns of lines, each `width` cells wide, side by side."""
+    rows = zip_longest(*columns, fillvalue=Text())
+    return [Text(_GUTTER).join(fit(cell, width) for cell in row) for row in rows]

@@ -1,0 +1,1 @@
+"""The Training pane: starts and follows runs, and lists the models."""

@@ -1,0 +1,272 @@
+"""The training pane: starts and follows runs, and lists the saved models."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from rich.text import Text
+from textual.binding import BindingType
+from textual.message import Message
+
+from engine.base.formatting import clamp
+from engine.base.progress import Progress
+from tui import actions
+from tui.jobs import Job
+from tui.style import MUTED, line, padded, pointer, wrap
+from tui.training import drawing
+from tui.training.status import outcome
+from tui.widgets.canvas import Drawn
+from tui.widgets.menu import scrolled
+from tui.widgets.pane import Pane
+
+if TYPE_CHECKING:
+    from engine.corpus.corpus import Corpus
+    from engine.library.curves import Level
+    from engine.library.listing import Listing
+    from engine.plots.plot import Plot
+    from engine.workspace import Workspace
+    from tui.widgets.forms import TrainingRequest
+
+T = TypeVar("T")
+
+_LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
+_MOST_THREADS = 8
+
+
+class TrainingPane(Pane):
+    TITLE = "2 Training"
+    BINDINGS: ClassVar[list[BindingType]] = [*actions.TRAINING]
+
+    class Chosen(Message):
+        """A model should be used for generation."""
+
+        def __init__(self, name: str, *, asked: bool = False) -> None:
+            super().__init__()
+            self.name, self.asked = name, asked
+
+    class Trained(Message):
+        """A model that was trained here is done, and should write from now on."""
+
+        def __init__(self, name: str) -> None:
+            super().__init__()
+            self.name = name
+
+    class Listed(Message):
+        """The list of models has changed, and these have new weights."""
+
+        def __init__(self, improved: list[str]) -> None:
+            super().__init__()
+            self.improved = improved
+
+    def __init__(self) -> None:
+        super().__init__(id="training")
+        self.workspace: Workspace | None = None
+        self.listings: list[Listing] = []
+        self.in_use = self._selected = ""
+        #: The n-gram of a newly opened text, which is used as soon as it is done.
+        self._awaited = ""
+        #: The model last trained here. It will write when it is done, unless another is chosen first.
+        self._next_writer = ""
+        #: Under the selected network's name, the n-gram's figure to draw across its curve.
+        self._levels: dict[str, Level | None] = {}
+        self._top = 0
+        self._watcher: Job[None] | None = None
+
+    def begin(self, workspace: "Workspace") -> None:
+        def watch(still_wanted: Progress) -> None:
+            from engine.library.baselines import Baselines
+
+            baselines = Baselines(workspace.home)
+            last = None
+            for listings in workspace.watch():
+                still_wanted(0, "")
+                if listings != last:
+                    last = listings
+                    self.call_later(self._update, listings)
+                chosen = self.selected
+                levels = {chosen.name: baselines.of(chosen, listings)} if chosen else {}
+                if levels != self._levels:
+                    self._levels = levels
+                    self.call_later(self.redraw)
+                time.sleep(_LOOK_EAGERLY if self._awaited else _LOOK_EVERY)
+
+        self.workspace = workspace
+        self._watcher = Job(self, watch, lambda _: None, self.complain)
+
+    def on_unmount(self) -> None:
+        if self._watcher:
+            self._watcher.cancel()
+
+    @property
+    def selected(self) -> "Listing | None":
+        """The model that the user chose, or else one that is training, or else the newest."""
+        return max(
+            reversed(self.listings),
+            key=lambda listing: (listing.name == self._selected, listing.status == "training"),
+            default=None,
+        )
+
+    @property
+    def looks(self) -> dict[str, int]:
+        from engine.library.listing import looks_of
+
+        return looks_of(self.listings)
+
+    def rows(self, width: int = 60) -> dict[str, Text]:
+        """The models that can generate, for a list to pick from."""
+        return {each.name: drawing.model_choice(each, width) for each in self.listings if each.usable}
+
+    def now_using(self, name: str) -> None:
+        self.in_use, self._next_writer = name, ""
+        self.redraw()
+
+    def start_baseline(self, corpus: "Corpus") -> None:
+        """Generate from a newly opened text at once: with a default n-gram, unless its model is in use."""
+        from engine.library.listing import baseline
+
+        key = corpus.summary.split_fingerprint
+        of_this_text = {each.name: each for each in self.listings if each.corpus_key == key}
+        if ready := of_this_text.get(self.in_use) or baseline(key, self.listings):
+            self._selected = ready.name
+            self.post_message(self.Chosen(ready.name))
+            return
+
+        self.do(lambda workspace: workspace.start(corpus), self._await)
+
+    def train(self, corpus: "Corpus", suggested: Mapping[str, Any]) -> None:
+        from engine.library.listing import origins_for
+        from engine.machine.threads import half_the_cores
+        from tui.widgets.forms import TrainingForm
+
+        def start(request: "TrainingRequest | None") -> None:
+            if request is None:
+                return
+            options = dict(request.options)
+            if request.is_network:
+                options["threads"] = min(half_the_cores(), _MOST_THREADS)
+            self.do(lambda workspace: workspace.start(corpus, name=request.name, **options), self.started)
+
+        origins = {each.name: each.kind or "" for each in origins_for(corpus.summary, self.listings)}
+        self.app.push_screen(TrainingForm(corpus.summary.name, origins, suggested), start)
+
+    def action_move(self, change: int) -> None:
+        if self.selected:
+            index = self.listings.index(self.selected) + change
+            self._selected = self.listings[clamp(index, 0, len(self.listings) - 1)].name
+            self.redraw()
+
+    def action_use(self) -> None:
+        if self.selected:
+            self.post_message(self.Chosen(self.selected.name, asked=True))
+
+    def action_pause(self) -> None:
+        """Pause or resume the selected model. From another pane, a run that is going comes first."""
+        going = [listing for listing in self.listings if listing.status == "training"]
+        listing = self.selected
+        if going and not self.has_focus and listing not in going:
+            listing = going[-1]
+        if not listing:
+            return
+        name = self._selected = listing.name
+        if listing.status == "training":
+            self.do(lambda workspace: workspace.stop(name), lambda _: self.say(f"Pausing {name}…"))
+            return
+
+        def tell(resumed: bool) -> None:
+            if resumed:
+                self.say(f"Resumed {name}.")
+            else:
+                self.say(f"{name} has finished. In pane 2, l trains a network for longer.")
+
+        self.do(lambda workspace: workspace.resume(name), tell)
+
+    def action_manage(self, deed: str) -> None:
+        from tui.training.managing import Managing
+
+        if self.selected:
+            getattr(Managing(self, self.selected), deed)()
+
+    def action_import(self) -> None:
+        from tui.training.importing import ask_and_import
+
+        if self.workspace:
+            ask_and_import(self.page, self.workspace, self._await)
+
+    def hint(self) -> str:
+        if any(listing.run.valid_share < 1 for listing in self.listings):
+            return "Perplexity, on the whole validation text. ≈ marks one from only a part of it."
+        return "Perplexity, on validation text: as unsure as a choice among this many tokens."
+
+    def draw(self, width: int, height: int) -> Drawn:
+        chosen = self.selected
+        if chosen is None:
+            return wrap("Press t to train a model." if self.workspace else "", width, MUTED)
+        if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
+            return drawing.introduction(chosen, width)
+        room = min(len(self.listings), max(height // 4, 3))
+        self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
+        title = f"model ({len(self.listings)})" if room < len(self.listings) else "model"
+        table = [Text(), line((f"  {title:<{width - 25}}perplexity  {'state':>11}", MUTED))]
+        for listing in self.listings[self._top : self._top + room]:
+            row = drawing.model_row(listing, width - 2, chosen, listing.name == self.in_use)
+            table.append(line(pointer(listing is chosen), row))
+        return [*self._detail(chosen, width, height - len(table)), *table]
+
+    def _detail(self, listing: "Listing", width: int, height: int) -> list[Text]:
+        lines = drawing.draw_run(listing, self.curves(listing), width, height)
+        no_network_yet = all(len(other.run.curve) < 2 for other in self.listings)
+        if no_network_yet and len(lines) < height - 4:
+            lines += [Text(), *wrap("Press t to train a network, and watch it learn here.", width, MUTED)]
+        return padded(lines, height)
+
+    def curves(self, listing: "Listing") -> "Plot | None":
+        from engine.library.curves import learning_curves
+
+        return learning_curves(listing.name, listing.run, self._levels.get(listing.name), self.looks)
+
+    def started(self, name: str) -> None:
+        self._selected = self._next_writer = name
+        self.focus_and_show()
+        self._update(self.listings)
+
+    def do(self, work: "Callable[[Workspace], T]", done: Callable[[T], object]) -> None:
+        if workspace := self.workspace:
+            Job(self, lambda _: work(workspace), done, self.complain)
+
+    def _await(self, name: str) -> None:
+        self._selected = self._awaited = name
+        self._update(self.listings)
+
+    def _update(self, listings: "list[Listing]") -> None:
+        before = {listing.name: listing for listing in self.listings}
+        self.listings = listings
+        improved = []
+        for listing in listings:
+            earlier = before.get(listing.name)
+            if earlier and listing.run.version > earlier.run.version:
+                improved.append(listing.name)
+            if listing.status != "training":
+                # A quick run may end before it is ever seen training.
+                has_just_ended = earlier.status == "training" if earlier else listing.name == self._selected
+                self._announce(listing, has_just_ended)
+        if not self._selected and self.selected:
+            self._selected = self.selected.name
+        self.post_message(self.Listed(improved))
+        self.redraw()
+
+    def _announce(self, listing: "Listing", has_just_ended: bool) -> None:
+        from engine.kinds import is_network
+
+        if listing.status == "done" and listing.name == self._awaited:
+            self._awaited = ""
+            self.post_message(self.Chosen(listing.name))
+        elif listing.status == "done" and listing.name == self._next_writer:
+            self._next_writer = ""
+            self.post_message(self.Trained(listing.name))
+            is_plugin = listing.manifest is not None and listing.manifest.is_plugin
+            look_inside = "u looks inside it." if is_network(listing.kind) and not is_plugin else ""
+            self.say(outcome(listing)[0], f"It now writes: press space. {look_inside}".strip())
+        elif has_just_ended:
+            if listing.name == self._awaited:
+                self._awaited = ""
+            self.page.say(outcome(listing)[0], error=listing.problem is not None)
