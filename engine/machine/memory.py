@@ -1,12 +1,15 @@
 """How much memory this process may still take, the check that some work will fit, and what it keeps."""
 
 import ctypes
+import mmap
 import os
 import resource
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
+from weakref import WeakSet
 
 from engine.base.errors import NoRoom
 from engine.base.hints import Hint
@@ -46,6 +49,26 @@ def return_freed_memory() -> None:
     _tell_glibc("malloc_trim", 0)
 
 
+class MappedFiles:
+    """Files that are read as if they were memory. A page takes real memory only once it has been read."""
+
+    def __init__(self) -> None:
+        self._mappings: WeakSet[mmap.mmap] = WeakSet()
+
+    def add(self, file: IO[bytes]) -> mmap.mmap:
+        """The file's contents, read-only. They stay valid after the file is closed."""
+        mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._mappings.add(mapping)
+        return mapping
+
+    def release(self) -> None:
+        """Give back the memory that reading has taken. The contents stay as they are."""
+        for mapping in self._mappings:
+            mapping.madvise(mmap.MADV_DONTNEED)
+        if self._mappings:
+            return_freed_memory()
+
+
 def _tell_glibc(function: str, *arguments: int) -> None:
     libc = ctypes.CDLL(None)
     if sys.platform == "linux" and hasattr(libc, function):
@@ -66,7 +89,7 @@ def _free_addresses() -> float:
     """What `ulimit -v` leaves."""
     import psutil
 
-    ceiling, _ = resource.getrlimit(resource.RLIMIT_AS)
+    ceiling, _hard_limit = resource.getrlimit(resource.RLIMIT_AS)
     if ceiling == resource.RLIM_INFINITY:
         return float("inf")
     return float(ceiling - psutil.Process().memory_info().vms)
@@ -79,7 +102,7 @@ def _room_in_groups() -> Iterator[int]:
     """
     with suppress(OSError):
         for line in _OWN_GROUPS.read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
+            _id, controllers, group = line.split(":", 2)
             if not controllers:  # version 2
                 root, names = _GROUPS, ("memory.max", "memory.current", "")
             elif "memory" in controllers.split(","):

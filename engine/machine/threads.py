@@ -1,15 +1,16 @@
-"""Chooses how many threads a run uses, again and again as it goes, by trying them.
+"""How many threads torch uses, and how they wait. A run chooses again and again as it goes, by trying.
 
 Threads wait for each other many times in a step. If one has lost its core to another program, each wait
 lasts until it gets it back, and two threads can be twenty times slower than one. No count of cores or of
 load tells that as surely as the speed itself does.
 """
 
+import ctypes
 import math
+import os
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-
-import loky
 
 _WINDOW = 0.1  # seconds of training over which a speed is measured
 _MARGIN = 1.15  # by which fewer threads must win, since so short a measure is noisy
@@ -20,6 +21,8 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.5, 16.0
 
 def usable_cores() -> int:
     """Those that this process's affinity and a container's quota leave it."""
+    import loky  # slow to import, and most commands never ask
+
     cores: int = loky.cpu_count()
     return cores
 
@@ -27,6 +30,28 @@ def usable_cores() -> int:
 def half_the_cores() -> int:
     """For the app and for its worker: a thread that waits for the other's core stalls the rest."""
     return max(usable_cores() // 2, 1)
+
+
+def limit_torch_threads(threads: int) -> None:
+    """Like the next two, call it before the library is imported. The user's own variable prevails."""
+    os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+
+
+def limit_numpy_threads(threads: int) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", str(threads))
+
+
+def limit_spinning(spins: int) -> None:
+    """How long a thread of torch's spins, waiting for the others, before it sleeps.
+
+    Spinning is quickest on an idle machine, and ruinous on a busy one.
+    """
+    os.environ.setdefault("GOMP_SPINCOUNT", str(spins))
+
+
+def raise_in(thread: threading.Thread, exception: type[BaseException]) -> None:
+    """Have another thread raise the exception, when it next runs a line of Python."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(exception))
 
 
 def counts_up_to(most: int) -> list[int]:

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, BinaryIO
 
 from engine.base.errors import UserError
 from engine.corpus.corpus import Corpus
 from engine.corpus.files.sources import Source
 from engine.kinds import KINDS
 from engine.machine.memory import return_freed_memory
+from engine.machine.processes import DetachedProcess
 from engine.plugins import registry
 from engine.runs import preparing
-from engine.runs.launch import Launcher
 from engine.runs.worker import work
-from engine.store.folder import Folder
+from engine.store.folder import WORKER_OUTPUT, Folder
 from engine.store.home import Home
 from engine.training.budget import Budget
 
@@ -38,11 +39,8 @@ def start(
             f"{model} is in no file, so a worker cannot load it.", "Use train(), or name its file."
         )
     label = home.models / str(name or "").replace("\0", "")
-    with (
-        Launcher(label, registry.files()) as launcher,
-        preparing.created(home, sources, name, options) as (folder, lock),
-    ):
-        launcher.hand_over(folder, lock)
+    with _launch(label) as launcher, preparing.created(home, sources, name, options) as (folder, lock):
+        _hand_over(launcher, folder, lock)
     return_freed_memory()  # of reading the text, since the worker now needs it
     return folder
 
@@ -52,8 +50,8 @@ def resume(folder: Folder, budget: Budget, device: str | None) -> bool:
     with preparing.reopened(folder, budget, device) as lock:
         if lock is None:
             return False
-        with Launcher(folder.path, registry.files()) as launcher:
-            launcher.hand_over(folder, lock)
+        with _launch(folder.path) as launcher:
+            _hand_over(launcher, folder, lock)
     return True
 
 
@@ -63,3 +61,12 @@ def stop(folder: Folder) -> bool:
         return False
     folder.ask_to_stop()
     return True
+
+
+def _launch(label: Path) -> DetachedProcess:
+    return DetachedProcess("engine.runs.worker", [str(label), *map(str, registry.files())])
+
+
+def _hand_over(worker: DetachedProcess, folder: Folder, lock: BinaryIO) -> None:
+    folder.prepare_launch(worker.pid)
+    worker.send(folder.path, lock, folder.path / WORKER_OUTPUT)

@@ -1,25 +1,22 @@
 """The process that trains one model. Its folder is its only channel to anyone else."""
 
 import contextlib
-import os
-import select
-import signal
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from engine.base.errors import EXPECTED, UserError, describe, where_stopped
 from engine.base.progress import Cancelled, listening
 from engine.base.records import checked
 from engine.evaluation.remarks import SeenInTraining
+from engine.machine import processes
 from engine.machine.memory import keep_freed_memory
+from engine.machine.threads import limit_spinning
 from engine.plugins.registry import plug_in
 from engine.runs.guessing import judged
-from engine.runs.launch import receive
 from engine.runs.preparing import stored_settings
 from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
@@ -103,17 +100,16 @@ def _set_spinning(folder: Folder) -> None:
         with folder.reading():
             budget = checked(folder.read_manifest().budgets[-1], Budget)
         spins = _SPINS_BY_CLOCK if budget.is_by_clock else _SPINS_OTHERWISE
-        os.environ.setdefault("GOMP_SPINCOUNT", str(spins))
+        limit_spinning(spins)
 
 
-def _enforce_stop(folder: Folder, signals: int) -> None:
+def _enforce_stop(folder: Folder, is_signalled: Callable[[float], bool]) -> None:
     """End the process if a request to stop is not heeded, as in one huge step or sort.
 
     That is as safe as a kill: `resume` takes the steps since the last save again.
     """
     while not folder.asked_to_stop():
-        signalled, _, _ = select.select([signals], [], [], 0.2)
-        if signalled:
+        if is_signalled(0.2):
             break
     time.sleep(_GRACE)
     while folder.is_being_written():
@@ -121,32 +117,21 @@ def _enforce_stop(folder: Folder, signals: int) -> None:
     with contextlib.suppress(OSError):
         if not Folder(folder.path).read_run().ended:
             folder.log(Ended("paused"))
-    _exit()
-
-
-def _exit() -> None:
-    """Leave at once, as all is saved. The lock goes last, so whoever waits for it finds no file open."""
-    sys.stderr.flush()
-    os.closerange(1, 3)
-    os._exit(0)
+    processes.exit_at_once()
 
 
 def main() -> None:
-    """Started by `launch.Launcher`, which hands over the folder's lock on standard input."""
-    if path := receive():
-        folder = Folder(Path(path))
-        # Python runs a handler only between its own steps, but it writes to this pipe at once.
-        signals, wake_up = os.pipe()
-        os.set_blocking(wake_up, False)
-        signal.set_wakeup_fd(wake_up)
-        signal.signal(signal.SIGTERM, lambda *_: folder.ask_to_stop())
-        threading.Thread(target=_enforce_stop, args=(folder, signals), daemon=True).start()
-        os.nice(5)  # so that the app, and whoever shares the machine, come first
+    if path := processes.receive():
+        folder = Folder(path)
+        is_signalled = processes.watch_signals()
+        processes.on_terminate(folder.ask_to_stop)
+        threading.Thread(target=_enforce_stop, args=(folder, is_signalled), daemon=True).start()
+        processes.lower_priority()  # so that the app, and whoever shares the machine, come first
         keep_freed_memory()
         _set_spinning(folder)
         _label, *plugins = sys.argv[1:]
         work(folder, plugins)
-    _exit()
+    processes.exit_at_once()
 
 
 if __name__ == "__main__":

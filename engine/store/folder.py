@@ -1,7 +1,5 @@
 """One model's folder: its files, its lock and its log. docs/format.md describes the format."""
 
-import fcntl
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +15,7 @@ from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Scheme
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
+from engine.machine import locks
 from engine.store import events, files
 from engine.store.journal import Journal
 
@@ -182,22 +181,12 @@ class Folder:
 
     def lock(self, patience: float = 1.0) -> BinaryIO:
         """Take the lock. It is held until the file, and each child's copy of it, is closed."""
-        handle = os.open(self.path / LOCK, os.O_RDWR | os.O_CREAT, 0o600)
-        file = os.fdopen(handle, "r+b")
-        deadline = time.monotonic() + patience  # a reader's probe holds it for an instant
-        while not _try_lock(file, fcntl.LOCK_EX):
-            if time.monotonic() > deadline:
-                file.close()
-                raise UserError(f"{self.name} is still training.", Hint(Fix.WATCH_OR_STOP, self.name))
-            time.sleep(0.02)
-        return file
+        if file := locks.try_lock(self.path / LOCK, patience):
+            return file
+        raise UserError(f"{self.name} is still training.", Hint(Fix.WATCH_OR_STOP, self.name))
 
     def is_locked(self) -> bool:
-        try:
-            with (self.path / LOCK).open("rb") as file:
-                return not _try_lock(file, fcntl.LOCK_SH)
-        except FileNotFoundError:
-            return False
+        return locks.is_locked(self.path / LOCK)
 
     def ask_to_stop(self) -> None:
         (self.path / STOP).touch(0o600)
@@ -220,11 +209,3 @@ class Folder:
             if leftover.is_file():
                 leftover.unlink()
         self.log(events.Launched(pid))
-
-
-def _try_lock(file: BinaryIO, kind: int) -> bool:
-    try:
-        fcntl.flock(file, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
