@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test wheel bench animation
+.PHONY: run test wheel bench messages pictures
 
 run: .venv/installed
 	@$(BIN)/nextword $(ARGS)
@@ -23,8 +23,13 @@ bench: .venv/dev-installed
 	@$(BIN)/python -m compileall -q engine tui
 	$(BIN)/python -m tests.benchmarks $(ARGS)
 
-animation: .venv/dev-installed
-	$(BIN)/python -m docs.animation docs/animation.gif
+# Extracts the messages from the source, for translators.
+messages: .venv/dev-installed
+	$(BIN)/python -m tests.support.catalogue
+
+# Records the app for the README and the guide.
+pictures: .venv/dev-installed
+	$(BIN)/python -m docs.pictures
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' \

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import reduce
 from typing import Any, TypeVar
 
-from engine.base.messages import _, ngettext
+from engine.base.messages import Message, _, ngettext
 
 Number = TypeVar("Number", int, float)
 
@@ -67,9 +68,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}s"
 
 
-def listed(names: Sequence[object], most: int = 8) -> str:
-    # Translators: this stands between the items of a list.
-    shown = _(", ").join(map(str, names[:most]))
+def listed(names: Sequence[object], most: int = 8) -> Message:
+    """The first few, and how many more there are. A name that is itself a message stays one."""
+    items = [name if isinstance(name, Message) else Message(name) for name in names[:most]] or [Message()]
+    # Translators: this joins the items of a list.
+    shown = reduce(lambda first, second: _("{first}, {second}", first=first, second=second), items)
     if len(names) > most:
         more = len(names) - most
         return ngettext("{names} and {count:,} more", "{names} and {count:,} more", more, names=shown)

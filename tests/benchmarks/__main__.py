@@ -8,7 +8,7 @@ import tempfile
 from tests.support.processes import end_workers
 
 NAMES = ("reading", "formats", "ngram", "latency", "terminal", "ssh", "lab", "kills", "limits", "quality")
-NAMES += ("lstm", "networks", "inside", "tasks", "patterns", "going_on", "sharing", "vocabulary", "sizing")
+NAMES += ("lstm", "networks", "inside", "tasks", "patterns", "fine_tuning", "sharing", "vocabulary", "sizing")
 NAMES += ("gpu",)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

@@ -1,4 +1,4 @@
-"""An LSTM of one novel that goes on with a few pages of another, against models of those pages alone."""
+"""An LSTM of one novel that is fine-tuned on a few pages of another, against models of those pages alone."""
 
 from pathlib import Path
 
