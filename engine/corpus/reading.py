@@ -1,5 +1,9 @@
-"""How a text is to be read: what the user asks for, and what that resolves to."""
+"""How a text is to be read: the `Reading` that the user asks for, and the `Scheme` that it resolves to.
 
+A *sequence* is the stretch of text that an end token closes. The setting that chooses it is called `unit`.
+"""
+
+from engine.base.messages import N_, Message, _, ngettext
 import math
 import re
 from dataclasses import dataclass, replace
@@ -21,34 +25,38 @@ _MOST_REPEATS = 100_000
 
 @dataclass(frozen=True)
 class Reading(Settings):
-    """The user's wishes. What is left as None is chosen from the text."""
+    """The user's settings. What is left as None is chosen from the text."""
 
     tokens: str | None = setting(
         None,
-        "What the model predicts: words and marks, characters, whatever spaces separate, or pieces of words.",
+        N_("What the model predicts: words and punctuation, characters, what spaces separate, or subwords."),
         choices=("word", "char", "space", "subword"),
     )
     unit: str | None = setting(
         None,
-        "The stretch of text that an end token closes. None is one stream; a record is a row or a message.",
+        N_("The sequence that an end token closes. None is one stream; a record is a row or a message."),
         choices=("sentence", "line", "paragraph", "none", "record"),
     )
-    encoding: str | None = setting(None, "The files' encoding, such as utf-8, cp1252 or gbk.")
-    lowercase: bool = setting(False, "Read every letter as lower case.")
-    raw: bool = setting(False, "Read the file as plain text, and cut nothing: keep tags, dates and licences.")
+    encoding: str | None = setting(None, N_("The files' encoding, such as utf-8, cp1252 or gbk."))
+    lowercase: bool = setting(False, N_("Read every letter as lower case."))
+    raw: bool = setting(
+        False, N_("Read the file as plain text, and cut nothing: keep tags, dates and licences.")
+    )
     pieces: int | None = setting(
         None,
-        "How many subword tokens to learn. More make longer pieces.",
+        N_("How many subword tokens to learn. The more there are, the longer they get."),
         low=MIN_SUBWORDS,
         high=MAX_SUBWORDS,
         only_with=("tokens", "subword"),
     )
     column: str | None = setting(
-        None, "In a table or JSON, the column that holds the text: a name or a number."
+        None, N_("In a table or JSON, the column that holds the text: a name or a number.")
     )
-    speaker: str | None = setting(None, "In a chat, keep only this person's messages.")
-    language: str | None = setting(None, "The language by which sentences are split, such as en, de or ru.")
-    strip: tuple[str, ...] = setting((), "Remove each match of this regular expression from the text.")
+    speaker: str | None = setting(None, N_("In a chat, keep only this person's messages."))
+    language: str | None = setting(
+        None, N_("The language by which sentences are split, such as en, de or ru.")
+    )
+    strip: tuple[str, ...] = setting((), N_("Remove each match of this regular expression from the text."))
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,10 +66,12 @@ class Reading(Settings):
             strip_pattern(expression)
         if self.pieces is not None and self.tokens not in (None, "subword"):
             raise UserError(
-                f"{self.tokens} tokens have no pieces.", "Choose subword tokens, or give no pieces."
+                # Translators: `kind` and "pieces" are what the user types, as in --tokens char --pieces 500.
+                _("{kind} tokens have no pieces.", kind=self.tokens),
+                _("Choose subword tokens, or give no pieces."),
             )
         if self.raw and (self.column is not None or self.speaker is not None):
-            raise UserError("Raw text has no columns and no speakers.", "Give one or the other.")
+            raise UserError(_("Raw text has no columns and no speakers."), _("Give one or the other."))
         if self.pieces is not None:
             object.__setattr__(self, "tokens", "subword")
 
@@ -71,21 +81,30 @@ class Reading(Settings):
 
 
 def strip_pattern(expression: str) -> Any:
-    """^ and $ match at each line."""
+    """An expression for `strip`, compiled so that ^ and $ match at each line."""
     import regex  # unlike `re`, it can be given a time limit
 
-    # It spells out each counted repeat in memory.
+    # The library spells out each counted repeat in memory.
     of_groups = math.prod(max(float(count), 1) for count in re.findall(r"\)\s*\{(\d+)", expression))
     of_characters = max(map(float, re.findall(r"[^)]\{(\d+)", expression)), default=1)
+    hint = _(r"To match a bracket, a dot or a star itself, put a backslash before it, as in \[.")
+    if of_groups * max(of_characters, 1) > _MOST_REPEATS:
+        cause = _(
+            "{expression} is not a regular expression that can be stripped: "
+            "it counts more than {limit:,} repeats.",
+            expression=expression,
+            limit=_MOST_REPEATS,
+        )
+        raise UserError(cause, hint)
     try:
-        if of_groups * max(of_characters, 1) > _MOST_REPEATS:
-            raise ValueError(f"it counts more than {_MOST_REPEATS:,} repeats")
         return regex.compile(expression, regex.MULTILINE)
     except (regex.error, ValueError, RecursionError) as error:
-        raise UserError(
-            f"{expression} is not a regular expression that can be stripped: {error}.",
-            r"To match a bracket, a dot or a star itself, put a backslash before it, as in \[.",
-        ) from None
+        cause = _(
+            "{expression} is not a regular expression that can be stripped: {error}.",
+            expression=expression,
+            error=str(error),
+        )
+        raise UserError(cause, hint) from None
 
 
 #: The settings that say how to open a file, which go with any text that is given to a model.
@@ -94,7 +113,7 @@ OPENING_SPECS = [specs(Reading)[name] for name in OPENING]
 
 
 def opening(options: dict[str, Any]) -> Reading:
-    """From keyword options that may be only those."""
+    """A reading from keyword options, which may only be those of `OPENING`."""
     refuse_leftovers({name: value for name, value in options.items() if name not in OPENING}, OPENING)
     return Reading(**options)
 
@@ -117,7 +136,7 @@ class Selection:
         return self.edition >= THIRD_EDITION
 
 
-#: Each layout that a text can have, with the tokens and the unit that suit it.
+#: Each layout that a text can have, with the kinds of token and of sequence that suit it.
 LAYOUTS = {
     "prose": ("word", "sentence"),
     "play": ("word", "paragraph"),
@@ -130,30 +149,70 @@ LAYOUTS = {
     "code": ("char", "none"),
     "tokenised": ("space", "line"),
 }
-_TOKENS_IN_WORDS = {
-    "word": "words",
-    "subword": "pieces of words",
-    "char": "characters",
-    "space": "space-separated tokens",
+_END_TOKEN_TEXT = {"sentence": " ", "line": "\n", "paragraph": "\n\n", "record": "\n", "none": "\n"}
+_TOKEN_LABELS = {
+    "word": N_("words"),
+    "char": N_("characters"),
+    "space": N_("space-separated tokens"),
+    "subword": N_("subword tokens"),
+    "pretrained": N_("subword tokens"),
 }
-_AFTER_UNIT = {"sentence": " ", "line": "\n", "paragraph": "\n\n", "record": "\n", "none": "\n"}
+#: What to call one sequence of each kind, and several.
+_SEQUENCE_LABELS = {
+    "sentence": (N_("sentence"), N_("sentences")),
+    "line": (N_("line"), N_("lines")),
+    "paragraph": (N_("paragraph"), N_("paragraphs")),
+    "record": (N_("record"), N_("records")),
+    "none": (N_("sequence"), N_("sequences")),
+}
 
 
 class Segmentation(NamedTuple):
-    """How a text is cut up. Vocabularies that agree on it find the same tokens, unless those are pieces."""
+    """How a text is cut up. Vocabularies that agree on it find the same tokens, unless those are subwords."""
 
     tokens: str
     unit: str
     lowercase: bool = False
 
-    def __str__(self) -> str:
+    @property
+    def label(self) -> Message:
+        """Such as "words in sentences"."""
         if self.tokens == "pretrained":
-            return _TOKENS_IN_WORDS["subword"]
-        tokens = _TOKENS_IN_WORDS[self.tokens]
-        units = "one stream" if self.unit == "none" else f"{self.unit}s"
-        if self.lowercase:
-            return f"{tokens} in {units}, lower case"
-        return f"{tokens} in {units}"
+            return self.tokens_label
+        if self.unit == "none":
+            label = _("{tokens} in one stream", tokens=self.tokens_label)
+        else:
+            # Translators: how a text is cut up, such as "words in sentences" or "characters in lines".
+            label = _("{tokens} in {sequences}", tokens=self.tokens_label, sequences=self.sequences_label)
+        return _("{segmentation}, lower case", segmentation=label) if self.lowercase else label
+
+    @property
+    def tokens_label(self) -> Message:
+        return _(_TOKEN_LABELS[self.tokens])
+
+    @property
+    def sequence_label(self) -> Message:
+        return _(_SEQUENCE_LABELS[self.unit][0])
+
+    @property
+    def sequences_label(self) -> Message:
+        return _(_SEQUENCE_LABELS[self.unit][1])
+
+    def counted_sequences(self, count: int) -> Message:
+        """Such as "3 sentences"."""
+        match self.unit:
+            case "sentence":
+                return ngettext("{count:,} sentence", "{count:,} sentences", count)
+            case "line":
+                return ngettext("{count:,} line", "{count:,} lines", count)
+            case "paragraph":
+                return ngettext("{count:,} paragraph", "{count:,} paragraphs", count)
+            case "record":
+                return ngettext("{count:,} record", "{count:,} records", count)
+        return ngettext("{count:,} sequence", "{count:,} sequences", count)
+
+    def __str__(self) -> str:
+        return self.label
 
 
 @dataclass(frozen=True)
@@ -210,7 +269,7 @@ class Scheme:
 
     @property
     def running(self) -> bool:
-        """Whether one unit leads on to the next, which records and the items of a list do not."""
+        """Whether it is running text: one sequence leads on to the next, as records and a list's items do not."""
         if self.unit == "record":
             return False
         if self.unit == "paragraph":
@@ -232,7 +291,7 @@ class Scheme:
         return Segmentation(self.tokens, self.unit, self.lowercase)
 
     def has_tokens_of(self, other: "Scheme") -> bool:
-        """Whether the two find the same kind of token, whatever their units."""
+        """Whether the two find the same kind of token, whatever their sequences."""
         return self.tokens == other.tokens and self.lowercase == other.lowercase
 
     def in_case(self, text: str) -> str:
@@ -247,7 +306,11 @@ class Scheme:
         """What the end token is written as."""
         if self.unit == "sentence" and is_unspaced(last_character):
             return ""
-        return _AFTER_UNIT[self.unit]
+        return _END_TOKEN_TEXT[self.unit]
+
+    @property
+    def label(self) -> Message:
+        return self.segmentation.label
 
     def __str__(self) -> str:
-        return str(self.segmentation)
+        return self.label
