@@ -38,10 +38,14 @@ class Clamp:
     Other units carry much the same news and outvote it, so the value may be beyond the unit's own range.
     """
 
-    unit: int
+    neuron: int
     value: float
     #: It begins as the token at this position is read.
     since: int
+
+    @property
+    def unit(self) -> int:  # TEMPORARY
+        return self.neuron
 
 
 class Recurrent(Embedded):
@@ -50,6 +54,10 @@ class Recurrent(Embedded):
     @property
     @abstractmethod
     def units(self) -> int: ...
+
+    @property
+    def neurons(self) -> int:
+        return self.units
 
     @abstractmethod
     def neuron_values(self, state: State) -> Floats:

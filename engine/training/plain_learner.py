@@ -124,3 +124,8 @@ def _make_plan(make_network: MakeNetwork, job: TrainingJob[PlainSettings], devic
         most_epochs=most_epochs(text_tokens),
         planned_flops=planned_flops,
     )
+
+
+def tensors_of(batch: Batch, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    """The inputs and the targets, both (batch, time)."""
+    return id_tensor(batch.inputs.T, device).contiguous(), id_tensor(batch.targets.T, device)

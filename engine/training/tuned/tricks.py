@@ -7,6 +7,11 @@ AdamW that is written out (`optimisers.py`).
 
 from dataclasses import dataclass
 
+import torch
+from torch import Tensor
+
+from engine.book.recurrent import RecurrentNetwork
+
 
 @dataclass(frozen=True)
 class Tricks:
@@ -52,3 +57,19 @@ class Tricks:
 
 
 ALL_TRICKS = Tricks()
+
+
+@torch.no_grad()
+def bias_gates_to_remember(network: RecurrentNetwork, biases: Tensor) -> None:
+    """Before training, set the gates to keep the state and write little over it (Tallec and Ollivier, 2018).
+
+    `biases` is (layers, width).
+    """
+    for bias, (_, _, _, U_bias) in zip(biases, network.cell.all_weights, strict=True):
+        if network.config.cell == "lstm":
+            input_gate, forget_gate, _, _ = U_bias.chunk(4)
+            forget_gate += bias
+            input_gate -= bias
+        elif network.config.cell == "gru":
+            _, update_gate, _ = U_bias.chunk(3)  # this one gate does both jobs
+            update_gate += bias
