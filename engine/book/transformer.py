@@ -9,6 +9,7 @@ The last x is the output, from which `network.py` makes the logits.
 Nothing here waits for the token before, as a recurrent network must. So training reads a whole sequence at
 once, and a gradient reaches any token of the context in one step.
 
+>>> import torch
 >>> config = TransformerConfig(vocabulary_size=10, width=8, layers=2, heads=2, context_length=4)
 >>> network = Transformer(config)
 >>> logits, _ = network(torch.tensor([[3, 1, 4], [3, 1, 9]]))
