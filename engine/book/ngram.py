@@ -14,7 +14,7 @@ The simplest estimate of P(w | h) is then a ratio of counts, c(h w) / c(h). For 
 >>> ngrams["the", "cat"]
 2
 >>> counts = Counts(ngrams, vocabulary_size=len(build_vocabulary(sentences)))
->>> counts.followers[("the",)]
+>>> counts.after(("the",))
 Counter({'cat': 2, 'dog': 1})
 >>> def ratio(w, h):
 ...     return counts.count(h, w) / counts.total(h)
@@ -51,30 +51,33 @@ class Counts:
 
     def __init__(self, ngrams: Counter[Tokens], vocabulary_size: int) -> None:
         self.vocabulary_size = vocabulary_size
-        #: followers[h][w] is c(h w).
-        self.followers: dict[Tokens, Counter[str]] = defaultdict(Counter)
+        self._after: dict[Tokens, Counter[str]] = defaultdict(Counter)
         #: counts_of_counts[2][1] is how many different bigrams were seen exactly once.
         self.counts_of_counts: dict[int, Counter[int]] = defaultdict(Counter)
         for ngram, count in ngrams.items():
             h, w = ngram[:-1], ngram[-1]
-            self.followers[h][w] = count
+            self._after[h][w] = count
             self.counts_of_counts[len(ngram)][count] += 1
+
+    def after(self, h: Tokens) -> Counter[str]:
+        """The tokens that came after h, and how often each did."""
+        return self._after[h]
 
     def count(self, h: Tokens, w: str) -> int:
         """c(h w): how often w came after h."""
-        return self.followers[h][w]
+        return self.after(h)[w]
 
     def total(self, h: Tokens) -> int:
         """c(h) = Σ_w c(h w): how often any token came after h."""
-        return self.followers[h].total()
+        return self.after(h).total()
 
     def types(self, h: Tokens) -> int:
         """T(h): how many different tokens came after h."""
-        return len(self.followers[h])
+        return len(self.after(h))
 
     def types_by_count(self, h: Tokens) -> tuple[int, int, int]:
         """N₁, N₂ and N₃: how many different tokens came after h once, twice, and three times or more."""
-        counts = list(self.followers[h].values())
+        counts = list(self.after(h).values())
         once, twice = counts.count(1), counts.count(2)
         return once, twice, len(counts) - once - twice
 

@@ -103,12 +103,12 @@ def katz_weight(counts: Counts, h: Tokens) -> float:
 
 def unseen_mass(counts: Counts, h: Tokens) -> float:
     """For Katz's back-off, U = 1 − Σ P′, where the sum is over the tokens that were seen after h."""
-    seen = counts.followers[h]
+    seen = counts.after(h)
     if not h:
         return 1 - len(seen) / counts.vocabulary_size
     # A token seen after h was seen after the shorter context too, so its P′ is a discounted count.
-    shorter, discount = counts.followers[h[1:]], katz_discount(counts, h[1:])
-    return 1 - sum(shorter[w] - discount for w in seen) / shorter.total()
+    shorter, discount = counts.after(h[1:]), katz_discount(counts, h[1:])
+    return 1 - (sum(shorter[w] for w in seen) - discount * len(seen)) / counts.total(h[1:])
 
 
 def katz_discount(counts: Counts, h: Tokens) -> float:

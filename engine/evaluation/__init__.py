@@ -1,1 +1,1 @@
-"""Measures of a model and of its samples: perplexity and diversity."""
+"""Measures of a model: perplexity and its intervals, the diversity of samples, and what a network learnt."""

@@ -8,17 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.base.limits import MAX_ORDER, check_prompt
+from engine.base.messages import N_, _
 from engine.base.progress import Progress, silent
 from engine.base.settings import Spec
 from engine.base.visible import label
+from engine.book.tokens import START
 from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import END
 from engine.decoding.ranking import best_first
 from engine.models.ngram.counting import Counts, count
-from engine.models.ngram.lookup import spell_out
+from engine.models.ngram.table import spell_out
 
-START_MARKER = "<s>"
-ORDER = Spec("order", int, None, "Tokens in an n-gram. By default, the model's own order.", 1, MAX_ORDER)
+ORDER = Spec("order", int, None, N_("Tokens in an n-gram. By default, the model's own order."), 1, MAX_ORDER)
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,12 @@ class CountedNgram:
 
 @dataclass(frozen=True)
 class Listed:
-    """The commonest n-grams of one order that have some beginning."""
+    """The most frequent n-grams of one order that have some beginning."""
 
     order: int
     beginning: tuple[str, ...]
     counts: list[CountedNgram]
-    #: Of all that have it, listed or not: how many there are, and the sum of their counts.
+    #: Of all n-grams with that beginning, listed or not: how many there are, and the sum of their counts.
     distinct: int
     total: int
 
@@ -49,31 +50,31 @@ def after_markers(prompt: str) -> str:
 
 
 class NgramCounts:
-    """It counts each order when it is first asked for."""
+    """The n-grams of a corpus. Each order is counted when it is first asked for."""
 
     def __init__(self, corpus: Corpus) -> None:
         self._size = len(corpus.vocabulary.tokens)
-        self._names = [*corpus.vocabulary.tokens, START_MARKER]
+        self._names = [*corpus.vocabulary.tokens, START]
         self._train, self._vocabulary = corpus.train, corpus.vocabulary
         self._levels: list[Counts] = []
         self.start_marker = self._size
 
     def read(self, prompt: str) -> list[int]:
-        """A prompt as the beginning of n-grams. After <s> or </s> in it, a unit starts."""
+        """A prompt as the beginning of n-grams. After <s> or </s> in it, a sequence starts."""
         check_prompt(prompt)
         rest = after_markers(prompt)
         ids = self._vocabulary.encode_prompt(rest).ids.tolist()
         return self.within_sequence(ids if rest == prompt else [END, *ids])
 
     def within_sequence(self, context: Sequence[int]) -> list[int]:
-        """No n-gram reaches back past the start of its unit."""
+        """No n-gram reaches back past the start of its sequence."""
         if END not in context:
             return list(context)
         last_end = len(context) - 1 - list(context)[::-1].index(END)
         return [self.start_marker, *context[last_end + 1 :]]
 
     def listed(self, order: int, context: Sequence[int], top: int, progress: Progress = silent) -> Listed:
-        """Those that begin with the context, or with as much of its end as leaves a token over."""
+        """The n-grams that begin with the context, or with as much of its end as leaves a token over."""
         self._count_up_to(ORDER.check(order), progress)
         beginning = self.within_sequence(context)
         beginning = beginning[max(len(beginning) - (order - 1), 0) :]
@@ -84,7 +85,8 @@ class NgramCounts:
         found = []
         if distinct:
             best = best_first(counts.astype(np.float64), min(top or distinct, distinct))
-            spelled = spell_out(self._levels[: order - 1], level.key[rows][best], self._size)
+            lower_keys = [lower.key for lower in self._levels[: order - 1]]
+            spelled = spell_out(lower_keys, level.key[rows][best], self._size)
             for ids, times in zip(spelled.tolist(), counts[best].tolist(), strict=True):
                 found.append(CountedNgram(self._named(ids), times, tuple(ids)))
         return Listed(order, self._named(beginning), found, distinct, int(counts.sum()))
@@ -103,7 +105,7 @@ class NgramCounts:
         if order > len(self._levels):
             levels = []
             for n, level in enumerate(itertools.islice(count(self._train, self._size), order)):
-                progress(n / order, "counting n-grams")
+                progress(n / order, _("counting n-grams"))
                 levels.append(level)
             self._levels = levels
 
@@ -119,3 +121,7 @@ class NgramCounts:
                 keys = start * base, stop * base
             start, stop = level.key.searchsorted(keys).tolist()
         return slice(start, stop)
+
+
+# MOVED
+from engine.book.tokens import START as START_MARKER  # noqa

@@ -68,7 +68,7 @@ def _brevity_penalty(length: int, reference_lengths: Sequence[int]) -> float:
 
 
 def distinct(samples: Samples, n: int = 2) -> float | None:
-    """N-gram types over n-gram tokens."""
+    """Distinct-n: the number of different n-grams over the number of n-grams."""
     grams = [gram for sample in samples for gram in _ngrams(sample, n)]
     return len(set(grams)) / len(grams) if grams else None
 

@@ -1,4 +1,4 @@
-"""How far a mean loss would move on other samples of such text, by the block bootstrap.
+"""A confidence interval for a mean loss, by the block bootstrap.
 
 The tokens of a sentence are not independent, and nor are neighbouring sentences, which share a subject.
 So the text is cut into a few long blocks, and whole blocks are drawn with replacement.
@@ -14,21 +14,21 @@ from engine.base.formatting import clamp
 
 Interval = tuple[float, float]
 
-_DRAWS = 4000
+_RESAMPLES = 4000
 _MOST_BLOCKS = 20  # more would be too short to hold what neighbours share
-_UNITS_PER_BLOCK, _WANTED_BLOCKS = 3, 10  # a block has fewer units only to make up so many blocks
-_PLACES_PER_BLOCK = 100  # at least, where the blocks must cut through units
-# Fewer say too little of the spread. Blocks that cut through units are less independent, so more are needed.
-_FEWEST_OF_UNITS, _FEWEST_OF_PLACES = 3, 5
+_SEQUENCES_PER_BLOCK, _WANTED_BLOCKS = 3, 10  # a block has fewer only to make up so many blocks
+_POSITIONS_PER_BLOCK = 100  # at least, where the blocks must cut through sequences
+# Fewer blocks say too little of the spread. Those that cut through sequences are less independent.
+_FEWEST_OF_SEQUENCES, _FEWEST_OF_POSITIONS = 3, 5
 
 
 class Losses(NamedTuple):
-    """A model's loss at each place of a text: at each token, or at each character."""
+    """A model's loss at each position of a text: at each token, or at each character."""
 
     values: Floats
-    #: How much each place counts for. The mean loss is Σ values / Σ sizes.
+    #: How much each position counts for. The mean loss is Σ values / Σ sizes.
     sizes: Ids
-    #: The place at which each unit begins.
+    #: The position at which each sequence begins.
     sequence_starts: Ids
 
 
@@ -41,10 +41,10 @@ def resampled_means(losses: Losses) -> Floats | None:
     if starts is None:
         return None
     sums, sizes = np.add.reduceat(losses.values, starts), np.add.reduceat(losses.sizes, starts)
-    picks = np.random.default_rng(0).integers(len(starts), size=(_DRAWS, len(starts)))
+    picks = np.random.default_rng(0).integers(len(starts), size=(_RESAMPLES, len(starts)))
     means = sums[picks].sum(axis=1) / sizes[picks].sum(axis=1)
     mean = sums.sum() / sizes.sum()
-    widened: Floats = mean + _widening(_worth(sizes)) * (means - mean)
+    widened: Floats = mean + _widening(_effective_blocks(sizes)) * (means - mean)
     return widened
 
 
@@ -54,13 +54,13 @@ def middle_95(draws: Floats) -> Interval:
 
 
 def _block_starts(sizes: Ids, sequence_starts: Ids) -> Ids | None:
-    """Blocks of whole units, unless one or two units are most of the text."""
-    blocks = clamp(len(sequence_starts) // _UNITS_PER_BLOCK, _WANTED_BLOCKS, _MOST_BLOCKS)
+    """Blocks of whole sequences, unless one or two sequences are most of the text."""
+    blocks = clamp(len(sequence_starts) // _SEQUENCES_PER_BLOCK, _WANTED_BLOCKS, _MOST_BLOCKS)
     starts = _even_cuts(sizes, sequence_starts, blocks)
-    if round(_worth(np.add.reduceat(sizes, starts))) >= _FEWEST_OF_UNITS:
+    if round(_effective_blocks(np.add.reduceat(sizes, starts))) >= _FEWEST_OF_SEQUENCES:
         return starts
-    blocks = min(len(sizes) // _PLACES_PER_BLOCK, _MOST_BLOCKS)
-    return _even_cuts(sizes, np.arange(len(sizes)), blocks) if blocks >= _FEWEST_OF_PLACES else None
+    blocks = min(len(sizes) // _POSITIONS_PER_BLOCK, _MOST_BLOCKS)
+    return _even_cuts(sizes, np.arange(len(sizes)), blocks) if blocks >= _FEWEST_OF_POSITIONS else None
 
 
 def _even_cuts(sizes: Ids, edges: Ids, blocks: int) -> Ids:
@@ -72,7 +72,7 @@ def _even_cuts(sizes: Ids, edges: Ids, blocks: int) -> Ids:
     return cuts
 
 
-def _worth(block_sizes: Ids) -> float:
+def _effective_blocks(block_sizes: Ids) -> float:
     """How many equal blocks would tell as much as these: Kish's effective sample size."""
     shares = block_sizes / block_sizes.sum()
     return float(1 / (shares**2).sum())

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.base.visible import NO_SPACE, label
 from engine.corpus.codec import Codec
 from engine.corpus.tokenisers.base import MARKERS, UNKNOWN
@@ -18,7 +19,7 @@ from engine.models.inside import Embedded
 
 _ROWS_AT_ONCE = 4096
 _LEFT_OUT = 2  # of the nearest: the token itself, and <unk>
-_PIECES_SHOWN = 8
+_TOKENS_SHOWN = 8
 
 
 class Neighbour(NamedTuple):
@@ -53,7 +54,7 @@ def find_token(typed: str, codec: Codec) -> int:
     """The token that a user means. They may write it as it is listed, with ␣ and ‿."""
     index = {token: number for number, token in enumerate(codec.tokens)}
     listed = typed.replace("␣", " ").replace("‿", NO_SPACE).replace("↵", "\n")
-    # Among pieces, "king" is the word with its space, and "‿king" the ending of "walking".
+    # Among subword tokens, "king" is the word with its space, and "‿king" the ending of "walking".
     as_a_word = [f" {typed}"] if codec.lossless else []
     for token in [*as_a_word, typed, listed, listed.removeprefix(NO_SPACE)]:
         if token in index:
@@ -63,8 +64,11 @@ def find_token(typed: str, codec: Codec) -> int:
     if len(read.ids) == 1 and read.known.all():  # in another letter case, say
         return int(read.ids[0])
     if len(read.ids) > 1:
-        pieces = " ".join(label(codec.tokens[token]) for token in read.ids[:_PIECES_SHOWN].tolist())
+        tokens = " ".join(label(codec.tokens[token]) for token in read.ids[:_TOKENS_SHOWN].tolist())
         raise UserError(
-            f"“{typed}” is not one token of this model, which reads: {pieces}.", "Give one token."
+            _("“{typed}” is not one token of this model, which reads: {tokens}.", typed=typed, tokens=tokens),
+            _("Give one token."),
         )
-    raise UserError(f"This model does not know “{typed}”.", "Give a token of its training text.")
+    raise UserError(
+        _("This model does not know “{typed}”.", typed=typed), _("Give a token of its training text.")
+    )

@@ -4,14 +4,16 @@ import math
 from dataclasses import dataclass
 
 from engine.base.errors import UserError
-from engine.base.formatting import counted, probability, show, show_perplexity
+from engine.base.formatting import probability, show, show_perplexity
+from engine.base.messages import _, ngettext
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
 from engine.base.visible import label
+from engine.book.perplexity import surprisal
 from engine.corpus.codec import Encoded
 from engine.corpus.remarks import UnknownWords
-from engine.evaluation.perplexity import perplexity, surprise
+from engine.evaluation.perplexity import perplexity
 from engine.models.protocol import LanguageModel
 
 
@@ -20,7 +22,7 @@ class ScoredToken:
     token: str
     p: float
     log_prob: float
-    #: How it was spelled, if it is an unknown word and so scored as <unk>.
+    #: How it was spelled, if it is out of vocabulary and so scored as <unk>.
     spelling: str | None
     #: A few words on where its probability comes from.
     evidence: str
@@ -38,20 +40,23 @@ class SentenceScore(Tabular):
         rows = []
         for step in self.steps:
             name = label(step.token) if step.spelling is None else f"{step.token} ({label(step.spelling)})"
-            bits = show(surprise(step.log_prob), ".2f")
+            bits = show(surprisal(step.log_prob), ".2f")
             rows.append((name, probability(step.log_prob), show(step.log_prob, ".4f"), bits, step.evidence))
-        total = (
-            f"P = {probability(self.log_prob)}, ln P = {show(self.log_prob, '.4f')}, "
-            f"perplexity {show_perplexity(self.perplexity, places=2)} over {counted(len(rows), 'token')}."
+        total = ngettext(
+            "P = {p}, ln P = {log_p}, perplexity {perplexity} over {count:,} token.",
+            "P = {p}, ln P = {log_p}, perplexity {perplexity} over {count:,} tokens.",
+            len(rows),
+            p=probability(self.log_prob),
+            log_p=show(self.log_prob, ".4f"),
+            perplexity=show_perplexity(self.perplexity, places=2),
         )
-        return Table(
-            ("token", "p", "ln p", "bits", "seen"), rows, numeric=("p", "ln p", "bits"), footer=total
-        )
+        numeric = "p", "ln p", _("bits")
+        return Table((_("token"), *numeric, _("seen")), rows, numeric=numeric, footer=total)
 
 
 def score_sentence(model: LanguageModel, text: Encoded, progress: Progress = silent) -> SentenceScore:
     if len(text.ids) == 0:
-        raise UserError("The text has no tokens to score.", "Give a sentence.")
+        raise UserError(_("The text has no tokens to score."), _("Give a sentence."))
     log_probs = model.score(text.ids, progress=progress)
     steps = []
     state = model.start()
@@ -60,7 +65,7 @@ def score_sentence(model: LanguageModel, text: Encoded, progress: Progress = sil
         name, spelling = model.codec.tokens[token], text.spellings.get(position)
         steps.append(ScoredToken(name, math.exp(log_prob), log_prob, spelling, evidence))
         [state] = model.advance([state], [token])
-    remarks = text.text_remarks()
+    notes = text.text_remarks()
     if text.spellings:
-        remarks.append(UnknownWords(tuple(dict.fromkeys(text.spellings.values()))))
-    return SentenceScore(tuple(steps), float(log_probs.sum()), perplexity(log_probs), tuple(remarks))
+        notes.append(UnknownWords(tuple(dict.fromkeys(text.spellings.values()))))
+    return SentenceScore(tuple(steps), float(log_probs.sum()), perplexity(log_probs), tuple(notes))

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Tensors, log
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END
@@ -25,7 +26,7 @@ _QUERIES_AT_ONCE = 256
 
 
 class Encoder(LanguageModel):
-    """A model that predicts each token from a vector, by which a cache can tell like contexts."""
+    """A model that predicts each token from a vector, by which a cache can recognise similar contexts."""
 
     @abstractmethod
     def vector_of(self, state: State) -> Floats: ...
@@ -115,7 +116,7 @@ class Cache(LanguageModel):
         oldest_in_reach = self._oldest_in_reach(ids, reset)
         start, keys = 0, None
         for queries in self._keys(ids, reset):
-            progress(start / len(ids), "scoring the cache")
+            progress(start / len(ids), _("scoring the cache"))
             stop = start + len(queries)
             oldest = oldest_in_reach[start]
             keys = queries if keys is None else np.concatenate([keys, queries])
@@ -161,12 +162,12 @@ class Cache(LanguageModel):
     def _queries(self, states: Sequence[CacheState]) -> Floats:
         if not self.encoder:
             return np.empty((len(states), 0), np.float32)
-        return _unit_length(np.stack([self.encoder.vector_of(state.encoder_state) for state in states]))
+        return _normalised(np.stack([self.encoder.vector_of(state.encoder_state) for state in states]))
 
     def _keys(self, ids: Ids, reset: bool) -> Iterator[Floats]:
         """Each token's key, a few at a time."""
         if self.encoder:
-            blocks: Iterable[Floats] = map(_unit_length, self.encoder.vectors_along(ids, reset=reset))
+            blocks: Iterable[Floats] = map(_normalised, self.encoder.vectors_along(ids, reset=reset))
         else:
             blocks = [np.empty((len(ids), 0), np.float32)]
         for block in blocks:
@@ -174,7 +175,7 @@ class Cache(LanguageModel):
                 yield block[start : start + _QUERIES_AT_ONCE]
 
 
-def _unit_length(vectors: Floats) -> Floats:
+def _normalised(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     scaled: Floats = vectors / lengths.clip(min=1e-12)
     return scaled

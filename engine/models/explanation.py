@@ -1,8 +1,9 @@
-"""A model's own account of one prediction: a table, or a formula worked out."""
+"""How a model explains one prediction: a table, or a formula worked out."""
 
 from dataclasses import dataclass
 
 from engine.base.formatting import decimal, show
+from engine.base.messages import _
 from engine.base.tables import Table, Tabular
 
 
@@ -64,7 +65,7 @@ class Derivation(Tabular):
         for step in self.steps:
             rows.append((step.heading, step.facts))
             rows += [("", str(each)) for each in step.sums]
-        return Table(("of", "working"), rows, title=self.title, footer="\n".join(self.formula))
+        return Table((_("probability"), _("working")), rows, title=self.title, footer="\n".join(self.formula))
 
 
 Account = Explanation | Derivation

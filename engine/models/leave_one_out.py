@@ -3,15 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 
+from engine.base.messages import _
 from engine.base.visible import label
 from engine.models.explanation import Explanation, ExplanationRow
 from engine.models.protocol import LanguageModel, State
 
 _REACH = 20  # tokens back
-_ABOUT = (
-    "Each earlier token is left out in turn. One that helps by 1 bit makes the prediction "
-    "twice as likely as it would be without it."
-)
 
 
 def leave_one_out(
@@ -36,6 +33,11 @@ def leave_one_out(
         without = log_probs_without[-back]
         bits_gained = (log_prob - without) / math.log(2)
         name = label(model.codec.tokens[recent[-back]])
-        rows.append(ExplanationRow(name, f"{back} back", math.exp(without), bits_gained))
-    headings = ("token", "place", "without it", "helps by")
-    return [Explanation("What each earlier token does", _ABOUT, headings, tuple(rows), total=None)]
+        # Translators: how many tokens before the predicted one this token stands.
+        rows.append(ExplanationRow(name, _("{distance} back", distance=back), math.exp(without), bits_gained))
+    about = _(
+        "Each earlier token is left out in turn. One that helps by 1 bit makes the prediction "
+        "twice as likely as it would be without it."
+    )
+    headings = _("token"), _("place"), _("without it"), _("helps by")
+    return [Explanation(_("What each earlier token does"), about, headings, tuple(rows), total=None)]

@@ -1,5 +1,6 @@
-"""A weighted average of models that share a vocabulary: P(w) = Σ weight(k) · P(k)(w)."""
+"""A mixture is a linear interpolation of models that share a vocabulary: P(w) = Σₖ weightₖ × Pₖ(w)."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -7,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Tensors, log, prefixed, within
+from engine.base.messages import _
 from engine.base.progress import Progress, portion, silent
+from engine.corpus.tokenisers.base import UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.cache import Cache, Encoder
 from engine.models.explanation import Account, Explanation, ExplanationRow
 from engine.models.protocol import LanguageModel, State
 from engine.models.stored import Stored
-from engine.models.widened import Widened
 
 #: The state of each component.
 States = tuple[State, ...]
@@ -24,7 +26,7 @@ class Component(NamedTuple):
     model: LanguageModel
 
 
-def blend(log_probs: Floats, weights: Floats) -> Floats:
+def interpolate(log_probs: Floats, weights: Floats) -> Floats:
     """log Σ weight · probability, where the first axis is that of the components."""
     weighted_sum = np.einsum("k,k...->...", weights, np.exp(log_probs))
     return log(weighted_sum)
@@ -48,11 +50,11 @@ class Mixture(LanguageModel):
 
     def turned(self, name: str, weight: float) -> "Mixture":
         """With this weight for one component. The others share the rest as before, or else evenly."""
-        is_turned = np.array([component.name == name for component in self.components])
-        others = np.where(is_turned, 0, self.weights)
+        is_named = np.array([component.name == name for component in self.components])
+        others = np.where(is_named, 0, self.weights)
         if not others.any():
-            others = np.where(is_turned, 0, 1.0)
-        weights = np.where(is_turned, weight, (1 - weight) * others / others.sum())
+            others = np.where(is_named, 0, 1.0)
+        weights = np.where(is_named, weight, (1 - weight) * others / others.sum())
         return Mixture(self.components, weights.tolist())
 
     def start(self) -> States:
@@ -71,14 +73,14 @@ class Mixture(LanguageModel):
         return list(zip(*by_component, strict=True))
 
     def log_probs(self, states: Sequence[States]) -> Floats:
-        return blend(self._own_log_probs(states), self.weights)
+        return interpolate(self._own_log_probs(states), self.weights)
 
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
         scores = [
             model.score(ids, reset=reset, progress=portion(progress, k, len(self._models)))
             for k, model in enumerate(self._models)
         ]
-        return blend(np.stack(scores), self.weights)
+        return interpolate(np.stack(scores), self.weights)
 
     def evidence(self, state: States, tokens: Sequence[int]) -> list[str]:
         """Each component's share of each candidate's probability."""
@@ -96,13 +98,15 @@ class Mixture(LanguageModel):
             ExplanationRow(name, f"{prob:.2%}", weight, weight * prob)
             for (name, weight), prob in zip(self.named_weights().items(), own_probs, strict=True)
         )
-        about = "Each part gives its own probability, times its weight in the mixture."
-        headings = ("part", "on its own", "weight", "adds")
+        about = _("Each part gives its own probability, times its weight in the mixture.")
+        headings = _("part"), _("on its own"), _("weight"), _("adds")
         total = sum(row.amount for row in rows)
-        explanations: list[Account] = [Explanation("Each part's share", about, headings, rows, total)]
+        explanations: list[Account] = [Explanation(_("Each part's share"), about, headings, rows, total)]
         for name, model in self.components:
             for inner in model.explain(context, token):
-                explanations.append(replace(inner, title=f"{name}: {inner.title}"))
+                explanations.append(
+                    replace(inner, title=_("{model}: {title}", model=name, title=inner.title))
+                )
         return explanations
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
@@ -147,8 +151,69 @@ class Mixture(LanguageModel):
         return endings
 
 
+class Widened(LanguageModel):
+    """A model in a vocabulary that is wider than its own, so that it mixes with a model of another text.
+
+    It reads a word that it lacks as a prompt would be read: as a lookalike, or else as <unk>. Its probability
+    for <unk> is shared evenly between the words that it lacks and <unk> itself, so all still sum to 1.
+    """
+
+    codec: Vocabulary
+
+    def __init__(self, model: LanguageModel, codec: Vocabulary) -> None:
+        assert isinstance(model.codec, Vocabulary)
+        self.model, self.codec, self._own_vocabulary = model, codec, model.codec
+        self.rereads_context = model.rereads_context
+        #: For each token of the wider vocabulary: the model's own id for it, and what it reads it as.
+        self._own_id = model.codec.ids_of(codec.tokens)
+        self._read_as = model.codec.nearest_ids(codec.tokens)
+        shares_unknown = self._own_id == UNKNOWN
+        self._log_share = np.where(shares_unknown, -math.log(np.count_nonzero(shares_unknown)), 0)
+
+    @property
+    def parameters(self) -> int:
+        return self.model.parameters
+
+    def start(self) -> State:
+        return self.model.start()
+
+    def blank(self) -> State:
+        return self.model.blank()
+
+    def read(self, ids: Sequence[int]) -> State:
+        return self.model.read(self._as_read(ids))
+
+    def advance(self, states: Sequence[State], tokens: Sequence[int]) -> list[State]:
+        return self.model.advance(states, self._as_read(tokens))
+
+    def log_probs(self, states: Sequence[State]) -> Floats:
+        log_probs: Floats = self.model.log_probs(states)[:, self._own_id] + self._log_share
+        return log_probs
+
+    def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
+        own_ids = self._own_id[ids]
+        if (own_ids != self._read_as[ids]).any():  # a token is predicted as one thing, and read as another
+            return super().score(ids, reset=reset, progress=progress)
+        scores: Floats = self.model.score(own_ids, reset=reset, progress=progress) + self._log_share[ids]
+        return scores
+
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
+        """The model has nothing to say of a token that it lacks."""
+        if self._own_id[token] == UNKNOWN:
+            return []
+        return self.model.explain(self._as_read(context), int(self._own_id[token]))
+
+    def save(self) -> tuple[dict[str, Any], Tensors]:
+        header, tensors = self.model.save()
+        return header | {"vocabulary": self._own_vocabulary.to_json()}, tensors
+
+    def _as_read(self, ids: Sequence[int]) -> list[int]:
+        own_ids: list[int] = self._read_as[list(ids)].tolist()
+        return own_ids
+
+
 def component_headers(header: dict[str, Any]) -> list[dict[str, Any]]:
-    """Of the models that some stored weights hold within them. A cache is the mixture's own affair."""
+    """Of the models that some stored weights hold within them. A cache does not count as one."""
     return [part for part in header.get("parts", ()) if part["type"] != Cache.STORED_AS]
 
 

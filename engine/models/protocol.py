@@ -1,7 +1,10 @@
 """What every language model can do. Decoding and evaluation know nothing else about a model.
 
 A language model gives P(next token | the tokens so far). A token is known by its id, a number below V,
-the size of the vocabulary. A text is a sequence of *units*, such as sentences, each closed by the end token.
+the size of the vocabulary. A text is a run of *sequences*, such as sentences, each closed by </s>.
+
+In the book, a model is a function of all the tokens so far. Here it carries a *state* from one token to the
+next, so that it need not read them again, and it advances a batch of states at once.
 
 `Ids`, `Floats` and `Mask` are NumPy arrays of integers, of floats and of booleans.
 """
@@ -13,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Tensors
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.corpus.codec import Codec
 from engine.models.explanation import Account
@@ -27,7 +31,7 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def start(self) -> State:
-        """The state at the start of a unit."""
+        """The state at the start of a sequence."""
 
     @abstractmethod
     def advance(self, states: Sequence[State], tokens: Sequence[int]) -> list[State]:
@@ -49,12 +53,12 @@ class LanguageModel(ABC):
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
         """Each token's log-probability given those before it. By the chain rule, their sum is the text's.
 
-        With `reset`, each unit is read from the start state.
+        With `reset`, each sequence is read from the start state.
         """
         scores = np.empty(len(ids))
         state = self.start()
         for position, token in enumerate(np.asarray(ids).tolist()):
-            progress(position / len(ids), "scoring")
+            progress(position / len(ids), _("scoring"))
             [log_probs] = self.log_probs([state])
             scores[position] = log_probs[token]
             if reset and token == self.codec.end:
@@ -65,7 +69,7 @@ class LanguageModel(ABC):
 
     # The rest is for storing a model and for looking inside it. A first reading can end here.
 
-    #: Whether it came with no probability for <unk>, and has a tiny one in its place.
+    #: Whether the model came with no probability for <unk>, and has a tiny one in its place.
     lacks_unknown: bool = False
     #: Whether its state is merely the tokens in view, which each prediction must read again.
     rereads_context: bool = False

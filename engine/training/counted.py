@@ -16,7 +16,7 @@ from engine.training.sample import checkpoint_sample
 
 
 def validation_perplexity(model: LanguageModel, corpus: Corpus, progress: Progress = silent) -> float | None:
-    """On the known words of the validation text, if there is one."""
+    """On the in-vocabulary tokens of the validation set, if there is one."""
     if not corpus.validates:
         return None
     log_probs = model.score(corpus.valid.ids, progress=progress)

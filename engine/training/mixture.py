@@ -5,33 +5,34 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.base.arrays import Floats
+from engine.base.messages import _
 from engine.base.progress import Progress, portion
 from engine.corpus.codec import Encoded
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache, Encoder
-from engine.models.mixture import Component, Mixture, blend
+from engine.models.mixture import Component, Mixture, interpolate
 
 CACHE_NAME = "cache"
 
-# Tokens that a cache holds. One that can tell like contexts from unlike ones gains from holding more.
+# Tokens that a cache holds. One that can recognise similar contexts gains from holding more.
 _NEURAL_WINDOW, _PLAIN_WINDOW = 1000, 500
 _SHARPNESSES = (3.0, 5.0, 7.0, 9.0, 11.0, 14.0, 20.0)  # those that are tried
-_MOST_ROUNDS = 2000
+_MOST_ITERATIONS = 2000
 _CONVERGED = 1e-6
 
 
 def fit_weights(log_probs: Floats) -> Floats:
-    """The weights that make a text likeliest, given log-probabilities (components, tokens), by EM.
+    """The maximum-likelihood weights, given a text's log-probabilities (components, tokens), by EM.
 
-    Each round sets a component's weight to its mean share of the tokens' probability.
+    Each iteration sets a component's weight to its mean share of the tokens' probability.
     """
     probs = np.exp(log_probs)
     probs = probs[:, probs.sum(axis=0) > 0]  # a token that all find impossible says nothing
     weights = np.full(len(probs), 1 / len(probs))
     if probs.size == 0:
         return weights
-    for _ in range(_MOST_ROUNDS):
+    for _iteration in range(_MOST_ITERATIONS):
         mixed_probs = weights @ probs
         new_weights = weights * (probs / mixed_probs).mean(axis=1)
         change = np.abs(new_weights - weights).max()
@@ -62,7 +63,9 @@ def fit_mixture(
     passes = len(components) + 1 if cache else len(components)
     scores = []
     for index, (name, model) in enumerate(components):
-        log_probs = model.score(valid.ids, progress=portion(progress, index, passes, f"scoring {name}"))
+        log_probs = model.score(
+            valid.ids, progress=portion(progress, index, passes, _("scoring {model}", model=name))
+        )
         scores.append(log_probs[valid.known])
     if cache:
         empty = _empty_cache(vocabulary, components, scores)
@@ -72,7 +75,7 @@ def fit_mixture(
 
     stacked = np.stack(scores)
     weights = fit_weights(stacked) if given_weights is None else np.array(given_weights)
-    return Mixture(components, weights.tolist()), perplexity(blend(stacked, weights))
+    return Mixture(components, weights.tolist()), perplexity(interpolate(stacked, weights))
 
 
 def _empty_cache(vocabulary: Vocabulary, components: Sequence[Component], scores: list[Floats]) -> Cache:
@@ -94,6 +97,6 @@ def _fit_sharpness(
     mean_log_probs = []
     for cache_scores in scores_at_each:
         stacked = np.stack([*other_scores, cache_scores])
-        mean_log_probs.append(blend(stacked, fit_weights(stacked)).mean())
+        mean_log_probs.append(interpolate(stacked, fit_weights(stacked)).mean())
     best = int(np.argmax(mean_log_probs))
     return Cache(cache.codec, cache.encoder, cache.window, sharpnesses[best]), scores_at_each[best]

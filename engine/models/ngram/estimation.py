@@ -6,16 +6,15 @@ from itertools import pairwise, zip_longest
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, log
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.corpus.vocabulary import Vocabulary
 from engine.machine.memory import require_memory
-from engine.models.ngram.counting import LOWER_THE_ORDER, Counts
-from engine.models.ngram.lookup import rows_after
+from engine.models.ngram.counting import LOWER_THE_ORDER, Counts, adjusted_counts, counts_of_counts
 from engine.models.ngram.model import Ngram
-from engine.models.ngram.smoothing import SMOOTHERS, Ngrams, Smoothing, counts_of_counts
-from engine.models.ngram.table import Level, context_of
+from engine.models.ngram.smoothing import SMOOTHERS, Ngrams, Smoothing
+from engine.models.ngram.table import Level, context_of, rows_after
 
-_BLOCK = 2**15  # n-grams that are smoothed at once; the working then stays in the processor's cache
 _BYTES_PER_NGRAM = 40
 
 
@@ -25,8 +24,12 @@ def estimate(
     smoothing: str,
     alpha: float = 1.0,
     progress: Progress = silent,
+    block_size: int = 2**15,
 ) -> tuple[Ngram, list[int]]:
-    """The model of order `len(counts)`, and the orders that had to use the fallback discounts."""
+    """The model of order `len(counts)`, and the orders that had to use the fallback discounts.
+
+    It smooths about `block_size` n-grams at once, so that the working stays in the CPU's cache.
+    """
     vocabulary_size = len(vocabulary.tokens)
     smoother = SMOOTHERS[smoothing]
     log_probs, log_backoffs = {}, {}  # by order
@@ -38,8 +41,10 @@ def estimate(
         log_probs[n] = np.empty(len(own.key), np.float32)
         log_backoffs[n - 1] = np.empty(len(lower_probs), np.float32)  # the contexts', one order down
         used_fallback = False
-        for rows, contexts, ngrams in _in_blocks(own, longer, lower_probs, vocabulary_size, alpha):
-            progress((n - 1) / len(counts), f"smoothing {n}-grams")
+        for rows, contexts, ngrams in _in_blocks(
+            own, longer, lower_probs, vocabulary_size, alpha, block_size
+        ):
+            progress((n - 1) / len(counts), _("smoothing {n}-grams", n=n))
             prob, backoff, used_fallback = smoother.estimate(ngrams)
             log_probs[n][rows] = log(prob)
             log_backoffs[n - 1][contexts] = log(backoff)
@@ -61,18 +66,23 @@ def estimate(
 
 
 def _in_blocks(
-    own: Counts, longer: Counts | None, lower_probs: Floats, vocabulary_size: int, alpha: float
+    own: Counts,
+    longer: Counts | None,
+    lower_probs: Floats,
+    vocabulary_size: int,
+    alpha: float,
+    block_size: int,
 ) -> Iterator[tuple[slice, slice, Ngrams]]:
     """An order's n-grams, some whole contexts at a time, with their own rows and those of the contexts."""
-    adjusted_count = _adjusted_counts(own, longer)
+    adjusted_count = adjusted_counts(own, longer)
     of_counts, of_adjusted = counts_of_counts(own.count), counts_of_counts(adjusted_count)
-    cuts = context_of(own.key[_BLOCK::_BLOCK], vocabulary_size).tolist()
+    cuts = context_of(own.key[block_size::block_size], vocabulary_size).tolist()
     for first, stop in pairwise(sorted({0, *cuts, len(lower_probs)})):
         rows = rows_after(own.key, first, stop, vocabulary_size)
         ngrams = Ngrams(
             count=own.count[rows],
             context=context_of(own.key[rows], vocabulary_size) - first,
-            is_longest=own.opens_unit[rows] | (longer is None),
+            is_longest=own.opens_sequence[rows] | (longer is None),
             adjusted_count=adjusted_count[rows],
             lower=lower_probs.take(own.suffix[rows]),
             contexts=stop - first,
@@ -84,15 +94,6 @@ def _in_blocks(
         yield rows, slice(first, stop), ngrams
 
 
-def _adjusted_counts(own: Counts, longer: Counts | None) -> Ids:
-    """However often "San Francisco" came, it adds 1 to the continuation count of its suffix, "Francisco"."""
-    if longer is None:
-        return own.count
-    continuation_counts = np.zeros(len(own.key), np.int32)
-    np.add.at(continuation_counts, longer.suffix, np.int32(1))
-    return np.where(own.opens_unit, own.count, continuation_counts)
-
-
 def _narrowed(counts: Ids) -> Ids:
     """Long n-grams are many and rare, so this saves a tenth of the table."""
     if counts.max(initial=0) <= np.iinfo(np.int16).max:
@@ -101,4 +102,6 @@ def _narrowed(counts: Ids) -> Ids:
 
 
 def check_room(ngrams: int) -> None:
-    require_memory(ngrams * _BYTES_PER_NGRAM, "Smoothing the n-grams", LOWER_THE_ORDER)
+    require_memory(
+        ngrams * _BYTES_PER_NGRAM, _("There is not enough memory to smooth the n-grams."), _(LOWER_THE_ORDER)
+    )

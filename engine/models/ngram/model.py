@@ -1,8 +1,4 @@
-"""Predicts from an n-gram table, whichever smoother or file filled it.
-
-P(w | h) = the table's entry for h w, if it has one
-         = backoff(h) × P(w | h without its first token), if not
-"""
+"""An n-gram table as a language model. Its state is the table's row for each context that is in reach."""
 
 import math
 from collections.abc import Sequence
@@ -15,19 +11,16 @@ import numpy as np
 from engine.base.arrays import Floats, Ids, Tensors, prefixed, within
 from engine.base.progress import Progress, silent
 from engine.base.records import checked
+from engine.book.tokens import START
 from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Account
-from engine.models.ngram import explaining, scoring
-from engine.models.ngram.deriving import Derivations
-from engine.models.ngram.lookup import find, followers
+from engine.models.ngram.backoff import chain_of_backoff, longest_matches
+from engine.models.ngram.derivation import Derivations
 from engine.models.ngram.smoothing import SMOOTHERS, Smoothing
-from engine.models.ngram.table import MISSING, Level, last_token_of
+from engine.models.ngram.table import MISSING, Contexts, Level, Table, find
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
-
-#: The model's state: the table's row for the last token, for the last two, and so on up to order − 1.
-Contexts = tuple[int, ...]
 
 NO_UNK = -100.0  # KenLM's log10 probability for <unk> in an ARPA file that does not list it
 
@@ -43,12 +36,11 @@ class Ngram(LanguageModel):
         smoothing: Smoothing | None = None,
     ) -> None:
         """`smoothing` says how the table was filled, if that is known. It is kept only to be shown."""
-        self.codec, self.levels, self.uniform_weight = codec, levels, uniform_weight
-        self.smoothing = smoothing
+        self.codec, self.levels, self.smoothing = codec, levels, smoothing
+        self.table = Table(levels, uniform_weight)
         self.order = len(levels)
         self.vocabulary_size = len(codec.tokens)
-        self._unigrams: Floats = levels[0].log_prob.astype(np.float64)
-        self.lacks_unknown = math.isclose(self._unigrams[UNKNOWN], NO_UNK * math.log(10), rel_tol=1e-6)
+        self.lacks_unknown = math.isclose(levels[0].log_prob[UNKNOWN], NO_UNK * math.log(10), rel_tol=1e-6)
 
     def start(self) -> Contexts:
         """The last token is <s>, and there is nothing before it."""
@@ -62,50 +54,39 @@ class Ngram(LanguageModel):
         after = np.empty_like(before)
         after[:, :1] = new_tokens[:, None]  # a unigram's row is its id
         for k in range(1, self.order - 1):
-            # `find` is a binary search for the key of a context and a token. It gives a row, or MISSING
-            # if there is none, as when the context itself is MISSING.
             after[:, k] = find(self.levels[k].key, before[:, k - 1], new_tokens, self.vocabulary_size)
-        after[new_tokens == END] = self.start()  # no n-gram reaches across the end of a unit
+        after[new_tokens == END] = self.start()  # no n-gram reaches across the end of a sequence
         return [tuple(contexts) for contexts in after.tolist()]
 
     def log_probs(self, states: Sequence[Contexts]) -> Floats:
-        return np.stack([self._predict(contexts) for contexts in states])
-
-    def _predict(self, contexts: Contexts) -> Floats:
-        """The equation at the top, for every w at once, from the shortest context up. Logs add."""
-        log_probs = self._unigrams.copy()
-        for k, context in enumerate(contexts):  # it has k + 1 tokens, and is a row of levels[k]
-            if context == MISSING:  # never seen, so the shorter context's prediction stands
-                continue
-            log_probs += self.levels[k].log_backoff[context]  # first, as if no token had followed it
-            longer = self.levels[k + 1]
-            # Then put in the entries of the tokens that did, which are one slice of the next level.
-            rows = followers(longer.key, context, self.vocabulary_size)
-            tokens = last_token_of(longer.key[rows], self.vocabulary_size)
-            log_probs[tokens] = longer.log_prob[rows]
-        return log_probs[: self.vocabulary_size]  # without <s>
-
-    # The rest is short cuts, storing and explaining. A first reading can end here.
+        return np.stack([self.table.predict(contexts) for contexts in states])
 
     def read(self, ids: Sequence[int]) -> Contexts:
         contexts: Contexts = super().read(ids[-self.order :])  # anything earlier is out of reach
         return contexts
 
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
-        return scoring.score(self.levels, ids, self.vocabulary_size, progress)
+        return self.table.score(ids, progress)
 
     def blank(self) -> Contexts:
         return (MISSING,) * (self.order - 1)
 
     def evidence(self, state: Contexts, tokens: Sequence[int]) -> list[str]:
-        return explaining.evidence(self, state, tokens)
+        return longest_matches(self.table, state, tokens)
 
     def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
-        return [explaining.chain_of_backoff(self, context, token), self._derivations.of(context, token)]
+        h = [START]
+        for earlier in context[-self.order :]:
+            h = [START] if earlier == END else [*h, self.codec.tokens[earlier]]
+        contexts = self.read(context)[: len(h)]  # none reaches back past <s>
+        return [
+            chain_of_backoff(self.table, self.codec, contexts, h, token),
+            self._derivations.of(contexts, h, token),
+        ]
 
     @cached_property
     def _derivations(self) -> Derivations:
-        return Derivations(self)
+        return Derivations(self.table, self.codec.tokens, self.smoothing)
 
     @property
     def parameters(self) -> int:
@@ -115,7 +96,7 @@ class Ngram(LanguageModel):
         tensors: Tensors = {}
         for n, level in enumerate(self.levels, 1):
             tensors |= prefixed(f"{n}.", vars(level))
-        header = {"type": "ngram", "order": self.order, "uniform_weight": self.uniform_weight}
+        header = {"type": "ngram", "order": self.order, "uniform_weight": self.table.uniform_weight}
         if self.smoothing:
             header |= asdict(self.smoothing)
         return header, tensors

@@ -1,4 +1,4 @@
-"""The smoothers. Each turns one order's counts into probabilities and back-off weights.
+"""The fast twins of the book's smoothers. Each turns one order's counts into probabilities and weights.
 
 Below, h is a context, w the token after it, c(h w) a count, and c(h) = Σ_w c(h w). `lower` is
 P(w | h without its first token), from the order below. Under the unigrams lies the uniform
@@ -14,6 +14,7 @@ some a value for each context:
     total[ngrams.context]                     3         3        4     c(h), for each n-gram
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -21,15 +22,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Mask
-
-FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)  # KenLM's, for a text too small to estimate them from
-
-#: n(k) for k from 1 to 4: the number of n-grams with a count of k.
-CountsOfCounts = dict[int, int]
-
-
-def counts_of_counts(counts: Ids) -> CountsOfCounts:
-    return {k: int(np.count_nonzero(counts == k)) for k in (1, 2, 3, 4)}
+from engine.book import smoothing as book
 
 
 @dataclass(frozen=True)
@@ -47,8 +40,8 @@ class Ngrams:
     lower: Floats
     contexts: int  # how many there are
     #: Of the whole order, by the counts and by the adjusted ones.
-    counts_of_counts: CountsOfCounts
-    counts_of_adjusted: CountsOfCounts
+    counts_of_counts: Counter[int]
+    counts_of_adjusted: Counter[int]
     vocabulary_size: int
     alpha: float
 
@@ -70,14 +63,14 @@ def _ratio(top: Floats, bottom: Floats) -> Floats:
 
 
 def mle(ngrams: Ngrams) -> Estimate:
-    """Maximum likelihood: P(w | h) = c(h w) / c(h). Nothing is kept back for what was not seen."""
+    """P(w | h) = c(h w) / c(h). Nothing is kept back for what was not seen."""
     total = ngrams.sum(ngrams.count)
     backoff = np.where(total == 0, 1.0, 0.0)  # only a context that was never seen passes anything down
     return Estimate(ngrams.count / total[ngrams.context], backoff)
 
 
-def add(ngrams: Ngrams) -> Estimate:
-    """Add-α, which is Laplace's add-one for α = 1: P(w | h) = (c(h w) + α) / (c(h) + αV)."""
+def add_alpha(ngrams: Ngrams) -> Estimate:
+    """P(w | h) = (c(h w) + α) / (c(h) + αV)."""
     # It uses no shorter contexts. With their counts set to 0, they give α / αV, so `lower` is always 1 / V.
     count = np.where(ngrams.is_longest, ngrams.count, 0)
     total = ngrams.sum(count) + ngrams.alpha * ngrams.vocabulary_size
@@ -87,14 +80,13 @@ def add(ngrams: Ngrams) -> Estimate:
 
 
 def katz(ngrams: Ngrams) -> Estimate:
-    """Katz's back-off, with one absolute discount D in the place of his Good-Turing ones.
+    """P(w | h) = (c(h w) − D) / c(h), if h w was seen.
 
-    P(w | h) = (c(h w) − D) / c(h), if h w was seen
     backoff(h) = (the probability that D sets free) / (Σ lower, over the tokens never seen after h)
     """
     seen = ngrams.count > 0
-    estimated = absolute_discount(ngrams.counts_of_counts)
-    discount = estimated or FALLBACK_DISCOUNTS[0]
+    estimated = book.absolute_discount(ngrams.counts_of_counts)
+    discount = estimated or book.FALLBACK_DISCOUNTS[0]
     total = ngrams.sum(ngrams.count)
     types = ngrams.sum(seen)
     has_unseen = types < ngrams.vocabulary_size
@@ -108,11 +100,6 @@ def katz(ngrams: Ngrams) -> Estimate:
     return Estimate(prob, backoff, estimated is None)
 
 
-def absolute_discount(n: CountsOfCounts) -> float | None:
-    """D = n(1) / (n(1) + 2 n(2)), where n(k) is the number of n-grams with count k."""
-    return n[1] / (n[1] + 2 * n[2]) if n[1] and n[2] else None
-
-
 def witten_bell(ngrams: Ngrams) -> Estimate:
     """P(w | h) = (c(h w) + T(h) · lower) / (c(h) + T(h)), where T counts the types seen after h."""
     types = ngrams.sum(ngrams.count > 0)
@@ -122,17 +109,13 @@ def witten_bell(ngrams: Ngrams) -> Estimate:
 
 
 def kneser_ney(ngrams: Ngrams) -> Estimate:
-    """Interpolated Kneser-Ney, "modified" to have three discounts D where the plain kind has one.
+    """P(w | h) = (a(h w) − D(a(h w))) / a(h) + backoff(h) · lower, where a is the adjusted count.
 
-        P(w | h) = (a(h w) − D(a(h w))) / a(h) + backoff(h) · lower
-        backoff(h) = Σ_w D(a(h w)) / a(h),  with a(h) = Σ_w a(h w)
-
-    The adjusted count a is the count of a longest n-gram, and the continuation count of a shorter one:
-    "Francisco" is common, but follows few words, so it is a poor guess after a new one.
+    backoff(h) = Σ_w D(a(h w)) / a(h), with a(h) = Σ_w a(h w)
     """
     adjusted = ngrams.adjusted_count
-    discounts = modified_discounts(ngrams.counts_of_adjusted)
-    discount_for_count = np.array([0, *(discounts or FALLBACK_DISCOUNTS)])  # for 0, 1, 2, and 3 or more
+    discounts = book.modified_discounts(ngrams.counts_of_adjusted)
+    discount_for_count = np.array([0, *(discounts or book.FALLBACK_DISCOUNTS)])  # for 0, 1, 2, and 3 or more
     discount = discount_for_count[np.minimum(adjusted, 3)]
     total = ngrams.sum(adjusted)
     backoff = _ratio(ngrams.sum(discount), total)
@@ -140,31 +123,29 @@ def kneser_ney(ngrams: Ngrams) -> Estimate:
     return Estimate(prob, backoff, discounts is None)
 
 
-def modified_discounts(n: CountsOfCounts) -> list[float] | None:
-    """Chen and Goodman's D(k) = k − (k + 1) · Y · n(k + 1) / n(k) for k = 1, 2 and 3 or more.
-
-    n(k) is the number of n-grams with count k, and Y = n(1) / (n(1) + 2 n(2)).
-    """
-    if not (n[1] and n[2] and n[3]):
-        return None
-    y = n[1] / (n[1] + 2 * n[2])
-    discounts = [k - (k + 1) * y * n[k + 1] / n[k] for k in (1, 2, 3)]
-    return discounts if min(discounts) > 0 else None
-
-
 class Smoother(NamedTuple):
+    """One of the book's equations, and its fast twin."""
+
+    equation: book.Smoother
     estimate: Callable[[Ngrams], Estimate]
-    #: Whether a seen n-gram's probability includes backoff(h) · lower. Only explanations need to know.
-    interpolates: bool
     abbreviation: str
+    # Only explanations need the rest.
+    #: Whether a seen n-gram's probability includes backoff(h) · lower.
+    interpolates: bool = True
+    #: For a smoother with discounts, the book's function for its weight on the order below, γ.
+    weight: Callable[..., float] | None = None
+    #: Whether `equation` takes Kneser-Ney's adjusted counts.
+    adjusts_counts: bool = False
 
 
 SMOOTHERS = {
-    "kneser-ney": Smoother(kneser_ney, True, "kn"),
-    "witten-bell": Smoother(witten_bell, True, "wb"),
-    "backoff": Smoother(katz, False, "katz"),
-    "add": Smoother(add, True, "add"),
-    "mle": Smoother(mle, True, "mle"),
+    "kneser-ney": Smoother(
+        book.kneser_ney, kneser_ney, "kn", weight=book.kneser_ney_weight, adjusts_counts=True
+    ),
+    "witten-bell": Smoother(book.witten_bell, witten_bell, "wb"),
+    "backoff": Smoother(book.katz, katz, "katz", interpolates=False, weight=book.katz_weight),
+    "add": Smoother(book.add_alpha, add_alpha, "add"),
+    "mle": Smoother(book.mle, mle, "mle"),
 }
 
 

@@ -2,29 +2,43 @@
 
 There is a level for each order: `levels[0]` has the unigrams, `levels[1]` the bigrams, and so on. An
 entry's *row* is its index in its level. An n-gram is a context and one more token, and its context is
-an entry one level down. So a single number, its *key*, can stand for it:
+an entry one level down. So a single number, its *key*, can stand for the n-gram:
 
     key = (the row of its context) × (V + 1) + its last token
 
 The base is V + 1 because there is one token more than the vocabulary has: the start marker <s>, whose
-id is V. It stands before each unit, as context, and is never predicted. Level 0 has a row for every
+id is V. It stands before each sequence, as context, and is never predicted. Level 0 has a row for every
 token, so there the row is the token's id.
 
 With V = 9, if "the" is token 2, "cat" is 5 and "sat" is 7, then "the cat" has key 2 × 10 + 5 = 25. If
 that is the bigram in row 3, "the cat sat" has key 3 × 10 + 7 = 37.
 
 A level is sorted by key. So a binary search finds an entry, and all that follow one context lie together.
+Whichever smoother or file filled the table, one rule predicts from it:
+
+    P(w | h) = the table's entry for h w, if it has one
+             = backoff(h) × P(w | h without its first token), if not
 """
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.base.arrays import Floats, Ids
+from engine.base.messages import _
+from engine.base.progress import Progress
 from engine.corpus.split.blocks import sequence_starts
 
 #: In the place of a row, for an n-gram that the table does not have.
 MISSING = -1
+#: The row of the unigrams' context, which has no tokens.
+EMPTY_CONTEXT = 0
+#: The table's row for the last token, for the last two, and so on up to order − 1.
+Contexts = tuple[int, ...]
+
+_WORTH_SORTING = 1000  # this many searches are quicker in order, as they then stay in the CPU's cache
 
 
 @dataclass(frozen=True)
@@ -35,6 +49,64 @@ class Level:
     log_prob: Floats
     #: The log of the weight on shorter contexts when this entry is the context. Empty at the top.
     log_backoff: Floats
+
+
+class Table:
+    """Below, k is the length of a context, and so the index of the level that has its n-grams."""
+
+    def __init__(self, levels: list[Level], uniform_weight: float | None) -> None:
+        self.levels = levels
+        #: The unigrams' weight on the uniform distribution. None unless the orders are known to interpolate.
+        self.uniform_weight = uniform_weight
+        self.vocabulary_size = len(levels[0].log_prob) - 1
+        self._unigrams: Floats = levels[0].log_prob.astype(np.float64)
+
+    def predict(self, contexts: Contexts) -> Floats:
+        """(V,): ln P(w | h) for every w at once, from the shortest context up. Logs add."""
+        log_probs = self._unigrams.copy()
+        for k, context in enumerate(contexts, 1):
+            if context == MISSING:  # never seen, so the shorter context's prediction stands
+                continue
+            log_probs += self.levels[k - 1].log_backoff[context]  # first, as if no token had followed it
+            rows = self.followers(k, context)  # then put in the entries of the tokens that did
+            tokens = last_token_of(self.levels[k].key[rows], self.vocabulary_size)
+            log_probs[tokens] = self.levels[k].log_prob[rows]
+        return log_probs[: self.vocabulary_size]  # without <s>
+
+    def score(self, ids: Ids, progress: Progress, block_size: int = 2**17) -> Floats:
+        """Each token's log-probability: the same rule, for a block of positions at once."""
+        levels = self.levels
+        text = with_start_markers(ids, self.vocabulary_size)
+        scores: Floats = np.empty(len(text))
+        for start in range(0, len(text), block_size):
+            progress(start / len(text), _("scoring"))
+            lead_in = min(start, len(levels))
+            block = text[start - lead_in : start + block_size]
+            log_probs = levels[0].log_prob[block].astype(np.float64)
+            for k, (contexts, rows) in enumerate(_matches(levels, block, self.vocabulary_size), 1):
+                context_seen = contexts != MISSING
+                log_probs[context_seen] += levels[k - 1].log_backoff[contexts[context_seen]]
+                ngram_seen = rows != MISSING
+                log_probs[ngram_seen] = levels[k].log_prob[rows[ngram_seen]]
+            scores[start : start + block_size] = log_probs[lead_in:]
+        is_start_marker = text == self.vocabulary_size
+        return np.compress(~is_start_marker, scores)
+
+    def rows(self, k: int, context: int, tokens: Sequence[int]) -> list[int]:
+        """The row of each token after one context, or `MISSING`."""
+        contexts = np.full(len(tokens), context)
+        rows: list[int] = find(self.levels[k].key, contexts, np.array(tokens), self.vocabulary_size).tolist()
+        return rows
+
+    def followers(self, k: int, context: int) -> slice:
+        """The rows of all the entries that extend a context. None extends `MISSING`."""
+        return rows_after(self.levels[k].key, context, context + 1, self.vocabulary_size)
+
+    def backoff(self, k: int, context: int) -> float:
+        """A context's weight on the order below."""
+        if k == 0:
+            return self.uniform_weight or 0.0
+        return 1.0 if context == MISSING else math.exp(self.levels[k - 1].log_backoff[context])
 
 
 def make_keys(contexts: Ids, tokens: Ids, vocabulary_size: int) -> Ids:
@@ -51,6 +123,61 @@ def last_token_of(keys: Ids, vocabulary_size: int) -> Ids:
     return keys % (vocabulary_size + 1)
 
 
+def spell_out(lower_keys: Sequence[Ids], keys: Ids, vocabulary_size: int) -> Ids:
+    """(keys, n): the tokens of some n-grams, given all the keys of each level below theirs."""
+    last_first = [last_token_of(keys, vocabulary_size)]
+    for level_keys in reversed(lower_keys):
+        keys = level_keys[context_of(keys, vocabulary_size)]
+        last_first.append(last_token_of(keys, vocabulary_size))
+    return np.stack(last_first[::-1], axis=1)
+
+
+def find(keys: Ids, contexts: Ids, tokens: Ids, vocabulary_size: int) -> Ids:
+    """Among a level's keys, the row of each context followed by its token, or `MISSING`."""
+    rows = np.full(len(tokens), MISSING, np.int64)
+    asked = np.flatnonzero(contexts != MISSING)
+    if len(keys) == 0 or len(asked) == 0:
+        return rows
+    wanted = make_keys(contexts[asked], tokens[asked], vocabulary_size)
+    if len(asked) > _WORTH_SORTING:
+        in_order = np.argsort(wanted)
+        asked, wanted = asked[in_order], wanted[in_order]
+    nearest = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
+    rows[asked] = np.where(keys[nearest] == wanted, nearest, MISSING)
+    return rows
+
+
+def rows_after(keys: Ids, first_context: int, stop_context: int, vocabulary_size: int) -> slice:
+    """Among a level's keys, the rows of the entries that extend a range of contexts."""
+    base = vocabulary_size + 1
+    start, stop = keys.searchsorted((first_context * base, stop_context * base))
+    return slice(start, stop)
+
+
 def with_start_markers(ids: Ids, vocabulary_size: int) -> Ids:
     start_marker = vocabulary_size
     return np.insert(ids.astype(np.int32, copy=False), sequence_starts(ids), start_marker)
+
+
+def unseen_share(levels: list[Level], ids: Ids, vocabulary_size: int) -> float:
+    """The share of the tokens whose n-gram, as far back as its sequence goes, is not in the table."""
+    text = with_start_markers(ids, vocabulary_size)
+    is_start_marker = text == vocabulary_size
+    positions = np.arange(len(text))
+    last_start = np.maximum.accumulate(np.where(is_start_marker, positions, 0))
+    context_length = positions - last_start
+    unseen = levels[0].count[text] == 0
+    for length, (_contexts, rows) in enumerate(_matches(levels, text, vocabulary_size), 1):
+        unseen |= (context_length >= length) & (rows == MISSING)
+    return float(unseen[~is_start_marker].mean())
+
+
+def _matches(levels: list[Level], text: Ids, vocabulary_size: int) -> Iterator[tuple[Ids, Ids]]:
+    """For each order from 2 up: at each position, the row of the context and of the n-gram."""
+    rows = text
+    is_start_marker = text == vocabulary_size
+    for level in levels[1:]:
+        contexts = np.concatenate([[MISSING], rows[:-1]])
+        contexts[is_start_marker] = MISSING
+        rows = find(level.key, contexts, text, vocabulary_size)
+        yield contexts, rows

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.corpus.reading import Reading
-from engine.models.ngram.arpa_reader import COMMENT, read_arpa
+from engine.models.ngram.arpa import COMMENT, read_arpa
 
 SOUND = """\\data\\
 ngram 1=5

@@ -12,13 +12,11 @@ from hypothesis import strategies as st
 from engine.corpus.reading import Scheme
 from engine.corpus.tokenisers.base import MARKERS
 from engine.corpus.vocabulary import Vocabulary
-from engine.models.ngram import estimation, scoring
-from engine.models.ngram.counting import count
+from engine.models.ngram import estimation
+from engine.models.ngram.counting import count, unique
 from engine.models.ngram.estimation import estimate
-from engine.models.ngram.lookup import spell_out
 from engine.models.ngram.smoothing import SMOOTHERS
-from engine.models.ngram.table import Level
-from engine.models.ngram.unique import unique
+from engine.models.ngram.table import Level, spell_out
 from tests.support.textbook import Textbook
 from tests.support.texts import TINY, piped, units
 
@@ -102,14 +100,14 @@ def test_the_share_of_unseen_ngrams(workspace):
     corpus = workspace.read(piped(TINY))
     ids = corpus.vocabulary.encode(["blue owl runs\nowl fox runs"]).ids
     models = [fit(corpus, n, "mle") for n in (1, 2, 3, 4, 5)]
-    shares = [scoring.unseen_share(model.levels, ids, model.vocabulary_size) for model in models]
+    shares = [model.unseen_share(model.levels, ids, model.vocabulary_size) for model in models]
     assert shares == [0, 2 / 8, 4 / 8, 6 / 8, 6 / 8]
 
 
 def test_scoring_in_blocks_changes_nothing(zoo, monkeypatch):
     model = zoo.load("kn")
     whole = model.language_model.score(model.corpus.test.ids)
-    monkeypatch.setattr(scoring, "_BLOCK", 7)
+    monkeypatch.setattr(model, "_BLOCK", 7)
     assert model.language_model.score(model.corpus.test.ids).tolist() == whole.tolist()
 
 
@@ -151,7 +149,7 @@ def test_penn_treebank(workspace, corpora, options, expected):
 @given(st.lists(st.integers(0, 5) | st.integers(2**58, 2**58 + 2) | st.integers(0, 2**62), max_size=30))
 def test_unique_agrees_with_numpys(listed):
     keys = np.array(listed, np.int64)
-    with mock.patch("engine.models.ngram.unique._BLOCK", 4):
+    with mock.patch("engine.models.ngram.counting._BLOCK", 4):
         distinct, rows, counts = unique(keys.copy())
     expected = np.unique(keys, return_inverse=True, return_counts=True)
     assert [distinct.tolist(), rows.tolist(), counts.tolist()] == [array.tolist() for array in expected]

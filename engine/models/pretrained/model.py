@@ -10,18 +10,19 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engine.base.arrays import Floats, Ids, Tensors
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.corpus.reading import EDITION
 from engine.corpus.split.blocks import sequence_starts
 from engine.models.attention_tables import explain_attention
 from engine.models.explanation import Account
 from engine.models.inside import Attending, Attention
-from engine.models.pretrained_tokens import Subwords
+from engine.models.pretrained.tokens import Subwords
 
 #: The tokens in view, after the start token. The weights are all the memory a Transformer has.
 Context = tuple[int, ...]
 
-_LONGEST_WINDOW = 1024
+_LONGEST_CONTEXT = 1024
 
 
 class _LastBatch(NamedTuple):
@@ -33,7 +34,7 @@ class _LastBatch(NamedTuple):
 
 
 class Pretrained(Attending):
-    """When the window is full, its older half is dropped, in scoring as in generation."""
+    """When the context is full, its older half is dropped, in scoring as in generation."""
 
     rereads_context = True
 
@@ -47,9 +48,12 @@ class Pretrained(Attending):
         self.outputs: int = config.vocab_size
         self._size = min(len(tokenizer), self.outputs)
         self.codec = Subwords(tokenizer, self._size, edition)
-        self._first = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        self._start_token = (
+            tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        )
         stated = [getattr(config, name, None) or 0 for name in ("max_position_embeddings", "max_seq_len")]
-        self.window = min([_LONGEST_WINDOW, *(window for window in stated if window >= 2)])
+        #: The context length.
+        self.window = min([_LONGEST_CONTEXT, *(length for length in stated if length >= 2)])
         self._last: _LastBatch | None = None
 
     @property
@@ -62,13 +66,13 @@ class Pretrained(Attending):
         return vectors[: self._size]
 
     def start(self) -> Context:
-        return (self._first,)
+        return (self._start_token,)
 
     def blank(self) -> Context:
         return ()
 
     def read(self, ids: Sequence[int]) -> Context:
-        whole = (self._first, *map(int, ids))
+        whole = (self._start_token, *map(int, ids))
         return whole[self._dropped(len(whole)) :]
 
     def advance(self, states: Sequence[Context], tokens: Sequence[int]) -> list[Context]:
@@ -97,12 +101,12 @@ class Pretrained(Attending):
         )
 
         # The first of the hidden states is the embedding, and the last has been through the norm already.
-        guesses = np.concatenate([*map(self._guess, output.hidden_states[1:-1]), log_probs])
+        predictions = np.concatenate([*map(self._logit_lens, output.hidden_states[1:-1]), log_probs])
         by_layer = [weights for weights in getattr(output, "attentions", None) or () if weights is not None]
         has_heads = all(weights.dim() == 4 for weights in by_layer)  # RWKV's "attentions" are no weights
-        if len(by_layer) != len(guesses) or not has_heads:  # some layers or all are recurrent
-            return Attention(None, guesses)
-        return Attention(_last_rows(by_layer, len(state)), guesses)
+        if len(by_layer) != len(predictions) or not has_heads:  # some layers or all are recurrent
+            return Attention(None, predictions)
+        return Attention(_last_rows(by_layer, len(state)), predictions)
 
     def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         """Leaving each token out, as for our own networks, would take a minute."""
@@ -114,10 +118,10 @@ class Pretrained(Attending):
         scores = np.empty(len(ids))
         done = 0
         for stream in streams:
-            text = torch.tensor([self._first, *stream.tolist()])
+            text = torch.tensor([self._start_token, *stream.tolist()])
             start = 1  # the first token to be scored in this window
             while start < len(text):
-                progress(done / len(ids), "scoring")
+                progress(done / len(ids), _("scoring"))
                 oldest = self._dropped(start)
                 stop = min(oldest + self.window + 1, len(text))
                 inputs, targets = text[oldest : stop - 1], text[start:stop]
@@ -141,8 +145,8 @@ class Pretrained(Attending):
         self._last = _LastBatch(list(states), getattr(output, "cache", None), log_probs)
         return output, log_probs.copy()
 
-    def _guess(self, after_layer: Tensor) -> Floats:
-        """The logit lens: what it would predict if this came out of its last layer. (1, V), NaN if unknown.
+    def _logit_lens(self, after_layer: Tensor) -> Floats:
+        """(1, V): what the network would predict if this came out of its last layer. NaN if that is unknown.
 
         Some networks keep several vectors for a token, or have more layers between their last and the logits.
         """
@@ -161,7 +165,7 @@ class Pretrained(Attending):
         return logits[:, : self._size].double().log_softmax(dim=1).numpy()
 
     def _dropped(self, length: int) -> int:
-        """How many of a context's first tokens are out of view: a whole number of half windows."""
+        """How many of a context's first tokens are out of view: a whole number of half contexts."""
         half = self.window // 2
         excess = max(length - self.window, 0)
         return math.ceil(excess / half) * half

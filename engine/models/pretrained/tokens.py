@@ -8,7 +8,9 @@ import numpy as np
 
 from engine.base.errors import UserError
 from engine.base.limits import check_prompt
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
+from engine.book.tokens import END
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.files.decode import clean
@@ -43,7 +45,7 @@ class Subwords(Codec):
             text = pair[end_length:]
             is_whole = text and _BROKEN not in text
             tokens.append(text if is_whole else f"<part:{token}>")
-        tokens[self.end] = "</s>"
+        tokens[self.end] = END
         return tokens
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
@@ -72,7 +74,8 @@ class Subwords(Codec):
         ids = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"]
         if beyond := [token for token in ids if token >= self._size]:
             raise UserError(
-                f"This model cannot read {self._decode(beyond[:1])}.", "Take that out of the text."
+                _("This model cannot read {token}.", token=self._decode(beyond[:1])),
+                _("Take that out of the text."),
             )
         return Encoded(np.array(ids, np.int32), np.ones(len(ids), bool))
 

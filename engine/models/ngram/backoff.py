@@ -1,0 +1,79 @@
+"""Says how far an n-gram model backed off for a token: which counts it found, at which orders."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.base.messages import Message, _
+from engine.corpus.codec import Codec
+from engine.models.explanation import Explanation, ExplanationRow
+from engine.models.ngram.table import EMPTY_CONTEXT, MISSING, Contexts, Table
+
+
+def longest_matches(table: Table, contexts: Contexts, tokens: Sequence[int]) -> list[str]:
+    """For each token, the longest n-gram that ends in it and was seen, with its count."""
+    found: list[str] = [_("never seen")] * len(tokens)
+    for k, context in enumerate((EMPTY_CONTEXT, *contexts)):
+        counts = table.levels[k].count
+        total = int(counts[table.followers(k, context)].sum())
+        for index, row in enumerate(table.rows(k, context, tokens)):
+            if row == MISSING:
+                continue
+            if len(counts) == 0:  # the model was imported without them
+                found[index] = _("{n}-gram", n=k + 1)
+            elif counts[row] and k == 0:
+                found[index] = _("1-gram, {count:,}", count=counts[row])
+            elif counts[row]:
+                found[index] = _("{n}-gram, {count:,} of {total:,}", n=k + 1, count=counts[row], total=total)
+    return found
+
+
+def chain_of_backoff(
+    table: Table, codec: Codec, contexts: Contexts, h: Sequence[str], token: int
+) -> Explanation:
+    """Walk down the orders. `h` is the tokens before this one, and `contexts` the rows of its endings."""
+    size, interpolates = table.vocabulary_size, table.uniform_weight is not None
+    # The token's probability from the last 0, 1, 2 … tokens alone.
+    probs = np.exp([table.predict(contexts[:k])[token] for k in range(len(contexts) + 1)]).tolist()
+    lower_probs = [1 / size, *probs]
+    joiner = "" if codec.lossless else " "
+
+    rows = []
+    weight = 1.0  # the product of the back-off weights passed so far
+    for k, context in reversed(list(enumerate((EMPTY_CONTEXT, *contexts)))):
+        [row] = table.rows(k, context, [token])
+        backoff = table.backoff(k, context)
+        if row == MISSING:
+            own = 0.0
+        elif interpolates:
+            own = max(probs[k] - backoff * lower_probs[k], 0)
+        else:
+            own, backoff = probs[k], 0.0
+        name = _("{n}-gram  {tokens}", n=k + 1, tokens=joiner.join([*h[len(h) - k :], codec.tokens[token]]))
+        rows.append(ExplanationRow(name, _how_often(table, k, context, row, own), weight, weight * own))
+        weight *= backoff
+    if interpolates:
+        share = _("{count:,} of {total:,}", count=1, total=size)
+        rows.append(ExplanationRow(_("any token"), share, weight, weight / size))
+
+    about = _(
+        "Each order adds what its counts give once smoothed, times its weight. What it keeps back "
+        "for the unseen becomes the weight of the order below."
+    )
+    headings = _("order"), _("seen"), _("weight"), _("adds")
+    return Explanation(_("The chain of back-off"), about, headings, tuple(rows), probs[-1])
+
+
+def _how_often(table: Table, k: int, context: int, row: int, smoothed: float) -> Message:
+    counts = table.levels[k].count
+    if len(counts) == 0:
+        if row == MISSING:
+            return _("not listed")
+        return _("listed, smoothed to {p:.1%}", p=smoothed) if smoothed > 0 else _("listed")
+    if context == MISSING:
+        return _("context never seen")
+    count = 0 if row == MISSING else int(counts[row])
+    total = int(counts[table.followers(k, context)].sum())
+    if smoothed > 0:
+        return _("{count:,} of {total:,}, smoothed to {p:.1%}", count=count, total=total, p=smoothed)
+    return _("{count:,} of {total:,}", count=count, total=total)

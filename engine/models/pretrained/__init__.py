@@ -1,0 +1,1 @@
+"""Pretrained Transformers from the Hugging Face Hub: `hub` fetches one, and `model` runs it."""
