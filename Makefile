@@ -29,7 +29,7 @@ messages: .venv/dev-installed
 
 # Records the app for the README and the guide.
 pictures: .venv/dev-installed
-	$(BIN)/python -m docs.pictures
+	$(BIN)/python -m docs.record
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' \

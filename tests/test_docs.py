@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,22 +14,34 @@ from tui.places import PLACES, key_name
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_tour_runs_on_a_small_budget(cli):
+def is_shown_in(shown, printed):
+    """Whether these are the lines that were printed, where "…" is any lines. Times may differ."""
+    lines = [r"(?:.*\n)*?" if line == "…" else re.escape(line) + r"\n" for line in shown.splitlines()]
+    pattern = re.sub(r"0\\\.0\d(?=\\ )", r"[\\d.]+", "".join(lines))
+    return re.fullmatch(re.sub(r"(\\ )+", " +", pattern), printed)
+
+
+def test_the_guide_runs_and_its_ngrams_print_what_it_shows(cli, write, monkeypatch):
     pytest.importorskip("transformers")
-    tour = (ROOT / "docs/tour.md").read_text()
-    steps = re.findall(r"(?m)^\$ nextword (.*)\n((?:(?!\$|```).*\n)*)", tour)
-    assert len(steps) > 5
+    monkeypatch.setenv("COLUMNS", "100")
+    guide = (ROOT / "docs/guide.md").read_text()
+    from_python, plugin = re.findall(r"(?s)```python\n(.*?)```", guide)
+    write(plugin, "mine.py")
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$|```).*\n)*)", guide)
+    assert len(steps) > 20
     for command, shown in steps:
-        words = shlex.split(re.sub(r" --epochs \d+", "", command))
+        program, *words = shlex.split(command.replace("--steps 600", "--steps 5 --width 16"))
+        if program != "nextword":
+            subprocess.run(command, shell=True, check=True)
+            continue
         words = [f"hf:{TINY_GPT}" if word.startswith("hf:") else word for word in words]
-        if "--model" in words:
-            words += ["--steps", 5, "--width", 16]
-        if words[0] in ("compare", "lab", "report"):
+        has_network = "lstm" in words  # whose numbers differ from machine to machine
+        if has_network and words[0] in ("compare", "lab", "report"):
             words += ["--samples", 2]
         ran = cli(*words)
         assert ran.status == 0, (command, ran.err)
-        if words[0] in ("generate", "next") and words[1] in ("bigram", "kn"):  # the same on any machine
-            assert ran.out == shown
+        assert has_network or is_shown_in(shown, ran.out), (command, ran.out)
+    exec(from_python, {})
 
 
 def test_the_python_example_runs(capsys):
@@ -51,7 +64,7 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
 
 
 def test_the_front_page_opens_with_a_small_animation():

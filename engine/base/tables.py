@@ -42,7 +42,7 @@ class Table:
         lines = ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
         return "\n".join(filter(None, [visible(self.title), *lines, visible(self.footer, lines=True)]))
 
-    def as_html(self) -> str:
+    def as_html(self) -> str:  # not a message
         columns = []
         for heading, *cells in self.shown_columns():
             style = f"text-align: {'right' if heading in self.numeric else 'left'}; white-space: pre-wrap"
@@ -93,7 +93,7 @@ class Several(list[Shown]):
         return "".join(each.table().as_html() for each in self)
 
 
-def _tag(name: str, text: str, style: str) -> str:
+def _tag(name: str, text: str, style: str) -> str:  # not a message
     return f'<{name} style="{style}">{html.escape(text)}</{name}>'
 
 

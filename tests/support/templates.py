@@ -14,8 +14,8 @@ FOR_PROGRAMMERS = re.compile(
     r"(re|regex)\.\w+|(Value|Type|Attribute|Runtime|Assertion|NotImplemented|Lookup|Key)Error|TypeVar|cast"
 )
 PROSE = re.compile(
-    r"(?<![\w\\'-])[A-Za-z][a-z']* [a-z]{2,}\b|[a-z]{2,}[,:] [a-z]{2,}|\{\} [a-z]{2,}\b|\b[A-Za-z][a-z]+:? \{\}"
-    r"|^[A-Z][a-z]+[.:…]$"
+    r"(?<![\w\\'-])[A-Za-z][a-z']* [a-z]{2,}\b|[a-z]{2,}[,:] [a-z]{2,}|\{\} [a-z]{2,}\b"
+    r"|\b[A-Za-z][a-z]+:? \{\}|^[A-Z][a-z]+[.:…]$"
 )
 
 

@@ -1,6 +1,5 @@
-"""Records the real app in a pty, and draws what it showed as the README's animation: `make animation`."""
+"""Records the real app in a pty, and draws the README's animation and the guide's pictures: `make pictures`."""
 
-import sys
 import tempfile
 import time
 from functools import cache
@@ -37,6 +36,7 @@ class Recording:
     def __init__(self, terminal: Terminal) -> None:
         self.terminal = terminal
         self.screens: list[Screen] = []
+        self.stills: dict[str, Screen] = {}
 
     def show(self, seconds: float, speed: float = 1) -> None:
         for _ in range(round(seconds / FRAME_SECONDS)):
@@ -45,6 +45,10 @@ class Recording:
             cells = self.terminal.screen.buffer
             self.screens.append(tuple(tuple(cells[y][x] for x in range(COLUMNS)) for y in range(ROWS)))
 
+    def keep(self, name: str) -> None:
+        """The present screen is one of the guide's pictures."""
+        self.stills[name] = self.screens[-1]
+
     def press(self, keys: str, seconds: float, then: str | None = None) -> None:
         self.terminal.press(keys, then)
         self.show(seconds)
@@ -52,9 +56,17 @@ class Recording:
 
 def perform(recording: Recording) -> None:
     recording.press("", 3, then="n-gram model")
+    recording.keep("start")
+    recording.press("w", 2, then="Kneser-Ney")
+    recording.keep("why")
+    recording.press("C", 2, then="def kneser_ney")
+    recording.keep("code")
+    recording.press("C", 0.2)
+    recording.press("w", 0.2)
     recording.press(" ", 4)
     recording.press(" ", 0.4)
     recording.press("s", 1)
+    recording.keep("sampler")
     for key in (UP, UP, DOWN, DOWN):
         recording.press(key, 0.4)
     recording.press(ESCAPE, 0.2)
@@ -64,8 +76,10 @@ def perform(recording: Recording) -> None:
     while "finished" not in recording.terminal.text and time.monotonic() < deadline:
         recording.show(FRAME_SECONDS, speed=3)
     recording.show(1.4)
+    recording.keep("training")
     recording.press(f'e"Come here," said the{ENTER}u', 0.4, then="with being in quotes")
     recording.press(" ", 5)
+    recording.keep("inside")
     recording.press(" 5", 0.2, then="The closest to real text")
     recording.press("z", 4)
 
@@ -123,7 +137,7 @@ def save(frames: list[Image.Image], path: Path) -> None:
     )
 
 
-def main(path: Path) -> None:
+def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
         try:
             with Terminal(NEXTWORD, size=(COLUMNS, ROWS), NEXTWORD_HOME=home) as terminal:
@@ -131,8 +145,10 @@ def main(path: Path) -> None:
                 perform(recording)
         finally:
             end_workers(home)
-    save([draw(screen) for screen in recording.screens], path)
+    save([draw(screen) for screen in recording.screens], folder / "animation.gif")
+    for name, screen in recording.stills.items():
+        draw(screen).quantize(64, Image.Quantize.FASTOCTREE).save(folder / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(__file__).with_name("pictures"))
