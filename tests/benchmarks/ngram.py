@@ -71,12 +71,12 @@ def how_it_grows(scratch):
     tenth.mkdir()
     for number, book in enumerate(novels()):
         (tenth / f"{number}.txt").write_text(book[: len(book) // 10])
-    figures = []
+    measured = []
     for source in (text("books"), tenth):
         words = ["train", source, "--order", 5]
-        figures.append(
+        measured.append(
             (median(seconds(lambda w=words: nextword(*w)) for _ in range(3)), peak_megabytes(*words))
         )
-    tell("order 5 on all the books, s", figures[0][0])
-    tell("  time, against a tenth", figures[0][0] / figures[1][0], at_most=15)
-    tell("  memory, against a tenth", figures[0][1] / figures[1][1], at_most=10)
+    tell("order 5 on all the books, s", measured[0][0])
+    tell("  time, against a tenth", measured[0][0] / measured[1][0], at_most=15)
+    tell("  memory, against a tenth", measured[0][1] / measured[1][1], at_most=10)

@@ -39,8 +39,8 @@ def test_counts_agree_with_a_plain_count(workspace, text, prompt, at_start, orde
     corpus = read(workspace, text)
     prompt = ["<s>", *prompt] if at_start else prompt
     beginning = tuple(prompt[max(len(prompt) - order + 1, 0) :])
-    padded = [["<s>", *unit, "</s>"] for unit in units(corpus)]
-    ngrams = [tuple(unit[at : at + order]) for unit in padded for at in range(len(unit) - order + 1)]
+    padded = [["<s>", *each, "</s>"] for each in units(corpus)]
+    ngrams = [tuple(each[at : at + order]) for each in padded for at in range(len(each) - order + 1)]
     expected = Counter(
         ngram for ngram in ngrams if ngram[: len(beginning)] == beginning and ngram != ("<s>",)
     )
@@ -98,6 +98,38 @@ def test_the_arithmetic_shown_comes_to_the_models_probability(workspace, smoothi
     for token, log_prob in enumerate(model.log_probs([model.read(ids)])[0]):
         _, derivation = model.explain(ids, token)
         assert by_calculator(derivation) == pytest.approx(math.exp(log_prob), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("smoothing", "formula", "sums"),
+    [
+        ("mle", ["P(w | h) = c(h w) / c(h)"], ["P = 0 / 2 = 0"]),
+        ("add", ["P(w | h) = (c(h w) + α) / (c(h) + α × V)"], ["P = (0 + 1) / (2 + 1 × 8) = 0.1"]),
+        (
+            "witten-bell",
+            ["P(w | h) = (c(h w) + T(h) × P′) / (c(h) + T(h))"],
+            ["P = (0 + 2 × 0.15132) / (2 + 2) = 0.075658"],
+        ),
+        (
+            "backoff",
+            [
+                "c(h w) > 0:  P(w | h) = (c(h w) − D) / c(h)",
+                "c(h w) = 0:  P(w | h) = γ × P′",
+                "γ = D × T(h) / c(h) / U",
+            ],
+            ["γ = 0.66667 × 2 / 2 / 0.80556 = 0.82759", "P = 0.82759 × 0.13889 = 0.11494"],
+        ),
+        (
+            "kneser-ney",
+            ["P(w | h) = (a(h w) − D) / a(h) + γ × P′", "γ = (D₁ × N₁ + D₂ × N₂ + D₃ × N₃) / a(h)"],
+            ["γ = (0.5 × 2 + 1 × 0 + 1.5 × 0) / 2 = 0.5", "P = (0 − 0) / 2 + 0.5 × 0.1625 = 0.08125"],
+        ),
+    ],
+)
+def test_the_formula_and_its_arithmetic_are_the_books(workspace, tiny, smoothing, formula, sums):
+    _, derivation = workspace.train(tiny, order=2, smoothing=smoothing).why("red", "runs")
+    assert list(derivation.formula[: len(formula)]) == formula
+    assert list(map(str, derivation.steps[-1].sums)) == sums
 
 
 def test_kneser_ney_shows_its_continuation_counts_with_estimated_discounts(zoo):

@@ -31,8 +31,8 @@ def skewed(rng, count):
     return rng.exponential(size=count) - 1
 
 
-def in_units(count, difficulty, length=20):
-    """Units of uneven length, whose tokens share their unit's difficulty."""
+def in_sequences(count, difficulty, length=20):
+    """Sequences of uneven length, whose tokens share their sequence's difficulty."""
 
     def draw(rng):
         lengths = rng.geometric(1 / length, count) + 2
@@ -41,27 +41,27 @@ def in_units(count, difficulty, length=20):
     return draw
 
 
-def in_one_unit(tokens):
+def in_one_sequence(tokens):
     """As with `--unit none`: the sentences are there, but unmarked."""
     return lambda rng: (correlated(0.9)(rng, tokens), np.array([0]))
 
 
-def one_huge_unit_and_many_small(rng):
+def one_huge_sequence_and_many_small(rng):
     return correlated(0.9)(rng, 3000), np.append(np.arange(0, 200, 5), 200)
 
 
 CASES = {
-    "many units": in_units(300, normal),
-    "few units": in_units(12, normal),
-    "five units": in_units(5, normal, length=40),
-    "few long units": in_units(8, normal, length=300),
-    "correlated neighbours": in_units(200, correlated(0.5)),
-    "long subjects": in_units(1000, correlated(0.9), length=4),
-    "heavy tails": in_units(60, heavy_tailed),
-    "skewed": in_units(60, skewed),
-    "no units": in_one_unit(4000),
-    "no units, and short": in_one_unit(600),
-    "one huge unit": one_huge_unit_and_many_small,
+    "many sequences": in_sequences(300, normal),
+    "few sequences": in_sequences(12, normal),
+    "five sequences": in_sequences(5, normal, length=40),
+    "few long sequences": in_sequences(8, normal, length=300),
+    "correlated neighbours": in_sequences(200, correlated(0.5)),
+    "long subjects": in_sequences(1000, correlated(0.9), length=4),
+    "heavy tails": in_sequences(60, heavy_tailed),
+    "skewed": in_sequences(60, skewed),
+    "no sequences": in_one_sequence(4000),
+    "no sequences, and short": in_one_sequence(600),
+    "one huge sequence": one_huge_sequence_and_many_small,
 }
 
 
@@ -84,7 +84,7 @@ def test_the_intervals_of_a_perplexity_and_of_a_gap_cover_the_truth(case):
     assert np.mean(covered, axis=0) == pytest.approx([expected] * 2, abs=0.035)
 
 
-def test_with_independent_units_it_is_as_wide_as_the_textbooks():
+def test_with_independent_sequences_it_is_as_wide_as_the_textbooks():
     rng, half_widths = np.random.default_rng(0), []
     for _ in range(50):
         losses = Losses(np.repeat(normal(rng, 400), 5), np.ones(2000, int), np.arange(0, 2000, 5))
@@ -93,7 +93,7 @@ def test_with_independent_units_it_is_as_wide_as_the_textbooks():
     assert np.mean(half_widths) == pytest.approx(2.09 / np.sqrt(400), rel=0.06)  # Student's t, for 20 blocks
 
 
-@pytest.mark.parametrize(("tokens", "units"), [(1, 1), (400, 1), (400, 2)])
-def test_a_text_with_too_few_blocks_gets_none(tokens, units):
-    starts = np.arange(units) * tokens // units
+@pytest.mark.parametrize(("tokens", "sequences"), [(1, 1), (400, 1), (400, 2)])
+def test_a_text_with_too_few_blocks_gets_none(tokens, sequences):
+    starts = np.arange(sequences) * tokens // sequences
     assert resampled_means(Losses(np.arange(tokens) / 10, np.ones(tokens, int), starts)) is None

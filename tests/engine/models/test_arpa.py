@@ -12,7 +12,7 @@ from engine import UserError
 from engine.corpus.reading import Reading
 from engine.models.ngram.arpa import COMMENT, read_arpa
 
-SOUND = """\\data\\
+VALID = """\\data\\
 ngram 1=5
 ngram 2=2
 ngram 3=1
@@ -49,7 +49,7 @@ def assert_agrees(scorer, model, lines):
 
 
 def test_back_off_by_hand_with_a_context_that_is_not_listed(write):
-    model = read_arpa(write(SOUND), Reading())
+    model = read_arpa(write(VALID), Reading())
     scores = model.score(model.codec.encode(["a b a zebra"]).ids) / math.log(10)
     assert scores == pytest.approx([-0.3, -0.05 - 0.2 - 0.7, -0.15, -0.2 - 1.0, -0.6])
 
@@ -73,8 +73,8 @@ def test_a_round_trip_keeps_the_way_text_is_read(zoo, workspace, kenlm):
     zoo.export_model("kn", "kn.arpa")
     workspace.import_model("kn.arpa", "back")
     text = '"Well, I never," said the owl. She left.'
-    figures = [model.evaluate(text=text).perplexity for model in (zoo.load("kn"), workspace.load("back"))]
-    assert figures[1] == pytest.approx(figures[0], rel=1e-5)
+    perplexities = [model.evaluate(text=text).perplexity for model in (zoo.load("kn"), workspace.load("back"))]
+    assert perplexities[1] == pytest.approx(perplexities[0], rel=1e-5)
     assert_agrees(kenlm.Model("kn.arpa"), workspace.load("back"), ["The cat sat on the wall ."])
 
 
@@ -98,20 +98,20 @@ def test_other_tools_files_load_and_kenlm_agrees(workspace, corpora, kenlm, writ
 @pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
-        ("-0.5\ta", "high\ta", "line 10, a probability .* not a number"),
-        ("-0.5\ta", "0.5\ta", "line 10, a log-probability is above 0"),
+        ("-0.5\ta", "high\ta", "line 10. A probability .* not a number"),
+        ("-0.5\ta", "0.5\ta", "line 10. A log-probability is above 0"),
         ("-0.5\ta", "nan\ta", "line 10"),
-        ("b </s>", "c </s>", "line 15, “c” is not among the 1-grams"),
-        ("b </s>", "<s> a", "line 15, an n-gram is listed for the second time"),
-        ("a b a", "a b", "line 18, a probability, 3 tokens"),
-        ("ngram 2=2", "ngram 2=3", "line 17, 2 2-grams end where the header has 3"),
+        ("b </s>", "c </s>", "line 15. “c” is not among the 1-grams"),
+        ("b </s>", "<s> a", "line 15. An n-gram is listed for the second time"),
+        ("a b a", "a b", "line 18. A probability, 3 tokens"),
+        ("ngram 2=2", "ngram 2=3", "line 17. The number of 2-grams is 2, where the header has 3"),
         ("\\end\\\n", "", "ends before"),
         ("\\data\\", "", "no .data. line"),
     ],
 )
 def test_a_damaged_file_is_refused_with_its_line(workspace, write, old, new, fault):
     with pytest.raises(UserError, match=fault):
-        workspace.import_model(write(SOUND.replace(old, new)), "bad")
+        workspace.import_model(write(VALID.replace(old, new)), "bad")
     assert list(workspace.home.models.iterdir()) == []
 
 
@@ -125,15 +125,15 @@ def test_a_damaged_file_is_refused_with_its_line(workspace, write, old, new, fau
     ],
 )
 def test_a_file_as_people_save_it_loads(write, save):
-    assert read_arpa(write(save(SOUND.encode())), Reading()).codec.tokens == ["</s>", "<unk>", "a", "b"]
+    assert read_arpa(write(save(VALID.encode())), Reading()).codec.tokens == ["</s>", "<unk>", "a", "b"]
 
 
 @given(
-    st.lists(st.tuples(st.integers(0, len(SOUND)), st.integers(0, 3), st.binary(max_size=2)), max_size=3),
+    st.lists(st.tuples(st.integers(0, len(VALID)), st.integers(0, 3), st.binary(max_size=2)), max_size=3),
     st.booleans(),
 )
 def test_any_damage_gives_a_model_or_a_line(write, edits, packed):
-    data = bytearray(gzip.compress(SOUND.encode(), mtime=0) if packed else SOUND.encode())
+    data = bytearray(gzip.compress(VALID.encode(), mtime=0) if packed else VALID.encode())
     for place, length, replacement in edits:
         data[place : place + length] = replacement
     try:
@@ -161,7 +161,7 @@ def test_what_arpa_cannot_express_is_refused(workspace, tiny, options, reason):
 
 def test_a_preamble_that_describes_the_format_is_passed_over(write):
     preamble = "Data begin at: \\data\\\nngram 1=nr  # how many\n\\1-grams:\np wd bo\n\n"
-    assert read_arpa(write(preamble + SOUND), Reading()).order == 3
+    assert read_arpa(write(preamble + VALID), Reading()).order == 3
 
 
 @pytest.mark.parametrize("glue", ['{"!": 1}', "[]"])
@@ -169,12 +169,12 @@ def test_a_comment_with_a_wrong_type_is_refused(write, glue):
     comment = (
         f'{COMMENT}{{"scheme": {{"tokens": "word", "unit": "line", "layout": "lines"}}, "glue": {glue}}}\n'
     )
-    with pytest.raises(UserError, match="line 1, the comment"):
-        read_arpa(write(comment + SOUND), Reading())
+    with pytest.raises(UserError, match="line 1. The comment"):
+        read_arpa(write(comment + VALID), Reading())
 
 
-def test_a_model_without_unk_gives_a_readable_figure_and_says_why(cli, write):
-    without = SOUND.replace("-1.0\t<unk>\n", "").replace("1=5", "1=4")
+def test_a_model_without_unk_gives_a_readable_perplexity_and_says_why(cli, write):
+    without = VALID.replace("-1.0\t<unk>\n", "").replace("1=5", "1=4")
     assert cli("import", write(without, "m.arpa"), "--name", "m").status == 0
     ran = cli("eval", "m", write("a big red b ran"))
     assert re.search(r" \d\.\d×10⁵⁰ +3.41 ", ran.out)
@@ -183,7 +183,7 @@ def test_a_model_without_unk_gives_a_readable_figure_and_says_why(cli, write):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_another_encoding_is_asked_for_and_then_read(write, encoding):
-    path = write(SOUND.replace("b", "é\xa0b").encode(encoding))
+    path = write(VALID.replace("b", "é\xa0b").encode(encoding))
     with pytest.raises(UserError, match="--encoding"):
         read_arpa(path, Reading())
     assert read_arpa(path, Reading(encoding=encoding)).codec.tokens[-1] == "é\xa0b"

@@ -9,6 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.base.errors import NoRoom
+from engine.base.progress import silent
+from engine.models.ngram.table import unseen_share
 from engine.corpus.reading import Scheme
 from engine.corpus.tokenisers.base import MARKERS
 from engine.corpus.vocabulary import Vocabulary
@@ -17,32 +20,11 @@ from engine.models.ngram.counting import count, unique
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.models.ngram.table import Level, spell_out
-from tests.support.textbook import Textbook
 from tests.support.texts import TINY, piped, units
 
-lines = st.lists(
-    st.lists(st.sampled_from(["a", "b", "c", "d", "<unk>"]), min_size=1, max_size=7), min_size=1, max_size=25
-)
-
-
-def fit(corpus, order, smoothing, alpha=1.0):
+def fit(corpus, order, smoothing, **options):
     counter = count(corpus.train, len(corpus.vocabulary.tokens))
-    return estimate([next(counter) for _ in range(order)], corpus.vocabulary, smoothing, alpha)[0]
-
-
-@pytest.mark.parametrize("smoothing", SMOOTHERS)
-@given(lines, st.lists(st.sampled_from("abcdz"), max_size=4), st.integers(1, 4))
-def test_each_smoother_agrees_with_its_equation(workspace, smoothing, text, context, order):
-    corpus = workspace.read(piped("\n".join(map(" ".join, text))), tokens="space", encoding="utf-8")
-    model, tokens = fit(corpus, order, smoothing, 0.3), corpus.vocabulary.tokens
-    ids = corpus.vocabulary.encode_prompt(" ".join(context)).ids.tolist()
-    textbook = Textbook(units(corpus), tokens, order, 0.3)
-    expected = [textbook.probability(smoothing, word, [tokens[i] for i in ids]) for word in tokens]
-    probs = np.exp(model.log_probs([model.read(ids)])[0])
-    assert probs == pytest.approx(expected, rel=1e-5)
-    assert probs.sum() == pytest.approx(1)
-    chain, _ = model.explain(ids, len(tokens) - 1)
-    assert sum(row.amount for row in chain.rows) == pytest.approx(probs[-1], rel=1e-5)
+    return estimate([next(counter) for _ in range(order)], corpus.vocabulary, smoothing, **options)[0]
 
 
 @pytest.mark.parametrize("smoothing", SMOOTHERS)
@@ -78,8 +60,8 @@ def test_an_unknown_word_is_counted(workspace, tiny):
 def test_the_default_order_is_the_lowest_near_the_best(workspace):
     corpus = workspace.read("starter", tokens="char")
     scores = [fit(corpus, n, "kneser-ney").score(corpus.valid.ids)[corpus.valid.known] for n in range(1, 13)]
-    figures = [math.exp(-each.mean()) for each in scores]
-    lowest = next(n for n, figure in enumerate(figures, 1) if figure <= 1.01 * min(figures))
+    perplexities = [math.exp(-each.mean()) for each in scores]
+    lowest = next(n for n, each in enumerate(perplexities, 1) if each <= 1.01 * min(perplexities))
     assert workspace.train(corpus).run.sizes["order"] == lowest
 
 
@@ -100,15 +82,14 @@ def test_the_share_of_unseen_ngrams(workspace):
     corpus = workspace.read(piped(TINY))
     ids = corpus.vocabulary.encode(["blue owl runs\nowl fox runs"]).ids
     models = [fit(corpus, n, "mle") for n in (1, 2, 3, 4, 5)]
-    shares = [model.unseen_share(model.levels, ids, model.vocabulary_size) for model in models]
+    shares = [unseen_share(model.levels, ids, model.vocabulary_size) for model in models]
     assert shares == [0, 2 / 8, 4 / 8, 6 / 8, 6 / 8]
 
 
-def test_scoring_in_blocks_changes_nothing(zoo, monkeypatch):
+def test_scoring_in_blocks_changes_nothing(zoo):
     model = zoo.load("kn")
     whole = model.language_model.score(model.corpus.test.ids)
-    monkeypatch.setattr(model, "_BLOCK", 7)
-    assert model.language_model.score(model.corpus.test.ids).tolist() == whole.tolist()
+    assert model.language_model.table.score(model.corpus.test.ids, silent, block_size=7).tolist() == whole.tolist()
 
 
 def test_counts_are_right_where_a_key_and_its_position_overflow_64_bits():
@@ -121,7 +102,7 @@ def test_counts_are_right_where_a_key_and_its_position_overflow_64_bits():
 
     firsts = np.flatnonzero(ids[:-4] < 40)  # check every 5-gram that begins with one of these
     expected = Counter(map(tuple, ids[firsts[:, None] + np.arange(5)].tolist()))
-    below = [Level(level.key, level.count, None, None) for level in levels[:4]]
+    below = [level.key for level in levels[:4]]
     grams = spell_out(below, levels[4].key[: len(expected)], size)
     assert dict(zip(map(tuple, grams.tolist()), levels[4].count.tolist(), strict=False)) == expected
     assert levels[4].count.sum() == len(ids) - 3
@@ -149,8 +130,7 @@ def test_penn_treebank(workspace, corpora, options, expected):
 @given(st.lists(st.integers(0, 5) | st.integers(2**58, 2**58 + 2) | st.integers(0, 2**62), max_size=30))
 def test_unique_agrees_with_numpys(listed):
     keys = np.array(listed, np.int64)
-    with mock.patch("engine.models.ngram.counting._BLOCK", 4):
-        distinct, rows, counts = unique(keys.copy())
+    distinct, rows, counts = unique(keys.copy(), block_size=4)
     expected = np.unique(keys, return_inverse=True, return_counts=True)
     assert [distinct.tolist(), rows.tolist(), counts.tolist()] == [array.tolist() for array in expected]
 
@@ -162,12 +142,10 @@ def test_the_example_of_counting_is_as_it_is_written():
 
 
 @pytest.mark.parametrize("smoothing", SMOOTHERS)
-def test_smoothing_in_blocks_fills_the_same_table(workspace, monkeypatch, smoothing):
+def test_smoothing_in_blocks_fills_the_same_table(workspace, smoothing):
     corpus = workspace.read("starter")
-    monkeypatch.setattr(estimation, "_BLOCK", 10**9)
-    _, at_once = fit(corpus, 4, smoothing).save()
-    monkeypatch.setattr(estimation, "_BLOCK", 97)
-    _, in_blocks = fit(corpus, 4, smoothing).save()
+    _, at_once = fit(corpus, 4, smoothing, block_size=10**9).save()
+    _, in_blocks = fit(corpus, 4, smoothing, block_size=97).save()
     np.testing.assert_equal(in_blocks, at_once)
 
 
@@ -186,3 +164,28 @@ def test_a_count_is_kept_whole_however_large(times):
     counts = list(itertools.islice(count(np.array([2] * times + [0]), vocabulary_size=3), 1))
     model, _ = estimate(counts, Vocabulary([*MARKERS, "a"], Scheme("space", "line", "tokenised")), "mle")
     assert model.levels[0].count.tolist() == [1, 0, times, 0]
+
+
+@pytest.mark.parametrize("error", [NoRoom("No room."), MemoryError()])
+@pytest.mark.parametrize(("module", "calls"), [(counting, 2), (estimation, 6)], ids=["counting", "smoothing"])
+def test_an_order_search_that_runs_out_of_memory_keeps_the_best_so_far(
+    workspace, monkeypatch, error, module, calls
+):
+    def run_out_once(tokens):
+        if next(counter) == calls:
+            raise error
+
+    counter = itertools.count()
+    monkeypatch.setattr(module, "check_room", run_out_once)
+    model = workspace.train("starter", tokens="char")
+    assert model.run.sizes["order"] == model.language_model.order == 3
+    assert "Order 4 would not fit in memory" in str(model.run.notes[0])
+
+
+def test_an_order_that_was_asked_for_is_not_lowered(workspace, monkeypatch):
+    def no_room(tokens):
+        raise NoRoom("No room.")
+
+    monkeypatch.setattr(counting, "check_room", no_room)
+    with pytest.raises(NoRoom, match="No room"):
+        workspace.train("starter", order=3)

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from engine.models.mixture import blend
+from engine.models.mixture import interpolate
 from engine.training.mixture import fit_weights
 from tests.support.texts import piped
 
@@ -15,7 +15,7 @@ def test_bits_per_character_by_hand(workspace, unit, characters):
     assert model.evaluate(text="cab\n").bits_per_character == pytest.approx(2 * 4 / characters)
 
 
-def test_reset_scores_each_unit_as_if_it_were_the_first(zoo):
+def test_reset_scores_each_sequence_as_if_it_were_the_first(zoo):
     model = zoo.load("lstm")
     sentences = ["The cat sat on the wall.", "It was not a good day."]
     alone = [model.evaluate(text=sentence) for sentence in sentences]
@@ -31,9 +31,9 @@ def test_a_neural_cache_takes_the_sharpness_that_validates_best(zoo):
     model = zoo.load("mix")
     valid, parts = model.corpus.valid, [part.model for part in model.language_model.components]
     others = [part.score(valid.ids)[valid.known] for part in parts[:-1]]
-    figures = []
+    perplexities = []
     for scores in parts[-1].score_each(valid.ids, (3, 5, 7, 9, 11, 14, 20)):
         stack = np.stack([*others, scores[valid.known]])
-        figures.append(np.exp(-blend(stack, fit_weights(stack)).mean()))
-    assert model.run.valid_perplexity == pytest.approx(min(figures), rel=1e-6)
-    assert max(figures) > 1.0001 * min(figures)
+        perplexities.append(np.exp(-interpolate(stack, fit_weights(stack)).mean()))
+    assert model.run.valid_perplexity == pytest.approx(min(perplexities), rel=1e-6)
+    assert max(perplexities) > 1.0001 * min(perplexities)
