@@ -3,19 +3,21 @@
 import itertools
 import numbers
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from engine import tabulating
 from engine.base.errors import UserError
+from engine.base.formatting import decimal
 from engine.base.limits import check_prompt
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.base.settings import flattened, refuse_leftovers, specs
 from engine.base.signatures import takes
-from engine.base.tables import Rows, Several
+from engine.base.tables import Rows, Several, Table
+from engine.base.visible import label
 from engine.corpus.corpus import Corpus
 from engine.corpus.files.decode import normalise
 from engine.corpus.files.sources import Source
@@ -29,7 +31,7 @@ from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.counts import CountedNgram, NgramCounts
 from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
-from engine.evaluation.remarks import MayHaveSeen
+from engine.evaluation.perplexity import may_have_seen_note
 from engine.evaluation.scoring import Evaluation, evaluate
 from engine.evaluation.sentence import SentenceScore, score_sentence
 from engine.kinds import NGRAM
@@ -43,6 +45,34 @@ from engine.store.events import Run
 from engine.store.folder import Folder, Manifest
 from engine.training.ngram import USUAL_ORDER
 
+# How the answers show in a notebook. The headings p, p_sampled and log_prob are names of attributes.
+
+
+def _tabulate_candidates(candidates: Sequence[Candidate]) -> Table:
+    rows = [
+        (label(each.token), decimal(each.p, _DIGITS), decimal(each.p_sampled, _DIGITS), each.fate)
+        for each in candidates
+    ]
+    return Table((_("token"), "p", "p_sampled", _("cut")), rows, numeric=("p", "p_sampled"))
+
+
+def _tabulate_samples(samples: Sequence[Sample]) -> Table:
+    rows = [(f"{each.log_prob:.2f}", each.mark, (each.lead + each.text).strip()) for each in samples]
+    return Table(("log_prob", _("mark"), _("text")), rows, numeric=("log_prob",))
+
+
+def _tabulate_neighbours(neighbours: Sequence[Neighbour]) -> Table:
+    rows = [(label(token), f"{similarity:.2f}") for token, similarity in neighbours]
+    return Table((_("token"), _("similarity")), rows, numeric=(_("similarity"),))
+
+
+def tabulate_counts(counts: Sequence[CountedNgram]) -> Table:
+    rows = [(" ".join(map(label, each.tokens)), f"{each.count:,}") for each in counts]
+    return Table((_("tokens"), _("count")), rows, numeric=(_("count"),))
+
+
+_DIGITS = 4  # significant digits of a probability in a table
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(SavedModel):
@@ -54,7 +84,7 @@ class Model(SavedModel):
     def unsaved(cls, name: str, corpus: Corpus, downloads: Path) -> "Model":
         """A Kneser-Ney trigram that lives in memory alone, for when nothing can be written."""
         counts = list(itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), USUAL_ORDER))
-        ngram, _ = estimate(counts, corpus.vocabulary, "kneser-ney")
+        ngram, _fallbacks = estimate(counts, corpus.vocabulary, "kneser-ney")
         nowhere = Folder(Path(os.devnull), name)
         model = cls(nowhere, Manifest(NGRAM, corpus.summary), Run(), ngram, downloads)
         vars(model)["corpus"] = corpus  # where the cached property would keep it
@@ -62,7 +92,7 @@ class Model(SavedModel):
 
     @takes(Sampler)
     def next(self, prompt: str = "", top: int = 10, **sampler: Any) -> Rows[Candidate]:
-        """The `top` likeliest tokens after a prompt, or all of them for 0, with each one's fate.
+        """The `top` most probable tokens after a prompt, or all for 0, with what the sampler did to each.
 
         If the prompt ends in the middle of a word, they are the tokens that finish it.
         """
@@ -78,12 +108,12 @@ class Model(SavedModel):
         found = candidates(
             log_probs, distribution, codec, top or len(codec.tokens), penalised, rules.choices()
         )
-        return Rows(found, tabulating.of_candidates)
+        return Rows(found, _tabulate_candidates)
 
     @takes(Request, Sampler)
     def generate(self, prompt: str = "", **options: Any) -> Rows[Sample]:
         """Continue a prompt. Each sample has its `text`, `tokens` and `log_prob`."""
-        return Rows(self.stream(prompt, **options), tabulating.of_samples)
+        return Rows(self.stream(prompt, **options), _tabulate_samples)
 
     @takes(Request, Sampler)
     def stream(self, prompt: str = "", progress: Progress = silent, **options: Any) -> Iterator[Sample]:
@@ -114,13 +144,13 @@ class Model(SavedModel):
         """The `top` commonest n-grams of its training text, or all of them for 0.
 
         With a prompt, only those that begin with it, or with as much of its end as fits. Begin it with <s>
-        for the start of a unit. The order is the model's own, or one more than the prompt's length if less.
+        for the start of a sequence. The order is the model's own, or the prompt's length + 1 if less.
         """
         _check_top(top)
         context = self.ngram_counts.read(prompt)
         if order is None:
             order = min(self.usual_order, len(context) + 1) if context else self.usual_order
-        return Rows(self.ngram_counts.listed(order, context, top).counts, tabulating.of_counts)
+        return Rows(self.ngram_counts.listed(order, context, top).counts, tabulate_counts)
 
     @property
     def usual_order(self) -> int:
@@ -130,8 +160,10 @@ class Model(SavedModel):
     @cached_property
     def ngram_counts(self) -> NgramCounts:
         if self.corpus is None:
-            cause = f"{self.name} came without its training text, so there is nothing to count."
-            raise UserError(cause, "Choose a model that was trained here.")
+            raise UserError(
+                _("{model} came without its training text, so there is nothing to count.", model=self.name),
+                _("Choose a model that was trained here."),
+            )
         return NgramCounts(self.corpus)
 
     def neighbours(self, token: str, top: int = 10) -> Rows[Neighbour]:
@@ -140,10 +172,11 @@ class Model(SavedModel):
         model = self.language_model
         if not isinstance(model, Embedded):
             raise UserError(
-                f"{self.name} is not a network of nextword's own, so it shows no embedding.", "Name one."
+                _("{model} is not a network of nextword's own, so it shows no embedding.", model=self.name),
+                _("Name one."),
             )
         nearest = Neighbourhood(model).nearest(find_token(token, self.codec), top or len(self.codec.tokens))
-        return Rows(nearest, tabulating.of_neighbours)
+        return Rows(nearest, _tabulate_neighbours)
 
     @takes(OPENING_SPECS)
     def evaluate(
@@ -156,29 +189,36 @@ class Model(SavedModel):
     ) -> Evaluation:
         """Score files, or a string given as `text`, read as the model's corpus was.
 
-        With `reset`, each unit is read from the start state.
+        With `reset`, each sequence is read from the start state.
         """
         how_to_open = opening(options)
         if not isinstance(text, str | None):
-            raise UserError("text must be one string.", "Join the strings, or name files.")
+            raise UserError(_("text must be one string."), _("Join the strings, or name files."))
         if not sources:
             refuse_without_file(how_to_open)
         texts = [] if text is None else [normalise(text)]
-        remarks = []
+        notes = []
         if sources:
             documents = read_later(
                 flattened(sources), how_to_open, self.codec.selection, self.downloads, progress
             )
             texts += documents.texts
-            remarks = documents.remarks
+            notes = documents.remarks
         encoded = self.codec.encode(texts, progress)
         seen_share = self.seen_share(encoded)
         result = evaluate(self.language_model, encoded, seen_share, reset=reset, progress=progress)
         if self.manifest.scheme:  # it was shared without its text
-            remarks = [*remarks, MayHaveSeen(self.name)]
-        return replace(result, remarks=(*self.code_changes, *remarks, *result.remarks))
+            notes = [*notes, may_have_seen_note(self.name)]
+        return replace(result, remarks=(*self.code_changes, *notes, *result.remarks))
 
 
 def _check_top(top: int) -> None:
     if not isinstance(top, numbers.Integral) or top < 0:
-        raise UserError(f"top cannot be {top}.", "Give a whole number, or 0 for all.")
+        raise UserError(
+            _("{setting} cannot be {value}.", setting="top", value=top),
+            _("Give a whole number, or 0 for all."),
+        )
+
+
+# MOVED
+of_counts = tabulate_counts

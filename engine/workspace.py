@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from engine.base.errors import UserError
+from engine.base.formatting import listed
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.base.settings import flattened, refuse_leftovers
 from engine.base.signatures import takes
@@ -21,15 +23,15 @@ from engine.corpus.files.sources import Source
 from engine.corpus.given import GivenText, refuse_without_file
 from engine.corpus.reading import OPENING_SPECS, Reading, opening
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
-from engine.library import mixing, watching
-from engine.library.listing import Listing, as_it_stands, looks_of, plugin_parts
-from engine.library.mixing import MixSettings
+from engine.library.listing import Listing, current_run, follow_one, looks_of, plugin_parts, watch_all
+from engine.library.mixtures import MixSettings, mix
 from engine.model import Model
 from engine.plugins import registry
 from engine.plugins.findings import Finding
 from engine.plugins.plugin import PluginSource
 from engine.runs import control
-from engine.runs.settings import training_specs
+from engine.runs.fine_tuning import BaseModel
+from engine.runs.request import RunRequest, training_specs
 from engine.store.files import check_unused
 from engine.store.home import Home
 from engine.training.budget import Budget
@@ -71,7 +73,7 @@ class Workspace:
 
     @takes(Reading)
     def units(self, *sources: Sources, progress: Progress = silent, **reading: Any) -> Sequences:
-        """Each unit of a text, as a model would write it."""
+        """Each sequence of a text (a sentence, say, or a line), as a model would generate it."""
         return read_sequences(flattened(sources), Reading.only(reading), self.home.downloads, progress)
 
     @takes(Reading)
@@ -96,20 +98,21 @@ class Workspace:
         name: str | None = None,
         from_: str | None = None,
         valid: Source | None = None,
+        progress: Progress = silent,
         **options: Any,
     ) -> Model:
         """Train in this process, and return the model. `model` may be a class of your own.
 
-        `from_` names a network to go on from, and `valid` a text to validate on.
+        `from_` names a network to fine-tune, and `valid` a validation text. `progress` follows the reading.
         """
-        if hasattr(options.get("model"), "train") and not isinstance(options["model"], type):
+        model = options.get("model")
+        if isinstance(model, type):
+            [options["model"]] = registry.plug_in(model)
+        elif hasattr(model, "train"):
             raise UserError(
-                "model is one object of a class.", "Give the class itself, with no brackets after it."
+                _("model is one object of a class."), _("Give the class itself, with no brackets after it.")
             )
-        if isinstance(options.get("model"), type):
-            [options["model"]] = registry.plug_in(options["model"])
-        options |= {"from_": from_, "valid": valid}
-        folder = control.train_here(self.home, flattened(sources), name, options)
+        folder = control.train_here(self.home, self._request(sources, name, from_, valid, options), progress)
         listing = Listing.of(folder)
         listing.raise_problem()
         if listing.warning:  # a script may never look at a model's notes
@@ -123,15 +126,15 @@ class Workspace:
         name: str | None = None,
         from_: str | None = None,
         valid: Source | None = None,
+        progress: Progress = silent,
         **options: Any,
     ) -> str:
         """Like `train`, but in a detached worker. It returns the model's name at once."""
-        options |= {"from_": from_, "valid": valid}
-        return control.start(self.home, flattened(sources), name, options).name
+        return control.start(self.home, self._request(sources, name, from_, valid, options), progress).name
 
     @takes(Budget)
     def resume(self, name: str, device: str | None = None, **budget: Any) -> bool:
-        """Go on in a detached worker; with a budget, for that much longer. False if it is finished."""
+        """Resume in a detached worker; with a budget, for that much longer. False if it is finished."""
         return control.resume(self.home.folder(name), Budget.only(budget), device)
 
     def stop(self, name: str) -> bool:
@@ -140,7 +143,7 @@ class Workspace:
 
     def follow(self, name: str) -> Iterator[Listing]:
         """Yield the model's listing many times a second, until its worker has gone."""
-        return watching.follow(self.home.folder(name))
+        return follow_one(self.home.folder(name))
 
     def wait(self, name: str) -> Listing:
         """The model's listing, once its worker has gone."""
@@ -155,7 +158,7 @@ class Workspace:
 
     def watch(self) -> Iterator[list[Listing]]:
         """Yield all the models, oldest first, each time that it is asked."""
-        return watching.watch(self.home)
+        return watch_all(self.home)
 
     def models(self) -> Rows[Listing]:
         """The listing of each model, oldest first."""
@@ -164,7 +167,7 @@ class Workspace:
     def load(self, name: str) -> Model:
         """The model at its best checkpoint so far."""
         model = Model.load(self.home.folder(name), downloads=self.home.downloads)
-        return replace(model, run=as_it_stands(model.run, plugin_parts(model.folder)))
+        return replace(model, run=current_run(model.run, plugin_parts(model.folder)))
 
     def delete(self, name: str) -> None:
         """Delete a model for good, and stop its training."""
@@ -181,16 +184,16 @@ class Workspace:
         progress: Progress = silent,
         **options: Any,
     ) -> Listing:
-        """Average models that have one kind of token. The mixture keeps its own copy of each.
+        """Interpolate models that have one kind of token. The mixture keeps its own copy of each.
 
         It returns the listing, whose `name` is for `load`.
 
-        `cache` adds a cache of recent tokens. Unless `weights` are given, they are fitted on held-out text,
-        or on `valid`.
+        `cache` adds a cache of recent tokens. Unless `weights` are given, they are fitted on the
+        validation set, or on `valid`.
         """
         settings = MixSettings(cache, None if weights is None else ",".join(map(str, flattened([weights]))))
         given = self.given_text(valid, **options)
-        return Listing.of(mixing.mix(self.home, _named(names), name, settings, given, progress))
+        return Listing.of(mix(self.home, _named(names), name, settings, given, progress))
 
     @takes(Reading)
     def import_model(
@@ -222,7 +225,7 @@ class Workspace:
 
         refuse_leftovers(unknown)
         folder, path = self.home.folder(name), Path(path).expanduser()
-        return str(exchange.export_model(folder, path, force, progress, with_text=with_text))
+        return exchange.export_model(folder, path, force, progress, with_text=with_text)
 
     # Your own models.
 
@@ -248,13 +251,13 @@ class Workspace:
         corpus = self.read(texts or STARTER, progress=progress, **reading)
         return Rows(check(plugins, corpus, progress), Finding.tabulate)
 
-    # The lab. Each result has its figures in `rows`, and a `conclusion`.
+    # The lab. Each result has its numbers in `rows`, and a `conclusion`.
 
     @takes(LabSettings, OPENING_SPECS)
     def compare(
         self, *names: Names, text: Source | None = None, progress: Progress = silent, **options: Any
     ) -> "Result[Any]":
-        """Rank models on their held-out text, or on the file `text`."""
+        """Rank models on their test set, or on the file `text`."""
         [result] = self.lab("compare", *names, text=text, progress=progress, **options)
         return result
 
@@ -270,19 +273,19 @@ class Workspace:
     ) -> "Several[Result[Any]]":
         """Run "decoding", "sparsity" or "units", with a result for each model, or "memory", with one for all.
 
-        `text` is a file to test on in place of the held-out text, and `word` one to find a unit for.
+        `text` is a file to use in place of the test set, and `word` a word to find a neuron for.
         """
         from engine.lab.experiments import EXPERIMENTS
 
         if experiment not in EXPERIMENTS:
-            hint = f"Choose from {', '.join(EXPERIMENTS)}, or call tasks()."
-            raise UserError(f"There is no experiment called {experiment}.", hint)
+            hint = _("Choose from {choices}, or call tasks().", choices=listed([*EXPERIMENTS]))
+            raise UserError(_("There is no experiment called {name}.", name=experiment), hint)
         conditions = self._conditions(text, options, words=tuple(flattened([word])))
         return Several(EXPERIMENTS[experiment].run(self._load_all(names), conditions, progress))
 
     @takes(TaskSettings)
     def tasks(self, progress: Progress = silent, **options: Any) -> "Several[Result[Any]]":
-        """Train a small model of each kind on a made-up task. With no `task`, there is a result for each."""
+        """Train a small model of each kind on a synthetic task. With no `task`, there is a result for each."""
         from engine.lab.tasks.experiment import tasks
 
         return Several(tasks(TaskSettings.only(options), progress))
@@ -303,10 +306,21 @@ class Workspace:
         path = Path(out).expanduser()
         if not force:
             for file in files_in_the_way(path):
-                check_unused(file, "Name another with --out, or give --force.")
+                check_unused(file, _("Name another with --out, or give --force."))
         conditions = self._conditions(text, options)
         write_report(path, self._load_all(names), conditions, progress, overwrite=force)
         return path
+
+    def _request(
+        self,
+        sources: Iterable[Sources | Corpus],
+        name: str | None,
+        from_: str | None,
+        valid: Source | None,
+        options: dict[str, Any],
+    ) -> RunRequest:
+        base = None if from_ is None else BaseModel.read(self.home, from_)
+        return RunRequest.parse(flattened(sources), name=name, valid=valid, base=base, options=options)
 
     def _conditions(
         self, text: Source | None, options: dict[str, Any], words: tuple[str, ...] = ()
@@ -319,7 +333,7 @@ class Workspace:
     def _load_all(self, names: Iterable[Names]) -> list[Model]:
         distinct = dict.fromkeys(_named(names))
         if not distinct:
-            raise UserError("No model was named.", "Name one or more.")
+            raise UserError(_("No model was named."), _("Name one or more."))
         return [self.load(name) for name in distinct]
 
 

@@ -1,22 +1,33 @@
-"""A network's learning curves."""
+"""A network's learning curves, and the baseline that they must get under: the best n-gram's perplexity."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.base.arrays import exp_or_infinity
-from engine.base.formatting import part_of, show_perplexity
+from engine.base.errors import EXPECTED
+from engine.base.formatting import show_perplexity
+from engine.base.messages import Message, _
+from engine.base.records import checked
+from engine.evaluation.perplexity import perplexity
+from engine.library.listing import Listing, best_ngram
+from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Series
 from engine.store.events import Run
+from engine.store.folder import RESUME, Folder
+from engine.store.home import Home
+from engine.training.position import Position
+from engine.training.thinning import thinned
 
 
-class Level(NamedTuple):
+class Baseline(NamedTuple):
     """An n-gram's perplexity on the same tokens as a network's validation curve."""
 
     model: str
     perplexity: float
 
 
-def learning_curves(name: str, run: Run, level: Level | None, looks: Mapping[str, int]) -> Plot | None:
+def learning_curves(name: str, run: Run, baseline: Baseline | None, looks: Mapping[str, int]) -> Plot | None:
     """Perplexity against steps, if it has taken any. The untrained network would squash the rest."""
     points = [point for point in run.curve if point.step > 0]
     if not points:
@@ -24,19 +35,77 @@ def learning_curves(name: str, run: Run, level: Level | None, looks: Mapping[str
     share = points[-1].valid_share
     series = []
     if validation := _curve({point.step: point.valid_loss for point in points}):
-        series.append(Series(part_of("validation", share), validation, look=looks.get(name)))
-    if level:
-        # A model has one validation perplexity, on the whole text. Its level on a part gets no number.
-        label = f"n-gram {show_perplexity(level.perplexity)}" if share == 1 else "n-gram on that part"
-        series.append(Series(label, [(points[0].step, level.perplexity)], "level", looks.get(level.model)))
+        series.append(Series(_validation_label(share), validation, look=looks.get(name)))
+    if baseline:
+        # A model has one validation perplexity, on the whole text. Its baseline on a part gets no number.
+        label = _("n-gram on that part")
+        if share == 1:
+            label = _("n-gram {perplexity}", perplexity=show_perplexity(baseline.perplexity))
+        series.append(
+            Series(label, [(points[0].step, baseline.perplexity)], "level", looks.get(baseline.model))
+        )
 
     if training := _curve({point.step: point.train_loss for point in points if point.train_share}):
-        series.append(Series("training", training, "faint"))
+        series.append(Series(_("training"), training, "faint"))
     else:
         with_dropout = _curve({point.step: point.train_loss for point in points})
-        series.append(Series("training, with dropout on", with_dropout, "faint"))
-    return Plot(f"How {name} learned", "step", "perplexity", series, log_y=True)
+        series.append(Series(_("training, with dropout on"), with_dropout, "faint"))
+    return Plot(_("How {model} learned", model=name), _("step"), _("perplexity"), series, log_y=True)
+
+
+def _validation_label(share: float) -> Message:
+    if share == 1:
+        return _("validation")
+    return _("{share:.0%} of validation", share=max(share, 0.01))
 
 
 def _curve(losses: Mapping[int, float | None]) -> list[tuple[float, float]]:
     return [(step, exp_or_infinity(loss)) for step, loss in losses.items() if loss is not None]
+
+
+@dataclass
+class Baselines:
+    """Remembers what it has measured, so that it can be asked at each redrawing."""
+
+    home: Home
+    _measured: dict[tuple[float, float], Baseline | None] = field(default_factory=dict)
+
+    def of(self, network: Listing, listings: list[Listing]) -> Baseline | None:
+        ngram = best_ngram(network.corpus_key, listings)
+        if ngram is None or len(network.run.curve) < 2:
+            return None
+        pair = network.created, ngram.created
+        if pair not in self._measured:
+            ngrams_folder, networks_folder = (
+                Folder(self.home.models / each.name) for each in (ngram, network)
+            )
+            self._measured[pair] = measure_baseline(ngrams_folder, networks_folder)
+        return self._measured[pair]
+
+
+def measure_baseline(ngram: Folder, network: Folder) -> Baseline | None:
+    try:
+        measured = _perplexity_on_same_tokens(ngram, network)
+    except EXPECTED:
+        return None  # the curve is drawn without it
+    return Baseline(ngram.name, measured) if measured else None
+
+
+def _perplexity_on_same_tokens(ngram: Folder, network: Folder) -> float | None:
+    """The n-gram's, on the part of the validation set that the network's checkpoints score."""
+    with network.reading():
+        position = checked(network.read_header(RESUME)["position"], Position)
+    listing = Listing.of(ngram)
+    if listing.corpus and position.validation_tokens >= listing.corpus.valid_tokens:
+        return listing.run.valid_perplexity
+    model = SavedModel.load(ngram)
+    if not model.corpus:
+        return None
+    text = thinned(model.corpus.valid, position.validation_tokens)
+    log_probs = model.language_model.score(text.ids)
+    return perplexity(log_probs[text.known])
+
+
+# MOVED
+Level = Baseline
+level_of = measure_baseline

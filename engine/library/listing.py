@@ -1,14 +1,16 @@
-"""What is known of a model without loading it."""
+"""What is known of a model without loading it, and how a list of models is kept up to date."""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from engine import kinds
 from engine.base.errors import EXPECTED, NeedsPlugin, UserError, describe
-from engine.base.formatting import part_of, show_perplexity
+from engine.base.formatting import show_perplexity
+from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.tables import Table, Tabular
 from engine.corpus.reading import Scheme
@@ -18,6 +20,17 @@ from engine.models.mixture import component_headers
 from engine.plots.plot import looks_by_kind
 from engine.store.events import Ended, Run, Status
 from engine.store.folder import WEIGHTS, Folder, Manifest
+from engine.store.home import Home, Identity
+
+STATUS_LABELS: dict[Status, str] = {
+    "training": N_("training"),
+    "paused": N_("paused"),
+    "interrupted": N_("interrupted"),
+    "failed": N_("failed"),
+    "done": N_("done"),
+}
+
+_POLL_SECONDS = 0.01
 
 
 class PluginPart(NamedTuple):
@@ -33,16 +46,19 @@ class PluginPart(NamedTuple):
         present = self._present_digest()
         return present != self.digest if present and self.digest else None
 
-    def doubt(self) -> str | None:
+    def doubt(self) -> Message | None:
         """Why that perplexity may not be the model's any more."""
         has_changed = self.has_changed()
-        if has_changed is not None:
-            return f"{self.kind} has been changed since it was measured." if has_changed else None
-        if not self.is_counting:
+        if has_changed:
+            return _("{plugin} has been changed since it was measured.", plugin=self.kind)
+        if has_changed is False or not self.is_counting:
             return None  # a network is its stored weights, unless its code is known to differ
         if self._present_digest():
-            return f"It was stored with no record of the code of {self.kind}, which may have changed."
-        return f"Without its plug-in, it cannot be told whether {self.kind} has changed."
+            return _(
+                "It was stored with no record of the code of {plugin}, which may have changed.",
+                plugin=self.kind,
+            )
+        return _("Without its plug-in, it cannot be told whether {plugin} has changed.", plugin=self.kind)
 
     def _present_digest(self) -> str | None:
         if self.kind in kinds.KINDS and (find_digest := kinds.KINDS[self.kind].digest):
@@ -63,14 +79,16 @@ def plugin_parts(folder: Folder) -> tuple[PluginPart, ...]:
         )
 
 
-def as_it_stands(run: Run, parts: Sequence[PluginPart]) -> Run:
+def current_run(run: Run, parts: Sequence[PluginPart]) -> Run:
     """The log tells what was once measured. This leaves out what a plug-in's change may have made false."""
     doubt = next(filter(None, (part.doubt() for part in parts)), None)
     if doubt is None:
         warning = _warning_of(run)
         return replace(run, notes=(warning, *run.notes)) if warning else run
     unmeasured = Ended("done", seconds=run.seconds)
-    note = Note(f"Its perplexity is not shown. {doubt} `nextword compare` measures it as it is now.")
+    note = Note(
+        sentences(_("Its perplexity is not shown."), doubt, _("`nextword compare` measures it as it is now."))
+    )
     return replace(
         run,
         ended=unmeasured if run.ended and run.ended.status == "done" else run.ended,
@@ -114,7 +132,7 @@ class Listing(Tabular):
                 parts = ()  # its worker measures the code that it runs
             elif may_have_plugins and not was_checked and folder.has(WEIGHTS):
                 parts = plugin_parts(folder)
-            run = as_it_stands(run, parts)
+            run = current_run(run, parts)
             if status == "done" and not was_checked:
                 kinds.check_whole(folder, manifest, WEIGHTS)
             if status in ("paused", "interrupted") and manifest.is_plugin:
@@ -139,18 +157,30 @@ class Listing(Tabular):
                 each.corpus.name if each.corpus else "–",
                 show_perplexity(each.run.valid_perplexity),
                 each.measured_on or "–",
-                each.status,
+                each.status_label,
                 str(each.problem or ""),
             )
             for each in listings
         ]
-        headings = ("name", "kind", "corpus", "perplexity", "measured on", "status", "problem")
+        headings = (
+            _("name"),
+            _("kind"),
+            _("corpus"),
+            _("perplexity"),
+            _("measured on"),
+            _("status"),
+            _("problem"),
+        )
         footer = "\n".join(f"{each.name}: {note}" for each in listings for note in each.caveats)
-        return Table(headings, rows, numeric=("perplexity",), footer=footer)
+        return Table(headings, rows, numeric=(_("perplexity"),), footer=footer)
 
     def raise_problem(self) -> None:
         if self.problem:
             raise UserError(self.problem.text, self.problem.hint)
+
+    @property
+    def status_label(self) -> Message:
+        return _(STATUS_LABELS[self.status])
 
     @property
     def warning(self) -> Note | None:
@@ -169,13 +199,22 @@ class Listing(Tabular):
         return []
 
     @property
-    def measured_on(self) -> str | None:
+    def measured_on(self) -> Message | None:
         """`valid_text`, with the tokens. Only perplexities of the same tokens can be set side by side."""
         if not (self.valid_text and self.scheme):
             return self.valid_text
         count = self.run.measured.valid_tokens if self.run.measured else 0
-        tokens = f"{count:,} known tokens, as {self.scheme}" if count else str(self.scheme)
-        return f"{self.valid_text} ({tokens})"
+        text, tokens = self.valid_text, str(self.scheme)
+        if not count:
+            # Translators: such as "the validation set of a.txt (words in sentences)".
+            return _("{text} ({tokens})", text=text, tokens=tokens)
+        return ngettext(
+            "{text} ({count:,} known token, as {tokens})",
+            "{text} ({count:,} known tokens, as {tokens})",
+            count,
+            text=text,
+            tokens=tokens,
+        )
 
     @property
     def kind(self) -> str | None:
@@ -207,7 +246,7 @@ class Listing(Tabular):
 
     @property
     def valid_source(self) -> str | None:
-        """The text that its figure was measured on, if that was given apart from its corpus."""
+        """The text that its perplexity was measured on, if that was given apart from its corpus."""
         return self.run.measured.valid_source if self.run.measured else None
 
     @property
@@ -216,17 +255,19 @@ class Listing(Tabular):
         return self.corpus_key, self.valid_source
 
     @property
-    def valid_text(self) -> str | None:
+    def valid_text(self) -> Message | None:
         """What the validation perplexity is measured on, if there is one."""
         if self.run.valid_perplexity is None:
             return None
         if self.valid_source:
-            text = text_name(self.valid_source)
+            text = Message(text_name(self.valid_source))
         elif self.corpus:
             text = self.corpus.valid_text
         else:
-            text = "its validation text"
-        return part_of(text, self.run.valid_share)
+            text = _("its validation text")
+        if self.run.valid_share == 1:
+            return text
+        return _("{share:.0%} of {text}", share=max(self.run.valid_share, 0.01), text=text)
 
     @property
     def usable(self) -> bool:
@@ -234,8 +275,11 @@ class Listing(Tabular):
         return not self.needs_plugin and (self.status == "done" or self.run.version > 0)
 
 
-def baseline(corpus_key: str | None, listings: list[Listing]) -> Listing | None:
-    """The best n-gram model of a corpus: the level for a network to beat."""
+# Choosing among listings.
+
+
+def best_ngram(corpus_key: str | None, listings: list[Listing]) -> Listing | None:
+    """The best n-gram model of a corpus: the baseline for a network to beat."""
     rivals = [
         listing
         for listing in listings
@@ -255,8 +299,8 @@ def mixable_with(chosen: Listing, listings: list[Listing]) -> list[Listing]:
     return [listing for listing in listings if listing is chosen or fits(listing)]
 
 
-def origins_for(corpus: Summary, listings: list[Listing]) -> list[Listing]:
-    """The networks that could go on training on this corpus."""
+def base_models_for(corpus: Summary, listings: list[Listing]) -> list[Listing]:
+    """The networks that could be fine-tuned on this corpus."""
     return [
         listing
         for listing in listings
@@ -280,3 +324,37 @@ def rivals_of(name: str, listings: list[Listing]) -> list[str]:
 def looks_of(listings: Sequence[Listing]) -> dict[str, int]:
     """Each model's number among the colours, which is the same in every plot. They come oldest first."""
     return looks_by_kind({listing.name: listing.kind for listing in listings})
+
+
+# Keeping listings up to date, reading only what is new.
+
+
+def follow_one(folder: Folder) -> Iterator[Listing]:
+    """Yield one model's listing many times a second, until its worker has gone."""
+    listing = Listing.of(folder)
+    yield listing
+    while listing.status == "training":
+        time.sleep(_POLL_SECONDS)
+        listing = Listing.of(folder, listing)
+        yield listing
+
+
+def watch_all(home: Home) -> Iterator[list[Listing]]:
+    """Yield all the models, oldest first, each time that it is asked."""
+    known: dict[Identity, tuple[Folder, Listing]] = {}
+    while True:
+        earlier, known = known, {}
+        for identity in home.identities():
+            if identity in earlier:
+                folder, listing = earlier[identity]
+                known[identity] = folder, Listing.of(folder, listing)
+            else:
+                folder = Folder(home.models / identity.name)
+                known[identity] = folder, Listing.of(folder)
+        listings = [listing for _, listing in known.values()]
+        yield sorted(listings, key=lambda listing: listing.created)
+
+
+# MOVED
+baseline = best_ngram
+origins_for = base_models_for

@@ -7,12 +7,14 @@ from typing import Any, Self
 from engine import kinds
 from engine.base.errors import UserError
 from engine.base.hints import Fix, Hint
+from engine.base.messages import _, ngettext, sentences
+from engine.base.notes import Note
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.corpus import Corpus
 from engine.corpus.split.copies import Copies
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
-from engine.evaluation.remarks import CodeChanged
+from engine.evaluation.perplexity import code_changed_note
 from engine.library.listing import plugin_parts
 from engine.machine.memory import require_memory
 from engine.models.protocol import LanguageModel
@@ -31,8 +33,8 @@ class SavedModel:
     manifest: Manifest
     run: Run
     language_model: LanguageModel
-    #: For each plug-in in it that has been changed since it was trained.
-    code_changes: tuple[CodeChanged, ...] = field(default=(), kw_only=True)
+    #: A warning for each plug-in in it that has been changed since it was trained.
+    code_changes: tuple[Note, ...] = field(default=(), kw_only=True)
 
     @classmethod
     def load(cls, folder: Folder, **more_fields: Any) -> Self:
@@ -45,16 +47,21 @@ class SavedModel:
         kinds.kind_in(folder)  # refuses weights of a kind that is not known here
         files = [folder.path / WEIGHTS, *folder.path.glob(f"{PRETRAINED_FILES}/*")]
         needed = _MEMORY_PER_BYTE * sum(file.stat().st_size for file in files)
-        require_memory(needed, f"Loading {folder.name}", "Free some memory, or use a smaller model.")
+        refusal = _("There is not enough memory to load {model}.", model=folder.name)
+        require_memory(needed, refusal, _("Free some memory, or use a smaller model."))
         with folder.reading():
             language_model = kinds.restore(Stored.read(folder))
         changed = dict.fromkeys(part.kind for part in plugin_parts(folder) if part.has_changed())
-        code_changes = tuple(CodeChanged(folder.name, plugin) for plugin in changed)
+        code_changes = tuple(code_changed_note(folder.name, plugin) for plugin in changed)
         return cls(folder, manifest, run, language_model, code_changes=code_changes, **more_fields)
 
     def __repr__(self) -> str:
-        return (
-            f"<model {self.name}: {self.manifest.kind}, {len(self.codec.tokens):,} tokens in its vocabulary>"
+        return ngettext(
+            "<model {name}: {kind}, {count:,} token in its vocabulary>",
+            "<model {name}: {kind}, {count:,} tokens in its vocabulary>",
+            len(self.codec.tokens),
+            name=self.name,
+            kind=self.manifest.kind,
         )
 
     @property
@@ -100,7 +107,7 @@ class SavedModel:
 
 def _no_checkpoint(name: str, status: Status, run: Run) -> UserError:
     if status == "failed" and run.ended:
-        return UserError(f"{name} has no checkpoint yet: it failed. {run.ended.reason}", run.ended.hint)
-    if status == "training":
-        return UserError(f"{name} has no checkpoint yet.", "Wait a moment, then try again.")
-    return UserError(f"{name} has no checkpoint yet.", Hint(Fix.RESUME, name))
+        cause = _("{model} has no checkpoint yet: it failed.", model=name)
+        return UserError(sentences(cause, run.ended.reason), run.ended.hint)
+    hint = _("Wait a moment, then try again.") if status == "training" else Hint(Fix.RESUME, name)
+    return UserError(_("{model} has no checkpoint yet.", model=name), hint)

@@ -15,9 +15,11 @@ from engine.base.errors import NoRoom
 from engine.base.hints import Hint
 from engine.base.messages import Message, _, sentences
 
-_WORTH_ASKING = 100e6  # bytes; below this, asking takes longer than any harm that it could prevent
-_OWN_GROUPS = Path("/proc/self/cgroup")
-_GROUPS = Path("/sys/fs/cgroup")
+#: Bytes. Less work than this is not checked: asking takes longer than any harm that it could prevent.
+SMALLEST_CHECKED = 100e6
+#: Where Linux lists the control groups of this process, and where it keeps their limits.
+OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
@@ -26,9 +28,9 @@ def require_memory(needed: float, work: Message, hint: Hint | Message, *, mapped
 
     `work` is a whole sentence, such as "There is not enough memory to load torch."
     """
-    if needed < _WORTH_ASKING:
+    if needed < SMALLEST_CHECKED:
         return
-    for wanted, free in ((needed, _free_memory()), (needed + mapped, _free_addresses())):
+    for wanted, free in ((needed, free_memory()), (needed + mapped, _free_addresses())):
         if wanted > free:
             amounts = _(
                 "It needs about {wanted:,.0f} MB, and {free:,.0f} MB is free.",
@@ -75,7 +77,7 @@ def _tell_glibc(function: str, *arguments: int) -> None:
         getattr(libc, function)(*arguments)
 
 
-def _free_memory() -> float:
+def free_memory() -> float:
     """The least that the machine, any container and any Slurm job leave."""
     import psutil
 
@@ -101,12 +103,12 @@ def _room_in_groups() -> Iterator[int]:
     A group is held by its parents' limits too. Inside a container, the root is the container's own group.
     """
     with suppress(OSError):
-        for line in _OWN_GROUPS.read_text().splitlines():
+        for line in OWN_CGROUPS.read_text().splitlines():
             _id, controllers, group = line.split(":", 2)
             if not controllers:  # version 2
-                root, names = _GROUPS, ("memory.max", "memory.current", "")
+                root, names = CGROUPS, ("memory.max", "memory.current", "")
             elif "memory" in controllers.split(","):
-                root, names = _GROUPS / "memory", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
+                root, names = CGROUPS / "memory", ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_")
             else:
                 continue
             inner = Path(group.lstrip("/"))

@@ -1,1 +1,1 @@
-"""A training run from outside: what is asked for, its folder, and the worker that carries it out."""
+"""Training runs: from a user's request, through the model's folder, to the worker that trains it."""

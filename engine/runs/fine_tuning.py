@@ -1,4 +1,4 @@
-"""Prepares a run that goes on from another network: with its kind, sizes and tokens, and a new text."""
+"""Fine-tuning: a run that starts from a base model's weights, keeps its sizes and tokens."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,21 +6,23 @@ from typing import Any
 from engine import kinds
 from engine.base.arrays import Ids, Tensors
 from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.base.settings import specs
 from engine.corpus.corpus import Corpus
 from engine.corpus.split.joining import joined, union
 from engine.corpus.vocabulary import Vocabulary
-from engine.runs import recipes
+from engine.runs import provenance
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.store.home import Home
 from engine.training.origin import Origin, old_ids_of
 
-INHERITED_SIZES = ("width", "layers", "heads", "window")  # those that its weights' header has cannot change
+#: Fine-tuning cannot change those of these settings that the header of the base model's weights has.
+INHERITED_SIZES = ("width", "layers", "heads", "window")
 
 
 @dataclass(frozen=True)
-class FirstNetwork:
-    """As it stood when it was read. Nothing of it is changed, and it may be deleted afterwards."""
+class BaseModel:
+    """The network to fine-tune, as it stood when it was read. It is never changed, and may be deleted."""
 
     name: str
     manifest: Manifest
@@ -33,25 +35,27 @@ class FirstNetwork:
     weights: Tensors
 
     @classmethod
-    def read(cls, home: Home, name: str) -> "FirstNetwork":
+    def read(cls, home: Home, name: str) -> "BaseModel":
         folder = home.folder(name)
         manifest = folder.read_manifest()
         kinds.check_known(folder, manifest)
         if not kinds.is_network(manifest.kind):
             raise UserError(
-                f"{name} is not a network that nextword trained, so it cannot go on training.",
-                "Name a network, or train on both texts at once.",
+                _("{model} is not a network that nextword trained, so it cannot be fine-tuned.", model=name),
+                _("Name a network, or train on both texts at once."),
             )
         if not folder.has(WEIGHTS):
-            raise UserError(f"{name} has no checkpoint yet.", "Let it train, then try again.")
+            raise UserError(
+                _("{model} has no checkpoint yet.", model=name), _("Let it train, then try again.")
+            )
         vocabulary = folder.read_vocabulary()
         corpus = folder.read_corpus(manifest.corpus, vocabulary) if manifest.corpus else None
-        is_repeatable = recipes.is_repeatable(manifest, folder.read_run())
+        is_repeatable = provenance.is_repeatable(manifest, folder.read_run())
         token_counts = folder.read_token_counts(corpus)
         return cls(name, manifest, is_repeatable, vocabulary, corpus, token_counts, *folder.read(WEIGHTS))
 
-    def inherited(self, options: dict[str, Any], reads_text: bool) -> dict[str, Any]:
-        """The options, with those that must be as this network's are."""
+    def with_inherited(self, options: dict[str, Any], reads_text: bool) -> dict[str, Any]:
+        """The options, with those that must be as the base model's are."""
         own_settings = specs(kinds.KINDS[self.manifest.kind].settings)
         fixed = {
             name: self.header[name]
@@ -66,26 +70,38 @@ class FirstNetwork:
         for name, value in fixed.items():
             if options.get(name) not in (None, value):
                 raise UserError(
-                    f"A network keeps its {name} when it goes on, so that cannot be {options[name]}.",
-                    f"Leave it out, and it is taken from {self.name}.",
+                    _(
+                        "A network keeps its {setting} when it is fine-tuned, so that cannot be {value}.",
+                        setting=name,
+                        value=options[name],
+                    ),
+                    _("Leave it out, and it is taken from {model}.", model=self.name),
                 )
         return options | fixed
 
     def corpus_for(self, text: Corpus) -> Corpus:
+        """The text, in a vocabulary that covers both, and holding out nothing that the base has seen."""
         old, new = self.vocabulary, text.vocabulary
         if not new.scheme.has_tokens_of(old.scheme):
             raise UserError(
-                f"{self.name} reads {old.scheme}, and {text.summary.name} has been read as {new.scheme}.",
-                "Read it with the same kind of token.",
+                _(
+                    "{model} reads {tokens}, and {corpus} has been read as {other_tokens}.",
+                    model=self.name,
+                    tokens=str(old.scheme),
+                    corpus=text.summary.name,
+                    other_tokens=str(new.scheme),
+                ),
+                _("Read it with the same kind of token."),
             )
         if old.scheme.tokens == "subword" or set(new.tokens) <= set(old.tokens):
-            # It has a token for everything already, so it keeps them, in their order.
+            # The base model has a token for everything already, so it keeps them, in their order.
             learned = replace(new.learned, merges=old.learned.merges, knows_unk=old.learned.knows_unk)
             vocabulary = Vocabulary(old.tokens, new.scheme, learned)
         else:
             vocabulary = union([new, old])
         return joined(text, [self.corpus] if self.corpus else [], vocabulary)
 
-    def write_origin(self, folder: Folder, corpus: Corpus) -> None:
-        old_ids = old_ids_of(corpus.vocabulary, self.vocabulary)
+    def copy_into(self, folder: Folder, vocabulary: Vocabulary) -> None:
+        """Give the new run its own copy of the weights, with the old id of each token of `vocabulary`."""
+        old_ids = old_ids_of(vocabulary, self.vocabulary)
         Origin(self.header, self.weights, old_ids, self.token_counts).write(folder)

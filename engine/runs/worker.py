@@ -9,23 +9,27 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from engine.base.errors import EXPECTED, UserError, describe, where_stopped
+from engine.base.messages import Message, _, sentences
+from engine.base.notes import Note
 from engine.base.progress import Cancelled, listening
 from engine.base.records import checked
-from engine.evaluation.remarks import SeenInTraining
+from engine.corpus.corpus import Corpus
+from engine.evaluation.perplexity import seen_in_training_notes
 from engine.machine import processes
 from engine.machine.memory import keep_freed_memory
 from engine.machine.threads import limit_spinning
 from engine.plugins.registry import plug_in
-from engine.runs.guessing import judged
-from engine.runs.preparing import stored_settings
+from engine.runs.request import stored_settings
+from engine.runs.uniform_baseline import checked_against_uniform
 from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
 from engine.training.budget import Budget
 from engine.training.job import TrainingJob
 from engine.training.origin import Origin
-from engine.training.remarks import BudgetUnused, SplitHoldsOutRepeats
 
 _GRACE = 3.0  # seconds that a run has to pause by itself
+# A run by the clock drops to fewer threads on a busy machine, so its threads may spin for long. Any other run
+# must keep them all, so they spin less: that is a tenth slower on an idle machine, and far quicker if not.
 _SPINS_BY_CLOCK, _SPINS_OTHERWISE = 10_000, 300
 
 
@@ -33,7 +37,7 @@ def work(folder: Folder, plugins: Sequence[str] = ()) -> None:
     """Train until done, paused or failed, and log it all. The caller holds the folder's lock."""
     stop = Cancelled()
 
-    def report_delay(share: float, stage: str) -> None:
+    def report_delay(share: float, stage: Message) -> None:
         """A user's own code is taking long."""
         if folder.asked_to_stop():
             raise stop
@@ -45,7 +49,7 @@ def work(folder: Folder, plugins: Sequence[str] = ()) -> None:
         with listening(report_delay):
             for event in _events(folder, plugins):
                 if isinstance(event, Ended) and event.status == "done":
-                    event = judged(event, folder)
+                    event = checked_against_uniform(event, folder)
                 elif isinstance(event, Ended) and event.status == "paused":
                     event = replace(event, reason=where_stopped(stop))
                 folder.log(event)
@@ -60,7 +64,8 @@ def work(folder: Folder, plugins: Sequence[str] = ()) -> None:
     except BaseException as error:  # a Rust library's panic is no Exception
         traceback.print_exc()
         details = folder.path / WORKER_OUTPUT
-        ending = Ended("failed", f"Training crashed: {error!r}. The details are in {details}.")
+        reason = _("Training crashed: {error}. The details are in {path}.", error=repr(error), path=details)
+        ending = Ended("failed", reason)
     with contextlib.suppress(OSError):  # on a full disk, even this may not be written
         folder.log(ending)
 
@@ -68,34 +73,35 @@ def work(folder: Folder, plugins: Sequence[str] = ()) -> None:
 def _events(folder: Folder, plugins: Sequence[str]) -> Iterator[Event]:
     manifest = folder.read_manifest()
     if manifest.training is None or manifest.corpus is None:
-        raise UserError(f"{folder.name} was not trained here.", "Mix or import it again.")
+        raise UserError(_("{model} was not trained here.", model=folder.name), _("Mix or import it again."))
     if manifest.is_plugin:
         for path in plugins:
             plug_in(path)
-    training, budgets = stored_settings(folder, manifest)
-    kind, common = training.kind, training.common
+    settings, budgets = stored_settings(folder, manifest)
+    kind, common = settings.kind, settings.common
     corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
-    if manifest.corpus.may_hold_out_repeats:
-        for overlap in SeenInTraining.if_so(corpus.seen_share(corpus.valid)):
-            yield Noted.of(SplitHoldsOutRepeats(overlap))
-    origin = Origin.read(folder) if manifest.origin else None
-    if origin and manifest.corpus.valid_source:
-        for overlap in SeenInTraining.if_so(corpus.seen_share(corpus.valid)):
-            yield Noted.of(overlap)
+    base = Origin.read(folder) if manifest.origin else None
+
+    yield from map(Noted.of, _leakage_notes(corpus, is_fine_tuning=base is not None))
     if kind.is_network:
-        yield Working(folder.read_run().working.share, "loading torch")
+        yield Working(folder.read_run().working.share, _("loading torch"))
     elif budgets[0].is_given or common.device != "auto" or common.threads:
-        yield Noted.of(BudgetUnused())
+        yield Noted(_("This model is counted in one pass, so a budget, a device or threads play no part."))
     assert kind.train is not None
-    yield from kind.train(TrainingJob(training.model, training.own, common, budgets, corpus, folder, origin))
+    yield from kind.train(TrainingJob(settings.model, settings.own, common, budgets, corpus, folder, base))
+
+
+def _leakage_notes(corpus: Corpus, is_fine_tuning: bool) -> Iterator[Note]:
+    """Warnings for the two cases in which the split has not kept the validation set apart from training."""
+    if corpus.summary.may_hold_out_repeats:
+        for overlap in seen_in_training_notes(corpus.seen_share(corpus.valid)):
+            cause = _("Its held-out text repeats its training text.")
+            yield Note(sentences(cause, overlap.text, _("Train a new one for a fair perplexity.")))
+    if is_fine_tuning and corpus.summary.valid_source:
+        yield from seen_in_training_notes(corpus.seen_share(corpus.valid))
 
 
 def _set_spinning(folder: Folder) -> None:
-    """How long a thread spins, waiting for the others, before it sleeps. torch reads it when it is imported.
-
-    Spinning is quickest on an idle machine and ruinous on a busy one. A run by the clock then drops to fewer
-    threads. Any other must keep them all, so it spins less: a tenth slower alone, and far quicker if not.
-    """
     with contextlib.suppress(*EXPECTED):  # the run itself will say what is wrong
         with folder.reading():
             budget = checked(folder.read_manifest().budgets[-1], Budget)
@@ -121,6 +127,7 @@ def _enforce_stop(folder: Folder, is_signalled: Callable[[float], bool]) -> None
 
 
 def main() -> None:
+    """`control.py` starts this as a detached process, and sends it the folder with its lock held."""
     if path := processes.receive():
         folder = Folder(path)
         is_signalled = processes.watch_signals()

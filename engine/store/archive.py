@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from engine.base.errors import UserError
+from engine.base.messages import N_, _, ngettext
 from engine.store import folder as layout
 from engine.store.files import make_private
 from engine.store.folder import Folder
@@ -29,7 +30,7 @@ _CLUTTER = re.compile(
     r"/$|(^|/)(__MACOSX/.*|\._[^/]*|\.DS_Store|Thumbs\.db|desktop\.ini"
     rf"|{layout.LOCK}|{layout.STOP}|{re.escape(layout.WORKER_OUTPUT)})$"
 )
-_ASK_AGAIN = "Ask for a new copy, made with `nextword export NAME FILE.zip`."
+_ASK_AGAIN = N_("Ask for a new copy, made with `nextword export NAME FILE.zip`.")
 
 
 def _belongs(name: str) -> bool:
@@ -56,8 +57,12 @@ def unpack(path: Path, folder: Folder) -> None:
             size = sum(entry.file_size for entry in entries.values())
             if size > shutil.disk_usage(folder.path).free:
                 raise UserError(
-                    f"{path.name} unpacks to {size / 1e6:,.0f} MB, which the disk has no room for.",
-                    "Free some space, or set NEXTWORD_HOME to another disk.",
+                    _(
+                        "{file} unpacks to {size:,.0f} MB, which the disk has no room for.",
+                        file=path.name,
+                        size=size / 1e6,
+                    ),
+                    _("Free some space, or set NEXTWORD_HOME to another disk."),
                 )
             for name, entry in entries.items():
                 target = folder.path / name
@@ -71,7 +76,8 @@ def unpack(path: Path, folder: Folder) -> None:
         from_the_system = getattr(error, "errno", None) not in (None, errno.EINVAL)
         if from_the_system or isinstance(error, UserError | MemoryError):
             raise
-        raise UserError(f"{path.name} is not a sound zip file ({error}).", _ASK_AGAIN) from error
+        cause = _("{file} is not a sound zip file ({error}).", file=path.name, error=str(error))
+        raise UserError(cause, _(_ASK_AGAIN)) from error
 
 
 def _model_entries(archive: zipfile.ZipFile, zip_name: str) -> dict[str, zipfile.ZipInfo]:
@@ -81,9 +87,18 @@ def _model_entries(archive: zipfile.ZipFile, zip_name: str) -> dict[str, zipfile
     tops = [
         name.removesuffix(layout.MANIFEST) for name in entries if f"/{name}".endswith(f"/{layout.MANIFEST}")
     ]
-    if len(tops) != 1:
-        raise UserError(f"{zip_name} holds {len(tops) or 'no'} models, and must hold one.", _ASK_AGAIN)
+    if not tops:
+        raise UserError(_("{file} holds no model.", file=zip_name), _(_ASK_AGAIN))
+    if len(tops) > 1:
+        cause = ngettext(
+            "{file} holds {count} model, and must hold one.",
+            "{file} holds {count} models, and must hold one.",
+            len(tops),
+            file=zip_name,
+        )
+        raise UserError(cause, _(_ASK_AGAIN))
     for name in entries:
         if not (name.startswith(tops[0]) and _belongs(name.removeprefix(tops[0]))):
-            raise UserError(f"{zip_name} holds {name}, which is no part of a model.", _ASK_AGAIN)
+            cause = _("{file} holds {entry}, which is no part of a model.", file=zip_name, entry=name)
+            raise UserError(cause, _(_ASK_AGAIN))
     return {name.removeprefix(tops[0]): entry for name, entry in entries.items()}

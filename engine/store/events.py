@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from engine.base.arrays import exp_or_infinity
 from engine.base.hints import Hint
-from engine.base.messages import Message, _
+from engine.base.messages import Message, _, in_english
 from engine.base.notes import Note
 from engine.base.records import Amount, Count, Share, checked, to_json
 
@@ -36,6 +36,8 @@ class Planned:
 
 @dataclass(frozen=True)
 class Working:
+    """How far the run has come, and what it is doing."""
+
     share: Share
     stage: Message
     seconds_left: Amount | None = None
@@ -51,7 +53,7 @@ class Checkpoint:
     valid_loss: Loss | None
     best: bool
     sample: str
-    #: How much of the validation text was scored.
+    #: How much of the validation set was scored.
     valid_share: Share = 1.0
     #: How much of the training text. None in formats 1 and 2, whose `train_loss` is the mean of the steps'
     #: own losses, with dropout on, and so does not compare with `valid_loss`.
@@ -60,25 +62,27 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Noted:
-    """A remark is logged in words, so that any later version can show it. Its hint stays a record."""
+    """A note. Like every message in the log, it has its English words, its template and its arguments."""
 
     text: Message
     hint: Hint | None = None
 
     @classmethod
-    def of(cls, remark: Note) -> "Noted":
-        return cls(remark.text, remark.hint)
+    def of(cls, note: Note) -> "Noted":
+        return cls(note.text, note.hint)
 
 
 @dataclass(frozen=True)
 class Ended:
+    """The last event of a worker. A run that is resumed has one for each worker."""
+
     status: Literal["done", "paused", "failed"]
     reason: Message = field(default_factory=Message)
     seconds: Amount | None = None
     valid_perplexity: Perplexity | None = None
     valid_tokens: Count = 0
     valid_share: Share = 1.0
-    #: The address of the text that the figure is from, if that is not the corpus's validation text.
+    #: The address of the text that the perplexity is from, if that is not the corpus's validation set.
     valid_source: str | None = None
     #: For a failure, or for a finished model that does no better than a uniform guess.
     hint: Hint | None = None
@@ -126,7 +130,7 @@ def from_record(record: Any) -> Event | None:
         values["hint"] = checked(values.get(_HINT_KEY), Hint)
     try:
         event: Event = checked(values, _EVENTS[record["event"]])
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, RecursionError):
         return None
     return event
 
@@ -163,8 +167,11 @@ class Run:
                     return replace(run, version=self.version + 1, measured=None)
                 return run
             case Noted():
-                note = Note(event.text, event.hint)
-                return self if note in self.notes else replace(self, notes=(*self.notes, note))
+                # Each worker logs its notes again. Formats 1 and 2 stored only their English.
+                logged = [(in_english(note.text), note.hint) for note in self.notes]
+                if (in_english(event.text), event.hint) in logged:
+                    return self
+                return replace(self, notes=(*self.notes, Note(event.text, event.hint)))
             case Ended(status="done"):
                 return replace(self, ended=event, measured=event, finished=self.finished + 1)
             case Ended():
@@ -187,7 +194,7 @@ class Run:
 
     @property
     def valid_share(self) -> float:
-        """How much of the validation text that figure is from."""
+        """How much of the validation set that perplexity is from."""
         source = self.measured or self._kept
         return source.valid_share if source else 1.0
 

@@ -13,16 +13,25 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from engine.base.arrays import Tensors
 from engine.base.errors import UserError
+from engine.base.messages import Message, _
+from engine.machine.memory import MappedFiles
 
 SCRATCH = ".new-"  # begins the name of anything that is still being written
+#: The length of the shortest array that is worth spilling to disk.
+SMALLEST_SPILLED = 1_000_000
 
 
 class Damaged(Exception):
     """A file is missing, or is not as it was written."""
+
+    def __init__(self, cause: Message) -> None:
+        super().__init__(cause)
+        self.cause = cause
 
 
 class FromNewerVersion(Exception):
@@ -45,7 +54,7 @@ def replacing(path: Path, *, durable: bool = True, overwrite: bool = True) -> It
     if not overwrite:
         check_unused(path)
     if path.is_dir():
-        raise UserError(f"{path} is a folder.", "Name a file.")
+        raise UserError(_("{path} is a folder.", path=path), _("Name a file."))
     try:
         handle, name = tempfile.mkstemp(prefix=SCRATCH, dir=path.parent)
     except OSError as error:
@@ -76,11 +85,11 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         value = json.loads(path.read_bytes())
     except FileNotFoundError:
-        raise Damaged(f"{path.name} is missing") from None
+        raise _missing(path) from None
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
-        raise Damaged(f"{path.name} is cut short or corrupt")
+        raise _corrupt(path)
     return value
 
 
@@ -107,9 +116,9 @@ def open_tensors(path: Path) -> Iterator[Any]:
         with safe_open(path, framework="np", backend="pread") as file:
             yield file
     except FileNotFoundError:
-        raise Damaged(f"{path.name} is missing") from None
+        raise _missing(path) from None
     except SafetensorError:
-        raise Damaged(f"{path.name} is cut short or corrupt") from None
+        raise _corrupt(path) from None
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -124,8 +133,16 @@ def read_tensors(path: Path) -> tuple[dict[str, Any], Tensors]:
         metadata = file.metadata() or {}
         tensors = file.get_tensors()
     if metadata.get("crc32") != _checksum(metadata.get("header", ""), tensors):
-        raise Damaged(f"{path.name} does not match its checksum")
+        raise Damaged(_("{file} does not match its checksum.", file=path.name))
     return json.loads(metadata["header"]), tensors
+
+
+def _missing(path: Path) -> Damaged:
+    return Damaged(_("{file} is missing.", file=path.name))
+
+
+def _corrupt(path: Path) -> Damaged:
+    return Damaged(_("{file} is cut short or corrupt.", file=path.name))
 
 
 def _checksum(header: str, tensors: Tensors) -> str:
@@ -135,10 +152,10 @@ def _checksum(header: str, tensors: Tensors) -> str:
     return f"{checksum:08x}"
 
 
-def check_unused(path: Path, hint: str = "Choose another name.") -> None:
+def check_unused(path: Path, hint: Message | None = None) -> None:
     """For a file that the user names: nothing of theirs is overwritten unasked."""
     if os.path.lexists(path):
-        raise UserError(f"{path} already exists.", hint)
+        raise UserError(_("{path} already exists.", path=path), hint or _("Choose another name."))
 
 
 def write_new(path: Path, content: str | bytes, *, overwrite: bool = False) -> None:
@@ -146,3 +163,33 @@ def write_new(path: Path, content: str | bytes, *, overwrite: bool = False) -> N
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path, overwrite=overwrite) as scratch:
         scratch.write_bytes(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+
+
+class SpilledArrays:
+    """Large arrays that wait on disk while other work needs the memory.
+
+    Their files have no names, so each goes with its array, even if the process is killed.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._mapped = MappedFiles()
+
+    def spill(self, array: NDArray[Any]) -> NDArray[Any]:
+        """An equal array, which takes memory only as it is read. It is not to be written to."""
+        if len(array) < SMALLEST_SPILLED:
+            return array
+        with tempfile.TemporaryFile(prefix=SCRATCH, dir=self._folder) as file:
+            file.write(array.data)
+            file.flush()
+            return np.frombuffer(self._mapped.add(file), array.dtype)
+
+    def release(self) -> None:
+        """Give back the memory that reading them has taken. The arrays stay as they are."""
+        self._mapped.release()
+
+    park = spill
+
+
+# MOVED
+Parking = SpilledArrays

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 from engine.base.arrays import Ids, Tensors
 from engine.base.errors import UserError
 from engine.base.hints import Fix, Hint
+from engine.base.messages import _, sentences
 from engine.base.records import Amount, Token, checked, to_json
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Scheme
@@ -41,7 +42,7 @@ class Manifest:
     created: Amount = field(default_factory=time.time)
     #: False if it is made from a model that cannot be made again exactly.
     repeatable: bool = True
-    #: The name of the network that it went on from, if it did.
+    #: The name of its base model, if it was fine-tuned.
     origin: str | None = None
     #: Whether its kind is a class in a user's own file.
     is_plugin: bool = False
@@ -62,15 +63,22 @@ class Folder:
             yield
         except files.FromNewerVersion as error:
             raise UserError(
-                f"The model {self.name} is of a kind that this version does not know: {error}.",
-                "It needs a newer version of nextword.",
+                _(
+                    "The model {model} is of a kind that this version does not know: {kind}.",
+                    model=self.name,
+                    kind=str(error),
+                ),
+                _("It needs a newer version of nextword."),
             ) from None
-        except (files.Damaged, LookupError, TypeError, ValueError, AttributeError) as error:
+        except (files.Damaged, LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
             if not self.path.exists():
-                raise UserError(f"{self.name} has been deleted.", "Choose another model.") from None
-            what = error if isinstance(error, files.Damaged) else "its files do not fit together"
+                raise UserError(
+                    _("{model} has been deleted.", model=self.name), _("Choose another model.")
+                ) from None
+            cause = error.cause if isinstance(error, files.Damaged) else _("Its files do not fit together.")
             raise UserError(
-                f"The model {self.name} is damaged: {what}.", Hint(Fix.RESTORE_OR_DELETE, self.name)
+                sentences(_("The model {model} is damaged.", model=self.name), cause),
+                Hint(Fix.RESTORE_OR_DELETE, self.name),
             ) from error
 
     def read_manifest(self) -> Manifest:
@@ -79,9 +87,14 @@ class Folder:
             version = saved.pop("format")
             if version > FORMAT:
                 raise UserError(
-                    f"The model {self.name} is in format {version}, from a newer version of "
-                    f"nextword; this one reads format {FORMAT}.",
-                    "Upgrade nextword to use it.",
+                    _(
+                        "The model {model} is in format {format}, from a newer version of nextword; "
+                        "this one reads format {own_format}.",
+                        model=self.name,
+                        format=version,
+                        own_format=FORMAT,
+                    ),
+                    _("Upgrade nextword to use it."),
                 )
             return checked(saved, Manifest)
 
@@ -144,7 +157,7 @@ class Folder:
         """Refuse a log with a whole line that is no event. Following the log would pass over it."""
         with self.reading():
             if not all(map(events.from_record, Journal(self.path / EVENTS).news())):
-                raise files.Damaged(f"{EVENTS} has a line that is no event")
+                raise files.Damaged(_("{file} has a line that is no event.", file=EVENTS))
 
     def has(self, file: str) -> bool:
         return (self.path / file).exists()
@@ -183,7 +196,7 @@ class Folder:
         """Take the lock. It is held until the file, and each child's copy of it, is closed."""
         if file := locks.try_lock(self.path / LOCK, patience):
             return file
-        raise UserError(f"{self.name} is still training.", Hint(Fix.WATCH_OR_STOP, self.name))
+        raise UserError(_("{model} is still training.", model=self.name), Hint(Fix.WATCH_OR_STOP, self.name))
 
     def is_locked(self) -> bool:
         return locks.is_locked(self.path / LOCK)

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.base.errors import UserError
+from engine.base.formatting import listed
 from engine.base.hints import Fix, Hint
+from engine.base.messages import _
 from engine.store.files import SCRATCH, make_private
 from engine.store.folder import MANIFEST, Folder
 
@@ -58,18 +60,19 @@ class Home:
     def folder(self, name: str) -> Folder:
         names = self.names()
         if name not in names:
-            hint = f"Choose from {', '.join(names[:_NAMES_OFFERED])}." if names else Hint(Fix.TRAIN_ONE)
-            raise UserError(f"There is no model called {name}.", hint)
+            choose = _("Choose from {choices}.", choices=listed(names, _NAMES_OFFERED))
+            cause = _("There is no model called {name}.", name=name)
+            raise UserError(cause, choose if names else Hint(Fix.TRAIN_ONE))
         return Folder(self.models / name)
 
     def check_free(self, name: str) -> None:
         if not (isinstance(name, str) and _NAME.fullmatch(name)):
             raise UserError(
-                f"“{name}” cannot be a model's name.",
-                "Use up to 60 letters, digits, dots, dashes and underscores, a letter or digit first.",
+                _("“{name}” cannot be a model's name.", name=name),
+                _("Use up to 60 letters, digits, dots, dashes and underscores, a letter or digit first."),
             )
         if (self.models / name).exists():
-            raise _Taken(name)
+            raise _NameTaken(name)
 
     def free_name(self, wish: str) -> str:
         """A valid name like `wish`, numbered if that one is taken."""
@@ -90,7 +93,7 @@ class Home:
             chosen = self.free_name(wish) if name is None else name
             try:
                 return self._create(chosen, fill)
-            except _Taken:
+            except _NameTaken:
                 if name is not None:
                     raise
                 # Another process chose the same free name at the same moment, so try the next.
@@ -117,7 +120,7 @@ class Home:
                 return Folder(scratch.rename(self.models / name))
             except OSError as error:
                 if error.errno in (errno.EEXIST, errno.ENOTEMPTY):
-                    raise _Taken(name) from None
+                    raise _NameTaken(name) from None
                 raise
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
@@ -138,7 +141,7 @@ class Home:
 
 def _remove(folder: Path) -> None:
     """On NFS, a file that a reader still has open stays until it is closed, so try for five seconds."""
-    for _ in range(50):
+    for _attempt in range(50):
         try:
             shutil.rmtree(folder)
         except OSError as error:
@@ -150,6 +153,8 @@ def _remove(folder: Path) -> None:
     # What is left is hidden, and is swept up with the half-made folders.
 
 
-class _Taken(UserError):
+class _NameTaken(UserError):
     def __init__(self, name: str) -> None:
-        super().__init__(f"There is already a model called {name}.", Hint(Fix.RENAME_OR_DELETE, name))
+        super().__init__(
+            _("There is already a model called {name}.", name=name), Hint(Fix.RENAME_OR_DELETE, name)
+        )

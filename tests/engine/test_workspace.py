@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from engine import UserError
-from engine.runs import preparing
+from engine.store.folder import Folder
 from engine.store import files
 from engine.store.home import Home
 
@@ -90,12 +90,12 @@ def test_a_file_that_appears_during_the_writing_is_not_overwritten():
 
 def test_a_default_name_that_is_taken_meanwhile_gives_way_to_the_next(workspace, tiny, monkeypatch):
     def fill_after_a_rival(*arguments):
-        monkeypatch.setattr(preparing, "_write_request", fill)
+        monkeypatch.setattr(Folder, "write_corpus", fill)
         workspace.train(tiny)
         fill(*arguments)
 
-    fill = preparing._write_request
-    monkeypatch.setattr(preparing, "_write_request", fill_after_a_rival)
+    fill = Folder.write_corpus
+    monkeypatch.setattr(Folder, "write_corpus", fill_after_a_rival)
     model = workspace.train(tiny)
     assert model.name == "tiny-kn-2"
     assert model.manifest.commands[0][-1] == "tiny-kn-2"

@@ -2,7 +2,7 @@
 
 import itertools
 
-from engine.runs import preparing
+from engine.runs import control
 from engine.runs.worker import work
 from engine.store.folder import WEIGHTS
 from engine.training.budget import Budget
@@ -11,7 +11,7 @@ from engine.training.budget import Budget
 def carry_on(workspace, name, device=None, **budget):
     """Resume, and return the model's listing."""
     folder = workspace.home.folder(name)
-    with preparing.reopened(folder, Budget(**budget), device):
+    with control.reopened(folder, Budget(**budget), device):
         folder.prepare_launch(0)
         work(folder)
     return workspace.listing(name)

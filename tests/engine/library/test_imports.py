@@ -113,8 +113,8 @@ def test_an_export_that_was_zipped_again_imports(workspace, zoo, entries, top):
 
 def test_a_zip_of_no_model_or_two_says_so(workspace, entries):
     two = {f"{top}/{name}": content for top in "ab" for name, content in entries.items()}
-    for content, count in (({"book.txt": "text"}, "no"), (two, "2")):
-        with pytest.raises(UserError, match=f"holds {count} models"):
+    for content, count in (({"book.txt": "text"}, "no model"), (two, "2 models")):
+        with pytest.raises(UserError, match=f"holds {count}"):
             workspace.import_model(zipped(content), "gift")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from engine import UserError, Workspace
-from engine.library.listing import mixable_with, origins_for
+from engine.library.listing import mixable_with, base_models_for
 from engine.store import files
 from tests.support.models import TINY_GPT
 from tests.support.plugins import COUNTING, NETWORK
@@ -58,7 +58,7 @@ def make(workspace, chat, kind):
 
 
 @pytest.mark.parametrize("kind", ["ngram", "lstm", "fine-tuned", "mixture", "plug-in"])
-def test_the_model_goes_alone_and_writes_the_same(workspace, chat, tmp_path, kind):
+def test_the_model_goes_alone_and_generates_the_same(workspace, chat, tmp_path, kind):
     name = make(workspace, chat, kind)
     original = workspace.load(name)
     assert "without its training text" in workspace.export_model(name, "shared.zip")
@@ -102,7 +102,7 @@ def test_a_shared_network_is_fine_tuned_and_mixed_as_the_original_is(workspace, 
     for base in ("lstm", "gift"):
         workspace.train(letters, name=f"from-{base}", from_=base, steps=5)
     assert weights(workspace, "from-gift") == weights(workspace, "from-lstm")
-    assert gift in origins_for(letters.summary, workspace.models())
+    assert gift in base_models_for(letters.summary, workspace.models())
     assert gift in mixable_with(workspace.listing("kn"), workspace.models())
     assert workspace.mix("kn", "gift").run.sizes["gift"] == workspace.mix("kn", "lstm").run.sizes["lstm"]
     with pytest.raises(UserError, match=r"without its training text.*--from"):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from engine import UserError, Workspace
-from engine.library.listing import baseline
+from engine.library.listing import best_ngram
 from engine.playground.session import Session
 from engine.store import files
 from engine.store.events import Checkpoint, Ended, from_record
@@ -32,7 +32,7 @@ def test_a_damaged_file_is_named(cli, adopt, home, tiny, file, damage):
     DAMAGE[damage](home / "models/kn" / file)
     failed = cli("eval", "kn", tiny)
     assert failed.status == 1
-    assert f"kn is damaged: {file}" in failed.err
+    assert f"kn is damaged. {file}" in failed.err
     assert len(cli("models", "--json").rows) == 2
     assert cli("eval", "bigram", tiny).status == cli("delete", "kn").status == 0
 
@@ -142,7 +142,7 @@ def test_a_network_without_its_last_checkpoint_is_not_trained_over(cli, adopt, h
     adopt("lstm")
     before = cli("next", "lstm", "--json").json
     DAMAGE[damage](home / "models/lstm/resume.safetensors")
-    assert "damaged: resume.safetensors" in cli("resume", "lstm", "--steps", 3).err
+    assert "damaged. resume.safetensors" in cli("resume", "lstm", "--steps", 3).err
     assert cli("next", "lstm", "--json").json == before
     assert cli("models", "--json").json["status"] == "done"
 
@@ -171,7 +171,7 @@ def test_a_line_that_is_read_while_it_is_being_written_is_not_lost(tmp_path):
 
 
 def test_the_baseline_is_the_best_ngram_of_the_same_text(zoo):
-    assert baseline(zoo.listing("lstm").corpus_key, zoo.models()).name == "kn"
+    assert best_ngram(zoo.listing("lstm").corpus_key, zoo.models()).name == "kn"
 
 
 def test_only_old_half_made_folders_are_swept_up(workspace, write, tiny):

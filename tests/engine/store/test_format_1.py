@@ -31,8 +31,8 @@ def test_each_kind_of_model_opens_and_scores_as_it_did(workspace, name):
         pytest.importorskip("transformers")
     model = workspace.load(name)
     assert workspace.listing(name).status == EXPECTED[name]["status"]
-    figure = model.evaluate(text="red owl sleeps\nblue newt runs").perplexity
-    assert figure == pytest.approx(EXPECTED[name]["perplexity"], rel=1e-4)
+    perplexity = model.evaluate(text="red owl sleeps\nblue newt runs").perplexity
+    assert perplexity == pytest.approx(EXPECTED[name]["perplexity"], rel=1e-4)
 
 
 def test_a_paused_run_resumes(workspace):

@@ -36,8 +36,8 @@ def test_each_model_opens_and_scores_as_it_did(workspace, name):
     assert listing.valid_text == expected["valid_text"]
     assert listing.run.valid_perplexity == expected["valid_perplexity"]
     assert len(model.corpus.parts["set_aside"]) == expected["set_aside_tokens"]
-    figure = model.evaluate(text="red owl sleeps\nblue yak runs").perplexity
-    assert figure == pytest.approx(expected["perplexity"], rel=1e-4)
+    perplexity = model.evaluate(text="red owl sleeps\nblue yak runs").perplexity
+    assert perplexity == pytest.approx(expected["perplexity"], rel=1e-4)
 
 
 def test_a_network_trains_for_longer(workspace):
@@ -51,8 +51,8 @@ def test_the_windowed_networks_score_as_they_did_and_train_for_longer(workspace,
     stored = FORMAT_2.with_name("format-2-networks")
     shutil.copytree(stored, home, dirs_exist_ok=True)
     expected = json.loads((stored / "expected.json").read_text())[kind]
-    figure = workspace.load(kind).evaluate(text="red owl sleeps\nblue yak runs").perplexity
-    assert figure == pytest.approx(expected, rel=1e-4)
+    perplexity = workspace.load(kind).evaluate(text="red owl sleeps\nblue yak runs").perplexity
+    assert perplexity == pytest.approx(expected, rel=1e-4)
     assert carry_on(workspace, kind, steps=3).run.curve[-1].step == 33
 
 
@@ -62,7 +62,7 @@ def test_models_made_from_others_or_by_a_plug_in_score_as_they_did(workspace, ho
     shutil.copytree(stored, home, dirs_exist_ok=True)
     workspace.plug_in(write(PLUGIN, "mine.py"))
     expected = json.loads((stored / "expected.json").read_text())[name]
-    figure = workspace.load(name).evaluate(text="red owl sleeps\nblue yak runs").perplexity
-    assert figure == pytest.approx(expected, rel=1e-4)
+    perplexity = workspace.load(name).evaluate(text="red owl sleeps\nblue yak runs").perplexity
+    assert perplexity == pytest.approx(expected, rel=1e-4)
     if name in ("on", "network"):
         assert carry_on(workspace, name, steps=3).status == "done"

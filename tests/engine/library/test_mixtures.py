@@ -71,10 +71,10 @@ def test_bad_weights_are_refused(workspace, both, weights):
         workspace.mix("kn", "sea", weights=weights)
 
 
-def test_pieces_of_different_texts_do_not_mix(workspace, write):
+def test_subword_tokens_of_different_texts_do_not_mix(workspace, write):
     for name, text in {"a": SEA, "b": TALES[:3000]}.items():
         workspace.train(write(text), name=name, tokens="subword")
-    with pytest.raises(UserError, match="pieces of their own"):
+    with pytest.raises(UserError, match="different subword tokens"):
         workspace.mix("a", "b")
 
 

@@ -1,12 +1,14 @@
-from engine.runs.recipes import combine
+"""The commands that make several models again are combined into one list."""
+
+from engine.runs.provenance import combine
 from engine.store.folder import Manifest
 
 TRAIN, RESUME, MIX = "train a.txt --name net", "resume net --steps 5", "mix net --name both --cache"
 
 
-def combined(**recipes):
+def combined(**commands):
     manifests = [
-        Manifest(kind, None, commands=[line.split() for line in lines]) for kind, lines in recipes.items()
+        Manifest(kind, None, commands=[line.split() for line in lines]) for kind, lines in commands.items()
     ]
     return [" ".join(command) for command in combine(manifests)]
 

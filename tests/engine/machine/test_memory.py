@@ -10,8 +10,8 @@ MB = 10**6
 
 @pytest.fixture
 def groups(monkeypatch, tmp_path, write):
-    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
-    monkeypatch.setattr(memory, "_GROUPS", tmp_path / "groups")
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path / "groups")
 
     def lay_out(own, contents):
         write(own, "own")
@@ -48,17 +48,17 @@ VERSION_1 = {
 )
 def test_a_control_groups_limit_counts_and_its_cached_files_do_not(groups, own, contents):
     groups(own, contents)
-    memory.require_memory(390 * MB, "This", "", mapped=600 * MB)
+    memory.require_memory(390 * MB, "This does not fit.", "", mapped=600 * MB)
     with pytest.raises(UserError, match="needs about 410 MB, and 400 MB is free"):
-        memory.require_memory(410 * MB, "This", "")
+        memory.require_memory(410 * MB, "This does not fit.", "")
 
 
 @pytest.mark.parametrize(
     "allowance", [{"SLURM_MEM_PER_NODE": "200"}, {"SLURM_MEM_PER_CPU": "100", "SLURM_CPUS_ON_NODE": "2"}]
 )
 def test_a_slurm_jobs_allowance_counts(monkeypatch, allowance):
-    memory.require_memory(220 * MB, "This", "")
+    memory.require_memory(220 * MB, "This does not fit.", "")
     for name, value in allowance.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(UserError, match="needs about 220 MB"):
-        memory.require_memory(220 * MB, "This", "")
+        memory.require_memory(220 * MB, "This does not fit.", "")
