@@ -204,7 +204,7 @@ class Listing(Tabular):
         if not (self.valid_text and self.scheme):
             return self.valid_text
         count = self.run.measured.valid_tokens if self.run.measured else 0
-        text, tokens = self.valid_text, str(self.scheme)
+        text, tokens = self.valid_text, self.scheme.label
         if not count:
             # Translators: such as "the validation set of a.txt (words in sentences)".
             return _("{text} ({tokens})", text=text, tokens=tokens)

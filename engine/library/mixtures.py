@@ -94,9 +94,9 @@ def _check_one_kind_of_token(vocabularies: dict[SavedModel, Vocabulary]) -> None
                 _(
                     "{model} reads {tokens} and {other} reads {other_tokens}, so they cannot be mixed.",
                     model=first.name,
-                    tokens=str(ours.scheme),
+                    tokens=ours.scheme.label,
                     other=other.name,
-                    other_tokens=str(theirs.scheme),
+                    other_tokens=theirs.scheme.label,
                 ),
                 _("Mix models of one kind of token."),
             )

@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from engine import kinds
 from engine.base.errors import UserError
-from engine.base.messages import _
+from engine.base.messages import _, in_english
 from engine.base.progress import Progress
 from engine.corpus.corpus import Corpus, read_corpus
 from engine.machine.memory import return_freed_memory
@@ -108,7 +108,7 @@ def _created(home: Home, request: RunRequest, progress: Progress) -> Iterator[tu
             _write_request(folder, request, corpus)
             locks.append(held.enter_context(folder.lock()))
 
-        stem = corpus.summary.name.split(".")[0][:_LONGEST_STEM]
+        stem = in_english(corpus.summary.name).split(".")[0][:_LONGEST_STEM]
         ending = f"from-{base.name}" if base else request.settings.nickname
         folder = home.create(request.name, fill, wish=f"{stem}-{ending}")
         yield folder, locks[-1]

@@ -87,9 +87,9 @@ class BaseModel:
                 _(
                     "{model} reads {tokens}, and {corpus} has been read as {other_tokens}.",
                     model=self.name,
-                    tokens=str(old.scheme),
+                    tokens=old.scheme.label,
                     corpus=text.summary.name,
-                    other_tokens=str(new.scheme),
+                    other_tokens=new.scheme.label,
                 ),
                 _("Read it with the same kind of token."),
             )

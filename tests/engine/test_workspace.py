@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from engine import UserError
-from engine.store.folder import Folder
 from engine.store import files
+from engine.store.folder import Folder
 from engine.store.home import Home
 
 

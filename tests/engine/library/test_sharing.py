@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from engine import UserError, Workspace
-from engine.library.listing import mixable_with, base_models_for
+from engine.library.listing import base_models_for, mixable_with
 from engine.store import files
 from tests.support.models import TINY_GPT
 from tests.support.plugins import COUNTING, NETWORK
