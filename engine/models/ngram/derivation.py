@@ -206,28 +206,28 @@ class _CountsView(Counts):
 
     def __init__(
         self,
-        after: dict[Tokens, _Followers],
+        followers: dict[Tokens, _Followers],
         counts_of_counts: dict[int, Counter[int]],
         vocabulary_size: int,
         traced: Tokens,
     ) -> None:
         super().__init__(Counter(), vocabulary_size)
-        self._after, self.counts_of_counts, self._traced = after, counts_of_counts, traced
+        self._followers, self.counts_of_counts, self._traced = followers, counts_of_counts, traced
 
     def after(self, h: Tokens) -> Counter[str]:
-        return self._after[h].counter
+        return self._followers[h].counter
 
     def count(self, h: Tokens, w: str) -> Any:
-        return self._trace(h, self._after[h].counts[self._after[h].ids == w].sum())
+        return self._trace(h, self._followers[h].counts[self._followers[h].ids == w].sum())
 
     def total(self, h: Tokens) -> Any:
-        return self._trace(h, self._after[h].total)
+        return self._trace(h, self._followers[h].total)
 
     def types(self, h: Tokens) -> Any:
-        return self._trace(h, len(self._after[h].ids))
+        return self._trace(h, len(self._followers[h].ids))
 
     def types_by_count(self, h: Tokens) -> Any:
-        counts = self._after[h].counts
+        counts = self._followers[h].counts
         return [self._trace(h, np.count_nonzero(each)) for each in (counts == 1, counts == 2, counts > 2)]
 
     def _trace(self, h: Tokens, count: SupportsInt) -> Any:

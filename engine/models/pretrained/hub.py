@@ -194,7 +194,7 @@ def _check_room(transformers: Any, config: Any, source: str) -> None:
 
 
 def _check_works(model: "Pretrained") -> None:
-    """Do what the playground and the lab will do: read, score, step, go back, branch, and fill the context."""
+    """As the playground and the lab will: read, score, step, go back, branch, and fill the context."""
     ids = model.codec.encode_prompt(_PROBE).ids[:8]
     # With no tokenizer files, transformers makes a tokenizer of nothing but special tokens.
     if len(ids) < 3 or len(model.codec.tokens) < model.outputs / 2:

@@ -73,7 +73,9 @@ def test_a_round_trip_keeps_the_way_text_is_read(zoo, workspace, kenlm):
     zoo.export_model("kn", "kn.arpa")
     workspace.import_model("kn.arpa", "back")
     text = '"Well, I never," said the owl. She left.'
-    perplexities = [model.evaluate(text=text).perplexity for model in (zoo.load("kn"), workspace.load("back"))]
+    perplexities = [
+        model.evaluate(text=text).perplexity for model in (zoo.load("kn"), workspace.load("back"))
+    ]
     assert perplexities[1] == pytest.approx(perplexities[0], rel=1e-5)
     assert_agrees(kenlm.Model("kn.arpa"), workspace.load("back"), ["The cat sat on the wall ."])
 
@@ -169,7 +171,7 @@ def test_a_comment_with_a_wrong_type_is_refused(write, glue):
     comment = (
         f'{COMMENT}{{"scheme": {{"tokens": "word", "unit": "line", "layout": "lines"}}, "glue": {glue}}}\n'
     )
-    with pytest.raises(UserError, match="line 1. The comment"):
+    with pytest.raises(UserError, match=r"line 1\. The comment"):
         read_arpa(write(comment + VALID), Reading())
 
 

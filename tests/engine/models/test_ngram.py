@@ -9,18 +9,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.base.errors import NoRoom
+from engine.base.errors import NoRoom, UserError
 from engine.base.progress import silent
-from engine.models.ngram.table import unseen_share
 from engine.corpus.reading import Scheme
 from engine.corpus.tokenisers.base import MARKERS
 from engine.corpus.vocabulary import Vocabulary
-from engine.models.ngram import estimation
+from engine.models.ngram import counting, estimation
 from engine.models.ngram.counting import count, unique
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.smoothing import SMOOTHERS
-from engine.models.ngram.table import Level, spell_out
-from tests.support.texts import TINY, piped, units
+from engine.models.ngram.table import spell_out, unseen_share
+from tests.support.texts import TINY, piped
+
 
 def fit(corpus, order, smoothing, **options):
     counter = count(corpus.train, len(corpus.vocabulary.tokens))
@@ -89,7 +89,10 @@ def test_the_share_of_unseen_ngrams(workspace):
 def test_scoring_in_blocks_changes_nothing(zoo):
     model = zoo.load("kn")
     whole = model.language_model.score(model.corpus.test.ids)
-    assert model.language_model.table.score(model.corpus.test.ids, silent, block_size=7).tolist() == whole.tolist()
+    assert (
+        model.language_model.table.score(model.corpus.test.ids, silent, block_size=7).tolist()
+        == whole.tolist()
+    )
 
 
 def test_counts_are_right_where_a_key_and_its_position_overflow_64_bits():
@@ -187,5 +190,5 @@ def test_an_order_that_was_asked_for_is_not_lowered(workspace, monkeypatch):
         raise NoRoom("No room.")
 
     monkeypatch.setattr(counting, "check_room", no_room)
-    with pytest.raises(NoRoom, match="No room"):
+    with pytest.raises(UserError, match="No room"):
         workspace.train("starter", order=3)

@@ -4,20 +4,12 @@ import math
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.base.progress import silent
-from engine.corpus.reading import Scheme
 from engine.corpus.tokenisers.base import END
-from engine.corpus.vocabulary import Vocabulary
-from engine.evaluation.perplexity import perplexity
 from engine.models.cache import Cache
-from engine.models.neural import fused, long_texts, network_model
-from engine.models.neural.recurrent import RecurrentNetwork
-from engine.models.neural.recurrent_model import RecurrentModel
 from engine.models.neural.stateful import CarryingModel
 from engine.models.neural.windowed import WindowedModel
 from engine.training.mixture import fit_weights
@@ -133,5 +125,3 @@ def test_parts_with_one_name_are_both_kept(workspace, adopt):
     second = workspace.mix("first", "kn")
     assert list(second.run.sizes) == ["kn", "bigram", "kn#3"]
     assert second.run.valid_perplexity <= first.run.valid_perplexity * 1.0001
-
-
