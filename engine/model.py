@@ -45,32 +45,6 @@ from engine.store.events import Run
 from engine.store.folder import Folder, Manifest
 from engine.training.ngram import USUAL_ORDER
 
-# How the answers show in a notebook. The headings p, p_sampled and log_prob are names of attributes.
-
-
-def _tabulate_candidates(candidates: Sequence[Candidate]) -> Table:
-    rows = [
-        (label(each.token), decimal(each.p, _DIGITS), decimal(each.p_sampled, _DIGITS), each.fate)
-        for each in candidates
-    ]
-    return Table((_("token"), "p", "p_sampled", _("cut")), rows, numeric=("p", "p_sampled"))
-
-
-def _tabulate_samples(samples: Sequence[Sample]) -> Table:
-    rows = [(f"{each.log_prob:.2f}", each.mark, (each.lead + each.text).strip()) for each in samples]
-    return Table(("log_prob", _("mark"), _("text")), rows, numeric=("log_prob",))
-
-
-def _tabulate_neighbours(neighbours: Sequence[Neighbour]) -> Table:
-    rows = [(label(token), f"{similarity:.2f}") for token, similarity in neighbours]
-    return Table((_("token"), _("similarity")), rows, numeric=(_("similarity"),))
-
-
-def tabulate_counts(counts: Sequence[CountedNgram]) -> Table:
-    rows = [(" ".join(map(label, each.tokens)), f"{each.count:,}") for each in counts]
-    return Table((_("tokens"), _("count")), rows, numeric=(_("count"),))
-
-
 _DIGITS = 4  # significant digits of a probability in a table
 
 
@@ -218,6 +192,32 @@ def _check_top(top: int) -> None:
             _("{setting} cannot be {value}.", setting="top", value=top),
             _("Give a whole number, or 0 for all."),
         )
+
+
+# How the answers show in a notebook. The headings p, p_sampled and log_prob are names of attributes.
+
+
+def _tabulate_candidates(candidates: Sequence[Candidate]) -> Table:
+    rows = [
+        (label(each.token), decimal(each.p, _DIGITS), decimal(each.p_sampled, _DIGITS), each.fate)
+        for each in candidates
+    ]
+    return Table((_("token"), "p", "p_sampled", _("cut")), rows, numeric=("p", "p_sampled"))
+
+
+def _tabulate_samples(samples: Sequence[Sample]) -> Table:
+    rows = [(f"{each.log_prob:.2f}", each.mark, (each.lead + each.text).strip()) for each in samples]
+    return Table(("log_prob", _("mark"), _("text")), rows, numeric=("log_prob",))
+
+
+def _tabulate_neighbours(neighbours: Sequence[Neighbour]) -> Table:
+    rows = [(label(token), f"{similarity:.2f}") for token, similarity in neighbours]
+    return Table((_("token"), _("similarity")), rows, numeric=(_("similarity"),))
+
+
+def tabulate_counts(counts: Sequence[CountedNgram]) -> Table:
+    rows = [(" ".join(map(label, each.tokens)), f"{each.count:,}") for each in counts]
+    return Table((_("tokens"), _("count")), rows, numeric=(_("count"),))
 
 
 # MOVED

@@ -285,7 +285,7 @@ class Workspace:
 
     @takes(TaskSettings)
     def tasks(self, progress: Progress = silent, **options: Any) -> "Several[Result[Any]]":
-        """Train a small model of each kind on a synthetic task. With no `task`, there is a result for each."""
+        """Train a small model of each kind on a synthetic task. With no `task`, each has a result."""
         from engine.lab.tasks.experiment import tasks
 
         return Several(tasks(TaskSettings.only(options), progress))

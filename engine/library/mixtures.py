@@ -34,83 +34,6 @@ from engine.store.home import Home
 from engine.training.mixture import CACHE_NAME, fit_mixture, unfitted_mixture
 from engine.training.thinning import training_sample
 
-# The vocabulary and the corpus of a mixture, whose components may be of different texts.
-
-
-def _vocabulary_and_corpus(models: Sequence[SavedModel]) -> tuple[Vocabulary, Corpus | None]:
-    """A mixture uses its leading model's tokeniser and held-out text, less what another model has seen.
-
-    The leader is the first that keeps capitals and spacing, if any does, so that all can read its tokens.
-    """
-    vocabularies = {model: _vocabulary_of(model) for model in models}
-    _check_one_kind_of_token(vocabularies)
-    in_order = sorted(
-        models, key=lambda model: (vocabularies[model].scheme.lowercase, -vocabularies[model].scheme.edition)
-    )
-    vocabulary = union([vocabularies[model] for model in in_order])
-
-    corpora: dict[str, Corpus] = {}
-    for model in in_order:
-        if model.corpus:
-            corpora.setdefault(model.corpus.summary.split_fingerprint, model.corpus)
-    if not corpora:
-        return vocabulary, None
-    first, *others = corpora.values()
-    if not others and first.vocabulary.fingerprint == vocabulary.fingerprint:
-        return first.vocabulary, first
-    return vocabulary, joined(first, others, vocabulary)
-
-
-def _are_of_several_texts(models: Sequence[SavedModel]) -> bool:
-    """One text that was read in two ways, as with and without capitals, is still one text."""
-    corpora = [model.corpus for model in models if model.corpus]
-    return not all(_are_one_text(*pair) for pair in pairwise(corpora))
-
-
-def _are_one_text(one: Corpus, other: Corpus) -> bool:
-    if one.summary.fingerprint == other.summary.fingerprint:
-        return True
-    return _is_mostly_in(one, other) and _is_mostly_in(other, one)
-
-
-def _is_mostly_in(part: Corpus, whole: Corpus) -> bool:
-    words = training_sample(part, _TOKENS_COMPARED).spelled(part.vocabulary.tokens)
-    return was_trained_on(whole.seen_share(whole.vocabulary.translate(words)))
-
-
-def _vocabulary_of(model: SavedModel) -> Vocabulary:
-    if not isinstance(model.codec, Vocabulary):
-        raise UserError(
-            _("{model} is a pretrained model, which cannot be mixed.", model=model.name), _("Leave it out.")
-        )
-    return model.codec
-
-
-def _check_one_kind_of_token(vocabularies: dict[SavedModel, Vocabulary]) -> None:
-    (first, ours), *others = vocabularies.items()
-    for other, theirs in others:
-        if theirs.scheme.tokens != ours.scheme.tokens:
-            raise UserError(
-                _(
-                    "{model} reads {tokens} and {other} reads {other_tokens}, so they cannot be mixed.",
-                    model=first.name,
-                    tokens=ours.scheme.label,
-                    other=other.name,
-                    other_tokens=theirs.scheme.label,
-                ),
-                _("Mix models of one kind of token."),
-            )
-        if theirs.learned.merges != ours.learned.merges:
-            raise UserError(
-                _(
-                    "{model} and {other} have different subword tokens, so they cannot be mixed.",
-                    model=first.name,
-                    other=other.name,
-                ),
-                _("Mix models of words or of characters, or fine-tune one model from the other."),
-            )
-
-
 _TOKENS_COMPARED = 10_000  # to tell whether two corpora are one text
 
 
@@ -300,3 +223,80 @@ def _manifest(
         commands=[*provenance.combine(model.manifest for model in models), command],
         repeatable=all(provenance.is_repeatable(model.manifest, model.run) for model in models),
     )
+
+
+# The vocabulary and the corpus of a mixture, whose components may be of different texts.
+
+
+def _vocabulary_and_corpus(models: Sequence[SavedModel]) -> tuple[Vocabulary, Corpus | None]:
+    """A mixture uses its leading model's tokeniser and held-out text, less what another model has seen.
+
+    The leader is the first that keeps capitals and spacing, if any does, so that all can read its tokens.
+    """
+    vocabularies = {model: _vocabulary_of(model) for model in models}
+    _check_one_kind_of_token(vocabularies)
+    in_order = sorted(
+        models, key=lambda model: (vocabularies[model].scheme.lowercase, -vocabularies[model].scheme.edition)
+    )
+    vocabulary = union([vocabularies[model] for model in in_order])
+
+    corpora: dict[str, Corpus] = {}
+    for model in in_order:
+        if model.corpus:
+            corpora.setdefault(model.corpus.summary.split_fingerprint, model.corpus)
+    if not corpora:
+        return vocabulary, None
+    first, *others = corpora.values()
+    if not others and first.vocabulary.fingerprint == vocabulary.fingerprint:
+        return first.vocabulary, first
+    return vocabulary, joined(first, others, vocabulary)
+
+
+def _are_of_several_texts(models: Sequence[SavedModel]) -> bool:
+    """One text that was read in two ways, as with and without capitals, is still one text."""
+    corpora = [model.corpus for model in models if model.corpus]
+    return not all(_are_one_text(*pair) for pair in pairwise(corpora))
+
+
+def _are_one_text(one: Corpus, other: Corpus) -> bool:
+    if one.summary.fingerprint == other.summary.fingerprint:
+        return True
+    return _is_mostly_in(one, other) and _is_mostly_in(other, one)
+
+
+def _is_mostly_in(part: Corpus, whole: Corpus) -> bool:
+    words = training_sample(part, _TOKENS_COMPARED).spelled(part.vocabulary.tokens)
+    return was_trained_on(whole.seen_share(whole.vocabulary.translate(words)))
+
+
+def _vocabulary_of(model: SavedModel) -> Vocabulary:
+    if not isinstance(model.codec, Vocabulary):
+        raise UserError(
+            _("{model} is a pretrained model, which cannot be mixed.", model=model.name), _("Leave it out.")
+        )
+    return model.codec
+
+
+def _check_one_kind_of_token(vocabularies: dict[SavedModel, Vocabulary]) -> None:
+    (first, ours), *others = vocabularies.items()
+    for other, theirs in others:
+        if theirs.scheme.tokens != ours.scheme.tokens:
+            raise UserError(
+                _(
+                    "{model} reads {tokens} and {other} reads {other_tokens}, so they cannot be mixed.",
+                    model=first.name,
+                    tokens=ours.scheme.label,
+                    other=other.name,
+                    other_tokens=theirs.scheme.label,
+                ),
+                _("Mix models of one kind of token."),
+            )
+        if theirs.learned.merges != ours.learned.merges:
+            raise UserError(
+                _(
+                    "{model} and {other} have different subword tokens, so they cannot be mixed.",
+                    model=first.name,
+                    other=other.name,
+                ),
+                _("Mix models of words or of characters, or fine-tune one model from the other."),
+            )

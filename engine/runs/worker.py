@@ -27,6 +27,7 @@ from engine.training.budget import Budget
 from engine.training.job import TrainingJob
 from engine.training.origin import Origin
 
+_POLL_SECONDS = 0.2
 _GRACE = 3.0  # seconds that a run has to pause by itself
 # A run by the clock drops to fewer threads on a busy machine, so its threads may spin for long. Any other run
 # must keep them all, so they spin less: that is a tenth slower on an idle machine, and far quicker if not.
@@ -105,17 +106,16 @@ def _set_spinning(folder: Folder) -> None:
     with contextlib.suppress(*EXPECTED):  # the run itself will say what is wrong
         with folder.reading():
             budget = checked(folder.read_manifest().budgets[-1], Budget)
-        spins = _SPINS_BY_CLOCK if budget.is_by_clock else _SPINS_OTHERWISE
-        limit_spinning(spins)
+        limit_spinning(_SPINS_BY_CLOCK if budget.is_by_clock else _SPINS_OTHERWISE)
 
 
-def _enforce_stop(folder: Folder, is_signalled: Callable[[float], bool]) -> None:
+def _enforce_stop(folder: Folder, is_signalled_within: Callable[[float], bool]) -> None:
     """End the process if a request to stop is not heeded, as in one huge step or sort.
 
     That is as safe as a kill: `resume` takes the steps since the last save again.
     """
     while not folder.asked_to_stop():
-        if is_signalled(0.2):
+        if is_signalled_within(_POLL_SECONDS):
             break
     time.sleep(_GRACE)
     while folder.is_being_written():
@@ -130,9 +130,9 @@ def main() -> None:
     """`control.py` starts this as a detached process, and sends it the folder with its lock held."""
     if path := processes.receive():
         folder = Folder(path)
-        is_signalled = processes.watch_signals()
+        is_signalled_within = processes.watch_signals()
         processes.on_terminate(folder.ask_to_stop)
-        threading.Thread(target=_enforce_stop, args=(folder, is_signalled), daemon=True).start()
+        threading.Thread(target=_enforce_stop, args=(folder, is_signalled_within), daemon=True).start()
         processes.lower_priority()  # so that the app, and whoever shares the machine, come first
         keep_freed_memory()
         _set_spinning(folder)
