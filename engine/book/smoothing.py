@@ -92,11 +92,11 @@ def katz(counts: Counts, w: str, h: Tokens) -> float:
 
 
 def katz_weight(counts: Counts, h: Tokens) -> float:
-    """Katz's back-off weight: the probability that the discount frees, over U, which is to be scaled to it.
+    """Katz's back-off weight: it scales the unseen tokens' P′ to add up to what the discount frees.
 
         γ = D × T(h) / c(h) / U
 
-    U is the probability that the order below gives to all the tokens never seen after h.
+    Each of the T(h) tokens seen after h gave up D / c(h). U is the sum of P′ over all the other tokens.
     """
     return katz_discount(counts, h) * counts.types(h) / counts.total(h) / unseen_mass(counts, h)
 
@@ -112,14 +112,17 @@ def unseen_mass(counts: Counts, h: Tokens) -> float:
 
 
 def katz_discount(counts: Counts, h: Tokens) -> float:
-    """The discount D for the tokens seen after h."""
+    """For Katz's back-off, the discount D that is taken from the count of each token seen after h."""
     if counts.types(h) == counts.vocabulary_size:  # no token is unseen, so nothing need be freed
         return 0
     return absolute_discount(counts.counts_of_counts[len(h) + 1]) or FALLBACK_DISCOUNTS[0]
 
 
 def absolute_discount(n: Counter[int]) -> float | None:
-    """Ney's estimate, D = n₁ / (n₁ + 2 n₂), where n[k] n-grams were seen k times. None if too few were."""
+    """Ney's estimate of a discount, where nₖ n-grams were seen k times. None if the text is too small.
+
+    D = n₁ / (n₁ + 2 × n₂)
+    """
     return n[1] / (n[1] + 2 * n[2]) if n[1] and n[2] else None
 
 
@@ -165,9 +168,9 @@ def kneser_ney_weight(adjusted: Counts, h: Tokens) -> float:
 
 
 def modified_discounts(n: Counter[int]) -> list[float] | None:
-    """Chen and Goodman's D₁, D₂ and D₃, where n[k] n-grams have a count of k. None if too few do.
+    """Chen and Goodman's D₁, D₂ and D₃, where nₖ n-grams have a count of k. None if the text is too small.
 
-    Dₖ = k − (k + 1) × Y × nₖ₊₁ / nₖ, where Y = n₁ / (n₁ + 2 n₂)
+    Dₖ = k − (k + 1) × Y × nₖ₊₁ / nₖ, where Y = n₁ / (n₁ + 2 × n₂)
     """
     if not (n[1] and n[2] and n[3]):
         return None

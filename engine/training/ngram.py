@@ -15,7 +15,7 @@ from engine.models.ngram.estimation import estimate
 from engine.models.ngram.model import Ngram
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.store.events import Event, Noted, Planned, Working
-from engine.store.parking import Parking
+from engine.store.files import SpilledArrays
 from engine.training.clock import Stopwatch
 from engine.training.counted import finish_counting, validation_perplexity
 from engine.training.job import TrainingJob
@@ -92,7 +92,7 @@ class _Trainer:
     def __init__(self, job: TrainingJob[NgramSettings]) -> None:
         self._job, self._corpus = job, job.corpus
         self.clock = Stopwatch()
-        self._parking = Parking(job.folder.path)
+        self._spilled = SpilledArrays(job.folder.path)
         #: The lowest order for which there was no memory.
         self.order_too_large: int | None = None
 
@@ -102,7 +102,7 @@ class _Trainer:
         for n in range(1, order + 1):
             yield Working(_COUNTING_SHARE * (n - 1) / order, _("counting {n}-grams", n=n))
             self._poll()
-            counts.append(self._parked(next(counter)))
+            counts.append(self._on_disk(next(counter)))
         del counter  # it holds arrays as long as the text
         yield Working(_SMOOTHING_FROM, _("smoothing"))
         return self._fit(counts)
@@ -133,7 +133,7 @@ class _Trainer:
             yield Working(n / (n + _HALFWAY_ORDER), _("counting {n}-grams", n=n))
             self._poll()
             try:
-                counts.append(self._parked(next(counter)))
+                counts.append(self._on_disk(next(counter)))
                 perplexity = self._fit(counts).valid_perplexity or math.inf
             except (NoRoom, MemoryError):
                 if n == 1:
@@ -151,12 +151,12 @@ class _Trainer:
         model, fallbacks = estimate(counts, vocabulary, settings.smoothing, settings.alpha, self._poll)
         return _Fitted(model, fallbacks, validation_perplexity(model, self._corpus, self._poll))
 
-    def _parked(self, counts: Counts) -> Counts:
+    def _on_disk(self, counts: Counts) -> Counts:
         """Only an order or two are worked on at a time, so those of a large text wait on disk."""
-        return Counts(**{name: self._parking.park(array) for name, array in vars(counts).items()})
+        return Counts(**{name: self._spilled.spill(array) for name, array in vars(counts).items()})
 
     def _poll(self, share: float = 0, stage: str = "") -> None:
         """The progress callback: the stopwatch must be read often, and a stop heeded."""
-        self._parking.release()
+        self._spilled.release()
         self.clock.read()
         self._job.heed_stop()

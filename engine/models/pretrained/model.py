@@ -119,7 +119,7 @@ class Pretrained(Attending):
         done = 0
         for stream in streams:
             text = torch.tensor([self._start_token, *stream.tolist()])
-            start = 1  # the first token to be scored in this window
+            start = 1  # the first token to be scored in this pass
             while start < len(text):
                 progress(done / len(ids), _("scoring"))
                 oldest = self._dropped(start)
@@ -196,6 +196,6 @@ def _is_norm_for(part: nn.Module, x: Tensor) -> bool:
 
 
 def _last_rows(by_layer: Sequence[Tensor], tokens: int) -> Floats:
-    """(layers, heads, tokens): the last token's attention. Zeros fill in for a layer's shorter window."""
+    """(layers, heads, tokens): the last token's attention. Zeros fill in for a layer's sliding window."""
     rows = [weights[0, :, -1] for weights in by_layer]
     return torch.stack([functional.pad(row, (tokens - row.shape[1], 0)) for row in rows]).numpy()

@@ -121,9 +121,9 @@ def test_a_model_too_large_for_memory_is_refused_before_its_weights_are_read(wor
 
 def test_loading_counts_a_transformers_weights(workspace, folder, monkeypatch):
     workspace.import_model("hf:source", "m")
-    monkeypatch.setattr(memory, "_WORTH_ASKING", 0)
-    monkeypatch.setattr(memory, "_free_memory", lambda: (folder / "model.safetensors").stat().st_size)
-    with pytest.raises(UserError, match="Loading m needs"):
+    monkeypatch.setattr(memory, "SMALLEST_CHECKED", 0)
+    monkeypatch.setattr(memory, "free_memory", lambda: (folder / "model.safetensors").stat().st_size)
+    with pytest.raises(UserError, match="not enough memory to load m"):
         workspace.load("m")
 
 

@@ -154,12 +154,12 @@ def test_smoothing_in_blocks_fills_the_same_table(workspace, smoothing):
 
 def test_counts_that_wait_on_disk_give_the_same_model(workspace, monkeypatch):
     in_memory = workspace.train("starter")
-    monkeypatch.setattr("engine.store.parking._WORTH_PARKING", 1)
+    monkeypatch.setattr("engine.store.files.SMALLEST_SPILLED", 1)
     with mock.patch("mmap.mmap", wraps=mmap.mmap) as mapped:
-        parked = workspace.train("starter")
+        spilled = workspace.train("starter")
     assert mapped.called
-    np.testing.assert_equal(parked.language_model.save(), in_memory.language_model.save())
-    assert not parked.folder.is_being_written()
+    np.testing.assert_equal(spilled.language_model.save(), in_memory.language_model.save())
+    assert not spilled.folder.is_being_written()
 
 
 @pytest.mark.parametrize("times", [2**15 - 1, 2**15])
