@@ -50,7 +50,7 @@ class SentenceScore(Tabular):
             log_p=show(self.log_prob, ".4f"),
             perplexity=show_perplexity(self.perplexity, places=2),
         )
-        numeric = "p", "ln p", _("bits")
+        numeric = "p", _("ln p"), _("bits")
         return Table((_("token"), *numeric, _("seen")), rows, numeric=numeric, footer=total)
 
 

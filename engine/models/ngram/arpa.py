@@ -156,7 +156,7 @@ class _Parser:
         sections = []
         for n, count in enumerate(counts, 1):
             if line != b"\\%d-grams:" % n:
-                raise _Fault(_("The line {expected} was expected.", expected=f"\\{n}-grams:"))
+                raise _Fault(_("The line \\{n}-grams: was expected.", n=n))
             section = _Section()
             sections.append(section)
             while not (line := self._next()).startswith(b"\\"):
@@ -173,7 +173,7 @@ class _Parser:
                     )
                 )
         if line != b"\\end\\":
-            raise _Fault(_("The line {expected} was expected.", expected="\\end\\"))
+            raise _Fault(_("The line \\end\\ was expected."))
         if not {END, _START} <= set(sections[0].tokens):
             raise _Fault(_("The file ends without having listed both <s> and </s>."))
         return sections
