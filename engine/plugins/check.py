@@ -7,22 +7,29 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import EXPECTED, Abandoned, UserError, describe
+from engine.base.formatting import listed
+from engine.base.messages import N_, Message, _, sentences
 from engine.base.progress import Progress, listening, portion
 from engine.corpus.corpus import Corpus
 from engine.kinds import with_torch
 from engine.plugins.check_counting import counting_checks
 from engine.plugins.findings import Check, Finding
-from engine.plugins.plugin import Plugin, PluginSource, file_named, plugins_in
-from engine.plugins.shapes import SHAPES_IN_WORDS, defined_in, names_in
-from engine.plugins.source import module_of
+from engine.plugins.plugin import ABOUT_SHAPES, Plugin, PluginSource, plugins_in
+from engine.plugins.source import defined_in, file_named, module_of, names_in
 
+# Translators: the names of two checks on a student's class.
+_RUNS, _IS_A_MODEL = N_("runs"), N_("is a model")
+#: The methods that nextword calls, in each shape of model.
 _CALLED = {"counting": ("__init__", "train", "prob"), "network": ("__init__", "train", "forward")}
+
+#: What was found, and a sentence for each thing that was not checked.
+_Outcome = tuple[list[Finding], list[Message]]
 
 
 def sorted_out(arguments: Sequence[Any]) -> tuple[list[PluginSource], list[Any]]:
     """The classes and Python files, or the first argument if there is none; and the rest, which are texts."""
     if not arguments:
-        raise UserError("No file was named.", "Name a Python file, or a class.")
+        raise UserError(_("No file was named."), _("Name a Python file, or a class."))
     plugins = list(dict.fromkeys(filter(_is_code, arguments)))
     if not plugins:
         return [arguments[0]], list(arguments[1:])
@@ -46,77 +53,87 @@ def check(sources: Sequence[PluginSource], corpus: Corpus, progress: Progress) -
     return findings
 
 
-def _code_read_as_text(corpus: Corpus) -> list[str]:
+def _code_read_as_text(corpus: Corpus) -> list[Message]:
     """A folder is a text, and only files that were named are run. But the user may have meant otherwise."""
     folders = [Path(source) for source in corpus.summary.sources if Path(source).is_dir()]
     return [
-        f"The folder {folder.name} was read as text. To check its .py files, name each of them."
+        _(
+            "The folder {folder} was read as text. To check its .py files, name each of them.",
+            folder=folder.name,
+        )
         for folder in folders
         if any(map(_is_code, folder.rglob("*")))
     ]
 
 
-def _check_source(
-    source: PluginSource, corpus: Corpus, progress: Progress
-) -> tuple[list[Finding], list[str]]:
-    """What was found, and a sentence for each thing that was not checked."""
+def _check_source(source: PluginSource, corpus: Corpus, progress: Progress) -> _Outcome:
     try:
         if not isinstance(source, type):
             module_of(file_named(source))
     except EXPECTED as error:
-        return [Finding(_name_of(source), "runs", False, str(describe(error)))], []
-    functions = [f"{name} is a function." for name in _functions_in(source)]
+        return [Finding(_name_of(source), _RUNS, False, describe(error).with_flags())], []
+    functions = [_("{name} is a function.", name=name) for name in _functions_in(source)]
     try:
         plugins, misfits = plugins_in(source)
     except UserError as error:
-        return [Finding(_name_of(source), "is a model", False, str(error))], functions
+        return [Finding(_name_of(source), _IS_A_MODEL, False, error.problem.with_flags())], functions
 
     findings, not_checked = [], []
     for index, plugin in enumerate(plugins):
         own_progress = portion(progress, index, len(plugins))
         not_checked += [
-            f"{plugin.name}.{name} is a method that nextword does not call."
-            for name in _uncalled_methods(plugin)
+            _("{name}.{method} is a method that nextword does not call.", name=plugin.name, method=method)
+            for method in _uncalled_methods(plugin)
         ]
         with listening(own_progress):
             found, skipped = _check_model(plugin, corpus, own_progress)
         findings += found
-        if skipped:
-            not_checked.append(f"{plugin.name} must pass `{found[-1].check}` before {skipped} can be run.")
+        not_checked += skipped
     for misfit in misfits:
         if misfit.is_mistake:
-            findings.append(Finding(misfit.name, "is a model", False, f"{misfit} {SHAPES_IN_WORDS}"))
+            findings.append(
+                Finding(misfit.name, _IS_A_MODEL, False, sentences(misfit.reason, _(ABOUT_SHAPES)))
+            )
         else:
-            not_checked.append(str(misfit))
+            not_checked.append(misfit.reason)
     return findings, [*not_checked, *functions]
 
 
-def _check_model(plugin: Plugin, corpus: Corpus, progress: Progress) -> tuple[list[Finding], str]:
-    """What was found, and the names of the checks that a fault would have spoiled."""
-    make_checks = counting_checks
+def _check_model(plugin: Plugin, corpus: Corpus, progress: Progress) -> _Outcome:
+    """It stops at a fault that would spoil the later checks."""
+    name, make_checks = plugin.name, counting_checks
     if plugin.shape == "network":
         make_checks = with_torch("engine.plugins.check_network:network_checks")
-    progress(0, f"making {plugin.name}")
+    progress(0, _("making {name}", name=name))
     try:
         checks: list[Check] = make_checks(plugin, corpus, progress)
     except UserError as error:
-        return [Finding(plugin.name, "runs", False, str(error))], "its other checks"
+        skipped = _(
+            "{name} must pass `{check}` before its other checks can be run.", name=name, check=_(_RUNS)
+        )
+        return [Finding(name, _RUNS, False, error.problem.with_flags())], [skipped]
 
-    findings = [
-        Finding(plugin.name, "runs", True, f"It can be made, and it takes the text of {corpus.summary.name}.")
-    ]
+    detail = _("It can be made, and it takes the text of {corpus}.", corpus=corpus.summary.name)
+    findings = [Finding(name, _RUNS, True, detail)]
     for index, each in enumerate(checks):
-        progress(index / len(checks), f"{plugin.name}: {each.name}")
+        progress(index / len(checks), _("{name}: {check}", name=name, check=_(each.name)))
         is_vital = each.is_vital
         try:
             holds, detail = each.run()
         except UserError as error:
-            holds, detail = False, str(error)
+            holds, detail = False, error.problem.with_flags()
             is_vital |= isinstance(error, Abandoned)
-        findings.append(Finding(plugin.name, each.name, holds, detail))
-        if is_vital and not holds:
-            return findings, ", ".join(f"`{later.name}`" for later in checks[index + 1 :])
-    return findings, ""
+        findings.append(Finding(name, each.name, holds, detail))
+        later = [f"`{_(other.name)}`" for other in checks[index + 1 :]]
+        if is_vital and not holds and later:
+            skipped = _(
+                "{name} must pass `{check}` before {later} can be run.",
+                name=name,
+                check=_(each.name),
+                later=listed(later),
+            )
+            return findings, [skipped]
+    return findings, []
 
 
 def _name_of(source: PluginSource) -> str:
@@ -130,7 +147,7 @@ def _functions_in(source: PluginSource) -> list[str]:
 
 
 def _uncalled_methods(plugin: Plugin) -> list[str]:
-    """Those of the user's own, such as a `generate`, to which none that nextword calls leads."""
+    """The user's own methods, such as a `generate`, that cannot be reached from those that nextword calls."""
     cls = plugin.current_class()
     methods = [
         (name, inspect.unwrap(value))
@@ -140,6 +157,6 @@ def _uncalled_methods(plugin: Plugin) -> list[str]:
         if inspect.isfunction(getattr(value, "__wrapped__", value))
     ]
     called = set(_CALLED[plugin.shape])
-    for _ in methods:  # no chain of calls is longer
+    for _method in methods:  # no chain of calls is longer
         called = called.union(*(names_in(method.__code__) for name, method in methods if name in called))
     return [name for name in dict(methods) if name not in called and not name.startswith("__")]

@@ -11,20 +11,23 @@ import msgspec
 import numpy as np
 
 from engine.base.arrays import Floats
+from engine.base.messages import Message, _, ngettext
 from engine.evaluation.counts import START_MARKER
 
-#: The unit's tokens so far, after the start marker.
+#: The sequence's tokens so far, after the start marker.
 Context = tuple[str, ...]
 #: A word, and its context in some form.
 Question = tuple[str, Any]
 
 _LONGEST_TRIED = 5  # tokens, for a 6-gram
-_MOST = 0.75  # of the answers, which must depend on the context
+_LEAST_DEPENDENT = 0.75  # the share of the answers that must depend on the context
 _CLEAR_GAIN = 0.02  # nats a token
 _LEAST_PROBABILITY = 1e-12
 
 
 class Form(msgspec.Struct, frozen=True):
+    """One way to pass a context to `prob`."""
+
     container: Literal["tuple", "list", "string"]
     #: How many of the last tokens it holds. None is all of them.
     length: int | None = None
@@ -39,13 +42,19 @@ class Form(msgspec.Struct, frozen=True):
             context = (*padding, *context[-self.length :])[-self.length :]
         return list(context) if self.container == "list" else context
 
-    def __str__(self) -> str:
+    @property
+    def description(self) -> Message:
         if self.container == "string":
-            return "the previous token, as a string"
+            return _("Its context is the previous token, as a string.")
         if self.length is None:
-            return f"a {self.container} of the tokens so far"
-        tokens = "token" if self.length == 1 else f"{self.length} tokens"
-        return f"a {self.container} of the last {tokens}"
+            # Translators: the container is the name of a Python type, "tuple" or "list".
+            return _("Its context is a Python {container} of the tokens so far.", container=self.container)
+        return ngettext(
+            "Its context is a Python {container} of the last token.",
+            "Its context is a Python {container} of the last {count} tokens.",
+            self.length,
+            container=self.container,
+        )
 
 
 WHOLE_TUPLE = Form("tuple")
@@ -78,7 +87,7 @@ def find_form(
             if form == WHOLE_TUPLE and math.isnan(mean_log_prob):
                 # That is the class's own fault, unless another form does better than a uniform guess.
                 best = must_beat = -math.log(vocabulary_size)
-            uses_context = np.mean(probs != mismatched_probs) >= _MOST
+            uses_context = np.mean(probs != mismatched_probs) >= _LEAST_DEPENDENT
             if uses_context and mean_log_prob > best:
                 chosen, best = form, mean_log_prob + _CLEAR_GAIN
         if chosen:

@@ -8,7 +8,7 @@ import copy
 import math
 import numbers
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,8 +16,10 @@ import msgspec
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Tensors, log
-from engine.base.progress import Progress, silent
+from engine.base.messages import N_, Message, _, sentences
+from engine.base.progress import Progress, listening, silent
 from engine.base.records import checked
+from engine.base.settings import Settings
 from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
@@ -27,11 +29,15 @@ from engine.models.leave_one_out import leave_one_out
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.plugins import guard
-from engine.plugins.blame import PluginError, place_of
 from engine.plugins.contexts import Context, Form, Question, find_form
-from engine.plugins.plugin import Plugin
+from engine.plugins.guard import PluginError, place_of
+from engine.plugins.plugin import ChangedSinceTraining, Plugin
+from engine.store.events import Event, Noted, Working
+from engine.training.clock import Stopwatch
+from engine.training.counted import finish_counting, validation_perplexity
+from engine.training.job import TrainingJob
 
-ABOUT_MARKERS = "Does train put <s> before each unit, and </s> after it? They come with neither."
+ABOUT_MARKERS = N_("Does train put <s> before each sequence, and </s> after it? They come with neither.")
 TOLERANCE = 0.001  # by which probabilities may miss a sum of 1
 
 _LONGEST_CONTEXT = 1000  # tokens; a text that is one stream would otherwise be copied at every token
@@ -41,6 +47,7 @@ _CONTEXTS_SUMMED = 4
 _ROUNDING = 1e-9
 _SCORED_AT_ONCE = 256  # tokens
 _TOKENS_SHOWN = 3
+_REPORT_EVERY = 0.5  # seconds
 _DEEPEST_TABLE = 40  # of tables within tables, as in a trie
 
 
@@ -67,7 +74,7 @@ class CountingModel(LanguageModel):
 
     @cached_property
     def form(self) -> Form:
-        """In which the class is given its context."""
+        """The form in which the class is given its context."""
         starts = sequence_starts(self._train)
         places = [*_spread(starts, _OPENING_EXAMPLES), *_spread(np.arange(len(self._train)), _EXAMPLES)]
         examples = [(self.codec.tokens[self._train[place]], self._context_at(place)) for place in places]
@@ -90,7 +97,7 @@ class CountingModel(LanguageModel):
 
     @cached_property
     def knows_the_end(self) -> bool:
-        """Whether it tells </s> from an unknown word where its units end. One that counts <EOS> does not."""
+        """Whether it tells </s> from an unknown word after a sequence. One that counts <EOS> does not."""
         ends = np.flatnonzero(self._train == END)
         if not len(ends):  # the text is one stream
             return True
@@ -106,7 +113,7 @@ class CountingModel(LanguageModel):
 
     def log_probs(self, states: Sequence[Context]) -> Floats:
         probs = np.stack([self.probs(context) for context in states])
-        if self.sums.has_excess:  # or its perplexity would flatter it
+        if self.sums.has_excess:  # or its perplexity would be too low
             probs /= probs.sum(axis=1, keepdims=True).clip(min=1)
         return log(probs)
 
@@ -117,16 +124,16 @@ class CountingModel(LanguageModel):
         return log(self.probs_along(ids, progress))
 
     def probs(self, context: Context) -> Floats:
-        """Of every token, with any excess left in."""
+        """The probability of every token, not yet scaled down if the sum is over 1."""
         probs: Floats = self._ask_about(self.codec.tokens, context) / self._without_start([context])
         return probs
 
     def probs_along(self, ids: Ids, progress: Progress) -> Floats:
-        """Of each token of a text, with any excess left in."""
+        """The probability of each token of a text, not yet scaled down."""
         probs = np.empty(len(ids))
         context = self.start()
         for start in range(0, len(ids), _SCORED_AT_ONCE):
-            progress(start / len(ids), "scoring")
+            progress(start / len(ids), _("scoring"))
             block = ids[start : start + _SCORED_AT_ONCE].tolist()
             contexts, questions = [], []
             for token in block:
@@ -152,11 +159,11 @@ class CountingModel(LanguageModel):
         return header | {"context": msgspec.to_builtins(self.form)}, {"train": self._train}
 
     def _trained(self) -> Any:
-        name, units = self._plugin.name, units_of(self._train, self.codec)
-        counter = guard.call(self._cls, place_of(self._cls.__init__), name, f"in {name}()")
+        name, sequences = self._plugin.name, _sequences_of(self._train, self.codec)
+        counter = guard.call(self._cls, place_of(self._cls.__init__), name, guard.in_call(f"{name}()"))
         seconds = _TRAINING_SECONDS_PER_TOKEN * len(self._train)
         place = place_of(self._cls.train)
-        guard.call(lambda: counter.train(units), place, name, f"as {name} was trained", seconds)
+        guard.call(lambda: counter.train(sequences), place, name, guard.in_training(name), seconds)
         return counter
 
     def _context_at(self, place: int) -> Context:
@@ -173,7 +180,7 @@ class CountingModel(LanguageModel):
     def _sums_to_one_with_start(self) -> bool:
         try:
             shares = self._start_shares(self.some_contexts(_CONTEXTS_SUMMED))
-        except PluginError:  # it is under no duty to answer that
+        except PluginError:  # a class need not answer about <s>
             return False
         return bool((shares > 0).all() and np.allclose(self.some_totals + shares, 1, rtol=0, atol=_ROUNDING))
 
@@ -191,16 +198,17 @@ class CountingModel(LanguageModel):
         return self._ask([(word, in_form) for word in words])
 
     def _ask(self, questions: list[Question]) -> Floats:
-        """Just as the user's class answers."""
+        """The class's own answers, each checked to be a probability."""
         name = self._plugin.name
-        answers = guard.Calls(self._counter.prob, questions, self._prob_place, name, self._doing).results()
+        answers = guard.Calls(self._counter.prob, questions, self._prob_place, name, self._occasion).results()
         probs = np.array([answer if type(answer) is float else _as_float(answer) for answer in answers])
         is_sound = np.isfinite(probs) & (probs >= 0)
         if not is_sound.all():
             first = int(np.argmin(is_sound))
+            call, answer = self._call(*questions[first]), reprlib.repr(answers[first])
             raise self._prob_place.error(
-                f"{self._call(*questions[first])} gave {reprlib.repr(answers[first])}.",
-                "It must return a probability: a number from 0 to 1, and not its log.",
+                _("{call} gave {answer}.", call=call, answer=answer),
+                _("It must return a probability: a number from 0 to 1, and not its log."),
             )
         return probs
 
@@ -214,11 +222,11 @@ class CountingModel(LanguageModel):
                 return math.nan
 
         return np.array(
-            guard.Calls(attempt, questions, self._prob_place, self._plugin.name, self._doing).results()
+            guard.Calls(attempt, questions, self._prob_place, self._plugin.name, self._occasion).results()
         )
 
-    def _doing(self, word: str, context: Any) -> str:
-        return f"in {self._call(word, context)}"
+    def _occasion(self, word: str, context: Any) -> Message:
+        return guard.in_call(self._call(word, context))
 
     def _call(self, word: str, context: Any) -> str:
         return f"{self._plugin.name}.prob({word!r}, {shown(context)})"
@@ -232,10 +240,10 @@ def shown(context: Sequence[str]) -> str:
     return f"{last[0]}…, {last[1:]}"
 
 
-def units_of(ids: Ids, codec: Vocabulary) -> list[list[str]]:
+def _sequences_of(ids: Ids, codec: Vocabulary) -> list[list[str]]:
     """With no markers: a class adds those that it wants."""
-    units = np.split(ids, sequence_starts(ids)[1:])
-    return [[codec.tokens[token] for token in unit.tolist() if token != END] for unit in units]
+    sequences = np.split(ids, sequence_starts(ids)[1:])
+    return [[codec.tokens[token] for token in each.tolist() if token != END] for each in sequences]
 
 
 def _spread(places: Ids, count: int) -> list[int]:
@@ -268,9 +276,46 @@ def _numbers_in(value: Any, depth: int, seen: set[int]) -> int:
     return sum(_numbers_in(item, depth - 1, seen) for item in items)
 
 
+def train(plugin: Plugin, job: TrainingJob[Settings]) -> Iterator[Event]:
+    """In the worker, with its progress in the log."""
+    clock = Stopwatch()
+    reported_at = clock.read()
+
+    def progress(share: float, stage: Message) -> None:
+        nonlocal reported_at
+        if clock.read() - reported_at > _REPORT_EVERY:
+            reported_at = clock.read()
+            job.heed_stop()
+            job.folder.log(Working(share, stage))
+
+    yield Working(0, _("counting"))
+    with listening(progress):
+        model = CountingModel(plugin, job.corpus.vocabulary, job.corpus.train)
+        events: list[Event] = [Noted(warning) for warning in _warnings(model, plugin.name)]
+        events += finish_counting(job, model, validation_perplexity(model, job.corpus, progress), clock)
+    yield from events
+
+
+def _warnings(model: CountingModel, name: str) -> Iterator[Message]:
+    total = max(model.some_totals) if model.sums.has_excess else min(model.some_totals)
+    if abs(total - 1) > TOLERANCE and not model.sums.counts_start:
+        outcome = _("They are scaled down, which is slow.") if total > 1 else _("That raises its perplexity.")
+        found = _("{name}'s probabilities add up to {total:.4g}.", name=name, total=total)
+        yield sentences(found, outcome, _("`nextword check` says more."))
+    if not model.knows_the_end:
+        found = _("{name} takes </s> for an unknown word, which raises its perplexity.", name=name)
+        yield sentences(found, _(ABOUT_MARKERS))
+
+
 def load(plugin: Plugin, stored: Stored) -> CountingModel:
     if "has_excess" not in stored.header:
-        raise plugin.not_what_trained(stored.folder.name, "is a counting model, and was a network")
+        raise ChangedSinceTraining(
+            _(
+                "{name} is a counting model, and was a network when {model} was trained.",
+                name=plugin.name,
+                model=stored.folder.name,
+            )
+        )
     model = CountingModel(plugin, stored.vocabulary, stored.tensors["train"])
     if stored.header.get("digest") == model.digest:  # so they need not be found again
         model.form = checked(stored.header["context"], Form)

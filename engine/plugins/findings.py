@@ -4,16 +4,31 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.base.messages import Message, _, sentences
 from engine.base.tables import Table
+from engine.plugins.guard import Place
 
 
 class Verdict(NamedTuple):
     holds: bool
-    #: What was found and, if it does not hold, what to look at.
-    detail: str
+    #: What was found and, if the check failed, what to look at.
+    detail: Message
+
+
+def passed(*detail: Message) -> Verdict:
+    return Verdict(True, sentences(*detail))
+
+
+def failed(*detail: Message) -> Verdict:
+    return Verdict(False, sentences(*detail))
+
+
+def look_at(method: str, place: Place) -> Message:
+    return _("Look at {method}, at {place}.", method=method, place=place.label)
 
 
 class Check(NamedTuple):
+    #: Scripts read it, so it is the English template, marked with `N_`.
     name: str
     run: Callable[[], Verdict]
     #: Whether the later checks would only fail for the same reason.
@@ -23,13 +38,19 @@ class Check(NamedTuple):
 @dataclass(frozen=True)
 class Finding:
     model: str
+    #: The check's name, which is the same in every language.
     check: str
     holds: bool
-    detail: str
+    detail: Message
     #: As it was named. None for a class that was given itself.
     file: str | None = None
     #: A sentence for each thing in that file which no finding is about.
-    not_checked: tuple[str, ...] = ()
+    not_checked: tuple[Message, ...] = ()
+
+    @property
+    def label(self) -> Message:
+        """The check's name in the user's language."""
+        return _(self.check)
 
     @staticmethod
     def tabulate(findings: Sequence["Finding"]) -> Table:
@@ -38,21 +59,23 @@ class Finding:
             (
                 (each.file or "") if has_several else "",
                 each.model,
-                each.check,
-                "yes" if each.holds else "NO",
+                each.label,
+                _("yes") if each.holds else _("NO"),
                 each.detail,
             )
             for each in findings
         ]
-        footer = "\n".join(left_out(findings))
-        return Table(("file", "model", "check", "holds", "detail"), rows, footer=footer)
+        headings = (_("file"), _("model"), _("check"), _("holds"), _("detail"))
+        return Table(headings, rows, footer="\n".join(left_out(findings)))
 
 
-def left_out(findings: Sequence[Finding]) -> list[str]:
+def left_out(findings: Sequence[Finding]) -> list[Message]:
     """A line for each thing that was not checked."""
-    lines = (
-        f"Not checked in {each.file}: {sentence}" if each.file else f"Not checked: {sentence}"
-        for each in findings
-        for sentence in each.not_checked
-    )
-    return list(dict.fromkeys(lines))
+    pairs = dict.fromkeys((each.file, reason) for each in findings for reason in each.not_checked)
+    # Translators: the reason is a whole sentence.
+    return [
+        _("Not checked in {file}: {reason}", file=file, reason=reason)
+        if file
+        else _("Not checked: {reason}", reason=reason)
+        for file, reason in pairs
+    ]

@@ -1,11 +1,14 @@
-"""Runs a user's code so that it can always be left: on a thread of its own, while the caller only waits.
+"""Runs a user's code so that it can always be left, and reports whatever goes wrong with its file and line.
 
-Nothing can make a loop, a sleep or a bare `except:` give way from inside. But whoever waits can report
-the delay, heed escape or ctrl+c, keep a time limit, and read off the line that the other thread is at.
+Nothing can make a loop, a sleep or a bare `except:` give way from inside, so the code runs on a thread of its
+own while the caller only waits. The caller can then report the delay, heed escape or ctrl+c, keep a time
+limit, and read off the line that the other thread is at.
+
+An `occasion` is a sentence that says what the code was doing, such as "This was in the call Bigram()."
 """
 
 import atexit
-import ctypes
+import inspect
 import math
 import os
 import queue
@@ -15,12 +18,16 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
-from engine.base.errors import Abandoned, UserError
-from engine.base.progress import report_delay
-from engine.plugins.blame import Place, blamed, last_line
+from engine.base.errors import Abandoned, UserError, first_line
+from engine.base.messages import Message, _, sentences
+from engine.base.progress import Cancelled, report_delay
+from engine.machine.processes import after_fork
+from engine.machine.threads import raise_in
 
 T = TypeVar("T")
 
@@ -34,24 +41,96 @@ _WAIT_AT_EXIT = 3.0  # seconds
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
+class PluginError(UserError):
+    """The fault is in a user's own model."""
+
+
+class Place(NamedTuple):
+    """A line of a user's file."""
+
+    #: Empty for a function that is in no file.
+    file: str
+    line: int
+    #: The line's text, if it was found in a traceback.
+    code: str = ""
+
+    @property
+    def label(self) -> Message:
+        file = Path(self.file).name or _("the plug-in")
+        return _("{file}, line {line}", file=file, line=self.line)
+
+    def before(self, problem: Message) -> Message:
+        # Translators: the place is a file and a line, and the problem is a whole sentence.
+        return _("{place}: {problem}", place=self.label, problem=problem)
+
+    def error(self, cause: Message, hint: Message | None = None) -> PluginError:
+        return PluginError(self.before(cause), hint)
+
+    def quotation(self) -> Message | None:
+        return _("That line is: {code}", code=self.code) if self.code else None
+
+    def innermost_in(self, frames: traceback.StackSummary) -> "Place":
+        """The last line of this file among the frames, or else this place itself."""
+        for frame in reversed(frames):
+            if frame.filename == self.file:
+                return Place(self.file, frame.lineno or self.line, frame.line or "")
+        return self
+
+
+def place_of(function: object) -> Place:
+    code = getattr(inspect.unwrap(function), "__code__", None) if callable(function) else None
+    return Place(code.co_filename, code.co_firstlineno) if code else Place("", 1)
+
+
+def in_call(call: str) -> Message:
+    """The occasion of a call, which is written as in Python."""
+    return _("This was in the call {call}.", call=call)
+
+
+def in_training(name: str) -> Message:
+    return _("This was while {name} was being trained.", name=name)
+
+
+def blamed(error: BaseException, place: Place, occasion: Message) -> PluginError:
+    """An exception as one message, with the last line of the place's file to have run."""
+    place, message = place.innermost_in(traceback.extract_tb(error.__traceback__)), first_line(error)
+    if isinstance(error, SyntaxError) and error.filename == place.file:
+        place = Place(place.file, error.lineno or place.line, (error.text or "").strip())
+        message = error.msg
+    # Translators: the error is in Python's words.
+    raised = _("{error}.", error=": ".join(filter(None, [type(error).__name__, message])))
+    return place.error(sentences(raised, occasion), place.quotation())
+
+
+@contextmanager
+def blaming(place: Place, occasion: Message) -> Iterator[None]:
+    try:
+        yield
+    except (UserError, Cancelled):
+        raise
+    except (Exception, SystemExit) as error:
+        raise blamed(error, place, occasion) from error
+
+
 @dataclass
 class Calls:
-    """One function, to be called with each of some tuples of arguments."""
+    """One function of a user's, to be called with each of some tuples of arguments."""
 
     function: Callable[..., Any]
     arguments: Sequence[tuple[Any, ...]]
-    #: Where the user's function begins, and its name.
+    #: Where the function begins, and the name of its class.
     place: Place
     name: str
-    #: From a call's arguments, the words for a message, such as "in Bigram.prob('cat', 'the')".
-    doing: Callable[..., str]
+    #: Gives the occasion of a call from its arguments.
+    occasion: Callable[..., Message]
     #: On top of the usual time limit, for work that grows with the text.
     extra_seconds: float = 0
 
-    _results: list[Any] = field(default_factory=list)
+    # The runner's thread fills these in, and the caller watches them.
+    returned: list[Any] = field(default_factory=list)
+    finished: threading.Event = field(default_factory=threading.Event)
     _error: BaseException | None = None
     _is_abandoned: bool = False
-    _finished: threading.Event = field(default_factory=threading.Event)
 
     def results(self) -> list[Any]:
         """Make the calls, and wait. An exception or a time-out is raised with the user's file and line."""
@@ -62,15 +141,15 @@ class Calls:
         try:
             is_in_time = self._wait_for(runner, limit)
         except BaseException as error:  # from escape, ctrl+c or a request to stop
-            place, _ = self._abandon(runner)
-            error.add_note(f"{place}: it was stopped there, {self._doing_now()}.")
+            place = self._abandon(runner)
+            error.add_note(sentences(place.before(_("The code was stopped there.")), self._occasion_now()))
             raise
         if not is_in_time:
-            raise _timed_out(*self._abandon(runner), limit, self._doing_now())
+            raise _timed_out(self._abandon(runner), limit, self._occasion_now())
         _idle.append(runner)
         if self._error is not None:
-            raise blamed(self._error, self.place, self._doing_now()) from self._error
-        return self._results
+            raise blamed(self._error, self.place, self._occasion_now()) from self._error
+        return self.returned
 
     def _make(self) -> None:
         """On the runner's thread."""
@@ -78,44 +157,45 @@ class Calls:
             for arguments in self.arguments:
                 if self._is_abandoned:
                     break
-                self._results.append(self.function(*arguments))
+                self.returned.append(self.function(*arguments))
         except BaseException as error:
             self._error = error
-        self._finished.set()
+        self.finished.set()
 
     def _wait_for(self, runner: "_Runner", limit: float) -> bool:
-        """False if a call took too long. It counts its waits, as a clock runs on after ctrl+z."""
+        """False if a call took too long. It counts its waits, since a clock runs on after ctrl+z."""
         made, waited = 0, 0.0
-        while not self._finished.wait(_TICK):
+        while not self.finished.wait(_TICK):
             stack = runner.stack()
-            if len(self._results) > made:
-                made, waited = len(self._results), 0.0
-                report_delay(made / len(self.arguments), f"asking {self.name} about each token")
-            elif _is_importing_a_library(stack):
-                report_delay(0, f"importing the libraries of {self.name}")
+            if len(self.returned) > made:
+                made, waited = len(self.returned), 0.0
+                report_delay(made / len(self.arguments), _("asking {name} about each token", name=self.name))
+            elif is_importing_a_library(stack):
+                report_delay(0, _("importing the libraries of {name}", name=self.name))
             else:
                 waited += _TICK
                 if waited >= limit:
                     return False
                 if waited >= _WORTH_REPORTING:
-                    place, _ = last_line(stack, self.place)
-                    report_delay(made / len(self.arguments), f"waiting for {self.name}, at line {place.line}")
+                    line = self.place.innermost_in(stack).line
+                    stage = _("waiting for {name}, at line {line}", name=self.name, line=line)
+                    report_delay(made / len(self.arguments), stage)
         return True
 
-    def _abandon(self, runner: "_Runner") -> tuple[Place, str]:
+    def _abandon(self, runner: "_Runner") -> Place:
         """Returns the line that the user's code was at."""
-        line = last_line(runner.stack(), self.place)
+        place = self.place.innermost_in(runner.stack())
         self._is_abandoned = True
         runner.abandon()
-        return line
+        return place
 
-    def _doing_now(self) -> str:
-        return self.doing(*self.arguments[min(len(self._results), len(self.arguments) - 1)])
+    def _occasion_now(self) -> Message:
+        return self.occasion(*self.arguments[min(len(self.returned), len(self.arguments) - 1)])
 
 
-def call(work: Callable[[], T], place: Place, name: str, doing: str, extra_seconds: float = 0) -> T:
+def call(work: Callable[[], T], place: Place, name: str, occasion: Message, extra_seconds: float = 0) -> T:
     """`Calls`, for a single call."""
-    results: list[T] = Calls(work, [()], place, name, lambda: doing, extra_seconds).results()
+    results: list[T] = Calls(work, [()], place, name, lambda: occasion, extra_seconds).results()
     return results[0]
 
 
@@ -128,19 +208,21 @@ def _time_limit(extra_seconds: float) -> float:
     except ValueError:
         seconds = math.nan
     if not seconds > 0:
-        raise UserError(f"{LIMIT_VARIABLE} cannot be {given}.", "Give a number of seconds above 0.")
+        cause = _("{setting} cannot be {value}.", setting=LIMIT_VARIABLE, value=given)
+        raise UserError(cause, _("Give a number of seconds above 0."))
     return seconds
 
 
-def _timed_out(place: Place, source: str, limit: float, doing: str) -> Abandoned:
-    return Abandoned(
-        f"{place}: it had not returned after {limit:,.0f} s, {doing}.",
-        f"Look for a loop that never ends. If it is only slow, set {LIMIT_VARIABLE} to a longer limit."
-        + (f" That line is: {source}" if source else ""),
+def _timed_out(place: Place, limit: float, occasion: Message) -> Abandoned:
+    cause = place.before(_("The code had not returned after {seconds:,.0f} s.", seconds=limit))
+    hint = _(
+        "Look for a loop that never ends. If the code is only slow, set {variable} to a longer limit.",
+        variable=LIMIT_VARIABLE,
     )
+    return Abandoned(sentences(cause, occasion), sentences(hint, place.quotation()))
 
 
-def _is_importing_a_library(stack: traceback.StackSummary) -> bool:
+def is_importing_a_library(stack: traceback.StackSummary) -> bool:
     """On a cold disk torch alone may take a minute, which is no fault of the user's."""
     return any(frame.name == "<module>" and frame.filename.startswith(_LIBRARIES) for frame in stack)
 
@@ -182,14 +264,13 @@ class _Runner(threading.Thread):
     def _interrupt_until_stopped(self) -> None:
         self.join(_TICK)  # a call that is only slow may end by itself
         while self.is_alive() and self.interrupts <= _MOST_INTERRUPTS:
-            if not _is_importing_a_library(self.stack()):  # half a library would be of no use later
-                thread = ctypes.c_ulong(self.ident or 0)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(_Interrupt))
+            if not is_importing_a_library(self.stack()):  # half a library would be of no use later
+                raise_in(self, _Interrupt)
             self.join(_TICK)
 
 
 class _Interrupt(SystemExit):
-    """Python makes it on the thread that it is raised in. One that keeps catching it is parked for good."""
+    """Python constructs it on the interrupted thread. A thread that keeps catching it is parked for good."""
 
     def __init__(self) -> None:
         runner = threading.current_thread()
@@ -201,7 +282,7 @@ class _Interrupt(SystemExit):
 
 _idle: list[_Runner] = []
 _stoppers: list[threading.Thread] = []
-os.register_at_fork(after_in_child=_idle.clear)  # a child has none of the threads
+after_fork(_idle.clear)  # a child has none of the threads
 
 
 @atexit.register
@@ -213,8 +294,8 @@ def _let_runners_stop() -> None:
             stopper.join(max(deadline - time.monotonic(), 0))
 
 
-def refuse_input(*_: object) -> NoReturn:
-    raise EOFError("a plug-in cannot read from the keyboard or standard input")
+def refuse_input(*prompt: object) -> NoReturn:
+    raise EOFError(_("A plug-in cannot read from the keyboard or standard input."))
 
 
 class _GuardedInput:

@@ -8,14 +8,22 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from engine.base.messages import N_, _
 from engine.base.records import checked
-from engine.models.neural import any_module
-from engine.models.neural.any_module import TRIAL_LENGTH, differ, predict, trial_ids
+from engine.models.neural.any_module import (
+    TRIAL_LENGTH,
+    differ,
+    longest_window,
+    on_trial,
+    predict,
+    restore,
+    trial_ids,
+)
 from engine.models.neural.module_model import Configured, ModuleModel
 from engine.models.stored import Stored
 from engine.plugins import guard
-from engine.plugins.blame import blamed, place_of
-from engine.plugins.plugin import Plugin
+from engine.plugins.guard import blamed, place_of
+from engine.plugins.plugin import ChangedSinceTraining, Plugin
 from engine.plugins.sizes import Constructor, Sizes
 from engine.store.events import Event, Planned
 from engine.store.folder import WEIGHTS
@@ -48,14 +56,13 @@ class Guarded(Configured):
         self.name, self._size = cls.__name__, vocabulary_size
         self.place = place_of(cls.forward)
         values = constructor.values(vocabulary_size, blueprint.sizes)
-        #: How it was made, as Python would write it.
-        self.made_as = f"{self.name}({constructor.shown(values)})"
+        occasion = guard.in_call(f"{self.name}({constructor.shown(values)})")
         make = partial(constructor.make, values)
-        self.own: nn.Module = guard.call(make, place_of(cls.__init__), self.name, f"in {self.made_as}")
+        self.own: nn.Module = guard.call(make, place_of(cls.__init__), self.name, occasion)
         if not any(weight.requires_grad for weight in self.own.parameters()):
             raise place_of(cls.__init__).error(
-                f"{self.name} has no weights to train.",
-                "Make each layer an attribute, or put it in an nn.ModuleList.",
+                _("{name} has no weights to train.", name=self.name),
+                _("Make each layer an attribute, or put it in an nn.ModuleList."),
             )
 
     def train(self, mode: bool = True) -> Self:
@@ -63,8 +70,12 @@ class Guarded(Configured):
         own_train = type(self.own).train
         if own_train is nn.Module.train:
             return super().train(mode)
-        doing = f"in {self.name}.train({mode}), which torch calls to switch dropout on and off"
-        return guard.call(partial(super().train, mode), place_of(own_train), self.name, doing)
+        occasion = _(
+            "This was in {name}.train({mode}), which torch calls to switch dropout on and off.",
+            name=self.name,
+            mode=str(mode),
+        )
+        return guard.call(partial(super().train, mode), place_of(own_train), self.name, occasion)
 
     def forward(self, ids: Tensor, hidden: Any = None) -> tuple[Tensor, Any]:
         # torch keeps these two for each thread, and the user's code runs on another.
@@ -76,20 +87,27 @@ class Guarded(Configured):
             with torch.set_grad_enabled(wants_gradients):
                 return self.own(ids) if hidden is None else self.own(ids, hidden)
 
-        state = "no state" if hidden is None else "its last state"
-        doing = f"in {self.name}.forward, given ids of shape {tuple(ids.shape)} and {state}"
-        result = guard.call(run, self.place, self.name, doing)
+        if hidden is None:
+            template = N_("This was in {name}.forward, given ids of shape {shape} and no hidden state.")
+        else:
+            template = N_("This was in {name}.forward, given ids of shape {shape} and its last hidden state.")
+        occasion = _(template, name=self.name, shape=tuple(ids.shape))
+        result = guard.call(run, self.place, self.name, occasion)
         if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[0], Tensor)):
             raise self.place.error(
-                f"{self.name}.forward does not return a pair.",
-                "Return the logits and the state, which may be None.",
+                _("{name}.forward does not return a pair.", name=self.name),
+                _("Return the logits and the hidden state, which may be None."),
             )
         logits, new_hidden = result
         wanted = (*ids.shape, self._size)
         if logits.shape != wanted or not logits.is_floating_point():
             raise self.place.error(
-                f"{self.name}.forward returned logits of shape {tuple(logits.shape)}.",
-                f"They must be floats of shape (batch, time, V), which here is {wanted}.",
+                _(
+                    "{name}.forward returned logits of shape {shape}.",
+                    name=self.name,
+                    shape=tuple(logits.shape),
+                ),
+                _("They must be floats of shape (batch, time, V), which here is {shape}.", shape=wanted),
             )
         return logits, new_hidden
 
@@ -117,25 +135,33 @@ def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:
         stored_header = job.folder.read_header(WEIGHTS)
     blueprint = Blueprint(plugin, asdict(job.settings), stored_header)
     size = len(job.corpus.vocabulary.tokens)
-    network = any_module.on_trial(blueprint, size)
-    if sees_future(network, size, job.settings.window or any_module.longest_window(network, size)):
+    network = on_trial(blueprint, size)
+    if sees_future(network, size, job.settings.window or longest_window(network, size)):
         raise network.place.error(
-            f"{plugin.name} sees the token that it is to predict, so any perplexity would be false.",
-            "`nextword check` says what to look at.",
+            _(
+                "{name} sees the token that it is to predict, so any perplexity would be false.",
+                name=plugin.name,
+            ),
+            _("`nextword check` says what to look at."),
         )
     own_sizes = {name: value for name, value in blueprint.settings.items() if value is not None}
     try:
         for event in train_plainly(job, plugin.stored_as, blueprint):
             yield Planned(own_sizes | event.sizes) if isinstance(event, Planned) else event
     except RuntimeError as error:  # as from backpropagation, where no line of theirs is running
-        raise blamed(error, network.place, f"as {plugin.name} was trained") from error
+        raise blamed(error, network.place, guard.in_training(plugin.name)) from error
 
 
 def load(plugin: Plugin, stored: Stored) -> ModuleModel:
+    name, model = plugin.name, stored.folder.name
     if "window" not in stored.header:
-        raise plugin.not_what_trained(stored.folder.name, "is a network, and was a counting model")
+        cause = _(
+            "{name} is a network, and was a counting model when {model} was trained.", name=name, model=model
+        )
+        raise ChangedSinceTraining(cause)
     blueprint = Blueprint(plugin, {}, stored.header)
     try:
-        return any_module.restore(stored, blueprint)
+        return restore(stored, blueprint)
     except ValueError:
-        raise plugin.not_what_trained(stored.folder.name, "has other layers or sizes than") from None
+        cause = _("{name} has other layers or sizes than when {model} was trained.", name=name, model=model)
+        raise ChangedSinceTraining(cause) from None

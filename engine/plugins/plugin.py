@@ -1,21 +1,33 @@
-"""One class of a user's that is a model."""
+"""Which of a user's classes are models, and of which of the two shapes: a counting model, or a network."""
 
+import inspect
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from engine.base.errors import UserError
+from engine.base.messages import N_, Message, _, sentences
 from engine.kinds import PLUGIN_PREFIX
-from engine.plugins.digest import digest_of
-from engine.plugins.shapes import SHAPES_IN_WORDS, Misfit, Shape, shape_of, shapes_in
-from engine.plugins.source import module_of
+from engine.plugins.sizes import Constructor, is_required, unfilled_arguments
+from engine.plugins.source import defined_in, digest_of, file_named, module_of, names_in
 
 #: A Python file, or from a notebook the class itself.
 PluginSource = str | Path | type
+Shape = Literal["counting", "network"]
+
+ABOUT_SHAPES = N_(
+    "A counting model takes no arguments, and has train(self, sequences) and prob(self, word, context). "
+    "A network is a torch.nn.Module made from vocab_size and other usual sizes, with "
+    "forward(self, ids, hidden=None)."
+)
 
 
 @dataclass(frozen=True)
 class Plugin:
+    """A user's class that is a model."""
+
     name: str
     shape: Shape
     source: Path | type
@@ -25,39 +37,122 @@ class Plugin:
         return PLUGIN_PREFIX + self.name
 
     def current_class(self) -> Any:
-        """As its file has it now."""
+        """The class as its file has it now."""
         if isinstance(self.source, type):
             return self.source
         cls = getattr(module_of(self.source), self.name, None)
-        shape = shape_of(cls) if isinstance(cls, type) else None
+        shape = _shape_of(cls) if isinstance(cls, type) else None
+        if shape == self.shape:
+            return cls
         if isinstance(shape, Misfit):
-            raise UserError(f"{self.source.name} has changed: {shape}", SHAPES_IN_WORDS)
-        if shape != self.shape:
-            raise UserError(f"{self.source.name} no longer has the model {self.name}.", SHAPES_IN_WORDS)
-        return cls
+            cause = sentences(_("{file} has changed.", file=self.source.name), shape.reason)
+        else:
+            cause = _("{file} no longer has the model {name}.", file=self.source.name, name=self.name)
+        raise UserError(cause, _(ABOUT_SHAPES))
 
     def digest(self) -> str:
-        """Of its code as it is now."""
+        """The hash of its code as it is now."""
         return digest_of(self.name, self.source)
 
-    def not_what_trained(self, model: str, difference: str) -> UserError:
-        cause = f"{self.name} {difference} when {model} was trained."
-        return UserError(cause, "Name the file as it then was, or train a new model.")
+
+@dataclass(frozen=True)
+class Misfit:
+    """A user's class that is not a model."""
+
+    name: str
+    reason: Message
+    #: Whether it seems meant to be one. The others are only passed over.
+    is_mistake: bool = True
+
+
+class ChangedSinceTraining(UserError):
+    """A stored model does not fit its class as that is now."""
+
+    def __init__(self, cause: Message) -> None:
+        super().__init__(cause, _("Name the file as it then was, or train a new model."))
 
 
 def plugins_in(source: PluginSource) -> tuple[list[Plugin], list[Misfit]]:
     """The models, of which there is at least one, and the other classes."""
     if isinstance(source, type):
-        shapes, where = {source.__name__: shape_of(source)}, "That class is no model."
+        shapes, none_found = {source.__name__: _shape_of(source)}, _("That class is not a model.")
     else:
         source = file_named(source)
-        shapes, where = shapes_in(module_of(source)), f"{source.name} has no model."
+        classes = [each for each in defined_in(module_of(source)) if isinstance(each, type)]
+        shapes = {cls.__name__: _passed_over(cls, classes) or _shape_of(cls) for cls in classes}
+        none_found = _("{file} has no model.", file=source.name)
     plugins = [Plugin(name, shape, source) for name, shape in shapes.items() if not isinstance(shape, Misfit)]
     misfits = [shape for shape in shapes.values() if isinstance(shape, Misfit)]
     if not plugins:
-        raise UserError(" ".join([where, *map(str, misfits)]), SHAPES_IN_WORDS)
+        raise UserError(sentences(none_found, *(misfit.reason for misfit in misfits)), _(ABOUT_SHAPES))
     return plugins, misfits
 
 
-def file_named(source: str | Path) -> Path:
-    return Path(source).expanduser().absolute()
+def _shape_of(cls: Any) -> Shape | Misfit:
+    name = cls.__name__
+    if _is_torch_module(cls):
+        fault = _fault_as_network(cls)
+        return Misfit(name, fault) if fault else "network"
+    has_train, has_prob = (callable(getattr(cls, method, None)) for method in ("train", "prob"))
+    if not has_train and not has_prob:
+        reason = _("{name} has neither train and prob, nor the base class torch.nn.Module.", name=name)
+        return Misfit(name, reason, is_mistake=False)
+    if not has_prob:
+        return Misfit(name, _("{name} has train but no prob.", name=name))
+    if not has_train:
+        return Misfit(name, _("{name} has prob but no train.", name=name))
+    if required := [each.name for each in inspect.signature(cls).parameters.values() if is_required(each)]:
+        reason = _("{name} cannot be made with no arguments.", name=name)
+        return Misfit(name, sentences(reason, unfilled_arguments(name, required)))
+    return "counting"
+
+
+def _fault_as_network(cls: Any) -> Message | None:
+    if fault := Constructor(cls).fault():
+        return fault
+    if cls.forward is sys.modules["torch"].nn.Module.forward:
+        return _("{name} has no forward.", name=cls.__name__)
+    if not (_accepts(cls.forward, 2) and _accepts(cls.forward, 3)):
+        return _("{name} has a forward that does not take (ids, hidden=None).", name=cls.__name__)
+    return None
+
+
+def _passed_over(cls: type, classes: list[type]) -> Misfit | None:
+    name = cls.__name__
+    if name.startswith("_"):
+        reason = _("{name} is private, as its name begins with _.", name=name)
+    elif _is_abstract(cls):
+        reason = _("{name} is abstract.", name=name)
+    elif _is_a_layer(cls, classes):
+        reason = _("{name} is a layer that another class makes.", name=name)
+    else:
+        return None
+    return Misfit(name, reason, is_mistake=False)
+
+
+def _is_torch_module(cls: type) -> bool:
+    torch = sys.modules.get("torch")  # a file that defines a network has imported torch
+    return torch is not None and issubclass(cls, torch.nn.Module)
+
+
+def _is_abstract(cls: type) -> bool:
+    """By `abc`, or by raising NotImplementedError and having subclasses."""
+    method = getattr(cls, "prob", None) or getattr(cls, "forward", None)
+    leaves_it = inspect.isfunction(method) and "NotImplementedError" in method.__code__.co_names
+    return inspect.isabstract(cls) or (leaves_it and bool(cls.__subclasses__()))
+
+
+def _is_a_layer(cls: type, others: list[type]) -> bool:
+    """A layer may have a network's shape. But another class makes it, and not from a vocabulary's size."""
+    if not _is_torch_module(cls) or Constructor(cls).names_vocabulary:
+        return False
+    makers = [vars(other).get("__init__") for other in others if other is not cls]
+    return any(cls.__name__ in names_in(maker.__code__) for maker in makers if inspect.isfunction(maker))
+
+
+def _accepts(function: Callable[..., object], arguments: int) -> bool:
+    try:
+        inspect.signature(function).bind(*[None] * arguments)
+    except TypeError:
+        return False
+    return True

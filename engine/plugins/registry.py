@@ -5,8 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.kinds import KINDS, UNUSABLE, Kind, with_torch
-from engine.plugins import counting, counting_run
+from engine.plugins import counting
 from engine.plugins.plugin import Plugin, PluginSource, plugins_in
 from engine.plugins.sizes import Constructor
 
@@ -23,17 +24,21 @@ def named_in_environment() -> list[str]:
 def plug_in(source: PluginSource) -> list[str]:
     """Returns the names of the new kinds. A class takes the place of an earlier one of its name."""
     plugins, misfits = plugins_in(source)
-    UNUSABLE.update({misfit.name: str(misfit) for misfit in misfits})
+    UNUSABLE.update({misfit.name: misfit.reason for misfit in misfits})
     for plugin in plugins:
         if plugin.name in KINDS and not KINDS[plugin.name].is_plugin:
-            raise UserError(f"{plugin.name} is the name of one of nextword's own kinds.", "Rename the class.")
+            cause = _("{name} is the name of one of nextword's own kinds.", name=plugin.name)
+            raise UserError(cause, _("Rename the class."))
         earlier_file = file_of(plugin.name)
         if isinstance(plugin.source, Path):
             if earlier_file and earlier_file.resolve() != plugin.source.resolve():
-                raise UserError(
-                    f"{earlier_file} and {plugin.source} both have a model called {plugin.name}.",
-                    "Rename one of the classes.",
+                cause = _(
+                    "{first} and {second} both have a model called {name}.",
+                    first=earlier_file,
+                    second=plugin.source,
+                    name=plugin.name,
                 )
+                raise UserError(cause, _("Rename one of the classes."))
             _files[plugin.name] = plugin.source
         else:
             _files.pop(plugin.name, None)
@@ -46,13 +51,13 @@ def file_of(kind: str) -> Path | None:
 
 
 def files() -> list[Path]:
-    """All that are plugged in."""
+    """All the files that are plugged in."""
     return list(dict.fromkeys(filter(None, map(file_of, KINDS))))
 
 
 def _kind_of(plugin: Plugin) -> Kind:
     if plugin.shape == "counting":
-        load, train = partial(counting.load, plugin), partial(counting_run.train, plugin)
+        load, train = partial(counting.load, plugin), partial(counting.train, plugin)
         return Kind(plugin.stored_as, load, train, digest=plugin.digest)
     return Kind(
         stored_as=plugin.stored_as,

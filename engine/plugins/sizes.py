@@ -7,6 +7,8 @@ from dataclasses import field, fields, make_dataclass
 from inspect import Parameter
 from typing import Any
 
+from engine.base.formatting import listed
+from engine.base.messages import Message, _, ngettext
 from engine.training.plain_settings import PlainSettings
 from engine.training.tuned.settings import RecurrentSettings, TransformerSettings
 
@@ -28,7 +30,7 @@ _USUAL_NAMES = {
     "dropout": "p?drop(out)?(p|prob|rate)?",
 }
 #: These are the vocabulary's size in a network that has no other name for it, as in torch's tutorials.
-_ENDS = f"(n|num)?(in|input|out|output){_SIZE}?"
+_INPUT_OR_OUTPUT = f"(n|num)?(in|input|out|output){_SIZE}?"
 _DEFAULTS: Sizes = {"width": 128, "layers": 1, "heads": 4, "window": 32, "dropout": 0.1}
 
 
@@ -46,7 +48,7 @@ class Constructor:
         #: Whether the vocabulary's size is known by its name, and not only by its place.
         self.names_vocabulary = VOCABULARY in self._meanings.values()
         for name in self._arguments:
-            if re.fullmatch(_ENDS, _plain(name)):
+            if re.fullmatch(_INPUT_OR_OUTPUT, _normalised(name)):
                 is_input = "out" not in name.lower()
                 self._meanings[name] = "width" if self.names_vocabulary and is_input else VOCABULARY
         if VOCABULARY not in self._meanings.values() and self._arguments:
@@ -58,13 +60,13 @@ class Constructor:
             if is_switch:
                 del self._meanings[name]
 
-    def fault(self) -> str | None:
-        """Why it cannot be made, in words that follow the class's name."""
+    def fault(self) -> Message | None:
+        """Why the class cannot be made, if it cannot."""
+        name = self._cls.__name__
         if VOCABULARY not in self._meanings.values():
-            return "takes no argument for the vocabulary's size, such as vocab_size"
-        return lacking(
-            [name for name in self._arguments if self._is_required(name) and name not in self._meanings]
-        )
+            return _("{name} takes no argument for the vocabulary's size, such as vocab_size.", name=name)
+        unknown = [each for each in self._arguments if self._is_required(each) and each not in self._meanings]
+        return unfilled_arguments(name, unknown) if unknown else None
 
     def settings(self) -> type[PlainSettings]:
         """With a field for each size that it takes, declared as for our own networks."""
@@ -127,20 +129,21 @@ def is_required(argument: Parameter) -> bool:
     return argument.default is Parameter.empty and not is_starred
 
 
-def lacking(names: list[str]) -> str | None:
-    """The fault of a class with these arguments, which nothing fills in."""
-    if not names:
-        return None
-    if len(names) == 1:
-        return f"needs the argument {names[0]}, which nextword cannot fill in: give it a default"
-    return f"needs the arguments {', '.join(names)}, which nextword cannot fill in: give them defaults"
+def unfilled_arguments(name: str, arguments: list[str]) -> Message:
+    return ngettext(
+        "{name} needs the argument {arguments}, which nextword cannot fill in. Give it a default.",
+        "{name} needs the arguments {arguments}, which nextword cannot fill in. Give them defaults.",
+        len(arguments),
+        name=name,
+        arguments=listed(arguments, most=len(arguments)),
+    )
 
 
 def _meaning_of(name: str) -> str | None:
     return next(
-        (meaning for meaning, names in _USUAL_NAMES.items() if re.fullmatch(names, _plain(name))), None
+        (meaning for meaning, names in _USUAL_NAMES.items() if re.fullmatch(names, _normalised(name))), None
     )
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return name.lower().replace("_", "")

@@ -1,17 +1,24 @@
-"""Runs a file that the user has named. No other code of theirs is ever run."""
+"""A user's source code: running a file that they have named, and hashing the code of a class in it.
+
+No other code of theirs is ever run. The hash tells whether a stored perplexity is still that of the class.
+Hashing runs none of the code, and neither the code nor a path can be read from a hash.
+"""
 
 import ast
 import builtins
 import functools
+import hashlib
+import inspect
 import sys
-from contextlib import chdir
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, suppress
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.plugins import guard
-from engine.plugins.blame import Place
 
 #: The bytes of a file, and then of each file beside it that it imports.
 Texts = dict[Path, bytes]
@@ -19,23 +26,31 @@ Texts = dict[Path, bytes]
 #: Each file's module, and what it was made from.
 _loaded: dict[Path, tuple[Texts, ModuleType]] = {}
 #: What running those files has put in `sys.modules` and `sys.path`, for the files beside them.
-_neighbours: set[str] = set()
+_sibling_modules: set[str] = set()
 _folders: set[str] = set()
+
+_PLAIN = (bool, int, float, complex, str, bytes, type(None))
+_ABOUT_A_CLASS = ("__module__", "__doc__", "__firstlineno__", "__static_attributes__")
+
+
+def file_named(source: str | Path) -> Path:
+    return Path(source).expanduser().absolute()
 
 
 def module_of(path: Path) -> ModuleType:
-    """It is run again if it has changed, so that a student can mend it without leaving the app."""
-    texts = texts_of(path)
+    """The file is run again if it has changed, so that a student can mend it without leaving the app."""
+    texts = _texts_of(path)
     if path not in _loaded or _loaded[path][0] != texts:
         _loaded[path] = texts, _run(path, texts)
     return _loaded[path][1]
 
 
-def texts_of(path: Path) -> Texts:
+def _texts_of(path: Path) -> Texts:
     if not path.is_file():
-        raise UserError(f"There is no plug-in file called {path}.", "Name a Python file.")
+        raise UserError(_("There is no plug-in file called {path}.", path=path), _("Name a Python file."))
     if path.suffix == ".ipynb":
-        raise UserError(f"{path.name} is a notebook.", "Put the class in a .py file, or use it from Python.")
+        hint = _("Put the class in a .py file, or use it from Python.")
+        raise UserError(_("{file} is a notebook.", file=path.name), hint)
     texts: Texts = {}
     waiting = [path]
     while waiting:
@@ -49,8 +64,8 @@ def texts_of(path: Path) -> Texts:
 
 
 @functools.lru_cache(64)
-def statements_in(text: bytes) -> list[ast.stmt]:
-    """None of a file that is not Python. To run it will say why."""
+def _statements_in(text: bytes) -> list[ast.stmt]:
+    """A file that is not valid Python has none. Running it reports the syntax error."""
     try:
         return ast.parse(text).body
     except (SyntaxError, ValueError):
@@ -61,7 +76,7 @@ def statements_in(text: bytes) -> list[ast.stmt]:
 def _imports_in(text: bytes) -> list[tuple[int, list[str]]]:
     """Each module that it may import, as the dots before its name and the parts of that name."""
     found = []
-    for node in (node for statement in statements_in(text) for node in ast.walk(statement)):
+    for node in (node for statement in _statements_in(text) for node in ast.walk(statement)):
         if isinstance(node, ast.Import | ast.ImportFrom):
             level, package = getattr(node, "level", 0), getattr(node, "module", None)
             for alias in node.names:
@@ -81,20 +96,23 @@ def _run(path: Path, texts: Texts) -> ModuleType:
     def run() -> None:
         exec(compile(texts[path], path, "exec", dont_inherit=True), vars(module))
 
+    occasion = _("This was while the file was being read.")
     earlier, files = set(sys.modules), set(map(str, texts))
     try:
         with chdir("."):  # if the file moves to another folder, the user's paths would lead astray
-            guard.call(run, Place(str(path), 1), "the plug-in", "as the file was read")
+            guard.call(run, guard.Place(str(path), 1), _("the plug-in"), occasion)
     finally:
         new = set(sys.modules) - earlier
-        _neighbours.update(name for name in new if getattr(sys.modules.get(name), "__file__", None) in files)
+        _sibling_modules.update(
+            name for name in new if getattr(sys.modules.get(name), "__file__", None) in files
+        )
     return module
 
 
 def _prepare_imports_from(folder: str) -> None:
     """The files beside a plug-in are read afresh. They come after all libraries, and before another's."""
-    while _neighbours:
-        sys.modules.pop(_neighbours.pop(), None)
+    while _sibling_modules:
+        sys.modules.pop(_sibling_modules.pop(), None)
     if folder not in sys.path:
         _folders.add(folder)
         sys.path.append(folder)
@@ -106,3 +124,89 @@ def _prepare_imports_from(folder: str) -> None:
 def _print_aside(*values: object, **options: Any) -> None:
     """Standard output is for results, which a script may be reading."""
     builtins.print(*values, **{"file": sys.stderr, **options})  # noqa: T201
+
+
+def defined_in(module: ModuleType) -> list[Any]:
+    """The classes and functions that a module defines itself, and does not import."""
+    return [
+        value
+        for name, value in vars(module).items()
+        if isinstance(value, type) or inspect.isfunction(getattr(value, "__wrapped__", value))
+        if value.__module__ == module.__name__ and value.__name__ == name
+    ]
+
+
+def names_in(code: CodeType) -> set[str]:
+    """The global names and the attributes that the code mentions."""
+    inner = [constant for constant in code.co_consts if isinstance(constant, CodeType)]  # its comprehensions
+    return set(code.co_names).union(*map(names_in, inner))
+
+
+def digest_of(name: str, source: Path | type) -> str:
+    """The hash of all the code that the class of this name runs."""
+    if isinstance(source, type):
+        return _hashed(_parts_of(source, source.__module__, set()))
+    return _digest_of_files(name, *_texts_of(source).values())
+
+
+@functools.lru_cache(64)
+def _digest_of_files(name: str, own: bytes, *imported: bytes) -> str:
+    """A comment, or another model in the same file, may change without changing it."""
+    statements = _used_by(name, _statements_in(own))
+    statements += [statement for text in imported for statement in _statements_in(text)]
+    return _hashed(map(ast.unparse, statements))
+
+
+def _used_by(name: str, statements: list[ast.stmt]) -> list[ast.stmt]:
+    """All but the classes and functions that nothing leads to."""
+    wanted = {name}
+    while True:
+        used = [statement for statement in statements if _has_an_effect(statement, wanted)]
+        named = {node.id for statement in used for node in ast.walk(statement) if isinstance(node, ast.Name)}
+        if named <= wanted:
+            return used
+        wanted |= named
+
+
+def _has_an_effect(statement: ast.stmt, wanted: set[str]) -> bool:
+    if isinstance(statement, ast.ClassDef | ast.FunctionDef):
+        return statement.name in wanted or bool(statement.decorator_list)
+    is_demonstration = (
+        isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
+    )
+    return not is_demonstration
+
+
+def _parts_of(value: object, module: str, seen: set[int]) -> Iterator[str]:
+    """For a class in no file, as in a notebook: its code, and the constants and functions that it uses."""
+    if isinstance(value, _PLAIN):
+        yield repr(value)
+    elif id(value) not in seen:
+        if isinstance(value, type) or inspect.isfunction(value):
+            seen.add(id(value))
+        for inner in _contents(value, module):
+            yield from _parts_of(inner, module, seen)
+
+
+def _contents(value: object, module: str) -> Iterator[object]:
+    if isinstance(value, tuple):
+        yield from value
+    elif isinstance(value, CodeType):
+        yield from (value.co_code, value.co_names, value.co_consts)
+    elif isinstance(value, type) and value.__module__ == module:
+        yield from value.__bases__
+        yield from (each for name, each in vars(value).items() if name not in _ABOUT_A_CLASS)
+    elif inspect.isfunction(value) and value.__module__ == module:
+        yield from (value.__code__, value.__defaults__, *(value.__kwdefaults__ or {}).values())
+        yield from map(value.__globals__.get, sorted(names_in(value.__code__)))
+        for cell in value.__closure__ or ():
+            with suppress(ValueError):  # it is empty
+                yield cell.cell_contents
+    if isinstance(value, property):
+        yield value.fget
+    elif callable(value) or isinstance(value, classmethod):
+        yield from filter(None, [getattr(value, "__wrapped__", None)])
+
+
+def _hashed(parts: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(parts).encode(errors="backslashreplace")).hexdigest()[:32]

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from engine.base.errors import Option
-from engine.base.formatting import counted
+from engine.base.messages import N_, _, ngettext
 from engine.base.visible import NO_SPACE, label, visible
 from engine.corpus.languages import ENGLISH
 from tui.style import ACCENT, MUTED, dotted, fit, line, wrap
@@ -16,39 +16,62 @@ from tui.training.status import file_size
 
 if TYPE_CHECKING:
     from engine.corpus.corpus import Dropped
+    from engine.corpus.reading import Scheme
     from engine.corpus.summary import Summary
 
-_LAYOUTS = {"play": "a play", "list": "a list", "lines": "separate lines", "tokenised": "already tokenised"}
+# Translators: the layouts that a text may have.
+_LAYOUTS = {
+    "prose": N_("prose"),
+    "play": N_("a play"),
+    "verse": N_("verse"),
+    "poems": N_("poems"),
+    "recipes": N_("recipes"),
+    "tunes": N_("tunes"),
+    "list": N_("a list"),
+    "lines": N_("separate lines"),
+    "code": N_("code"),
+    "tokenised": N_("already tokenised"),
+}
 _WIDEST_NAME = 30
 
 
 def facts(corpus: "Summary") -> list[Text]:
-    scheme = corpus.scheme
-    files = counted(corpus.files, "file") if corpus.files > 1 else ""
-    units = "" if scheme.unit == "none" else counted(corpus.units, scheme.unit)
-    held_out = corpus.valid_tokens + corpus.test_tokens
-    unknown = "" if corpus.unknown_share is None else f"{corpus.unknown_share:.1%} unknown"
-    layout = "" if scheme.unit == "record" else f"{_LAYOUTS.get(scheme.layout, scheme.layout)}: "
-    language = f" ({scheme.language})" if scheme.unit == "sentence" and scheme.language != ENGLISH else ""
+    scheme, held_out = corpus.scheme, corpus.valid_tokens + corpus.test_tokens
+    files = ngettext("{count:,} file", "{count:,} files", corpus.files) if corpus.files > 1 else ""
+    sequences = "" if scheme.unit == "none" else scheme.segmentation.counted_sequences(corpus.units)
+    unknown = "" if corpus.unknown_share is None else _("{share:.1%} unknown", share=corpus.unknown_share)
+    # Translators: the numbers of tokens in the training set, and in the validation and test sets together.
+    split = [_("{count:,} train", count=corpus.train_tokens), _("{count:,} held out", count=held_out)]
     return [
         dotted([(corpus.name, "bold"), files, corpus.saved_as, file_size(corpus.size)]),
-        line(layout, (str(scheme), ACCENT), language),
-        dotted([counted(corpus.tokens, "token"), units]),
-        dotted([f"{corpus.train_tokens:,} train", f"{held_out:,} held out"]),
-        dotted([f"vocabulary {corpus.vocabulary:,}", unknown]),
+        _reading(scheme),
+        dotted([ngettext("{count:,} token", "{count:,} tokens", corpus.tokens), sequences]),
+        dotted(split),
+        dotted([_("vocabulary {size:,}", size=corpus.vocabulary), unknown]),
     ]
 
 
+def _reading(scheme: "Scheme") -> Text:
+    """Such as "prose: words in sentences (de)"."""
+    drawn = line((scheme.label, ACCENT))
+    if scheme.unit != "record":
+        layout = _(_LAYOUTS[scheme.layout]) if scheme.layout in _LAYOUTS else scheme.layout
+        drawn = line(layout, ": ", drawn)
+    if scheme.unit == "sentence" and scheme.language != ENGLISH:
+        drawn = line(drawn, f" ({scheme.language})")
+    return drawn
+
+
 def introduction(corpus: "Summary", about: str, width: int, height: int) -> list[Text]:
-    lines = wrap(line((corpus.name, "bold"), f": {about}."), width)
-    lines += [Text(), *wrap("A model learns from this text, cut into pieces called tokens:", width, MUTED)]
+    lines = wrap(line((corpus.name, "bold"), ": ", _("{description}.", description=about)), width)
+    lines += [Text(), *wrap(_("A model learns from this text, cut into pieces called tokens:"), width, MUTED)]
     return [*lines, *preview(corpus, width, height - len(lines))]
 
 
 def gap_legend(tokens: Iterable[str]) -> str:
-    """What the marks for gaps mean, if any of these tokens has one for no space."""
+    """What the signs for spacing mean, if any of these tokens has the one for no space."""
     if any(NO_SPACE in token for token in tokens):
-        return "In a token, ␣ is a space and ‿ is no space."
+        return _("In a token, ␣ is a space and ‿ is no space.")
     return ""
 
 
@@ -56,21 +79,21 @@ def preview(corpus: "Summary", width: int, height: int) -> list[Text]:
     """The first tokens, with a bar between them."""
     lines = [Text()]
     for token in corpus.preview:
-        piece = line((label(token), ACCENT if token == "</s>" else ""), ("│", MUTED))
-        if lines[-1] and lines[-1].cell_len + piece.cell_len > width:
+        drawn = line((label(token), ACCENT if token == "</s>" else ""), ("│", MUTED))
+        if lines[-1] and lines[-1].cell_len + drawn.cell_len > width:
             lines.append(Text())
-        lines[-1].append(piece)
+        lines[-1].append(drawn)
     return lines[: max(height, 0)]
 
 
 def dropped_rows(dropped: "Sequence[Dropped]") -> Iterator[tuple[str, str]]:
     """Each under the heading of its kind, with a style."""
     if not dropped:
-        yield "Nothing was left out.", MUTED
-    for kind, its in groupby(dropped, key=lambda each: each.kind):
+        yield _("Nothing was left out."), MUTED
+    for kind, of_kind in groupby(dropped, key=lambda each: each.kind):
         yield visible(f"{kind}:"), ACCENT
-        for _, text, times in its:
-            yield f"  {visible(text)}" + (f"  ×{times:,}" if times > 1 else ""), ""
+        for each in of_kind:
+            yield f"  {visible(each.text)}" + (f"  ×{each.times:,}" if each.times > 1 else ""), ""
 
 
 def option_rows(options: Sequence[Option]) -> dict[str, Text]:

@@ -64,13 +64,13 @@ def _in_view(
 
 
 def _widths(columns: list[Column[Any]], body: list[list[str]], width: int) -> tuple[list[int], int]:
-    """Of each column, and of the gaps between them. Names give way to figures."""
+    """Of each column, and of the gaps between them. Names give way to numbers."""
     of_cells = [max(map(cell_len, cells)) for cells in zip(*body, strict=True)]
     widths = [max(cell_len(column.title), least) for column, least in zip(columns, of_cells, strict=True)]
     groups = [column.group for column in columns]
     for index, group in enumerate(groups):
         if groups.count(group) == 1:
-            widths[index] = max(widths[index], len(group))
+            widths[index] = max(widths[index], cell_len(group))
     gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
     excess = _POINTER_WIDTH + sum(widths) + gap * (len(widths) - 1) - width
 
@@ -98,7 +98,8 @@ def _group_headings(columns: list[Column[Any]], widths: list[int], gap: int) -> 
     spans = []
     for group, members in groupby(zip(columns, widths, strict=True), key=lambda pair: pair[0].group):
         span = sum(width + gap for _, width in members) - gap
-        title = f" {group} ".center(span, "─") if len(group) + 2 <= span else group
+        wide_cells = cell_len(group) - len(group)  # `center` counts characters
+        title = f" {group} ".center(span - wide_cells, "─") if cell_len(group) + 2 <= span else group
         spans.append(fit(title if group else "", span, MUTED, right=True))
     return line(pointer(False), Text(" " * gap).join(spans))
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from engine.base.formatting import show_perplexity
+from engine.base.messages import N_, _, sentences
 from engine.base.notes import Note
 from engine.plots.plot import Plot
 from tui.hints import with_keys
@@ -30,34 +31,40 @@ from tui.widgets.plot import draw_plot
 if TYPE_CHECKING:
     from engine.library.listing import Listing
 
-_STATUS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
+_STATUSES = {
+    "training": (N_("training"), ACCENT),
+    "done": (N_("done"), GOOD),
+    "paused": (N_("paused"), WARN),
+    "interrupted": (N_("interrupted"), WARN),
+    "failed": (N_("failed"), BAD),
+}
 _NAME_WIDTH = 24
-_FIGURE_WIDTH, _STATUS_WIDTH = 12, 11
+_PERPLEXITY_WIDTH, _STATUS_WIDTH = 12, 11
 _LEAST_PLOT_HEIGHT = 9
 
 
 def status(listing: "Listing") -> Text:
     if listing.needs_plugin:
-        return line(("no plug-in", WARN))
-    words = f"{listing.run.working.share:.0%}" if listing.status == "training" else listing.status
-    return line((words, _STATUS.get(listing.status, "")))
+        return line((_("no plug-in"), WARN))
+    label, colour = _STATUSES[listing.status]
+    return line((f"{listing.run.working.share:.0%}" if listing.status == "training" else _(label), colour))
 
 
 def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = False) -> Text:
-    """Its figure is shown only if it is of the same text as that of the model `beside`."""
-    measured = line(_figure(listing))
+    """Its perplexity is shown only if it can be compared with that of the model `beside`."""
+    measured = line(_perplexity(listing))
     if listing.run.valid_perplexity is not None and listing.figure_key != beside.figure_key:
         is_same_text = listing.valid_text == beside.valid_text
-        measured = line(("other vocab" if is_same_text else "other text", MUTED))
-    name_width = width - _FIGURE_WIDTH - _STATUS_WIDTH - 2
+        measured = line((_("other vocab") if is_same_text else _("other text"), MUTED))
+    name_width = width - _PERPLEXITY_WIDTH - _STATUS_WIDTH - 2
     name = _name(listing, name_width, "bold" if in_use else "")
     return line(
-        name, fit(measured, _FIGURE_WIDTH, right=True), "  ", fit(status(listing), _STATUS_WIDTH, right=True)
+        name, fit(measured, _PERPLEXITY_WIDTH, right=True), "  ", fit(status(listing), _STATUS_WIDTH, right=True)
     )
 
 
 def model_choice(listing: "Listing", width: int) -> Text:
-    """A row of a list to pick from, where the figure names its text."""
+    """A row of a list to pick from, where the perplexity names its text."""
     from engine.corpus.summary import text_name
 
     source = listing.valid_source
@@ -65,7 +72,8 @@ def model_choice(listing: "Listing", width: int) -> Text:
         source = listing.corpus.valid_source or listing.corpus.name
     measured = ""
     if source and listing.valid_text:
-        measured = f"{_figure(listing)} on {text_name(source)}, {listing.scheme}"
+        # Translators: such as "42.9 on book.txt, words in sentences".
+        measured = _("{perplexity} on {text}, {segmentation}", perplexity=_perplexity(listing), text=text_name(source), segmentation=listing.scheme and listing.scheme.label)
     return line(_name(listing, _NAME_WIDTH), " ", fit(measured, width - _NAME_WIDTH - 1, MUTED))
 
 
@@ -74,8 +82,8 @@ def _name(listing: "Listing", width: int, style: str = "") -> Text:
     return fit(tail(line((listing.name, style)), width), width)
 
 
-def _figure(listing: "Listing") -> str:
-    """Marked as approximate if it is from only a part of the validation text."""
+def _perplexity(listing: "Listing") -> str:
+    """Marked as approximate if it is from only a part of the validation set."""
     shown = show_perplexity(listing.run.valid_perplexity)
     if listing.valid_text and listing.run.valid_share < 1:
         return f"≈{shown}"
@@ -83,21 +91,23 @@ def _figure(listing: "Listing") -> str:
 
 
 def introduction(ngram: "Listing", width: int) -> list[Text]:
-    about = line((ngram.name, "bold"), " is an n-gram model. It has counted which tokens follow which.")
-    invitation = "Press [t] to train a neural network on the same text, and watch it learn here."
+    about = line(_("{name} is an n-gram model. It has counted which tokens follow which.", name=ngram.name))
+    start = about.plain.find(ngram.name)
+    about.stylize("bold", start, start + len(ngram.name))
+    invitation = _("Press [t] to train a neural network on the same text, and watch it learn here.")
     return [*wrap(about, width), Text(), *wrap(with_keys_marked(invitation, MUTED), width)]
 
 
 def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -> list[Text]:
     """The curves, over how the run stands. Where room is short, the last of the words give way."""
-    remarks: list[Note] = []
+    notes: list[Note] = []
     if listing.status == "training":
         state = [progress(listing, width), activity(listing)]
     else:
-        headline, *remarks = outcome(listing)
+        headline, *notes = outcome(listing)
         sentence = with_keys(headline)
         if listing.status in ("paused", "interrupted"):
-            sentence += " Press p to resume it."
+            sentence = sentences(sentence, _("Press p to resume it."))
         state = wrap(sentence, width, BAD if listing.problem else "")
 
     words = []
@@ -107,8 +117,8 @@ def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -
         words += padded(cut_short(sample, width, lines), lines)
     if listing.run.sizes:
         words += wrap(sizes(listing), width, MUTED)
-    if remarks:
-        words += wrap(" ".join(map(with_keys, remarks)), width, MUTED)
+    if notes:
+        words += wrap(sentences(*map(with_keys, notes)), width, MUTED)
 
     room = height - len(state)
     plot_height = max(room - len(words), min(_LEAST_PLOT_HEIGHT, room))
@@ -122,11 +132,11 @@ def activity(listing: "Listing") -> Text:
     speed = working.tokens_per_second
     parts = [working.stage]
     if speed and speed >= 10_000:
-        parts.append(f"{speed / 1000:.0f}k tokens/s")
+        parts.append(_("{thousands:.0f}k tokens/s", thousands=speed / 1000))
     elif speed:
-        parts.append(f"{speed:,.0f} tokens/s")
+        parts.append(_("{speed:,.0f} tokens/s", speed=speed))
     if working.seconds_left is not None:
-        parts.append(f"{duration(working.seconds_left)} left")
+        parts.append(_("{duration} left", duration=duration(working.seconds_left)))
     return dotted(parts)
 
 

@@ -1,80 +1,89 @@
-"""Figures and runs in plain words."""
+"""Amounts, and how a run stands, in plain words. It does not import Rich, so scripted commands stay quick."""
 
 from typing import TYPE_CHECKING
 
-from engine.base.formatting import show, show_perplexity
+from engine.base.formatting import listed, show, show_perplexity
+from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
 
 if TYPE_CHECKING:
     from engine.library.listing import Listing
 
+_UNFINISHED = {
+    "training": N_("{name} is training."),
+    "paused": N_("{name} is paused."),
+    "interrupted": N_("{name} is interrupted."),
+    "failed": N_("{name} failed."),
+}
+
 
 def bits(value: float | None) -> str:
-    if value is None:
-        return "–"
-    return f"{show(value, '.1f')} bits"
+    return "–" if value is None else _("{value} bits", value=show(value, ".1f"))
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float) -> Message:
     if seconds < 10:
-        return f"{max(seconds, 0.1):.1f} s"
+        return _("{seconds:.1f} s", seconds=max(seconds, 0.1))
     if seconds < 100:
-        return f"{seconds:.0f} s"
+        return _("{seconds:.0f} s", seconds=seconds)
     if seconds < 100 * 60:
-        return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h"
+        return _("{minutes:.0f} min", minutes=seconds / 60)
+    return _("{hours:.1f} h", hours=seconds / 3600)
 
 
-def file_size(size: int) -> str:
+def file_size(size: int) -> Message:
     if size >= 1e6:
-        return f"{size / 1e6:.1f} MB"
+        return _("{size:.1f} MB", size=size / 1e6)
     if size >= 1e3:
-        return f"{size / 1e3:.0f} kB"
-    return f"{size} bytes"
+        return _("{size:.0f} kB", size=size / 1e3)
+    return ngettext("{count} byte", "{count} bytes", size)
 
 
-def sizes(listing: "Listing") -> str:
-    return ", ".join(f"{name} {value}" for name, value in listing.run.sizes.items())
+def sizes(listing: "Listing") -> Message:
+    """Each under the name of its flag, or of a mixture's part."""
+    pairs = [f"{name} {value}" for name, value in listing.run.sizes.items()]
+    return listed(pairs, most=len(pairs))
 
 
 def outcome(listing: "Listing") -> list[Note]:
     """How a run that is not training stands: a headline, and then anything more."""
-    from engine.evaluation.remarks import FewTokens
+    from engine.evaluation.perplexity import few_tokens_notes
 
     if listing.problem:
         return [listing.problem]
     ending, warning = listing.run.ended, listing.warning
     if listing.status != "done":
-        where = ending.reason if ending and listing.status == "paused" else ""
-        return [Note(f"{listing.name} is {listing.status}. {where}".strip())]
-    remarks: list[Note] = [Note(_finished(listing))]
+        where = ending.reason if ending and listing.status == "paused" else None
+        return [Note(sentences(_(_UNFINISHED[listing.status], name=listing.name), where))]
+    notes = [Note(_finished(listing))]
     if warning:  # it belongs in the headline, which may be all that is shown
-        remarks = [Note(f"{_finished(listing)} {warning.text}", warning.hint)]
+        notes = [Note(sentences(_finished(listing), warning.text), warning.hint)]
     elif ending and ending.reason:
-        remarks.append(Note(ending.reason))
+        notes.append(Note(ending.reason))
     if ending:
-        remarks += FewTokens.if_so(ending.valid_tokens)
-    return [*remarks, *(note for note in listing.run.notes if note != warning)]
+        notes += few_tokens_notes(ending.valid_tokens)
+    return [*notes, *(note for note in listing.run.notes if note != warning)]
 
 
-def _finished(listing: "Listing") -> str:
-    corpus, figure = listing.corpus, listing.run.valid_perplexity
-    finished = f"{listing.name} finished"
+def _finished(listing: "Listing") -> Message:
+    name, corpus, perplexity = listing.name, listing.corpus, listing.run.valid_perplexity
+    if perplexity is None and corpus is None:
+        return _("{name} is ready. It was trained elsewhere.", name=name)
+    finished = _("{name} finished.", name=name)
     if listing.seconds:
-        finished += f" in {duration(listing.seconds)}"
-    if figure is not None:
-        measured = f"perplexity {show_perplexity(figure)} on {listing.valid_text}"
-        if corpus and corpus.valid_seen and listing.valid_source is None:
-            return f"{finished}, with {measured}, its own training text."
-        return f"{finished}, with held-out {measured}."
-    if corpus is None:
-        return f"{listing.name} is ready. It was trained elsewhere."
-    if corpus.why_no_figure:
-        return f"{finished}. {corpus.why_no_figure}"
-    return f"{finished}."
+        finished = _("{name} finished in {duration}.", name=name, duration=duration(listing.seconds))
+    if perplexity is None:
+        why = corpus.why_no_figure if corpus else None
+        return sentences(finished, why.with_flags() if why else None)
+    if corpus and corpus.valid_seen and listing.valid_source is None:
+        measured = N_("Its perplexity is {perplexity} on {text}, its own training text.")
+    else:
+        measured = N_("Its perplexity is {perplexity} on {text}.")
+    return sentences(finished, _(measured, perplexity=show_perplexity(perplexity), text=listing.valid_text))
 
 
-def still_training(name: str) -> str:
-    return (
-        f"{name} is still training: `nextword watch {name}` follows it, and `nextword stop {name}` pauses it."
+def still_training(name: str) -> Message:
+    return _(
+        "{name} is still training: `nextword watch {name}` follows it, and `nextword stop {name}` pauses it.",
+        name=name,
     )

@@ -1,6 +1,7 @@
 """Draws a plot in Braille dots. Each series has a glyph and a name as well as a colour."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -11,7 +12,15 @@ from engine.base.visible import visible
 from engine.plots.axes import Axis
 from engine.plots.plot import Plot, Point, Series
 from tui.style import MUTED, colour_of, fit, line, tail
-from tui.widgets.grid import Cell, Grid
+
+# A Braille character has two columns of four dots. Each dot is a bit, which is added to the blank one.
+_BLANK_BRAILLE = 0x2800
+_DOT_BITS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
+_DOTS_ACROSS, _DOTS_DOWN = 2, 4
+
+#: A glyph and its style.
+_Cell = tuple[str, str]
+_BLANK = (" ", "")
 
 _GLYPHS = "●◆■▲×+○▼"
 _STYLE_GLYPHS = {"star": "★", "level": "┄", "faint": "⠒"}
@@ -22,9 +31,82 @@ _COLUMNS_PER_GLYPH = 3  # a line with more points than this allows has a glyph o
 _COLUMNS_PER_TICK, _X_AXIS_LINES = 6, 2
 
 
+class _Grid:
+    """The inside of a plot: cells that hold Braille dots, glyphs and labels."""
+
+    def __init__(self, x: Axis, y: Axis, columns: int, rows: int) -> None:
+        self._x, self._y, self._columns, self._rows = x, y, columns, rows
+        self.cells = [[_BLANK] * columns for _ in range(rows)]
+
+    def column_of(self, x: float) -> int:
+        return self._dot_across(x) // _DOTS_ACROSS
+
+    def row_of(self, y: float) -> int:
+        return self._dot_down(y) // _DOTS_DOWN
+
+    def mark(self, point: Point, look: _Cell) -> None:
+        x, y = point
+        self.cells[self.row_of(y)][self.column_of(x)] = look
+
+    def rule_across(self, y: float, look: _Cell) -> None:
+        self.cells[self.row_of(y)] = [look] * self._columns
+
+    def pick_out(self, point: Point) -> None:
+        x, y = point
+        glyph, style = self.cells[self.row_of(y)][self.column_of(x)]
+        self.mark(point, (glyph, f"reverse {style}"))
+
+    def join(self, points: Sequence[Point], style: str) -> None:
+        dots = [(self._dot_across(x), self._dot_down(y)) for x, y in points]
+        for (x0, y0), (x1, y1) in pairwise([dots[0], *dots]):  # so that a lone point shows too
+            steps = max(abs(x1 - x0), abs(y1 - y0), 1)
+            for step in range(steps + 1):
+                x = round(x0 + (x1 - x0) * step / steps)
+                y = round(y0 + (y1 - y0) * step / steps)
+                self._add_dot(x, y, style)
+
+    def shows(self, point: Point, look: _Cell) -> bool:
+        """Whether its glyph has not been covered by another's."""
+        x, y = point
+        return self.cells[self.row_of(y)][self.column_of(x)] == look
+
+    def label(self, point: Point, cells: Sequence[_Cell]) -> None:
+        """Beside a point, or else over or under it. A label that would cover anything is left out."""
+        x, y = point
+        row, column, length = self.row_of(y), self.column_of(x), len(cells)
+        beside = [(row, column + 2), (row, column - 1 - length)]
+        starts = (column - length // 2, column, column + 1 - length)
+        over_or_under = [(other, start) for other in (row - 1, row + 1) for start in starts]
+        for row, start in [*beside, *over_or_under]:
+            if self._is_free(row, start, start + length):
+                self.cells[row][start : start + length] = cells
+                return
+
+    def _is_free(self, row: int, start: int, stop: int) -> bool:
+        """With a cell to spare on each side."""
+        is_inside = 0 <= row < self._rows and start >= 0 and stop <= self._columns
+        return is_inside and all(cell == _BLANK for cell in self.cells[row][max(start - 1, 0) : stop + 1])
+
+    def _add_dot(self, x: int, y: int, style: str) -> None:
+        column, across = divmod(x, _DOTS_ACROSS)
+        row, down = divmod(y, _DOTS_DOWN)
+        glyph, _ = self.cells[row][column]
+        bits = ord(glyph) - _BLANK_BRAILLE
+        if not 0 <= bits < 256:  # the cell holds something other than dots
+            bits = 0
+        bits |= _DOT_BITS[across][down]
+        self.cells[row][column] = chr(_BLANK_BRAILLE + bits), style
+
+    def _dot_across(self, x: float) -> int:
+        return round(self._x.share(x) * (self._columns * _DOTS_ACROSS - 1))
+
+    def _dot_down(self, y: float) -> int:
+        return round((1 - self._y.share(y)) * (self._rows * _DOTS_DOWN - 1))
+
+
 class _Trace(NamedTuple):
     series: Series
-    look: Cell
+    look: _Cell
     #: Those of its points that the axes can show.
     points: list[Point]
     #: Its glyph and its name.
@@ -57,7 +139,7 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
     if columns < _COLUMNS_PER_TICK:
         return []
     x = Axis.around(xs, plot.log_x, columns // _COLUMNS_PER_TICK)
-    grid = Grid(x, y, columns, rows)
+    grid = _Grid(x, y, columns, rows)
     _paint(grid, traces, columns, chosen)
 
     ticks = {grid.row_of(tick): words for tick, words in y.labels.items()}
@@ -86,7 +168,7 @@ def _in_rows(
     lines = [line((f"→ {plot.x_title}", MUTED))]
     for trace, label in zip(traces[:rows], labels, strict=False):
         _, level = trace.series.points[0]
-        grid = Grid(x, Axis(level - 1, level + 1, is_log=False, ticks=()), columns, rows=1)
+        grid = _Grid(x, Axis(level - 1, level + 1, is_log=False, ticks=()), columns, rows=1)
         _paint(grid, [trace], columns, chosen)
         name = line(fit(tail(trace.key, indent - 1), indent), fit(label, label_width, right=True))
         lines.append(Text.assemble(name, (" │", MUTED), *grid.cells[0]))
@@ -101,7 +183,7 @@ def _trace(plot: Plot, index: int) -> _Trace:
     return _Trace(series, (glyph, colour), plot.shown_points(series), key)
 
 
-def _paint(grid: Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point]) -> None:
+def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point]) -> None:
     """What is painted later lies on top: the first series' line, then the glyphs, and a star over all."""
     traces = [trace for trace in traces if trace.points]
     for series, look, points, _ in reversed(traces):
@@ -129,7 +211,7 @@ def _paint(grid: Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poin
         grid.pick_out(point)
 
 
-def _cells_of(words: str, style: str) -> list[Cell]:
+def _cells_of(words: str, style: str) -> list[_Cell]:
     """A wide character takes a second cell, which is empty."""
     cells = []
     for character in visible(words):
@@ -140,7 +222,7 @@ def _cells_of(words: str, style: str) -> list[Cell]:
     return cells
 
 
-def _names_by_row(grid: Grid, traces: list[_Trace], rows: int) -> dict[int, Text]:
+def _names_by_row(grid: _Grid, traces: list[_Trace], rows: int) -> dict[int, Text]:
     """Each is level with its line's end, or as near as the others allow."""
     ends = [(grid.row_of(trace.points[-1][1]) if trace.points else 0, trace.key) for trace in traces]
     ends.sort(key=lambda end: end[0])
@@ -152,7 +234,7 @@ def _names_by_row(grid: Grid, traces: list[_Trace], rows: int) -> dict[int, Text
     return names
 
 
-def _x_axis(grid: Grid, x: Axis, indent: int, width: int) -> list[Text]:
+def _x_axis(grid: _Grid, x: Axis, indent: int, width: int) -> list[Text]:
     """Its rule, and the numbers under that. One that would touch the last is left out."""
     rule = ["─"] * len(grid.cells[0])
     numbers = ""

@@ -11,15 +11,17 @@ import pytest
 
 from engine import UserError
 from engine.base.errors import where_stopped
+from engine.base.messages import Message
 from engine.base.progress import Cancelled, listening
 from engine.plugins import guard
-from engine.plugins.blame import Place
+from engine.plugins.guard import Place
 from tests.support.pilot import User, playing
 from tests.support.plugins import COUNTING, SIZED, changed, line_of
 from tests.support.processes import NEXTWORD, wait_for
 from tests.support.terminal import ENTER, ESCAPE, UP, Terminal
 from tui.app import Nextword
 
+OCCASION = Message("This was in a test.")
 SPIN = "while True: pass"
 SLEEP = "__import__('time').sleep(1e6)"
 #: Where a line can be put: the class, and the line that it goes before.
@@ -44,9 +46,7 @@ def impatient(monkeypatch):
     """The line that is put in is the only one to run out of time, however busy the machine."""
     monkeypatch.setenv("NEXTWORD_PLUGIN_SECONDS", "0.1")
     monkeypatch.setattr(
-        guard,
-        "_is_importing_a_library",
-        lambda stack: not any(frame.line in (SPIN, SLEEP) for frame in stack),
+        guard, "is_importing_a_library", lambda stack: not any(frame.line in (SPIN, SLEEP) for frame in stack)
     )
 
 
@@ -56,7 +56,7 @@ def test_the_time_limit_ends_it_and_the_next_file_is_checked(workspace, write, t
     source, where = with_line(place, line)
     findings = workspace.check(write(source, "mine.py"), write(COUNTING, "good.py"), tiny)
     [failed] = [each for each in findings if not each.holds]
-    assert failed.detail.startswith(f"{where}it had not returned")
+    assert failed.detail.startswith(f"{where}The code had not returned")
     assert sum(each.file.endswith("good.py") for each in findings) == 8
 
 
@@ -68,25 +68,25 @@ def test_the_limit_is_for_each_call_and_can_be_set(monkeypatch):
         """Each wait lets one call be made, so the ten together wait for twice the limit."""
 
         def wait(self, seconds):
-            made = len(calls._results)
+            made = len(calls.returned)
             if made < 10:
                 turns.release()
-                wait_for(lambda: len(calls._results) > made)
+                wait_for(lambda: len(calls.returned) > made)
             return made == 10
 
         def set(self):
             pass
 
-    calls = guard.Calls(turns.acquire, [()] * 10, Place(__file__, 1), "Slow", str, _finished=Ticks())
+    calls = guard.Calls(turns.acquire, [()] * 10, Place(__file__, 1), "Slow", str, finished=Ticks())
     with listening(lambda share, stage: reports.append(share)):
         assert calls.results() == [True] * 10
     assert reports == [made / 10 for made in range(1, 11)]
     with pytest.raises(UserError, match="had not returned after 1 s"):
-        guard.call(turns.acquire, Place(__file__, 1), "Stuck", "in a test")
+        guard.call(turns.acquire, Place(__file__, 1), "Stuck", OCCASION)
     turns.release()
     monkeypatch.setenv("NEXTWORD_PLUGIN_SECONDS", "soon")
     with pytest.raises(UserError, match="NEXTWORD_PLUGIN_SECONDS cannot be soon"):
-        guard.call(int, Place(__file__, 1), "Quick", "in a test")
+        guard.call(int, Place(__file__, 1), "Quick", OCCASION)
 
 
 @pytest.mark.parametrize("catches_all", [False, True])
@@ -108,7 +108,7 @@ def test_a_call_that_is_cancelled_stops_running(catches_all):
             raise Cancelled
 
     with listening(cancel), pytest.raises(Cancelled) as raised:
-        guard.call(spin, Place(__file__, 1), "Spinner", "in spin")
+        guard.call(spin, Place(__file__, 1), "Spinner", OCCASION)
     assert where_stopped(raised.value).startswith("test_guard.py, line ")
     [thread] = threads
     wait_for(lambda: not thread.is_alive() or [frame.name for frame in thread.stack()[-1:]] == ["wait"])
@@ -128,7 +128,7 @@ def test_standard_input_is_not_read(workspace, write, tiny, monkeypatch, line):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"typed\n")))
     source, where = with_line("train", f"import builtins, sys; {line}")
     workspace.plug_in(write(source, "mine.py"))
-    with pytest.raises(UserError, match=f"{where}EOFError: a plug-in cannot read from the keyboard"):
+    with pytest.raises(UserError, match=f"{where}EOFError: A plug-in cannot read from the keyboard"):
         workspace.train(tiny, model="Bigram")
     assert input() == "typed"
 
@@ -140,7 +140,7 @@ def test_stop_pauses_a_worker_and_says_where_it_was(cli, workspace, write, tiny,
     write(source, "mine.py")
     name = workspace.start(tiny, model=kind)
     wait_for(lambda: workspace.listing(name).run.working.stage.endswith(f"line {line_of(source, SPIN)}"))
-    assert f"is paused. {where}it was stopped there" in cli("stop", name).out
+    assert f"is paused. {where}The code was stopped there" in cli("stop", name).out
 
 
 def test_ctrl_c_ends_a_command_cleanly_even_inside_torch(write):
@@ -152,7 +152,7 @@ def test_ctrl_c_ends_a_command_cleanly_even_inside_torch(write):
         command.send_signal(signal.SIGINT)
         said = command.stderr.read().decode()
     assert "Traceback" not in said
-    assert f"mine.py, line {line_of(source, 'while True')}: it was stopped there" in said
+    assert f"mine.py, line {line_of(source, 'while True')}: The code was stopped there" in said
     assert command.returncode == 130
 
 

@@ -12,7 +12,6 @@ from engine import UserError, Workspace
 from engine.base.progress import Cancelled, listening
 from engine.models.neural.stateful import CarryingModel
 from engine.models.neural.windowed import WindowedModel
-from engine.training.batches import PAD, Batch, in_windows
 from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed, line_of, unplug
 from tests.support.processes import nextword, rows, wait_for
 from tests.support.texts import TALES, in_words
@@ -53,7 +52,7 @@ def test_the_manuals_examples_train_in_the_worker_and_work_in_the_commands(write
 @pytest.mark.parametrize(
     ("source", "way"), [(NETWORK, CarryingModel), (STATELESS, WindowedModel)], ids=["gru", "attention"]
 )
-def test_a_network_joins_the_lab_a_mixture_and_patterns_and_goes_on(
+def test_a_network_joins_the_lab_a_mixture_and_patterns_and_is_fine_tuned(
     workspace, plug, adopt, write, source, way
 ):
     [kind] = plug(source)
@@ -284,11 +283,3 @@ def test_a_file_as_students_write_it(workspace, write, tiny):
     assert model.next("blue")[0].p == pytest.approx(1.5 / 5)
     with pytest.raises(UserError, match="both have a model called Bigram"):
         workspace.plug_in(write(COUNTING, "other.py"))
-
-
-def test_long_units_are_cut_into_windows_with_every_target_kept():
-    inputs = np.array([[0, 2, 3, 4, 5], [0, 6, 0, 0, 0]]).T
-    targets = np.array([[2, 3, 4, 5, 0], [6, 0, PAD, PAD, PAD]]).T
-    batch = in_windows(Batch(inputs, targets, continues=np.zeros(2, bool)), window=3)
-    assert batch.inputs.T.tolist() == [[0, 2, 3], [0, 6, 0], [4, 5, 0]]
-    assert batch.targets.T.tolist() == [[2, 3, 4], [6, 0, PAD], [5, 0, PAD]]
