@@ -107,9 +107,7 @@ class _Checker:
             return failed(
                 _("One text of a batch changes the logits of another."),
                 self._look_at,
-                _(
-                    "ids are (batch, time), so torch's recurrent and attention layers need batch_first=True."
-                ),
+                _("ids are (batch, time), so torch's recurrent and attention layers need batch_first=True."),
             )
         return passed(_("No text of a batch changes another's logits."))
 
@@ -118,7 +116,8 @@ class _Checker:
             return failed(
                 _("It sees the future: a later token changes an earlier prediction."),
                 self._look_at,
-                _("Is attention masked?"), _("Is a layer bidirectional, padded on the right, or normalised over time?"),
+                _("Is attention masked?"),
+                _("Is a layer bidirectional, padded on the right, or normalised over time?"),
             )
         return passed(_("No later token changes an earlier prediction."))
 

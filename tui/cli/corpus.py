@@ -5,69 +5,70 @@ from typing import Any
 
 import click
 
+from engine.base.messages import _
 from engine.corpus.reading import Reading
 from engine.corpus.remarks import Skipped
 from engine.corpus.summary import Summary
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import flags, json_flag, paths
+from tui.cli.options import ABOUT_CORPUS, examples, flags, json_flag, paragraphs, paths
 
 _PREVIEW_LINES = 6
 
 
-@click.command("corpus")
+@click.command(
+    "corpus",
+    help=paragraphs(_("Show how a text is read and tokenised."), ABOUT_CORPUS),
+    epilog=examples(r"""
+        nextword corpus book.txt
+        nextword corpus poems/ --tokens char --unit line
+        nextword corpus chat.txt --speaker Ann --units
+        nextword corpus paper.txt --strip '\[\d+\]' --dropped
+    """),  # not a message
+)
 @paths("sources", "CORPUS...")
-@click.option("--units", is_flag=True, help="Print each unit as a model would write it.")
-@click.option("--dropped", is_flag=True, help="Print all that is left out: notices, hidden text, tags.")
+@click.option("--units", is_flag=True, help=_("Print each sequence, such as each sentence, as a model would generate it."))
+@click.option("--dropped", is_flag=True, help=_("Print all that is left out: notices, hidden text, tags."))
 @flags(Reading)
 @json_flag
-def corpus_command(
-    sources: tuple[str, ...], units: bool, dropped: bool, as_json: bool, **reading: Any
-) -> None:
-    """Show how a text is read.
-
-    A CORPUS is a file, a folder, a corpus's name, or - for standard input.
-
-    \b
-      nextword corpus book.txt
-      nextword corpus poems/ --tokens char --unit line
-      nextword corpus chat.txt --speaker Ann --units
-      nextword corpus paper.txt --strip '\\[\\d+\\]' --dropped
-    """
+def corpus_command(sources: tuple[str, ...], units: bool, dropped: bool, as_json: bool, **reading: Any) -> None:
     if units and dropped:
-        raise click.UsageError("Give --units or --dropped, not both.")
+        raise click.UsageError(_("Give --units or --dropped, not both."))
     if dropped:
         _print_dropped(sources, as_json, reading)
-        return
-    if units:
-        _print_units(sources, as_json, reading)
-        return
+    elif units:
+        _print_sequences(sources, as_json, reading)
+    else:
+        _print_summary(sources, as_json, reading)
+
+
+def _print_summary(sources: tuple[str, ...], as_json: bool, reading: dict[str, Any]) -> None:
     with output.progress_bar() as progress:
         summary = Workspace().read(*sources, progress=progress, **reading).summary
     if as_json:
         output.emit(_record(summary))
-        output.remark(*summary.damage, *map(Skipped, summary.skipped))
+        output.note(*summary.damage, *map(Skipped, summary.skipped))
         return
     from tui.corpus.drawing import facts, gap_legend, preview
     from tui.style import MUTED, line
 
-    remarks = [line((str(remark), MUTED)) for remark in summary.remarks]
+    notes = [line((str(note), MUTED)) for note in summary.remarks]
     if legend := gap_legend(summary.preview):
-        remarks.append(line((legend, MUTED)))
-    output.draw(*facts(summary), *remarks, "", *preview(summary, output.console().width, _PREVIEW_LINES))
+        notes.append(line((legend, MUTED)))
+    output.draw(*facts(summary), *notes, "", *preview(summary, output.console().width, _PREVIEW_LINES))
 
 
-def _print_units(sources: tuple[str, ...], as_json: bool, reading: dict[str, Any]) -> None:
+def _print_sequences(sources: tuple[str, ...], as_json: bool, reading: dict[str, Any]) -> None:
     with output.progress_bar() as progress:
-        units = Workspace().units(*sources, progress=progress, **reading)
-    output.remark(*units.remarks)
+        sequences = Workspace().units(*sources, progress=progress, **reading)
+    output.note(*sequences.remarks)
     if as_json:
-        for text in units.texts:
+        for text in sequences.texts:
             output.emit({"text": text})
     else:
-        has_many_lines = any("\n" in text for text in units.texts)
-        between = "\n\n" if has_many_lines else "\n"  # so that it shows where a unit ends
-        output.write(between.join(units.texts).removesuffix("\n"))
+        has_many_lines = any("\n" in text for text in sequences.texts)
+        between = "\n\n" if has_many_lines else "\n"  # so that it shows where a sequence ends
+        output.write(between.join(sequences.texts).removesuffix("\n"))
 
 
 def _print_dropped(sources: tuple[str, ...], as_json: bool, reading: dict[str, Any]) -> None:

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import click
+from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
+from engine.base.messages import _
 from engine.corpus.reading import OPENING, Reading
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.result import Result
@@ -17,54 +19,50 @@ from engine.lab.tasks.results import TaskRow
 from engine.plots.saving import check_picture_path, save_plots
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import F, flags, json_flag, model_names, path_flag
+from tui.cli.options import F, examples, explained_examples, flags, json_flag, model_names, path_flag
 from tui.lab.drawing import result_table, side_by_side
 from tui.style import MUTED, fit, line, wrap
 from tui.widgets.plot import draw_plot
 
 _PLOT_WIDTH, _PLOT_HEIGHT = 80, 16
+_EXAMPLES = {  # not a message
+    "nextword lab decoding lstm": _("greedy, beam search and sampling against real text"),
+    "nextword lab sparsity kn": _("n-grams of orders 1 to 8 on its corpus"),
+    "nextword lab memory kn rnn lstm": _("how much context each one uses"),
+    "nextword lab units lstm": _("the neurons that track quotes, or the place in a line"),
+    "nextword lab tasks --task copy": _("train a small model of each kind to copy"),
+}
 
 
 def _text_flag(command: F) -> F:
     command = flags(Reading, only=OPENING)(command)
-    return path_flag("--text", "Test on this instead of the held-out text.")(command)
+    return path_flag("--text", _("Use this text as the test set."))(command)
 
 
 def _plot_flags(command: F) -> F:
-    command = click.option("--force", is_flag=True, help="Overwrite that file if it exists.")(command)
-    return path_flag("--plot", "Save the plots in this .svg or .png file too.")(command)
+    command = click.option("--force", is_flag=True, help=_("Overwrite that file if it exists."))(command)
+    return path_flag("--plot", _("Save the plots in this .svg or .png file too."))(command)
 
 
-@click.command("compare")
+@click.command(
+    "compare",
+    help=_("Rank models on one test set, and show their samples side by side."),
+    epilog=examples("nextword compare bigram kn lstm"),  # not a message
+)
 @model_names
 @_text_flag
 @flags(LabSettings)
 @_plot_flags
 @json_flag
 def compare_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Rank models on one test text, and show their samples side by side.
-
-    \b
-      nextword compare bigram kn lstm
-    """
     _run("compare", names, options, as_json)
 
 
-@click.group("lab")
-def lab_command() -> None:
-    """Run an experiment.
-
-    \b
-      nextword lab decoding lstm        greedy, beam and sampling against real text
-      nextword lab sparsity kn          n-grams of orders 1 to 8 on its corpus
-      nextword lab memory kn rnn lstm   how much context each one uses
-      nextword lab units lstm           the units that track quotes, or the place in a line
-      nextword lab tasks --task copy    train a small model of each kind to copy
-    """
+lab_command = click.Group("lab", help=_("Run an experiment."), epilog=explained_examples(_EXAMPLES))
 
 
 def _experiment_command(name: str) -> click.Command:
-    @click.command(name, help=EXPERIMENTS[name].question)
+    @click.command(name, help=_(EXPERIMENTS[name].question))
     @model_names
     @_text_flag
     @flags(LabSettings)
@@ -79,17 +77,16 @@ def _experiment_command(name: str) -> click.Command:
 for _name in EXPERIMENTS:
     lab_command.add_command(_experiment_command(_name))
 _word_flag = click.option(
-    "--word", multiple=True, help="Find a unit that answers to this word or mark too. May be repeated."
+    "--word", multiple=True, help=_("Also find a neuron that responds to this word or punctuation mark. May be repeated.")
 )
 _word_flag(lab_command.commands["units"])
 
 
-@lab_command.command("tasks")
+@lab_command.command("tasks", help=_("What can each kind of model learn to do? With no --task, all three are run."))
 @flags(TaskSettings)
 @_plot_flags
 @json_flag
 def tasks_command(as_json: bool, **options: Any) -> None:
-    """What can each kind of model learn to do? With no --task, all three are run."""
     save_plots_of = _plot_saver(options)
     settings = TaskSettings(**options)
     with output.live() as (progress, show_above):
@@ -103,21 +100,20 @@ def tasks_command(as_json: bool, **options: Any) -> None:
     save_plots_of(results)
 
 
-@click.command("report")
+@click.command("report", help=_("Write a Markdown report, with plots beside it, that ends with a recommendation."))
 @model_names
-@path_flag("--out", "Where to write it.", default=DEFAULT_REPORT, show_default=True)
-@click.option("--force", is_flag=True, help="Overwrite it and its plots if they exist.")
+@path_flag("--out", _("Where to write it."), default=DEFAULT_REPORT, show_default=True)
+@click.option("--force", is_flag=True, help=_("Overwrite it and its plots if they exist."))
 @_text_flag
 @flags(LabSettings)
 @json_flag
 def report_command(names: tuple[str, ...], out: str, as_json: bool, **options: Any) -> None:
-    """Write a Markdown report, with plots beside it, that ends with a recommendation."""
     with output.progress_bar() as progress:
         Workspace().report(names, out=out, progress=progress, **options)
     if as_json:
         output.emit({"path": out})
     else:
-        output.write(f"Wrote {out}, with its plots beside it.")
+        output.write(_("Wrote {file}, with its plots beside it.", file=out))
 
 
 def _run(experiment: str, names: tuple[str, ...], options: dict[str, Any], as_json: bool) -> None:
@@ -138,11 +134,11 @@ def _plot_saver(options: dict[str, Any]) -> Callable[[Sequence[Result[Any]]], No
     if name is None:
         return lambda results: None
     path = Path(name).expanduser()
-    check_picture_path(path, force, "Name another, or give --force.")
+    check_picture_path(path, force, _("Name another, or give --force."))
 
     def save(results: Sequence[Result[Any]]) -> None:
         plots = [plot for result in results for plot in result.plots]
-        output.remark(*save_plots(plots, path, overwrite=force), f"Saved the plot in {name}.")
+        output.note(*save_plots(plots, path, overwrite=force), _("Saved the plot in {file}.", file=name))
 
     return save
 
@@ -150,7 +146,7 @@ def _plot_saver(options: dict[str, Any]) -> Callable[[Sequence[Result[Any]]], No
 def _emit(result: Result[Any]) -> None:
     for row in result.rows:
         output.emit(row.to_json() | {"conclusion": str(result.conclusion), "tested_on": result.tested_on})
-    output.remark(*result.remarks)
+    output.note(*result.remarks)
 
 
 def _draw(result: Result[Any], more: Sequence[Text] = ()) -> None:
@@ -158,8 +154,8 @@ def _draw(result: Result[Any], more: Sequence[Text] = ()) -> None:
     parts: list[Text | Table] = [*_table_and_plots(result), Text(), *more]
     if result.samples_side_by_side:
         parts += side_by_side(result, width)
-    for remark in result.remarks:
-        parts += wrap(str(remark), width, MUTED)
+    for note in result.remarks:
+        parts += wrap(str(note), width, MUTED)
     parts += wrap(str(result.conclusion), width, "bold")
     output.draw(*parts)
 
@@ -175,6 +171,7 @@ def _table_and_plots(result: Result[Any]) -> list[Text]:
 def _every_answer(result: Result[TaskRow]) -> list[Text]:
     """The example, with the right answer over each model's."""
     first = result.rows[0]
-    said = {"reads": first.question, "right": first.answer} | {row.model: row.said for row in result.rows}
-    width = max(map(len, said)) + 2
-    return [*(line(fit(name, width, MUTED), text) for name, text in said.items()), Text()]
+    rows: list[tuple[str, str]] = [(_("input"), first.question), (_("target"), first.answer)]
+    rows += {row.model: row.said for row in result.rows}.items()
+    width = max(cell_len(row[0]) for row in rows) + 2
+    return [*(line(fit(name, width, MUTED), text) for name, text in rows), Text()]

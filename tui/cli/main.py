@@ -3,15 +3,17 @@
 import gc
 import importlib
 import os
-import signal
 import sys
 from typing import Any
 
 import click
 
 from engine.base.errors import EXPECTED, describe, where_stopped
+from engine.base.messages import Message, _, sentences
 from engine.base.visible import visible
 from engine.machine.memory import keep_freed_memory
+from engine.machine.threads import half_the_cores, limit_numpy_threads, limit_spinning, limit_torch_threads
+from tui.cli.options import explained_examples, paragraphs, unwrapped
 
 #: Each command, with the module that defines it.
 COMMANDS = {
@@ -19,27 +21,27 @@ COMMANDS = {
     "corpus": "corpus",
     **dict.fromkeys(["train", "watch", "stop", "resume"], "training"),
     **dict.fromkeys(["models", "delete", "mix", "import", "export"], "models"),
-    **dict.fromkeys(["next", "generate", "eval", "neighbours"], "using"),
-    **dict.fromkeys(["score", "counts", "check"], "homework"),
+    **dict.fromkeys(["next", "generate"], "generation"),
+    **dict.fromkeys(["eval", "neighbours", "score", "counts"], "evaluation"),
+    "check": "plugins",
     **dict.fromkeys(["compare", "lab", "report"], "lab"),
 }
 
-EXAMPLES = """\b
-Examples:
-  nextword                                    open the playground
-  nextword book.txt                           open it on your own text
-  nextword train book.txt --name kn           train an n-gram model
-  nextword train book.txt --name lstm --model lstm
-  nextword generate lstm --prompt "It was" --temperature 0.8
-  nextword compare kn lstm
-  nextword --plugin mine.py train book.txt --model MyBigram
-
-\b
-Shell completion (for zsh or fish, put its name in the place of bash):
-  eval "$(_NEXTWORD_COMPLETE=bash_source nextword)"
-"""
+_EXAMPLES = {  # not a message
+    "nextword": _("open the playground"),
+    "nextword book.txt": _("open it on your own text"),
+    "nextword train book.txt --name kn": _("train an n-gram model"),
+    "nextword train book.txt --name lstm --model lstm": "",
+    'nextword generate lstm --prompt "It was" --temperature 0.8': "",
+    "nextword compare kn lstm": "",
+    "nextword --plugin mine.py train book.txt --model MyBigram": "",
+}
+_COMPLETION = unwrapped(
+    _("Shell completion (for zsh or fish, put its name in the place of bash):"),
+    ['eval "$(_NEXTWORD_COMPLETE=bash_source nextword)"'],  # not a message
+)
 _STARTING_WORKERS = ("play", "train", "resume")  # a worker inherits settings, and would rather choose its own
-_SPINS = "3000"
+_SPINS = 3000
 
 
 class Commands(click.Group):
@@ -66,35 +68,31 @@ class Commands(click.Group):
 @click.group(
     "nextword",
     cls=Commands,
-    epilog=EXAMPLES,
+    help=paragraphs(
+        _("A terminal playground for text generation before the Transformer."),
+        _("With no command, it opens the playground, on any texts that are named."),
+    ),
+    epilog=paragraphs(explained_examples(_EXAMPLES), _COMPLETION),
     subcommand_metavar="[CORPUS... | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="nextword", message="nextword %(version)s")
+@click.version_option(package_name="nextword", message="nextword %(version)s", help=_("Show the version and exit."))
 @click.option(
     "--plugin",
     "plugins",
     multiple=True,
     type=click.Path(readable=False),
     metavar="FILE.py",
-    help="Run this file, and make each model in it a kind. It comes first, and may be repeated.",
+    help=_("Run this file, and make each model in it a kind. It comes first, and may be repeated."),
 )
 @click.pass_context
 def nextword(context: click.Context, plugins: tuple[str, ...]) -> None:
-    """A terminal playground for text generation before the Transformer.
-
-    With no command, it opens the playground, on any texts that are named.
-    """
     if context.invoked_subcommand == "play":
-        from engine.machine.threads import half_the_cores
-
-        # torch reads this when it is imported, which a plug-in may do.
-        os.environ.setdefault("OMP_NUM_THREADS", str(half_the_cores()))
+        limit_torch_threads(half_the_cores())  # before a plug-in can import torch
     else:
         keep_freed_memory()
     if context.invoked_subcommand not in _STARTING_WORKERS:
-        # By default torch's threads spin while they wait, which is ruinous if a core is taken.
-        os.environ.setdefault("GOMP_SPINCOUNT", _SPINS)
+        limit_spinning(_SPINS)
     if context.invoked_subcommand != "check" and (plugins or os.environ.get("NEXTWORD_PLUGINS")):
         from engine.workspace import Workspace
 
@@ -109,8 +107,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # a terminal that is not UTF-8 shows what it can
-    # NumPy's pool of threads would gain nothing here, and its spinning would hold up torch's.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    limit_numpy_threads(1)  # more would gain nothing here, and their spinning would hold up torch's
     gc.set_threshold(50_000)  # imports make a great many objects, and no garbage
     status = run(sys.argv[1:])
     gc.freeze()  # nor is there any need to sweep up before leaving
@@ -123,14 +120,16 @@ def run(arguments: list[str]) -> int:
         return int(nextword.main(arguments, "nextword", standalone_mode=False) or 0)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "nextword"
-        message, status = f"{error.format_message()} See `{command} --help`.", 2
+        message, status = sentences(Message(error.format_message()), _("See `{command} --help`.", command=command)), 2
         if isinstance(error, click.NoSuchOption) and error.option_name == "--plugin":
-            message = "--plugin comes before all else, as in `nextword --plugin FILE.py train …`."
+            message = _("--plugin comes before all else, as in `nextword --plugin FILE.py train …`.")
     except click.Abort as error:
+        from engine.machine.processes import INTERRUPTED
+
         if error.__cause__ and (place := where_stopped(error.__cause__)):
             click.echo(visible(place), err=True)
-        return 128 + signal.SIGINT
+        return INTERRUPTED
     except EXPECTED as error:
-        message, status = str(describe(error)), 1
-    click.echo(f"nextword: {visible(message, lines=True)}", err=True)
+        message, status = Message(describe(error)), 1
+    click.echo(f"nextword: {visible(message, lines=True)}", err=True)  # not a message
     return status

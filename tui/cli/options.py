@@ -1,21 +1,45 @@
-"""The commands' arguments and flags, the flags built from the settings' declarations."""
+"""What the commands are declared with: their help, their arguments, and a flag for each setting."""
 
-from collections.abc import Callable, Iterable
+import inspect
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
+from engine.base.messages import Message, _
 from engine.base.settings import Spec, specs
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
-prompt_flag = click.option("--prompt", default="", help="The text to continue.")
+ABOUT_CORPUS = _("A CORPUS is a file, a folder, a corpus's name, or - for standard input.")
+
+json_flag = click.option("--json", "as_json", is_flag=True, help=_("Print JSON, one object a line."))
+prompt_flag = click.option("--prompt", default="", help=_("The text to continue."))
 top_flag = click.option(
-    "--top", type=click.IntRange(0), default=10, show_default=True, help="How many to list; 0 is all."
+    "--top", type=click.IntRange(0), default=10, show_default=True, help=_("How many to list; 0 is all.")
 )
 _PATH = click.Path(readable=False)  # for completion; the engine says what is wrong with a path
+
+
+def paragraphs(*parts: str) -> str:
+    """A command's help. The list of commands shows the first."""
+    return "\n\n".join(parts)
+
+
+def unwrapped(heading: Message, lines: Iterable[str]) -> str:
+    """A paragraph of help whose lines click leaves as they are, since it begins with \\b."""
+    return "\n".join(["\b", heading, *(f"  {line}".rstrip() for line in lines)])
+
+
+def examples(commands: str) -> str:
+    return unwrapped(_("Examples:"), inspect.cleandoc(commands).splitlines())
+
+
+def explained_examples(commands: Mapping[str, str]) -> str:
+    """Each command with what it does beside it, if that needs saying."""
+    width = max(len(command) for command, purpose in commands.items() if purpose)
+    return unwrapped(_("Examples:"), (f"{command:<{width}}   {purpose}" for command, purpose in commands.items()))
 
 
 def flags(*groups: type, only: tuple[str, ...] = ()) -> Callable[[F], F]:
@@ -66,7 +90,7 @@ def path(name: str, metavar: str) -> Callable[[F], F]:
     return click.argument(name, type=_PATH, metavar=metavar)
 
 
-def path_flag(name: str, help: str, **details: Any) -> Callable[[F], F]:
+def path_flag(name: str, help: Message, **details: Any) -> Callable[[F], F]:
     return click.option(name, type=_PATH, metavar="FILE", help=help, **details)
 
 

@@ -1,4 +1,4 @@
-"""Results go to standard output, and progress and remarks to standard error.
+"""Results go to standard output, and progress and notes to standard error.
 
 Rich is imported only when there is something to draw, which keeps scripted runs quick.
 """
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from engine.base import tables
+from engine.base.messages import Message, in_english
 from engine.base.notes import Note
 from engine.base.progress import Progress, listening, silent
 from engine.base.visible import visible
@@ -27,15 +28,19 @@ _PATIENCE = 0.4  # seconds
 
 
 def emit(record: dict[str, Any]) -> None:
-    """One line of strict JSON: a figure that is infinite or not known is null."""
+    """One line of strict JSON, the same in every language. A number that is infinite or not known is null."""
     click.echo(json.dumps(_strict(record), allow_nan=False))
 
 
 def _strict(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _strict(inner) for key, inner in value.items()}
+        return {_strict(key): _strict(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_strict(inner) for inner in value]
+    if isinstance(value, Note):
+        return in_english(value.with_flags())
+    if isinstance(value, Message):
+        return in_english(value)
     if isinstance(value, float) and not math.isfinite(value):
         return None
     return value
@@ -49,8 +54,8 @@ def write(text: str) -> None:
     sys.stdout.flush()
 
 
-def remark(*remarks: str | Note) -> None:
-    for each in remarks:
+def note(*notes: str | Note) -> None:
+    for each in notes:
         click.echo(visible(str(each)), err=True)
 
 
@@ -71,7 +76,7 @@ def draw(*parts: "RenderableType") -> None:
 
 
 def table(*headings: str, numeric: Collection[str] = ()) -> "Table":
-    """A plain table. The columns of figures are set to the right."""
+    """A plain table. The columns of numbers are set to the right."""
     from rich.table import Table
 
     made = Table(box=None, header_style="bold", pad_edge=False)
@@ -97,7 +102,7 @@ class WaitingBar:
         self._draw: Progress | None = None
         self._due = time.monotonic() + _PATIENCE
 
-    def progress(self, share: float, stage: str) -> None:
+    def progress(self, share: float, stage: Message) -> None:
         if self._draw is None and time.monotonic() > self._due:
             self._draw, _ = self._shown.enter_context(live())
         if self._draw:
@@ -145,7 +150,7 @@ def live() -> "Iterator[tuple[Progress, Callable[[Sequence[RenderableType]], Non
     )
     task = bar.add_task("", total=1.0001)  # never quite reached, or the spinner would stop
 
-    def progress(share: float, stage: str) -> None:
+    def progress(share: float, stage: Message) -> None:
         bar.update(task, completed=share, description=visible(stage))
 
     with Live(bar, console=screen, transient=True, refresh_per_second=5, redirect_stdout=False) as shown:

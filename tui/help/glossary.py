@@ -8,7 +8,9 @@ TERMS = {
     N_("starter"): N_("The corpus that comes with nextword, and its first model."),
     N_("token"): N_("What a model predicts, one at a time: a word, a punctuation mark or a character."),
     N_("punctuation"): N_("Commas, full stops, quotes and the like. Each mark is a token, as a word is."),
-    N_("subword token"): N_("A frequent part of a word. A rare word is spelt with several, so none is unknown."),
+    N_("subword token"): N_(
+        "A frequent part of a word. A rare word is spelt with several, so none is unknown."
+    ),
     N_("vocabulary"): N_("All the different tokens that a model knows. V is their number."),
     N_("sequence"): N_("A sentence, line, paragraph or record: what the corpus is cut into, by --unit."),
     N_("</s>"): N_("The end token. It closes each sequence, as <s> opens one."),
@@ -63,7 +65,9 @@ TERMS = {
     N_("epoch"): N_("One pass over the whole training set."),
     N_("learning rate"): N_("How far each step moves the weights. --rate sets it."),
     N_("BPTT length"): N_("How many tokens back a recurrent network's gradient is taken. --window sets it."),
-    N_("vanishing gradient"): N_("The gradient fades with each token back, so distant causes are not learned."),
+    N_("vanishing gradient"): N_(
+        "The gradient fades with each token back, so distant causes are not learned."
+    ),
     N_("overfitting"): N_("Learning the training set by heart, and so doing worse on the validation set."),
     N_("dropout"): N_("Switching off random neurons at each step of training, against overfitting."),
     N_("checkpoint"): N_("A network as it stood at one step. The best on the validation set is kept."),
@@ -90,7 +94,9 @@ TERMS = {
     N_("nucleus sampling"): N_("Another name for top-p. The candidates that it keeps are the nucleus."),
     N_("min-p"): N_("Only candidates at least p times as probable as the best may be drawn."),
     N_("beam search"): N_("Follows several texts at once, to find the most probable whole one."),
-    N_("constrained generation"): N_("Generating only text that fits a pattern, or that avoids banned words."),
+    N_("constrained generation"): N_(
+        "Generating only text that fits a pattern, or that avoids banned words."
+    ),
     N_("ban"): N_("A word or phrase that may not be generated."),
     N_("no-repeat"): N_("Never generating the same n-gram twice."),
     N_("penalty"): N_("One for repetition makes used tokens less probable. One for length helps long texts."),

@@ -89,7 +89,7 @@ def _widths(columns: list[Column[Any]], body: list[list[str]], width: int) -> tu
 
 def _heading(column: Column[Any], width: int, is_chosen: bool) -> Text:
     colour = MUTED if column.look is None else colour_of(column.look)
-    if is_chosen:
+    if is_chosen:  # not a message
         colour = f"{KEY} underline" if column.look is None else f"bold underline {colour}"
     return tail(line((column.title, colour)), width)
 

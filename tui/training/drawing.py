@@ -59,7 +59,10 @@ def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = 
     name_width = width - _PERPLEXITY_WIDTH - _STATUS_WIDTH - 2
     name = _name(listing, name_width, "bold" if in_use else "")
     return line(
-        name, fit(measured, _PERPLEXITY_WIDTH, right=True), "  ", fit(status(listing), _STATUS_WIDTH, right=True)
+        name,
+        fit(measured, _PERPLEXITY_WIDTH, right=True),
+        "  ",
+        fit(status(listing), _STATUS_WIDTH, right=True),
     )
 
 
@@ -73,7 +76,12 @@ def model_choice(listing: "Listing", width: int) -> Text:
     measured = ""
     if source and listing.valid_text:
         # Translators: such as "42.9 on book.txt, words in sentences".
-        measured = _("{perplexity} on {text}, {segmentation}", perplexity=_perplexity(listing), text=text_name(source), segmentation=listing.scheme and listing.scheme.label)
+        measured = _(
+            "{perplexity} on {text}, {segmentation}",
+            perplexity=_perplexity(listing),
+            text=text_name(source),
+            segmentation=listing.scheme and listing.scheme.label,
+        )
     return line(_name(listing, _NAME_WIDTH), " ", fit(measured, width - _NAME_WIDTH - 1, MUTED))
 
 

@@ -54,7 +54,7 @@ class _Grid:
     def pick_out(self, point: Point) -> None:
         x, y = point
         glyph, style = self.cells[self.row_of(y)][self.column_of(x)]
-        self.mark(point, (glyph, f"reverse {style}"))
+        self.mark(point, (glyph, f"reverse {style}"))  # not a message
 
     def join(self, points: Sequence[Point], style: str) -> None:
         dots = [(self._dot_across(x), self._dot_down(y)) for x, y in points]
