@@ -10,9 +10,9 @@ import numpy as np
 from engine.base.arrays import Floats, log
 from engine.base.messages import N_, Message, _, ngettext
 from engine.base.progress import Progress
+from engine.book.tokens import START
 from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
-from engine.evaluation.counts import START_MARKER
 from engine.evaluation.perplexity import perplexity
 from engine.plugins.contexts import Context
 from engine.plugins.counting import ABOUT_MARKERS, TOLERANCE, CountingModel, shown
@@ -94,10 +94,7 @@ class _Checker:
     def unseen_context(self) -> Verdict:
         unknown = MARKERS[UNKNOWN]
         rarest = tuple(self._tokens[-_UNSEEN_LENGTH:]) if len(self._tokens) > _UNSEEN_LENGTH + 1 else ()
-        unseen = [
-            (START_MARKER, unknown),
-            (START_MARKER, *rarest, unknown, self._tokens[-1], self._tokens[-1]),
-        ]
+        unseen = [(START, unknown), (START, *rarest, unknown, self._tokens[-1], self._tokens[-1])]
         hint = _("What does it do where the context's count is 0? Back off, or give 1 / V.")
         fault = self._zero(unseen, hint) or self._wrong_sum(unseen, hint)
         return fault or passed(_("The probabilities still sum to 1, with no zeros."))

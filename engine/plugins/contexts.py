@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.base.arrays import Floats
 from engine.base.messages import Message, _, ngettext
-from engine.evaluation.counts import START_MARKER
+from engine.book.tokens import START
 
 #: The sequence's tokens so far, after the start marker.
 Context = tuple[str, ...]
@@ -38,7 +38,7 @@ class Form(msgspec.Struct, frozen=True):
         if self.container == "string":
             return context[-1]
         if self.length:
-            padding = (START_MARKER,) * self.length if self.is_padded else ()
+            padding = (START,) * self.length if self.is_padded else ()
             context = (*padding, *context[-self.length :])[-self.length :]
         return list(context) if self.container == "list" else context
 

@@ -20,10 +20,10 @@ from engine.base.messages import N_, Message, _, sentences
 from engine.base.progress import Progress, listening, silent
 from engine.base.records import checked
 from engine.base.settings import Settings
+from engine.book.tokens import START
 from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
-from engine.evaluation.counts import START_MARKER
 from engine.models.explanation import Account
 from engine.models.leave_one_out import leave_one_out
 from engine.models.protocol import LanguageModel
@@ -106,7 +106,7 @@ class CountingModel(LanguageModel):
         return bool((answers[:, END] != answers[:, UNKNOWN]).any())
 
     def start(self) -> Context:
-        return (START_MARKER,)
+        return (START,)
 
     def advance(self, states: Sequence[Context], tokens: Sequence[int]) -> list[Context]:
         return [self._extended(context, token) for context, token in zip(states, tokens, strict=True)]
@@ -174,7 +174,7 @@ class CountingModel(LanguageModel):
         if token == END:
             return self.start()
         if len(context) > _LONGEST_CONTEXT:
-            context = (START_MARKER, *context[2:])
+            context = (START, *context[2:])
         return (*context, self.codec.tokens[token])
 
     def _sums_to_one_with_start(self) -> bool:
@@ -189,7 +189,7 @@ class CountingModel(LanguageModel):
         return 1 - self._start_shares(contexts) if self.sums.counts_start else 1.0
 
     def _start_shares(self, contexts: Sequence[Context]) -> Floats:
-        return self._ask([(START_MARKER, self.form.of(context)) for context in contexts])
+        return self._ask([(START, self.form.of(context)) for context in contexts])
 
     def _ask_about(self, words: Sequence[str], context: Context) -> Floats:
         in_form = self.form.of(context)

@@ -1,11 +1,15 @@
 """The commands, their JSON, and their messages."""
 
+import ast
 import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from tests.support.catalogue import ROOT, pseudo_catalogue, speaking
 from tests.support.texts import TINY
 
 
@@ -153,7 +157,7 @@ def test_json_escapes_what_a_terminal_would_obey(cli, workspace, write):
     assert json.loads(ran.out)["text"] == "a\x9bb\x1b"
 
 
-def test_corpus_says_what_it_took_and_prints_the_units(cli, write):
+def test_corpus_says_what_it_took_and_prints_the_sequences(cli, write):
     path = write('id,text\n1,"we left\nat dawn"\n2,it was **so** cold\n', "posts.csv")
     record = cli("corpus", path, "--json").json
     assert record["format"] == "csv"
@@ -168,7 +172,7 @@ def test_corpus_says_what_it_took_and_prints_the_units(cli, write):
     assert cli("corpus", path, "--units").out == "we left\nat dawn\n\nit was **so** cold\n"
 
 
-def test_a_pattern_a_ban_and_marks(cli, workspace, tiny):
+def test_a_pattern_a_ban_and_the_mark_of_a_copy(cli, workspace, tiny):
     workspace.train(tiny, name="m", order=2, smoothing="mle")
     words = (
         "generate",
@@ -201,3 +205,49 @@ def test_the_list_says_which_tokens_each_perplexity_is_of(cli, workspace):
     assert f"note 1: {words}" in listed.out
     assert listed.err.startswith("flattered: The model is trained on its validation text")
     assert "flatter it" in cli("models", "--json").rows[2]["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "models",
+        "watch kn",
+        "corpus starter",
+        "corpus posts.csv",
+        "corpus posts.csv --dropped",
+        "next kn --top-k 1 --top 0",
+        "generate kn --seed 0 --mark",
+        "eval kn posts.csv",
+        "lab decoding kn --samples 2",
+    ],
+)
+def test_json_is_the_same_in_every_language(cli, adopt, write, words):
+    adopt("kn")
+    write('id,text\n1,"<b>we</b> left at dawn [1]"\n2,it was so cold\n', "posts.csv")
+    english = cli(*words.split(), "--json").rows
+    with speaking(pseudo_catalogue()):
+        assert cli(*words.split(), "--json").rows == english != []
+
+
+def test_all_help_is_in_the_catalogue():
+    """The commands translate their help on import, so it is read in a process of its own."""
+    script = """
+from engine.base.messages import use_catalogue
+from tests.support.catalogue import pseudo_catalogue
+use_catalogue(pseudo_catalogue())
+from tui.cli.main import nextword
+
+def show(command):
+    print(repr(command.help))
+    for option in command.params:
+        if option.param_type_name == "option":
+            print(repr(option.help))
+    for name in command.list_commands(None) if hasattr(command, "commands") else ():
+        show(command.get_command(None, name))
+
+show(nextword)
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, check=True)
+    helps = [ast.literal_eval(line) for line in done.stdout.decode().splitlines()]
+    assert len(helps) > 200
+    assert {each for each in helps if not each or each.isascii() or re.search("[a-z]+ [a-z]+", each)} == set()

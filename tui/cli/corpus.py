@@ -27,11 +27,17 @@ _PREVIEW_LINES = 6
     """),  # not a message
 )
 @paths("sources", "CORPUS...")
-@click.option("--units", is_flag=True, help=_("Print each sequence, such as each sentence, as a model would generate it."))
+@click.option(
+    "--units",
+    is_flag=True,
+    help=_("Print each sequence, such as each sentence, as a model would generate it."),
+)
 @click.option("--dropped", is_flag=True, help=_("Print all that is left out: notices, hidden text, tags."))
 @flags(Reading)
 @json_flag
-def corpus_command(sources: tuple[str, ...], units: bool, dropped: bool, as_json: bool, **reading: Any) -> None:
+def corpus_command(
+    sources: tuple[str, ...], units: bool, dropped: bool, as_json: bool, **reading: Any
+) -> None:
     if units and dropped:
         raise click.UsageError(_("Give --units or --dropped, not both."))
     if dropped:

@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from engine import tabulating
 from engine.base.messages import _
 from engine.base.visible import label
 from engine.corpus.reading import OPENING, Reading
 from engine.corpus.remarks import Respelled
 from engine.evaluation.counts import ORDER, after_markers
 from engine.evaluation.neighbours import find_token
+from engine.model import tabulate_counts
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import examples, flags, flags_for, json_flag, model_name, paths, top_flag
@@ -21,7 +21,7 @@ _BAR_WIDTH = 20
 
 @click.command(
     "eval",
-    help=_("Measure a model's perplexity on a test text, tokenised as its corpus was."),
+    help=_("Measure a model's perplexity on a test set. The text is tokenised as its corpus was."),
     epilog=examples("nextword eval kn other-book.txt"),  # not a message
 )
 @model_name
@@ -67,14 +67,16 @@ def score_command(name: str, text: str, as_json: bool) -> None:
 
 @click.command(
     "counts",
-    help=_("List the n-grams of a model's training set, most frequent first."),
+    help=_("List the n-grams of a model's training set. The most frequent come first."),
     epilog=examples("""
         nextword counts kn --order 2
         nextword counts kn --prompt "on the"
     """),  # not a message
 )
 @model_name
-@click.option("--prompt", default="", help=_("List only those that begin so. <s> is the start of a sequence."))
+@click.option(
+    "--prompt", default="", help=_("List only those that begin so. <s> is the start of a sequence.")
+)
 @flags_for([ORDER])
 @top_flag
 @json_flag
@@ -88,14 +90,16 @@ def counts_command(name: str, prompt: str, order: int | None, top: int, as_json:
         for each in counts:
             output.emit({"tokens": each.tokens, "count": each.count})
     else:
-        output.draw_table(tabulating.of_counts(counts))
+        output.draw_table(tabulate_counts(counts))
     if model.corpus and model.corpus.summary.test_tokens:
-        output.note(_("These counts are of the training set. To count a whole text, train on it with --valid."))
+        output.note(
+            _("These counts are of the training set. To count a whole text, train on it with --valid.")
+        )
 
 
 @click.command(
     "neighbours",
-    help=_("List a token's nearest neighbours among a network's embeddings."),
+    help=_("List the tokens whose embeddings are nearest to one token's."),
     epilog=examples("nextword neighbours lstm king"),  # not a message
 )
 @model_name

@@ -23,7 +23,7 @@ _BAR_WIDTH, _MARK_WIDTH = 20, 8
 
 @click.command(
     "next",
-    help=_("List the candidates for the next token, with their probabilities."),
+    help=_("List the probabilities of the next token."),
     epilog=examples('nextword next kn --prompt "The cat sat on the" --top-p 0.9'),  # not a message
 )
 @model_name
@@ -73,7 +73,7 @@ def _draw_candidates(candidates: Sequence[Candidate]) -> None:
 
 @click.command(
     "generate",
-    help=_("Generate text, by sampling, by beam search, or constrained to a pattern."),
+    help=_("Generate text by sampling or beam search. A pattern or bans may constrain it."),
     epilog=examples("""
         nextword generate lstm --prompt "The cat" --temperature 0.8 --top-p 0.9
         nextword generate names --novel --samples 20
@@ -112,19 +112,23 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
     if given and not generated_any:
         output.note(_("The model ended the text at once. --min-tokens or --no-stop makes it continue."))
     if dead_ends:
-        output.note(ngettext(
-            "Dropped {count:,} text at a dead end, where no token was allowed, and sampled again.",
-            "Dropped {count:,} texts at a dead end, where no token was allowed, and sampled again.",
-            dead_ends,
-        ))
+        output.note(
+            ngettext(
+                "Dropped {count:,} text at a dead end, where no token was allowed, and sampled again.",
+                "Dropped {count:,} texts at a dead end, where no token was allowed, and sampled again.",
+                dead_ends,
+            )
+        )
     if given < request.samples:
         output.note(_too_few(given, request))
     elif request.novel:
-        output.note(ngettext(
-            "Threw away {count:,} sample that was in the model's text, or a repeat.",
-            "Threw away {count:,} samples that were in the model's text, or repeats.",
-            discarded,
-        ))
+        output.note(
+            ngettext(
+                "Threw away {count:,} sample that was in the model's text, or a repeat.",
+                "Threw away {count:,} samples that were in the model's text, or repeats.",
+                discarded,
+            )
+        )
 
 
 def _sample_record(sample: Sample, prompt: Encoded) -> dict[str, Any]:
@@ -140,7 +144,10 @@ def _sample_record(sample: Sample, prompt: Encoded) -> dict[str, Any]:
 
 def _too_few(given: int, request: Request) -> Message:
     found = ngettext(
-        "Found only {given} of the {count} sample.", "Found only {given} of the {count} samples.", request.samples, given=given
+        "Found only {given} of the {count} sample.",
+        "Found only {given} of the {count} samples.",
+        request.samples,
+        given=given,
     )
     if request.beam:
         return sentences(found, _("Widen the beam."))
@@ -148,6 +155,8 @@ def _too_few(given: int, request: Request) -> Message:
         hint = _("Texts that fit the pattern are hard to find. Loosen it, or use a model with smoothing.")
         return sentences(found, hint)
     discarded = ngettext(
-        "Threw away the {count:,} other that was tried.", "Threw away the other {count:,} that were tried.", most_tries(request) - given
+        "Threw away the {count:,} other that was tried.",
+        "Threw away the other {count:,} that were tried.",
+        most_tries(request) - given,
     )
     return sentences(found, discarded, _("Raise the temperature, or use a lower order."))

@@ -46,7 +46,7 @@ def _plot_flags(command: F) -> F:
 
 @click.command(
     "compare",
-    help=_("Rank models on one test set, and show their samples side by side."),
+    help=_("Rank models on one test set. Their samples are shown side by side."),
     epilog=examples("nextword compare bigram kn lstm"),  # not a message
 )
 @model_names
@@ -77,12 +77,16 @@ def _experiment_command(name: str) -> click.Command:
 for _name in EXPERIMENTS:
     lab_command.add_command(_experiment_command(_name))
 _word_flag = click.option(
-    "--word", multiple=True, help=_("Also find a neuron that responds to this word or punctuation mark. May be repeated.")
+    "--word",
+    multiple=True,
+    help=_("Also find a neuron that responds to this word or punctuation mark. May be repeated."),
 )
 _word_flag(lab_command.commands["units"])
 
 
-@lab_command.command("tasks", help=_("What can each kind of model learn to do? With no --task, all three are run."))
+@lab_command.command(
+    "tasks", help=_("What can each kind of model learn to do? With no --task, all three are run.")
+)
 @flags(TaskSettings)
 @_plot_flags
 @json_flag
@@ -100,7 +104,9 @@ def tasks_command(as_json: bool, **options: Any) -> None:
     save_plots_of(results)
 
 
-@click.command("report", help=_("Write a Markdown report, with plots beside it, that ends with a recommendation."))
+@click.command(
+    "report", help=_("Write a Markdown report, with plots beside it. It ends with a recommendation.")
+)
 @model_names
 @path_flag("--out", _("Where to write it."), default=DEFAULT_REPORT, show_default=True)
 @click.option("--force", is_flag=True, help=_("Overwrite it and its plots if they exist."))

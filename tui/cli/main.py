@@ -76,7 +76,9 @@ class Commands(click.Group):
     subcommand_metavar="[CORPUS... | COMMAND [ARGS]...]",
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-@click.version_option(package_name="nextword", message="nextword %(version)s", help=_("Show the version and exit."))
+@click.version_option(
+    package_name="nextword", message="nextword %(version)s", help=_("Show the version and exit.")
+)
 @click.option(
     "--plugin",
     "plugins",
@@ -120,7 +122,10 @@ def run(arguments: list[str]) -> int:
         return int(nextword.main(arguments, "nextword", standalone_mode=False) or 0)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "nextword"
-        message, status = sentences(Message(error.format_message()), _("See `{command} --help`.", command=command)), 2
+        message, status = (
+            sentences(Message(error.format_message()), _("See `{command} --help`.", command=command)),
+            2,
+        )
         if isinstance(error, click.NoSuchOption) and error.option_name == "--plugin":
             message = _("--plugin comes before all else, as in `nextword --plugin FILE.py train …`.")
     except click.Abort as error:

@@ -5,14 +5,14 @@ from typing import Any
 import click
 
 from engine.base.formatting import show_perplexity
-from engine.base.messages import Message, _, sentences
+from engine.base.messages import _, sentences
 from engine.corpus.reading import OPENING, Reading
 from engine.library.listing import Listing
-from engine.library.mixing import MixSettings
+from engine.library.mixtures import MixSettings
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.training import model_record, report_outcome
 from tui.cli.options import examples, flags, json_flag, model_name, model_names, paragraphs, path, path_flag
+from tui.cli.training import model_record, report_outcome
 
 
 @click.command("models", help=_("List the models, with their status."))
@@ -46,12 +46,12 @@ def _draw_list(listings: list[Listing]) -> None:
             listing.kind,
             listing.corpus.name if listing.corpus else None,
             show_perplexity(listing.run.valid_perplexity),
-            footnotes.get(listing.measured_on or ""),
+            footnotes[listing.measured_on] if listing.measured_on else None,
             duration(listing.seconds) if listing.seconds else None,
         ]
         state = status(listing)
         if listing.status == "training":  # it is then only a percentage
-            state = line(_("training"), " ", state)
+            state = line(listing.status_label, " ", state)
         table.add_row(*(line(cell or "–") for cell in cells), state)
     output.draw(table, *(line((f"{note}: {text}", MUTED)) for text, note in footnotes.items()))
 
@@ -65,7 +65,7 @@ def delete_command(name: str) -> None:
 
 @click.command(
     "mix",
-    help=_("Interpolate models that have one kind of token, of one corpus or of several."),
+    help=_("Interpolate models. They need one kind of token, but may be of several corpora."),
     epilog=examples("""
         nextword mix kn lstm --name both --cache
         nextword mix austen doyle --weights 3,1
@@ -86,7 +86,7 @@ def mix_command(names: tuple[str, ...], as_json: bool, **options: Any) -> None:
 @click.command(
     "import",
     help=paragraphs(
-        _("Import an ARPA file, a model's zip file, or a pretrained Transformer."),
+        _("Import an ARPA file, a zip file, or a pretrained Transformer."),
         _("An ARPA model reads space-separated tokens in lines, unless its file or the flags say otherwise."),
     ),
     epilog=examples("""
@@ -107,7 +107,7 @@ def import_command(source: str, name: str, as_json: bool, **reading: Any) -> Non
 @click.command(
     "export",
     help=paragraphs(
-        _("Write a model to a zip file, or an n-gram model to ARPA (.arpa or .arpa.gz)."),
+        _("Export a model to a zip file. An n-gram model may also go to ARPA (.arpa or .arpa.gz)."),
         _("The file holds the model alone, with no training text, speakers' names, paths or samples."),
     ),
 )
@@ -115,9 +115,11 @@ def import_command(source: str, name: str, as_json: bool, **reading: Any) -> Non
 @path("file", "FILE.arpa|FILE.zip")
 @click.option("--force", is_flag=True, help=_("Overwrite the file if it exists."))
 @click.option(
-    "--with-text", is_flag=True, help=_("Put the whole text and the run in the zip file, to move your own work.")
+    "--with-text",
+    is_flag=True,
+    help=_("Put the whole text and the run in the zip file, to move your own work."),
 )
 def export_command(name: str, file: str, force: bool, with_text: bool) -> None:
     with output.progress_bar() as progress:
         warning = Workspace().export_model(name, file, progress, force=force, with_text=with_text)
-    output.note(sentences(_("Wrote {file}.", file=file), Message(warning)))
+    output.note(sentences(_("Wrote {file}.", file=file), warning))

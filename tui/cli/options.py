@@ -39,7 +39,9 @@ def examples(commands: str) -> str:
 def explained_examples(commands: Mapping[str, str]) -> str:
     """Each command with what it does beside it, if that needs saying."""
     width = max(len(command) for command, purpose in commands.items() if purpose)
-    return unwrapped(_("Examples:"), (f"{command:<{width}}   {purpose}" for command, purpose in commands.items()))
+    return unwrapped(
+        _("Examples:"), (f"{command:<{width}}   {purpose}" for command, purpose in commands.items())
+    )
 
 
 def flags(*groups: type, only: tuple[str, ...] = ()) -> Callable[[F], F]:

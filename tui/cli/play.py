@@ -11,8 +11,8 @@ import click
 from engine.base.errors import UserError
 from engine.base.messages import _
 from engine.corpus.reading import Reading
-from tui.cli.options import flags, paths
 from tui.cli import output
+from tui.cli.options import flags, paths
 from tui.terminal import run_app
 from tui.training.status import still_training
 

@@ -43,7 +43,11 @@ def check_command(files: tuple[str, ...], as_json: bool, **reading: Any) -> int:
     if failures:
         verdict = ngettext("{count:,} check failed.", "{count:,} checks failed.", failures)
     elif not_checked:
-        held = ngettext("The {count:,} check that was run holds.", "The {count:,} checks that were run hold.", len(findings))
+        held = ngettext(
+            "The {count:,} check that was run holds.",
+            "The {count:,} checks that were run hold.",
+            len(findings),
+        )
         verdict = sentences(held, _("The code listed above was not checked."))
     else:
         verdict = _("All checks hold.")

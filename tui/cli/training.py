@@ -12,20 +12,32 @@ from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.settings import specs
 from engine.corpus.reading import Reading
 from engine.corpus.summary import Summary
-from engine.library.baselines import Baselines
-from engine.library.curves import learning_curves
+from engine.library.curves import Baselines, learning_curves
 from engine.library.listing import Listing, looks_of
-from engine.runs.settings import training_specs
+from engine.runs.request import training_specs
 from engine.store.events import Checkpoint
 from engine.training.budget import Budget
 from engine.training.job import CommonSettings
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import ABOUT_CORPUS, examples, flags, flags_for, json_flag, model_name, only_given, paragraphs, path_flag, paths
+from tui.cli.options import (
+    ABOUT_CORPUS,
+    examples,
+    flags,
+    flags_for,
+    json_flag,
+    model_name,
+    only_given,
+    paragraphs,
+    path_flag,
+    paths,
+)
 from tui.training.status import outcome, sizes, still_training
 
 _detach_flag = click.option("--detach", is_flag=True, help=_("Return at once, and leave it training."))
-_ABOUT_MODEL = sentences(training_specs()["model"].help, _("The default is ngram. A plug-in's class goes by its name."))
+_ABOUT_MODEL = sentences(
+    training_specs()["model"].help, _("The default is ngram. A plug-in's class goes by its name.")
+)
 
 
 def _kinds(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -131,7 +143,9 @@ def report_outcome(listing: Listing, as_json: bool) -> None:
         raise UserError(_("{name} failed.", name=name), listing.problem.with_flags())
     resume = _("`nextword resume {name}` continues from its last checkpoint.", name=name)
     if listing.status == "interrupted":
-        raise UserError(_("The worker of {name} was killed, or ran out of memory or disk.", name=name), resume)
+        raise UserError(
+            _("The worker of {name} was killed, or ran out of memory or disk.", name=name), resume
+        )
     headline, *notes = outcome(listing)
     if as_json:
         output.emit(model_record(listing))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from engine.base.formatting import show_perplexity
-from engine.base.messages import N_, _, sentences
+from engine.base.messages import _, sentences
 from engine.base.notes import Note
 from engine.plots.plot import Plot
 from tui.hints import with_keys
@@ -31,13 +31,7 @@ from tui.widgets.plot import draw_plot
 if TYPE_CHECKING:
     from engine.library.listing import Listing
 
-_STATUSES = {
-    "training": (N_("training"), ACCENT),
-    "done": (N_("done"), GOOD),
-    "paused": (N_("paused"), WARN),
-    "interrupted": (N_("interrupted"), WARN),
-    "failed": (N_("failed"), BAD),
-}
+_COLOURS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
 _NAME_WIDTH = 24
 _PERPLEXITY_WIDTH, _STATUS_WIDTH = 12, 11
 _LEAST_PLOT_HEIGHT = 9
@@ -46,8 +40,8 @@ _LEAST_PLOT_HEIGHT = 9
 def status(listing: "Listing") -> Text:
     if listing.needs_plugin:
         return line((_("no plug-in"), WARN))
-    label, colour = _STATUSES[listing.status]
-    return line((f"{listing.run.working.share:.0%}" if listing.status == "training" else _(label), colour))
+    words = f"{listing.run.working.share:.0%}" if listing.status == "training" else listing.status_label
+    return line((words, _COLOURS[listing.status]))
 
 
 def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = False) -> Text:

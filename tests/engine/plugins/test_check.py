@@ -1,16 +1,19 @@
 """`check` passes sound models, and finds each of the usual mistakes."""
 
 import json
+import re
 
 import pytest
 from torch import nn
 
+from engine.base.messages import in_english
+from tests.support.catalogue import pseudo_catalogue, speaking
 from tests.support.plugins import COUNTING, NETWORK, PREVIOUS_WORD, SIZED, STATELESS, ZEROED, changed
 
 RETURN = COUNTING.splitlines()[-1].strip()
 BASE = """
 class Base:
-    def train(self, units): pass
+    def train(self, sentences): pass
     def prob(self, word, context): raise NotImplementedError
 """
 FEW_POSITIONS = changed(STATELESS, "nn.Embedding(32, 16)", "nn.Embedding(5, 16)")
@@ -61,7 +64,7 @@ MISTAKES = {
     ),
     "swapped arguments": (changed(COUNTING, "word, context)", "context, word)"), "gives probabilities"),
     "hidden by zeros": (changed(STATELESS, *ZEROED, ".triu(1)", ".triu(2)"), "blind to the future"),
-    "train crashes": (changed(COUNTING, "self.vocabulary.update(unit)", "1 / 0"), "runs"),
+    "train crashes": (changed(COUNTING, "self.vocabulary.update(sentence)", "1 / 0"), "runs"),
     "a misfit beside it": (COUNTING + "class Other:\n    def prob(self, word, context): pass", "is a model"),
     "only the last logits": (changed(NETWORK, "(states))", "(states[:, -1]))"), "shape of the logits"),
     "squeezed": (changed(NETWORK, "(states))", "(states)).squeeze()"), "shape of the logits"),
@@ -88,8 +91,8 @@ MISTAKES = {
 
 def test_the_simplest_models_of_a_course_pass(workspace):
     class Uniform:
-        def train(self, units):
-            self.size = len({word for unit in units for word in unit}) + 2
+        def train(self, sentences):
+            self.size = len({word for sentence in sentences for word in sentence}) + 2
 
         def prob(self, word, context):
             return 1 / self.size
@@ -225,3 +228,18 @@ def test_a_model_that_is_measured_with_other_code_says_so(cli, workspace, write,
         said = " ".join((ran.out + ran.err).split())
         assert "old was trained with other code for Bigram" in said
         assert "new was trained" not in said
+
+
+@pytest.mark.parametrize(
+    "mistake", ["V lacks <unk>", "a log", "train crashes", "a misfit beside it", "softmax", "time first"]
+)
+def test_a_finding_is_translated_but_keeps_its_name_and_its_json(cli, workspace, write, tiny, mistake):
+    file = write(MISTAKES[mistake][0], "mine.py")
+    english, english_json = workspace.check(file, tiny), cli("check", file, tiny, "--json").out
+    with speaking(pseudo_catalogue()):
+        translated = workspace.check(file, tiny)
+        assert cli("check", file, tiny, "--json").out == english_json
+    assert [each.check for each in translated] == [each.check for each in english]
+    for ours, theirs in zip(english, translated, strict=True):
+        assert not set(re.findall(r"\b(?:the|a|is|it|at|was)\b", theirs.detail))
+        assert in_english(theirs.detail) == ours.detail != theirs.detail

@@ -13,11 +13,11 @@ from collections import Counter
 
 
 class Counts:
-    def train(self, units):
+    def train(self, sentences):
         self.grams, self.totals, self.types = Counter(), Counter(), {{"</s>", "<unk>"}}
-        for unit in units:
-            self.types.update(unit)
-            marked = ["<s>"] * {markers} + unit + ["</s>"]
+        for sentence in sentences:
+            self.types.update(sentence)
+            marked = ["<s>"] * {markers} + sentence + ["</s>"]
             for end in range({markers}, len(marked)):
                 key = tuple(marked[max(end - {length}, 0) : end])
                 self.grams[key, marked[end]] += 1

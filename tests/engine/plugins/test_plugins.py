@@ -109,8 +109,8 @@ def test_a_counting_model_is_told_just_what_the_manual_says(workspace, tiny):
     asked = []
 
     class Spy:
-        def train(self, units):
-            asked.append(units)
+        def train(self, sentences):
+            asked.append(sentences)
 
         def prob(self, word, context):
             asked.append((word, context))
@@ -138,7 +138,7 @@ def test_probabilities_that_add_up_to_more_than_one_gain_nothing(workspace, plug
 @pytest.mark.parametrize(
     ("source", "old", "new", "message"),
     [
-        (COUNTING, "self.vocabulary.update(unit)", "self.vocabulary.extend(unit)", "AttributeError"),
+        (COUNTING, "self.vocabulary.update(sentence)", "self.vocabulary.extend(sentence)", "AttributeError"),
         (COUNTING, "before = context[-1]", "before = context[-2]", r"IndexError.*prob\('</s>', \('<s>',\)\)"),
         (COUNTING, "before = context[-1]", "raise SystemExit(3)", "SystemExit"),
         (COUNTING, "before = context[-1]", "before = = 1", "SyntaxError"),
