@@ -124,7 +124,7 @@ def _check_model(plugin: Plugin, corpus: Corpus, progress: Progress) -> _Outcome
             holds, detail = False, error.problem.with_flags()
             is_vital |= isinstance(error, Abandoned)
         findings.append(Finding(name, each.name, holds, detail))
-        later = [f"`{_(other.name)}`" for other in checks[index + 1 :]]
+        later = [_("`{check}`", check=_(other.name)) for other in checks[index + 1 :]]
         if is_vital and not holds and later:
             skipped = _(
                 "{name} must pass `{check}` before {later} can be run.",

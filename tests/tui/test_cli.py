@@ -106,7 +106,7 @@ def test_a_report_is_never_overwritten_unasked(cli, adopt):
         ("train starter --order 33", "from 1 to 32"),
         ("train starter --order x", "--help"),
         ("train starter --model lstm --width 5000", "from 4 to 2,048"),
-        ("train starter --width 64", "--model feedforward, rnn, gru, lstm or transformer"),
+        ("train starter --width 64", "feedforward, rnn, gru, lstm, transformer"),
         ("train starter --model gru --seconds 5 --steps 5", "Give only one"),
         ("train starter --smoothing best", "kneser-ney"),
         ("generate nobody", "no model called nobody"),

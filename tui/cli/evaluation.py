@@ -35,7 +35,7 @@ def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: An
     if as_json:
         record = asdict(result)
         del record["remarks"]
-        output.emit(record | {"notes": result.notes})
+        output.emit(record | {"notes": result.remarks})
     else:
         output.draw_table(result.table())
     output.note(*result.remarks)
