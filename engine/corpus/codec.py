@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from engine.base.arrays import Ids, Mask
+from engine.base.formatting import listed
+from engine.base.messages import Message, _
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.corpus.reading import Segmentation, Selection
-from engine.corpus.remarks import QuotesRestyled, Respelled, Trimmed, UnknownWords, WordToFinish
+from engine.corpus.tally import cut_notes
 
-_MOST_REMARKS = 6
+_MOST_NOTES = 6
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Encoded:
 
     ids: Ids
     known: Mask
-    #: How each unknown word was spelled, by position. Its id is that of <unk>.
+    #: How each out-of-vocabulary word was spelled, by position. Its id is that of <unk>.
     spellings: Mapping[int, str] = field(default_factory=dict)
     #: What was read as a known variant: (as typed, as read).
     respelled: tuple[tuple[str, str], ...] = ()
@@ -46,7 +48,7 @@ class Encoded:
     #: For a prompt to generate from, what was typed after its last whole token.
     partial: PartialWord | None = None
     #: For a whole text, the annotation that was cut from it, in words.
-    cuts: Sequence[str] = ()
+    cuts: Sequence[Message] = ()
 
     def spelled(self, tokens: Sequence[str]) -> list[str]:
         """Its tokens, given the codec's, with each unknown word as it was spelled."""
@@ -54,20 +56,41 @@ class Encoded:
 
     def text_remarks(self) -> list[Note]:
         """How a whole text was read. Only its quotation marks are ever respelled."""
-        return [*map(Trimmed, self.cuts), *([QuotesRestyled()] if self.respelled else [])]
+        return [*cut_notes(self.cuts), *([quotes_note()] if self.respelled else [])]
 
     def prompt_remarks(self) -> list[Note]:
         """How a prompt was read."""
-        remarks: list[Note] = [Respelled(typed, read) for typed, read in dict.fromkeys(self.respelled)]
+        notes = [respelled_note(typed, read) for typed, read in dict.fromkeys(self.respelled)]
         if self.spellings:
-            distinct_words = tuple(dict.fromkeys(self.spellings.values()))
-            remarks.append(UnknownWords(distinct_words))
+            notes.append(unknown_words_note(self.spellings.values()))
         if self.partial:
-            remarks.append(WordToFinish(self.partial.letters))
-        return remarks[-_MOST_REMARKS:]
+            to_finish = _(
+                "The model finishes “{letters}” as a word that it knows. A space after it prevents that.",
+                letters=self.partial.letters,
+            )
+            notes.append(Note(to_finish))
+        return notes[-_MOST_NOTES:]
+
+
+def respelled_note(typed: str, read: str) -> Note:
+    return Note(_("Read “{typed}” as “{read}”.", typed=typed, read=read))
+
+
+def unknown_words_note(words: Iterable[str]) -> Note:
+    quoted = [_("“{word}”", word=word) for word in dict.fromkeys(words)]
+    return Note(_("Unknown to the model: {words}.", words=listed(quoted)))
+
+
+def quotes_note(model: str | None = None) -> Note:
+    """Name the `model` where several read the same text."""
+    if model:
+        return Note(_("{model}: Quotation marks are read in the style that the model knows.", model=model))
+    return Note(_("Quotation marks are read in the style that the model knows."))
 
 
 class Codec(ABC):
+    """A `Vocabulary` for a model trained here, or a pretrained model's own tokeniser."""
+
     #: Each id's token. The end token is "</s>" and the unknown word is "<unk>".
     tokens: Sequence[str]
     end: int
@@ -89,7 +112,7 @@ class Codec(ABC):
 
     @abstractmethod
     def encode_prompt(self, text: str) -> Encoded:
-        """A text whose last unit stays open."""
+        """A text whose last sequence stays open."""
 
     @abstractmethod
     def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
@@ -119,16 +142,16 @@ class Codec(ABC):
         ]
 
     def unknown_share(self, text: Encoded) -> float:
-        """Of the text's own tokens. End tokens are left out, since every model knows those."""
+        """The out-of-vocabulary rate. End tokens are left out, since every model knows those."""
         own = np.count_nonzero(text.ids != self.end)
         return float(np.count_nonzero(~text.known) / own) if own else 0.0
 
     def knows_too_little(self, text: Encoded) -> bool:
-        """Whether a figure for the known tokens would say nothing of the text: they are the easy ones."""
+        """Whether so few tokens are known that their perplexity says nothing: they are the easy ones."""
         return self.unknown_share(text) > 0.5
 
     def banned_after(self, token: int) -> tuple[int, ...]:
-        """The ids that are never generated next. No unit is empty, so none is ended as it begins."""
+        """The ids that are never generated next. No sequence is empty, so none ends as it begins."""
         return (*self.banned, self.end) if token == self.end else self.banned
 
     def pieces(self, ids: Iterable[int], spellings: Mapping[int, str] | None = None) -> list[str]:

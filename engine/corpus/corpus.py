@@ -1,10 +1,15 @@
-"""A corpus: some documents, read one way, split, and numbered by their own vocabulary."""
+"""A corpus: some documents, tokenised, split into sets, and numbered by their own vocabulary.
 
+`read_corpus` takes the user's files through every stage.
+"""
+
+import os
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,40 +19,45 @@ from engine.base.arrays import Ids
 from engine.base.errors import UserError
 from engine.base.hints import Fix, Hint
 from engine.base.limits import MAX_VOCABULARY
+from engine.base.messages import Message, _, in_english, ngettext
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
-from engine.corpus import fingerprints, quotes
+from engine.corpus import fingerprints, languages
 from engine.corpus.codec import Encoded
 from engine.corpus.files.documents import Documents, read_sources
 from engine.corpus.files.sources import Source, address
-from engine.corpus.formats.content import Tally, added_up
-from engine.corpus.layout import trimming
+from engine.corpus.layout import layouts, measures, trimming
 from engine.corpus.layout.sequences import slices
+from engine.corpus.layout.trimming import Trimming
+from engine.corpus.plain_text import BREAK
 from engine.corpus.reading import Reading, Scheme
-from engine.corpus.remarks import Example, Trimmed
-from engine.corpus.split import parts
-from engine.corpus.split.blocks import Part
+from engine.corpus.split import sets
 from engine.corpus.split.copies import Copies
 from engine.corpus.split.repeats import seen_share, was_trained_on
+from engine.corpus.split.sets import Part
 from engine.corpus.summary import Summary
-from engine.corpus.taking import Texts, take
+from engine.corpus.tally import BeforeAndAfter, Item, added_up, cut_notes, example_notes
+from engine.corpus.tokenisers import quotes
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Numbered
-from engine.corpus.tokenisers.choosing import Learned, tokeniser_for
-from engine.corpus.vocabulary import Vocabulary
+from engine.corpus.vocabulary import Learned, Vocabulary, tokeniser_for
 from engine.machine.memory import return_freed_memory
 
-#: A part that only some corpora have: the training text of the models that theirs was made from.
+_EXAMPLE, _LEAD = 200, 30  # characters: in all, and before the first that is cut
+
+
+#: A part that only some corpora have: the training text of a base model, or of a mixture's other models.
 EARLIER = "earlier"
 
 _PREVIEW_TOKENS = 300
 _SPEAKERS_KEPT = 1000
-_NOT_LISTED = "not listed one by one"
+#: The kinds of `Dropped` that have no `Category`.
+_FILE, _NOT_LISTED = "file", "not listed one by one"  # not a message
 
 
 @dataclass(frozen=True, repr=False)
 class Corpus(Tabular):
-    """The parts keep every word: an id past the vocabulary's end numbers a word of `extra`."""
+    """`parts` has the ids of each set. An id past the vocabulary's end numbers a word of `extra`."""
 
     summary: Summary
     vocabulary: Vocabulary
@@ -75,7 +85,7 @@ class Corpus(Tabular):
 
     @cached_property
     def token_counts(self) -> Ids:
-        """How often each token of the vocabulary occurs in that."""
+        """How often each token of the vocabulary occurs in `seen`."""
         return np.bincount(self.seen, minlength=len(self.vocabulary.tokens))
 
     @cached_property
@@ -100,13 +110,13 @@ class Corpus(Tabular):
     def table(self) -> Table:
         summary = self.summary
         counts = {
-            "units": summary.units,
-            "vocabulary": summary.vocabulary,
-            "train": summary.train_tokens,
-            "valid": summary.valid_tokens,
-            "test": summary.test_tokens,
+            _("sequences"): summary.units,
+            _("vocabulary"): summary.vocabulary,
+            _("train"): summary.train_tokens,
+            _("valid"): summary.valid_tokens,
+            _("test"): summary.test_tokens,
         }
-        title = f"{summary.name}, read as {summary.scheme}"
+        title = _("{corpus}, read as {scheme}", corpus=summary.name, scheme=summary.scheme.label)
         row = [f"{count:,}" for count in counts.values()]
         return Table(list(counts), [row], counts, title, footer="\n".join(map(str, summary.remarks)))
 
@@ -119,12 +129,35 @@ class Sequences:
     remarks: list[Note]
 
 
+class DroppedKind(str):
+    """An id that is the same in every language, with a heading for it in the user's."""
+
+    heading: Message
+
+
 class Dropped(NamedTuple):
     """Something that a file holds, and that is not read as its text."""
 
-    kind: str
+    kind: DroppedKind
     text: str
     times: int
+
+    @property
+    def heading(self) -> Message:
+        return self.kind.heading
+
+    def for_scripts(self) -> dict[str, str | int]:
+        return {"kind": str(self.kind), "text": in_english(self.text), "times": self.times}
+
+
+class _Trimmed(NamedTuple):
+    """The documents' texts, ready to tokenise, and the scheme that suits them."""
+
+    texts: list[str]
+    scheme: Scheme
+    cuts: list[Item]
+    example: BeforeAndAfter | None
+    guillemets_inwards: bool
 
 
 def read_corpus(
@@ -134,33 +167,33 @@ def read_corpus(
     valid: Source | None = None,
     progress: Progress = silent,
 ) -> Corpus:
-    """Read the sources. With `valid`, that text validates and none of the corpus is held out."""
+    """Read the sources. With `valid`, that text is the validation set, and none of the corpus is held out."""
     read_at = time.time()
-    documents, taken, whole = _tokenised(sources, reading, downloads, progress)
+    documents, trimmed, whole = _read_tokens(sources, reading, downloads, progress)
     return_freed_memory()
-    scheme = taken.scheme
+    scheme = trimmed.scheme
 
     skipped, damage = documents.skipped, documents.damage
     if valid is None:
-        progress(1, "looking for repeats")
-        divided = parts.hold_out(whole, _before_merging(scheme))
+        progress(1, _("looking for repeats"))
+        divided = sets.hold_out(whole, _before_merging(scheme))
     else:
         given = read_sources([valid], reading.encoding, scheme.selection, downloads, progress)
         skipped = [*skipped, *given.skipped]
         damage = [*damage, *given.damage]
-        divided = parts.with_validation(whole.ids, _validation(given, whole, taken, progress))
+        divided = sets.with_validation(whole.ids, _validation(given, whole, trimmed, progress))
     fingerprint = fingerprints.of_text(*whole)
-    units = max(int(np.count_nonzero(whole.ids == END)), 1)
+    sequences = max(int(np.count_nonzero(whole.ids == END)), 1)
 
-    learned = Learned(guillemets_inwards=taken.guillemets_inwards)
+    learned = Learned(guillemets_inwards=trimmed.guillemets_inwards)
     if scheme.tokens == "subword":
-        pieces, divided = parts.in_pieces(divided, reading.pieces, progress)
-        learned = replace(learned, merges=pieces.merges)
+        subwords, divided = sets.in_subwords(divided, reading.pieces, progress)
+        learned = replace(learned, merges=subwords.merges)
         own_parts = divided.parts if valid is None else divided.parts[:1]
         whole = Numbered(np.concatenate(own_parts), divided.types)
         fingerprint = divided.fingerprint
 
-    divided = parts.renumbered(divided)
+    divided = sets.renumbered(divided)
     train, validation, test, set_aside = divided.parts
     vocabulary, cap = _vocabulary(divided, scheme, learned)
     size = len(vocabulary.tokens)
@@ -187,9 +220,9 @@ def read_corpus(
         left=documents.left,
         speakers=documents.speakers[:_SPEAKERS_KEPT],
         skipped=skipped,
-        cuts=[*added_up(taken.cuts), *cap],
-        example=taken.example,
-        units=units,
+        cuts=[*added_up(trimmed.cuts), *cap],
+        example=trimmed.example,
+        units=sequences,
         tokens=len(whole.ids),
         vocabulary=size,
         train_tokens=len(train),
@@ -212,73 +245,87 @@ def read_corpus(
 def read_sequences(
     sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
 ) -> Sequences:
-    documents, taken, (ids, types) = _tokenised(sources, reading, downloads, progress)
-    every_token = Vocabulary(types, _before_merging(taken.scheme))
-    units = filter(None, every_token.written_sequences(ids))
-    return Sequences(
-        list(units), [*documents.remarks, *map(Trimmed, added_up(taken.cuts)), *Example.if_any(taken.example)]
-    )
+    documents, trimmed, (ids, types) = _read_tokens(sources, reading, downloads, progress)
+    every_token = Vocabulary(types, _before_merging(trimmed.scheme))
+    texts = list(filter(None, every_token.written_sequences(ids)))
+    notes = [*documents.remarks, *cut_notes(added_up(trimmed.cuts)), *example_notes(trimmed.example)]
+    return Sequences(texts, notes)
 
 
 def read_dropped(
     sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
 ) -> list[Dropped]:
     documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
-    notes = [note for document in documents.found for note in document.content.left]
-    notes += take(documents, reading).cuts
-    counts = Counter(("file", reason) for reason in documents.skipped)
-    for note in notes:
-        if isinstance(note, Tally) and note.texts:
-            counts.update((f"{note.noun} {note.rest}".strip(), text.strip()) for text in note.texts)
-        elif isinstance(note, str) or note.number:
-            counts[_NOT_LISTED, str(note)] += 1
-    sizes = Counter(kind for kind, _ in counts)
-    dropped = [Dropped(kind, text, times) for (kind, text), times in counts.items()]
+    items = [item for document in documents.found for item in document.content.left]
+    items += _trim(documents, reading).cuts
+    counts: Counter[tuple[str, str]] = Counter((_FILE, reason) for reason in documents.skipped)
+    listed_by_kind: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        if isinstance(item, Message):
+            counts[_NOT_LISTED, item] += 1
+        elif item.texts:
+            counts.update((item.category.id, text.strip()) for text in item.texts)
+            listed_by_kind[item.category.id].append(item)
+        elif item.number:
+            counts[_NOT_LISTED, item.label] += 1
+    headings = {kind: added_up(tallies)[0] for kind, tallies in listed_by_kind.items()}
+    headings |= {_FILE: _("files"), _NOT_LISTED: _("not listed one by one")}
+    kinds = {kind: DroppedKind(kind) for kind in headings}
+    for kind in kinds.values():
+        kind.heading = headings[kind]
+    dropped = [Dropped(kinds[kind], text, times) for (kind, text), times in counts.items()]
+    sizes = Counter(each.kind for each in dropped)
     # The shortest lists come first, so that no long one hides them.
     return sorted(dropped, key=lambda each: (sizes[each.kind], each.kind))
 
 
 def _before_merging(scheme: Scheme) -> Scheme:
-    """Pieces spell what characters do, and cannot be learned until the training part is known."""
+    """Subword tokens are learned from the training set, so the text is characters until it is split."""
     return replace(scheme, tokens="char") if scheme.tokens == "subword" else scheme
 
 
-def _split(texts: Sequence[str], scheme: Scheme, types: Sequence[str], progress: Progress) -> Numbered:
+def _tokenise(texts: Sequence[str], scheme: Scheme, types: Sequence[str], progress: Progress) -> Numbered:
     tokeniser = tokeniser_for(_before_merging(scheme), Learned())
     return tokeniser.split(slices(texts, scheme, progress), types)
 
 
-def _tokenised(
+def _read_tokens(
     sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress
-) -> tuple[Documents, Texts, Numbered]:
-    """What was found, how it was taken, and its tokens. The texts themselves are let go, being large."""
+) -> tuple[Documents, _Trimmed, Numbered]:
+    """What was found, how it was trimmed, and its tokens. The texts themselves are let go, being large."""
     documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
-    taken = take(documents, reading)
-    whole = _split(taken.texts, taken.scheme, MARKERS, progress)
-    if len(whole.ids) == 0 or all(not text or text.isspace() for text in taken.texts):
+    trimmed = _trim(documents, reading)
+    whole = _tokenise(trimmed.texts, trimmed.scheme, MARKERS, progress)
+    if len(whole.ids) == 0 or all(not text or text.isspace() for text in trimmed.texts):
         name = _title(sources, documents)
-        raise UserError(f"{name} has no text left once it is read.", Hint(Fix.TRY_RAW))
-    return documents.without_texts(), taken._replace(texts=[], cuts=[*added_up(taken.cuts)]), whole
+        raise UserError(_("{name} has no text left once it is read.", name=name), Hint(Fix.TRY_RAW))
+    return documents.without_texts(), trimmed._replace(texts=[], cuts=[*added_up(trimmed.cuts)]), whole
 
 
-def _validation(given: Documents, train: Numbered, taken: Texts, progress: Progress) -> Numbered:
-    texts = [trimming.trim(text, taken.scheme).text for text in given.texts]
-    if taken.scheme.tokens != "space":
-        commonest_first = [train.types[token] for token in parts.by_frequency(train.ids, train.types)]
+def _validation(given: Documents, train: Numbered, trimmed: _Trimmed, progress: Progress) -> Numbered:
+    texts = [trimming.trim(text, trimmed.scheme).text for text in given.texts]
+    if trimmed.scheme.tokens != "space":
+        commonest_first = [train.types[token] for token in sets.by_frequency(train.ids, train.types)]
         known_styles = quotes.frequencies(commonest_first)
-        texts = [quotes.adapt(text, known_styles, taken.guillemets_inwards)[0] for text in texts]
-    return _split(texts, taken.scheme, train.types, progress)
+        texts = [quotes.adapt(text, known_styles, trimmed.guillemets_inwards)[0] for text in texts]
+    return _tokenise(texts, trimmed.scheme, train.types, progress)
 
 
-def _vocabulary(divided: parts.Divided, scheme: Scheme, learned: Learned) -> tuple[Vocabulary, list[str]]:
-    """The training part's tokens, and what was cut from them if they are too many."""
+def _vocabulary(divided: sets.Divided, scheme: Scheme, learned: Learned) -> tuple[Vocabulary, list[Message]]:
+    """The training set's tokens, and what was cut from them if they are too many."""
     train = divided.parts[Part.TRAIN]
     size = max(int(train.max()) + 1, len(MARKERS))
     if scheme.tokens == "subword":  # even a byte that training never saw, so that any text can be spelled
         size = len(divided.types)
     cuts = []
     if size > MAX_VOCABULARY:
-        cuts.append(f"the {size - MAX_VOCABULARY:,} rarest words, past the vocabulary's cap, read as <unk>")
+        cuts.append(
+            ngettext(
+                "the {count:,} rarest word, past the vocabulary's cap, read as <unk>",
+                "the {count:,} rarest words, past the vocabulary's cap, read as <unk>",
+                size - MAX_VOCABULARY,
+            )
+        )
         size = MAX_VOCABULARY
     return Vocabulary(divided.types[:size], scheme, replace(learned, knows_unk=UNKNOWN in train)), cuts
 
@@ -287,17 +334,74 @@ def _each_once(names: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(filter(None, names)))
 
 
-def _title(sources: Sequence[Source], documents: Documents) -> str:
+def _title(sources: Sequence[Source], documents: Documents) -> Message:
     first = address(sources[0])
     name = documents.found[0].name if first == "-" else Path(first).name
     if len(sources) > 1:
-        return f"{name} and {len(sources) - 1} more"
-    return name
+        return ngettext(
+            "{names} and {count:,} more", "{names} and {count:,} more", len(sources) - 1, names=name
+        )
+    return name if isinstance(name, Message) else Message(name)
 
 
 def _within(vocabulary: Vocabulary, ids: Ids) -> Ids:
-    """With <unk> for each word that the vocabulary lacks. A text with none is not copied."""
+    """The ids with <unk> for each word that the vocabulary lacks. A text with none is not copied."""
     size = len(vocabulary.tokens)
     if ids.max() < size:
         return ids
     return np.where(ids < size, ids, UNKNOWN)
+
+
+def _trim(documents: Documents, reading: Reading) -> _Trimmed:
+    trimmed = [
+        Trimming(text).cut(reading.strip, raw=reading.raw).cut_markers(raw=reading.raw)
+        for text in documents.texts
+    ]
+    sample = measures.sample([each.text for each in trimmed])
+    scheme = _scheme(documents, trimmed, sample, reading)
+    texts = [each.unescape(scheme).text for each in trimmed]
+    cuts = [cut for each in trimmed for cut in each.cuts]
+    matched = {expression for each in trimmed for expression in each.matched}
+    cuts += [
+        _("nothing matching {expression}", expression=expression)
+        for expression in reading.strip
+        if expression not in matched
+    ]
+    examples = [each.example for each in trimmed] + [each.content.example for each in documents.found]
+    example = next(map(_clipped, filter(None, examples)), None)
+    return _Trimmed(texts, scheme, cuts, example, quotes.guillemets_point_inwards(sample))
+
+
+def _clipped(example: BeforeAndAfter) -> BeforeAndAfter:
+    """Short enough to show, and starting a little before the first difference."""
+    before, after = (line.strip() for line in example)
+    start = max(len(os.path.commonprefix([before, after])) - _LEAD, 0)  # noqa: RUF071
+    return before[start:][:_EXAMPLE], after[start:][:_EXAMPLE]
+
+
+def _scheme(documents: Documents, trimmed: list[Trimming], sample: str, reading: Reading) -> Scheme:
+    """Where the documents are of several kinds, the kind that has most of the text decides."""
+    texts = [each.text for each in trimmed]
+    contents = [document.content for document in documents.found]
+
+    def in_most(is_so: Iterable[bool]) -> bool:
+        return sum(map(len, compress(texts, is_so))) > sum(map(len, texts)) / 2
+
+    in_records = in_most(BREAK in text for text in texts)
+    in_lines = sample.replace(BREAK, "\n")
+    was_tagged = in_most(each.layout == "tokenised" for each in trimmed)
+    if was_tagged or in_most(content.format == "conll" for content in contents):
+        its_layout = "tokenised"
+    elif in_most(content.in_paragraphs for content in contents):
+        its_layout = layouts.of_paragraphs(in_lines)
+    else:
+        its_layout = layouts.detect(in_lines)
+    if its_layout in layouts.IN_PARAGRAPHS and in_most(each.layout == "lines" for each in trimmed):
+        its_layout = "list" if its_layout == "poems" else "lines"
+    if in_records and its_layout != "prose" and any(content.is_talk for content in contents):
+        its_layout = "lines"  # however short its messages are
+    if (reading.tokens == "space" or its_layout == "tokenised") and not any("\n" in text for text in texts):
+        in_records = False  # they are lines, as other tools read tokenised text
+    language = languages.code_of(reading.language) if reading.language else languages.detect(in_lines)
+    scheme = Scheme.resolve(reading, its_layout, language, in_records=in_records)
+    return replace(scheme, annotation=tuple(sorted({kind for each in trimmed for kind in each.annotation})))

@@ -13,21 +13,26 @@ from engine.base.arrays import Ids
 from engine.corpus.reading import Segmentation
 
 # These look like words for people, but are keys. The words for people are free to change.
-_TOKEN_KEYS = {"word": "words", "subword": "pieces", "char": "characters", "space": "space-separated tokens"}
+_TOKEN_KEYS = {
+    "word": "words",
+    "subword": "pieces",
+    "char": "characters",
+    "space": "space-separated tokens",  # not a message
+}
 _UNIT_KEYS = {
     "sentence": "sentences",
     "line": "lines",
     "paragraph": "paragraphs",
     "record": "records",
-    "none": "one stream",
+    "none": "one stream",  # not a message
 }
-_LOWERCASE_KEY = ", lower case"
+_LOWERCASE_KEY = ", lower case"  # not a message
 _SEPARATOR = "\0"
 _DIGITS = 16
 
 
 def of_vocabulary(segmentation: Segmentation, tokens: Sequence[str]) -> str:
-    key = f"{_TOKEN_KEYS[segmentation.tokens]} in {_UNIT_KEYS[segmentation.unit]}"
+    key = f"{_TOKEN_KEYS[segmentation.tokens]} in {_UNIT_KEYS[segmentation.unit]}"  # not a message
     if segmentation.lowercase:
         key += _LOWERCASE_KEY
     digest = hashlib.sha256(_SEPARATOR.join([key, *tokens]).encode())

@@ -3,7 +3,6 @@
 A *sequence* is the stretch of text that an end token closes. The setting that chooses it is called `unit`.
 """
 
-from engine.base.messages import N_, Message, _, ngettext
 import math
 import re
 from dataclasses import dataclass, replace
@@ -11,9 +10,10 @@ from typing import Any, NamedTuple
 
 from engine.base.errors import UserError
 from engine.base.limits import MAX_SUBWORDS, MIN_SUBWORDS
+from engine.base.messages import N_, Message, _, ngettext
 from engine.base.settings import Settings, refuse_leftovers, setting, specs
 from engine.corpus import languages
-from engine.corpus.scripts import UNSPACED_ALPHABETS, is_unspaced
+from engine.corpus.languages import UNSPACED_ALPHABETS, is_unspaced
 
 #: A model reads every text by the edition of the rules that it was made under. In the first, every
 #: file that is text at all is plain English text, and `word` tokens hold no spacing.
@@ -269,7 +269,7 @@ class Scheme:
 
     @property
     def running(self) -> bool:
-        """Whether it is running text: one sequence leads on to the next, as records and a list's items do not."""
+        """Whether it is running text, where one sequence leads on to the next. Records and lists are not."""
         if self.unit == "record":
             return False
         if self.unit == "paragraph":

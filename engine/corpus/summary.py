@@ -1,30 +1,20 @@
 """How a corpus was read, and what came of it. It is saved with each model."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from typing import Self
 
+from engine.base.messages import Message, _, in_english, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.records import Amount, Count, Share
-from engine.corpus.formats.recognising import PLAIN
+from engine.corpus.files.sources import text_name
+from engine.corpus.formats.readers import PLAIN
 from engine.corpus.reading import Reading, Scheme
-from engine.corpus.remarks import (
-    AllSeenBefore,
-    Example,
-    LeftOut,
-    Repeats,
-    SeenBefore,
-    Skipped,
-    Taken,
-    TooSmallToHoldOut,
-    Trimmed,
-    ValidationSeen,
-    ValidationUnknown,
-)
+from engine.corpus.tally import BeforeAndAfter, cut_notes, example_notes, skipped_notes, taken_and_left_notes
 
 
 @dataclass(frozen=True)
 class Summary:
-    name: str
+    name: Message
     sources: list[str]
     valid_source: str | None
     reading: Reading
@@ -33,8 +23,11 @@ class Summary:
     encoding: str
     files: Count
     size: Count
-    skipped: list[str]
-    cuts: list[str]
+    #: Why each file that was passed over was.
+    skipped: list[Message]
+    #: What was cut from the text, such as a licence or timestamps.
+    cuts: list[Message]
+    #: The number of sequences.
     units: Count
     tokens: Count
     vocabulary: Count
@@ -43,11 +36,11 @@ class Summary:
     test_tokens: Count
     #: Whether the text given for validation is mostly training text.
     valid_seen: bool
-    #: The share of held-out tokens that training never saw.
+    #: The out-of-vocabulary rate of the validation and test sets together.
     unknown_share: Share | None
     #: A hash of the tokens alone.
     fingerprint: str
-    #: Equal for two corpora with the same tokens in the same three parts.
+    #: Equal for two corpora with the same tokens in the same three sets.
     split_fingerprint: str
     preview: list[str]
     #: The tokens that repeat earlier ones. None if the split took no account of repeats.
@@ -57,18 +50,18 @@ class Summary:
     #: Whether the validation text is mostly of words that training never saw.
     valid_unknown: bool = False
     #: Where the files could not be read as they stand.
-    damage: list[str] = field(default_factory=list)
+    damage: list[Message] = field(default_factory=list)
     format: str = PLAIN
     #: Of files that hold more than their text: what was read, by whom it is, and what was not read.
-    taken: list[str] = field(default_factory=list)
+    taken: list[Message] = field(default_factory=list)
     speakers: list[str] = field(default_factory=list)
-    left: list[str] = field(default_factory=list)
-    #: Whether `joining.py` has fitted it to a model that has seen other texts too.
+    left: list[Message] = field(default_factory=list)
+    #: Whether `joint_corpus.py` has fitted it to a model that has seen other texts too.
     is_joined: bool = False
     #: The tokens that are then not held out, because those texts have them.
     seen_before_tokens: Count = 0
     #: One line before and after its annotation was cut.
-    example: tuple[str, str] | None = None
+    example: BeforeAndAfter | None = None
 
     @property
     def saved_as(self) -> str:
@@ -77,10 +70,10 @@ class Summary:
         return ", ".join(filter(None, [*names, self.encoding]))
 
     @property
-    def valid_text(self) -> str:
-        """What a validation figure is measured on."""
+    def valid_text(self) -> Message:
+        """What the validation perplexity is measured on."""
         if self.valid_source is None:
-            return f"the validation part of {self.name}"
+            return _("the validation set of {corpus}", corpus=self.name)
         return text_name(self.valid_source)
 
     @property
@@ -90,35 +83,98 @@ class Summary:
 
     @property
     def why_no_figure(self) -> Note | None:
-        """Why a model of this corpus has no held-out figure, if it has none."""
+        """Why a model of this corpus has no validation perplexity, if it has none."""
         if self.valid_unknown:
-            return ValidationUnknown(self.valid_text)
-        if not self.valid_tokens and self.seen_before_tokens:
-            return AllSeenBefore()
-        if not self.valid_tokens:
-            return TooSmallToHoldOut(has_repeats=bool(self.repeated_tokens))
-        return None
+            reason = _(
+                "Most words of {text} are unknown to training, so there is no validation perplexity: "
+                "it would rest on the few that are known. Characters may suit this text better.",
+                text=self.valid_text,
+            )
+        elif self.valid_tokens:
+            return None
+        elif self.seen_before_tokens:
+            reason = _(
+                "There is no validation perplexity, since a model that this one is made from has seen "
+                "what would be held out."
+            )
+        elif self.repeated_tokens:
+            reason = _(
+                "The text, apart from its repeats, is too small to hold any out, "
+                "so it has no validation perplexity."
+            )
+        else:
+            reason = _("The text is too small to hold any out, so it has no validation perplexity.")
+        return Note(reason)
 
     @property
     def remarks(self) -> list[Note]:
         """What the user should know about the reading, beyond its counts, the most pressing first."""
-        remarks: list[Note] = [Note(sentence) for sentence in self.damage]
-        remarks += Taken.if_any(self.taken, self.speakers)
-        remarks += LeftOut.if_any(self.left)
+        return [*self.main_notes, *self.example_notes, *self.skipped_notes]
+
+    @property
+    def main_notes(self) -> list[Note]:
+        notes = [*map(Note, self.damage), *taken_and_left_notes(self.taken, self.speakers, self.left)]
         if self.repeated_tokens:
-            remarks.append(Repeats(self.repeated_tokens, self.set_aside_tokens, self.tokens))
+            notes.append(self._repeats_note(self.repeated_tokens))
         if self.seen_before_tokens and self.valid_tokens:
-            remarks.append(SeenBefore(self.seen_before_tokens))
+            seen_before = ngettext(
+                "{count:,} token is not held out: a model that this one is made from has seen it.",
+                "{count:,} tokens are not held out: a model that this one is made from has seen them.",
+                self.seen_before_tokens,
+            )
+            notes.append(Note(seen_before))
         if self.why_no_figure:
-            remarks.append(self.why_no_figure)
+            notes.append(self.why_no_figure)
         if self.valid_seen:
-            remarks.append(ValidationSeen())
-        remarks += [Trimmed(what) for what in self.cuts]
-        remarks += Example.if_any(self.example)
-        remarks += [Skipped(reason) for reason in self.skipped]
-        return remarks
+            notes.append(validation_seen_note())
+        return [*notes, *cut_notes(self.cuts)]
+
+    @property
+    def example_notes(self) -> list[Note]:
+        return example_notes(self.example)
+
+    @property
+    def skipped_notes(self) -> list[Note]:
+        return skipped_notes(self.skipped)
+
+    def for_scripts(self) -> Self:
+        """With its messages in English, whatever the user's language."""
+
+        def english(messages: list[Message]) -> list[Message]:
+            return [Message(in_english(message)) for message in messages]
+
+        return replace(
+            self,
+            name=Message(in_english(self.name)),
+            skipped=english(self.skipped),
+            cuts=english(self.cuts),
+            damage=english(self.damage),
+            taken=english(self.taken),
+            left=english(self.left),
+        )
+
+    def _repeats_note(self, repeated_tokens: int) -> Note:
+        share = repeated_tokens / max(self.tokens, 1)
+        how_much = ngettext(
+            "{percent} of the text is repeated ({count:,} token).",
+            "{percent} of the text is repeated ({count:,} tokens).",
+            repeated_tokens,
+            percent=f"{share:.0%}" if share >= 0.01 else f"{share:.2%}",
+        )
+        if self.set_aside_tokens:
+            use = ngettext(
+                "Repeats are trained on, except {count:,} token that repeats held-out text.",
+                "Repeats are trained on, except {count:,} tokens that repeat held-out text.",
+                self.set_aside_tokens,
+            )
+        else:
+            use = _("Repeats are trained on, and never held out.")
+        return Note(sentences(how_much, use))
 
 
-def text_name(address: str) -> str:
-    """What to call the text at an address, in a sentence."""
-    return "standard input" if address == "-" else Path(address).name
+def validation_seen_note() -> Note:
+    return Note(_("The model is trained on its validation text, so its scores flatter it."))
+
+
+# MOVED
+from engine.corpus.files.sources import text_name  # noqa

@@ -1,7 +1,8 @@
 """The codec of a model trained here: a list of tokens, and the scheme that finds them in text."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,20 +12,55 @@ from engine.base.arrays import Ids
 from engine.base.limits import check_prompt
 from engine.base.progress import Progress, silent
 from engine.base.records import Token, checked
-from engine.corpus import chinese, fingerprints, prompts, quotes
+from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, Encoded, PartialWord
-from engine.corpus.files.decode import clean
-from engine.corpus.formats.content import Tally, added_up
+from engine.corpus.languages import is_ideograph
 from engine.corpus.layout import trimming
-from engine.corpus.layout.sequences import slices
-from engine.corpus.layout.slicing import between_tokens
-from engine.corpus.lookalikes import Differs, Lookalikes
-from engine.corpus.reading import Scheme
-from engine.corpus.scripts import is_ideograph
-from engine.corpus.tokenisers import spacing
-from engine.corpus.tokenisers.base import BREAK, END, MARKERS, UNKNOWN
-from engine.corpus.tokenisers.choosing import Learned, tokeniser_for
+from engine.corpus.layout.sequences import slices, with_breaks
+from engine.corpus.plain_text import BREAK, between_tokens, clean
+from engine.corpus.reading import FIRST_EDITION, Scheme
+from engine.corpus.tally import Tally, added_up
+from engine.corpus.tokenisers import quotes, spacing
+from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Characters, Spaced, Tokeniser
+from engine.corpus.tokenisers.edition1 import Edition1Words
+from engine.corpus.tokenisers.subword import Merge, Subwords
+from engine.corpus.tokenisers.variants import Differs, Lookalikes, Script
 from engine.corpus.tokenisers.word import Words
+
+_BLANK_LINE = re.compile(r"\n\s*\n")
+_NOT_BLANK = re.compile(r"\s*\S")
+_BLANKS = re.compile(r"\s*")
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a vocabulary keeps of its corpus, beside the tokens."""
+
+    #: Whether the training text had a literal <unk>.
+    knows_unk: bool = False
+    #: Whether it quotes »so«, as German does, and not «so».
+    guillemets_inwards: bool = False
+    #: For `subword` tokens.
+    merges: list[Merge] = field(default_factory=list)
+    #: In the first edition, the sides on which each punctuation mark has no space.
+    glue: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def quotes_inwards(self) -> bool:
+        return self.guillemets_inwards or self.glue.get("»") == "r"
+
+
+def tokeniser_for(scheme: Scheme, learned: Learned) -> Tokeniser:
+    """The tokeniser that a scheme calls for, with what was learned from the corpus."""
+    if scheme.tokens == "char":
+        return Characters()
+    if scheme.tokens == "space":
+        return Spaced()
+    if scheme.tokens == "subword":
+        return Subwords(learned.merges)
+    if scheme.edition == FIRST_EDITION:
+        return Edition1Words(learned.glue, in_sentences=scheme.unit == "sentence")
+    return Words()
 
 
 class Vocabulary(Codec):
@@ -80,9 +116,9 @@ class Vocabulary(Codec):
         ids, types = self._tokeniser.split(slices(texts, self.scheme, progress), self.tokens)
         return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled), cuts=cuts)
 
-    def encode_sequences(self, units: Sequence[str]) -> Encoded:
-        """A text that is cut into units already, as another vocabulary of this kind of unit wrote them."""
-        text, respelled = self._in_known_quotes(BREAK.join(units))
+    def encode_sequences(self, sequences: Sequence[str]) -> Encoded:
+        """A text that is in sequences already, as another vocabulary with the same kind wrote them."""
+        text, respelled = self._in_known_quotes(BREAK.join(sequences))
         parts = between_tokens(self.scheme.in_case(text))
         ids, types = self._tokeniser.split(parts, self.tokens)
         return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled))
@@ -94,15 +130,13 @@ class Vocabulary(Codec):
         if self.scheme.tokens == "subword":  # it lacks no token, so no lookalike would be looked for
             text, changes = self._in_known_quotes(text)
             respelled += changes
-            text = text.rstrip(" ")  # the next piece brings its own space
-        words = prompts.open_tokens(text, self.scheme, self._tokeniser)
+            text = text.rstrip(" ")  # the next subword token brings its own space
+        words = _prompt_tokens(text, self.scheme, self._tokeniser)
         if self.holds_spacing:
             words = [word for word in words if word in self._index or not spacing.is_gap(word)]
         encoded = self._look_up(words, Differs.IN_CASE, open_ended=not text[-1:].isspace())
         pieces = self.pieces(encoded.ids.tolist(), encoded.spellings)
-        return replace(
-            encoded, respelled=(*respelled, *encoded.respelled), as_typed=prompts.as_typed(typed, pieces)
-        )
+        return replace(encoded, respelled=(*respelled, *encoded.respelled), as_typed=_as_typed(typed, pieces))
 
     def encode_for_generation(self, text: str) -> Encoded:
         whole = self.encode_prompt(text)
@@ -153,14 +187,14 @@ class Vocabulary(Codec):
         return ids
 
     def banned_after(self, token: int) -> tuple[int, ...]:
-        """Nor does a unit begin with white space, which could then be all that it holds."""
+        """Nor does a sequence begin with white space, which could then be all that it holds."""
         banned = super().banned_after(token)
         if token == END and self.scheme.unit != "none":
             return *banned, *self._blanks
         return banned
 
     def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
-        """The state holds the unit's last character so far, and the tokeniser's own state."""
+        """The state holds the sequence's last character so far, and the tokeniser's own state."""
         last_character, inner = join_state or ("", None)
         if token == END:
             return self.scheme.after_unit(last_character), None
@@ -184,7 +218,7 @@ class Vocabulary(Codec):
             bare = spacing.without_gaps(word)
             if bare in ('"', "'"):
                 quotes_open ^= {bare}
-            # The gap after a prompt's last mark is not typed yet, so the commonest is taken.
+            # The gap after a prompt's last punctuation is not typed yet, so the commonest is taken.
             is_open = (
                 open_ended
                 and self.holds_spacing
@@ -245,9 +279,53 @@ class Vocabulary(Codec):
         return quotes.frequencies(self.tokens)
 
     @cached_property
-    def _script(self) -> chinese.Script:
-        return chinese.Script(self.tokens)
+    def _script(self) -> Script:
+        return Script(self.tokens)
 
     @cached_property
     def _lookalikes(self) -> Lookalikes:
         return Lookalikes(self.tokens, self.holds_spacing)
+
+
+def _prompt_tokens(text: str, scheme: Scheme, tokeniser: Tokeniser) -> list[str]:
+    """A prompt is read as its corpus was, but its last sequence is left open.
+
+    The white space at either end is kept, and closes a sequence if it would in a file.
+    """
+    body = text.strip()
+    head = text[: len(text) - len(text.lstrip())]
+    tail = text[len(head) + len(body) :]
+    if scheme.unit == "record":  # a record may have several lines, so a blank one parts two
+        body = _BLANK_LINE.sub(BREAK, body) + BREAK
+    closed = "".join(with_breaks(body, scheme))
+    left_open = closed[:-1] if closed.endswith((BREAK, "\n")) else closed
+
+    def edge(space: str) -> str:
+        breaks_needed = 2 if scheme.unit in ("paragraph", "record") else 1
+        closes = scheme.unit != "none" and space.count("\n") >= breaks_needed
+        return BREAK if closes else space
+
+    return tokeniser.split([edge(head) + left_open + edge(tail)]).tokens()
+
+
+def _as_typed(text: str, pieces: Sequence[str]) -> tuple[str, ...]:
+    """Shares a text out among its tokens. `pieces` is what they write, which may differ in all but length.
+
+    Each token takes as many characters as it writes, not counting white space, which goes to the token after
+    it unless it is a token itself.
+    """
+    shares = []
+    position = 0
+    for index, piece in enumerate(pieces):
+        start = position
+        for _ in range(len("".join(piece.split()))):
+            if found := _NOT_BLANK.match(text, position):
+                position = found.end()
+        if piece[-1:].isspace() and (blanks := _BLANKS.match(text, position)):
+            next_has_its_own = index + 1 < len(pieces) and pieces[index + 1][:1].isspace()
+            its_own = len(piece) - len(piece.rstrip())
+            position = min(position + its_own, blanks.end()) if next_has_its_own else blanks.end()
+        shares.append(text[start:position])
+    if shares:
+        shares[-1] += text[position:].rstrip()
+    return tuple(shares)

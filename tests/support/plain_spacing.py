@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.corpus.tokenisers.base import BREAK, END, Numbered, Numbering
+from engine.corpus.plain_text import BREAK
+from engine.corpus.tokenisers.base import END, Numbered, Numbering
 from engine.corpus.tokenisers.spacing import (
     SPACE,
     Gaps,

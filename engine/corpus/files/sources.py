@@ -14,11 +14,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from engine.base.errors import TooLarge, UserError, first_line
-from engine.base.formatting import counted
+from engine.base.formatting import listed
 from engine.base.limits import MAX_CORPUS_BYTES, check_corpus_size
+from engine.base.messages import Message, _, ngettext
 from engine.base.progress import Progress
 from engine.corpus.files.named import NAMED, fetch
-from engine.corpus.formats.recognising import PDF, ZIP
+from engine.corpus.formats.content import GET_A_NEW_COPY
+from engine.corpus.formats.readers import PDF, ZIP
 
 _LARGE_FILE, _BLOCK, _START = 1_000_000, 2**20, 8192  # bytes
 #: The module that unpacks each kind of compressed file, by its signature.
@@ -36,7 +38,7 @@ class Piped:
     """Bytes that are in no file, such as standard input."""
 
     data: bytes = field(repr=False)
-    name: str = "standard input"
+    name: str = field(default_factory=lambda: text_name("-"))
 
     @classmethod
     def stdin(cls) -> "Piped":
@@ -69,8 +71,13 @@ class File:
             except MemoryError:
                 raise
             except Exception as error:  # each module has errors of its own
-                cause = f"{self.name} is a damaged {module} file ({first_line(error)})."
-                raise UserError(cause, "Get a new copy.") from None
+                cause = _(
+                    "{name} is a damaged {format} file ({error}).",
+                    name=self.name,
+                    format=module,
+                    error=first_line(error),
+                )
+                raise UserError(cause, _(GET_A_NEW_COPY)) from None
 
 
 def address(source: Source) -> str:
@@ -78,6 +85,11 @@ def address(source: Source) -> str:
     if isinstance(source, Piped):
         return "-"
     return str(source) if _is_special(source) else os.path.abspath(os.path.expanduser(source))
+
+
+def text_name(address: str) -> Message:
+    """What to call the text at an address, in a sentence."""
+    return _("standard input") if address == "-" else Message(Path(address).name)
 
 
 def last_change(addresses: Sequence[str]) -> float:
@@ -96,8 +108,8 @@ def read_bounded(file: IO[bytes]) -> bytes:
     return b"".join(blocks)
 
 
-def why_skipped(name: str, error: UserError | OSError) -> str:
-    return error.cause if isinstance(error, UserError) else f"{name} is unreadable."
+def why_skipped(name: str, error: UserError | OSError) -> Message:
+    return error.cause if isinstance(error, UserError) else _("{name} is unreadable.", name=name)
 
 
 class Finder(ExitStack):
@@ -107,10 +119,10 @@ class Finder(ExitStack):
         super().__init__()
         self._downloads, self._progress = downloads, progress
         #: Why each file that was passed over was.
-        self.skipped: list[str] = []
+        self.skipped: list[Message] = []
 
     def find(self, sources: Sequence[Source]) -> list[File]:
-        """Those that may hold text."""
+        """The files that may hold text."""
         files = [file for source in sources for file in self._locate(source)]
         files = self._only_texts(files)
         files = [inner for file in files for inner in self._unless_bad(file, self._unpacked)]
@@ -128,12 +140,12 @@ class Finder(ExitStack):
             yield _on_disk(fetch(str(source), self._downloads, self._progress), str(source), is_named=True)
         elif not source or not os.path.exists(path):
             raise UserError(
-                f"There is no file or folder called {source}.",
-                f"Check the path, or name a corpus: {', '.join(NAMED)}.",
+                _("There is no file or folder called {path}.", path=source),
+                _("Check the path, or name a corpus: {names}.", names=listed([*NAMED], most=len(NAMED))),
             )
         elif path.is_dir():
             for file in _walk(path, self.skipped):
-                self._progress(0, f"listing {path.name}")
+                self._progress(0, _("listing {folder}", folder=path.name))
                 yield _on_disk(file, str(file.relative_to(path)), is_named=False)
         elif path.is_file():
             yield _on_disk(path, path.name, is_named=True)
@@ -142,7 +154,7 @@ class Finder(ExitStack):
                 yield _in_hand(Piped(read_bounded(pipe), path.name))
 
     def _unless_bad(self, file: File, look: Callable[[File], list[File]]) -> list[File]:
-        self._progress(0, f"looking at {file.name}")
+        self._progress(0, _("looking at {name}", name=file.name))
         try:
             return look(file)
         except (UserError, OSError) as error:
@@ -159,15 +171,23 @@ class Finder(ExitStack):
             kind = mimetypes.types_map.get(PurePosixPath(file.name).suffix.lower(), "")
             folder = _PARTS_OF_A_PAGE.match(file.name)
             if folder and folder[1] in pages:
-                self.skipped.append(f"{file.name} is a script, a style or another part of a saved page.")
+                self.skipped.append(
+                    _("{name} is a script, a style or another part of a saved page.", name=file.name)
+                )
             elif file.is_named or not kind.startswith(_MEDIA):
                 kept.append(file)
             else:
                 media.append(file.name)
         if len(media) > _MEDIA_NAMED:
-            self.skipped.append(f"{counted(len(media), 'file')} of pictures, sound or video.")
+            self.skipped.append(
+                ngettext(
+                    "{count:,} file of pictures, sound or video.",
+                    "{count:,} files of pictures, sound or video.",
+                    len(media),
+                )
+            )
         else:
-            self.skipped += [f"{name} is a picture, a sound or a video." for name in media]
+            self.skipped += [_("{name} is a picture, a sound or a video.", name=name) for name in media]
         return kept
 
     def _unpacked(self, file: File) -> list[File]:
@@ -187,7 +207,7 @@ class Finder(ExitStack):
             if "__MACOSX" in parts:
                 continue
             if any(part.startswith(".") for part in parts):
-                self.skipped.append(f"{name} is hidden.")
+                self.skipped.append(_("{name} is hidden.", name=name))
             else:
                 files.append(File(name, member.size, member.open, is_named=False))
         return files
@@ -220,7 +240,8 @@ def _of_tar(file: File) -> list[File]:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
             members = [member for member in archive if member.isfile() and not member.issparse()]
     except tarfile.TarError as error:
-        raise UserError(f"{file.name} is damaged or cut short ({error}).", "Get a new copy.") from None
+        cause = _("{name} is damaged or cut short ({error}).", name=file.name, error=str(error))
+        raise UserError(cause, _(GET_A_NEW_COPY)) from None
     return [
         _in_hand(Piped(data[each.offset_data : each.offset_data + each.size], each.name)) for each in members
     ]
@@ -239,7 +260,7 @@ def _unless_binary(file: File) -> list[File]:
     if not file.is_named and file.size >= _LARGE_FILE:
         start = file.read(_START)
         if b"\0\0" in start and not start.startswith(_READ_DESPITE_ZEROS):
-            raise UserError(f"{file.name} is a binary file, which cannot be read.")
+            raise UserError(_("{name} is a binary file, which cannot be read.", name=file.name))
     return [file]
 
 
@@ -253,13 +274,13 @@ def _in_natural_order(path: str) -> list[tuple[str, str]]:
     return [(re.sub(r"[0-9]+", lambda found: found[0].zfill(20), name), name) for name in path.split("/")]
 
 
-def _walk(folder: Path, skipped: list[str]) -> Iterator[Path]:
+def _walk(folder: Path, skipped: list[Message]) -> Iterator[Path]:
     for path in sorted(folder.iterdir(), key=lambda path: _in_natural_order(path.name)):
         if path.name.startswith("."):
-            skipped.append(f"{path.name} is hidden.")
+            skipped.append(_("{name} is hidden.", name=path.name))
         elif path.is_file():
             yield path
         elif path.is_dir() and not path.is_symlink() and os.access(path, os.R_OK | os.X_OK):
             yield from _walk(path, skipped)
         else:
-            skipped.append(f"{path.name} is not a file or folder that can be read.")
+            skipped.append(_("{name} is not a file or folder that can be read.", name=path.name))

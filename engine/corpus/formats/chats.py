@@ -6,27 +6,69 @@
                 see you there
 
 The date and the time are spelled as the phone's language has them. A message may go on for more lines.
+What the app wrote itself is left out: notices, and placeholders for media.
 """
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from itertools import chain, pairwise
+from typing import NamedTuple
 
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress
-from engine.corpus.formats.content import Content, Tally
-from engine.corpus.formats.notices import (
-    ENCRYPTED,
-    PLACEHOLDER,
-    Entry,
-    is_about,
-    typed_elsewhere,
-    typed_in_whatsapp,
-)
-from engine.corpus.formats.records import Column, Speaker, from_column
+from engine.corpus.formats.content import Content, reading_stage
+from engine.corpus.formats.records import Column, RecordCategories, Speaker, from_column
+from engine.corpus.layout.annotation import DATE, STAMP, TIME
 from engine.corpus.layout.measures import ENDS_SENTENCE, NEARLY_ALL, share
-from engine.corpus.layout.timestamps import DATE, STAMP
 from engine.corpus.reading import Selection
+from engine.corpus.tally import Category
+
+# WhatsApp on Android does not mark its own words, so they are known by their wording.
+_NOTICES = """
+    null | POLL:\\n.* | location: https://\\S+ | Live location shared | Waiting for this message
+    Messages (?:and calls are|to this \\w+ are now secured with) end-to-end encrypt.*
+    Missed (?:voice|video) call | Llamada perdida | Videollamada perdida | Verpasster (?:Sprach|Video)anruf
+    This message was deleted | You deleted this message | Se eliminó este mensaje | Eliminaste este mensaje
+    Diese Nachricht wurde gelöscht | Du hast diese Nachricht gelöscht | Ce message a été supprimé
+    Vous avez supprimé ce message | Mensagem apagada | Você apagou esta mensagem | Dit bericht is verwijderd
+    Questo messaggio è stato eliminato | Hai eliminato questo messaggio | Данное сообщение удалено
+"""  # not a message
+_NOTICE = re.compile("(?:{})\\.?".format(re.sub(r" \| |\n *", "|", _NOTICES.strip())), re.DOTALL)
+_ATTACHED = (  # not a message
+    "file attached|archivo adjunto|Datei angehängt|fichier joint|arquivo anexado|file allegato"
+)
+_MEDIA = r"""(?i:\b(?:multi)?m[eéèí]d(?:i[aeáíjy]|ya)|omitted|attached:|медиа|медіа|省略|忽略|略去
+    |メディア|미디어|وسائط|מדיה|मीडिया|สื่อ|πολυμέσ|phương[ ]tiện)"""
+_ABOVE_A_CAPTION = re.compile(
+    rf"""\A\u200e?(?:
+        [A-Z]{{3}}-\d{{8}}-WA\d+\.\w+\ \(.{{1,30}}\) | .{{1,200}}\ \((?:{_ATTACHED.replace(" ", "[ ]")})\)
+      | <(?=[^<>\n]*{_MEDIA})[^<>\n]{{1,80}}>  # <Media omitted>, and not <so tired>
+      | .{{1,200}}\ •\ \u200e.*                # a document, with its number of pages
+    )(?:\n|\Z)""",
+    re.VERBOSE,
+)
+_AFTER_A_CAPTION = re.compile(
+    r"(?:(?<=\s)\u200e[^\n]{1,80}|<[^<>\n]{0,30}(?:edit|bearbeit|modifi)[^<>\n]{0,20}>)\Z"
+)
+#: An export's first entry says that the chat is encrypted.
+_ENCRYPTED = re.compile(
+    r"end-to-end|Ende-zu-Ende|extremo a extremo|bout en bout|ponta a ponta|сквозн|端[到對]端"
+)
+_IN_BRACKETS = re.compile(r"<(?=[^<>\n]*[^!-~])[^<>\n3][^<>\n]{1,40}>")
+#: A notice that has a colon in it, and so seems to have a speaker.
+_RENAMING = re.compile(r'[^:]* (?:changed (?:the|this) |\S+ [^:]*["“«„][^:"”»“]*:.*["”»“]\.?$)')
+
+#: What the other apps write among the messages: for a picture, above a conversation, and for a new day.
+_PLACEHOLDER = re.compile(
+    r"\[(?:Photo|Sticker|Video|File|Voice message|图片|圖片|照片|(?:动画)?表情|貼圖|语音|视频|影片|文件"
+    r"|写真|スタンプ|動画|ファイル|ボイスメッセージ)\]"
+    rf"|^(?:={{10,}}|消息(?:分组|对象):.*|[-—]{{3,}} .{{0,20}}{DATE}.{{0,40}})$"
+    rf"|(?<=\n\n)(?:\w{{3}}, )?{DATE}(?: ?[(（]\w{{1,3}}[)）]| \w+day| \S*{TIME})?\s*\Z",
+    re.MULTILINE,
+)
+_IRC_NOTICES = ("*** ", "-!- ", "--> ", "<-- ")
 
 _DIRECTION = "[\u200e\u200f]?"  # invisible, for the direction of writing
 _WORDS = r"[^\d\n\[\]:]{0,12}?"  # such as a comma, PM, "p. m.", "à" or "下午"
@@ -59,6 +101,42 @@ _LINES_PER_MESSAGE, _ENTRIES_PER_MESSAGE = 20, 3  # at most, on average; an entr
 _MESSAGES_PER_SPEAKER = 4 / 3  # at least, since people speak again and a timetable's labels do not
 
 
+_MESSAGES = RecordCategories(
+    Category("message", lambda n: ngettext("{count:,} message", "{count:,} messages", n)),
+    Category(
+        "message with no text",  # not a message
+        lambda n: ngettext("{count:,} message with no text", "{count:,} messages with no text", n),
+    ),
+    Category(
+        "message by others",  # not a message
+        lambda n: ngettext("{count:,} message by others", "{count:,} messages by others", n),
+    ),
+)
+_WHATSAPP_LINES = Category(
+    "line about media, calls, deletions and the like",  # not a message
+    lambda n: ngettext(
+        "{count:,} line about media, calls, deletions and the like",
+        "{count:,} lines about media, calls, deletions and the like",
+        n,
+    ),
+)
+_APP_LINES = Category(
+    "line that the app wrote itself",  # not a message
+    lambda n: ngettext(
+        "{count:,} line that the app wrote itself", "{count:,} lines that the app wrote itself", n
+    ),
+)
+
+
+class _Entry(NamedTuple):
+    """A header and what follows it: a message, or a notice."""
+
+    header: str
+    #: Empty if the header names none.
+    speaker: str
+    body: str
+
+
 def looks_like(text: str, selection: Selection) -> bool:
     return _header(text, selection) is not None
 
@@ -72,19 +150,18 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     column = Column("text")
     if preface := [line for line in above if line not in notices]:
         column.add("\n".join(preface), ())
-    is_whatsapp = _HEADERS[header]
-    messages = typed_in_whatsapp(name, entries) if is_whatsapp else map(typed_elsewhere, entries)
+    is_whatsapp, stage = _HEADERS[header], reading_stage(name)
+    messages = _typed_in_whatsapp(name, entries) if is_whatsapp else map(_typed_elsewhere, entries)
     for number, (entry, message) in enumerate(zip(entries, messages, strict=True)):
-        progress(number / len(entries), f"reading {name}")
+        progress(number / len(entries), stage)
         if message:
             column.add(message.translate(_AROUND_NAMES), _aliases(entry.speaker))
             column.example = column.example or (entry.header + entry.body, message)
-            notices += [] if is_whatsapp else PLACEHOLDER.findall(entry.body)
+            notices += [] if is_whatsapp else _PLACEHOLDER.findall(entry.body)
         else:
             notices.append(entry.header + entry.body)
-    what = "about media, calls, deletions and the like" if is_whatsapp else "that the app wrote itself"
-    left: list[Tally | str] = ["the dates and the names", Tally.of(notices, "line", what)]
-    content = from_column(name, "whatsapp" if is_whatsapp else "chat", column, selection, "message", left)
+    left = _("the dates and the names"), (_WHATSAPP_LINES if is_whatsapp else _APP_LINES).dropped(notices)
+    content = from_column(name, "whatsapp" if is_whatsapp else "chat", column, selection, _MESSAGES, left)
     return replace(content, is_talk=True)
 
 
@@ -105,22 +182,22 @@ def _header(text: str, selection: Selection) -> re.Pattern[str] | None:
     return best
 
 
-def _is_chat(entries: list[Entry], speakers: list[str], lines: int, is_whatsapp: bool) -> bool:
+def _is_chat(entries: list[_Entry], speakers: list[str], lines: int, is_whatsapp: bool) -> bool:
     """`speakers` has the speaker of each message."""
     names = set(speakers)
     take_turns = len(speakers) >= max(len(entries) / _ENTRIES_PER_MESSAGE, len(names) * _MESSAGES_PER_SPEAKER)
     if is_whatsapp:
-        named = share(entries, lambda entry: entry.speaker or is_about(entry, names))
-        return take_turns or named > NEARLY_ALL or bool(ENCRYPTED.search(entries[0].body))
+        named = share(entries, lambda entry: entry.speaker or _is_about(entry, names))
+        return take_turns or named > NEARLY_ALL or bool(_ENCRYPTED.search(entries[0].body))
     is_dense = len(entries) > max(1, lines / _LINES_PER_MESSAGE)
     return is_dense and (take_turns or share(names, _NAME_AND_ACCOUNT.fullmatch) > NEARLY_ALL)
 
 
-def _entries(header: re.Pattern[str], text: str) -> Iterator[Entry]:
+def _entries(header: re.Pattern[str], text: str) -> Iterator[_Entry]:
     for found, following in pairwise(chain(header.finditer(text), [None])):
         assert found is not None
         body = text[found.end() : following.start() if following else None].strip()
-        yield Entry(found[0], found[found.lastindex] if found.lastindex else "", body)
+        yield _Entry(found[0], found[found.lastindex] if found.lastindex else "", body)
 
 
 def _aliases(name: str) -> Speaker:
@@ -130,3 +207,44 @@ def _aliases(name: str) -> Speaker:
     if name.startswith("From "):
         return (_FROM_AND_TO.sub("", name),)
     return (name,) if name else ()
+
+
+def _is_about(entry: _Entry, names: Set[str]) -> bool:
+    """Whether it begins with a speaker's name, as in: Ann added Bob."""
+    words = entry.body.split(maxsplit=6)
+    return any(" ".join(words[:length]) in names for length in range(1, len(words)))
+
+
+def _typed_in_whatsapp(name: str, entries: list[_Entry]) -> Iterator[str]:
+    """What a person typed in each, such as a picture's caption, or else nothing."""
+    names = {entry.speaker for entry in entries}
+    # In any language, several people send the same <Media omitted>.
+    bracketed = {(entry.body, entry.speaker) for entry in entries if _IN_BRACKETS.fullmatch(entry.body)}
+    media = {body for body, senders in Counter(body for body, _ in bracketed).items() if senders > 1}
+    has_media = media or any(_ABOVE_A_CAPTION.match(entry.body) for entry in entries)
+    is_an_export = "WhatsApp" in name or has_media or _ENCRYPTED.search(entries[0].body)
+    for entry in entries:
+        if not entry.speaker:  # a diary has such entries too, and they are its text
+            yield "" if is_an_export or _is_about(entry, names) else entry.body
+        elif entry.body in media or _RENAMING.match(f"{entry.speaker}: {entry.body}"):
+            yield ""
+        else:
+            yield _caption(entry.body)
+
+
+def _caption(message: str) -> str:
+    message = _ABOVE_A_CAPTION.sub("", message)
+    if message.startswith("\u200e"):  # an iPhone puts this before its own words
+        return ""
+    message = _AFTER_A_CAPTION.sub("", message).strip()
+    return "" if _NOTICE.fullmatch(message) else message
+
+
+def _typed_elsewhere(entry: _Entry) -> str:
+    has_tabs = entry.header.endswith("\t")  # as LINE's have
+    if not entry.speaker.strip("<->") and (has_tabs or entry.body.startswith(_IRC_NOTICES)):
+        return ""
+    message = _PLACEHOLDER.sub("", entry.body).strip()
+    if has_tabs and "\n" in message and message[0] == message[-1] == '"':
+        return message[1:-1]
+    return message

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress
-from engine.corpus.formats.content import Content, Tally
+from engine.corpus.formats.content import Content
 from engine.corpus.layout.measures import NEARLY_ALL, share
 from engine.corpus.reading import Selection
+from engine.corpus.tally import Category
 
 _TAG = re.compile(r"[A-Z][A-Z$_]{0,7}|[BIESM]-\S+")
 #: Any tagged text has many of these, and a list whose lines end in capitals has not.
@@ -15,6 +17,7 @@ _USUAL_TAG, _USUAL_TAGS = re.compile(r"O|NN\w*|NOUN|PUNCT|[BI]-\S+"), 0.1
 _COMMENT = re.compile(rf"^(?:#(?![ \t](?:#.*|{_TAG.pattern})$).*|-DOCSTART-.*)\n", re.MULTILINE)
 _TOKENS_PER_SENTENCE, _TOKENS_PER_TAG = 3, 2  # a tagged text has more, on average
 _UNIVERSAL_FIELDS, _JUDGED = 10, 20_000
+_SENTENCES = Category("sentence", lambda n: ngettext("{count:,} sentence", "{count:,} sentences", n))
 
 
 def looks_like(text: str, selection: Selection) -> bool:
@@ -36,8 +39,8 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     lines = [" ".join(filter(None, map(_word, sentence))) for sentence in _sentences(text)]
     first = next(_sentences(text[:_JUDGED]))[0]
     example = " ".join(first), _word(first)
-    taken = Tally(len(lines), "sentence")
-    return Content("conll", "\n".join(lines), [taken], ["the tags and comments"], example=example)
+    taken = _SENTENCES.counted(len(lines))
+    return Content("conll", "\n".join(lines), [taken], [_("the tags and comments")], example=example)
 
 
 def _sentences(text: str) -> Iterator[list[list[str]]]:

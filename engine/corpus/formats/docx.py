@@ -6,28 +6,35 @@ The XML is streamed, since its tree would take fifty times the memory of the fil
 from xml.parsers import expat
 from zipfile import ZipFile
 
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress
 from engine.corpus.formats import packages
-from engine.corpus.formats.content import Content, Tally, of_document
+from engine.corpus.formats.content import Content, of_document, reading_stage
+from engine.corpus.tally import Category
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 #: Settings, what was deleted or moved away, a box's second copy, and a character's reading.
 _NOT_TEXT = ("pPr", "rPrChange", "del", "moveFrom", "Fallback", "rt")
-_BLOCK = 2**18  # bytes
+BLOCK = 2**18  # bytes that are parsed at once
+_PARAGRAPHS = Category("paragraph", lambda n: ngettext("{count:,} paragraph", "{count:,} paragraphs", n))
+_HIDDEN = Category(
+    "piece of hidden text",  # not a message
+    lambda n: ngettext("{count:,} piece of hidden text", "{count:,} pieces of hidden text", n),
+)
 
 
 def read(name: str, document: ZipFile, main_part: str, progress: Progress) -> Content:
     size = packages.unpacked_size(name, document, [main_part])
     reader = _Reader()
     with packages.open_part(name, document, main_part) as part:
-        while block := part.read(_BLOCK):
-            progress(part.tell() / size, f"reading {name}")
+        while block := part.read(BLOCK):
+            progress(part.tell() / size, reading_stage(name))
             reader.parser.Parse(block)
         reader.parser.Parse(b"", True)
     paragraphs = ["".join(paragraph).strip() for paragraph in reader.paragraphs]
-    hidden = Tally.of(reader.hidden, "piece", "of hidden text")
-    taken = Tally(sum(map(bool, paragraphs)), "paragraph")
-    return of_document("docx", paragraphs, taken, ["any headers, footers, notes and comments", hidden], size)
+    taken = _PARAGRAPHS.counted(sum(map(bool, paragraphs)))
+    left = _("any headers, footers, notes and comments"), _HIDDEN.dropped(reader.hidden)
+    return of_document("docx", paragraphs, taken, left, size)
 
 
 class _Reader:

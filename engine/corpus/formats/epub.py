@@ -6,41 +6,56 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from engine.base.errors import UserError
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress, portion
-from engine.corpus.files.decode import decode
 from engine.corpus.formats import packages, web_page
-from engine.corpus.formats.content import Content, Tally, of_document
+from engine.corpus.formats.content import GET_A_NEW_COPY, Content, of_document
+from engine.corpus.formats.encoding import decode
+from engine.corpus.tally import Category, Item, Tally
 
 _ENCRYPTED_PARTS = "META-INF/encryption.xml"
 _SHORTEST_CHAPTER = 200  # characters, with the tags
+_SECTIONS = Category(
+    "section of the book, in order",  # not a message
+    lambda n: ngettext(
+        "{count:,} section of the book, in order", "{count:,} sections of the book, in order", n
+    ),
+)
+_CONTENTS = Category(
+    "page of contents",  # not a message
+    lambda n: ngettext("{count:,} page of contents", "{count:,} pages of contents", n),
+)
 
 
 def read(name: str, book: ZipFile, progress: Progress) -> Content:
     chapters, tables_of_contents = _reading_order(name, book)
     if not _encrypted(name, book).isdisjoint(chapters):  # an open book may have its fonts scrambled
-        raise UserError(f"{name} is locked by its seller (DRM).", "Open a book that is not locked.")
+        raise UserError(
+            _("{name} is locked by its seller (DRM).", name=name), _("Open a book that is not locked.")
+        )
     size = packages.unpacked_size(name, book, chapters)
     paragraphs, sections = [], 0
-    left: list[Tally | str] = ["tags, styles and pictures"]
+    left: list[Item] = [_("tags, styles and pictures")]
     for index, path in enumerate(chapters):
         with packages.open_part(name, book, path) as part:
             page = decode(name, part.read(), None).text
         shown, hidden = web_page.paragraphs(name, page, portion(progress, index, len(chapters)))
         is_mostly_links = page.count("href=") >= len(shown) / 2 or len(page) < _SHORTEST_CHAPTER
         if path in tables_of_contents and is_mostly_links:  # it may share its page with a chapter
-            left.append(Tally(1, "page", "of contents", [*shown, *hidden.texts]))
+            left.append(Tally(_CONTENTS, 1, [*shown, *hidden.texts]))
         else:
             paragraphs += shown
             sections += 1
             left.append(hidden)
-    return of_document("epub", paragraphs, Tally(sections, "section", "of the book, in order"), left, size)
+    return of_document("epub", paragraphs, _SECTIONS.counted(sections), left, size)
 
 
 def _reading_order(name: str, book: ZipFile) -> tuple[list[str], set[str]]:
     """The path of each page in the "spine", and those that EPUB 3 or EPUB 2 names as a table of contents."""
     root_file = packages.read_xml(name, book, packages.EPUB_INDEX).find(".//{*}rootfile[@full-path]")
     if root_file is None:
-        raise UserError(f"{name} is damaged: it does not say where its contents are.", "Get a new copy.")
+        cause = _("{name} is damaged: it does not say where its contents are.", name=name)
+        raise UserError(cause, _(GET_A_NEW_COPY))
     contents_path = root_file.attrib["full-path"]
     contents = packages.read_xml(name, book, contents_path)
 

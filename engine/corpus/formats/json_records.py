@@ -9,23 +9,25 @@ from typing import Any
 from engine.base.errors import UserError
 from engine.base.formatting import listed
 from engine.base.hints import Fix, Hint
+from engine.base.messages import Message, _, in_english, ngettext
 from engine.base.progress import Progress
-from engine.corpus.formats.content import Content, Tally
+from engine.corpus.formats.content import Content, reading_stage
 from engine.corpus.formats.records import (
+    NOTICES,
     SPEAKER_NAMES,
     Column,
+    RecordCategories,
     Speaker,
     Table,
     from_column,
     plain_name,
-    tally_of_notices,
 )
 from engine.corpus.reading import Selection
+from engine.corpus.tally import Category, Tally
 
 _DECODER = json.JSONDecoder(strict=False, parse_int=float)  # a line break may stand in a string
-_START = re.compile(
-    r"""\s*(?:window\.YTD\.[\w.]+ = )?(?=\{\s*"|\[\s*[\[{"])"""
-)  # an X archive has a name first
+#: An X archive has a name before its JSON.
+_START = re.compile(r"""\s*(?:window\.YTD\.[\w.]+ = )?(?=\{\s*"|\[\s*[\[{"])""")
 _BLANKS = re.compile(r"\s*")
 _ID = re.compile(r"\d+|[0-9a-f]{8}-[0-9a-f-]{27}")
 _NAMES_OF_A_PERSON = ("nickname", "global_name", "name", "username", "screen_name", "role")
@@ -41,6 +43,14 @@ _LONGEST_POEM = 500  # lines
 _MANY_KEYS = 100  # an object with more is a collection, and its keys are no columns
 _MOST_BROKEN, _BROKEN_SHARE = 100, 0.1  # lines that may be left out
 _REPORT_EVERY = 10_000  # objects
+_CELLS = RecordCategories(
+    # Translators: a cell of a Jupyter notebook.
+    Category("cell", lambda n: ngettext("{count:,} cell", "{count:,} cells", n)),
+    Category(
+        "cell with no text",  # not a message
+        lambda n: ngettext("{count:,} cell with no text", "{count:,} cells with no text", n),
+    ),
+)
 
 
 def looks_like(text: str, selection: Selection) -> bool:
@@ -63,13 +73,33 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Tabl
         gatherer = _Gatherer(name, Table("jsonl" if len(values) > 1 else "json"), selection, progress)
         gatherer.add(values if len(values) > 1 else next(iter(values), None), "", ())
     except RecursionError:
-        raise UserError(f"{name} is JSON that is nested too deeply.", Hint(Fix.TRY_RAW)) from None
+        raise UserError(
+            _("{name} is JSON that is nested too deeply.", name=name), Hint(Fix.TRY_RAW)
+        ) from None
     table = gatherer.table
-    table.left.append(tally_of_notices(gatherer.notices))
-    lines = text.split("\n") if broken else []
-    where = f"not JSON in {name}, at {'line' if len(broken) == 1 else 'lines'} {listed(broken)}"
-    table.left.append(Tally.of([lines[number - 1] for number in broken], "record", where))
+    table.left.append(NOTICES.dropped(gatherer.notices))
+    if broken:
+        table.left.append(_broken_records(name, text, broken))
     return table
+
+
+def _broken_records(name: str, text: str, broken: list[int]) -> Tally:
+    """`broken` has the numbers of their lines."""
+
+    def describe(count: int) -> Message:
+        return ngettext(
+            "{count:,} record not JSON in {name}, at line {lines}",
+            "{count:,} records not JSON in {name}, at lines {lines}",
+            count,
+            name=name,
+            lines=listed(broken),
+        )
+
+    # Scripts read the kind, so it is in English whatever the user's language.
+    where = f"{'line' if len(broken) == 1 else 'lines'} {in_english(listed(broken))}"
+    kind = f"record not JSON in {in_english(name)}, at {where}"  # not a message
+    lines = text.split("\n")
+    return Category(kind, describe).dropped([lines[number - 1] for number in broken])
 
 
 def _parse(name: str, text: str, progress: Progress) -> tuple[list[Any], list[int]]:
@@ -81,7 +111,7 @@ def _parse(name: str, text: str, progress: Progress) -> tuple[list[Any], list[in
     position = start.end() if start else 0
     while (blanks := _BLANKS.match(text, position)) and (position := blanks.end()) < len(text):
         if len(values) % _REPORT_EVERY == 0:
-            progress(position / len(text), f"reading {name}")
+            progress(position / len(text), reading_stage(name))
         try:
             value, position = _DECODER.raw_decode(text, position)
             values.append(value)
@@ -100,10 +130,15 @@ def _parse(name: str, text: str, progress: Progress) -> tuple[list[Any], list[in
 
 def _unsound(name: str, fault: json.JSONDecodeError) -> UserError:
     what = fault.msg.lower().removesuffix(" at").removesuffix(" starting")
-    return UserError(f"{name} is not sound JSON: at line {fault.lineno:,}, {what}.", Hint(Fix.MEND_OR_RAW))
+    cause = _(
+        "{name} is not sound JSON: at line {line:,}, {error}.", name=name, line=fault.lineno, error=what
+    )
+    return UserError(cause, Hint(Fix.MEND_OR_RAW))
 
 
 class _Gatherer:
+    """Walks through JSON values, and adds each string to the column of its keys."""
+
     def __init__(self, name: str, table: Table, selection: Selection, progress: Progress) -> None:
         self.table = table
         self.notices: list[str] = []
@@ -126,7 +161,7 @@ class _Gatherer:
     def _add_object(self, record: dict[str, Any], path: str, speaker: Speaker, is_one_of_many: bool) -> None:
         self._objects += 1
         if self._objects % _REPORT_EVERY == 0:
-            self._progress(0, f"reading {self._name}")
+            self._progress(0, reading_stage(self._name))
         speaker = _speaker_of(record) or speaker
         for key, value in record.items():
             if key == "left_chats":  # Telegram lists the groups that one has left apart from the others
@@ -152,8 +187,8 @@ def _notebook(name: str, notebook: dict[str, Any], selection: Selection) -> Cont
                 lines = cell.get("source") or cell.get("input", "")
                 column.add(lines if isinstance(lines, str) else _as_one(lines, "\n"), ())
     except (AttributeError, LookupError, TypeError):
-        raise UserError(f"{name} is not a sound notebook.", Hint(Fix.MEND_OR_RAW)) from None
-    return from_column(name, "ipynb", column, selection, "cell", ["what the cells printed"])
+        raise UserError(_("{name} is not a sound notebook.", name=name), Hint(Fix.MEND_OR_RAW)) from None
+    return from_column(name, "ipynb", column, selection, _CELLS, [_("what the cells printed")])
 
 
 def _is_notice(record: dict[str, Any]) -> bool:

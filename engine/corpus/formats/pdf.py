@@ -14,11 +14,13 @@ import pypdfium2
 
 from engine.base.errors import UserError
 from engine.base.limits import check_corpus_size
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress
-from engine.corpus.files.decode import clean
-from engine.corpus.formats.content import Content, Tally
+from engine.corpus.formats.content import GET_A_NEW_COPY, Content, reading_stage
 from engine.corpus.layout import layouts, measures
 from engine.corpus.layout.sequences import unwrap
+from engine.corpus.plain_text import clean
+from engine.corpus.tally import Category
 
 
 class Line(NamedTuple):
@@ -46,28 +48,47 @@ _APART = 1.3  # times the usual distance between lines
 _ROW = re.compile(r"\S[^\r\n]*")
 
 
+_PAGES = Category("page", lambda n: ngettext("{count:,} page", "{count:,} pages", n))
+_UNREADABLE_PAGES = Category(
+    "page with no text that can be read, perhaps scanned",  # not a message
+    lambda n: ngettext(
+        "{count:,} page with no text that can be read, perhaps scanned",
+        "{count:,} pages with no text that can be read, perhaps scanned",
+        n,
+    ),
+)
+_RUNNING_HEADS = Category(
+    "line of running heads, page numbers and contents",  # not a message
+    lambda n: ngettext(
+        "{count:,} line of running heads, page numbers and contents",
+        "{count:,} lines of running heads, page numbers and contents",
+        n,
+    ),
+)
+
+
 def read(name: str, data: bytes, progress: Progress) -> Content:
     every_page = _pages(name, data, progress)
     pages = _with_whole_words([page for page in every_page if page and not _is_in_glyph_numbers(page)])
     if not pages:
-        why = "its fonts do not say which letters they draw" if any(every_page) else "its pages are pictures"
-        raise UserError(
-            f"{name} has no text: {why}.",
-            "Have its text recognised, with OCRmyPDF for example, and open the result.",
-        )
+        if any(every_page):
+            cause = _("{name} has no text: its fonts do not say which letters they draw.", name=name)
+        else:
+            cause = _("{name} has no text: its pages are pictures.", name=name)
+        raise UserError(cause, _("Have its text recognised, with OCRmyPDF for example, and open the result."))
     body = _without_running_heads(pages)
     removed = Counter(line.text for page in pages for line in page)
     removed.subtract(line.text for page in body for line in page)
     left = [
-        Tally.of(list(removed.elements()), "line", "of running heads, page numbers and contents"),
-        Tally(len(every_page) - len(pages), "page", "with no text that can be read, perhaps scanned"),
+        _RUNNING_HEADS.dropped(list(removed.elements())),
+        _UNREADABLE_PAGES.counted(len(every_page) - len(pages)),
     ]
     text = "\n".join("\n" + line.text if line.is_set_apart else line.text for page in body for line in page)
     sample = measures.sample([text])
     is_prose = measures.runs_on(sample) and layouts.detect(sample) not in ("play", "recipes")
     if is_prose:
         text = "\n\n".join(_paragraphs(body))
-    taken = Tally(len(pages), "page")
+    taken = _PAGES.counted(len(pages))
     return Content("pdf", text, [taken], left, in_paragraphs=is_prose, unpacked=len(text.encode()))
 
 
@@ -77,7 +98,7 @@ def _pages(name: str, data: bytes, progress: Progress) -> list[Page]:
     try:
         with _ONE_AT_A_TIME, closing(pypdfium2.PdfDocument(data)) as document:
             for index in range(len(document)):
-                progress(index / len(document), f"reading {name}")
+                progress(index / len(document), reading_stage(name))
                 with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
                     pages.append(_lines(text_page))
                 size += sum(len(line.text) for line in pages[-1])
@@ -85,9 +106,10 @@ def _pages(name: str, data: bytes, progress: Progress) -> list[Page]:
     except pypdfium2.PdfiumError as error:
         if error.err_code in _LOCKED:
             raise UserError(
-                f"{name} is locked with a password.", "Save a copy with none, and open that."
+                _("{name} is locked with a password.", name=name), _("Save a copy with none, and open that.")
             ) from None
-        raise UserError(f"{name} is a PDF file that is damaged or cut short.", "Get a new copy.") from None
+        cause = _("{name} is a PDF file that is damaged or cut short.", name=name)
+        raise UserError(cause, _(GET_A_NEW_COPY)) from None
     return pages
 
 
@@ -139,7 +161,7 @@ def _with_whole_words(pages: list[Page]) -> list[Page]:
 
 
 def _without_running_heads(pages: list[Page]) -> list[Page]:
-    """They stand at the edge of several pages, the same but for their numbers, and never inside one."""
+    """A running head is at the edge of several pages, the same but for its numbers, and never inside one."""
     at_edges = Counter(shape for page in pages for shape in {_shape(line.text) for line in _edges(page)})
     inside = {_shape(line.text) for page in pages for line in page[_EDGE_LINES:-_EDGE_LINES]}
 
@@ -167,7 +189,7 @@ def _shape(line: str) -> str:
 
 
 def _paragraphs(pages: list[Page]) -> list[str]:
-    """One ends at a gap, or at a line that stops short of the margin, unless small letters follow."""
+    """A paragraph ends at a gap, or at a line that stops short of the margin, unless small letters follow."""
     paragraphs: list[list[str]] = []
     goes_on = False
     for page in filter(None, pages):

@@ -4,25 +4,27 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from engine.base.errors import Option, Undecided, UserError
-from engine.base.formatting import counted, listed
+from engine.base.formatting import listed
 from engine.base.hints import Fix, Hint
-from engine.corpus.files.decode import clean
-from engine.corpus.formats.content import Content, Example, Tally
+from engine.base.messages import Message, _, ngettext
+from engine.corpus.formats.content import Content
+from engine.corpus.plain_text import BREAK, clean
 from engine.corpus.reading import Selection
-from engine.corpus.tokenisers.base import BREAK
+from engine.corpus.tally import BeforeAndAfter, Category, Item
 
 #: What a column of text is often called, and one of speakers, the likeliest first. See `plain_name`.
 TEXT_NAMES = """
     fulltext text content contents message body tweet tweettext post comment commenttext review reviewtext
     caption lyrics sentence utterance dialogue dialog line quote poem story msg value parts smiles
     paragraphs steps directions strcontent
-""".split()  # noqa: SIM905
+""".split()  # noqa: SIM905  # not a message
 SPEAKER_NAMES = """
     speaker from author sender sendername username screenname user role character artist handle person
     who name
-""".split()  # noqa: SIM905
+""".split()  # noqa: SIM905  # not a message
 
 _JUDGED_VALUES = 2000
 _CLEARLY_MORE = 3  # times the words of any other column
@@ -41,13 +43,38 @@ _IN_HTML = 0.1  # of the records
 Speaker = tuple[str, ...]
 
 
+NOTICES = Category(
+    "notice that the chat wrote itself",  # not a message
+    lambda n: ngettext(
+        "{count:,} notice that the chat wrote itself", "{count:,} notices that the chat wrote itself", n
+    ),
+)
+_RECORDS = Category("record", lambda n: ngettext("{count:,} record", "{count:,} records", n))
+_EMPTY_RECORDS = Category(
+    "record with no text",  # not a message
+    lambda n: ngettext("{count:,} record with no text", "{count:,} records with no text", n),
+)
+_RECORDS_BY_OTHERS = Category(
+    "record by others",  # not a message
+    lambda n: ngettext("{count:,} record by others", "{count:,} records by others", n),
+)
+
+
+class RecordCategories(NamedTuple):
+    """What a format's records count as: those taken, those with no text, and those by other speakers."""
+
+    taken: Category
+    empty: Category
+    by_others: Category = _RECORDS_BY_OTHERS
+
+
 @dataclass
 class Column:
     #: In JSON, the keys that lead to it, with dots between.
     name: str
     texts: list[str] = field(default_factory=list)
     speakers: list[Speaker] = field(default_factory=list)
-    example: Example | None = None
+    example: BeforeAndAfter | None = None
 
     def add(self, text: str, speaker: Speaker) -> None:
         self.texts.append(text)
@@ -68,7 +95,7 @@ class Table:
 
     format: str
     columns: dict[str, Column] = field(default_factory=dict)
-    left: list[Tally | str] = field(default_factory=list)
+    left: list[Item] = field(default_factory=list)
 
     def add(self, name: str, text: str, speaker: Speaker) -> None:
         if name not in self.columns:
@@ -82,7 +109,7 @@ def plain_name(name: str) -> str:
 
 
 def common_column(tables: Sequence[Table]) -> str | None:
-    """The one that is named as text in all the tables together, as if an archive were one file."""
+    """The column that is named as text in all the tables together, as if an archive were one file."""
     if len(tables) < 2:
         return None
     together: dict[str, Column] = {}
@@ -96,24 +123,30 @@ def common_column(tables: Sequence[Table]) -> str | None:
 def from_table(name: str, table: Table, selection: Selection, common: str | None) -> Content:
     columns, left = list(table.columns.values()), table.left
     if not columns:
-        raise UserError(f"{name} is {table.format.upper()} with no text in it.", Hint(Fix.TRY_RAW))
+        cause = _("{name} is {format} with no text in it.", name=name, format=table.format.upper())
+        raise UserError(cause, Hint(Fix.TRY_RAW))
     asked_for = _asked_for(name, columns, selection)
     column = asked_for or (table.columns[common] if common in table.columns else _wordiest(name, columns))
     if not any(map(str.strip, column.texts)):
-        raise _choose_among(f"The column {column.name} of {name} is empty.", columns)
+        raise _choose_among(
+            _("The column {column} of {name} is empty.", column=column.name, name=name), columns
+        )
     others = [other.name for other in sorted(columns, key=lambda other: other.depth) if other is not column]
     if others:
-        left = [f"the {'column' if len(others) == 1 else 'columns'} {listed(others)}", *left]
+        left = [
+            ngettext("the column {names}", "the columns {names}", len(others), names=listed(others)),
+            *left,
+        ]
     if _is_in_html(column):
         column = replace(column, texts=[_without_tags(text) for text in column.texts])
-        left = [*left, "HTML tags"]
+        left = [*left, _("HTML tags")]
     if column.last_name in SPEAKER_NAMES and selection.speaker is None:  # a list of names has no speakers
         column = replace(column, speakers=[()] * len(column.texts))
-    source = f"of the column {column.name}" if column.name else ""
+    categories = RecordCategories(_records_of(column.name), _EMPTY_RECORDS)
     if any(map(_WECHAT_XML.match, column.texts)):
         column, notices = _without_wechat_xml(column)
-        left = [*left, tally_of_notices(notices)]
-    content = from_column(name, table.format, column, selection, "record", left, source)
+        left = [*left, NOTICES.dropped(notices)]
+    content = from_column(name, table.format, column, selection, categories, left)
     is_guessed = asked_for is None and column.last_name not in TEXT_NAMES
     is_joined = column.example is not None  # from lists of lines, as a poet's are and a speaker's are not
     is_talk = table.format.startswith("json") and bool(content.speakers) and not is_joined
@@ -125,21 +158,20 @@ def from_column(
     format: str,
     column: Column,
     selection: Selection,
-    noun: str,
-    left: Sequence[Tally | str],
-    source: str = "",
+    categories: RecordCategories,
+    left: Sequence[Item],
 ) -> Content:
-    """`noun` and `source` say what to call its records, as in 3 "turn"s "of speech"."""
+    """A column's texts as records: only one speaker's, if the selection names one."""
     texts = (clean(text).strip() for text in column.texts)
     records = [(text, speaker) for text, speaker in zip(texts, column.speakers, strict=True) if text]
-    left = [*left, Tally(len(column.texts) - len(records), noun, "with no text")]
+    left = [*left, categories.empty.counted(len(column.texts) - len(records))]
     if selection.speaker is not None:
         wanted = plain_speaker(selection.speaker)
         matching = {speaker for speaker in set(column.speakers) if wanted in map(plain_speaker, speaker)}
         theirs = [(text, speaker) for text, speaker in records if speaker in matching]
         if theirs:
             others = [text for text, speaker in records if speaker not in matching]
-            left.append(Tally.of(others, noun, "by others"))
+            left.append(categories.by_others.dropped(others))
             records = theirs
         elif selection.insists and any(speaker for _, speaker in records):
             raise _no_such_speaker(name, selection.speaker, [speaker for _, speaker in records])
@@ -147,15 +179,25 @@ def from_column(
     return Content(
         format,
         "".join(text + BREAK for text, _ in records),
-        [Tally(len(records), noun, source)],
+        [categories.taken.counted(len(records))],
         left,
         speakers=[speaker for speaker, _ in speakers.most_common()],
         example=column.example,
     )
 
 
-def tally_of_notices(notices: Sequence[str]) -> Tally:
-    return Tally.of(notices, "notice", "that the chat wrote itself")
+def _records_of(column: str) -> Category:
+    if not column:
+        return _RECORDS
+    return Category(
+        f"record of the column {column}",  # not a message
+        lambda n: ngettext(
+            "{count:,} record of the column {column}",
+            "{count:,} records of the column {column}",
+            n,
+            column=column,
+        ),
+    )
 
 
 def plain_speaker(name: str) -> str:
@@ -166,10 +208,10 @@ def plain_speaker(name: str) -> str:
 def _no_such_speaker(name: str, wanted: str, speakers: Sequence[Speaker]) -> Undecided:
     counts = Counter(speaker[0] for speaker in speakers if speaker).most_common()
     return Undecided(
-        f"{name} has nothing by {wanted}.",
+        _("{name} has nothing by {speaker}.", name=name, speaker=wanted),
         Hint(Fix.CHOOSE_SPEAKER),
         "speaker",
-        [Option(who, counted(count, "record")) for who, count in counts],
+        [Option(who, _RECORDS.describe(count)) for who, count in counts],
     )
 
 
@@ -212,7 +254,7 @@ def _without_wechat_xml(column: Column) -> tuple[Column, list[str]]:
 
 
 def _asked_for(name: str, columns: Sequence[Column], selection: Selection) -> Column | None:
-    """By its name, by the end of its name, or by its number."""
+    """The column that the user chose: by its name, by the end of its name, or by its number."""
     wanted = selection.column
     if wanted is None:
         return None
@@ -226,11 +268,11 @@ def _asked_for(name: str, columns: Sequence[Column], selection: Selection) -> Co
     numbered = {str(number): column for number, column in enumerate(columns, 1)}
     if wanted in numbered or not selection.insists:
         return numbered.get(wanted)
-    raise _choose_among(f"{name} has no column called {wanted}.", columns)
+    raise _choose_among(_("{name} has no column called {column}.", name=name, column=wanted), columns)
 
 
 def _wordiest(name: str, columns: Sequence[Column]) -> Column:
-    """The one with a name like "text", or else with clearly the most words."""
+    """The column with a name like "text", or else with clearly the most words."""
     if len(columns) == 1:
         return columns[0]
     ranked = _by_wordiness(columns)
@@ -239,10 +281,10 @@ def _wordiest(name: str, columns: Sequence[Column]) -> Column:
     most, wordiest = ranked[0]
     holds_people = wordiest.last_name in SPEAKER_NAMES and wordiest.last_name != "name"
     if most < len(wordiest.texts) / 2 or holds_people:
-        raise _choose_among(f"{name} has no column of words.", columns)
+        raise _choose_among(_("{name} has no column of words.", name=name), columns)
     rivals = [words for words, column in ranked[1:] if column.last_name not in SPEAKER_NAMES]
     if most < _CLEARLY_MORE * max(rivals, default=0):
-        raise _choose_among(f"It is unclear which column of {name} holds the text.", columns)
+        raise _choose_among(_("It is unclear which column of {name} holds the text.", name=name), columns)
     return wordiest
 
 
@@ -258,7 +300,7 @@ def _named_as_text(ranked: Sequence[tuple[float, Column]]) -> Column | None:
     return min(candidates, key=lambda column: column.depth, default=None)
 
 
-def _choose_among(cause: str, columns: Sequence[Column]) -> Undecided:
+def _choose_among(cause: Message, columns: Sequence[Column]) -> Undecided:
     wordiest_first = [column for _, column in _by_wordiness(columns)]
     options = [
         Option(column.name, next(filter(None, column.texts), "")[:_EXAMPLE]) for column in wordiest_first

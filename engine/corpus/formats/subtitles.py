@@ -13,12 +13,14 @@ from typing import NamedTuple
 
 from engine.base.errors import UserError, first_line
 from engine.base.hints import Fix, Hint
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress
-from engine.corpus.formats.content import Content, Tally
-from engine.corpus.formats.records import Column, Speaker, from_column
+from engine.corpus.formats.content import Content
+from engine.corpus.formats.records import Column, RecordCategories, Speaker, from_column
+from engine.corpus.languages import is_unspaced
 from engine.corpus.layout.measures import MOST, NEARLY_ALL, share
 from engine.corpus.reading import Selection
-from engine.corpus.scripts import is_unspaced
+from engine.corpus.tally import Category, Item
 
 #: A sign of each format in a file's first lines. Any other is SRT.
 _SIGNS = {"vtt": r"\AWEBVTT", "ass": r"\A\[Script Info", "sami": r"(?i)\A<SAMI"}
@@ -43,6 +45,38 @@ _PUNCTUATED = 0.2  # the share of the turns that end a sentence, if the subtitle
 _LONGEST_TURN = 500  # characters
 
 
+_TURNS = RecordCategories(
+    Category(
+        "turn of speech",  # not a message
+        lambda n: ngettext("{count:,} turn of speech", "{count:,} turns of speech", n),
+    ),
+    Category(
+        "turn with no text",  # not a message
+        lambda n: ngettext("{count:,} turn with no text", "{count:,} turns with no text", n),
+    ),
+    Category(
+        "turn by others",  # not a message
+        lambda n: ngettext("{count:,} turn by others", "{count:,} turns by others", n),
+    ),
+)
+_WORDLESS_TURNS = Category(
+    "turn with no words",  # not a message
+    lambda n: ngettext("{count:,} turn with no words", "{count:,} turns with no words", n),
+)
+_SOUNDS = Category(
+    "sound in brackets",  # not a message
+    lambda n: ngettext("{count:,} sound in brackets", "{count:,} sounds in brackets", n),
+)
+_ROLLED_LINES = Category(
+    "line shown again as the captions roll",  # not a message
+    lambda n: ngettext(
+        "{count:,} line shown again as the captions roll",
+        "{count:,} lines shown again as the captions roll",
+        n,
+    ),
+)
+
+
 class _Turn(NamedTuple):
     text: str
     speaker: Speaker
@@ -64,7 +98,8 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     format = _format(text)
     cues = _timed_cues(text, format) if format in ("srt", "vtt") else _events(name, text, format)
     if not cues:
-        raise UserError(f"{name} has no subtitles: no line gives a cue's times.", Hint(Fix.TRY_RAW))
+        cause = _("{name} has no subtitles: no line gives a cue's times.", name=name)
+        raise UserError(cause, Hint(Fix.TRY_RAW))
     cues, repeats = _each_line_once([_TAG.sub("", cue).strip() for cue in cues])
     # Zoom names the speaker of every cue. Elsewhere, only capitals tell a name from the start of a sentence.
     names = _NAME if share(cues, _NAME.match) > NEARLY_ALL else _NAME_IN_CAPITALS
@@ -72,13 +107,13 @@ def read(name: str, text: str, selection: Selection, progress: Progress) -> Cont
     wordless = [turn.text for turn in turns if not turn.has_words]
     turns = _run_on([turn for turn in turns if turn.has_words])
     column = Column("text", [turn.text for turn in turns], [turn.speaker for turn in turns])
-    left: list[Tally | str] = [
-        "the times and tags",
-        Tally.of(_SOUND.findall("\n".join(cues)), "sound", "in brackets"),
-        Tally.of(wordless, "turn", "with no words"),
-        Tally.of(repeats, "line", "shown again as the captions roll"),
+    left: list[Item] = [
+        _("the times and tags"),
+        _SOUNDS.dropped(_SOUND.findall("\n".join(cues))),
+        _WORDLESS_TURNS.dropped(wordless),
+        _ROLLED_LINES.dropped(repeats),
     ]
-    return replace(from_column(name, format, column, selection, "turn", left, "of speech"), is_talk=True)
+    return replace(from_column(name, format, column, selection, _TURNS, left), is_talk=True)
 
 
 def _format(text: str) -> str:
@@ -101,14 +136,19 @@ def _timed_cues(text: str, format: str) -> list[str]:
 
 
 def _events(name: str, text: str, format: str) -> list[str]:
-    """As WebVTT would write them. An effect may draw one event in several layers."""
+    """The cues of ASS or SAMI, as WebVTT would write them. An effect may draw one event in several layers."""
     import pysubs2
 
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles, which are not read
             events = sorted(pysubs2.SSAFile.from_string(text, format))
     except (ValueError, LookupError, NotImplementedError) as error:
-        cause = f"{name} is not sound {format.upper()} ({first_line(error)})."
+        cause = _(
+            "{name} is not sound {format} ({error}).",
+            name=name,
+            format=format.upper(),
+            error=first_line(error),
+        )
         raise UserError(cause, Hint(Fix.MEND_OR_RAW)) from None
     # Its own `is_drawing` and `plaintext` take quadratic time in the tags of a line.
     spoken = [event for event in events if not event.is_comment and not _DRAWING.search(event.text)]
@@ -116,7 +156,7 @@ def _events(name: str, text: str, format: str) -> list[str]:
         (event.start, event.name.strip(), _OVERRIDE.sub(lambda found: _ESCAPES.get(found[0], ""), event.text))
         for event in spoken
     )
-    return [_as_cue(who, said) for _, who, said in distinct]
+    return [_as_cue(who, said) for _start, who, said in distinct]
 
 
 def _as_cue(who: str, said: str) -> str:
@@ -125,7 +165,7 @@ def _as_cue(who: str, said: str) -> str:
 
 
 def _each_line_once(cues: list[str]) -> tuple[list[str], list[str]]:
-    """And the repeats. In automatic captions, each cue begins with the line that the one before ended in."""
+    """The cues without repeats, and the repeats. An automatic caption begins as the last one ended."""
     lines = [[line.strip() for line in cue.split("\n") if line.strip()] for cue in cues if cue]
     rolls = [False, *(before[-1] == after[0] for before, after in pairwise(lines))]
     with_more = [rolled for rolled, cue in zip(rolls, lines, strict=False) if len(cue) > 1]

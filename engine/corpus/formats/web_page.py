@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress
-from engine.corpus.formats.content import Content, Tally, of_document
+from engine.corpus.formats.content import Content, of_document, reading_stage, require_memory_to_read
+from engine.corpus.languages import is_unspaced
 from engine.corpus.reading import Selection
-from engine.corpus.scripts import is_unspaced
-from engine.machine.memory import require_memory
+from engine.corpus.tally import Category, Tally
 
 _START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*){0,5}<(?:!doctype html|html|head|body)\b", re.I | re.S
@@ -19,11 +20,11 @@ _BLOCKS = """
     address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption
     figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu ol p pre section summary table
     td th tr ul
-""".split()  # noqa: SIM905
+""".split()  # noqa: SIM905  # not a message
 #: `rt` and `rp` hold the readings that are set above Japanese characters.
 _NOT_TEXT = """
     head title script style template noscript noembed svg select datalist iframe audio video rt rp
-""".split()  # noqa: SIM905
+""".split()  # noqa: SIM905  # not a message
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _HIDES = re.compile(rf"{_HIDDEN_STYLE.pattern}|\shidden(?:=|$)", re.I)
 _ASIDE = re.compile(r"\b(?:navigation|pagebreak|pagenum|noteref)\b")
@@ -35,12 +36,25 @@ _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*+)([^<>]*+)>|<!\[CDATA\[((?:[^\]<]|<(?!
 _NEVER_NESTED = """
     area base br col embed hr img input link meta param source track wbr script style title textarea
     td th tr tbody thead
-""".split()  # noqa: SIM905
+""".split()  # noqa: SIM905  # not a message
 _FORMATTING = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
-_DEEPEST = 100  # elements inside each other; see `_shallow`
+_DEEPEST = 100  # elements inside each other; see `limit_nesting`
 _LONGEST_ATTRIBUTES = 10_000  # characters in one tag
 _REPORT_EVERY = 10_000  # nodes
 _MEMORY_PER_TAG = 600  # bytes
+
+_VISIBLE = Category(
+    "paragraph of visible text",  # not a message
+    lambda n: ngettext("{count:,} paragraph of visible text", "{count:,} paragraphs of visible text", n),
+)
+_HIDDEN = Category(
+    "piece of menus, page numbers and hidden text",  # not a message
+    lambda n: ngettext(
+        "{count:,} piece of menus, page numbers and hidden text",
+        "{count:,} pieces of menus, page numbers and hidden text",
+        n,
+    ),
+)
 
 
 def looks_like(text: str, selection: Selection) -> bool:
@@ -49,22 +63,22 @@ def looks_like(text: str, selection: Selection) -> bool:
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Content:
     found, hidden = paragraphs(name, text, progress)
-    taken = Tally(sum(map(bool, found)), "paragraph", "of visible text")
-    return of_document("html", found, taken, ["tags, scripts and styles", hidden])
+    taken = _VISIBLE.counted(sum(map(bool, found)))
+    return of_document("html", found, taken, [_("tags, scripts and styles"), hidden])
 
 
 def paragraphs(name: str, page: str, progress: Progress) -> tuple[list[str], Tally]:
-    """Those that are shown, and an account of the text that is not."""
+    """The paragraphs that are shown, and an account of the text that is not."""
     tags = page.count("<")
-    require_memory(tags * _MEMORY_PER_TAG, f"Reading {name}", "Use a part of the text.")
-    root = LexborHTMLParser(_shallow(page), options=LexborDocumentOptions.WO_EVENTS).root
+    require_memory_to_read(name, tags * _MEMORY_PER_TAG)
+    root = LexborHTMLParser(limit_nesting(page), options=LexborDocumentOptions.WO_EVENTS).root
     found: list[str] = []
     hidden: list[str] = []
     lines: list[list[str]] = [[]]
     open_pres = 0
     for step, (node, is_start) in enumerate(_walk(root, hidden)):
         if step % _REPORT_EVERY == 0:
-            progress(min(step / (2 * tags + 1), 1), f"reading {name}")
+            progress(min(step / (2 * tags + 1), 1), reading_stage(name))
         if node.is_text_node:
             lines[-1].append(node.text_content or "")
         elif node.tag == "br" and is_start:
@@ -75,10 +89,10 @@ def paragraphs(name: str, page: str, progress: Progress) -> tuple[list[str], Tal
             if node.tag == "pre":
                 open_pres += 1 if is_start else -1
     hidden = [" ".join(text.split()) for text in hidden if text.strip()]
-    return found, Tally.of(hidden, "piece", "of menus, page numbers and hidden text")
+    return found, _HIDDEN.dropped(hidden)
 
 
-def _shallow(page: str) -> str:
+def limit_nesting(page: str) -> str:
     """The page with end tags added where it is nested deeply, and after XHTML's <empty/> elements.
 
     The standard's algorithm looks through all the open elements at each tag, and opens each different
@@ -156,7 +170,7 @@ def _is_hidden(element: LexborNode) -> bool:
 
 
 def _paragraph(lines: list[str], is_preformatted: bool) -> list[str]:
-    """Itself, if it has text or is an empty line that was meant."""
+    """The paragraph in a list, if it has text or is an empty line that was meant."""
     is_meant = len(lines) > 1 or "\xa0" in lines[0]
     if not is_preformatted:
         lines = [_COLLAPSED.sub(" ", _LINE_BREAK.sub(_space_between, line)).strip() for line in lines]

@@ -5,10 +5,11 @@ from xml.etree import ElementTree
 
 from engine.base.errors import UserError
 from engine.base.hints import Fix, Hint
+from engine.base.messages import _
 from engine.base.progress import Progress
+from engine.corpus.formats.content import reading_stage, require_memory_to_read
 from engine.corpus.formats.records import SPEAKER_NAMES, Speaker, Table, plain_name
 from engine.corpus.reading import Selection
-from engine.machine.memory import require_memory
 
 _INDENT = re.compile(r"\n[ \t]+")
 _MEMORY_PER_TAG = 300  # bytes
@@ -19,18 +20,19 @@ def looks_like(text: str, selection: Selection) -> bool:
 
 
 def read(name: str, text: str, selection: Selection, progress: Progress) -> Table:
-    require_memory(text.count("<") * _MEMORY_PER_TAG, f"Reading {name}", "Use a part of the text.")
+    require_memory_to_read(name, text.count("<") * _MEMORY_PER_TAG)
     try:
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
-        raise UserError(f"{name} is not sound XML ({error}).", Hint(Fix.MEND_OR_RAW)) from None
+        cause = _("{name} is not sound {format} ({error}).", name=name, format="XML", error=str(error))
+        raise UserError(cause, Hint(Fix.MEND_OR_RAW)) from None
     for line_break in root.iterfind(".//{*}br"):
         line_break.text = "\n"
-    table = Table("xml")
+    table, stage = Table("xml"), reading_stage(name)
     pending: list[tuple[ElementTree.Element, Speaker]] = [(root, ())]
     while pending:
         element, speaker = pending.pop()
-        progress(0, f"reading {name}")
+        progress(0, stage)
         speaker = _speaker_of(element) or speaker
         for key, value in element.attrib.items():
             table.add(_local(key), value, speaker)

@@ -9,11 +9,24 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from engine.base.messages import ngettext
+from engine.corpus.languages import is_ideograph
 from engine.corpus.layout import measures
 from engine.corpus.layout.measures import HOLDS_SENTENCE_END, MOST, share
-from engine.corpus.layout.timestamps import DATE, STAMP
-from engine.corpus.scripts import is_ideograph
-from engine.corpus.tokenisers.base import BREAK
+from engine.corpus.plain_text import BREAK
+from engine.corpus.tally import Category
+
+# The dates and times that programs write before a line. None of these patterns has a group.
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+DATE = r"\d{1,4}(?:[\u200e\u200f]?[-/.年月년월] ?\d{1,4}){1,2}[.日일]?"
+TIME = (
+    r"(?:(?:[上下]午|午[前後]|오[전후]) ?)?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
+)
+_NEAR_DAY = "Today at|Yesterday at"  # not a message
+_DAY = rf"(?:{DATE}|\d\d? {_MONTH}(?: \d{{4}})?|{_MONTH} \d\d?(?:, \d{{4}})?|{_NEAR_DAY})"
+#: A time, with or without its day.
+STAMP = rf"(?:{_DAY}[ ,T]{{1,2}})?{TIME}Z?"
+
 
 Pattern = re.Pattern[str]
 Lines = list[str]
@@ -27,9 +40,36 @@ _FEWEST, _MANY = 2, 20  # lines
 _LONGEST_TAG, _SHORTEST_COUPLET, _SHORTEST_POEM = 3, 12, 20  # characters, usually
 
 
+# The kinds of annotation. A model's scheme stores their ids.
+_EMBEDDED_FILES = Category(
+    "embedded file",  # not a message
+    lambda n: ngettext("{count:,} embedded file", "{count:,} embedded files", n),
+)
+_RUBY = Category(
+    "ruby annotation",  # not a message
+    # Translators: a reading that is set beside a Japanese character.
+    lambda n: ngettext("{count:,} ruby annotation", "{count:,} ruby annotations", n),
+)
+_HTML_TAGS = Category(
+    "HTML tag",  # not a message
+    lambda n: ngettext("{count:,} HTML tag", "{count:,} HTML tags", n),
+)
+_VERSE_NUMBERS = Category(
+    "verse number",  # not a message
+    lambda n: ngettext("{count:,} verse number", "{count:,} verse numbers", n),
+)
+# Translators: a part-of-speech tag, as in dog/NN.
+_TAGS = Category("tag", lambda n: ngettext("{count:,} tag", "{count:,} tags", n))
+_TIMESTAMPS = Category("timestamp", lambda n: ngettext("{count:,} timestamp", "{count:,} timestamps", n))
+_SEPARATORS = Category("separator", lambda n: ngettext("{count:,} separator", "{count:,} separators", n))
+_IDS = Category("id", lambda n: ngettext("{count:,} id", "{count:,} ids", n))
+_TITLES = Category("title", lambda n: ngettext("{count:,} title", "{count:,} titles", n))
+_POEM_HEADINGS = Category("heading", lambda n: ngettext("{count:,} heading", "{count:,} headings", n))
+
+
 class Rule(NamedTuple):
-    #: What to call each match.
-    noun: str
+    #: What to count each match as.
+    category: Category
     pattern: str
     is_shown_by: Callable[[Pattern, Lines], bool]
     #: Something that a text must hold, which is far quicker to look for.
@@ -120,13 +160,13 @@ _TAG = r"(?<=\S){0}([^\s\d{0}\0][^\s{0}\0]{{0,59}})(?![^\s\0])"
 #: These may be anywhere, in a record too.
 _ANYWHERE = [
     Rule(
-        "embedded file",
+        _EMBEDDED_FILES,
         r"!\[[^\[\]\n]{0,200}\]\(data:[\w/+.-]+;base64,[\w+/=\n]*\)|data:[\w/+.-]+;base64,[\w+/=]{40,}",
         lambda pattern, lines: True,
         sign=";base64,",
     ),
     Rule(
-        "ruby annotation",
+        _RUBY,
         r"《[ぁ-ヿ／″＼ ]+》|｜(?=[^｜《\n\0]{1,30}《)|※?［＃[^［］\n\0]*］"
         r"|-{20,}\n【テキスト中に現れる記号について】(?:\n.*){1,40}?\n-{20,}|^底本：.*+(?:\n.*+){0,30}\Z",
         _reads_kanji,
@@ -134,18 +174,18 @@ _ANYWHERE = [
     ),
     # The People's Daily corpus also brackets a name of several words: [a/n b/n]nt, or ]/nt
     Rule(
-        "tag",
+        _TAGS,
         r"(?:/[a-z]+\])?" + _TAG.format("/") + r"|(?<!\S)\[(?=[^\s/]{1,30}/)",
         _ends_each_token,
         sign="/",
     ),
-    *(Rule("tag", _TAG.format(re.escape(sign)), _ends_each_token, sign) for sign in "_|#"),
-    Rule("tag", r"(?<=\S)\(([A-Za-z_]{1,20})\)(?![^\s\0])", _ends_each_token, sign="("),
-    Rule("timestamp", f"<{STAMP}>", lambda pattern, lines: share(lines, pattern.search) > MOST, sign="<0"),
+    *(Rule(_TAGS, _TAG.format(re.escape(sign)), _ends_each_token, sign) for sign in "_|#"),
+    Rule(_TAGS, r"(?<=\S)\(([A-Za-z_]{1,20})\)(?![^\s\0])", _ends_each_token, sign="("),
+    Rule(_TIMESTAMPS, f"<{STAMP}>", lambda pattern, lines: share(lines, pattern.search) > MOST, sign="<0"),
     # As IMDb's reviews and WikiExtractor's articles have them. A text about HTML has other tags too.
-    Rule("HTML tag", r"(?:<br />)+|^</?doc\b.*>$", _are_the_only_tags, sign="<", replacement=" "),
-    Rule("separator", r"/ ?", _parts_words, sign="/", replacement=" "),
-    Rule("separator", r"\| ?", _parts_words, sign="|", replacement=" "),
+    Rule(_HTML_TAGS, r"(?:<br />)+|^</?doc\b.*>$", _are_the_only_tags, sign="<", replacement=" "),
+    Rule(_SEPARATORS, r"/ ?", _parts_words, sign="/", replacement=" "),
+    Rule(_SEPARATORS, r"\| ?", _parts_words, sign="|", replacement=" "),
 ]
 _VERSE = r"\d{1,3}[:：|](\d{1,3})[\])}]?(?:[ \t|\u3000]+|(?=[^\x00-\x7f]))"
 #: Five digits, or three with a zero first. A short number alone may be a list's or a house's.
@@ -160,30 +200,30 @@ _LONG_TITLE = r"[ \t]*\n[ \t]*\n\s*+.{1,200}+(?<=[\w》）)])"
 #: A record has none of these, since its table keeps such things in other columns.
 _PREFIXES = [
     # Project Gutenberg's Bible begins some verses in the middle of a line.
-    Rule("verse number", r"(?:^|(?<=[a-z][.,:;?!] ))\d{1,3}:(\d{1,3})(?: |\n(?=[A-Z]))", _counts_verses),
+    Rule(_VERSE_NUMBERS, r"(?:^|(?<=[a-z][.,:;?!] ))\d{1,3}:(\d{1,3})(?: |\n(?=[A-Z]))", _counts_verses),
     Rule(
-        "verse number",
+        _VERSE_NUMBERS,
         rf"^[ \t]*[\[({{]?(?:(?:[1-3] ?)?[^\W\d]{{1,20}}(?: [^\W\d]{{1,20}}){{0,2}}\.? ?)?{_VERSE}",
         _counts_verses,
     ),
-    Rule("verse number", r"^[ \t]*(\d{1,3}) +(?=\D)", _counts_verses_of_chapters),
+    Rule(_VERSE_NUMBERS, r"^[ \t]*(\d{1,3}) +(?=\D)", _counts_verses_of_chapters),
     Rule(
-        "timestamp",
+        _TIMESTAMPS,
         rf"^[ \t]*(?:(?:[\[(]{STAMP}(?: --> {STAMP})?[\])]|(?:{STAMP}|(?=\S{{8}}){DATE}(?! [a-z])):?(?!\S))"
         r"[ \t]*(?:[-–—|] +)?)+"
         r"|^\[[a-z_]{2,8}:.*\][ \t]*$",  # LRC names the song so
         _begins_each_line,
         replacement=BREAK,
     ),
-    Rule("id", rf"^(?:(?:__label__\S+ +)+|(?!{DATE}\s){_ID}[ \t|]+(?!\s|{_ID}))", _begins_each_line),
+    Rule(_IDS, rf"^(?:(?:__label__\S+ +)+|(?!{DATE}\s){_ID}[ \t|]+(?!\s|{_ID}))", _begins_each_line),
     Rule(
-        "title",
+        _TITLES,
         r"^(?:[^\n:：]{1,200}:(?::(?:[^\n:]{1,20}::)?| (?=[^\x00-\x7f]))?(?![\s\d/])"
         r"|[^\n:：，。！？]{1,40}：)",
         _are_titles,
     ),
     Rule(
-        "heading",
+        _POEM_HEADINGS,
         rf"(?:\A|(?<=[。！？.!?”)）]))(?:{_LONG_TITLE})?"
         rf"(?:(?:\A|[ \t]*\n)\s*+{_HEADING}(?=\n)){{1,3}}\s*+(?=.*[，。,])",
         _head_poems,
@@ -208,13 +248,13 @@ def find(text: str, expected: Collection[str] = ()) -> Iterator[Annotation]:
             continue
         pattern = re.compile(rule.pattern, re.MULTILINE)
         prefixed = share(lines, pattern.match) if rule in _PREFIXES else 0
-        is_expected = rule.noun in expected and (
+        is_expected = rule.category.id in expected and (
             prefixed >= _NEARLY_EVERY or rule.is_shown_by(pattern, lines * _FEWEST)
         )
         if is_expected or rule.is_shown_by(pattern, lines):
             if prefixed == 1:  # so no entry goes on for a second line
                 rule = rule._replace(replacement="")
-            shown = "tokenised" if rule.noun == "tag" else "lines" if prefixed >= _PREFIXED else None
+            shown = "tokenised" if rule.category is _TAGS else "lines" if prefixed >= _PREFIXED else None
             yield Annotation(rule, pattern, shown)
             lines = [rest for line in lines if (rest := pattern.sub(rule.replacement, line).strip(" \0"))]
             if rule.replacement == BREAK:

@@ -3,6 +3,9 @@
 import re
 from itertools import pairwise
 
+from engine.base.formatting import listed
+from engine.base.messages import Message, _
+
 _HEADER_END = re.compile(
     r"^[ \t]*(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*]{0,300}\*{3}"
     r"|\*END\*? ?THE SMALL PRINT!).*$",
@@ -25,9 +28,9 @@ _LONGEST_QUIET = 6000  # characters; no licence goes on for this long without na
 _EMPHASIS = re.compile(r"(?<!_)_(?!\s)([^_]{1,2000})_(?!_)")
 
 
-def cut(text: str) -> tuple[str, list[str]]:
+def cut(text: str) -> tuple[str, list[Message]]:
     """The book alone, and what was cut from around it. Any other text is left as it is."""
-    if "Project Gutenberg" not in text and "PROJECT GUTENBERG" not in text:
+    if "Project Gutenberg" not in text and "PROJECT GUTENBERG" not in text:  # not a message
         return text, []
     header = _HEADER_END.search(text)
     if not header and not _FOOTER_START.search(text):
@@ -59,11 +62,12 @@ def cut(text: str) -> tuple[str, list[str]]:
     kept += _other_texts(text[position:])
 
     text, emphases = _EMPHASIS.subn(r"\1", "\n\n".join(kept))
-    described = [
-        "Project Gutenberg " + ", ".join(name for name in ("header", "credits", "footer") if name in cuts)
-    ]
+    labels = {"header": _("header"), "credits": _("credits"), "footer": _("footer")}
+    parts = listed([label for part, label in labels.items() if part in cuts])
+    # Translators: this names what was cut from a book, such as "Project Gutenberg header, footer".
+    described = [_("Project Gutenberg {parts}", parts=parts)]
     if emphases:
-        described.append("_emphasis_ marks")
+        described.append(_("_emphasis_ marks"))
     return text, described
 
 

@@ -1,12 +1,13 @@
 """Tells from a sample of a text how it is laid out: as prose, a play, verse or a list.
 
 Every test but those for plays, verse and posts looks at the non-blank lines alone, so that blank lines
-between units change nothing.
+between sequences change nothing.
 """
 
 import re
 from statistics import mean, median
 
+from engine.corpus.languages import count_non_ascii, is_ideograph, is_unspaced_letter
 from engine.corpus.layout import entries
 from engine.corpus.layout.measures import (
     ENDS_SENTENCE,
@@ -29,7 +30,6 @@ from engine.corpus.layout.measures import (
     share_running_on,
     usual_length,
 )
-from engine.corpus.scripts import count_non_ascii, is_ideograph, is_unspaced_letter
 
 #: The layouts in which one thought runs over several lines.
 IN_PARAGRAPHS = ("prose", "play", "verse", "poems", "recipes", "tunes")
@@ -38,7 +38,7 @@ IN_PARAGRAPHS = ("prose", "play", "verse", "poems", "recipes", "tunes")
 _SPEECH_BLOCKS = 1 / 3  # the rest of a play may be stage directions
 _CODE_LINES = 0.4  # comments and closing words look like prose
 _ITEM_LINES = 0.7  # a list may have headings and notes
-_PAUSED_LINES = 0.25  # lines of verse often end in a mark, and titles in a list seldom
+_PAUSED_LINES = 0.25  # lines of verse often end in punctuation, and titles in a list seldom
 _RUNNING_ON = 0.2  # of the characters
 _TAGGED_POSTS = 0.25  # with a hashtag, a mention or a link
 _UNENDED_LINES = 0.25
@@ -50,7 +50,7 @@ _WORDS_IN_AN_ITEM = 2.2  # names of two words, and a few of three
 _LONGEST_STANZA, _LONGEST_BLOCK = 12, 40  # lines
 _LINE_OF_A_SONG, _LONGEST_POST = 50, 320  # characters
 _FEW_TOKENISED_LINES = 10  # with fewer, nearly each must show it
-_WORDS_PER_BARE_MARK = 100
+_WORDS_PER_BARE_STOP = 100
 
 _SPEAKER = re.compile(r"[^\W\d][\w .'’-]{0,30}[:：]$|[A-Z][A-Z .'’-]{1,30}[.:](?:$| )")
 _CODE = re.compile(r"\w\([^)]*\)|\w\($| [-+*=!<>]?= |[{}]$|\);$|^(?:import|def|return|#include) ")
@@ -211,4 +211,4 @@ def _is_tokenised(lines: list[str]) -> bool:
     attached = sum(len(word) > 1 and word[-1] in f"{_STOPS}!?" for word in words)
     prepared = sum(word in (*_STOPS, "<unk>") for word in words)
     is_enough = len(lines) >= _FEW_TOKENISED_LINES or prepared > max(2, MOST * len(lines))
-    return prepared > max(2 * attached, len(words) / _WORDS_PER_BARE_MARK) and is_enough
+    return prepared > max(2 * attached, len(words) / _WORDS_PER_BARE_STOP) and is_enough

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import mean, median
 from typing import TypeVar
 
-from engine.corpus.scripts import is_ideograph, is_unspaced_letter
+from engine.corpus.languages import is_ideograph, is_unspaced_letter
 
 T = TypeVar("T")
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from engine.corpus import plain_text
 from engine.corpus.languages import ENGLISH, TITLES
-from engine.corpus.layout import slicing
 from engine.corpus.reading import FIRST_EDITION, Scheme
 
 _ODDLY_SPACED_STOPS = re.compile(r"(?<=[A-Z])\s*?[^\S\x00-\x7f]\s*\.[\s.]*")
@@ -12,16 +12,16 @@ _UNFINISHED = re.compile(rf"\b(?:{TITLES})\.\s*$")
 _QUOTE_ENDS = tuple("\"'”’»«)")
 _LETTERS_WITH_STOPS = re.compile(r"(?<![\w'’-])(?:[^\W\d]\.\s*)+$")
 _WORDS_OF_ONE_CAPITAL = ("I.", "Я.")
-_MORE_TITLES = ("Sra.", "Srta.")
+_MORE_TITLES = ("Sra.", "Srta.")  # not a message
 _STOP_WITHIN_WORD = re.compile(r"[.!?][a-z0-9=/*_`}\\]")
 _KHMER_STOP = re.compile(r"(?<=។)(?=\s)")
 
 
 def sentences(paragraph: str, scheme: Scheme) -> Iterator[list[str]]:
-    """Some of its sentences at a time."""
+    """The paragraph's sentences, some at a time."""
     held: list[str] = []  # the last sentence so far, which the next slice may continue
-    for part in slicing.cut_after(paragraph, slicing.SPACE, bounded=True):
-        if held and len(held[-1]) < slicing.SLICE:
+    for part in plain_text.cut_after(paragraph, plain_text.SPACE, bounded=True):
+        if held and len(held[-1]) < plain_text.SLICE:
             part = held.pop() + part
         done = []
         for index, sentence in enumerate(_segment(part, scheme.language)):
@@ -40,7 +40,7 @@ def _segment(text: str, language: str) -> Iterator[str]:
         yield from _KHMER_STOP.split(text)
         return
     # It panics at a capital, a no-break or thin space and a stop, so it is shown plain spaces.
-    plain = _ODDLY_SPACED_STOPS.sub(lambda found: slicing.SPACE.sub(" ", found[0]), text)
+    plain = _ODDLY_SPACED_STOPS.sub(lambda found: plain_text.SPACE.sub(" ", found[0]), text)
     start = 0
     for sentence in sentencex.segment(language, plain):
         yield text[start : start + len(sentence)]

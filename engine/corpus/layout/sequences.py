@@ -1,16 +1,17 @@
-"""Splits a text into units: sentences, lines, paragraphs or records. It works a slice at a time."""
+"""Splits a text into sequences: sentences, lines, paragraphs or records. It works a slice at a time."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from engine.base.messages import _
 from engine.base.progress import Progress
-from engine.corpus.layout import entries, layouts, measures, slicing
+from engine.corpus import plain_text
+from engine.corpus.languages import IDEOGRAPHS, is_unspaced
+from engine.corpus.layout import entries, layouts, measures
 from engine.corpus.layout.sentences import sentences
-from engine.corpus.layout.slicing import LINE_END, cut_after
+from engine.corpus.plain_text import BREAK, LINE_END, cut_after
 from engine.corpus.reading import FIRST_EDITION, Scheme
-from engine.corpus.scripts import IDEOGRAPHS, is_unspaced
-from engine.corpus.tokenisers.base import BREAK
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A Chinese indent, a heading or an item starts a paragraph with no blank line.
@@ -22,18 +23,18 @@ _MARKERS = re.compile(r"(?<!\S)</?s>(?!\S)")
 
 
 def slices(texts: Sequence[str], scheme: Scheme, progress: Progress) -> Iterator[str]:
-    """All that `marked` gives for each text, in the scheme's letter case."""
+    """All that `with_breaks` gives for each text, in the scheme's letter case."""
     total = max(sum(map(len, texts)), 1)
     done = 0
     for text in texts:
-        for piece in marked(text, scheme):
+        for piece in with_breaks(text, scheme):
             yield scheme.in_case(piece)
             done += len(piece)
-            progress(min(done / total, 1), "tokenising")
+            progress(min(done / total, 1), _("tokenising"))
 
 
-def marked(text: str, scheme: Scheme) -> Iterator[str]:
-    """The text in slices that are safe to tokenise, with `BREAK` after each unit.
+def with_breaks(text: str, scheme: Scheme) -> Iterator[str]:
+    """The text in slices that are safe to tokenise, with `BREAK` after each sequence.
 
     A text that comes in records has a `BREAK` after each already.
     """
@@ -45,25 +46,25 @@ def marked(text: str, scheme: Scheme) -> Iterator[str]:
     for piece in pieces:
         batch.append(piece)
         size += len(piece)
-        if size > slicing.SLICE:
-            yield from slicing.between_tokens("".join(batch))
+        if size > plain_text.SLICE:
+            yield from plain_text.between_tokens("".join(batch))
             batch, size = [], 0
     yield "".join(batch)
 
 
 def _closed(text: str, scheme: Scheme) -> Iterator[str]:
-    for units in _batches(text, scheme):
+    for sequences in _batches(text, scheme):
         if scheme.tokens == "space":  # tokenised text may spell out its own <s> and </s>
-            units = [part for unit in units for part in _split_at_markers(unit)]
-        kept = list(filter(None, map(str.strip, units)))
+            sequences = [part for sequence in sequences for part in _split_at_markers(sequence)]
+        kept = list(filter(None, map(str.strip, sequences)))
         if kept:
             yield BREAK.join(kept) + BREAK
 
 
-def _split_at_markers(unit: str) -> list[str]:
-    if "s>" not in unit:  # far quicker than the search
-        return [unit]
-    return _MARKERS.split(unit)
+def _split_at_markers(sequence: str) -> list[str]:
+    if "s>" not in sequence:  # far quicker than the search
+        return [sequence]
+    return _MARKERS.split(sequence)
 
 
 def _batches(text: str, scheme: Scheme) -> Iterator[list[str]]:
@@ -108,7 +109,7 @@ def _blocks(text: str, scheme: Scheme) -> Iterator[list[str]]:
 
 
 def _stream(text: str, scheme: Scheme) -> Iterator[str]:
-    """The text with no units. It ends in one line break, whether or not the file did."""
+    """The text as one stream. It ends in one line break, whether or not the file did."""
     if scheme.tokens == "word" and scheme.layout == "prose":
         yield from (paragraph + "\n" for paragraph in _paragraphs(text, scheme))
         return

@@ -8,15 +8,28 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from engine.base.errors import UserError
-from engine.corpus.files.decode import normalise
-from engine.corpus.formats.content import Example, Tally
-from engine.corpus.layout import annotation, gutenberg, markers
+from engine.base.messages import _, ngettext
+from engine.corpus.layout import annotation, gutenberg
+from engine.corpus.layout.measures import NEARLY_ALL
+from engine.corpus.plain_text import BREAK, normalise
 from engine.corpus.reading import FIRST_EDITION, Scheme, strip_pattern
-from engine.corpus.tokenisers.base import BREAK
+from engine.corpus.tally import BeforeAndAfter, Category, Item
+
+# The markers that textbooks and training scripts put around each sequence, such as <s> and </s>.
+_START = r"<s>|<S>|<bos>|<BOS>|<sos>|<SOS>|<\|startoftext\|>|<\|begin_of_text\|>"
+_END = r"</s>|</S>|<eos>|<EOS>|<\|endoftext\|>|<\|end_of_text\|>"
+_MARKER = re.compile(f"{_START}|{_END}")
+_AT_LINE_START = re.compile(rf"^[^\S\n]*(?:(?:{_START}|<\|endoftext\|>)[^\S\n]*)+", re.MULTILINE)
+_AT_LINE_END = re.compile(rf"(?:(?:{_END})[^\S\n]*){{1,32}}$", re.MULTILINE)
+_BETWEEN_SEQUENCES = re.compile(rf"(?:{_END})[^\S\n]*(?:{_START})")
+_ALONE = re.compile(rf"^[^\S\n]*(?:{_END})[^\S\n]*$", re.MULTILINE)
+_FILLED_LINE = re.compile(r"\S.*")
+
 
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d{2,7}|#[xX][0-9a-fA-F]{2,6});")
 _AS_WRITTEN = ("code", "tokenised")  # layouts in which an entity is meant as it stands
-_STRIP_SECONDS, _STRIP_SECONDS_PER_CHARACTER = 5, 1e-6
+#: The time limit for one of the user's expressions.
+STRIP_SECONDS, _STRIP_SECONDS_PER_CHARACTER = 5, 1e-6
 _LINES_FOR_AN_EXAMPLE = 10  # the first may have nothing left
 
 
@@ -25,8 +38,8 @@ class Trimming:
     """A text, and an account of what has been cut from it so far."""
 
     text: str
-    cuts: list[Tally | str] = field(default_factory=list)
-    example: Example | None = None
+    cuts: list[Item] = field(default_factory=list)
+    example: BeforeAndAfter | None = None
     #: The kinds of annotation that it had, and the layout that they showed, if any.
     annotation: list[str] = field(default_factory=list)
     layout: str | None = None
@@ -45,15 +58,15 @@ class Trimming:
         if raw or known is None:
             return self
         for rule, pattern, layout in annotation.find(self.text, known):
-            self._cut(pattern.sub, rule.replacement, Tally(0, rule.noun))
-            self.annotation.append(rule.noun)
+            self._cut(pattern.sub, rule.replacement, rule.category)
+            self.annotation.append(rule.category.id)
             self.layout = self.layout or layout
         return self
 
     def cut_markers(self, *, raw: bool) -> Self:
-        if not raw and (within := markers.as_units(self.text)) is not None:
+        if not raw and (within := _cut_at_markers(self.text)) is not None:
             self.text = within
-            self.cuts.append("the markers around each unit")
+            self.cuts.append(_("the markers around each unit"))
         return self
 
     def unescape(self, scheme: Scheme) -> Self:
@@ -63,12 +76,12 @@ class Trimming:
         if not is_as_written and "&" in text and len(_ENTITY.findall(text)) > text.count("&") / 2:
             self.text = _ENTITY.sub(lambda found: normalise(html.unescape(found[0])), text)
         if self.text != text:
-            self.cuts.append("the escaping of &amp; and its like")
+            self.cuts.append(_("the escaping of &amp; and its like"))
         return self
 
     def _strip(self, expression: str) -> None:
-        """From each record apart, so that no match joins two."""
-        seconds = _STRIP_SECONDS + _STRIP_SECONDS_PER_CHARACTER * len(self.text)
+        """Strips each record apart, so that no match joins two."""
+        seconds = STRIP_SECONDS + _STRIP_SECONDS_PER_CHARACTER * len(self.text)
         pattern, deadline = strip_pattern(expression), time.monotonic() + seconds
 
         def substitute(replacement: Any, text: str) -> str:
@@ -78,18 +91,31 @@ class Trimming:
                 records.append(pattern.sub(replacement, record, timeout=seconds_left, concurrent=True))
             return BREAK.join(records)
 
+        matches = Category(
+            f"piece matching {expression}",  # not a message
+            lambda n: ngettext(
+                "{count:,} piece matching {expression}",
+                "{count:,} pieces matching {expression}",
+                n,
+                expression=expression,
+            ),
+        )
         before = self.text
         try:
-            self._cut(substitute, "", Tally(0, "piece", f"matching {expression}"))
+            self._cut(substitute, "", matches)
         except TimeoutError:
             raise UserError(
-                f"Stripping {expression} takes more than {seconds:.0f} seconds, which is the limit.",
-                "Simplify it: a repeat inside a repeat, as in (a+)+, can take for ever.",
+                _(
+                    "Stripping {expression} takes more than {seconds:.0f} seconds, which is the limit.",
+                    expression=expression,
+                    seconds=seconds,
+                ),
+                _("Simplify it: a repeat inside a repeat, as in (a+)+, can take for ever."),
             ) from None
         if self.text != before:
             self.matched.add(expression)
 
-    def _cut(self, substitute: Callable[[Any, str], str], replacement: str, tally: Tally) -> None:
+    def _cut(self, substitute: Callable[[Any, str], str], replacement: str, category: Category) -> None:
         """`substitute` works as a pattern's `sub` does. Its matches are counted, and give the example."""
         cut: list[str] = []
         distinct: dict[str, str] = {}  # a million tags are a few strings
@@ -103,17 +129,10 @@ class Trimming:
             return replacement
 
         self.text = substitute(noted, self.text)
-        self.cuts.append(tally._replace(number=len(cut), texts=cut))
+        self.cuts.append(category.dropped(cut))
         examples = [self.example] if self.example else [(line, line) for line in dict.fromkeys(lines)]
         examples = [(before, substitute(replacement, after).strip(" \t\0")) for before, after in examples]
         self.example = max(examples, key=lambda example: bool(example[1]), default=None)
-
-
-def _line_of(found: re.Match[str]) -> str:
-    """Or its lines, through the one that it ends in."""
-    text, start = found.string, found.end() - len(found[0].lstrip())
-    end = text.find("\n", found.end())
-    return text[text.rfind("\n", 0, start) + 1 : None if end < 0 else end].strip(BREAK)
 
 
 def trim(text: str, scheme: Scheme) -> Trimming:
@@ -123,3 +142,42 @@ def trim(text: str, scheme: Scheme) -> Trimming:
     if scheme.edition == FIRST_EDITION:
         return trimming
     return trimming.cut_markers(raw=scheme.raw).unescape(scheme)
+
+
+def _line_of(found: re.Match[str]) -> str:
+    """The line of a match, or all its lines if it has several."""
+    text, start = found.string, found.end() - len(found[0].lstrip())
+    end = text.find("\n", found.end())
+    return text[text.rfind("\n", 0, start) + 1 : None if end < 0 else end].strip(BREAK)
+
+
+def _cut_at_markers(text: str) -> str | None:
+    """The text without its markers, as records. None unless they stand at the edge of nearly every one.
+
+    A marker in the middle of a sequence stays text.
+    """
+    markers = len(_MARKER.findall(text)) if "<" in text and BREAK not in text else 0
+    if markers < 2:
+        return None
+    cut = _AT_LINE_END.sub(BREAK, _AT_LINE_START.sub(BREAK, _BETWEEN_SEQUENCES.sub(BREAK, text)))
+    if len(_MARKER.findall(cut)) > markers / 2:
+        return None
+    lines = _FILLED_LINE.findall(cut)
+    if sum(BREAK in line for line in lines) >= NEARLY_ALL * len(lines):
+        return cut.replace("\n", BREAK)
+    if _parts_long_sequences(text):
+        return cut + BREAK
+    return None
+
+
+def _parts_long_sequences(text: str) -> bool:
+    """Whether the markers stand between sequences of several lines, and not around a few lines among many."""
+    ends = len(re.findall(_END, text))
+    if ends < 2:
+        return False
+    if len(_ALONE.findall(text)) >= NEARLY_ALL * ends:
+        return True
+    if re.search(_START, text):
+        back_to_back = len(re.findall(rf"(?:{_END})\s*(?:{_START})", text))
+        return back_to_back >= NEARLY_ALL * (ends - 1) and bool(_MARKER.match(text.lstrip()))
+    return bool(_AT_LINE_END.search(text.rstrip()[-40:].rpartition("\n")[2]))

@@ -9,11 +9,10 @@ import numpy as np
 
 from engine.base.arrays import Ids, Mask
 from engine.corpus.codec import Codec
-from engine.corpus.split.blocks import sequence_starts
-from engine.corpus.split.hashes import Hashes, contains, hash_spans
+from engine.corpus.split.spans import Hashes, contains, hash_spans, sequence_starts
 
 COPIED_WORDS = 8  # and so 40 characters
-_TOKENS_PER_WORD_AT_MOST = 8  # with the marks between words
+_TOKENS_PER_WORD_AT_MOST = 8  # with the punctuation between words
 _BLOCK = 2**20  # tokens that are hashed at once
 
 
@@ -29,7 +28,7 @@ class Passage:
 
 
 class Copies:
-    """An index of the training text: a sorted hash of each unit, and of each run of `span` words."""
+    """An index of the training text: a sorted hash of each sequence, and of each run of `span` words."""
 
     def __init__(self, train: Ids, codec: Codec) -> None:
         self._train, self._codec = train, codec
@@ -38,22 +37,22 @@ class Copies:
         self.reach = self.span if codec.lossless else _TOKENS_PER_WORD_AT_MOST * self.span
 
     def mark(self, tokens: Sequence[int] | Ids, *, at_start: bool = True) -> Mask:
-        """Which tokens are copied. `at_start` says that the first of them begins a unit."""
+        """Which tokens are copied. `at_start` says that the first of them begins a sequence."""
         ids = np.asarray(tokens, np.int64)
-        starts, stops = self._whole_units(ids)
+        starts, stops = self._whole_sequences(ids)
         if not at_start:
             starts, stops = starts[1:], stops[1:]
-        in_copied_unit = _in_known_span(ids, starts, stops, self._units)
+        in_copied_sequence = _in_known_span(ids, starts, stops, self._sequences)
         in_copied_run = _in_known_span(ids, *self._word_runs(ids), self._runs)
-        return in_copied_unit | in_copied_run
+        return in_copied_sequence | in_copied_run
 
     def has_sequence(self, tokens: Sequence[int], after: int = 0) -> bool:
-        """Whether a unit that reaches past the first `after` tokens is one of the training units."""
-        if not len(self._units):  # one stream: any stretch of it counts
+        """Whether a sequence that reaches past the first `after` tokens is one of the training sequences."""
+        if not len(self._sequences):  # one stream: any stretch of it counts
             return self.longest_ending(tokens) == len(tokens)
         ids = np.array([*tokens, self._codec.end])
-        starts, stops = self._whole_units(ids)
-        is_known = contains(self._units, hash_spans(ids, starts, stops))
+        starts, stops = self._whole_sequences(ids)
+        is_known = contains(self._sequences, hash_spans(ids, starts, stops))
         return bool(is_known[stops > after].any())
 
     def passages(self, tokens: Sequence[int], most: int = 5) -> tuple[int, list[Passage]]:
@@ -91,12 +90,12 @@ class Copies:
             place=place / len(self._train),
         )
 
-    def _whole_units(self, ids: Ids) -> tuple[Ids, Ids]:
+    def _whole_sequences(self, ids: Ids) -> tuple[Ids, Ids]:
         stops = np.flatnonzero(ids == self._codec.end) + 1
         return sequence_starts(ids, self._codec.end)[: len(stops)], stops
 
     def _word_runs(self, ids: Ids) -> tuple[Ids, Ids]:
-        """Where each run of `span` words starts and stops. Marks between them must match too."""
+        """Where each run of `span` words starts and stops. Punctuation between them must match too."""
         words = np.flatnonzero(self._is_word[ids])
         stops = words[self.span - 1 :] + 1
         return words[: len(stops)], stops
@@ -117,8 +116,8 @@ class Copies:
         return hashes
 
     @cached_property
-    def _units(self) -> Hashes:
-        return np.sort(hash_spans(self._train, *self._whole_units(self._train)))
+    def _sequences(self) -> Hashes:
+        return np.sort(hash_spans(self._train, *self._whole_sequences(self._train)))
 
 
 def _in_known_span(ids: Ids, starts: Ids, stops: Ids, known: Hashes) -> Mask:

@@ -1,7 +1,7 @@
-"""Finds short lines that are nearly the same, wherever they stand in a text. There are three kinds of twin.
+"""Finds short lines that are nearly the same, wherever they stand in a text. There are three kinds.
 
 1. A word or two differ. Each line is cut into five parts, and gets a key for each way of leaving out one or
-   two of them. A line is also cut as if it were one word shorter, so that it meets a twin that lacks a word.
+   two of them. A line is also cut as if it were one word shorter, so that it meets one that lacks a word.
 
        the old | fox | sat by | the | cold river
        the old | hen | sat by | the | cold river    both have the key: the old | · | sat by | the | cold river
@@ -17,15 +17,15 @@ import numpy as np
 
 from engine.base.arrays import Ids, Mask
 from engine.corpus.split.copies import COPIED_WORDS
-from engine.corpus.split.hashes import Hashes, first_equal, hash_together, places_of_runs, running_sums
+from engine.corpus.split.spans import Hashes, first_equal, hash_together, places_of_runs, running_sums
 
 _PARTS = 5
 #: How many words two lines must have in common, by the number of parts in which they differ.
 _FEWEST_SHARED = {1: 4, 2: 6}
 _SHORTEST_RUN = 5  # words in a row that two lines must share, for the other two kinds
 _LEAST_WITHIN = 0.4  # of a line, that another within it must fill
-_LONGEST_LINE = 24  # words; a longer line shares a whole run of words with its twin, and is found by that
-#: A larger family of twins follows a template, such as "It rained on day N", and repeats nothing.
+_LONGEST_LINE = 24  # words; longer lines share a whole run of words, and are found by that
+#: A larger family follows a template, such as "It rained on day N", and repeats nothing.
 _LARGEST_FAMILY, _LARGEST_SHARE = 10, 0.02
 
 
@@ -135,7 +135,7 @@ def _pairs(lines: Ids, keys: Hashes, asked_from: int) -> Ids:
 
 
 def _first_linked(ones: Ids, others: Ids, lines: int) -> Ids:
-    """For each line, the first one that a chain of twins leads to."""
+    """For each line, the first one that a chain of near-duplicates leads to."""
     first = np.arange(lines)
     while (first[ones] != first[others]).any():
         lowest = np.minimum(first[ones], first[others])

@@ -11,15 +11,22 @@ import numpy as np
 
 from engine.base.arrays import Ids, Mask
 from engine.base.formatting import clamp
+from engine.base.messages import _
 from engine.corpus.codec import Encoded
-from engine.corpus.quotes import fold
+from engine.corpus.languages import is_ideograph
 from engine.corpus.reading import Scheme
-from engine.corpus.scripts import is_ideograph
-from engine.corpus.split.blocks import line_edges, line_ends, sequence_starts
 from engine.corpus.split.copies import COPIED_WORDS
-from engine.corpus.split.hashes import first_equal, hash_runs, hash_spans
 from engine.corpus.split.near_duplicates import first_alike
+from engine.corpus.split.spans import (
+    first_equal,
+    hash_runs,
+    hash_spans,
+    line_edges,
+    line_ends,
+    sequence_starts,
+)
 from engine.corpus.tokenisers.base import END
+from engine.corpus.tokenisers.quotes import fold
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
 from engine.machine.memory import require_memory
@@ -30,16 +37,16 @@ _PUNCTUATION = frozenset(".,;:!?…'\"。，、；：！？")
 #: many words apart, and their origins are as far apart, give or take a few.
 _LONGEST_CHANGE, _DRIFT = 200, 8
 #: Any novel says "Yes." twice, and that is how people write. While such echoes are under this share of
-#: running text, only a passage of so many words and marks counts as a repeat.
+#: running text, only a passage of so many tokens counts as a repeat.
 _ECHOES, _PASSAGE = 0.04, 200
 _SHORTEST_RUNNING_LINE = 5  # words
 _BY_CHANCE = 1e-4  # the share of runs that may repeat by chance
 _JUDGED_BLOCK, _JUDGED_BLOCKS = 100_000, 10  # tokens, and how many such
-_STRETCH, _OVERLAP = 1_000_000, 10_000  # tokens of an earlier text that are searched at once
+#: An earlier text is searched in stretches of so many tokens, which overlap by so many.
+STRETCH, OVERLAP = 1_000_000, 10_000
 _SCRIPT_SAMPLE = 200  # words that are looked at to tell the script
-_MOST_ALIKE = (
-    0.75  # a cap on the chance that two words are equal, or a text of one word would need endless runs
-)
+#: A cap on the probability that two words are equal, or a text of one word would need endless runs.
+_MAX_P_EQUAL = 0.75
 _BYTES_PER_WORD, _BYTES_PER_TOKEN = 40, 20
 
 
@@ -76,7 +83,7 @@ def _without_echoes(repeated: Mask, scheme: Scheme) -> Mask:
 def _said_in(earlier: Ids, ids: Ids, types: Sequence[str], scheme: Scheme) -> Mask:
     folding = _Folding(types, scheme)
     is_from_earlier = np.zeros(len(ids), bool)
-    for stretch in _stretches(earlier, max(_STRETCH, len(ids))):
+    for stretch in _stretches(earlier, max(STRETCH, len(ids))):
         both = np.concatenate([stretch, [END], ids], dtype=np.int32)
         start = len(stretch) + 1
         distance = _Text(both, folding, scheme, asked_from=start).distances()
@@ -87,12 +94,13 @@ def _said_in(earlier: Ids, ids: Ids, types: Sequence[str], scheme: Scheme) -> Ma
 
 
 def _stretches(ids: Ids, length: int) -> Iterator[Ids]:
-    """Of about this length. They overlap, so that a unit which one cuts short is whole in the next."""
-    for start in range(0, max(len(ids) - _OVERLAP, 1), length):
-        yield ids[start : start + length + _OVERLAP]
+    """Of about this length. They overlap, so that a sequence that one cuts short is whole in the next."""
+    for start in range(0, max(len(ids) - OVERLAP, 1), length):
+        yield ids[start : start + length + OVERLAP]
 
 
 def was_trained_on(seen_share: float | None) -> bool:
+    """Whether a text counts as training text, given the share of it that training has."""
     return seen_share is not None and seen_share > 0.5
 
 
@@ -133,7 +141,7 @@ class _Text:
 
     def __init__(self, ids: Ids, folding: _Folding, scheme: Scheme, asked_from: int) -> None:
         needed = (_BYTES_PER_WORD / scheme.tokens_per_word + _BYTES_PER_TOKEN) * len(ids)
-        require_memory(needed, "Looking for repeats", "Use a shorter text.")
+        require_memory(needed, _("There is not enough memory to look for repeats."), _("Use a shorter text."))
         self._scheme, self._asked_from = scheme, asked_from
         self._ids, self._types = folding.id_of[ids], folding.folded_types
         #: The position of each word, and the word.
@@ -154,12 +162,12 @@ class _Text:
         """How many tokens back each token's origin lies, or 0."""
         distance = self._by_lines()  # first, since it takes the most memory
         np.copyto(distance, self._by_runs(), where=distance == 0)
-        by_units = self._by_units()  # the surest
-        np.copyto(distance, by_units, where=by_units > 0)
+        by_sequences = self._by_sequences()  # the surest
+        np.copyto(distance, by_sequences, where=by_sequences > 0)
         return distance
 
     def _by_runs(self) -> Ids:
-        """From runs of words that came before."""
+        """The distances that come from runs of words that were said before."""
         length = max(COPIED_WORDS * self._per_word, self._beyond_chance(len(self._words)))
         hashes = hash_runs(self._words, length)
         starts = self._places[: len(hashes)]
@@ -181,7 +189,7 @@ class _Text:
         return _spread(distances, starts, stops, len(self._ids))
 
     def _by_lines(self) -> Ids:
-        """From lines with the same words, or nearly the same."""
+        """The distances that come from lines with the same words, or nearly the same."""
         edges = line_edges(line_ends(self._ids, self._types))
         word_edges = np.searchsorted(self._places, edges)
         starts, stops = word_edges[:-1], word_edges[1:]
@@ -193,7 +201,7 @@ class _Text:
         same_words[judged] = judged[first_equal(hash_spans(self._words, starts[judged], stops[judged]))]
 
         distinct = judged[same_words[judged] == judged]
-        twins = first_alike(
+        near_duplicates = first_alike(
             self._words,
             starts[distinct],
             stops[distinct],
@@ -202,12 +210,12 @@ class _Text:
             asked_from=int(np.searchsorted(edges[distinct], self._asked_from)),
         )
         alike = lines.copy()
-        alike[distinct] = distinct[twins]
+        alike[distinct] = distinct[near_duplicates]
         origins = np.where(same_words < lines, same_words, alike)
         return _spread(edges[:-1] - edges[origins], edges[:-1], edges[1:], len(self._ids))
 
-    def _by_units(self) -> Ids:
-        """From whole units that came before, marks and all."""
+    def _by_sequences(self) -> Ids:
+        """The distances that come from whole sequences that were said before, punctuation and all."""
         starts = sequence_starts(self._ids)
         stops = np.append(starts[1:], len(self._ids))
         distances = starts - starts[first_equal(hash_spans(self._ids, starts, stops))]
@@ -215,7 +223,7 @@ class _Text:
 
     def _beyond_chance(self, runs: int) -> int:
         """How long these runs must be for few to repeat by chance. It matters for few types, like chords."""
-        p_equal = clamp(float(self._word_probs @ self._word_probs), 1e-9, _MOST_ALIKE)
+        p_equal = clamp(float(self._word_probs @ self._word_probs), 1e-9, _MAX_P_EQUAL)
         # Solve runs × p_equal^length = _BY_CHANCE.
         return math.ceil(math.log(_BY_CHANCE / max(runs, 1), p_equal))
 

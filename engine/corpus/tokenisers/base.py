@@ -1,4 +1,4 @@
-"""What a tokeniser is, and how tokens get their numbers."""
+"""What a tokeniser is, how tokens get their ids, and the two simplest tokenisers."""
 
 import itertools
 from abc import ABC, abstractmethod
@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.base.arrays import Ids
+from engine.book.tokens import MARKERS
+from engine.corpus.plain_text import BREAK
 
+#: The ids of the two `MARKERS`, </s> and <unk>, which every vocabulary begins with.
 END, UNKNOWN = 0, 1
-MARKERS = ("</s>", "<unk>")
-#: Stands for the end token inside a string. Decoded text never holds it, so no text can fake it.
-BREAK = "\0"
 
 
 class Numbered(NamedTuple):
@@ -54,10 +54,37 @@ class Tokeniser(ABC):
 
     @abstractmethod
     def write(self, join_state: Any, token: str) -> tuple[str, Any]:
-        """The text that a token adds, and the state to join the next one with. A unit begins at None."""
+        """The text that a token adds, and the state to join the next one with. The first state is None."""
 
     def split(self, slices: Iterable[str], types: Sequence[str] = MARKERS) -> Numbered:
         """A text that comes in slices. Its new tokens are numbered after `types`."""
         numbering = Numbering(types)
         parts = [numbering.ids(self.find(text)) for text in slices]
         return Numbered(np.concatenate([np.empty(0, np.int32), *parts]), numbering.types)
+
+
+class Characters(Tokeniser):
+    """`char` tokens: each character is one."""
+
+    def find(self, text: str) -> list[str]:
+        return list(text)
+
+    def write(self, join_state: Any, token: str) -> tuple[str, Any]:
+        return token, None
+
+
+class Spaced(Tokeniser):
+    """`space` tokens: whatever white space separates, for text that is already tokenised."""
+
+    def find(self, text: str) -> list[str]:
+        return text.replace(BREAK, f" {BREAK} ").split()
+
+    def write(self, join_state: bool | None, token: str) -> tuple[str, bool]:
+        """The state says whether the sequence has a token yet."""
+        if join_state:
+            return f" {token}", True
+        return token, True
+
+
+# MOVED
+from engine.corpus.plain_text import BREAK  # noqa

@@ -1,7 +1,7 @@
 """`word` tokens in the first edition of the reading rules. No new model uses them.
 
 A stored model must go on reading text as it did, so nothing here may change. These tokens hold no
-spacing: each mark is written with the `glue` that it mostly had in the corpus.
+spacing: each punctuation mark is written with the `glue` that it mostly had in the corpus.
 """
 
 import functools
@@ -9,8 +9,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
-from engine.corpus.languages import TITLES
-from engine.corpus.scripts import IDEOGRAPHS, is_unspaced
+from engine.corpus.languages import IDEOGRAPHS, TITLES, is_unspaced
 from engine.corpus.tokenisers.base import Tokeniser
 
 _STRAIGHT_QUOTES = ('"', "'")
@@ -30,8 +29,8 @@ def _finder() -> Callable[[str], list[str]]:
         {letter}{{1,100}}+
         (?:(?:['’_@-]|\.(?=[a-z])|(?<=\d)[.,:](?=\d)){letter}{{1,100}}+){{0,8}}           # don’t  3.14
       | \.{{2,4}} | -{{2,4}} | \n
-      | (?=\S)\X                                        # any other mark, or an ideograph
-    """
+      | (?=\S)\X                                        # other punctuation, or an ideograph
+    """  # not a message
     return regex.compile(pattern, regex.VERBOSE | regex.VERSION1).findall
 
 
@@ -54,9 +53,9 @@ class JoinState(NamedTuple):
     open_quotes: frozenset[str] = frozenset()
 
 
-class FirstWords(Tokeniser):
+class Edition1Words(Tokeniser):
     def __init__(self, glue: dict[str, str], in_sentences: bool) -> None:
-        """`glue` has, for each mark, the sides on which it has no space: "l", "r" or both."""
+        """`glue` has, for each punctuation mark, the sides on which it has no space: "l", "r" or both."""
         self.glue, self._in_sentences = glue, in_sentences
 
     def find(self, text: str) -> list[str]:

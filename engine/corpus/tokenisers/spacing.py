@@ -6,8 +6,8 @@ is: a word has a space on both sides, a comma none on its left, an ideograph non
 
 Wherever a text departs from that, its tokens say so:
 
-- A mark is spelled with its own two gaps. The first ** of `a **b** c` is the token ␣**‿, the second ‿**␣.
-- Where there is no mark to hold the gap, as between two ideographs, the gap is a token itself.
+- Punctuation is spelled with its own two gaps. The first ** of `a **b** c` is ␣**‿, and the second ‿**␣.
+- Where there is no punctuation to hold the gap, as between two ideographs, the gap is a token itself.
 
 So the usual gaps decide only which tokens have the short spelling. No text depends on their being right.
 """
@@ -18,8 +18,8 @@ import unicodedata
 from typing import NamedTuple
 
 from engine.base.visible import NO_SPACE
-from engine.corpus.scripts import is_unspaced, is_unspaced_letter
-from engine.corpus.tokenisers.base import BREAK
+from engine.corpus.languages import is_unspaced, is_unspaced_letter
+from engine.corpus.plain_text import BREAK
 
 SPACE = " "
 #: White space within a line, as a class of a regular expression.
@@ -102,6 +102,6 @@ def take_apart(token: str) -> Spelled:
 
 
 def without_gaps(token: str) -> str:
-    """A mark as it is written. Any other token is left as it is."""
+    """Punctuation as it is written. Any other token is left as it is."""
     found = _SPELLED_OUT.fullmatch(token)
     return found[2] if found else token

@@ -1,7 +1,7 @@
-"""`subword` tokens: pieces of words, made by byte-pair encoding (Sennrich, Haddow and Birch, 2016).
+"""`subword` tokens, made by byte-pair encoding (Sennrich, Haddow and Birch, 2016).
 
 It starts from the 256 bytes, so it can spell any text. Then, again and again, the commonest pair of
-neighbouring pieces in the training text is merged into a new piece. The `tokenizers` library does that.
+neighbouring tokens in the training set is merged into a new token. The `tokenizers` library does that.
 """
 
 import codecs
@@ -12,18 +12,19 @@ from typing import TYPE_CHECKING, Any
 
 from engine.base.formatting import clamp
 from engine.base.limits import MAX_SUBWORDS
-from engine.corpus.tokenisers.base import BREAK, MARKERS, Tokeniser
+from engine.corpus.plain_text import BREAK
+from engine.corpus.tokenisers.base import MARKERS, Tokeniser
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer
 
 Merge = tuple[str, str]
 
-# No piece reaches beyond one of these: a word with the space before it, a number, some marks, or white space.
+# No token reaches beyond one of these: a word with the space before it, a number, punctuation, white space.
 _STRETCH = r" ?[\p{L}\p{M}]{1,64}| ?\p{N}{1,64}| ?[^\s\p{L}\p{M}\p{N}\x00]{1,64}|\s{1,64}(?!\S)|[\s\x00]"
-_BYTES_PER_PIECE = 100
-_FEW_PIECES, _MANY_PIECES = 500, 8000
-_PIECES_PER_CHARACTER = 2  # to put together a character of several bytes
+_BYTES_PER_TOKEN = 100
+_FEW_TOKENS, _MANY_TOKENS = 500, 8000
+_TOKENS_PER_CHARACTER = 2  # to put together a character of several bytes
 
 
 def _byte_letters() -> list[str]:
@@ -38,15 +39,15 @@ _BYTE_OF = {letter: byte for byte, letter in enumerate(_LETTERS)}
 
 
 def usual_size(text: str) -> int:
-    """Of a vocabulary for this text."""
-    for_words = clamp(len(text.encode()) // _BYTES_PER_PIECE, _FEW_PIECES, _MANY_PIECES)
+    """The vocabulary size that suits this text."""
+    for_words = clamp(len(text.encode()) // _BYTES_PER_TOKEN, _FEW_TOKENS, _MANY_TOKENS)
     wide_characters = sum(not character.isascii() for character in set(text))
-    for_characters = _FEW_PIECES + _PIECES_PER_CHARACTER * wide_characters
+    for_characters = _FEW_TOKENS + _TOKENS_PER_CHARACTER * wide_characters
     return min(max(for_words, for_characters), MAX_SUBWORDS)
 
 
-class Pieces(Tokeniser):
-    r"""A piece is named by its text, with any byte that is only part of a character as in \xe6."""
+class Subwords(Tokeniser):
+    r"""A token is named by its text, with any byte that is only part of a character as in \xe6."""
 
     #: Smoothing gives every byte some probability, and these would act on a terminal.
     banned = tuple(chr(byte) for byte in [*range(1, 0x20), 0x7F] if chr(byte) not in "\t\n")
@@ -54,20 +55,20 @@ class Pieces(Tokeniser):
     def __init__(self, merges: Sequence[Merge]) -> None:
         self.merges = list(merges)
         self._in_letters = list(dict.fromkeys([*_LETTERS, *(first + second for first, second in merges)]))
-        if not {piece for merge in merges for piece in merge} <= set(self._in_letters):
-            raise ValueError("a merge is of a piece that there is not")
-        pieces = [bytes(_BYTE_OF[letter] for letter in piece) for piece in self._in_letters]
-        self._names = [piece.decode(errors="backslashreplace") for piece in pieces]
-        self._bytes = dict(zip(self._names, pieces, strict=True))
+        if not {token for merge in merges for token in merge} <= set(self._in_letters):
+            raise ValueError("a merge is of a token that there is not")
+        tokens = [bytes(_BYTE_OF[letter] for letter in token) for token in self._in_letters]
+        self._names = [token.decode(errors="backslashreplace") for token in tokens]
+        self._bytes = dict(zip(self._names, tokens, strict=True))
 
     @classmethod
-    def fit(cls, slices: Iterable[str], size: int) -> "Pieces":
+    def fit(cls, slices: Iterable[str], size: int) -> "Subwords":
         """The merges that give a vocabulary of this size, or fewer if no more pairs occur twice."""
         from tokenizers import models, trainers
 
         tokenizer = _around(models.BPE())
         trainer = trainers.BpeTrainer(
-            vocab_size=size - 1,  # the zero byte is the end token, and <unk> is no piece
+            vocab_size=size - 1,  # the zero byte is the end token, and <unk> is no token
             min_frequency=2,
             initial_alphabet=_LETTERS,
             show_progress=False,
@@ -78,12 +79,12 @@ class Pieces(Tokeniser):
 
     @property
     def types(self) -> list[str]:
-        """The markers, and every piece."""
+        """The markers, and every token."""
         return [*MARKERS, *(name for name in self._names if name != BREAK)]
 
     def find(self, text: str) -> list[str]:
         [encoding] = self._tokenizer.encode_batch_fast([text])
-        return [self._names[piece] for piece in encoding.ids]
+        return [self._names[token] for token in encoding.ids]
 
     def write(self, join_state: bytes | None, token: str) -> tuple[str, bytes]:
         """The state is a character's start, which waits for its rest. It is dropped if that never comes."""
@@ -95,7 +96,7 @@ class Pieces(Tokeniser):
     def _tokenizer(self) -> "Tokenizer":
         from tokenizers import models
 
-        ids = {piece: number for number, piece in enumerate(self._in_letters)}
+        ids = {token: number for number, token in enumerate(self._in_letters)}
         return _around(models.BPE(ids, self.merges))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from engine import UserError
-from engine.corpus.given import read_later
+from engine.corpus.files.documents import read_later
 from engine.corpus.layout import trimming
 from engine.corpus.reading import Reading
 from engine.corpus.vocabulary import Vocabulary
@@ -339,7 +339,7 @@ def test_a_bad_strip_is_refused(units_of, pattern, cause):
 
 
 def test_strip_has_a_time_limit(units_of, monkeypatch):
-    monkeypatch.setattr(trimming, "_STRIP_SECONDS", 0)
+    monkeypatch.setattr(trimming, "STRIP_SECONDS", 0)
     with pytest.raises(UserError, match=r"takes more than 0 seconds"):
         units_of("a" * 60 + "!", strip="^(a|aa)+$")
 

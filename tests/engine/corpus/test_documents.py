@@ -147,7 +147,7 @@ def test_a_page_gives_what_a_browser_shows(units_of, page, shown):
 )
 def test_tags_that_are_never_closed_make_no_deep_or_large_tree(unclosed):
     """The parser's time goes by the depth at each tag, and its memory by the number of nodes."""
-    nodes = LexborHTMLParser(web_page._shallow("".join(map(unclosed.format, range(1000))))).css("*")
+    nodes = LexborHTMLParser(web_page.limit_nesting("".join(map(unclosed.format, range(1000))))).css("*")
     assert len(nodes) < 8000
     path = [nodes[-1]]
     while parent := path[-1].parent:
@@ -171,7 +171,7 @@ def test_a_word_document_is_found_by_its_relationships_and_keeps_its_secrets(wor
 
 
 def test_empty_paragraphs_take_no_memory(monkeypatch):
-    monkeypatch.setattr(docx_reader, "_BLOCK", 4096)
+    monkeypatch.setattr(docx_reader, "BLOCK", 4096)
     package = zipfile.ZipFile(io.BytesIO(docx("<w:p/>" * 50_000 + word_paragraphs("We left."))))
     tracemalloc.start()
     content = docx_reader.read("a.docx", package, "word/document.xml", silent)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.corpus import corpus as corpus_module
-from engine.corpus.files.decode import normalise
-from engine.corpus.layout import slicing
+from engine.corpus import plain_text
+from engine.corpus.plain_text import normalise
 from engine.corpus.tokenisers.base import END, UNKNOWN
 from tests.support.texts import TINY, in_words, piped, sentences, units
 
@@ -108,7 +108,7 @@ def test_reading_and_joining_lose_nothing_but_white_space(workspace, text, token
 def test_slicing_a_long_text_changes_nothing(workspace, monkeypatch, unit):
     text = piped("The hen came home. Mr. Fox was not in, so she left a note. " * 300)
     whole = workspace.read(text, unit=unit).summary.fingerprint
-    monkeypatch.setattr(slicing, "SLICE", 500)
+    monkeypatch.setattr(plain_text, "SLICE", 500)
     assert workspace.read(text, unit=unit).summary.fingerprint == whole
 
 
@@ -133,7 +133,7 @@ def test_a_tiny_corpus_is_trained_on_whole_and_says_so(workspace):
     assert summary.tokens == 12
     assert summary.train_tokens == 12
     assert summary.vocabulary == 8
-    assert "no held-out figure" in str(summary.remarks[0])
+    assert "no validation perplexity" in str(summary.remarks[0])
 
 
 def test_the_vocabulary_has_a_cap(workspace, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.corpus.split.hashes import first_equal, hash_runs
+from engine.corpus.split.spans import first_equal, hash_runs
 from tests.support.texts import TALES, TINY, piped
 
 BOOK, STORY = TALES[:60_000], TALES[60_000:]
@@ -316,7 +316,7 @@ def test_a_long_training_text_is_searched_in_stretches_with_the_same_result(work
     corpus = workspace.read(piped(BOOK))
     asked = [corpus.vocabulary.encode([BOOK[start : start + 1500]]) for start in range(0, len(BOOK), 1500)]
     at_once = [corpus.seen_share(text) for text in asked]
-    monkeypatch.setattr("engine.corpus.split.repeats._STRETCH", 1)
-    monkeypatch.setattr("engine.corpus.split.repeats._OVERLAP", 400)
+    monkeypatch.setattr("engine.corpus.split.repeats.STRETCH", 1)
+    monkeypatch.setattr("engine.corpus.split.repeats.OVERLAP", 400)
     assert [corpus.seen_share(text) for text in asked] == pytest.approx(at_once, abs=0.03)
     assert np.median(at_once) > 0.8  # a tenth of the book is held out

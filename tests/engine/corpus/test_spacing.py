@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.base.visible import label
-from engine.corpus.files.decode import normalise
-from engine.corpus.layout import slicing
+from engine.corpus import plain_text
+from engine.corpus.plain_text import normalise
 from engine.corpus.tokenisers.base import MARKERS, Tokeniser
 from engine.corpus.tokenisers.word import Words
 from engine.playground.session import Session
@@ -59,7 +59,7 @@ def test_joining_undoes_splitting(text):
 
 def test_spacing_survives_slicing(units_of, monkeypatch):
     text = " ".join(LINES * 20)
-    monkeypatch.setattr(slicing, "SLICE", 50)
+    monkeypatch.setattr(plain_text, "SLICE", 50)
     assert units_of(text, tokens="word", unit="line") == [text]
 
 

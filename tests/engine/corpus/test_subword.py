@@ -1,4 +1,4 @@
-"""Pieces of words."""
+"""Subwords of words."""
 
 import re
 
@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.corpus.files.decode import normalise
-from engine.corpus.tokenisers.subword import Pieces
+from engine.corpus.plain_text import normalise
+from engine.corpus.tokenisers.subword import Subwords
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.settings import LabSettings
 from tests.support.models import TINY_GPT
 from tests.support.texts import TALES, given_text, piped
 
-PIECES = Pieces.fit([TALES[:5000] + "山里的猫" * 9], 400)
+PIECES = Subwords.fit([TALES[:5000] + "山里的猫" * 9], 400)
 
 
 @given(st.text(st.sampled_from("the cat \n山猫😀\\xe5</s>") | st.characters(codec="utf-8")))
@@ -30,7 +30,7 @@ def test_any_text_is_spelled_exactly(text):
 
 
 def test_the_commonest_pair_is_merged_first():
-    assert Pieces.fit(["hug hug hug pug pug bun"], 259).merges == [("u", "g"), ("h", "ug")]
+    assert Subwords.fit(["hug hug hug pug pug bun"], 259).merges == [("u", "g"), ("h", "ug")]
 
 
 def test_pieces_are_learned_from_the_training_part_alone(workspace):

@@ -8,6 +8,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.base.progress import Progress
 from engine.corpus.formats.content import Content
 from engine.corpus.reading import Selection
@@ -73,7 +74,7 @@ def _read_package(name: str, data: bytes, progress: Progress) -> Content:
             return epub.read(name, package, progress)
         if main_part := packages.word_part(name, package):
             return docx.read(name, package, main_part, progress)
-    raise UserError(f"{name} is a zip file inside another.", "Unpack it, and open that.")
+    raise UserError(_("{name} is a zip file inside another.", name=name), _("Unpack it, and open that."))
 
 
 def read_text(name: str, text: str, selection: Selection, progress: Progress) -> "Content | Table":

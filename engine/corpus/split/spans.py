@@ -1,22 +1,66 @@
-"""Hashes of spans of token ids, by which equal spans are found without comparing them."""
+"""Spans of token ids: where sequences and lines begin, and the hashes by which equal spans are found."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.base.arrays import Ids, Mask
+from engine.base.arrays import Floats, Ids, Mask
+from engine.corpus.tokenisers.base import END
 
 Hashes = NDArray[np.uint64]
 
+_LONGEST_LINE = 400  # tokens; a longer one is judged in shorter spans
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
 _SPANS_AT_ONCE = 1 << 18
 _RUNS_AT_ONCE = 1 << 20
 _SIEVE_BITS = 22
 
 
+def sequence_starts(ids: Ids, end: int = END) -> Ids:
+    """The position at which each sequence begins."""
+    after_ends = np.flatnonzero(ids[:-1] == end) + 1
+    return np.concatenate([[0], after_ends])
+
+
+def line_ends(ids: Ids, types: Sequence[str]) -> Mask:
+    """Which tokens end a sequence, or a line within one."""
+    ends_line = np.array([number == END or token == "\n" for number, token in enumerate(types)])
+    ends: Mask = ends_line[ids]
+    return ends
+
+
+def line_edges(ends_line: Mask) -> Ids:
+    """The position at which each line begins, and then the text's length."""
+    after_ends = np.flatnonzero(ends_line[:-1]) + 1
+    return np.concatenate([[0], after_ends, [len(ends_line)]])
+
+
+class Lines:
+    """The stretches that go to one set or another whole: sequences, or the lines within them."""
+
+    def __init__(self, ends_line: Mask) -> None:
+        edges = line_edges(ends_line)
+        too_long = np.flatnonzero(np.diff(edges) > _LONGEST_LINE)
+        cuts = [np.arange(edges[line], edges[line + 1], _LONGEST_LINE // 4) for line in too_long]
+        edges = np.unique(np.concatenate([edges, *cuts]))
+        self._starts = edges[:-1]
+        self._lengths = np.diff(edges)
+
+    def mean(self, values: Ids | Mask) -> Floats:
+        """For each line, the mean of its tokens' values."""
+        means: Floats = np.add.reduceat(values, self._starts, dtype=np.float32) / self._lengths
+        return means
+
+    def any(self, marked: Mask) -> Mask:
+        return np.logical_or.reduceat(marked, self._starts)
+
+    def to_tokens(self, marked: Mask) -> Mask:
+        return np.repeat(marked, self._lengths)
+
+
 def hash_spans(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
-    """Σ (id + 1) · BASE^(offset in the span), modulo 2**64. The spans come in the text's order."""
+    """A polynomial hash: Σ (id + 1) · BASE^(offset in the span), mod 2**64. The spans must be in order."""
     hashes = np.empty(len(starts), np.uint64)
     for first in range(0, len(starts), _SPANS_AT_ONCE):
         some = slice(first, first + _SPANS_AT_ONCE)
@@ -40,7 +84,7 @@ def hash_runs(ids: Ids, length: int) -> Hashes:
 
 
 def running_sums(ids: Ids) -> Hashes:
-    """Of a random number for each id. The difference of two is a hash of the ids between, in any order."""
+    """Prefix sums of a random number for each id. A difference of two hashes the bag of ids between."""
     numbers = np.random.default_rng(0).integers(2**64, size=ids.max(initial=0) + 1, dtype=np.uint64)
     sums = np.zeros(len(ids) + 1, np.uint64)
     for start in range(0, len(ids), _SPANS_AT_ONCE):  # or indexing would copy the whole text twice

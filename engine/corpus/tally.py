@@ -1,0 +1,89 @@
+"""The account of a reading: how much of each thing was taken from the files, left out of them, or cut."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.base.formatting import listed
+from engine.base.messages import Message, _
+from engine.base.notes import Note
+
+#: A line as the file has it, and as it is read without its annotation.
+BeforeAndAfter = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Category:
+    """A kind of thing that is counted, such as rows above a table."""
+
+    #: `corpus --dropped --json` gives it as the `kind`, so it never changes, and is never translated.
+    id: str
+    #: So many of them in words, such as "3 rows above the table".
+    describe: Callable[[int], Message]
+
+    def counted(self, number: int) -> "Tally":
+        return Tally(self, number, texts=())
+
+    def dropped(self, texts: Sequence[str]) -> "Tally":
+        """A tally that keeps the texts, so that the user can look through them."""
+        return Tally(self, len(texts), texts)
+
+
+class Tally(NamedTuple):
+    category: Category
+    number: int
+    texts: Sequence[str]
+
+    @property
+    def label(self) -> Message:
+        return self.category.describe(self.number)
+
+
+#: One entry of an account: a tally, or the name of something that is not counted, such as "HTML tags".
+Item = Tally | Message
+
+
+def added_up(items: Iterable[Item]) -> list[Message]:
+    """Each item once, with the tallies of a category summed across files. A tally of nothing is left out."""
+    totals: dict[str, Item] = {}
+    for item in items:
+        if isinstance(item, Message):
+            totals[item] = item
+        elif item.number:
+            earlier = totals.get(item.category.id)
+            so_far = earlier.number if isinstance(earlier, Tally) else 0
+            totals[item.category.id] = item.category.counted(so_far + item.number)
+    return [total.label if isinstance(total, Tally) else total for total in totals.values()]
+
+
+def taken_and_left_notes(
+    taken: Sequence[Message], speakers: Sequence[str], left: Sequence[Message]
+) -> list[Note]:
+    """For files that hold more than their text: what was read, who wrote it, and what was not read."""
+    # Translators: this stands between the items of a list, where an item may itself have commas.
+    separator = _("; ")
+    said = []
+    if taken and speakers:
+        said.append(_("Taken: {what}, by {speakers}.", what=separator.join(taken), speakers=listed(speakers)))
+    elif taken:
+        said.append(_("Taken: {what}.", what=separator.join(taken)))
+    if left:
+        said.append(_("Left out: {what}.", what=separator.join(left)))
+    return list(map(Note, said))
+
+
+def cut_notes(cuts: Iterable[Message]) -> list[Note]:
+    return [Note(_("Cut: {what}.", what=cut)) for cut in cuts]
+
+
+def skipped_notes(reasons: Iterable[Message]) -> list[Note]:
+    # Translators: the reason is a whole sentence about a file in a folder.
+    return [Note(_("Skipped: {reason}", reason=reason)) for reason in reasons]
+
+
+def example_notes(example: BeforeAndAfter | None) -> list[Note]:
+    if example is None:
+        return []
+    before, after = example
+    # Translators: "Before" and "After" stand one above the other, with spaces that line up their texts.
+    return [Note(_("Before: {line}", line=before)), Note(_("After:  {line}", line=after or _("(nothing)")))]
