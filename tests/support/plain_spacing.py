@@ -1,4 +1,4 @@
-"""The plain twin of `departures.py`, which goes through a text position by position."""
+"""The plain twin of the spacing in `tokenisers/word.py`. It goes through a text position by position."""
 
 from collections.abc import Sequence
 

@@ -55,7 +55,7 @@ def tagged(tag, lines):
         "__label__sea __label__boat ",
     ],
 )
-def test_a_prefix_on_every_line_is_cut_and_each_line_is_a_unit(workspace, prefix):
+def test_a_prefix_on_every_line_is_cut_and_each_line_is_a_sequence(workspace, prefix):
     text = piped(prefixed(prefix))
     assert workspace.units(text).texts == LINES
     assert workspace.dropped(text)[0].text == prefix.format(n=1).strip()
@@ -70,7 +70,7 @@ def test_the_summary_shows_a_line_before_and_after(cli, write):
 
 
 @pytest.mark.parametrize("number", ["{chapter}:{verse} ", "  {verse} "])
-def test_verses_may_be_wrapped_under_headings(units_of, number):
+def test_verses_may_be_wrapped_under_headings(sequences_of, number):
     verse = (
         "And the boat went out on that day with all who were in the town, and\nit came home again at night.\n"
     )
@@ -80,7 +80,12 @@ def test_verses_may_be_wrapped_under_headings(units_of, number):
         + "\n"
         for chapter in (1, 2, 3)
     )
-    assert set(units_of(text)) == {"Chapter 1", "Chapter 2", "Chapter 3", verse.replace("\n", " ").strip()}
+    assert set(sequences_of(text)) == {
+        "Chapter 1",
+        "Chapter 2",
+        "Chapter 3",
+        verse.replace("\n", " ").strip(),
+    }
 
 
 @pytest.mark.parametrize(
@@ -95,7 +100,7 @@ def test_poems_lose_their_titles(workspace, layout):
 
 
 @pytest.mark.parametrize("heading", ["", "江行\n某甲\n"])
-def test_a_poem_between_blank_lines_is_a_unit(workspace, heading):
+def test_a_poem_between_blank_lines_is_a_sequence(workspace, heading):
     poems = [poem.replace("。", "。\n").strip() for poem in POEMS]
     text = piped("\n\n".join(heading + poem for poem in poems))
     assert workspace.units(text).texts == poems
@@ -106,28 +111,30 @@ CI = "烟水阔，一叶小舟轻。\n芦荻萧萧秋色老，夕阳斜照晚潮
 CI += "灯火远，隔岸两三声。\n独倚篷窗人未睡，满江明月伴孤星。"
 
 
-def test_ci_has_no_metre_and_may_have_two_stanzas(units_of):
-    assert units_of(f"望江南\n某甲\n{CI}\n\n" * 3) == [CI] * 3
-    assert units_of((CI.replace("\n", "") + "\n") * 3) == [CI.replace("\n", "")] * 3
+def test_ci_has_no_metre_and_may_have_two_stanzas(sequences_of):
+    assert sequences_of(f"望江南\n某甲\n{CI}\n\n" * 3) == [CI] * 3
+    assert sequences_of((CI.replace("\n", "") + "\n") * 3) == [CI.replace("\n", "")] * 3
 
 
-def test_a_poem_with_no_punctuation_is_no_heading(units_of):
+def test_a_poem_with_no_punctuation_is_no_heading(sequences_of):
     bare = "江上晚风轻\n孤帆带月行\n渔灯三两点\n照见水边城"
-    read = "\n".join(units_of("".join(f"江行\n某甲\n{poem}\n\n" for poem in [*POEMS * 4, bare, *POEMS * 4])))
+    read = "\n".join(
+        sequences_of("".join(f"江行\n某甲\n{poem}\n\n" for poem in [*POEMS * 4, bare, *POEMS * 4]))
+    )
     assert bare in read
     assert read.count("某甲") == 2
 
 
-def test_a_title_may_have_a_comma_if_an_author_follows(units_of):
+def test_a_title_may_have_a_comma_if_an_author_follows(sequences_of):
     titled = [f"{title}\n某甲\n{poem}" for title, poem in zip(TITLES, POEMS, strict=True)]
-    assert units_of("\n\n".join(titled[:2] * 3 + titled)) == POEMS[:2] * 3 + POEMS
+    assert sequences_of("\n\n".join(titled[:2] * 3 + titled)) == POEMS[:2] * 3 + POEMS
 
 
-def test_short_chinese_lines_are_not_joined(units_of):
+def test_short_chinese_lines_are_not_joined(sequences_of):
     reviews = ["等了两个小时才送到", "再也不买了", "菜是凉的，味道也不好。", "很好吃，下次还来。"] * 3
-    assert units_of("\n".join(reviews)) == reviews
+    assert sequences_of("\n".join(reviews)) == reviews
     longer = [f"菜是凉的。{'太咸，等了很久也没有到，' * count}再也不买了" for count in (1, 2, 3, 4, 6, 9)]
-    assert units_of("\n".join(longer)) == longer
+    assert sequences_of("\n".join(longer)) == longer
 
 
 @pytest.mark.parametrize(
@@ -181,33 +188,33 @@ def test_spaces_between_clauses_are_no_segmentation(workspace, text):
     assert workspace.read(piped(text)).summary.scheme.tokens != "space"
 
 
-def test_half_width_stops_end_chinese_sentences(units_of):
+def test_half_width_stops_end_chinese_sentences(sequences_of):
     sentences = ["今天的风很大.", "我们坐船过江,大家都很高兴!", "票价是3.5元吗?"]
-    assert units_of("".join(sentences) * 40) == sentences * 40
+    assert sequences_of("".join(sentences) * 40) == sentences * 40
 
 
-def test_a_verse_may_begin_inside_a_line(units_of):
+def test_a_verse_may_begin_inside_a_line(sequences_of):
     text = prefixed("1:{n} ").replace("turn:\n", "turn: ") + "1:5 And so it was.\n1:6 Amen.\n"
-    assert " ".join(units_of(text)) == " ".join([*LINES, "And so it was. Amen."])
+    assert " ".join(sequences_of(text)) == " ".join([*LINES, "And so it was. Amen."])
 
 
-def test_ruby_is_cut(units_of):
+def test_ruby_is_cut(sequences_of):
     text = "　朝《あさ》、｜渡し舟《わたしぶね》が出た。［＃「舟」に傍点］\n　風《かぜ》が強かった。\n"
-    assert units_of(text + "底本：舟\n" + text * 20).count("風が強かった。") == 21
-    assert units_of(text) == ["朝、渡し舟が出た。", "風が強かった。"]
+    assert sequences_of(text + "底本：舟\n" + text * 20).count("風が強かった。") == 21
+    assert sequences_of(text) == ["朝、渡し舟が出た。", "風が強かった。"]
 
 
-def test_an_embedded_picture_is_cut(units_of):
+def test_an_embedded_picture_is_cut(sequences_of):
     picture = f"![a boat](data:image/png;base64,{'iVBORw0K' * 500}=)"
-    assert units_of(f"We saw a boat.\n\n{picture}\n\nIt was red.\n", "a.md") == [
+    assert sequences_of(f"We saw a boat.\n\n{picture}\n\nIt was red.\n", "a.md") == [
         "We saw a boat.",
         "It was red.",
     ]
 
 
-def test_the_tags_of_reviews_and_of_articles_are_cut(units_of):
+def test_the_tags_of_reviews_and_of_articles_are_cut(sequences_of):
     text = '<doc id="1" title="Ferry">\nWe left.<br /><br />It rained.\n</doc>\n'
-    assert units_of(text) == ["We left.", "It rained."]
+    assert sequences_of(text) == ["We left.", "It rained."]
 
 
 NOT_ANNOTATION = {
@@ -242,14 +249,14 @@ NOT_ANNOTATION = {
 
 
 @pytest.mark.parametrize("kind", NOT_ANNOTATION)
-def test_what_only_resembles_annotation_is_kept(units_of, kind):
+def test_what_only_resembles_annotation_is_kept(sequences_of, kind):
     text = NOT_ANNOTATION[kind]
-    assert "".join("".join(units_of(text)).split()) == "".join(text.split())
+    assert "".join("".join(sequences_of(text)).split()) == "".join(text.split())
 
 
-def test_a_prefix_in_a_record_is_its_text(units_of):
+def test_a_prefix_in_a_record_is_its_text(sequences_of):
     texts = prefixed("000{n} ").splitlines()
-    assert units_of(json.dumps(texts), "a.json") == texts
+    assert sequences_of(json.dumps(texts), "a.json") == texts
 
 
 def test_a_model_of_poems_knows_the_heading_of_a_single_one(workspace):
@@ -317,8 +324,8 @@ def test_strip_says_which_of_several_expressions_matches_nothing(workspace, unma
     assert cuts == ["1 piece matching cat|dog", f"nothing matching {unmatched}"]
 
 
-def test_strip_joins_no_records(units_of):
-    assert units_of(json.dumps(["a (b c", "d e) f", "g (h) i"]), "a.json", strip=r" \([^)]*\)|^d ") == [
+def test_strip_joins_no_records(sequences_of):
+    assert sequences_of(json.dumps(["a (b c", "d e) f", "g (h) i"]), "a.json", strip=r" \([^)]*\)|^d ") == [
         "a (b c",
         "e) f",
         "g i",
@@ -333,15 +340,15 @@ def test_strip_joins_no_records(units_of):
         ("(?s).", "no text left"),
     ],
 )
-def test_a_bad_strip_is_refused(units_of, pattern, cause):
+def test_a_bad_strip_is_refused(sequences_of, pattern, cause):
     with pytest.raises(UserError, match=cause):
-        units_of(NOTED, strip=pattern)
+        sequences_of(NOTED, strip=pattern)
 
 
-def test_strip_has_a_time_limit(units_of, monkeypatch):
+def test_strip_has_a_time_limit(sequences_of, monkeypatch):
     monkeypatch.setattr(trimming, "STRIP_SECONDS", 0)
     with pytest.raises(UserError, match=r"takes more than 0 seconds"):
-        units_of("a" * 60 + "!", strip="^(a|aa)+$")
+        sequences_of("a" * 60 + "!", strip="^(a|aa)+$")
 
 
 def test_a_shared_model_does_not_tell_what_was_stripped(workspace, cli, tmp_path):

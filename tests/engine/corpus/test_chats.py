@@ -37,9 +37,9 @@ def chat(stamp, *more):
 
 
 @pytest.mark.parametrize("stamp", STAMPS)
-def test_a_whatsapp_message_is_a_unit(units_of, stamp):
-    assert units_of(chat(stamp)) == SAID
-    assert units_of(chat(stamp), speaker="Kit") == SAID[::2]
+def test_a_whatsapp_message_is_a_sequence(sequences_of, stamp):
+    assert sequences_of(chat(stamp)) == SAID
+    assert sequences_of(chat(stamp), speaker="Kit") == SAID[::2]
 
 
 @pytest.mark.parametrize(
@@ -73,8 +73,8 @@ def test_what_whatsapp_wrote_itself_is_left_out_and_counted(workspace, write, li
         "Kit: look at this \u200eBild weggelassen",
     ],
 )
-def test_a_caption_is_kept(units_of, line):
-    assert units_of(chat(STAMP, line))[-1] == "look at this"
+def test_a_caption_is_kept(sequences_of, line):
+    assert sequences_of(chat(STAMP, line))[-1] == "look at this"
 
 
 @pytest.mark.parametrize(
@@ -88,8 +88,8 @@ def test_a_caption_is_kept(units_of, line):
         "it is map.pdf (new one)\nread it",
     ],
 )
-def test_what_a_person_typed_is_not_taken_for_a_notice(units_of, message):
-    assert units_of(chat(STAMP, f'Ivo "Captain" Berg: {message}'))[-1] == message
+def test_what_a_person_typed_is_not_taken_for_a_notice(sequences_of, message):
+    assert sequences_of(chat(STAMP, f'Ivo "Captain" Berg: {message}'))[-1] == message
 
 
 def test_a_diary_is_no_chat(workspace, write):
@@ -103,15 +103,15 @@ def test_any_name_is_a_persons(workspace, write, name):
     assert workspace.units(path, speaker=name).texts == ["late again", "here now"]
 
 
-def test_a_message_that_is_pasted_in_another_stays_in_it(units_of):
+def test_a_message_that_is_pasted_in_another_stays_in_it(sequences_of):
     pasted = "look\n[21/05, 20:01] Ivo: no ferry"
-    assert units_of(chat(STAMP, f"Kit: {pasted}")) == [*SAID, pasted]
+    assert sequences_of(chat(STAMP, f"Kit: {pasted}")) == [*SAID, pasted]
 
 
-def test_a_diary_keeps_every_entry(units_of):
+def test_a_diary_keeps_every_entry(sequences_of):
     entries = ["Morning: I rowed out.\nIt was cold.", "Work: nets all day.", "Nothing much, so I slept."]
-    assert units_of("".join(f"{STAMP}{entry}\n" for entry in entries)) == entries
-    longer = units_of("".join(f"{STAMP}{entry}\n" for entry in entries * 9))
+    assert sequences_of("".join(f"{STAMP}{entry}\n" for entry in entries)) == entries
+    longer = sequences_of("".join(f"{STAMP}{entry}\n" for entry in entries * 9))
     assert longer.count(entries[2]) == 9
 
 
@@ -145,43 +145,45 @@ def test_a_header_gives_each_message_its_speaker(workspace, write, app):
     assert "Zoë" in "".join(workspace.units(path, raw=True).texts)
 
 
-def test_line_names_each_day_and_quotes_a_message_of_two_lines(units_of):
+def test_line_names_each_day_and_quotes_a_message_of_two_lines(sequences_of):
     day = '\n2024/05/21(Tue)\n21:05\tKit\t"one\ntwo"\n21:06\tZoë\tsee you on\n21:07\tKit left the group\n'
-    assert units_of("[LINE] Chat\n" + day * 2) == ["one\ntwo", "see you on"] * 2
+    assert sequences_of("[LINE] Chat\n" + day * 2) == ["one\ntwo", "see you on"] * 2
 
 
 @pytest.mark.parametrize(
     ("app", "text"), [("QQ", "note this\n2024-05-22 14:00 the exam\nbe there"), ("WeChat", "I think 14:30")]
 )
-def test_a_time_in_a_message_is_no_header(units_of, app, text):
+def test_a_time_in_a_message_is_no_header(sequences_of, app, text):
     messages = [("Kit", "when?"), ("Ivo", text), *[("Kit", "ok"), ("Ivo", "good")] * 2]
     entries = [HEADERS[app].format(who=who, number=ord(who[0]), text=text) for who, text in messages]
-    assert units_of("".join(entries)) == [text for _, text in messages]
+    assert sequences_of("".join(entries)) == [text for _, text in messages]
 
 
-def test_a_timetable_keeps_its_labels(units_of):
+def test_a_timetable_keeps_its_labels(sequences_of):
     events = ["Lecture: counting pairs", "Lab: the first model"] * 3
-    assert units_of("".join(f"1{n}:00 {event}\n" for n, event in enumerate(events))) == events
+    assert sequences_of("".join(f"1{n}:00 {event}\n" for n, event in enumerate(events))) == events
 
 
-def test_whatsapp_is_known_in_any_language(units_of):
+def test_whatsapp_is_known_in_any_language(sequences_of):
     entries = ["Du hast die Gruppe erstellt", "Kit: <Bild fehlt>", "Zoë Li: <Bild fehlt>"]
-    assert units_of(chat(STAMP, *entries)) == SAID
-    assert units_of(chat(STAMP, entries[0], "Kit: <Medien ausgeschlossen>")) == SAID
+    assert sequences_of(chat(STAMP, *entries)) == SAID
+    assert sequences_of(chat(STAMP, entries[0], "Kit: <Medien ausgeschlossen>")) == SAID
 
 
-def test_a_group_in_which_each_speaks_once_is_a_chat(units_of):
+def test_a_group_in_which_each_speaks_once_is_a_chat(sequences_of):
     entries = ["Kit created the group", "Kit added you", "Kit: hi", "Ivo: hey", "Tess: hello", "Al: yo"]
-    assert units_of("".join(f"{STAMP}{entry}\n" for entry in entries)) == ["hi", "hey", "hello", "yo"]
+    assert sequences_of("".join(f"{STAMP}{entry}\n" for entry in entries)) == ["hi", "hey", "hello", "yo"]
 
 
-def test_a_letter_is_no_mail(units_of):
-    assert "Subject: news" in units_of("From: Kit <kit@example.org>\nSubject: news\n\nWe left. It rained.\n")
+def test_a_letter_is_no_mail(sequences_of):
+    assert "Subject: news" in sequences_of(
+        "From: Kit <kit@example.org>\nSubject: news\n\nWe left. It rained.\n"
+    )
 
 
-def test_a_sentence_above_a_chat_is_kept(units_of):
+def test_a_sentence_above_a_chat_is_kept(sequences_of):
     text = "We had this talk in May.\n\n" + "[21:05] <Kit> late\n[21:06] <Ivo> again\n" * 2
-    assert units_of(text) == ["We had this talk in May.", *["late", "again"] * 2]
+    assert sequences_of(text) == ["We had this talk in May.", *["late", "again"] * 2]
 
 
 def mail(sender, text, **encoding):
@@ -275,40 +277,44 @@ VTT = "WEBVTT\nKind: captions\n\n" + "".join(
         "unnamed vtt",
     ],
 )
-def test_subtitles_give_the_speech(units_of, content, name):
-    assert units_of(content, name) == SPEECH
+def test_subtitles_give_the_speech(sequences_of, content, name):
+    assert sequences_of(content, name) == SPEECH
 
 
 @pytest.mark.parametrize(
     "cues", [["<v Kit>Tea &amp; cake?</v>", "<v Zoë>Just tea.</v>"], ["Kit: Tea & cake?", "Zoë Li: Tea."]]
 )
-def test_a_voice_is_a_speaker(units_of, cues):
+def test_a_voice_is_a_speaker(sequences_of, cues):
     text = "WEBVTT\n\n" + "".join(f"00:01.000 --> 00:02.000\n{cue}\n\n" for cue in cues)
-    assert units_of(text, "a.vtt", speaker="Kit") == ["Tea & cake?"]
+    assert sequences_of(text, "a.vtt", speaker="Kit") == ["Tea & cake?"]
 
 
-def test_rolling_captions_give_each_line_once(units_of):
+def test_rolling_captions_give_each_line_once(sequences_of):
     cues = [
         " \nso<00:00:01.1><c> we left</c>",
         "so we left\n ",
         "so we left\nand<00:00:02.1><c> ran home</c>",
     ]
     text = "WEBVTT\n\n" + "".join(f"00:01.000 --> 00:02.000\n{cue}\n\n" for cue in cues)
-    assert units_of(text, "a.vtt") == ["so we left", "and ran home"]
+    assert sequences_of(text, "a.vtt") == ["so we left", "and ran home"]
 
 
 def srt(*cues):
     return "".join(f"{n}\n00:00:01,000 --> 00:00:02,000\n{cue}\n\n" for n, cue in enumerate(cues, 1))
 
 
-def test_rolling_captions_need_no_times_for_their_words(units_of):
+def test_rolling_captions_need_no_times_for_their_words(sequences_of):
     cues = ["\nso we left", "so we left\n ", "so we left\nand ran", "and ran\n ", "and ran\nand ran"]
-    assert units_of(srt(*cues), "a.srt") == ["so we left", "and ran", "and ran"]
-    assert units_of(srt("No!", "No!", "No!"), "a.srt") == ["No!"] * 3
+    assert sequences_of(srt(*cues), "a.srt") == ["so we left", "and ran", "and ran"]
+    assert sequences_of(srt("No!", "No!", "No!"), "a.srt") == ["No!"] * 3
 
 
-def test_a_last_line_may_be_a_number(units_of):
-    assert units_of(srt("It was\n1912", "7", "Take bus\n42"), "a.srt") == ["It was 1912", "7", "Take bus 42"]
+def test_a_last_line_may_be_a_number(sequences_of):
+    assert sequences_of(srt("It was\n1912", "7", "Take bus\n42"), "a.srt") == [
+        "It was 1912",
+        "7",
+        "Take bus 42",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -341,21 +347,21 @@ Dialogue: 0,0:00:02.00,0:00:03.00,Default,,0,0,0,,{\p1}m 0 0 l 9 9
 
 
 @pytest.mark.parametrize("name", ["a.ass", "a.txt"])
-def test_ass_gives_its_dialogue_in_order(units_of, name):
-    assert units_of(ASS, name) == ["Is the ferry in?", "Not yet, and 1 < 2."]
-    assert units_of(ASS, name, speaker="Kit") == ["Is the ferry in?"]
+def test_ass_gives_its_dialogue_in_order(sequences_of, name):
+    assert sequences_of(ASS, name) == ["Is the ferry in?", "Not yet, and 1 < 2."]
+    assert sequences_of(ASS, name, speaker="Kit") == ["Is the ferry in?"]
     with pytest.raises(UserError, match=r"not sound ASS.*--raw"):
-        units_of(ASS.replace("0:00:03.00", "soon"), name)
+        sequences_of(ASS.replace("0:00:03.00", "soon"), name)
 
 
-def test_sami_is_no_list_of_molecules(units_of):
+def test_sami_is_no_list_of_molecules(sequences_of):
     page = "<SAMI><BODY><SYNC Start=0><P>Is it in?<SYNC Start=900><P>Not yet.</BODY></SAMI>"
-    assert units_of(page, "a.smi") == ["Is it in?", "Not yet."]
+    assert sequences_of(page, "a.smi") == ["Is it in?", "Not yet."]
     with pytest.raises(UserError, match="not sound SAMI"):
-        units_of(page.replace(" Start=0", ""), "a.smi")
+        sequences_of(page.replace(" Start=0", ""), "a.smi")
 
 
-def test_times_do_not_hide_an_older_encoding(units_of):
+def test_times_do_not_hide_an_older_encoding(sequences_of):
     said = [
         "Der alte Fährmann wohnte unten am Fluß.",
         "Er ging jeden Morgen vor das Haus.",
@@ -364,4 +370,4 @@ def test_times_do_not_hide_an_older_encoding(units_of):
         "Dann setzte er sich auf die Bank und wartete.",
     ]
     text = "".join(f"{n}\n00:01:10,200 --> 00:01:12,900\n{line}\n\n" for n, line in enumerate(said))
-    assert units_of(text.encode("cp1252"), "a.srt") == said
+    assert sequences_of(text.encode("cp1252"), "a.srt") == said

@@ -15,7 +15,7 @@ def copied(corpus, text):
     return "".join(itertools.compress(pieces, is_copied)).strip()
 
 
-def test_eight_words_or_a_whole_unit_are_a_copy(workspace):
+def test_eight_words_or_a_whole_sequence_are_a_copy(workspace):
     corpus = workspace.read(piped(TEXT))
     assert (
         copied(corpus, "So day, the old grey goose went down to it") == "day, the old grey goose went down to"
@@ -34,7 +34,7 @@ def test_forty_characters_are_a_copy(workspace):
 @given(
     st.lists(st.sampled_from("ab"), min_size=30, max_size=90), st.lists(st.sampled_from("ab"), max_size=40)
 )
-def test_marks_agree_with_a_plain_search(workspace, train, text):
+def test_copied_tokens_agree_with_a_plain_search(workspace, train, text):
     corpus = workspace.read(piped(" ".join(["a", "b", *train])), tokens="space")
     whole = "ab" + "".join(train)
     expected = [False] * len(text)

@@ -40,29 +40,32 @@ DOCUMENTS = {
 
 
 @pytest.mark.parametrize("format", DOCUMENTS)
-def test_a_document_gives_its_text_named_or_not_and_zipped(workspace, write, units_of, format):
+def test_a_document_gives_its_text_named_or_not_and_zipped(workspace, write, sequences_of, format):
     content = DOCUMENTS[format]
-    assert units_of(content, f"ferry.{format}") == SENTENCES
-    assert units_of(content, "ferry") == SENTENCES
-    assert units_of(zipped({f"texts/ferry.{format}": content, "__MACOSX/._ferry": "x"}), "a.zip") == SENTENCES
+    assert sequences_of(content, f"ferry.{format}") == SENTENCES
+    assert sequences_of(content, "ferry") == SENTENCES
+    assert (
+        sequences_of(zipped({f"texts/ferry.{format}": content, "__MACOSX/._ferry": "x"}), "a.zip")
+        == SENTENCES
+    )
     summary = workspace.read(write(content, "ferry")).summary
     assert summary.format == format
     assert summary.taken
 
 
-def test_raw_keeps_the_tags(units_of):
-    assert "<h1>The Ferry</h1>" in units_of(PAGE, "a.html", raw=True, unit="line")
+def test_raw_keeps_the_tags(sequences_of):
+    assert "<h1>The Ferry</h1>" in sequences_of(PAGE, "a.html", raw=True, unit="line")
 
 
-def test_poems_keep_their_stanzas(units_of):
+def test_poems_keep_their_stanzas(sequences_of):
     stanzas = [f"We walk along the {place}\nAnd sing it all again" for place in ("road", "shore", "wall")]
     page = "".join(f"<p>{stanza}</p>".replace("\n", "<br>\n") for stanza in stanzas)
-    assert units_of(page, "a.html") == stanzas
-    assert units_of(pdf("\n\n".join(stanzas).split("\n")), "a.pdf") == stanzas
-    assert units_of(docx(word_paragraphs(*"\n\n".join(stanzas).split("\n"))), "a.docx") == stanzas
+    assert sequences_of(page, "a.html") == stanzas
+    assert sequences_of(pdf("\n\n".join(stanzas).split("\n")), "a.pdf") == stanzas
+    assert sequences_of(docx(word_paragraphs(*"\n\n".join(stanzas).split("\n"))), "a.docx") == stanzas
 
 
-def test_a_pdf_file_loses_its_running_heads_and_its_hyphens(units_of):
+def test_a_pdf_file_loses_its_running_heads_and_its_hyphens(sequences_of):
     def page(number, name):
         return [
             "Tales of the Quay",
@@ -71,7 +74,7 @@ def test_a_pdf_file_loses_its_running_heads_and_its_hyphens(units_of):
             str(number),
         ]
 
-    units = units_of(pdf(page(1, "Kit"), page(2, "Ivo"), page(3, "Tess"), ["Fine weather."]), "a.pdf")
+    units = sequences_of(pdf(page(1, "Kit"), page(2, "Ivo"), page(3, "Tess"), ["Fine weather."]), "a.pdf")
     assert units[1] == (
         "Then we sat down on the harbour wall and talked about the weather with Kit, "
         "which is what people do there, and we all went on waiting until Ivo came."
@@ -87,24 +90,24 @@ def broken(*words):
     ).split("\n")
 
 
-def test_a_hyphen_stays_unless_the_document_has_the_word_without_it(units_of):
-    text = " ".join(units_of(pdf(broken("well|known", "har|bour"), ["The harbour."]), "a.pdf"))
+def test_a_hyphen_stays_unless_the_document_has_the_word_without_it(sequences_of):
+    text = " ".join(sequences_of(pdf(broken("well|known", "har|bour"), ["The harbour."]), "a.pdf"))
     assert " well-known " in text
     assert " harbour and" in text
 
 
-def test_where_many_words_are_broken_a_hyphen_stays_only_between_words(units_of):
+def test_where_many_words_are_broken_a_hyphen_stays_only_between_words(sequences_of):
     pages = broken(*["har|bour"] * 10, "sea|wall", "cormo|rant"), ["The harbour, the sea, the wall."]
-    text = " ".join(units_of(pdf(*pages), "a.pdf"))
+    text = " ".join(sequences_of(pdf(*pages), "a.pdf"))
     assert " sea-wall " in text
     assert " cormorant " in text
 
 
-def test_a_character_past_ffff_loses_no_paragraph(units_of):
+def test_a_character_past_ffff_loses_no_paragraph(sequences_of):
     full = "The ferry came in late on that day, and all of us who stood on the quay were"
     lines = [f"{full} ~", "glad of it, for it had been raining since the morning and we were all wet", ""]
     data = pdf([*lines, full, "glad again."], to_unicode="<7E> <D835DC65>")
-    first, second = units_of(data, "a.pdf", unit="paragraph")
+    first, second = sequences_of(data, "a.pdf", unit="paragraph")
     assert "were 𝑥 glad" in first
     assert second == f"{full} glad again."
 
@@ -126,8 +129,8 @@ def test_a_character_past_ffff_loses_no_paragraph(units_of):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_page_gives_what_a_browser_shows(units_of, page, shown):
-    assert units_of(page, "a.html", unit="line") == shown
+def test_a_page_gives_what_a_browser_shows(sequences_of, page, shown):
+    assert sequences_of(page, "a.html", unit="line") == shown
 
 
 @pytest.mark.parametrize(
@@ -198,15 +201,15 @@ def old_epub(first_page):
     return zipped(parts).replace(b"zo__.html", "zoë.html".encode())
 
 
-def test_a_page_of_contents_is_left_out_unless_it_holds_a_chapter(units_of):
+def test_a_page_of_contents_is_left_out_unless_it_holds_a_chapter(sequences_of):
     contents = "<h1>Contents</h1>" + '<p><a href="zoë.html">The Ferry</a>' * 9
-    assert units_of(old_epub(contents), "a.epub") == ["We left."]
-    assert units_of(old_epub(contents + "<p>It rained." * 20), "a.epub").count("It rained.") == 20
+    assert sequences_of(old_epub(contents), "a.epub") == ["We left."]
+    assert sequences_of(old_epub(contents + "<p>It rained." * 20), "a.epub").count("It rained.") == 20
 
 
-def test_lines_that_differ_only_in_a_number_are_no_running_heads(units_of):
+def test_lines_that_differ_only_in_a_number_are_no_running_heads(sequences_of):
     lines = [f"Boat {n} came in at dawn" for n in range(18)]
-    assert units_of(pdf(lines[:6], lines[6:12], lines[12:]), "a.pdf", unit="line") == lines
+    assert sequences_of(pdf(lines[:6], lines[6:12], lines[12:]), "a.pdf", unit="line") == lines
 
 
 def with_password(data):
@@ -252,9 +255,9 @@ REFUSED = [
 
 
 @pytest.mark.parametrize(("name", "content", "cause"), REFUSED, ids=[case[0] for case in REFUSED])
-def test_refusals_name_the_cause(units_of, name, content, cause):
+def test_refusals_name_the_cause(sequences_of, name, content, cause):
     with pytest.raises(UserError, match=cause):
-        units_of(content, name)
+        sequences_of(content, name)
 
 
 LARGE = "word " * 300_000
@@ -267,10 +270,10 @@ PAST_THE_LIMIT = {
 
 
 @pytest.mark.parametrize("kind", PAST_THE_LIMIT)
-def test_the_limit_holds_for_what_is_unpacked(units_of, monkeypatch, kind):
+def test_the_limit_holds_for_what_is_unpacked(sequences_of, monkeypatch, kind):
     monkeypatch.setattr(limits, "MAX_CORPUS_BYTES", 2_000_000)
     with pytest.raises(UserError, match="more than 2 MB"):
-        units_of(PAST_THE_LIMIT[kind], "large")
+        sequences_of(PAST_THE_LIMIT[kind], "large")
 
 
 def test_a_zip_file_is_read_as_a_folder_is(workspace, write):

@@ -1,4 +1,4 @@
-"""The units that posts, songs, recipes, molecules, tunes and marked lines get, and those of each language."""
+"""The sequences that posts, songs, recipes, molecules, tunes and marked lines get, and those of each language."""
 
 import pytest
 
@@ -45,33 +45,33 @@ def recipe(name, between):
 
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
 @pytest.mark.parametrize("posts", [POSTS, UNTAGGED], ids=["tagged", "untagged"])
-def test_a_post_is_a_unit(units_of, posts, between):
-    assert units_of(between.join(posts)) == posts
+def test_a_post_is_a_sequence(sequences_of, posts, between):
+    assert sequences_of(between.join(posts)) == posts
 
 
-def test_lyrics_in_lower_case_keep_their_stanzas(units_of):
-    assert units_of("\n\n".join(STANZAS)) == STANZAS
+def test_lyrics_in_lower_case_keep_their_stanzas(sequences_of):
+    assert sequences_of("\n\n".join(STANZAS)) == STANZAS
 
 
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
-def test_a_recipe_is_a_unit(units_of, between):
+def test_a_recipe_is_a_sequence(sequences_of, between):
     recipes = [recipe(name, between) for name in ("Loaf", "Flat cake", "Rolls")]
-    assert units_of("\n\n".join(recipes)) == recipes
+    assert sequences_of("\n\n".join(recipes)) == recipes
 
 
-def test_recipes_need_no_blank_line_between_them_and_may_be_wrapped(units_of):
+def test_recipes_need_no_blank_line_between_them_and_may_be_wrapped(sequences_of):
     recipes = [
         recipe(name, "\n") + "\nLeave it for\n20 minutes or until\nit is cool all through."
         for name in ("Loaf", "Bun", "Roll")
     ]
-    assert units_of("\n".join(recipes)) == recipes
+    assert sequences_of("\n".join(recipes)) == recipes
 
 
-def test_headlines_with_numbers_are_no_recipe(units_of):
+def test_headlines_with_numbers_are_no_recipe(sequences_of):
     headlines = [
         f"{n} Things About Boats" if n % 5 < 2 else f"Why boat {n} was late again." for n in range(30, 90)
     ]
-    assert units_of("\n".join(reversed(headlines))) == headlines[::-1]
+    assert sequences_of("\n".join(reversed(headlines))) == headlines[::-1]
 
 
 def test_code_with_long_comments_is_neither_prose_nor_verse(workspace):
@@ -88,23 +88,24 @@ def test_numbered_verses_are_no_recipe(workspace):
 
 
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
-def test_a_tune_is_a_unit_of_characters(workspace, units_of, between):
-    assert units_of(between.join(TUNES)) == TUNES
+def test_a_tune_is_a_sequence_of_characters(workspace, sequences_of, between):
+    assert sequences_of(between.join(TUNES)) == TUNES
     assert workspace.read(piped(between.join(TUNES))).summary.scheme.tokens == "char"
 
 
-def test_molecules_are_characters_in_lines(workspace, units_of):
+def test_molecules_are_characters_in_lines(workspace, sequences_of):
     assert str(workspace.read(piped("\n".join(MOLECULES))).summary.scheme) == "characters in lines"
-    assert units_of("".join(f"{molecule}\tname of it\n" for molecule in MOLECULES), "a.smi") == MOLECULES
+    assert sequences_of("".join(f"{molecule}\tname of it\n" for molecule in MOLECULES), "a.smi") == MOLECULES
 
 
-def test_wrapped_markdown_is_prose(units_of):
+def test_wrapped_markdown_is_prose(sequences_of):
     paragraph = (
         "Run `ferry --late` when the boat is not there, and it\nwill tell you *why* it is not. That is all.\n"
     )
     text = "\n".join(f"## Part {n}\n\n{paragraph}\n    ferry(late={n})\n" for n in range(3))
-    assert "Run `ferry --late` when the boat is not there, and it will tell you *why* it is not." in units_of(
-        text
+    assert (
+        "Run `ferry --late` when the boat is not there, and it will tell you *why* it is not."
+        in sequences_of(text)
     )
 
 
@@ -120,28 +121,28 @@ LINES = ["I am on the quay", "The quay is wet. So am I", "I do not like wet boot
         "".join(f"<s> {line} </s> " for line in LINES),
     ],
 )
-def test_markers_at_the_edges_of_units_are_the_edges(workspace, units_of, text):
-    assert units_of(text) == LINES
+def test_markers_at_the_edges_of_sequences_are_the_edges(workspace, sequences_of, text):
+    assert sequences_of(text) == LINES
     assert workspace.train(piped(text)).evaluate(text=text).unknown == 0
-    assert "|" in "".join(units_of(text, raw=True)) or "s>" in "".join(units_of(text, raw=True))
+    assert "|" in "".join(sequences_of(text, raw=True)) or "s>" in "".join(sequences_of(text, raw=True))
 
 
-def test_markers_may_part_units_of_several_lines(units_of):
-    assert units_of("".join(f"{stanza}\n<|endoftext|>\n" for stanza in STANZAS)) == STANZAS
+def test_markers_may_part_sequences_of_several_lines(sequences_of):
+    assert sequences_of("".join(f"{stanza}\n<|endoftext|>\n" for stanza in STANZAS)) == STANZAS
 
 
-def test_markers_elsewhere_stay_text(units_of):
+def test_markers_elsewhere_stay_text(sequences_of):
     lines = ["<s>struck out</s>", *LINES * 3, "<s>and this</s>", "a unit ends in </s> as a rule"]
-    assert units_of("\n".join(lines), unit="line") == lines
+    assert sequences_of("\n".join(lines), unit="line") == lines
 
 
-def test_entities_are_read_where_the_text_was_saved_so(units_of):
-    assert units_of("fish &amp; chips &gt; soup\nR&D it is\n", unit="line") == [
+def test_entities_are_read_where_the_text_was_saved_so(sequences_of):
+    assert sequences_of("fish &amp; chips &gt; soup\nR&D it is\n", unit="line") == [
         "fish & chips > soup",
         "R&D it is",
     ]
     about_them = "write & as &amp; and not as & or &&"
-    assert units_of(about_them, unit="line") == [about_them]
+    assert sequences_of(about_them, unit="line") == [about_them]
 
 
 @pytest.mark.parametrize(
@@ -177,27 +178,27 @@ def test_a_script_with_no_spaces_has_a_token_for_each_letter(workspace, text, la
     ],
     ids=["de", "ru", "es", "fr", "en"],
 )
-def test_sentences_are_split_by_the_texts_language(units_of, expected):
-    assert units_of(" ".join(expected)) == expected
+def test_sentences_are_split_by_the_texts_language(sequences_of, expected):
+    assert sequences_of(" ".join(expected)) == expected
 
 
-def test_the_language_can_be_set(workspace, units_of):
+def test_the_language_can_be_set(workspace, sequences_of):
     text = "The boat came am 3. Mai and that was the end of it."
-    assert len(units_of(text)) == 2
-    assert units_of(text, language="de-AT") == [text]
+    assert len(sequences_of(text)) == 2
+    assert sequences_of(text, language="de-AT") == [text]
     assert workspace.train(piped(text), language="de").evaluate(text=text).tokens == 16
     with pytest.raises(UserError, match="German is not a language's code"):
-        units_of(text, language="German")
+        sequences_of(text, language="German")
 
 
-def test_turkish_capitals(units_of):
-    assert units_of("İyi ILIK su", lowercase=True, language="tr") == ["iyi ılık su"]
-    assert units_of("I saw İzmir", lowercase=True, language="en") == ["i saw izmir"]
+def test_turkish_capitals(sequences_of):
+    assert sequences_of("İyi ILIK su", lowercase=True, language="tr") == ["iyi ılık su"]
+    assert sequences_of("I saw İzmir", lowercase=True, language="en") == ["i saw izmir"]
 
 
-def test_a_latin_word_at_a_chinese_lines_end_keeps_its_space(units_of):
+def test_a_latin_word_at_a_chinese_lines_end_keeps_its_space(sequences_of):
     text = "我们今天在家里用 Python 写了很多东西，后来又用\nRust 写了一遍，然后大家一起\n去了公园。\n"
-    assert units_of(text) == [
+    assert sequences_of(text) == [
         "我们今天在家里用 Python 写了很多东西，后来又用 Rust 写了一遍，然后大家一起去了公园。"
     ]
 

@@ -38,7 +38,7 @@ def test_a_text_scores_the_same_in_any_style(workspace, ours, theirs, tokens):
     assert not any(note.startswith("Quotation marks are read") for note in own.notes)
 
 
-def test_a_stray_mark_in_training_does_not_pass_for_knowing_its_style(workspace):
+def test_a_stray_quote_in_training_does_not_pass_for_knowing_its_style(workspace):
     book = 'It was 6" long. ' + styled(BOOK, "curly")
     model = workspace.train(piped(book), order=3)
     own, other = (model.evaluate(text=styled(STORY, style)).perplexity for style in ("curly", "straight"))
@@ -66,7 +66,7 @@ def test_models_of_two_styles_are_compared_on_the_same_tokens(cli, workspace, wr
         assert second["perplexity"] == pytest.approx(first["perplexity"], rel=0.03)
 
 
-def test_the_order_of_the_names_changes_no_figure(workspace):
+def test_the_order_of_the_names_changes_no_score(workspace):
     """Both styles are known, but this word only in one."""
     halves = piped(styled(TALES[:35_000], "curly") + " Zorp’s hat."), piped(TALES[35_000:])
     twins = [workspace.train(*halves, order=2) for _ in range(2)]

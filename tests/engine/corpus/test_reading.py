@@ -1,4 +1,4 @@
-"""Layouts, units, tokens, the vocabulary and the split."""
+"""Layouts, sequences, tokens, the vocabulary and the split."""
 
 import numpy as np
 import pytest
@@ -101,7 +101,7 @@ def test_reading_and_joining_lose_nothing_but_white_space(workspace, text, token
     corpus = workspace.read(piped(text.replace("\0", "")), tokens=tokens, unit=unit, encoding="utf-8")
     assert "".join(corpus.vocabulary.decode(corpus.train).split()) == "".join(normalise(text).split())
     is_end = corpus.train == END
-    assert not np.any(is_end[1:] & is_end[:-1])  # no blank unit
+    assert not np.any(is_end[1:] & is_end[:-1])  # no blank sequence
 
 
 @pytest.mark.parametrize("unit", ["sentence", "line", "paragraph", "none"])

@@ -51,7 +51,7 @@ def songs(count, refrain_apart):
     [BOOK, edited(BOOK, 0.02), edited(BOOK, 0.15), BOOK.replace('"', "").upper(), BOOK[20_000:]],
     ids=["a copy", "a few words changed", "many changed", "other marks and case", "an excerpt"],
 )
-def test_a_second_edition_does_not_flatter_the_figure(workspace, second):
+def test_a_second_edition_does_not_flatter_the_perplexity(workspace, second):
     alone = workspace.train(piped(BOOK), piped(STORY), order=5).run.valid_perplexity
     corpus = workspace.read(piped(BOOK), piped(second), piped(STORY))
     assert workspace.train(corpus, order=5).run.valid_perplexity > 0.85 * alone
@@ -69,7 +69,7 @@ def test_nor_does_it_however_the_text_is_read(workspace, reading):
     assert seen_share(corpus) < 0.03
 
 
-def test_many_copies_still_leave_both_held_out_parts(workspace):
+def test_many_copies_still_leave_both_held_out_sets(workspace):
     corpus = workspace.read(*[piped(STORY)] * 60)
     assert min(len(corpus.valid.ids), len(corpus.test.ids)) > 100
     assert seen_share(corpus) < 0.03
@@ -163,7 +163,7 @@ TWINS = {
 
 @pytest.mark.parametrize("as_prose", [False, True])
 @pytest.mark.parametrize("kind", TWINS)
-def test_a_moved_twin_of_each_short_line_does_not_flatter_the_perplexity(workspace, kind, as_prose):
+def test_a_moved_near_duplicate_of_each_short_line_does_not_flatter_the_perplexity(workspace, kind, as_prose):
     def text_of(lines):
         if isinstance(originals[0], str):
             return ("" if as_prose else "\n").join("".join(line) for line in lines)
@@ -295,7 +295,7 @@ def test_every_command_agrees_on_whether_a_text_was_trained_on(cli, workspace, w
 @pytest.mark.parametrize(
     ("name", "expected"), [("alice", 61.31), ("pride_and_prejudice", 104.34), ("moby_dick", 202.06)]
 )
-def test_novels_keep_their_figures(workspace, corpora, name, expected):
+def test_novels_keep_their_perplexities(workspace, corpora, name, expected):
     model = workspace.train(corpora / f"books/{name}.txt")
     assert model.run.valid_perplexity == pytest.approx(expected, abs=0.01)
 

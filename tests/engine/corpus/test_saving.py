@@ -144,9 +144,9 @@ def test_english_in_gbk_is_not_taken_for_cp1252(workspace, write):
         workspace.read(write(CURLY.encode("gbk")))
 
 
-def test_a_page_is_in_the_encoding_that_it_declares(units_of):
+def test_a_page_is_in_the_encoding_that_it_declares(sequences_of):
     page = f'<html><meta charset="iso-8859-1"><p>{UNCLEAR}</p>'
-    assert units_of(page.encode("latin-1"), "a.html", unit="line") == [UNCLEAR]
+    assert sequences_of(page.encode("latin-1"), "a.html", unit="line") == [UNCLEAR]
 
 
 @pytest.mark.parametrize("stray", [b"\x92", b"\xe9"])
@@ -167,8 +167,8 @@ def test_mojibake_is_repaired_and_told_unless_the_encoding_is_named(workspace):
     assert workspace.units(text, encoding="utf-8").texts[0] == "We sat in the cafÃ©."
 
 
-def test_a_sound_word_that_looks_like_mojibake_is_left_alone(units_of):
-    assert units_of("Ele gritou “AMANHÃ” e não voltou.") == ["Ele gritou “AMANHÃ” e não voltou."]
+def test_a_sound_word_that_looks_like_mojibake_is_left_alone(sequences_of):
+    assert sequences_of("Ele gritou “AMANHÃ” e não voltou.") == ["Ele gritou “AMANHÃ” e não voltou."]
 
 
 def test_damage_is_told_wherever_a_file_is_read(cli, adopt, write):
@@ -184,7 +184,7 @@ def test_damage_is_told_wherever_a_file_is_read(cli, adopt, write):
         assert "damaged at lines 1, 2, 3:" in cli(*words, "--encoding", "utf-8").err, words
 
 
-def test_the_mark_for_damage_in_a_sound_file_is_no_damage(workspace):
+def test_the_sign_for_damage_in_a_sound_file_is_no_damage(workspace):
     assert workspace.read(piped("It\ufffds late.")).summary.damage == []
 
 

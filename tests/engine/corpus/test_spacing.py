@@ -40,10 +40,10 @@ def labels(text):
     return " ".join(map(label, tokens(text)))
 
 
-def test_any_spacing_is_written_back(units_of):
-    assert units_of("\n".join(LINES), tokens="word", unit="line") == LINES
+def test_any_spacing_is_written_back(sequences_of):
+    assert sequences_of("\n".join(LINES), tokens="word", unit="line") == LINES
     stanza = "\n  ".join(LINES)
-    assert units_of(json.dumps([stanza]), "a.json", tokens="word") == [stanza]
+    assert sequences_of(json.dumps([stanza]), "a.json", tokens="word") == [stanza]
 
 
 @settings(max_examples=1000)
@@ -57,10 +57,10 @@ def test_joining_undoes_splitting(text):
     assert written == text
 
 
-def test_spacing_survives_slicing(units_of, monkeypatch):
+def test_spacing_survives_slicing(sequences_of, monkeypatch):
     text = " ".join(LINES * 20)
     monkeypatch.setattr(plain_text, "SLICE", 50)
-    assert units_of(text, tokens="word", unit="line") == [text]
+    assert sequences_of(text, tokens="word", unit="line") == [text]
 
 
 def test_a_trained_model_writes_the_spacing_of_its_text(workspace):
@@ -88,7 +88,7 @@ def test_what_stays_whole(whole):
     assert tokens(f"see {whole} now") == ["see", whole, "now"]
 
 
-def test_an_address_or_a_handle_ends_before_the_marks_after_it():
+def test_an_address_or_a_handle_ends_before_the_punctuation_after_it():
     assert tokens("(https://a.org/b), @kit: 见https://a.org。") == [
         "(", "https://a.org/b", ")", ",", "@kit", ":", " ", "见", "https://a.org", "。",
     ]  # fmt: skip
@@ -135,7 +135,7 @@ def test_each_token_of_a_prompt_shows_its_own_part(zoo):
     assert in_words(prompt.prompt_remarks()) == "Read “OWL” as “owl”."
 
 
-def test_a_mark_that_ends_a_prompt_may_have_any_gap_after_it(workspace):
+def test_punctuation_that_ends_a_prompt_may_have_any_gap_after_it(workspace):
     codec = workspace.read(piped("a **b** c\na **d** c\na ** c\n"), tokens="word").vocabulary
     assert label(codec.tokens[codec.encode_prompt("a **").ids[-1]]) == "␣**‿"
     assert label(codec.tokens[codec.encode_prompt("a ** ").ids[-1]]) == "**"
@@ -151,7 +151,7 @@ def test_words_put_in_at_the_cursor_are_spaced_as_the_model_would(workspace):
 @pytest.mark.parametrize(
     "name", ["books/sherlock_holmes.txt", "other/de_verwandlung.latin1.txt", "shakespeare.txt"]
 )
-def test_every_unit_of_a_real_text_has_its_own_spacing(workspace, corpora, name):
+def test_every_sequence_of_a_real_text_has_its_own_spacing(workspace, corpora, name):
     source = " ".join((corpora / name).read_text("latin-1").split())
     position = 0
     for unit in workspace.units(corpora / name, raw=True, tokens="word", encoding="latin-1").texts:

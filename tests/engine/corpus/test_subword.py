@@ -33,7 +33,7 @@ def test_the_commonest_pair_is_merged_first():
     assert Subwords.fit(["hug hug hug pug pug bun"], 259).merges == [("u", "g"), ("h", "ug")]
 
 
-def test_pieces_are_learned_from_the_training_part_alone(workspace):
+def test_subwords_are_learned_from_the_training_set_alone(workspace):
     corpus = workspace.read("starter", valid=piped("A zyzzyva came. " * 500), pieces=600)
     assert len(corpus.vocabulary.tokens) == 600
     assert not any("zy" in token for token in corpus.vocabulary.tokens)
@@ -96,7 +96,7 @@ def test_part_of_a_character_never_shows_in_finished_text(workspace):
     assert "\x1b" not in text
 
 
-def test_a_prompts_last_space_is_left_to_the_next_piece(workspace):
+def test_a_prompts_last_space_is_left_to_the_next_token(workspace):
     codec = workspace.read("starter", tokens="subword").vocabulary
     assert codec.encode_prompt("The cat ").ids.tolist() == codec.encode_prompt("The cat").ids.tolist()
 

@@ -1,4 +1,4 @@
-"""CSV, TSV, JSON and XML: a record is a unit, and the column of text is found."""
+"""CSV, TSV, JSON and XML: a record is a sequence, and the column of text is found."""
 
 import csv
 import gzip
@@ -50,8 +50,8 @@ SAVED = {
 
 
 @pytest.mark.parametrize("way", SAVED)
-def test_a_table_gives_its_text_however_it_was_saved(units_of, way):
-    assert units_of(SAVED[way], "posts.csv") == POSTS
+def test_a_table_gives_its_text_however_it_was_saved(sequences_of, way):
+    assert sequences_of(SAVED[way], "posts.csv") == POSTS
 
 
 @pytest.mark.parametrize("way", ["separator ','", "separator '\\t'", "no header"])
@@ -72,52 +72,55 @@ def test_plain_text_does_not_pass_for_a_table(workspace, text):
     assert workspace.read(piped(text)).summary.format == "text"
 
 
-def test_a_quote_is_only_a_character_in_a_plain_tsv_file(units_of):
+def test_a_quote_is_only_a_character_in_a_plain_tsv_file(sequences_of):
     lines = ['"Wait, she said', "and we waited there", 'until "noon" came']
     assert (
-        units_of("id\ttext\n" + "".join(f"{n}\t{line}\n" for n, line in enumerate(lines)), "a.tsv") == lines
+        sequences_of("id\ttext\n" + "".join(f"{n}\t{line}\n" for n, line in enumerate(lines)), "a.tsv")
+        == lines
     )
 
 
 @pytest.mark.parametrize("mark", ",\t")
-def test_stray_quotes_swallow_no_rows(units_of, mark):
+def test_stray_quotes_swallow_no_rows(sequences_of, mark):
     texts = (
         ['"Wait for me', "we waited there", 'until noon came"']
         if mark == "\t"
         else ['"Wait for me', "we waited"]
     )
     rows = [f"{n}{mark}{text}" for n, text in enumerate([*texts, '"then we left"'])]
-    assert units_of("\n".join([f"id{mark}text", *rows]), "a.csv") == [*texts, "then we left"]
+    assert sequences_of("\n".join([f"id{mark}text", *rows]), "a.csv") == [*texts, "then we left"]
 
 
-def test_a_separator_inside_every_row_does_not_win(units_of):
+def test_a_separator_inside_every_row_does_not_win(sequences_of):
     assert (
-        units_of("".join(f"{n},boat {n} is in the shed,red|old\n" for n in range(5)), "a.csv")[0]
+        sequences_of("".join(f"{n},boat {n} is in the shed,red|old\n" for n in range(5)), "a.csv")[0]
         == "boat 0 is in the shed"
     )
 
 
-def test_a_separator_inside_quotes_does_not_win(units_of):
+def test_a_separator_inside_quotes_does_not_win(sequences_of):
     rows = [[n, f"Room {n} was small; the bed was hard and the walls were thin."] for n in range(5)]
-    assert units_of(table(rows, quoting=csv.QUOTE_ALL), "a.csv") == [row[1] for row in rows]
+    assert sequences_of(table(rows, quoting=csv.QUOTE_ALL), "a.csv") == [row[1] for row in rows]
 
 
 @pytest.mark.parametrize("labels", [["spam", "ham"], ["spam", "spam"]])
-def test_a_column_of_labels_gives_a_table_away(units_of, labels):
+def test_a_column_of_labels_gives_a_table_away(sequences_of, labels):
     text = "".join(f"{label}\tboat {n} is late again\n" for n, label in enumerate(labels * 6))
-    assert units_of(text)[0] == "boat 0 is late again"
+    assert sequences_of(text)[0] == "boat 0 is late again"
 
 
-def test_a_list_in_a_cell_is_its_lines(units_of):
-    assert units_of(table([["text"], [json.dumps(["Mix it all.", "Bake “well”."])]]), "a.csv") == [
+def test_a_list_in_a_cell_is_its_lines(sequences_of):
+    assert sequences_of(table([["text"], [json.dumps(["Mix it all.", "Bake “well”."])]]), "a.csv") == [
         "Mix it all.\nBake “well”."
     ]
-    assert units_of(table([["text"], [str(["Mix it.", "Don't stir."])]]), "a.csv") == ["Mix it.\nDon't stir."]
+    assert sequences_of(table([["text"], [str(["Mix it.", "Don't stir."])]]), "a.csv") == [
+        "Mix it.\nDon't stir."
+    ]
 
 
-def test_a_chat_about_html_keeps_it(units_of):
+def test_a_chat_about_html_keeps_it(sequences_of):
     turns = [{"role": "user", "content": "What is <br> for?"}, {"role": "assistant", "content": "A break."}]
-    assert units_of(json.dumps(turns), "a.json")[0] == "What is <br> for?"
+    assert sequences_of(json.dumps(turns), "a.json")[0] == "What is <br> for?"
 
 
 def test_of_an_export_only_the_messages_are_read(workspace, write):
@@ -129,18 +132,18 @@ def test_of_an_export_only_the_messages_are_read(workspace, write):
     assert "file" in [each.kind for each in workspace.dropped("export")]
 
 
-def test_a_comma_with_no_quotes_around_it_stays_in_the_text(units_of):
+def test_a_comma_with_no_quotes_around_it_stays_in_the_text(sequences_of):
     text = "id,text,likes\n1,we walked home,3\n2,late, wet, and cold,4\n3,then we ate,5\n"
-    assert units_of(text, "a.csv") == ["we walked home", "late, wet, and cold", "then we ate"]
+    assert sequences_of(text, "a.csv") == ["we walked home", "late, wet, and cold", "then we ate"]
 
 
-def test_reviews_lose_their_html(units_of):
+def test_reviews_lose_their_html(sequences_of):
     rows = [
         ["review", "stars"],
         ["Good boots.<br />They <b>never</b> leak &amp; fit.", 5],
         ["3 < 4 stars", 3],
     ]
-    assert units_of(table(rows), "a.csv") == ["Good boots.\nThey never leak & fit.", "3 < 4 stars"]
+    assert sequences_of(table(rows), "a.csv") == ["Good boots.\nThey never leak & fit.", "3 < 4 stars"]
 
 
 def test_a_column_of_names_is_read_by_character(workspace, write):
@@ -159,25 +162,25 @@ def test_what_was_taken_and_left_is_told(workspace, write):
     )
 
 
-def test_an_unclear_column_is_asked_for(units_of):
+def test_an_unclear_column_is_asked_for(sequences_of):
     with pytest.raises(UserError, match=r"unclear which column.*question, answer.*--column"):
-        units_of(table(PAIRS), "a.csv")
+        sequences_of(table(PAIRS), "a.csv")
     for column in ("answer", "Answer", "2"):
-        assert units_of(table(PAIRS), "a.csv", column=column) == [row[1] for row in PAIRS[1:]]
+        assert sequences_of(table(PAIRS), "a.csv", column=column) == [row[1] for row in PAIRS[1:]]
 
 
-def test_a_speaker_is_kept_alone(units_of):
-    assert units_of(table([HEADER, *ROWS]), "a.csv", speaker="zoë") == POSTS[::2]
-    assert units_of(table(ROWS), "a.csv", speaker="Kit") == POSTS[1::2]
+def test_a_speaker_is_kept_alone(sequences_of):
+    assert sequences_of(table([HEADER, *ROWS]), "a.csv", speaker="zoë") == POSTS[::2]
+    assert sequences_of(table(ROWS), "a.csv", speaker="Kit") == POSTS[1::2]
 
 
-def test_raw_reads_a_table_as_plain_text(units_of):
-    assert units_of(table([HEADER, *ROWS]), "a.csv", raw=True, unit="line")[0] == ",".join(HEADER)
+def test_raw_reads_a_table_as_plain_text(sequences_of):
+    assert sequences_of(table([HEADER, *ROWS]), "a.csv", raw=True, unit="line")[0] == ",".join(HEADER)
 
 
-def test_records_can_be_cut_into_other_units(units_of):
+def test_records_can_be_cut_into_other_sequences(sequences_of):
     rows = [["text"], ["We left. It rained"], ["we came back."]]
-    assert units_of(table(rows), "a.csv", unit="sentence") == ["We left.", "It rained", "we came back."]
+    assert sequences_of(table(rows), "a.csv", unit="sentence") == ["We left.", "It rained", "we came back."]
 
 
 TELEGRAM = {
@@ -238,23 +241,23 @@ CHATS = {
 
 @pytest.mark.parametrize("name", ["chat.json", "export.txt"])
 @pytest.mark.parametrize("kind", CHATS)
-def test_a_chat_in_json_gives_its_messages(units_of, kind, name):
-    assert units_of(CHATS[kind], name) == POSTS
-    assert units_of(CHATS[kind], name, speaker="Zoë") == POSTS[::2]
+def test_a_chat_in_json_gives_its_messages(sequences_of, kind, name):
+    assert sequences_of(CHATS[kind], name) == POSTS
+    assert sequences_of(CHATS[kind], name, speaker="Zoë") == POSTS[::2]
 
 
 @pytest.mark.parametrize(
     "value",
     [POSTS, {"text": POSTS}, {"id": {"0": 1}, "text": {str(n): post for n, post in enumerate(POSTS)}}],
 )
-def test_json_with_no_objects_for_records(units_of, value):
-    assert units_of(json.dumps(value), "a.json") == POSTS
+def test_json_with_no_objects_for_records(sequences_of, value):
+    assert sequences_of(json.dumps(value), "a.json") == POSTS
 
 
 @pytest.mark.parametrize("kind", ["Call", "service", "channel_join"])
-def test_one_apps_notices_are_not_looked_for_in_other_records(units_of, kind):
+def test_one_apps_notices_are_not_looked_for_in_other_records(sequences_of, kind):
     records = [{"type": kind, "subtype": kind, "action": "ring", "text": post} for post in POSTS]
-    assert units_of(json.dumps(records), "a.json") == POSTS
+    assert sequences_of(json.dumps(records), "a.json") == POSTS
 
 
 def test_messengers_own_words_are_left_out_and_listed(workspace, write):
@@ -271,14 +274,15 @@ def test_messengers_own_words_are_left_out_and_listed(workspace, write):
     assert sum("notice" in each.kind for each in workspace.dropped(path)) == len(notices)
 
 
-def test_any_of_metas_exports_is_unescaped(units_of):
+def test_any_of_metas_exports_is_unescaped(sequences_of):
     posts = ["It’s a café 😂", "Några hål"]
     assert (
-        units_of(json.dumps([{"data": [{"post": as_messenger(post)}]} for post in posts]), "a.json") == posts
+        sequences_of(json.dumps([{"data": [{"post": as_messenger(post)}]} for post in posts]), "a.json")
+        == posts
     )
 
 
-def test_an_archive_has_one_column(units_of):
+def test_an_archive_has_one_column(sequences_of):
     bot = {
         "ts": "1",
         "text": "",
@@ -291,7 +295,7 @@ def test_an_archive_has_one_column(units_of):
         ),
         "day3.json": json.dumps([bot | {"attachments": [{"text": "A long report. " * 20}]}]),
     }
-    assert units_of(zipped(days), "a.zip") == [*POSTS, "Good"]
+    assert sequences_of(zipped(days), "a.zip") == [*POSTS, "Good"]
 
 
 POEMS = [
@@ -319,10 +323,10 @@ def test_a_list_of_strings_in_a_record_is_one_text(workspace, write, dump):
     assert summary.example[1] == "\n".join(POEMS[0])
 
 
-def test_a_notebook_gives_its_cells(units_of):
+def test_a_notebook_gives_its_cells(sequences_of):
     printed = [{"output_type": "stream", "text": ["the loss is very low now\n"] * 9}]
     cells = [{"source": ["We count\n", "pairs."]}, {"source": "print('<b>')", "outputs": printed}]
-    assert units_of(json.dumps({"cells": cells, "nbformat": 4}), "a.ipynb") == [
+    assert sequences_of(json.dumps({"cells": cells, "nbformat": 4}), "a.ipynb") == [
         "We count\npairs.",
         "print('<b>')",
     ]
@@ -335,39 +339,39 @@ def test_a_notebook_gives_its_cells(units_of):
         [["今天的天气真不错", "好"], ["这家店的面太咸了", "差"], ["明天我们再来一次", "中"]],
     ],
 )
-def test_a_first_row_like_the_others_is_no_header(workspace, write, units_of, rows):
-    assert units_of(table(rows), "a.csv") == [row[0] for row in rows]
+def test_a_first_row_like_the_others_is_no_header(workspace, write, sequences_of, rows):
+    assert sequences_of(table(rows), "a.csv") == [row[0] for row in rows]
     path = write(table([["Note", "Mood"], *rows]), "b.csv")
     assert workspace.units(path).texts == [row[0] for row in rows]
     assert workspace.dropped(path)[-1] == ("row taken for the header", "Note,Mood", 1)
-    assert units_of(table(rows), "a.csv", column=rows[0][0]) == [row[0] for row in rows[1:]]
+    assert sequences_of(table(rows), "a.csv", column=rows[0][0]) == [row[0] for row in rows[1:]]
 
 
-def test_wechats_pictures_and_notices_are_no_messages(units_of):
+def test_wechats_pictures_and_notices_are_no_messages(sequences_of):
     rows = [[1, "走吧"], [3, '<msg><img length="20" /></msg>'], [1.0, "<好的>"]]
-    assert units_of(table([["Type", "StrContent"], *rows, [10000, "你已添加了小乙"]]), "a.csv") == [
+    assert sequences_of(table([["Type", "StrContent"], *rows, [10000, "你已添加了小乙"]]), "a.csv") == [
         "走吧",
         "<好的>",
     ]
-    assert units_of(table([["kind", "msg"], *rows]), "a.csv") == ["走吧", "<好的>"]
+    assert sequences_of(table([["kind", "msg"], *rows]), "a.csv") == ["走吧", "<好的>"]
 
 
-def test_xml_is_a_table_of_its_elements(units_of):
+def test_xml_is_a_table_of_its_elements(sequences_of):
     posts = '<post id="1" author="Kit"><text>We <b>ran</b> &amp; hid.</text></post>'
     posts += "<post><author>Ivo</author><text>So did we.</text></post>"
     for text in (f'<?xml version="1.0"?>\n<posts>{posts}</posts>', f"<posts>{posts}</posts>\n"):
-        assert units_of(text, "a.xml") == ["We ran & hid.", "So did we."]
-        assert units_of(text, "a.xml", speaker="Ivo") == ["So did we."]
+        assert sequences_of(text, "a.xml") == ["We ran & hid.", "So did we."]
+        assert sequences_of(text, "a.xml", speaker="Ivo") == ["So did we."]
     with pytest.raises(UserError, match=r"not sound XML.*--raw"):
-        units_of(f'<?xml version="1.0"?><posts>{posts}', "a.xml")
+        sequences_of(f'<?xml version="1.0"?><posts>{posts}', "a.xml")
 
 
-def test_a_nested_column_is_chosen_by_its_last_name(units_of):
-    assert units_of(CHATS["nested messages"], "a.jsonl", column="role") == AUTHORS
+def test_a_nested_column_is_chosen_by_its_last_name(sequences_of):
+    assert sequences_of(CHATS["nested messages"], "a.jsonl", column="role") == AUTHORS
 
 
-def test_escapes_cannot_fake_an_end_token_or_break_the_text(units_of):
-    assert units_of('["one\\u0000 two \\ud83d e\\u0301", "a\\r\\nb c d"]', "a.json") == [
+def test_escapes_cannot_fake_an_end_token_or_break_the_text(sequences_of):
+    assert sequences_of('["one\\u0000 two \\ud83d e\\u0301", "a\\r\\nb c d"]', "a.json") == [
         "one two ? é",
         "a\nb c d",
     ]
@@ -403,9 +407,9 @@ def test_json_lines_that_are_cut_short_lose_only_their_last_line(workspace, writ
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_refusals_name_the_cause(units_of, name, content, reading, cause):
+def test_refusals_name_the_cause(sequences_of, name, content, reading, cause):
     with pytest.raises(UserError, match=cause):
-        units_of(content, name, **reading)
+        sequences_of(content, name, **reading)
 
 
 def test_a_model_reads_a_later_table_by_the_same_column(workspace, write, cli):
