@@ -5,7 +5,6 @@
 
 import os
 import time
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +18,7 @@ from engine.base.arrays import Ids
 from engine.base.errors import UserError
 from engine.base.hints import Fix, Hint
 from engine.base.limits import MAX_VOCABULARY
-from engine.base.messages import Message, _, in_english, ngettext
+from engine.base.messages import Message, _, ngettext
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
@@ -37,22 +36,26 @@ from engine.corpus.split.copies import Copies
 from engine.corpus.split.repeats import seen_share, was_trained_on
 from engine.corpus.split.sets import Part
 from engine.corpus.summary import Summary
-from engine.corpus.tally import BeforeAndAfter, Item, added_up, cut_notes, example_notes
+from engine.corpus.tally import (
+    BeforeAndAfter,
+    Dropped,
+    Item,
+    added_up,
+    cut_notes,
+    example_notes,
+    list_dropped,
+)
 from engine.corpus.tokenisers import quotes
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Numbered
 from engine.corpus.vocabulary import Learned, Vocabulary, tokeniser_for
 from engine.machine.memory import return_freed_memory
-
-_EXAMPLE, _LEAD = 200, 30  # characters: in all, and before the first that is cut
-
 
 #: A part that only some corpora have: the training text of a base model, or of a mixture's other models.
 EARLIER = "earlier"
 
 _PREVIEW_TOKENS = 300
 _SPEAKERS_KEPT = 1000
-#: The kinds of `Dropped` that have no `Category`.
-_FILE, _NOT_LISTED = "file", "not listed one by one"  # not a message
+_EXAMPLE, _LEAD = 200, 30  # characters: in all, and before the first that is cut
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,27 +130,6 @@ class Sequences:
     texts: list[str]
     #: What was not read as it stands.
     remarks: list[Note]
-
-
-class DroppedKind(str):
-    """An id that is the same in every language, with a heading for it in the user's."""
-
-    heading: Message
-
-
-class Dropped(NamedTuple):
-    """Something that a file holds, and that is not read as its text."""
-
-    kind: DroppedKind
-    text: str
-    times: int
-
-    @property
-    def heading(self) -> Message:
-        return self.kind.heading
-
-    def for_scripts(self) -> dict[str, str | int]:
-        return {"kind": str(self.kind), "text": in_english(self.text), "times": self.times}
 
 
 class _Trimmed(NamedTuple):
@@ -245,6 +227,7 @@ def read_corpus(
 def read_sequences(
     sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
 ) -> Sequences:
+    """The text as a model is given it, before it is split into sets."""
     documents, trimmed, (ids, types) = _read_tokens(sources, reading, downloads, progress)
     every_token = Vocabulary(types, _before_merging(trimmed.scheme))
     texts = list(filter(None, every_token.written_sequences(ids)))
@@ -255,38 +238,10 @@ def read_sequences(
 def read_dropped(
     sources: Sequence[Source], reading: Reading, downloads: Path, progress: Progress = silent
 ) -> list[Dropped]:
+    """All that the sources hold and that is not read. No model keeps it, so the files are read afresh."""
     documents = read_sources(sources, reading.encoding, reading.selection, downloads, progress)
     items = [item for document in documents.found for item in document.content.left]
-    items += _trim(documents, reading).cuts
-    counts: Counter[tuple[str, str]] = Counter((_FILE, reason) for reason in documents.skipped)
-    listed_by_kind: defaultdict[str, list[Item]] = defaultdict(list)
-    for item in items:
-        if isinstance(item, Message):
-            counts[_NOT_LISTED, item] += 1
-        elif item.texts:
-            counts.update((item.category.id, text.strip()) for text in item.texts)
-            listed_by_kind[item.category.id].append(item)
-        elif item.number:
-            counts[_NOT_LISTED, item.label] += 1
-    headings = {kind: added_up(tallies)[0] for kind, tallies in listed_by_kind.items()}
-    headings |= {_FILE: _("files"), _NOT_LISTED: _("not listed one by one")}
-    kinds = {kind: DroppedKind(kind) for kind in headings}
-    for kind in kinds.values():
-        kind.heading = headings[kind]
-    dropped = [Dropped(kinds[kind], text, times) for (kind, text), times in counts.items()]
-    sizes = Counter(each.kind for each in dropped)
-    # The shortest lists come first, so that no long one hides them.
-    return sorted(dropped, key=lambda each: (sizes[each.kind], each.kind))
-
-
-def _before_merging(scheme: Scheme) -> Scheme:
-    """Subword tokens are learned from the training set, so the text is characters until it is split."""
-    return replace(scheme, tokens="char") if scheme.tokens == "subword" else scheme
-
-
-def _tokenise(texts: Sequence[str], scheme: Scheme, types: Sequence[str], progress: Progress) -> Numbered:
-    tokeniser = tokeniser_for(_before_merging(scheme), Learned())
-    return tokeniser.split(slices(texts, scheme, progress), types)
+    return list_dropped([*items, *_trim(documents, reading).cuts], documents.skipped)
 
 
 def _read_tokens(
@@ -300,56 +255,6 @@ def _read_tokens(
         name = _title(sources, documents)
         raise UserError(_("{name} has no text left once it is read.", name=name), Hint(Fix.TRY_RAW))
     return documents.without_texts(), trimmed._replace(texts=[], cuts=[*added_up(trimmed.cuts)]), whole
-
-
-def _validation(given: Documents, train: Numbered, trimmed: _Trimmed, progress: Progress) -> Numbered:
-    texts = [trimming.trim(text, trimmed.scheme).text for text in given.texts]
-    if trimmed.scheme.tokens != "space":
-        commonest_first = [train.types[token] for token in sets.by_frequency(train.ids, train.types)]
-        known_styles = quotes.frequencies(commonest_first)
-        texts = [quotes.adapt(text, known_styles, trimmed.guillemets_inwards)[0] for text in texts]
-    return _tokenise(texts, trimmed.scheme, train.types, progress)
-
-
-def _vocabulary(divided: sets.Divided, scheme: Scheme, learned: Learned) -> tuple[Vocabulary, list[Message]]:
-    """The training set's tokens, and what was cut from them if they are too many."""
-    train = divided.parts[Part.TRAIN]
-    size = max(int(train.max()) + 1, len(MARKERS))
-    if scheme.tokens == "subword":  # even a byte that training never saw, so that any text can be spelled
-        size = len(divided.types)
-    cuts = []
-    if size > MAX_VOCABULARY:
-        cuts.append(
-            ngettext(
-                "the {count:,} rarest word, past the vocabulary's cap, read as <unk>",
-                "the {count:,} rarest words, past the vocabulary's cap, read as <unk>",
-                size - MAX_VOCABULARY,
-            )
-        )
-        size = MAX_VOCABULARY
-    return Vocabulary(divided.types[:size], scheme, replace(learned, knows_unk=UNKNOWN in train)), cuts
-
-
-def _each_once(names: Iterable[str]) -> str:
-    return ", ".join(dict.fromkeys(filter(None, names)))
-
-
-def _title(sources: Sequence[Source], documents: Documents) -> Message:
-    first = address(sources[0])
-    name = documents.found[0].name if first == "-" else Path(first).name
-    if len(sources) > 1:
-        return ngettext(
-            "{names} and {count:,} more", "{names} and {count:,} more", len(sources) - 1, names=name
-        )
-    return name if isinstance(name, Message) else Message(name)
-
-
-def _within(vocabulary: Vocabulary, ids: Ids) -> Ids:
-    """The ids with <unk> for each word that the vocabulary lacks. A text with none is not copied."""
-    size = len(vocabulary.tokens)
-    if ids.max() < size:
-        return ids
-    return np.where(ids < size, ids, UNKNOWN)
 
 
 def _trim(documents: Documents, reading: Reading) -> _Trimmed:
@@ -370,13 +275,6 @@ def _trim(documents: Documents, reading: Reading) -> _Trimmed:
     examples = [each.example for each in trimmed] + [each.content.example for each in documents.found]
     example = next(map(_clipped, filter(None, examples)), None)
     return _Trimmed(texts, scheme, cuts, example, quotes.guillemets_point_inwards(sample))
-
-
-def _clipped(example: BeforeAndAfter) -> BeforeAndAfter:
-    """Short enough to show, and starting a little before the first difference."""
-    before, after = (line.strip() for line in example)
-    start = max(len(os.path.commonprefix([before, after])) - _LEAD, 0)  # noqa: RUF071
-    return before[start:][:_EXAMPLE], after[start:][:_EXAMPLE]
 
 
 def _scheme(documents: Documents, trimmed: list[Trimming], sample: str, reading: Reading) -> Scheme:
@@ -405,3 +303,75 @@ def _scheme(documents: Documents, trimmed: list[Trimming], sample: str, reading:
     language = languages.code_of(reading.language) if reading.language else languages.detect(in_lines)
     scheme = Scheme.resolve(reading, its_layout, language, in_records=in_records)
     return replace(scheme, annotation=tuple(sorted({kind for each in trimmed for kind in each.annotation})))
+
+
+def _clipped(example: BeforeAndAfter) -> BeforeAndAfter:
+    """Short enough to show, and starting a little before the first difference."""
+    before, after = (line.strip() for line in example)
+    start = max(len(os.path.commonprefix([before, after])) - _LEAD, 0)  # noqa: RUF071
+    return before[start:][:_EXAMPLE], after[start:][:_EXAMPLE]
+
+
+def _tokenise(texts: Sequence[str], scheme: Scheme, types: Sequence[str], progress: Progress) -> Numbered:
+    tokeniser = tokeniser_for(_before_merging(scheme), Learned())
+    return tokeniser.split(slices(texts, scheme, progress), types)
+
+
+def _before_merging(scheme: Scheme) -> Scheme:
+    """Subword tokens are learned from the training set, so the text is characters until it is split."""
+    return replace(scheme, tokens="char") if scheme.tokens == "subword" else scheme
+
+
+def _validation(given: Documents, train: Numbered, trimmed: _Trimmed, progress: Progress) -> Numbered:
+    """A validation text that the user gives, read as the training text was, and in its style of quotes."""
+    texts = [trimming.trim(text, trimmed.scheme).text for text in given.texts]
+    if trimmed.scheme.tokens != "space":
+        commonest_first = [train.types[token] for token in sets.by_frequency(train.ids, train.types)]
+        known_styles = quotes.frequencies(commonest_first)
+        texts = [quotes.adapt(text, known_styles, trimmed.guillemets_inwards)[0] for text in texts]
+    return _tokenise(texts, trimmed.scheme, train.types, progress)
+
+
+def _vocabulary(divided: sets.Divided, scheme: Scheme, learned: Learned) -> tuple[Vocabulary, list[Message]]:
+    """The training set's tokens, and what was cut from them if they are too many."""
+    train = divided.parts[Part.TRAIN]
+    size = max(int(train.max()) + 1, len(MARKERS))
+    if scheme.tokens == "subword":  # even a byte that training never saw, so that any text can be spelled
+        size = len(divided.types)
+    cuts = []
+    if size > MAX_VOCABULARY:
+        cuts.append(
+            ngettext(
+                "the {count:,} rarest word, past the vocabulary's cap, read as <unk>",
+                "the {count:,} rarest words, past the vocabulary's cap, read as <unk>",
+                size - MAX_VOCABULARY,
+            )
+        )
+        size = MAX_VOCABULARY
+    return Vocabulary(divided.types[:size], scheme, replace(learned, knows_unk=UNKNOWN in train)), cuts
+
+
+def _within(vocabulary: Vocabulary, ids: Ids) -> Ids:
+    """The ids with <unk> for each word that the vocabulary lacks. A text with none is not copied."""
+    size = len(vocabulary.tokens)
+    if ids.max() < size:
+        return ids
+    return np.where(ids < size, ids, UNKNOWN)
+
+
+def _title(sources: Sequence[Source], documents: Documents) -> Message:
+    first = address(sources[0])
+    name = documents.found[0].name if first == "-" else Path(first).name
+    if len(sources) > 1:
+        return ngettext(
+            "{names} and {count:,} more", "{names} and {count:,} more", len(sources) - 1, names=name
+        )
+    return name if isinstance(name, Message) else Message(name)
+
+
+def _each_once(names: Iterable[str]) -> str:
+    return ", ".join(dict.fromkeys(filter(None, names)))
+
+
+# MOVED
+from engine.corpus.tally import Dropped  # noqa

@@ -1,9 +1,8 @@
 """How a corpus was read, and what came of it. It is saved with each model."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
 
-from engine.base.messages import Message, _, in_english, ngettext, sentences
+from engine.base.messages import Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.records import Amount, Count, Share
 from engine.corpus.files.sources import text_name
@@ -136,22 +135,6 @@ class Summary:
     @property
     def skipped_notes(self) -> list[Note]:
         return skipped_notes(self.skipped)
-
-    def for_scripts(self) -> Self:
-        """With its messages in English, whatever the user's language."""
-
-        def english(messages: list[Message]) -> list[Message]:
-            return [Message(in_english(message)) for message in messages]
-
-        return replace(
-            self,
-            name=Message(in_english(self.name)),
-            skipped=english(self.skipped),
-            cuts=english(self.cuts),
-            damage=english(self.damage),
-            taken=english(self.taken),
-            left=english(self.left),
-        )
 
     def _repeats_note(self, repeated_tokens: int) -> Note:
         share = repeated_tokens / max(self.tokens, 1)

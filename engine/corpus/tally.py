@@ -1,5 +1,6 @@
 """The account of a reading: how much of each thing was taken from the files, left out of them, or cut."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,6 +11,10 @@ from engine.base.notes import Note
 
 #: A line as the file has it, and as it is read without its annotation.
 BeforeAndAfter = tuple[str, str]
+
+
+#: The kinds of `Dropped` that have no `Category`.
+_FILE, _NOT_LISTED = "file", "not listed one by one"  # not a message
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,48 @@ def added_up(items: Iterable[Item]) -> list[Message]:
             so_far = earlier.number if isinstance(earlier, Tally) else 0
             totals[item.category.id] = item.category.counted(so_far + item.number)
     return [total.label if isinstance(total, Tally) else total for total in totals.values()]
+
+
+class DroppedKind(str):
+    """An id that is the same in every language, with a heading for it in the user's."""
+
+    heading: Message
+
+
+class Dropped(NamedTuple):
+    """Something that a file holds, and that is not read as its text."""
+
+    kind: DroppedKind
+    text: str
+    times: int
+
+    @property
+    def heading(self) -> Message:
+        return self.kind.heading
+
+
+def list_dropped(items: Iterable[Item], skipped: Iterable[Message]) -> list[Dropped]:
+    """Each different text in an account, and each reason for which a file was skipped, grouped by kind."""
+    counts: Counter[tuple[str, str]] = Counter((_FILE, reason) for reason in skipped)
+    tallies_of: defaultdict[str, list[Tally]] = defaultdict(list)
+    for item in items:
+        if isinstance(item, Message):
+            counts[_NOT_LISTED, item] += 1
+        elif item.texts:
+            counts.update((item.category.id, text.strip()) for text in item.texts)
+            tallies_of[item.category.id].append(item)
+        elif item.number:
+            counts[_NOT_LISTED, item.label] += 1
+
+    headings = {_FILE: _("files"), _NOT_LISTED: _("not listed one by one")}
+    headings |= {kind: added_up(tallies)[0] for kind, tallies in tallies_of.items()}
+    kinds = {kind: DroppedKind(kind) for kind in headings}
+    for kind in kinds.values():
+        kind.heading = headings[kind]
+    dropped = [Dropped(kinds[kind], text, times) for (kind, text), times in counts.items()]
+    # The shortest lists come first, so that no long one hides them.
+    sizes = Counter(each.kind for each in dropped)
+    return sorted(dropped, key=lambda each: (sizes[each.kind], each.kind))
 
 
 def taken_and_left_notes(

@@ -37,6 +37,12 @@ from engine.corpus.tally import Category, Item
 
 Row = list[str]
 
+_SEPARATORS = "\t;|,"  # of two that fit equally, the one that is rarer in a sentence
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_SAMPLE = 100_000  # characters
+_EVEN, _QUITE_EVEN = 0.6, 0.95  # shares of the rows that have the same number of cells
+_REPORT_EVERY = 20_000  # rows
+
 _NUMBER = re.compile(r"[-+$€£]?\d[\d\s.,:/TZ+%-]*(?:[AP]M)?")
 _WECHAT_NOTICE = re.compile(r"(?:3|\d\d+)(?:\.0+)?")  # its types of message; 1 is what a person typed
 _TITLE_ROWS = 10  # at most so many stand above a table
@@ -44,13 +50,6 @@ _ROWS_UNDER_HEADER, _ROWS_FOR_WORDS = 200, 1000  # how many are looked at
 _LONGEST_NAME, _LONGEST_WORD = 60, 5  # characters; the latter of Chinese
 _ROWS_PER_LABEL = 5
 _NEARLY_ALL = 0.9
-
-
-_SEPARATORS = "\t;|,"  # of two that fit equally, the one that is rarer in a sentence
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
-_SAMPLE = 100_000  # characters
-_EVEN, _QUITE_EVEN = 0.6, 0.95  # shares of the rows that have the same number of cells
-_REPORT_EVERY = 20_000  # rows
 
 
 _ABOVE_THE_TABLE = Category(

@@ -36,7 +36,7 @@ _NEIGHBOURS = 100  # lines
 _SLACK = 0.25  # a line may share this much of itself with others, and still count as said no oftener
 _MANY_REPEATS, _MOST_SET_ASIDE = 0.1, 0.2  # shares of the text
 
-_FEW_TYPES = 100
+_FEW_TYPES = 100  # see `by_frequency`
 
 
 class Part(IntEnum):
@@ -67,6 +67,7 @@ class Divided(NamedTuple):
 
 
 def hold_out(text: Numbered, scheme: Scheme) -> Divided:
+    """Takes the validation and test sets out of a text."""
     ids, types = text
     part_of, repeated, changed = _assign(ids, find_origins(ids, types, scheme), line_ends(ids, types))
     # A split that repeats did not change follows from the text alone, and has the text's own fingerprint.
@@ -76,7 +77,7 @@ def hold_out(text: Numbered, scheme: Scheme) -> Divided:
 
 
 def with_validation(train: Ids, valid: Numbered) -> Divided:
-    """`valid` is numbered on from the training text's types."""
+    """For a validation text that the user gives. Its ids continue from the training text's types."""
     fingerprint = fingerprints.of_text(np.concatenate([train, [-1], valid.ids]), valid.types)
     nothing = train[:0]
     return Divided([train, valid.ids, nothing, nothing], valid.types, fingerprint, repeated_share=None)

@@ -68,7 +68,7 @@ class Subwords(Tokeniser):
 
         tokenizer = _around(models.BPE())
         trainer = trainers.BpeTrainer(
-            vocab_size=size - 1,  # the zero byte is the end token, and <unk> is no token
+            vocab_size=size - 1,  # the zero byte is the end token, and <unk> is added afterwards
             min_frequency=2,
             initial_alphabet=_LETTERS,
             show_progress=False,
@@ -79,7 +79,7 @@ class Subwords(Tokeniser):
 
     @property
     def types(self) -> list[str]:
-        """The markers, and every token."""
+        """The markers, the bytes, and the result of each merge."""
         return [*MARKERS, *(name for name in self._names if name != BREAK)]
 
     def find(self, text: str) -> list[str]:

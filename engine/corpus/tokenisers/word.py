@@ -19,8 +19,6 @@ from engine.corpus.tokenisers.spacing import SPACE, Gaps, is_punctuation, spell,
 
 _UNSPACED = "\x01"  # begins a stretch that has no space before it
 _LONGEST_USUAL_STRETCH = 12  # characters; a text with longer ones, as in Chinese, seldom repeats them
-
-
 _NO_GAP, _A_SPACE = 0, 1  # their places among a text's gaps
 
 

@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
-from engine.corpus.reading import Scheme, Segmentation
+from engine.corpus.reading import Scheme
 from engine.corpus.vocabulary import Vocabulary
+from tests.support.catalogue import pseudo_catalogue, speaking
 from tests.support.models import FORMAT_1
 from tests.support.texts import TINY, piped
 
@@ -19,12 +20,11 @@ from tests.support.texts import TINY, piped
         ("word", "none", True, "4fb38140522caa90"),
     ],
 )
-def test_a_vocabularys_does_not_depend_on_how_a_scheme_is_worded(
-    monkeypatch, tokens, unit, lowercase, expected
-):
-    monkeypatch.setattr(Segmentation, "__str__", lambda segmentation: "in other words")
+def test_a_vocabularys_does_not_depend_on_how_a_scheme_is_worded(tokens, unit, lowercase, expected):
     scheme = Scheme(tokens, unit, "prose", lowercase)
-    assert Vocabulary(["</s>", "<unk>", "é"], scheme).fingerprint == expected
+    with speaking(pseudo_catalogue()):
+        assert not scheme.label.isascii()
+        assert Vocabulary(["</s>", "<unk>", "é"], scheme).fingerprint == expected
 
 
 def test_a_texts_and_its_splits(workspace):

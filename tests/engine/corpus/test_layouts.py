@@ -1,4 +1,4 @@
-"""The sequences that posts, songs, recipes, molecules, tunes and marked lines get, and those of each language."""
+"""The sequences of posts, songs, recipes, molecules, tunes and lines with markers, and of each language."""
 
 import pytest
 

@@ -1,9 +1,12 @@
 """The account of a reading is in the user's language, and what scripts read of it is not."""
 
+import json
 import re
+from dataclasses import asdict
 
 import pytest
 
+from engine.base.messages import in_english
 from engine.base.records import checked, to_json
 from engine.corpus.summary import Summary
 from tests.support.catalogue import pseudo_catalogue, speaking
@@ -38,12 +41,12 @@ def folder(write):
 @pytest.mark.parametrize("name", [name for name in WRITERS if name != "a.pdf"])  # its font has no Cyrillic
 def test_each_format_gives_its_account_in_the_users_language(workspace, write, name):
     path = write(WRITERS[name](CHAT), name)
-    in_english = workspace.read(path).summary
+    english = workspace.read(path).summary
     with speaking(pseudo_catalogue()):
         summary = workspace.read(path).summary
     assert account(summary)
     assert not re.search("[A-Za-z]", QUOTED.sub("", " ".join(account(summary))))
-    assert account(summary.for_scripts()) == account(in_english)
+    assert list(map(in_english, account(summary))) == account(english)
 
 
 def test_tallies_add_up_across_files(workspace, folder):
@@ -64,22 +67,22 @@ def test_a_stored_summary_shows_in_the_language_of_whoever_opens_it(workspace, f
         fresh = read()
     assert [opened.name, *account(opened)] == [fresh.name, *account(fresh)]
     assert not {opened.name, *account(opened)} & {written.name, *account(written)}
-    assert opened.for_scripts() == written
+    assert list(map(in_english, account(opened))) == account(written)
 
 
 def test_a_summary_that_was_stored_as_plain_text_still_shows(workspace, folder):
     summary = workspace.read(folder).summary
-    plain = to_json(summary.for_scripts())
+    plain = json.loads(json.dumps(asdict(summary)))
     assert plain["taken"] == ["4 records of the column text"]
     assert checked(plain, Summary).remarks == summary.remarks
 
 
 def test_what_is_dropped_has_a_stable_kind_and_a_translated_heading(workspace, folder):
-    in_english = workspace.dropped(folder)
+    english = workspace.dropped(folder)
     with speaking(pseudo_catalogue()):
         dropped = workspace.dropped(folder)
-    assert [each.for_scripts() for each in dropped] == [each._asdict() for each in in_english]
-    assert {each.kind: each.heading for each in in_english} == {
+    assert [(kind, in_english(text), times) for kind, text, times in dropped] == english
+    assert {each.kind: each.heading for each in english} == {
         "file": "files",
         "row above the table": "2 rows above the table",
         "not listed one by one": "not listed one by one",
