@@ -21,7 +21,7 @@ from engine.base.progress import Progress, listening, silent
 from engine.base.records import checked
 from engine.base.settings import Settings
 from engine.book.tokens import START
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Account

@@ -1,4 +1,4 @@
-"""Runs a user's code so that it can always be left, and reports whatever goes wrong with its file and line.
+"""Runs a user's code so that it can always be stopped, and reports any fault with its file and line.
 
 Nothing can make a loop, a sleep or a bare `except:` give way from inside, so the code runs on a thread of its
 own while the caller only waits. The caller can then report the delay, heed escape or ctrl+c, keep a time

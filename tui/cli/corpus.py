@@ -7,7 +7,6 @@ import click
 
 from engine.base.messages import _
 from engine.corpus.reading import Reading
-from engine.corpus.remarks import Skipped
 from engine.corpus.summary import Summary
 from engine.workspace import Workspace
 from tui.cli import output
@@ -53,7 +52,7 @@ def _print_summary(sources: tuple[str, ...], as_json: bool, reading: dict[str, A
         summary = Workspace().read(*sources, progress=progress, **reading).summary
     if as_json:
         output.emit(_record(summary))
-        output.note(*summary.damage, *map(Skipped, summary.skipped))
+        output.note(*summary.damage, *summary.skipped_notes)
         return
     from tui.corpus.drawing import facts, gap_legend, preview
     from tui.style import MUTED, line

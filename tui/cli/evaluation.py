@@ -7,8 +7,8 @@ import click
 
 from engine.base.messages import _
 from engine.base.visible import label
+from engine.corpus.codec import respelled_note
 from engine.corpus.reading import OPENING, Reading
-from engine.corpus.remarks import Respelled
 from engine.evaluation.counts import ORDER, after_markers
 from engine.evaluation.neighbours import find_token
 from engine.model import tabulate_counts
@@ -113,7 +113,7 @@ def neighbours_command(name: str, token: str, top: int, as_json: bool) -> None:
     neighbours = model.neighbours(token, top)
     read = model.codec.tokens[find_token(token, model.codec)]
     if token not in (read, label(read)):
-        output.note(Respelled(token, label(read)))
+        output.note(respelled_note(token, label(read)))
     if as_json:
         for neighbour in neighbours:
             output.emit(neighbour._asdict())

@@ -121,13 +121,8 @@ def run(arguments: list[str]) -> int:
     try:
         return int(nextword.main(arguments, "nextword", standalone_mode=False) or 0)
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "nextword"
-        message, status = (
-            sentences(Message(error.format_message()), _("See `{command} --help`.", command=command)),
-            2,
-        )
-        if isinstance(error, click.NoSuchOption) and error.option_name == "--plugin":
-            message = _("--plugin comes before all else, as in `nextword --plugin FILE.py train …`.")
+        _complain(_about_usage(error))
+        return 2
     except click.Abort as error:
         from engine.machine.processes import INTERRUPTED
 
@@ -135,6 +130,16 @@ def run(arguments: list[str]) -> int:
             click.echo(visible(place), err=True)
         return INTERRUPTED
     except EXPECTED as error:
-        message, status = Message(describe(error)), 1
-    click.echo(f"nextword: {visible(message, lines=True)}", err=True)  # not a message
-    return status
+        _complain(str(describe(error)))
+        return 1
+
+
+def _about_usage(error: click.UsageError) -> Message:
+    if isinstance(error, click.NoSuchOption) and error.option_name == "--plugin":
+        return _("--plugin comes before all else, as in `nextword --plugin FILE.py train …`.")
+    command = error.ctx.command_path if error.ctx else "nextword"
+    return sentences(Message(error.format_message()), _("See `{command} --help`.", command=command))
+
+
+def _complain(problem: str) -> None:
+    click.echo(f"nextword: {visible(problem, lines=True)}", err=True)  # not a message

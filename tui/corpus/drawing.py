@@ -91,7 +91,7 @@ def dropped_rows(dropped: "Sequence[Dropped]") -> Iterator[tuple[str, str]]:
     if not dropped:
         yield _("Nothing was left out."), MUTED
     for kind, of_kind in groupby(dropped, key=lambda each: each.kind):
-        yield visible(f"{kind}:"), ACCENT
+        yield visible(f"{kind.heading}:"), ACCENT
         for each in of_kind:
             yield f"  {visible(each.text)}" + (f"  ×{each.times:,}" if each.times > 1 else ""), ""
 

@@ -62,7 +62,7 @@ def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = 
 
 def model_choice(listing: "Listing", width: int) -> Text:
     """A row of a list to pick from, where the perplexity names its text."""
-    from engine.corpus.summary import text_name
+    from engine.corpus.files.sources import text_name
 
     source = listing.valid_source
     if source is None and listing.corpus:
