@@ -121,7 +121,3 @@ class NgramCounts:
                 keys = start * base, stop * base
             start, stop = level.key.searchsorted(keys).tolist()
         return slice(start, stop)
-
-
-# MOVED
-from engine.book.tokens import START as START_MARKER  # noqa

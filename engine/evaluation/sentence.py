@@ -11,8 +11,7 @@ from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
 from engine.base.visible import label
 from engine.book.perplexity import surprisal
-from engine.corpus.codec import Encoded
-from engine.corpus.remarks import UnknownWords
+from engine.corpus.codec import Encoded, unknown_words_note
 from engine.evaluation.perplexity import perplexity
 from engine.models.protocol import LanguageModel
 
@@ -67,5 +66,5 @@ def score_sentence(model: LanguageModel, text: Encoded, progress: Progress = sil
         [state] = model.advance([state], [token])
     notes = text.text_remarks()
     if text.spellings:
-        notes.append(UnknownWords(tuple(dict.fromkeys(text.spellings.values()))))
+        notes.append(unknown_words_note(tuple(dict.fromkeys(text.spellings.values()))))
     return SentenceScore(tuple(steps), float(log_probs.sum()), perplexity(log_probs), tuple(notes))
