@@ -1,1 +1,1 @@
-"""The experiments, each in a file of its own, and the report that draws on them."""
+"""The experiments, each in a file of its own with its conclusions, and the report that draws on them."""

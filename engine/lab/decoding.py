@@ -1,4 +1,8 @@
-"""The decoding lab: every strategy continues the same held-out prompts, beside what really came."""
+"""The decoding lab: every strategy continues the same held-out prompts, and is set beside the real text.
+
+A good strategy gives text like the real text, and not the most probable text: see Holtzman et al. (2020).
+`strategies.py` measures one strategy. This file chooses the strategies, and ranks them.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,20 +11,29 @@ from dataclasses import replace
 import numpy as np
 
 from engine.base.arrays import Floats
+from engine.base.formatting import listed, show, show_perplexity
+from engine.base.messages import Message, _, ngettext, sentences
+from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, Encoded
 from engine.decoding.ranking import best_first
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.lab.conditions import Conditions
-from engine.lab.continuing import Continuer, Profile, StrategyRow
-from engine.lab.remarks import SamePrompts
 from engine.lab.result import Column, Result
-from engine.lab.strategy import BEAM_WIDTH, HELD_OUT, Strategy
-from engine.lab.verdicts import Beside, Closeness, ClosestStrategy
+from engine.lab.strategies import (
+    BEAM,
+    BEAM_WIDTH,
+    GREEDY,
+    HELD_OUT,
+    Family,
+    Metrics,
+    Prompts,
+    Strategy,
+    StrategyRow,
+)
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Point, Series
 
-_COMMONEST = 50  # tokens, among which a word to ban is looked for
 _SAMPLERS = [
     Sampler(temperature=0),
     Sampler(),
@@ -31,101 +44,48 @@ _SAMPLERS = [
     Sampler(temperature=0, no_repeat=3),
     Sampler(temperature=0, repetition_penalty=1.3),
 ]
-_BEAM_RESTRAINTS = [None, Sampler(no_repeat=3)]
-# A sound strategy loops in at most so many more of its samples than the author, and writes this much.
+_BEAM_PENALTIES = [None, Sampler(no_repeat=3)]
+_COMMONEST = 50  # tokens, among which a word to ban is looked for
+# Text is degenerate if its share of loops is so much above the real text's, or its length under this share.
 _EXTRA_LOOPS, _ENOUGH_LENGTH = 0.1, 0.6
-_ERRORS = 2  # a gap of under so many standard errors could be chance
-
-
-_COLUMNS: list[Column[StrategyRow]] = [
-    Column(
-        "strategy",
-        lambda row: str(row.strategy),
-        "",
-        "How each token is picked. held-out is what the author wrote.",
-        is_label=True,
-    ),
-    Column(
-        "perplexity",
-        lambda row: row.perplexity,
-        ",.1f",
-        "How surprising the text is to the model. Far below held-out is dull.",
-    ),
-    Column(
-        "self-BLEU",
-        lambda row: row.self_bleu,
-        ".2f",
-        "How much the samples resemble each other, from 0 to 1.",
-    ),
-    Column(
-        "distinct",
-        lambda row: row.distinct_2,
-        ".2f",
-        "The share of token pairs that are not repeats of another.",
-    ),
-    Column(
-        "Zipf",
-        lambda row: row.zipf,
-        ".2f",
-        "How steeply word frequency falls with rank; higher leans on few words.",
-    ),
-    Column(
-        "loops",
-        lambda row: row.repetition,
-        ".0%",
-        "The share of samples that end in three copies of a phrase.",
-    ),
-    Column(
-        "copied",
-        lambda row: row.copied,
-        ".0%",
-        "The share of tokens copied word for word from the training text.",
-    ),
-    Column(
-        "length",
-        lambda row: row.length,
-        ".0f",
-        "The median number of tokens up to the first end token, if it may stop.",
-    ),
-    Column(
-        "off by",
-        lambda row: row.distance,
-        ".2f",
-        "How far perplexity, self-BLEU, distinct and loops are from held-out, in all.",
-    ),
-]
+_STANDARD_ERRORS = 2  # a smaller gap is not significant
+_NAMED_RIVALS = 3
 
 
 def decoding(model: SavedModel, conditions: Conditions, progress: Progress = silent) -> Result[StrategyRow]:
     unseen = conditions.unseen_by(model)
-    continuer = Continuer(model, unseen.text, conditions.settings)
-    sampling = portion(progress, 0, 2)
-    searching = portion(progress, 1, 2)
+    prompts = Prompts(model, unseen.text, conditions.settings)
+    sampling, searching = portion(progress, 0, 2), portion(progress, 1, 2)
     samplers = [*_SAMPLERS, *_banning_commonest_word(unseen.text, model.codec)]
     greedy, *sampled = (
-        continuer.by_sampler(sampler, portion(sampling, index, len(samplers)))
+        prompts.continue_by_sampling(sampler, portion(sampling, index, len(samplers)))
         for index, sampler in enumerate(samplers)
     )
-    beam, restrained_beam = (
-        continuer.by_beam(BEAM_WIDTH, restraints, portion(searching, index, len(_BEAM_RESTRAINTS)))
-        for index, restraints in enumerate(_BEAM_RESTRAINTS)
+    beam, penalised_beam = (
+        prompts.continue_by_beam(BEAM_WIDTH, penalties, portion(searching, index, len(_BEAM_PENALTIES)))
+        for index, penalties in enumerate(_BEAM_PENALTIES)
     )
-    rows = _with_distances([continuer.by_author(), greedy, beam, *sampled, restrained_beam])
-    beam_length = Beside(beam.length, row_of(rows, HELD_OUT).length)
+    rows = _with_distances([prompts.real_continuations(), greedy, beam, *sampled, penalised_beam])
+    method = ngettext(
+        "Each strategy continued the same {count} prompt for {length} tokens.",
+        "Each strategy continued the same {count} prompts for {length} tokens.",
+        len(prompts),
+        length=prompts.continuation_length,
+    )
     return Result(
-        title=f"Decoding with {model.name}",
-        columns=_COLUMNS,
+        title=_("Decoding with {model}", model=model.name),
+        columns=_columns(),
         rows=rows,
         plots=[_plot(rows)],
-        conclusion=ClosestStrategy(closest(rows).strategy, closeness(rows), greedy.repetition, beam_length),
+        conclusion=Note(_conclusion(rows)),
         tested_on=unseen.name,
-        details=[SamePrompts(len(continuer.prompts), continuer.length)],
-        cautions=unseen.cautions,
+        details=[Note(method)],
+        warnings=unseen.warnings,
     )
 
 
 def _banning_commonest_word(text: Encoded, codec: Codec) -> list[Sampler]:
-    """Pure sampling without it; among characters, without the commonest letter. None if there is no word."""
+    """Pure sampling without the commonest word or, among characters, letter. Empty if there is no word."""
     for token in best_first(np.bincount(text.ids).astype(float), _COMMONEST).tolist():
         word = codec.tokens[token].strip()
         if word.isalpha():
@@ -133,97 +93,198 @@ def _banning_commonest_word(text: Encoded, codec: Codec) -> list[Sampler]:
     return []
 
 
+# Ranking
+
+
 def _with_distances(rows: list[StrategyRow]) -> list[StrategyRow]:
-    distances = _distances([row.profile for row in rows]).tolist()
+    distances = _distances([row.metrics for row in rows]).tolist()
     return [replace(row, distance=distance) for row, distance in zip(rows, distances, strict=True)]
 
 
-def _distances(profiles: Sequence[Profile]) -> Floats:
-    """From the first profile, with each figure scaled by its range over them all."""
-    figures = np.array(profiles, float)
-    figures[:, 0] = np.log(figures[:, 0])
-    is_finite = np.isfinite(figures).all(axis=0)  # an unsmoothed model's perplexity is no guide
-    figures = figures[:, is_finite]
-    ranges = np.ptp(figures, axis=0).clip(min=1e-9)
-    distances: Floats = (np.abs(figures - figures[0]) / ranges).sum(axis=1)
+def _distances(metrics: Sequence[Metrics]) -> Floats:
+    """Σ |value − real value| / range, over the metrics. The real text's come first."""
+    values = np.array(metrics, float)  # (strategies, metrics)
+    values[:, 0] = np.log(values[:, 0])  # perplexities differ by ratios
+    values = values[:, np.isfinite(values).all(axis=0)]  # an unsmoothed model's perplexity is no guide
+    ranges = np.ptp(values, axis=0).clip(min=1e-9)
+    distances: Floats = (np.abs(values - values[0]) / ranges).sum(axis=1)
     return distances
-
-
-def _about_as_close(rows: Sequence[StrategyRow]) -> tuple[Strategy, ...]:
-    """The strategies that other prompts or another seed might well make the closest, by the jackknife."""
-    best = closest(rows)
-    # (folds, rows): how much further each row is than the best, with one fold of the prompts left out.
-    distances = np.array(
-        [_distances(each) for each in zip(*(row.partial_profiles for row in rows), strict=True)]
-    )
-    gaps = distances - distances[:, [rows.index(best)]]
-    errors = dict(
-        zip((row.strategy for row in rows), gaps.std(axis=0) * math.sqrt(len(gaps) - 1), strict=True)
-    )
-    others = sorted((row for row in _generated(rows) if row is not best), key=lambda row: row.distance)
-    return tuple(
-        row.strategy for row in others if row.distance - best.distance <= _ERRORS * errors[row.strategy]
-    )
 
 
 def row_of(rows: Sequence[StrategyRow], strategy: Strategy) -> StrategyRow:
     return next(row for row in rows if row.strategy == strategy)
 
 
-def _generated(rows: Sequence[StrategyRow]) -> list[StrategyRow]:
-    """Those that could be advised. A ban serves a purpose of the user's own."""
+def _advisable(rows: Sequence[StrategyRow]) -> list[StrategyRow]:
+    """A ban is never advised, since it serves a purpose of the user's own."""
     return [row for row in rows if row.strategy != HELD_OUT and not row.strategy.bans]
 
 
 def closest(rows: Sequence[StrategyRow]) -> StrategyRow:
-    return min(_generated(rows), key=lambda row: row.distance)
+    return min(_advisable(rows), key=lambda row: row.distance)
 
 
-def closeness(rows: Sequence[StrategyRow]) -> Closeness:
-    """Of the closest strategy."""
-    real = row_of(rows, HELD_OUT)
+def about_as_close(rows: Sequence[StrategyRow]) -> list[Strategy]:
+    """The strategies that other prompts or another seed might well make the closest, by the jackknife."""
     best = closest(rows)
-    all_finite = all(row.perplexity is not None and math.isfinite(row.perplexity) for row in rows)
-    return Closeness(
-        distance=best.distance,
-        perplexity=Beside(best.perplexity, real.perplexity) if all_finite else None,
-        self_bleu=Beside(best.self_bleu, real.self_bleu),
-        distinct_2=Beside(best.distinct_2, real.distinct_2),
-        repetition=Beside(best.repetition, real.repetition),
-        about_as_close=_about_as_close(rows),
-    )
+    # (folds, rows): how much further each row is than the best, with one fold of the prompts left out.
+    distances = np.array([_distances(fold) for fold in zip(*(row.jackknife for row in rows), strict=True)])
+    gaps = distances - distances[:, [rows.index(best)]]
+    standard_errors = gaps.std(axis=0) * math.sqrt(len(gaps) - 1)
+    margins = {
+        row.strategy: _STANDARD_ERRORS * error for row, error in zip(rows, standard_errors, strict=True)
+    }
+    others = sorted((row for row in _advisable(rows) if row is not best), key=lambda row: row.distance)
+    return [row.strategy for row in others if row.distance - best.distance <= margins[row.strategy]]
 
 
-def sound(rows: Sequence[StrategyRow]) -> list[StrategyRow]:
-    """The strategies that neither loop nor stop short, beside the held-out text."""
+def not_degenerate(rows: Sequence[StrategyRow]) -> list[StrategyRow]:
+    """The strategies that neither loop nor stop short, beside the real text."""
     real = row_of(rows, HELD_OUT)
     return [
         row
-        for row in _generated(rows)
+        for row in _advisable(rows)
         if row.repetition <= real.repetition + _EXTRA_LOOPS and row.length >= _ENOUGH_LENGTH * real.length
     ]
 
 
-def steadiest(rows: Sequence[StrategyRow]) -> StrategyRow:
-    """The strategy with the likeliest text, among the sound ones if there are any."""
-    return min(sound(rows) or _generated(rows), key=lambda row: row.perplexity or math.inf)
+def most_predictable(rows: Sequence[StrategyRow]) -> StrategyRow:
+    """The strategy with the most probable text, among those that are not degenerate if there are any."""
+    return min(not_degenerate(rows) or _advisable(rows), key=lambda row: row.perplexity or math.inf)
+
+
+# Concluding
+
+
+def _conclusion(rows: Sequence[StrategyRow]) -> Message:
+    best = closest(rows)
+    return sentences(
+        _(
+            "The closest to real text is {strategy}, off by {distance:.2f} in all.",
+            strategy=best.strategy.label,
+            distance=best.distance,
+        ),
+        describe_closest(rows),
+        _("Greedy ends in a loop {share:.0%} of the time.", share=row_of(rows, GREEDY).repetition),
+        describe_beam_length(rows),
+    )
+
+
+def describe_closest(rows: Sequence[StrategyRow]) -> Message:
+    """The metrics that make up the closest strategy's distance, and whether its lead is significant."""
+    best, real = closest(rows), row_of(rows, HELD_OUT)
+    perplexities = lead = None
+    if all(row.perplexity is not None and math.isfinite(row.perplexity) for row in rows):
+        perplexities = _(
+            "Its perplexity is {own} (real text: {real}).",
+            own=show_perplexity(best.perplexity),
+            real=show_perplexity(real.perplexity),
+        )
+    diversities = _(
+        "Its self-BLEU is {self_bleu} (real text: {real_self_bleu}), distinct {distinct} ({real_distinct}) "
+        "and loops {loops:.0%} ({real_loops:.0%}).",
+        self_bleu=show(best.self_bleu, ".2f"),
+        real_self_bleu=show(real.self_bleu, ".2f"),
+        distinct=show(best.distinct_2, ".2f"),
+        real_distinct=show(real.distinct_2, ".2f"),
+        loops=best.repetition,
+        real_loops=real.repetition,
+    )
+    # A label may have a comma in it, so each is quoted.
+    if rivals := [_("“{name}”", name=strategy.label) for strategy in about_as_close(rows)]:
+        lead = _("Its lead over {strategies} is not significant.", strategies=listed(rivals, _NAMED_RIVALS))
+    return sentences(perplexities, diversities, lead)
+
+
+def describe_beam_length(rows: Sequence[StrategyRow]) -> Message:
+    return ngettext(
+        "Beam search, if it may stop, generates {count} token where the author wrote {real:.0f}.",
+        "Beam search, if it may stop, generates {count} tokens where the author wrote {real:.0f}.",
+        round(row_of(rows, BEAM).length),
+        real=row_of(rows, HELD_OUT).length,
+    )
+
+
+# Showing
+
+
+def _columns() -> list[Column[StrategyRow]]:
+    return [
+        Column(
+            _("strategy"),
+            lambda row: row.strategy.label,
+            "",
+            _("How each token is picked. held-out is what the author wrote."),
+            is_label=True,
+        ),
+        Column(
+            _("perplexity"),
+            lambda row: row.perplexity,
+            ",.1f",
+            _("How surprising the text is to the model. Far below held-out is dull."),
+        ),
+        Column(
+            _("self-BLEU"),
+            lambda row: row.self_bleu,
+            ".2f",
+            _("How much the samples resemble each other, from 0 to 1."),
+        ),
+        Column(
+            _("distinct"),
+            lambda row: row.distinct_2,
+            ".2f",
+            _("Distinct-2: the share of bigrams that are not repeats of another."),
+        ),
+        Column(
+            _("Zipf"),
+            lambda row: row.zipf,
+            ".2f",
+            _("How steeply word frequency falls with rank; higher leans on few words."),
+        ),
+        Column(
+            _("loops"),
+            lambda row: row.repetition,
+            ".0%",
+            _("The share of samples that end in three copies of a phrase."),
+        ),
+        Column(
+            _("copied"),
+            lambda row: row.copied,
+            ".0%",
+            _("The share of tokens copied word for word from the training text."),
+        ),
+        Column(
+            _("length"),
+            lambda row: row.length,
+            ".0f",
+            _("The median number of tokens up to the first end token, if it may stop."),
+        ),
+        Column(
+            # Translators: the distance from the real text.
+            _("off by"),
+            lambda row: row.distance,
+            ".2f",
+            _("How far perplexity, self-BLEU, distinct and loops are from held-out, in all."),
+        ),
+    ]
 
 
 def _plot(rows: list[StrategyRow]) -> Plot:
     points = [(row.distinct_2 or 0, row.perplexity or math.inf) for row in rows]
     series = []
-    families: dict[str, list[tuple[Point, str]]] = {}
+    families: dict[Family, list[tuple[Point, str]]] = {}
     for row, point in zip(rows, points, strict=True):
         if row.strategy == HELD_OUT:
-            series.append(Series(str(HELD_OUT), [point], "star", labels={point: "real text"}))
+            series.append(Series(HELD_OUT.label, [point], "star", labels={point: _("real text")}))
         elif row.strategy.family:
-            families.setdefault(row.strategy.family, []).append((point, str(row.strategy)))
+            families.setdefault(row.strategy.family, []).append((point, row.strategy.label))
     for look, (family, members) in enumerate(families.items()):
-        series.append(Series(family, [point for point, _ in members], "dots", look, labels=dict(members)))
+        own_points = [point for point, label in members]
+        series.append(Series(_(family.value), own_points, "dots", look, labels=dict(members)))
     return Plot(
-        f"Diversity against quality, for {rows[0].model}: nearer the star is better",
-        "diversity: distinct pairs",
-        "perplexity",
+        _("Diversity against quality, for {model}: nearer the star is better", model=rows[0].model),
+        _("diversity: distinct bigrams"),
+        _("perplexity"),
         series,
         log_y=True,
         row_points={index: [point] for index, point in enumerate(points)},

@@ -1,23 +1,29 @@
-"""The experiments, by name."""
+"""The table of experiments, and the models that an experiment looks at where the user has named none."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+from engine.base.messages import N_
 from engine.base.progress import Progress, portion
 from engine.kinds import is_recurrent
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding
 from engine.lab.memory import memory
-from engine.lab.neurons import units
+from engine.lab.neurons import neurons
 from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
+from engine.library.listing import Listing, rivals_of
 from engine.library.saved import SavedModel
+
+_MOST_COMPARED = 6  # models; a table of more is hard to read
 
 
 class Experiment(NamedTuple):
+    #: A template, to be translated where it is shown.
     question: str
-    #: It is given the models, or one model, and then the conditions and a progress callback.
+    #: Takes the models, or one model, and then the conditions and a progress callback.
     measure: Callable[..., Result[Any]]
     #: Whether it sets models against each other, rather than looking at one at a time.
     compares: bool
@@ -36,13 +42,41 @@ class Experiment(NamedTuple):
 
 
 EXPERIMENTS = {
-    "compare": Experiment("Which model predicts unseen text best?", compare, compares=True),
+    "compare": Experiment(N_("Which model predicts unseen text best?"), compare, compares=True),
     "decoding": Experiment(
-        "Which way of picking tokens comes closest to real text?", decoding, compares=False
+        N_("Which decoding strategy comes closest to real text?"), decoding, compares=False
     ),
-    "sparsity": Experiment("Why do longer n-grams stop helping?", sparsity, compares=False),
-    "memory": Experiment("How far back does each model remember?", memory, compares=True),
+    "sparsity": Experiment(N_("Why do longer n-grams stop helping?"), sparsity, compares=False),
+    "memory": Experiment(N_("How far back does each model remember?"), memory, compares=True),
     "units": Experiment(
-        "What do a recurrent network's units keep track of?", units, compares=False, suits=is_recurrent
+        N_("What do a recurrent network's neurons keep track of?"),
+        neurons,
+        compares=False,
+        suits=is_recurrent,
     ),
 }
+
+
+def model_to_study(in_use: str, listings: list[Listing], suits: Callable[[str | None], bool]) -> str:
+    """The best model that suits the experiment, among those of the same corpus as the one in use."""
+    corpus = next((listing.corpus_key for listing in listings if listing.name == in_use), None)
+    best = best_of(each for each in listings if corpus and each.corpus_key == corpus and suits(each.kind))
+    return best.name if best else in_use
+
+
+def models_to_compare(in_use: str, listings: list[Listing]) -> list[str]:
+    """The model in use, the newest of its corpus, and then the best of that corpus."""
+    rivals = rivals_of(in_use, listings)
+    best_first = sorted((listing for listing in listings if listing.name in rivals), key=_by_validation)
+    wanted = list(dict.fromkeys([in_use, rivals[-1], *(each.name for each in best_first)]))[:_MOST_COMPARED]
+    return [name for name in rivals if name in wanted]
+
+
+def best_of(listings: Iterable[Listing]) -> Listing | None:
+    return min(listings, key=_by_validation, default=None)
+
+
+def _by_validation(listing: Listing) -> tuple[bool, float]:
+    """Sorts one corpus's models by validation perplexity. One that was validated on another text is last."""
+    perplexity = listing.run.valid_perplexity
+    return listing.valid_source is not None, math.inf if perplexity is None else perplexity

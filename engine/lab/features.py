@@ -1,4 +1,4 @@
-"""Things about a place in a text that a network might keep track of, such as being inside a quotation.
+"""Features of a position in a text that a neuron might track, such as being inside a quotation.
 
 Each is worked out from the text alone, and has a value for every token: how things stand once it is read.
 """
@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.base.arrays import Floats, Mask
+from engine.base.messages import Message, _
 from engine.corpus.quotes import straighten
 from engine.corpus.scripts import is_unspaced
 
-# A mark that looks the same at both ends opens a quotation only before a word, and closes one only after.
+# A quotation mark that is the same at both ends opens only before a word, and closes only after one.
 _BEFORE_A_WORD = r"(?<![^\s(\[—:-]){}(?=[^\s.,;:!?)\]])"
 _AFTER_A_WORD = r"(?<=\S){}(?!\w)"
 #: Each style's opening and closing mark, as patterns.
@@ -29,43 +30,48 @@ _QUOTES = (
     (_BEFORE_A_WORD.format("'"), _AFTER_A_WORD.format("'")),
 )
 _BRACKETS = (r"[(\[{（【]", r"[)\]}）】]")
-_LONGEST_SPAN = 3000  # characters; a mark that is not closed by then was a stray one
+_LONGEST_SPAN = 3000  # characters; a quotation or bracket that is not closed by then was a stray one
 
 
 @dataclass(frozen=True, eq=False)
 class Feature:
+    #: An id, which `--json` gives.
     name: str
-    about: str
+    label: Message
     #: Booleans for a yes or a no, and otherwise numbers.
     values: Mask | Floats
 
     @property
-    def is_yes_or_no(self) -> bool:
+    def is_binary(self) -> bool:
         return self.values.dtype == bool
 
 
-def features_of(pieces: Sequence[str], ends_unit: Mask, words: Sequence[str] = ()) -> list[Feature]:
-    """`pieces` is the text that each token adds. Where two kinds of place are the same, only one is given."""
+def features_of(pieces: Sequence[str], ends_sequence: Mask, words: Sequence[str] = ()) -> list[Feature]:
+    """`pieces` is the text that each token adds. A feature that would repeat another is left out."""
     text = "".join(pieces)
     characters_read = np.cumsum([len(piece) for piece in pieces])
     style = max(_QUOTES, key=lambda marks: min(len(re.findall(mark, text)) for mark in marks))
     features = [
-        Feature("quotes", "being in quotes", _between(*style, text)[characters_read]),
-        Feature("brackets", "being in brackets", _between(*_BRACKETS, text)[characters_read]),
+        Feature("quotes", _("being in quotes"), _between(*style, text)[characters_read]),
+        Feature("brackets", _("being in brackets"), _between(*_BRACKETS, text)[characters_read]),
     ]
 
-    ends_line = ends_unit | np.array(["\n" in piece for piece in pieces])
+    ends_line = ends_sequence | np.array(["\n" in piece for piece in pieces])
     ends_clause = ends_line | np.array([_is_pause(piece) for piece in pieces])
-    features.append(Feature("position", "the place in the line or clause", _tokens_since(ends_clause)))
-    if (ends_line != ends_clause).any() and (ends_line != ends_unit).any():
-        features.append(Feature("position_in_line", "the place in the whole line", _tokens_since(ends_line)))
-    if (ends_unit != ends_clause).any() and ends_unit[:-1].any():
-        features.append(Feature("position_in_unit", "the place in the unit", _tokens_since(ends_unit)))
+    features.append(Feature("position", _("the place in the line or clause"), _tokens_since(ends_clause)))
+    if (ends_line != ends_clause).any() and (ends_line != ends_sequence).any():
+        features.append(
+            Feature("position_in_line", _("the place in the whole line"), _tokens_since(ends_line))
+        )
+    if (ends_sequence != ends_clause).any() and ends_sequence[:-1].any():
+        features.append(
+            Feature("position_in_unit", _("the place in the sequence"), _tokens_since(ends_sequence))
+        )
 
     for word in dict.fromkeys(words):
         completes_it = np.zeros(len(pieces), bool)
         completes_it[np.searchsorted(characters_read, _ends_of(word, text))] = True
-        features.append(Feature(word_feature(word), f"reading “{word}”", completes_it))
+        features.append(Feature(word_feature(word), _("reading “{word}”", word=word), completes_it))
     return features
 
 
@@ -74,7 +80,7 @@ def word_feature(word: str) -> str:
 
 
 def _between(opening: str, closing: str, text: str) -> Mask:
-    """Whether a mark is open after 0 characters, after 1, and so on."""
+    """Whether a quotation or bracket is open after 0 characters, after 1, and so on."""
     is_open = np.zeros(len(text) + 1, bool)
     for span in re.finditer(f"(?s){opening}.{{0,{_LONGEST_SPAN}}}?{closing}", text):
         is_open[span.start() + 1 : span.end()] = True

@@ -1,27 +1,32 @@
-"""The memory lab: how much context a model uses, and how far back its gradient reaches."""
+"""The memory lab: how much context a model uses, and how far back its gradient reaches.
+
+Each model predicts the same target tokens from 1, 2, 5, … tokens of context. Its loss stops falling where its
+memory ends. A network's gradient is measured at the same distances, which shows it vanishing.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.base.arrays import Floats, Ids
 from engine.base.errors import UserError
-from engine.base.formatting import SIGNIFICANT
+from engine.base.formatting import SIGNIFICANT, listed
 from engine.base.hints import Fix, Hint
+from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
+from engine.book.perplexity import cross_entropy
 from engine.corpus.codec import Encoded
 from engine.evaluation.intervals import Interval, Losses, middle_95, resampled_means
-from engine.evaluation.perplexity import cross_entropy
+from engine.kinds import is_recurrent
 from engine.lab.conditions import Conditions
-from engine.lab.remarks import LossesDoNotCompare, WindowsReadBlank
 from engine.lab.result import Column, Result, Row
 from engine.lab.settings import LabSettings
-from engine.lab.verdicts import ContextNeeded, GradientReach, MemoryFindings
 from engine.library.saved import SavedModel
 from engine.models.protocol import LanguageModel
 from engine.plots.plot import Plot, Point, Series
@@ -30,7 +35,7 @@ _CONTEXTS = (1, 2, 5, 10, 20, 50, 100, 200)
 _TARGETS_PER_SAMPLE, _BATCH_SIZE = 12, 128
 # A model that reads every window afresh takes time and memory, so it gets fewer, in smaller batches.
 _REREADING_TARGETS_PER_SAMPLE, _REREADING_BATCH_SIZE = 3, 8
-_FADED = 0.01  # a gradient has faded once it is this share of the nearest token's
+_VANISHED = 0.01  # a gradient has vanished once it is this share of the nearest token's
 _ENOUGH = 0.01  # nats: a loss this near the longest context's is within 1% of its perplexity
 
 
@@ -41,40 +46,29 @@ class ContextRow(Row):
     gradient: float | None
 
 
+class GradientReach(NamedTuple):
+    """This far back, the gradient has faded under this share of the nearest token's, or still has it."""
+
+    tokens_back: int
+    share: float
+    has_faded: bool
+
+
+class ContextNeeded(NamedTuple):
+    model: str
+    #: The shortest context that is surely enough, or else the longest tried. None if the loss is infinite.
+    tokens: int | None
+    #: The longest context that is surely not enough, or 0.
+    too_few: int
+    is_most_tried: bool
+    gradient: GradientReach | None
+
+
 @dataclass(frozen=True, kw_only=True)
-class _TableLine(Row):
-    """Every model's row for one context."""
+class MemoryConclusion(Note):
+    """With the numbers behind it, which the lesson quotes."""
 
-    context: int
-    rows: Mapping[str, ContextRow]
-
-
-class _Figure(NamedTuple):
-    name: str
-    read: Callable[[ContextRow], float | None]
-    format: str
-    help: str
-
-
-_CONTEXT = Column[_TableLine](
-    "context",
-    lambda line: line.context,
-    "d",
-    "How many earlier tokens the model was allowed to read.",
-    is_label=True,
-)
-_LOSS = _Figure(
-    "loss",
-    lambda row: row.loss,
-    ".3f",
-    "Mean surprise in nats. It stops falling where the model's memory ends.",
-)
-_GRADIENT = _Figure(
-    "gradient",
-    lambda row: row.gradient,
-    SIGNIFICANT,
-    "How strongly the loss responds to a token this far back: what training can learn from.",
-)
+    findings: tuple[ContextNeeded, ...]
 
 
 def memory(
@@ -82,50 +76,57 @@ def memory(
 ) -> Result[ContextRow]:
     conditions = conditions.among(models)
     rows: list[ContextRow] = []
-    cautions: list[Note] = []
+    warnings: list[Note] = []
     findings = []
-    models_by_text: dict[str, list[str]] = {}
+    models_by_text: dict[Message, list[str]] = {}
     # Losses compare only between models that predict the same tokens of one text, from one vocabulary.
     comparable: dict[tuple[str, bytes], list[str]] = {}
     for index, model in enumerate(models):
         unseen = conditions.unseen_by(model)
-        own_progress = portion(progress, index, len(models), model.name)
+        own_progress = portion(progress, index, len(models), Message(model.name))
         own_rows, log_probs = _measure(model, unseen.text, conditions.settings, own_progress)
         rows += own_rows
-        cautions += unseen.cautions
-        findings.append(_finding(model, own_rows, log_probs))
+        warnings += unseen.warnings
+        findings.append(context_needed(own_rows, log_probs))
         models_by_text.setdefault(unseen.name, []).append(model.name)
         tokens_predicted = unseen.text.ids.astype(int).tobytes()
         comparable.setdefault((model.codec.fingerprint, tokens_predicted), []).append(model.name)
 
     groups = list(comparable.values())
     if len(groups) > 1:
-        cautions.append(LossesDoNotCompare())
+        apart = _("Losses under different numbers are of different tokens: compare only how they fall.")
+        warnings.append(Note(apart))
     networks = list(dict.fromkeys(row.model for row in rows if row.gradient is not None))
     lines = _gathered(rows)
+    method = _("Every model reads each window with nothing before it, not even the start of a sequence.")
     return Result(
-        title="Memory",
+        title=_("Memory"),
         columns=_columns(groups, networks, conditions.looks),
         rows=rows,
         gathered_rows=lines,
         plots=_plots(lines, groups, networks, conditions.looks),
-        conclusion=MemoryFindings(tuple(findings)),
+        conclusion=_conclusion(models, findings),
         tested_on=_name_texts(models_by_text),
-        details=[WindowsReadBlank()],
-        cautions=list(dict.fromkeys(cautions)),
+        details=[Note(method)],
+        warnings=list(dict.fromkeys(warnings)),
     )
+
+
+# Measuring
 
 
 def _measure(
     model: SavedModel, text: Encoded, settings: LabSettings, progress: Progress
 ) -> tuple[list[ContextRow], dict[int, Floats]]:
-    """Also, for each context, the log-probability of each target, in the order of the text."""
+    """The rows and, for each context, the log-probability of each target, in the order of the text."""
     language_model = model.language_model
     contexts = [context for context in _CONTEXTS if context <= len(text.ids) // 2]
     longest = max(contexts, default=len(text.ids))
     targets = longest + np.flatnonzero(text.known[longest:])
     if len(targets) == 0:
-        raise UserError(f"There is too little text that {model.name} knows.", Hint(Fix.GIVE_TEXT, "more"))
+        raise UserError(
+            _("There is too little text that {model} knows.", model=model.name), Hint(Fix.GIVE_TEXT)
+        )
 
     per_sample, batch_size = _TARGETS_PER_SAMPLE, _BATCH_SIZE
     if language_model.rereads_context:
@@ -139,7 +140,7 @@ def _measure(
     for context in contexts:
         log_probs = []
         for batch in batches:
-            progress(tokens_read / (sum(contexts) * len(batches)), "")
+            progress(tokens_read / (sum(contexts) * len(batches)), Message())
             log_probs.append(_score_last(language_model, batch[:, -context - 1 :]))
             tokens_read += context
         by_context[context] = np.concatenate(log_probs)[np.argsort(targets)]
@@ -158,16 +159,19 @@ def _score_last(model: LanguageModel, windows: Ids) -> Floats:
     return model.log_probs(states)[np.arange(len(windows)), targets]
 
 
-def _finding(model: SavedModel, rows: list[ContextRow], log_probs: Mapping[int, Floats]) -> ContextNeeded:
-    """The losses are of a few hundred tokens, so it gives the bounds that their intervals allow."""
-    gradient = _gradient_reach(rows, model.run.sizes.get("window"))
+# Concluding
+
+
+def context_needed(rows: list[ContextRow], log_probs: Mapping[int, Floats]) -> ContextNeeded:
+    """One model's losses are of a few hundred tokens, so this gives the bounds that their intervals allow."""
+    model, gradient = rows[0].model, _gradient_reach(rows)
     *shorter, longest = log_probs
     if rows[-1].loss == math.inf:
-        return ContextNeeded(model.name, tokens=None, too_few=0, is_most_tried=False, gradient=gradient)
+        return ContextNeeded(model, tokens=None, too_few=0, is_most_tried=False, gradient=gradient)
     costs = {context: _cost_of_cutting(log_probs[context], log_probs[longest]) for context in shorter}
-    enough = next((context for context, (_, high) in costs.items() if high <= _ENOUGH), longest)
-    too_few = max((each for each, (low, _) in costs.items() if low > _ENOUGH and each < enough), default=0)
-    return ContextNeeded(model.name, enough, too_few, enough == longest > 1, gradient)
+    enough = next((context for context, (low, high) in costs.items() if high <= _ENOUGH), longest)
+    too_few = max((each for each, (low, high) in costs.items() if low > _ENOUGH and each < enough), default=0)
+    return ContextNeeded(model, enough, too_few, enough == longest > 1, gradient)
 
 
 def _cost_of_cutting(with_less: Floats, with_most: Floats) -> Interval:
@@ -179,16 +183,104 @@ def _cost_of_cutting(with_less: Floats, with_most: Floats) -> Interval:
     return (-math.inf, math.inf) if means is None else middle_95(means)
 
 
-def _gradient_reach(rows: list[ContextRow], window: int | None) -> GradientReach | None:
+def _gradient_reach(rows: list[ContextRow]) -> GradientReach | None:
     nearest = rows[0].gradient
     if not nearest:
         return None
     shares = {row.context: (row.gradient or 0) / nearest for row in rows}
     for context, share in shares.items():
-        if share < _FADED:
-            return GradientReach(context, _FADED, has_faded=True, trained_window=window)
+        if share < _VANISHED:
+            return GradientReach(context, _VANISHED, has_faded=True)
     furthest = rows[-1].context
-    return GradientReach(furthest, shares[furthest], has_faded=False, trained_window=window)
+    return GradientReach(furthest, shares[furthest], has_faded=False)
+
+
+def _conclusion(models: Sequence[SavedModel], findings: list[ContextNeeded]) -> MemoryConclusion:
+    parts = [_("A context is enough if it brings a model within 1% of its perplexity with the longest.")]
+    for model, found in zip(models, findings, strict=True):
+        parts.append(_describe_context(found))
+        if found.gradient:
+            parts.append(sentences(_describe_training(model), _describe_gradient(found.gradient)))
+    return MemoryConclusion(sentences(*parts), findings=tuple(findings))
+
+
+def _describe_context(found: ContextNeeded) -> Message:
+    if found.tokens is None:
+        return _("{model} has an infinite loss, so it needs smoothing first.", model=found.model)
+    if found.is_most_tried:
+        at_most = ngettext(
+            "{model} may need the {count} token that was tried.",
+            "{model} may need all the {count} tokens that were tried.",
+            found.tokens,
+            model=found.model,
+        )
+    else:
+        at_most = ngettext(
+            "{model} needs no more than {count} token.",
+            "{model} needs no more than {count} tokens.",
+            found.tokens,
+            model=found.model,
+        )
+    at_least = _("It surely needs more than {tokens}.", tokens=found.too_few) if found.too_few else None
+    return sentences(at_most, at_least)
+
+
+def _describe_training(model: SavedModel) -> Message | None:
+    length = model.run.sizes.get("window")
+    if not length:
+        return None
+    if is_recurrent(model.manifest.kind):
+        return _("It was trained with a BPTT length of {length}.", length=length)
+    return _("It was trained with a context length of {length}.", length=length)
+
+
+def _describe_gradient(reach: GradientReach) -> Message:
+    if reach.has_faded:
+        return ngettext(
+            "Its gradient is under {share:.0%} of the nearest token's by {count} token back.",
+            "Its gradient is under {share:.0%} of the nearest token's by {count} tokens back.",
+            reach.tokens_back,
+            share=reach.share,
+        )
+    return ngettext(
+        "Its gradient is still {share:.0%} of the nearest token's at {count} token back.",
+        "Its gradient is still {share:.0%} of the nearest token's at {count} tokens back.",
+        reach.tokens_back,
+        share=reach.share,
+    )
+
+
+# Showing
+
+
+@dataclass(frozen=True, kw_only=True)
+class _TableLine(Row):
+    """Every model's row for one context."""
+
+    context: int
+    rows: Mapping[str, ContextRow]
+
+
+class _Metric(NamedTuple):
+    #: These two are templates.
+    name: str
+    help: str
+    read: Callable[[ContextRow], float | None]
+    format: str
+
+
+_LOSS = _Metric(
+    N_("loss"),
+    N_("Mean surprisal in nats. It stops falling where the model's memory ends."),
+    lambda row: row.loss,
+    ".3f",
+)
+_GRADIENT = _Metric(
+    N_("gradient"),
+    N_("How strongly the loss responds to a token this far back: what training can learn from."),
+    lambda row: row.gradient,
+    SIGNIFICANT,
+)
 
 
 def _gathered(rows: list[ContextRow]) -> list[_TableLine]:
@@ -202,42 +294,48 @@ def _gathered(rows: list[ContextRow]) -> list[_TableLine]:
 def _columns(
     groups: list[list[str]], networks: list[str], looks: Mapping[str, int]
 ) -> list[Column[_TableLine]]:
-    def column(figure: _Figure, model: str, heading: str) -> Column[_TableLine]:
+    def column(metric: _Metric, model: str, heading: str) -> Column[_TableLine]:
         def read(line: _TableLine) -> float | None:
-            return figure.read(line.rows[model]) if model in line.rows else None
+            return metric.read(line.rows[model]) if model in line.rows else None
 
-        return Column(model, read, figure.format, figure.help, group=heading, look=looks.get(model))
+        return Column(model, read, metric.format, _(metric.help), group=heading, look=looks.get(model))
 
-    columns = [_CONTEXT]
+    meaning = _("How many earlier tokens the model was allowed to read.")
+    columns = [Column[_TableLine](_("context"), lambda line: line.context, "d", meaning, is_label=True)]
     for number, group in enumerate(groups, 1):
-        heading = f"loss {number}" if len(groups) > 1 else "loss"
+        heading = _("loss {number}", number=number) if len(groups) > 1 else _(_LOSS.name)
         columns += [column(_LOSS, model, heading) for model in group]
-    return columns + [column(_GRADIENT, model, "gradient") for model in networks]
+    return columns + [column(_GRADIENT, model, _(_GRADIENT.name)) for model in networks]
 
 
 def _plots(
     lines: list[_TableLine], groups: list[list[str]], networks: list[str], looks: Mapping[str, int]
 ) -> list[Plot]:
-    def plot(title: str, x_label: str, figure: _Figure, models: list[str]) -> Plot:
+    def plot(title: str, x_label: str, metric: _Metric, models: list[str]) -> Plot:
         curves: dict[str, list[Point]] = {model: [] for model in models}
         row_points: dict[int, list[Point]] = defaultdict(list)
         for index, line in enumerate(lines):
             for model in curves.keys() & line.rows.keys():
-                point = line.context, figure.read(line.rows[model]) or 0
+                point = line.context, metric.read(line.rows[model]) or 0
                 curves[model].append(point)
                 row_points[index].append(point)
         series = [Series(model, points, look=looks.get(model)) for model, points in curves.items()]
-        is_log = figure is _GRADIENT
-        return Plot(title, x_label, figure.name, series, log_x=True, log_y=is_log, row_points=row_points)
+        is_log = metric is _GRADIENT
+        return Plot(title, x_label, _(metric.name), series, log_x=True, log_y=is_log, row_points=row_points)
 
-    plots = [plot("What more context gains", "tokens of context", _LOSS, group) for group in groups]
+    plots = [plot(_("What more context gains"), _("tokens of context"), _LOSS, group) for group in groups]
     if networks:
-        plots.append(plot("How the gradient fades", "tokens back", _GRADIENT, networks))
+        plots.append(plot(_("How the gradient fades"), _("tokens back"), _GRADIENT, networks))
     return plots
 
 
-def _name_texts(models_by_text: dict[str, list[str]]) -> str:
+def _name_texts(models_by_text: dict[Message, list[str]]) -> Message:
     if len(models_by_text) == 1:
         [name] = models_by_text
         return name
-    return "; ".join(f"{name} ({', '.join(models)})" for name, models in models_by_text.items())
+    texts = [
+        _("{text} ({models})", text=name, models=listed(models, most=len(models)))
+        for name, models in models_by_text.items()
+    ]
+    # Translators: this joins two items of a list, which may themselves have commas.
+    return reduce(lambda first, second: _("{first}; {second}", first=first, second=second), texts)

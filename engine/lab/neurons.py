@@ -1,157 +1,143 @@
-"""The units lab: which of a recurrent network's units has come to track each feature of a text.
+"""The neurons lab: which neuron of a recurrent network has come to track each feature of a text.
 
-Among hundreds of units, one will fit anything a little. So the unit is chosen on one half of the text and
+Among hundreds of neurons, one will fit anything a little. So the neuron is chosen on one half of the text and
 scored on the other, and untrained networks are put through the same test. A feature that occurs in only a few
-places is not judged at all: a unit that answers to anything else in those places would seem to track it.
+places is not judged at all: a neuron that responds to anything else in those places would seem to track it.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from engine.base.arrays import Floats, Ids
 from engine.base.errors import UserError
+from engine.base.formatting import listed
 from engine.base.hints import Fix, Hint
 from engine.base.limits import MAX_SEED
+from engine.base.messages import Message, _, ngettext, sentences
+from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.evaluation.tracking import auc, correlation
 from engine.lab.conditions import Conditions
 from engine.lab.features import Feature, features_of
-from engine.lab.remarks import ChosenOnOneHalf, TooRare
 from engine.lab.result import Column, Result, Row
-from engine.lab.verdicts import NeuronFindings, Tracker
 from engine.library.saved import SavedModel
 from engine.models.inside import Recurrent
 from engine.plots.plot import Plot, Series
 
-_MOST_TOKENS, _MOST_VALUES = 60_000, 20_000_000
-_LANE, _LEAD_IN = 1000, 300  # tokens: a lane's own, and those that it reads first
+_MOST_TOKENS, _MOST_ACTIVATIONS = 60_000, 20_000_000
+_CHUNK, _WARM_UP = 1000, 300  # tokens: a chunk's own, and those before it that set the hidden state
 # Each half is cut into so many stretches, and a feature must occur in this many of them to be judged.
 _STRETCHES, _FEWEST_STRETCHES = 100, 12
-_UNTRAINED_NETWORKS = 3  # the best unit of one may score 0.91 on a word, and of the next 0.98
-# A unit tracks a feature if it scores so much, and is this share of the way from the untrained score to 1.
-# Where that score is nearly 1 already, the least gain keeps a sliver from counting as learning.
+_UNTRAINED_NETWORKS = 3  # the best neuron of one may score 0.91 on a word, and of the next 0.98
+# A neuron tracks a feature if it scores so much, and is this share of the way from the untrained score to 1.
+# Where that score is nearly 1 already, the least gain keeps a tiny rise from counting as learning.
 _GOOD_AUC, _GOOD_CORRELATION = 0.9, 0.7
 _CLEAR_GAIN, _LEAST_GAIN = 0.5, 0.05
 _PLOTTED_BEFORE, _PLOTTED_AFTER = 20, 120  # tokens on each side of the feature's first change
 
 
+class Tracker(NamedTuple):
+    feature: str
+    unit: int
+    measure: str
+    score: float
+    untrained: float
+    is_found: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class NeuronRow(Row):
+    #: The feature's id, and its label.
     feature: str
-    about: str
+    about: Message
+    #: The neuron's number.
     unit: int
-    #: "AUC" or "r".
-    measure: str
+    measure: Literal["AUC", "r"]
     score: float
     untrained: float
     #: The score minus the untrained one. Features are ranked by it.
     gain: float
-    #: 1 if the unit is high for a yes or a large number, and −1 if it is low.
+    #: 1 if the neuron is high for a yes or a large number, and −1 if it is low.
     sign: int
     #: Whether it tracks the feature and had to learn to, or tracks it little better than an untrained one.
     found: bool
     is_innate: bool
 
     @property
-    def verdict(self) -> str:
-        if self.is_innate:
-            return "untrained too"
-        return "yes" if self.found else "no"
-
-    @property
     def tracker(self) -> Tracker:
         return Tracker(self.about, self.unit, self.measure, self.score, self.untrained, self.found)
 
 
-class _Best(NamedTuple):
-    unit: int
+class BestNeuron(NamedTuple):
+    neuron: int
     sign: int
     score: float
 
 
-_COLUMNS: list[Column[NeuronRow]] = [
-    Column("feature", lambda row: row.about, "", "What a unit might keep track of.", is_label=True),
-    Column("unit", lambda row: row.unit, "d", "The unit that follows it best.", is_label=True),
-    Column(
-        "by",
-        lambda row: row.measure,
-        "s",
-        "AUC is for a yes or a no, and a coin gets 0.5. r is the correlation with a number.",
-        is_label=True,
-    ),
-    Column("score", lambda row: row.score, ".2f", "1 is perfect. A coin gets an AUC of 0.5, and an r of 0."),
-    Column("untrained", lambda row: row.untrained, ".2f", "The best unit's score if the weights are random."),
-    Column(
-        "gain", lambda row: row.gain, ".2f", "What training has added to the score. The largest comes first."
-    ),
-    Column(
-        "tracks it",
-        lambda row: row.verdict,
-        "s",
-        f"Yes for an AUC of {_GOOD_AUC} or an r of {_GOOD_CORRELATION}, well above the untrained score.",
-    ),
-]
-
-
-def units(model: SavedModel, conditions: Conditions, progress: Progress = silent) -> Result[NeuronRow]:
+def neurons(model: SavedModel, conditions: Conditions, progress: Progress = silent) -> Result[NeuronRow]:
     network = model.language_model
     if not isinstance(network, Recurrent):
-        raise UserError(f"{model.name} is not a recurrent network.", "Choose an rnn, a gru or an lstm.")
+        raise UserError(
+            _("{model} is not a recurrent network.", model=model.name), _("Choose an rnn, a gru or an lstm.")
+        )
     unseen = conditions.unseen_by(model)
-    ids = unseen.text.ids[: min(_MOST_TOKENS, _MOST_VALUES // network.units)]
+    ids = unseen.text.ids[: min(_MOST_TOKENS, _MOST_ACTIVATIONS // network.neurons)]
     pieces = model.codec.pieces(ids.tolist(), unseen.text.spellings)
     features = features_of(pieces, ids == model.codec.end, conditions.words)
-    testable = [feature for feature in features if _occurs_enough(feature)]
+    testable = [feature for feature in features if occurs_enough(feature)]
     if not testable:
         raise UserError(
-            f"No feature occurs often enough in {unseen.name} to test a unit on.", Hint(Fix.GIVE_TEXT, "more")
+            _("No feature occurs often enough in {text} to test a neuron on.", text=unseen.name),
+            Hint(Fix.GIVE_TEXT),
         )
 
     stages = 1 + _UNTRAINED_NETWORKS
     untrained_scores = []
     for twin in range(_UNTRAINED_NETWORKS):
         seed = (conditions.settings.seed * _UNTRAINED_NETWORKS + twin) % MAX_SEED
-        reading = portion(progress, twin, stages, "reading the text untrained")
-        values = _unit_values(network.untrained(seed), ids, reading)
-        untrained_scores.append([_best_unit(values, feature).score for feature in testable])
-    values = _unit_values(network, ids, portion(progress, stages - 1, stages, "reading the text"))
+        reading = portion(progress, twin, stages, _("reading the text untrained"))
+        values = activations(network.untrained(seed), ids, reading)
+        untrained_scores.append([best_neuron(values, feature).score for feature in testable])
+    values = activations(network, ids, portion(progress, stages - 1, stages, _("reading the text")))
     tested = []
     for feature, untrained in zip(testable, np.max(untrained_scores, axis=0).tolist(), strict=True):
-        best = _best_unit(values, feature)
-        plot = _plot(feature, values[:, best.unit], best, conditions.looks.get(model.name))
+        best = best_neuron(values, feature)
+        plot = _plot(feature, values[:, best.neuron], best, conditions.looks.get(model.name))
         tested.append((_row(model.name, feature, best, untrained), plot))
     rows, plots = zip(*sorted(tested, key=lambda pair: -pair[0].gain), strict=True)
 
-    too_rare = tuple(feature.about for feature in features if feature not in testable)
     return Result(
-        title=f"Units of {model.name}",
-        columns=_COLUMNS,
+        title=_("Neurons of {model}", model=model.name),
+        columns=_columns(),
         rows=list(rows),
         plots=list(plots),
-        conclusion=NeuronFindings(tuple(row.tracker for row in rows)),
+        conclusion=Note(_conclusion(list(rows))),
         tested_on=unseen.name,
-        details=[ChosenOnOneHalf()],
-        cautions=[*unseen.cautions, TooRare(too_rare, _FEWEST_STRETCHES)] if too_rare else unseen.cautions,
+        details=[Note(_("Each neuron was chosen on the first half of that text, and scored on the second."))],
+        warnings=[*unseen.warnings, *_too_rare([each for each in features if each not in testable])],
         has_plot_for_each_row=True,
     )
 
 
-def _unit_values(network: Recurrent, ids: Ids, progress: Progress) -> Floats:
-    """(tokens, units): the values after each token. Lanes of the text are read side by side, for speed."""
-    values = np.empty((len(ids), network.units), np.float32)
-    starts = np.arange(0, len(ids), _LANE)
-    states = [network.read(ids[max(start - _LEAD_IN, 0) : start].tolist()) for start in starts]
-    for offset in range(min(_LANE, len(ids))):
-        progress(offset / _LANE, "")
-        positions = starts[starts + offset < len(ids)] + offset  # the last lane may end early
+# Measuring
+
+
+def activations(network: Recurrent, ids: Ids, progress: Progress = silent, chunk: int = _CHUNK) -> Floats:
+    """(tokens, neurons): each neuron's value after each token. Chunks of the text are read as one batch."""
+    values = np.empty((len(ids), network.neurons), np.float32)
+    starts = np.arange(0, len(ids), chunk)
+    states = [network.read(ids[max(start - _WARM_UP, 0) : start].tolist()) for start in starts]
+    for offset in range(min(chunk, len(ids))):
+        progress(offset / chunk, Message())
+        positions = starts[starts + offset < len(ids)] + offset  # the last chunk may end early
         states = network.advance(states[: len(positions)], ids[positions].tolist())
         values[positions] = [network.neuron_values(state) for state in states]
     return values
 
 
-def _occurs_enough(feature: Feature) -> bool:
+def occurs_enough(feature: Feature) -> bool:
     """An occurrence ends where the value falls: at a closing bracket, say. A cluster of them counts once."""
     for half in np.split(feature.values, [len(feature.values) // 2]):
         falls = np.flatnonzero(np.diff(half.astype(float)) < 0)
@@ -160,32 +146,33 @@ def _occurs_enough(feature: Feature) -> bool:
     return True
 
 
-def _best_unit(values: Floats, feature: Feature) -> _Best:
+def best_neuron(values: Floats, feature: Feature) -> BestNeuron:
+    """The neuron is chosen on the first half of the activations, and scored on the second."""
     middle = len(values) // 2
     first_half, second_half = slice(middle), slice(middle, None)
 
     def measure(neuron_values: Floats, half: slice) -> Floats:
-        if feature.is_yes_or_no:
+        if feature.is_binary:
             return auc(neuron_values[half], feature.values[half].astype(bool))
         return correlation(neuron_values[half], feature.values[half].astype(float))
 
-    chance = 0.5 if feature.is_yes_or_no else 0.0
-    leads = measure(values, first_half) - chance
-    unit = int(np.abs(leads).argmax())
-    sign = 1 if leads[unit] >= 0 else -1
-    [score] = measure(sign * values[:, [unit]], second_half)
-    return _Best(unit, sign, max(float(score), 0))  # under 0, it has turned the other way up
+    baseline = 0.5 if feature.is_binary else 0.0
+    leads = measure(values, first_half) - baseline
+    neuron = int(np.abs(leads).argmax())
+    sign = 1 if leads[neuron] >= 0 else -1
+    [score] = measure(sign * values[:, [neuron]], second_half)
+    return BestNeuron(neuron, sign, max(float(score), 0))  # under 0, its sign differs between the halves
 
 
-def _row(model: str, feature: Feature, best: _Best, untrained: float) -> NeuronRow:
-    is_good = best.score >= (_GOOD_AUC if feature.is_yes_or_no else _GOOD_CORRELATION)
+def _row(model: str, feature: Feature, best: BestNeuron, untrained: float) -> NeuronRow:
+    is_good = best.score >= (_GOOD_AUC if feature.is_binary else _GOOD_CORRELATION)
     is_learned = best.score - untrained >= max(_CLEAR_GAIN * (1 - untrained), _LEAST_GAIN)
     return NeuronRow(
         model=model,
         feature=feature.name,
-        about=feature.about,
-        unit=best.unit,
-        measure="AUC" if feature.is_yes_or_no else "r",
+        about=feature.label,
+        unit=best.neuron,
+        measure="AUC" if feature.is_binary else "r",
         score=best.score,
         untrained=untrained,
         gain=best.score - untrained,
@@ -195,15 +182,118 @@ def _row(model: str, feature: Feature, best: _Best, untrained: float) -> NeuronR
     )
 
 
-def _plot(feature: Feature, values: Floats, best: _Best, look: int | None) -> Plot:
-    """The unit along a stretch of the scoring half, with the feature stretched to the unit's range."""
-    middle = len(values) // 2
-    first_switch = middle + int(np.argmax(feature.values[middle:] != feature.values[middle]))
-    stretch = slice(max(first_switch - _PLOTTED_BEFORE, 0), first_switch + _PLOTTED_AFTER)
-    shown, truth = values[stretch], best.sign * feature.values[stretch].astype(float)
-    stretched_truth = np.interp(truth, (truth.min(), truth.max()), (shown.min(), shown.max()))
-    series = [
-        Series(f"unit {best.unit}", list(enumerate(shown.tolist())), look=look),
-        Series(f"{feature.about}, scaled to fit", list(enumerate(stretched_truth.tolist())), "faint"),
+# Concluding
+
+
+def _conclusion(rows: list[NeuronRow]) -> Message:
+    findings = [
+        _(
+            "Neuron {neuron} tracks {feature} ({metric} {score:.2f}, against {untrained:.2f} untrained).",
+            neuron=row.unit,
+            feature=row.about,
+            metric=row.measure,
+            score=row.score,
+            untrained=row.untrained,
+        )
+        for row in rows
+        if row.found
     ]
-    return Plot(f"Unit {best.unit} and {feature.about}", "tokens of held-out text", "value", series)
+    if missing := [row.about for row in rows if not row.found]:
+        findings.append(
+            ngettext(
+                "No single neuron has learned to track {features}.",
+                "No single neuron has learned to track any of these: {features}.",
+                len(missing),
+                features=listed(missing, most=len(missing)),
+            )
+        )
+    return sentences(*findings)
+
+
+def _too_rare(features: list[Feature]) -> list[Note]:
+    if not features:
+        return []
+    warning = _(
+        "Too rare to test: {features}. "
+        "A feature needs {needed} separate occurrences in each half of the text.",
+        features=listed([feature.label for feature in features], most=len(features)),
+        needed=_FEWEST_STRETCHES,
+    )
+    return [Note(warning)]
+
+
+# Showing
+
+
+def _columns() -> list[Column[NeuronRow]]:
+    return [
+        Column(
+            _("feature"), lambda row: row.about, "", _("What a neuron might keep track of."), is_label=True
+        ),
+        Column(_("neuron"), lambda row: row.unit, "d", _("The neuron that follows it best."), is_label=True),
+        Column(
+            _("metric"),
+            lambda row: row.measure,
+            "s",
+            _("AUC is for a yes or a no, and a coin gets 0.5. r is the correlation with a number."),
+            is_label=True,
+        ),
+        Column(
+            _("score"),
+            lambda row: row.score,
+            ".2f",
+            _("1 is perfect. A coin gets an AUC of 0.5, and an r of 0."),
+        ),
+        Column(
+            _("untrained"),
+            lambda row: row.untrained,
+            ".2f",
+            _("The best neuron's score if the weights are random."),
+        ),
+        Column(
+            _("gain"),
+            lambda row: row.gain,
+            ".2f",
+            _("What training has added to the score. The largest comes first."),
+        ),
+        Column(
+            _("tracks it"),
+            _tracks_it,
+            "s",
+            _(
+                "Yes for an AUC of {auc} or an r of {correlation}, well above the untrained score.",
+                auc=_GOOD_AUC,
+                correlation=_GOOD_CORRELATION,
+            ),
+        ),
+    ]
+
+
+def _tracks_it(row: NeuronRow) -> Message:
+    if row.is_innate:
+        # Translators: a neuron of an untrained network tracks the feature too.
+        return _("untrained too")
+    return _("yes") if row.found else _("no")
+
+
+def _plot(feature: Feature, values: Floats, best: BestNeuron, look: int | None) -> Plot:
+    """The neuron along a stretch of the scoring half, with the feature scaled to the neuron's range."""
+    middle = len(values) // 2
+    first_change = middle + int(np.argmax(feature.values[middle:] != feature.values[middle]))
+    stretch = slice(max(first_change - _PLOTTED_BEFORE, 0), first_change + _PLOTTED_AFTER)
+    shown, truth = values[stretch], best.sign * feature.values[stretch].astype(float)
+    scaled_truth = np.interp(truth, (truth.min(), truth.max()), (shown.min(), shown.max()))
+    series = [
+        Series(_("neuron {neuron}", neuron=best.neuron), list(enumerate(shown.tolist())), look=look),
+        Series(
+            _("{feature}, scaled to fit", feature=feature.label),
+            list(enumerate(scaled_truth.tolist())),
+            "faint",
+        ),
+    ]
+    title = _("Neuron {neuron} and {feature}", neuron=best.neuron, feature=feature.label)
+    return Plot(title, _("tokens of held-out text"), _("activation"), series)
+
+
+# MOVED
+units = neurons

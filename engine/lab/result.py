@@ -7,23 +7,29 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from engine.base.formatting import show
+from engine.base.messages import N_, Message, _, in_english
 from engine.base.notes import Note
 from engine.base.tables import Table, Tabular
 from engine.corpus.split.copies import Copies
-from engine.lab.remarks import MeasuredOn
 from engine.plots.plot import Plot
 from engine.plots.saving import save_plots
 
 
 class Origin(Enum):
-    REAL = "real"
-    COPIED = "copied"
-    NEW = "new"
+    """Where a sample's text comes from. Each value is a template for its label."""
+
+    REAL = N_("real")
+    COPIED = N_("copied")
+    NEW = N_("new")
+
+    @property
+    def label(self) -> Message:
+        return _(self.value)
 
 
 @dataclass(frozen=True)
 class Example:
-    """A sample to read beside the figures."""
+    """A sample to read beside the metrics."""
 
     text: str
     #: None where there is no training text to tell by.
@@ -32,7 +38,7 @@ class Example:
 
     def to_json(self) -> dict[str, Any]:
         record: dict[str, Any] = {} if self.prompt is None else {"prompt": self.prompt}
-        record["text"] = self.text
+        record["text"] = in_english(self.text)
         if self.origin is Origin.REAL:
             return record | {"copied": None, "real": True}
         record["copied"] = self.origin is Origin.COPIED if self.origin else None
@@ -41,15 +47,18 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """Each experiment adds its own figures, under the names that `--json` gives them."""
+    """Each experiment adds its own metrics, under the names that `--json` gives them."""
 
     model: str
     #: None in an experiment that draws none.
     samples: Sequence[Example] | None = None
 
     def to_json(self) -> dict[str, Any]:
-        record = {field.name: getattr(self, field.name) for field in fields(self)}
-        del record["samples"]
+        """Scripts read this, so any words of ours are in English."""
+        values = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "samples"}
+        record = {
+            key: in_english(each) if isinstance(each, Message) else each for key, each in values.items()
+        }
         if self.samples is not None:
             record["samples"] = [example.to_json() for example in self.samples]
         return record
@@ -64,19 +73,19 @@ class Column(Generic[R]):
     read: Callable[[R], Any]
     #: A format specification, such as ".1f" or ".0%". Text has none.
     format: str
-    #: What the figure means, in one line of plain words.
+    #: What the value means, in one line of plain words.
     help: str
-    #: The models whose figures compare with each other, and so may share the column. None is all.
+    #: The models whose values compare with each other, and so may share the column. None is all.
     models: Collection[str] | None = None
     #: Whether it says which row this is, and is no measurement.
     is_label: bool = False
-    #: Where a column is one model's: the figure that it and its neighbours give, and the model's colour.
+    #: Where a column is one model's: the metric that it and its neighbours give, and the model's colour.
     group: str = ""
     look: int | None = None
 
     @property
     def full_title(self) -> str:
-        return f"{self.group}: {self.title}" if self.group else self.title
+        return _("{metric}: {model}", metric=self.group, model=self.title) if self.group else self.title
 
     def value(self, row: R) -> Any:
         if self.models is not None and row.model not in self.models:
@@ -89,16 +98,16 @@ class Column(Generic[R]):
 
 @dataclass(frozen=True, repr=False)
 class Result(Tabular, Generic[R]):
-    title: str
+    title: Message
     columns: Sequence[Column[Any]]
     rows: Sequence[R]
     plots: Sequence[Plot]
     conclusion: Note
-    #: The name of the text that the figures are measured on.
-    tested_on: str
+    #: The name of the text that the metrics are measured on.
+    tested_on: Message
     #: How they were measured, and why any of them may mislead or is missing.
     details: Sequence[Note] = ()
-    cautions: Sequence[Note] = ()
+    warnings: Sequence[Note] = ()
     #: Whether each row is a model, whose samples are to be read beside the others'.
     samples_side_by_side: bool = False
     #: Whether each plot belongs to the row of the same index.
@@ -107,8 +116,16 @@ class Result(Tabular, Generic[R]):
     gathered_rows: Sequence[Row] = ()
 
     @property
-    def remarks(self) -> list[Note]:
-        return [*self.cautions, MeasuredOn(self.tested_on), *self.details]
+    def notes(self) -> list[Note]:
+        return [*self.warnings, Note(_("Tested on {text}.", text=self.tested_on)), *self.details]
+
+    @property
+    def remarks(self) -> list[Note]:  # ALIAS
+        return self.notes
+
+    @property
+    def cautions(self) -> Sequence[Note]:  # ALIAS
+        return self.warnings
 
     @property
     def shown_rows(self) -> Sequence[Row]:
@@ -119,8 +136,13 @@ class Result(Tabular, Generic[R]):
         rows = self.shown_rows
         return [column for column in self.columns if any(column.value(row) is not None for row in rows)]
 
+    def json_rows(self) -> list[dict[str, Any]]:
+        """The lines that `--json` gives, which are the same in every language."""
+        shared = {"conclusion": in_english(self.conclusion.text), "tested_on": in_english(self.tested_on)}
+        return [row.to_json() | shared for row in self.rows]
+
     def save_plot(self, path: str | Path, *, force: bool = False) -> list[Note]:
-        """Save its plots as one .svg or .png file. It returns any remarks, such as of a font to install."""
+        """Save its plots as one .svg or .png file. It returns any notes, such as of a font to install."""
         return save_plots(self.plots, Path(path).expanduser(), overwrite=force)
 
     def table(self) -> Table:
@@ -130,11 +152,11 @@ class Result(Tabular, Generic[R]):
             rows=[[column.show(row) for column in columns] for row in self.shown_rows],
             numeric=[column.full_title for column in columns if column.format],
             title=self.title,
-            footer="\n".join(map(str, [*self.remarks, self.conclusion])),
+            footer="\n".join(map(str, [*self.notes, self.conclusion])),
         )
 
 
-#: It is shown the result so far, by an experiment that is worth watching.
+#: A callback for the result so far, of an experiment that is worth watching.
 Watcher = Callable[[Result[Any]], object]
 
 

@@ -2,13 +2,15 @@
 
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from engine.base.errors import UserError
+from engine.base.formatting import show
+from engine.base.messages import N_, _, sentences
+from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
@@ -21,7 +23,6 @@ from engine.evaluation.perplexity import perplexity
 from engine.lab.conditions import Conditions
 from engine.lab.result import Column, Example, Result, Row, origin_of
 from engine.lab.settings import LabSettings
-from engine.lab.verdicts import SparsityGrows
 from engine.library.saved import SavedModel
 from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.estimation import estimate
@@ -33,7 +34,7 @@ from engine.plots.plot import Plot, Series, nth_points
 _TOP_ORDER = 8
 _SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 40, 120
 _SHOWN_SAMPLES = 5
-_NEAR_BEST = 1.01
+_NEAR_BEST = 1.01  # a perplexity within 1% of the best
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,62 +47,48 @@ class OrderRow(Row):
 
     def to_json(self) -> dict[str, Any]:
         record = super().to_json()
-        for smoothing, figure in record.pop("perplexities").items():
-            record[smoothing.replace("-", "_")] = figure
+        for smoothing, value in record.pop("perplexities").items():
+            record[smoothing.replace("-", "_")] = value
         return record
 
 
-def _perplexity_under(smoothing: str) -> Callable[[OrderRow], float | None]:
-    return lambda row: row.perplexities[smoothing]
+@dataclass(frozen=True, kw_only=True)
+class SparsityConclusion(Note):
+    """With the numbers behind it, which the lesson quotes."""
 
-
-_COLUMNS: list[Column[OrderRow]] = [
-    Column(
-        "order",
-        lambda row: row.order,
-        "d",
-        "How many tokens an n-gram has: the context and the one predicted.",
-        is_label=True,
-    ),
-    Column(
-        "unseen",
-        lambda row: row.unseen,
-        ".0%",
-        "The share of the test text's n-grams that training never saw.",
-    ),
-    *(
-        Column(name, _perplexity_under(name), ",.1f", f"Perplexity on known words with {name} smoothing.")
-        for name in SMOOTHERS
-    ),
-    Column(
-        "copied",
-        lambda row: row.copied,
-        ".0%",
-        "The share of the unsmoothed model's output that is copied from training.",
-    ),
-]
+    unseen_bigrams: float
+    top_order: int
+    unseen_at_top: float
+    copied_at_top: float
+    #: The lowest order at which Kneser-Ney is within 1% of its best perplexity.
+    enough_order: int
 
 
 def sparsity(model: SavedModel, conditions: Conditions, progress: Progress = silent) -> Result[OrderRow]:
     """Train n-grams of every order on the model's corpus. The model itself plays no part."""
     corpus = model.corpus
     if corpus is None:
-        raise UserError(f"{model.name} came without its training text.", "Name a model trained here.")
+        raise UserError(
+            _("{model} came without its training text.", model=model.name), _("Name a model trained here.")
+        )
     unseen = conditions.unseen_by(model, ["test"])
     counts, rows = [], []
     for level in itertools.islice(count(corpus.train, len(corpus.vocabulary.tokens)), _TOP_ORDER):
         counts.append(level)
-        own_progress = portion(progress, len(counts) - 1, _TOP_ORDER, f"order {len(counts)}")
+        own_progress = portion(progress, len(counts) - 1, _TOP_ORDER, _("order {order}", order=len(counts)))
         rows.append(_measure(model.name, corpus, counts, unseen.text, conditions.settings, own_progress))
     return Result(
-        title=f"Sparsity in {corpus.summary.name}",
-        columns=_COLUMNS,
+        title=_("Sparsity in {corpus}", corpus=corpus.summary.name),
+        columns=_columns(),
         rows=rows,
         plots=[_shares_plot(rows, corpus.summary.name), _perplexity_plot(rows, unseen.name)],
-        conclusion=_conclude(rows),
+        conclusion=_conclusion(rows),
         tested_on=unseen.name,
-        cautions=unseen.cautions,
+        warnings=unseen.warnings,
     )
+
+
+# Measuring
 
 
 def _measure(
@@ -115,7 +102,7 @@ def _measure(
         perplexities[smoothing] = perplexity(ngram.score(test.ids)[test.known])
         if smoothing == "mle":
             unsmoothed = ngram
-    texts = _write(unsmoothed, settings)
+    texts = _generate(unsmoothed, settings)
     shown = texts[:_SHOWN_SAMPLES]
     is_copied = np.concatenate([corpus.copies.mark(tokens) for tokens in texts])  # a dead end cuts one short
     return OrderRow(
@@ -130,7 +117,7 @@ def _measure(
     )
 
 
-def _write(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
+def _generate(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
     length = min(_SAMPLE_WORDS * model.codec.tokens_per_word, _MOST_SAMPLE_TOKENS)
     prompts = [Prompt.read(model, [])] * settings.samples
     chain = Chain.of(Sampler(), Rules(model.codec))
@@ -139,32 +126,82 @@ def _write(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
     return [continuation.tokens for continuation in continuations]
 
 
-def _shares_plot(rows: list[OrderRow], text: str) -> Plot:
-    unseen = Series("unseen", [(row.order, 100 * row.unseen) for row in rows])
-    copied = Series("copied", [(row.order, 100 * row.copied) for row in rows])
-    series = [unseen, copied]
-    title = f"N-grams never seen in {text}, and output copied from it"
-    return Plot(title, "order", "per cent", series, row_points=nth_points(series))
+# Concluding
 
 
-def _perplexity_plot(rows: list[OrderRow], text: str) -> Plot:
-    series = [Series(name, [(row.order, row.perplexities[name] or 0) for row in rows]) for name in SMOOTHERS]
-    title = f"Each smoother on {text}"
-    return Plot(title, "order", "perplexity", series, log_y=True, row_points=nth_points(series))
-
-
-def _conclude(rows: list[OrderRow]) -> SparsityGrows:
+def _conclusion(rows: list[OrderRow]) -> SparsityConclusion:
     def kneser_ney(row: OrderRow) -> float:
         return row.perplexities["kneser-ney"] or math.inf
 
     best = min(map(kneser_ney, rows))
     enough = next(row for row in rows if kneser_ney(row) <= best * _NEAR_BEST)
     bigram, top = rows[1], rows[-1]
-    return SparsityGrows(
+    unseen = _(
+        "Unseen n-grams are {bigrams:.0%} of the test text at order 2, and {share:.0%} at order {order}.",
+        bigrams=bigram.unseen,
+        share=top.unseen,
+        order=top.order,
+    )
+    copied = _(
+        "At order {order}, {share:.0%} of unsmoothed output is copied.", order=top.order, share=top.copied
+    )
+    if enough is top:
+        trend = N_("Kneser-Ney is still gaining at order {order} (perplexity {perplexity}).")
+    else:
+        trend = N_("Kneser-Ney gains under 1% past order {order} (perplexity {perplexity}).")
+    smoothed = _(trend, order=enough.order, perplexity=show(enough.perplexities["kneser-ney"], ",.1f"))
+    return SparsityConclusion(
+        sentences(unseen, copied, smoothed),
         unseen_bigrams=bigram.unseen,
         top_order=top.order,
         unseen_at_top=top.unseen,
         copied_at_top=top.copied,
         enough_order=enough.order,
-        perplexity=enough.perplexities["kneser-ney"],
     )
+
+
+# Showing
+
+
+def _columns() -> list[Column[OrderRow]]:
+    def perplexity_under(smoothing: str) -> Column[OrderRow]:
+        meaning = _("Perplexity on known words with {smoothing} smoothing.", smoothing=smoothing)
+        return Column(smoothing, lambda row: row.perplexities[smoothing], ",.1f", meaning)
+
+    return [
+        Column(
+            _("order"),
+            lambda row: row.order,
+            "d",
+            _("How many tokens an n-gram has: the context and the one predicted."),
+            is_label=True,
+        ),
+        Column(
+            _("unseen"),
+            lambda row: row.unseen,
+            ".0%",
+            _("The share of the test text's n-grams that training never saw."),
+        ),
+        *map(perplexity_under, SMOOTHERS),
+        Column(
+            _("copied"),
+            lambda row: row.copied,
+            ".0%",
+            _("The share of the unsmoothed model's output that is copied from training."),
+        ),
+    ]
+
+
+def _shares_plot(rows: list[OrderRow], corpus: str) -> Plot:
+    series = [
+        Series(_("unseen"), [(row.order, 100 * row.unseen) for row in rows]),
+        Series(_("copied"), [(row.order, 100 * row.copied) for row in rows]),
+    ]
+    title = _("N-grams never seen in {corpus}, and output copied from it", corpus=corpus)
+    return Plot(title, _("order"), _("per cent"), series, row_points=nth_points(series))
+
+
+def _perplexity_plot(rows: list[OrderRow], text: str) -> Plot:
+    series = [Series(name, [(row.order, row.perplexities[name] or 0) for row in rows]) for name in SMOOTHERS]
+    title = _("Each smoother on {text}", text=text)
+    return Plot(title, _("order"), _("perplexity"), series, log_y=True, row_points=nth_points(series))

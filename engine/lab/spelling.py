@@ -2,8 +2,8 @@
 
 A model's own tokens may leave two things unsaid, and it pays for them as a compressor would have to:
 
-1. An unknown token. What the model gives <unk> is set aside, as a network has never been asked for it. At
-   every token it pays instead to say whether that one is unknown, and it spells those that are, byte by byte,
+1. An out-of-vocabulary token. P(<unk>) is not used, as a network is never trained to predict <unk>. Instead,
+   at every token the model pays to say whether that token is unknown. It spells those that are, byte by byte,
    with an n-gram of its own vocabulary's spellings.
 2. White space and letter case, where the text's are not what its tokens would write.
 
@@ -39,7 +39,7 @@ def log_probs_of_unknowns(codec: Codec, text: Encoded) -> Floats:
     """For each token: of saying whether it is unknown, and of spelling it if so."""
     if text.known.all():
         return np.zeros(len(text.ids))
-    log_probs = _log_probs_of_flags(text.known)
+    log_probs = log_probs_of_flags(text.known)
     log_probs[list(text.spellings)] += _spelled(text.spellings.values(), codec)
     return log_probs
 
@@ -47,11 +47,11 @@ def log_probs_of_unknowns(codec: Codec, text: Encoded) -> Floats:
 def log_probs_of_corrections(written: str, text: str) -> Floats | None:
     """Of turning what a model's tokens write into the text, for each character that is not white space.
 
-    Before each, it says what white space is really there, and whether the case is another. It learns as it
-    goes what its own white space usually stands for: a correction has the probability times so far /
-    (choices so far + 1), and what is left over is for a new one, which is then named in bytes.
+    Before each character, the code says what white space is really there, and whether the case differs. It
+    is adaptive: P(correction) = times so far / (choices so far + 1). What is left over is for a new
+    correction, which is then spelled in bytes.
 
-    It is None if more than spacing and case differ.
+    The result is None if more than spacing and case differ.
     """
     written, text = straighten(written).rstrip(), straighten(text).rstrip()
     if written == text:
@@ -86,8 +86,8 @@ def printed_sizes(text: str) -> Ids:
     return np.diff([0, *later_places, len(text)])
 
 
-def _log_probs_of_flags(flags: Mask) -> Floats:
-    """Krichevsky and Trofimov's code: each has the probability (times so far + ½) / (flags so far + 1)."""
+def log_probs_of_flags(flags: Mask) -> Floats:
+    """The Krichevsky–Trofimov estimator: P(flag) = (times so far + ½) / (flags so far + 1)."""
     so_far = np.arange(len(flags))
     true_so_far: Ids = np.cumsum(flags) - flags
     times = np.where(flags, true_so_far, so_far - true_so_far)
@@ -105,7 +105,7 @@ def _spelled(words: Iterable[str], codec: Codec) -> Floats:
 
 
 def _as_bytes(words: Iterable[str]) -> Ids:
-    """Each word as a unit, with a token for each byte of its UTF-8."""
+    """Each word as a sequence, with a token for each byte of its UTF-8."""
     ids: list[int] = []
     for word in words:
         ids += [len(MARKERS) + byte for byte in word.encode()]

@@ -6,19 +6,22 @@ import textwrap
 import threading
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib.style
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ft2font import FT2Font
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from engine.base.notes import Note, Remark
+from engine.base.messages import N_, _
+from engine.base.notes import Note
 from engine.base.visible import visible
 from engine.plots.axes import Axis
-from engine.plots.fonts import families_for
 from engine.plots.plot import Plot, Series
 
 # The terminal's colours and glyphs, in the same order, as they read well on white.
@@ -33,55 +36,53 @@ _MARGIN = 0.03  # of an axis, beyond each end
 # Places for a label: its offset from its point, in typographic points, and how it is aligned there.
 _BESIDE = {(7, 0): "left", (-7, 0): "right"}
 _OVER_OR_UNDER = {(0, 10): "center", (0, -10): "center"}
+_IN_POINTS = "offset points"  # not a message
 _POINT_ROOM = 6  # dots on each side of a point, that a label leaves free
 _TITLE_MARGIN, _NARROWEST_TITLE = 20, 15  # dots, and characters
-_SHOWN_CHARACTERS = 5
-_SETTINGS = {
+_OWN_FAMILY = "DejaVu Sans"
+_SHOWN_CHARACTERS = 5  # of those that no font has
+STYLE = {
     "text.parse_math": False,  # a $ in a user's text is a dollar
     "svg.fonttype": "none",  # text stays text, in the reader's own fonts
     "svg.hashsalt": "nextword",  # the same plot gives the same file
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+_NOTHING_TO_PLOT = N_("There is no finite value to plot.")
 _DRAWING = threading.Lock()  # matplotlib's settings are the whole process's
-
-
-class FontMissing(Remark, frozen=True):
-    characters: str
-
-    def statement(self) -> str:
-        return (
-            f"No font here has “{self.characters}”, so the plot may show boxes. For Chinese, Japanese or "
-            "Korean, install Noto Sans CJK (fonts-noto-cjk on Debian and Ubuntu); for another script, "
-            "its Noto Sans."
-        )
 
 
 class Picture(NamedTuple):
     content: bytes
-    remarks: list[Note]
+    notes: list[Note]
 
 
 def draw_picture(plots: Sequence[Plot], file_format: str) -> Picture:
     content = io.BytesIO()
     with _DRAWING, warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # one for each missing glyph
-        families, missing = families_for("".join(map(_words_in, plots)))
-        settings = _SETTINGS | {"font.family": [*families, "sans-serif"]}
+        families, missing = _families_for("".join(map(_words_in, plots)))
+        settings = STYLE | {"font.family": [*families, "sans-serif"]}
         with matplotlib.style.context(["default", settings]):
-            _figure(plots).savefig(content, format=file_format, metadata={"Date": None})
-    some_missing = "".join(sorted(missing)[:_SHOWN_CHARACTERS])
-    return Picture(content.getvalue(), [FontMissing(some_missing)] if missing else [])
+            lay_out(plots).savefig(content, format=file_format, metadata={"Date": None})
+    if not missing:
+        return Picture(content.getvalue(), [])
+    warning = _(
+        "No font here has “{characters}”, so the plot may show boxes. For Chinese, Japanese or Korean, "
+        "install Noto Sans CJK (fonts-noto-cjk on Debian and Ubuntu); for another script, its Noto Sans.",
+        characters="".join(sorted(missing)[:_SHOWN_CHARACTERS]),
+    )
+    return Picture(content.getvalue(), [Note(warning)])
 
 
 def _words_in(plot: Plot) -> str:
-    words = [plot.title, plot.x_label, plot.y_label]
+    words = [plot.title, plot.x_title, plot.y_title, "" if plot.all_points else _(_NOTHING_TO_PLOT)]
     for series in plot.series:
-        words += [series.name, *series.labels.values()]
+        words += [plot.name_of(series), *series.labels.values()]
     return visible("".join(words))
 
 
-def _figure(plots: Sequence[Plot]) -> Figure:
+def lay_out(plots: Sequence[Plot]) -> Figure:
     columns = min(len(plots), _MOST_COLUMNS)
     rows = math.ceil(len(plots) / columns)
     width, height = _INCHES
@@ -113,7 +114,7 @@ def _wrap(title: Text, right_edge: float) -> None:
 def _draw(plot: Plot, axes: Axes) -> None:
     if not plot.all_points:
         axes.set_axis_off()
-        axes.text(0.5, 0.5, "There is no finite figure to plot.", ha="center")
+        axes.text(0.5, 0.5, _(_NOTHING_TO_PLOT), ha="center")
         return
     lines = [_draw_series(plot, index, axes) for index in range(len(plot.series))]
     names = [visible(plot.name_of(series)) for series in plot.series]
@@ -121,7 +122,7 @@ def _draw(plot: Plot, axes: Axes) -> None:
     _set_axis(axes, "x", Axis.around(xs, plot.log_x, _MOST_TICKS), plot.x_title)
     if plot.y_axis:
         _set_axis(axes, "y", Axis.around(ys, plot.log_y, _MOST_TICKS), plot.y_title)
-        axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        axes.legend(lines, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)  # not a message
     else:
         heights = [series.points[0][1] for series in plot.series]
         axes.set_yticks(heights, names)
@@ -181,7 +182,7 @@ def _label_points(plot: Plot, axes: Axes) -> None:
             if point not in plot.shown_points(series):
                 continue
             for offset, alignment in places.items():
-                label = axes.annotate(visible(words), point, offset, textcoords="offset points")
+                label = axes.annotate(visible(words), point, offset, textcoords=_IN_POINTS)
                 label.set(ha=alignment, va="center", fontsize=8, color=colour, in_layout=False)
                 box = label.get_window_extent()
                 is_inside = axes.bbox.containsx(box.x0) and axes.bbox.containsx(box.x1)
@@ -189,3 +190,38 @@ def _label_points(plot: Plot, axes: Axes) -> None:
                     taken.append(box)
                     break
                 label.remove()
+
+
+# Fonts, for the characters that matplotlib's own lacks, such as Chinese ones in a model's name
+
+
+def _families_for(text: str) -> tuple[list[str], set[str]]:
+    """The families that have its characters between them, and any characters that no font here has.
+
+    The files are searched afresh, since matplotlib's own list of them misses a font that is newly installed.
+    """
+    families = [_OWN_FAMILY]
+    missing = _lacking(FT2Font(font_manager.findfont(_OWN_FAMILY)), set(text))
+    paths = font_manager.findSystemFonts() if missing else []
+    for path in sorted(paths, key=_plainest_first):
+        try:
+            font = FT2Font(path)
+            still_missing = _lacking(font, missing)
+            if font.scalable and still_missing != missing:
+                font_manager.fontManager.addfont(path)
+                families.append(font.family_name)
+                missing = still_missing
+        except (OSError, RuntimeError):
+            continue  # FreeType cannot read it
+        if not missing:
+            break
+    return families, missing
+
+
+def _lacking(font: FT2Font, characters: set[str]) -> set[str]:
+    return {each for each in characters if not font.get_char_index(ord(each))}
+
+
+def _plainest_first(path: str) -> tuple[bool, bool, str]:
+    name = Path(path).stem.lower()
+    return "sans" not in name, "regular" not in name, name

@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from engine.base.messages import _
+
 Point = tuple[float, float]
 
-#: The first model of each of these kinds has the same colour in every plot, as the kind has in the tasks.
+#: A look is the number of a colour and a marker. The first model of each of these kinds has the same look in
+#: every plot, as the kind has in the tasks.
 KIND_LOOKS = {"ngram": 0, "feedforward": 1, "rnn": 2, "gru": 3, "lstm": 4, "transformer": 5}
 
 
@@ -19,7 +22,7 @@ class Series:
     #: "line" and "faint" join the points, "dots" marks each, "star" marks a point of reference,
     #: and "level" rules a line across at the first.
     style: Literal["line", "faint", "dots", "star", "level"] = "line"
-    #: Its number among the colours and glyphs. A model has its own; by default it is its place in the plot.
+    #: A model has a look of its own. By default, the look is the series' place in the plot.
     look: int | None = None
     #: What to write beside some of the points, where there is room.
     labels: Mapping[Point, str] = field(default_factory=dict)
@@ -47,12 +50,13 @@ class Plot:
         return [(x, y) for x, y in series.points if _can_show(x, self.log_x) and _can_show(y, self.log_y)]
 
     def name_of(self, series: Series) -> str:
-        """It tells of a line that has left the plot."""
+        """For the legend, which says if a line has left the plot."""
         shown = self.shown_points(series)
         if not shown:
-            return f"{series.name} (∞)"
+            return _("{name} (∞)", name=series.name)
         if series.style == "line" and series.points[-1][1] == math.inf:
-            return f"{series.name} (then ∞)"
+            # Translators: a line in a plot whose later values are infinite.
+            return _("{name} (then ∞)", name=series.name)
         return series.name
 
     @property
@@ -61,15 +65,15 @@ class Plot:
 
     @property
     def x_title(self) -> str:
-        return _marked(self.x_label, self.log_x)
+        return _axis_title(self.x_label, self.log_x)
 
     @property
     def y_title(self) -> str:
-        return _marked(self.y_label, self.log_y)
+        return _axis_title(self.y_label, self.log_y)
 
 
 def looks_by_kind(kinds: Mapping[str, str | None]) -> dict[str, int]:
-    """Each model's number among the colours, given its kind, oldest first. No two have the same."""
+    """Each model's look, given its kind, oldest first. No two have the same."""
     firsts = {kind: model for model, kind in reversed(list(kinds.items()))}
     looks = {firsts[kind]: look for kind, look in KIND_LOOKS.items() if kind in firsts}
     free = (look for look in itertools.count() if look not in looks.values())
@@ -85,5 +89,5 @@ def _can_show(value: float, is_log: bool) -> bool:
     return math.isfinite(value) and (value > 0 or not is_log)
 
 
-def _marked(label: str, is_log: bool) -> str:
-    return f"{label} (log scale)" if is_log else label
+def _axis_title(label: str, is_log: bool) -> str:
+    return _("{label} (log scale)", label=label) if is_log else label

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.base.errors import UserError
+from engine.base.messages import Message, _
 from engine.base.notes import Note
 from engine.plots.plot import Plot
 from engine.store.files import check_unused, write_new
@@ -20,12 +21,14 @@ _FORMATS = {".svg": "svg", ".png": "png"}
 _LOADING = threading.Lock()
 
 
-def check_picture_path(path: Path, overwrite: bool = False, hint: str = "Choose another name.") -> None:
-    """Before the work that would fill it."""
+def check_picture_path(path: Path, overwrite: bool = False, hint: Message | None = None) -> None:
+    """Call this before the work that the picture is to show."""
     if path.suffix.lower() not in _FORMATS:
-        raise UserError(f"A plot cannot be saved as {path.name}.", "End the name in .svg or .png.")
+        raise UserError(
+            _("A plot cannot be saved as {name}.", name=path.name), _("End the name in .svg or .png.")
+        )
     if not overwrite:
-        check_unused(path, hint)
+        check_unused(path, hint or _("Choose another name."))
 
 
 def save_plots(plots: Sequence[Plot], path: Path, *, overwrite: bool = False) -> list[Note]:
@@ -33,7 +36,7 @@ def save_plots(plots: Sequence[Plot], path: Path, *, overwrite: bool = False) ->
     check_picture_path(path, overwrite)
     picture = picture_of(plots, _FORMATS[path.suffix.lower()])
     write_new(path, picture.content, overwrite=overwrite)
-    return picture.remarks
+    return picture.notes
 
 
 def picture_of(plots: Sequence[Plot], file_format: str) -> "Picture":
@@ -46,7 +49,7 @@ def picture_of(plots: Sequence[Plot], file_format: str) -> "Picture":
 
 
 def _load_matplotlib() -> None:
-    """It refuses to load if $MPLBACKEND names a backend that it lacks, as a notebook's often does.
+    """matplotlib refuses to load if $MPLBACKEND names a backend that it lacks, as a notebook's often does.
 
     A file needs no backend. A valid one is set all the same, for the user's own plots in this process.
     """
@@ -54,8 +57,8 @@ def _load_matplotlib() -> None:
     try:
         import matplotlib
     except UnicodeDecodeError as error:
-        hint = "Save your matplotlibrc file as UTF-8."
-        raise UserError("matplotlib cannot read its settings, so no plot can be drawn.", hint) from error
+        problem = _("matplotlib cannot read its settings, so no plot can be drawn.")
+        raise UserError(problem, _("Save your matplotlibrc file as UTF-8.")) from error
     finally:
         if backend is not None:
             os.environ["MPLBACKEND"] = backend

@@ -26,13 +26,13 @@ def main(scratch):
             table = rows("lab", "tasks", "--task", task, "--seed", seed)
             times.append(time.perf_counter() - began)
             accuracy = {row["model"]: row["accuracy"] for row in table}
-            for model, figure in accuracy.items():
-                accuracies[model].append(figure)
+            for model, value in accuracy.items():
+                accuracies[model].append(value)
             if min(map(accuracy.get, solvers)) < SOLVED or max(map(accuracy.get, failures)) > FAILED:
                 breaks_pattern.add(seed)
         tell(f"{task}, median seconds", median(times), at_most=70)
-        for model, figures in accuracies.items():
-            print(f"  {model:<12} median {median(figures):.0%}:", *(f"{figure:.0%}" for figure in figures))
+        for model, values in accuracies.items():
+            print(f"  {model:<12} median {median(values):.0%}:", *(f"{value:.0%}" for value in values))
     tell("seeds with the whole pattern, of 10", len(SEEDS) - len(breaks_pattern), at_least=9)
     for row in table:
         if row["step_seconds"]:

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from engine.lab.report.writing import write_report
+from engine.lab.report.document import write_report
 
 
 def report(models, conditions):

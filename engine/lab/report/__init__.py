@@ -1,1 +1,1 @@
-"""The report to hand in: a section a file, and `writing.py` to put them together."""
+"""The Markdown report that a student hands in. `document.py` puts it together."""

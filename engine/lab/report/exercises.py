@@ -1,24 +1,22 @@
-"""The three exercises: a bigram's sentences, the LSTM against the n-gram, and the ways of decoding."""
+"""The report's three exercises: a bigram's sentences, the LSTM against the n-gram, and decoding."""
 
 import itertools
 import math
 from collections.abc import Mapping, Sequence
 
 from engine.base.formatting import show_perplexity, significant
+from engine.base.messages import N_, Message, _, sentences
 from engine.corpus.corpus import Corpus
 from engine.decoding.samples import samples
 from engine.decoding.settings import PURE_SAMPLING, Request
 from engine.kinds import KINDS, NGRAM, is_network, is_recurrent
 from engine.lab.compare import ModelRow
-from engine.lab.continuing import StrategyRow
-from engine.lab.decoding import closest, row_of, steadiest
+from engine.lab.decoding import closest, most_predictable, row_of
 from engine.lab.report import markdown
-from engine.lab.report.advice import TradeOffs
-from engine.lab.report.markdown import Part, text
+from engine.lab.report.markdown import Part, heading, text
 from engine.lab.result import Example, Result, origin_of
-from engine.lab.strategy import BEAM, BEAM_WIDTH, GREEDY, HELD_OUT
-from engine.library.baselines import level_of
-from engine.library.curves import learning_curves
+from engine.lab.strategies import BEAM, BEAM_WIDTH, GREEDY, HELD_OUT, Family, StrategyRow
+from engine.library.curves import learning_curves, measure_baseline
 from engine.library.saved import SavedModel
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
@@ -26,37 +24,40 @@ from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
 
 _SENTENCES, _FOR_CONTRAST, _MOST_WORDS = 10, 5, 40
-_ABOUT_BIGRAMS = "A bigram model draws each token by the one before it, and by nothing else."
-_ABOUT_BAN = "The row with a ban is for comparison, and is never advised."
-_ABOUT_ADD_ONE = (
-    "Adding one to every count lets the many pairs that were never seen outvote the few that were, "
-    "so most of these tokens come almost at random."
-)
+
+
+# 1. Ten sentences from a bigram
 
 
 def bigram_sentences(models: Sequence[SavedModel], seed: int) -> list[Part]:
-    """From the best of the models that is a bigram, or else from one that is counted now."""
+    """From the best of the models that is a bigram, or else from one that is counted for the report."""
+    about = _("A bigram model draws each token by the one before it, and by nothing else.")
     given = min(
         filter(_is_bigram, models), key=lambda model: model.run.valid_perplexity or math.inf, default=None
     )
     if given:
-        whose = f"{_ABOUT_BIGRAMS} These are from {given.name}, with no filter."
-        sentences = _sentences(given.language_model, given.corpus, _SENTENCES, seed)
+        about = sentences(about, _("These are from {model}, with no filter.", model=given.name))
+        drawn = _draw(given.language_model, given.corpus, _SENTENCES, seed)
         if not (given.corpus and given.run.sizes.get("smoothing") == "add"):
-            return [text(whose), sentences]
-        contrast = _sentences(_count_bigram(given.corpus), given.corpus, _FOR_CONTRAST, seed)
+            return [text(about), drawn]
+        about_add_one = _(
+            "Adding one to every count lets the many bigrams that were never seen outvote the few that were, "
+            "so most of these tokens come almost at random."
+        )
         return [
-            text(f"{whose} {_ABOUT_ADD_ONE}"),
-            sentences,
-            "### The same counts under Kneser-Ney",
-            contrast,
+            text(sentences(about, about_add_one)),
+            drawn,
+            heading(3, _("The same counts under Kneser-Ney")),
+            _draw(_count_bigram(given.corpus), given.corpus, _FOR_CONTRAST, seed),
         ]
 
     corpus = next((model.corpus for model in models if model.corpus), None)
     if corpus is None:
-        return ["None of the models is a bigram, or came with a text to count one from."]
-    whose = f"These are from a Kneser-Ney bigram of {corpus.summary.name}, counted for this report."
-    return [text(f"{_ABOUT_BIGRAMS} {whose}"), _sentences(_count_bigram(corpus), corpus, _SENTENCES, seed)]
+        return [text(_("None of the models is a bigram, or came with a text to count one from."))]
+    source = _(
+        "These are from a Kneser-Ney bigram of {corpus}, counted for this report.", corpus=corpus.summary.name
+    )
+    return [text(sentences(about, source)), _draw(_count_bigram(corpus), corpus, _SENTENCES, seed)]
 
 
 def _count_bigram(corpus: Corpus) -> Ngram:
@@ -65,14 +66,14 @@ def _count_bigram(corpus: Corpus) -> Ngram:
     return bigram
 
 
-def _sentences(bigram: LanguageModel, corpus: Corpus | None, how_many: int, seed: int) -> str:
+def _draw(bigram: LanguageModel, corpus: Corpus | None, how_many: int, seed: int) -> str:
     codec, copies = bigram.codec, corpus.copies if corpus else None
     other_seed = seed ^ 1  # its last bit flipped, or these would be the comparison's samples again
     request = Request(samples=how_many, max_tokens=_MOST_WORDS * codec.tokens_per_word, seed=other_seed)
     examples = []
     for sample in samples(bigram, codec.encode_prompt(""), PURE_SAMPLING, request):
-        written = sample.text if codec.end in sample.ids else f"{sample.text} …"
-        examples.append(Example(written, origin_of(sample.ids, copies)))
+        generated = sample.text if codec.end in sample.ids else f"{sample.text} …"
+        examples.append(Example(generated, origin_of(sample.ids, copies)))
     return markdown.samples(examples)
 
 
@@ -80,25 +81,31 @@ def _is_bigram(model: SavedModel) -> bool:
     return isinstance(model.language_model, Ngram) and model.language_model.order == 2
 
 
+# 2. The LSTM against the n-gram
+
+
 def lstm_against_ngram(
     models: Sequence[SavedModel], comparison: Result[ModelRow], looks: Mapping[str, int]
 ) -> list[Part]:
-    parts: list[Part] = [*_verdict(comparison.rows, comparison.tested_on), *markdown.findings(comparison)]
+    parts: list[Part] = [
+        *_head_to_head(comparison.rows, comparison.tested_on),
+        *markdown.findings(comparison),
+    ]
     by_name = {model.name: model for model in models}
     best_first = [by_name[row.model] for row in comparison.rows]
     for network in best_first:
         if is_network(network.manifest.kind):
             ngram = _ngram_beside(network, best_first)
-            level = level_of(ngram.folder, network.folder) if ngram else None
-            if curves := learning_curves(network.name, network.run, level, looks):
+            baseline = measure_baseline(ngram.folder, network.folder) if ngram else None
+            if curves := learning_curves(network.name, network.run, baseline, looks):
                 parts.append(curves)
     for row in comparison.rows:
-        parts += [f"### {text(row.model)}, with no filter", markdown.samples(row.samples)]
+        parts += [heading(3, _("{model}, with no filter", model=row.model)), markdown.samples(row.samples)]
     return parts
 
 
-def _verdict(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
-    """On those two alone, whatever other models lead the table."""
+def _head_to_head(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
+    """The best network against the best n-gram, whatever other models lead the table."""
     networks = [row for row in best_first if is_recurrent(row.kind)]
     ngrams = [row for row in best_first if row.kind == NGRAM]
     # A user's own network or counting class stands in where none of ours was named.
@@ -107,25 +114,37 @@ def _verdict(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
     ngrams += [row for row in own if not is_network(row.kind)]
     network, ngram = next(iter(networks), None), next(iter(ngrams), None)
     if network is None:
-        return ["No LSTM was named. Train one with `--model lstm`, and name it too."]
+        # Translators: this is Markdown.
+        return [_("No LSTM was named. Train one with `--model lstm`, and name it too.")]
     if ngram is None:
-        return ["No n-gram was named. `nextword train` makes one by default; name it too."]
+        # Translators: this is Markdown.
+        return [_("No n-gram was named. `nextword train` makes one by default; name it too.")]
     if not (network.ranked_by and ngram.ranked_by):
         return []  # the comparison says why
-    family = "recurrent network" if is_recurrent(network.kind) else "network of your own"
-    measure = network.ranked_by.replace("_", " ")
-    verdict = (
-        f"The best {family}, {network.model}, has {measure} {show_perplexity(network.figure)}, "
-        f"against {show_perplexity(ngram.figure)} for {ngram.model}, the best n-gram, on {tested_on}. "
-        "Lower is better."
-    )
+
+    if is_recurrent(network.kind):
+        contestants = N_("The best recurrent network is {network}, and the best n-gram is {ngram}.")
+    else:
+        contestants = N_("The best network of your own is {network}, and the best n-gram is {ngram}.")
+    if network.is_ranked_in_bits:
+        scores = N_("On {text}, {network} needs {own} bits per character, against {theirs} for {ngram}.")
+    else:
+        scores = N_("On {text}, {network} has perplexity {own}, against {theirs} for {ngram}.")
+    names = {"network": network.model, "ngram": ngram.model}
+    own_score, their_score = show_perplexity(network.score), show_perplexity(ngram.score)
+    parts = [
+        _(contestants, **names),
+        _(scores, **names, text=tested_on, own=own_score, theirs=their_score),
+        _("Lower is better."),
+    ]
     if network.seconds and ngram.seconds:
-        verdict += f" They trained for {significant(network.seconds)} s and {significant(ngram.seconds)} s."
-    return [text(verdict)]
+        first, second = significant(network.seconds), significant(ngram.seconds)
+        parts.append(_("They trained for {first} s and {second} s.", first=first, second=second))
+    return [text(sentences(*parts))]
 
 
 def _ngram_beside(network: SavedModel, models: Sequence[SavedModel]) -> SavedModel | None:
-    """The first that has the same text, split the same way."""
+    """The first n-gram that has the network's corpus, split the same way."""
     ours = network.manifest.corpus
     if ours is None:
         return None
@@ -137,26 +156,35 @@ def _ngram_beside(network: SavedModel, models: Sequence[SavedModel]) -> SavedMod
     return None
 
 
-def ways_of_decoding(trade_offs: TradeOffs) -> list[Part]:
-    """The first model's figures and samples, and then the figures of any other that is recommended."""
-    (name, result), *others = trade_offs.items()
-    parts: list[Part] = [text(f"Every strategy uses {name}. {_ABOUT_BAN}"), *markdown.findings(result)]
-    for heading, row in _to_sample(result.rows).items():
-        parts += [f"### {text(heading)}", markdown.samples(row.samples)]
+# 3. Beam search against greedy and nucleus sampling
+
+
+def decoding_strategies(decodings: Mapping[str, Result[StrategyRow]]) -> list[Part]:
+    """The first model's metrics and samples, and then the metrics of any other that is recommended."""
+    (name, result), *others = decodings.items()
+    about = _(
+        "Every strategy uses {model}. The row with a ban is for comparison, and is never advised.", model=name
+    )
+    parts: list[Part] = [text(about), *markdown.findings(result)]
+    for title, row in _to_sample(result.rows):
+        parts += [heading(3, title), markdown.samples(row.samples)]
     for name, result in others:
-        parts += [f"### The same figures for {text(name)}", *markdown.findings(result)]
+        parts += [heading(3, _("The same metrics for {model}", model=name)), *markdown.findings(result)]
     return parts
 
 
-def _to_sample(rows: Sequence[StrategyRow]) -> dict[str, StrategyRow]:
-    """The strategies whose samples are shown, by their headings."""
-    nucleus = closest([row for row in rows if row.strategy.family == "top-p"])
-    shown = {
-        "Greedy": row_of(rows, GREEDY),
-        f"Beam search, width {BEAM_WIDTH}": row_of(rows, BEAM),
-        f"Nucleus sampling, {nucleus.strategy}": nucleus,
-    }
-    for title, row in (("Closest to real text", closest(rows)), ("Most predictable", steadiest(rows))):
-        if row not in shown.values():
-            shown[f"{title}: {row.strategy}"] = row
-    return shown | {"The author": row_of(rows, HELD_OUT)}
+def _to_sample(rows: Sequence[StrategyRow]) -> list[tuple[Message, StrategyRow]]:
+    """The strategies whose samples are shown, with their headings."""
+    nucleus = closest([row for row in rows if row.strategy.family is Family.TOP_P])
+    shown = [
+        (_("Greedy"), row_of(rows, GREEDY)),
+        (_("Beam search, width {width}", width=BEAM_WIDTH), row_of(rows, BEAM)),
+        (_("Nucleus sampling, {strategy}", strategy=nucleus.strategy.label), nucleus),
+    ]
+    for template, row in (
+        (N_("Closest to real text: {strategy}"), closest(rows)),
+        (N_("Most predictable: {strategy}"), most_predictable(rows)),
+    ):
+        if all(row is not other for title, other in shown):
+            shown.append((_(template, strategy=row.strategy.label), row))
+    return [*shown, (_("The author"), row_of(rows, HELD_OUT))]

@@ -6,21 +6,28 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
+from engine.base.messages import Message
 from engine.base.notes import Note
 from engine.base.visible import visible
-from engine.lab.result import Example, Result
+from engine.lab.result import Example, Origin, Result
 from engine.plots.plot import Plot
-
-_TAG_WIDTH = len("[copied] ")
 
 #: A paragraph in Markdown, or a plot to stand in its place.
 Part = str | Plot
 
 
 def text(words: str | Note) -> str:
+    """A paragraph, which cannot be taken for an item of a list."""
+    return re.sub(r"^(\d*)([-+.)])(?=\s)", r"\1\\\2", _escaped(str(words)))
+
+
+def heading(level: int, title: Message) -> str:
+    return f"{'#' * level} {_escaped(title)}"
+
+
+def _escaped(words: str) -> str:
     """Escape whatever could start markup, HTML, an emoji, maths or a link."""
-    escaped = re.sub(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", visible(str(words)))
-    return re.sub(r"^(\d*)([-+.)])(?=\s)", r"\1\\\2", escaped)
+    return re.sub(r"[\\`*_\[\]<>|&~#$@]|:(?=\S)|(?<=www)\.", r"\\\g<0>", visible(words))
 
 
 def block(lines: Iterable[str], language: str = "text") -> str:
@@ -38,21 +45,23 @@ def table(result: Result[Any]) -> str:
         ["---:" if column.format else "---" for column in columns],
         *([text(column.show(row)) for column in columns] for row in result.shown_rows),
     ]
-    meanings = {column.group or column.title: column.help for column in columns if column.format}
-    key = "\n".join(f"- **{text(title)}**: {text(meaning)}" for title, meaning in meanings.items())
+    meanings = dict.fromkeys((each.group or each.title, each.help) for each in columns if each.format)
+    key = "\n".join(f"- **{text(title)}**: {text(meaning)}" for title, meaning in meanings)
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) + f"\n\n{key}"
 
 
 def findings(result: Result[Any]) -> list[Part]:
-    return [text(result.conclusion), table(result), *result.plots, *map(text, result.remarks)]
+    return [text(result.conclusion), table(result), *result.plots, *map(text, result.notes)]
 
 
 def samples(examples: Iterable[Example] | None) -> str:
+    tags = {origin: f"[{origin.label}] " for origin in Origin}
+    tag_width = max(map(len, tags.values()))
     entries = []
     for example in examples or ():
-        tag = f"[{example.origin.value}]".ljust(_TAG_WIDTH) if example.origin else ""
+        tag = tags[example.origin].ljust(tag_width) if example.origin else ""
         entry = f"{tag}{example.prompt or ''}{example.text}".strip()
-        entries.append(entry.replace("\n", "\n" + " " * _TAG_WIDTH))
+        entries.append(entry.replace("\n", "\n" + " " * tag_width))
     return block(entries)
 
 

@@ -1,1 +1,1 @@
-"""Three made-up tasks, on which small models of each kind train, and each shows what it cannot do."""
+"""Three synthetic tasks, on which a small model of each kind is trained, to show what each cannot learn."""

@@ -1,4 +1,4 @@
-"""Like is compared with like, and each sentence follows from the figures beside it."""
+"""Like is compared with like, and each sentence follows from the numbers beside it."""
 
 import math
 import re
@@ -18,7 +18,6 @@ from engine.lab.experiments import EXPERIMENTS
 from engine.lab.memory import memory
 from engine.lab.report import markdown
 from engine.lab.settings import LabSettings
-from engine.models.neural.recurrent_model import RecurrentState
 from tests.support.reports import report
 from tests.support.texts import TALES, given_text, in_words, piped
 
@@ -31,12 +30,12 @@ def on(text):
 
 
 def column(result, title):
-    """The figures that the table shows under a title, by model."""
+    """The values that the table shows under a title, by model."""
     [shown] = [each for each in result.columns if each.title == title]
     return {row.model: shown.value(row) for row in result.rows if shown.value(row) is not None}
 
 
-def test_eval_gives_no_figure_for_a_text_that_is_mostly_unknown(cli, adopt, write):
+def test_eval_gives_no_perplexity_for_a_text_that_is_mostly_unknown(cli, adopt, write):
     adopt("kn")
     ran = cli("eval", "kn", write(GERMAN))
     assert ran.out.split()[-3:] == ["–", "–", "–"]
@@ -50,8 +49,8 @@ def test_nor_does_the_lab(zoo):
     models = [zoo.load("kn"), zoo.load("bigram")]
     result = compare(models, on(GERMAN))
     assert [(row.rank, row.perplexity) for row in result.rows] == [(None, None)] * 2
-    assert "81% of the text is unknown" in str(result.cautions[0])
-    assert "has no figure" in str(compare(models[:1], on(GERMAN)).conclusion)
+    assert "81% of the text is unknown" in str(result.warnings[0])
+    assert "has no perplexity" in str(compare(models[:1], on(GERMAN)).conclusion)
     for name in ("decoding", "sparsity", "memory"):
         with pytest.raises(UserError, match=r"81% of .* is unknown to kn"):
             EXPERIMENTS[name].run(models, on(GERMAN), silent)
@@ -63,7 +62,7 @@ def test_nor_does_training(cli, write):
     for source in ([words, "--tokens", "word"], ["starter", "--valid", write(GERMAN, "de.txt")]):
         ran = cli("train", *source, "--json")
         assert ran.json["valid_perplexity"] is None
-        assert "unknown to training, so there is no held-out figure" in ran.err
+        assert "unknown to training, so there is no validation perplexity" in ran.err
 
 
 def test_a_model_does_not_win_by_knowing_fewer_words(workspace):
@@ -98,9 +97,9 @@ def test_a_model_that_reads_other_characters_is_kept_out_of_the_columns(workspac
     letters = workspace.train("starter", tokens="char", order=3, name="letters", raw=True)
     result = compare([zoo.load("bigram"), letters, zoo.load("kn")], on("The owl &amp; the fox sat. " * 20))
     assert list(column(result, "perplexity")) == list(column(result, "bits/char")) == ["kn", "bigram"]
-    assert str(result.conclusion).startswith("Of the 2 models that compare, kn")
+    assert str(result.conclusion).startswith("Only 2 of these models can be ranked. kn")
     assert f"other characters from this text. Its own perplexity is {result.rows[2].perplexity:.1f}"[:-1] in (
-        in_words(result.cautions)
+        in_words(result.warnings)
     )
 
 
@@ -108,34 +107,34 @@ def test_a_transformer_that_loses_to_an_lstm_is_explained(zoo):
     for rival, is_explained in (("lstm", True), ("kn", False)):
         result = compare([zoo.load("transformer"), zoo.load(rival)], QUICK)
         assert result.rows[0].model == rival
-        assert ("favours a recurrent network" in in_words(result.remarks)) == is_explained
+        assert ("favours a recurrent network" in in_words(result.notes)) == is_explained
 
 
-def test_a_sure_gap_between_overlapping_intervals_shows_the_interval_of_the_difference(workspace, zoo):
+def test_a_significant_gap_between_overlapping_intervals_shows_the_interval_of_the_difference(workspace, zoo):
     result = compare([zoo.load("kn"), workspace.train("starter", order=2)], QUICK)
     first, second = result.rows
     assert first.interval[1] > second.interval[0]
-    low, high = result.conclusion.interval
-    assert f"interval of {low:.2f} to {high:.2f}: too large to be chance" in str(result.conclusion)
+    low, high = second.gap_interval
+    assert f"interval of {low:.2f} to {high:.2f}. The lead is significant." in str(result.conclusion)
     assert 0 < low < second.perplexity - first.perplexity < high
 
 
-def test_no_winner_is_named_for_a_gap_that_could_be_chance(workspace, zoo):
+def test_no_winner_is_named_for_a_gap_that_is_not_significant(workspace, zoo):
     twins = [zoo.load("kn"), workspace.train("starter", order=3)]
     few_tokens = compare([zoo.load("kn"), zoo.load("bigram")], on("The owl sat on the mill."))
     for result in (compare(twins, QUICK), few_tokens):
-        assert "could be chance" in str(result.conclusion)
+        assert "its lead is not significant" in str(result.conclusion)
         assert "best" not in str(result.conclusion)
 
 
-def test_closes_is_left_out_where_few_samples_have_any_marks(workspace):
+def test_closes_is_left_out_where_few_samples_have_any_quotes(workspace):
     rng = np.random.default_rng(0)
     poems = [
         "".join(rng.choice(list("山水花月风云"), 10)) + ("[注]" if n % 40 == 0 else "") for n in range(600)
     ]
     result = compare([workspace.train(piped("\n".join(poems)), order=2)], Conditions())
     assert result.rows[0].closed is None
-    assert "closes" not in in_words(result.remarks)
+    assert "closes" not in in_words(result.notes)
 
 
 def test_a_network_reads_a_memory_window_from_a_zero_state(zoo):
@@ -143,7 +142,8 @@ def test_a_network_reads_a_memory_window_from_a_zero_state(zoo):
     network, text = model.language_model, "the cat " * 40
     [first, *_] = memory([model], on(text)).rows
     the, cat = model.codec.encode_prompt("the cat").ids.tolist()
-    zero = RecurrentState(network.network.zero_hidden(1)[:, :, 0], output=None)
+    zero = network.blank()
+    assert not zero.hidden.any()
     after_the, after_cat = network.log_probs(network.advance([zero, zero], [the, cat]))
     losses = [-after_the[cat], -after_cat[the], -after_cat[0]]
     # The loss is a mean over 24 targets, each of which is one of these three.
@@ -151,12 +151,10 @@ def test_a_network_reads_a_memory_window_from_a_zero_state(zoo):
     assert min(abs(mean - first.loss) for mean in means) < 1e-5
 
 
-def test_memory_names_the_window_and_the_gradient_and_keeps_other_tokens_apart(workspace, zoo):
+def test_memory_names_the_bptt_length_and_the_gradient_and_keeps_other_tokens_apart(workspace, zoo):
     letters = workspace.train("starter", tokens="char", order=3, name="letters")
     result = memory([zoo.load("kn"), zoo.load("lstm"), letters], QUICK)
-    assert re.search(
-        r"lstm (needs|may need) [^;]*trained on a window of 16, and its gradient", str(result.conclusion)
-    )
+    assert re.search(r"lstm (needs|may need) .* BPTT length of 16\. Its gradient", str(result.conclusion))
     titles = [column.full_title for column in result.columns[1:]]
     assert titles == ["loss 1: kn", "loss 1: lstm", "loss 2: letters", "gradient: lstm"]
 
@@ -166,9 +164,9 @@ def test_an_imported_model_borrows_held_out_text(workspace, zoo, experiment):
     zoo.export_model("kn", "kn.arpa")
     workspace.import_model("kn.arpa", "back")
     results = EXPERIMENTS[experiment].run([workspace.load("back"), zoo.load("kn")], QUICK, silent)
-    figure = {"decoding": "perplexity", "memory": "loss"}[experiment]
-    figures = [getattr(row, figure) for result in results for row in result.rows]
-    assert figures[0] == pytest.approx(figures[len(figures) // 2], rel=1e-5)
+    metric = {"decoding": "perplexity", "memory": "loss"}[experiment]
+    values = [getattr(row, metric) for result in results for row in result.rows]
+    assert values[0] == pytest.approx(values[len(values) // 2], rel=1e-5)
     assert results[0].tested_on == "the held-out part of starter"
 
 
@@ -191,16 +189,16 @@ def test_the_closest_strategy_is_quoted_with_what_decided_and_real_text_is_calle
     assert "[new]" not in author
 
 
-def test_each_figure_names_its_text(cli, adopt, write):
+def test_each_perplexity_names_its_text(cli, adopt, write):
     adopt("kn", "bigram")
     other = write("The owl sold the mill to a duck. The fox did not like that. " * 5, "other.txt")
-    assert "on the validation part of starter" in cli("watch", "kn").out
+    assert "on the validation set of starter" in cli("watch", "kn").out
     assert "on other.txt" in cli("train", "starter", "--name", "given", "--valid", other).out
     assert "on other.txt" in cli("mix", "kn", "bigram", "--name", "both", "--valid", other).out
     assert cli("compare", "given", "--samples", 2, "--json").json["tested_on"] == "other.txt"
-    assert "Tested on the test part of starter." in cli("lab", "sparsity", "kn", "--samples", 2).out
+    assert "Tested on the test set of starter." in cli("lab", "sparsity", "kn", "--samples", 2).out
     listed = [row["valid_text"] for row in cli("models", "--json").rows]
-    assert listed == ["the validation part of starter"] * 2 + ["other.txt"] * 2
+    assert listed == ["the validation set of starter"] * 2 + ["other.txt"] * 2
 
 
 def test_a_mixture_is_not_fitted_on_its_training_text_or_on_a_sliver(workspace, adopt):
@@ -222,7 +220,7 @@ def test_a_text_that_is_partly_training_text_says_how_much(zoo, workspace, adopt
     assert f"kn saw {result.seen_share:.0%} of this text" in str(mixed.run.notes[0])
 
 
-def test_the_reports_commands_give_the_same_figures(cli, monkeypatch, tmp_path):
+def test_the_reports_commands_give_the_same_results(cli, monkeypatch, tmp_path):
     for command in (
         "train starter --name net --model rnn --width 8 --steps 5",
         "resume net --steps 5",
@@ -232,21 +230,21 @@ def test_the_reports_commands_give_the_same_figures(cli, monkeypatch, tmp_path):
         assert cli(*command.split()).status == 0
     assert cli("report", "net", "both", "--samples", 2).status == 0
     text = Path("outputs/prompt-generation-designer.md").read_text()
-    assert "these commands give the same figures" in text
+    assert "these commands give the same results" in text
 
-    def figures():
+    def perplexities():
         return [row["perplexity"] for row in cli("compare", "net", "both", "--samples", 2, "--json").rows]
 
-    before = figures()
+    before = perplexities()
     monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / "elsewhere"))
     for line in text.split("```sh\n")[1].splitlines()[:4]:
         assert cli(*shlex.split(line)[1:]).status == 0
-    assert figures() == before
+    assert perplexities() == before
 
 
 def test_the_report_says_when_a_clock_decided_the_weights(workspace):
     model = workspace.train("starter", name="timed", model="rnn", width=8, seconds=0.2)
-    assert "The figures of timed may differ" in report([model], QUICK)
+    assert "The results of timed may differ" in report([model], QUICK)
 
 
 def test_the_report_says_when_a_part_of_a_mixture_was_cut_short(workspace, adopt):
@@ -254,4 +252,4 @@ def test_the_report_says_when_a_part_of_a_mixture_was_cut_short(workspace, adopt
     folder = workspace.home.folder("rnn")
     folder.write_manifest(replace(folder.read_manifest(), budgets=[{"steps": 8}, {"steps": 10**6}]))
     workspace.mix("kn", "rnn", name="both")
-    assert "The figures of both may differ" in report([workspace.load("both")], QUICK)
+    assert "The results of both may differ" in report([workspace.load("both")], QUICK)

@@ -1,4 +1,5 @@
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,16 +7,14 @@ import pytest
 
 from engine import UserError
 from engine.base.progress import Cancelled
-from engine.lab import memory as memory_lab
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
-from engine.lab.decoding import decoding
-from engine.lab.experiments import EXPERIMENTS
-from engine.lab.memory import ContextRow, memory
+from engine.lab.decoding import about_as_close, closest, decoding
+from engine.lab.experiments import EXPERIMENTS, models_to_compare
+from engine.lab.memory import ContextRow, context_needed, memory
 from engine.lab.settings import LabSettings
 from engine.lab.sparsity import sparsity
-from engine.lab.strategy import GREEDY
-from engine.lab.subjects import models_to_compare
+from engine.lab.strategies import GREEDY
 from tests.support.texts import TALES, in_words
 
 QUICK = Conditions(LabSettings(samples=6))
@@ -25,13 +24,13 @@ def test_scoring_training_text_is_flagged(zoo):
     model = zoo.load("kn")
     assert model.evaluate("starter").trained_on
     result = sparsity(model, Conditions(LabSettings(samples=2), given=zoo.given_text("starter")))
-    assert "flatter" in str(result.cautions[0])
+    assert "flatter" in str(result.warnings[0])
     fresh = model.evaluate(text="The owl sold the mill to a duck.")
     assert not fresh.trained_on
     assert "only 10 tokens" in fresh.notes[0]
 
 
-def test_compare_ranks_on_the_test_part(zoo):
+def test_compare_ranks_on_the_test_set(zoo):
     models = [zoo.load(name) for name in ("bigram", "kn", "mix")]
     result, test = compare(models, QUICK), models[0].corpus.test
     assert [(row.model, row.rank) for row in result.rows] == [("mix", 1), ("kn", 2), ("bigram", 3)]
@@ -42,7 +41,7 @@ def test_compare_ranks_on_the_test_part(zoo):
     assert row.interval[0] < row.perplexity < row.interval[1]
     assert row.unknown == len(test.spellings)
     assert len(row.samples) == 10
-    assert result.tested_on == "the test part of starter"
+    assert result.tested_on == "the test set of starter"
 
 
 def test_compare_does_not_rank_seen_text(zoo):
@@ -51,7 +50,7 @@ def test_compare_does_not_rank_seen_text(zoo):
         Conditions(LabSettings(samples=2), given=zoo.given_text("starter")),
     )
     assert [row.rank for row in seen.rows] == [None, None]
-    assert "trained on this text" in in_words(seen.remarks)
+    assert "trained on this text" in in_words(seen.notes)
 
 
 def test_decoding_orders_the_strategies_as_the_textbooks_say(zoo):
@@ -98,9 +97,9 @@ def test_an_experiment_can_be_cancelled_and_needs_unseen_text(zoo, workspace, ti
         EXPERIMENTS[name].run([workspace.train(tiny, model="rnn", steps=1)], QUICK, cancel_midway)
 
 
-def test_memory_claims_only_the_bounds_that_its_few_tokens_show(zoo):
+def test_memory_claims_only_the_bounds_that_its_few_tokens_show():
     """Ten tokens of context are truly enough, but the loss of each token is noisy below a hundred."""
-    rng, model = np.random.default_rng(0), zoo.load("kn")
+    rng = np.random.default_rng(0)
     true_costs = {1: 1.0, 2: 0.05, 5: 0.03, 10: 0, 20: 0, 50: 0}
     right = []
     for _ in range(100):
@@ -110,19 +109,20 @@ def test_memory_claims_only_the_bounds_that_its_few_tokens_show(zoo):
         rows = [
             ContextRow(model="", context=n, loss=-each.mean(), gradient=None) for n, each in log_probs.items()
         ]
-        found = memory_lab._finding(model, rows, log_probs)
+        found = context_needed(rows, log_probs)
         right.append(1 <= found.too_few < 10 <= found.tokens <= 100)
     assert np.mean(right) >= 0.93
 
 
 def test_the_closest_strategy_names_those_that_another_seed_could_put_first(zoo):
-    found = [decoding(zoo.load("kn"), Conditions(LabSettings(seed, 12))).conclusion for seed in range(3)]
-    winners = {each.strategy for each in found}
+    results = [decoding(zoo.load("kn"), Conditions(LabSettings(seed, 12))) for seed in range(3)]
+    winners = {closest(result.rows).strategy for result in results}
     assert len(winners) > 1
-    for each in found:
-        assert winners <= {each.strategy, *each.closeness.about_as_close}
-        assert GREEDY not in each.closeness.about_as_close
-        assert "could be chance" in str(each)
+    for result in results:
+        rivals = about_as_close(result.rows)
+        assert winners <= {closest(result.rows).strategy, *rivals}
+        assert GREEDY not in rivals
+        assert re.search(f"Its lead over “{rivals[0]}”.* is not significant", str(result.conclusion))
 
 
 def test_models_that_came_without_their_text_are_tested_on_a_file_or_refused(workspace, adopt, write):

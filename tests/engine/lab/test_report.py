@@ -39,7 +39,7 @@ def test_it_follows_the_three_exercises_with_its_plots_beside_it(zoo):
     assert len(re.findall(r"(?m)^\[(new|copied)\]", section(text, "1. Ten"))) == 10
     assert "Adding one to every count" in section(text, "1. Ten")
     assert re.match(
-        r"\s*The best recurrent network, lstm, has perplexity [\d.]+, against 43.4 for kn",
+        r"\s*The best recurrent network is lstm, .* lstm has perplexity [\d.]+, against 43.4 for kn",
         section(text, "2. The"),
     )
     assert all(use in text for use in ("quick prototype", "creative text", "predictable text"))
@@ -97,5 +97,5 @@ def test_a_users_own_network_stands_in_for_the_lstm(workspace, adopt, write):
     [kind] = workspace.plug_in(write(NETWORK, "own.py"))
     workspace.train("starter", name="own", model=kind, steps=5)
     written = workspace.report("own", "kn", samples=2).read_text()
-    assert "The best network of your own, own, has perplexity" in written
+    assert "The best network of your own is own, and the best n-gram is kn." in written
     assert "No LSTM was named" not in written

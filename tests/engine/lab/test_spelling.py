@@ -6,11 +6,10 @@ import math
 import numpy as np
 import pytest
 
-from engine.lab import spelling
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.settings import LabSettings
-from engine.lab.spelling import log_probs_of_corrections, log_probs_of_unknowns
+from engine.lab.spelling import log_probs_of_corrections, log_probs_of_flags, log_probs_of_unknowns
 from tests.support.texts import given_text, in_words
 
 QUICK = Conditions(LabSettings(samples=2))
@@ -18,7 +17,7 @@ QUICK = Conditions(LabSettings(samples=2))
 
 def test_the_flags_of_all_texts_of_a_length_add_up_to_one():
     every = itertools.product([True, False], repeat=6)
-    log_probs = [spelling._log_probs_of_flags(np.array(flags)).sum() for flags in every]
+    log_probs = [log_probs_of_flags(np.array(flags)).sum() for flags in every]
     assert np.exp(log_probs).sum() == pytest.approx(1)
 
 
@@ -52,7 +51,7 @@ def test_a_word_model_pays_for_its_known_words_and_for_spelling_the_rest(workspa
     assert rows["kn"].bits_per_character == pytest.approx(-(of_known + of_unknown) / math.log(2) / characters)
     assert rows["letters"].spelling_bits == 0
     assert [row.ranked_by for row in result.rows] == ["bits_per_character"] * 2
-    assert "to spell it" in in_words(result.remarks)
+    assert "to spell it" in in_words(result.notes)
 
 
 def test_every_reading_of_a_text_is_ranked_and_none_gains_by_what_it_leaves_out(workspace):
@@ -60,7 +59,7 @@ def test_every_reading_of_a_text_is_ranked_and_none_gains_by_what_it_leaves_out(
         "lower": {"lowercase": True},
         "space": {"tokens": "space", "unit": "sentence"},
         "words": {},
-        "pieces": {"tokens": "subword"},
+        "subwords": {"tokens": "subword"},
         "letters": {"tokens": "char", "unit": "none"},
     }
     models = [workspace.train("starter", name=name, order=2, **how) for name, how in readings.items()]
@@ -78,10 +77,10 @@ def test_a_pretrained_model_reads_the_capitals_that_a_lower_case_model_then_pays
     beside_cased = {row.model: row for row in compare([zoo.load("kn"), gpt], conditions).rows}
     assert beside_lower["gpt"].bits_per_character == beside_cased["gpt"].bits_per_character
     assert beside_lower["lower"].spelling_bits > 0
-    assert "lower kept its held-out text in lower case" in in_words(compare([lower, gpt], QUICK).cautions)
+    assert "lower kept its held-out text in lower case" in in_words(compare([lower, gpt], QUICK).warnings)
 
 
-def test_a_model_of_other_units_is_told_why_it_has_seen_the_test_part(workspace, zoo):
+def test_a_model_of_other_sequences_is_told_why_it_has_seen_the_test_set(workspace, zoo):
     whole = workspace.train("starter", name="whole", order=2, unit="paragraph")
-    cautions = in_words(compare([zoo.load("kn"), whole], QUICK).cautions)
-    assert "with the unit “paragraph” it held out other parts" in cautions
+    warnings = in_words(compare([zoo.load("kn"), whole], QUICK).warnings)
+    assert "With the unit “paragraph” it held out other parts" in warnings

@@ -5,18 +5,19 @@ import pytest
 import torch
 
 from engine.base.progress import Cancelled
+from engine.base.settings import specs
 from engine.lab.settings import TaskSettings
-from engine.lab.tasks import contest
-from engine.lab.tasks.contestants import line_of_descent
+from engine.lab.tasks import experiment
+from engine.lab.tasks.definitions import TASKS
 from engine.lab.tasks.experiment import tasks
-from engine.lab.tasks.puzzles import TASKS
+from engine.lab.tasks.models import model_of_each_kind
 from engine.training.batches import PAD
 
 
 @pytest.fixture(autouse=True)
 def briefly(monkeypatch):
-    monkeypatch.setattr(contest, "STEPS", 25)
-    monkeypatch.setattr(contest, "_TIMED_LENGTHS", (2, 4))
+    monkeypatch.setattr(experiment, "STEPS", 25)
+    monkeypatch.setattr(experiment, "TIMED_LENGTHS", (2, 4))
 
 
 def examples(name, length):
@@ -50,14 +51,14 @@ def test_parity_asks_after_every_bit():
 
 @pytest.mark.parametrize("name", TASKS)
 def test_the_models_are_of_like_size(name):
-    sizes = {kind: model.parameters for kind, model in line_of_descent(TASKS[name], seed=0).items()}
+    sizes = {kind: model.parameters for kind, model in model_of_each_kind(TASKS[name], seed=0).items()}
     assert 20_000 < sizes.pop("ngram") <= 80_000
     assert list(sizes) == ["feedforward", "rnn", "gru", "lstm", "transformer"]
     assert all(38_000 < size < 42_000 for size in sizes.values())
 
 
-def test_the_result_is_measured_so_a_window_solves_what_fits_in_it(monkeypatch):
-    monkeypatch.setattr(contest, "STEPS", 75)
+def test_the_result_is_measured_so_a_fixed_context_solves_what_fits_in_it(monkeypatch):
+    monkeypatch.setattr(experiment, "STEPS", 75)
     [short], [long] = (tasks(TaskSettings("recall", length)) for length in (1, 18))
     assert min(row.accuracy for row in short.rows) > 0.95
     assert max(row.steps for row in short.rows) < 75
@@ -95,5 +96,12 @@ def test_the_command_gives_a_line_for_each_task_and_model(cli):
     assert [row["chance"] for row in rows[::6]] == [1 / 8, 1 / 8, 1 / 2]
     assert rows[5].keys() >= {"model", "accuracy", "parameters", "steps", "step_seconds"}
     shown = cli("lab", "tasks", "--task", "copy", "--length", 2).out
-    assert all(words in shown for words in ("% right", "ms a step", "reads ", "Copy at length 2."))
+    assert all(
+        words in shown for words in ("% right", "ms a step", "reads ", "The task is copy, at length 2.")
+    )
     assert "length cannot be 0" in cli("lab", "tasks", "--length", 0).err
+
+
+def test_the_help_gives_each_tasks_default_length():
+    for name, task in TASKS.items():
+        assert f"{task.default_length} for {name}" in specs(TaskSettings)["length"].help

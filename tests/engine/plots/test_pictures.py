@@ -9,9 +9,9 @@ import matplotlib
 import pytest
 from markdown_it import MarkdownIt
 from matplotlib import font_manager
+from matplotlib.text import Text
 
-from engine.plots import picture
-from engine.plots.picture import draw_picture
+from engine.plots.picture import STYLE, draw_picture, lay_out
 from engine.plots.plot import KIND_LOOKS, Plot, Series, looks_by_kind
 from tests.support.texts import HOSTILE, TALES
 
@@ -41,11 +41,11 @@ def test_it_stays_text_in_every_place(words):
 
 @pytest.mark.parametrize("name", ["deals_$5_to_$10.txt and " * 6, "W" * 150])
 def test_a_long_title_is_wrapped_within_its_own_plot(name):
-    figure_of = Plot(name.strip(), "x", "y", [Series("a", [(1, 1), (2, 3)])])
-    with matplotlib.rc_context(picture._SETTINGS):
-        figure = picture._figure([figure_of, figure_of])
+    plot = Plot(name.strip(), "x", "y", [Series("a", [(1, 1), (2, 3)])])
+    with matplotlib.rc_context(STYLE):
+        figure = lay_out([plot, plot])
         figure.draw_without_rendering()
-        left, right = (axes._left_title for axes in figure.axes)
+        left, right = figure.findobj(lambda each: isinstance(each, Text) and len(each.get_text()) > 100)
         assert left.get_window_extent().x1 < figure.bbox.width / 2 < right.get_window_extent().x0
         assert right.get_window_extent().x1 < figure.bbox.width
     assert "".join(left.get_text().split()) == "".join(name.split())
@@ -54,7 +54,7 @@ def test_a_long_title_is_wrapped_within_its_own_plot(name):
 def test_a_files_name_with_dollars_is_in_the_plot_and_the_report_as_typed(cli, write):
     assert cli("train", write(TALES, "deals_$5_to_$10.txt"), "--name", "deals").status == 0
     assert cli("lab", "sparsity", "deals", "--samples", 2, "--plot", "deals.svg").status == 0
-    assert "Each smoother on the test part of deals_$5_to_$10.txt" in words_in(Path("deals.svg").read_bytes())
+    assert "Each smoother on the test set of deals_$5_to_$10.txt" in words_in(Path("deals.svg").read_bytes())
     assert cli("report", "deals", "--samples", 2, "--out", "$a$.md").status == 0
     assert "deals_$5_to_$10.txt" in MarkdownIt().render(Path("$a$.md").read_text()).partition("Reproduce")[0]
 
@@ -82,15 +82,15 @@ def test_a_notebooks_settings_neither_stop_a_plot_nor_are_changed_by_it(write, b
 
 def test_a_missing_font_is_named(monkeypatch):
     monkeypatch.setattr(font_manager, "findSystemFonts", list)
-    assert draw_picture([named("Zoë")], "png").remarks == []
-    [remark] = draw_picture([named("唐诗")], "png").remarks
-    assert "“唐诗”" in str(remark)
-    assert "fonts-noto-cjk" in str(remark)
+    assert draw_picture([named("Zoë")], "png").notes == []
+    [note] = draw_picture([named("唐诗")], "png").notes
+    assert "“唐诗”" in str(note)
+    assert "fonts-noto-cjk" in str(note)
 
 
 def test_chinese_shows_as_characters_where_there_is_a_font():
     tang, song = (draw_picture([named(name)], "png") for name in ("唐诗", "宋词"))
-    if tang.remarks:
+    if tang.notes:
         pytest.skip("no Chinese font is installed")
     assert tang.content != song.content  # as two boxes each, they would be alike
 
@@ -103,9 +103,9 @@ def test_a_model_has_one_colour_in_every_plot(zoo):
     assert len(set(looks)) == len(dict(looks)) == len(set(dict(looks).values())) == 4
 
 
-def test_the_units_lab_draws_a_unit_in_its_models_colour(zoo):
-    [units], [memory] = zoo.lab("units", "lstm"), zoo.lab("memory", "lstm", samples=2)
-    assert {plot.look_of(0) for plot in [*units.plots, *memory.plots]} == {KIND_LOOKS["lstm"]}
+def test_the_neurons_lab_draws_a_neuron_in_its_models_colour(zoo):
+    [neurons], [memory] = zoo.lab("units", "lstm"), zoo.lab("memory", "lstm", samples=2)
+    assert {plot.look_of(0) for plot in [*neurons.plots, *memory.plots]} == {KIND_LOOKS["lstm"]}
 
 
 def test_the_first_model_of_a_kind_has_the_kinds_colour_and_no_two_share_one():

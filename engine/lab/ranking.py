@@ -1,4 +1,9 @@
-"""Scores several models on one text, and works out which of their figures can be compared."""
+"""Scores several models on one text, and works out which of them can be ranked against each other.
+
+Perplexities compare only between models with the same tokens. Bits per character compare between any models
+that pay for the same characters, which `spelling.py` sees to. A model is not ranked if it was trained on the
+text, or if most of the text is out of its vocabulary.
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,8 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Mask
+from engine.base.formatting import show_perplexity
+from engine.base.hints import Fix, Hint
+from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion
+from engine.book.perplexity import bits_per_character
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.quotes import straighten
 from engine.corpus.remarks import QuotesRestyled
@@ -19,19 +28,14 @@ from engine.corpus.summary import Summary
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.intervals import Losses
-from engine.evaluation.perplexity import bits_per_character, perplexity
-from engine.evaluation.remarks import FewTokens, MayHaveSeen, SeenInTraining
-from engine.evaluation.scoring import check_has_tokens
-from engine.lab.conditions import Conditions, held_out, no_held_out, reread
-from engine.lab.remarks import (
-    HasNoRival,
-    InLowerCase,
-    KnowsTooLittle,
-    NotRanked,
-    OnAnotherScale,
-    SplitOtherwise,
-    TrainedOnText,
+from engine.evaluation.perplexity import (
+    check_has_tokens,
+    few_tokens_notes,
+    may_have_seen_note,
+    perplexity,
+    seen_in_training_notes,
 )
+from engine.lab.conditions import Conditions, held_out, no_held_out, reread
 from engine.lab.spelling import count_printed, log_probs_of_corrections, log_probs_of_unknowns, printed_sizes
 from engine.library.saved import SavedModel
 
@@ -80,6 +84,13 @@ class Scored:
         starts = sequence_starts(self.text.ids, self.model.codec.end)
         return Losses(np.where(self.counted, -self.log_probs, 0), self.counted.astype(int), starts)
 
+    def why_no_score(self) -> Message:
+        """Of a model that knows too little."""
+        return _(
+            "{share:.0%} of the text is unknown to it, so a score would rest on very little.",
+            share=self.model.codec.unknown_share(self.text),
+        )
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -87,11 +98,11 @@ class Comparison:
     #: The largest sets whose perplexities, and whose bits per character, compare with each other.
     same_tokens: list[Scored]
     same_characters: list[Scored]
-    tested_on: str
+    tested_on: Message
     #: The corpus that the text was held out of, if it was.
     held_out_of: Summary | None
     #: On how the text was read.
-    remarks: list[Note]
+    notes: list[Note]
 
     @property
     def by_characters(self) -> bool:
@@ -107,42 +118,62 @@ class Comparison:
         return []
 
     @property
-    def cautions(self) -> list[Note]:
+    def warnings(self) -> list[Note]:
         ranked = self.ranked
-        cautions = list(self.remarks)
+        warnings = list(self.notes)
         for scored in self.scored:
-            cautions += scored.model.code_changes
+            warnings += scored.model.code_changes
             if scored in ranked or len(self.scored) == 1:
-                cautions += SeenInTraining.if_so(scored.seen_share, scored.model.name)
+                warnings += seen_in_training_notes(scored.seen_share, scored.model.name)
                 if scored.seen_share is None and scored.model.manifest.corpus is None:
-                    cautions.append(MayHaveSeen(scored.model.name))
+                    warnings.append(may_have_seen_note(scored.model.name))
             else:
-                cautions.append(self._why_not_ranked(scored))
+                warnings.append(self._why_not_ranked(scored))
         counts = [int(scored.counted.sum()) for scored in self.scored if not scored.knows_too_little]
-        return cautions + FewTokens.if_so(min(counts, default=0))
+        return warnings + few_tokens_notes(min(counts, default=0))
 
-    def _why_not_ranked(self, scored: Scored) -> NotRanked:
-        name, codec, corpus = scored.model.name, scored.model.codec, scored.model.manifest.corpus
+    def _why_not_ranked(self, scored: Scored) -> Note:
+        hint = None
         if scored.knows_too_little:
-            return KnowsTooLittle(name, codec.unknown_share(scored.text))
-        if scored.trained_on:
-            owner = self.held_out_of
-            if corpus and owner and corpus.name == owner.name and corpus.scheme.unit != owner.scheme.unit:
-                return SplitOtherwise(name, corpus.scheme.unit, owner.scheme.unit)
-            return TrainedOnText(name, has_old_split=corpus is not None and corpus.may_hold_out_repeats)
-        if not any(other.is_fairly_tested for other in self.scored if other is not scored):
-            return HasNoRival(name, scored.perplexity)
-        return OnAnotherScale(name, codec.segmentation, scored.perplexity)
+            reason = scored.why_no_score()
+        elif scored.trained_on:
+            reason, hint = self._why_trained_on(scored.model), Hint(Fix.GIVE_UNSEEN_TEXT)
+        elif not any(other.is_fairly_tested for other in self.scored if other is not scored):
+            reason = _(
+                "No other model is fairly tested by this text. Its own perplexity is {perplexity}.",
+                perplexity=show_perplexity(scored.perplexity),
+            )
+        else:
+            reason = _(
+                "Its tokens ({tokens}) are not the others'. Bits per character do not help, as it reads "
+                "other characters from this text. Its own perplexity is {perplexity}, on another scale.",
+                tokens=scored.model.codec.segmentation.label,
+                perplexity=show_perplexity(scored.perplexity),
+            )
+        return Note(sentences(_("{model} is not ranked.", model=scored.model.name), reason), hint)
+
+    def _why_trained_on(self, model: SavedModel) -> Message:
+        corpus, owner = model.manifest.corpus, self.held_out_of
+        if corpus and owner and corpus.name == owner.name and corpus.scheme.unit != owner.scheme.unit:
+            return _(
+                "With the unit “{unit}” it held out other parts of the corpus, and was trained on this text. "
+                "You could train it with the unit “{other_unit}”.",
+                unit=corpus.scheme.unit,
+                other_unit=owner.scheme.unit,
+            )
+        if corpus and corpus.may_hold_out_repeats:  # a new split would keep the repeats out
+            return _("It was trained on this text. You could train it again.")
+        return _("It was trained on this text.")
 
 
 def score_together(models: Sequence[SavedModel], conditions: Conditions, progress: Progress) -> Comparison:
-    texts, tested_on, held_out_of, remarks = _read_by_each(models, conditions)
+    texts, tested_on, held_out_of, notes = _read_by_each(models, conditions)
     several_vocabularies = len({model.codec.fingerprint for model in models}) > 1
     all_scored = []
     for index, (model, text) in enumerate(zip(models, texts, strict=True)):
         check_has_tokens(text)
         if text.respelled:
-            remarks.append(QuotesRestyled(model.name))
+            notes.append(QuotesRestyled(model.name))
         if several_vocabularies and isinstance(model.codec, Vocabulary):
             # The model whose reading the others took has its quotes adapted word by word, as theirs are.
             text = model.codec.translate(text.spelled(model.codec.tokens))
@@ -155,7 +186,7 @@ def score_together(models: Sequence[SavedModel], conditions: Conditions, progres
     for group in token_groups:
         _put_on_one_vocabulary(group)
     same_tokens = max(token_groups, key=len, default=[])
-    return Comparison(all_scored, same_tokens, same_characters, tested_on, held_out_of, remarks)
+    return Comparison(all_scored, same_tokens, same_characters, tested_on, held_out_of, notes)
 
 
 def _group_by_tokens(fair: list[Scored]) -> list[list[Scored]]:
@@ -171,7 +202,7 @@ def _group_by_tokens(fair: list[Scored]) -> list[list[Scored]]:
 def _put_on_one_scale(fair: list[Scored]) -> list[Scored]:
     """Give bits per character to the most models that can be made to pay for one text, and return those.
 
-    The text is what one of them writes. The earlier a model is, the more of the original it has kept.
+    The text is what one model's tokens spell. The earlier a model is, the more of the original it has kept.
     """
     pieces = {each: each.model.codec.pieces(each.text.ids.tolist(), each.text.spellings) for each in fair}
     written = {each: "".join(pieces[each]) for each in fair}
@@ -188,7 +219,7 @@ def _put_on_one_scale(fair: list[Scored]) -> list[Scored]:
     # The models share no tokens, so their losses are set side by side at the printed characters.
     sizes = printed_sizes(text)
     printed_so_far = {each: np.cumsum(list(map(count_printed, pieces[each]))) for each in corrections}
-    starts = max((_printed_unit_starts(each, printed_so_far[each]) for each in corrections), key=len)
+    starts = max((_printed_sequence_starts(each, printed_so_far[each]) for each in corrections), key=len)
     for scored, of_corrections in corrections.items():
         places = (printed_so_far[scored] - 1).clip(min=0)  # a token is paid for at its last character
         own = np.bincount(places, np.where(scored.text.known, scored.log_probs, 0)).astype(float)
@@ -199,14 +230,14 @@ def _put_on_one_scale(fair: list[Scored]) -> list[Scored]:
     return list(corrections)
 
 
-def _printed_unit_starts(scored: Scored, printed_so_far: Ids) -> Ids:
-    """The printed character at which each of the model's units begins."""
+def _printed_sequence_starts(scored: Scored, printed_so_far: Ids) -> Ids:
+    """The printed character at which each of the model's sequences begins."""
     after_ends = printed_so_far[scored.text.ids == scored.model.codec.end]
     return np.unique([0, *after_ends[after_ends < printed_so_far[-1]]])
 
 
 def _put_on_one_vocabulary(group: list[Scored]) -> None:
-    """Score every word that any of these models knows, so that none gains by knowing fewer.
+    """Score every word that any of these models knows, so that none gains by a smaller vocabulary.
 
     A model shares P(<unk>) evenly among the words that only the others know, and one more for all the rest.
     """
@@ -219,16 +250,16 @@ def _put_on_one_vocabulary(group: list[Scored]) -> None:
         scored.counted = known_to_any
 
 
-class _Read(NamedTuple):
+class _Readings(NamedTuple):
     """A text in each model's tokens."""
 
     texts: list[Encoded]
-    name: str
+    name: Message
     held_out_of: Summary | None
-    remarks: list[Note]
+    notes: list[Note]
 
 
-def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read:
+def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Readings:
     given = conditions.given
     # The models that can read the text first, for others to take their reading.
     readers = [
@@ -237,16 +268,20 @@ def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read
     readers.sort(key=_what_it_loses)
     if given:
         documents = given.read([*readers, *models][0].codec.selection)
-        return _Read(_read_given(models, readers, documents.texts), given.name, None, documents.remarks)
+        return _Readings(_read_given(models, readers, documents.texts), given.name, None, documents.remarks)
     corpus = readers[0].corpus if readers else None
     if corpus is None:
         raise no_held_out(models[0])
     text, name = held_out(corpus, ["test"])
-    remarks: list[Note] = []
+    notes: list[Note] = []
     any_reads_capitals = any(not model.codec.segmentation.lowercase for model in models)
     if readers[0].codec.segmentation.lowercase and any_reads_capitals:
-        remarks.append(InLowerCase(readers[0].name))
-    return _Read([reread(text, readers[0], model) for model in models], name, corpus.summary, remarks)
+        in_lower_case = _(
+            "{model} kept its held-out text in lower case, which is harder for a model of capitals.",
+            model=readers[0].name,
+        )
+        notes.append(Note(in_lower_case))
+    return _Readings([reread(text, readers[0], model) for model in models], name, corpus.summary, notes)
 
 
 def _what_it_loses(model: SavedModel) -> tuple[bool, bool, bool]:
@@ -259,7 +294,7 @@ def _what_it_loses(model: SavedModel) -> tuple[bool, bool, bool]:
 def _read_given(
     models: Sequence[SavedModel], readers: list[SavedModel], texts: Sequence[str]
 ) -> list[Encoded]:
-    """Models that cut text alike share one reading of it, and a Transformer takes the fullest."""
+    """Models that tokenise alike share one reading of it, and a pretrained model takes the fullest."""
     read: dict[SavedModel, Encoded] = {}
     for model in dict.fromkeys([*readers, *models]):
         leaders = [other for other in read if other.codec.segmentation == model.codec.segmentation]

@@ -1,5 +1,6 @@
-"""The features of a text, and the search for the units that track them."""
+"""The features of a text, and the search for the neurons that track them."""
 
+import re
 from dataclasses import replace
 from itertools import product
 
@@ -10,10 +11,10 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.evaluation.tracking import auc, correlation
-from engine.lab import neurons as units_lab
+from engine.lab import neurons as neurons_lab
 from engine.lab.conditions import Conditions
 from engine.lab.features import Feature, features_of
-from engine.lab.neurons import units
+from engine.lab.neurons import activations, best_neuron, neurons, occurs_enough
 from tests.support.texts import in_words, piped
 
 
@@ -60,29 +61,28 @@ def test_auc_is_the_share_of_pairs_in_the_right_order(cases):
     assert auc(values[:, None], is_yes) == pytest.approx([np.mean(pairs)])
 
 
-def test_correlation_is_pearsons_and_a_dead_unit_has_none():
+def test_correlation_is_pearsons_and_a_dead_neuron_has_none():
     values, numbers = np.random.default_rng(0).normal(size=(2, 50))
     both = np.column_stack([values, np.ones(50)])
     assert correlation(both, numbers) == pytest.approx([np.corrcoef(values, numbers)[0, 1], 0])
 
 
-def test_a_unit_is_chosen_on_one_half_and_scored_on_the_other():
-    """Unit 0 is perfect on the second half alone. Unit 1 is on the first, and is then wrong way up."""
+def test_a_neuron_is_chosen_on_one_half_and_scored_on_the_other():
+    """Neuron 0 is perfect on the second half alone. Neuron 1 is on the first, and is then wrong way up."""
     truth = np.arange(40) % 2 == 0
     in_first_half = np.arange(40) < 20
     values = np.column_stack([truth & ~in_first_half, truth != in_first_half]).astype(float)
-    assert units_lab._best_unit(values, Feature("", "", truth)) == (1, -1, 0.0)
+    assert best_neuron(values, Feature("", "", truth)) == (1, -1, 0.0)
 
 
-def test_lanes_give_the_values_that_reading_from_the_start_does(zoo, monkeypatch):
+def test_chunks_give_the_activations_that_reading_from_the_start_does(zoo):
     model = zoo.load("gru")
     network, ids = model.language_model, model.corpus.test.ids[:50]
-    monkeypatch.setattr(units_lab, "_LANE", 15)
     expected = [network.neuron_values(network.read(ids[: n + 1].tolist())) for n in range(50)]
-    np.testing.assert_allclose(units_lab._unit_values(network, ids, lambda *_: None), expected, atol=1e-5)
+    np.testing.assert_allclose(activations(network, ids, chunk=15), expected, atol=1e-5)
 
 
-def test_it_finds_the_unit_of_a_network_that_had_to_learn_quotes(workspace):
+def test_it_finds_the_neuron_of_a_network_that_had_to_learn_quotes(workspace):
     """The same words stand inside and outside, so only a memory of the opening mark can tell."""
     rng = np.random.default_rng(0)
 
@@ -92,21 +92,21 @@ def test_it_finds_the_unit_of_a_network_that_had_to_learn_quotes(workspace):
     text = " ".join(f"{some_words()} “{some_words()}”" for _ in range(2000))
     sizes = {"width": 16, "rate": 0.02, "dropout": 0, "steps": 1000}
     model = workspace.train(piped(text), tokens="word", unit="none", model="lstm", **sizes)
-    result = units(model, Conditions(words=("zebra",)))
+    result = neurons(model, Conditions(words=("zebra",)))
     [row] = [row for row in result.rows if row.feature == "quotes"]
     assert (row.feature, row.found) == ("quotes", True)
     assert row.score > 0.98
     assert row.untrained < 0.9
-    assert f"Unit {row.unit} tracks being in quotes" in str(result.conclusion)
-    assert {"being in brackets", "reading “zebra”"} <= set(result.cautions[0].features)
+    assert f"Neuron {row.unit} tracks being in quotes" in str(result.conclusion)
+    assert re.match("Too rare to test: being in brackets, .*reading “zebra”", str(result.warnings[0]))
 
 
-def test_it_says_so_when_no_unit_has_learned_a_feature(zoo):
-    result = units(zoo.load("rnn"), Conditions())
+def test_it_says_so_when_no_neuron_has_learned_a_feature(zoo):
+    result = neurons(zoo.load("rnn"), Conditions())
     assert not any(row.found for row in result.rows)
-    assert str(result.conclusion).startswith("No one unit has learned to track")
+    assert str(result.conclusion).startswith("No single neuron has learned to track")
     with pytest.raises(UserError, match="transformer is not a recurrent network"):
-        units(zoo.load("transformer"), Conditions())
+        neurons(zoo.load("transformer"), Conditions())
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_it_says_so_when_no_unit_has_learned_a_feature(zoo):
 )
 def test_a_feature_needs_separate_occurrences_in_both_halves(places, is_judged):
     values = np.isin(np.arange(4000), list(places))
-    assert units_lab._occurs_enough(Feature("", "", values)) == is_judged
+    assert occurs_enough(Feature("", "", values)) == is_judged
 
 
 def test_a_few_brackets_are_not_judged(workspace):
@@ -131,13 +131,13 @@ def test_a_few_brackets_are_not_judged(workspace):
     poems = [f"{a}，{b}。" for a, b in zip(verses[::2], verses[1::2], strict=True)]
     text = "\n".join(poem + ("（原注）" if rng.random() < 0.012 else "") for poem in poems)
     model = workspace.train(piped(text), model="lstm", width=16, rate=0.02, dropout=0, steps=300)
-    result = units(model, Conditions(words=("注", "月")))
+    result = neurons(model, Conditions(words=("注", "月")))
     assert {row.feature for row in result.rows} == {"position", "position_in_unit", "word:月"}
-    assert "being in brackets; reading “注”" in in_words(result.cautions)
+    assert "being in brackets, reading “注”" in in_words(result.warnings)
 
 
 def test_the_largest_gain_comes_first_and_not_the_largest_score(zoo):
-    result = units(zoo.load("lstm"), Conditions(words=("the",)))
+    result = neurons(zoo.load("lstm"), Conditions(words=("the",)))
     assert result.rows[0].score < max(row.score for row in result.rows)
     gains = [row.score - row.untrained for row in result.rows]
     assert [row.gain for row in result.rows] == gains == sorted(gains, reverse=True)
@@ -152,7 +152,7 @@ def test_an_untrained_network_is_not_said_to_have_learned(zoo):
     rows = []
     for seed in range(100, 112):
         twin = replace(model, language_model=model.language_model.untrained(seed))
-        rows += units(twin, Conditions(words=words)).rows
+        rows += neurons(twin, Conditions(words=words)).rows
     assert len(rows) > 80
     assert [row.feature for row in rows if row.found] == []
 
@@ -162,7 +162,7 @@ def test_a_random_feature_is_not_said_to_be_tracked(zoo, monkeypatch):
         draws = np.random.default_rng(0).random((40, len(pieces)))
         return [Feature(str(number), "", each < 0.025) for number, each in enumerate(draws)]
 
-    monkeypatch.setattr(units_lab, "features_of", at_random)
-    rows = units(zoo.load("lstm"), Conditions()).rows
+    monkeypatch.setattr(neurons_lab, "features_of", at_random)
+    rows = neurons(zoo.load("lstm"), Conditions()).rows
     assert len(rows) > 10
     assert not any(row.found or row.is_innate for row in rows)
