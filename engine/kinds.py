@@ -1,6 +1,7 @@
 """The one table of the kinds of model. The commands, the form, the list and the worker all read it.
 
-To add a kind, write its file and give it an entry here. `plugins/registry.py` adds a user's own.
+To add a kind, write its file and give it an entry here. A network's settings are here too, apart from its
+code, so that listing them needs no torch. `plugins/registry.py` adds a user's own kinds.
 """
 
 import pkgutil
@@ -10,7 +11,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.base.errors import NeedsPlugin, UserError
-from engine.base.settings import Settings
+from engine.base.limits import MAX_HEADS, MAX_LAYERS, MAX_WIDTH
+from engine.base.messages import N_, Message, _
+from engine.base.settings import Settings, setting
 from engine.machine.memory import require_memory
 from engine.models.mixture import Mixture, component_headers
 from engine.models.ngram.model import Ngram
@@ -20,8 +23,7 @@ from engine.store.events import Event
 from engine.store.files import FromNewerVersion
 from engine.store.folder import CORPUS, WEIGHTS, Folder, Manifest
 from engine.training import ngram
-from engine.training.job import TrainingJob
-from engine.training.tuned.settings import FeedForwardSettings, RecurrentSettings, TransformerSettings
+from engine.training.job import NetworkSettings, TrainingJob
 
 #: With the name of a user's class, it is the `type` of that model's weights.
 PLUGIN_PREFIX = "plugin:"
@@ -44,7 +46,7 @@ class Kind:
     presets: Mapping[str, Settings] = field(default_factory=dict)
     #: A network learns in steps. So it takes a budget and a device, and can be trained for longer.
     is_network: bool = False
-    #: False for a kind that brings its own tokenizer.
+    #: False for a kind that brings its own tokeniser.
     has_vocabulary: bool = True
     #: For a user's class: gives the hash of its code as it is now.
     digest: Callable[[], str] | None = None
@@ -67,15 +69,84 @@ def with_torch(name: str) -> Callable[..., Any]:
 def check_room_for_torch() -> None:
     """Without room, torch's libraries abort the process instead of raising an error."""
     if "torch" not in sys.modules:
-        hint = "Use an n-gram model, which needs far less."
-        require_memory(_TORCH_BYTES, "Loading torch", hint, mapped=_TORCH_LIBRARIES)
+        no_room = _("There is not enough memory to load torch.")
+        hint = _("Use an n-gram model, which needs far less.")
+        require_memory(_TORCH_BYTES, no_room, hint, mapped=_TORCH_LIBRARIES)
+
+
+def _width(about: str) -> Any:
+    return setting(None, about, low=4, high=MAX_WIDTH)
+
+
+def _layers() -> Any:
+    return setting(None, N_("How many layers are stacked."), low=1, high=MAX_LAYERS)
+
+
+def _window(about: str, longest: int) -> Any:
+    return setting(None, about, low=1, high=longest)
+
+
+def _dropout() -> Any:
+    about = N_("The share of neurons switched off at each step, against overfitting.")
+    return setting(None, about, low=0, high=0.95)
+
+
+def _learning_rate() -> Any:
+    return setting(None, N_("The learning rate: how far each step moves the weights."), low=1e-9, high=1e9)
+
+
+@dataclass(frozen=True)
+class FeedForwardSettings(NetworkSettings):
+    width: int | None = _width(N_("The size of the hidden layer: how much it can hold."))
+    window: int | None = _window(N_("The context length: how many tokens it sees."), 128)
+    dropout: float | None = _dropout()
+    rate: float | None = _learning_rate()
+
+
+@dataclass(frozen=True)
+class RecurrentSettings(NetworkSettings):
+    width: int | None = _width(N_("The size of the hidden state: how much it can hold."))
+    layers: int | None = _layers()
+    window: int | None = _window(N_("The BPTT length: how many tokens back the gradient flows."), 1024)
+    dropout: float | None = _dropout()
+    rate: float | None = _learning_rate()
+
+
+@dataclass(frozen=True)
+class TransformerSettings(NetworkSettings):
+    width: int | None = _width(N_("The size of each token's vector: how much it can hold."))
+    layers: int | None = _layers()
+    heads: int | None = setting(
+        None, N_("How many attention heads each of a Transformer's layers has."), low=1, high=MAX_HEADS
+    )
+    window: int | None = _window(N_("The context length: how many tokens each layer can attend to."), 512)
+    dropout: float | None = _dropout()
+    rate: float | None = _learning_rate()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        multiple = 2 * (self.heads or 1)
+        if self.width and self.width % multiple:
+            cause = _(
+                "width cannot be {width}: each head takes an equal share of it, in pairs of numbers.",
+                width=self.width,
+            )
+            raise UserError(cause, _("Give a multiple of {multiple}.", multiple=multiple))
+
+
+@dataclass(frozen=True)
+class PlainSettings(NetworkSettings):
+    """For any network that the plain learner trains."""
+
+    window: int | None = _window(N_("How many tokens it is shown at once in training."), 1024)
+    rate: float | None = _learning_rate()
 
 
 NGRAM, TRANSFORMER, MIXTURE, PRETRAINED = "ngram", "transformer", "mixture", "pretrained"
 
 _RECURRENT = Kind(
     stored_as="recurrent",
-    load=with_torch("engine.models.neural.recurrent_model:RecurrentModel.restore"),
+    load=with_torch("engine.models.neural.recurrent:RecurrentModel.restore"),
     train=with_torch("engine.training.tuned.recurrent:train"),
     settings=RecurrentSettings,
     is_network=True,
@@ -86,7 +157,7 @@ KINDS: dict[str, Kind] = {
     NGRAM: Kind("ngram", Ngram.restore, ngram.train_ngram, ngram.NgramSettings, ngram.PRESETS),
     "feedforward": Kind(
         stored_as="feedforward",
-        load=with_torch("engine.models.neural.feedforward_model:FeedForwardModel.restore"),
+        load=with_torch("engine.models.neural.feedforward:FeedForwardModel.restore"),
         train=with_torch("engine.training.tuned.feedforward:train"),
         settings=FeedForwardSettings,
         is_network=True,
@@ -96,7 +167,7 @@ KINDS: dict[str, Kind] = {
     "lstm": _RECURRENT,
     TRANSFORMER: Kind(
         stored_as="transformer",
-        load=with_torch("engine.models.neural.transformer_model:TransformerModel.restore"),
+        load=with_torch("engine.models.neural.transformer:TransformerModel.restore"),
         train=with_torch("engine.training.tuned.transformer:train"),
         settings=TransformerSettings,
         is_network=True,
@@ -106,12 +177,12 @@ KINDS: dict[str, Kind] = {
 }
 
 #: The classes in a user's files that are not kinds, each with a sentence that says why.
-UNUSABLE: dict[str, str] = {}
+UNUSABLE: dict[str, Message] = {}
 
 
 def check_usable(name: object) -> None:
     if isinstance(name, str) and name in UNUSABLE and name not in KINDS:
-        raise UserError(f"The class {name} cannot be used as a model.", UNUSABLE[name])
+        raise UserError(_("The class {name} cannot be used as a model.", name=name), UNUSABLE[name])
 
 
 def trainable() -> dict[str, Kind]:

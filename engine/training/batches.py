@@ -1,4 +1,4 @@
-"""The training text in batches. A batch follows from its step alone, so the step is the position."""
+"""The training text in batches. A batch follows from its step number alone, so a run can be resumed."""
 
 from typing import NamedTuple
 
@@ -10,19 +10,19 @@ from engine.corpus.corpus import Corpus
 from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.tokenisers.base import END
 
-PAD = -1  # a target that is not scored
+PAD = -1  # a target that is not scored, as in `book/train.py`, which cannot be imported without torch
 
 _SHORTEST_STREAM = 500  # tokens; a shorter stretch is not worth a stream of its own
 _MOST_GROUPS = 32
-_RESET_CHANCE = 0.25  # that a stream which is at a unit's start begins it from an empty state
-_JITTER = 0.05  # how far a unit's length is blurred before sorting, so that batches vary
+_RESET_PROBABILITY = 0.25  # that a stream which is at a sequence's start begins it from an empty state
+_JITTER = 0.05  # how far a sequence's length is blurred before sorting, so that batches vary
 
 
 class Batch(NamedTuple):
-    inputs: Ids  # (time, batch)
+    inputs: Ids  # (batch, time)
     #: The token after each input.
     targets: Ids
-    #: Which of its texts go on from where the last batch of the same group left off.
+    #: Which of its rows continue from where the last batch of the same group left off.
     continues: Mask
     group: int = 0
 
@@ -37,34 +37,33 @@ class Streams:
     Groups of streams take turns, so that successive steps see different parts of the text.
     """
 
-    def __init__(self, ids: Ids, batch_size: int, window: int) -> None:
-        self._ids, self._window = ids, window
+    def __init__(self, ids: Ids, batch_size: int, length: int) -> None:
+        self._ids, self._length = ids, length
         self.groups = stream_groups(len(ids), batch_size)
         streams = self.groups * batch_size
         self._starts = np.arange(streams) * len(ids) // streams
-        self.steps_per_epoch = len(ids) / (batch_size * window)
+        self.steps_per_epoch = len(ids) / (batch_size * length)
 
     def get(self, step: int, rng: np.random.Generator) -> Batch:
         turn, group = divmod(step, self.groups)
-        starts = self._starts[group :: self.groups] + turn * self._window
-        time = np.arange(self._window)[:, None]
-        positions = (starts + time) % len(self._ids)
+        starts = self._starts[group :: self.groups] + turn * self._length
+        positions = (starts[:, None] + np.arange(self._length)) % len(self._ids)
         inputs = _tokens_before(self._ids, positions)
 
-        # Some streams start a unit from nothing, so that the start state is one the model has met.
-        at_unit_start = inputs[0] == END
-        reset = at_unit_start & (rng.random(len(starts)) < _RESET_CHANCE)
-        at_text_start = positions[0] == 0
+        # Some streams start a sequence from an empty state, so that the start state is one the model has met.
+        at_sequence_start = inputs[:, 0] == END
+        reset = at_sequence_start & (rng.random(len(starts)) < _RESET_PROBABILITY)
+        at_text_start = positions[:, 0] == 0
         return Batch(inputs, self._ids[positions], ~(reset | at_text_start), group)
 
 
 class Shuffled:
-    """The units of a list, each from the start state, batched with others of about their length."""
+    """The sequences of a list, each from the start state, batched with others of about their length."""
 
-    def __init__(self, ids: Ids, batch_size: int, window: int, seed: int) -> None:
+    def __init__(self, ids: Ids, batch_size: int, length: int, seed: int) -> None:
         self._ids, self._seed = ids, seed
-        batch_tokens = batch_size * window
-        # A rare giant is cut into pieces, so that no batch is huge or empty.
+        batch_tokens = batch_size * length
+        # A rare giant is cut up, so that no batch is huge or empty.
         edges = np.append(sequence_starts(ids), len(ids))
         giants = np.flatnonzero(np.diff(edges) > batch_tokens)
         cuts = [np.arange(edges[giant], edges[giant + 1], batch_tokens) for giant in giants]
@@ -79,15 +78,15 @@ class Shuffled:
         if epoch != self._epoch:
             self._epoch = epoch
             self._batches = self._shuffle(epoch)
-        units = self._batches[index]
-        lengths = self._lengths[units]
-        time = np.arange(lengths.max())[:, None]
-        positions = (self._starts[units] + time).clip(max=len(self._ids) - 1)
+        sequences = self._batches[index]
+        lengths = self._lengths[sequences, None]
+        time = np.arange(lengths.max())
+        positions = (self._starts[sequences, None] + time).clip(max=len(self._ids) - 1)
         targets = np.where(time < lengths, self._ids[positions], PAD)
-        return Batch(_tokens_before(self._ids, positions), targets, continues=np.zeros(len(units), bool))
+        return Batch(_tokens_before(self._ids, positions), targets, continues=np.zeros(len(sequences), bool))
 
     def _shuffle(self, epoch: int) -> list[Ids]:
-        """Batches of about equal numbers of tokens, so that short units do not weigh more."""
+        """Batches of about equal numbers of tokens, so that short sequences do not weigh more."""
         rng = np.random.default_rng([self._seed, epoch, 1])  # the 1 sets it apart from a step's generator
         blurred_lengths = self._lengths * rng.lognormal(0, _JITTER, len(self._lengths))
         shortest_first = np.argsort(blurred_lengths, kind="stable")
@@ -97,24 +96,24 @@ class Shuffled:
         return [batches[index] for index in rng.permutation(len(batches))]
 
 
-def batches_of(corpus: Corpus, batch_size: int, window: int, seed: int) -> Streams | Shuffled:
+def batches_of(corpus: Corpus, batch_size: int, length: int, seed: int) -> Streams | Shuffled:
     if corpus.vocabulary.scheme.running:
-        return Streams(corpus.train, batch_size, window)
-    return Shuffled(corpus.train, batch_size, window, seed)
+        return Streams(corpus.train, batch_size, length)
+    return Shuffled(corpus.train, batch_size, length, seed)
 
 
 def in_windows(batch: Batch, window: int) -> Batch:
-    """For a network that can take no more at once: each longer text is cut into several."""
-    time, _ = batch.inputs.shape
+    """For a network that can take no more at once: each longer row is cut into several."""
+    _, time = batch.inputs.shape
     if time <= window:
         return batch
-    filling = ((0, -time % window), (0, 0))
-    inputs = np.pad(batch.inputs, filling, constant_values=END)
-    targets = np.pad(batch.targets, filling, constant_values=PAD)
+    padding = ((0, 0), (0, -time % window))
+    inputs = np.pad(batch.inputs, padding, constant_values=END)
+    targets = np.pad(batch.targets, padding, constant_values=PAD)
     cuts = range(window, time, window)
-    inputs, targets = np.hstack(np.split(inputs, cuts)), np.hstack(np.split(targets, cuts))
-    is_scored = targets[0] != PAD
-    return Batch(inputs[:, is_scored], targets[:, is_scored], continues=np.zeros(is_scored.sum(), bool))
+    inputs, targets = np.vstack(np.hsplit(inputs, cuts)), np.vstack(np.hsplit(targets, cuts))
+    is_scored = targets[:, 0] != PAD
+    return Batch(inputs[is_scored], targets[is_scored], continues=np.zeros(is_scored.sum(), bool))
 
 
 def stream_groups(text_tokens: int, batch_size: int) -> int:
@@ -123,5 +122,5 @@ def stream_groups(text_tokens: int, batch_size: int) -> int:
 
 
 def _tokens_before(ids: Ids, positions: Ids) -> Ids:
-    """A text begins as if a unit had just ended."""
+    """A text begins as if a sequence had just ended."""
     return np.where(positions > 0, ids[positions - 1], END)

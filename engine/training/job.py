@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from engine.base.limits import MAX_SEED
+from engine.base.messages import N_
 from engine.base.progress import Cancelled
 from engine.base.settings import Settings, setting
 from engine.corpus.corpus import Corpus
 from engine.store.folder import Folder
-from engine.training.budget import Budget
-from engine.training.origin import Origin
+from engine.training.fine_tuning import BaseWeights
+from engine.training.schedule import Budget
 
 S_co = TypeVar("S_co", bound=Settings, covariant=True)
 
@@ -20,14 +21,30 @@ class CommonSettings(Settings):
     """The settings that every kind of model accepts."""
 
     seed: int = setting(
-        0, "With --steps or --epochs, the same seed gives the same weights.", low=0, high=MAX_SEED
+        0, N_("With --steps or --epochs, the same seed gives the same weights."), low=0, high=MAX_SEED
     )
     device: str = setting(
         "auto",
-        "Where a network trains; auto takes a CUDA card if a step runs on it.",
+        N_("Where a network trains; auto takes a CUDA GPU if a step runs on it."),
         choices=("auto", "cpu", "cuda", "mps"),
     )
-    threads: int | None = setting(None, "The most processor cores that a network trains on.", low=1, high=256)
+    threads: int | None = setting(None, N_("The most CPU cores that a network trains on."), low=1, high=256)
+
+
+class NetworkSettings(Settings):
+    """What a user may fix of a network. None leaves it to the run's plan.
+
+    A kind's own settings, in `kinds.py`, declare those that it offers, with their ranges and help.
+    """
+
+    width: int | None = None
+    layers: int | None = None
+    heads: int | None = None
+    #: The context length, or a recurrent network's BPTT length.
+    window: int | None = None
+    dropout: float | None = None
+    #: The learning rate.
+    rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -40,10 +57,10 @@ class TrainingJob(Generic[S_co]):
     budgets: Sequence[Budget]
     corpus: Corpus
     folder: Folder
-    #: For a network that goes on from another.
-    origin: Origin | None = None
+    #: For fine-tuning.
+    origin: BaseWeights | None = None
 
     def heed_stop(self) -> None:
-        """Long work calls this often."""
+        """Raises `Cancelled` if the run has been asked to stop. Long work calls this often."""
         if self.folder.asked_to_stop():
             raise Cancelled

@@ -8,7 +8,7 @@ from engine.base.arrays import Tensors
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.training.batches import Batch
-from engine.training.origin import Origin
+from engine.training.fine_tuning import BaseWeights
 
 
 class Learner(ABC):
@@ -16,7 +16,7 @@ class Learner(ABC):
     def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
         """Learn from a batch at this share of the full learning rate. Returns the mean loss, in nats.
 
-        All its chance comes from `rng`, so a resumed run has no random state to restore.
+        All its randomness comes from `rng`, so a resumed run has no random state to restore.
         """
 
     @abstractmethod
@@ -28,8 +28,8 @@ class Learner(ABC):
         """An earlier `model()` that was saved, on this learner's device."""
 
     @abstractmethod
-    def start_from(self, origin: Origin) -> None:
-        """Take another network's weights, in place of the random ones."""
+    def start_from(self, base: BaseWeights) -> None:
+        """For fine-tuning: take the base model's weights, in place of the random ones."""
 
     @abstractmethod
     def save(self) -> Tensors:

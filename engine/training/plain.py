@@ -1,61 +1,130 @@
-"""One step of training: predict each next token, measure the loss, and move the weights downhill.
+"""The plain learner: the step of `book/train.py` under the product's loop. It trains any `nn.Module`."""
 
-    loss = −(1/N) Σ log P(target | the tokens before it),  where P = softmax(logits)
+from collections.abc import Iterator
+from functools import partial
 
-A batch is a few windows cut from the text. The targets are the same windows, moved on by one token:
-
-    inputs    </s>  the   cat   sat
-    targets   the   cat   sat   down
-
-Each window is read from an empty state, so the gradient flows back that far and no further. `loop.py`
-repeats this step on new batches, and checks on held-out text now and then. Any network will do whose
-`forward` maps ids to logits and a state.
-"""
-
+import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
 
-from engine.training.batches import PAD
+from engine.base.arrays import Tensors, prefixed, within
+from engine.base.settings import Settings
+from engine.training.job import NetworkSettings
+from engine.models.neural import modules
+from engine.models.neural.modules import MakeNetwork, ModuleModel
+from engine.models.neural.tensors import count_weights, id_tensor, load_weights, seeded, shapes_of, to_arrays
+from engine.models.stored import Stored
+from engine.store.events import Event
+from engine.training.batches import Batch, in_windows
+from engine.training.fine_tuning import BaseWeights
+from engine.training.job import TrainingJob
+from engine.training.learner import Learner
+from engine.training.loop import train_network
+from engine.book.train import make_optimiser, train_step
+from engine.base.records import checked
+from engine.training.plan import (
+    TRAINING_FLOPS_PER_WEIGHT,
+    Plan,
+    choose_threads,
+    flops_per_second,
+    most_epochs,
+    shrink_to_fit,
+)
+from engine.training.schedule import DEFAULT_SECONDS
 
-#: How much of Adam's running means, of the gradient and of its square, is kept at each step.
-BETAS = (0.9, 0.99)
+# Nothing is known of the network, so these are common choices for a small one, and are not fitted.
+_BATCH_SIZE = 16
+LEARNING_RATE, _WEIGHT_DECAY = 0.003, 0.01
+_FINE_TUNING_RATE = 0.001
 
 
-def batch_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
-    """Both are (batch, time). A window that is shorter than the others has its targets filled with PAD."""
-    logits, _ = network(inputs)  # (batch, time, V)
-    every_prediction = logits.flatten(0, 1)  # (batch × time, V)
-    every_target = targets.flatten()
-    # This takes the softmax, the log of each target's probability, and the negated mean.
-    return functional.cross_entropy(every_prediction, every_target, ignore_index=PAD)
+def train_plainly(
+    job: TrainingJob[NetworkSettings], stored_as: str, make_network: MakeNetwork
+) -> Iterator[Event]:
+    make_plan = partial(_make_plan, make_network, job)
+    make_learner = partial(PlainLearner, stored_as, make_network, job)
+    return train_network(job, partial(checked, kind=Plan), make_plan, make_learner)
 
 
-def make_optimiser(network: nn.Module, learning_rate: float, weight_decay: float) -> torch.optim.AdamW:
-    """Plain gradient descent is w ← w − η g. AdamW averages g, and divides it by its usual size.
+class PlainLearner(Learner):
+    def __init__(
+        self,
+        stored_as: str,
+        make_network: MakeNetwork,
+        job: TrainingJob[Settings],
+        plan: Plan,
+        device: torch.device,
+    ) -> None:
+        self._stored_as, self._make_network = stored_as, make_network
+        self._vocabulary, self._plan, self._device = job.corpus.vocabulary, plan, device
+        size = len(self._vocabulary.tokens)
+        self._is_stateful = modules.has_sound_state(modules.on_trial(make_network, size), size, plan.sequence_length)
+        with seeded(job.common.seed):
+            self.network = make_network(size).to(device)
+        self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)
 
-    That bounds a step even when a gradient is huge, so we do without clipping. Its weight decay also
-    shrinks the matrices a little at each step, against overfitting. `fast/optimisers.py` has the equations.
-    """
-    matrices = [weight for weight in network.parameters() if weight.dim() >= 2]
-    vectors = [weight for weight in network.parameters() if weight.dim() < 2]
-    groups = [{"params": matrices, "weight_decay": weight_decay}, {"params": vectors, "weight_decay": 0}]
-    return torch.optim.AdamW(groups, learning_rate, BETAS)
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
+        if not self._is_stateful:
+            batch = in_windows(batch, self._plan.sequence_length)
+        inputs, targets = tensors_of(batch, self._device)
+        learning_rate = lr_scale * self._plan.learning_rate
+        with seeded(int(rng.integers(2**32)), self._device):  # for the network's own dropout
+            return train_step(self.network, self._optimiser, inputs, targets, learning_rate)
+
+    def model(self) -> ModuleModel:
+        return modules.as_model(
+            self._stored_as, self._vocabulary, self.network, self._plan.sequence_length, self._is_stateful
+        )
+
+    def load_model(self, stored: Stored) -> ModuleModel:
+        return modules.restore(stored, self._make_network, self._device)
+
+    def start_from(self, base: BaseWeights) -> None:
+        load_weights(self.network, base.widened(shapes_of(self.network)))
+
+    def save(self) -> Tensors:
+        tensors = prefixed("network.", to_arrays(self.network.state_dict()))
+        for index, moments in self._optimiser.state_dict()["state"].items():
+            tensors |= prefixed(f"optimiser.{index}.", to_arrays(moments))
+        return tensors
+
+    def restore(self, tensors: Tensors, steps_taken: int) -> None:
+        load_weights(self.network, within("network.", tensors))
+        saved = self._optimiser.state_dict()
+        for index, _ in enumerate(self.network.parameters()):
+            moments = within(f"optimiser.{index}.", tensors)
+            if moments:  # a weight has none until its first gradient
+                saved["state"][index] = {name: torch.tensor(array) for name, array in moments.items()}
+        self._optimiser.load_state_dict(saved)
 
 
-def train_step(
-    network: nn.Module,
-    optimiser: torch.optim.Optimizer,
-    inputs: Tensor,
-    targets: Tensor,
-    learning_rate: float,
-) -> float:
-    """Move the weights a little downhill. Returns the loss from before they moved."""
-    for group in optimiser.param_groups:
-        group["lr"] = learning_rate
-    network.train()  # switches dropout on
-    loss = batch_loss(network, inputs, targets)
-    optimiser.zero_grad()
-    torch.autograd.backward(loss)  # backpropagation: each weight's ∂loss/∂weight goes in its `.grad`
-    optimiser.step()
-    return loss.item()
+def _make_plan(make_network: MakeNetwork, job: TrainingJob[NetworkSettings], device: torch.device) -> Plan:
+    budget = job.budgets[0]
+    text_tokens = len(job.corpus.train)
+    vocabulary_size = len(job.corpus.vocabulary.tokens)
+    network = modules.on_trial(make_network, vocabulary_size)
+    window = job.settings.window or modules.longest_window(network, vocabulary_size)
+    batch_size, window = shrink_to_fit(_BATCH_SIZE, window, text_tokens)
+    threads = choose_threads(job.common)
+    weights = count_weights(network)
+
+    if budget.steps:
+        planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * float(budget.steps * batch_size * window)
+    elif budget.epochs:
+        planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
+    else:
+        planned_flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second(device, threads)
+    usual_rate = _FINE_TUNING_RATE if job.origin else LEARNING_RATE
+    return Plan(
+        batch_size=batch_size,
+        sequence_length=window,
+        learning_rate=job.settings.rate or usual_rate,
+        weight_decay=_WEIGHT_DECAY,
+        threads=threads,
+        most_epochs=most_epochs(text_tokens),
+        planned_flops=planned_flops,
+    )
+
+
+def tensors_of(batch: Batch, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+    """The inputs and the targets, both (batch, time)."""
+    return id_tensor(batch.inputs, device), id_tensor(batch.targets, device)

@@ -1,20 +1,21 @@
 """What is settled at a network's first launch and never again, so that a resumed run is the same run."""
 
 import time
+from typing import Any
 
 import torch
-from msgspec import Struct, field
+from msgspec import Struct, field, to_builtins
 
 from engine.base.formatting import clamp
 from engine.machine.threads import counts_up_to, usable_cores
 from engine.training.job import CommonSettings
-from engine.training.ramp import Ramp
+from engine.training.schedule import LearningRateSchedule
 
 TRAINING_FLOPS_PER_WEIGHT = 6  # for each token: two forwards, and four backwards
 
-# A run with no budget ends after so many epochs, or more for a text of a few lines.
-_USUAL_MOST_EPOCHS, _MOST_EPOCHS_EVER = 25, 200
-_FEWEST_TOKENS = 25_000
+# A run with no budget ends after so many epochs, or more if it has not yet seen so many tokens.
+USUAL_MOST_EPOCHS, _MOST_EPOCHS_EVER = 25, 200
+FEWEST_TOKENS = 25_000
 _FEWEST_STEPS_PER_EPOCH = 4
 # Batches as small as ours keep no more than this busy.
 _MOST_THREADS = 4
@@ -27,8 +28,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     """A field's `name` is its key in the stored format. A default is also what format 1 did."""
 
     batch_size: int = field(name="rows")
-    #: How many tokens of each text are in a batch.
-    window: int
+    #: How many tokens each row of a batch has.
+    sequence_length: int = field(name="window")
     learning_rate: float = field(name="rate")
     weight_decay: float = field(name="decay")
     #: A run by the clock uses fewer whenever those are clearly quicker.
@@ -37,23 +38,27 @@ class Plan(Struct, frozen=True, kw_only=True):
     most_epochs: float
     #: About how much arithmetic the first budget buys.
     planned_flops: float
-    ramp: Ramp = Ramp()
+    lr_schedule: LearningRateSchedule = field(default=LearningRateSchedule(), name="ramp")
+
+    def to_stored(self) -> dict[str, Any]:
+        stored: dict[str, Any] = to_builtins(self)
+        return stored
 
     def sizes(self) -> dict[str, int | float | str]:
         """What the user is shown, by the names of the flags."""
-        return {"window": self.window, "rate": self.learning_rate, "batch": self.batch_size}
+        return {"window": self.sequence_length, "rate": self.learning_rate, "batch": self.batch_size}
 
 
 def most_epochs(text_tokens: int) -> float:
-    epochs = max(_USUAL_MOST_EPOCHS, _FEWEST_TOKENS / text_tokens)
+    epochs = max(USUAL_MOST_EPOCHS, FEWEST_TOKENS / text_tokens)
     return min(epochs, _MOST_EPOCHS_EVER)
 
 
-def shrink_to_fit(batch_size: int, window: int, text_tokens: int) -> tuple[int, int]:
-    """The batch size and the window, made smaller until an epoch has several steps."""
-    window = min(window, text_tokens)
-    fitting = text_tokens // (_FEWEST_STEPS_PER_EPOCH * window)
-    return clamp(fitting, 1, batch_size), window
+def shrink_to_fit(batch_size: int, length: int, text_tokens: int) -> tuple[int, int]:
+    """The batch size and the sequence length, made smaller until an epoch has several steps."""
+    length = min(length, text_tokens)
+    fitting = text_tokens // (_FEWEST_STEPS_PER_EPOCH * length)
+    return clamp(fitting, 1, batch_size), length
 
 
 def choose_threads(settings: CommonSettings) -> int:
@@ -73,7 +78,7 @@ def flops_per_second(device: torch.device, most_threads: int, lost_to_threads: f
 
 
 def _speed_of_products(device: torch.device, threads: int) -> float:
-    """In FLOPs a second, over long enough to take in the turns that other programs have on the same cores."""
+    """In FLOPs a second, over long enough to include other programs' turns on the same cores."""
     torch.set_num_threads(threads)
     matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, device=device)
 

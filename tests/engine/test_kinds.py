@@ -10,12 +10,11 @@ import pytest
 import engine
 from engine import UserError
 from engine.base.progress import silent
-from engine.kinds import KINDS, Kind, with_torch
+from engine.kinds import KINDS, Kind, PlainSettings, with_torch
 from engine.lab.conditions import Conditions
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.settings import LabSettings
-from engine.training.plain_learner import PlainLearner
-from engine.training.plain_settings import PlainSettings
+from engine.training.plain import PlainLearner
 from tests.support import toy_counting
 from tests.support.pilot import playing
 from tests.support.processes import nextword

@@ -4,12 +4,12 @@ import msgspec
 import numpy as np
 import torch
 
+from engine.kinds import RecurrentSettings
 from engine.training.batches import batches_of
-from engine.training.budget import Budget
 from engine.training.job import CommonSettings, TrainingJob
+from engine.training.schedule import Budget
 from engine.training.tuned.feedforward import FeedForwardLearner, FeedForwardPlan
 from engine.training.tuned.recurrent import RecurrentLearner, RecurrentPlan
-from engine.training.tuned.settings import RecurrentSettings
 from engine.training.tuned.sizing import SizedPlan
 from engine.training.tuned.transformer import TransformerLearner, TransformerPlan
 from engine.training.tuned.tricks import Tricks

@@ -2,8 +2,8 @@
 
 from torch import nn
 
-from engine.models.neural import any_module
-from engine.training.plain_learner import train_plainly
+from engine.models.neural import modules
+from engine.training.plain import train_plainly
 
 
 class TinyNetwork(nn.Module):
@@ -24,4 +24,4 @@ def train(job):
 
 
 def load(stored):
-    return any_module.restore(stored, TinyNetwork)
+    return modules.restore(stored, TinyNetwork)

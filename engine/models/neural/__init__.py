@@ -1,1 +1,1 @@
-"""Neural networks, each written from its equations. Importing any of them loads torch."""
+"""The networks of `engine/book/`, and any `nn.Module`, as language models. Importing one loads torch."""

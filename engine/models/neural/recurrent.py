@@ -1,107 +1,158 @@
-"""A recurrent network that predicts the next token.
+"""A recurrent network as a language model, whose neurons can be read and clamped.
 
-    token → embedding → norm → recurrent layers → norm → projection → logits → softmax → P(next token)
-
-The embedding and the logits are those of `network.py`.
-
-As a `LanguageModel`, its state is the pair that `step` returns: `advance` is `step`, and `log_probs` is
-the log of the softmax of `logits`. It has no <s>. To `start`, it reads an end token from a zero state.
+An Elman or GRU neuron's value is its h. An LSTM's is tanh(c): its cell state, before the output gate hides it.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 import torch
-from torch import Tensor, nn
 
-from engine.models.neural import fused
-from engine.models.neural.cells import CELLS, CellState, Gates, Weights
-from engine.models.neural.network import Dropout, Network, no_dropout
+from engine.base.arrays import Floats, Tensors
+from engine.base.formatting import clamp
+from engine.book.cells import CELLS, CellState, Gates
+from engine.book.recurrent import Probe, RecurrentConfig, RecurrentNetwork
+from engine.models.explanation import Account
+from engine.models.inside import Clamp, Recurrent
+from engine.models.leave_one_out import leave_one_out
+from engine.models.neural.fused import FusedRecurrentNetwork
+from engine.models.neural.model import NetworkModel, NetworkState
+from engine.models.neural.tensors import CPU, id_tensor, seeded
+from engine.models.stored import Stored
+from engine.store.files import FromNewerVersion
 
-_INPUT_TO_OUTPUT_DROPOUT = 0.75  # a ratio, fitted on validation text
-
-#: For looking inside: it is shown a layer's number, new state and gates, and returns the state to go on with.
-Probe = Callable[[int, CellState, Gates], CellState]
+_NEARLY_ONE = 0.9999  # tanh never reaches 1
 
 
-class RecurrentNetwork(Network):
-    """`hidden` is the network's state, for all its layers in one tensor: (h or c, layers, batch, width)."""
+class RecurrentModel(NetworkModel[RecurrentNetwork], Recurrent):
+    """A state's `hidden` is (h or c, layers, width)."""
 
-    def __init__(
-        self,
-        cell_name: str,
-        vocabulary_size: int,
-        embedding_size: int,
-        width: int,
-        layers: int,
-        dropout: float = 0,
-    ) -> None:
-        super().__init__()
-        self.cell_name, self.width, self.layers = cell_name, width, layers
-        # The chance that training zeroes a number. In a narrow embedding each number counts for more.
-        self.output_dropout = dropout
-        self.input_dropout = dropout * (_INPUT_TO_OUTPUT_DROPOUT * embedding_size / width)
+    stored_as = "recurrent"
+    config_class = RecurrentConfig
+    network_class = FusedRecurrentNetwork
 
-        self.norm_in = nn.LayerNorm(embedding_size)
-        # torch's module for the cell. Here it only holds each layer's `Weights`, which `fused.py` shares.
-        self.cell = CELLS[cell_name].torch_module(embedding_size, width, layers)
-        self.norm_out = nn.LayerNorm(width)
-        self.project = (
-            nn.Identity() if embedding_size == width else nn.Linear(width, embedding_size, bias=False)
-        )
-        self.add_embedding(vocabulary_size, embedding_size)
+    @classmethod
+    def restore(cls, stored: Stored, device: torch.device = CPU) -> Self:
+        if stored.header["cell"] not in CELLS:
+            raise FromNewerVersion(stored.header["cell"])
+        return super().restore(stored, device)
 
-    def zero_hidden(self, batch_size: int) -> Tensor:
-        state_vectors = CELLS[self.cell_name].state_vectors
-        return self.bias.new_zeros(state_vectors, self.layers, batch_size, self.width)
+    @torch.inference_mode()
+    def advance(
+        self, states: Sequence[NetworkState], tokens: Sequence[int], probe: Probe | None = None
+    ) -> list[NetworkState]:
+        embedded = self.network.embed(id_tensor(tokens, self._device))
+        outputs, hidden = self.network.step(embedded, self._hidden_before(states, tokens), probe)
+        return [NetworkState(*pair) for pair in zip(hidden, outputs, strict=True)]
 
-    @torch.no_grad()
-    def favour_keeping(self, biases: Tensor) -> None:
-        """Before training, set the gates to keep the memory and write little over it.
+    @property
+    def neurons(self) -> int:
+        return self.network.config.layers * self.network.config.width
 
-        `biases` is (layers, width). The idea is Tallec and Ollivier's (2018).
-        """
-        for bias, (_, _, _, U_bias) in zip(biases, self.cell.all_weights, strict=True):
-            if self.cell_name == "lstm":
-                input_gate, forget_gate, _, _ = U_bias.chunk(4)
-                forget_gate += bias
-                input_gate -= bias
-            elif self.cell_name == "gru":
-                _, update_gate, _ = U_bias.chunk(3)  # this one gate does both jobs
-                update_gate += bias
+    def neuron_values(self, state: NetworkState) -> Floats:
+        if len(state.hidden) == 1:
+            return state.hidden[0].flatten().numpy()  # h
+        return torch.tanh(state.hidden[1]).flatten().numpy()  # tanh(c)
 
-    def step(self, ids: Tensor, hidden: Tensor, probe: Probe | None = None) -> tuple[Tensor, Tensor]:
-        """Read one token of each text. Returns the outputs, (batch, embedding size), and the new `hidden`."""
-        cell_step = CELLS[self.cell_name].step  # `elman`, `gru` or `lstm`
-        dropout = self.own_dropout
-        x = dropout(self.norm_in(self.embed(ids)), self.input_dropout)
-        new_states = []
-        for layer, (W, U, W_bias, U_bias) in enumerate(self.cell.all_weights):
-            state = hidden[:, layer].unbind()  # as a tuple, (h,) or (h, c)
-            new_state, gates = cell_step(x, state, Weights(W, U, W_bias, U_bias))
-            if probe:
-                new_state = probe(layer, new_state, gates)
-            new_states.append(torch.stack(new_state))
-            x = new_state[0]  # this layer's h is the next one's input
-        x = dropout(self.norm_out(x), self.output_dropout)
-        return self.project(x), torch.stack(new_states, dim=1)
+    def gates(self, state: NetworkState, token: int) -> dict[str, Floats]:
+        by_layer: list[Gates] = []
 
-    def forward(self, ids: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """From ids, (batch, time), to the logits of the token after each, (batch, time, V).
+        def note_gates(layer: int, new_state: CellState, gates: Gates) -> CellState:
+            by_layer.append(gates)
+            return new_state
 
-        Differentiating this loop is backpropagation through time.
-        """
-        batch_size, length = ids.shape
-        hidden = self.zero_hidden(batch_size) if state is None else state
-        outputs = []
-        for time in range(length):
-            output, hidden = self.step(ids[:, time], hidden)
-            outputs.append(output)
-        return self.logits(torch.stack(outputs, dim=1)), hidden
+        self.advance([state], [token], note_gates)
+        return {name: torch.cat([gates[name][0] for gates in by_layer]).numpy() for name in by_layer[0]}
 
-    def run(
-        self, embedded: Tensor, state: Tensor | None = None, dropout: Dropout = no_dropout
-    ) -> tuple[Tensor, Tensor]:
-        """That loop's fast twin, which takes time first."""
-        hidden = self.zero_hidden(len(embedded)) if state is None else state
-        outputs, hidden = fused.run(self, embedded.transpose(0, 1), hidden, dropout)
-        return outputs.transpose(0, 1), hidden
+    def clamped(self, clamp: Clamp) -> Recurrent:
+        return ClampedModel(self, clamp)
+
+    def untrained(self, seed: int) -> "RecurrentModel":
+        with seeded(seed):
+            return RecurrentModel(self.codec, FusedRecurrentNetwork(self.network.config))
+
+
+class ClampedState(NamedTuple):
+    inner: NetworkState
+    tokens_read: int
+
+
+class ClampedModel(Recurrent):
+    """It reads a text as the network does until the clamp begins, and with the neuron clamped from there."""
+
+    def __init__(self, model: RecurrentModel, clamp: Clamp) -> None:
+        self._model, self._clamp = model, clamp
+        self.codec = model.codec
+
+    def start(self) -> ClampedState:
+        return self.read([])
+
+    def read(self, ids: Sequence[int]) -> ClampedState:
+        before_clamp = ids[: self._clamp.since]
+        state = ClampedState(self._model.read(before_clamp), len(before_clamp))
+        for token in ids[self._clamp.since :]:
+            [state] = self.advance([state], [token])
+        return state
+
+    def advance(self, states: Sequence[ClampedState], tokens: Sequence[int]) -> list[ClampedState]:
+        rows = [row for row, state in enumerate(states) if state.tokens_read >= self._clamp.since]
+        advanced = self._model.advance([state.inner for state in states], tokens, partial(self._probe, rows))
+        return [ClampedState(new, old.tokens_read + 1) for new, old in zip(advanced, states, strict=True)]
+
+    def _probe(self, rows: list[int], layer: int, state: CellState, gates: Gates) -> CellState:
+        """Overwrites the neuron in these rows of a batch."""
+        h, value = state[0].clone(), self._clamp.value
+        clamped_layer, neuron = divmod(self._clamp.neuron, h.shape[1])
+        if layer != clamped_layer:
+            return state
+        if len(state) == 1:
+            h[rows, neuron] = value
+            return (h,)
+        c = state[1].clone()
+        c[rows, neuron] = math.atanh(clamp(value, -_NEARLY_ONE, _NEARLY_ONE))
+        h[rows, neuron] = gates["output"][rows, neuron] * value  # in the place of o ⊙ tanh(c)
+        return h, c
+
+    def log_probs(self, states: Sequence[ClampedState]) -> Floats:
+        return self._model.log_probs([state.inner for state in states])
+
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
+        def skip(state: ClampedState) -> ClampedState:
+            """A token that is left out still counts, or the clamp would begin a token late."""
+            return ClampedState(state.inner, state.tokens_read + 1)
+
+        return leave_one_out(self, context, token, skip)
+
+    def neuron_values(self, state: ClampedState) -> Floats:
+        values = self._model.neuron_values(state.inner).copy()
+        if state.tokens_read > self._clamp.since:
+            values[self._clamp.neuron] = self._clamp.value  # which may be more than tanh can give
+        return values
+
+    def gates(self, state: ClampedState, token: int) -> dict[str, Floats]:
+        return self._model.gates(state.inner, token)
+
+    # The rest is the network's own.
+
+    @property
+    def parameters(self) -> int:
+        return self._model.parameters
+
+    @property
+    def embedding(self) -> Floats:
+        return self._model.embedding
+
+    @property
+    def neurons(self) -> int:
+        return self._model.neurons
+
+    def clamped(self, clamp: Clamp) -> Recurrent:
+        return self._model.clamped(clamp)
+
+    def untrained(self, seed: int) -> Recurrent:
+        return self._model.untrained(seed)
+
+    def save(self) -> tuple[dict[str, Any], Tensors]:
+        return self._model.save()

@@ -1,81 +1,94 @@
-"""A decoder-only Transformer, as GPT is. Each token has a vector x, to which every layer adds twice:
-
-    x ← x + attention(norm(x))       what it gathers from earlier tokens (`attention.py`)
-    x ← x + W₂ gelu(W₁ norm(x))      what it makes of that, on its own
-
-x begins as the token's embedding, and the last x is the output, from which `network.py` makes the logits.
-
-Nothing here waits for the token before, as a recurrent network must. So training reads all of a window at
-once, and any token in it is one step from any earlier one.
-"""
+"""Our Transformer as a language model. Its state is its cache of keys and values."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from torch import Tensor, nn
-from torch.nn import functional
+import torch
+from torch import Tensor
 
-from engine.models.neural.attention import KeysAndValues, SelfAttention
-from engine.models.neural.network import Dropout, Network, no_dropout
-
-EXPANSION = 4  # W₁ makes a vector so many times as wide, and W₂ brings it back
-
-#: The keys and values of the tokens in view, for each layer.
-Cache = Sequence[KeysAndValues]
-
-
-class LayerPass(NamedTuple):
-    """What one layer made of some tokens."""
-
-    x: Tensor  # (batch, time, width)
-    attention: Tensor  # (batch, heads, time, keys)
-    cache: KeysAndValues
+from engine.book.attention import KVCache
+from engine.book.transformer import LayerOutput, Transformer, TransformerConfig
+from engine.models.explanation import Account
+from engine.models.inside import Attending, Attention, explain_attention
+from engine.models.neural.model import NetworkModel
+from engine.models.neural.tensors import id_tensor
 
 
-class Layer(nn.Module):
-    def __init__(self, width: int, heads: int, window: int, dropout: float) -> None:
-        super().__init__()
-        self.dropout = dropout
-        self.norm_1 = nn.LayerNorm(width)
-        self.attention = SelfAttention(width, heads, window)
-        self.norm_2 = nn.LayerNorm(width)
-        self.W_1 = nn.Linear(width, EXPANSION * width)
-        self.W_2 = nn.Linear(EXPANSION * width, width)
+class TransformerState(NamedTuple):
+    keys: Tensor  # (layers, heads, tokens, d)
+    values: Tensor
+    output: Tensor  # (width,)
+    #: For looking inside: the last token's x after each layer, and its attention in each.
+    x: Tensor  # (layers, width)
+    attention: Tensor  # (layers, heads, tokens in the context)
 
-    def forward(self, x: Tensor, cache: KeysAndValues | None, dropout: Dropout) -> LayerPass:
-        gathered, weights, new_cache = self.attention(self.norm_1(x), cache)
-        x = x + dropout(gathered, self.dropout)
-        hidden = functional.gelu(self.W_1(self.norm_2(x)))
-        x = x + dropout(self.W_2(hidden), self.dropout)
-        return LayerPass(x, weights, new_cache)
+    @property
+    def cached_tokens(self) -> int:
+        return self.keys.shape[2]
 
 
-class Transformer(Network):
+class TransformerModel(NetworkModel[Transformer], Attending):
+    stored_as = "transformer"
+    config_class = TransformerConfig
+    network_class = Transformer
     tokens_at_once = 128  # attention compares each of them with all the others
 
-    def __init__(
-        self, vocabulary_size: int, width: int, layers: int, heads: int, window: int, dropout: float = 0
-    ) -> None:
-        super().__init__()
-        self.width, self.heads, self.window, self.dropout = width, heads, window, dropout
-        self.norm_in = nn.LayerNorm(width)
-        self.layers = nn.ModuleList(Layer(width, heads, window, dropout) for _ in range(layers))
-        self.norm_out = nn.LayerNorm(width)
-        self.add_embedding(vocabulary_size, width)
+    @property
+    def receptive_field(self) -> int:
+        """Each layer looks one context further back than the layer below it."""
+        config = self.network.config
+        return config.layers * (config.context_length - 1) + 1
 
-    def run(
-        self, embedded: Tensor, state: Cache | None = None, dropout: Dropout = no_dropout
-    ) -> tuple[Tensor, Cache]:
-        passes = self.through_layers(embedded, state, dropout)
-        return self.norm_out(passes[-1].x), [layer_pass.cache for layer_pass in passes]
+    def blank(self) -> TransformerState:
+        config, zeros = self.network.config, self.network.bias.new_zeros
+        no_keys = zeros(config.layers, config.heads, 0, config.width // config.heads)
+        x = zeros(config.layers, config.width)
+        return TransformerState(no_keys, no_keys, output=x[-1], x=x, attention=no_keys[..., 0])
 
-    def through_layers(
-        self, embedded: Tensor, cache: Cache | None, dropout: Dropout = no_dropout
-    ) -> list[LayerPass]:
-        x = dropout(self.norm_in(embedded), self.dropout)
-        passes = []
-        for index, layer in enumerate(self.layers):
-            layer_pass = layer(x, cache[index] if cache else None, dropout)
-            passes.append(layer_pass)
-            x = layer_pass.x
-        return passes
+    @torch.no_grad()
+    def read(self, ids: Sequence[int]) -> TransformerState:
+        caches = None
+        for chunk in torch.split(self._inputs_after(ids), self.tokens_at_once, dim=1):
+            layers = self.network.through_layers(self.network.embed(chunk), caches)
+            caches = [layer.cache for layer in layers]
+        [state] = self._states_after(layers)
+        return state
+
+    @torch.inference_mode()
+    def advance(self, states: Sequence[TransformerState], tokens: Sequence[int]) -> list[TransformerState]:
+        states = [
+            self.blank() if self._starts_afresh(token) else state
+            for state, token in zip(states, tokens, strict=True)
+        ]
+        advanced = list(states)
+        for length in {state.cached_tokens for state in states}:  # only caches of one length make a batch
+            rows = [row for row, state in enumerate(states) if state.cached_tokens == length]
+            inputs = id_tensor([tokens[row] for row in rows], self._device)[:, None]
+            caches = _caches_of([states[row] for row in rows])
+            layers = self.network.through_layers(self.network.embed(inputs), caches)
+            for row, state in zip(rows, self._states_after(layers), strict=True):
+                advanced[row] = state
+        return advanced
+
+    @torch.inference_mode()
+    def attention(self, state: TransformerState) -> Attention:
+        return Attention(state.attention.numpy(), self._predict(self.network.norm_out(state.x)))
+
+    def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
+        return [*explain_attention(self, context, token), *super().explain(context, token)]
+
+    def _states_after(self, layers: list[LayerOutput]) -> list[TransformerState]:
+        """Each sequence's state after its last token. Below, the first two axes are (batch, layers)."""
+        context_length = self.network.config.context_length
+        keys = torch.stack([layer.cache.keys for layer in layers], dim=1)
+        values = torch.stack([layer.cache.values for layer in layers], dim=1)
+        x = torch.stack([layer.x[:, -1] for layer in layers], dim=1)
+        attention = torch.stack([layer.attention[:, :, -1, -context_length:] for layer in layers], dim=1)
+        outputs = self.network.norm_out(x[:, -1])
+        return [TransformerState(*parts) for parts in zip(keys, values, outputs, x, attention, strict=True)]
+
+
+def _caches_of(states: Sequence[TransformerState]) -> list[KVCache]:
+    keys = torch.stack([state.keys for state in states], dim=1)  # (layers, batch, heads, tokens, d)
+    values = torch.stack([state.values for state in states], dim=1)
+    return [KVCache(*layer) for layer in zip(keys, values, strict=True)]

@@ -1,1 +1,1 @@
-"""The tuned way to train a network. `tricks.py` says how it differs from `../plain.py`."""
+"""How the built-in networks are planned and trained. `tricks.py` says how that differs from the book."""

@@ -1,71 +1,55 @@
-"""Trains a feed-forward network: its sizes, and its learner."""
+"""How a feed-forward network is planned and trained."""
 
+import math
 from collections.abc import Iterator
 
-import torch
-from msgspec.structs import asdict
-
-from engine.models.neural.feedforward import FeedForwardNetwork
-from engine.models.neural.feedforward_model import FeedForwardModel
-from engine.models.neural.seeding import seeded
-from engine.models.stored import Stored
+from engine.book.feedforward import FeedForwardConfig
+from engine.models.neural.feedforward import FeedForwardModel
 from engine.store.events import Event
-from engine.training.job import TrainingJob
-from engine.training.network import train_network
-from engine.training.tuned.learner import TunedLearner
-from engine.training.tuned.settings import FeedForwardSettings
-from engine.training.tuned.shapes import FeedForwardShape
-from engine.training.tuned.sizing import Allowance, SizedPlan, batch_size_for_muon, make_plan
-from engine.training.tuned.tricks import ALL_TRICKS, Tricks
+from engine.training.job import NetworkSettings, TrainingJob
+from engine.training.tuned.learner import train_tuned
+from engine.training.tuned.rates import Rates, for_muon
+from engine.training.tuned.sizing import NARROWEST_EMBEDDING, WIDTH_STEP, Allowance, Planner
 
-_WINDOW_FOR_WORDS, _WINDOW_FOR_PIECES = 4, 6  # tokens; a longer one costs more than it gains
-# A text of a batch is some windows long, since only its first few tokens then have a window with a gap in it.
-_WINDOWS_PER_TEXT, _SHORTEST_TEXT = 4, 32
-
-
-class FeedForwardPlan(SizedPlan, frozen=True, kw_only=True):
-    #: How many tokens it sees, which users know as its window.
-    context: int
-
-    def sizes(self) -> dict[str, int | float | str]:
-        sizes = super().sizes() | {"window": self.context}
-        del sizes["layers"]
-        return sizes
+_CONTEXT_FOR_WORDS, _CONTEXT_FOR_SUBWORDS = 4, 6  # tokens; a longer one costs more than it gains
+# A sequence is some contexts long, since only its first few tokens then lack a full context.
+_CONTEXTS_PER_SEQUENCE, _SHORTEST_SEQUENCE = 4, 32
+_FOURTH_ROOT_PER_STEP = 2.6  # the embedding is one step wider for each so much of V^¼
+_RELATIVE_RATE, _RELATIVE_DROPOUT = 1.5, 0.55
 
 
-def train(job: TrainingJob[FeedForwardSettings]) -> Iterator[Event]:
-    return train_network(job, FeedForwardPlan, plan_for, FeedForwardLearner)
+def train(job: TrainingJob[NetworkSettings]) -> Iterator[Event]:
+    return train_tuned(job, FeedForwardModel, FeedForwardPlanner(job))
 
 
-def plan_for(job: TrainingJob[FeedForwardSettings], device: torch.device) -> FeedForwardPlan:
-    vocabulary = job.corpus.vocabulary
-    usual_window = _WINDOW_FOR_WORDS if vocabulary.tokens_per_word == 1 else _WINDOW_FOR_PIECES
-    context = job.settings.window or usual_window
-    shape = FeedForwardShape(len(vocabulary.tokens), layers=1, window=context)
-    allowance = Allowance.of(job, shape, device)
-    length = max(_WINDOWS_PER_TEXT * context, _SHORTEST_TEXT)
-    batch_size = batch_size_for_muon(length, len(job.corpus.train))
-    plan = make_plan(job, shape, allowance, batch_size, length)
-    return FeedForwardPlan(**asdict(plan), context=context)
+class FeedForwardPlanner(Planner[FeedForwardConfig]):
+    relative_width = 1.25
 
+    def config(self, width: int, flops: float) -> FeedForwardConfig:
+        """Each place of the context has an embedding's worth of weights, so a narrow embedding suits it."""
+        steps = math.ceil(self.vocabulary_size**0.25 / _FOURTH_ROOT_PER_STEP)
+        return FeedForwardConfig(
+            vocabulary_size=self.vocabulary_size,
+            embedding_size=min(width, max(WIDTH_STEP * steps, NARROWEST_EMBEDDING)),
+            width=width,
+            context_length=self._context_length(),
+        )
 
-class FeedForwardLearner(TunedLearner[FeedForwardNetwork]):
-    def __init__(
-        self,
-        job: TrainingJob[FeedForwardSettings],
-        plan: FeedForwardPlan,
-        device: torch.device,
-        tricks: Tricks = ALL_TRICKS,
-    ) -> None:
-        vocabulary_size = len(job.corpus.vocabulary.tokens)
-        with seeded(job.common.seed):
-            network = FeedForwardNetwork(
-                vocabulary_size, plan.embedding_size, plan.width, plan.context, plan.dropout
-            )
-        super().__init__(network, job, plan, device, tricks)
+    def sequence_length(self, allowance: Allowance) -> int:
+        return max(_CONTEXTS_PER_SEQUENCE * self._context_length(), _SHORTEST_SEQUENCE)
 
-    def model(self) -> FeedForwardModel:
-        return FeedForwardModel(self._vocabulary, self._network_to_predict())
+    def rates(self, config: FeedForwardConfig, run_tokens: float) -> Rates:
+        return for_muon(_RELATIVE_RATE, run_tokens, self.text_tokens)
 
-    def load_model(self, stored: Stored) -> FeedForwardModel:
-        return FeedForwardModel.restore(stored, self._device)
+    def relative_dropout(self, weights_per_token: float) -> float:
+        return _RELATIVE_DROPOUT * super().relative_dropout(weights_per_token)
+
+    def weights_in_layers(self, config: FeedForwardConfig) -> int:
+        return (config.context_length + 1) * config.embedding_size * config.width  # H and U
+
+    def activations(self, config: FeedForwardConfig) -> int:
+        return super().activations(config) + 2 * config.context_length * config.embedding_size
+
+    def _context_length(self) -> int:
+        has_words = self.job.corpus.vocabulary.tokens_per_word == 1
+        return self.settings.window or (_CONTEXT_FOR_WORDS if has_words else _CONTEXT_FOR_SUBWORDS)

@@ -1,27 +1,33 @@
-"""AdamW, SOAP or Muon for a network's layers, and RMSprop by rows for its embedding.
+"""AdamW, SOAP or Muon for a network's layers, RMSprop by rows for its embedding, and weight averaging.
 
 Below, w is a weight, g its gradient, η the learning rate, λ the weight decay and t the step, from 1.
 They are written out because torch has no optimiser that touches only some rows, and because the first
 one from `torch.optim` takes two seconds to import.
 """
 
+import copy
 import math
 from collections.abc import Mapping
+from typing import Generic, TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from engine.training.plain import BETAS
+from engine.book.train import BETAS
+
+N = TypeVar("N", bound=nn.Module)
 
 _BETA_1, _BETA_2 = BETAS
 _EPSILON, _ROW_EPSILON = 1e-9, 1e-20  # against dividing by 0
-_MOST_DECAY = 0.05  # the share of a weight that one step may take, whatever rate a user gives
+_MOST_DECAY = 0.05  # the share of a weight that one step may take, whatever the learning rate
 # The usual size of a number in Muon's step, where AdamW's is about 0.2. It was fitted on validation text.
 _MUON_STEP = 0.4
 _NEWTON_SCHULZ, _NEWTON_SCHULZ_ROUNDS = (3.4445, -4.775, 2.0315), 4  # the coefficients are Jordan's
 # SOAP looks at every so many gradients, keeps this share of C each time, and turns its axes less often.
 _LOOK_EVERY, _COVARIANCE_KEPT, _TURN_EVERY = 4, 0.9, 32
 _DECAY_EVERY = 8  # steps between decays of the embedding, each of which is a pass over all of it
+_AVERAGING_POWER = 8
+_AVERAGE_EVERY = 8  # steps between additions to the mean, each of which is a pass over all the weights
 
 
 class AdamW:
@@ -102,7 +108,7 @@ class SOAP:
 
 
 def _eigenvectors(symmetric: Tensor) -> Tensor:
-    """On the processor, in double precision, where it converges even for a matrix that is nearly all 0."""
+    """On the CPU, in double precision, where it converges even for a matrix that is nearly all 0."""
     finite = symmetric.cpu().double().nan_to_num(0, 0, 0)  # a run that diverges is stopped by its loss
     vectors: Tensor = torch.linalg.eigh(finite).eigenvectors
     return vectors.to(symmetric)
@@ -189,3 +195,44 @@ def _corrected(learning_rate: float, t: int) -> float:
 
 def _decay_factor(learning_rate: float, weight_decay: float) -> float:
     return 1 - min(learning_rate * weight_decay, _MOST_DECAY)
+
+
+class WeightAverage(Generic[N]):
+    """The mean of a network's recent weights, which predicts better than its last ones.
+
+    Each step follows one batch, so the weights jitter about a better point than any that they visit. In the
+    mean after t steps, the first s steps have a share of (s / t)⁸ between them. So it is mostly of the last
+    fifth of a run, however long that is.
+    """
+
+    def __init__(self, network: N) -> None:
+        self._network = network
+        #: The mean as of the last multiple of `_AVERAGE_EVERY` steps.
+        self.mean = _copy_of(network).requires_grad_(False)
+
+    def note_step(self, t: int) -> None:
+        if t % _AVERAGE_EVERY == 0:
+            self._add_to(self.mean, t - _AVERAGE_EVERY, t)
+
+    def after(self, t: int) -> N:
+        """A network with the mean weights. It is a copy, so to ask for it changes nothing in the run."""
+        if t == 0:
+            return _copy_of(self._network)
+        mean = _copy_of(self.mean)
+        self._add_to(mean, t - t % _AVERAGE_EVERY, t)
+        return mean
+
+    @torch.no_grad()
+    def _add_to(self, mean: N, s: int, t: int) -> None:
+        """The present weights stand for all the steps from s to t."""
+        new_share = 1 - (s / t) ** _AVERAGING_POWER
+        for averaged, present in zip(mean.parameters(), self._network.parameters(), strict=True):
+            averaged.lerp_(present, new_share)
+
+
+def _copy_of(network: N) -> N:
+    duplicate = copy.deepcopy(network)
+    for module in duplicate.modules():
+        if isinstance(module, nn.RNNBase):  # a GPU's kernel wants these weights in one block of memory again
+            module.flatten_parameters()
+    return duplicate

@@ -1,25 +1,26 @@
-"""How fast a network learns, and how fast weight decay makes it forget. All was fitted on validation text."""
+"""Learning rates, their schedules, and weight decay. Every constant was fitted on validation sets."""
 
 import math
 from dataclasses import dataclass
 
-from engine.training.ramp import Ramp
+from engine.training.schedule import LearningRateSchedule
 
-USUAL_EMBEDDING_RATE = 1.5  # against the layers'
+USUAL_EMBEDDING_RATE = 1.5  # times the layers' learning rate
 
 # A recurrent network's. A long run does better with lower rates, and above all its embedding does.
 _RATE, _RATE_TOKENS, _RATE_BY_TOKENS, _SHORTEST_RUN = 0.012, 1.2e6, 0.2, 3e5
-# A step changes all the weights into a unit at once, so a wide layer bears less than a narrow one.
+# A step changes all the weights into a neuron at once, so a wide layer bears less than a narrow one.
 _HIGHEST_RATE, _WIDEST_AT_HIGHEST_RATE = 0.034, 150
 _EMBEDDING_RATE, _EMBEDDING_RATE_TOKENS, _EMBEDDING_RATE_BY_TOKENS = 0.025, 1e6, 0.5
 _MANY_TYPES, _RATE_BY_TYPES, _MOST_FOR_FEW_TYPES = 5000, 0.26, 3.0
 # An embedding is remembered for so many epochs, times the root of the tokens that there are for each type.
 _EPOCHS_PER_ROOT_TOKEN = 0.09
-# Text that is met again and again is learned by heart as the rate falls to 0. Averaging spares that.
+# Text that is seen again and again is memorised as the learning rate falls to 0. Averaging avoids that.
 _EPOCHS_FOR_AVERAGING = 2
-_RAMP, _RAMP_FOR_AVERAGING = Ramp(warm_up=0.06, falls_from=0.3), Ramp(warm_up=0.06, last_rate=0.25)
+_SCHEDULE = LearningRateSchedule(warm_up=0.06, decay_from=0.3)
+_SCHEDULE_FOR_AVERAGING = LearningRateSchedule(warm_up=0.06, final_scale=0.25)
 
-# The other networks'.
+# The other networks', which Muon trains.
 _MUON_RATE, _MUON_RATE_TOKENS, _MUON_RATE_BY_TOKENS = 0.008, 2e6, 0.25
 
 _EPOCHS_REMEMBERED = 1.5  # by the layers
@@ -30,12 +31,12 @@ _FORGETTINGS = 3  # times over that a recurrent network forgets, even in a short
 @dataclass(frozen=True)
 class Rates:
     learning_rate: float
-    #: Against that one.
+    #: As a multiple of that.
     embedding_rate: float
     #: The tokens over which weight decay would shrink the layers by a factor of e, and the embedding.
     memory: float
     embedding_memory: float
-    ramp: Ramp
+    lr_schedule: LearningRateSchedule
 
     def embedding_memory_under(self, dropout: float) -> float:
         """Heavy dropout holds an embedding back already. If it forgot quickly too, it would learn little."""
@@ -50,7 +51,7 @@ def for_recurrent(relative_rate: float, types: int, width: int, run_tokens: floa
     rate_of_embedding = _rate_of_embedding(run_tokens) / math.sqrt(for_few_types)
 
     memory = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens / _FORGETTINGS)
-    # A word that is seldom met is soon learned by heart, so such an embedding must forget sooner.
+    # A word that is seldom seen is soon memorised, so such an embedding must forget sooner.
     epochs_remembered = _EPOCHS_PER_ROOT_TOKEN * math.sqrt(text_tokens / types)
     embedding_memory = min(epochs_remembered * text_tokens, memory / for_few_types)
 
@@ -60,7 +61,7 @@ def for_recurrent(relative_rate: float, types: int, width: int, run_tokens: floa
         embedding_rate=rate_of_embedding / rate_of_layers,
         memory=memory,
         embedding_memory=embedding_memory,
-        ramp=_RAMP_FOR_AVERAGING if epochs > _EPOCHS_FOR_AVERAGING else _RAMP,
+        lr_schedule=_SCHEDULE_FOR_AVERAGING if epochs > _EPOCHS_FOR_AVERAGING else _SCHEDULE,
     )
 
 
@@ -84,4 +85,4 @@ def for_muon(relative_rate: float, run_tokens: float, text_tokens: int) -> Rates
     shortness = min(_MUON_RATE_TOKENS / run_tokens, 1)
     learning_rate = round(_MUON_RATE * relative_rate * math.pow(shortness, _MUON_RATE_BY_TOKENS), 4)
     memory = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens)
-    return Rates(learning_rate, USUAL_EMBEDDING_RATE, memory, embedding_memory=memory, ramp=Ramp())
+    return Rates(learning_rate, USUAL_EMBEDDING_RATE, memory, embedding_memory=memory, lr_schedule=LearningRateSchedule())

@@ -1,68 +1,105 @@
-"""Chooses a network's sizes from the corpus, the budget and the machine.
+"""Plans a built-in network's run: its config, batch and learning rate, from the text, budget and machine.
 
-`shapes.py` has what differs between the kinds. The constants were fitted on validation text, from a
-15,000-token story to a million tokens of news. Each is given with the trade that it settles.
-Only a budget in seconds looks at the machine's speed.
+The constants were fitted on validation sets, from a 15,000-token story to a million tokens of news. Each is
+given with the trade that it settles. Only a budget in seconds looks at the machine's speed.
 """
 
 import math
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import torch
-from msgspec import field
 
 from engine.base.hints import Fix, Hint
+from engine.base.messages import _
+from engine.base.records import checked
+from engine.book.network import Config
 from engine.machine.memory import require_memory
-from engine.training.budget import DEFAULT_SECONDS
-from engine.training.job import TrainingJob
-from engine.training.origin import Origin
-from engine.training.plan import Plan, choose_threads, flops_per_second, most_epochs, shrink_to_fit
-from engine.training.tuned.rates import USUAL_EMBEDDING_RATE
-from engine.training.tuned.settings import NetworkSettings
-from engine.training.tuned.shapes import WIDTH_STEP, Shape
+from engine.models.neural.config import from_header, to_header
+from engine.training.fine_tuning import BaseWeights
+from engine.training.job import NetworkSettings, TrainingJob
+from engine.training.plan import (
+    TRAINING_FLOPS_PER_WEIGHT,
+    Plan,
+    choose_threads,
+    flops_per_second,
+    most_epochs,
+    shrink_to_fit,
+)
+from engine.training.schedule import DEFAULT_SECONDS
+from engine.training.tuned.rates import USUAL_EMBEDDING_RATE, Rates, for_muon
+from engine.training.tuned.softmax import SAMPLE_SIZE
 
-_USUAL_WIDTH, _USUAL_BATCH_TOKENS = 192, 512  # for a first estimate, before the sizes are known
+C = TypeVar("C", bound=Config)
 
-# The batch. A short run gains more from many small steps, and a long one from quick large ones.
-_SHORT_WINDOW, _LONG_WINDOW = 16, 32
-_TOKENS_FOR_LONG_WINDOW = 2e6
-_FEWEST_STEPS, _STEPS_PER_EPOCH = 600, 50  # a recurrent network's batch is the largest that leaves these
-_RECURRENT_BATCH_TOKENS = (256, 512, 1024, 2048)
-_FEWEST_TEXTS = 16  # in a batch, however long a window the user gives
-_MUON_BATCH_TOKENS, _TEXT_FOR_LARGE_BATCH = (512, 1024), 60_000
+_USUAL_WIDTH, USUAL_BATCH_TOKENS = 192, 512  # for a first estimate, before the sizes are known
+
+# The batch. Muon's step is costly, so even a short run gains from large batches.
+_SMALL_BATCH_TOKENS, _LARGE_BATCH_TOKENS, _TEXT_FOR_LARGE_BATCH = 512, 1024, 60_000
+_USUAL_SEQUENCE_LENGTH = 32
 
 # The width. A wider network can hold more, but sees fewer tokens for the same budget.
+WIDTH_STEP = 16  # multiples of it suit the CPU's vector instructions
+NARROWEST_EMBEDDING = 32
 _WIDTHS = range(32, 1025, WIDTH_STEP)
 _BASE_WIDTH, _BASE_FLOPS, _WIDTH_BY_FLOPS = 256, 2.5e13, 0.25  # past that budget, width grows as this power
 _WIDTH_FOR_ONE_TOKEN, _WIDTH_BY_TEXT = 32, 0.2  # a text bears a width of 32 × tokens^0.2
 _MINUTES_FLOPS = 1e13  # about what a laptop does in one
 _WIDTH_FOR_THREADS = 64  # in a network no wider, threads may cost more than they save
 
-# Dropout. It grows with the passes over the text, and with the weights there are for each token.
+# Dropout grows with the epochs, and with the weights that there are for each token of the text.
 _EPOCHS_WITHOUT_DROPOUT = 2.5
 _DROPOUT_PER_LOG_EPOCH = 0.16
 _DROPOUT_BY_WEIGHTS = 0.2  # a power
 
 _MOST_DECAY_PER_STEP = 0.02  # as a share of a weight
 
-# Going on from another network. These were fitted from a novel to 4,000 and 23,000 words of others.
-_LEAST_RATE_GOING_ON, _LEAST_EPOCHS_GOING_ON = 0.12, 0.2  # as shares of the usual ones
-_MOST_DROPOUT_GOING_ON = 0.3
+# Fine-tuning. These were fitted from a novel to 4,000 and 23,000 words of others.
+_LEAST_FINE_TUNING_RATE, _LEAST_FINE_TUNING_EPOCHS = 0.12, 0.2  # as shares of the usual ones
+_MOST_FINE_TUNING_DROPOUT = 0.3
+
+# What a token costs. Work that is not arithmetic is counted as the arithmetic that takes as long.
+_LOGIT_OVERHEAD = 100  # the exponential and the update of a sampled word, as so many more weights
+_DISTINCT_TARGETS = 0.35  # the share of a batch's targets that add a word to the softmax's sample
+_STEP_OVERHEAD = 2.5e8  # FLOPs; Python's and torch's fixed cost for a step
+
+# Memory.
+_BYTES_PER_NUMBER = 4
+_COPIES_OF_WEIGHTS = 8  # with their gradients, the optimiser's means, their own mean and a checkpoint
+_ACTIVATIONS_PER_NEURON = 20  # kept for backpropagation, for each token
+_COPIES_OF_LOGITS = 3
 
 
-class SizedPlan(Plan, frozen=True, kw_only=True):
-    width: int
-    embedding_size: int = field(name="embedding")
-    layers: int
-    dropout: float
-    #: The embedding's learning rate, and the share of it that decays at each step, against the layers'.
+class TunedPlan(Plan, Generic[C], frozen=True, kw_only=True):
+    config: C
+    #: The embedding's learning rate and weight decay, as multiples of the layers'.
     embedding_rate: float = USUAL_EMBEDDING_RATE
     embedding_decay: float = 1.0
+    #: Whether a recurrent network's matrices are updated by SOAP.
+    uses_soap: bool = False
 
     def sizes(self) -> dict[str, int | float | str]:
-        shape = {"width": self.width, "layers": self.layers, "window": self.window, "dropout": self.dropout}
-        return {**shape, **super().sizes()}
+        sizes = {key: size for key, size in to_header(self.config).items() if key not in ("cell", "embedding")}
+        sizes.setdefault("window", self.sequence_length)  # with no context length, it is the BPTT length
+        return sizes | {"dropout": self.config.dropout, "rate": self.learning_rate, "batch": self.batch_size}
+
+    def to_stored(self) -> dict[str, Any]:
+        """The format has the config's keys beside the plan's own, whose `window` is the sequence length."""
+        stored, sizes = super().to_stored(), to_header(self.config)
+        del stored["config"]
+        if "window" in sizes:
+            sizes["context"] = sizes.pop("window")
+        in_every_plan = {"layers": 1, "embedding": self.config.width, "dropout": self.config.dropout}
+        return stored | in_every_plan | sizes
+
+
+def read_plan(job: TrainingJob[Any], config_class: type[C], stored: Any) -> TunedPlan[C]:
+    """The inverse of `to_stored`. Formats 1 and 2 left a recurrent network's cell to the run's kind."""
+    header = {"cell": job.kind, **stored, "window": stored.get("context")}
+    config = from_header(config_class, header, len(job.corpus.vocabulary.tokens), stored["dropout"])
+    return checked({**stored, "config": config}, TunedPlan[Any])
 
 
 @dataclass(frozen=True)
@@ -75,135 +112,186 @@ class Allowance:
     usual_tokens: float
     threads: int
 
-    @classmethod
-    def of(cls, job: TrainingJob[NetworkSettings], shape: Shape, device: torch.device) -> "Allowance":
-        budget, text_tokens = job.budgets[0], len(job.corpus.train)
-        threads = choose_threads(job.common)
-        usual_cost = shape.flops_per_token(round(_USUAL_WIDTH * shape.relative_width), _USUAL_BATCH_TOKENS)
+
+class Planner(ABC, Generic[C]):
+    """Each kind of network has a subclass. It must say how to make a config, and count that one's weights.
+
+    It may also say what suits the kind, and what the kind costs, where that differs from the usual.
+    """
+
+    #: The greatest width that is of use, against an LSTM's, and the least that is worth the tokens it buys.
+    relative_width = 1.0
+    narrowest = 32
+    #: More epochs than these add little, so what is left of a budget goes to width.
+    enough_epochs = 12.0
+    #: A budget of 10¹³ FLOPs is best spent on so many tokens, and they grow as this power of it.
+    tokens_for_budget, tokens_by_flops = 1.9e6, 0.4
+    most_dropout = 0.7
+    #: Against the learning rate that would suit it from scratch, on the same share of new text.
+    fine_tuning_rate = 1.0
+    #: As `flops_per_second` takes it.
+    lost_to_threads = 0.0
+
+    def __init__(self, job: TrainingJob[NetworkSettings]) -> None:
+        self.job, self.settings = job, job.settings
+        self.vocabulary_size, self.text_tokens = len(job.corpus.vocabulary.tokens), len(job.corpus.train)
+
+    @abstractmethod
+    def config(self, width: int, flops: float) -> C:
+        """The network of this width, with any sizes that the user gave, for a budget of so many FLOPs."""
+
+    @abstractmethod
+    def weights_in_layers(self, config: C) -> int:
+        """About how many it has, beside its embedding."""
+
+    # What suits the kind.
+
+    def usual_config(self) -> C:
+        """For a first estimate of what the budget buys."""
+        return self.config(round(_USUAL_WIDTH * self.relative_width), flops=0)
+
+    def sequence_length(self, allowance: Allowance) -> int:
+        return self.settings.window or _USUAL_SEQUENCE_LENGTH
+
+    def batch_size(self, allowance: Allowance) -> int:
+        batch_tokens = _SMALL_BATCH_TOKENS if self.text_tokens < _TEXT_FOR_LARGE_BATCH else _LARGE_BATCH_TOKENS
+        return math.ceil(batch_tokens / self.sequence_length(allowance))
+
+    def rates(self, config: C, run_tokens: float) -> Rates:
+        return for_muon(1.0, run_tokens, self.text_tokens)
+
+    def relative_dropout(self, weights_per_token: float) -> float:
+        """From 0 to 1. With fewer weights than the text has tokens, a network cannot memorise it."""
+        return min(weights_per_token, 1) ** 2
+
+    # What it costs.
+
+    def work_in_layers(self, config: C) -> float:
+        """For one token, as the number of weights that would take as long."""
+        return self.weights_in_layers(config)
+
+    def step_overhead(self, config: C, batch_tokens: int) -> float:
+        return _STEP_OVERHEAD
+
+    def activations(self, config: C) -> int:
+        """For one token, and here for one layer."""
+        return _ACTIVATIONS_PER_NEURON * config.width
+
+    def weights(self, config: C) -> int:
+        return self.weights_in_layers(config) + config.vocabulary_size * _embedding_size(config)
+
+    def flops_per_token(self, config: C, batch_tokens: int) -> float:
+        sampled_words = min(config.vocabulary_size, SAMPLE_SIZE + _DISTINCT_TARGETS * batch_tokens)
+        in_softmax = sampled_words * (_embedding_size(config) + _LOGIT_OVERHEAD)
+        work = self.work_in_layers(config) + in_softmax
+        return TRAINING_FLOPS_PER_WEIGHT * work + self.step_overhead(config, batch_tokens) / batch_tokens
+
+    def bytes_needed(self, config: C, batch_tokens: int) -> float:
+        per_token = self.activations(config) + _COPIES_OF_LOGITS * (SAMPLE_SIZE + batch_tokens)
+        return _BYTES_PER_NUMBER * (_COPIES_OF_WEIGHTS * self.weights(config) + batch_tokens * per_token)
+
+    # The plan that follows.
+
+    def plan(self, device: torch.device) -> TunedPlan[C]:
+        job, budget = self.job, self.job.budgets[0]
+        allowance = self._allowance(device)
+        batch_size, length = shrink_to_fit(
+            self.batch_size(allowance), self.sequence_length(allowance), self.text_tokens
+        )
+        batch_tokens = batch_size * length
+
+        width = self.settings.width or self._choose_width(allowance.flops, batch_tokens)
+        config = self.config(width, allowance.flops)
+        no_room = _("There is not enough memory for a network of width {width:,}.", width=width)
+        require_memory(self.bytes_needed(config, batch_tokens), no_room, Hint(Fix.SHRINK_NETWORK))
+        threads = allowance.threads
+        if width <= _WIDTH_FOR_THREADS and not job.common.threads and not budget.is_by_clock:
+            threads = 1  # by the clock, the run finds out for itself
+
+        cost = self.flops_per_token(config, batch_tokens)
+        if budget.steps:
+            run_tokens: float = budget.steps * batch_tokens
+        elif budget.epochs:
+            run_tokens = allowance.most_tokens
+        else:
+            run_tokens = min(allowance.most_tokens, allowance.flops / cost)
+
+        dropout = self._choose_dropout(config, run_tokens)
+        rates = self.rates(config, run_tokens)
+        decay = min(batch_tokens / rates.memory, _MOST_DECAY_PER_STEP)
+        embedding_decay = min(batch_tokens / rates.embedding_memory_under(dropout), _MOST_DECAY_PER_STEP)
+        plan = TunedPlan(
+            config=replace(config, dropout=dropout),
+            batch_size=batch_size,
+            sequence_length=length,
+            learning_rate=self.settings.rate or rates.learning_rate,
+            weight_decay=decay / rates.learning_rate,
+            embedding_rate=rates.embedding_rate,
+            embedding_decay=embedding_decay / decay,
+            lr_schedule=rates.lr_schedule,
+            threads=threads,
+            most_epochs=most_epochs(self.text_tokens),
+            planned_flops=run_tokens * cost,
+        )
+        return self._for_fine_tuning(plan, job.origin) if job.origin else plan
+
+    def _allowance(self, device: torch.device) -> Allowance:
+        budget, threads = self.job.budgets[0], choose_threads(self.job.common)
+        usual_cost = self.flops_per_token(self.usual_config(), USUAL_BATCH_TOKENS)
         if budget.epochs:
-            most_tokens = budget.epochs * text_tokens
+            most_tokens = budget.epochs * self.text_tokens
             flops = most_tokens * usual_cost
         elif budget.steps:
-            most_tokens = budget.steps * min(_USUAL_BATCH_TOKENS, text_tokens)
+            most_tokens = budget.steps * min(USUAL_BATCH_TOKENS, self.text_tokens)
             flops = most_tokens * usual_cost
-        elif budget.seconds:
-            most_tokens = math.inf
-            flops = budget.seconds * flops_per_second(device, threads, shape.lost_to_threads)
         else:
-            most_tokens = most_epochs(text_tokens) * text_tokens
-            flops = DEFAULT_SECONDS * flops_per_second(device, threads, shape.lost_to_threads)
-        return cls(flops, most_tokens, min(most_tokens, flops / usual_cost), threads)
+            most_tokens = math.inf if budget.seconds else most_epochs(self.text_tokens) * self.text_tokens
+            seconds = budget.seconds or DEFAULT_SECONDS
+            flops = seconds * flops_per_second(device, threads, self.lost_to_threads)
+        return Allowance(flops, most_tokens, min(most_tokens, flops / usual_cost), threads)
+
+    def _choose_width(self, flops: float, batch_tokens: int) -> int:
+        """As wide as the budget and the text deserve, provided that enough tokens are still seen."""
+        for_budget = _BASE_WIDTH * max(flops / _BASE_FLOPS, 1) ** _WIDTH_BY_FLOPS
+        for_text = _WIDTH_FOR_ONE_TOKEN * self.text_tokens**_WIDTH_BY_TEXT
+        tokens_for_budget = self.tokens_for_budget * (flops / _MINUTES_FLOPS) ** self.tokens_by_flops
+        enough_tokens = min(self.enough_epochs * self.text_tokens, tokens_for_budget)
+        widest = self.relative_width * min(for_budget, for_text)
+        for width in reversed(_WIDTHS):
+            tokens_seen = flops / self.flops_per_token(self.config(width, flops), batch_tokens)
+            if width <= widest and (tokens_seen >= enough_tokens or width <= self.narrowest):
+                return width
+        return _WIDTHS[0]
+
+    def _choose_dropout(self, config: C, run_tokens: float) -> float:
+        if self.settings.dropout is not None:
+            return self.settings.dropout
+        if not len(self.job.corpus.valid.ids):
+            return 0.0  # with no validation set, there is nothing to do but memorise the text
+        epochs = run_tokens / self.text_tokens
+        repetition = math.log(max(epochs / _EPOCHS_WITHOUT_DROPOUT, 1))
+        weights_per_token = self.weights(config) / self.text_tokens
+        dropout = _DROPOUT_PER_LOG_EPOCH * repetition * math.pow(weights_per_token, _DROPOUT_BY_WEIGHTS)
+        return round(self.relative_dropout(weights_per_token) * min(dropout, self.most_dropout), 2)
+
+    def _for_fine_tuning(self, plan: TunedPlan[C], base: BaseWeights) -> TunedPlan[C]:
+        """The smaller the new text is, the less the base model has to learn and the more it has to lose."""
+        new_share = base.new_share(self.job.corpus)
+        share_of_rate = self.fine_tuning_rate * max(new_share, _LEAST_FINE_TUNING_RATE)
+        dropout = plan.config.dropout
+        if self.settings.dropout is None:
+            dropout = min(dropout, _MOST_FINE_TUNING_DROPOUT)
+        with self.job.folder.reading():
+            config = from_header(type(plan.config), base.header, self.vocabulary_size, dropout)
+        return msgspec.structs.replace(
+            plan,
+            config=config,
+            learning_rate=self.settings.rate or round(share_of_rate * plan.learning_rate, 5),
+            weight_decay=new_share * plan.weight_decay,
+            most_epochs=max(new_share, _LEAST_FINE_TUNING_EPOCHS) * plan.most_epochs,
+        )
 
 
-def recurrent_batch(allowance: Allowance, text_tokens: int, given_window: int | None) -> tuple[int, int]:
-    """The batch size and the window."""
-    run_tokens = allowance.usual_tokens
-    for_run = max(run_tokens / _FEWEST_STEPS, _USUAL_BATCH_TOKENS)  # a smaller step is hardly any quicker
-    for_text = text_tokens / _STEPS_PER_EPOCH
-    fitting = [tokens for tokens in _RECURRENT_BATCH_TOKENS if tokens <= min(for_run, for_text)]
-    batch_tokens = max(fitting, default=_RECURRENT_BATCH_TOKENS[0])
-
-    window = _SHORT_WINDOW if run_tokens < _TOKENS_FOR_LONG_WINDOW else _LONG_WINDOW
-    batch_size = batch_tokens // window
-    if given_window:
-        for_given_window = max(batch_tokens // given_window, _FEWEST_TEXTS)
-        return min(batch_size, for_given_window), given_window
-    return batch_size, window
-
-
-def batch_size_for_muon(length: int, text_tokens: int) -> int:
-    """For texts of this length. Muon's step is dear, so even a short run gains from large batches."""
-    small, large = _MUON_BATCH_TOKENS
-    batch_tokens = small if text_tokens < _TEXT_FOR_LARGE_BATCH else large
-    return math.ceil(batch_tokens / length)
-
-
-def make_plan(
-    job: TrainingJob[NetworkSettings], shape: Shape, allowance: Allowance, batch_size: int, window: int
-) -> SizedPlan:
-    """A batch is to have so many texts, each of `window` tokens, if the training text has room."""
-    settings, budget, corpus = job.settings, job.budgets[0], job.corpus
-    text_tokens = len(corpus.train)
-    flops, most_tokens, threads = allowance.flops, allowance.most_tokens, allowance.threads
-
-    batch_size, window = shrink_to_fit(batch_size, window, text_tokens)
-    batch_tokens = batch_size * window
-    width = settings.width or _choose_width(shape, flops, text_tokens, batch_tokens)
-    needed = shape.bytes_needed(width, batch_tokens)
-    require_memory(needed, f"A network of width {width:,}", Hint(Fix.SHRINK_NETWORK))
-    if width <= _WIDTH_FOR_THREADS and not job.common.threads and not budget.is_by_clock:
-        threads = 1  # by the clock, it finds out for itself
-
-    cost = shape.flops_per_token(width, batch_tokens)
-    if budget.steps:
-        run_tokens: float = budget.steps * batch_tokens
-    elif budget.epochs:
-        run_tokens = most_tokens
-    else:
-        run_tokens = min(most_tokens, flops / cost)
-
-    if settings.dropout is not None:
-        dropout = settings.dropout
-    elif len(corpus.valid.ids):
-        dropout = _choose_dropout(shape, width, run_tokens, text_tokens)
-    else:
-        dropout = 0.0  # with none held out, there is nothing to do but learn the text by heart
-    rates = shape.rates(width, run_tokens, text_tokens)
-    decay = min(batch_tokens / rates.memory, _MOST_DECAY_PER_STEP)
-    embedding_decay = min(batch_tokens / rates.embedding_memory_under(dropout), _MOST_DECAY_PER_STEP)
-    plan = SizedPlan(
-        width=width,
-        embedding_size=shape.embedding_size(width),
-        layers=shape.layers,
-        batch_size=batch_size,
-        window=window,
-        dropout=dropout,
-        learning_rate=settings.rate or rates.learning_rate,
-        weight_decay=decay / rates.learning_rate,
-        embedding_rate=rates.embedding_rate,
-        embedding_decay=embedding_decay / decay,
-        ramp=rates.ramp,
-        threads=threads,
-        most_epochs=most_epochs(text_tokens),
-        planned_flops=run_tokens * cost,
-    )
-    return _going_on(plan, job, job.origin, shape) if job.origin else plan
-
-
-def _going_on(plan: SizedPlan, job: TrainingJob[NetworkSettings], origin: Origin, shape: Shape) -> SizedPlan:
-    """A network that knows a language has less to learn and more to lose, the smaller the new text is."""
-    new_share = origin.new_share(job.corpus)
-    share_of_rate = shape.rate_going_on * max(new_share, _LEAST_RATE_GOING_ON)
-    learning_rate = round(share_of_rate * plan.learning_rate, 5)
-    dropout = min(plan.dropout, _MOST_DROPOUT_GOING_ON)
-    return msgspec.structs.replace(
-        plan,
-        embedding_size=origin.header.get("embedding", plan.width),
-        dropout=dropout if job.settings.dropout is None else job.settings.dropout,
-        learning_rate=job.settings.rate or learning_rate,
-        weight_decay=new_share * plan.weight_decay,
-        most_epochs=max(new_share, _LEAST_EPOCHS_GOING_ON) * plan.most_epochs,
-    )
-
-
-def _choose_width(shape: Shape, flops: float, text_tokens: int, batch_tokens: int) -> int:
-    """As wide as the budget and the text deserve, provided that enough tokens are still seen."""
-    for_budget = _BASE_WIDTH * max(flops / _BASE_FLOPS, 1) ** _WIDTH_BY_FLOPS
-    for_text = _WIDTH_FOR_ONE_TOKEN * text_tokens**_WIDTH_BY_TEXT
-    tokens_for_budget = shape.tokens_for_budget * (flops / _MINUTES_FLOPS) ** shape.tokens_by_flops
-    enough_tokens = min(shape.enough_epochs * text_tokens, tokens_for_budget)
-    widest = shape.relative_width * min(for_budget, for_text)
-    for width in reversed(_WIDTHS):
-        tokens_seen = flops / shape.flops_per_token(width, batch_tokens)
-        if width <= widest and (tokens_seen >= enough_tokens or width <= shape.narrowest):
-            return width
-    return _WIDTHS[0]
-
-
-def _choose_dropout(shape: Shape, width: int, run_tokens: float, text_tokens: int) -> float:
-    epochs = run_tokens / text_tokens
-    repetition = math.log(max(epochs / _EPOCHS_WITHOUT_DROPOUT, 1))
-    weights_per_token = shape.weights(width) / text_tokens
-    for_weights = math.pow(weights_per_token, _DROPOUT_BY_WEIGHTS)
-    dropout = _DROPOUT_PER_LOG_EPOCH * repetition * for_weights
-    return round(shape.relative_dropout(weights_per_token) * min(dropout, shape.most_dropout), 2)
+def _embedding_size(config: Config) -> int:
+    """A network that has no size for its embedding makes it as wide as its layers."""
+    return getattr(config, "embedding_size", config.width)

@@ -1,7 +1,7 @@
 """The sampled softmax: training compares each target with a sample of the vocabulary, not all of it.
 
-A word that is in the sample with chance q has log q taken off its logit, which makes the sample's
-sum stand for the whole vocabulary's. Reported perplexity always comes from the full softmax.
+A word that is in the sample with probability q has log q taken off its logit, which makes the
+sample's sum stand for the whole vocabulary's. Perplexity always comes from the full softmax.
 """
 
 import numpy as np
@@ -17,26 +17,26 @@ _RESCALINGS = 30
 
 class SampledSoftmax:
     def __init__(self, counts: Ids, batch_tokens: int, sample_size: int = SAMPLE_SIZE) -> None:
-        self._chance_drawn = _chances(counts, sample_size)
+        self._p_drawn = _probabilities(counts, sample_size)
         # A word is also in the sample whenever it is one of the batch's targets.
         times_a_target = counts / counts.sum() * batch_tokens
-        chance_missed = (1 - self._chance_drawn) * np.exp(-times_a_target)
+        p_missed = (1 - self._p_drawn) * np.exp(-times_a_target)
         #: log q, for each word.
-        self.log_chance = np.log1p(-chance_missed).astype(np.float32)
+        self.log_q = np.log1p(-p_missed).astype(np.float32)
 
     def draw(self, targets: Ids, rng: np.random.Generator) -> Ids:
         """A sample, in order of id. The targets are always in it."""
-        in_sample = rng.random(len(self._chance_drawn)) < self._chance_drawn
+        in_sample = rng.random(len(self._p_drawn)) < self._p_drawn
         in_sample[targets] = True
         return np.flatnonzero(in_sample)
 
 
-def _chances(counts: Ids, sample_size: int) -> Floats:
-    """Each word's chance of being drawn. They add up to the sample's size, and common words' are 1."""
+def _probabilities(counts: Ids, sample_size: int) -> Floats:
+    """Each word's probability of being drawn. They add up to the sample's size. A common word's is 1."""
     if len(counts) <= sample_size:
         return np.ones(len(counts))
-    chances: Floats = (counts + _PSEUDO_COUNT) ** _FLATTENING
+    probabilities: Floats = (counts + _PSEUDO_COUNT) ** _FLATTENING
     for _ in range(_RESCALINGS):  # capping at 1 lowers the sum, so scale again until it settles
-        scaled = chances * sample_size / chances.sum()
-        chances = np.minimum(scaled, 1)
-    return chances
+        scaled = probabilities * sample_size / probabilities.sum()
+        probabilities = np.minimum(scaled, 1)
+    return probabilities

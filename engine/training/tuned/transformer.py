@@ -1,4 +1,4 @@
-"""Trains a Transformer: its sizes, and its learner."""
+"""How a Transformer is planned and trained."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,58 +6,86 @@ from dataclasses import replace
 
 import msgspec
 import torch
-from msgspec.structs import asdict
 
-from engine.models.neural.seeding import seeded
-from engine.models.neural.transformer import Transformer
-from engine.models.neural.transformer_model import TransformerModel
-from engine.models.stored import Stored
+from engine.book.transformer import EXPANSION, TransformerConfig
+from engine.models.neural.transformer import TransformerModel
 from engine.store.events import Event
-from engine.training.job import TrainingJob
-from engine.training.network import train_network
-from engine.training.tuned.learner import TunedLearner
-from engine.training.tuned.settings import TransformerSettings
-from engine.training.tuned.shapes import TransformerShape
-from engine.training.tuned.sizing import Allowance, SizedPlan, batch_size_for_muon, make_plan
-from engine.training.tuned.tricks import ALL_TRICKS, Tricks
+from engine.training.job import NetworkSettings, TrainingJob
+from engine.training.tuned.learner import train_tuned
+from engine.training.tuned.rates import Rates, for_muon
+from engine.training.tuned.sizing import Allowance, Planner, TunedPlan
 
-_USUAL_HEADS, _USUAL_LENGTH = 4, 32
-# By the FLOPs from which each is worth its cost. A laptop does about 1e13 in a minute. The first two windows
-# and the first depth were fitted, and the rest carry on their trend.
-_WINDOWS = {0: 16, 1.5e12: 32, 3e13: 64, 3e14: 128}
+_USUAL_HEADS = 4
+# By the FLOPs from which each is worth its cost. A laptop does about 1e13 in a minute. The first two context
+# lengths and the first depth were fitted, and the rest continue their trend.
+_CONTEXT_LENGTHS = {0: 16, 1.5e12: 32, 3e13: 64, 3e14: 128}
 _LAYERS = {0: 2, 3e13: 3, 1.2e14: 4}
-_WINDOWS_PER_TEXT = 2  # of a batch, so that half of its tokens have a full window, as nearly all will in use
+_CONTEXTS_PER_SEQUENCE = 2  # so that half of its tokens have a full context, as nearly all will in use
+
+_RATE_AT_ONE_EPOCH, _RATE_BY_EPOCHS, _FEWEST_EPOCHS = 1.55, 0.36, 0.25  # against Muon's usual rate
+_SMALLEST_FITTED_TEXT = 15_000  # tokens; a smaller text's epochs are too few steps to call for a lower rate
+
+_NEURON_OVERHEAD = 900  # a neuron's norms, rotations and attention take as long as so many weights
+_STEP_OVERHEAD_PER_LAYER = 4e8  # FLOPs, for its many small operations and Muon's rounds
+_COPIES_OF_ATTENTION = 3  # in memory
 
 
-class TransformerPlan(SizedPlan, frozen=True, kw_only=True):
-    heads: int
-    #: How many tokens a layer attends to, which users know as its window.
-    context: int
-
-    def sizes(self) -> dict[str, int | float | str]:
-        shape = {"width": self.width, "layers": self.layers, "heads": self.heads}
-        return {**shape, **super().sizes(), "window": self.context}
+def train(job: TrainingJob[NetworkSettings]) -> Iterator[Event]:
+    return train_tuned(job, TransformerModel, TransformerPlanner(job))
 
 
-def train(job: TrainingJob[TransformerSettings]) -> Iterator[Event]:
-    return train_network(job, TransformerPlan, plan_for, TransformerLearner)
+class TransformerPlanner(Planner[TransformerConfig]):
+    relative_width = 0.5
+    enough_epochs = 6.6
+    tokens_for_budget = 1.05e6
 
+    def config(self, width: int, flops: float) -> TransformerConfig:
+        return TransformerConfig(
+            vocabulary_size=self.vocabulary_size,
+            width=width,
+            layers=self.settings.layers or _for_budget(_LAYERS, flops),
+            heads=self.settings.heads or _choose_heads(self.settings.width),
+            context_length=self._context_length(flops),
+        )
 
-def plan_for(job: TrainingJob[TransformerSettings], device: torch.device) -> TransformerPlan:
-    settings, text_tokens = job.settings, len(job.corpus.train)
-    heads = settings.heads or _choose_heads(settings.width)
-    usual = TransformerShape(len(job.corpus.vocabulary.tokens), _LAYERS[0], _USUAL_LENGTH, heads)
-    allowance = Allowance.of(job, usual, device)
+    def usual_config(self) -> TransformerConfig:
+        return replace(super().usual_config(), layers=_LAYERS[0], context_length=_CONTEXT_LENGTHS[0])
 
-    context = settings.window or _for_budget(_WINDOWS, allowance.flops)
-    length = _WINDOWS_PER_TEXT * context
-    shape = replace(usual, layers=settings.layers or _for_budget(_LAYERS, allowance.flops), length=length)
-    plan = make_plan(job, shape, allowance, batch_size_for_muon(length, text_tokens), length)
+    def plan(self, device: torch.device) -> TunedPlan[TransformerConfig]:
+        plan = super().plan(device)
+        multiple = 2 * plan.config.heads  # each head takes an equal share of the width, in pairs
+        width = multiple * math.ceil(plan.config.width / multiple)
+        return msgspec.structs.replace(plan, config=replace(plan.config, width=width))
 
-    multiple = 2 * heads  # each head takes an equal share of the width, in pairs
-    width = multiple * math.ceil(plan.width / multiple)
-    plan = msgspec.structs.replace(plan, width=width, embedding_size=width)
-    return TransformerPlan(**asdict(plan), heads=heads, context=context)
+    def sequence_length(self, allowance: Allowance) -> int:
+        return _CONTEXTS_PER_SEQUENCE * self._context_length(allowance.flops)
+
+    def rates(self, config: TransformerConfig, run_tokens: float) -> Rates:
+        """A high learning rate learns a large text quickly, but memorises a small one."""
+        epochs = run_tokens / max(self.text_tokens, _SMALLEST_FITTED_TEXT)
+        relative_rate = _RATE_AT_ONE_EPOCH * math.pow(max(epochs, _FEWEST_EPOCHS), -_RATE_BY_EPOCHS)
+        return for_muon(relative_rate, run_tokens, self.text_tokens)
+
+    def relative_dropout(self, weights_per_token: float) -> float:
+        return 0.5
+
+    def weights_in_layers(self, config: TransformerConfig) -> int:
+        in_attention, in_feedforward = 4 * config.width**2, 2 * EXPANSION * config.width**2
+        return config.layers * (in_attention + in_feedforward)
+
+    def work_in_layers(self, config: TransformerConfig) -> float:
+        keys = _CONTEXTS_PER_SEQUENCE * config.context_length
+        return self.weights_in_layers(config) + config.layers * config.width * (_NEURON_OVERHEAD + 2 * keys)
+
+    def step_overhead(self, config: TransformerConfig, batch_tokens: int) -> float:
+        return super().step_overhead(config, batch_tokens) + _STEP_OVERHEAD_PER_LAYER * config.layers
+
+    def activations(self, config: TransformerConfig) -> int:
+        keys = _CONTEXTS_PER_SEQUENCE * config.context_length
+        return config.layers * (super().activations(config) + _COPIES_OF_ATTENTION * config.heads * keys)
+
+    def _context_length(self, flops: float) -> int:
+        return self.settings.window or _for_budget(_CONTEXT_LENGTHS, flops)
 
 
 def _choose_heads(width: int | None) -> int:
@@ -69,25 +97,3 @@ def _choose_heads(width: int | None) -> int:
 
 def _for_budget(ladder: Mapping[float, int], flops: float) -> int:
     return max(size for least_flops, size in ladder.items() if flops >= least_flops)
-
-
-class TransformerLearner(TunedLearner[Transformer]):
-    def __init__(
-        self,
-        job: TrainingJob[TransformerSettings],
-        plan: TransformerPlan,
-        device: torch.device,
-        tricks: Tricks = ALL_TRICKS,
-    ) -> None:
-        vocabulary_size = len(job.corpus.vocabulary.tokens)
-        with seeded(job.common.seed):
-            network = Transformer(
-                vocabulary_size, plan.width, plan.layers, plan.heads, plan.context, plan.dropout
-            )
-        super().__init__(network, job, plan, device, tricks)
-
-    def model(self) -> TransformerModel:
-        return TransformerModel(self._vocabulary, self._network_to_predict())
-
-    def load_model(self, stored: Stored) -> TransformerModel:
-        return TransformerModel.restore(stored, self._device)

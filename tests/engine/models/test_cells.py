@@ -4,11 +4,11 @@ import math
 
 import pytest
 import torch
+from engine.models.neural.cells import CELLS, Weights
 
 from engine.models.neural import cells, fused
-from engine.models.neural.cells import CELLS, Weights
 from engine.models.neural.recurrent import RecurrentNetwork
-from engine.models.neural.seeding import seeded
+from engine.models.neural.tensors import seeded
 
 
 @pytest.mark.parametrize("layers", [1, 3])

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 import torch
+from engine.models.neural.attention import SelfAttention, rotate
 from torch.nn import functional
 
-from engine.models.neural.attention import SelfAttention, rotate
 from engine.models.neural.feedforward import FeedForwardNetwork
-from engine.models.neural.seeding import seeded
+from engine.models.neural.tensors import seeded
 from engine.models.neural.transformer import Transformer
 
 

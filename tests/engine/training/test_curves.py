@@ -9,7 +9,7 @@ import pytest
 from engine.corpus.tokenisers.base import END
 from engine.library.curves import Level, learning_curves
 from engine.store.events import Checkpoint, Run
-from engine.training.thinning import training_sample
+from engine.training.validation import training_sample
 from tests.support.runs import carry_on
 from tests.support.texts import TALES, piped
 

@@ -3,12 +3,12 @@
 from collections import Counter
 
 import pytest
-
 from engine.models.neural.cells import CELLS
+
 from engine.training import loop
-from engine.training.clock import Stopwatch
+from engine.training.schedule import Stopwatch
 from engine.training.tuned.recurrent import RecurrentLearner
-from engine.training.tuned.shapes import RecurrentShape
+from engine.training.tuned.sizing import RecurrentShape
 
 
 @pytest.fixture

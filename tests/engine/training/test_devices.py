@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from engine import UserError
-from engine.training import clock
+from engine.training import schedule
 from engine.training.tuned.learner import TunedLearner
 from engine.training.tuned.recurrent import RecurrentLearner
 from tests.support.runs import carry_on
@@ -77,8 +77,8 @@ def test_the_stopwatch_leaves_out_a_suspension_but_not_a_long_step(monkeypatch):
             return self.worked
 
     time = Time()
-    monkeypatch.setattr(clock, "time", time)
-    stopwatch = clock.Stopwatch(10)
+    monkeypatch.setattr(schedule, "time", time)
+    stopwatch = schedule.Stopwatch(10)
     readings = []
     for passed, worked in ((0.25, 0.125), (30, 60), (3600, 0.5)):
         time.now, time.worked = time.now + passed, time.worked + worked

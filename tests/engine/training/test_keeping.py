@@ -80,7 +80,7 @@ def test_weights_that_are_better_only_on_the_sample_are_not_kept(workspace, samp
 
 def test_a_gain_too_small_for_the_sample_is_taken_up_at_the_end(workspace, sampled, monkeypatch):
     before = workspace.train(sampled, steps=20, **NETWORK).run.valid_perplexity
-    monkeypatch.setattr("engine.training.best.clearly_lower", lambda *_: False)
+    monkeypatch.setattr("engine.training.checkpoints.clearly_lower", lambda *_: False)
     run = carry_on(workspace, "net", steps=20).run
     assert run.valid_perplexity == pytest.approx(whole_figure(workspace))
     assert run.valid_perplexity < before

@@ -6,11 +6,10 @@ from dataclasses import fields, replace
 import pytest
 import torch
 
-from engine.models.neural.seeding import seeded
-from engine.training.plain_learner import PlainLearner
-from engine.training.ramp import Ramp
-from engine.training.tuned.averaging import Average
-from engine.training.tuned.optimisers import SOAP, AdamW, orthogonalised
+from engine.models.neural.tensors import seeded
+from engine.training.plain import PlainLearner
+from engine.training.schedule import Ramp
+from engine.training.tuned.optimisers import SOAP, AdamW, Average, orthogonalised
 from engine.training.tuned.tricks import Tricks
 from tests.support.networks import CPU, PLAN, job_on, take_steps, tuned_learner, windowed_learner
 

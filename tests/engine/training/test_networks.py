@@ -14,10 +14,10 @@ from engine import UserError
 from engine.kinds import KINDS
 from engine.store.events import Checkpoint, Working
 from engine.store.folder import RESUME, Folder
-from engine.training import budget, plan, reporter
+from engine.training import loop, plan, schedule
 from engine.training.batches import PAD, Shuffled, Streams
 from engine.training.job import CommonSettings, TrainingJob
-from engine.training.network import torch_for_training
+from engine.training.loop import torch_for_training
 from engine.training.tuned import recurrent, sizing
 from engine.training.tuned.learner import TunedLearner
 from engine.training.tuned.softmax import SampledSoftmax
@@ -123,12 +123,12 @@ def test_a_default_run_that_still_improves_names_the_limit_that_ended_it(
 
 
 def test_a_default_run_that_the_clock_ends_says_so(workspace, step_clock, monkeypatch):
-    monkeypatch.setattr(budget, "DEFAULT_SECONDS", 0.1)
+    monkeypatch.setattr(schedule, "DEFAULT_SECONDS", 0.1)
     assert "after a minute" in workspace.train("starter", model="rnn", width=8).run.ended.reason
 
 
 def test_a_long_validation_pass_shows_progress(workspace, monkeypatch):
-    monkeypatch.setattr(reporter, "_REPORT_EVERY", -1)
+    monkeypatch.setattr(loop, "_REPORT_EVERY", -1)
     logged = spy(monkeypatch, Folder, "log")
     workspace.train("starter", valid="starter", model="rnn", width=8, steps=2)
     events = [call.arguments[0] for call in logged]
@@ -200,7 +200,7 @@ def test_a_width_that_the_heads_cannot_share_is_refused(workspace, tiny):
 def test_the_sizes_follow_the_text_and_the_budget(zoo, kind):
     plan_for = pkgutil.resolve_name(f"engine.training.tuned.{kind}:plan_for")
     job = TrainingJob(kind, KINDS[kind].settings(), CommonSettings(), [], zoo.load("kn").corpus, folder=None)
-    short, long = (plan_for(replace(job, budgets=[budget.Budget(epochs=n)]), CPU) for n in (1, 30))
+    short, long = (plan_for(replace(job, budgets=[schedule.Budget(epochs=n)]), CPU) for n in (1, 30))
     assert short.width < long.width
     assert short.dropout == 0 < long.dropout
 
@@ -230,5 +230,5 @@ def test_the_speed_that_is_planned_for_allows_for_the_turns_of_other_programs(mo
 @pytest.mark.parametrize("speed", [1e9, 5e10])
 def test_a_slow_machine_still_gets_a_width_of_some_use(zoo, monkeypatch, speed):
     monkeypatch.setattr(sizing, "flops_per_second", lambda *_: speed)
-    job = replace(job_on(zoo.load("kn").corpus), budgets=[budget.Budget(seconds=5)])
+    job = replace(job_on(zoo.load("kn").corpus), budgets=[schedule.Budget(seconds=5)])
     assert recurrent.plan_for(job, CPU).width >= 64

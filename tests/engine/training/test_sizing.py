@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from engine.training.ramp import Ramp
+from engine.training.schedule import Ramp
 from engine.training.tuned.rates import for_recurrent
 from engine.training.tuned.sizing import Allowance, recurrent_batch
 

@@ -1,12 +1,18 @@
-"""Looks after a network's best weights, so that they only ever give way to better ones."""
+"""What a checkpoint leaves behind: the best weights so far, and a sample of generated text."""
 
 import math
 
 import numpy as np
 
 from engine.base.arrays import Floats
+from engine.base.limits import MAX_SEED
 from engine.base.settings import Settings
 from engine.corpus.codec import Encoded
+from engine.decoding.chain import Chain
+from engine.decoding.continuations import collect
+from engine.decoding.generation import Prompt, generate
+from engine.decoding.history import Rules
+from engine.decoding.settings import DEFAULT_SAMPLER
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.store.folder import RESUME, WEIGHTS
@@ -16,12 +22,14 @@ from engine.training.validation import Validation
 
 _STRETCHES = 30  # enough for the mean of their gains to be about normal
 _STANDARD_ERRORS = 3
+_SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 20, 60
 
 
 class BestWeights:
-    """Checkpoints may score only a part of the validation text, and a part can mislead.
+    """They only ever give way to better ones.
 
-    So once a whole budget has been spent on the best weights, a gain on a part must be clear.
+    Checkpoints may score only a part of the validation set, and a part can mislead. So once a whole budget
+    has been spent on the best weights, a gain on a part must be significant.
     """
 
     def __init__(self, job: TrainingJob[Settings], learner: Learner, validation: Validation) -> None:
@@ -46,7 +54,7 @@ class BestWeights:
         self.loss = float(losses.mean())
         return True
 
-    def close(self, text: Encoded, challenger: LanguageModel | None) -> tuple[float, bool]:
+    def final_comparison(self, text: Encoded, challenger: LanguageModel | None) -> tuple[float, bool]:
         """At a budget's end, on more text: the better weights' loss, and whether the challenger won."""
         best_losses = self._losses(text)
         if challenger:
@@ -58,7 +66,7 @@ class BestWeights:
         return float(best_losses.mean()), False
 
     def _are_beaten_by(self, losses: Floats) -> bool:
-        if not self._validation.is_held_out or self.loss == math.inf:
+        if not self._validation.has_validation_set or self.loss == math.inf:
             return True
         if losses.mean() > self.loss:
             return False
@@ -85,3 +93,14 @@ def clearly_lower(losses: Floats, rival_losses: Floats) -> bool:
     gains = [stretch.mean() for stretch in stretches]
     standard_error = np.std(gains) / math.sqrt(len(gains))
     return bool(np.mean(gains) > _STANDARD_ERRORS * standard_error)
+
+
+def checkpoint_sample(model: LanguageModel, seed: int) -> str:
+    """A line of text, drawn with random numbers of its own, so that training is not disturbed."""
+    length = min(_SAMPLE_WORDS * model.codec.tokens_per_word, _MOST_SAMPLE_TOKENS)
+    chain = Chain.of(DEFAULT_SAMPLER, Rules(model.codec))
+    rngs = np.random.default_rng(seed % MAX_SEED).spawn(1)
+    [generated] = collect(generate(model, [Prompt.read(model, [])], chain, rngs, length, stop_at_end=False))
+    return model.codec.decode(generated.tokens).strip()
+
+
