@@ -1,7 +1,7 @@
 """The feed-forward language model of Bengio and others (2003).
 
 Like an n-gram, it sees a window of the last n tokens and nothing before them. Unlike an n-gram, it can tell
-that a context which it has never seen is like one that it has, because similar tokens have similar embeddings.
+that a context it has never seen is like one that it has, because similar tokens have similar embeddings.
 
     x = [e₁; …; eₙ]       the embeddings of the last n tokens, concatenated
     h = tanh(H x + d)     the hidden layer
@@ -54,7 +54,7 @@ class FeedForwardNetwork(Network):
             state = embedded.new_zeros(batch_size, n - 1, size)
         e = torch.cat([state, self.dropout(self.norm_in(embedded))], dim=1)  # (batch, n − 1 + time, size)
 
-        # The window of the token at time t is e[t], …, e[t + n − 1]. A slice takes its ith for every t at once.
+        # The window at time t is e[t], …, e[t + n − 1]. Each slice takes place i of it, for every t at once.
         x = torch.cat([e[:, i : i + length] for i in range(n)], dim=-1)  # (batch, time, n × size)
         h = torch.tanh(self.H(x))  # (batch, time, width)
         y = self.U(self.dropout(h))  # (batch, time, size)

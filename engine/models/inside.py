@@ -140,7 +140,9 @@ def _by_layer(attention: Attention, token: int, codec: Codec) -> Explanation:
             "predict, so read the others as a sketch."
         )
     else:
-        about = _("The other layers are left out, as this network cannot turn their output into a prediction.")
+        about = _(
+            "The other layers are left out, as this network cannot turn their output into a prediction."
+        )
     # Translators: a row has a layer, its most probable token, this token's probability, and the bits gained.
     headings = (_("after"), _("best guess"), _("this token"), _("gains"))
     return Explanation(_("Layer by layer"), about, headings, tuple(rows), total=None)
@@ -155,7 +157,9 @@ def _by_token(weights: Floats, context: Sequence[int], codec: Codec) -> Explanat
         by_head = nearest_first[:, :, index]
         layer, head = np.unravel_index(by_head.argmax(), by_head.shape)
         # Translators: how many tokens back a token is, and the head that attends to it most.
-        place = _("{back} back; most in layer {layer}, head {head}", back=index + 1, layer=layer + 1, head=head + 1)
+        place = _(
+            "{back} back; most in layer {layer}, head {head}", back=index + 1, layer=layer + 1, head=head + 1
+        )
         rows.append(ExplanationRow(name_of(context, index + 1, codec), place, None, float(shares[index])))
     others = most_first[_MOST_LISTED:]
     if len(others):

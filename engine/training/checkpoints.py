@@ -102,5 +102,3 @@ def checkpoint_sample(model: LanguageModel, seed: int) -> str:
     rngs = np.random.default_rng(seed % MAX_SEED).spawn(1)
     [generated] = collect(generate(model, [Prompt.read(model, [])], chain, rngs, length, stop_at_end=False))
     return model.codec.decode(generated.tokens).strip()
-
-

@@ -60,7 +60,9 @@ class TrainingLoop:
         self._clock = self._schedule.clock
         self._reporter = Reporter(job, self._schedule)
         parameters = learner.model().parameters
-        self._validation = Validation(job.corpus, plan.planned_flops, self._schedule, parameters, self._reporter.validating)
+        self._validation = Validation(
+            job.corpus, plan.planned_flops, self._schedule, parameters, self._reporter.validating
+        )
         self._best = BestWeights(job, learner, self._validation)
 
     def run(self) -> Iterator[Event]:
@@ -218,8 +220,7 @@ class TrainingLoop:
                 factor=_DIVERGED,
                 ceiling=ceiling,
             )
-            raise UserError(cause,                Hint(Fix.LOWER_LEARNING_RATE, f"{self._plan.learning_rate:g}"),
-            )
+            raise UserError(cause, Hint(Fix.LOWER_LEARNING_RATE, f"{self._plan.learning_rate:g}"))
 
 
 class Reporter:

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from engine.base.arrays import Tensors, prefixed, within
+from engine.base.records import checked
 from engine.base.settings import Settings
-from engine.training.job import NetworkSettings
+from engine.book.train import make_optimiser, train_step
 from engine.models.neural import modules
 from engine.models.neural.modules import MakeNetwork, ModuleModel
 from engine.models.neural.tensors import count_weights, id_tensor, load_weights, seeded, shapes_of, to_arrays
@@ -16,11 +17,9 @@ from engine.models.stored import Stored
 from engine.store.events import Event
 from engine.training.batches import Batch, in_windows
 from engine.training.fine_tuning import BaseWeights
-from engine.training.job import TrainingJob
+from engine.training.job import NetworkSettings, TrainingJob
 from engine.training.learner import Learner
 from engine.training.loop import train_network
-from engine.book.train import make_optimiser, train_step
-from engine.base.records import checked
 from engine.training.plan import (
     TRAINING_FLOPS_PER_WEIGHT,
     Plan,
@@ -57,7 +56,9 @@ class PlainLearner(Learner):
         self._stored_as, self._make_network = stored_as, make_network
         self._vocabulary, self._plan, self._device = job.corpus.vocabulary, plan, device
         size = len(self._vocabulary.tokens)
-        self._is_stateful = modules.has_sound_state(modules.on_trial(make_network, size), size, plan.sequence_length)
+        self._is_stateful = modules.has_sound_state(
+            modules.on_trial(make_network, size), size, plan.sequence_length
+        )
         with seeded(job.common.seed):
             self.network = make_network(size).to(device)
         self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)

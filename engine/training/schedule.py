@@ -30,12 +30,11 @@ class Budget(Settings):
     """How long a network may train. At most one of the three is given."""
 
     seconds: float | None = setting(
-        None,
-        N_("Train for this long, validation included; 60 by default."),
-        low=0.1,
-        high=604_800,
+        None, N_("Train for this long, validation included; 60 by default."), low=0.1, high=604_800
     )
-    epochs: float | None = setting(None, N_("Train for this many passes over the text."), low=1e-4, high=100_000)
+    epochs: float | None = setting(
+        None, N_("Train for this many passes over the text."), low=1e-4, high=100_000
+    )
     steps: int | None = setting(None, N_("Train for this many batches."), low=1, high=10**9)
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Every kind of network on a CUDA card, beside the same machine's CPU: train, pause, resume and generate."""
+"""Every kind of network on a CUDA GPU, beside the same machine's CPU: train, pause, resume and generate."""
 
 import time
 

@@ -29,17 +29,17 @@ def trained(name, seconds, *flags):
 
 def sweep(name, seconds, company):
     """It goes from the default in each direction, until a width is worse than the one before."""
-    default, figure = trained(name, seconds)
+    default, score = trained(name, seconds)
     others = {}
     for factor in (1 / STEP, STEP):
-        width, before, latest = default, math.inf, figure
+        width, before, latest = default, math.inf, score
         while latest < before:
             before = latest
             width, latest = trained(name, seconds, "--width", 8 * round(width * factor / 8))
             others[width] = latest
-    print(f"{name}, {seconds} s, {company}: width {default} has {figure:.4g}; ", end="")
+    print(f"{name}, {seconds} s, {company}: width {default} has {score:.4g}; ", end="")
     print(", ".join(f"{width} has {other:.4g}" for width, other in others.items()))
-    tell("  the default against the best", figure / min(figure, *others.values()), at_most=1.03)
+    tell("  the default against the best", score / min(score, *others.values()), at_most=1.03)
 
 
 def on_half_of(core, cases):

@@ -5,12 +5,13 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import engine
 from engine import UserError
 from engine.base.progress import silent
-from engine.kinds import KINDS, Kind, PlainSettings, with_torch
+from engine.kinds import KINDS, FeedForwardSettings, Kind, PlainSettings, with_torch
 from engine.lab.conditions import Conditions
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.settings import LabSettings
@@ -32,6 +33,9 @@ def toys(monkeypatch):
     load, train = with_torch("tests.support.toy_network:load"), with_torch("tests.support.toy_network:train")
     monkeypatch.setitem(KINDS, "unigram", counting)
     monkeypatch.setitem(KINDS, "tiny", Kind("tiny", load, train, PlainSettings, is_network=True))
+    load = with_torch("tests.support.toy_network:FadingModel.restore")
+    train = with_torch("tests.support.toy_network:train_fading")
+    monkeypatch.setitem(KINDS, "fading", Kind("fading", load, train, FeedForwardSettings, is_network=True))
 
 
 def test_with_one_file_and_one_entry_the_commands_train_list_generate_and_compare(cli, adopt, tmp_path):
@@ -83,6 +87,16 @@ def test_a_plainly_trained_network_resumes_to_the_same_weights(workspace, monkey
     assert workspace.listing("broken").status == "paused"
     carry_on(workspace, "broken")
     assert weights(workspace, "broken") == weights(workspace, "whole")
+
+
+def test_a_chapter_a_planner_and_an_entry_make_a_built_in_network(workspace, tiny, toys):
+    model = workspace.train("starter", name="new", model="fading", steps=60)
+    untrained, *_, last = model.run.curve
+    assert last.valid_loss < untrained.valid_loss - 0.2
+    [sample] = model.generate(max_tokens=20, no_stop=True, seed=0)
+    assert sample.log_prob == pytest.approx(model.language_model.score(np.array(sample.ids)).sum(), abs=1e-3)
+    assert carry_on(workspace, "new", steps=2).run.curve[-1].step == 62
+    assert workspace.train(tiny, from_="new", steps=2).run.sizes["kept"] == 0.25
 
 
 def test_a_setting_belongs_to_its_kind_and_a_budget_to_networks(workspace, tiny, toys):

@@ -52,7 +52,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     #: The `type` in the header of its weights.
     stored_as: ClassVar[str]
     config_class: ClassVar[type[Config]]
-    network_class: ClassVar[Callable[[Any], Any]]
+    network_class: type[N]
     #: How many tokens of a long text to give the network in one call.
     tokens_at_once = 1024
 
@@ -67,7 +67,9 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     # Storing it.
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
-        return {"type": self.stored_as, **to_header(self.network.config)}, to_arrays(self.network.state_dict())
+        return {"type": self.stored_as, **to_header(self.network.config)}, to_arrays(
+            self.network.state_dict()
+        )
 
     @classmethod
     def restore(cls, stored: Stored, device: torch.device = CPU) -> Self:
@@ -189,8 +191,9 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
         """
         embedding, bias = self.network.embedding, self.network.bias
         log_sums = []
-        for rows, biases in zip(embedding.split(_WORDS_AT_ONCE), bias.split(_WORDS_AT_ONCE), strict=True):
-            logits = functional.linear(outputs, rows, biases)
+        for start in range(0, len(bias), _WORDS_AT_ONCE):
+            words = slice(start, start + _WORDS_AT_ONCE)
+            logits = functional.linear(outputs, embedding[words], bias[words])
             largest = logits.amax(dim=1, keepdim=True)
             log_sums.append(largest[:, 0] + logits.sub_(largest).exp_().sum(dim=1).log())
         own_logits = (outputs * embedding[targets]).sum(dim=1) + bias[targets]

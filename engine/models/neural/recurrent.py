@@ -1,6 +1,6 @@
 """A recurrent network as a language model, whose neurons can be read and clamped.
 
-An Elman or GRU neuron's value is its h. An LSTM's is tanh(c): its cell state, before the output gate hides it.
+An Elman or GRU neuron's value is its h. An LSTM's is tanh(c), its cell state before the output gate.
 """
 
 import math

@@ -85,4 +85,10 @@ def for_muon(relative_rate: float, run_tokens: float, text_tokens: int) -> Rates
     shortness = min(_MUON_RATE_TOKENS / run_tokens, 1)
     learning_rate = round(_MUON_RATE * relative_rate * math.pow(shortness, _MUON_RATE_BY_TOKENS), 4)
     memory = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens)
-    return Rates(learning_rate, USUAL_EMBEDDING_RATE, memory, embedding_memory=memory, lr_schedule=LearningRateSchedule())
+    return Rates(
+        learning_rate,
+        USUAL_EMBEDDING_RATE,
+        memory,
+        embedding_memory=memory,
+        lr_schedule=LearningRateSchedule(),
+    )

@@ -91,7 +91,9 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
 
     def rates(self, config: RecurrentConfig, run_tokens: float) -> Rates:
         relative_rate = _RELATIVE_RATES[config.cell]
-        return for_recurrent(relative_rate, config.vocabulary_size, config.width, run_tokens, self.text_tokens)
+        return for_recurrent(
+            relative_rate, config.vocabulary_size, config.width, run_tokens, self.text_tokens
+        )
 
     def weights_in_layers(self, config: RecurrentConfig) -> int:
         return _GATES * config.width * _inputs_per_neuron(config)

@@ -81,7 +81,9 @@ class TunedPlan(Plan, Generic[C], frozen=True, kw_only=True):
     uses_soap: bool = False
 
     def sizes(self) -> dict[str, int | float | str]:
-        sizes = {key: size for key, size in to_header(self.config).items() if key not in ("cell", "embedding")}
+        sizes = {
+            key: size for key, size in to_header(self.config).items() if key not in ("cell", "embedding")
+        }
         sizes.setdefault("window", self.sequence_length)  # with no context length, it is the BPTT length
         return sizes | {"dropout": self.config.dropout, "rate": self.learning_rate, "batch": self.batch_size}
 
@@ -154,7 +156,9 @@ class Planner(ABC, Generic[C]):
         return self.settings.window or _USUAL_SEQUENCE_LENGTH
 
     def batch_size(self, allowance: Allowance) -> int:
-        batch_tokens = _SMALL_BATCH_TOKENS if self.text_tokens < _TEXT_FOR_LARGE_BATCH else _LARGE_BATCH_TOKENS
+        batch_tokens = (
+            _SMALL_BATCH_TOKENS if self.text_tokens < _TEXT_FOR_LARGE_BATCH else _LARGE_BATCH_TOKENS
+        )
         return math.ceil(batch_tokens / self.sequence_length(allowance))
 
     def rates(self, config: C, run_tokens: float) -> Rates:

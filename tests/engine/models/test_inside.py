@@ -13,7 +13,7 @@ from tests.support.spying import spy
 CONTEXT = [5, 6, 7, 8, 9, 10]
 
 
-def test_an_lstms_gates_take_its_units_from_one_value_to_the_next(zoo):
+def test_an_lstms_gates_take_its_neurons_from_one_value_to_the_next(zoo):
     network = zoo.load("lstm").language_model
     before, after = network.read(CONTEXT[:-1]), network.read(CONTEXT)
     gates = network.gates(before, CONTEXT[-1])
@@ -22,33 +22,33 @@ def test_an_lstms_gates_take_its_units_from_one_value_to_the_next(zoo):
     np.testing.assert_allclose(gates["output"] * np.tanh(c), after.hidden[0, 0], atol=1e-3)
 
 
-def test_a_grus_units_are_numbered_through_its_layers(zoo):
+def test_a_grus_neurons_are_numbered_through_its_layers(zoo):
     network = zoo.load("gru").language_model
     before, after = network.read(CONTEXT[:-1]), network.read(CONTEXT)
     gates = network.gates(before, CONTEXT[-1])
     h = gates["update"] * network.neuron_values(before) + (1 - gates["update"]) * gates["candidate"]
-    assert network.units == len(h) == 32
+    assert network.neurons == len(h) == 32
     np.testing.assert_allclose(h, network.neuron_values(after), atol=1e-5)
 
 
-@pytest.mark.parametrize(("name", "unit"), [("lstm", 3), ("rnn", 3), ("gru", 20)])
-def test_a_held_unit_keeps_its_value_from_where_the_hold_begins(zoo, name, unit):
+@pytest.mark.parametrize(("name", "neuron"), [("lstm", 3), ("rnn", 3), ("gru", 20)])
+def test_a_clamped_neuron_keeps_its_value_from_where_the_clamp_begins(zoo, name, neuron):
     network = zoo.load(name).language_model
-    held = network.clamped(Clamp(unit, value=-0.75, since=3))
-    states = [held.read(CONTEXT[:length]) for length in range(7)]
+    clamped = network.clamped(Clamp(neuron, value=-0.75, since=3))
+    states = [clamped.read(CONTEXT[:length]) for length in range(7)]
     free_states = [network.read(CONTEXT[:length]) for length in range(7)]
-    assert [network.neuron_values(state.inner)[unit] for state in states[4:]] == pytest.approx([-0.75] * 3)
-    changes = np.abs(held.log_probs(states) - network.log_probs(free_states)).max(axis=1)
+    assert [network.neuron_values(state.inner)[neuron] for state in states[4:]] == pytest.approx([-0.75] * 3)
+    changes = np.abs(clamped.log_probs(states) - network.log_probs(free_states)).max(axis=1)
     assert (changes > 1e-4).tolist() == [False] * 4 + [True] * 3
 
-    # Only that unit is touched, and a batch may hold texts from both sides of the start.
-    differs = np.abs(held.neuron_values(states[4]) - network.neuron_values(free_states[4])) > 1e-5
-    assert np.flatnonzero(differs).tolist() == [unit]
-    together = held.advance(states[:-1], CONTEXT)
-    np.testing.assert_allclose(held.log_probs(together), held.log_probs(states[1:]), atol=1e-4)
+    # Only that neuron is touched, and a batch may have sequences from both sides of the start.
+    differs = np.abs(clamped.neuron_values(states[4]) - network.neuron_values(free_states[4])) > 1e-5
+    assert np.flatnonzero(differs).tolist() == [neuron]
+    together = clamped.advance(states[:-1], CONTEXT)
+    np.testing.assert_allclose(clamped.log_probs(together), clamped.log_probs(states[1:]), atol=1e-4)
 
 
-def test_leaving_a_token_out_leaves_the_hold_on_the_same_tokens(zoo):
+def test_leaving_a_token_out_leaves_the_clamp_on_the_same_tokens(zoo):
     network = zoo.load("lstm").language_model
     [explanation] = network.clamped(Clamp(3, 8, since=5)).explain(CONTEXT, 7)
     without_first = network.clamped(Clamp(3, 8, since=4))
@@ -56,11 +56,11 @@ def test_leaving_a_token_out_leaves_the_hold_on_the_same_tokens(zoo):
     assert explanation.rows[-1].weight == pytest.approx(math.exp(log_prob), rel=1e-4)
 
 
-def test_a_unit_can_be_pushed_past_its_own_range(zoo):
+def test_a_neuron_can_be_pushed_past_its_own_range(zoo):
     network = zoo.load("lstm").language_model
     at_one, at_four = (network.clamped(Clamp(3, value, since=5)) for value in (1, 4))
     assert at_four.neuron_values(at_four.read(CONTEXT))[3] == 4
-    h_at_one, h_at_four = (held.read(CONTEXT).inner.hidden[0, 0, 3].item() for held in (at_one, at_four))
+    h_at_one, h_at_four = (clamped.read(CONTEXT).inner.hidden[0, 0, 3].item() for clamped in (at_one, at_four))
     assert h_at_four == pytest.approx(4 * h_at_one)
 
 
@@ -68,11 +68,11 @@ def test_our_transformers_attention_is_that_of_a_pass_over_the_whole_text(zoo):
     model = zoo.load("transformer").language_model
     [stepped] = model.advance([model.read(CONTEXT[:-1])], CONTEXT[-1:])
     with torch.no_grad():
-        passes = model.network.through_layers(model.network.embed(torch.tensor([[0, *CONTEXT]])), None)
-        after_first = model.network.logits(model.network.norm_out(passes[0].x[0, -1])).log_softmax(0)
+        layers = model.network.through_layers(model.network.embed(torch.tensor([[0, *CONTEXT]])), None)
+        after_first = model.network.logits(model.network.norm_out(layers[0].x[0, -1])).log_softmax(0)
     for state in (stepped, model.read(CONTEXT)):
         weights, guesses = model.attention(state)
-        np.testing.assert_allclose(weights, [each.attention[0, :, -1, -4:] for each in passes], atol=1e-5)
+        np.testing.assert_allclose(weights, [each.attention[0, :, -1, -4:] for each in layers], atol=1e-5)
         np.testing.assert_allclose(guesses, [after_first, model.log_probs([state])[0]], atol=1e-4)
 
 

@@ -16,7 +16,7 @@ SIZES = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "v
 NARROW_EMBEDDING = {"embedding_size": 8, "intermediate_size": 16, "is_decoder": True}
 GEMMA = {"intermediate_size": 16, "num_key_value_heads": 1, "head_dim": 8, "num_kv_shared_layers": 0}
 GEMMA |= {"vocab_size_per_layer_input": 257, "hidden_size_per_layer_input": 4}
-#: Each one's settings, and how many of its three layers have a guess to show.
+#: Each one's settings, and how many of its three layers have a prediction to show.
 ARCHITECTURES = {
     "opt": ({"word_embed_proj_dim": 8, "ffn_dim": 16, "do_layer_norm_before": False}, 3),
     "electra": (NARROW_EMBEDDING, 1),
@@ -55,7 +55,7 @@ def test_the_views_have_every_layer_that_can_be_shown(workspace, architecture):
 
 
 @pytest.mark.parametrize("norm_first", [False, True])
-def test_a_guess_of_opt_is_what_the_network_gives_without_its_later_layers(workspace, norm_first):
+def test_a_layers_prediction_in_opt_is_what_the_network_gives_without_its_later_layers(workspace, norm_first):
     network = imported(workspace, "opt", do_layer_norm_before=norm_first).language_model
     state = network.read([5, 6, 7])
     shallow = transformers.AutoModelForCausalLM.from_pretrained("source", num_hidden_layers=2)

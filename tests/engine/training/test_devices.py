@@ -1,4 +1,4 @@
-"""A GPU is used only once a step has run on it. Most of these tests stand in for a faulty card."""
+"""A GPU is used only once a step has run on it. Most of these tests stand in for a faulty one."""
 
 import pytest
 import torch
@@ -13,36 +13,36 @@ NETWORK = {"name": "net", "model": "lstm", "width": 8, "steps": 3}
 
 
 @pytest.fixture(params=["no kernel image is available", "CUDA out of memory"])
-def broken_card(request, monkeypatch):
+def broken_gpu(request, monkeypatch):
     """torch says that it is available, and the first step on it fails."""
     build, step = RecurrentLearner.__init__, TunedLearner.step
 
-    def build_on_the_processor(learner, *arguments):
-        learner.on_the_card = arguments[-1].type == "cuda"
+    def build_on_the_cpu(learner, *arguments):
+        learner.on_the_gpu = arguments[-1].type == "cuda"
         build(learner, *arguments[:-1], torch.device("cpu"))
 
-    def fail_on_the_card(learner, *arguments, **options):
-        if learner.on_the_card:
+    def fail_on_the_gpu(learner, *arguments, **options):
+        if learner.on_the_gpu:
             raise RuntimeError(f"{request.param}\nMore advice.")
         return step(learner, *arguments, **options)
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(RecurrentLearner, "__init__", build_on_the_processor)
-    monkeypatch.setattr(TunedLearner, "step", fail_on_the_card)
+    monkeypatch.setattr(RecurrentLearner, "__init__", build_on_the_cpu)
+    monkeypatch.setattr(TunedLearner, "step", fail_on_the_gpu)
     return request.param
 
 
-def test_auto_passes_over_a_card_on_which_no_step_runs(workspace, tiny, broken_card):
+def test_auto_passes_over_a_gpu_on_which_no_step_runs(workspace, tiny, broken_gpu):
     run = workspace.train(tiny, **NETWORK).run
     assert run.sizes["device"] == "cpu"
     [note] = run.notes
-    assert str(note) == f"A step cannot run on the cuda device: {broken_card}. It trains on the processor."
+    assert str(note) == f"A step cannot run on the cuda device: {broken_gpu}. It trains on the CPU."
 
 
-def test_a_card_that_was_asked_for_fails_with_the_cause_and_the_run_resumes_elsewhere(
-    workspace, tiny, broken_card
+def test_a_gpu_that_was_asked_for_fails_with_the_cause_and_the_run_resumes_elsewhere(
+    workspace, tiny, broken_gpu
 ):
-    with pytest.raises(UserError, match=f"{broken_card}.*--device cpu"):
+    with pytest.raises(UserError, match=f"{broken_gpu}.*--device cpu"):
         workspace.train(tiny, device="cuda", **NETWORK)
     listing = carry_on(workspace, "net", device="cpu")
     assert listing.status == "done"
@@ -57,7 +57,7 @@ def test_auto_never_takes_mps(workspace, tiny, monkeypatch):
     assert run.notes == ()
 
 
-def test_a_card_that_fills_up_later_names_the_hint(workspace, tiny, monkeypatch):
+def test_a_gpu_that_fills_up_later_names_the_hint(workspace, tiny, monkeypatch):
     def full(*_):
         raise torch.OutOfMemoryError("CUDA out of memory")
 

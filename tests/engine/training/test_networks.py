@@ -1,4 +1,5 @@
-import itertools
+"""Whole runs of the built-in networks."""
+
 import math
 import pkgutil
 from dataclasses import replace
@@ -17,7 +18,6 @@ from engine.store.folder import RESUME, Folder
 from engine.training import loop, plan, schedule
 from engine.training.batches import PAD, Shuffled, Streams
 from engine.training.job import CommonSettings, TrainingJob
-from engine.training.loop import torch_for_training
 from engine.training.tuned import recurrent, sizing
 from engine.training.tuned.learner import TunedLearner
 from engine.training.tuned.softmax import SampledSoftmax
@@ -84,7 +84,7 @@ def test_another_seed_gives_other_weights_and_torchs_own_generator_is_untouched(
 
 
 @pytest.mark.parametrize("steps", [1, 50])
-def test_a_huge_rate_stops_says_why_and_keeps_the_last_good_checkpoint(workspace, steps):
+def test_a_huge_learning_rate_stops_says_why_and_keeps_the_last_good_checkpoint(workspace, steps):
     with pytest.raises(UserError, match=r"diverged.*10 × ln V.*--rate"):
         workspace.train("starter", name="wild", model="lstm", width=16, rate=1e6, steps=steps)
     assert workspace.listing("wild").status == "failed"
@@ -111,13 +111,13 @@ def test_a_default_run_stops_once_it_only_overfits(workspace, step_clock):
     assert worse[-4:] == [False, True, True, True]
 
 
-@pytest.mark.parametrize("held_out", [True, False])
+@pytest.mark.parametrize("validates", [True, False])
 def test_a_default_run_that_still_improves_names_the_limit_that_ended_it(
-    workspace, tiny, step_clock, monkeypatch, held_out
+    workspace, tiny, step_clock, monkeypatch, validates
 ):
-    monkeypatch.setattr(plan, "_USUAL_MOST_EPOCHS", 1)
-    monkeypatch.setattr(plan, "_FEWEST_TOKENS", 12)
-    model = workspace.train("starter" if held_out else tiny, model="rnn", width=8)
+    monkeypatch.setattr(plan, "USUAL_MOST_EPOCHS", 1)
+    monkeypatch.setattr(plan, "FEWEST_TOKENS", 12)
+    model = workspace.train("starter" if validates else tiny, model="rnn", width=8)
     assert model.run.curve[-1].best
     assert model.run.ended.reason.startswith("It ended after 1 epoch")
 
@@ -128,7 +128,7 @@ def test_a_default_run_that_the_clock_ends_says_so(workspace, step_clock, monkey
 
 
 def test_a_long_validation_pass_shows_progress(workspace, monkeypatch):
-    monkeypatch.setattr(loop, "_REPORT_EVERY", -1)
+    monkeypatch.setattr(loop, "REPORT_EVERY", -1)
     logged = spy(monkeypatch, Folder, "log")
     workspace.train("starter", valid="starter", model="rnn", width=8, steps=2)
     events = [call.arguments[0] for call in logged]
@@ -144,67 +144,6 @@ def test_a_device_that_is_not_there_is_refused(workspace, tiny, monkeypatch):
     assert workspace.models() == []
 
 
-@given(st.lists(st.integers(1, 30), min_size=1, max_size=60), st.integers(1, 4), st.integers(1, 6))
-def test_an_epoch_of_a_list_has_each_token_once(lengths, batch_size, window):
-    ids = np.arange(2, sum(lengths) + 2)
-    ids[np.cumsum(lengths) - 1] = 0
-    batches = Shuffled(ids, batch_size, window, seed=0)
-    epoch = [batches.get(step, None) for step in range(batches.steps_per_epoch)]
-    assert sorted(np.concatenate([batch.targets[batch.targets != PAD] for batch in epoch])) == sorted(ids)
-    assert not any(batch.continues.any() for batch in epoch)
-
-
-def test_streams_carry_on_and_start_afresh_only_at_a_units_start():
-    ids = np.arange(2, 40_002)
-    ids[6::7] = 0
-    batches = Streams(ids, 4, 5)
-    rng = np.random.default_rng(0)
-    resets = 0
-    for step in range(300):
-        now = batches.get(step, rng)
-        later = batches.get(step + batches.groups, rng)
-        assert now.group == later.group
-        assert later.inputs[0].tolist() == now.targets[-1].tolist()
-        assert not later.inputs[0][~later.continues].any()
-        resets += np.count_nonzero(~later.continues)
-    assert resets > 10
-
-
-def test_the_sampled_softmax_estimates_the_whole_sum():
-    rng = np.random.default_rng(0)
-    counts = 20_000 // np.arange(1, 3001)
-    softmax = SampledSoftmax(counts, 100)
-    probs = counts / counts.sum()
-    sums = []
-    for _ in range(200):
-        targets = rng.choice(len(counts), 100, p=probs)
-        sample = softmax.draw(targets, rng)
-        sums.append((probs[sample] / np.exp(softmax.log_chance[sample])).sum())
-    assert np.mean(sums) == pytest.approx(1, abs=0.01)
-
-
-@pytest.mark.parametrize(("given", "chosen"), [({"heads": 3}, "width"), ({"width": 10}, "heads")])
-def test_a_transformers_heads_share_its_width_whichever_is_given(workspace, tiny, given, chosen):
-    sizes = workspace.train(tiny, model="transformer", steps=1, **given).run.sizes
-    assert sizes.items() >= given.items()
-    assert sizes["width"] % (2 * sizes["heads"]) == 0, chosen
-
-
-def test_a_width_that_the_heads_cannot_share_is_refused(workspace, tiny):
-    with pytest.raises(UserError, match=r"width cannot be 20.*multiple of 8"):
-        workspace.train(tiny, model="transformer", width=20, heads=4)
-    assert workspace.models() == []
-
-
-@pytest.mark.parametrize("kind", ["feedforward", "transformer"])
-def test_the_sizes_follow_the_text_and_the_budget(zoo, kind):
-    plan_for = pkgutil.resolve_name(f"engine.training.tuned.{kind}:plan_for")
-    job = TrainingJob(kind, KINDS[kind].settings(), CommonSettings(), [], zoo.load("kn").corpus, folder=None)
-    short, long = (plan_for(replace(job, budgets=[schedule.Budget(epochs=n)]), CPU) for n in (1, 30))
-    assert short.width < long.width
-    assert short.dropout == 0 < long.dropout
-
-
 @pytest.mark.parametrize("kind", ["feedforward", "transformer"])
 def test_a_new_kind_travels_in_a_zip_and_serves_a_neural_cache(workspace, adopt, kind):
     adopt("kn", kind)
@@ -215,20 +154,3 @@ def test_a_new_kind_travels_in_a_zip_and_serves_a_neural_cache(workspace, adopt,
     moved, original = (model.next("The cat") for model in (mixture, workspace.load("both")))
     assert [(each.token, each.p) for each in moved] == [(each.token, each.p) for each in original]
     assert mixture.language_model.components[-1].model.encoder is mixture.language_model.components[1].model
-
-
-def test_the_speed_that_is_planned_for_allows_for_the_turns_of_other_programs(monkeypatch):
-    def speed_with(gaps):
-        clock = itertools.accumulate(itertools.cycle(gaps))
-        monkeypatch.setattr(plan, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
-        with torch_for_training():
-            return plan.flops_per_second(CPU, most_threads=1)
-
-    assert speed_with([0.004, 0.004, 0.016]) == pytest.approx(speed_with([0.004]) / 2, rel=0.1)
-
-
-@pytest.mark.parametrize("speed", [1e9, 5e10])
-def test_a_slow_machine_still_gets_a_width_of_some_use(zoo, monkeypatch, speed):
-    monkeypatch.setattr(sizing, "flops_per_second", lambda *_: speed)
-    job = replace(job_on(zoo.load("kn").corpus), budgets=[schedule.Budget(seconds=5)])
-    assert recurrent.plan_for(job, CPU).width >= 64

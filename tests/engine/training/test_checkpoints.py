@@ -1,4 +1,4 @@
-"""Nothing that a run has gained is lost: not the best weights, and not the best order."""
+"""Nothing that a run has gained is lost: its best weights only give way to better ones."""
 
 import contextlib
 import itertools
@@ -8,7 +8,7 @@ import pytest
 
 from engine import UserError
 from engine.base.errors import NoRoom
-from engine.library.baselines import Baselines
+from engine.library.curves import Baselines
 from engine.models.ngram import counting, estimation
 from engine.training import validation
 from engine.training.tuned.learner import TunedLearner
@@ -20,7 +20,7 @@ from tests.support.texts import TALES, piped
 NETWORK = {"name": "net", "model": "lstm", "width": 16}
 
 
-def whole_figure(workspace, name="net"):
+def whole_perplexity(workspace, name="net"):
     model = workspace.load(name)
     valid = model.corpus.valid
     return np.exp(-model.language_model.score(valid.ids)[valid.known].mean())
@@ -29,13 +29,13 @@ def whole_figure(workspace, name="net"):
 @pytest.fixture
 def sampled(workspace, monkeypatch):
     """A corpus whose checkpoints score only a part of its validation text."""
-    monkeypatch.setattr(validation, "_ALWAYS_WHOLE", 0)
-    monkeypatch.setattr(validation, "_CHECKPOINTS_SHARE", 0)
+    monkeypatch.setattr(validation, "ALWAYS_WHOLE", 0)
+    monkeypatch.setattr(validation, "CHECKPOINTS_SHARE", 0)
     return workspace.read(piped(TALES[:66_000]), valid=piped(TALES[66_000:]))
 
 
-def test_a_short_validation_text_is_always_scored_whole(workspace, monkeypatch):
-    monkeypatch.setattr(validation, "_CHECKPOINTS_SHARE", 0)
+def test_a_short_validation_set_is_always_scored_whole(workspace, monkeypatch):
+    monkeypatch.setattr(validation, "CHECKPOINTS_SHARE", 0)
     corpus = workspace.read(piped(TALES[:66_000]), valid=piped(TALES[66_000:]))
     assert {point.valid_share for point in workspace.train(corpus, steps=5, **NETWORK).run.curve} == {1}
 
@@ -82,7 +82,7 @@ def test_a_gain_too_small_for_the_sample_is_taken_up_at_the_end(workspace, sampl
     before = workspace.train(sampled, steps=20, **NETWORK).run.valid_perplexity
     monkeypatch.setattr("engine.training.checkpoints.clearly_lower", lambda *_: False)
     run = carry_on(workspace, "net", steps=20).run
-    assert run.valid_perplexity == pytest.approx(whole_figure(workspace))
+    assert run.valid_perplexity == pytest.approx(whole_perplexity(workspace))
     assert run.valid_perplexity < before
     assert run.curve[-1].best is True
     assert run.ended.reason == ""
@@ -94,7 +94,7 @@ def test_a_clear_gain_on_the_sample_is_taken_up_at_once(workspace, sampled):
     assert any(point.best for point in during)
 
 
-def test_the_ngrams_level_is_measured_on_the_curves_own_tokens(workspace, sampled, monkeypatch):
+def test_the_ngrams_baseline_is_measured_on_the_curves_own_tokens(workspace, sampled, monkeypatch):
     passes = spy(monkeypatch, Validation, "losses")
     workspace.train(sampled, steps=4, **NETWORK)
     _, curve_text = passes[0].arguments
@@ -105,15 +105,15 @@ def test_the_ngrams_level_is_measured_on_the_curves_own_tokens(workspace, sample
     assert expected != pytest.approx(ngram.run.valid_perplexity, rel=0.01)
 
 
-def test_a_figure_from_a_part_of_the_text_says_so(workspace, sampled, monkeypatch):
-    monkeypatch.setattr(validation, "_CLOSING_FLOPS", 0)
+def test_a_perplexity_from_a_part_of_the_text_says_so(workspace, sampled, monkeypatch):
+    monkeypatch.setattr(validation, "FINAL_FLOPS", 0)
     workspace.train(sampled, steps=4, **NETWORK)
     assert "% of standard input" in workspace.listing("net").valid_text
 
 
 @pytest.mark.parametrize("at_pass", [1, 4, 10])
 def test_a_stop_during_validation_is_heeded_and_changes_no_weights(workspace, sampled, monkeypatch, at_pass):
-    """The first pass, a checkpoint's, and the closing one."""
+    """The first pass, a checkpoint's, and the final one."""
 
     def stop_inside(validation, model, text):
         passes.append("begun")
@@ -134,28 +134,3 @@ def test_a_stop_during_validation_is_heeded_and_changes_no_weights(workspace, sa
     assert passes[-1] == "begun"
     assert carry_on(workspace, "net").run.curve == whole.run.curve
     assert weights(workspace, "net") == weights(workspace, "whole")
-
-
-@pytest.mark.parametrize("error", [NoRoom("No room."), MemoryError()])
-@pytest.mark.parametrize(("module", "calls"), [(counting, 2), (estimation, 6)], ids=["counting", "smoothing"])
-def test_an_order_search_that_runs_out_of_memory_keeps_the_best_so_far(
-    workspace, monkeypatch, error, module, calls
-):
-    def run_out_once(tokens):
-        if next(counter) == calls:
-            raise error
-
-    counter = itertools.count()
-    monkeypatch.setattr(module, "check_room", run_out_once)
-    model = workspace.train("starter", tokens="char")
-    assert model.run.sizes["order"] == model.language_model.order == 3
-    assert "Order 4 would not fit in memory" in str(model.run.notes[0])
-
-
-def test_an_order_that_was_asked_for_is_not_lowered(workspace, monkeypatch):
-    def no_room(tokens):
-        raise NoRoom("No room.")
-
-    monkeypatch.setattr(counting, "check_room", no_room)
-    with pytest.raises(UserError, match="No room"):
-        workspace.train("starter", order=3)

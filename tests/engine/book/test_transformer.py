@@ -1,16 +1,15 @@
-"""The feed-forward network and the Transformer, against their equations taken one token at a time."""
+"""Attention against torch's kernel, and the Transformer's cache against reading afresh."""
 
 import math
 
 import numpy as np
 import pytest
 import torch
-from engine.models.neural.attention import SelfAttention, rotate
 from torch.nn import functional
 
-from engine.models.neural.feedforward import FeedForwardNetwork
+from engine.book.attention import SelfAttention, rotate
+from engine.book.transformer import Transformer, TransformerConfig
 from engine.models.neural.tensors import seeded
-from engine.models.neural.transformer import Transformer
 
 
 @pytest.fixture(autouse=True)
@@ -19,21 +18,8 @@ def seed():
         yield
 
 
-def test_the_feed_forward_network_is_bengios_equation():
-    network = FeedForwardNetwork(vocabulary_size=9, embedding_size=4, width=6, window=3)
-    ids = torch.randint(9, (7,))
-    logits, _ = network(ids[None])
-    vectors = [torch.zeros(4), torch.zeros(4), *network.norm_in(network.embedding[ids])]
-    for position in range(7):
-        x = torch.cat(vectors[position : position + 3])
-        y = network.U.weight @ torch.tanh(network.H.weight @ x + network.H.bias)
-        torch.testing.assert_close(
-            logits[0, position], network.embedding @ network.norm_out(y) + network.bias
-        )
-
-
 def test_attention_agrees_with_torchs_kernel():
-    attention = SelfAttention(width=12, heads=3, window=4)
+    attention = SelfAttention(width=12, heads=3, context_length=4)
     x = torch.randn(2, 9, 12)
     projections = (attention.W_Q, attention.W_K, attention.W_V)
     Q, K, V = (projection(x).view(2, 9, 3, 4).transpose(1, 2) for projection in projections)
@@ -60,8 +46,8 @@ def test_a_rotated_product_depends_on_the_distance_and_not_the_place():
     assert turned[0].tolist() == pytest.approx([math.cos(1), math.sin(1)])
 
 
-def test_the_cache_gives_what_reading_afresh_does_and_never_outgrows_the_window():
-    network = Transformer(vocabulary_size=9, width=8, layers=3, heads=2, window=4)
+def test_the_cache_gives_what_reading_afresh_does_and_never_outgrows_the_context():
+    network = Transformer(TransformerConfig(vocabulary_size=9, width=8, layers=3, heads=2, context_length=4))
     ids = torch.randint(9, (2, 30))
     whole, _ = network(ids)
     cache = None
@@ -71,14 +57,7 @@ def test_the_cache_gives_what_reading_afresh_does_and_never_outgrows_the_window(
         assert [layer.keys.shape[2] for layer in cache] == [min(position + 1, 3)] * 3
 
 
-@pytest.mark.parametrize(("name", "reach"), [("feedforward", 3), ("transformer", 2 * 3 + 1)])
-def test_it_uses_every_token_in_reach_and_none_beyond(zoo, name, reach):
-    model = zoo.load(name)
-    norms = model.language_model.gradient_norms(model.corpus.test.ids[None, :12])
-    assert (norms > 0).tolist() == [True] * reach + [False] * (11 - reach)
-
-
-def test_the_transformer_writes_on_far_past_its_window(zoo):
+def test_the_transformer_generates_far_past_its_context_length(zoo):
     model = zoo.load("transformer")
     [sample] = model.generate(max_tokens=300, no_stop=True, seed=0)
     assert len(sample.ids) == 300

@@ -4,34 +4,27 @@ import math
 
 import pytest
 import torch
-from engine.models.neural.cells import CELLS, Weights
 
-from engine.models.neural import cells, fused
-from engine.models.neural.recurrent import RecurrentNetwork
+from engine.book import cells
+from engine.book.cells import CELLS, Weights
+from engine.book.recurrent import RecurrentConfig, RecurrentNetwork
+from engine.models.neural.fused import FusedRecurrentNetwork
 from engine.models.neural.tensors import seeded
 
 
 @pytest.mark.parametrize("layers", [1, 3])
 @pytest.mark.parametrize("cell", CELLS)
 def test_the_equations_and_the_fused_kernel_agree_in_outputs_state_and_gradients(cell, layers):
-    with seeded(0):
-        network = RecurrentNetwork(
-            cell, vocabulary_size=11, embedding_size=6, width=9, layers=layers
-        ).double()
-        ids = torch.randint(11, (7, 4))  # (time, batch)
-        start = torch.randn_like(network.zero_hidden(4))
+    def results_of(network_class):
+        with seeded(0):
+            network = network_class(config).double()
+            ids, start = torch.randint(11, (4, 7)), torch.randn_like(network.zero_state(4))
+        logits, state = network(ids, start)
+        loss = logits.sin().sum() + state.cos().sum()
+        return logits, state, torch.autograd.grad(loss, list(network.parameters()))
 
-    def with_gradients(outputs, hidden):
-        loss = network.logits(outputs).sin().sum() + hidden.cos().sum()
-        return outputs, hidden, torch.autograd.grad(loss, list(network.parameters()))
-
-    hidden, outputs = start, []
-    for tokens in ids:
-        output, hidden = network.step(tokens, hidden)
-        outputs.append(output)
-    plain = with_gradients(torch.stack(outputs), hidden)
-    fast = with_gradients(*fused.run(network, network.embed(ids), start))
-    torch.testing.assert_close(plain, fast)
+    config = RecurrentConfig(cell=cell, vocabulary_size=11, embedding_size=6, width=9, layers=layers)
+    torch.testing.assert_close(results_of(RecurrentNetwork), results_of(FusedRecurrentNetwork))
 
 
 def test_an_lstm_with_its_forget_gate_open_and_its_input_gate_shut_remembers():

@@ -3,12 +3,10 @@
 from collections import Counter
 
 import pytest
-from engine.models.neural.cells import CELLS
 
 from engine.training import loop
 from engine.training.schedule import Stopwatch
 from engine.training.tuned.recurrent import RecurrentLearner
-from engine.training.tuned.sizing import RecurrentShape
 
 
 @pytest.fixture
@@ -39,10 +37,3 @@ def test_by_the_clock_they_are_spaced_out(workspace, spent):
 def test_by_steps_they_fall_where_they_always_do(workspace, spent):
     model = workspace.train("starter", model="lstm", width=16, steps=20)
     assert [point.step for point in model.run.curve] == [0, 3, 8, 13, 20]
-
-
-def test_only_a_huge_vocabulary_narrows_the_embedding():
-    sizes = [
-        RecurrentShape(size, 1, CELLS["lstm"]).embedding_size(256) for size in (10_000, 100_000, 435_000)
-    ]
-    assert sizes == [256, 256, 80]

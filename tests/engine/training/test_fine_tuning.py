@@ -1,4 +1,4 @@
-"""A network that goes on from another, with a new text."""
+"""Fine-tuning: a network starts from a base model's weights, and trains on a new text."""
 
 import shlex
 import shutil
@@ -36,7 +36,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-def test_it_beats_training_from_nothing_learns_new_words_and_leaves_the_first_alone(
+def test_it_beats_training_from_scratch_learns_new_words_and_leaves_the_base_model_alone(
     workspace, texts, home, write
 ):
     before = contents(home / "models/first")
@@ -67,7 +67,7 @@ def test_each_old_token_keeps_its_own_weights(workspace, adopt, write, kind):
     assert np.isfinite(vector(new, "zebra")).all()
 
 
-def test_what_the_first_model_saw_is_not_held_out_and_counts_as_seen(workspace, texts, write):
+def test_what_the_base_model_saw_is_not_held_out_and_counts_as_seen(workspace, texts, write):
     old, _ = texts
     half_seen = write(OLD[len(OLD) * 4 // 5 :] + NEW, "half.txt")
     first, as_read = workspace.load("first"), workspace.read(half_seen)
@@ -87,7 +87,7 @@ def test_what_the_first_model_saw_is_not_held_out_and_counts_as_seen(workspace, 
     assert model.copies.mark(early_tale).any()
 
 
-def test_a_text_that_it_has_all_seen_gives_no_figure_and_a_seen_valid_is_flagged(workspace, texts, write):
+def test_a_text_that_it_has_all_seen_gives_no_perplexity_and_a_seen_valid_is_flagged(workspace, texts, write):
     _, new = texts
     first = workspace.load("first")
     seen = write(first.codec.decode(first.corpus.train[:6000].tolist()), "seen.txt")
@@ -106,7 +106,7 @@ def test_it_says_so_if_it_keeps_the_weights_that_it_began_with(workspace, texts,
     assert "gained nothing" in model.run.ended.reason
 
 
-def test_it_resumes_to_the_same_weights_after_the_first_is_deleted(workspace, texts, monkeypatch):
+def test_it_resumes_to_the_same_weights_after_the_base_model_is_deleted(workspace, texts, monkeypatch):
     _, new = texts
     workspace.train(new, name="whole", from_="first", steps=20)
     stop_after(monkeypatch, RecurrentLearner, steps=10, stop=lambda: workspace.stop("broken"))
@@ -130,7 +130,7 @@ def test_its_commands_make_it_again(cli, workspace, tiny, write, monkeypatch, tm
     assert weights(Workspace(), "b") == weights(workspace, "b")
 
 
-def test_pieces_stay_as_they_were_and_spell_the_new_text(workspace, write):
+def test_subword_tokens_stay_as_they_were_and_spell_the_new_text(workspace, write):
     first = workspace.train(
         write(OLD[:9000]), name="first", model="lstm", tokens="subword", width=16, steps=2
     )
@@ -139,7 +139,7 @@ def test_pieces_stay_as_they_were_and_spell_the_new_text(workspace, write):
     assert model.codec.decode(model.corpus.train.tolist()).strip() == "Zoë wrote 春."
 
 
-def test_a_network_of_format_1_goes_on(workspace, home, write):
+def test_a_network_of_format_1_is_fine_tuned(workspace, home, write):
     shutil.copytree(FORMAT_1 / "models/lstm", home / "models/lstm")
     model = workspace.train(write("red newt runs\n" * 2), from_="lstm", steps=30)
     assert "newt" in model.codec.tokens
