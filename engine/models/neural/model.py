@@ -1,6 +1,6 @@
 """A network of the book as a language model: it is stored, steps through a text, and scores one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 

@@ -1,4 +1,4 @@
-"""The product stores a network by its config, and scores in blocks, lanes and slices. None changes a score."""
+"""The product stores a network by its config. It scores in blocks, lanes and slices, as the book does."""
 
 from dataclasses import replace
 

@@ -23,7 +23,9 @@ BUILT_IN = [name for name, kind in KINDS.items() if kind.is_network and not kind
 
 def book_network(kind, **changes):
     """With no fused kernel."""
-    network_class = {"feedforward": FeedForwardNetwork, "transformer": Transformer}.get(kind, RecurrentNetwork)
+    network_class = {"feedforward": FeedForwardNetwork, "transformer": Transformer}.get(
+        kind, RecurrentNetwork
+    )
     return network_class(replace(CONFIGS[kind], **changes))
 
 

@@ -60,7 +60,9 @@ def test_a_neuron_can_be_pushed_past_its_own_range(zoo):
     network = zoo.load("lstm").language_model
     at_one, at_four = (network.clamped(Clamp(3, value, since=5)) for value in (1, 4))
     assert at_four.neuron_values(at_four.read(CONTEXT))[3] == 4
-    h_at_one, h_at_four = (clamped.read(CONTEXT).inner.hidden[0, 0, 3].item() for clamped in (at_one, at_four))
+    h_at_one, h_at_four = (
+        clamped.read(CONTEXT).inner.hidden[0, 0, 3].item() for clamped in (at_one, at_four)
+    )
     assert h_at_four == pytest.approx(4 * h_at_one)
 
 

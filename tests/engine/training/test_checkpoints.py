@@ -1,15 +1,12 @@
 """Nothing that a run has gained is lost: its best weights only give way to better ones."""
 
 import contextlib
-import itertools
 
 import numpy as np
 import pytest
 
 from engine import UserError
-from engine.base.errors import NoRoom
 from engine.library.curves import Baselines
-from engine.models.ngram import counting, estimation
 from engine.training import validation
 from engine.training.tuned.learner import TunedLearner
 from engine.training.validation import Validation

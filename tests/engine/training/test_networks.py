@@ -1,27 +1,16 @@
 """Whole runs of the built-in networks."""
 
 import math
-import pkgutil
-from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 from engine import UserError
-from engine.kinds import KINDS
 from engine.store.events import Checkpoint, Working
 from engine.store.folder import RESUME, Folder
 from engine.training import loop, plan, schedule
-from engine.training.batches import PAD, Shuffled, Streams
-from engine.training.job import CommonSettings, TrainingJob
-from engine.training.tuned import recurrent, sizing
 from engine.training.tuned.learner import TunedLearner
-from engine.training.tuned.softmax import SampledSoftmax
-from tests.support.networks import CPU, job_on
 from tests.support.runs import carry_on, stop_after, weights
 from tests.support.spying import spy
 from tests.support.texts import TINY, piped

@@ -102,5 +102,3 @@ def test_a_width_that_the_heads_cannot_share_is_refused(workspace, tiny):
     with pytest.raises(UserError, match=r"width cannot be 20.*multiple of 8"):
         workspace.train(tiny, model="transformer", width=20, heads=4)
     assert workspace.models() == []
-
-
