@@ -20,7 +20,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from engine.book.network import Config, Network
+from engine.book.network import Config, Dropout, Network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class FeedForwardNetwork(Network):
         self.H = nn.Linear(config.context_length * config.embedding_size, config.width)  # its bias is d
         self.U = nn.Linear(config.width, config.embedding_size, bias=False)
         self.norm_out = nn.LayerNorm(config.embedding_size)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.add_embedding(config.vocabulary_size, config.embedding_size)
 
     def run(self, embedded: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:

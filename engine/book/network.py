@@ -38,8 +38,22 @@ class Config:
     vocabulary_size: int
     #: How many neurons a hidden layer has.
     width: int
-    #: Against overfitting, training zeroes each number of some vectors with this probability.
+    #: The probability p of `Dropout`.
     dropout: float = 0.0
+
+
+class Dropout(nn.Module):
+    """Against overfitting, training zeroes each number with probability p, so that no neuron is relied on."""
+
+    def __init__(self, p: float) -> None:
+        super().__init__()
+        self.p = p
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or self.p == 0:  # to predict, a network uses all of itself
+            return x
+        is_kept = torch.rand_like(x) >= self.p
+        return x * is_kept / (1 - self.p)  # the rest are scaled up, to keep the mean
 
 
 class Network(nn.Module):

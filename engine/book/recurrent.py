@@ -24,7 +24,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.book.cells import CELLS, CellState, Gates, Weights
-from engine.book.network import Config, Network
+from engine.book.network import Config, Dropout, Network
 
 #: For looking inside. It is given a layer's number, new state and gates, and returns the state to keep.
 Probe = Callable[[int, CellState, Gates], CellState]
@@ -48,10 +48,10 @@ class RecurrentNetwork(Network):
         self.config = config
         size, width = config.embedding_size, config.width
         self.norm_in = nn.LayerNorm(size)
-        self.dropout_in = nn.Dropout(config.dropout)
+        self.dropout_in = Dropout(config.dropout)
         self.cell = CELLS[config.cell].torch_module(size, width, config.layers)  # holds each layer's weights
         self.norm_out = nn.LayerNorm(width)
-        self.dropout_out = nn.Dropout(config.dropout)
+        self.dropout_out = Dropout(config.dropout)
         self.project = nn.Identity() if size == width else nn.Linear(width, size, bias=False)  # P
         self.add_embedding(config.vocabulary_size, size)
 

@@ -25,7 +25,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from engine.book.attention import KVCache, SelfAttention
-from engine.book.network import Config, Network
+from engine.book.network import Config, Dropout, Network
 
 EXPANSION = 4  # W₁ makes a vector so many times as wide, and W₂ brings it back
 
@@ -54,7 +54,7 @@ class Layer(nn.Module):
         self.norm_2 = nn.LayerNorm(config.width)
         self.W_1 = nn.Linear(config.width, EXPANSION * config.width)
         self.W_2 = nn.Linear(EXPANSION * config.width, config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def forward(self, x: Tensor, cache: KVCache | None) -> LayerOutput:
         # x ← x + attention(norm(x))
@@ -75,7 +75,7 @@ class Transformer(Network):
         super().__init__()
         self.config = config
         self.norm_in = nn.LayerNorm(config.width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.layers = nn.ModuleList(Layer(config) for _ in range(config.layers))
         self.norm_out = nn.LayerNorm(config.width)
         self.add_embedding(config.vocabulary_size, config.width)

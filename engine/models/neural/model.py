@@ -107,7 +107,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     def advance(self, states: Sequence[State], tokens: Sequence[int]) -> list[State]:
         embedded = self.network.embed(id_tensor(tokens, self._device)[:, None])
         outputs, hidden = self.network.run(embedded, self._hidden_before(states, tokens))
-        return [NetworkState(*pair) for pair in zip(hidden, outputs[:, 0], strict=True)]
+        return [NetworkState(*pair) for pair in zip(hidden.unbind(), outputs[:, 0], strict=True)]
 
     def log_probs(self, states: Sequence[State]) -> Floats:
         return self._predict(torch.stack([state.output for state in states]))

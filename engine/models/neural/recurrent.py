@@ -45,7 +45,7 @@ class RecurrentModel(NetworkModel[RecurrentNetwork], Recurrent):
     ) -> list[NetworkState]:
         embedded = self.network.embed(id_tensor(tokens, self._device))
         outputs, hidden = self.network.step(embedded, self._hidden_before(states, tokens), probe)
-        return [NetworkState(*pair) for pair in zip(hidden, outputs, strict=True)]
+        return [NetworkState(*pair) for pair in zip(hidden.unbind(), outputs, strict=True)]
 
     @property
     def neurons(self) -> int:

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.base.arrays import Ids
-from engine.book.network import EMBEDDING_STD, Network
+from engine.book.network import EMBEDDING_STD, Dropout, Network
 from engine.book.recurrent import RecurrentNetwork
 
 _PSEUDO_COUNT = 0.5  # so that no token starts out impossible
@@ -99,23 +99,22 @@ def bias_gates_to_remember(network: RecurrentNetwork, biases: Tensor) -> None:
             update_gate += bias
 
 
-class SeededDropout(nn.Module):
-    """Takes the place of `nn.Dropout`, for vectors of shape (batch, time, size). It can lock its mask."""
+class SeededDropout(Dropout):
+    """For vectors of shape (batch, time, size). It draws from the step's generator, and can lock its mask."""
 
-    #: The random numbers of the present step.
     rng: np.random.Generator
 
     def __init__(self, p: float, locked: bool) -> None:
-        super().__init__()
-        self.p, self.locked = p, locked
+        super().__init__(p)
+        self.locked = locked
 
-    def forward(self, vectors: Tensor) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
         if not self.training or self.p == 0:
-            return vectors
-        batch_size, length, size = vectors.shape
+            return x
+        batch_size, length, size = x.shape
         kept = self.rng.random((batch_size, 1 if self.locked else length, size), np.float32) < 1 - self.p
-        mask = kept / np.float32(1 - self.p)  # the others are scaled up, to keep the mean
-        return vectors * torch.from_numpy(mask).to(vectors.device)
+        mask = kept / np.float32(1 - self.p)
+        return x * torch.from_numpy(mask).to(x.device)
 
 
 def replace_dropout(network: nn.Module, locked: bool) -> list[SeededDropout]:
@@ -123,7 +122,7 @@ def replace_dropout(network: nn.Module, locked: bool) -> list[SeededDropout]:
     replacements = []
     for parent in list(network.modules()):
         for name, child in list(parent.named_children()):
-            if isinstance(child, nn.Dropout):
+            if isinstance(child, Dropout):
                 replacements.append(SeededDropout(child.p, locked))
                 setattr(parent, name, replacements[-1])
     return replacements

@@ -8,6 +8,7 @@ from torch import nn
 
 from engine.book import train
 from engine.book.feedforward import FeedForwardNetwork
+from engine.book.network import Dropout
 from engine.book.recurrent import RecurrentNetwork
 from engine.book.transformer import Transformer
 from engine.kinds import KINDS
@@ -39,6 +40,12 @@ def test_a_batchs_targets_are_its_inputs_moved_on_by_one_from_all_over_the_text(
     inputs, targets = train.random_batch(torch.arange(10), batch_size=200, length=3)
     assert {tuple(row) for row in inputs.tolist()} == {(n, n + 1, n + 2) for n in range(7)}
     assert torch.equal(targets, inputs + 1)
+
+
+def test_dropout_zeroes_its_share_and_keeps_the_mean():
+    dropped = Dropout(0.3)(torch.ones(20_000))
+    assert (dropped == 0).float().mean().item() == pytest.approx(0.3, abs=0.02)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.02)
 
 
 def test_the_loss_is_the_mean_surprisal_of_the_targets_that_are_not_padding():
