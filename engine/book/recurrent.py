@@ -4,7 +4,7 @@
     yₜ = P hₜ                the output, projected to the size of an embedding for `network.py`
 
 The same weights are used at every step. Layers can be stacked: each has its own weights and hidden state,
-and takes the h of the layer below as its input.
+and takes the h of the layer below as its input. Layer norms and dropout stand before and after the stack.
 
 >>> config = RecurrentConfig(cell="lstm", vocabulary_size=10, embedding_size=4, width=8)
 >>> network = RecurrentNetwork(config)

@@ -26,7 +26,7 @@ _SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 20, 60
 
 
 class BestWeights:
-    """They only ever give way to better ones.
+    """A run's best weights, which only ever give way to better ones.
 
     Checkpoints may score only a part of the validation set, and a part can mislead. So once a whole budget
     has been spent on the best weights, a gain on a part must be significant.

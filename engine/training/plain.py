@@ -56,9 +56,8 @@ class PlainLearner(Learner):
         self._stored_as, self._make_network = stored_as, make_network
         self._vocabulary, self._plan, self._device = job.corpus.vocabulary, plan, device
         size = len(self._vocabulary.tokens)
-        self._is_stateful = modules.has_sound_state(
-            modules.on_trial(make_network, size), size, plan.sequence_length
-        )
+        on_trial = modules.on_trial(make_network, size)
+        self._is_stateful = modules.has_sound_state(on_trial, size, plan.sequence_length)
         with seeded(job.common.seed):
             self.network = make_network(size).to(device)
         self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)

@@ -98,10 +98,10 @@ class Validation:
 
 
 def training_sample(corpus: Corpus, tokens: float) -> Encoded:
-    """A part of the training text, to be scored just as validation text is.
+    """A part of the training set, to be scored just as the validation set is.
 
-    Validation leaves out unknown words. So a word that occurs only once is left out here: had its one
-    sentence been held out, it would be unknown.
+    Validation leaves out words that are out of vocabulary. So a word that occurs only once is left out here:
+    had its one sentence been in the validation set, it would be out of vocabulary.
     """
     occurs_again = corpus.token_counts > 1
     excerpt_length = _EXCERPT if corpus.vocabulary.scheme.running else _EXCERPT_OF_LIST
