@@ -218,7 +218,3 @@ def _tabulate_neighbours(neighbours: Sequence[Neighbour]) -> Table:
 def tabulate_counts(counts: Sequence[CountedNgram]) -> Table:
     rows = [(" ".join(map(label, each.tokens)), f"{each.count:,}") for each in counts]
     return Table((_("tokens"), _("count")), rows, numeric=(_("count"),))
-
-
-# MOVED
-of_counts = tabulate_counts

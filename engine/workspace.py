@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine.base.errors import UserError
 from engine.base.formatting import listed
-from engine.base.messages import _
+from engine.base.messages import Message, _
 from engine.base.progress import Progress, silent
 from engine.base.settings import flattened, refuse_leftovers
 from engine.base.signatures import takes
@@ -216,7 +216,7 @@ class Workspace:
         force: bool = False,
         with_text: bool = False,
         **unknown: Any,
-    ) -> str:
+    ) -> Message:
         """Write a .zip, .arpa or .arpa.gz file. Returns a sentence on what it gives away.
 
         A zip holds the model alone. `with_text` adds its corpus and its log, for moving your own work.

@@ -13,9 +13,9 @@ from engine.base.formatting import show_perplexity
 from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.tables import Table, Tabular
+from engine.corpus.files.sources import text_name
 from engine.corpus.reading import Scheme
-from engine.corpus.remarks import ValidationSeen
-from engine.corpus.summary import Summary, text_name
+from engine.corpus.summary import Summary, validation_seen_note
 from engine.models.mixture import component_headers
 from engine.plots.plot import looks_by_kind
 from engine.store.events import Ended, Run, Status
@@ -195,7 +195,7 @@ class Listing(Tabular):
         if any(part.doubt() for part in self.plugin_parts):
             return list(self.run.notes)
         if self.corpus and self.corpus.valid_seen and self.valid_text and not self.valid_source:
-            return [Note(str(ValidationSeen()))]
+            return [validation_seen_note()]
         return []
 
     @property
@@ -206,7 +206,7 @@ class Listing(Tabular):
         count = self.run.measured.valid_tokens if self.run.measured else 0
         text, tokens = self.valid_text, self.scheme.label
         if not count:
-            # Translators: such as "the validation set of a.txt (words in sentences)".
+            # Translators: such as "a.txt (words in sentences)".
             return _("{text} ({tokens})", text=text, tokens=tokens)
         return ngettext(
             "{text} ({count:,} known token, as {tokens})",
@@ -260,7 +260,7 @@ class Listing(Tabular):
         if self.run.valid_perplexity is None:
             return None
         if self.valid_source:
-            text = Message(text_name(self.valid_source))
+            text = text_name(self.valid_source)
         elif self.corpus:
             text = self.corpus.valid_text
         else:

@@ -187,9 +187,3 @@ class SpilledArrays:
     def release(self) -> None:
         """Give back the memory that reading them has taken. The arrays stay as they are."""
         self._mapped.release()
-
-    park = spill
-
-
-# MOVED
-Parking = SpilledArrays

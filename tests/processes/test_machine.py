@@ -69,9 +69,9 @@ def test_work_that_would_not_fit_in_memory_is_refused(write, tiny):
     small = limited(resource.RLIMIT_AS, 600_000_000)
     assert nextword("train", tiny, **small).returncode == 0
     for words, work in (
-        ([write("word " * 12_000_000)], "Reading"),
-        ([write("abcdefg\n" * 900_000, "list.txt"), "--order", 9], "Counting"),
-        ([tiny, "--model", "lstm"], "Loading torch"),
+        ([write("word " * 12_000_000)], "memory to read"),
+        ([write("abcdefg\n" * 900_000, "list.txt"), "--order", 9], "memory to count"),
+        ([tiny, "--model", "lstm"], "memory to load torch"),
     ):
         refused = nextword("train", *words, **small)
         assert refused.returncode == 1

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.corpus.split import parts
+from engine.corpus.split import sets
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
 from engine.lab.settings import LabSettings
@@ -60,12 +60,12 @@ def test_the_session_comes_back(workspace):
 
 def test_a_split_that_held_out_repeats_is_not_ranked_and_says_so_on_resuming(workspace, monkeypatch):
     """Such a folder is made here as format 1 made it, with no regard to repeats."""
-    monkeypatch.setattr(parts, "find_origins", lambda ids, *_: np.arange(len(ids)))
+    monkeypatch.setattr(sets, "find_origins", lambda ids, *_: np.arange(len(ids)))
     corpus = workspace.read(piped(TALES), piped(TALES[:60_000]), piped(TALES[20_000:]))
     corpus = replace(corpus, summary=replace(corpus.summary, repeated_tokens=None))
     models = [workspace.train(corpus, order=order) for order in (2, 3)]
     assert "Its held-out text repeats its training text" in str(models[0].run.notes[0])
-    assert "train it again" in str(compare(models, Conditions(LabSettings(samples=2))).cautions[0])
+    assert "train it again" in str(compare(models, Conditions(LabSettings(samples=2))).warnings[0])
 
 
 READING = FORMAT_1.with_name("format-1-reading")

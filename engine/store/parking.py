@@ -1,3 +1,0 @@
-# MOVED to engine.store.files
-# ruff: noqa
-from engine.store.files import Parking
