@@ -11,7 +11,7 @@ from engine.base.messages import N_, _, ngettext
 from engine.base.progress import Progress
 from engine.book.train import batch_loss, make_optimiser, train_step
 from engine.corpus.corpus import Corpus
-from engine.models.neural.any_module import (
+from engine.models.neural.modules import (
     TRIAL_LENGTH,
     carries_state,
     differ,
@@ -20,13 +20,13 @@ from engine.models.neural.any_module import (
     predict,
     trial_ids,
 )
-from engine.models.neural.seeding import seeded
+from engine.models.neural.tensors import seeded
 from engine.plugins.findings import Check, Verdict, failed, look_at, passed
 from engine.plugins.guard import blaming
 from engine.plugins.network import Blueprint, Guarded, sees_future
 from engine.plugins.plugin import Plugin
 from engine.training.batches import batches_of, in_windows
-from engine.training.plain_learner import LEARNING_RATE, tensors_of
+from engine.training.plain import LEARNING_RATE, tensors_of
 
 _BATCH_SIZE, _STEPS = 4, 60
 _LEAST_FALL = 0.1  # nats

@@ -33,9 +33,9 @@ from engine.plugins.contexts import Context, Form, Question, find_form
 from engine.plugins.guard import PluginError, place_of
 from engine.plugins.plugin import ChangedSinceTraining, Plugin
 from engine.store.events import Event, Noted, Working
-from engine.training.clock import Stopwatch
 from engine.training.counted import finish_counting, validation_perplexity
 from engine.training.job import TrainingJob
+from engine.training.schedule import Stopwatch
 
 ABOUT_MARKERS = N_("Does train put <s> before each sequence, and </s> after it? They come with neither.")
 TOLERANCE = 0.001  # by which probabilities may miss a sum of 1

@@ -10,8 +10,11 @@ from torch import Tensor, nn
 
 from engine.base.messages import N_, _
 from engine.base.records import checked
-from engine.models.neural.any_module import (
+from engine.kinds import PlainSettings
+from engine.models.neural.modules import (
     TRIAL_LENGTH,
+    Configured,
+    ModuleModel,
     differ,
     longest_window,
     on_trial,
@@ -19,7 +22,6 @@ from engine.models.neural.any_module import (
     restore,
     trial_ids,
 )
-from engine.models.neural.module_model import Configured, ModuleModel
 from engine.models.stored import Stored
 from engine.plugins import guard
 from engine.plugins.guard import blamed, place_of
@@ -28,8 +30,7 @@ from engine.plugins.sizes import Constructor, Sizes
 from engine.store.events import Event, Planned
 from engine.store.folder import WEIGHTS
 from engine.training.job import TrainingJob
-from engine.training.plain_learner import train_plainly
-from engine.training.plain_settings import PlainSettings
+from engine.training.plain import train_plainly
 
 
 class Blueprint:

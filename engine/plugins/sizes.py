@@ -9,8 +9,7 @@ from typing import Any
 
 from engine.base.formatting import listed
 from engine.base.messages import Message, _, ngettext
-from engine.training.plain_settings import PlainSettings
-from engine.training.tuned.settings import RecurrentSettings, TransformerSettings
+from engine.kinds import PlainSettings, RecurrentSettings, TransformerSettings
 
 #: The value of each argument, by its name in the user's class. The vocabulary's size is not among them.
 Sizes = dict[str, int | float]

@@ -14,8 +14,7 @@ from engine.corpus.reading import OPENING, Reading
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.result import Result
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
-from engine.lab.tasks.experiment import tasks
-from engine.lab.tasks.results import TaskRow
+from engine.lab.tasks.experiment import TaskRow, tasks
 from engine.plots.saving import check_picture_path, save_plots
 from engine.workspace import Workspace
 from tui.cli import output
@@ -150,9 +149,9 @@ def _plot_saver(options: dict[str, Any]) -> Callable[[Sequence[Result[Any]]], No
 
 
 def _emit(result: Result[Any]) -> None:
-    for row in result.rows:
-        output.emit(row.to_json() | {"conclusion": str(result.conclusion), "tested_on": result.tested_on})
-    output.note(*result.remarks)
+    for row in result.json_rows():
+        output.emit(row)
+    output.note(*result.notes)
 
 
 def _draw(result: Result[Any], more: Sequence[Text] = ()) -> None:
@@ -160,7 +159,7 @@ def _draw(result: Result[Any], more: Sequence[Text] = ()) -> None:
     parts: list[Text | Table] = [*_table_and_plots(result), Text(), *more]
     if result.samples_side_by_side:
         parts += side_by_side(result, width)
-    for note in result.remarks:
+    for note in result.notes:
         parts += wrap(str(note), width, MUTED)
     parts += wrap(str(result.conclusion), width, "bold")
     output.draw(*parts)

@@ -16,8 +16,8 @@ from engine.library.curves import Baselines, learning_curves
 from engine.library.listing import Listing, looks_of
 from engine.runs.request import training_specs
 from engine.store.events import Checkpoint
-from engine.training.budget import Budget
 from engine.training.job import CommonSettings
+from engine.training.schedule import Budget
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import (

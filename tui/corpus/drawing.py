@@ -15,9 +15,9 @@ from tui.style import ACCENT, MUTED, dotted, fit, line, wrap
 from tui.training.status import file_size
 
 if TYPE_CHECKING:
-    from engine.corpus.corpus import Dropped
     from engine.corpus.reading import Scheme
     from engine.corpus.summary import Summary
+    from engine.corpus.tally import Dropped
 
 # Translators: the layouts that a text may have.
 _LAYOUTS = {

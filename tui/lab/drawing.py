@@ -118,7 +118,7 @@ def example_text(example: Example, most_characters: int = 400) -> Text:
         text = text[:most_characters] + "…"
     if not example.prompt:
         text = text.lstrip()
-    tag = (f"{example.origin.value} ", _ORIGIN_STYLES[example.origin]) if example.origin else ""
+    tag = (f"{example.origin.label} ", _ORIGIN_STYLES[example.origin]) if example.origin else ""
     return line(tag, literal(example.prompt or "", "bold", lines=True), literal(text, lines=True))
 
 

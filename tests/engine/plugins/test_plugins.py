@@ -10,8 +10,7 @@ import pytest
 
 from engine import UserError, Workspace
 from engine.base.progress import Cancelled, listening
-from engine.models.neural.stateful import CarryingModel
-from engine.models.neural.windowed import WindowedModel
+from engine.models.neural.modules import StatefulModel, WindowedModel
 from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed, line_of, unplug
 from tests.support.processes import nextword, rows, wait_for
 from tests.support.texts import TALES, in_words
@@ -50,7 +49,7 @@ def test_the_manuals_examples_train_in_the_worker_and_work_in_the_commands(write
 
 
 @pytest.mark.parametrize(
-    ("source", "way"), [(NETWORK, CarryingModel), (STATELESS, WindowedModel)], ids=["gru", "attention"]
+    ("source", "way"), [(NETWORK, StatefulModel), (STATELESS, WindowedModel)], ids=["gru", "attention"]
 )
 def test_a_network_joins_the_lab_a_mixture_and_patterns_and_is_fine_tuned(
     workspace, plug, adopt, write, source, way
