@@ -72,7 +72,8 @@ class Summary:
     def valid_text(self) -> Message:
         """What the validation perplexity is measured on."""
         if self.valid_source is None:
-            return _("the validation set of {corpus}", corpus=self.name)
+            # Scripts read the English, as `valid_text`.
+            return _("the validation part of {corpus}", corpus=self.name)
         return text_name(self.valid_source)
 
     @property
