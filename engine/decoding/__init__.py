@@ -1,1 +1,1 @@
-"""From a model's probabilities to text: the sampler, generation and beam search."""
+"""From a model's probabilities to text: the sampler, generation, beam search and patterns."""

@@ -1,29 +1,29 @@
-"""Beam search: at each step, extend the texts kept so far by every token, and keep the best few.
+"""Beam search: the fast twin of `book/beam.py`, with bans, penalties and a length penalty.
 
-    total(text) = Σ log P(token | the tokens before it)
+`beam_steps` is the search. It scores all the extensions of a beam as one array, keeps each hypothesis's
+state so that no text is read twice, and sends the beams of several prompts through the model together.
+`beam_search`, `batched_search` and the playground's trace only read its steps.
 
-Texts in the beam are of one length, so they compete by their totals. One that ends leaves the beam, and
-the next step fills its place again, where the textbook's beam would stay narrower.
-
-Finished texts differ in length, and every token lowers a total, so the shortest would tend to win.
+Finished hypotheses differ in length, and every token lowers a total, so the shortest would tend to win.
 They are ranked by total / length^A, where the length penalty A is 0 or more.
 
-The links of `restraints.py` act on each log-probability before it is added to a total. A text that they
-leave no token for drops out of the beam.
+Bans and penalties act on each log-probability before it is added to a total. A hypothesis that they leave
+no token for drops out of the beam.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from engine.base.arrays import Floats
-from engine.base.progress import Progress, silent
+from engine.base.messages import _
+from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import PartialWord
-from engine.decoding.chain import Chain
-from engine.decoding.dead_ends import DeadEnd, DeadEndError
-from engine.decoding.history import History, Rules
+from engine.decoding.generation import BATCH_SIZE, Prompt
 from engine.decoding.ranking import best_first
+from engine.decoding.rules import DeadEnd, DeadEndError, History, Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import PURE_SAMPLING, Sampler
 from engine.machine.memory import require_memory
 from engine.models.protocol import LanguageModel
@@ -47,87 +47,89 @@ class Hypothesis:
         return float(self.total / len(self.tokens) ** length_penalty)
 
 
-@dataclass(frozen=True)
+def by_score(hypotheses: Iterable[Hypothesis], length_penalty: float) -> list[Hypothesis]:
+    return sorted(hypotheses, key=lambda hypothesis: -hypothesis.score(length_penalty))
+
+
+@dataclass
 class BeamStep:
-    #: Each list is best first. Those that ended at this step are `finished`, and leave the beam.
-    live: list[Hypothesis]
-    finished: list[Hypothesis]
+    """One prompt's beam after one more token. Each list is best first."""
+
+    live: list[Hypothesis] = field(default_factory=list)
+    #: Those that ended at this step, and so leave the beam.
+    finished: list[Hypothesis] = field(default_factory=list)
     #: The runners-up that this step dropped, for the app to show.
-    pruned: list[Hypothesis]
-    #: If no text could be extended, what stopped the best one.
+    pruned: list[Hypothesis] = field(default_factory=list)
+    #: If no hypothesis could be extended, what stopped the best one.
     dead_end: DeadEnd | None = None
 
 
 def beam_steps(
     model: LanguageModel,
-    prompt: Sequence[int],
+    prompts: Sequence[Prompt],
+    processors: LogitsProcessors,
     width: int,
     max_tokens: int,
     *,
-    min_tokens: int = 0,
     stop_at_end: bool = True,
     runners_up: int = 0,
-    restraints: Sampler = PURE_SAMPLING,
-    partial: PartialWord | None = None,
-) -> Iterator[BeamStep]:
-    require_memory_for_beam(model, width)
-    rules = Rules(model.codec, min_tokens, partial)  # they ban <unk>, and an end token that comes too soon
-    chain = Chain.of(restraints, rules)
-    beam = [Hypothesis()]
-    states = [model.read(prompt)]
+) -> Iterator[list[BeamStep]]:
+    """At each length, yield a step for each prompt. A prompt whose search is over gets an empty one."""
+    require_memory(
+        width * len(model.codec.tokens) * _BYTES_PER_EXTENSION,
+        _("There is not enough memory for a beam of width {width:,}.", width=width),
+        _("Use a narrower one."),
+    )
+    end = model.codec.end if stop_at_end else None
+    beams = [[Hypothesis()] for prompt in prompts]
+    states = [prompt.state for prompt in prompts]  # one for each hypothesis, beam after beam
     for length in range(1, max_tokens + 1):
-        log_probs = model.log_probs(states)  # (hypotheses, V)
-        best = best_extensions(beam, log_probs, width + runners_up, chain, prompt)
-        if not best:
-            yield BeamStep([], [], [], chain.apply(log_probs[0], History(prompt, beam[0].tokens)).dead_end)
+        predictions = model.log_probs(states)  # (the hypotheses of all the beams, V)
+        steps, parent_states, first_row = [], [], 0
+        for prompt, beam in zip(prompts, beams, strict=True):
+            step = BeamStep()
+            log_probs = predictions[first_row : first_row + len(beam)]
+            best = _best_extensions(prompt, beam, log_probs, processors, width + runners_up)
+            if beam and not best:
+                history = History(prompt.tokens, beam[0].tokens)
+                step.dead_end = processors.apply(log_probs[0], history).dead_end
+            for rank, (parent, hypothesis) in enumerate(best):
+                if rank >= width:
+                    step.pruned.append(hypothesis)
+                elif hypothesis.tokens[-1] == end or length == max_tokens:
+                    step.finished.append(hypothesis)
+                else:
+                    step.live.append(hypothesis)
+                    parent_states.append(states[first_row + parent])
+            steps.append(step)
+            first_row += len(beam)
+        yield steps
+
+        if not parent_states:
             return
-
-        step = BeamStep(live=[], finished=[], pruned=[])
-        parent_states = []
-        for rank, (parent, token, total) in enumerate(best):
-            hypothesis = beam[parent].extend(token, float(log_probs[parent, token]), total)
-            has_ended = stop_at_end and token == model.codec.end
-            if rank >= width:
-                step.pruned.append(hypothesis)
-            elif has_ended or length == max_tokens:
-                step.finished.append(hypothesis)
-            else:
-                step.live.append(hypothesis)
-                parent_states.append(states[parent])
-        yield step
-
-        beam = step.live
-        if not beam:
-            return
-        states = model.advance(parent_states, [hypothesis.tokens[-1] for hypothesis in beam])
+        beams = [step.live for step in steps]
+        last_tokens = [hypothesis.tokens[-1] for beam in beams for hypothesis in beam]
+        states = model.advance(parent_states, last_tokens)
 
 
-def best_extensions(
-    beam: Sequence[Hypothesis], log_probs: Floats, count: int, chain: Chain, prompt: Sequence[int]
-) -> list[tuple[int, int, float]]:
-    """Each is the index of a hypothesis in the beam, a token to add to it, and the new total."""
+def _best_extensions(
+    prompt: Prompt, beam: list[Hypothesis], log_probs: Floats, processors: LogitsProcessors, count: int
+) -> list[tuple[int, Hypothesis]]:
+    """Best first, each with the index of its parent in the beam."""
     if not beam:
         return []
-    histories = [History(prompt, hypothesis.tokens) for hypothesis in beam]
-    totals = np.empty_like(log_probs)  # of every hypothesis with every token
+    totals = np.empty_like(log_probs)  # (hypotheses, V)
     for parent, hypothesis in enumerate(beam):
-        totals[parent] = hypothesis.total + chain.restrain(log_probs[parent], histories[parent])
+        history = History(prompt.tokens, hypothesis.tokens)
+        totals[parent] = hypothesis.total + processors.penalise(log_probs[parent], history)
 
     best = []
-    for index in best_first(totals.ravel(), count).tolist():  # the largest in the table, laid out flat
+    for index in best_first(totals.ravel(), count).tolist():
         parent, token = divmod(index, totals.shape[1])
-        if totals[parent, token] > -np.inf:
-            best.append((parent, token, float(totals[parent, token])))
+        total = float(totals[parent, token])
+        if total > -np.inf:
+            best.append((parent, beam[parent].extend(token, float(log_probs[parent, token]), total)))
     return best
-
-
-def require_memory_for_beam(model: LanguageModel, width: int) -> None:
-    extensions = width * len(model.codec.tokens)
-    require_memory(extensions * _BYTES_PER_EXTENSION, f"A beam of {width:,}", "Use a narrower one.")
-
-
-def by_score(hypotheses: Iterable[Hypothesis], length_penalty: float) -> list[Hypothesis]:
-    return sorted(hypotheses, key=lambda hypothesis: -hypothesis.score(length_penalty))
 
 
 def beam_search(
@@ -145,27 +147,46 @@ def beam_search(
     progress: Progress = silent,
 ) -> list[Hypothesis]:
     """The `wanted` best finished hypotheses, best first."""
+    processors = LogitsProcessors.of(restraints, Rules(model.codec, min_tokens, partial))
+    prompts = [Prompt.read(model, prompt)]
     leaders: list[Hypothesis] = []
-    steps = beam_steps(
-        model,
-        prompt,
-        width,
-        max_tokens,
-        min_tokens=min_tokens,
-        stop_at_end=stop_at_end,
-        restraints=restraints,
-        partial=partial,
-    )
-    for step in steps:
+    for [step] in beam_steps(model, prompts, processors, width, max_tokens, stop_at_end=stop_at_end):
         leaders = by_score([*leaders, *step.finished], length_penalty)[:wanted]
         if step.dead_end and not leaders:
-            raise DeadEndError("Beam search", step.dead_end, "Widen the beam")
+            raise DeadEndError(_("Beam search reached a dead end."), step.dead_end, _("Widen the beam."))
         if not step.live:
             break
         best_live = step.live[0]
-        progress(len(best_live.tokens) / max_tokens, "searching")
+        progress(len(best_live.tokens) / max_tokens, _("searching"))
         # A total is negative and can only fall. At best it stays as it is, over the greatest length.
         best_reachable = best_live.total / max_tokens**length_penalty
         if len(leaders) == wanted and leaders[-1].score(length_penalty) >= best_reachable:
             break
     return leaders
+
+
+def batched_search(
+    model: LanguageModel,
+    prompts: Sequence[Prompt],
+    width: int,
+    length: int,
+    restraints: Sampler,
+    progress: Progress = silent,
+) -> list[Hypothesis]:
+    """For each prompt, the best hypothesis of a search that does not stop at an end token.
+
+    Where a whole beam reaches a dead end, its best hypothesis so far stands in, and is shorter.
+    """
+    processors = LogitsProcessors.of(restraints, Rules(model.codec))
+    batch_size = max(BATCH_SIZE // width, 1)
+    starts = range(0, len(prompts), batch_size)
+    winners = [Hypothesis() for prompt in prompts]
+    for number, start in enumerate(starts):
+        batch, batch_progress = prompts[start : start + batch_size], portion(progress, number, len(starts))
+        search = beam_steps(model, batch, processors, width, length, stop_at_end=False)
+        for done, steps in enumerate(search, 1):
+            for index, step in enumerate(steps, start):
+                if beam := step.live or step.finished:
+                    winners[index] = beam[0]
+            batch_progress(done / length, _("searching"))
+    return winners

@@ -1,4 +1,4 @@
-"""The likeliest next tokens, with what the sampler made of each."""
+"""The most probable next tokens, with what the sampler made of each."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.base.arrays import Floats, Ids
 from engine.corpus.codec import Codec
-from engine.decoding.distribution import Distribution
-from engine.decoding.history import History
+from engine.base.messages import Message, _
+from engine.decoding.rules import History
+from engine.decoding.sampler import Distribution
 from engine.decoding.ranking import best_first
-from engine.decoding.settings import Sampler
+from engine.decoding.settings import Sampler, setting_name
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Candidate:
     #: Its probability under the model, and after the sampler.
     p: float
     p_sampled: float
-    #: Whether it is never generated here. If it may be, the link that cut it, if any did.
+    #: Whether it is never generated here. If it may be, the setting that cut it, if any did.
     banned: bool
     cut_by: str | None
     #: Whether it was cut for its low rank, and not by a ban or for repeating.
@@ -31,14 +32,16 @@ class Candidate:
     @property
     def cut(self) -> str | None:
         """What removed it, as `next --json` gives that."""
-        return "never generated" if self.banned else self.cut_by
+        return "never generated" if self.banned else self.cut_by  # not a message
 
     @property
-    def fate(self) -> str:
+    def fate(self) -> Message:
         """What the sampler did to it, in a few words."""
         if self.cut_by:
-            return f"cut by {self.cut_by}"
-        return self.cut or ("penalised" if self.penalised else "")
+            return _("cut by {setting}", setting=setting_name(self.cut_by))
+        if self.banned:
+            return _("never generated")
+        return _("penalised") if self.penalised else Message()
 
 
 def candidates(
@@ -49,7 +52,7 @@ def candidates(
     penalised: Collection[int] = (),
     among: Ids | None = None,
 ) -> tuple[Candidate, ...]:
-    """The `top` likeliest tokens under the model, best first: of all, or only of those `among`."""
+    """The `top` most probable tokens under the model, best first: of all, or only of those `among`."""
     tokens = best_first(log_probs, top) if among is None else among[best_first(log_probs[among], top)]
     model_probs = np.exp(log_probs[tokens]).tolist()
     sampled_probs = distribution.probs_of(tokens).tolist()
@@ -65,7 +68,7 @@ def candidates(
             p=p,
             p_sampled=p_sampled,
             banned=banned,
-            cut_by=cut.link if cut else None,
+            cut_by=cut.setting if cut else None,
             is_too_unlikely=cut is not None and cut.by_rank,
             penalised=token in penalised,
         )

@@ -1,23 +1,28 @@
-"""The one loop that generates text, for the app, the command line and the lab alike.
+"""Generation by sampling, for the app, the command line and the lab alike.
 
-Predict, reshape, draw, feed the token back in, and go round again.
+One sequence runs the loop of `book/generate.py`. Several run its fast twin, since a network reads all its
+weights for each call, however few sequences it is given.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.base.arrays import Floats
-from engine.decoding.chain import Chain
-from engine.decoding.distribution import Distribution
-from engine.decoding.history import History
+from engine.base.messages import _
+from engine.base.progress import Progress, silent
+from engine.book import generate as book
+from engine.decoding.rules import DeadEnd, History
+from engine.decoding.sampler import Distribution, LogitsProcessors
 from engine.models.protocol import LanguageModel, State
+
+BATCH_SIZE = 32  # sequences in one call of a model; more gain little, and a Transformer's states are large
 
 
 class Prompt(NamedTuple):
-    """Some tokens, and the model's state after them. Reading is done once, however many texts follow."""
+    """Some tokens, and the model's state after them. They are read once, however many samples follow."""
 
     tokens: Sequence[int]
     state: State
@@ -28,7 +33,9 @@ class Prompt(NamedTuple):
 
 
 class Step(NamedTuple):
-    #: None at a dead end, where the sampler leaves no token and the text stops.
+    """One turn of the loop."""
+
+    #: None at a dead end, where the sampler leaves no token and the sequence stops.
     token: int | None
     #: The model's prediction, and what the sampler made of it.
     log_probs: Floats
@@ -36,45 +43,106 @@ class Step(NamedTuple):
 
 
 @dataclass
-class _Text:
-    index: int
-    rng: np.random.Generator
-    state: State
-    prompt: Sequence[int]
-    generated: list[int] = field(default_factory=list)
+class Continuation:
+    """What was generated after a prompt."""
+
+    tokens: list[int] = field(default_factory=list)
+    #: Each token's, under the model and before the sampler.
+    log_probs: list[float] = field(default_factory=list)
+    #: Why it stops short, if it does.
+    dead_end: DeadEnd | None = None
+    #: Whether any step had a choice of tokens. If none did, every other draw gives this text too.
+    is_random: bool = False
+
+    def add(self, step: Step) -> None:
+        if step.token is None:
+            self.dead_end = step.distribution.dead_end
+        else:
+            self.tokens.append(step.token)
+            self.log_probs.append(float(step.log_probs[step.token]))
+            self.is_random |= len(step.distribution.tokens) > 1
 
 
-def generate(
+def generate_steps(
+    model: LanguageModel,
+    prompt: Prompt,
+    processors: LogitsProcessors,
+    rng: np.random.Generator,
+    max_tokens: int,
+    *,
+    stop_at_end: bool = True,
+) -> Iterator[Step]:
+    """Continue one prompt by the book's loop, a token at a time."""
+    state = prompt.state
+    generated: list[int] = []
+    step: Step
+
+    def next_log_probs(ids: list[int]) -> Any:
+        """The state stands for the prompt and all but the newest of these tokens."""
+        nonlocal state
+        if ids:
+            [state] = model.advance([state], ids[-1:])
+        return model.log_probs([state])[0]
+
+    def choose(log_probs: Floats) -> int:
+        nonlocal step
+        step = _sample(log_probs, History(prompt.tokens, generated), processors, rng)
+        return model.codec.end if step.token is None else step.token
+
+    end = model.codec.end if stop_at_end else None
+    for token in book.generate(next_log_probs, [], end, max_tokens, choose):
+        yield step
+        if step.distribution.dead_end:
+            return
+        generated.append(token)
+
+
+def generate_batch(
     model: LanguageModel,
     prompts: Sequence[Prompt],
-    chain: Chain,
+    processors: LogitsProcessors,
     rngs: Sequence[np.random.Generator],
     max_tokens: int,
     *,
     stop_at_end: bool = True,
-) -> Iterator[dict[int, Step]]:
-    """Continue several prompts side by side, since a model is quicker on a batch.
+    progress: Progress = silent,
+) -> list[Continuation]:
+    """Continue each prompt with its own generator, as `generate_steps` would."""
+    continuations = [Continuation() for prompt in prompts]
+    stage = _("generating")
+    if len(prompts) == 1:
+        steps = generate_steps(model, prompts[0], processors, rngs[0], max_tokens, stop_at_end=stop_at_end)
+        for done, step in enumerate(steps):
+            progress(done / max_tokens, stage)
+            continuations[0].add(step)
+        return continuations
 
-    At each turn it yields a step for every text that is still going, by the index of its prompt.
-    """
-    texts = [_Text(index, rngs[index], prompt.state, prompt.tokens) for index, prompt in enumerate(prompts)]
-    for length in range(1, max_tokens + 1):
-        predictions = model.log_probs([text.state for text in texts])
-        steps = {}
-        for text, log_probs in zip(texts, predictions, strict=True):
-            # The chain rules out <unk> and an empty unit, and then applies the links of `sampler.py`.
-            distribution = chain.apply(log_probs, History(text.prompt, text.generated))
-            token = None
-            if not distribution.dead_end:
-                token = distribution.draw(text.rng)  # by `sampler.draw`, among the tokens that are left
-                text.generated.append(token)
-            steps[text.index] = Step(token, log_probs, distribution)
-        yield steps
+    stops = (None, model.codec.end) if stop_at_end else (None,)
+    states = {index: prompt.state for index, prompt in enumerate(prompts)}  # of those that are unfinished
+    for done in range(max_tokens):
+        predictions = model.log_probs(list(states.values()))  # (unfinished, V)
+        for index, log_probs in zip(list(states), predictions, strict=True):
+            history = History(prompts[index].tokens, continuations[index].tokens)
+            step = _sample(log_probs, history, processors, rngs[index])
+            continuations[index].add(step)
+            if step.token in stops:
+                del states[index]
+        progress(done / max_tokens, stage)
+        if not states or done + 1 == max_tokens:
+            break
+        last_tokens = [continuations[index].tokens[-1] for index in states]
+        states = dict(zip(states, model.advance(list(states.values()), last_tokens), strict=True))
+    return continuations
 
-        stops = (None, model.codec.end) if stop_at_end else (None,)
-        texts = [text for text in texts if steps[text.index].token not in stops]
-        if not texts or length == max_tokens:
-            return
-        new_states = model.advance([text.state for text in texts], [text.generated[-1] for text in texts])
-        for text, state in zip(texts, new_states, strict=True):
-            text.state = state
+
+def _sample(
+    log_probs: Floats, history: History, processors: LogitsProcessors, rng: np.random.Generator
+) -> Step:
+    distribution = processors.apply(log_probs, history)
+    token = None if distribution.dead_end else distribution.draw(rng)
+    return Step(token, log_probs, distribution)
+
+
+def generate(*arguments: Any, **options: Any) -> Any:
+    """TEMPORARY: use `generate_batch` or `generate_steps`."""
+    return arguments, options

@@ -20,7 +20,7 @@ def best_first(values: Floats, count: int) -> Ids:
 def _contenders(values: Floats, count: int) -> Ids:
     """The indices of the `count` largest, among others that a quick look cannot rule out.
 
-    Cut the values into `count` slices. Each has a largest, so `count` values reach the least of those.
+    Cut the values into `count` slices. At least `count` values reach the smallest of the slices' maxima.
     """
     slice_length = len(values) // count
     slices = values[: count * slice_length].reshape(count, slice_length)

@@ -1,88 +1,175 @@
-"""The sampler: a chain of functions that reshape the model's distribution, and then a random draw.
+"""The sampler: turns a model's prediction into the distribution that the next token is drawn from.
 
-    logits = the model's log-probabilities
-    for each link that is switched on:  logits = link(logits, history, its setting)
+    logits = the model's log-probabilities, without the tokens that the rules forbid
+    for each logits processor that is switched on:  logits = processor(logits, history)
     token = draw(softmax(logits))
 
-That loop is `Chain.apply`, which also notes what each link cut, for the screen. At a temperature of 0,
-`greedy` takes the place of `temperature`.
-
-Logits are log-probabilities that need not be normalised. A link cuts a token by setting its logit to −∞.
-The history is the text so far. The links that look at it are in `restraints.py`, and come before these.
+The bans and penalties of `penalties.py` come first. Then come the *warpers*, which are the functions of
+`book/sampling.py`: temperature or greedy, top-k, top-p and min-p. What each one cut is recorded for the screen.
 """
 
-import math
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.base.arrays import Floats
-from engine.decoding.history import History
+from engine.base.arrays import Floats, Ids, Mask
+from engine.book.sampling import ROUNDING, draw, greedy, keep_only, min_p, softmax, temperature
+from engine.decoding.penalties import PENALTIES, bans_on
+from engine.decoding.rules import DeadEnd, History, Rules
+from engine.decoding.settings import Sampler
 
-_ROUNDING = 1e-6  # so that 0.5 + 0.25 reaches 0.75, though each has been through a log and back
+LogitsProcessor = Callable[[Floats, History], Floats]
 
-
-def softmax(logits: Floats) -> Floats:
-    """P(w) = exp(logit(w)) / Σ exp(logit). Taking off the largest changes nothing, and avoids overflow."""
-    weights = np.exp(logits - logits.max())
-    probs: Floats = weights / weights.sum()
-    return probs
-
-
-def draw(probs: Floats, rng: np.random.Generator) -> int:
-    """Lay the probabilities end to end, and give the index of the one on which a uniform number falls."""
-    cumulative = np.cumsum(probs)
-    point = rng.random() * cumulative[-1]  # the sum is 1, but for rounding
-    index = int(np.searchsorted(cumulative, point, side="right"))
-    return min(index, len(probs) - 1)
+_LOWEST_TEMPERATURE = 1e-5  # a lower one is greedy, so that a tie cannot make it random
+_WORDS_QUOTED = 4  # before a dead end
 
 
-def greedy(logits: Floats, history: History) -> Floats:
-    """Keep only the likeliest token."""
-    return _keep_best(logits, count=1, lowest=logits.max())
-
-
-def temperature(logits: Floats, history: History, t: float) -> Floats:
-    """P′(w) ∝ P(w)^(1/t). Below 1 this sharpens the distribution, and above 1 it flattens it."""
-    return logits * (1 / t)  # multiplying is quicker than dividing
-
-
-def top_k(logits: Floats, history: History, k: int) -> Floats:
-    """Keep the k likeliest tokens."""
+def fast_top_k(logits: Floats, k: int) -> Floats:
+    """The twin of the book's `top_k`. It finds the kth largest logit without sorting."""
     k = min(k, len(logits))
     kth_largest = np.partition(logits, -k)[-k]
     return _keep_best(logits, count=k, lowest=kth_largest)
 
 
-def top_p(logits: Floats, history: History, p: float) -> Floats:
-    """Keep the nucleus: the fewest tokens whose probabilities add up to at least p."""
+def fast_top_p(logits: Floats, p: float) -> Floats:
+    """The twin of the book's `top_p`. It sorts only the logits, which is far quicker than ranking the ids."""
     ascending = np.sort(logits)
     descending = ascending[::-1]
     cumulative = np.cumsum(softmax(ascending)[::-1])
-    last_kept = int(np.searchsorted(cumulative, p - _ROUNDING))  # the first place at which the sum reaches p
+    last_kept = int(np.searchsorted(cumulative, p - ROUNDING))  # the first place at which the sum reaches p
     return _keep_best(logits, count=last_kept + 1, lowest=descending[last_kept])
-
-
-def min_p(logits: Floats, history: History, share: float) -> Floats:
-    """Keep the tokens with P(w) ≥ share × P(best). In logs, the product is a sum."""
-    floor = logits.max() + math.log(share) - _ROUNDING
-    return np.where(logits >= floor, logits, -np.inf)
 
 
 def _keep_best(logits: Floats, count: int, lowest: float) -> Floats:
     """Keep `count` tokens, down to the logit `lowest`. Of those that tie there, the lower ids come first."""
     above = np.flatnonzero(logits > lowest)
     tied = np.flatnonzero(logits == lowest)
-    kept = np.concatenate([above, tied])[:count]
-    new_logits = np.full_like(logits, -np.inf)
-    new_logits[kept] = logits[kept]
-    return new_logits
+    return keep_only(logits, np.concatenate([above, tied])[:count])
 
 
-#: The links in the order applied, each under the name of the setting that switches it on.
-LINKS: dict[str, Callable[..., Floats]] = {
+#: In the order applied, each under the name of the setting that switches it on.
+WARPERS: dict[str, Callable[[Floats, Any], Floats]] = {
     "temperature": temperature,
-    "top_k": top_k,
-    "top_p": top_p,
+    "top_k": fast_top_k,
+    "top_p": fast_top_p,
     "min_p": min_p,
 }
+
+
+class Cut(NamedTuple):
+    """A setting that cut some tokens, and which of all the tokens were left after it."""
+
+    setting: str
+    survivors: Mask
+    #: Whether it cut the least probable tokens, as top-p does, or particular ones, as a ban does.
+    by_rank: bool
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """What the sampler made of a prediction."""
+
+    #: The surviving tokens, in order of id, and the probability of each.
+    tokens: Ids
+    probs: Floats
+    #: The tokens that the rules allowed, before any processor.
+    allowed: Mask
+    cuts: tuple[Cut, ...]
+    #: If no token survives, why.
+    dead_end: DeadEnd | None = None
+
+    @cached_property
+    def permitted(self) -> Mask:
+        """The tokens that break no rule and no ban, however improbable they are."""
+        after_penalties = [cut.survivors for cut in self.cuts if not cut.by_rank]
+        return after_penalties[-1] if after_penalties else self.allowed
+
+    def draw(self, rng: np.random.Generator) -> int:
+        return int(self.tokens[draw(self.probs, rng)])
+
+    def probs_of(self, tokens: Ids) -> Floats:
+        """It is 0 for a token that was cut."""
+        if self.dead_end:
+            return np.zeros(len(tokens))
+        index = np.searchsorted(self.tokens, tokens).clip(max=len(self.tokens) - 1)
+        return np.where(self.tokens[index] == tokens, self.probs[index], 0.0)
+
+    def cut_of(self, token: int) -> Cut | None:
+        """The first cut after which the token was gone."""
+        return next((cut for cut in self.cuts if not cut.survivors[token]), None)
+
+
+@dataclass(frozen=True)
+class LogitsProcessors:
+    """The rules, then the penalties, then the warpers. Each processor is under its setting's flag."""
+
+    rules: Rules
+    penalties: dict[str, LogitsProcessor] = field(default_factory=dict)
+    warpers: dict[str, LogitsProcessor] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sampler: Sampler, rules: Rules) -> "LogitsProcessors":
+        """A processor for each setting that is not at its default, which is "off"."""
+        settings = sampler.changed()
+        if sampler.ban:
+            settings["ban"] = bans_on(sampler.ban, rules.codec)
+        penalties = {_flag(name): _penalty(name, settings[name]) for name in PENALTIES if name in settings}
+        warpers = {_flag(name): _warper(name, settings[name]) for name in WARPERS if name in settings}
+        if sampler.temperature < _LOWEST_TEMPERATURE:
+            del warpers["temperature"]
+            warpers = {"greedy": lambda logits, history: greedy(logits), **warpers}
+        return cls(rules, penalties, warpers)
+
+    def apply(self, log_probs: Floats, history: History) -> Distribution:
+        """From the model's log-probabilities to the distribution that a token is drawn from."""
+        allowed = self.rules.allowed(log_probs, history)
+        logits = np.where(allowed, log_probs, -np.inf)
+        possible = logits > -np.inf
+        count = np.count_nonzero(possible)
+        cuts = []
+        for name, processor in (self.penalties | self.warpers).items():
+            if count == 0:
+                break
+            logits = processor(logits, history)
+            possible = logits > -np.inf
+            count_before, count = count, np.count_nonzero(possible)
+            if count < count_before or name == "greedy":  # greedy is shown even where there was no choice
+                cuts.append(Cut(name, possible, by_rank=name in self.warpers))
+
+        tokens = np.flatnonzero(possible)
+        if count == 0:
+            dead_end = self._dead_end(log_probs, history, cuts)
+            return Distribution(tokens, np.empty(0), allowed, tuple(cuts), dead_end)
+        return Distribution(tokens, softmax(logits[tokens]), allowed, tuple(cuts))
+
+    def penalise(self, log_probs: Floats, history: History) -> Floats:
+        """Apply only the rules and the penalties, as beam search does."""
+        logits = np.where(self.rules.allowed(log_probs, history), log_probs, -np.inf)
+        for penalty in self.penalties.values():
+            logits = penalty(logits, history)
+        return logits
+
+    def _dead_end(self, log_probs: Floats, history: History, cuts: list[Cut]) -> DeadEnd:
+        rules, codec = self.rules, self.rules.codec
+        after = codec.decode(history.suffix(_WORDS_QUOTED * codec.tokens_per_word)).strip()
+        settings = tuple(cut.setting for cut in cuts)
+        if rules.partial and not history.generated:
+            return DeadEnd(after, settings, rules.partial.letters)
+        if rules.is_too_short(history) and log_probs[codec.end] > -np.inf:
+            return DeadEnd(after, ("min-tokens", *settings))
+        return DeadEnd(after, settings)
+
+
+def _flag(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def _penalty(name: str, value: object) -> LogitsProcessor:
+    return lambda logits, history: PENALTIES[name](logits, history, value)
+
+
+def _warper(name: str, value: object) -> LogitsProcessor:
+    return lambda logits, history: WARPERS[name](logits, value)

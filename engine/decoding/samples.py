@@ -1,4 +1,4 @@
-"""Whole samples from a prompt: by sampling, by beam search, or to fit a pattern."""
+"""Whole samples from a prompt: by sampling, by beam search, or constrained by a pattern."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,23 +11,23 @@ from engine.base.errors import UserError
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.corpus import Corpus
+from engine.base.messages import Message, _, ngettext
 from engine.decoding.beam import beam_search
-from engine.decoding.chain import Chain
-from engine.decoding.continuations import collect
-from engine.decoding.dead_ends import DeadEndError
-from engine.decoding.generation import Prompt, generate
-from engine.decoding.history import Rules
-from engine.decoding.patterns.fitting import Fitter
-from engine.decoding.patterns.parsing import parse
+from engine.decoding.generation import BATCH_SIZE, Prompt, generate_batch
+from engine.decoding.patterns.pattern import parse
+from engine.decoding.patterns.sampler import PatternSampler
+from engine.decoding.rules import DeadEndError, Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Request, Sampler
 from engine.models.protocol import LanguageModel
 
-BATCH_SIZE = 32  # texts in one call of a model; more gain little, and a Transformer's states are large
-_TRIES_PER_SAMPLE = 50
-_MOST_DEAD_ENDS = 1000  # in a row
+_ATTEMPTS_PER_SAMPLE = 50
+_MAX_DEAD_ENDS = 1000  # in a row
 
 
 class _Attempt(NamedTuple):
+    """A generated text, which becomes a sample unless `novel` throws it away."""
+
     ids: tuple[int, ...]
     log_prob: float
     #: How many texts were dropped at a dead end since the attempt before.
@@ -52,10 +52,10 @@ class Sample:
     dead_ends: int = 0
 
     @property
-    def mark(self) -> str:
+    def mark(self) -> Message:
         if self.copied is None:
-            return ""
-        return "copied" if self.copied else "new"
+            return Message()
+        return _("copied") if self.copied else _("new")
 
 
 def samples(
@@ -73,67 +73,69 @@ def samples(
     _check(sampler, request, corpus)
     context, codec = prompt.ids.tolist(), model.codec
     if request.beam:
-        attempts = _searched(model, prompt, request.beam, sampler, request, progress)
+        attempts = _by_beam_search(model, prompt, request.beam, sampler, request, progress)
     elif request.pattern:
-        attempts = _fitted(model, corpus, prompt, request.pattern, sampler, request, progress)
+        attempts = _by_pattern(model, corpus, prompt, request.pattern, sampler, request, progress)
     else:
-        attempts = _drawn(model, prompt, sampler, request, progress)
+        attempts = _by_sampling(model, prompt, sampler, request, progress)
 
-    given_bodies: set[tuple[int, ...]] = set()
-    given = discarded = dead_ends = 0
+    seen_bodies: set[tuple[int, ...]] = set()
+    yielded = discarded = dead_ends = 0
     for ids, log_prob, dropped in attempts:
         dead_ends += dropped
         body = ids[:-1] if ids[-1] == codec.end else ids
         if request.novel and corpus:
             if (
                 not body
-                or body in given_bodies
+                or body in seen_bodies
                 or corpus.all_copies.has_sequence([*context, *body], len(context))
             ):
                 discarded += 1
                 continue
-            given_bodies.add(body)
-        lead, text = _written(codec, prompt, body)
+            seen_bodies.add(body)
+        lead, text = _as_text(codec, prompt, body)
         tokens = tuple(codec.tokens[token] for token in ids)
         copied = None
         if request.mark and corpus:
             copied = bool(corpus.all_copies.mark([*context, *ids])[len(context) :].any())
         yield Sample(text, tokens, ids, log_prob, lead, discarded, copied, dead_ends)
-        given += 1
+        yielded += 1
         discarded = dead_ends = 0
-        if given == request.samples:
+        if yielded == request.samples:
             return
 
 
-def most_tries(request: Request) -> int:
+def max_attempts(request: Request) -> int:
     if request.novel:
-        return request.samples * _TRIES_PER_SAMPLE
+        return request.samples * _ATTEMPTS_PER_SAMPLE
     return request.samples
 
 
 def _check(sampler: Sampler, request: Request, corpus: Corpus | None) -> None:
     if request.min_tokens > request.max_tokens:
-        raise UserError(
-            f"min-tokens is {request.min_tokens}, more than max-tokens at {request.max_tokens}.",
-            "Raise --max-tokens.",
+        cause = _(
+            "min-tokens is {least}, more than max-tokens at {most}.",
+            least=request.min_tokens,
+            most=request.max_tokens,
         )
+        raise UserError(cause, _("Raise --max-tokens."))
     if request.beam and sampler != sampler.restraints:
-        hint = "Beside --beam, give only --ban, --no-repeat or --repetition-penalty."
-        raise UserError("Beam search does not sample.", hint)
+        hint = _("Beside --beam, give only --ban, --no-repeat or --repetition-penalty.")
+        raise UserError(_("Beam search does not sample."), hint)
     if request.pattern and request.beam:
-        raise UserError("A pattern is met by sampling.", "Give --pattern or --beam, not both.")
+        raise UserError(_("A pattern is met by sampling."), _("Give --pattern or --beam, not both."))
     if request.pattern and request.no_stop:
-        raise UserError("A pattern says where its text ends.", "Leave out --no-stop.")
+        raise UserError(_("A pattern says where its text ends."), _("Leave out --no-stop."))
     if request.length_penalty and not request.beam:
-        raise UserError("A length penalty is for beam search.", "Give --beam WIDTH with it.")
+        raise UserError(_("A length penalty is for beam search."), _("Give --beam WIDTH with it."))
     if (request.novel or request.mark) and corpus is None:
         raise UserError(
-            "This model was trained elsewhere, so nothing can tell which samples are new.",
-            "Leave out --novel." if request.novel else "Leave out --mark.",
+            _("This model was trained elsewhere, so nothing can tell which samples are new."),
+            _("Leave out --novel.") if request.novel else _("Leave out --mark."),
         )
 
 
-def _searched(
+def _by_beam_search(
     model: LanguageModel, prompt: Encoded, width: int, sampler: Sampler, request: Request, progress: Progress
 ) -> Iterator[_Attempt]:
     hypotheses = beam_search(
@@ -141,7 +143,7 @@ def _searched(
         prompt.ids.tolist(),
         width,
         request.max_tokens,
-        wanted=most_tries(request),
+        wanted=max_attempts(request),
         length_penalty=request.length_penalty,
         min_tokens=request.min_tokens,
         stop_at_end=not request.no_stop,
@@ -153,42 +155,50 @@ def _searched(
         yield _Attempt(hypothesis.tokens, sum(hypothesis.log_probs))
 
 
-def _drawn(
+def _by_sampling(
     model: LanguageModel, encoded: Encoded, sampler: Sampler, request: Request, progress: Progress
 ) -> Iterator[_Attempt]:
     """A text that reaches a dead end is dropped, and another is drawn in its place."""
     prompt = Prompt.read(model, encoded.ids.tolist())
-    chain = Chain.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
-    tries = most_tries(request)
+    processors = LogitsProcessors.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
+    wanted = max_attempts(request)
     batch_size = min(request.samples, BATCH_SIZE)
     batches = math.ceil(request.samples / batch_size)
     # Each sample has its own generator, so asking for more samples leaves the first ones the same.
     parent_rng = np.random.default_rng(request.seed)
-    tried = dead_ends = 0
-    while tried < tries:
-        rngs = parent_rng.spawn(min(batch_size, tries - tried))
-        prompts = [prompt] * len(rngs)
-        turns = generate(model, prompts, chain, rngs, request.max_tokens, stop_at_end=not request.no_stop)
-        batches_done = tried // batch_size
-        # The bar starts again when tries go on past the samples asked for.
-        of_batch = portion(progress, batches_done % batches, batches, "generating")
-        for text in collect(turns, request.max_tokens, of_batch):
+    attempts = dead_ends = 0
+    while attempts < wanted:
+        rngs = parent_rng.spawn(min(batch_size, wanted - attempts))
+        batches_done = attempts // batch_size
+        texts = generate_batch(
+            model,
+            [prompt] * len(rngs),
+            processors,
+            rngs,
+            request.max_tokens,
+            stop_at_end=not request.no_stop,
+            # The bar starts again when the attempts outnumber the samples asked for.
+            progress=portion(progress, batches_done % batches, batches),
+        )
+        for text in texts:
             if text.dead_end is None:
                 yield _Attempt(tuple(text.tokens), sum(text.log_probs), dead_ends)
-                tried, dead_ends = tried + 1, 0
+                attempts, dead_ends = attempts + 1, 0
                 continue
             dead_ends += 1
             if not text.is_random:
-                raise DeadEndError(
-                    "The only possible text", text.dead_end, "Change the prompt or the sampler"
+                summary = _("The only possible text reached a dead end.")
+                raise DeadEndError(summary, text.dead_end, _("Change the prompt or the sampler."))
+            if dead_ends == _MAX_DEAD_ENDS:
+                summary = ngettext(
+                    "{count:,} text in a row reached a dead end.",
+                    "{count:,} texts in a row reached a dead end.",
+                    dead_ends,
                 )
-            if dead_ends == _MOST_DEAD_ENDS:
-                raise DeadEndError(
-                    f"Each of {dead_ends:,} texts in a row", text.dead_end, "Ask for less text"
-                )
+                raise DeadEndError(summary, text.dead_end, _("Ask for less text."))
 
 
-def _fitted(
+def _by_pattern(
     model: LanguageModel,
     corpus: Corpus | None,
     encoded: Encoded,
@@ -197,18 +207,18 @@ def _fitted(
     request: Request,
     progress: Progress,
 ) -> Iterator[_Attempt]:
-    chain = Chain.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
+    processors = LogitsProcessors.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
     prompt = Prompt.read(model, encoded.ids.tolist())
     parsed = parse(pattern, model.codec, prompt.tokens, encoded.partial)
-    fitter = Fitter(model, corpus, parsed, prompt, chain, request.max_tokens)
+    pattern_sampler = PatternSampler(model, corpus, parsed, prompt, processors, request.max_tokens)
     parent_rng = np.random.default_rng(request.seed)
-    for tried in range(most_tries(request)):
+    for attempt in range(max_attempts(request)):
         [rng] = parent_rng.spawn(1)
-        if text := fitter.draw(rng, portion(progress, tried % request.samples, request.samples)):
+        if text := pattern_sampler.draw(rng, portion(progress, attempt % request.samples, request.samples)):
             yield _Attempt(text.tokens, text.log_prob)
 
 
-def _written(codec: Codec, prompt: Encoded, generated: Sequence[int]) -> tuple[str, str]:
+def _as_text(codec: Codec, prompt: Encoded, generated: Sequence[int]) -> tuple[str, str]:
     """The prompt with the space after it, and the generated text."""
     pieces = codec.pieces([*prompt.ids.tolist(), *generated], prompt.spellings)
     lead = "".join(prompt.as_typed or pieces[: len(prompt.ids)])
@@ -219,3 +229,7 @@ def _written(codec: Codec, prompt: Encoded, generated: Sequence[int]) -> tuple[s
     if not codec.lossless and text.startswith(" "):
         return lead + " ", text[1:]
     return lead, text
+
+
+# MOVED
+most_tries = max_attempts

@@ -1,1 +1,4 @@
-"""Samples that fit a pattern, drawn as the model rates them among all the texts that do."""
+"""Constrained generation: samples from P(text | the text matches a pattern).
+
+Read `pattern.py`, `automaton.py`, `particle_filter.py` and `lookahead.py`. `sampler.py` puts them together.
+"""

@@ -1,8 +1,8 @@
-"""Follows a text through a pattern, token by token.
+"""A finite automaton that follows a text through a pattern, token by token.
 
-A *position* is the number of slots that are behind. A text can stand at several at once: in `*a`, after
-"ba", the a may be the last token, or one more of the run. Its *place* is the set of them all, so each
-text takes just one way through the pattern, and is counted once.
+A *position* is the number of slots that have been filled. A text can stand at several at once: in `*a`, after
+"ba", the a may be the last token, or one more of the run. The automaton's *state* is the set of them all, as
+in the subset construction. So each text takes just one path through the pattern, and is counted once.
 """
 
 import functools
@@ -16,12 +16,12 @@ from engine.corpus.codec import Codec
 from engine.corpus.scripts import is_ideograph
 from engine.corpus.tokenisers.base import MARKERS
 from engine.corpus.tokenisers.spacing import is_gap, without_gaps
-from engine.decoding.patterns.parsing import Pattern, Slot, Takes
+from engine.decoding.patterns.pattern import Pattern, Slot, SlotKind
 
-Place = frozenset[int]
+AutomatonState = frozenset[int]
 
-START: Place = frozenset({0})
-_REMEMBERED_PLACES = 256
+START: AutomatonState = frozenset({0})
+_CACHED_STATES = 256
 #: Unicode's categories. With the signs of mathematics and money, they cover `string.punctuation`.
 _PUNCTUATION = ("P", "Sm", "Sc", "Sk")
 
@@ -29,74 +29,74 @@ _PUNCTUATION = ("P", "Sm", "Sc", "Sk")
 class Automaton:
     def __init__(self, pattern: Pattern, codec: Codec) -> None:
         self.slots, self._codec = pattern.slots, codec
-        #: The position of a text that has met the whole pattern.
+        #: The position of a text that has matched the whole pattern.
         self.goal = len(self.slots)
         #: For each position, how many more tokens it takes at least, at one for each slot.
-        self.needs = _fewest_tokens(pattern)
+        self.tokens_needed = _fewest_tokens(pattern)
         self._any_token = np.ones(len(codec.tokens), bool)
-        self._any_token[codec.end] = False  # a wildcard stays within its unit
-        self.moves = functools.lru_cache(_REMEMBERED_PLACES)(self._moves)
+        self._any_token[codec.end] = False  # a wildcard stays within its sequence
+        self.transitions = functools.lru_cache(_CACHED_STATES)(self._transitions)
 
-    def after(self, place: Place, token: int) -> Place:
-        return frozenset(position for position, tokens in self.moves(place).items() if tokens[token])
+    def after(self, state: AutomatonState, token: int) -> AutomatonState:
+        return frozenset(position for position, tokens in self.transitions(state).items() if tokens[token])
 
-    def awaited(self, place: Place) -> list[int]:
+    def next_literals(self, state: AutomatonState) -> list[int]:
         """The tokens that the pattern spells out, and that could come next."""
-        slots = [self.slots[position] for position in self._next_to_fill(place)]
-        return [token for slot in slots if slot.takes is Takes.LITERAL for token in slot.tokens]
+        slots = [self.slots[position] for position in self._next_to_fill(state)]
+        return [token for slot in slots if slot.kind is SlotKind.LITERAL for token in slot.tokens]
 
-    def awaited_classes(self, place: Place) -> list[Mask]:
+    def next_wildcards(self, state: AutomatonState) -> list[Mask]:
         """For each wildcard of one token that could come next, the tokens that it takes."""
         return [
-            self.fillers(position)
-            for position in self._next_to_fill(place)
-            if self.slots[position].takes is not Takes.LITERAL
+            self.accepted(position)
+            for position in self._next_to_fill(state)
+            if self.slots[position].kind is not SlotKind.LITERAL
         ]
 
-    def fillers(self, position: int) -> Mask:
+    def accepted(self, position: int) -> Mask:
         """The tokens that a slot takes."""
-        fillers: Mask = np.logical_or.reduce([tokens for _, tokens in self._edges(position)])
-        return fillers
+        accepted: Mask = np.logical_or.reduce([tokens for _, tokens in self._edges(position)])
+        return accepted
 
-    def _next_to_fill(self, place: Place) -> list[int]:
+    def _next_to_fill(self, state: AutomatonState) -> list[int]:
         return [
             next(position for position in range(start, self.goal) if self.slots[position].needs_token)
-            for start in place
+            for start in state
         ]
 
-    def _moves(self, place: Place) -> dict[int, Mask]:
+    def _transitions(self, state: AutomatonState) -> dict[int, Mask]:
         """Each position that one more token can lead to, with the tokens that do."""
-        moves: dict[int, Mask] = {}
-        for position in place:
+        transitions: dict[int, Mask] = {}
+        for position in state:
             for target, tokens in self._edges(position):
-                moves[target] = moves.get(target, False) | tokens
+                transitions[target] = transitions.get(target, False) | tokens
 
         # A text that has reached a `*` can do all that it could from further back, so those are dropped.
         gone_further = np.zeros_like(self._any_token)
-        for target in sorted(moves, reverse=True):
-            moves[target] = moves[target] & ~gone_further
-            if target == self.goal or self.slots[target].takes is Takes.ANY_RUN:
-                gone_further = gone_further | moves[target]
-        return moves
+        for target in sorted(transitions, reverse=True):
+            transitions[target] = transitions[target] & ~gone_further
+            if target == self.goal or self.slots[target].kind is SlotKind.ANY_RUN:
+                gone_further = gone_further | transitions[target]
+        return transitions
 
     def _edges(self, position: int) -> list[tuple[int, Mask]]:
         if position == self.goal:
             return []
         slot = self.slots[position]
-        match slot.takes:
-            case Takes.LITERAL | Takes.COMPLETION:
+        match slot.kind:
+            case SlotKind.LITERAL | SlotKind.COMPLETION:
                 tokens = np.zeros_like(self._any_token)
                 tokens[list(slot.tokens)] = True
                 return [(position + 1, tokens)]
-            case Takes.ANY_WORD:
+            case SlotKind.ANY_WORD:
                 blanks = len(list(itertools.takewhile(_is_blank, self.slots[position:])))
                 filling = _words_by_width(self._codec).items()
                 return [(position + width, tokens) for width, tokens in filling if width <= blanks]
-            case Takes.PUNCTUATION:
+            case SlotKind.PUNCTUATION:
                 return [(position + 1, _punctuation(self._codec))]
-            case Takes.ANY_RUN:
+            case SlotKind.ANY_RUN:
                 return [(position, self._any_token), *self._edges(position + 1)]
-            case Takes.WORD_BREAK:
+            case SlotKind.WORD_BREAK:
                 return [(target, tokens & self._breaks_word) for target, tokens in self._edges(position + 1)]
 
     @functools.cached_property
@@ -105,7 +105,7 @@ class Automaton:
 
 
 def _is_blank(slot: Slot) -> bool:
-    return slot.takes is Takes.ANY_WORD
+    return slot.kind is SlotKind.ANY_WORD
 
 
 @functools.lru_cache(maxsize=2)
@@ -132,7 +132,7 @@ def _punctuation(codec: Codec) -> Mask:
 
 
 def _visible_texts(codec: Codec) -> dict[int, str]:
-    """What each token shows, without its spacing.
+    """Each token's text, without its spacing.
 
     Left out are the markers, white space, anything with a line break, and a part of a character, which
     might turn out to be any of these.
