@@ -1,10 +1,10 @@
 """The settings of the sampler, and of a request for text."""
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 from engine.base.errors import UserError
+from engine.base.formatting import listed
 from engine.base.limits import MAX_BANNED_CHARACTERS, MAX_BEAM, MAX_SEED
 from engine.base.messages import N_, Message, _, in_english, ngettext
 from engine.base.settings import Settings, setting
@@ -73,7 +73,7 @@ class Sampler(Settings):
             settings = {"temperature": 0, **self.restraints.changed()}
         if not settings:
             return _("pure sampling")
-        return joined_labels([_setting_label(name, value) for name, value in settings.items()])
+        return listed([_setting_label(name, value) for name, value in settings.items()])
 
     def __str__(self) -> str:
         """Scripts read this as a strategy's name, so it is always in English."""
@@ -83,12 +83,6 @@ class Sampler(Settings):
 def setting_name(flag: str) -> Message:
     """What users call the setting that is spelled so on the command line, such as "top-p"."""
     return _(_SETTING_NAMES[flag]) if flag in _SETTING_NAMES else Message(flag)
-
-
-def joined_labels(labels: list[Message]) -> Message:
-    """Unlike `listed`, it gives a message, which can be stored or put back into English."""
-    # Translators: this joins two items of a list of settings.
-    return reduce(lambda first, second: _("{first}, {second}", first=first, second=second), labels)
 
 
 def _setting_label(name: str, value: Any) -> Message:

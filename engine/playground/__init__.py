@@ -1,1 +1,1 @@
-"""One sitting at the playground: its tree of text, the explorer that walks it, and the views of it."""
+"""The session behind the playground's screen: its tree of text, the explorer that walks it, and its views."""

@@ -1,4 +1,4 @@
-"""A beam search recorded step by step, to be looked through."""
+"""A beam search recorded step by step, for the app to replay."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,14 +6,16 @@ from typing import Any
 
 from engine.base.progress import Progress, silent
 from engine.corpus.codec import PartialWord
+from engine.base.messages import _
 from engine.decoding.beam import BeamStep, Hypothesis, beam_steps, by_score
-from engine.decoding.dead_ends import DeadEndError
+from engine.decoding.generation import Prompt
+from engine.decoding.rules import DeadEndError, Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel
 
-_WORDS, _MOST_TOKENS = 24, 60
+_WORDS, _MAX_TOKENS = 24, 60
 _SHOWN, _RUNNERS_UP = 12, 3  # hypotheses
-_DEAD_END = " [dead end]"
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,15 @@ def trace_beam(
     context: Sequence[int],
     join_state: Any,
     width: int,
-    restraints: Sampler,
+    sampler: Sampler,
     progress: Progress = silent,
     partial: PartialWord | None = None,
 ) -> BeamTrace:
-    """Search from a context. `join_state` is the codec's, after that text."""
+    """Search from a context, under the sampler's bans and penalties. `join_state` is the codec's, after it."""
     codec = model.codec
-    length = min(_WORDS * codec.tokens_per_word, _MOST_TOKENS)
+    length = min(_WORDS * codec.tokens_per_word, _MAX_TOKENS)
+    prompt = Prompt.read(model, context)
+    processors = LogitsProcessors.of(sampler, Rules(codec, partial=partial))
 
     def written(hypothesis: Hypothesis) -> WrittenHypothesis:
         pieces, state = [], join_state
@@ -68,14 +72,12 @@ def trace_beam(
         return tuple(written(hypothesis) for hypothesis in hypotheses[:_SHOWN])
 
     def search(width: int) -> Iterator[BeamStep]:
-        steps = beam_steps(
-            model, context, width, length, runners_up=_RUNNERS_UP, restraints=restraints, partial=partial
-        )
-        for done, step in enumerate(steps):
+        steps = beam_steps(model, [prompt], processors, width, length, runners_up=_RUNNERS_UP)
+        for done, [step] in enumerate(steps):
             if step.dead_end and done == 0:
-                raise DeadEndError("The text", step.dead_end, "Take a token back")
+                raise DeadEndError(_("The text reached a dead end."), step.dead_end, _("Take a token back."))
             if not step.dead_end:
-                progress(done / length, "searching")
+                progress(done / length, _("searching"))
                 yield step
 
     def winner(steps: list[BeamStep], length_penalty: float) -> WrittenHypothesis:
@@ -83,7 +85,8 @@ def trace_beam(
         if ended := [hypothesis for step in steps for hypothesis in step.finished]:
             return written(by_score(ended, length_penalty)[0])
         stuck = written(steps[-1].live[0])
-        return replace(stuck, pieces=(*stuck.pieces[:-1], stuck.pieces[-1] + _DEAD_END))
+        last_piece = _("{text} [dead end]", text=stuck.pieces[-1])
+        return replace(stuck, pieces=(*stuck.pieces[:-1], last_piece))
 
     steps = list(search(width))
     traced: list[TracedStep] = []

@@ -11,18 +11,18 @@ from engine.base.formatting import clamp
 from engine.corpus.codec import Encoded
 from engine.corpus.split.copies import Copies
 from engine.decoding.candidates import candidates, penalised_by
-from engine.decoding.chain import Chain
-from engine.decoding.dead_ends import DeadEndError
-from engine.decoding.generation import Prompt, generate
-from engine.decoding.history import History, Rules
+from engine.base.messages import _
+from engine.book.perplexity import entropy, surprisal
+from engine.decoding.generation import Prompt, generate_steps
 from engine.decoding.ranking import rank_of
+from engine.decoding.rules import DeadEndError, History, Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Sampler
-from engine.evaluation.perplexity import entropy, surprise
 from engine.models.protocol import LanguageModel, State
 from engine.playground.tree import Node, Tree
 from engine.playground.views import CandidateList, TokenStats, TokenView
 
-_KEPT_STATES = 256
+_CACHED_STATES = 256
 _REPLAY = 16  # on a miss, the states of this many tokens are rebuilt one by one and kept
 REACH = 2000  # tokens this far from the cursor are measured; the rest cannot be on screen
 _LISTED = 40  # candidates on each side of the selected one
@@ -40,26 +40,26 @@ class Explorer:
         self.use(model, copies)
 
     def use(self, model: LanguageModel, copies: Copies | None) -> None:
-        """Go on with another model of the same vocabulary. Old figures stand until replaced."""
+        """Switch to another model of the same vocabulary. Old measurements stand until they are replaced."""
         self._copies = copies
         self._copied: list[bool] = []  # so that every token is marked again
-        self.predict_with(model, agreed=())
+        self.predict_with(model, unchanged=())
 
-    def predict_with(self, model: LanguageModel, agreed: Iterable[Node]) -> None:
-        """Like `use`, for a variant of the model that gives these nodes the same figures."""
+    def predict_with(self, model: LanguageModel, unchanged: Iterable[Node]) -> None:
+        """Like `use`, for a variant of the model that agrees with it on these nodes."""
         self.model = model
         self._states: OrderedDict[Node, State] = OrderedDict()
-        self._measured_by_this_model.intersection_update(agreed)
+        self._measured_by_this_model.intersection_update(unchanged)
         #: The last prediction, and the node that it follows.
         self._prediction: tuple[Node, Floats] | None = None
         #: The positions still to be looked at, for this cursor and this end of the path.
         self._unmeasured = range(0)
         self._unmeasured_for: tuple[int, Node | None] | None = None
 
-    def reweigh(self, mixture: LanguageModel) -> None:
-        """Go on with other weights for the same parts, whose states are as good as they were."""
+    def use_reweighted(self, mixture: LanguageModel) -> None:
+        """Switch to other weights for the same components, whose cached states are still valid."""
         states = self._states
-        self.predict_with(mixture, agreed=())
+        self.predict_with(mixture, unchanged=())
         self._states = states
 
     def context(self) -> list[int]:
@@ -81,7 +81,7 @@ class Explorer:
         for node in self.tree.path[start:depth]:
             [state] = self.model.advance([state], [node.token])
             self._states[node] = state
-        while len(self._states) > _KEPT_STATES:
+        while len(self._states) > _CACHED_STATES:
             self._states.popitem(last=False)
         return state
 
@@ -112,8 +112,8 @@ class Explorer:
         rules = self._rules()
         choices = rules.choices()
         history = History(self.tree.before_cursor())
-        distribution = Chain.of(sampler, rules).apply(log_probs, history)
-        cuts_by_rank = [cut.link for cut in distribution.cuts if cut.by_rank]
+        distribution = LogitsProcessors.of(sampler, rules).apply(log_probs, history)
+        cuts_by_rank = [cut.setting for cut in distribution.cuts if cut.by_rank]
         penalised = penalised_by(sampler, history)
         ranked = candidates(log_probs, distribution, rules.codec, selected + _LISTED, penalised, choices)
         remaining = np.exp(log_probs[choices]).sum() - np.cumsum([candidate.p for candidate in ranked])
@@ -140,13 +140,12 @@ class Explorer:
         """Take one turn of the generation loop. A key may change anything before the next."""
         self.tree.cut()
         prompt = Prompt(self.tree.before_cursor(), self.state())
-        chain = Chain.of(sampler, self._rules())
-        [steps] = generate(self.model, [prompt], chain, [rng], max_tokens=1)
-        token, log_probs, distribution = steps[0]
+        processors = LogitsProcessors.of(sampler, self._rules())
+        [(token, log_probs, distribution)] = generate_steps(self.model, prompt, processors, rng, max_tokens=1)
         if token is not None:
             self._add(token, log_probs)
         elif distribution.dead_end:
-            raise DeadEndError("The text", distribution.dead_end, "Take a token back")
+            raise DeadEndError(_("The text reached a dead end."), distribution.dead_end, _("Take a token back."))
 
     def type(self, text: Encoded) -> None:
         for position, token in enumerate(text.ids.tolist()):
@@ -188,7 +187,7 @@ class Explorer:
         return worked
 
     def stats_at(self, position: int) -> TokenStats:
-        """A token's figures under the present model, measured now if need be."""
+        """A token's statistics under the current model, measured now if need be."""
         node = self.tree.path[position]
         if node not in self._measured_by_this_model:
             self._measure(position, self._log_probs_at(position))
@@ -253,8 +252,8 @@ class Explorer:
 
     def _measure(self, position: int, log_probs: Floats) -> None:
         node = self.tree.path[position]
-        own_surprise = surprise(float(log_probs[node.token]))
-        self._stats[node] = TokenStats(own_surprise, entropy(log_probs), rank_of(log_probs, node.token))
+        bits = surprisal(float(log_probs[node.token]))
+        self._stats[node] = TokenStats(bits, entropy(log_probs), rank_of(log_probs, node.token))
         self._measured_by_this_model.add(node)
         self._newly_measured.add(position)
 
@@ -265,7 +264,7 @@ def _rank_among(choices: Ids, log_probs: Floats, token: int) -> int:
 
 
 def _rank_of_last(tokens: Ids, choices: Ids, log_probs: Floats) -> int:
-    """Of the least likely of these tokens, or 0 if there are none."""
+    """Of the least probable of these tokens, or 0 if there are none."""
     if not len(tokens):
         return 0
     highest_id_first = tokens[::-1]

@@ -1,4 +1,4 @@
-"""Looks inside the explorer's network, at the last token before the cursor. Each kind has a lens."""
+"""Looks inside the explorer's network, at the last token before the cursor. Each kind has an inspector."""
 
 import math
 import time
@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.base.arrays import Floats
 from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.base.visible import label
 from engine.decoding.ranking import best_first
 from engine.evaluation.neighbours import Neighbourhood
@@ -15,14 +16,14 @@ from engine.library.saved import SavedModel
 from engine.models.attention_tables import name_of
 from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent
 from engine.playground.explorer import REACH, Explorer
-from engine.playground.inside_views import AttentionView, InsideView, NeuronView, Share, UnitStep, WindowView
+from engine.playground.views import AttentionView, InsideView, NeuronView, WeightedToken, NeuronStep, WindowView
 from engine.playground.tree import Node
 
 _NEIGHBOURS, _ATTENDED = 8, 6
 _STEPS = 12  # tokens whose gates are given
 
 
-class Lens(ABC):
+class Inspector(ABC):
     def __init__(self, explorer: Explorer, network: Embedded) -> None:
         self._explorer, self._tree = explorer, explorer.tree
         self._neighbourhood = Neighbourhood(network)
@@ -30,16 +31,16 @@ class Lens(ABC):
     @abstractmethod
     def view(self) -> InsideView: ...
 
-    def take_over(self, earlier: "Lens") -> None:
-        """Go on from where a lens on an earlier checkpoint of the same network was pointed."""
+    def copy_choices(self, earlier: "Inspector") -> None:
+        """Keep the choices made in an inspector of an earlier checkpoint of the same network."""
         return
 
     def measure_some(self, seconds: float) -> bool:
-        """Work on the tint for about this long. Returns whether there was any to do."""
+        """Work on the colouring for about this long. Returns whether there was any to do."""
         return False
 
     def _last_token(self) -> dict[str, Any]:
-        """The fields that every view has of it."""
+        """The fields about the last token, which every view has."""
         if not self._tree.cursor:
             return {"token": None, "neighbours": ()}
         token = self._tree.here.token
@@ -47,51 +48,52 @@ class Lens(ABC):
         return {"token": self._explorer.model.codec.tokens[token], "neighbours": tuple(neighbours)}
 
 
-class NeuronLens(Lens):
+class NeuronInspector(Inspector):
     def __init__(self, explorer: Explorer, network: Recurrent, checkpoint: int) -> None:
         super().__init__(explorer, network)
-        self._unheld = self._network = network
+        self._unclamped = self._network = network
         self._checkpoint = checkpoint
         self.unit = 0
         self.hold: Clamp | None = None
-        #: All the units' values after each node. Those that are out of date stand until they are replaced.
-        self._values: dict[Node, Floats] = {}
+        #: All the neurons' activations after each node. Those that are out of date stand until they are replaced.
+        self._activations: dict[Node, Floats] = {}
         self._up_to_date: set[Node] = set()
         self._gates: dict[Node, dict[str, Floats]] = {}
 
-    def take_over(self, earlier: Lens) -> None:
-        if isinstance(earlier, NeuronLens) and earlier._network.units == self._network.units:
-            self.unit, self._values = earlier.unit, earlier._values
-            self._set_hold(earlier.hold)
+    def copy_choices(self, earlier: Inspector) -> None:
+        if isinstance(earlier, NeuronInspector) and earlier._network.neurons == self._network.neurons:
+            self.unit, self._activations = earlier.unit, earlier._activations
+            self._set_clamp(earlier.hold)
 
-    def choose(self, unit: int) -> None:
-        if not 0 <= unit < self._network.units:
-            raise UserError(f"There is no unit {unit}.", f"They go from 0 to {self._network.units - 1}.")
-        self.unit = unit
+    def choose(self, neuron: int) -> None:
+        if not 0 <= neuron < self._network.neurons:
+            hint = _("They go from 0 to {last}.", last=self._network.neurons - 1)
+            raise UserError(_("There is no neuron {neuron}.", neuron=neuron), hint)
+        self.unit = neuron
 
     def shift(self, change: int) -> None:
-        self.unit = (self.unit + change) % self._network.units
+        self.unit = (self.unit + change) % self._network.neurons
 
     def clamp_at(self, value: float | None) -> None:
-        """Hold the chosen unit from the last token on, so the candidates change at once. None lets go."""
+        """Clamp the chosen neuron from the last token on, so the candidates change at once. None releases it."""
         since = max(self._tree.cursor - 1, 0)
-        self._set_hold(None if value is None else Clamp(self.unit, value, since))
+        self._set_clamp(None if value is None else Clamp(self.unit, value, since))
 
-    def begin_hold_at(self, depth: int) -> None:
-        """Move the start of any hold, to act on what follows this many tokens."""
+    def start_clamp_at(self, depth: int) -> None:
+        """Move the start of any clamp, to act on what follows this many tokens."""
         if self.hold:
-            self._set_hold(replace(self.hold, since=max(depth - 1, 0)))
+            self._set_clamp(replace(self.hold, since=max(depth - 1, 0)))
 
-    def keep_hold_within(self, depth: int) -> None:
-        """New text is to follow this many tokens. A hold that begins later would not act on it."""
+    def keep_clamp_within(self, depth: int) -> None:
+        """New text is to follow this many tokens. A clamp that begins later would not act on it."""
         if self.hold and depth <= self.hold.since:
-            self.begin_hold_at(depth)
+            self.start_clamp_at(depth)
 
     def measure_some(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         due = [position for position in self._in_reach() if self._tree.path[position] not in self._up_to_date]
         for position in due:
-            self._value_at(position)
+            self._activation_at(position)
             if time.monotonic() > deadline:
                 break
         return bool(due)
@@ -101,67 +103,67 @@ class NeuronLens(Lens):
         recent = in_reach[-_STEPS:]
         steps = tuple(self._step_at(position) for position in recent)
         self._gates = {path[position]: self._gates[path[position]] for position in recent}
-        if len(self._values) > 2 * REACH:
+        if len(self._activations) > 2 * REACH:
             self._up_to_date &= {path[position] for position in in_reach}
-            self._values = {node: self._values[node] for node in self._up_to_date}
-        tint = {
-            position: self._values[path[position]].item(self.unit)
+            self._activations = {node: self._activations[node] for node in self._up_to_date}
+        activations = {
+            position: self._activations[path[position]].item(self.unit)
             for position in in_reach
-            if path[position] in self._values
+            if path[position] in self._activations
         }
         return NeuronView(
-            tint=tint,
+            tint=activations,
             unit=self.unit,
-            units=self._network.units,
+            units=self._network.neurons,
             hold=self.hold,
             steps=steps,
             checkpoint=self._checkpoint,
             **self._last_token(),
         )
 
-    def _set_hold(self, hold: Clamp | None) -> None:
-        if hold == self.hold:
+    def _set_clamp(self, clamp: Clamp | None) -> None:
+        if clamp == self.hold:
             return
-        changed_from = min(each.since for each in (hold, self.hold) if each)
+        changed_from = min(each.since for each in (clamp, self.hold) if each)
         unchanged = set(self._tree.path[:changed_from])
-        self.hold = hold
-        self._network = self._unheld.clamped(hold) if hold else self._unheld
-        self._explorer.predict_with(self._network, agreed=unchanged)
+        self.hold = clamp
+        self._network = self._unclamped.clamped(clamp) if clamp else self._unclamped
+        self._explorer.predict_with(self._network, unchanged=unchanged)
         self._up_to_date &= unchanged
         self._gates = {node: gates for node, gates in self._gates.items() if node in unchanged}
 
     def _in_reach(self) -> range:
         return range(max(self._tree.cursor - REACH, 0), self._tree.cursor)
 
-    def _value_at(self, position: int) -> float:
+    def _activation_at(self, position: int) -> float:
         node = self._tree.path[position]
         if node not in self._up_to_date:
-            self._values[node] = self._network.neuron_values(self._explorer.state(position + 1))
+            self._activations[node] = self._network.neuron_values(self._explorer.state(position + 1))
             self._up_to_date.add(node)
-        return float(self._values[node][self.unit])
+        return float(self._activations[node][self.unit])
 
-    def _step_at(self, position: int) -> UnitStep:
+    def _step_at(self, position: int) -> NeuronStep:
         node = self._tree.path[position]
         if node not in self._gates:
             self._gates[node] = self._network.gates(self._explorer.state(position), node.token)
         gates = {name: float(gate[self.unit]) for name, gate in self._gates[node].items()}
-        return UnitStep(self._network.codec.tokens[node.token], self._value_at(position), gates)
+        return NeuronStep(self._network.codec.tokens[node.token], self._activation_at(position), gates)
 
 
-class AttentionLens(Lens):
+class AttentionInspector(Inspector):
     def __init__(self, explorer: Explorer, network: Attending) -> None:
         super().__init__(explorer, network)
         self._network = network
         self.layer = self.head = 0
-        #: With the node that it is of, so that choosing another head asks nothing of the network.
+        #: The attention at a node, cached so that choosing another head does not run the network.
         self._latest: tuple[Node, Attention] | None = None
 
-    def take_over(self, earlier: Lens) -> None:
-        if isinstance(earlier, AttentionLens):
+    def copy_choices(self, earlier: Inspector) -> None:
+        if isinstance(earlier, AttentionInspector):
             self.layer, self.head = earlier.layer, earlier.head
 
     def shift(self, layers: int, heads: int) -> None:
-        """Each goes round, when the next view knows how many there are."""
+        """Each wraps round, when the next view knows how many there are."""
         self.layer += layers
         self.head += heads
 
@@ -172,31 +174,31 @@ class AttentionLens(Lens):
         weights, guesses = self._latest[1]
         self.layer %= len(guesses)
 
-        tint, attended, heads = {}, [], 0
+        by_position, attended, heads = {}, [], 0
         if weights is not None:
             heads = weights.shape[1]
             self.head %= heads
             nearest_first = weights[self.layer, self.head, ::-1]
-            tint = dict(zip(reversed(range(tree.cursor)), nearest_first.tolist(), strict=False))
+            by_position = dict(zip(reversed(range(tree.cursor)), nearest_first.tolist(), strict=False))
             for index in best_first(nearest_first, _ATTENDED).tolist():
                 name = name_of(tree.before_cursor(), index + 1, codec)
-                attended.append(Share(name, float(nearest_first[index])))
-        best_guesses: list[Share | None] = [None] * len(guesses)
+                attended.append(WeightedToken(name, float(nearest_first[index])))
+        best_tokens: list[WeightedToken | None] = [None] * len(guesses)
         for layer, log_probs in self._latest[1].readable_guesses.items():
             token = codec.tokens[int(log_probs.argmax())]
-            best_guesses[layer] = Share(label(token), math.exp(log_probs.max()))
+            best_tokens[layer] = WeightedToken(label(token), math.exp(log_probs.max()))
         return AttentionView(
-            tint=tint,
+            tint=by_position,
             layer=self.layer,
             head=self.head,
             heads=heads,
             attended=tuple(attended),
-            guesses=tuple(best_guesses),
+            guesses=tuple(best_tokens),
             **self._last_token(),
         )
 
 
-class WindowLens(Lens):
+class WindowInspector(Inspector):
     def __init__(self, explorer: Explorer, network: FixedWindow) -> None:
         super().__init__(explorer, network)
         self._network = network
@@ -209,13 +211,18 @@ class WindowLens(Lens):
         )
 
 
-def lens_on(model: SavedModel, explorer: Explorer) -> Lens | None:
-    """None for a model that is no network."""
+def inspector_for(model: SavedModel, explorer: Explorer) -> Inspector | None:
+    """None for a model that is not a network."""
     network = model.language_model
     if isinstance(network, Recurrent):
-        return NeuronLens(explorer, network, model.run.version)
+        return NeuronInspector(explorer, network, model.run.version)
     if isinstance(network, Attending):
-        return AttentionLens(explorer, network)
+        return AttentionInspector(explorer, network)
     if isinstance(network, FixedWindow):
-        return WindowLens(explorer, network)
+        return WindowInspector(explorer, network)
     return None
+
+
+# MOVED
+NeuronLens = NeuronInspector
+AttentionLens = AttentionInspector

@@ -1,4 +1,4 @@
-"""A sheet of samples, some of which the user keeps while the others are drawn again."""
+"""A list of samples, some of which the user keeps while the others are drawn again."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from engine.base.formatting import clamp
+from engine.base.messages import Message, in_english
 from engine.base.progress import Progress
 from engine.base.records import Count
 from engine.decoding.samples import samples
@@ -17,12 +18,12 @@ from engine.library.saved import SavedModel
 from engine.models.protocol import LanguageModel
 from engine.store import files
 
-FEWEST, MOST = 10, 100  # samples that are drawn at once
-_WORDS_OF_A_STREAM = 40  # in a sample from a model whose text has no units to end one
+MIN_SAMPLES, MAX_SAMPLES = 10, 100  # samples that are drawn at once
+_WORDS_OF_A_STREAM = 40  # in a sample from a model whose text has no sequences to end one
 
 
 @dataclass(frozen=True)
-class Entry:
+class ListedSample:
     model: str
     #: The fingerprint of the vocabulary that its ids are of.
     vocabulary: str
@@ -41,50 +42,57 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Setup:
-    """What a draw takes from the session."""
+class SampleSetup:
+    """What the session gives a list to generate with."""
 
     model: str = ""
     prompt: str = ""
-    #: In words.
-    sampler: str = ""
+    #: The sampler's label, with a mixture's weights.
+    sampler: Message = field(default_factory=Message)
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        """It tells setups apart, whatever language each was made in."""
+        return self.model, self.prompt, in_english(self.sampler)
 
 
 @dataclass(frozen=True)
-class Sheet:
-    entries: tuple[Entry, ...] = ()
-    setup: Setup = field(default_factory=Setup)
+class SampleList:
+    """Its fields are stored under these names."""
+
+    entries: tuple[ListedSample, ...] = ()
+    setup: SampleSetup = field(default_factory=SampleSetup)
     pattern: str = ""
-    size: Annotated[int, Meta(ge=FEWEST, le=MOST)] = FEWEST
+    size: Annotated[int, Meta(ge=MIN_SAMPLES, le=MAX_SAMPLES)] = MIN_SAMPLES
     only_new: bool = False
 
     @property
-    def kept(self) -> tuple[Entry, ...]:
+    def kept(self) -> tuple[ListedSample, ...]:
         return tuple(entry for entry in self.entries if entry.kept)
 
-    def needs_drawing(self, setup: Setup) -> bool:
-        return setup != self.setup or self.entries == self.kept
+    def needs_drawing(self, setup: SampleSetup) -> bool:
+        return setup.key != self.setup.key or self.entries == self.kept
 
-    def cleared(self) -> "Sheet":
+    def cleared(self) -> "SampleList":
         """Ready for a new draw, with only those that are kept."""
         return replace(self, entries=self.kept)
 
-    def with_entry(self, entry: Entry) -> "Sheet":
+    def with_entry(self, entry: ListedSample) -> "SampleList":
         return replace(self, entries=(*self.entries, entry))
 
-    def with_keep_switched(self, index: int) -> "Sheet":
+    def with_keep_switched(self, index: int) -> "SampleList":
         entries = list(self.entries)
         entries[index] = replace(entries[index], kept=not entries[index].kept)
         return replace(self, entries=tuple(entries))
 
-    def merged(self, before: "Sheet", stored: "Sheet") -> "Sheet":
-        """This sheet, which was `before`, with what another app has since kept or let go in `stored`."""
+    def merged(self, before: "SampleList", stored: "SampleList") -> "SampleList":
+        """This list, which was `before`, with what another app has since kept or released in `stored`."""
         ours, theirs, earlier = Counter(self.kept), Counter(stored.kept), Counter(before.kept)
         # What both apps have done counts once.
         to_keep = (theirs - earlier) - (ours - earlier)
-        to_let_go = (earlier - theirs) - (earlier - ours)
+        to_release = (earlier - theirs) - (earlier - ours)
         entries = list(self.entries)
-        for entry in to_let_go.elements():
+        for entry in to_release.elements():
             entries[entries.index(entry)] = replace(entry, kept=False)
         for entry in to_keep.elements():
             if (unkept := replace(entry, kept=False)) in entries:
@@ -93,13 +101,13 @@ class Sheet:
                 entries.append(entry)
         return replace(self, entries=tuple(entries))
 
-    def resized(self, tens: int) -> "Sheet":
-        return replace(self, size=clamp(self.size + tens * FEWEST, FEWEST, MOST))
+    def resized(self, tens: int) -> "SampleList":
+        return replace(self, size=clamp(self.size + tens * MIN_SAMPLES, MIN_SAMPLES, MAX_SAMPLES))
 
     def draw(
         self, model: SavedModel, language_model: LanguageModel, sampler: Sampler, progress: Progress
-    ) -> Iterator[Entry]:
-        """`language_model` is the model as it now stands, with any weights that were turned by hand."""
+    ) -> Iterator[ListedSample]:
+        """`language_model` is the model as it now stands, with any weights that were set by hand."""
         codec, corpus, prompt = model.codec, model.corpus, self.setup.prompt
         request = Request(
             samples=self.size,
@@ -111,10 +119,16 @@ class Sheet:
             request = replace(request, max_tokens=_WORDS_OF_A_STREAM * codec.tokens_per_word)
         encoded = codec.encode_for_generation(prompt)
         for each in samples(language_model, encoded, sampler, request, corpus, progress):
-            yield Entry(model.name, codec.fingerprint, prompt, each.ids, each.lead, each.text, each.copied)
+            yield ListedSample(model.name, codec.fingerprint, prompt, each.ids, each.lead, each.text, each.copied)
 
     def write_kept(self, path: Path) -> None:
         """One a line or, if any has several lines, with a blank one between."""
         texts = [entry.whole_text for entry in self.kept]
         between = "\n\n" if any("\n" in text for text in texts) else "\n"
         files.write_new(path.expanduser(), between.join(texts) + "\n")
+
+
+# MOVED
+Sheet = SampleList
+Entry = ListedSample
+Setup = SampleSetup

@@ -1,32 +1,42 @@
-"""One sitting at the playground: a model, a sampler and a tree of text, all saved as they change.
+"""A session at the playground: a model, a sampler and a tree of text, all saved as they change.
 
 A session is driven from one thread, and shows itself to others only as immutable `View`s.
 """
 
 import itertools
+import json
+import math
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from engine.base.errors import describe
+from engine.base.errors import EXPECTED, describe
+from engine.base.formatting import clamp, listed
+from engine.base.messages import Message, _, sentences
+from engine.base.notes import Note
 from engine.base.progress import Progress, silent
-from engine.corpus.files.named import STARTER_PROMPT
-from engine.playground import transcript, weighing
+from engine.base.visible import label
+from engine.corpus.files.named import STARTER, STARTER_PROMPT
+from engine.kinds import NGRAM
+from engine.model import Model
+from engine.models.mixture import Mixture
 from engine.playground.beam_trace import BeamTrace, trace_beam
+from engine.playground.comparison import RunningScore, pair
 from engine.playground.explorer import Explorer
-from engine.playground.inside import Lens, NeuronLens, lens_on
-from engine.playground.keeping import Choices, Kept
-from engine.playground.opening import corpus_keys, first_model, load_whole, prompt_for, vocabulary_key
-from engine.playground.remarks import NeverGenerated, NoFork, NoInside, SessionNotSaved
-from engine.playground.samples import Entry, Setup, Sheet
+from engine.playground.inside import Inspector, NeuronInspector, inspector_for
+from engine.playground.samples import ListedSample, SampleSetup, SampleList
+from engine.playground.saved_state import Choices, SavedState, corpus_keys, prompt_for, vocabulary_key
 from engine.playground.tree import Tree
-from engine.playground.versus import RunningScore, pair
 from engine.playground.views import View
 from engine.playground.why import Why, why
 from engine.store import files
 from engine.store.journal import Journal
 from engine.workspace import Workspace
+
+_WEIGHT_STEP = 0.05
 
 
 class Session:
@@ -34,11 +44,11 @@ class Session:
     explorer: Explorer
 
     def __init__(self, workspace: Workspace) -> None:
-        """Take up the last session, or begin with an n-gram of the starter corpus."""
+        """Resume the last session, or begin with an n-gram of the starter corpus."""
         self.workspace = workspace
-        self._kept = Kept(workspace.home.sessions)
-        choices = self._kept.choices
-        self.sampler, self.sheet = choices.sampler, self._kept.sheet
+        self._saved = SavedState(workspace.home.sessions)
+        choices = self._saved.choices
+        self.sampler, self.sheet = choices.sampler, self._saved.samples
         self.preferences = dict(choices.preferences)
         self._prompts = dict(choices.prompts)
         self.rng = np.random.default_rng()
@@ -46,38 +56,38 @@ class Session:
         self._ours: RunningScore | None = None
         self._rival: RunningScore | None = None
         #: While the user looks inside the network.
-        self.lens: Lens | None = None
-        self._lens_has_news = self._save_failed = False
-        #: The remarks are for the user, to be taken by whoever shows them.
+        self.lens: Inspector | None = None
+        self._inspector_has_news = self._save_failed = False
+        #: The notes are for the user. Whoever shows them takes them from the list.
         self.model, self.remarks = first_model(workspace, choices.model)
         self._open_tree()
-        self._take_up_prompt()
+        self._restore_prompt()
         if choices.model == self.model.name:
-            self.explorer.reweigh(weighing.with_weights(self.explorer.model, choices.weights))
+            self._restore_weights(choices.weights)
 
     def use(self, name: str) -> None:
         """Switch model. The prompt stays if the corpus is the same, and the text if the vocabulary is too."""
-        before, model = self.model, load_whole(self.workspace, name)
+        before, model = self.model, _load_with_corpus(self.workspace, name)
         self.save()
         self.model = model
         if set(corpus_keys(before)) & set(corpus_keys(model)):
             self._remember_prompt()
         else:
-            self._prompts = self._kept.refreshed_prompts(self._prompts)
+            self._prompts = self._saved.refreshed_prompts(self._prompts)
         if model.codec.fingerprint == before.codec.fingerprint:
             self.explorer.use(self.model.language_model, self.model.copies)
         else:
             self._open_tree()
-        self._take_up_prompt()
+        self._restore_prompt()
         if self._rival:
             self._ours = RunningScore(name, self.model.language_model)
-        if earlier_lens := self.lens:
-            self.lens = lens_on(self.model, self.explorer)
+        if earlier := self.lens:
+            self.lens = inspector_for(self.model, self.explorer)
             if self.lens and name == before.name:
-                self.lens.take_over(earlier_lens)
+                self.lens.copy_choices(earlier)
 
     def refresh(self, improved: list[str]) -> None:
-        """Take up the newer checkpoint of any of these models that is in use."""
+        """Load the newer checkpoint of any of these models that is in use."""
         if self.model.name in improved:
             self.use(self.model.name)
         if self._rival and self._rival.name in improved:
@@ -85,11 +95,17 @@ class Session:
 
     @property
     def weights(self) -> dict[str, float]:
-        """Of a mixture's parts, as they now stand."""
-        return weighing.weights_of(self.explorer.model)
+        """The current weights of a mixture's components."""
+        model = self.explorer.model
+        return model.named_weights() if isinstance(model, Mixture) else {}
 
-    def turn_weight(self, part: str, steps: int) -> None:
-        self.explorer.reweigh(weighing.turned(self.explorer.model, part, steps))
+    def turn_weight(self, component: str, steps: int) -> None:
+        """Move one component's weight on to a multiple of a step. The saved mixture stays as it is."""
+        mixture = self.explorer.model
+        if not isinstance(mixture, Mixture) or component not in self.weights:
+            return
+        weight = _WEIGHT_STEP * (round(self.weights[component] / _WEIGHT_STEP) + steps)
+        self.explorer.use_reweighted(mixture.turned(component, clamp(weight, 0.0, 1.0)))
         if self._ours:
             self._ours = RunningScore(self.model.name, self.explorer.model)
 
@@ -102,28 +118,33 @@ class Session:
             self._ours = RunningScore(self.model.name, self.explorer.model)
 
     def look_inside(self) -> None:
-        self.lens = self.lens or lens_on(self.model, self.explorer)
+        self.lens = self.lens or inspector_for(self.model, self.explorer)
         if self.lens:
             self.set_rival(None)
         else:
-            self.remarks.append(NoInside(self.model.name))
+            self._note(
+                _(
+                    "{model} is not a network of nextword's own. Switch to one, or train one, to look inside.",
+                    model=self.model.name,
+                )
+            )
 
     def stop_looking_inside(self) -> None:
-        """No unit stays held where it cannot be seen."""
-        if isinstance(self.lens, NeuronLens):
+        """No neuron stays clamped where it cannot be seen."""
+        if isinstance(self.lens, NeuronInspector):
             self.lens.clamp_at(None)
         self.lens = None
 
     def measure_some(self, seconds: float) -> bool:
-        """Work on the tint for about this long. Returns whether there was any to do."""
+        """Work on the colouring for about this long. Returns whether there was any to do."""
         if self.lens and self.lens.measure_some(seconds):
-            self._lens_has_news = True
+            self._inspector_has_news = True
             return True
         return self.explorer.measure_some(seconds)
 
     @property
     def has_news(self) -> bool:
-        return self._lens_has_news or self.explorer.has_news
+        return self._inspector_has_news or self.explorer.has_news
 
     def set_prompt(self, text: str) -> None:
         encoded = self.model.codec.encode_for_generation(text)
@@ -132,8 +153,8 @@ class Session:
         self.tree.cut()
         self.tree.set_prompt(text)
         self._remember_prompt()
-        if isinstance(self.lens, NeuronLens):
-            self.lens.begin_hold_at(self.tree.cursor)
+        if isinstance(self.lens, NeuronInspector):
+            self.lens.start_clamp_at(self.tree.cursor)
         self.remarks += encoded.prompt_remarks()
 
     def type(self, text: str) -> None:
@@ -143,7 +164,7 @@ class Session:
         self.remarks += encoded.prompt_remarks()
 
     def step(self) -> None:
-        self._keep_hold_within(self.tree.cursor)
+        self._keep_clamp_within(self.tree.cursor)
         self.explorer.sample(self.sampler, self.rng)
 
     def choose(self, change: int) -> None:
@@ -153,7 +174,7 @@ class Session:
         """Take the selected candidate."""
         candidate = self.explorer.candidate_list(self.sampler).chosen
         if candidate.banned:
-            self.remarks.append(NeverGenerated(candidate.token))
+            self._note(_("{token} is never generated here. Type a word of your own instead.", token=label(candidate.token)))
         else:
             self.explorer.take(candidate.id)
 
@@ -183,7 +204,7 @@ class Session:
     def switch_branch(self, change: int) -> None:
         fork = self.tree.fork()
         if fork is None:
-            self.remarks.append(NoFork())
+            self._note(_("There is no fork here yet. Go back and choose differently to make one."))
             return
         depth, node = fork
         index = node.children.index(self.tree.path[depth]) + change
@@ -197,7 +218,7 @@ class Session:
         model = self.explorer.model if self.weights else self.model.language_model
         self.explorer = Explorer(model, self.model.copies, self.tree)
         if self.lens:
-            self.lens = lens_on(self.model, self.explorer)
+            self.lens = inspector_for(self.model, self.explorer)
         self.set_prompt(prompt)
 
     def why(self) -> Why:
@@ -205,57 +226,52 @@ class Session:
 
     def beam(self, width: int, progress: Progress) -> BeamTrace:
         model, context, here = self.explorer.model, self.explorer.context(), self.tree.here
-        restraints = self.sampler.restraints
-        return trace_beam(model, context, here.join_state, width, restraints, progress, here.partial)
+        return trace_beam(model, context, here.join_state, width, self.sampler, progress, here.partial)
 
-    def setup(self) -> Setup:
-        """For a sheet of samples. They begin from nothing unless the user has given a prompt."""
+    def setup(self) -> SampleSetup:
+        """For a list of samples. They begin from nothing unless the user has given a prompt."""
         prompt = "" if self.tree.prompt == STARTER_PROMPT else self.tree.prompt or ""
-        weights = [f"{part} {weight:.0%}" for part, weight in self.weights.items()]
-        return Setup(self.model.name, prompt, ", ".join([str(self.sampler), *weights]))
+        labels = [self.sampler.label, *(f"{name} {weight:.0%}" for name, weight in self.weights.items())]
+        return SampleSetup(self.model.name, prompt, listed(labels, most=len(labels)))
 
-    def open_sheet(self) -> Sheet:
-        """The sheet, with any samples that another app on this home has kept."""
-        self.sheet = self._kept.refreshed_sheet(self.sheet)
+    def open_sheet(self) -> SampleList:
+        """The list of samples, with any that another app on this home has kept."""
+        self.sheet = self._saved.refreshed_samples(self.sheet)
         return self.sheet
 
-    def draw(self, sheet: Sheet, progress: Progress) -> Iterator[Entry]:
-        return sheet.draw(self.model, self.explorer.model, self.sampler, progress)
+    def draw(self, samples: SampleList, progress: Progress) -> Iterator[ListedSample]:
+        return samples.draw(self.model, self.explorer.model, self.sampler, progress)
 
-    def open_entry(self, entry: Entry) -> None:
+    def open_entry(self, sample: ListedSample) -> None:
         """Make a sample the text, as a new branch. One of other tokens is read as if it were typed."""
         codec = self.model.codec
-        is_ours = entry.vocabulary == codec.fingerprint
+        is_ours = sample.vocabulary == codec.fingerprint
         self.tree.cursor = 0
         if not is_ours:
-            self.explorer.type(codec.encode_prompt(entry.whole_text))
+            self.explorer.type(codec.encode_prompt(sample.whole_text))
             self.tree.cut()
             return
-        prompt = codec.encode_for_generation(entry.prompt)
-        if prompt.partial and prompt.partial.endings.keys().isdisjoint(entry.ids[:1]):
-            prompt = codec.encode_prompt(entry.prompt)  # as format 2 read it when it drew this sample
+        prompt = codec.encode_for_generation(sample.prompt)
+        if prompt.partial and prompt.partial.endings.keys().isdisjoint(sample.ids[:1]):
+            prompt = codec.encode_prompt(sample.prompt)  # as format 2 read it when it drew this sample
         self.explorer.type(prompt)
-        self.take_all(entry.ids)
+        self.take_all(sample.ids)
 
     def text(self) -> str:
         return self.tree.text()
 
     def write(self, path: Path, progress: Progress = silent) -> None:
-        """Save the text in a new file; in a .json one, with each token's figures."""
+        """Save the text in a new file; in a .json one, with each token's statistics."""
         path = path.expanduser()
         files.check_unused(path)
-        if path.suffix.lower() == ".json":
-            hold = self.lens.hold if isinstance(self.lens, NeuronLens) else None
-            content = transcript.as_json(self.explorer, self.model.name, self.sampler, hold, progress)
-        else:
-            content = self.text()
+        content = self._as_json(progress) if path.suffix.lower() == ".json" else self.text()
         files.write_new(path, content + "\n")
 
     def view(self) -> View:
         tree = self.tree
-        self._keep_hold_within(len(tree.path))
-        self._lens_has_news = False
-        # Measured first, so that its figures are among the changes.
+        self._keep_clamp_within(len(tree.path))
+        self._inspector_has_news = False
+        # Measured first, so that its statistics are among the changes.
         last = self.explorer.stats_at(tree.cursor - 1) if tree.cursor else None
         branch = pairing = None
         if fork := tree.fork():
@@ -279,29 +295,69 @@ class Session:
 
     def save(self) -> None:
         """Write whatever has changed. The session goes on even if it cannot."""
-        were_turned = self.explorer.model is not self.model.language_model
-        weights = self.weights if were_turned else {}
+        is_reweighted = self.explorer.model is not self.model.language_model
+        weights = self.weights if is_reweighted else {}
         choices = Choices(self.model.name, self.sampler, dict(self.preferences), weights, dict(self._prompts))
         try:
             self.tree.save()
-            self._kept.update(choices, self.sheet)
+            self._saved.update(choices, self.sheet)
             self._save_failed = False
         except OSError as error:
             if not self._save_failed:
-                self.remarks.append(SessionNotSaved(describe(error)))
+                self._note(sentences(_("This session cannot be saved."), describe(error).with_flags()))
             self._save_failed = True
 
-    def _keep_hold_within(self, depth: int) -> None:
-        if isinstance(self.lens, NeuronLens):
-            self.lens.keep_hold_within(depth)
+    def _note(self, text: Message) -> None:
+        self.remarks.append(Note(text))
+
+    def _as_json(self, progress: Progress) -> str:
+        path, copied = self.tree.path, self.explorer.copied()
+        tokens: list[dict[str, Any]] = []
+        stage = _("measuring each token")
+        for position, node in enumerate(path):
+            progress(position / len(path), stage)
+            stats = self.explorer.stats_at(position)
+            tokens.append(
+                {
+                    "token": node.spelling or self.model.codec.tokens[node.token],
+                    "text": node.piece,
+                    "typed": node.typed,
+                    "unknown": node.is_unknown,
+                    "copied": copied[position],
+                    "surprise": stats.surprise if math.isfinite(stats.surprise) else None,
+                    "entropy": stats.entropy if math.isfinite(stats.entropy) else None,
+                    "rank": stats.rank,
+                }
+            )
+        clamped = self.lens.hold if isinstance(self.lens, NeuronInspector) else None
+        transcript = {
+            "model": self.model.name,
+            "sampler": asdict(self.sampler),
+            "hold": clamped and {"unit": clamped.neuron, "value": clamped.value, "since": clamped.since},
+            "prompt": self.tree.prompt,
+            "text": self.tree.text(),
+            "tokens": tokens,
+        }
+        return json.dumps(transcript, indent=1)
+
+    def _restore_weights(self, weights: dict[str, float]) -> None:
+        """Weights that are not for this mixture's components are ignored."""
+        mixture = self.explorer.model
+        is_valid = list(weights) == list(self.weights) and math.isclose(sum(weights.values()), 1)
+        if isinstance(mixture, Mixture) and is_valid:
+            self.explorer.use_reweighted(Mixture(mixture.components, list(weights.values())))
+
+    def _keep_clamp_within(self, depth: int) -> None:
+        if isinstance(self.lens, NeuronInspector):
+            self.lens.keep_clamp_within(depth)
 
     def _open_tree(self) -> None:
         """Each vocabulary has one."""
         codec = self.model.codec
-        self.tree = Tree(codec, Journal(self._kept.folder / f"{codec.fingerprint}.jsonl"))
+        self.tree = Tree(codec, Journal(self._saved.folder / f"{codec.fingerprint}.jsonl"))
         self.explorer = Explorer(self.model.language_model, self.model.copies, self.tree)
 
-    def _take_up_prompt(self) -> None:
+    def _restore_prompt(self) -> None:
         """Begin again from the corpus's own prompt, unless the tree has that already."""
         prompt = prompt_for(self.model, self._prompts, self.tree.prompt)
         if prompt != self.tree.prompt:
@@ -314,3 +370,42 @@ class Session:
         keys = corpus_keys(self.model)
         if prompt not in ("", STARTER_PROMPT) or any(key in self._prompts for key in keys):
             self._prompts |= dict.fromkeys([*keys, vocabulary_key(self.model)], prompt)
+
+
+def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, list[Note]]:
+    """The last model used, or else the newest n-gram that loads, or else the starter."""
+    names: list[str] = []
+    if last_used:
+        for listing in reversed(workspace.models()):
+            if listing.name == last_used:
+                names.insert(0, listing.name)
+            elif listing.usable and listing.kind == NGRAM:
+                names.append(listing.name)
+    problems: list[Note] = []
+    for name in names:
+        try:
+            return _load_with_corpus(workspace, name), problems
+        except EXPECTED as error:
+            problems.append(describe(error))
+
+    corpus = workspace.read(STARTER)
+    name = f"{STARTER}-kn"
+    for _attempt in range(2):  # another app may be making it at this very moment
+        try:
+            if name not in workspace.home.names():
+                return workspace.train(corpus, name=name), problems
+            workspace.wait(name)
+            return workspace.load(name), problems
+        except EXPECTED as error:
+            problem = describe(error)
+    not_saved = Note(sentences(_("The starter model is not saved."), problem.text), problem.hint)
+    return Model.unsaved(name, corpus, workspace.home.downloads), [*problems, not_saved]
+
+
+def _load_with_corpus(workspace: Workspace, name: str) -> Model:
+    """So that a damaged corpus is found now, and not in the middle of a step."""
+    model = workspace.load(name)
+    model.corpus  # noqa: B018
+    return model
+
+

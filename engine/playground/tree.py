@@ -132,7 +132,7 @@ class Tree:
         return text_of(self.path) + self.unfinished
 
     def before_cursor(self) -> Sequence[int]:
-        """The context's tokens, good until the path changes."""
+        """The context's tokens, valid until the path changes."""
         return _PathTokens(self.path, self.cursor)
 
     def add(
@@ -299,7 +299,7 @@ class Tree:
     def _replay(self) -> None:
         tip, cursor = "", 0
         for record in self._journal.news():
-            with suppress(LookupError):  # a line may depend on one that a kill tore
+            with suppress(LookupError):  # a line may depend on one that a kill cut short
                 match record:
                     case ["token", str(key), int(token), spelling, bool(typed), *as_typed]:
                         parent = self._nodes[key]

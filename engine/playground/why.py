@@ -1,11 +1,11 @@
-"""Why a token was likely: the model's own account, and the training text behind it."""
+"""Why a token has its probability: the model's own explanation, and the training text behind it."""
 
 from dataclasses import dataclass
 
 from engine.corpus.codec import Codec
 from engine.corpus.split.copies import Copies, Passage
 from engine.decoding.candidates import Candidate
-from engine.evaluation.perplexity import surprise
+from engine.book.perplexity import surprisal
 from engine.models.explanation import Account
 from engine.playground.explorer import Explorer
 from engine.playground.tree import text_of
@@ -29,7 +29,7 @@ class Why:
     rank: int
     surprise: float
     explanations: tuple[Account, ...]
-    #: The longest end of the context which, with the token, is in the training text.
+    #: The longest suffix of the context which, with the token, is in the training text.
     occurrences: Occurrences | None
     #: The copied span at the cursor, or the last one before it.
     copied: Occurrences | None
@@ -45,10 +45,10 @@ def why(explorer: Explorer, candidate: Candidate, copies: Copies | None) -> Why:
         context=text_of(shown),
         candidate=candidate,
         rank=explorer.selected + 1,
-        surprise=surprise(float(explorer.log_probs()[candidate.id])),
+        surprise=surprisal(float(explorer.log_probs()[candidate.id])),
         explanations=tuple(explorer.model.explain(context, candidate.id)),
-        occurrences=_longest_ending([*context[-_SEARCHED_TOKENS:], candidate.id], copies, codec),
-        copied=_longest_ending([node.token for node in copied_span], copies, codec),
+        occurrences=_longest_suffix([*context[-_SEARCHED_TOKENS:], candidate.id], copies, codec),
+        copied=_longest_suffix([node.token for node in copied_span], copies, codec),
     )
 
 
@@ -65,8 +65,8 @@ def _copied_span(copied: list[bool], cursor: int) -> slice:
     return slice(start, stop)
 
 
-def _longest_ending(tokens: list[int], copies: Copies | None, codec: Codec) -> Occurrences | None:
-    """The longest end of these tokens that training saw."""
+def _longest_suffix(tokens: list[int], copies: Copies | None, codec: Codec) -> Occurrences | None:
+    """The longest suffix of these tokens that is in the training text."""
     if copies is None:
         return None
     length = copies.longest_ending(tokens)

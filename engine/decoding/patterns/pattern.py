@@ -42,6 +42,8 @@ class Slot:
     #: For a literal: the token as it was read, and then any others with the same text.
     #: For a completion: each token that will do.
     tokens: tuple[int, ...] = ()
+    #: For a literal: the stretch of the pattern that it is in.
+    literal: str = ""
 
     @property
     def needs_token(self) -> bool:
@@ -85,12 +87,12 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
         if part == "\\":
             raise UserError(_("The pattern ends in a backslash, which escapes nothing."), _("Write \\\\ for one."))
         if part == "_":
-            slots.append(Slot(SlotKind.ANY_WORD, quoted(part)))
+            slots.append(Slot(SlotKind.ANY_WORD, _quoted(part)))
         elif part == r"\p":
-            slots.append(Slot(SlotKind.PUNCTUATION, quoted(part)))
+            slots.append(Slot(SlotKind.PUNCTUATION, _quoted(part)))
         elif part == "*":
             if not slots or slots[-1].kind is not SlotKind.ANY_RUN:
-                slots.append(Slot(SlotKind.ANY_RUN, quoted(part)))
+                slots.append(Slot(SlotKind.ANY_RUN, _quoted(part)))
         else:
             literal = _ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], part)
             literal_slots, literal_notes = _read_literal(literal, codec, variants)
@@ -113,7 +115,7 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
     return Pattern(slots, is_open, notes)
 
 
-def quoted(text: str) -> Message:
+def _quoted(text: str) -> Message:
     return _("“{text}”", text=text)
 
 
@@ -134,11 +136,12 @@ def _read_literal(
             raise UserError(cause, _("Choose another word."))
         raise UserError(cause, _("Choose another word: _ and * stand for whole ones."))
 
-    part = quoted(label(literal) if literal.isspace() else literal.strip())
+    shown = label(literal) if literal.isspace() else literal.strip()
+    part = _quoted(shown)
     slots = []
     for token in read.ids.tolist():
         alike = variants.get(_bare(codec.tokens[token]), [])
-        slots.append(Slot(SlotKind.LITERAL, part, tuple(dict.fromkeys([token, *alike]))))
+        slots.append(Slot(SlotKind.LITERAL, part, tuple(dict.fromkeys([token, *alike])), shown))
     if codec.has_subwords and text != literal:
         slots.append(Slot(SlotKind.WORD_BREAK, part))
     return slots, read.prompt_remarks()

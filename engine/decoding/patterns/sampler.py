@@ -10,12 +10,12 @@ from engine.base.formatting import clamp
 from engine.base.progress import Progress
 from engine.base.visible import label
 from engine.corpus.corpus import Corpus
-from engine.base.messages import Message, _, ngettext
+from engine.base.messages import _, ngettext
 from engine.decoding.generation import Prompt
 from engine.decoding.patterns.automaton import Automaton
 from engine.decoding.patterns.lookahead import Bigrams, Lookahead
 from engine.decoding.patterns.particle_filter import ParticleFilter, Predictions, Text
-from engine.decoding.patterns.pattern import Pattern, SlotKind
+from engine.decoding.patterns.pattern import Pattern, Slot, SlotKind
 from engine.decoding.rules import History
 from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import setting_name
@@ -120,12 +120,12 @@ def _check_penalties(pattern: Pattern, prompt: Sequence[int], processors: Logits
             history = History(prompt if start == 0 else (), tokens[:index])
             for name, penalty in processors.penalties.items():
                 if penalty(anything, history)[token] == -np.inf:
-                    raise _forbidden(name, label(names[token]), pattern.slots[start + index].part)
+                    raise _forbidden(name, label(names[token]), pattern.slots[start + index])
 
 
-def _forbidden(setting: str, token: str, part: Message) -> UserError:
-    name = setting_name(setting)
-    if part.arguments.get("text") == token:  # the token is the whole part
+def _forbidden(setting: str, token: str, slot: Slot) -> UserError:
+    name, part = setting_name(setting), slot.part
+    if token == slot.literal:
         cause = _("The pattern cannot be met: {setting} forbids {part}.", setting=name, part=part)
     else:
         cause = _(

@@ -8,7 +8,7 @@ import pytest
 from engine import UserError
 from engine.base.progress import silent
 from engine.decoding.settings import Sampler
-from engine.playground.samples import Sheet
+from engine.playground.samples import SampleList
 from engine.playground.session import Session
 from tests.support.texts import TALES, piped
 
@@ -72,11 +72,11 @@ def test_a_text_that_could_go_on_only_with_unk_is_dropped(workspace):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"temperature": 0}, "only possible text.*After “we up”.*cut by ban"),
+        ({"temperature": 0}, "only possible text.*follow “we up”.*cut by ban"),
         ({"prompt": "up"}, "only possible text.*cut by ban"),
-        ({"beam": 1}, "Beam search.*After “we up”.*cut by ban"),
+        ({"beam": 1}, "Beam search.*follow “we up”.*cut by ban"),
         ({"min_tokens": 6}, "1,000 texts in a row"),
-        ({"prompt": "ran", "min_tokens": 2}, "After “ran home”.*cut by min-tokens"),
+        ({"prompt": "ran", "min_tokens": 2}, "follow “ran home”.*cut by min-tokens"),
         ({"prompt": "up", "pattern": "*"}, "pattern cannot be met"),
     ],
 )
@@ -116,8 +116,8 @@ def test_the_stream_stops_and_says_why(session):
     assert session.view().candidate_list.kept == 0
 
 
-def test_the_sheet_is_filled(session):
-    entries = list(session.draw(Sheet(), silent))
+def test_the_list_of_samples_is_filled(session):
+    entries = list(session.draw(SampleList(), silent))
     assert len(entries) == 10
     assert not any("the" in entry.text for entry in entries)
 

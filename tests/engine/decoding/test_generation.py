@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.decoding.batched_beam import batched_search
-from engine.decoding.beam import beam_search, beam_steps
-from engine.decoding.dead_ends import DeadEndError
+from engine.decoding.beam import batched_search, beam_search, beam_steps
 from engine.decoding.generation import Prompt
+from engine.decoding.rules import DeadEndError, Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import PURE_SAMPLING, Sampler
 from engine.playground.beam_trace import trace_beam
 from engine.playground.session import Session
@@ -35,23 +35,23 @@ def test_a_wide_beam_equals_exhaustive_search(seed, length, penalty, least):
 
 
 @given(st.integers(0, 10**6), st.sampled_from([1, 3, 12, 40]), st.integers(1, 6), st.sampled_from([0, 2]))
-def test_beams_abreast_find_what_each_finds_alone(seed, width, length, no_repeat):
+def test_a_batched_search_finds_what_each_prompts_own_does(seed, width, length, no_repeat):
     model = random_model(seed)
-    restraints = Sampler(no_repeat=no_repeat)
+    sampler = Sampler(no_repeat=no_repeat)
     prompts = [[], [2], [3, 0], [2, 3, 2], [3]]  # after an end token, a beam starts out narrower
 
     def alone(prompt, length):
         try:
-            return beam_search(model, prompt, width, length, stop_at_end=False, restraints=restraints)[0]
+            return beam_search(model, prompt, width, length, stop_at_end=False, restraints=sampler)[0]
         except DeadEndError:
             return alone(prompt, length - 1)
 
     read = [Prompt.read(model, prompt) for prompt in prompts]
-    assert batched_search(model, read, width, length, restraints) == [alone(each, length) for each in prompts]
+    assert batched_search(model, read, width, length, sampler) == [alone(each, length) for each in prompts]
 
 
 @pytest.mark.parametrize("name", ["lstm", "transformer", "mix"])
-def test_a_networks_texts_do_not_disturb_each_other_abreast(zoo, name):
+def test_a_networks_texts_do_not_disturb_each_other_in_a_batch(zoo, name):
     saved = zoo.load(name)
     model, texts = saved.language_model, ["The cat", "Once upon a time there was", "A"]
     prompts = [Prompt.read(model, saved.codec.encode_prompt(text).ids.tolist()) for text in texts]
@@ -61,7 +61,8 @@ def test_a_networks_texts_do_not_disturb_each_other_abreast(zoo, name):
 
 def test_only_the_best_extensions_can_finish():
     model = Scripted(lambda _: [0.2, 0, 0.5, 0.3])
-    first = next(beam_steps(model, [2], 2, 5, runners_up=1))
+    processors = LogitsProcessors(Rules(model.codec))
+    [first] = next(beam_steps(model, [Prompt.read(model, [2])], processors, 2, 5, runners_up=1))
     assert [hypothesis.tokens for hypothesis in first.live] == [(2,), (3,)]
     assert [hypothesis.tokens for hypothesis in first.pruned] == [(0,)]
     assert first.finished == []
@@ -145,7 +146,7 @@ def test_requests_that_make_no_sense_are_refused(zoo, options):
 
 
 @pytest.mark.parametrize("options", [{}, {"temperature": 0}, {"top_k": 2}, {"beam": 5}])
-def test_no_unit_is_empty_however_likely_the_model_finds_it(workspace, options):
+def test_no_sequence_is_empty_however_likely_the_model_finds_it(workspace, options):
     model = workspace.train(piped("a\nb\nc\n" * 5), order=1, tokens="space")
     assert all(sample.text for sample in model.generate(samples=5, seed=0, **options))
     [long] = model.generate(no_stop=True, max_tokens=60, seed=0, **options)
@@ -157,7 +158,7 @@ def test_no_unit_is_empty_however_likely_the_model_finds_it(workspace, options):
     assert end.p > 0.4  # the model's own probability, which scoring uses, is as it was
 
 
-def test_no_unit_is_only_white_space(workspace):
+def test_no_sequence_is_only_white_space(workspace):
     model = workspace.train(piped("a b c\nd e f\n"), order=1, tokens="char", unit="line")
     assert all(sample.text.strip() for sample in model.generate(samples=200, seed=0))
 
@@ -181,7 +182,7 @@ def test_novel_samples_of_one_stream_are_nowhere_in_it(workspace):
 
 
 @pytest.mark.parametrize("name", ["kn", "lstm"])
-def test_the_playground_writes_what_generate_does(workspace, adopt, name):
+def test_the_playground_generates_what_generate_does(workspace, adopt, name):
     adopt(name)
     session = Session(workspace)
     session.use(name)

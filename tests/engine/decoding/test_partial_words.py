@@ -9,7 +9,7 @@ import pytest
 from engine import UserError
 from engine.base.progress import silent
 from engine.decoding.settings import Sampler
-from engine.playground.samples import Sheet
+from engine.playground.samples import SampleList
 from engine.playground.session import Session
 from tests.support.texts import piped
 
@@ -147,9 +147,9 @@ def test_the_users_own_words_finish_it_or_follow_it(session, words, text):
     assert session.text() == text
 
 
-def test_the_beam_view_and_the_sheet_finish_it(session):
+def test_the_beam_view_and_the_list_of_samples_finish_it(session):
     assert "".join(session.beam(2, silent).plain.pieces) == " tiger slept </s>"
-    entry, *_ = session.draw(Sheet(setup=session.setup()), silent)
+    entry, *_ = session.draw(SampleList(setup=session.setup()), silent)
     assert entry.whole_text == "a big tiger slept"
     session.open_entry(entry)
     assert session.text() == "a big tiger slept\n"

@@ -1,4 +1,4 @@
-"""Samples that fit a pattern, held against a list of every text."""
+"""Constrained generation: samples that match a pattern, held against a list of every text."""
 
 import itertools
 import math
@@ -15,11 +15,11 @@ from engine import UserError
 from engine.base.progress import Cancelled
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
-from engine.decoding.patterns import fitting
+from engine.decoding.patterns import sampler as pattern_sampler
 from engine.decoding.patterns.automaton import START, Automaton
-from engine.decoding.patterns.bigrams import Bigrams
-from engine.decoding.patterns.parsing import parse
-from engine.decoding.patterns.thinning import thin
+from engine.decoding.patterns.lookahead import Bigrams
+from engine.decoding.patterns.pattern import parse
+from engine.decoding.patterns.particle_filter import resample
 from engine.decoding.samples import samples
 from engine.decoding.settings import Request, Sampler
 from tests.support.models import Scripted
@@ -99,8 +99,8 @@ def test_the_last_word_is_worked_towards_and_not_forced():
 
 
 def test_for_a_bigram_the_lookahead_is_exact_so_one_particle_will_do(workspace, monkeypatch):
-    monkeypatch.setattr(fitting, "_MOST_PARTICLES", 1)
-    monkeypatch.setattr(fitting, "_FEWEST_PARTICLES", 1)
+    monkeypatch.setattr(pattern_sampler, "MAX_PARTICLES", 1)
+    monkeypatch.setattr(pattern_sampler, "MIN_PARTICLES", 1)
     text = piped("a a a b\na a b c\na a a a\nb c c\nb b a c\na a\nc b\n")
     model = workspace.train(text, tokens="space", order=2, smoothing="mle")
     assert model.codec.tokens[2:] == ["a", "b", "c"]
@@ -127,20 +127,20 @@ def test_the_stand_in_sums_over_the_next_token_as_a_bigram_does(zoo, name):
 @given(st.text("ab_*", min_size=1, max_size=6), st.text("abc", min_size=1, max_size=8))
 def test_the_automaton_takes_just_the_texts_that_a_regular_expression_does(pattern, text):
     codec = Scripted(long_memory).codec
-    automaton, place = Automaton(parse(" ".join(pattern), codec), codec), START
+    automaton, state = Automaton(parse(" ".join(pattern), codec), codec), START
     for token in [*codec.encode_prompt(" ".join(text)).ids, codec.end]:
-        place = automaton.after(place, token)
-    assert (automaton.goal in place) == bool(re.fullmatch(as_regex(pattern), text))
+        state = automaton.after(state, token)
+    assert (automaton.goal in state) == bool(re.fullmatch(as_regex(pattern), text))
 
 
-def test_thinning_keeps_each_weight_on_average_and_the_heavy_ones_always():
+def test_resampling_keeps_each_weight_on_average_and_the_heavy_ones_always():
     weights, rng = np.array([50, 0, 9, 3, 2, 1, 1, 0.5]), np.random.default_rng(0)
     totals = np.zeros(len(weights))
     for _ in range(4000):
-        kept, chances = thin(weights, 4, 0, rng)
+        kept, keep_probs = resample(weights, 4, 0, rng)
         assert len(kept) == 4
         assert kept[:2].tolist() == [0, 2]
-        totals[kept] += weights[kept] / chances
+        totals[kept] += weights[kept] / keep_probs
     assert totals / 4000 == pytest.approx(weights, rel=0.12)
 
 
@@ -171,7 +171,7 @@ def test_every_kind_fits_a_pattern_and_reports_its_own_probability(zoo, name):
         ({}, "the FOX * ran. She *", r"(?s)the fox\b.*ran\. She.*"),
     ],
 )
-def test_each_kind_of_token_and_unit(workspace, reading, pattern, regex):
+def test_each_kind_of_token_and_sequence(workspace, reading, pattern, regex):
     model = workspace.train("starter", order=3, **reading)
     found = model.generate(pattern=pattern, samples=4, max_tokens=60, seed=0)
     assert [bool(re.fullmatch(regex, each.text)) for each in found] == [True] * 4, found
@@ -208,7 +208,7 @@ def test_a_blank_is_one_chinese_character_under_any_tokens_and_sampler(workspace
 
 def taken_by(wildcard, codec):
     automaton = Automaton(parse(wildcard, codec), codec)
-    return {codec.tokens[token] for token in np.flatnonzero(automaton.moves(START)[1])}
+    return {codec.tokens[token] for token in np.flatnonzero(automaton.transitions(START)[1])}
 
 
 def test_among_words_the_wildcards_look_past_a_tokens_spacing(workspace):
@@ -237,7 +237,7 @@ def test_samples_follow_the_models_distribution_given_where_the_punctuation_is(p
     assert_follows(counts, enumerated(long_memory, with_c_for_the_comma, 5))
 
 
-def test_among_pieces_a_word_after_the_prompt_gets_its_space(workspace):
+def test_among_subwords_a_word_after_the_prompt_gets_its_space(workspace):
     [sample] = workspace.train("starter", tokens="subword").generate(
         "He looked", pattern="at _ door.", seed=0
     )
@@ -246,7 +246,7 @@ def test_among_pieces_a_word_after_the_prompt_gets_its_space(workspace):
 
 def test_a_backslash_escapes(workspace):
     model = workspace.train(piped("a_b\na*b\na\\b\n"), tokens="char", order=2)
-    assert [model.generate(pattern=rf"a\{mark}b")[0].text for mark in "_*\\"] == ["a_b", "a*b", "a\\b"]
+    assert [model.generate(pattern=rf"a\{sign}b")[0].text for sign in "_*\\"] == ["a_b", "a*b", "a\\b"]
     assert {each.text for each in model.generate(pattern=r"a\pb", samples=30, seed=0)} == {
         "a_b",
         "a*b",
@@ -278,7 +278,7 @@ def test_novel_and_a_ban_go_with_a_pattern(zoo):
         ("* newt *", {}, "does not know “newt”"),
         ("red * sleeps fox", {}, "“sleeps fox”"),
         ("blue * fox *", {}, "“fox”"),
-        ("red _", {}, "its end"),
+        ("red _", {}, "the end of the pattern"),
         (r"red \p *", {}, r"“\\p”"),
         ("red _ runs", {"max_tokens": 2}, "no room for “runs”"),
         ("* owl *", {"ban": "OWL"}, "ban forbids “owl”"),

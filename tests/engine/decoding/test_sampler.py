@@ -5,35 +5,37 @@ from hypothesis import strategies as st
 
 from engine import UserError
 from engine.base.arrays import log
+from engine.base.messages import in_english
 from engine.base.settings import specs
+from engine.book.sampling import greedy
 from engine.decoding.candidates import candidates
-from engine.decoding.chain import Chain
-from engine.decoding.continuations import collect
-from engine.decoding.generation import Prompt, generate
-from engine.decoding.history import History, Rules
-from engine.decoding.penalties import RESTRAINTS
-from engine.decoding.sampler import LINKS, greedy
+from engine.decoding.generation import Prompt, generate_batch, generate_steps
+from engine.decoding.penalties import PENALTIES
+from engine.decoding.rules import History, Rules
+from engine.decoding.sampler import WARPERS, LogitsProcessors
 from engine.decoding.settings import Sampler
+from tests.support.catalogue import pseudo, pseudo_catalogue, speaking
 from tests.support.models import Scripted
 
 CODEC = Scripted(lambda _: np.zeros(10)).codec
-MID_UNIT = History(prompt=[2])
+MID_SEQUENCE = History(prompt=[2])
 
 
 def distribution(probs, dtype=np.float64, **settings):
     """The sampler's, over the ordinary tokens. Those are ids 2 and up."""
     log_probs = log(np.array([0, 0, *probs])).astype(dtype).astype(float)
-    return Chain.of(Sampler(**settings), Rules(CODEC)).apply(log_probs, MID_UNIT)
+    return LogitsProcessors.of(Sampler(**settings), Rules(CODEC)).apply(log_probs, MID_SEQUENCE)
 
 
 def sampled(probs, dtype=np.float64, **settings):
     return distribution(probs, dtype, **settings).probs_of(2 + np.arange(len(probs))).tolist()
 
 
-def written(model, links, prompt, length):
-    chain = Chain(Rules(model.codec), links)
+def generated(model, penalty, prompt, length):
+    warpers = {"greedy": lambda logits, history: greedy(logits)}
+    processors = LogitsProcessors(Rules(model.codec), {"own": penalty}, warpers)
     rngs = [np.random.default_rng(0)]
-    [continuation] = collect(generate(model, [Prompt.read(model, prompt)], chain, rngs, length))
+    [continuation] = generate_batch(model, [Prompt.read(model, prompt)], processors, rngs, length)
     return continuation.tokens
 
 
@@ -98,20 +100,20 @@ def test_top_k_changes_only_the_sampled_column():
     assert [candidate.cut for candidate in listed] == [None, None, "top-k"]
 
 
-def test_each_step_records_which_link_cut_what():
+def test_each_step_records_which_setting_cut_what():
     model = Scripted(lambda _: [0.05, 0.3, 0.35, 0.2, 0.1])
-    chain = Chain.of(Sampler(top_k=3, top_p=0.8), Rules(model.codec))
-    [steps] = generate(model, [Prompt.read(model, [2])], chain, [np.random.default_rng(0)], max_tokens=1)
-    listed = candidates(steps[0].log_probs, steps[0].distribution, model.codec, 5)
+    processors = LogitsProcessors.of(Sampler(top_k=3, top_p=0.8), Rules(model.codec))
+    [step] = generate_steps(model, Prompt.read(model, [2]), processors, np.random.default_rng(0), max_tokens=1)
+    listed = candidates(step.log_probs, step.distribution, model.codec, 5)
     cuts = {candidate.token: candidate.cut for candidate in listed}
     assert cuts == {"a": None, "<unk>": "never generated", "b": None, "c": "top-p", "</s>": "top-k"}
 
 
 def test_no_token_is_made_up_when_only_unk_is_possible():
     only_unk = np.array([-np.inf, 0, -np.inf])
-    left = Chain.of(Sampler(top_p=0.5), Rules(CODEC)).apply(only_unk, MID_UNIT)
+    left = LogitsProcessors.of(Sampler(top_p=0.5), Rules(CODEC)).apply(only_unk, MID_SEQUENCE)
     assert left.tokens.tolist() == []
-    assert "only <unk>" in str(left.dead_end)
+    assert "only <unk>" in left.dead_end.explanation
 
 
 def test_draws_follow_the_distribution():
@@ -127,15 +129,25 @@ def never_again(logits, history):
     return new_logits
 
 
-def test_a_link_sees_the_prompt_and_all_that_has_been_generated():
+def test_a_processor_sees_the_prompt_and_all_that_has_been_generated():
     model = Scripted(lambda _: [0, 0, 0.4, 0.3, 0.2, 0.1])
-    assert written(model, {"never again": never_again, "greedy": greedy}, prompt=[3], length=3) == [2, 4, 5]
+    assert generated(model, never_again, prompt=[3], length=3) == [2, 4, 5]
 
 
-def test_a_link_that_leaves_nothing_stops_the_text():
+def test_a_processor_that_leaves_nothing_stops_the_text():
     model = Scripted(lambda _: [0, 0, 0.4, 0.6])
-    assert written(model, {"never again": never_again, "greedy": greedy}, prompt=[3], length=3) == [2]
+    assert generated(model, never_again, prompt=[3], length=3) == [2]
 
 
-def test_every_setting_of_the_sampler_has_a_link():
-    assert [*LINKS, *RESTRAINTS] == list(specs(Sampler))
+def test_every_setting_of_the_sampler_has_a_processor():
+    assert [*WARPERS, *PENALTIES] == list(specs(Sampler))
+
+
+def test_labels_are_translated_and_what_scripts_read_is_not():
+    sampler, probs = Sampler(temperature=0, ban=("the",)), [0.6, 0.4]
+    with speaking(pseudo_catalogue()):
+        _, second = candidates(log(np.array([0, 0, *probs])), distribution(probs, temperature=0), CODEC, 2)
+        assert pseudo("greedy") in sampler.label
+        assert pseudo("greedy") in second.fate
+        assert str(sampler) == in_english(sampler.label) == "greedy, ban “the”"
+        assert second.cut == "greedy"

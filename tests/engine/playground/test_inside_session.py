@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from engine import UserError
-from engine.playground.remarks import NoInside
 from engine.playground.session import Session
 
 
@@ -33,7 +32,7 @@ def likeliest(session):
     return [candidate.p for candidate in session.view().candidate_list.candidates]
 
 
-def test_the_tint_is_the_chosen_units_value_after_each_token_before_the_cursor(inside):
+def test_the_colouring_is_the_chosen_neurons_activation_after_each_token_before_the_cursor(inside):
     session = inside("lstm")
     session.lens.choose(7)
     session.step()
@@ -50,21 +49,21 @@ def test_the_tint_is_the_chosen_units_value_after_each_token_before_the_cursor(i
         session.lens.choose(32)
 
 
-def test_a_hold_changes_the_candidates_at_once_and_ends_with_the_view(inside):
+def test_a_clamp_changes_the_candidates_at_once_and_ends_with_the_view(inside):
     session = inside("lstm")
-    free, tint = likeliest(session), settled(session).tint
+    free, activations = likeliest(session), settled(session).tint
     session.lens.clamp_at(1.0)
     assert likeliest(session) != pytest.approx(free, abs=1e-5)
-    last = len(tint) - 1
-    assert settled(session).tint == pytest.approx(tint | {last: 1}, abs=1e-3)
-    session.write(Path("held.json"))
-    assert json.loads(Path("held.json").read_text())["hold"] == {"unit": 0, "value": 1, "since": last}
+    last = len(activations) - 1
+    assert settled(session).tint == pytest.approx(activations | {last: 1}, abs=1e-3)
+    session.write(Path("clamped.json"))
+    assert json.loads(Path("clamped.json").read_text())["hold"] == {"unit": 0, "value": 1, "since": last}
     session.stop_looking_inside()
     assert likeliest(session) == pytest.approx(free, abs=1e-5)
 
 
 @pytest.mark.parametrize("change", ["take_back", "regenerate", "short prompt", "long prompt", "checkpoint"])
-def test_a_hold_goes_on_acting_on_whatever_is_written_next(inside, change):
+def test_a_clamp_goes_on_acting_on_whatever_is_generated_next(inside, change):
     session = inside("lstm")
     session.lens.choose(4)
     session.lens.clamp_at(-0.5)
@@ -82,7 +81,7 @@ def test_a_hold_goes_on_acting_on_whatever_is_written_next(inside, change):
     assert view.tint[0] != pytest.approx(-0.5)
 
 
-def test_the_tint_is_the_chosen_heads_attention_and_the_heads_go_round(inside):
+def test_the_colouring_is_the_chosen_heads_attention_and_the_heads_go_round(inside):
     session = inside("transformer")
     session.move(-3)
     session.lens.shift(layers=-1, heads=3)
@@ -112,4 +111,4 @@ def test_it_opens_on_an_empty_text_and_closes_for_a_model_with_no_inside(inside,
     session.use("kn")
     assert session.view().inside is None
     session.look_inside()
-    assert session.remarks[-1] == NoInside("kn")
+    assert "kn is not a network" in session.remarks[-1].text

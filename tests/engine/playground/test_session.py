@@ -229,7 +229,7 @@ def test_two_models_side_by_side(session, adopt, zoo):
     )
 
 
-def test_why_gives_the_chain_the_passages_and_the_copied_source(session):
+def test_why_gives_the_backoff_terms_the_passages_and_the_copied_source(session):
     session.set_prompt("Then the cat sat on the wall and watched the road")
     why = session.why()
     assert sum(row.amount for row in why.explanations[0].rows) == pytest.approx(why.candidate.p)
@@ -278,7 +278,7 @@ def test_copy_marks_follow_the_model(workspace, session):
         assert {token.copied for token in tokens.values()} == {copied}
 
 
-def test_an_end_token_is_not_taken_where_a_unit_begins(session):
+def test_an_end_token_is_not_taken_where_a_sequence_begins(session):
     session.set_prompt("")
     session.explorer.select(rank_of(session.explorer.log_probs(), 0) - 1)
     session.take()

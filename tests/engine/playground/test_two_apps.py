@@ -7,8 +7,9 @@ from dataclasses import asdict
 import pytest
 
 from engine.decoding.settings import Sampler
-from engine.playground.samples import Entry, Sheet
+from engine.playground.samples import ListedSample, SampleList
 from engine.playground.session import Session
+from tests.support.catalogue import pseudo, pseudo_catalogue, speaking
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def apps(workspace):
 
 
 def sample(text, kept=True):
-    return Entry("starter-kn", "", "", (2,), "", text, False, kept)
+    return ListedSample("starter-kn", "", "", (2,), "", text, False, kept)
 
 
 def keep(session, text):
@@ -46,7 +47,7 @@ def test_the_samples_that_each_keeps_are_all_kept(workspace, apps):
     assert sorted(entry.text for entry in first.open_sheet().kept) == kept(workspace)
 
 
-def test_a_sample_that_one_lets_go_is_not_brought_back_by_the_other(workspace, apps):
+def test_a_sample_that_one_releases_is_not_brought_back_by_the_other(workspace, apps):
     first, second = apps
     keep(first, "owl")
     second.open_sheet()
@@ -58,8 +59,8 @@ def test_a_sample_that_one_lets_go_is_not_brought_back_by_the_other(workspace, a
     assert kept(workspace) == ["hen", "owl"]
 
 
-def test_an_older_sheet_opens_whole_and_a_sample_that_both_keep_is_kept_once(workspace, apps):
-    sheet = Sheet((sample("owl"), sample("fox", kept=False)), pattern="o*", size=20)
+def test_an_older_list_opens_whole_and_a_sample_that_both_keep_is_kept_once(workspace, apps):
+    sheet = SampleList((sample("owl"), sample("fox", kept=False)), pattern="o*", size=20)
     (workspace.home.sessions / "sheet.json").write_text(json.dumps(asdict(sheet)))
     for session in (Session(workspace), Session(workspace)):
         assert session.sheet == sheet
@@ -120,3 +121,15 @@ def test_one_apps_text_outlasts_the_others_deleting_the_tree(workspace, apps):
     again = Session(workspace)
     assert (again.text(), again.tree.prompt) == ("The  OWL ran", "The  OWL")
     assert not any("hen" in branch.text for branch in again.tree.branches())
+
+
+def test_samples_drawn_in_one_language_stand_in_another(workspace, apps):
+    first, _ = apps
+    first.sheet = SampleList((sample("owl", kept=False),), first.setup())
+    first.save()
+    with speaking(pseudo_catalogue()):
+        again = Session(workspace)
+        assert pseudo("temperature") in again.sheet.setup.sampler
+        assert not first.sheet.needs_drawing(again.setup())
+        again.sampler = Sampler(top_k=3)
+        assert first.sheet.needs_drawing(again.setup())

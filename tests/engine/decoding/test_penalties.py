@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.decoding.history import History
+from engine.decoding.rules import History
 from engine.decoding.penalties import no_repeat, repetition_penalty
 from tests.support.texts import piped
 
@@ -53,7 +53,7 @@ def test_a_word_is_banned_whole_in_any_case_and_spelling(workspace, tokens):
     assert all(re.search(rf"\b{word}\b", texts) for word in ("there", "other", "it", "was"))
 
 
-def test_a_word_cannot_be_spelled_round_a_ban_in_smaller_pieces(workspace):
+def test_a_word_cannot_be_spelled_round_a_ban_in_smaller_subwords(workspace):
     model = workspace.train("starter", tokens="subword", order=2)
 
     def cut_after(prompt):
@@ -71,7 +71,7 @@ def test_among_characters_a_letter_is_banned_everywhere(zoo):
 
 
 @pytest.mark.parametrize("tokens", ["word", "subword"])
-def test_chinese_is_banned_though_it_has_no_spaces_and_its_pieces_may_be_bytes(workspace, tokens):
+def test_chinese_is_banned_though_it_has_no_spaces_and_its_subwords_may_be_bytes(workspace, tokens):
     text = piped(
         "春眠不覺曉\n春風又一年\n春風吹又生\n夜來風雨聲\n" + "".join(f"春風{n}\n春眠{n}\n" for n in range(20))
     )
@@ -89,12 +89,12 @@ def test_beam_search_heeds_them_and_reports_the_models_own_probability(zoo):
     options = {"beam": 4, "max_tokens": 30, "no_stop": True}
     [free] = model.generate("The cat", **options)
     favourite = max(filter(str.isalpha, free.tokens), key=free.tokens.count).lower()
-    [held] = model.generate("The cat", **options, ban=favourite, no_repeat=2, repetition_penalty=1.2)
-    pairs = list(zip(held.ids, held.ids[1:], strict=False))
-    assert favourite not in map(str.lower, held.tokens)
+    [constrained] = model.generate("The cat", **options, ban=favourite, no_repeat=2, repetition_penalty=1.2)
+    pairs = list(zip(constrained.ids, constrained.ids[1:], strict=False))
+    assert favourite not in map(str.lower, constrained.tokens)
     assert len(set(pairs)) == len(pairs)
-    ids = np.array([*model.codec.encode_prompt("The cat").ids, *held.ids])
-    assert held.log_prob == pytest.approx(model.language_model.score(ids)[2:].sum(), abs=1e-3)
+    ids = np.array([*model.codec.encode_prompt("The cat").ids, *constrained.ids])
+    assert constrained.log_prob == pytest.approx(model.language_model.score(ids)[2:].sum(), abs=1e-3)
 
 
 def test_the_penalty_changes_which_text_the_beam_finds(zoo):

@@ -1,0 +1,312 @@
+"""What the guided lesson finds at each step, in numbers from the user's own text and models."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.base.arrays import exp_or_infinity
+from engine.base.formatting import SIGNIFICANT, percent, show, show_perplexity
+from engine.base.messages import Message, _, in_english, ngettext, sentences
+from engine.base.notes import Note
+from engine.base.visible import label
+from engine.decoding.settings import Sampler
+from engine.evaluation.counts import Listed
+from engine.kinds import NGRAM, TRANSFORMER, is_recurrent
+from engine.lab.neurons import NeuronRow
+from engine.lab.subjects import best_of
+from engine.lab.verdicts import ContextNeeded, GradientReach, MemoryFindings, SparsityGrows
+from engine.library.listing import Listing
+from engine.playground.beam_trace import BeamTrace
+from engine.playground.session import Session
+from engine.playground.why import Why
+
+#: Says whether a model is of the sort that a step is about.
+Family = Callable[[Listing], bool]
+
+_SAME_PERPLEXITY = 1.02  # two perplexities within this ratio are about the same
+
+
+class Models(NamedTuple):
+    """The models of one text, oldest first."""
+
+    listings: list[Listing]
+
+    def finished(self, family: Family) -> list[Listing]:
+        return [listing for listing in self.listings if listing.status == "done" and family(listing)]
+
+    def best(self, family: Family) -> Listing | None:
+        return best_of(self.finished(family))
+
+
+def is_add_one(listing: Listing) -> bool:
+    return listing.kind == NGRAM and listing.run.sizes.get("smoothing") == "add"
+
+
+def is_other_ngram(listing: Listing) -> bool:
+    return listing.kind == NGRAM and not is_add_one(listing)
+
+
+def is_recurrent_network(listing: Listing) -> bool:
+    return is_recurrent(listing.kind)
+
+
+def is_transformer(listing: Listing) -> bool:
+    return listing.kind == TRANSFORMER
+
+
+def counting(session: Session, listed: Listed) -> Note:
+    """The maximum likelihood estimate of the commonest continuation."""
+    context = listed.written_beginning
+    if not listed.counts:
+        return Note(
+            _("The text never has “{context}”, so counting alone can say nothing of what comes next.", context=context)
+        )
+    if context:
+        occurrences = ngettext(
+            "The text has “{context}” {count:,} time.",
+            "The text has “{context}” {count:,} times.",
+            listed.total,
+            context=context,
+        )
+        variety = ngettext("It goes on in {count:,} way.", "It goes on in {count:,} ways.", listed.distinct)
+    else:
+        occurrences = ngettext(
+            "The text has {count:,} such n-gram.", "The text has {count:,} such n-grams.", listed.total
+        )
+        variety = ngettext("There is {count:,} distinct one.", "There are {count:,} distinct ones.", listed.distinct)
+    commonest = listed.counts[0]
+    estimate = _(
+        "The commonest is “{tokens}”, so counting gives it {times:,} / {total:,} = {probability}. "
+        "Anything unseen would get 0.",
+        tokens=" ".join(map(label, commonest.tokens[len(listed.beginning) :])),
+        times=commonest.count,
+        total=listed.total,
+        probability=percent(commonest.count / listed.total),
+    )
+    return Note(sentences(occurrences, variety, estimate))
+
+
+def smoothing(session: Session, why: Why) -> Note:
+    """A token's probability by counting alone and under the model, and what is left for unseen tokens."""
+    model, counts = session.model, session.model.ngram_counts
+    context = [model.codec.end, *session.explorer.context()]
+    listed = counts.listed(counts.longest_seen(model.usual_order, context), context, top=0)
+    times_next = {each.ids[-1]: each.count for each in listed.counts}
+    unseen_probs = np.delete(np.exp(session.explorer.log_probs()), list(times_next))
+
+    facts = {
+        "token": label(why.candidate.token),
+        "counted": percent(times_next.get(why.candidate.id, 0) / max(listed.total, 1)),
+        "model": model.name,
+        "smoothed": percent(why.candidate.p),
+    }
+    if listed.written_beginning:
+        estimates = _(
+            "After “{context}”, counting gives “{token}” {counted}, and {model} gives it {smoothed}.",
+            context=listed.written_beginning,
+            **facts,
+        )
+    else:
+        estimates = _("With no context, counting gives “{token}” {counted}, and {model} gives it {smoothed}.", **facts)
+    reserve = ngettext(
+        "The model sets {share} aside for the {count:,} token that never came here.",
+        "The model sets {share} aside for the {count:,} tokens that never came here.",
+        len(unseen_probs),
+        share=percent(float(unseen_probs.sum())),
+    )
+    return Note(sentences(estimates, reserve))
+
+
+def sampling(session: Session, sampler: Sampler) -> Note:
+    """Always at the end of the prompt, so that one temperature can be compared with another."""
+    cursor = session.tree.cursor
+    session.return_to_prompt()
+    try:
+        listed = session.explorer.candidates_around(0, sampler)
+    finally:
+        session.tree.cursor = cursor
+
+    if sampler.top_p < 1:
+        survivors = ngettext(
+            "At temperature {t:g} and top-p {p:g}, {kept:,} of {count:,} token could follow the prompt.",
+            "At temperature {t:g} and top-p {p:g}, {kept:,} of {count:,} tokens could follow the prompt.",
+            listed.vocabulary_size,
+            t=sampler.temperature,
+            p=sampler.top_p,
+            kept=listed.kept,
+        )
+    else:
+        survivors = ngettext(
+            "At temperature {t:g}, {kept:,} of {count:,} token could follow the prompt.",
+            "At temperature {t:g}, {kept:,} of {count:,} tokens could follow the prompt.",
+            listed.vocabulary_size,
+            t=sampler.temperature,
+            kept=listed.kept,
+        )
+    best = max(listed.candidates, key=lambda candidate: candidate.p_sampled)
+    effect = _(
+        "“{token}” is drawn {sampled} of the time, where the model gave it {probability}. "
+        "Higher is wilder; 0 is greedy, and soon loops.",
+        token=label(best.token),
+        sampled=percent(best.p_sampled),
+        probability=percent(best.p),
+    )
+    return Note(sentences(survivors, effect))
+
+
+def searching(session: Session, trace: BeamTrace) -> Note:
+    """Beam search's text against greedy decoding's."""
+    greedy_length, beam_length = len(trace.greedy.tokens), len(trace.plain.tokens)
+    log_ratio = trace.plain.total - trace.greedy.total
+    greedy = ngettext("Greedy wrote {count:,} token.", "Greedy wrote {count:,} tokens.", greedy_length)
+    if math.isclose(log_ratio, 0, abs_tol=1e-6):
+        return Note(sentences(greedy, _("Here beam search found nothing more probable.")))
+    beam = ngettext(
+        "Beam search found a text of {count:,} token that is {ratio} times as probable.",
+        "Beam search found a text of {count:,} tokens that is {ratio} times as probable.",
+        beam_length,
+        ratio=show(exp_or_infinity(log_ratio), SIGNIFICANT),
+    )
+    moral = _("Every token lowers the probability, so the likeliest text is short and dull.")
+    return Note(sentences(greedy, beam, moral if beam_length <= greedy_length else None))
+
+
+class Validation(NamedTuple):
+    """A model's validation perplexity, and the text that it was measured on."""
+
+    model: str
+    perplexity: float
+    text_name: Message
+
+
+def training(family: Family, *rival_families: Family) -> Callable[[Session, Models], Note | None]:
+    """Sets the family's newest model beside the best of each other. It finds nothing until one has finished."""
+
+    def find(session: Session, models: Models) -> Note | None:
+        finished = models.finished(family)
+        if not finished:
+            return None
+        newest = _validation(finished[-1])
+        if newest is None:
+            return Note(
+                _(
+                    "{model} is trained, but has no perplexity: this text has too little to test it on.",
+                    model=finished[-1].name,
+                )
+            )
+        rivals = filter(None, map(models.best, rival_families))
+        return compared(newest, list(filter(None, map(_validation, rivals))))
+
+    return find
+
+
+def compared(ours: Validation, rivals: list[Validation]) -> Note:
+    own = _(
+        "{model} has perplexity {perplexity} on {text}.",
+        model=ours.model,
+        perplexity=show_perplexity(ours.perplexity),
+        text=ours.text_name,
+    )
+    return Note(sentences(own, *(_verdict(ours, rival) for rival in rivals)))
+
+
+def _verdict(ours: Validation, rival: Validation) -> Message:
+    """Perplexities can be compared only on the same text."""
+    facts = {"rival": rival.model, "perplexity": show_perplexity(rival.perplexity)}
+    if in_english(rival.text_name) != in_english(ours.text_name):
+        return _("{rival} has {perplexity}, but on {text}.", text=rival.text_name, **facts)
+    lower, higher = sorted([ours.perplexity, rival.perplexity])
+    if higher <= _SAME_PERPLEXITY * lower:
+        return _("That is about the same as {rival}, at {perplexity}.", **facts)
+    if ours.perplexity > rival.perplexity:
+        return _("There it is worse than {rival}, at {perplexity}.", **facts)
+    return _("There it is better than {rival}, at {perplexity}.", **facts)
+
+
+def _validation(listing: Listing) -> Validation | None:
+    perplexity, text_name = listing.run.valid_perplexity, listing.valid_text
+    return Validation(listing.name, perplexity, text_name) if perplexity and text_name else None
+
+
+def sparsity(session: Session, found: SparsityGrows) -> Note:
+    unseen = _(
+        "{bigrams:.0%} of the bigrams in new text were never seen, and {ngrams:.0%} of the {order}-grams.",
+        bigrams=found.unseen_bigrams,
+        ngrams=found.unseen_at_top,
+        order=found.top_order,
+    )
+    if found.enough_order == found.top_order:
+        gain = _("This text still gains at order {order}.", order=found.top_order)
+    else:
+        gain = _("Counting gains next to nothing past order {order}.", order=found.enough_order)
+    copied = _(
+        "At order {order}, with no smoothing, {share:.0%} of what it generates is copied.",
+        order=found.top_order,
+        share=found.copied_at_top,
+    )
+    return Note(sentences(unseen, gain, copied))
+
+
+def forgetting(session: Session, found: MemoryFindings) -> Note:
+    """The n-gram model of the highest order and the newest network, of those that the lab tested."""
+    listings = [session.workspace.listing(each.model) for each in found.findings]
+    orders = {each.name: each.run.sizes["order"] for each in listings if "order" in each.run.sizes}
+    of_ngram = None
+    if ngram := max(orders, key=orders.__getitem__, default=None):
+        of_ngram = ngettext(
+            "{model} can see only the last {count:,} token.",
+            "{model} can see only the last {count:,} tokens.",
+            orders[ngram] - 1,
+            model=ngram,
+        )
+    for network in reversed(found.findings):
+        if network.gradient:
+            return Note(sentences(of_ngram, _context_used(network), _gradient_size(network.gradient)))
+    return Note(sentences(of_ngram, _("No network was among the models tested.")))
+
+
+def _context_used(network: ContextNeeded) -> Message:
+    model, tokens = network.model, network.tokens or 0
+    if network.is_most_tried:
+        return ngettext(
+            "{model} may use the {count:,} token tried.", "{model} may use all {count:,} tokens tried.", tokens, model=model
+        )
+    return ngettext(
+        "{model} uses at most {count:,} token.", "{model} uses at most {count:,} tokens.", tokens, model=model
+    )
+
+
+def _gradient_size(reach: GradientReach) -> Message:
+    if reach.has_faded:
+        return ngettext(
+            "At {count:,} token back its gradient, which it learns from, is under {share:.0%} of the nearest's.",
+            "At {count:,} tokens back its gradient, which it learns from, is under {share:.0%} of the nearest's.",
+            reach.tokens_back,
+            share=reach.share,
+        )
+    return ngettext(
+        "At {count:,} token back its gradient, which it learns from, is still {share:.0%} of the nearest's.",
+        "At {count:,} tokens back its gradient, which it learns from, is still {share:.0%} of the nearest's.",
+        reach.tokens_back,
+        share=reach.share,
+    )
+
+
+def tracking(session: Session, row: NeuronRow) -> Note:
+    """How well the best neuron tracks a feature of the text."""
+    facts = {"neuron": row.unit, "feature": row.about, "score": row.score, "untrained": row.untrained}
+    if row.found:
+        text = _(
+            "Nobody asked it to, yet neuron {neuron} has learned to track “{feature}”. "
+            "It scores {score:.2f} out of 1, where an untrained network's best has {untrained:.2f}.",
+            **facts,
+        )
+    else:
+        text = _(
+            "No neuron has clearly learned to track “{feature}”. The best, neuron {neuron}, "
+            "scores {score:.2f} out of 1, where an untrained network's best has {untrained:.2f}.",
+            **facts,
+        )
+    return Note(text)
