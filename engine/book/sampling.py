@@ -49,7 +49,8 @@ def temperature(logits: np.ndarray, t: float) -> np.ndarray:
 
     A temperature below 1 sharpens the distribution, and one above 1 flattens it.
     """
-    return logits * (1 / t)
+    new_logits: np.ndarray = logits * (1 / t)
+    return new_logits
 
 
 def keep_only(logits: np.ndarray, tokens: np.ndarray | int) -> np.ndarray:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.base.arrays import Floats, Ids
-from engine.corpus.codec import Codec
 from engine.base.messages import Message, _
+from engine.corpus.codec import Codec
+from engine.decoding.ranking import best_first
 from engine.decoding.rules import History
 from engine.decoding.sampler import Distribution
-from engine.decoding.ranking import best_first
 from engine.decoding.settings import Sampler, setting_name
 
 

@@ -101,7 +101,9 @@ class DeadEnd:
         if self.settings:
             return _("Every token that the model allows is cut by {settings}.", settings=names)
         if self.letters:
-            return _("The model gives probability 0 to every word beginning “{letters}”.", letters=self.letters)
+            return _(
+                "The model gives probability 0 to every word beginning “{letters}”.", letters=self.letters
+            )
         return _("The model allows only <unk> or an empty sequence, which are never generated.")
 
 

@@ -5,7 +5,7 @@
     token = draw(softmax(logits))
 
 The bans and penalties of `penalties.py` come first. Then come the *warpers*, which are the functions of
-`book/sampling.py`: temperature or greedy, top-k, top-p and min-p. What each one cut is recorded for the screen.
+`book/sampling.py`: temperature or greedy, top-k, top-p and min-p. Each cut is recorded, for the screen.
 """
 
 from collections.abc import Callable

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.base.errors import UserError
+from engine.base.messages import Message, _, ngettext
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.corpus import Corpus
-from engine.base.messages import Message, _, ngettext
 from engine.decoding.beam import beam_search
 from engine.decoding.generation import BATCH_SIZE, Prompt, generate_batch
 from engine.decoding.patterns.pattern import parse

@@ -35,7 +35,10 @@ class Sampler(Settings):
         1.0, N_("Keep the fewest tokens whose probabilities add up to p. 1 is off."), low=0, high=1
     )
     min_p: float = setting(
-        0.0, N_("Keep tokens with at least this share of the best one's probability. 0 is off."), low=0, high=1
+        0.0,
+        N_("Keep tokens with at least this share of the best one's probability. 0 is off."),
+        low=0,
+        high=1,
     )
     ban: tuple[str, ...] = setting(
         (), N_("Never generate this word or phrase, in any letter case. It may be repeated.")

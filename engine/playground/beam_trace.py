@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.corpus.codec import PartialWord
-from engine.base.messages import _
 from engine.decoding.beam import BeamStep, Hypothesis, beam_steps, by_score
 from engine.decoding.generation import Prompt
 from engine.decoding.rules import DeadEndError, Rules
@@ -55,7 +55,7 @@ def trace_beam(
     progress: Progress = silent,
     partial: PartialWord | None = None,
 ) -> BeamTrace:
-    """Search from a context, under the sampler's bans and penalties. `join_state` is the codec's, after it."""
+    """Of the sampler, only bans and penalties apply. `join_state` is the codec's, after the context."""
     codec = model.codec
     length = min(_WORDS * codec.tokens_per_word, _MAX_TOKENS)
     prompt = Prompt.read(model, context)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats
-from engine.decoding.ranking import best_first
 from engine.book.perplexity import surprisal
+from engine.decoding.ranking import best_first
 from engine.models.protocol import LanguageModel
 from engine.playground.tree import Node, shared_length, text_of
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from engine.base.arrays import Floats, Ids
 from engine.base.formatting import clamp
+from engine.base.messages import _
+from engine.book.perplexity import entropy, surprisal
 from engine.corpus.codec import Encoded
 from engine.corpus.split.copies import Copies
 from engine.decoding.candidates import candidates, penalised_by
-from engine.base.messages import _
-from engine.book.perplexity import entropy, surprisal
 from engine.decoding.generation import Prompt, generate_steps
 from engine.decoding.ranking import rank_of
 from engine.decoding.rules import DeadEndError, History, Rules
@@ -145,7 +145,9 @@ class Explorer:
         if token is not None:
             self._add(token, log_probs)
         elif distribution.dead_end:
-            raise DeadEndError(_("The text reached a dead end."), distribution.dead_end, _("Take a token back."))
+            raise DeadEndError(
+                _("The text reached a dead end."), distribution.dead_end, _("Take a token back.")
+            )
 
     def type(self, text: Encoded) -> None:
         for position, token in enumerate(text.ids.tolist()):

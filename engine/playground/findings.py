@@ -61,7 +61,10 @@ def counting(session: Session, listed: Listed) -> Note:
     context = listed.written_beginning
     if not listed.counts:
         return Note(
-            _("The text never has “{context}”, so counting alone can say nothing of what comes next.", context=context)
+            _(
+                "The text never has “{context}”, so counting alone can say nothing of what comes next.",
+                context=context,
+            )
         )
     if context:
         occurrences = ngettext(
@@ -75,7 +78,9 @@ def counting(session: Session, listed: Listed) -> Note:
         occurrences = ngettext(
             "The text has {count:,} such n-gram.", "The text has {count:,} such n-grams.", listed.total
         )
-        variety = ngettext("There is {count:,} distinct one.", "There are {count:,} distinct ones.", listed.distinct)
+        variety = ngettext(
+            "There is {count:,} distinct one.", "There are {count:,} distinct ones.", listed.distinct
+        )
     commonest = listed.counts[0]
     estimate = _(
         "The commonest is “{tokens}”, so counting gives it {times:,} / {total:,} = {probability}. "
@@ -109,7 +114,9 @@ def smoothing(session: Session, why: Why) -> Note:
             **facts,
         )
     else:
-        estimates = _("With no context, counting gives “{token}” {counted}, and {model} gives it {smoothed}.", **facts)
+        estimates = _(
+            "With no context, counting gives “{token}” {counted}, and {model} gives it {smoothed}.", **facts
+        )
     reserve = ngettext(
         "The model sets {share} aside for the {count:,} token that never came here.",
         "The model sets {share} aside for the {count:,} tokens that never came here.",
@@ -182,7 +189,7 @@ class Validation(NamedTuple):
 
 
 def training(family: Family, *rival_families: Family) -> Callable[[Session, Models], Note | None]:
-    """Sets the family's newest model beside the best of each other. It finds nothing until one has finished."""
+    """Compares the family's newest model, once one has finished, with each rival family's best."""
 
     def find(session: Session, models: Models) -> Note | None:
         finished = models.finished(family)
@@ -271,7 +278,10 @@ def _context_used(network: ContextNeeded) -> Message:
     model, tokens = network.model, network.tokens or 0
     if network.is_most_tried:
         return ngettext(
-            "{model} may use the {count:,} token tried.", "{model} may use all {count:,} tokens tried.", tokens, model=model
+            "{model} may use the {count:,} token tried.",
+            "{model} may use all {count:,} tokens tried.",
+            tokens,
+            model=model,
         )
     return ngettext(
         "{model} uses at most {count:,} token.", "{model} uses at most {count:,} tokens.", tokens, model=model
@@ -281,14 +291,18 @@ def _context_used(network: ContextNeeded) -> Message:
 def _gradient_size(reach: GradientReach) -> Message:
     if reach.has_faded:
         return ngettext(
-            "At {count:,} token back its gradient, which it learns from, is under {share:.0%} of the nearest's.",
-            "At {count:,} tokens back its gradient, which it learns from, is under {share:.0%} of the nearest's.",
+            "At {count:,} token back its gradient, which it learns from, "
+            "is under {share:.0%} of the nearest token's.",
+            "At {count:,} tokens back its gradient, which it learns from, "
+            "is under {share:.0%} of the nearest token's.",
             reach.tokens_back,
             share=reach.share,
         )
     return ngettext(
-        "At {count:,} token back its gradient, which it learns from, is still {share:.0%} of the nearest's.",
-        "At {count:,} tokens back its gradient, which it learns from, is still {share:.0%} of the nearest's.",
+        "At {count:,} token back its gradient, which it learns from, "
+            "is still {share:.0%} of the nearest token's.",
+        "At {count:,} tokens back its gradient, which it learns from, "
+            "is still {share:.0%} of the nearest token's.",
         reach.tokens_back,
         share=reach.share,
     )

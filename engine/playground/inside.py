@@ -16,8 +16,15 @@ from engine.library.saved import SavedModel
 from engine.models.attention_tables import name_of
 from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent
 from engine.playground.explorer import REACH, Explorer
-from engine.playground.views import AttentionView, InsideView, NeuronView, WeightedToken, NeuronStep, WindowView
 from engine.playground.tree import Node
+from engine.playground.views import (
+    AttentionView,
+    InsideView,
+    NeuronStep,
+    NeuronView,
+    WeightedToken,
+    WindowView,
+)
 
 _NEIGHBOURS, _ATTENDED = 8, 6
 _STEPS = 12  # tokens whose gates are given
@@ -55,7 +62,7 @@ class NeuronInspector(Inspector):
         self._checkpoint = checkpoint
         self.unit = 0
         self.hold: Clamp | None = None
-        #: All the neurons' activations after each node. Those that are out of date stand until they are replaced.
+        #: All the neurons' activations after each node. Stale ones stand until they are replaced.
         self._activations: dict[Node, Floats] = {}
         self._up_to_date: set[Node] = set()
         self._gates: dict[Node, dict[str, Floats]] = {}
@@ -75,7 +82,7 @@ class NeuronInspector(Inspector):
         self.unit = (self.unit + change) % self._network.neurons
 
     def clamp_at(self, value: float | None) -> None:
-        """Clamp the chosen neuron from the last token on, so the candidates change at once. None releases it."""
+        """Clamp the chosen neuron from the last token on, so the candidates change. None releases it."""
         since = max(self._tree.cursor - 1, 0)
         self._set_clamp(None if value is None else Clamp(self.unit, value, since))
 

@@ -119,7 +119,9 @@ class SampleList:
             request = replace(request, max_tokens=_WORDS_OF_A_STREAM * codec.tokens_per_word)
         encoded = codec.encode_for_generation(prompt)
         for each in samples(language_model, encoded, sampler, request, corpus, progress):
-            yield ListedSample(model.name, codec.fingerprint, prompt, each.ids, each.lead, each.text, each.copied)
+            yield ListedSample(
+                model.name, codec.fingerprint, prompt, each.ids, each.lead, each.text, each.copied
+            )
 
     def write_kept(self, path: Path) -> None:
         """One a line or, if any has several lines, with a blank one between."""

@@ -27,7 +27,7 @@ from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.comparison import RunningScore, pair
 from engine.playground.explorer import Explorer
 from engine.playground.inside import Inspector, NeuronInspector, inspector_for
-from engine.playground.samples import ListedSample, SampleSetup, SampleList
+from engine.playground.samples import ListedSample, SampleList, SampleSetup
 from engine.playground.saved_state import Choices, SavedState, corpus_keys, prompt_for, vocabulary_key
 from engine.playground.tree import Tree
 from engine.playground.views import View
@@ -100,7 +100,7 @@ class Session:
         return model.named_weights() if isinstance(model, Mixture) else {}
 
     def turn_weight(self, component: str, steps: int) -> None:
-        """Move one component's weight on to a multiple of a step. The saved mixture stays as it is."""
+        """Move one component's weight to a multiple of a step. The saved mixture stays as it is."""
         mixture = self.explorer.model
         if not isinstance(mixture, Mixture) or component not in self.weights:
             return
@@ -124,7 +124,8 @@ class Session:
         else:
             self._note(
                 _(
-                    "{model} is not a network of nextword's own. Switch to one, or train one, to look inside.",
+                    "{model} is not a network of nextword's own. "
+                    "Switch to one, or train one, to look inside.",
                     model=self.model.name,
                 )
             )
@@ -174,7 +175,12 @@ class Session:
         """Take the selected candidate."""
         candidate = self.explorer.candidate_list(self.sampler).chosen
         if candidate.banned:
-            self._note(_("{token} is never generated here. Type a word of your own instead.", token=label(candidate.token)))
+            self._note(
+                _(
+                    "{token} is never generated here. Type a word of your own instead.",
+                    token=label(candidate.token),
+                )
+            )
         else:
             self.explorer.take(candidate.id)
 
@@ -407,5 +413,3 @@ def _load_with_corpus(workspace: Workspace, name: str) -> Model:
     model = workspace.load(name)
     model.corpus  # noqa: B018
     return model
-
-

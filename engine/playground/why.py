@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from engine.book.perplexity import surprisal
 from engine.corpus.codec import Codec
 from engine.corpus.split.copies import Copies, Passage
 from engine.decoding.candidates import Candidate
-from engine.book.perplexity import surprisal
 from engine.models.explanation import Account
 from engine.playground.explorer import Explorer
 from engine.playground.tree import text_of

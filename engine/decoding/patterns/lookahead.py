@@ -18,10 +18,10 @@ import numpy as np
 from engine.base.arrays import Floats, Ids, log
 from engine.base.formatting import clamp
 from engine.base.messages import _
+from engine.corpus.corpus import Corpus
 from engine.decoding.patterns.automaton import Automaton, AutomatonState
 from engine.decoding.patterns.pattern import SlotKind
 from engine.machine.memory import require_memory
-from engine.corpus.corpus import Corpus
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.model import Ngram
@@ -91,7 +91,9 @@ class Bigrams:
         firsts, seconds = context_of(pairs.key, size), last_token_of(pairs.key, size)
         within_a_sequence = (firsts != end) & (seconds != size)
         firsts, seconds = firsts[within_a_sequence], seconds[within_a_sequence]
-        own = np.exp(pairs.log_prob[within_a_sequence], dtype=np.float64) - backoffs[firsts] * unigrams[seconds]
+        own = (
+            np.exp(pairs.log_prob[within_a_sequence], dtype=np.float64) - backoffs[firsts] * unigrams[seconds]
+        )
 
         # In the table a sequence begins after the start marker, and here after the end token.
         start_marker = size
@@ -112,16 +114,24 @@ class Lookahead:
         self._size = len(bigrams.unigrams)
         self._max_spare = self._spare_tokens(max_tokens)
         numbers = self._size * sum(spare + 1 for spare in self._max_spare)
-        require_memory(numbers * _BYTES_PER_NUMBER, _("There is not enough memory for this pattern."), _("Give a shorter one."))
+        require_memory(
+            numbers * _BYTES_PER_NUMBER,
+            _("There is not enough memory for this pattern."),
+            _("Give a shorter one."),
+        )
 
         #: log β, by the position and then by the tokens allowed beyond those that it needs.
         self._log_beta: dict[int, list[Floats]] = {automaton.goal: [np.zeros(self._size, np.float32)]}
         for position in reversed(range(automaton.goal)):
             self._fill(position)
         #: `_match_probs`, for the texts that go on after the next token.
-        self.match_probs = functools.lru_cache(_CACHE_SIZE)(functools.partial(self._match_probs, may_finish=False))
+        self.match_probs = functools.lru_cache(_CACHE_SIZE)(
+            functools.partial(self._match_probs, may_finish=False)
+        )
 
-    def _match_probs(self, state: AutomatonState, tokens_left: int, may_finish: bool = True) -> tuple[Floats, float]:
+    def _match_probs(
+        self, state: AutomatonState, tokens_left: int, may_finish: bool = True
+    ) -> tuple[Floats, float]:
         """For each next token, the probability of a match in the end, as values × exp(log scale).
 
         The scale is apart because a long literal's probability is too small for a float.

@@ -158,7 +158,9 @@ class ParticleFilter:
 
     def _options(self, particle: Particle, prediction: Prediction) -> _Options:
         state = particle.state
-        probs = prediction.probs_sparing(self.automaton.next_literals(state), self.automaton.next_wildcards(state))
+        probs = prediction.probs_sparing(
+            self.automaton.next_literals(state), self.automaton.next_wildcards(state)
+        )
         return _Options(particle, prediction, probs)
 
     def _finish(self, options: _Options, rng: np.random.Generator) -> Particle | None:

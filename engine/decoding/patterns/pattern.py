@@ -85,7 +85,9 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
     variants = _punctuation_variants(codec)
     for part in _WILDCARD_OR_LITERAL.findall(_space_after(prompt, text, codec) + text):
         if part == "\\":
-            raise UserError(_("The pattern ends in a backslash, which escapes nothing."), _("Write \\\\ for one."))
+            raise UserError(
+                _("The pattern ends in a backslash, which escapes nothing."), _("Write \\\\ for one.")
+            )
         if part == "_":
             slots.append(Slot(SlotKind.ANY_WORD, _quoted(part)))
         elif part == r"\p":
@@ -101,7 +103,9 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
     while slots and slots[-1].kind is SlotKind.WORD_BREAK:
         slots.pop()
     if not slots:
-        raise UserError(_("The pattern has no tokens."), _("Give some text, with _ for a word and * for any run."))
+        raise UserError(
+            _("The pattern has no tokens."), _("Give some text, with _ for a word and * for any run.")
+        )
     if partial:
         # Translators: this names a part of a pattern, in an error.
         word = _("a word beginning “{letters}”", letters=partial.letters)

@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.base.errors import UserError
 from engine.base.formatting import clamp
+from engine.base.messages import _, ngettext
 from engine.base.progress import Progress
 from engine.base.visible import label
 from engine.corpus.corpus import Corpus
-from engine.base.messages import _, ngettext
 from engine.decoding.generation import Prompt
 from engine.decoding.patterns.automaton import Automaton
 from engine.decoding.patterns.lookahead import Bigrams, Lookahead
@@ -72,7 +72,9 @@ class PatternSampler:
     def _not_met(self, furthest: int) -> UserError:
         ahead = self._pattern.slots[furthest:]
         part = next(slot.part for slot in ahead if slot.needs_token)
-        cause = _("The pattern cannot be met: no text that this model began could go on to {part}.", part=part)
+        cause = _(
+            "The pattern cannot be met: no text that this model began could go on to {part}.", part=part
+        )
         if self._processors.penalties or self._processors.rules.min_tokens:
             return UserError(cause, _("Change that part, or lift a ban, no-repeat or min-tokens."))
         return UserError(cause, _("Change that part, or use a model with smoothing."))
@@ -129,7 +131,10 @@ def _forbidden(setting: str, token: str, slot: Slot) -> UserError:
         cause = _("The pattern cannot be met: {setting} forbids {part}.", setting=name, part=part)
     else:
         cause = _(
-            "The pattern cannot be met: {setting} forbids “{token}” in {part}.", setting=name, token=token, part=part
+            "The pattern cannot be met: {setting} forbids “{token}” in {part}.",
+            setting=name,
+            token=token,
+            part=part,
         )
     return UserError(cause, _("Give up one or the other."))
 

@@ -17,7 +17,7 @@ seeds = st.integers(0, 10**6)
 
 
 def random_model(seed):
-    """It never predicts <unk> or an empty sequence, so the product's rules change nothing. Ties are common."""
+    """It never predicts <unk> or an empty sequence, so the product's rules change nothing. Tokens tie."""
 
     def distribution(context):
         weights = np.random.default_rng([seed, len(context), *context]).integers(1, 5, size=5)

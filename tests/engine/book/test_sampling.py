@@ -11,7 +11,11 @@ from engine.decoding.sampler import fast_top_k, fast_top_p
 
 LOGITS = np.log([0.125, 0.5, 0.125, 0.25])
 #: Small counts, so that many tokens tie and some are impossible.
-tied_logits = st.lists(st.integers(0, 5), min_size=1, max_size=30).filter(any).map(lambda counts: log(np.array(counts, float)))
+tied_logits = (
+    st.lists(st.integers(0, 5), min_size=1, max_size=30)
+    .filter(any)
+    .map(lambda counts: log(np.array(counts, float)))
+)
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,8 @@ from engine.corpus.vocabulary import Vocabulary
 from engine.decoding.patterns import sampler as pattern_sampler
 from engine.decoding.patterns.automaton import START, Automaton
 from engine.decoding.patterns.lookahead import Bigrams
-from engine.decoding.patterns.pattern import parse
 from engine.decoding.patterns.particle_filter import resample
+from engine.decoding.patterns.pattern import parse
 from engine.decoding.samples import samples
 from engine.decoding.settings import Request, Sampler
 from tests.support.models import Scripted

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import UserError
-from engine.decoding.rules import History
 from engine.decoding.penalties import no_repeat, repetition_penalty
+from engine.decoding.rules import History
 from tests.support.texts import piped
 
 some_ids = st.lists(st.integers(0, 4), max_size=12)

@@ -103,7 +103,9 @@ def test_top_k_changes_only_the_sampled_column():
 def test_each_step_records_which_setting_cut_what():
     model = Scripted(lambda _: [0.05, 0.3, 0.35, 0.2, 0.1])
     processors = LogitsProcessors.of(Sampler(top_k=3, top_p=0.8), Rules(model.codec))
-    [step] = generate_steps(model, Prompt.read(model, [2]), processors, np.random.default_rng(0), max_tokens=1)
+    [step] = generate_steps(
+        model, Prompt.read(model, [2]), processors, np.random.default_rng(0), max_tokens=1
+    )
     listed = candidates(step.log_probs, step.distribution, model.codec, 5)
     cuts = {candidate.token: candidate.cut for candidate in listed}
     assert cuts == {"a": None, "<unk>": "never generated", "b": None, "c": "top-p", "</s>": "top-k"}
