@@ -97,7 +97,7 @@ def test_the_command_gives_a_line_for_each_task_and_model(cli):
     assert rows[5].keys() >= {"model", "accuracy", "parameters", "steps", "step_seconds"}
     shown = cli("lab", "tasks", "--task", "copy", "--length", 2).out
     assert all(
-        words in shown for words in ("% right", "ms a step", "reads ", "The task is copy, at length 2.")
+        words in shown for words in ("% right", "ms a step", "target ", "The task is copy, at length 2.")
     )
     assert "length cannot be 0" in cli("lab", "tasks", "--length", 0).err
 

@@ -13,7 +13,7 @@ from tests.support.reports import report
 
 #: The names of models, kinds, smoothers, metrics and the corpus, and a word that the user typed.
 NOT_OUR_WORDS = re.compile(
-    r"kn|bigram|starter|ngram|feedforward|rnn|gru|lstm|transformer|kneser|ney|witten|bell|backoff|add|mle|AUC|r|the"
+    r"kn|bigram|starter|ngram|feedforward|rnn|gru|lstm|transformer|kneser|ney|witten|bell|backoff|add|mle|AUC|r|ascii|the"
 )
 TIMES = ("seconds", "step_seconds")
 
