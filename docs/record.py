@@ -1,4 +1,4 @@
-"""Records the real app in a pty, and draws the README's animation and the guide's pictures: `make pictures`."""
+"""Records the app in a pty, and draws the README's animation and the guide's pictures: `make pictures`."""
 
 import tempfile
 import time

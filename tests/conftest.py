@@ -74,14 +74,9 @@ def tiny(write):
 @pytest.fixture
 def step_clock(monkeypatch):
     """For a run by the clock in this process: a machine of a steady speed, where a step takes 10 ms."""
-    from engine.training import plan
-    from engine.training.clock import Stopwatch
-    from engine.training.loop import TrainingLoop
+    from tests.support.networks import use_step_clock  # it loads torch
 
-    steps, step = [], TrainingLoop._step
-    monkeypatch.setattr(TrainingLoop, "_step", lambda loop: steps.append(step(loop)))
-    monkeypatch.setattr(Stopwatch, "read", lambda _: 0.01 * len(steps))
-    monkeypatch.setattr(plan, "_speed_of_products", lambda device, threads: 1e11)
+    use_step_clock(monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -101,3 +101,25 @@ def probability(log_prob: float) -> str:
     if log_prob == -math.inf or log_prob > math.log(_SMALLEST_IN_FULL):
         return decimal(math.exp(log_prob))
     return f"{Decimal(log_prob).exp():.4e}"
+
+
+def bits(value: float | None) -> str:
+    return "–" if value is None else _("{value} bits", value=show(value, ".1f"))
+
+
+def duration(seconds: float) -> Message:
+    if seconds < 10:
+        return _("{seconds:.1f} s", seconds=max(seconds, 0.1))
+    if seconds < 100:
+        return _("{seconds:.0f} s", seconds=seconds)
+    if seconds < 100 * 60:
+        return _("{minutes:.0f} min", minutes=seconds / 60)
+    return _("{hours:.1f} h", hours=seconds / 3600)
+
+
+def file_size(size: int) -> Message:
+    if size >= 1e6:
+        return _("{size:.1f} MB", size=size / 1e6)
+    if size >= 1e3:
+        return _("{size:.0f} kB", size=size / 1e3)
+    return ngettext("{count} byte", "{count} bytes", size)
