@@ -1,255 +1,447 @@
-"""The keys of every screen. A letter, a digit or a sign has one meaning, and so one word, wherever it works.
+"""The one table of actions. The key bindings, the footer, the help, the palette and the lesson all read it.
 
-The arrows, enter, space, tab, escape, + and - act on whatever is in front. A binding's tooltip is its line
-in the help and in the palette; one without is another way to do what one with does.
+To add a view, give it a `Place` here, and an action that opens it. Its class takes `bindings(PLACE)`, and has
+a method `action_NAME` for each `NAME(...)` that the place calls.
+
+A letter, a digit or a sign has one meaning, and so one label, wherever it works. The arrows, enter, space,
+tab, escape, + and - act on whatever is in front.
 """
 
-from dataclasses import replace
+import re
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
 
-from textual.binding import Binding
+from engine.base.messages import N_, Message, _
 
-
-def _key(key: str, action: str, word: str, tooltip: str = "", display: str | None = None) -> Binding:
-    """One that the bottom line shows."""
-    return Binding(key, action, word, key_display=display, tooltip=tooltip)
-
-
-def _quiet(key: str, action: str, word: str = "", tooltip: str = "", display: str | None = None) -> Binding:
-    return replace(_key(key, action, word, tooltip, display), show=False)
+_ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
+_KEY_NAMES = {**_ARROWS, "escape": "esc"}
 
 
-#: On the playground, in the lab, and in each view that fills the screen.
-EVERYWHERE = [
-    _key("L", "app.lesson", "lesson", "Take the guided lesson, or put it away. It keeps its place."),
-    _quiet("N", "app.turn_lesson(1)", "next step", "Go to the lesson's next step."),
-    _quiet("P", "app.turn_lesson(-1)", "previous step", "Go to the lesson's previous step."),
-    _quiet("colon", "app.command_palette", "actions", "Find any action or term by its name."),
-]
+class Reach(IntEnum):
+    """From where an action's key works. From outside the action's place, the key goes there first."""
 
-#: The digits go to a place: three panes, and then the lab's experiments.
-_PANES = [
-    _quiet("1", "go('corpus')", "corpus", "Go to the Corpus pane: how the text was read."),
-    _quiet("2", "go('training')", "training", "Go to the Training pane: the models and their curves."),
-    _quiet("3", "go('generate')", "generate", "Go to the Generate pane: the text and its candidates."),
-]
-_TABS = [
-    _key("4", "go('compare')", "lab", "Lab: compare the models' perplexity."),
-    _quiet("5", "go('decoding')", "decoding", "Lab: greedy, beam search and sampling against real text."),
-    _quiet("6", "go('sparsity')", "sparsity", "Lab: why longer n-grams stop helping."),
-    _quiet("7", "go('memory')", "memory", "Lab: how far back each model remembers."),
-    _quiet("8", "go('units')", "units", "Lab: what a recurrent network's units keep track of."),
-    _quiet("9", "go('tasks')", "tasks", "Lab: what each kind of model can learn to do."),
-    _quiet("R", "go('report')", "report", "Write a report to hand in, with plots."),
-]
-PLACES = [*_PANES, *_TABS]
-
-_HELP = _quiet("question_mark", "help", "help", "List every key, and what each term means.")
-_QUIT = _key("q", "app.quit", "quit", "Quit. Training goes on, and all is saved.")
-
-PLAYGROUND = [
-    _key("o", "open", "open", "Open a text: a file, a folder or a named corpus."),
-    _key("t", "train", "train", "Train a model on the open text."),
-    _quiet("p", "pause", "pause", "Pause training, to stop it for now; or resume it."),
-    _quiet("tab", "cycle(1)", "next", "Go to the next pane."),
-    _quiet("shift+tab", "cycle(-1)"),
-    _quiet("z", "zoom", "zoom", "Fill the screen with this pane, or undo that."),
-    _HELP,
-    _QUIT,
-]
-
-CORPUS = [
-    _key(
-        "O",
-        "change_reading",
-        "reopen",
-        "Read the text another way: its tokens, units, column, encoding, or what to strip.",
-    ),
-    _key("enter", "details", "details", "See all that was taken, cut or skipped.", "enter"),
-    _key("D", "dropped", "dropped", "List each notice, hidden passage, prefix or tag that was left out."),
-    _key("escape", "cancel", "cancel", "Stop reading a text.", "esc"),
-]
-
-TRAINING = [
-    _key("up", "move(-1)", "choose", "Choose a model.", "↑↓"),
-    _quiet("down", "move(1)"),
-    _key("enter", "use", "use", "Generate with the chosen model, even while it trains.", "enter"),
-    _key("p", "pause", "pause"),
-    _key("l", "manage('longer')", "longer", "Train the chosen network for longer."),
-    _key("x", "manage('save')", "save", "Save the training curve, as a PNG or SVG plot."),
-    _key("M", "manage('mix')", "mix", "Mix the chosen model with others, or with a cache."),
-    _key("I", "import", "import", "Import GPT-2 or its kin, an ARPA file or a zip."),
-    _key("d", "manage('delete')", "delete", "Delete the chosen model: remove it for good."),
-]
-
-GENERATE = [
-    _key("space", "play", "write", "Play or pause: let the model write."),
-    _key("up", "choose(-1)", "choose", "Choose a candidate; PgDn jumps ten.", "↑↓"),
-    _quiet("down", "choose(1)"),
-    _quiet("pageup", "choose(-10)"),
-    _quiet("pagedown", "choose(10)"),
-    _key("right", "take", "take", "Take the chosen candidate."),
-    _quiet("enter", "take"),
-    _key("left", "take_back", "back", "Undo: take a token back. It stays in the tree."),
-    _quiet("backspace", "take_back"),
-    _key("e", "dialog('prompt')", "prompt", "Edit the prompt, or paste a text to score."),
-    _key("s", "hold_dial", "sampler", "Set temperature, top-k, top-p, min-p, bans or a mixture's weights."),
-    _key("S", "dialog('sheet')", "samples", "Draw a sheet of ten samples."),
-    _key("m", "dialog('model')", "model", "Switch model."),
-    _key("w", "dialog('why')", "why", "Why this token? And what was copied from where?"),
-    _key("u", "inside", "inside", "Look inside a network: its units, or its attention. Again leaves."),
-    _key("b", "dialog('beam')", "beam", "Beam search from the cursor, step by step."),
-    _key("V", "details", "figures", "Show or hide the details: the sampler's cut, entropy and rank."),
-    _quiet("number_sign", "dialog('counts')", "counts", "Browse the n-grams and their counts."),
-    _quiet("G", "greedy", "greedy", "Switch greedy decoding on or off."),
-    _quiet("n", "step", "step", "Sample one token."),
-    _quiet("i", "dialog('type')", "type", "Put in words of your own."),
-    _quiet("r", "regenerate", "again", "Regenerate from the cursor, or from what you typed."),
-    _quiet("comma", "move(-1)", "cursor back", "Move the cursor back one token."),
-    _quiet("full_stop", "move(1)", "cursor on", "Move the cursor on one token."),
-    _quiet("less_than_sign", "move(-10)", "ten back", "Move the cursor back ten tokens."),
-    _quiet("greater_than_sign", "move(10)", "ten on", "Move the cursor on ten tokens."),
-    _quiet("home", "move(-1000000000)", "start", "Move the cursor to the start."),
-    _quiet("end", "move(1000000000)", "end", "Move the cursor to the end."),
-    _quiet("f", "branch(1)", "next branch", "Go to the next branch at the last fork."),
-    _quiet("F", "branch(-1)", "previous branch", "Go to the previous branch at the last fork."),
-    _quiet("g", "dialog('tree')", "tree", "See the whole tree of branches."),
-    _quiet("c", "tint", "tint", "Colour the text by surprise, entropy, copying or pieces."),
-    _quiet("v", "dialog('versus')", "versus", "Set a second model beside this one."),
-    _key("escape", "look('close')", "text", display="esc"),
-    _key("escape", "end_versus", "one model", display="esc"),
-    _quiet("plus,equals_sign", "pace(1)", "faster", "Stream faster."),
-    _quiet("minus", "pace(-1)", "slower", "Stream slower."),
-    _quiet("y", "copy", "copy", "Copy the text."),
-    _quiet("x", "dialog('save')", "save", "Save the text, or as JSON with each token's figures."),
-]
-
-#: It works only while a model is being slow, and then comes before all others.
-INTERRUPT = _key("escape", "interrupt", "cancel", display="esc")
-
-#: These work only while a dial is held.
-DIALS = [
-    _key("left", "shift_dial(-1)", "dial", "Choose a dial.", "←→"),
-    _quiet("right", "shift_dial(1)"),
-    _key("up", "turn_dial(1)", "turn", "Turn it; the candidates follow.", "↑↓"),
-    _quiet("down", "turn_dial(-1)"),
-    _key("G", "held_greedy", "greedy"),
-    _key("escape,enter", "release_dial", "done", "Let go of the dials.", "esc"),
-]
-
-#: These work only in the inside view, and each only for its kind of network.
-INSIDE = [
-    _key("U", "look('next_feature')", "feature", "Go to the best unit for the next feature."),
-    _key("j", "look('shift', 1)", "next", "Go to the next unit, or a Transformer's next head.", "j k"),
-    _quiet("k", "look('shift', -1)", "previous", "Go to the previous unit or head."),
-    _key("J", "look('shift_layer', 1)", "layer", "Go to a Transformer's next layer.", "J K"),
-    _quiet("K", "look('shift_layer', -1)", "previous layer", "Go to its previous layer."),
-    _key("h", "look('hold', 1)", "hold", "Hold the unit higher, from here on.", "h H"),
-    _quiet("H", "look('hold', -1)", "hold lower", "Hold the unit lower."),
-    _quiet("0", "look('let_go')", "let go", "Let the unit go."),
-    _key("a", "look('ask_for_unit')", "ask", "Ask for a unit by number, or by a word that it answers to."),
-]
-
-SHEET = [
-    _quiet("up", "choose(-1)", "choose", "Choose a sample.", "↑↓"),
-    _quiet("down", "choose(1)"),
-    _quiet("pageup", "choose(-10)"),
-    _quiet("pagedown", "choose(10)"),
-    _key("space", "keep", "keep", "Keep the chosen sample, or let it go."),
-    _key("r", "again", "again", "Draw the samples again. Those that are kept stay."),
-    _key("enter", "open", "open", "Open the chosen sample in the Generate pane.", "enter"),
-    _key("slash", "pattern", "pattern", "Give a pattern that every sample must fit."),
-    _key("e", "prompt", "prompt", "Edit the samples' prompt."),
-    _key("x", "save", "save", "Save the samples that are kept."),
-    _key("X", "only_new", "only new", "Throw away copies of the text, or stop doing so."),
-    _key("plus,equals_sign", "resize(1)", "more", "Draw ten more samples at a time.", "+ -"),
-    _quiet("minus", "resize(-1)", "fewer", "Draw ten fewer samples at a time."),
-    _quiet("S", "leave", "samples"),
-]
-
-COUNTS = [
-    _key("left", "order(-1)", "order", "Change the order of the n-grams.", "←→"),
-    _quiet("right", "order(1)"),
-    _key("enter", "follow", "what follows", "List what follows the chosen n-gram.", "enter"),
-    _key("e", "begin_with", "prompt", "List the n-grams that begin with words of your own."),
-    _key("asterisk", "all", "all", "List all the n-grams."),
-    _quiet("number_sign", "leave", "counts"),
-]
-
-BEAM = [
-    _key("left", "step(-1)", "step", "Step through the search; Home and End go to its ends.", "←→"),
-    _quiet("right,space", "step(1)"),
-    _quiet("home", "step(-1000)"),
-    _quiet("end", "step(1000)"),
-    _key("plus,equals_sign", "widen(1)", "width", "Widen the beam.", "+ -"),
-    _quiet("minus", "widen(-1)", "narrower", "Narrow the beam."),
-    _key("up", "choose(-1)", "result", "Choose a result.", "↑↓"),
-    _quiet("down", "choose(1)"),
-    _key("enter", "take", "take it", "Take the chosen result of the search into the text.", "enter"),
-    _quiet("b", "leave", "beam"),
-]
-
-TREE = [
-    _key("enter", "visit", "go there", "Go to the chosen branch.", "enter"),
-    _key("d", "clear", "delete", "Delete all the branches."),
-    _quiet("g", "leave", "tree"),
-]
-
-WHY = [
-    _key("left", "choose(-1)", "other candidates", "Explain another candidate.", "←→"),
-    _quiet("right", "choose(1)"),
-    _quiet("w", "leave", "why"),
-]
-
-TASK = _key("t", "task", "train", "Train on another task, length or seed, under 9.")
-_APPLY = _key("enter", "apply", "use", "Generate with the chosen decoding strategy.", "enter")
-#: The way to each of the lab's keys that works in one experiment only.
-EXPERIMENT_OF = {_APPLY: "5", TASK: "9"}
-#: These need an experiment's result.
-ON_RESULT = [
-    _key("space", "move(0, 0, 1)", "plots", "Show the next plot, or the samples."),
-    _key("z", "zoom", "zoom", "Fill the screen with the plot, or undo that."),
-    _key("x", "save", "save", "Save the experiment's plots, as PNG or SVG."),
-    _key("S", "samples", "samples", "Read all the experiment's samples and notes."),
-]
-LAB = [
-    _key("tab", "turn(1)", "next", "Go to the next experiment."),
-    _quiet("shift+tab", "turn(-1)"),
-    _key("up", "move(-1, 0)", "row", "Choose a row, and see its samples.", "↑↓"),
-    _quiet("down", "move(1, 0)"),
-    _APPLY,
-    _key("enter", "run", "write", display="enter"),
-    TASK,
-    *ON_RESULT,
-    _key("m", "models", "model", "Choose the models to test."),
-    _key("left", "move(0, -1)", "figure", "Choose a figure, and read what it means.", "←→"),
-    _quiet("right", "move(0, 1)"),
-    _key("T", "text", "test on", "Test on a file instead of the held-out text."),
-    _key("r", "again", "again", "Run the experiment again."),
-    _key("escape", "back", "back", "Cancel the experiment, or leave the lab.", "esc"),
-]
+    PLACE = 0
+    ANY_PANE = 1
+    ANY_VIEW = 2
 
 
-def _from_any_pane(pane: str, bindings: list[Binding], keys: str) -> list[Binding]:
-    chosen = [binding for binding in bindings if binding.key in keys.split()]
-    return [_quiet(each.key, f"in_pane({pane!r}, {each.action!r})", each.description) for each in chosen]
+@dataclass(frozen=True, eq=False)
+class Action:
+    id: str
+    #: The default keys, with | between. The first is the one that is shown.
+    keys: str
+    #: The function that it runs: `choose(-1)` is `action_choose(-1)` of its place's widget.
+    call: str
+    #: A word or two for the footer, and a line without which the help and the palette do not list it.
+    label: str = ""
+    description: str = ""
+    footer: bool = False
+    #: The id of the action that does the opposite, if their keys are shown together.
+    pair: str = ""
+    reach: Reach = Reach.PLACE
+    #: Whether it takes its key before a text field, or any other action, can.
+    priority: bool = False
+    #: The id of the action that leads to where it works, if that is only a part of its place.
+    opened_by: str = ""
+
+    @property
+    def key(self) -> str:
+        """As the user reads it."""
+        first = self.keys.split("|")[0]
+        return _KEY_NAMES.get(first, first)
+
+    @property
+    def only_moves(self) -> bool:
+        """Whether it is one of a pair of arrows, which move about in a list."""
+        return bool(self.pair) and self.key in _ARROWS.values()
+
+    @property
+    def paired_keys(self) -> str:
+        if not self.pair:
+            return self.key
+        return ("" if self.only_moves else " ").join([self.key, ACTIONS[self.pair].key])
+
+    @property
+    def listed_key(self) -> str:
+        """For the help, in which the opposite action has a line of its own unless it is an arrow."""
+        return self.paired_keys if self.only_moves else self.key
+
+    @property
+    def place(self) -> "Place":
+        return _PLACE_OF[self]
+
+    @property
+    def route(self) -> "list[Action]":
+        """The actions that lead from the playground to where this one works."""
+        opener = ACTIONS.get(self.opened_by or self.place.opened_by)
+        return [*opener.route, opener] if opener else []
 
 
-#: A pane's keys that bring it forward, and work, from the other two.
-FROM_ANY_PANE = [
-    *_from_any_pane("corpus", CORPUS, "O"),
-    *_from_any_pane("training", TRAINING, "M I"),
-    *_from_any_pane("generate", GENERATE, "space e s S m w u b V number_sign G n i r g c v"),
-]
+class Place:
+    """A pane, a view or a dialog, with the actions that work there."""
+
+    def __init__(self, *actions: Action, title: str = "", opened_by: str = "") -> None:
+        self.actions, self.title, self.opened_by = actions, title, opened_by
+
+    @property
+    def heading(self) -> str:
+        if not self.opened_by:
+            return _(self.title)
+        opener = ACTIONS[self.opened_by]
+        if opener.place is PLAYGROUND:  # so this is a pane
+            return f"{opener.key} {_(self.title)}"
+        # Translators: a heading in the help, such as "Beam search, after b".
+        return _("{view}, after {key}", view=_(self.title), key=opener.key)
+
+    @property
+    def listed(self) -> list[Action]:
+        return [action for action in self.actions if action.description]
 
 
-#: These leave the lab or a view that has no use of its own for them, and then do as they always do.
-FROM_ANY_VIEW = [
-    _quiet(each.key, f"app.in_playground({each.key!r})", each.description)
-    for each in (*PLACES, *PLAYGROUND, *GENERATE)
-    if each in PLACES or each.key in ("o", "t", "w", "b", "u", "number_sign")
-]
-#: The playground's own, which work in the lab too.
-ALSO_IN_LAB = [
-    *(replace(each, show=False) for each in (*_TABS, _HELP, _QUIT)),
-    *(each for each in FROM_ANY_VIEW if each.key == TASK.key),
-]
+def keyed(template: str, /, **arguments: Any) -> Message:
+    """Like `_`, where each `{ID_key}` in the template is the key of the action with that id."""
+    keys = {f"{name}_key": ACTIONS[name].key for name in re.findall(r"\{(\w+)_key\}", template)}
+    return _(template, **keys, **arguments)
+
+
+ANY_PANE, ANY_VIEW = Reach.ANY_PANE, Reach.ANY_VIEW
+
+# fmt: off
+ANYWHERE = Place(
+    Action("lesson", "L", "app.lesson", N_("lesson"),
+           N_("Take the guided lesson, or put it away. It keeps its place."), footer=True),
+    Action("next_step", "N", "app.turn_lesson(1)", N_("next step"), N_("Go to the lesson's next step.")),
+    Action("previous_step", "P", "app.turn_lesson(-1)", N_("previous step"),
+           N_("Go to the lesson's previous step.")),
+    Action("code", "C", "app.code", N_("code"),
+           N_("Show the code behind what is on screen, from the book."), footer=True),
+    Action("palette", ":", "app.command_palette", N_("actions"), N_("Find any action or term by its name.")),
+    title=N_("Anywhere"),
+)
+
+PLAYGROUND = Place(
+    Action("open", "o", "open", N_("open"),
+           N_("Open a text: a file, a folder or a named corpus."), footer=True, reach=ANY_VIEW),
+    Action("train", "t", "train", N_("train"),
+           N_("Train a model on the open text."), footer=True, reach=ANY_VIEW),
+    Action("pause", "p", "pause", N_("pause"), N_("Pause training, to stop it for now; or resume it.")),
+    Action("next_pane", "tab", "cycle(1)", N_("next"), N_("Go to the next pane.")),
+    Action("previous_pane", "shift+tab", "cycle(-1)"),
+    Action("zoom", "z", "zoom", N_("zoom"), N_("Fill the screen with this pane, or undo that.")),
+    Action("corpus", "1", "pane('corpus')", N_("corpus"),
+           N_("Go to the Corpus pane: how the text was read."), reach=ANY_VIEW),
+    Action("training", "2", "pane('training')", N_("training"),
+           N_("Go to the Training pane: the models and their curves."), reach=ANY_VIEW),
+    Action("generate", "3", "pane('generate')", N_("generate"),
+           N_("Go to the Generate pane: the text and its candidates."), reach=ANY_VIEW),
+    title=N_("The playground"),
+)
+
+PLAYGROUND_AND_LAB = Place(
+    Action("compare", "4", "tab('compare')", N_("lab"),
+           N_("Lab: compare the models' perplexity."), footer=True, reach=ANY_VIEW),
+    Action("decoding", "5", "tab('decoding')", N_("decoding"),
+           N_("Lab: greedy, beam search and sampling against real text."), reach=ANY_VIEW),
+    Action("sparsity", "6", "tab('sparsity')", N_("sparsity"),
+           N_("Lab: why longer n-grams stop helping."), reach=ANY_VIEW),
+    Action("memory", "7", "tab('memory')", N_("memory"),
+           N_("Lab: how far back each model remembers."), reach=ANY_VIEW),
+    Action("units", "8", "tab('units')", N_("neurons"),
+           N_("Lab: what a recurrent network's neurons keep track of."), reach=ANY_VIEW),
+    Action("tasks", "9", "tab('tasks')", N_("tasks"),
+           N_("Lab: what each kind of model can learn to do."), reach=ANY_VIEW),
+    Action("report", "R", "tab('report')", N_("report"),
+           N_("Write a report to hand in, with plots."), reach=ANY_VIEW),
+    Action("help", "?", "help", N_("help"), N_("List every key, and what each term means.")),
+    Action("quit", "q", "app.quit", N_("quit"), N_("Quit. Training goes on, and all is saved."), footer=True),
+    title=N_("The playground and the lab"),
+)
+
+GENERATE = Place(
+    Action("play", "space", "play", N_("play"),
+           N_("Play or pause: let the model generate text."), footer=True, reach=ANY_PANE),
+    Action("choose", "up", "choose(-1)", N_("choose"),
+           N_("Choose a candidate; PgDn jumps ten."), footer=True, pair="choose_down"),
+    Action("choose_down", "down", "choose(1)"),
+    Action("choose_page_up", "pageup", "choose(-10)"),
+    Action("choose_page_down", "pagedown", "choose(10)"),
+    Action("take", "right|enter", "take", N_("take"), N_("Take the chosen candidate."), footer=True),
+    Action("take_back", "left|backspace", "take_back", N_("back"),
+           N_("Undo: take a token back. It stays in the tree."), footer=True),
+    Action("prompt", "e", "prompt", N_("prompt"),
+           N_("Edit the prompt, or paste a text to score."), footer=True, reach=ANY_PANE),
+    Action("sliders", "s", "sliders", N_("sampler"),
+           N_("Set temperature, top-k, top-p, min-p, bans or a mixture's weights."),
+           footer=True, reach=ANY_PANE),
+    Action("samples", "S", "samples", N_("samples"),
+           N_("Generate ten samples."), footer=True, reach=ANY_PANE),
+    Action("model", "m", "model", N_("model"), N_("Switch model."), footer=True, reach=ANY_PANE),
+    Action("why", "w", "why", N_("why"),
+           N_("Why this token? And what was copied from where?"), footer=True, reach=ANY_VIEW),
+    Action("inside", "u", "inside", N_("inside"),
+           N_("Look inside a network, at its neurons or its attention; or stop."),
+           footer=True, reach=ANY_VIEW),
+    Action("beam", "b", "beam", N_("beam"),
+           N_("Beam search from the cursor, step by step."), footer=True, reach=ANY_VIEW),
+    Action("details", "V", "details", N_("details"),
+           N_("Show or hide the details: the sampler's cut, entropy and rank."), footer=True, reach=ANY_PANE),
+    Action("counts", "#", "counts", N_("counts"), N_("Browse the n-grams and their counts."), reach=ANY_VIEW),
+    Action("greedy", "G", "greedy", N_("greedy"), N_("Switch greedy decoding on or off."), reach=ANY_PANE),
+    Action("step", "n", "step", N_("step"), N_("Sample one token."), reach=ANY_PANE),
+    Action("type", "i", "type", N_("type"), N_("Put in words of your own."), reach=ANY_PANE),
+    Action("regenerate", "r", "regenerate", N_("again"),
+           N_("Regenerate from the cursor, or from what you typed."), reach=ANY_PANE),
+    Action("cursor_back", ",", "move(-1)", N_("cursor back"), N_("Move the cursor back one token.")),
+    Action("cursor_on", ".", "move(1)", N_("cursor on"), N_("Move the cursor on one token.")),
+    Action("cursor_ten_back", "<", "move(-10)", N_("ten back"), N_("Move the cursor back ten tokens.")),
+    Action("cursor_ten_on", ">", "move(10)", N_("ten on"), N_("Move the cursor on ten tokens.")),
+    Action("cursor_start", "home", "move(-1000000000)", N_("start"), N_("Move the cursor to the start.")),
+    Action("cursor_end", "end", "move(1000000000)", N_("end"), N_("Move the cursor to the end.")),
+    Action("next_branch", "f", "branch(1)", N_("next branch"), N_("Go to the next branch at the last fork.")),
+    Action("previous_branch", "F", "branch(-1)", N_("previous branch"),
+           N_("Go to the previous branch at the last fork.")),
+    Action("tree", "g", "tree", N_("tree"), N_("See the whole tree of branches."), reach=ANY_PANE),
+    Action("colouring", "c", "colouring", N_("colouring"),
+           N_("Colour the text by surprisal, entropy, copying or tokens."), reach=ANY_PANE),
+    Action("versus", "v", "versus", N_("versus"), N_("Set a second model beside this one."), reach=ANY_PANE),
+    Action("end_versus", "escape", "end_versus", N_("one model"), footer=True),
+    Action("interrupt", "escape", "interrupt", N_("cancel"), footer=True, priority=True),
+    Action("faster", "+|=", "speed(1)", N_("faster"), N_("Stream faster.")),
+    Action("slower", "-", "speed(-1)", N_("slower"), N_("Stream slower.")),
+    Action("copy", "y", "copy", N_("copy"), N_("Copy the text.")),
+    Action("save_text", "x", "save", N_("save"), N_("Save the text, or as JSON with each token's scores.")),
+    title=N_("Generate"), opened_by="generate",
+)
+
+TRAINING = Place(
+    Action("choose_model", "up", "move(-1)", N_("choose"),
+           N_("Choose a model."), footer=True, pair="choose_model_down"),
+    Action("choose_model_down", "down", "move(1)"),
+    Action("use_model", "enter", "use", N_("use"),
+           N_("Generate with the chosen model, even while it trains."), footer=True),
+    Action("pause_model", "p", "pause", N_("pause"), footer=True),
+    Action("train_longer", "l", "longer", N_("longer"),
+           N_("Train the chosen network for longer."), footer=True),
+    Action("save_curve", "x", "save", N_("save"),
+           N_("Save the training curve, as a PNG or SVG plot."), footer=True),
+    Action("mix", "M", "mix", N_("mix"),
+           N_("Mix the chosen model with others, or with a cache."), footer=True, reach=ANY_PANE),
+    Action("import", "I", "import", N_("import"),
+           N_("Import GPT-2 or its kin, an ARPA file or a zip."), footer=True, reach=ANY_PANE),
+    Action("delete_model", "d", "delete", N_("delete"),
+           N_("Delete the chosen model: remove it for good."), footer=True),
+    title=N_("Training"), opened_by="training",
+)
+
+CORPUS = Place(
+    Action("reopen", "O", "reopen", N_("reopen"),
+           N_("Read the text another way: its tokens, sequences, column, encoding, or what to strip."),
+           footer=True, reach=ANY_PANE),
+    Action("corpus_details", "enter", "details", N_("details"),
+           N_("See all that was taken, cut or skipped."), footer=True),
+    Action("dropped", "D", "dropped", N_("dropped"),
+           N_("List each notice, hidden passage, prefix or tag that was left out."), footer=True),
+    Action("cancel_reading", "escape", "cancel", N_("cancel"), N_("Stop reading a text."), footer=True),
+    title=N_("Corpus"), opened_by="corpus",
+)
+
+SLIDERS = Place(
+    Action("previous_slider", "left", "choose_slider(-1)", N_("slider"),
+           N_("Choose a slider."), footer=True, pair="next_slider"),
+    Action("next_slider", "right", "choose_slider(1)"),
+    Action("slider_up", "up", "move_slider(1)", N_("adjust"),
+           N_("Adjust the slider; the candidates follow."), footer=True, pair="slider_down"),
+    Action("slider_down", "down", "move_slider(-1)"),
+    Action("sliders_greedy", "G", "sliders_greedy", N_("greedy"), footer=True),
+    Action("leave_sliders", "escape|enter", "leave_sliders", N_("done"),
+           N_("Leave the sliders."), footer=True),
+    title=N_("The sampler"), opened_by="sliders",
+)
+
+SAMPLES = Place(
+    Action("choose_sample", "up", "choose(-1)", N_("choose"),
+           N_("Choose a sample."), pair="choose_sample_down"),
+    Action("choose_sample_down", "down", "choose(1)"),
+    Action("samples_page_up", "pageup", "choose(-10)"),
+    Action("samples_page_down", "pagedown", "choose(10)"),
+    Action("keep_sample", "space", "keep", N_("keep"),
+           N_("Keep the chosen sample, or let it go."), footer=True),
+    Action("resample", "r", "again", N_("again"),
+           N_("Generate the samples again. Those that are kept stay."), footer=True),
+    Action("open_sample", "enter", "open", N_("open"),
+           N_("Open the chosen sample in the Generate pane."), footer=True),
+    Action("pattern", "/", "pattern", N_("pattern"),
+           N_("Give a pattern that every sample must fit."), footer=True),
+    Action("samples_prompt", "e", "prompt", N_("prompt"), N_("Edit the samples' prompt."), footer=True),
+    Action("save_samples", "x", "save", N_("save"), N_("Save the samples that are kept."), footer=True),
+    Action("only_new", "X", "only_new", N_("only new"),
+           N_("Throw away copies of the text, or stop doing so."), footer=True),
+    Action("more_samples", "+|=", "resize(1)", N_("more"),
+           N_("Generate ten more samples at a time."), footer=True, pair="fewer_samples"),
+    Action("fewer_samples", "-", "resize(-1)", N_("fewer"), N_("Generate ten fewer samples at a time.")),
+    Action("leave_samples", "S", "leave", N_("samples")),
+    title=N_("The samples"), opened_by="samples",
+)
+
+#: The Generate pane passes these on to its inside view. Each works only for its kind of network.
+INSIDE = Place(
+    Action("next_feature", "U", "look('next_feature')", N_("feature"),
+           N_("Go to the best neuron for the next feature."), footer=True),
+    Action("next_neuron", "j", "look('shift', 1)", N_("next"),
+           N_("Go to the next neuron, or a Transformer's next head."), footer=True, pair="previous_neuron"),
+    Action("previous_neuron", "k", "look('shift', -1)", N_("previous"),
+           N_("Go to the previous neuron or head.")),
+    Action("next_layer", "J", "look('shift_layer', 1)", N_("layer"),
+           N_("Go to a Transformer's next layer."), footer=True, pair="previous_layer"),
+    Action("previous_layer", "K", "look('shift_layer', -1)", N_("previous layer"),
+           N_("Go to a Transformer's previous layer.")),
+    Action("clamp_higher", "h", "look('clamp_neuron', 1)", N_("clamp"),
+           N_("Clamp the neuron at a higher value, from here on."), footer=True, pair="clamp_lower"),
+    Action("clamp_lower", "H", "look('clamp_neuron', -1)", N_("clamp lower"),
+           N_("Clamp the neuron at a lower value.")),
+    Action("unclamp", "0", "look('unclamp')", N_("unclamp"), N_("Unclamp the neuron.")),
+    Action("ask_for_neuron", "a", "look('ask_for_neuron')", N_("ask"),
+           N_("Ask for a neuron by number, or by a word that it responds to."), footer=True),
+    Action("leave_inside", "escape", "look('close')", N_("text"), footer=True),
+    title=N_("Inside a network"), opened_by="inside",
+)
+
+COUNTS = Place(
+    Action("lower_order", "left", "order(-1)", N_("order"),
+           N_("Change the order of the n-grams."), footer=True, pair="higher_order"),
+    Action("higher_order", "right", "order(1)"),
+    Action("what_follows", "enter", "follow", N_("what follows"),
+           N_("List what follows the chosen n-gram."), footer=True),
+    Action("counts_prompt", "e", "begin_with", N_("prompt"),
+           N_("List the n-grams that begin with words of your own."), footer=True),
+    Action("all_counts", "*", "all", N_("all"), N_("List all the n-grams."), footer=True),
+    Action("leave_counts", "#", "leave", N_("counts")),
+    title=N_("The counts"), opened_by="counts",
+)
+
+WHY = Place(
+    Action("why_previous", "left", "choose(-1)", N_("other candidates"),
+           N_("Explain another candidate."), footer=True, pair="why_next"),
+    Action("why_next", "right", "choose(1)"),
+    Action("leave_why", "w", "leave", N_("why")),
+    title=N_("Why this token"), opened_by="why",
+)
+
+BEAM = Place(
+    Action("beam_back", "left", "step(-1)", N_("step"),
+           N_("Step through the search; Home and End go to its ends."), footer=True, pair="beam_on"),
+    Action("beam_on", "right|space", "step(1)"),
+    Action("beam_start", "home", "step(-1000)"),
+    Action("beam_end", "end", "step(1000)"),
+    Action("wider_beam", "+|=", "widen(1)", N_("width"),
+           N_("Widen the beam."), footer=True, pair="narrower_beam"),
+    Action("narrower_beam", "-", "widen(-1)", N_("narrower"), N_("Narrow the beam.")),
+    Action("choose_result", "up", "choose(-1)", N_("result"),
+           N_("Choose a result."), footer=True, pair="choose_result_down"),
+    Action("choose_result_down", "down", "choose(1)"),
+    Action("take_result", "enter", "take", N_("take it"),
+           N_("Take the chosen result of the search into the text."), footer=True),
+    Action("leave_beam", "b", "leave", N_("beam")),
+    title=N_("Beam search"), opened_by="beam",
+)
+
+TREE = Place(
+    Action("visit_branch", "enter", "visit", N_("go there"), N_("Go to the chosen branch."), footer=True),
+    Action("delete_branches", "d", "clear", N_("delete"), N_("Delete all the branches."), footer=True),
+    Action("leave_tree", "g", "leave", N_("tree")),
+    title=N_("The tree"), opened_by="tree",
+)
+
+CODE = Place(
+    Action("previous_function", "left", "turn(-1)", N_("related"),
+           N_("Go to a related function."), footer=True, pair="next_function"),
+    Action("next_function", "right", "turn(1)"),
+    Action("chapter", "enter", "chapter", N_("whole chapter"),
+           N_("Show the function's whole chapter, or only the function."), footer=True),
+    Action("leave_code", "C", "leave", N_("code")),
+    title=N_("The code"), opened_by="code",
+)
+
+LAB = Place(
+    Action("next_experiment", "tab", "turn(1)", N_("next"), N_("Go to the next experiment."), footer=True),
+    Action("previous_experiment", "shift+tab", "turn(-1)"),
+    Action("choose_row", "up", "move(-1, 0)", N_("row"),
+           N_("Choose a row, and see its samples."), footer=True, pair="choose_row_down"),
+    Action("choose_row_down", "down", "move(1, 0)"),
+    Action("use_strategy", "enter", "apply", N_("use"),
+           N_("Generate with the chosen decoding strategy."), footer=True, opened_by="decoding"),
+    Action("write_report", "enter", "report", N_("write"), footer=True, opened_by="report"),
+    Action("set_task", "t", "task", N_("train"),
+           N_("In the tasks experiment, train on another task, length or seed."),
+           footer=True, opened_by="tasks"),
+    Action("next_plot", "space", "move(0, 0, 1)", N_("plots"),
+           N_("Show the next plot, or the samples."), footer=True),
+    Action("zoom_plot", "z", "zoom", N_("zoom"),
+           N_("Fill the screen with the plot, or undo that."), footer=True),
+    Action("save_plots", "x", "save", N_("save"),
+           N_("Save the experiment's plots, as PNG or SVG."), footer=True),
+    Action("lab_samples", "S", "samples", N_("samples"),
+           N_("Read all the experiment's samples and notes."), footer=True),
+    Action("lab_models", "m", "models", N_("model"), N_("Choose the models to test."), footer=True),
+    Action("previous_column", "left", "move(0, -1)", N_("column"),
+           N_("Choose a column, and read what it means."), footer=True, pair="next_column"),
+    Action("next_column", "right", "move(0, 1)"),
+    Action("test_text", "T", "text", N_("test on"),
+           N_("Test on a file instead of the held-out text."), footer=True),
+    Action("rerun", "r", "again", N_("again"), N_("Run the experiment again."), footer=True),
+    Action("leave_lab", "escape", "back", N_("back"),
+           N_("Cancel the experiment, or leave the lab."), footer=True),
+    title=N_("The lab"), opened_by="compare",
+)
+
+# The places of shared widgets and small dialogs have no title, and only the footer shows their keys.
+APP = Place(Action("force_quit", "ctrl+c", "quit", priority=True))
+PALETTE = Place(Action("palette_choose", "enter", "choose", priority=True))
+MENU = Place(
+    Action("menu_up", "up", "move(-1)", N_("choose"), footer=True, pair="menu_down"),
+    Action("menu_down", "down", "move(1)"),
+    Action("menu_page_up", "pageup", "move(-10)"),
+    Action("menu_page_down", "pagedown", "move(10)"),
+)
+PAGER = Place(
+    Action("scroll_up", "up", "scroll_by(-1)", N_("scroll"), footer=True, pair="scroll_down"),
+    Action("scroll_down", "down", "scroll_by(1)"),
+    Action("page_up", "pageup", "scroll_by(-15)"),
+    Action("page_down", "pagedown|space", "scroll_by(15)"),
+)
+CHOICE = Place(
+    Action("previous_option", "left", "turn(-1)", N_("change"), footer=True, pair="next_option"),
+    Action("next_option", "right|space", "turn(1)"),
+)
+FORM = Place(
+    Action("previous_field", "up", "app.focus_previous", N_("field"), footer=True, pair="next_field"),
+    Action("next_field", "down", "app.focus_next"),
+)
+PICK = Place(
+    Action("pick_up", "up", "move(-1)", N_("choose"), footer=True, pair="pick_down", priority=True),
+    Action("pick_down", "down", "move(1)", priority=True),
+    Action("pick_page_up", "pageup", "move(-10)"),
+    Action("pick_page_down", "pagedown", "move(10)"),
+    Action("tick", "space", "tick", N_("tick"), footer=True, priority=True),
+)
+PATH = Place(
+    Action("complete_path", "tab", "complete", N_("complete"), footer=True, priority=True),
+    Action("path_up", "up", "move(-1)", N_("choose"), footer=True, pair="path_down", priority=True),
+    Action("path_down", "down", "move(1)", priority=True),
+    Action("open_path", "enter", "submit", N_("open"), footer=True, priority=True),
+)
+QUESTION = Place(Action("submit", "enter", "submit", N_("ok"), footer=True, priority=True))
+EDITOR = Place(Action("new_line", "ctrl+n", "new_line", N_("new line"), footer=True, priority=True))
+CONFIRM = Place(
+    Action("yes", "y", "agree", N_("yes"), footer=True),
+    Action("no", "n", "leave", N_("no"), footer=True),
+)
+DIALOG = Place(Action("close", "escape", "leave", N_("close"), footer=True))
+PROGRESS = Place(Action("cancel", "escape", "leave", N_("cancel"), footer=True))
+# fmt: on
+
+#: Every place above, in that order, which is the order of the help and of the footer.
+PLACES = [value for value in list(globals().values()) if isinstance(value, Place)]
+_PLACE_OF = {action: place for place in PLACES for action in place.actions}
+ACTIONS = {action.id: action for action in _PLACE_OF}

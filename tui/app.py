@@ -3,20 +3,23 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
-from textual.binding import Binding, BindingType
 from textual.theme import BUILTIN_THEMES
 from textual.widgets import Input
 
 from engine.base.visible import visible
 from engine.corpus.reading import Reading
+from tui import actions
+from tui.bindings import bindings
+from tui.driver import Opened
+from tui.jobs import Noted
 from tui.keyboard import Keyboard
-from tui.places import working_on
-from tui.playground.screen import Playground
-from tui.widgets.page import Page, Shown, page_of
+from tui.lesson.guide import Guide
+from tui.playground import Playground
+from tui.widgets.page import Page, Shown, page_of, pages_of
 
 if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
@@ -28,15 +31,15 @@ _THEME = replace(BUILTIN_THEMES["ansi-dark"], name="nextword", primary="ansi_cya
 class Nextword(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "nextword"
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "quit", show=False, priority=True)]
+    BINDINGS = bindings(actions.APP)
 
     def __init__(self, sources: "Sequence[Source]" = (), reading: Reading | None = None) -> None:
         super().__init__(ansi_color=True)  # said outright, or NO_COLOR would give black on black
         self.register_theme(_THEME)
         self.theme, self.animation_level = _THEME.name, "none"
         self.playground = Playground(sources, reading or Reading())
-        self.guide = self.playground.guide
-        self.keyboard = Keyboard(self, self._deliver)
+        self.keyboard = Keyboard(self, self._deliver, self.playground.come_back)
+        self.guide = Guide(self.playground, self.action_perform)
 
     def get_default_screen(self) -> Playground:
         return self.playground
@@ -47,9 +50,12 @@ class Nextword(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "turn_lesson" and not self.guide.is_open:
             return False
-        if action in ("lesson", "turn_lesson", "command_palette", "in_playground"):
+        if action in ("lesson", "turn_lesson", "code", "command_palette", "perform"):
             return isinstance(self.screen, Page) and self.screen.fills_screen
         return True
+
+    def action_perform(self, action_id: str) -> None:
+        self.keyboard.perform(actions.ACTIONS[action_id])
 
     def action_lesson(self) -> None:
         self.guide.toggle()
@@ -57,12 +63,14 @@ class Nextword(App[None]):
     def action_turn_lesson(self, change: int) -> None:
         self.guide.turn(change)
 
-    def action_in_playground(self, key: str) -> None:
-        self.playground.come_back()
-        self.keyboard.press(key)
+    def action_code(self) -> None:
+        """A page with no subject of its own, such as the help, has that of the page beneath it."""
+        from tui.help.code import CodeView
 
-    def on_shown(self, event: Shown) -> None:
-        self.guide.notice(event.record)
+        topic, model = next(filter(None, (page.subject() for page in reversed(pages_of(self)))))
+        training = self.playground.training
+        self.playground.generate.play(False)
+        self.push_screen(CodeView(topic, training.workspace, model or training.in_use))
 
     def action_command_palette(self) -> None:
         from tui.help.palette import Palette
@@ -70,15 +78,25 @@ class Nextword(App[None]):
         self.push_screen(Palette())
 
     def on_picked(self, event: "Picked") -> None:
-        binding = event.binding
-        works_here = binding.tooltip in working_on(self.screen) or page_of(self).will_soon_take(binding)
-        if not works_here:
-            self.playground.come_back()
-            self.keyboard.press(*self.playground.way_to(event.place, binding))
-        self.keyboard.promise(binding)
+        self.keyboard.perform(event.action, wait=True)
 
     def on_keys_changed(self) -> None:
         self.keyboard.look_again()
+
+    def on_noted(self, event: Noted) -> None:
+        page_of(self).say(*event.notes, error=event.error)
+
+    def on_opened(self, event: Opened) -> None:
+        self.guide.begin(event.preferences)
+
+    def on_shown(self, event: Shown) -> None:
+        self.guide.notice(event.record)
+
+    def on_corpus_pane_read(self) -> None:
+        self.guide.notice_text()
+
+    def on_training_pane_listed(self) -> None:
+        self.guide.notice_models()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:

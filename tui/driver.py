@@ -3,16 +3,17 @@
 import queue
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from textual.message import Message
 from textual.message_pump import MessagePump
 
 from engine.base.errors import Abandoned, where_stopped
+from engine.base.messages import _
 from engine.base.notes import Note
 from engine.base.progress import Cancelled, listening
-from tui.jobs import failure
+from tui.jobs import Noted, failure
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PACES = (1, 2, 5, 10, 20, 50, 100, 250)  # tokens a second
+SPEEDS = (1, 2, 5, 10, 20, 50, 100, 250)  # tokens a second
 _FRAME = 1 / 12  # faster tokens are merged into frames this many seconds apart
 _SLICE = 0.01  # seconds of background work between looks at the queue
 _SHORTEST_WAIT = 0.002  # seconds, so that waiting for the screen does not spin
@@ -39,12 +40,6 @@ class Viewed(Message):
         self.view = view
 
 
-class Remarked(Message):
-    def __init__(self, remarks: Sequence[Note], *, error: bool = False) -> None:
-        super().__init__()
-        self.remarks, self.error = remarks, error
-
-
 class Delayed(Message):
     """A prediction is taking long, as a user's own model's may. With no stage, it no longer is."""
 
@@ -59,7 +54,7 @@ class Driver:
         self._commands: queue.SimpleQueue[Callable[[Session], object]] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._closed = False
-        self._pace = 0  # 0 is paused
+        self._speed = 0  # 0 is paused
         self._next_token = self._next_frame = self._shown = 0.0
         # Streaming waits for the screen to catch up, so a stalled link piles nothing up.
         self._sent = self._seen = 0
@@ -87,13 +82,13 @@ class Driver:
 
         self.do(lambda session: self._owner.call_later(deliver, question(session)))
 
-    def play(self, pace: int) -> None:
+    def play(self, speed: int) -> None:
         """Stream at this many tokens a second, or pause at 0."""
 
-        def set_pace(session: "Session") -> None:
-            self._pace, self._next_token = pace, time.monotonic()
+        def set_speed(session: "Session") -> None:
+            self._speed, self._next_token = speed, time.monotonic()
 
-        self.do(set_pace)
+        self.do(set_speed)
 
     def interrupt(self) -> None:
         """Give up a slow prediction, and do nothing more until the next command."""
@@ -114,10 +109,10 @@ class Driver:
             with listening(self._report_delay):
                 self._loop(session)
         except BaseException as error:
-            self._owner.post_message(Remarked([failure(error)], error=True))
+            self._owner.post_message(Noted([failure(error)], error=True))
 
     def _loop(self, session: "Session") -> None:
-        """Commands come first, then the stream, and then the measuring of tokens for their tint."""
+        """Commands come first, then the stream, and then the measuring of tokens for their colouring."""
         changed = measuring = True
         while not self._closed:
             try:
@@ -132,21 +127,21 @@ class Driver:
                 elif measuring:
                     measuring = session.measure_some(_SLICE)
                     due = not measuring or time.monotonic() > self._shown + 3 * _FRAME
-                    changed = due and not self._pace and session.has_news
+                    changed = due and not self._speed and session.has_news
             except Cancelled as error:
                 changed = self._commands.empty()  # a command that waits comes first, and is then shown
                 if self._is_interrupted:
                     changed = measuring = False
-                    self._pace = 0
+                    self._speed = 0
                     self._end_delay()
-                    self._owner.post_message(Remarked([Note(where_stopped(error))]))
+                    self._owner.post_message(Noted([Note(where_stopped(error))]))
                     self._leave_a_model_never_shown(session)
             except BaseException as error:  # a Rust library's panic is no Exception
                 self._end_delay()
-                self._owner.post_message(Remarked([failure(error)], error=True))
+                self._owner.post_message(Noted([failure(error)], error=True))
                 # Whatever failed would fail again, so wait for a command.
                 measuring = False
-                self._pace = 0
+                self._speed = 0
                 showing_failed = changed
                 changed = not showing_failed
                 self._leave_a_model_never_shown(session)
@@ -164,7 +159,7 @@ class Driver:
         """To give up loading the last model is a failure of that model, so that the session takes another."""
         if self._is_interrupted or self._closed:
             self._end_delay()
-            raise Abandoned("The last model was not loaded.")
+            raise Abandoned(_("The last model was not loaded."))
         self._is_delayed = True
         self._owner.post_message(Delayed(share, stage))
 
@@ -183,7 +178,7 @@ class Driver:
 
     def _time_to_wait(self) -> float | None:
         """How long to wait for a command before there are tokens to stream."""
-        if not self._pace:
+        if not self._speed:
             return None
         return max(self._next_due() - time.monotonic(), _SHORTEST_WAIT)
 
@@ -207,13 +202,13 @@ class Driver:
     def _stream(self, session: "Session") -> bool:
         now = time.monotonic()
         screen_is_behind = self._sent > self._seen + 1
-        if not self._pace or now < self._next_due() or screen_is_behind:
+        if not self._speed or now < self._next_due() or screen_is_behind:
             return False
         self._next_token = max(self._next_token, now - 2 * _FRAME)  # a slow model runs up no debt
         self._next_frame = now + _FRAME
         while self._next_token <= now:
             session.step()
-            self._next_token += 1 / self._pace
+            self._next_token += 1 / self._speed
             if time.monotonic() > self._next_frame or not self._commands.empty():
                 break
         return True
@@ -226,5 +221,5 @@ class Driver:
         self._owner.post_message(Viewed(view))
         self._shown = time.monotonic()
         if session.remarks:
-            self._owner.post_message(Remarked(list(session.remarks)))
+            self._owner.post_message(Noted(list(session.remarks)))
             session.remarks.clear()

@@ -1,4 +1,4 @@
-"""Hands keys to the app strictly one after another.
+"""Handles keys, and actions that are called without a key, strictly one after another.
 
 Over a slow link, keys arrive in bursts. Textual sends each to whatever has the focus at that instant,
 so a key could overtake the letters before it, or miss the dialog that the one before had opened.
@@ -6,79 +6,99 @@ so a key could overtake the letters before it, or miss the dialog that the one b
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 
 from textual.app import App
-from textual.binding import Binding
-from textual.events import Event, Key
+from textual.events import Event
 from textual.message_pump import MessagePump
 
-from tui.places import first_key, working_on
-from tui.widgets.page import Page
+from tui.actions import Action
+from tui.bindings import working_on
+from tui.widgets.page import Page, page_of
 
 _PATIENCE = 1.0  # seconds; a widget that is being removed never answers
 
 
 class Keyboard:
-    def __init__(self, app: App[None], deliver: Callable[[Event], Awaitable[None]]) -> None:
-        self._app, self._deliver = app, deliver
+    def __init__(
+        self, app: App[None], deliver: Callable[[Event], Awaitable[None]], come_back: Callable[[], None]
+    ) -> None:
+        """`come_back` returns to the playground, where the route to every action begins."""
+        self._app, self._deliver, self._come_back = app, deliver, come_back
         #: The user's keys. None stands for no key, and only wakes the loop.
         self.waiting: asyncio.Queue[Event | None] = asyncio.Queue()
-        self._pressed: deque[Event] = deque()
-        self._promised: Binding | None = None
+        self._requests: deque[tuple[Action, bool]] = deque()
+        self._pending: Action | None = None
 
-    def press(self, *keys: str) -> None:
-        """On the user's behalf, straight after the key that is being handled."""
-        self._pressed += [Key(key, None) for key in keys]
+    def perform(self, action: Action, *, wait: bool = False) -> None:
+        """Go to the action's place and call it, straight after the key that is being handled.
 
-    def promise(self, binding: Binding) -> None:
-        """Press its key as soon as it works, unless the user presses another first."""
-        self._promised = binding
-        self.look_again()
+        With `wait`, an action that is not yet enabled is called once it is, unless a key comes first.
+        """
+        self._requests.append((action, wait))
+        self.waiting.put_nowait(None)
 
     def look_again(self) -> None:
-        """The keys that work have changed, so one that was promised may be among them."""
-        if self._promised:
+        """Some actions have been enabled, and the one that waits may be among them."""
+        if self._pending:
             self.waiting.put_nowait(None)
 
     async def run(self) -> None:
         while True:
             event = await self.waiting.get()
             if event is not None:
-                self._promised = None
-                await self._hand_over(event)
-            while key := self._next_on_users_behalf():
-                await self._hand_over(key)
+                self._pending = None
+                async with self._settling():
+                    await self._deliver(event)
+            if self._pending and await self._call(self._pending):
+                self._pending = None
+            while self._requests:
+                action, wait = self._requests.popleft()
+                await self._go_to(action)
+                if not await self._call(action) and wait:
+                    self._pending = action
             self.waiting.task_done()
 
-    def _next_on_users_behalf(self) -> Event | None:
-        if self._pressed:
-            return self._pressed.popleft()
-        if self._promised and self._promised.tooltip in working_on(self._app.screen):
-            binding, self._promised = self._promised, None
-            return Key(first_key(binding), None)
-        return None
+    async def _go_to(self, action: Action) -> None:
+        if page_of(self._app).is_place_of(action):
+            return
+        async with self._settling():
+            self._come_back()
+        for opener in action.route:
+            if not page_of(self._app).is_place_of(action):
+                await self._call(opener)
 
-    async def _hand_over(self, event: Event) -> None:
+    async def _call(self, action: Action) -> bool:
+        """Returns whether the action works on the screen that is in front."""
+        active = working_on(self._app.screen).get(action)
+        if active:
+            async with self._settling():
+                await self._app.run_action(action.call, active.node)
+        return active is not None
+
+    @asynccontextmanager
+    async def _settling(self) -> AsyncIterator[None]:
+        """Afterwards, wait until all has been handled, and any new screen is ready for a key."""
         before = self._app.screen
         path = (before.focused or before).ancestors_with_self
-        await self._deliver(event)
+        yield
         for node in path:  # the way that a key bubbles up
-            await self._drained(node)
-        await self._drained(self._app.screen)
+            await _drained(node)
+        await _drained(self._app.screen)
         while self._app.screen is not before:
             before = self._app.screen
             for node in (self._app, before, before.focused or before, before):
-                await self._drained(node)
+                await _drained(node)
             if isinstance(before, Page):
                 await _patiently(before.takes_keys)
 
-    async def _drained(self, node: MessagePump) -> None:
-        """Wait until the node has handled all that it has been sent."""
-        done = asyncio.Event()
-        if node.call_later(done.set):
-            await _patiently(done)
+
+async def _drained(node: MessagePump) -> None:
+    """Wait until the node has handled all that it has been sent."""
+    done = asyncio.Event()
+    if node.call_later(done.set):
+        await _patiently(done)
 
 
 async def _patiently(event: asyncio.Event) -> None:

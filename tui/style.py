@@ -1,4 +1,4 @@
-"""The palette, and the few ways in which text is set.
+"""The colours, and the few ways in which text is set.
 
 Colours are the terminal's own sixteen, on its own background, so they suit any theme. Meaning is
 always carried by a number, a length or a glyph as well.
@@ -13,10 +13,11 @@ from rich.console import Console
 from rich.text import Text
 
 from engine.base.formatting import clamp
+from engine.base.messages import _
 from engine.base.visible import visible
 
 ACCENT, MUTED, GOOD, WARN, BAD = "cyan", "color(245)", "green", "yellow", "red"
-KEY, FAINT = "bold cyan", "color(240)"
+KEY, FAINT, SELECTED = "bold cyan", "color(240)", "reverse bold cyan"  # not a message
 _SERIES = ("cyan", "yellow", "magenta", "green", "red", "bright_blue", "default")
 
 _GUTTER = "   "
@@ -26,6 +27,10 @@ _MEASURER = Console(width=200)
 def colour_of(look: int) -> str:
     """Of a model, or of a plot's series."""
     return _SERIES[look % len(_SERIES)]
+
+
+def bold(style: str) -> str:
+    return f"bold {style}"  # not a message
 
 
 def literal(text: str, style: str = "", *, lines: bool = False) -> Text:
@@ -131,6 +136,12 @@ def led(text: Text, width: int, gap: str = " ") -> Text:
 def meter(share: float, width: int) -> Text:
     done = round(clamp(share, 0.0, 1.0) * width)
     return line(("█" * done, ACCENT), ("░" * (width - done), MUTED))
+
+
+def under_way(share: float, stage: str, width: int) -> list[Text]:
+    """What stands in the place of a result while it is worked out."""
+    progress = line(meter(share, width - len(" 100%")), f" {share:.0%}")
+    return [line(_("{stage}…", stage=stage)), progress, line((_("esc cancels"), MUTED))]
 
 
 def column_width(width: int, columns: int) -> int:

@@ -1,15 +1,15 @@
 """Runs the app in a real terminal, and leaves cleanly however the terminal goes away."""
 
 import os
-import signal
 import sys
-import threading
-import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.corpus.reading import Reading
+from engine.machine.processes import on_terminate
+from engine.machine.terminal import exit_on_hang_up, hide_keyboard, reopen_keyboard
 
 if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
@@ -21,22 +21,21 @@ def run_app(names: Sequence[str], reading: Reading) -> int:
         raise _no_terminal()
     sources = _take_keyboard(names)
     if reading.changed() and not sources:
-        raise UserError(f"{reading.flags()[0]} says how to read a text, and none was named.", "Name one.")
+        raise UserError(
+            _("{flag} says how to read a text, and none was named.", flag=reading.flags()[0]), _("Name one.")
+        )
     # A dropped link could not switch kitty's key codes off again, and the local shell would keep them.
     os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"
     for stale in ("COLUMNS", "LINES"):  # if exported, they would override the window's real size
         os.environ.pop(stale, None)
     sys.setswitchinterval(0.001)  # how long a busy model thread may keep a key waiting
     os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon a change is sent; the driver sets how often
-    keyboard = _hide_keyboard()
+    keyboard = hide_keyboard()
     from tui.app import Nextword
 
     app = Nextword(sources, reading)
-    # All is saved as it changes, so a hang-up may simply kill the app. A graceful exit would hang
-    # on a stalled link, and where SIGHUP never arrives, the thread notices that the terminal is gone.
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
-    signal.signal(signal.SIGTERM, lambda *_: app.exit())
-    threading.Thread(target=_exit_with_terminal, args=(keyboard,), daemon=True).start()
+    exit_on_hang_up(keyboard)  # all is saved as it changes, so a hang-up may simply kill the app
+    on_terminate(app.exit)
     app.run(mouse=False)
     return app.return_code or 0
 
@@ -53,29 +52,14 @@ def _take_keyboard(names: Sequence[str]) -> "list[Source]":
             if not names and piped.data:
                 sources = [piped]
         try:
-            os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR), 0)
+            reopen_keyboard()
         except OSError:
             raise _no_terminal() from None
     return sources
 
 
-def _hide_keyboard() -> int:
-    """Move the terminal off descriptor 0, where a plug-in or a program that it starts could take its keys."""
-    keyboard = os.dup(0)
-    vars(sys)["__stdin__"] = os.fdopen(keyboard)  # which is what Textual reads
-    with open(os.devnull) as nothing:
-        os.dup2(nothing.fileno(), 0)
-    return keyboard
-
-
 def _no_terminal() -> UserError:
     return UserError(
-        "The playground needs a terminal.",
-        "Over SSH, use `ssh -t`. For scripts, `nextword --help` lists the commands.",
+        _("The playground needs a terminal."),
+        _("Over SSH, use `ssh -t`. For scripts, `nextword --help` lists the commands."),
     )
-
-
-def _exit_with_terminal(keyboard: int) -> None:
-    while os.isatty(keyboard):
-        time.sleep(0.5)
-    os._exit(129)

@@ -1,4 +1,4 @@
-"""The units of default LSTMs, and the inside view in a real pty at 120×40 while text streams."""
+"""The neurons of default LSTMs, and the inside view in a real pty at 120×40 while text streams."""
 
 import random
 import time
@@ -10,17 +10,17 @@ from tests.support.processes import NEXTWORD, nextword, rows
 from tests.support.terminal import DOWN, ENTER, UP, Terminal
 
 #: Keys that leave the stream going, each with what shows that it has been answered.
-UNIT_KEYS = [
-    ("j", "unit "),
-    ("k", "unit "),
-    ("h", "held at +1.0"),
-    ("H", "held at +0.5"),
+NEURON_KEYS = [
+    ("j", "neuron "),
+    ("k", "neuron "),
+    ("h", "clamped at +1.0"),
+    ("H", "clamped at +0.5"),
     ("0", "A gate at 1"),
 ]
 ATTENTION_KEYS = [("j", "head 2"), ("k", "head 1"), ("J", "layer 2 of"), ("K", "layer 1 of")]
 
 
-def best_unit(name, source, feature, target):
+def best_neuron(name, source, feature, target):
     nextword("train", source, "--model", "lstm", "--name", name)
     [row] = [row for row in rows("lab", "units", name) if row["feature"] == feature]
     tell(f"{name}, {feature}, {row['measure']}", row["score"], at_least=target)
@@ -48,9 +48,9 @@ def streaming(name, choose, keys):
 
 def main(scratch):
     novel = text("books/pride_and_prejudice.txt")
-    best_unit("poems", text("zh/tang_poems.txt"), "position", 0.85)
+    best_neuron("poems", text("zh/tang_poems.txt"), "position", 0.85)
     nextword("delete", "poems")
-    best_unit("lstm", novel, "quotes", 0.95)
+    best_neuron("lstm", novel, "quotes", 0.95)
     nextword("train", novel, "--model", "transformer", "--name", "transformer")
-    streaming("lstm", UP * 3, UNIT_KEYS)
+    streaming("lstm", UP * 3, NEURON_KEYS)
     streaming("transformer", DOWN, ATTENTION_KEYS)

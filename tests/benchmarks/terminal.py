@@ -51,7 +51,7 @@ def tokens_saved():
 
 
 def step_cost(terminal):
-    """The app's processor time for a token, drawn and saved by itself."""
+    """The app's CPU time for a token, drawn and saved by itself."""
     process = psutil.Process(terminal.process.pid)
     before = sum(process.cpu_times()[:2])
     for _ in range(25):
@@ -93,9 +93,9 @@ def keys(terminal):
     terminal.press(ENTER)
     terminal.listen(8)
     round_ = [
-        (" ", "playing"), ("s", "Temperature"), (UP, "temperature 0.9"), (DOWN, "temperature 0.8"),
-        ("s", "Entropy"), ("+", "20/s"), ("-", "10/s"), ("c", "entropy "), ("c", "tint: copying"),
-        ("c", "Pieces"), ("c", "Bold is"), ("c", "surprise "), ("2", "Perplexity"), ("3", "prompt"),
+        (" ", "playing"), ("s", "temperature: "), (UP, "temperature 0.9"), (DOWN, "temperature 0.8"),
+        ("s", "Entropy"), ("+", "20/s"), ("-", "10/s"), ("c", "entropy "), ("c", "Copied:"),
+        ("c", "Tokens:"), ("c", "Bold is"), ("c", "surprisal "), ("2", "Validation"), ("3", "prompt"),
         (DOWN, "▸ "),
     ]  # fmt: skip
     delays = []

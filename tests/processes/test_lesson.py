@@ -51,7 +51,7 @@ def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
     with Terminal(NEXTWORD, size=SIZE) as terminal:
         take(terminal, "A network", ("t", "t"), ("", f"{DOWN}3"), enter, finds="starter-lstm has perplexity")
         take(terminal, "Forgetting", ("7", "7"), finds="starter-kn can see only the last 2 .*gradient")
-        take(terminal, "A look inside", ("u", "u"), finds=r"unit \d+.*untrained")
+        take(terminal, "A look inside", ("u", "u"), finds=r"neuron \d+.*untrained")
         briefly = ("", f"{DOWN}2")
         take(
             terminal, "The Transformer", ("t", "t"), briefly, enter, finds="starter-lstm, at .*starter-kn, at"

@@ -1,18 +1,12 @@
-"""What a newcomer meets: the first screen, keys with one meaning, and the palette."""
+"""What a newcomer meets: the first screen, and the palette."""
 
 import re
 import threading
-from collections import defaultdict
 
 import pytest
-from textual.keys import format_key
 
 from engine.lab.experiments import EXPERIMENTS
 from tests.support.pilot import playing
-from tui import actions
-from tui.places import PLACES, first_key
-
-ON_WHAT_IS_IN_FRONT = {"plus", "equals_sign", "minus"}
 
 
 @pytest.mark.parametrize("size", [(120, 40), (80, 24)])
@@ -20,18 +14,18 @@ async def test_the_first_screen_says_what_to_do_and_keeps_detail_until_it_is_ask
     async with playing(size=size) as user:
         await user.until(lambda: user.app.playground.training.listings)
         await user.until("guess the next word")
-        assert all(words in user.text for words in ("Watch it write", "Open a text", "Take the lesson"))
+        assert all(words in user.text for words in ("Watch it generate", "Open a text", "Take the lesson"))
         assert all(words in user.text.splitlines()[-1] for words in ("o open", "t train", "4 lab"))
         assert not re.search("ascii|entropy|rank|min-p|perplexity", user.text)
         assert re.search(r"▸ wall ·+ 5.9% ━+", user.text)
 
-        await user.press("n", then=lambda: "Watch it write" not in user.text)
+        await user.press("n", then=lambda: "Watch it generate" not in user.text)
         assert "entropy" not in user.text
         await user.press("V", then="last token: rank")
         assert "min-p off" in user.text
     async with playing(size=size) as user:
         await user.until("last token: rank")
-        assert "Watch it write" not in user.text
+        assert "Watch it generate" not in user.text
 
 
 async def test_a_sampler_that_has_been_changed_stays_in_sight():
@@ -39,22 +33,6 @@ async def test_a_sampler_that_has_been_changed_stays_in_sight():
         await user.press("s", "up", "escape")
         assert "temperature 0.9" in user.text
         await user.press("s", "down", "escape", then="what could come next")
-
-
-def test_a_letter_a_digit_or_a_sign_has_one_meaning():
-    meanings = defaultdict(set)
-    for binding in [*(each for place in PLACES for each in place.bindings), *actions.FROM_ANY_PANE]:
-        for key in set(binding.key.split(",")) - ON_WHAT_IS_IN_FRONT:
-            if format_key(key).isascii() and len(format_key(key)) == 1:
-                meanings[key].add(binding.description)
-    assert len(meanings) > 50
-    assert {key: words for key, words in meanings.items() if len(words) > 1} == {}
-
-
-def test_every_letter_and_sign_is_in_the_help_and_the_palette():
-    explained = {first_key(binding) for place in PLACES for binding in place.listed}
-    used = {first_key(binding) for place in PLACES for binding in place.bindings}
-    assert used - explained <= {"down", "pageup", "pagedown", "backspace", "shift+tab"}
 
 
 async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
@@ -66,7 +44,7 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
         await user.press("enter", then="Beam search · width 4")
         await user.press(":", *"pattern", "enter", then="_ is any one token")  # in one burst
         await user.press("escape", ":", *"sparsity", "enter", then="Unseen n-grams")
-        await user.press(":", *"surprise", "space", *"expects", "enter", then="entropy: The surprise that")
+        await user.press(":", *"surprisal", "space", *"expects", "enter", then="entropy: The surprisal that")
         await user.press(":", *"curve", then=lambda: re.search(r"2 x +Save the training curve", user.text))
         await user.press("escape")
         await user.press(":", *"greedy", "enter", then="greedy cuts here")

@@ -6,7 +6,7 @@ from engine.base.notes import Note
 from engine.base.visible import visible
 from engine.lab.result import Column, Result, Row
 from engine.playground.views import TokenView
-from tui.generate.text import TextLayout
+from tui.generate.text import Colouring, TextLayout
 from tui.lab.drawing import result_table
 
 pieces = st.sampled_from(
@@ -19,7 +19,7 @@ def token_view(piece):
 
 
 def drawn(layout, cursor, width=20):
-    return [line.plain for line in layout.draw(width, 400, cursor, "surprise", True)]
+    return [line.plain for line in layout.draw(width, 400, cursor, Colouring.SURPRISAL, True)]
 
 
 @given(st.lists(st.lists(pieces, max_size=9) | st.integers(1, 5), max_size=14), st.integers(0, 60))
@@ -34,7 +34,7 @@ def test_a_text_built_by_changes_is_laid_out_as_if_afresh(changes, cursor):
     fresh = TextLayout()
     fresh.update(len(text), dict(enumerate(map(token_view, text))))
     cursor = min(cursor, len(text))
-    lines = layout.draw(20, 400, cursor, "surprise", True)
+    lines = layout.draw(20, 400, cursor, Colouring.SURPRISAL, True)
     assert [line.plain for line in lines] == drawn(fresh, cursor)
     assert all(line.cell_len <= 20 for line in lines)
     shown = "".join(line.plain for line in lines)
@@ -42,7 +42,7 @@ def test_a_text_built_by_changes_is_laid_out_as_if_afresh(changes, cursor):
     assert shown.replace("▌", "").replace(" ", "") == "".join(visible("".join(text), lines=True).split())
 
 
-def test_words_are_not_split_and_marks_stay_with_them():
+def test_words_are_not_split_and_punctuation_stays_with_them():
     layout = TextLayout()
     layout.update(16, dict(enumerate(map(token_view, "one two three go"))))
     assert drawn(layout, 16, 12)[:2] == ["one two ", "three go▌"]
@@ -61,10 +61,10 @@ def test_a_name_that_must_be_cut_keeps_its_end():
 
 
 @pytest.mark.parametrize("colour", [True, False])
-def test_the_pieces_tint_marks_every_other_token_with_its_space(colour):
+def test_colouring_by_tokens_highlights_every_other_token_with_its_space(colour):
     layout = TextLayout()
     pieces = ["The", " fer", "ry", " came"]
     layout.update(4, {at: TokenView(piece, False, False, False, None) for at, piece in enumerate(pieces)})
-    [row] = layout.draw(40, 1, 4, "pieces", colour)
+    [row] = layout.draw(40, 1, 4, Colouring.TOKENS, colour)
     marked = [row.plain[span.start : span.end] for span in row.spans if "reverse" in str(span.style)]
     assert "".join(marked) == " fer came"

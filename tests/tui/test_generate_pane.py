@@ -7,13 +7,14 @@ from engine.decoding.settings import Sampler
 from engine.playground.explorer import Explorer
 from engine.playground.session import Session
 from tests.support.pilot import playing
+from tui.help.glossary import glossary
 
 
 @pytest.mark.parametrize("size", [(120, 40), (80, 24)])
 async def test_the_first_screen_is_alive_and_space_streams(size):
     async with playing(size=size) as user:
         await user.until("The cat sat on the▌")
-        assert all(words in user.text for words in ("▸ wall", "space write", "? help", "q quit"))
+        assert all(words in user.text for words in ("▸ wall", "space play", "? help", "q quit"))
         await user.press("plus", "plus", "space", then=lambda: user.view.length > 15)
         await user.press("space", then="paused")
         await user.settle()
@@ -44,9 +45,9 @@ async def test_candidates_scroll_past_the_top_ten():
         await user.until(f"▸ {user.view.candidate_list.chosen.token} ")
 
 
-async def test_the_dials_change_the_candidates_at_once():
+async def test_the_sliders_change_the_candidates_at_once():
     async with playing() as user:
-        await user.press("s", then="Temperature: below 1")
+        await user.press("s", then="temperature: Below 1")
         await user.press("right", "up", "up", then="top-k cuts here: 2 of")
         await user.press("G", then="greedy cuts here: 1 of")
         await user.press("G", "escape", "down")
@@ -63,10 +64,10 @@ async def test_a_prompt_is_edited_or_pasted_and_scored():
         await user.paste("The fox ran home.\rIt was late")
         await user.until("It was late▌")
         assert await user.written() == "The fox ran home.\nIt was late"
-        await user.until(lambda: all(token.stats for token in user.generate._layout._text._tokens))
-        await user.press("c", then="entropy <2")
-        await user.press("c", then="tint: copying")
-        await user.press("c", then="tint: pieces")
+        await user.until(lambda: all(token.stats for token in user.generate.text.tokens))
+        await user.press("c", then="entropy in bits: <2")
+        await user.press("c", then="colouring: copying")
+        await user.press("c", then="colouring: tokens")
 
 
 async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
@@ -98,7 +99,7 @@ async def test_the_text_is_copied_saved_and_there_at_the_next_start():
     async with playing() as user:
         await user.until("temperature 0.9")
         assert await user.written() == text
-        assert user.generate.tint == "entropy"
+        assert user.generate.colouring == "entropy"
 
 
 async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
@@ -114,6 +115,7 @@ async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
 
 
 async def test_help_lists_the_real_keys():
+    assert all(len(meaning) <= 100 for meaning in glossary().values())
     async with playing() as user:
         await user.press("question_mark", then="Take the guided lesson")
         await user.press(*["pagedown"] * 20, then="embedding")

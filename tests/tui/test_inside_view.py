@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from engine.base.progress import Cancelled
-from engine.lab.tasks import contest
+from engine.lab.tasks import experiment
 from tests.support.models import TINY_GPT
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE, piped
@@ -19,43 +19,43 @@ async def look_inside(user, name):
 
 def styles_in_use(user):
     """Of the first row of the text, by word."""
-    row = user.generate._lines[0]
+    row = user.generate.draw(*user.generate.size)[0]
     return {row.plain[span.start : span.end].strip(): str(span.style) for span in row.spans}
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40)])
-async def test_a_unit_is_found_chosen_held_and_let_go(adopt, size):
+async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
     adopt("lstm")
     async with playing(size=size) as user:
         await user.press("u", then="starter-kn is not a network")
         await look_inside(user, "lstm")
         await user.until("the place in the line")
         assert all(row in user.text for row in ("forget", "value", "nearest to the:", "▸ "))
-        await user.press("a", "1", "2", "enter", then="unit 12")
-        await user.press("j", "j", "k", then="unit 13")
+        await user.press("a", "1", "2", "enter", then="neuron 12")
+        await user.press("j", "j", "k", then="neuron 13")
         free = user.view.candidate_list.best_p
-        await user.press("H", "h", then="unit 13 is held at -0.5")
+        await user.press("H", "h", then="neuron 13 is clamped at -0.5")
         assert user.view.candidate_list.best_p != free
         await user.press("n", "n")
         assert re.search(r"value .*-0.50 +-0.50 +-0.50", user.text)
         await user.press("a", "t", "h", "e", "enter", then="reading “the”")
         await user.press("a", "y", "a", "k", "enter", then="too rare")
-        await user.press("a", "9", "9", "enter", then="There is no unit 99")
+        await user.press("a", "9", "9", "enter", then="There is no neuron 99")
         await user.press("a", "3", "enter", "0", "h", "0")
         assert user.view.inside.hold is None
-        await user.press("h", "escape", "left", "left", then="colour is chance")
+        await user.press("h", "escape", "left", "left", then="colour is probability")
         await user.settle()
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
 
-async def test_keys_that_outrun_the_view_and_the_search_hold_the_unit_that_is_found(workspace, zoo):
-    # With this seed the unit that is found is not the first, on which the view opens.
+async def test_keys_that_outrun_the_view_and_the_search_clamp_the_neuron_that_is_found(workspace, zoo):
+    # With this seed the neuron that is found is not the first, on which the view opens.
     workspace.train(zoo.load("lstm").corpus, name="lstm", model="lstm", width=32, steps=60, seed=1)
     async with playing() as user:
         await user.ask(lambda session: session.use("lstm"))
-        await user.press("u", "h", "h", "h", then="is held at +4.0")
-        await user.until(lambda: re.search(r"unit \d+ · (rises|falls|marks|best)", user.text))
-        assert user.view.inside.hold.unit == user.view.inside.unit != 0
+        await user.press("u", "h", "h", "h", then="is clamped at +4.0")
+        await user.until(lambda: re.search(r"neuron \d+ · (rises|falls|marks|best)", user.text))
+        assert user.view.inside.hold.neuron == user.view.inside.unit != 0
 
 
 @pytest.mark.parametrize("colour", [True, False])
@@ -82,8 +82,8 @@ async def test_a_network_that_came_without_its_text_can_be_looked_inside(workspa
     (folder.path / "corpus.safetensors").unlink()
     async with playing() as user:
         await look_inside(user, "lstm")
-        await user.until("No unit can be tested. lstm has no held-out text")
-        await user.press("j", "h", then="unit 1 is held")
+        await user.until("No neuron can be tested. lstm has no held-out text")
+        await user.press("j", "h", then="neuron 1 is clamped")
         await user.press("8", then="Give a test text by pressing T")
 
 
@@ -100,21 +100,21 @@ async def test_tokens_stay_text_inside(workspace):
             assert "\x1b" not in user.text
 
 
-async def test_the_lab_finds_units_of_the_recurrent_model_and_trains_on_a_task(adopt, monkeypatch):
-    monkeypatch.setattr(contest, "STEPS", 50)
-    monkeypatch.setattr(contest, "_TIMED_LENGTHS", (2, 4))
+async def test_the_lab_finds_neurons_of_the_recurrent_model_and_trains_on_a_task(adopt, monkeypatch):
+    monkeypatch.setattr(experiment, "STEPS", 50)
+    monkeypatch.setattr(experiment, "TIMED_LENGTHS", (2, 4))
     adopt("lstm")
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("8", then="tracks it")
         assert "lstm on the held-out part" in user.text
         await user.press("9", then="Learning recall at length 60")
-        await user.press("t", "right", "down", "3", "enter", then="Copy at length 3.")
+        await user.press("t", "right", "down", "3", "enter", then="The task is copy, at length 3.")
         await user.press("space", then="ms a step")
         await user.press("space", then="said ")
 
 
-async def test_a_pretrained_model_is_imported_in_the_app_and_then_writes():
+async def test_a_pretrained_model_is_imported_in_the_app_and_then_generates():
     pytest.importorskip("transformers")
     async with playing() as user:
         await user.press("I", then="hf:openai-community/gpt2")
@@ -127,7 +127,7 @@ async def test_a_pretrained_model_is_imported_in_the_app_and_then_writes():
 
 def test_a_download_reports_its_bytes_and_a_cancelled_import_leaves_nothing(workspace):
     pytest.importorskip("transformers")
-    from engine.models.download_bar import reporting_to
+    from engine.models.pretrained.hub import reporting_to
 
     reports = []
     with reporting_to(lambda *report: reports.append(report))(total=8e6, initial=1e6, unit="B") as bar:
@@ -143,7 +143,7 @@ def test_a_download_reports_its_bytes_and_a_cancelled_import_leaves_nothing(work
     assert list(workspace.home.models.iterdir()) == []
 
 
-def test_the_commands_list_units_and_neighbours(cli, adopt):
+def test_the_commands_list_neurons_and_neighbours(cli, adopt):
     adopt("lstm")
     rows = cli("lab", "units", "lstm", "--word", "the", "--json").rows
     assert {row["feature"] for row in rows} == {"quotes", "position", "position_in_unit", "word:the"}

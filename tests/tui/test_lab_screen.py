@@ -11,8 +11,10 @@ async def test_experiments_run_cancel_and_apply(adopt):
         await user.press("S", then="new ")
         await user.press("escape", "5", "escape", then="Cancelled")
         await user.press("6", then="Unseen n-grams")
-        await user.press("7", then="To come within")
-        await user.press("z", then=lambda: "tokens of context" in user.text and "To come" not in user.text)
+        await user.press("7", then="A context is enough")
+        await user.press(
+            "z", then=lambda: "tokens of context" in user.text and "A context is" not in user.text
+        )
         await user.press("z")
         await user.press("5", then="The closest to real text")
         await user.press("down", "enter", then="Now generating with starter-kn: greedy")
@@ -25,7 +27,7 @@ async def test_the_report_asks_before_overwriting(write):
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("R", "enter", "enter", then="Replace it,")
         await user.press("n", then="Press enter to write")
-        assert user.app.screen._job is None
+        assert "esc cancels" not in user.text
         assert path.read_text() == "mine"
         await user.press("enter", "enter", "y", then="The report is in")
     assert path.read_text().startswith("# Text generation report")
@@ -36,7 +38,7 @@ async def test_a_file_whose_name_begins_with_held_out_is_tested_on(write):
     async with playing() as user:
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("4", "T", *"held-out.txt", "enter", then="on held-out.txt.")
-        await user.press("T", *"held-out", "enter", then="on the test part of starter.")
+        await user.press("T", *"held-out", "enter", then="on the test set of starter.")
 
 
 async def test_a_hint_names_the_key_and_not_a_flag(tiny):
@@ -67,7 +69,7 @@ async def test_an_experiment_takes_the_texts_best_model_until_one_is_chosen(adop
         await user.until(lambda: user.app.playground.training.in_use == "bigram")
         await user.press("5", then="starter-kn on the held-out part")
         await user.press("8", then="lstm on the held-out part")  # though rnn is newer
-        await user.press("6", "m", "up", "up", "up", "enter", then="bigram on the test part")
+        await user.press("6", "m", "up", "up", "up", "enter", then="bigram on the test set")
 
 
 async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
@@ -75,7 +77,7 @@ async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("m", "up", "enter", then="Generate · bigram")
-        await user.press("6", then="bigram on the test part")
+        await user.press("6", then="bigram on the test set")
 
 
 async def test_a_small_screen_names_the_text_however_long_the_models_names(workspace):
@@ -84,4 +86,4 @@ async def test_a_small_screen_names_the_text_however_long_the_models_names(works
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("4", then="Paired on the same")
-        assert "on the test part of starter" in user.text.splitlines()[-3]
+        assert "on the test set of starter" in user.text.splitlines()[-3]

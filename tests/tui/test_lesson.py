@@ -1,7 +1,7 @@
 from tests.support.pilot import playing
 
 
-async def test_the_lesson_gives_the_users_own_figures(tiny):
+async def test_the_lesson_gives_the_users_own_numbers(tiny):
     async with playing(tiny) as user:
         await user.until("Generate · tiny-kn")
         await user.paste("red")
@@ -50,7 +50,7 @@ async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_b
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("L", "N", "N", "s", "up", then="✓ At temperature 0.9")
         await user.press("N", "S", then="Samples from")
-        assert user.generate.dials.sampler.temperature == 0.8
+        assert user.generate.sliders.sampler.temperature == 0.8
         await user.press("b", then="✓")
         await user.press("6", then="Why do longer n-grams")
         await user.press("t", then="Train on starter")

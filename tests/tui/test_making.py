@@ -1,4 +1,4 @@
-"""In the app: the sheet of samples, the new dials, the counts, going on, and a user's own model."""
+"""In the app: the samples, the sliders, the counts, fine-tuning, and a user's own model."""
 
 import re
 from pathlib import Path
@@ -10,25 +10,25 @@ from tests.support.plugins import COUNTING, changed, line_of
 from tests.support.texts import HOSTILE
 
 
-def sheet_of(user):
-    return user.app.screen._sheet
+def samples_of(user):
+    return user.app.screen.samples
 
 
-async def drawn(user, count=10):
-    await user.until(lambda: len(sheet_of(user).entries) == count and "Copied:" in user.text)
-    return sheet_of(user).entries
+async def generated(user, count=10):
+    await user.until(lambda: len(samples_of(user).entries) == count and "Copied:" in user.text)
+    return samples_of(user).entries
 
 
 @pytest.mark.parametrize("size", [(120, 40), (80, 24)])
-async def test_a_sheet_is_drawn_kept_drawn_again_saved_and_opened(size):
+async def test_samples_are_generated_kept_generated_again_saved_and_opened(size):
     async with playing(size=size) as user:
         await user.press("S")
-        first = await drawn(user)
+        first = await generated(user)
         assert len(re.findall(r"\[ \] (?:new|copied) ", user.text)) == 10
         assert not any(entry.lead for entry in first)
         await user.press("x", then="None is kept yet")
         await user.press("down", "space", "down", "down", "space", "r")
-        again = await drawn(user, 12)
+        again = await generated(user, 12)
         assert [entry.text for entry in again[:2]] == [first[1].text, first[3].text]
         assert [entry.text for entry in again[2:]] != [entry.text for entry in first]
         await user.press("x", "enter", then="Saved 2 samples")
@@ -41,10 +41,10 @@ async def test_a_sheet_is_drawn_kept_drawn_again_saved_and_opened(size):
         assert (await user.written()).strip() == first[3].whole_text
     async with playing(size=size) as user:
         await user.press("S")
-        assert await drawn(user, 12) == again
+        assert await generated(user, 12) == again
 
 
-async def test_a_sheet_takes_a_pattern_a_prompt_and_only_new_ones(adopt, zoo):
+async def test_samples_take_a_pattern_a_prompt_and_only_new_ones(adopt, zoo):
     adopt("list-kn")
     words = (zoo.home.path / "words.txt").read_text().split()
     async with playing() as user:
@@ -53,17 +53,17 @@ async def test_a_sheet_takes_a_pattern_a_prompt_and_only_new_ones(adopt, zoo):
         await user.enter("*é", then="does not know “é”")
         await user.press("/")
         await user.enter("_a_")
-        entries = await drawn(user)
+        entries = await generated(user)
         assert all(re.fullmatch(".a.", entry.text) for entry in entries)
         assert [entry.copied for entry in entries] == [entry.text in words for entry in entries]
         await user.press("X", "plus", "e")
         await user.enter("s")
-        entries = await drawn(user, 20)
+        entries = await generated(user, 20)
         assert all(re.fullmatch("s.a.", entry.whole_text) for entry in entries)
         assert not {entry.whole_text for entry in entries} & set(words)
 
 
-async def test_users_text_stays_text_on_the_sheet_and_in_the_counts(write):
+async def test_users_text_stays_text_in_the_samples_and_in_the_counts(write):
     async with playing(write("\n".join(HOSTILE), "h.txt")) as user:
         await user.until(lambda: user.view.model == "h-kn")
         await user.press("3", "S", "/")
@@ -71,10 +71,10 @@ async def test_users_text_stays_text_on_the_sheet_and_in_the_counts(write):
         await user.press("escape", "number_sign", "*", then="␛")
 
 
-async def test_bans_and_limits_on_repeats_are_dials_and_show_what_they_cut():
+async def test_bans_and_limits_on_repeats_are_sliders_and_show_what_they_cut():
     async with playing(size=(80, 24)) as user:
         assert "no-repeat" not in user.text
-        await user.press("s", "left", "left", "left", "up", then="The model will not write it")
+        await user.press("s", "left", "left", "left", "up", then="The model will not generate it")
         await user.press("enter", then="cut by ban")
         assert re.search(r"wall .* cut by ban", user.text)
         assert "cuts above" not in user.text
@@ -86,7 +86,7 @@ async def test_bans_and_limits_on_repeats_are_dials_and_show_what_they_cut():
         await user.press("s", "left", "left", "left", "down", then="ban off")
 
 
-async def test_a_mixtures_weights_turn_while_it_writes(workspace, adopt, tiny):
+async def test_a_mixtures_weights_change_while_it_generates(workspace, adopt, tiny):
     adopt("kn")
     workspace.train(tiny, name="tiny")
     async with playing() as user:
@@ -114,7 +114,7 @@ async def test_the_counts_are_browsed_from_the_cursor_and_why_works_the_formula_
         assert re.search(rf"P = \(\d+ − [\d.]+\) / \d+ \+ .* = {shown}", user.text)
 
 
-async def test_the_form_goes_on_from_a_network(workspace, adopt, tiny):
+async def test_the_form_fine_tunes_a_network(workspace, adopt, tiny):
     adopt("gru", "list-lstm")
     async with playing(tiny) as user:
         await user.until(lambda: user.view.model == "tiny-kn")

@@ -52,14 +52,14 @@ async def test_training_again_reads_a_file_that_has_changed(workspace, write):
     assert "newt" in workspace.load("text-kn-2").codec.tokens
 
 
-async def test_t_and_enter_train_a_network_which_then_writes(workspace, tiny):
+async def test_t_and_enter_train_a_network_which_is_then_used(workspace, tiny):
     async with playing(tiny) as user:
         await user.until("Generate · tiny-kn")
-        await user.press("t", "enter", then="It now writes")
+        await user.press("t", "enter", then="It is now in use")
         await user.until("Generate · tiny-lstm")
 
 
-async def test_a_figure_of_another_text_is_not_listed_beside_the_chosen_models(adopt):
+async def test_a_perplexity_of_another_text_is_not_listed_beside_the_chosen_models(adopt):
     adopt("list-kn", "bigram")
     async with playing() as user:
         await user.until(lambda: re.search(r"list-kn +other text", user.text))

@@ -3,27 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.text import Text
-from textual.binding import BindingType
 from textual.message import Message
 
 from engine.base.errors import Question
-from engine.base.formatting import counted
 from engine.base.hints import REREADINGS
+from engine.base.messages import N_, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress
-from engine.corpus.files.named import NAMED, STARTER
+from engine.corpus.files.named import NAMED, STARTER, STARTER_NOTE
 from engine.corpus.reading import Reading
-from engine.corpus.remarks import Example, Skipped
+from engine.excerpts import Topic
 from tui import actions
+from tui.actions import keyed
+from tui.bindings import bindings
 from tui.corpus.drawing import dropped_rows, facts, gap_legend, introduction, option_rows, preview
 from tui.hints import with_keys
 from tui.jobs import Job
-from tui.style import MUTED, fit, line, meter, wrap, wrap_each
+from tui.style import MUTED, fit, under_way, wrap, wrap_each
 from tui.widgets.canvas import Drawn
-from tui.widgets.page import Reader
+from tui.widgets.page import Subject
+from tui.widgets.pager import Reader
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
@@ -35,11 +37,18 @@ T = TypeVar("T")
 
 _ROOM_FOR_A_GAP = 14  # rows
 _MOST_DROPPED, _LONGEST_DROPPED = 1000, 1000  # rows, and the characters of each
+_QUESTIONS = {
+    "column": N_("Which column?"),
+    "speaker": N_("Which speaker?"),
+    "encoding": N_("Which encoding?"),
+}
+# Translators: this follows a hint to read a text another way.
+_HOW_TO_REOPEN = N_("Here, that is {reopen_key}.")
 
 
 class CorpusPane(Pane):
-    TITLE = "1 Corpus"
-    BINDINGS: ClassVar[list[BindingType]] = [*actions.CORPUS]
+    PLACE = actions.CORPUS
+    BINDINGS = bindings(PLACE)
 
     class Read(Message):
         """A text has been opened."""
@@ -67,7 +76,7 @@ class CorpusPane(Pane):
         if workspace is None:
             return
         if "-" in sources:
-            self.complain("Standard input can only be read at the start: `cat FILE | nextword -`.")
+            self.complain(_("Standard input can only be read at the start: `cat FILE | nextword -`."))
             return
 
         def done(corpus: "Corpus") -> None:
@@ -86,7 +95,7 @@ class CorpusPane(Pane):
                 if isinstance(problem, Question):
                     self._ask(problem, sources, reading, then)
                 else:
-                    self.complain(problem, "Here, that is O.")
+                    self.complain(problem, keyed(_HOW_TO_REOPEN))
             else:
                 self._refused = None
                 self.complain(problem)
@@ -105,7 +114,7 @@ class CorpusPane(Pane):
 
         self.action_cancel()
         self._job = Job(self, work, done, failed, progress)
-        progress(0, "reading")
+        progress(0, _("reading"))
         self.refresh_bindings()
 
     def _ask(
@@ -123,10 +132,10 @@ class CorpusPane(Pane):
                 answer: dict[str, Any] = {question.setting: chosen[0]}
                 self.open(sources, replace(reading, **answer), then)
             else:
-                self.complain(question, "Here, that is O.")
+                self.complain(question, keyed(_HOW_TO_REOPEN))
 
         rows = option_rows(question.options)
-        self.app.push_screen(Pick(f"Which {question.setting}?", question.lead, rows), answered)
+        self.app.push_screen(Pick(_(_QUESTIONS[question.setting]), question.lead, rows), answered)
 
     def with_current_text(self, then: Callable[[], object]) -> None:
         """Read the files again first if they have been written since, or this copy has other texts' words."""
@@ -146,7 +155,7 @@ class CorpusPane(Pane):
         return action != "cancel" or self.busy
 
     def action_open(self) -> None:
-        from tui.corpus.opening import OpenText
+        from tui.corpus.dialogs import OpenText
 
         def opened(paths: list[str] | None) -> None:
             if paths:
@@ -155,14 +164,14 @@ class CorpusPane(Pane):
 
         self.app.push_screen(OpenText(), opened)
 
-    def action_change_reading(self) -> None:
-        from tui.widgets.forms import ReadingForm
+    def action_reopen(self) -> None:
+        from tui.corpus.dialogs import ReadingForm
 
         if self._refused:
-            name = "that text"
+            title = _("How to read that text")
             sources, reading = self._refused
         elif self.corpus:
-            name = self.corpus.summary.name
+            title = _("How to read {name}", name=self.corpus.summary.name)
             sources, reading = self._sources, self.corpus.summary.reading
         else:
             return
@@ -172,18 +181,18 @@ class CorpusPane(Pane):
             if new_reading:
                 self.open(sources, new_reading)
 
-        self.app.push_screen(ReadingForm(name, reading), chosen)
+        self.app.push_screen(ReadingForm(title, reading), chosen)
 
     def action_details(self) -> None:
         if self.corpus:
             summary = self.corpus.summary
 
             def content(width: int) -> list[Text]:
-                remarks = wrap_each([*summary.sources, *map(with_keys, summary.remarks)], width, MUTED)
+                notes = wrap_each([*summary.sources, *map(with_keys, summary.remarks)], width, MUTED)
                 legend = wrap(gap_legend(summary.preview), width, MUTED)
-                return [*facts(summary), *remarks, *legend, Text(), *preview(summary, width, 100)]
+                return [*facts(summary), *notes, *legend, Text(), *preview(summary, width, 100)]
 
-            self.app.push_screen(Reader("How the text was read", content))
+            self.app.push_screen(Reader(_("How the text was read"), content))
 
     def action_dropped(self) -> None:
         """A model keeps none of it, so the files are read again."""
@@ -195,19 +204,19 @@ class CorpusPane(Pane):
             self.action_cancel()
             rows = list(islice(dropped_rows(dropped), _MOST_DROPPED))
             if len(rows) == _MOST_DROPPED:
-                rows.append(("`nextword corpus --dropped` lists the rest.", MUTED))
+                rows.append((_("`nextword corpus --dropped` lists the rest."), MUTED))
 
             def content(width: int) -> list[Text]:
                 return [each for text, style in rows for each in wrap(text[:_LONGEST_DROPPED], width, style)]
 
-            self.app.push_screen(Reader("What was left out", content))
+            self.app.push_screen(Reader(_("What was left out"), content))
 
         def failed(problem: Note) -> None:
             self.action_cancel()
             self.complain(problem)
 
         if "-" in sources:
-            self.complain("Standard input cannot be read again.")
+            self.complain(_("Standard input cannot be read again."))
         else:
             self._start(
                 lambda report: workspace.dropped(*sources, progress=report, **reading.changed()), done, failed
@@ -225,26 +234,33 @@ class CorpusPane(Pane):
             self._job.cancel()
 
     def hint(self) -> str:
-        return "Some of the text is held out, to test models on what they never saw."
+        return _("The validation and test sets are held out, to score models on unseen text.")
+
+    def subject(self) -> Subject:
+        return Subject(Topic.TOKENS)
 
     def draw(self, width: int, height: int) -> Drawn:
         if self._job:
-            share, stage = self._progress
-            return [line(stage + "…"), meter(share, width), line(("esc cancels", MUTED))]
+            return under_way(*self._progress, width)
         if not self.corpus:
-            return wrap("Press o to open a text." if self.workspace else "loading…", width, MUTED)
+            words = keyed(N_("Press {open_key} to open a text.")) if self.workspace else _("loading…")
+            return wrap(words, width, MUTED)
         summary = self.corpus.summary
         if self.is_introducing and summary.sources == [STARTER]:
             return introduction(summary, NAMED[STARTER].about, width, height)
-        remarks = [
-            with_keys(remark) for remark in summary.remarks if not isinstance(remark, Skipped | Example)
-        ]
+        notes = [with_keys(note) for note in summary.main_notes]
         if summary.sources == [STARTER]:
-            remarks.append(NAMED[STARTER].about.capitalize() + ".")
+            notes.append(_(STARTER_NOTE))
         if summary.skipped:
-            remarks.insert(0, f"Skipped {counted(len(summary.skipped), 'file')}: enter lists them.")
-        lines = [*facts(summary), *wrap(" ".join(remarks), width, MUTED)[: max(height - 7, 1)]]
-        lines += [fit(str(each), width, MUTED) for each in Example.if_any(summary.example)]
+            skipped = ngettext(
+                "Skipped {count:,} file: {key} lists it.",
+                "Skipped {count:,} files: {key} lists them.",
+                len(summary.skipped),
+                key=actions.ACTIONS["corpus_details"].key,
+            )
+            notes.insert(0, skipped)
+        lines = [*facts(summary), *wrap(sentences(*notes), width, MUTED)[: max(height - 7, 1)]]
+        lines += [fit(note.text, width, MUTED) for note in summary.example_notes]
         if height > _ROOM_FOR_A_GAP:
             lines.append(Text())
         return [*lines, *preview(summary, width, height - len(lines))]

@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from engine.base.formatting import clamp, percent
+from engine.base.messages import N_, _
 from engine.base.visible import label
-from tui.style import ACCENT, KEY, MUTED, WARN, bar, colour_of, fit, led, line, padded, pointer, rule
+from engine.decoding.settings import setting_name
+from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, colour_of, fit, led, line, padded, pointer, rule
 from tui.training.status import bits
 
 if TYPE_CHECKING:
@@ -15,38 +18,42 @@ if TYPE_CHECKING:
     from engine.playground.views import CandidateList
 
 _TOKEN_WIDTH = 14
-_FIGURES_WIDTH = 20  # the pointer, the two percentages and their gaps
+_NUMBERS_WIDTH = 20  # the pointer, the two percentages and their gaps
 _LEAST_EVIDENCE_WIDTH = 22  # so that the bars keep their length from token to token
+_FATE_WIDTH = 16  # for the name of the setting that cut a candidate
 _PROBABILITY_WIDTH = len("▸  100.0% ")
 _SHORTEST_BAR, _LONGEST_BAR, _LONGEST_PLAIN_BAR = 6, 30, 40
 #: Beside the candidates there are a heading, a line where the cut falls, and one for the rest;
 #: or only that last.
 OTHER_LINES, OTHER_PLAIN_LINES = 3, 1
+# Translators: the setting is one of the sampler's, such as top-k. It cuts a list of candidates at this line.
+_CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept")
+_CUT_ABOVE = N_("{setting} cuts above: {kept:,} of {total:,} kept")
+_CUT_BELOW = N_("{setting} cuts below: {kept:,} of {total:,} kept")
 
 
 def draw_candidates(listed: "CandidateList", top: int, width: int, height: int) -> list[Text]:
     """`height` lines, with the candidates from rank `top` on."""
     has_evidence = any(listed.evidence)
     if has_evidence:
-        evidence_width = max(_LEAST_EVIDENCE_WIDTH, *map(len, listed.evidence))
+        evidence_width = max(_LEAST_EVIDENCE_WIDTH, *map(cell_len, listed.evidence))
     else:
-        evidence_width = len("cut by no-repeat")
-    bar_width = clamp(width - _TOKEN_WIDTH - _FIGURES_WIDTH - evidence_width, _SHORTEST_BAR, _LONGEST_BAR)
-    last_heading = "seen" if has_evidence else ""
-    heading = f"  {_next(top):<{_TOKEN_WIDTH}}{'model':>7} {'':<{bar_width}}{'sampled':>8}  {last_heading}"
-    lines = [line((heading, MUTED))]
+        evidence_width = _FATE_WIDTH
+    bar_width = clamp(width - _TOKEN_WIDTH - _NUMBERS_WIDTH - evidence_width, _SHORTEST_BAR, _LONGEST_BAR)
+    sampled = fit(_("sampled"), bar_width + 9, MUTED, right=True)
+    lines = [line(_heading(top), sampled, "  ", (_("seen") if has_evidence else "", MUTED))]
 
     start = top - listed.first
     stop = min(start + height - OTHER_LINES, len(listed.candidates))
     cut_is_drawn = False
     for index in range(start, stop):
         if listed.cut_by and listed.first + index >= listed.cut_from and not cut_is_drawn:
-            lines.append(_cut_line(listed, "here" if index > start else "above", width))
+            lines.append(_cut_line(listed, _CUT_HERE if index > start else _CUT_ABOVE, width))
             cut_is_drawn = True
         lines.append(_candidate_line(listed, index, bar_width))
     lines += _the_rest(listed, stop)
     if listed.cut_by and not cut_is_drawn:
-        lines.append(_cut_line(listed, "below", width))
+        lines.append(_cut_line(listed, _CUT_BELOW, width))
     return padded(lines, height)
 
 
@@ -59,34 +66,35 @@ def draw_plainly(listed: "CandidateList", top: int, width: int, height: int) -> 
     return padded([*lines, *_the_rest(listed, stop)], height)
 
 
-def _next(top: int) -> str:
+def _heading(top: int) -> Text:
     """The heading of a list from this rank on."""
-    return likelier_above(top) or "next"
+    tokens = fit(likelier_above(top) or _("next"), _TOKEN_WIDTH, MUTED)
+    return line("  ", tokens, fit(_("model"), 7, MUTED, right=True))
 
 
 def likelier_above(top: int) -> str:
-    return f"↑ {top:,} above" if top else ""
+    return _("↑ {count:,} above", count=top) if top else ""
 
 
 def _the_rest(listed: "CandidateList", stop: int) -> list[Text]:
     more = listed.vocabulary_size - listed.first - stop
     if not more:
         return []
-    return [line("  ", _named(f"{more:,} more", MUTED, listed.remaining[stop - 1], MUTED))]
+    return [line("  ", _named(_("{count:,} more", count=more), MUTED, listed.remaining[stop - 1], MUTED))]
 
 
 def _named(token: str, token_style: str, p: float | None, style: str) -> Text:
-    """Dots lead from a token to its figure."""
-    figure = percent(p)
-    room = _TOKEN_WIDTH + len("100.0%") - len(figure)
+    """Dots lead from a token to its probability."""
+    probability = percent(p)
+    room = _TOKEN_WIDTH + len("100.0%") - len(probability)
     name = led(line((token, token_style)), room)
-    return line(name, " ", (figure, style), " ")
+    return line(name, " ", (probability, style), " ")
 
 
 def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text:
     candidate = listed.candidates[index]
     the_line_tells = listed.first + index >= listed.cut_from and candidate.is_too_unlikely
-    note = (candidate.fate, WARN)
+    note: tuple[str, str] = (candidate.fate, WARN)
     if the_line_tells or not candidate.fate:
         note = (listed.evidence[index], MUTED)
     return line(
@@ -114,48 +122,51 @@ def draw_briefly(listed: "CandidateList", width: int, height: int) -> list[Text]
     chosen = listed.selected - listed.first
     top = max(chosen - room + 1, 0)
     bar_width = width - _TOKEN_WIDTH - _PROBABILITY_WIDTH
-    lines = [line((f"  {_next(listed.first + top):<{_TOKEN_WIDTH}}{'model':>7}", MUTED))]
+    lines = [_heading(listed.first + top)]
     for index in range(top, min(top + room, len(listed.candidates))):
         lines.append(_probability(listed, index, bar_width))
     return lines
 
 
-def _cut_line(listed: "CandidateList", where: str, width: int) -> Text:
-    words = f"{listed.cut_by} cuts {where}: {listed.kept:,} of {listed.vocabulary_size:,} kept"
+def _cut_line(listed: "CandidateList", template: str, width: int) -> Text:
+    words = _(
+        template, setting=setting_name(listed.cut_by or ""), kept=listed.kept, total=listed.vocabulary_size
+    )
     return line("  ", rule(line((words, WARN)), width - 2))
 
 
 def draw_pairing(
     pairing: "Pairing", chosen: str, looks: Mapping[str, int], width: int, height: int
 ) -> list[Text]:
-    label_width = _TOKEN_WIDTH + 2
-    half = (width - label_width) // 2
+    half = (width - _TOKEN_WIDTH - 2) // 2
     best_p = max(row.larger for row in pairing.rows) or 1
 
-    def figure(p: float | None, style: str, leads_on: bool) -> Text:
+    def probability(p: float | None, style: str, leads_on: bool) -> Text:
         return line(f"{percent(p):>7} ", bar((p or 0) / best_p, half - 9, style, leads_on), " ")
 
     ours, theirs = pairing.sides
     our_colour, their_colour = colour_of(looks.get(ours.name, 0)), colour_of(looks.get(theirs.name, 1))
-    names = fit(ours.name, half, f"bold {our_colour}"), fit(theirs.name, half, f"bold {their_colour}")
-    lines = [line(fit("  next", label_width, MUTED), *names)]
+    names = fit(ours.name, half, bold(our_colour)), fit(theirs.name, half, bold(their_colour))
+    lines = [line("  ", fit(_("next"), _TOKEN_WIDTH, MUTED), *names)]
     for row in pairing.rows[: height - OTHER_LINES]:
         is_chosen = row.token.strip() == chosen.strip()
         token = led(line((label(row.token), KEY if is_chosen else "")), _TOKEN_WIDTH)
-        figures = (
-            figure(row.ours, our_colour, leads_on=True),
-            figure(row.theirs, their_colour, leads_on=False),
+        bars = (
+            probability(row.ours, our_colour, leads_on=True),
+            probability(row.theirs, their_colour, leads_on=False),
         )
-        lines.append(line(pointer(is_chosen), token, *figures))
+        lines.append(line(pointer(is_chosen), token, *bars))
 
     if not pairing.same_tokens and ours.per_character and theirs.per_character:
-        means = [f"{bits(side.per_character)} a character" for side in pairing.sides]
+        means = [_("{bits} a character", bits=bits(side.per_character)) for side in pairing.sides]
     else:
-        means = [f"{bits(side.per_token)} a token" for side in pairing.sides]
+        means = [_("{bits} a token", bits=bits(side.per_token)) for side in pairing.sides]
     return [
         *padded(lines, height - 2),
         line(
-            fit("  last token", label_width, MUTED), *(fit(bits(side.last), half) for side in pairing.sides)
+            "  ",
+            fit(_("last token"), _TOKEN_WIDTH, MUTED),
+            *(fit(bits(side.last), half) for side in pairing.sides),
         ),
-        line(fit("  surprise", label_width, MUTED), *(fit(mean, half) for mean in means)),
+        line("  ", fit(_("surprisal"), _TOKEN_WIDTH, MUTED), *(fit(mean, half) for mean in means)),
     ]

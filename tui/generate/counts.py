@@ -1,22 +1,25 @@
 """The view that browses the training text's n-grams."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
-from engine.base.formatting import clamp, counted, percent
+from engine.base.formatting import clamp, percent
 from engine.base.limits import MAX_ORDER
+from engine.base.messages import N_, _, sentences
 from engine.base.visible import label
 from engine.evaluation.counts import Listed
+from engine.excerpts import Topic
 from tui import actions
+from tui.actions import keyed
+from tui.bindings import bindings
 from tui.driver import Driver
 from tui.style import ACCENT, MUTED, bar, fit, line
 from tui.widgets.dialogs import AskLine
 from tui.widgets.menu import Menu
-from tui.widgets.page import Dialog, Shown
+from tui.widgets.page import Shown, View
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
@@ -25,19 +28,19 @@ _LISTED = 1000
 _BAR_WIDTH = 12
 
 
-class CountsView(Dialog[None]):
+class CountsView(View[None]):
     """It opens on what has followed the text before the cursor."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*actions.COUNTS]
+    BINDINGS = bindings(actions.COUNTS)
+    TOPIC = Topic.COUNTS
 
     def __init__(self, driver: Driver) -> None:
-        super().__init__("Counts")
+        super().__init__(_("Counts"))
         self._driver, self._menu = driver, Menu()
         # Only the model's thread changes these two, so each key builds on the one before it.
         self._order = 1
         self._beginning: Sequence[int] = ()
         self._listed: Listed | None = None
-        self.add_class("large")
 
     def compose_box(self) -> ComposeResult:
         yield self._menu
@@ -76,7 +79,9 @@ class CountsView(Dialog[None]):
             if text:
                 self._list(lambda session: self._go_to(session.model.ngram_counts.read(text)))
 
-        self.app.push_screen(AskLine("N-grams that begin with", "<s> is the start of a unit."), answered)
+        self.app.push_screen(
+            AskLine(_("N-grams that begin with"), _("<s> is the start of a sequence.")), answered
+        )
 
     def _go_to(self, context: Sequence[int]) -> None:
         self._beginning, self._order = context, min(len(context) + 1, MAX_ORDER)
@@ -92,17 +97,29 @@ class CountsView(Dialog[None]):
         self._listed = listed
         self.refresh_bindings()
         self.post_message(Shown(listed))
-        beginning = listed.written_beginning
-        which = f" that begin “{beginning}”" if beginning else ""
-        self.box.border_title = line(f"Counts · {listed.order}-grams{which}")
+        which = _("{order}-grams", order=listed.order)
+        if listed.written_beginning:
+            which = _(
+                "{order}-grams that begin “{words}”", order=listed.order, words=listed.written_beginning
+            )
+        self.box.border_title = line(_("Counts"), " · ", which)
         self._menu.rows, self._menu.selected = _rows(listed), 0
         self._menu.redraw()
-        if not listed.counts:
-            self.hints.show("The training part of the text has none. ← tries a lower order.")
-        else:
-            cut = f" The commonest {_LISTED:,} are listed." if listed.distinct > _LISTED else ""
-            found = f"{listed.distinct:,} different ones, seen {counted(listed.total, 'time')}"
-            self.hints.show(f"{found} in training.{cut}")
+        self.hints.show(_summary(listed))
+
+
+def _summary(listed: Listed) -> str:
+    if not listed.counts:
+        return keyed(N_("The training set has none. {lower_order_key} tries a lower order."))
+    is_cut_short = listed.distinct > _LISTED
+    return sentences(
+        _(
+            "In training: {distinct:,} distinct, {total:,} in all.",
+            distinct=listed.distinct,
+            total=listed.total,
+        ),
+        _("The commonest {most:,} are listed.", most=_LISTED) if is_cut_short else None,
+    )
 
 
 def _rows(listed: Listed) -> list[Text]:
@@ -111,10 +128,10 @@ def _rows(listed: Listed) -> list[Text]:
         largest = listed.counts[0].count
         given = [label(token) + " " for token in each.tokens[: len(listed.beginning)]]
         rest = " ".join(map(label, each.tokens[len(listed.beginning) :]))
-        figures = line(
+        numbers = line(
             fit(f"{each.count:,}", len(f"{largest:,}") + 1, right=True),
             (f"{percent(each.count / listed.total):>8} ", MUTED),
             bar(each.count / largest, _BAR_WIDTH, ACCENT),
         )
-        rows.append(line(figures, " ", ("".join(given), MUTED), rest))
+        rows.append(line(numbers, " ", ("".join(given), MUTED), rest))
     return rows

@@ -1,81 +1,104 @@
-"""The generation pane: the text, the dials and the candidates, and the keys that steer them."""
+"""The Generate pane: the text, the sliders and the candidates, and the actions that steer them.
+
+The views and dialogs that it opens are imported when they are wanted, so that the first frame comes sooner.
+"""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 from rich.text import Text
-from textual.binding import BindingType
 from textual.events import Paste
+from textual.screen import Screen
 
-from engine.decoding.settings import Sampler
+from engine.base.errors import UserError
+from engine.base.formatting import clamp, percent
+from engine.base.messages import N_, Message, _, sentences
+from engine.base.visible import label
+from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
+from engine.excerpts import Topic
 from tui import actions
-from tui.driver import PACES, Driver
-from tui.generate.colouring import TINTS
-from tui.generate.dialogs import Dialogs
-from tui.generate.layout import GenerateLayout, Manner, hint_for
-from tui.generate.sliders import Dials
-from tui.style import MUTED, line
+from tui.actions import keyed
+from tui.bindings import bindings
+from tui.corpus.drawing import gap_legend
+from tui.driver import SPEEDS, Driver
+from tui.generate import candidates
+from tui.generate.sliders import Sliders
+from tui.generate.text import MEANINGS, Colouring, TextLayout, legend
+from tui.style import KEY, MUTED, WARN, dotted, fit, line, padded, rule
+from tui.training.status import bits
 from tui.widgets.canvas import Drawn
-from tui.widgets.page import Shown
+from tui.widgets.menu import scrolled
+from tui.widgets.page import Shown, Subject
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
     from engine.playground.views import View
     from tui.inside.view import Inside
+    from tui.widgets.dialogs import AskText
 
-_DIAL_ACTIONS = ("shift_dial", "turn_dial", "held_greedy", "release_dial")
+#: What the hint line is about, which follows from the last action.
+HintTopic = Literal["start", "candidate", "entropy", "colouring"]
+
+_SLIDER_ACTIONS = ("choose_slider", "move_slider", "sliders_greedy", "leave_sliders")
+_TALL, _TABLE_HEIGHT = 28, 13  # in a pane of so many rows, the candidates take so many
+_TABLE_HEIGHT_WITH_INSIDE = 10
+_LEAST_TABLE_HEIGHT, _TABLE_SHARE = 5, 0.55
+#: What the first screen offers, by the id of the action.
+_WELCOME = {
+    "play": N_("Watch it generate text, a word at a time."),
+    "open": N_("Open a text of your own."),
+    "lesson": N_("Take the lesson: ten steps, in about 15 minutes."),
+}
 
 
 class GeneratePane(Pane):
-    TITLE = "3 Generate"
-    #: An earlier binding of a key wins. Play is first, so that it leads the bottom line.
-    BINDINGS: ClassVar[list[BindingType]] = [
-        actions.GENERATE[0],
-        actions.INTERRUPT,
-        *actions.INSIDE,
-        *actions.DIALS,
-        *actions.GENERATE[1:],
-    ]
+    PLACE = actions.GENERATE
+    BINDINGS = bindings(actions.SLIDERS, actions.INSIDE, PLACE)
 
     def __init__(self, driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
+        """`models` gives a row for each model that the user may switch to."""
         super().__init__(id="generate")
-        self._driver = driver
-        self.dialogs = Dialogs(self, driver, models)
+        self._driver, self._models = driver, models
         self.view: View | None = None
-        self.dials = Dials()
-        self.tint = "surprise"
+        self.sliders = Sliders()
+        self.text = TextLayout()
+        self.colouring = Colouring.SURPRISAL
         self.playing = self.is_delayed = self.shows_details = False
         #: Each model's colour.
         self.looks: Mapping[str, int] = {}
-        self._layout = GenerateLayout(self.dials)
-        #: Made when it is first wanted, since it needs the engine, which the first frame does without.
+        #: The model that the user last chose. Another may have been put in use since, as when one is trained.
+        self.chosen_model: str | None = None
         self._inside: Inside | None = None
-        self._topic = "start"  # what the hint is about
+        #: The last editor of each model's prompt, which may hold a draft.
+        self._editors: dict[str, AskText] = {}
+        self._hint_topic: HintTopic = "start"
+        self._top = 0  # the rank of the first candidate in view
         self._saved_preferences = self._preferences()
 
     def begin(self, sampler: Sampler, preferences: dict[str, Any]) -> None:
-        self.dials.sampler = sampler
-        if preferences.get("pace") in PACES:
-            self.dials.pace = preferences["pace"]
-        if preferences.get("tint") in list(TINTS):
-            self.tint = preferences["tint"]
+        self.sliders.sampler = sampler
+        if preferences.get("pace") in SPEEDS:
+            self.sliders.speed = preferences["pace"]
+        if preferences.get("tint") in list(Colouring):
+            self.colouring = Colouring(preferences["tint"])
         self.shows_details = preferences.get("details") is True
         self._saved_preferences = self._preferences()
         if self.playing:
             self.play(True)
 
     def show(self, view: "View") -> None:
-        keys_before = self._keys_that_work()
+        enabled_before = self._enabled_by_view()
         self.view = view
-        self.dials.show_weights(view.weights)
-        self._layout.update(view)
+        self.sliders.show_weights(view.weights)
+        self.text.update(view.length, view.changed_tokens)
         if view.inside or view.pairing or not all(token.typed for token in view.changed_tokens.values()):
             self.is_introducing = False
         if self._inside:
             self._inside.show(view.model, view.inside)
         self.redraw()
-        if keys_before != self._keys_that_work():
+        if enabled_before != self._enabled_by_view():
             self.refresh_bindings()
 
     def on_unmount(self) -> None:
@@ -86,30 +109,41 @@ class GeneratePane(Pane):
     def is_inside(self) -> bool:
         return bool(self.view and self.view.inside)
 
-    def set_sampler(self, sampler: Sampler) -> None:
-        self.dials.sampler = sampler
-        self._apply_settings()
+    def play(self, playing: bool) -> None:
+        self.playing = playing
+        self._driver.play(self.sliders.speed if playing else 0)
+        self.redraw()
 
-    def steer(self, command: "Callable[[Session], object]", topic: str = "candidate") -> None:
+    def steer(self, command: "Callable[[Session], object]", hint_topic: HintTopic = "candidate") -> None:
         """Stop the stream, and have the session do something."""
-        self._topic = topic
+        self._hint_topic = hint_topic
         if self.playing:
             self.play(False)
         self._driver.do(command)
+
+    def set_sampler(self, sampler: Sampler) -> None:
+        self.sliders.sampler = sampler
+        self._apply_settings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "interrupt":
             return self.is_delayed
         if action == "end_versus":
             return bool(self.view and self.view.pairing)
-        if action == "tint":
+        if action == "colouring":
             return not self.is_inside
         if action == "look":
-            return self._inside is not None and parameters[0] in self._inside.actions()
-        return action not in _DIAL_ACTIONS or self.dials.held is not None
+            return self._inside is not None and parameters[0] in self._inside.enabled()
+        return action not in _SLIDER_ACTIONS or self.sliders.focused is not None
+
+    def _enabled_by_view(self) -> tuple[bool, tuple[str, ...] | None]:
+        """It differs whenever a view has changed which actions are enabled."""
+        return bool(self.view and self.view.pairing), self._inside.enabled() if self._inside else None
+
+    # The text
 
     def action_play(self) -> None:
-        self._topic = "entropy"
+        self._hint_topic = "entropy"
         self.play(not self.playing)
 
     def action_step(self) -> None:
@@ -134,127 +168,82 @@ class GeneratePane(Pane):
         self.steer(lambda session: session.rewind(), "entropy")
         self.play(True)
 
-    def action_tint(self) -> None:
-        names = list(TINTS)
-        self.tint = names[(names.index(self.tint) + 1) % len(names)]
-        self._topic = "tint"
-        self.end_introduction()
-        self._apply_settings()
-
-    def action_details(self) -> None:
-        self.shows_details = not self.shows_details
-        self._topic = "entropy"
-        self.end_introduction()
-        self._apply_settings()
-
-    def action_dialog(self, name: str) -> None:
-        getattr(self.dialogs, name)()
-
-    def action_hold_dial(self) -> None:
-        self.dials.held = None if self.dials.held else "temperature"
-        self.refresh_bindings()
-        self.redraw()
-
-    def action_release_dial(self) -> None:
-        if self.dials.held:
-            self.action_hold_dial()
-
-    def action_shift_dial(self, change: int) -> None:
-        self.dials.shift(change)
-        self.redraw()
-
-    def action_turn_dial(self, change: int) -> None:
-        if part := self.dials.held_part:
-            self._driver.do(lambda session: session.turn_weight(part, change))
-        elif self.dials.held == "ban" and change > 0:
-            self.dialogs.ban()
-        elif self.dials.held == "ban":
-            self.dials.lift_last_ban()
-            self._apply_settings()
-        else:
-            self.dials.turn(self.dials.held or "pace", change)
-            self._apply_settings()
-            self.post_message(Shown(self.dials.sampler))
-
     def action_interrupt(self) -> None:
         self.playing = False
         self._driver.interrupt()
         self.redraw()
 
-    def action_pace(self, change: int) -> None:
-        self.dials.turn("pace", change)
+    def action_copy(self) -> None:
+        self._driver.ask(lambda session: session.text(), self.app.copy_to_clipboard)
+        self.say(
+            keyed(N_("Copied, if your terminal allows it; tmux often does not. {save_text_key} saves it."))
+        )
+
+    def on_paste(self, event: Paste) -> None:
+        if self.colouring is Colouring.OFF:
+            self.colouring = Colouring.SURPRISAL
+        self.shows_details = True  # a text is pasted for its scores
+        self.end_introduction()
+        self.steer(lambda session: session.set_prompt(event.text), "colouring")
+
+    # The settings
+
+    def action_colouring(self) -> None:
+        choices = list(Colouring)
+        self.colouring = choices[(choices.index(self.colouring) + 1) % len(choices)]
+        self._hint_topic = "colouring"
+        self.end_introduction()
+        self._apply_settings()
+
+    def action_details(self) -> None:
+        self.shows_details = not self.shows_details
+        self._hint_topic = "entropy"
+        self.end_introduction()
+        self._apply_settings()
+
+    def action_sliders(self) -> None:
+        self.sliders.focused = None if self.sliders.focused else "temperature"
+        self.refresh_bindings()
+        self.redraw()
+
+    def action_leave_sliders(self) -> None:
+        if self.sliders.focused:
+            self.action_sliders()
+
+    def action_choose_slider(self, change: int) -> None:
+        self.sliders.choose(change)
+        self.redraw()
+
+    def action_move_slider(self, change: int) -> None:
+        if part := self.sliders.focused_part:
+            self._driver.do(lambda session: session.turn_weight(part, change))
+        elif self.sliders.focused == "ban" and change > 0:
+            self._ask_for_ban()
+        elif self.sliders.focused == "ban":
+            self.sliders.lift_last_ban()
+            self._apply_settings()
+        else:
+            self.sliders.move(self.sliders.focused or "speed", change)
+            self._apply_settings()
+            self.post_message(Shown(self.sliders.sampler))
+
+    def action_speed(self, change: int) -> None:
+        self.sliders.move("speed", change)
         self._apply_settings()
 
     def action_greedy(self) -> None:
-        self.dials.toggle_greedy()
+        self.sliders.toggle_greedy()
         self._apply_settings()
 
-    action_held_greedy = action_greedy  # while the dials are held, the bottom line shows its key
-
-    def on_paste(self, event: Paste) -> None:
-        if self.tint == "off":
-            self.tint = "surprise"
-        self.shows_details = True  # the figures are what a text is pasted for
-        self.end_introduction()
-        self.steer(lambda session: session.set_prompt(event.text), "tint")
-
-    def action_end_versus(self) -> None:
-        self._driver.do(lambda session: session.set_rival(None))
-
-    def action_inside(self) -> None:
-        from tui.inside.view import Inside
-
-        self._inside = self._inside or Inside(self, self._driver)
-        self._inside.toggle()
-
-    def action_look(self, action: str, *arguments: int) -> None:
-        """A key of the inside view."""
-        getattr(self._inside, action)(*arguments)
-
-    def action_copy(self) -> None:
-        self._driver.ask(lambda session: session.text(), self.app.copy_to_clipboard)
-        self.say("Copied, if your terminal allows it; tmux often does not. x saves to a file.")
-
-    def heading(self) -> Text:
-        state = f"playing {self.dials.pace} tokens/s" if self.playing else "paused"
-        return line(" · ".join([self.TITLE, self.view.model, state]) if self.view else self.TITLE)
-
-    def hint(self) -> str:
-        if self.dials.held:
-            return self.dials.hint()
-        if self._inside and self._inside.view:
-            return self._inside.hint()
-        if self._topic == "start" and self.page.lesson.card:
-            return ""  # the lesson says what to press
-        if not self.view or self._topic == "start":
-            return "Press space to let the model write, or choose its next word with ↑↓ and →."
-        if self._topic == "tint":
-            return TINTS[self.tint]
-        return hint_for(self.view, self._topic, self.shows_details)
-
-    def draw(self, width: int, height: int) -> Drawn:
-        view = self.view
-        if view is None:
-            return [line(("loading the model…", MUTED))]
-        colour = not self.app.no_color
-        manner = Manner(self.tint, colour, self.shows_details, self.is_introducing, self.looks)
-        return self._layout.draw(view, self._inside, manner, width, height)
-
-    def _keys_that_work(self) -> tuple[bool, tuple[str, ...] | None]:
-        """It differs whenever a view has changed them."""
-        return bool(self.view and self.view.pairing), self._inside.actions() if self._inside else None
-
-    def play(self, playing: bool) -> None:
-        self.playing = playing
-        self._driver.play(self.dials.pace if playing else 0)
-        self.redraw()
+    action_sliders_greedy = action_greedy  # while the sliders have the focus, the footer shows its key
 
     def _preferences(self) -> dict[str, object]:
-        return {"pace": self.dials.pace, "tint": self.tint, "details": self.shows_details}
+        """Under the names that they are stored by."""
+        return {"pace": self.sliders.speed, "tint": self.colouring.value, "details": self.shows_details}
 
     def _apply_settings(self) -> None:
-        """Pass the dials and the like on to the session, which saves them."""
-        sampler = self.dials.sampler
+        """Pass the sliders and the like on to the session, which saves them."""
+        sampler = self.sliders.sampler
         # Only those that were changed here, as another app on this home may have changed the others.
         preferences = dict(self._preferences().items() - self._saved_preferences.items())
         self._saved_preferences = self._preferences()
@@ -265,3 +254,251 @@ class GeneratePane(Pane):
 
         self._driver.do(apply)
         self.play(self.playing)
+
+    # Views and dialogs
+
+    def action_prompt(self) -> None:
+        from tui.widgets.dialogs import AskText
+
+        hint = _("Type or paste any text: it is scored token by token. The old text stays in the tree.")
+        earlier = self._editors.get(self._in_use)
+        text = (earlier.draft if earlier else None) or (self.view.prompt if self.view else "")
+        editor = self._editors[self._in_use] = AskText(_("Prompt"), hint, text)
+        self._open(editor, lambda session, text: session.set_prompt(text))
+
+    def action_type(self) -> None:
+        from tui.widgets.dialogs import AskLine
+
+        question = AskLine(_("Your own words"), _("They go in at the cursor."))
+        self._open(question, lambda session, text: session.type(text))
+
+    def action_model(self) -> None:
+        from tui.widgets.dialogs import Pick
+
+        def use(session: "Session", names: list[str]) -> None:
+            self.chosen_model = names[0]
+            session.use(names[0])
+
+        hint = _("Models of one corpus share the text. Each number is a validation perplexity.")
+        self._open(Pick(_("Generate with"), hint, self._models(), self._in_use), use)
+
+    def action_versus(self) -> None:
+        from tui.widgets.dialogs import Pick
+
+        rows = {name: row for name, row in self._models().items() if name != self._in_use}
+        if not rows:
+            self.say(
+                keyed(N_("There is no other model to set beside this one. Press {train_key} to train one."))
+            )
+            return
+        picker = Pick(
+            _("Set beside it"), _("Both models read the same text; the first one generates it."), rows
+        )
+        self._open(picker, lambda session, names: session.set_rival(names[0]))
+
+    def action_end_versus(self) -> None:
+        self._driver.do(lambda session: session.set_rival(None))
+
+    def action_why(self) -> None:
+        from tui.generate.why import WhyView
+
+        self._open(WhyView(self._driver))
+
+    def action_beam(self, width: int = 4) -> None:
+        from tui.generate.beam import BeamView
+
+        self._open(BeamView(self._driver, width), lambda session, tokens: session.take_all(tokens))
+
+    def action_samples(self) -> None:
+        from tui.generate.samples import SamplesView
+
+        self._open(SamplesView(self._driver), lambda session, entry: session.open_entry(entry))
+
+    def action_counts(self) -> None:
+        from tui.generate.counts import CountsView
+
+        self._open(CountsView(self._driver))
+
+    def action_tree(self) -> None:
+        from tui.generate.tree import TreeView
+
+        self._open(TreeView(self._driver))
+
+    def action_save(self) -> None:
+        from tui.generate.saving import ask_and_save
+
+        self.play(False)
+        ask_and_save(self.app, self._driver)
+
+    def action_inside(self) -> None:
+        from tui.inside.view import Inside
+
+        self._inside = self._inside or Inside(self, self._driver)
+        self._inside.toggle()
+
+    def action_look(self, method: str, *arguments: int) -> None:
+        """An action of the inside view."""
+        getattr(self._inside, method)(*arguments)
+
+    def _ask_for_ban(self) -> None:
+        """The stream goes on meanwhile."""
+        from tui.widgets.dialogs import AskLine
+
+        def ban(phrase: str | None) -> None:
+            try:
+                if phrase:
+                    self.sliders.ban(phrase)
+                    self._apply_settings()
+            except UserError as error:
+                self.complain(error.problem)
+
+        chosen = self.view.candidate_list.chosen.token.strip() if self.view else ""
+        hint = _("A word or a phrase, in any letter case. The model will not generate it.")
+        self.app.push_screen(AskLine(_("Ban"), hint, chosen if chosen.isalpha() else ""), ban)
+
+    @property
+    def _in_use(self) -> str:
+        return self.view.model if self.view else ""
+
+    def _open(self, screen: Screen[Any], then: "Callable[[Session, Any], object] | None" = None) -> None:
+        """Stop the stream and open a dialog. If it gives an answer, the session acts on it."""
+
+        def closed(answer: Any) -> None:
+            if then and answer not in (None, []):
+                self.steer(lambda session: then(session, answer))
+
+        self.play(False)
+        self.app.push_screen(screen, closed)
+
+    # Drawing
+
+    def heading(self) -> Text:
+        if not self.view:
+            return super().heading()
+        state = _("playing {speed} tokens/s", speed=self.sliders.speed) if self.playing else _("paused")
+        return line(" · ".join([self.PLACE.heading, self.view.model, state]))
+
+    def subject(self) -> Subject:
+        if self.sliders.focused:
+            return Subject(self.sliders.topic, self._in_use)
+        if self.is_inside:
+            return Subject(Topic.INSIDE, self._in_use)
+        if card := self.page.lesson.card:
+            return Subject(card.topic, self._in_use)
+        is_scoring = self._hint_topic == "colouring" or (self.view and self.view.pairing)
+        return Subject(Topic.SURPRISAL if is_scoring else Topic.MODEL, self._in_use)
+
+    def hint(self) -> str:
+        if self.sliders.focused:
+            return self.sliders.hint()
+        if self._inside and self._inside.view:
+            return self._inside.hint()
+        if self._hint_topic == "start" and self.page.lesson.card:
+            return ""  # the lesson says what to press
+        if not self.view or self._hint_topic == "start":
+            return keyed(N_("Press {play_key} to generate, or choose the next word with ↑↓ and {take_key}."))
+        if self._hint_topic == "colouring":
+            return _(MEANINGS[self.colouring])
+        if pairing := self.view.pairing:
+            if pairing.same_tokens or all(side.per_character for side in pairing.sides):
+                return _("The model with the lower surprisal found this text more natural.")
+            return _("These models have different vocabularies, so their surprisals do not compare.")
+        if self._hint_topic == "candidate":
+            return _about_chosen_candidate(self.view)
+        if self.shows_details:
+            return _(MEANINGS[Colouring.ENTROPY])
+        return keyed(
+            N_("These are the model's probabilities. {details_key} shows what the sampler makes of them.")
+        )
+
+    def draw(self, width: int, height: int) -> Drawn:
+        """The text, and under it any inside view, the sliders and the candidates."""
+        view, colour = self.view, not self.app.no_color
+        if view is None:
+            return [line((_("loading the model…"), MUTED))]
+        if self._inside and self._inside.view:
+            self.text.overlay(self._inside.styles(colour))
+            below = self._below_with_inside(view, self._inside, width, height)
+        else:
+            self.text.overlay(None)
+            below = self._below(view, width, height)
+        colouring = Colouring.OFF if self.is_introducing else self.colouring
+        text = self.text.draw(width, max(height - len(below), 1), view.cursor, colouring, colour)
+        return [*(_with_welcome(text) if self.is_introducing else text), *below]
+
+    def _below(self, view: "View", width: int, height: int) -> list[Text]:
+        lines = []
+        if not self.is_introducing:
+            lines.append(
+                legend(self.colouring, not self.app.no_color, bool(self.text.unknown), self.shows_details)
+            )
+        table_height = clamp(int(_TABLE_SHARE * height), _LEAST_TABLE_HEIGHT, _TABLE_HEIGHT)
+        lines += self._table(view, width, table_height)
+        status = _status(view, self.shows_details)
+        return [*lines, status] if status else lines
+
+    def _below_with_inside(self, view: "View", inside: "Inside", width: int, height: int) -> list[Text]:
+        """The panel stands over the candidates or, in a short pane, beside the first few."""
+        if height >= _TALL:
+            return [*inside.draw(width), *self._table(view, width, _TABLE_HEIGHT_WITH_INSIDE)]
+        lines = inside.draw(width, beside=partial(candidates.draw_briefly, view.candidate_list))
+        return [*lines, *self.sliders.draw(width)] if self.sliders.focused else lines
+
+    def _table(self, view: "View", width: int, height: int) -> list[Text]:
+        """The candidates, under the sliders or a plain heading. A changed sampler stays in sight."""
+        listed, sliders = view.candidate_list, self.sliders
+        shows_sampler = (
+            self.shows_details or sliders.focused or sliders.weights or sliders.sampler != DEFAULT_SAMPLER
+        )
+        if listed.selected == 0:
+            self._top = 0
+        room = height - (candidates.OTHER_LINES if shows_sampler else candidates.OTHER_PLAIN_LINES)
+        self._top = max(scrolled(self._top, listed.selected, listed.vocabulary_size, room), listed.first)
+
+        above = ""
+        if view.pairing:
+            table = candidates.draw_pairing(view.pairing, listed.chosen.token, self.looks, width, height)
+        elif shows_sampler:
+            table = candidates.draw_candidates(listed, self._top, width, height)
+        else:
+            table = candidates.draw_plainly(listed, self._top, width, height)
+            above = candidates.likelier_above(self._top)
+        if shows_sampler:
+            return [*sliders.draw(width), *table]
+        return [rule(dotted([(_("what could come next"), MUTED), (above, WARN)]), width), *table]
+
+
+def _with_welcome(text: list[Text]) -> list[Text]:
+    """It stands in the room under the prompt, if there is enough."""
+    about = line(_("nextword learns from a text how to guess the next word."))
+    offers = [
+        line("  ", fit(actions.ACTIONS[name].key, 7, KEY), _(words)) for name, words in _WELCOME.items()
+    ]
+    written = max((number for number, each in enumerate(text, 1) if each), default=1)
+    spare = len(text) - written - 1 - len(offers)
+    if spare < 1:
+        return text
+    welcome = [about, Text(), *offers] if spare > 2 else [about, *offers]
+    return padded([*text[:written], *[Text()] * (spare // 2), *welcome], len(text))
+
+
+def _status(view: "View", details: bool) -> Text:
+    parts = [_("entropy {bits}", bits=bits(view.candidate_list.entropy))] if details else []
+    if details and view.last:
+        parts.append(
+            _("last token: rank {rank:,}, {bits}", rank=view.last.rank, bits=bits(view.last.surprise))
+        )
+    if view.branch:
+        branch, branches = view.branch
+        parts.append(_("branch {branch} of {branches}", branch=branch, branches=branches))
+    return dotted(parts)
+
+
+def _about_chosen_candidate(view: "View") -> str:
+    chosen = view.candidate_list.chosen
+    token, p = label(chosen.token), percent(chosen.p)
+    given = _("The model gives “{token}” {p}; the sampler never picks it.", token=token, p=p)
+    if chosen.p_sampled:
+        sampled = percent(chosen.p_sampled)
+        given = _("The model gives “{token}” {p}; the sampler, {sampled}.", token=token, p=p, sampled=sampled)
+    return sentences(given, Message(gap_legend([chosen.token])) or keyed(N_("{why_key} says why.")))

@@ -1,64 +1,71 @@
-"""The sheet of samples: keep some, draw again, open one, or save those that are kept."""
+"""The view of a list of samples: keep some, generate more, open one, or save those that are kept."""
 
-import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
-from engine.base.formatting import clamp, counted
-from engine.base.progress import Cancelled, listening
+from engine.base.formatting import clamp
+from engine.base.messages import N_, _, ngettext
+from engine.base.progress import listening
+from engine.excerpts import Topic
 from engine.playground.samples import Entry, Setup, Sheet
 from tui import actions
+from tui.actions import keyed
+from tui.bindings import bindings
 from tui.driver import Driver
-from tui.generate.samples_drawing import draw_entries, heading
-from tui.jobs import Job
-from tui.style import dotted
+from tui.jobs import Job, throttled
+from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, dotted, fit, line, pointer, wrap
 from tui.widgets.canvas import Canvas, Drawn
-from tui.widgets.dialogs import AskLine, AskText
-from tui.widgets.page import Dialog
-from tui.widgets.saving import free_name
+from tui.widgets.dialogs import AskLine, AskText, free_name
+from tui.widgets.page import View
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
 
-_REPORT_EVERY = 0.2  # seconds
-_ABOUT = "Copied: the text has it, or 8 words in a row. X drops those; + draws more."
-_ABOUT_PATTERN = (
-    r"_ is any one token but punctuation or a space, \p is punctuation, and * any run: "
+_ABOUT = N_(
+    "Copied: the text has it, or 8 words in a row. {only_new_key} drops those; {more_samples_key} adds more."
+)
+_ABOUT_PATTERN = N_(
+    "_ is any one token but punctuation or a space, \\p is punctuation, and * any run: "
     "ka*a, or * Holmes * door. End with * to leave it open."
 )
-_ABOUT_PROMPT = "Every sample goes on from it. With none, each begins from nothing."
+_ABOUT_PROMPT = N_("Every sample continues it. With none, each begins from nothing.")
+#: By whether a sample is copied, if that is known.
+_TAGS = {True: (N_("copied"), WARN), False: (N_("new"), GOOD)}
+_TAG_WIDTH = 7
+_MARGIN = len("▸ [x] ") + _TAG_WIDTH
+_SPARE_LINES = 3  # so that the chosen sample can show more of itself
 
 
 class Samples(Canvas, can_focus=True):
-    sheet = Sheet()
+    samples = Sheet()
     chosen = 0
 
     def draw(self, width: int, height: int) -> Drawn:
-        return [heading(self.sheet), Text(), *draw_entries(self.sheet, self.chosen, width, height - 2)]
+        return [_heading(self.samples), Text(), *_draw_entries(self.samples, self.chosen, width, height - 2)]
 
 
-class SheetView(Dialog[Entry]):
-    """Closes with the sample to open. It holds the sheet, so that keys work while more are drawn."""
+class SamplesView(View[Entry]):
+    """Closes with the sample to open. It holds the samples, so that keys work while more are generated."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*actions.SHEET]
+    BINDINGS = bindings(actions.SAMPLES)
+    TOPIC = Topic.GENERATION
 
     def __init__(self, driver: Driver) -> None:
-        super().__init__("Samples", _ABOUT)
-        self._driver, self._samples = driver, Samples()
+        super().__init__(_("Samples"), keyed(_ABOUT))
+        self._driver, self._canvas = driver, Samples()
         self.takes_keys.clear()
-        #: Stands for the draw that is wanted. Any other gives up.
+        #: Stands for the run that is wanted. Any other gives up.
         self._wanted: object = None
-        self.add_class("large")
 
     def compose_box(self) -> ComposeResult:
-        yield self._samples
+        yield self._canvas
 
     def on_mount(self) -> None:
         self._driver.ask(
@@ -70,121 +77,177 @@ class SheetView(Dialog[Entry]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("keep", "open"):
-            return bool(self._sheet.entries)
+            return bool(self.samples.entries)
         return self.takes_keys.is_set() or action == "leave"
 
     def action_choose(self, change: int) -> None:
-        self._samples.chosen += change
+        self._canvas.chosen += change
         self._redraw()
 
     def action_keep(self) -> None:
-        self._change(self._sheet.with_keep_switched(self._samples.chosen))
+        self._change(self.samples.with_keep_switched(self._canvas.chosen))
 
     def action_again(self) -> None:
-        self._draw(self._sheet)
+        self._generate(self.samples)
 
     def action_open(self) -> None:
-        self.leave(self._sheet.entries[self._samples.chosen])
+        self.leave(self.samples.entries[self._canvas.chosen])
 
     def action_only_new(self) -> None:
-        self._draw(replace(self._sheet, only_new=not self._sheet.only_new))
+        self._generate(replace(self.samples, only_new=not self.samples.only_new))
 
     def action_resize(self, tens: int) -> None:
-        self._draw(self._sheet.resized(tens))
+        self._generate(self.samples.resized(tens))
 
     def action_pattern(self) -> None:
         def answered(pattern: str | None) -> None:
             if pattern is not None:
-                self._draw(replace(self._sheet, pattern=pattern))
+                self._generate(replace(self.samples, pattern=pattern))
 
-        self.app.push_screen(AskText("Pattern", _ABOUT_PATTERN, self._sheet.pattern), answered)
+        self.app.push_screen(AskText(_("Pattern"), _(_ABOUT_PATTERN), self.samples.pattern), answered)
 
     def action_prompt(self) -> None:
         def answered(prompt: str | None) -> None:
             if prompt is not None:
                 self._wanted = None
                 self._driver.do(lambda session: session.set_prompt(prompt))
-                self._draw(replace(self._sheet, setup=replace(self._sheet.setup, prompt=prompt)))
+                self._generate(replace(self.samples, setup=replace(self.samples.setup, prompt=prompt)))
 
-        self.app.push_screen(AskText("Prompt", _ABOUT_PROMPT, self._sheet.setup.prompt), answered)
+        self.app.push_screen(AskText(_("Prompt"), _(_ABOUT_PROMPT), self.samples.setup.prompt), answered)
 
     def action_save(self) -> None:
         def save(path: str | None) -> None:
-            sheet = self._sheet
+            samples = self.samples
             if path:
-                saved = f"Saved {counted(len(sheet.kept), 'sample')} in {path}."
-                Job(self, lambda _: sheet.write_kept(Path(path)), lambda _: self.say(saved), self.complain)
+                saved = ngettext(
+                    "Saved {count:,} sample in {path}.",
+                    "Saved {count:,} samples in {path}.",
+                    len(samples.kept),
+                    path=path,
+                )
+                Job(
+                    self,
+                    lambda progress: samples.write_kept(Path(path)),
+                    lambda result: self.say(saved),
+                    self.complain,
+                )
 
-        if self._sheet.kept:
-            self.app.push_screen(
-                AskLine("Save those kept as", "A text file, one a line.", free_name("samples", ".txt")), save
+        if self.samples.kept:
+            question = AskLine(
+                _("Save those kept as"), _("A text file, one a line."), free_name("samples", ".txt")
             )
+            self.app.push_screen(question, save)
         else:
-            self.say("None is kept yet. Space keeps the chosen sample.")
+            self.say(keyed(N_("None is kept yet. Press {keep_sample_key} to keep the chosen sample.")))
 
     @property
-    def _sheet(self) -> Sheet:
-        return self._samples.sheet
+    def samples(self) -> Sheet:
+        return self._canvas.samples
 
-    def _begin(self, sheet: Sheet, setup: Setup) -> None:
+    def _begin(self, samples: Sheet, setup: Setup) -> None:
         if not self.is_attached:
             return
         self.takes_keys.set()
-        if sheet.needs_drawing(setup):
-            self._draw(replace(sheet, setup=setup))
+        if samples.needs_drawing(setup):
+            self._generate(replace(samples, setup=setup))
         else:
-            self._change(sheet)
+            self._change(samples)
 
-    def _draw(self, sheet: Sheet) -> None:
-        sheet = sheet.cleared()
-        this_draw = self._wanted = object()
-        self._change(sheet)
-        self.hints.show("drawing…", message=Text())
-        reported = time.monotonic()
+    def _generate(self, samples: Sheet) -> None:
+        samples = samples.cleared()
+        this_run = self._wanted = object()
+        self._change(samples)
+        self.hints.show(_("generating…"), message=Text())
 
         def tell(callback: Callable[[], object]) -> None:
-            self.call_later(lambda: callback() if self._wanted is this_draw else None)
+            self.call_later(lambda: callback() if self._wanted is this_run else None)
 
-        def progress(share: float, stage: str) -> None:
-            nonlocal reported
-            if self._wanted is not this_draw:
-                raise Cancelled
-            if time.monotonic() - reported > _REPORT_EVERY:
-                reported = time.monotonic()
-                tell(lambda: self.hints.show(f"{stage}… {share:.0%}"))
+        def report(share: float, stage: str) -> None:
+            tell(lambda: self.hints.show(_("{stage}… {share:.0%}", stage=stage, share=share)))
 
-        def draw(session: "Session") -> None:
+        progress = throttled(report, lambda: self._wanted is this_run)
+
+        def generate(session: "Session") -> None:
             """On the model's thread."""
             found = 0
             try:
                 with listening(progress):
-                    for entry in session.draw(sheet, progress):
+                    for entry in session.draw(samples, progress):
                         found += 1
                         tell(partial(self._add, entry))
-                if found < sheet.size:
-                    tell(lambda: self.say(f"Only {found} of {sheet.size} could be found."))
+                if found < samples.size:
+                    shortfall = _(
+                        "Only {found} of {wanted} could be found.", found=found, wanted=samples.size
+                    )
+                    tell(lambda: self.say(shortfall))
             finally:
-                tell(lambda: self.hints.show(_ABOUT))
+                tell(lambda: self.hints.show(keyed(_ABOUT)))
 
-        self._driver.do(draw)
+        self._driver.do(generate)
 
     def _add(self, entry: Entry) -> None:
-        self._change(self._sheet.with_entry(entry))
+        self._change(self.samples.with_entry(entry))
 
-    def _change(self, sheet: Sheet) -> None:
+    def _change(self, samples: Sheet) -> None:
         def remember(session: "Session") -> None:
-            session.sheet = sheet
+            session.sheet = samples
 
-        self._samples.sheet = sheet
+        self._canvas.samples = samples
         self._driver.do(remember)
         self.refresh_bindings()
         self._redraw()
 
     def _redraw(self) -> None:
-        sheet, samples = self._sheet, self._samples
-        samples.chosen = clamp(samples.chosen, 0, len(sheet.entries) - 1)
-        place = f"{samples.chosen + 1} of {len(sheet.entries)}" if sheet.entries else ""
-        kept = f"{len(sheet.kept)} kept" if sheet.kept else ""
-        title = dotted([f"Samples from {sheet.setup.model}", place, kept])
-        self.box.border_title = title
-        samples.redraw()
+        samples, canvas = self.samples, self._canvas
+        canvas.chosen = clamp(canvas.chosen, 0, len(samples.entries) - 1)
+        title = [_("Samples from {model}", model=samples.setup.model)]
+        if samples.entries:
+            title.append(_("{number} of {total}", number=canvas.chosen + 1, total=len(samples.entries)))
+        if samples.kept:
+            title.append(_("{count} kept", count=len(samples.kept)))
+        self.box.border_title = dotted(title)
+        canvas.redraw()
+
+
+def _heading(samples: Sheet) -> Text:
+    setup = samples.setup
+    pattern, prompt = line((_("no pattern"), MUTED)), line((_("no prompt"), MUTED))
+    if samples.pattern:
+        pattern = line((_("pattern"), MUTED), " ", (samples.pattern, ACCENT))
+    if setup.prompt:
+        prompt = line((_("prompt"), MUTED), f" “{setup.prompt}”")
+    return dotted([pattern, _("only new ones") if samples.only_new else "", (setup.sampler, MUTED), prompt])
+
+
+def _draw_entries(samples: Sheet, chosen: int, width: int, height: int) -> list[Text]:
+    """A page of them. Each has a line, the chosen one shows whole, and the others share the lines left."""
+    page = max(height - _SPARE_LINES, 1)
+    first = chosen // page * page
+    on_page = enumerate(samples.entries[first : first + page], first)
+    blocks = {index: _entry(entry, index == chosen, samples.setup.model, width) for index, entry in on_page}
+
+    further_lines = [(index, number) for index, block in blocks.items() for number in range(1, len(block))]
+    further_lines.sort(key=lambda each: (each[0] != chosen, each[1]))
+    granted = Counter(index for index, _ in further_lines[: max(height - len(blocks), 0)])
+    drawn = []
+    for index, block in blocks.items():
+        room = 1 + granted[index]
+        drawn += block[:room]
+        if len(block) > room:
+            drawn[-1] = line(drawn[-1], ("…", MUTED))
+    return drawn
+
+
+def _entry(entry: Entry, is_chosen: bool, model: str, width: int) -> list[Text]:
+    text = line((entry.lead.lstrip(), MUTED), (entry.text.rstrip(), KEY if is_chosen else ""))
+    whose = "" if entry.model == model else _("(from {model})", model=entry.model)
+    first, *others = wrap(
+        line(text or (_("(nothing)"), MUTED), (whose and f"  {whose}", MUTED)), width - _MARGIN - len("…")
+    )
+    tag = Text()
+    if entry.copied is not None:
+        words, style = _TAGS[entry.copied]
+        tag = line((_(words), style))
+    keep = ("[x] ", ACCENT) if entry.kept else ("[ ] ", MUTED)
+    margin = line(pointer(is_chosen), keep, fit(tag, _TAG_WIDTH))
+    return [line(margin, first), *(line(" " * _MARGIN, other) for other in others)]

@@ -1,16 +1,17 @@
-"""Lays out the generated text. A new token wraps and draws only the last row, however long it is."""
+"""Lays out the generated text, and colours it. A new token redraws only the last row."""
 
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect, bisect_right
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from engine.base.formatting import clamp
+from engine.base.messages import N_, _
 from engine.base.visible import visible
-from tui.generate.colouring import style_of
-from tui.style import ACCENT, MUTED, padded
+from tui.style import ACCENT, MUTED, line, padded
 
 if TYPE_CHECKING:
     from engine.playground.views import TokenView
@@ -18,6 +19,29 @@ if TYPE_CHECKING:
 _NO_BREAK_BEFORE = "，。、；：！？」』）》”’"
 # In the place of the cursor's position, for a row that it is not on.
 _CURSOR_ABOVE, _CURSOR_BELOW = -1, -2
+
+
+class Colouring(StrEnum):
+    """The user's preferences store these values."""
+
+    SURPRISAL = "surprise"
+    ENTROPY = "entropy"
+    COPYING = "copying"
+    TOKENS = "pieces"
+    OFF = "off"
+
+
+MEANINGS = {
+    Colouring.SURPRISAL: N_("Surprisal: how improbable the token was. Each bit halves its probability."),
+    Colouring.ENTROPY: N_("Entropy: how unsure the model is. 3 bits is like 8 equal choices, 4 like 16."),
+    Colouring.COPYING: N_("Copied: training had this whole sequence, or these 8 words or 40 characters."),
+    Colouring.TOKENS: N_("Tokens: every other one is highlighted, to show where they break."),
+    Colouring.OFF: N_("Bold is what you typed. Underlined is copied from the training text."),
+}
+_BAND_EDGES = (2, 5, 9)  # bits
+_BAND_RANGES = ("<2", "2–5", "5–9", ">9")
+# Translators: these say how probable a token was.
+_BAND_WORDS = (N_("high"), N_("fair"), N_("low"), N_("tiny"))
 
 
 class Span(NamedTuple):
@@ -29,13 +53,13 @@ class Span(NamedTuple):
 
 class TextLayout:
     def __init__(self) -> None:
-        self._tokens: list[TokenView] = []
+        self.tokens: list[TokenView] = []
         self._rows: list[list[Span]] = [[]]
         self._row_starts = [0]  # the position of the first token on each row
         self._drawn: dict[int, tuple[int, Text]] = {}  # by row: where the cursor was, and the line
         self._width = self._top = self._rewrap_from = 0
-        self._look = ("", True)
-        #: While a network's inside tints the text: its styles by position, in the place of all others.
+        self._look = (Colouring.OFF, True)
+        #: While a network's inside view colours the text: its styles by position, in the place of all others.
         self._overlay: dict[int, str] | None = None
         #: The positions of the words that the model does not know.
         self.unknown: set[int] = set()
@@ -45,38 +69,38 @@ class TextLayout:
             position for position in self.unknown if position < length and position not in changed
         }
         self.unknown |= {position for position, token in changed.items() if token.unknown}
-        if length < len(self._tokens):
-            del self._tokens[length:]
+        if length < len(self.tokens):
+            del self.tokens[length:]
             self._rewrap_from = min(self._rewrap_from, length)
         for position, token in changed.items():
-            if position == len(self._tokens):
-                self._tokens.append(token)
+            if position == len(self.tokens):
+                self.tokens.append(token)
                 self._rewrap_from = min(self._rewrap_from, position)
                 continue
-            if token.piece != self._tokens[position].piece:
+            if token.piece != self.tokens[position].piece:
                 self._rewrap_from = min(self._rewrap_from, position)
-            self._tokens[position] = token
+            self.tokens[position] = token
             self._draw_again(position)
 
     def overlay(self, styles: dict[int, str] | None) -> None:
         before, self._overlay = self._overlay, styles
         if before is not None and styles is not None:
-            for position, _ in before.items() ^ styles.items():
+            for position, _style in before.items() ^ styles.items():
                 self._draw_again(position)
         elif before is not styles:
             self._drawn = {}
 
-    def draw(self, width: int, height: int, cursor: int, tint: str, colour: bool) -> list[Text]:
+    def draw(self, width: int, height: int, cursor: int, colouring: Colouring, colour: bool) -> list[Text]:
         if width != self._width:
             self._width = width
             self._rows, self._row_starts = [[]], [0]
             self._rewrap_from = 0
-        if self._look != (tint, colour):
-            self._look = tint, colour
+        if self._look != (colouring, colour):
+            self._look = colouring, colour
             self._drawn = {}
-        if self._rewrap_from <= len(self._tokens):
+        if self._rewrap_from <= len(self.tokens):
             self._rewrap()
-        cursor_row = self._row_of(cursor) if cursor < len(self._tokens) else len(self._rows) - 1
+        cursor_row = self._row_of(cursor) if cursor < len(self.tokens) else len(self._rows) - 1
         if not self._top <= cursor_row < self._top + height:
             self._top = cursor_row - height // 2  # half a page at a time is few bytes to send
             self._drawn = {}
@@ -110,16 +134,16 @@ class TextLayout:
                 has_cursor = False
             if self._overlay is not None and position < cursor:
                 style = self._overlay.get(position, "")
-                text.append(piece.replace("\n", " " if style else ""), style)  # a line break is tinted too
+                text.append(piece.replace("\n", " " if style else ""), style)  # a line break is coloured too
                 continue
             piece = piece.rstrip("\n")
-            token = self._tokens[position]
+            token = self.tokens[position]
             word = piece.lstrip(" ")
-            style = MUTED if position >= cursor else style_of(token, position, *self._look)
+            style = MUTED if position >= cursor else _style_of(token, position, *self._look)
             space = piece[: len(piece) - len(word)]
-            is_inside_copy = token.copied and bool(text) and self._tokens[position - 1].copied
-            shows_pieces = self._look[0] == "pieces"  # a piece's space is a part of it
-            text.append(space, style if is_inside_copy or shows_pieces else "")
+            is_inside_copy = token.copied and bool(text) and self.tokens[position - 1].copied
+            shows_tokens = self._look[0] == Colouring.TOKENS  # a token's space is a part of it
+            text.append(space, style if is_inside_copy or shows_tokens else "")
             text.append(word, style)
         return text.append("▌", ACCENT) if has_cursor else text
 
@@ -137,7 +161,7 @@ class TextLayout:
 
         def end_row(keep: int) -> list[Span]:
             self._rows.append(spans[:keep])
-            self._row_starts.append(spans[0].position if spans else len(self._tokens))
+            self._row_starts.append(spans[0].position if spans else len(self.tokens))
             return spans[keep:]
 
         for position, piece in self._pieces(start, room):
@@ -159,12 +183,12 @@ class TextLayout:
                         break
                     spans = end_row(_break_point(spans))
         end_row(len(spans))
-        self._rewrap_from = len(self._tokens) + 1
+        self._rewrap_from = len(self.tokens) + 1
 
     def _pieces(self, start: int, room: int) -> Iterator[Span]:
         """The tokens' text, cut at line breaks and into pieces that fit a row."""
-        for position in range(start, len(self._tokens)):
-            for index, part in enumerate(visible(self._tokens[position].piece, lines=True).split("\n")):
+        for position in range(start, len(self.tokens)):
+            for index, part in enumerate(visible(self.tokens[position].piece, lines=True).split("\n")):
                 if index:
                     yield Span(position, "\n")
                 surely_fits = 2 * len(part) <= room  # no character is wider than two cells
@@ -188,3 +212,56 @@ def _may_break_between(before: str, after: str) -> bool:
     if after[0] == " " or not before or before.endswith((" ", "—", "--")):
         return True
     return cell_len(after[0]) == 2 and after[0] not in _NO_BREAK_BEFORE  # Chinese needs no space
+
+
+def legend(colouring: Colouring, colour: bool, has_unknown: bool, in_bits: bool) -> Text:
+    def bands(names: Iterable[str]) -> Text:
+        return Text(" ").join(map(line, zip(names, _band_styles(colour), strict=True)))
+
+    if colouring is Colouring.SURPRISAL and not in_bits:
+        scale = line((_("colour is probability:"), MUTED), " ", bands(map(_, _BAND_WORDS)))
+    elif colouring is Colouring.SURPRISAL:
+        scale = line((_("surprisal in bits:"), MUTED), " ", bands(_BAND_RANGES))
+    elif colouring is Colouring.ENTROPY:
+        scale = line((_("entropy in bits:"), MUTED), " ", bands(_BAND_RANGES))
+    elif colouring is Colouring.TOKENS:
+        scale = line((_("colouring:"), MUTED), " ", (_("tokens"), _alternate_style(colour)))
+    else:
+        scale = line(
+            (_("colouring:"), MUTED), " ", (_("off") if colouring is Colouring.OFF else _("copying"), MUTED)
+        )
+    copied_style = "underline yellow" if colouring is Colouring.COPYING else "underline"  # not a message
+    keys = [scale, line((_("typed"), "bold")), line((_("copied"), copied_style))]
+    if has_unknown:
+        keys.append(line((_("unknown"), _unknown_style(colour))))
+    return Text("   ").join(keys)
+
+
+def _style_of(token: "TokenView", position: int, colouring: Colouring, colour: bool) -> str:
+    styles = []
+    if token.typed:
+        styles.append("bold")
+    if token.copied:
+        styles.append("underline")
+    if token.unknown:
+        styles.append(_unknown_style(colour))
+    elif colouring == Colouring.COPYING and token.copied:
+        styles.append("yellow")
+    elif colouring == Colouring.TOKENS and position % 2:
+        styles.append(_alternate_style(colour))
+    elif colouring in (Colouring.SURPRISAL, Colouring.ENTROPY) and token.stats:
+        bits = token.stats.entropy if colouring == Colouring.ENTROPY else token.stats.surprise
+        styles.append(_band_styles(colour)[bisect(_BAND_EDGES, bits)])
+    return " ".join(styles).strip()
+
+
+def _band_styles(colour: bool) -> tuple[str, ...]:
+    return ("green", "", "yellow", "red") if colour else ("dim", "", "italic", "reverse")
+
+
+def _alternate_style(colour: bool) -> str:
+    return "reverse cyan" if colour else "reverse"  # not a message
+
+
+def _unknown_style(colour: bool) -> str:
+    return "reverse magenta" if colour else "reverse strike"  # not a message

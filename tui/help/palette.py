@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
-from textual.binding import Binding, BindingType
 from textual.command import (
     Command,
     CommandInput,
@@ -21,8 +21,11 @@ from textual.command import (
 from textual.message import Message
 from textual.worker import WorkerError
 
-from tui.help.glossary import TERMS
-from tui.places import PLACES, Place, key_name, only_moves, working_on
+from engine.base.messages import _
+from tui import actions
+from tui.actions import Action, Reach
+from tui.bindings import bindings, working_on
+from tui.help.glossary import glossary
 from tui.style import KEY, MUTED, fit, line
 from tui.widgets.page import page_of
 
@@ -31,11 +34,9 @@ _POINTS_PER_SIGN, _POINTS_FOR_ACTION = 2, 3  # so a term beats an action only by
 
 
 class Picked(Message):
-    """An action has been chosen. The app presses the keys that lead to it."""
-
-    def __init__(self, place: Place, binding: Binding) -> None:
+    def __init__(self, action: Action) -> None:
         super().__init__()
-        self.place, self.binding = place, binding
+        self.action = action
 
 
 class _Entry(NamedTuple):
@@ -74,31 +75,28 @@ class Actions(Provider):
                 yield Hit(score, entry.shown, entry.run, entry.name)
 
     def _entries(self) -> Iterator[_Entry]:
-        """The actions whose keys work on the screen that is in front come first."""
-        working = working_on(self.screen)
-        actions = [
-            (place, binding) for place in PLACES for binding in place.listed if not only_moves(binding)
-        ]
-        for place, binding in sorted(actions, key=lambda action: action[1].tooltip not in working):
-            way = "" if binding.tooltip in working else place.first_press(binding)
-            shown = line(fit(f"{way} {key_name(binding)}".strip(), _KEY_WIDTH, KEY), binding.tooltip)
-            pick = partial(self.app.post_message, Picked(place, binding))
-            yield _Entry(binding.description, shown, pick, is_action=True)
-        for term, meaning in TERMS.items():
-            shown = line(fit(term, _KEY_WIDTH, "bold"), (meaning, MUTED))
-            yield _Entry(term, shown, partial(self._explain, term), is_action=False)
-
-    def _explain(self, term: str) -> None:
-        page_of(self.app).say(f"{term}: {TERMS[term]}")
+        """The actions that work on the page in front come first."""
+        page = page_of(self.app)
+        listed = [action for place in actions.PLACES for action in place.listed if not action.only_moves]
+        here = {*working_on(page), *actions.ANYWHERE.actions}
+        for action in sorted(listed, key=lambda action: action not in here):
+            needs_opener = action not in here and action.reach is Reach.PLACE
+            keys = [*action.route[-1:], action] if needs_opener else [action]
+            shown = line(fit(" ".join(each.key for each in keys), _KEY_WIDTH, KEY), _(action.description))
+            pick = partial(self.app.post_message, Picked(action))
+            yield _Entry(_(action.label), shown, pick, is_action=True)
+        for term, meaning in glossary().items():
+            shown = line(fit(term, max(_KEY_WIDTH, cell_len(term) + 2), "bold"), (meaning, MUTED))
+            explain = partial(page.say, _("{term}: {meaning}", term=term, meaning=meaning))
+            yield _Entry(term, shown, explain, is_action=False)
 
 
 class Palette(CommandPalette):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "choose", priority=True)]
+    BINDINGS = bindings(actions.PALETTE)
 
     def __init__(self) -> None:
-        super().__init__(
-            [Actions], placeholder="Type an action or a term; enter does it or shows it all; esc closes"
-        )
+        placeholder = _("Type an action or a term; enter does it or shows it all; esc closes")
+        super().__init__([Actions], placeholder=placeholder)
 
     def on_mount(self) -> None:
         self.query_one(CommandInput).cursor_blink = False  # a blink costs bytes on a slow link

@@ -1,39 +1,41 @@
-"""The help, built from the real bindings."""
+"""The help: every action by its place, and then the glossary."""
 
-from collections.abc import Mapping
-from functools import partial
-
+from rich.cells import cell_len
 from rich.text import Text
 
-from tui.help.glossary import TERMS
-from tui.places import PLACES, Place, key_name
+from engine.base.messages import N_, _
+from tui.actions import PLACES, Place, keyed
+from tui.help.glossary import glossary
 from tui.style import KEY, beside, column_width, fit, line, rule, wrap
-from tui.widgets.page import Reader
+from tui.widgets.pager import Reader
 
-_NAME_WIDTH = 12
+_LEAST_NAME_WIDTH = 8
 _TWO_COLUMNS = 110  # the width that has room for them
 
 
 def help_view(first: Place | None = None) -> Reader:
-    places = sorted(PLACES, key=lambda place: place is not first)
-    glossaries = {
-        place.heading: {key_name(binding): binding.tooltip for binding in place.listed} for place in places
-    }
-    glossaries["Words"] = TERMS
-    return Reader("Help", partial(_draw, glossaries), "Press : to find an action or a word by its name.")
+    places = sorted((place for place in PLACES if place.title), key=lambda place: place is not first)
+    hint = keyed(N_("Press {palette_key} to find an action or a term by its name."))
+    return Reader(_("Help"), lambda width: _draw(places, width), hint)
 
 
-def _draw(glossaries: Mapping[str, Mapping[str, str]], width: int) -> list[Text]:
+def _draw(places: list[Place], width: int) -> list[Text]:
+    sections: list[tuple[str, list[tuple[str, str]]]] = [
+        (place.heading, [(action.listed_key, _(action.description)) for action in place.listed])
+        for place in places
+    ]
+    sections.append((_("Glossary"), list(glossary().items())))
     columns = 2 if width >= _TWO_COLUMNS else 1
     width = column_width(width, columns)
     lines: list[Text] = []
     section_ends = []
-    for title, entries in glossaries.items():
+    for title, entries in sections:
         lines.append(rule(line((title, "bold")), width))
-        for name, words in entries.items():
-            first, *others = wrap(words, width - _NAME_WIDTH)
-            lines.append(line(fit(name, _NAME_WIDTH, KEY), first))
-            lines += [line(" " * _NAME_WIDTH, other) for other in others]
+        name_width = max(_LEAST_NAME_WIDTH, *(cell_len(name) + 1 for name, words in entries))
+        for name, words in entries:
+            first, *others = wrap(words, width - name_width)
+            lines.append(line(fit(name, name_width, KEY), first))
+            lines += [line(" " * name_width, other) for other in others]
         lines.append(Text())
         section_ends.append(len(lines))
     if columns == 1:

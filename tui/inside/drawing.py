@@ -1,20 +1,23 @@
-"""Draws a network's inside: its tint on the text, and a panel of figures. Each works without colour."""
+"""Draws a network's inside: its colours on the text, and a panel of numbers. Each works without colour."""
 
 from bisect import bisect
+from collections.abc import Callable
 from typing import NamedTuple
 
 from rich.text import Text
 
-from engine.base.formatting import clamp, counted
+from engine.base.formatting import clamp
+from engine.base.messages import N_, _, ngettext
 from engine.base.visible import label
 from engine.playground.inside_views import AttentionView, InsideView, NeuronView, WindowView
-from engine.playground.views import CandidateList
-from tui.generate.candidates import draw_briefly
-from tui.style import ACCENT, KEY, MUTED, WARN, bar, dotted, fit, line, padded, pointer, rule, wrap
+from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, dotted, fit, line, padded, pointer, rule, wrap
+
+#: Gives the lines of something else, to stand beside the panel, at a width and a height.
+Beside = Callable[[int, int], list[Text]]
 
 
 class _Scale(NamedTuple):
-    """Bands of a figure. There is one more of them than there are edges."""
+    """Bands of a value. There is one more of them than there are edges."""
 
     title: str
     edges: tuple[float, ...]
@@ -25,56 +28,58 @@ class _Scale(NamedTuple):
     def styles(self, colour: bool) -> tuple[str, ...]:
         return self.in_colour if colour else self.without_colour
 
-    def style_of(self, figure: float, colour: bool) -> str:
-        return self.styles(colour)[bisect(self.edges, figure)]
+    def style_of(self, value: float, colour: bool) -> str:
+        return self.styles(colour)[bisect(self.edges, value)]
 
 
-_VALUE = _Scale(
-    "value",
+_VALUE = _Scale(  # not a message
+    N_("value"),
     (-0.6, -0.2, 0.2, 0.6),
     ("−1", "−0.4", "0", "+0.4", "+1"),
     ("bold cyan", "dim cyan", "", "yellow", "reverse yellow"),
     ("bold underline", "underline", "", "bold", "reverse"),
 )
-_ATTENTION = _Scale(
-    "attention",
+_ATTENTION = _Scale(  # not a message
+    N_("attention"),
     (0.02, 0.08, 0.25),
     ("<2%", "2–8%", "8–25%", ">25%"),
     ("", "yellow", "bold underline yellow", "reverse yellow"),
     ("", "underline", "bold underline", "reverse"),
 )
-_SIGHT = _Scale("window", (0.5,), ("forgotten", "seen"), ("", "reverse yellow"), ("", "reverse"))
+_SIGHT = _Scale(  # not a message
+    N_("context"), (0.5,), (N_("forgotten"), N_("seen")), ("", "reverse yellow"), ("", "reverse")
+)
 _SCALES: dict[type[InsideView], _Scale] = {NeuronView: _VALUE, AttentionView: _ATTENTION, WindowView: _SIGHT}
 
 _PANEL_HEIGHT = 6  # an LSTM's token, four gates and value
 _BRIEF_WIDTH, _GUTTER = 29, "   "
 _GATE_NAME_WIDTH, _STEP_WIDTH = 9, 7
-_TOKEN_WIDTH, _LONGEST_BAR = 12, 20
+_LAYER_WIDTH, _TOKEN_WIDTH, _LONGEST_BAR = 9, 12, 20
 
 
 def inside_styles(inside: InsideView, colour: bool) -> dict[int, str]:
     """The style of each token that has one, by position."""
     scale = _SCALES[type(inside)]
-    styles = {position: scale.style_of(figure, colour) for position, figure in inside.tint.items()}
+    styles = {position: scale.style_of(value, colour) for position, value in inside.tint.items()}
     return {position: style for position, style in styles.items() if style}
 
 
 def draw_inside(
-    inside: InsideView, about_unit: str, candidates: CandidateList | None, width: int, *, colour: bool
+    inside: InsideView, about_neuron: str, beside: Beside | None, width: int, *, colour: bool
 ) -> list[Text]:
-    """What stands under the text. Any candidates are drawn briefly, beside the panel."""
-    if candidates:
+    """What stands under the text."""
+    if beside:
         panel_width = width - _BRIEF_WIDTH - len(_GUTTER)
-        figures = padded(_panel(inside, panel_width, _PANEL_HEIGHT, colour), _PANEL_HEIGHT)
-        listed = padded(draw_briefly(candidates, _BRIEF_WIDTH, _PANEL_HEIGHT), _PANEL_HEIGHT)
+        numbers = padded(_panel(inside, panel_width, _PANEL_HEIGHT, colour), _PANEL_HEIGHT)
+        listed = padded(beside(_BRIEF_WIDTH, _PANEL_HEIGHT), _PANEL_HEIGHT)
         panel = [
-            line(fit(left, panel_width), _GUTTER, right) for left, right in zip(figures, listed, strict=True)
+            line(fit(left, panel_width), _GUTTER, right) for left, right in zip(numbers, listed, strict=True)
         ]
     else:
         panel = _panel(inside, width, _PANEL_HEIGHT, colour)
     return [
         _legend(inside, colour),
-        rule(_title(inside, about_unit), width),
+        rule(_title(inside, about_neuron), width),
         *panel,
         _neighbours_line(inside),
     ]
@@ -82,23 +87,30 @@ def draw_inside(
 
 def _legend(inside: InsideView, colour: bool) -> Text:
     scale = _SCALES[type(inside)]
-    bands = [line(band) for band in zip(scale.names, scale.styles(colour), strict=True)]
-    legend = line((f"{scale.title} ", MUTED), Text(" ").join(bands))
+    names = [_(name) for name in scale.names] if scale is _SIGHT else scale.names
+    bands = [line(band) for band in zip(names, scale.styles(colour), strict=True)]
+    legend = line((_(scale.title), MUTED), " ", Text(" ").join(bands))
     if isinstance(inside, NeuronView) and inside.hold:
-        held = f"unit {inside.hold.unit} is held at {inside.hold.value:+.1f}"
-        return line(legend, "   ", (held, f"bold {WARN}"))
+        clamped = _(
+            "neuron {neuron} is clamped at {value:+.1f}", neuron=inside.hold.neuron, value=inside.hold.value
+        )
+        return line(legend, "   ", (clamped, bold(WARN)))
     return legend
 
 
-def _title(inside: InsideView, about_unit: str) -> Text:
+def _title(inside: InsideView, about_neuron: str) -> Text:
     if isinstance(inside, NeuronView):
-        return dotted([(f"unit {inside.unit}", "bold"), about_unit or (f"of {inside.units}", MUTED)])
+        # Translators: this follows "neuron 3", and says how many the network has.
+        of_all = _("of {neurons}", neurons=inside.units)
+        return dotted([(_("neuron {neuron}", neuron=inside.unit), "bold"), about_neuron or (of_all, MUTED)])
     if isinstance(inside, AttentionView):
-        layer = f"layer {inside.layer + 1} of {len(inside.guesses)}"
-        head = f"head {inside.head + 1} of {inside.heads}" if inside.heads else ""
+        layer = _("layer {layer} of {layers}", layer=inside.layer + 1, layers=len(inside.guesses))
+        head = _("head {head} of {heads}", head=inside.head + 1, heads=inside.heads) if inside.heads else ""
         return dotted([(layer, "bold"), (head, "bold")])
     assert isinstance(inside, WindowView)
-    return line((f"a window of {counted(inside.window, 'token')}", "bold"))
+    return line(
+        (ngettext("a context of {count:,} token", "a context of {count:,} tokens", inside.window), "bold")
+    )
 
 
 def _panel(inside: InsideView, width: int, height: int, colour: bool) -> list[Text]:
@@ -107,7 +119,7 @@ def _panel(inside: InsideView, width: int, height: int, colour: bool) -> list[Te
         return _gates(inside, width, colour)[:height]
     if isinstance(inside, AttentionView):
         return [_attended(inside), *_guesses(inside, width, height - 1)]
-    about = "It predicts from the marked tokens alone. Whatever came before them is lost to it."
+    about = _("It predicts from the highlighted tokens alone. Whatever came before them is lost to it.")
     return wrap(about, width, MUTED)[:height]
 
 
@@ -115,45 +127,45 @@ def _neighbours_line(inside: InsideView) -> Text:
     if inside.token is None:
         return Text()
     nearest = Text("  ").join(line(label(neighbour.token)) for neighbour in inside.neighbours)
-    return line(("nearest to ", MUTED), (label(inside.token), "bold"), (": ", MUTED), nearest)
+    return line((_("nearest to {token}:", token=label(inside.token)), MUTED), " ", nearest)
 
 
 def _gates(inside: NeuronView, width: int, colour: bool) -> list[Text]:
     """A column for each of the last tokens, and a row for each gate."""
     steps = inside.steps[-((width - _GATE_NAME_WIDTH) // _STEP_WIDTH) :]
     if not steps:
-        return wrap("Its gates show here once it has read a token.", width, MUTED)
+        return wrap(_("Its gates show here once it has read a token."), width, MUTED)
 
     def row(name: str, cells: list[Text]) -> Text:
         columns = (line(" ", fit(cell, _STEP_WIDTH - 1, right=True)) for cell in cells)
         return line(fit(name, _GATE_NAME_WIDTH, MUTED), *columns)
 
-    lines = [row("reads", [line((label(step.token), "bold")) for step in steps])]
+    lines = [row(_("reads"), [line((label(step.token), "bold")) for step in steps])]
     for name in steps[0].gates:
         lines.append(row(name, [line(f"{step.gates[name]:.2f}") for step in steps]))
     values = [line((f"{step.value:+.2f}", _VALUE.style_of(step.value, colour))) for step in steps]
-    return [*lines, row("value", values)]
+    return [*lines, row(_("value"), values)]
 
 
 def _attended(inside: AttentionView) -> Text:
     if not inside.heads:
-        return line(("This network's attention cannot be shown.", MUTED))
+        return line((_("This network's attention cannot be shown."), MUTED))
     shares = (line((token, "bold"), f" {share:.0%}") for token, share in inside.attended if share >= 0.005)
-    return line(("attends to: ", MUTED), dotted(shares))
+    return line((_("attends to:"), MUTED), " ", dotted(shares))
 
 
 def _guesses(inside: AttentionView, width: int, height: int) -> list[Text]:
     """A heading, and as many layers as fit around the chosen one."""
     room = height - 1
     top = clamp(inside.layer - room // 2, 0, len(inside.guesses) - room)
-    lines = [line((f"  {'after':<9}best guess", MUTED))]
+    lines = [line("  ", fit(_("after"), _LAYER_WIDTH, MUTED), (_("best guess"), MUTED))]
     for layer, guess in list(enumerate(inside.guesses))[top : top + room]:
         is_chosen = layer == inside.layer
-        name = (f"layer {layer + 1:<3}", KEY if is_chosen else "")
+        name = fit(_("layer {layer}", layer=layer + 1), _LAYER_WIDTH, KEY if is_chosen else "")
         if guess is None:
-            lines.append(line(pointer(is_chosen), name, ("cannot be shown", MUTED)))
+            lines.append(line(pointer(is_chosen), name, (_("cannot be shown"), MUTED)))
             continue
         token, p = guess
-        figures = line(pointer(is_chosen), name, fit(token, _TOKEN_WIDTH), f"{p:5.0%} ")
-        lines.append(line(figures, bar(p, min(width - figures.cell_len, _LONGEST_BAR), ACCENT)))
+        numbers = line(pointer(is_chosen), name, fit(token, _TOKEN_WIDTH), f"{p:5.0%} ")
+        lines.append(line(numbers, bar(p, min(width - numbers.cell_len, _LONGEST_BAR), ACCENT)))
     return lines

@@ -1,32 +1,51 @@
-"""The generation pane's inside view: what its keys do, and what it says of a unit."""
+"""The Generate pane's inside view: its actions, and the search for neurons that track a feature."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rich.text import Text
 
 from engine.base.formatting import clamp
+from engine.base.messages import N_, Message, _, sentences
+from engine.base.notes import Note
+from engine.lab.conditions import Conditions
 from engine.lab.features import word_feature
-from engine.lab.neurons import NeuronRow
+from engine.lab.neurons import NeuronRow, units
+from engine.lab.result import Result
+from engine.library.saved import SavedModel
 from engine.playground.inside import AttentionLens, NeuronLens
 from engine.playground.inside_views import AttentionView, InsideView, NeuronView
 from engine.playground.session import Session
-from engine.playground.views import CandidateList
+from tui.actions import keyed
 from tui.driver import Driver
-from tui.inside.drawing import draw_inside, inside_styles
-from tui.inside.search import UnitSearch
+from tui.inside.drawing import Beside, draw_inside, inside_styles
+from tui.jobs import Job
 from tui.widgets.dialogs import AskLine
 from tui.widgets.page import Shown
 from tui.widgets.pane import Pane
 
-_UNIT_ACTIONS = ("shift", "next_feature", "ask_for_unit", "hold", "let_go")
+_NEURON_ACTIONS = ("shift", "next_feature", "ask_for_neuron", "clamp_neuron", "unclamp")
 _ATTENTION_ACTIONS = ("shift", "shift_layer")
 _ANY_FEATURE = ""
-_HOLD_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
-_ABOUT_UNITS = "A gate at 1 lets all through, and at 0 nothing. Move the cursor with , and ."
-_ABOUT_HOLDING = "Other units outvote one, so push it on to ±4 with h or H. 0 lets it go."
-_ABOUT_ATTENTION = "The tint is where the token before the cursor looks. Move it with , and ."
-_ABOUT_WINDOW = "Tokens that it has learned to treat alike are near each other."
+_CLAMP_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
+_ABOUT_GATES = N_(
+    "A gate at 1 lets all through, and at 0 nothing. "
+    "Move the cursor with {cursor_back_key} and {cursor_on_key}"
+)
+_ABOUT_CLAMPING = N_(
+    "Other neurons outvote one, so push it on to ±4 with {clamp_higher_key} or {clamp_lower_key}. "
+    "{unclamp_key} unclamps it."
+)
+_ABOUT_ATTENTION = N_(
+    "Colour shows where the token before the cursor attends. Move with {cursor_back_key} and {cursor_on_key}"
+)
+_ABOUT_EMBEDDINGS = N_("Tokens that it has learned to treat alike have embeddings near each other.")
+# Translators: these follow "neuron 3". The feature is what the neuron tracks, and the measure is AUC or r.
+_INNATE = N_("marks {feature}, as an untrained one can ({measure} {score:.2f})")
+_POOR = N_("best for {feature}, but poor ({measure} {score:.2f})")
+_RISES = N_("rises with {feature} ({measure} {score:.2f}, untrained {untrained:.2f})")
+_FALLS = N_("falls with {feature} ({measure} {score:.2f}, untrained {untrained:.2f})")
 
 
 class Inside:
@@ -34,13 +53,13 @@ class Inside:
         self._pane, self._driver = pane, driver
         self.view: InsideView | None = None
         self._model = ""
-        self._search = UnitSearch(pane, driver, self._search_ended)
-        #: The feature whose unit is shown, and the one whose unit is to be shown once it is found.
+        self._search = _NeuronSearch(pane, driver, self._search_ended)
+        #: The feature whose neuron is shown, and the one whose neuron is to be shown once it is found.
         self._feature: str | None = None
         self._awaited: str | None = _ANY_FEATURE
         #: Keys can outrun the view and the search, as on a slow link. They are heeded all the same.
         self._is_opening = False
-        self._holds_due: list[int] = []
+        self._clamps_due: list[int] = []
 
     def toggle(self) -> None:
         def toggle(session: Session) -> bool:
@@ -54,15 +73,15 @@ class Inside:
         self._driver.ask(toggle, self._toggled)
 
     def close(self) -> None:
-        self._driver.ask(lambda session: session.stop_looking_inside(), lambda _: self._toggled(False))
+        self._driver.ask(lambda session: session.stop_looking_inside(), lambda result: self._toggled(False))
 
     def show(self, model: str, view: InsideView | None) -> None:
         has_closed = self.view is not None and view is None
         has_switched = self.view is not None and model != self._model
         if has_closed or has_switched:
             self.stop_searching()
-            self._search = UnitSearch(self._pane, self._driver, self._search_ended)
-            self._feature, self._awaited, self._holds_due = None, _ANY_FEATURE, []
+            self._search = _NeuronSearch(self._pane, self._driver, self._search_ended)
+            self._feature, self._awaited, self._clamps_due = None, _ANY_FEATURE, []
         self._model, self.view = model, view
         if view:
             self._is_opening = False
@@ -72,12 +91,12 @@ class Inside:
     def stop_searching(self) -> None:
         self._search.cancel()
 
-    def actions(self) -> tuple[str, ...]:
-        """Those whose keys work now."""
+    def enabled(self) -> tuple[str, ...]:
+        """The names of the methods that actions may call now."""
         if self._is_opening:
-            return "close", *_UNIT_ACTIONS, *_ATTENTION_ACTIONS
+            return "close", *_NEURON_ACTIONS, *_ATTENTION_ACTIONS
         if isinstance(self.view, NeuronView):
-            return "close", *_UNIT_ACTIONS
+            return "close", *_NEURON_ACTIONS
         if isinstance(self.view, AttentionView):
             return "close", *_ATTENTION_ACTIONS
         return ("close",) if self.view else ()
@@ -85,70 +104,70 @@ class Inside:
     def styles(self, colour: bool) -> dict[int, str]:
         return inside_styles(self.view, colour) if self.view else {}
 
-    def draw(self, width: int, beside: CandidateList | None = None) -> list[Text]:
+    def draw(self, width: int, beside: Beside | None = None) -> list[Text]:
         if self.view is None:
             return []
-        return draw_inside(self.view, self._about_unit(), beside, width, colour=not self._pane.app.no_color)
+        return draw_inside(self.view, self._about_neuron(), beside, width, colour=not self._pane.app.no_color)
 
-    def _about_unit(self) -> str:
-        """What the unit that is shown has been found to do."""
+    def _about_neuron(self) -> str:
+        """What the neuron that is shown has been found to do."""
         if not isinstance(self.view, NeuronView):
             return ""
         if self._awaited is not None:
-            return "looking for units…"
+            return _("looking for neurons…")
         own = [row for row in self._search.rows.values() if row.unit == self.view.unit]
         row = max(own, key=lambda row: (row.feature == self._feature, row.found), default=None)
         if row is None:
             return ""
-        figures = f"{row.measure} {row.score:.2f}, untrained {row.untrained:.2f}"
+        template = _RISES if row.sign > 0 else _FALLS
         if row.is_innate:
-            return f"marks {row.about}, as an untrained one can ({row.measure} {row.score:.2f})"
-        if not row.found:
-            return f"best for {row.about}, but poor ({row.measure} {row.score:.2f})"
-        return f"{'rises' if row.sign > 0 else 'falls'} with {row.about} ({figures})"
+            template = _INNATE
+        elif not row.found:
+            template = _POOR
+        return _(template, feature=row.about, measure=row.measure, score=row.score, untrained=row.untrained)
 
     def hint(self) -> str:
         if isinstance(self.view, NeuronView):
-            return _ABOUT_HOLDING if self.view.hold else _ABOUT_UNITS
-        return _ABOUT_ATTENTION if isinstance(self.view, AttentionView) else _ABOUT_WINDOW
+            return keyed(_ABOUT_CLAMPING if self.view.hold else _ABOUT_GATES)
+        return keyed(_ABOUT_ATTENTION if isinstance(self.view, AttentionView) else _ABOUT_EMBEDDINGS)
 
     def shift(self, change: int) -> None:
-        """To another unit, or another head. The view that would tell which may not have come yet."""
+        """To another neuron, or another head. The view that would tell which may not have come yet."""
         self._feature = self._awaited = None
-        self._holds_due = []
-        self._with_units(lambda lens: lens.shift(change))
+        self._clamps_due = []
+        self._with_neurons(lambda lens: lens.shift(change))
         self._with_attention(layers=0, heads=change)
 
     def next_feature(self) -> None:
         names = list(self._search.rows)
         if not names:
-            self._pane.say(self._why_none() or "Still looking for units…")
+            self._pane.say(self._why_none() or _("Still looking for neurons…"))
             return
         index = names.index(self._feature) + 1 if self._feature in names else 0
         self._go_to(self._search.rows[names[index % len(names)]])
 
-    def ask_for_unit(self) -> None:
-        question = AskLine("Which unit?", "Its number, or a word or a mark that it answers to.")
-        self._pane.app.push_screen(question, self._find_unit)
+    def ask_for_neuron(self) -> None:
+        question = AskLine(_("Which neuron?"), _("Its number, or a word or punctuation that it responds to."))
+        self._pane.app.push_screen(question, self._find_neuron)
 
-    def hold(self, direction: int) -> None:
-        """The first press holds the unit fully on or off, and later ones move it from stop to stop."""
+    def clamp_neuron(self, direction: int) -> None:
+        """The first press clamps the neuron fully on or off, and later ones move it from stop to stop."""
         if self._awaited is not None:
-            self._holds_due.append(direction)
+            self._clamps_due.append(direction)
             return
 
-        def hold(lens: NeuronLens) -> None:
+        def move_clamp(lens: NeuronLens) -> None:
             value: float = direction
-            if lens.hold and lens.hold.unit == lens.unit:
-                stop = _HOLD_STOPS.index(lens.hold.value) + direction
-                value = _HOLD_STOPS[clamp(stop, 0, len(_HOLD_STOPS) - 1)]
+            if lens.hold and lens.hold.neuron == lens.unit:
+                stop = _CLAMP_STOPS.index(lens.hold.value) + direction
+                value = _CLAMP_STOPS[clamp(stop, 0, len(_CLAMP_STOPS) - 1)]
             lens.clamp_at(value)
 
-        self._with_units(hold)
+        self._with_neurons(move_clamp)
 
-    def let_go(self) -> None:
-        self._holds_due = []
-        self._with_units(lambda lens: lens.clamp_at(None))
+    def unclamp(self) -> None:
+        self._clamps_due = []
+        self._with_neurons(lambda lens: lens.clamp_at(None))
 
     def shift_layer(self, change: int) -> None:
         self._with_attention(layers=change, heads=0)
@@ -163,20 +182,20 @@ class Inside:
 
         self._driver.do(command)
 
-    def _with_units(self, work: Callable[[NeuronLens], Any]) -> None:
+    def _with_neurons(self, work: Callable[[NeuronLens], Any]) -> None:
         def command(session: Session) -> None:
             if isinstance(session.lens, NeuronLens):
                 work(session.lens)
 
         self._driver.do(command)
 
-    def _find_unit(self, typed: str | None) -> None:
+    def _find_neuron(self, typed: str | None) -> None:
         if not typed:
             return
-        wanted = typed.strip() or typed  # a space is a mark too
+        wanted = typed.strip() or typed  # a space may be a token too
         if wanted.isdecimal():
             self._feature = self._awaited = None
-            self._with_units(lambda lens: lens.choose(int(wanted)))
+            self._with_neurons(lambda lens: lens.choose(int(wanted)))
         else:
             self._awaited = word_feature(wanted)
             self._search.add_word(wanted)
@@ -184,20 +203,77 @@ class Inside:
 
     def _go_to(self, row: NeuronRow) -> None:
         self._feature, self._awaited = row.feature, None
-        self._with_units(lambda lens: lens.choose(row.unit))
+        self._with_neurons(lambda lens: lens.choose(row.unit))
         self._pane.post_message(Shown(row))
-        while self._holds_due:
-            self.hold(self._holds_due.pop(0))
+        while self._clamps_due:
+            self.clamp_neuron(self._clamps_due.pop(0))
 
     def _search_ended(self) -> None:
         awaited = [row for name, row in self._search.rows.items() if self._awaited in (_ANY_FEATURE, name)]
         if awaited:
             self._go_to(next((row for row in awaited if row.found), awaited[0]))
         elif self._awaited is not None and (self._search.problem or not self._search.is_running):
-            self._awaited, self._holds_due = None, []
-            self._pane.say(self._why_none() or "That is too rare in the held-out text to find a unit for.")
+            self._awaited, self._clamps_due = None, []
+            self._pane.say(
+                self._why_none() or _("That is too rare in the held-out text to find a neuron for.")
+            )
         self._pane.redraw()
 
-    def _why_none(self) -> str | None:
+    def _why_none(self) -> Message | None:
         problem = self._search.problem
-        return f"No unit can be tested. {problem.text}" if problem else None
+        return sentences(_("No neuron can be tested."), problem.text) if problem else None
+
+
+class _NeuronSearch:
+    """Runs the lab's experiment on neurons, on a thread of its own.
+
+    It serves one model, one search at a time, and searches again for each new checkpoint or word.
+    """
+
+    def __init__(self, pane: Pane, driver: Driver, ended: Callable[[], None]) -> None:
+        self._pane, self._driver, self._ended = pane, driver, ended
+        #: The best neuron for each feature, the largest gain over an untrained network first.
+        self.rows: dict[str, NeuronRow] = {}
+        #: Why the last search failed.
+        self.problem: Note | None = None
+        self.is_running = False
+        self._checkpoint: int | None = None
+        self._words: tuple[str, ...] = ()
+        self._is_due = self._is_cancelled = False
+        self._job: Job[Result[NeuronRow]] | None = None
+
+    def follow(self, checkpoint: int) -> None:
+        if checkpoint != self._checkpoint:
+            self._checkpoint = checkpoint
+            self._search_soon()
+
+    def add_word(self, word: str) -> None:
+        self._words = (*self._words, word)
+        self._search_soon()
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        if self._job:
+            self._job.cancel()
+
+    def _search_soon(self) -> None:
+        self._is_due = True
+        if not self.is_running:
+            self.is_running = True
+            self._driver.ask(lambda session: session.model, self._search)
+
+    def _search(self, model: SavedModel) -> None:
+        self._is_due = False
+        if not self._is_cancelled:
+            work = partial(units, model, Conditions(words=self._words))
+            self._job = Job(self._pane, work, self._found, self._end)
+
+    def _found(self, result: Result[NeuronRow]) -> None:
+        self.rows = {row.feature: row for row in result.rows}
+        self._end(None)
+
+    def _end(self, problem: Note | None) -> None:
+        self.problem, self.is_running = problem, False
+        if self._is_due:
+            self._search_soon()
+        self._ended()

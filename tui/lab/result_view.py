@@ -6,8 +6,10 @@ from typing import Any
 from rich.text import Text
 
 from engine.base.formatting import clamp
+from engine.base.messages import N_, _
 from engine.lab.result import Result, Row
 from engine.plots.plot import Plot
+from tui.actions import keyed
 from tui.hints import with_keys
 from tui.lab.drawing import result_table, row_samples
 from tui.style import MUTED, beside, column_width, line, with_keys_marked, wrap, wrap_each
@@ -15,7 +17,7 @@ from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.menu import scrolled
 from tui.widgets.plot import draw_plot
 
-_TALL = 28  # rows; with more, there is room for all the remarks and not only the cautions
+_TALL = 28  # rows; with more, there is room for all the notes and not only the warnings
 _LEAST_PLOT_HEIGHT = 7
 _WIDE = 100  # columns, for two panels at once
 
@@ -76,9 +78,9 @@ class ResultView(Canvas, can_focus=True):
         if self._is_zoomed:
             return self._panels(result, width, height, most=1)
         is_tall = height > _TALL
-        remarks = result.remarks if is_tall else result.cautions
+        notes = result.notes if is_tall else result.warnings
         lines = wrap(with_keys(result.conclusion), width, "bold")
-        lines += wrap_each(map(with_keys, remarks), width, MUTED)[: height // 5]
+        lines += wrap_each(map(with_keys, notes), width, MUTED)[: height // 5]
         room = height - len(lines)
         has_room_for_plot = room // 2 >= _LEAST_PLOT_HEIGHT
         table = self._table(result, width, room // 2 if has_room_for_plot else room - 1)
@@ -94,7 +96,7 @@ class ResultView(Canvas, can_focus=True):
         room = min(len(rows), max(height - len(headings) - 1, 2))
         self._top = scrolled(self._top, self._row, len(rows), room)
         hidden = len(rows) - self._top - room
-        footer = line((f"  ↓ {hidden} more", MUTED)) if hidden else Text()
+        footer = line("  ", (_("↓ {count:,} more", count=hidden), MUTED)) if hidden else Text()
         return [*headings, *rows[self._top : self._top + room], footer]
 
     def _panels(self, result: Result[Any], width: int, height: int, most: int) -> list[Text]:
@@ -110,7 +112,9 @@ class ResultView(Canvas, can_focus=True):
                 plot = plots[index]
                 lines = draw_plot(plot, panel_width, height, plot.row_points.get(self._row, ()))
                 is_cramped = plot.y_axis and height < _LEAST_PLOT_HEIGHT
-                drawn.append([with_keys_marked("[z] shows the plot.", MUTED)] if is_cramped else lines)
+                if is_cramped:
+                    lines = [with_keys_marked(keyed(N_("[{zoom_plot_key}] shows the plot.")), MUTED)]
+                drawn.append(lines)
             else:
                 drawn.append(row_samples(row, panel_width)[:height])
         return beside(drawn, panel_width)

@@ -1,17 +1,21 @@
 """The lab screen: runs the engine's experiments on the chosen models."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
+from engine.base.formatting import listed
+from engine.base.messages import N_, _
 from engine.base.notes import Note
 from engine.base.progress import Progress
+from engine.base.settings import specs
+from engine.excerpts import Topic
 from engine.lab.conditions import Conditions
 from engine.lab.continuing import StrategyRow
 from engine.lab.experiments import EXPERIMENTS
@@ -25,33 +29,75 @@ from engine.lab.tasks.puzzles import TASKS
 from engine.library.listing import Listing, looks_of
 from engine.workspace import Workspace
 from tui import actions
+from tui.actions import ACTIONS, Action, Reach, keyed
+from tui.bindings import bindings, shortcuts
 from tui.help.view import help_view
 from tui.hints import with_keys
 from tui.jobs import Job
 from tui.lab.drawing import row_samples, side_by_side
 from tui.lab.result_view import ResultView
-from tui.lab.tabs import QUESTIONS, REPORT_TAB, TABS, TASKS_TAB, Tabs
-from tui.places import LAB
-from tui.style import BAD, MUTED, line, meter, tail, wrap_each
+from tui.style import BAD, KEY, MUTED, line, tail, under_way, wrap_each
 from tui.training.drawing import model_choice
-from tui.widgets.dialogs import AskLine, Confirm, Pick
-from tui.widgets.forms import TaskForm
-from tui.widgets.page import Page, Reader, Shown
-from tui.widgets.saving import ask_and_save_plots
+from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.dialogs import AskLine, Confirm, Pick, ask_and_save_plots
+from tui.widgets.form import Form
+from tui.widgets.page import Page, Shown, Subject
+from tui.widgets.pager import Reader
 
-_ABOUT_REPORT = (
-    "Press enter to write a Markdown report with plots: ten sentences from a bigram, the LSTM against the "
-    "n-gram, beam search against greedy and nucleus sampling, the failures, and a recommendation."
+TASKS_TAB, REPORT_TAB = "tasks", "report"
+#: By tab. A tab's name is also the id of the action that opens it, and its topic in the book.
+QUESTIONS = {
+    **{name: experiment.question for name, experiment in EXPERIMENTS.items()},
+    TASKS_TAB: N_("What can each kind of model learn to do?"),
+    REPORT_TAB: N_("Which model and settings should I use?"),
+}
+TABS = list(QUESTIONS)
+
+_ABOUT_REPORT = N_(
+    "Press {write_report_key} to write a Markdown report with plots: ten sentences from a bigram, "
+    "the LSTM against the n-gram, beam search against greedy and nucleus sampling, the failures, "
+    "and a recommendation."
 )
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
-
+_NEED_A_RESULT = ("move", "samples", "zoom", "save")
 _BORDER_WIDTH = 6  # cells that a border's corners and padding take from its title
+_METER_WIDTH = 55
+
+
+class Tabs(Canvas):
+    def __init__(self, current: str) -> None:
+        super().__init__()
+        self.current = current
+
+    def draw(self, width: int, height: int) -> Drawn:
+        tabs = line(*map(self._tab, TABS))
+        title = line((_("nextword lab"), KEY))
+        if title.cell_len + tabs.cell_len > width:
+            title = line((_("lab"), KEY))
+        return [line(title, tabs)]
+
+    def _tab(self, name: str) -> Text:
+        action = ACTIONS[name]
+        label = _("compare") if name == "compare" else _(action.label)  # its action is the way into the lab
+        return line("  ", (f"{action.key} {label}", "reverse" if name == self.current else MUTED))
+
+
+class TaskForm(Form[TaskSettings]):
+    def __init__(self, settings: TaskSettings) -> None:
+        declared = specs(TaskSettings)
+        declared["task"] = replace(declared["task"], default=settings.task)  # one at a time, and never all
+        super().__init__(_("Set a task"), declared, asdict(settings), {"length": _("default")})
+
+    def build(self, values: dict[str, Any]) -> TaskSettings:
+        return TaskSettings(**values)
 
 
 class Lab(Page[StrategyRow]):
     """It closes with a row of the decoding lab, if the user applies one."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [*actions.LAB, *actions.ALSO_IN_LAB]
+    BINDINGS = (
+        bindings(actions.LAB) + bindings(actions.PLAYGROUND_AND_LAB, footer=False) + shortcuts(Reach.ANY_VIEW)
+    )
 
     def __init__(
         self, workspace: Workspace, listings: Sequence[Listing], in_use: str, tab: str, *, is_chosen: bool
@@ -76,7 +122,7 @@ class Lab(Page[StrategyRow]):
         yield self.result_view
 
     def on_mount(self) -> None:
-        self.action_go(self._tabs.current)
+        self.action_tab(self._tabs.current)
 
     def on_unmount(self) -> None:
         self._cancel()
@@ -84,7 +130,7 @@ class Lab(Page[StrategyRow]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "apply":
             return self._tabs.current == "decoding" and self.result_view.result is not None
-        if action == "run":
+        if action == "report":
             return self._tabs.current == REPORT_TAB
         if action == "again":
             return self._tabs.current != REPORT_TAB
@@ -92,37 +138,43 @@ class Lab(Page[StrategyRow]):
             return self._tabs.current == TASKS_TAB
         if action in ("models", "text"):
             return self._tabs.current != TASKS_TAB
-        if action in ("move", "samples", "zoom", "save"):
+        if action in _NEED_A_RESULT:
             return self.result_view.result is not None
         return True
 
-    def will_soon_take(self, binding: Binding) -> bool:
+    def is_place_of(self, action: Action) -> bool:
         is_measuring = self._job is not None and self._tabs.current != REPORT_TAB
-        return is_measuring and binding in actions.ON_RESULT
+        needs_result = action.place is actions.LAB and action.call.startswith(_NEED_A_RESULT)
+        return (is_measuring and needs_result) or super().is_place_of(action)
+
+    def subject(self) -> Subject:
+        """Of the chosen row's model, where the rows are models."""
+        models, row = self._models_tested(), self.result_view.row
+        model = row.model if row and row.model in models else next(iter(models), "")
+        return Subject(Topic(self._tabs.current), model)
 
     def action_turn(self, change: int) -> None:
-        self.action_go(TABS[(TABS.index(self._tabs.current) + change) % len(TABS)])
+        self.action_tab(TABS[(TABS.index(self._tabs.current) + change) % len(TABS)])
 
-    def action_go(self, tab: str) -> None:
+    def action_tab(self, tab: str) -> None:
         self._cancel()
         self._tabs.current = tab
         self._tabs.redraw()
-        self.result_view.border_title = line(QUESTIONS[tab])
-        self._name_subjects(self._text)
+        self.result_view.border_title = line(_(QUESTIONS[tab]))
+        self._name_models(self._text)
         if tab == REPORT_TAB:
-            self._show(None, line(_ABOUT_REPORT))
+            self._show(None, line(keyed(_ABOUT_REPORT)))
         elif tab in self._results:
             self._show(self._results[tab])
         else:
-            self.action_run()
+            self.action_again()
 
-    def action_run(self) -> None:
+    def action_report(self) -> None:
+        question = AskLine(_("Write the report to"), _("A Markdown file."), DEFAULT_REPORT)
+        self.app.push_screen(question, self._report)
+
+    def action_again(self) -> None:
         tab = self._tabs.current
-        if tab == REPORT_TAB:
-            self.app.push_screen(
-                AskLine("Write the report to", "A Markdown file.", DEFAULT_REPORT), self._report
-            )
-            return
 
         def done(results: list[Result[Any]]) -> None:
             self._results[tab] = results[0]
@@ -132,8 +184,6 @@ class Lab(Page[StrategyRow]):
             self._start_task(done)
         else:
             self._start(EXPERIMENTS[tab].run, done)
-
-    action_again = action_run
 
     def action_zoom(self) -> None:
         self.result_view.zoom()
@@ -146,7 +196,7 @@ class Lab(Page[StrategyRow]):
             if settings:
                 self._task_settings = settings
                 self._results.pop(TASKS_TAB, None)
-                self.action_run()
+                self.action_again()
 
         self.app.push_screen(TaskForm(self._task_settings), chosen)
 
@@ -159,7 +209,7 @@ class Lab(Page[StrategyRow]):
         if not isinstance(row, StrategyRow):
             return
         if row.strategy == HELD_OUT:
-            self.say("That row is the author's own text. Choose a strategy with ↑↓.")
+            self.say(_("That row is the author's own text. Choose a strategy with ↑↓."))
         else:
             self.leave(row)
 
@@ -169,11 +219,11 @@ class Lab(Page[StrategyRow]):
             return
 
         def content(width: int) -> list[Text | Table]:
-            remarks = wrap_each(map(with_keys, result.remarks), width, MUTED)
+            notes = wrap_each(map(with_keys, result.notes), width, MUTED)
             samples = side_by_side(result, width) if result.samples_side_by_side else row_samples(row, width)
-            return [*remarks, Text(), *samples]
+            return [*notes, Text(), *samples]
 
-        hint = "A sample is copied if any of it is in the training text word for word."
+        hint = _("A sample is copied if any of it is in the training text word for word.")
         self.app.push_screen(Reader(result.title, content, hint))
 
     def action_models(self) -> None:
@@ -190,9 +240,9 @@ class Lab(Page[StrategyRow]):
 
         rows = {listing.name: model_choice(listing, 56) for listing in self._listings}
         ticked = self._names if self._compares() else None
-        current = self._in_use if self._compares() else self._subjects()[0]
-        hint = "Each figure is a validation perplexity."
-        self.app.push_screen(Pick("Models", hint, rows, current, ticked), chosen)
+        current = self._in_use if self._compares() else self._models_tested()[0]
+        hint = _("Each number is a validation perplexity.")
+        self.app.push_screen(Pick(_("Models"), hint, rows, current, ticked), chosen)
 
     def action_text(self) -> None:
         def chosen(answer: str | None) -> None:
@@ -201,23 +251,26 @@ class Lab(Page[StrategyRow]):
                 self._text = None if path in ("", _HELD_OUT_ANSWER) else path
                 self._start_afresh()
 
-        hint = f"A file that no model has seen, or “{_HELD_OUT_ANSWER}”."
-        self.app.push_screen(AskLine("Test on", hint, self._text or _HELD_OUT_ANSWER), chosen)
+        hint = _("A file that no model has seen, or “{answer}”.", answer=_HELD_OUT_ANSWER)
+        self.app.push_screen(AskLine(_("Test on"), hint, self._text or _HELD_OUT_ANSWER), chosen)
 
     def action_help(self) -> None:
-        self.app.push_screen(help_view(first=LAB))
+        self.app.push_screen(help_view(first=actions.LAB))
 
     def action_back(self) -> None:
         if self._job:
             self._cancel()
-            self._show(None, line("Cancelled. Press r to run it again, or escape to leave the lab."))
+            template = N_(
+                "Cancelled. Press {rerun_key} to run it again, or {leave_lab_key} to leave the lab."
+            )
+            self._show(None, line(keyed(template)))
         else:
             self.leave()
 
     def _compares(self) -> bool:
         return self._tabs.current == REPORT_TAB or EXPERIMENTS[self._tabs.current].compares
 
-    def _subjects(self) -> list[str]:
+    def _models_tested(self) -> list[str]:
         if self._tabs.current == TASKS_TAB:
             return []
         if self._compares():
@@ -229,14 +282,15 @@ class Lab(Page[StrategyRow]):
 
     def _start_afresh(self) -> None:
         self._results = {tab: result for tab, result in self._results.items() if tab == TASKS_TAB}
-        self.action_go(self._tabs.current)
+        self.action_tab(self._tabs.current)
 
-    def _name_subjects(self, text_name: str | None) -> None:
-        subjects = ", ".join(self._subjects())
-        if not subjects:
+    def _name_models(self, text_name: str | None) -> None:
+        names = self._models_tested()
+        models = listed(names, most=len(names))
+        if not models:
             self.result_view.border_subtitle = ""
             return
-        subtitle = f"{subjects} on {text_name}" if text_name else subjects
+        subtitle = _("{models} on {text}", models=models, text=text_name) if text_name else models
         # The table names the models, but on a small screen nothing else names the text.
         self.result_view.border_subtitle = tail(subtitle, self.app.size.width - _BORDER_WIDTH)
 
@@ -246,11 +300,10 @@ class Lab(Page[StrategyRow]):
         path = Path(answer).expanduser()
 
         def write(overwrite: bool) -> None:
+            written = line(_("The report is in {path}, with its plots beside it.", path=path))
+            written.highlight_words([str(path)], "bold")
             self._start(
-                partial(write_report, path, overwrite=overwrite),
-                lambda _: self._show(
-                    None, line("The report is in ", (str(path), "bold"), ", with its plots beside it.")
-                ),
+                partial(write_report, path, overwrite=overwrite), lambda result: self._show(None, written)
             )
 
         def confirmed(agreed: bool | None) -> None:
@@ -258,14 +311,14 @@ class Lab(Page[StrategyRow]):
                 write(overwrite=True)
 
         if in_the_way := files_in_the_way(path):
-            question = f"{in_the_way[0]} exists. Replace it, and the plots of that report?"
-            self.app.push_screen(Confirm("Overwrite", question), confirmed)
+            question = _("{path} exists. Replace it, and the plots of that report?", path=in_the_way[0])
+            self.app.push_screen(Confirm(_("Overwrite"), question), confirmed)
         else:
             write(overwrite=False)
 
     def _start(self, experiment: Callable[..., Any], done: Callable[[Any], object]) -> None:
         workspace = self._workspace
-        names = self._subjects()
+        names = self._models_tested()
         text = self._text
 
         def work(progress: Progress) -> Any:
@@ -292,13 +345,12 @@ class Lab(Page[StrategyRow]):
 
         def progress(share: float, stage: str) -> None:
             if self.result_view.result is None:  # a result that is growing shows its own
-                meter_line = line(meter(share, 50), f" {share:.0%}")
-                self.result_view.show(None, [line(f"{stage}…"), meter_line, line(("esc cancels", MUTED))])
+                self.result_view.show(None, under_way(share, stage, _METER_WIDTH))
 
         self._cancel()
         self._show(None)
         self._job = Job(self, work, done, failed, progress)
-        progress(0, "loading the models")
+        progress(0, _("loading the models"))
 
     def _cancel(self) -> None:
         if self._job:
@@ -308,7 +360,7 @@ class Lab(Page[StrategyRow]):
     def _show(self, result: Result[Any] | None, *notice: Text) -> None:
         self._job = None
         if result:
-            self._name_subjects(result.tested_on)
+            self._name_models(result.tested_on)
             self.post_message(Shown(result.conclusion))
         self.result_view.show(result, list(notice))
         self.hints.show(self.result_view.hint)

@@ -1,40 +1,46 @@
 """Leads through the lesson: it keeps the place, sets each step up, and notices when it is done."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from engine.base.errors import UserError
 from engine.base.formatting import clamp
+from engine.base.messages import N_, _
 from engine.base.notes import Note
 from engine.decoding.settings import Sampler
+from tui.actions import ACTIONS, keyed
 from tui.hints import with_keys
-from tui.lesson.panel import Card
+from tui.playground import Playground
+from tui.widgets.footer import Card
 from tui.widgets.page import pages_of
 
 if TYPE_CHECKING:
     from engine.playground.lesson.noticing import Models
     from engine.playground.session import Session
     from tui.lesson.steps import Step
-    from tui.playground.screen import Playground
 
-_THE_END = (
-    "That was the lesson. R writes a report on your models, o opens another text, and : finds the rest."
+_THE_END = N_(
+    "That was the lesson. {report_key} writes a report on your models, {open_key} opens another text, "
+    "and {palette_key} finds the rest."
 )
-_NO_NETWORK = "This needs an LSTM of the text. Press [t], and then [enter], to train one."
+_NO_NETWORK = N_(
+    "This needs an LSTM of the text. Press [{train_key}], and then [{submit_key}], to train one."
+)
 
 
 class Guide:
-    def __init__(self, playground: "Playground") -> None:
-        self._playground = playground
+    def __init__(self, playground: Playground, perform: Callable[[str], None]) -> None:
+        """`perform` calls an action by its id."""
+        self._playground, self._perform = playground, perform
         self.is_open = False
         self._index = 0
         #: Of the steps that have been done, by their index.
         self._findings: dict[int, str] = {}
         #: The key of the text that they are of.
         self._text: str | None = None
-        #: The user's own, while a step has them turn it.
+        #: The user's own, while a step has them change it.
         self._temperature: float | None = None
 
     def begin(self, preferences: Mapping[str, Any]) -> None:
@@ -59,7 +65,7 @@ class Guide:
     def turn(self, change: int) -> None:
         if self._temperature is not None:
             generate = self._playground.generate
-            generate.set_sampler(replace(generate.dials.sampler, temperature=self._temperature))
+            generate.set_sampler(replace(generate.sliders.sampler, temperature=self._temperature))
             self._temperature = None
         self._index = max(self._index + change, 0)
         if self._index < len(self._steps):
@@ -67,12 +73,8 @@ class Guide:
         else:
             self._index, self.is_open, self._findings = 0, False, {}
             self._playground.come_back()
-            self._playground.say(_THE_END)
+            self._playground.say(keyed(_THE_END))
         self._remember()
-
-    @property
-    def suggested_model(self) -> Mapping[str, Any]:
-        return self._step.suggests if self.is_open else {}
 
     def notice(self, record: object) -> None:
         if not (self.is_open and isinstance(record, self._step.awaits)):
@@ -88,7 +90,7 @@ class Guide:
         def found(finding: Note | None) -> None:
             if finding:
                 if index not in self._findings:
-                    self._playground.say("")  # that a run has finished need not be said twice
+                    self._playground.say()  # that a run has finished need not be said twice
                 self._findings[index] = with_keys(finding)
                 self._remember()
 
@@ -135,16 +137,16 @@ class Guide:
                 session.explorer.select(0)
 
         if step.awaits is Sampler and self._temperature is None:
-            self._temperature = playground.generate.dials.sampler.temperature
+            self._temperature = playground.generate.sliders.sampler.temperature
         playground.come_back()
         playground.end_introduction()
-        playground.action_go("generate")
+        self._perform("generate")
         playground.generate.steer(set_up, "start")
-        playground.say("")
+        playground.say()
         self.notice_models()
 
     def _remember(self) -> None:
-        finding = self._findings.get(self._index)
+        finding = str(self._findings[self._index]) if self._index in self._findings else None
         place = {"lesson_step": self._index, "lesson_open": self.is_open, "lesson_finding": finding}
         self._playground.driver.do(lambda session: session.preferences.update(place))
         self._draw()
@@ -153,19 +155,29 @@ class Guide:
         card = self._card() if self.is_open else None
         for page in pages_of(self._playground):
             page.lesson.show(card)
+        self._playground.suggested_model = self._step.suggests if self.is_open else {}
         self._playground.generate.redraw()
 
     def _card(self) -> Card:
         from engine.playground.lesson.noticing import is_recurrent_network
 
         step, number = self._step, self._index + 1
-        title = f"Lesson {number} of {len(self._steps)} · {step.title}"
+        title = _(
+            "Lesson {number} of {total} · {title}", number=number, total=len(self._steps), title=_(step.title)
+        )
         finding = self._findings.get(self._index)
-        onward = "next" if finding else "skip"
+        labels = {
+            "next_step": _("next") if finding else _("skip"),
+            "previous_step": _("back"),
+            "lesson": _("hide"),
+        }
         if number == len(self._steps):
-            onward = "finish"
-        keys = f"[N] {onward}  [P] back  [L] hide" if number > 1 else f"[N] {onward}  [L] hide"
+            labels["next_step"] = _("finish")
+        if number == 1:
+            del labels["previous_step"]
+        keys = "  ".join(f"[{ACTIONS[name].key}] {label}" for name, label in labels.items())
         if finding:
-            return Card(title, finding, True, step.afterwards, keys)
+            return Card(title, finding, True, keyed(step.afterwards), keys, step.topic)
         lacks_network = step.needs_network and not self._models().finished(is_recurrent_network)
-        return Card(title, step.about, False, _NO_NETWORK if lacks_network else step.ask, keys)
+        ask = keyed(_NO_NETWORK if lacks_network else step.ask)
+        return Card(title, _(step.about), False, ask, keys, step.topic)

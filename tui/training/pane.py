@@ -2,21 +2,27 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.text import Text
-from textual.binding import BindingType
-from textual.message import Message
+from textual.message import Message as Event
 
 from engine.base.formatting import clamp
+from engine.base.messages import N_, Message, _, sentences
+from engine.base.notes import Note
 from engine.base.progress import Progress
+from engine.excerpts import Topic
+from engine.machine.threads import half_the_cores
 from tui import actions
+from tui.actions import keyed
+from tui.bindings import bindings
 from tui.jobs import Job
-from tui.style import MUTED, line, padded, pointer, wrap
+from tui.style import MUTED, fit, line, padded, pointer, wrap
 from tui.training import drawing
 from tui.training.status import outcome
 from tui.widgets.canvas import Drawn
 from tui.widgets.menu import scrolled
+from tui.widgets.page import Subject
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
@@ -24,34 +30,37 @@ if TYPE_CHECKING:
     from engine.library.curves import Level
     from engine.library.listing import Listing
     from engine.plots.plot import Plot
+    from engine.training.budget import Budget
     from engine.workspace import Workspace
-    from tui.widgets.forms import TrainingRequest
+    from tui.training.dialogs import TrainingChoices
 
 T = TypeVar("T")
 
 _LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
 _MOST_THREADS = 8
+_CACHE = "+ cache"  # no model can have this name
+_SUGGESTED_IMPORT = "hf:openai-community/gpt2"
 
 
 class TrainingPane(Pane):
-    TITLE = "2 Training"
-    BINDINGS: ClassVar[list[BindingType]] = [*actions.TRAINING]
+    PLACE = actions.TRAINING
+    BINDINGS = bindings(PLACE)
 
-    class Chosen(Message):
+    class Chosen(Event):
         """A model should be used for generation."""
 
         def __init__(self, name: str, *, asked: bool = False) -> None:
             super().__init__()
             self.name, self.asked = name, asked
 
-    class Trained(Message):
-        """A model that was trained here is done, and should write from now on."""
+    class Trained(Event):
+        """A model that was trained here is done, and should be used from now on."""
 
         def __init__(self, name: str) -> None:
             super().__init__()
             self.name = name
 
-    class Listed(Message):
+    class Listed(Event):
         """The list of models has changed, and these have new weights."""
 
         def __init__(self, improved: list[str]) -> None:
@@ -65,9 +74,9 @@ class TrainingPane(Pane):
         self.in_use = self._selected = ""
         #: The n-gram of a newly opened text, which is used as soon as it is done.
         self._awaited = ""
-        #: The model last trained here. It will write when it is done, unless another is chosen first.
-        self._next_writer = ""
-        #: Under the selected network's name, the n-gram's figure to draw across its curve.
+        #: The model last trained here. It is put in use when it is done, unless another is chosen first.
+        self._next_to_use = ""
+        #: Under the selected network's name, the n-gram's perplexity to draw across its curve.
         self._levels: dict[str, Level | None] = {}
         self._top = 0
         self._watcher: Job[None] | None = None
@@ -79,7 +88,7 @@ class TrainingPane(Pane):
             baselines = Baselines(workspace.home)
             last = None
             for listings in workspace.watch():
-                still_wanted(0, "")
+                still_wanted(0, Message())
                 if listings != last:
                     last = listings
                     self.call_later(self._update, listings)
@@ -91,7 +100,7 @@ class TrainingPane(Pane):
                 time.sleep(_LOOK_EAGERLY if self._awaited else _LOOK_EVERY)
 
         self.workspace = workspace
-        self._watcher = Job(self, watch, lambda _: None, self.complain)
+        self._watcher = Job(self, watch, lambda result: None, self.complain)
 
     def on_unmount(self) -> None:
         if self._watcher:
@@ -117,7 +126,7 @@ class TrainingPane(Pane):
         return {each.name: drawing.model_choice(each, width) for each in self.listings if each.usable}
 
     def now_using(self, name: str) -> None:
-        self.in_use, self._next_writer = name, ""
+        self.in_use, self._next_to_use = name, ""
         self.redraw()
 
     def start_baseline(self, corpus: "Corpus") -> None:
@@ -131,23 +140,22 @@ class TrainingPane(Pane):
             self.post_message(self.Chosen(ready.name))
             return
 
-        self.do(lambda workspace: workspace.start(corpus), self._await)
+        self._do(lambda workspace: workspace.start(corpus), self._await)
 
     def train(self, corpus: "Corpus", suggested: Mapping[str, Any]) -> None:
         from engine.library.listing import origins_for
-        from engine.machine.threads import half_the_cores
-        from tui.widgets.forms import TrainingForm
+        from tui.training.dialogs import TrainingForm
 
-        def start(request: "TrainingRequest | None") -> None:
-            if request is None:
+        def start(choices: "TrainingChoices | None") -> None:
+            if choices is None:
                 return
-            options = dict(request.options)
-            if request.is_network:
+            options = dict(choices.options)
+            if choices.is_network:
                 options["threads"] = min(half_the_cores(), _MOST_THREADS)
-            self.do(lambda workspace: workspace.start(corpus, name=request.name, **options), self.started)
+            self._do(lambda workspace: workspace.start(corpus, name=choices.name, **options), self._started)
 
-        origins = {each.name: each.kind or "" for each in origins_for(corpus.summary, self.listings)}
-        self.app.push_screen(TrainingForm(corpus.summary.name, origins, suggested), start)
+        base_models = {each.name: each.kind or "" for each in origins_for(corpus.summary, self.listings)}
+        self.app.push_screen(TrainingForm(corpus.summary.name, base_models, suggested), start)
 
     def action_move(self, change: int) -> None:
         if self.selected:
@@ -169,69 +177,156 @@ class TrainingPane(Pane):
             return
         name = self._selected = listing.name
         if listing.status == "training":
-            self.do(lambda workspace: workspace.stop(name), lambda _: self.say(f"Pausing {name}…"))
+            self._do(
+                lambda workspace: workspace.stop(name),
+                lambda stopped: self.say(_("Pausing {name}…", name=name)),
+            )
             return
 
         def tell(resumed: bool) -> None:
             if resumed:
-                self.say(f"Resumed {name}.")
+                self.say(_("Resumed {name}.", name=name))
             else:
-                self.say(f"{name} has finished. In pane 2, l trains a network for longer.")
+                template = N_(
+                    "{name} has finished. In pane {training_key}, "
+                    "{train_longer_key} trains a network for longer."
+                )
+                self.say(keyed(template, name=name))
 
-        self.do(lambda workspace: workspace.resume(name), tell)
+        self._do(lambda workspace: workspace.resume(name), tell)
 
-    def action_manage(self, deed: str) -> None:
-        from tui.training.managing import Managing
+    def action_longer(self) -> None:
+        from tui.training.dialogs import BudgetForm
+
+        def resume(budget: "Budget | None") -> None:
+            if budget:
+                self._do(lambda workspace: workspace.resume(name, **budget.changed()))
 
         if self.selected:
-            getattr(Managing(self, self.selected), deed)()
+            name = self.selected.name
+            self.app.push_screen(BudgetForm(name), resume)
+
+    def action_mix(self) -> None:
+        from engine.library.listing import mixable_with
+        from tui.widgets.dialogs import Pick
+
+        def mix(answer: list[str] | None) -> None:
+            ticked = answer or []
+            if names := [name for name in ticked if name != _CACHE]:
+                self.say(_("Fitting the weights of the mixture…"))
+                self._do(lambda workspace: workspace.mix(*names, cache=_CACHE in ticked).name, self._started)
+
+        if not (chosen := self.selected):
+            return
+        mixable = [listing.name for listing in mixable_with(chosen, self.listings)]
+        rows = {name: row for name, row in self.rows(56).items() if name in mixable}
+        rows[_CACHE] = line(_("a cache of recent tokens"))
+        same_text = [each.name for each in self.listings if each.corpus_key == chosen.corpus_key]
+        hint = N_(
+            "A mixture averages its parts, which may be of different texts. "
+            "{sliders_key} sets its weights by hand."
+        )
+        self.app.push_screen(Pick(_("Mix"), keyed(hint), rows, ticked=[*same_text, _CACHE]), mix)
+
+    def action_save(self) -> None:
+        from tui.widgets.dialogs import ask_and_save_plots
+
+        if not (chosen := self.selected):
+            return
+        if curves := self._curves(chosen):
+            ask_and_save_plots(self.app, [curves], f"{chosen.name}-training")
+        else:
+            self.say(_("Only a network that has begun to train has a curve to save."))
+
+    def action_delete(self) -> None:
+        from tui.widgets.dialogs import Confirm
+
+        def tell(outcome: None) -> None:
+            still_loaded = _("It can still generate until you switch model.") if name == self.in_use else None
+            self.say(sentences(_("Deleted {name}.", name=name), still_loaded))
+
+        def delete(agreed: bool | None) -> None:
+            if agreed:
+                self._do(lambda workspace: workspace.delete(name), tell)
+
+        if self.selected:
+            name = self.selected.name
+            self.app.push_screen(
+                Confirm(_("Delete"), _("Delete the model {name} for good?", name=name)), delete
+            )
 
     def action_import(self) -> None:
-        from tui.training.importing import ask_and_import
+        from engine.library.listing import Listing
+        from tui.training.dialogs import Importing
+        from tui.widgets.dialogs import AskLine
+
+        def ended(outcome: "Listing | Note | None") -> None:
+            if isinstance(outcome, Listing):
+                self._await(outcome.name)
+            elif outcome:
+                self.complain(outcome)
+            else:
+                self.say(_("The import is cancelled."))
+
+        def begin(source: str | None) -> None:
+            if self.workspace and source and source.strip():
+                self.app.push_screen(Importing(self.workspace, source.strip()), ended)
 
         if self.workspace:
-            ask_and_import(self.page, self.workspace, self._await)
+            hint = _(
+                "hf: and a model's name on Hugging Face, or an ARPA file, or a model's zip. GPT-2 is 550 MB."
+            )
+            self.app.push_screen(AskLine(_("Import a model"), hint, _SUGGESTED_IMPORT), begin)
 
     def hint(self) -> str:
         if any(listing.run.valid_share < 1 for listing in self.listings):
-            return "Perplexity, on the whole validation text. ≈ marks one from only a part of it."
-        return "Perplexity, on validation text: as unsure as a choice among this many tokens."
+            return _("Perplexity, on the whole validation set. ≈ marks one from only a part of it.")
+        return _("Validation perplexity: as unsure as a choice among this many tokens.")
+
+    def subject(self) -> Subject:
+        return Subject(Topic.TRAINING, self.selected.name if self.selected else "")
 
     def draw(self, width: int, height: int) -> Drawn:
         chosen = self.selected
         if chosen is None:
-            return wrap("Press t to train a model." if self.workspace else "", width, MUTED)
+            return wrap(
+                keyed(N_("Press {train_key} to train a model.")) if self.workspace else "", width, MUTED
+            )
         if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
             return drawing.introduction(chosen, width)
         room = min(len(self.listings), max(height // 4, 3))
         self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
-        title = f"model ({len(self.listings)})" if room < len(self.listings) else "model"
-        table = [Text(), line((f"  {title:<{width - 25}}perplexity  {'state':>11}", MUTED))]
+        title = _("model ({count:,})", count=len(self.listings)) if room < len(self.listings) else _("model")
+        columns = fit(_("perplexity"), 10, MUTED, right=True), fit(_("state"), 13, MUTED, right=True)
+        table = [Text(), line("  ", fit(title, width - 25, MUTED), *columns)]
         for listing in self.listings[self._top : self._top + room]:
             row = drawing.model_row(listing, width - 2, chosen, listing.name == self.in_use)
             table.append(line(pointer(listing is chosen), row))
         return [*self._detail(chosen, width, height - len(table)), *table]
 
     def _detail(self, listing: "Listing", width: int, height: int) -> list[Text]:
-        lines = drawing.draw_run(listing, self.curves(listing), width, height)
+        lines = drawing.draw_run(listing, self._curves(listing), width, height)
         no_network_yet = all(len(other.run.curve) < 2 for other in self.listings)
         if no_network_yet and len(lines) < height - 4:
-            lines += [Text(), *wrap("Press t to train a network, and watch it learn here.", width, MUTED)]
+            invitation = keyed(N_("Press {train_key} to train a network, and watch it learn here."))
+            lines += [Text(), *wrap(invitation, width, MUTED)]
         return padded(lines, height)
 
-    def curves(self, listing: "Listing") -> "Plot | None":
+    def _curves(self, listing: "Listing") -> "Plot | None":
         from engine.library.curves import learning_curves
 
         return learning_curves(listing.name, listing.run, self._levels.get(listing.name), self.looks)
 
-    def started(self, name: str) -> None:
-        self._selected = self._next_writer = name
+    def _started(self, name: str) -> None:
+        self._selected = self._next_to_use = name
         self.focus_and_show()
         self._update(self.listings)
 
-    def do(self, work: "Callable[[Workspace], T]", done: Callable[[T], object]) -> None:
+    def _do(
+        self, work: "Callable[[Workspace], T]", done: Callable[[T], object] = lambda result: None
+    ) -> None:
         if workspace := self.workspace:
-            Job(self, lambda _: work(workspace), done, self.complain)
+            Job(self, lambda progress: work(workspace), done, self.complain)
 
     def _await(self, name: str) -> None:
         self._selected = self._awaited = name
@@ -260,12 +355,14 @@ class TrainingPane(Pane):
         if listing.status == "done" and listing.name == self._awaited:
             self._awaited = ""
             self.post_message(self.Chosen(listing.name))
-        elif listing.status == "done" and listing.name == self._next_writer:
-            self._next_writer = ""
+        elif listing.status == "done" and listing.name == self._next_to_use:
+            self._next_to_use = ""
             self.post_message(self.Trained(listing.name))
             is_plugin = listing.manifest is not None and listing.manifest.is_plugin
-            look_inside = "u looks inside it." if is_network(listing.kind) and not is_plugin else ""
-            self.say(outcome(listing)[0], f"It now writes: press space. {look_inside}".strip())
+            offers = [keyed(N_("It is now in use: press {play_key}."))]
+            if is_network(listing.kind) and not is_plugin:
+                offers.append(keyed(N_("{inside_key} looks inside it.")))
+            self.say(outcome(listing)[0], *offers)
         elif has_just_ended:
             if listing.name == self._awaited:
                 self._awaited = ""

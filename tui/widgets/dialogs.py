@@ -1,27 +1,44 @@
-"""Small dialogs that ask one thing: a line, a text, a choice, or a yes."""
+"""Small dialogs that ask one thing: a line, a text, a choice, a yes, or where to save; and one that waits."""
 
-from collections.abc import Collection, Mapping
-from typing import ClassVar
+import itertools
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
 from rich.text import Text
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.widgets import Static, TextArea
+from textual.app import App, ComposeResult
+from textual.widgets import Input, Static, TextArea
 
 from engine.base.formatting import clamp
+from engine.base.messages import _
+from engine.base.notes import Note
+from engine.base.progress import Progress
 from engine.base.visible import visible
-from tui.style import ACCENT, MUTED, line
-from tui.widgets.fields import Entry
+from engine.plots.plot import Plot
+from tui import actions
+from tui.bindings import bindings
+from tui.jobs import Job
+from tui.style import ACCENT, MUTED, line, meter
 from tui.widgets.menu import Menu
-from tui.widgets.page import Dialog
+from tui.widgets.page import Dialog, page_of
+
+T = TypeVar("T")
 
 _MOST_ROWS = 14
+_METER_WIDTH = 30
+
+
+class Entry(Input):
+    """One line of typing. Its cursor is steady, since a blink costs bytes on a slow link."""
+
+    def __init__(self, value: str = "", placeholder: str = "", *, id: str | None = None) -> None:
+        super().__init__(visible(value), placeholder, id=id, compact=True)
+        self.cursor_blink = False
 
 
 class AskLine(Dialog[str]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "ok", key_display="enter", priority=True)
-    ]
+    BINDINGS = bindings(actions.QUESTION)
 
     def __init__(self, title: str, hint: str, value: str = "") -> None:
         super().__init__(title, hint)
@@ -37,10 +54,7 @@ class AskLine(Dialog[str]):
 class AskText(Dialog[str]):
     """The old text opens selected, so that typing replaces it and an arrow key edits it."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "ok", key_display="enter", priority=True),
-        Binding("ctrl+n", "new_line", "new line", key_display="ctrl+n", priority=True),
-    ]
+    BINDINGS = bindings(actions.QUESTION, actions.EDITOR)
 
     def __init__(self, title: str, hint: str, text: str = "") -> None:
         super().__init__(title, hint)
@@ -68,7 +82,7 @@ class AskText(Dialog[str]):
 
 
 class Confirm(Dialog[bool]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "agree", "yes"), Binding("n", "leave", "no")]
+    BINDINGS = bindings(actions.CONFIRM)
 
     def __init__(self, title: str, question: str) -> None:
         super().__init__(title)
@@ -90,14 +104,7 @@ class _Filter(Entry):
 class Pick(Dialog[list[str]]):
     """Choose one of some named rows or, if `ticked` is given, any number of them. Typing filters them."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1)", "choose", key_display="↑↓", priority=True),
-        Binding("down", "move(1)", show=False, priority=True),
-        Binding("pageup", "move(-10)", show=False),
-        Binding("pagedown", "move(10)", show=False),
-        Binding("space", "tick", "tick", priority=True),
-        Binding("enter", "submit", "ok", key_display="enter", priority=True),
-    ]
+    BINDINGS = bindings(actions.PICK, actions.QUESTION)
 
     def __init__(
         self,
@@ -112,7 +119,7 @@ class Pick(Dialog[list[str]]):
         #: Of the rows that the filter leaves.
         self._names = list(rows)
         self._ticked = None if ticked is None else set(ticked)
-        self._entry = _Filter(placeholder="type to filter by name")
+        self._entry = _Filter(placeholder=_("type to filter by name"))
         self._filtered_by = ""
         self.menu = Menu(self._labels(), self._names.index(current) if current in rows else 0)
         self.menu.can_focus = False
@@ -161,7 +168,7 @@ class Pick(Dialog[list[str]]):
         self._redraw()
 
     def _redraw(self) -> None:
-        self.menu.rows = self._labels() or [line(("No name has those letters.", MUTED))]
+        self.menu.rows = self._labels() or [line((_("No name has those letters."), MUTED))]
         self.menu.redraw()
 
     def _labels(self) -> list[Text]:
@@ -171,3 +178,46 @@ class Pick(Dialog[list[str]]):
             line(("[x] ", ACCENT) if name in self._ticked else "[ ] ", self._rows[name])
             for name in self._names
         ]
+
+
+class Waiting(Dialog[T]):
+    """Shows how far some work has got. A subclass starts the work, and cancels it when it is closed."""
+
+    BINDINGS = bindings(actions.PROGRESS)
+
+    def __init__(self, title: str, hint: str) -> None:
+        super().__init__(title, hint)
+        self._bar = Static(line(meter(0, _METER_WIDTH), " 0%"))
+
+    def compose_box(self) -> ComposeResult:
+        yield self._bar
+
+    def show_progress(self, share: float, stage: str) -> None:
+        words = _("{stage}…", stage=stage) if stage else ""
+        self._bar.update(line(meter(share, _METER_WIDTH), f" {share:.0%} ", words))
+
+
+def ask_and_save_plots(app: App[Any], plots: Sequence[Plot], stem: str) -> None:
+    def save(path: str | None) -> None:
+        if not path:
+            return
+
+        def draw(progress: Progress) -> list[Note]:
+            from engine.plots.saving import save_plots
+
+            return save_plots(plots, Path(path).expanduser())
+
+        page_of(app).say(_("Drawing the plot…"))
+        Job(app, draw, lambda notes: page_of(app).say(_("Saved {path}.", path=path), *notes), complain)
+
+    def complain(problem: Note) -> None:
+        page_of(app).complain(problem)
+
+    hint = _("End the name in .png or .svg.")
+    app.push_screen(AskLine(_("Save the plot as"), hint, free_name(stem, ".png")), save)
+
+
+def free_name(stem: str, suffix: str) -> str:
+    """A name to offer, that no file in this folder has."""
+    numbered = (f"{stem}-{number}{suffix}" for number in itertools.count(2))
+    return next(name for name in itertools.chain([stem + suffix], numbered) if not os.path.lexists(name))

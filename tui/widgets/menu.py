@@ -1,12 +1,12 @@
 """A list with one row selected."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
 
 from engine.base.formatting import clamp
+from tui import actions
+from tui.bindings import bindings
 from tui.style import line, pointer
 from tui.widgets.canvas import Canvas, Drawn
 
@@ -18,12 +18,7 @@ def scrolled(top: int, selected: int, count: int, height: int) -> int:
 
 
 class Menu(Canvas, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1)", "choose", key_display="↑↓"),
-        Binding("down", "move(1)", show=False),
-        Binding("pageup", "move(-10)", show=False),
-        Binding("pagedown", "move(10)", show=False),
-    ]
+    BINDINGS = bindings(actions.MENU)
 
     def __init__(self, rows: Sequence[Text] = (), selected: int = 0) -> None:
         super().__init__()

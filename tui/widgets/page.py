@@ -2,24 +2,25 @@
 
 import asyncio
 import time
-from typing import ClassVar, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.message import Message
+from textual.message import Message as Event
 from textual.message_pump import MessagePump
 from textual.screen import ModalScreen, Screen
 from textual.widgets import Static
 
+from engine.base.messages import N_, Message, sentences
 from engine.base.notes import Note
+from engine.excerpts import Topic
 from tui import actions
+from tui.actions import Action, Reach, keyed
+from tui.bindings import bindings, shortcuts, working_on
 from tui.hints import with_keys
-from tui.lesson.panel import LessonPanel
-from tui.style import BAD, WARN, line
-from tui.widgets.bars import HintBar, KeyBar
-from tui.widgets.pager import Content, Pager
+from tui.style import BAD, WARN, bold, line
+from tui.widgets.footer import HintBar, KeyBar, LessonPanel
 
 T = TypeVar("T")
 
@@ -27,7 +28,15 @@ SMALLEST = (80, 24)
 _READING_TIME = 2.0  # seconds before a key may clear a message
 
 
-class Shown(Message):
+class Subject(NamedTuple):
+    """What is on screen, for the code view."""
+
+    topic: Topic
+    #: The model's name, if it is not the model in use.
+    model: str = ""
+
+
+class Shown(Event):
     """Something has been put before the user. The lesson may be waiting for it."""
 
     def __init__(self, record: object) -> None:
@@ -35,12 +44,13 @@ class Shown(Message):
         self.record = record
 
 
-class KeysChanged(Message):
-    """Some keys have begun or ceased to work."""
+class KeysChanged(Event):
+    """Some actions have been enabled or disabled."""
 
 
 class Page(Screen[T]):
-    BINDINGS: ClassVar[list[BindingType]] = [*actions.EVERYWHERE, *actions.FROM_ANY_VIEW]
+    BINDINGS = bindings(actions.ANYWHERE) + shortcuts(Reach.ANY_VIEW)
+    TOPIC: ClassVar[Topic | None] = None
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,9 +65,12 @@ class Page(Screen[T]):
     def fills_screen(self) -> bool:
         return True
 
-    def will_soon_take(self, binding: Binding) -> bool:
-        """Whether a key that does not work here only waits for something that is on its way."""
-        return False
+    def is_place_of(self, action: Action) -> bool:
+        """Whether the action is to be called here, though it may have to wait for what it acts on."""
+        return action.place is actions.ANYWHERE or action in working_on(self)
+
+    def subject(self) -> Subject | None:
+        return Subject(self.TOPIC) if self.TOPIC else None
 
     def refresh_bindings(self) -> None:
         super().refresh_bindings()
@@ -69,31 +82,35 @@ class Page(Screen[T]):
         yield self._too_small
 
     def on_mount(self) -> None:
-        playground, *_ = pages_of(self)
-        self.lesson.show(playground.lesson.card)
+        self.lesson.show(pages_of(self)[0].lesson.card)
 
     def on_resize(self) -> None:
         width, height = self.app.size
         self._too_small.display = width < SMALLEST[0] or height < SMALLEST[1]
+        template = N_(
+            "This window is {width}×{height}, and nextword needs {least_width}×{least_height}. "
+            "Make it larger to carry on; {force_quit_key} quits."
+        )
         self._too_small.update(
-            f"This window is {width}×{height}, and nextword needs {SMALLEST[0]}×{SMALLEST[1]}. "
-            "Make it larger to carry on; ctrl+c quits."
+            line(
+                keyed(template, width=width, height=height, least_width=SMALLEST[0], least_height=SMALLEST[1])
+            )
         )
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
-    def say(self, *remarks: str | Note, error: bool = False) -> None:
-        """A string is in the app's words already."""
-        text = " ".join(remark if isinstance(remark, str) else with_keys(remark) for remark in remarks)
+    def say(self, *notes: Message | Note, error: bool = False) -> None:
+        """With no notes, it takes the last message away."""
+        text = sentences(*(with_keys(note) if not isinstance(note, str) else note for note in notes))
         self._said_at = time.monotonic()
         if error:
-            self.hints.show(message=line(("✗ " + text, f"bold {BAD}")))
+            self.hints.show(message=line(("✗ " + text, bold(BAD))))
         else:
             self.hints.show(message=line((text, WARN)))
 
-    def complain(self, *remarks: str | Note) -> None:
-        self.say(*remarks, error=True)
+    def complain(self, *notes: Message | Note) -> None:
+        self.say(*notes, error=True)
 
     def forget_message(self) -> None:
         if self.hints.message and time.monotonic() - self._said_at > _READING_TIME:
@@ -118,7 +135,7 @@ def page_of(node: MessagePump) -> Page[object]:
 class Dialog(Page[T], ModalScreen[T]):
     """A box over the playground. Escape closes it and changes nothing."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave", "close", key_display="esc")]
+    BINDINGS = bindings(actions.DIALOG)
 
     def __init__(self, title: str, hint: str = "") -> None:
         super().__init__()
@@ -145,13 +162,7 @@ class Dialog(Page[T], ModalScreen[T]):
         self.leave()
 
 
-class Reader(Dialog[None]):
-    """Something to read."""
+class View(Dialog[T]):
+    """A dialog that fills the screen, so that the lesson and the keys that work anywhere work in it too."""
 
-    def __init__(self, title: str, content: Content, hint: str = "") -> None:
-        super().__init__(title, hint)
-        self.pager = Pager(content)
-        self.add_class("large")
-
-    def compose_box(self) -> ComposeResult:
-        yield self.pager
+    DEFAULT_CLASSES = "large"

@@ -1,28 +1,26 @@
 """Text that is longer than the screen."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
 
 from rich.table import Table
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.app import ComposeResult
 from textual.strip import Strip
 
 from engine.base.formatting import clamp
+from engine.base.messages import ngettext
+from tui import actions
+from tui.bindings import bindings
 from tui.style import WARN, line
 from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.page import View
 
 #: Gives the content at a width.
 Content = Callable[[int], Sequence[Text | Table]]
 
 
 class Pager(Canvas, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "scroll_by(-1)", "scroll", key_display="↑↓"),
-        Binding("down", "scroll_by(1)", show=False),
-        Binding("pageup", "scroll_by(-15)", show=False),
-        Binding("pagedown,space", "scroll_by(15)", show=False),
-    ]
+    BINDINGS = bindings(actions.PAGER)
 
     def __init__(self, content: Content) -> None:
         super().__init__()
@@ -31,7 +29,10 @@ class Pager(Canvas, can_focus=True):
         self._laid_out: list[Text | Strip] = []
         self._laid_out_at: int | None = None  # a width
 
-    def show(self, content: Content) -> None:
+    def show(self, content: Content, top: int | None = None) -> None:
+        """It stays scrolled as it is, unless `top` gives the first line to show."""
+        if top is not None:
+            self._top = top
         self._content = content
         self._laid_out_at = None
         self.redraw()
@@ -49,7 +50,8 @@ class Pager(Canvas, can_focus=True):
         if self._top + height >= len(lines):
             return lines[self._top :]
         stop = self._top + height - 1
-        return [*lines[self._top : stop], line((f"↓ {len(lines) - stop} more lines", WARN))]
+        more = ngettext("↓ {count:,} more line", "↓ {count:,} more lines", len(lines) - stop)
+        return [*lines[self._top : stop], line((more, WARN))]
 
     def _lay_out(self, width: int) -> list[Text | Strip]:
         console = self.app.console
@@ -61,3 +63,14 @@ class Pager(Canvas, can_focus=True):
             else:
                 lines += [Strip(segments) for segments in console.render_lines(part, options)]
         return lines
+
+
+class Reader(View[None]):
+    """Something to read."""
+
+    def __init__(self, title: str, content: Content, hint: str = "") -> None:
+        super().__init__(title, hint)
+        self.pager = Pager(content)
+
+    def compose_box(self) -> ComposeResult:
+        yield self.pager

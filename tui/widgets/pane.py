@@ -3,20 +3,22 @@
 from typing import ClassVar
 
 from rich.text import Text
-from textual.message import Message
+from textual.message import Message as Event
 
+from engine.base.messages import Message
 from engine.base.notes import Note
+from tui.actions import Place
 from tui.widgets.canvas import Canvas
-from tui.widgets.page import Page, page_of
+from tui.widgets.page import Page, Subject, page_of
 
 
 class Pane(Canvas, can_focus=True):
-    TITLE: ClassVar[str]
+    PLACE: ClassVar[Place]
     _heading: Text | None = None
-    #: Until the user sets to work, a pane says what it is in place of its figures.
+    #: Until the user sets to work, a pane says what it is in place of its numbers.
     is_introducing = True
 
-    class Wanted(Message):
+    class Wanted(Event):
         """The pane asks to be shown and focused."""
 
         def __init__(self, pane: "Pane") -> None:
@@ -28,11 +30,14 @@ class Pane(Canvas, can_focus=True):
         return page_of(self)
 
     def hint(self) -> str:
-        """One line of plain words on the control or figure in focus."""
+        """One line of plain words on the control or number in focus."""
+        raise NotImplementedError
+
+    def subject(self) -> Subject:
         raise NotImplementedError
 
     def heading(self) -> Text:
-        return Text(self.TITLE)
+        return Text(self.PLACE.heading)
 
     def end_introduction(self) -> None:
         if self.is_introducing:
@@ -42,11 +47,11 @@ class Pane(Canvas, can_focus=True):
     def focus_and_show(self) -> None:
         self.post_message(self.Wanted(self))
 
-    def say(self, *remarks: str | Note) -> None:
-        self.page.say(*remarks)
+    def say(self, *notes: Message | Note) -> None:
+        self.page.say(*notes)
 
-    def complain(self, *remarks: str | Note) -> None:
-        self.page.complain(*remarks)
+    def complain(self, *notes: Message | Note) -> None:
+        self.page.complain(*notes)
 
     def redraw(self) -> None:
         super().redraw()

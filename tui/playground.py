@@ -1,24 +1,27 @@
 """The main screen. It lays the three panes out, and passes news between them."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.events import DescendantFocus
 
+from engine.base.messages import N_, _
 from engine.corpus.reading import Reading
 from tui import actions
+from tui.actions import Action, Reach, keyed
+from tui.bindings import bindings, shortcuts
 from tui.corpus.pane import CorpusPane
-from tui.driver import Delayed, Driver, Opened, Remarked, Viewed
+from tui.driver import Delayed, Driver, Opened, Viewed
 from tui.generate.pane import GeneratePane
-from tui.lesson.guide import Guide
-from tui.places import INSIDE, Place
-from tui.playground.top_line import TopLine
+from tui.jobs import Noted
+from tui.style import ACCENT, KEY, MUTED, dotted, line, spread, tail
 from tui.training.pane import TrainingPane
-from tui.widgets.page import Page, page_of
+from tui.training.status import duration
+from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.page import Page, Subject, page_of
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
@@ -26,13 +29,14 @@ if TYPE_CHECKING:
     from engine.lab.continuing import StrategyRow
     from engine.library.listing import Listing
 
-_WHAT_NEXT = "Press space to watch it write, or L for a lesson on how it does."
+_WHAT_NEXT = N_("Press {play_key} to watch it generate, or {lesson_key} for a lesson on how it does.")
+_LONGEST_NAME = 16  # of a text, in the top line
 _ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once
 
 
 class Playground(Page[None]):
     AUTO_FOCUS = "#generate"
-    BINDINGS: ClassVar[list[BindingType]] = [*actions.PLAYGROUND, *actions.PLACES, *actions.FROM_ANY_PANE]
+    BINDINGS = bindings(actions.PLAYGROUND, actions.PLAYGROUND_AND_LAB) + shortcuts(Reach.ANY_PANE)
 
     def __init__(self, sources: "Sequence[Source]", reading: Reading) -> None:
         super().__init__()
@@ -43,7 +47,8 @@ class Playground(Page[None]):
         self.generate = GeneratePane(self.driver, self.training.rows)
         self.panes: list[Pane] = [self.corpus, self.training, self.generate]
         self.pane: Pane = self.generate
-        self.guide = Guide(self)
+        #: What the training form opens with. The lesson sets it.
+        self.suggested_model: Mapping[str, Any] = {}
         self._top_line, self._zoomed = TopLine(self), False
         self._told_of_delay: Text | None = None
         self._left = Vertical(self.corpus, self.training, id="left")
@@ -66,7 +71,6 @@ class Playground(Page[None]):
         self.corpus.begin(event.workspace, event.corpus)
         self.training.begin(event.workspace)
         self.generate.begin(event.sampler, event.preferences)
-        self.guide.begin(event.preferences)
         if self._sources:
             self._show(self.corpus)
             self.corpus.open(self._sources, self._reading)
@@ -79,8 +83,7 @@ class Playground(Page[None]):
         if self.training.in_use != event.view.model:
             self.training.now_using(event.view.model)
 
-    def on_remarked(self, event: Remarked) -> None:
-        page_of(self).say(*event.remarks, error=event.error)
+    def on_noted(self, event: Noted) -> None:
         if event.error and self.generate.playing:
             self.generate.action_play()
 
@@ -89,26 +92,25 @@ class Playground(Page[None]):
         self.generate.refresh_bindings()
         page = page_of(self)
         if event.stage:
-            page.say(f"{event.stage}… {event.share:.0%}")
+            page.say(_("{stage}… {share:.0%}", stage=event.stage, share=event.share))
             self._told_of_delay = page.hints.message
         elif page.hints.message is self._told_of_delay:
-            page.say("")
+            page.say()
 
     def on_corpus_pane_read(self) -> None:
         if self.corpus.corpus:
             self.training.start_baseline(self.corpus.corpus)
         self.training.end_introduction()
-        self.guide.notice_text()
         self._top_line.redraw()
 
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
         if event.asked:
-            self.generate.dialogs.chosen_model = event.name
+            self.generate.chosen_model = event.name
         self.generate.steer(lambda session: session.use(event.name), "start")
-        if event.asked or self.guide.is_open or not self.has_class("single"):
+        if event.asked or self.lesson.card or not self.has_class("single"):
             self._show(self.generate)
         else:
-            self.say(f"{event.name} is ready to guess the next token.", _WHAT_NEXT)
+            self.say(_("{name} is ready to guess the next token.", name=event.name), keyed(_WHAT_NEXT))
 
     def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
         self.driver.do(lambda session: session.use(event.name))
@@ -117,7 +119,6 @@ class Playground(Page[None]):
         if event.improved:
             self.driver.do(lambda session: session.refresh(event.improved))
         self.generate.looks = self.training.looks
-        self.guide.notice_models()
         self._top_line.redraw()
 
     def on_pane_wanted(self, event: Pane.Wanted) -> None:
@@ -127,16 +128,25 @@ class Playground(Page[None]):
         if isinstance(self.focused, Pane) and self.focused is not self.pane:  # by a click
             self._show(self.focused)
 
-    def action_go(self, place: str) -> None:
-        """To a pane, or to a tab of the lab."""
-        if pane := self._pane_called(place):
-            self._show(pane)
-        else:
-            self._open_lab(place)
+    def is_place_of(self, action: Action) -> bool:
+        is_inside = self.pane is self.generate and self.generate.is_inside
+        return (is_inside and action.place is actions.INSIDE) or super().is_place_of(action)
 
-    async def action_in_pane(self, name: str, action: str) -> None:
-        self.action_go(name)
-        await self.pane.run_action(action)
+    def subject(self) -> Subject:
+        return self.pane.subject()
+
+    def action_pane(self, name: str) -> None:
+        self._show(next(pane for pane in self.panes if pane.id == name))
+
+    def action_tab(self, tab: str) -> None:
+        from tui.lab.screen import Lab
+
+        workspace = self.training.workspace
+        if workspace and (in_use := self.training.in_use):
+            self.generate.steer(lambda session: None, "start")
+            is_chosen = in_use == self.generate.chosen_model
+            lab = Lab(workspace, self.training.listings, in_use, tab, is_chosen=is_chosen)
+            self.app.push_screen(lab, self._apply)
 
     def action_cycle(self, change: int) -> None:
         self._show(self.panes[(self.panes.index(self.pane) + change) % len(self.panes)])
@@ -151,12 +161,12 @@ class Playground(Page[None]):
     def action_train(self) -> None:
         def train() -> None:
             if self.corpus.corpus and self.is_active:
-                self.training.train(self.corpus.corpus, self.guide.suggested_model)
+                self.training.train(self.corpus.corpus, self.suggested_model)
 
         if self.corpus.busy:
-            self.say("Wait until the text is read.")
+            self.say(_("Wait until the text is read."))
         elif not self.corpus.corpus:
-            self.say("Press o to open a text first.")
+            self.say(keyed(N_("Press {open_key} to open a text first.")))
         else:
             self.corpus.with_current_text(train)
 
@@ -169,17 +179,10 @@ class Playground(Page[None]):
         self.app.push_screen(help_view())
 
     def come_back(self) -> None:
-        """Close whatever is over the playground, and let go of the dials."""
+        """Close whatever is over the playground, and leave the sliders."""
         while not self.is_active:
             self.app.pop_screen()
-        self.generate.action_release_dial()
-
-    def way_to(self, place: Place, binding: Binding) -> list[str]:
-        """The keys that lead from here to where a binding works."""
-        opener = place.opener_for(binding)
-        if place is INSIDE and self.generate.is_inside:
-            opener = None
-        return [key for key in (place.within, opener) if key]
+        self.generate.action_leave_sliders()
 
     def end_introduction(self) -> None:
         for pane in self.panes:
@@ -195,16 +198,6 @@ class Playground(Page[None]):
         key = self.text_key
         return [listing for listing in self.training.listings if key and listing.corpus_key == key]
 
-    def _open_lab(self, tab: str) -> None:
-        from tui.lab.screen import Lab
-
-        workspace = self.training.workspace
-        if workspace and (in_use := self.training.in_use):
-            self.generate.steer(lambda session: None, "start")
-            is_chosen = in_use == self.generate.dialogs.chosen_model
-            lab = Lab(workspace, self.training.listings, in_use, tab, is_chosen=is_chosen)
-            self.app.push_screen(lab, self._apply)
-
     def _apply(self, row: "StrategyRow | None") -> None:
         if row is None:
             return
@@ -212,12 +205,11 @@ class Playground(Page[None]):
         self.generate.steer(lambda session: session.use(row.model), "start")
         if row.strategy.sampler:
             self.generate.set_sampler(row.strategy.sampler)
-            self.say(f"Now generating with {row.model}: {row.strategy}.")
+            self.say(
+                _("Now generating with {model}: {strategy}.", model=row.model, strategy=row.strategy.label)
+            )
         if row.strategy.beam:
-            self.call_after_refresh(self.generate.dialogs.beam, row.strategy.beam)
-
-    def _pane_called(self, name: str) -> Pane | None:
-        return next((pane for pane in self.panes if pane.id == name), None)
+            self.call_after_refresh(self.generate.action_beam, row.strategy.beam)
 
     def _show(self, pane: Pane) -> None:
         self.pane = pane
@@ -234,3 +226,44 @@ class Playground(Page[None]):
             pane.display = not single or pane is self.pane
         self._left.display = not single or self.pane is not self.generate
         self._top_line.redraw()
+
+
+class TopLine(Canvas):
+    """The text's name, the panes if only one shows, and any run that is going."""
+
+    def __init__(self, playground: Playground) -> None:
+        super().__init__()
+        self._playground = playground
+
+    def draw(self, width: int, height: int) -> Drawn:
+        playground = self._playground
+        corpus = playground.corpus.corpus.summary.name if playground.corpus.corpus else ""
+        is_single = playground.has_class("single")
+        if is_single:
+            left = line(("nextword", KEY), *map(self._tab, playground.panes))
+            middle = tail(line((corpus, MUTED)), _LONGEST_NAME)
+        else:
+            left = dotted([("nextword", KEY), corpus])
+            middle = line()
+        find = line("  ", (actions.ACTIONS["palette"].key, KEY), " ", _("find"))
+        keys = line("  ", (actions.ACTIONS["help"].key, KEY), " ", _("help"))
+        running = [listing for listing in playground.training.listings if listing.status == "training"]
+        if not (running and is_single):
+            keys = line(find, keys)
+        if running:
+            middle = _newest_run(running, room=width - left.cell_len - keys.cell_len - 2)
+        return [spread(left, line(middle, keys), width)]
+
+    def _tab(self, pane: Pane) -> Text:
+        return line("  ", (pane.PLACE.heading, "reverse" if pane is self._playground.pane else MUTED))
+
+
+def _newest_run(running: "list[Listing]", room: int) -> Text:
+    newest = running[-1]
+    working = newest.run.working
+    share = f" {working.share:.0%}"
+    if len(running) > 1:
+        share += f" +{len(running) - 1}"
+    remaining = "" if working.seconds_left is None else _("{time} left", time=duration(working.seconds_left))
+    state = dotted([(share, ACCENT), remaining])
+    return line(tail(line((newest.name, ACCENT)), room - state.cell_len), state)

@@ -1,21 +1,27 @@
-"""Opens a text: a path with completion, or one of the named corpora."""
+"""Asks which text to open, by a path with completion or by a corpus's name, and how to read it."""
 
 import glob
 import os
 import shlex
 from contextlib import suppress
+from dataclasses import asdict
 from itertools import islice
-from typing import ClassVar
+from typing import Any
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from engine.base.messages import _
+from engine.base.settings import specs
 from engine.base.visible import visible
 from engine.corpus.files.named import NAMED
+from engine.corpus.reading import Reading
+from tui import actions
+from tui.bindings import bindings
 from tui.style import ACCENT, MUTED, fit, line
-from tui.widgets.fields import Entry
+from tui.widgets.dialogs import Entry
+from tui.widgets.form import Choice, Form
 from tui.widgets.menu import Menu
 from tui.widgets.page import Dialog
 
@@ -23,7 +29,7 @@ _MOST_ENTRIES = 5000
 _NAME_WIDTH = 21
 
 
-def completions(typed: str) -> list[str]:
+def _completions(typed: str) -> list[str]:
     """The paths that begin as typed, each folder with a slash."""
     folder, start = os.path.split(typed)
     found = []
@@ -36,7 +42,7 @@ def completions(typed: str) -> list[str]:
     return sorted(found, key=str.lower)
 
 
-def paths_meant(typed: str) -> list[str]:
+def _paths_meant(typed: str) -> list[str]:
     """One path as it stands, or else several with spaces between, or patterns such as *.txt."""
     if os.path.exists(os.path.expanduser(typed)):
         return [typed]
@@ -59,18 +65,14 @@ def _path_row(path: str) -> Text:
 
 
 class OpenText(Dialog[list[str]]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "complete", "complete", priority=True),
-        Binding("up", "move(-1)", "choose", key_display="↑↓", priority=True),
-        Binding("down", "move(1)", show=False, priority=True),
-        Binding("enter", "submit", "open", key_display="enter", priority=True),
-    ]
+    BINDINGS = bindings(actions.PATH)
 
     def __init__(self) -> None:
         super().__init__(
-            "Open a text", "A file, a folder, several paths or *.txt; or a named corpus, downloaded once."
+            _("Open a text"),
+            _("A file, a folder, several paths or *.txt; or a named corpus, downloaded once."),
         )
-        self._entry = Entry(placeholder="type a path")
+        self._entry = Entry(placeholder=_("type a path"))
         self._menu = Menu()
         self._menu.can_focus = False
         self._offers: list[str] = []
@@ -103,7 +105,7 @@ class OpenText(Dialog[list[str]]):
         if chosen := self._chosen():
             self.leave([chosen])
         elif typed:
-            self.leave(paths_meant(typed))
+            self.leave(_paths_meant(typed))
 
     def _chosen(self) -> str | None:
         return self._offers[self._menu.selected] if 0 <= self._menu.selected < len(self._offers) else None
@@ -114,10 +116,30 @@ class OpenText(Dialog[list[str]]):
             return
         self._offered_for = typed
         named = [name for name in NAMED if name.startswith(typed.lower())]
-        paths = completions(typed)
+        paths = _completions(typed)
         self._offers = [*named, *paths]
         named_rows = [line(fit(name, _NAME_WIDTH, ACCENT), (NAMED[name].about, MUTED)) for name in named]
         self._menu.rows = [*named_rows, *map(_path_row, paths)]
         is_only_match = len(self._offers) == 1 and not os.path.exists(os.path.expanduser(typed))
         self._menu.selected = 0 if is_only_match else -1
         self._menu.redraw()
+
+
+class ReadingForm(Form[Reading]):
+    def __init__(self, title: str, reading: Reading) -> None:
+        self._strip = reading.strip
+        blanks = {"speaker": _("everyone"), "strip": _("nothing")}
+        super().__init__(title, specs(Reading), asdict(reading), blanks)
+        self._show_relevant()
+
+    def on_choice_changed(self, event: Choice.Changed) -> None:
+        self._show_relevant()
+
+    def _show_relevant(self) -> None:
+        for name, spec in specs(Reading).items():
+            self.rows[name].display = self.plays_a_part(spec)
+
+    def build(self, values: dict[str, Any]) -> Reading:
+        if values["strip"] == ("|".join(self._strip),):  # as the field shows several
+            values["strip"] = self._strip
+        return Reading(**values)

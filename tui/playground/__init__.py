@@ -1,1 +1,0 @@
-"""The main screen, which holds the three panes."""

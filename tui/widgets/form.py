@@ -1,0 +1,129 @@
+"""A form, whose fields are made from settings' declarations."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.events import DescendantFocus
+from textual.message import Message
+from textual.widgets import Static
+
+from engine.base.errors import UserError
+from engine.base.messages import _
+from engine.base.settings import Spec
+from tui import actions
+from tui.bindings import bindings
+from tui.style import KEY, MUTED, line, tail
+from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.dialogs import Entry
+from tui.widgets.page import Dialog
+
+T = TypeVar("T")
+
+
+class Choice(Canvas, can_focus=True):
+    BINDINGS = bindings(actions.CHOICE)
+
+    class Changed(Message):
+        def __init__(self, choice: "Choice") -> None:
+            super().__init__()
+            self.choice = choice
+
+    def __init__(self, options: dict[str, Any], value: Any, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.options, self.value = options, value
+
+    def action_turn(self, change: int) -> None:
+        values = list(self.options.values())
+        self.value = values[(values.index(self.value) + change) % len(values)]
+        self.redraw()
+        self.post_message(self.Changed(self))
+
+    def draw(self, width: int, height: int) -> Drawn:
+        shown = [
+            line((f"[{name}]", KEY) if value == self.value else (f" {name} ", MUTED))
+            for name, value in self.options.items()
+        ]
+        through_chosen = list(self.options.values()).index(self.value) + 1
+        start = tail(Text().join(shown[:through_chosen]), width - 1)  # so that the chosen one always shows
+        return [line(start, *shown[through_chosen:])]
+
+
+def _field_for(spec: Spec, value: Any, blank: str, names: Mapping[str, str]) -> Entry | Choice:
+    """`blank` is what to call a setting that is left as None. `names` translates any choices."""
+    if spec.type is bool:
+        return Choice({_("no"): False, _("yes"): True}, value, id=spec.name)
+    if spec.choices:
+        automatic = {blank: None} if spec.default is None else {}
+        return Choice(
+            automatic | {names.get(choice, choice): choice for choice in spec.choices}, value, id=spec.name
+        )
+    if spec.is_list:  # of regular expressions, which a bar makes one
+        return Entry("|".join(value), blank, id=spec.name)
+    placeholder = blank if spec.default is None else _as_typed(spec.default)
+    return Entry("" if value == spec.default else str(value), placeholder, id=spec.name)
+
+
+def _as_typed(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
+
+
+def _value_of(spec: Spec, field: Entry | Choice) -> Any:
+    return field.value if isinstance(field, Choice) else spec.parse(field.value)
+
+
+class Form(Dialog[T]):
+    BINDINGS = bindings(actions.FORM, actions.QUESTION)
+
+    def __init__(
+        self, title: str, declared: Mapping[str, Spec], values: Mapping[str, Any], blanks: Mapping[str, str]
+    ) -> None:
+        super().__init__(title)
+        self._specs = dict(declared)
+        self.fields = {
+            name: _field_for(
+                spec, values.get(name, spec.default), blanks.get(name, _("auto")), self.choice_names()
+            )
+            for name, spec in declared.items()
+        }
+        self.rows = {
+            name: Horizontal(Static(declared[name].title, classes="label"), field, classes="field")
+            for name, field in self.fields.items()
+        }
+
+    def compose_box(self) -> ComposeResult:
+        yield from self.rows.values()
+
+    def choice_names(self) -> Mapping[str, str]:
+        """Most choices show as they are typed on the command line."""
+        return {}
+
+    def build(self, values: dict[str, Any]) -> T:
+        """The form's result from its visible fields. Raises `UserError` if they will not do."""
+        raise NotImplementedError
+
+    def fill_in(self, name: str, value: Any) -> None:
+        field = self.fields[name]
+        if isinstance(field, Entry):
+            field.value = "" if value is None else _as_typed(value)
+        else:
+            field.value = value
+            field.redraw()
+
+    def plays_a_part(self, spec: Spec) -> bool:
+        return spec.only_with is None or self.fields[spec.only_with[0]].value == spec.only_with[1]
+
+    def on_descendant_focus(self, event: DescendantFocus) -> None:
+        self.hints.show(self._specs[str(event.widget.id)].help)
+        for name, row in self.rows.items():
+            row.query_one(".label").set_class(name == event.widget.id, "current")
+
+    def action_submit(self) -> None:
+        try:
+            shown = {name: field for name, field in self.fields.items() if self.rows[name].display}
+            values = {name: _value_of(self._specs[name], field) for name, field in shown.items()}
+            self.leave(self.build(values))
+        except UserError as error:
+            self.complain(error.problem)
