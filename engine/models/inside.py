@@ -64,10 +64,6 @@ class Recurrent(Embedded):
     @abstractmethod
     def neurons(self) -> int: ...
 
-    @property
-    def units(self) -> int:  # TEMPORARY
-        return self.neurons
-
     @abstractmethod
     def neuron_values(self, state: State) -> Floats:
         """(neurons,)"""

@@ -8,10 +8,9 @@ from engine.base.arrays import Floats
 from engine.base.limits import MAX_SEED
 from engine.base.settings import Settings
 from engine.corpus.codec import Encoded
-from engine.decoding.chain import Chain
-from engine.decoding.continuations import collect
-from engine.decoding.generation import Prompt, generate
-from engine.decoding.history import Rules
+from engine.decoding.generation import Prompt, generate_batch
+from engine.decoding.rules import Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import DEFAULT_SAMPLER
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
@@ -98,7 +97,7 @@ def clearly_lower(losses: Floats, rival_losses: Floats) -> bool:
 def checkpoint_sample(model: LanguageModel, seed: int) -> str:
     """A line of text, drawn with random numbers of its own, so that training is not disturbed."""
     length = min(_SAMPLE_WORDS * model.codec.tokens_per_word, _MOST_SAMPLE_TOKENS)
-    chain = Chain.of(DEFAULT_SAMPLER, Rules(model.codec))
+    processors = LogitsProcessors.of(DEFAULT_SAMPLER, Rules(model.codec))
     rngs = np.random.default_rng(seed % MAX_SEED).spawn(1)
-    [generated] = collect(generate(model, [Prompt.read(model, [])], chain, rngs, length, stop_at_end=False))
+    [generated] = generate_batch(model, [Prompt.read(model, [])], processors, rngs, length, stop_at_end=False)
     return model.codec.decode(generated.tokens).strip()
