@@ -302,7 +302,7 @@ def test_strip_cuts_each_match_from_the_corpus_and_from_later_texts(workspace, w
     assert cli("corpus", path, "--units", *flags).out == "We left.\nIt rained.\nWe came back.\n"
     assert cli("corpus", path, "--units", "--raw", *flags).out.count("{") == 0
     listed = cli("corpus", path, "--dropped", *flags).out
-    assert "piece matching \\{\\d+\\}:\n  {12}\n  {3}\n" in listed
+    assert "2 pieces matching \\{\\d+\\}:\n  {12}\n  {3}\n" in listed
     cli("train", path, "--name", "bare", *flags)
     assert workspace.load("bare").evaluate(text="It rained.{99}").tokens == 4
 
