@@ -231,12 +231,13 @@ def _threshold(weights: Floats, count: int) -> float:
     """The t for which Σ min(weight / t, 1) = count. It is 0 if there are no more than that to keep."""
     if np.count_nonzero(weights) <= count:
         return 0.0
-    sure = 0
     threshold = float(weights.sum()) / count
+    # The number that reach the threshold grows until it settles, or rounding makes it swing to and fro.
+    tried = {0}
     while True:
         is_sure = weights >= threshold
-        now_sure = int(np.count_nonzero(is_sure))
-        if now_sure == sure or now_sure >= count:
+        sure = int(np.count_nonzero(is_sure))
+        if sure in tried or sure >= count:
             return threshold
-        sure = now_sure
+        tried.add(sure)
         threshold = float(weights @ ~is_sure) / (count - sure)
