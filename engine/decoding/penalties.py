@@ -19,7 +19,7 @@ from engine.corpus.tokenisers.spacing import without_gaps
 from engine.decoding.rules import History
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
-_TOKENS_PER_BYTE = 2  # at most: a token may write a single byte, and a gap between two may write none
+_TOKENS_PER_BYTE = 2  # at most: a token may be a single byte, and a gap between two may be none
 
 
 def ban(logits: Floats, history: History, bans: Sequence["Ban"]) -> Floats:
@@ -113,11 +113,11 @@ def bans_on(phrases: tuple[str, ...], codec: Codec) -> list[Ban]:
     """Cached, since each ban reads the whole vocabulary and the app asks for them at every token."""
     if codec.segmentation.tokens != "char":  # only in a character model do the spaces around it count
         phrases = tuple(phrase.strip() for phrase in phrases)
-    texts = [_as_written(phrase, codec) for phrase in phrases]
+    texts = [_normalised(phrase, codec) for phrase in phrases]
     return [Ban(text, codec) for text in texts if text]
 
 
-def _as_written(phrase: str, codec: Codec) -> str:
+def _normalised(phrase: str, codec: Codec) -> str:
     """In the model's own spacing, quotation marks and script, and in lower case."""
     read = codec.encode_prompt(phrase)
     return fold(codec.decode(read.ids.tolist(), read.spellings))

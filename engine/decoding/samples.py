@@ -83,7 +83,7 @@ def samples(
     yielded = discarded = dead_ends = 0
     for ids, log_prob, dropped in attempts:
         dead_ends += dropped
-        body = ids[:-1] if ids[-1] == codec.end else ids
+        body = ids[:-1] if ids[-1] == codec.end else ids  # without the end token
         if request.novel and corpus:
             if (
                 not body

@@ -19,7 +19,7 @@ _SHOWN, _RUNNERS_UP = 12, 3  # hypotheses
 
 
 @dataclass(frozen=True)
-class WrittenHypothesis:
+class HypothesisView:
     """A hypothesis, with the text and the log-probability of each token."""
 
     tokens: tuple[int, ...]
@@ -30,20 +30,20 @@ class WrittenHypothesis:
 
 @dataclass(frozen=True)
 class TracedStep:
-    live: tuple[WrittenHypothesis, ...]
+    live: tuple[HypothesisView, ...]
     live_count: int
-    pruned: tuple[WrittenHypothesis, ...]
+    pruned: tuple[HypothesisView, ...]
     #: The best that have finished by this step.
-    finished: tuple[WrittenHypothesis, ...]
+    finished: tuple[HypothesisView, ...]
 
 
 @dataclass(frozen=True)
 class BeamTrace:
     steps: tuple[TracedStep, ...]
-    greedy: WrittenHypothesis
+    greedy: HypothesisView
     #: The best by log-probability, and the best by log-probability per token.
-    plain: WrittenHypothesis
-    per_token: WrittenHypothesis
+    plain: HypothesisView
+    per_token: HypothesisView
 
 
 def trace_beam(
@@ -61,15 +61,15 @@ def trace_beam(
     prompt = Prompt.read(model, context)
     processors = LogitsProcessors.of(sampler, Rules(codec, partial=partial))
 
-    def written(hypothesis: Hypothesis) -> WrittenHypothesis:
+    def as_view(hypothesis: Hypothesis) -> HypothesisView:
         pieces, state = [], join_state
         for token in hypothesis.tokens:
             piece, state = codec.write(state, token)
             pieces.append(" </s>" if token == codec.end else piece)
-        return WrittenHypothesis(hypothesis.tokens, tuple(pieces), hypothesis.log_probs, hypothesis.total)
+        return HypothesisView(hypothesis.tokens, tuple(pieces), hypothesis.log_probs, hypothesis.total)
 
-    def first_few(hypotheses: list[Hypothesis]) -> tuple[WrittenHypothesis, ...]:
-        return tuple(written(hypothesis) for hypothesis in hypotheses[:_SHOWN])
+    def first_few(hypotheses: list[Hypothesis]) -> tuple[HypothesisView, ...]:
+        return tuple(as_view(hypothesis) for hypothesis in hypotheses[:_SHOWN])
 
     def search(width: int) -> Iterator[BeamStep]:
         steps = beam_steps(model, [prompt], processors, width, length, runners_up=_RUNNERS_UP)
@@ -80,11 +80,11 @@ def trace_beam(
                 progress(done / length, _("searching"))
                 yield step
 
-    def winner(steps: list[BeamStep], length_penalty: float) -> WrittenHypothesis:
+    def winner(steps: list[BeamStep], length_penalty: float) -> HypothesisView:
         """If no text finished, the one that was best when the search reached a dead end."""
         if ended := [hypothesis for step in steps for hypothesis in step.finished]:
-            return written(by_score(ended, length_penalty)[0])
-        stuck = written(steps[-1].live[0])
+            return as_view(by_score(ended, length_penalty)[0])
+        stuck = as_view(steps[-1].live[0])
         last_piece = _("{text} [dead end]", text=stuck.pieces[-1])
         return replace(stuck, pieces=(*stuck.pieces[:-1], last_piece))
 
@@ -97,3 +97,7 @@ def trace_beam(
             TracedStep(first_few(step.live), len(step.live), first_few(step.pruned), first_few(finished))
         )
     return BeamTrace(tuple(traced), winner(list(search(1)), 0), winner(steps, 0), winner(steps, 1))
+
+
+# MOVED
+WrittenHypothesis = HypothesisView

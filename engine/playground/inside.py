@@ -178,8 +178,8 @@ class AttentionInspector(Inspector):
         tree, codec = self._tree, self._network.codec
         if self._latest is None or self._latest[0] is not tree.here:
             self._latest = tree.here, self._network.attention(self._explorer.state())
-        weights, guesses = self._latest[1]
-        self.layer %= len(guesses)
+        weights, predictions = self._latest[1]
+        self.layer %= len(predictions)
 
         by_position, attended, heads = {}, [], 0
         if weights is not None:
@@ -190,7 +190,7 @@ class AttentionInspector(Inspector):
             for index in best_first(nearest_first, _ATTENDED).tolist():
                 name = name_of(tree.before_cursor(), index + 1, codec)
                 attended.append(WeightedToken(name, float(nearest_first[index])))
-        best_tokens: list[WeightedToken | None] = [None] * len(guesses)
+        best_tokens: list[WeightedToken | None] = [None] * len(predictions)
         for layer, log_probs in self._latest[1].readable_guesses.items():
             token = codec.tokens[int(log_probs.argmax())]
             best_tokens[layer] = WeightedToken(label(token), math.exp(log_probs.max()))

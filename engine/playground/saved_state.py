@@ -114,7 +114,7 @@ def corpus_keys(model: Model) -> list[str]:
 
 
 def vocabulary_key(model: Model) -> str:
-    """Under it stands the prompt that was last given in the vocabulary's tree, for whichever corpus."""
+    """The key of the prompt that was last given in the vocabulary's tree, for whichever corpus."""
     return f"vocabulary {model.codec.fingerprint}"  # not a message
 
 

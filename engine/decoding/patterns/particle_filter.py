@@ -33,6 +33,8 @@ _MAX_CACHED_TEXTS, _MAX_CACHED_NUMBERS = 2000, 2_000_000
 
 
 class Prediction(NamedTuple):
+    """The model's state after a text, and what may follow the text."""
+
     state: State
     #: The model's, and then what the sampler made of them.
     log_probs: Floats
@@ -104,7 +106,8 @@ class Predictions:
 
 class Particle(NamedTuple):
     text: Text
-    state: AutomatonState
+    #: Where the text stands in the pattern.
+    positions: AutomatonState
     log_weight: float
 
 
@@ -147,7 +150,7 @@ class ParticleFilter:
             live = self._extend(options, self.max_tokens - length, log_finished_weight, rng)
             if not live:
                 break
-            furthest = max(furthest, *(max(particle.state) for particle in live))
+            furthest = max(furthest, *(max(particle.positions) for particle in live))
 
         finished += live  # only a pattern with an open end leaves any
         if not finished:
@@ -157,15 +160,15 @@ class ParticleFilter:
         return Outcome(drawn.text, furthest)
 
     def _options(self, particle: Particle, prediction: Prediction) -> _Options:
-        state = particle.state
+        positions = particle.positions
         probs = prediction.probs_sparing(
-            self.automaton.next_literals(state), self.automaton.next_wildcards(state)
+            self.automaton.next_literals(positions), self.automaton.next_wildcards(positions)
         )
         return _Options(particle, prediction, probs)
 
     def _finish(self, options: _Options, rng: np.random.Generator) -> Particle | None:
         """The particle with a token that completes the match. If several do, one stands for them all."""
-        completes_match = self.automaton.transitions(options.particle.state).get(self.automaton.goal)
+        completes_match = self.automaton.transitions(options.particle.positions).get(self.automaton.goal)
         if completes_match is None:
             return None
         tokens = np.flatnonzero(completes_match)
@@ -182,10 +185,11 @@ class ParticleFilter:
         log_finished_weight: float,
         rng: np.random.Generator,
     ) -> list[Particle]:
+        """The next step's particles: a resample of every particle with every token."""
         priority = np.empty((len(options), len(options[0].probs)))  # (particles, V)
         log_scales = np.empty(len(options))
         for row, (particle, _, probs) in enumerate(options):
-            match_probs, log_scale = self.lookahead.match_probs(particle.state, tokens_left)
+            match_probs, log_scale = self.lookahead.match_probs(particle.positions, tokens_left)
             priority[row] = probs * match_probs
             log_scales[row] = particle.log_weight + log_scale
         log_scale = log_scales.max()
@@ -201,9 +205,10 @@ class ParticleFilter:
         return [self._extended(options[row], token, keep_prob) for row, token, keep_prob in choices]
 
     def _extended(self, options: _Options, token: int, keep_prob: float) -> Particle:
-        (text, state, log_weight), prediction, probs = options
+        """weight′ = weight × P(token) / P(this extension was kept)"""
+        (text, positions, log_weight), prediction, probs = options
         log_weight += math.log(probs[token]) - math.log(keep_prob)
-        return Particle(text.extend(token, prediction), self.automaton.after(state, token), log_weight)
+        return Particle(text.extend(token, prediction), self.automaton.after(positions, token), log_weight)
 
 
 def resample(weights: Floats, count: int, floor: float, rng: np.random.Generator) -> tuple[Ids, Floats]:
