@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import re
 import sys
 
 import numpy as np
@@ -55,7 +56,7 @@ def test_the_report_weighs_it_in_bits_per_character(workspace, gpt):
     letters = workspace.train("starter", tokens="char", name="letters", order=3)
     text = report([gpt, letters], Conditions(LabSettings(samples=2)))
     assert "use letters" in text
-    assert "has bits per character" in text
+    assert re.search(r"It needs \d\.\d\d bits per character on", text)
 
 
 def test_it_works_in_the_explorer_beside_another_model(workspace, gpt):
