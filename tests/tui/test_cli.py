@@ -198,7 +198,7 @@ def test_the_list_says_which_tokens_each_perplexity_is_of(cli, workspace):
     workspace.train("starter", name="letters", tokens="char", lowercase=True, order=2)
     workspace.train("starter", name="flattered", valid="starter")
     words, letters, _ = (listing.measured_on for listing in workspace.models())
-    assert words == "the validation set of starter (937 known tokens, as words in sentences)"
+    assert words == "the validation part of starter (937 known tokens, as words in sentences)"
     assert letters.endswith(" characters in sentences, lower case)")
     listed = cli("models")
     assert re.search(r"words .* 42.9 +note 1 .*\nletters .* note 2 ", listed.out)

@@ -10,8 +10,8 @@ from engine.base.messages import Message, _, ngettext, sentences
 from engine.base.visible import label
 from engine.corpus.codec import Codec, Encoded
 from engine.decoding.candidates import Candidate
-from engine.decoding.patterns.parsing import parse
-from engine.decoding.samples import Sample, most_tries
+from engine.decoding.patterns.pattern import parse
+from engine.decoding.samples import Sample, max_attempts
 from engine.decoding.settings import Request, Sampler
 from engine.workspace import Workspace
 from tui.cli import output
@@ -157,6 +157,6 @@ def _too_few(given: int, request: Request) -> Message:
     discarded = ngettext(
         "Threw away the {count:,} other that was tried.",
         "Threw away the other {count:,} that were tried.",
-        most_tries(request) - given,
+        max_attempts(request) - given,
     )
     return sentences(found, discarded, _("Raise the temperature, or use a lower order."))

@@ -31,9 +31,9 @@ def models_command(as_json: bool) -> None:
 
 
 def _draw_list(listings: list[Listing]) -> None:
+    from engine.base.formatting import duration
     from tui.style import MUTED, line
     from tui.training.drawing import status
-    from tui.training.status import duration
 
     perplexity, time = _("perplexity"), _("time")
     headings = (_("name"), _("kind"), _("corpus"), perplexity, _("measured on"), time, _("status"))

@@ -8,11 +8,11 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from engine.base.errors import Option
+from engine.base.formatting import file_size
 from engine.base.messages import N_, _, ngettext
 from engine.base.visible import NO_SPACE, label, visible
 from engine.corpus.languages import ENGLISH
 from tui.style import ACCENT, MUTED, dotted, fit, line, wrap
-from tui.training.status import file_size
 
 if TYPE_CHECKING:
     from engine.corpus.reading import Scheme

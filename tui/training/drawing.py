@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from engine.base.formatting import show_perplexity
+from engine.base.formatting import duration, show_perplexity
 from engine.base.messages import _, sentences
 from engine.base.notes import Note
 from engine.plots.plot import Plot
@@ -25,7 +25,7 @@ from tui.style import (
     with_keys_marked,
     wrap,
 )
-from tui.training.status import duration, outcome, sizes
+from tui.training.status import outcome, sizes
 from tui.widgets.plot import draw_plot
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
-"""Amounts, and how a run stands, in plain words. It does not import Rich, so scripted commands stay quick."""
+"""How a run stands, in plain words. It does not import Rich, so scripted commands stay quick."""
 
 from typing import TYPE_CHECKING
 
-from engine.base.formatting import listed, show, show_perplexity
-from engine.base.messages import N_, Message, _, ngettext, sentences
+from engine.base.formatting import duration, listed, show_perplexity
+from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
 
 if TYPE_CHECKING:
@@ -15,28 +15,6 @@ _UNFINISHED = {
     "interrupted": N_("{name} is interrupted."),
     "failed": N_("{name} failed."),
 }
-
-
-def bits(value: float | None) -> str:
-    return "–" if value is None else _("{value} bits", value=show(value, ".1f"))
-
-
-def duration(seconds: float) -> Message:
-    if seconds < 10:
-        return _("{seconds:.1f} s", seconds=max(seconds, 0.1))
-    if seconds < 100:
-        return _("{seconds:.0f} s", seconds=seconds)
-    if seconds < 100 * 60:
-        return _("{minutes:.0f} min", minutes=seconds / 60)
-    return _("{hours:.1f} h", hours=seconds / 3600)
-
-
-def file_size(size: int) -> Message:
-    if size >= 1e6:
-        return _("{size:.1f} MB", size=size / 1e6)
-    if size >= 1e3:
-        return _("{size:.0f} kB", size=size / 1e3)
-    return ngettext("{count} byte", "{count} bytes", size)
 
 
 def sizes(listing: "Listing") -> Message:
@@ -87,3 +65,7 @@ def still_training(name: str) -> Message:
         "{name} is still training: `nextword watch {name}` follows it, and `nextword stop {name}` pauses it.",
         name=name,
     )
+
+
+# MOVED
+from engine.base.formatting import bits, duration, file_size  # noqa
