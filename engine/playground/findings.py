@@ -300,9 +300,9 @@ def _gradient_size(reach: GradientReach) -> Message:
         )
     return ngettext(
         "At {count:,} token back its gradient, which it learns from, "
-            "is still {share:.0%} of the nearest token's.",
+        "is still {share:.0%} of the nearest token's.",
         "At {count:,} tokens back its gradient, which it learns from, "
-            "is still {share:.0%} of the nearest token's.",
+        "is still {share:.0%} of the nearest token's.",
         reach.tokens_back,
         share=reach.share,
     )

@@ -144,7 +144,9 @@ def test_resampling_keeps_each_weight_on_average_and_the_heavy_ones_always():
     assert totals / 4000 == pytest.approx(weights, rel=0.12)
 
 
-@pytest.mark.parametrize(("weights", "count"), [([0.9, 0.8, 0.8, 0.1, 0.1], 3), ([0.9, 0.9, 0.6, 0.4, 0.2], 4)])
+@pytest.mark.parametrize(
+    ("weights", "count"), [([0.9, 0.8, 0.8, 0.1, 0.1], 3), ([0.9, 0.9, 0.6, 0.4, 0.2], 4)]
+)
 def test_resampling_ends_where_a_weight_equals_the_threshold_but_for_rounding(weights, count):
     kept, keep_probs = resample(np.array(weights), count, 0, np.random.default_rng(0))
     assert len(kept) == count

@@ -38,7 +38,9 @@ def test_the_best_neuron_is_set_against_an_untrained_networks(found, verdict):
     assert "0.90 out of 1, where an untrained network's best has 0.60." in text
 
 
-@pytest.mark.parametrize(("enough_order", "gain"), [(3, "nothing past order 3."), (8, "still gains at order 8.")])
+@pytest.mark.parametrize(
+    ("enough_order", "gain"), [(3, "nothing past order 3."), (8, "still gains at order 8.")]
+)
 def test_sparsity_says_which_order_is_enough(enough_order, gain):
     found = SimpleNamespace(
         unseen_bigrams=0.3, unseen_at_top=0.99, top_order=8, enough_order=enough_order, copied_at_top=0.95
@@ -48,7 +50,9 @@ def test_sparsity_says_which_order_is_enough(enough_order, gain):
     assert gain in text
 
 
-@pytest.mark.parametrize(("prompt", "opening"), [("The cat", "After “The cat”,"), ("zorp", "With no context,")])
+@pytest.mark.parametrize(
+    ("prompt", "opening"), [("The cat", "After “The cat”,"), ("zorp", "With no context,")]
+)
 def test_smoothing_names_the_context_that_was_counted(workspace, prompt, opening):
     session = Session(workspace)
     session.set_prompt(prompt + " ")
