@@ -13,8 +13,8 @@ import numpy as np
 
 from engine.base.arrays import Floats
 from engine.corpus.codec import Codec
-from engine.corpus.quotes import fold
-from engine.corpus.scripts import is_unspaced, is_unspaced_letter
+from engine.corpus.languages import is_unspaced, is_unspaced_letter
+from engine.corpus.tokenisers.quotes import fold
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.decoding.rules import History
 

@@ -14,9 +14,10 @@ from engine.base.visible import label
 from engine.decoding.settings import Sampler
 from engine.evaluation.counts import Listed
 from engine.kinds import NGRAM, TRANSFORMER, is_recurrent
+from engine.lab.experiments import best_of
+from engine.lab.memory import ContextNeeded, GradientReach, MemoryConclusion
 from engine.lab.neurons import NeuronRow
-from engine.lab.subjects import best_of
-from engine.lab.verdicts import ContextNeeded, GradientReach, MemoryFindings, SparsityGrows
+from engine.lab.sparsity import SparsityConclusion
 from engine.library.listing import Listing
 from engine.playground.beam_trace import BeamTrace
 from engine.playground.session import Session
@@ -237,7 +238,7 @@ def _validation(listing: Listing) -> Validation | None:
     return Validation(listing.name, perplexity, text_name) if perplexity and text_name else None
 
 
-def sparsity(session: Session, found: SparsityGrows) -> Note:
+def sparsity(session: Session, found: SparsityConclusion) -> Note:
     unseen = _(
         "{bigrams:.0%} of the bigrams in new text were never seen, and {ngrams:.0%} of the {order}-grams.",
         bigrams=found.unseen_bigrams,
@@ -256,7 +257,7 @@ def sparsity(session: Session, found: SparsityGrows) -> Note:
     return Note(sentences(unseen, gain, copied))
 
 
-def forgetting(session: Session, found: MemoryFindings) -> Note:
+def forgetting(session: Session, found: MemoryConclusion) -> Note:
     """The n-gram model of the highest order and the newest network, of those that the lab tested."""
     listings = [session.workspace.listing(each.model) for each in found.findings]
     orders = {each.name: each.run.sizes["order"] for each in listings if "order" in each.run.sizes}

@@ -13,8 +13,7 @@ from engine.base.visible import label
 from engine.decoding.ranking import best_first
 from engine.evaluation.neighbours import Neighbourhood
 from engine.library.saved import SavedModel
-from engine.models.attention_tables import name_of
-from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent
+from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent, name_of
 from engine.playground.explorer import REACH, Explorer
 from engine.playground.tree import Node
 from engine.playground.views import (

@@ -14,7 +14,7 @@ from typing import Any
 from engine.base.formatting import clamp
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, PartialWord
-from engine.corpus.scripts import is_unspaced
+from engine.corpus.languages import is_unspaced
 from engine.store.files import make_private
 from engine.store.journal import Journal
 

@@ -13,8 +13,8 @@ from engine.base.messages import Message, _, ngettext
 from engine.base.notes import Note
 from engine.base.visible import label
 from engine.corpus.codec import Codec, PartialWord
-from engine.corpus.quotes import straighten
-from engine.corpus.scripts import is_unspaced
+from engine.corpus.languages import is_unspaced
+from engine.corpus.tokenisers.quotes import straighten
 from engine.corpus.tokenisers.spacing import is_punctuation, without_gaps
 
 _WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|\\p|(?:\\[^p]|[^_*\\])+|\\")
