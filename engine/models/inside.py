@@ -52,10 +52,6 @@ class Clamp:
     #: The clamp begins as the token at this position is read.
     since: int
 
-    @property
-    def unit(self) -> int:  # TEMPORARY
-        return self.neuron
-
 
 class Recurrent(Embedded):
     """A neuron is one number of its hidden state, from −1 to 1. They count from 0, through all the layers."""
