@@ -15,6 +15,11 @@
     13. transformer.py  the Transformer
     14. train.py        training by gradient descent
 
-This is the code that nextword runs. Where the plain version would be too slow on a real corpus, the product
-has a *fast twin* of it, and a test checks that the two give the same answers. You need not read the twins.
+The lines that begin with >>> are examples that you can run. perplexity.py has a whole n-gram model, from a
+text to its perplexity, and train.py has a whole neural one. "J&M" is Jurafsky and Martin's textbook, *Speech
+and Language Processing*. As there, a letter can mean one thing for n-grams and another for networks: h is a
+context in chapters 2 to 4, and a hidden vector from chapter 9 on.
+
+This is the code that the nextword app runs. Where it would be too slow on a real corpus, the app has a *fast
+twin* of it, and a test checks that the two agree. You need not read those. docs/architecture.md lists them.
 """

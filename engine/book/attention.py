@@ -4,8 +4,9 @@
     A = softmax(Q Kᵀ / √d + mask)         row i says how much token i attends to each token, and sums to 1
     attention(x) = A V W_O
 
-x has a row for each token. In this chapter V is the values, and not the size of the vocabulary. There are
-several heads. Each does all this on its own d columns of Q, K and V, and so can look for different things.
+x has a row for each token, so as in J&M the weights now stand on the right: x W, and not W x. In this chapter
+V is the values, and not the size of the vocabulary. There are several heads. Each does all this on its own d
+columns of Q, K and V, and so can look for different things.
 
 With equal scores, each token averages the values that it may see:
 
@@ -21,7 +22,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-ROTARY_BASE = 1000  # about how many tokens it takes the slowest pair of numbers to turn by one radian
+ROTARY_BASE = 1000  # in `rotate`, the angles θ fall from 1 radian a token towards 1 / ROTARY_BASE
 
 
 def attend(Q: Tensor, K: Tensor, V: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -46,7 +47,7 @@ def causal_mask(query_positions: Tensor, key_positions: Tensor, context_length: 
 
 
 def rotate(vectors: Tensor, positions: Tensor) -> Tensor:
-    """Rotary position embeddings (Su and others, 2021). Without positions, attention ignores word order.
+    """Rotary position embeddings (Su and others, 2021). They tell attention how far back a token is.
 
     `vectors` is (…, tokens, d). Its numbers are taken in pairs (a, b). Each pair is a point in the plane, and
     is rotated by the angle position × θ, with a θ of its own. The dot product of a rotated query and key then
@@ -78,14 +79,15 @@ class SelfAttention(nn.Module):
         self.W_K = nn.Linear(width, width)
         self.W_V = nn.Linear(width, width, bias=False)
         self.W_O = nn.Linear(width, width, bias=False)
-        # Equal biases make a query most like the keys that are rotated least from it. So a head starts out
-        # attending to the nearest tokens, which is most of what it will need.
+        # Not in the equations: W_Q and W_K have biases, which start equal. At first each query and key is
+        # nearly the same vector, and after `rotate` the nearest tokens score highest. That helps it learn.
         nn.init.ones_(self.W_Q.bias)
         nn.init.ones_(self.W_K.bias)
 
     def forward(self, x: Tensor, cache: KVCache | None = None) -> tuple[Tensor, Tensor, KVCache]:
         """Multi-head attention of x, (batch, time, width), over itself and any earlier tokens in the cache.
 
+        On a first reading take the cache to be None, as it is in training: then the keys are just those of x.
         Returns A V W_O in the shape of x, the weights A, (batch, heads, time, keys), and the new cache.
         """
         Q = self.split_heads(self.W_Q(x))

@@ -4,15 +4,14 @@
 
 So unlike a feed-forward network, it has no fixed limit on how far back it can see. Elman's cell is the
 simplest. The GRU and the LSTM add gates. A gate is a vector of numbers between 0 and 1, each of which says
-how much of something to let through. Every gate has a W and a U of its own, and biases, which the equations
+how much of something to let through. A candidate is what the cell would write, if its gates allow.
+Every gate has a W and a U of its own, and biases, which the equations
 leave out. σ is the sigmoid, and ⊙ multiplies element by element.
 
 >>> one, zero = torch.ones(1, 1), torch.zeros(1)
 >>> (h,), _ = elman(x=0.5 * one, state=(0.25 * one,), weights=Weights(one, one, zero, zero))
 >>> round(h.item(), 3)  # tanh(0.5 + 0.25)
 0.635
-
-Their fast twins are torch's own kernels, which `engine/models/neural/fused.py` calls.
 """
 
 from collections.abc import Callable
@@ -24,7 +23,7 @@ from torch.nn.functional import linear
 
 #: (h,), or (h, c) for an LSTM. Each is (batch, width).
 CellState = tuple[Tensor, ...]
-#: The gates and the candidate, by name, for whoever wants to look. Each is (batch, width) too.
+#: A cell's inner vectors by name, each (batch, width) too. Only the app uses them, to draw them.
 Gates = dict[str, Tensor]
 
 
@@ -43,7 +42,8 @@ def elman(x: Tensor, state: CellState, weights: Weights) -> tuple[CellState, Gat
         h′ = tanh(W x + U h)
 
     All of h is rewritten at each step, so a gradient passes through U and tanh once for each token that it
-    goes back. It shrinks each time: this is the vanishing gradient, which makes distant tokens hard to learn.
+    goes back. Usually it shrinks each time. This is the vanishing gradient, which makes distant tokens hard
+    to learn from. With a large U it can grow instead, and explode.
     """
     (h,) = state
     Wx = linear(x, weights.W, weights.W_bias)

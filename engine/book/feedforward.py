@@ -1,7 +1,8 @@
 """The feed-forward language model of Bengio and others (2003).
 
-Like an n-gram, it sees a window of the last n tokens and nothing before them. Unlike an n-gram, it can tell
-that a context it has never seen is like one that it has, because similar tokens have similar embeddings.
+It sees the last n tokens and nothing before them, as an n-gram model of order n + 1 does. Unlike that model,
+it can tell that a context it has never seen is like one that it has, because similar tokens have similar
+embeddings.
 
     x = [e₁; …; eₙ]       the embeddings of the last n tokens, concatenated
     h = tanh(H x + d)     the hidden layer

@@ -9,7 +9,8 @@ places in the vocabulary, from 0 to V − 1.
     z = E y + b                    the logits: a score for each of the V tokens
     P(next token) = softmax(z)
 
-The same E serves at both ends ("weight tying"), which about halves the weights that there are to learn.
+The same E serves at both ends ("weight tying"), which saves a second matrix of V rows. J&M write ŷ for
+the softmax's result; here y is the vector before the logits.
 
 A network reads a batch of sequences at once. So ids have the shape (batch, time), and vectors have the shape
 (batch, time, size). Here is a network with no layers at all:
@@ -19,6 +20,8 @@ A network reads a batch of sequences at once. So ids have the shape (batch, time
 >>> embedded = network.embed(torch.tensor([[3, 1, 4]]))
 >>> embedded.shape, network.logits(embedded).shape
 (torch.Size([1, 3, 4]), torch.Size([1, 3, 10]))
+
+`network_model`, at the end, makes a network into a model that the earlier chapters can score and decode.
 """
 
 from dataclasses import dataclass
@@ -27,6 +30,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from engine.book.perplexity import NextLogProbs
+from engine.book.tokens import END, MARKERS
 
 EMBEDDING_STD = 0.05  # small, so that at first all tokens are about equally probable
 
@@ -86,3 +92,19 @@ class Network(nn.Module):
         """From ids, (batch, time), to the logits of the token after each, (batch, time, V), and the state."""
         outputs, state = self.run(self.embed(ids), state)
         return self.logits(outputs), state
+
+
+def network_model(network: Network) -> NextLogProbs:
+    """A network as a model for `score`, `generate` and `beam_search`: from ids to ln softmax(z).
+
+    An n-gram model starts each sentence afresh, from <s>. A network reads on from one sentence into the next,
+    so what it sees before a sentence is the </s> of the one before. A text's first sentence is given one too.
+    """
+    network.eval()  # switches dropout off
+
+    @torch.no_grad()  # only training needs gradients
+    def next_log_probs(ids: list[int]) -> list[float]:
+        logits, _ = network(torch.tensor([[MARKERS.index(END), *ids]]))  # (1, time, V)
+        return torch.log_softmax(logits[0, -1], dim=-1).tolist()
+
+    return next_log_probs

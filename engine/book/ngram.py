@@ -1,8 +1,8 @@
 """N-grams: predicting the next token by counting what came next in a training text.
 
-The *chain rule* splits a sentence's probability into one factor for each token:
+The *chain rule* splits the probability of a sentence of N tokens into one factor for each token:
 
-    P(w₁ … wₙ) = P(w₁ | <s>) × P(w₂ | <s> w₁) × … × P(wₙ | <s> w₁ … wₙ₋₁)
+    P(w_1 … w_N) = P(w_1 | <s>) × P(w_2 | <s> w_1) × … × P(w_N | <s> w_1 … w_(N−1))
 
 Most long beginnings are in no training text. So a model of order n makes the *Markov assumption*, that only
 the last n − 1 tokens matter. They are the *context*, h. With the next token, w, they make an *n-gram*, h w.
@@ -20,8 +20,6 @@ Counter({'cat': 2, 'dog': 1})
 ...     return counts.count(h, w) / counts.total(h)
 >>> sentence_probability(ratio, ["the", "cat", "sat", "</s>"], order=2)  # 3/3 × 2/3 × 1/2 × 2/2
 0.3333333333333333
-
-Fast twin: engine/models/ngram/counting.py counts, and engine/models/ngram/table.py keeps the counts.
 """
 
 import math
@@ -35,7 +33,10 @@ Tokens = tuple[str, ...]
 
 
 def count_ngrams(sentences: list[Sentence], order: int) -> Counter[Tokens]:
-    """How often each unigram, each bigram and so on up to `order` occurs. None spans two sentences."""
+    """How often each unigram, each bigram and so on up to `order` occurs. None spans two sentences.
+
+    A sentence gets one <s>, so its first tokens have a shorter context. J&M pad with order − 1 of them.
+    """
     ngrams: Counter[Tokens] = Counter()
     for sentence in sentences:
         tokens = (START, *sentence)

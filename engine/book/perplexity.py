@@ -17,7 +17,17 @@ A model that chooses evenly among four tokens is surprised by 2 bits each time, 
 >>> round(surprisal(log_probs[0]), 6), round(perplexity(log_probs), 6)
 (2.0, 4.0)
 
-Fast twin: each kind of model has its own `score`. The measures have none, and the product calls them.
+Here is a Kneser-Ney bigram model, from a training text to its perplexity on a test text:
+
+>>> from engine.book.ngram import Counts, count_ngrams
+>>> from engine.book.smoothing import adjusted_counts, kneser_ney
+>>> from engine.book.tokens import build_vocabulary, encode, tokenise
+>>> sentences = tokenise("the cat sat\\nthe dog sat\\nthe cat ran")
+>>> vocabulary = build_vocabulary(sentences)
+>>> adjusted = Counts(adjusted_counts(count_ngrams(sentences, order=2), order=2), len(vocabulary))
+>>> model = ngram_model(lambda w, h: kneser_ney(adjusted, w, h), vocabulary, order=2)
+>>> round(perplexity(score(model, encode(tokenise("the dog ran"), vocabulary))), 2)
+5.33
 """
 
 import math

@@ -1,10 +1,11 @@
 """A recurrent language model: a cell of `cells.py`, applied to one token after another.
 
     hₜ = cell(eₜ, hₜ₋₁)      the hidden state after token t, whose embedding is eₜ. h₀ is zeros
-    yₜ = P hₜ                the output, projected to the size of an embedding for `network.py`
+    yₜ = W_y hₜ              the output, projected to the size of an embedding for `network.py`
 
-The same weights are used at every step. Layers can be stacked: each has its own weights and hidden state,
-and takes the h of the layer below as its input. Layer norms and dropout stand before and after the stack.
+The same weights are used at every step. Layers can be stacked: each has its own weights and hidden state, and
+takes the h of the layer below as its input. The equations leave out a layer norm and dropout at each end.
+Layer norms and dropout stand before and after the stack.
 
 >>> config = RecurrentConfig(cell="lstm", vocabulary_size=10, embedding_size=4, width=8)
 >>> network = RecurrentNetwork(config)
@@ -13,8 +14,6 @@ and takes the h of the layer below as its input. Layer norms and dropout stand b
 >>> last, _ = network(torch.tensor([[4]]), state)  # the state stands in for the tokens before
 >>> torch.allclose(last[0, 0], whole[0, 2], atol=1e-6)
 True
-
-The fast twin of `run` is in `engine/models/neural/fused.py`.
 """
 
 from collections.abc import Callable
@@ -26,7 +25,8 @@ from torch import Tensor, nn
 from engine.book.cells import CELLS, CellState, Gates, Weights
 from engine.book.network import Config, Dropout, Network
 
-#: For looking inside. It is given a layer's number, new state and gates, and returns the state to keep.
+#: Ignore this on a first reading. The app looks inside a network, or clamps a neuron, through a probe.
+#: It is given a layer's number, new state and gates, and returns the state to keep.
 Probe = Callable[[int, CellState, Gates], CellState]
 
 
@@ -49,10 +49,12 @@ class RecurrentNetwork(Network):
         size, width = config.embedding_size, config.width
         self.norm_in = nn.LayerNorm(size)
         self.dropout_in = Dropout(config.dropout)
-        self.cell = CELLS[config.cell].torch_module(size, width, config.layers)  # holds each layer's weights
+        # torch's own module serves only to make the weights. Its `all_weights` has W, U and their biases for
+        # each layer, which `step` hands to our function from `cells.py`.
+        self.cell = CELLS[config.cell].torch_module(size, width, config.layers)
         self.norm_out = nn.LayerNorm(width)
         self.dropout_out = Dropout(config.dropout)
-        self.project = nn.Identity() if size == width else nn.Linear(width, size, bias=False)  # P
+        self.project = nn.Identity() if size == width else nn.Linear(width, size, bias=False)  # W_y
         self.add_embedding(config.vocabulary_size, size)
 
     def zero_state(self, batch_size: int) -> Tensor:
@@ -61,7 +63,7 @@ class RecurrentNetwork(Network):
         return self.bias.new_zeros(batch_size, vectors, self.config.layers, self.config.width)
 
     def step(self, e: Tensor, state: Tensor, probe: Probe | None = None) -> tuple[Tensor, Tensor]:
-        """Read one token of each sequence: h′ = cell(x, h) in each layer, and then y = P h′.
+        """Read one token of each sequence: h′ = cell(x, h) in each layer, and then y = W_y h′.
 
         The embeddings e and the outputs y are (batch, embedding size). Returns y and the new state.
         """

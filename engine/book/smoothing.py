@@ -7,6 +7,7 @@ order below would, so their equations are recursive. Each function here gives P(
     P′ = P(w | h without its first token), or 1 / V if h is already empty
 
 A smoother that always mixes P′ in *interpolates*. One that uses P′ only for an unseen h w *backs off*.
+In both, the weight on P′ is written γ here. J&M write λ for the first, and α for the second.
 
 >>> from engine.book.ngram import count_ngrams
 >>> from engine.book.tokens import tokenise
@@ -17,8 +18,6 @@ A smoother that always mixes P′ in *interpolates*. One that uses P′ only for
 >>> adjusted = Counts(adjusted_counts(ngrams, order=2), vocabulary_size=7)
 >>> round(kneser_ney(adjusted, "ran", ("dog",)), 3)
 0.074
-
-Fast twin: engine/models/ngram/smoothing.py, which works out every n-gram's probability in advance.
 """
 
 from collections import Counter
@@ -29,7 +28,8 @@ from engine.book.tokens import START
 
 Smoother = Callable[[Counts, str, Tokens], float]
 
-#: For counts of 1, 2, and 3 or more, where a text is too small to estimate discounts. They are KenLM's.
+#: For counts of 1, 2, and 3 or more, where a text is too small to estimate discounts.
+#: The KenLM toolkit uses the same.
 FALLBACK_DISCOUNTS = (0.5, 1.0, 1.5)
 
 
@@ -102,11 +102,15 @@ def katz_weight(counts: Counts, h: Tokens) -> float:
 
 
 def unseen_mass(counts: Counts, h: Tokens) -> float:
-    """For Katz's back-off, U = 1 − Σ P′, where the sum is over the tokens that were seen after h."""
+    """For Katz's back-off, U = 1 − Σ P′, where the sum is over the tokens that were seen after h.
+
+    Each of those was seen after the shorter context h′ too. So its P′ is (c(h′ w) − D′) / c(h′), and
+
+        Σ P′ = (Σ c(h′ w) − D′ × T(h)) / c(h′)
+    """
     seen = counts.after(h)
     if not h:
         return 1 - len(seen) / counts.vocabulary_size
-    # A token seen after h was seen after the shorter context too, so its P′ is a discounted count.
     shorter, discount = counts.after(h[1:]), katz_discount(counts, h[1:])
     return 1 - (sum(shorter[w] for w in seen) - discount * len(seen)) / counts.total(h[1:])
 
@@ -144,7 +148,8 @@ def kneser_ney(adjusted: Counts, w: str, h: Tokens) -> float:
 
         P(w | h) = (a(h w) − D) / a(h) + γ × P′
 
-    The counts must come from `adjusted_counts`. The discount D is D₁, D₂ or D₃ as a(h w) is 1, 2 or more.
+    The counts must come from `adjusted_counts`, or the result is wrong with no error.
+    The discount D is D₁, D₂ or D₃ as a(h w) is 1, 2, or 3 or more.
     """
     lower = lower_order(kneser_ney, adjusted, w, h)
     count, total = adjusted.count(h, w), adjusted.total(h)
@@ -160,7 +165,7 @@ def kneser_ney_weight(adjusted: Counts, h: Tokens) -> float:
 
         γ = (D₁ × N₁ + D₂ × N₂ + D₃ × N₃) / a(h)
 
-    N₁, N₂ and N₃ are how many tokens after h have an adjusted count of 1, 2 or more.
+    N₁, N₂ and N₃ are how many tokens after h have an adjusted count of 1, 2, or 3 or more.
     """
     d1, d2, d3 = modified_discounts(adjusted.counts_of_counts[len(h) + 1]) or FALLBACK_DISCOUNTS
     once, twice, more = adjusted.types_by_count(h)
@@ -171,6 +176,9 @@ def modified_discounts(n: Counter[int]) -> list[float] | None:
     """Chen and Goodman's D₁, D₂ and D₃, where nₖ n-grams have a count of k. None if the text is too small.
 
     Dₖ = k − (k + 1) × Y × nₖ₊₁ / nₖ, where Y = n₁ / (n₁ + 2 × n₂)
+
+    nₖ is J&M's N_c. It is over all the n-grams of one order, unlike N₁, N₂ and N₃, which are of one context.
+    The estimate needs a real corpus. In a few sentences n₄ may be 0, and then D₃ takes all of a count of 3.
     """
     if not (n[1] and n[2] and n[3]):
         return None

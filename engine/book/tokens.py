@@ -4,7 +4,7 @@ A language model does not read letters on a page. It reads *tokens*, which here 
 The *vocabulary* lists the V different tokens that the model knows, and a token's *id* is its place in
 that list. Three tokens are written in no text:
 
-    <s>     stands before a sentence. It is never predicted, so it is not in the vocabulary.
+    <s>     stands before a sentence. It is never predicted, so it is not in the vocabulary and has no id.
     </s>    stands after a sentence. By predicting it, a model decides that the sentence is over.
     <unk>   stands for any token that is out of the vocabulary.
 
@@ -19,8 +19,8 @@ that list. Three tokens are written in no text:
 [2, 1, 3, 4, 0]
 >>> decode(ids, vocabulary)
 ['the', '<unk>', 'sat', '.', '</s>']
-
-Fast twin: engine/corpus/tokenisers/ and engine/corpus/vocabulary.py, which also read other scripts.
+>>> encode_prompt("the cat", vocabulary)
+[2, 5]
 """
 
 import re
@@ -51,6 +51,11 @@ def encode(sentences: list[Sentence], vocabulary: list[str]) -> list[int]:
     """The id of each token, in one long list. A token that is out of the vocabulary gets the id of <unk>."""
     id_of = {token: index for index, token in enumerate(vocabulary)}
     return [id_of.get(token, id_of[UNKNOWN]) for sentence in sentences for token in sentence]
+
+
+def encode_prompt(text: str, vocabulary: list[str]) -> list[int]:
+    """The ids of a text that a model is to continue. Its last sentence is left open, with no </s>."""
+    return encode(tokenise(text), vocabulary)[:-1]
 
 
 def decode(ids: list[int], vocabulary: list[str]) -> list[str]:

@@ -1,7 +1,7 @@
 """Training: predict each next token of a text, measure the loss, and move the weights downhill.
 
     loss = −(1/N) Σ log P(target | the tokens before it)     the cross-entropy. exp(loss) is the perplexity
-    w ← w − η ∂loss/∂w                                       gradient descent, with learning rate η
+    θ ← θ − η ∂loss/∂θ                                       gradient descent: weight θ, learning rate η
 
 The text is its own teacher. The inputs are a stretch of it, and the targets are that stretch moved on by one
 token. The network is always given the true tokens, and never its own predictions ("teacher forcing").
@@ -9,22 +9,35 @@ token. The network is always given the true tokens, and never its own prediction
     inputs    the   cat   sat
     targets   cat   sat   down
 
-Any network of the earlier chapters will do. This one learns that 0 1 2 3 repeats:
+Any network of the earlier chapters will do. Here is an LSTM, from a text to its perplexity and its own words:
 
+>>> from engine.book.generate import generate
+>>> from engine.book.network import network_model
+>>> from engine.book.perplexity import perplexity, score
 >>> from engine.book.recurrent import RecurrentConfig, RecurrentNetwork
->>> network = RecurrentNetwork(RecurrentConfig(cell="rnn", vocabulary_size=4, embedding_size=8, width=8))
->>> losses = train(network, torch.tensor([0, 1, 2, 3] * 20), steps=60, length=4, learning_rate=0.03)
->>> losses[0] > 1 and losses[-1] < 0.1
+>>> from engine.book.tokens import build_vocabulary, decode, encode, encode_prompt, tokenise
+>>> sentences = tokenise("the cat sat\\nthe dog ran\\n" * 10)
+>>> vocabulary = build_vocabulary(sentences)
+>>> _ = torch.manual_seed(0)
+>>> config = RecurrentConfig(cell="lstm", vocabulary_size=len(vocabulary), embedding_size=8, width=16)
+>>> network = RecurrentNetwork(config)
+>>> losses = train(network, encode(sentences, vocabulary), steps=100, length=8, learning_rate=0.03)
+>>> model = network_model(network)
+>>> perplexity(score(model, encode(tokenise("the dog ran"), vocabulary))) < 1.5
 True
-
-The fast twin is `engine/training/tuned/learner.py`, with its tricks switched off.
+>>> prompt = encode_prompt("the dog", vocabulary)
+>>> ids = generate(model, prompt, end=0, max_tokens=10, choose=lambda log_probs: int(log_probs.argmax()))
+>>> decode(list(ids), vocabulary)
+['ran', '</s>']
 """
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-#: A target that is not scored. It fills out a sequence that is shorter than the others in its batch.
+#: A target that is not scored. The app fills out short sequences with it, to make a batch rectangular.
 PAD = -1
 #: How much of Adam's running means, of the gradient and of its square, is kept at each step.
 BETAS = (0.9, 0.99)
@@ -62,7 +75,7 @@ def make_optimiser(network: nn.Module, learning_rate: float, weight_decay: float
 
         m ← β₁ m + (1 − β₁) g          the running mean of the gradient
         v ← β₂ v + (1 − β₂) g²         and of its square
-        w ← (1 − η λ) w − η m / √v     but for a correction in the first steps, as m and v start at 0
+        θ ← (1 − η λ) θ − η m / √v     but for a correction in the first steps, as m and v start at 0
 
     The weight decay λ shrinks the matrices a little at each step, against overfitting. Biases are spared.
     """
@@ -86,12 +99,12 @@ def train_step(
     back through the hidden state from each token to the one before. It stops where the inputs begin, so
     their length is the BPTT length.
     """
-    for group in optimiser.param_groups:
+    for group in optimiser.param_groups:  # the rate is set each time, so that a schedule can lower it
         group["lr"] = learning_rate
     network.train()  # switches dropout on
     loss = batch_loss(network, inputs, targets)  # the forward pass
     optimiser.zero_grad()
-    torch.autograd.backward(loss)  # the backward pass: each weight's ∂loss/∂w goes in its `.grad`
+    torch.autograd.backward(loss)  # the backward pass: each weight's ∂loss/∂θ goes in its `.grad`
     if max_norm:
         clip_gradient(network, max_norm)
     optimiser.step()
@@ -100,7 +113,7 @@ def train_step(
 
 def train(
     network: nn.Module,
-    ids: Tensor,
+    ids: Sequence[int],
     steps: int,
     batch_size: int = 16,
     length: int = 32,
@@ -108,9 +121,11 @@ def train(
 ) -> list[float]:
     """The training loop, on a text of token ids. Returns the loss at each step."""
     optimiser = make_optimiser(network, learning_rate, weight_decay=0.01)
+    text = torch.as_tensor(ids)
+    length = min(length, len(text) - 1)  # a short text is one stretch
     losses = []
     for _ in range(steps):
-        inputs, targets = random_batch(ids, batch_size, length)
+        inputs, targets = random_batch(text, batch_size, length)
         losses.append(train_step(network, optimiser, inputs, targets, learning_rate, max_norm=1.0))
     network.eval()  # switches dropout off
     return losses

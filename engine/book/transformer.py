@@ -4,7 +4,8 @@
     x ← x + W₂ gelu(W₁ norm(x))      a feed-forward network, on each token alone. gelu is a smooth ReLU
 
 x is called the residual stream. It begins as the token's embedding, so the width is also the embedding size.
-The last x is the output, from which `network.py` makes the logits.
+The embedding and the last x each go through a layer norm too. That last x is the output, from
+which `network.py` makes the logits.
 
 Nothing here waits for the token before, as a recurrent network must. So training reads a whole sequence at
 once, and a gradient reaches any token of the context in one step.
@@ -81,7 +82,10 @@ class Transformer(Network):
         self.add_embedding(config.vocabulary_size, config.width)
 
     def through_layers(self, embedded: Tensor, caches: Sequence[KVCache] | None = None) -> list[LayerOutput]:
-        """Pass the embeddings, (batch, time, width), through each layer in turn. Returns what each made."""
+        """Pass the embeddings, (batch, time, width), through each layer in turn. Returns what each made.
+
+        Prediction needs only the last x and the caches. The app draws the rest.
+        """
         x = self.dropout(self.norm_in(embedded))
         outputs = []
         for index, layer in enumerate(self.layers):

@@ -53,8 +53,8 @@ _WORDINGS = {
     "kneser-ney": _Wording(
         N_("Kneser-Ney, worked out"),
         N_(
-            "The discount D is D₁, D₂ or D₃ as a(h w) is 1, 2 or more, and N₁, N₂ and N₃ are how many tokens "
-            "after h have such counts. a(h) is the sum of their counts."
+            "The discount D is D₁, D₂ or D₃ as a(h w) is 1, 2, or 3 or more, and N₁, N₂ and N₃ are how many "
+            "tokens after h have such counts. a(h) is the sum of their counts."
         ),
     ),
     "witten-bell": _Wording(
