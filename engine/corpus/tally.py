@@ -107,16 +107,25 @@ def taken_and_left_notes(
     taken: Sequence[Message], speakers: Sequence[str], left: Sequence[Message]
 ) -> list[Note]:
     """For files that hold more than their text: what was read, who wrote it, and what was not read."""
-    # Translators: this stands between the items of a list, where an item may itself have commas.
-    separator = _("; ")
     said = []
     if taken and speakers:
-        said.append(_("Taken: {what}, by {speakers}.", what=separator.join(taken), speakers=listed(speakers)))
+        said.append(
+            _("Taken: {what}, by {speakers}.", what=_with_semicolons(taken), speakers=listed(speakers))
+        )
     elif taken:
-        said.append(_("Taken: {what}.", what=separator.join(taken)))
+        said.append(_("Taken: {what}.", what=_with_semicolons(taken)))
     if left:
-        said.append(_("Left out: {what}.", what=separator.join(left)))
+        said.append(_("Left out: {what}.", what=_with_semicolons(left)))
     return list(map(Note, said))
+
+
+def _with_semicolons(items: Sequence[Message]) -> Message:
+    """Joined by halves, so that the messages of a long list are not nested deeply."""
+    if len(items) == 1:
+        return items[0]
+    first, second = items[: len(items) // 2], items[len(items) // 2 :]
+    # Translators: this joins the items of a list, where an item may itself have commas.
+    return _("{first}; {second}", first=_with_semicolons(first), second=_with_semicolons(second))
 
 
 def cut_notes(cuts: Iterable[Message]) -> list[Note]:

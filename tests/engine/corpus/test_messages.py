@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 
@@ -54,6 +54,16 @@ def test_tallies_add_up_across_files(workspace, folder):
     assert summary.taken == ["4 records of the column text"]
     assert summary.left == ["the column id", "2 rows above the table", "2 records with no text"]
     assert summary.cuts == [r"3 pieces matching \[\d\]"]
+
+
+def test_notes_can_be_put_back_into_english_however_long_their_lists(workspace, folder):
+    def notes():
+        summary = workspace.read(folder).summary
+        return [note.text for note in replace(summary, left=summary.left * 500).remarks]
+
+    english = notes()
+    with speaking(pseudo_catalogue()):
+        assert list(map(in_english, notes())) == english
 
 
 def test_a_stored_summary_shows_in_the_language_of_whoever_opens_it(workspace, folder):
