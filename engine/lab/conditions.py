@@ -86,7 +86,7 @@ def held_out(corpus: Corpus, parts: Sequence[str]) -> tuple[Encoded, Message]:
     text = corpus.vocabulary.restrict(ids, corpus.extra)
     if len(parts) > 1:
         return text, _("the held-out part of {corpus}", corpus=summary.name)
-    return text, _("the test set of {corpus}", corpus=summary.name)
+    return text, _("the test part of {corpus}", corpus=summary.name)
 
 
 def reread(text: Encoded, first: SavedModel, second: SavedModel) -> Encoded:

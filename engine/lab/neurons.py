@@ -6,7 +6,7 @@ places is not judged at all: a neuron that responds to anything else in those pl
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -38,15 +38,6 @@ _CLEAR_GAIN, _LEAST_GAIN = 0.5, 0.05
 _PLOTTED_BEFORE, _PLOTTED_AFTER = 20, 120  # tokens on each side of the feature's first change
 
 
-class Tracker(NamedTuple):
-    feature: str
-    unit: int
-    measure: str
-    score: float
-    untrained: float
-    is_found: bool
-
-
 @dataclass(frozen=True, kw_only=True)
 class NeuronRow(Row):
     #: The feature's id, and its label.
@@ -65,9 +56,11 @@ class NeuronRow(Row):
     found: bool
     is_innate: bool
 
-    @property
-    def tracker(self) -> Tracker:
-        return Tracker(self.about, self.unit, self.measure, self.score, self.untrained, self.found)
+    def to_json(self) -> dict[str, Any]:
+        record = super().to_json()
+        if self.feature == "position_in_unit":  # in JSON a sequence is a unit, as in --unit
+            record["about"] = "the place in the unit"  # not a message
+        return record
 
 
 class BestNeuron(NamedTuple):

@@ -19,9 +19,8 @@ from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion
 from engine.book.perplexity import bits_per_character
-from engine.corpus.codec import Codec, Encoded
+from engine.corpus.codec import Codec, Encoded, quotes_note
 from engine.corpus.quotes import straighten
-from engine.corpus.remarks import QuotesRestyled
 from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.split.repeats import was_trained_on
 from engine.corpus.summary import Summary
@@ -173,7 +172,7 @@ def score_together(models: Sequence[SavedModel], conditions: Conditions, progres
     for index, (model, text) in enumerate(zip(models, texts, strict=True)):
         check_has_tokens(text)
         if text.respelled:
-            notes.append(QuotesRestyled(model.name))
+            notes.append(quotes_note(model.name))
         if several_vocabularies and isinstance(model.codec, Vocabulary):
             # The model whose reading the others took has its quotes adapted word by word, as theirs are.
             text = model.codec.translate(text.spelled(model.codec.tokens))

@@ -120,14 +120,6 @@ class Result(Tabular, Generic[R]):
         return [*self.warnings, Note(_("Tested on {text}.", text=self.tested_on)), *self.details]
 
     @property
-    def remarks(self) -> list[Note]:  # ALIAS
-        return self.notes
-
-    @property
-    def cautions(self) -> Sequence[Note]:  # ALIAS
-        return self.warnings
-
-    @property
     def shown_rows(self) -> Sequence[Row]:
         return self.gathered_rows or self.rows
 

@@ -14,10 +14,9 @@ from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
-from engine.decoding.chain import Chain
-from engine.decoding.continuations import collect
-from engine.decoding.generation import Prompt, generate
-from engine.decoding.history import Rules
+from engine.decoding.generation import Prompt, generate_batch
+from engine.decoding.rules import Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Sampler
 from engine.evaluation.perplexity import perplexity
 from engine.lab.conditions import Conditions
@@ -120,9 +119,9 @@ def _measure(
 def _generate(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
     length = min(_SAMPLE_WORDS * model.codec.tokens_per_word, _MOST_SAMPLE_TOKENS)
     prompts = [Prompt.read(model, [])] * settings.samples
-    chain = Chain.of(Sampler(), Rules(model.codec))
+    processors = LogitsProcessors.of(Sampler(), Rules(model.codec))
     rngs = np.random.default_rng(settings.seed).spawn(settings.samples)
-    continuations = collect(generate(model, prompts, chain, rngs, length, stop_at_end=False))
+    continuations = generate_batch(model, prompts, processors, rngs, length, stop_at_end=False)
     return [continuation.tokens for continuation in continuations]
 
 

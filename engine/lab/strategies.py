@@ -14,13 +14,10 @@ from engine.base.messages import N_, Message, _, in_english, ngettext
 from engine.base.progress import Progress, portion
 from engine.corpus.codec import Encoded
 from engine.corpus.split.blocks import sequence_starts
-from engine.decoding.batched_beam import batched_search
-from engine.decoding.beam import beam_search
-from engine.decoding.chain import Chain
-from engine.decoding.continuations import collect
-from engine.decoding.dead_ends import DeadEndError
-from engine.decoding.generation import Prompt, generate
-from engine.decoding.history import Rules
+from engine.decoding.beam import batched_search, beam_search
+from engine.decoding.generation import Prompt, generate_batch
+from engine.decoding.rules import DeadEndError, Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import PURE_SAMPLING, Request, Sampler
 from engine.evaluation import diversity
 from engine.evaluation.perplexity import perplexity
@@ -60,9 +57,9 @@ class Strategy:
     @property
     def label(self) -> Message:
         if self.sampler and self.beam:
-            return _("beam {width}, {penalties}", width=self.beam, penalties=Message(self.sampler))
+            return _("beam {width}, {penalties}", width=self.beam, penalties=self.sampler.label)
         if self.sampler:
-            return Message(self.sampler)
+            return self.sampler.label
         if self.beam:
             return _("beam {width}", width=self.beam)
         return _("held-out")
@@ -181,10 +178,12 @@ class Prompts:
 
     def continue_by_sampling(self, sampler: Sampler, progress: Progress) -> StrategyRow:
         model, length = self._model.language_model, self.continuation_length
-        chain = Chain.of(sampler, Rules(model.codec))
+        processors = LogitsProcessors.of(sampler, Rules(model.codec))
         rngs = np.random.default_rng(self._seed).spawn(len(self))
-        turns = generate(model, self._prompts, chain, rngs, length, stop_at_end=False)
-        generated = collect(turns, length, portion(progress, 0, 1, Message(sampler)))
+        sampling = portion(progress, 0, 1, sampler.label)
+        generated = generate_batch(
+            model, self._prompts, processors, rngs, length, stop_at_end=False, progress=sampling
+        )
         tokens, log_probs = [each.tokens for each in generated], [each.log_probs for each in generated]
         return self._measure(Strategy(sampler), tokens, log_probs)
 

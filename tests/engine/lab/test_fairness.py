@@ -192,13 +192,13 @@ def test_the_closest_strategy_is_quoted_with_what_decided_and_real_text_is_calle
 def test_each_perplexity_names_its_text(cli, adopt, write):
     adopt("kn", "bigram")
     other = write("The owl sold the mill to a duck. The fox did not like that. " * 5, "other.txt")
-    assert "on the validation set of starter" in cli("watch", "kn").out
+    assert "on the validation part of starter" in cli("watch", "kn").out
     assert "on other.txt" in cli("train", "starter", "--name", "given", "--valid", other).out
     assert "on other.txt" in cli("mix", "kn", "bigram", "--name", "both", "--valid", other).out
     assert cli("compare", "given", "--samples", 2, "--json").json["tested_on"] == "other.txt"
-    assert "Tested on the test set of starter." in cli("lab", "sparsity", "kn", "--samples", 2).out
+    assert "Tested on the test part of starter." in cli("lab", "sparsity", "kn", "--samples", 2).out
     listed = [row["valid_text"] for row in cli("models", "--json").rows]
-    assert listed == ["the validation set of starter"] * 2 + ["other.txt"] * 2
+    assert listed == ["the validation part of starter"] * 2 + ["other.txt"] * 2
 
 
 def test_a_mixture_is_not_fitted_on_its_training_text_or_on_a_sliver(workspace, adopt):

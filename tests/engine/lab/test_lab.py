@@ -41,7 +41,7 @@ def test_compare_ranks_on_the_test_set(zoo):
     assert row.interval[0] < row.perplexity < row.interval[1]
     assert row.unknown == len(test.spellings)
     assert len(row.samples) == 10
-    assert result.tested_on == "the test set of starter"
+    assert result.tested_on == "the test part of starter"
 
 
 def test_compare_does_not_rank_seen_text(zoo):

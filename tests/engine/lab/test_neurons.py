@@ -133,6 +133,9 @@ def test_a_few_brackets_are_not_judged(workspace):
     model = workspace.train(piped(text), model="lstm", width=16, rate=0.02, dropout=0, steps=300)
     result = neurons(model, Conditions(words=("注", "月")))
     assert {row.feature for row in result.rows} == {"position", "position_in_unit", "word:月"}
+    assert {(row.about, row.to_json()["about"]) for row in result.rows} >= {
+        ("the place in the sequence", "the place in the unit")
+    }
     assert "being in brackets, reading “注”" in in_words(result.warnings)
 
 

@@ -54,7 +54,7 @@ def test_a_long_title_is_wrapped_within_its_own_plot(name):
 def test_a_files_name_with_dollars_is_in_the_plot_and_the_report_as_typed(cli, write):
     assert cli("train", write(TALES, "deals_$5_to_$10.txt"), "--name", "deals").status == 0
     assert cli("lab", "sparsity", "deals", "--samples", 2, "--plot", "deals.svg").status == 0
-    assert "Each smoother on the test set of deals_$5_to_$10.txt" in words_in(Path("deals.svg").read_bytes())
+    assert "Each smoother on the test part of deals_$5_to_$10.txt" in words_in(Path("deals.svg").read_bytes())
     assert cli("report", "deals", "--samples", 2, "--out", "$a$.md").status == 0
     assert "deals_$5_to_$10.txt" in MarkdownIt().render(Path("$a$.md").read_text()).partition("Reproduce")[0]
 
