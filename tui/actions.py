@@ -407,8 +407,8 @@ MENU = Place(
 PAGER = Place(
     Action("scroll_up", "up", "scroll_by(-1)", N_("scroll"), footer=True, pair="scroll_down"),
     Action("scroll_down", "down", "scroll_by(1)"),
-    Action("page_up", "pageup", "scroll_by(-15)"),
-    Action("page_down", "pagedown|space", "scroll_by(15)"),
+    Action("page_up", "pageup", "turn_page(-1)"),
+    Action("page_down", "pagedown|space", "turn_page(1)"),
 )
 CHOICE = Place(
     Action("previous_option", "left", "turn(-1)", N_("change"), footer=True, pair="next_option"),

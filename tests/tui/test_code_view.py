@@ -86,6 +86,14 @@ def test_wrapping_loses_nothing_and_fits(width):
             assert "".join(row.plain for row in rows).replace(" ", "") == code.plain.replace(" ", "")
 
 
+def test_the_words_beside_an_equation_stay_in_their_column():
+    code = coloured('"""\n  f = σ(W x)    forget gate: how much to keep\n"""\n')[1]
+    assert [row.plain for row in wrapped(code, 34)] == [
+        "  f = σ(W x)    forget gate: how",
+        " " * 16 + "much to keep",
+    ]
+
+
 def test_a_comment_is_broken_off_whole_and_syntax_shows_without_colour():
     [code] = coloured("    if total == 0: pass  # never seen, so back off\n")
     first, second = wrapped(code, 40)

@@ -129,7 +129,10 @@ def coloured(source: str) -> list[Text]:
 def wrapped(code: Text, width: int) -> list[Text]:
     """One line of source as rows of at most `width` cells. Those after the first are indented."""
     is_prose = any(span.style == _DOCSTRING for span in code.spans) or code.plain.lstrip().startswith("#")
-    indent = min(_indent(code) + (0 if is_prose else _HANGING_INDENT), width // 2)
+    indent = _indent(code) if is_prose else _indent(code) + _HANGING_INDENT
+    if is_prose and (equation := re.match(r" *\S.*? {3,}", code.plain)):
+        indent = equation.end()  # the words beside an equation stay in their column
+    indent = min(indent, 2 * width // 3)
     rows = []
     while code.cell_len > width > indent + 1:
         cut = _break_point(code.plain, indent + 1, width, _BREAKS[-1:] if is_prose else _BREAKS)

@@ -167,6 +167,7 @@ class Guide:
         )
         finding = self._findings.get(self._index)
         labels = {
+            "code": _("code"),
             "next_step": _("next") if finding else _("skip"),
             "previous_step": _("back"),
             "lesson": _("hide"),

@@ -41,6 +41,10 @@ class Pager(Canvas, can_focus=True):
         self._top += change
         self.redraw()
 
+    def action_turn_page(self, pages: int) -> None:
+        """The last row says how many more there are, and the one before it stays in sight."""
+        self.action_scroll_by(pages * max(self.size.height - 2, 1))
+
     def draw(self, width: int, height: int) -> Drawn:
         if self._laid_out_at != width:
             self._laid_out = self._lay_out(width)
