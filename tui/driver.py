@@ -148,7 +148,7 @@ class Driver:
 
     def _leave_a_model_never_shown(self, session: "Session") -> None:
         """If a model makes no first prediction, go back to the one on screen, or to the starter's."""
-        from engine.playground.opening import first_model
+        from engine.playground.session import first_model
 
         on_screen = self._model_shown
         if session.model.name != on_screen and not self._has_left_a_model:

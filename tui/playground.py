@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.events import DescendantFocus
 
+from engine.base.formatting import duration
 from engine.base.messages import N_, _
 from engine.corpus.reading import Reading
 from tui import actions
@@ -19,14 +20,13 @@ from tui.generate.pane import GeneratePane
 from tui.jobs import Noted
 from tui.style import ACCENT, KEY, MUTED, dotted, line, spread, tail
 from tui.training.pane import TrainingPane
-from tui.training.status import duration
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import Page, Subject, page_of
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
-    from engine.lab.continuing import StrategyRow
+    from engine.lab.strategies import StrategyRow
     from engine.library.listing import Listing
 
 _WHAT_NEXT = N_("Press {play_key} to watch it generate, or {lesson_key} for a lesson on how it does.")

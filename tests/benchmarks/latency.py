@@ -6,24 +6,24 @@ import numpy as np
 
 from engine import Workspace
 from engine.decoding.candidates import candidates
-from engine.decoding.chain import Chain
-from engine.decoding.generation import Prompt, generate
-from engine.decoding.history import Rules
+from engine.decoding.generation import Prompt, generate_steps
+from engine.decoding.rules import Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import DEFAULT_SAMPLER
 from tests.benchmarks.measure import seconds, tell, text
 
 
 def token_seconds(model):
-    chain = Chain.of(DEFAULT_SAMPLER, Rules(model.codec))
-    turns = generate(
-        model, [Prompt.read(model, [])], chain, [np.random.default_rng(0)], 10**6, stop_at_end=False
+    processors = LogitsProcessors.of(DEFAULT_SAMPLER, Rules(model.codec))
+    steps = generate_steps(
+        model, Prompt.read(model, []), processors, np.random.default_rng(0), 10**6, stop_at_end=False
     )
 
-    def take_a_turn():
-        [step] = next(turns).values()
+    def take_a_step():
+        step = next(steps)
         candidates(step.log_probs, step.distribution, model.codec, top=10)
 
-    return median(seconds(take_a_turn) for _ in range(2000))
+    return median(seconds(take_a_step) for _ in range(2000))
 
 
 def main(scratch):

@@ -43,7 +43,7 @@ def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
         )
         take(terminal, "Beam search", ("b", "b"), finds="[Bb]eam search found")
         take(terminal, "Perplexity", ("t", "t"), enter, finds="212.2 .* worse than starter-kn, at 42.9")
-        take(terminal, "Sparsity", ("6", "6"), finds="31% of the pairs.* 85% of the runs of 8")
+        take(terminal, "Sparsity", ("6", "6"), finds="31% of the bigrams.* 85% of the 8-grams")
         terminal.until("A network")
         terminal.press("q")
         assert terminal.exit_status() == 0

@@ -24,6 +24,11 @@ class User:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     @property
+    def prose(self):
+        """The screen as one line, for a phrase that may have been wrapped."""
+        return " ".join(self.text.replace("│", " ").split())
+
+    @property
     def view(self):
         return self.generate.view
 

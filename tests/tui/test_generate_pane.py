@@ -1,4 +1,5 @@
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -118,8 +119,16 @@ async def test_help_lists_the_real_keys():
     assert all(len(meaning) <= 100 for meaning in glossary().values())
     async with playing() as user:
         await user.press("question_mark", then="Take the guided lesson")
-        await user.press(*["pagedown"] * 20, then="embedding")
+        await user.press(*["pagedown"] * 20, then=list(glossary())[-1])
         await user.press("escape", then="3 Generate · starter-kn")
+
+
+async def test_paging_skips_no_line_however_little_room_the_lesson_leaves():
+    async with playing(size=(80, 24)) as user:
+        await user.press("L", "?", then="more lines")
+        last_row = next(row for row, below in pairwise(user.text.splitlines()) if "more lines" in below)
+        await user.press("pagedown")
+        assert user.text.splitlines()[1] == last_row
 
 
 async def test_several_pasted_lines_are_all_kept_and_show_no_returns():

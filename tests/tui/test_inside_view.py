@@ -122,7 +122,7 @@ async def test_a_pretrained_model_is_imported_in_the_app_and_then_generates():
         await user.press("I")
         await user.enter(f"hf:{TINY_GPT}", then="Generate · pretrained")
         await user.press("u", then="attends ")
-        await user.press("4", then="bits a character")
+        await user.press("4", then="bits per character")
 
 
 def test_a_download_reports_its_bytes_and_a_cancelled_import_leaves_nothing(workspace):

@@ -38,7 +38,7 @@ async def test_a_file_whose_name_begins_with_held_out_is_tested_on(write):
     async with playing() as user:
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("4", "T", *"held-out.txt", "enter", then="on held-out.txt.")
-        await user.press("T", *"held-out", "enter", then="on the test set of starter.")
+        await user.press("T", *"held-out", "enter", then="on the test part of starter.")
 
 
 async def test_a_hint_names_the_key_and_not_a_flag(tiny):
@@ -69,7 +69,7 @@ async def test_an_experiment_takes_the_texts_best_model_until_one_is_chosen(adop
         await user.until(lambda: user.app.playground.training.in_use == "bigram")
         await user.press("5", then="starter-kn on the held-out part")
         await user.press("8", then="lstm on the held-out part")  # though rnn is newer
-        await user.press("6", "m", "up", "up", "up", "enter", then="bigram on the test set")
+        await user.press("6", "m", "up", "up", "up", "enter", then="bigram on the test part")
 
 
 async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
@@ -77,7 +77,7 @@ async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("m", "up", "enter", then="Generate · bigram")
-        await user.press("6", then="bigram on the test set")
+        await user.press("6", then="bigram on the test part")
 
 
 async def test_a_small_screen_names_the_text_however_long_the_models_names(workspace):
@@ -85,5 +85,5 @@ async def test_a_small_screen_names_the_text_however_long_the_models_names(works
         workspace.train("starter", name=f"a-model-with-a-rather-long-name-{order}", order=order)
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: user.app.playground.training.listings)
-        await user.press("4", then="Paired on the same")
-        assert "on the test set of starter" in user.text.splitlines()[-3]
+        await user.press("4", then=lambda: "Paired on the same" in user.prose)
+        assert "on the test part of starter" in user.text.splitlines()[-3]

@@ -6,13 +6,13 @@ async def test_the_lesson_gives_the_users_own_numbers(tiny):
         await user.until("Generate · tiny-kn")
         await user.paste("red")
         await user.press("L", "#", then="✓")
-        assert "has “<s> red” 2 times, going on in 2 ways" in user.text
+        assert "has “<s> red” 2 times. It goes on in 2 ways" in user.text
         assert "1 / 2 = 50.0%" in user.text
 
         await user.press("N", "w", then="counting gives")
         candidates = user.view.candidate_list.candidates
         seen = sum(each.p for each in candidates if each.token in ("fox", "owl"))
-        assert f"sets {1 - seen:.1%} aside for the 6 tokens" in " ".join(user.text.split())
+        assert f"sets {1 - seen:.1%} aside for the 6 tokens" in user.prose
 
         await user.press("N", "N", "N", "t", "enter", then="has no perplexity")
 
@@ -36,7 +36,7 @@ async def test_the_samplers_step_speaks_of_the_likeliest_token_though_a_rare_one
     async with playing() as user:
         await user.press("L", "N", "N", *["pagedown"] * 10, "right")
         await user.press("s", "up", then="✓ At temperature 0.9")
-        assert "“wall” is drawn" in " ".join(user.text.split())
+        assert "“wall” is drawn" in user.prose
 
 
 async def test_a_context_that_the_text_lacks_is_shortened_until_it_has_counts():

@@ -38,7 +38,7 @@ async def test_saved_models_are_listed_with_curves_and_can_be_mixed(adopt):
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 3)
         await user.press("2", "down", "down", "up", then="n-gram 42.9")
-        assert all(words in user.text for words in ("held-out", "↑ perplexity", "train", "width 32"))
+        assert all(words in user.text for words in ("validation", "↑ perplexity", "training", "width 32"))
         await user.press("M", then="cache of recent tokens")
         await user.press("enter", then="kn-mix finished")
 
@@ -55,7 +55,7 @@ async def test_training_again_reads_a_file_that_has_changed(workspace, write):
 async def test_t_and_enter_train_a_network_which_is_then_used(workspace, tiny):
     async with playing(tiny) as user:
         await user.until("Generate · tiny-kn")
-        await user.press("t", "enter", then="It is now in use")
+        await user.press("t", "enter", then=lambda: "It is now in use" in user.prose)
         await user.until("Generate · tiny-lstm")
 
 

@@ -8,8 +8,8 @@ from engine.corpus.files.named import NAMED
 from engine.corpus.reading import Reading
 from engine.kinds import KINDS
 from engine.lab.settings import TaskSettings
-from engine.runs.settings import training_specs
-from engine.training.budget import Budget
+from engine.runs.request import training_specs
+from engine.training.schedule import Budget
 from tests.support.catalogue import pseudo_catalogue, speaking
 from tests.support.pilot import playing
 

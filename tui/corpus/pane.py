@@ -29,8 +29,9 @@ from tui.widgets.pager import Reader
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
-    from engine.corpus.corpus import Corpus, Dropped
+    from engine.corpus.corpus import Corpus
     from engine.corpus.files.sources import Source
+    from engine.corpus.tally import Dropped
     from engine.workspace import Workspace
 
 T = TypeVar("T")

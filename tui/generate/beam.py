@@ -19,7 +19,7 @@ from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import Shown, View
 
 if TYPE_CHECKING:
-    from engine.playground.beam_trace import BeamTrace, WrittenHypothesis
+    from engine.playground.beam_trace import BeamTrace, HypothesisView
     from engine.playground.session import Session
 
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
@@ -123,7 +123,7 @@ class BeamView(View[tuple[int, ...]]):
         self.refresh_bindings()
 
 
-def _results(trace: "BeamTrace") -> "tuple[WrittenHypothesis, WrittenHypothesis, WrittenHypothesis]":
+def _results(trace: "BeamTrace") -> "tuple[HypothesisView, WrittenHypothesis, WrittenHypothesis]":
     return trace.greedy, trace.plain, trace.per_token
 
 
@@ -159,12 +159,12 @@ def _result_lines(trace: "BeamTrace", chosen: int, width: int) -> list[Text]:
     return lines
 
 
-def _scores(hypothesis: "WrittenHypothesis", style: str = "") -> Text:
+def _scores(hypothesis: "HypothesisView", style: str = "") -> Text:
     per_token = hypothesis.total / len(hypothesis.tokens)
     return line((f"{hypothesis.total:7.2f}{per_token:8.2f}  ", style))
 
 
-def _listed(title: str, hypotheses: "Sequence[WrittenHypothesis]", style: str, width: int) -> list[Text]:
+def _listed(title: str, hypotheses: "Sequence[HypothesisView]", style: str, width: int) -> list[Text]:
     lines = [rule(line((title, "bold")), width)]
     room = width - _SCORES_WIDTH
     for hypothesis in hypotheses:

@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.formatting import clamp, percent
+from engine.base.formatting import bits, clamp, percent
 from engine.base.messages import N_, _
 from engine.base.visible import label
 from engine.decoding.settings import setting_name
 from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, colour_of, fit, led, line, padded, pointer, rule
-from tui.training.status import bits
 
 if TYPE_CHECKING:
-    from engine.playground.versus import Pairing
+    from engine.playground.comparison import Pairing
     from engine.playground.views import CandidateList
 
 _TOKEN_WIDTH = 14

@@ -12,7 +12,7 @@ from textual.events import Paste
 from textual.screen import Screen
 
 from engine.base.errors import UserError
-from engine.base.formatting import clamp, percent
+from engine.base.formatting import bits, clamp, percent
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.visible import label
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
@@ -26,7 +26,6 @@ from tui.generate import candidates
 from tui.generate.sliders import Sliders
 from tui.generate.text import MEANINGS, Colouring, TextLayout, legend
 from tui.style import KEY, MUTED, WARN, dotted, fit, line, padded, rule
-from tui.training.status import bits
 from tui.widgets.canvas import Drawn
 from tui.widgets.menu import scrolled
 from tui.widgets.page import Shown, Subject
@@ -312,7 +311,7 @@ class GeneratePane(Pane):
     def action_samples(self) -> None:
         from tui.generate.samples import SamplesView
 
-        self._open(SamplesView(self._driver), lambda session, entry: session.open_entry(entry))
+        self._open(SamplesView(self._driver), lambda session, sample: session.open_entry(sample))
 
     def action_counts(self) -> None:
         from tui.generate.counts import CountsView

@@ -14,7 +14,7 @@ from engine.base.formatting import clamp
 from engine.base.messages import N_, _, ngettext
 from engine.base.progress import listening
 from engine.excerpts import Topic
-from engine.playground.samples import Entry, Setup, Sheet
+from engine.playground.samples import ListedSample, SampleList, SampleSetup
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
@@ -44,14 +44,14 @@ _SPARE_LINES = 3  # so that the chosen sample can show more of itself
 
 
 class Samples(Canvas, can_focus=True):
-    samples = Sheet()
+    samples = SampleList()
     chosen = 0
 
     def draw(self, width: int, height: int) -> Drawn:
-        return [_heading(self.samples), Text(), *_draw_entries(self.samples, self.chosen, width, height - 2)]
+        return [_heading(self.samples), Text(), *_draw_page(self.samples, self.chosen, width, height - 2)]
 
 
-class SamplesView(View[Entry]):
+class SamplesView(View[ListedSample]):
     """Closes with the sample to open. It holds the samples, so that keys work while more are generated."""
 
     BINDINGS = bindings(actions.SAMPLES)
@@ -141,10 +141,10 @@ class SamplesView(View[Entry]):
             self.say(keyed(N_("None is kept yet. Press {keep_sample_key} to keep the chosen sample.")))
 
     @property
-    def samples(self) -> Sheet:
+    def samples(self) -> SampleList:
         return self._canvas.samples
 
-    def _begin(self, samples: Sheet, setup: Setup) -> None:
+    def _begin(self, samples: SampleList, setup: SampleSetup) -> None:
         if not self.is_attached:
             return
         self.takes_keys.set()
@@ -153,7 +153,7 @@ class SamplesView(View[Entry]):
         else:
             self._change(samples)
 
-    def _generate(self, samples: Sheet) -> None:
+    def _generate(self, samples: SampleList) -> None:
         samples = samples.cleared()
         this_run = self._wanted = object()
         self._change(samples)
@@ -172,9 +172,9 @@ class SamplesView(View[Entry]):
             found = 0
             try:
                 with listening(progress):
-                    for entry in session.draw(samples, progress):
+                    for sample in session.draw(samples, progress):
                         found += 1
-                        tell(partial(self._add, entry))
+                        tell(partial(self._add, sample))
                 if found < samples.size:
                     shortfall = _(
                         "Only {found} of {wanted} could be found.", found=found, wanted=samples.size
@@ -185,10 +185,10 @@ class SamplesView(View[Entry]):
 
         self._driver.do(generate)
 
-    def _add(self, entry: Entry) -> None:
-        self._change(self.samples.with_entry(entry))
+    def _add(self, sample: ListedSample) -> None:
+        self._change(self.samples.with_entry(sample))
 
-    def _change(self, samples: Sheet) -> None:
+    def _change(self, samples: SampleList) -> None:
         def remember(session: "Session") -> None:
             session.sheet = samples
 
@@ -209,7 +209,7 @@ class SamplesView(View[Entry]):
         canvas.redraw()
 
 
-def _heading(samples: Sheet) -> Text:
+def _heading(samples: SampleList) -> Text:
     setup = samples.setup
     pattern, prompt = line((_("no pattern"), MUTED)), line((_("no prompt"), MUTED))
     if samples.pattern:
@@ -219,12 +219,14 @@ def _heading(samples: Sheet) -> Text:
     return dotted([pattern, _("only new ones") if samples.only_new else "", (setup.sampler, MUTED), prompt])
 
 
-def _draw_entries(samples: Sheet, chosen: int, width: int, height: int) -> list[Text]:
+def _draw_page(samples: SampleList, chosen: int, width: int, height: int) -> list[Text]:
     """A page of them. Each has a line, the chosen one shows whole, and the others share the lines left."""
     page = max(height - _SPARE_LINES, 1)
     first = chosen // page * page
     on_page = enumerate(samples.entries[first : first + page], first)
-    blocks = {index: _entry(entry, index == chosen, samples.setup.model, width) for index, entry in on_page}
+    blocks = {
+        index: _sample_lines(sample, index == chosen, samples.setup.model, width) for index, sample in on_page
+    }
 
     further_lines = [(index, number) for index, block in blocks.items() for number in range(1, len(block))]
     further_lines.sort(key=lambda each: (each[0] != chosen, each[1]))
@@ -238,16 +240,16 @@ def _draw_entries(samples: Sheet, chosen: int, width: int, height: int) -> list[
     return drawn
 
 
-def _entry(entry: Entry, is_chosen: bool, model: str, width: int) -> list[Text]:
-    text = line((entry.lead.lstrip(), MUTED), (entry.text.rstrip(), KEY if is_chosen else ""))
-    whose = "" if entry.model == model else _("(from {model})", model=entry.model)
+def _sample_lines(sample: ListedSample, is_chosen: bool, model: str, width: int) -> list[Text]:
+    text = line((sample.lead.lstrip(), MUTED), (sample.text.rstrip(), KEY if is_chosen else ""))
+    whose = "" if sample.model == model else _("(from {model})", model=sample.model)
     first, *others = wrap(
         line(text or (_("(nothing)"), MUTED), (whose and f"  {whose}", MUTED)), width - _MARGIN - len("…")
     )
     tag = Text()
-    if entry.copied is not None:
-        words, style = _TAGS[entry.copied]
+    if sample.copied is not None:
+        words, style = _TAGS[sample.copied]
         tag = line((_(words), style))
-    keep = ("[x] ", ACCENT) if entry.kept else ("[ ] ", MUTED)
+    keep = ("[x] ", ACCENT) if sample.kept else ("[ ] ", MUTED)
     margin = line(pointer(is_chosen), keep, fit(tag, _TAG_WIDTH))
     return [line(margin, first), *(line(" " * _MARGIN, other) for other in others)]

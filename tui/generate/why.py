@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.formatting import clamp, percent
+from engine.base.formatting import bits, clamp, percent
 from engine.base.messages import _, ngettext
 from engine.base.visible import label, visible
 from engine.excerpts import Topic
@@ -29,7 +29,6 @@ from tui.style import (
     wrap,
     wrap_each,
 )
-from tui.training.status import bits
 from tui.widgets.page import Shown
 from tui.widgets.pager import Reader
 

@@ -28,7 +28,7 @@ def _draw(places: list[Place], width: int) -> list[Text]:
     columns = 2 if width >= _TWO_COLUMNS else 1
     width = column_width(width, columns)
     lines: list[Text] = []
-    section_ends = []
+    entry_ends = []
     for title, entries in sections:
         lines.append(rule(line((title, "bold")), width))
         name_width = max(_LEAST_NAME_WIDTH, *(cell_len(name) + 1 for name, words in entries))
@@ -36,9 +36,9 @@ def _draw(places: list[Place], width: int) -> list[Text]:
             first, *others = wrap(words, width - name_width)
             lines.append(line(fit(name, name_width, KEY), first))
             lines += [line(" " * name_width, other) for other in others]
+            entry_ends.append(len(lines))
         lines.append(Text())
-        section_ends.append(len(lines))
     if columns == 1:
         return lines
-    half = min(section_ends, key=lambda end: abs(end - len(lines) / 2))
+    half = min(entry_ends, key=lambda end: abs(end - len(lines) / 2))
     return beside([lines[:half], lines[half:]], width)

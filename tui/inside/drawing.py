@@ -9,7 +9,7 @@ from rich.text import Text
 from engine.base.formatting import clamp
 from engine.base.messages import N_, _, ngettext
 from engine.base.visible import label
-from engine.playground.inside_views import AttentionView, InsideView, NeuronView, WindowView
+from engine.playground.views import AttentionView, InsideView, NeuronView, WindowView
 from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, dotted, fit, line, padded, pointer, rule, wrap
 
 #: Gives the lines of something else, to stand beside the panel, at a width and a height.
@@ -51,6 +51,15 @@ _SIGHT = _Scale(  # not a message
 )
 _SCALES: dict[type[InsideView], _Scale] = {NeuronView: _VALUE, AttentionView: _ATTENTION, WindowView: _SIGHT}
 
+# Translators: these name the gates of an LSTM or a GRU, and its candidate state.
+_GATE_NAMES = {
+    "input": N_("input"),
+    "forget": N_("forget"),
+    "output": N_("output"),
+    "reset": N_("reset"),
+    "update": N_("update"),
+    "candidate": N_("candidate"),
+}
 _PANEL_HEIGHT = 6  # an LSTM's token, four gates and value
 _BRIEF_WIDTH, _GUTTER = 29, "   "
 _GATE_NAME_WIDTH, _STEP_WIDTH = 9, 7
@@ -142,7 +151,7 @@ def _gates(inside: NeuronView, width: int, colour: bool) -> list[Text]:
 
     lines = [row(_("reads"), [line((label(step.token), "bold")) for step in steps])]
     for name in steps[0].gates:
-        lines.append(row(name, [line(f"{step.gates[name]:.2f}") for step in steps]))
+        lines.append(row(_(_GATE_NAMES.get(name, name)), [line(f"{step.gates[name]:.2f}") for step in steps]))
     values = [line((f"{step.value:+.2f}", _VALUE.style_of(step.value, colour))) for step in steps]
     return [*lines, row(_("value"), values)]
 

@@ -11,12 +11,12 @@ from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
 from engine.lab.conditions import Conditions
 from engine.lab.features import word_feature
-from engine.lab.neurons import NeuronRow, units
+from engine.lab.neurons import NeuronRow, neurons
 from engine.lab.result import Result
 from engine.library.saved import SavedModel
-from engine.playground.inside import AttentionLens, NeuronLens
-from engine.playground.inside_views import AttentionView, InsideView, NeuronView
+from engine.playground.inside import AttentionInspector, NeuronInspector
 from engine.playground.session import Session
+from engine.playground.views import AttentionView, InsideView, NeuronView
 from tui.actions import keyed
 from tui.driver import Driver
 from tui.inside.drawing import Beside, draw_inside, inside_styles
@@ -135,7 +135,7 @@ class Inside:
         """To another neuron, or another head. The view that would tell which may not have come yet."""
         self._feature = self._awaited = None
         self._clamps_due = []
-        self._with_neurons(lambda lens: lens.shift(change))
+        self._with_neurons(lambda inspector: inspector.shift(change))
         self._with_attention(layers=0, heads=change)
 
     def next_feature(self) -> None:
@@ -156,18 +156,18 @@ class Inside:
             self._clamps_due.append(direction)
             return
 
-        def move_clamp(lens: NeuronLens) -> None:
+        def move_clamp(inspector: NeuronInspector) -> None:
             value: float = direction
-            if lens.hold and lens.hold.neuron == lens.unit:
-                stop = _CLAMP_STOPS.index(lens.hold.value) + direction
+            if inspector.hold and inspector.hold.neuron == inspector.unit:
+                stop = _CLAMP_STOPS.index(inspector.hold.value) + direction
                 value = _CLAMP_STOPS[clamp(stop, 0, len(_CLAMP_STOPS) - 1)]
-            lens.clamp_at(value)
+            inspector.clamp_at(value)
 
         self._with_neurons(move_clamp)
 
     def unclamp(self) -> None:
         self._clamps_due = []
-        self._with_neurons(lambda lens: lens.clamp_at(None))
+        self._with_neurons(lambda inspector: inspector.clamp_at(None))
 
     def shift_layer(self, change: int) -> None:
         self._with_attention(layers=change, heads=0)
@@ -177,14 +177,14 @@ class Inside:
 
     def _with_attention(self, layers: int, heads: int) -> None:
         def command(session: Session) -> None:
-            if isinstance(session.lens, AttentionLens):
+            if isinstance(session.lens, AttentionInspector):
                 session.lens.shift(layers, heads)
 
         self._driver.do(command)
 
-    def _with_neurons(self, work: Callable[[NeuronLens], Any]) -> None:
+    def _with_neurons(self, work: Callable[[NeuronInspector], Any]) -> None:
         def command(session: Session) -> None:
-            if isinstance(session.lens, NeuronLens):
+            if isinstance(session.lens, NeuronInspector):
                 work(session.lens)
 
         self._driver.do(command)
@@ -195,7 +195,7 @@ class Inside:
         wanted = typed.strip() or typed  # a space may be a token too
         if wanted.isdecimal():
             self._feature = self._awaited = None
-            self._with_neurons(lambda lens: lens.choose(int(wanted)))
+            self._with_neurons(lambda inspector: inspector.choose(int(wanted)))
         else:
             self._awaited = word_feature(wanted)
             self._search.add_word(wanted)
@@ -203,7 +203,7 @@ class Inside:
 
     def _go_to(self, row: NeuronRow) -> None:
         self._feature, self._awaited = row.feature, None
-        self._with_neurons(lambda lens: lens.choose(row.unit))
+        self._with_neurons(lambda inspector: inspector.choose(row.unit))
         self._pane.post_message(Shown(row))
         while self._clamps_due:
             self.clamp_neuron(self._clamps_due.pop(0))
@@ -265,7 +265,7 @@ class _NeuronSearch:
     def _search(self, model: SavedModel) -> None:
         self._is_due = False
         if not self._is_cancelled:
-            work = partial(units, model, Conditions(words=self._words))
+            work = partial(neurons, model, Conditions(words=self._words))
             self._job = Job(self._pane, work, self._found, self._end)
 
     def _found(self, result: Result[NeuronRow]) -> None:

@@ -17,15 +17,13 @@ from engine.base.progress import Progress
 from engine.base.settings import specs
 from engine.excerpts import Topic
 from engine.lab.conditions import Conditions
-from engine.lab.continuing import StrategyRow
-from engine.lab.experiments import EXPERIMENTS
-from engine.lab.report.writing import files_in_the_way, write_report
+from engine.lab.experiments import EXPERIMENTS, model_to_study, models_to_compare
+from engine.lab.report.document import files_in_the_way, write_report
 from engine.lab.result import Result
 from engine.lab.settings import DEFAULT_REPORT, TaskSettings
-from engine.lab.strategy import HELD_OUT
-from engine.lab.subjects import model_to_study, models_to_compare
+from engine.lab.strategies import HELD_OUT, StrategyRow
+from engine.lab.tasks.definitions import TASKS
 from engine.lab.tasks.experiment import tasks
-from engine.lab.tasks.puzzles import TASKS
 from engine.library.listing import Listing, looks_of
 from engine.workspace import Workspace
 from tui import actions

@@ -17,7 +17,7 @@ from tui.widgets.footer import Card
 from tui.widgets.page import pages_of
 
 if TYPE_CHECKING:
-    from engine.playground.lesson.noticing import Models
+    from engine.playground.findings import Models
     from engine.playground.session import Session
     from tui.lesson.steps import Step
 
@@ -119,7 +119,7 @@ class Guide:
         return self._steps[self._index]
 
     def _models(self) -> "Models":
-        from engine.playground.lesson.noticing import Models
+        from engine.playground.findings import Models
 
         return Models(self._playground.models_of_text)
 
@@ -159,7 +159,7 @@ class Guide:
         self._playground.generate.redraw()
 
     def _card(self) -> Card:
-        from engine.playground.lesson.noticing import is_recurrent_network
+        from engine.playground.findings import is_recurrent_network
 
         step, number = self._step, self._index + 1
         title = _(

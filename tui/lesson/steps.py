@@ -12,9 +12,9 @@ from engine.excerpts import Topic
 from engine.lab.memory import MemoryConclusion
 from engine.lab.neurons import NeuronRow
 from engine.lab.sparsity import SparsityConclusion
+from engine.playground import findings
 from engine.playground.beam_trace import BeamTrace
-from engine.playground.lesson import noticing
-from engine.playground.lesson.noticing import (
+from engine.playground.findings import (
     Family,
     Models,
     is_add_one,
@@ -56,7 +56,7 @@ STEPS = (
         ask=N_("Press [{counts_key}] to see those counts."),
         afterwards=N_("Press [{next_step_key}] for the next step."),
         awaits=Listed,
-        find=noticing.counting,
+        find=findings.counting,
         topic=Topic.COUNTS,
         uses=is_other_ngram,
         begins_at_prompt=True,
@@ -70,7 +70,7 @@ STEPS = (
         ask=N_("Press [{why_key}] to see how the top token's probability adds up."),
         afterwards=N_("[{why_next_key}] tries another token."),
         awaits=Why,
-        find=noticing.smoothing,
+        find=findings.smoothing,
         topic=Topic.SMOOTHING,
         uses=is_other_ngram,
         begins_at_prompt=True,
@@ -87,7 +87,7 @@ STEPS = (
         ),
         afterwards=N_("[{next_step_key}] turns it back."),
         awaits=Sampler,
-        find=noticing.sampling,
+        find=findings.sampling,
         topic=Topic.TEMPERATURE,
         uses=is_other_ngram,
         begins_at_prompt=True,
@@ -101,7 +101,7 @@ STEPS = (
         ask=N_("Press [{beam_key}] to set the two side by side."),
         afterwards=N_("[{beam_on_key}] steps through the search."),
         awaits=BeamTrace,
-        find=noticing.searching,
+        find=findings.searching,
         topic=Topic.BEAM_SEARCH,
         uses=is_other_ngram,
         begins_at_prompt=True,
@@ -115,7 +115,7 @@ STEPS = (
         ask=N_("Press [{train_key}], and then [{submit_key}], to train this add-one bigram."),
         afterwards=N_("Lower is better. [{samples_key}] shows ten of its sentences."),
         awaits=Models,
-        find=noticing.training(is_add_one, is_other_ngram),
+        find=findings.training(is_add_one, is_other_ngram),
         topic=Topic.PERPLEXITY,
         suggests={
             "model": "ngram",
@@ -130,7 +130,7 @@ STEPS = (
         ask=N_("Press [{sparsity_key}] to have the lab try every order from 1 to 8."),
         afterwards=N_("[{zoom_plot_key}] shows the plot."),
         awaits=SparsityConclusion,
-        find=noticing.sparsity,
+        find=findings.sparsity,
         topic=Topic.SPARSITY,
         uses=is_other_ngram,
     ),
@@ -143,7 +143,7 @@ STEPS = (
         ask=N_("Press [{train_key}], and then [{submit_key}]. It trains for up to a minute."),
         afterwards=N_("[{play_key}] lets it generate."),
         awaits=Models,
-        find=noticing.training(is_recurrent_network, is_other_ngram),
+        find=findings.training(is_recurrent_network, is_other_ngram),
         topic=Topic.LSTM,
     ),
     Step(
@@ -152,7 +152,7 @@ STEPS = (
         ask=N_("Press [{memory_key}] to have the lab cut each model's context short."),
         afterwards=N_("[{zoom_plot_key}] shows a plot, and [{next_plot_key}] the other."),
         awaits=MemoryConclusion,
-        find=noticing.forgetting,
+        find=findings.forgetting,
         topic=Topic.LSTM,
         needs_network=True,
     ),
@@ -165,7 +165,7 @@ STEPS = (
         ask=N_("Press [{inside_key}] to colour the text by the most telling one."),
         afterwards=N_("[{play_key}] generates, and [{clamp_higher_key}] clamps the neuron high."),
         awaits=NeuronRow,
-        find=noticing.tracking,
+        find=findings.tracking,
         topic=Topic.INSIDE,
         uses=is_recurrent_network,
         needs_network=True,
@@ -181,7 +181,7 @@ STEPS = (
         ),
         afterwards=N_("It needs far more text to shine. [{inside_key}] shows where it looks."),
         awaits=Models,
-        find=noticing.training(is_transformer, is_recurrent_network, is_other_ngram),
+        find=findings.training(is_transformer, is_recurrent_network, is_other_ngram),
         topic=Topic.TRANSFORMER,
         suggests={"model": "transformer"},
     ),

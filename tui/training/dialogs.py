@@ -10,8 +10,8 @@ from engine.base.notes import Note
 from engine.base.settings import Spec, specs
 from engine.library.listing import Listing
 from engine.runs.fine_tuning import INHERITED_SIZES
-from engine.runs.settings import Training, training_specs
-from engine.training.budget import DEFAULT_SECONDS, Budget
+from engine.runs.request import TrainingSettings, training_specs
+from engine.training.schedule import DEFAULT_SECONDS, Budget
 from engine.workspace import Workspace
 from tui.jobs import Job
 from tui.widgets.dialogs import Waiting
@@ -80,7 +80,7 @@ class TrainingForm(Form[TrainingChoices]):
         self._show_relevant()
 
     def build(self, values: dict[str, Any]) -> TrainingChoices:
-        options = Training.take(values).options() | Budget.take(values).changed()
+        options = TrainingSettings.take(values).options() | Budget.take(values).changed()
         return TrainingChoices(values["name"], options | {"from_": values.get("from")}, self._kind.is_network)
 
     def _show_relevant(self) -> None:

@@ -27,10 +27,10 @@ from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
     from engine.corpus.corpus import Corpus
-    from engine.library.curves import Level
+    from engine.library.curves import Baseline
     from engine.library.listing import Listing
     from engine.plots.plot import Plot
-    from engine.training.budget import Budget
+    from engine.training.schedule import Budget
     from engine.workspace import Workspace
     from tui.training.dialogs import TrainingChoices
 
@@ -77,13 +77,13 @@ class TrainingPane(Pane):
         #: The model last trained here. It is put in use when it is done, unless another is chosen first.
         self._next_to_use = ""
         #: Under the selected network's name, the n-gram's perplexity to draw across its curve.
-        self._levels: dict[str, Level | None] = {}
+        self._levels: dict[str, Baseline | None] = {}
         self._top = 0
         self._watcher: Job[None] | None = None
 
     def begin(self, workspace: "Workspace") -> None:
         def watch(still_wanted: Progress) -> None:
-            from engine.library.baselines import Baselines
+            from engine.library.curves import Baselines
 
             baselines = Baselines(workspace.home)
             last = None
@@ -131,11 +131,11 @@ class TrainingPane(Pane):
 
     def start_baseline(self, corpus: "Corpus") -> None:
         """Generate from a newly opened text at once: with a default n-gram, unless its model is in use."""
-        from engine.library.listing import baseline
+        from engine.library.listing import best_ngram
 
         key = corpus.summary.split_fingerprint
         of_this_text = {each.name: each for each in self.listings if each.corpus_key == key}
-        if ready := of_this_text.get(self.in_use) or baseline(key, self.listings):
+        if ready := of_this_text.get(self.in_use) or best_ngram(key, self.listings):
             self._selected = ready.name
             self.post_message(self.Chosen(ready.name))
             return
@@ -143,7 +143,7 @@ class TrainingPane(Pane):
         self._do(lambda workspace: workspace.start(corpus), self._await)
 
     def train(self, corpus: "Corpus", suggested: Mapping[str, Any]) -> None:
-        from engine.library.listing import origins_for
+        from engine.library.listing import base_models_for
         from tui.training.dialogs import TrainingForm
 
         def start(choices: "TrainingChoices | None") -> None:
@@ -154,7 +154,7 @@ class TrainingPane(Pane):
                 options["threads"] = min(half_the_cores(), _MOST_THREADS)
             self._do(lambda workspace: workspace.start(corpus, name=choices.name, **options), self._started)
 
-        base_models = {each.name: each.kind or "" for each in origins_for(corpus.summary, self.listings)}
+        base_models = {each.name: each.kind or "" for each in base_models_for(corpus.summary, self.listings)}
         self.app.push_screen(TrainingForm(corpus.summary.name, base_models, suggested), start)
 
     def action_move(self, change: int) -> None:
