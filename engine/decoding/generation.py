@@ -141,8 +141,3 @@ def _sample(
     distribution = processors.apply(log_probs, history)
     token = None if distribution.dead_end else distribution.draw(rng)
     return Step(token, log_probs, distribution)
-
-
-def generate(*arguments: Any, **options: Any) -> Any:
-    """TEMPORARY: use `generate_batch` or `generate_steps`."""
-    return arguments, options
