@@ -123,7 +123,7 @@ class BeamView(View[tuple[int, ...]]):
         self.refresh_bindings()
 
 
-def _results(trace: "BeamTrace") -> "tuple[HypothesisView, WrittenHypothesis, WrittenHypothesis]":
+def _results(trace: "BeamTrace") -> "tuple[HypothesisView, HypothesisView, HypothesisView]":
     return trace.greedy, trace.plain, trace.per_token
 
 
