@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from tests.support.models import TINY_GPT
-from tui.places import PLACES, key_name
+from tui.actions import PLACES
 
 ROOT = Path(__file__).parents[1]
 
@@ -76,5 +76,5 @@ def test_the_front_page_opens_with_a_small_animation():
 
 def test_the_manual_names_every_key():
     manual = (ROOT / "docs/playground.md").read_text() + (ROOT / "docs/lab.md").read_text()
-    names = {key_name(binding) for place in PLACES for binding in place.listed}
+    names = {action.listed_key for place in PLACES for action in place.listed}
     assert {name for name in names if len(name) == 1 and f"`{name}`" not in manual} == set()

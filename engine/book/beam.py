@@ -9,7 +9,7 @@ kept by every token, and keeps the best few of the results. Those are the *beam*
 A beam of width 1 is greedy decoding.
 
 Every token lowers a total, so short sequences tend to win. The usual cure is a *length penalty*, which ranks
-the finished hypotheses by total / length^A. This plain version has none.
+the finished hypotheses by total / length^A. With A = 0 there is no penalty. With A = 1 it ranks by the mean.
 
 In this bigram table, where 0 is the end token, the best first token leads to a poor second one:
 
@@ -20,8 +20,6 @@ In this bigram table, where 0 is the end token, the best first token leads to a 
 [1, 0]
 >>> beam_search(next_log_probs, start=[0], end=0, width=2, max_tokens=5)  # 0.4 × 0.9 = 0.36
 [2, 0]
-
-The fast twin, which has the length penalty and takes many prompts at once, is engine/decoding/beam.py.
 """
 
 import math
@@ -36,7 +34,12 @@ class Hypothesis(NamedTuple):
 
 
 def beam_search(
-    next_log_probs: NextLogProbs, start: list[int], end: int, width: int, max_tokens: int
+    next_log_probs: NextLogProbs,
+    start: list[int],
+    end: int,
+    width: int,
+    max_tokens: int,
+    length_penalty: float = 0,
 ) -> list[int]:
     """The most probable tokens that the search finds after the prompt `start`.
 
@@ -55,7 +58,7 @@ def beam_search(
         ]
         extensions.sort(key=lambda hypothesis: hypothesis.total, reverse=True)
 
-        # A finished hypothesis leaves the beam. Jurafsky and Martin then narrow the beam by one.
+        # A finished hypothesis leaves the beam. J&M then narrow the beam by one.
         # Here the next step fills it to its full width again.
         beam = []
         for hypothesis in extensions[:width]:
@@ -64,6 +67,6 @@ def beam_search(
             else:
                 beam.append(hypothesis)
 
-    if not finished:  # the model gave probability 0 to every way of going on
+    if not finished:  # the model gave probability 0 to every continuation
         return []
-    return max(finished, key=lambda hypothesis: hypothesis.total).ids
+    return max(finished, key=lambda hypothesis: hypothesis.total / len(hypothesis.ids) ** length_penalty).ids

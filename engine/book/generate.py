@@ -18,8 +18,6 @@ This toy model is a bigram table over three tokens, of which 0 is the end token:
 ...     return draw(softmax(top_k(log_probs, 2)), rng)
 >>> list(generate(next_log_probs, start=[0], end=0, max_tokens=10, choose=top_2_sampling))
 [2, 0]
-
-The fast twin, for many sequences at once, is `generate_batch` in engine/decoding/generation.py.
 """
 
 from collections.abc import Callable, Iterator
@@ -38,6 +36,7 @@ def generate(
 ) -> Iterator[int]:
     """Yield the tokens that follow the prompt `start`, up to the token `end` or to `max_tokens` of them.
 
+    `encode_prompt` in `tokens.py` makes a prompt from a text. An empty prompt begins a new sentence.
     `choose` picks a token from the model's prediction: the most probable one, or one drawn at random.
     """
     ids = list(start)

@@ -16,8 +16,6 @@ them. Greedy decoding, top-k, top-p and min-p cut tokens, by setting their logit
 [0.625, 0.375, 0.0]
 >>> draw(softmax(greedy(logits)), np.random.default_rng())
 0
-
-The fast twins of `top_k` and `top_p`, for a large vocabulary, are in engine/decoding/sampler.py.
 """
 
 import math

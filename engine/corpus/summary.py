@@ -143,7 +143,7 @@ class Summary:
             "{percent} of the text is repeated ({count:,} token).",
             "{percent} of the text is repeated ({count:,} tokens).",
             repeated_tokens,
-            percent=f"{share:.0%}" if share >= 0.01 else f"{share:.2%}",
+            percent=format(share, ".0%" if share >= 0.01 else ".2%"),
         )
         if self.set_aside_tokens:
             use = ngettext(

@@ -158,7 +158,7 @@ def _check_sources(sources: Sequence[Source]) -> None:
         raise UserError(_("No text was named."), hint)
     for source in sources:
         if not isinstance(source, Source):
-            raise UserError(_("{value} is not a path.", value=f"{source!r:.60}"), hint)
+            raise UserError(_("{value!r:.60} is not a path.", value=source), hint)
 
 
 def _side_tables(documents: list[Document]) -> list[Document]:

@@ -63,5 +63,12 @@ def test_the_fast_twin_finds_the_same_sequences_for_many_prompts(seed, width, le
     assert found == [beam_search(as_function(model), prompt, no_end, width, length) for prompt in prompts]
 
 
+@given(seeds, st.integers(1, 5), st.integers(1, 7), st.sampled_from([0.5, 2]))
+def test_the_fast_twin_has_the_same_length_penalty(seed, width, max_tokens, penalty):
+    model = random_model(seed)
+    [found] = twin.beam_search(model, [2], width, max_tokens, length_penalty=penalty)
+    assert list(found.tokens) == beam_search(as_function(model), [2], 0, width, max_tokens, penalty)
+
+
 def test_nothing_is_found_where_every_token_is_impossible():
     assert beam_search(lambda ids: [-math.inf] * 3, [1], 0, 2, 5) == []
