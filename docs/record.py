@@ -77,7 +77,7 @@ def perform(recording: Recording) -> None:
         recording.show(FRAME_SECONDS, speed=3)
     recording.show(1.4)
     recording.keep("training")
-    recording.press(f'e"Come here," said the{ENTER}u', 0.4, then="with being in quotes")
+    recording.press(f'e"Come here," said the{ENTER}u', 0.4, then="being in quotes")
     recording.press(" ", 5)
     recording.keep("inside")
     recording.press(" 5", 0.2, then="The closest to real text")
