@@ -173,7 +173,7 @@ KINDS: dict[str, Kind] = {
         is_network=True,
     ),
     MIXTURE: Kind("mixture", lambda stored: Mixture.restore(stored, restore)),
-    PRETRAINED: Kind("pretrained", with_torch("engine.models.hub:load"), has_vocabulary=False),
+    PRETRAINED: Kind("pretrained", with_torch("engine.models.pretrained.hub:load"), has_vocabulary=False),
 }
 
 #: The classes in a user's files that are not kinds, each with a sentence that says why.

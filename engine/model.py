@@ -18,21 +18,20 @@ from engine.base.settings import flattened, refuse_leftovers, specs
 from engine.base.signatures import takes
 from engine.base.tables import Rows, Several, Table
 from engine.base.visible import label
+from engine.book.tokens import MARKERS
 from engine.corpus.corpus import Corpus
-from engine.corpus.files.decode import normalise
+from engine.corpus.files.documents import read_later, refuse_without_file
 from engine.corpus.files.sources import Source
-from engine.corpus.given import read_later, refuse_without_file
+from engine.corpus.plain_text import normalise
 from engine.corpus.reading import OPENING_SPECS, opening
-from engine.corpus.tokenisers.base import MARKERS
 from engine.decoding.candidates import Candidate, candidates, penalised_by
-from engine.decoding.chain import Chain
-from engine.decoding.history import History, Rules
+from engine.decoding.rules import History, Rules
+from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.counts import CountedNgram, NgramCounts
 from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
-from engine.evaluation.perplexity import may_have_seen_note
-from engine.evaluation.scoring import Evaluation, evaluate
+from engine.evaluation.perplexity import Evaluation, evaluate, may_have_seen_note
 from engine.evaluation.sentence import SentenceScore, score_sentence
 from engine.kinds import NGRAM
 from engine.library.saved import SavedModel
@@ -77,7 +76,7 @@ class Model(SavedModel):
         rules = Rules(codec, partial=encoded.partial)
         history = History(encoded.ids.tolist())
         [log_probs] = model.log_probs([model.read(history.prompt)])
-        distribution = Chain.of(settings, rules).apply(log_probs, history)
+        distribution = LogitsProcessors.of(settings, rules).apply(log_probs, history)
         penalised = penalised_by(settings, history)
         found = candidates(
             log_probs, distribution, codec, top or len(codec.tokens), penalised, rules.choices()

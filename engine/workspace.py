@@ -17,11 +17,12 @@ from engine.base.progress import Progress, silent
 from engine.base.settings import flattened, refuse_leftovers
 from engine.base.signatures import takes
 from engine.base.tables import Rows, Several
-from engine.corpus.corpus import Corpus, Dropped, Sequences, read_corpus, read_dropped, read_sequences
+from engine.corpus.corpus import Corpus, Sequences, read_corpus, read_dropped, read_sequences
+from engine.corpus.files.documents import GivenText, refuse_without_file
 from engine.corpus.files.named import STARTER
 from engine.corpus.files.sources import Source
-from engine.corpus.given import GivenText, refuse_without_file
 from engine.corpus.reading import OPENING_SPECS, Reading, opening
+from engine.corpus.tally import Dropped
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
 from engine.library.listing import Listing, current_run, follow_one, looks_of, plugin_parts, watch_all
 from engine.library.mixtures import MixSettings, mix
@@ -34,7 +35,7 @@ from engine.runs.fine_tuning import BaseModel
 from engine.runs.request import RunRequest, training_specs
 from engine.store.files import check_unused
 from engine.store.home import Home
-from engine.training.budget import Budget
+from engine.training.schedule import Budget
 
 if TYPE_CHECKING:
     from engine.lab.conditions import Conditions
@@ -301,7 +302,7 @@ class Workspace:
         **options: Any,
     ) -> Path:
         """Write a Markdown report with its plots beside it, and return its path. Only `force` overwrites."""
-        from engine.lab.report.writing import files_in_the_way, write_report
+        from engine.lab.report.document import files_in_the_way, write_report
 
         path = Path(out).expanduser()
         if not force:

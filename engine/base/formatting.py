@@ -61,13 +61,6 @@ def show_perplexity(value: float | None, places: int = 1) -> str:
     return show(value, f",.{places}f")
 
 
-def counted(count: int, noun: str) -> str:
-    """TEMPORARY: use ngettext."""
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count:,} {noun}s"
-
-
 def listed(names: Sequence[object], most: int = 8) -> Message:
     """The first few, and how many more there are. A name that is itself a message stays one."""
     items = [name if isinstance(name, Message) else Message(name) for name in names[:most]] or [Message()]
@@ -77,13 +70,6 @@ def listed(names: Sequence[object], most: int = 8) -> Message:
         more = len(names) - most
         return ngettext("{names} and {count:,} more", "{names} and {count:,} more", more, names=shown)
     return shown
-
-
-def part_of(whole: str, share: float) -> str:
-    """TEMPORARY: use whole sentences. A share that is not nothing never shows as 0%."""
-    if share == 1:
-        return whole
-    return f"{max(share, 0.01):.0%} of {whole}"
 
 
 def clamp(value: Number, low: Number, high: Number) -> Number:

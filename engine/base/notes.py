@@ -5,8 +5,6 @@ No code looks at a note's words. Where code needs the facts behind them, a subcl
 
 from dataclasses import dataclass
 
-import msgspec
-
 from engine.base.hints import Hint
 from engine.base.messages import Message, sentences
 
@@ -21,30 +19,6 @@ class Note:
     def with_flags(self) -> Message:
         """The text and its hint, as the command line and Python give them."""
         return sentences(self.text, self.hint.with_flags() if self.hint else None)
-
-    def __str__(self) -> str:
-        return str(self.with_flags())
-
-
-class Remark(msgspec.Struct, frozen=True):
-    """TEMPORARY: the base of the old one-sentence classes. It goes when the last of them has."""
-
-    def statement(self) -> str:
-        raise NotImplementedError
-
-    def advice(self) -> Hint | None:
-        return None
-
-    @property
-    def text(self) -> Message:
-        return Message(self.statement())
-
-    @property
-    def hint(self) -> Hint | None:
-        return self.advice()
-
-    def with_flags(self) -> Message:
-        return Note(self.text, self.hint).with_flags()
 
     def __str__(self) -> str:
         return str(self.with_flags())

@@ -22,6 +22,7 @@ from engine.base.messages import Message, _, ngettext
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
+from engine.book.tokens import MARKERS
 from engine.corpus import fingerprints, languages
 from engine.corpus.codec import Encoded
 from engine.corpus.files.documents import Documents, read_sources
@@ -46,7 +47,7 @@ from engine.corpus.tally import (
     list_dropped,
 )
 from engine.corpus.tokenisers import quotes
-from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Numbered
+from engine.corpus.tokenisers.base import END, UNKNOWN, Numbered
 from engine.corpus.vocabulary import Learned, Vocabulary, tokeniser_for
 from engine.machine.memory import return_freed_memory
 
@@ -371,7 +372,3 @@ def _title(sources: Sequence[Source], documents: Documents) -> Message:
 
 def _each_once(names: Iterable[str]) -> str:
     return ", ".join(dict.fromkeys(filter(None, names)))
-
-
-# MOVED
-from engine.corpus.tally import Dropped  # noqa

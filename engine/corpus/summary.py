@@ -158,7 +158,3 @@ class Summary:
 
 def validation_seen_note() -> Note:
     return Note(_("The model is trained on its validation text, so its scores flatter it."))
-
-
-# MOVED
-from engine.corpus.files.sources import text_name  # noqa

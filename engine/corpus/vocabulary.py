@@ -12,6 +12,7 @@ from engine.base.arrays import Ids
 from engine.base.limits import check_prompt
 from engine.base.progress import Progress, silent
 from engine.base.records import Token, checked
+from engine.book.tokens import MARKERS
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, Encoded, PartialWord
 from engine.corpus.languages import is_ideograph
@@ -21,7 +22,7 @@ from engine.corpus.plain_text import BREAK, between_tokens, clean
 from engine.corpus.reading import FIRST_EDITION, Scheme
 from engine.corpus.tally import Tally, added_up
 from engine.corpus.tokenisers import quotes, spacing
-from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Characters, Spaced, Tokeniser
+from engine.corpus.tokenisers.base import END, UNKNOWN, Characters, Spaced, Tokeniser
 from engine.corpus.tokenisers.edition1 import Edition1Words
 from engine.corpus.tokenisers.subword import Merge, Subwords
 from engine.corpus.tokenisers.variants import Differs, Lookalikes, Script

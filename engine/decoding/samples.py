@@ -229,7 +229,3 @@ def _as_text(codec: Codec, prompt: Encoded, generated: Sequence[int]) -> tuple[s
     if not codec.lossless and text.startswith(" "):
         return lead + " ", text[1:]
     return lead, text
-
-
-# MOVED
-most_tries = max_attempts

@@ -12,8 +12,9 @@ import numpy as np
 from engine.base.errors import UserError
 from engine.base.messages import _
 from engine.base.visible import NO_SPACE, label
+from engine.book.tokens import MARKERS
 from engine.corpus.codec import Codec
-from engine.corpus.tokenisers.base import MARKERS, UNKNOWN
+from engine.corpus.tokenisers.base import UNKNOWN
 from engine.decoding.ranking import best_first
 from engine.models.inside import Embedded
 

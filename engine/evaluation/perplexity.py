@@ -201,8 +201,3 @@ def _out_of_vocabulary_notes(model: LanguageModel, text: Encoded) -> list[Note]:
     else:
         return []
     return [Note(warning)]
-
-
-# MOVED
-from engine.book.perplexity import bits_per_character, cross_entropy, entropy  # noqa
-from engine.book.perplexity import surprisal as surprise  # noqa

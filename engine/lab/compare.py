@@ -18,7 +18,7 @@ from engine.base.formatting import show, show_perplexity
 from engine.base.messages import Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 from engine.decoding.samples import Sample, samples
 from engine.decoding.settings import Request, Sampler
 from engine.evaluation.diversity import closes_punctuation

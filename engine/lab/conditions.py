@@ -11,7 +11,7 @@ from engine.base.messages import Message, _
 from engine.base.notes import Note
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
-from engine.corpus.given import GivenText
+from engine.corpus.files.documents import GivenText
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import few_tokens_notes, seen_in_training_notes
 from engine.lab.settings import LabSettings

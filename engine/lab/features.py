@@ -12,8 +12,8 @@ import numpy as np
 
 from engine.base.arrays import Floats, Mask
 from engine.base.messages import Message, _
-from engine.corpus.quotes import straighten
-from engine.corpus.scripts import is_unspaced
+from engine.corpus.languages import is_unspaced
+from engine.corpus.tokenisers.quotes import straighten
 
 # A quotation mark that is the same at both ends opens only before a word, and closes only after one.
 _BEFORE_A_WORD = r"(?<![^\s(\[—:-]){}(?=[^\s.,;:!?)\]])"

@@ -286,7 +286,3 @@ def _plot(feature: Feature, values: Floats, best: BestNeuron, look: int | None) 
     ]
     title = _("Neuron {neuron} and {feature}", neuron=best.neuron, feature=feature.label)
     return Plot(title, _("tokens of held-out text"), _("activation"), series)
-
-
-# MOVED
-units = neurons

@@ -20,10 +20,10 @@ from engine.base.notes import Note
 from engine.base.progress import Progress, portion
 from engine.book.perplexity import bits_per_character
 from engine.corpus.codec import Codec, Encoded, quotes_note
-from engine.corpus.quotes import straighten
-from engine.corpus.split.blocks import sequence_starts
 from engine.corpus.split.repeats import was_trained_on
+from engine.corpus.split.spans import sequence_starts
 from engine.corpus.summary import Summary
+from engine.corpus.tokenisers.quotes import straighten
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.intervals import Losses

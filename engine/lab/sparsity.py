@@ -25,8 +25,8 @@ from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
 from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.estimation import estimate
-from engine.models.ngram.scoring import unseen_share
 from engine.models.ngram.smoothing import SMOOTHERS
+from engine.models.ngram.table import unseen_share
 from engine.models.protocol import LanguageModel
 from engine.plots.plot import Plot, Series, nth_points
 

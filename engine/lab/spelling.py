@@ -20,11 +20,12 @@ from itertools import islice, zip_longest
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Mask
+from engine.book.tokens import MARKERS
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.quotes import straighten
 from engine.corpus.reading import Scheme
-from engine.corpus.split.blocks import sequence_starts
-from engine.corpus.tokenisers.base import END, MARKERS
+from engine.corpus.split.spans import sequence_starts
+from engine.corpus.tokenisers.base import END
+from engine.corpus.tokenisers.quotes import straighten
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate

@@ -13,7 +13,7 @@ from engine.base.hints import Fix, Hint
 from engine.base.messages import N_, Message, _, in_english, ngettext
 from engine.base.progress import Progress, portion
 from engine.corpus.codec import Encoded
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 from engine.decoding.beam import batched_search, beam_search
 from engine.decoding.generation import Prompt, generate_batch
 from engine.decoding.rules import DeadEndError, Rules

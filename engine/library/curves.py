@@ -16,8 +16,8 @@ from engine.plots.plot import Plot, Series
 from engine.store.events import Run
 from engine.store.folder import RESUME, Folder
 from engine.store.home import Home
-from engine.training.position import Position
-from engine.training.thinning import thinned
+from engine.training.schedule import Position
+from engine.training.validation import thinned
 
 
 class Baseline(NamedTuple):
@@ -104,8 +104,3 @@ def _perplexity_on_same_tokens(ngram: Folder, network: Folder) -> float | None:
     text = thinned(model.corpus.valid, position.validation_tokens)
     log_probs = model.language_model.score(text.ids)
     return perplexity(log_probs[text.known])
-
-
-# MOVED
-Level = Baseline
-level_of = measure_baseline

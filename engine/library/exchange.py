@@ -16,20 +16,19 @@ from engine.base.messages import N_, Message, _, sentences
 from engine.base.progress import Progress
 from engine.corpus.corpus import Corpus
 from engine.corpus.reading import Reading
-from engine.corpus.split.blocks import FEW_TOKENS
+from engine.corpus.split.sets import FEW_TOKENS
 from engine.corpus.vocabulary import Vocabulary
 from engine.library.saved import SavedModel
-from engine.models import hub
 from engine.models.mixture import component_headers
-from engine.models.ngram.arpa_reader import read_arpa
-from engine.models.ngram.arpa_writer import expressible, write_arpa
+from engine.models.ngram.arpa import expressible, read_arpa, write_arpa
+from engine.models.pretrained import hub
 from engine.runs.request import stored_settings
 from engine.store import archive
 from engine.store.events import Ended, Planned
 from engine.store.files import SCRATCH, Damaged, check_unused, replacing
 from engine.store.folder import COUNTS, PRETRAINED_FILES, VOCABULARY, WEIGHTS, Folder, Manifest
 from engine.store.home import Home
-from engine.training.sample import checkpoint_sample
+from engine.training.checkpoints import checkpoint_sample
 
 HUB_PREFIX = "hf:"
 

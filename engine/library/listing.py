@@ -353,8 +353,3 @@ def watch_all(home: Home) -> Iterator[list[Listing]]:
                 known[identity] = folder, Listing.of(folder)
         listings = [listing for _, listing in known.values()]
         yield sorted(listings, key=lambda listing: listing.created)
-
-
-# MOVED
-baseline = best_ngram
-origins_for = base_models_for

@@ -15,24 +15,23 @@ from engine.base.progress import Progress
 from engine.base.settings import Settings, setting
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
-from engine.corpus.given import GivenText
-from engine.corpus.split.joining import joined, union
+from engine.corpus.files.documents import GivenText
+from engine.corpus.joint_corpus import joined, union
 from engine.corpus.split.repeats import was_trained_on
 from engine.corpus.summary import Summary
 from engine.corpus.vocabulary import Vocabulary
 from engine.evaluation.perplexity import seen_in_training_notes
 from engine.library.saved import SavedModel
 from engine.models.cache import Cache
-from engine.models.mixture import Component, Mixture
+from engine.models.mixture import Component, Mixture, Widened
 from engine.models.protocol import LanguageModel
-from engine.models.widened import Widened
 from engine.runs import provenance
 from engine.runs.uniform_baseline import checked_against_uniform
 from engine.store.events import Ended, Noted, Planned
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.store.home import Home
 from engine.training.mixture import CACHE_NAME, fit_mixture, unfitted_mixture
-from engine.training.thinning import training_sample
+from engine.training.validation import training_sample
 
 _TOKENS_COMPARED = 10_000  # to tell whether two corpora are one text
 

@@ -16,7 +16,7 @@ import numpy as np
 from engine.base.arrays import Floats, Ids, Tensors, log
 from engine.base.messages import _
 from engine.base.progress import Progress, silent
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.protocol import LanguageModel, State

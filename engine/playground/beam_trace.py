@@ -97,7 +97,3 @@ def trace_beam(
             TracedStep(first_few(step.live), len(step.live), first_few(step.pruned), first_few(finished))
         )
     return BeamTrace(tuple(traced), winner(list(search(1)), 0), winner(steps, 0), winner(steps, 1))
-
-
-# MOVED
-WrittenHypothesis = HypothesisView

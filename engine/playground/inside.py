@@ -227,8 +227,3 @@ def inspector_for(model: SavedModel, explorer: Explorer) -> Inspector | None:
     if isinstance(network, FixedWindow):
         return WindowInspector(explorer, network)
     return None
-
-
-# MOVED
-NeuronLens = NeuronInspector
-AttentionLens = AttentionInspector

@@ -128,9 +128,3 @@ class SampleList:
         texts = [entry.whole_text for entry in self.kept]
         between = "\n\n" if any("\n" in text for text in texts) else "\n"
         files.write_new(path.expanduser(), between.join(texts) + "\n")
-
-
-# MOVED
-Sheet = SampleList
-Entry = ListedSample
-Setup = SampleSetup

@@ -10,9 +10,9 @@ import numpy as np
 from engine.base.arrays import Floats, log
 from engine.base.messages import N_, Message, _, ngettext
 from engine.base.progress import Progress
-from engine.book.tokens import START
+from engine.book.tokens import MARKERS, START
 from engine.corpus.corpus import Corpus
-from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
+from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.evaluation.perplexity import perplexity
 from engine.plugins.contexts import Context
 from engine.plugins.counting import ABOUT_MARKERS, TOLERANCE, CountingModel, shown

@@ -20,9 +20,9 @@ from engine.base.messages import N_, Message, _, sentences
 from engine.base.progress import Progress, listening, silent
 from engine.base.records import checked
 from engine.base.settings import Settings
-from engine.book.tokens import START
+from engine.book.tokens import MARKERS, START
 from engine.corpus.split.spans import sequence_starts
-from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
+from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Account
 from engine.models.leave_one_out import leave_one_out

@@ -24,7 +24,7 @@ from engine.runs import worker
 from engine.runs.request import RunRequest, Texts, TrainingSettings, stored_settings
 from engine.store.folder import RESUME, WEIGHTS, WORKER_OUTPUT, Folder, Manifest
 from engine.store.home import Home
-from engine.training.budget import Budget
+from engine.training.schedule import Budget
 
 _LONGEST_STEM = 30  # characters of the corpus's name that go into a default name
 

@@ -9,12 +9,12 @@ from engine.base.errors import UserError
 from engine.base.messages import _
 from engine.base.settings import specs
 from engine.corpus.corpus import Corpus
-from engine.corpus.split.joining import joined, union
+from engine.corpus.joint_corpus import joined, union
 from engine.corpus.vocabulary import Vocabulary
 from engine.runs import provenance
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.store.home import Home
-from engine.training.origin import Origin, old_ids_of
+from engine.training.fine_tuning import BaseWeights, old_ids_of
 
 #: Fine-tuning cannot change those of these settings that the header of the base model's weights has.
 INHERITED_SIZES = ("width", "layers", "heads", "window")
@@ -104,4 +104,4 @@ class BaseModel:
     def copy_into(self, folder: Folder, vocabulary: Vocabulary) -> None:
         """Give the new run its own copy of the weights, with the old id of each token of `vocabulary`."""
         old_ids = old_ids_of(vocabulary, self.vocabulary)
-        Origin(self.header, self.weights, old_ids, self.token_counts).write(folder)
+        BaseWeights(self.header, self.weights, old_ids, self.token_counts).write(folder)

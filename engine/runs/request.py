@@ -19,8 +19,8 @@ from engine.corpus.reading import Reading
 from engine.kinds import KINDS, NGRAM, Kind
 from engine.runs.fine_tuning import BaseModel
 from engine.store.folder import Folder, Manifest
-from engine.training.budget import Budget
 from engine.training.job import CommonSettings
+from engine.training.schedule import Budget
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,3 @@ def _model_spec() -> Spec:
         return sentences(built_in, own if plugins else None)
 
     return _SharedSpec("model", str, NGRAM, "", choices=tuple(kinds.trainable()), describe=describe)
-
-
-# MOVED
-Training = TrainingSettings

@@ -23,9 +23,9 @@ from engine.runs.request import stored_settings
 from engine.runs.uniform_baseline import checked_against_uniform
 from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
-from engine.training.budget import Budget
+from engine.training.fine_tuning import BaseWeights
 from engine.training.job import TrainingJob
-from engine.training.origin import Origin
+from engine.training.schedule import Budget
 
 _POLL_SECONDS = 0.2
 _GRACE = 3.0  # seconds that a run has to pause by itself
@@ -81,7 +81,7 @@ def _events(folder: Folder, plugins: Sequence[str]) -> Iterator[Event]:
     settings, budgets = stored_settings(folder, manifest)
     kind, common = settings.kind, settings.common
     corpus = folder.read_corpus(manifest.corpus, folder.read_vocabulary())
-    base = Origin.read(folder) if manifest.origin else None
+    base = BaseWeights.read(folder) if manifest.origin else None
 
     yield from map(Noted.of, _leakage_notes(corpus, is_fine_tuning=base is not None))
     if kind.is_network:

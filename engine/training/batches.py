@@ -7,7 +7,7 @@ import numpy as np
 from engine.base.arrays import Ids, Mask
 from engine.base.formatting import clamp
 from engine.corpus.corpus import Corpus
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 from engine.corpus.tokenisers.base import END
 
 PAD = -1  # a target that is not scored, as in `book/train.py`, which cannot be imported without torch

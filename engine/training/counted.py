@@ -10,9 +10,9 @@ from engine.evaluation.perplexity import perplexity
 from engine.models.protocol import LanguageModel
 from engine.store.events import Checkpoint, Ended, Event
 from engine.store.folder import WEIGHTS
-from engine.training.clock import Stopwatch
+from engine.training.checkpoints import checkpoint_sample
 from engine.training.job import TrainingJob
-from engine.training.sample import checkpoint_sample
+from engine.training.schedule import Stopwatch
 
 
 def validation_perplexity(model: LanguageModel, corpus: Corpus, progress: Progress = silent) -> float | None:

@@ -16,9 +16,9 @@ from engine.models.ngram.model import Ngram
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.store.events import Event, Noted, Planned, Working
 from engine.store.files import SpilledArrays
-from engine.training.clock import Stopwatch
 from engine.training.counted import finish_counting, validation_perplexity
 from engine.training.job import TrainingJob
+from engine.training.schedule import Stopwatch
 
 USUAL_ORDER = 3  # where there is no validation set to choose by
 _LEAST_GAIN = 1.001  # the search ends at an order that lowers the perplexity by less than this ratio

@@ -7,7 +7,7 @@ from engine.base.formatting import clamp
 from engine.base.progress import Progress
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 from engine.models.protocol import LanguageModel
 from engine.training.schedule import Schedule
 

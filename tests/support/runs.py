@@ -5,7 +5,7 @@ import itertools
 from engine.runs import control
 from engine.runs.worker import work
 from engine.store.folder import WEIGHTS
-from engine.training.budget import Budget
+from engine.training.schedule import Budget
 
 
 def carry_on(workspace, name, device=None, **budget):

@@ -1,8 +1,8 @@
 """Small texts that several tests share."""
 
+from engine.corpus.files.documents import GivenText
 from engine.corpus.files.named import STARTER, fetch
 from engine.corpus.files.sources import Piped
-from engine.corpus.given import GivenText
 from engine.corpus.reading import Reading
 from engine.corpus.tokenisers.base import END
 

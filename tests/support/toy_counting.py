@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.base.settings import Settings, setting
 from engine.models.protocol import LanguageModel
-from engine.training.clock import Stopwatch
 from engine.training.counted import finish_counting, validation_perplexity
+from engine.training.schedule import Stopwatch
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,3 @@ def still_training(name: str) -> Message:
         "{name} is still training: `nextword watch {name}` follows it, and `nextword stop {name}` pauses it.",
         name=name,
     )
-
-
-# MOVED
-from engine.base.formatting import bits, duration, file_size  # noqa

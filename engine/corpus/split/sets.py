@@ -18,13 +18,14 @@ from engine.base.arrays import Floats, Ids, Mask
 from engine.base.formatting import clamp
 from engine.base.messages import Message, _
 from engine.base.progress import Progress
+from engine.book.tokens import MARKERS
 from engine.corpus import fingerprints, plain_text
 from engine.corpus.plain_text import BREAK
 from engine.corpus.reading import Scheme
 from engine.corpus.split.repeats import find_origins
 from engine.corpus.split.spans import Lines, line_ends, sequence_starts
 from engine.corpus.tokenisers import subword
-from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN, Numbered
+from engine.corpus.tokenisers.base import END, UNKNOWN, Numbered
 
 #: A text with fewer of both is too small to hold any out.
 FEW_SEQUENCES, FEW_TOKENS = 100, 2000

@@ -84,7 +84,3 @@ class Spaced(Tokeniser):
         if join_state:
             return f" {token}", True
         return token, True
-
-
-# MOVED
-from engine.corpus.plain_text import BREAK  # noqa

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from engine.base.formatting import clamp
 from engine.base.limits import MAX_SUBWORDS
+from engine.book.tokens import MARKERS
 from engine.corpus.plain_text import BREAK
-from engine.corpus.tokenisers.base import MARKERS, Tokeniser
+from engine.corpus.tokenisers.base import Tokeniser
 
 if TYPE_CHECKING:
     from tokenizers import Tokenizer

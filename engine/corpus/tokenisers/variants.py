@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 
+from engine.book.tokens import MARKERS
 from engine.corpus.languages import is_ideograph
 from engine.corpus.tokenisers import quotes, spacing
-from engine.corpus.tokenisers.base import MARKERS
 
 _COMMONEST = 300  # characters, by which a corpus's script is told
 _STRAY = 30  # a form that is this many times rarer than another is a slip of the corpus's

@@ -11,10 +11,11 @@ from contextlib import suppress
 import numpy as np
 
 from engine.base.arrays import Ids, Mask
+from engine.book.tokens import MARKERS
 from engine.corpus.languages import IDEOGRAPHS, TITLES, UNSPACED_LETTERS
 from engine.corpus.plain_text import BREAK
 from engine.corpus.tokenisers import spacing
-from engine.corpus.tokenisers.base import END, MARKERS, Numbered, Numbering, Tokeniser
+from engine.corpus.tokenisers.base import END, Numbered, Numbering, Tokeniser
 from engine.corpus.tokenisers.spacing import SPACE, Gaps, is_punctuation, spell, spell_gap, usual_gaps
 
 _UNSPACED = "\x01"  # begins a stretch that has no space before it

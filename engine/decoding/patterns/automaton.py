@@ -12,9 +12,9 @@ import unicodedata
 import numpy as np
 
 from engine.base.arrays import Mask
+from engine.book.tokens import MARKERS
 from engine.corpus.codec import Codec
 from engine.corpus.languages import is_ideograph
-from engine.corpus.tokenisers.base import MARKERS
 from engine.corpus.tokenisers.spacing import is_gap, without_gaps
 from engine.decoding.patterns.pattern import Pattern, Slot, SlotKind
 

@@ -20,10 +20,9 @@ from engine.book.train import batch_loss
 from engine.book.transformer import Transformer, TransformerConfig
 from engine.lab.tasks.definitions import Examples, Task
 from engine.models.neural.fused import FusedRecurrentNetwork
-from engine.models.neural.seeding import seeded
-from engine.models.neural.tensors import count_weights
+from engine.models.neural.tensors import count_weights, seeded
 from engine.training.batches import PAD
-from engine.training.network import torch_for_training
+from engine.training.loop import torch_for_training
 from engine.training.tuned.optimisers import AdamW
 from engine.training.tuned.tricks import bias_gates_to_remember
 

@@ -13,7 +13,7 @@ from engine.base.arrays import Floats, Ids, Tensors
 from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.book.network import Config, Network
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.cache import Encoder

@@ -39,13 +39,12 @@ from engine.base.messages import Message, _, ngettext, sentences
 from engine.base.progress import Progress, silent
 from engine.base.records import Token, checked
 from engine.base.visible import NO_SPACE
-from engine.book.tokens import START
-from engine.corpus.files.decode import check_encoding
+from engine.book.tokens import MARKERS, START
+from engine.corpus.formats.encoding import check_encoding
 from engine.corpus.reading import EDITION, Reading, Scheme
 from engine.corpus.tokenisers import spacing
-from engine.corpus.tokenisers.base import END, MARKERS, UNKNOWN
-from engine.corpus.tokenisers.choosing import Learned
-from engine.corpus.vocabulary import Vocabulary
+from engine.corpus.tokenisers.base import END, UNKNOWN
+from engine.corpus.vocabulary import Learned, Vocabulary
 from engine.machine.memory import require_memory
 from engine.models.ngram.model import NO_UNK, Ngram
 from engine.models.ngram.table import MISSING, Level, find, make_keys, spell_out

@@ -29,7 +29,7 @@ import numpy as np
 from engine.base.arrays import Floats, Ids
 from engine.base.messages import _
 from engine.base.progress import Progress
-from engine.corpus.split.blocks import sequence_starts
+from engine.corpus.split.spans import sequence_starts
 
 #: In the place of a row, for an n-gram that the table does not have.
 MISSING = -1

@@ -13,10 +13,9 @@ from engine.base.arrays import Floats, Ids, Tensors
 from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.corpus.reading import EDITION
-from engine.corpus.split.blocks import sequence_starts
-from engine.models.attention_tables import explain_attention
+from engine.corpus.split.spans import sequence_starts
 from engine.models.explanation import Account
-from engine.models.inside import Attending, Attention
+from engine.models.inside import Attending, Attention, explain_attention
 from engine.models.pretrained.tokens import Subwords
 
 #: The tokens in view, after the start token. The weights are all the memory a Transformer has.

@@ -13,10 +13,9 @@ from engine.base.progress import Progress, silent
 from engine.book.tokens import END
 from engine.corpus import fingerprints
 from engine.corpus.codec import Codec, Encoded
-from engine.corpus.files.decode import clean
 from engine.corpus.layout.trimming import Trimming
+from engine.corpus.plain_text import BREAK, clean
 from engine.corpus.reading import FIRST_EDITION, Segmentation, Selection
-from engine.corpus.tokenisers.base import BREAK
 
 _MOST_WAITING = 16  # tokens; by then a character that is still broken will never be mended
 _BROKEN = "\ufffd"  # what a tokenizer decodes part of a character to

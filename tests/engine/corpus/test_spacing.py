@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.base.visible import label
+from engine.book.tokens import MARKERS
 from engine.corpus import plain_text
 from engine.corpus.plain_text import normalise
-from engine.corpus.tokenisers.base import MARKERS, Tokeniser
+from engine.corpus.tokenisers.base import Tokeniser
 from engine.corpus.tokenisers.word import Words
 from engine.playground.session import Session
 from tests.support.plain_spacing import with_spacing_plainly

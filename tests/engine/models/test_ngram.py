@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from engine.base.errors import NoRoom, UserError
 from engine.base.progress import silent
+from engine.book.tokens import MARKERS
 from engine.corpus.reading import Scheme
-from engine.corpus.tokenisers.base import MARKERS
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.ngram import counting, estimation
 from engine.models.ngram.counting import count, unique

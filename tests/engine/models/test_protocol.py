@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from engine import UserError
 from engine.corpus.tokenisers.base import END
 from engine.models.cache import Cache
-from engine.models.neural.stateful import CarryingModel
-from engine.models.neural.windowed import WindowedModel
+from engine.models.neural.modules import StatefulModel, WindowedModel
 from engine.training.mixture import fit_weights
 
 SAVED = ["kn", "bigram", "lstm", "gru", "rnn", "mix", "cached", "list-kn", "list-lstm", "list-mix"]
@@ -23,7 +22,7 @@ some_ids = st.lists(st.integers(0, 12), min_size=1, max_size=25)
 def model(request, zoo):
     if request.param in SAVED:
         return zoo.load(request.param).language_model
-    way = WindowedModel if "windowed" in request.param else CarryingModel
+    way = WindowedModel if "windowed" in request.param else StatefulModel
     trained = zoo.load("list-lstm" if "list" in request.param else "lstm").language_model
     return way("any module", trained.codec, trained.network, window=5)
 

@@ -7,7 +7,7 @@ from engine.base.messages import in_english
 from engine.corpus.reading import Reading
 from engine.runs.fine_tuning import BaseModel
 from engine.runs.request import RunRequest, Texts, training_specs
-from engine.training.budget import Budget
+from engine.training.schedule import Budget
 from tests.support.catalogue import pseudo, pseudo_catalogue, speaking
 
 

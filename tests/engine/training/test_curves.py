@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from engine.corpus.tokenisers.base import END
-from engine.library.curves import Level, learning_curves
+from engine.library.curves import Baseline, learning_curves
 from engine.store.events import Checkpoint, Run
 from engine.training.validation import training_sample
 from tests.support.runs import carry_on
@@ -50,7 +50,7 @@ def test_the_sample_of_a_list_is_of_whole_items_from_all_over_it(workspace):
 )
 def test_the_ngram_has_a_number_only_on_the_whole_validation_text(share, labels):
     run = Run(curve=(Checkpoint(10, 5.0, 5.5, True, "", valid_share=share, train_share=0.1),))
-    plot = learning_curves("net", run, Level("kn", 264.5), {})
+    plot = learning_curves("net", run, Baseline("kn", 264.5), {})
     assert [series.name for series in plot.series] == [*labels, "training"]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from engine import UserError, Workspace
-from engine.runs import recipes
+from engine.runs import provenance
 from engine.training.tuned.recurrent import RecurrentLearner
 from tests.support.models import FORMAT_1
 from tests.support.runs import carry_on, stop_after, weights
@@ -122,7 +122,7 @@ def test_its_commands_make_it_again(cli, workspace, tiny, write, monkeypatch, tm
     workspace.train(tiny, name="a", model="gru", width=8, steps=3, threads=1)
     model = workspace.train(write("red newt runs\nblue fox digs\n"), name="b", from_="a", steps=3, threads=1)
     carry_on(workspace, "a", steps=2)
-    commands = recipes.combine([workspace.load("a").manifest, model.manifest])
+    commands = provenance.combine([workspace.load("a").manifest, model.manifest])
     assert [shlex.join(command).split()[0] for command in commands] == ["train", "train", "resume"]
     monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / "again"))
     for command in commands[:2]:

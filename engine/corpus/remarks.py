@@ -1,2 +1,0 @@
-# MOVED
-from engine.corpus.codec import quotes_note as QuotesRestyled  # noqa

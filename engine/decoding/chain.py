@@ -1,2 +1,0 @@
-# MOVED
-from engine.decoding.sampler import LogitsProcessors as Chain  # noqa

@@ -1,3 +1,0 @@
-# MOVED to engine.decoding.rules
-# ruff: noqa
-from engine.decoding.rules import DeadEnd, DeadEndError

@@ -1,3 +1,0 @@
-# MOVED to engine.library.curves
-# ruff: noqa
-from engine.library.curves import Baselines, level_of

@@ -1,3 +1,0 @@
-# MOVED to engine.models.pretrained.hub
-# ruff: noqa
-from engine.models.pretrained.hub import download, load

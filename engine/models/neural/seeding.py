@@ -1,3 +1,0 @@
-# MOVED to engine.models.neural.tensors
-# ruff: noqa
-from engine.models.neural.tensors import seeded

@@ -1,2 +1,0 @@
-# MOVED
-from engine.models.neural.modules import StatefulModel as CarryingModel  # noqa

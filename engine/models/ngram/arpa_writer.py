@@ -1,3 +1,0 @@
-# MOVED to engine.models.ngram.arpa
-# ruff: noqa
-from engine.models.ngram.arpa import expressible, write_arpa

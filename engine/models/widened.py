@@ -1,3 +1,0 @@
-# MOVED to engine.models.mixture
-# ruff: noqa
-from engine.models.mixture import Widened

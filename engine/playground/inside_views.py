@@ -1,2 +1,0 @@
-# MOVED
-from engine.playground.views import AttentionView, InsideView, NeuronView, WindowView  # noqa

@@ -1,3 +1,0 @@
-# MOVED to engine.playground.comparison
-# ruff: noqa
-from engine.playground.comparison import Pairing

@@ -1,3 +1,0 @@
-# MOVED to engine.kinds
-# ruff: noqa
-from engine.kinds import RecurrentSettings, FeedForwardSettings, TransformerSettings
