@@ -94,7 +94,7 @@ class Model(SavedModel):
         sampler = Sampler.take(options)
         request = Request.take(options)
         refuse_leftovers(options, [*specs(Sampler), *specs(Request)])
-        corpus = self.corpus if request.looks_at_text else None
+        corpus = self.corpus if request.needs_corpus else None
         encoded = self.codec.encode_for_generation(prompt)
         return samples(self.language_model, encoded, sampler, request, corpus, progress)
 
@@ -176,7 +176,7 @@ class Model(SavedModel):
                 flattened(sources), how_to_open, self.codec.selection, self.downloads, progress
             )
             texts += documents.texts
-            notes = documents.remarks
+            notes = documents.notes
         encoded = self.codec.encode(texts, progress)
         seen_share = self.seen_share(encoded)
         result = evaluate(self.language_model, encoded, seen_share, reset=reset, progress=progress)
@@ -198,7 +198,7 @@ def _check_top(top: int) -> None:
 
 def _tabulate_candidates(candidates: Sequence[Candidate]) -> Table:
     rows = [
-        (label(each.token), decimal(each.p, _DIGITS), decimal(each.p_sampled, _DIGITS), each.fate)
+        (label(each.token), decimal(each.p, _DIGITS), decimal(each.p_sampled, _DIGITS), each.sampler_effect)
         for each in candidates
     ]
     return Table((_("token"), "p", "p_sampled", _("cut")), rows, numeric=("p", "p_sampled"))

@@ -23,7 +23,8 @@ from engine.corpus.files.named import STARTER
 from engine.corpus.files.sources import Source
 from engine.corpus.reading import OPENING_SPECS, Reading, opening
 from engine.corpus.tally import Dropped
-from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
+from engine.lab.settings import DEFAULT_REPORT, LabSettings
+from engine.lab.tasks.definitions import TaskSettings
 from engine.library.listing import Listing, current_run, follow_one, looks_of, plugin_parts, watch_all
 from engine.library.mixtures import MixSettings, mix
 from engine.model import Model

@@ -154,7 +154,7 @@ PLAYGROUND_AND_LAB = Place(
     Action("report", "R", "tab('report')", N_("report"),
            N_("Write a report to hand in, with plots."), reach=ANY_VIEW),
     Action("help", "?", "help", N_("help"), N_("List every key, and what each term means.")),
-    Action("quit", "q", "app.quit", N_("quit"), N_("Quit. Training goes on, and all is saved."), footer=True),
+    Action("quit", "q", "app.quit", N_("quit"), N_("Quit. Training continues; all is saved."), footer=True),
     title=N_("The playground and the lab"),
 )
 

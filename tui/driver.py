@@ -220,6 +220,6 @@ class Driver:
         self._model_shown, self._has_left_a_model = session.model.name, False
         self._owner.post_message(Viewed(view))
         self._shown = time.monotonic()
-        if session.remarks:
-            self._owner.post_message(Noted(list(session.remarks)))
-            session.remarks.clear()
+        if session.notes:
+            self._owner.post_message(Noted(list(session.notes)))
+            session.notes.clear()

@@ -54,11 +54,11 @@ class Encoded:
         """Its tokens, given the codec's, with each unknown word as it was spelled."""
         return [self.spellings.get(place, tokens[token]) for place, token in enumerate(self.ids.tolist())]
 
-    def text_remarks(self) -> list[Note]:
+    def text_notes(self) -> list[Note]:
         """How a whole text was read. Only its quotation marks are ever respelled."""
         return [*cut_notes(self.cuts), *([quotes_note()] if self.respelled else [])]
 
-    def prompt_remarks(self) -> list[Note]:
+    def prompt_notes(self) -> list[Note]:
         """How a prompt was read."""
         notes = [respelled_note(typed, read) for typed, read in dict.fromkeys(self.respelled)]
         if self.spellings:

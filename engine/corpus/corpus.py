@@ -232,7 +232,7 @@ def read_sequences(
     documents, trimmed, (ids, types) = _read_tokens(sources, reading, downloads, progress)
     every_token = Vocabulary(types, _before_merging(trimmed.scheme))
     texts = list(filter(None, every_token.written_sequences(ids)))
-    notes = [*documents.remarks, *cut_notes(added_up(trimmed.cuts)), *example_notes(trimmed.example)]
+    notes = [*documents.notes, *cut_notes(added_up(trimmed.cuts)), *example_notes(trimmed.example)]
     return Sequences(texts, notes)
 
 

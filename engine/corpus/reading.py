@@ -67,8 +67,8 @@ class Reading(Settings):
         if self.pieces is not None and self.tokens not in (None, "subword"):
             raise UserError(
                 # Translators: `kind` and "pieces" are what the user types, as in --tokens char --pieces 500.
-                _("{kind} tokens have no pieces.", kind=self.tokens),
-                _("Choose subword tokens, or give no pieces."),
+                _("{kind} tokens have no subword vocabulary, whose size is set by pieces.", kind=self.tokens),
+                _("Choose subword tokens, or leave pieces out."),
             )
         if self.raw and (self.column is not None or self.speaker is not None):
             raise UserError(_("Raw text has no columns and no speakers."), _("Give one or the other."))
@@ -268,7 +268,7 @@ class Scheme:
         return replace(self, column=None, speaker=None, strip=())
 
     @property
-    def running(self) -> bool:
+    def is_running_text(self) -> bool:
         """Whether it is running text, where one sequence leads on to the next. Records and lists are not."""
         if self.unit == "record":
             return False
@@ -302,7 +302,7 @@ class Scheme:
             return text.lower()
         return languages.lower(text, self.language)
 
-    def after_unit(self, last_character: str) -> str:
+    def end_token_text(self, last_character: str) -> str:
         """What the end token is written as."""
         if self.unit == "sentence" and is_unspaced(last_character):
             return ""

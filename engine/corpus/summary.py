@@ -82,7 +82,7 @@ class Summary:
         return self.repeated_tokens is None and self.valid_source is None
 
     @property
-    def why_no_figure(self) -> Note | None:
+    def why_no_perplexity(self) -> Note | None:
         """Why a model of this corpus has no validation perplexity, if it has none."""
         if self.valid_unknown:
             reason = _(
@@ -123,8 +123,8 @@ class Summary:
                 self.seen_before_tokens,
             )
             notes.append(Note(seen_before))
-        if self.why_no_figure:
-            notes.append(self.why_no_figure)
+        if self.why_no_perplexity:
+            notes.append(self.why_no_perplexity)
         if self.valid_seen:
             notes.append(validation_seen_note())
         return [*notes, *cut_notes(self.cuts)]

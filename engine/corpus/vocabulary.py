@@ -198,7 +198,7 @@ class Vocabulary(Codec):
         """The state holds the sequence's last character so far, and the tokeniser's own state."""
         last_character, inner = join_state or ("", None)
         if token == END:
-            return self.scheme.after_unit(last_character), None
+            return self.scheme.end_token_text(last_character), None
         piece, inner = self._tokeniser.write(inner, spelling or self.tokens[token])
         return piece, (piece[-1:] or last_character, inner)
 

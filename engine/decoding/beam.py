@@ -142,12 +142,12 @@ def beam_search(
     length_penalty: float = 0.0,
     min_tokens: int = 0,
     stop_at_end: bool = True,
-    restraints: Sampler = PURE_SAMPLING,
+    penalties: Sampler = PURE_SAMPLING,
     partial: PartialWord | None = None,
     progress: Progress = silent,
 ) -> list[Hypothesis]:
     """The `wanted` best finished hypotheses, best first."""
-    processors = LogitsProcessors.of(restraints, Rules(model.codec, min_tokens, partial))
+    processors = LogitsProcessors.of(penalties, Rules(model.codec, min_tokens, partial))
     prompts = [Prompt.read(model, prompt)]
     leaders: list[Hypothesis] = []
     for [step] in beam_steps(model, prompts, processors, width, max_tokens, stop_at_end=stop_at_end):
@@ -170,14 +170,14 @@ def batched_search(
     prompts: Sequence[Prompt],
     width: int,
     length: int,
-    restraints: Sampler,
+    penalties: Sampler,
     progress: Progress = silent,
 ) -> list[Hypothesis]:
     """For each prompt, the best hypothesis of a search that does not stop at an end token.
 
     Where a whole beam reaches a dead end, its best hypothesis so far stands in, and is shorter.
     """
-    processors = LogitsProcessors.of(restraints, Rules(model.codec))
+    processors = LogitsProcessors.of(penalties, Rules(model.codec))
     batch_size = max(BATCH_SIZE // width, 1)
     starts = range(0, len(prompts), batch_size)
     winners = [Hypothesis() for prompt in prompts]

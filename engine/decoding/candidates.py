@@ -35,7 +35,7 @@ class Candidate:
         return "never generated" if self.banned else self.cut_by  # not a message
 
     @property
-    def fate(self) -> Message:
+    def sampler_effect(self) -> Message:
         """What the sampler did to it, in a few words."""
         if self.cut_by:
             return _("cut by {setting}", setting=setting_name(self.cut_by))

@@ -68,7 +68,7 @@ def samples(
 ) -> Iterator[Sample]:
     """Yield `request.samples` samples, or fewer if no more can be found.
 
-    `corpus` is the model's text, which only a request that `looks_at_text` needs.
+    `corpus` is the model's text, which only a request that `needs_corpus` needs.
     """
     _check(sampler, request, corpus)
     context, codec = prompt.ids.tolist(), model.codec
@@ -119,7 +119,7 @@ def _check(sampler: Sampler, request: Request, corpus: Corpus | None) -> None:
             most=request.max_tokens,
         )
         raise UserError(cause, _("Raise --max-tokens."))
-    if request.beam and sampler != sampler.restraints:
+    if request.beam and sampler != sampler.penalties:
         hint = _("Beside --beam, give only --ban, --no-repeat or --repetition-penalty.")
         raise UserError(_("Beam search does not sample."), hint)
     if request.pattern and request.beam:
@@ -147,7 +147,7 @@ def _by_beam_search(
         length_penalty=request.length_penalty,
         min_tokens=request.min_tokens,
         stop_at_end=not request.no_stop,
-        restraints=sampler,
+        penalties=sampler,
         partial=prompt.partial,
         progress=progress,
     )

@@ -64,7 +64,7 @@ class Sampler(Settings):
                 )
 
     @property
-    def restraints(self) -> "Sampler":
+    def penalties(self) -> "Sampler":
         """Only the settings that look at the text so far, which apply to beam search too."""
         return Sampler(ban=self.ban, no_repeat=self.no_repeat, repetition_penalty=self.repetition_penalty)
 
@@ -73,7 +73,7 @@ class Sampler(Settings):
         """Such as "temperature 0.8, top-p 0.9"."""
         settings = self.changed()
         if self.temperature == 0:
-            settings = {"temperature": 0, **self.restraints.changed()}
+            settings = {"temperature": 0, **self.penalties.changed()}
         if not settings:
             return _("pure sampling")
         return listed([_setting_label(name, value) for name, value in settings.items()])
@@ -125,6 +125,6 @@ class Request(Settings):
     )
 
     @property
-    def looks_at_text(self) -> bool:
+    def needs_corpus(self) -> bool:
         """Whether it makes use of the text that the model was trained on."""
         return self.novel or self.mark or bool(self.pattern)

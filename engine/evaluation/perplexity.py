@@ -90,7 +90,7 @@ def evaluate(
         impossible = text.spellings.get(position, codec.tokens[text.ids[position]])
         notes.append(_impossible_token_note(position, impossible))
     notes += seen_in_training_notes(seen_share)
-    notes += text.text_remarks()
+    notes += text.text_notes()
     return Evaluation(
         tokens=len(log_probs),
         unknown=int(np.count_nonzero(~text.known)),

@@ -64,7 +64,7 @@ def score_sentence(model: LanguageModel, text: Encoded, progress: Progress = sil
         name, spelling = model.codec.tokens[token], text.spellings.get(position)
         steps.append(ScoredToken(name, math.exp(log_prob), log_prob, spelling, evidence))
         [state] = model.advance([state], [token])
-    notes = text.text_remarks()
+    notes = text.text_notes()
     if text.spellings:
         notes.append(unknown_words_note(tuple(dict.fromkeys(text.spellings.values()))))
     return SentenceScore(tuple(steps), float(log_probs.sum()), perplexity(log_probs), tuple(notes))

@@ -56,7 +56,7 @@ class Conditions:
             text = model.codec.encode(documents.texts)
             name = self.given.name
             held_out_of = None
-            warnings += documents.remarks
+            warnings += documents.notes
         elif owner and owner.corpus:
             owners_text, name = held_out(owner.corpus, parts)
             text = reread(owners_text, owner, model)
@@ -73,7 +73,7 @@ class Conditions:
             raise UserError(problem, Hint(Fix.GIVE_TEXT))
         warnings += few_tokens_notes(len(text.ids))
         warnings += seen_in_training_notes(model.seen_share(text, held_out_of), model.name)
-        warnings += [*text.text_remarks(), *model.code_changes]
+        warnings += [*text.text_notes(), *model.code_changes]
         return UnseenText(text, name, warnings)
 
 

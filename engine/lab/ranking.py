@@ -267,7 +267,7 @@ def _read_by_each(models: Sequence[SavedModel], conditions: Conditions) -> _Read
     readers.sort(key=_what_it_loses)
     if given:
         documents = given.read([*readers, *models][0].codec.selection)
-        return _Readings(_read_given(models, readers, documents.texts), given.name, None, documents.remarks)
+        return _Readings(_read_given(models, readers, documents.texts), given.name, None, documents.notes)
     corpus = readers[0].corpus if readers else None
     if corpus is None:
         raise no_held_out(models[0])

@@ -70,7 +70,7 @@ class Strategy:
     @property
     def family(self) -> Family | None:
         """None for the held-out text, or where several settings are changed."""
-        if self.sampler and self.sampler.restraints.changed():
+        if self.sampler and self.sampler.penalties.changed():
             return Family.BANS_AND_PENALTIES
         if self.beam:
             return Family.BEAM
@@ -155,7 +155,7 @@ class Prompts:
     def __init__(self, model: SavedModel, text: Encoded, settings: LabSettings) -> None:
         self._model, self._text, self._seed = model, text, settings.seed
         corpus, tokens_per_word = model.manifest.corpus, model.codec.tokens_per_word
-        is_list = corpus is not None and not corpus.scheme.running
+        is_list = corpus is not None and not corpus.scheme.is_running_text
         self._prompt_length = _LIST_PROMPT_TOKENS if is_list else _PROMPT_WORDS * tokens_per_word
         room = max(len(text.ids) // _FEWEST_CONTINUATIONS - self._prompt_length, _FEWEST_TOKENS)
         self.continuation_length = min(_CONTINUED_WORDS * tokens_per_word, _MOST_TOKENS, room)
@@ -192,14 +192,14 @@ class Prompts:
         model, length = self._model.language_model, self.continuation_length
         strategy = Strategy(penalties, width)
         penalties = penalties or PURE_SAMPLING
-        going_on, stopping = (portion(progress, half, 2, strategy.label) for half in range(2))
-        winners = batched_search(model, self._prompts, width, length, penalties, going_on)
+        continuing, stopping = (portion(progress, half, 2, strategy.label) for half in range(2))
+        winners = batched_search(model, self._prompts, width, length, penalties, continuing)
         stopped = []
         for index, prompt in enumerate(self._prompts):
             own_progress = portion(stopping, index, len(self))
             try:
                 stopped += beam_search(
-                    model, prompt.tokens, width, length, restraints=penalties, progress=own_progress
+                    model, prompt.tokens, width, length, penalties=penalties, progress=own_progress
                 )
             except DeadEndError:  # no text ended, so the other search stopped at the same place
                 stopped.append(winners[index])

@@ -250,7 +250,7 @@ class Listing(Tabular):
         return self.run.measured.valid_source if self.run.measured else None
 
     @property
-    def figure_key(self) -> tuple[str | None, str | None]:
+    def perplexity_key(self) -> tuple[str | None, str | None]:
         """Equal for models whose validation perplexities are of the same tokens."""
         return self.corpus_key, self.valid_source
 

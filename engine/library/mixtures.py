@@ -162,7 +162,7 @@ def _validation_text(
         documents = given.read(vocabulary.selection)
         text = vocabulary.encode(documents.texts)
         overlaps = _check_unseen(models, vocabulary, text, given.name, held_out_of=None)
-        return text, [*documents.remarks, *text.text_remarks(), *overlaps]
+        return text, [*documents.notes, *text.text_notes(), *overlaps]
     if corpus and corpus.validates:
         overlaps = _check_unseen(
             models, vocabulary, corpus.valid, corpus.summary.valid_text, held_out_of=corpus.summary

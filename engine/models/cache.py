@@ -69,7 +69,7 @@ class Cache(LanguageModel):
 
     def read(self, ids: Sequence[int]) -> CacheState:
         tokens = np.array(ids, np.int64)
-        if not self.codec.scheme.running and END in ids:  # each item of a list starts afresh
+        if not self.codec.scheme.is_running_text and END in ids:  # each item of a list starts afresh
             last_end = np.flatnonzero(tokens == END)[-1]
             tokens = tokens[last_end + 1 :]
         if len(tokens) == 0:
@@ -144,14 +144,14 @@ class Cache(LanguageModel):
     def _oldest_in_reach(self, ids: Ids, reset: bool) -> Ids:
         """For each position, the oldest one that is still in the cache."""
         oldest = np.maximum(np.arange(len(ids)) - self.window, 0)
-        if reset or not self.codec.scheme.running:
+        if reset or not self.codec.scheme.is_running_text:
             starts = sequence_starts(ids)[1:]
             oldest[starts] = starts
             oldest = np.maximum.accumulate(oldest)
         return oldest
 
     def _appended(self, chunks: tuple[Chunk, ...], token: int, key: Floats) -> tuple[Chunk, ...]:
-        if token == END and not self.codec.scheme.running:
+        if token == END and not self.codec.scheme.is_running_text:
             return ()
         if chunks and len(chunks[-1].tokens) < _CHUNK:
             *full, last = chunks

@@ -84,12 +84,12 @@ class Attention(NamedTuple):
     weights: Floats | None
     #: (layers, V): the log-probabilities that it would give if it stopped after each layer (the logit lens).
     #: They are NaN for a layer whose output the network cannot turn into a prediction.
-    guesses: Floats
+    predictions: Floats
 
     @property
-    def readable_guesses(self) -> dict[int, Floats]:
+    def readable_predictions(self) -> dict[int, Floats]:
         """By the layer's number, from 0. The last layer is always among them."""
-        return {layer: row for layer, row in enumerate(self.guesses) if not np.isnan(row[0])}
+        return {layer: row for layer, row in enumerate(self.predictions) if not np.isnan(row[0])}
 
 
 class Attending(Embedded):
@@ -117,7 +117,7 @@ def name_of(context: Sequence[int], back: int, codec: Codec) -> str:
 
 
 def _by_layer(attention: Attention, token: int, codec: Codec) -> Explanation:
-    rows, readable = [], attention.readable_guesses
+    rows, readable = [], attention.readable_predictions
     log_prob_before = -math.log(len(codec.tokens))  # the first layer is set against a uniform distribution
     for layer, log_probs in readable.items():
         name = _("layer {number}", number=layer + 1)
@@ -126,7 +126,7 @@ def _by_layer(attention: Attention, token: int, codec: Codec) -> Explanation:
         bits_gained = (log_prob - log_prob_before) / math.log(2)
         rows.append(ExplanationRow(name, most_probable, math.exp(log_prob), bits_gained))
         log_prob_before = log_prob
-    if len(readable) == len(attention.guesses):
+    if len(readable) == len(attention.predictions):
         about = _(
             "What the model would predict if it stopped after each layer. Only the last was trained to "
             "predict, so read the others as a sketch."

@@ -48,7 +48,7 @@ class Mixture(LanguageModel):
         names = [component.name for component in self.components]
         return dict(zip(names, self.weights.tolist(), strict=True))
 
-    def turned(self, name: str, weight: float) -> "Mixture":
+    def reweighted(self, name: str, weight: float) -> "Mixture":
         """With this weight for one component. The others share the rest as before, or else evenly."""
         is_named = np.array([component.name == name for component in self.components])
         others = np.where(is_named, 0, self.weights)

@@ -42,7 +42,7 @@ class BeamTrace:
     steps: tuple[TracedStep, ...]
     greedy: HypothesisView
     #: The best by log-probability, and the best by log-probability per token.
-    plain: HypothesisView
+    by_total: HypothesisView
     per_token: HypothesisView
 
 

@@ -74,7 +74,9 @@ def counting(session: Session, listed: Listed) -> Note:
             listed.total,
             context=context,
         )
-        variety = ngettext("It goes on in {count:,} way.", "It goes on in {count:,} ways.", listed.distinct)
+        variety = ngettext(
+            "{count:,} token follows it.", "{count:,} different tokens follow it.", listed.distinct
+        )
     else:
         occurrences = ngettext(
             "The text has {count:,} such n-gram.", "The text has {count:,} such n-grams.", listed.total
@@ -166,9 +168,11 @@ def sampling(session: Session, sampler: Sampler) -> Note:
 
 def searching(session: Session, trace: BeamTrace) -> Note:
     """Beam search's text against greedy decoding's."""
-    greedy_length, beam_length = len(trace.greedy.tokens), len(trace.plain.tokens)
-    log_ratio = trace.plain.total - trace.greedy.total
-    greedy = ngettext("Greedy wrote {count:,} token.", "Greedy wrote {count:,} tokens.", greedy_length)
+    greedy_length, beam_length = len(trace.greedy.tokens), len(trace.by_total.tokens)
+    log_ratio = trace.by_total.total - trace.greedy.total
+    greedy = ngettext(
+        "Greedy generated {count:,} token.", "Greedy generated {count:,} tokens.", greedy_length
+    )
     if math.isclose(log_ratio, 0, abs_tol=1e-6):
         return Note(sentences(greedy, _("Here beam search found nothing more probable.")))
     beam = ngettext(
@@ -177,7 +181,7 @@ def searching(session: Session, trace: BeamTrace) -> Note:
         beam_length,
         ratio=show(exp_or_infinity(log_ratio), SIGNIFICANT),
     )
-    moral = _("Every token lowers the probability, so the likeliest text is short and dull.")
+    moral = _("Every token lowers the probability, so the most probable text is short and dull.")
     return Note(sentences(greedy, beam, moral if beam_length <= greedy_length else None))
 
 

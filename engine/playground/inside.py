@@ -59,8 +59,8 @@ class NeuronInspector(Inspector):
         super().__init__(explorer, network)
         self._unclamped = self._network = network
         self._checkpoint = checkpoint
-        self.unit = 0
-        self.hold: Clamp | None = None
+        self.neuron = 0
+        self.clamp: Clamp | None = None
         #: All the neurons' activations after each node. Stale ones stand until they are replaced.
         self._activations: dict[Node, Floats] = {}
         self._up_to_date: set[Node] = set()
@@ -68,31 +68,31 @@ class NeuronInspector(Inspector):
 
     def copy_choices(self, earlier: Inspector) -> None:
         if isinstance(earlier, NeuronInspector) and earlier._network.neurons == self._network.neurons:
-            self.unit, self._activations = earlier.unit, earlier._activations
-            self._set_clamp(earlier.hold)
+            self.neuron, self._activations = earlier.neuron, earlier._activations
+            self._set_clamp(earlier.clamp)
 
     def choose(self, neuron: int) -> None:
         if not 0 <= neuron < self._network.neurons:
             hint = _("They go from 0 to {last}.", last=self._network.neurons - 1)
             raise UserError(_("There is no neuron {neuron}.", neuron=neuron), hint)
-        self.unit = neuron
+        self.neuron = neuron
 
     def shift(self, change: int) -> None:
-        self.unit = (self.unit + change) % self._network.neurons
+        self.neuron = (self.neuron + change) % self._network.neurons
 
     def clamp_at(self, value: float | None) -> None:
         """Clamp the chosen neuron from the last token on, so the candidates change. None releases it."""
         since = max(self._tree.cursor - 1, 0)
-        self._set_clamp(None if value is None else Clamp(self.unit, value, since))
+        self._set_clamp(None if value is None else Clamp(self.neuron, value, since))
 
     def start_clamp_at(self, depth: int) -> None:
         """Move the start of any clamp, to act on what follows this many tokens."""
-        if self.hold:
-            self._set_clamp(replace(self.hold, since=max(depth - 1, 0)))
+        if self.clamp:
+            self._set_clamp(replace(self.clamp, since=max(depth - 1, 0)))
 
     def keep_clamp_within(self, depth: int) -> None:
         """New text is to follow this many tokens. A clamp that begins later would not act on it."""
-        if self.hold and depth <= self.hold.since:
+        if self.clamp and depth <= self.clamp.since:
             self.start_clamp_at(depth)
 
     def measure_some(self, seconds: float) -> bool:
@@ -113,26 +113,26 @@ class NeuronInspector(Inspector):
             self._up_to_date &= {path[position] for position in in_reach}
             self._activations = {node: self._activations[node] for node in self._up_to_date}
         activations = {
-            position: self._activations[path[position]].item(self.unit)
+            position: self._activations[path[position]].item(self.neuron)
             for position in in_reach
             if path[position] in self._activations
         }
         return NeuronView(
-            tint=activations,
-            unit=self.unit,
-            units=self._network.neurons,
-            hold=self.hold,
+            colouring=activations,
+            neuron=self.neuron,
+            neurons=self._network.neurons,
+            clamp=self.clamp,
             steps=steps,
             checkpoint=self._checkpoint,
             **self._last_token(),
         )
 
     def _set_clamp(self, clamp: Clamp | None) -> None:
-        if clamp == self.hold:
+        if clamp == self.clamp:
             return
-        changed_from = min(each.since for each in (clamp, self.hold) if each)
+        changed_from = min(each.since for each in (clamp, self.clamp) if each)
         unchanged = set(self._tree.path[:changed_from])
-        self.hold = clamp
+        self.clamp = clamp
         self._network = self._unclamped.clamped(clamp) if clamp else self._unclamped
         self._explorer.predict_with(self._network, unchanged=unchanged)
         self._up_to_date &= unchanged
@@ -146,13 +146,13 @@ class NeuronInspector(Inspector):
         if node not in self._up_to_date:
             self._activations[node] = self._network.neuron_values(self._explorer.state(position + 1))
             self._up_to_date.add(node)
-        return float(self._activations[node][self.unit])
+        return float(self._activations[node][self.neuron])
 
     def _step_at(self, position: int) -> NeuronStep:
         node = self._tree.path[position]
         if node not in self._gates:
             self._gates[node] = self._network.gates(self._explorer.state(position), node.token)
-        gates = {name: float(gate[self.unit]) for name, gate in self._gates[node].items()}
+        gates = {name: float(gate[self.neuron]) for name, gate in self._gates[node].items()}
         return NeuronStep(self._network.codec.tokens[node.token], self._activation_at(position), gates)
 
 
@@ -190,16 +190,16 @@ class AttentionInspector(Inspector):
                 name = name_of(tree.before_cursor(), index + 1, codec)
                 attended.append(WeightedToken(name, float(nearest_first[index])))
         best_tokens: list[WeightedToken | None] = [None] * len(predictions)
-        for layer, log_probs in self._latest[1].readable_guesses.items():
+        for layer, log_probs in self._latest[1].readable_predictions.items():
             token = codec.tokens[int(log_probs.argmax())]
             best_tokens[layer] = WeightedToken(label(token), math.exp(log_probs.max()))
         return AttentionView(
-            tint=by_position,
+            colouring=by_position,
             layer=self.layer,
             head=self.head,
             heads=heads,
             attended=tuple(attended),
-            guesses=tuple(best_tokens),
+            predictions=tuple(best_tokens),
             **self._last_token(),
         )
 
@@ -213,7 +213,7 @@ class WindowInspector(Inspector):
         context = self._tree.before_cursor()
         in_sight = range(len(context) - self._network.tokens_in_sight(context), len(context))
         return WindowView(
-            tint=dict.fromkeys(in_sight, 1.0), window=self._network.window, **self._last_token()
+            colouring=dict.fromkeys(in_sight, 1.0), window=self._network.window, **self._last_token()
         )
 
 

@@ -77,7 +77,7 @@ class SampleList:
         """Ready for a new draw, with only those that are kept."""
         return replace(self, entries=self.kept)
 
-    def with_entry(self, entry: ListedSample) -> "SampleList":
+    def with_sample(self, entry: ListedSample) -> "SampleList":
         return replace(self, entries=(*self.entries, entry))
 
     def with_keep_switched(self, index: int) -> "SampleList":

@@ -48,7 +48,7 @@ class Session:
         self.workspace = workspace
         self._saved = SavedState(workspace.home.sessions)
         choices = self._saved.choices
-        self.sampler, self.sheet = choices.sampler, self._saved.samples
+        self.sampler, self.samples = choices.sampler, self._saved.samples
         self.preferences = dict(choices.preferences)
         self._prompts = dict(choices.prompts)
         self.rng = np.random.default_rng()
@@ -56,10 +56,10 @@ class Session:
         self._ours: RunningScore | None = None
         self._rival: RunningScore | None = None
         #: While the user looks inside the network.
-        self.lens: Inspector | None = None
+        self.inspector: Inspector | None = None
         self._inspector_has_news = self._save_failed = False
         #: The notes are for the user. Whoever shows them takes them from the list.
-        self.model, self.remarks = first_model(workspace, choices.model)
+        self.model, self.notes = first_model(workspace, choices.model)
         self._open_tree()
         self._restore_prompt()
         if choices.model == self.model.name:
@@ -81,10 +81,10 @@ class Session:
         self._restore_prompt()
         if self._rival:
             self._ours = RunningScore(name, self.model.language_model)
-        if earlier := self.lens:
-            self.lens = inspector_for(self.model, self.explorer)
-            if self.lens and name == before.name:
-                self.lens.copy_choices(earlier)
+        if earlier := self.inspector:
+            self.inspector = inspector_for(self.model, self.explorer)
+            if self.inspector and name == before.name:
+                self.inspector.copy_choices(earlier)
 
     def refresh(self, improved: list[str]) -> None:
         """Load the newer checkpoint of any of these models that is in use."""
@@ -99,13 +99,13 @@ class Session:
         model = self.explorer.model
         return model.named_weights() if isinstance(model, Mixture) else {}
 
-    def turn_weight(self, component: str, steps: int) -> None:
+    def adjust_weight(self, component: str, steps: int) -> None:
         """Move one component's weight to a multiple of a step. The saved mixture stays as it is."""
         mixture = self.explorer.model
         if not isinstance(mixture, Mixture) or component not in self.weights:
             return
         weight = _WEIGHT_STEP * (round(self.weights[component] / _WEIGHT_STEP) + steps)
-        self.explorer.use_reweighted(mixture.turned(component, clamp(weight, 0.0, 1.0)))
+        self.explorer.use_reweighted(mixture.reweighted(component, clamp(weight, 0.0, 1.0)))
         if self._ours:
             self._ours = RunningScore(self.model.name, self.explorer.model)
 
@@ -118,8 +118,8 @@ class Session:
             self._ours = RunningScore(self.model.name, self.explorer.model)
 
     def look_inside(self) -> None:
-        self.lens = self.lens or inspector_for(self.model, self.explorer)
-        if self.lens:
+        self.inspector = self.inspector or inspector_for(self.model, self.explorer)
+        if self.inspector:
             self.set_rival(None)
         else:
             self._note(
@@ -132,13 +132,13 @@ class Session:
 
     def stop_looking_inside(self) -> None:
         """No neuron stays clamped where it cannot be seen."""
-        if isinstance(self.lens, NeuronInspector):
-            self.lens.clamp_at(None)
-        self.lens = None
+        if isinstance(self.inspector, NeuronInspector):
+            self.inspector.clamp_at(None)
+        self.inspector = None
 
     def measure_some(self, seconds: float) -> bool:
         """Work on the colouring for about this long. Returns whether there was any to do."""
-        if self.lens and self.lens.measure_some(seconds):
+        if self.inspector and self.inspector.measure_some(seconds):
             self._inspector_has_news = True
             return True
         return self.explorer.measure_some(seconds)
@@ -154,15 +154,15 @@ class Session:
         self.tree.cut()
         self.tree.set_prompt(text)
         self._remember_prompt()
-        if isinstance(self.lens, NeuronInspector):
-            self.lens.start_clamp_at(self.tree.cursor)
-        self.remarks += encoded.prompt_remarks()
+        if isinstance(self.inspector, NeuronInspector):
+            self.inspector.start_clamp_at(self.tree.cursor)
+        self.notes += encoded.prompt_notes()
 
     def type(self, text: str) -> None:
         """Put the user's own words at the cursor."""
         encoded = self.model.codec.encode_prompt(self.tree.space_before(text) + text)
         self.explorer.type(encoded)
-        self.remarks += encoded.prompt_remarks()
+        self.notes += encoded.prompt_notes()
 
     def step(self) -> None:
         self._keep_clamp_within(self.tree.cursor)
@@ -223,8 +223,8 @@ class Session:
         self.tree.clear()
         model = self.explorer.model if self.weights else self.model.language_model
         self.explorer = Explorer(model, self.model.copies, self.tree)
-        if self.lens:
-            self.lens = inspector_for(self.model, self.explorer)
+        if self.inspector:
+            self.inspector = inspector_for(self.model, self.explorer)
         self.set_prompt(prompt)
 
     def why(self) -> Why:
@@ -240,15 +240,15 @@ class Session:
         labels = [self.sampler.label, *(f"{name} {weight:.0%}" for name, weight in self.weights.items())]
         return SampleSetup(self.model.name, prompt, listed(labels, most=len(labels)))
 
-    def open_sheet(self) -> SampleList:
+    def refresh_samples(self) -> SampleList:
         """The list of samples, with any that another app on this home has kept."""
-        self.sheet = self._saved.refreshed_samples(self.sheet)
-        return self.sheet
+        self.samples = self._saved.refreshed_samples(self.samples)
+        return self.samples
 
     def draw(self, samples: SampleList, progress: Progress) -> Iterator[ListedSample]:
         return samples.draw(self.model, self.explorer.model, self.sampler, progress)
 
-    def open_entry(self, sample: ListedSample) -> None:
+    def open_sample(self, sample: ListedSample) -> None:
         """Make a sample the text, as a new branch. One of other tokens is read as if it were typed."""
         codec = self.model.codec
         is_ours = sample.vocabulary == codec.fingerprint
@@ -290,7 +290,7 @@ class Session:
             length=tree.shown_length,
             cursor=tree.shown_cursor,
             prompt=tree.prompt or "",
-            inside=self.lens.view() if self.lens else None,
+            inside=self.inspector.view() if self.inspector else None,
             candidate_list=self.explorer.candidate_list(self.sampler),
             last=last,
             branch=branch,
@@ -306,7 +306,7 @@ class Session:
         choices = Choices(self.model.name, self.sampler, dict(self.preferences), weights, dict(self._prompts))
         try:
             self.tree.save()
-            self._saved.update(choices, self.sheet)
+            self._saved.update(choices, self.samples)
             self._save_failed = False
         except OSError as error:
             if not self._save_failed:
@@ -314,7 +314,7 @@ class Session:
             self._save_failed = True
 
     def _note(self, text: Message) -> None:
-        self.remarks.append(Note(text))
+        self.notes.append(Note(text))
 
     def _as_json(self, progress: Progress) -> str:
         path, copied = self.tree.path, self.explorer.copied()
@@ -330,12 +330,12 @@ class Session:
                     "typed": node.typed,
                     "unknown": node.is_unknown,
                     "copied": copied[position],
-                    "surprise": stats.surprise if math.isfinite(stats.surprise) else None,
+                    "surprise": stats.surprisal if math.isfinite(stats.surprisal) else None,
                     "entropy": stats.entropy if math.isfinite(stats.entropy) else None,
                     "rank": stats.rank,
                 }
             )
-        clamped = self.lens.hold if isinstance(self.lens, NeuronInspector) else None
+        clamped = self.inspector.clamp if isinstance(self.inspector, NeuronInspector) else None
         transcript = {
             "model": self.model.name,
             "sampler": asdict(self.sampler),
@@ -354,8 +354,8 @@ class Session:
             self.explorer.use_reweighted(Mixture(mixture.components, list(weights.values())))
 
     def _keep_clamp_within(self, depth: int) -> None:
-        if isinstance(self.lens, NeuronInspector):
-            self.lens.keep_clamp_within(depth)
+        if isinstance(self.inspector, NeuronInspector):
+            self.inspector.keep_clamp_within(depth)
 
     def _open_tree(self) -> None:
         """Each vocabulary has one."""

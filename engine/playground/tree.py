@@ -298,7 +298,7 @@ class Tree:
 
     def _replay(self) -> None:
         tip, cursor = "", 0
-        for record in self._journal.news():
+        for record in self._journal.read_new():
             with suppress(LookupError):  # a line may depend on one that a kill cut short
                 match record:
                     case ["token", str(key), int(token), spelling, bool(typed), *as_typed]:

@@ -13,7 +13,7 @@ from engine.playground.comparison import Pairing
 class TokenStats:
     """How the model predicted a token. Its surprisal and the prediction's entropy are in bits."""
 
-    surprise: float
+    surprisal: float
     entropy: float
     rank: int
 
@@ -60,7 +60,7 @@ class InsideView:
     """A network's inside, at the last token before the cursor."""
 
     #: The value to colour each of the last tokens by, under its position.
-    tint: dict[int, float]
+    colouring: dict[int, float]
     #: That token, and those nearest to it in the embedding. None at the start of the text.
     token: str | None
     neighbours: tuple[Neighbour, ...]
@@ -78,9 +78,9 @@ class NeuronStep(NamedTuple):
 class NeuronView(InsideView):
     """The text is coloured by one neuron's activation."""
 
-    unit: int
-    units: int
-    hold: Clamp | None
+    neuron: int
+    neurons: int
+    clamp: Clamp | None
     #: The last few tokens, oldest first.
     steps: tuple[NeuronStep, ...]
     #: It changes with the weights, and so says when the neurons are worth searching again.
@@ -105,7 +105,7 @@ class AttentionView(InsideView):
     #: Where most of that attention goes.
     attended: tuple[WeightedToken, ...]
     #: The most probable token after each layer, or None where that cannot be shown.
-    guesses: tuple[WeightedToken | None, ...]
+    predictions: tuple[WeightedToken | None, ...]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,7 +27,7 @@ class Why:
     context: str
     candidate: Candidate
     rank: int
-    surprise: float
+    surprisal: float
     explanations: tuple[Account, ...]
     #: The longest suffix of the context which, with the token, is in the training text.
     occurrences: Occurrences | None
@@ -45,7 +45,7 @@ def why(explorer: Explorer, candidate: Candidate, copies: Copies | None) -> Why:
         context=text_of(shown),
         candidate=candidate,
         rank=explorer.selected + 1,
-        surprise=surprisal(float(explorer.log_probs()[candidate.id])),
+        surprisal=surprisal(float(explorer.log_probs()[candidate.id])),
         explanations=tuple(explorer.model.explain(context, candidate.id)),
         occurrences=_longest_suffix([*context[-_SEARCHED_TOKENS:], candidate.id], copies, codec),
         copied=_longest_suffix([node.token for node in copied_span], copies, codec),

@@ -131,7 +131,7 @@ def sees_future(network: Guarded, vocabulary_size: int, length: int) -> bool:
 
 
 def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:
-    stored_header = job.origin.header if job.origin else {}
+    stored_header = job.base.header if job.base else {}
     if job.folder.has(WEIGHTS):
         stored_header = job.folder.read_header(WEIGHTS)
     blueprint = Blueprint(plugin, asdict(job.settings), stored_header)

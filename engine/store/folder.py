@@ -156,7 +156,7 @@ class Folder:
     def check_log(self) -> None:
         """Refuse a log with a whole line that is no event. Following the log would pass over it."""
         with self.reading():
-            if not all(map(events.from_record, Journal(self.path / EVENTS).news())):
+            if not all(map(events.from_record, Journal(self.path / EVENTS).read_new())):
                 raise files.Damaged(_("{file} has a line that is no event.", file=EVENTS))
 
     def has(self, file: str) -> bool:
@@ -174,7 +174,7 @@ class Folder:
 
     def read_run(self) -> events.Run:
         """The run so far. Each call reads only what is new in the log."""
-        for record in self._log.news():
+        for record in self._log.read_new():
             if event := events.from_record(record):
                 self._run = self._run.after(event)
         return self._run

@@ -28,7 +28,7 @@ class Journal:
         finally:
             os.close(handle)
 
-    def news(self) -> list[Any]:
+    def read_new(self) -> list[Any]:
         """The whole records added since the last call. A torn line is passed over."""
         try:
             with self.path.open("rb") as file:

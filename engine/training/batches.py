@@ -97,7 +97,7 @@ class Shuffled:
 
 
 def batches_of(corpus: Corpus, batch_size: int, length: int, seed: int) -> Streams | Shuffled:
-    if corpus.vocabulary.scheme.running:
+    if corpus.vocabulary.scheme.is_running_text:
         return Streams(corpus.train, batch_size, length)
     return Shuffled(corpus.train, batch_size, length, seed)
 

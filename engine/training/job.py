@@ -58,7 +58,7 @@ class TrainingJob(Generic[S_co]):
     corpus: Corpus
     folder: Folder
     #: For fine-tuning.
-    origin: BaseWeights | None = None
+    base: BaseWeights | None = None
 
     def heed_stop(self) -> None:
         """Raises `Cancelled` if the run has been asked to stop. Long work calls this often."""

@@ -152,7 +152,7 @@ class TrainingLoop:
             ending = yield from self._final_validation()
             run = self._job.folder.read_run()
             improved = any(point.best for point in run.curve if point.step > self._position.budget_start_step)
-            had_weights = self._position.budget_index > 0 or self._job.origin is not None
+            had_weights = self._position.budget_index > 0 or self._job.base is not None
             if had_weights and not improved:
                 notes.append(_("The extra training gained nothing, so the earlier, better weights are kept."))
                 if run.measured and run.measured.valid_tokens > ending.valid_tokens:
@@ -298,9 +298,9 @@ def train_network(
         if tensors:
             with folder.reading():
                 learner.restore(tensors, position.step)
-        elif job.origin:
+        elif job.base:
             with folder.reading():
-                learner.start_from(job.origin)
+                learner.start_from(job.base)
 
         yield Planned(plan.sizes() | {"device": device.type})
         if device_note:

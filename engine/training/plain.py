@@ -113,7 +113,7 @@ def _make_plan(make_network: MakeNetwork, job: TrainingJob[NetworkSettings], dev
         planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
     else:
         planned_flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second(device, threads)
-    usual_rate = _FINE_TUNING_RATE if job.origin else LEARNING_RATE
+    usual_rate = _FINE_TUNING_RATE if job.base else LEARNING_RATE
     return Plan(
         batch_size=batch_size,
         sequence_length=window,

@@ -73,11 +73,11 @@ def flops_per_second(device: torch.device, most_threads: int, lost_to_threads: f
     """
     speeds = []
     for threads in counts_up_to(most_threads):
-        speeds.append(_speed_of_products(device, threads) / threads**lost_to_threads)
+        speeds.append(matmul_speed(device, threads) / threads**lost_to_threads)
     return min(_EFFICIENCY * max(speeds), _MOST_FLOPS_PER_SECOND)
 
 
-def _speed_of_products(device: torch.device, threads: int) -> float:
+def matmul_speed(device: torch.device, threads: int) -> float:
     """In FLOPs a second, over long enough to include other programs' turns on the same cores."""
     torch.set_num_threads(threads)
     matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, device=device)

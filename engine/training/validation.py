@@ -104,7 +104,7 @@ def training_sample(corpus: Corpus, tokens: float) -> Encoded:
     had its one sentence been in the validation set, it would be out of vocabulary.
     """
     occurs_again = corpus.token_counts > 1
-    excerpt_length = _EXCERPT if corpus.vocabulary.scheme.running else _EXCERPT_OF_LIST
+    excerpt_length = _EXCERPT if corpus.vocabulary.scheme.is_running_text else _EXCERPT_OF_LIST
     sample = thinned(Encoded(corpus.train, occurs_again[corpus.train]), tokens, excerpt_length)
     if not sample.known.any():  # a text of a few words may have no others
         return Encoded(sample.ids, ~sample.known)

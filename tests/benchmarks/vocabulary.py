@@ -32,7 +32,7 @@ def main(scratch):
     workspace = Workspace()
     listing = workspace.listing("m")
     run = listing.run
-    events = map(from_record, Journal(workspace.home.folder("m").path / EVENTS).news())
+    events = map(from_record, Journal(workspace.home.folder("m").path / EVENTS).read_new())
     speeds = [
         each.tokens_per_second for each in events if isinstance(each, Working) and each.stage == "training"
     ]

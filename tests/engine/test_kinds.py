@@ -19,7 +19,7 @@ from engine.training.plain import PlainLearner
 from tests.support import toy_counting
 from tests.support.pilot import playing
 from tests.support.processes import nextword
-from tests.support.runs import carry_on, stop_after, weights
+from tests.support.runs import resume_here, stop_after, weights
 
 ENTRY = """
 from engine import unigram
@@ -85,7 +85,7 @@ def test_a_plainly_trained_network_resumes_to_the_same_weights(workspace, monkey
     stop_after(monkeypatch, PlainLearner, steps=10, stop=lambda: workspace.stop("broken"))
     workspace.train("starter", name="broken", model="tiny", steps=20)
     assert workspace.listing("broken").status == "paused"
-    carry_on(workspace, "broken")
+    resume_here(workspace, "broken")
     assert weights(workspace, "broken") == weights(workspace, "whole")
 
 
@@ -95,7 +95,7 @@ def test_a_chapter_a_planner_and_an_entry_make_a_built_in_network(workspace, tin
     assert last.valid_loss < untrained.valid_loss - 0.2
     [sample] = model.generate(max_tokens=20, no_stop=True, seed=0)
     assert sample.log_prob == pytest.approx(model.language_model.score(np.array(sample.ids)).sum(), abs=1e-3)
-    assert carry_on(workspace, "new", steps=2).run.curve[-1].step == 62
+    assert resume_here(workspace, "new", steps=2).run.curve[-1].step == 62
     assert workspace.train(tiny, from_="new", steps=2).run.sizes["kept"] == 0.25
 
 

@@ -51,7 +51,7 @@ print([run(words.split()) for words in ("generate kn", "delete kn", "mix kn --ca
 session = Session(Workspace())
 session.step()
 session.save()
-print(*session.remarks, session.view().length)
+print(*session.notes, session.view().length)
 """
     with tempfile.TemporaryDirectory() as home:
         subprocess.run(["cp", "-r", zoo.home.models, home], check=True)

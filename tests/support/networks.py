@@ -77,4 +77,4 @@ def use_step_clock(monkeypatch):
     steps, trained = [], Reporter.trained
     monkeypatch.setattr(Reporter, "trained", lambda reporter, tokens: steps.append(trained(reporter, tokens)))
     monkeypatch.setattr(Stopwatch, "read", lambda _: 0.01 * len(steps))
-    monkeypatch.setattr(plan, "_speed_of_products", lambda device, threads: 1e11)
+    monkeypatch.setattr(plan, "matmul_speed", lambda device, threads: 1e11)

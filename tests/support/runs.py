@@ -8,7 +8,7 @@ from engine.store.folder import WEIGHTS
 from engine.training.schedule import Budget
 
 
-def carry_on(workspace, name, device=None, **budget):
+def resume_here(workspace, name, device=None, **budget):
     """Resume, and return the model's listing."""
     folder = workspace.home.folder(name)
     with control.reopened(folder, Budget(**budget), device):

@@ -42,7 +42,7 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
         await user.press("a", "y", "a", "k", "enter", then="too rare")
         await user.press("a", "9", "9", "enter", then="There is no neuron 99")
         await user.press("a", "3", "enter", "0", "h", "0")
-        assert user.view.inside.hold is None
+        assert user.view.inside.clamp is None
         await user.press("h", "escape", "left", "left", then="colour is probability")
         await user.settle()
         assert user.view.candidate_list.best_p == pytest.approx(free)
@@ -55,7 +55,7 @@ async def test_keys_that_outrun_the_view_and_the_search_clamp_the_neuron_that_is
         await user.ask(lambda session: session.use("lstm"))
         await user.press("u", "h", "h", "h", then="is clamped at +4.0")
         await user.until(lambda: re.search(r"neuron \d+ · (rises|falls|marks|best)", user.text))
-        assert user.view.inside.hold.neuron == user.view.inside.unit != 0
+        assert user.view.inside.clamp.neuron == user.view.inside.neuron != 0
 
 
 @pytest.mark.parametrize("colour", [True, False])

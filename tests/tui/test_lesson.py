@@ -6,7 +6,7 @@ async def test_the_lesson_gives_the_users_own_numbers(tiny):
         await user.until("Generate · tiny-kn")
         await user.paste("red")
         await user.press("L", "#", then="✓")
-        assert "has “<s> red” 2 times. It goes on in 2 ways" in user.text
+        assert "has “<s> red” 2 times. 2 different tokens follow" in user.text
         assert "1 / 2 = 50.0%" in user.text
 
         await user.press("N", "w", then="counting gives")
@@ -59,5 +59,5 @@ async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_b
             lambda: user.app.playground.pane is user.generate and not user.app.playground.corpus.busy
         )
         await user.settle()
-        assert "✓ Greedy wrote" in user.text
+        assert "✓ Greedy generated" in user.text
         await user.press("o", *"tiny.txt", "enter", then="Press b to set")

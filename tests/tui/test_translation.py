@@ -7,7 +7,7 @@ from engine.base.settings import specs
 from engine.corpus.files.named import NAMED
 from engine.corpus.reading import Reading
 from engine.kinds import KINDS
-from engine.lab.settings import TaskSettings
+from engine.lab.tasks.definitions import TaskSettings
 from engine.runs.request import training_specs
 from engine.training.schedule import Budget
 from tests.support.catalogue import pseudo_catalogue, speaking

@@ -83,7 +83,7 @@ def score_command(name: str, text: str, as_json: bool) -> None:
 def counts_command(name: str, prompt: str, order: int | None, top: int, as_json: bool) -> None:
     model = Workspace().load(name)
     counts = model.counts(prompt, order, top)
-    output.note(*model.codec.encode_prompt(after_markers(prompt)).prompt_remarks())
+    output.note(*model.codec.encode_prompt(after_markers(prompt)).prompt_notes())
     if not counts:
         output.note(_("The training set has no such n-gram."))
     elif as_json:

@@ -47,7 +47,7 @@ def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any
 def _read_with_notes(prompt: str, bans: Sequence[str], codec: Codec) -> Encoded:
     """The prompt as the model reads it, once the user has been told of unknown words in it or in a ban."""
     read = codec.encode_for_generation(prompt)
-    output.note(*read.prompt_remarks())
+    output.note(*read.prompt_notes())
     for phrase in bans:
         if codec.encode_prompt(phrase).spellings:
             output.note(_("The ban on “{phrase}” has a word that the model does not know.", phrase=phrase))
@@ -66,7 +66,7 @@ def _draw_candidates(candidates: Sequence[Candidate]) -> None:
             percent(candidate.p),
             bar(candidate.p / best_p, _BAR_WIDTH, ACCENT if candidate.p_sampled else MUTED),
             percent(candidate.p_sampled or None),
-            line((candidate.fate, MUTED)),
+            line((candidate.sampler_effect, MUTED)),
         )
     output.draw(table)
 
@@ -91,7 +91,7 @@ def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> N
     model = Workspace().load(name)
     read = _read_with_notes(prompt, options["ban"], model.codec)
     if request.pattern:
-        output.note(*parse(request.pattern, model.codec).remarks)
+        output.note(*parse(request.pattern, model.codec).notes)
     given = discarded = dead_ends = 0
     generated_any = has_many_lines = False
     with output.bar_while_waiting() as bar:

@@ -13,7 +13,8 @@ from engine.base.messages import _
 from engine.corpus.reading import OPENING, Reading
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.result import Result
-from engine.lab.settings import DEFAULT_REPORT, LabSettings, TaskSettings
+from engine.lab.settings import DEFAULT_REPORT, LabSettings
+from engine.lab.tasks.definitions import TaskSettings
 from engine.lab.tasks.experiment import TaskRow, tasks
 from engine.plots.saving import check_picture_path, save_plots
 from engine.workspace import Workspace

@@ -124,7 +124,7 @@ class BeamView(View[tuple[int, ...]]):
 
 
 def _results(trace: "BeamTrace") -> "tuple[HypothesisView, HypothesisView, HypothesisView]":
-    return trace.greedy, trace.plain, trace.per_token
+    return trace.greedy, trace.by_total, trace.per_token
 
 
 def _draw_beam(trace: "BeamTrace", step: int, chosen: int, width: int, height: int) -> list[Text]:

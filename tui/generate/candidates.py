@@ -93,8 +93,8 @@ def _named(token: str, token_style: str, p: float | None, style: str) -> Text:
 def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text:
     candidate = listed.candidates[index]
     the_line_tells = listed.first + index >= listed.cut_from and candidate.is_too_unlikely
-    note: tuple[str, str] = (candidate.fate, WARN)
-    if the_line_tells or not candidate.fate:
+    note: tuple[str, str] = (candidate.sampler_effect, WARN)
+    if the_line_tells or not candidate.sampler_effect:
         note = (listed.evidence[index], MUTED)
     return line(
         _probability(listed, index, bar_width, leads_on=True),

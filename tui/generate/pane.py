@@ -215,7 +215,7 @@ class GeneratePane(Pane):
 
     def action_move_slider(self, change: int) -> None:
         if part := self.sliders.focused_part:
-            self._driver.do(lambda session: session.turn_weight(part, change))
+            self._driver.do(lambda session: session.adjust_weight(part, change))
         elif self.sliders.focused == "ban" and change > 0:
             self._ask_for_ban()
         elif self.sliders.focused == "ban":
@@ -311,7 +311,7 @@ class GeneratePane(Pane):
     def action_samples(self) -> None:
         from tui.generate.samples import SamplesView
 
-        self._open(SamplesView(self._driver), lambda session, sample: session.open_entry(sample))
+        self._open(SamplesView(self._driver), lambda session, sample: session.open_sample(sample))
 
     def action_counts(self) -> None:
         from tui.generate.counts import CountsView
@@ -485,7 +485,7 @@ def _status(view: "View", details: bool) -> Text:
     parts = [_("entropy {bits}", bits=bits(view.candidate_list.entropy))] if details else []
     if details and view.last:
         parts.append(
-            _("last token: rank {rank:,}, {bits}", rank=view.last.rank, bits=bits(view.last.surprise))
+            _("last token: rank {rank:,}, {bits}", rank=view.last.rank, bits=bits(view.last.surprisal))
         )
     if view.branch:
         branch, branches = view.branch

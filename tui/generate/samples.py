@@ -69,7 +69,7 @@ class SamplesView(View[ListedSample]):
 
     def on_mount(self) -> None:
         self._driver.ask(
-            lambda session: (session.open_sheet(), session.setup()), lambda both: self._begin(*both)
+            lambda session: (session.refresh_samples(), session.setup()), lambda both: self._begin(*both)
         )
 
     def on_unmount(self) -> None:
@@ -186,11 +186,11 @@ class SamplesView(View[ListedSample]):
         self._driver.do(generate)
 
     def _add(self, sample: ListedSample) -> None:
-        self._change(self.samples.with_entry(sample))
+        self._change(self.samples.with_sample(sample))
 
     def _change(self, samples: SampleList) -> None:
         def remember(session: "Session") -> None:
-            session.sheet = samples
+            session.samples = samples
 
         self._canvas.samples = samples
         self._driver.do(remember)

@@ -45,9 +45,9 @@ class Saving(Waiting[None]):
         progress = throttled(partial(self.call_later, self.show_progress), lambda: not self._is_cancelled)
         try:
             session.write(Path(self._path), progress)
-            session.remarks.append(Note(_("Saved {path}.", path=self._path)))
+            session.notes.append(Note(_("Saved {path}.", path=self._path)))
         except Cancelled:
-            session.remarks.append(Note(_("Cancelled: nothing was saved.")))
+            session.notes.append(Note(_("Cancelled: nothing was saved.")))
         finally:
             if not self._is_cancelled:
                 app.call_from_thread(self.leave)

@@ -100,7 +100,7 @@ class Sliders:
 
     def draw(self, width: int) -> list[Text]:
         lines = [rule(self._row(_FIRST_ROW), width)]
-        if self.focused or self.sampler.restraints.changed():
+        if self.focused or self.sampler.penalties.changed():
             lines.append(line(_INDENT, self._row(_BANS_AND_PENALTIES)))
         if self.weights:
             weights = wrap(self._row(self._weight_sliders), width - len(_INDENT))

@@ -250,7 +250,7 @@ def _style_of(token: "TokenView", position: int, colouring: Colouring, colour: b
     elif colouring == Colouring.TOKENS and position % 2:
         styles.append(_alternate_style(colour))
     elif colouring in (Colouring.SURPRISAL, Colouring.ENTROPY) and token.stats:
-        bits = token.stats.entropy if colouring == Colouring.ENTROPY else token.stats.surprise
+        bits = token.stats.entropy if colouring == Colouring.ENTROPY else token.stats.surprisal
         styles.append(_band_styles(colour)[bisect(_BAND_EDGES, bits)])
     return " ".join(styles).strip()
 

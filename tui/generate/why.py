@@ -65,7 +65,7 @@ class WhyView(Reader):
 
 def _draw_why(why: "Why", width: int) -> list[Text]:
     token = label(why.candidate.token)
-    scores = _("rank {rank:,} · surprisal {bits}", rank=why.rank, bits=bits(why.surprise))
+    scores = _("rank {rank:,} · surprisal {bits}", rank=why.rank, bits=bits(why.surprisal))
     lines = [
         tail(line(why.context, " ", (token, SELECTED)), width),
         dotted([(percent(why.candidate.p), "bold"), (scores, MUTED)]),

@@ -69,7 +69,7 @@ _LAYER_WIDTH, _TOKEN_WIDTH, _LONGEST_BAR = 9, 12, 20
 def inside_styles(inside: InsideView, colour: bool) -> dict[int, str]:
     """The style of each token that has one, by position."""
     scale = _SCALES[type(inside)]
-    styles = {position: scale.style_of(value, colour) for position, value in inside.tint.items()}
+    styles = {position: scale.style_of(value, colour) for position, value in inside.colouring.items()}
     return {position: style for position, style in styles.items() if style}
 
 
@@ -99,9 +99,9 @@ def _legend(inside: InsideView, colour: bool) -> Text:
     names = [_(name) for name in scale.names] if scale is _SIGHT else scale.names
     bands = [line(band) for band in zip(names, scale.styles(colour), strict=True)]
     legend = line((_(scale.title), MUTED), " ", Text(" ").join(bands))
-    if isinstance(inside, NeuronView) and inside.hold:
+    if isinstance(inside, NeuronView) and inside.clamp:
         clamped = _(
-            "neuron {neuron} is clamped at {value:+.1f}", neuron=inside.hold.neuron, value=inside.hold.value
+            "neuron {neuron} is clamped at {value:+.1f}", neuron=inside.clamp.neuron, value=inside.clamp.value
         )
         return line(legend, "   ", (clamped, bold(WARN)))
     return legend
@@ -110,10 +110,10 @@ def _legend(inside: InsideView, colour: bool) -> Text:
 def _title(inside: InsideView, about_neuron: str) -> Text:
     if isinstance(inside, NeuronView):
         # Translators: this follows "neuron 3", and says how many the network has.
-        of_all = _("of {neurons}", neurons=inside.units)
-        return dotted([(_("neuron {neuron}", neuron=inside.unit), "bold"), about_neuron or (of_all, MUTED)])
+        of_all = _("of {neurons}", neurons=inside.neurons)
+        return dotted([(_("neuron {neuron}", neuron=inside.neuron), "bold"), about_neuron or (of_all, MUTED)])
     if isinstance(inside, AttentionView):
-        layer = _("layer {layer} of {layers}", layer=inside.layer + 1, layers=len(inside.guesses))
+        layer = _("layer {layer} of {layers}", layer=inside.layer + 1, layers=len(inside.predictions))
         head = _("head {head} of {heads}", head=inside.head + 1, heads=inside.heads) if inside.heads else ""
         return dotted([(layer, "bold"), (head, "bold")])
     assert isinstance(inside, WindowView)
@@ -166,9 +166,9 @@ def _attended(inside: AttentionView) -> Text:
 def _guesses(inside: AttentionView, width: int, height: int) -> list[Text]:
     """A heading, and as many layers as fit around the chosen one."""
     room = height - 1
-    top = clamp(inside.layer - room // 2, 0, len(inside.guesses) - room)
+    top = clamp(inside.layer - room // 2, 0, len(inside.predictions) - room)
     lines = [line("  ", fit(_("after"), _LAYER_WIDTH, MUTED), (_("best guess"), MUTED))]
-    for layer, guess in list(enumerate(inside.guesses))[top : top + room]:
+    for layer, guess in list(enumerate(inside.predictions))[top : top + room]:
         is_chosen = layer == inside.layer
         name = fit(_("layer {layer}", layer=layer + 1), _LAYER_WIDTH, KEY if is_chosen else "")
         if guess is None:

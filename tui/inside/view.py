@@ -63,11 +63,11 @@ class Inside:
 
     def toggle(self) -> None:
         def toggle(session: Session) -> bool:
-            if session.lens:
+            if session.inspector:
                 session.stop_looking_inside()
             else:
                 session.look_inside()
-            return session.lens is not None
+            return session.inspector is not None
 
         self._is_opening = self.view is None
         self._driver.ask(toggle, self._toggled)
@@ -115,7 +115,7 @@ class Inside:
             return ""
         if self._awaited is not None:
             return _("looking for neurons…")
-        own = [row for row in self._search.rows.values() if row.unit == self.view.unit]
+        own = [row for row in self._search.rows.values() if row.unit == self.view.neuron]
         row = max(own, key=lambda row: (row.feature == self._feature, row.found), default=None)
         if row is None:
             return ""
@@ -128,7 +128,7 @@ class Inside:
 
     def hint(self) -> str:
         if isinstance(self.view, NeuronView):
-            return keyed(_ABOUT_CLAMPING if self.view.hold else _ABOUT_GATES)
+            return keyed(_ABOUT_CLAMPING if self.view.clamp else _ABOUT_GATES)
         return keyed(_ABOUT_ATTENTION if isinstance(self.view, AttentionView) else _ABOUT_EMBEDDINGS)
 
     def shift(self, change: int) -> None:
@@ -158,8 +158,8 @@ class Inside:
 
         def move_clamp(inspector: NeuronInspector) -> None:
             value: float = direction
-            if inspector.hold and inspector.hold.neuron == inspector.unit:
-                stop = _CLAMP_STOPS.index(inspector.hold.value) + direction
+            if inspector.clamp and inspector.clamp.neuron == inspector.neuron:
+                stop = _CLAMP_STOPS.index(inspector.clamp.value) + direction
                 value = _CLAMP_STOPS[clamp(stop, 0, len(_CLAMP_STOPS) - 1)]
             inspector.clamp_at(value)
 
@@ -177,15 +177,15 @@ class Inside:
 
     def _with_attention(self, layers: int, heads: int) -> None:
         def command(session: Session) -> None:
-            if isinstance(session.lens, AttentionInspector):
-                session.lens.shift(layers, heads)
+            if isinstance(session.inspector, AttentionInspector):
+                session.inspector.shift(layers, heads)
 
         self._driver.do(command)
 
     def _with_neurons(self, work: Callable[[NeuronInspector], Any]) -> None:
         def command(session: Session) -> None:
-            if isinstance(session.lens, NeuronInspector):
-                work(session.lens)
+            if isinstance(session.inspector, NeuronInspector):
+                work(session.inspector)
 
         self._driver.do(command)
 

@@ -20,9 +20,9 @@ from engine.lab.conditions import Conditions
 from engine.lab.experiments import EXPERIMENTS, model_to_study, models_to_compare
 from engine.lab.report.document import files_in_the_way, write_report
 from engine.lab.result import Result
-from engine.lab.settings import DEFAULT_REPORT, TaskSettings
+from engine.lab.settings import DEFAULT_REPORT
 from engine.lab.strategies import HELD_OUT, StrategyRow
-from engine.lab.tasks.definitions import TASKS
+from engine.lab.tasks.definitions import TASKS, TaskSettings
 from engine.lab.tasks.experiment import tasks
 from engine.library.listing import Listing, looks_of
 from engine.workspace import Workspace

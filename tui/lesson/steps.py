@@ -95,8 +95,8 @@ STEPS = (
     Step(
         N_("Beam search"),
         N_(
-            "Greedy decoding takes the likeliest token each time, which may lead nowhere. "
-            "Beam search follows several texts at once, to find the likeliest whole one."
+            "Greedy decoding takes the most probable token each time, which may lead nowhere. "
+            "Beam search follows several texts at once, to find the most probable whole one."
         ),
         ask=N_("Press [{beam_key}] to set the two side by side."),
         afterwards=N_("[{beam_on_key}] steps through the search."),

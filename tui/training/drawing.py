@@ -47,7 +47,7 @@ def status(listing: "Listing") -> Text:
 def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = False) -> Text:
     """Its perplexity is shown only if it can be compared with that of the model `beside`."""
     measured = line(_perplexity(listing))
-    if listing.run.valid_perplexity is not None and listing.figure_key != beside.figure_key:
+    if listing.run.valid_perplexity is not None and listing.perplexity_key != beside.perplexity_key:
         is_same_text = listing.valid_text == beside.valid_text
         measured = line((_("other vocab") if is_same_text else _("other text"), MUTED))
     name_width = width - _PERPLEXITY_WIDTH - _STATUS_WIDTH - 2

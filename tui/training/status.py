@@ -51,7 +51,7 @@ def _finished(listing: "Listing") -> Message:
     if listing.seconds:
         finished = _("{name} finished in {duration}.", name=name, duration=duration(listing.seconds))
     if perplexity is None:
-        why = corpus.why_no_figure if corpus else None
+        why = corpus.why_no_perplexity if corpus else None
         return sentences(finished, why.with_flags() if why else None)
     if corpus and corpus.valid_seen and listing.valid_source is None:
         measured = N_("Its perplexity is {perplexity} on {text}, its own training text.")

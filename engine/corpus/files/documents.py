@@ -78,7 +78,7 @@ class Documents:
         return list(dict.fromkeys(name for document in self.found for name in document.content.speakers))
 
     @property
-    def remarks(self) -> list[Note]:
+    def notes(self) -> list[Note]:
         """All that was not read as it stands."""
         account = taken_and_left_notes(self.taken, self.speakers, self.left)
         return [*map(Note, self.damage), *account, *skipped_notes(self.skipped)]

@@ -105,7 +105,7 @@ def was_trained_on(seen_share: float | None) -> bool:
 
 
 def _every_repeat_counts(scheme: Scheme) -> bool:
-    return not scheme.running or scheme.layout == "verse"
+    return not scheme.is_running_text or scheme.layout == "verse"
 
 
 def _origins(distance: Ids) -> Ids:

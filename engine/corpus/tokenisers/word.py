@@ -35,7 +35,7 @@ def _finder() -> Callable[[str], list[str]]:
     starts, ends = r"(?<![^\s\0])", r"(?![^\s\0])"
     before_word = r"(?:’(?=[a-z])|-(?=\d)|'(?=(?:[tT]is|[tT]was|[tT]were|em)\b))"
     is_emoji = r"(?=\p{Emoji_Presentation}|\S[\ufe0f\u20e3\p{Emoji_Modifier}]|\p{ExtPict}\u200d)"
-    doubled_marks = "|".join(f"{regex.escape(mark)}{{2,6}}" for mark in "*_=~`#")
+    doubled_punctuation = "|".join(f"{regex.escape(sign)}{{2,6}}" for sign in "*_=~`#")
     pattern = rf"""
         {spacing.BLANK}*+(*SKIP)
         (?: [A-Za-z]{{1,100}}+(?=[ \0]|,[ ]) | [,\0]            # the commonest, which it pays to try first
@@ -51,7 +51,7 @@ def _finder() -> Callable[[str], list[str]]:
           | (?<!{letter}):[a-z][a-z0-9_]{{1,30}}:               # :smile:
           | {starts}(?:[:;]'?-?[()DPp/]{{1,9}}|<3{{1,9}})(?![^\s\0.,!?])  # :)
           | \\[A-Za-z]{{1,40}}                                  # \section
-          | \.{{2,4}} | -{{2,4}} | [!?]{{2,4}} | {doubled_marks}
+          | \.{{2,4}} | -{{2,4}} | [!?]{{2,4}} | {doubled_punctuation}
           | \n | \p{{Grapheme_Cluster_Break=Prepend}}           # which would take a space after it
           | (?=\S)\X                                            # punctuation, an ideograph, a Thai letter
         )
@@ -109,12 +109,12 @@ def _with_spacing(found: Numbered, types: Sequence[str]) -> Numbered:
     """`found` has each token with the white space before it. New tokens are numbered after `types`."""
     text = _SpacedText(found)
     is_respelled, unheld_gaps = text.holders_of_gaps()
-    marks = np.flatnonzero(is_respelled)
+    positions = np.flatnonzero(is_respelled)
 
     numbering = Numbering(types)
     ids = numbering.ids(text.bare_types)[found.ids]
-    spellings, spelling_of_mark = text.spelled(marks, is_respelled)
-    ids[marks] = numbering.ids(spellings)[spelling_of_mark]
+    spellings, spelling_at = text.spelled(positions, is_respelled)
+    ids[positions] = numbering.ids(spellings)[spelling_at]
     gap_tokens = [spell_gap(text.gaps[gap]) for gap in text.gap_before(unheld_gaps).tolist()]
     if gap_tokens:
         ids = np.insert(ids, unheld_gaps, numbering.ids(gap_tokens))
@@ -122,7 +122,7 @@ def _with_spacing(found: Numbered, types: Sequence[str]) -> Numbered:
 
 
 class _SpacedText:
-    """A text's tokens apart from the gaps between them. A "mark" here is a punctuation mark."""
+    """A text's tokens apart from the gaps between them."""
 
     def __init__(self, found: Numbered) -> None:
         self._ids = found.ids
@@ -146,48 +146,51 @@ class _SpacedText:
         return self._gap[self._ids[positions]]
 
     def holders_of_gaps(self) -> tuple[Mask, Ids]:
-        """Which tokens must be spelled with their gaps, and the positions of those that no mark can hold."""
+        """Which tokens must be spelled with their gaps, and the positions of gaps that no punctuation holds."""
         positions = self._departures()
         before, after = self._ids[positions - 1], self._ids[positions]
-        before_is_mark, after_is_mark = self._is_punctuation[before], self._is_punctuation[after]
+        before_is_punctuation, after_is_punctuation = (
+            self._is_punctuation[before],
+            self._is_punctuation[after],
+        )
         # No space would win, so each neighbour that usually has none must give way.
         before_is_in_way, after_is_in_way = ~self._spaced_right[before], ~self._spaced_left[after]
-        # If neither is in the way, one mark holds the gap: the one after it, if there is one.
+        # If neither is in the way, one punctuation token holds the gap: the one after it, if there is one.
         is_free = ~before_is_in_way & ~after_is_in_way
-        before_holds = before_is_in_way | (is_free & ~after_is_mark)
-        after_holds = after_is_in_way | (is_free & after_is_mark)
-        is_held = (before_is_mark | ~before_holds) & (after_is_mark | ~after_holds)
+        before_holds = before_is_in_way | (is_free & ~after_is_punctuation)
+        after_holds = after_is_in_way | (is_free & after_is_punctuation)
+        is_held = (before_is_punctuation | ~before_holds) & (after_is_punctuation | ~after_holds)
 
         is_respelled = np.zeros(len(self._ids), bool)
         is_respelled[positions[is_held & before_holds] - 1] = True
         is_respelled[positions[is_held & after_holds]] = True
         return is_respelled, positions[~is_held]
 
-    def spelled(self, marks: Ids, is_respelled: Mask) -> tuple[list[str], Ids]:
-        """The marks at these positions with their own gaps: each spelling once, and which each mark has.
+    def spelled(self, positions: Ids, is_respelled: Mask) -> tuple[list[str], Ids]:
+        """The punctuation at these positions with its own gaps: each spelling once, and which each has.
 
         Where a neighbour rules out a space anyway, it is given one. That makes the closing quotes of
         `"no" said`, `"no", said` and `"no"</s>` one token.
         """
         last = len(self._ids) - 1
-        before, after = np.maximum(marks - 1, 0), np.minimum(marks + 1, last)
-        left_matters = (marks > 0) & (is_respelled[before] | self._spaced_right[self._ids[before]])
-        right_matters = (marks < last) & (is_respelled[after] | self._spaced_left[self._ids[after]])
-        left = np.where(left_matters, self.gap_before(marks), _A_SPACE)
+        before, after = np.maximum(positions - 1, 0), np.minimum(positions + 1, last)
+        left_matters = (positions > 0) & (is_respelled[before] | self._spaced_right[self._ids[before]])
+        right_matters = (positions < last) & (is_respelled[after] | self._spaced_left[self._ids[after]])
+        left = np.where(left_matters, self.gap_before(positions), _A_SPACE)
         right = np.where(right_matters, self.gap_before(after), _A_SPACE)
 
         shape = len(self.bare_types), len(self.gaps), len(self.gaps)
-        keys = np.ravel_multi_index((self._ids[marks], left, right), shape)
-        _, firsts, key_of_mark = np.unique(keys, return_index=True, return_inverse=True)
+        keys = np.ravel_multi_index((self._ids[positions], left, right), shape)
+        _, firsts, key_at = np.unique(keys, return_index=True, return_inverse=True)
         in_order = np.sort(firsts)  # as they come in the text, which decides their ids
         spellings = [
             spell(
-                self.bare_types[self._ids[marks[first]]],
+                self.bare_types[self._ids[positions[first]]],
                 Gaps(self.gaps[left[first]], self.gaps[right[first]]),
             )
             for first in in_order.tolist()
         ]
-        return spellings, np.searchsorted(in_order, firsts)[key_of_mark]
+        return spellings, np.searchsorted(in_order, firsts)[key_at]
 
     def _departures(self) -> Ids:
         """The positions of the tokens that have another gap before them than the usual ones give."""

@@ -56,7 +56,7 @@ class Pattern:
     #: Whether it ends in `*`, and so also matches a text that is cut off at `max_tokens`.
     is_open: bool
     #: Notes on how its literals were read.
-    remarks: list[Note] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def literal_runs(self) -> Iterator[tuple[int, list[int]]]:
         """The tokens of each stretch of literals, after the position of its first slot."""
@@ -148,7 +148,7 @@ def _read_literal(
         slots.append(Slot(SlotKind.LITERAL, part, tuple(dict.fromkeys([token, *alike])), shown))
     if codec.has_subwords and text != literal:
         slots.append(Slot(SlotKind.WORD_BREAK, part))
-    return slots, read.prompt_remarks()
+    return slots, read.prompt_notes()
 
 
 def _space_after(prompt: Sequence[int], text: str, codec: Codec) -> str:

@@ -1,12 +1,15 @@
 """Recall, copy and parity. Each task makes random examples: symbols to read, and the answers due."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.base.arrays import Ids
+from engine.base.limits import MAX_SEED
 from engine.base.messages import N_
+from engine.base.settings import Settings, setting
 from engine.training.batches import PAD
 
 _KEYS, _NOISE, _LETTERS = "ABCDEFGH", "stuvwxyz", "abcdefgh"
@@ -99,3 +102,20 @@ TASKS = {
         make=_parity,
     ),
 }
+
+
+@dataclass(frozen=True)
+class TaskSettings(Settings):
+    task: str | None = setting(
+        None, N_("Recall a key after a gap, copy a string, or keep the parity of some bits."), choices=TASKS
+    )
+    length: int | None = setting(
+        None,
+        N_(
+            "The longest gap, or the length of the string. "
+            "By default 60 for recall, 20 for copy, 40 for parity."
+        ),
+        low=1,
+        high=200,
+    )
+    seed: int = setting(0, N_("The same seed gives the same accuracies."), low=0, high=MAX_SEED)

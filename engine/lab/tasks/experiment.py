@@ -17,8 +17,7 @@ from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.kinds import check_room_for_torch
 from engine.lab.result import Column, Example, Result, Row, Watcher
-from engine.lab.settings import TaskSettings
-from engine.lab.tasks.definitions import TASKS, Examples
+from engine.lab.tasks.definitions import TASKS, Examples, TaskSettings
 from engine.plots.plot import KIND_LOOKS, Plot, Series
 from engine.training.batches import PAD
 

@@ -118,7 +118,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
 
     def _starts_afresh(self, token: int) -> bool:
         """Each item of a list is read from an empty state, beginning with the end token before it."""
-        return token == END and not self.codec.scheme.running
+        return token == END and not self.codec.scheme.is_running_text
 
     def _hidden_before(self, states: Sequence[NetworkState], tokens: Sequence[int]) -> Tensor:
         """The batch of states from which the network is to read these tokens."""
@@ -131,7 +131,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     def _inputs_after(self, context: Sequence[int]) -> Tensor:
         """(1, time): all that the network must read, from an empty state, to predict after this context."""
         inputs = np.array([END, *context])
-        if not self.codec.scheme.running:
+        if not self.codec.scheme.is_running_text:
             last_end = np.flatnonzero(inputs == END)[-1]
             inputs = inputs[last_end:]
         if self.receptive_field:
@@ -155,7 +155,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
         return self._score(ids, self._outputs(ids, reset), progress)
 
     def score_for_validation(self, ids: Ids, progress: Progress) -> Floats:
-        if len(ids) < _SHORT_TEXT or not self.codec.scheme.running:
+        if len(ids) < _SHORT_TEXT or not self.codec.scheme.is_running_text:
             return self.score(ids, progress=progress)
         lanes = min(len(ids) // _TOKENS_PER_LANE, _MOST_LANES)
         return self._score(ids, self._reader.in_lanes(_inputs_for(ids), lanes), progress)
@@ -166,7 +166,7 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
 
     def _outputs(self, ids: Ids, reset: bool) -> Iterator[Tensor]:
         """Blocks of (tokens, embedding size), in order: the output from which each token is predicted."""
-        if reset or not self.codec.scheme.running:
+        if reset or not self.codec.scheme.is_running_text:
             return self._reader.by_sequence(_inputs_for(ids), sequence_starts(ids))
         return self._reader.in_one_stream(_inputs_for(ids))
 

@@ -86,7 +86,7 @@ class StatefulModel(ModuleModel):
 
     def read(self, ids: Sequence[int]) -> ModuleState:
         inputs = np.array([END, *ids])
-        if not self.codec.scheme.running:  # each item of a list starts afresh
+        if not self.codec.scheme.is_running_text:  # each item of a list starts afresh
             inputs = inputs[np.flatnonzero(inputs == END)[-1] :]
         [(logits, hidden)] = deque(self._along(inputs, None), maxlen=1)
         return ModuleState(hidden, logits[-1].clone())
@@ -94,7 +94,7 @@ class StatefulModel(ModuleModel):
     def advance(self, states: Sequence[ModuleState], tokens: Sequence[int]) -> list[ModuleState]:
         advanced = []
         for state, token in zip(states, tokens, strict=True):
-            starts_afresh = token == END and not self.codec.scheme.running
+            starts_afresh = token == END and not self.codec.scheme.is_running_text
             # The module may change its state in place, and a state is shared by every branch that leaves it.
             hidden = None if starts_afresh else copy.deepcopy(state.hidden)
             [(logits, hidden)] = self._along(np.array([token]), hidden)
@@ -107,7 +107,7 @@ class StatefulModel(ModuleModel):
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
         inputs = np.concatenate([[END], ids[:-1]])
         streams = [inputs]
-        if reset or not self.codec.scheme.running:
+        if reset or not self.codec.scheme.is_running_text:
             streams = np.split(inputs, sequence_starts(ids)[1:])
         scores = np.empty(len(ids))
         start = 0
@@ -167,7 +167,7 @@ class WindowedModel(ModuleModel):
         return scores
 
     def _extended(self, context: Context, token: int) -> Context:
-        if token == END and not self.codec.scheme.running:  # each item of a list starts afresh
+        if token == END and not self.codec.scheme.is_running_text:  # each item of a list starts afresh
             return self.start()
         if len(context) == self._window:
             older_half = (self._window + 1) // 2

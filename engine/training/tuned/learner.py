@@ -68,7 +68,7 @@ class TunedLearner(Learner):
         weights = dict(self.network.named_parameters())
         self._row_optimisers: dict[str, RowRMSprop] = {}
         if tricks.sparse_embedding:
-            scales = _favouring_new_words(job.origin, job.corpus, device) if job.origin else None
+            scales = _favouring_new_words(job.base, job.corpus, device) if job.base else None
             # A step's decay is its learning rate times this, so the embedding's own factor is divided out.
             decay = plan.embedding_decay * plan.weight_decay / plan.embedding_rate
             self._row_optimisers["embedding"] = RowRMSprop(weights.pop("embedding"), decay, scales)

@@ -150,7 +150,7 @@ class RecurrentLearner(TunedLearner):
         tricks: Tricks = ALL_TRICKS,
     ) -> None:
         super().__init__(job, model_class, plan, device, tricks)
-        is_running = job.corpus.vocabulary.scheme.running
+        is_running = job.corpus.vocabulary.scheme.is_running_text
         groups = stream_groups(len(job.corpus.train), plan.batch_size) if is_running else 1
         #: The hidden state that each group of streams was left in: (groups, batch, h or c, layers, width).
         self._carried = torch.stack([self.network.zero_state(plan.batch_size)] * groups)
@@ -161,7 +161,7 @@ class RecurrentLearner(TunedLearner):
         network: RecurrentNetwork = self._model_class.network_class(config)
         # In a narrow embedding each number counts for more.
         network.dropout_in.p *= _INPUT_TO_OUTPUT_DROPOUT * config.embedding_size / config.width
-        is_long = corpus.vocabulary.scheme.running and len(corpus.train) > TOKENS_FOR_TOPICS
+        is_long = corpus.vocabulary.scheme.is_running_text and len(corpus.train) > TOKENS_FOR_TOPICS
         has_topics = is_long and config.vocabulary_size > _TYPES_FOR_TOPICS
         if self._tricks.long_memories and config.cell == "lstm" and has_topics:
             lengthen_memories(network)

@@ -237,7 +237,7 @@ class Planner(ABC, Generic[C]):
             most_epochs=most_epochs(self.text_tokens),
             planned_flops=run_tokens * cost,
         )
-        return self._for_fine_tuning(plan, job.origin) if job.origin else plan
+        return self._for_fine_tuning(plan, job.base) if job.base else plan
 
     def _allowance(self, device: torch.device) -> Allowance:
         budget, threads = self.job.budgets[0], choose_threads(self.job.common)

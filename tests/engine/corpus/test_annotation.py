@@ -104,7 +104,7 @@ def test_a_poem_between_blank_lines_is_a_sequence(workspace, heading):
     poems = [poem.replace("。", "。\n").strip() for poem in POEMS]
     text = piped("\n\n".join(heading + poem for poem in poems))
     assert workspace.units(text).texts == poems
-    assert not workspace.read(text).summary.scheme.running
+    assert not workspace.read(text).summary.scheme.is_running_text
 
 
 CI = "烟水阔，一叶小舟轻。\n芦荻萧萧秋色老，夕阳斜照晚潮平。\n何处是归程。\n\n"
@@ -268,7 +268,7 @@ def test_a_model_cuts_a_later_texts_annotation_and_says_so(workspace):
     model = workspace.train(piped(prefixed("Sea 3:{n} ")))
     later = model.evaluate(piped(prefixed("Sky 9:{n} ")))
     assert (later.unknown, later.tokens) == (0, model.evaluate(text="\n".join(LINES)).tokens)
-    assert "Cut: 4 verse numbers." in in_words(later.remarks)
+    assert "Cut: 4 verse numbers." in in_words(later.notes)
     assert model.evaluate(text=f"Sky 9:1 {LINES[0]}").unknown == 0
 
 

@@ -214,9 +214,9 @@ def test_a_prompt_is_read_in_the_script_of_the_corpus(workspace, corpus, other, 
     typed, meant = other[:12], corpus[:12]
     prompt = model.codec.encode_prompt(typed)
     assert model.codec.decode(prompt.ids) == meant
-    assert f"Read “{typed[:2]}" in in_words(prompt.prompt_remarks())
+    assert f"Read “{typed[:2]}" in in_words(prompt.prompt_notes())
     assert model.generate(typed, seed=0)[0].lead == typed
-    assert model.codec.encode_prompt(meant).prompt_remarks() == []
+    assert model.codec.encode_prompt(meant).prompt_notes() == []
 
 
 @pytest.mark.parametrize(

@@ -149,7 +149,7 @@ def test_a_prompt_is_respelled_and_left_open(workspace):
     assert codec.decode(prompt.ids, prompt.spellings) == "She left. “I don’t zorp,” said Alice"
     assert list(prompt.spellings.values()) == ["zorp"]
     assert prompt.ids.tolist().count(END) == 1
-    assert "Read “don't” as “don’t”." in in_words(prompt.prompt_remarks())
+    assert "Read “don't” as “don’t”." in in_words(prompt.prompt_notes())
 
 
 def test_a_prompt_keeps_the_white_space_at_its_end(workspace):

@@ -133,7 +133,7 @@ def test_each_token_of_a_prompt_shows_its_own_part(zoo):
     prompt = zoo.load("kn").codec.encode_prompt("the  OWL ,said")
     assert prompt.as_typed == ("the", "  OWL", " ,", "said")
     assert prompt.known.all()
-    assert in_words(prompt.prompt_remarks()) == "Read “OWL” as “owl”."
+    assert in_words(prompt.prompt_notes()) == "Read “OWL” as “owl”."
 
 
 def test_punctuation_that_ends_a_prompt_may_have_any_gap_after_it(workspace):

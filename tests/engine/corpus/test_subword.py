@@ -102,5 +102,5 @@ def test_a_prompts_last_space_is_left_to_the_next_token(workspace):
 
 
 def test_other_tokens_have_no_pieces(workspace):
-    with pytest.raises(UserError, match="word tokens have no pieces"):
+    with pytest.raises(UserError, match="word tokens have no subword vocabulary"):
         workspace.read("starter", tokens="word", pieces=500)

@@ -42,7 +42,7 @@ def test_a_batched_search_finds_what_each_prompts_own_does(seed, width, length, 
 
     def alone(prompt, length):
         try:
-            return beam_search(model, prompt, width, length, stop_at_end=False, restraints=sampler)[0]
+            return beam_search(model, prompt, width, length, stop_at_end=False, penalties=sampler)[0]
         except DeadEndError:
             return alone(prompt, length - 1)
 
@@ -95,7 +95,7 @@ def test_a_trace_has_both_winners_and_the_greedy_text(zoo):
     trace = trace_beam(model.language_model, context, None, 4, PURE_SAMPLING)
     for line, options in (
         (trace.greedy, {"temperature": 0}),
-        (trace.plain, {"beam": 4}),
+        (trace.by_total, {"beam": 4}),
         (trace.per_token, {"beam": 4, "length_penalty": 1}),
     ):
         assert line.tokens == model.generate("The cat", max_tokens=24, **options)[0].ids

@@ -148,10 +148,10 @@ def test_the_users_own_words_finish_it_or_follow_it(session, words, text):
 
 
 def test_the_beam_view_and_the_list_of_samples_finish_it(session):
-    assert "".join(session.beam(2, silent).plain.pieces) == " tiger slept </s>"
+    assert "".join(session.beam(2, silent).by_total.pieces) == " tiger slept </s>"
     entry, *_ = session.draw(SampleList(setup=session.setup()), silent)
     assert entry.whole_text == "a big tiger slept"
-    session.open_entry(entry)
+    session.open_sample(entry)
     assert session.text() == "a big tiger slept\n"
-    session.open_entry(replace(entry, ids=entry.ids[1:]))  # as it was drawn when “ti” was read as <unk>
+    session.open_sample(replace(entry, ids=entry.ids[1:]))  # as it was drawn when “ti” was read as <unk>
     assert session.text() == "a big ti slept\n"

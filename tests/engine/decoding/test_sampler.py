@@ -150,6 +150,6 @@ def test_labels_are_translated_and_what_scripts_read_is_not():
     with speaking(pseudo_catalogue()):
         _, second = candidates(log(np.array([0, 0, *probs])), distribution(probs, temperature=0), CODEC, 2)
         assert pseudo("greedy") in sampler.label
-        assert pseudo("greedy") in second.fate
+        assert pseudo("greedy") in second.sampler_effect
         assert str(sampler) == in_english(sampler.label) == "greedy, ban “the”"
         assert second.cut == "greedy"

@@ -6,9 +6,8 @@ import torch
 
 from engine.base.progress import Cancelled
 from engine.base.settings import specs
-from engine.lab.settings import TaskSettings
 from engine.lab.tasks import experiment
-from engine.lab.tasks.definitions import TASKS
+from engine.lab.tasks.definitions import TASKS, TaskSettings
 from engine.lab.tasks.experiment import tasks
 from engine.lab.tasks.models import model_of_each_kind
 from engine.training.batches import PAD

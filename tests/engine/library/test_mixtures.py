@@ -83,12 +83,12 @@ def test_weights_turn_by_hand_come_back_at_the_next_start_and_leave_the_model_al
     session.use("both")
     session.set_prompt("The")
     for _ in range(12):
-        session.turn_weight("sea", 1)
+        session.adjust_weight("sea", 1)
     assert session.view().weights == {"kn": 0, "sea": 1}
     assert np.exp(session.explorer.log_probs().max()) == pytest.approx(
         probs(workspace.load("sea"), "The")["whale"]
     )
-    session.turn_weight("sea", -1)
+    session.adjust_weight("sea", -1)
     session.save()
     assert Session(workspace).view().weights == pytest.approx({"kn": 0.05, "sea": 0.95})
     assert workspace.load("both").language_model.named_weights() == {"kn": 0.5, "sea": 0.5}

@@ -60,4 +60,4 @@ def test_a_layers_prediction_in_opt_is_what_the_network_gives_without_its_later_
     state = network.read([5, 6, 7])
     shallow = transformers.AutoModelForCausalLM.from_pretrained("source", num_hidden_layers=2)
     expected = shallow(torch.tensor([state])).logits[0, -1].log_softmax(0).detach()
-    np.testing.assert_allclose(network.attention(state).guesses[1], expected, atol=1e-5)
+    np.testing.assert_allclose(network.attention(state).predictions[1], expected, atol=1e-5)

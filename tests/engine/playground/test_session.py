@@ -74,7 +74,7 @@ def test_own_words_are_kept_and_marked(session):
     assert session.text() == "The cat sat on the purple zorp"
     assert tokens[6].unknown is True
     assert tokens[6].typed is True
-    assert "zorp" in str(session.remarks[-1])
+    assert "zorp" in str(session.notes[-1])
 
 
 @pytest.mark.parametrize("name", ["kn", "mix"])
@@ -99,7 +99,7 @@ def test_the_tokens_kept_from_changes_equal_scoring_afresh(session, adopt, name)
     assert "".join(token.piece for token in kept) == session.text()
     assert [token.copied for token in kept] == session.model.copies.mark(ids).tolist()
     bits = -session.model.language_model.score(ids) / math.log(2)
-    assert [token.stats.surprise for token in kept] == pytest.approx(bits, abs=1e-3)
+    assert [token.stats.surprisal for token in kept] == pytest.approx(bits, abs=1e-3)
 
 
 def test_everything_comes_back_at_the_next_start(workspace, session, adopt):
@@ -257,7 +257,7 @@ def test_a_damaged_last_model_gives_way_to_another(workspace, session, adopt):
     (workspace.home.models / "bigram/weights.safetensors").write_bytes(b"")
     again = Session(workspace)
     assert again.model.name == "starter-kn"
-    assert "bigram is damaged" in str(again.remarks[0])
+    assert "bigram is damaged" in str(again.notes[0])
 
 
 def test_a_fork_at_the_first_token_is_found_from_further_on(session):
@@ -283,4 +283,4 @@ def test_an_end_token_is_not_taken_where_a_sequence_begins(session):
     session.explorer.select(rank_of(session.explorer.log_probs(), 0) - 1)
     session.take()
     assert session.view().length == 0
-    assert "</s> is never generated here" in str(session.remarks[-1])
+    assert "</s> is never generated here" in str(session.notes[-1])

@@ -23,38 +23,38 @@ def sample(text, kept=True):
 
 
 def keep(session, text):
-    session.sheet = session.sheet.with_entry(sample(text))
+    session.samples = session.samples.with_sample(sample(text))
     session.save()
 
 
 def switch(session, text):
-    index = [entry.text for entry in session.sheet.entries].index(text)
-    session.sheet = session.sheet.with_keep_switched(index)
+    index = [entry.text for entry in session.samples.entries].index(text)
+    session.samples = session.samples.with_keep_switched(index)
     session.save()
 
 
 def kept(workspace):
-    return sorted(entry.text for entry in Session(workspace).sheet.kept)
+    return sorted(entry.text for entry in Session(workspace).samples.kept)
 
 
 def test_the_samples_that_each_keeps_are_all_kept(workspace, apps):
     first, second = apps
     for session, text in ((first, "owl"), (second, "fox"), (first, "hen"), (first, "hen")):
         keep(session, text)
-    second.sheet = second.sheet.cleared()
+    second.samples = second.samples.cleared()
     second.save()
     assert kept(workspace) == ["fox", "hen", "hen", "owl"]
-    assert sorted(entry.text for entry in first.open_sheet().kept) == kept(workspace)
+    assert sorted(entry.text for entry in first.refresh_samples().kept) == kept(workspace)
 
 
 def test_a_sample_that_one_releases_is_not_brought_back_by_the_other(workspace, apps):
     first, second = apps
     keep(first, "owl")
-    second.open_sheet()
+    second.refresh_samples()
     switch(second, "owl")
     keep(first, "hen")
     assert kept(workspace) == ["hen"]
-    assert [entry.text for entry in first.open_sheet().kept] == ["hen"]
+    assert [entry.text for entry in first.refresh_samples().kept] == ["hen"]
     switch(first, "owl")
     assert kept(workspace) == ["hen", "owl"]
 
@@ -63,7 +63,7 @@ def test_an_older_list_opens_whole_and_a_sample_that_both_keep_is_kept_once(work
     sheet = SampleList((sample("owl"), sample("fox", kept=False)), pattern="o*", size=20)
     (workspace.home.sessions / "sheet.json").write_text(json.dumps(asdict(sheet)))
     for session in (Session(workspace), Session(workspace)):
-        assert session.sheet == sheet
+        assert session.samples == sheet
         switch(session, "fox")
     assert kept(workspace) == ["fox", "owl"]
 
@@ -125,11 +125,11 @@ def test_one_apps_text_outlasts_the_others_deleting_the_tree(workspace, apps):
 
 def test_samples_drawn_in_one_language_stand_in_another(workspace, apps):
     first, _ = apps
-    first.sheet = SampleList((sample("owl", kept=False),), first.setup())
+    first.samples = SampleList((sample("owl", kept=False),), first.setup())
     first.save()
     with speaking(pseudo_catalogue()):
         again = Session(workspace)
-        assert pseudo("temperature") in again.sheet.setup.sampler
-        assert not first.sheet.needs_drawing(again.setup())
+        assert pseudo("temperature") in again.samples.setup.sampler
+        assert not first.samples.needs_drawing(again.setup())
         again.sampler = Sampler(top_k=3)
-        assert first.sheet.needs_drawing(again.setup())
+        assert first.samples.needs_drawing(again.setup())

@@ -185,7 +185,7 @@ def test_a_network_with_few_positions_is_shown_no_more(workspace, plug, write):
     assert len(model.generate(min_tokens=20, max_tokens=20)[0].ids) == 20
     long_words = write("\n".join(sorted(set(re.findall("[a-z]{6,}", TALES)))))
     listed = workspace.train(long_words, model="Attentive", tokens="char", unit="line", steps=100, rate=0.01)
-    assert not listed.codec.scheme.running
+    assert not listed.codec.scheme.is_running_text
     assert listed.run.valid_perplexity < 0.7 * len(listed.codec.tokens)
 
 

@@ -5,7 +5,7 @@ import pytest
 from engine import UserError
 from engine.plugins.sizes import Constructor
 from tests.support.plugins import COUNTING, SIZED, changed
-from tests.support.runs import carry_on
+from tests.support.runs import resume_here
 
 V = 1000
 GIVEN = {"width": 24, "layers": 3, "dropout": 0.25}
@@ -45,7 +45,7 @@ def test_the_sizes_are_kept_for_loading_resuming_mixing_and_fine_tuning(cli, wor
     words = ["--plugin", file, "train", tiny, "--model", "Sized", "--name", "m", "--width", 12, "--steps", 2]
     assert cli(*words, "--json").json["sizes"]["width"] == 12
     assert widths(workspace.load("m")) == (12, 12)
-    assert carry_on(workspace, "m", steps=2).run.curve[-1].step == 4
+    assert resume_here(workspace, "m", steps=2).run.curve[-1].step == 4
     assert workspace.load(workspace.mix("m", cache=True).name).next()
     other = write("green newt swims\n")
     assert widths(workspace.train(other, from_="m", steps=1)) == (12, 12)
@@ -60,7 +60,7 @@ def test_a_default_that_is_changed_later_does_not_change_a_stored_network(worksp
     workspace.plug_in(write(source, "mine.py"))
     workspace.train(tiny, name="m", model="Sized", steps=1)
     write(changed(source, "=10", "=20"), "mine.py")
-    assert carry_on(workspace, "m", steps=1).status == "done"
+    assert resume_here(workspace, "m", steps=1).status == "done"
     assert widths(workspace.load("m")) == widths(workspace.train(tiny, from_="m", steps=1)) == (6, 10)
     assert widths(workspace.train(tiny, model="Sized", steps=1)) == (6, 20)
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.pilot import playing
 from tests.support.plugins import COUNTING, SIZED, changed
-from tests.support.runs import carry_on
+from tests.support.runs import resume_here
 from tests.support.texts import in_words
 
 LOST = changed(COUNTING, "before = context[-1]", "before = None")
@@ -52,8 +52,8 @@ def test_each_ending_of_a_resumed_run_is_judged_afresh(workspace, write):
     workspace.plug_in(write(SIZED, "mine.py"))
     with pytest.warns(UserWarning, match=SAID):
         workspace.train("starter", name="m", model="Sized", width=8, steps=1)
-    assert SAID in str(carry_on(workspace, "m", steps=1).warning)
-    learned = carry_on(workspace, "m", steps=100)
+    assert SAID in str(resume_here(workspace, "m", steps=1).warning)
+    learned = resume_here(workspace, "m", steps=100)
     assert learned.warning is None
     assert SAID not in in_words(learned.run.notes)
 

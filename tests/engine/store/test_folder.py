@@ -86,9 +86,9 @@ def test_a_torn_line_is_passed_over_and_spoils_no_later_one(tmp_path):
     reader = Journal(tmp_path / "log")
     path = tmp_path / "log"
     path.write_text('{"a": 1}\n{"b"')
-    assert reader.news() == [{"a": 1}]
+    assert reader.read_new() == [{"a": 1}]
     Journal(path).append([{"c": 3}])
-    assert reader.news() == [{"c": 3}]
+    assert reader.read_new() == [{"c": 3}]
 
 
 def test_the_log_is_strict_json_and_a_repeated_step_counts_once(workspace, tiny):
@@ -165,9 +165,9 @@ def test_a_line_that_is_read_while_it_is_being_written_is_not_lost(tmp_path):
     reader = Journal(tmp_path / "log")
     path = tmp_path / "log"
     path.write_text('{"a": ')
-    assert reader.news() == []
+    assert reader.read_new() == []
     path.write_text('{"a": 1}\n')
-    assert reader.news() == [{"a": 1}]
+    assert reader.read_new() == [{"a": 1}]
 
 
 def test_the_baseline_is_the_best_ngram_of_the_same_text(zoo):

@@ -14,7 +14,7 @@ from engine.lab.settings import LabSettings
 from engine.playground.session import Session
 from engine.runs.worker import work
 from tests.support.models import FORMAT_1, TINY_GPT
-from tests.support.runs import carry_on
+from tests.support.runs import resume_here
 from tests.support.texts import TALES, given_text, piped
 
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
@@ -45,7 +45,7 @@ def test_a_paused_run_resumes(workspace):
 @pytest.mark.parametrize("name", ["rnn", "gru", "lstm"])
 def test_a_finished_network_trains_for_longer(workspace, name):
     before = workspace.listing(name).run.curve
-    listing = carry_on(workspace, name, steps=3)
+    listing = resume_here(workspace, name, steps=3)
     assert listing.status == "done"
     assert listing.run.curve[: len(before)] == before
     assert listing.run.curve[-1].step == before[-1].step + 3

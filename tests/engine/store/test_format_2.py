@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.models import FORMAT_2
 from tests.support.plugins import COUNTING
-from tests.support.runs import carry_on
+from tests.support.runs import resume_here
 
 EXPECTED = json.loads((FORMAT_2 / "expected.json").read_text())
 PLUGIN = f"""{COUNTING}
@@ -41,7 +41,7 @@ def test_each_model_opens_and_scores_as_it_did(workspace, name):
 
 
 def test_a_network_trains_for_longer(workspace):
-    listing = carry_on(workspace, "lstm", steps=3)
+    listing = resume_here(workspace, "lstm", steps=3)
     assert listing.status == "done"
     assert listing.run.curve[-1].step == 9
 
@@ -53,7 +53,7 @@ def test_the_windowed_networks_score_as_they_did_and_train_for_longer(workspace,
     expected = json.loads((stored / "expected.json").read_text())[kind]
     perplexity = workspace.load(kind).evaluate(text="red owl sleeps\nblue yak runs").perplexity
     assert perplexity == pytest.approx(expected, rel=1e-4)
-    assert carry_on(workspace, kind, steps=3).run.curve[-1].step == 33
+    assert resume_here(workspace, kind, steps=3).run.curve[-1].step == 33
 
 
 @pytest.mark.parametrize("name", ["on", "across", "counting", "network"])
@@ -65,4 +65,4 @@ def test_models_made_from_others_or_by_a_plug_in_score_as_they_did(workspace, ho
     perplexity = workspace.load(name).evaluate(text="red owl sleeps\nblue yak runs").perplexity
     assert perplexity == pytest.approx(expected, rel=1e-4)
     if name in ("on", "network"):
-        assert carry_on(workspace, name, steps=3).status == "done"
+        assert resume_here(workspace, name, steps=3).status == "done"

@@ -11,7 +11,7 @@ from engine.base.messages import _, in_english
 from engine.store.events import Ended, Noted, Working, from_record
 from tests.support.catalogue import pseudo, pseudo_catalogue, speaking
 from tests.support.models import FORMAT_1, FORMAT_2
-from tests.support.runs import carry_on
+from tests.support.runs import resume_here
 
 USELESS = {"order": 3, "smoothing": "add", "alpha": 1000}
 UNUSED_BUDGET = "This model is counted in one pass, so a budget, a device or threads play no part."
@@ -75,7 +75,7 @@ def test_a_note_of_an_older_format_is_not_doubled_by_resuming_in_another_languag
     workspace.train(tiny, name="m", seconds=5)
     log_of(workspace, "m").write_text(json.dumps({"event": "noted", "text": UNUSED_BUDGET}) + "\n")
     with speaking(pseudo_catalogue()):
-        notes = carry_on(workspace, "m").run.notes
+        notes = resume_here(workspace, "m").run.notes
     assert [in_english(note.text) for note in notes].count(UNUSED_BUDGET) == 1
 
 

@@ -10,7 +10,7 @@ from engine.library.curves import Baselines
 from engine.training import validation
 from engine.training.tuned.learner import TunedLearner
 from engine.training.validation import Validation
-from tests.support.runs import carry_on, weights
+from tests.support.runs import resume_here, weights
 from tests.support.spying import spy
 from tests.support.texts import TALES, piped
 
@@ -45,7 +45,7 @@ def test_a_later_budget_that_gains_nothing_keeps_the_weights_and_says_so(workspa
         return step(learner, batch, -lr_scale, rng)
 
     monkeypatch.setattr(TunedLearner, "step", step_uphill)
-    run = carry_on(workspace, "net", steps=8).run
+    run = resume_here(workspace, "net", steps=8).run
     assert weights(workspace, "net") == kept
     assert run.valid_perplexity == before
     assert "gained nothing" in run.ended.reason
@@ -69,7 +69,7 @@ def test_weights_that_are_better_only_on_the_sample_are_not_kept(workspace, samp
         return losses + luck - luck.mean() - 0.05
 
     monkeypatch.setattr(Validation, "losses", misleading)
-    run = carry_on(workspace, "net", steps=8).run
+    run = resume_here(workspace, "net", steps=8).run
     assert run.curve[-1].valid_loss < before.curve[-1].valid_loss
     assert weights(workspace, "net") == kept
     assert run.valid_perplexity == before.valid_perplexity
@@ -78,7 +78,7 @@ def test_weights_that_are_better_only_on_the_sample_are_not_kept(workspace, samp
 def test_a_gain_too_small_for_the_sample_is_taken_up_at_the_end(workspace, sampled, monkeypatch):
     before = workspace.train(sampled, steps=20, **NETWORK).run.valid_perplexity
     monkeypatch.setattr("engine.training.checkpoints.clearly_lower", lambda *_: False)
-    run = carry_on(workspace, "net", steps=20).run
+    run = resume_here(workspace, "net", steps=20).run
     assert run.valid_perplexity == pytest.approx(whole_perplexity(workspace))
     assert run.valid_perplexity < before
     assert run.curve[-1].best is True
@@ -87,7 +87,7 @@ def test_a_gain_too_small_for_the_sample_is_taken_up_at_the_end(workspace, sampl
 
 def test_a_clear_gain_on_the_sample_is_taken_up_at_once(workspace, sampled):
     workspace.train(sampled, steps=4, **NETWORK)
-    *during, _ = [point for point in carry_on(workspace, "net", steps=60).run.curve if point.step > 4]
+    *during, _ = [point for point in resume_here(workspace, "net", steps=60).run.curve if point.step > 4]
     assert any(point.best for point in during)
 
 
@@ -129,5 +129,5 @@ def test_a_stop_during_validation_is_heeded_and_changes_no_weights(workspace, sa
     assert workspace.listing("net").status == "paused"
     assert len(passes) == at_pass
     assert passes[-1] == "begun"
-    assert carry_on(workspace, "net").run.curve == whole.run.curve
+    assert resume_here(workspace, "net").run.curve == whole.run.curve
     assert weights(workspace, "net") == weights(workspace, "whole")

@@ -10,7 +10,7 @@ from engine.corpus.tokenisers.base import END
 from engine.library.curves import Baseline, learning_curves
 from engine.store.events import Checkpoint, Run
 from engine.training.validation import training_sample
-from tests.support.runs import carry_on
+from tests.support.runs import resume_here
 from tests.support.texts import TALES, piped
 
 STORY = TALES[:6000]
@@ -58,6 +58,6 @@ def test_an_older_runs_training_curve_says_how_it_was_measured_and_is_not_joined
     shutil.copytree(Path(__file__).parents[2] / "fixtures/format-2/models/lstm", home / "models/lstm")
     before = workspace.listing("lstm").run
     assert learning_curves("lstm", before, None, {}).series[-1].name == "training, with dropout on"
-    training = learning_curves("lstm", carry_on(workspace, "lstm", steps=3).run, None, {}).series[-1]
+    training = learning_curves("lstm", resume_here(workspace, "lstm", steps=3).run, None, {}).series[-1]
     assert training.name == "training"
     assert min(step for step, _ in training.points) > before.curve[-1].step

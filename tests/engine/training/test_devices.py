@@ -7,7 +7,7 @@ from engine import UserError
 from engine.training import schedule
 from engine.training.tuned.learner import TunedLearner
 from engine.training.tuned.recurrent import RecurrentLearner
-from tests.support.runs import carry_on
+from tests.support.runs import resume_here
 
 NETWORK = {"name": "net", "model": "lstm", "width": 8, "steps": 3}
 
@@ -44,7 +44,7 @@ def test_a_gpu_that_was_asked_for_fails_with_the_cause_and_the_run_resumes_elsew
 ):
     with pytest.raises(UserError, match=f"{broken_gpu}.*--device cpu"):
         workspace.train(tiny, device="cuda", **NETWORK)
-    listing = carry_on(workspace, "net", device="cpu")
+    listing = resume_here(workspace, "net", device="cpu")
     assert listing.status == "done"
     assert listing.run.sizes["device"] == "cpu"
 

@@ -10,7 +10,7 @@ from engine import UserError, Workspace
 from engine.runs import provenance
 from engine.training.tuned.recurrent import RecurrentLearner
 from tests.support.models import FORMAT_1
-from tests.support.runs import carry_on, stop_after, weights
+from tests.support.runs import resume_here, stop_after, weights
 from tests.support.texts import TALES, in_words
 
 CUT = TALES.index("\n\n", len(TALES) * 85 // 100)
@@ -93,7 +93,7 @@ def test_a_text_that_it_has_all_seen_gives_no_perplexity_and_a_seen_valid_is_fla
     seen = write(first.codec.decode(first.corpus.train[:6000].tolist()), "seen.txt")
     model = workspace.train(seen, from_="first", steps=2)
     assert model.run.valid_perplexity is None
-    assert "has seen what would be held out" in str(model.corpus.summary.why_no_figure)
+    assert "has seen what would be held out" in str(model.corpus.summary.why_no_perplexity)
     flattered = workspace.train(new, from_="first", valid=seen, steps=2)
     assert flattered.corpus.summary.valid_seen
 
@@ -114,14 +114,14 @@ def test_it_resumes_to_the_same_weights_after_the_base_model_is_deleted(workspac
     workspace.delete("first")
     workspace.export_model("broken", "broken.zip", with_text=True)
     workspace.import_model("broken.zip", "moved")
-    carry_on(workspace, "moved")
+    resume_here(workspace, "moved")
     assert weights(workspace, "moved") == weights(workspace, "whole")
 
 
 def test_its_commands_make_it_again(cli, workspace, tiny, write, monkeypatch, tmp_path):
     workspace.train(tiny, name="a", model="gru", width=8, steps=3, threads=1)
     model = workspace.train(write("red newt runs\nblue fox digs\n"), name="b", from_="a", steps=3, threads=1)
-    carry_on(workspace, "a", steps=2)
+    resume_here(workspace, "a", steps=2)
     commands = provenance.combine([workspace.load("a").manifest, model.manifest])
     assert [shlex.join(command).split()[0] for command in commands] == ["train", "train", "resume"]
     monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / "again"))

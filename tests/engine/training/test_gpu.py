@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from tests.support.plugins import NETWORK
-from tests.support.runs import carry_on, weights
+from tests.support.runs import resume_here, weights
 
 GPU = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
 
@@ -30,5 +30,5 @@ def test_it_repeats_from_a_seed_moves_between_devices_and_loads_on_the_cpu(works
     assert model.generate(min_tokens=3, seed=0)[0].text
 
     for device in ("cpu", GPU):
-        listing = carry_on(workspace, "again", device=device, steps=10)
+        listing = resume_here(workspace, "again", device=device, steps=10)
         assert (listing.status, listing.run.sizes["device"]) == ("done", device)

@@ -11,7 +11,7 @@ from engine.store.events import Checkpoint, Working
 from engine.store.folder import RESUME, Folder
 from engine.training import loop, plan, schedule
 from engine.training.tuned.learner import TunedLearner
-from tests.support.runs import carry_on, stop_after, weights
+from tests.support.runs import resume_here, stop_after, weights
 from tests.support.spying import spy
 from tests.support.texts import TINY, piped
 
@@ -59,7 +59,7 @@ def test_a_run_stopped_and_resumed_has_the_same_weights(workspace, monkeypatch, 
     workspace.train(source, name="broken", **options)
     assert workspace.listing("broken").status == "paused"
     assert weights(workspace, "broken") != weights(workspace, "whole")
-    carry_on(workspace, "broken")
+    resume_here(workspace, "broken")
     assert weights(workspace, "broken") == weights(workspace, "whole")
     assert workspace.listing("broken").run.curve == workspace.listing("whole").run.curve
 
