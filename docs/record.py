@@ -77,7 +77,9 @@ def perform(recording: Recording) -> None:
         recording.show(FRAME_SECONDS, speed=3)
     recording.show(1.4)
     recording.keep("training")
-    recording.press(f'e"Come here," said the{ENTER}u', 0.4, then="being in quotes")
+    recording.press(f'e"Come here," said the{ENTER}u', 1, then="untrained")
+    while "being in quotes" not in recording.terminal.text:
+        recording.press("U", 0.4)
     recording.press(" ", 5)
     recording.keep("inside")
     recording.press(" 5", 0.2, then="The closest to real text")

@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 def is_shown_in(shown, printed):
     """Whether these are the lines that were printed, where "…" is any lines. Times may differ."""
     lines = [r"(?:.*\n)*?" if line == "…" else re.escape(line) + r"\n" for line in shown.splitlines()]
-    pattern = re.sub(r"0\\\.0\d(?=\\ )", r"[\\d.]+", "".join(lines))
+    pattern = re.sub(r"0\\\.0\d(?=\\[ n])", r"[\\d.]+", "".join(lines))
     return re.fullmatch(re.sub(r"(\\ )+", " +", pattern), printed)
 
 

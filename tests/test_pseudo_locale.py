@@ -34,7 +34,7 @@ ALLOWED = set(re.findall("[a-z]+", " ".join([*TYPED, NAMES])))
 
 def english_in(text):
     """Each word with a line that has it. Single letters are mathematics, or keys."""
-    lines = re.sub(r"\S*/\S*/\S*|\S+\.(png|txt|md)|“held-out”", "", text).splitlines()  # files, and a keyword
+    lines = re.sub(r"\S*/\S*/\S*|\S+\.(png|txt|md)|held-out", "", text).splitlines()  # files, and a keyword
     return {
         word: line.strip()
         for line in lines
@@ -95,7 +95,7 @@ async def english_after(user, actions):
     for action in actions:
         user.app.keyboard.perform(action, wait=True)
         await user.handled()
-        await user.until(lambda: not getattr(user.app.screen, "_job", None))
+        await user.until(lambda: not getattr(user.app.screen, "is_busy", False))
         await user.settle()
         found |= english_in(user.text)
     return found

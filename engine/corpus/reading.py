@@ -157,13 +157,12 @@ _TOKEN_LABELS = {
     "subword": N_("subword tokens"),
     "pretrained": N_("subword tokens"),
 }
-#: What to call one sequence of each kind, and several.
 _SEQUENCE_LABELS = {
-    "sentence": (N_("sentence"), N_("sentences")),
-    "line": (N_("line"), N_("lines")),
-    "paragraph": (N_("paragraph"), N_("paragraphs")),
-    "record": (N_("record"), N_("records")),
-    "none": (N_("sequence"), N_("sequences")),
+    "sentence": N_("sentences"),
+    "line": N_("lines"),
+    "paragraph": N_("paragraphs"),
+    "record": N_("records"),
+    "none": N_("sequences"),
 }
 
 
@@ -191,12 +190,8 @@ class Segmentation(NamedTuple):
         return _(_TOKEN_LABELS[self.tokens])
 
     @property
-    def sequence_label(self) -> Message:
-        return _(_SEQUENCE_LABELS[self.unit][0])
-
-    @property
     def sequences_label(self) -> Message:
-        return _(_SEQUENCE_LABELS[self.unit][1])
+        return _(_SEQUENCE_LABELS[self.unit])
 
     def counted_sequences(self, count: int) -> Message:
         """Such as "3 sentences"."""

@@ -39,6 +39,7 @@ _SAMPLE_WORDS, _LARGE_SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 80, 40, 300
 _FEW_TO_RESAMPLE = 100  # tokens
 _BYTES_PER_WEIGHT = 4
 _FEWEST_WITH_QUOTES, _LEAST_SHARE_WITH_QUOTES = 10, 0.05  # of the texts, for `_closed_share` to judge
+_ROUNDING = 1e-5  # two codings of one model differ by up to this share of a score, always the same way
 _JUDGED_TOKENS = 50_000  # of the test text, for how often it closes its quotes and brackets
 _UP_TO_LAST_SENTENCE_END = re.compile(r".*(?:[.!?。！？][\"”’»」)]*\s|\n)", re.DOTALL)
 
@@ -274,7 +275,7 @@ def describe_lead(best_first: Sequence[ModelRow]) -> Message:
 
 def _is_significantly_behind(row: ModelRow, best: ModelRow) -> bool:
     if row.gap_interval:
-        return row.gap_interval[0] > 0
+        return row.gap_interval[0] > _ROUNDING * _score_of(best)
     return _score_of(best) < _score_of(row) == math.inf
 
 

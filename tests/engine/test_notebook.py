@@ -24,7 +24,7 @@ def test_a_signature_has_the_real_defaults_and_the_docstring_their_help(zoo):
     defaults = {name: each.default for name, each in parameters.items()}
     assert {"prompt", "pattern", "ban", "no_repeat", "top_p", "beam"} <= defaults.keys()
     assert model.generate(**defaults | {"seed": 1}) == model.generate(seed=1)
-    assert "top_k: Keep only the k likeliest" in model.generate.__doc__
+    assert "top_k: Keep only the k most probable" in model.generate.__doc__
     assert {"from_", "model", "seconds", "tokens"} <= inspect.signature(zoo.train).parameters.keys()
 
 

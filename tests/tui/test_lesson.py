@@ -7,7 +7,7 @@ async def test_the_lesson_gives_the_users_own_numbers(tiny):
         await user.paste("red")
         await user.press("L", "#", then="✓")
         assert "has “<s> red” 2 times. 2 different tokens follow" in user.text
-        assert "1 / 2 = 50.0%" in user.text
+        assert "1 / 2 = 50.0%" in " ".join(user.text.replace("│", "").split())
 
         await user.press("N", "w", then="counting gives")
         candidates = user.view.candidate_list.candidates

@@ -193,6 +193,7 @@ def _introduction(corpus: Summary) -> Message:
 
 def _follow(workspace: Workspace, name: str) -> Listing:
     """Show the run until its worker has gone: live on a terminal, and otherwise as lines of a log."""
+    workspace.listing(name)  # before anything is shown: msgspec can swallow a ctrl+c as it first meets a type
     display = _live_display(workspace, name) if sys.stderr.isatty() else _log_display(name)
     with display as show:
         for listing in workspace.follow(name):

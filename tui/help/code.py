@@ -99,9 +99,7 @@ class CodeView(Reader):
         title = [excerpt.name, f"{excerpt.path}:{excerpt.lines.start}", place]
         self.box.border_title = dotted([excerpt.path] if self._shows_chapter else title)
         following = functions[(self._index + 1) % len(functions)].name
-        onward = _(
-            "{key} goes on to {function}.", key=actions.ACTIONS["next_function"].key, function=following
-        )
+        onward = _("{key} shows {function}.", key=actions.ACTIONS["next_function"].key, function=following)
         self.hints.show(onward, line((caveat, WARN)) if caveat and self._index == 0 else Text())
 
 

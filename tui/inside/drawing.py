@@ -109,9 +109,9 @@ def _legend(inside: InsideView, colour: bool) -> Text:
 
 def _title(inside: InsideView, about_neuron: str) -> Text:
     if isinstance(inside, NeuronView):
-        # Translators: this follows "neuron 3", and says how many the network has.
-        of_all = _("of {neurons}", neurons=inside.neurons)
-        return dotted([(_("neuron {neuron}", neuron=inside.neuron), "bold"), about_neuron or (of_all, MUTED)])
+        neuron = _("neuron {neuron}", neuron=inside.neuron)
+        in_all = _("{count:,} in all", count=inside.neurons)
+        return dotted([(neuron, "bold"), about_neuron or (in_all, MUTED)])
     if isinstance(inside, AttentionView):
         layer = _("layer {layer} of {layers}", layer=inside.layer + 1, layers=len(inside.predictions))
         head = _("head {head} of {heads}", head=inside.head + 1, heads=inside.heads) if inside.heads else ""

@@ -141,7 +141,7 @@ class Lab(Page[StrategyRow]):
         return True
 
     def is_place_of(self, action: Action) -> bool:
-        is_measuring = self._job is not None and self._tabs.current != REPORT_TAB
+        is_measuring = self.is_busy and self._tabs.current != REPORT_TAB
         needs_result = action.place is actions.LAB and action.call.startswith(_NEED_A_RESULT)
         return (is_measuring and needs_result) or super().is_place_of(action)
 
@@ -166,6 +166,10 @@ class Lab(Page[StrategyRow]):
             self._show(self._results[tab])
         else:
             self.action_again()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None
 
     def action_report(self) -> None:
         question = AskLine(_("Write the report to"), _("A Markdown file."), DEFAULT_REPORT)

@@ -146,7 +146,7 @@ class _SpacedText:
         return self._gap[self._ids[positions]]
 
     def holders_of_gaps(self) -> tuple[Mask, Ids]:
-        """Which tokens must be spelled with their gaps, and the positions of gaps that no punctuation holds."""
+        """The tokens to spell with their gaps, and where a gap has no punctuation to hold it."""
         positions = self._departures()
         before, after = self._ids[positions - 1], self._ids[positions]
         before_is_punctuation, after_is_punctuation = (

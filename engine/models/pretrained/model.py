@@ -40,7 +40,7 @@ class Pretrained(Attending):
     def __init__(
         self, network: Any, tokenizer: Any, checksums: dict[str, str], edition: int = EDITION
     ) -> None:
-        self._network, self._checksums = network.eval(), checksums
+        self.network, self._checksums = network.eval(), checksums
         self._edition = edition
         config = network.config.get_text_config()
         #: How many logits the network gives: often a few more or fewer than there are tokens.
@@ -57,11 +57,11 @@ class Pretrained(Attending):
 
     @property
     def parameters(self) -> int:
-        return int(self._network.num_parameters())
+        return int(self.network.num_parameters())
 
     @property
     def embedding(self) -> Floats:
-        vectors: Floats = self._network.get_input_embeddings().weight.detach().numpy()
+        vectors: Floats = self.network.get_input_embeddings().weight.detach().numpy()
         return vectors[: self._size]
 
     def start(self) -> Context:
@@ -124,7 +124,7 @@ class Pretrained(Attending):
                 oldest = self._dropped(start)
                 stop = min(oldest + self.window + 1, len(text))
                 inputs, targets = text[oldest : stop - 1], text[start:stop]
-                output = self._network(inputs[None], logits_to_keep=len(targets))
+                output = self.network(inputs[None], logits_to_keep=len(targets))
                 logits = output.logits[0, -len(targets) :, : self._size]
                 losses = functional.cross_entropy(logits, targets, reduction="none")
                 scores[done : done + len(targets)] = -losses.numpy()
@@ -139,7 +139,7 @@ class Pretrained(Attending):
         """Read what the cache does not cover. Returns the network's whole output, and log-probabilities."""
         inputs = torch.tensor([state[covered:] for state in states])
         reused = {} if cache is None else {"cache": cache}
-        output = self._network(inputs, **reused, **wanted, use_cache=True, logits_to_keep=1)
+        output = self.network(inputs, **reused, **wanted, use_cache=True, logits_to_keep=1)
         log_probs = self._log_softmax(output.logits[:, -1])
         self._last = _LastBatch(list(states), getattr(output, "cache", None), log_probs)
         return output, log_probs.copy()
@@ -152,12 +152,12 @@ class Pretrained(Attending):
         unknown = np.full((1, self._size), np.nan)
         if after_layer.dim() != 3:  # (batch, tokens, width)
             return unknown
-        x, decoder = after_layer[:, -1], self._network.get_decoder()
+        x, decoder = after_layer[:, -1], self.network.get_decoder()
         if norms := [part for part in decoder.children() if _is_norm_for(part, x)]:
             x = norms[-1](x)
         if narrowing := getattr(decoder, "project_out", None):  # as in OPT-350M
             x = narrowing(x)
-        output_layer = self._network.get_output_embeddings()
+        output_layer = self.network.get_output_embeddings()
         return self._log_softmax(output_layer(x)) if output_layer.weight.shape[1] == x.shape[1] else unknown
 
     def _log_softmax(self, logits: Tensor) -> Floats:

@@ -81,6 +81,13 @@ def test_the_best_model_must_be_significantly_ahead_of_the_third_too(workspace):
     assert "for c." in conclusion
 
 
+def test_a_difference_that_is_only_rounding_is_not_significant(workspace):
+    models = [unigram(workspace, name, 1) for name in "ab"]
+    best, other = compare(models, on(lines(np.random.default_rng(1), 200))).rows
+    assert "not significant" in describe_lead([best, replace(other, gap_interval=(1e-9, 2e-9))])
+    assert "lead is significant" in describe_lead([best, replace(other, gap_interval=(0.01, 0.02))])
+
+
 def test_a_short_text_gets_no_interval_and_says_why(workspace):
     models = [unigram(workspace, "a", 0.3), unigram(workspace, "b", 2)]
     result = compare(models, on(" ".join(lines(np.random.default_rng(1), 40).split())))

@@ -8,7 +8,6 @@ import torch
 
 from engine import UserError
 from engine.models.inside import Clamp
-from tests.support.spying import spy
 
 CONTEXT = [5, 6, 7, 8, 9, 10]
 
@@ -78,16 +77,18 @@ def test_our_transformers_attention_is_that_of_a_pass_over_the_whole_text(zoo):
         np.testing.assert_allclose(guesses, [after_first, model.log_probs([state])[0]], atol=1e-4)
 
 
-def test_an_imported_transformers_attention_is_the_librarys_and_costs_one_token(gpt, monkeypatch):
+def test_an_imported_transformers_attention_is_the_librarys_and_costs_one_token(gpt):
     model = gpt.language_model
-    network, state = model._network, model.read(CONTEXT)
+    network, state = model.network, model.read(CONTEXT)
     with torch.no_grad():
         whole = network(torch.tensor([state]), output_attentions=True, output_hidden_states=True)
         lens = [network.lm_head(network.transformer.ln_f(x[0, -1])) for x in whole.hidden_states[1:-1]]
     model.log_probs([state])
-    calls = spy(monkeypatch, type(model), "_reusable_cache")
+    lengths, embedding = [], network.get_input_embeddings()
+    hook = embedding.register_forward_pre_hook(lambda _, ids: lengths.append(ids[0].shape[1]))
     weights, guesses = model.attention(state)
-    assert [call.result[1] for call in calls] == [len(state) - 1]
+    hook.remove()
+    assert lengths == [1]
     np.testing.assert_allclose(weights, [each[0, :, -1] for each in whole.attentions], atol=1e-5)
     np.testing.assert_allclose(guesses, torch.stack([*lens, whole.logits[0, -1]]).log_softmax(1), atol=1e-4)
 
