@@ -16,6 +16,7 @@ from tests.support.terminal import DOWN, ENTER, ESCAPE, UP, Terminal
 COLUMNS, ROWS = 116, 35
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 8, 16, 13.3, 8
 FRAME_SECONDS = 0.2
+FEATURES = 4  # the most that the inside view goes round
 PAPER, INK = "#14171c", "#d8dee6"
 COLOURS = {
     "cyan": "#4fc7dc",
@@ -77,9 +78,11 @@ def perform(recording: Recording) -> None:
         recording.show(FRAME_SECONDS, speed=3)
     recording.show(1.4)
     recording.keep("training")
-    recording.press(f'e"Come here," said the{ENTER}u', 1, then="untrained")
-    while "being in quotes" not in recording.terminal.text:
-        recording.press("U", 0.4)
+    recording.press(f'e"Come here," said the{ENTER}u', 1, then="── neuron")
+    recording.terminal.until(lambda text: "looking for neurons" not in text)
+    for _ in range(FEATURES):
+        if "being in quotes" not in recording.terminal.text:
+            recording.press("U", 0.4)
     recording.press(" ", 5)
     recording.keep("inside")
     recording.press(" 5", 0.2, then="The closest to real text")
