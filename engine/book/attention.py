@@ -5,8 +5,9 @@
     attention(x) = A V W_O
 
 x has a row for each token, so as in J&M the weights now stand on the right: x W, and not W x. In this chapter
-V is the values, and not the size of the vocabulary. There are several heads. Each does all this on its own d
-columns of Q, K and V, and so can look for different things.
+V is the values, and not the size of the vocabulary. Before the product, Q and K are rotated by their
+positions, which is how word order gets in. There are several heads. Each does all this on its own d columns
+of Q, K and V, and so can look for different things.
 
 With equal scores, each token averages the values that it may see:
 
@@ -49,9 +50,9 @@ def causal_mask(query_positions: Tensor, key_positions: Tensor, context_length: 
 def rotate(vectors: Tensor, positions: Tensor) -> Tensor:
     """Rotary position embeddings (Su and others, 2021). They tell attention how far back a token is.
 
-    `vectors` is (…, tokens, d). Its numbers are taken in pairs (a, b). Each pair is a point in the plane, and
-    is rotated by the angle position × θ, with a θ of its own. The dot product of a rotated query and key then
-    depends on how far apart their tokens are, and not on where they are.
+    `vectors` is (…, tokens, d). Its numbers i and i + d/2 make a pair (a, b), which is a point in the plane.
+    That point is rotated by the angle position × θᵢ, where θᵢ = ROTARY_BASE^(−2i/d). The dot product of a
+    rotated query and key then depends on how far apart their tokens are, and not on where they are.
     """
     pairs = vectors.shape[-1] // 2
     theta = ROTARY_BASE ** -(torch.arange(pairs, device=vectors.device) / pairs)
@@ -74,6 +75,8 @@ class KVCache(NamedTuple):
 class SelfAttention(nn.Module):
     def __init__(self, width: int, heads: int, context_length: int) -> None:
         super().__init__()
+        if width % (2 * heads):
+            raise ValueError("the width must be a multiple of twice the number of heads")
         self.heads, self.context_length = heads, context_length
         self.W_Q = nn.Linear(width, width)
         self.W_K = nn.Linear(width, width)

@@ -2,7 +2,7 @@
 
 By the chain rule, a sequence's log-probability is the sum of its tokens':
 
-    total(w_1 … w_n) = Σ_t log P(w_t | w_1 … w_(t−1))
+    total(w_1 … w_N) = Σ_t log P(w_t | w_1 … w_(t−1))
 
 There are too many sequences to try them all. So at each step the search extends each sequence that it has
 kept by every token, and keeps the best few of the results. Those are the *beam*, and each is a *hypothesis*.

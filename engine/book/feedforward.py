@@ -45,7 +45,7 @@ class FeedForwardNetwork(Network):
         self.add_embedding(config.vocabulary_size, config.embedding_size)
 
     def run(self, embedded: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """y = U tanh(H x + d), where x is the embeddings of the last n tokens, concatenated.
+        """y = norm(U tanh(H x + d)), where x is the embeddings of the last n tokens, concatenated.
 
         The state is merely the last n − 1 embeddings. Before a text begins, they are zeros.
         """

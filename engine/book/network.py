@@ -64,7 +64,8 @@ class Dropout(nn.Module):
 
 class Network(nn.Module):
     config: Config
-    #: The last layer norm. A layer norm rescales a vector to mean 0 and variance 1, which steadies training.
+    #: The last layer norm. A layer norm rescales a vector to mean 0 and variance 1, and then applies a
+    #: learned gain and bias. That steadies training.
     norm_out: nn.LayerNorm
 
     def add_embedding(self, vocabulary_size: int, embedding_size: int) -> None:

@@ -77,7 +77,7 @@ class Counts:
         return len(self.after(h))
 
     def types_by_count(self, h: Tokens) -> tuple[int, int, int]:
-        """N₁, N₂ and N₃: how many different tokens came after h once, twice, and three times or more."""
+        """N₁, N₂ and N₃: how many different tokens came after h once, twice, and 3 times *or more*."""
         counts = list(self.after(h).values())
         once, twice = counts.count(1), counts.count(2)
         return once, twice, len(counts) - once - twice

@@ -5,7 +5,6 @@
 
 The same weights are used at every step. Layers can be stacked: each has its own weights and hidden state, and
 takes the h of the layer below as its input. The equations leave out a layer norm and dropout at each end.
-Layer norms and dropout stand before and after the stack.
 
 >>> config = RecurrentConfig(cell="lstm", vocabulary_size=10, embedding_size=4, width=8)
 >>> network = RecurrentNetwork(config)
@@ -25,7 +24,7 @@ from torch import Tensor, nn
 from engine.book.cells import CELLS, CellState, Gates, Weights
 from engine.book.network import Config, Dropout, Network
 
-#: Ignore this on a first reading. The app looks inside a network, or clamps a neuron, through a probe.
+#: Ignore this on a first reading. Through a probe, the app reads or overwrites the hidden state.
 #: It is given a layer's number, new state and gates, and returns the state to keep.
 Probe = Callable[[int, CellState, Gates], CellState]
 
@@ -54,6 +53,7 @@ class RecurrentNetwork(Network):
         self.cell = CELLS[config.cell].torch_module(size, width, config.layers)
         self.norm_out = nn.LayerNorm(width)
         self.dropout_out = Dropout(config.dropout)
+        # W_y is needed only where h and an embedding differ in size.
         self.project = nn.Identity() if size == width else nn.Linear(width, size, bias=False)  # W_y
         self.add_embedding(config.vocabulary_size, size)
 

@@ -5,9 +5,10 @@ turns logits into probabilities, and a token is drawn at random by those:
 
     P(w) = exp(logit(w)) / Σ_v exp(logit(v))
 
-Log-probabilities will do as logits, since exp undoes the log. The many improbable tokens add up to a good
-deal of probability, so it is usual to reshape the logits before the draw. Temperature sharpens or flattens
-them. Greedy decoding, top-k, top-p and min-p cut tokens, by setting their logits to −∞: exp(−∞) = 0.
+Log-probabilities will do as logits, since exp undoes the log: pass `np.array(model(ids))`. The many
+improbable tokens add up to a good deal of probability, so it is usual to reshape the logits before the draw.
+Temperature sharpens or flattens them. Greedy decoding, top-k, top-p and min-p cut tokens, by setting their
+logits to −∞: exp(−∞) = 0.
 
 >>> logits = np.log([0.5, 0.3, 0.2])
 >>> softmax(temperature(logits, 0.5)).round(2).tolist()
@@ -43,7 +44,7 @@ def draw(probs: np.ndarray, rng: np.random.Generator) -> int:
 
 
 def temperature(logits: np.ndarray, t: float) -> np.ndarray:
-    """logit′(w) = logit(w) / t, so that P′(w) ∝ P(w)^(1/t)
+    """Divide each logit by t, so that the new probability of w is proportional to P(w)^(1/t).
 
     A temperature below 1 sharpens the distribution, and one above 1 flattens it.
     """

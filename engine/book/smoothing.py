@@ -2,7 +2,7 @@
 
 A ratio of counts gives 0 to an unseen n-gram, and so to any sentence that has one. A *smoother* takes a
 little probability from what was seen, and shares it among the rest. The better smoothers share it as the
-order below would, so their equations are recursive. Each function here gives P(w | h), and writes
+order below would, so their equations are recursive. Each smoother here gives P(w | h), and writes
 
     P′ = P(w | h without its first token), or 1 / V if h is already empty
 
@@ -81,7 +81,7 @@ def katz(counts: Counts, w: str, h: Tokens) -> float:
         c(h w) = 0:  P(w | h) = γ × P′
 
     P′ is the probability from the order below, and the *back-off weight* γ makes the probabilities sum to 1.
-    Katz's own discounts are Good-Turing's. Here there is one for each order: *absolute discounting*.
+    Katz had a discount for each count (Good-Turing). Here one serves a whole order: *absolute discounting*.
     """
     count, total = counts.count(h, w), counts.total(h)
     if total == 0:
@@ -104,7 +104,8 @@ def katz_weight(counts: Counts, h: Tokens) -> float:
 def unseen_mass(counts: Counts, h: Tokens) -> float:
     """For Katz's back-off, U = 1 − Σ P′, where the sum is over the tokens that were seen after h.
 
-    Each of those was seen after the shorter context h′ too. So its P′ is (c(h′ w) − D′) / c(h′), and
+    Each of those was seen after the shorter context h′ too. With D′ the discount there, its P′ is
+    (c(h′ w) − D′) / c(h′), and
 
         Σ P′ = (Σ c(h′ w) − D′ × T(h)) / c(h′)
     """
@@ -149,7 +150,8 @@ def kneser_ney(adjusted: Counts, w: str, h: Tokens) -> float:
         P(w | h) = (a(h w) − D) / a(h) + γ × P′
 
     The counts must come from `adjusted_counts`, or the result is wrong with no error.
-    The discount D is D₁, D₂ or D₃ as a(h w) is 1, 2, or 3 or more.
+    The discount D is D₁, D₂ or D₃ as a(h w) is 1, 2, or 3 or more. They are estimated from the training
+    text, and poorly from a few sentences: on those, expect Witten-Bell to do better.
     """
     lower = lower_order(kneser_ney, adjusted, w, h)
     count, total = adjusted.count(h, w), adjusted.total(h)

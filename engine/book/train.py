@@ -25,8 +25,8 @@ Any network of the earlier chapters will do. Here is an LSTM, from a text to its
 >>> model = network_model(network)
 >>> perplexity(score(model, encode(tokenise("the dog ran"), vocabulary))) < 1.5
 True
->>> prompt = encode_prompt("the dog", vocabulary)
->>> ids = generate(model, prompt, end=0, max_tokens=10, choose=lambda log_probs: int(log_probs.argmax()))
+>>> prompt, end = encode_prompt("the dog", vocabulary), vocabulary.index("</s>")
+>>> ids = generate(model, prompt, end, max_tokens=10, choose=lambda log_probs: int(log_probs.argmax()))
 >>> decode(list(ids), vocabulary)
 ['ran', '</s>']
 """
@@ -99,7 +99,7 @@ def train_step(
     back through the hidden state from each token to the one before. It stops where the inputs begin, so
     their length is the BPTT length.
     """
-    for group in optimiser.param_groups:  # the rate is set each time, so that a schedule can lower it
+    for group in optimiser.param_groups:  # set at every step, so that a caller can lower it over time
         group["lr"] = learning_rate
     network.train()  # switches dropout on
     loss = batch_loss(network, inputs, targets)  # the forward pass

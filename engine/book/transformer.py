@@ -34,6 +34,7 @@ EXPANSION = 4  # W₁ makes a vector so many times as wide, and W₂ brings it b
 @dataclass(frozen=True, kw_only=True)
 class TransformerConfig(Config):
     layers: int
+    #: Each head gets d = width / heads numbers. d must be whole and even, since `rotate` takes them in pairs.
     heads: int
     #: How many tokens each layer can attend to.
     context_length: int

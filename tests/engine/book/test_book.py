@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from engine import book
+from engine.book.attention import SelfAttention
 
 CHAPTERS = [module.name for module in pkgutil.iter_modules(book.__path__)]
 READING_ORDER = re.findall(r"(?m)^ +\d+\. (\w+)\.py", book.__doc__)
@@ -40,3 +41,8 @@ def test_it_imports_only_earlier_chapters_numpy_torch_and_the_standard_library(c
                     "torch",
                     *sys.stdlib_module_names,
                 }
+
+
+def test_a_width_that_the_heads_cannot_share_in_pairs_is_refused():
+    with pytest.raises(ValueError, match="twice the number of heads"):
+        SelfAttention(width=12, heads=4, context_length=2)
