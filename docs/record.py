@@ -13,7 +13,7 @@ from pyte.screens import Char
 from tests.support.processes import NEXTWORD, end_workers
 from tests.support.terminal import DOWN, ENTER, ESCAPE, UP, Terminal
 
-COLUMNS, ROWS = 116, 35
+COLUMNS, ROWS = 120, 35
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 8, 16, 13.3, 8
 FRAME_SECONDS = 0.2
 FEATURES = 4  # the most that the inside view goes round

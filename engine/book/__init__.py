@@ -20,6 +20,6 @@ text to its perplexity, and train.py has a whole neural one. "J&M" is Jurafsky a
 and Language Processing*. As there, a letter can mean one thing for n-grams and another for networks: h is a
 context in chapters 2 to 4, and a hidden vector from chapter 9 on.
 
-This is the code that the nextword app runs. Where it would be too slow on a real corpus, the app has a *fast
+The nextword app runs this code. Where it would be too slow on a real corpus, the app has a *fast
 twin* of it, and a test checks that the two agree. You need not read those. docs/architecture.md lists them.
 """

@@ -55,7 +55,7 @@ async def test_users_text_stays_text_in_every_pane(write):
         await user.paste("\n".join(HOSTILE))
         await user.until(lambda: all(line in user.text for line in shown))
         for keys, sign in (
-            ("w", "back-off"),
+            ("w", "What each order adds"),
             ("b", "Results"),
             ("g", "HAMLET"),
             ("e", "HAMLET"),

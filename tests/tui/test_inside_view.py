@@ -30,7 +30,7 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
         await user.press("u", then="starter-kn is not a network")
         await look_inside(user, "lstm")
         await user.until("the place in the line")
-        assert all(row in user.text for row in ("forget", "value", "nearest to the:", "▸ "))
+        assert all(row in user.text for row in ("forget", "value", "nearest to “the”:", "▸ "))
         await user.press("a", "1", "2", "enter", then="neuron 12")
         await user.press("j", "j", "k", then="neuron 13")
         free = user.view.candidate_list.best_p
@@ -68,7 +68,7 @@ async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monk
         await user.press("J", "j", then="layer 2 of 2 · head 2 of 2")
         assert "best guess" in user.text
         assert "The" not in styles_in_use(user)  # it is five tokens back, and the window is four
-        await user.press(",", ",", ",", ",", then="nearest to The:")
+        await user.press(",", ",", ",", ",", then="nearest to “The”:")
         assert re.search(r"attends to: .*The \d+%", user.text)
         assert ("yellow" in styles_in_use(user)["The"]) == colour
         await user.press("w", then="Layer by layer")
@@ -96,7 +96,7 @@ async def test_tokens_stay_text_inside(workspace):
             await user.paste("a [/ b \x1b[31m")
             if not user.view.inside:
                 await user.press("u")
-            await user.until("nearest to ␛[31m:")
+            await user.until("nearest to “␛[31m”:")
             assert "\x1b" not in user.text
 
 

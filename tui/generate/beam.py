@@ -136,7 +136,7 @@ def _draw_beam(trace: "BeamTrace", step: int, chosen: int, width: int, height: i
     pruned = traced.pruned[:quarter]
     live_room = room - len(pruned) - min(len(traced.finished), quarter)
 
-    headings = fit(_("total"), 7, MUTED, right=True), fit(_("a token"), 8, MUTED, right=True)
+    headings = fit(_("total"), 7, MUTED, right=True), fit(_("mean"), 8, MUTED, right=True)
     lines = [line(*headings, "  ", (_("text (and a token's own log-probability)"), MUTED))]
     live = _("Live: {count}", count=traced.live_count)
     lines += _listed(live, traced.live[: max(live_room, 1)], "", width)

@@ -136,7 +136,7 @@ def _neighbours_line(inside: InsideView) -> Text:
     if inside.token is None:
         return Text()
     nearest = Text("  ").join(line(label(neighbour.token)) for neighbour in inside.neighbours)
-    return line((_("nearest to {token}:", token=label(inside.token)), MUTED), " ", nearest)
+    return line((_("nearest to “{token}”:", token=label(inside.token)), MUTED), " ", nearest)
 
 
 def _gates(inside: NeuronView, width: int, colour: bool) -> list[Text]:

@@ -34,7 +34,7 @@ _ABOUT_GATES = N_(
     "Move the cursor with {cursor_back_key} and {cursor_on_key}"
 )
 _ABOUT_CLAMPING = N_(
-    "Other neurons outvote one, so push it on to ±4 with {clamp_higher_key} or {clamp_lower_key}. "
+    "Other neurons outvote one, so try ±4, with {clamp_higher_key} or {clamp_lower_key}. "
     "{unclamp_key} unclamps it."
 )
 _ABOUT_ATTENTION = N_(
@@ -44,8 +44,8 @@ _ABOUT_EMBEDDINGS = N_("Tokens that it has learned to treat alike have embedding
 # Translators: these follow "neuron 3". The feature is what the neuron tracks, and the measure is AUC or r.
 _INNATE = N_("marks {feature}, as an untrained one can ({measure} {score:.2f})")
 _POOR = N_("best for {feature}, but poor ({measure} {score:.2f})")
-_RISES = N_("rises with {feature} ({measure} {score:.2f}, untrained {untrained:.2f})")
-_FALLS = N_("falls with {feature} ({measure} {score:.2f}, untrained {untrained:.2f})")
+_RISES = N_("rises with {feature}: {measure} {score:.2f}, untrained {untrained:.2f}")
+_FALLS = N_("falls with {feature}: {measure} {score:.2f}, untrained {untrained:.2f}")
 
 
 class Inside:

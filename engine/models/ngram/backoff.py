@@ -61,7 +61,7 @@ def chain_of_backoff(
         "for the unseen becomes the weight of the order below."
     )
     headings = _("order"), _("seen"), _("weight"), _("adds")
-    return Explanation(_("The chain of back-off"), about, headings, tuple(rows), probs[-1])
+    return Explanation(_("What each order adds"), about, headings, tuple(rows), probs[-1])
 
 
 def _how_often(table: Table, k: int, context: int, row: int, smoothed: float) -> Message:
