@@ -1,4 +1,4 @@
-"""N-grams: predicting the next token by counting what came next in a training text.
+r"""N-grams: predicting the next token by counting what came next in a training text.
 
 The *chain rule* splits the probability of a sentence of N tokens into one factor for each token:
 
@@ -9,7 +9,7 @@ the last n − 1 tokens matter. They are the *context*, h. With the next token, 
 The simplest estimate of P(w | h) is then a ratio of counts, c(h w) / c(h). For bigrams, n is 2:
 
 >>> from engine.book.tokens import build_vocabulary, tokenise
->>> sentences = tokenise("the cat sat\\nthe dog sat\\nthe cat ran")
+>>> sentences = tokenise("the cat sat\nthe dog sat\nthe cat ran")
 >>> ngrams = count_ngrams(sentences, order=2)
 >>> ngrams["the", "cat"]
 2

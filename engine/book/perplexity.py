@@ -1,4 +1,4 @@
-"""Perplexity: how well a model predicts a test text, which it was not trained on.
+r"""Perplexity: how well a model predicts a test text, which it was not trained on.
 
 From here on, a *model* is any function from the ids so far to the log-probability of each of the V next
 tokens. Logs are used because a long product of probabilities is too small for a float, and a sum of their
@@ -22,7 +22,7 @@ Here is a Kneser-Ney bigram model, from a training text to its perplexity on a t
 >>> from engine.book.ngram import Counts, count_ngrams
 >>> from engine.book.smoothing import adjusted_counts, kneser_ney
 >>> from engine.book.tokens import build_vocabulary, encode, tokenise
->>> sentences = tokenise("the cat sat\\nthe dog sat\\nthe cat ran")
+>>> sentences = tokenise("the cat sat\nthe dog sat\nthe cat ran")
 >>> vocabulary = build_vocabulary(sentences)
 >>> adjusted = Counts(adjusted_counts(count_ngrams(sentences, order=2), order=2), len(vocabulary))
 >>> model = ngram_model(lambda w, h: kneser_ney(adjusted, w, h), vocabulary, order=2)

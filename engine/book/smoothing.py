@@ -1,4 +1,4 @@
-"""Smoothing: keeping some probability for the n-grams that training never saw.
+r"""Smoothing: keeping some probability for the n-grams that training never saw.
 
 A ratio of counts gives 0 to an unseen n-gram, and so to any sentence that has one. A *smoother* takes a
 little probability from what was seen, and shares it among the rest. The better smoothers share it as the
@@ -11,7 +11,7 @@ In both, the weight on P′ is written γ here. J&M write λ for the first, and 
 
 >>> from engine.book.ngram import count_ngrams
 >>> from engine.book.tokens import tokenise
->>> ngrams = count_ngrams(tokenise("the cat sat\\nthe dog sat\\nthe cat ran"), order=2)
+>>> ngrams = count_ngrams(tokenise("the cat sat\nthe dog sat\nthe cat ran"), order=2)
 >>> counts = Counts(ngrams, vocabulary_size=7)
 >>> [round(smoother(counts, "ran", ("dog",)), 3) for smoother in (mle, add_alpha, witten_bell, katz)]
 [0.0, 0.125, 0.052, 0.036]

@@ -1,4 +1,4 @@
-"""Tokens: how a text becomes a list of numbers.
+r"""Tokens: how a text becomes a list of numbers.
 
 A language model does not read letters on a page. It reads *tokens*, which here are words and punctuation.
 The *vocabulary* lists the V different tokens that the model knows, and a token's *id* is its place in
@@ -8,7 +8,7 @@ that list. Three tokens are written in no text:
     </s>    stands after a sentence. By predicting it, a model decides that the sentence is over.
     <unk>   stands for any token that is out of the vocabulary.
 
->>> sentences = tokenise("the cat sat.\\nthe dog sat.")
+>>> sentences = tokenise("the cat sat.\nthe dog sat.")
 >>> sentences[0]
 ['the', 'cat', 'sat', '.', '</s>']
 >>> vocabulary = build_vocabulary(sentences)

@@ -1,4 +1,4 @@
-"""Training: predict each next token of a text, measure the loss, and move the weights downhill.
+r"""Training: predict each next token of a text, measure the loss, and move the weights downhill.
 
     loss = −(1/N) Σ log P(target | the tokens before it)     the cross-entropy. exp(loss) is the perplexity
     θ ← θ − η ∂loss/∂θ                                       gradient descent: weight θ, learning rate η
@@ -16,7 +16,7 @@ Any network of the earlier chapters will do. Here is an LSTM, from a text to its
 >>> from engine.book.perplexity import perplexity, score
 >>> from engine.book.recurrent import RecurrentConfig, RecurrentNetwork
 >>> from engine.book.tokens import build_vocabulary, decode, encode, encode_prompt, tokenise
->>> sentences = tokenise("the cat sat\\nthe dog ran\\n" * 10)
+>>> sentences = tokenise("the cat sat\nthe dog ran\n" * 10)
 >>> vocabulary = build_vocabulary(sentences)
 >>> _ = torch.manual_seed(0)
 >>> config = RecurrentConfig(cell="lstm", vocabulary_size=len(vocabulary), embedding_size=8, width=16)

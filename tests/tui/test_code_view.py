@@ -31,7 +31,7 @@ async def test_it_names_its_place_turns_to_related_functions_and_shows_the_chapt
         await user.press("C", then=f"kneser_ney · engine/book/smoothing.py:{line} · 1 of")
         assert f"{line} def kneser_ney(" in user.text
         await user.press("right", then="def kneser_ney_weight(")
-        await user.press("enter", then='1 """Smoothing')
+        await user.press("enter", then='1 r"""Smoothing')
         await user.press("pagedown", then=lambda: '"""Smoothing' not in user.text)
         await user.press("enter", "left", then="def kneser_ney(")
         await user.press("escape", then="3 Generate · starter-kn")

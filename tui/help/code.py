@@ -109,7 +109,7 @@ def coloured(source: str) -> list[Text]:
     previous = ""
     for token in tokenize.generate_tokens(io.StringIO(source).readline):
         style = _STYLES.get(token.type, "")
-        if token.type == tokenize.STRING and token.string.startswith('"""'):
+        if token.type == tokenize.STRING and token.string.startswith(('"""', 'r"""')):
             style = _DOCSTRING
         elif token.type == tokenize.NAME and keyword.iskeyword(token.string):
             style = _KEYWORD

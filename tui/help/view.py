@@ -28,17 +28,16 @@ def _draw(places: list[Place], width: int) -> list[Text]:
     columns = 2 if width >= _TWO_COLUMNS else 1
     width = column_width(width, columns)
     lines: list[Text] = []
-    entry_ends = []
+    glossary_start = 0
     for title, entries in sections:
+        glossary_start = len(lines)  # it is the last section
         lines.append(rule(line((title, "bold")), width))
         name_width = max(_LEAST_NAME_WIDTH, *(cell_len(name) + 1 for name, words in entries))
         for name, words in entries:
             first, *others = wrap(words, width - name_width)
             lines.append(line(fit(name, name_width, KEY), first))
             lines += [line(" " * name_width, other) for other in others]
-            entry_ends.append(len(lines))
         lines.append(Text())
     if columns == 1:
         return lines
-    half = min(entry_ends, key=lambda end: abs(end - len(lines) / 2))
-    return beside([lines[:half], lines[half:]], width)
+    return beside([lines[:glossary_start], lines[glossary_start:]], width)
