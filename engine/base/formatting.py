@@ -72,6 +72,15 @@ def listed(names: Sequence[object], most: int = 8) -> Message:
     return shown
 
 
+def listed_in_full(names: Sequence[object]) -> Message:
+    return listed(names, most=len(names))
+
+
+def at_least_one_percent(share: float) -> float:
+    """For a share that is shown in whole per cent, where 0% would say that there is nothing."""
+    return max(share, 0.01)
+
+
 def clamp(value: Number, low: Number, high: Number) -> Number:
     """The value, kept between the bounds. Where they cross, the lower one holds."""
     return max(min(value, high), low)

@@ -75,8 +75,9 @@ def in_english(text: str) -> str:
         name: in_english(value) if isinstance(value, Message) else value
         for name, value in text.arguments.items()
     }
-    is_plural = text.plural is not None and arguments["count"] != 1
-    return (text.plural if text.plural and is_plural else text.template).format(**arguments)
+    if text.plural is not None and arguments["count"] != 1:
+        return text.plural.format(**arguments)
+    return text.template.format(**arguments)
 
 
 def to_stored(message: Message) -> str | dict[str, Any]:

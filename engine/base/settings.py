@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.base.errors import UserError
-from engine.base.formatting import listed
+from engine.base.formatting import listed_in_full
 from engine.base.messages import Message, _
 
 
@@ -69,7 +69,7 @@ class Spec:
     def advice(self) -> Message:
         """A sentence on what may be given."""
         if self.choices:
-            return _("Give one of {choices}.", choices=listed(self.choices, most=len(self.choices)))
+            return _("Give one of {choices}.", choices=listed_in_full(self.choices))
         if self.low is None or self.high is None:
             return _("Give true or false.") if self.type is bool else _("Give text.")
         if self.type is int:
@@ -171,11 +171,7 @@ class Settings:
 def refuse_leftovers(options: dict[str, Any], known: Collection[str] = ()) -> None:
     """For the keyword options that nothing has claimed. `known` names those that there are."""
     if options:
-        hint = (
-            _("Choose from {choices}.", choices=listed([*known], most=len(known)))
-            if known
-            else _("Leave it out.")
-        )
+        hint = _("Choose from {choices}.", choices=listed_in_full([*known])) if known else _("Leave it out.")
         raise UserError(_("There is no option called {name} here.", name=next(iter(options))), hint)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from engine.base.arrays import Floats, Ids
 from engine.base.errors import UserError
-from engine.base.formatting import SIGNIFICANT, listed
+from engine.base.formatting import SIGNIFICANT, listed_in_full
 from engine.base.hints import Fix, Hint
 from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
@@ -334,7 +334,7 @@ def _name_texts(models_by_text: dict[Message, list[str]]) -> Message:
         [name] = models_by_text
         return name
     texts = [
-        _("{text} ({models})", text=name, models=listed(models, most=len(models)))
+        _("{text} ({models})", text=name, models=listed_in_full(models))
         for name, models in models_by_text.items()
     ]
     # Translators: this joins two items of a list, which may themselves have commas.

@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.base.arrays import Floats, Ids
 from engine.base.errors import UserError
-from engine.base.formatting import listed
+from engine.base.formatting import listed_in_full
 from engine.base.hints import Fix, Hint
 from engine.base.limits import MAX_SEED
 from engine.base.messages import Message, _, ngettext, sentences
@@ -197,7 +197,7 @@ def _conclusion(rows: list[NeuronRow]) -> Message:
                 "No single neuron has learned to track {features}.",
                 "No single neuron has learned to track any of these: {features}.",
                 len(missing),
-                features=listed(missing, most=len(missing)),
+                features=listed_in_full(missing),
             )
         )
     return sentences(*findings)
@@ -209,7 +209,7 @@ def _too_rare(features: list[Feature]) -> list[Note]:
     warning = _(
         "Too rare to test: {features}. "
         "A feature needs {needed} separate occurrences in each half of the text.",
-        features=listed([feature.label for feature in features], most=len(features)),
+        features=listed_in_full([feature.label for feature in features]),
         needed=_FEWEST_STRETCHES,
     )
     return [Note(warning)]

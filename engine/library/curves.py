@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from engine.base.arrays import exp_or_infinity
 from engine.base.errors import EXPECTED
-from engine.base.formatting import show_perplexity
+from engine.base.formatting import at_least_one_percent, show_perplexity
 from engine.base.messages import Message, _
 from engine.base.records import checked
 from engine.evaluation.perplexity import perplexity
@@ -56,7 +56,7 @@ def learning_curves(name: str, run: Run, baseline: Baseline | None, looks: Mappi
 def _validation_label(share: float) -> Message:
     if share == 1:
         return _("validation")
-    return _("{share:.0%} of validation", share=max(share, 0.01))
+    return _("{share:.0%} of validation", share=at_least_one_percent(share))
 
 
 def _curve(losses: Mapping[int, float | None]) -> list[tuple[float, float]]:

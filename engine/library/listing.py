@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from engine import kinds
 from engine.base.errors import EXPECTED, NeedsPlugin, UserError, describe
-from engine.base.formatting import show_perplexity
+from engine.base.formatting import at_least_one_percent, show_perplexity
 from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.tables import Table, Tabular
@@ -267,7 +267,7 @@ class Listing(Tabular):
             text = _("its validation text")
         if self.run.valid_share == 1:
             return text
-        return _("{share:.0%} of {text}", share=max(self.run.valid_share, 0.01), text=text)
+        return _("{share:.0%} of {text}", share=at_least_one_percent(self.run.valid_share), text=text)
 
     @property
     def usable(self) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from engine.base.errors import EXPECTED, describe
-from engine.base.formatting import clamp, listed
+from engine.base.formatting import clamp, listed_in_full
 from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
@@ -238,7 +238,7 @@ class Session:
         """For a list of samples. They begin from nothing unless the user has given a prompt."""
         prompt = "" if self.tree.prompt == STARTER_PROMPT else self.tree.prompt or ""
         labels = [self.sampler.label, *(f"{name} {weight:.0%}" for name, weight in self.weights.items())]
-        return SampleSetup(self.model.name, prompt, listed(labels, most=len(labels)))
+        return SampleSetup(self.model.name, prompt, listed_in_full(labels))
 
     def refresh_samples(self) -> SampleList:
         """The list of samples, with any that another app on this home has kept."""

@@ -7,7 +7,7 @@ from dataclasses import field, fields, make_dataclass
 from inspect import Parameter
 from typing import Any
 
-from engine.base.formatting import listed
+from engine.base.formatting import listed_in_full
 from engine.base.messages import Message, _, ngettext
 from engine.kinds import PlainSettings, RecurrentSettings, TransformerSettings
 
@@ -134,7 +134,7 @@ def unfilled_arguments(name: str, arguments: list[str]) -> Message:
         "{name} needs the arguments {arguments}, which nextword cannot fill in. Give them defaults.",
         len(arguments),
         name=name,
-        arguments=listed(arguments, most=len(arguments)),
+        arguments=listed_in_full(arguments),
     )
 
 

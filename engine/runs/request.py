@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from engine import kinds
 from engine.base.errors import UserError
-from engine.base.formatting import listed
+from engine.base.formatting import listed_in_full
 from engine.base.messages import Message, _, ngettext, sentences
 from engine.base.records import checked
 from engine.base.settings import Settings, Spec, refuse_leftovers, specs
@@ -154,7 +154,7 @@ def _not_a_setting(setting: str, model: str) -> UserError:
         "Leave it out, or give --model {models}.",
         "Leave it out, or give --model one of {models}.",
         len(owners),
-        models=listed(owners, most=len(owners)),
+        models=listed_in_full(owners),
     )
     if KINDS[model].is_plugin:
         hint = sentences(_("{model}.__init__ has no argument that stands for it.", model=model), hint)
@@ -203,7 +203,7 @@ def _shared_spec(setting: str) -> Spec:
     def describe() -> Message:
         # Translators: {help} is one or more whole sentences.
         meanings = (
-            _("For {models}: {help}", models=listed(models, most=len(models)), help=_(template))
+            _("For {models}: {help}", models=listed_in_full(models), help=_(template))
             for template, models in models_by_help.items()
         )
         return sentences(*meanings)
@@ -217,10 +217,9 @@ def _model_spec() -> Spec:
 
     def describe() -> Message:
         built_in = _(
-            "An n-gram counts. These are networks, which learn: {models}.",
-            models=listed(networks, most=len(networks)),
+            "An n-gram counts. These are networks, which learn: {models}.", models=listed_in_full(networks)
         )
-        own = _("From your own file: {models}.", models=listed(plugins, most=len(plugins)))
+        own = _("From your own file: {models}.", models=listed_in_full(plugins))
         return sentences(built_in, own if plugins else None)
 
     return _SharedSpec("model", str, NGRAM, "", choices=tuple(kinds.trainable()), describe=describe)

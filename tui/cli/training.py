@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from engine.base.errors import UserError
+from engine.base.formatting import at_least_one_percent
 from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.settings import specs
 from engine.corpus.reading import Reading
@@ -225,7 +226,7 @@ def _losses(point: Checkpoint) -> Message:
             "step {step}: training loss {train:.3f}, "
             "validation loss {valid:.3f} on {share:.0%} of the validation set"
         )
-    share = max(point.valid_share, 0.01)  # never 0%
+    share = at_least_one_percent(point.valid_share)
     return _(template, step=point.step, train=point.train_loss, valid=point.valid_loss, share=share)
 
 

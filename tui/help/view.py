@@ -1,5 +1,7 @@
 """The help: every action by its place, and then the glossary."""
 
+from collections.abc import Sequence
+
 from rich.cells import cell_len
 from rich.text import Text
 
@@ -20,24 +22,22 @@ def help_view(first: Place | None = None) -> Reader:
 
 
 def _draw(places: list[Place], width: int) -> list[Text]:
-    sections: list[tuple[str, list[tuple[str, str]]]] = [
-        (place.heading, [(action.listed_key, _(action.description)) for action in place.listed])
-        for place in places
-    ]
-    sections.append((_("Glossary"), list(glossary().items())))
     columns = 2 if width >= _TWO_COLUMNS else 1
     width = column_width(width, columns)
-    lines: list[Text] = []
-    glossary_start = 0
-    for title, entries in sections:
-        glossary_start = len(lines)  # it is the last section
-        lines.append(rule(line((title, "bold")), width))
-        name_width = max(_LEAST_NAME_WIDTH, *(cell_len(name) + 1 for name, words in entries))
-        for name, words in entries:
-            first, *others = wrap(words, width - name_width)
-            lines.append(line(fit(name, name_width, KEY), first))
-            lines += [line(" " * name_width, other) for other in others]
-        lines.append(Text())
-    if columns == 1:
-        return lines
-    return beside([lines[:glossary_start], lines[glossary_start:]], width)
+    keys: list[Text] = []
+    for place in places:
+        entries = [(action.listed_key, _(action.description)) for action in place.listed]
+        keys += _section(place.heading, entries, width)
+    terms = _section(_("Glossary"), list(glossary().items()), width)
+    return keys + terms if columns == 1 else beside([keys, terms], width)
+
+
+def _section(title: str, entries: Sequence[tuple[str, str]], width: int) -> list[Text]:
+    """A heading, and each name with its explanation beside it."""
+    lines = [rule(line((title, "bold")), width)]
+    name_width = max(_LEAST_NAME_WIDTH, *(cell_len(name) + 1 for name, words in entries))
+    for name, words in entries:
+        first, *others = wrap(words, width - name_width)
+        lines.append(line(fit(name, name_width, KEY), first))
+        lines += [line(" " * name_width, other) for other in others]
+    return [*lines, Text()]

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 
-from engine.base.formatting import listed
+from engine.base.formatting import listed_in_full
 from engine.base.messages import N_, _
 from engine.base.notes import Note
 from engine.base.progress import Progress
@@ -288,7 +288,7 @@ class Lab(Page[StrategyRow]):
 
     def _name_models(self, text_name: str | None) -> None:
         names = self._models_tested()
-        models = listed(names, most=len(names))
+        models = listed_in_full(names)
         if not models:
             self.result_view.border_subtitle = ""
             return

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from engine.base.formatting import duration, listed, show_perplexity
+from engine.base.formatting import duration, listed_in_full, show_perplexity
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
 
@@ -20,7 +20,7 @@ _UNFINISHED = {
 def sizes(listing: "Listing") -> Message:
     """Each under the name of its flag, or of a mixture's part."""
     pairs = [f"{name} {value}" for name, value in listing.run.sizes.items()]
-    return listed(pairs, most=len(pairs))
+    return listed_in_full(pairs)
 
 
 def outcome(listing: "Listing") -> list[Note]:

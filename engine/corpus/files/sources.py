@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from engine.base.errors import TooLarge, UserError, first_line
-from engine.base.formatting import listed
+from engine.base.formatting import listed_in_full
 from engine.base.limits import MAX_CORPUS_BYTES, check_corpus_size
 from engine.base.messages import Message, _, ngettext
 from engine.base.progress import Progress
@@ -141,7 +141,7 @@ class Finder(ExitStack):
         elif not source or not os.path.exists(path):
             raise UserError(
                 _("There is no file or folder called {path}.", path=source),
-                _("Check the path, or name a corpus: {names}.", names=listed([*NAMED], most=len(NAMED))),
+                _("Check the path, or name a corpus: {names}.", names=listed_in_full([*NAMED])),
             )
         elif path.is_dir():
             for file in _walk(path, self.skipped):

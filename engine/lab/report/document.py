@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import UserError
-from engine.base.formatting import listed
+from engine.base.formatting import listed, listed_in_full
 from engine.base.messages import Message, _, sentences
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.summary import Summary
@@ -190,7 +190,7 @@ def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Con
             "With an empty NEXTWORD_HOME, in an empty folder, these commands make the models again. "
             "The results of {models} may differ: the weights are the same only if the budget was in steps "
             "or epochs and was spent to its end, and this version split the text.",
-            models=listed(inexact, most=len(inexact)),
+            models=listed_in_full(inexact),
         )
     else:
         about = _("With an empty NEXTWORD_HOME, in an empty folder, these commands give the same results.")
