@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from engine.base.messages import N_, Message, _
+from engine.base.syntax import statements_of
 
 if TYPE_CHECKING:
     from engine.library.listing import Listing
@@ -66,7 +67,7 @@ class Excerpt:
         """`reference` is a chapter and a name in it, such as `attention.SelfAttention.forward`."""
         stem, name = reference.split(".", maxsplit=1)
         chapter = (BOOK / f"{stem}.py").read_text(encoding="utf-8")
-        body = ast.parse(chapter).body
+        body = statements_of(chapter)
         for part in name.split("."):
             node = {each.name: each for each in body if isinstance(each, ast.FunctionDef | ast.ClassDef)}[
                 part

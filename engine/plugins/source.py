@@ -18,6 +18,7 @@ from typing import Any
 
 from engine.base.errors import UserError
 from engine.base.messages import _
+from engine.base.syntax import statements_of
 from engine.plugins import guard
 
 #: The bytes of a file, and then of each file beside it that it imports.
@@ -67,7 +68,7 @@ def _texts_of(path: Path) -> Texts:
 def _statements_in(text: bytes) -> list[ast.stmt]:
     """A file that is not valid Python has none. Running it reports the syntax error."""
     try:
-        return ast.parse(text).body
+        return statements_of(text)
     except (SyntaxError, ValueError):
         return []
 
