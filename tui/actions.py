@@ -116,6 +116,11 @@ ANYWHERE = Place(
            N_("Go to the lesson's previous step.")),
     Action("code", "C", "app.code", N_("code"),
            N_("Show the code behind what is on screen, from the book."), footer=True),
+    Action("help", "?", "app.help", N_("help"), N_("Show the keys that matter here, and then all of them.")),
+    Action("theme", "Y", "app.next_theme", N_("theme"),
+           N_("Change the theme: dark, light, projector or the terminal's.")),
+    Action("screenshot", "E", "app.save_screen", N_("export"),
+           N_("Export the screen: save it as an SVG picture.")),
     Action("palette", ":", "app.command_palette", N_("actions"), N_("Find any action or term by its name.")),
     title=N_("Anywhere"),
 )
@@ -153,7 +158,6 @@ PLAYGROUND_AND_LAB = Place(
            N_("Lab: what each kind of model can learn to do."), reach=ANY_VIEW),
     Action("report", "R", "tab('report')", N_("report"),
            N_("Write a report to hand in, with plots."), reach=ANY_VIEW),
-    Action("help", "?", "help", N_("help"), N_("List every key, and what each term means.")),
     Action("quit", "q", "app.quit", N_("quit"), N_("Quit. Training continues; all is saved."), footer=True),
     title=N_("The playground and the lab"),
 )
@@ -184,6 +188,10 @@ GENERATE = Place(
            footer=True, reach=ANY_VIEW),
     Action("beam", "b", "beam", N_("beam"),
            N_("Beam search from the cursor, step by step."), footer=True, reach=ANY_VIEW),
+    Action("gradient", "B", "gradient", N_("gradient"),
+           N_("See the gradient vanish along a sentence, in each network."), reach=ANY_VIEW),
+    Action("side_by_side", "W", "side_by_side", N_("side by side"),
+           N_("Watch several models write from one prompt, side by side."), reach=ANY_VIEW),
     Action("details", "V", "details", N_("details"),
            N_("Show or hide the details: the sampler's cut, entropy and rank."), footer=True, reach=ANY_PANE),
     Action("counts", "#", "counts", N_("counts"), N_("Browse the n-grams and their counts."), reach=ANY_VIEW),
@@ -342,15 +350,66 @@ BEAM = Place(
     Action("choose_result_down", "down", "choose(1)"),
     Action("take_result", "enter", "take", N_("take it"),
            N_("Take the chosen result of the search into the text."), footer=True),
+    Action("beam_details", "V", "details", N_("details"),
+           N_("List the search's results, with and without the length penalty."), footer=True),
     Action("leave_beam", "b", "leave", N_("beam")),
     title=N_("Beam search"), opened_by="beam",
 )
 
 TREE = Place(
+    Action("choose_branch", "up", "choose(-1)", N_("choose"),
+           N_("Choose a branch."), footer=True, pair="choose_branch_down"),
+    Action("choose_branch_down", "down", "choose(1)"),
+    Action("branches_page_up", "pageup", "choose(-10)"),
+    Action("branches_page_down", "pagedown", "choose(10)"),
+    Action("towards_root", "left", "descend(-1)", N_("fork"),
+           N_("Go to an earlier or a later fork."), footer=True, pair="towards_leaves"),
+    Action("towards_leaves", "right", "descend(1)"),
     Action("visit_branch", "enter", "visit", N_("go there"), N_("Go to the chosen branch."), footer=True),
     Action("delete_branches", "d", "clear", N_("delete"), N_("Delete all the branches."), footer=True),
     Action("leave_tree", "g", "leave", N_("tree")),
     title=N_("The tree"), opened_by="tree",
+)
+
+GRADIENT = Place(
+    Action("earlier_target", "left", "move(-1)", N_("token"),
+           N_("Choose the token whose prediction is explained."), footer=True, pair="later_target"),
+    Action("later_target", "right", "move(1)"),
+    Action("choose_network", "up", "choose(-1)", N_("network"),
+           N_("Choose a network, and see why its gradient fades."), footer=True, pair="choose_network_down"),
+    Action("choose_network_down", "down", "choose(1)"),
+    Action("another_sentence", "r", "again", N_("again"),
+           N_("Take another sentence of the text."), footer=True),
+    Action("gradient_prompt", "e", "prompt", N_("prompt"), N_("Give a sentence of your own."), footer=True),
+    Action("gradient_models", "m", "models", N_("model"), N_("Choose the networks."), footer=True),
+    Action("leave_gradient", "B", "leave", N_("gradient")),
+    title=N_("The gradient"), opened_by="gradient",
+)
+
+SIDE_BY_SIDE = Place(
+    Action("play_all", "space", "play", N_("play"), N_("Play or pause all the models."), footer=True),
+    Action("step_all", "n", "step", N_("step"), N_("Sample one token from each model."), footer=True),
+    Action("restart_all", "r", "again", N_("again"), N_("Begin again from the prompt."), footer=True),
+    Action("shared_prompt", "e", "prompt", N_("prompt"), N_("Edit the prompt that they share."), footer=True),
+    Action("choose_columns", "m", "models", N_("model"), N_("Choose the models that write."), footer=True),
+    Action("hotter", "up", "adjust_temperature(1)", N_("temperature"),
+           N_("Change the temperature of all the models."), footer=True, pair="colder"),
+    Action("colder", "down", "adjust_temperature(-1)"),
+    Action("previous_writer", "left", "choose(-1)", N_("column"),
+           N_("Choose a column."), footer=True, pair="next_writer"),
+    Action("next_writer", "right", "choose(1)"),
+    Action("use_writer", "enter", "use", N_("use"),
+           N_("Take the chosen column's model and text to the Generate pane."), footer=True),
+    Action("all_faster", "+|=", "speed(1)", N_("faster"), N_("Stream all the models faster.")),
+    Action("all_slower", "-", "speed(-1)", N_("slower"), N_("Stream all the models slower.")),
+    Action("leave_side_by_side", "W", "leave", N_("side by side")),
+    title=N_("Side by side"), opened_by="side_by_side",
+)
+
+HELP = Place(
+    Action("all_keys", "*", "all", N_("all"), N_("List every key, and what each term means."), footer=True),
+    Action("leave_help", "?", "leave", N_("help"), priority=True),
+    title=N_("The help"), opened_by="help",
 )
 
 CODE = Place(
@@ -377,6 +436,11 @@ LAB = Place(
            footer=True, opened_by="tasks"),
     Action("next_plot", "space", "move(0, 0, 1)", N_("plots"),
            N_("Show the next plot, or the samples."), footer=True),
+    Action("lab_table", "V", "details", N_("details"),
+           N_("Show or hide the table of all the numbers."), footer=True),
+    Action("all_strategies", "*", "all", N_("all"),
+           N_("Show all the decoding strategies, or only the lesson's five."),
+           footer=True, opened_by="decoding"),
     Action("zoom_plot", "z", "zoom", N_("zoom"),
            N_("Fill the screen with the plot, or undo that."), footer=True),
     Action("save_plots", "x", "save", N_("save"),

@@ -1,15 +1,15 @@
 """The app: the playground, its look, and what holds on every screen."""
 
+import os
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
-from textual.theme import BUILTIN_THEMES
 from textual.widgets import Input
 
+from engine.base.messages import _
 from engine.base.visible import visible
 from engine.corpus.reading import Reading
 from tui import actions
@@ -19,13 +19,12 @@ from tui.jobs import Noted
 from tui.keyboard import Keyboard
 from tui.lesson.guide import Guide
 from tui.playground import Playground
+from tui.themes import LOOKS, TERMINAL, Look, has_256_colours, remember, remembered_look
 from tui.widgets.page import Page, Shown, page_of, pages_of
 
 if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
     from tui.help.palette import Picked
-
-_THEME = replace(BUILTIN_THEMES["ansi-dark"], name="nextword", primary="ansi_cyan")
 
 
 class Nextword(App[None]):
@@ -34,9 +33,12 @@ class Nextword(App[None]):
     BINDINGS = bindings(actions.APP)
 
     def __init__(self, sources: "Sequence[Source]" = (), reading: Reading | None = None) -> None:
-        super().__init__(ansi_color=True)  # said outright, or NO_COLOR would give black on black
-        self.register_theme(_THEME)
-        self.theme, self.animation_level = _THEME.name, "none"
+        # Under NO_COLOR this is said outright, or Textual would draw black on black.
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
+        for look in LOOKS.values():
+            self.register_theme(look.theme)
+        self._put_on(remembered_look() if has_256_colours(self) else TERMINAL)
+        self.animation_level = "none"
         self.playground = Playground(sources, reading or Reading())
         self.keyboard = Keyboard(self, self._deliver, self.playground.come_back)
         self.guide = Guide(self.playground, self.action_perform)
@@ -50,7 +52,7 @@ class Nextword(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "turn_lesson" and not self.guide.is_open:
             return False
-        if action in ("lesson", "turn_lesson", "code", "command_palette", "perform"):
+        if action in ("lesson", "turn_lesson", "code", "help", "save_screen", "command_palette", "perform"):
             return isinstance(self.screen, Page) and self.screen.fills_screen
         return True
 
@@ -71,6 +73,31 @@ class Nextword(App[None]):
         training = self.playground.training
         self.playground.generate.play(False)
         self.push_screen(CodeView(topic, training.workspace, model or training.in_use))
+
+    def action_help(self) -> None:
+        from tui.help.view import help_view
+
+        self.push_screen(help_view())
+
+    def action_next_theme(self) -> None:
+        if not has_256_colours(self):
+            page_of(self).say(_("The other themes need a terminal with 256 colours."))
+            return
+        looks = list(LOOKS.values())
+        look = looks[(looks.index(LOOKS[self.theme]) + 1) % len(looks)]
+        self._put_on(look)
+        remember(look)
+        page_of(self).say(_("Theme: {theme}.", theme=_(look.label)))
+
+    def action_save_screen(self) -> None:
+        from tui.screenshot import ask_and_save_screen
+
+        ask_and_save_screen(self)
+
+    def _put_on(self, look: Look) -> None:
+        if look.named:
+            self.ansi_theme_dark = self.ansi_theme_light = look.named
+        self.theme = look.name
 
     def action_command_palette(self) -> None:
         from tui.help.palette import Palette

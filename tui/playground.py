@@ -77,7 +77,10 @@ class Playground(Page[None]):
 
     def on_viewed(self, event: Viewed) -> None:
         self.driver.seen()
+        was_inside = self.generate.is_inside
         self.generate.show(event.view)
+        if was_inside != self.generate.is_inside:
+            self._arrange()
         if not self.generate.is_introducing:
             self.end_introduction()
         if self.training.in_use != event.view.model:
@@ -173,11 +176,6 @@ class Playground(Page[None]):
     def action_pause(self) -> None:
         self.training.action_pause()
 
-    def action_help(self) -> None:
-        from tui.help.view import help_view
-
-        self.app.push_screen(help_view())
-
     def come_back(self) -> None:
         """Close whatever is over the playground, and leave the sliders."""
         while not self.is_active:
@@ -220,7 +218,8 @@ class Playground(Page[None]):
 
     def _arrange(self) -> None:
         width, height = self.app.size
-        single = self._zoomed or width < _ALL_PANES[0] or height < _ALL_PANES[1]
+        wants_room = self.pane is self.generate and self.generate.is_inside
+        single = self._zoomed or wants_room or width < _ALL_PANES[0] or height < _ALL_PANES[1]
         self.set_class(single, "single")
         for pane in self.panes:
             pane.display = not single or pane is self.pane

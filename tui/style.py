@@ -1,7 +1,7 @@
 """The colours, and the few ways in which text is set.
 
-Colours are the terminal's own sixteen, on its own background, so they suit any theme. Meaning is
-always carried by a number, a length or a glyph as well.
+Colours go by the terminal's names for them, and `themes.py` says what each is. Red is for errors alone.
+Meaning is always carried by a number, a length or a glyph as well.
 """
 
 import re
@@ -18,7 +18,7 @@ from engine.base.visible import visible
 
 ACCENT, MUTED, GOOD, WARN, BAD = "cyan", "color(245)", "green", "yellow", "red"
 KEY, FAINT, SELECTED = "bold cyan", "color(240)", "reverse bold cyan"  # not a message
-_SERIES = ("cyan", "yellow", "magenta", "green", "red", "bright_blue", "default")
+_SERIES = ("cyan", "yellow", "magenta", "green", "bright_blue", "bright_magenta", "bright_yellow")
 
 _GUTTER = "   "
 _MEASURER = Console(width=200)
@@ -118,12 +118,16 @@ def dotted(parts: Iterable[str | Text | tuple[str, str]]) -> Text:
     return line((" · ", MUTED)).join(part for part in map(line, parts) if part)
 
 
-def bar(share: float, width: int, style: str, leads_on: bool = False) -> Text:
-    """It is thin, so that the bars of a list stay apart. Dots may lead the eye on to what follows it."""
-    halves = round(clamp(share, 0.0, 1.0) * width * 2)
-    whole, half = divmod(halves, 2)
-    drawn = line(("━" * whole + "╸" * half, style))
-    return led(drawn, width, gap="") if leads_on else fit(drawn, width)
+def bar(share: float, width: int, style: str) -> Text:
+    """Exactly `width` cells."""
+    return line((blocks(share, width).ljust(width), style))
+
+
+def blocks(share: float, width: int) -> str:
+    """A bar's characters, to an eighth of a cell. Any share above 0 shows."""
+    eighths = round(min(share, 1.0) * width * 8) if share > 0 else 0
+    whole, part = divmod(max(eighths, share > 0 and width > 0), 8)
+    return "█" * whole + " ▏▎▍▌▋▊▉"[part].strip()
 
 
 def led(text: Text, width: int, gap: str = " ") -> Text:

@@ -15,8 +15,7 @@ from engine.evaluation.neighbours import Neighbourhood
 from engine.library.saved import SavedModel
 from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent, name_of
 from engine.playground.explorer import REACH, Explorer
-from engine.playground.tree import Node
-from engine.playground.views import (
+from engine.playground.inside_views import (
     AttentionView,
     InsideView,
     NeuronStep,
@@ -24,6 +23,7 @@ from engine.playground.views import (
     WeightedToken,
     WindowView,
 )
+from engine.playground.tree import Node
 
 _NEIGHBOURS, _ATTENDED = 8, 6
 _STEPS = 12  # tokens whose gates are given

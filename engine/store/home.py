@@ -14,6 +14,7 @@ from engine.base.errors import UserError
 from engine.base.formatting import listed
 from engine.base.hints import Fix, Hint
 from engine.base.messages import _
+from engine.machine.places import home_path
 from engine.store.files import SCRATCH, make_private
 from engine.store.folder import MANIFEST, Folder
 
@@ -33,12 +34,7 @@ class Identity(NamedTuple):
 
 class Home:
     def __init__(self, path: str | Path | None = None) -> None:
-        path = path or os.environ.get("NEXTWORD_HOME")
-        if not path:
-            import platformdirs
-
-            path = platformdirs.user_data_path("nextword")
-        self.path = Path(path).expanduser().absolute()
+        self.path = home_path(path)
         self.models = self.path / "models"
         self.downloads = self.path / "corpora"
         self.sessions = self.path / "sessions"

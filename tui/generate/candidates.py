@@ -1,19 +1,17 @@
 """Draws the candidates for the next token: one model's, or two models' side by side."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.formatting import bits, clamp, percent
+from engine.base.formatting import clamp, percent
 from engine.base.messages import N_, _
 from engine.base.visible import label
 from engine.decoding.settings import setting_name
-from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, colour_of, fit, led, line, padded, pointer, rule
+from tui.style import ACCENT, KEY, MUTED, WARN, bar, fit, led, line, padded, pointer, rule
 
 if TYPE_CHECKING:
-    from engine.playground.comparison import Pairing
     from engine.playground.views import CandidateList
 
 _TOKEN_WIDTH = 14
@@ -97,13 +95,13 @@ def _candidate_line(listed: "CandidateList", index: int, bar_width: int) -> Text
     if the_line_tells or not candidate.sampler_effect:
         note = (listed.evidence[index], MUTED)
     return line(
-        _probability(listed, index, bar_width, leads_on=True),
+        _probability(listed, index, bar_width),
         (f"{percent(candidate.p_sampled or None):>8}  ", "" if candidate.p_sampled else MUTED),
         note,
     )
 
 
-def _probability(listed: "CandidateList", index: int, bar_width: int, leads_on: bool = False) -> Text:
+def _probability(listed: "CandidateList", index: int, bar_width: int) -> Text:
     """A candidate, with what the model gives it. One that the sampler cuts is muted."""
     candidate = listed.candidates[index]
     is_chosen = listed.first + index == listed.selected
@@ -111,7 +109,7 @@ def _probability(listed: "CandidateList", index: int, bar_width: int, leads_on: 
     return line(
         pointer(is_chosen),
         _named(label(candidate.token), KEY if is_chosen else style, candidate.p, style),
-        bar(candidate.p / (listed.best_p or 1), bar_width, style or ACCENT, leads_on),
+        bar(candidate.p / (listed.best_p or 1), bar_width, style or ACCENT),
     )
 
 
@@ -132,40 +130,3 @@ def _cut_line(listed: "CandidateList", template: str, width: int) -> Text:
         template, setting=setting_name(listed.cut_by or ""), kept=listed.kept, total=listed.vocabulary_size
     )
     return line("  ", rule(line((words, WARN)), width - 2))
-
-
-def draw_pairing(
-    pairing: "Pairing", chosen: str, looks: Mapping[str, int], width: int, height: int
-) -> list[Text]:
-    half = (width - _TOKEN_WIDTH - 2) // 2
-    best_p = max(row.larger for row in pairing.rows) or 1
-
-    def probability(p: float | None, style: str, leads_on: bool) -> Text:
-        return line(f"{percent(p):>7} ", bar((p or 0) / best_p, half - 9, style, leads_on), " ")
-
-    ours, theirs = pairing.sides
-    our_colour, their_colour = colour_of(looks.get(ours.name, 0)), colour_of(looks.get(theirs.name, 1))
-    names = fit(ours.name, half, bold(our_colour)), fit(theirs.name, half, bold(their_colour))
-    lines = [line("  ", fit(_("next"), _TOKEN_WIDTH, MUTED), *names)]
-    for row in pairing.rows[: height - OTHER_LINES]:
-        is_chosen = row.token.strip() == chosen.strip()
-        token = led(line((label(row.token), KEY if is_chosen else "")), _TOKEN_WIDTH)
-        bars = (
-            probability(row.ours, our_colour, leads_on=True),
-            probability(row.theirs, their_colour, leads_on=False),
-        )
-        lines.append(line(pointer(is_chosen), token, *bars))
-
-    if not pairing.same_tokens and ours.per_character and theirs.per_character:
-        means = [_("{bits} a character", bits=bits(side.per_character)) for side in pairing.sides]
-    else:
-        means = [_("{bits} a token", bits=bits(side.per_token)) for side in pairing.sides]
-    return [
-        *padded(lines, height - 2),
-        line(
-            "  ",
-            fit(_("last token"), _TOKEN_WIDTH, MUTED),
-            *(fit(bits(side.last), half) for side in pairing.sides),
-        ),
-        line("  ", fit(_("surprisal"), _TOKEN_WIDTH, MUTED), *(fit(mean, half) for mean in means)),
-    ]

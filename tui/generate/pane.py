@@ -23,6 +23,7 @@ from tui.bindings import bindings
 from tui.corpus.drawing import gap_legend
 from tui.driver import SPEEDS, Driver
 from tui.generate import candidates
+from tui.generate.pairing import draw_pairing
 from tui.generate.sliders import Sliders
 from tui.generate.text import MEANINGS, Colouring, TextLayout, legend
 from tui.style import KEY, MUTED, WARN, dotted, fit, line, padded, rule
@@ -41,8 +42,8 @@ if TYPE_CHECKING:
 HintTopic = Literal["start", "candidate", "entropy", "colouring"]
 
 _SLIDER_ACTIONS = ("choose_slider", "move_slider", "sliders_greedy", "leave_sliders")
-_TALL, _TABLE_HEIGHT = 28, 13  # in a pane of so many rows, the candidates take so many
-_TABLE_HEIGHT_WITH_INSIDE = 10
+_TABLE_HEIGHT = 13
+_TEXT_SHARE_WITH_INSIDE, _LEAST_TEXT_HEIGHT = 6, 2
 _LEAST_TABLE_HEIGHT, _TABLE_SHARE = 5, 0.55
 #: What the first screen offers, by the id of the action.
 _WELCOME = {
@@ -308,6 +309,17 @@ class GeneratePane(Pane):
 
         self._open(BeamView(self._driver, width), lambda session, tokens: session.take_all(tokens))
 
+    def action_gradient(self) -> None:
+        from tui.gradient.view import GradientView
+
+        self._open(GradientView(self._driver, self._models(), self.looks))
+
+    def action_side_by_side(self) -> None:
+        from tui.generate.side_by_side import SideBySideView
+
+        view = SideBySideView(self._driver, self._models(), self.looks, self.sliders.speed)
+        self._open(view, lambda session, command: command(session))
+
     def action_samples(self) -> None:
         from tui.generate.samples import SamplesView
 
@@ -416,7 +428,7 @@ class GeneratePane(Pane):
         if view is None:
             return [line((_("loading the model…"), MUTED))]
         if self._inside and self._inside.view:
-            self.text.overlay(self._inside.styles(colour))
+            self.text.overlay(self._inside.styles())
             below = self._below_with_inside(view, self._inside, width, height)
         else:
             self.text.overlay(None)
@@ -437,11 +449,10 @@ class GeneratePane(Pane):
         return [*lines, status] if status else lines
 
     def _below_with_inside(self, view: "View", inside: "Inside", width: int, height: int) -> list[Text]:
-        """The panel stands over the candidates or, in a short pane, beside the first few."""
-        if height >= _TALL:
-            return [*inside.draw(width), *self._table(view, width, _TABLE_HEIGHT_WITH_INSIDE)]
-        lines = inside.draw(width, beside=partial(candidates.draw_briefly, view.candidate_list))
-        return [*lines, *self.sliders.draw(width)] if self.sliders.focused else lines
+        """The text keeps a few rows, and the inside view has the rest."""
+        sliders = self.sliders.draw(width) if self.sliders.focused else []
+        room = height - max(height // _TEXT_SHARE_WITH_INSIDE, _LEAST_TEXT_HEIGHT) - len(sliders)
+        return [*inside.draw(width, room, partial(candidates.draw_briefly, view.candidate_list)), *sliders]
 
     def _table(self, view: "View", width: int, height: int) -> list[Text]:
         """The candidates, under the sliders or a plain heading. A changed sampler stays in sight."""
@@ -456,7 +467,7 @@ class GeneratePane(Pane):
 
         above = ""
         if view.pairing:
-            table = candidates.draw_pairing(view.pairing, listed.chosen.token, self.looks, width, height)
+            table = draw_pairing(view.pairing, listed.chosen.token, self.looks, width, height)
         elif shows_sampler:
             table = candidates.draw_candidates(listed, self._top, width, height)
         else:

@@ -9,7 +9,7 @@ from rich.text import Text
 from engine.base.formatting import clamp
 from engine.base.messages import N_, _, ngettext
 from engine.base.visible import label
-from engine.playground.views import AttentionView, InsideView, NeuronView, WindowView
+from engine.playground.inside_views import AttentionView, InsideView, NeuronView, WindowView
 from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, dotted, fit, line, padded, pointer, rule, wrap
 
 #: Gives the lines of something else, to stand beside the panel, at a width and a height.

@@ -15,8 +15,8 @@ from engine.lab.neurons import NeuronRow, neurons
 from engine.lab.result import Result
 from engine.library.saved import SavedModel
 from engine.playground.inside import AttentionInspector, NeuronInspector
+from engine.playground.inside_views import AttentionView, InsideView, NeuronView
 from engine.playground.session import Session
-from engine.playground.views import AttentionView, InsideView, NeuronView
 from tui.actions import keyed
 from tui.driver import Driver
 from tui.inside.drawing import Beside, draw_inside, inside_styles
@@ -101,10 +101,10 @@ class Inside:
             return "close", *_ATTENTION_ACTIONS
         return ("close",) if self.view else ()
 
-    def styles(self, colour: bool) -> dict[int, str]:
-        return inside_styles(self.view, colour) if self.view else {}
+    def styles(self) -> dict[int, str]:
+        return inside_styles(self.view, not self._pane.app.no_color) if self.view else {}
 
-    def draw(self, width: int, beside: Beside | None = None) -> list[Text]:
+    def draw(self, width: int, height: int, beside: Beside) -> list[Text]:
         if self.view is None:
             return []
         return draw_inside(self.view, self._about_neuron(), beside, width, colour=not self._pane.app.no_color)

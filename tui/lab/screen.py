@@ -29,7 +29,6 @@ from engine.workspace import Workspace
 from tui import actions
 from tui.actions import ACTIONS, Action, Reach, keyed
 from tui.bindings import bindings, shortcuts
-from tui.help.view import help_view
 from tui.hints import with_keys
 from tui.jobs import Job
 from tui.lab.drawing import row_samples, side_by_side
@@ -255,9 +254,6 @@ class Lab(Page[StrategyRow]):
 
         hint = _("A file that no model has seen, or “{answer}”.", answer=_HELD_OUT_ANSWER)
         self.app.push_screen(AskLine(_("Test on"), hint, self._text or _HELD_OUT_ANSWER), chosen)
-
-    def action_help(self) -> None:
-        self.app.push_screen(help_view(first=actions.LAB))
 
     def action_back(self) -> None:
         if self._job:

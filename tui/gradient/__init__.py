@@ -1,0 +1,1 @@
+"""The gradient view: how much each earlier token matters to a prediction."""
