@@ -105,6 +105,8 @@ class Result(Tabular, Generic[R]):
     conclusion: Note
     #: The name of the text that the metrics are measured on.
     tested_on: Message
+    #: The one thing to see, in two short lines and with at most two numbers. By default, the conclusion.
+    headline: Message | None = None
     #: How they were measured, and why any of them may mislead or is missing.
     details: Sequence[Note] = ()
     warnings: Sequence[Note] = ()

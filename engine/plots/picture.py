@@ -24,8 +24,8 @@ from engine.base.visible import visible
 from engine.plots.axes import Axis
 from engine.plots.plot import Plot, Series
 
-# The terminal's colours and glyphs, in the same order, as they read well on white.
-_COLOURS = ("#0090b0", "#d99000", "#b0409f", "#2f9444", "#d43d2f", "#3858d6", "#333333")
+# The terminal's colours and glyphs, in the same order, as they read well on white. Red is for errors.
+_COLOURS = ("#0090b0", "#d99000", "#8f3fbf", "#2f9444", "#3858d6", "#e377c2", "#77772a")
 _MARKERS = ("o", "D", "s", "^", "x", "+", "h", "v")
 _GREY, _GRID = "#888888", "#e6e6e6"
 

@@ -29,6 +29,17 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Passage:
+    """A stretch of text, with a neuron's activation and a feature's true value after each token."""
+
+    #: The text that each token adds.
+    pieces: Sequence[str]
+    activations: Sequence[float]
+    #: Booleans for a yes or a no, and otherwise numbers.
+    truth: Sequence[float]
+
+
+@dataclass(frozen=True)
 class Plot:
     title: str
     x_label: str
@@ -40,6 +51,8 @@ class Plot:
     y_axis: bool = True
     #: The points that stand for a row of the experiment's table, by the row's index.
     row_points: Mapping[int, Sequence[Point]] = field(default_factory=dict)
+    #: Where the plot runs along a text. The lab screen draws that as heat on the text itself.
+    passage: Passage | None = None
 
     def look_of(self, index: int) -> int:
         look = self.series[index].look
