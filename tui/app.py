@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App
+from textual.driver import Driver as TerminalDriver
 from textual.widgets import Input
 
 from engine.base.messages import _
@@ -21,6 +22,7 @@ from tui.lesson.guide import Guide
 from tui.playground import Playground
 from tui.themes import LOOKS, TERMINAL, Look, has_256_colours, remember, remembered_look
 from tui.widgets.page import Page, Shown, page_of, pages_of
+from tui.wire import thrifty
 
 if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
@@ -42,6 +44,9 @@ class Nextword(App[None]):
         self.playground = Playground(sources, reading or Reading())
         self.keyboard = Keyboard(self, self._deliver, self.playground.come_back)
         self.guide = Guide(self.playground, self.action_perform)
+
+    def get_driver_class(self) -> type[TerminalDriver]:
+        return thrifty(super().get_driver_class())
 
     def get_default_screen(self) -> Playground:
         return self.playground

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 250)  # tokens a second
+_SHOWS_THE_DRAW = 5  # up to this speed, a token's row lights up for half its time before it joins the text
 _FRAME = 1 / 12  # faster tokens are merged into frames this many seconds apart
 _SLICE = 0.01  # seconds of background work between looks at the queue
 _SHORTEST_WAIT = 0.002  # seconds, so that waiting for the screen does not spin
@@ -86,7 +87,9 @@ class Driver:
         """Stream at this many tokens a second, or pause at 0."""
 
         def set_speed(session: "Session") -> None:
-            self._speed, self._next_token = speed, time.monotonic()
+            now = time.monotonic()
+            self._next_token = min(self._next_token, now + 1 / speed) if speed and self._speed else now
+            self._speed = speed
 
         self.do(set_speed)
 
@@ -191,6 +194,7 @@ class Driver:
         except queue.Empty:
             return False
         self._is_in_command = True
+        session.explorer.drawn = None  # the command may change what it was drawn from
         try:
             command(session)
             while not self._commands.empty():
@@ -206,6 +210,13 @@ class Driver:
             return False
         self._next_token = max(self._next_token, now - 2 * _FRAME)  # a slow model runs up no debt
         self._next_frame = now + _FRAME
+        if self._speed <= _SHOWS_THE_DRAW:
+            if session.explorer.drawn is None:
+                session.draw_next()
+            else:
+                session.step()
+            self._next_token += 1 / (2 * self._speed)
+            return True
         while self._next_token <= now:
             session.step()
             self._next_token += 1 / self._speed

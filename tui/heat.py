@@ -30,10 +30,18 @@ class Heat:
     def is_shading(self) -> bool:
         return not self.ramp
 
-    def style(self, value: float, signed: bool = False) -> str:
-        """For text that must keep its width. It sets both colours, so it reads on any background."""
+    @property
+    def warm(self) -> "Heat":
+        """A calmer ramp, of one hue, for a text that is there to be read."""
+        return Heat(ramp=self.positive)
+
+    def style(self, value: float, signed: bool = False, instead: tuple[str, ...] = _EMPHASES) -> str:
+        """For text that must keep its width, and so has one of the styles `instead` in place of shading.
+
+        It sets both colours, so it reads on any background.
+        """
         if self.is_shading:
-            return _EMPHASES[_step(_unsigned(value, signed), len(_EMPHASES))]
+            return instead[_step(_unsigned(value, signed), len(instead))]
         ramp = self.ramp if not signed else self.negative if value < 0 else self.positive
         return _readable_on(ramp[_step(abs(value) if signed else value, len(ramp))])
 

@@ -3,29 +3,29 @@
 import time
 from collections import OrderedDict
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
-from engine.base.arrays import Floats, Ids
+from engine.base.arrays import Floats
 from engine.base.formatting import clamp
 from engine.base.messages import _
 from engine.book.perplexity import entropy, surprisal
 from engine.corpus.codec import Encoded
 from engine.corpus.split.copies import Copies
-from engine.decoding.candidates import candidates, penalised_by
 from engine.decoding.generation import Prompt, generate_steps
 from engine.decoding.ranking import rank_of
 from engine.decoding.rules import DeadEndError, History, Rules
 from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel, State
+from engine.playground.candidate_list import CandidateList, list_candidates, rank_among
 from engine.playground.tree import Node, Tree
-from engine.playground.views import CandidateList, TokenStats, TokenView
+from engine.playground.views import TokenStats, TokenView
 
 _CACHED_STATES = 256
 _REPLAY = 16  # on a miss, the states of this many tokens are rebuilt one by one and kept
 REACH = 2000  # tokens this far from the cursor are measured; the rest cannot be on screen
-_LISTED = 40  # candidates on each side of the selected one
 
 
 class Explorer:
@@ -52,6 +52,8 @@ class Explorer:
         self._measured_by_this_model.intersection_update(unchanged)
         #: The last prediction, and the node that it follows.
         self._prediction: tuple[Node, Floats] | None = None
+        #: A token that has been drawn at the cursor, and is held back. Whoever moves the cursor drops it.
+        self.drawn: int | None = None
         #: The positions still to be looked at, for this cursor and this end of the path.
         self._unmeasured = range(0)
         self._unmeasured_for: tuple[int, Node | None] | None = None
@@ -98,7 +100,7 @@ class Explorer:
             return self._selection[1]
         following, choices = self.tree.here.latest, self._rules().choices()
         if following and following.token in choices:
-            return _rank_among(choices, self.log_probs(), following.token) - 1
+            return rank_among(choices, self.log_probs(), following.token)
         return 0
 
     def select(self, index: int) -> None:
@@ -108,46 +110,40 @@ class Explorer:
         return self.candidates_around(self.selected, sampler)
 
     def candidates_around(self, selected: int, sampler: Sampler) -> CandidateList:
-        log_probs = self.log_probs()
-        rules = self._rules()
-        choices = rules.choices()
-        history = History(self.tree.before_cursor())
-        distribution = LogitsProcessors.of(sampler, rules).apply(log_probs, history)
-        cuts_by_rank = [cut.setting for cut in distribution.cuts if cut.by_rank]
-        penalised = penalised_by(sampler, history)
-        ranked = candidates(log_probs, distribution, rules.codec, selected + _LISTED, penalised, choices)
-        remaining = np.exp(log_probs[choices]).sum() - np.cumsum([candidate.p for candidate in ranked])
-        first = max(selected - _LISTED, 0)
-        listed = ranked[first:]
-        return CandidateList(
-            first=first,
-            candidates=listed,
-            evidence=tuple(self.model.evidence(self.state(), [candidate.id for candidate in listed])),
-            remaining=tuple(remaining[first:].clip(min=0).tolist()),
+        return list_candidates(
+            self.log_probs(),
+            sampler,
+            self._rules(),
+            History(self.tree.before_cursor()),
             selected=selected,
-            best_p=ranked[0].p,
-            vocabulary_size=len(choices),
-            kept=len(distribution.tokens),
-            cut_by=cuts_by_rank[-1] if cuts_by_rank else None,
-            cut_from=_rank_of_last(distribution.tokens, choices, log_probs),
-            entropy=entropy(log_probs),
+            evidence=partial(self.model.evidence, self.state()),
+            drawn=self.drawn,
         )
 
     def take(self, token: int) -> None:
-        self._add(token, self.log_probs())
+        log_probs = self.log_probs()
+        self._selection = self.drawn = None
+        self.tree.add(token)
+        self._measure(self.tree.cursor - 1, log_probs)
 
-    def sample(self, sampler: Sampler, rng: np.random.Generator) -> None:
-        """Take one turn of the generation loop. A key may change anything before the next."""
+    def draw(self, sampler: Sampler, rng: np.random.Generator) -> None:
+        """Take one turn of the generation loop, but hold the token back, so that the draw can be seen."""
         self.tree.cut()
         prompt = Prompt(self.tree.before_cursor(), self.state())
         processors = LogitsProcessors.of(sampler, self._rules())
         [(token, log_probs, distribution)] = generate_steps(self.model, prompt, processors, rng, max_tokens=1)
-        if token is not None:
-            self._add(token, log_probs)
-        elif distribution.dead_end:
+        self._prediction, self.drawn = (self.tree.here, log_probs), token
+        if token is None and distribution.dead_end:
             raise DeadEndError(
                 _("The text reached a dead end."), distribution.dead_end, _("Take a token back.")
             )
+
+    def sample(self, sampler: Sampler, rng: np.random.Generator) -> None:
+        """Add the token that is held, or else draw one. A key may change anything before the next."""
+        if self.drawn is None:
+            self.draw(sampler, rng)
+        if self.drawn is not None:
+            self.take(self.drawn)
 
     def type(self, text: Encoded) -> None:
         for position, token in enumerate(text.ids.tolist()):
@@ -237,11 +233,6 @@ class Explorer:
         self._copied[may_change_from:] = copied[may_change_from - read_from :]
         return changed
 
-    def _add(self, token: int, log_probs: Floats) -> None:
-        self._selection = None
-        self.tree.add(token)
-        self._measure(self.tree.cursor - 1, log_probs)
-
     def _log_probs_at(self, depth: int) -> Floats:
         log_probs: Floats = self.model.log_probs([self.state(depth)])[0]
         return log_probs
@@ -258,16 +249,3 @@ class Explorer:
         self._stats[node] = TokenStats(bits, entropy(log_probs), rank_of(log_probs, node.token))
         self._measured_by_this_model.add(node)
         self._newly_measured.add(position)
-
-
-def _rank_among(choices: Ids, log_probs: Floats, token: int) -> int:
-    """Counting from 1. Ties go to the lower id."""
-    return rank_of(log_probs[choices], int(np.searchsorted(choices, token)))
-
-
-def _rank_of_last(tokens: Ids, choices: Ids, log_probs: Floats) -> int:
-    """Of the least probable of these tokens, or 0 if there are none."""
-    if not len(tokens):
-        return 0
-    highest_id_first = tokens[::-1]
-    return _rank_among(choices, log_probs, int(highest_id_first[log_probs[highest_id_first].argmin()]))

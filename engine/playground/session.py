@@ -164,6 +164,11 @@ class Session:
         self.explorer.type(encoded)
         self.notes += encoded.prompt_notes()
 
+    def draw_next(self) -> None:
+        """Draw a token, and hold it for the next `step`."""
+        self._keep_clamp_within(self.tree.cursor)
+        self.explorer.draw(self.sampler, self.rng)
+
     def step(self) -> None:
         self._keep_clamp_within(self.tree.cursor)
         self.explorer.sample(self.sampler, self.rng)

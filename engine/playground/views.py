@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.decoding.candidates import Candidate
+from engine.playground.candidate_list import CandidateList
 from engine.playground.comparison import Pairing
 from engine.playground.inside_views import InsideView
 
@@ -26,31 +26,6 @@ class TokenView:
     copied: bool
     #: None until it has been measured.
     stats: TokenStats | None
-
-
-@dataclass(frozen=True)
-class CandidateList:
-    """The candidates at the cursor: those of rank `first` onwards, counting from 0."""
-
-    first: int
-    candidates: tuple[Candidate, ...]
-    evidence: tuple[str, ...]
-    #: The probability of all the candidates after each one.
-    remaining: tuple[float, ...]
-    selected: int
-    best_p: float
-    #: How many candidates there are: every token, or those that finish a word which the user began.
-    vocabulary_size: int
-    #: How many tokens the sampler kept, and the last of its settings to cut any for being improbable.
-    kept: int
-    cut_by: str | None
-    #: From this rank on, none is kept.
-    cut_from: int
-    entropy: float
-
-    @property
-    def chosen(self) -> Candidate:
-        return self.candidates[self.selected - self.first]
 
 
 @dataclass(frozen=True)

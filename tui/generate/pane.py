@@ -12,10 +12,10 @@ from textual.events import Paste
 from textual.screen import Screen
 
 from engine.base.errors import UserError
-from engine.base.formatting import bits, clamp, percent
+from engine.base.formatting import bits, percent
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.visible import label
-from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
+from engine.decoding.settings import Sampler
 from engine.excerpts import Topic
 from tui import actions
 from tui.actions import keyed
@@ -23,12 +23,12 @@ from tui.bindings import bindings
 from tui.corpus.drawing import gap_legend
 from tui.driver import SPEEDS, Driver
 from tui.generate import candidates
+from tui.generate.distribution import DistributionPicture
 from tui.generate.pairing import draw_pairing
 from tui.generate.sliders import Sliders
 from tui.generate.text import MEANINGS, Colouring, TextLayout, legend
-from tui.style import KEY, MUTED, WARN, dotted, fit, line, padded, rule
+from tui.style import KEY, MUTED, dotted, fit, line, padded, rule
 from tui.widgets.canvas import Drawn
-from tui.widgets.menu import scrolled
 from tui.widgets.page import Shown, Subject
 from tui.widgets.pane import Pane
 
@@ -42,9 +42,10 @@ if TYPE_CHECKING:
 HintTopic = Literal["start", "candidate", "entropy", "colouring"]
 
 _SLIDER_ACTIONS = ("choose_slider", "move_slider", "sliders_greedy", "leave_sliders")
-_TABLE_HEIGHT = 13
-_TEXT_SHARE_WITH_INSIDE, _LEAST_TEXT_HEIGHT = 6, 2
-_LEAST_TABLE_HEIGHT, _TABLE_SHARE = 5, 0.55
+#: The text's share of the pane's height, under which the picture has the rest.
+_TEXT_SHARE, _TEXT_SHARE_WITH_INSIDE, _LEAST_TEXT_HEIGHT = 0.3, 0.17, 2
+_WELCOME_HEIGHT = 6
+_SHORT, _TALL = 16, 26  # rows; a short pane does without the legend, and a tall one has larger sliders
 #: What the first screen offers, by the id of the action.
 _WELCOME = {
     "play": N_("Watch it generate text, a word at a time."),
@@ -74,7 +75,7 @@ class GeneratePane(Pane):
         #: The last editor of each model's prompt, which may hold a draft.
         self._editors: dict[str, AskText] = {}
         self._hint_topic: HintTopic = "start"
-        self._top = 0  # the rank of the first candidate in view
+        self._distribution = DistributionPicture()
         self._saved_preferences = self._preferences()
 
     def begin(self, sampler: Sampler, preferences: dict[str, Any]) -> None:
@@ -419,63 +420,48 @@ class GeneratePane(Pane):
         if self.shows_details:
             return _(MEANINGS[Colouring.ENTROPY])
         return keyed(
-            N_("These are the model's probabilities. {details_key} shows what the sampler makes of them.")
+            N_("Tokens are drawn by these bars. {sliders_key} reshapes them; {slower_key} slows the draw.")
         )
 
     def draw(self, width: int, height: int) -> Drawn:
-        """The text, and under it any inside view, the sliders and the candidates."""
-        view, colour = self.view, not self.app.no_color
+        """The text, and under it the picture: the distribution, two models' candidates, or the inside."""
+        view = self.view
         if view is None:
             return [line((_("loading the model…"), MUTED))]
+        share = _TEXT_SHARE_WITH_INSIDE if view.inside else _TEXT_SHARE
+        least = _WELCOME_HEIGHT if self.is_introducing and height >= _SHORT else _LEAST_TEXT_HEIGHT
+        text_height = max(int(share * height), least)
         if self._inside and self._inside.view:
             self.text.overlay(self._inside.styles())
-            below = self._below_with_inside(view, self._inside, width, height)
+            below = self._inside_picture(view, self._inside, width, height - text_height)
         else:
             self.text.overlay(None)
-            below = self._below(view, width, height)
+            below = self._picture(view, width, height, height - text_height)
         colouring = Colouring.OFF if self.is_introducing else self.colouring
-        text = self.text.draw(width, max(height - len(below), 1), view.cursor, colouring, colour)
+        text = self.text.draw(width, max(height - len(below), 1), view.cursor, colouring, self.heat)
         return [*(_with_welcome(text) if self.is_introducing else text), *below]
 
-    def _below(self, view: "View", width: int, height: int) -> list[Text]:
-        lines = []
-        if not self.is_introducing:
-            lines.append(
-                legend(self.colouring, not self.app.no_color, bool(self.text.unknown), self.shows_details)
-            )
-        table_height = clamp(int(_TABLE_SHARE * height), _LEAST_TABLE_HEIGHT, _TABLE_HEIGHT)
-        lines += self._table(view, width, table_height)
-        status = _status(view, self.shows_details)
-        return [*lines, status] if status else lines
-
-    def _below_with_inside(self, view: "View", inside: "Inside", width: int, height: int) -> list[Text]:
-        """The text keeps a few rows, and the inside view has the rest."""
+    def _inside_picture(self, view: "View", inside: "Inside", width: int, room: int) -> list[Text]:
         sliders = self.sliders.draw(width) if self.sliders.focused else []
-        room = height - max(height // _TEXT_SHARE_WITH_INSIDE, _LEAST_TEXT_HEIGHT) - len(sliders)
-        return [*inside.draw(width, room, partial(candidates.draw_briefly, view.candidate_list)), *sliders]
+        briefly = partial(candidates.draw_briefly, view.candidate_list)
+        return [*inside.draw(width, room - len(sliders), briefly), *sliders]
 
-    def _table(self, view: "View", width: int, height: int) -> list[Text]:
-        """The candidates, under the sliders or a plain heading. A changed sampler stays in sight."""
-        listed, sliders = view.candidate_list, self.sliders
-        shows_sampler = (
-            self.shows_details or sliders.focused or sliders.weights or sliders.sampler != DEFAULT_SAMPLER
-        )
-        if listed.selected == 0:
-            self._top = 0
-        room = height - (candidates.OTHER_LINES if shows_sampler else candidates.OTHER_PLAIN_LINES)
-        self._top = max(scrolled(self._top, listed.selected, listed.vocabulary_size, room), listed.first)
-
-        above = ""
+    def _picture(self, view: "View", width: int, height: int, room: int) -> list[Text]:
+        listed, is_tall = view.candidate_list, height >= _TALL
+        above = []
+        if not self.is_introducing and height >= _SHORT:
+            above.append(legend(self.colouring, self.heat, bool(self.text.unknown), self.shows_details))
+        above.append(rule(line((_("what could come next"), "bold")), width))
+        if self.sliders.focused or not view.pairing:
+            above += [*self.sliders.draw(width, is_tall), *[Text()] * is_tall]
+        status = _status(view, self.shows_details)
+        below = [status] if status else []
+        room -= len(above) + len(below)
         if view.pairing:
-            table = draw_pairing(view.pairing, listed.chosen.token, self.looks, width, height)
-        elif shows_sampler:
-            table = candidates.draw_candidates(listed, self._top, width, height)
-        else:
-            table = candidates.draw_plainly(listed, self._top, width, height)
-            above = candidates.likelier_above(self._top)
-        if shows_sampler:
-            return [*sliders.draw(width), *table]
-        return [rule(dotted([(_("what could come next"), MUTED), (above, WARN)]), width), *table]
+            return [*above, *draw_pairing(view.pairing, listed.chosen.token, self.looks, width, room), *below]
+        self._distribution.show(listed, holds_scale=self.sliders.focused is not None)
+        picture = self._distribution.draw(width, room, self.shows_details, not self.is_introducing)
+        return [*above, *picture, *below]
 
 
 def _with_welcome(text: list[Text]) -> list[Text]:
@@ -493,7 +479,7 @@ def _with_welcome(text: list[Text]) -> list[Text]:
 
 
 def _status(view: "View", details: bool) -> Text:
-    parts = [_("entropy {bits}", bits=bits(view.candidate_list.entropy))] if details else []
+    parts = []
     if details and view.last:
         parts.append(
             _("last token: rank {rank:,}, {bits}", rank=view.last.rank, bits=bits(view.last.surprisal))

@@ -1,7 +1,7 @@
 """Lays out the generated text, and colours it. A new token redraws only the last row."""
 
-from bisect import bisect, bisect_right
-from collections.abc import Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +11,8 @@ from rich.text import Text
 from engine.base.formatting import clamp
 from engine.base.messages import N_, _
 from engine.base.visible import visible
-from tui.style import ACCENT, MUTED, line, padded
+from tui.heat import Heat
+from tui.style import ACCENT, MUTED, WARN, line, padded
 
 if TYPE_CHECKING:
     from engine.playground.views import TokenView
@@ -38,10 +39,10 @@ MEANINGS = {
     Colouring.TOKENS: N_("Tokens: every other one is highlighted, to show where they break."),
     Colouring.OFF: N_("Bold is what you typed. Underlined is copied from the training text."),
 }
-_BAND_EDGES = (2, 5, 9)  # bits
-_BAND_RANGES = ("<2", "2–5", "5–9", ">9")
-# Translators: these say how probable a token was.
-_BAND_WORDS = (N_("high"), N_("fair"), N_("low"), N_("tiny"))
+_COOLEST, _HOTTEST = 2, 14  # bits: probabilities of 1 in 4, and of 1 in 16,384
+#: In the place of heat, with 16 colours or none. Shading would widen the text, and underlining means copied.
+_BANDS = ("dim green", "", "italic yellow", "reverse yellow")  # not a message
+_ALTERNATE, _UNKNOWN = f"reverse {ACCENT}", "reverse strike magenta"  # not a message
 
 
 class Span(NamedTuple):
@@ -58,7 +59,7 @@ class TextLayout:
         self._row_starts = [0]  # the position of the first token on each row
         self._drawn: dict[int, tuple[int, Text]] = {}  # by row: where the cursor was, and the line
         self._width = self._top = self._rewrap_from = 0
-        self._look = (Colouring.OFF, True)
+        self._look = (Colouring.OFF, Heat())
         #: While a network's inside view colours the text: its styles by position, in the place of all others.
         self._overlay: dict[int, str] | None = None
         #: The positions of the words that the model does not know.
@@ -90,13 +91,13 @@ class TextLayout:
         elif before is not styles:
             self._drawn = {}
 
-    def draw(self, width: int, height: int, cursor: int, colouring: Colouring, colour: bool) -> list[Text]:
+    def draw(self, width: int, height: int, cursor: int, colouring: Colouring, heat: Heat) -> list[Text]:
         if width != self._width:
             self._width = width
             self._rows, self._row_starts = [[]], [0]
             self._rewrap_from = 0
-        if self._look != (colouring, colour):
-            self._look = colouring, colour
+        if self._look != (colouring, heat):
+            self._look = colouring, heat
             self._drawn = {}
         if self._rewrap_from <= len(self.tokens):
             self._rewrap()
@@ -214,54 +215,46 @@ def _may_break_between(before: str, after: str) -> bool:
     return cell_len(after[0]) == 2 and after[0] not in _NO_BREAK_BEFORE  # Chinese needs no space
 
 
-def legend(colouring: Colouring, colour: bool, has_unknown: bool, in_bits: bool) -> Text:
-    def bands(names: Iterable[str]) -> Text:
-        return Text(" ").join(map(line, zip(names, _band_styles(colour), strict=True)))
+def legend(colouring: Colouring, heat: Heat, has_unknown: bool, in_bits: bool) -> Text:
+    def ramp(title: str, lowest: str, highest: str) -> Text:
+        if not heat.is_shading:
+            return line((title, MUTED), " ", heat.warm.scale(lowest, highest))
+        bands = zip((lowest, "··", "··", highest), _BANDS, strict=True)
+        return line((title, MUTED), " ", Text(" ").join(map(line, bands)))
 
     if colouring is Colouring.SURPRISAL and not in_bits:
-        scale = line((_("colour is probability:"), MUTED), " ", bands(map(_, _BAND_WORDS)))
+        # Translators: the two ends of a colour scale for tokens.
+        scale = ramp(_("colour:"), _("expected"), _("surprising"))
     elif colouring is Colouring.SURPRISAL:
-        scale = line((_("surprisal in bits:"), MUTED), " ", bands(_BAND_RANGES))
+        scale = ramp(_("surprisal in bits:"), str(_COOLEST), str(_HOTTEST))
     elif colouring is Colouring.ENTROPY:
-        scale = line((_("entropy in bits:"), MUTED), " ", bands(_BAND_RANGES))
+        scale = ramp(_("entropy in bits:"), str(_COOLEST), str(_HOTTEST))
     elif colouring is Colouring.TOKENS:
-        scale = line((_("colouring:"), MUTED), " ", (_("tokens"), _alternate_style(colour)))
+        scale = line((_("colouring:"), MUTED), " ", (_("tokens"), _ALTERNATE))
     else:
         scale = line(
             (_("colouring:"), MUTED), " ", (_("off") if colouring is Colouring.OFF else _("copying"), MUTED)
         )
-    copied_style = "underline yellow" if colouring is Colouring.COPYING else "underline"  # not a message
+    copied_style = f"underline {WARN}" if colouring is Colouring.COPYING else "underline"  # not a message
     keys = [scale, line((_("typed"), "bold")), line((_("copied"), copied_style))]
     if has_unknown:
-        keys.append(line((_("unknown"), _unknown_style(colour))))
+        keys.append(line((_("unknown"), _UNKNOWN)))
     return Text("   ").join(keys)
 
 
-def _style_of(token: "TokenView", position: int, colouring: Colouring, colour: bool) -> str:
+def _style_of(token: "TokenView", position: int, colouring: Colouring, heat: Heat) -> str:
     styles = []
     if token.typed:
         styles.append("bold")
     if token.copied:
         styles.append("underline")
     if token.unknown:
-        styles.append(_unknown_style(colour))
+        styles.append(_UNKNOWN)
     elif colouring == Colouring.COPYING and token.copied:
-        styles.append("yellow")
+        styles.append(WARN)
     elif colouring == Colouring.TOKENS and position % 2:
-        styles.append(_alternate_style(colour))
+        styles.append(_ALTERNATE)
     elif colouring in (Colouring.SURPRISAL, Colouring.ENTROPY) and token.stats:
         bits = token.stats.entropy if colouring == Colouring.ENTROPY else token.stats.surprisal
-        styles.append(_band_styles(colour)[bisect(_BAND_EDGES, bits)])
+        styles.append(heat.warm.style((bits - _COOLEST) / (_HOTTEST - _COOLEST), instead=_BANDS))
     return " ".join(styles).strip()
-
-
-def _band_styles(colour: bool) -> tuple[str, ...]:
-    return ("green", "", "yellow", "red") if colour else ("dim", "", "italic", "reverse")
-
-
-def _alternate_style(colour: bool) -> str:
-    return "reverse cyan" if colour else "reverse"  # not a message
-
-
-def _unknown_style(colour: bool) -> str:
-    return "reverse magenta" if colour else "reverse strike"  # not a message
