@@ -26,7 +26,7 @@ from engine.evaluation.intervals import Interval, middle_95, resampled_means
 from engine.kinds import TRANSFORMER, is_recurrent
 from engine.lab.conditions import Conditions
 from engine.lab.ranking import Comparison, Scored, score_together
-from engine.lab.result import Column, Example, Result, Row, origin_of
+from engine.lab.result import Chart, Column, Example, Measure, Result, Row, origin_of
 from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Series
@@ -106,6 +106,8 @@ def compare(
         details=[Note(text) for text in _details(comparison, rows, in_order[0])],
         warnings=comparison.warnings,
         samples_side_by_side=True,
+        headline=_headline(comparison, rows),
+        chart=_chart(comparison, rows, conditions.looks),
     )
 
 
@@ -231,30 +233,22 @@ def _conclusion(comparison: Comparison, rows: list[ModelRow]) -> Message:
     return sentences(some, describe_lead(ranked))
 
 
+def _headline(comparison: Comparison, rows: list[ModelRow]) -> Message:
+    ranked = [row for row in rows if row.rank]
+    if not ranked:
+        return _conclusion(comparison, rows)
+    best, rival = ranked[0], _rival_of_first(ranked)
+    if _score_of(best) == math.inf:
+        return describe_lead(ranked)
+    return sentences(_describe_place(best, rival), _describe_scores(best, rival))
+
+
 def describe_lead(best_first: Sequence[ModelRow]) -> Message:
-    """The first model is called the best only if it is significantly ahead of every other one."""
-    best, *others = best_first
-    rival = next((row for row in others if not _is_significantly_behind(row, best)), others[0])
-    own, theirs = _score_of(best), _score_of(rival)
-    if own == math.inf:
+    best, rival = best_first[0], _rival_of_first(best_first)
+    if _score_of(best) == math.inf:
         return _(
             "{model} and {rival} both give the text probability 0, so neither is better.",
             model=best.model,
-            rival=rival.model,
-        )
-
-    if best.is_ranked_in_bits:
-        scores = _(
-            "It needs {own} bits per character, against {theirs} for {rival}.",
-            own=show(own, ".2f"),
-            theirs=show(theirs, ".2f"),
-            rival=rival.model,
-        )
-    else:
-        scores = _(
-            "Its perplexity is {own}, against {theirs} for {rival}.",
-            own=show_perplexity(own),
-            theirs=show_perplexity(theirs),
             rival=rival.model,
         )
     interval = None
@@ -265,12 +259,41 @@ def describe_lead(best_first: Sequence[ModelRow]) -> Message:
             low=low,
             high=high,
         )
-
     if _is_significantly_behind(rival, best):
         verdict = _("The lead is significant.") if interval else None
-        return sentences(_("{model} predicts best.", model=best.model), scores, interval, verdict)
-    lead = _("{model} ranks first, but its lead is not significant.", model=best.model)
-    return sentences(lead, scores, interval or _("The text is too short to test the difference."))
+    else:
+        verdict = None if interval else _("The text is too short to test the difference.")
+    return sentences(_describe_place(best, rival), _describe_scores(best, rival), interval, verdict)
+
+
+def _rival_of_first(best_first: Sequence[ModelRow]) -> ModelRow:
+    """The second, unless the first is significantly ahead of that one and not of another."""
+    best, *others = best_first
+    return next((row for row in others if not _is_significantly_behind(row, best)), others[0])
+
+
+def _describe_place(best: ModelRow, rival: ModelRow) -> Message:
+    """A model is called the best only if it is significantly ahead of every other one."""
+    if _is_significantly_behind(rival, best):
+        return _("{model} predicts best.", model=best.model)
+    return _("{model} ranks first, but its lead is not significant.", model=best.model)
+
+
+def _describe_scores(best: ModelRow, rival: ModelRow) -> Message:
+    own, theirs = _score_of(best), _score_of(rival)
+    if best.is_ranked_in_bits:
+        return _(
+            "It needs {own} bits per character, against {theirs} for {rival}.",
+            own=show(own, ".2f"),
+            theirs=show(theirs, ".2f"),
+            rival=rival.model,
+        )
+    return _(
+        "Its perplexity is {own}, against {theirs} for {rival}.",
+        own=show_perplexity(own),
+        theirs=show_perplexity(theirs),
+        rival=rival.model,
+    )
 
 
 def _is_significantly_behind(row: ModelRow, best: ModelRow) -> bool:
@@ -395,6 +418,22 @@ def _columns(comparison: Comparison) -> list[Column[ModelRow]]:
             _("Of its samples with quotes or brackets, the share that close them all."),
         ),
     ]
+
+
+def _chart(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int]) -> Chart:
+    """A model that is not ranked has no bar, since its score is on another scale."""
+    scores = [row.score if row.rank or len(rows) == 1 else None for row in rows]
+    if comparison.by_characters:
+        measure = Measure(_("bits per character: shorter is better"), scores, ".2f")
+    else:
+        intervals = [row.interval if score else None for row, score in zip(rows, scores, strict=True)]
+        measure = Measure(_("perplexity: shorter is better"), scores, ",.1f", intervals=intervals)
+    return Chart(
+        names=[row.model for row in rows],
+        looks=[looks.get(row.model, place) for place, row in enumerate(rows)],
+        measures=[measure],
+        examples=[row.samples or () for row in rows],
+    )
 
 
 def _plot(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int]) -> Plot:

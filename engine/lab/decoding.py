@@ -19,7 +19,7 @@ from engine.corpus.codec import Codec, Encoded
 from engine.decoding.ranking import best_first
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.lab.conditions import Conditions
-from engine.lab.result import Column, Result
+from engine.lab.result import Chart, Column, Measure, Result
 from engine.lab.strategies import (
     BEAM,
     BEAM_WIDTH,
@@ -45,6 +45,15 @@ _SAMPLERS = [
     Sampler(temperature=0, repetition_penalty=1.3),
 ]
 _BEAM_PENALTIES = [None, Sampler(no_repeat=3)]
+#: The lesson's five strategies, each at a usual setting.
+LESSON = (
+    GREEDY,
+    BEAM,
+    Strategy(Sampler(temperature=0.7)),
+    Strategy(Sampler(top_k=40)),
+    Strategy(Sampler(top_p=0.95)),
+)
+_LOOKS = {family: look for look, family in enumerate(Family)}
 _COMMONEST = 50  # tokens, among which a word to ban is looked for
 # Text is degenerate if its share of loops is so much above the real text's, or its length under this share.
 _EXTRA_LOOPS, _ENOUGH_LENGTH = 0.1, 0.6
@@ -72,7 +81,7 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
         len(prompts),
         length=prompts.continuation_length,
     )
-    return Result(
+    whole = Result(
         title=_("Decoding with {model}", model=model.name),
         columns=_columns(),
         rows=rows,
@@ -81,7 +90,12 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
         tested_on=unseen.name,
         details=[Note(method)],
         warnings=unseen.warnings,
+        headline=_headline(rows, among=rows),
+        chart=_chart(rows),
     )
+    few = [row_of(rows, strategy) for strategy in (HELD_OUT, *LESSON)]
+    in_brief = replace(whole, rows=few, plots=[_plot(few)], headline=_headline(rows, few), chart=_chart(few))
+    return replace(whole, in_brief=in_brief)
 
 
 def _banning_commonest_word(text: Encoded, codec: Codec) -> list[Sampler]:
@@ -124,9 +138,13 @@ def closest(rows: Sequence[StrategyRow]) -> StrategyRow:
     return min(_advisable(rows), key=lambda row: row.distance)
 
 
-def about_as_close(rows: Sequence[StrategyRow]) -> list[Strategy]:
-    """The strategies that other prompts or another seed might well make the closest, by the jackknife."""
-    best = closest(rows)
+def about_as_close(rows: Sequence[StrategyRow], among: Sequence[StrategyRow] = ()) -> list[Strategy]:
+    """The strategies that other prompts or another seed might well make the closest, by the jackknife.
+
+    `among` narrows the contest to some of the rows. Distances are still scaled by the ranges of them all.
+    """
+    among = among or rows
+    best = closest(among)
     # (folds, rows): how much further each row is than the best, with one fold of the prompts left out.
     distances = np.array([_distances(fold) for fold in zip(*(row.jackknife for row in rows), strict=True)])
     gaps = distances - distances[:, [rows.index(best)]]
@@ -134,7 +152,7 @@ def about_as_close(rows: Sequence[StrategyRow]) -> list[Strategy]:
     margins = {
         row.strategy: _STANDARD_ERRORS * error for row, error in zip(rows, standard_errors, strict=True)
     }
-    others = sorted((row for row in _advisable(rows) if row is not best), key=lambda row: row.distance)
+    others = sorted((row for row in _advisable(among) if row is not best), key=lambda row: row.distance)
     return [row.strategy for row in others if row.distance - best.distance <= margins[row.strategy]]
 
 
@@ -154,6 +172,16 @@ def most_predictable(rows: Sequence[StrategyRow]) -> StrategyRow:
 
 
 # Concluding
+
+
+def _headline(rows: Sequence[StrategyRow], among: Sequence[StrategyRow]) -> Message:
+    best, loops = closest(among).strategy.label, row_of(rows, GREEDY).repetition
+    if about_as_close(rows, among):
+        verdict = _("Of these, {strategy} is closest to real text, but not significantly.", strategy=best)
+    else:
+        verdict = _("Of these, {strategy} is closest to real text.", strategy=best)
+    looping = _("Greedy ends in a loop {share:.0%} of the time.", share=loops) if loops else None
+    return sentences(looping, verdict)
 
 
 def _conclusion(rows: Sequence[StrategyRow]) -> Message:
@@ -269,6 +297,23 @@ def _columns() -> list[Column[StrategyRow]]:
     ]
 
 
+def _chart(rows: Sequence[StrategyRow]) -> Chart:
+    real = row_of(rows, HELD_OUT)
+    perplexities, distinct = [row.perplexity for row in rows], [row.distinct_2 for row in rows]
+    return Chart(
+        names=[_("real text") if row is real else row.strategy.label for row in rows],
+        looks=[_LOOKS[row.strategy.family] if row.strategy.family else None for row in rows],
+        measures=[
+            Measure(_("perplexity (log)"), perplexities, ",.1f", is_log=True, reference=real.perplexity),
+            Measure(_("distinct bigrams"), distinct, ".0%", full=1, reference=real.distinct_2),
+            Measure(_("ends in a loop"), [row.repetition for row in rows], ".0%", full=1),
+        ],
+        examples=[[replace(each, origin=None) for each in row.samples or ()] for row in rows],
+        reference_label=_("real text, the aim"),
+        marked_label=_("repeats itself"),
+    )
+
+
 def _plot(rows: list[StrategyRow]) -> Plot:
     points = [(row.distinct_2 or 0, row.perplexity or math.inf) for row in rows]
     series = []
@@ -278,9 +323,9 @@ def _plot(rows: list[StrategyRow]) -> Plot:
             series.append(Series(HELD_OUT.label, [point], "star", labels={point: _("real text")}))
         elif row.strategy.family:
             families.setdefault(row.strategy.family, []).append((point, row.strategy.label))
-    for look, (family, members) in enumerate(families.items()):
+    for family, members in families.items():
         own_points = [point for point, label in members]
-        series.append(Series(_(family.value), own_points, "dots", look, labels=dict(members)))
+        series.append(Series(_(family.value), own_points, "dots", _LOOKS[family], labels=dict(members)))
     return Plot(
         _("Diversity against quality, for {model}: nearer the star is better", model=rows[0].model),
         _("diversity: distinct bigrams"),

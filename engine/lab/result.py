@@ -1,8 +1,9 @@
 """What an experiment returns. The lab screen, the command line and the report all draw from it."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, fields
 from enum import Enum
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -35,6 +36,8 @@ class Example:
     #: None where there is no training text to tell by.
     origin: Origin | None
     prompt: str | None = None
+    #: Where each stretch of the text starts and stops that the experiment points to, such as a repeat.
+    marked: Sequence[tuple[int, int]] = ()
 
     def to_json(self) -> dict[str, Any]:
         record: dict[str, Any] = {} if self.prompt is None else {"prompt": self.prompt}
@@ -96,6 +99,39 @@ class Column(Generic[R]):
         return show(self.value(row), self.format)
 
 
+@dataclass(frozen=True)
+class Measure:
+    """A column of bars, with a value for each row."""
+
+    title: str
+    values: Sequence[float | None]
+    format: str
+    #: The value of a full bar. By default, the largest.
+    full: float | None = None
+    #: A log scale starts at 1, and any other at 0.
+    is_log: bool = False
+    #: A value to hold the bars against.
+    reference: float | None = None
+    intervals: Sequence[tuple[float, float] | None] = ()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The rows of a result as labelled bars, each with text to read."""
+
+    names: Sequence[str]
+    #: None is the colour of plain text.
+    looks: Sequence[int | None]
+    #: The most telling comes first.
+    measures: Sequence[Measure]
+    examples: Sequence[Sequence[Example]]
+    #: For the legend: what the measures' references are, and what is marked in the examples.
+    reference_label: str = ""
+    marked_label: str = ""
+    #: Where each example answers one question: that, and the right answer, each after its label.
+    question: Sequence[tuple[str, str]] = ()
+
+
 @dataclass(frozen=True, repr=False)
 class Result(Tabular, Generic[R]):
     title: Message
@@ -116,6 +152,10 @@ class Result(Tabular, Generic[R]):
     has_plot_for_each_row: bool = False
     #: The table's lines, where each gathers several rows so as to set models side by side.
     gathered_rows: Sequence[Row] = ()
+    #: What the lab screen opens on, where bars say it better than the first plot.
+    chart: Chart | None = None
+    #: The same result with only the rows to be seen first, where there are many.
+    in_brief: "Result[R] | None" = None
 
     @property
     def notes(self) -> list[Note]:
@@ -159,3 +199,9 @@ def origin_of(tokens: Sequence[int], copies: Copies | None, prompt_length: int =
     if copies is None:
         return None
     return Origin.COPIED if copies.mark(tokens)[prompt_length:].any() else Origin.NEW
+
+
+def spans_of(pieces: Sequence[str], is_marked: Iterable[bool]) -> list[tuple[int, int]]:
+    """Where each marked piece starts and stops, once the pieces are joined."""
+    spans = pairwise(accumulate(map(len, pieces), initial=0))
+    return [span for span, marked in zip(spans, is_marked, strict=True) if marked]

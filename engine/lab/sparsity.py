@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from engine.base.errors import UserError
 from engine.base.formatting import show
-from engine.base.messages import N_, _, sentences
+from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Encoded
@@ -20,7 +20,7 @@ from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Sampler
 from engine.evaluation.perplexity import perplexity
 from engine.lab.conditions import Conditions
-from engine.lab.result import Column, Example, Result, Row, origin_of
+from engine.lab.result import Chart, Column, Example, Measure, Result, Row, origin_of, spans_of
 from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
 from engine.models.ngram.counting import Counts, count
@@ -28,7 +28,7 @@ from engine.models.ngram.estimation import estimate
 from engine.models.ngram.smoothing import SMOOTHERS
 from engine.models.ngram.table import unseen_share
 from engine.models.protocol import LanguageModel
-from engine.plots.plot import Plot, Series, nth_points
+from engine.plots.plot import KIND_LOOKS, Plot, Series, nth_points
 
 _TOP_ORDER = 8
 _SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 40, 120
@@ -84,6 +84,8 @@ def sparsity(model: SavedModel, conditions: Conditions, progress: Progress = sil
         conclusion=_conclusion(rows),
         tested_on=unseen.name,
         warnings=unseen.warnings,
+        headline=_headline(rows[-1]),
+        chart=_chart(rows),
     )
 
 
@@ -110,10 +112,14 @@ def _measure(
         perplexities=perplexities,
         unseen=unseen_share(unsmoothed.levels, test.ids, unsmoothed.vocabulary_size),
         copied=float(is_copied.mean()) if len(is_copied) else 0.0,
-        samples=[
-            Example(corpus.vocabulary.decode(tokens), origin_of(tokens, corpus.copies)) for tokens in shown
-        ],
+        samples=[_example(tokens, corpus) for tokens in shown],
     )
+
+
+def _example(tokens: list[int], corpus: Corpus) -> Example:
+    pieces = corpus.vocabulary.pieces(tokens)
+    copied = spans_of(pieces, corpus.copies.mark(tokens))
+    return Example("".join(pieces), origin_of(tokens, corpus.copies), marked=copied)
 
 
 def _generate(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
@@ -126,6 +132,15 @@ def _generate(model: LanguageModel, settings: LabSettings) -> list[list[int]]:
 
 
 # Concluding
+
+
+def _headline(top: OrderRow) -> Message:
+    return _(
+        "At the highest order, {unseen:.0%} of the test text's n-grams were never seen in training, "
+        "and {copied:.0%} of what the unsmoothed model generates is copied.",
+        unseen=top.unseen,
+        copied=top.copied,
+    )
 
 
 def _conclusion(rows: list[OrderRow]) -> SparsityConclusion:
@@ -189,6 +204,20 @@ def _columns() -> list[Column[OrderRow]]:
             _("The share of the unsmoothed model's output that is copied from training."),
         ),
     ]
+
+
+def _chart(rows: list[OrderRow]) -> Chart:
+    return Chart(
+        names=[_("{order}-gram", order=row.order) for row in rows],
+        looks=[KIND_LOOKS["ngram"]] * len(rows),
+        measures=[
+            Measure(_("unseen in training"), [row.unseen for row in rows], ".0%", full=1),
+            Measure(_("output copied"), [row.copied for row in rows], ".0%", full=1),
+            Measure(_("Kneser-Ney perplexity"), [row.perplexities["kneser-ney"] for row in rows], ",.1f"),
+        ],
+        examples=[[replace(each, origin=None) for each in row.samples or ()] for row in rows],
+        marked_label=_("copied from the training text"),
+    )
 
 
 def _shares_plot(rows: list[OrderRow], corpus: str) -> Plot:

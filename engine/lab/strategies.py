@@ -21,7 +21,7 @@ from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import PURE_SAMPLING, Request, Sampler
 from engine.evaluation import diversity
 from engine.evaluation.perplexity import perplexity
-from engine.lab.result import Example, Origin, Row, origin_of
+from engine.lab.result import Example, Origin, Row, origin_of, spans_of
 from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
 
@@ -32,6 +32,7 @@ _FEWEST_CONTINUATIONS = 8  # a short text gets continuations so short that it ho
 _FEWEST_SEQUENCES = 10  # with fewer, a prompt may start anywhere
 _SHOWN_SAMPLES = 5
 _FOLDS = 5
+_REPEATED_WORDS = 4  # a shorter phrase comes twice in real text too
 
 
 class Family(Enum):
@@ -276,4 +277,18 @@ class Prompts:
         }
         pieces = self._model.codec.pieces(whole, spellings)
         prompt = "".join(pieces[: self._prompt_length])
-        return Example("".join(pieces[self._prompt_length :]), origin, prompt)
+        continuation = pieces[self._prompt_length :]
+        is_repeat = repeats(whole, _REPEATED_WORDS * self._model.codec.tokens_per_word)
+        marked = spans_of(continuation, is_repeat[self._prompt_length :])
+        return Example("".join(continuation), origin, prompt, marked)
+
+
+def repeats(tokens: Sequence[int], n: int) -> list[bool]:
+    """Whether each token is part of an n-gram that came earlier in the same text."""
+    is_repeat, seen = [False] * len(tokens), set()
+    for start in range(len(tokens) - n + 1):
+        gram = tuple(tokens[start : start + n])
+        if gram in seen:
+            is_repeat[start : start + n] = [True] * n
+        seen.add(gram)
+    return is_repeat

@@ -20,6 +20,7 @@ from engine.plots.saving import check_picture_path, save_plots
 from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import F, examples, explained_examples, flags, json_flag, model_names, path_flag
+from tui.lab.chart import draw_bars
 from tui.lab.drawing import result_table, side_by_side
 from tui.style import MUTED, fit, line, wrap
 from tui.widgets.plot import draw_plot
@@ -168,9 +169,13 @@ def _draw(result: Result[Any], more: Sequence[Text] = ()) -> None:
 
 def _table_and_plots(result: Result[Any]) -> list[Text]:
     width = output.console().width
+    plot_width = min(width, _PLOT_WIDTH)
     lines = [line((result.title, "bold")), Text(), *result_table(result, width)]
     for plot in result.plots:
-        lines += [Text(), *draw_plot(plot, min(width, _PLOT_WIDTH), _PLOT_HEIGHT)]
+        if result.chart and not plot.y_axis:
+            lines += [Text(), *draw_bars(result.chart, plot_width)]
+        else:
+            lines += [Text(), *draw_plot(plot, plot_width, _PLOT_HEIGHT)]
     return lines
 
 

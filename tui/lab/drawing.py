@@ -1,7 +1,7 @@
-"""Draws an experiment's table and its samples."""
+"""Draws an experiment's table, its findings and its samples."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 from rich.cells import cell_len
@@ -10,88 +10,88 @@ from rich.text import Text
 
 from engine.base.visible import visible
 from engine.lab.result import Column, Example, Origin, Result, Row
-from tui.style import GOOD, KEY, MUTED, WARN, colour_of, fit, line, literal, pointer, tail, wrap
+from tui.hints import with_keys
+from tui.style import GOOD, KEY, MUTED, WARN, colour_of, fit, line, literal, pointer, tail, wrap, wrap_each
 
+MARKED = f"underline {WARN}"  # not a message
 _ORIGIN_STYLES = {Origin.COPIED: WARN, Origin.NEW: GOOD, Origin.REAL: MUTED}
 _POINTER_WIDTH = 2
-_NARROWEST_NAME, _KEPT_ENDING = 8, 4
-_NARROWEST_HEADING = len("…") + _KEPT_ENDING
 _NARROWEST_SAMPLE = 26
 _SAMPLE_LINES = 4  # side by side, a sample is cut to about this many
 
 
-def result_table(
-    result: Result[Any], width: int, chosen_row: int | None = None, chosen_column: int | None = None
-) -> list[Text]:
-    """Its headings and then a line for each row, with the chosen row and column picked out."""
+def result_table(result: Result[Any], width: int) -> list[Text]:
+    """Every column, in as many tables as the width needs."""
+    tables = [_table(result.shown_rows, columns, width) for columns in _pages(result, width)]
+    return [each for table in tables for each in (Text(), *table)][1:]
+
+
+def table_around(result: Result[Any], width: int, row: int, column: int) -> tuple[list[Text], int]:
+    """The table that has the chosen column, with that and the row picked out; and how many columns it lacks."""
+    chosen = result.shown_columns[column]
+    columns = next(page for page in _pages(result, width) if any(each is chosen for each in page))
+    return _table(result.shown_rows, columns, width, row, chosen), len(result.shown_columns) - len(columns)
+
+
+def _pages(result: Result[Any], width: int) -> list[list[Column[Any]]]:
+    """The columns, as many at a time as fit uncut. Those that name the rows come first on every page."""
     columns = result.shown_columns
-    chosen = None if chosen_column is None else columns[chosen_column]
-    columns = _in_view(columns, result.shown_rows, width, chosen)
-    body = [[visible(column.show(row)) for column in columns] for row in result.shown_rows]
-    widths, gap = _widths(columns, body, width)
+    labels = list(takewhile(lambda column: column.is_label, columns))
+    pages = [list(labels)]
+    for column in columns[len(labels) :]:
+        widths = _widths([*pages[-1], column], result.shown_rows)
+        if _POINTER_WIDTH + sum(widths) + len(widths) - 1 > width and len(pages[-1]) > len(labels):
+            pages.append(list(labels))
+        pages[-1].append(column)
+    return pages
+
+
+def _table(
+    rows: Sequence[Row],
+    columns: list[Column[Any]],
+    width: int,
+    chosen_row: int | None = None,
+    chosen: Column[Any] | None = None,
+) -> list[Text]:
+    """Its headings, and then a line for each row."""
+    widths = _widths(columns, rows)
+    gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
+    # Only a model's name can be so long that a single number does not fit beside it.
+    excess = _POINTER_WIDTH + sum(widths) + gap * (len(widths) - 1) - width
+    widths[widths.index(max(widths))] -= max(excess, 0)
 
     def table_line(cells: list[Text], is_chosen: bool = False) -> Text:
         fitted = [
-            fit(cell, cell_width, right=bool(column.format))
-            for cell, cell_width, column in zip(cells, widths, columns, strict=True)
+            fit(tail(cell, room), room, right=bool(column.format))
+            for cell, room, column in zip(cells, widths, columns, strict=True)
         ]
         return line(pointer(is_chosen), Text(" " * gap).join(fitted))
 
     lines = [_group_headings(columns, widths, gap)] if any(column.group for column in columns) else []
-    headings = zip(columns, widths, strict=True)
-    lines.append(table_line([_heading(column, room, column is chosen) for column, room in headings]))
-    for index, cells in enumerate(body):
+    lines.append(table_line([_heading(column, column is chosen) for column in columns]))
+    for index, row in enumerate(rows):
         style = KEY if index == chosen_row else ""
-        shortened = [line((_shortened(cell, room), style)) for cell, room in zip(cells, widths, strict=True)]
-        lines.append(table_line(shortened, is_chosen=index == chosen_row))
+        lines.append(
+            table_line([literal(column.show(row), style) for column in columns], index == chosen_row)
+        )
     return lines
 
 
-def _in_view(
-    columns: list[Column[Any]], rows: Sequence[Row], width: int, chosen: Column[Any] | None
-) -> list[Column[Any]]:
-    """With more models side by side than fit, the first ones scroll away until the chosen one shows."""
-
-    def least_width(some: list[Column[Any]]) -> int:
-        return sum(1 + max(_NARROWEST_HEADING, *(cell_len(each.show(row)) for row in rows)) for each in some)
-
-    columns = list(columns)
-    while chosen and chosen.group and columns[1] is not chosen:
-        if _POINTER_WIDTH + least_width(columns[: columns.index(chosen) + 1]) <= width:
-            break
-        del columns[1]
-    return columns
+def _widths(columns: list[Column[Any]], rows: Sequence[Row]) -> list[int]:
+    groups, widths = [column.group for column in columns], []
+    for column in columns:
+        lone_group = column.group if groups.count(column.group) == 1 else ""
+        widths.append(
+            max(cell_len(visible(each)) for each in (column.title, lone_group, *map(column.show, rows)))
+        )
+    return widths
 
 
-def _widths(columns: list[Column[Any]], body: list[list[str]], width: int) -> tuple[list[int], int]:
-    """Of each column, and of the gaps between them. Names give way to numbers."""
-    of_cells = [max(map(cell_len, cells)) for cells in zip(*body, strict=True)]
-    widths = [max(cell_len(column.title), least) for column, least in zip(columns, of_cells, strict=True)]
-    groups = [column.group for column in columns]
-    for index, group in enumerate(groups):
-        if groups.count(group) == 1:
-            widths[index] = max(widths[index], cell_len(group))
-    gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
-    excess = _POINTER_WIDTH + sum(widths) + gap * (len(widths) - 1) - width
-
-    narrowest = {}
-    for index, column in enumerate(columns):
-        if column.group:
-            narrowest[index] = max(of_cells[index], _NARROWEST_HEADING)
-        elif not column.format:
-            narrowest[index] = _NARROWEST_NAME
-    for _ in range(excess):
-        with_slack = [index for index, least in narrowest.items() if widths[index] > least]
-        if with_slack:
-            widths[max(with_slack, key=widths.__getitem__)] -= 1
-    return widths, gap
-
-
-def _heading(column: Column[Any], width: int, is_chosen: bool) -> Text:
+def _heading(column: Column[Any], is_chosen: bool) -> Text:
     colour = MUTED if column.look is None else colour_of(column.look)
     if is_chosen:  # not a message
         colour = f"{KEY} underline" if column.look is None else f"bold underline {colour}"
-    return tail(line((column.title, colour)), width)
+    return line((column.title, colour))
 
 
 def _group_headings(columns: list[Column[Any]], widths: list[int], gap: int) -> Text:
@@ -104,22 +104,29 @@ def _group_headings(columns: list[Column[Any]], widths: list[int], gap: int) -> 
     return line(pointer(False), Text(" " * gap).join(spans))
 
 
-def _shortened(name: str, width: int) -> str:
-    """Cut in the middle, since names such as "temperature 0.5" and "alice-lstm" differ at their ends."""
-    if cell_len(name) <= width:
-        return name
-    ending = name[-_KEPT_ENDING:]
-    return fit(name, width - cell_len(ending)).plain + ending
-
-
-def example_text(example: Example, most_characters: int = 400) -> Text:
-    text = example.text.rstrip()
-    if len(text) > most_characters:
-        text = text[:most_characters] + "…"
-    if not example.prompt:
-        text = text.lstrip()
+def example_text(example: Example, most_characters: int = 400, *, lines: bool = True) -> Text:
+    """Without `lines`, a line break is a space, so that a few rows hold more of it."""
+    words = example.text.rstrip()
+    if len(words) > most_characters:
+        words = words[:most_characters] + "…"
+    prompt = example.prompt or ""
+    if not lines:
+        prompt, words = prompt.replace("\n", " "), words.replace("\n", " ")
+    text = literal(words, lines=True)
+    for start, stop in example.marked:
+        text.stylize(MARKED, start, stop)
+    if not prompt:
+        text = text[len(words) - len(words.lstrip()) :]
     tag = (f"{example.origin.label} ", _ORIGIN_STYLES[example.origin]) if example.origin else ""
-    return line(tag, literal(example.prompt or "", "bold", lines=True), literal(text, lines=True))
+    return line(tag, literal(prompt, "bold", lines=True), text)
+
+
+def findings(result: Result[Any], width: int) -> list[Text]:
+    """The whole conclusion, and the notes."""
+    return [
+        *wrap(with_keys(result.conclusion), width),
+        *wrap_each(map(with_keys, result.notes), width, MUTED),
+    ]
 
 
 def row_samples(row: Row, width: int) -> list[Text]:

@@ -1,35 +1,61 @@
-"""One experiment's table, with a plot and the selected row's samples beneath."""
+"""One experiment's result: a headline over a picture and, on request, the table and the findings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from rich.text import Text
 
 from engine.base.formatting import clamp
-from engine.base.messages import N_, _
-from engine.lab.result import Result, Row
+from engine.base.messages import N_, _, ngettext
+from engine.lab.neurons import NeuronRow
+from engine.lab.result import Chart, Result, Row
 from engine.plots.plot import Plot
 from tui.actions import keyed
 from tui.hints import with_keys
-from tui.lab.drawing import result_table, row_samples
-from tui.style import MUTED, beside, column_width, line, with_keys_marked, wrap, wrap_each
+from tui.lab.chart import draw_chart, more_rows
+from tui.lab.drawing import findings, row_samples, table_around
+from tui.lab.passage import draw_neuron
+from tui.style import (
+    MUTED,
+    WARN,
+    beside,
+    column_width,
+    cut_short,
+    line,
+    padded,
+    with_keys_marked,
+    wrap,
+    wrap_each,
+)
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.menu import scrolled
 from tui.widgets.plot import draw_plot
 
-_TALL = 28  # rows; with more, there is room for all the notes and not only the warnings
-_LEAST_PLOT_HEIGHT = 7
-_WIDE = 100  # columns, for two panels at once
+#: Draws a picture, given its width and height.
+Panel = Callable[[int, int], list[Text]]
+
+_TALL = 28  # rows; with more, blank lines set the parts apart, and a race has its curves under it
+_LEAST_PICTURE = 10  # rows, under the table
+_WIDE = 170  # columns, for two plots at once
+_HEADLINE_LINES = 2
 
 
 class ResultView(Canvas, can_focus=True):
     def __init__(self) -> None:
         super().__init__(id="result")
-        self.result: Result[Any] | None = None
+        self._whole: Result[Any] | None = None
         #: What stands in the place of a result: progress, or a message.
         self.notice: list[Text] = []
         self._row = self._column = self._top = self._panel = 0
-        self._is_zoomed = False
+        self._is_zoomed = self._shows_table = self._shows_all_rows = False
+
+    @property
+    def result(self) -> Result[Any] | None:
+        """As it is shown, which is in brief until all its rows are asked for."""
+        if self._whole and self._whole.in_brief and not self._shows_all_rows:
+            return self._whole.in_brief
+        return self._whole
 
     @property
     def row(self) -> Row | None:
@@ -37,6 +63,7 @@ class ResultView(Canvas, can_focus=True):
 
     @property
     def hint(self) -> str:
+        """What the chosen column means, which at first is the one that the picture leads with."""
         return self.result.shown_columns[self._column].help if self.result else ""
 
     @property
@@ -47,28 +74,46 @@ class ResultView(Canvas, can_focus=True):
         return self.result.plots if self.result else ()
 
     def show(self, result: Result[Any] | None, notice: list[Text]) -> None:
-        if result and result is not self.result:
+        if result and result is not self._whole:
             self._row = self._top = self._panel = 0
             measurements = (index for index, column in enumerate(result.shown_columns) if not column.is_label)
             self._column = next(measurements, 0)
-        self.result, self.notice = result, notice
+        self._whole, self.notice = result, notice
         self.redraw()
 
     def grow(self, result: Result[Any]) -> None:
         """A later state of the result that is shown. What the user has chosen in it stays chosen."""
-        if self.result:
-            self.result = result
+        if self._whole:
+            self._whole = result
         self.show(result, [])
 
     def move(self, rows: int = 0, columns: int = 0, panels: int = 0) -> None:
+        """A column is chosen in the table, so that comes into view."""
         if self.result:
             self._row = clamp(self._row + rows, 0, len(self.result.shown_rows) - 1)
             self._column = (self._column + columns) % len(self.result.shown_columns)
             self._panel += panels
+        if columns:
+            self._shows_table, self._is_zoomed = True, False
+        elif panels and self.size.height <= _TALL:  # the table leaves a picture no room
+            self._shows_table = False
         self.redraw()
 
     def zoom(self) -> None:
         self._is_zoomed = not self._is_zoomed
+        self.redraw()
+
+    def toggle_table(self) -> None:
+        self._shows_table, self._is_zoomed = self._is_zoomed or not self._shows_table, False
+        self.redraw()
+
+    def toggle_all_rows(self) -> None:
+        """The chosen row stays chosen, if it is still there."""
+        row = self.row
+        self._shows_all_rows = not self._shows_all_rows
+        if result := self.result:
+            self._row = next((index for index, each in enumerate(result.shown_rows) if each is row), 0)
+            self._column = min(self._column, len(result.shown_columns) - 1)
         self.redraw()
 
     def draw(self, width: int, height: int) -> Drawn:
@@ -76,45 +121,79 @@ class ResultView(Canvas, can_focus=True):
         if result is None:
             return wrap_each(self.notice, width)
         if self._is_zoomed:
-            return self._panels(result, width, height, most=1)
-        is_tall = height > _TALL
-        notes = result.notes if is_tall else result.warnings
-        lines = wrap(with_keys(result.conclusion), width, "bold")
-        lines += wrap_each(map(with_keys, notes), width, MUTED)[: height // 5]
-        room = height - len(lines)
-        has_room_for_plot = room // 2 >= _LEAST_PLOT_HEIGHT
-        table = self._table(result, width, room // 2 if has_room_for_plot else room - 1)
-        if is_tall:
-            lines.append(Text())
-        lines += table
-        return lines + self._panels(result, width, height - len(lines), most=2 if width >= _WIDE else 1)
+            panels = self._panels(result)
+            return panels[self._panel % len(panels)](width, height)
+        gap = [Text()] if height > _TALL else []
+        lines = _headline(result.headline or with_keys(result.conclusion), width)
+        if self._shows_table:
+            lines += gap
+            lines += self._table(result, width, height - len(lines))
+            lines += _cut(findings(result, width), height - len(lines))
+            if height - len(lines) <= _LEAST_PICTURE:
+                return lines
+        else:
+            warnings = wrap_each(map(with_keys, result.warnings), width, WARN)
+            lines += cut_short(warnings, width, max(height // 9, 1))
+        lines += gap
+        return lines + self._picture(result, width, height - len(lines))
 
     def _table(self, result: Result[Any], width: int, height: int) -> list[Text]:
-        lines = result_table(result, width, self._row, self._column)
+        lines, other_columns = table_around(result, width, self._row, self._column)
         first_row = len(lines) - len(result.shown_rows)
         headings, rows = lines[:first_row], lines[first_row:]
-        room = min(len(rows), max(height - len(headings) - 1, 2))
+        room = min(len(rows), max(height - len(headings) - 2, 1))
         self._top = scrolled(self._top, self._row, len(rows), room)
-        hidden = len(rows) - self._top - room
-        footer = line("  ", (_("↓ {count:,} more", count=hidden), MUTED)) if hidden else Text()
+        more = [more_rows(self._top, len(rows) - self._top - room)]
+        if other_columns:
+            more.append(ngettext("←→ {count} more column", "←→ {count} more columns", other_columns))
+        footer = line("  ", ("  ".join(filter(None, more)), MUTED))
         return [*headings, *rows[self._top : self._top + room], footer]
 
-    def _panels(self, result: Result[Any], width: int, height: int, most: int) -> list[Text]:
-        """Each plot is a panel, and so are the samples, which come last."""
-        row, plots = result.shown_rows[self._row], self.plots
-        panels = len(plots) if row.samples is None else len(plots) + 1
-        shown = min(most, panels)
-        panel_width = column_width(width, shown)
-        drawn = []
-        for offset in range(shown):
-            index = (self._panel + offset) % panels
-            if index < len(plots):
-                plot = plots[index]
-                lines = draw_plot(plot, panel_width, height, plot.row_points.get(self._row, ()))
-                is_cramped = plot.y_axis and height < _LEAST_PLOT_HEIGHT
-                if is_cramped:
-                    lines = [with_keys_marked(keyed(N_("[{zoom_plot_key}] shows the plot.")), MUTED)]
-                drawn.append(lines)
-            else:
-                drawn.append(row_samples(row, panel_width)[:height])
-        return beside(drawn, panel_width)
+    def _picture(self, result: Result[Any], width: int, height: int) -> list[Text]:
+        """The chosen panel, with the next one too where they go together and both fit."""
+        panels = self._panels(result)
+        index = self._panel % len(panels)
+        first, second = panels[index], panels[(index + 1) % len(panels)]
+        if result.chart and result.chart.question and index == 0 and height > _TALL:
+            half = height // 2
+            return [*padded(first(width, half - 1), half), *second(width, height - half)]
+        if not result.chart and not result.has_plot_for_each_row and len(panels) > 1 and width >= _WIDE:
+            half = column_width(width, 2)
+            return beside([first(half, height), second(half, height)], half)
+        return first(width, height)
+
+    def _panels(self, result: Result[Any]) -> list[Panel]:
+        """Any chart comes first, then the plots that it does not stand for, and then the row's samples."""
+        row = result.shown_rows[self._row]
+        panels: list[Panel] = [partial(self._chart, result.chart)] if result.chart else []
+        for plot in self.plots:
+            if plot.passage and isinstance(row, NeuronRow):
+                panels.append(partial(draw_neuron, result.rows, self._row, plot.passage, self.heat))
+            if plot.y_axis:
+                panels.append(partial(self._plot, plot))
+        if row.samples is not None:
+            name = result.chart.names[self._row] if result.chart else row.model
+            title = line((_("Samples: {name}", name=name), "bold"))
+            panels.append(lambda width, height: [title, Text(), *row_samples(row, width)][:height])
+        return panels
+
+    def _chart(self, chart: Chart, width: int, height: int) -> list[Text]:
+        return draw_chart(chart, width, height, self._row)
+
+    def _plot(self, plot: Plot, width: int, height: int) -> list[Text]:
+        title = wrap(plot.title, width)
+        lines = draw_plot(plot, width, height - len(title), plot.row_points.get(self._row, ()))
+        if not plot.all_points:
+            lines = wrap(_("There is no finite value to plot."), width, MUTED)
+        return [*title, *(lines or [with_keys_marked(keyed(N_("[{zoom_plot_key}] shows the plot.")), MUTED)])]
+
+
+def _headline(words: str, width: int) -> list[Text]:
+    return cut_short(wrap(words, width, "bold"), width, _HEADLINE_LINES)
+
+
+def _cut(lines: list[Text], height: int) -> list[Text]:
+    if len(lines) <= height:
+        return lines
+    rest = with_keys_marked(keyed(N_("[{lab_samples_key}] shows all the conclusions and notes.")), MUTED)
+    return [*lines[: max(height - 1, 0)], rest]

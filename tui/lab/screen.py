@@ -31,9 +31,9 @@ from tui.actions import ACTIONS, Action, Reach, keyed
 from tui.bindings import bindings, shortcuts
 from tui.hints import with_keys
 from tui.jobs import Job
-from tui.lab.drawing import row_samples, side_by_side
+from tui.lab.drawing import findings, row_samples, side_by_side
 from tui.lab.result_view import ResultView
-from tui.style import BAD, KEY, MUTED, line, tail, under_way, wrap_each
+from tui.style import BAD, KEY, MUTED, line, tail, under_way
 from tui.training.drawing import model_choice
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine, Confirm, Pick, ask_and_save_plots
@@ -56,7 +56,7 @@ _ABOUT_REPORT = N_(
     "and a recommendation."
 )
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
-_NEED_A_RESULT = ("move", "samples", "zoom", "save")
+_NEED_A_RESULT = ("move", "samples", "zoom", "save", "details", "all")
 _BORDER_WIDTH = 6  # cells that a border's corners and padding take from its title
 _METER_WIDTH = 55
 
@@ -125,7 +125,7 @@ class Lab(Page[StrategyRow]):
         self._cancel()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "apply":
+        if action in ("apply", "all"):
             return self._tabs.current == "decoding" and self.result_view.result is not None
         if action == "report":
             return self._tabs.current == REPORT_TAB
@@ -189,6 +189,13 @@ class Lab(Page[StrategyRow]):
     def action_zoom(self) -> None:
         self.result_view.zoom()
 
+    def action_details(self) -> None:
+        self.result_view.toggle_table()
+        self.hints.show(self.result_view.hint)
+
+    def action_all(self) -> None:
+        self.result_view.toggle_all_rows()
+
     def action_save(self) -> None:
         ask_and_save_plots(self.app, self.result_view.plots, self._tabs.current)
 
@@ -220,7 +227,7 @@ class Lab(Page[StrategyRow]):
             return
 
         def content(width: int) -> list[Text | Table]:
-            notes = wrap_each(map(with_keys, result.notes), width, MUTED)
+            notes = findings(result, width)
             samples = side_by_side(result, width) if result.samples_side_by_side else row_samples(row, width)
             return [*notes, Text(), *samples]
 

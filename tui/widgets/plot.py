@@ -1,7 +1,8 @@
-"""Draws a plot in Braille dots. Each series has a glyph and a name as well as a colour."""
+"""Draws a plot, in thick lines where it has the room. Each series has a glyph, a name and a colour."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -11,28 +12,36 @@ from engine.base.formatting import clamp
 from engine.base.visible import visible
 from engine.plots.axes import Axis
 from engine.plots.plot import Plot, Point, Series
-from tui.style import MUTED, colour_of, fit, line, tail
+from tui.style import MUTED, colour_of, line, wrap
 
-# A Braille character has two columns of four dots. Each dot is a bit, which is added to the blank one.
-_BLANK_BRAILLE = 0x2800
-_DOT_BITS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
-_DOTS_ACROSS, _DOTS_DOWN = 2, 4
+_DOTS_ACROSS, _DOTS_DOWN = 2, 4  # in a cell
+
+
+class _Pen(NamedTuple):
+    #: The bit of each dot in a cell, by its column and then its row; and the glyph for each sum of bits.
+    bits: tuple[tuple[int, ...], ...]
+    glyphs: str
+
+
+_FINE = _Pen(((1, 2, 4, 64), (8, 16, 32, 128)), "".join(chr(0x2800 + bits) for bits in range(256)))  # Braille
+_THICK = _Pen(((1, 1, 4, 4), (2, 2, 8, 8)), " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█")
 
 #: A glyph and its style.
-_Cell = tuple[str, str]
+Cell = tuple[str, str]
 _BLANK = (" ", "")
 
 _GLYPHS = "●◆■▲×+○▼"
 _STYLE_GLYPHS = {"star": "★", "level": "┄", "faint": "⠒"}
 _STYLE_COLOURS = {"star": "bold", "faint": MUTED}
 _NARROWEST = 20
+_ROOMY = 14  # rows; with fewer, lines are fine and the titles of both axes share a line
 _ROOM_BESIDE_NAMES = 32  # columns; with fewer left, lines are named over the plot and not at their ends
 _COLUMNS_PER_GLYPH = 3  # a line with more points than this allows has a glyph only at its end
 _COLUMNS_PER_TICK, _X_AXIS_LINES = 6, 2
 
 
 class _Grid:
-    """The inside of a plot: cells that hold Braille dots, glyphs and labels."""
+    """The inside of a plot: cells that hold lines, glyphs and labels."""
 
     def __init__(self, x: Axis, y: Axis, columns: int, rows: int) -> None:
         self._x, self._y, self._columns, self._rows = x, y, columns, rows
@@ -44,11 +53,11 @@ class _Grid:
     def row_of(self, y: float) -> int:
         return self._dot_down(y) // _DOTS_DOWN
 
-    def mark(self, point: Point, look: _Cell) -> None:
+    def mark(self, point: Point, look: Cell) -> None:
         x, y = point
         self.cells[self.row_of(y)][self.column_of(x)] = look
 
-    def rule_across(self, y: float, look: _Cell) -> None:
+    def rule_across(self, y: float, look: Cell) -> None:
         self.cells[self.row_of(y)] = [look] * self._columns
 
     def pick_out(self, point: Point) -> None:
@@ -56,21 +65,21 @@ class _Grid:
         glyph, style = self.cells[self.row_of(y)][self.column_of(x)]
         self.mark(point, (glyph, f"reverse {style}"))  # not a message
 
-    def join(self, points: Sequence[Point], style: str) -> None:
+    def join(self, points: Sequence[Point], style: str, pen: _Pen) -> None:
         dots = [(self._dot_across(x), self._dot_down(y)) for x, y in points]
         for (x0, y0), (x1, y1) in pairwise([dots[0], *dots]):  # so that a lone point shows too
             steps = max(abs(x1 - x0), abs(y1 - y0), 1)
             for step in range(steps + 1):
                 x = round(x0 + (x1 - x0) * step / steps)
                 y = round(y0 + (y1 - y0) * step / steps)
-                self._add_dot(x, y, style)
+                self._add_dot(x, y, style, pen)
 
-    def shows(self, point: Point, look: _Cell) -> bool:
+    def shows(self, point: Point, look: Cell) -> bool:
         """Whether its glyph has not been covered by another's."""
         x, y = point
         return self.cells[self.row_of(y)][self.column_of(x)] == look
 
-    def label(self, point: Point, cells: Sequence[_Cell]) -> None:
+    def label(self, point: Point, cells: Sequence[Cell]) -> None:
         """Beside a point, or else over or under it. A label that would cover anything is left out."""
         x, y = point
         row, column, length = self.row_of(y), self.column_of(x), len(cells)
@@ -87,15 +96,13 @@ class _Grid:
         is_inside = 0 <= row < self._rows and start >= 0 and stop <= self._columns
         return is_inside and all(cell == _BLANK for cell in self.cells[row][max(start - 1, 0) : stop + 1])
 
-    def _add_dot(self, x: int, y: int, style: str) -> None:
+    def _add_dot(self, x: int, y: int, style: str, pen: _Pen) -> None:
         column, across = divmod(x, _DOTS_ACROSS)
         row, down = divmod(y, _DOTS_DOWN)
-        glyph, _ = self.cells[row][column]
-        bits = ord(glyph) - _BLANK_BRAILLE
-        if not 0 <= bits < 256:  # the cell holds something other than dots
-            bits = 0
-        bits |= _DOT_BITS[across][down]
-        self.cells[row][column] = chr(_BLANK_BRAILLE + bits), style
+        glyph, earlier_style = self.cells[row][column]
+        # A cell has one colour, so it holds the dots of one line.
+        bits = max(pen.glyphs.find(glyph), 0) if earlier_style == style else 0
+        self.cells[row][column] = pen.glyphs[bits | pen.bits[across][down]], style
 
     def _dot_across(self, x: float) -> int:
         return round(self._x.share(x) * (self._columns * _DOTS_ACROSS - 1))
@@ -106,7 +113,7 @@ class _Grid:
 
 class _Trace(NamedTuple):
     series: Series
-    look: _Cell
+    look: Cell
     #: Those of its points that the axes can show.
     points: list[Point]
     #: Its glyph and its name.
@@ -118,17 +125,18 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
     if width < _NARROWEST or not plot.all_points:
         return []
     traces = [_trace(plot, index) for index in range(len(plot.series))]
-    if not plot.y_axis:
-        return _in_rows(plot, traces, width, height, chosen)
+    y_title, x_title = line((f"↑ {plot.y_title}", MUTED)), line((f"→ {plot.x_title}", MUTED))
+    is_roomy = height >= _ROOMY and x_title.cell_len <= width
+    titles = [y_title] if is_roomy else [y_title, x_title]
+    below = _X_AXIS_LINES + is_roomy
 
-    titles = [line((f"↑ {plot.y_title}", MUTED)), line((f"→ {plot.x_title}", MUTED))]
-    heading = _flowed(titles, width)
+    heading = flowed(titles, width)
     margin = 1 + max(trace.key.cell_len for trace in traces)
     has_dots = any(trace.series.style == "dots" for trace in traces)
-    has_room_for_names = len(traces) <= height - len(heading) - _X_AXIS_LINES
+    has_room_for_names = len(traces) <= height - len(heading) - below
     if has_dots or width - margin < _ROOM_BESIDE_NAMES or not has_room_for_names:
-        heading, margin = _flowed([*titles, *(trace.key for trace in traces)], width), 0
-    rows = height - len(heading) - _X_AXIS_LINES
+        heading, margin = flowed([*titles, *(trace.key for trace in traces)], width), 0
+    rows = height - len(heading) - below
     if rows < 2:
         return []
 
@@ -140,7 +148,7 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
         return []
     x = Axis.around(xs, plot.log_x, columns // _COLUMNS_PER_TICK)
     grid = _Grid(x, y, columns, rows)
-    _paint(grid, traces, columns, chosen)
+    _paint(grid, traces, columns, chosen, _THICK if is_roomy else _FINE)
 
     ticks = {grid.row_of(tick): words for tick, words in y.labels.items()}
     names = _names_by_row(grid, traces, rows) if margin else {}
@@ -148,31 +156,29 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
     for row, cells in enumerate(grid.cells):
         y_axis = f"{ticks[row]} ┤" if row in ticks else "│"
         name = line(" ", names[row]) if row in names else ""
-        body.append(Text.assemble((y_axis.rjust(indent + 1), MUTED), *cells, name))
-    return [*heading, *body, *_x_axis(grid, x, indent, width)]
+        body.append(Text.assemble((y_axis.rjust(indent + 1), MUTED), joined(cells), name))
+    lines = [*heading, *body, *_x_axis(grid, x, indent, width)]
+    if is_roomy:
+        start = clamp(indent + (columns - x_title.cell_len) // 2, 0, width - x_title.cell_len)
+        lines.append(line(" " * start, x_title))
+    return lines
 
 
-def _in_rows(
-    plot: Plot, traces: list[_Trace], width: int, height: int, chosen: Sequence[Point]
-) -> list[Text]:
-    """Each series on a row of its own, after its name and its label."""
-    indent = min(max(trace.key.cell_len for trace in traces), width // 3) + 1
-    labels = [" ".join(trace.series.labels.values()) for trace in traces]
-    label_width = max(map(cell_len, labels))
-    columns = width - indent - label_width - 2
-    rows = height - 1 - _X_AXIS_LINES  # less the title too
-    if columns < _COLUMNS_PER_TICK or rows < 1:
-        return []
-    x = Axis.around([x for x, _ in plot.all_points], plot.log_x, columns // _COLUMNS_PER_TICK)
+def joined(cells: Sequence[Cell]) -> Text:
+    """With one span for each run of a style, which is quicker to draw than one for each cell."""
+    runs = groupby(cells, key=itemgetter(1))
+    return Text.assemble(*(("".join(map(itemgetter(0), run)), style) for style, run in runs))
 
-    lines = [line((f"→ {plot.x_title}", MUTED))]
-    for trace, label in zip(traces[:rows], labels, strict=False):
-        _, level = trace.series.points[0]
-        grid = _Grid(x, Axis(level - 1, level + 1, is_log=False, ticks=()), columns, rows=1)
-        _paint(grid, [trace], columns, chosen)
-        name = line(fit(tail(trace.key, indent - 1), indent), fit(label, label_width, right=True))
-        lines.append(Text.assemble(name, (" │", MUTED), *grid.cells[0]))
-    return [*lines, *_x_axis(grid, x, indent + label_width + 1, width)]
+
+def flowed(parts: Sequence[Text], width: int, gap: str = "  ") -> list[Text]:
+    """As many parts to a line as fit. One that is longer than a line is wrapped."""
+    lines: list[Text] = []
+    for part in parts:
+        if lines and lines[-1].cell_len + len(gap) + part.cell_len <= width:
+            lines[-1] = line(lines[-1], gap, part)
+        else:
+            lines += [part] if part.cell_len <= width else wrap(part, width)
+    return lines
 
 
 def _trace(plot: Plot, index: int) -> _Trace:
@@ -183,14 +189,14 @@ def _trace(plot: Plot, index: int) -> _Trace:
     return _Trace(series, (glyph, colour), plot.shown_points(series), key)
 
 
-def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point]) -> None:
+def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point], pen: _Pen) -> None:
     """What is painted later lies on top: the first series' line, then the glyphs, and a star over all."""
     traces = [trace for trace in traces if trace.points]
     for series, look, points, _ in reversed(traces):
         if series.style == "level":
             grid.rule_across(points[0][1], look)
         elif series.style in ("line", "faint"):
-            grid.join(points, style=look[1])
+            grid.join(points, look[1], pen if series.style == "line" else _FINE)
     for series, look, points, _ in sorted(traces, key=lambda trace: trace.series.style == "star"):
         if series.style in ("level", "faint"):
             continue
@@ -211,7 +217,7 @@ def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poi
         grid.pick_out(point)
 
 
-def _cells_of(words: str, style: str) -> list[_Cell]:
+def _cells_of(words: str, style: str) -> list[Cell]:
     """A wide character takes a second cell, which is empty."""
     cells = []
     for character in visible(words):
@@ -245,14 +251,3 @@ def _x_axis(grid: _Grid, x: Axis, indent: int, width: int) -> list[Text]:
             rule[column] = "┬"
             numbers = numbers.ljust(start) + words
     return [line((" " * indent + "└" + "".join(rule), MUTED)), line((numbers, MUTED))]
-
-
-def _flowed(parts: list[Text], width: int) -> list[Text]:
-    first, *others = (tail(part, width) for part in parts)
-    lines = [first]
-    for part in others:
-        if lines[-1].cell_len + 2 + part.cell_len <= width:
-            lines[-1] = line(lines[-1], "  ", part)
-        else:
-            lines.append(part)
-    return lines

@@ -16,7 +16,7 @@ from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.kinds import check_room_for_torch
-from engine.lab.result import Column, Example, Result, Row, Watcher
+from engine.lab.result import Chart, Column, Example, Measure, Result, Row, Watcher, spans_of
 from engine.lab.tasks.definitions import TASKS, Examples, TaskSettings
 from engine.plots.plot import KIND_LOOKS, Plot, Series
 from engine.training.batches import PAD
@@ -193,15 +193,15 @@ def _result(rows: Sequence[TaskRow], *, is_final: bool) -> Result[TaskRow]:
     )
     if is_final:
         conclusion, plots = _conclusion(rows), [_curves_plot(rows), _times_plot(rows)]
-        details = [example, method, _describe_times(rows)]
+        headline, details = _headline(rows), [example, method, _describe_times(rows)]
     else:
-        so_far = _(
+        headline = _(
             "Learning {task} at length {length}, step {step:>3}.",
             task=_(task.name),
             length=first.length,
             step=max(row.steps for row in rows),
         )
-        conclusion, plots, details = sentences(so_far, example), [_curves_plot(rows)], [method]
+        conclusion, plots, details = sentences(headline, example), [_curves_plot(rows)], [method]
     return Result(
         title=_(task.title),
         columns=_columns(),
@@ -210,21 +210,28 @@ def _result(rows: Sequence[TaskRow], *, is_final: bool) -> Result[TaskRow]:
         conclusion=Note(conclusion),
         tested_on=_("new examples of {task}, of length {length}", task=_(task.name), length=first.length),
         details=[Note(text) for text in details],
+        headline=headline,
+        chart=_chart(rows),
+    )
+
+
+def _headline(rows: Sequence[TaskRow]) -> Message:
+    solved = [row.model for row in rows if row.accuracy >= _SOLVED]
+    return sentences(
+        _("The task is {task}, at length {length}.", task=_(TASKS[rows[0].task].name), length=rows[0].length),
+        _("Solved by {models}.", models=listed(solved)) if solved else _("None solved it in this budget."),
     )
 
 
 def _conclusion(rows: Sequence[TaskRow]) -> Message:
-    solved, part_way, at_chance = [], [], []
+    part_way, at_chance = [], []
     for row in rows:
-        if row.accuracy >= _SOLVED:
-            solved.append(row.model)
-        elif row.accuracy <= row.chance + _NEAR_CHANCE:
+        if row.accuracy <= row.chance + _NEAR_CHANCE:
             at_chance.append(row.model)
-        else:
+        elif row.accuracy < _SOLVED:
             part_way.append(f"{row.model} {row.accuracy:.0%}")
     return sentences(
-        _("The task is {task}, at length {length}.", task=_(TASKS[rows[0].task].name), length=rows[0].length),
-        _("Solved by {models}.", models=listed(solved)) if solved else _("None solved it in this budget."),
+        _headline(rows),
         _("Part of the way: {models}.", models=listed(part_way)) if part_way else None,
         # Translators: these models are no more accurate than guessing.
         _("At chance: {models}.", models=listed(at_chance)) if at_chance else None,
@@ -288,6 +295,24 @@ def _columns() -> list[Column[TaskRow]]:
         Column(_("budget"), lambda row: row.budget, ",d", _("The steps that it was allowed.")),
         Column(_("seconds"), lambda row: row.seconds, ".1f", _("How long its steps took, on one core.")),
     ]
+
+
+def _chart(rows: Sequence[TaskRow]) -> Chart:
+    def answer_of(row: TaskRow) -> Example:
+        is_wrong = (said != right for said, right in zip(row.said, row.answer, strict=True))
+        return Example(row.said, origin=None, marked=spans_of(row.said, is_wrong))
+
+    first = rows[0]
+    accuracies = [row.accuracy for row in rows]
+    return Chart(
+        names=[row.model for row in rows],
+        looks=[KIND_LOOKS[row.model] for row in rows],
+        measures=[Measure(_("accuracy"), accuracies, ".0%", full=1, reference=first.chance)],
+        examples=[[answer_of(row)] for row in rows],
+        reference_label=_("chance"),
+        marked_label=_("a wrong answer"),
+        question=[(_("input"), first.question), (_("target"), first.answer)],
+    )
 
 
 def _curves_plot(rows: Sequence[TaskRow]) -> Plot:
