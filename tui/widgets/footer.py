@@ -1,9 +1,11 @@
 """The foot of every screen: the lesson's step if it is open, a hint or a message, and the keys that work."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.text import Text
+from textual.binding import ActiveBinding
 from textual.geometry import Size
+from textual.screen import Screen
 
 from engine.base.messages import _
 from engine.excerpts import Topic
@@ -98,12 +100,17 @@ class KeyBar(Canvas):
         self.screen.bindings_updated_signal.subscribe(self, lambda screen: self.redraw())
 
     def draw(self, width: int, height: int) -> Drawn:
-        keys = {action: line((action.paired_keys, KEY), " ", _(action.label)) for action in self._actions()}
+        working = nearest_first(self.screen)
+        keys = {action: key_and_label(action) for action, active in working.items() if active.binding.show}
         kept = [ACTIONS[name] for name in _KEPT]
         if escapes := [action for action in keys if action.key == "esc"]:
             kept = [ACTIONS["quit"], *escapes]
             keys.pop(ACTIONS["lesson"], None)
         last = [keys.pop(action) for action in kept if action in keys]
+        asking = ACTIONS["help"]
+        has_top_line = self.screen is self.app.screen_stack[0]  # which names the help's key
+        if asking in working and not has_top_line:
+            last.append(key_and_label(asking))
         if code := keys.pop(ACTIONS["code"], None):
             if width >= _WIDE:
                 last.insert(0, code)
@@ -114,12 +121,18 @@ class KeyBar(Canvas):
             shown.pop()
         return [_GAP.join(shown + last)]
 
-    def _actions(self) -> list[Action]:
-        working = working_on(self.screen)
-        outwards = (self.screen.focused or self.screen).ancestors_with_self
 
-        def order(action: Action) -> tuple[bool, int, int, int]:
-            distance = outwards.index(working[action].node)
-            return action.id != "play", distance, -len(action.route), _TABLE_ORDER[action]
+def key_and_label(action: Action) -> Text:
+    return line((action.paired_keys, KEY), " ", _(action.label))
 
-        return sorted((action for action, active in working.items() if active.binding.show), key=order)
+
+def nearest_first(screen: Screen[Any]) -> dict[Action, ActiveBinding]:
+    """The actions that work there, from the focus outwards."""
+    working = working_on(screen)
+    outwards = (screen.focused or screen).ancestors_with_self
+
+    def order(action: Action) -> tuple[bool, int, int, int]:
+        distance = outwards.index(working[action].node)
+        return action.id != "play", distance, -len(action.route), _TABLE_ORDER[action]
+
+    return {action: working[action] for action in sorted(working, key=order)}

@@ -11,7 +11,7 @@ from engine.base.formatting import clamp
 from engine.base.messages import ngettext
 from tui import actions
 from tui.bindings import bindings
-from tui.style import WARN, line
+from tui.style import WARN, beside, column_width, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import View
 
@@ -22,9 +22,10 @@ Content = Callable[[int], Sequence[Text | Table]]
 class Pager(Canvas, can_focus=True):
     BINDINGS = bindings(actions.PAGER)
 
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: Content, least_column: int | None = None) -> None:
+        """Given the least width of a column, lines of text run on into a second one where that fits."""
         super().__init__()
-        self._content = content
+        self._content, self._least_column = content, least_column
         self._top = 0
         self._laid_out: list[Text | Strip] = []
         self._laid_out_at: int | None = None  # a width
@@ -43,9 +44,21 @@ class Pager(Canvas, can_focus=True):
 
     def action_turn_page(self, pages: int) -> None:
         """The last row says how many more there are, and the one before it stays in sight."""
-        self.action_scroll_by(pages * max(self.size.height - 2, 1))
+        self.action_scroll_by(pages * max(self.size.height * self._columns(self.size.width) - 2, 1))
 
     def draw(self, width: int, height: int) -> Drawn:
+        columns = self._columns(width)
+        width = column_width(width, columns)
+        lines = self._in_sight(width, height * columns)
+        if columns == 1:
+            return lines
+        texts = [each for each in lines if isinstance(each, Text)]
+        return beside([texts[:height], texts[height:]], width)
+
+    def _columns(self, width: int) -> int:
+        return 2 if self._least_column and column_width(width, 2) >= self._least_column else 1
+
+    def _in_sight(self, width: int, height: int) -> Drawn:
         if self._laid_out_at != width:
             self._laid_out = self._lay_out(width)
             self._laid_out_at = width
@@ -72,9 +85,15 @@ class Pager(Canvas, can_focus=True):
 class Reader(View[None]):
     """Something to read."""
 
-    def __init__(self, title: str, content: Content, hint: str = "") -> None:
+    def __init__(self, title: str, content: Content, hint: str = "", least_column: int | None = None) -> None:
         super().__init__(title, hint)
-        self.pager = Pager(content)
+        self.pager = Pager(content, least_column)
 
     def compose_box(self) -> ComposeResult:
         yield self.pager
+
+
+def hanging(before: Text, text: Text, width: int) -> list[Text]:
+    """The text wrapped in a column of its own, after a name or a sign on its first line."""
+    first, *others = wrap(text, width - before.cell_len)
+    return [line(before, first), *(line(" " * before.cell_len, other) for other in others)]

@@ -20,7 +20,7 @@ from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding, describe_beam_length, row_of
 from engine.lab.memory import memory
 from engine.lab.report import exercises, markdown, recommendation
-from engine.lab.report.markdown import Part, block, heading, text
+from engine.lab.report.parts import Commands, Heading, Paragraph, Part, Report, findings
 from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
 from engine.lab.strategies import BEAM, GREEDY, HELD_OUT, StrategyRow
@@ -42,7 +42,7 @@ def write_report(
     progress: Progress = silent,
     *,
     overwrite: bool = False,
-) -> None:
+) -> Report:
     """Nothing is written until all has been drawn, so a report that is cancelled leaves no file."""
     parts = _parts(models, conditions.among(models), progress)
     drawing = portion(progress, _STAGES - 1, _STAGES)
@@ -53,12 +53,13 @@ def write_report(
             picture = picture_of([part], "png")
             file = path.with_name(f"{path.stem}-plot-{len(pictures) + 1}.png")
             pictures[file] = picture.content
-            paragraphs += [markdown.image(part.title, file.name), *map(text, picture.notes)]
+            paragraphs += [markdown.image(part.title, file.name), *map(markdown.text, picture.notes)]
         else:
-            paragraphs.append(part)
+            paragraphs.append(markdown.paragraph(part))
     write_new(path, "\n\n".join(paragraphs) + "\n", overwrite=overwrite)
     for file, content in pictures.items():
         write_new(file, content, overwrite=overwrite)
+    return Report(path, parts)
 
 
 def files_in_the_way(path: Path) -> list[Path]:
@@ -78,20 +79,20 @@ def _parts(models: Sequence[SavedModel], conditions: Conditions, progress: Progr
         for stage, name in enumerate(dict.fromkeys([best.model, quick.model]), 1)
     }
     return [
-        heading(1, _("Text generation report")),
-        heading(2, _("Corpus")),
+        Heading(1, _("Text generation report")),
+        Heading(2, _("Corpus")),
         *_corpora(models),
-        heading(2, _("1. Ten sentences from a bigram")),
+        Heading(2, _("1. Ten sentences from a bigram")),
         *exercises.bigram_sentences(models, conditions.settings.seed),
-        heading(2, _("2. The LSTM against the n-gram")),
+        Heading(2, _("2. The LSTM against the n-gram")),
         *exercises.lstm_against_ngram(models, comparison, conditions.looks),
-        heading(2, _("3. Beam search against greedy and nucleus sampling")),
+        Heading(2, _("3. Beam search against greedy and nucleus sampling")),
         *exercises.decoding_strategies(decodings),
-        heading(2, _("Failures")),
+        Heading(2, _("Failures")),
         *_failures(models, decodings[best.model].rows, conditions, portion(progress, 3, _STAGES)),
-        heading(2, _("Reproduce")),
+        Heading(2, _("Reproduce")),
         *_reproduce(models, list(decodings), conditions),
-        heading(2, _("Recommendation")),
+        Heading(2, _("Recommendation")),
         *recommendation.recommend(comparison, best, quick, decodings),
     ]
 
@@ -99,11 +100,11 @@ def _parts(models: Sequence[SavedModel], conditions: Conditions, progress: Progr
 # Corpus
 
 
-def _corpora(models: Sequence[SavedModel]) -> list[str]:
+def _corpora(models: Sequence[SavedModel]) -> list[Part]:
     summaries = [model.manifest.corpus for model in models if model.manifest.corpus]
     distinct = {summary.split_fingerprint: summary for summary in summaries}
     paragraphs = [_describe(summary) for summary in distinct.values()]
-    return [text(each) for each in paragraphs or [_("The models were trained elsewhere.")]]
+    return [Paragraph(each) for each in paragraphs or [_("The models were trained elsewhere.")]]
 
 
 def _describe(corpus: Summary) -> Message:
@@ -141,14 +142,14 @@ def _failures(
     progress: Progress,
 ) -> list[Part]:
     """`strategies` are the decoding lab's rows for one of the models."""
-    parts: list[Part] = [heading(3, _("Repeating, and stopping short")), text(_degeneration(strategies))]
+    parts: list[Part] = [Heading(3, _("Repeating, and stopping short")), Paragraph(_degeneration(strategies))]
     trained_here = [model for model in models if model.corpus]
     if trained_here:
         to_count = max(trained_here, key=lambda model: model.has_held_out)
-        parts.append(heading(3, _("Sparsity")))
+        parts.append(Heading(3, _("Sparsity")))
         parts += _if_possible(lambda: sparsity(to_count, conditions, portion(progress, 0, 2)))
     to_probe = trained_here or models  # a pretrained model would take minutes
-    parts.append(heading(3, _("Forgetting")))
+    parts.append(Heading(3, _("Forgetting")))
     return parts + _if_possible(lambda: memory(to_probe, conditions, portion(progress, 1, 2)))
 
 
@@ -167,15 +168,15 @@ def _degeneration(rows: Sequence[StrategyRow]) -> Message:
 def _if_possible(experiment: Callable[[], Result[Any]]) -> list[Part]:
     """An experiment that cannot be run on these models does not cost the user the rest of the report."""
     try:
-        return markdown.findings(experiment())
+        return findings(experiment())
     except UserError as error:
-        return [text(sentences(_("This could not be measured."), error.problem.text))]
+        return [Paragraph(sentences(_("This could not be measured."), error.problem.text))]
 
 
 # Reproduce
 
 
-def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Conditions) -> list[str]:
+def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Conditions) -> list[Part]:
     names = [model.name for model in models]
     options = conditions.given.flags("--text") if conditions.given else []
     options += conditions.settings.flags()
@@ -198,4 +199,4 @@ def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Con
         first = _("First import {models}, which no command here makes.", models=listed(unmade, len(unmade)))
         about = sentences(about, first)
     plugins = [word for path in registry.files() for word in ("--plugin", str(path))]
-    return [text(about), block((shlex.join(["nextword", *plugins, *words]) for words in commands), "sh")]
+    return [Paragraph(about), Commands([shlex.join(["nextword", *plugins, *words]) for words in commands])]

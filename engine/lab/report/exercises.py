@@ -12,8 +12,7 @@ from engine.decoding.settings import PURE_SAMPLING, Request
 from engine.kinds import KINDS, NGRAM, is_network, is_recurrent
 from engine.lab.compare import ModelRow
 from engine.lab.decoding import closest, most_predictable, row_of
-from engine.lab.report import markdown
-from engine.lab.report.markdown import Part, heading, text
+from engine.lab.report.parts import Emphasised, Heading, Paragraph, Part, Samples, findings
 from engine.lab.result import Example, Result, origin_of
 from engine.lab.strategies import BEAM, BEAM_WIDTH, GREEDY, HELD_OUT, Family, StrategyRow
 from engine.library.curves import learning_curves, measure_baseline
@@ -39,25 +38,25 @@ def bigram_sentences(models: Sequence[SavedModel], seed: int) -> list[Part]:
         about = sentences(about, _("These are from {model}, with no filter.", model=given.name))
         drawn = _draw(given.language_model, given.corpus, _SENTENCES, seed)
         if not (given.corpus and given.run.sizes.get("smoothing") == "add"):
-            return [text(about), drawn]
+            return [Paragraph(about), drawn]
         about_add_one = _(
             "Adding one to every count lets the many bigrams that were never seen outvote the few that were, "
             "so most of these tokens come almost at random."
         )
         return [
-            text(sentences(about, about_add_one)),
+            Paragraph(sentences(about, about_add_one)),
             drawn,
-            heading(3, _("The same counts under Kneser-Ney")),
+            Heading(3, _("The same counts under Kneser-Ney")),
             _draw(_count_bigram(given.corpus), given.corpus, _FOR_CONTRAST, seed),
         ]
 
     corpus = next((model.corpus for model in models if model.corpus), None)
     if corpus is None:
-        return [text(_("None of the models is a bigram, or came with a text to count one from."))]
+        return [Paragraph(_("None of the models is a bigram, or came with a text to count one from."))]
     source = _(
         "These are from a Kneser-Ney bigram of {corpus}, counted for this report.", corpus=corpus.summary.name
     )
-    return [text(sentences(about, source)), _draw(_count_bigram(corpus), corpus, _SENTENCES, seed)]
+    return [Paragraph(sentences(about, source)), _draw(_count_bigram(corpus), corpus, _SENTENCES, seed)]
 
 
 def _count_bigram(corpus: Corpus) -> Ngram:
@@ -66,7 +65,7 @@ def _count_bigram(corpus: Corpus) -> Ngram:
     return bigram
 
 
-def _draw(bigram: LanguageModel, corpus: Corpus | None, how_many: int, seed: int) -> str:
+def _draw(bigram: LanguageModel, corpus: Corpus | None, how_many: int, seed: int) -> Samples:
     codec, copies = bigram.codec, corpus.copies if corpus else None
     other_seed = seed ^ 1  # its last bit flipped, or these would be the comparison's samples again
     request = Request(samples=how_many, max_tokens=_MOST_WORDS * codec.tokens_per_word, seed=other_seed)
@@ -74,7 +73,7 @@ def _draw(bigram: LanguageModel, corpus: Corpus | None, how_many: int, seed: int
     for sample in samples(bigram, codec.encode_prompt(""), PURE_SAMPLING, request):
         generated = sample.text if codec.end in sample.ids else f"{sample.text} …"
         examples.append(Example(generated, origin_of(sample.ids, copies)))
-    return markdown.samples(examples)
+    return Samples(examples)
 
 
 def _is_bigram(model: SavedModel) -> bool:
@@ -89,7 +88,7 @@ def lstm_against_ngram(
 ) -> list[Part]:
     parts: list[Part] = [
         *_head_to_head(comparison.rows, comparison.tested_on),
-        *markdown.findings(comparison),
+        *findings(comparison),
     ]
     by_name = {model.name: model for model in models}
     best_first = [by_name[row.model] for row in comparison.rows]
@@ -100,11 +99,11 @@ def lstm_against_ngram(
             if curves := learning_curves(network.name, network.run, baseline, looks):
                 parts.append(curves)
     for row in comparison.rows:
-        parts += [heading(3, _("{model}, with no filter", model=row.model)), markdown.samples(row.samples)]
+        parts += [Heading(3, _("{model}, with no filter", model=row.model)), Samples(row.samples or ())]
     return parts
 
 
-def _head_to_head(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
+def _head_to_head(best_first: Sequence[ModelRow], tested_on: str) -> list[Part]:
     """The best network against the best n-gram, whatever other models lead the table."""
     networks = [row for row in best_first if is_recurrent(row.kind)]
     ngrams = [row for row in best_first if row.kind == NGRAM]
@@ -115,10 +114,10 @@ def _head_to_head(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
     network, ngram = next(iter(networks), None), next(iter(ngrams), None)
     if network is None:
         # Translators: this is Markdown.
-        return [_("No LSTM was named. Train one with `--model lstm`, and name it too.")]
+        return [Emphasised(N_("No LSTM was named. Train one with `--model lstm`, and name it too."))]
     if ngram is None:
         # Translators: this is Markdown.
-        return [_("No n-gram was named. `nextword train` makes one by default; name it too.")]
+        return [Emphasised(N_("No n-gram was named. `nextword train` makes one by default; name it too."))]
     if not (network.ranked_by and ngram.ranked_by):
         return []  # the comparison says why
 
@@ -140,7 +139,7 @@ def _head_to_head(best_first: Sequence[ModelRow], tested_on: str) -> list[str]:
     if network.seconds and ngram.seconds:
         first, second = significant(network.seconds), significant(ngram.seconds)
         parts.append(_("They trained for {first} s and {second} s.", first=first, second=second))
-    return [text(sentences(*parts))]
+    return [Paragraph(sentences(*parts))]
 
 
 def _ngram_beside(network: SavedModel, models: Sequence[SavedModel]) -> SavedModel | None:
@@ -165,11 +164,11 @@ def decoding_strategies(decodings: Mapping[str, Result[StrategyRow]]) -> list[Pa
     about = _(
         "Every strategy uses {model}. The row with a ban is for comparison, and is never advised.", model=name
     )
-    parts: list[Part] = [text(about), *markdown.findings(result)]
+    parts: list[Part] = [Paragraph(about), *findings(result)]
     for title, row in _to_sample(result.rows):
-        parts += [heading(3, title), markdown.samples(row.samples)]
+        parts += [Heading(3, title), Samples(row.samples or ())]
     for name, result in others:
-        parts += [heading(3, _("The same metrics for {model}", model=name)), *markdown.findings(result)]
+        parts += [Heading(3, _("The same metrics for {model}", model=name)), *findings(result)]
     return parts
 
 

@@ -7,7 +7,7 @@ from engine.base.formatting import show
 from engine.base.messages import N_, Message, _, sentences
 from engine.lab.compare import ModelRow
 from engine.lab.decoding import closest, describe_closest, most_predictable, not_degenerate
-from engine.lab.report.markdown import block, text
+from engine.lab.report.parts import Commands, Emphasised, Paragraph, Part
 from engine.lab.result import Result
 from engine.lab.strategies import StrategyRow
 
@@ -36,7 +36,7 @@ def recommend(
     best: ModelRow,
     quick: ModelRow,
     decodings: Mapping[str, Result[StrategyRow]],
-) -> list[str]:
+) -> list[Part]:
     """`decodings` has the decoding lab's result for each of the two models, by name."""
     models, caveats = comparison.rows, []
     if len(models) > 1 and not best.rank:
@@ -54,17 +54,17 @@ def recommend(
     strategies = decodings[best.model].rows
     why_quick = _why_quick(quick, best, comparison.tested_on)
     return [
-        *map(text, caveats),
+        *map(Paragraph, caveats),
         *_advice(_FOR_A_PROTOTYPE, closest(decodings[quick.model].rows), why_quick),
         *_advice(_FOR_CREATIVE_TEXT, closest(strategies), _why_closest(strategies)),
         *_advice(_FOR_PREDICTABLE_TEXT, most_predictable(strategies), _why_most_predictable(strategies)),
     ]
 
 
-def _advice(template: str, row: StrategyRow, because: Message) -> list[str]:
-    choice = _(template, model=text(row.model), strategy=text(row.strategy.label))
+def _advice(template: str, row: StrategyRow, because: Message) -> list[Part]:
+    choice = Emphasised(template, {"model": row.model, "strategy": row.strategy.label}, because)
     command = shlex.join(["nextword", "generate", row.model, *row.strategy.flags()])
-    return [sentences(choice, Message(text(because))), block([command], "sh")]
+    return [choice, Commands([command])]
 
 
 def _why_quick(quick: ModelRow, best: ModelRow, tested_on: str) -> Message:

@@ -1,0 +1,77 @@
+"""What a report is made of. `markdown.py` writes these parts to a file, and the app draws them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from engine.base.messages import Message, _
+from engine.base.notes import Note
+from engine.lab.result import Example, Result
+from engine.plots.plot import Plot
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    title: Message
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    words: Message | Note
+    #: Whether it only says how something was measured.
+    is_note: bool = False
+
+
+@dataclass(frozen=True)
+class Emphasised:
+    """A paragraph that begins with a template in which ** or ` sets words apart. All else is plain text."""
+
+    template: str
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    rest: Message | None = None
+
+    def spans(self) -> list[tuple[str, bool]]:
+        """The translated template's words, and whether each run of them is set apart."""
+        unfilled = _(self.template, **{name: f"{{{name}}}" for name in self.arguments})
+        runs = re.split(r"\*\*|`", unfilled)
+        return [(run.format(**self.arguments), index % 2 == 1) for index, run in enumerate(runs)]
+
+
+@dataclass(frozen=True)
+class Metrics:
+    """An experiment's table, and what its columns mean."""
+
+    result: Result[Any]
+
+    @property
+    def meanings(self) -> list[tuple[str, str]]:
+        measured = [column for column in self.result.shown_columns if column.format]
+        return list(dict.fromkeys((column.group or column.title, column.help) for column in measured))
+
+
+@dataclass(frozen=True)
+class Samples:
+    examples: Sequence[Example]
+
+
+@dataclass(frozen=True)
+class Commands:
+    lines: Sequence[str]
+
+
+Part = Heading | Paragraph | Emphasised | Metrics | Samples | Commands | Plot
+
+
+@dataclass(frozen=True)
+class Report:
+    #: Of its Markdown file.
+    path: Path
+    parts: Sequence[Part]
+
+
+def findings(result: Result[Any]) -> list[Part]:
+    notes = [Paragraph(note, is_note=True) for note in result.notes]
+    return [Paragraph(result.conclusion), Metrics(result), *result.plots, *notes]

@@ -1,0 +1,127 @@
+"""The view in which a finished report is read."""
+
+from bisect import bisect_right
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from rich.text import Text
+from textual.app import App, ComposeResult
+
+from engine.base.formatting import clamp
+from engine.base.messages import N_, _
+from engine.excerpts import Topic
+from engine.lab.report.parts import Report
+from tui import actions
+from tui.actions import keyed
+from tui.bindings import bindings
+from tui.lab.report_drawing import Setting, contents, set_report
+from tui.style import FAINT, dotted, fit, line, padded, with_keys_marked
+from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.page import View
+
+_ABOUT = N_(
+    "Press [{write_report_key}] to write a Markdown report with plots: ten sentences from a bigram, "
+    "the LSTM against the n-gram, beam search against greedy and nucleus sampling, the failures, "
+    "and a recommendation."
+)
+_READ_AGAIN = N_("Press [{read_report_key}] to read it, or [{write_report_key}] to write another.")
+_ROOM_FOR_CONTENTS = 110  # columns
+_DIVIDER = " │ "
+
+#: The lab is made anew each time that it opens, so the last report is kept under the app.
+_LAST: WeakKeyDictionary[App[Any], Report] = WeakKeyDictionary()
+
+
+def keep_report(app: App[Any], report: Report) -> None:
+    _LAST[app] = report
+
+
+def last_report(app: App[Any]) -> Report | None:
+    return _LAST.get(app)
+
+
+def read_report(app: App[Any]) -> None:
+    app.push_screen(ReportView(_LAST[app]))
+
+
+def about_report(report: Report | None) -> list[Text]:
+    """What the lab's tab says."""
+    if report is None:
+        return [with_keys_marked(keyed(_ABOUT))]
+    written = line(_whereabouts(report))
+    written.highlight_words([str(report.path)], "bold")
+    return [written, Text(), with_keys_marked(keyed(_READ_AGAIN))]
+
+
+def _whereabouts(report: Report) -> str:
+    return _("The report is in {path}, with its plots beside it.", path=report.path)
+
+
+class ReportView(View[None]):
+    TOPIC = Topic.REPORT
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(_("The report"), _whereabouts(report))
+        self.pages = Pages(report)
+
+    def compose_box(self) -> ComposeResult:
+        yield self.pages
+
+
+class Pages(Canvas, can_focus=True):
+    """The report's lines and, where there is room, its contents beside them."""
+
+    BINDINGS = bindings(actions.REPORT, actions.PAGER)
+    DEFAULT_CSS = "Pages { height: 1fr; }"  # not a message
+
+    def __init__(self, report: Report) -> None:
+        super().__init__()
+        self._report = report
+        self._setting, self._set_for = Setting([], [], []), (0, 0)
+        self._top = 0
+        self._title = Text()
+
+    def action_scroll_by(self, change: int) -> None:
+        self._top += change
+        self.redraw()
+
+    def action_turn_page(self, pages: int) -> None:
+        """A part that the edge of the page would cut is shown from its beginning."""
+        lines, _stops, blocks = self._setting
+        top = self._top + pages * self.size.height
+        if top < len(lines):
+            starts = [block.start for block in blocks if top in block and block.start > self._top]
+            self.action_scroll_by(min([top, *starts]) - self._top)
+
+    def action_turn(self, change: int) -> None:
+        starts = [stop.first_line for stop in self._setting.stops]
+        ahead = [start for start in starts[::change] if (start - self._top) * change > 0]
+        if ahead:
+            self.action_scroll_by(ahead[0] - self._top)
+
+    def draw(self, width: int, height: int) -> Drawn:
+        margin = width // 4 if width >= _ROOM_FOR_CONTENTS else 0
+        self._set(width - margin - len(_DIVIDER) * bool(margin), height)
+        lines, stops, _blocks = self._setting
+        self._top = clamp(self._top, 0, max(len(lines) - height, stops[-1].first_line))
+        page = lines[self._top : self._top + height]
+        current = bisect_right([stop.first_line for stop in stops], self._top) - 1
+        self._name_place(current, share=(self._top + len(page)) / len(lines))
+        if not margin:
+            return page
+        listed = padded(contents(stops, current, margin, height), height)
+        rows = zip(listed, padded(page, height), strict=True)
+        return [line(fit(entry, margin), (_DIVIDER, FAINT), text) for entry, text in rows]
+
+    def _set(self, width: int, height: int) -> None:
+        """After a resize, the same part stays at the top."""
+        if self._set_for != (width, height):
+            part = bisect_right([block.start for block in self._setting.blocks], self._top) - 1
+            self._setting, self._set_for = set_report(self._report.parts, width, height), (width, height)
+            self._top = self._setting.blocks[max(part, 0)].start
+
+    def _name_place(self, current: int, share: float) -> None:
+        section = [stop for stop in self._setting.stops[: current + 1] if stop.is_section][-1]
+        title = dotted([_("The report"), section.title, f"{share:.0%}"])
+        if title != self._title and isinstance(self.screen, View):
+            self._title = self.screen.box.border_title = title
