@@ -1,0 +1,181 @@
+"""One model's column in the side-by-side view: the thread that writes it, and how it is drawn."""
+
+import queue
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+from rich.text import Text
+from textual.message_pump import MessagePump
+
+from engine.base.formatting import clamp, show_perplexity
+from engine.base.messages import N_, Message, _
+from engine.base.notes import Note
+from engine.base.progress import Progress
+from engine.base.visible import label
+from tui.generate.text import Colouring, TextLayout
+from tui.heat import Heat
+from tui.hints import with_keys
+from tui.jobs import Job
+from tui.style import BAD, FAINT, MUTED, WARN, blocks, bold, cut_short, dotted, fit, line, padded, tail, wrap
+
+if TYPE_CHECKING:
+    from engine.decoding.candidates import Candidate
+    from engine.playground.side_by_side import Draft, Entrant, Lineup, Writer
+
+#: Runs on a column's thread.
+Request = Callable[["Writer"], "Draft"]
+
+_KINDS = {
+    "ngram": N_("n-gram"),
+    "feedforward": N_("feed-forward"),
+    "rnn": N_("Elman RNN"),
+    "gru": N_("GRU"),
+    "lstm": N_("LSTM"),
+    "transformer": N_("Transformer"),
+    "mixture": N_("mixture"),
+    "pretrained": N_("pretrained"),
+}
+_TALL = 22  # rows; with so many, the perplexity's bar has a row of its own
+_ROWS_PER_CANDIDATE, _MOST_CANDIDATES = 6, 8
+_NARROWEST_TOKEN, _WIDEST_TOKEN = 10, 14
+
+
+class Column:
+    """Each has a thread of its own, so that a model that is slow, or fails, holds up no other."""
+
+    def __init__(
+        self,
+        owner: MessagePump,
+        lineup: "Lineup",
+        entrant: "Entrant",
+        colour: str,
+        changed: Callable[[], None],
+    ) -> None:
+        self.entrant, self.colour = entrant, colour
+        self.draft: Draft | None = None
+        self.problem: Note | None = None
+        self._owner, self._changed = owner, changed
+        self._text = TextLayout()
+        #: What the model is doing, while that takes long.
+        self._delay: str = _("loading the model")
+        self._requests: queue.SimpleQueue[Request | None] = queue.SimpleQueue()
+        self._unanswered = 0
+        self._job = Job(
+            owner, lambda progress: self._serve(lineup, progress), lambda result: None, self._fail, self._wait
+        )
+
+    @property
+    def is_free(self) -> bool:
+        return not self._unanswered and not self.problem
+
+    @property
+    def is_stuck(self) -> bool:
+        return bool(self.problem or (self.draft and self._delay))
+
+    def ask(self, request: Request) -> None:
+        self._unanswered += 1
+        self._requests.put(request)
+
+    def close(self) -> None:
+        self._job.cancel()
+        self._requests.put(None)
+
+    def _serve(self, lineup: "Lineup", progress: Progress) -> None:
+        writer = lineup.writer(self.entrant)
+        while request := self._requests.get():
+            progress(0, Message())  # which ends the thread if the column has been closed
+            self._owner.call_later(self._show, request(writer))
+
+    def _show(self, draft: "Draft") -> None:
+        self._unanswered -= 1
+        self.draft, self.entrant, self._delay = draft, draft.entrant, ""
+        self._text.update(draft.length, draft.changed_tokens)
+        self._changed()
+
+    def _wait(self, share: float, stage: Message) -> None:
+        if stage:
+            self._delay = stage
+            self._changed()
+
+    def _fail(self, problem: Note) -> None:
+        self.problem = problem
+        self._changed()
+
+    def draw(self, width: int, height: int, is_chosen: bool, worst: float | None, heat: Heat) -> list[Text]:
+        """`worst` is the perplexity that fills a bar, or None if those in sight do not compare."""
+        head = [
+            self._name(width, is_chosen),
+            self._kind(width),
+            *self._perplexity(width, worst, height >= _TALL),
+        ]
+        foot = self._foot(width, height)
+        room = max(height - len(head) - len(foot), 1)
+        text = (
+            self._text.draw(width, room, len(self._text.tokens), Colouring.COPYING, heat)
+            if self.draft
+            else []
+        )
+        return [*head, *padded(text, room), *foot]
+
+    def _name(self, width: int, is_chosen: bool) -> Text:
+        name = fit(line("▸ " if is_chosen else "  ", tail(self.entrant.name, width - 2)), width)
+        return line((name.plain, bold(f"reverse {self.colour}")))  # not a message
+
+    def _kind(self, width: int) -> Text:
+        kind, draft = self.entrant.kind, self.draft
+        name = _(_KINDS[kind]) if kind in _KINDS else kind
+        if draft and draft.order:
+            name = _("{n}-gram", n=draft.order)
+        alone = line((name, bold(self.colour)))
+        with_tokens = dotted([alone, (draft.token_kind if draft else "", MUTED)])
+        return with_tokens if with_tokens.cell_len <= width else alone
+
+    def _perplexity(self, width: int, worst: float | None, is_tall: bool) -> list[Text]:
+        perplexity = self.entrant.perplexity
+        words = line(_("perplexity {value}", value=perplexity_of(self.entrant)))
+        room = width if is_tall else width - cell_len(_("perplexity {value}", value="1,000.0")) - 1
+        drawn = line((blocks(perplexity / worst, room) if perplexity and worst else "", self.colour))
+        if is_tall:
+            return [words, drawn, Text()]
+        return [line(fit(words, width - room), drawn) if drawn else words]
+
+    def _foot(self, width: int, height: int) -> list[Text]:
+        if self.problem:
+            return cut_short(wrap("✗ " + with_keys(self.problem), width, BAD), width, max(height * 2 // 3, 1))
+        rows = clamp(height // _ROWS_PER_CANDIDATE, 2, _MOST_CANDIDATES)
+        if self._delay or not self.draft:
+            return padded(wrap(_("{stage}…", stage=self._delay), width, MUTED), rows + 1)
+        return [
+            _copied(self.draft.copied, width),
+            *_next_tokens(self.draft.candidates, self.colour, width, rows),
+        ]
+
+
+def perplexity_of(entrant: "Entrant") -> str:
+    return ("≈" if entrant.is_approximate else "") + show_perplexity(entrant.perplexity)
+
+
+def _copied(share: float | None, width: int) -> Text:
+    """It ends the text, and heads the candidates."""
+    heading = line((_("next"), MUTED), " ")
+    copied = Text()
+    if share is not None:
+        copied = line(
+            " ", (_("{share:.0%} copied", share=share), f"underline {WARN}" if share else MUTED)
+        )  # not a message
+    return line(heading, ("─" * (width - heading.cell_len - copied.cell_len), FAINT), copied)
+
+
+def _next_tokens(candidates: "Sequence[Candidate]", colour: str, width: int, rows: int) -> list[Text]:
+    """What the sampler will draw from. Every column has the same scale, on which a full bar is 100%."""
+    token_width = clamp(width // 3, _NARROWEST_TOKEN, _WIDEST_TOKEN)
+    bar_width = width - token_width - len("100% ")
+    lines = []
+    for each in sorted(candidates, key=lambda each: -each.p_sampled)[:rows]:
+        if each.p_sampled > 0:
+            share = f"{each.p_sampled:4.0%}" if each.p_sampled >= 0.01 else " <1%"
+            # A row is in one colour, since each change of colour costs bytes, and all the rows change often.
+            row = f"{fit(label(each.token), token_width).plain}{share} {blocks(each.p_sampled, bar_width)}"
+            lines.append(line((row, colour)))
+    return padded(lines, rows)

@@ -1,0 +1,293 @@
+"""The view in which several models write from one prompt, each in its own column."""
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+
+from engine.base.formatting import clamp
+from engine.base.messages import N_, Message, _, ngettext, sentences
+from engine.excerpts import Topic
+from engine.playground.side_by_side import Draft, Entrant, Lineup, Writer, open_draft, weakest_first
+from tui import actions
+from tui.actions import keyed
+from tui.bindings import bindings
+from tui.driver import Driver
+from tui.generate.column import Column, perplexity_of
+from tui.generate.sliders import Sliders
+from tui.style import MUTED, colour_of, cut_short, dotted, line, wrap
+from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.dialogs import AskText, Pick
+from tui.widgets.page import View
+
+if TYPE_CHECKING:
+    from engine.playground.session import Session
+
+_NARROWEST_COLUMN, _MOST_COLUMNS = 29, 6
+_BORDERS = 4  # cells, around the columns
+_FRAME = 0.1  # seconds
+_BUSY_SHARE = 0.5  # of a frame, that the models may take between them; the rest is for the keys
+
+
+class Drawing(Canvas):
+    """A canvas that someone else draws."""
+
+    def __init__(self, drawing: Callable[["Drawing", int, int], Drawn], id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._drawing = drawing
+
+    def draw(self, width: int, height: int) -> Drawn:
+        return self._drawing(self, width, height)
+
+
+class SideBySideView(View[Callable[["Session"], object]]):
+    """Closes with what takes the chosen column's model and text into the session."""
+
+    BINDINGS = bindings(actions.SIDE_BY_SIDE)
+    TOPIC = Topic.GENERATION
+    # Each column is a canvas, so that a change in two of them does not resend the cells between.
+    DEFAULT_CSS = """
+    SideBySideView Drawing { width: 1fr; height: 100%; padding: 0 1; }
+    SideBySideView #headline { height: 2; }
+    """  # not a message
+
+    def __init__(
+        self, driver: Driver, models: Mapping[str, Text], looks: Mapping[str, int], speed: int
+    ) -> None:
+        super().__init__(_("Side by side"))
+        self._driver, self._models, self._looks = driver, models, looks
+        self._sliders = Sliders(speed=speed)
+        self._lineup: Lineup | None = None
+        #: The user's own choice of models. Until there is one, they are as many as fit.
+        self._picked: list[Entrant] = []
+        self.columns: list[Column] = []
+        self._chosen = self._first = 0
+        self._prompt, self._seed = "", random.getrandbits(32)
+        #: How many words each model should have written by now.
+        self._words = 0.0
+        self.playing = True
+        self._headline = Drawing(self._draw_headline, id="headline")
+        self._slots = [Drawing(partial(self._draw_column, slot)) for slot in range(_MOST_COLUMNS)]
+        self.takes_keys.clear()
+
+    def compose_box(self) -> ComposeResult:
+        yield self._headline
+        yield Horizontal(*self._slots)
+
+    def on_mount(self) -> None:
+        self._clock = self.set_interval(_FRAME, self._tick)
+        self._driver.ask(Lineup, self._begin)
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_unmount(self) -> None:
+        for column in self.columns:
+            column.close()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.columns) or action == "leave"
+
+    def action_play(self) -> None:
+        self._play(not self.playing)
+
+    def action_step(self) -> None:
+        self._play(False)
+        sampler = self._sliders.sampler
+        for column in self._in_sight:
+            self._ask(column, lambda writer: writer.step(sampler))
+
+    def action_again(self) -> None:
+        self._seed = random.getrandbits(32)
+        self._start_over()
+
+    def action_prompt(self) -> None:
+        def answered(prompt: str | None) -> None:
+            if prompt is not None:
+                self._prompt = prompt
+                self._start_over()
+
+        self.app.push_screen(AskText(_("Prompt"), _("Every model continues it."), self._prompt), answered)
+
+    def action_models(self) -> None:
+        if not (lineup := self._lineup):
+            return
+
+        def answered(names: list[str] | None) -> None:
+            if names:
+                self._picked = weakest_first([lineup.entrants[name] for name in names])
+                self._start_over()
+
+        rows = {name: self._models.get(name) or line(name) for name in lineup.entrants}
+        hint = keyed(N_("{tick_key} ticks a model, of any text. Each number is a validation perplexity."))
+        names = [column.entrant.name for column in self.columns]
+        self.app.push_screen(Pick(_("The models that write"), hint, rows, ticked=names), answered)
+
+    def action_adjust_temperature(self, change: int) -> None:
+        self._sliders.move("temperature", change)
+        for column in self.columns:
+            self._ask(column, lambda writer: None)  # for the new bars
+        self._describe()
+
+    def action_speed(self, change: int) -> None:
+        self._sliders.move("speed", change)
+        self._describe()
+
+    def action_choose(self, change: int) -> None:
+        self._chosen += change
+        self._arrange()
+
+    def action_use(self) -> None:
+        if draft := self.columns[self._chosen].draft:
+            self.leave(partial(open_draft, draft=draft))
+
+    @property
+    def _room(self) -> int:
+        """For so many columns."""
+        return clamp((self.app.size.width - _BORDERS) // _NARROWEST_COLUMN, 1, _MOST_COLUMNS)
+
+    @property
+    def _in_sight(self) -> list[Column]:
+        return self.columns[self._first : self._first + self._room]
+
+    def _begin(self, lineup: Lineup) -> None:
+        if not self.is_attached:
+            return
+        self._lineup, self._prompt = lineup, lineup.prompt
+        self._sliders.sampler = lineup.sampler
+        self._arrange()
+        names = [column.entrant.name for column in self.columns]
+        self.action_choose(names.index(lineup.in_use))
+        self.takes_keys.set()
+        self.refresh_bindings()
+
+    def _arrange(self) -> None:
+        """Give each wanted model a column, and bring the chosen one into sight."""
+        if not (lineup := self._lineup):
+            return
+        earlier = {column.entrant.name: column for column in self.columns}
+        wanted = self._picked or lineup.suggested(self._room)
+        self.columns = [earlier.pop(each.name, None) or self._new_column(lineup, each) for each in wanted]
+        for column in earlier.values():
+            column.close()
+        self._chosen = clamp(self._chosen, 0, len(self.columns) - 1)
+        first = clamp(self._first, self._chosen - self._room + 1, self._chosen)
+        self._first = clamp(first, 0, len(self.columns) - self._room)
+        for slot, canvas in enumerate(self._slots):
+            canvas.display = slot < len(self._in_sight)
+        self._describe()
+        self._redraw()
+
+    def _new_column(self, lineup: Lineup, entrant: Entrant) -> Column:
+        look = self._looks.get(entrant.name, 0)
+        if entrant in lineup.stand_ins:
+            look = self._looks.get(lineup.in_use, 0) + 1 + lineup.stand_ins.index(entrant)
+        column = Column(self, lineup, entrant, colour_of(look), self._changed)
+        self._ask(column, partial(Writer.begin, prompt=self._prompt, seed=self._seed))
+        return column
+
+    def _start_over(self) -> None:
+        """A model that has failed, or is stuck, is loaded afresh."""
+        for column in [column for column in self.columns if column.is_stuck]:
+            column.close()
+            self.columns.remove(column)
+        for column in self.columns:
+            self._ask(column, partial(Writer.begin, prompt=self._prompt, seed=self._seed))
+        self._words = 0
+        self._arrange()
+        self._play(True)
+
+    def _play(self, playing: bool) -> None:
+        self.playing = playing
+        if playing:
+            self._clock.resume()
+        else:
+            self._clock.pause()
+        self._describe()
+        self._redraw()
+
+    def _tick(self) -> None:
+        """Show what has been written since the last frame, and ask for more."""
+        if not (self.playing and self.is_active and self.columns):
+            return
+        self._redraw()
+        if any(column.draft for column in self.columns):
+            self._words += self._sliders.speed * _FRAME
+        seconds = _BUSY_SHARE * _FRAME / len(self._in_sight)
+        write = partial(Writer.keep_pace, words=self._words, sampler=self._sliders.sampler, seconds=seconds)
+        for column in self._in_sight:
+            if column.is_free:
+                self._ask(column, write)
+
+    def _ask(self, column: Column, work: Callable[[Writer], None]) -> None:
+        sampler = self._sliders.sampler
+
+        def request(writer: Writer) -> Draft:
+            work(writer)
+            return writer.draft(sampler)
+
+        column.ask(request)
+
+    def _changed(self) -> None:
+        if not self.playing:
+            self._redraw()
+
+    def _redraw(self) -> None:
+        for canvas in (self._headline, *self._slots[: len(self._in_sight)]):
+            canvas.redraw()
+
+    def _describe(self) -> None:
+        speed = self._sliders.speed
+        pace = ngettext("{count} word a second", "{count} words a second", speed)
+        title = [_("Side by side"), self._sliders.sampler.label, pace if self.playing else _("paused")]
+        self.box.border_title = dotted(title)
+        before, after = self._first, len(self.columns) - self._first - len(self._in_sight)
+        more = [
+            _("← {count} more", count=before) * bool(before),
+            _("{count} more →", count=after) * bool(after),
+        ]
+        self.box.border_subtitle = dotted(more)
+        if self._lineup and (self._lineup.stand_ins or len(self._lineup.entrants) == 1) and not self._picked:
+            hint = keyed(N_("This text has only one saved model. {train_key} trains another."))
+        else:
+            hint = _("Bold is the prompt, and underlined is copied. The bars are what is sampled next.")
+        self.hints.show(hint)
+
+    def _draw_headline(self, canvas: Canvas, width: int, height: int) -> Drawn:
+        if not self.columns:
+            return [line((_("loading the model…"), MUTED))]
+        words = headline([column.entrant for column in self._in_sight])
+        return cut_short(wrap(words, width, "bold"), width, height)
+
+    def _draw_column(self, slot: int, canvas: Canvas, width: int, height: int) -> Drawn:
+        in_sight = self._in_sight
+        if slot >= len(in_sight):
+            return []
+        ranked = _ranked([column.entrant for column in in_sight])
+        worst = ranked[0].perplexity if ranked else None
+        return in_sight[slot].draw(width, height, self._first + slot == self._chosen, worst, canvas.heat)
+
+
+def headline(entrants: Sequence[Entrant]) -> Message:
+    lead = _("One prompt, one sampler, the same random numbers: only the model differs.")
+    if len(entrants) == 1:
+        return keyed(N_("One model is writing. {choose_columns_key} sets others beside it."))
+    if len({each.measured_on for each in entrants if each.perplexity}) > 1:
+        return sentences(lead, _("Perplexities on different texts or tokens do not compare."))
+    if not (ranked := _ranked(entrants)):
+        return lead
+    worst, best = perplexity_of(ranked[0]), perplexity_of(ranked[-1])
+    return sentences(
+        lead, _("Perplexity runs from {worst} to {best}; lower predicts better.", worst=worst, best=best)
+    )
+
+
+def _ranked(entrants: Sequence[Entrant]) -> list[Entrant]:
+    """Those that have a perplexity, the weakest first; or none, unless there are several that compare."""
+    measured = [each for each in entrants if each.perplexity]
+    compare = len(measured) > 1 and len({each.measured_on for each in measured}) == 1
+    return weakest_first(measured) if compare else []
