@@ -27,7 +27,7 @@ def result_table(result: Result[Any], width: int) -> list[Text]:
 
 
 def table_around(result: Result[Any], width: int, row: int, column: int) -> tuple[list[Text], int]:
-    """The table that has the chosen column, with that and the row picked out; and how many columns it lacks."""
+    """The table that has the chosen column, with that and the row picked out; and how many it lacks."""
     chosen = result.shown_columns[column]
     columns = next(page for page in _pages(result, width) if any(each is chosen for each in page))
     return _table(result.shown_rows, columns, width, row, chosen), len(result.shown_columns) - len(columns)
