@@ -432,6 +432,8 @@ LAB = Place(
     Action("use_strategy", "enter", "apply", N_("use"),
            N_("Generate with the chosen decoding strategy."), footer=True, opened_by="decoding"),
     Action("write_report", "enter", "report", N_("write"), footer=True, opened_by="report"),
+    Action("read_report", "space", "read_report", N_("read"),
+           N_("Read the report that was last written."), footer=True, opened_by="report"),
     Action("set_task", "t", "task", N_("train"),
            N_("In the tasks experiment, train on another task, length or seed."),
            footer=True, opened_by="tasks"),
@@ -460,6 +462,13 @@ LAB = Place(
     title=N_("The lab"), opened_by="compare",
 )
 
+REPORT = Place(
+    Action("previous_section", "left", "turn(-1)", N_("section"),
+           N_("Go to another section of the report."), footer=True, pair="next_section"),
+    Action("next_section", "right", "turn(1)"),
+    title=N_("The report"), opened_by="read_report",
+)
+
 # The places of shared widgets and small dialogs have no title, and only the footer shows their keys.
 APP = Place(Action("force_quit", "ctrl+c", "quit", priority=True))
 PALETTE = Place(Action("palette_choose", "enter", "choose", priority=True))
@@ -472,6 +481,8 @@ MENU = Place(
 PAGER = Place(
     Action("scroll_up", "up", "scroll_by(-1)", N_("scroll"), footer=True, pair="scroll_down"),
     Action("scroll_down", "down", "scroll_by(1)"),
+    Action("scroll_start", "home", "scroll_by(-1000000)"),
+    Action("scroll_end", "end", "scroll_by(1000000)"),
     Action("page_up", "pageup", "turn_page(-1)"),
     Action("page_down", "pagedown|space", "turn_page(1)"),
 )

@@ -22,7 +22,7 @@ from tui.lesson.guide import Guide
 from tui.playground import Playground
 from tui.themes import LOOKS, TERMINAL, Look, has_256_colours, remember, remembered_look
 from tui.widgets.page import Page, Shown, page_of, pages_of
-from tui.wire import thrifty
+from tui.wire import wired
 
 if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
@@ -46,7 +46,7 @@ class Nextword(App[None]):
         self.guide = Guide(self.playground, self.action_perform)
 
     def get_driver_class(self) -> type[TerminalDriver]:
-        return thrifty(super().get_driver_class())
+        return wired(super().get_driver_class())
 
     def get_default_screen(self) -> Playground:
         return self.playground

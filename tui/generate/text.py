@@ -256,5 +256,6 @@ def _style_of(token: "TokenView", position: int, colouring: Colouring, heat: Hea
         styles.append(_ALTERNATE)
     elif colouring in (Colouring.SURPRISAL, Colouring.ENTROPY) and token.stats:
         bits = token.stats.entropy if colouring == Colouring.ENTROPY else token.stats.surprisal
-        styles.append(heat.warm.style((bits - _COOLEST) / (_HOTTEST - _COOLEST), instead=_BANDS))
+        if bits > _COOLEST or heat.is_shading:
+            styles.append(heat.warm.style((bits - _COOLEST) / (_HOTTEST - _COOLEST), instead=_BANDS))
     return " ".join(styles).strip()
