@@ -51,7 +51,10 @@ _DOCUMENT = """\
 _BLOCKS = {
     **{glyph: (0, 0, eighths, 8) for eighths, glyph in enumerate("▏▎▍▌▋▊▉█", 1)},
     **{glyph: (0, 8 - eighths, 8, 8) for eighths, glyph in enumerate("▁▂▃▄▅▆▇", 1)},
-    "▀": (0, 0, 8, 4), "▔": (0, 0, 8, 1), "▐": (4, 0, 8, 8), "▕": (7, 0, 8, 8),
+    "▀": (0, 0, 8, 4),
+    "▔": (0, 0, 8, 1),
+    "▐": (4, 0, 8, 8),
+    "▕": (7, 0, 8, 8),
 }
 _SHADES = {"░": 0.25, "▒": 0.5, "▓": 0.75}
 _HEAVY, _ROUNDED = "━┃┏┓┗┛┣┫┳┻╋╸╺╹╻", "╭╮╰╯"
@@ -209,4 +212,4 @@ def _is_braille(glyph: str) -> bool:
 
 
 def _is_shape(glyph: str) -> bool:
-    return _is_braille(glyph) or any(glyph in each for each in (_BLOCKS, _SHADES, *_ARMS.values()))
+    return _is_braille(glyph) or glyph in _BLOCKS or glyph in _SHADES or glyph in "".join(_ARMS.values())

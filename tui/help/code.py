@@ -4,6 +4,7 @@ import io
 import keyword
 import re
 import tokenize
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -15,7 +16,7 @@ from engine.excerpts import Excerpts, Topic, excerpts
 from tui import actions
 from tui.bindings import bindings
 from tui.jobs import Job
-from tui.style import KEY, MUTED, WARN, dotted, line
+from tui.style import ACCENT, KEY, MUTED, WARN, dotted, line, rule, wrap
 from tui.widgets.pager import Reader
 
 if TYPE_CHECKING:
@@ -25,7 +26,10 @@ if TYPE_CHECKING:
 _KEYWORD, _DEFINED = "bold magenta", "bold cyan"  # not a message
 _COMMENT, _DOCSTRING = "italic yellow", "italic green"  # not a message
 _STYLES = {tokenize.STRING: "green", tokenize.NUMBER: "cyan", tokenize.COMMENT: _COMMENT}
-_NUMBER_WIDTH = 4
+_EQUATION = "bold green"  # not a message
+_MARGIN_WIDTH = 5  # a line's number, and the bar beside a function that is lit
+_NARROWEST_COLUMN = 86
+_FULL_LINE = 70  # characters; a shorter line of prose ends its paragraph
 _HANGING_INDENT = 4
 #: Where a line of code is best broken: before a comment, after a comma or a bracket, or at any space.
 _BREAKS = (r"(?<=\S)(?=  # )", r"(?<=, )|(?<=\()(?!\))", r"(?<=\S )")
@@ -35,7 +39,7 @@ class CodeView(Reader):
     BINDINGS = bindings(actions.CODE)
 
     def __init__(self, topic: Topic, workspace: "Workspace | None", model: str) -> None:
-        super().__init__(_("The code"), lambda width: [])
+        super().__init__(_("The code"), lambda width: [], least_column=_NARROWEST_COLUMN)
         self._topic, self._workspace, self._model = topic, workspace, model
         self._excerpts = Excerpts([], None)
         #: The coloured lines of each chapter, by its path.
@@ -82,16 +86,16 @@ class CodeView(Reader):
         functions, caveat = self._excerpts
         excerpt = functions[self._index]
         chapter = self._chapters[excerpt.path]
-        numbers = range(1, len(chapter) + 1) if self._shows_chapter else excerpt.lines
-        margin = 0 if self._shows_chapter else _indent(chapter[numbers.start - 1])  # a method's
+        related = functions[self._index + 1 :] + functions[: self._index]
 
         def content(width: int) -> list[Text]:
-            rows = []
-            for number in numbers:
-                first, *others = wrapped(chapter[number - 1][margin:], width - _NUMBER_WIDTH)
-                style = KEY if self._shows_chapter and number in excerpt.lines else MUTED
-                rows.append(line((f"{number:>{_NUMBER_WIDTH - 1}} ", style), first))
-                rows += [line(("↪ ".rjust(_NUMBER_WIDTH), MUTED), other) for other in others]
+            if self._shows_chapter:
+                return listing(chapter, range(1, len(chapter) + 1), excerpt.lines, width)
+            rows = listing(chapter, excerpt.lines, excerpt.lines, width)
+            for other in related:
+                where = line((f"{other.path}:{other.lines.start}", MUTED))
+                rows += [Text(), rule(dotted([(other.name, "bold"), where]), width)]
+                rows += listing(self._chapters[other.path], other.lines, range(0), width)
             return rows
 
         self.pager.show(content, top=0)
@@ -118,15 +122,72 @@ def coloured(source: str) -> list[Text]:
         previous = token.string
         (first, start), (last, stop) = token.start, token.end
         for number in range(first, last + 1) if style else ():
+            is_displayed = style == _DOCSTRING and _indent(lines[number - 1]) > start
             lines[number - 1].stylize(
-                style, start if number == first else 0, stop if number == last else None
+                _EQUATION if is_displayed else style,
+                start if number == first else 0,
+                stop if number == last else None,
             )
     return lines
 
 
+def listing(chapter: Sequence[Text], numbers: range, lit: range, width: int) -> list[Text]:
+    """Those lines of a chapter, numbered from 1. A method loses its class's indentation."""
+    margin, room = _indent(chapter[numbers.start - 1]), width - _MARGIN_WIDTH
+    rows = []
+    for number, lines in _paragraphs([chapter[each - 1][margin:] for each in numbers], numbers.start):
+        bar = ("▎", ACCENT) if number in lit else " "
+        if _is_prose(lines[0]) and any(each.cell_len > room for each in lines):
+            drawn = _refilled(lines, room)
+            labels = [str(number), *[""] * (len(drawn) - 1)]
+        else:
+            broken = [wrapped(each, room) for each in lines]
+            drawn = [row for each in broken for row in each]
+            labels = [
+                "↪" if index else str(own)
+                for own, each in enumerate(broken, number)
+                for index in range(len(each))
+            ]
+        style = KEY if number in lit else MUTED
+        for label, row in zip(labels, drawn, strict=True):
+            rows.append(line((f"{label:>{_MARGIN_WIDTH - 2}} ", style), bar, row))
+    return rows
+
+
+def _paragraphs(lines: Sequence[Text], first_number: int) -> Iterator[tuple[int, Sequence[Text]]]:
+    """Each with the number of its first line. A line of code is a paragraph by itself."""
+    start = 0
+    for stop, (code, following) in enumerate(zip(lines, [*lines[1:], Text()], strict=True), 1):
+        is_prose = _is_prose(code) and _is_prose(following) and following.plain.strip() != '"""'
+        if not (is_prose and len(code) >= _FULL_LINE and _opening(code) == _opening(following)):
+            yield first_number + start, lines[start:stop]
+            start = stop
+
+
+def _is_prose(code: Text) -> bool:
+    """Whether it is a comment or a docstring's sentence, and no equation, table or example."""
+    words = code.plain.strip()
+    is_words = words.startswith("#") or any(span.style == _DOCSTRING for span in code.spans)
+    return is_words and bool(words) and not words.startswith((">>>", "...")) and "   " not in words
+
+
+def _opening(prose: Text) -> str:
+    """What each line of its paragraph begins with: the indentation, and a comment's sign."""
+    return str(re.findall(r"^ *(?:#:? )?", prose.plain)[0])
+
+
+def _refilled(paragraph: Sequence[Text], width: int) -> list[Text]:
+    opening = _opening(paragraph[0])
+    style = _COMMENT if "#" in opening else _DOCSTRING
+    words = " ".join(each.plain.removeprefix(opening) for each in paragraph)
+    return [line((opening + row.plain.rstrip(), style)) for row in wrap(words, width - len(opening))]
+
+
 def wrapped(code: Text, width: int) -> list[Text]:
     """One line of source as rows of at most `width` cells. Those after the first are indented."""
-    is_prose = any(span.style == _DOCSTRING for span in code.spans) or code.plain.lstrip().startswith("#")
+    is_prose = any(
+        span.style in (_DOCSTRING, _EQUATION) for span in code.spans
+    ) or code.plain.lstrip().startswith("#")
     indent = _indent(code) if is_prose else _indent(code) + _HANGING_INDENT
     if is_prose and (equation := re.match(r" *\S.*? {3,}", code.plain)):
         indent = equation.end()  # the words beside an equation stay in their column

@@ -25,6 +25,7 @@ TERMS = {
     # Prediction
     N_("probability"): N_("How likely the model finds a token, from 0 to 1. All the candidates' sum to 1."),
     N_("log-prob"): N_("Log-probability: 0 is certain, lower is less likely. A text's is its tokens' sum."),
+    N_("distribution"): N_("The probabilities of all the candidates, taken together."),
     N_("context"): N_("The tokens so far, from which a model predicts the next one."),
     N_("prompt"): N_("The words that you give, for the model to continue."),
     N_("candidate"): N_("A token that could come next, listed with the model's probability for it."),
@@ -54,9 +55,16 @@ TERMS = {
     N_("hidden state"): N_("The vector in which a recurrent network remembers what it has read."),
     N_("LSTM"): N_("A recurrent network whose gates control its memory. A GRU is a simpler one."),
     N_("gate"): N_("A number from 0 to 1 that says how much a neuron keeps, writes or shows."),
+    N_("forget gate"): N_("How much of its cell state an LSTM keeps at each token. Near 1, little fades."),
+    N_("cell state"): N_("An LSTM's long-term memory, which it keeps beside its hidden state."),
+    N_("activation"): N_("A neuron's value at one token."),
+    N_("heat map"): N_("A table whose numbers are shown as colours, or as shading."),
     N_("clamping"): N_("Fixing a neuron at one value, to see what it does to the generated text."),
     N_("Transformer"): N_("A network with no recurrence, which looks straight back at the earlier tokens."),
     N_("attention"): N_("How much a Transformer draws on each earlier token. Each head has its own."),
+    N_("head"): N_("One of the attentions that a Transformer's layer works out side by side."),
+    N_("layer"): N_("One stage of a network. It reads the output of the layer before it."),
+    N_("logit lens"): N_("A Transformer's prediction, read off early from one of its layers."),
     # Training
     N_("loss"): N_("Cross-entropy, the logarithm of perplexity, in nats: what training makes smaller."),
     N_("gradient"): N_("How much the loss would change with each weight. Training follows it downhill."),
@@ -83,10 +91,15 @@ TERMS = {
     N_("Zipf"): N_("How steeply word frequency falls with rank. Higher leans on a few words."),
     N_("copied"): N_("The training set has it word for word."),
     N_("AUC"): N_("How well a number tells a yes from a no: 1 is perfect, and a coin gets 0.5."),
+    N_("log scale"): N_("A scale on which equal steps are equal factors, such as 1, 10 and 100."),
     N_("untrained"): N_("The best neuron's score in a network with random weights. r is a correlation."),
     # Decoding
     N_("sampler"): N_("The rules by which one candidate is drawn."),
     N_("sampled"): N_("A candidate's probability of being drawn, after the sampler has changed it."),
+    N_("cumulative"): N_(
+        "Cumulative probability: a candidate's, added to that of all the more probable ones."
+    ),
+    N_("tail"): N_("The many improbable candidates. Together they can hold much of the probability."),
     N_("greedy"): N_("Always taking the most probable candidate."),
     N_("temperature"): N_("Divides the logits. Below 1 favours probable tokens, and above 1 rare ones."),
     N_("top-k"): N_("Only the k most probable candidates may be drawn."),
@@ -94,6 +107,8 @@ TERMS = {
     N_("nucleus sampling"): N_("Another name for top-p. The candidates that it keeps are the nucleus."),
     N_("min-p"): N_("Only candidates at least p times as probable as the best may be drawn."),
     N_("beam search"): N_("Follows several texts at once, to find the most probable whole one."),
+    N_("beam width"): N_("How many texts beam search keeps at each step. A width of 1 is greedy decoding."),
+    N_("pruning"): N_("Dropping the texts that fall outside the beam. A pruned text is never continued."),
     N_("constrained generation"): N_(
         "Generating only text that fits a pattern, or that avoids banned words."
     ),

@@ -1,43 +1,105 @@
-"""The help: every action by its place, and then the glossary."""
+"""The help: the keys that matter in the view beneath it or, on request, every key and the glossary."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from rich.cells import cell_len
 from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import Screen
 
 from engine.base.messages import N_, _
+from tui import actions
 from tui.actions import PLACES, Place, keyed
+from tui.bindings import bindings
 from tui.help.glossary import glossary
-from tui.style import KEY, beside, column_width, fit, line, rule, wrap
-from tui.widgets.pager import Reader
+from tui.help.keys import Keys, draw_keys, keys_of
+from tui.style import KEY, beside, column_width, dotted, fit, line, rule
+from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.page import View
+from tui.widgets.pager import Pager, hanging
 
-_LEAST_NAME_WIDTH = 8
+_KEY_WIDTH, _TERM_WIDTH = 7, 14  # a longer name has a line to itself
 _TWO_COLUMNS = 110  # the width that has room for them
+_ABOUT_FIRST_PAGE = N_("Press a key to use it, or {all_keys_key} to list every key and term.")
+_ABOUT_ALL = N_("Press {palette_key} to find an action or a term by its name.")
 
 
-def help_view(first: Place | None = None) -> Reader:
-    places = sorted((place for place in PLACES if place.title), key=lambda place: place is not first)
-    hint = keyed(N_("Press {palette_key} to find an action or a term by its name."))
-    return Reader(_("Help"), lambda width: _draw(places, width), hint)
+class FirstPage(Canvas, can_focus=True):
+    DEFAULT_CSS = "FirstPage { height: 1fr; }"  # not a message
+
+    def __init__(self, keys: Keys) -> None:
+        super().__init__()
+        self._keys = keys
+
+    def draw(self, width: int, height: int) -> Drawn:
+        return draw_keys(self._keys, width, height)
 
 
-def _draw(places: list[Place], width: int) -> list[Text]:
+class Help(View[None]):
+    BINDINGS = bindings(actions.HELP)
+
+    def __init__(self, beneath: Screen[Any]) -> None:
+        super().__init__(_("Help"))
+        keys = keys_of(beneath)
+        self._place = keys.place
+        self._first_page = FirstPage(keys)
+        self._pager = Pager(lambda width: draw_all(keys.place, width))
+        shown = {name for action in (*keys.chief, *keys.others) for name in (action.id, action.pair)}
+        #: By key, the actions of the view beneath that the first page names, less those whose keys it needs.
+        self._passed_on = {
+            key: active.binding.id
+            for key, active in beneath.active_bindings.items()
+            if active.binding.id in shown and key not in ("escape", "asterisk")
+        }
+
+    def compose_box(self) -> ComposeResult:
+        yield self._first_page
+        yield self._pager
+
+    def on_mount(self) -> None:
+        self._show(everything=False)
+
+    async def on_key(self, event: events.Key) -> None:
+        if self._first_page.display and (action_id := self._passed_on.get(event.key)):
+            event.stop()
+            self.leave()
+            await self.app.run_action(f"perform({action_id!r})")
+
+    def action_all(self) -> None:
+        self._show(everything=self._first_page.display)
+
+    def _show(self, everything: bool) -> None:
+        self._first_page.display, self._pager.display = not everything, everything
+        self.set_focus(self._pager if everything else self._first_page)
+        subject = _("every key and term") if everything else _(self._place.title) if self._place else ""
+        self.box.border_title = dotted([_("Help"), subject])
+        self.hints.show(keyed(_ABOUT_ALL if everything else _ABOUT_FIRST_PAGE))
+
+
+def help_view(beneath: Screen[Any] | None = None) -> Help:
+    from textual._context import active_app
+
+    return Help(beneath or active_app.get().screen)
+
+
+def draw_all(first: Place | None, width: int) -> list[Text]:
     columns = 2 if width >= _TWO_COLUMNS else 1
     width = column_width(width, columns)
     keys: list[Text] = []
-    for place in places:
+    for place in sorted((place for place in PLACES if place.title), key=lambda place: place is not first):
         entries = [(action.listed_key, _(action.description)) for action in place.listed]
-        keys += _section(place.heading, entries, width)
-    terms = _section(_("Glossary"), list(glossary().items()), width)
+        keys += _section(place.heading, entries, _KEY_WIDTH, width)
+    terms = _section(_("Glossary"), list(glossary().items()), _TERM_WIDTH, width)
     return keys + terms if columns == 1 else beside([keys, terms], width)
 
 
-def _section(title: str, entries: Sequence[tuple[str, str]], width: int) -> list[Text]:
+def _section(title: str, entries: Sequence[tuple[str, str]], name_width: int, width: int) -> list[Text]:
     """A heading, and each name with its explanation beside it."""
     lines = [rule(line((title, "bold")), width)]
-    name_width = max(_LEAST_NAME_WIDTH, *(cell_len(name) + 1 for name, words in entries))
     for name, words in entries:
-        first, *others = wrap(words, width - name_width)
-        lines.append(line(fit(name, name_width, KEY), first))
-        lines += [line(" " * name_width, other) for other in others]
+        is_long = cell_len(name) >= name_width
+        lines += [line((name, KEY))] * is_long
+        lines += hanging(fit("" if is_long else name, name_width, KEY), line(words), width)
     return [*lines, Text()]

@@ -10,7 +10,21 @@ from engine.base.visible import visible
 from engine.lab.report.parts import Commands, Emphasised, Heading, Metrics, Paragraph, Part, Samples
 from engine.lab.result import Column, Origin
 from engine.plots.plot import Plot
-from tui.style import ACCENT, FAINT, GOOD, KEY, MUTED, WARN, bold, colour_of, fit, line, literal, pointer, wrap
+from tui.style import (
+    ACCENT,
+    FAINT,
+    GOOD,
+    KEY,
+    MUTED,
+    WARN,
+    bold,
+    colour_of,
+    fit,
+    line,
+    literal,
+    pointer,
+    wrap,
+)
 from tui.widgets.pager import hanging
 from tui.widgets.plot import draw_plot
 
@@ -78,13 +92,13 @@ def draw_part(part: Part, width: int, height: int) -> list[Text]:
             sign = line(("  $ ", MUTED))
             return [row for each in commands for row in hanging(sign, line((each, GOOD)), width)]
         case Plot():
-            title = wrap(part.title, width, "bold")
-            plot = draw_plot(part, width, min(height - len(title), width // _COLUMNS_PER_PLOT_ROW))
-            return [*title, *plot] if plot else []
+            caption = wrap(part.title, width, "bold")
+            plot = draw_plot(part, width, min(height - len(caption), width // _COLUMNS_PER_PLOT_ROW))
+            return [*caption, *plot] if plot else []
 
 
 def contents(stops: Sequence[Stop], current: int, width: int, height: int) -> list[Text]:
-    """Every section, and what the current one holds: all of that if it fits, or else only the current stop."""
+    """Every section, with all the stops of the current one if they fit, or else only the current stop."""
     sections = [index for index, stop in enumerate(stops) if stop.is_section]
     section = max((index for index in sections if index <= current), default=0)
     end = min((index for index in sections if index > current), default=len(stops))
@@ -147,7 +161,10 @@ def _column(column: Column[Any], rows: Sequence[Any], widest: int) -> _Drawn:
     words = f"{column.group} {column.title}".split()
     width = min(max(map(cell_len, [*cells, *words])), widest - len(_GAP))
     colour = bold("" if column.look is None else colour_of(column.look))
-    heading = [*(wrap(column.group, width, MUTED) if column.group else []), *wrap(column.title, width, colour)]
+    heading = [
+        *(wrap(column.group, width, MUTED) if column.group else []),
+        *wrap(column.title, width, colour),
+    ]
     for each in heading:
         each.rstrip()
     right = bool(column.format)

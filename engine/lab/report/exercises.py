@@ -86,10 +86,7 @@ def _is_bigram(model: SavedModel) -> bool:
 def lstm_against_ngram(
     models: Sequence[SavedModel], comparison: Result[ModelRow], looks: Mapping[str, int]
 ) -> list[Part]:
-    parts: list[Part] = [
-        *_head_to_head(comparison.rows, comparison.tested_on),
-        *findings(comparison),
-    ]
+    parts: list[Part] = [*_head_to_head(comparison.rows, comparison.tested_on), *findings(comparison)]
     by_name = {model.name: model for model in models}
     best_first = [by_name[row.model] for row in comparison.rows]
     for network in best_first:
