@@ -12,7 +12,9 @@ from engine.base.formatting import file_size
 from engine.base.messages import N_, _, ngettext
 from engine.base.visible import NO_SPACE, label, visible
 from engine.corpus.languages import ENGLISH
+from tui.heat import Heat
 from tui.style import ACCENT, MUTED, dotted, fit, line, wrap
+from tui.widgets.tiles import Tile, tiled
 
 if TYPE_CHECKING:
     from engine.corpus.reading import Scheme
@@ -33,6 +35,7 @@ _LAYOUTS = {
     "tokenised": N_("already tokenised"),
 }
 _WIDEST_NAME = 30
+_TINTS = (0.1, 0.2)
 
 
 def facts(corpus: "Summary") -> list[Text]:
@@ -62,10 +65,16 @@ def _reading(scheme: "Scheme") -> Text:
     return drawn
 
 
-def introduction(corpus: "Summary", about: str, width: int, height: int) -> list[Text]:
+def introduction(corpus: "Summary", about: str, heat: Heat, width: int, height: int) -> list[Text]:
     lines = wrap(line((corpus.name, "bold"), ": ", _("{description}.", description=about)), width)
     lines += [Text(), *wrap(_("A model learns from this text, cut into pieces called tokens:"), width, MUTED)]
-    return [*lines, *preview(corpus, width, height - len(lines))]
+    return [*lines, *first_tokens(corpus, heat, width, height - len(lines))]
+
+
+def first_tokens(corpus: "Summary", heat: Heat, width: int, height: int) -> list[Text]:
+    """As tiles, in two tints by turns."""
+    tiles = (Tile(token, _TINTS[place % 2]) for place, token in enumerate(corpus.preview))
+    return [tokens for tokens, _captions in tiled(tiles, heat, width, height)]
 
 
 def gap_legend(tokens: Iterable[str]) -> str:

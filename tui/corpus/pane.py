@@ -19,10 +19,19 @@ from engine.excerpts import Topic
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
-from tui.corpus.drawing import dropped_rows, facts, gap_legend, introduction, option_rows, preview
+from tui.corpus.drawing import (
+    dropped_rows,
+    facts,
+    first_tokens,
+    gap_legend,
+    introduction,
+    option_rows,
+    preview,
+)
+from tui.corpus.picture import draw_corpus
 from tui.hints import with_keys
 from tui.jobs import Job
-from tui.style import MUTED, fit, under_way, wrap, wrap_each
+from tui.style import MUTED, cut_short, fit, under_way, wrap, wrap_each
 from tui.widgets.canvas import Drawn
 from tui.widgets.page import Subject
 from tui.widgets.pager import Reader
@@ -31,12 +40,15 @@ from tui.widgets.pane import Pane
 if TYPE_CHECKING:
     from engine.corpus.corpus import Corpus
     from engine.corpus.files.sources import Source
+    from engine.corpus.frequencies import Frequencies
+    from engine.corpus.summary import Summary
     from engine.corpus.tally import Dropped
     from engine.workspace import Workspace
 
 T = TypeVar("T")
 
 _ROOM_FOR_A_GAP = 14  # rows
+_ROOM_FOR_THE_PICTURE = 72  # columns
 _MOST_DROPPED, _LONGEST_DROPPED = 1000, 1000  # rows, and the characters of each
 _QUESTIONS = {
     "column": N_("Which column?"),
@@ -63,6 +75,8 @@ class CorpusPane(Pane):
         self._refused: tuple[Sequence[Source], Reading] | None = None
         self._job: Job[Any] | None = None
         self._progress = (0.0, "")
+        #: The corpus whose tokens were last counted, and the counts once they have come.
+        self._counted: tuple[Corpus | None, Frequencies | None] = None, None
 
     def begin(self, workspace: "Workspace", corpus: "Corpus | None") -> None:
         self.workspace, self.corpus = workspace, corpus
@@ -248,20 +262,43 @@ class CorpusPane(Pane):
             return wrap(words, width, MUTED)
         summary = self.corpus.summary
         if self.is_introducing and summary.sources == [STARTER]:
-            return introduction(summary, NAMED[STARTER].about, width, height)
-        notes = [with_keys(note) for note in summary.main_notes]
-        if summary.sources == [STARTER]:
-            notes.append(_(STARTER_NOTE))
-        if summary.skipped:
-            skipped = ngettext(
-                "Skipped {count:,} file: {key} lists it.",
-                "Skipped {count:,} files: {key} lists them.",
-                len(summary.skipped),
-                key=actions.ACTIONS["corpus_details"].key,
+            return introduction(summary, NAMED[STARTER].about, self.heat, width, height)
+        if width >= _ROOM_FOR_THE_PICTURE and (counted := self._frequencies(self.corpus)):
+            return draw_corpus(
+                summary, _notes(summary, width, height // 4), counted, self.heat, width, height
             )
-            notes.insert(0, skipped)
-        lines = [*facts(summary), *wrap(sentences(*notes), width, MUTED)[: max(height - 7, 1)]]
-        lines += [fit(note.text, width, MUTED) for note in summary.example_notes]
+        lines = [*facts(summary), *_notes(summary, width, height - 7)]
         if height > _ROOM_FOR_A_GAP:
             lines.append(Text())
-        return [*lines, *preview(summary, width, height - len(lines))]
+        return [*lines, *first_tokens(summary, self.heat, width, height - len(lines))]
+
+    def _frequencies(self, corpus: "Corpus") -> "Frequencies | None":
+        """They are counted in the background, when they are first wanted."""
+        from engine.corpus.frequencies import frequencies
+
+        def done(counted: "Frequencies") -> None:
+            if self._counted[0] is corpus:
+                self._counted = corpus, counted
+                self.redraw()
+
+        if self._counted[0] is not corpus:
+            self._counted = corpus, None
+            Job(self, lambda progress: frequencies(corpus), done, self.complain)
+        return self._counted[1]
+
+
+def _notes(summary: "Summary", width: int, height: int) -> list[Text]:
+    """What was cut, skipped or repeated, in at most `height` lines; and then any example of a cut."""
+    notes = [with_keys(note) for note in summary.main_notes]
+    if summary.sources == [STARTER]:
+        notes.append(_(STARTER_NOTE))
+    if summary.skipped:
+        skipped = ngettext(
+            "Skipped {count:,} file: {key} lists it.",
+            "Skipped {count:,} files: {key} lists them.",
+            len(summary.skipped),
+            key=actions.ACTIONS["corpus_details"].key,
+        )
+        notes.insert(0, skipped)
+    lines = cut_short(wrap(sentences(*notes), width, MUTED), width, max(height, 1)) if notes else []
+    return [*lines, *(fit(note.text, width, MUTED) for note in summary.example_notes)]

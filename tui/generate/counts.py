@@ -3,29 +3,102 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 
 from engine.base.formatting import clamp, percent
 from engine.base.limits import MAX_ORDER
-from engine.base.messages import N_, _, sentences
+from engine.base.messages import N_, _, ngettext, sentences
 from engine.base.visible import label
+from engine.evaluation.concordance import Entry, concordance
 from engine.evaluation.counts import Listed
 from engine.excerpts import Topic
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
-from tui.style import ACCENT, MUTED, bar, fit, line
+from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, fit, line, padded, pointer, rule, tail, wrap
+from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine
-from tui.widgets.menu import Menu
 from tui.widgets.page import Shown, View
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
 
 _LISTED = 1000
-_BAR_WIDTH = 12
+_ROOM_SIDE_BY_SIDE, _ROOM_FOR_GAPS = 100, 24  # columns, and rows
+_LEAST_FOR_PLACES = 14  # rows
+_MOST_PLACES = 60
+_WIDEST_MARK = 5  # cells for one occurrence
+_GUTTER = 3
+
+
+class Counts(Canvas, can_focus=True):
+    """The counts as bars, beside the places in the text that were counted."""
+
+    BINDINGS = bindings(actions.MENU)
+
+    def __init__(self, driver: Driver) -> None:
+        super().__init__()
+        self._driver = driver
+        self.listed: Listed | None = None
+        self.chosen = self._top = 0
+        self._entries: list[Entry] = []
+        #: Stands for the concordance that is wanted. Any other is not looked up.
+        self._wanted: object = None
+
+    def show(self, listed: Listed) -> None:
+        self.listed, self.chosen, self._entries = listed, 0, []
+        self.action_move(0)
+
+    def action_move(self, change: int) -> None:
+        if not self.listed:
+            return
+        self.chosen = clamp(self.chosen + change, 0, len(self.listed.counts) - 1)
+        ngrams = self.listed.counts[self.chosen :]
+        this_one = self._wanted = object()
+
+        def look_up(session: "Session") -> list[Entry]:
+            corpus = session.model.corpus
+            is_wanted = self._wanted is this_one
+            return (
+                concordance(corpus, ngrams, _MOST_PLACES, _MOST_PLACES // 2) if corpus and is_wanted else []
+            )
+
+        def found(entries: list[Entry]) -> None:
+            if self._wanted is this_one:
+                self._entries = entries
+                self.redraw()
+
+        self._driver.ask(look_up, found)
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> Drawn:
+        listed = self.listed
+        if not listed:
+            return []
+        if not listed.counts:
+            return wrap(_("Never seen. Counting alone can say nothing of what comes next."), width, "bold")
+        head = [*headline(listed, self.chosen, width), *[Text()] * (height >= _ROOM_FOR_GAPS)]
+        room = height - len(head)
+        if width < _ROOM_SIDE_BY_SIDE:
+            below = room * 2 // 5 if room >= _LEAST_FOR_PLACES else 0
+            bars = padded(self._bars(listed, width, room - below), room - below)
+            return [*head, *bars, *draw_places(self._entries, width, below)]
+        left = width * 9 // 20
+        bars = padded(self._bars(listed, left - _GUTTER, room), room)
+        places = padded(draw_places(self._entries, width - left, room), room)
+        return [*head, *(line(fit(row, left), place) for row, place in zip(bars, places, strict=True))]
+
+    def _bars(self, listed: Listed, width: int, height: int) -> list[Text]:
+        rows = max(height - 1, 1)
+        if not self._top <= self.chosen < self._top + rows:  # half a page at a time, which sends less
+            self._top = self.chosen - rows // 2
+        self._top = clamp(self._top, 0, len(listed.counts) - rows)
+        return draw_bars(
+            listed, self.chosen, range(self._top, min(self._top + rows, len(listed.counts))), width
+        )
 
 
 class CountsView(View[None]):
@@ -36,14 +109,13 @@ class CountsView(View[None]):
 
     def __init__(self, driver: Driver) -> None:
         super().__init__(_("Counts"))
-        self._driver, self._menu = driver, Menu()
+        self._driver, self._counts = driver, Counts(driver)
         # Only the model's thread changes these two, so each key builds on the one before it.
         self._order = 1
         self._beginning: Sequence[int] = ()
-        self._listed: Listed | None = None
 
     def compose_box(self) -> ComposeResult:
-        yield self._menu
+        yield self._counts
 
     def on_mount(self) -> None:
         def at_cursor(session: "Session") -> None:
@@ -54,7 +126,7 @@ class CountsView(View[None]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "follow":
-            return self._listed is not None
+            return self._counts.listed is not None
         return True
 
     def action_order(self, change: int) -> None:
@@ -64,8 +136,8 @@ class CountsView(View[None]):
         self._list(turn)
 
     def action_follow(self) -> None:
-        if self._listed and self._listed.counts:
-            ids = self._listed.counts[self._menu.selected].ids
+        if (listed := self._counts.listed) and listed.counts:
+            ids = listed.counts[self._counts.chosen].ids
             self._list(lambda session: self._go_to(session.model.ngram_counts.within_sequence(ids)))
 
     def action_all(self) -> None:
@@ -94,7 +166,7 @@ class CountsView(View[None]):
         self._driver.ask(listed, self._show)
 
     def _show(self, listed: Listed) -> None:
-        self._listed = listed
+        self._counts.show(listed)
         self.refresh_bindings()
         self.post_message(Shown(listed))
         which = _("{order}-grams", order=listed.order)
@@ -103,8 +175,6 @@ class CountsView(View[None]):
                 "{order}-grams that begin “{words}”", order=listed.order, words=listed.written_beginning
             )
         self.box.border_title = line(_("Counts"), " · ", which)
-        self._menu.rows, self._menu.selected = _rows(listed), 0
-        self._menu.redraw()
         self.hints.show(_summary(listed))
 
 
@@ -122,16 +192,72 @@ def _summary(listed: Listed) -> str:
     )
 
 
-def _rows(listed: Listed) -> list[Text]:
-    rows = []
-    for each in listed.counts:
-        largest = listed.counts[0].count
-        given = [label(token) + " " for token in each.tokens[: len(listed.beginning)]]
-        rest = " ".join(map(label, each.tokens[len(listed.beginning) :]))
-        numbers = line(
-            fit(f"{each.count:,}", len(f"{largest:,}") + 1, right=True),
-            (f"{percent(each.count / listed.total):>8} ", MUTED),
-            bar(each.count / largest, _BAR_WIDTH, ACCENT),
+def headline(listed: Listed, chosen: int, width: int) -> list[Text]:
+    """The chosen count in words, over the division that makes it a probability."""
+    ngram = listed.counts[chosen]
+    context, rest = listed.written_beginning, _written(ngram.tokens[len(listed.beginning) :])
+    if context:
+        words = _(
+            "After “{context}” comes “{rest}” in {count:,} of {total:,} cases.",
+            context=context,
+            rest=rest,
+            count=ngram.count,
+            total=listed.total,
         )
-        rows.append(line(numbers, " ", ("".join(given), MUTED), rest))
-    return rows
+    else:
+        words = _(
+            "“{ngram}” makes up {count:,} of all {total:,}.",
+            ngram=rest,
+            count=ngram.count,
+            total=listed.total,
+        )
+    event = f"P({rest} | {context})" if context else f"P({rest})"  # not a message
+    result = line(f" ≈ {ngram.count:,} / {listed.total:,} = ", (percent(ngram.count / listed.total), KEY))
+    return [*wrap(words, width, "bold")[:2], line(tail(event, width - result.cell_len), result)]
+
+
+def draw_bars(listed: Listed, chosen: int, rows: range, width: int) -> list[Text]:
+    """Where the counts are small, a bar is a tally, with a mark for each occurrence."""
+    given = len(listed.beginning)
+    names = {index: _written(listed.counts[index].tokens[given:]) for index in rows}
+    name_width = min(max(map(cell_len, names.values())), width // 2)
+    largest = listed.counts[0].count
+    count_width = len(f"{largest:,}")
+    bar_width = width - name_width - count_width - len("▸   100.0% ")
+    mark_width = min(bar_width // largest, _WIDEST_MARK)
+    title = _("counts: a mark for each time") if mark_width > 1 else _("counts")
+    lines = [rule(line((title, MUTED)), width)]
+    for index, name in names.items():
+        count, is_chosen = listed.counts[index].count, index == chosen
+        style, colour = (bold(WARN), WARN) if is_chosen else ("", ACCENT)
+        drawn = bar(count / largest, bar_width, colour)
+        if mark_width > 1:
+            drawn = line((("▆" * (mark_width - 1) + " ") * count, colour))
+        numbers = (f" {count:>{count_width},}", style), (f" {percent(count / listed.total):>6} ", MUTED)
+        lines.append(fit(line(pointer(is_chosen), fit(name, name_width, style), *numbers, drawn), width))
+    return lines
+
+
+def draw_places(entries: Sequence[Entry], width: int, height: int) -> list[Text]:
+    """Lined up on the last token. The first entry is the chosen one, and none takes over half the room."""
+    if not entries or height < 2:
+        return []
+    lines = [rule(line((_("where the text has them"), MUTED)), width)]
+    left, most = width // 2, max(height // 2, 3)
+    for number, (ngram, occurrences) in enumerate(entries):
+        shown = occurrences if ngram.count <= most else occurrences[: most - 1]
+        for before, context, last, after in shown[: max(height - len(lines), 0)]:
+            token = last.strip() or label(ngram.tokens[-1])
+            gap = " " * (token != last and last[:1].isspace())
+            start = tail(line((before, MUTED), (context, "bold"), gap), left)
+            style = f"reverse {bold(WARN)}" if number == 0 else ACCENT  # not a message
+            end = line((token, style), (after, MUTED))
+            lines.append(line(fit(start, left, right=True), fit(end, width - left)))
+        if more := ngram.count - len(shown):
+            words = ngettext("and {count:,} more", "and {count:,} more", more)
+            lines.append(line(" " * left, (words, MUTED)))
+    return lines[:height]
+
+
+def _written(tokens: Sequence[str]) -> str:
+    return " ".join(map(label, tokens))

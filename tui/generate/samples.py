@@ -1,32 +1,40 @@
 """The view of a list of samples: keep some, generate more, open one, or save those that are kept."""
 
+import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 
-from engine.base.formatting import clamp
+from engine.base.formatting import clamp, percent
 from engine.base.messages import N_, _, ngettext
 from engine.base.progress import listening
 from engine.excerpts import Topic
+from engine.playground.sample_detail import DrawnToken, copied_spans, drawn_tokens
 from engine.playground.samples import ListedSample, SampleList, SampleSetup
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
+from tui.heat import Heat
 from tui.jobs import Job, throttled
-from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, dotted, fit, line, pointer, wrap
+from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, dotted, fit, line, padded, pointer, rule, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine, AskText, free_name
 from tui.widgets.page import View
+from tui.widgets.tiles import Tile, tile_scale, tiled
 
 if TYPE_CHECKING:
     from engine.playground.session import Session
+
+T = TypeVar("T")
+#: Where each stretch of a text starts and stops.
+Spans = list[tuple[int, int]]
 
 _ABOUT = N_(
     "Copied: the text has it, or 8 words in a row. {only_new_key} drops those; {more_samples_key} adds more."
@@ -41,14 +49,68 @@ _TAGS = {True: (N_("copied"), WARN), False: (N_("new"), GOOD)}
 _TAG_WIDTH = 7
 _MARGIN = len("▸ [x] ") + _TAG_WIDTH
 _SPARE_LINES = 3  # so that the chosen sample can show more of itself
+_ROOM_FOR_TOKENS = 24  # rows
+_WIDEST_PITCH = 2  # blank lines between samples
+_COOLEST_BITS = 12  # of surprisal
 
 
 class Samples(Canvas, can_focus=True):
-    samples = SampleList()
-    chosen = 0
+    """The list and, where there is room, the chosen sample token by token."""
+
+    def __init__(self, driver: Driver) -> None:
+        super().__init__()
+        self._driver = driver
+        self.samples, self.chosen = SampleList(), 0
+        #: What has been asked about samples, whether or not they are kept. It is empty until the answer comes.
+        self._spans: dict[ListedSample, Spans] = {}
+        self._tokens: dict[ListedSample, list[DrawnToken]] = {}
+
+    def forget(self) -> None:
+        self._spans, self._tokens = {}, {}
 
     def draw(self, width: int, height: int) -> Drawn:
-        return [_heading(self.samples), Text(), *_draw_page(self.samples, self.chosen, width, height - 2)]
+        samples = self.samples
+        head = [_headline(samples), _setup(samples), Text()]
+        room = height - len(head)
+        below = room // 3 if height >= _ROOM_FOR_TOKENS and samples.entries else 0
+        page = padded(_draw_page(samples, self.chosen, self._copied, width, room - below), room - below)
+        if not below:
+            return [*head, *page]
+        return [
+            *head,
+            *page,
+            *draw_tokens(self._drawn(samples.entries[self.chosen]), self.heat, width, below),
+        ]
+
+    def _copied(self, sample: ListedSample) -> Spans:
+        if not sample.copied:
+            return []
+        return self._asked(self._spans, sample, lambda session: copied_spans(sample, session.model))
+
+    def _drawn(self, sample: ListedSample) -> list[DrawnToken]:
+        def score(session: "Session") -> list[DrawnToken]:
+            model = session.model
+            is_its_own = (sample.model, sample.vocabulary) == (model.name, model.codec.fingerprint)
+            return drawn_tokens(sample, session.explorer.model) if is_its_own else []
+
+        return self._asked(self._tokens, sample, score)
+
+    def _asked(
+        self,
+        answers: dict[ListedSample, list[T]],
+        sample: ListedSample,
+        question: "Callable[[Session], list[T]]",
+    ) -> list[T]:
+        key = replace(sample, kept=False)
+
+        def answered(answer: list[T]) -> None:
+            answers[key] = answer
+            self.redraw()
+
+        if key not in answers:
+            answers[key] = []
+            self._driver.ask(question, answered)
+        return answers[key]
 
 
 class SamplesView(View[ListedSample]):
@@ -59,7 +121,7 @@ class SamplesView(View[ListedSample]):
 
     def __init__(self, driver: Driver) -> None:
         super().__init__(_("Samples"), keyed(_ABOUT))
-        self._driver, self._canvas = driver, Samples()
+        self._driver, self._canvas = driver, Samples(driver)
         self.takes_keys.clear()
         #: Stands for the run that is wanted. Any other gives up.
         self._wanted: object = None
@@ -156,6 +218,7 @@ class SamplesView(View[ListedSample]):
     def _generate(self, samples: SampleList) -> None:
         samples = samples.cleared()
         this_run = self._wanted = object()
+        self._canvas.forget()
         self._change(samples)
         self.hints.show(_("generating…"), message=Text())
 
@@ -209,7 +272,42 @@ class SamplesView(View[ListedSample]):
         canvas.redraw()
 
 
-def _heading(samples: SampleList) -> Text:
+def _headline(samples: SampleList) -> Text:
+    judged = [entry.copied for entry in samples.entries if entry.copied is not None]
+    if not judged:
+        return line((_("Each is drawn at random, a token at a time."), "bold"))
+    if not any(judged):
+        return line((_("All are new: none is copied from the text."), "bold"))
+    words = ngettext(
+        "{count} of {total} is copied from the text, where it is underlined.",
+        "{count} of {total} are copied from the text, where they are underlined.",
+        sum(judged),
+        total=len(judged),
+    )
+    return line((words, "bold"))
+
+
+def draw_tokens(tokens: Sequence[DrawnToken], heat: Heat, width: int, height: int) -> list[Text]:
+    """Each over its probability, and coloured by the log of that."""
+    if not tokens:
+        return []
+    title = line(_("the model's probability of each token"))
+    if scale := tile_scale(_("unlikely"), _("certain"), heat):
+        title = dotted([title, scale])
+    tiles = [
+        Tile(token, 1 + math.log2(max(p, 2**-_COOLEST_BITS)) / _COOLEST_BITS, percent(p))
+        for token, p in tokens
+    ]
+    room = height - 2
+    rows = tiled(tiles, heat, width, len(tiles), pad=1)
+    gap = [Text()] if 3 * len(rows) <= room else []
+    lines = [each for row in rows for each in (*gap, *row)]
+    if len(lines) > room:
+        lines = [*lines[: (room - 1) // 2 * 2], line(("…", MUTED))]
+    return [Text(), rule(title, width), *lines]
+
+
+def _setup(samples: SampleList) -> Text:
     setup = samples.setup
     pattern, prompt = line((_("no pattern"), MUTED)), line((_("no prompt"), MUTED))
     if samples.pattern:
@@ -219,29 +317,37 @@ def _heading(samples: SampleList) -> Text:
     return dotted([pattern, _("only new ones") if samples.only_new else "", (setup.sampler, MUTED), prompt])
 
 
-def _draw_page(samples: SampleList, chosen: int, width: int, height: int) -> list[Text]:
+def _draw_page(
+    samples: SampleList, chosen: int, copied: Callable[[ListedSample], Spans], width: int, height: int
+) -> list[Text]:
     """A page of them. Each has a line, the chosen one shows whole, and the others share the lines left."""
     page = max(height - _SPARE_LINES, 1)
     first = chosen // page * page
     on_page = enumerate(samples.entries[first : first + page], first)
     blocks = {
-        index: _sample_lines(sample, index == chosen, samples.setup.model, width) for index, sample in on_page
+        index: _sample_lines(sample, copied(sample), index == chosen, samples.setup.model, width)
+        for index, sample in on_page
     }
 
     further_lines = [(index, number) for index, block in blocks.items() for number in range(1, len(block))]
     further_lines.sort(key=lambda each: (each[0] != chosen, each[1]))
     granted = Counter(index for index, _ in further_lines[: max(height - len(blocks), 0)])
-    drawn = []
+    spare = height - sum(map(len, blocks.values()))
+    pitch = clamp(spare // max(len(blocks) - 1, samples.size - 1), 0, _WIDEST_PITCH)
+    drawn: list[Text] = []
     for index, block in blocks.items():
         room = 1 + granted[index]
-        drawn += block[:room]
+        drawn += [Text()] * (pitch if drawn else 0) + block[:room]
         if len(block) > room:
             drawn[-1] = line(drawn[-1], ("…", MUTED))
     return drawn
 
 
-def _sample_lines(sample: ListedSample, is_chosen: bool, model: str, width: int) -> list[Text]:
-    text = line((sample.lead.lstrip(), MUTED), (sample.text.rstrip(), KEY if is_chosen else ""))
+def _sample_lines(sample: ListedSample, copied: Spans, is_chosen: bool, model: str, width: int) -> list[Text]:
+    generated = line((sample.text.rstrip(), KEY if is_chosen else ""))
+    for start, stop in copied:
+        generated.stylize(f"underline {WARN}", start, stop)  # not a message
+    text = line((sample.lead.lstrip(), MUTED), generated)
     whose = "" if sample.model == model else _("(from {model})", model=sample.model)
     first, *others = wrap(
         line(text or (_("(nothing)"), MUTED), (whose and f"  {whose}", MUTED)), width - _MARGIN - len("…")

@@ -1,18 +1,20 @@
 """Draws a training run: its curves, its progress and its latest sample."""
 
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.formatting import duration, show_perplexity
-from engine.base.messages import _, sentences
+from engine.base.formatting import duration
+from engine.base.messages import N_, _, sentences
 from engine.base.notes import Note
-from engine.plots.plot import Plot
 from tui.hints import with_keys
 from tui.style import (
     ACCENT,
     BAD,
     GOOD,
+    KEY,
     MUTED,
     WARN,
     cut_short,
@@ -21,20 +23,21 @@ from tui.style import (
     line,
     meter,
     padded,
+    pointer,
     tail,
     with_keys_marked,
     wrap,
 )
+from tui.training.perplexities import draw_dots, shown_perplexity
 from tui.training.status import outcome, sizes
-from tui.widgets.plot import draw_plot
 
 if TYPE_CHECKING:
     from engine.library.listing import Listing
 
 _COLOURS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
-_NAME_WIDTH = 24
-_PERPLEXITY_WIDTH, _STATUS_WIDTH = 12, 11
-_LEAST_PLOT_HEIGHT = 9
+_NAME_WIDTH, _LEAST_TEXT_WIDTH = 21, 10
+_LEAST_PICTURE_HEIGHT = 9
+_ROOM_FOR_A_GAP = 24  # rows
 
 
 def status(listing: "Listing") -> Text:
@@ -44,20 +47,38 @@ def status(listing: "Listing") -> Text:
     return line((words, _COLOURS[listing.status]))
 
 
-def model_row(listing: "Listing", width: int, beside: "Listing", in_use: bool = False) -> Text:
+def model_table(
+    listings: Sequence["Listing"], chosen: "Listing", in_use: str, title: str, width: int, shown: slice
+) -> list[Text]:
+    """A heading, and the rows that are `shown`. The columns after the third show as far as there is room."""
+    headings = [title, _("perplexity"), _("state"), _("kind"), _("text"), _("sizes")]
+    rows = [[line((heading, MUTED)) for heading in headings]]
+    for each in listings[shown]:
+        name = line((each.name, KEY if each is chosen else "bold" if each.name == in_use else ""))
+        about = each.kind or "", each.corpus.name if each.corpus else "", sizes(each)
+        rows.append([name, _measured(each, chosen), status(each), *(line((words, MUTED)) for words in about)])
+    names, measured, states, *others = (
+        max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)
+    )
+    names = min(max(names, *(cell_len(each.name) for each in listings)), width - measured - states - 5)
+    lines = []
+    for listing, (name, perplexity, state, *more) in zip([None, *listings[shown]], rows, strict=True):
+        drawn = line(pointer(listing is chosen), fit(tail(name, names), names), " ")
+        drawn = line(drawn, fit(perplexity, measured, right=True), "  ", fit(state, states))
+        for cell, cell_width in zip(more, others, strict=True):
+            if drawn.cell_len + 3 + cell_width > width:
+                break
+            drawn = line(drawn, "   ", fit(cell, cell_width))
+        lines.append(drawn)
+    return lines
+
+
+def _measured(listing: "Listing", beside: "Listing") -> Text:
     """Its perplexity is shown only if it can be compared with that of the model `beside`."""
-    measured = line(_perplexity(listing))
     if listing.run.valid_perplexity is not None and listing.perplexity_key != beside.perplexity_key:
         is_same_text = listing.valid_text == beside.valid_text
-        measured = line((_("other vocab") if is_same_text else _("other text"), MUTED))
-    name_width = width - _PERPLEXITY_WIDTH - _STATUS_WIDTH - 2
-    name = _name(listing, name_width, "bold" if in_use else "")
-    return line(
-        name,
-        fit(measured, _PERPLEXITY_WIDTH, right=True),
-        "  ",
-        fit(status(listing), _STATUS_WIDTH, right=True),
-    )
+        return line((_("other vocab") if is_same_text else _("other text"), MUTED))
+    return line(shown_perplexity(listing))
 
 
 def model_choice(listing: "Listing", width: int) -> Text:
@@ -67,41 +88,37 @@ def model_choice(listing: "Listing", width: int) -> Text:
     source = listing.valid_source
     if source is None and listing.corpus:
         source = listing.corpus.valid_source or listing.corpus.name
-    measured = ""
+    room, measured = width - _NAME_WIDTH - 1, ""
     if source and listing.valid_text:
+        parts = {
+            "perplexity": shown_perplexity(listing),
+            "segmentation": listing.scheme and listing.scheme.label,
+        }
         # Translators: such as "42.9 on book.txt, words in sentences".
-        measured = _(
-            "{perplexity} on {text}, {segmentation}",
-            perplexity=_perplexity(listing),
-            text=text_name(source),
-            segmentation=listing.scheme and listing.scheme.label,
-        )
-    return line(_name(listing, _NAME_WIDTH), " ", fit(measured, width - _NAME_WIDTH - 1, MUTED))
+        template = N_("{perplexity} on {text}, {segmentation}")
+        text_width = room - cell_len(_(template, text="", **parts))
+        if listing.scheme and text_width >= _LEAST_TEXT_WIDTH:
+            measured = _(template, text=fit(text_name(source), text_width).plain.rstrip(), **parts)
+        else:
+            measured = _("{perplexity} on {text}", perplexity=parts["perplexity"], text=text_name(source))
+    # A long name keeps its end, which tells the models of one text apart.
+    return line(fit(tail(listing.name, _NAME_WIDTH), _NAME_WIDTH), " ", fit(measured, room, MUTED))
 
 
-def _name(listing: "Listing", width: int, style: str = "") -> Text:
-    """A long name keeps its end, which tells the models of one text apart."""
-    return fit(tail(line((listing.name, style)), width), width)
-
-
-def _perplexity(listing: "Listing") -> str:
-    """Marked as approximate if it is from only a part of the validation set."""
-    shown = show_perplexity(listing.run.valid_perplexity)
-    if listing.valid_text and listing.run.valid_share < 1:
-        return f"≈{shown}"
-    return shown
-
-
-def introduction(ngram: "Listing", width: int) -> list[Text]:
+def introduction(ngram: "Listing", width: int, height: int) -> list[Text]:
     about = line(_("{name} is an n-gram model. It has counted which tokens follow which.", name=ngram.name))
     start = about.plain.find(ngram.name)
     about.stylize("bold", start, start + len(ngram.name))
     invitation = _("Press [t] to train a neural network on the same text, and watch it learn here.")
-    return [*wrap(about, width), Text(), *wrap(with_keys_marked(invitation, MUTED), width)]
+    head, foot = [*wrap(about, width), Text()], wrap(with_keys_marked(invitation, MUTED), width)
+    dots = draw_dots(ngram, width, height - len(head) - len(foot) - 1)
+    return [*head, *dots, *[Text()] * bool(dots), *foot]
 
 
-def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -> list[Text]:
-    """The curves, over how the run stands. Where room is short, the last of the words give way."""
+def draw_run(
+    listing: "Listing", picture: Callable[[int], list[Text]], last: Sequence[Text], width: int, height: int
+) -> list[Text]:
+    """How the run stands, over a picture of some height. Where room is short, the last of the words give way."""
     notes: list[Note] = []
     if listing.status == "training":
         state = [progress(listing, width), activity(listing)]
@@ -110,22 +127,25 @@ def draw_run(listing: "Listing", curves: Plot | None, width: int, height: int) -
         sentence = with_keys(headline)
         if listing.status in ("paused", "interrupted"):
             sentence = sentences(sentence, _("Press p to resume it."))
-        state = wrap(sentence, width, BAD if listing.problem else "")
+        state = wrap(sentence, width, BAD if listing.problem else "bold")
 
     words = []
     if listing.run.curve:
         sample = wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width)
-        lines = 3 if width < 60 else 2  # always as many, so that the plot keeps its size
-        words += padded(cut_short(sample, width, lines), lines)
+        lines = 3 if width < 60 else 2  # always as many in training, so that the plot keeps its size
+        sample = cut_short(sample, width, lines)
+        words += padded(sample, lines) if listing.status == "training" else sample
     if listing.run.sizes:
         words += wrap(sizes(listing), width, MUTED)
     if notes:
         words += wrap(sentences(*map(with_keys, notes)), width, MUTED)
 
-    room = height - len(state)
-    plot_height = max(room - len(words), min(_LEAST_PLOT_HEIGHT, room))
-    plot = draw_plot(curves, width, plot_height) if curves else []
-    return cut_short([*plot, *state, *words], width, height)
+    words += last
+
+    gap = [Text()] if height >= _ROOM_FOR_A_GAP else []
+    room = height - len(state) - 2 * len(gap)
+    drawn = picture(max(room - len(words), min(_LEAST_PICTURE_HEIGHT, room)))
+    return cut_short([*state, *gap, *drawn, *gap * bool(drawn), *words], width, height)
 
 
 def activity(listing: "Listing") -> Text:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.text import Text
@@ -17,13 +18,15 @@ from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.jobs import Job
-from tui.style import MUTED, fit, line, padded, pointer, wrap
+from tui.style import MUTED, fit, line, padded, wrap
 from tui.training import drawing
+from tui.training.perplexities import draw_bars, draw_dots, ranked_with
 from tui.training.status import outcome
 from tui.widgets.canvas import Drawn
 from tui.widgets.menu import scrolled
 from tui.widgets.page import Subject
 from tui.widgets.pane import Pane
+from tui.widgets.plot import draw_plot
 
 if TYPE_CHECKING:
     from engine.corpus.corpus import Corpus
@@ -38,6 +41,7 @@ T = TypeVar("T")
 
 _LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
 _MOST_THREADS = 8
+_ROOM_FOR_BOTH, _BARS_WIDTH = 150, 52  # columns: for the curves beside the bars, and of those
 _CACHE = "+ cache"  # no model can have this name
 _SUGGESTED_IMPORT = "hf:openai-community/gpt2"
 
@@ -79,6 +83,8 @@ class TrainingPane(Pane):
         #: Under the selected network's name, the n-gram's perplexity to draw across its curve.
         self._levels: dict[str, Baseline | None] = {}
         self._top = 0
+        self._plotted: tuple[Plot, int, int] | None = None
+        self._plot_lines: list[Text] = []
         self._watcher: Job[None] | None = None
 
     def begin(self, workspace: "Workspace") -> None:
@@ -121,7 +127,7 @@ class TrainingPane(Pane):
 
         return looks_of(self.listings)
 
-    def rows(self, width: int = 60) -> dict[str, Text]:
+    def rows(self, width: int = 66) -> dict[str, Text]:
         """The models that can generate, for a list to pick from."""
         return {each.name: drawing.model_choice(each, width) for each in self.listings if each.usable}
 
@@ -219,7 +225,7 @@ class TrainingPane(Pane):
         if not (chosen := self.selected):
             return
         mixable = [listing.name for listing in mixable_with(chosen, self.listings)]
-        rows = {name: row for name, row in self.rows(56).items() if name in mixable}
+        rows = {name: row for name, row in self.rows().items() if name in mixable}
         rows[_CACHE] = line(_("a cache of recent tokens"))
         same_text = [each.name for each in self.listings if each.corpus_key == chosen.corpus_key]
         hint = N_(
@@ -293,24 +299,42 @@ class TrainingPane(Pane):
                 keyed(N_("Press {train_key} to train a model.")) if self.workspace else "", width, MUTED
             )
         if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
-            return drawing.introduction(chosen, width)
+            return drawing.introduction(chosen, width, height)
         room = min(len(self.listings), max(height // 4, 3))
         self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
         title = _("model ({count:,})", count=len(self.listings)) if room < len(self.listings) else _("model")
-        columns = fit(_("perplexity"), 10, MUTED, right=True), fit(_("state"), 13, MUTED, right=True)
-        table = [Text(), line("  ", fit(title, width - 25, MUTED), *columns)]
-        for listing in self.listings[self._top : self._top + room]:
-            row = drawing.model_row(listing, width - 2, chosen, listing.name == self.in_use)
-            table.append(line(pointer(listing is chosen), row))
-        return [*self._detail(chosen, width, height - len(table)), *table]
+        table = drawing.model_table(
+            self.listings, chosen, self.in_use, title, width, slice(self._top, self._top + room)
+        )
+        return [*self._detail(chosen, width, height - room - 2), Text(), *table]
 
     def _detail(self, listing: "Listing", width: int, height: int) -> list[Text]:
-        lines = drawing.draw_run(listing, self._curves(listing), width, height)
-        no_network_yet = all(len(other.run.curve) < 2 for other in self.listings)
-        if no_network_yet and len(lines) < height - 4:
-            invitation = keyed(N_("Press {train_key} to train a network, and watch it learn here."))
-            lines += [Text(), *wrap(invitation, width, MUTED)]
-        return padded(lines, height)
+        invitation = []
+        if all(len(other.run.curve) < 2 for other in self.listings) and listing.status != "training":
+            words = keyed(N_("Press {train_key} to train a network, and watch it learn here."))
+            invitation = wrap(words, width, MUTED)
+        picture = partial(self._picture, listing, width)
+        return padded(drawing.draw_run(listing, picture, invitation, width, height), height)
+
+    def _picture(self, listing: "Listing", width: int, height: int) -> list[Text]:
+        """A network's curves; or else the model among its rivals; or else within its vocabulary."""
+        ranked = ranked_with(listing, self.listings)
+        if not (curves := self._curves(listing)):
+            if len(ranked) > 1 or listing.status == "training":
+                return draw_bars(ranked, listing, self.looks, width, height)
+            return draw_dots(listing, width, height)
+        if width < _ROOM_FOR_BOTH or len(ranked) < 2:
+            return self._plot(curves, width, height)
+        left = width - _BARS_WIDTH
+        plot = self._plot(curves, left - 4, height)
+        bars = padded(draw_bars(ranked, listing, self.looks, _BARS_WIDTH, height), len(plot))
+        return [line(fit(curve, left), rival) for curve, rival in zip(plot, bars, strict=True)]
+
+    def _plot(self, curves: "Plot", width: int, height: int) -> list[Text]:
+        """A run's progress changes far more often than its curves, which are slow to draw."""
+        if self._plotted != (curves, width, height):
+            self._plotted, self._plot_lines = (curves, width, height), draw_plot(curves, width, height)
+        return self._plot_lines
 
     def _curves(self, listing: "Listing") -> "Plot | None":
         from engine.library.curves import learning_curves

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.events import DescendantFocus
@@ -15,7 +14,7 @@ from engine.base.messages import _
 from engine.base.settings import Spec
 from tui import actions
 from tui.bindings import bindings
-from tui.style import KEY, MUTED, line, tail
+from tui.style import KEY, MUTED, line
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import Entry
 from tui.widgets.page import Dialog
@@ -46,9 +45,12 @@ class Choice(Canvas, can_focus=True):
             line((f"[{name}]", KEY) if value == self.value else (f" {name} ", MUTED))
             for name, value in self.options.items()
         ]
-        through_chosen = list(self.options.values()).index(self.value) + 1
-        start = tail(Text().join(shown[:through_chosen]), width - 1)  # so that the chosen one always shows
-        return [line(start, *shown[through_chosen:])]
+        # Those that do not fit are left out whole, and an arrow says so. The chosen one always shows.
+        chosen = list(self.options.values()).index(self.value)
+        start, stop = 0, len(shown)
+        while stop - start > 1 and sum(each.cell_len for each in shown[start:stop]) > width - 2:
+            start, stop = (start, stop - 1) if stop - 1 > chosen else (start + 1, stop)
+        return [line(("‹" * (start > 0), KEY), *shown[start:stop], ("›" * (stop < len(shown)), KEY))]
 
 
 def _field_for(spec: Spec, value: Any, blank: str, names: Mapping[str, str]) -> Entry | Choice:

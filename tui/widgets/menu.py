@@ -7,7 +7,7 @@ from rich.text import Text
 from engine.base.formatting import clamp
 from tui import actions
 from tui.bindings import bindings
-from tui.style import line, pointer
+from tui.style import KEY, line, pointer
 from tui.widgets.canvas import Canvas, Drawn
 
 
@@ -31,4 +31,11 @@ class Menu(Canvas, can_focus=True):
     def draw(self, width: int, height: int) -> Drawn:
         self._top = scrolled(self._top, self.selected, len(self.rows), height)
         shown = enumerate(self.rows[self._top : self._top + height], self._top)
-        return [line(pointer(index == self.selected), row) for index, row in shown]
+        return [_chosen(row) if index == self.selected else line(pointer(False), row) for index, row in shown]
+
+
+def _chosen(row: Text) -> Text:
+    """The row's own colours stay."""
+    drawn = line(pointer(True), row)
+    drawn.stylize_before(KEY)
+    return drawn

@@ -1,0 +1,62 @@
+"""Tokens as a row of tiles, so that it shows where each one ends."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from engine.base.visible import label
+from tui.heat import Heat
+from tui.style import MUTED, line
+
+_COOLEST = 0.15  # the ramp's first colours are too near the background's to show a tile's edges
+_LEGEND_STEPS = 8
+
+
+class Tile(NamedTuple):
+    token: str
+    #: From 0 to 1.
+    heat: float
+    #: What stands under it.
+    caption: str = ""
+
+
+def tile(words: str, value: float, heat: Heat) -> Text:
+    """With no ramp it is plain, and its caption has to carry the value."""
+    return line((words, "" if heat.is_shading else heat.style(_COOLEST + (1 - _COOLEST) * value)))
+
+
+def tile_scale(lowest: str, highest: str, heat: Heat) -> Text:
+    if heat.is_shading:
+        return Text()
+    steps = (tile(" ", step / (_LEGEND_STEPS - 1), heat) for step in range(_LEGEND_STEPS))
+    return line((lowest + " ", MUTED), *steps, (" " + highest, MUTED))
+
+
+def tiled(tiles: Iterable[Tile], heat: Heat, width: int, rows: int, pad: int = 0) -> list[tuple[Text, Text]]:
+    """At most so many rows, each of which is a line of tiles and a line of their captions."""
+    between = ("│", MUTED) if heat.is_shading else (" ", "")
+    laid: list[tuple[Text, Text]] = []
+    used = width
+    for token, value, caption in tiles:
+        words = label(token)
+        size = max(cell_len(words) + 2 * pad, cell_len(caption))
+        if used + size + 1 > width:
+            if len(laid) >= rows:
+                break
+            laid.append((Text(), Text(style=MUTED)))
+            used = 0
+        tokens, captions = laid[-1]
+        tokens.append(tile(_centred(words, size), value, heat)).append(*between)
+        captions.append(_centred(caption, size) + " ")
+        used += size + 1
+    for both in laid:
+        for text in both:
+            text.truncate(width, overflow="ellipsis")  # one token may be wider than the line
+    return laid
+
+
+def _centred(words: str, width: int) -> str:
+    spare = width - cell_len(words)
+    return " " * (spare // 2) + words + " " * (spare - spare // 2)
