@@ -57,6 +57,7 @@ _LOOKS = {family: look for look, family in enumerate(Family)}
 _COMMONEST = 50  # tokens, among which a word to ban is looked for
 # Text is degenerate if its share of loops is so much above the real text's, or its length under this share.
 _EXTRA_LOOPS, _ENOUGH_LENGTH = 0.1, 0.6
+_REPETITIVE = 0.75  # of the real text's distinct bigrams, whichever prompts are left out
 _STANDARD_ERRORS = 2  # a smaller gap is not significant
 _NAMED_RIVALS = 3
 
@@ -175,13 +176,18 @@ def most_predictable(rows: Sequence[StrategyRow]) -> StrategyRow:
 
 
 def _headline(rows: Sequence[StrategyRow], among: Sequence[StrategyRow]) -> Message:
-    best, loops = closest(among).strategy.label, row_of(rows, GREEDY).repetition
+    best, greedy, real = closest(among).strategy.label, row_of(rows, GREEDY), row_of(rows, HELD_OUT)
     if about_as_close(rows, among):
-        verdict = _("Of these, {strategy} is closest to real text, but not significantly.", strategy=best)
+        verdict = _("Here {strategy} is closest to real text, but not significantly.", strategy=best)
     else:
-        verdict = _("Of these, {strategy} is closest to real text.", strategy=best)
-    looping = _("Greedy ends in a loop {share:.0%} of the time.", share=loops) if loops else None
-    return sentences(looping, verdict)
+        verdict = _("Here {strategy} is closest to real text.", strategy=best)
+    folds = zip(greedy.jackknife, real.jackknife, strict=True)
+    if not all((own.distinct_2 or 1) < _REPETITIVE * (theirs.distinct_2 or 0) for own, theirs in folds):
+        return verdict
+    repetitive = _(
+        "Greedy is repetitive: only {share:.0%} of its bigrams are distinct.", share=greedy.distinct_2
+    )
+    return sentences(verdict, repetitive)
 
 
 def _conclusion(rows: Sequence[StrategyRow]) -> Message:

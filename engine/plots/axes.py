@@ -26,10 +26,10 @@ class Axis:
         if math.isclose(least, most):
             margin = abs(least) / 10 or 1
             least, most = least - margin, most + margin
+        are_whole = all(float(value).is_integer() for value in (least, most, *values))
         if is_log and most / least >= _LEAST_LOG_RATIO:
-            choices = list(_log_ticks(least, most))
+            choices = [each for each in _log_ticks(least, most) if not are_whole or 1.5 not in each]
         else:
-            are_whole = all(float(value).is_integer() for value in (least, most, *values))
             choices = list(_even_ticks(least, most, are_whole))
 
         low, *_, high = next(ticks for ticks in choices if len(ticks) <= _MOST_FINE_TICKS)

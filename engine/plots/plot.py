@@ -13,6 +13,7 @@ Point = tuple[float, float]
 #: A look is the number of a colour and a marker. The first model of each of these kinds has the same look in
 #: every plot, as the kind has in the tasks.
 KIND_LOOKS = {"ngram": 0, "feedforward": 1, "rnn": 2, "gru": 3, "lstm": 4, "transformer": 5}
+COLOURS = 7
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,13 @@ def looks_by_kind(kinds: Mapping[str, str | None]) -> dict[str, int]:
     """Each model's look, given its kind, oldest first. No two have the same."""
     firsts = {kind: model for model, kind in reversed(list(kinds.items()))}
     looks = {firsts[kind]: look for kind, look in KIND_LOOKS.items() if kind in firsts}
-    free = (look for look in itertools.count() if look not in looks.values())
-    return {model: looks[model] if model in looks else next(free) for model in kinds}
+    for model, kind in kinds.items():
+        # Once the colours run out, a model takes its kind's, so that models of different kinds still differ.
+        wanted = itertools.chain(
+            range(COLOURS), itertools.count(KIND_LOOKS.get(kind or "", COLOURS - 1), COLOURS)
+        )
+        looks.setdefault(model, next(look for look in wanted if look not in looks.values()))
+    return {model: looks[model] for model in kinds}
 
 
 def nth_points(series: Sequence[Series]) -> dict[int, Sequence[Point]]:

@@ -14,7 +14,7 @@ from tui.style import MUTED, blocks, bold, colour_of, fit, line, padded, pointer
 from tui.widgets.plot import Cell, flowed, joined
 
 TICK = "┊"
-_GAP, _POINTER_WIDTH = 2, 2
+_GAP, _POINTER_WIDTH = 3, 2
 _SHORTEST_BAR, _THICKEST_BAR = 8, 3
 _NARROWEST_TEXT = 80  # cells; with fewer beside the names, a sample starts under its name
 _TEXT_UNDER_LIST = 3  # rows that the chosen row's sample keeps, where the others have none
@@ -29,7 +29,7 @@ def bar_cells(
     def column_of(place: float) -> int:
         return clamp(math.ceil(place * width) - 1, 0, width - 1)
 
-    over = {} if tick is None else {column_of(tick): TICK}
+    over = {} if tick is None or tick == share else {column_of(tick): TICK}
     if interval:
         low, high = map(column_of, interval)
         over |= dict.fromkeys(range(low, high), "━") | {low: "┣", high: "┫" if high > low else "┃"}
@@ -51,21 +51,21 @@ def draw_chart(chart: Chart, width: int, height: int, chosen: int) -> list[Text]
     layout = _Layout(chart, width)
     heading, legend = layout.heading(), layout.legend()
     room, count = height - len(heading) - len(legend), len(chart.names)
-    each, over = divmod(room, count)
-    if each < (1 if layout.answer_width else 2):
+    text_rows = 0 if layout.answer_width else 1  # the fewest under a bar
+    if room < count * (1 + text_rows):
         return [*heading, *_as_list(layout, room, chosen), *legend][:height]
 
-    gap = 1 if each > (1 if layout.answer_width else 2) else 0
-    thickness = clamp(each - gap if layout.answer_width else (each - gap) // 2, 1, _THICKEST_BAR)
+    gap = int(room + 1 >= count * (2 + text_rows))  # between two rows, and not after the last
+    each, over = divmod(room + gap, count)
+    thickness = clamp((each - gap) // (1 + text_rows), 1, _THICKEST_BAR)
     lines = []
     for index in range(count):
-        block = layout.bars(index, index == chosen, thickness)
-        if layout.answer_width:
-            lines += padded(block, each)
-        else:
-            rows = each + (over if index == chosen else 0)
-            lines += padded([*block, *layout.samples(index, rows - thickness - gap)], rows)
-    return [*heading, *lines, *legend]
+        block, rows = layout.bars(index, index == chosen, thickness), each
+        if text_rows:
+            rows += over if index == chosen else 0
+            block += layout.samples(index, rows - thickness - gap)
+        lines += padded(block, rows)
+    return [*heading, *lines[:room], *legend]
 
 
 def _as_list(layout: "_Layout", room: int, chosen: int) -> list[Text]:
@@ -169,7 +169,7 @@ def _filled(examples: Sequence[Example], width: int, rows: int) -> list[Text]:
             break
         lines += wrap(example_text(example, (rows - len(lines) + 1) * width, lines=False), width)
     if len(lines) > rows > 0:
-        lines[rows - 1] = fit(line(lines[rows - 1], " " * width), width)
+        lines[rows - 1] = fit(line(lines[rows - 1], "…"), width)
     return lines[: max(rows, 0)]
 
 
@@ -190,8 +190,10 @@ def _bar(measure: Measure, index: int, width: int, colour: str, is_labelled: boo
         return line(number, " ", ("░" * (length - 1) + "▶", colour))
     tick = None if measure.reference is None else _share(measure, measure.reference)
     interval = measure.intervals[index] if measure.intervals and is_labelled else None
-    ends = [_share(measure, end) for end in interval or ()]
-    return line(number, " ", bar_cells(_share(measure, value or 0), length, colour, tick, ends))
+    share, ends = _share(measure, value or 0), [_share(measure, end) for end in interval or ()]
+    if any(measure.intervals):  # an interval's line would hide a part of a cell
+        share = round(share * length) / length
+    return line(number, " ", bar_cells(share, length, colour, tick, ends))
 
 
 def _share(measure: Measure, value: float) -> float:

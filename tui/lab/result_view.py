@@ -75,7 +75,10 @@ class ResultView(Canvas, can_focus=True):
 
     def show(self, result: Result[Any] | None, notice: list[Text]) -> None:
         if result and result is not self._whole:
-            self._row = self._top = self._panel = 0
+            self._top = self._panel = 0
+            # The headline of the neurons lab is about the first neuron that tracks its feature.
+            found = (at for at, row in enumerate(result.rows) if isinstance(row, NeuronRow) and row.found)
+            self._row = next(found, 0)
             measurements = (index for index, column in enumerate(result.shown_columns) if not column.is_label)
             self._column = next(measurements, 0)
         self._whole, self.notice = result, notice

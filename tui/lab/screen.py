@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 
 from engine.base.formatting import listed_in_full
-from engine.base.messages import N_, _
+from engine.base.messages import N_, _, ngettext
 from engine.base.notes import Note
 from engine.base.progress import Progress
 from engine.base.settings import specs
@@ -19,6 +20,7 @@ from engine.excerpts import Topic
 from engine.lab.conditions import Conditions
 from engine.lab.experiments import EXPERIMENTS, model_to_study, models_to_compare
 from engine.lab.report.document import files_in_the_way, write_report
+from engine.lab.report.parts import Report
 from engine.lab.result import Result
 from engine.lab.settings import DEFAULT_REPORT
 from engine.lab.strategies import HELD_OUT, StrategyRow
@@ -32,6 +34,7 @@ from tui.bindings import bindings, shortcuts
 from tui.hints import with_keys
 from tui.jobs import Job
 from tui.lab.drawing import findings, row_samples, side_by_side
+from tui.lab.report import about_report, keep_report, last_report, read_report
 from tui.lab.result_view import ResultView
 from tui.style import BAD, KEY, MUTED, line, tail, under_way
 from tui.training.drawing import model_choice
@@ -50,11 +53,6 @@ QUESTIONS = {
 }
 TABS = list(QUESTIONS)
 
-_ABOUT_REPORT = N_(
-    "Press {write_report_key} to write a Markdown report with plots: ten sentences from a bigram, "
-    "the LSTM against the n-gram, beam search against greedy and nucleus sampling, the failures, "
-    "and a recommendation."
-)
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
 _NEED_A_RESULT = ("move", "samples", "zoom", "save", "details", "all")
 _BORDER_WIDTH = 6  # cells that a border's corners and padding take from its title
@@ -129,6 +127,8 @@ class Lab(Page[StrategyRow]):
             return self._tabs.current == "decoding" and self.result_view.result is not None
         if action == "report":
             return self._tabs.current == REPORT_TAB
+        if action == "read_report":
+            return self._tabs.current == REPORT_TAB and not self.is_busy and last_report(self.app) is not None
         if action == "again":
             return self._tabs.current != REPORT_TAB
         if action == "task":
@@ -160,7 +160,7 @@ class Lab(Page[StrategyRow]):
         self.result_view.border_title = line(_(QUESTIONS[tab]))
         self._name_models(self._text)
         if tab == REPORT_TAB:
-            self._show(None, line(keyed(_ABOUT_REPORT)))
+            self._show(None, *about_report(last_report(self.app)))
         elif tab in self._results:
             self._show(self._results[tab])
         else:
@@ -173,6 +173,9 @@ class Lab(Page[StrategyRow]):
     def action_report(self) -> None:
         question = AskLine(_("Write the report to"), _("A Markdown file."), DEFAULT_REPORT)
         self.app.push_screen(question, self._report)
+
+    def action_read_report(self) -> None:
+        read_report(self.app)
 
     def action_again(self) -> None:
         tab = self._tabs.current
@@ -296,8 +299,13 @@ class Lab(Page[StrategyRow]):
             self.result_view.border_subtitle = ""
             return
         subtitle = _("{models} on {text}", models=models, text=text_name) if text_name else models
-        # The table names the models, but on a small screen nothing else names the text.
-        self.result_view.border_subtitle = tail(subtitle, self.app.size.width - _BORDER_WIDTH)
+        room = self.app.size.width - _BORDER_WIDTH
+        if text_name and len(names) > 1 and cell_len(subtitle) > room:
+            # The picture names the models, but nothing else names the text.
+            subtitle = ngettext(
+                "{count} model on {text}", "{count} models on {text}", len(names), text=text_name
+            )
+        self.result_view.border_subtitle = tail(subtitle, room)
 
     def _report(self, answer: str | None) -> None:
         if not answer:
@@ -305,11 +313,13 @@ class Lab(Page[StrategyRow]):
         path = Path(answer).expanduser()
 
         def write(overwrite: bool) -> None:
-            written = line(_("The report is in {path}, with its plots beside it.", path=path))
-            written.highlight_words([str(path)], "bold")
-            self._start(
-                partial(write_report, path, overwrite=overwrite), lambda result: self._show(None, written)
-            )
+            self._start(partial(write_report, path, overwrite=overwrite), written)
+
+        def written(report: Report) -> None:
+            keep_report(self.app, report)
+            self._show(None, *about_report(report))
+            if self.is_active:
+                read_report(self.app)
 
         def confirmed(agreed: bool | None) -> None:
             if agreed:

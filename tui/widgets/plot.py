@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.formatting import clamp
+from engine.base.formatting import clamp, significant
 from engine.base.visible import visible
 from engine.plots.axes import Axis
 from engine.plots.plot import Plot, Point, Series
@@ -33,6 +33,7 @@ _BLANK = (" ", "")
 _GLYPHS = "●◆■▲×+○▼"
 _STYLE_GLYPHS = {"star": "★", "level": "┄", "faint": "⠒"}
 _STYLE_COLOURS = {"star": "bold", "faint": MUTED}
+_CURSOR = "┊"
 _NARROWEST = 20
 _ROOMY = 14  # rows; with fewer, lines are fine and the titles of both axes share a line
 _ROOM_BESIDE_NAMES = 32  # columns; with fewer left, lines are named over the plot and not at their ends
@@ -60,10 +61,9 @@ class _Grid:
     def rule_across(self, y: float, look: Cell) -> None:
         self.cells[self.row_of(y)] = [look] * self._columns
 
-    def pick_out(self, point: Point) -> None:
-        x, y = point
-        glyph, style = self.cells[self.row_of(y)][self.column_of(x)]
-        self.mark(point, (glyph, f"reverse {style}"))  # not a message
+    def rule_down(self, x: float, look: Cell) -> None:
+        for cells in self.cells:
+            cells[self.column_of(x)] = look
 
     def join(self, points: Sequence[Point], style: str, pen: _Pen) -> None:
         dots = [(self._dot_across(x), self._dot_down(y)) for x, y in points]
@@ -129,6 +129,9 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
     is_roomy = height >= _ROOMY and x_title.cell_len <= width
     titles = [y_title] if is_roomy else [y_title, x_title]
     below = _X_AXIS_LINES + is_roomy
+    reading = _reading(traces, chosen)
+    if reading and len(flowed([*titles, reading], width)) == 1:
+        titles.append(reading)
 
     heading = flowed(titles, width)
     margin = 1 + max(trace.key.cell_len for trace in traces)
@@ -141,7 +144,7 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
         return []
 
     xs, ys = zip(*plot.all_points, strict=True)
-    y = Axis.around(ys, plot.log_y, most_ticks=rows // 2 + 1)
+    y = Axis.around(ys, plot.log_y, most_ticks=rows // (3 if is_roomy else 2) + 1)
     indent = max(map(len, y.labels.values())) + 1
     columns = width - indent - 1 - margin
     if columns < _COLUMNS_PER_TICK:
@@ -189,9 +192,25 @@ def _trace(plot: Plot, index: int) -> _Trace:
     return _Trace(series, (glyph, colour), plot.shown_points(series), key)
 
 
+def _reading(traces: list[_Trace], chosen: Sequence[Point]) -> Text | None:
+    """Each line's value, where the chosen points lie on several lines at one x."""
+    values = [
+        line((f"{trace.look[0]} {significant(y, digits=3)}", trace.look[1]))
+        for trace in traces
+        for x, y in trace.points
+        if (x, y) in chosen
+    ]
+    if len(values) < 2 or len({x for x, _y in chosen}) > 1:
+        return None
+    return line((f"{_CURSOR} {significant(chosen[0][0], digits=10)}: ", "bold"), Text("  ").join(values))
+
+
 def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point], pen: _Pen) -> None:
     """What is painted later lies on top: the first series' line, then the glyphs, and a star over all."""
     traces = [trace for trace in traces if trace.points]
+    picked = set(chosen) & {point for trace in traces for point in trace.points}
+    if len(picked) > 1 and len(places := {x for x, _y in picked}) == 1:
+        grid.rule_down(places.pop(), (_CURSOR, "bold"))
     for series, look, points, _ in reversed(traces):
         if series.style == "level":
             grid.rule_across(points[0][1], look)
@@ -201,7 +220,8 @@ def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poi
         if series.style in ("level", "faint"):
             continue
         is_crowded = series.style == "line" and len(points) * _COLUMNS_PER_GLYPH > columns
-        for point in points[-1:] if is_crowded else points:
+        is_thick = series.style == "line" and pen is _THICK  # a glyph would be a gap in it
+        for point in points[-1:] if is_crowded or is_thick else points:
             grid.mark(point, look)
 
     scattered = [trace for trace in traces if trace.series.style in ("dots", "star")]
@@ -213,8 +233,9 @@ def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poi
             grid.mark(point, trace.look)
         if grid.shows(point, trace.look):
             grid.label(point, _cells_of(trace.series.labels[point], style=trace.look[1]))
-    for point in set(chosen) & {point for trace in traces for point in trace.points}:
-        grid.pick_out(point)
+    for trace in traces:
+        for point in picked.intersection(trace.points):
+            grid.mark(point, (trace.look[0], f"reverse {trace.look[1]}"))  # not a message
 
 
 def _cells_of(words: str, style: str) -> list[Cell]:
