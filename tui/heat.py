@@ -14,7 +14,7 @@ Ramp = tuple[int, ...]
 
 _SHADES = " ░▒▓█"
 _EMPHASES = ("dim", "", "underline", "bold underline", "reverse")  # not a message
-_BRIGHT = 125  # of 255; on a background brighter than this, black reads better than white
+_BRIGHT = 0.18  # the luminance above which black has more contrast than white
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,6 @@ def _shade(value: float, signed: bool) -> str:
 
 @cache
 def _readable_on(background: int) -> str:
-    red, green, blue = Color.from_ansi(background).get_truecolor()
-    is_bright = 0.299 * red + 0.587 * green + 0.114 * blue > _BRIGHT
+    red, green, blue = (part**2.2 for part in Color.from_ansi(background).get_truecolor().normalized)
+    is_bright = 0.2126 * red + 0.7152 * green + 0.0722 * blue > _BRIGHT
     return f"color({16 if is_bright else 231}) on color({background})"  # not a message

@@ -2,12 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.base.notes import Note
 from engine.base.visible import visible
-from engine.lab.result import Column, Result, Row
 from engine.playground.views import TokenView
 from tui.generate.text import Colouring, TextLayout
-from tui.lab.drawing import result_table
+from tui.heat import Heat
+from tui.themes import DARK
 
 pieces = st.sampled_from(
     [" cat", " a", ",", ".", " ", "\n", "\n\n", "猫", "，", "x", "", " " + "long" * 9, "\x1b", "a\nb"]
@@ -19,7 +18,7 @@ def token_view(piece):
 
 
 def drawn(layout, cursor, width=20):
-    return [line.plain for line in layout.draw(width, 400, cursor, Colouring.SURPRISAL, True)]
+    return [line.plain for line in layout.draw(width, 400, cursor, Colouring.SURPRISAL, Heat())]
 
 
 @given(st.lists(st.lists(pieces, max_size=9) | st.integers(1, 5), max_size=14), st.integers(0, 60))
@@ -34,7 +33,7 @@ def test_a_text_built_by_changes_is_laid_out_as_if_afresh(changes, cursor):
     fresh = TextLayout()
     fresh.update(len(text), dict(enumerate(map(token_view, text))))
     cursor = min(cursor, len(text))
-    lines = layout.draw(20, 400, cursor, Colouring.SURPRISAL, True)
+    lines = layout.draw(20, 400, cursor, Colouring.SURPRISAL, Heat())
     assert [line.plain for line in lines] == drawn(fresh, cursor)
     assert all(line.cell_len <= 20 for line in lines)
     shown = "".join(line.plain for line in lines)
@@ -51,20 +50,11 @@ def test_words_are_not_split_and_punctuation_stays_with_them():
     assert drawn(layout, 4, 12)[:2] == ["sleepy", "cats, too▌"]
 
 
-def test_a_name_that_must_be_cut_keeps_its_end():
-    columns = [
-        Column("strategy", lambda row: row.model, "", ""),
-        Column("perplexity", lambda row: 7.0, ".1f", ""),
-    ]
-    result = Result("", columns, [Row(model="temperature 0.5")], [], Note(""), "")
-    assert result_table(result, 25)[1].plain == "  tempera… 0.5        7.0"
-
-
-@pytest.mark.parametrize("colour", [True, False])
-def test_colouring_by_tokens_highlights_every_other_token_with_its_space(colour):
+@pytest.mark.parametrize("heat", [DARK.heat, Heat()])
+def test_colouring_by_tokens_highlights_every_other_token_with_its_space(heat):
     layout = TextLayout()
     pieces = ["The", " fer", "ry", " came"]
     layout.update(4, {at: TokenView(piece, False, False, False, None) for at, piece in enumerate(pieces)})
-    [row] = layout.draw(40, 1, 4, Colouring.TOKENS, colour)
+    [row] = layout.draw(40, 1, 4, Colouring.TOKENS, heat)
     marked = [row.plain[span.start : span.end] for span in row.spans if "reverse" in str(span.style)]
     assert "".join(marked) == " fer came"

@@ -1,0 +1,108 @@
+"""The picture under the text, and the sliders that reshape it."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from rich.cells import cell_len
+
+from engine.decoding.settings import Sampler
+from engine.playground.candidate_list import Drawn
+from engine.playground.session import Session
+from tests.support.pilot import playing
+from tui.generate.distribution import DistributionPicture
+from tui.generate.sliders import Sliders
+
+
+@pytest.fixture
+def session(workspace):
+    return Session(workspace)
+
+
+def picture(listed, width=100, height=20, held_from=None, **options):
+    drawing = DistributionPicture()
+    if held_from:
+        drawing.show(held_from, holds_scale=False)
+    drawing.show(listed, holds_scale=held_from is not None)
+    return [line.plain for line in drawing.draw(width, height, **options)]
+
+
+def bar_and_tick(row):
+    """Where each ends, in cells."""
+    return max(row.rfind(glyph) for glyph in "█▉▊▋▌▍▎▏"), row.index("┃")
+
+
+def test_heat_shortens_the_best_bar_and_leaves_its_tick_and_the_scale(session):
+    cool, even, hot = (session.explorer.candidate_list(Sampler(t)) for t in (0.8, 1, 3))
+    drawings = [picture(listed, held_from=cool) for listed in (cool, even, hot)]
+    (long, tick), (middling, same_tick), (short, last_tick) = (bar_and_tick(rows[1]) for rows in drawings)
+    assert long > tick == same_tick - (same_tick > tick) == last_tick > short
+    assert abs(middling - tick) <= 1
+    assert len({rows[0] for rows in drawings}) == 1
+    rest = [float(re.search(r" more +▒+▶ +([\d.]+)%", "".join(rows))[1]) for rows in drawings]
+    assert rest[0] < rest[1] < rest[2]
+
+
+def test_a_bar_that_outgrows_a_held_scale_says_so_and_fits_once_the_slider_is_let_go(session):
+    usual, greedy = (session.explorer.candidate_list(Sampler(t)) for t in (1, 0))
+    assert "▶" in picture(greedy, held_from=usual)[1]
+    heading, best, cut, *_ = picture(greedy)
+    assert "▶" not in best
+    assert "100%" in heading
+    assert "greedy cuts here: 1 of 1,340 kept, which had 5.9%" in cut
+
+
+def test_each_cut_is_a_line_under_the_last_token_that_it_keeps(session):
+    rows = picture(session.explorer.candidate_list(Sampler(1, top_k=5, top_p=0.5)))
+    assert "top-p cuts here: 3 of 5 kept" in rows[4]
+    assert "top-k cuts here: 5 of 1,340 kept" in rows[7]
+    assert rows[3].endswith("100%")
+    assert re.search("░+.* – ", rows[5])
+    assert "│" in rows[-2]
+
+
+@pytest.mark.parametrize(
+    ("drawn", "lit"), [(Drawn("roof", 2), "▸ roof "), (Drawn("owl", 499), "“owl”, at rank 500")]
+)
+def test_the_drawn_token_is_lit_wherever_it_ranks(session, drawn, lit):
+    drawing = DistributionPicture()
+    drawing.show(replace(session.explorer.candidate_list(Sampler()), drawn=drawn), holds_scale=False)
+    rows = [row for row in drawing.draw(72, 20) if "▸" in row.plain]
+    assert [lit in row.plain for row in rows] == [True]
+    assert "reverse" in str(rows[0].spans[0].style)
+
+
+@pytest.mark.parametrize(("width", "height"), [(76, 4), (76, 12), (72, 21), (196, 45)])
+def test_it_fills_its_room_and_no_more_with_wide_tokens_too(session, workspace, write, width, height):
+    workspace.train(
+        write("猫坐在墙上，狗在门口睡觉。\n" * 30 + "天地玄黄宇宙洪荒日月盈昃辰宿列张。\n"), name="zh"
+    )
+    for model in ("starter-kn", "zh"):
+        session.use(model)
+        for details in (False, True):
+            rows = picture(
+                session.explorer.candidate_list(Sampler(top_p=0.9)), width, height, details=details
+            )
+            assert len(rows) == height
+            assert max(map(cell_len, rows)) == width
+
+
+@pytest.mark.parametrize("is_tall", [False, True])
+def test_a_knob_moves_along_its_track_and_other_pages_show_what_is_on(is_tall):
+    sliders = Sliders(Sampler(0.5, min_p=0.1), focused="temperature")
+    before = "\n".join(row.plain for row in sliders.draw(76, is_tall))
+    sliders.sampler = Sampler(3, min_p=0.1)
+    after = "\n".join(row.plain for row in sliders.draw(76, is_tall))
+    assert after.index("●") > before.index("●")
+    assert after.splitlines()[-1] == "min-p 0.1"
+    sliders.choose(3)
+    assert sliders.draw(76, is_tall)[0].plain.startswith("min-p")
+    assert sliders.draw(76, is_tall)[-1].plain == "temperature 3"
+
+
+async def test_a_slow_stream_shows_each_draw_and_a_pause_drops_it():
+    async with playing() as user:
+        await user.press("-", "-", "-", "space", then=lambda: user.view.candidate_list.drawn)
+        await user.until(lambda: user.view.length > 5)
+        await user.press("space")
+        assert user.view.candidate_list.drawn is None
