@@ -82,7 +82,7 @@ class Nextword(App[None]):
     def action_help(self) -> None:
         from tui.help.view import help_view
 
-        self.push_screen(help_view())
+        self.push_screen(help_view(page_of(self)))
 
     def action_next_theme(self) -> None:
         if not has_256_colours(self):
