@@ -128,6 +128,7 @@ class Chart:
     #: For the legend: what the measures' references are, and what is marked in the examples.
     reference_label: str = ""
     marked_label: str = ""
+    title: str = ""
     #: Where each example answers one question: that, and the right answer, each after its label.
     question: Sequence[tuple[str, str]] = ()
 

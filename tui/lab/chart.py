@@ -14,6 +14,7 @@ from tui.style import MUTED, blocks, bold, colour_of, fit, line, padded, pointer
 from tui.widgets.plot import Cell, flowed, joined
 
 TICK = "┊"
+_SPECIMEN = "abc"  # not a message
 _GAP, _POINTER_WIDTH = 3, 2
 _SHORTEST_BAR, _THICKEST_BAR = 8, 3
 _NARROWEST_TEXT = 80  # cells; with fewer beside the names, a sample starts under its name
@@ -34,7 +35,7 @@ def bar_cells(
         low, high = map(column_of, interval)
         over |= dict.fromkeys(range(low, high), "━") | {low: "┣", high: "┫" if high > low else "┃"}
     for column, glyph in over.items():
-        is_inside = cells[column][0] in "█▉▊▋▌"
+        is_inside = share > tick if glyph == TICK and tick is not None else cells[column][0] != " "
         cells[column] = glyph, f"reverse {style}" if is_inside else "bold"  # not a message
     return joined(cells)
 
@@ -50,6 +51,8 @@ def draw_chart(chart: Chart, width: int, height: int, chosen: int) -> list[Text]
     """The taller it is, the thicker its bars and the longer its samples. The chosen row gets what is over."""
     layout = _Layout(chart, width)
     heading, legend = layout.heading(), layout.legend()
+    if chart.title and height > len(heading) + len(chart.names) + len(legend):
+        heading = [*wrap(chart.title, width), *heading]
     room, count = height - len(heading) - len(legend), len(chart.names)
     text_rows = 0 if layout.answer_width else 1  # the fewest under a bar
     if room < count * (1 + text_rows):
@@ -130,9 +133,9 @@ class _Layout:
         if any(any(measure.intervals) for measure in self._measures):
             parts.append(line(("┣━┫", "bold"), " ", (_("95% interval"), MUTED)))
         if chart.marked_label:
-            parts.append(line((chart.marked_label, MARKED)))
+            parts.append(line((_SPECIMEN, MARKED), " ", (chart.marked_label, MUTED)))
         if any(example.prompt for example in chart.examples[0]):
-            parts.append(line((_("the prompt"), "bold")))
+            parts.append(line((_SPECIMEN, "bold"), " ", (_("the prompt"), MUTED)))
         return [line("  ", each) for each in flowed(parts, self._width - _POINTER_WIDTH, gap="    ")]
 
     def bars(self, index: int, is_chosen: bool, thickness: int = 1) -> list[Text]:
@@ -163,6 +166,8 @@ class _Layout:
 
 def _filled(examples: Sequence[Example], width: int, rows: int) -> list[Text]:
     """As much of them as fits. The last line shows if it has been cut."""
+    if rows == 1 and examples and examples[0].prompt:  # continuations begin alike, and a loop comes late
+        return [tail(example_text(examples[0], len(examples[0].text), lines=False), width)]
     lines: list[Text] = []
     for example in examples:
         if len(lines) >= rows:

@@ -14,17 +14,10 @@ from engine.plots.axes import Axis
 from engine.plots.plot import Plot, Point, Series
 from tui.style import MUTED, colour_of, line, wrap
 
-_DOTS_ACROSS, _DOTS_DOWN = 2, 4  # in a cell
-
-
-class _Pen(NamedTuple):
-    #: The bit of each dot in a cell, by its column and then its row; and the glyph for each sum of bits.
-    bits: tuple[tuple[int, ...], ...]
-    glyphs: str
-
-
-_FINE = _Pen(((1, 2, 4, 64), (8, 16, 32, 128)), "".join(chr(0x2800 + bits) for bits in range(256)))  # Braille
-_THICK = _Pen(((1, 1, 4, 4), (2, 2, 8, 8)), " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█")
+# A Braille character has two columns of four dots. Each dot is a bit, which is added to the blank one.
+_BLANK_BRAILLE = 0x2800
+_DOT_BITS = ((0x01, 0x02, 0x04, 0x40), (0x08, 0x10, 0x20, 0x80))
+_DOTS_ACROSS, _DOTS_DOWN = 2, 4
 
 #: A glyph and its style.
 Cell = tuple[str, str]
@@ -47,6 +40,7 @@ class _Grid:
     def __init__(self, x: Axis, y: Axis, columns: int, rows: int) -> None:
         self._x, self._y, self._columns, self._rows = x, y, columns, rows
         self.cells = [[_BLANK] * columns for _ in range(rows)]
+        self._halves: dict[tuple[int, int], list[str]] = {}
 
     def column_of(self, x: float) -> int:
         return self._dot_across(x) // _DOTS_ACROSS
@@ -65,14 +59,15 @@ class _Grid:
         for cells in self.cells:
             cells[self.column_of(x)] = look
 
-    def join(self, points: Sequence[Point], style: str, pen: _Pen) -> None:
+    def join(self, points: Sequence[Point], style: str, is_thick: bool) -> None:
+        add = self._add_block if is_thick else self._add_dot
         dots = [(self._dot_across(x), self._dot_down(y)) for x, y in points]
         for (x0, y0), (x1, y1) in pairwise([dots[0], *dots]):  # so that a lone point shows too
             steps = max(abs(x1 - x0), abs(y1 - y0), 1)
             for step in range(steps + 1):
                 x = round(x0 + (x1 - x0) * step / steps)
                 y = round(y0 + (y1 - y0) * step / steps)
-                self._add_dot(x, y, style, pen)
+                add(x, y, style)
 
     def shows(self, point: Point, look: Cell) -> bool:
         """Whether its glyph has not been covered by another's."""
@@ -96,13 +91,27 @@ class _Grid:
         is_inside = 0 <= row < self._rows and start >= 0 and stop <= self._columns
         return is_inside and all(cell == _BLANK for cell in self.cells[row][max(start - 1, 0) : stop + 1])
 
-    def _add_dot(self, x: int, y: int, style: str, pen: _Pen) -> None:
+    def _add_dot(self, x: int, y: int, style: str) -> None:
         column, across = divmod(x, _DOTS_ACROSS)
         row, down = divmod(y, _DOTS_DOWN)
-        glyph, earlier_style = self.cells[row][column]
-        # A cell has one colour, so it holds the dots of one line.
-        bits = max(pen.glyphs.find(glyph), 0) if earlier_style == style else 0
-        self.cells[row][column] = pen.glyphs[bits | pen.bits[across][down]], style
+        glyph, _ = self.cells[row][column]
+        bits = ord(glyph) - _BLANK_BRAILLE
+        if not 0 <= bits < 256:  # the cell holds something other than dots
+            bits = 0
+        bits |= _DOT_BITS[across][down]
+        self.cells[row][column] = chr(_BLANK_BRAILLE + bits), style
+
+    def _add_block(self, x: int, y: int, style: str) -> None:
+        """It fills the upper or the lower half of a cell, so two lines can share one."""
+        column = x // _DOTS_ACROSS
+        row, half = divmod(y // (_DOTS_DOWN // 2), 2)
+        halves = self._halves.setdefault((row, column), ["", ""])
+        halves[half] = style
+        upper, lower = halves
+        if upper and lower and upper != lower:
+            self.cells[row][column] = "▀", f"{upper} on {lower}"  # not a message
+        else:
+            self.cells[row][column] = "█" if upper == lower else "▀" if upper else "▄", style
 
     def _dot_across(self, x: float) -> int:
         return round(self._x.share(x) * (self._columns * _DOTS_ACROSS - 1))
@@ -151,7 +160,7 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
         return []
     x = Axis.around(xs, plot.log_x, columns // _COLUMNS_PER_TICK)
     grid = _Grid(x, y, columns, rows)
-    _paint(grid, traces, columns, chosen, _THICK if is_roomy else _FINE)
+    _paint(grid, traces, columns, chosen, is_roomy)
 
     ticks = {grid.row_of(tick): words for tick, words in y.labels.items()}
     names = _names_by_row(grid, traces, rows) if margin else {}
@@ -205,7 +214,7 @@ def _reading(traces: list[_Trace], chosen: Sequence[Point]) -> Text | None:
     return line((f"{_CURSOR} {significant(chosen[0][0], digits=10)}: ", "bold"), Text("  ").join(values))
 
 
-def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point], pen: _Pen) -> None:
+def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point], is_roomy: bool) -> None:
     """What is painted later lies on top: the first series' line, then the glyphs, and a star over all."""
     traces = [trace for trace in traces if trace.points]
     picked = set(chosen) & {point for trace in traces for point in trace.points}
@@ -215,12 +224,12 @@ def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poi
         if series.style == "level":
             grid.rule_across(points[0][1], look)
         elif series.style in ("line", "faint"):
-            grid.join(points, look[1], pen if series.style == "line" else _FINE)
+            grid.join(points, look[1], is_thick=is_roomy and series.style == "line")
     for series, look, points, _ in sorted(traces, key=lambda trace: trace.series.style == "star"):
         if series.style in ("level", "faint"):
             continue
         is_crowded = series.style == "line" and len(points) * _COLUMNS_PER_GLYPH > columns
-        is_thick = series.style == "line" and pen is _THICK  # a glyph would be a gap in it
+        is_thick = series.style == "line" and is_roomy  # a glyph would be a gap in it
         for point in points[-1:] if is_crowded or is_thick else points:
             grid.mark(point, look)
 

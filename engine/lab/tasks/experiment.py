@@ -311,6 +311,7 @@ def _chart(rows: Sequence[TaskRow]) -> Chart:
         examples=[[answer_of(row)] for row in rows],
         reference_label=_("chance"),
         marked_label=_("a wrong answer"),
+        title=_(TASKS[first.task].title),
         question=[(_("input"), first.question), (_("target"), first.answer)],
     )
 
