@@ -1,12 +1,13 @@
-"""A beam search recorded step by step, for the app to replay."""
+"""A beam search recorded as the tree that it grows, with greedy decoding's path in the same tree."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import Any
 
 from engine.base.messages import _
 from engine.base.progress import Progress, silent
-from engine.corpus.codec import PartialWord
+from engine.corpus.codec import Codec, PartialWord
 from engine.decoding.beam import BeamStep, Hypothesis, beam_steps, by_score
 from engine.decoding.generation import Prompt
 from engine.decoding.rules import DeadEndError, Rules
@@ -15,7 +16,64 @@ from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel
 
 _WORDS, _MAX_TOKENS = 24, 60
-_SHOWN, _RUNNERS_UP = 12, 3  # hypotheses
+RUNNERS_UP = 3  # the pruned hypotheses that are recorded at each step
+
+
+class Fate(Enum):
+    """What the search did with a hypothesis, at the step that made it."""
+
+    LIVE = auto()
+    FINISHED = auto()
+    PRUNED = auto()
+    #: Greedy decoding's, after the beam has pruned its beginning.
+    UNEXPLORED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class BeamNode:
+    """A hypothesis, as its parent and one more token."""
+
+    parent: "BeamNode | None" = field(repr=False)
+    #: The rank of each node on the way here within its step, from 0. They sort a tree into an outline.
+    ranks: tuple[int, ...]
+    #: The token's name, and the text that it adds.
+    token: str
+    piece: str
+    #: Under the model, before any penalty: the token's, and the whole path's.
+    log_prob: float
+    path_log_prob: float
+    fate: Fate
+    is_greedy: bool
+    #: Whether the next step kept any extension of it.
+    has_heir: bool
+
+    @property
+    def step(self) -> int:
+        return len(self.ranks)
+
+    @property
+    def path(self) -> "list[BeamNode]":
+        """From the first step to this node."""
+        nodes = [self]
+        while parent := nodes[-1].parent:
+            nodes.append(parent)
+        return nodes[::-1]
+
+
+@dataclass(frozen=True)
+class TracedStep:
+    #: Best first: the beam, the runners-up, and greedy's hypothesis if it is neither.
+    nodes: tuple[BeamNode, ...]
+    #: The best hypothesis so far, live or finished, and the best that has finished.
+    best: BeamNode
+    best_finished: BeamNode | None
+    #: As far as greedy decoding has come. It may have ended at an earlier step.
+    greedy: BeamNode
+
+    @property
+    def is_settled(self) -> bool:
+        """A total can only fall, so no live hypothesis can overtake a finished one that leads."""
+        return self.best is self.best_finished
 
 
 @dataclass(frozen=True)
@@ -26,19 +84,14 @@ class HypothesisView:
     pieces: tuple[str, ...]
     log_probs: tuple[float, ...]
     total: float
-
-
-@dataclass(frozen=True)
-class TracedStep:
-    live: tuple[HypothesisView, ...]
-    live_count: int
-    pruned: tuple[HypothesisView, ...]
-    #: The best that have finished by this step.
-    finished: tuple[HypothesisView, ...]
+    node: BeamNode
 
 
 @dataclass(frozen=True)
 class BeamTrace:
+    width: int
+    #: Whether a penalty changes the totals, so that the best need not be the most probable.
+    is_penalised: bool
     steps: tuple[TracedStep, ...]
     greedy: HypothesisView
     #: The best by log-probability, and the best by log-probability per token.
@@ -61,18 +114,8 @@ def trace_beam(
     prompt = Prompt.read(model, context)
     processors = LogitsProcessors.of(sampler, Rules(codec, partial=partial))
 
-    def as_view(hypothesis: Hypothesis) -> HypothesisView:
-        pieces, state = [], join_state
-        for token in hypothesis.tokens:
-            piece, state = codec.write(state, token)
-            pieces.append(" </s>" if token == codec.end else piece)
-        return HypothesisView(hypothesis.tokens, tuple(pieces), hypothesis.log_probs, hypothesis.total)
-
-    def first_few(hypotheses: list[Hypothesis]) -> tuple[HypothesisView, ...]:
-        return tuple(as_view(hypothesis) for hypothesis in hypotheses[:_SHOWN])
-
     def search(width: int) -> Iterator[BeamStep]:
-        steps = beam_steps(model, [prompt], processors, width, length, runners_up=_RUNNERS_UP)
+        steps = beam_steps(model, [prompt], processors, width, length, runners_up=RUNNERS_UP)
         for done, [step] in enumerate(steps):
             if step.dead_end and done == 0:
                 raise DeadEndError(_("The text reached a dead end."), step.dead_end, _("Take a token back."))
@@ -80,20 +123,81 @@ def trace_beam(
                 progress(done / length, _("searching"))
                 yield step
 
+    steps, greedy_steps = list(search(width)), list(search(1))
+    tree = _GrowingTree(codec, join_state, steps, greedy_steps)
+    traced = tuple(tree.grow())
+
     def winner(steps: list[BeamStep], length_penalty: float) -> HypothesisView:
         """If no text finished, the one that was best when the search reached a dead end."""
-        if ended := [hypothesis for step in steps for hypothesis in step.finished]:
-            return as_view(by_score(ended, length_penalty)[0])
-        stuck = as_view(steps[-1].live[0])
-        last_piece = _("{text} [dead end]", text=stuck.pieces[-1])
-        return replace(stuck, pieces=(*stuck.pieces[:-1], last_piece))
-
-    steps = list(search(width))
-    traced: list[TracedStep] = []
-    finished: list[Hypothesis] = []
-    for step in steps:
-        finished = by_score([*finished, *step.finished], length_penalty=0)
-        traced.append(
-            TracedStep(first_few(step.live), len(step.live), first_few(step.pruned), first_few(finished))
+        ended = by_score((hypothesis for step in steps for hypothesis in step.finished), length_penalty)
+        best = (ended or steps[-1].live)[0]
+        node = tree.nodes[best.tokens]
+        pieces = tuple(each.piece for each in node.path)
+        view = HypothesisView(best.tokens, pieces, best.log_probs, best.total, node)
+        return (
+            view if ended else replace(view, pieces=(*pieces[:-1], _("{text} [dead end]", text=node.piece)))
         )
-    return BeamTrace(tuple(traced), winner(list(search(1)), 0), winner(steps, 0), winner(steps, 1))
+
+    return BeamTrace(
+        width=width,
+        is_penalised=sampler.repetition_penalty != 1,
+        steps=traced,
+        greedy=winner(greedy_steps, 0),
+        by_total=winner(steps, 0),
+        per_token=winner(steps, 1),
+    )
+
+
+class _GrowingTree:
+    """Joins each step's hypotheses to their parents, which have the same tokens but the last."""
+
+    def __init__(self, codec: Codec, join_state: Any, steps: list[BeamStep], greedy: list[BeamStep]) -> None:
+        self._codec = codec
+        # Greedy decoding may go on after all the beam has ended.
+        self._steps = [*steps, *(BeamStep() for step in greedy[len(steps) :])]
+        self._greedy = [(step.live or step.finished)[0] for step in greedy]
+        self._with_heirs = {each.tokens[:-1] for step in steps for each in (*step.live, *step.finished)}
+        self._join_states: dict[tuple[int, ...], Any] = {(): join_state}
+        self.nodes: dict[tuple[int, ...], BeamNode] = {}
+
+    def grow(self) -> Iterator[TracedStep]:
+        finished: list[Hypothesis] = []
+        leaders: list[Hypothesis] = []
+        for index, step in enumerate(self._steps):
+            greedy = self._greedy[min(index, len(self._greedy) - 1)]
+            kept = by_score([*step.finished, *step.live], length_penalty=0)
+            fates = dict.fromkeys((each.tokens for each in step.live), Fate.LIVE)
+            fates |= dict.fromkeys((each.tokens for each in step.finished), Fate.FINISHED)
+            nodes = [
+                self._add(hypothesis, rank, fates.get(hypothesis.tokens, Fate.PRUNED), greedy)
+                for rank, hypothesis in enumerate([*kept, *step.pruned])
+            ]
+            if greedy.tokens not in self.nodes:
+                was_live = self.nodes[greedy.tokens[:-1]].fate is Fate.LIVE
+                nodes.append(
+                    self._add(greedy, len(nodes), Fate.PRUNED if was_live else Fate.UNEXPLORED, greedy)
+                )
+
+            finished = by_score([*finished, *step.finished], length_penalty=0)[:1]
+            leaders = by_score([*finished, *step.live], length_penalty=0) or leaders
+            best_finished = self.nodes[finished[0].tokens] if finished else None
+            yield TracedStep(
+                tuple(nodes), self.nodes[leaders[0].tokens], best_finished, self.nodes[greedy.tokens]
+            )
+
+    def _add(self, hypothesis: Hypothesis, rank: int, fate: Fate, greedy: Hypothesis) -> BeamNode:
+        tokens, token = hypothesis.tokens, hypothesis.tokens[-1]
+        parent = self.nodes.get(tokens[:-1])
+        piece, self._join_states[tokens] = self._codec.write(self._join_states[tokens[:-1]], token)
+        self.nodes[tokens] = BeamNode(
+            parent,
+            ranks=(*parent.ranks, rank) if parent else (rank,),
+            token=self._codec.tokens[token],
+            piece=" </s>" if token == self._codec.end else piece,
+            log_prob=hypothesis.log_probs[-1],
+            path_log_prob=sum(hypothesis.log_probs),
+            fate=fate,
+            is_greedy=tokens == greedy.tokens,
+            has_heir=tokens in self._with_heirs,
+        )
+        return self.nodes[tokens]

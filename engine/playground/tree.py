@@ -69,8 +69,8 @@ class Branch:
     """A run of tokens from one fork to the next."""
 
     key: str
-    #: For each fork above it, whether it lies under that fork's last branch.
-    lineage: tuple[bool, ...]
+    #: How many branches lead to it.
+    depth: int
     text: str
     tokens: int
     current: bool
@@ -130,6 +130,10 @@ class Tree:
 
     def text(self) -> str:
         return text_of(self.path) + self.unfinished
+
+    def text_before_cursor(self, tokens: int) -> str:
+        """Of at most so many tokens."""
+        return text_of(self.path[max(self.cursor - tokens, 0) : self.cursor])
 
     def before_cursor(self) -> Sequence[int]:
         """The context's tokens, valid until the path changes."""
@@ -224,16 +228,14 @@ class Tree:
     def branches(self) -> Iterator[Branch]:
         """The whole tree, in the order of an outline."""
         on_path = set(self.path)
-        pending: list[tuple[Node, tuple[bool, ...]]] = [(child, ()) for child in reversed(self.root.children)]
+        pending = [(child, 0) for child in reversed(self.root.children)]
         while pending:
-            node, lineage = pending.pop()
+            node, depth = pending.pop()
             run = [node]
             while len(run[-1].children) == 1:
                 run.append(run[-1].children[0])
-            text = text_of(run)
-            yield Branch(run[-1].key, lineage, text, len(run), node in on_path)
-            below = run[-1].children
-            pending += [(child, (*lineage, child is below[-1])) for child in reversed(below)]
+            yield Branch(run[-1].key, depth, text_of(run), len(run), node in on_path)
+            pending += [(child, depth + 1) for child in reversed(run[-1].children)]
 
     def save(self) -> None:
         """Write what has changed. If that fails, the next call tries it again."""

@@ -1,47 +1,61 @@
 """The view that steps through a beam search from the cursor."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 from rich.text import Text
 from textual.app import ComposeResult
 
+from engine.base.arrays import exp_or_infinity
 from engine.base.errors import UserError
-from engine.base.formatting import clamp
-from engine.base.messages import N_, _
+from engine.base.formatting import SIGNIFICANT, clamp, show
+from engine.base.messages import N_, Message, _
 from engine.base.progress import Cancelled
+from engine.base.visible import label
 from engine.excerpts import Topic
+from engine.playground.beam_trace import BeamTrace, Fate, HypothesisView, TracedStep
+from engine.playground.session import Session
 from tui import actions
 from tui.bindings import bindings
 from tui.driver import Driver
-from tui.style import GOOD, KEY, MUTED, bold, dotted, fit, line, padded, pointer, rule, tail
+from tui.generate.beam_tree import BeamTree, legend
+from tui.style import KEY, MUTED, dotted, fit, line, padded, pointer, rule
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import Shown, View
-
-if TYPE_CHECKING:
-    from engine.playground.beam_trace import BeamTrace, HypothesisView
-    from engine.playground.session import Session
 
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 #: The three results of a search: each one's name, and a hint about it.
 _RESULTS = (
-    (N_("greedy"), N_("Greedy decoding takes the most probable token at each step, and never looks back.")),
+    (N_("greedy"), N_("Greedy decoding takes the most probable token, and never looks back.")),
     (N_("beam"), N_("Every token lowers the total, so plain beam search likes to stop at once.")),
     (N_("beam, penalty 1"), N_("Dividing the total by the length lets a longer text win.")),
 )
-_NAME_WIDTH, _SCORES_WIDTH = 17, 17
+_NAME_WIDTH, _SCORE_WIDTH = 17, 8
+_PROMPT_TOKENS = 200  # enough for the widest line
+_OPENING_STEPS = range(3, 9)
+_ROOMY = 24  # lines; with so many, blank ones set the tree apart
+_NEARLY_ONE = 1.05  # a smaller ratio would be written as 1
 
 
 class Steps(Canvas, can_focus=True):
-    trace: "BeamTrace | None" = None
+    trace: BeamTrace | None = None
+    prompt = ""
     step = 0
-    chosen = 2
-    is_refused = False
+    chosen = 1
+    is_refused = has_details = False
+    _tree: BeamTree | None = None
 
     def draw(self, width: int, height: int) -> Drawn:
-        if not self.trace:
+        trace = self.trace
+        if not trace:
             return [line((_("nothing found") if self.is_refused else _("searching…"), MUTED))]
-        return _draw_beam(self.trace, self.step, self.chosen, width, height)
+        gap = [Text()] * (height >= _ROOMY)
+        finding, reason = headline(trace, self.step)
+        top = [line((finding, "bold")), line(reason), *gap]
+        results = _result_table if self.has_details else _chosen_result
+        bottom = [*gap, *results(trace, self.chosen, width)]
+        room = width, height - len(top) - len(bottom)
+        if not self._tree or self._tree.trace is not trace or self._tree.size != room:
+            self._tree = BeamTree(trace, self.prompt, *room)
+        underlined = _results(trace)[self.chosen].node.path if self.has_details else ()
+        return [*top, *padded(self._tree.draw(self.step, underlined), room[1]), *bottom]
 
 
 class BeamView(View[tuple[int, ...]]):
@@ -56,12 +70,16 @@ class BeamView(View[tuple[int, ...]]):
         self._width = width
         self._steps = Steps()
         self._wanted: int | None = None
+        self._has_opened = False
 
     def compose_box(self) -> ComposeResult:
         yield self._steps
 
     def on_mount(self) -> None:
-        self.action_widen(0)
+        self._search()
+
+    def on_resize(self) -> None:
+        self.box.border_subtitle = legend(self.size.width - 6)  # less the corners and their spaces
 
     def on_unmount(self) -> None:
         self._wanted = None
@@ -72,109 +90,149 @@ class BeamView(View[tuple[int, ...]]):
         return True
 
     def action_widen(self, change: int) -> None:
-        index = clamp(_WIDTHS.index(self._width) + change, 0, len(_WIDTHS) - 1)
-        width = self._wanted = self._width = _WIDTHS[index]
-
-        def still_wanted(share: float, stage: str) -> None:
-            if self._wanted != width:
-                raise Cancelled
-
-        def search(session: "Session") -> "BeamTrace":
-            """On the model's thread. The driver says why it is refused, if it is."""
-            try:
-                return session.beam(width, still_wanted)
-            except UserError:
-                self.call_later(self._refused)
-                raise
-
-        self._driver.ask(search, self._found)
-        self._steps.is_refused = False
-        self._show(None)
+        width = _WIDTHS[clamp(_WIDTHS.index(self._width) + change, 0, len(_WIDTHS) - 1)]
+        if width != self._width:
+            self._width = width
+            self._search()
 
     def action_step(self, change: int) -> None:
         self._steps.step += change
-        self._show(self._steps.trace)
+        self._show()
 
     def action_choose(self, change: int) -> None:
         self._steps.chosen = (self._steps.chosen + change) % len(_RESULTS)
-        self._show(self._steps.trace)
+        self._show()
+
+    def action_details(self) -> None:
+        self._steps.has_details = not self._steps.has_details
+        self._show()
 
     def action_take(self) -> None:
         if self._steps.trace:
             self.leave(_results(self._steps.trace)[self._steps.chosen].tokens)
 
+    def _search(self) -> None:
+        width = self._wanted = self._width
+
+        def still_wanted(share: float, stage: str) -> None:
+            if self._wanted != width:
+                raise Cancelled
+
+        def search(session: Session) -> tuple[BeamTrace, str]:
+            """On the model's thread. The driver says why it is refused, if it is."""
+            try:
+                return session.beam(width, still_wanted), session.tree.text_before_cursor(_PROMPT_TOKENS)
+            except UserError:
+                self.call_later(self._refused)
+                raise
+
+        self._driver.ask(search, lambda found: self._found(*found))
+        self._steps.trace, self._steps.is_refused = None, False
+        self._show()
+        self.refresh_bindings()
+
     def _refused(self) -> None:
         self._steps.is_refused = True
         self._steps.redraw()
 
-    def _found(self, trace: "BeamTrace") -> None:
-        self._show(trace)
+    def _found(self, trace: BeamTrace, prompt: str) -> None:
+        if trace.width != self._wanted:
+            return
+        if not self._has_opened:  # any keys that came before it count from there
+            self._has_opened = True
+            self._steps.step += opening_step(trace)
+        self._steps.trace, self._steps.prompt = trace, prompt
+        self._show()
+        self.refresh_bindings()
         self.post_message(Shown(trace))
 
-    def _show(self, trace: "BeamTrace | None") -> None:
+    def _show(self) -> None:
         steps, title = self._steps, [_("Beam search"), _("width {width}", width=self._width)]
-        steps.trace = trace
-        if trace:
-            steps.step = clamp(steps.step, 0, len(trace.steps) - 1)
-            title.append(_("step {step} of {steps}", step=steps.step + 1, steps=len(trace.steps)))
+        if trace := steps.trace:
+            steps.step = clamp(steps.step, 1, len(trace.steps))
+            title.append(_("step {step} of {steps}", step=steps.step, steps=len(trace.steps)))
+            if trace.is_penalised:
+                title.append(_("ranked with a repetition penalty"))
         self.box.border_title = line(" · ".join(title))
         self.hints.show(_(_RESULTS[steps.chosen][1]))
         steps.redraw()
-        self.refresh_bindings()
 
 
-def _results(trace: "BeamTrace") -> "tuple[HypothesisView, HypothesisView, HypothesisView]":
+def opening_step(trace: BeamTrace) -> int:
+    """The first at which there is a tree to see and the beam leads greedy, if that comes soon."""
+    steps = range(min(_OPENING_STEPS.start, len(trace.steps)), min(_OPENING_STEPS.stop, len(trace.steps) + 1))
+    ahead = (step for step in steps if not trace.steps[step - 1].best.is_greedy)
+    return next(ahead, steps.start)
+
+
+def headline(trace: BeamTrace, step: int) -> tuple[Message, Message]:
+    """How the beam's best compares with greedy's text at this step, and why."""
+    now = trace.steps[step - 1]
+    if trace.width == 1:
+        return _("A beam of width 1 is greedy decoding."), _("It keeps only the most probable token.")
+    if now.best is not now.greedy:
+        return _comparison(now), _parting(now)
+    if now.is_settled:
+        return _("Greedy's text is also the beam's best."), _(
+            "It is finished, and no live path can overtake it."
+        )
+    return _("So far greedy's text is also the beam's best."), _(
+        "The beam keeps others, in case one overtakes it."
+    )
+
+
+def _comparison(now: TracedStep) -> Message:
+    log_ratio = now.best.path_log_prob - now.greedy.path_log_prob
+    ratio = exp_or_infinity(abs(log_ratio))
+    if ratio < _NEARLY_ONE:
+        return _("The beam's best is about as probable as greedy's text.")
+    if log_ratio < 0:
+        template = N_("Greedy's text is {ratio} times as probable as the beam's best.")
+    elif now.is_settled:
+        template = N_("The beam's best is {ratio} times as probable as greedy's text.")
+    else:
+        template = N_("So far the beam's best is {ratio} times as probable as greedy's text.")
+    return _(template, ratio=show(ratio, SIGNIFICANT))
+
+
+def _parting(now: TracedStep) -> Message:
+    """Where the two paths part."""
+    if now.greedy.fate is Fate.LIVE and now.greedy.step < now.best.step:
+        return _("Greedy reached a dead end.")
+    if now.best.path_log_prob < now.greedy.path_log_prob and now.greedy.fate in (
+        Fate.PRUNED,
+        Fate.UNEXPLORED,
+    ):
+        return _("The beam pruned it too soon.")
+    greedy, best = next(
+        pair for pair in zip(now.greedy.path, now.best.path, strict=False) if pair[0] is not pair[1]
+    )
+    return _(
+        "At step {step} greedy took “{greedy}”, and the beam also kept “{best}”.",
+        step=best.step,
+        greedy=label(greedy.token),
+        best=label(best.token),
+    )
+
+
+def _results(trace: BeamTrace) -> tuple[HypothesisView, HypothesisView, HypothesisView]:
     return trace.greedy, trace.by_total, trace.per_token
 
 
-def _draw_beam(trace: "BeamTrace", step: int, chosen: int, width: int, height: int) -> list[Text]:
-    traced = trace.steps[step]
-    bottom = _result_lines(trace, chosen, width)
-    top_height = height - len(bottom)
-    room = top_height - 4  # less the heading, and a rule for each of three lists
-    quarter = max(room // 4, 1)
-    pruned = traced.pruned[:quarter]
-    live_room = room - len(pruned) - min(len(traced.finished), quarter)
-
-    headings = fit(_("total"), 7, MUTED, right=True), fit(_("mean"), 8, MUTED, right=True)
-    lines = [line(*headings, "  ", (_("text (and a token's own log-probability)"), MUTED))]
-    live = _("Live: {count}", count=traced.live_count)
-    lines += _listed(live, traced.live[: max(live_room, 1)], "", width)
-    lines += _listed(_("Just pruned"), pruned, MUTED, width)
-    finished_room = top_height - len(lines) - 1
-    lines += _listed(_("Finished so far"), traced.finished[: max(finished_room, 1)], GOOD, width)
-    return [*padded(lines, top_height), *bottom]
+def _chosen_result(trace: BeamTrace, chosen: int, width: int) -> list[Text]:
+    name = _("Result of {strategy}:", strategy=_(_RESULTS[chosen][0]))
+    return [fit(line(pointer(True), (name, KEY), " ", _text(_results(trace)[chosen])), width)]
 
 
-def _result_lines(trace: "BeamTrace", chosen: int, width: int) -> list[Text]:
-    title = dotted([(_("Results"), "bold"), (_("the length penalty ranks by the score per token"), MUTED)])
+def _result_table(trace: BeamTrace, chosen: int, width: int) -> list[Text]:
+    title = dotted([(_("Results"), "bold"), (_("log-probability: the total, and the mean per token"), MUTED)])
     lines = [rule(title, width)]
     for index, result in enumerate(_results(trace)):
-        is_chosen = index == chosen
-        named = line(
-            pointer(is_chosen), fit(_(_RESULTS[index][0]), _NAME_WIDTH - 2, KEY if is_chosen else "")
-        )
-        text = fit("".join(result.pieces).lstrip(), width - _SCORES_WIDTH - _NAME_WIDTH - 1)
-        lines.append(line(_scores(result), named, " ", text))
+        name = fit(_(_RESULTS[index][0]), _NAME_WIDTH - 2, KEY if index == chosen else "")
+        scores = (f"{score:{_SCORE_WIDTH}.2f}" for score in (result.total, result.total / len(result.tokens)))
+        lines.append(fit(line(pointer(index == chosen), name, *scores, "  ", _text(result)), width))
     return lines
 
 
-def _scores(hypothesis: "HypothesisView", style: str = "") -> Text:
-    per_token = hypothesis.total / len(hypothesis.tokens)
-    return line((f"{hypothesis.total:7.2f}{per_token:8.2f}  ", style))
-
-
-def _listed(title: str, hypotheses: "Sequence[HypothesisView]", style: str, width: int) -> list[Text]:
-    lines = [rule(line((title, "bold")), width)]
-    room = width - _SCORES_WIDTH
-    for hypothesis in hypotheses:
-        *earlier, last = hypothesis.pieces
-        *earlier_scores, last_score = ((f"({log_prob:.1f})", MUTED) for log_prob in hypothesis.log_probs)
-        ending = line((last, bold(style)), last_score)
-        scored = [line((piece, style), score) for piece, score in zip(earlier, earlier_scores, strict=True)]
-        text = line(*scored, ending)
-        is_spelled_out = max(map(len, hypothesis.pieces)) == 1
-        if text.cell_len > room or is_spelled_out:  # with every score, it would be unreadable
-            text = line(("".join(earlier), style), ending)
-        lines.append(line(_scores(hypothesis, style), tail(text, room)))
-    return lines
+def _text(result: HypothesisView) -> str:
+    return "".join(result.pieces).lstrip()
