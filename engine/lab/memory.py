@@ -105,6 +105,7 @@ def memory(
         rows=rows,
         gathered_rows=lines,
         plots=_plots(lines, groups, networks, conditions.looks),
+        headline=_headline(findings),
         conclusion=_conclusion(models, findings),
         tested_on=_name_texts(models_by_text),
         details=[Note(method)],
@@ -193,6 +194,16 @@ def _gradient_reach(rows: list[ContextRow]) -> GradientReach | None:
             return GradientReach(context, _VANISHED, has_faded=True)
     furthest = rows[-1].context
     return GradientReach(furthest, shares[furthest], has_faded=False)
+
+
+def _headline(findings: list[ContextNeeded]) -> Message:
+    """Two models are set against each other only if their bounds do not overlap."""
+    furthest = max(findings, key=lambda found: (found.too_few, found.tokens or 0))
+    nearest = min(findings, key=lambda found: found.tokens or math.inf)
+    if furthest.too_few < (nearest.tokens or math.inf):
+        return _describe_context(furthest)
+    contrast = _("{model} surely needs more than {tokens}.", model=furthest.model, tokens=furthest.too_few)
+    return sentences(_describe_context(nearest._replace(too_few=0)), contrast)
 
 
 def _conclusion(models: Sequence[SavedModel], findings: list[ContextNeeded]) -> MemoryConclusion:
