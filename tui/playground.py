@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from engine.library.listing import Listing
 
 _WHAT_NEXT = N_("Press {play_key} to watch it generate, or {lesson_key} for a lesson on how it does.")
-_LONGEST_NAME = 16  # of a text, in the top line
 _ALL_PANES = (110, 30)  # the smallest window that shows the three panes at once
 
 
@@ -240,17 +239,18 @@ class TopLine(Canvas):
         is_single = playground.has_class("single")
         if is_single:
             left = line(("nextword", KEY), *map(self._tab, playground.panes))
-            middle = tail(line((corpus, MUTED)), _LONGEST_NAME)
         else:
             left = dotted([("nextword", KEY), corpus])
-            middle = line()
         find = line("  ", (actions.ACTIONS["palette"].key, KEY), " ", _("find"))
         keys = line("  ", (actions.ACTIONS["help"].key, KEY), " ", _("help"))
         running = [listing for listing in playground.training.listings if listing.status == "training"]
         if not (running and is_single):
             keys = line(find, keys)
+        room = width - left.cell_len - keys.cell_len - 2
         if running:
-            middle = _newest_run(running, room=width - left.cell_len - keys.cell_len - 2)
+            middle = _newest_run(running, room)
+        else:
+            middle = tail(line((corpus if is_single else "", MUTED)), room)
         return [spread(left, line(middle, keys), width)]
 
     def _tab(self, pane: Pane) -> Text:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.messages import _, ngettext, sentences
+from engine.base.messages import _, ngettext
 from engine.base.visible import label
 from tui.corpus.drawing import facts, gap_legend
 from tui.heat import Heat
@@ -90,16 +90,17 @@ def _opening(counted: "Frequencies", heat: Heat, width: int, height: int) -> lis
 
 def _commonest(counted: "Frequencies", heat: Heat, width: int, height: int) -> list[Text]:
     half = ngettext(
-        "{count:,} token makes up half of it.", "{count:,} tokens make up half of it.", counted.half
+        "Half the training set is its {count:,} commonest token.",
+        "Half the training set is its {count:,} commonest tokens.",
+        counted.half,
     )
-    once = ngettext("{count:,} occurs only once.", "{count:,} occur only once.", counted.once)
-    head = wrap(sentences(half, once if counted.once else None), width, "bold")
-    head.append(rule(line((_("count in training"), MUTED)), width))
-    shown = counted.commonest[: max(height - len(head), 1)]
+    once = ngettext("{count:,} token occurs once.", "{count:,} tokens occur once.", counted.once)
+    head = [*wrap(half, width, "bold"), rule(line((_("counts"), MUTED)), width)]
+    shown = counted.commonest[: max(height - len(head) - 1, 1)]
     most = shown[0].times
     token_width = min(max(cell_len(label(each.token)) for each in shown), _WIDEST_TOKEN) + 2
     count_width = len(f"{most:,}")
-    return head + [
+    bars = [
         line(
             tile(fit(" " + label(each.token), token_width).plain, _warmth(each, counted), heat),
             f" {each.times:>{count_width},} ",
@@ -107,3 +108,4 @@ def _commonest(counted: "Frequencies", heat: Heat, width: int, height: int) -> l
         )
         for each in shown
     ]
+    return [*head, *bars, line((once, MUTED))]

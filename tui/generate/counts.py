@@ -1,5 +1,6 @@
 """The view that browses the training text's n-grams."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -11,14 +12,29 @@ from engine.base.formatting import clamp, percent
 from engine.base.limits import MAX_ORDER
 from engine.base.messages import N_, _, ngettext, sentences
 from engine.base.visible import label
-from engine.evaluation.concordance import Entry, concordance
-from engine.evaluation.counts import Listed
+from engine.evaluation.concordance import Entry, Occurrence, concordance
+from engine.evaluation.counts import CountedNgram, Listed
 from engine.excerpts import Topic
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
-from tui.style import ACCENT, KEY, MUTED, WARN, bar, bold, fit, line, padded, pointer, rule, tail, wrap
+from tui.style import (
+    ACCENT,
+    KEY,
+    MUTED,
+    WARN,
+    bar,
+    bold,
+    cut_short,
+    fit,
+    line,
+    padded,
+    pointer,
+    rule,
+    tail,
+    wrap,
+)
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine
 from tui.widgets.page import Shown, View
@@ -30,8 +46,9 @@ _LISTED = 1000
 _ROOM_SIDE_BY_SIDE, _ROOM_FOR_GAPS = 100, 24  # columns, and rows
 _LEAST_FOR_PLACES = 14  # rows
 _MOST_PLACES = 60
-_WIDEST_MARK = 5  # cells for one occurrence
+_WIDEST_MARK, _WIDEST_GAP = 8, 3  # cells for one occurrence, and blank lines between rows
 _GUTTER = 3
+_CHOSEN = f"reverse {bold(WARN)}"  # not a message
 
 
 class Counts(Canvas, can_focus=True):
@@ -56,7 +73,7 @@ class Counts(Canvas, can_focus=True):
         if not self.listed:
             return
         self.chosen = clamp(self.chosen + change, 0, len(self.listed.counts) - 1)
-        ngrams = self.listed.counts[self.chosen :]
+        ngrams = self.listed.counts[0 if self.listed.total <= _MOST_PLACES else self.chosen :]
         this_one = self._wanted = object()
 
         def look_up(session: "Session") -> list[Entry]:
@@ -82,13 +99,14 @@ class Counts(Canvas, can_focus=True):
             return wrap(_("Never seen. Counting alone can say nothing of what comes next."), width, "bold")
         head = [*headline(listed, self.chosen, width), *[Text()] * (height >= _ROOM_FOR_GAPS)]
         room = height - len(head)
+        chosen = listed.counts[self.chosen]
         if width < _ROOM_SIDE_BY_SIDE:
             below = room * 2 // 5 if room >= _LEAST_FOR_PLACES else 0
-            bars = padded(self._bars(listed, width, room - below), room - below)
-            return [*head, *bars, *draw_places(self._entries, width, below)]
+            bars = self._bars(listed, width, min(room - below, len(listed.counts) + 2))
+            return [*head, *bars, *draw_places(self._entries, chosen, width, room - len(bars))]
         left = width * 9 // 20
         bars = padded(self._bars(listed, left - _GUTTER, room), room)
-        places = padded(draw_places(self._entries, width - left, room), room)
+        places = padded(draw_places(self._entries, chosen, width - left, room), room)
         return [*head, *(line(fit(row, left), place) for row, place in zip(bars, places, strict=True))]
 
     def _bars(self, listed: Listed, width: int, height: int) -> list[Text]:
@@ -96,9 +114,7 @@ class Counts(Canvas, can_focus=True):
         if not self._top <= self.chosen < self._top + rows:  # half a page at a time, which sends less
             self._top = self.chosen - rows // 2
         self._top = clamp(self._top, 0, len(listed.counts) - rows)
-        return draw_bars(
-            listed, self.chosen, range(self._top, min(self._top + rows, len(listed.counts))), width
-        )
+        return draw_bars(listed, self.chosen, self._top, width, rows + 1)
 
 
 class CountsView(View[None]):
@@ -197,28 +213,22 @@ def headline(listed: Listed, chosen: int, width: int) -> list[Text]:
     ngram = listed.counts[chosen]
     context, rest = listed.written_beginning, _written(ngram.tokens[len(listed.beginning) :])
     if context:
-        words = _(
-            "After “{context}” comes “{rest}” in {count:,} of {total:,} cases.",
-            context=context,
-            rest=rest,
-            count=ngram.count,
-            total=listed.total,
-        )
+        template = N_("After {context} comes {rest} in {count:,} of {total:,} cases.")
     else:
-        words = _(
-            "“{ngram}” makes up {count:,} of all {total:,}.",
-            ngram=rest,
-            count=ngram.count,
-            total=listed.total,
-        )
+        template = N_("The text has {rest} in {count:,} of {total:,} places.")
+    # Quotes could be tokens themselves, so the tokens are set off by their style.
+    tokens = {"\0": (f" {context} ", "reverse"), "\1": (f" {rest} ", _CHOSEN)}
+    sentence = _(template, context="\0", rest="\1", count=ngram.count, total=listed.total)
+    words = line(*(tokens.get(part, (part, "bold")) for part in re.split("([\0\1])", sentence)))
     event = f"P({rest} | {context})" if context else f"P({rest})"  # not a message
     result = line(f" ≈ {ngram.count:,} / {listed.total:,} = ", (percent(ngram.count / listed.total), KEY))
-    return [*wrap(words, width, "bold")[:2], line(tail(event, width - result.cell_len), result)]
+    return [*cut_short(wrap(words, width), width, 2), line(tail(event, width - result.cell_len), result)]
 
 
-def draw_bars(listed: Listed, chosen: int, rows: range, width: int) -> list[Text]:
+def draw_bars(listed: Listed, chosen: int, top: int, width: int, height: int) -> list[Text]:
     """Where the counts are small, a bar is a tally, with a mark for each occurrence."""
     given = len(listed.beginning)
+    rows = range(top, min(top + height - 1, len(listed.counts)))
     names = {index: _written(listed.counts[index].tokens[given:]) for index in rows}
     name_width = min(max(map(cell_len, names.values())), width // 2)
     largest = listed.counts[0].count
@@ -226,7 +236,7 @@ def draw_bars(listed: Listed, chosen: int, rows: range, width: int) -> list[Text
     bar_width = width - name_width - count_width - len("▸   100.0% ")
     mark_width = min(bar_width // largest, _WIDEST_MARK)
     title = _("counts: a mark for each time") if mark_width > 1 else _("counts")
-    lines = [rule(line((title, MUTED)), width)]
+    lines = []
     for index, name in names.items():
         count, is_chosen = listed.counts[index].count, index == chosen
         style, colour = (bold(WARN), WARN) if is_chosen else ("", ACCENT)
@@ -235,28 +245,46 @@ def draw_bars(listed: Listed, chosen: int, rows: range, width: int) -> list[Text
             drawn = line((("▆" * (mark_width - 1) + " ") * count, colour))
         numbers = (f" {count:>{count_width},}", style), (f" {percent(count / listed.total):>6} ", MUTED)
         lines.append(fit(line(pointer(is_chosen), fit(name, name_width, style), *numbers, drawn), width))
-    return lines
+    if given and len(lines) == listed.distinct < height - 1:
+        lines.append(line("  ", (_("Anything else has a count of 0."), MUTED)))
+    return _under(title, lines, width, height)
 
 
-def draw_places(entries: Sequence[Entry], width: int, height: int) -> list[Text]:
-    """Lined up on the last token. The first entry is the chosen one, and none takes over half the room."""
+def draw_places(entries: Sequence[Entry], chosen: CountedNgram, width: int, height: int) -> list[Text]:
+    """The chosen n-gram's are in sight, and no n-gram's take over half the room unless all fit."""
     if not entries or height < 2:
         return []
-    lines = [rule(line((_("where the text has them"), MUTED)), width)]
-    left, most = width // 2, max(height // 2, 3)
-    for number, (ngram, occurrences) in enumerate(entries):
+    room = height - 1
+    most = room if sum(ngram.count for ngram, _places in entries) <= room else max(room // 2, 3)
+    # A row is an occurrence, or else how many more there are.
+    rows: list[tuple[CountedNgram, Occurrence | int]] = []
+    start = 0
+    for ngram, occurrences in entries:
         shown = occurrences if ngram.count <= most else occurrences[: most - 1]
-        for before, context, last, after in shown[: max(height - len(lines), 0)]:
-            token = last.strip() or label(ngram.tokens[-1])
-            gap = " " * (token != last and last[:1].isspace())
-            start = tail(line((before, MUTED), (context, "bold"), gap), left)
-            style = f"reverse {bold(WARN)}" if number == 0 else ACCENT  # not a message
-            end = line((token, style), (after, MUTED))
-            lines.append(line(fit(start, left, right=True), fit(end, width - left)))
+        rows += [(ngram, occurrence) for occurrence in shown]
         if more := ngram.count - len(shown):
-            words = ngettext("and {count:,} more", "and {count:,} more", more)
-            lines.append(line(" " * left, (words, MUTED)))
-    return lines[:height]
+            rows.append((ngram, more))
+        if ngram == chosen:
+            start = max(len(rows) - max(room, most), 0)
+    lines = [_place(ngram, row, ngram == chosen, width) for ngram, row in rows[start : start + room]]
+    return _under(_("where the text has them"), lines, width, height)
+
+
+def _place(ngram: CountedNgram, row: Occurrence | int, is_chosen: bool, width: int) -> Text:
+    """Lined up on the last token."""
+    left = width // 2
+    if isinstance(row, int):
+        return line(" " * left, (ngettext("and {count:,} more", "and {count:,} more", row), MUTED))
+    token = row.last.strip() or label(ngram.tokens[-1])
+    start = line((row.before, MUTED), (row.context, "bold"), " " * row.last[:1].isspace())
+    end = line((token, _CHOSEN if is_chosen else bold(ACCENT)), (row.after, MUTED))
+    return line(fit(tail(start, left), left, right=True), fit(end, width - left))
+
+
+def _under(title: str, lines: Sequence[Text], width: int, height: int) -> list[Text]:
+    """A few lines are spaced out."""
+    gap = [Text()] * clamp((height - 1) // len(lines) - 1, 0, _WIDEST_GAP)
+    return [rule(line((title, MUTED)), width), *(each for drawn in lines for each in (*gap, drawn))]
 
 
 def _written(tokens: Sequence[str]) -> str:

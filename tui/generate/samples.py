@@ -61,7 +61,7 @@ class Samples(Canvas, can_focus=True):
         super().__init__()
         self._driver = driver
         self.samples, self.chosen = SampleList(), 0
-        #: What has been asked about samples, whether or not they are kept. It is empty until the answer comes.
+        #: What has been asked about each sample. It is empty until the answer comes.
         self._spans: dict[ListedSample, Spans] = {}
         self._tokens: dict[ListedSample, list[DrawnToken]] = {}
 

@@ -37,7 +37,8 @@ if TYPE_CHECKING:
 _COLOURS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
 _NAME_WIDTH, _LEAST_TEXT_WIDTH = 21, 10
 _LEAST_PICTURE_HEIGHT = 9
-_ROOM_FOR_A_GAP = 24  # rows
+_ROOM_FOR_A_GAP = 22  # rows
+_WIDE = 72  # columns
 
 
 def status(listing: "Listing") -> Text:
@@ -118,7 +119,7 @@ def introduction(ngram: "Listing", width: int, height: int) -> list[Text]:
 def draw_run(
     listing: "Listing", picture: Callable[[int], list[Text]], last: Sequence[Text], width: int, height: int
 ) -> list[Text]:
-    """How the run stands, over a picture of some height. Where room is short, the last of the words give way."""
+    """How the run stands, over a picture. Where room is short, the last of the words give way."""
     notes: list[Note] = []
     if listing.status == "training":
         state = [progress(listing, width), activity(listing)]
@@ -127,12 +128,12 @@ def draw_run(
         sentence = with_keys(headline)
         if listing.status in ("paused", "interrupted"):
             sentence = sentences(sentence, _("Press p to resume it."))
-        state = wrap(sentence, width, BAD if listing.problem else "bold")
+        state = wrap(sentence, width, BAD if listing.problem else "bold" if width >= _WIDE else "")
 
     words = []
     if listing.run.curve:
         sample = wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width)
-        lines = 3 if width < 60 else 2  # always as many in training, so that the plot keeps its size
+        lines = 2 if width >= _WIDE else 3  # always as many in training, so that the plot keeps its size
         sample = cut_short(sample, width, lines)
         words += padded(sample, lines) if listing.status == "training" else sample
     if listing.run.sizes:

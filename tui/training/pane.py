@@ -114,10 +114,14 @@ class TrainingPane(Pane):
 
     @property
     def selected(self) -> "Listing | None":
-        """The model that the user chose, or else one that is training, or else the newest."""
+        """The model that the user chose, or else one that is training, the one in use, or the newest."""
         return max(
             reversed(self.listings),
-            key=lambda listing: (listing.name == self._selected, listing.status == "training"),
+            key=lambda listing: (
+                listing.name == self._selected,
+                listing.status == "training",
+                listing.name == self.in_use,
+            ),
             default=None,
         )
 
@@ -300,7 +304,7 @@ class TrainingPane(Pane):
             )
         if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
             return drawing.introduction(chosen, width, height)
-        room = min(len(self.listings), max(height // 4, 3))
+        room = min(len(self.listings), max(height // 5, 3))
         self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
         title = _("model ({count:,})", count=len(self.listings)) if room < len(self.listings) else _("model")
         table = drawing.model_table(
@@ -368,7 +372,7 @@ class TrainingPane(Pane):
                 # A quick run may end before it is ever seen training.
                 has_just_ended = earlier.status == "training" if earlier else listing.name == self._selected
                 self._announce(listing, has_just_ended)
-        if not self._selected and self.selected:
+        if not self._selected and self.in_use and self.selected:
             self._selected = self.selected.name
         self.post_message(self.Listed(improved))
         self.redraw()

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from engine.library.listing import Listing
 
 _THICKEST = 3  # rows of one bar
-_LIT, _UNLIT = "●", "·"
+_LIT, _UNLIT = "●", "○"
+_WIDEST_SPACING = 4  # cells from dot to dot
 
 
 def shown_perplexity(listing: "Listing") -> str:
@@ -44,19 +45,19 @@ def draw_bars(
     ranked: Sequence["Listing"], chosen: "Listing", looks: Mapping[str, int], width: int, height: int
 ) -> list[Text]:
     """From 0, and as thick as there is room for. Where not all fit, the chosen one stays."""
-    title = wrap(_("Perplexity: shorter is better."), width, MUTED)
+    title = wrap(_("Validation perplexity: lower is better."), width, MUTED)
     room = height - len(title)
     if room < 2 or not ranked:
         return []
     shown = list(ranked[:room])
     if chosen in ranked and chosen not in shown:
         shown[-1] = chosen
-    pitch = min(room // len(shown), _THICKEST + 1)
+    pitch = min((room + 1) // len(shown), _THICKEST + 1)
     thickness = max(pitch - 1, 1)
     name_width = min(max(cell_len(each.name) for each in shown), width // 2 - 2)
     number_width = max(len(shown_perplexity(each)) for each in shown)
     indent = name_width + number_width + 4
-    lines = title
+    lines = [*title]
     for each in shown:
         colour = colour_of(looks.get(each.name, 0))
         style = bold(colour) if each is chosen else colour
@@ -65,6 +66,8 @@ def draw_bars(
         drawn = bar(_perplexity(each) / _perplexity(shown[-1]), width - indent, colour)
         lines += [Text()] * (pitch - thickness)
         lines += [line(words if row == thickness // 2 else " " * indent, drawn) for row in range(thickness)]
+    if len(lines) > height:
+        del lines[len(title)]  # the gap over the first bar
     return lines
 
 
@@ -74,7 +77,7 @@ def draw_dots(listing: "Listing", width: int, height: int) -> list[Text]:
     if not listing.corpus or perplexity > (size := listing.corpus.vocabulary):
         return []
     about = _(
-        "Any of {size:,} tokens could come next. It is as unsure as if it chose among {perplexity:,.0f}.",
+        "Of {size:,} tokens, it is as unsure as if it had to choose among {perplexity:,.0f}.",
         size=size,
         perplexity=perplexity,
     )
@@ -85,13 +88,18 @@ def draw_dots(listing: "Listing", width: int, height: int) -> list[Text]:
     each = math.ceil(size / (columns * rows))
     dots = math.ceil(size / each)
     lit = clamp(round(perplexity / each), 1, dots)
-    rows = math.ceil(dots / columns)
+    columns = clamp(math.ceil(dots / rows), min(width // _WIDEST_SPACING, dots), columns)
+    rows, spacing = math.ceil(dots / columns), min(width // columns, _WIDEST_SPACING)
     # The lit dots fill a square in the corner, so that areas compare.
     side = clamp(math.ceil(math.sqrt(lit)), math.ceil(lit / rows), columns)
     lines = []
     for row in range(rows):
         in_row = min(dots - row * columns, columns)
         lit_here = clamp(lit - row * side, 0, side)
-        lines.append(line((f"{_LIT} " * lit_here, ACCENT), (f"{_UNLIT} " * (in_row - lit_here), FAINT)))
+        lines.append(
+            line(
+                (_LIT.ljust(spacing) * lit_here, ACCENT), (_UNLIT.ljust(spacing) * (in_row - lit_here), FAINT)
+            )
+        )
     scale = _("A dot is one token.") if each == 1 else _("A dot is {count:,} tokens.", count=each)
     return [*head, *lines, line((scale, MUTED))]
