@@ -95,7 +95,15 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
         chart=_chart(rows),
     )
     few = [row_of(rows, strategy) for strategy in (HELD_OUT, *LESSON)]
-    in_brief = replace(whole, rows=few, plots=[_plot(few)], headline=_headline(rows, few), chart=_chart(few))
+    of_all = _("These are the lesson's five strategies. The conclusions are about all that were tried.")
+    in_brief = replace(
+        whole,
+        rows=few,
+        plots=[_plot(few)],
+        conclusion=Note(sentences(of_all, whole.conclusion.text)),
+        headline=_headline(rows, among=few),
+        chart=_chart(few),
+    )
     return replace(whole, in_brief=in_brief)
 
 

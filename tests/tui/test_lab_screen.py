@@ -10,15 +10,43 @@ async def test_experiments_run_cancel_and_apply(adopt):
         await user.press("4", then="starter-kn predicts best")
         await user.press("S", then="new ")
         await user.press("escape", "5", "escape", then="Cancelled")
-        await user.press("6", then="Unseen n-grams")
-        await user.press("7", then="A context is enough")
-        await user.press(
-            "z", then=lambda: "tokens of context" in user.text and "A context is" not in user.text
-        )
+        await user.press("6", then="never seen in training")
+        await user.press("7", then="needs no more than")
+        await user.press("z", then=lambda: "tokens of context" in user.text and "needs no" not in user.text)
         await user.press("z")
-        await user.press("5", then="The closest to real text")
+        await user.press("5", then="closest to real text")
+        await user.until("distinct bigrams")
         await user.press("down", "enter", then="Now generating with starter-kn: greedy")
-        await user.until("greedy cuts here")
+
+
+async def test_the_decoding_lab_opens_on_five_strategies_and_keeps_the_rest_a_key_away():
+    async with playing(size=(80, 24)) as user:
+        await user.until(lambda: user.app.playground.training.listings)
+        await user.press("5", then="distinct bigrams")
+        names = ["real text", "greedy", "beam 8", "temperature 0.7", "top-k 40", "top-p 0.95"]
+        lines = [each.strip("│ ▸") for each in user.text.splitlines()]
+        for name in names:
+            at = next(index for index, each in enumerate(lines) if each.startswith(name + " "))
+            assert "█" in lines[at]
+            assert len(lines[at + 1]) > 40 and "█" not in lines[at + 1]
+        assert "top-k 5" not in user.text and "self-BLEU" not in user.text
+
+        await user.press("V", then="self-BLEU")
+        assert "Each strategy continued" in user.text or "S shows all" in user.text
+        await user.press("V", then=lambda: "self-BLEU" not in user.text)
+        await user.press("right", then="How much the samples resemble")
+        assert "Zipf" in user.text
+        await user.press("V", "down", "down", "down", "*", then="top-k 5")
+        assert "▸ temperature 0.7" in user.text
+        await user.press("down", "enter", then="temperature 0.9")
+
+
+async def test_a_neuron_is_heat_on_the_text_and_space_shows_its_curve(adopt):
+    adopt("lstm")
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 2)
+        await user.press("8", then="┊ untrained")
+        await user.press("space", then="↑ activation")
 
 
 async def test_the_report_asks_before_overwriting(write):
@@ -29,7 +57,9 @@ async def test_the_report_asks_before_overwriting(write):
         await user.press("n", then="Press enter to write")
         assert "esc cancels" not in user.text
         assert path.read_text() == "mine"
-        await user.press("enter", "enter", "y", then="The report is in")
+        await user.press("enter", "enter", "y", then="Text generation report")
+        await user.press("escape", then="to write another")
+        await user.press("space", then="Text generation report")
     assert path.read_text().startswith("# Text generation report")
 
 
@@ -85,5 +115,5 @@ async def test_a_small_screen_names_the_text_however_long_the_models_names(works
         workspace.train("starter", name=f"a-model-with-a-rather-long-name-{order}", order=order)
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: user.app.playground.training.listings)
-        await user.press("4", then=lambda: "Paired on the same" in user.prose)
-        assert "on the test part of starter" in user.text.splitlines()[-3]
+        await user.press("4", then="shorter is better")
+        assert " models on the test part of starter" in user.text.splitlines()[-3]

@@ -8,7 +8,7 @@ from engine.lab.conditions import Conditions
 from engine.lab.memory import memory
 from engine.lab.settings import LabSettings
 from engine.plots.plot import Plot, Series
-from tui.lab.drawing import result_table
+from tui.lab.drawing import result_table, table_around
 from tui.widgets.plot import draw_plot
 
 
@@ -53,13 +53,34 @@ def test_any_plot_keeps_within_its_room(series, is_log, width, height):
 def test_memory_sets_models_side_by_side_with_no_exponents(zoo):
     names = ["kn", "bigram", "lstm", "rnn", "feedforward", "transformer"]
     result = memory([zoo.load(name) for name in names], Conditions(LabSettings(samples=2)))
-    groups, headings, *rows = plain(result_table(result, 120))
+    groups, headings, *rows = plain(result_table(result, 140))
     assert re.findall(r"\w+", groups) == ["loss", "gradient"]
     assert headings.split()[:7] == ["context", *names]
     assert [row.split()[0] for row in rows] == ["1", "2", "5", "10", "20", "50", "100", "200"]
     assert not re.search(r"\de[-+]", "".join(rows))
 
     last = len(result.shown_columns) - 1
-    narrow = result_table(result, 60, chosen_row=0, chosen_column=last)
+    narrow, others = table_around(result, 60, 0, last)
+    assert others > 0
     assert max(line.cell_len for line in narrow) <= 60
     assert narrow[2].plain.split()[-1] == rows[0].split()[-1]
+    in_parts = "\n".join(plain(result_table(result, 60)))
+    assert "…" not in in_parts
+    assert [in_parts.count(name) for name in ("bigram", "feedforward")] == [1, 2]
+
+
+def test_a_roomy_plot_has_thick_lines_that_share_a_cell_and_reads_out_the_chosen_values():
+    series = [Series("a", [(0, 0), (1, 0), (2, 10)]), Series("b", [(0, 0.4), (1, 0.4), (2, 5)])]
+    lines = draw_plot(Plot("", "time", "loss", series), 60, 18, chosen=[(1, 0), (1, 0.4)])
+    assert lines[0].plain == "↑ loss  ┊ 1: ● 0  ◆ 0.4"
+    assert lines[-1].plain.strip() == "→ time"
+    assert "▀▀▀▀" in lines[-4].plain
+    assert "yellow on cyan" in [span.style for span in lines[-4].spans]
+    assert not re.search("[⠁-⣿]", "".join(plain(lines)))
+
+
+def test_a_long_title_or_name_is_wrapped_and_not_cut():
+    series = [Series("a model with a very long name indeed", [(0, 0), (1, 1)])]
+    shown = " ".join(plain(draw_plot(Plot("", "tokens of held-out text", "y", series), 22, 12)))
+    assert "…" not in shown
+    assert all(word in shown for word in ("tokens", "text", "a model", "indeed"))

@@ -17,6 +17,7 @@ from tui.style import ACCENT, GOOD, MUTED, SELECTED, fit, line, pointer
 from tui.widgets.plot import Cell, flowed, joined
 
 _LEVELS, _YES = " ▁▂▃▄▅▆", "▃"
+_TOP_SHARE = 0.9  # of the tokens lie under the top level, so that one long sentence does not flatten the rest
 _SHORTEST_BAR = 8
 _LEAST_FOR_TEXT = 7  # rows; the list of features gives way to leave so many
 
@@ -65,7 +66,7 @@ def _features(rows: Sequence[NeuronRow], chosen: int, width: int) -> list[Text]:
 
 def _text_lines(passage: Passage, shares: Sequence[float], heat: Heat, width: int) -> Iterator[list[Text]]:
     """Each line of the text, under a line that gives the feature's true value at each token."""
-    most = max(passage.truth)
+    most = sorted(passage.truth)[int(_TOP_SHARE * len(passage.truth))] or 1
     over, text, used = "", list[Cell](), 0
     for piece, share, truth in zip(passage.pieces, shares, passage.truth, strict=True):
         token = visible(piece)
@@ -79,7 +80,7 @@ def _text_lines(passage: Passage, shares: Sequence[float], heat: Heat, width: in
             yield [line((over, MUTED)), joined(text)]
             over, text, used = "", [], 0
         if cells <= width:
-            level = _YES if truth is True else _LEVELS[math.ceil(truth / (most or 1) * (len(_LEVELS) - 1))]
+            level = _YES if truth is True else _LEVELS[math.ceil(min(truth / most, 1) * (len(_LEVELS) - 1))]
             over, used = over + level * cells, used + cells
             text.append(cell)
     yield [line((over, MUTED)), joined(text)]

@@ -171,7 +171,7 @@ class ResultView(Canvas, can_focus=True):
         panels: list[Panel] = [partial(self._chart, result.chart)] if result.chart else []
         for plot in self.plots:
             if plot.passage and isinstance(row, NeuronRow):
-                panels.append(partial(draw_neuron, result.rows, self._row, plot.passage, self.heat))
+                panels.append(partial(draw_neuron, result.rows, self._row, plot.passage, self.heat.warm))
             if plot.y_axis:
                 panels.append(partial(self._plot, plot))
         if row.samples is not None:

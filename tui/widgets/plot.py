@@ -12,7 +12,7 @@ from engine.base.formatting import clamp, significant
 from engine.base.visible import visible
 from engine.plots.axes import Axis
 from engine.plots.plot import Plot, Point, Series
-from tui.style import MUTED, colour_of, line, wrap
+from tui.style import FAINT, MUTED, colour_of, line, wrap
 
 # A Braille character has two columns of four dots. Each dot is a bit, which is added to the blank one.
 _BLANK_BRAILLE = 0x2800
@@ -58,6 +58,13 @@ class _Grid:
     def rule_down(self, x: float, look: Cell) -> None:
         for cells in self.cells:
             cells[self.column_of(x)] = look
+
+    def lead_from(self, point: Point) -> None:
+        x, y = point
+        cells = self.cells[self.row_of(y)]
+        for column in range(self.column_of(x) + 2, self._columns, 2):
+            if cells[column] == _BLANK:
+                cells[column] = "·", FAINT
 
     def join(self, points: Sequence[Point], style: str, is_thick: bool) -> None:
         add = self._add_block if is_thick else self._add_dot
@@ -229,9 +236,10 @@ def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poi
         if series.style in ("level", "faint"):
             continue
         is_crowded = series.style == "line" and len(points) * _COLUMNS_PER_GLYPH > columns
-        is_thick = series.style == "line" and is_roomy  # a glyph would be a gap in it
-        for point in points[-1:] if is_crowded or is_thick else points:
-            grid.mark(point, look)
+        is_thick = series.style == "line" and is_roomy  # a bare glyph would be a gap in it
+        for point in () if is_crowded else points[:-1]:
+            grid.mark(point, _reversed(look) if is_thick else look)
+        grid.mark(points[-1], look)
 
     scattered = [trace for trace in traces if trace.series.style in ("dots", "star")]
     labelled = [
@@ -244,7 +252,12 @@ def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poi
             grid.label(point, _cells_of(trace.series.labels[point], style=trace.look[1]))
     for trace in traces:
         for point in picked.intersection(trace.points):
-            grid.mark(point, (trace.look[0], f"reverse {trace.look[1]}"))  # not a message
+            grid.mark(point, _reversed(trace.look))
+
+
+def _reversed(look: Cell) -> Cell:
+    glyph, style = look
+    return glyph, f"reverse {style}"  # not a message
 
 
 def _cells_of(words: str, style: str) -> list[Cell]:
@@ -259,14 +272,16 @@ def _cells_of(words: str, style: str) -> list[Cell]:
 
 
 def _names_by_row(grid: _Grid, traces: list[_Trace], rows: int) -> dict[int, Text]:
-    """Each is level with its line's end, or as near as the others allow."""
-    ends = [(grid.row_of(trace.points[-1][1]) if trace.points else 0, trace.key) for trace in traces]
+    """Each is level with its line's end, or as near as the others allow. Dots lead to a distant one."""
+    ends = [(grid.row_of(trace.points[-1][1]) if trace.points else 0, trace) for trace in traces]
     ends.sort(key=lambda end: end[0])
     names, first_free = {}, 0
-    for index, (wanted, key) in enumerate(ends):
+    for index, (wanted, trace) in enumerate(ends):
         still_to_place = len(ends) - index
         row = clamp(wanted, first_free, rows - still_to_place)
-        names[row], first_free = key, row + 1
+        names[row], first_free = trace.key, row + 1
+        if trace.points and row == wanted:
+            grid.lead_from(trace.points[-1])
     return names
 
 

@@ -9,6 +9,7 @@ import matplotlib
 import pytest
 from markdown_it import MarkdownIt
 from matplotlib import font_manager
+from matplotlib.colors import rgb_to_hsv, to_rgb
 from matplotlib.text import Text
 
 from engine.plots.picture import STYLE, draw_picture, lay_out
@@ -155,3 +156,17 @@ def test_matplotlib_is_loaded_only_to_save_a_plot(adopt):
     )
     subprocess.run([sys.executable, "-c", script], check=True)
     assert Path("kn.png").exists()
+
+
+def test_once_the_colours_run_out_models_of_different_kinds_still_differ():
+    kinds = {f"{text}-{kind}": kind for text in "abc" for kind in KIND_LOOKS}
+    looks = looks_by_kind(kinds)
+    assert len(set(looks.values())) == len(kinds)
+    assert [looks[f"c-{kind}"] % 7 for kind in KIND_LOOKS] == list(KIND_LOOKS.values())
+
+
+def test_no_model_is_red():
+    plot = Plot("", "x", "y", [Series(str(look), [(0, look), (1, look)]) for look in range(7)])
+    for line in lay_out([plot]).axes[0].lines:
+        hue, _, _ = rgb_to_hsv(to_rgb(line.get_color()))
+        assert 0.07 < hue < 0.93

@@ -1,0 +1,66 @@
+import re
+import textwrap
+
+import pytest
+
+from engine.lab.compare import compare
+from engine.lab.conditions import Conditions
+from engine.lab.decoding import about_as_close, decoding
+from engine.lab.experiments import EXPERIMENTS
+from engine.lab.result import spans_of
+from engine.lab.settings import LabSettings
+from engine.lab.sparsity import sparsity
+from engine.lab.strategies import repeats
+
+FEW = Conditions(LabSettings(samples=5))
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_a_headline_has_two_lines_and_two_numbers_at_most(zoo, name):
+    models = ["lstm", "kn", "bigram"] if EXPERIMENTS[name].compares else ["lstm"]
+    [result] = EXPERIMENTS[name].run([zoo.load(each) for each in models], FEW, lambda share, stage: None)
+    for each in filter(None, (result, result.in_brief)):
+        assert len(textwrap.wrap(each.headline, 76)) <= 2
+        assert len(re.findall(r"\d[\d,.]*", each.headline)) <= 2
+
+
+def test_the_five_strategies_are_rows_of_the_whole_and_the_headline_is_about_them(zoo):
+    whole = decoding(zoo.load("kn"), FEW)
+    brief = whole.in_brief
+    assert brief.chart.names == ["real text", "greedy", "beam 8", "temperature 0.7", "top-k 40", "top-p 0.95"]
+    assert all(row in whole.rows for row in brief.rows)
+    best = min(brief.rows[1:], key=lambda row: row.distance)
+    assert f"Here {best.strategy.label} is closest" in brief.headline
+    rivals = about_as_close(whole.rows, brief.rows)
+    assert set(rivals) <= {row.strategy for row in brief.rows}
+    assert ("not significantly" in brief.headline) == bool(rivals)
+    assert f"only {brief.rows[1].distinct_2:.0%} of its bigrams" in brief.headline
+
+    perplexity, distinct, loops = brief.chart.measures
+    assert perplexity.values == [row.perplexity for row in brief.rows]
+    assert distinct.reference == brief.rows[0].distinct_2
+    assert loops.values == [row.repetition for row in brief.rows]
+
+
+def test_a_lead_is_in_the_headline_only_as_far_as_it_is_significant(zoo):
+    kn = zoo.load("kn")
+    assert "lead is not significant" in compare([kn, kn], FEW).headline
+    result = compare([zoo.load("bigram"), kn], FEW)
+    assert result.rows[1].gap_interval[0] > 0
+    assert result.headline.startswith("kn predicts best.")
+    assert result.chart.measures[0].intervals == [row.interval for row in result.rows]
+
+
+def test_what_sparsity_marks_as_copied_is_in_the_training_text(zoo):
+    model = zoo.load("kn")
+    training = model.codec.decode(model.corpus.train.tolist())
+    examples = sparsity(model, FEW).chart.examples
+    assert not any(example.marked for example in examples[0])
+    for example in examples[-1]:
+        (start, _), *_, (_, stop) = example.marked[:6]
+        assert example.text[start:stop].strip() in training
+
+
+def test_a_phrase_is_marked_when_it_comes_again_and_not_the_first_time():
+    assert repeats([1, 2, 3, 9, 1, 2, 3, 8, 2], 3) == [False] * 4 + [True] * 3 + [False] * 2
+    assert spans_of(["The", " cat", "", " sat"], [False, True, False, True]) == [(3, 7), (7, 11)]
