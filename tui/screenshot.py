@@ -47,15 +47,20 @@ _DOCUMENT = """\
 </svg>
 """  # not a message
 
-#: The part of its cell that a block fills: its left, top, right and bottom, in eighths.
-_BLOCKS = {
-    **{glyph: (0, 0, eighths, 8) for eighths, glyph in enumerate("▏▎▍▌▋▊▉█", 1)},
-    **{glyph: (0, 8 - eighths, 8, 8) for eighths, glyph in enumerate("▁▂▃▄▅▆▇", 1)},
-    "▀": (0, 0, 8, 4),
-    "▔": (0, 0, 8, 1),
-    "▐": (4, 0, 8, 8),
-    "▕": (7, 0, 8, 8),
+#: For parts of a cell, the blocks that fill them. A part is its left, top, right and bottom, in eighths.
+_PARTS = {
+    **{(0, 0, eighths, 8): glyph for eighths, glyph in enumerate("▏▎▍▌▋▊▉█", 1)},
+    **{(0, 8 - eighths, 8, 8): glyph for eighths, glyph in enumerate("▁▂▃▄▅▆▇", 1)},
+    (0, 0, 8, 4): "▀",
+    (0, 0, 8, 1): "▔",
+    (4, 0, 8, 8): "▐",
+    (7, 0, 8, 8): "▕",
+    (0, 0, 4, 4): "▘▙▚▛▜",
+    (4, 0, 8, 4): "▝▛▜▞▟",
+    (0, 4, 4, 8): "▖▙▛▞▟",
+    (4, 4, 8, 8): "▗▙▚▜▟",
 }
+_WHOLE = (0, 0, 8, 8)
 _SHADES = {"░": 0.25, "▒": 0.5, "▓": 0.75}
 _HEAVY, _ROUNDED = "━┃┏┓┗┛┣┫┳┻╋╸╺╹╻", "╭╮╰╯"
 #: For the middle of each edge of a cell, the lines that reach it.
@@ -65,6 +70,7 @@ _ARMS = {
     (_WIDTH // 2, 0): "│└┘├┤┴┼╵╰╯┃┗┛┣┫┻╋╹",
     (_WIDTH // 2, _HEIGHT): "│┌┐├┤┬┼╷╭╮┃┏┓┣┫┳╋╻",
 }
+_SHAPES = frozenset("".join([*_PARTS.values(), *_SHADES, *_ARMS.values()]))
 _BLANK_BRAILLE = 0x2800
 #: The column and the row of the dot that each bit of a Braille character stands for.
 _DOTS = ((0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3))
@@ -111,7 +117,7 @@ def as_svg(strips: Sequence[Strip], colours: TerminalTheme) -> str:
         margin=_MARGIN,
         paper=paper,
         areas="\n".join(area for row in rows for area in _areas(row, paper)),
-        strokes="\n".join(stroke for row in rows for stroke in _strokes(row)),
+        strokes="\n".join(_strokes([cell for row in rows for cell in row])),
         words="\n".join(words for row in rows for words in _words(row)),
     )
 
@@ -142,23 +148,23 @@ def _areas(row: list[_Cell], background: str) -> Iterator[str]:
         size = f'x="{x:g}" y="{y:g}" width="{width:g}" height="{(bottom - top) * _HEIGHT:g}"'
         return f'<rect {size} fill="{colour}" opacity="{opacity}"/>'  # not a message
 
-    whole = _BLOCKS["█"]
-    for paper, run in groupby(row, key=lambda cell: cell.paper):
+    for paper, cells in groupby(row, key=lambda cell: cell.paper):
         if paper != background:
-            yield rectangle(list(run), paper, whole)
-    for (glyph, ink), run in groupby(row, key=lambda cell: (cell.glyph, cell.ink)):
+            yield rectangle(list(cells), paper, _WHOLE)
+    for (glyph, ink), cells in groupby(row, key=lambda cell: (cell.glyph, cell.ink)):
+        run = list(cells)
         if glyph in _SHADES:
-            yield rectangle(list(run), ink, whole, _SHADES[glyph])
-        elif part := _BLOCKS.get(glyph):
+            yield rectangle(run, ink, _WHOLE, _SHADES[glyph])
+        for part in (part for part, blocks in _PARTS.items() if glyph in blocks):
             left, _top, right, _bottom = part
-            runs = [list(run)] if right - left == 8 else [[cell] for cell in run]
+            runs = [run] if right - left == 8 else [[cell] for cell in run]
             yield from (rectangle(each, ink, part) for each in runs)
 
 
-def _strokes(row: list[_Cell]) -> Iterator[str]:
-    """A path for each colour and thickness."""
+def _strokes(cells: list[_Cell]) -> Iterator[str]:
+    """One path for each colour and thickness, so that no seam shows where two cells meet."""
     paths: dict[tuple[str, float], list[str]] = {}
-    for cell in row:
+    for cell in cells:
         for thickness, path in _paths(cell):
             paths.setdefault((cell.ink, thickness), []).append(path)
     for (ink, thickness), parts in paths.items():
@@ -188,7 +194,7 @@ def _words(row: list[_Cell]) -> Iterator[str]:
     """Each word begins at its own column. So does each character that a font may give another width."""
 
     def run_of(cell: _Cell) -> object:
-        if cell.glyph.isspace() or _is_shape(cell.glyph):
+        if cell.glyph.isspace() or cell.glyph in _SHAPES or _is_braille(cell.glyph):
             return None
         return (cell.ink, cell.style.bold, cell.style.italic) if cell.glyph.isascii() else cell.x
 
@@ -209,7 +215,3 @@ def _words(row: list[_Cell]) -> Iterator[str]:
 
 def _is_braille(glyph: str) -> bool:
     return len(glyph) == 1 and 0 <= ord(glyph) - _BLANK_BRAILLE < 2 ** len(_DOTS)
-
-
-def _is_shape(glyph: str) -> bool:
-    return _is_braille(glyph) or glyph in _BLOCKS or glyph in _SHADES or glyph in "".join(_ARMS.values())

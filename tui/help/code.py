@@ -31,8 +31,9 @@ _MARGIN_WIDTH = 5  # a line's number, and the bar beside a function that is lit
 _NARROWEST_COLUMN = 86
 _FULL_LINE = 70  # characters; a shorter line of prose ends its paragraph
 _HANGING_INDENT = 4
-#: Where a line of code is best broken: before a comment, after a comma or a bracket, or at any space.
-_BREAKS = (r"(?<=\S)(?=  # )", r"(?<=, )|(?<=\()(?!\))", r"(?<=\S )")
+#: Where a line of code is best broken: before a comment, after a comma or before a connective,
+#: after a bracket, or at any space.
+_BREAKS = (r"(?<=\S)(?=  # )", r"(?<=, )|(?<= )(?=(?:or|and|if|for|\+) )", r"(?<=\()(?!\))", r"(?<=\S )")
 
 
 class CodeView(Reader):

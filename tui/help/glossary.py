@@ -1,6 +1,7 @@
 """A plain line for each term that the screen uses, under the field's own name."""
 
 from engine.base.messages import N_, Message, _
+from engine.excerpts import Topic
 
 TERMS = {
     # Text
@@ -117,6 +118,59 @@ TERMS = {
     N_("penalty"): N_("One for repetition makes used tokens less probable. One for length helps long texts."),
     N_("branch"): N_("One of the continuations generated from a token. All of them are kept."),
 }
+
+#: The terms that each topic's view uses, those that matter most first. A slider's are those of `MODEL`.
+_TERMS_OF = {
+    Topic.MODEL: (
+        "temperature, top-k, top-p, sampled, cumulative, tail, entropy, greedy, "  # not a message
+        "candidate, token, min-p, logits"
+    ),
+    Topic.TOKENS: (
+        "corpus, token, vocabulary, sequence, training set, validation set, test set, "  # not a message
+        "unknown, subword token, Zipf"
+    ),
+    Topic.TRAINING: (
+        "perplexity, validation set, step, epoch, checkpoint, overfitting, loss, "  # not a message
+        "learning rate, fine-tuning, mixture"
+    ),
+    Topic.COUNTS: "n-gram, context, probability, mle, sparsity, smoothing, </s>",  # not a message
+    Topic.SMOOTHING: "smoothing, n-gram, discount, interpolation, back-off, Kneser-Ney, mle",  # not a message
+    Topic.BEAM_SEARCH: (
+        "beam search, beam width, pruning, greedy, probability, log-prob, penalty, </s>"  # not a message
+    ),
+    Topic.INSIDE: (
+        "heat map, hidden state, neuron, activation, forget gate, clamping, attention, "  # not a message
+        "head, layer, logit lens, embedding"
+    ),
+    Topic.GRADIENT: (
+        "vanishing gradient, gradient, forget gate, cell state, hidden state, RNN, "  # not a message
+        "LSTM, Transformer, context length, log scale"
+    ),
+    Topic.SURPRISAL: "surprisal, entropy, perplexity, copied, unknown, rank",  # not a message
+    Topic.PERPLEXITY: (
+        "perplexity, interval, test set, bits/char, surprisal, unknown, copied, "  # not a message
+        "log scale"
+    ),
+    Topic.REPORT: (
+        "greedy, beam search, nucleus sampling, self-BLEU, Zipf, perplexity, interval, "  # not a message
+        "test set, bits/char, surprisal, unknown, copied, log scale"
+    ),
+    Topic.DECODING: (
+        "greedy, beam search, temperature, top-k, nucleus sampling, perplexity, "  # not a message
+        "self-BLEU, Zipf, copied"
+    ),
+    Topic.SPARSITY: "sparsity, n-gram, smoothing, mle, add-one, Kneser-Ney, perplexity",  # not a message
+    Topic.MEMORY: (
+        "context, context length, vanishing gradient, surprisal, RNN, LSTM, Transformer"  # not a message
+    ),
+    Topic.NEURONS: "neuron, activation, hidden state, AUC, untrained",  # not a message
+    Topic.TASKS: "n-gram, RNN, LSTM, Transformer, attention, step",  # not a message
+}
+
+
+def terms_of(topic: Topic) -> list[tuple[Message, Message]]:
+    terms = _TERMS_OF.get(topic, _TERMS_OF[Topic.MODEL]).split(", ")
+    return [(_(term), _(TERMS[term])) for term in terms]
 
 
 def glossary() -> dict[Message, Message]:

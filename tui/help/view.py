@@ -7,7 +7,6 @@ from rich.cells import cell_len
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
-from textual.screen import Screen
 
 from engine.base.messages import N_, _
 from tui import actions
@@ -17,10 +16,10 @@ from tui.help.glossary import glossary
 from tui.help.keys import Keys, draw_keys, keys_of
 from tui.style import KEY, beside, column_width, dotted, fit, line, rule
 from tui.widgets.canvas import Canvas, Drawn
-from tui.widgets.page import View
+from tui.widgets.page import Page, View
 from tui.widgets.pager import Pager, hanging
 
-_KEY_WIDTH, _TERM_WIDTH = 7, 14  # a longer name has a line to itself
+_KEY_WIDTH, _TERM_WIDTH = 7, 15  # a longer name has a line to itself
 _TWO_COLUMNS = 110  # the width that has room for them
 _ABOUT_FIRST_PAGE = N_("Press a key to use it, or {all_keys_key} to list every key and term.")
 _ABOUT_ALL = N_("Press {palette_key} to find an action or a term by its name.")
@@ -40,7 +39,7 @@ class FirstPage(Canvas, can_focus=True):
 class Help(View[None]):
     BINDINGS = bindings(actions.HELP)
 
-    def __init__(self, beneath: Screen[Any]) -> None:
+    def __init__(self, beneath: Page[Any]) -> None:
         super().__init__(_("Help"))
         keys = keys_of(beneath)
         self._place = keys.place
@@ -78,10 +77,8 @@ class Help(View[None]):
         self.hints.show(keyed(_ABOUT_ALL if everything else _ABOUT_FIRST_PAGE))
 
 
-def help_view(beneath: Screen[Any] | None = None) -> Help:
-    from textual._context import active_app
-
-    return Help(beneath or active_app.get().screen)
+def help_view(beneath: Page[Any]) -> Help:
+    return Help(beneath)
 
 
 def draw_all(first: Place | None, width: int) -> list[Text]:

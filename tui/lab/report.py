@@ -8,9 +8,9 @@ from rich.text import Text
 from textual.app import App, ComposeResult
 
 from engine.base.formatting import clamp
-from engine.base.messages import N_, _
+from engine.base.messages import N_, Message, _
 from engine.excerpts import Topic
-from engine.lab.report.parts import Report
+from engine.lab.report.parts import Paragraph, Report
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
@@ -53,7 +53,7 @@ def about_report(report: Report | None) -> list[Text]:
     return [written, Text(), with_keys_marked(keyed(_READ_AGAIN))]
 
 
-def _whereabouts(report: Report) -> str:
+def _whereabouts(report: Report) -> Message:
     return _("The report is in {path}, with its plots beside it.", path=report.path)
 
 
@@ -61,7 +61,7 @@ class ReportView(View[None]):
     TOPIC = Topic.REPORT
 
     def __init__(self, report: Report) -> None:
-        super().__init__(_("The report"), _whereabouts(report))
+        super().__init__(_("The report"))
         self.pages = Pages(report)
 
     def compose_box(self) -> ComposeResult:
@@ -76,7 +76,8 @@ class Pages(Canvas, can_focus=True):
 
     def __init__(self, report: Report) -> None:
         super().__init__()
-        self._report = report
+        title, *body = report.parts
+        self._parts = [title, Paragraph(_whereabouts(report)), *body]
         self._setting, self._set_for = Setting([], [], []), (0, 0)
         self._top = 0
         self._title = Text()
@@ -117,7 +118,7 @@ class Pages(Canvas, can_focus=True):
         """After a resize, the same part stays at the top."""
         if self._set_for != (width, height):
             part = bisect_right([block.start for block in self._setting.blocks], self._top) - 1
-            self._setting, self._set_for = set_report(self._report.parts, width, height), (width, height)
+            self._setting, self._set_for = set_report(self._parts, width, height), (width, height)
             self._top = self._setting.blocks[max(part, 0)].start
 
     def _name_place(self, current: int, share: float) -> None:

@@ -62,7 +62,8 @@ def set_report(parts: Sequence[Part], width: int, height: int) -> Setting:
             stops.append(Stop(part.title, False, len(lines)))
         blocks.append(range(len(lines), len(lines) + len(drawn)))
         lines += drawn
-        if drawn and following and not (_is_note(part) and _is_note(following)):
+        is_ruled = isinstance(part, Heading) and part.level == _SECTION
+        if drawn and following and not is_ruled and not (_is_note(part) and _is_note(following)):
             lines.append(Text())
     return Setting(lines, stops, blocks)
 
@@ -106,7 +107,8 @@ def contents(stops: Sequence[Stop], current: int, width: int, height: int) -> li
     def entry(index: int) -> list[Text]:
         title, is_section, _first_line = stops[index]
         style = KEY if index == current else "bold" if index == section else "" if is_section else MUTED
-        before = line("" if is_section else _GAP, pointer(index == current))
+        before = pointer(index == current) if is_section or index == current else line(("· ", MUTED))
+        before = line("" if is_section else _GAP, before)
         return [*[Text()] * (is_section and index > 0), *hanging(before, line((title, style)), width)]
 
     for shown in ({*sections, *range(section, end)}, {*sections, current}):

@@ -101,7 +101,7 @@ class KeyBar(Canvas):
 
     def draw(self, width: int, height: int) -> Drawn:
         working = nearest_first(self.screen)
-        keys = {action: key_and_label(action) for action, active in working.items() if active.binding.show}
+        keys = {action: labelled(action) for action, active in working.items() if active.binding.show}
         kept = [ACTIONS[name] for name in _KEPT]
         if escapes := [action for action in keys if action.key == "esc"]:
             kept = [ACTIONS["quit"], *escapes]
@@ -110,7 +110,7 @@ class KeyBar(Canvas):
         asking = ACTIONS["help"]
         has_top_line = self.screen is self.app.screen_stack[0]  # which names the help's key
         if asking in working and not has_top_line:
-            last.append(key_and_label(asking))
+            last.append(labelled(asking))
         if code := keys.pop(ACTIONS["code"], None):
             if width >= _WIDE:
                 last.insert(0, code)
@@ -122,7 +122,7 @@ class KeyBar(Canvas):
         return [_GAP.join(shown + last)]
 
 
-def key_and_label(action: Action) -> Text:
+def labelled(action: Action) -> Text:
     return line((action.paired_keys, KEY), " ", _(action.label))
 
 
