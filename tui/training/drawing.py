@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"training": ACCENT, "done": GOOD, "paused": WARN, "interrupted": WARN, "failed": BAD}
 _NAME_WIDTH, _LEAST_TEXT_WIDTH = 21, 10
-_LEAST_PICTURE_HEIGHT = 9
+_LEAST_PICTURE_HEIGHT = 11
 _ROOM_FOR_A_GAP = 22  # rows
 _WIDE = 72  # columns
 
