@@ -59,7 +59,9 @@ def test_the_chosen_row_and_its_sample_stay_in_sight_in_a_long_list():
     chart = chart_of(Measure("score", [1] * 20, "d"), names=names)
     for chosen, name in enumerate(names):
         shown = "\n".join(plain(draw_chart(chart, 76, 11, chosen)))
-        assert f"▸ {name}" in shown and f"{name} some words" in shown and " more" in shown
+        assert f"▸ {name}" in shown
+        assert f"{name} some words" in shown
+        assert " more" in shown
 
 
 def test_each_answer_stands_under_the_right_one():

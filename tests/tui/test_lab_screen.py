@@ -28,8 +28,10 @@ async def test_the_decoding_lab_opens_on_five_strategies_and_keeps_the_rest_a_ke
         for name in names:
             at = next(index for index, each in enumerate(lines) if each.startswith(name + " "))
             assert "█" in lines[at]
-            assert len(lines[at + 1]) > 40 and "█" not in lines[at + 1]
-        assert "top-k 5" not in user.text and "self-BLEU" not in user.text
+            assert len(lines[at + 1]) > 40
+            assert "█" not in lines[at + 1]
+        assert "top-k 5" not in user.text
+        assert "self-BLEU" not in user.text
 
         await user.press("V", then="self-BLEU")
         assert "Each strategy continued" in user.text or "S shows all" in user.text
