@@ -32,6 +32,10 @@ class Explanation(Tabular):
         return Table(self.headings, rows, numeric=self.headings[1:], title=self.title, footer=self.about)
 
 
+class TokenEffects(Explanation):
+    """A row for each earlier token, the nearest first. Its weight is the probability without that token."""
+
+
 @dataclass(frozen=True)
 class Sum:
     """Such as γ = 0.75 × 2 / 5 = 0.3. A value that is simply taken over has no arithmetic."""

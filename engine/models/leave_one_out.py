@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from engine.base.messages import _
 from engine.base.visible import label
-from engine.models.explanation import Explanation, ExplanationRow
+from engine.models.explanation import Explanation, ExplanationRow, TokenEffects
 from engine.models.protocol import LanguageModel, State
 
 _REACH = 20  # tokens back
@@ -40,4 +40,4 @@ def leave_one_out(
         "twice as likely as it would be without it."
     )
     headings = _("token"), _("place"), _("without it"), _("helps by")
-    return [Explanation(_("What each earlier token does"), about, headings, tuple(rows), total=None)]
+    return [TokenEffects(_("What each earlier token does"), about, headings, tuple(rows), total=None)]

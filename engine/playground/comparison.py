@@ -16,7 +16,7 @@ from engine.playground.tree import Node, shared_length, text_of
 _STRETCH = 1000  # a long text is followed from between one and two of these before the cursor
 _MAX_CHARACTERS = 50_000  # of it, for a model that reads it in tokens of its own
 _WORTH_RESCORING = 16  # with more new tokens than this, scoring the whole text is quicker than stepping
-_TOP = 12
+_TOP, _RECENT = 24, 48
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,22 @@ class PairedCandidate(NamedTuple):
         return max(self.ours or 0, self.theirs or 0)
 
 
+class ScoredToken(NamedTuple):
+    """A token of the text, and its surprisal under each model in bits: None for an unknown word."""
+
+    position: int
+    token: str
+    ours: float | None
+    theirs: float | None
+
+
 @dataclass(frozen=True)
 class Pairing:
     sides: tuple[Side, Side]
     rows: tuple[PairedCandidate, ...]
     same_tokens: bool
+    #: The last tokens before the cursor. There are none unless the two models have the same tokens.
+    recent: tuple[ScoredToken, ...]
 
 
 class RunningScore:
@@ -75,6 +86,9 @@ class RunningScore:
         scores_every_character = self.model.codec.lossless and all(known) and characters > 0
         per_character = sum(bits) / characters if scores_every_character else None
         return Side(self.name, bits[-1], sum(bits) / len(bits), per_character)
+
+    def surprisal_at(self, index: int) -> float:
+        return surprisal(self._log_probs[index])
 
     def predict(self) -> Floats:
         """The log-probabilities after the text."""
@@ -126,7 +140,17 @@ def pair(ours: RunningScore, theirs: RunningScore, path: Sequence[Node], cursor:
         their_p = their_top.get(token, theirs.probability(token, their_log_probs))
         rows.append(PairedCandidate(token, our_p, their_p))
     rows.sort(key=lambda row: -row.larger)
-    return Pairing((our_side, their_side), tuple(rows), same_tokens)
+    recent = _recent(ours, theirs, nodes, start) if same_tokens else []
+    return Pairing((our_side, their_side), tuple(rows), same_tokens, tuple(recent))
+
+
+def _recent(ours: RunningScore, theirs: RunningScore, nodes: Sequence[Node], start: int) -> list[ScoredToken]:
+    scored = []
+    for index in range(max(len(nodes) - _RECENT, 0), len(nodes)):
+        node = nodes[index]
+        bits = (None, None) if node.is_unknown else (ours.surprisal_at(index), theirs.surprisal_at(index))
+        scored.append(ScoredToken(start + index, node.spelling or ours.model.codec.tokens[node.token], *bits))
+    return scored
 
 
 def _top_tokens(model: LanguageModel, log_probs: Floats, *, bare: bool) -> dict[str, float]:

@@ -170,13 +170,17 @@ class Writer:
             raise UserError(error.cause) from error
         self._ids += self._explorer.tree.before_cursor()[self._prompt_length + len(self._ids) :]
 
-    def keep_pace(self, words: float, sampler: Sampler, seconds: float = math.inf) -> None:
+    def keep_pace(
+        self, words: float, sampler: Sampler, seconds: float = math.inf, most: float = math.inf
+    ) -> None:
         """Write on to so many words, each of which is several tokens of a character or subword model.
 
-        After `seconds` it stops short, and catches up in later calls.
+        It stops short after `seconds`, or at `most` new words, and catches up in later calls.
         """
         deadline = time.monotonic() + seconds
-        while self._paced < int(words * self._model.codec.tokens_per_word):
+        per_word = self._model.codec.tokens_per_word
+        goal = int(min(words * per_word, self._paced + most * per_word))
+        while self._paced < goal:
             self.step(sampler)
             self._paced += 1
             if time.monotonic() > deadline:

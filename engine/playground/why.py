@@ -6,7 +6,9 @@ from engine.book.perplexity import surprisal
 from engine.corpus.codec import Codec
 from engine.corpus.split.copies import Copies, Passage
 from engine.decoding.candidates import Candidate
+from engine.decoding.settings import DEFAULT_SAMPLER
 from engine.models.explanation import Account
+from engine.playground.candidate_list import CandidateList
 from engine.playground.explorer import Explorer
 from engine.playground.tree import text_of
 
@@ -26,6 +28,8 @@ class Occurrences:
 class Why:
     context: str
     candidate: Candidate
+    #: The candidates around it, for the model's own probabilities.
+    listed: CandidateList
     rank: int
     surprisal: float
     explanations: tuple[Account, ...]
@@ -44,6 +48,7 @@ def why(explorer: Explorer, candidate: Candidate, copies: Copies | None) -> Why:
     return Why(
         context=text_of(shown),
         candidate=candidate,
+        listed=explorer.candidate_list(DEFAULT_SAMPLER),
         rank=explorer.selected + 1,
         surprisal=surprisal(float(explorer.log_probs()[candidate.id])),
         explanations=tuple(explorer.model.explain(context, candidate.id)),

@@ -1,5 +1,6 @@
 """One model's column in the side-by-side view: the thread that writes it, and how it is drawn."""
 
+import math
 import queue
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
@@ -36,8 +37,9 @@ _KINDS = {
     "mixture": N_("mixture"),
     "pretrained": N_("pretrained"),
 }
+_COPIED = f"underline {WARN}"  # not a message
 _TALL = 22  # rows; with so many, the perplexity's bar has a row of its own
-_ROWS_PER_CANDIDATE, _MOST_CANDIDATES = 6, 8
+_ROWS_PER_CANDIDATE, _MOST_CANDIDATES = 5, 8
 _NARROWEST_TOKEN, _WIDEST_TOKEN = 10, 14
 
 
@@ -55,6 +57,8 @@ class Column:
         self.entrant, self.colour = entrant, colour
         self.draft: Draft | None = None
         self.problem: Note | None = None
+        #: Under its text, when it was last drawn.
+        self.blank_rows = 1
         self._owner, self._changed = owner, changed
         self._text = TextLayout()
         #: What the model is doing, while that takes long.
@@ -116,6 +120,7 @@ class Column:
             if self.draft
             else []
         )
+        self.blank_rows = room - max((number for number, each in enumerate(text, 1) if each), default=0)
         return [*head, *padded(text, room), *foot]
 
     def _name(self, width: int, is_chosen: bool) -> Text:
@@ -132,12 +137,17 @@ class Column:
         return with_tokens if with_tokens.cell_len <= width else alone
 
     def _perplexity(self, width: int, worst: float | None, is_tall: bool) -> list[Text]:
+        """Its bar is thin, so that it is not taken for a second heading."""
         perplexity = self.entrant.perplexity
-        words = line(_("perplexity {value}", value=perplexity_of(self.entrant)))
-        room = width if is_tall else width - cell_len(_("perplexity {value}", value="1,000.0")) - 1
-        drawn = line((blocks(perplexity / worst, room) if perplexity and worst else "", self.colour))
+        shown = ("≈" if self.entrant.is_approximate else "") + show_perplexity(perplexity)
+        words = line(_("perplexity {value}", value=shown))
+        room = width if is_tall else width - cell_len(_("perplexity {value}", value="≈1,000.0")) - 1
+        drawn = Text()
+        if perplexity and worst:
+            length = math.ceil(min(perplexity / worst, 1) * room)
+            drawn = line(("━" * length, self.colour), ("─" * (room - length), FAINT))
         if is_tall:
-            return [words, drawn, Text()]
+            return [words, drawn]
         return [line(fit(words, width - room), drawn) if drawn else words]
 
     def _foot(self, width: int, height: int) -> list[Text]:
@@ -152,18 +162,12 @@ class Column:
         ]
 
 
-def perplexity_of(entrant: "Entrant") -> str:
-    return ("≈" if entrant.is_approximate else "") + show_perplexity(entrant.perplexity)
-
-
 def _copied(share: float | None, width: int) -> Text:
     """It ends the text, and heads the candidates."""
     heading = line((_("next"), MUTED), " ")
     copied = Text()
     if share is not None:
-        copied = line(
-            " ", (_("{share:.0%} copied", share=share), f"underline {WARN}" if share else MUTED)
-        )  # not a message
+        copied = line(" ", (_("{share:.0%} copied", share=share), _COPIED if share else MUTED))
     return line(heading, ("─" * (width - heading.cell_len - copied.cell_len), FAINT), copied)
 
 
@@ -175,7 +179,6 @@ def _next_tokens(candidates: "Sequence[Candidate]", colour: str, width: int, row
     for each in sorted(candidates, key=lambda each: -each.p_sampled)[:rows]:
         if each.p_sampled > 0:
             share = f"{each.p_sampled:4.0%}" if each.p_sampled >= 0.01 else " <1%"
-            # A row is in one colour, since each change of colour costs bytes, and all the rows change often.
-            row = f"{fit(label(each.token), token_width).plain}{share} {blocks(each.p_sampled, bar_width)}"
-            lines.append(line((row, colour)))
+            drawn = blocks(each.p_sampled, bar_width)
+            lines.append(line(fit(label(each.token), token_width), (share, MUTED), " ", (drawn, colour)))
     return padded(lines, rows)

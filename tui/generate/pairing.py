@@ -1,51 +1,138 @@
-"""Draws two models' candidates for the next token of one text."""
+"""Draws two models reading one text: their candidates back to back, and how surprised each has been."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.formatting import bits, percent
+from engine.base.formatting import bits, clamp, percent
 from engine.base.messages import _
 from engine.base.visible import label
-from tui.style import KEY, MUTED, bar, bold, colour_of, fit, led, line, padded, pointer
+from tui.generate.column_chart import Upright, draw_uprights, largest_finite
+from tui.style import KEY, MUTED, bar, bold, colour_of, fit, line, padded, rule, spread, tail
 
 if TYPE_CHECKING:
-    from engine.playground.comparison import Pairing
+    from engine.playground.comparison import Pairing, ScoredToken
 
-_TOKEN_WIDTH = 14
-_OTHER_LINES = 3
+_TOKEN_WIDTH, _NUMBER_WIDTH, _LONGEST_NAME = 14, 8, 20
+_LEAST_CANDIDATES, _LEAST_CHART, _CHART_SHARE = 7, 4, 0.4
+_SHORTEST_MEAN = 16  # cells of its bar; with fewer, the last token's surprisal is left out
+_BITS_STEP = 4  # the scales of surprisal are a multiple of this, so that they seldom change
+_PAGE = 4  # tokens by which the chart moves on
+_PAIR_WIDTH = 4
 
 
 def draw_pairing(
     pairing: "Pairing", chosen: str, looks: Mapping[str, int], width: int, height: int
 ) -> list[Text]:
-    half = (width - _TOKEN_WIDTH - 2) // 2
-    best_p = max(row.larger for row in pairing.rows) or 1
-
-    def probability(p: float | None, style: str) -> Text:
-        return line(f"{percent(p):>7} ", bar((p or 0) / best_p, half - 9, style), " ")
-
     ours, theirs = pairing.sides
-    our_colour, their_colour = colour_of(looks.get(ours.name, 0)), colour_of(looks.get(theirs.name, 1))
-    names = fit(ours.name, half, bold(our_colour)), fit(theirs.name, half, bold(their_colour))
-    lines = [line("  ", fit(_("next"), _TOKEN_WIDTH, MUTED), *names)]
-    for row in pairing.rows[: height - _OTHER_LINES]:
-        is_chosen = row.token.strip() == chosen.strip()
-        token = led(line((label(row.token), KEY if is_chosen else "")), _TOKEN_WIDTH)
-        bars = (probability(row.ours, our_colour), probability(row.theirs, their_colour))
-        lines.append(line(pointer(is_chosen), token, *bars))
+    our_look = looks.get(ours.name, 0)
+    colours = [colour_of(our_look), colour_of(looks.get(theirs.name, 1))]
+    if colours[0] == colours[1]:
+        colours[1] = colour_of(our_look + 1)
+    below = [rule(line((_("surprisal: lower is better"), "bold")), width), *_means(pairing, colours, width)]
+    chart_height = min(int(_CHART_SHARE * height), height - len(below) - _LEAST_CANDIDATES)
+    if pairing.recent and chart_height >= _LEAST_CHART:
+        below += _each_token(pairing.recent, colours, width, chart_height)
+    room = max(height - len(below), 2)
+    return [*padded(_back_to_back(pairing, chosen, colours, width, room), room), *below][: max(height, 0)]
 
-    if not pairing.same_tokens and ours.per_character and theirs.per_character:
-        means = [_("{bits} a character", bits=bits(side.per_character)) for side in pairing.sides]
-    else:
-        means = [_("{bits} a token", bits=bits(side.per_token)) for side in pairing.sides]
-    return [
-        *padded(lines, height - 2),
-        line(
-            "  ",
-            fit(_("last token"), _TOKEN_WIDTH, MUTED),
-            *(fit(bits(side.last), half) for side in pairing.sides),
-        ),
-        line("  ", fit(_("surprisal"), _TOKEN_WIDTH, MUTED), *(fit(mean, half) for mean in means)),
+
+def _back_to_back(pairing: "Pairing", chosen: str, colours: list[str], width: int, height: int) -> list[Text]:
+    half = (width - _TOKEN_WIDTH) // 2
+    length = half - _NUMBER_WIDTH
+    best_p = largest_finite([row.larger for row in pairing.rows]) or 1
+    left, right = (
+        tail(line((side.name, bold(colour))), half)
+        for side, colour in zip(pairing.sides, colours, strict=True)
+    )
+    lines = [line(fit(left, half, right=True), _centred(_("next"), _TOKEN_WIDTH, MUTED), right)]
+    for row in pairing.rows[: height - 1]:
+        is_chosen = row.token.strip() == chosen.strip()
+        token = f"▸ {label(row.token)} ◂" if is_chosen else label(row.token)
+        ours = line(
+            percent(row.ours) + " ", (_halves((row.ours or 0) / best_p, length, "▕▐")[::-1], colours[0])
+        )
+        theirs = line(
+            (_halves((row.theirs or 0) / best_p, length, "▏▌"), colours[1]), " " + percent(row.theirs)
+        )
+        lines.append(
+            line(fit(ours, half, right=True), _centred(token, _TOKEN_WIDTH, KEY * is_chosen), theirs)
+        )
+    return lines
+
+
+def _halves(share: float, width: int, ends: str) -> str:
+    """A bar to half a cell, as fine as one that points left can be. `ends` has a sliver and a half."""
+    if not share > 0:
+        return ""
+    whole, half = divmod(round(2 * min(share, 1) * width), 2)
+    return "█" * whole + ends[1] * half or ends[0]
+
+
+def _centred(words: str, width: int, style: str) -> Text:
+    return fit(line(" " * max((width - cell_len(words)) // 2, 0), (words, style)), width)
+
+
+def _means(pairing: "Pairing", colours: list[str], width: int) -> list[Text]:
+    """Models with different tokens compare only by the character. Where they cannot, there are no bars."""
+    sides = pairing.sides
+    by_character = not pairing.same_tokens and all(side.per_character for side in sides)
+    means = [side.per_character if by_character else side.per_token for side in sides]
+    worded = [
+        _("{bits} a character", bits=bits(mean)) if by_character else _("{bits} a token", bits=bits(mean))
+        for mean in means
     ]
+    lasts = [line((_("last token {bits}", bits=bits(side.last)), MUTED)) for side in sides]
+    name_width = min(max(cell_len(side.name) for side in sides), _LONGEST_NAME)
+    mean_width = max(map(cell_len, worded)) + 2
+    room = width - name_width - mean_width - 1
+    length = room - cell_len(_("last token {bits}", bits=bits(10.0))) - 2
+    if length < _SHORTEST_MEAN and pairing.recent:
+        lasts, length = [Text(), Text()], room - 1
+    scale = _bits_scale(means) if by_character or pairing.same_tokens else math.inf
+    lines = []
+    for side, colour, mean, words, last in zip(sides, colours, means, worded, lasts, strict=True):
+        name = fit(tail(line((side.name, bold(colour))), name_width), name_width)
+        drawn = line(name, fit(words, mean_width, right=True), " ", bar((mean or 0) / scale, length, colour))
+        lines.append(spread(drawn, last, width))
+    return lines
+
+
+def _each_token(recent: "Sequence[ScoredToken]", colours: list[str], width: int, height: int) -> list[Text]:
+    """A pair of bars over each of the last tokens, the first model's on the left."""
+    axis_width = cell_len(_("{value} bits", value=10)) + 1
+    shown = list(recent)
+    while shown and sum(_slot(each) for each in shown) > width - axis_width:
+        shown = shown[_PAGE - shown[0].position % _PAGE :]
+    scale, rows = _bits_scale([value for each in shown for value in (each.ours, each.theirs)]), height - 1
+    bars, tokens, left = [], [], 0
+    for each in shown:
+        start = left + (_slot(each) - 1 - _PAIR_WIDTH) // 2
+        for index, (value, colour) in enumerate(zip((each.ours, each.theirs), colours, strict=True)):
+            bars.append(
+                Upright(
+                    start + index * _PAIR_WIDTH // 2, _PAIR_WIDTH // 2, (value or 0) / scale * rows, colour
+                )
+            )
+        tokens += [
+            _centred(label(each.token), _slot(each) - 1, MUTED if each.ours is None else ""),
+            Text(" "),
+        ]
+        left += _slot(each)
+    ticks = [_("{value} bits", value=scale), *[""] * (rows - 2), "0"]
+    lines = [
+        line(fit(tick, axis_width - 1, MUTED, right=True), ("│", MUTED), drawn)
+        for tick, drawn in zip(ticks, draw_uprights(bars, rows), strict=True)
+    ]
+    return [*lines, line(" " * axis_width, *tokens)]
+
+
+def _slot(scored: "ScoredToken") -> int:
+    return clamp(cell_len(label(scored.token)), _PAIR_WIDTH, _TOKEN_WIDTH) + 1
+
+
+def _bits_scale(values: Sequence[float | None]) -> int:
+    return _BITS_STEP * max(math.ceil(largest_finite(values) / _BITS_STEP), 1)

@@ -1,5 +1,6 @@
 """The view in which several models write from one prompt, each in its own column."""
 
+import math
 import random
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -17,7 +18,8 @@ from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
-from tui.generate.column import Column, perplexity_of
+from tui.generate.column import Column
+from tui.generate.column_chart import largest_finite
 from tui.generate.sliders import Sliders
 from tui.style import MUTED, colour_of, cut_short, dotted, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
@@ -49,7 +51,6 @@ class SideBySideView(View[Callable[["Session"], object]]):
 
     BINDINGS = bindings(actions.SIDE_BY_SIDE)
     TOPIC = Topic.GENERATION
-    # Each column is a canvas, so that a change in two of them does not resend the cells between.
     DEFAULT_CSS = """
     SideBySideView Drawing { width: 1fr; height: 100%; padding: 0 1; }
     SideBySideView #headline { height: 2; }
@@ -70,6 +71,8 @@ class SideBySideView(View[Callable[["Session"], object]]):
         #: How many words each model should have written by now.
         self._words = 0.0
         self.playing = True
+        #: The first page is left standing, with the prompt at its top, until the user plays on.
+        self._stops_when_full = True
         self._headline = Drawing(self._draw_headline, id="headline")
         self._slots = [Drawing(partial(self._draw_column, slot)) for slot in range(_MOST_COLUMNS)]
         self.takes_keys.clear()
@@ -138,8 +141,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._describe()
 
     def action_choose(self, change: int) -> None:
-        self._chosen += change
-        self._arrange()
+        self._choose(self._chosen + change)
 
     def action_use(self) -> None:
         if draft := self.columns[self._chosen].draft:
@@ -160,21 +162,28 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._lineup, self._prompt = lineup, lineup.prompt
         self._sliders.sampler = lineup.sampler
         self._arrange()
-        names = [column.entrant.name for column in self.columns]
-        self.action_choose(names.index(lineup.in_use))
         self.takes_keys.set()
         self.refresh_bindings()
 
     def _arrange(self) -> None:
-        """Give each wanted model a column, and bring the chosen one into sight."""
+        """Give each wanted model a column."""
         if not (lineup := self._lineup):
             return
         earlier = {column.entrant.name: column for column in self.columns}
         wanted = self._picked or lineup.suggested(self._room)
-        self.columns = [earlier.pop(each.name, None) or self._new_column(lineup, each) for each in wanted]
+        chosen = self.columns[self._chosen].entrant.name if self.columns else lineup.in_use
+        self.columns = [
+            earlier.pop(each.name) if each.name in earlier else self._new_column(lineup, each)
+            for each in wanted
+        ]
         for column in earlier.values():
             column.close()
-        self._chosen = clamp(self._chosen, 0, len(self.columns) - 1)
+        names = [each.name for each in wanted]
+        self._choose(names.index(chosen) if chosen in names else 0)
+
+    def _choose(self, index: int) -> None:
+        """Point at a column, and bring it into sight."""
+        self._chosen = clamp(index, 0, len(self.columns) - 1)
         first = clamp(self._first, self._chosen - self._room + 1, self._chosen)
         self._first = clamp(first, 0, len(self.columns) - self._room)
         for slot, canvas in enumerate(self._slots):
@@ -184,20 +193,21 @@ class SideBySideView(View[Callable[["Session"], object]]):
 
     def _new_column(self, lineup: Lineup, entrant: Entrant) -> Column:
         look = self._looks.get(entrant.name, 0)
-        if entrant in lineup.stand_ins:
-            look = self._looks.get(lineup.in_use, 0) + 1 + lineup.stand_ins.index(entrant)
+        if entrant.stand_in_order:
+            look = self._looks.get(lineup.in_use, 0) + entrant.stand_in_order
         column = Column(self, lineup, entrant, colour_of(look), self._changed)
         self._ask(column, partial(Writer.begin, prompt=self._prompt, seed=self._seed))
         return column
 
     def _start_over(self) -> None:
         """A model that has failed, or is stuck, is loaded afresh."""
-        for column in [column for column in self.columns if column.is_stuck]:
-            column.close()
-            self.columns.remove(column)
-        for column in self.columns:
-            self._ask(column, partial(Writer.begin, prompt=self._prompt, seed=self._seed))
-        self._words = 0
+        for index, column in enumerate(self.columns):
+            if column.is_stuck and self._lineup:
+                column.close()
+                self.columns[index] = self._new_column(self._lineup, column.entrant)
+            else:
+                self._ask(column, partial(Writer.begin, prompt=self._prompt, seed=self._seed))
+        self._words, self._stops_when_full = 0, True
         self._arrange()
         self._play(True)
 
@@ -217,11 +227,21 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._redraw()
         if any(column.draft for column in self.columns):
             self._words += self._sliders.speed * _FRAME
-        seconds = _BUSY_SHARE * _FRAME / len(self._in_sight)
-        write = partial(Writer.keep_pace, words=self._words, sampler=self._sliders.sampler, seconds=seconds)
-        for column in self._in_sight:
+        writing = [column for column in self._in_sight if not column.problem]
+        if self._stops_when_full:
+            writing = [column for column in writing if column.blank_rows or not column.is_free]
+        if not writing:
+            self._stops_when_full = False
+            self._play(False)
+        for column in writing:
             if column.is_free:
-                self._ask(column, write)
+                seconds = _BUSY_SHARE * _FRAME / len(writing)
+                most = column.blank_rows if self._stops_when_full else math.inf  # a word may take a row
+                sampler, words = self._sliders.sampler, self._words
+                self._ask(
+                    column,
+                    partial(Writer.keep_pace, words=words, sampler=sampler, seconds=seconds, most=most),
+                )
 
     def _ask(self, column: Column, work: Callable[[Writer], None]) -> None:
         sampler = self._sliders.sampler
@@ -254,7 +274,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
         if self._lineup and (self._lineup.stand_ins or len(self._lineup.entrants) == 1) and not self._picked:
             hint = keyed(N_("This text has only one saved model. {train_key} trains another."))
         else:
-            hint = _("Bold is the prompt, and underlined is copied. The bars are what is sampled next.")
+            hint = _("Bold is the prompt, underlined is copied, and the bars are what is sampled.")
         self.hints.show(hint)
 
     def _draw_headline(self, canvas: Canvas, width: int, height: int) -> Drawn:
@@ -267,27 +287,23 @@ class SideBySideView(View[Callable[["Session"], object]]):
         in_sight = self._in_sight
         if slot >= len(in_sight):
             return []
-        ranked = _ranked([column.entrant for column in in_sight])
-        worst = ranked[0].perplexity if ranked else None
+        worst = _highest_perplexity([column.entrant for column in in_sight])
         return in_sight[slot].draw(width, height, self._first + slot == self._chosen, worst, canvas.heat)
 
 
 def headline(entrants: Sequence[Entrant]) -> Message:
-    lead = _("One prompt, one sampler, the same random numbers: only the model differs.")
     if len(entrants) == 1:
         return keyed(N_("One model is writing. {choose_columns_key} sets others beside it."))
+    lead = _("One prompt and one sampler: only the model differs.")
     if len({each.measured_on for each in entrants if each.perplexity}) > 1:
-        return sentences(lead, _("Perplexities on different texts or tokens do not compare."))
-    if not (ranked := _ranked(entrants)):
-        return lead
-    worst, best = perplexity_of(ranked[0]), perplexity_of(ranked[-1])
-    return sentences(
-        lead, _("Perplexity runs from {worst} to {best}; lower predicts better.", worst=worst, best=best)
-    )
+        return sentences(lead, _("Perplexities of different texts or tokens do not compare."))
+    if _highest_perplexity(entrants):
+        return sentences(lead, _("The lower its perplexity, the better it predicts."))
+    return lead
 
 
-def _ranked(entrants: Sequence[Entrant]) -> list[Entrant]:
-    """Those that have a perplexity, the weakest first; or none, unless there are several that compare."""
+def _highest_perplexity(entrants: Sequence[Entrant]) -> float | None:
+    """Of those that have a finite one, if there are several and they compare."""
     measured = [each for each in entrants if each.perplexity]
     compare = len(measured) > 1 and len({each.measured_on for each in measured}) == 1
-    return weakest_first(measured) if compare else []
+    return largest_finite([each.perplexity for each in measured]) if compare else None
