@@ -39,6 +39,10 @@ class FixedWindow(Embedded):
     def tokens_in_sight(self, context: Sequence[int]) -> int:
         """How many of the context's last tokens it sees: fewer than its window, as a list's item begins."""
 
+    @abstractmethod
+    def hidden_layer(self, context: Sequence[int]) -> Floats:
+        """(width,): the h from which it predicts after this context, from −1 to 1."""
+
 
 @dataclass(frozen=True)
 class Clamp:
@@ -97,6 +101,10 @@ class Attending(Embedded):
 
     @abstractmethod
     def attention(self, state: State) -> Attention: ...
+
+    @abstractmethod
+    def attention_along(self, states: Sequence[State]) -> list[Floats]:
+        """The `weights` alone, if they are known, for each of the states after a text's successive tokens."""
 
 
 def explain_attention(model: Attending, context: Sequence[int], token: int) -> list[Explanation]:

@@ -1,38 +1,46 @@
-"""Looks inside the explorer's network, at the last token before the cursor. Each kind has an inspector."""
+"""Looks inside the explorer's network, at the tokens around the cursor. Each kind has an inspector.
+
+What a token did to the network is kept under its node, so a new token costs one step.
+"""
 
 import math
 import time
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from engine.base.arrays import Floats
 from engine.base.errors import UserError
 from engine.base.messages import _
 from engine.base.visible import label
-from engine.decoding.ranking import best_first
 from engine.evaluation.neighbours import Neighbourhood
 from engine.library.saved import SavedModel
 from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent, name_of
 from engine.playground.explorer import REACH, Explorer
 from engine.playground.inside_views import (
+    ATTENTION_SPAN,
+    NEURON_SPAN,
     AttentionView,
     InsideView,
-    NeuronStep,
     NeuronView,
+    Vector,
     WeightedToken,
     WindowView,
 )
+from engine.playground.neuron_order import similar_together, similarities
 from engine.playground.tree import Node
 
-_NEIGHBOURS, _ATTENDED = 8, 6
-_STEPS = 12  # tokens whose gates are given
+_NEIGHBOURS = 8
+_BLOCK = 16  # a span's ends move by so many tokens at a time, as a block is cheaper to read than its tokens
 
 
 class Inspector(ABC):
     def __init__(self, explorer: Explorer, network: Embedded) -> None:
         self._explorer, self._tree = explorer, explorer.tree
-        self._neighbourhood = Neighbourhood(network)
+        self._nearest = lru_cache(Neighbourhood(network).nearest)
 
     @abstractmethod
     def view(self) -> InsideView: ...
@@ -45,13 +53,45 @@ class Inspector(ABC):
         """Work on the colouring for about this long. Returns whether there was any to do."""
         return False
 
-    def _last_token(self) -> dict[str, Any]:
-        """The fields about the last token, which every view has."""
-        if not self._tree.cursor:
-            return {"token": None, "neighbours": ()}
-        token = self._tree.here.token
-        neighbours = self._neighbourhood.nearest(token, _NEIGHBOURS)
-        return {"token": self._explorer.model.codec.tokens[token], "neighbours": tuple(neighbours)}
+    def _span(self, each_side: int) -> range:
+        """The positions of the tokens that a view has."""
+        block = self._tree.cursor // _BLOCK * _BLOCK
+        return range(max(block - each_side, 0), min(block + _BLOCK + each_side, len(self._tree.path)))
+
+    def _nodes(self, span: range) -> list[Node]:
+        return self._tree.path[span.start : span.stop]
+
+    def _about_tokens(self, span: range) -> dict[str, Any]:
+        """The fields that every view has."""
+        tree, tokens = self._tree, self._explorer.model.codec.tokens
+        return {
+            "tokens": tuple(label(tokens[node.token]) for node in self._nodes(span)),
+            "first": span.start,
+            "position": tree.cursor - 1,
+            "neighbours": tuple(self._nearest(tree.here.token, _NEIGHBOURS)) if tree.cursor else (),
+        }
+
+
+class _Step(NamedTuple):
+    """What all the neurons did as they read one token."""
+
+    values: Vector
+    gates: dict[str, Floats]
+
+
+class _Order:
+    """The neurons as the map lists them, and the one that is chosen."""
+
+    def __init__(self, similarity: Floats) -> None:
+        self._similarity = similarity
+        self.neurons = similar_together(similarity)
+        self.chosen = self.neurons[0]
+
+    def lead_with(self, leaders: list[int]) -> None:
+        self.neurons = similar_together(self._similarity, leaders)
+
+    def shift(self, change: int) -> None:
+        self.chosen = self.neurons[(self.neurons.index(self.chosen) + change) % len(self.neurons)]
 
 
 class NeuronInspector(Inspector):
@@ -59,26 +99,34 @@ class NeuronInspector(Inspector):
         super().__init__(explorer, network)
         self._unclamped = self._network = network
         self._checkpoint = checkpoint
-        self.neuron = 0
         self.clamp: Clamp | None = None
-        #: All the neurons' activations after each node. Stale ones stand until they are replaced.
+        self._order: _Order | None = None
+        #: All the neurons' activations after each node, and for those of the span, their gates too.
+        #: Stale ones stand until they are replaced.
         self._activations: dict[Node, Floats] = {}
+        self._steps: dict[Node, _Step] = {}
         self._up_to_date: set[Node] = set()
-        self._gates: dict[Node, dict[str, Floats]] = {}
+
+    @property
+    def order(self) -> "_Order":
+        """It is measured when first wanted, since a later checkpoint takes over an earlier one's."""
+        self._order = self._order or _Order(similarities(self._unclamped))
+        return self._order
+
+    @property
+    def neuron(self) -> int:
+        return self.order.chosen
 
     def copy_choices(self, earlier: Inspector) -> None:
         if isinstance(earlier, NeuronInspector) and earlier._network.neurons == self._network.neurons:
-            self.neuron, self._activations = earlier.neuron, earlier._activations
+            self._order, self._activations, self._steps = earlier._order, earlier._activations, earlier._steps
             self._set_clamp(earlier.clamp)
 
     def choose(self, neuron: int) -> None:
         if not 0 <= neuron < self._network.neurons:
             hint = _("They go from 0 to {last}.", last=self._network.neurons - 1)
             raise UserError(_("There is no neuron {neuron}.", neuron=neuron), hint)
-        self.neuron = neuron
-
-    def shift(self, change: int) -> None:
-        self.neuron = (self.neuron + change) % self._network.neurons
+        self.order.chosen = neuron
 
     def clamp_at(self, value: float | None) -> None:
         """Clamp the chosen neuron from the last token on, so the candidates change. None releases it."""
@@ -96,35 +144,42 @@ class NeuronInspector(Inspector):
             self.start_clamp_at(depth)
 
     def measure_some(self, seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        due = [position for position in self._in_reach() if self._tree.path[position] not in self._up_to_date]
+        """The map comes before the rest of the text."""
+        deadline, path = time.monotonic() + seconds, self._tree.path
+        wanted = [*self._span(NEURON_SPAN), *self._in_reach()]
+        due = [position for position in wanted if path[position] not in self._up_to_date]
         for position in due:
-            self._activation_at(position)
+            self._measure(position)
             if time.monotonic() > deadline:
                 break
         return bool(due)
 
     def view(self) -> NeuronView:
-        path, in_reach = self._tree.path, self._in_reach()
-        recent = in_reach[-_STEPS:]
-        steps = tuple(self._step_at(position) for position in recent)
-        self._gates = {path[position]: self._gates[path[position]] for position in recent}
+        path, span, in_reach, neuron = self._tree.path, self._span(NEURON_SPAN), self._in_reach(), self.neuron
+        for position in span:
+            if path[position] not in self._steps:
+                self._up_to_date.discard(path[position])
+            if path[position] not in self._steps or position == self._tree.cursor - 1:
+                self._measure(position)
+        self._steps = {node: self._steps[node] for node in self._nodes(span)}
         if len(self._activations) > 2 * REACH:
-            self._up_to_date &= {path[position] for position in in_reach}
+            self._up_to_date &= {*self._nodes(in_reach), *self._steps}
             self._activations = {node: self._activations[node] for node in self._up_to_date}
-        activations = {
-            position: self._activations[path[position]].item(self.neuron)
-            for position in in_reach
-            if path[position] in self._activations
-        }
+        steps = list(self._steps.values())
+        names = steps[0].gates if steps else ()
         return NeuronView(
-            colouring=activations,
-            neuron=self.neuron,
-            neurons=self._network.neurons,
+            colouring={
+                position: self._activations[path[position]].item(neuron)
+                for position in in_reach
+                if path[position] in self._activations
+            },
+            neuron=neuron,
+            order=self.order.neurons,
             clamp=self.clamp,
-            steps=steps,
+            values=tuple(step.values for step in steps),
+            gates={name: tuple(step.gates[name].item(neuron) for step in steps) for name in names},
             checkpoint=self._checkpoint,
-            **self._last_token(),
+            **self._about_tokens(span),
         )
 
     def _set_clamp(self, clamp: Clamp | None) -> None:
@@ -136,24 +191,18 @@ class NeuronInspector(Inspector):
         self._network = self._unclamped.clamped(clamp) if clamp else self._unclamped
         self._explorer.predict_with(self._network, unchanged=unchanged)
         self._up_to_date &= unchanged
-        self._gates = {node: gates for node, gates in self._gates.items() if node in unchanged}
 
     def _in_reach(self) -> range:
         return range(max(self._tree.cursor - REACH, 0), self._tree.cursor)
 
-    def _activation_at(self, position: int) -> float:
-        node = self._tree.path[position]
-        if node not in self._up_to_date:
-            self._activations[node] = self._network.neuron_values(self._explorer.state(position + 1))
-            self._up_to_date.add(node)
-        return float(self._activations[node][self.neuron])
-
-    def _step_at(self, position: int) -> NeuronStep:
-        node = self._tree.path[position]
-        if node not in self._gates:
-            self._gates[node] = self._network.gates(self._explorer.state(position), node.token)
-        gates = {name: float(gate[self.neuron]) for name, gate in self._gates[node].items()}
-        return NeuronStep(self._network.codec.tokens[node.token], self._activation_at(position), gates)
+    def _measure(self, position: int) -> None:
+        node, state = self._tree.path[position], self._explorer.state
+        if node in self._up_to_date:
+            return
+        self._activations[node] = values = self._network.neuron_values(state(position + 1))
+        if position in self._span(NEURON_SPAN):
+            self._steps[node] = _Step(_vector(values), self._network.gates(state(position), node.token))
+        self._up_to_date.add(node)
 
 
 class AttentionInspector(Inspector):
@@ -163,6 +212,9 @@ class AttentionInspector(Inspector):
         self.layer = self.head = 0
         #: The attention at a node, cached so that choosing another head does not run the network.
         self._latest: tuple[Node, Attention] | None = None
+        #: For each node of the span, (layers, heads, weights) as a view has them; and the chosen layer's.
+        self._weights: dict[Node, Floats] = {}
+        self._of_layer: dict[tuple[Node, int], tuple[Vector, ...]] = {}
 
     def copy_choices(self, earlier: Inspector) -> None:
         if isinstance(earlier, AttentionInspector):
@@ -180,15 +232,17 @@ class AttentionInspector(Inspector):
         weights, predictions = self._latest[1]
         self.layer %= len(predictions)
 
-        by_position, attended, heads = {}, [], 0
+        span = self._span(ATTENTION_SPAN)
+        by_position, attended, heads = {}, None, 0
         if weights is not None:
+            self._weights[tree.here] = _nearest_first(weights)
+            self._measure(span)
             heads = weights.shape[1]
             self.head %= heads
             nearest_first = weights[self.layer, self.head, ::-1]
             by_position = dict(zip(reversed(range(tree.cursor)), nearest_first.tolist(), strict=False))
-            for index in best_first(nearest_first, _ATTENDED).tolist():
-                name = name_of(tree.before_cursor(), index + 1, codec)
-                attended.append(WeightedToken(name, float(nearest_first[index])))
+            back = int(nearest_first.argmax())
+            attended = WeightedToken(name_of(tree.before_cursor(), back + 1, codec), nearest_first.item(back))
         best_tokens: list[WeightedToken | None] = [None] * len(predictions)
         for layer, log_probs in self._latest[1].readable_predictions.items():
             token = codec.tokens[int(log_probs.argmax())]
@@ -198,23 +252,66 @@ class AttentionInspector(Inspector):
             layer=self.layer,
             head=self.head,
             heads=heads,
-            attended=tuple(attended),
+            weights=tuple(self._of_layer.values()),
+            attended=attended,
             predictions=tuple(best_tokens),
-            **self._last_token(),
+            **self._about_tokens(span),
         )
+
+    def _measure(self, span: range) -> None:
+        path = self._tree.path
+        if due := [position for position in span if path[position] not in self._weights]:
+            stretch = range(due[0], due[-1] + 1)
+            along = self._network.attention_along(
+                [self._explorer.state(position + 1) for position in stretch]
+            )
+            self._weights.update(zip(self._nodes(stretch), map(_nearest_first, along), strict=True))
+        self._weights = {node: self._weights[node] for node in self._nodes(span)}
+        self._of_layer = {
+            (node, self.layer): self._of_layer.get((node, self.layer))
+            or tuple(map(_vector, weights[self.layer]))
+            for node, weights in self._weights.items()
+        }
+
+
+def _nearest_first(weights: Floats) -> Floats:
+    """Along the last axis. Those beyond the span become one sum."""
+    near, far = np.split(weights[..., ::-1], [ATTENTION_SPAN], axis=-1)
+    return np.concatenate([near, far.sum(axis=-1, keepdims=True)], axis=-1) if far.size else near
 
 
 class WindowInspector(Inspector):
     def __init__(self, explorer: Explorer, network: FixedWindow) -> None:
         super().__init__(explorer, network)
         self._network = network
+        #: For each node of the span, its embedding and the hidden layer.
+        self._layers: dict[Node, tuple[Vector, Vector]] = {}
 
     def view(self) -> WindowView:
-        context = self._tree.before_cursor()
+        context, span = self._tree.before_cursor(), self._span(NEURON_SPAN)
         in_sight = range(len(context) - self._network.tokens_in_sight(context), len(context))
+        self._layers = {
+            node: self._layers.get(node) or self._layers_at(position)
+            for position, node in enumerate(self._nodes(span), span.start)
+        }
         return WindowView(
-            colouring=dict.fromkeys(in_sight, 1.0), window=self._network.window, **self._last_token()
+            colouring=dict.fromkeys(in_sight, 1.0),
+            window=self._network.window,
+            embeddings=tuple(embedding for embedding, _hidden in self._layers.values()),
+            hidden=tuple(hidden for _embedding, hidden in self._layers.values()),
+            **self._about_tokens(span),
         )
+
+    def _layers_at(self, position: int) -> tuple[Vector, Vector]:
+        window = range(max(position + 1 - self._network.window, 0), position + 1)
+        context = [node.token for node in self._nodes(window)]
+        embedding = self._network.embedding[context[-1]]
+        largest = np.abs(embedding).max() or 1
+        return _vector(embedding / largest), _vector(self._network.hidden_layer(context))
+
+
+def _vector(values: Floats) -> Vector:
+    return tuple(values.tolist())
 
 
 def inspector_for(model: SavedModel, explorer: Explorer) -> Inspector | None:

@@ -6,24 +6,29 @@ from typing import NamedTuple
 from engine.evaluation.neighbours import Neighbour
 from engine.models.inside import Clamp
 
+#: A view has at least so many tokens on each side of the cursor, where the text has them.
+NEURON_SPAN, ATTENTION_SPAN = 96, 48
+
+Vector = tuple[float, ...]
+
 
 @dataclass(frozen=True, kw_only=True)
 class InsideView:
-    """A network's inside, at the last token before the cursor."""
+    """A network's inside, as it reads each of the tokens around the cursor."""
 
+    #: Those tokens, as they are listed, and the position of the first of them in the text.
+    tokens: tuple[str, ...]
+    first: int
+    #: The position of the last token before the cursor: −1 at the start of the text.
+    position: int
+    #: The tokens nearest to that one in the embedding.
+    neighbours: tuple[Neighbour, ...]
     #: The value to colour each of the last tokens by, under its position.
     colouring: dict[int, float]
-    #: That token, and those nearest to it in the embedding. None at the start of the text.
-    token: str | None
-    neighbours: tuple[Neighbour, ...]
 
-
-class NeuronStep(NamedTuple):
-    """What a neuron did as it read one token."""
-
-    token: str
-    value: float
-    gates: dict[str, float]
+    @property
+    def token(self) -> str | None:
+        return self.tokens[self.position - self.first] if self.position >= 0 else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +36,13 @@ class NeuronView(InsideView):
     """The text is coloured by one neuron's activation."""
 
     neuron: int
-    neurons: int
+    #: All the neurons, with similar ones together.
+    order: tuple[int, ...]
     clamp: Clamp | None
-    #: The last few tokens, oldest first.
-    steps: tuple[NeuronStep, ...]
+    #: After each token, every neuron's activation.
+    values: tuple[Vector, ...]
+    #: Each of the chosen neuron's gates, at each token.
+    gates: dict[str, Vector]
     #: It changes with the weights, and so says when the neurons are worth searching again.
     checkpoint: int
 
@@ -54,8 +62,11 @@ class AttentionView(InsideView):
     head: int
     #: 0 for a network whose attention cannot be shown.
     heads: int
-    #: Where most of that attention goes.
-    attended: tuple[WeightedToken, ...]
+    #: For each token and each head of the layer: its weight on itself, on the token before, and so on back to
+    #: the end of its context. After ATTENTION_SPAN weights, one more has the sum of the rest.
+    weights: tuple[tuple[Vector, ...], ...]
+    #: Where most of the chosen head's attention goes from the last token before the cursor.
+    attended: WeightedToken | None
     #: The most probable token after each layer, or None where that cannot be shown.
     predictions: tuple[WeightedToken | None, ...]
 
@@ -65,3 +76,6 @@ class WindowView(InsideView):
     """The colouring is 1 on the tokens in a feed-forward network's context."""
 
     window: int
+    #: For each token, its embedding, scaled to lie from −1 to 1, and the hidden layer once it has been read.
+    embeddings: tuple[Vector, ...]
+    hidden: tuple[Vector, ...]

@@ -9,6 +9,7 @@ from rich.text import Text
 from engine.base.formatting import clamp
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
+from engine.base.visible import label
 from engine.lab.conditions import Conditions
 from engine.lab.features import word_feature
 from engine.lab.neurons import NeuronRow, neurons
@@ -19,7 +20,10 @@ from engine.playground.inside_views import AttentionView, InsideView, NeuronView
 from engine.playground.session import Session
 from tui.actions import keyed
 from tui.driver import Driver
-from tui.inside.drawing import Beside, draw_inside, inside_styles
+from tui.inside.drawing import draw_inside, inside_styles
+from tui.inside.frame import Beside, Frame
+from tui.inside.neurons import CLAMP_STOPS
+from tui.inside.paging import Paging
 from tui.jobs import Job
 from tui.widgets.dialogs import AskLine
 from tui.widgets.page import Shown
@@ -28,19 +32,32 @@ from tui.widgets.pane import Pane
 _NEURON_ACTIONS = ("shift", "next_feature", "ask_for_neuron", "clamp_neuron", "unclamp")
 _ATTENTION_ACTIONS = ("shift", "shift_layer")
 _ANY_FEATURE = ""
-_CLAMP_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
+_TELLING_CLAMP = 4  # a weaker one is outvoted
 _ABOUT_GATES = N_(
-    "A gate at 1 lets all through, and at 0 nothing. "
-    "Move the cursor with {cursor_back_key} and {cursor_on_key}"
+    "A gate at 1 lets all through, and at 0 nothing. Move the cursor with {cursor_back_key} and {cursor_on_key}"
 )
-_ABOUT_CLAMPING = N_(
+_ABOUT_NO_GATES = N_(
+    "With no gates, each token rewrites every neuron. Move with {cursor_back_key} and {cursor_on_key}"
+)
+_ABOUT_WEAK_CLAMP = N_(
     "Other neurons outvote one, so try ±4, with {clamp_higher_key} or {clamp_lower_key}. "
     "{unclamp_key} unclamps it."
 )
+_ABOUT_STRONG_CLAMP = N_(
+    "Press {play_key} to see what the clamp does to the text. {unclamp_key} unclamps it."
+)
 _ABOUT_ATTENTION = N_(
-    "Colour shows where the token before the cursor attends. Move with {cursor_back_key} and {cursor_on_key}"
+    "Each row shares out 100% of its attention. Choose the row with {cursor_back_key} and {cursor_on_key}"
 )
 _ABOUT_EMBEDDINGS = N_("Tokens that it has learned to treat alike have embeddings near each other.")
+# Translators: each is a short name for what a neuron tracks. The last three are the place in one of these.
+_FEATURE_NAMES = {
+    "quotes": N_("quotes"),
+    "brackets": N_("brackets"),
+    "position": N_("clause"),
+    "position_in_line": N_("line"),
+    "position_in_unit": N_("sequence"),
+}
 # Translators: these follow "neuron 3". The feature is what the neuron tracks, and the measure is AUC or r.
 _INNATE = N_("marks {feature}, as an untrained one can ({measure} {score:.2f})")
 _POOR = N_("best for {feature}, but poor ({measure} {score:.2f})")
@@ -60,6 +77,7 @@ class Inside:
         #: Keys can outrun the view and the search, as on a slow link. They are heeded all the same.
         self._is_opening = False
         self._clamps_due: list[int] = []
+        self._paging = Paging()
 
     def toggle(self) -> None:
         def toggle(session: Session) -> bool:
@@ -82,6 +100,7 @@ class Inside:
             self.stop_searching()
             self._search = _NeuronSearch(self._pane, self._driver, self._search_ended)
             self._feature, self._awaited, self._clamps_due = None, _ANY_FEATURE, []
+            self._paging = Paging()
         self._model, self.view = model, view
         if view:
             self._is_opening = False
@@ -102,12 +121,25 @@ class Inside:
         return ("close",) if self.view else ()
 
     def styles(self) -> dict[int, str]:
-        return inside_styles(self.view, not self._pane.app.no_color) if self.view else {}
+        return inside_styles(self.view, self._pane.heat) if self.view else {}
 
     def draw(self, width: int, height: int, beside: Beside) -> list[Text]:
         if self.view is None:
             return []
-        return draw_inside(self.view, self._about_neuron(), beside, width, colour=not self._pane.app.no_color)
+        is_streaming = getattr(self._pane, "playing", False)
+        if self._paging.tokens.is_streaming and not is_streaming:
+            self._driver.ask(lambda session: None, self._stream_ended)  # after its last tokens have come
+        self._paging.follow(is_streaming)
+        frame = Frame(width, height, self._pane.heat, beside, self._paging)
+        return draw_inside(self.view, frame, self._about_neuron(), self._names())
+
+    def _stream_ended(self, _answer: None) -> None:
+        self._paging.fill()
+        self._pane.redraw()
+
+    def _names(self) -> dict[int, str]:
+        """A short name for each neuron that is the best for a feature. Of two features, the first gives it."""
+        return {row.unit: _short_name(row) for row in reversed(self._search.rows.values())}
 
     def _about_neuron(self) -> str:
         """What the neuron that is shown has been found to do."""
@@ -128,14 +160,18 @@ class Inside:
 
     def hint(self) -> str:
         if isinstance(self.view, NeuronView):
-            return keyed(_ABOUT_CLAMPING if self.view.clamp else _ABOUT_GATES)
+            if clamped := self.view.clamp:
+                return keyed(
+                    _ABOUT_WEAK_CLAMP if abs(clamped.value) < _TELLING_CLAMP else _ABOUT_STRONG_CLAMP
+                )
+            return keyed(_ABOUT_NO_GATES if self.view.tokens and not self.view.gates else _ABOUT_GATES)
         return keyed(_ABOUT_ATTENTION if isinstance(self.view, AttentionView) else _ABOUT_EMBEDDINGS)
 
     def shift(self, change: int) -> None:
         """To another neuron, or another head. The view that would tell which may not have come yet."""
         self._feature = self._awaited = None
         self._clamps_due = []
-        self._with_neurons(lambda inspector: inspector.shift(change))
+        self._with_neurons(lambda inspector: inspector.order.shift(change))
         self._with_attention(layers=0, heads=change)
 
     def next_feature(self) -> None:
@@ -159,8 +195,8 @@ class Inside:
         def move_clamp(inspector: NeuronInspector) -> None:
             value: float = direction
             if inspector.clamp and inspector.clamp.neuron == inspector.neuron:
-                stop = _CLAMP_STOPS.index(inspector.clamp.value) + direction
-                value = _CLAMP_STOPS[clamp(stop, 0, len(_CLAMP_STOPS) - 1)]
+                stop = CLAMP_STOPS.index(inspector.clamp.value) + direction
+                value = CLAMP_STOPS[clamp(stop, 0, len(CLAMP_STOPS) - 1)]
             inspector.clamp_at(value)
 
         self._with_neurons(move_clamp)
@@ -209,6 +245,8 @@ class Inside:
             self.clamp_neuron(self._clamps_due.pop(0))
 
     def _search_ended(self) -> None:
+        leaders = [row.unit for row in sorted(self._search.rows.values(), key=lambda row: not row.found)]
+        self._with_neurons(lambda inspector: inspector.order.lead_with(leaders))
         awaited = [row for name, row in self._search.rows.items() if self._awaited in (_ANY_FEATURE, name)]
         if awaited:
             self._go_to(next((row for row in awaited if row.found), awaited[0]))
@@ -222,6 +260,13 @@ class Inside:
     def _why_none(self) -> Message | None:
         problem = self._search.problem
         return sentences(_("No neuron can be tested."), problem.text) if problem else None
+
+
+def _short_name(row: NeuronRow) -> str:
+    word = label(row.feature.removeprefix(word_feature("")))
+    name = _(_FEATURE_NAMES[row.feature]) if row.feature in _FEATURE_NAMES else _("“{word}”", word=word)
+    # Translators: a neuron is the best for this feature, but tracks it poorly.
+    return name if row.found or row.is_innate else _("{feature}?", feature=name)
 
 
 class _NeuronSearch:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from engine.base.arrays import Floats
 from engine.book.attention import KVCache
 from engine.book.transformer import LayerOutput, Transformer, TransformerConfig
 from engine.models.explanation import Account
@@ -73,6 +74,9 @@ class TransformerModel(NetworkModel[Transformer], Attending):
     @torch.inference_mode()
     def attention(self, state: TransformerState) -> Attention:
         return Attention(state.attention.numpy(), self._predict(self.network.norm_out(state.x)))
+
+    def attention_along(self, states: Sequence[TransformerState]) -> list[Floats]:
+        return [state.attention.numpy() for state in states]
 
     def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         return [*explain_attention(self, context, token), *super().explain(context, token)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,13 +92,7 @@ class Pretrained(Attending):
 
     @torch.no_grad()
     def attention(self, state: Context) -> Attention:
-        cache, covered = self._reusable_cache([state])
-        if covered < len(state) - 1:  # or it would keep every earlier token's attention too
-            self.log_probs([state[:-1]])
-            cache, covered = self._reusable_cache([state])
-        output, log_probs = self._run(
-            [state], cache, covered, output_attentions=True, output_hidden_states=True
-        )
+        output, log_probs = self._run_with_attention(state, state, output_hidden_states=True)
 
         # The first of the hidden states is the embedding, and the last has been through the norm already.
         predictions = np.concatenate([*map(self._logit_lens, output.hidden_states[1:-1]), log_probs])
@@ -106,6 +101,19 @@ class Pretrained(Attending):
         if len(by_layer) != len(predictions) or not has_heads:  # some layers or all are recurrent
             return Attention(None, predictions)
         return Attention(_last_rows(by_layer, len(state)), predictions)
+
+    @torch.no_grad()
+    def attention_along(self, states: Sequence[Context]) -> list[Floats]:
+        """One pass serves each run of states in which the context only grows."""
+        rows = []
+        for _offset, numbered in groupby(enumerate(states), lambda pair: len(pair[1]) - pair[0]):
+            run = [state for _number, state in numbered]
+            output, _log_probs = self._run_with_attention(run[0], run[-1])
+            for state in run:
+                later = len(run[-1]) - len(state)
+                so_far = [A[..., : A.shape[2] - later, : A.shape[3] - later] for A in output.attentions]
+                rows.append(_last_rows(so_far, len(state)))
+        return rows
 
     def explain(self, context: Sequence[int], token: int) -> Sequence[Account]:
         """Leaving each token out, as for our own networks, would take a minute."""
@@ -143,6 +151,14 @@ class Pretrained(Attending):
         log_probs = self._log_softmax(output.logits[:, -1])
         self._last = _LastBatch(list(states), getattr(output, "cache", None), log_probs)
         return output, log_probs.copy()
+
+    def _run_with_attention(self, first: Context, last: Context, **wanted: bool) -> tuple[Any, Floats]:
+        """As `_run`, with the attention of each token from the end of one state to that of a longer one."""
+        cache, covered = self._reusable_cache([first])
+        if covered < len(first) - 1:  # or it would keep every earlier token's attention too
+            self.log_probs([first[:-1]])
+            cache, covered = self._reusable_cache([first])
+        return self._run([last], cache, covered, output_attentions=True, **wanted)
 
     def _logit_lens(self, after_layer: Tensor) -> Floats:
         """(1, V): what the network would predict if this came out of its last layer. NaN if that is unknown.
