@@ -123,7 +123,7 @@ class Inside:
     def styles(self) -> dict[int, str]:
         return inside_styles(self.view, self._pane.heat) if self.view else {}
 
-    def draw(self, width: int, height: int, beside: Beside) -> list[Text]:
+    def draw(self, width: int, height: int, beside: Beside, is_streaming: bool = False) -> list[Text]:
         if self.view is None:
             return []
         is_streaming = getattr(self._pane, "playing", False)
