@@ -6,11 +6,11 @@ from functools import lru_cache
 from rich.text import Text
 
 from engine.base.formatting import clamp
-from engine.base.messages import _
-from engine.playground.gradients import ELMAN, FAINTEST, Gradients
+from engine.base.messages import _, ngettext
+from engine.playground.gradients import FAINTEST, Gradients
 from engine.plots.plot import Plot, Series
 from tui.gradient import steps
-from tui.gradient.words import Row, draw_words, lay_out, legend
+from tui.gradient.words import Row, Score, draw_words, lay_out, legend
 from tui.heat import Heat
 from tui.style import MUTED, colour_of, cut_short, fit, line, padded, rule, wrap, wrap_each
 from tui.widgets.plot import draw_plot
@@ -18,8 +18,10 @@ from tui.widgets.plot import draw_plot
 _HEADLINE_LINES = 2
 _FLAT_HEIGHT, _TALL_HEIGHT = 5, 12  # the least for what stands under the sentence
 _ROOMY = 28  # from this height on, the sentence leaves room for tall charts
+_ENOUGH_TOKENS = 20  # nearer than this, the networks hardly differ
 _THICKEST, _WORDS_SHARE = 3, 0.42
 _WIDTH_FOR_CURVES, _STEPS_SHARE, _GUTTER = 104, 0.58, "   "
+_CURVES_HEIGHT = 9  # at the least
 _LOWEST_CURVE = FAINTEST**2  # a curve ends here, or it would squeeze the others
 
 
@@ -34,9 +36,7 @@ def draw_picture(
     is_roomy = height >= _ROOMY
     gap = [Text()] if is_roomy else []
     room = height - _HEADLINE_LINES - 1 - len(gap) - (_TALL_HEIGHT if is_roomy else _FLAT_HEIGHT)
-    most_rows = max(room - 1, 2)
-    shown = rows[max(chosen + 1 - most_rows, 0) :][:most_rows]
-    score = lay_out(gradients, width, most_bands=max(room // (len(shown) + 1), 1))
+    shown, score = _fitted(gradients, rows, width, room)
     band_height = min(int(_WORDS_SHARE * height), room) // len(score.bands)
     thickness = clamp((band_height - 1) // len(shown), 1, _THICKEST)
 
@@ -44,12 +44,28 @@ def draw_picture(
     lines = [
         *padded(cut_short(headline, width, _HEADLINE_LINES), _HEADLINE_LINES),
         *draw_words(score, gradients.target, shown, thickness, heat),
-        line(" " * (score.indent if is_roomy else 0), legend(heat, width - score.indent)),
+        legend(score, shown, len(rows) - len(shown), gradients.target, heat, width),
         *gap,
     ]
-    if lines[-1 - len(gap)].cell_len > width:
-        lines[-1 - len(gap)] = legend(heat, width)
     return [*lines, *_why(gradients, rows, looks, width, height - len(lines))][:height]
+
+
+def _fitted(gradients: Gradients, rows: Sequence[Row], width: int, height: int) -> tuple[list[Row], Score]:
+    """Rows give way until enough of the sentence shows. The chosen one and its rival always stay."""
+    pair = _pair(gradients, rows)
+    by_need = sorted(rows, key=lambda row: row not in pair)
+    for count in range(len(rows), len(pair) - 1, -1):
+        score = lay_out(gradients, width, most_bands=max(height // (count + 1), 1))
+        if count < height and score.bands[0].start <= max(gradients.target - _ENOUGH_TOKENS, 0):
+            break
+    # A row that costs no band may stay too.
+    count = max(count, height // len(score.bands) - 1)
+    return [row for row in rows if row in by_need[:count]], score
+
+
+def _pair(gradients: Gradients, rows: Sequence[Row]) -> list[Row]:
+    rival = gradients.rival_of(next(row.fading for row in rows if row.is_chosen))
+    return [row for row in rows if row.is_chosen or row.fading is rival]
 
 
 def _why(
@@ -57,38 +73,48 @@ def _why(
 ) -> list[Text]:
     """The chosen network's steps beside its rival's and, if there is room, the curves of all."""
     chosen = next(row for row in rows if row.is_chosen)
-    rival = gradients.rival_of(chosen.fading)
-    pair = [row for row in rows if row.is_chosen or row.fading is rival]
     if not chosen.fading.factors:
-        account = wrap(steps.equation(chosen), width) if chosen.fading.window else []
-        title = [rule(line((_("why: there is no chain of steps"), MUTED)), width)] if account else []
-        return [*title, *account, *_curves(gradients, looks, width, height - len(account) - len(title))]
-    if width < _WIDTH_FOR_CURVES or height < _TALL_HEIGHT:
-        return _steps(pair, width, height)
-    left = int(_STEPS_SHARE * width)
-    right = width - left - len(_GUTTER)
-    title = [rule(line((_("what is left of the gradient"), MUTED)), right)]
-    columns = _steps(pair, left, height), [*title, *_curves(gradients, looks, right, height - 1)]
-    return [
-        line(fit(step, left), _GUTTER, curve)
-        for step, curve in zip(*(padded(column, height) for column in columns), strict=True)
-    ]
+        account = []
+        if chosen.fading.window:
+            title = _titled(_("why: there is no chain of steps to go back through"), width)
+            account = [title, *wrap(steps.equation(chosen), width)]
+        return [*account, *_curves(gradients, looks, width, height - len(account))]
 
-
-def _steps(pair: Sequence[Row], width: int, height: int) -> list[Text]:
+    pair = _pair(gradients, rows)
     charts = steps.charts_of(pair)
-    title = rule(line((_("why: what each step back multiplies the gradient by"), MUTED)), width)
-    is_tall = height >= _TALL_HEIGHT
-    explained = [row for row in pair if row.is_chosen or (is_tall and row.fading.network.kind == ELMAN)]
-    equations = wrap_each(map(steps.equation, pair if is_tall else explained), width)
-    room = height - 1 - len(equations)
-    if room > steps.OTHER_LINES + 1:
-        return [title, *steps.draw_tall(charts, width, room), *equations]
-    return [title, *steps.draw_flat(charts, width), *equations]
+    why = ngettext(
+        "why: the {count} step back multiplies the gradient by a factor",
+        "why: each of the {count} steps back multiplies the gradient by a factor",
+        len(charts[0].values),
+    )
+    if height < _TALL_HEIGHT:
+        explained = pair if height > _FLAT_HEIGHT else [chosen]
+        return [_titled(why, width), *steps.draw_flat(charts, width), *map(steps.equation, explained)]
+
+    equations = [
+        *[Text()] * (height > _TALL_HEIGHT + len(pair)),
+        *wrap_each(map(steps.equation, pair), width),
+    ]
+    height -= len(equations)
+    left = int(_STEPS_SHARE * width) if width >= _WIDTH_FOR_CURVES else width
+    lines = [_titled(_("why: what each step back multiplies the gradient by"), left)]
+    lines += steps.draw_tall(charts, left, height - 1)
+    if left < width:
+        right = width - left - len(_GUTTER)
+        curves = [_titled(_("what is left of it"), right), *_curves(gradients, looks, right, height - 1)]
+        both = zip(lines, padded(curves, height), strict=True)
+        lines = [line(fit(step, left), _GUTTER, curve) for step, curve in both]
+    return [*lines, *equations]
+
+
+def _titled(title: str, width: int) -> Text:
+    return rule(line((title, MUTED)), width)
 
 
 @lru_cache(4)  # they stay as they are while the choice of network changes
 def _curves(gradients: Gradients, looks: tuple[int, ...], width: int, height: int) -> list[Text]:
+    if height < _CURVES_HEIGHT:
+        return []
     series = []
     for fading, look in zip(gradients.fadings, looks, strict=True):
         points = [(back, share) for back, share in enumerate(fading.shares, 1) if share >= _LOWEST_CURVE]

@@ -15,13 +15,13 @@ from rich.text import Text
 from engine.base.formatting import clamp, significant
 from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.playground.gradients import ELMAN, Fading
-from tui.gradient.words import Row
+from tui.gradient.words import CONTEXT_EDGE, Row
 from tui.style import MUTED, bold, fit, line, spread, tail
 
 #: The lines of tall charts that are not bars: two over them, the ×1 line, and two under.
 OTHER_LINES = 5
 
-_RISING = " ▁▂▃▄▅▆▇█"
+_FALLING = "▇▆▅▄▃▂▁"
 _GROWS, _GAP = "▲", "  "
 _AXIS_WIDTH = 6
 _LEAST_DEPTH = 0.5  # the scale reaches this far below ×1, and further only if a bar does
@@ -39,17 +39,17 @@ _CELLS = {
     ELMAN: _Cell(
         N_("its slope of tanh"),
         "h′ = tanh(W x + U h)",  # not a message
-        N_("Each step back goes through tanh's slope, and U."),
+        N_("Every way back goes through tanh's slope, and U."),
     ),
     "gru": _Cell(
         N_("its update gate z"),
         "h′ = z ⊙ h + (1 − z) ⊙ n",  # not a message
-        N_("One way back is only multiplied by z."),
+        N_("One way back, along h, is only multiplied by z."),
     ),
     "lstm": _Cell(
         N_("its forget gate f"),
         "c′ = f ⊙ c + i ⊙ g",  # not a message
-        N_("The way back along c is only multiplied by f."),
+        N_("One way back, along c, is only multiplied by f."),
     ),
 }
 _WITHOUT_STEPS = {
@@ -96,32 +96,34 @@ def draw_tall(charts: Sequence[Chart], width: int, height: int) -> list[Text]:
     charts = [chart._replace(values=chart.values[:room]) for chart in charts]
     rows, depth = height - OTHER_LINES, _depth(charts)
     columns = [_tall(chart, room, rows, depth) for chart in charts]
-    axis = ["", "", "×1 ", *_ticks(rows, depth), "", ""]
+    axis = ["", "", "×1 ", *_ticks(rows, depth), _("step"), ""]
     return [
-        line(fit(tick, _AXIS_WIDTH, MUTED, right=True), Text(_GAP).join(fit(part, room) for part in parts))
+        line(
+            fit(tick, _AXIS_WIDTH, MUTED, right=tick != axis[-2]),
+            Text(_GAP).join(fit(part, room) for part in parts),
+        )
         for tick, *parts in zip(axis, *columns, strict=True)
     ]
 
 
 def draw_flat(charts: Sequence[Chart], width: int) -> list[Text]:
-    """A line for each, where there is no room for more."""
+    """Where there is no room for bars, a line for each: the nearest factors, and the product of all."""
+    steps = len(charts[0].values)
     name_width = min(max(cell_len(chart.title) for chart in charts), width // 3)
-    numbers_width = max(cell_len(_each_step(chart) + _GAP + _in_all(chart)) for chart in charts)
-    room = max(width - name_width - numbers_width - 2 * len(_GAP) - 2, 1)
-    charts = [chart._replace(values=chart.values[:room]) for chart in charts]
-    depth = _depth(charts)
-    return [
-        line(
+    products = ["" if chart.is_gate else f" = {_product(chart)}" for chart in charts]
+    product_width = max(map(cell_len, products))
+    room = width - name_width - product_width - 2 * len(_GAP) - cell_len(_each_step(charts[0])) - 1
+    written = clamp(room // len("0.00 × "), 1, steps)
+    lines = []
+    for chart, product in zip(charts, products, strict=True):
+        terms = [f"{value:.2f}" for value in chart.values[:written]] + ["…"] * (written < steps)
+        factors = ("   " if chart.is_gate else " × ").join(terms)
+        name, result = (
             fit(_title(chart, name_width), name_width),
-            _GAP,
-            *_hanging(chart, room, rows=1, depth=depth),
-            _GAP,
-            (_each_step(chart), "bold"),
-            _GAP,
-            _in_all(chart),
+            fit(product, product_width, bold(chart.colour)),
         )
-        for chart in charts
-    ]
+        lines.append(line(name, _GAP, factors, result, _GAP, (_each_step(chart), "bold")))
+    return lines
 
 
 def _without_steps(fading: Fading) -> Message:
@@ -129,12 +131,17 @@ def _without_steps(fading: Fading) -> Message:
         return Message()
     length, reach = fading.window
     direct = ngettext(
-        "It has no steps to go back through: the last {count} token is reached directly.",
-        "It has no steps to go back through: each of the last {count} tokens is reached directly.",
+        "The last {count} token is reached directly.",
+        "Each of the last {count} tokens is reached directly.",
         length,
     )
-    stacked = _("Through its other layers it reaches {reach} in all.", reach=reach)
-    return sentences(direct, stacked if reach > length else None)
+    stacked = _(
+        "Past {mark}, one layer passes tokens on to the next, up to {reach} back.",
+        mark=CONTEXT_EDGE,
+        reach=reach,
+    )
+    learned = _("The weights decide what each counts for.")
+    return sentences(direct, learned, stacked if reach > length else None)
 
 
 def _title(chart: Chart, width: int) -> Text:
@@ -146,11 +153,8 @@ def _each_step(chart: Chart) -> Message:
     return _("×{factor:.2f} a step", factor=mean)
 
 
-def _in_all(chart: Chart) -> Message:
-    if chart.is_gate:
-        return Message()
-    product = significant(math.prod(chart.values))
-    return ngettext("×{product} in {count}", "×{product} in {count}", len(chart.values), product=product)
+def _product(chart: Chart) -> str:
+    return significant(math.prod(chart.values))
 
 
 def _depth(charts: Sequence[Chart]) -> float:
@@ -172,29 +176,25 @@ def _ticks(rows: int, depth: float) -> list[str]:
 def _tall(chart: Chart, width: int, rows: int, depth: float) -> list[Text]:
     steps = len(chart.values)
     each = width // steps
-    rises = (round(8 * rows * (value - 1) / depth) for value in chart.values)
-    over = [(_GROWS, chart.colour) if rise > 0 else ("▁", MUTED) for rise in rises]
-    under = line(("1 ", MUTED), (_("steps back"), MUTED))
+    eighths = [round(8 * rows * (1 - value) / depth) for value in chart.values]
+    # The top of a cell is filled by drawing its bottom in reverse video.
+    tops = [(glyph, f"reverse {chart.colour}") for glyph in _FALLING]  # not a message
+    cells = [(" ", ""), *tops, ("█", chart.colour)]
+    over = [(_GROWS, chart.colour) if length < 0 else ("▁", MUTED) for length in eighths]
+    product = _("product {product}", product=_product(chart))
     return [
         _title(chart, width),
         line((_each_step(chart), "bold")),
         _in_runs(over, each),
-        *_hanging(chart, width, rows, depth),
-        spread(under, line((str(steps), MUTED)), max(each * steps, under.cell_len + 4)),
-        line(_in_all(chart)),
+        *(
+            _in_runs([cells[clamp(length - 8 * row, 0, 8)] for length in eighths], each)
+            for row in range(rows)
+        ),
+        spread(line(("1", MUTED)), line((str(steps), MUTED)), each * steps)
+        if steps > 1
+        else line(("1", MUTED)),
+        Text() if chart.is_gate else line((product, bold(chart.colour))),
     ]
-
-
-def _hanging(chart: Chart, width: int, rows: int, depth: float) -> list[Text]:
-    """The top of a cell is filled by drawing its bottom in reverse video."""
-    eighths = [round(8 * rows * (1 - value) / depth) for value in chart.values]
-    cells = [
-        (" ", ""),
-        *((glyph, f"reverse {chart.colour}") for glyph in _RISING[7:0:-1]),  # not a message
-        ("█", chart.colour),
-    ]
-    each = width // len(eighths)
-    return [_in_runs([cells[clamp(long - 8 * row, 0, 8)] for long in eighths], each) for row in range(rows)]
 
 
 def _in_runs(cells: Sequence[tuple[str, str]], each: int) -> Text:

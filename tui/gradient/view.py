@@ -1,7 +1,6 @@
 """The view that shows the gradient vanish along a sentence, in each network of the text."""
 
-import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rich.text import Text
@@ -23,7 +22,7 @@ from tui.bindings import bindings
 from tui.driver import Driver
 from tui.gradient.picture import draw_picture
 from tui.jobs import Job
-from tui.style import MUTED, line, wrap
+from tui.style import MUTED, colour_of, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskText, Pick
 from tui.widgets.page import Shown, View
@@ -233,28 +232,27 @@ class GradientView(View[None]):
             )
         if not (self._chosen and self._chosen.is_trained):
             return _("An untrained network has random weights.")
-        return _(
-            "{model}: a token's gradient is how much it can sway the prediction.", model=self._chosen.name
-        )
+        return _("A token's gradient is how much it can sway {model}.", model=self._chosen.name)
 
     def _draw(self, width: int, height: int) -> Drawn:
         if self.shown is None:
             return wrap(self._notice, width, MUTED)
         networks = [fading.network for fading in self.shown.fadings]
         chosen = networks.index(self._chosen) if self._chosen in networks else 0
-        return draw_picture(self.shown, self._looks_of(networks), chosen, self._picture.heat, width, height)
+        return draw_picture(
+            self.shown, looks_for(networks, self._looks), chosen, self._picture.heat, width, height
+        )
 
-    def _looks_of(self, networks: list[Network]) -> tuple[int, ...]:
-        """An untrained network has the look of its kind, unless a trained one here has taken that."""
-        taken = {self._looks.get(each.name) for each in networks}
-        free = (look for look in itertools.count() if look not in taken)
 
-        def look_of(network: Network) -> int:
-            usual = KIND_LOOKS[network.kind]
-            look = self._looks.get(network.name)
-            return look if look is not None else next(free) if usual in taken else usual
-
-        return tuple(map(look_of, networks))
+def looks_for(networks: Sequence[Network], own: Mapping[str, int]) -> tuple[int, ...]:
+    """Each keeps its colour, or else takes its kind's or any other, so that no two rows look alike."""
+    free = {colour_of(look): look for look in KIND_LOOKS.values()}
+    looks = {}
+    for network in sorted(networks, key=lambda each: not each.is_trained):
+        usual = KIND_LOOKS[network.kind]
+        wishes = [colour_of(own.get(network.name, usual)), colour_of(usual), *free]
+        looks[network] = next((free.pop(colour) for colour in wishes if colour in free), usual)
+    return tuple(looks[network] for network in networks)
 
 
 def _moved(question: _Question, change: int) -> _Question:

@@ -10,15 +10,16 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.messages import _
+from engine.base.messages import _, ngettext
 from engine.base.visible import label
 from engine.playground.gradients import FAINTEST, Fading, Gradients
 from tui.heat import Heat
-from tui.style import FAINT, KEY, MUTED, bold, fit, line, pointer, tail
+from tui.style import FAINT, KEY, MUTED, WARN, bold, fit, line, pointer, tail
 
 _WIDEST_TOKEN, _WIDEST_LABEL = 20, 24
+_MARGINS = 4  # cells beside a row's label: the pointer, and a space and an ellipsis
 _TICK_EVERY = 5  # tokens
-_EDGE, _TARGET = "┃", "→"
+_EDGE, CONTEXT_EDGE, _TARGET = "┃", "┊", " →"
 
 
 class Row(NamedTuple):
@@ -40,15 +41,21 @@ def lay_out(gradients: Gradients, width: int, most_bands: int) -> Score:
     """The whole sentence if it fits, so that it stays still. If not, as much as leads up to the target."""
     words = tuple(_word(token) for token in gradients.sentence.tokens)
     labels = [_("tokens back"), *(fading.label for fading in gradients.fadings)]
-    indent = pointer(False).cell_len + min(max(map(cell_len, labels)), _WIDEST_LABEL) + 1
-    widths, room = [1 + cell_len(word) for word in words], width - indent
+    indent = min(max(map(cell_len, labels)), _WIDEST_LABEL) + _MARGINS
+    room = width - indent - cell_len(_TARGET)
 
-    bands = _broken(widths, range(len(words)), room)
+    bands = _broken(words, range(len(words)), room)
     if len(bands) > most_bands:
         stop = max(gradients.target + 1, bands[most_bands - 1].stop)
-        backwards = _broken(widths, range(stop)[::-1], room)
-        bands = _broken(widths, range(backwards[:most_bands][-1][-1], stop), room)
-    return Score(words, indent, bands)
+        backwards = _broken(words, range(stop)[::-1], room)
+        return Score(words, indent, _broken(words, range(backwards[:most_bands][-1][-1], stop), room))
+    spaced = tuple(word + " " for word in words)
+    spaced_bands = _broken(spaced, range(len(words)), room)
+    return (
+        Score(spaced, indent, spaced_bands)
+        if len(spaced_bands) == len(bands)
+        else Score(words, indent, bands)
+    )
 
 
 def draw_words(score: Score, target: int, rows: Sequence[Row], thickness: int, heat: Heat) -> list[Text]:
@@ -57,8 +64,9 @@ def draw_words(score: Score, target: int, rows: Sequence[Row], thickness: int, h
     for band in score.bands:
         lines.append(_ruler(score, band, target))
         for row in rows:
-            name = tail(line((row.fading.label, bold(row.colour))), score.indent - 3)
-            heading = fit(line(pointer(row.is_chosen), name), score.indent)
+            name = tail(line((row.fading.label, bold(row.colour))), score.indent - _MARGINS)
+            more = "…" if band is score.bands[0] and band.start > 0 else " "
+            heading = line(fit(line(pointer(row.is_chosen), name), score.indent - 1), (more, MUTED))
             own = [line(heading, _tokens(score, band, target, row.fading, heat, spelled=True))]
             if thickness > 1:
                 plain = line(
@@ -69,13 +77,19 @@ def draw_words(score: Score, target: int, rows: Sequence[Row], thickness: int, h
     return lines
 
 
-def legend(heat: Heat, width: int) -> Text:
+def legend(score: Score, rows: Sequence[Row], hidden: int, target: int, heat: Heat, width: int) -> Text:
+    """The scale and as much else as fits: how many rows had no room, and what the marks mean."""
     scale = heat.scale(f"{FAINTEST:.1%}", f"{1:.0%}")
-    parts = [
-        line((_("gradient ÷ the nearest token's, log scale:"), MUTED), " ", scale),
-        line("   ", (_TARGET, KEY), " ", (_("the predicted token"), MUTED)),
-    ]
-    return line(*parts) if line(*parts).cell_len <= width else parts[0]
+    parts = [line((_("gradient ÷ nearest token's (log)"), MUTED), " ", scale)]
+    if hidden:
+        parts.append(line((ngettext("↑↓ {count} more row", "↑↓ {count} more rows", hidden), WARN)))
+    furthest = target - score.bands[0].start
+    if any(_ends_context(row.fading, back) for row in rows for back in range(furthest + 1)):
+        parts.append(line((CONTEXT_EDGE, "bold"), " ", (_("context length"), MUTED)))
+    parts.append(line((_TARGET.strip(), KEY), " ", (_("predicted"), MUTED)))
+    choices = (Text("   ").join(parts[:count]) for count in range(len(parts), 0, -1))
+    fitting = next((each for each in choices if each.cell_len <= width), parts[0])
+    return line(" " * min(score.indent, width - fitting.cell_len), fitting)
 
 
 def warmth(share: float) -> float:
@@ -88,15 +102,20 @@ def _word(token: str) -> str:
     return word if cell_len(word) <= _WIDEST_TOKEN else fit(word, _WIDEST_TOKEN).plain
 
 
-def _broken(widths: Sequence[int], positions: range, room: int) -> list[range]:
+def _broken(words: Sequence[str], positions: range, room: int) -> list[range]:
     """The positions in runs, each as long as fits."""
     runs, start, used = [], 0, 0
     for index, position in enumerate(positions):
-        if used + widths[position] > room and index > start:
+        if used + _cells(words[position]) > room and index > start:
             runs.append(positions[start:index])
             start, used = index, 0
-        used += widths[position]
+        used += _cells(words[position])
     return [*runs, positions[start:]]
+
+
+def _cells(word: str) -> int:
+    """With the one before it, which holds a space or the shading."""
+    return 1 + cell_len(word)
 
 
 def _ruler(score: Score, band: range, target: int) -> Text:
@@ -105,7 +124,7 @@ def _ruler(score: Score, band: range, target: int) -> Text:
         back = target - position
         if back == 1 or (back > 0 and back % _TICK_EVERY == 0):
             numbers = numbers.ljust(column + 1) + str(back)
-        column += 1 + cell_len(score.words[position])
+        column += _cells(score.words[position])
     heading = _("tokens back") if numbers else ""
     return line(fit(line(pointer(False), (heading, MUTED)), score.indent), (numbers, MUTED))
 
@@ -114,19 +133,31 @@ def _tokens(score: Score, band: range, target: int, fading: Fading, heat: Heat, 
     """One line of a row: its words, or only their colours."""
     if fading.problem:
         return line(" ", (_("no gradient"), MUTED)) if spelled else Text()
-    parts: list[Text | tuple[str, str]] = []
+    parts = []
     unseen = [position for position in band if not fading.sees(target - position)]
     if unseen:
-        cells = sum(1 + cell_len(score.words[position]) for position in unseen)
+        cells = sum(_cells(score.words[position]) for position in unseen)
         parts.append(_beyond_window(cells, fading.sees(target - unseen[-1] - 1), spelled=spelled))
     for position in band[len(unseen) :]:
-        word, back = score.words[position], target - position
-        if back > 0:
-            value = warmth(fading.shares[back - 1])
-            parts.append(heat.word(word, value) if spelled else heat.cell(value, 1 + cell_len(word)))
-        elif spelled:
-            parts.append((_TARGET + word, KEY) if back == 0 else (" " + word, FAINT))
-    return line(*parts)
+        back = target - position
+        token = _token(score.words[position], back, fading, heat, spelled=spelled)
+        parts.append(line((CONTEXT_EDGE, "bold"), token[1:]) if _ends_context(fading, back) else token)
+    return Text.assemble(*parts)
+
+
+def _token(word: str, back: int, fading: Fading, heat: Heat, *, spelled: bool) -> Text:
+    """One whose gradient has vanished is as faint as those after the target."""
+    if back > 0 and fading.shares[back - 1] >= FAINTEST:
+        value = warmth(fading.shares[back - 1])
+        return heat.word(word, value) if spelled else Text(*heat.cell(value, _cells(word)))
+    if not spelled:
+        return Text(" " * _cells(word))
+    return Text(f"{_TARGET} {word}", KEY) if back == 0 else Text(" " + word, FAINT)
+
+
+def _ends_context(fading: Fading, back: int) -> bool:
+    """Whether a Transformer reaches the tokens before this one only by way of other tokens."""
+    return fading.window is not None and back == fading.window.context_length < fading.window.reach
 
 
 def _beyond_window(cells: int, ends_here: bool, *, spelled: bool) -> Text:
