@@ -104,7 +104,7 @@ async def test_a_mixtures_weights_change_while_it_generates(workspace, adopt, ti
 async def test_the_counts_are_browsed_from_the_cursor_and_why_works_the_formula_out():
     async with playing() as user:
         await user.press("number_sign", then="3-grams that begin “on the”")
-        assert re.search(r"▸ +\d+ .* on the wall", user.text)
+        assert re.search(r"▸ wall +6 +7.0%", user.text)
         await user.press("enter", then="4-grams that begin “on the wall”")
         await user.press("*", "left", "left", "left", then="Counts · 1-grams ─")
         await user.press("e")

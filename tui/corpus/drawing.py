@@ -35,7 +35,7 @@ _LAYOUTS = {
     "tokenised": N_("already tokenised"),
 }
 _WIDEST_NAME = 30
-_TINTS = (0.0, 0.1)
+_TINT = 0.1
 
 
 def facts(corpus: "Summary") -> list[Text]:
@@ -72,8 +72,8 @@ def introduction(corpus: "Summary", about: str, heat: Heat, width: int, height: 
 
 
 def first_tokens(corpus: "Summary", heat: Heat, width: int, height: int) -> list[Text]:
-    """As tiles, in two tints by turns."""
-    tiles = (Tile(token, _TINTS[place % 2]) for place, token in enumerate(corpus.preview))
+    """As tiles of one calm tint."""
+    tiles = (Tile(token, _TINT) for token in corpus.preview)
     return [tokens for tokens, _captions in tiled(tiles, heat.warm, width, height)]
 
 

@@ -48,7 +48,8 @@ _LEAST_FOR_PLACES = 14  # rows
 _MOST_PLACES = 60
 _WIDEST_MARK, _WIDEST_GAP = 8, 3  # cells for one occurrence, and blank lines between rows
 _GUTTER = 3
-_CHOSEN = f"reverse {bold(WARN)}"  # not a message
+# Dark on yellow reads on any terminal, and reverse video outlasts NO_COLOR.
+_CHOSEN = f"reverse {WARN} on black"  # not a message
 
 
 class Counts(Canvas, can_focus=True):
@@ -105,16 +106,16 @@ class Counts(Canvas, can_focus=True):
             bars = self._bars(listed, width, min(room - below, len(listed.counts) + 2))
             return [*head, *bars, *draw_places(self._entries, chosen, width, room - len(bars))]
         left = width * 9 // 20
-        bars = padded(self._bars(listed, left - _GUTTER, room), room)
+        bars = padded(self._bars(listed, left - _GUTTER, room, is_level=listed.total < room - 1), room)
         places = padded(draw_places(self._entries, chosen, width - left, room), room)
         return [*head, *(line(fit(row, left), place) for row, place in zip(bars, places, strict=True))]
 
-    def _bars(self, listed: Listed, width: int, height: int) -> list[Text]:
+    def _bars(self, listed: Listed, width: int, height: int, is_level: bool = False) -> list[Text]:
         rows = max(height - 1, 1)
         if not self._top <= self.chosen < self._top + rows:  # half a page at a time, which sends less
             self._top = self.chosen - rows // 2
         self._top = clamp(self._top, 0, len(listed.counts) - rows)
-        return draw_bars(listed, self.chosen, self._top, width, rows + 1)
+        return draw_bars(listed, self.chosen, self._top, width, rows + 1, is_level)
 
 
 class CountsView(View[None]):
@@ -225,8 +226,13 @@ def headline(listed: Listed, chosen: int, width: int) -> list[Text]:
     return [*cut_short(wrap(words, width), width, 2), line(tail(event, width - result.cell_len), result)]
 
 
-def draw_bars(listed: Listed, chosen: int, top: int, width: int, height: int) -> list[Text]:
-    """Where the counts are small, a bar is a tally, with a mark for each occurrence."""
+def draw_bars(
+    listed: Listed, chosen: int, top: int, width: int, height: int, is_level: bool = False
+) -> list[Text]:
+    """Where the counts are small, a bar is a tally, with a mark for each occurrence.
+
+    If it `is_level` with the places, it has a row for each as well.
+    """
     given = len(listed.beginning)
     rows = range(top, min(top + height - 1, len(listed.counts)))
     names = {index: _written(listed.counts[index].tokens[given:]) for index in rows}
@@ -239,15 +245,16 @@ def draw_bars(listed: Listed, chosen: int, top: int, width: int, height: int) ->
     lines = []
     for index, name in names.items():
         count, is_chosen = listed.counts[index].count, index == chosen
-        style, colour = (bold(WARN), WARN) if is_chosen else ("", ACCENT)
+        style, colour = (KEY, WARN) if is_chosen else ("", ACCENT)
         drawn = bar(count / largest, bar_width, colour)
         if mark_width > 1:
             drawn = line((("▆" * (mark_width - 1) + " ") * count, colour))
         numbers = (f" {count:>{count_width},}", style), (f" {percent(count / listed.total):>6} ", MUTED)
         lines.append(fit(line(pointer(is_chosen), fit(name, name_width, style), *numbers, drawn), width))
-    if given and len(lines) == listed.distinct < height - 1:
-        lines.append(line("  ", (_("Anything else has a count of 0."), MUTED)))
-    return _under(title, lines, width, height)
+        lines += [Text()] * (count - 1 if is_level else 0)
+    is_whole = given and len(rows) == listed.distinct
+    last = line("  ", (_("Anything else has a count of 0."), MUTED)) if is_whole else Text()
+    return _under(title, lines, last, width, height)
 
 
 def draw_places(entries: Sequence[Entry], chosen: CountedNgram, width: int, height: int) -> list[Text]:
@@ -267,7 +274,7 @@ def draw_places(entries: Sequence[Entry], chosen: CountedNgram, width: int, heig
         if ngram == chosen:
             start = max(len(rows) - max(room, most), 0)
     lines = [_place(ngram, row, ngram == chosen, width) for ngram, row in rows[start : start + room]]
-    return _under(_("where the text has them"), lines, width, height)
+    return _under(_("where the text has them"), lines, Text(), width, height)
 
 
 def _place(ngram: CountedNgram, row: Occurrence | int, is_chosen: bool, width: int) -> Text:
@@ -281,10 +288,11 @@ def _place(ngram: CountedNgram, row: Occurrence | int, is_chosen: bool, width: i
     return line(fit(tail(start, left), left, right=True), fit(end, width - left))
 
 
-def _under(title: str, lines: Sequence[Text], width: int, height: int) -> list[Text]:
-    """A few lines are spaced out."""
-    gap = [Text()] * clamp((height - 1) // len(lines) - 1, 0, _WIDEST_GAP)
-    return [rule(line((title, MUTED)), width), *(each for drawn in lines for each in (*gap, drawn))]
+def _under(title: str, lines: Sequence[Text], last: Text, width: int, height: int) -> list[Text]:
+    """A few lines are spaced out, and `last` follows if there is room."""
+    gap = [Text()] * clamp((height - 1) // (len(lines) + 1) - 1, 0, _WIDEST_GAP)
+    spaced = (each for drawn in (*lines, last) for each in (*gap, drawn))
+    return [rule(line((title, MUTED)), width), *spaced][:height]
 
 
 def _written(tokens: Sequence[str]) -> str:

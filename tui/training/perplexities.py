@@ -54,7 +54,7 @@ def draw_bars(
         shown[-1] = chosen
     pitch = min((room + 1) // len(shown), _THICKEST + 1)
     thickness = max(pitch - 1, 1)
-    name_width = min(max(cell_len(each.name) for each in shown), width // 2 - 2)
+    name_width = min(max(cell_len(each.name) for each in shown), width // 2)
     number_width = max(len(shown_perplexity(each)) for each in shown)
     indent = name_width + number_width + 4
     lines = [*title]
