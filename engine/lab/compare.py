@@ -433,6 +433,7 @@ def _chart(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int
         looks=[looks.get(row.model, place) for place, row in enumerate(rows)],
         measures=[measure],
         examples=[row.samples or () for row in rows],
+        title=_("With a second model of this text, the two are ranked here.") if len(rows) == 1 else "",
     )
 
 

@@ -18,6 +18,7 @@ _SPECIMEN = "abc"  # not a message
 _GAP, _POINTER_WIDTH = 3, 2
 _SHORTEST_BAR, _THICKEST_BAR = 8, 3
 _NARROWEST_TEXT = 80  # cells; with fewer beside the names, a sample starts under its name
+_CRAMPED = 3  # lines for each row; with no more, the chosen row gets all that are left over
 _TEXT_UNDER_LIST = 3  # rows that the chosen row's sample keeps, where the others have none
 
 
@@ -48,7 +49,7 @@ def draw_bars(chart: Chart, width: int) -> list[Text]:
 
 
 def draw_chart(chart: Chart, width: int, height: int, chosen: int) -> list[Text]:
-    """The taller it is, the thicker its bars and the longer its samples. The chosen row gets what is over."""
+    """The taller it is, the thicker its bars and the longer its samples."""
     layout = _Layout(chart, width)
     heading, legend = layout.heading(), layout.legend()
     if chart.title and height > len(heading) + len(chart.names) + len(legend):
@@ -65,7 +66,7 @@ def draw_chart(chart: Chart, width: int, height: int, chosen: int) -> list[Text]
     for index in range(count):
         block, rows = layout.bars(index, index == chosen, thickness), each
         if text_rows:
-            rows += over if index == chosen else 0
+            rows += over * (index == chosen) if each <= _CRAMPED else index < over
             block += layout.samples(index, rows - thickness - gap)
         lines += padded(block, rows)
     return [*heading, *lines[:room], *legend]
@@ -168,11 +169,12 @@ def _filled(examples: Sequence[Example], width: int, rows: int) -> list[Text]:
     """As much of them as fits. The last line shows if it has been cut."""
     if rows == 1 and examples and examples[0].prompt:  # continuations begin alike, and a loop comes late
         return [tail(example_text(examples[0], len(examples[0].text), lines=False), width)]
-    lines: list[Text] = []
+    texts: list[list[Text]] = []
     for example in examples:
-        if len(lines) >= rows:
-            break
-        lines += wrap(example_text(example, (rows - len(lines) + 1) * width, lines=False), width)
+        if (left := rows - sum(map(len, texts))) > 0:
+            texts.append(wrap(example_text(example, (left + 1) * width, lines=False), width))
+    can_be_spaced = sum(map(len, texts)) + len(texts) <= rows
+    lines = [each for text in texts for each in [Text()] * can_be_spaced + text]
     if len(lines) > rows > 0:
         lines[rows - 1] = fit(line(lines[rows - 1], "…"), width)
     return lines[: max(rows, 0)]

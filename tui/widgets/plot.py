@@ -28,7 +28,8 @@ _STYLE_GLYPHS = {"star": "★", "level": "┄", "faint": "⠒"}
 _STYLE_COLOURS = {"star": "bold", "faint": MUTED}
 _CURSOR = "┊"
 _NARROWEST = 20
-_ROOMY = 14  # rows; with fewer, lines are fine and the titles of both axes share a line
+_ROOMY = 16  # rows; with fewer, the titles of both axes share a line
+_ROWS_FOR_THICK = 8  # inside the axes; with fewer, lines are drawn in Braille dots, which are finer
 _ROOM_BESIDE_NAMES = 32  # columns; with fewer left, lines are named over the plot and not at their ends
 _COLUMNS_PER_GLYPH = 3  # a line with more points than this allows has a glyph only at its end
 _COLUMNS_PER_TICK, _X_AXIS_LINES = 6, 2
@@ -167,7 +168,7 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
         return []
     x = Axis.around(xs, plot.log_x, columns // _COLUMNS_PER_TICK)
     grid = _Grid(x, y, columns, rows)
-    _paint(grid, traces, columns, chosen, is_roomy)
+    _paint(grid, traces, columns, chosen, are_thick=rows >= _ROWS_FOR_THICK)
 
     ticks = {grid.row_of(tick): words for tick, words in y.labels.items()}
     names = _names_by_row(grid, traces, rows) if margin else {}
@@ -202,10 +203,20 @@ def flowed(parts: Sequence[Text], width: int, gap: str = "  ") -> list[Text]:
 
 def _trace(plot: Plot, index: int) -> _Trace:
     series, look = plot.series[index], plot.look_of(index)
-    glyph = _STYLE_GLYPHS.get(series.style, _GLYPHS[look % len(_GLYPHS)])
+    glyph = _STYLE_GLYPHS.get(series.style, _glyphs(plot)[index])
     colour = _STYLE_COLOURS.get(series.style, colour_of(look))
     key = line((f"{glyph} {plot.name_of(series)}", colour))
     return _Trace(series, (glyph, colour), plot.shown_points(series), key)
+
+
+def _glyphs(plot: Plot) -> list[str]:
+    """Each series has its look's glyph, or else the next that no earlier one has."""
+    glyphs: list[str] = []
+    for index in range(len(plot.series)):
+        first = plot.look_of(index) % len(_GLYPHS)
+        free = (glyph for glyph in _GLYPHS[first:] + _GLYPHS if glyph not in glyphs)
+        glyphs.append(next(free, _GLYPHS[first]))
+    return glyphs
 
 
 def _reading(traces: list[_Trace], chosen: Sequence[Point]) -> Text | None:
@@ -221,7 +232,7 @@ def _reading(traces: list[_Trace], chosen: Sequence[Point]) -> Text | None:
     return line((f"{_CURSOR} {significant(chosen[0][0], digits=10)}: ", "bold"), Text("  ").join(values))
 
 
-def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point], is_roomy: bool) -> None:
+def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Point], are_thick: bool) -> None:
     """What is painted later lies on top: the first series' line, then the glyphs, and a star over all."""
     traces = [trace for trace in traces if trace.points]
     picked = set(chosen) & {point for trace in traces for point in trace.points}
@@ -231,12 +242,12 @@ def _paint(grid: _Grid, traces: list[_Trace], columns: int, chosen: Sequence[Poi
         if series.style == "level":
             grid.rule_across(points[0][1], look)
         elif series.style in ("line", "faint"):
-            grid.join(points, look[1], is_thick=is_roomy and series.style == "line")
+            grid.join(points, look[1], is_thick=are_thick and series.style == "line")
     for series, look, points, _ in sorted(traces, key=lambda trace: trace.series.style == "star"):
         if series.style in ("level", "faint"):
             continue
         is_crowded = series.style == "line" and len(points) * _COLUMNS_PER_GLYPH > columns
-        is_thick = series.style == "line" and is_roomy  # a bare glyph would be a gap in it
+        is_thick = series.style == "line" and are_thick  # a bare glyph would be a gap in it
         for point in () if is_crowded else points[:-1]:
             grid.mark(point, _reversed(look) if is_thick else look)
         grid.mark(points[-1], look)
