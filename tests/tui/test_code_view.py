@@ -1,13 +1,14 @@
 """One key shows the book's code behind what is on screen."""
 
 import inspect
+import re
 
 import pytest
 
 from engine.book import smoothing
 from engine.excerpts import BOOK
 from tests.support.pilot import playing
-from tui.help.code import coloured, wrapped
+from tui.help.code import coloured, listing, wrapped
 
 LAB_FUNCTIONS = [
     "perplexity",
@@ -29,9 +30,9 @@ async def test_it_names_its_place_turns_to_related_functions_and_shows_the_chapt
     async with playing(size=(80, 24)) as user:
         line = inspect.getsourcelines(smoothing.kneser_ney)[1]
         await user.press("C", then=f"kneser_ney · engine/book/smoothing.py:{line} · 1 of")
-        assert f"{line} def kneser_ney(" in user.text
-        await user.press("right", then="def kneser_ney_weight(")
-        await user.press("enter", then='1 r"""Smoothing')
+        assert f"{line} ▎def kneser_ney(" in user.text
+        await user.press("right", then="▎def kneser_ney_weight(")
+        await user.press("enter", then='1  r"""Smoothing')
         await user.press("pagedown", then=lambda: '"""Smoothing' not in user.text)
         await user.press("enter", "left", then="def kneser_ney(")
         await user.press("escape", then="3 Generate · starter-kn")
@@ -84,6 +85,41 @@ def test_wrapping_loses_nothing_and_fits(width):
             rows = wrapped(code, width)
             assert max(row.cell_len for row in rows) <= width
             assert "".join(row.plain for row in rows).replace(" ", "") == code.plain.replace(" ", "")
+
+
+async def test_related_functions_fill_the_room_in_two_columns_where_those_fit():
+    async with playing() as user:
+        await user.press("C", then="── kneser_ney_weight · engine/book/smoothing.py")
+        assert "def lower_order(" not in user.text
+        await user.pilot.resize_terminal(200, 55)
+        await user.until(lambda: any(row.find("def lower_order(") > 100 for row in user.text.splitlines()))
+
+
+@pytest.mark.parametrize("width", [76, 96, 116])
+def test_a_listing_loses_no_word_and_fits(width):
+    for path in BOOK.glob("*.py"):
+        chapter = coloured(path.read_text())
+        rows = listing(chapter, range(1, len(chapter) + 1), range(0), width)
+        assert max(row.cell_len for row in rows) <= width
+        shown = "".join(row.plain[5:] for row in rows)
+        assert re.sub(r"#:?|\s", "", shown) == re.sub(r"#:?|\s", "", path.read_text())
+
+
+def test_prose_is_refilled_and_equations_are_not():
+    words = "word " * 15
+    source = f'def f():\n    """{words}\n    end.\n\n        a = b\n        c = d\n    """\n    # {words}\n    # end.\n'
+    rows = listing(coloured(source), range(1, 10), range(0), 5 + 60)
+    assert [row.plain.rstrip() for row in rows] == [
+        "  1  def f():",
+        '  2      """word word word word word word word word word word',
+        "         word word word word word end.",
+        "  4",
+        "  5          a = b",
+        "  6          c = d",
+        '  7      """',
+        "  8      # word word word word word word word word word word word",
+        "         # word word word word end.",
+    ]
 
 
 def test_the_words_beside_an_equation_stay_in_their_column():

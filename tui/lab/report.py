@@ -25,7 +25,7 @@ _ABOUT = N_(
     "and a recommendation."
 )
 _READ_AGAIN = N_("Press [{read_report_key}] to read it, or [{write_report_key}] to write another.")
-_ROOM_FOR_CONTENTS = 110  # columns
+_ROOM_FOR_CONTENTS = 144  # columns; with fewer, the tables need the whole width
 _DIVIDER = " │ "
 
 #: The lab is made anew each time that it opens, so the last report is kept under the app.

@@ -20,12 +20,11 @@ from engine.lab.conditions import Conditions
 from engine.lab.decoding import decoding, describe_beam_length, row_of
 from engine.lab.memory import memory
 from engine.lab.report import exercises, markdown, recommendation
-from engine.lab.report.parts import Commands, Heading, Paragraph, Part, Report, findings
+from engine.lab.report.parts import Commands, Figure, Heading, Paragraph, Part, Report, findings
 from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
 from engine.lab.strategies import BEAM, GREEDY, HELD_OUT, StrategyRow
 from engine.library.saved import SavedModel
-from engine.plots.plot import Plot
 from engine.plots.saving import picture_of
 from engine.plugins import registry
 from engine.runs import provenance
@@ -48,12 +47,12 @@ def write_report(
     drawing = portion(progress, _STAGES - 1, _STAGES)
     paragraphs, pictures = [], dict[Path, bytes]()
     for index, part in enumerate(parts):
-        if isinstance(part, Plot):
+        if isinstance(part, Figure):
             drawing(index / len(parts), _("drawing the plots"))
-            picture = picture_of([part], "png")
+            picture = picture_of([part.plot], "png")
             file = path.with_name(f"{path.stem}-plot-{len(pictures) + 1}.png")
             pictures[file] = picture.content
-            paragraphs += [markdown.image(part.title, file.name), *map(markdown.text, picture.notes)]
+            paragraphs += [markdown.image(part.plot.title, file.name), *map(markdown.text, picture.notes)]
         else:
             paragraphs.append(markdown.paragraph(part))
     write_new(path, "\n\n".join(paragraphs) + "\n", overwrite=overwrite)

@@ -12,7 +12,7 @@ from engine.decoding.settings import PURE_SAMPLING, Request
 from engine.kinds import KINDS, NGRAM, is_network, is_recurrent
 from engine.lab.compare import ModelRow
 from engine.lab.decoding import closest, most_predictable, row_of
-from engine.lab.report.parts import Emphasised, Heading, Paragraph, Part, Samples, findings
+from engine.lab.report.parts import Emphasised, Figure, Heading, Paragraph, Part, Samples, findings
 from engine.lab.result import Example, Result, origin_of
 from engine.lab.strategies import BEAM, BEAM_WIDTH, GREEDY, HELD_OUT, Family, StrategyRow
 from engine.library.curves import learning_curves, measure_baseline
@@ -94,7 +94,7 @@ def lstm_against_ngram(
             ngram = _ngram_beside(network, best_first)
             baseline = measure_baseline(ngram.folder, network.folder) if ngram else None
             if curves := learning_curves(network.name, network.run, baseline, looks):
-                parts.append(curves)
+                parts.append(Figure(curves))
     for row in comparison.rows:
         parts += [Heading(3, _("{model}, with no filter", model=row.model)), Samples(row.samples or ())]
     return parts

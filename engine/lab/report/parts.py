@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.base.messages import Message, _
 from engine.base.notes import Note
-from engine.lab.result import Example, Result
+from engine.lab.result import Chart, Example, Result
 from engine.plots.plot import Plot
 
 
@@ -62,7 +62,14 @@ class Commands:
     lines: Sequence[str]
 
 
-Part = Heading | Paragraph | Emphasised | Metrics | Samples | Commands | Plot
+@dataclass(frozen=True)
+class Figure:
+    plot: Plot
+    #: A plot with no y-axis ranks the rows of a table. These are the same rows as bars, for a terminal.
+    bars: Chart | None = None
+
+
+Part = Heading | Paragraph | Emphasised | Metrics | Samples | Commands | Figure
 
 
 @dataclass(frozen=True)
@@ -74,4 +81,5 @@ class Report:
 
 def findings(result: Result[Any]) -> list[Part]:
     notes = [Paragraph(note, is_note=True) for note in result.notes]
-    return [Paragraph(result.conclusion), Metrics(result), *result.plots, *notes]
+    figures = [Figure(plot, None if plot.y_axis else result.chart) for plot in result.plots]
+    return [Paragraph(result.conclusion), Metrics(result), *figures, *notes]

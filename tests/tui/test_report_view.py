@@ -1,0 +1,116 @@
+"""A finished report can be read in the app."""
+
+from pathlib import Path
+
+import pytest
+
+from engine.base.messages import Message
+from engine.lab.conditions import Conditions
+from engine.lab.report import document
+from engine.lab.report.parts import Commands, Emphasised, Figure, Heading, Metrics, Paragraph, Report, Samples
+from engine.lab.result import Example, Origin
+from engine.lab.settings import LabSettings
+from engine.plots.plot import Plot, Series
+from engine.plots.saving import Picture
+from tests.support.pilot import playing
+from tests.support.texts import HOSTILE
+from tui.lab.report import keep_report, read_report
+from tui.lab.report_drawing import contents, draw_part, set_report
+
+CURVE = Figure(Plot("A curve", "step", "loss", [Series("lstm", [(0, 5), (10, 2), (20, 1)])]))
+FILLER = [Paragraph(Message(f"Paragraph {number}.")) for number in range(6)]
+PARTS = [
+    Heading(1, Message("Title")),
+    Heading(2, Message("First")),
+    *FILLER,
+    CURVE,
+    Heading(2, Message("Second")),
+    *FILLER * 6,
+    Heading(2, Message("Last")),
+    Paragraph(Message("The end.")),
+]
+
+
+@pytest.fixture(autouse=True)
+def no_pictures(monkeypatch):
+    """The reader draws its own plots, and matplotlib is slow."""
+    monkeypatch.setattr(document, "picture_of", lambda plots, format: Picture(b"", []))
+
+
+def plain(lines):
+    return "\n".join(each.plain for each in lines)
+
+
+def test_all_of_a_real_report_fits_and_its_plots_are_drawn(zoo):
+    models = [zoo.load(name) for name in ("kn", "lstm")]
+    report = document.write_report(Path("report.md"), models, Conditions(LabSettings(samples=2)))
+    figures = [part for part in report.parts if isinstance(part, Figure)]
+    assert len(figures) == report.path.read_text().count("![")
+    assert figures[0].bars.names == [row.model for row in metrics_of(report)[0].rows]
+    for width, height in [(76, 14), (76, 20), (116, 36), (144, 51)]:
+        lines, stops, _blocks = set_report(report.parts, width, height)
+        assert max(each.cell_len for each in lines) <= width
+        assert all(4 < len(draw_part(figure, width, height)) <= height for figure in figures)
+        assert all(len(contents(stops, index, 36, 20)) <= 20 for index in range(len(stops)))
+        text = plain(lines)
+        assert ".png" not in text
+        assert "**" not in text
+        for result in metrics_of(report):
+            assert all(each.show(row) in text for each in result.shown_columns for row in result.shown_rows)
+
+
+def metrics_of(report):
+    return [part.result for part in report.parts if isinstance(part, Metrics)]
+
+
+def test_users_text_stays_text():
+    for words in [*HOSTILE, "**loud** `x` {name} <b>"]:
+        parts = [
+            Heading(3, Message(words)),
+            Paragraph(Message(words)),
+            Emphasised("**Use** {model}.", {"model": words}),
+            Samples([Example(words, Origin.NEW, prompt=words), Example(words, None)]),
+            Commands([words]),
+        ]
+        text = plain(set_report(parts, 200, 20).lines)
+        assert "\x1b" not in text
+        assert text.count(words) == 7 or not words.isprintable()
+
+
+def test_only_the_templates_own_words_are_emphasised():
+    spans = Emphasised("**Use** {model}.", {"model": "**a**"}).spans()
+    assert [words for words, is_apart in spans if is_apart] == ["Use"]
+
+
+def test_a_long_chinese_sample_wraps_beside_its_origin_and_loses_nothing():
+    first, *others = draw_part(Samples([Example("悟空" * 300, Origin.COPIED)]), 41, 20)
+    assert first.plain.startswith("  copied  悟空")
+    assert all(each.plain.startswith(" " * 10) and each.cell_len <= 41 for each in others)
+    assert plain([first, *others]).count("悟") == 300
+
+
+async def test_keys_go_from_section_to_section_and_a_page_shows_a_plot_whole():
+    async with playing(size=(80, 24)) as user:
+        keep_report(user.app, Report(Path("report.md"), PARTS))
+        read_report(user.app)
+        await user.until("The report is in report.md")
+        await user.press("pagedown", then=lambda: "A curve" in user.text.splitlines()[1])
+        assert "→ step" in user.text
+        await user.press("right", then="The report · Second")
+        await user.pilot.resize_terminal(200, 55)
+        await user.until("▸ Second")
+        await user.press("end", then="▸ Last")
+        await user.press("right", "pagedown", "left", "left", then="▸ A curve")
+
+
+async def test_it_opens_once_written_and_again_without_writing():
+    async with playing() as user:
+        await user.until(lambda: user.app.playground.training.listings)
+        await user.press("R", then="to write a Markdown report")
+        assert "space read" not in user.text
+        await user.press("enter")
+        await user.enter("mine.md", then="The report · Corpus")
+        Path("mine.md").unlink()
+        await user.press("escape", "escape", then="3 Generate")
+        await user.press("R", "space", then="The report · Corpus")
+    assert not Path("mine.md").exists()

@@ -1,0 +1,93 @@
+"""A key saves the screen as an SVG picture."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from rich.color_triplet import ColorTriplet
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from tests.support.pilot import playing
+from tui.screenshot import as_svg
+from tui.themes import DARK, LIGHT, LOOKS
+
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def picture_of(text, style=""):
+    return ElementTree.fromstring(as_svg([Strip([Segment(text, Style.parse(style or "none"))])], DARK.named))
+
+
+def words_of(picture):
+    return [each.text for each in picture.iter(f"{SVG}text")]
+
+
+def areas_of(picture):
+    """All but the background."""
+    sides = ("x", "y", "width", "height")
+    return [tuple(float(each.get(side)) for side in sides) for each in list(picture.iter(f"{SVG}rect"))[1:]]
+
+
+def test_users_text_stays_text_and_nothing_is_fetched():
+    picture = picture_of('<script>a</script> &amp; ]]> "{x}" \x1b\x00\uffff\ud800')
+    assert words_of(picture) == ["<script>a</script>", "&amp;", "]]>", '"{x}"', "␛", "␀", "�", "�"]
+    assert {each.tag.removeprefix(SVG) for each in picture.iter()} == {"svg", "g", "rect", "text"}
+    assert not any(
+        "url(" in value or "//" in value for each in picture.iter() for value in each.attrib.values()
+    )
+
+
+def test_each_character_is_in_its_own_cell_whatever_the_font():
+    places = [(each.text, each.get("x")) for each in picture_of("悟空e\u0301 ab").iter(f"{SVG}text")]
+    assert places == [("悟", "12"), ("空", "36"), ("e\u0301", "54"), ("ab", "72 84")]
+
+
+def test_bars_are_shapes_without_gaps():
+    picture = picture_of("███▌▄▄▗")
+    assert areas_of(picture) == [(0, 0, 36, 24), (36, 0, 6, 24), (48, 12, 24, 12), (78, 12, 6, 12)]
+    assert not words_of(picture)
+
+
+def test_lines_reach_the_edges_of_their_cells_and_braille_is_dots():
+    line, dots = (each.get("d") for each in picture_of("└⢁").iter(f"{SVG}path"))
+    assert line == "M6 12L12 12M6 12L6 0"
+    assert dots == "M15 3h.01M21 21h.01"
+
+
+def test_reverse_video_swaps_the_colours():
+    picture = picture_of("a", "reverse cyan")
+    assert [each.get("fill") for each in picture.iter(f"{SVG}rect")] == ["#1c1c1c", "#5fd7d7"]
+    assert picture.find(f".//{SVG}text").get("fill") == "#1c1c1c"
+
+
+async def test_it_saves_the_screen_without_the_question_and_overwrites_nothing(write):
+    mine = write("mine", "nextword.svg")
+    async with playing(size=(80, 24)) as user:
+        await user.press("E", "enter", then="Saved nextword-2.svg.")
+        await user.press("E")
+        await user.enter("nextword", then="nextword.svg already exists.")
+        await user.press("E")
+        await user.enter("nextword.svg/inside.svg", then="✗ File exists")
+    assert mine.read_text() == "mine"
+    words = " ".join(words_of(ElementTree.parse("nextword-2.svg")))
+    assert "space play" in words
+    assert "Save the screen" not in words
+
+
+@pytest.mark.parametrize(("theme", "look"), [("light", LIGHT), ("terminal", DARK), ("no colour", DARK)])
+async def test_it_has_the_colours_of_the_theme(theme, look, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    if theme == "no colour":
+        monkeypatch.setenv("NO_COLOR", "1")
+    async with playing(size=(80, 24)) as user:
+        if theme != "no colour":
+            user.app._put_on(LOOKS[theme])
+        await user.press("?", "E", "enter", then="Saved")
+    picture = ElementTree.parse(Path("nextword.svg"))
+    inks = {each.text: each.get("fill") for each in picture.iter(f"{SVG}text")}
+    paper, ink = look.named.background_color.hex, look.named.foreground_color.hex
+    assert {each.get("fill") for each in picture.iter(f"{SVG}rect")} == {paper}
+    assert inks["Switch"] == ink
+    assert inks["space"] == (ink if theme == "no colour" else ColorTriplet(*look.named.ansi_colors[6]).hex)
