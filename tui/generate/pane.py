@@ -444,7 +444,7 @@ class GeneratePane(Pane):
     def _inside_picture(self, view: "View", inside: "Inside", width: int, room: int) -> list[Text]:
         sliders = self.sliders.draw(width) if self.sliders.focused else []
         briefly = partial(candidates.draw_briefly, view.candidate_list)
-        return [*inside.draw(width, room - len(sliders), briefly), *sliders]
+        return [*inside.draw(width, room - len(sliders), briefly, is_streaming=self.playing), *sliders]
 
     def _picture(self, view: "View", width: int, height: int, room: int) -> list[Text]:
         listed, is_tall = view.candidate_list, height >= _TALL
