@@ -24,7 +24,7 @@ from engine.lab.features import Feature, features_of
 from engine.lab.result import Column, Result, Row
 from engine.library.saved import SavedModel
 from engine.models.inside import Recurrent
-from engine.plots.plot import Plot, Series
+from engine.plots.plot import Passage, Plot, Series
 
 _MOST_TOKENS, _MOST_ACTIVATIONS = 60_000, 20_000_000
 _CHUNK, _WARM_UP = 1000, 300  # tokens: a chunk's own, and those before it that set the hidden state
@@ -36,6 +36,7 @@ _UNTRAINED_NETWORKS = 3  # the best neuron of one may score 0.91 on a word, and 
 _GOOD_AUC, _GOOD_CORRELATION = 0.9, 0.7
 _CLEAR_GAIN, _LEAST_GAIN = 0.5, 0.05
 _PLOTTED_BEFORE, _PLOTTED_AFTER = 20, 120  # tokens on each side of the feature's first change
+_PASSAGE = 1200  # tokens, which fill a large screen
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,7 +98,7 @@ def neurons(model: SavedModel, conditions: Conditions, progress: Progress = sile
     tested = []
     for feature, untrained in zip(testable, np.max(untrained_scores, axis=0).tolist(), strict=True):
         best = best_neuron(values, feature)
-        plot = _plot(feature, values[:, best.neuron], best, conditions.looks.get(model.name))
+        plot = _plot(feature, pieces, values[:, best.neuron], best, conditions.looks.get(model.name))
         tested.append((_row(model.name, feature, best, untrained), plot))
     rows, plots = zip(*sorted(tested, key=lambda pair: -pair[0].gain), strict=True)
 
@@ -106,6 +107,7 @@ def neurons(model: SavedModel, conditions: Conditions, progress: Progress = sile
         columns=_columns(),
         rows=list(rows),
         plots=list(plots),
+        headline=_headline(list(rows)),
         conclusion=Note(_conclusion(list(rows))),
         tested_on=unseen.name,
         details=[Note(_("Each neuron was chosen on the first half of that text, and scored on the second."))],
@@ -176,6 +178,19 @@ def _row(model: str, feature: Feature, best: BestNeuron, untrained: float) -> Ne
 
 
 # Concluding
+
+
+def _headline(rows: list[NeuronRow]) -> Message:
+    best = next((row for row in rows if row.found), None)
+    if best is None:
+        return _("No single neuron has learned to track any of these features.")
+    return _(
+        "Neuron {neuron} has learned to track {feature} ({metric} {score:.2f}).",
+        neuron=best.unit,
+        feature=best.about,
+        metric=best.measure,
+        score=best.score,
+    )
 
 
 def _conclusion(rows: list[NeuronRow]) -> Message:
@@ -269,7 +284,7 @@ def _tracks_it(row: NeuronRow) -> Message:
     return _("yes") if row.found else _("no")
 
 
-def _plot(feature: Feature, values: Floats, best: BestNeuron, look: int | None) -> Plot:
+def _plot(feature: Feature, pieces: list[str], values: Floats, best: BestNeuron, look: int | None) -> Plot:
     """The neuron along a stretch of the scoring half, with the feature scaled to the neuron's range."""
     middle = len(values) // 2
     first_change = middle + int(np.argmax(feature.values[middle:] != feature.values[middle]))
@@ -285,4 +300,6 @@ def _plot(feature: Feature, values: Floats, best: BestNeuron, look: int | None) 
         ),
     ]
     title = _("Neuron {neuron} and {feature}", neuron=best.neuron, feature=feature.label)
-    return Plot(title, _("tokens of held-out text"), _("activation"), series)
+    read = slice(stretch.start, stretch.start + _PASSAGE)
+    passage = Passage(pieces[read], values[read].tolist(), feature.values[read].tolist())
+    return Plot(title, _("tokens of held-out text"), _("activation"), series, passage=passage)

@@ -53,7 +53,7 @@ class Columns:
         return runs
 
     def cells(self, values: Iterable[float | None], *, with_tokens: bool = False) -> list[Run]:
-        """Each value is from −1 to 1, or None for none. The chosen column is outlined, unless it is the last."""
+        """Each value is from −1 to 1, or None. The chosen column is outlined, unless it is the last."""
         heat = self.frame.heat
         paint, runs = painter(heat, signed=True), []
         for value, width in zip(values, self.widths, strict=True):

@@ -34,7 +34,8 @@ _ATTENTION_ACTIONS = ("shift", "shift_layer")
 _ANY_FEATURE = ""
 _TELLING_CLAMP = 4  # a weaker one is outvoted
 _ABOUT_GATES = N_(
-    "A gate at 1 lets all through, and at 0 nothing. Move the cursor with {cursor_back_key} and {cursor_on_key}"
+    "A gate at 1 lets all through, and at 0 nothing. "
+    "Move the cursor with {cursor_back_key} and {cursor_on_key}"
 )
 _ABOUT_NO_GATES = N_(
     "With no gates, each token rewrites every neuron. Move with {cursor_back_key} and {cursor_on_key}"
@@ -138,7 +139,7 @@ class Inside:
         self._pane.redraw()
 
     def _names(self) -> dict[int, str]:
-        """A short name for each neuron that is the best for a feature. Of two features, the first gives it."""
+        """A short name for each neuron that is the best for a feature. Of two, the first gives it."""
         return {row.unit: _short_name(row) for row in reversed(self._search.rows.values())}
 
     def _about_neuron(self) -> str:
