@@ -11,13 +11,14 @@ from engine.base.formatting import bits, clamp, percent
 from engine.base.messages import _
 from engine.base.visible import label
 from tui.generate.column_chart import Upright, draw_uprights, largest_finite
-from tui.style import KEY, MUTED, bar, bold, colour_of, fit, line, padded, rule, spread, tail
+from tui.style import KEY, MUTED, bar, bold, colour_of, dotted, fit, line, padded, rule, spread, tail
 
 if TYPE_CHECKING:
     from engine.playground.comparison import Pairing, ScoredToken
 
 _TOKEN_WIDTH, _NUMBER_WIDTH, _LONGEST_NAME = 14, 8, 20
 _LEAST_CANDIDATES, _LEAST_CHART, _CHART_SHARE = 7, 4, 0.4
+_MEANS_HEIGHT = 3
 _SHORTEST_MEAN = 16  # cells of its bar; with fewer, the last token's surprisal is left out
 _BITS_STEP = 4  # the scales of surprisal are a multiple of this, so that they seldom change
 _PAGE = 4  # tokens by which the chart moves on
@@ -32,9 +33,10 @@ def draw_pairing(
     colours = [colour_of(our_look), colour_of(looks.get(theirs.name, 1))]
     if colours[0] == colours[1]:
         colours[1] = colour_of(our_look + 1)
-    below = [rule(line((_("surprisal: lower is better"), "bold")), width), *_means(pairing, colours, width)]
-    chart_height = min(int(_CHART_SHARE * height), height - len(below) - _LEAST_CANDIDATES)
-    if pairing.recent and chart_height >= _LEAST_CHART:
+    chart_height = min(int(_CHART_SHARE * height), height - _MEANS_HEIGHT - _LEAST_CANDIDATES)
+    has_chart = bool(pairing.recent) and chart_height >= _LEAST_CHART
+    below = _means(pairing, colours, width, has_chart)
+    if has_chart:
         below += _each_token(pairing.recent, colours, width, chart_height)
     room = max(height - len(below), 2)
     return [*padded(_back_to_back(pairing, chosen, colours, width, room), room), *below][: max(height, 0)]
@@ -76,7 +78,7 @@ def _centred(words: str, width: int, style: str) -> Text:
     return fit(line(" " * max((width - cell_len(words)) // 2, 0), (words, style)), width)
 
 
-def _means(pairing: "Pairing", colours: list[str], width: int) -> list[Text]:
+def _means(pairing: "Pairing", colours: list[str], width: int, has_chart: bool) -> list[Text]:
     """Models with different tokens compare only by the character. Where they cannot, there are no bars."""
     sides = pairing.sides
     by_character = not pairing.same_tokens and all(side.per_character for side in sides)
@@ -90,10 +92,14 @@ def _means(pairing: "Pairing", colours: list[str], width: int) -> list[Text]:
     mean_width = max(map(cell_len, worded)) + 2
     room = width - name_width - mean_width - 1
     length = room - cell_len(_("last token {bits}", bits=bits(10.0))) - 2
-    if length < _SHORTEST_MEAN and pairing.recent:
+    if length < _SHORTEST_MEAN and has_chart:
         lasts, length = [Text(), Text()], room - 1
-    scale = _bits_scale(means) if by_character or pairing.same_tokens else math.inf
-    lines = []
+    title, scale = _("surprisal: lower is better"), float(_bits_scale(means))
+    if not (by_character or pairing.same_tokens):
+        title, scale = _("surprisal, of different tokens"), math.inf
+    heading = line((title, "bold"))
+    with_key = dotted([heading, (_("left bars: {model}", model=sides[0].name), MUTED)])
+    lines = [rule(with_key if has_chart and with_key.cell_len + len("──  ") <= width else heading, width)]
     for side, colour, mean, words, last in zip(sides, colours, means, worded, lasts, strict=True):
         name = fit(tail(line((side.name, bold(colour))), name_width), name_width)
         drawn = line(name, fit(words, mean_width, right=True), " ", bar((mean or 0) / scale, length, colour))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -21,7 +22,7 @@ from tui.driver import Driver
 from tui.generate.column import Column
 from tui.generate.column_chart import largest_finite
 from tui.generate.sliders import Sliders
-from tui.style import MUTED, colour_of, cut_short, dotted, line, wrap
+from tui.style import MUTED, colour_of, dotted, line, wrap_each
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskText, Pick
 from tui.widgets.page import View
@@ -72,7 +73,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._words = 0.0
         self.playing = True
         #: The first page is left standing, with the prompt at its top, until the user plays on.
-        self._stops_when_full = True
+        self._stops_when_full, self._is_full = True, False
         self._headline = Drawing(self._draw_headline, id="headline")
         self._slots = [Drawing(partial(self._draw_column, slot)) for slot in range(_MOST_COLUMNS)]
         self.takes_keys.clear()
@@ -87,6 +88,8 @@ class SideBySideView(View[Callable[["Session"], object]]):
 
     def on_resize(self) -> None:
         self._arrange()
+        if self._is_full:
+            self._play(True)
 
     def on_unmount(self) -> None:
         for column in self.columns:
@@ -96,9 +99,11 @@ class SideBySideView(View[Callable[["Session"], object]]):
         return bool(self.columns) or action == "leave"
 
     def action_play(self) -> None:
+        self._stops_when_full &= not self._is_full
         self._play(not self.playing)
 
     def action_step(self) -> None:
+        self._stops_when_full &= not self._is_full
         self._play(False)
         sampler = self._sliders.sampler
         for column in self._in_sight:
@@ -185,7 +190,9 @@ class SideBySideView(View[Callable[["Session"], object]]):
         """Point at a column, and bring it into sight."""
         self._chosen = clamp(index, 0, len(self.columns) - 1)
         first = clamp(self._first, self._chosen - self._room + 1, self._chosen)
-        self._first = clamp(first, 0, len(self.columns) - self._room)
+        before, self._first = self._first, clamp(first, 0, len(self.columns) - self._room)
+        if self._is_full and self._first != before:
+            self._play(True)  # to fill the column that has come into sight
         for slot, canvas in enumerate(self._slots):
             canvas.display = slot < len(self._in_sight)
         self._describe()
@@ -211,8 +218,8 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._arrange()
         self._play(True)
 
-    def _play(self, playing: bool) -> None:
-        self.playing = playing
+    def _play(self, playing: bool, is_full: bool = False) -> None:
+        self.playing, self._is_full = playing, is_full
         if playing:
             self._clock.resume()
         else:
@@ -231,8 +238,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
         if self._stops_when_full:
             writing = [column for column in writing if column.blank_rows or not column.is_free]
         if not writing:
-            self._stops_when_full = False
-            self._play(False)
+            self._play(False, is_full=not all(column.problem for column in self._in_sight))
         for column in writing:
             if column.is_free:
                 seconds = _BUSY_SHARE * _FRAME / len(writing)
@@ -271,7 +277,13 @@ class SideBySideView(View[Callable[["Session"], object]]):
             _("{count} more →", count=after) * bool(after),
         ]
         self.box.border_subtitle = dotted(more)
-        if self._lineup and (self._lineup.stand_ins or len(self._lineup.entrants) == 1) and not self._picked:
+        if self._is_full:
+            hint = keyed(
+                N_("The page is full. {play_all_key} writes on, and {restart_all_key} begins again.")
+            )
+        elif (
+            self._lineup and (self._lineup.stand_ins or len(self._lineup.entrants) == 1) and not self._picked
+        ):
             hint = keyed(N_("This text has only one saved model. {train_key} trains another."))
         else:
             hint = _("Bold is the prompt, underlined is copied, and the bars are what is sampled.")
@@ -280,8 +292,9 @@ class SideBySideView(View[Callable[["Session"], object]]):
     def _draw_headline(self, canvas: Canvas, width: int, height: int) -> Drawn:
         if not self.columns:
             return [line((_("loading the model…"), MUTED))]
-        words = headline([column.entrant for column in self._in_sight])
-        return cut_short(wrap(words, width, "bold"), width, height)
+        said = headline([column.entrant for column in self._in_sight])
+        fits_a_line = cell_len(sentences(*said)) <= width
+        return wrap_each([sentences(*said)] if fits_a_line else said, width, "bold")
 
     def _draw_column(self, slot: int, canvas: Canvas, width: int, height: int) -> Drawn:
         in_sight = self._in_sight
@@ -291,15 +304,15 @@ class SideBySideView(View[Callable[["Session"], object]]):
         return in_sight[slot].draw(width, height, self._first + slot == self._chosen, worst, canvas.heat)
 
 
-def headline(entrants: Sequence[Entrant]) -> Message:
+def headline(entrants: Sequence[Entrant]) -> list[Message]:
     if len(entrants) == 1:
-        return keyed(N_("One model is writing. {choose_columns_key} sets others beside it."))
+        return [keyed(N_("One model is writing. {choose_columns_key} sets others beside it."))]
     lead = _("One prompt and one sampler: only the model differs.")
     if len({each.measured_on for each in entrants if each.perplexity}) > 1:
-        return sentences(lead, _("Perplexities of different texts or tokens do not compare."))
+        return [lead, _("Perplexities of different texts or tokens do not compare.")]
     if _highest_perplexity(entrants):
-        return sentences(lead, _("The lower its perplexity, the better it predicts."))
-    return lead
+        return [lead, _("The lower its perplexity, the better it predicts.")]
+    return [lead]
 
 
 def _highest_perplexity(entrants: Sequence[Entrant]) -> float | None:

@@ -37,7 +37,7 @@ _HELPS, _HINDERS = WARN, ACCENT  # as the two ends of the signed heat ramp
 _ROOMY, _TALL = 18, 30  # rows; from the first the other candidates are listed, and from the second set apart
 _PICTURE_SHARE, _LEAST_PICTURE = 0.5, 14
 _THICKEST_PART = 6  # rows
-_NARROWEST_SLOT, _WIDEST_SLOT, _LONGEST_TOKEN = 5, 22, 16
+_NARROWEST_SLOT, _WIDEST_SLOT, _LONGEST_TOKEN = 5, 34, 16
 _CANDIDATE_WIDTH = 20
 _NARROWEST_LABEL = 8
 _WEIGHT_WIDTH, _AMOUNT_WIDTH = 11, 12
@@ -61,10 +61,17 @@ def draw_why(why: "Why", width: int, height: int, heat: Heat) -> list[Text]:
     first_page = height - len(head) - 1  # its last row may say that there is more
     least = min(max(int(_PICTURE_SHARE * height), _LEAST_PICTURE), first_page)
     room = max(first_page - len(about) - len(rest), least)
-    if main.total is not None:
-        return [*head, *_sum_of_parts(main, width, room), *about, *rest]
     numbers = [Text(), _title(_("{title}, in numbers", title=main.title), width), *_table(main, width)]
-    return [*head, *_gains(main, _token(why), width, room, heat), *about, *rest, *numbers]
+    if main.total is None:
+        return [*head, *_gains(main, _token(why), width, room, heat), *about, *rest, *numbers]
+    thickness = clamp(room // (len(main.rows) + 1), 1, _THICKEST_PART)
+    return [
+        *head,
+        *_sum_of_parts(main, width, thickness),
+        *about,
+        *(numbers if thickness == 1 else []),
+        *rest,
+    ]
 
 
 def _main_explanation(why: "Why") -> Explanation | None:
@@ -131,24 +138,30 @@ def _other_candidates(why: "Why", width: int) -> Text:
     return line(("← ", KEY), dotted(parts), (" →", KEY))
 
 
-def _sum_of_parts(explanation: Explanation, width: int, height: int) -> list[Text]:
-    """A waterfall: each part's bar begins where the one before ended, and the last bar is their sum."""
+def _sum_of_parts(explanation: Explanation, width: int, thickness: int) -> list[Text]:
+    """A waterfall: each part's bar begins where the one before ended, and the last bar is their sum.
+
+    A part has `thickness` rows, of which the second has its working.
+    """
     rows, total = explanation.rows, explanation.total or 0.0
     label_heading, detail_heading, weight_heading, amount_heading = explanation.headings
     working = [
         f"{row.detail} × {row.weight:.3f}" if row.amount and row.weight else row.detail for row in rows
     ]
-    heading = line((label_heading, "bold"), "  ", (f"{detail_heading} × {weight_heading}", MUTED))
-    words_width = max(heading.cell_len, *map(cell_len, working))
+    heading = line(
+        (label_heading, "bold"), "  ", (f"{detail_heading} × {weight_heading}" * (thickness > 1), MUTED)
+    )
+    words_width = max(heading.cell_len, *(cell_len(_INDENT + each) * (thickness > 1) for each in working))
     longest_label = max(cell_len(row.label) for row in rows)
     words_width = max(words_width, min(longest_label, width - _AMOUNT_WIDTH - _SHORTEST_BAR, width // 2))
     length = width - words_width - _AMOUNT_WIDTH - 1
-    thickness = clamp(height // (len(rows) + 1), 2, _THICKEST_PART)
 
-    def part(name: str, detail: str, amount: str, drawn: Text) -> list[Text]:
+    def part(name: str, detail: str, amount: str, start: int, drawn: tuple[str, str]) -> list[Text]:
         named = fit(name, words_width, "bold"), fit(amount, _AMOUNT_WIDTH - 1, "bold", right=True)
-        words = padded([line(*named), line((detail, MUTED))], thickness)
-        bars = padded([drawn] * (thickness - 1), thickness)
+        words = padded([line(*named), line(_INDENT, (detail, MUTED))], thickness)
+        bars = padded(
+            [line(("·" * start, FAINT), drawn), *[line(" " * start, drawn)] * (thickness - 2)], thickness
+        )
         return [
             line(fit(each, words_width + _AMOUNT_WIDTH), beside)
             for each, beside in zip(words, bars, strict=True)
@@ -158,11 +171,11 @@ def _sum_of_parts(explanation: Explanation, width: int, height: int) -> list[Tex
     so_far = 0.0
     for row, detail in zip(rows, working, strict=True):
         share = row.amount / total if total > 0 else 0
-        before = "·" * round(min(so_far, 1) * length)
-        drawn = line((before, FAINT), (blocks(share, length)[: length + 1 - len(before)], ACCENT))
-        lines += part(row.label, detail, f"{row.amount:+.3%}", drawn)
+        start = round(min(so_far, 1) * length)
+        drawn = blocks(share, length)[: length + 1 - start], ACCENT
+        lines += part(row.label, detail, f"{row.amount:+.3%}", start, drawn)
         so_far += share if share > 0 else 0
-    return lines + part(_("together"), "", f"{total:.3%}", bar(total > 0, length, WARN))
+    return lines + part(_("together"), "", f"{total:.3%}", 0, (blocks(total > 0, length), WARN))
 
 
 def _gains(explanation: Explanation, target: Text, width: int, height: int, heat: Heat) -> list[Text]:
@@ -183,7 +196,7 @@ def _gains(explanation: Explanation, target: Text, width: int, height: int, heat
     spare = clamp(spare, 0, _WIDEST_SLOT - _NARROWEST_SLOT)
 
     # How far each band reaches above its tokens and below them, in bits.
-    reaches = [[largest_finite([sign * row.amount for row in band]) for sign in (1, -1)] for band in bands]
+    reaches = [[largest_finite([sign * _gain(row) for row in band]) for sign in (1, -1)] for band in bands]
     largest = max(map(max, reaches)) or 1
     bar_rows = height - 1 - 2 * len(bands) - sum(reach > 0 for pair in reaches for reach in pair)
     rows_per_bit = max(bar_rows, 1) / (sum(map(sum, reaches)) or 1)
@@ -194,7 +207,7 @@ def _gains(explanation: Explanation, target: Text, width: int, height: int, heat
         for row in band:
             slot = _slot(row) + spare - 1
             bars.append(
-                Upright(left, slot, row.amount * rows_per_bit, _HELPS if row.amount > 0 else _HINDERS)
+                Upright(left, slot, _gain(row) * rows_per_bit, _HELPS if row.amount > 0 else _HINDERS)
             )
             style = "bold" if heat.is_shading else heat.style(row.amount / largest, signed=True)
             names += [line((_centred(row.label, slot), style)), Text(" ")]
@@ -215,6 +228,11 @@ def _gains_legend(largest: float, heat: Heat) -> Text:
 
 def _slot(row: ExplanationRow) -> int:
     return clamp(cell_len(row.label), max(len(_signed(row.amount)), _NARROWEST_SLOT - 1), _LONGEST_TOKEN) + 1
+
+
+def _gain(row: ExplanationRow) -> float:
+    """One that is written as 0 has no bar."""
+    return row.amount if round(row.amount, 1) else 0.0
 
 
 def _signed(amount: float) -> str:
