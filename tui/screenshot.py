@@ -132,9 +132,9 @@ def _cells(strip: Strip, y: int, colours: TerminalTheme) -> Iterator[_Cell]:
             ink = blend_rgb(ink, paper, _DIMMED)
         if style.reverse:
             ink, paper = paper, ink
-        for glyph in regex.findall(r"\X", text):
+        for glyph in regex.findall(r"\X", _NOT_XML.sub("�", visible(text))):
             width = cell_len(glyph) * _WIDTH
-            yield _Cell(_NOT_XML.sub("�", visible(glyph)), x, y, width, ink.hex, paper.hex, style)
+            yield _Cell(glyph, x, y, width, ink.hex, paper.hex, style)
             x += width
 
 

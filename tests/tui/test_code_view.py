@@ -107,7 +107,8 @@ def test_a_listing_loses_no_word_and_fits(width):
 
 def test_prose_is_refilled_and_equations_are_not():
     words = "word " * 15
-    source = f'def f():\n    """{words}\n    end.\n\n        a = b\n        c = d\n    """\n    # {words}\n    # end.\n'
+    source = f'def f():\n    """{words}\n    end.\n\n        a = b\n        c = d\n    """\n'
+    source += f"    # {words}\n    # end.\n"
     rows = listing(coloured(source), range(1, 10), range(0), 5 + 60)
     assert [row.plain.rstrip() for row in rows] == [
         "  1  def f():",

@@ -1,6 +1,7 @@
 """A finished report can be read in the app."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +12,6 @@ from engine.lab.report.parts import Commands, Emphasised, Figure, Heading, Metri
 from engine.lab.result import Example, Origin
 from engine.lab.settings import LabSettings
 from engine.plots.plot import Plot, Series
-from engine.plots.saving import Picture
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE
 from tui.lab.report import keep_report, read_report
@@ -34,7 +34,7 @@ PARTS = [
 @pytest.fixture(autouse=True)
 def no_pictures(monkeypatch):
     """The reader draws its own plots, and matplotlib is slow."""
-    monkeypatch.setattr(document, "picture_of", lambda plots, format: Picture(b"", []))
+    monkeypatch.setattr(document, "picture_of", lambda plots, format: SimpleNamespace(content=b"", notes=[]))
 
 
 def plain(lines):

@@ -180,7 +180,7 @@ def _opening(prose: Text) -> str:
 def _refilled(paragraph: Sequence[Text], width: int) -> list[Text]:
     opening = _opening(paragraph[0])
     style = _COMMENT if "#" in opening else _DOCSTRING
-    words = " ".join(each.plain.removeprefix(opening) for each in paragraph)
+    words = " ".join(each.plain.removeprefix(opening).strip() for each in paragraph)
     return [line((opening + row.plain.rstrip(), style)) for row in wrap(words, width - len(opening))]
 
 

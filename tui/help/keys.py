@@ -85,7 +85,9 @@ def draw_keys(keys: Keys, width: int, height: int) -> list[Text]:
     """The most generous layout that fits. Then the other keys and the terms take what room is left."""
     anywhere = _labels(_(ANYWHERE.title), keys.anywhere, width, height)
     room = height - len(anywhere)
-    lines = next((each for each in _layouts(keys.chief, width, height) if len(each) <= room), [])
+    for lines in _layouts(keys.chief, width, height):
+        if len(lines) <= room:
+            break
     room -= len(lines)
     space = [Text()] * (room >= _ROOM_FOR_SPACE)
     most = min(room - 2 * len(space), height // _ROWS_PER_OTHER + 1)

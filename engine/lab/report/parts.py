@@ -35,7 +35,8 @@ class Emphasised:
 
     def spans(self) -> list[tuple[str, bool]]:
         """The translated template's words, and whether each run of them is set apart."""
-        unfilled = _(self.template, **{name: f"{{{name}}}" for name in self.arguments})
+        placeholders = {name: f"{{{name}}}" for name in self.arguments}
+        unfilled = _(self.template, **placeholders)
         runs = re.split(r"\*\*|`", unfilled)
         return [(run.format(**self.arguments), index % 2 == 1) for index, run in enumerate(runs)]
 
