@@ -10,7 +10,7 @@ async def test_experiments_run_cancel_and_apply(adopt):
         await user.press("4", then="starter-kn predicts best")
         await user.press("S", then="new ")
         await user.press("escape", "5", "escape", then="Cancelled")
-        await user.press("6", then="never seen in training")
+        await user.press("6", then="unseen in training")
         await user.press("7", then="needs no more than")
         await user.press("z", then=lambda: "tokens of context" in user.text and "needs no" not in user.text)
         await user.press("z")

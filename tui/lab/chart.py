@@ -18,6 +18,7 @@ _SPECIMEN = "abc"  # not a message
 _GAP, _POINTER_WIDTH = 3, 2
 _SHORTEST_BAR, _THICKEST_BAR = 8, 3
 _NARROWEST_TEXT = 80  # cells; with fewer beside the names, a sample starts under its name
+_SPACED_SAMPLES = 5  # rows; with so many, a blank one stands between two samples
 _CRAMPED = 3  # lines for each row; with no more, the chosen row gets all that are left over
 _TEXT_UNDER_LIST = 3  # rows that the chosen row's sample keeps, where the others have none
 
@@ -111,8 +112,9 @@ class _Layout:
         self._measures = list(chart.measures)
         while len(self._measures) > 1 and sum(map(_least_width, self._measures)) > room:
             self._measures.pop()
-        spare = (room - sum(map(_least_width, self._measures))) // len(self._measures)
-        self._widths = [_least_width(measure) + spare - _GAP for measure in self._measures]
+        self._widths = [_least_width(measure) - _GAP for measure in self._measures]
+        for _cell in range(room - sum(map(_least_width, self._measures))):
+            self._widths[self._widths.index(min(self._widths))] += 1
 
     def heading(self) -> list[Text]:
         lines = [
@@ -169,12 +171,11 @@ def _filled(examples: Sequence[Example], width: int, rows: int) -> list[Text]:
     """As much of them as fits. The last line shows if it has been cut."""
     if rows == 1 and examples and examples[0].prompt:  # continuations begin alike, and a loop comes late
         return [tail(example_text(examples[0], len(examples[0].text), lines=False), width)]
-    texts: list[list[Text]] = []
+    lines: list[Text] = []
     for example in examples:
-        if (left := rows - sum(map(len, texts))) > 0:
-            texts.append(wrap(example_text(example, (left + 1) * width, lines=False), width))
-    can_be_spaced = sum(map(len, texts)) + len(texts) <= rows
-    lines = [each for text in texts for each in [Text()] * can_be_spaced + text]
+        gap = [Text()] if lines and rows >= _SPACED_SAMPLES else []
+        if (left := rows - len(lines) - len(gap)) > 0:
+            lines += [*gap, *wrap(example_text(example, (left + 1) * width, lines=False), width)]
     if len(lines) > rows > 0:
         lines[rows - 1] = fit(line(lines[rows - 1], "…"), width)
     return lines[: max(rows, 0)]
