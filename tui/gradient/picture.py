@@ -43,8 +43,8 @@ def draw_picture(
     headline = wrap(gradients.headline(rows[chosen].fading, score.bands[0].start), width, "bold")
     lines = [
         *padded(cut_short(headline, width, _HEADLINE_LINES), _HEADLINE_LINES),
-        *draw_words(score, gradients.target, shown, thickness, heat),
         legend(score, shown, len(rows) - len(shown), gradients.target, heat, width),
+        *draw_words(score, gradients.target, shown, thickness, heat),
         *gap,
     ]
     return [*lines, *_why(gradients, rows, looks, width, height - len(lines))][:height]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from rich.text import Text
 from textual.app import ComposeResult
 
-from engine.base.errors import UserError, describe
 from engine.base.formatting import clamp
 from engine.base.messages import N_, Message, _
 from engine.base.notes import Note
@@ -21,7 +20,8 @@ from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
 from tui.gradient.picture import draw_picture
-from tui.jobs import Job
+from tui.hints import with_keys
+from tui.jobs import Job, failure
 from tui.style import MUTED, colour_of, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskText, Pick
@@ -65,6 +65,7 @@ class GradientView(View[None]):
         #: The sentences that `r` goes round, and the place in them of the last that it took.
         self._sentences: list[Sentence] = []
         self._turn = 0
+        self._typed = ""
         self._wanted: _Question | None = None
         self._answers: dict[_Question, Gradients] = {}
         self._job: Job[Gradients] | None = None
@@ -79,8 +80,8 @@ class GradientView(View[None]):
         def study(session: Session) -> GradientStudy | Note:
             try:
                 return GradientStudy(session)
-            except UserError as error:
-                return describe(error)
+            except Exception as error:
+                return failure(error)
 
         self.takes_keys.clear()
         self._driver.ask(study, self._begin)
@@ -117,10 +118,11 @@ class GradientView(View[None]):
 
         def answered(text: str | None) -> None:
             if text:
+                self._typed = text
                 self._driver.ask(lambda session: study.read(text), take)
 
         hint = _("Its last word is predicted. The longer it is, the more the networks differ.")
-        self.app.push_screen(AskText(_("Your sentence"), hint), answered)
+        self.app.push_screen(AskText(_("Your sentence"), hint, self._typed), answered)
 
     def action_models(self) -> None:
         if (study := self._study) is None:
@@ -199,7 +201,7 @@ class GradientView(View[None]):
         self._job = Job(self, lambda progress: study.measure(*question), done, self._fail)
 
     def _fail(self, problem: Note) -> None:
-        self._job, self.shown, self._notice = None, None, problem.with_flags()
+        self._job, self.shown, self._notice = None, None, with_keys(problem)
         self._update()
 
     # Showing
@@ -225,13 +227,15 @@ class GradientView(View[None]):
         """What to train, if a network is missing; and otherwise which model is chosen."""
         trained = {each.kind for each in self._study.networks if each.is_trained} if self._study else set()
         if not trained & {"lstm", "gru"}:
-            return keyed(N_("Untrained networks have random weights. To train an LSTM, press {train_key}."))
+            return keyed(
+                N_("Untrained: random weights, and some forget gates open. {train_key} trains an LSTM.")
+            )
         if ELMAN not in trained:
             return keyed(
                 N_("For a fair contest, train Elman's too: press {train_key}, and set model to rnn.")
             )
         if not (self._chosen and self._chosen.is_trained):
-            return _("An untrained network has random weights.")
+            return _("Untrained: random weights and, in an LSTM, some forget gates open.")
         return _("A token's gradient is how much it can sway {model}.", model=self._chosen.name)
 
     def _draw(self, width: int, height: int) -> Drawn:

@@ -152,7 +152,9 @@ def _token(word: str, back: int, fading: Fading, heat: Heat, *, spelled: bool) -
         return heat.word(word, value) if spelled else Text(*heat.cell(value, _cells(word)))
     if not spelled:
         return Text(" " * _cells(word))
-    return Text(f"{_TARGET} {word}", KEY) if back == 0 else Text(" " + word, FAINT)
+    if back == 0:
+        return Text(f"{_TARGET} {word}", KEY)
+    return Text(" " + word, heat.style(0) if heat.is_shading else FAINT)
 
 
 def _ends_context(fading: Fading, back: int) -> bool:
