@@ -8,6 +8,7 @@ from typing import Any
 from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.corpus.codec import Codec, PartialWord
+from engine.corpus.tokenisers.spacing import without_gaps
 from engine.decoding.beam import BeamStep, Hypothesis, beam_steps, by_score
 from engine.decoding.generation import Prompt
 from engine.decoding.rules import DeadEndError, Rules
@@ -44,6 +45,8 @@ class BeamNode:
     path_log_prob: float
     fate: Fate
     is_greedy: bool
+    #: Whether it has an end token, or is as long as the search allows.
+    is_complete: bool
     #: Whether the next step kept any extension of it.
     has_heir: bool
 
@@ -157,6 +160,7 @@ class _GrowingTree:
         self._steps = [*steps, *(BeamStep() for step in greedy[len(steps) :])]
         self._greedy = [(step.live or step.finished)[0] for step in greedy]
         self._with_heirs = {each.tokens[:-1] for step in steps for each in (*step.live, *step.finished)}
+        self._complete = {each.tokens for step in (*steps, *greedy) for each in step.finished}
         self._join_states: dict[tuple[int, ...], Any] = {(): join_state}
         self.nodes: dict[tuple[int, ...], BeamNode] = {}
 
@@ -187,17 +191,18 @@ class _GrowingTree:
 
     def _add(self, hypothesis: Hypothesis, rank: int, fate: Fate, greedy: Hypothesis) -> BeamNode:
         tokens, token = hypothesis.tokens, hypothesis.tokens[-1]
-        parent = self.nodes.get(tokens[:-1])
+        parent, name = self.nodes.get(tokens[:-1]), self._codec.tokens[token]
         piece, self._join_states[tokens] = self._codec.write(self._join_states[tokens[:-1]], token)
         self.nodes[tokens] = BeamNode(
             parent,
             ranks=(*parent.ranks, rank) if parent else (rank,),
-            token=self._codec.tokens[token],
+            token=name if self._codec.lossless else without_gaps(name).strip() or name,
             piece=" </s>" if token == self._codec.end else piece,
             log_prob=hypothesis.log_probs[-1],
             path_log_prob=sum(hypothesis.log_probs),
             fate=fate,
             is_greedy=tokens == greedy.tokens,
+            is_complete=tokens in self._complete,
             has_heir=tokens in self._with_heirs,
         )
         return self.nodes[tokens]

@@ -12,10 +12,12 @@ from engine.base.visible import label
 from engine.excerpts import Topic
 from engine.playground.beam_trace import BeamTrace, Fate, HypothesisView, TracedStep
 from engine.playground.session import Session
+from engine.playground.tree import shared_length
 from tui import actions
 from tui.bindings import bindings
 from tui.driver import Driver
 from tui.generate.beam_tree import BeamTree, legend
+from tui.generate.branches import ROOMY
 from tui.style import KEY, MUTED, dotted, fit, line, padded, pointer, rule
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import Shown, View
@@ -30,7 +32,6 @@ _RESULTS = (
 _NAME_WIDTH, _SCORE_WIDTH = 17, 8
 _PROMPT_TOKENS = 200  # enough for the widest line
 _OPENING_STEPS = range(3, 9)
-_ROOMY = 24  # lines; with so many, blank ones set the tree apart
 _NEARLY_ONE = 1.05  # a smaller ratio would be written as 1
 
 
@@ -46,7 +47,7 @@ class Steps(Canvas, can_focus=True):
         trace = self.trace
         if not trace:
             return [line((_("nothing found") if self.is_refused else _("searching…"), MUTED))]
-        gap = [Text()] * (height >= _ROOMY)
+        gap = [Text()] * (height >= ROOMY)
         finding, reason = headline(trace, self.step)
         top = [line((finding, "bold")), line(reason), *gap]
         results = _result_table if self.has_details else _chosen_result
@@ -167,21 +168,16 @@ def opening_step(trace: BeamTrace) -> int:
 
 def headline(trace: BeamTrace, step: int) -> tuple[Message, Message]:
     """How the beam's best compares with greedy's text at this step, and why."""
-    now = trace.steps[step - 1]
     if trace.width == 1:
         return _("A beam of width 1 is greedy decoding."), _("It keeps only the most probable token.")
-    if now.best is not now.greedy:
-        return _comparison(now), _parting(now)
-    if now.is_settled:
-        return _("Greedy's text is also the beam's best."), _(
-            "It is finished, and no live path can overtake it."
-        )
-    return _("So far greedy's text is also the beam's best."), _(
-        "The beam keeps others, in case one overtakes it."
-    )
+    return _comparison(trace.steps[step - 1]), _reason(trace.steps[step - 1], step)
 
 
 def _comparison(now: TracedStep) -> Message:
+    if now.best is now.greedy and now.is_settled:
+        return _("Greedy's text is also the beam's best.")
+    if now.best is now.greedy:
+        return _("So far greedy's text is also the beam's best.")
     log_ratio = now.best.path_log_prob - now.greedy.path_log_prob
     ratio = exp_or_infinity(abs(log_ratio))
     if ratio < _NEARLY_ONE:
@@ -195,23 +191,24 @@ def _comparison(now: TracedStep) -> Message:
     return _(template, ratio=show(ratio, SIGNIFICANT))
 
 
-def _parting(now: TracedStep) -> Message:
-    """Where the two paths part."""
-    if now.greedy.fate is Fate.LIVE and now.greedy.step < now.best.step:
+def _reason(now: TracedStep, step: int) -> Message:
+    best, greedy = now.best, now.greedy
+    if greedy.step < step and not greedy.is_complete:
         return _("Greedy reached a dead end.")
-    if now.best.path_log_prob < now.greedy.path_log_prob and now.greedy.fate in (
-        Fate.PRUNED,
-        Fate.UNEXPLORED,
-    ):
+    if best.step < step and not best.is_complete:
+        return _("The beam reached a dead end.")
+    if best.path_log_prob < greedy.path_log_prob and greedy.fate in (Fate.PRUNED, Fate.UNEXPLORED):
         return _("The beam pruned it too soon.")
-    greedy, best = next(
-        pair for pair in zip(now.greedy.path, now.best.path, strict=False) if pair[0] is not pair[1]
-    )
+    if now.is_settled and (best is greedy or best.step < step):
+        return _("The best has finished. The others can only lose probability from here.")
+    if best is greedy:
+        return _("The beam keeps others, in case one overtakes it.")
+    shared = shared_length(greedy.ranks, best.ranks)
     return _(
         "At step {step} greedy took “{greedy}”, and the beam also kept “{best}”.",
-        step=best.step,
-        greedy=label(greedy.token),
-        best=label(best.token),
+        step=shared + 1,
+        greedy=label(greedy.path[shared].token),
+        best=label(best.path[shared].token),
     )
 
 

@@ -21,6 +21,7 @@ from tui.generate.branches import (
     HEAVY,
     LIGHT,
     MARGIN,
+    ROOMY,
     Stroke,
     Twig,
     column_starts,
@@ -38,23 +39,18 @@ _GREEDY_PRUNED = Stroke(3, HEAVY, "╍", WARN)
 _LONGEST_TOKEN = 16  # cells
 _FEWEST_FOR_SCORES = 25  # cells after the last column: a probability, a little of a bar, and a name
 _MOST_SPREAD = 3  # lines to a row
-_ROOMY = 24  # lines
-_ROWS_PER_STEP = 1.5  # about as fast as a tree of width 4 grows downwards
+_FOLDED_SLACK = 4  # cells by which a folded path may be longer than the best one
 
 
 @dataclass(frozen=True)
 class _Page:
     steps: range
-    #: In the order of an outline. Those of a step before the page stand for their whole path, as text.
-    nodes: list[BeamNode]
-    rows: dict[BeamNode, int]
-
-    def column(self, node: BeamNode) -> int:
-        return _column(node, self.steps)
-
-    @property
-    def height(self) -> int:
-        return max(self.rows.values()) + 1
+    #: The line of each node, in the order of an outline.
+    ys: dict[BeamNode, int]
+    #: The text with which every path begins, and the rest of each path up to the page's first step.
+    shared: str
+    folded: dict[BeamNode, str]
+    widths: list[int]
 
 
 class BeamTree:
@@ -63,95 +59,98 @@ class BeamTree:
     def __init__(self, trace: BeamTrace, prompt: str, width: int, height: int) -> None:
         self.trace, self.size = trace, (width, height)
         self._prompt, self._width = prompt, width
-        self._heading_lines = 3 if height >= _ROOMY else 2  # the prompt, the steps' numbers, and a gap
+        self._heading_lines = 3 if height >= ROOMY else 2  # the prompt, the steps' numbers, and a gap
         self._height = max(height - self._heading_lines, 1)
-        self._folded_width = width // 5
+        #: For the columns, each with its gutter.
         self._room = width - max(width // 4, _FEWEST_FOR_SCORES) - MARGIN + GUTTER
-        self._pages: dict[range, _Page] = {}
-        self._page_steps = list(self._paginate())
+        self._pages: list[_Page] = []
+        self._widths: dict[int, int] = {}
 
     def draw(self, step: int, underlined: Collection[BeamNode] = ()) -> list[Text]:
         page, now = self._page(step), self.trace.steps[step - 1]
-        shown = [node for node in page.nodes if node.step <= step]
+        shown = [node for node in page.ys if node.step <= step]
         strokes, parents = _strokes(now), {node.parent for node in shown}
-        shared, folded = self._fold(page)
-        widths = self._column_widths(page, folded)
-        starts = column_starts(widths)
-        spread_by = min((self._height - 1) / max(page.height - 1, 1), _MOST_SPREAD)
-        ys = {node: round(row * spread_by) for node, row in page.rows.items()}
-
         twigs = []
         for node in shown:
-            stroke, column = strokes.get(node, _PRUNED), page.column(node)
-            style = _style(node, stroke, step) + (" underline" if node in underlined else "")  # not a message
-            if node in folded:
-                text = line((folded[node], style))
-            else:
-                number_style = style if stroke is _PRUNED or _is_in_beam(node, step) else ""
-                text = line((_token(node), style), (" " + _percent(node.log_prob), number_style))
-            text = line(text, _mark(node, step, has_children=node in parents))
-            parent_y = ys[node.parent] if column and node.parent else -self._heading_lines  # the prompt
-            twigs.append(Twig(column, ys[node], parent_y, stroke, text))
-        stem, *gap = draw_tree(twigs, widths, range(1 - self._heading_lines, 0))
-        lines = draw_tree(twigs, widths, range(self._height))
+            stroke, column = strokes.get(node, _PRUNED), _column(node, page.steps)
+            text = _label(node, page.folded.get(node), stroke, step)
+            if node in underlined:
+                text.stylize("underline")
+            text.append(_mark(node, is_leaf=node.step < step and node not in parents))
+            parent_y = page.ys[node.parent] if column and node.parent else -self._heading_lines
+            twigs.append(Twig(column, page.ys[node], parent_y, stroke, text))
+        stem, *gap = draw_tree(twigs, page.widths, range(1 - self._heading_lines, 0))
+        lines = draw_tree(twigs, page.widths, range(self._height))
 
-        scores_at = starts[step - page.steps.start + bool(folded) + 1] - 1
-        ends = [node for node in shown if node.step == step or node in (now.best_finished, now.greedy)]
-        for node, score in zip(ends, _scores(ends, now, step, self._width - scores_at), strict=True):
-            if ys[node] < len(lines):
-                lines[ys[node]] = line(_led_to(lines[ys[node]], scores_at), score)
-        hidden = sum(node.fate is Fate.LIVE and node not in page.rows for node in now.nodes)
-        ruler = self._ruler(stem, range(page.steps.start, step + 1), starts[bool(folded) :], scores_at)
-        return [self._prompt_line(shared, hidden), ruler, *gap, *lines]
-
-    def _paginate(self) -> Iterator[range]:
-        """As many steps as fit across, beginning with the last few of the page before."""
-        widths = [_widest(step.nodes[: self._height]) + GUTTER for step in self.trace.steps]
-        most = max(int(self._height / _ROWS_PER_STEP), 2)
-        first, last = 1, 0
-        while last < len(widths):
-            room = self._room - (self._folded_width + GUTTER if last else 0)
-            last += 1
-            while first < last and sum(widths[first - 1 : last]) > room:
-                first += 1
-            while last < min(len(widths), first + most - 1) and sum(widths[first - 1 : last + 1]) <= room:
-                last += 1
-            yield range(first, last + 1)
-            first = last + 1 - (last - first + 1) // 2
+        starts = column_starts(page.widths)[bool(page.folded) :]
+        scores_at = starts[page.steps.index(step) + 1] - 1
+        ends = [
+            node for node in shown if node.step == step or node in (now.best, now.best_finished, now.greedy)
+        ]
+        for node, score in zip(ends, _scores(ends, now, self._width - scores_at), strict=True):
+            if (y := page.ys[node]) < len(lines):
+                lines[y] = line(_led_to(lines[y], scores_at), score)
+        hidden = sum(node.fate is Fate.LIVE and node not in page.ys for node in now.nodes)
+        ruler = self._ruler(stem, range(page.steps.start, step + 1), starts, scores_at)
+        return [self._prompt_line(page.shared, hidden), ruler, *gap, *lines]
 
     def _page(self, step: int) -> _Page:
-        """The fullest that fits: the runners-up give way first, and then the tail of the beam."""
-        steps = next(steps for steps in self._page_steps if step in steps)
-        if steps not in self._pages:
-            count = min(self.trace.width + RUNNERS_UP, self._height)
-            page = _lay_out(self.trace, steps, count)
-            while page.height > self._height and count > 1:
-                count = clamp(math.ceil(count * self._height / page.height), 1, count - 1)
-                page = _lay_out(self.trace, steps, count)
-            self._pages[steps] = page
-        return self._pages[steps]
+        """Each page begins with the last half of the one before, so that the eye can follow."""
+        while not self._pages or step >= self._pages[-1].steps.stop:
+            before = self._pages[-1].steps if self._pages else range(1, 1)
+            self._pages.append(self._lay_out(self._fitting(before.stop - len(before) // 2, before.stop)))
+        return next(page for page in self._pages if step in page.steps)
 
-    def _fold(self, page: _Page) -> tuple[str, dict[BeamNode, str]]:
-        """The text with which all the paths begin, and the rest of each one up to the page."""
-        paths = {node: node.path for node in page.nodes if node.step < page.steps.start}
+    def _fitting(self, first: int, new: int) -> range:
+        """As many steps as fit, from `first` or later. `new` is always among them."""
+        count = min(self.trace.width + 1, self._height // 3)
+
+        def fits(steps: range) -> bool:
+            widths = [self._widest(step) + GUTTER for step in steps]
+            if steps.start > 1:
+                so_far = cell_len(_text(self.trace.steps[steps.start - 2].best.path))
+                widths.append(min(so_far + _FOLDED_SLACK, self._width // 5) + GUTTER)
+            return sum(widths) <= self._room and max(_rows(self.trace, steps, count).values()) < self._height
+
+        steps = range(first, new + 1)
+        while len(steps) > 1 and not fits(steps):
+            steps = steps[1:]
+        while steps.stop <= len(self.trace.steps) and fits(longer := range(steps.start, steps.stop + 1)):
+            steps = longer
+        return steps
+
+    def _widest(self, step: int) -> int:
+        """Of the hypotheses that may be shown."""
+        if step not in self._widths:
+            self._widths[step] = _widest(self.trace.steps[step - 1].nodes)
+        return self._widths[step]
+
+    def _lay_out(self, steps: range) -> _Page:
+        """With as many hypotheses as fit: the runners-up give way first, and then the tail of the beam."""
+        count = min(self.trace.width + RUNNERS_UP, self._height)
+        rows = _rows(self.trace, steps, count)
+        while (last_row := max(rows.values())) >= self._height and count > 1:
+            count = clamp(math.ceil(count * self._height / (last_row + 1)), 1, count - 1)
+            rows = _rows(self.trace, steps, count)
+        spread_by = clamp((self._height - 1) / max(last_row, 1), 1, _MOST_SPREAD)
+        ys = {node: round(row * spread_by) for node, row in rows.items()}
+
+        widths = [_widest([node for node in rows if node.step == step]) for step in steps]
+        paths = {node: node.path for node in rows if node.step < steps.start}
         if not paths:
-            return "", {}
-        first = page.nodes[0].path
+            return _Page(steps, ys, "", {}, widths)
+        first = next(iter(paths.values()))
         shared = min(shared_length(first, path[:-1]) for path in paths.values())
-        rests = {node: _last_tokens(path[shared:], self._folded_width) for node, path in paths.items()}
-        return _text(first[:shared]), rests
-
-    def _column_widths(self, page: _Page, folded: dict[BeamNode, str]) -> list[int]:
-        widths = [_widest([node for node in page.nodes if node.step == step]) for step in page.steps]
-        if folded:
-            widths.insert(0, max(map(cell_len, folded.values())))
-        return widths
+        spare = self._room - sum(widths) - GUTTER * (len(widths) + 1)
+        room = clamp(spare, _FOLDED_SLACK, self._width // 3)
+        folded = {node: _last_tokens(path[shared:], room) for node, path in paths.items()}
+        return _Page(steps, ys, _text(first[:shared]), folded, [max(map(cell_len, folded.values())), *widths])
 
     def _prompt_line(self, shared: str, hidden: int) -> Text:
         text = line((self._prompt, "bold"), (shared, ACCENT)) or line((_("(no prompt)"), MUTED))
         if not hidden:
             return tail(text, self._width)
-        note = line((ngettext("{count} more is live", "{count} more are live", hidden), MUTED))
+        note = line((ngettext("… {count} more live path", "… {count} more live paths", hidden), MUTED))
         return spread(tail(text, self._width - note.cell_len - 2), note, self._width)
 
     def _ruler(self, stem: Text, steps: range, starts: Sequence[int], scores_at: int) -> Text:
@@ -184,15 +183,15 @@ def _column(node: BeamNode, steps: range) -> int:
     return max(node.step - steps.start + (steps.start > 1), 0)
 
 
-def _lay_out(trace: BeamTrace, steps: range, count: int) -> _Page:
-    """With the best `count` hypotheses of each step, greedy's, the best finished, and all their ancestors."""
+def _rows(trace: BeamTrace, steps: range, count: int) -> dict[BeamNode, int]:
+    """For the best `count` hypotheses of each step, greedy's, the best finished, and their ancestors."""
     wanted: list[BeamNode | None] = []
-    scored: set[BeamNode | None] = set()  # these keep their rows after they end, for their probabilities
+    scored: set[BeamNode] = set()  # these keep their rows after they end, for their probabilities
     for number in steps:
         step = trace.steps[number - 1]
-        ended = [step.best_finished, step.greedy if step.greedy.step < number else None]
-        wanted += [*step.nodes[:count], step.greedy, step.best, *ended]
-        scored.update(ended)
+        named = [node for node in (step.best, step.best_finished, step.greedy) if node]
+        wanted += [*step.nodes[:count], *named]
+        scored.update(node for node in named if node.step < number)
     chosen: set[BeamNode] = set()
     for node in wanted:
         while node and node not in chosen:
@@ -201,7 +200,7 @@ def _lay_out(trace: BeamTrace, steps: range, count: int) -> _Page:
     nodes = sorted(chosen, key=lambda node: node.ranks)
     columns = [_column(node, steps) for node in nodes]
     reaches = [len(steps) if node in scored else column for node, column in zip(nodes, columns, strict=True)]
-    return _Page(steps, nodes, dict(zip(nodes, rows_of(columns, reaches), strict=True)))
+    return dict(zip(nodes, rows_of(columns, reaches), strict=True))
 
 
 def _strokes(now: TracedStep) -> dict[BeamNode, Stroke]:
@@ -217,47 +216,47 @@ def _strokes(now: TracedStep) -> dict[BeamNode, Stroke]:
     return strokes
 
 
-def _style(node: BeamNode, stroke: Stroke, step: int) -> str:
+def _label(node: BeamNode, folded: str | None, stroke: Stroke, step: int) -> Text:
     """The hypotheses that are in the beam stand out, in reverse video."""
     if stroke is _PRUNED:
-        return MUTED
-    return bold(f"reverse {stroke.style}" if _is_in_beam(node, step) else stroke.style)  # not a message
+        style = number_style = MUTED
+    elif node.step == step and node.fate in (Fate.LIVE, Fate.FINISHED):
+        style = number_style = bold(f"reverse {stroke.style}")  # not a message
+    else:
+        style, number_style = bold(stroke.style), ""
+    if folded:
+        return line((folded, style))
+    return line((_token(node), style), (" " + _percent(node.log_prob), number_style))
 
 
-def _is_in_beam(node: BeamNode, step: int) -> bool:
-    return node.step == step and node.fate in (Fate.LIVE, Fate.FINISHED)
-
-
-def _mark(node: BeamNode, step: int, has_children: bool) -> Text:
-    if node.fate is Fate.FINISHED:
-        return line((" ✓", bold(GOOD)))
+def _mark(node: BeamNode, is_leaf: bool) -> Text:
+    """A leaf of an earlier step was pruned, unless what became of it is not shown."""
     if node.fate is Fate.PRUNED:
         return line((" ✗", bold(WARN) if node.is_greedy else MUTED))
-    if node.step == step or has_children:
-        return Text()
-    return line((" …" if node.has_heir else " ✗", MUTED))
+    if node.is_complete:
+        return line((" ✓", bold(GOOD)))
+    return line((" …" if node.has_heir else " ✗", MUTED)) if is_leaf else Text()
 
 
-def _scores(ends: Sequence[BeamNode], now: TracedStep, step: int, width: int) -> Iterator[Text]:
-    """Each path's probability. The bars are scaled to this step's, so a shorter path may run off the scale."""
+def _scores(ends: Sequence[BeamNode], now: TracedStep, width: int) -> Iterator[Text]:
+    """Each path's probability, as a number and as a bar. The longest bar fills the room."""
     numbers = [_path_percent(node.path_log_prob) for node in ends]
-    names = [_names(node, now) for node in ends]
     number_width = max(map(cell_len, numbers))
+    names = [_name(node, now, width - number_width - 1) for node in ends]
     bar_width = max(width - number_width - max(name.cell_len for name in names) - 2, 0)
-    longest = max(node.path_log_prob for node in ends if node.step == step)
+    longest = max(node.path_log_prob for node in ends)
     for node, number, name in zip(ends, numbers, names, strict=True):
         style = {Fate.LIVE: ACCENT, Fate.FINISHED: GOOD}.get(node.fate, FAINT)
         style = WARN if node.is_greedy else style
-        bar = blocks(math.exp(min(node.path_log_prob - longest, 0)), bar_width)
-        if node.path_log_prob > longest and bar:
-            bar = bar[:-1] + "▶"
+        bar = blocks(math.exp(node.path_log_prob - longest), bar_width)
         figure = fit(number, number_width, MUTED if style == FAINT else bold(style), right=True)
         yield Text(" ").join(part for part in (figure, line((bar, style)), name) if part)
 
 
-def _names(node: BeamNode, now: TracedStep) -> Text:
+def _name(node: BeamNode, now: TracedStep, room: int) -> Text:
     if node is now.best:
-        return line((_("← best, greedy") if node is now.greedy else _("← best"), "bold"))
+        both = _("← best, greedy")  # without the room for it, the heavy line still says whose it is
+        return line((both if node is now.greedy and cell_len(both) <= room else _("← best"), "bold"))
     return line((_("← greedy"), bold(WARN))) if node is now.greedy else Text()
 
 

@@ -21,6 +21,8 @@ from tui.style import line
 GUTTER = 5
 #: The cells before the first column.
 MARGIN = 3
+#: A view of so many lines can spare blank ones to set its tree apart.
+ROOMY = 24
 
 LIGHT, HEAVY = 1, 2
 #: By the weight of the line that goes up, then down, then left and right together. No line weighs 0.

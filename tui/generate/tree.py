@@ -1,137 +1,113 @@
 """The view of every branch that has been explored, as a tree with a column for each fork."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, takewhile
 
 from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 
 from engine.base.formatting import clamp
-from engine.base.messages import N_, _, ngettext, sentences
-from engine.base.visible import visible
+from engine.base.messages import N_, _, ngettext
 from engine.excerpts import Topic
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
-from tui.generate.branches import GUTTER, HEAVY, LIGHT, MARGIN, Stroke, Twig, draw_tree, rows_of
-from tui.style import ACCENT, MUTED, SELECTED, WARN, bold, dotted, line, padded, rule, spread, tail, wrap
+from tui.generate.branch_outline import WIDEST, Outline, folded
+from tui.generate.branches import GUTTER, HEAVY, LIGHT, MARGIN, ROOMY, Stroke, Twig, draw_tree
+from tui.style import ACCENT, MUTED, SELECTED, WARN, bold, dotted, line, rule, spread, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import Confirm
 from tui.widgets.page import View
 
-if TYPE_CHECKING:
-    from engine.playground.tree import Branch
-
 _PRESENT, _OTHER = Stroke(1, HEAVY, "━", ACCENT), Stroke(0, LIGHT, "─", MUTED)
-_NARROWEST, _WIDEST = 18, 64  # cells for a long branch
-_MOST_SPREAD = 6  # lines to a row
-_ELLIPSIS = " … "
-_MARK = 2  # cells after a label, for a sign that the tree goes on
-
-
-class Outline:
-    """The branches, each known by its index, with how they are related and the row of each."""
-
-    def __init__(self, branches: "Sequence[Branch]") -> None:
-        self.branches = branches
-        self.rows = rows_of([branch.depth for branch in branches])
-        self.height = max(self.rows, default=0) + 1
-        self.parents: list[int | None] = []
-        self.children: list[list[int]] = [[] for branch in branches]
-        self.columns: list[list[int]] = []
-        for index, branch in enumerate(branches):
-            parent = self.columns[branch.depth - 1][-1] if branch.depth else None
-            self.parents.append(parent)
-            if parent is not None:
-                self.children[parent].append(index)
-            if branch.depth == len(self.columns):
-                self.columns.append([])
-            self.columns[branch.depth].append(index)
-        #: The cells that each column would take if nothing were folded, as far as any could.
-        self.widths = [
-            max(cell_len(_words(branches[index])[:_WIDEST]) for index in column) for column in self.columns
-        ]
-        self.present = max((index for index, branch in enumerate(branches) if branch.current), default=0)
-
-    def across(self, index: int, depth: int, change: int) -> int:
-        """Up or down among the branches at a depth, and those that end before it."""
-        stops = [
-            each
-            for each, branch in enumerate(self.branches)
-            if branch.depth == depth or (branch.depth < depth and not self.children[each])
-        ]
-        return stops[clamp(bisect_left(stops, index) + change, 0, len(stops) - 1)]
-
-    def along(self, index: int, change: int) -> int:
-        """To the parent, or to a child: the one in the present text, or else the first."""
-        if change < 0:
-            parent = self.parents[index]
-            return index if parent is None else parent
-        return max(self.children[index], key=lambda child: self.branches[child].current, default=index)
-
-    def text_before(self, index: int, characters: int) -> str:
-        """At least so many characters of what leads to a branch, if there are so many."""
-        text, parent = "", self.parents[index]
-        while parent is not None and len(text) < characters:
-            text, parent = self.branches[parent].text[-characters:] + text, self.parents[parent]
-        return text
+_NARROWEST = 20  # cells for a long branch
+_MOST_SPREAD = 8  # lines to a row
+_GOES_ON = " ▸"
 
 
 class Branches(Canvas, can_focus=True):
     DEFAULT_CSS = "Branches { height: 1fr; }"  # not a message
 
-    tree_outline: Outline | None = None
+    shown: Outline | None = None
     chosen = 0
     #: The first column and the first line of the tree that are on screen.
     _left = _top = 0
 
     def draw(self, width: int, height: int) -> Drawn:
-        outline = self.tree_outline
+        outline = self.shown
         if not outline:
             return []
         if not outline.branches:
-            return wrap(
-                keyed(N_("There is no text yet. Close this, and press {play_key} to generate some.")), width
-            )
-        room = max(height - clamp(height // 5, 3, 8) - 2, 1)  # less the headline and the chosen text
-        spread_by = clamp(room // outline.height, 1, _MOST_SPREAD)
-        room = min(room, outline.height * spread_by)
+            template = N_("There is no text yet. Close this, and press {play_key} to generate some.")
+            return wrap(keyed(template), width)
+        text_height, gap = clamp(height // 6, 3, 8), [Text()] * (height >= ROOMY)
+        room = max(height - text_height - len(gap) - 2, 1)  # less the headline
         columns, widths = self._columns_in_view(outline, width)
-        y = outline.rows[self.chosen] * spread_by
-        if not self._top <= y < self._top + room:
-            self._top = y - room // 2
-        self._top = clamp(self._top, 0, outline.height * spread_by - room)
-        ys = range(self._top, self._top + room)
-        twigs = _twigs(outline, self.chosen, columns, widths, ys, spread_by)
+        rows = outline.rows(columns)
+        row_count = max(rows.values()) + 1
+        spread_by = clamp(room // row_count, 1, _MOST_SPREAD)
+        ys = {index: row * spread_by for index, row in rows.items()}
+        if not self._top <= ys[self.chosen] < self._top + room:
+            self._top = ys[self.chosen] - room // 2
+        self._top = clamp(self._top, 0, row_count * spread_by - room)
+        in_view = range(self._top, self._top + room)
+
+        beyond = {
+            "←": columns.start > 0,
+            "→": columns.stop < len(outline.columns),
+            "↑": in_view.start > 0,
+            "↓": in_view.stop < row_count * spread_by,
+        }
+        twigs = list(self._twigs(outline, columns, widths, ys, in_view, spread_by))
         return [
-            *_headline(outline, columns, ys, spread_by, width),
-            *draw_tree(twigs, widths, ys),
-            *_chosen_text(outline, self.chosen, width, height - room - 2),
+            *_headline(outline.texts, [arrow for arrow, has_more in beyond.items() if has_more], width),
+            *gap,
+            *draw_tree(twigs, widths, in_view),
+            *_chosen_text(outline, self.chosen, width, text_height),
         ]
 
     def _columns_in_view(self, outline: Outline, width: int) -> tuple[range, list[int]]:
         """They stay as they are while the chosen one is among them. Room to spare goes to long branches."""
-        room = width - _MARK - MARGIN + GUTTER
+        room = width - len(_GOES_ON) - MARGIN + GUTTER
         least = [min(each, _NARROWEST) + GUTTER for each in outline.widths]
 
         def fitting(needs: Sequence[int]) -> int:
-            return max(
-                sum(sum(needs[:count]) <= room for count in range(1, min(len(needs), room // GUTTER) + 1)), 1
-            )
+            return max(len(list(takewhile(lambda total: total <= room, accumulate(needs)))), 1)
 
         depth = outline.branches[self.chosen].depth
         if not self._left <= depth < self._left + fitting(least[self._left :]):
             self._left = depth - fitting(least[depth::-1]) // 2
         self._left = clamp(self._left, 0, len(least) - fitting(least[::-1]))
         columns = range(self._left, self._left + fitting(least[self._left :]))
-        for most in range(_WIDEST, _NARROWEST - 1, -1):
+        for most in range(WIDEST, _NARROWEST - 1, -1):
             widths = [min(outline.widths[column], most) for column in columns]
             if sum(widths) + GUTTER * len(widths) <= room:
                 break
         return columns, widths
+
+    def _twigs(
+        self,
+        outline: Outline,
+        columns: range,
+        widths: Sequence[int],
+        ys: dict[int, int],
+        in_view: range,
+        lines: int,
+    ) -> Iterator[Twig]:
+        #: By parent, which may be off the screen. A first child is level with its parent.
+        parent_ys: dict[int | None, int] = {}
+        for index, y in ys.items():
+            branch = outline.branches[index]
+            column, stroke = branch.depth - columns.start, _PRESENT if branch.current else _OTHER
+            first, *below = [Text()]
+            if y in in_view:
+                style = SELECTED if index == self.chosen else bold(ACCENT) if branch.current else ""
+                first, *below = _label(outline, index, widths[column], lines, style)
+                if branch.depth == columns[-1] and outline.children[index]:
+                    first = line(first, (_GOES_ON, WARN))
+            yield Twig(column, y, parent_ys.setdefault(outline.parents[index], y), stroke, first, below)
 
 
 class TreeView(View[None]):
@@ -174,7 +150,7 @@ class TreeView(View[None]):
     def action_clear(self) -> None:
         def clear(agreed: bool | None) -> None:
             if agreed:
-                self._branches.tree_outline = None
+                self._branches.shown = None
                 self._driver.do(lambda session: session.clear())
                 self.on_mount()
 
@@ -183,11 +159,11 @@ class TreeView(View[None]):
 
     def _outline(self) -> Outline | None:
         """None unless there is a branch to act on."""
-        outline = self._branches.tree_outline
+        outline = self._branches.shown
         return outline if outline and outline.branches else None
 
     def _show(self, outline: Outline) -> None:
-        self._branches.tree_outline = outline
+        self._branches.shown = outline
         self._select(outline, outline.present)
         self.takes_keys.set()
 
@@ -197,104 +173,35 @@ class TreeView(View[None]):
         self._branches.redraw()
 
 
-def folded(text: str, width: int, lines: int) -> list[Text]:
-    """Within `lines` lines of `width` cells: all of the text, or its first and last words."""
-    most = width * lines + 1  # characters; no more can show at either end
-    if len(whole := wrap(text[:most], width)) <= lines and len(text) < most:
-        return whole
-    if lines > 1:
-        return [*whole[: lines - 1], line(("… ", MUTED), _last_words(text[-most:], width - 2))]
-    last = _last_words(text[-most:], (width - len(_ELLIPSIS)) // 2)
-    first = wrap(text[:most], width - len(_ELLIPSIS) - cell_len(last))[0].plain.rstrip()
-    return [line(first, (_ELLIPSIS, MUTED), last)]
-
-
-def _last_words(text: str, width: int) -> str:
-    """Whole words, where the text has spaces between them."""
-    end = tail(text, width + 2).plain[1:]
-    cut, _space, words = end.partition(" ")
-    return words or tail(cut, width + 1).plain[1:]
-
-
-def _words(branch: "Branch") -> str:
-    """Its text on one line, or as much of each end as any screen could show."""
-    text, most = branch.text, _WIDEST * _MOST_SPREAD + 1
-    ends = text if len(text) <= 2 * most else text[:most] + text[-most:]
-    return visible(ends.strip(" ")) or ("␣" if text else "</s>")
-
-
-def _twigs(
-    outline: Outline, chosen: int, columns: range, widths: Sequence[int], ys: range, spread_by: int
-) -> list[Twig]:
-    twigs = []
-    for column, (depth, width) in enumerate(zip(columns, widths, strict=True)):
-        for index in outline.columns[depth]:
-            branch, parent = outline.branches[index], outline.parents[index]
-            y, parent_y = (
-                outline.rows[index] * spread_by,
-                0 if parent is None else outline.rows[parent] * spread_by,
-            )
-            lines = [Text()]
-            if y in ys:
-                style = SELECTED if index == chosen else bold(ACCENT) if branch.current else ""
-                lines = _label(branch, width, spread_by, style)
-                if depth == columns[-1] and outline.children[index]:
-                    lines[0] = line(lines[0], (" ▸", WARN))
-            twigs.append(
-                Twig(column, y, parent_y, _PRESENT if branch.current else _OTHER, lines[0], lines[1:])
-            )
-    return twigs
-
-
-def _label(branch: "Branch", width: int, spread_by: int, style: str) -> list[Text]:
+def _label(outline: Outline, index: int, width: int, lines: int, style: str) -> list[Text]:
     """Where rows are far apart, a long branch takes several lines, and says how long it is."""
-    words = _words(branch)
-    lines = folded(words, width, max(spread_by - 2, 1))
-    labels = [Text(each.plain.rstrip(), style) for each in lines]
-    length = _length(branch)
-    if spread_by > 2 and cell_len(words) > width >= cell_len(length):
-        labels.append(line((length, MUTED)))
-    return labels
+    words, length = outline.words(index, width * lines), _length(outline, index)
+    label = [Text(each, style) for each in folded(words, width, max(lines - 2, 1))]
+    if lines > 2 and cell_len(words) > width >= cell_len(length):
+        label.append(line((length, MUTED)))
+    return label
 
 
-def _length(branch: "Branch") -> str:
-    return ngettext("{count:,} token", "{count:,} tokens", branch.tokens)
+def _length(outline: Outline, index: int) -> str:
+    return ngettext("{count:,} token", "{count:,} tokens", outline.branches[index].tokens)
 
 
-def _headline(outline: Outline, columns: range, ys: range, spread_by: int, width: int) -> list[Text]:
-    """And under it, which ways the tree goes on beyond the screen."""
-    texts = sum(not children for children in outline.children)
+def _headline(texts: int, arrows: Sequence[str], width: int) -> list[Text]:
+    """`arrows` are the ways in which the tree goes on beyond the screen."""
+    count = ngettext("You have explored {count:,} text.", "You have explored {count:,} texts.", texts)
     if texts == 1:
-        words = _("There is one text so far. Choosing another token, or another prompt, makes a branch.")
+        advice = _("Choosing another token, or another prompt, makes a branch.")
     else:
-        words = sentences(
-            ngettext("You have explored {count:,} text.", "You have explored {count:,} texts.", texts),
-            _("Each fork is a choice of token."),
-        )
-    beyond = {
-        "←": columns.start,
-        "→": columns.stop < len(outline.columns),
-        "↑": ys.start,
-        "↓": ys.stop < outline.height * spread_by,
-    }
-    arrows = " ".join(arrow for arrow, has_more in beyond.items() if has_more)
-    first, second = padded(wrap(words, width, "bold"), 2)
-    return [
-        first,
-        spread(second, line((_("more {arrows}", arrows=arrows), WARN)), width) if arrows else second,
-    ]
+        advice = _("At each fork, the text went on in more than one way.")
+    more = line((_("more {arrows}", arrows=" ".join(arrows)), WARN)) if arrows else Text()
+    return [spread(line((count, "bold")), more, width), line(advice)]
 
 
 def _chosen_text(outline: Outline, chosen: int, width: int, height: int) -> list[Text]:
-    """The branch in full if it fits, after the end of what leads to it."""
-    branch, lines = outline.branches[chosen], max(height - 1, 1)
-    title = dotted([(_("The chosen branch"), "bold"), (_length(branch), MUTED)])
-    before = tail(line((outline.text_before(chosen, width), MUTED)), width // 2)
-    most = width * lines
-    text = wrap(line(before, branch.text[:most]), width)
-    if len(text) > lines or len(branch.text) > most:
-        text = [
-            *text[: lines - 1],
-            line(("… ", MUTED), _last_words(visible(branch.text[-width - 2 :]), width - 2)),
-        ]
+    """The branch, after as much of what leads to it as there is room for."""
+    title, lines = dotted([(_("The chosen branch"), "bold"), (_length(outline, chosen), MUTED)]), height - 1
+    text = [Text(each) for each in folded(outline.words(chosen, width * lines), width, lines)]
+    if len(text) < lines:
+        before = outline.text_before(chosen, 2 * width * lines)
+        text = wrap(line((before, MUTED), outline.branches[chosen].text), width)[-lines:]
     return [rule(title, width), *text]
