@@ -11,7 +11,8 @@ async def test_a_file_is_opened_with_completion_and_its_reading_changed(write):
         await user.press("o", then="pride_and_prejudice")
         await user.press("t", "e", "tab", "tab", then="texts/animals.txt")
         await user.press("enter", then="Generate · animals-kn")
-        assert all(words in user.text for words in ("words in lines", "12 tokens", "red fox runs </s>"))
+        assert all(words in user.text for words in ("words in lines", "12 tokens"))
+        assert "red fox runs </s>" in user.prose
         await user.press("O", "right", "right", "enter", then="characters in lines")
         await user.until("Generate · animals-kn-2")
 
@@ -56,7 +57,7 @@ async def test_users_text_stays_text_in_every_pane(write):
         await user.until(lambda: all(line in user.text for line in shown))
         for keys, sign in (
             ("w", "What each order adds"),
-            ("b", "Results"),
+            ("b", "probability of the whole path"),
             ("g", "HAMLET"),
             ("e", "HAMLET"),
             ("t", "dropout"),

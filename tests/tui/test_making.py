@@ -79,7 +79,7 @@ async def test_bans_and_limits_on_repeats_are_sliders_and_show_what_they_cut():
         assert re.search(r"wall .* cut by ban", user.text)
         assert "cuts above" not in user.text
         await user.press("right", "up", "right", "up", "escape", then="no-repeat 1 · repetition-penalty 1.05")
-        await user.press("b", then="step 1 of")
+        await user.press("b", then="Result of beam")
         assert "wall" not in user.text
     async with playing(size=(80, 24)) as user:
         await user.until("ban “wall”")
@@ -95,7 +95,7 @@ async def test_a_mixtures_weights_change_while_it_generates(workspace, adopt, ti
         await user.press("down", "space", "down", "space", "down", "space", "enter")
         await user.until(lambda: user.view.model == "kn-mix")
         await user.press("3", "space", then="kn 50% · tiny 50%")
-        await user.press("s", "left", *["up"] * 10, then="kn 0% · tiny 100%")
+        await user.press("s", "left", *["up"] * 10, then=lambda: re.search(r"tiny +100%", user.text))
         length = user.view.length
         await user.until(lambda: user.view.length > length + 8)
         assert set((await user.written()).split()[-3:]) <= set(tiny.read_text().split())

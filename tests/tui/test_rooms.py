@@ -1,4 +1,4 @@
-"""The pictures of the corpus, of perplexity, of the counts and of the samples, and the room that each gets."""
+"""The pictures of the corpus, perplexity, the counts and the samples, and the room that each gets."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ from tui.generate.counts import draw_places, headline
 from tui.generate.samples import draw_tokens
 from tui.heat import Heat
 from tui.style import MUTED
-from tui.themes import DARK
+from tui.themes import DARK, LOOKS
 from tui.training.drawing import model_choice, model_table
 from tui.training.perplexities import draw_bars, draw_dots, ranked_with
 from tui.widgets.form import Choice
@@ -94,9 +94,9 @@ def test_few_counts_are_tallies_level_with_their_places(workspace, write):
     listed = listed_after(corpus, "red", 2)
     entries = concordance(corpus, listed.counts, 60, 30)
     assert entries[1].occurrences[0][1:] == ("red", " hen", " runs\n")
-    assert plain(headline(listed, 0, 76)).split() == (
-        "After red comes fox in 3 of 4 cases. P(fox | red) ≈ 3 / 4 = 75.0%".split()
-    )
+    words, division = headline(listed, 0, 76)
+    assert words.plain == "After  red  comes  fox  in 3 of 4 cases."
+    assert division.plain == "P(fox | red) ≈ 3 / 4 = 75.0%"
     bars = plain(draw_counts(listed, 0, 0, 50, 20, is_level=True)).split("\n")
     places = plain(draw_places(entries, listed.counts[0], 50, 20)).split("\n")
     assert [len(re.findall("▆+", row)) for row in bars if "▆" in row] == [3, 1]
@@ -154,7 +154,7 @@ def test_the_list_of_models_drops_columns_and_cuts_no_heading(zoo):
 
 
 def test_a_samples_probabilities_are_those_that_the_model_gives_step_by_step(zoo):
-    model = zoo.load("kn").saved
+    model = zoo.load("kn")
     language_model = model.language_model
     wanted = SampleList(setup=SampleSetup("kn", "The cat"))
     sample = next(wanted.draw(model, language_model, Sampler(), lambda share, stage: None))
@@ -166,7 +166,7 @@ def test_a_samples_probabilities_are_those_that_the_model_gives_step_by_step(zoo
 
 
 def test_only_the_copied_stretch_of_a_sample_is_marked(zoo):
-    model = zoo.load("kn").saved
+    model = zoo.load("kn")
     copied = "miller went by with a sack on his back"
     text = f"dog {copied} cat cat."
     ids = (*model.codec.encode_prompt(text).ids.tolist(), model.codec.end)
@@ -218,12 +218,11 @@ async def test_the_chosen_sample_is_shown_token_by_token():
         await user.press("down", then=lambda: " ".join(tokens[:4]) in user.prose.split("each token")[-1])
 
 
-async def test_the_palettes_chosen_row_has_a_background_of_its_own_in_every_theme():
+@pytest.mark.parametrize("theme", LOOKS)
+async def test_the_palettes_chosen_row_has_a_background_of_its_own(theme):
     async with playing() as user:
-        for _ in range(4):
-            await user.press("Y", ":", then="Go to the lesson's next step")
-            rows = user.text.split("\n")
-            y = next(number for number, row in enumerate(rows) if "Take the guided lesson" in row)
-            style_at = user.app.screen.get_style_at
-            await user.until(lambda y=y, at=style_at: at(30, y).bgcolor != at(30, y + 1).bgcolor)
-            await user.press("escape")
+        user.app.theme = theme
+        await user.press(":", then="Go to the lesson's next step")
+        y = next(number for number, row in enumerate(user.text.split("\n")) if "guided lesson" in row)
+        style_at = user.app.screen.get_style_at
+        await user.until(lambda: style_at(30, y).bgcolor != style_at(30, y + 1).bgcolor)
