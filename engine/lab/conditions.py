@@ -39,6 +39,8 @@ class Conditions:
     words: tuple[str, ...] = ()
     #: Each model's colour in a plot.
     looks: Mapping[str, int] = field(default_factory=dict)
+    #: Whether the decoding lab tries only the lesson's five strategies, which is quicker.
+    in_brief: bool = False
 
     def __post_init__(self) -> None:
         if not all(self.words):

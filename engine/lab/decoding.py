@@ -35,7 +35,6 @@ from engine.library.saved import SavedModel
 from engine.plots.plot import Plot, Point, Series
 
 _SAMPLERS = [
-    Sampler(temperature=0),
     Sampler(),
     *(Sampler(temperature=temperature) for temperature in (0.5, 0.7, 0.9, 1.2)),
     *(Sampler(top_k=k) for k in (5, 40, 200)),
@@ -44,7 +43,6 @@ _SAMPLERS = [
     Sampler(temperature=0, no_repeat=3),
     Sampler(temperature=0, repetition_penalty=1.3),
 ]
-_BEAM_PENALTIES = [None, Sampler(no_repeat=3)]
 #: The lesson's five strategies, each at a usual setting.
 LESSON = (
     GREEDY,
@@ -65,24 +63,22 @@ _NAMED_RIVALS = 3
 def decoding(model: SavedModel, conditions: Conditions, progress: Progress = silent) -> Result[StrategyRow]:
     unseen = conditions.unseen_by(model)
     prompts = Prompts(model, unseen.text, conditions.settings)
-    sampling, searching = portion(progress, 0, 2), portion(progress, 1, 2)
-    samplers = [*_SAMPLERS, *_banning_commonest_word(unseen.text, model.codec)]
-    greedy, *sampled = (
-        prompts.continue_by_sampling(sampler, portion(sampling, index, len(samplers)))
-        for index, sampler in enumerate(samplers)
-    )
-    beam, penalised_beam = (
-        prompts.continue_by_beam(BEAM_WIDTH, penalties, portion(searching, index, len(_BEAM_PENALTIES)))
-        for index, penalties in enumerate(_BEAM_PENALTIES)
-    )
-    rows = _with_distances([prompts.real_continuations(), greedy, beam, *sampled, penalised_beam])
+    strategies = LESSON if conditions.in_brief else _all_strategies(unseen.text, model.codec)
+    rows = [prompts.real_continuations()]
+    for index, strategy in enumerate(strategies):
+        own_progress = portion(progress, index, len(strategies))
+        if strategy.beam:
+            rows.append(prompts.continue_by_beam(strategy.beam, strategy.sampler, own_progress))
+        elif strategy.sampler:
+            rows.append(prompts.continue_by_sampling(strategy.sampler, own_progress))
+    rows = _with_distances(rows)
     method = ngettext(
         "Each strategy continued the same {count} prompt for {length} tokens.",
         "Each strategy continued the same {count} prompts for {length} tokens.",
         len(prompts),
         length=prompts.continuation_length,
     )
-    whole = Result(
+    return Result(
         title=_("Decoding with {model}", model=model.name),
         columns=_columns(),
         rows=rows,
@@ -91,20 +87,14 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
         tested_on=unseen.name,
         details=[Note(method)],
         warnings=unseen.warnings,
-        headline=_headline(rows, among=rows),
+        headline=_headline(rows),
         chart=_chart(rows),
     )
-    few = [row_of(rows, strategy) for strategy in (HELD_OUT, *LESSON)]
-    of_all = _("These are the lesson's five strategies. The conclusions are about all that were tried.")
-    in_brief = replace(
-        whole,
-        rows=few,
-        plots=[_plot(few)],
-        conclusion=Note(sentences(of_all, whole.conclusion.text)),
-        headline=_headline(rows, among=few),
-        chart=_chart(few),
-    )
-    return replace(whole, in_brief=in_brief)
+
+
+def _all_strategies(text: Encoded, codec: Codec) -> list[Strategy]:
+    samplers = [*_SAMPLERS, *_banning_commonest_word(text, codec)]
+    return [GREEDY, BEAM, *map(Strategy, samplers), Strategy(Sampler(no_repeat=3), BEAM_WIDTH)]
 
 
 def _banning_commonest_word(text: Encoded, codec: Codec) -> list[Sampler]:
@@ -147,13 +137,9 @@ def closest(rows: Sequence[StrategyRow]) -> StrategyRow:
     return min(_advisable(rows), key=lambda row: row.distance)
 
 
-def about_as_close(rows: Sequence[StrategyRow], among: Sequence[StrategyRow] = ()) -> list[Strategy]:
-    """The strategies that other prompts or another seed might well make the closest, by the jackknife.
-
-    `among` narrows the contest to some of the rows. Distances are still scaled by the ranges of them all.
-    """
-    among = among or rows
-    best = closest(among)
+def about_as_close(rows: Sequence[StrategyRow]) -> list[Strategy]:
+    """The strategies that other prompts or another seed might well make the closest, by the jackknife."""
+    best = closest(rows)
     # (folds, rows): how much further each row is than the best, with one fold of the prompts left out.
     distances = np.array([_distances(fold) for fold in zip(*(row.jackknife for row in rows), strict=True)])
     gaps = distances - distances[:, [rows.index(best)]]
@@ -161,7 +147,7 @@ def about_as_close(rows: Sequence[StrategyRow], among: Sequence[StrategyRow] = (
     margins = {
         row.strategy: _STANDARD_ERRORS * error for row, error in zip(rows, standard_errors, strict=True)
     }
-    others = sorted((row for row in _advisable(among) if row is not best), key=lambda row: row.distance)
+    others = sorted((row for row in _advisable(rows) if row is not best), key=lambda row: row.distance)
     return [row.strategy for row in others if row.distance - best.distance <= margins[row.strategy]]
 
 
@@ -183,9 +169,9 @@ def most_predictable(rows: Sequence[StrategyRow]) -> StrategyRow:
 # Concluding
 
 
-def _headline(rows: Sequence[StrategyRow], among: Sequence[StrategyRow]) -> Message:
-    best, greedy, real = closest(among).strategy.label, row_of(rows, GREEDY), row_of(rows, HELD_OUT)
-    if about_as_close(rows, among):
+def _headline(rows: Sequence[StrategyRow]) -> Message:
+    best, greedy, real = closest(rows).strategy.label, row_of(rows, GREEDY), row_of(rows, HELD_OUT)
+    if about_as_close(rows):
         verdict = _("Here {strategy} is closest to real text, but not significantly.", strategy=best)
     else:
         verdict = _("Here {strategy} is closest to real text.", strategy=best)

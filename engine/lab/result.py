@@ -155,8 +155,6 @@ class Result(Tabular, Generic[R]):
     gathered_rows: Sequence[Row] = ()
     #: What the lab screen opens on, where bars say it better than the first plot.
     chart: Chart | None = None
-    #: The same result with only the rows to be seen first, where there are many.
-    in_brief: "Result[R] | None" = None
 
     @property
     def notes(self) -> list[Note]:

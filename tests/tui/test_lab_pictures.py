@@ -73,6 +73,11 @@ def test_each_answer_stands_under_the_right_one():
     assert target.index("abc") == said.index("abx")
 
 
+def test_a_chinese_sample_starts_on_the_line_of_its_tag():
+    chart = Chart(["kn"], [0], [Measure("score", [1], "d")], [[Example("床前明月光" * 40, Origin.NEW)]])
+    assert "new 床前明月光" in draw_chart(chart, 76, 3, 0)[-1].plain
+
+
 def test_marks_stay_on_their_words_after_a_tag_and_a_dropped_space():
     text = example_text(Example(" the\ncat sat", Origin.COPIED, marked=[(5, 8)]), lines=False)
     assert text.plain == "copied the cat sat"

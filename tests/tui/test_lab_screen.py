@@ -38,9 +38,9 @@ async def test_the_decoding_lab_opens_on_five_strategies_and_keeps_the_rest_a_ke
         await user.press("V", then=lambda: "self-BLEU" not in user.text)
         await user.press("right", then="How much the samples resemble")
         assert "Zipf" in user.text
-        await user.press("V", "down", "down", "down", "*", then="top-k 5")
-        assert "▸ temperature 0.7" in user.text
-        await user.press("down", "enter", then="temperature 0.9")
+        await user.press("V", "*", then="top-k 5")
+        await user.press("*", then=lambda: "top-k 5" not in user.text and "top-p 0.95" in user.text)
+        await user.press("*", "down", "down", "down", "down", "enter", then="starter-kn: temperature 0.5")
 
 
 async def test_a_neuron_is_heat_on_the_text_and_space_shows_its_curve(adopt):

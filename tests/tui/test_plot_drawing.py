@@ -53,7 +53,7 @@ def test_any_plot_keeps_within_its_room(series, is_log, width, height):
 def test_memory_sets_models_side_by_side_with_no_exponents(zoo):
     names = ["kn", "bigram", "lstm", "rnn", "feedforward", "transformer"]
     result = memory([zoo.load(name) for name in names], Conditions(LabSettings(samples=2)))
-    groups, headings, *rows = plain(result_table(result, 140))
+    groups, headings, *rows = plain(result_table(result, 150))
     assert re.findall(r"\w+", groups) == ["loss", "gradient"]
     assert headings.split()[:7] == ["context", *names]
     assert [row.split()[0] for row in rows] == ["1", "2", "5", "10", "20", "50", "100", "200"]

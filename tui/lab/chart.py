@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from engine.base.formatting import clamp, show
@@ -175,10 +176,18 @@ def _filled(examples: Sequence[Example], width: int, rows: int) -> list[Text]:
     for example in examples:
         gap = [Text()] if lines and rows >= _SPACED_SAMPLES else []
         if (left := rows - len(lines) - len(gap)) > 0:
-            lines += [*gap, *wrap(example_text(example, (left + 1) * width, lines=False), width)]
+            lines += [*gap, *_folded(example_text(example, (left + 1) * width, lines=False), width)]
     if len(lines) > rows > 0:
         lines[rows - 1] = fit(line(lines[rows - 1], "…"), width)
     return lines[: max(rows, 0)]
+
+
+def _folded(text: Text, width: int) -> list[Text]:
+    """Broken between words, unless that leaves a line half empty, as in a language without spaces."""
+    lines = wrap(text, width)
+    if all(2 * each.cell_len >= width for each in lines[:-1]):
+        return lines
+    return list(text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1]))))
 
 
 def _number_width(measure: Measure) -> int:

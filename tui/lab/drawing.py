@@ -15,7 +15,7 @@ from tui.style import GOOD, KEY, MUTED, WARN, colour_of, fit, line, literal, poi
 
 MARKED = f"underline {WARN}"  # not a message
 _ORIGIN_STYLES = {Origin.COPIED: WARN, Origin.NEW: GOOD, Origin.REAL: MUTED}
-_POINTER_WIDTH = 2
+_POINTER_WIDTH, _GAP = 2, 2
 _NARROWEST_SAMPLE = 26
 _SAMPLE_LINES = 4  # side by side, a sample is cut to about this many
 
@@ -40,7 +40,7 @@ def _pages(result: Result[Any], width: int) -> list[list[Column[Any]]]:
     pages = [list(labels)]
     for column in columns[len(labels) :]:
         widths = _widths([*pages[-1], column], result.shown_rows)
-        if _POINTER_WIDTH + sum(widths) + len(widths) - 1 > width and len(pages[-1]) > len(labels):
+        if _POINTER_WIDTH + sum(widths) + _GAP * (len(widths) - 1) > width and len(pages[-1]) > len(labels):
             pages.append(list(labels))
         pages[-1].append(column)
     return pages
@@ -55,9 +55,8 @@ def _table(
 ) -> list[Text]:
     """Its headings, and then a line for each row."""
     widths = _widths(columns, rows)
-    gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
     # Only a model's name can be so long that a single number does not fit beside it.
-    excess = _POINTER_WIDTH + sum(widths) + gap * (len(widths) - 1) - width
+    excess = _POINTER_WIDTH + sum(widths) + _GAP * (len(widths) - 1) - width
     widths[widths.index(max(widths))] -= max(excess, 0)
 
     def table_line(cells: list[Text], is_chosen: bool = False) -> Text:
@@ -65,9 +64,9 @@ def _table(
             fit(tail(cell, room), room, right=bool(column.format))
             for cell, room, column in zip(cells, widths, columns, strict=True)
         ]
-        return line(pointer(is_chosen), Text(" " * gap).join(fitted))
+        return line(pointer(is_chosen), Text(" " * _GAP).join(fitted))
 
-    lines = [_group_headings(columns, widths, gap)] if any(column.group for column in columns) else []
+    lines = [_group_headings(columns, widths)] if any(column.group for column in columns) else []
     lines.append(table_line([_heading(column, column is chosen) for column in columns]))
     for index, row in enumerate(rows):
         style = KEY if index == chosen_row else ""
@@ -94,14 +93,14 @@ def _heading(column: Column[Any], is_chosen: bool) -> Text:
     return line((column.title, colour))
 
 
-def _group_headings(columns: list[Column[Any]], widths: list[int], gap: int) -> Text:
+def _group_headings(columns: list[Column[Any]], widths: list[int]) -> Text:
     spans = []
     for group, members in groupby(zip(columns, widths, strict=True), key=lambda pair: pair[0].group):
-        span = sum(width + gap for _, width in members) - gap
+        span = sum(width + _GAP for _, width in members) - _GAP
         wide_cells = cell_len(group) - len(group)  # `center` counts characters
         title = f" {group} ".center(span - wide_cells, "─") if cell_len(group) + 2 <= span else group
         spans.append(fit(title if group else "", span, MUTED, right=True))
-    return line(pointer(False), Text(" " * gap).join(spans))
+    return line(pointer(False), Text(" " * _GAP).join(spans))
 
 
 def example_text(example: Example, most_characters: int = 400, *, lines: bool = True) -> Text:

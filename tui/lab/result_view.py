@@ -44,18 +44,11 @@ _HEADLINE_LINES = 2
 class ResultView(Canvas, can_focus=True):
     def __init__(self) -> None:
         super().__init__(id="result")
-        self._whole: Result[Any] | None = None
+        self.result: Result[Any] | None = None
         #: What stands in the place of a result: progress, or a message.
         self.notice: list[Text] = []
         self._row = self._column = self._top = self._panel = 0
-        self._is_zoomed = self._shows_table = self._shows_all_rows = False
-
-    @property
-    def result(self) -> Result[Any] | None:
-        """As it is shown, which is in brief until all its rows are asked for."""
-        if self._whole and self._whole.in_brief and not self._shows_all_rows:
-            return self._whole.in_brief
-        return self._whole
+        self._is_zoomed = self._shows_table = False
 
     @property
     def row(self) -> Row | None:
@@ -74,20 +67,20 @@ class ResultView(Canvas, can_focus=True):
         return self.result.plots if self.result else ()
 
     def show(self, result: Result[Any] | None, notice: list[Text]) -> None:
-        if result and result is not self._whole:
+        if result and result is not self.result:
             self._top = self._panel = 0
             # The headline of the neurons lab is about the first neuron that tracks its feature.
             found = (at for at, row in enumerate(result.rows) if isinstance(row, NeuronRow) and row.found)
             self._row = next(found, 0)
             measurements = (index for index, column in enumerate(result.shown_columns) if not column.is_label)
             self._column = next(measurements, 0)
-        self._whole, self.notice = result, notice
+        self.result, self.notice = result, notice
         self.redraw()
 
     def grow(self, result: Result[Any]) -> None:
         """A later state of the result that is shown. What the user has chosen in it stays chosen."""
-        if self._whole:
-            self._whole = result
+        if self.result:
+            self.result = result
         self.show(result, [])
 
     def move(self, rows: int = 0, columns: int = 0, panels: int = 0) -> None:
@@ -108,15 +101,6 @@ class ResultView(Canvas, can_focus=True):
 
     def toggle_table(self) -> None:
         self._shows_table, self._is_zoomed = self._is_zoomed or not self._shows_table, False
-        self.redraw()
-
-    def toggle_all_rows(self) -> None:
-        """The chosen row stays chosen, if it is still there."""
-        row = self.row
-        self._shows_all_rows = not self._shows_all_rows
-        if result := self.result:
-            self._row = next((index for index, each in enumerate(result.shown_rows) if each is row), 0)
-            self._column = min(self._column, len(result.shown_columns) - 1)
         self.redraw()
 
     def draw(self, width: int, height: int) -> Drawn:

@@ -44,7 +44,7 @@ from tui.widgets.form import Form
 from tui.widgets.page import Page, Shown, Subject
 from tui.widgets.pager import Reader
 
-TASKS_TAB, REPORT_TAB = "tasks", "report"
+DECODING_TAB, TASKS_TAB, REPORT_TAB = "decoding", "tasks", "report"
 #: By tab. A tab's name is also the id of the action that opens it, and its topic in the book.
 QUESTIONS = {
     **{name: experiment.question for name, experiment in EXPERIMENTS.items()},
@@ -54,7 +54,7 @@ QUESTIONS = {
 TABS = list(QUESTIONS)
 
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
-_NEED_A_RESULT = ("move", "samples", "zoom", "save", "details", "all")
+_NEED_A_RESULT = ("move", "samples", "zoom", "save", "details")
 _BORDER_WIDTH = 6  # cells that a border's corners and padding take from its title
 _METER_WIDTH = 55
 
@@ -110,6 +110,9 @@ class Lab(Page[StrategyRow]):
         self._tabs = Tabs(tab)
         self.result_view = ResultView()
         self._results: dict[str, Result[Any]] = {}
+        #: The decoding lab's two results, with the lesson's five strategies and with all, take turns there.
+        self._in_brief = True
+        self._other_decoding: Result[Any] | None = None
         self._job: Job[Any] | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -123,8 +126,10 @@ class Lab(Page[StrategyRow]):
         self._cancel()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("apply", "all"):
-            return self._tabs.current == "decoding" and self.result_view.result is not None
+        if action == "all":
+            return self._tabs.current == DECODING_TAB
+        if action == "apply":
+            return self._tabs.current == DECODING_TAB and self.result_view.result is not None
         if action == "report":
             return self._tabs.current == REPORT_TAB
         if action == "read_report":
@@ -197,7 +202,11 @@ class Lab(Page[StrategyRow]):
         self.hints.show(self.result_view.hint)
 
     def action_all(self) -> None:
-        self.result_view.toggle_all_rows()
+        self._in_brief = not self._in_brief
+        wanted, self._other_decoding = self._other_decoding, self._results.pop(DECODING_TAB, None)
+        if wanted:
+            self._results[DECODING_TAB] = wanted
+        self.action_tab(DECODING_TAB)
 
     def action_save(self) -> None:
         ask_and_save_plots(self.app, self.result_view.plots, self._tabs.current)
@@ -290,6 +299,7 @@ class Lab(Page[StrategyRow]):
 
     def _start_afresh(self) -> None:
         self._results = {tab: result for tab, result in self._results.items() if tab == TASKS_TAB}
+        self._other_decoding = None
         self.action_tab(self._tabs.current)
 
     def _name_models(self, text_name: str | None) -> None:
@@ -334,10 +344,10 @@ class Lab(Page[StrategyRow]):
     def _start(self, experiment: Callable[..., Any], done: Callable[[Any], object]) -> None:
         workspace = self._workspace
         names = self._models_tested()
-        text = self._text
+        text, in_brief = self._text, self._in_brief and self._tabs.current == DECODING_TAB
 
         def work(progress: Progress) -> Any:
-            conditions = Conditions(given=workspace.given_text(text), looks=self._looks)
+            conditions = Conditions(given=workspace.given_text(text), looks=self._looks, in_brief=in_brief)
             return experiment([workspace.load(name) for name in names], conditions, progress)
 
         self._launch(work, done)

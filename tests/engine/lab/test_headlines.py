@@ -1,11 +1,12 @@
 import re
 import textwrap
+from dataclasses import replace
 
 import pytest
 
 from engine.lab.compare import compare
 from engine.lab.conditions import Conditions
-from engine.lab.decoding import about_as_close, decoding
+from engine.lab.decoding import about_as_close, decoding, row_of
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.result import spans_of
 from engine.lab.settings import LabSettings
@@ -19,21 +20,18 @@ FEW = Conditions(LabSettings(samples=5))
 def test_a_headline_has_two_lines_and_two_numbers_at_most(zoo, name):
     models = ["lstm", "kn", "bigram"] if EXPERIMENTS[name].compares else ["lstm"]
     [result] = EXPERIMENTS[name].run([zoo.load(each) for each in models], FEW, lambda share, stage: None)
-    for each in filter(None, (result, result.in_brief)):
-        assert len(textwrap.wrap(each.headline, 76)) <= 2
-        assert len(re.findall(r"\d[\d,.]*", each.headline)) <= 2
+    assert len(textwrap.wrap(result.headline, 76)) <= 2
+    assert len(re.findall(r"\d[\d,.]*", result.headline)) <= 2
 
 
 def test_the_five_strategies_are_rows_of_the_whole_and_the_headline_is_about_them(zoo):
     whole = decoding(zoo.load("kn"), FEW)
-    brief = whole.in_brief
+    brief = decoding(zoo.load("kn"), replace(FEW, in_brief=True))
     assert brief.chart.names == ["real text", "greedy", "beam 8", "temperature 0.7", "top-k 40", "top-p 0.95"]
-    assert all(row in whole.rows for row in brief.rows)
+    assert all(row.metrics == row_of(whole.rows, row.strategy).metrics for row in brief.rows)
     best = min(brief.rows[1:], key=lambda row: row.distance)
     assert f"Here {best.strategy.label} is closest" in brief.headline
-    rivals = about_as_close(whole.rows, brief.rows)
-    assert set(rivals) <= {row.strategy for row in brief.rows}
-    assert ("not significantly" in brief.headline) == bool(rivals)
+    assert ("not significantly" in brief.headline) == bool(about_as_close(brief.rows))
     assert f"only {brief.rows[1].distinct_2:.0%} of its bigrams" in brief.headline
 
     perplexity, distinct, loops = brief.chart.measures
