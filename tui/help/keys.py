@@ -55,6 +55,7 @@ def keys_of(page: Page[Any]) -> Keys:
     here = [action for action in usable if action.place is not ANYWHERE]
     places = [action.place for action in here if action.place.title]
     place = max(places, key=lambda each: len(each.actions[0].route), default=None)
+    here = [action for action in here if not place or action.id != place.opened_by or action.footer]
     chief = sorted(here, key=lambda action: not working[action].binding.show)[:_DOZEN]
     taken = {action.key for action in working}
     far = [
@@ -142,7 +143,7 @@ def _labels(title: str, actions: Sequence[Action], width: int, height: int) -> l
     """A rule, and under it as many keys with their labels as fit. Each begins at a tab stop."""
     rows: list[Text] = []
     for entry in map(labelled, actions):
-        stop = math.ceil((rows[-1].cell_len + 1) / _TAB) * _TAB if rows else width
+        stop = math.ceil((rows[-1].cell_len + len(_GAP)) / _TAB) * _TAB if rows else width
         if stop + entry.cell_len <= width:
             rows[-1] = line(fit(rows[-1], stop), entry)
         else:

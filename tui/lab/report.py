@@ -15,15 +15,20 @@ from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.lab.report_drawing import Setting, contents, set_report
-from tui.style import FAINT, dotted, fit, line, padded, with_keys_marked
+from tui.style import FAINT, KEY, MUTED, dotted, fit, line, padded, with_keys_marked
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import View
 
-_ABOUT = N_(
-    "Press [{write_report_key}] to write a Markdown report with plots: ten sentences from a bigram, "
-    "the LSTM against the n-gram, beam search against greedy and nucleus sampling, the failures, "
-    "and a recommendation."
-)
+_ABOUT = N_("Press [{write_report_key}] to write a Markdown report with plots, and to read it here.")
+_OUTLINE = {
+    N_("1. Ten sentences from a bigram"): N_("What counting pairs of tokens can write."),
+    N_("2. The LSTM against the n-gram"): N_("Each model's perplexity, learning curve and samples."),
+    N_("3. Beam search against greedy and nucleus sampling"): N_(
+        "Each strategy, measured against real text."
+    ),
+    N_("Failures"): N_("Repeating, stopping short, sparsity and forgetting."),
+    N_("Recommendation"): N_("Which model to use for what, and with which strategy."),
+}
 _READ_AGAIN = N_("Press [{read_report_key}] to read it, or [{write_report_key}] to write another.")
 _ROOM_FOR_CONTENTS = 144  # columns; with fewer, the tables need the whole width
 _DIVIDER = " │ "
@@ -46,11 +51,12 @@ def read_report(app: App[Any]) -> None:
 
 def about_report(report: Report | None) -> list[Text]:
     """What the lab's tab says."""
-    if report is None:
-        return [with_keys_marked(keyed(_ABOUT))]
-    written = line(_whereabouts(report))
-    written.highlight_words([str(report.path)], "bold")
-    return [written, Text(), with_keys_marked(keyed(_READ_AGAIN))]
+    lines = [with_keys_marked(keyed(_READ_AGAIN if report else _ABOUT))]
+    if report:
+        lines.insert(0, line((_whereabouts(report), "bold")))
+    for title, words in _OUTLINE.items():
+        lines += [Text(), line("  ", (_(title), KEY)), line("  ", (_(words), MUTED))]
+    return lines
 
 
 def _whereabouts(report: Report) -> Message:
