@@ -39,7 +39,7 @@ def plain(why, width=116, height=36):
 
 def test_each_part_begins_where_the_last_ended_and_they_add_up(why_of):
     why = with_rows(why_of("kn"), ("high", "3 of 4", 1, 0.3), ("low", "1 of 9", 0.5, 0.1), total=0.4)
-    text = plain(why, width=114)
+    text = plain(why, width=113)
     assert "Its largest part is 30.0%: high" in text
     assert re.search(r"\nhigh +\+30.000% █{60} *\n  3 of 4 × 1.000", text)
     assert re.search(r"\nlow +\+10.000% ·{60}█{20}\n", text)

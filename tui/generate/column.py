@@ -38,7 +38,7 @@ _KINDS = {
     "pretrained": N_("pretrained"),
 }
 _COPIED = f"underline {WARN}"  # not a message
-_TALL = 22  # rows; with so many, the perplexity's bar has a row of its own
+_TALL = 22  # rows; with so many, the perplexity's bar has a row of its own, and the foot stands apart
 _ROWS_PER_CANDIDATE, _MOST_CANDIDATES = 5, 8
 _NARROWEST_TOKEN, _WIDEST_TOKEN = 10, 14
 
@@ -113,7 +113,7 @@ class Column:
             self._kind(width),
             *self._perplexity(width, worst, height >= _TALL),
         ]
-        foot = self._foot(width, height)
+        foot = [*[Text()] * (height >= _TALL), *self._foot(width, height)]
         room = max(height - len(head) - len(foot), 1)
         text = (
             self._text.draw(width, room, len(self._text.tokens), Colouring.COPYING, heat)

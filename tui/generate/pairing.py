@@ -94,9 +94,9 @@ def _means(pairing: "Pairing", colours: list[str], width: int, has_chart: bool) 
     length = room - cell_len(_("last token {bits}", bits=bits(10.0))) - 2
     if length < _SHORTEST_MEAN and has_chart:
         lasts, length = [Text(), Text()], room - 1
-    title, scale = _("surprisal: lower is better"), float(_bits_scale(means))
+    title, scale = _("how surprised each is"), float(_bits_scale(means))
     if not (by_character or pairing.same_tokens):
-        title, scale = _("surprisal, of different tokens"), math.inf
+        title, scale = _("how surprised each is, by different tokens"), math.inf
     heading = line((title, "bold"))
     with_key = dotted([heading, (_("left bars: {model}", model=sides[0].name), MUTED)])
     lines = [rule(with_key if has_chart and with_key.cell_len + len("──  ") <= width else heading, width)]
