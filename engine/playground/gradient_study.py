@@ -19,7 +19,7 @@ from engine.kinds import check_room_for_torch, is_recurrent
 from engine.library.listing import rivals_of
 from engine.model import Model
 from engine.playground.gradient_sentences import LONG, MOST_TOKENS, Sentence, sentence_from, sentences_of
-from engine.playground.gradients import ELMAN, KIND_NAMES, Fading, Gradients, Network, Window
+from engine.playground.gradients import ELMAN, GATED, KIND_NAMES, Fading, Gradients, Network, Window
 from engine.playground.session import Session
 from engine.playground.tree import text_of
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 #: The two that the lesson contrasts. Where the text has none that is trained, an untrained one stands in.
 _CONTRASTED = (ELMAN, "lstm")
+_FAMILIES = ((ELMAN,), GATED, ("transformer", "feedforward"))
 _UNTRAINED_WIDTH, _UNTRAINED_EMBEDDING = 128, 64
 
 
@@ -59,12 +60,13 @@ class GradientStudy:
 
     @property
     def usual_networks(self) -> tuple[Network, ...]:
-        """One of each kind: the one in use, or else the newest. A GRU will do in the LSTM's place."""
-        by_kind = {each.kind: each for each in self.networks}
-        by_kind |= {each.kind: each for each in self.networks if each.name == self._in_use}
-        if "gru" in by_kind and not by_kind["lstm"].is_trained:
-            del by_kind["lstm"]
-        return tuple(by_kind.values())
+        """One of each family: the one in use, or else the newest, and an LSTM or a Transformer first."""
+
+        def merit(network: Network) -> tuple[bool, ...]:
+            return network.name == self._in_use, network.is_trained, network.kind in ("lstm", "transformer")
+
+        families = ([each for each in self.networks if each.kind in kinds] for kinds in _FAMILIES)
+        return tuple(max(reversed(family), key=merit) for family in families if family)
 
     def named(self, names: Collection[str]) -> tuple[Network, ...]:
         return tuple(each for each in self.networks if each.name in names)

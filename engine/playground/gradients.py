@@ -8,7 +8,7 @@ from engine.base.messages import N_, Message, _, ngettext
 from engine.base.visible import label
 from engine.playground.gradient_sentences import Sentence
 
-ELMAN = "rnn"
+ELMAN, GATED = "rnn", ("lstm", "gru")
 #: The kinds of network whose gradient is shown, in the order of their rows.
 KIND_NAMES = {
     ELMAN: N_("Elman"),
@@ -20,7 +20,6 @@ KIND_NAMES = {
 #: A gradient under this share of the nearest token's counts as gone. The scale of colours ends there.
 FAINTEST = 0.001
 
-_GATED = ("lstm", "gru")
 _ALIKE = 2  # two gradients within this ratio are called about the same
 
 
@@ -67,7 +66,7 @@ class Gradients:
 
     def rival_of(self, chosen: Fading) -> Fading | None:
         """Elman's network is set against a gated one, and every other against Elman's."""
-        kinds = _GATED if chosen.network.kind == ELMAN else (ELMAN,)
+        kinds = GATED if chosen.network.kind == ELMAN else (ELMAN,)
         rivals = [
             each for kind in kinds for each in self.fadings if each.network.kind == kind and each.shares
         ]

@@ -120,7 +120,7 @@ def test_the_factors_multiply_out():
 
 
 def test_a_bar_hangs_as_far_as_its_step_loses_and_growth_is_marked():
-    lines = [each.plain for each in draw_tall([Chart("a", (0.5, 0.8, 1.0, 1.3), "")], 10, 15)]
+    lines = [each.plain for each in draw_tall([Chart("a", (1.3, 1.0, 0.8, 0.5), "")], 10, 15)]
     assert ["".join(each[6 + step] for each in lines[2:13]).rstrip() for step in range(4)] == [
         "▁" + "█" * 10,
         "▁" + "█" * 4,

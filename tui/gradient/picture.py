@@ -10,17 +10,18 @@ from engine.base.messages import _, ngettext
 from engine.playground.gradients import FAINTEST, Gradients
 from engine.plots.plot import Plot, Series
 from tui.gradient import steps
-from tui.gradient.words import Row, Score, draw_words, lay_out, legend
+from tui.gradient.words import Row, Score, draw_band, lay_out, legend
 from tui.heat import Heat
 from tui.style import MUTED, colour_of, cut_short, fit, line, padded, rule, wrap, wrap_each
 from tui.widgets.plot import draw_plot
 
 _HEADLINE_LINES = 2
-_FLAT_HEIGHT, _TALL_HEIGHT = 5, 12  # the least for what stands under the sentence
+_FLAT_HEIGHT, _TALL_HEIGHT = 5, 11  # the least for what stands under the sentence
 _ROOMY = 28  # from this height on, the sentence leaves room for tall charts
+_MOST_BANDS = 2
 _ENOUGH_TOKENS = 20  # nearer than this, the networks hardly differ
-_THICKEST, _WORDS_SHARE = 3, 0.42
-_WIDTH_FOR_CURVES, _STEPS_SHARE, _GUTTER = 104, 0.58, "   "
+_THICKEST, _WORDS_SHARE = 3, 0.46
+_WIDTH_FOR_CURVES, _STEPS_SHARE, _GUTTER = 150, 0.58, "   "
 _CURVES_HEIGHT = 9  # at the least
 _LOWEST_CURVE = FAINTEST**2  # a curve ends here, or it would squeeze the others
 
@@ -33,19 +34,19 @@ def draw_picture(
         Row(fading, colour_of(look), index == chosen)
         for index, (fading, look) in enumerate(zip(gradients.fadings, looks, strict=True))
     ]
-    is_roomy = height >= _ROOMY
-    gap = [Text()] if is_roomy else []
-    room = height - _HEADLINE_LINES - 1 - len(gap) - (_TALL_HEIGHT if is_roomy else _FLAT_HEIGHT)
+    room = height - _HEADLINE_LINES - 1 - (_TALL_HEIGHT if height >= _ROOMY else _FLAT_HEIGHT)
     shown, score = _fitted(gradients, rows, width, room)
+    # Each band has a ruler over it and, if there is room, a blank line under it.
+    has_gaps = room // len(score.bands) >= len(shown) + 2
     band_height = min(int(_WORDS_SHARE * height), room) // len(score.bands)
-    thickness = clamp((band_height - 1) // len(shown), 1, _THICKEST)
+    thickness = clamp((band_height - 2) // len(shown), 1, _THICKEST)
+    bands = [draw_band(score, band, gradients.target, shown, thickness, heat) for band in score.bands]
 
     headline = wrap(gradients.headline(rows[chosen].fading, score.bands[0].start), width, "bold")
     lines = [
         *padded(cut_short(headline, width, _HEADLINE_LINES), _HEADLINE_LINES),
         legend(score, shown, len(rows) - len(shown), gradients.target, heat, width),
-        *draw_words(score, gradients.target, shown, thickness, heat),
-        *gap,
+        *(each for band in bands for each in (*band, *[Text()] * has_gaps)),
     ]
     return [*lines, *_why(gradients, rows, looks, width, height - len(lines))][:height]
 
@@ -55,7 +56,7 @@ def _fitted(gradients: Gradients, rows: Sequence[Row], width: int, height: int) 
     pair = _pair(gradients, rows)
     by_need = sorted(rows, key=lambda row: row not in pair)
     for count in range(len(rows), len(pair) - 1, -1):
-        score = lay_out(gradients, width, most_bands=max(height // (count + 1), 1))
+        score = lay_out(gradients, width, most_bands=clamp(height // (count + 1), 1, _MOST_BANDS))
         if count < height and score.bands[0].start <= max(gradients.target - _ENOUGH_TOKENS, 0):
             break
     # A row that costs no band may stay too.
@@ -97,11 +98,14 @@ def _why(
     ]
     height -= len(equations)
     left = int(_STEPS_SHARE * width) if width >= _WIDTH_FOR_CURVES else width
-    lines = [_titled(_("why: what each step back multiplies the gradient by"), left)]
+    lines = [_titled(steps.caption(charts), left)]
     lines += steps.draw_tall(charts, left, height - 1)
     if left < width:
         right = width - left - len(_GUTTER)
-        curves = [_titled(_("what is left of it"), right), *_curves(gradients, looks, right, height - 1)]
+        curves = [
+            _titled(_("what is left of the gradient"), right),
+            *_curves(gradients, looks, right, height - 1),
+        ]
         both = zip(lines, padded(curves, height), strict=True)
         lines = [line(fit(step, left), _GUTTER, curve) for step, curve in both]
     return [*lines, *equations]

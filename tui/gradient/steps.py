@@ -90,8 +90,15 @@ def equation(row: Row) -> Text:
     return line((written, bold(row.colour)), "   ", account)
 
 
+def caption(charts: Sequence[Chart]) -> Message:
+    """Of the tall charts."""
+    if any(value > 1 for chart in charts for value in chart.values):
+        return _("why: a bar hangs from ×1 by what a step back loses, and {mark} is a gain", mark=_GROWS)
+    return _("why: a bar hangs from ×1 by what a step back loses")
+
+
 def draw_tall(charts: Sequence[Chart], width: int, height: int) -> list[Text]:
-    """Side by side, on one scale, with as many of the nearest steps as fit."""
+    """Side by side, on one scale, with as many steps as fit. As in the sentence, the nearest is last."""
     room = (width - _AXIS_WIDTH + len(_GAP)) // len(charts) - len(_GAP)
     charts = [chart._replace(values=chart.values[:room]) for chart in charts]
     rows, depth = height - OTHER_LINES, _depth(charts)
@@ -176,11 +183,11 @@ def _ticks(rows: int, depth: float) -> list[str]:
 def _tall(chart: Chart, width: int, rows: int, depth: float) -> list[Text]:
     steps = len(chart.values)
     each = width // steps
-    eighths = [round(8 * rows * (1 - value) / depth) for value in chart.values]
+    eighths = [round(8 * rows * (1 - value) / depth) for value in reversed(chart.values)]
     # The top of a cell is filled by drawing its bottom in reverse video.
     tops = [(glyph, f"reverse {chart.colour}") for glyph in _FALLING]  # not a message
     cells = [(" ", ""), *tops, ("█", chart.colour)]
-    over = [(_GROWS, chart.colour) if length < 0 else ("▁", MUTED) for length in eighths]
+    over = [(_GROWS, chart.colour) if value > 1 else ("▁", MUTED) for value in reversed(chart.values)]
     product = _("product {product}", product=_product(chart))
     return [
         _title(chart, width),
@@ -190,9 +197,7 @@ def _tall(chart: Chart, width: int, rows: int, depth: float) -> list[Text]:
             _in_runs([cells[clamp(length - 8 * row, 0, 8)] for length in eighths], each)
             for row in range(rows)
         ),
-        spread(line(("1", MUTED)), line((str(steps), MUTED)), each * steps)
-        if steps > 1
-        else line(("1", MUTED)),
+        spread(line((str(steps) if steps > 1 else "", MUTED)), line(("1", MUTED)), each * steps),
         Text() if chart.is_gate else line((product, bold(chart.colour))),
     ]
 

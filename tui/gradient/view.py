@@ -12,7 +12,7 @@ from engine.base.notes import Note
 from engine.excerpts import Topic
 from engine.playground.gradient_sentences import FIRST_TARGET, Sentence
 from engine.playground.gradient_study import GradientStudy
-from engine.playground.gradients import ELMAN, Gradients, Network
+from engine.playground.gradients import ELMAN, GATED, Gradients, Network
 from engine.playground.session import Session
 from engine.plots.plot import KIND_LOOKS
 from tui import actions
@@ -158,7 +158,7 @@ class GradientView(View[None]):
         """The LSTM is the one to explain first."""
         self._networks = networks
         if self._chosen not in networks:
-            self._chosen = max(networks, key=lambda each: (each.kind == "lstm", each.kind == "gru"))
+            self._chosen = max(networks, key=lambda each: (each.kind in GATED, each.kind == "lstm"))
 
     def _sentence_at(self, turn: int) -> Sentence:
         return self._sentences[turn % len(self._sentences)]
@@ -226,7 +226,7 @@ class GradientView(View[None]):
     def _hint(self) -> Message:
         """What to train, if a network is missing; and otherwise which model is chosen."""
         trained = {each.kind for each in self._study.networks if each.is_trained} if self._study else set()
-        if not trained & {"lstm", "gru"}:
+        if trained.isdisjoint(GATED):
             return keyed(
                 N_("Untrained: random weights, and some forget gates open. {train_key} trains an LSTM.")
             )

@@ -58,22 +58,20 @@ def lay_out(gradients: Gradients, width: int, most_bands: int) -> Score:
     )
 
 
-def draw_words(score: Score, target: int, rows: Sequence[Row], thickness: int, heat: Heat) -> list[Text]:
-    """Each band is a ruler, and then `thickness` lines for each row."""
-    lines = []
-    for band in score.bands:
-        lines.append(_ruler(score, band, target))
-        for row in rows:
-            name = tail(line((row.fading.label, bold(row.colour))), score.indent - _MARGINS)
-            more = "…" if band is score.bands[0] and band.start > 0 else " "
-            heading = line(fit(line(pointer(row.is_chosen), name), score.indent - 1), (more, MUTED))
-            own = [line(heading, _tokens(score, band, target, row.fading, heat, spelled=True))]
-            if thickness > 1:
-                plain = line(
-                    " " * score.indent, _tokens(score, band, target, row.fading, heat, spelled=False)
-                )
-                own = [plain] * ((thickness - 1) // 2) + own + [plain] * (thickness // 2)
-            lines += own
+def draw_band(
+    score: Score, band: range, target: int, rows: Sequence[Row], thickness: int, heat: Heat
+) -> list[Text]:
+    """A ruler, and then `thickness` lines for each row."""
+    lines = [_ruler(score, band, target)]
+    more = "…" if band is score.bands[0] and band.start > 0 else " "
+    for row in rows:
+        name = tail(line((row.fading.label, bold(row.colour))), score.indent - _MARGINS)
+        heading = line(fit(line(pointer(row.is_chosen), name), score.indent - 1), (more, MUTED))
+        own = [line(heading, _tokens(score, band, target, row.fading, heat, spelled=True))]
+        if thickness > 1:
+            plain = line(" " * score.indent, _tokens(score, band, target, row.fading, heat, spelled=False))
+            own = [plain] * ((thickness - 1) // 2) + own + [plain] * (thickness // 2)
+        lines += own
     return lines
 
 

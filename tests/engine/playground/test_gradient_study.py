@@ -124,7 +124,8 @@ def test_untrained_networks_stand_in_for_those_that_are_missing(study_of):
 
     assert usual("kn", "list-lstm") == ["untrained Elman", "untrained LSTM"]
     assert usual("kn", "gru") == ["untrained Elman", "gru"]
-    assert usual("mix", "transformer", "lstm", "rnn") == ["rnn", "gru", "lstm", "transformer"]
+    assert usual("mix", "transformer", "lstm", "rnn") == ["rnn", "lstm", "transformer"]
+    assert usual("feedforward") == ["rnn", "lstm", "feedforward"]
 
 
 def test_an_untrained_lstm_keeps_what_an_untrained_elman_network_loses(study_of):
@@ -134,11 +135,11 @@ def test_an_untrained_lstm_keeps_what_an_untrained_elman_network_loses(study_of)
     assert elman.shares[20] < 1e-4 < 1e-2 < lstm.shares[20]
 
 
-def test_two_networks_of_a_kind_go_by_their_names_and_may_differ_in_vocabulary(study_of, workspace):
-    workspace.train("starter", name="fewer", model="lstm", width=8, steps=1, min_count=5)
+def test_two_networks_of_a_kind_go_by_their_names_and_may_differ_in_vocabulary(study_of, workspace, tiny):
+    workspace.train(tiny, name="fewer", model="lstm", width=8, steps=1, tokens="word", unit="sentence")
     study = study_of("lstm")
     sentence, _ = study.read(SENTENCE)
-    fadings = study.measure(study.named(["lstm", "fewer"]), sentence, 8).fadings
+    fadings = study.measure([Network("lstm", "lstm"), Network("fewer", "lstm")], sentence, 8).fadings
     assert sorted(each.label for each in fadings) == ["fewer", "lstm"]
     fewer = workspace.load("fewer")
     own_ids = fewer.codec.encode_prompt(SENTENCE).ids[:9].tolist()
@@ -151,7 +152,7 @@ def test_a_network_that_is_deleted_or_has_diverged_hides_no_other(study_of, work
     study = study_of("kn", "rnn", "gru", "lstm")
     workspace.delete("rnn")
     study._model(study.named(["gru"])[0]).network.cell.weight_hh_l0.data.fill_(math.nan)
-    gradients = study.measure(study.usual_networks, study.sentences[0], 5)
+    gradients = study.measure(study.named(["rnn", "gru", "lstm"]), study.sentences[0], 5)
     deleted, diverged, whole = gradients.fadings
     assert "rnn" in deleted.problem
     assert "not a number" in gradients.headline(diverged, 0)
