@@ -109,7 +109,8 @@ async def test_the_counts_are_browsed_from_the_cursor_and_why_works_the_formula_
         await user.press("*", "left", "left", "left", then="Counts · 1-grams ─")
         await user.press("e")
         await user.enter("<s> The", then="3-grams that begin “<s> The”")
-        await user.press("escape", "w", then="Kneser-Ney, worked out")
+        await user.press("escape", "w", then="What each order adds")
+        await user.press("pagedown", then="Kneser-Ney, worked out")
         shown = f"{user.view.candidate_list.chosen.p:.3%}"
         assert re.search(rf"P = \(\d+ − [\d.]+\) / \d+ \+ .* = {shown}", user.text)
 

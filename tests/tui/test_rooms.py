@@ -138,7 +138,7 @@ def test_as_many_dots_are_lit_as_the_perplexity(zoo):
     drawn = plain(draw_dots(listing, 116, 30))
     assert (drawn.count("●"), drawn.count("○")) == (43, 1340 - 43)
     drawn = plain(draw_dots(listing, 40, 12))
-    each = int(re.search(r"A dot is (\d+) tokens", drawn)[1])
+    each = int(re.search(r"A\s+dot\s+is\s+(\d+)", drawn)[1])
     assert (drawn.count("●"), drawn.count("●") + drawn.count("○")) == (round(42.9 / each), -(-1340 // each))
     assert all(fits(draw_dots(listing, width, height), width, height) for width, height in ROOMS)
 
@@ -198,7 +198,7 @@ async def test_the_panes_follow_the_window():
         await user.until(lambda: playground.corpus.outer_size == (66, 16))
         await user.press("1", "z", then="A model sees only the id")
         assert playground.corpus.outer_size.width == 200
-        await user.press("2", then="A dot is one token.")
+        await user.press("2", then="A dot is 1 token.")
 
 
 async def test_the_places_follow_the_chosen_count():

@@ -38,7 +38,8 @@ async def test_saved_models_are_listed_with_curves_and_can_be_mixed(adopt):
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 3)
         await user.press("2", "down", "down", "up", then="n-gram 42.9")
-        assert all(words in user.text for words in ("validation", "↑ perplexity", "training", "width 32"))
+        assert all(words in user.text for words in ("validation", "↑ perplexity", "training"))
+        await user.press("z", then="width 32")
         await user.press("M", then="cache of recent tokens")
         await user.press("enter", then="kn-mix finished")
 

@@ -35,7 +35,7 @@ _LAYOUTS = {
     "tokenised": N_("already tokenised"),
 }
 _WIDEST_NAME = 30
-_TINT = 0.1
+_TINT = 0.15
 
 
 def facts(corpus: "Summary") -> list[Text]:
@@ -67,14 +67,17 @@ def _reading(scheme: "Scheme") -> Text:
 
 def introduction(corpus: "Summary", about: str, heat: Heat, width: int, height: int) -> list[Text]:
     lines = wrap(line((corpus.name, "bold"), ": ", _("{description}.", description=about)), width)
-    lines += [Text(), *wrap(_("A model learns from this text, cut into pieces called tokens:"), width, MUTED)]
+    lines += wrap(_("A model learns from this text, cut into pieces called tokens:"), width, MUTED)
     return [*lines, *first_tokens(corpus, heat, width, height - len(lines))]
 
 
 def first_tokens(corpus: "Summary", heat: Heat, width: int, height: int) -> list[Text]:
-    """As tiles of one calm tint."""
-    tiles = (Tile(token, _TINT) for token in corpus.preview)
-    return [tokens for tokens, _captions in tiled(tiles, heat.warm, width, height)]
+    """As tiles, on every other line so that they do not run together. Without colour, bars part them."""
+    if heat.is_shading:
+        return preview(corpus, width, height)
+    rows = tiled((Tile(token, _TINT) for token in corpus.preview), heat, width, (height + 1) // 2, pad=1)
+    lines = [each for tokens, _captions in rows for each in (Text(), tokens)]
+    return lines[len(lines) > height :]
 
 
 def gap_legend(tokens: Iterable[str]) -> str:

@@ -47,7 +47,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_ROOM_FOR_A_GAP = 14  # rows
 _ROOM_FOR_THE_PICTURE = 72  # columns
 _MOST_DROPPED, _LONGEST_DROPPED = 1000, 1000  # rows, and the characters of each
 _QUESTIONS = {
@@ -268,8 +267,6 @@ class CorpusPane(Pane):
                 summary, _notes(summary, width, height // 4), counted, self.heat, width, height
             )
         lines = [*facts(summary), *_notes(summary, width, height - 7)]
-        if height > _ROOM_FOR_A_GAP:
-            lines.append(Text())
         return [*lines, *first_tokens(summary, self.heat, width, height - len(lines))]
 
     def _frequencies(self, corpus: "Corpus") -> "Frequencies | None":

@@ -117,9 +117,13 @@ def introduction(ngram: "Listing", width: int, height: int) -> list[Text]:
 
 
 def draw_run(
-    listing: "Listing", picture: Callable[[int], list[Text]], last: Sequence[Text], width: int, height: int
+    listing: "Listing",
+    picture: Callable[[int], list[Text]],
+    invitation: Sequence[Text],
+    width: int,
+    height: int,
 ) -> list[Text]:
-    """How the run stands, over a picture. Where room is short, the last of the words give way."""
+    """How the run stands, over a picture. The words under that give way, a paragraph at a time."""
     notes: list[Note] = []
     if listing.status == "training":
         state = [progress(listing, width), activity(listing)]
@@ -130,23 +134,28 @@ def draw_run(
             sentence = sentences(sentence, _("Press p to resume it."))
         state = wrap(sentence, width, BAD if listing.problem else "bold" if width >= _WIDE else "")
 
-    words = []
+    is_wide = width >= _WIDE
+    paragraphs = []
     if listing.run.curve:
-        sample = wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width)
-        lines = 2 if width >= _WIDE else 3  # always as many in training, so that the plot keeps its size
-        sample = cut_short(sample, width, lines)
-        words += padded(sample, lines) if listing.status == "training" else sample
-    if listing.run.sizes:
-        words += wrap(sizes(listing), width, MUTED)
-    if notes:
-        words += wrap(sentences(*map(with_keys, notes)), width, MUTED)
-
-    words += last
+        sample = cut_short(wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width), width, 2)
+        # In training it always has as many lines, so that the plot keeps its size.
+        paragraphs.append(padded(sample, 2) if listing.status == "training" else sample)
+    paragraphs.append(list(invitation))
+    if is_wide and notes:
+        paragraphs.append(wrap(sentences(*map(with_keys, notes)), width, MUTED))
+    if is_wide and listing.run.sizes:
+        paragraphs.append(wrap(sizes(listing), width, MUTED))
 
     gap = [Text()] if height >= _ROOM_FOR_A_GAP else []
     room = height - len(state) - 2 * len(gap)
-    drawn = picture(max(room - len(words), min(_LEAST_PICTURE_HEIGHT, room)))
-    return cut_short([*state, *gap, *drawn, *gap * bool(drawn), *words], width, height)
+    drawn = picture(max(room - sum(map(len, paragraphs)), min(_LEAST_PICTURE_HEIGHT, room)))
+    lines = [*state, *gap, *drawn]
+    words: list[Text] = []
+    for paragraph in paragraphs:
+        if len(lines) + len(words) + len(paragraph) <= height:
+            words += paragraph
+    has_room_for_gap = bool(drawn) and len(lines) + len(words) < height
+    return cut_short([*lines, *[Text()] * has_room_for_gap, *words], width, height)
 
 
 def activity(listing: "Listing") -> Text:

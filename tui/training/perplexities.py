@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from engine.base.formatting import clamp, show_perplexity
-from engine.base.messages import _
+from engine.base.messages import Message, _, ngettext, sentences
 from tui.style import ACCENT, FAINT, MUTED, bar, bold, colour_of, fit, line, pointer, tail, wrap
 
 if TYPE_CHECKING:
@@ -77,19 +77,20 @@ def draw_dots(listing: "Listing", width: int, height: int) -> list[Text]:
     if not listing.corpus or perplexity > (size := listing.corpus.vocabulary):
         return []
     about = _(
-        "Of {size:,} tokens, it is as unsure as if it had to choose among {perplexity:,.0f}.",
+        "In effect, it narrows {size:,} possible tokens down to {perplexity:,.0f}.",
         size=size,
         perplexity=perplexity,
     )
-    head = wrap(about, width, MUTED)
-    columns, rows = width // 2, height - len(head) - 1
+    # The lines that the words take with any scale, which is not yet known.
+    rows = height - len(wrap(sentences(about, _scale(size)), width))
     if rows < 3:
         return []
-    each = math.ceil(size / (columns * rows))
+    each = math.ceil(size / (width // 2 * rows))
     dots = math.ceil(size / each)
     lit = clamp(round(perplexity / each), 1, dots)
-    columns = clamp(math.ceil(dots / rows), min(width // _WIDEST_SPACING, dots), columns)
-    rows, spacing = math.ceil(dots / columns), min(width // columns, _WIDEST_SPACING)
+    spacing = min(width // math.ceil(dots / rows), _WIDEST_SPACING)
+    columns = min(width // spacing, dots)
+    rows = math.ceil(dots / columns)
     # The lit dots fill a square in the corner, so that areas compare.
     side = clamp(math.ceil(math.sqrt(lit)), math.ceil(lit / rows), columns)
     lines = []
@@ -101,5 +102,8 @@ def draw_dots(listing: "Listing", width: int, height: int) -> list[Text]:
                 (_LIT.ljust(spacing) * lit_here, ACCENT), (_UNLIT.ljust(spacing) * (in_row - lit_here), FAINT)
             )
         )
-    scale = _("A dot is one token.") if each == 1 else _("A dot is {count:,} tokens.", count=each)
-    return [*head, *lines, line((scale, MUTED))]
+    return [*wrap(sentences(about, _scale(each)), width, MUTED), *lines]
+
+
+def _scale(tokens: int) -> Message:
+    return ngettext("A dot is {count:,} token.", "A dot is {count:,} tokens.", tokens)
