@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any
 
 from engine.base.messages import _
-from engine.base.progress import Progress, silent
+from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, PartialWord
 from engine.corpus.tokenisers.spacing import without_gaps
 from engine.decoding.beam import BeamStep, Hypothesis, beam_steps, by_score
@@ -117,7 +117,7 @@ def trace_beam(
     prompt = Prompt.read(model, context)
     processors = LogitsProcessors.of(sampler, Rules(codec, partial=partial))
 
-    def search(width: int) -> Iterator[BeamStep]:
+    def search(width: int, progress: Progress) -> Iterator[BeamStep]:
         steps = beam_steps(model, [prompt], processors, width, length, runners_up=RUNNERS_UP)
         for done, [step] in enumerate(steps):
             if step.dead_end and done == 0:
@@ -126,7 +126,10 @@ def trace_beam(
                 progress(done / length, _("searching"))
                 yield step
 
-    steps, greedy_steps = list(search(width)), list(search(1))
+    steps, greedy_steps = (
+        list(search(width, portion(progress, 0, 2))),
+        list(search(1, portion(progress, 1, 2))),
+    )
     tree = _GrowingTree(codec, join_state, steps, greedy_steps)
     traced = tuple(tree.grow())
 

@@ -51,7 +51,7 @@ def test_the_heavy_line_runs_through_the_forks_and_survives_scrolling():
         Twig(1, 3, 0, THIN, Text("c")),
         Twig(0, 1, 0, THIN, Text("no")),
     ]
-    picture = ["┯━ 師父 ━┱─ a", "╰─ no    ┃", "         ┡━ b", "         ╰─ c"]
+    picture = ["┯━ 師父 ━┱─ a", "╰─ no    ┃ ", "         ┡━ b", "         ╰─ c"]
     assert [each.plain for each in draw_tree(twigs, [4, 1], range(4))] == picture
     assert [each.plain for each in draw_tree(twigs, [4, 1], range(1, 2))] == picture[1:2]
 

@@ -1,5 +1,7 @@
 """The view that steps through a beam search from the cursor."""
 
+import time
+
 from rich.text import Text
 from textual.app import ComposeResult
 
@@ -18,7 +20,7 @@ from tui.bindings import bindings
 from tui.driver import Driver
 from tui.generate.beam_tree import BeamTree, legend
 from tui.generate.branches import ROOMY
-from tui.style import KEY, MUTED, dotted, fit, line, padded, pointer, rule
+from tui.style import KEY, MUTED, dotted, fit, line, padded, pointer, rule, under_way
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import Shown, View
 
@@ -32,6 +34,7 @@ _RESULTS = (
 _NAME_WIDTH, _SCORE_WIDTH = 17, 8
 _PROMPT_TOKENS = 200  # enough for the widest line
 _OPENING_STEPS = range(3, 9)
+_BRIEF = 0.3  # seconds; a search that takes longer shows how far it has come
 _NEARLY_ONE = 1.05  # a smaller ratio would be written as 1
 
 
@@ -41,11 +44,14 @@ class Steps(Canvas, can_focus=True):
     step = 0
     chosen = 1
     is_refused = has_details = False
+    share_searched = 0.0
     _tree: BeamTree | None = None
 
     def draw(self, width: int, height: int) -> Drawn:
         trace = self.trace
         if not trace:
+            if self.share_searched and not self.is_refused:
+                return under_way(self.share_searched, _("searching"), width)
             return [line((_("nothing found") if self.is_refused else _("searching…"), MUTED))]
         gap = [Text()] * (height >= ROOMY)
         finding, reason = headline(trace, self.step)
@@ -114,10 +120,13 @@ class BeamView(View[tuple[int, ...]]):
 
     def _search(self) -> None:
         width = self._wanted = self._width
+        began = time.monotonic()
 
         def still_wanted(share: float, stage: str) -> None:
             if self._wanted != width:
                 raise Cancelled
+            if time.monotonic() > began + _BRIEF:
+                self.call_later(self._advanced, share)
 
         def search(session: Session) -> tuple[BeamTrace, str]:
             """On the model's thread. The driver says why it is refused, if it is."""
@@ -128,9 +137,13 @@ class BeamView(View[tuple[int, ...]]):
                 raise
 
         self._driver.ask(search, lambda found: self._found(*found))
-        self._steps.trace, self._steps.is_refused = None, False
+        self._steps.trace, self._steps.is_refused, self._steps.share_searched = None, False, 0.0
         self._show()
         self.refresh_bindings()
+
+    def _advanced(self, share: float) -> None:
+        self._steps.share_searched = share
+        self._steps.redraw()
 
     def _refused(self) -> None:
         self._steps.is_refused = True

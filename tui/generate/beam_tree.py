@@ -89,7 +89,7 @@ class BeamTree:
         ]
         for node, score in zip(ends, _scores(ends, now, self._width - scores_at), strict=True):
             if (y := page.ys[node]) < len(lines):
-                lines[y] = line(_led_to(lines[y], scores_at), score)
+                lines[y] = line(_led_to(lines[y], scores_at, has_dots=node.step < step), score)
         hidden = sum(node.fate is Fate.LIVE and node not in page.ys for node in now.nodes)
         ruler = self._ruler(stem, range(page.steps.start, step + 1), starts, scores_at)
         return [self._prompt_line(page.shared, hidden), ruler, *gap, *lines]
@@ -260,10 +260,10 @@ def _name(node: BeamNode, now: TracedStep, room: int) -> Text:
     return line((_("← greedy"), bold(WARN))) if node is now.greedy else Text()
 
 
-def _led_to(text: Text, x: int) -> Text:
-    """Exactly `x` cells, with dots across a long gap."""
+def _led_to(text: Text, x: int, has_dots: bool) -> Text:
+    """Exactly `x` cells. Dots lead the eye from a path that ended some columns ago."""
     gap = x - text.cell_len
-    return line(text, (f" {'·' * (gap - 2)} " if gap > 2 * GUTTER else " " * gap, FAINT))
+    return line(text, (f" {'·' * (gap - 2)} " if has_dots else " " * gap, FAINT))
 
 
 def _widest(nodes: Sequence[BeamNode]) -> int:

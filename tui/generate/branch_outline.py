@@ -85,7 +85,7 @@ def folded(text: str, width: int, lines: int) -> list[str]:
         return [*whole[: lines - 1], "… " + _last_words(text, width - 2)]
     room = width - len(_ELLIPSIS)
     last_word = cell_len(text.rpartition(" ")[2])
-    last = _last_words(text, max(room // 2, last_word if last_word < 2 * room // 3 else 0))
+    last = _last_words(text, max(room // 2, last_word if last_word <= 3 * room // 4 else 0))
     return [_wrapped(text, room - cell_len(last))[0] + _ELLIPSIS + last]
 
 
