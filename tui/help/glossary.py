@@ -68,7 +68,7 @@ TERMS = {
     N_("logit lens"): N_("A Transformer's prediction, read off early from one of its layers."),
     # Training
     N_("loss"): N_("Cross-entropy, the logarithm of perplexity, in nats: what training makes smaller."),
-    N_("gradient"): N_("How much the loss would change with each weight. Training follows it downhill."),
+    N_("gradient"): N_("How fast the loss changes with a weight or an input. Training follows it downhill."),
     N_("batch"): N_("The sequences that a network learns from at once."),
     N_("step"): N_("One update of a network's weights, from one batch."),
     N_("epoch"): N_("One pass over the whole training set."),

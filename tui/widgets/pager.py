@@ -95,7 +95,5 @@ class Reader(View[None]):
 
 def hanging(before: Text, text: Text, width: int) -> list[Text]:
     """The text wrapped in a column of its own, after a name or a sign on its first line."""
-    room = width - before.cell_len
-    fits = text.cell_len <= room and "\n" not in text.plain  # and wrapping is slow
-    first, *others = [text] if fits else wrap(text, room)
+    first, *others = wrap(text, width - before.cell_len)
     return [line(before, first), *(line(" " * before.cell_len, other) for other in others)]
