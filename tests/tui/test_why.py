@@ -70,6 +70,15 @@ def test_earlier_tokens_stand_in_reading_order_under_bars_to_scale(why_of):
     assert styles["mid"] == DARK.heat.style(-0.5, signed=True)
 
 
+def test_tokens_run_on_in_bands_unless_the_earliest_do_nothing(why_of):
+    why = why_of("lstm")
+    nearer = [(f"token-{back:02}", "", 0.1, 1.0) for back in range(1, 8)]
+    for amount, bands in ((1.0, 2), (0.0, 1)):
+        text = plain(with_rows(why, *nearer, ("earliest", "", 0.1, amount)), 76, 20)
+        assert len(re.findall(r"\n *\+1.0 ", text)) == bands
+        assert ("1 earlier: 0" in text) == (bands == 1)
+
+
 @pytest.mark.parametrize(
     ("name", "prompt", "promised"),
     [

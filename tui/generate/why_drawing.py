@@ -192,6 +192,8 @@ def _gains(explanation: Explanation, target: Text, width: int, height: int, heat
         if bands[0] and sum(map(_slot, [row, *bands[0]])) > room:
             bands.insert(0, [])
         bands[0].insert(0, row)
+    while len(bands) > 1 and not any(map(_gain, bands[0])):
+        del bands[0]  # the table has these
     spare = min((room - sum(map(_slot, band))) // len(band) for band in bands)
     spare = clamp(spare, 0, _WIDEST_SLOT - _NARROWEST_SLOT)
 
@@ -201,7 +203,7 @@ def _gains(explanation: Explanation, target: Text, width: int, height: int, heat
     bar_rows = height - 1 - 2 * len(bands) - sum(reach > 0 for pair in reaches for reach in pair)
     rows_per_bit = max(bar_rows, 1) / (sum(map(sum, reaches)) or 1)
 
-    lines = [_gains_legend(largest, heat)]
+    lines = [_gains_legend(largest, len(rows) - sum(map(len, bands)), heat)]
     for band, (up, down) in zip(bands, reaches, strict=True):
         bars, names, amounts, left = [], [], [], 0
         for row in band:
@@ -219,11 +221,13 @@ def _gains(explanation: Explanation, target: Text, width: int, height: int, heat
     return lines
 
 
-def _gains_legend(largest: float, heat: Heat) -> Text:
+def _gains_legend(largest: float, left_out: int, heat: Heat) -> Text:
     parts = [line((_("▲ helps"), _HELPS), "  ", (_("▼ hinders"), _HINDERS), "  ", (_("in bits"), MUTED))]
     if not heat.is_shading:
         parts.append(heat.scale(_signed(-largest), _signed(largest), signed=True))
-    return Text("    ").join(parts)
+    if left_out:
+        parts.append(line((ngettext("{count} earlier: 0", "{count} earlier: all 0", left_out), MUTED)))
+    return Text("  ").join(parts)
 
 
 def _slot(row: ExplanationRow) -> int:
