@@ -88,7 +88,8 @@ class _Order:
         self.chosen = self.neurons[0]
 
     def lead_with(self, leaders: list[int]) -> None:
-        self.neurons = similar_together(self._similarity, leaders)
+        """They may have been found in a larger network, which was in use a moment ago."""
+        self.neurons = similar_together(self._similarity, [each for each in leaders if each in self.neurons])
 
     def shift(self, change: int) -> None:
         self.chosen = self.neurons[(self.neurons.index(self.chosen) + change) % len(self.neurons)]

@@ -11,13 +11,13 @@ from tests.support.terminal import DOWN, ENTER, UP, Terminal
 
 #: Keys that leave the stream going, each with what shows that it has been answered.
 NEURON_KEYS = [
-    ("j", "neuron "),
-    ("k", "neuron "),
+    ("j", "in the hidden state"),
+    ("k", "being in quotes"),
     ("h", "clamped at +1.0"),
     ("H", "clamped at +0.5"),
     ("0", "A gate at 1"),
 ]
-ATTENTION_KEYS = [("j", "head 2"), ("k", "head 1"), ("J", "layer 2 of"), ("K", "layer 1 of")]
+ATTENTION_KEYS = [("j", "head 2 of"), ("k", "head 1 of"), ("J", "layer 2 of"), ("K", "layer 1 of")]
 
 
 def best_neuron(name, source, feature, target):
@@ -42,7 +42,7 @@ def streaming(name, choose, keys):
             began = time.perf_counter()
             terminal.process.send(key)
             delays.append(arrival(terminal, sign, began) * 1000)
-        tell("  95th percentile of a key's answer, ms", quantiles(delays, n=20)[-1], at_most=50)
+        tell("  95th percentile of a key's answer, ms", quantiles(delays, n=20)[-1], at_most=30)
         terminal.press(" q")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from engine.base.progress import Cancelled
 from engine.lab.tasks import experiment
+from engine.playground.neuron_order import similar_together, similarities
 from tests.support.models import TINY_GPT
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE, piped
@@ -31,13 +32,20 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
         await look_inside(user, "lstm")
         await user.until("the place in the line")
         assert all(row in user.text for row in ("forget", "value", "nearest to “the”:", "▸ "))
-        await user.press("a", "1", "2", "enter", then="neuron 12")
-        await user.press("j", "j", "k", then="neuron 13")
+        await user.until(lambda: re.search(r"▸ +\d+ clause", user.text))
+        await user.press("a", "1", "2", "enter", then="neuron 12 ·")
+        order = user.view.inside.order
+        below = order[(order.index(12) + 1) % len(order)]
+        await user.press("j", "j", "k", then=f"neuron {below} ·")
+        await user.settle()
         free = user.view.candidate_list.best_p
-        await user.press("H", "h", then="neuron 13 is clamped at -0.5")
+        await user.press("H", "h", then=f"neuron {below} is clamped at -0.5")
         assert user.view.candidate_list.best_p != free
+        await user.until("try ±4")
         await user.press("n", "n")
-        assert re.search(r"value .*-0.50 +-0.50 +-0.50", user.text)
+        await user.until(lambda: re.search(rf"▸ +{below} .*═{{6}}.* -0.50", user.text))
+        await user.press("H", "H", "H", then="is clamped at -4.0")
+        await user.until("to see what the clamp does")
         await user.press("a", "t", "h", "e", "enter", then="reading “the”")
         await user.press("a", "y", "a", "k", "enter", then="too rare")
         await user.press("a", "9", "9", "enter", then="There is no neuron 99")
@@ -51,11 +59,12 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
 async def test_keys_that_outrun_the_view_and_the_search_clamp_the_neuron_that_is_found(workspace, zoo):
     # With this seed the neuron that is found is not the first, on which the view opens.
     workspace.train(zoo.load("lstm").corpus, name="lstm", model="lstm", width=32, steps=60, seed=1)
+    first = similar_together(similarities(workspace.load("lstm").language_model))[0]
     async with playing() as user:
         await user.ask(lambda session: session.use("lstm"))
         await user.press("u", "h", "h", "h", then="is clamped at +4.0")
         await user.until(lambda: re.search(r"neuron \d+ · (rises|falls|marks|best)", user.text))
-        assert user.view.inside.clamp.neuron == user.view.inside.neuron != 0
+        assert user.view.inside.clamp.neuron == user.view.inside.neuron != first
 
 
 @pytest.mark.parametrize("colour", [True, False])
@@ -69,10 +78,21 @@ async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monk
         assert "best guess" in user.text
         assert "The" not in styles_in_use(user)  # it is five tokens back, and the window is four
         await user.press(",", ",", ",", ",", then="nearest to “The”:")
-        assert re.search(r"attends to: .*The \d+%", user.text)
-        assert ("yellow" in styles_in_use(user)["The"]) == colour
+        assert re.search(r"“The” attends most to .*: \d+%", user.text)
+        assert "▸The" in user.text
+        assert ("on color" in styles_in_use(user)["The"]) == colour
         await user.press("w", then="Layer by layer")
         await user.until("Where it attends")
+
+
+async def test_the_map_fills_its_page_when_the_stream_stops(adopt):
+    adopt("transformer")
+    async with playing(size=(80, 24)) as user:
+        await look_inside(user, "transformer")
+        await user.press("space", "+", "+", then=lambda: user.view.length > 20)
+        await user.press("space")
+        # The chosen row is the last, just above the candidates.
+        await user.until(lambda: re.search(r"│ +▸\S+ .*\n│ next ", user.text))
 
 
 async def test_a_network_that_came_without_its_text_can_be_looked_inside(workspace, adopt):
@@ -83,7 +103,7 @@ async def test_a_network_that_came_without_its_text_can_be_looked_inside(workspa
     async with playing() as user:
         await look_inside(user, "lstm")
         await user.until("No neuron can be tested. lstm has no held-out text")
-        await user.press("j", "h", then="neuron 1 is clamped")
+        await user.press("j", "h", then="is clamped")
         await user.press("8", then="Give a test text by pressing T")
 
 

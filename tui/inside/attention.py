@@ -16,17 +16,26 @@ from engine.base.messages import _
 from engine.playground.inside_views import ATTENTION_SPAN, AttentionView
 from tui.heat import Heat
 from tui.inside.cells import Run, cut, halves, joined, painter, side_by_side
-from tui.inside.frame import GAP, HEADLINE_HEIGHT, Bar, Chart, Frame, details_in_lines, headline, neighbours
+from tui.inside.frame import (
+    GAP,
+    HEADLINE_HEIGHT,
+    Bar,
+    Chart,
+    Frame,
+    details_in_lines,
+    headline,
+    legend,
+    neighbours,
+)
 from tui.inside.paging import Page
-from tui.style import FAINT, KEY, MUTED, SELECTED, column_width, dotted, line, padded, wrap
+from tui.style import KEY, MUTED, SELECTED, column_width, dotted, line, padded, wrap
 
 _MARGIN, _OVERHANG = 11, 6  # cells for the rows' tokens, and for the last column's
 _FEWEST_TOKENS, _MOST_ZOOM = 4, 3
 _SHARE_WITH_FEW_HEADS, _SHARE_WITH_MANY_HEADS, _FEW_HEADS = 0.7, 0.56, 6  # of the width, for the large matrix
 _CELL_FOR_NUMBERS, _WIDEST_CELL = 3, 4
 _LEAST_WRITTEN = 0.05
-#: A small matrix has fewer colours, so that runs of cells are alike and cheap to send. With none, it has one.
-_SMALL_STEPS, _LEAST_MARKED = 4, 0.2
+_LEAST_MARKED = 0.2  # half blocks cannot be shaded, so without colours a small matrix marks such weights
 _LEAST_HEIGHT_FOR_CHARTS, _LEAST_WIDTH_FOR_CHARTS, _CHART_SHARE, _TALLEST_CHART = 22, 90, 4, 9
 _HEIGHT_FOR_A_LINE = 5
 
@@ -68,11 +77,15 @@ def _headline(inside: AttentionView, frame: Frame) -> list[Text]:
         target, share = inside.attended
         token, target = (cut(each, _MARGIN + _OVERHANG).rstrip() for each in (inside.token, target))
         said = _("“{token}” attends most to “{target}”: {share:.0%}", token=token, target=target, share=share)
+        if inside.weights[inside.position - inside.first][inside.head][0] == share:
+            said = _("“{token}” attends most to itself: {share:.0%}", token=token, share=share)
         title.append(line((said, "bold")))
-    scale = line((_("attention"), MUTED), " ", frame.heat.scale("0%", "100%"))
+    scale = legend(_("attention"), frame.heat, "0%", "100%")
     notes = [_("a row attends to its columns"), _("a square-root scale")]
-    legend = [scale, *(line((note, MUTED)) for note in notes)]
-    return headline(dotted(title), legend if inside.heads else [], frame.width)
+    if frame.heat.is_shading:
+        notes.insert(1, _("small maps mark {least:.0%} or more", least=_LEAST_MARKED))
+    below = [scale, *(line((note, MUTED)) for note in notes)]
+    return headline(dotted(title), below if inside.heads else [], frame.width)
 
 
 def _details(inside: AttentionView, frame: Frame) -> list[Text]:
@@ -83,7 +96,7 @@ def _details(inside: AttentionView, frame: Frame) -> list[Text]:
         else Bar(_("cannot be shown"), 0, "", f"{layer:>{digits}} ")
         for layer, guess in enumerate(inside.predictions, 1)
     ]
-    charts = [Chart(_("best guess after each layer:"), bars, inside.layer), neighbours(inside)]
+    charts = [Chart(_("best guess by layer:"), bars, inside.layer), neighbours(inside)]
     if frame.height < _LEAST_HEIGHT_FOR_CHARTS or frame.width < _LEAST_WIDTH_FOR_CHARTS:
         return details_in_lines(frame, charts, max(frame.height // _HEIGHT_FOR_A_LINE, 1))
     width, height = column_width(frame.width, 3), min(frame.height // _CHART_SHARE, _TALLEST_CHART)
@@ -120,7 +133,6 @@ def _large(
 ) -> Iterator[Text]:
     """A column's token stands on top of it, in the triangle that the future leaves empty."""
     tokens = inside.tokens[page.start - inside.first : page.stop - inside.first]
-    paint = painter(heat, signed=False)
 
     def heading(index: int) -> Run:
         text = tokens[index] if index < len(tokens) else ""
@@ -133,19 +145,9 @@ def _large(
 
     for index, row in enumerate(matrix_of(inside, inside.head, page)):
         is_chosen = page[index] == inside.position
-        cells = [(" ", "") if weight is None else paint(heat_of_weight(weight)) for weight in row]
-        plain = [(glyph * cell, style) for glyph, style in cells]
-        if heat.is_shading:  # where the lowest weight has no shade, it must differ from no weight
-            plain = [
-                ("·".center(cell), FAINT) if run[0].isspace() and weight is not None else run
-                for run, weight in zip(plain, row, strict=True)
-            ]
-        written = list(plain)
-        if (is_chosen or zoom > 1) and cell >= _CELL_FOR_NUMBERS and not heat.is_shading:
-            for column, weight in enumerate(row):
-                if weight is not None and (zoom > 1 or weight >= _LEAST_WRITTEN):
-                    number = f"{weight:.0%}" if cell > _CELL_FOR_NUMBERS else f"{100 * weight:.0f}"
-                    written[column] = number.center(cell), plain[column][1]
+        plain = written = [_cell(weight, heat, cell) for weight in row]
+        if is_chosen or zoom > 1:
+            written = _with_numbers(row, plain, least=0 if zoom > 1 else _LEAST_WRITTEN, is_chosen=is_chosen)
         token = cut(tokens[index], _MARGIN - 2).rstrip()
         name = ("▸" if is_chosen else "") + token + " "
         style = SELECTED if is_chosen else MUTED if page[index] > inside.position else "bold"
@@ -154,6 +156,32 @@ def _large(
             if part == (zoom - 1) // 2:
                 runs = [(" " * (_MARGIN - cell_len(name)), ""), (name, style), *written]
             yield joined([*runs, heading(index + 1)] if part == zoom - 1 else runs)
+
+
+def _cell(weight: float | None, heat: Heat, width: int) -> Run:
+    if weight is None:
+        return " " * width, ""
+    glyph, style = painter(heat, signed=False)(heat_of_weight(weight))
+    if heat.is_shading and glyph.isspace():  # the least weight must differ from none
+        return "·".ljust(width), MUTED
+    return glyph * width, style
+
+
+def _with_numbers(row: list[float | None], cells: list[Run], least: float, is_chosen: bool) -> list[Run]:
+    """Percentages, and a line along the chosen row. Narrow cells would run together, so one has a number."""
+    width = len(cells[0][0])
+    if width < _CELL_FOR_NUMBERS:
+        least = max(weight or 0 for weight in row)
+    written = []
+    for weight, (text, style) in zip(row, cells, strict=True):
+        is_written = weight is not None and weight >= least
+        number = format(weight, ".0%") if is_written else ""
+        number = number if width > _CELL_FOR_NUMBERS else number.removesuffix("%")
+        if 0 < len(number) <= width:
+            written.append((number.center(width, text[-1]), style))
+        else:
+            written.append((text.replace(" ", "─") if is_chosen and weight is not None else text, style))
+    return written
 
 
 class _Grid(NamedTuple):
@@ -211,7 +239,7 @@ def _small(matrix: Matrix, heat: Heat, zoom: int) -> Iterator[list[Run]]:
     def look(weight: float | None) -> str:
         if weight is None or heat.is_shading:
             return "█" if weight and weight >= _LEAST_MARKED else ""
-        return paint(round(heat_of_weight(weight) * _SMALL_STEPS) / _SMALL_STEPS)[1]
+        return paint(heat_of_weight(weight))[1]
 
     rows = [[each for each in map(look, row) for _x in range(zoom)] for row in matrix for _y in range(zoom)]
     for upper, lower in zip(rows[::2], [*rows[1::2], []], strict=False):

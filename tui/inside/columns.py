@@ -13,9 +13,11 @@ from tui.inside.frame import HEADLINE_HEIGHT, Frame, details_in_lines, neighbour
 from tui.style import FAINT, MUTED, SELECTED, padded
 
 _WIDEST = 14
+_HEIGHTS = "▁▂▃▄▅▆▇█"  # for a gate, which when shut would have the middle shade
 _ZOOMS = (6, 12)  # a text of so few tokens has wider columns, to fill the map
-_SIDE_WIDTH, _GUTTER = 27, 2
-_LEAST_WIDTH_FOR_SIDE, _LEAST_HEIGHT_FOR_SIDE, _LEAST_HEIGHT_FOR_NEIGHBOURS = 110, 14, 15
+_SIDE_WIDTH, _GUTTER = 32, 2
+_LEAST_WIDTH_FOR_SIDE, _LEAST_HEIGHT_FOR_SIDE = 150, 14
+_LEAST_HEIGHT_FOR_NEIGHBOURS, _LEAST_HEIGHT_FOR_GAP = 15, 24
 _MOST_NEIGHBOURS = 8
 
 
@@ -52,12 +54,16 @@ class Columns:
             runs.append((_centred(token, width), style))
         return runs
 
-    def cells(self, values: Iterable[float | None], *, with_tokens: bool = False) -> list[Run]:
+    def cells(
+        self, values: Iterable[float | None], *, with_tokens: bool = False, is_gate: bool = False
+    ) -> list[Run]:
         """Each value is from −1 to 1, or None. The chosen column is outlined, unless it is the last."""
         heat = self.frame.heat
         paint, runs = painter(heat, signed=True), []
         for value, width in zip(values, self.widths, strict=True):
             glyph, style = ("·", FAINT) if value is None else paint(value)
+            if is_gate and heat.is_shading and value is not None and 0 <= value <= 1:
+                glyph = _HEIGHTS[round(value * (len(_HEIGHTS) - 1))]
             runs.append((glyph * width, style))
         if 0 <= self.chosen < len(runs) - 1:
             text, style = runs[self.chosen]
@@ -84,7 +90,8 @@ def with_details(lines: list[Text], inside: InsideView, frame: Frame) -> list[Te
     width, height = room_for_map(frame)
     lines = padded(lines, height)
     if not _has_side(frame):
-        return [*lines, *details_in_lines(frame, [neighbours(inside)], _lines_of_details(frame))]
+        details = details_in_lines(frame, [neighbours(inside)], _lines_of_details(frame))
+        return [*padded(lines, frame.height - HEADLINE_HEIGHT - len(details)), *details]
     lower = clamp(height // 2, 0, _MOST_NEIGHBOURS + 1)
     upper = padded(frame.candidates(_SIDE_WIDTH, height - lower - 1), height - lower)
     return side_by_side(lines, width + _GUTTER, [*upper, *neighbours(inside).as_column(_SIDE_WIDTH, lower)])
@@ -95,4 +102,5 @@ def _has_side(frame: Frame) -> bool:
 
 
 def _lines_of_details(frame: Frame) -> int:
-    return 2 if frame.height >= _LEAST_HEIGHT_FOR_NEIGHBOURS else 1
+    """The candidates, the neighbours, and a gap above them."""
+    return 1 + (frame.height >= _LEAST_HEIGHT_FOR_NEIGHBOURS) + (frame.height >= _LEAST_HEIGHT_FOR_GAP)

@@ -16,6 +16,7 @@ from tui.inside.window import draw_window
 from tui.style import MUTED, padded, wrap
 
 _LEAST_COLOURED = 0.01  # of a head's attention
+_EMPHASES = ("", "underline", "bold underline", "reverse", "reverse")  # not a message
 
 
 def inside_styles(inside: InsideView, heat: Heat) -> dict[int, str]:
@@ -23,8 +24,10 @@ def inside_styles(inside: InsideView, heat: Heat) -> dict[int, str]:
     values, signed = inside.colouring, isinstance(inside, NeuronView)
     if isinstance(inside, AttentionView):
         values = {at: heat_of_weight(weight) for at, weight in values.items() if weight >= _LEAST_COLOURED}
-    if heat.is_shading:
+    if heat.is_shading and signed:
         return {position: heat.style(value, signed) for position, value in values.items()}
+    if heat.is_shading:
+        return {position: heat.style(value, instead=_EMPHASES) for position, value in values.items()}
     paint = painter(heat, signed=signed)
     return {position: paint(value)[1] for position, value in values.items()}
 

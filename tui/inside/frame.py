@@ -1,5 +1,6 @@
 """What stands around a heat map: its headline, and small charts about the token before the cursor."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from engine.playground.inside_views import InsideView
 from tui.heat import Heat
 from tui.inside.cells import cut, joined
 from tui.inside.paging import Paging
-from tui.style import ACCENT, KEY, MUTED, blocks, cut_short, line, padded, rule, wrap
+from tui.style import ACCENT, KEY, MUTED, blocks, cut_short, fit, line, padded, rule, wrap
 
 #: Gives the lines of the candidates, under a heading, at a width and a height.
 Beside = Callable[[int, int], list[Text]]
@@ -65,33 +66,30 @@ class Chart(NamedTuple):
             lines.append(joined([(start, style), (blocks(share, max(width - cell_len(start), 0)), ACCENT)]))
         return padded(lines, height)
 
-    def as_line(self, width: int) -> Text:
-        """As many whole entries as fit, with the chosen one among them."""
-        entries = [
-            line((f"▸{bar.prefix.lstrip()}{bar.name} {bar.number}", KEY))
-            if index == self.chosen
-            else line((bar.prefix.lstrip(), MUTED), bar.name)
-            for index, bar in enumerate(self.bars)
-        ]
-        title, first = line((self.title, MUTED)), 0
-        while (
-            first < (self.chosen or 0)
-            and _row([title, *entries[first : (self.chosen or 0) + 1]]).cell_len > width
-        ):
+    def as_line(self, width: int, heat: Heat) -> Text:
+        """As many whole entries as fit, with the chosen one among them. Heat stands for the bars."""
+        entries = []
+        for index, bar in enumerate(self.bars):
+            prefix, words = (bar.prefix.strip(), MUTED), f"{bar.name} "
+            if index == self.chosen:
+                prefix, words = (f"▸{prefix[0]}", KEY), f"{bar.name} {bar.number} "
+            entries.append(line(prefix, heat.word(words, bar.share)))
+        title, first, last = line((self.title, MUTED)), 0, self.chosen or 0
+        while first < last and _length([title, *entries[first : last + 1]], " ") > width:
             first += 1
-        return as_many_as_fit([title, *entries[first:]], width, "  ")
+        return as_many_as_fit([title, *entries[first:]], width, " ")
 
 
-def _row(parts: Sequence[Text], gap: str = "  ") -> Text:
-    return Text(gap).join(parts)
+def _length(parts: Sequence[Text], gap: str) -> int:
+    return sum(part.cell_len + len(gap) for part in parts) - len(gap)
 
 
 def as_many_as_fit(parts: Sequence[Text], width: int, gap: str = GAP) -> Text:
     """The first few, whole, in one line."""
     parts = [part for part in parts if part]
-    while parts and sum(part.cell_len + len(gap) for part in parts) - len(gap) > width:
+    while parts and _length(parts, gap) > width:
         parts = parts[:-1]
-    return _row(parts, gap)
+    return Text(gap).join(parts)
 
 
 def headline(title: Text, notes: Sequence[Text], width: int) -> list[Text]:
@@ -100,6 +98,18 @@ def headline(title: Text, notes: Sequence[Text], width: int) -> list[Text]:
         return [rule(title, width), as_many_as_fit(notes, width)]
     lines = cut_short(wrap(title, width), width, HEADLINE_HEIGHT)
     return [lines[0], as_many_as_fit([*lines[1:], *notes], width)]
+
+
+def legend(name: str, heat: Heat, lowest: str, highest: str, signed: bool = False) -> Text:
+    """The text cannot be shaded, so then the top of the scale is written as the text has it."""
+    scale = heat.scale(lowest, highest, signed)
+    if heat.is_shading:
+        scale.stylize(heat.style(1), -len(highest))
+    return line((name, MUTED), " ", scale)
+
+
+def value_scale(heat: Heat) -> Text:
+    return legend(_("value"), heat, "−1", "+1", signed=True)
 
 
 def neighbours(inside: InsideView) -> Chart:
@@ -114,6 +124,13 @@ def details_in_lines(frame: Frame, charts: Sequence[Chart], most: int) -> list[T
     """At most so many lines: the candidates, and then one for each chart."""
     title = line((_("next"), MUTED))
     count = max((frame.width - title.cell_len) // _CANDIDATE_WIDTH, 1)
-    listed = frame.candidates(_CANDIDATE_WIDTH - 1, count + 1)[1:]
+    each = (frame.width - title.cell_len) // count - 1
+    listed = [fit(_closed_up(row), each) for row in frame.candidates(each, count + 1)[1:]]
     lines = [as_many_as_fit([title, *listed], frame.width, " ")]
-    return [*lines, *(chart.as_line(frame.width) for chart in charts)][:most]
+    return [*lines, *(chart.as_line(frame.width, frame.heat.warm) for chart in charts)][:most]
+
+
+def _closed_up(row: Text) -> Text:
+    """A row of a table, without the gaps that would part a token from its number. Its indent stays."""
+    edges = [edge for gap in re.finditer(r"(?<=\S ) +", row.plain) for edge in gap.span()]
+    return Text.assemble(*row.divide(edges)[::2])

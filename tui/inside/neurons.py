@@ -11,7 +11,7 @@ from engine.models.inside import Clamp
 from engine.playground.inside_views import NeuronView
 from tui.inside.cells import Run, cut, joined
 from tui.inside.columns import Columns, room_for_map, with_details
-from tui.inside.frame import Frame, headline
+from tui.inside.frame import Frame, headline, value_scale
 from tui.style import FAINT, KEY, MUTED, WARN, bold, dotted, line, rule
 
 CLAMP_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
@@ -62,7 +62,8 @@ def draw_neurons(inside: NeuronView, frame: Frame, about: str, names: Mapping[in
     gates = [rule(line((_("the gates of neuron {neuron}", neuron=inside.neuron), MUTED)), width)]
     for gate, along in inside.gates.items():
         name, numbers = _(_GATE_NAMES.get(gate, gate)), along[columns.shown]
-        gates.append(row(_INDENT, name, "", columns.cells(numbers), at_cursor(numbers, ".2f")))
+        cells = columns.cells(numbers, is_gate=gate != "candidate")
+        gates.append(row(_INDENT, name, "", cells, at_cursor(numbers, ".2f")))
     spare = height - 1 - len(gates)
     if not inside.gates or spare < _FEWEST_NEURONS:
         gates = []
@@ -80,7 +81,7 @@ def _headline(inside: NeuronView, frame: Frame, about: str, shown: int) -> list[
     neurons = len(inside.order)
     about = about or _("one of {neurons:,} in the hidden state", neurons=neurons)
     title = dotted([(_("neuron {neuron}", neuron=inside.neuron), KEY), (about, "bold")])
-    scale = line((_("value"), MUTED), " ", frame.heat.scale("−1", "+1", signed=True))
+    scale = value_scale(frame.heat)
     if inside.clamp:
         clamped = _(
             "neuron {neuron} is clamped at {value:+.1f}", neuron=inside.clamp.neuron, value=inside.clamp.value

@@ -127,7 +127,6 @@ class Inside:
     def draw(self, width: int, height: int, beside: Beside, is_streaming: bool = False) -> list[Text]:
         if self.view is None:
             return []
-        is_streaming = getattr(self._pane, "playing", False)
         if self._paging.tokens.is_streaming and not is_streaming:
             self._driver.ask(lambda session: None, self._stream_ended)  # after its last tokens have come
         self._paging.follow(is_streaming)

@@ -6,7 +6,7 @@ from engine.base.messages import _, ngettext
 from engine.playground.inside_views import WindowView
 from tui.inside.cells import cut, joined
 from tui.inside.columns import Columns, room_for_map, with_details
-from tui.inside.frame import Frame, headline
+from tui.inside.frame import Frame, headline, value_scale
 from tui.style import KEY, MUTED, line
 
 _MARGIN, _WINDOWS_IN_VIEW = 14, 3
@@ -49,9 +49,11 @@ def draw_window(inside: WindowView, frame: Frame) -> list[Text]:
         "It sees a context of {count:,} tokens. Whatever came before is lost to it.",
         inside.window,
     )
-    scale = line((_("value"), MUTED), " ", frame.heat.scale("−1", "+1", signed=True))
     note = line((_("the hidden layer is made afresh for each token"), MUTED))
-    return [*headline(line((title, "bold")), [scale, note], frame.width), *with_details(lines, inside, frame)]
+    return [
+        *headline(line((title, "bold")), [value_scale(frame.heat), note], frame.width),
+        *with_details(lines, inside, frame),
+    ]
 
 
 def _funnel(columns: Columns, is_seen: list[bool]) -> Text:

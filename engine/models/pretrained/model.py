@@ -95,7 +95,7 @@ class Pretrained(Attending):
         output, log_probs = self._run_with_attention(state, state, output_hidden_states=True)
 
         # The first of the hidden states is the embedding, and the last has been through the norm already.
-        predictions = np.concatenate([*map(self._logit_lens, output.hidden_states[1:-1]), log_probs])
+        predictions = np.concatenate([self._logit_lens(output.hidden_states[1:-1]), log_probs])
         by_layer = [weights for weights in getattr(output, "attentions", None) or () if weights is not None]
         has_heads = all(weights.dim() == 4 for weights in by_layer)  # RWKV's "attentions" are no weights
         if len(by_layer) != len(predictions) or not has_heads:  # some layers or all are recurrent
@@ -160,15 +160,17 @@ class Pretrained(Attending):
             cache, covered = self._reusable_cache([first])
         return self._run([last], cache, covered, output_attentions=True, **wanted)
 
-    def _logit_lens(self, after_layer: Tensor) -> Floats:
-        """(1, V): what the network would predict if this came out of its last layer. NaN if that is unknown.
+    def _logit_lens(self, after_layers: Sequence[Tensor]) -> Floats:
+        """(layers, V): what it would predict if each of these came out of its last layer. NaN if unknown.
 
         Some networks keep several vectors for a token, or have more layers between their last and the logits.
         """
-        unknown = np.full((1, self._size), np.nan)
-        if after_layer.dim() != 3:  # (batch, tokens, width)
+        unknown = np.full((len(after_layers), self._size), np.nan)
+        if (
+            len({each.shape for each in after_layers}) != 1 or after_layers[0].dim() != 3
+        ):  # (batch, tokens, width)
             return unknown
-        x, decoder = after_layer[:, -1], self.network.get_decoder()
+        x, decoder = torch.cat([each[:, -1] for each in after_layers]), self.network.get_decoder()
         if norms := [part for part in decoder.children() if _is_norm_for(part, x)]:
             x = norms[-1](x)
         if narrowing := getattr(decoder, "project_out", None):  # as in OPT-350M

@@ -93,6 +93,23 @@ def test_an_imported_transformers_attention_is_the_librarys_and_costs_one_token(
     np.testing.assert_allclose(guesses, torch.stack([*lens, whole.logits[0, -1]]).log_softmax(1), atol=1e-4)
 
 
+def test_an_imported_transformers_attention_along_a_text_is_that_of_each_token_alone(gpt):
+    model, text = gpt.language_model, list(range(5, 35))  # its window of 16 is halved twice
+    states = [model.read(text[:length]) for length in range(3, len(text))]
+    for state, weights in zip(states, model.attention_along(states), strict=True):
+        with torch.no_grad():
+            alone = model.network(torch.tensor([state]), output_attentions=True).attentions
+        np.testing.assert_allclose(weights, [each[0, :, -1] for each in alone], atol=1e-5)
+
+
+@pytest.mark.parametrize("context", [CONTEXT, CONTEXT[:1]])
+def test_a_feed_forward_networks_hidden_layer_is_the_one_that_it_predicts_from(zoo, context):
+    model = zoo.load("feedforward").language_model
+    with torch.no_grad():
+        output = model.network.norm_out(model.network.U(torch.tensor(model.hidden_layer(context))))
+    np.testing.assert_allclose(output, model.read(context).output, atol=1e-5)
+
+
 @pytest.mark.parametrize("name", ["transformer", "gpt"])
 def test_why_gives_each_layers_gain_and_where_attention_went(zoo, request, name):
     saved = request.getfixturevalue("gpt") if name == "gpt" else zoo.load(name)

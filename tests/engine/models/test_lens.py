@@ -8,7 +8,10 @@ import torch
 
 from engine.playground.session import Session
 from tests.support.models import TINY_GPT
+from tui.heat import Heat
 from tui.inside.drawing import draw_inside
+from tui.inside.frame import Frame
+from tui.inside.paging import Paging
 
 transformers = pytest.importorskip("transformers")
 
@@ -48,8 +51,10 @@ def test_the_views_have_every_layer_that_can_be_shown(workspace, architecture):
 
     session = Session(workspace)
     session.use("m")
+    session.set_prompt("A cat")
     session.look_inside()
-    drawn = "\n".join(line.plain for line in draw_inside(session.view().inside, "", None, 80, colour=True))
+    frame = Frame(120, 30, Heat(), lambda width, height: [], Paging())
+    drawn = "\n".join(line.plain for line in draw_inside(session.view().inside, frame))
     assert "layer 1 of 3 · head 1 of 2" in drawn
     assert drawn.count("cannot be shown") == 3 - shown
 
