@@ -21,6 +21,7 @@ def drawn_tokens(sample: ListedSample, model: LanguageModel) -> list[DrawnToken]
     """The generated tokens of a sample that this model drew."""
     context = model.codec.encode_for_generation(sample.prompt).ids.tolist()
     log_probs = model.score(np.array([*context, *sample.ids]))[len(context) :]
+    log_probs = np.nan_to_num(log_probs, nan=-math.inf)  # a network may have diverged since
     return [
         DrawnToken(model.codec.tokens[token], math.exp(log_prob))
         for token, log_prob in zip(sample.ids, log_probs.tolist(), strict=True)

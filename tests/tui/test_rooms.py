@@ -75,7 +75,7 @@ def test_the_split_is_drawn_to_scale(workspace):
 
 def test_a_caption_stands_under_its_tile_whatever_the_width_of_its_characters():
     tiles = [Tile("行者", 1, "7"), Tile("\n", 0, "1234"), Tile("[b]", 0, "5")]
-    assert [(a.plain, b.plain) for a, b in tiled(tiles, Heat(), 11, 2)] == [
+    assert [(a.plain, b.plain) for a, b, _ in tiled(tiles, Heat(), 11, 2)] == [
         ("行者│ ↵  │", " 7   1234 "),
         ("[b]│", " 5  "),
     ]
@@ -184,6 +184,12 @@ def test_a_long_sample_shows_that_it_has_more_tokens():
         assert drawn[-1] == Text.assemble(Text("…", MUTED))
 
 
+def test_a_tokens_column_is_as_tall_as_its_probability():
+    drawn = draw_tokens([DrawnToken("cat", 1.0), DrawnToken("sat", 0.25)], Heat(), 76, 12)
+    columns = [row.plain for row in drawn[2:-2]]
+    assert ["".join(row[x] for row in columns) for x in (0, 7)] == ["█" * 8, " " * 6 + "██"]
+
+
 def test_options_that_do_not_fit_are_left_out_whole():
     options = {name: name for name in ("first", "second", "third", "fourth")}
     assert plain(Choice(options, "first").draw(20, 1)) == "[first] second ›"
@@ -226,3 +232,10 @@ async def test_the_palettes_chosen_row_has_a_background_of_its_own(theme):
         y = next(number for number, row in enumerate(user.text.split("\n")) if "guided lesson" in row)
         style_at = user.app.screen.get_style_at
         await user.until(lambda: style_at(30, y).bgcolor != style_at(30, y + 1).bgcolor)
+
+
+async def test_a_model_without_its_text_has_no_counts_and_says_so(gpt):
+    async with playing() as user:
+        await user.ask(lambda session: session.use("gpt"))
+        await user.press("number_sign", "down", "enter", then="✗")
+        assert "where the text has them" not in user.text

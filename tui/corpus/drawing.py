@@ -76,7 +76,7 @@ def first_tokens(corpus: "Summary", heat: Heat, width: int, height: int) -> list
     if heat.is_shading:
         return preview(corpus, width, height)
     rows = tiled((Tile(token, _TINT) for token in corpus.preview), heat, width, (height + 1) // 2, pad=1)
-    lines = [each for tokens, _captions in rows for each in (Text(), tokens)]
+    lines = [each for row in rows for each in (Text(), row.tokens)]
     return lines[len(lines) > height :]
 
 

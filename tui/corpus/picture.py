@@ -85,7 +85,7 @@ def _opening(counted: "Frequencies", heat: Heat, width: int, height: int) -> lis
     tiles = (Tile(each.token, _warmth(each, counted), str(each.id)) for each in counted.opening)
     gap = [Text()] if is_roomy else []
     rows = tiled(tiles, heat, width, room // (2 + len(gap)), pad=1)
-    return [*head, *padded([each for row in rows for each in (*gap, *row)], room), *foot]
+    return [*head, *padded([each for row in rows for each in (*gap, row.tokens, row.captions)], room), *foot]
 
 
 def _commonest(counted: "Frequencies", heat: Heat, width: int, height: int) -> list[Text]:

@@ -51,7 +51,7 @@ _MARGIN = len("▸ [x] ") + _TAG_WIDTH
 _SPARE_LINES = 3  # so that the chosen sample can show more of itself
 _ROOM_FOR_TOKENS = 24  # rows
 _WIDEST_PITCH = 2  # blank lines between samples
-_COOLEST_BITS = 12  # of surprisal
+_LEAST_P = 2**-12  # a token as improbable as this has the hottest colour
 
 
 class Samples(Canvas, can_focus=True):
@@ -72,7 +72,7 @@ class Samples(Canvas, can_focus=True):
         samples = self.samples
         head = [_headline(samples), _setup(samples), Text()]
         room = height - len(head)
-        below = room // 3 if height >= _ROOM_FOR_TOKENS and samples.entries else 0
+        below = room * 2 // 5 if height >= _ROOM_FOR_TOKENS and samples.entries else 0
         page = padded(_draw_page(samples, self.chosen, self._copied, width, room - below), room - below)
         if not below:
             return [*head, *page]
@@ -275,7 +275,7 @@ class SamplesView(View[ListedSample]):
 def _headline(samples: SampleList) -> Text:
     judged = [entry.copied for entry in samples.entries if entry.copied is not None]
     if not judged:
-        return line((_("Each is drawn at random, a token at a time."), "bold"))
+        return line((_("Each is generated a token at a time."), "bold"))
     if not any(judged):
         return line((_("All are new: none is copied from the text."), "bold"))
     words = ngettext(
@@ -288,23 +288,32 @@ def _headline(samples: SampleList) -> Text:
 
 
 def draw_tokens(tokens: Sequence[DrawnToken], heat: Heat, width: int, height: int) -> list[Text]:
-    """Each over its probability, and coloured by the log of that."""
+    """Each is coloured by its surprisal, and has its probability under it and as a column over it."""
     if not tokens:
         return []
-    title = line(_("the model's probability of each token"))
-    if scale := tile_scale(_("unlikely"), _("certain"), heat):
-        title = dotted([title, scale])
+    legend = tile_scale(_("expected"), _("surprising"), heat.warm)
+    title = dotted([_("the model's probability of each token"), legend])
     tiles = [
-        Tile(token, 1 + math.log2(max(p, 2**-_COOLEST_BITS)) / _COOLEST_BITS, percent(p))
-        for token, p in tokens
+        Tile(token, -math.log2(max(p, _LEAST_P)) / -math.log2(_LEAST_P), percent(p)) for token, p in tokens
     ]
+    rows = tiled(tiles, heat.warm, width, len(tiles), pad=1)
     room = height - 2
-    rows = tiled(tiles, heat, width, len(tiles), pad=1)
-    gap = [Text()] if 3 * len(rows) <= room else []
-    lines = [each for row in rows for each in (*gap, *row)]
+    column_height = room // len(rows) - 2
+    shares = (p for _token, p in tokens)
+    lines = []
+    for row in rows:
+        columns = [(next(shares), cells) for cells in row.widths]
+        lines += [_slice_of(columns, level, column_height) for level in reversed(range(column_height))]
+        lines += [row.tokens, row.captions]
     if len(lines) > room:
         lines = [*lines[: (room - 1) // 2 * 2], line(("…", MUTED))]
     return [Text(), rule(title, width), *lines]
+
+
+def _slice_of(columns: Sequence[tuple[float, int]], level: int, height: int) -> Text:
+    """One line of some columns, each with its share of the height and its width. Level 0 is the lowest."""
+    eighths = ((clamp(round((share * height - level) * 8), 0, 8), cells) for share, cells in columns)
+    return line((" ".join(" ▁▂▃▄▅▆▇█"[filled] * cells for filled, cells in eighths), ACCENT))
 
 
 def _setup(samples: SampleList) -> Text:

@@ -22,6 +22,13 @@ class Tile(NamedTuple):
     caption: str = ""
 
 
+class Row(NamedTuple):
+    tokens: Text
+    captions: Text
+    #: Of each tile. One cell parts it from the next.
+    widths: list[int]
+
+
 def tile(words: str, value: float, heat: Heat) -> Text:
     """With no ramp it is plain, and its caption has to carry the value."""
     return line((words, "" if heat.is_shading else heat.style(_COOLEST + (1 - _COOLEST) * value)))
@@ -34,10 +41,10 @@ def tile_scale(lowest: str, highest: str, heat: Heat) -> Text:
     return line((lowest + " ", MUTED), *steps, (" " + highest, MUTED))
 
 
-def tiled(tiles: Iterable[Tile], heat: Heat, width: int, rows: int, pad: int = 0) -> list[tuple[Text, Text]]:
-    """At most so many rows, each of which is a line of tiles and a line of their captions."""
+def tiled(tiles: Iterable[Tile], heat: Heat, width: int, rows: int, pad: int = 0) -> list[Row]:
+    """As many as fit in so many rows."""
     between = ("│", MUTED) if heat.is_shading else (" ", "")
-    laid: list[tuple[Text, Text]] = []
+    laid: list[Row] = []
     used = width
     for token, value, caption in tiles:
         words = label(token)
@@ -45,14 +52,15 @@ def tiled(tiles: Iterable[Tile], heat: Heat, width: int, rows: int, pad: int = 0
         if used + size + 1 > width:
             if len(laid) >= rows:
                 break
-            laid.append((Text(), Text(style=MUTED)))
+            laid.append(Row(Text(), Text(style=MUTED), []))
             used = 0
-        tokens, captions = laid[-1]
+        tokens, captions, widths = laid[-1]
+        widths.append(size)
         tokens.append(tile(_centred(words, size), value, heat)).append(*between)
         captions.append(_centred(caption, size) + " ")
         used += size + 1
-    for both in laid:
-        for text in both:
+    for row in laid:
+        for text in (row.tokens, row.captions):
             text.truncate(width, overflow="ellipsis")  # one token may be wider than the line
     return laid
 
