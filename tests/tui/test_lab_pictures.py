@@ -113,9 +113,9 @@ def neuron_row(sign):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_hot_end_goes_with_the_feature_whose_truth_stands_over_the_same_cells(sign):
     passage = Passage([" said", "「好", "」"], [-0.5 * sign, 0.5 * sign, -0.5 * sign], [False, True, False])
-    *_, legend, truth, text = draw_neuron([neuron_row(sign)], 0, passage, Heat(), 76, 10)
+    *_, legend, truth, text = draw_neuron([neuron_row(sign)], 0, passage, Heat(), 100, 10)
     assert (truth.plain, text.plain) == ("     ▃▃▃▃▃   ", " said█「好 」")
-    assert f"neuron 7 {-0.5 * sign:.2f}  ░▒▓█ {0.5 * sign:.2f}" in legend.plain
+    assert f"neuron 7's activation {-0.5 * sign:.2f}  ░▒▓█ {0.5 * sign:.2f}" in legend.plain
 
     text = draw_neuron([neuron_row(sign)], 0, passage, DARK.heat, 76, 10)[-1]
     assert [span.style for span in text.spans] == [DARK.heat.style(value) for value in (0, 1, 0)]

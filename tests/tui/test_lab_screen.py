@@ -38,7 +38,7 @@ async def test_the_decoding_lab_opens_on_five_strategies_and_keeps_the_rest_a_ke
         await user.press("V", then=lambda: "self-BLEU" not in user.text)
         await user.press("right", then="How much the samples resemble")
         assert "Zipf" in user.text
-        await user.press("V", "*", then="top-k 5")
+        await user.press("V", "*", then="  top-k 5  ")
         await user.press("*", then=lambda: "top-k 5" not in user.text and "top-p 0.95" in user.text)
         await user.press("*", "down", "down", "down", "down", "enter", then="starter-kn: temperature 0.5")
 

@@ -135,7 +135,9 @@ class _Layout:
         if chart.reference_label:
             parts.append(line((TICK, "bold"), " ", (chart.reference_label, MUTED)))
         if any(any(measure.intervals) for measure in self._measures):
-            parts.append(line(("┣━┫", "bold"), " ", (_("95% interval"), MUTED)))
+            paired = _("95% interval. A lead can be significant where two overlap.")
+            words = paired if len(chart.names) > 1 else _("95% interval")
+            parts.append(line(("┣━┫", "bold"), " ", (words, MUTED)))
         if chart.marked_label:
             parts.append(line((_SPECIMEN, MARKED), " ", (chart.marked_label, MUTED)))
         if any(example.prompt for example in chart.examples[0]):

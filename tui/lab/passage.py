@@ -34,12 +34,12 @@ def draw_neuron(
     # The hot end of the ramp is the one that goes with the feature, whichever way the neuron swings.
     finite = list(filter(math.isfinite, passage.activations)) or [0.0]
     cold, hot = (min(finite), max(finite))[:: row.sign]
-    neuron = (_("neuron {neuron}", neuron=row.unit), "bold")
+    neuron = (_("neuron {neuron}'s activation", neuron=row.unit), "bold")
     truth = _YES if row.measure == "AUC" else _LEVELS[1::2]
     legend = [
-        line(neuron, " ", heat.scale(f"{cold:.2f}", f"{hot:.2f}")),
-        line((truth, MUTED), " ", row.about),
         line((TICK, "bold"), " ", (_("untrained"), MUTED)),
+        line(neuron, " ", heat.scale(f"{cold:.2f}", f"{hot:.2f}")),
+        line((truth, MUTED), " ", _("the truth: {feature}", feature=row.about)),
     ]
     lines = [*features, *flowed(legend, width, gap="    ")]
     shares = [(value - cold) / (hot - cold or 1) for value in passage.activations]
