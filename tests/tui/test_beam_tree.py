@@ -6,6 +6,7 @@ import re
 import pytest
 
 from engine.base.progress import silent
+from engine.decoding.settings import Sampler
 from engine.playground.beam_trace import Fate
 from engine.playground.session import Session
 from tests.support.pilot import playing
@@ -19,9 +20,10 @@ FORK = [f"go left {word} now" for word in "abcdefg"] + ["go right home"] * 4 + [
 CHINESE = "孫悟空道：師父，我們走罷。\n八戒道：哥哥，你那裏去？\n三藏道：徒弟，我們那裏去？\n" * 3
 
 
-def search(workspace, name, prompt, width):
+def search(workspace, name, prompt, width, ban=()):
     session = Session(workspace)
     session.use(name)
+    session.sampler = Sampler(ban=ban)
     session.set_prompt(prompt)
     return session.beam(width, silent)
 
@@ -40,12 +42,12 @@ def test_a_search_worked_by_hand(fork):
     picture = [re.sub("[█▉▊▋▌▍▎▏]+ ?", "", each) for each in plain(BeamTree(fork, "go", 100, 7).draw(3))]
     assert [each.rstrip() for each in picture] == [
         "go",
-        "┃  step 1        step 2       step 3       probability of the whole path",
-        "┡━ left 54% ━━┯━ a 14% ✗ ╍╍╍╍ now 100%     7.7% ← greedy",
+        "┃  step 1        step 2       step 3        probability of the whole path",
+        "┡━ left 54% ━━┯━ a 14% ✗ ╍╍╍╍ now 100%      7.7% ← greedy",
         "│             ├─ b 14% ✗",
         "│             ╰─ c 14% ✗",
-        "╰─ right 46% ─┬─ home 67% ─── </s> 100% ✓   31% ← best",
-        "              ╰─ back 33% ─── </s> 100% ✓   15%",
+        "╰─ right 46% ─┬─ home 67% ─── </s> 100% ✓    31% ← best",
+        "              ╰─ back 33% ─── </s> 100% ✓    15%",
     ]
 
 
@@ -122,6 +124,18 @@ def test_a_deep_search_folds_its_shared_beginning_into_the_prompt(workspace, wri
     assert lines[0].startswith("one two three four five six seven")
     assert "step 12" in lines[1]
     assert "three" not in "".join(lines[1:])
+
+
+@pytest.mark.parametrize(
+    ("ban", "who", "row"),
+    [(("now",), "Greedy", "a 14% ✗ .* ← greedy"), (("home", "back", "now"), "The beam", "right 46% ✗ ")],
+)
+def test_a_dead_end_is_named_and_marked(workspace, fork, ban, who, row):
+    trace = search(workspace, "fork", "go", 12, ban)
+    last = len(trace.steps)
+    picture = "\n".join(plain(BeamTree(trace, "go", 76, 17).draw(last)))
+    assert headline(trace, last)[1] == f"{who} reached a dead end."
+    assert re.search(row, picture)
 
 
 def test_a_tiny_room_and_a_narrow_legend(fork):

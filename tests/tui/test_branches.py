@@ -99,3 +99,11 @@ async def test_the_keys_go_to_another_branch_and_delete_them_all():
         assert await user.written() == "The cat sat on the wall"
         await user.press("g", "d", "y", then="You have explored 1 text.")
         assert "wall" not in user.text
+
+
+async def test_with_no_text_there_is_nothing_to_choose():
+    async with playing() as user:
+        await user.ask(lambda session: (session.set_prompt(""), session.clear()))
+        await user.press("g", "down", "left", "right", then="There is no text yet.")
+        await user.press("enter")
+        assert await user.written() == ""

@@ -183,7 +183,8 @@ def headline(trace: BeamTrace, step: int) -> tuple[Message, Message]:
     """How the beam's best compares with greedy's text at this step, and why."""
     if trace.width == 1:
         return _("A beam of width 1 is greedy decoding."), _("It keeps only the most probable token.")
-    return _comparison(trace.steps[step - 1]), _reason(trace.steps[step - 1], step)
+    now = trace.steps[step - 1]
+    return _comparison(now), _reason(now, step, is_last=step == len(trace.steps))
 
 
 def _comparison(now: TracedStep) -> Message:
@@ -204,12 +205,12 @@ def _comparison(now: TracedStep) -> Message:
     return _(template, ratio=show(ratio, SIGNIFICANT))
 
 
-def _reason(now: TracedStep, step: int) -> Message:
+def _reason(now: TracedStep, step: int, is_last: bool) -> Message:
     best, greedy = now.best, now.greedy
-    if greedy.step < step and not greedy.is_complete:
-        return _("Greedy reached a dead end.")
-    if best.step < step and not best.is_complete:
+    if (best.step < step or is_last) and not best.is_complete:
         return _("The beam reached a dead end.")
+    if (greedy.step < step or is_last) and not greedy.is_complete:
+        return _("Greedy reached a dead end.")
     if best.path_log_prob < greedy.path_log_prob and greedy.fate in (Fate.PRUNED, Fate.UNEXPLORED):
         return _("The beam pruned it too soon.")
     if now.is_settled and (best is greedy or best.step < step):

@@ -267,7 +267,8 @@ def _led_to(text: Text, x: int, has_dots: bool) -> Text:
 
 
 def _widest(nodes: Sequence[BeamNode]) -> int:
-    return max(cell_len(f"{_token(node)} {_percent(node.log_prob)}") for node in nodes)
+    """A label that will get a mark has a cell more, so that the mark touches no other node's line."""
+    return max(cell_len(f"{_token(node)} {_percent(node.log_prob)}") + (not node.has_heir) for node in nodes)
 
 
 def _token(node: BeamNode) -> str:

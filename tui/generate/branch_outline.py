@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -76,7 +77,8 @@ class Outline:
         return text[-characters:]
 
 
-def folded(text: str, width: int, lines: int) -> list[str]:
+@lru_cache(1024)
+def folded(text: str, width: int, lines: int) -> Sequence[str]:
     """Within `lines` lines of `width` cells: all of the text, or its first and last words."""
     whole = _wrapped(text, width)
     if len(whole) <= lines:
