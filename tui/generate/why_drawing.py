@@ -172,7 +172,7 @@ def _sum_of_parts(explanation: Explanation, width: int, thickness: int) -> list[
     for row, detail in zip(rows, working, strict=True):
         share = row.amount / total if total > 0 else 0
         start = round(min(so_far, 1) * length)
-        drawn = blocks(share, length)[: length + 1 - start], ACCENT
+        drawn = blocks(share, length)[: max(length - start, 1)], ACCENT
         lines += part(row.label, detail, f"{row.amount:+.3%}", start, drawn)
         so_far += share if share > 0 else 0
     return lines + part(_("together"), "", f"{total:.3%}", 0, (blocks(total > 0, length), WARN))
