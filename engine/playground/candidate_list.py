@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats, Ids
+from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.book.perplexity import entropy
 from engine.decoding.candidates import Candidate, candidates, penalised_by
 from engine.decoding.ranking import rank_of
@@ -82,6 +84,8 @@ def list_candidates(
     evidence: Callable[[list[int]], Sequence[str]],
     drawn: int | None = None,
 ) -> CandidateList:
+    if np.isnan(log_probs).any():
+        raise UserError(_("This model's probabilities are not numbers. Its training may have diverged."))
     choices = rules.choices()
     processors = LogitsProcessors.of(sampler, rules)
     sampled = uncut = processors.apply(log_probs, history)

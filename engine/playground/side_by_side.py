@@ -188,8 +188,6 @@ class Writer:
 
     def draft(self, sampler: Sampler) -> Draft:
         explorer, codec = self._explorer, self._model.codec
-        if np.isnan(explorer.log_probs()).any():
-            raise UserError(_("This model's probabilities are not numbers. Its training may have diverged."))
         candidates = explorer.candidate_list(sampler).candidates
         changed = explorer.changes()
         self._copied -= changed.keys()

@@ -12,7 +12,7 @@ Point = tuple[float, float]
 
 #: A look is the number of a colour and a marker. The first model of each of these kinds has the same look in
 #: every plot, as the kind has in the tasks.
-KIND_LOOKS = {"ngram": 0, "feedforward": 1, "rnn": 2, "gru": 3, "lstm": 4, "transformer": 5}
+KIND_LOOKS = {"ngram": 0, "lstm": 1, "rnn": 2, "transformer": 3, "gru": 4, "feedforward": 5}
 COLOURS = 7
 
 
