@@ -210,6 +210,7 @@ async def test_the_panes_follow_the_window():
 async def test_the_places_follow_the_chosen_count():
     async with playing() as user:
         await user.press("number_sign", then="P(wall | on the) ≈ 6 / 86 = 7.0%")
+        await user.until("86 in all.")
         await user.until("The cat sat on the wall and")
         await user.press("pagedown", then=lambda: "on the wall" not in user.text)
         assert "where the text has them" in user.text
