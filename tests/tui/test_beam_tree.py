@@ -58,7 +58,7 @@ def test_the_headline_compares_the_best_with_greedy(fork):
         "At step 1 greedy took “left”, and the beam also kept “right”.",
     )
     assert headline(fork, 4)[1].startswith("The best has finished.")
-    assert opening_step(fork) == 3
+    assert [opening_step(fork, width) for width in (80, 120, 200)] == [3, 3, 4]
 
 
 def test_the_headline_owns_up_when_greedy_wins(workspace, write):

@@ -33,7 +33,8 @@ _RESULTS = (
 )
 _NAME_WIDTH, _SCORE_WIDTH = 17, 8
 _PROMPT_TOKENS = 200  # enough for the widest line
-_OPENING_STEPS = range(3, 9)
+_FIRST_OPENING, _OPENINGS = 3, 5  # steps
+_CELLS_PER_OPENING_STEP = 32  # so that the tree begins by filling about half of a wide screen
 _BRIEF = 0.3  # seconds; a search that takes longer shows how far it has come
 _NEARLY_ONE = 1.05  # a smaller ratio would be written as 1
 
@@ -154,7 +155,7 @@ class BeamView(View[tuple[int, ...]]):
             return
         if not self._has_opened:  # any keys that came before it count from there
             self._has_opened = True
-            self._steps.step += opening_step(trace)
+            self._steps.step += opening_step(trace, self.app.size.width)
         self._steps.trace, self._steps.prompt = trace, prompt
         self._show()
         self.refresh_bindings()
@@ -172,9 +173,10 @@ class BeamView(View[tuple[int, ...]]):
         steps.redraw()
 
 
-def opening_step(trace: BeamTrace) -> int:
+def opening_step(trace: BeamTrace, width: int) -> int:
     """The first at which there is a tree to see and the beam leads greedy, if that comes soon."""
-    steps = range(min(_OPENING_STEPS.start, len(trace.steps)), min(_OPENING_STEPS.stop, len(trace.steps) + 1))
+    first = min(max(width // _CELLS_PER_OPENING_STEP, _FIRST_OPENING), len(trace.steps))
+    steps = range(first, min(first + _OPENINGS, len(trace.steps)) + 1)
     ahead = (step for step in steps if not trace.steps[step - 1].best.is_greedy)
     return next(ahead, steps.start)
 

@@ -22,7 +22,7 @@ from tui.widgets.dialogs import Confirm
 from tui.widgets.page import View
 
 _PRESENT, _OTHER = Stroke(1, HEAVY, "━", ACCENT), Stroke(0, LIGHT, "─", MUTED)
-_NARROWEST = 20  # cells for a long branch
+_NARROW, _NARROWEST = 20, 14  # cells for a long branch; the latter only if the whole tree then fits
 _MOST_SPREAD = 8  # lines to a row
 _GOES_ON = " ▸"
 
@@ -72,6 +72,8 @@ class Branches(Canvas, can_focus=True):
         """They stay as they are while the chosen one is among them. Room to spare goes to long branches."""
         room = width - len(_GOES_ON) - MARGIN + GUTTER
         least = [min(each, _NARROWEST) + GUTTER for each in outline.widths]
+        if sum(least) > room:
+            least = [min(each, _NARROW) + GUTTER for each in outline.widths]
 
         def fitting(needs: Sequence[int]) -> int:
             return max(len(list(takewhile(lambda total: total <= room, accumulate(needs)))), 1)
