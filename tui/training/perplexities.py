@@ -83,7 +83,7 @@ def draw_dots(listing: "Listing", width: int, height: int) -> list[Text]:
     )
     # The lines that the words take with any scale, which is not yet known.
     rows = height - len(wrap(sentences(about, _scale(size)), width))
-    if rows < 3:
+    if min(rows, width) < 3:
         return []
     each = math.ceil(size / (width // 2 * rows))
     dots = math.ceil(size / each)
