@@ -6,6 +6,7 @@ What a token did to the network is kept under its node, so a new token costs one
 import math
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -30,7 +31,7 @@ from engine.playground.inside_views import (
     WeightedToken,
     WindowView,
 )
-from engine.playground.neuron_order import similar_together, similarities
+from engine.playground.neuron_order import Habits, habits_of, similar_together
 from engine.playground.tree import Node
 
 _NEIGHBOURS = 8
@@ -82,14 +83,14 @@ class _Step(NamedTuple):
 class _Order:
     """The neurons as the map lists them, and the one that is chosen."""
 
-    def __init__(self, similarity: Floats) -> None:
-        self._similarity = similarity
-        self.neurons = similar_together(similarity)
+    def __init__(self, habits: Habits) -> None:
+        self._habits = habits
+        self.neurons = similar_together(habits)
         self.chosen = self.neurons[0]
 
     def lead_with(self, leaders: list[int]) -> None:
         """They may have been found in a larger network, which was in use a moment ago."""
-        self.neurons = similar_together(self._similarity, [each for each in leaders if each in self.neurons])
+        self.neurons = similar_together(self._habits, [each for each in leaders if each in self.neurons])
 
     def shift(self, change: int) -> None:
         self.chosen = self.neurons[(self.neurons.index(self.chosen) + change) % len(self.neurons)]
@@ -111,7 +112,7 @@ class NeuronInspector(Inspector):
     @property
     def order(self) -> "_Order":
         """It is measured when first wanted, since a later checkpoint takes over an earlier one's."""
-        self._order = self._order or _Order(similarities(self._unclamped))
+        self._order = self._order or _Order(habits_of(self._unclamped))
         return self._order
 
     @property
@@ -211,6 +212,7 @@ class AttentionInspector(Inspector):
         super().__init__(explorer, network)
         self._network = network
         self.layer = self.head = 0
+        self._has_opened = False
         #: The attention at a node, cached so that choosing another head does not run the network.
         self._latest: tuple[Node, Attention] | None = None
         #: For each node of the span, (layers, heads, weights) as a view has them; and the chosen layer's.
@@ -219,7 +221,7 @@ class AttentionInspector(Inspector):
 
     def copy_choices(self, earlier: Inspector) -> None:
         if isinstance(earlier, AttentionInspector):
-            self.layer, self.head = earlier.layer, earlier.head
+            self.layer, self.head, self._has_opened = earlier.layer, earlier.head, earlier._has_opened
 
     def shift(self, layers: int, heads: int) -> None:
         """Each wraps round, when the next view knows how many there are."""
@@ -238,6 +240,9 @@ class AttentionInspector(Inspector):
         if weights is not None:
             self._weights[tree.here] = _nearest_first(weights)
             self._measure(span)
+            if not self._has_opened:
+                self.head += _most_pointed(self._weights.values())  # a key may have moved it already
+                self._has_opened = True
             heads = weights.shape[1]
             self.head %= heads
             nearest_first = weights[self.layer, self.head, ::-1]
@@ -273,6 +278,14 @@ class AttentionInspector(Inspector):
             or tuple(map(_vector, weights[self.layer]))
             for node, weights in self._weights.items()
         }
+
+
+def _most_pointed(rows: Iterable[Floats]) -> int:
+    """The first layer's head that most picks out one earlier token.
+
+    A token itself does not count, nor the oldest one, where a head that has nothing to find tends to rest.
+    """
+    return int(np.argmax(sum(weights[0, :, 1:-1].max(axis=1, initial=0) for weights in rows)))
 
 
 def _nearest_first(weights: Floats) -> Floats:

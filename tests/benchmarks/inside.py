@@ -1,6 +1,7 @@
 """The neurons of default LSTMs, and the inside view in a real pty at 120×40 while text streams."""
 
 import random
+import re
 import time
 from statistics import quantiles
 
@@ -34,6 +35,8 @@ def streaming(name, choose, keys):
         terminal.until(f"Generate · {name}")
         terminal.press("u ")
         terminal.listen(10)
+        if opened_on := re.search(r"head (\d+) of", terminal.text):
+            terminal.press("k" * (int(opened_on[1]) - 1))
         tell(f"{name}, inside, 10 tokens a second, kB a second", terminal.listen(20) / 20e3, at_most=60)
         delays = []
         rng = random.Random(0)

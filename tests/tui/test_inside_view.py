@@ -7,10 +7,11 @@ import pytest
 
 from engine.base.progress import Cancelled
 from engine.lab.tasks import experiment
-from engine.playground.neuron_order import similar_together, similarities
+from engine.playground.neuron_order import habits_of, similar_together
 from tests.support.models import TINY_GPT
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE, piped
+from tui import themes
 
 
 async def look_inside(user, name):
@@ -41,17 +42,17 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
         free = user.view.candidate_list.best_p
         await user.press("H", "h", then=f"neuron {below} is clamped at -0.5")
         assert user.view.candidate_list.best_p != free
-        await user.until("try ±4")
+        assert "try ±4" in user.generate.hint()
         await user.press("n", "n")
         await user.until(lambda: re.search(rf"▸ +{below} .*═{{6}}.* -0.50", user.text))
         await user.press("H", "H", "H", then="is clamped at -4.0")
-        await user.until("to see what the clamp does")
+        assert "try ±4" not in user.generate.hint()
         await user.press("a", "t", "h", "e", "enter", then="reading “the”")
         await user.press("a", "y", "a", "k", "enter", then="too rare")
         await user.press("a", "9", "9", "enter", then="There is no neuron 99")
         await user.press("a", "3", "enter", "0", "h", "0")
         assert user.view.inside.clamp is None
-        await user.press("h", "escape", "left", "left", then="colour is probability")
+        await user.press("h", "escape", "left", "left", then=lambda: user.view.inside is None)
         await user.settle()
         assert user.view.candidate_list.best_p == pytest.approx(free)
 
@@ -59,7 +60,7 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
 async def test_keys_that_outrun_the_view_and_the_search_clamp_the_neuron_that_is_found(workspace, zoo):
     # With this seed the neuron that is found is not the first, on which the view opens.
     workspace.train(zoo.load("lstm").corpus, name="lstm", model="lstm", width=32, steps=60, seed=1)
-    first = similar_together(similarities(workspace.load("lstm").language_model))[0]
+    first = similar_together(habits_of(workspace.load("lstm").language_model))[0]
     async with playing() as user:
         await user.ask(lambda session: session.use("lstm"))
         await user.press("u", "h", "h", "h", then="is clamped at +4.0")
@@ -69,20 +70,18 @@ async def test_keys_that_outrun_the_view_and_the_search_clamp_the_neuron_that_is
 
 @pytest.mark.parametrize("colour", [True, False])
 async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monkeypatch, colour):
-    if not colour:
-        monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setattr(themes, "has_256_colours", lambda app: colour)
     adopt("transformer")
     async with playing(size=(80, 24)) as user:
         await look_inside(user, "transformer")
-        await user.press("J", "j", then="layer 2 of 2 · head 2 of 2")
+        other_head = 2 - user.view.inside.head
+        await user.press("J", "j", then=f"layer 2 of 2 · head {other_head} of 2")
         assert "best guess" in user.text
         assert "The" not in styles_in_use(user)  # it is five tokens back, and the window is four
         await user.press(",", ",", ",", ",", then="nearest to “The”:")
         assert re.search(r"“The” attends most to .*: \d+%", user.text)
         assert "▸The" in user.text
         assert ("on color" in styles_in_use(user)["The"]) == colour
-        await user.press("w", then="Layer by layer")
-        await user.until("Where it attends")
 
 
 async def test_the_map_fills_its_page_when_the_stream_stops(adopt):

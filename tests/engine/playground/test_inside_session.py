@@ -9,7 +9,7 @@ import torch
 
 from engine import UserError
 from engine.playground.inside_views import ATTENTION_SPAN, NEURON_SPAN
-from engine.playground.neuron_order import similar_together, similarities
+from engine.playground.neuron_order import Habits, habits_of, similar_together
 from engine.playground.session import Session
 
 
@@ -89,7 +89,8 @@ def test_a_clamp_goes_on_acting_on_whatever_is_generated_next(inside, change):
 def test_the_colouring_is_the_chosen_heads_attention_and_the_heads_go_round(inside):
     session = inside("transformer")
     session.move(-3)
-    session.inspector.shift(layers=-1, heads=3)
+    opened_on = session.view().inside.head
+    session.inspector.shift(layers=-1, heads=3 - opened_on)
     view, network, context = session.view().inside, session.model.language_model, session.explorer.context()
     assert (view.layer, view.head) == (1, 1)
     weights = network.attention(network.read(context)).weights[1, 1]
@@ -144,13 +145,15 @@ def test_a_clamp_changes_the_map_after_the_cursor_too(inside):
     assert [values[after.neuron] for values in after.values[-4:]] == [2] * 4
 
 
-def test_similar_neurons_stand_together_and_under_their_leader():
+def test_similar_neurons_stand_together_under_their_leader_and_flat_ones_last():
     group = np.arange(12) % 3
     similarity = (group[:, None] == group).astype(float)
-    order = similar_together(similarity)
+    habits = Habits(similarity, is_flat=group == 0)
+    order = similar_together(habits)
     assert sorted(order) == list(range(12))
     assert np.count_nonzero(np.diff(group[list(order)])) == 2
-    led = similar_together(similarity, [5, 3, 5])
+    assert not group[list(order[-4:])].any()
+    led = similar_together(habits, [5, 3, 5])
     assert (led[0], led[4], len(led)) == (5, 3, 12)
     assert group[list(led)].tolist() == [2] * 4 + [0] * 4 + [1] * 4
 
@@ -159,7 +162,7 @@ def test_similarity_is_the_concordance_of_two_neurons_values(zoo, monkeypatch):
     network, seen = zoo.load("rnn").language_model, []
     values_of = network.neuron_values
     monkeypatch.setattr(network, "neuron_values", lambda state: seen.append(values_of(state)) or seen[-1])
-    similarity = similarities(network)
+    similarity = habits_of(network).similarity
     a, b = np.array(seen)[:, [2, 9]].T
     # It is also 1 − their mean squared difference, over what that would be if they were independent.
     assert similarity[2, 9] == pytest.approx(
@@ -225,3 +228,14 @@ def test_a_feed_forward_network_has_each_tokens_embedding_and_hidden_layer(insid
     np.testing.assert_allclose(view.hidden, expected, atol=1e-6)
     embedding = network.embedding[context[2]]
     np.testing.assert_allclose(view.embeddings[2], embedding / abs(embedding).max(), atol=1e-6)
+
+
+@pytest.mark.parametrize("pointed", [0, 1])
+def test_it_opens_on_the_head_that_picks_out_an_earlier_token(inside, monkeypatch, pointed):
+    session = inside("transformer")
+    weights = np.tile([0.5, 0, 0, 0.5], (2, 2, 1))  # on the oldest token and itself
+    weights[0, pointed] = 0.2, 0.4, 0.2, 0.2
+    monkeypatch.setattr(
+        session.model.language_model, "attention_along", lambda states: [weights] * len(states)
+    )
+    assert session.view().inside.head == pointed
