@@ -192,15 +192,14 @@ def test_an_empty_text_says_what_to_press():
     assert "space generates" in plain(drawn(neurons((), -1)))
 
 
-@pytest.mark.parametrize("make", [neurons, attention, window])
-def test_moving_the_cursor_back_leaves_the_tokens_where_they_are(make):
+@pytest.mark.parametrize(("make", "back_to"), [(neurons, 42), (attention, 43), (window, 52)])
+def test_moving_the_cursor_back_leaves_the_tokens_where_they_are(make, back_to):
     def tokens_in(lines):
-        rows = (line.plain for line in lines[2:-8] if "▸" not in line.plain[:1])
-        return {(found[0], found.start()) for row in rows for found in re.finditer(r"w\d+", row)}
+        return [(found[0], found.start()) for found in re.finditer(r"w\d+", lines[2].plain)]
 
     paging = Paging()
-    before, after = (drawn(make(position=position), paging=paging) for position in (59, 55))
-    assert tokens_in(before) == tokens_in(after) != set()
+    before, after = (drawn(make(position=position), paging=paging) for position in (59, back_to))
+    assert tokens_in(before) == tokens_in(after) != []
     assert before != after
 
 

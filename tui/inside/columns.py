@@ -14,7 +14,7 @@ from tui.style import FAINT, MUTED, SELECTED, padded
 
 _WIDEST = 14
 _HEIGHTS = "▁▂▃▄▅▆▇█"  # for a gate, which when shut would have the middle shade
-_ZOOMS = (6, 12)  # a text of so few tokens has wider columns, to fill the map
+_ZOOMS = (3, 6, 12)  # a text of so few tokens has wider columns, to fill the map
 _SIDE_WIDTH, _GUTTER = 32, 2
 _LEAST_WIDTH_FOR_SIDE, _LEAST_HEIGHT_FOR_SIDE = 150, 14
 _LEAST_HEIGHT_FOR_NEIGHBOURS, _LEAST_HEIGHT_FOR_GAP = 15, 24
