@@ -298,7 +298,7 @@ INSIDE = Place(
     Action("next_feature", "U", "look('next_feature')", N_("feature"),
            N_("Go to the best neuron for the next feature."), footer=True),
     Action("next_neuron", "j", "look('shift', 1)", N_("next"),
-           N_("Go to the next neuron, or a Transformer's next head."), footer=True, pair="previous_neuron"),
+           N_("Go to the map's next neuron, or a Transformer's next head."), footer=True, pair="previous_neuron"),
     Action("previous_neuron", "k", "look('shift', -1)", N_("previous"),
            N_("Go to the previous neuron or head.")),
     Action("next_layer", "J", "look('shift_layer', 1)", N_("layer"),

@@ -17,7 +17,7 @@ from textual.theme import BUILTIN_THEMES, Theme
 from engine.base.messages import N_
 from engine.machine.places import home_path
 from tui.heat import Heat
-from tui.style import FAINT, MUTED
+from tui.style import FAINT, MUTED, WARN
 
 _HEAT_ON_DARK = Heat(
     ramp=(235, 17, 18, 24, 25, 31, 37, 43, 78, 114, 149, 185, 227),
@@ -38,9 +38,10 @@ class Look:
     theme: Theme
     label: str
     heat: Heat
-    #: The sixteen named colours, and the two greys of `style.py`. Without them, they are the terminal's.
+    #: The sixteen named colours. Without them, they are the terminal's.
     named: TerminalTheme | None = None
-    greys: dict[Color, Color] = field(default_factory=dict)
+    #: Colours of `style.py` that it draws as others.
+    swaps: dict[Color, Color] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -103,6 +104,7 @@ TERMINAL = Look(
     ),
     N_("the terminal's own colours"),
     _HEAT_ON_DARK,
+    swaps={Color.parse(WARN): Color.from_ansi(172)},  # a terminal's yellow is lost on a light background
 )
 #: In the order in which the key goes round them.
 LOOKS = {look.name: look for look in (DARK, LIGHT, PROJECTOR, TERMINAL)}

@@ -176,8 +176,8 @@ def searching(session: Session, trace: BeamTrace) -> Note:
     if math.isclose(log_ratio, 0, abs_tol=1e-6):
         return Note(sentences(greedy, _("Here beam search found nothing more probable.")))
     beam = ngettext(
-        "Beam search found a text of {count:,} token that is {ratio} times as probable.",
-        "Beam search found a text of {count:,} tokens that is {ratio} times as probable.",
+        "In the end, beam search found a text of {count:,} token that is {ratio} times as probable.",
+        "In the end, beam search found a text of {count:,} tokens that is {ratio} times as probable.",
         beam_length,
         ratio=show(exp_or_infinity(log_ratio), SIGNIFICANT),
     )

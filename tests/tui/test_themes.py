@@ -24,7 +24,7 @@ def contrast(one, other):
 @pytest.mark.parametrize(("look", "least"), [(DARK, 4.5), (LIGHT, 4.3), (PROJECTOR, 5.5)])
 def test_every_colour_of_text_stands_out_from_the_background(look, least):
     colours = [Style.parse(name).color for name in (BAD, MUTED, "default", *map(colour_of, range(7)))]
-    inks = [look.greys.get(colour, colour).get_truecolor(look.named) for colour in colours]
+    inks = [look.swaps.get(colour, colour).get_truecolor(look.named) for colour in colours]
     assert len(set(inks)) == len(inks)
     assert min(contrast(ink, look.named.background_color) for ink in inks) >= least
 

@@ -98,7 +98,7 @@ STEPS = (
             "Greedy decoding takes the most probable token each time, which may lead nowhere. "
             "Beam search follows several texts at once, to find the most probable whole one."
         ),
-        ask=N_("Press [{beam_key}] to set the two side by side."),
+        ask=N_("Press [{beam_key}] to see both in one tree."),
         afterwards=N_("[{beam_on_key}] steps through the search."),
         awaits=BeamTrace,
         find=findings.searching,
@@ -162,7 +162,7 @@ STEPS = (
             "The LSTM's memory, its hidden state, is a row of numbers called neurons. "
             "Some of them come to mean something."
         ),
-        ask=N_("Press [{inside_key}] to colour the text by the most telling one."),
+        ask=N_("Press [{inside_key}] to see them as a heat map, with the most telling one on top."),
         afterwards=N_("[{play_key}] generates, and [{clamp_higher_key}] clamps the neuron high."),
         awaits=NeuronRow,
         find=findings.tracking,
