@@ -26,15 +26,18 @@ TYPED = [
     *(f"{spec.title} {' '.join(spec.choices)}" for spec in SETTINGS),
     *(each.key for each in ACTIONS.values()),
     *NAMED,
+    "from name",  # two flags that are no setting
 ]
-#: Stored names, such as a kind or a size; a language's code; and the defaults of fields.
-NAMES = "nextword unk utf mixture cache batch kn ru zip hf openai community gpt"
+#: Stored names, such as a kind or a size; a language's code; a function in an equation; and fields' defaults.
+NAMES = "nextword unk utf mixture cache batch kn ru tanh zip hf openai community gpt"
 ALLOWED = set(re.findall("[a-z]+", " ".join([*TYPED, NAMES])))
 
 
 def english_in(text):
     """Each word with a line that has it. Single letters are mathematics, or keys."""
-    lines = re.sub(r"\S*/\S*/\S*|\S+\.(png|txt|md)|held-out", "", text).splitlines()  # files, and a keyword
+    lines = re.sub(
+        r"\S*/\S*/\S*|\S+\.(png|svg|txt|md)|held-out", "", text
+    ).splitlines()  # files, and a keyword
     return {
         word: line.strip()
         for line in lines

@@ -1,6 +1,7 @@
 """The app in a real pty, at 120×40 in 256 colours."""
 
 import random
+import re
 import sys
 import time
 from statistics import fmean, median, quantiles
@@ -23,12 +24,43 @@ Minimal().run()
 
 
 def arrival(terminal, sign, since):
-    """Seconds from `since` until these bytes come."""
-    start = len(terminal.received)
-    while sign.encode() not in terminal.received[start:]:
-        assert time.perf_counter() - since < 30, f"{sign!r} never came:\n{terminal.text}"
-        terminal.receive(1)
-    return time.perf_counter() - since
+    """Seconds from `since` until this is on the screen."""
+    return time_until(terminal, lambda text: sign in text, since)
+
+
+def time_until(terminal, holds, since):
+    """Emulation is slow, so it waits for a lull. What came meanwhile is then replayed, with its times."""
+    while True:
+        assert time.perf_counter() - since < 30, f"it never came:\n{terminal.text}"
+        chunks, lull = [], time.perf_counter() + 0.15
+        while (left := lull - time.perf_counter()) > 0:
+            if terminal.receive(left):
+                chunks.append((time.perf_counter(), len(terminal.received)))
+        for moment, length in chunks:
+            if holds(terminal.text_after(length)):
+                return moment - since
+
+
+def answer_times(terminal, keys):
+    """In ms. Each key comes with a pattern, and is answered when what matches that on the screen changes."""
+    delays, rng = [], random.Random(0)
+    for key, pattern in keys:
+        before = re.search(pattern, terminal.text)
+        assert before, f"{pattern!r} is not there:\n{terminal.text}"
+        terminal.listen(rng.uniform(0.02, 0.12))
+
+        def has_changed(text, pattern=pattern, before=before[0]):
+            now = re.search(pattern, text)
+            return now and now[0] != before
+
+        began = time.perf_counter()
+        terminal.process.send(key)
+        delays.append(1000 * time_until(terminal, has_changed, began))
+    return delays
+
+
+def percentile_95(delays):
+    return quantiles(delays, n=20)[-1]
 
 
 def start_up(scratch):
@@ -64,9 +96,9 @@ def traffic(terminal, scratch):
     terminal.listen(1)
     tell("idle, bytes a second", terminal.listen(4) / 4, at_most=0)
     terminal.press(" ")
-    tell("default pace, kB a second", terminal.listen(20) / 20e3, at_most=40)
+    tell("default pace, kB a second", terminal.listen(20) / 20e3, at_most=30)
     terminal.press("V")  # from here on, there is the most to send and to draw
-    tell("  with the details, kB a second", terminal.listen(20) / 20e3, at_most=40)
+    tell("  with the details, kB a second", terminal.listen(20) / 20e3, at_most=30)
     terminal.press("++++")
     before = tokens_saved()
     tell("fastest pace, kB a second", terminal.listen(10) / 10e3, at_most=100)
@@ -92,22 +124,15 @@ def keys(terminal):
     wait_for(lambda: terminal.listen(0.1) >= 0 and Workspace().listing("starter-lstm").usable)
     terminal.press(ENTER)
     terminal.listen(8)
+    playing, temperature, hint = r"playing \d+|paused", r"temperature +[\d.]+ ", r".*(?=\n.*\Z)"
     round_ = [
-        (" ", "playing"), ("s", "temperature: "), (UP, "temperature 0.9"), (DOWN, "temperature 0.8"),
-        ("s", "Entropy"), ("+", "20/s"), ("-", "10/s"), ("c", "entropy "), ("c", "Copied:"),
-        ("c", "Tokens:"), ("c", "Bold is"), ("c", "surprisal "), ("2", "Validation"), ("3", "prompt"),
-        (DOWN, "▸ "),
+        (" ", playing), ("s", hint), (UP, temperature), (DOWN, temperature), ("s", hint), ("+", playing),
+        ("-", playing), *[("c", hint)] * 5, ("2", hint), ("3", hint), (DOWN, playing),
     ]  # fmt: skip
-    delays = []
-    rng = random.Random(0)
-    for key, sign in round_ * 20:
-        terminal.listen(rng.uniform(0.1, 0.2))
-        began = time.perf_counter()
-        terminal.process.send(key)
-        delays.append(arrival(terminal, sign, began) * 1000)
+    delays = answer_times(terminal, round_ * 20)
     terminal.press(ESCAPE)
     tell("a key's answer while an LSTM trains and streams, median, ms", median(delays))
-    tell("  95th percentile, ms", quantiles(delays, n=20)[-1], at_most=50)
+    tell("  95th percentile, ms", percentile_95(delays), at_most=30)
 
 
 def main(scratch):

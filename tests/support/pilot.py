@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import os
 import time
 from contextlib import asynccontextmanager
+from unittest import mock
 
 from textual.events import Key, Paste
 from textual.keys import _character_to_key
@@ -81,8 +83,10 @@ class User:
 
 
 @asynccontextmanager
-async def playing(*sources, size=(120, 40)):
-    app = Nextword([str(source) for source in sources])
+async def playing(*sources, size=(120, 40), term="xterm-256color"):
+    """The app has the colours of this kind of terminal, whichever the tests are run in."""
+    with mock.patch.dict(os.environ, TERM=term, COLORTERM=""):
+        app = Nextword([str(source) for source in sources])
     log = logging.getLogger("nextword")
     handler = logging.Handler()
     log.setLevel(logging.DEBUG)

@@ -31,8 +31,12 @@ class Terminal:
     @property
     def text(self):
         """The screen. Emulation is slow, so it is put off until someone looks."""
-        self._emulator.feed(bytes(self.received[self._emulated :]))
-        self._emulated = len(self.received)
+        return self.text_after(len(self.received))
+
+    def text_after(self, length):
+        """The screen as it was after so many bytes, which are no fewer than last time."""
+        self._emulator.feed(bytes(self.received[self._emulated : length]))
+        self._emulated = length
         rows = (self.screen.buffer[y] for y in range(self.screen.lines))
         return "\n".join("".join(row[x].data for x in range(self.screen.columns)) for row in rows)
 

@@ -86,6 +86,6 @@ async def test_the_palette_does_not_close_the_inside_view_on_its_way_there(adopt
     adopt("lstm")
     async with playing() as user:
         await user.ask(lambda session: session.use("lstm"))
-        await user.press("u", "a", "3", "enter", then="neuron 3")
+        await user.press("u", "a", "3", "enter", then="neuron 3 ·")
         await user.press("2", ":", *"next layer", "enter")  # an LSTM has none to go to
-        await user.press("j", then="neuron 4")
+        await user.press("j", then=lambda: user.view.inside.neuron != 3)

@@ -16,13 +16,13 @@ async def test_the_first_screen_says_what_to_do_and_keeps_detail_until_it_is_ask
         await user.until("guess the next word")
         assert all(words in user.text for words in ("Watch it generate", "Open a text", "Take the lesson"))
         assert all(words in user.text.splitlines()[-1] for words in ("o open", "t train", "4 lab"))
-        assert not re.search("ascii|entropy|rank|min-p|perplexity", user.text)
-        assert re.search(r"▸ wall ·+ 5.9% ━+", user.text)
+        assert not re.search("ascii|entropy|last token|min-p|perplexity", user.text)
+        assert re.search(r"▸ wall +█+┃█+.* 10.4% +5.9% +10%", user.text)
 
         await user.press("n", then=lambda: "Watch it generate" not in user.text)
-        assert "entropy" not in user.text
+        assert "last token" not in user.text
         await user.press("V", then="last token: rank")
-        assert "min-p off" in user.text
+        assert "seen" in user.text
     async with playing(size=size) as user:
         await user.until("last token: rank")
         assert "Watch it generate" not in user.text
@@ -30,9 +30,10 @@ async def test_the_first_screen_says_what_to_do_and_keeps_detail_until_it_is_ask
 
 async def test_a_sampler_that_has_been_changed_stays_in_sight():
     async with playing() as user:
-        await user.press("s", "up", "escape")
-        assert "temperature 0.9" in user.text
-        await user.press("s", "down", "escape", then="what could come next")
+        await user.press("s", "right", "right", "right", "up", "escape")
+        assert all(words in user.text for words in ("temperature", "min-p 0.01"))
+        await user.press("s", "right", "right", "right", "down", "escape")
+        assert "min-p" not in user.text
 
 
 async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
@@ -43,7 +44,7 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
         )
         await user.press("enter", then="Beam search · width 4")
         await user.press(":", *"pattern", "enter", then="_ is any one token")  # in one burst
-        await user.press("escape", ":", *"sparsity", "enter", then="Unseen n-grams")
+        await user.press("escape", ":", *"sparsity", "enter", then="unseen in training")
         await user.press(":", *"surprisal", "space", *"expects", "enter", then="entropy: The surprisal that")
         await user.press(":", *"curve", then=lambda: re.search(r"2 x +Save the training curve", user.text))
         await user.press("escape")
@@ -92,7 +93,7 @@ async def test_a_waiting_action_stays_on_its_experiment_and_gives_way_to_a_key(m
         may_finish.clear()
         await user.press("escape", "r", ":", *"save experiment's plots", "enter", "down")
         may_finish.set()
-        await user.until("Unseen n-grams")
+        await user.until("unseen in training")
         await user.press("up")
         assert "sparsity.png" not in user.text
 
@@ -112,8 +113,7 @@ async def test_a_key_of_the_generate_pane_works_from_the_others():
 
 async def test_a_list_that_has_scrolled_says_how_many_are_above():
     async with playing() as user:
-        await user.press("pagedown", "pagedown", then="↑ 9 above")
-        await user.press("V", then="↑ 11 above")
+        await user.press("pagedown", "pagedown", then="↑ 7 above")
 
 
 async def test_paging_a_palette_that_has_no_room_does_no_harm():

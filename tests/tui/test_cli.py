@@ -83,7 +83,8 @@ def test_lab_json_and_pictures(cli, adopt):
         {"perplexity", "self_bleu", "distinct_2", "zipf", "repetition", "copied"} <= row.keys()
         for row in rows
     )
-    for words in (["compare", "kn", "bigram"], ["lab", "sparsity", "kn"], ["lab", "memory", "kn", "bigram"]):
+    assert "┣" in cli("compare", "kn", "bigram", "--samples", 2).out
+    for words in (["lab", "sparsity", "kn"], ["lab", "memory", "kn", "bigram"]):
         assert "└" in cli(*words, "--samples", 2).out
 
 

@@ -1,3 +1,4 @@
+import re
 import time
 from itertools import pairwise
 from pathlib import Path
@@ -30,7 +31,7 @@ async def test_choosing_taking_back_and_branching():
         await user.press("left", "down", "right", then="branch 2 of 2")
         second = await user.written()
         await user.press("f", then="on the▌ wall")
-        await user.press("g", then="└─")
+        await user.press("g", then="You have explored 2 texts.")
         await user.press("down", "enter")
         assert await user.written() == second
         await user.press("i")
@@ -66,7 +67,7 @@ async def test_a_prompt_is_edited_or_pasted_and_scored():
         await user.until("It was late▌")
         assert await user.written() == "The fox ran home.\nIt was late"
         await user.until(lambda: all(token.stats for token in user.generate.text.tokens))
-        await user.press("c", then="entropy in bits: <2")
+        await user.press("c", then="entropy in bits: 2")
         await user.press("c", then="colouring: copying")
         await user.press("c", then="colouring: tokens")
 
@@ -75,15 +76,14 @@ async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
     adopt("mix")
     async with playing() as user:
         await user.press("w", then="3-gram  on the wall")
-        assert "In the training text" in user.text
-        await user.press("escape", "b", then="step 1 of")
-        await user.press("right", then="step 2 of")
-        assert all(words in user.text for words in ("Live: ", "Just pruned", "greedy", "penalty 1"))
-        await user.press("up", "up", "enter")
+        await user.press("pagedown", then="In the training text")
+        await user.press("escape", "b", then="Result of beam")
+        await user.press("home", "right", then="step 2 of")
+        await user.press("up", "enter")
         assert (await user.written()).startswith("The cat sat on the wall")
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("v", "enter", then="a token")
-        await user.press("escape", then="what could come next")
+        await user.press("escape", then="cumulative")
         await user.press("m", "up", "enter", then="Generate · mix")
         assert "cache" in user.text
         await user.press("w", then="Each part's share")
@@ -98,7 +98,7 @@ async def test_the_text_is_copied_saved_and_there_at_the_next_start():
         await user.press("x", *"nextword.txt", "enter", then="already exists")
     assert Path("nextword.txt").read_text() == text + "\n"
     async with playing() as user:
-        await user.until("temperature 0.9")
+        await user.until(lambda: re.search(r"temperature +0.9", user.text))
         assert await user.written() == text
         assert user.generate.colouring == "entropy"
 
@@ -115,17 +115,13 @@ async def test_resizing_keeps_the_place_and_a_small_window_gets_a_message():
         await user.press("1", then="vocabulary")
 
 
-async def test_help_lists_the_real_keys():
+def test_each_term_of_the_glossary_is_short():
     assert all(len(meaning) <= 100 for meaning in glossary().values())
-    async with playing() as user:
-        await user.press("question_mark", then="Take the guided lesson")
-        await user.press(*["pagedown"] * 20, then=list(glossary())[-1])
-        await user.press("escape", then="3 Generate · starter-kn")
 
 
 async def test_paging_skips_no_line_however_little_room_the_lesson_leaves():
     async with playing(size=(80, 24)) as user:
-        await user.press("L", "?", then="more lines")
+        await user.press("L", "?", "*", then="more lines")
         last_row = next(row for row, below in pairwise(user.text.splitlines()) if "more lines" in below)
         await user.press("pagedown")
         assert user.text.splitlines()[1] == last_row

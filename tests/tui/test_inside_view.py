@@ -125,7 +125,7 @@ async def test_the_lab_finds_neurons_of_the_recurrent_model_and_trains_on_a_task
     adopt("lstm")
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
-        await user.press("8", then="tracks it")
+        await user.press("8", then="┊ untrained")
         assert "lstm on the held-out part" in user.text
         await user.press("9", then="Learning recall at length 60")
         await user.press("t", "right", "down", "3", "enter", then="The task is copy, at length 3.")

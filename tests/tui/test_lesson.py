@@ -60,4 +60,4 @@ async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_b
         )
         await user.settle()
         assert "✓ Greedy generated" in user.text
-        await user.press("o", *"tiny.txt", "enter", then="Press b to set")
+        await user.press("o", *"tiny.txt", "enter", then="Press b to see")

@@ -30,7 +30,7 @@ NAMED = [
     "pageup",
 ]
 # Not q, which quits; nor / and ~, with which it could name a file outside its own folder.
-TYPED = [c for c in string.ascii_lowercase + "123456789:0CFGHIJKLMNOPRSTUVX#_*?+-,.<>[é猫" if c != "q"]
+TYPED = [c for c in string.ascii_lowercase + "123456789:0BCEFGHIJKLMNOPRSTUVWXY#_*?+-,.<>[é猫" if c != "q"]
 SIZES = [(120, 40), (80, 24), (200, 60), (110, 30), (40, 10), (3, 2)]
 
 

@@ -173,7 +173,7 @@ def legend(width: int) -> Text:
         line(("% ", MUTED), _("the token's probability")),
         line(("╍╍ ", WARN), _("greedy, out of the beam")),
     ]
-    while dotted(parts).cell_len > width:
+    while parts and dotted(parts).cell_len > width:
         parts.pop()
     return dotted(parts)
 

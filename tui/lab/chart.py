@@ -15,7 +15,7 @@ from tui.style import MUTED, blocks, bold, colour_of, fit, line, padded, pointer
 from tui.widgets.plot import Cell, flowed, joined
 
 TICK = "┊"
-_SPECIMEN = "abc"  # not a message
+
 _GAP, _POINTER_WIDTH = 3, 2
 _SHORTEST_BAR, _THICKEST_BAR = 8, 3
 _NARROWEST_TEXT = 80  # cells; with fewer beside the names, a sample starts under its name
@@ -139,9 +139,9 @@ class _Layout:
             words = paired if len(chart.names) > 1 else _("95% interval")
             parts.append(line(("┣━┫", "bold"), " ", (words, MUTED)))
         if chart.marked_label:
-            parts.append(line((_SPECIMEN, MARKED), " ", (chart.marked_label, MUTED)))
+            parts.append(line((chart.marked_label, MARKED)))
         if any(example.prompt for example in chart.examples[0]):
-            parts.append(line((_SPECIMEN, "bold"), " ", (_("the prompt"), MUTED)))
+            parts.append(line((_("the prompt"), "bold")))
         return [line("  ", each) for each in flowed(parts, self._width - _POINTER_WIDTH, gap="    ")]
 
     def bars(self, index: int, is_chosen: bool, thickness: int = 1) -> list[Text]:
