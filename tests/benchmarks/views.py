@@ -1,4 +1,4 @@
-"""Each view in a real pty at 120×40, on a novel: what it sends, and how soon it answers while an LSTM trains."""
+"""Each view in a real pty at 120×40: what it sends, and how soon it answers while an LSTM trains."""
 
 import contextlib
 from typing import NamedTuple
