@@ -20,7 +20,7 @@ from tui.jobs import Noted
 from tui.keyboard import Keyboard
 from tui.lesson.guide import Guide
 from tui.playground import Playground
-from tui.themes import LOOKS, TERMINAL, Look, has_256_colours, remember, remembered_look
+from tui.themes import LOOKS, Look, looks_for, remember, remembered_look
 from tui.widgets.page import Page, Shown, page_of, pages_of
 from tui.wire import wired
 
@@ -39,7 +39,7 @@ class Nextword(App[None]):
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         for look in LOOKS.values():
             self.register_theme(look.theme)
-        self._put_on(remembered_look() if has_256_colours(self) else TERMINAL)
+        self._put_on(remembered_look(looks_for(self)))
         self.animation_level = "none"
         self.playground = Playground(sources, reading or Reading())
         self.keyboard = Keyboard(self, self._deliver, self.playground.come_back)
@@ -85,10 +85,10 @@ class Nextword(App[None]):
         self.push_screen(help_view(page_of(self)))
 
     def action_next_theme(self) -> None:
-        if not has_256_colours(self):
-            page_of(self).say(_("The other themes need a terminal with 256 colours."))
+        if self.no_color:
+            page_of(self).say(_("NO_COLOR is set, so there are no themes."))
             return
-        looks = list(LOOKS.values())
+        looks = looks_for(self)
         look = looks[(looks.index(LOOKS[self.theme]) + 1) % len(looks)]
         self._put_on(look)
         remember(look)

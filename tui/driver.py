@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 SPEEDS = (1, 2, 5, 10, 20, 50, 100, 250)  # tokens a second
-_SHOWS_THE_DRAW = 5  # up to this speed, a token's row lights up for half its time before it joins the text
+_SHOWS_THE_DRAW = 5  # up to this speed, a token's row lights up before the token joins the text
+_LIT_SHARE = 0.6  # of a token's time
 _FRAME = 1 / 12  # faster tokens are merged into frames this many seconds apart
 _SLICE = 0.01  # seconds of background work between looks at the queue
 _SHORTEST_WAIT = 0.002  # seconds, so that waiting for the screen does not spin
@@ -213,9 +214,10 @@ class Driver:
         if self._speed <= _SHOWS_THE_DRAW:
             if session.explorer.drawn is None:
                 session.draw_next()
+                self._next_token += _LIT_SHARE / self._speed
             else:
                 session.step()
-            self._next_token += 1 / (2 * self._speed)
+                self._next_token += (1 - _LIT_SHARE) / self._speed
             return True
         while self._next_token <= now:
             session.step()

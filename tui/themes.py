@@ -17,17 +17,17 @@ from textual.theme import BUILTIN_THEMES, Theme
 from engine.base.messages import N_
 from engine.machine.places import home_path
 from tui.heat import Heat
-from tui.style import FAINT, MUTED, WARN
+from tui.style import ACCENT, FAINT, MUTED, WARN
 
 _HEAT_ON_DARK = Heat(
-    ramp=(235, 17, 18, 24, 25, 31, 37, 43, 78, 114, 149, 185, 227),
-    negative=(235, 17, 18, 25, 26, 32, 39, 75, 117),
+    ramp=(235, 236, 238, 24, 25, 31, 37, 43, 78, 114, 149, 185, 227),
+    negative=(235, 237, 24, 25, 26, 32, 39, 75, 117),
     positive=(235, 237, 239, 94, 130, 172, 214, 220, 221),
 )
 _HEAT_ON_LIGHT = Heat(
-    ramp=(255, 230, 194, 158, 122, 116, 80, 74, 38, 32, 25, 19, 17),
-    negative=(255, 195, 153, 117, 111, 75, 33, 26, 19),
-    positive=(255, 230, 229, 222, 221, 214, 208, 166, 130),
+    ramp=(231, 230, 194, 158, 122, 116, 80, 74, 38, 32, 25, 19, 17),
+    negative=(231, 195, 153, 117, 111, 75, 33, 26, 19),
+    positive=(231, 230, 229, 222, 221, 220, 214, 208, 166),
 )
 
 
@@ -82,7 +82,7 @@ def _designed(name: str, label: str, *, dark: bool, **numbers: int) -> Look:
 
 # fmt: off
 DARK = _designed(
-    "dark", N_("dark"), dark=True, paper=234, ink=253, muted=247, faint=240,
+    "dark", N_("dark"), dark=True, paper=234, ink=253, muted=248, faint=241,
     cyan=80, yellow=215, magenta=177, green=114, blue=75, pink=218, olive=186, red=203,
 )
 LIGHT = _designed(
@@ -94,20 +94,34 @@ PROJECTOR = _designed(
     cyan=19, yellow=94, magenta=90, green=22, blue=24, pink=125, olive=58, red=124,
 )
 # fmt: on
-_ANSI = BUILTIN_THEMES["ansi-dark"]
-TERMINAL = Look(
-    replace(
-        _ANSI,
-        name="terminal",
-        primary="ansi_cyan",
-        variables=_ANSI.variables | {"border-blurred": "ansi_bright_black"},
-    ),
-    N_("the terminal's own colours"),
-    _HEAT_ON_DARK,
-    swaps={Color.parse(WARN): Color.from_ansi(172)},  # a terminal's yellow is lost on a light background
+
+
+def _of_the_terminal(name: str, label: str, accent: str, swaps: dict[str, str]) -> Look:
+    ansi = BUILTIN_THEMES["ansi-dark"]
+    variables = ansi.variables | {"border-blurred": "ansi_bright_black"}
+    theme = replace(ansi, name=name, primary=f"ansi_{accent}", variables=variables)
+    colours = {Color.parse(old): Color.parse(new) for old, new in swaps.items()}
+    return Look(theme, label, _HEAT_ON_DARK, swaps=colours)
+
+
+# A terminal's own yellow is lost on a light background. So is the white that is nearest to MUTED.
+TERMINAL = _of_the_terminal("terminal", N_("the terminal's own colours"), "cyan", {WARN: "color(172)"})
+SIXTEEN_ON_DARK = _of_the_terminal("16-dark", N_("for a dark terminal"), "cyan", {MUTED: "default"})
+SIXTEEN_ON_LIGHT = _of_the_terminal(
+    "16-light",
+    N_("for a light terminal"),
+    "blue",
+    {MUTED: "bright_black", ACCENT: "blue", WARN: "magenta", "magenta": "cyan", "bright_yellow": "black"},
 )
-#: In the order in which the key goes round them.
-LOOKS = {look.name: look for look in (DARK, LIGHT, PROJECTOR, TERMINAL)}
+_WITH_256, _WITH_16 = (DARK, LIGHT, PROJECTOR, TERMINAL), (SIXTEEN_ON_DARK, SIXTEEN_ON_LIGHT)
+LOOKS = {look.name: look for look in (*_WITH_256, *_WITH_16)}
+
+
+def looks_for(app: App[Any]) -> tuple[Look, ...]:
+    """Those that its terminal can show, in the order in which the key goes round them."""
+    if app.no_color:
+        return (TERMINAL,)
+    return _WITH_256 if has_256_colours(app) else _WITH_16
 
 
 def has_256_colours(app: App[Any]) -> bool:
@@ -118,11 +132,12 @@ def heat_of(app: App[Any]) -> Heat:
     return LOOKS[app.theme].heat if has_256_colours(app) else Heat()
 
 
-def remembered_look() -> Look:
-    """It has a file of its own, since the first frame is drawn before the session is read."""
-    with suppress(OSError, ValueError, KeyError):
-        return LOOKS[(home_path() / "theme").read_text(encoding="utf-8").strip()]
-    return DARK
+def remembered_look(looks: tuple[Look, ...]) -> Look:
+    """The last that was chosen, or else the first. It has a file of its own, for the first frame's sake."""
+    with suppress(OSError, ValueError):
+        name = (home_path() / "theme").read_text(encoding="utf-8").strip()
+        return next((look for look in looks if look.name == name), looks[0])
+    return looks[0]
 
 
 def remember(look: Look) -> None:

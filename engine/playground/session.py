@@ -124,8 +124,8 @@ class Session:
         else:
             self._note(
                 _(
-                    "{model} is not a network of nextword's own. "
-                    "Switch to one, or train one, to look inside.",
+                    "{model} has no neurons or attention that can be shown. "
+                    "Switch to a network, or train one, to look inside.",
                     model=self.model.name,
                 )
             )

@@ -17,7 +17,7 @@ async def test_the_first_screen_says_what_to_do_and_keeps_detail_until_it_is_ask
         assert all(words in user.text for words in ("Watch it generate", "Open a text", "Take the lesson"))
         assert all(words in user.text.splitlines()[-1] for words in ("o open", "t train", "4 lab"))
         assert not re.search("ascii|entropy|last token|min-p|perplexity", user.text)
-        assert re.search(r"▸ wall +█+┃█+.* 10.4% +5.9% +10%", user.text)
+        assert re.search(r"▸ wall +█+┃█+.* 5.9% +10.4% +10%", user.text)
 
         await user.press("n", then=lambda: "Watch it generate" not in user.text)
         assert "last token" not in user.text
@@ -113,7 +113,7 @@ async def test_a_key_of_the_generate_pane_works_from_the_others():
 
 async def test_a_list_that_has_scrolled_says_how_many_are_above():
     async with playing() as user:
-        await user.press("pagedown", "pagedown", then="↑ 7 above")
+        await user.press("pagedown", "pagedown", then="↑ 6 above")
 
 
 async def test_paging_a_palette_that_has_no_room_does_no_harm():

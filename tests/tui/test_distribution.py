@@ -22,8 +22,8 @@ def session(workspace):
 def picture(listed, width=100, height=20, held_from=None, **options):
     drawing = DistributionPicture()
     if held_from:
-        drawing.show(held_from, holds_scale=False)
-    drawing.show(listed, holds_scale=held_from is not None)
+        drawing.show(held_from, "temperature")
+    drawing.show(listed, held_from and "temperature")
     return [line.plain for line in drawing.draw(width, height, **options)]
 
 
@@ -36,11 +36,21 @@ def test_heat_shortens_the_best_bar_and_leaves_its_tick_and_the_scale(session):
     cool, even, hot = (session.explorer.candidate_list(Sampler(t)) for t in (0.8, 1, 3))
     drawings = [picture(listed, held_from=cool) for listed in (cool, even, hot)]
     (long, tick), (middling, same_tick), (short, last_tick) = (bar_and_tick(rows[1]) for rows in drawings)
-    assert long > tick == same_tick - (same_tick > tick) == last_tick > short
+    assert long > tick == last_tick > short
+    assert same_tick - tick in (0, 1)  # it stands clear of a bar that ends in its cell
     assert abs(middling - tick) <= 1
     assert len({rows[0] for rows in drawings}) == 1
-    rest = [float(re.search(r" more +▒+▶ +([\d.]+)%", "".join(rows))[1]) for rows in drawings]
+    rest = [float(re.search(r" more +▒+▶ +\S+ +([\d.]+)%", "".join(rows))[1]) for rows in drawings]
     assert rest[0] < rest[1] < rest[2]
+
+
+@pytest.mark.parametrize("temperature", [0.8, 0.95, 1.05, 2])
+def test_a_tick_is_inside_its_bar_only_if_the_sampler_raised_the_token(session, temperature):
+    listed = session.explorer.candidate_list(Sampler(temperature))
+    rows = zip(picture(listed, width=72, height=30)[1:20], listed.candidates, strict=False)
+    ticked = [(bar_and_tick(row), each) for row, each in rows if "┃" in row]
+    assert len(ticked) > 10
+    assert all((tick < end) == (each.p < each.p_sampled) for (end, tick), each in ticked)
 
 
 def test_a_bar_that_outgrows_a_held_scale_says_so_and_fits_once_the_slider_is_let_go(session):
@@ -49,7 +59,7 @@ def test_a_bar_that_outgrows_a_held_scale_says_so_and_fits_once_the_slider_is_le
     heading, best, cut, *_ = picture(greedy)
     assert "▶" not in best
     assert "100%" in heading
-    assert "greedy cuts here: 1 of 1,340 kept, which had 5.9%" in cut
+    assert "greedy cuts here: 1 of 1,340 kept, with 5.9% before the cut" in cut
 
 
 def test_each_cut_is_a_line_under_the_last_token_that_it_keeps(session):
@@ -57,16 +67,16 @@ def test_each_cut_is_a_line_under_the_last_token_that_it_keeps(session):
     assert "top-p cuts here: 3 of 5 kept" in rows[4]
     assert "top-k cuts here: 5 of 1,340 kept" in rows[7]
     assert rows[3].endswith("100%")
-    assert re.search("░+.* – ", rows[5])
+    assert re.search("░+.* –$", rows[5])
     assert "│" in rows[-2]
 
 
 @pytest.mark.parametrize(
-    ("drawn", "lit"), [(Drawn("roof", 2), "▸ roof "), (Drawn("owl", 499), "“owl”, at rank 500")]
+    ("drawn", "lit"), [(Drawn("roof", 2), "▸ roof "), (Drawn("owl", 499), "▸ owl, one of 1,326 more")]
 )
 def test_the_drawn_token_is_lit_wherever_it_ranks(session, drawn, lit):
     drawing = DistributionPicture()
-    drawing.show(replace(session.explorer.candidate_list(Sampler()), drawn=drawn), holds_scale=False)
+    drawing.show(replace(session.explorer.candidate_list(Sampler()), drawn=drawn), None)
     rows = [row for row in drawing.draw(72, 20) if "▸" in row.plain]
     assert [lit in row.plain for row in rows] == [True]
     assert "reverse" in str(rows[0].spans[0].style)

@@ -7,7 +7,7 @@ from tests.support.processes import NEXTWORD
 from tests.support.terminal import Terminal
 from tui.heat import Heat
 from tui.style import BAD, MUTED, colour_of
-from tui.themes import DARK, LIGHT, LOOKS, PROJECTOR, remembered_look
+from tui.themes import DARK, LIGHT, PROJECTOR, TERMINAL, remembered_look
 
 
 def luminance(rgb):
@@ -40,7 +40,7 @@ def test_heat_grows_steadily_away_from_the_background_and_its_text_reads(look, s
         min(contrast(style.color.get_truecolor(), style.bgcolor.get_truecolor()) for style in styles) >= 4.5
     )
     papers = list(dict.fromkeys(papers))
-    distances = [contrast(paper, look.named.background_color) for paper in papers[1:]]
+    distances = [contrast(paper, look.named.background_color) for paper in papers]
     assert len(papers) >= 9
     assert distances == sorted(distances)
 
@@ -54,7 +54,7 @@ def test_without_colours_shading_carries_the_value():
 def test_a_damaged_choice_of_theme_is_the_default(home):
     home.mkdir(exist_ok=True)
     (home / "theme").write_bytes(b"\xff\x00")
-    assert remembered_look() is DARK
+    assert remembered_look((DARK, LIGHT)) is DARK
 
 
 def background(terminal):
@@ -62,11 +62,15 @@ def background(terminal):
     return terminal.screen.buffer[5][70].bg
 
 
+def inks(terminal):
+    return {cell.fg for row in terminal.screen.buffer.values() for cell in row.values() if cell.data.strip()}
+
+
 def test_the_key_goes_round_the_themes_and_the_choice_is_remembered():
     with Terminal(NEXTWORD) as terminal:
         terminal.until("could come next")
         assert background(terminal) == "1c1c1c"
-        for look, paper in zip([*LOOKS.values()][1:], ["ffffff", "ffffff", "default"], strict=True):
+        for look, paper in zip([LIGHT, PROJECTOR, TERMINAL], ["ffffff", "ffffff", "default"], strict=True):
             terminal.press("Y", then=f"Theme: {look.label}.")
             terminal.until(lambda text, paper=paper: background(terminal) == paper)
         terminal.press("YY", then="Theme: light.")
@@ -76,6 +80,8 @@ def test_the_key_goes_round_the_themes_and_the_choice_is_remembered():
         assert b"48;5;234" not in terminal.received
     with Terminal(NEXTWORD, TERM="xterm") as terminal:
         terminal.until("could come next")
-        terminal.press("Y", then="need a terminal with 256 colours")
+        assert "brown" in inks(terminal)  # pyte's name for yellow
+        terminal.press("Y", then="for a light terminal")
+        terminal.until(lambda text: not {"brown", "white"} & inks(terminal))
         assert background(terminal) == "default"
         assert not re.search(rb"[34]8;5;", terminal.received)

@@ -1,13 +1,15 @@
-"""Draws the distribution that the next token is sampled from.
+"""Draws the distribution that the next token is sampled from. For example:
 
-▸ help     ██████████▌    ┃      24.1%   38.0%    24%      a bar for the sampler, a tick for the model
-  be       ████┃█▊               18.0%   11.5%    42%
-── top-p cuts here: 2 of 6,633 kept ─────────────────
-  think    ░░┃                       –    4.9%             what a token had before the cut
-  all      █▇▆▅▄│▃▃▂▂▂▁▁▁▁▁▁▁                              every token, by rank
+                                    model  sampled  cumulative
+    ▸ help     ██████████▌    ┃     38.0%    24.1%         24%    the bar is sampled, and the tick the model's
+      be       ████┃█▊              11.5%    18.0%         42%
+    ── top-p cuts here ───────────────────────────────────────
+      think    ░░┃                   4.9%        –                what it had before the cut
+      all      █▇▆▅▄│▃▃▂▂▂▁▁▁▁▁▁▁                                 every token, by rank
+
+A scale that followed the longest bar would hide what a slider does. So it is held while one is moved.
 """
 
-import math
 from bisect import bisect_left
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,26 +21,27 @@ from engine.base.messages import N_, _
 from engine.base.visible import label
 from engine.decoding.settings import setting_name
 from tui.generate.candidates import likelier_above
+from tui.generate.tail import draw_ranks, draw_tail
 from tui.style import ACCENT, FAINT, KEY, MUTED, WARN, blocks, fit, line, padded, rule, spread
 from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
     from engine.playground.candidate_list import CandidateList, RankCut
 
-_TOKEN_WIDTH, _NUMBER_WIDTH = 14, 9  # the first includes the pointer
+_TOKEN_WIDTH, _MODEL_WIDTH, _SAMPLED_WIDTH = 14, 8, 11  # the first includes the pointer
 _LEAST_EVIDENCE_WIDTH = 22  # so that the bars keep their length from token to token
 _SHORTEST_BAR, _ENTROPY_WIDTH = 8, 18
 _MOST_ROWS = 40  # as many as the engine lists
 #: The probabilities that a full bar may stand for. One is chosen that leaves the longest bar room to grow.
 _SCALES, _HEADROOM = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0), 1.15
-_TICK, _OVERFLOW, _LEVELS = "┃", "▶", " ▁▂▃▄▅▆▇█"
-_DECADES = 6  # the strip's height is a log scale, from one in a million to 1
-_ROWS_PER_STRIP_ROW, _TALLEST_STRIP = 7, 6
+_TICK, _OVERFLOW = "┃", "▶"
+_ROWS_PER_STRIP_ROW, _TALLEST_STRIP, _ROWS_FOR_AN_AXIS = 7, 6, 10
+_ROUNDING = 1e-6
 _LIT = f"bold reverse {WARN}"  # not a message
 # Translators: the setting is one of the sampler's, such as top-k. It cuts a list of candidates at this line.
-_CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept, which had {share}")
-_CUT_ABOVE = N_("{setting} cuts above: {kept:,} of {total:,} kept, which had {share}")
-_CUT_BELOW = N_("{setting} cuts below: {kept:,} of {total:,} kept, which had {share}")
+_CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept, with {share} before the cut")
+_CUT_ABOVE = N_("{setting} cuts above: {kept:,} of {total:,} kept, with {share} before the cut")
+_CUT_BELOW = N_("{setting} cuts below: {kept:,} of {total:,} kept, with {share} before the cut")
 
 
 class _Columns(NamedTuple):
@@ -57,21 +60,22 @@ class DistributionPicture:
     def __init__(self) -> None:
         self._top = 0
         self.scale = 1.0
-        self._scaled_for: float | None = None  # a prediction, known by its highest probability
+        #: The slider that is held, and the prediction, which is known by its highest probability.
+        self._scaled_for: tuple[str | None, float] | None = None
 
-    def show(self, listed: "CandidateList", holds_scale: bool) -> None:
-        """While a slider moves the scale is held, or the longest bar would seem to stand still."""
+    def show(self, listed: "CandidateList", held_slider: str | None) -> None:
         self._listed = listed
-        if not holds_scale or listed.best_p != self._scaled_for:
+        if held_slider is None or self._scaled_for != (held_slider, listed.best_p):
+            self._scaled_for = held_slider, listed.best_p
             longest = _HEADROOM * max(listed.best_p, listed.best_p_sampled)
+            if held_slider == "top_k":  # it begins with a token or two, whose bars must still differ
+                longest = max(longest, 1 / 2)
             self.scale = _SCALES[min(bisect_left(_SCALES, longest), len(_SCALES) - 1)]
-            self._scaled_for = listed.best_p
 
     def draw(self, width: int, height: int, details: bool = False, entropy: bool = True) -> list[Text]:
         listed = self._listed
         columns = _columns(listed, width, details)
-        strip_height = clamp(height // _ROWS_PER_STRIP_ROW, 1, _TALLEST_STRIP)
-        strip = _strip(listed, width, strip_height, entropy) if height >= _ROWS_PER_STRIP_ROW else []
+        strip = _strip(listed, width, height, entropy)
         room = height - len(strip) - 2 - max(len(listed.cuts), 1)  # less the heading, the rest and the cuts
         room = clamp(room, 1, _MOST_ROWS)
         top = scrolled(self._top if listed.selected else 0, listed.selected, listed.vocabulary_size, room)
@@ -90,11 +94,11 @@ class DistributionPicture:
         """The numbers' headings are the legend too."""
         full = f" {self.scale:.0%}"
         axis = line(("0 ", MUTED), ("·" * (columns.bar - len(full) - 3), FAINT), (full + " ", MUTED))
-        sampled = fit(line(("■ ", ACCENT), _("sampled")), _NUMBER_WIDTH, right=True)
-        model = fit(line(_TICK, " ", _("model")), _NUMBER_WIDTH - 1, right=True)
+        sampled = fit(line(("■ ", ACCENT), _("sampled")), _SAMPLED_WIDTH, right=True)
+        model = fit(line(_TICK, " ", _("model")), _MODEL_WIDTH, right=True)
         last = fit(_("cumulative"), columns.last, right=True)
         above = fit(line("  ", (likelier_above(self._top), WARN)), _TOKEN_WIDTH)
-        return line(above, axis, sampled, model, line("  ", _("seen")) if columns.has_evidence else last)
+        return line(above, axis, model, sampled, line("  ", _("seen")) if columns.has_evidence else last)
 
     def _row(self, rank: int, columns: _Columns) -> Text:
         listed = self._listed
@@ -105,19 +109,7 @@ class DistributionPicture:
         style = _LIT if is_drawn else "" if candidate.p_sampled else MUTED
 
         name = ("▸ " if is_chosen or is_drawn else "  ") + label(candidate.token)
-        if candidate.p_sampled:
-            bar = _bar(candidate.p_sampled / self.scale, columns.bar)
-        else:
-            bar = "░" * round(min(listed.uncut[index] / self.scale, 1.0) * columns.bar)
-        is_below_cut = any(rank >= cut.rank for cut in listed.cuts)
-        note = "" if is_below_cut and candidate.is_too_unlikely else candidate.sampler_effect
-        bar_style = WARN if is_drawn else style or ACCENT
-        picture = self._with_tick(bar, bar_style, candidate.p, columns.bar, "" if is_drawn else style)
-        if note:
-            picture = spread(
-                picture[: max(columns.bar - cell_len(note) - 1, 0)], line((note, WARN)), columns.bar
-            )
-
+        picture = self._picture(rank, columns.bar, is_drawn)
         numbers = _numbers(candidate.p_sampled, candidate.p)
         if columns.has_evidence:
             numbers += "  " + listed.evidence[index]
@@ -132,29 +124,50 @@ class DistributionPicture:
         is_any_kept = listed.kept and all(cut.rank > stop for cut in listed.cuts)
         sampled = max(1 - listed.cumulative[last], 0.0) if is_any_kept else 0.0
         numbers = _numbers(sampled, listed.remaining[last])
+        count = listed.vocabulary_size - stop
         if listed.drawn and listed.drawn.rank >= stop:
-            words = _(
-                "“{token}”, at rank {rank:,}", token=label(listed.drawn.token), rank=listed.drawn.rank + 1
-            )
-            lit = line(fit(line("▸ ", words), _TOKEN_WIDTH + columns.bar), numbers)
-            return line((lit.plain, _LIT))
-        name = line("  ", (_("{count:,} more", count=listed.vocabulary_size - stop), MUTED))
+            words = _("{token}, one of {count:,} more", token=label(listed.drawn.token), count=count)
+            return line((fit(line("▸ ", words), _TOKEN_WIDTH + columns.bar).plain + numbers, _LIT))
+        name = line("  ", (_("{count:,} more", count=count), MUTED))
         bar = _bar(sampled / self.scale, columns.bar).replace("█", "▒")
         return line(fit(name, _TOKEN_WIDTH), fit(bar, columns.bar, ACCENT), (numbers, MUTED))
 
-    def _with_tick(self, bar: str, bar_style: str, p: float, width: int, tick_style: str) -> Text:
-        """Exactly `width` cells. The tick never hides a bar's last cell, which may be all that it has."""
-        tick = min(int(p / self.scale * width), width - 1) if p > 0 else 0
-        if tick < len(bar) - 1:
-            inside = f"reverse {bar_style}" if bar[tick] == "█" else tick_style  # not a message
-            return fit(line((bar[:tick], bar_style), (_TICK, inside), (bar[tick + 1 :], bar_style)), width)
-        beyond = _TICK.rjust(tick + 1 - len(bar)) if len(bar) < width else ""
-        return fit(line((bar, bar_style), (beyond, tick_style)), width)
+    def _picture(self, rank: int, width: int, is_drawn: bool) -> Text:
+        """A candidate's bar and tick, and what the sampler did to it unless a cut's line says that."""
+        listed = self._listed
+        candidate, uncut = listed.candidates[rank - listed.first], listed.uncut[rank - listed.first]
+        model, sampled = candidate.p / self.scale, candidate.p_sampled / self.scale
+        if sampled:
+            bar = _with_tick(_bar(sampled, width), WARN if is_drawn else ACCENT, model, sampled, width)
+        else:
+            ghost = min(uncut / self.scale, 1.0)
+            bar = _with_tick("░" * round(ghost * width), MUTED, model, ghost, width)
+        is_below_cut = candidate.is_too_unlikely and any(rank >= cut.rank for cut in listed.cuts)
+        if is_below_cut or not candidate.sampler_effect:
+            return fit(bar, width)
+        note = line((candidate.sampler_effect, WARN))
+        return spread(bar[: max(width - note.cell_len - 1, 0)], note, width)
+
+
+def _with_tick(bar: str, style: str, model: float, sampled: float, width: int) -> Text:
+    """The tick is inside the bar if the sampler raised the token, and beyond it if not.
+
+    Both are shares of the width. A tick that would hide the bar, or sit on the axis, is left out.
+    """
+    tick = min(int(model * width), width - 1)
+    if model < sampled * (1 - _ROUNDING):
+        tick = min(tick, len(bar) - 2)
+        inside = f"reverse {style}" if bar.startswith("█") else style  # not a message
+        if tick > 0:
+            return line((bar[:tick], style), (_TICK, inside), (bar[tick + 1 :], style))
+    elif tick > 0 and len(bar) < width:
+        return line((bar, style), _TICK.rjust(tick + 1 - len(bar)))
+    return line((bar, style))
 
 
 def _columns(listed: "CandidateList", width: int, details: bool) -> _Columns:
     has_evidence = details and any(listed.evidence)
-    last = 1 + cell_len(_("cumulative"))
+    last = 2 + cell_len(_("cumulative"))
     if has_evidence:
         last = 2 + max(_LEAST_EVIDENCE_WIDTH, *map(cell_len, listed.evidence))
     return _Columns(
@@ -167,7 +180,7 @@ def _bar(share: float, width: int) -> str:
 
 
 def _numbers(sampled: float, model: float) -> str:
-    return percent(sampled or None).rjust(_NUMBER_WIDTH) + percent(model).rjust(_NUMBER_WIDTH - 1)
+    return percent(model).rjust(_MODEL_WIDTH) + percent(sampled or None).rjust(_SAMPLED_WIDTH)
 
 
 def _cut(cut: "RankCut", template: str, width: int) -> Text:
@@ -177,38 +190,25 @@ def _cut(cut: "RankCut", template: str, width: int) -> Text:
     return rule(line((words, WARN)), width)
 
 
-def _strip(listed: "CandidateList", whole_width: int, height: int, shows_entropy: bool) -> list[Text]:
-    """Every token's probability against its rank, both on log scales. A tall strip has an axis of ranks."""
-    size = listed.vocabulary_size
+def _strip(listed: "CandidateList", whole_width: int, whole_height: int, shows_entropy: bool) -> list[Text]:
+    """The tail, between its name and the entropy. The taller the picture, the taller the strip."""
+    height = min(whole_height // _ROWS_PER_STRIP_ROW, _TALLEST_STRIP)
     width = max(whole_width - _TOKEN_WIDTH - _ENTROPY_WIDTH, _SHORTEST_BAR)
-
-    def column_of(rank: int) -> int:
-        return min(math.ceil(math.log(rank) / math.log(size + 1) * width), width - 1)
-
-    probabilities = (listed.tail[column * len(listed.tail) // width] for column in range(width))
-    shares = (max(1 + math.log10(p) / _DECADES, 0.01) if p > 0 else 0 for p in probabilities)
-    eighths = [math.ceil(share * height * 8) for share in shares]
-    cut = column_of(listed.kept + 1) if listed.cuts else width
-
-    names = padded([line(_("all {count:,}", count=size)), line((_("log scale"), MUTED))], height)
+    names = [line(_("all {count:,}", count=listed.vocabulary_size)), line((_("log scale"), MUTED))]
     entropies = [
         line(_("entropy {bits}", bits=bits(listed.entropy_sampled))),
         line((_("model {bits}", bits=bits(listed.entropy)), MUTED)),
     ]
-    lines = []
-    for row, entropy in enumerate(padded(entropies if shows_entropy else [], height)):
-        cells = "".join(_LEVELS[clamp(each - 8 * (height - 1 - row), 0, 8)] for each in eighths)
-        shape = line((cells[:cut], ACCENT), ("│" * (cut < width), WARN), (cells[cut + 1 :], FAINT))
-        if listed.drawn:
-            column = column_of(listed.drawn.rank + 1)
-            shape.stylize(WARN, column, column + 1)
-        lines.append(
-            line("  ", fit(names[row], _TOKEN_WIDTH - 2), shape, fit(entropy, _ENTROPY_WIDTH, right=True))
-        )
-    if height == 1:
-        return lines
-    axis = "1"
-    for rank in (10**power for power in range(1, len(str(size)))):
-        if len(axis) < column_of(rank):
-            axis = axis.ljust(column_of(rank)) + f"{rank:,}"
-    return [*lines, line("  ", fit(_("rank"), _TOKEN_WIDTH - 2, MUTED), (axis, MUTED))]
+    rows = zip(
+        padded(names, height),
+        draw_tail(listed, width, height),
+        padded(entropies if shows_entropy else [], height),
+        strict=True,
+    )
+    lines = [
+        line("  ", fit(name, _TOKEN_WIDTH - 2), tail, fit(entropy, _ENTROPY_WIDTH, right=True))
+        for name, tail, entropy in rows
+    ]
+    if whole_height >= _ROWS_FOR_AN_AXIS:
+        lines.append(line("  ", fit(_("rank"), _TOKEN_WIDTH - 2, MUTED), draw_ranks(listed, width)))
+    return lines

@@ -12,8 +12,8 @@ from textual.events import Paste
 from textual.screen import Screen
 
 from engine.base.errors import UserError
-from engine.base.formatting import bits, percent
-from engine.base.messages import N_, Message, _, sentences
+from engine.base.formatting import bits, clamp, percent
+from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.visible import label
 from engine.decoding.settings import Sampler
 from engine.excerpts import Topic
@@ -43,8 +43,8 @@ HintTopic = Literal["start", "candidate", "entropy", "colouring"]
 
 _SLIDER_ACTIONS = ("choose_slider", "move_slider", "sliders_greedy", "leave_sliders")
 #: The text's share of the pane's height, under which the picture has the rest.
-_TEXT_SHARE, _TEXT_SHARE_WITH_INSIDE, _LEAST_TEXT_HEIGHT = 0.3, 0.17, 2
-_WELCOME_HEIGHT = 6
+_TEXT_SHARE, _TEXT_SHARE_WITH_INSIDE, _LEAST_TEXT_HEIGHT = 0.28, 0.17, 2
+_WELCOME_HEIGHT, _MOST_TEXT_HEIGHT, _TALL_SLIDERS = 6, 11, 3
 _SHORT, _TALL = 16, 26  # rows; a short pane does without the legend, and a tall one has larger sliders
 #: What the first screen offers, by the id of the action.
 _WELCOME = {
@@ -387,7 +387,8 @@ class GeneratePane(Pane):
     def heading(self) -> Text:
         if not self.view:
             return super().heading()
-        state = _("playing {speed} tokens/s", speed=self.sliders.speed) if self.playing else _("paused")
+        playing = ngettext("playing {count} token/s", "playing {count} tokens/s", self.sliders.speed)
+        state = playing if self.playing else _("paused")
         return line(" · ".join([self.PLACE.heading, self.view.model, state]))
 
     def subject(self) -> Subject:
@@ -430,7 +431,7 @@ class GeneratePane(Pane):
             return [line((_("loading the model…"), MUTED))]
         share = _TEXT_SHARE_WITH_INSIDE if view.inside else _TEXT_SHARE
         least = _WELCOME_HEIGHT if self.is_introducing and height >= _SHORT else _LEAST_TEXT_HEIGHT
-        text_height = max(int(share * height), least)
+        text_height = clamp(int(share * height), least, _MOST_TEXT_HEIGHT)
         if self._inside and self._inside.view:
             self.text.overlay(self._inside.styles())
             below = self._inside_picture(view, self._inside, width, height - text_height)
@@ -453,13 +454,14 @@ class GeneratePane(Pane):
             above.append(legend(self.colouring, self.heat, bool(self.text.unknown), self.shows_details))
         above.append(rule(line((_("what could come next"), "bold")), width))
         if self.sliders.focused or not view.pairing:
-            above += [*self.sliders.draw(width, is_tall), *[Text()] * is_tall]
+            sliders = self.sliders.draw(width, is_tall)
+            above += padded(sliders, max(len(sliders), _TALL_SLIDERS)) if is_tall else sliders
         status = _status(view, self.shows_details)
         below = [status] if status else []
         room -= len(above) + len(below)
         if view.pairing:
             return [*above, *draw_pairing(view.pairing, listed.chosen.token, self.looks, width, room), *below]
-        self._distribution.show(listed, holds_scale=self.sliders.focused is not None)
+        self._distribution.show(listed, self.sliders.focused)
         picture = self._distribution.draw(width, room, self.shows_details, not self.is_introducing)
         return [*above, *picture, *below]
 
