@@ -210,7 +210,7 @@ GENERATE = Place(
     Action("next_branch", "f", "branch(1)", N_("next branch"), N_("Go to the next branch at the last fork.")),
     Action("previous_branch", "F", "branch(-1)", N_("previous branch"),
            N_("Go to the previous branch at the last fork.")),
-    Action("tree", "g", "tree", N_("tree"), N_("See the whole tree of branches."), reach=ANY_PANE),
+    Action("tree", "g", "tree", N_("branches"), N_("See the whole tree of branches."), reach=ANY_PANE),
     Action("colouring", "c", "colouring", N_("colouring"),
            N_("Colour the text by surprisal, entropy, copying or tokens."), reach=ANY_PANE),
     Action("versus", "v", "versus", N_("versus"), N_("Set a second model beside this one."), reach=ANY_PANE),
@@ -369,8 +369,8 @@ TREE = Place(
     Action("towards_leaves", "right", "descend(1)"),
     Action("visit_branch", "enter", "visit", N_("go there"), N_("Go to the chosen branch."), footer=True),
     Action("delete_branches", "d", "clear", N_("delete"), N_("Delete all the branches."), footer=True),
-    Action("leave_tree", "g", "leave", N_("tree")),
-    title=N_("The tree"), opened_by="tree",
+    Action("leave_tree", "g", "leave", N_("branches")),
+    title=N_("The branches"), opened_by="tree",
 )
 
 GRADIENT = Place(

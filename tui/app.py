@@ -80,9 +80,9 @@ class Nextword(App[None]):
         self.push_screen(CodeView(topic, training.workspace, model or training.in_use))
 
     def action_help(self) -> None:
-        from tui.help.view import help_view
+        from tui.help.view import Help
 
-        self.push_screen(help_view(page_of(self)))
+        self.push_screen(Help(page_of(self)))
 
     def action_next_theme(self) -> None:
         if self.no_color:

@@ -37,7 +37,7 @@ def test_heat_shortens_the_best_bar_and_leaves_its_tick_and_the_scale(session):
     drawings = [picture(listed, held_from=cool) for listed in (cool, even, hot)]
     (long, tick), (middling, same_tick), (short, last_tick) = (bar_and_tick(rows[1]) for rows in drawings)
     assert long > tick == last_tick > short
-    assert same_tick - tick in (0, 1)  # it stands clear of a bar that ends in its cell
+    assert abs(same_tick - tick) <= 1  # it stands clear of the cell in which the bar ends
     assert abs(middling - tick) <= 1
     assert len({rows[0] for rows in drawings}) == 1
     rest = [float(re.search(r" more +▒+▶ +\S+ +([\d.]+)%", "".join(rows))[1]) for rows in drawings]

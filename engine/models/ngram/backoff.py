@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.base.formatting import percent
 from engine.base.messages import Message, _
 from engine.corpus.codec import Codec
 from engine.models.explanation import Explanation, ExplanationRow
@@ -57,8 +58,8 @@ def chain_of_backoff(
         rows.append(ExplanationRow(_("any token"), share, weight, weight / size))
 
     about = _(
-        "Each order adds what its counts give once smoothed, times its weight. What it keeps back "
-        "for the unseen becomes the weight of the order below."
+        "Smoothing takes a discount from each count. What an order keeps back for the unseen "
+        "becomes the weight of the order below."
     )
     headings = _("order"), _("seen"), _("weight"), _("adds")
     return Explanation(_("What each order adds"), about, headings, tuple(rows), probs[-1])
@@ -69,11 +70,11 @@ def _how_often(table: Table, k: int, context: int, row: int, smoothed: float) ->
     if len(counts) == 0:
         if row == MISSING:
             return _("not listed")
-        return _("listed, smoothed to {p:.1%}", p=smoothed) if smoothed > 0 else _("listed")
+        return _("listed, smoothed to {p}", p=percent(smoothed)) if smoothed > 0 else _("listed")
     if context == MISSING:
         return _("context never seen")
     count = 0 if row == MISSING else int(counts[row])
     total = int(counts[table.followers(k, context)].sum())
     if smoothed > 0:
-        return _("{count:,} of {total:,}, smoothed to {p:.1%}", count=count, total=total, p=smoothed)
+        return _("{count:,} of {total:,}, smoothed to {p}", count=count, total=total, p=percent(smoothed))
     return _("{count:,} of {total:,}", count=count, total=total)
