@@ -6,12 +6,14 @@ What needs torch is imported there, since that takes seconds.
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import accumulate
+from operator import mul
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from engine.base.errors import EXPECTED, UserError, describe
-from engine.base.messages import Message, _
+from engine.base.messages import _
 from engine.base.notes import Note
 from engine.corpus.codec import Encoded
 from engine.corpus.vocabulary import Vocabulary
@@ -106,18 +108,25 @@ class GradientStudy:
         if model.codec.fingerprint != self._vocabulary.fingerprint:
             ids = tuple(model.codec.translate(sentence.tokens).ids.tolist())
         window = np.array([model.codec.end, *ids[: target + 1]])  # a network begins from the end token
-        sizes = model.gradient_norms(window[None])[:target]
-        if not np.isfinite(sizes).all() or sizes[0] == 0:
-            return Fading(network, label, problem=_no_gradient(network))
-        shares = tuple((sizes / sizes[0]).tolist())
-        if not is_recurrent(network.kind):
-            sight = Window(model.network.config.context_length, model.receptive_field or target)
-            return Fading(network, label, shares, window=sight)
+        if is_recurrent(network.kind):
+            from engine.models.neural.gradient import steps_back
 
-        from engine.models.neural.gradient import steps_back
-
-        factors, gates = (tuple(each[: target - 1].tolist()) for each in steps_back(model.network, window))
-        return Fading(network, label, shares, factors, gates)
+            factors, gates = (
+                tuple(each[: target - 1].tolist()) for each in steps_back(model.network, window)
+            )
+            if factors and np.isfinite(factors).all():
+                return Fading(network, label, tuple(accumulate(factors, mul, initial=1.0)), factors, gates)
+        else:
+            sizes = model.gradient_norms(window[None])[:target]
+            if np.isfinite(sizes).all() and sizes[0] > 0:
+                sight = Window(model.network.config.context_length, model.receptive_field or target)
+                return Fading(network, label, tuple((sizes / sizes[0]).tolist()), window=sight)
+        raise UserError(
+            _(
+                "{model} has no gradient here that can be measured: it is 0, infinite or not a number.",
+                model=network.name,
+            )
+        )
 
     def _model(self, network: Network) -> "NetworkModel[Any]":
         if network not in self._loaded:
@@ -148,13 +157,6 @@ def _reference(session: Session, rivals: Sequence[str]) -> Model:
     raise UserError(
         _("{model} has no gradient to show, and no text to train a network on.", model=model.name),
         _("Open a text first."),
-    )
-
-
-def _no_gradient(network: Network) -> Message:
-    return _(
-        "{model} has no gradient here that can be measured: it is 0, infinite or not a number.",
-        model=network.name,
     )
 
 

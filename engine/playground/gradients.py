@@ -1,26 +1,23 @@
 """How the gradient of one prediction fades along a sentence, and what may be said of that."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.base.formatting import percent, significant
+from engine.base.formatting import decimal, percent
 from engine.base.messages import N_, Message, _, ngettext
-from engine.base.visible import label
 from engine.playground.gradient_sentences import Sentence
 
 ELMAN, GATED = "rnn", ("lstm", "gru")
 #: The kinds of network whose gradient is shown, in the order of their rows.
 KIND_NAMES = {
-    ELMAN: N_("Elman"),
+    ELMAN: N_("Elman RNN"),
     "gru": N_("GRU"),
     "lstm": N_("LSTM"),
     "transformer": N_("Transformer"),
     "feedforward": N_("feed-forward"),
 }
-#: A gradient under this share of the nearest token's counts as gone. The scale of colours ends there.
-FAINTEST = 0.001
-
-_ALIKE = 2  # two gradients within this ratio are called about the same
+_LEAST_IN_FULL = 1e-8
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,8 @@ class Fading:
 
     network: Network
     label: str
-    #: The gradient's size at each token, as a share of its size at the nearest. Empty if there is a problem.
+    #: The gradient's size at each token, as a share of its size at the nearest. It is taken at the state of
+    #: a recurrent network, and so is the product of the factors. Any other has it at the token's embedding.
     shares: tuple[float, ...] = ()
     #: For a recurrent network: what each step back multiplies the gradient by, and its gate lets through.
     factors: tuple[float, ...] = ()
@@ -56,6 +54,19 @@ class Fading:
     def sees(self, back: int) -> bool:
         return self.window is None or back <= self.window.reach
 
+    def share_at(self, back: int) -> float:
+        return self.shares[back - 1] if back <= len(self.shares) else 0.0
+
+    def kept_at(self, back: int) -> str:
+        """The share in per cent, with its zeros written out while they can still be counted."""
+        share = self.share_at(back)
+        return f"{decimal(100 * share, digits=2)}%" if share >= _LEAST_IN_FULL else percent(share)
+
+    def mean_step(self, back: int) -> tuple[float, float]:
+        """The geometric means of the factors and of the gates, on the way to the token so far back."""
+        factors, gates = self.factors[: back - 1], self.gates[: back - 1]
+        return math.prod(factors) ** (1 / len(factors)), math.prod(gates) ** (1 / len(gates))
+
 
 @dataclass(frozen=True)
 class Gradients:
@@ -65,64 +76,33 @@ class Gradients:
     fadings: tuple[Fading, ...]
 
     def rival_of(self, chosen: Fading) -> Fading | None:
-        """Elman's network is set against a gated one, and every other against Elman's."""
+        """Elman's network is set against a gated one, and a gated one against Elman's."""
         kinds = GATED if chosen.network.kind == ELMAN else (ELMAN,)
         rivals = [
-            each for kind in kinds for each in self.fadings if each.network.kind == kind and each.shares
+            each for kind in kinds for each in self.fadings if each.network.kind == kind and each.factors
         ]
-        alike = [each for each in rivals if each.network.is_trained == chosen.network.is_trained]
-        return next(iter(alike or rivals), None)
+        return min(
+            rivals, key=lambda each: each.network.is_trained != chosen.network.is_trained, default=None
+        )
 
-    def headline(self, chosen: Fading, first: int) -> Message:
-        """About the furthest word from the position `first` on. It claims nothing of any other word."""
+    def headline(self, chosen: Fading, back: int) -> Message:
+        """About the furthest token that is shown, which is `back` tokens back."""
         if chosen.problem:
             return chosen.problem
-        position = next(filter(self.sentence.is_word, range(first, self.target)), first)
-        back = self.target - position
-        if chosen.window and not chosen.sees(back):
+        if chosen.window:
             return ngettext(
-                "{network} sees only the last {count} token. Further back its gradient is exactly 0: "
-                "it is cut off, and has not faded.",
-                "{network} sees only the last {count} tokens. Further back its gradient is exactly 0: "
-                "it is cut off, and has not faded.",
-                chosen.window.reach,
+                "{network} reaches the last {count} token directly, with no chain of steps.",
+                "{network} reaches the last {count} tokens directly, with no chain of steps.",
+                chosen.window.context_length,
                 network=chosen.label,
             )
-        # Translators: a place in a sentence, which stands for {place} in the messages that follow.
-        place = ngettext(
-            "“{word}”, {count} token back",
-            "“{word}”, {count} tokens back",
-            back,
-            word=label(self.sentence.tokens[position]),
-        )
-        if rival := self.rival_of(chosen):
-            elman, other = (chosen, rival) if chosen.network.kind == ELMAN else (rival, chosen)
-            return _comparison(elman, other, back, place)
+        rival = self.rival_of(chosen)
+        kept = {"network": chosen.label, "share": chosen.kept_at(back)}
+        if rival is None:
+            return _("At the far left, {network} keeps {share} of its gradient.", **kept)
         return _(
-            "At {place}, the gradient in {network} is {share} of its size at the nearest token.",
-            place=place,
-            network=chosen.label,
-            share=percent(chosen.shares[back - 1]),
+            "At the far left, {network} keeps {share} of its gradient, and {other} {other_share}.",
+            other=rival.label,
+            other_share=rival.kept_at(back),
+            **kept,
         )
-
-
-def _comparison(elman: Fading, other: Fading, back: int, place: Message) -> Message:
-    in_elman, in_other = elman.shares[back - 1], other.shares[back - 1]
-    less, more = sorted([in_elman, in_other])
-    if more < FAINTEST:
-        template = N_("At {place}, the gradient has vanished in {other} as well as in {elman}.")
-    elif more < _ALIKE * less:
-        template = N_("At {place}, {other} keeps about as much of its gradient as {elman} does.")
-    elif in_other < in_elman:
-        template = N_("At {place}, {other} does no better than {elman}: it keeps less of its gradient.")
-    elif in_elman == 0:
-        template = N_("At {place}, {elman} has no gradient left, and {other} still has some.")
-    else:
-        return _(
-            "At {place}, {other} keeps {ratio} times as much of its gradient as {elman} does.",
-            place=place,
-            other=other.label,
-            elman=elman.label,
-            ratio=significant(in_other / in_elman),
-        )
-    return _(template, place=place, other=other.label, elman=elman.label)

@@ -5,14 +5,13 @@ import re
 
 import pytest
 from rich.cells import cell_len
-from rich.console import Console
 
 from engine.playground.gradient_sentences import Sentence
 from engine.playground.gradients import Fading, Gradients, Network, Window
 from tests.support.pilot import playing
 from tui.gradient.picture import draw_picture
-from tui.gradient.steps import Chart, draw_tall
-from tui.gradient.view import looks_for
+from tui.gradient.row import Column, columns_of, draw_bars, draw_ruler, draw_words
+from tui.gradient.view import colours_for
 from tui.heat import Heat
 from tui.style import FAINT, colour_of
 from tui.themes import DARK
@@ -47,15 +46,14 @@ def gradients_of(tokens, target=None):
 
 
 def drawn(tokens=WORDS, target=None, chosen=2, heat=DARK.heat, size=(116, 36)):
-    return draw_picture(gradients_of(tokens, target), (2, 3, 4, 5, 1), chosen, heat, *size)
-
-
-def rows_of(lines, label):
-    return [each for each in lines if re.match(f"[ ▸] {label} ", each.plain)]
+    return draw_picture(gradients_of(tokens, target), ["green"] * 5, chosen, heat, *size)
 
 
 def text_of(lines):
     return "\n".join(each.plain for each in lines)
+
+
+ELMAN, _, LSTM, TRANSFORMER, FEEDFORWARD = gradients_of(WORDS).fadings
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -69,77 +67,60 @@ def test_the_picture_fits(size, tokens):
         assert size[1] < 14 or "▸" in text_of(lines)
 
 
-@pytest.mark.parametrize("size", SIZES[:4])
-@pytest.mark.parametrize("tokens", [WORDS, CHINESE], ids=["words", "chinese"])
-def test_the_rows_stay_aligned_and_reach_far_enough_back(size, tokens):
-    lines = drawn(tokens, size=size)
-    elman, lstm = ([each.plain[15:].rstrip() for each in rows_of(lines, name)] for name in ("Elman", "LSTM"))
-    assert elman == lstm
-    shown = " ".join(elman).replace("…", "").replace("→", "").split()
-    assert len(shown) > 20
-    assert tuple(shown) == tokens[-len(shown) :]
+def test_the_furthest_tokens_give_up_their_spelling_so_that_a_row_reaches_back():
+    columns = columns_of(WORDS[:40], 70)
+    assert [each.back for each in columns] == list(range(39, 0, -1))
+    assert "".join(each.text for each in columns) == "·" * 29 + " " + " ".join(WORDS[30:40]) + " "
 
 
-def test_the_ruler_counts_back_from_the_predicted_token():
-    lines = [each.plain for each in drawn(CHINESE[:16], size=(196, 51))]
-    [ruler], [row] = ([each for each in lines if each.startswith(start)] for start in ("  tokens", "▸ LSTM"))
-    for back in (15, 10):
-        assert ruler.index(str(back)) == cell_len(row[: row.index(CHINESE[15 - back])])
+def test_bars_and_the_ruler_stand_over_and_under_their_chinese_tokens():
+    columns = columns_of(CHINESE[:10], 76)
+    words = draw_words(columns, LSTM, DARK.heat).plain
+    assert draw_ruler(columns).plain.index("5") == cell_len(words[: words.index(CHINESE[5])])
+    assert draw_bars(columns, LSTM, "", 2)[-1].plain == "██ " * 10
 
 
-def test_a_words_colour_is_its_gradient_on_a_log_scale():
-    [elman] = rows_of(drawn(size=(196, 51)), "Elman")
-
-    def style_at(back):
-        return elman.get_style_at_offset(Console(), elman.plain.index(f"w{40 - back} "))
-
-    styles = [DARK.heat.style(1), DARK.heat.style(0.5), FAINT]  # 1, 1/32 and 1/1,024
-    assert [style_at(back) for back in (1, 6, 11)] == [Console().get_style(each) for each in styles]
-
-
-def test_shading_carries_the_gradient_without_colour():
-    lines = drawn(heat=Heat(), size=(196, 51))
-    assert re.search(" w19 +w20 .*▒w34.*█w39", rows_of(lines, "Elman")[0].plain)
-    assert "▓w20" in rows_of(lines, "LSTM")[0].plain
+def test_a_tokens_bar_and_colour_are_its_gradient_on_a_log_scale():
+    columns = [Column(back, "a ") for back in (15, 14, 13, 12, 11, 6, 1)]  # …, 1/1,024, 1/32 and 1
+    assert text_of(draw_bars(columns, ELMAN, "", 2)) == "            █ \nvanished  █ █ "
+    styles = [span.style for span in draw_words(columns, ELMAN, DARK.heat).spans]
+    assert styles[-3:] == [FAINT, DARK.heat.style(0.5), DARK.heat.style(1)]
 
 
 def test_a_window_ends_in_an_edge():
-    lines = drawn(size=(196, 51))
-    assert re.search("the gradient is 0 ┃ w37 ", rows_of(lines, "feed-forward")[0].plain)
-    assert re.search("the gradient is 0 ┃ w25 .*┊w32 ", rows_of(lines, "Transformer")[0].plain)
+    columns = columns_of(WORDS[30:40], 76)
+    assert draw_bars(columns, FEEDFORWARD, "", 1)[0].plain == "cut off".ljust(27) + "┃" + "▇▇▇ " * 3
+    assert draw_words(columns, FEEDFORWARD, Heat()).plain == " " * 28 + "w37 w38 w39 "
+    assert draw_bars(columns, TRANSFORMER, "", 1)[0].plain == "▇▇▇ ▇▇▇┃" + "▇▇▇ " * 8
 
 
-def test_the_factors_multiply_out():
-    flat = text_of(drawn(target=11, size=(76, 20)))
-    assert re.search(r"Elman +0.50 × 0.50 .* = 0.00098 +×0.50 a step", flat)
-    assert re.search(r"its forget gate f +0.85 .*×0.85 a step", flat)
-    assert "c′ = f ⊙ c + i ⊙ g" in flat
-    tall = text_of(drawn(target=11, chosen=0))
-    assert re.search("Elman +its slope of tanh +LSTM", tall)
-    assert re.search("product 0.00098 +product 0.35", tall)
+def test_the_headline_the_rows_and_the_products_give_the_same_numbers():
+    text = text_of(drawn(target=11))
+    assert "LSTM keeps 35% of its gradient, and Elman 0.098%." in text
+    assert re.search("Elman +keeps 0.098% +×0.50 a step +slope of tanh 0.85", text)
+    assert re.search("LSTM +keeps 35% +×0.90 a step +forget gate f 0.85", text)
+    assert re.search("Elman +0.50 × 0.50 .* = 0.098%\nslope of tanh +0.85 ", text)
+    assert re.search("LSTM +0.90 × 0.90 .* = 35%\nforget gate f +0.85 ", text)
 
 
-def test_a_bar_hangs_as_far_as_its_step_loses_and_growth_is_marked():
-    lines = [each.plain for each in draw_tall([Chart("a", (1.3, 1.0, 0.8, 0.5), "")], 10, 15)]
-    assert ["".join(each[6 + step] for each in lines[2:13]).rstrip() for step in range(4)] == [
-        "▁" + "█" * 10,
-        "▁" + "█" * 4,
-        "▁",
-        "▲",
-    ]
-    assert lines[6].startswith("×0.8 ┤")
+def test_a_network_with_a_problem_is_not_said_to_have_faded():
+    assert text_of(drawn(chosen=1, size=(76, 20))).count("vanished") == 1  # which is Elman's
+
+
+def test_a_window_of_a_few_cells_is_still_drawn():
+    assert drawn(chosen=1, size=(4, 9))[0].plain.startswith("It")
 
 
 def test_rows_give_way_on_a_short_screen_and_say_so():
     short = text_of(drawn(chosen=4, size=(76, 14)))
-    assert "3 more rows" in short
+    assert "2 more rows" in short
     assert "▸ feed-forward" in short
     assert "more row" not in text_of(drawn(size=(76, 20)))
 
 
 def test_no_two_rows_have_one_colour():
     networks = [Network("untrained", "rnn", is_trained=False), Network("a", "gru"), Network("b", "lstm")]
-    colours = [colour_of(look) for look in looks_for(networks, {"a": 2, "b": 9})]
+    colours = colours_for(networks, {"a": 2, "b": 9})
     assert len(set(colours)) == 3
     assert colours[1] == colour_of(2)
 
@@ -147,14 +128,14 @@ def test_no_two_rows_have_one_colour():
 async def test_the_keys_move_the_target_and_change_the_network_and_the_sentence(adopt):
     adopt("kn", "rnn", "lstm", "feedforward")
     async with playing() as user:
-        await user.press("B", "left", "left", "up", then="its slope of tanh")  # before anything is measured
+        await user.press("B", "left", "left", "up", then="▸ Elman RNN")  # before anything is measured
         view = user.app.screen
         await user.until(lambda: view.shown.target == view.shown.sentence.last_word - 2)
         first = view.shown.sentence
         assert f"→ {first.tokens[view.shown.target]}" in user.text
-        assert "sway rnn" in user.text
+        assert "a token in rnn" in user.text
 
-        await user.press("down", "down", then="feed-forward sees only the last 3 tokens")
+        await user.press("down", "down", then="feed-forward reaches the last 3 tokens")
         await user.press("r", then=lambda: view.shown.sentence != first)
 
         await user.press("e", then="Your sentence")

@@ -1,127 +1,94 @@
-"""Shares the screen between the headline, the sentence, the steps back and the curves."""
+"""Shares the screen between the headline, a row for each network, and the reason for the fading."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from typing import NamedTuple
 
 from rich.text import Text
 
 from engine.base.formatting import clamp
 from engine.base.messages import _, ngettext
-from engine.playground.gradients import FAINTEST, Gradients
-from engine.plots.plot import Plot, Series
-from tui.gradient import steps
-from tui.gradient.words import Row, Score, draw_band, lay_out, legend
+from engine.playground.gradients import Fading, Gradients
+from tui.gradient import why
+from tui.gradient.row import (
+    FAINTEST,
+    HEIGHTS,
+    UNSPELLED,
+    Column,
+    columns_of,
+    draw_bars,
+    draw_ruler,
+    draw_words,
+    predicted,
+)
 from tui.heat import Heat
-from tui.style import MUTED, colour_of, cut_short, fit, line, padded, rule, wrap, wrap_each
-from tui.widgets.plot import draw_plot
+from tui.style import MUTED, WARN, bold, cut_short, fit, line, padded, pointer, rule, wrap
 
-_HEADLINE_LINES = 2
-_FLAT_HEIGHT, _TALL_HEIGHT = 5, 11  # the least for what stands under the sentence
-_ROOMY = 28  # from this height on, the sentence leaves room for tall charts
-_MOST_BANDS = 2
-_ENOUGH_TOKENS = 20  # nearer than this, the networks hardly differ
-_THICKEST, _WORDS_SHARE = 3, 0.46
-_WIDTH_FOR_CURVES, _STEPS_SHARE, _GUTTER = 150, 0.58, "   "
-_CURVES_HEIGHT = 9  # at the least
-_LOWEST_CURVE = FAINTEST**2  # a curve ends here, or it would squeeze the others
+_HEADLINE_LINES, _WHY_LINES = 2, 8
+_ROOMY = 30  # from this height on, rows stand apart and the multiplication is written out
+_LEAST_WIDTH = 20  # which always holds two tokens, and so a step
+_LEAST_ROW = 3  # a heading, a line of bars and the words
+
+
+class Row(NamedTuple):
+    fading: Fading
+    colour: str
 
 
 def draw_picture(
-    gradients: Gradients, looks: tuple[int, ...], chosen: int, heat: Heat, width: int, height: int
+    gradients: Gradients, colours: Sequence[str], chosen: int, heat: Heat, width: int, height: int
 ) -> list[Text]:
-    """`looks` has one for each network, and `chosen` is the index of the one that is explained."""
-    rows = [
-        Row(fading, colour_of(look), index == chosen)
-        for index, (fading, look) in enumerate(zip(gradients.fadings, looks, strict=True))
-    ]
-    room = height - _HEADLINE_LINES - 1 - (_TALL_HEIGHT if height >= _ROOMY else _FLAT_HEIGHT)
-    shown, score = _fitted(gradients, rows, width, room)
-    # Each band has a ruler over it and, if there is room, a blank line under it.
-    has_gaps = room // len(score.bands) >= len(shown) + 2
-    band_height = min(int(_WORDS_SHARE * height), room) // len(score.bands)
-    thickness = clamp((band_height - 2) // len(shown), 1, _THICKEST)
-    bands = [draw_band(score, band, gradients.target, shown, thickness, heat) for band in score.bands]
+    """`colours` has one for each network, and `chosen` is the index of the one that is explained."""
+    rows = list(map(Row, gradients.fadings, colours))
+    tokens, is_roomy = gradients.sentence.tokens, height >= _ROOMY
+    target = predicted(tokens[gradients.target])
+    columns = columns_of(tokens[: gradients.target], max(width - target.cell_len, _LEAST_WIDTH))
+    back = columns[0].back
 
-    headline = wrap(gradients.headline(rows[chosen].fading, score.bands[0].start), width, "bold")
-    lines = [
-        *padded(cut_short(headline, width, _HEADLINE_LINES), _HEADLINE_LINES),
-        legend(score, shown, len(rows) - len(shown), gradients.target, heat, width),
-        *(each for band in bands for each in (*band, *[Text()] * has_gaps)),
-    ]
-    return [*lines, *_why(gradients, rows, looks, width, height - len(lines))][:height]
+    headline = wrap(gradients.headline(rows[chosen].fading, back), width, "bold")
+    top = padded(cut_short(headline, width, _HEADLINE_LINES), _HEADLINE_LINES)
+    if is_roomy:
+        rival = gradients.rival_of(rows[chosen].fading)
+        pair = [row for row in rows if row is rows[chosen] or row.fading is rival]
+        foot = padded(_why_in_full(pair, back, width), _WHY_LINES)
+    else:
+        foot = [why.account(*rows[chosen])]
+    foot.insert(0, draw_ruler(columns))
 
-
-def _fitted(gradients: Gradients, rows: Sequence[Row], width: int, height: int) -> tuple[list[Row], Score]:
-    """Rows give way until enough of the sentence shows. The chosen one and its rival always stay."""
-    pair = _pair(gradients, rows)
-    by_need = sorted(rows, key=lambda row: row not in pair)
-    for count in range(len(rows), len(pair) - 1, -1):
-        score = lay_out(gradients, width, most_bands=clamp(height // (count + 1), 1, _MOST_BANDS))
-        if count < height and score.bands[0].start <= max(gradients.target - _ENOUGH_TOKENS, 0):
-            break
-    # A row that costs no band may stay too.
-    count = max(count, height // len(score.bands) - 1)
-    return [row for row in rows if row in by_need[:count]], score
-
-
-def _pair(gradients: Gradients, rows: Sequence[Row]) -> list[Row]:
-    rival = gradients.rival_of(next(row.fading for row in rows if row.is_chosen))
-    return [row for row in rows if row.is_chosen or row.fading is rival]
-
-
-def _why(
-    gradients: Gradients, rows: Sequence[Row], looks: tuple[int, ...], width: int, height: int
-) -> list[Text]:
-    """The chosen network's steps beside its rival's and, if there is room, the curves of all."""
-    chosen = next(row for row in rows if row.is_chosen)
-    if not chosen.fading.factors:
-        account = []
-        if chosen.fading.window:
-            title = _titled(_("why: there is no chain of steps to go back through"), width)
-            account = [title, *wrap(steps.equation(chosen), width)]
-        return [*account, *_curves(gradients, looks, width, height - len(account))]
-
-    pair = _pair(gradients, rows)
-    charts = steps.charts_of(pair)
-    why = ngettext(
-        "why: the {count} step back multiplies the gradient by a factor",
-        "why: each of the {count} steps back multiplies the gradient by a factor",
-        len(charts[0].values),
-    )
-    if height < _TALL_HEIGHT:
-        explained = pair if height > _FLAT_HEIGHT else [chosen]
-        return [_titled(why, width), *steps.draw_flat(charts, width), *map(steps.equation, explained)]
-
-    equations = [
-        *[Text()] * (height > _TALL_HEIGHT + len(pair)),
-        *wrap_each(map(steps.equation, pair), width),
-    ]
-    height -= len(equations)
-    left = int(_STEPS_SHARE * width) if width >= _WIDTH_FOR_CURVES else width
-    lines = [_titled(steps.caption(charts), left)]
-    lines += steps.draw_tall(charts, left, height - 1)
-    if left < width:
-        right = width - left - len(_GUTTER)
-        curves = [
-            _titled(_("what is left of the gradient"), right),
-            *_curves(gradients, looks, right, height - 1),
+    room = height - len(top) - 1 - len(foot)
+    count = clamp(room // _LEAST_ROW, 1, len(rows))
+    shown = rows[max(chosen - count + 1, 0) :][:count]
+    gap = [Text()] * (is_roomy and room // count > _LEAST_ROW)
+    label_width = min(max(line(row.fading.label).cell_len for row in shown), why.WIDEST_LABEL)
+    lines = [*top, _legend(columns, len(rows) - count, heat)]
+    for row in shown:
+        name = fit(row.fading.label, label_width, bold(row.colour))
+        lines += [
+            *gap,
+            line(pointer(row is rows[chosen]), name, why.GAP, why.summary(row.fading, back)),
+            *draw_bars(columns, *row, max(room // count - len(gap) - 2, 1)),
+            line(draw_words(columns, row.fading, heat), target),
         ]
-        both = zip(lines, padded(curves, height), strict=True)
-        lines = [line(fit(step, left), _GUTTER, curve) for step, curve in both]
-    return [*lines, *equations]
+    return [*lines, *foot][:height]
 
 
-def _titled(title: str, width: int) -> Text:
-    return rule(line((title, MUTED)), width)
+def _legend(columns: Sequence[Column], hidden: int, heat: Heat) -> Text:
+    lowest, highest = f"{FAINTEST:.1%}", f"{1:.0%}"
+    scale = line((f"{lowest}{HEIGHTS} {highest}", MUTED)) if heat.is_shading else heat.scale(lowest, highest)
+    parts = [line((_("gradient, log scale:"), MUTED), " ", scale)]
+    if hidden:
+        parts.append(line((ngettext("↑↓ {count} more row", "↑↓ {count} more rows", hidden), WARN)))
+    elif columns[0].text.startswith(UNSPELLED):
+        parts.append(line((_("each {dot} is a token", dot=UNSPELLED), MUTED)))
+    return Text(why.GAP).join(parts)
 
 
-@lru_cache(4)  # they stay as they are while the choice of network changes
-def _curves(gradients: Gradients, looks: tuple[int, ...], width: int, height: int) -> list[Text]:
-    if height < _CURVES_HEIGHT:
-        return []
-    series = []
-    for fading, look in zip(gradients.fadings, looks, strict=True):
-        points = [(back, share) for back, share in enumerate(fading.shares, 1) if share >= _LOWEST_CURVE]
-        if points:
-            series.append(Series(fading.label, points, look=look))
-    return draw_plot(Plot("", _("tokens back"), _("gradient"), series, log_y=True), width, height)
+def _why_in_full(rows: Sequence[Row], back: int, width: int) -> list[Text]:
+    title = ngettext(
+        "why: the {count} recurrent step multiplies the gradient by a factor",
+        "why: each of the {count} recurrent steps multiplies the gradient by a factor",
+        back - 1,
+    )
+    lines = [Text(), rule(line((title, MUTED)), width)]
+    for row in rows:
+        lines += [*why.multiplication(*row, back), why.account(*row)]
+    return lines

@@ -27,9 +27,8 @@ from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskText, Pick
 from tui.widgets.page import Shown, View
 
-_AHEAD = (
-    6  # targets on each side are measured before they are asked for, so that an arrow is answered at once
-)
+#: So many targets on each side are measured before they are asked for, so that an arrow is answered at once.
+_AHEAD = 6
 
 
 class _Question(NamedTuple):
@@ -214,11 +213,7 @@ class GradientView(View[None]):
 
     def _update(self) -> None:
         if wanted := self._wanted:
-            place = _(
-                "predicting token {number} of {tokens}",
-                number=wanted.target + 1,
-                tokens=len(wanted.sentence.ids),
-            )
+            place = _("predicting token {number}", number=wanted.target + 1)
             self.box.border_title = line(" · ".join([_("Vanishing gradient"), wanted.sentence.source, place]))
             self.hints.show(self._hint())
         self._picture.redraw()
@@ -236,27 +231,25 @@ class GradientView(View[None]):
             )
         if not (self._chosen and self._chosen.is_trained):
             return _("Untrained: random weights and, in an LSTM, some forget gates open.")
-        return _("A token's gradient is how much it can sway {model}.", model=self._chosen.name)
+        return _("A bar is the gradient that gets back to a token in {model}.", model=self._chosen.name)
 
     def _draw(self, width: int, height: int) -> Drawn:
         if self.shown is None:
             return wrap(self._notice, width, MUTED)
         networks = [fading.network for fading in self.shown.fadings]
         chosen = networks.index(self._chosen) if self._chosen in networks else 0
-        return draw_picture(
-            self.shown, looks_for(networks, self._looks), chosen, self._picture.heat, width, height
-        )
+        colours = colours_for(networks, self._looks)
+        return draw_picture(self.shown, colours, chosen, self._picture.heat, width, height)
 
 
-def looks_for(networks: Sequence[Network], own: Mapping[str, int]) -> tuple[int, ...]:
+def colours_for(networks: Sequence[Network], looks: Mapping[str, int]) -> list[str]:
     """Each keeps its colour, or else takes its kind's or any other, so that no two rows look alike."""
-    free = {colour_of(look): look for look in KIND_LOOKS.values()}
-    looks = {}
+    colours: dict[Network, str] = {}
     for network in sorted(networks, key=lambda each: not each.is_trained):
         usual = KIND_LOOKS[network.kind]
-        wishes = [colour_of(own.get(network.name, usual)), colour_of(usual), *free]
-        looks[network] = next((free.pop(colour) for colour in wishes if colour in free), usual)
-    return tuple(looks[network] for network in networks)
+        wishes = map(colour_of, [looks.get(network.name, usual), usual, *KIND_LOOKS.values()])
+        colours[network] = min(wishes, key=lambda colour: colour in colours.values())
+    return [colours[network] for network in networks]
 
 
 def _moved(question: _Question, change: int) -> _Question:

@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from engine.base.errors import UserError
+from engine.models.neural.gradient import steps_back
 from engine.playground.gradient_sentences import LONG, MOST_TOKENS, Sentence, sentences_of
 from engine.playground.gradient_study import GradientStudy
-from engine.playground.gradients import Fading, Gradients, Network, Window
+from engine.playground.gradients import Fading, Gradients, Network
 from engine.playground.session import Session
 
 SENTENCE = "The old king gave the cat a fish and the dog"
@@ -78,8 +79,8 @@ def by_hand(network, ids, nudges):
     return logits[ids[-1]] - np.logaddexp.reduce(logits), gates
 
 
-@pytest.mark.parametrize("name", ["rnn", "gru", "lstm", "transformer", "feedforward"])
-def test_each_tokens_share_is_what_nudging_its_embedding_finds(study_of, zoo, name):
+@pytest.mark.parametrize("name", ["transformer", "feedforward"])
+def test_without_a_state_a_tokens_share_is_what_nudging_its_embedding_finds(study_of, zoo, name):
     fading, ids = measured(study_of(name), name)
     network = copy.deepcopy(zoo.load(name).language_model.network).double().requires_grad_(False)
     embedded = network.embed(torch.tensor([ids[:-1]]))
@@ -91,20 +92,21 @@ def test_each_tokens_share_is_what_nudging_its_embedding_finds(study_of, zoo, na
     sizes = np.linalg.norm(slopes(log_prob, embedded.shape[1:]), axis=1)[:0:-1]
     assert fading.shares == pytest.approx(sizes / sizes[0], rel=1e-3, abs=1e-7)
     assert [fading.sees(back) for back in range(1, len(sizes) + 1)] == [share > 0 for share in fading.shares]
-    assert (fading.shares[-1] == 0) == (name in ("transformer", "feedforward"))
+    assert fading.shares[-1] == 0
 
 
 @pytest.mark.parametrize("name", ["rnn", "gru", "lstm"])
-def test_the_factors_and_gates_are_what_nudging_the_state_finds(study_of, zoo, name):
+def test_the_shares_factors_and_gates_are_what_nudging_the_state_finds(study_of, zoo, name):
     fading, ids = measured(study_of(name), name, "The old king gave the cat")
     network = zoo.load(name).language_model.network
     shape = len(ids) - 1, network.config.layers, network.config.width
     gradients = slopes(lambda nudges: by_hand(network, ids, nudges)[0], shape)
     _, gates = by_hand(network, ids, np.zeros(shape))
 
-    sizes = [np.linalg.norm(each) for each in gradients]
+    sizes = np.linalg.norm(gradients, axis=(1, 2))
     steps = range(len(sizes) - 1, 1, -1)
     assert fading.factors == pytest.approx([sizes[t - 1] / sizes[t] for t in steps], rel=1e-3)
+    assert fading.shares == pytest.approx(sizes[:0:-1] / sizes[-1], rel=1e-3)
     passed = [np.linalg.norm(gates[t] * gradients[t]) / sizes[t] for t in steps]
     assert fading.gates == pytest.approx(passed, rel=1e-3)
 
@@ -116,14 +118,15 @@ def test_the_steps_end_where_the_gradient_underflows(study_of):
     fading, _ = measured(study, "rnn", "the cat " * 20)
     assert 3 < len(fading.factors) < 15
     assert all(0 < factor < 0.01 for factor in fading.factors)
+    assert fading.share_at(30) == 0
 
 
 def test_untrained_networks_stand_in_for_those_that_are_missing(study_of):
     def usual(*names):
         return [each.name for each in study_of(*names).usual_networks]
 
-    assert usual("kn", "list-lstm") == ["untrained Elman", "untrained LSTM"]
-    assert usual("kn", "gru") == ["untrained Elman", "gru"]
+    assert usual("kn", "list-lstm") == ["untrained Elman RNN", "untrained LSTM"]
+    assert usual("kn", "gru") == ["untrained Elman RNN", "gru"]
     assert usual("mix", "transformer", "lstm", "rnn") == ["rnn", "lstm", "transformer"]
     assert usual("feedforward") == ["rnn", "lstm", "feedforward"]
 
@@ -144,8 +147,8 @@ def test_two_networks_of_a_kind_go_by_their_names_and_may_differ_in_vocabulary(s
     fewer = workspace.load("fewer")
     own_ids = fewer.codec.encode_prompt(SENTENCE).ids[:9].tolist()
     assert own_ids != list(sentence.ids[:9])
-    sizes = fewer.language_model.gradient_norms(np.array([[0, *own_ids]]))[:8]
-    assert next(each for each in fadings if each.label == "fewer").shares == pytest.approx(sizes / sizes[0])
+    factors, _ = steps_back(fewer.language_model.network, np.array([0, *own_ids]))
+    assert next(each for each in fadings if each.label == "fewer").factors == pytest.approx(factors[:7])
 
 
 def test_a_network_that_is_deleted_or_has_diverged_hides_no_other(study_of, workspace):
@@ -155,9 +158,9 @@ def test_a_network_that_is_deleted_or_has_diverged_hides_no_other(study_of, work
     gradients = study.measure(study.named(["rnn", "gru", "lstm"]), study.sentences[0], 5)
     deleted, diverged, whole = gradients.fadings
     assert "rnn" in deleted.problem
-    assert "not a number" in gradients.headline(diverged, 0)
+    assert "not a number" in gradients.headline(diverged, 5)
     assert len(whole.shares) == 5
-    assert "Elman" not in gradients.headline(whole, 0)
+    assert "Elman" not in gradients.headline(whole, 5)
 
 
 def test_the_text_before_the_cursor_comes_first_if_it_is_long_enough(study_of):
@@ -185,7 +188,7 @@ def test_a_network_without_its_corpus_follows_even_a_short_text(workspace, zoo, 
     session.set_prompt("The cat sat")
     study = GradientStudy(session)
     assert [each.tokens for each in study.sentences] == [("The", "cat", "sat")]
-    assert [each.name for each in study.usual_networks] == ["untrained Elman", "shared"]
+    assert [each.name for each in study.usual_networks] == ["untrained Elman RNN", "shared"]
 
 
 def test_a_list_is_read_an_item_at_a_time(study_of):
@@ -207,34 +210,12 @@ def test_the_corpus_gives_long_stretches_of_its_validation_set(workspace, readin
     assert first != second
 
 
-def headline(elman, lstm, chosen=1, first=0):
-    sentence = Sentence(("“", "Far", "near", "target"), (5, 6, 7, 8), "")
-    fadings = (
-        Fading(Network("a", "rnn"), "Elman", (1, elman, 0.5)),
-        Fading(Network("b", "lstm"), "LSTM", (1, lstm, 0.5)),
-        Fading(Network("c", "feedforward"), "feed-forward", (1, 0, 0), window=Window(1, 1)),
-    )
-    return Gradients(sentence, 3, fadings).headline(fadings[chosen], first)
+def test_the_headline_sets_elman_against_a_gated_cell_that_is_trained_alike():
+    def recurrent(label, kind, factor, is_trained=True):
+        return Fading(Network(label, kind, is_trained), label, (1, factor, factor**2), (factor, factor))
 
-
-@pytest.mark.parametrize(
-    ("elman", "lstm", "claim"),
-    [
-        (0.0002, 0.05, "LSTM keeps 250 times as much of its gradient as Elman does"),
-        (0.03, 0.05, "LSTM keeps about as much"),
-        (0.05, 0.03, "LSTM keeps about as much"),
-        (0.05, 0.002, "LSTM does no better than Elman"),
-        (1e-9, 0.0005, "vanished in LSTM as well as in Elman"),
-        (0, 0.05, "Elman has no gradient left"),
-        (0, 0, "vanished in LSTM as well"),
-    ],
-)
-def test_the_headline_follows_from_the_numbers(elman, lstm, claim):
-    assert headline(elman, lstm).startswith("At “Far”, 2 tokens back, ")
-    assert claim in headline(elman, lstm)
-    assert headline(elman, lstm, chosen=0) == headline(elman, lstm)
-
-
-def test_the_headline_tells_a_windows_edge_from_fading():
-    assert "sees only the last 1 token" in headline(0.1, 0.1, chosen=2)
-    assert "At “near”, 1 token back" in headline(0.1, 0.1, chosen=2, first=2)
+    elman, lstm = recurrent("A", "rnn", 0.001), recurrent("C", "lstm", 0.5)
+    fadings = (elman, recurrent("B", "lstm", 0.9, is_trained=False), lstm)
+    gradients = Gradients(Sentence(tuple("abcd"), (5, 6, 7, 8), ""), 3, fadings)
+    assert gradients.headline(lstm, 3).endswith("C keeps 25% of its gradient, and A 0.0001%.")
+    assert gradients.headline(elman, 2).endswith("A keeps 0.1% of its gradient, and C 50%.")
