@@ -84,6 +84,7 @@ class Playground(Page[None]):
             self.end_introduction()
         if self.training.in_use != event.view.model:
             self.training.now_using(event.view.model)
+            self.driver.ask(lambda session: session.model.corpus, self.corpus.follow)
 
     def on_noted(self, event: Noted) -> None:
         if event.error and self.generate.playing:
@@ -99,10 +100,10 @@ class Playground(Page[None]):
         elif page.hints.message is self._told_of_delay:
             page.say()
 
-    def on_corpus_pane_read(self) -> None:
-        if self.corpus.corpus:
+    def on_corpus_pane_read(self, event: CorpusPane.Read) -> None:
+        if event.is_opened and self.corpus.corpus:
             self.training.start_baseline(self.corpus.corpus)
-        self.training.end_introduction()
+            self.training.end_introduction()
         self._top_line.redraw()
 
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:

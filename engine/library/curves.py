@@ -7,7 +7,7 @@ from typing import NamedTuple
 from engine.base.arrays import exp_or_infinity
 from engine.base.errors import EXPECTED
 from engine.base.formatting import at_least_one_percent, show_perplexity
-from engine.base.messages import Message, _
+from engine.base.messages import _
 from engine.base.records import checked
 from engine.evaluation.perplexity import perplexity
 from engine.library.listing import Listing, best_ngram
@@ -35,10 +35,10 @@ def learning_curves(name: str, run: Run, baseline: Baseline | None, looks: Mappi
     share = points[-1].valid_share
     series = []
     if validation := _curve({point.step: point.valid_loss for point in points}):
-        series.append(Series(_validation_label(share), validation, look=looks.get(name)))
+        series.append(Series(_("validation"), validation, look=looks.get(name)))
     if baseline:
         # A model has one validation perplexity, on the whole text. Its baseline on a part gets no number.
-        label = _("n-gram on that part")
+        label = _("n-gram")
         if share == 1:
             label = _("n-gram {perplexity}", perplexity=show_perplexity(baseline.perplexity))
         series.append(
@@ -50,13 +50,14 @@ def learning_curves(name: str, run: Run, baseline: Baseline | None, looks: Mappi
     else:
         with_dropout = _curve({point.step: point.train_loss for point in points})
         series.append(Series(_("training, with dropout on"), with_dropout, "faint"))
-    return Plot(_("How {model} learned", model=name), _("step"), _("perplexity"), series, log_y=True)
-
-
-def _validation_label(share: float) -> Message:
-    if share == 1:
-        return _("validation")
-    return _("{share:.0%} of validation", share=at_least_one_percent(share))
+    title = _("How {model} learned", model=name)
+    if validation and share < 1:
+        title = _(
+            "How {model} learned, measured on {share:.0%} of the validation set",
+            model=name,
+            share=at_least_one_percent(share),
+        )
+    return Plot(title, _("step"), _("perplexity"), series, log_y=True)
 
 
 def _curve(losses: Mapping[int, float | None]) -> list[tuple[float, float]]:

@@ -24,11 +24,13 @@ async def test_samples_are_generated_kept_generated_again_saved_and_opened(size)
     async with playing(size=size) as user:
         await user.press("S")
         first = await generated(user)
-        assert len(re.findall(r"\[ \] (?:new|copied) ", user.text)) == 10
+        assert re.findall(r"(?m)^│ [▸ ] +(\d+) ", user.text) == [str(n) for n in range(1, 11)]
+        assert user.text.count("(copied)") == sum(entry.copied for entry in first)
         assert not any(entry.lead for entry in first)
         await user.press("x", then="None is kept yet")
         await user.press("down", "space", "down", "down", "space", "r")
         again = await generated(user, 12)
+        assert re.findall(r"(\d+) ✓", user.text) == ["1", "2"]
         assert [entry.text for entry in again[:2]] == [first[1].text, first[3].text]
         assert [entry.text for entry in again[2:]] != [entry.text for entry in first]
         await user.press("x", "enter", then="Saved 2 samples")
@@ -103,12 +105,12 @@ async def test_a_mixtures_weights_change_while_it_generates(workspace, adopt, ti
 
 async def test_the_counts_are_browsed_from_the_cursor_and_why_works_the_formula_out():
     async with playing() as user:
-        await user.press("number_sign", then="3-grams that begin “on the”")
+        await user.press("number_sign", then="P(wall | on the)")
         assert re.search(r"▸ wall +6 +7.0%", user.text)
-        await user.press("enter", then="4-grams that begin “on the wall”")
+        await user.press("enter", then="| on the wall)")
         await user.press("*", "left", "left", "left", then="Counts · 1-grams ─")
         await user.press("e")
-        await user.enter("<s> The", then="3-grams that begin “<s> The”")
+        await user.enter("<s> The", then="| <s> The)")
         await user.press("escape", "w", then="What each order adds")
         await user.press("pagedown", then="Kneser-Ney, worked out")
         shown = f"{user.view.candidate_list.chosen.p:.3%}"

@@ -17,7 +17,7 @@ from engine.playground.samples import ListedSample, SampleList, SampleSetup
 from tests.support.pilot import playing
 from tui.corpus.picture import draw_corpus
 from tui.generate.counts import draw_bars as draw_counts
-from tui.generate.counts import draw_places, headline
+from tui.generate.counts import draw_places, draw_shorter, headline
 from tui.generate.samples import draw_tokens
 from tui.heat import Heat
 from tui.style import MUTED
@@ -75,9 +75,9 @@ def test_the_split_is_drawn_to_scale(workspace):
 
 def test_a_caption_stands_under_its_tile_whatever_the_width_of_its_characters():
     tiles = [Tile("行者", 1, "7"), Tile("\n", 0, "1234"), Tile("[b]", 0, "5")]
-    assert [(a.plain, b.plain) for a, b, _ in tiled(tiles, Heat(), 11, 2)] == [
-        ("行者│ ↵  │", " 7   1234 "),
-        ("[b]│", " 5  "),
+    assert [(a.plain, b.plain) for a, b, _ in tiled(tiles, Heat(), 13, 2)] == [
+        (" 行者 │ ↵  │", "  7    1234 "),
+        (" [b] │", "  5   "),
     ]
 
 
@@ -89,7 +89,7 @@ def test_a_concordance_has_as_many_places_as_were_counted(workspace, prompt, ord
     assert [len(places) for _, places in entries] == [ngram.count for ngram in ngrams]
 
 
-def test_few_counts_are_tallies_level_with_their_places(workspace, write):
+def test_few_counts_are_tallies(workspace, write):
     corpus = workspace.read(write(FOXES))
     listed = listed_after(corpus, "red", 2)
     entries = concordance(corpus, listed.counts, 60, 30)
@@ -97,11 +97,8 @@ def test_few_counts_are_tallies_level_with_their_places(workspace, write):
     words, division = headline(listed, 0, 76)
     assert words.plain == "After  red  comes  fox  in 3 of 4 cases."
     assert division.plain == "P(fox | red) ≈ 3 / 4 = 75.0%"
-    bars = plain(draw_counts(listed, 0, 0, 50, 20, is_level=True)).split("\n")
-    places = plain(draw_places(entries, listed.counts[0], 50, 20)).split("\n")
-    assert [len(re.findall("▆+", row)) for row in bars if "▆" in row] == [3, 1]
-    [row] = [number for number, words in enumerate(bars) if "hen" in words]
-    assert places[row][21:].startswith("red hen")
+    assert [len(re.findall("▆+", row.plain)) for row in draw_counts(listed, range(9), 0, 50)] == [3, 1]
+    assert draw_places(entries, listed.counts[0], 50, 5)[4].plain[21:].startswith("red hen")
 
 
 @pytest.mark.parametrize(("text", "prompt", "order"), [(None, "the", 2), (None, "", 6), (CHINESE, "师父", 3)])
@@ -114,7 +111,8 @@ def test_the_counts_fit_and_the_chosen_ones_places_are_in_sight(workspace, write
         places = draw_places(entries, chosen, width, height)
         assert fits(places, width, height)
         assert any("reverse" in str(span.style) for row in places for span in row.spans)
-        assert fits(draw_counts(listed, 0, 0, width, height), width, height)
+        assert fits(draw_counts(listed, range(height), 0, width), width, height)
+        assert fits(draw_shorter([listed] * 5, width, height), width, height)
         assert fits(headline(listed, 0, width), width, 3)
 
 
@@ -214,6 +212,17 @@ async def test_the_places_follow_the_chosen_count():
         await user.until("The cat sat on the wall and")
         await user.press("pagedown", then=lambda: "on the wall" not in user.text)
         assert "where the text has them" in user.text
+
+
+async def test_few_counts_are_followed_by_those_of_shorter_contexts(write):
+    async with playing(write(FOXES), size=(80, 24)) as user:
+        await user.until(lambda: user.view.model == "text-kn")
+        await user.press("3", "number_sign", "e")
+        await user.enter("a red", then="P(fox | a red) ≈ 1 / 1")
+        assert re.search(r"red +4 cases .* no context 17 cases", user.text)
+        await user.press("e")
+        await user.enter("hen red", then="No 3-gram begins  hen red ")
+        assert re.search(r"fox +3 +75.0%", user.text)
 
 
 async def test_the_chosen_sample_is_shown_token_by_token():

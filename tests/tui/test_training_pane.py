@@ -75,3 +75,39 @@ async def test_long_names_keep_their_ends_and_another_vocabulary_is_called_that(
         await user.until(lambda: re.search(r"text-one +\d", user.text))
         assert re.search(r"…\w*text-two +\d", user.text)
         assert re.search(r"text-lower +other vocab", user.text)
+
+
+async def test_the_panes_follow_the_model_in_use(adopt):
+    adopt("list-kn", "bigram")
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 3)
+        await user.press("m", *"list", "enter", then="nextword · words.txt")
+        await user.until("▸ list-kn")
+        await user.press("t", then="Train on words.txt")
+        await user.press("escape", "m", *"bigram", "enter", then="nextword · starter")
+        await user.until("▸ bigram")
+
+
+async def test_a_text_that_was_opened_stays_the_one_to_train_on(adopt, tiny):
+    adopt("gru")
+    async with playing(tiny) as user:
+        await user.until("Generate · tiny-kn")
+        await user.press("m", *"gru", "enter", then="▸ gru")
+        await user.settle()
+        await user.press("t", then="Train on tiny.txt")
+
+
+async def test_a_model_without_its_text_leaves_no_other_on_show(gpt):
+    async with playing() as user:
+        await user.ask(lambda session: session.use("gpt"))
+        await user.until("came without its text")
+        assert "nextword · starter" not in user.text
+
+
+async def test_a_run_stays_selected_with_its_sample_while_another_model_is_put_in_use(adopt):
+    adopt("bigram")
+    async with playing(size=(80, 24)) as user:
+        await user.press("t", "down", "down", *"999", "down", *"16", "enter", then="┤")
+        await user.until("sample: ")
+        await user.press("3", "m", *"bigram", "enter", then="Generate · bigram")
+        await user.press("2", then="▸ starter-lstm")

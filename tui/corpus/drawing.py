@@ -75,9 +75,8 @@ def first_tokens(corpus: "Summary", heat: Heat, width: int, height: int) -> list
     """As tiles, on every other line so that they do not run together. Without colour, bars part them."""
     if heat.is_shading:
         return preview(corpus, width, height)
-    rows = tiled((Tile(token, _TINT) for token in corpus.preview), heat, width, (height + 1) // 2, pad=1)
-    lines = [each for row in rows for each in (Text(), row.tokens)]
-    return lines[len(lines) > height :]
+    rows = tiled((Tile(token, _TINT) for token in corpus.preview), heat, width, height // 2)
+    return [each for row in rows for each in (Text(), row.tokens)]
 
 
 def gap_legend(tokens: Iterable[str]) -> str:

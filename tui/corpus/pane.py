@@ -63,13 +63,18 @@ class CorpusPane(Pane):
     BINDINGS = bindings(PLACE)
 
     class Read(Message):
-        """A text has been opened."""
+        """The pane has another text: one that the user opened, or else that of the model in use."""
+
+        def __init__(self, *, is_opened: bool) -> None:
+            super().__init__()
+            self.is_opened = is_opened
 
     def __init__(self) -> None:
         super().__init__(id="corpus")
         self.workspace: Workspace | None = None
         self.corpus: Corpus | None = None
         self._sources: Sequence[Source] = ()
+        self._follows_model = True
         # A text that could not be read, kept so that another reading can be tried on it.
         self._refused: tuple[Sequence[Source], Reading] | None = None
         self._job: Job[Any] | None = None
@@ -78,8 +83,17 @@ class CorpusPane(Pane):
         self._counted: tuple[Corpus | None, Frequencies | None] = None, None
 
     def begin(self, workspace: "Workspace", corpus: "Corpus | None") -> None:
-        self.workspace, self.corpus = workspace, corpus
-        self._sources = corpus.summary.sources if corpus else ()
+        self.workspace = workspace
+        self._show(corpus)
+
+    def follow(self, corpus: "Corpus | None") -> None:
+        """Show the text of the model in use, unless the user has opened one: that is the one to train on."""
+        if self._follows_model and corpus is not self.corpus:
+            self._show(corpus)
+            self.post_message(self.Read(is_opened=False))
+
+    def _show(self, corpus: "Corpus | None") -> None:
+        self.corpus, self._sources = corpus, corpus.summary.sources if corpus else ()
         self.redraw()
 
     def open(
@@ -99,7 +113,8 @@ class CorpusPane(Pane):
             if then:
                 then()
             else:
-                self.post_message(self.Read())
+                self._follows_model = False
+                self.post_message(self.Read(is_opened=True))
 
         def failed(problem: Note) -> None:
             self.action_cancel()
@@ -257,8 +272,8 @@ class CorpusPane(Pane):
         if self._job:
             return under_way(*self._progress, width)
         if not self.corpus:
-            words = keyed(N_("Press {open_key} to open a text.")) if self.workspace else _("loading…")
-            return wrap(words, width, MUTED)
+            no_text = keyed(N_("This model came without its text. Press {open_key} to open one."))
+            return wrap(no_text if self.workspace else _("loading…"), width, MUTED)
         summary = self.corpus.summary
         if self.is_introducing and summary.sources == [STARTER]:
             return introduction(summary, NAMED[STARTER].about, self.heat, width, height)

@@ -11,7 +11,8 @@ from engine.base.messages import _, ngettext
 from engine.base.visible import label
 from tui.corpus.drawing import facts, gap_legend
 from tui.heat import Heat
-from tui.style import ACCENT, GOOD, MUTED, WARN, bar, dotted, fit, line, padded, rule, spread, wrap
+from tui.style import ACCENT, GOOD, MUTED, WARN, bar, fit, line, padded, rule, spread, wrap
+from tui.widgets.plot import flowed
 from tui.widgets.tiles import Tile, tile, tile_scale, tiled
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def draw_corpus(
     gap = [Text()] if height >= _ROOM_FOR_GAPS else []
     name, reading, size, _split, vocabulary = facts(summary)
     head = [
-        *_flowed([name, reading, size, vocabulary], width),
+        *flowed([name, reading, size, vocabulary], width, gap=" · "),
         *notes,
         *gap,
         *_split_bar(summary, width),
@@ -42,14 +43,6 @@ def draw_corpus(
     right = padded(_commonest(counted, heat, bars_width, room), room)
     body = (line(fit(tiles, tiles_width + _GUTTER), bars) for tiles, bars in zip(left, right, strict=True))
     return [*head, *body]
-
-
-def _flowed(parts: Sequence[Text], width: int) -> list[Text]:
-    lines = [parts[0]]
-    for part in parts[1:]:
-        joined = dotted([lines[-1], part])
-        lines[-1:] = [joined] if joined.cell_len <= width else [lines[-1], part]
-    return lines
 
 
 def _split_bar(summary: "Summary", width: int) -> list[Text]:
@@ -80,11 +73,11 @@ def _opening(counted: "Frequencies", heat: Heat, width: int, height: int) -> lis
     signs = gap_legend(each.token for each in counted.opening)
     foot = [tile_scale(_("rare"), _("common"), heat), line((signs, MUTED))]
     is_roomy = height >= _ROOM_FOR_GAPS
-    foot = _flowed(foot, width)[: 2 if is_roomy else 1]
+    foot = flowed(foot, width)[: 2 if is_roomy else 1]
     room = height - len(head) - len(foot)
     tiles = (Tile(each.token, _warmth(each, counted), str(each.id)) for each in counted.opening)
     gap = [Text()] if is_roomy else []
-    rows = tiled(tiles, heat, width, room // (2 + len(gap)), pad=1)
+    rows = tiled(tiles, heat, width, room // (2 + len(gap)))
     return [*head, *padded([each for row in rows for each in (*gap, row.tokens, row.captions)], room), *foot]
 
 

@@ -25,7 +25,9 @@ from tui.style import (
     MUTED,
     WARN,
     bar,
+    beside,
     bold,
+    column_width,
     cut_short,
     fit,
     line,
@@ -46,14 +48,16 @@ _LISTED = 1000
 _ROOM_SIDE_BY_SIDE, _ROOM_FOR_GAPS = 100, 24  # columns, and rows
 _LEAST_FOR_PLACES = 14  # rows
 _MOST_PLACES = 60
-_WIDEST_MARK, _WIDEST_GAP = 8, 3  # cells for one occurrence, and blank lines between rows
+_WIDEST_MARK = 8  # cells for one occurrence
+_LEAST_FOR_SHORTER, _SHORTER_WIDTH = 5, 36  # rows and columns, of the counts after a shorter context
+_SHORTER_LISTED = 10
 _GUTTER = 3
 # Dark on yellow reads on any terminal, and reverse video outlasts NO_COLOR.
 _CHOSEN = f"reverse {WARN} on black"  # not a message
 
 
 class Counts(Canvas, can_focus=True):
-    """The counts as bars, beside the places in the text that were counted."""
+    """The counts as bars, and the places that were counted. Where those are few, shorter contexts follow."""
 
     BINDINGS = bindings(actions.MENU)
 
@@ -61,13 +65,14 @@ class Counts(Canvas, can_focus=True):
         super().__init__()
         self._driver = driver
         self.listed: Listed | None = None
+        self._shorter: Sequence[Listed] = ()
         self.chosen = self._top = 0
         self._entries: list[Entry] = []
         #: Stands for the concordance that is wanted. Any other is not looked up.
         self._wanted: object = None
 
-    def show(self, listed: Listed) -> None:
-        self.listed, self.chosen, self._entries = listed, 0, []
+    def show(self, listed: Listed, shorter: Sequence[Listed]) -> None:
+        self.listed, self._shorter, self.chosen, self._entries = listed, shorter, 0, []
         self.action_move(0)
 
     def action_move(self, change: int) -> None:
@@ -96,26 +101,37 @@ class Counts(Canvas, can_focus=True):
         listed = self.listed
         if not listed:
             return []
-        if not listed.counts:
-            return wrap(_("Never seen. Counting alone can say nothing of what comes next."), width, "bold")
-        head = [*headline(listed, self.chosen, width), *[Text()] * (height >= _ROOM_FOR_GAPS)]
-        room = height - len(head)
-        chosen = listed.counts[self.chosen]
-        if width < _ROOM_SIDE_BY_SIDE:
-            below = room * 2 // 5 if room >= _LEAST_FOR_PLACES else 0
-            bars = self._bars(listed, width, min(room - below, len(listed.counts) + 2))
-            return [*head, *bars, *draw_places(self._entries, chosen, width, room - len(bars))]
-        left = width * 9 // 20
-        bars = padded(self._bars(listed, left - _GUTTER, room, is_level=listed.total < room - 1), room)
-        places = padded(draw_places(self._entries, chosen, width - left, room), room)
-        return [*head, *(line(fit(row, left), place) for row, place in zip(bars, places, strict=True))]
+        gap = [Text()] * (height >= _ROOM_FOR_GAPS)
+        lines = [*headline(listed, self.chosen, width), *gap]
+        if listed.counts:
+            lines += self._bars_and_places(listed, width, height - len(lines))
+        return [*lines, *draw_shorter(self._shorter, width, height - len(lines))]
 
-    def _bars(self, listed: Listed, width: int, height: int, is_level: bool = False) -> list[Text]:
+    def _bars_and_places(self, listed: Listed, width: int, height: int) -> list[Text]:
+        """As many lines whether or not the places have come yet."""
+        chosen = listed.counts[self.chosen]
+        bar_rows, place_rows = len(listed.counts) + 2, listed.total + 1
+        if width < _ROOM_SIDE_BY_SIDE:
+            below = min(height * 2 // 5, place_rows) if height >= _LEAST_FOR_PLACES else 0
+            bars = self._bars(listed, width, min(height - below, bar_rows))
+            place_rows = min(height - len(bars), place_rows)
+            return [*bars, *padded(draw_places(self._entries, chosen, width, place_rows), place_rows)]
+        needed = max(bar_rows, place_rows + 1)
+        height = min(2 * needed if 4 * needed <= height else needed, height)
+        left = width * 9 // 20
+        bars = padded(self._bars(listed, left - _GUTTER, height), height)
+        places = padded(draw_places(self._entries, chosen, width - left, height), height)
+        return [line(fit(row, left), place) for row, place in zip(bars, places, strict=True)]
+
+    def _bars(self, listed: Listed, width: int, height: int) -> list[Text]:
         rows = max(height - 1, 1)
         if not self._top <= self.chosen < self._top + rows:  # half a page at a time, which sends less
             self._top = self.chosen - rows // 2
         self._top = clamp(self._top, 0, len(listed.counts) - rows)
-        return draw_bars(listed, self.chosen, self._top, width, rows + 1, is_level)
+        bars = draw_bars(listed, range(self._top, self._top + rows), self.chosen, width)
+        if listed.beginning and len(bars) == listed.distinct:
+            bars.append(line("  ", (_("Anything else has a count of 0."), MUTED)))
+        return _under(line((_("counts"), MUTED)), bars, width, rows + 1)
 
 
 class CountsView(View[None]):
@@ -176,22 +192,20 @@ class CountsView(View[None]):
         self._beginning, self._order = context, min(len(context) + 1, MAX_ORDER)
 
     def _list(self, change: "Callable[[Session], None]") -> None:
-        def listed(session: "Session") -> Listed:
+        def count(session: "Session") -> list[Listed]:
             change(session)
-            return session.model.ngram_counts.listed(self._order, self._beginning, _LISTED)
+            counts = session.model.ngram_counts
+            listed = counts.listed(self._order, self._beginning, _LISTED)
+            shorter = range(len(listed.beginning), 0, -1) if listed.total <= _MOST_PLACES else ()
+            return [listed, *(counts.listed(order, self._beginning, _SHORTER_LISTED) for order in shorter)]
 
-        self._driver.ask(listed, self._show)
+        self._driver.ask(count, lambda orders: self._show(*orders))
 
-    def _show(self, listed: Listed) -> None:
-        self._counts.show(listed)
+    def _show(self, listed: Listed, *shorter: Listed) -> None:
+        self._counts.show(listed, [each for each in shorter if each.counts])
         self.refresh_bindings()
         self.post_message(Shown(listed))
-        which = _("{order}-grams", order=listed.order)
-        if listed.written_beginning:
-            which = _(
-                "{order}-grams that begin “{words}”", order=listed.order, words=listed.written_beginning
-            )
-        self.box.border_title = line(_("Counts"), " · ", which)
+        self.box.border_title = line(_("Counts"), " · ", _("{order}-grams", order=listed.order))
         self.hints.show(_summary(listed))
 
 
@@ -211,50 +225,65 @@ def _summary(listed: Listed) -> str:
 
 def headline(listed: Listed, chosen: int, width: int) -> list[Text]:
     """The chosen count in words, over the division that makes it a probability."""
+    context = listed.written_beginning
+    if not listed.counts:
+        template = N_("No {order}-gram begins {context} so counting alone cannot say what comes next.")
+        return wrap(_with_tokens(template, context or "…", order=listed.order), width)
     ngram = listed.counts[chosen]
-    context, rest = listed.written_beginning, _written(ngram.tokens[len(listed.beginning) :])
+    rest = _written(ngram.tokens[len(listed.beginning) :])
     if context:
         template = N_("After {context} comes {rest} in {count:,} of {total:,} cases.")
     else:
         template = N_("The text has {rest} in {count:,} of {total:,} places.")
-    # Quotes could be tokens themselves, so the tokens are set off by their style.
-    tokens = {"\0": (f" {context} ", "reverse"), "\1": (f" {rest} ", _CHOSEN)}
-    sentence = _(template, context="\0", rest="\1", count=ngram.count, total=listed.total)
-    words = line(*(tokens.get(part, (part, "bold")) for part in re.split("([\0\1])", sentence)))
+    words = _with_tokens(template, context, rest, count=ngram.count, total=listed.total)
     event = f"P({rest} | {context})" if context else f"P({rest})"  # not a message
     result = line(f" ≈ {ngram.count:,} / {listed.total:,} = ", (percent(ngram.count / listed.total), KEY))
     return [*cut_short(wrap(words, width), width, 2), line(tail(event, width - result.cell_len), result)]
 
 
-def draw_bars(
-    listed: Listed, chosen: int, top: int, width: int, height: int, is_level: bool = False
-) -> list[Text]:
-    """Where the counts are small, a bar is a tally, with a mark for each occurrence.
+def _with_tokens(template: str, context: str, rest: str = "", **numbers: int) -> Text:
+    """Quotes could be tokens themselves, so the tokens are set off by their style."""
+    tokens = {"\0": (f" {context} ", "reverse"), "\1": (f" {rest} ", _CHOSEN)}
+    sentence = _(template, context="\0", rest="\1", **numbers)
+    return line(*(tokens.get(part, (part, "bold")) for part in re.split("([\0\1])", sentence)))
 
-    If it `is_level` with the places, it has a row for each as well.
-    """
-    given = len(listed.beginning)
-    rows = range(top, min(top + height - 1, len(listed.counts)))
-    names = {index: _written(listed.counts[index].tokens[given:]) for index in rows}
-    name_width = min(max(map(cell_len, names.values())), width // 2)
+
+def draw_bars(listed: Listed, shown: range, chosen: int | None, width: int) -> list[Text]:
+    """Where the counts are small, a bar is a tally, with a mark for each occurrence."""
+    ngrams = listed.counts[shown.start : shown.stop]
+    names = [_written(ngram.tokens[len(listed.beginning) :]) for ngram in ngrams]
+    name_width = min(max(map(cell_len, names)), width // 2)
     largest = listed.counts[0].count
     count_width = len(f"{largest:,}")
-    bar_width = width - name_width - count_width - len("▸   100.0% ")
+    bar_width = max(width - name_width - count_width - len("▸   100.0% "), 0)
     mark_width = min(bar_width // largest, _WIDEST_MARK)
-    title = _("counts: a mark for each time") if mark_width > 1 else _("counts")
     lines = []
-    for index, name in names.items():
-        count, is_chosen = listed.counts[index].count, index == chosen
+    for index, name, ngram in zip(shown, names, ngrams, strict=False):
+        count, is_chosen = ngram.count, index == chosen
         style, colour = (KEY, WARN) if is_chosen else ("", ACCENT)
         drawn = bar(count / largest, bar_width, colour)
         if mark_width > 1:
             drawn = line((("▆" * (mark_width - 1) + " ") * count, colour))
         numbers = (f" {count:>{count_width},}", style), (f" {percent(count / listed.total):>6} ", MUTED)
         lines.append(fit(line(pointer(is_chosen), fit(name, name_width, style), *numbers, drawn), width))
-        lines += [Text()] * (count - 1 if is_level else 0)
-    is_whole = given and len(rows) == listed.distinct
-    last = line("  ", (_("Anything else has a count of 0."), MUTED)) if is_whole else Text()
-    return _under(title, lines, last, width, height)
+    return lines
+
+
+def draw_shorter(shorter: Sequence[Listed], width: int, height: int) -> list[Text]:
+    """A column for each context that a model could back off to, as far as there is room."""
+    if not shorter or height < _LEAST_FOR_SHORTER:
+        return []
+    shown = shorter[: max(width // _SHORTER_WIDTH, 1)]
+    each_width = column_width(width, len(shown))
+    columns = []
+    for listed in shown:
+        cases = ngettext("{count:,} case", "{count:,} cases", listed.total)
+        context = tail(listed.written_beginning, each_width // 2)
+        name = line((f" {context} ", "reverse") if context else _("no context"))
+        bars = draw_bars(listed, range(_SHORTER_LISTED), None, each_width)
+        columns.append(_under(line(name, " ", (cases, MUTED)), bars, each_width, height - 2))
+    about = _("Where cases are few, a model can back off to a shorter context:")
+    return [Text(), line((about, "bold")), *beside(columns, each_width)]
 
 
 def draw_places(entries: Sequence[Entry], chosen: CountedNgram, width: int, height: int) -> list[Text]:
@@ -274,7 +303,7 @@ def draw_places(entries: Sequence[Entry], chosen: CountedNgram, width: int, heig
         if ngram == chosen:
             start = max(len(rows) - max(room, most), 0)
     lines = [_place(ngram, row, ngram == chosen, width) for ngram, row in rows[start : start + room]]
-    return _under(_("where the text has them"), lines, Text(), width, height)
+    return _under(line((_("where the text has them"), MUTED)), lines, width, height)
 
 
 def _place(ngram: CountedNgram, row: Occurrence | int, is_chosen: bool, width: int) -> Text:
@@ -288,11 +317,10 @@ def _place(ngram: CountedNgram, row: Occurrence | int, is_chosen: bool, width: i
     return line(fit(tail(start, left), left, right=True), fit(end, width - left))
 
 
-def _under(title: str, lines: Sequence[Text], last: Text, width: int, height: int) -> list[Text]:
-    """A few lines are spaced out, and `last` follows if there is room."""
-    gap = [Text()] * clamp((height - 1) // (len(lines) + 1) - 1, 0, _WIDEST_GAP)
-    spaced = (each for drawn in (*lines, last) for each in (*gap, drawn))
-    return [rule(line((title, MUTED)), width), *spaced][:height]
+def _under(title: Text, lines: Sequence[Text], width: int, height: int) -> list[Text]:
+    """A few lines are spaced out."""
+    gap = [Text()] * (2 * len(lines) < height)
+    return [rule(title, width), *(each for drawn in lines for each in (*gap, drawn))][:height]
 
 
 def _written(tokens: Sequence[str]) -> str:

@@ -1,7 +1,6 @@
 """The view of a list of samples: keep some, generate more, open one, or save those that are kept."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,7 +22,21 @@ from tui.bindings import bindings
 from tui.driver import Driver
 from tui.heat import Heat
 from tui.jobs import Job, throttled
-from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, dotted, fit, line, padded, pointer, rule, wrap
+from tui.style import (
+    ACCENT,
+    GOOD,
+    KEY,
+    MUTED,
+    WARN,
+    cut_short,
+    dotted,
+    fit,
+    line,
+    padded,
+    pointer,
+    rule,
+    wrap,
+)
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine, AskText, free_name
 from tui.widgets.page import View
@@ -44,13 +57,8 @@ _ABOUT_PATTERN = N_(
     "ka*a, or * Holmes * door. End with * to leave it open."
 )
 _ABOUT_PROMPT = N_("Every sample continues it. With none, each begins from nothing.")
-#: By whether a sample is copied, if that is known.
-_TAGS = {True: (N_("copied"), WARN), False: (N_("new"), GOOD)}
-_TAG_WIDTH = 7
-_MARGIN = len("▸ [x] ") + _TAG_WIDTH
 _SPARE_LINES = 3  # so that the chosen sample can show more of itself
 _ROOM_FOR_TOKENS = 24  # rows
-_WIDEST_PITCH = 2  # blank lines between samples
 _LEAST_P = 2**-12  # a token as improbable as this has the hottest colour
 
 
@@ -74,13 +82,8 @@ class Samples(Canvas, can_focus=True):
         room = height - len(head)
         below = room * 2 // 5 if height >= _ROOM_FOR_TOKENS and samples.entries else 0
         page = padded(_draw_page(samples, self.chosen, self._copied, width, room - below), room - below)
-        if not below:
-            return [*head, *page]
-        return [
-            *head,
-            *page,
-            *draw_tokens(self._drawn(samples.entries[self.chosen]), self.heat, width, below),
-        ]
+        tokens = self._drawn(samples.entries[self.chosen]) if below else []
+        return [*head, *page, *draw_tokens(tokens, self.heat, width, below)]
 
     def _copied(self, sample: ListedSample) -> Spans:
         if not sample.copied:
@@ -264,8 +267,6 @@ class SamplesView(View[ListedSample]):
         samples, canvas = self.samples, self._canvas
         canvas.chosen = clamp(canvas.chosen, 0, len(samples.entries) - 1)
         title = [_("Samples from {model}", model=samples.setup.model)]
-        if samples.entries:
-            title.append(_("{number} of {total}", number=canvas.chosen + 1, total=len(samples.entries)))
         if samples.kept:
             title.append(_("{count} kept", count=len(samples.kept)))
         self.box.border_title = dotted(title)
@@ -296,7 +297,7 @@ def draw_tokens(tokens: Sequence[DrawnToken], heat: Heat, width: int, height: in
     tiles = [
         Tile(token, -math.log2(max(p, _LEAST_P)) / -math.log2(_LEAST_P), percent(p)) for token, p in tokens
     ]
-    rows = tiled(tiles, heat.warm, width, len(tiles), pad=1)
+    rows = tiled(tiles, heat.warm, width, len(tiles))
     room = height - 2
     column_height = room // len(rows) - 2
     shares = (p for _token, p in tokens)
@@ -317,54 +318,41 @@ def _slice_of(columns: Sequence[tuple[float, int]], level: int, height: int) -> 
 
 
 def _setup(samples: SampleList) -> Text:
-    setup = samples.setup
-    pattern, prompt = line((_("no pattern"), MUTED)), line((_("no prompt"), MUTED))
-    if samples.pattern:
-        pattern = line((_("pattern"), MUTED), " ", (samples.pattern, ACCENT))
-    if setup.prompt:
-        prompt = line((_("prompt"), MUTED), f" “{setup.prompt}”")
-    return dotted([pattern, _("only new ones") if samples.only_new else "", (setup.sampler, MUTED), prompt])
+    given = (_("pattern"), samples.pattern), (_("prompt"), samples.setup.prompt)
+    pattern, prompt = (line((name, MUTED), " ", (value, ACCENT)) if value else "" for name, value in given)
+    only_new = _("only new ones") if samples.only_new else ""
+    return dotted([pattern, only_new, (samples.setup.sampler, MUTED), prompt])
 
 
 def _draw_page(
     samples: SampleList, chosen: int, copied: Callable[[ListedSample], Spans], width: int, height: int
 ) -> list[Text]:
-    """A page of them. Each has a line, the chosen one shows whole, and the others share the lines left."""
+    """A page of them, numbered. Each has a line, and the chosen one has the lines that are left."""
     page = max(height - _SPARE_LINES, 1)
     first = chosen // page * page
-    on_page = enumerate(samples.entries[first : first + page], first)
-    blocks = {
-        index: _sample_lines(sample, copied(sample), index == chosen, samples.setup.model, width)
-        for index, sample in on_page
-    }
-
-    further_lines = [(index, number) for index, block in blocks.items() for number in range(1, len(block))]
-    further_lines.sort(key=lambda each: (each[0] != chosen, each[1]))
-    granted = Counter(index for index, _ in further_lines[: max(height - len(blocks), 0)])
-    spare = height - sum(map(len, blocks.values()))
-    pitch = clamp(spare // max(len(blocks) - 1, samples.size - 1), 0, _WIDEST_PITCH)
-    drawn: list[Text] = []
-    for index, block in blocks.items():
-        room = 1 + granted[index]
-        drawn += [Text()] * (pitch if drawn else 0) + block[:room]
-        if len(block) > room:
-            drawn[-1] = line(drawn[-1], ("…", MUTED))
-    return drawn
+    on_page = samples.entries[first : first + page]
+    digits = len(str(max(len(samples.entries), samples.size)))
+    blocks = []
+    for index, sample in enumerate(on_page, first):
+        is_chosen = index == chosen
+        number = f"{index + 1:>{digits}} "
+        margin = line(pointer(is_chosen), (number, MUTED), ("✓ " if sample.kept else "  ", GOOD))
+        text = _sample_text(sample, copied(sample), is_chosen, samples.setup.model)
+        room = width - margin.cell_len
+        lines = [fit(text, room)]
+        if is_chosen:
+            lines = cut_short(wrap(text, room), room, max(height - len(on_page), 0) + 1)
+        blocks.append([line(margin, lines[0]), *(line(" " * margin.cell_len, more) for more in lines[1:])])
+    to_come = max(samples.size - len(blocks), 0)  # counted, so that the first ones stay put
+    gap = [Text()] * (sum(len(block) + 1 for block in blocks) + 2 * to_come <= height + 1)
+    return [each for block in blocks for each in (*block, *gap)]
 
 
-def _sample_lines(sample: ListedSample, copied: Spans, is_chosen: bool, model: str, width: int) -> list[Text]:
+def _sample_text(sample: ListedSample, copied: Spans, is_chosen: bool, model: str) -> Text:
     generated = line((sample.text.rstrip(), KEY if is_chosen else ""))
     for start, stop in copied:
         generated.stylize(f"underline {WARN}", start, stop)  # not a message
-    text = line((sample.lead.lstrip(), MUTED), generated)
-    whose = "" if sample.model == model else _("(from {model})", model=sample.model)
-    first, *others = wrap(
-        line(text or (_("(nothing)"), MUTED), (whose and f"  {whose}", MUTED)), width - _MARGIN - len("…")
-    )
-    tag = Text()
-    if sample.copied is not None:
-        words, style = _TAGS[sample.copied]
-        tag = line((_(words), style))
-    keep = ("[x] ", ACCENT) if sample.kept else ("[ ] ", MUTED)
-    margin = line(pointer(is_chosen), keep, fit(tag, _TAG_WIDTH))
-    return [line(margin, first), *(line(" " * _MARGIN, other) for other in others)]
+    text = line((sample.lead.lstrip(), MUTED), generated) or line((_("(nothing)"), MUTED))
+    if sample.model != model:
+        text = line((_("(from {model})", model=sample.model), MUTED), " ", text)
+    return line((_("(copied)"), WARN), " ", text) if sample.copied else text

@@ -8,7 +8,6 @@ from rich.text import Text
 
 from engine.base.formatting import duration
 from engine.base.messages import N_, _, sentences
-from engine.base.notes import Note
 from tui.hints import with_keys
 from tui.style import (
     ACCENT,
@@ -123,39 +122,41 @@ def draw_run(
     width: int,
     height: int,
 ) -> list[Text]:
-    """How the run stands, over a picture. The words under that give way, a paragraph at a time."""
-    notes: list[Note] = []
-    if listing.status == "training":
-        state = [progress(listing, width), activity(listing)]
-    else:
-        headline, *notes = outcome(listing)
-        sentence = with_keys(headline)
-        if listing.status in ("paused", "interrupted"):
-            sentence = sentences(sentence, _("Press p to resume it."))
-        state = wrap(sentence, width, BAD if listing.problem else "bold" if width >= _WIDE else "")
-
-    is_wide = width >= _WIDE
-    paragraphs = []
-    if listing.run.curve:
-        sample = cut_short(wrap(line((f"“{listing.run.curve[-1].sample}”", "italic")), width), width, 2)
-        # In training it always has as many lines, so that the plot keeps its size.
-        paragraphs.append(padded(sample, 2) if listing.status == "training" else sample)
-    paragraphs.append(list(invitation))
-    if is_wide and notes:
-        paragraphs.append(wrap(sentences(*map(with_keys, notes)), width, MUTED))
-    if is_wide and listing.run.sizes:
-        paragraphs.append(wrap(sizes(listing), width, MUTED))
-
-    gap = [Text()] if height >= _ROOM_FOR_A_GAP else []
+    """How the run stands, over a picture and a sample. Further words show as far as they fit whole."""
+    state = _state(listing, width)
+    gap = [Text()] * (height >= _ROOM_FOR_A_GAP)
     room = height - len(state) - 2 * len(gap)
-    drawn = picture(max(room - sum(map(len, paragraphs)), min(_LEAST_PICTURE_HEIGHT, room)))
-    lines = [*state, *gap, *drawn]
-    words: list[Text] = []
-    for paragraph in paragraphs:
-        if len(lines) + len(words) + len(paragraph) <= height:
+    words = _sample(listing, width) if room >= _LEAST_PICTURE_HEIGHT else []
+    for paragraph in (invitation, *_notes(listing, width)):
+        if len(words) + len(paragraph) <= room - _LEAST_PICTURE_HEIGHT:
             words += paragraph
-    has_room_for_gap = bool(drawn) and len(lines) + len(words) < height
-    return cut_short([*lines, *[Text()] * has_room_for_gap, *words], width, height)
+    return cut_short([*state, *gap, *picture(room - len(words)), *gap, *words], width, height)
+
+
+def _state(listing: "Listing", width: int) -> list[Text]:
+    if listing.status == "training":
+        return [progress(listing, width), activity(listing)]
+    sentence = with_keys(outcome(listing, with_duration=width >= _WIDE)[0])
+    if listing.status in ("paused", "interrupted"):
+        sentence = sentences(sentence, _("Press p to resume it."))
+    return wrap(sentence, width, BAD if listing.problem else "bold" if width >= _WIDE else "")
+
+
+def _sample(listing: "Listing", width: int) -> list[Text]:
+    """The latest. Each has as many lines, so that the plot keeps its size."""
+    if not listing.run.curve:
+        return []
+    label, height = line((_("sample:"), MUTED), " "), 1 if width >= _WIDE else 2
+    room = width - label.cell_len
+    first, *rest = cut_short(wrap(line((listing.run.curve[-1].sample, "italic")), room), room, height)
+    return padded([line(label, first), *rest], height)
+
+
+def _notes(listing: "Listing", width: int) -> list[list[Text]]:
+    """Paragraphs, for a pane that is alone on the screen."""
+    notes = [] if listing.status == "training" else outcome(listing)[1:]
+    paragraphs = sentences(*map(with_keys, notes)), sizes(listing)
+    return [wrap(words, width, MUTED) for words in paragraphs if words and width >= _WIDE]
 
 
 def activity(listing: "Listing") -> Text:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from rich.text import Text
 from textual.message import Message as Event
 
-from engine.base.formatting import clamp
+from engine.base.formatting import at_least_one_percent, clamp
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress
@@ -136,6 +136,9 @@ class TrainingPane(Pane):
         return {each.name: drawing.model_choice(each, width) for each in self.listings if each.usable}
 
     def now_using(self, name: str) -> None:
+        """The selection follows a switch of model, unless it is on a run that is going."""
+        if self.in_use and not (self.selected and self.selected.status == "training"):
+            self._selected = name
         self.in_use, self._next_to_use = name, ""
         self.redraw()
 
@@ -289,6 +292,12 @@ class TrainingPane(Pane):
             self.app.push_screen(AskLine(_("Import a model"), hint, _SUGGESTED_IMPORT), begin)
 
     def hint(self) -> str:
+        curve = self.selected.run.curve if self.selected else ()
+        if curve and 0 < curve[-1].valid_share < 1:
+            return _(
+                "The plot uses {share:.0%} of the validation set. The list uses all, unless marked ≈.",
+                share=at_least_one_percent(curve[-1].valid_share),
+            )
         if any(listing.run.valid_share < 1 for listing in self.listings):
             return _("Perplexity, on the whole validation set. ≈ marks one from only a part of it.")
         return _("Validation perplexity: as unsure as a choice among this many tokens.")

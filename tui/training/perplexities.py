@@ -9,7 +9,7 @@ from rich.text import Text
 
 from engine.base.formatting import clamp, show_perplexity
 from engine.base.messages import Message, _, ngettext, sentences
-from tui.style import ACCENT, FAINT, MUTED, bar, bold, colour_of, fit, line, pointer, tail, wrap
+from tui.style import ACCENT, MUTED, bar, bold, colour_of, fit, line, pointer, tail, wrap
 
 if TYPE_CHECKING:
     from engine.library.listing import Listing
@@ -99,7 +99,7 @@ def draw_dots(listing: "Listing", width: int, height: int) -> list[Text]:
         lit_here = clamp(lit - row * side, 0, side)
         lines.append(
             line(
-                (_LIT.ljust(spacing) * lit_here, ACCENT), (_UNLIT.ljust(spacing) * (in_row - lit_here), FAINT)
+                (_LIT.ljust(spacing) * lit_here, ACCENT), (_UNLIT.ljust(spacing) * (in_row - lit_here), MUTED)
             )
         )
     return [*wrap(sentences(about, _scale(each)), width, MUTED), *lines]

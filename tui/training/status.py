@@ -23,7 +23,7 @@ def sizes(listing: "Listing") -> Message:
     return listed_in_full(pairs)
 
 
-def outcome(listing: "Listing") -> list[Note]:
+def outcome(listing: "Listing", *, with_duration: bool = True) -> list[Note]:
     """How a run that is not training stands: a headline, and then anything more."""
     from engine.evaluation.perplexity import few_tokens_notes
 
@@ -33,9 +33,10 @@ def outcome(listing: "Listing") -> list[Note]:
     if listing.status != "done":
         where = ending.reason if ending and listing.status == "paused" else None
         return [Note(sentences(_(_UNFINISHED[listing.status], name=listing.name), where))]
-    notes = [Note(_finished(listing))]
+    finished = _finished(listing, with_duration)
+    notes = [Note(finished)]
     if warning:  # it belongs in the headline, which may be all that is shown
-        notes = [Note(sentences(_finished(listing), warning.text), warning.hint)]
+        notes = [Note(sentences(finished, warning.text), warning.hint)]
     elif ending and ending.reason:
         notes.append(Note(ending.reason))
     if ending:
@@ -43,12 +44,12 @@ def outcome(listing: "Listing") -> list[Note]:
     return [*notes, *(note for note in listing.run.notes if note != warning)]
 
 
-def _finished(listing: "Listing") -> Message:
+def _finished(listing: "Listing", with_duration: bool) -> Message:
     name, corpus, perplexity = listing.name, listing.corpus, listing.run.valid_perplexity
     if perplexity is None and corpus is None:
         return _("{name} is ready. It was trained elsewhere.", name=name)
     finished = _("{name} finished.", name=name)
-    if listing.seconds:
+    if with_duration and listing.seconds:
         finished = _("{name} finished in {duration}.", name=name, duration=duration(listing.seconds))
     if perplexity is None:
         why = corpus.why_no_perplexity if corpus else None

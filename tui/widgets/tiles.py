@@ -41,14 +41,14 @@ def tile_scale(lowest: str, highest: str, heat: Heat) -> Text:
     return line((lowest + " ", MUTED), *steps, (" " + highest, MUTED))
 
 
-def tiled(tiles: Iterable[Tile], heat: Heat, width: int, rows: int, pad: int = 0) -> list[Row]:
+def tiled(tiles: Iterable[Tile], heat: Heat, width: int, rows: int) -> list[Row]:
     """As many as fit in so many rows."""
     between = ("│", MUTED) if heat.is_shading else (" ", "")
     laid: list[Row] = []
     used = width
     for token, value, caption in tiles:
         words = label(token)
-        size = max(cell_len(words) + 2 * pad, cell_len(caption))
+        size = max(cell_len(words) + 2, cell_len(caption))
         if used + size + 1 > width:
             if len(laid) >= rows:
                 break
