@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.base.arrays import Floats, Mask
-from engine.base.messages import Message, _
+from engine.base.messages import N_, Message, _
 from engine.corpus.languages import is_unspaced
 from engine.corpus.tokenisers.quotes import straighten
 
@@ -71,7 +71,9 @@ def features_of(pieces: Sequence[str], ends_sequence: Mask, words: Sequence[str]
     for word in dict.fromkeys(words):
         completes_it = np.zeros(len(pieces), bool)
         completes_it[np.searchsorted(characters_read, _ends_of(word, text))] = True
-        features.append(Feature(word_feature(word), _("reading “{word}”", word=word), completes_it))
+        is_quotation_mark = straighten(word) in ("'", '"')
+        template = N_("reading the mark {word}") if is_quotation_mark else N_("reading “{word}”")
+        features.append(Feature(word_feature(word), _(template, word=word), completes_it))
     return features
 
 

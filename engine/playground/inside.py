@@ -19,11 +19,12 @@ from engine.base.messages import _
 from engine.base.visible import label
 from engine.evaluation.neighbours import Neighbourhood
 from engine.library.saved import SavedModel
-from engine.models.inside import Attending, Attention, Clamp, Embedded, FixedWindow, Recurrent, name_of
+from engine.models.inside import Attending, Clamp, Embedded, FixedWindow, Recurrent, name_of
 from engine.playground.explorer import REACH, Explorer
 from engine.playground.inside_views import (
     ATTENTION_SPAN,
     NEURON_SPAN,
+    Attended,
     AttentionView,
     InsideView,
     NeuronView,
@@ -48,6 +49,10 @@ class Inspector(ABC):
 
     def copy_choices(self, earlier: "Inspector") -> None:
         """Keep the choices made in an inspector of an earlier checkpoint of the same network."""
+        return
+
+    def shift(self, change: int) -> None:
+        """Choose the neuron or the head so many further on. The last is followed by the first."""
         return
 
     def measure_some(self, seconds: float) -> bool:
@@ -92,9 +97,6 @@ class _Order:
         """They may have been found in a larger network, which was in use a moment ago."""
         self.neurons = similar_together(self._habits, [each for each in leaders if each in self.neurons])
 
-    def shift(self, change: int) -> None:
-        self.chosen = self.neurons[(self.neurons.index(self.chosen) + change) % len(self.neurons)]
-
 
 class NeuronInspector(Inspector):
     def __init__(self, explorer: Explorer, network: Recurrent, checkpoint: int) -> None:
@@ -123,6 +125,10 @@ class NeuronInspector(Inspector):
         if isinstance(earlier, NeuronInspector) and earlier._network.neurons == self._network.neurons:
             self._order, self._activations, self._steps = earlier._order, earlier._activations, earlier._steps
             self._set_clamp(earlier.clamp)
+
+    def shift(self, change: int) -> None:
+        order = self.order
+        order.chosen = order.neurons[(order.neurons.index(order.chosen) + change) % len(order.neurons)]
 
     def choose(self, neuron: int) -> None:
         if not 0 <= neuron < self._network.neurons:
@@ -211,10 +217,11 @@ class AttentionInspector(Inspector):
     def __init__(self, explorer: Explorer, network: Attending) -> None:
         super().__init__(explorer, network)
         self._network = network
+        #: Each wraps round, when the next view knows how many there are.
         self.layer = self.head = 0
         self._has_opened = False
-        #: The attention at a node, cached so that choosing another head does not run the network.
-        self._latest: tuple[Node, Attention] | None = None
+        #: These are kept so that choosing another head or layer runs no network.
+        self._at = lru_cache(maxsize=1)(self._run)
         #: For each node of the span, (layers, heads, weights) as a view has them; and the chosen layer's.
         self._weights: dict[Node, Floats] = {}
         self._of_layer: dict[tuple[Node, int], tuple[Vector, ...]] = {}
@@ -223,36 +230,34 @@ class AttentionInspector(Inspector):
         if isinstance(earlier, AttentionInspector):
             self.layer, self.head, self._has_opened = earlier.layer, earlier.head, earlier._has_opened
 
-    def shift(self, layers: int, heads: int) -> None:
-        """Each wraps round, when the next view knows how many there are."""
-        self.layer += layers
-        self.head += heads
+    def shift(self, change: int) -> None:
+        self.head += change
 
     def view(self) -> AttentionView:
-        tree, codec = self._tree, self._network.codec
-        if self._latest is None or self._latest[0] is not tree.here:
-            self._latest = tree.here, self._network.attention(self._explorer.state())
-        weights, predictions = self._latest[1]
-        self.layer %= len(predictions)
-
-        span = self._span(ATTENTION_SPAN)
+        tree, span = self._tree, self._span(ATTENTION_SPAN)
+        weights, predictions = self._at(tree.here)
         by_position, attended, heads = {}, None, 0
         if weights is not None:
-            self._weights[tree.here] = _nearest_first(weights)
+            self._weights[tree.here] = _as_viewed(weights, tree.cursor)
             self._measure(span)
             if not self._has_opened:
-                self.head += _most_pointed(self._weights.values())  # a key may have moved it already
+                layer, head = _most_pointed(self._weights.values())
+                self.layer, self.head = self.layer + layer, self.head + head  # a key may have moved them
                 self._has_opened = True
+        self.layer %= len(predictions)
+        if weights is not None:
             heads = weights.shape[1]
             self.head %= heads
             nearest_first = weights[self.layer, self.head, ::-1]
             by_position = dict(zip(reversed(range(tree.cursor)), nearest_first.tolist(), strict=False))
-            back = int(nearest_first.argmax())
-            attended = WeightedToken(name_of(tree.before_cursor(), back + 1, codec), nearest_first.item(back))
-        best_tokens: list[WeightedToken | None] = [None] * len(predictions)
-        for layer, log_probs in self._latest[1].readable_predictions.items():
-            token = codec.tokens[int(log_probs.argmax())]
-            best_tokens[layer] = WeightedToken(label(token), math.exp(log_probs.max()))
+            back = int(nearest_first.argmax()) + 1
+            name = name_of(tree.before_cursor(), back, self._network.codec)
+            attended = Attended(name, nearest_first.item(back - 1), tree.cursor - back)
+        self._of_layer = {
+            (node, self.layer): self._of_layer.get((node, self.layer))
+            or tuple(map(tuple, by_layer[self.layer].tolist()))
+            for node, by_layer in self._weights.items()
+        }
         return AttentionView(
             colouring=by_position,
             layer=self.layer,
@@ -260,68 +265,61 @@ class AttentionInspector(Inspector):
             heads=heads,
             weights=tuple(self._of_layer.values()),
             attended=attended,
-            predictions=tuple(best_tokens),
+            predictions=predictions,
             **self._about_tokens(span),
         )
+
+    def _run(self, _here: Node) -> tuple[Floats | None, tuple[WeightedToken | None, ...]]:
+        """The attention at the cursor, and each layer's most probable token."""
+        attention, tokens = self._network.attention(self._explorer.state()), self._network.codec.tokens
+        best = {
+            layer: WeightedToken(label(tokens[int(log_probs.argmax())]), math.exp(log_probs.max()))
+            for layer, log_probs in attention.readable_predictions.items()
+        }
+        return attention.weights, tuple(map(best.get, range(len(attention.predictions))))
 
     def _measure(self, span: range) -> None:
         path = self._tree.path
         if due := [position for position in span if path[position] not in self._weights]:
-            stretch = range(due[0], due[-1] + 1)
-            along = self._network.attention_along(
-                [self._explorer.state(position + 1) for position in stretch]
-            )
-            self._weights.update(zip(self._nodes(stretch), map(_nearest_first, along), strict=True))
+            counts = range(due[0] + 1, due[-1] + 2)  # of the tokens read
+            along = self._network.attention_along([self._explorer.state(count) for count in counts])
+            for count, weights in zip(counts, along, strict=True):
+                self._weights[path[count - 1]] = _as_viewed(weights, count)
         self._weights = {node: self._weights[node] for node in self._nodes(span)}
-        self._of_layer = {
-            (node, self.layer): self._of_layer.get((node, self.layer))
-            or tuple(map(_vector, weights[self.layer]))
-            for node, weights in self._weights.items()
-        }
 
 
-def _most_pointed(rows: Iterable[Floats]) -> int:
-    """The first layer's head that most picks out one earlier token.
+def _as_viewed(weights: Floats, tokens_read: int) -> Floats:
+    """From oldest first, along the last axis, to the order of `AttentionView.weights`."""
+    has_start = weights.shape[-1] > tokens_read
+    near, far = np.split(weights[..., ::-1][..., :tokens_read], [ATTENTION_SPAN], axis=-1)
+    rest = [far.sum(axis=-1, keepdims=True)] if far.size else []
+    return np.concatenate([weights[..., :1] * has_start, near, *rest], axis=-1)
 
-    A token itself does not count, nor the oldest one, where a head that has nothing to find tends to rest.
-    """
-    return int(np.argmax(sum(weights[0, :, 1:-1].max(axis=1, initial=0) for weights in rows)))
 
-
-def _nearest_first(weights: Floats) -> Floats:
-    """Along the last axis. Those beyond the span become one sum."""
-    near, far = np.split(weights[..., ::-1], [ATTENTION_SPAN], axis=-1)
-    return np.concatenate([near, far.sum(axis=-1, keepdims=True)], axis=-1) if far.size else near
+def _most_pointed(rows: Iterable[Floats]) -> tuple[int, int]:
+    """The layer and head that most pick out one earlier token, and not the start or the token itself."""
+    scores = sum(
+        (weights[..., 2 : ATTENTION_SPAN + 1].max(axis=-1, initial=0) for weights in rows), np.zeros((1, 1))
+    )
+    return divmod(int(scores.argmax()), scores.shape[1])
 
 
 class WindowInspector(Inspector):
     def __init__(self, explorer: Explorer, network: FixedWindow) -> None:
         super().__init__(explorer, network)
         self._network = network
-        #: For each node of the span, its embedding and the hidden layer.
-        self._layers: dict[Node, tuple[Vector, Vector]] = {}
 
     def view(self) -> WindowView:
-        context, span = self._tree.before_cursor(), self._span(NEURON_SPAN)
-        in_sight = range(len(context) - self._network.tokens_in_sight(context), len(context))
-        self._layers = {
-            node: self._layers.get(node) or self._layers_at(position)
-            for position, node in enumerate(self._nodes(span), span.start)
-        }
+        network, context = self._network, self._tree.before_cursor()
+        in_sight = range(len(context) - network.tokens_in_sight(context), len(context))
+        embeddings = {position: network.embedding[context[position]] for position in in_sight}
         return WindowView(
             colouring=dict.fromkeys(in_sight, 1.0),
-            window=self._network.window,
-            embeddings=tuple(embedding for embedding, _hidden in self._layers.values()),
-            hidden=tuple(hidden for _embedding, hidden in self._layers.values()),
-            **self._about_tokens(span),
+            window=network.window,
+            embeddings={at: _vector(each / (np.abs(each).max() or 1)) for at, each in embeddings.items()},
+            hidden=_vector(network.hidden_layer(context[-network.window :])),
+            **self._about_tokens(self._span(NEURON_SPAN)),
         )
-
-    def _layers_at(self, position: int) -> tuple[Vector, Vector]:
-        window = range(max(position + 1 - self._network.window, 0), position + 1)
-        context = [node.token for node in self._nodes(window)]
-        embedding = self._network.embedding[context[-1]]
-        largest = np.abs(embedding).max() or 1
-        return _vector(embedding / largest), _vector(self._network.hidden_layer(context))
 
 
 def _vector(values: Floats) -> Vector:

@@ -48,10 +48,18 @@ class NeuronView(InsideView):
 
 
 class WeightedToken(NamedTuple):
-    """A token, as it is listed, with its probability or its attention weight."""
+    """A token, as it is listed, with its probability."""
 
     token: str
     share: float
+
+
+class Attended(NamedTuple):
+    """A token, as it is listed, with its attention weight. The start marker's position is −1."""
+
+    token: str
+    share: float
+    position: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,11 +70,11 @@ class AttentionView(InsideView):
     head: int
     #: 0 for a network whose attention cannot be shown.
     heads: int
-    #: For each token and each head of the layer: its weight on itself, on the token before, and so on back to
-    #: the end of its context. After ATTENTION_SPAN weights, one more has the sum of the rest.
+    #: For each token and each head of the layer: its weight on the start marker, or 0 if that is out of its
+    #: context; then on itself, on the token before, and so on. After ATTENTION_SPAN, one sum has the rest.
     weights: tuple[tuple[Vector, ...], ...]
     #: Where most of the chosen head's attention goes from the last token before the cursor.
-    attended: WeightedToken | None
+    attended: Attended | None
     #: The most probable token after each layer, or None where that cannot be shown.
     predictions: tuple[WeightedToken | None, ...]
 
@@ -76,6 +84,6 @@ class WindowView(InsideView):
     """The colouring is 1 on the tokens in a feed-forward network's context."""
 
     window: int
-    #: For each token, its embedding, scaled to lie from −1 to 1, and the hidden layer once it has been read.
-    embeddings: tuple[Vector, ...]
-    hidden: tuple[Vector, ...]
+    #: Those tokens' embeddings by position, each scaled to lie from −1 to 1, and the hidden layer they make.
+    embeddings: dict[int, Vector]
+    hidden: Vector

@@ -1,94 +1,61 @@
-"""A recurrent network's hidden state: a row for each neuron, and under them the chosen neuron's gates."""
+"""A recurrent network along the text: one neuron as a tall chart, its gates, and a map of many neurons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
-from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.formatting import clamp
 from engine.base.messages import N_, _
 from engine.models.inside import Clamp
-from engine.playground.inside_views import NeuronView
-from tui.inside.cells import Run, cut, joined
-from tui.inside.columns import Columns, room_for_map, with_details
-from tui.inside.frame import Frame, headline, value_scale
-from tui.style import FAINT, KEY, MUTED, WARN, bold, dotted, line, rule
+from engine.playground.inside_views import NeuronView, Vector
+from tui.heat import Heat
+from tui.inside.cells import Run, cut, joined, painter
+from tui.inside.columns import Columns
+from tui.inside.frame import HEADLINE_HEIGHT, Frame, as_many_as_fit, details, headline, legend
+from tui.style import FAINT, KEY, MUTED, WARN, bold, dotted, line, padded, rule
 
 CLAMP_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
 
 # Translators: these name the gates of an LSTM or a GRU, and its candidate state.
-_GATE_NAMES = {
-    "input": N_("input"),
-    "forget": N_("forget"),
-    "output": N_("output"),
-    "reset": N_("reset"),
-    "update": N_("update"),
+GATE_NAMES = {
+    "input": N_("input gate"),
+    "forget": N_("forget gate"),
+    "output": N_("output gate"),
+    "reset": N_("reset gate"),
+    "update": N_("update gate"),
     "candidate": N_("candidate"),
 }
-_INDENT = "  "
-_NAME_WIDTH, _LONGEST_NAME, _VALUE_WIDTH = 9, 12, len(" +0.00")
-_FEWEST_NEURONS, _PLENTY_OF_NEURONS = 3, 10  # rows; the gates need so many left, and their result so many
+_GATES_THAT_KEEP = ("forget", "update")  # which a short screen has room for
+_MARGIN, _NUMBER_WIDTH = 13, len(" +0.00")
+_LEAST_HEIGHT_FOR_ALL_GATES = 18
+_SHARE_OF_A_BAR = 0.13  # of the height, for a value of 1
+_RISING, _HANGING = " ▁▂▃▄▅▆▇█", " ▔▔▀▀▀▀██"  # by eighths of a row
+_CALM_STEPS = (0, 2, 3, 4, 5)  # of each ramp, so that the map does not outshine the chart
 
 
-def draw_neurons(inside: NeuronView, frame: Frame, about: str, names: Mapping[int, str]) -> list[Text]:
-    """`about` says what the chosen neuron does, and `names` has a word for each that tracks a feature."""
-    width, height = room_for_map(frame)
-    digits = len(str(len(inside.order) - 1))
-    name_width = clamp(max(map(cell_len, names.values()), default=0), _NAME_WIDTH, _LONGEST_NAME)
-    margin = len(_INDENT) + digits + name_width + 2
-    room = max(width - margin - _VALUE_WIDTH, 2)
-    columns = Columns.of(inside, frame, room)
-    values = inside.values[columns.shown]
-
-    def row(start: str, name: str, style: str, cells: list[Run], number: str = "") -> Text:
-        """The number is the row's at the cursor."""
-        ending = number and number.rjust(room - sum(columns.widths) + _VALUE_WIDTH)
-        return joined([(cut(start + name, margin), style), *cells, (ending, style)])
-
-    def at_cursor(numbers: Sequence[float], form: str) -> str:
-        return format(numbers[columns.chosen], form) if columns.chosen >= 0 else ""
-
-    def neuron_row(neuron: int, name: str = "") -> Text:
-        numbers, is_chosen = [each[neuron] for each in values], neuron == inside.neuron
-        cells = columns.cells(numbers, with_tokens=is_chosen)
-        style = KEY if is_chosen else "bold" if neuron in names else MUTED
-        if inside.clamp and inside.clamp.neuron == neuron:
-            since, style = max(inside.clamp.since - columns.start, 0), bold(WARN)
-            cells[since:] = [("═" * cell_len(text), paint) for text, paint in cells[since:]]
-        start = _INDENT if name else f"{'▸' if is_chosen else ' '} {neuron:>{digits}} "
-        number = at_cursor(numbers, "+.2f") if is_chosen else ""
-        return row(start, name or names.get(neuron, ""), style, cells, number)
-
-    gates = [rule(line((_("the gates of neuron {neuron}", neuron=inside.neuron), MUTED)), width)]
-    for gate, along in inside.gates.items():
-        name, numbers = _(_GATE_NAMES.get(gate, gate)), along[columns.shown]
-        cells = columns.cells(numbers, is_gate=gate != "candidate")
-        gates.append(row(_INDENT, name, "", cells, at_cursor(numbers, ".2f")))
-    spare = height - 1 - len(gates)
-    if not inside.gates or spare < _FEWEST_NEURONS:
-        gates = []
-    elif spare > _PLENTY_OF_NEURONS:
-        gates.append(neuron_row(inside.neuron, _("value")))
-
-    count = max(height - 1 - len(gates), 1)
-    page = frame.paging.neurons.around(inside.order.index(inside.neuron), [1] * len(inside.order), count)
-    heading = row(_INDENT, _("neuron"), MUTED, columns.headings())
-    lines = [heading, *(neuron_row(inside.order[index]) for index in page), *gates]
-    return [*_headline(inside, frame, about, len(page)), *with_details(lines, inside, frame)]
+def draw_neurons(inside: NeuronView, frame: Frame, story: str) -> list[Text]:
+    """`story` says what the chosen neuron does."""
+    below = details(inside, frame)
+    height = frame.height - HEADLINE_HEIGHT - len(below)
+    room = max(frame.width - _MARGIN - _NUMBER_WIDTH, 2)
+    columns = Columns.of(inside, frame.paging.tokens, room)
+    lines = [
+        *_chart(inside, columns, frame, max(round(height * _SHARE_OF_A_BAR), 1)),
+        *_gates(inside, columns, frame, are_all=height >= _LEAST_HEIGHT_FOR_ALL_GATES),
+    ]
+    if height > len(lines) + 1:
+        lines += _map(inside, columns, frame, height - len(lines) - 1)
+    return [*_headline(inside, frame, story), *padded(lines, height), *below]
 
 
-def _headline(inside: NeuronView, frame: Frame, about: str, shown: int) -> list[Text]:
-    neurons = len(inside.order)
-    about = about or _("one of {neurons:,} in the hidden state", neurons=neurons)
-    title = dotted([(_("neuron {neuron}", neuron=inside.neuron), KEY), (about, "bold")])
-    scale = value_scale(frame.heat)
-    if inside.clamp:
-        clamped = _(
-            "neuron {neuron} is clamped at {value:+.1f}", neuron=inside.clamp.neuron, value=inside.clamp.value
-        )
-        return headline(title, [line((clamped, bold(WARN))), _slider(inside.clamp), scale], frame.width)
-    order = _("{shown:,} of {neurons:,} neurons, similar ones together", shown=shown, neurons=neurons)
-    return headline(title, [scale, line((order, MUTED))], frame.width)
+def _headline(inside: NeuronView, frame: Frame, story: str) -> list[Text]:
+    title = dotted([(_("neuron {neuron}", neuron=inside.neuron), KEY), (story, "bold")])
+    name = _("its cell state, as tanh(c)") if "forget" in inside.gates else _("its hidden state h")
+    notes = [legend(name, frame.heat)]
+    if held := inside.clamp:
+        clamped = _("neuron {neuron} is clamped at {value:+.1f}", neuron=held.neuron, value=held.value)
+        notes = [line((clamped, bold(WARN))), _slider(held), *notes]
+    return headline(title, notes, frame.width)
 
 
 def _slider(clamped: Clamp) -> Text:
@@ -98,3 +65,69 @@ def _slider(clamped: Clamp) -> Text:
         for stop in CLAMP_STOPS
     ]
     return line((f"−{-CLAMP_STOPS[0]:g} ", MUTED), *stops, (f" +{CLAMP_STOPS[-1]:g}", MUTED))
+
+
+def _row(name: str, style: str, cells: Iterable[Run]) -> Text:
+    return joined([(cut(name, _MARGIN), style), *cells])
+
+
+def _numbered(row: Text, values: Vector, columns: Columns, frame: Frame, style: str, form: str) -> Text:
+    """With its value at the cursor, at the right edge."""
+    number = format(values[columns.chosen], form) if columns.chosen >= 0 else ""
+    return Text.assemble(row, (number.rjust(frame.width - row.cell_len), style))
+
+
+def _chart(inside: NeuronView, columns: Columns, frame: Frame, rows: int) -> Iterator[Text]:
+    """The tokens are the axis. A bar of so many rows stands on a token for +1, and hangs from it for −1."""
+    values, heat = tuple(each[inside.neuron] for each in inside.values[columns.shown]), frame.heat
+
+    def bars(row: int, sign: int, glyphs: str, ramp: tuple[int, ...]) -> Text:
+        style = f"color({ramp[-2]})" if ramp else ""  # not a message
+        looks = [(_filled(sign * value * rows - row, glyphs), style) for value in values]
+        end = ("+1 " if sign > 0 else "−1 ") if row == rows - 1 else ""
+        return _row(end.rjust(_MARGIN), MUTED, columns.cells(looks))
+
+    yield from (bars(row, 1, _RISING, heat.positive) for row in reversed(range(rows)))
+    axis = _row(_("neuron {neuron}", neuron=inside.neuron), KEY, columns.headings())
+    yield _numbered(axis, values, columns, frame, KEY, "+.2f")
+    yield from (bars(row, -1, _HANGING, heat.negative) for row in range(rows))
+
+
+def _filled(share: float, glyphs: str) -> str:
+    return glyphs[round(min(share, 1) * (len(glyphs) - 1))] if share > 0 else glyphs[0]
+
+
+def _calm(heat: Heat) -> Heat:
+    pick = itemgetter(*_CALM_STEPS)
+    return heat if heat.is_shading else Heat(heat.ramp, pick(heat.negative), pick(heat.positive))
+
+
+def _gates(inside: NeuronView, columns: Columns, frame: Frame, are_all: bool) -> Iterator[Text]:
+    """A gate is a height. The candidate, which is from −1 to 1, is heat as in the map."""
+    if are_all and inside.gates:
+        yield rule(line((_("its gates: a full row lets all through, and a gap nothing"), MUTED)), frame.width)
+    for gate, along in inside.gates.items():
+        values = along[columns.shown]
+        looks = [(_filled(value, _RISING[:-1]), MUTED) for value in values]  # so that rows do not touch
+        if gate == "candidate":
+            looks = list(map(painter(_calm(frame.heat), signed=True), values))
+        if are_all or gate in _GATES_THAT_KEEP:
+            row = _row(_(GATE_NAMES.get(gate, gate)), "", columns.cells(looks))
+            yield _numbered(row, values, columns, frame, "", ".2f")
+
+
+def _map(inside: NeuronView, columns: Columns, frame: Frame, rows: int) -> Iterator[Text]:
+    heat, order = _calm(frame.heat), inside.order
+    page = frame.paging.neurons.around(order.index(inside.neuron), [1] * len(order), rows)
+    title = _("{shown:,} of {neurons:,} neurons, similar ones together", shown=len(page), neurons=len(order))
+    parts = [line((title, MUTED)), heat.scale("−1", "+1", signed=True)]
+    yield rule(as_many_as_fit(parts, frame.width - len("──  ")), frame.width)
+    paint, values = painter(heat, signed=True), inside.values[columns.shown]
+    for neuron in order[page.start : page.stop]:
+        cells = columns.cells(paint(each[neuron]) for each in values)
+        style = KEY if neuron == inside.neuron else MUTED
+        if inside.clamp and inside.clamp.neuron == neuron:
+            since, style = max(inside.clamp.since - columns.positions.start, 0), bold(WARN)
+            cells[since:] = [("═" * len(text), look) for text, look in cells[since:]]
+        name = f"{neuron} {'→' if neuron == inside.neuron else ' '} "
+        yield _row(name.rjust(_MARGIN), style, cells)

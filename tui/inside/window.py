@@ -1,65 +1,78 @@
 """A feed-forward network: the embeddings in its window, and the hidden layer that it makes of them."""
 
+from collections.abc import Iterator
+
+from rich.cells import cell_len
 from rich.text import Text
 
+from engine.base.formatting import clamp
 from engine.base.messages import _, ngettext
 from engine.playground.inside_views import WindowView
-from tui.inside.cells import cut, joined
-from tui.inside.columns import Columns, room_for_map, with_details
-from tui.inside.frame import Frame, headline, value_scale
-from tui.style import KEY, MUTED, line
+from tui.heat import Heat
+from tui.inside.cells import Run, joined, painter
+from tui.inside.columns import Columns
+from tui.inside.frame import HEADLINE_HEIGHT, Frame, details, headline, legend
+from tui.style import FAINT, KEY, MUTED, fit, line, padded
 
-_MARGIN, _WINDOWS_IN_VIEW = 14, 3
+_MARGIN, _WINDOWS_IN_VIEW = 14, 2
 _OTHER_LINES = 2  # the tokens, and the funnel
+_NEURON_WIDTH, _ROWS_FOR_A_HIDDEN_ROW = 3, 4
 
 
 def draw_window(inside: WindowView, frame: Frame) -> list[Text]:
-    width, height = room_for_map(frame)
-    room = max(width - _MARGIN, 2)
-    columns = Columns.of(inside, frame, room, narrowest=room // (_WINDOWS_IN_VIEW * inside.window))
-    embeddings, hidden = inside.embeddings[columns.shown], inside.hidden[columns.shown]
-    is_seen = [columns.start + index in inside.colouring for index in range(len(embeddings))]
-    size, neurons = len(embeddings[0]), len(hidden[0])
-    upper = min(max(height - _OTHER_LINES, 0) // 2, size)
-    lower = min(height - _OTHER_LINES - upper, neurons)
-
-    def block(name: str, rows: list[list[float | None]], total: int) -> list[Text]:
-        names = [name, _("{shown:,} of {total:,}", shown=len(rows), total=total), *[""] * len(rows)]
-        return [
-            joined([(cut(name, _MARGIN), MUTED), *columns.cells(values)])
-            for name, values in zip(names, rows, strict=False)
-        ]
-
+    below = details(inside, frame)
+    height, room = frame.height - HEADLINE_HEIGHT - len(below), max(frame.width - _MARGIN, 2)
+    columns = Columns.of(inside, frame.paging.tokens, room, room // (_WINDOWS_IN_VIEW * inside.window))
     headings = [
-        (text, style if seen else MUTED)
-        for (text, style), seen in zip(columns.headings(), is_seen, strict=True)
+        (text, style if position in inside.embeddings else MUTED)
+        for (text, style), position in zip(columns.headings(), columns.positions, strict=True)
     ]
-    in_window = [
-        [vector[row] if seen else None for vector, seen in zip(embeddings, is_seen, strict=True)]
-        for row in range(upper)
-    ]
-    lines = [
-        joined([(" " * _MARGIN, ""), *headings]),
-        *block(_("embeddings"), in_window, size),
-        _funnel(columns, is_seen),
-        *block(_("hidden layer"), [[vector[row] for vector in hidden] for row in range(lower)], neurons),
-    ]
+    lines = [joined([(" " * _MARGIN, ""), *headings])]
+    if inside.embeddings:
+        hidden_rows = max(height // _ROWS_FOR_A_HIDDEN_ROW, 2)
+        lines += _embeddings(inside, columns, frame.heat, height - _OTHER_LINES - hidden_rows)
+        lines += _hidden_layer(inside, columns, frame.heat, hidden_rows)
     title = ngettext(
         "It sees a context of {count:,} token. Whatever came before is lost to it.",
         "It sees a context of {count:,} tokens. Whatever came before is lost to it.",
         inside.window,
     )
-    note = line((_("the hidden layer is made afresh for each token"), MUTED))
-    return [
-        *headline(line((title, "bold")), [value_scale(frame.heat), note], frame.width),
-        *with_details(lines, inside, frame),
+    notes = [legend(_("each cell is a number"), frame.heat)]
+    return [*headline(line((title, "bold")), notes, frame.width), *padded(lines, height), *below]
+
+
+def _named(name: str, shown: int, total: int, margin: int, rows: list[list[Run]]) -> Iterator[Text]:
+    names = [name, _("{shown:,} of {total:,}", shown=shown, total=total), *[""] * len(rows)]
+    for name, row in zip(names, rows, strict=False):
+        yield Text.assemble(fit(name, margin - 1, MUTED, right=True), " ", joined(row))
+
+
+def _embeddings(inside: WindowView, columns: Columns, heat: Heat, height: int) -> Iterator[Text]:
+    paint, size = painter(heat, signed=True), len(inside.embeddings[inside.position])
+    vectors = [inside.embeddings.get(position) for position in columns.positions]
+    rows = [
+        columns.cells(paint(vector[row]) if vector else ("·", FAINT) for vector in vectors)
+        for row in range(clamp(height, 0, size))
     ]
+    lost = sum(columns.widths[: _first_seen(inside, columns)])
+    if rows and lost > cell_len(word := f" {_('lost')} "):
+        dots = "·" * ((lost - cell_len(word)) // 2)
+        middle = [(dots, FAINT), (word, "bold"), (dots.ljust(lost - len(dots) - cell_len(word), "·"), FAINT)]
+        rows[len(rows) // 2][: _first_seen(inside, columns)] = middle
+    return _named(_("embeddings"), len(rows), size, _MARGIN, rows)
 
 
-def _funnel(columns: Columns, is_seen: list[bool]) -> Text:
-    """From the whole window to the one column of the hidden layer that it makes."""
-    if not any(is_seen):
-        return Text()
-    before = sum(columns.widths[: is_seen.index(True)])
-    across = sum(columns.widths[: columns.chosen]) - before + columns.widths[columns.chosen] // 2
-    return line(" " * (_MARGIN + before), ("╰" + "─" * (across - 1) + "▼", KEY))
+def _first_seen(inside: WindowView, columns: Columns) -> int:
+    return max(min(inside.embeddings) - columns.positions.start, 0)
+
+
+def _hidden_layer(inside: WindowView, columns: Columns, heat: Heat, height: int) -> list[Text]:
+    """A funnel from the window, and under it the neurons, row after row."""
+    first = _first_seen(inside, columns)
+    margin, width = _MARGIN + sum(columns.widths[:first]), sum(columns.widths[first : columns.chosen + 1])
+    across = max(width // _NEURON_WIDTH, 1)
+    looks = map(painter(heat, signed=True), inside.hidden[: across * height])
+    cells = [(glyph * min(_NEURON_WIDTH, width), style) for glyph, style in looks]
+    rows = [cells[start : start + across] for start in range(0, len(cells), across)]
+    funnel = line(" " * margin, ("╰" + "▼".center(width - 2, "─") + "╯", KEY))
+    return [funnel, *_named(_("hidden layer"), len(cells), len(inside.hidden), margin, rows)]
