@@ -6,16 +6,19 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from engine import kinds
+from engine.base.arrays import Floats, Mask
 from engine.base.errors import UserError
 from engine.base.messages import _
+from engine.corpus.codec import Codec
 from engine.corpus.split.copies import Copies
 from engine.decoding.candidates import Candidate
-from engine.decoding.rules import DeadEndError
+from engine.decoding.rules import DeadEndError, History, Rules
 from engine.decoding.settings import Sampler
 from engine.library.listing import Listing, rivals_of
 from engine.model import Model
@@ -66,9 +69,8 @@ class Draft:
     """What one model has written so far."""
 
     entrant: Entrant
-    #: An n-gram's order, and the name of the model's kind of token.
+    #: An n-gram's.
     order: int | None
-    token_kind: str
     prompt: str
     #: The tokens after the prompt, and the fingerprint of the vocabulary that they are of.
     ids: tuple[int, ...]
@@ -146,6 +148,26 @@ def weakest_first(entrants: Sequence[Entrant]) -> list[Entrant]:
     )
 
 
+class _NoBlankLines(Rules):
+    """For an imported model. Once a small GPT-2 has written a blank line, it writes nothing else."""
+
+    def allowed(self, log_probs: Floats, history: History) -> Mask:
+        allowed, last = super().allowed(log_probs, history), history.last()
+        at_line_start = last is None or last == self.codec.end or self.codec.tokens[last].endswith("\n")
+        allowed[_beginning_with("\n" if at_line_start else "\n\n", self.codec)] = False
+        return allowed
+
+
+@lru_cache(maxsize=8)
+def _beginning_with(start: str, codec: Codec) -> list[int]:
+    return [token for token, text in enumerate(codec.tokens) if text.startswith(start)]
+
+
+class _ExplorerWithoutBlankLines(Explorer):
+    def _rules(self) -> Rules:
+        return _NoBlankLines(self.model.codec, partial=self.tree.here.partial)
+
+
 class Writer:
     """One model's text. It is written as the playground's is, in a tree that is never saved."""
 
@@ -155,7 +177,8 @@ class Writer:
 
     def begin(self, prompt: str, seed: int) -> None:
         codec = self._model.codec
-        self._explorer = Explorer(self._model, self._copies, Tree(codec, Journal(Path(os.devnull))))
+        explorer = _ExplorerWithoutBlankLines if self._entrant.kind == kinds.PRETRAINED else Explorer
+        self._explorer = explorer(self._model, self._copies, Tree(codec, Journal(Path(os.devnull))))
         self._explorer.type(codec.encode_for_generation(prompt))
         self._prompt, self._prompt_length = prompt, self._explorer.tree.cursor
         self._rng = np.random.default_rng(seed)
@@ -195,7 +218,6 @@ class Writer:
         return Draft(
             entrant=self._entrant,
             order=_order_of(self._model),
-            token_kind=codec.segmentation.tokens_label,
             prompt=self._prompt,
             ids=tuple(self._ids),
             vocabulary=codec.fingerprint,

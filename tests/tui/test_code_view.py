@@ -31,6 +31,8 @@ async def test_it_names_its_place_turns_to_related_functions_and_shows_the_chapt
         line = inspect.getsourcelines(smoothing.kneser_ney)[1]
         await user.press("C", then=f"kneser_ney · engine/book/smoothing.py:{line} · 1 of")
         assert f"{line} ▎def kneser_ney(" in user.text
+        assert "P(w | h) =" in user.text
+        assert "* lower" in user.text  # its last line, for which the docstring's remarks make way
         await user.press("right", then="▎def kneser_ney_weight(")
         await user.press("enter", then='1  r"""Smoothing')
         await user.press("pagedown", then=lambda: '"""Smoothing' not in user.text)
@@ -90,6 +92,7 @@ def test_wrapping_loses_nothing_and_fits(width):
 async def test_related_functions_fill_the_room_in_two_columns_where_those_fit():
     async with playing() as user:
         await user.press("C", then="── kneser_ney_weight · engine/book/smoothing.py")
+        assert "The counts must come" in user.text
         assert "def lower_order(" not in user.text
         await user.pilot.resize_terminal(200, 55)
         await user.until(lambda: any(row.find("def lower_order(") > 100 for row in user.text.splitlines()))

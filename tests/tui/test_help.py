@@ -1,5 +1,6 @@
 """The help opens on the keys that matter in the present view."""
 
+import re
 from itertools import pairwise
 
 import pytest
@@ -33,6 +34,14 @@ def test_a_dozen_keys_fit_uncut(width, height):
         for action in keys.chief:
             assert action.paired_keys in text
             assert set(action.description.split()) <= set(text.split()) or height < 20
+
+
+@pytest.mark.parametrize(("width", "height"), ROOMS[1:])
+def test_the_further_keys_stand_in_columns_without_a_hole(width, height):
+    text = "\n".join(each.plain for each in draw_keys(keys_for(GENERATE), width, height))
+    rows = text.split("Also")[1].split("Anywhere")[0].splitlines()[1:3]
+    first, second = ([cell.start() for cell in re.finditer(r"\S+( \S+)*", row)] for row in rows)
+    assert first == second
 
 
 def test_a_tiny_room_or_another_language_is_not_overrun():

@@ -7,7 +7,6 @@ import pytest
 from rich.color_triplet import ColorTriplet
 from rich.segment import Segment
 from rich.style import Style
-from textual.strip import Strip
 
 from tests.support.pilot import playing
 from tui.screenshot import as_svg
@@ -17,7 +16,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def picture_of(text, style=""):
-    return ElementTree.fromstring(as_svg([Strip([Segment(text, Style.parse(style or "none"))])], DARK.named))
+    return ElementTree.fromstring(as_svg([[Segment(text, Style.parse(style or "none"))]], DARK.named))
 
 
 def words_of(picture):
@@ -45,15 +44,16 @@ def test_each_character_is_in_its_own_cell_whatever_the_font():
 
 
 def test_bars_are_shapes_without_gaps():
-    picture = picture_of("███▌▄▄▗")
-    assert areas_of(picture) == [(0, 0, 36, 24), (36, 0, 6, 24), (48, 12, 24, 12), (78, 12, 6, 12)]
+    picture = picture_of("█▌▄▐")
+    assert areas_of(picture) == [(0, 0, 12, 23), (12, 0, 6, 23), (24, 11.5, 12, 11.5), (42, 0, 6, 23)]
     assert not words_of(picture)
 
 
-def test_lines_reach_the_edges_of_their_cells_and_braille_is_dots():
-    line, dots = (each.get("d") for each in picture_of("└⢁").iter(f"{SVG}path"))
-    assert line == "M6 12L12 12M6 12L6 0"
-    assert dots == "M15 3h.01M21 21h.01"
+def test_an_underline_runs_under_spaces_and_wide_characters():
+    assert [(x, width) for x, y, width, height in areas_of(picture_of("悟 ", "underline"))] == [
+        (0, 24),
+        (24, 12),
+    ]
 
 
 def test_reverse_video_swaps_the_colours():

@@ -12,7 +12,7 @@ from engine.models.ngram.model import Ngram
 from engine.playground.comparison import PairedCandidate, Pairing, ScoredToken, Side
 from engine.playground.side_by_side import Writer
 from tests.support.pilot import playing
-from tui.generate.column_chart import Upright, draw_uprights
+from tui.generate.column_chart import Upright, distinct_colours, draw_uprights
 from tui.generate.pairing import draw_pairing
 
 
@@ -60,6 +60,8 @@ async def test_equal_models_write_the_same_and_a_step_is_one_token(adopt):
         await user.press(*["down"] * 8, then=lambda: user.text.count("100% █") == 2)
         await user.press("e")
         await user.enter("The zyzzyva [/b]", then=lambda: user.text.count("The zyzzyva [/b]") == 2)
+        await user.press("e", "ctrl+u", "enter", then="no prompt")
+        assert "Bold is the prompt" not in user.text
 
 
 async def test_any_models_may_be_chosen_and_one_is_taken_to_the_pane(adopt):
@@ -126,6 +128,11 @@ async def test_a_model_that_gives_nan_says_so_in_its_column(adopt, monkeypatch):
         await user.until("✗ This model's probabilities are not numbers")
         await user.until(lambda: len(ids_of(view)[1]) > 3)
         assert [bool(column.problem) for column in view.columns] == [True, False]
+
+
+def test_models_keep_their_colours_unless_those_are_alike():
+    assert distinct_colours([6, 1]) == ["cyan", "yellow"]
+    assert distinct_colours([None, 0, 0, 3]) == ["yellow", "magenta", "cyan", "green"]
 
 
 def test_upright_bars_have_their_lengths_to_an_eighth():

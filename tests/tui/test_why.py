@@ -10,8 +10,6 @@ from engine.models.explanation import ExplanationRow
 from engine.playground.session import Session
 from tests.support.pilot import playing
 from tui.generate.why_drawing import draw_why
-from tui.heat import Heat
-from tui.themes import DARK
 
 PROMPT = "Then the cat sat on the wall and watched the road, and the old miller went home to his wife and"
 
@@ -34,7 +32,7 @@ def with_rows(why, *rows, **changes):
 
 
 def plain(why, width=116, height=36):
-    return "\n".join(each.plain for each in draw_why(why, width, height, Heat()))
+    return "\n".join(each.plain for each in draw_why(why, width, height))
 
 
 def test_each_part_begins_where_the_last_ended_and_they_add_up(why_of):
@@ -54,8 +52,8 @@ def test_a_short_window_has_the_whole_sum_first_and_the_working_after(why_of):
 
 def test_earlier_tokens_stand_in_reading_order_under_bars_to_scale(why_of):
     why = with_rows(why_of("lstm"), ("near", "", 0.01, 4.0), ("mid", "", 0.9, -2.0), ("far", "", 0.2, 0.01))
-    lines = draw_why(why, 116, 36, DARK.heat)
-    assert "“near” helps most: without it, that would be 1.0%." in lines[0].plain
+    lines = draw_why(why, 116, 36)
+    assert " near  helps most: without it, that would be 1.0%." in lines[0].plain
     [at] = [number for number, each in enumerate(lines) if re.match(" *far +mid +near +→", each.plain)]
     assert lines[at + 1].plain.split() == ["0", "−2.0", "+4.0"]
 
@@ -65,18 +63,23 @@ def test_earlier_tokens_stand_in_reading_order_under_bars_to_scale(why_of):
 
     assert bar_at("near", lines[:at]) // 2 == bar_at("mid", lines[at:36]) > 2
     assert bar_at("far", lines[:36]) == bar_at("mid", lines[:at]) == 0
-    styles = {lines[at].plain[span.start : span.end].strip(): span.style for span in lines[at].spans}
-    assert styles["near"] == DARK.heat.style(1, signed=True)
-    assert styles["mid"] == DARK.heat.style(-0.5, signed=True)
 
 
-def test_tokens_run_on_in_bands_unless_the_earliest_do_nothing(why_of):
-    why = why_of("lstm")
-    nearer = [(f"token-{back:02}", "", 0.1, 1.0) for back in range(1, 8)]
-    for amount, bands in ((1.0, 2), (0.0, 1)):
-        text = plain(with_rows(why, *nearer, ("earliest", "", 0.1, amount)), 76, 20)
-        assert len(re.findall(r"\n *\+1.0 ", text)) == bands
-        assert ("1 earlier: 0" in text) == (bands == 1)
+def test_earlier_tokens_that_do_not_fit_are_left_to_the_table(why_of):
+    why = with_rows(why_of("lstm"), *[(f"token-{back:02}", "", 0.1, 1.0) for back in range(1, 10)])
+    first_page, rest = plain(why, 76, 20).split("in numbers")
+    assert "2 earlier ones are in the table" in first_page
+    assert "token-08" not in first_page
+    assert "token-09" in rest
+
+
+@pytest.mark.parametrize("name", ["kn", "lstm"])
+@pytest.mark.parametrize(("width", "height"), [(76, 20), (116, 36)])
+def test_the_first_page_ends_with_the_pictures_whole_caption(why_of, name, width, height):
+    why = why_of(name)
+    last_row = plain(why, width, height).splitlines()[height - 2]
+    assert last_row.strip()
+    assert why.explanations[0].about.endswith(last_row.strip())
 
 
 @pytest.mark.parametrize(
@@ -93,7 +96,7 @@ def test_tokens_run_on_in_bands_unless_the_earliest_do_nothing(why_of):
 def test_all_that_a_model_explains_is_there_at_every_size(why_of, name, prompt, promised):
     why = why_of(name, prompt)
     for width, height in [(76, 1), (76, 13), (76, 20), (116, 36), (196, 51)]:
-        lines = draw_why(why, width, height, DARK.heat)
+        lines = draw_why(why, width, height)
         assert max(each.cell_len for each in lines) <= width
         assert [words for words in promised if words not in plain(why, width, height)] == []
 
@@ -105,15 +108,14 @@ def test_wide_tokens_and_odd_numbers_stay_within_the_width(why_of, name, amount)
     if why.explanations[0].total is not None:
         amount = min(abs(amount), 1)  # it is a probability
     why = with_rows(why, *[("孫悟空" * 9, "", 0.1, amount), ("，", "", 0.1, 0.5)] * 10)
-    for heat in (Heat(), DARK.heat):
-        assert max(each.cell_len for each in draw_why(why, 76, 20, heat)) <= 76
+    assert max(each.cell_len for each in draw_why(why, 76, 20)) <= 76
 
 
 async def test_the_picture_follows_the_arrows_and_the_window():
     async with playing() as user:
-        await user.press("w", then="“wall” gets")
+        await user.press("w", then=" wall  gets")
         second = user.view.candidate_list.candidates[1]
-        await user.press("right", then=f"“{second.token}” gets {second.p:.1%}")
+        await user.press("right", then=f" {second.token}  gets {second.p:.1%}")
         assert "rank 2" in user.text
         await user.pilot.resize_terminal(80, 24)
         await user.until(lambda: re.search(rf"together +{second.p:.3%} █", user.text))

@@ -13,12 +13,12 @@ from engine.base.formatting import clamp, show_perplexity
 from engine.base.messages import N_, Message, _
 from engine.base.notes import Note
 from engine.base.progress import Progress
-from engine.base.visible import label
+from engine.base.visible import NO_SPACE, label
 from tui.generate.text import Colouring, TextLayout
 from tui.heat import Heat
 from tui.hints import with_keys
 from tui.jobs import Job
-from tui.style import BAD, FAINT, MUTED, WARN, blocks, bold, cut_short, dotted, fit, line, padded, tail, wrap
+from tui.style import ACCENT, BAD, FAINT, MUTED, WARN, blocks, bold, cut_short, fit, line, padded, tail, wrap
 
 if TYPE_CHECKING:
     from engine.decoding.candidates import Candidate
@@ -47,14 +47,9 @@ class Column:
     """Each has a thread of its own, so that a model that is slow, or fails, holds up no other."""
 
     def __init__(
-        self,
-        owner: MessagePump,
-        lineup: "Lineup",
-        entrant: "Entrant",
-        colour: str,
-        changed: Callable[[], None],
+        self, owner: MessagePump, lineup: "Lineup", entrant: "Entrant", changed: Callable[[], None]
     ) -> None:
-        self.entrant, self.colour = entrant, colour
+        self.entrant, self.colour = entrant, ACCENT
         self.draft: Draft | None = None
         self.problem: Note | None = None
         #: Under its text, when it was last drawn.
@@ -108,11 +103,7 @@ class Column:
 
     def draw(self, width: int, height: int, is_chosen: bool, worst: float | None, heat: Heat) -> list[Text]:
         """`worst` is the perplexity that fills a bar, or None if those in sight do not compare."""
-        head = [
-            self._name(width, is_chosen),
-            self._kind(width),
-            *self._perplexity(width, worst, height >= _TALL),
-        ]
+        head = [self._name(width, is_chosen), self._kind(), *self._perplexity(width, worst, height >= _TALL)]
         foot = [*[Text()] * (height >= _TALL), *self._foot(width, height)]
         room = max(height - len(head) - len(foot), 1)
         text = (
@@ -127,28 +118,22 @@ class Column:
         name = fit(line("▸ " if is_chosen else "  ", tail(self.entrant.name, width - 2)), width)
         return line((name.plain, bold(f"reverse {self.colour}")))  # not a message
 
-    def _kind(self, width: int) -> Text:
-        kind, draft = self.entrant.kind, self.draft
-        name = _(_KINDS[kind]) if kind in _KINDS else kind
-        if draft and draft.order:
-            name = _("{n}-gram", n=draft.order)
-        alone = line((name, bold(self.colour)))
-        with_tokens = dotted([alone, (draft.token_kind if draft else "", MUTED)])
-        return with_tokens if with_tokens.cell_len <= width else alone
+    def _kind(self) -> Text:
+        kind, order = self.entrant.kind, self.draft and self.draft.order
+        name = _("{n}-gram", n=order) if order else _(_KINDS[kind]) if kind in _KINDS else kind
+        return line((name, bold(self.colour)))
 
     def _perplexity(self, width: int, worst: float | None, is_tall: bool) -> list[Text]:
         """Its bar is thin, so that it is not taken for a second heading."""
-        perplexity = self.entrant.perplexity
-        shown = ("≈" if self.entrant.is_approximate else "") + show_perplexity(perplexity)
-        words = line(_("perplexity {value}", value=shown))
-        room = width if is_tall else width - cell_len(_("perplexity {value}", value="≈1,000.0")) - 1
-        drawn = Text()
+        words, drawn = line((_("perplexity not measured"), MUTED)), Text()
+        if perplexity := self.entrant.perplexity:
+            shown = "≈" * self.entrant.is_approximate + show_perplexity(perplexity)
+            words = line(_("perplexity {value}", value=shown))
         if perplexity and worst:
+            room = width if is_tall else width - cell_len(_("perplexity {value}", value="≈1,000.0"))
             length = math.ceil(min(perplexity / worst, 1) * room)
             drawn = line(("━" * length, self.colour), ("─" * (room - length), FAINT))
-        if is_tall:
-            return [words, drawn]
-        return [line(fit(words, width - room), drawn) if drawn else words]
+        return [words, drawn] if is_tall else [line(fit(words, width - drawn.cell_len), drawn)]
 
     def _foot(self, width: int, height: int) -> list[Text]:
         if self.problem:
@@ -180,5 +165,6 @@ def _next_tokens(candidates: "Sequence[Candidate]", colour: str, width: int, row
         if each.p_sampled > 0:
             share = f"{each.p_sampled:4.0%}" if each.p_sampled >= 0.01 else " <1%"
             drawn = blocks(each.p_sampled, bar_width)
-            lines.append(line(fit(label(each.token), token_width), (share, MUTED), " ", (drawn, colour)))
+            token = label(each.token.strip(NO_SPACE + " ") or each.token)
+            lines.append(line(fit(token, token_width), (share, MUTED), " ", (drawn, colour)))
     return padded(lines, rows)

@@ -1,11 +1,16 @@
-"""Upright bars, for a value at each token of a text."""
+"""What the pictures that compare models and tokens share: upright bars, and colours that differ."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
 
+from tui.style import colour_of, fit
+
+_HUES = 4  # the first looks; the later ones are shades of these
 _RISING = " ▁▂▃▄▅▆▇█"
 _HANGING = " ▔▔▀▀▀▀██"  # the font has fewer blocks that hang from the top of a cell
 
@@ -37,6 +42,18 @@ def draw_uprights(bars: Sequence[Upright], rows: int, *, below: bool = False) ->
 def largest_finite(values: Sequence[float | None]) -> float:
     """For a scale. An impossible token's surprisal is infinite, and a diverged network gives NaN."""
     return max((value for value in values if value and math.isfinite(value) and value > 0), default=0.0)
+
+
+def centred(words: str, width: int, style: str = "") -> Text:
+    return fit(" " * ((width - cell_len(words)) // 2) + words, width, style)
+
+
+def distinct_colours(looks: Sequence[int | None]) -> list[str]:
+    """A model keeps its own colour if that is a hue that no other has. The rest take the first free ones."""
+    own = {look: index for index, look in enumerate(looks) if look is not None and look < _HUES}
+    kept = {index: look for look, index in own.items()}
+    free = (look for look in itertools.count() if look not in own)
+    return [colour_of(kept[index] if index in kept else next(free)) for index in range(len(looks))]
 
 
 def _eighths(length: float, rows: int) -> int:

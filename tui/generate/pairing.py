@@ -10,8 +10,8 @@ from rich.text import Text
 from engine.base.formatting import bits, clamp, percent
 from engine.base.messages import _
 from engine.base.visible import label
-from tui.generate.column_chart import Upright, draw_uprights, largest_finite
-from tui.style import KEY, MUTED, bar, bold, colour_of, dotted, fit, line, padded, rule, spread, tail
+from tui.generate.column_chart import Upright, centred, distinct_colours, draw_uprights, largest_finite
+from tui.style import KEY, MUTED, bar, bold, dotted, fit, line, padded, rule, spread, tail
 
 if TYPE_CHECKING:
     from engine.playground.comparison import Pairing, ScoredToken
@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 _TOKEN_WIDTH, _NUMBER_WIDTH, _LONGEST_NAME = 14, 8, 20
 _LEAST_CANDIDATES, _LEAST_CHART, _CHART_SHARE = 7, 4, 0.4
 _MEANS_HEIGHT = 3
-_SHORTEST_MEAN = 16  # cells of its bar; with fewer, the last token's surprisal is left out
-_BITS_STEP = 4  # the scales of surprisal are a multiple of this, so that they seldom change
+_BITS_STEP = 2  # the scales of surprisal are a multiple of this, so that they seldom change
 _PAGE = 4  # tokens by which the chart moves on
 _PAIR_WIDTH = 4
 
@@ -28,11 +27,7 @@ _PAIR_WIDTH = 4
 def draw_pairing(
     pairing: "Pairing", chosen: str, looks: Mapping[str, int], width: int, height: int
 ) -> list[Text]:
-    ours, theirs = pairing.sides
-    our_look = looks.get(ours.name, 0)
-    colours = [colour_of(our_look), colour_of(looks.get(theirs.name, 1))]
-    if colours[0] == colours[1]:
-        colours[1] = colour_of(our_look + 1)
+    colours = distinct_colours([looks.get(side.name) for side in pairing.sides])
     chart_height = min(int(_CHART_SHARE * height), height - _MEANS_HEIGHT - _LEAST_CANDIDATES)
     has_chart = bool(pairing.recent) and chart_height >= _LEAST_CHART
     below = _means(pairing, colours, width, has_chart)
@@ -50,7 +45,7 @@ def _back_to_back(pairing: "Pairing", chosen: str, colours: list[str], width: in
         tail(line((side.name, bold(colour))), half)
         for side, colour in zip(pairing.sides, colours, strict=True)
     )
-    lines = [line(fit(left, half, right=True), _centred(_("next"), _TOKEN_WIDTH, MUTED), right)]
+    lines = [line(fit(left, half, right=True), centred(_("next"), _TOKEN_WIDTH, MUTED), right)]
     for row in pairing.rows[: height - 1]:
         is_chosen = row.token.strip() == chosen.strip()
         token = f"▸ {label(row.token)} ◂" if is_chosen else label(row.token)
@@ -60,9 +55,7 @@ def _back_to_back(pairing: "Pairing", chosen: str, colours: list[str], width: in
         theirs = line(
             (_halves((row.theirs or 0) / best_p, length, "▏▌"), colours[1]), " " + percent(row.theirs)
         )
-        lines.append(
-            line(fit(ours, half, right=True), _centred(token, _TOKEN_WIDTH, KEY * is_chosen), theirs)
-        )
+        lines.append(line(fit(ours, half, right=True), centred(token, _TOKEN_WIDTH, KEY * is_chosen), theirs))
     return lines
 
 
@@ -74,10 +67,6 @@ def _halves(share: float, width: int, ends: str) -> str:
     return "█" * whole + ends[1] * half or ends[0]
 
 
-def _centred(words: str, width: int, style: str) -> Text:
-    return fit(line(" " * max((width - cell_len(words)) // 2, 0), (words, style)), width)
-
-
 def _means(pairing: "Pairing", colours: list[str], width: int, has_chart: bool) -> list[Text]:
     """Models with different tokens compare only by the character. Where they cannot, there are no bars."""
     sides = pairing.sides
@@ -87,13 +76,11 @@ def _means(pairing: "Pairing", colours: list[str], width: int, has_chart: bool) 
         _("{bits} a character", bits=bits(mean)) if by_character else _("{bits} a token", bits=bits(mean))
         for mean in means
     ]
-    lasts = [line((_("last token {bits}", bits=bits(side.last)), MUTED)) for side in sides]
+    lasts = ["" if has_chart else _("last token {bits}", bits=bits(side.last)) for side in sides]
     name_width = min(max(cell_len(side.name) for side in sides), _LONGEST_NAME)
     mean_width = max(map(cell_len, worded)) + 2
-    room = width - name_width - mean_width - 1
-    length = room - cell_len(_("last token {bits}", bits=bits(10.0))) - 2
-    if length < _SHORTEST_MEAN and has_chart:
-        lasts, length = [Text(), Text()], room - 1
+    last_width = 0 if has_chart else cell_len(_("last token {bits}", bits=bits(10.0))) + 1
+    length = width - name_width - mean_width - last_width - 2
     title, scale = _("how surprised each is"), float(_bits_scale(means))
     if not (by_character or pairing.same_tokens):
         title, scale = _("how surprised each is, by different tokens"), math.inf
@@ -103,7 +90,7 @@ def _means(pairing: "Pairing", colours: list[str], width: int, has_chart: bool) 
     for side, colour, mean, words, last in zip(sides, colours, means, worded, lasts, strict=True):
         name = fit(tail(line((side.name, bold(colour))), name_width), name_width)
         drawn = line(name, fit(words, mean_width, right=True), " ", bar((mean or 0) / scale, length, colour))
-        lines.append(spread(drawn, last, width))
+        lines.append(spread(drawn, line((last, MUTED)), width))
     return lines
 
 
@@ -123,10 +110,7 @@ def _each_token(recent: "Sequence[ScoredToken]", colours: list[str], width: int,
                     start + index * _PAIR_WIDTH // 2, _PAIR_WIDTH // 2, (value or 0) / scale * rows, colour
                 )
             )
-        tokens += [
-            _centred(label(each.token), _slot(each) - 1, MUTED if each.ours is None else ""),
-            Text(" "),
-        ]
+        tokens += [centred(label(each.token), _slot(each) - 1, MUTED if each.ours is None else ""), Text(" ")]
         left += _slot(each)
     ticks = [_("{value} bits", value=scale), *[""] * (rows - 2), "0"]
     lines = [

@@ -12,7 +12,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from engine.base.formatting import clamp
-from engine.base.messages import N_, Message, _, ngettext, sentences
+from engine.base.messages import N_, Message, _, sentences
 from engine.excerpts import Topic
 from engine.playground.side_by_side import Draft, Entrant, Lineup, Writer, open_draft, weakest_first
 from tui import actions
@@ -20,9 +20,9 @@ from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
 from tui.generate.column import Column
-from tui.generate.column_chart import largest_finite
+from tui.generate.column_chart import distinct_colours, largest_finite
 from tui.generate.sliders import Sliders
-from tui.style import MUTED, colour_of, dotted, line, wrap_each
+from tui.style import MUTED, dotted, line, wrap_each
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskText, Pick
 from tui.widgets.page import View
@@ -184,6 +184,9 @@ class SideBySideView(View[Callable[["Session"], object]]):
         for column in earlier.values():
             column.close()
         names = [each.name for each in wanted]
+        colours = distinct_colours([self._looks.get(name) for name in names])
+        for column, colour in zip(self.columns, colours, strict=True):
+            column.colour = colour
         self._choose(names.index(chosen) if chosen in names else 0)
 
     def _choose(self, index: int) -> None:
@@ -199,10 +202,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._redraw()
 
     def _new_column(self, lineup: Lineup, entrant: Entrant) -> Column:
-        look = self._looks.get(entrant.name, 0)
-        if entrant.stand_in_order:
-            look = self._looks.get(lineup.in_use, 0) + entrant.stand_in_order
-        column = Column(self, lineup, entrant, colour_of(look), self._changed)
+        column = Column(self, lineup, entrant, self._changed)
         self._ask(column, partial(Writer.begin, prompt=self._prompt, seed=self._seed))
         return column
 
@@ -267,8 +267,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
             canvas.redraw()
 
     def _describe(self) -> None:
-        speed = self._sliders.speed
-        pace = ngettext("{count} word a second", "{count} words a second", speed)
+        pace = _("speed {speed}", speed=self._sliders.speed)
         title = [_("Side by side"), self._sliders.sampler.label, pace if self.playing else _("paused")]
         self.box.border_title = dotted(title)
         before, after = self._first, len(self.columns) - self._first - len(self._in_sight)
@@ -277,22 +276,26 @@ class SideBySideView(View[Callable[["Session"], object]]):
             _("{count} more →", count=after) * bool(after),
         ]
         self.box.border_subtitle = dotted(more)
+        self.hints.show(self._hint())
+
+    def _hint(self) -> Message:
+        lineup = self._lineup
         if self._is_full:
-            hint = keyed(
+            return keyed(
                 N_("The page is full. {play_all_key} writes on, and {restart_all_key} begins again.")
             )
-        elif (
-            self._lineup and (self._lineup.stand_ins or len(self._lineup.entrants) == 1) and not self._picked
-        ):
-            hint = keyed(N_("This text has only one saved model. {train_key} trains another."))
-        else:
-            hint = _("Bold is the prompt, underlined is copied, and the bars are what is sampled.")
-        self.hints.show(hint)
+        if lineup and (lineup.stand_ins or len(lineup.entrants) == 1) and not self._picked:
+            return keyed(N_("This text has only one saved model. {train_key} trains another."))
+        if not self._prompt:
+            return keyed(
+                N_("Underlined is copied; the bars are what is sampled. {shared_prompt_key} gives a prompt.")
+            )
+        return _("Bold is the prompt, underlined is copied, and the bars are what is sampled.")
 
     def _draw_headline(self, canvas: Canvas, width: int, height: int) -> Drawn:
         if not self.columns:
             return [line((_("loading the model…"), MUTED))]
-        said = headline([column.entrant for column in self._in_sight])
+        said = _headline([column.entrant for column in self._in_sight], bool(self._prompt))
         fits_a_line = cell_len(sentences(*said)) <= width
         return wrap_each([sentences(*said)] if fits_a_line else said, width, "bold")
 
@@ -304,10 +307,13 @@ class SideBySideView(View[Callable[["Session"], object]]):
         return in_sight[slot].draw(width, height, self._first + slot == self._chosen, worst, canvas.heat)
 
 
-def headline(entrants: Sequence[Entrant]) -> list[Message]:
+def _headline(entrants: Sequence[Entrant], has_prompt: bool) -> list[Message]:
     if len(entrants) == 1:
         return [keyed(N_("One model is writing. {choose_columns_key} sets others beside it."))]
-    lead = _("One prompt and one sampler: only the model differs.")
+    if has_prompt:
+        lead = _("One prompt and one sampler: only the model differs.")
+    else:
+        lead = _("One sampler and no prompt: only the model differs.")
     if len({each.measured_on for each in entrants if each.perplexity}) > 1:
         return [lead, _("Perplexities of different texts or tokens do not compare.")]
     if _highest_perplexity(entrants):

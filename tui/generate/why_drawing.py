@@ -1,16 +1,16 @@
 """Draws why a token has its probability: first as a picture, and then in numbers and passages."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.text import Text
 
 from engine.base.formatting import clamp, percent
-from engine.base.messages import Message, _, ngettext, sentences
+from engine.base.messages import N_, _, ngettext
 from engine.base.visible import label, visible
 from engine.models.explanation import Derivation, Explanation, ExplanationRow, TokenEffects
-from tui.generate.column_chart import Upright, draw_uprights, largest_finite
-from tui.heat import Heat
+from tui.generate.column_chart import Upright, centred, draw_uprights, largest_finite
 from tui.style import (
     ACCENT,
     FAINT,
@@ -33,11 +33,11 @@ from tui.style import (
 if TYPE_CHECKING:
     from engine.playground.why import Occurrences, Why
 
-_HELPS, _HINDERS = WARN, ACCENT  # as the two ends of the signed heat ramp
+_HELPS, _HINDERS = WARN, ACCENT
 _ROOMY, _TALL = 18, 30  # rows; from the first the other candidates are listed, and from the second set apart
-_PICTURE_SHARE, _LEAST_PICTURE = 0.5, 14
-_THICKEST_PART = 6  # rows
-_NARROWEST_SLOT, _WIDEST_SLOT, _LONGEST_TOKEN = 5, 34, 16
+_THICKEST_PART = 9  # rows
+_NARROWEST_SLOT, _WIDEST_SLOT, _LONGEST_TOKEN = 5, 24, 16
+_BESIDE_THE_BARS = 3  # rows: the legend, the tokens and their numbers
 _CANDIDATE_WIDTH = 20
 _NARROWEST_LABEL = 8
 _WEIGHT_WIDTH, _AMOUNT_WIDTH = 11, 12
@@ -46,32 +46,26 @@ _INDENT = "  "
 _NARROWEST_MARGIN = 24  # of training text on each side of a match
 
 
-def draw_why(why: "Why", width: int, height: int, heat: Heat) -> list[Text]:
-    """The picture takes at least half of the first page, and all that the rest leaves."""
+def draw_why(why: "Why", width: int, height: int) -> list[Text]:
+    """The picture has the first page to itself."""
     main = _main_explanation(why)
-    head = [*wrap(_headline(why, main), width, "bold"), tail(line(why.context, " ", _token(why)), width)]
+    head = [*wrap(_headline(why, main), width), tail(line(why.context, " ", _token(why)), width)]
     if height >= _ROOMY:
-        head += [*[Text()] * (height >= _TALL), _other_candidates(why, width), Text()]
-    rest = [each for section in _sections(why, main, width) for each in (Text(), *section)]
+        gap = [Text()] * (height >= _TALL)
+        head += [*gap, _other_candidates(why, width), *gap]
+    rest = [each for section in _sections(why, main, width) for each in (*section, Text())][:-1]
     if main is None:
         return [*head, *wrap(_("This model gives no account of its prediction here."), width, MUTED), *rest]
 
     head.append(_title(main.title, width))
     about = wrap(main.about, width, MUTED)
-    first_page = height - len(head) - 1  # its last row may say that there is more
-    least = min(max(int(_PICTURE_SHARE * height), _LEAST_PICTURE), first_page)
-    room = max(first_page - len(about) - len(rest), least)
-    numbers = [Text(), _title(_("{title}, in numbers", title=main.title), width), *_table(main, width)]
+    room = height - len(head) - len(about) - 1  # the last row says that there is more
     if main.total is None:
-        return [*head, *_gains(main, _token(why), width, room, heat), *about, *rest, *numbers]
-    thickness = clamp(room // (len(main.rows) + 1), 1, _THICKEST_PART)
-    return [
-        *head,
-        *_sum_of_parts(main, width, thickness),
-        *about,
-        *(numbers if thickness == 1 else []),
-        *rest,
-    ]
+        picture = _gains(main, _token(why), width, room)
+    else:
+        picture = _sum_of_parts(main, width, room)
+    numbers = [_title(_("{title}, in numbers", title=main.title), width), *_table(main, width)]
+    return [*head, *padded(picture, max(room, len(picture))), *about, Text(), *rest, Text(), *numbers]
 
 
 def _main_explanation(why: "Why") -> Explanation | None:
@@ -92,31 +86,35 @@ def _sections(why: "Why", main: Explanation | None, width: int) -> list[list[Tex
                 [_title(each.title, width), *wrap(each.about, width, MUTED), *_table(each, width)]
             )
     if why.occurrences:
-        title = _("In the training text: “{text}”", text=tail(why.occurrences.text, 30).plain)
-        sections.append(_occurrences(title, why.occurrences, width))
+        sections.append(_occurrences(_("In the training text"), why.occurrences, width))
     if why.copied:
         sections.append(_occurrences(_("The last copied span, and its source"), why.copied, width))
     return sections
 
 
-def _headline(why: "Why", main: Explanation | None) -> Message:
-    given = _("“{token}” gets {p}.", token=label(why.candidate.token), p=percent(why.candidate.p))
+def _headline(why: "Why", main: Explanation | None) -> Text:
+    given = _with_chip(N_("{token} gets {p}."), _token(why), why.candidate.p)
     top = max(main.rows, key=lambda row: row.amount) if main else None
     if not (main and top and top.amount > 0):
         return given
     if isinstance(main, TokenEffects):
-        most = _(
-            "“{token}” helps most: without it, that would be {p}.", token=top.label, p=percent(top.weight)
-        )
+        chip = line((f" {top.label} ", f"reverse {_HELPS}"))  # not a message
+        most = _with_chip(N_("{token} helps most: without it, that would be {p}."), chip, top.weight)
     elif main.total is not None:
-        most = _("Its largest part is {p}: {part}", p=percent(top.amount), part=top.label)
+        most = line((_("Its largest part is {p}: {part}", p=percent(top.amount), part=top.label), "bold"))
     else:
-        most = _("It gains most in {layer}.", layer=top.label)
-    return sentences(given, most)
+        most = line((_("It gains most in {layer}.", layer=top.label), "bold"))
+    return line(given, " ", most)
+
+
+def _with_chip(template: str, chip: Text, p: float | None) -> Text:
+    """A token may itself be a quotation mark, so it is set off by its style."""
+    before, after = _(template, token="\0", p=percent(p)).split("\0", 1)
+    return line((before, "bold"), chip, (after, "bold"))
 
 
 def _token(why: "Why") -> Text:
-    return line((label(why.candidate.token), SELECTED))
+    return line((f" {label(why.candidate.token)} ", SELECTED))
 
 
 def _title(title: str, width: int) -> Text:
@@ -125,10 +123,8 @@ def _title(title: str, width: int) -> Text:
 
 def _other_candidates(why: "Why", width: int) -> Text:
     """A page of them, among which the arrows move."""
-    listed, count = (
-        why.listed,
-        clamp((width - len("←  →")) // _CANDIDATE_WIDTH, 1, why.listed.vocabulary_size),
-    )
+    listed = why.listed
+    count = clamp((width - len("←  →")) // _CANDIDATE_WIDTH, 1, listed.vocabulary_size)
     first = max(listed.selected // count * count, listed.first)
     parts = []
     for rank, each in enumerate(listed.candidates[first - listed.first :][:count], first):
@@ -138,12 +134,13 @@ def _other_candidates(why: "Why", width: int) -> Text:
     return line(("← ", KEY), dotted(parts), (" →", KEY))
 
 
-def _sum_of_parts(explanation: Explanation, width: int, thickness: int) -> list[Text]:
+def _sum_of_parts(explanation: Explanation, width: int, height: int) -> list[Text]:
     """A waterfall: each part's bar begins where the one before ended, and the last bar is their sum.
 
-    A part has `thickness` rows, of which the second has its working.
+    If a part has more than one row, the second has its working.
     """
     rows, total = explanation.rows, explanation.total or 0.0
+    thickness = clamp(height // (len(rows) + 1), 1, _THICKEST_PART)
     label_heading, detail_heading, weight_heading, amount_heading = explanation.headings
     working = [
         f"{row.detail} × {row.weight:.3f}" if row.amount and row.weight else row.detail for row in rows
@@ -175,59 +172,47 @@ def _sum_of_parts(explanation: Explanation, width: int, thickness: int) -> list[
         drawn = blocks(share, length)[: max(length - start, 1)], ACCENT
         lines += part(row.label, detail, f"{row.amount:+.3%}", start, drawn)
         so_far += share if share > 0 else 0
-    return lines + part(_("together"), "", f"{total:.3%}", 0, (blocks(total > 0, length), WARN))
+    together = part(_("together"), "", f"{total:.3%}", 0, (blocks(total > 0, length), WARN))
+    return lines + together[: max(thickness - 1, 1)]
 
 
-def _gains(explanation: Explanation, target: Text, width: int, height: int, heat: Heat) -> list[Text]:
-    """A bar over each token or layer, in reading order: up where it helps, and down where it hinders.
-
-    They run on in several bands where one is too narrow, and all the bands have one scale.
-    """
+def _gains(explanation: Explanation, target: Text, width: int, height: int) -> list[Text]:
+    """A bar over each token or layer, in reading order: up where it helps, and down where it hinders."""
     is_text = isinstance(explanation, TokenEffects)
     rows = explanation.rows[::-1] if is_text else explanation.rows
     ending = line(" → ", fit(target, min(target.cell_len, _LONGEST_TOKEN))) if is_text else Text()
     room = width - ending.cell_len
-    bands: list[list[ExplanationRow]] = [[]]
-    for row in reversed(rows):
-        if bands[0] and sum(map(_slot, [row, *bands[0]])) > room:
-            bands.insert(0, [])
-        bands[0].insert(0, row)
-    while len(bands) > 1 and not any(map(_gain, bands[0])):
-        del bands[0]  # the table has these
-    spare = min((room - sum(map(_slot, band))) // len(band) for band in bands)
-    spare = clamp(spare, 0, _WIDEST_SLOT - _NARROWEST_SLOT)
+    shown = _last_that_fit(rows, room)
+    spare = clamp((room - sum(map(_slot, shown))) // len(shown), 0, _WIDEST_SLOT - _NARROWEST_SLOT)
 
-    # How far each band reaches above its tokens and below them, in bits.
-    reaches = [[largest_finite([sign * _gain(row) for row in band]) for sign in (1, -1)] for band in bands]
-    largest = max(map(max, reaches)) or 1
-    bar_rows = height - 1 - 2 * len(bands) - sum(reach > 0 for pair in reaches for reach in pair)
-    rows_per_bit = max(bar_rows, 1) / (sum(map(sum, reaches)) or 1)
-
-    lines = [_gains_legend(largest, len(rows) - sum(map(len, bands)), heat)]
-    for band, (up, down) in zip(bands, reaches, strict=True):
-        bars, names, amounts, left = [], [], [], 0
-        for row in band:
-            slot = _slot(row) + spare - 1
-            bars.append(
-                Upright(left, slot, _gain(row) * rows_per_bit, _HELPS if row.amount > 0 else _HINDERS)
-            )
-            style = "bold" if heat.is_shading else heat.style(row.amount / largest, signed=True)
-            names += [line((_centred(row.label, slot), style)), Text(" ")]
-            amounts.append(_centred(_signed(row.amount), slot))
-            left += slot + 1
-        lines += draw_uprights(bars, int(up * rows_per_bit) + (up > 0))
-        lines += [line(*names[:-1], ending if band is bands[-1] else ""), line(" ".join(amounts))]
-        lines += draw_uprights(bars, int(down * rows_per_bit) + (down > 0), below=True)
-    return lines
+    up, down = (largest_finite([sign * _gain(row) for row in shown]) for sign in (1, -1))  # in bits
+    rows_per_bit = max(height - _BESIDE_THE_BARS - (up > 0) - (down > 0), 1) / (up + down or 1)
+    bars, names, amounts, left = [], [], [], 0
+    for row in shown:
+        slot = _slot(row) + spare - 1
+        bars.append(Upright(left, slot, _gain(row) * rows_per_bit, _HELPS if row.amount > 0 else _HINDERS))
+        names.append(centred(row.label, slot, "bold"))
+        amounts.append(centred(_signed(row.amount), slot))
+        left += slot + 1
+    return [
+        _gains_legend(len(rows) - len(shown)),
+        *draw_uprights(bars, int(up * rows_per_bit) + (up > 0)),
+        line(Text(" ").join(names), ending),
+        Text(" ").join(amounts),
+        *draw_uprights(bars, int(down * rows_per_bit) + (down > 0), below=True),
+    ]
 
 
-def _gains_legend(largest: float, left_out: int, heat: Heat) -> Text:
-    parts = [line((_("▲ helps"), _HELPS), "  ", (_("▼ hinders"), _HINDERS), "  ", (_("in bits"), MUTED))]
-    if not heat.is_shading:
-        parts.append(heat.scale(_signed(-largest), _signed(largest), signed=True))
-    if left_out:
-        parts.append(line((ngettext("{count} earlier: 0", "{count} earlier: all 0", left_out), MUTED)))
-    return Text("  ").join(parts)
+def _last_that_fit(rows: Sequence[ExplanationRow], width: int) -> Sequence[ExplanationRow]:
+    while len(rows) > 1 and sum(map(_slot, rows)) > width:
+        rows = rows[1:]
+    return rows
+
+
+def _gains_legend(left_out: int) -> Text:
+    more = ngettext("{count} earlier one is in the table", "{count} earlier ones are in the table", left_out)
+    keys = line((_("▲ helps"), _HELPS), "  ", (_("▼ hinders"), _HINDERS))
+    return dotted([keys, (_("in bits"), MUTED), (more if left_out else "", MUTED)])
 
 
 def _slot(row: ExplanationRow) -> int:
@@ -241,10 +226,6 @@ def _gain(row: ExplanationRow) -> float:
 
 def _signed(amount: float) -> str:
     return f"{amount:+.1f}".replace("-", "−") if round(amount, 1) else "0"
-
-
-def _centred(words: str, width: int) -> str:
-    return fit(" " * ((width - cell_len(words)) // 2) + words, width).plain
 
 
 def _table(explanation: Explanation, width: int) -> list[Text]:
@@ -293,7 +274,7 @@ def _derivation(derivation: Derivation, width: int) -> list[Text]:
 
 def _occurrences(title: str, occurrences: "Occurrences", width: int) -> list[Text]:
     places = ngettext("{count:,} place", "{count:,} places", occurrences.count)
-    lines = [rule(dotted([(title, "bold"), (places, MUTED)]), width)]
+    lines = [rule(dotted([(title, "bold"), (places, MUTED), (_("% is how far in"), MUTED)]), width)]
     for passage in occurrences.passages:
         place = line((f"{passage.place:4.0%} ", MUTED))
         room = width - place.cell_len

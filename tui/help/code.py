@@ -93,6 +93,8 @@ class CodeView(Reader):
             if self._shows_chapter:
                 return listing(chapter, range(1, len(chapter) + 1), excerpt.lines, width)
             rows = listing(chapter, excerpt.lines, excerpt.lines, width)
+            if len(rows) >= self.pager.size.height:
+                rows = listing(chapter, excerpt.lines, excerpt.lines, width, in_brief=True)
             for other in related:
                 where = line((f"{other.path}:{other.lines.start}", MUTED))
                 rows += [Text(), rule(dotted([(other.name, "bold"), where]), width)]
@@ -132,13 +134,22 @@ def coloured(source: str) -> list[Text]:
     return lines
 
 
-def listing(chapter: Sequence[Text], numbers: range, lit: range, width: int) -> list[Text]:
-    """Those lines of a chapter, numbered from 1. A method loses its class's indentation."""
+def listing(
+    chapter: Sequence[Text], numbers: range, lit: range, width: int, in_brief: bool = False
+) -> list[Text]:
+    """Those lines of a chapter, numbered from 1. A method loses its class's indentation.
+
+    `in_brief` cuts a docstring down to its summary and its equations.
+    """
     margin, room = _indent(chapter[numbers.start - 1]), width - _MARGIN_WIDTH
-    rows = []
+    rows: list[Text] = []
     for number, lines in _paragraphs([chapter[each - 1][margin:] for each in numbers], numbers.start):
         bar = ("▎", ACCENT) if number in lit else " "
-        if _is_prose(lines[0]) and any(each.cell_len > room for each in lines):
+        if in_brief and all(map(_is_remark, lines)):
+            drawn, labels = [Text()], ["…"]
+            if rows and "…" in rows[-1].plain[:_MARGIN_WIDTH]:
+                continue
+        elif _is_prose(lines[0]) and any(each.cell_len > room for each in lines):
             drawn = _refilled(lines, room)
             labels = [str(number), *[""] * (len(drawn) - 1)]
         else:
@@ -170,6 +181,11 @@ def _is_prose(code: Text) -> bool:
     words = code.plain.strip()
     is_words = words.startswith("#") or any(span.style == _DOCSTRING for span in code.spans)
     return is_words and bool(words) and not words.startswith((">>>", "...")) and "   " not in words
+
+
+def _is_remark(code: Text) -> bool:
+    """Whether it is a sentence from the middle of a docstring."""
+    return _is_prose(code) and '"""' not in code.plain and not code.plain.lstrip().startswith("#")
 
 
 def _opening(prose: Text) -> str:

@@ -18,10 +18,10 @@ from tui.widgets.page import Page
 from tui.widgets.pager import hanging
 
 _DOZEN = 12
-_NARROWEST_CARD = 54  # cells
+_NARROWEST_CARD, _NARROWEST_LABEL = 54, 19  # cells
 _ROOM_FOR_SPACE = 5  # spare rows, with which sections are set apart
 _ROWS_PER_OTHER = 8  # of the page, for each row of the other keys
-_GAP, _TAB = "  ", 15
+_GAP = "  "
 _NAMED_ELSEWHERE = ("help", "next_step", "previous_step")  # the lesson's panel names its own keys
 #: For the actions that the key bar shows, and the list of all keys does not.
 _UNLISTED = {
@@ -86,7 +86,7 @@ def draw_keys(keys: Keys, width: int, height: int) -> list[Text]:
     """The most generous layout that fits. Then the other keys and the terms take what room is left."""
     anywhere = _labels(_(ANYWHERE.title), keys.anywhere, width, height)
     room = height - len(anywhere)
-    for lines in _layouts(keys.chief, width, height):
+    for lines in _layouts(keys.chief, width):
         if len(lines) <= room:
             break
     room -= len(lines)
@@ -98,7 +98,7 @@ def draw_keys(keys: Keys, width: int, height: int) -> list[Text]:
     return [*lines, *space, *terms][:height]
 
 
-def _layouts(actions: Sequence[Action], width: int, height: int) -> Iterator[list[Text]]:
+def _layouts(actions: Sequence[Action], width: int) -> Iterator[list[Text]]:
     """From the tallest to the shortest. The last ones have only the labels."""
     key_width = max((cell_len(action.paired_keys) for action in actions), default=0)
 
@@ -109,15 +109,8 @@ def _layouts(actions: Sequence[Action], width: int, height: int) -> Iterator[lis
 
     half = column_width(width, 2)
     if half >= _NARROWEST_CARD:
-        cards = [_card(action, key_width, half) for action in actions]
-        spaced = _grid([[Text(), *card] for card in cards], 2, half)
-        if len(spaced) <= height // 2:
-            yield spaced
-        yield _grid(cards, 2, half)
-    entries = [entry(action, description_of(action), width) for action in actions]
-    if 2 * len(entries) <= height // 2:
-        yield [row for each in entries for row in (Text(), *each)]
-    yield [row for each in entries for row in each]
+        yield _grid([_card(action, key_width, half) for action in actions], 2, half)
+    yield [row for action in actions for row in entry(action, description_of(action), width)]
     for columns in (2, 3):
         narrow = column_width(width, columns)
         yield _grid([entry(action, _(action.label), narrow) for action in actions], columns, narrow)
@@ -140,15 +133,15 @@ def _card(action: Action, key_width: int, width: int) -> list[Text]:
 
 
 def _labels(title: str, actions: Sequence[Action], width: int, height: int) -> list[Text]:
-    """A rule, and under it as many keys with their labels as fit. Each begins at a tab stop."""
-    rows: list[Text] = []
-    for entry in map(labelled, actions):
-        stop = math.ceil((rows[-1].cell_len + len(_GAP)) / _TAB) * _TAB if rows else width
-        if stop + entry.cell_len <= width:
-            rows[-1] = line(fit(rows[-1], stop), entry)
-        else:
-            rows.append(entry)
-    return [_rule(title, width), *rows[: height - 1]] if rows and height > 1 else []
+    """A rule, and under it a grid of as many keys with their labels as fit."""
+    if not actions or height < 2:
+        return []
+    entries = [labelled(action) for action in actions]
+    cell_width = max(_NARROWEST_LABEL, *(entry.cell_len + len(_GAP) for entry in entries))
+    columns = max(width // cell_width, 1)
+    cells = [fit(entry, width // columns) for entry in entries]
+    rows = [line(*cells[first : first + columns]) for first in range(0, len(cells), columns)]
+    return [_rule(title, width), *rows[: height - 1]]
 
 
 def _terms(terms: Sequence[tuple[str, str]], width: int, height: int) -> list[Text]:

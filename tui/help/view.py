@@ -14,13 +14,13 @@ from tui.actions import PLACES, Place, keyed
 from tui.bindings import bindings
 from tui.help.glossary import glossary
 from tui.help.keys import Keys, draw_keys, keys_of
-from tui.style import KEY, beside, column_width, dotted, fit, line, rule
+from tui.style import KEY, dotted, line, rule
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import Page, View
 from tui.widgets.pager import Pager, hanging
 
 _KEY_WIDTH, _TERM_WIDTH = 7, 15  # a longer name has a line to itself
-_TWO_COLUMNS = 110  # the width that has room for them
+_NARROWEST_COLUMN = 90
 _ABOUT_FIRST_PAGE = N_("Press a key to use it, or {all_keys_key} to list every key and term.")
 _ABOUT_ALL = N_("Press {palette_key} to find an action or a term by its name.")
 
@@ -44,7 +44,7 @@ class Help(View[None]):
         keys = keys_of(beneath)
         self._place = keys.place
         self._first_page = FirstPage(keys)
-        self._pager = Pager(lambda width: draw_all(keys.place, width))
+        self._pager = Pager(lambda width: draw_all(keys.place, width), _NARROWEST_COLUMN)
         shown = {name for action in (*keys.chief, *keys.others) for name in (action.id, action.pair)}
         #: By key, the actions of the view beneath that the first page names, less those whose keys it needs.
         self._passed_on = {
@@ -82,14 +82,11 @@ def help_view(beneath: Page[Any]) -> Help:
 
 
 def draw_all(first: Place | None, width: int) -> list[Text]:
-    columns = 2 if width >= _TWO_COLUMNS else 1
-    width = column_width(width, columns)
     keys: list[Text] = []
     for place in sorted((place for place in PLACES if place.title), key=lambda place: place is not first):
         entries = [(action.listed_key, _(action.description)) for action in place.listed]
         keys += _section(place.heading, entries, _KEY_WIDTH, width)
-    terms = _section(_("Glossary"), list(glossary().items()), _TERM_WIDTH, width)
-    return keys + terms if columns == 1 else beside([keys, terms], width)
+    return keys + _section(_("Glossary"), list(glossary().items()), _TERM_WIDTH, width)
 
 
 def _section(title: str, entries: Sequence[tuple[str, str]], name_width: int, width: int) -> list[Text]:
@@ -98,5 +95,6 @@ def _section(title: str, entries: Sequence[tuple[str, str]], name_width: int, wi
     for name, words in entries:
         is_long = cell_len(name) >= name_width
         lines += [line((name, KEY))] * is_long
-        lines += hanging(fit("" if is_long else name, name_width, KEY), line(words), width)
+        name_cell = "" if is_long else name
+        lines += hanging(Text(name_cell + " " * (name_width - cell_len(name_cell)), KEY), Text(words), width)
     return [*lines, Text()]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.geometry import Size
 from textual.strip import Strip
 
 from engine.base.formatting import clamp
@@ -15,7 +16,7 @@ from tui.style import WARN, beside, column_width, line, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import View
 
-#: Gives the content at a width.
+#: Gives the content at a width. It is asked again whenever the pager's size changes.
 Content = Callable[[int], Sequence[Text | Table]]
 
 
@@ -28,7 +29,7 @@ class Pager(Canvas, can_focus=True):
         self._content, self._least_column = content, least_column
         self._top = 0
         self._laid_out: list[Text | Strip] = []
-        self._laid_out_at: int | None = None  # a width
+        self._laid_out_at: Size | None = None
 
     def show(self, content: Content, top: int | None = None) -> None:
         """It stays scrolled as it is, unless `top` gives the first line to show."""
@@ -59,9 +60,8 @@ class Pager(Canvas, can_focus=True):
         return 2 if self._least_column and column_width(width, 2) >= self._least_column else 1
 
     def _in_sight(self, width: int, height: int) -> Drawn:
-        if self._laid_out_at != width:
-            self._laid_out = self._lay_out(width)
-            self._laid_out_at = width
+        if self._laid_out_at != self.size:
+            self._laid_out, self._laid_out_at = self._lay_out(width), self.size
         lines = self._laid_out
         self._top = clamp(self._top, 0, len(lines) - height)
         if self._top + height >= len(lines):
@@ -95,5 +95,7 @@ class Reader(View[None]):
 
 def hanging(before: Text, text: Text, width: int) -> list[Text]:
     """The text wrapped in a column of its own, after a name or a sign on its first line."""
-    first, *others = wrap(text, width - before.cell_len)
+    room = width - before.cell_len
+    is_one_line = text.cell_len <= room and "\n" not in text.plain  # wrapping is slow
+    first, *others = [text] if is_one_line else wrap(text, room)
     return [line(before, first), *(line(" " * before.cell_len, other) for other in others)]

@@ -8,7 +8,7 @@ import pytest
 from engine import UserError
 from engine.decoding.settings import Sampler
 from engine.playground.session import Session
-from engine.playground.side_by_side import Entrant, Lineup, open_draft, weakest_first
+from engine.playground.side_by_side import Entrant, Lineup, Writer, open_draft, weakest_first
 
 PURE = Sampler(temperature=1, top_p=1)
 
@@ -89,6 +89,17 @@ def test_the_copied_share_is_of_the_written_tokens(session):
     lead = session.model.codec.encode_prompt(prompt).ids.tolist()
     marks = session.model.copies.mark([*lead, *draft.ids])
     assert 0 < draft.copied == pytest.approx(marks[len(lead) :].mean())
+
+
+@pytest.mark.parametrize(("kind", "has_blank_line"), [("pretrained", False), ("ngram", True)])
+def test_only_an_imported_model_is_kept_from_blank_lines(workspace, write, kind, has_blank_line):
+    text = write("".join(f"line {number}\nand\n\n" for number in range(200)))
+    model = workspace.train(text, name="gaps", order=3, tokens="char", unit="none").language_model
+    writer = Writer(Entrant("gaps", kind), model, None)
+    writer.keep_pace(40, PURE)
+    written = model.codec.decode(writer.draft(PURE).ids)
+    assert "\n" in written
+    assert ("\n\n" in written) == has_blank_line
 
 
 def test_a_dead_end_is_told_without_advice_to_take_a_token_back(session, workspace):
