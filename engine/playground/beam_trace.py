@@ -90,7 +90,7 @@ class HypothesisView:
     node: BeamNode
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class BeamTrace:
     width: int
     #: Whether a penalty changes the totals, so that the best need not be the most probable.
@@ -100,6 +100,11 @@ class BeamTrace:
     #: The best by log-probability, and the best by log-probability per token.
     by_total: HypothesisView
     per_token: HypothesisView
+
+    def last_step(self, result: HypothesisView) -> int:
+        """Plain beam search stops once it is settled. Another result may be longer than that."""
+        settled = (number for number, step in enumerate(self.steps, 1) if step.is_settled)
+        return max(next(settled, len(self.steps)), result.node.step)
 
 
 def trace_beam(

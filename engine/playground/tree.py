@@ -74,6 +74,8 @@ class Branch:
     text: str
     tokens: int
     current: bool
+    #: If it is only a token that could follow the node at `key`, that token.
+    untried: int | None = None
 
 
 class Tree:
@@ -201,15 +203,19 @@ class Tree:
         self.prompt = text
         self._unsaved.append(["prompt", text])
 
-    def visit(self, key: str, *, onward: bool = True) -> None:
-        """Make the path run through a node, and on from it the way that was last taken."""
+    def path_to(self, key: str) -> list[Node]:
         path, node = [], self._nodes[key]
         while node.parent:
             path.append(node)
-            node.parent.latest = node
             node = node.parent
-        path.reverse()
-        node = self._nodes[key]
+        return path[::-1]
+
+    def visit(self, key: str, *, onward: bool = True) -> None:
+        """Make the path run through a node, and on from it the way that was last taken."""
+        path, node = self.path_to(key), self.root
+        for child in path:
+            node.latest = child
+            node = child
         while onward and node.latest:
             node = node.latest
             path.append(node)

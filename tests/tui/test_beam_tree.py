@@ -39,8 +39,9 @@ def plain(lines):
 
 
 def test_a_search_worked_by_hand(fork):
-    picture = [re.sub("[█▉▊▋▌▍▎▏]+ ?", "", each) for each in plain(BeamTree(fork, "go", 100, 7).draw(3))]
-    assert [each.rstrip() for each in picture] == [
+    prompt, ruler, *lines = plain(BeamTree(fork, "go", 4, 100, 12).draw(3))
+    rows = [re.sub("[█▉▊▋▌▍▎▏]+ ?", "", each).rstrip() for each in lines[::2]]  # they are evenly spaced
+    assert [prompt, ruler, *rows] == [
         "go",
         "┃  step 1        step 2       step 3        probability of the whole path",
         "┡━ left 54% ━━┯━ a 14% ✗ ╍╍╍╍ now 100%      7.7% ← greedy",
@@ -55,10 +56,10 @@ def test_the_headline_compares_the_best_with_greedy(fork):
     assert headline(fork, 1)[0] == "So far greedy's text is also the beam's best."
     assert headline(fork, 2) == (
         "So far the beam's best is 4 times as probable as greedy's text.",  # 4/13 against 1/13
-        "At step 1 greedy took “left”, and the beam also kept “right”.",
+        "They part at step 1, where greedy took the most probable token.",
     )
-    assert headline(fork, 4)[1].startswith("The best has finished.")
-    assert [opening_step(fork, width) for width in (80, 120, 200)] == [3, 3, 4]
+    assert headline(fork, 3)[1].startswith("The best has finished.")
+    assert [opening_step(fork, width) for width in (80, 200)] == [2, 2]  # one short of the last
 
 
 def test_the_headline_owns_up_when_greedy_wins(workspace, write):
@@ -83,7 +84,7 @@ def test_every_step_fits_and_shows_the_best_and_greedy(workspace, adopt, write, 
         adopt(name)
     trace = search(workspace, name, prompt, width)
     for room in ROOMS:
-        tree = BeamTree(trace, prompt * 100, *room)
+        tree = BeamTree(trace, prompt * 100, len(trace.steps), *room)
         for step, now in enumerate(trace.steps, 1):
             lines = tree.draw(step)
             assert len(lines) == room[1]
@@ -108,7 +109,7 @@ def test_every_step_fits_and_shows_the_best_and_greedy(workspace, adopt, write, 
 
 def test_nothing_moves_while_a_page_grows(workspace, adopt):
     adopt("kn")
-    tree = BeamTree(search(workspace, "kn", "The old", 4), "The old", 116, 31)
+    tree = BeamTree(search(workspace, "kn", "The old", 4), "The old", 24, 116, 31)
 
     def tokens(step):
         found = ((y, re.finditer(r"[a-z]+ \d+%", text)) for y, text in enumerate(plain(tree.draw(step))))
@@ -117,10 +118,16 @@ def test_nothing_moves_while_a_page_grows(workspace, adopt):
     assert tokens(1) < tokens(2) < tokens(3) < tokens(4) < tokens(5)
 
 
+def test_a_path_that_finished_earlier_runs_off_the_scale(fork):
+    lines = plain(BeamTree(fork, "go", 4, 100, 7).draw(4))
+    [greedy], [best] = ([each for each in lines if mark in each] for mark in ("← greedy", "← best"))
+    assert greedy.count("█") == best.count("█") + best.count("▶") > best.count("█")
+
+
 def test_a_deep_search_folds_its_shared_beginning_into_the_prompt(workspace, write):
     counting = "one two three four five six seven eight nine ten eleven twelve"
     workspace.train(write(f"{counting} a\n{counting} b\n"), name="count", order=2, smoothing="mle")
-    lines = plain(BeamTree(search(workspace, "count", "one", 2), "one", 76, 17).draw(12))
+    lines = plain(BeamTree(search(workspace, "count", "one", 2), "one", 12, 76, 17).draw(12))
     assert lines[0].startswith("one two three four five six seven")
     assert "step 12" in lines[1]
     assert "three" not in "".join(lines[1:])
@@ -133,13 +140,13 @@ def test_a_deep_search_folds_its_shared_beginning_into_the_prompt(workspace, wri
 def test_a_dead_end_is_named_and_marked(workspace, fork, ban, who, row):
     trace = search(workspace, "fork", "go", 12, ban)
     last = len(trace.steps)
-    picture = "\n".join(plain(BeamTree(trace, "go", 76, 17).draw(last)))
+    picture = "\n".join(plain(BeamTree(trace, "go", last, 76, 17).draw(last)))
     assert headline(trace, last)[1] == f"{who} reached a dead end."
     assert re.search(row, picture)
 
 
 def test_a_tiny_room_and_a_narrow_legend(fork):
-    assert all(BeamTree(fork, "go", 76, height).draw(3)[0].plain == "go" for height in range(-2, 5))
+    assert all(BeamTree(fork, "go", 4, 76, height).draw(3)[0].plain == "go" for height in range(-2, 5))
     assert legend(40).plain == "━━ greedy · ── live · ✗ pruned"
 
 
@@ -149,9 +156,11 @@ async def test_the_keys_grow_the_tree_widen_it_and_take_a_result(workspace, fork
     session.set_prompt("go")
     session.save()
     async with playing(size=(80, 24)) as user:
-        await user.press("b", "left", then="width 4 · step 2 of 4")
+        await user.press("b", then="width 4 · step 2 of 3")
         assert "home 67%" in user.text
-        await user.press("home", then="step 1 of 4")
+        assert "Result" not in user.text
+        await user.press("right", "right", then="Result of beam: right home")
+        await user.press("home", then="step 1 of 3")
         assert "home 67%" not in user.text
         await user.press("-", "-", "-", then="A beam of width 1 is greedy decoding.")
         await user.press("+", then="width 2 · step 1")
@@ -159,5 +168,6 @@ async def test_the_keys_grow_the_tree_widen_it_and_take_a_result(workspace, fork
         assert re.search(r"▸ beam +-1\.18 +-0\.39 +right home </s>", user.text)  # log 4/13
         assert "beam, penalty 1" in user.text
         await user.press("V", "up", then="Result of greedy: left a now")
+        assert "step 4 of 4" in user.text
         await user.press("enter")
         assert (await user.written()).strip() == "go left a now"

@@ -1,11 +1,13 @@
 """The drawing of a tree, and the explorer's branches in it."""
 
 import random
+import re
 
 import pytest
 from rich.cells import cell_len
 from rich.text import Text
 
+from engine.playground.branches import Explored, Fork
 from engine.playground.tree import Branch
 from tests.support.pilot import playing
 from tui.generate.branch_outline import Outline, folded
@@ -39,8 +41,8 @@ def test_no_nodes_meet_and_no_lines_cross(seed):
     rows, outline = rows_of(depths), outline_of(depths, "")
     for column in outline.columns:
         assert [rows[index] for index in column] == sorted({rows[index] for index in column})
-    for parent, children in enumerate(outline.children):
-        assert not children or rows[children[0]] == rows[parent]
+    for parent, children in outline.children.items():
+        assert parent is None or not children or rows[children[0]] == rows[parent]
 
 
 def test_the_heavy_line_runs_through_the_forks_and_survives_scrolling():
@@ -58,12 +60,12 @@ def test_the_heavy_line_runs_through_the_forks_and_survives_scrolling():
 
 def test_a_long_run_is_folded_to_its_first_and_last_words():
     text = "It is a truth universally acknowledged that a single man must be in want of a wife"
-    assert folded(text, 90, 1) == [text]
-    assert folded(text, 26, 1) == ["It is a truth … of a wife"]
-    assert folded(text, 26, 2) == ["It is a truth universally", "… be in want of a wife"]
-    assert folded("She went to Netherfield Park and Netherfield", 22, 1) == ["She went … Netherfield"]
-    [chinese] = folded("孫悟空道師父我們走罷八戒道哥哥你那裏去", 21, 1)
-    assert (chinese[:2], chinese[-2:], cell_len(chinese) <= 21) == ("孫悟", "裏去", True)
+    assert folded(text, 90) == text
+    assert folded(text, 32) == "It is a truth … want of a wife"
+    assert folded(text, 16) == "It is a truth …"
+    assert folded(text, 16, keeps_start=False) == "… want of a wife"
+    chinese = folded("孫悟空道師父我們走罷八戒道哥哥你那裏去", 32)
+    assert (chinese[:2], chinese[-2:], cell_len(chinese) <= 32) == ("孫悟", "裏去", True)
 
 
 def test_the_arrows_keep_to_a_depth_and_follow_the_present_text():
@@ -77,9 +79,11 @@ def test_the_arrows_keep_to_a_depth_and_follow_the_present_text():
 @pytest.mark.parametrize("size", [(76, 3), (76, 14), (76, 20), (116, 36), (196, 51)])
 @pytest.mark.parametrize("text", [" word" * 20_000, "悟空\n" * 40, ""], ids=["long", "chinese", "short"])
 def test_the_chosen_branch_is_always_in_view(size, text):
-    view = Branches()
-    view.shown = outline_of(random_depths(300, 0), text)
-    for view.chosen in range(0, 300, 23):
+    outline = outline_of(random_depths(300, 0), text)
+    view = Branches(measure=lambda key: None)
+    forks = {key: Fork((1.0, *[1e-9] * 99), ()) for key in ["", *map(str, range(0, 300, 2))]}
+    view.show(Explored(tuple(outline.branches), forks))
+    for view.chosen in range(23, 300, 23):
         lines = view.draw(*size)
         assert max(each.cell_len for each in lines) <= size[0]
         [lit] = [
@@ -89,16 +93,38 @@ def test_the_chosen_branch_is_always_in_view(size, text):
         assert len(lines) <= max(size[1], 6)
 
 
+@pytest.mark.parametrize("size", [(76, 14), (76, 20), (116, 36), (196, 51)])
+@pytest.mark.parametrize("depths", [[0], [0, 1, 1], [0, 1, 1, 2, 2]])
+def test_untried_tokens_fill_the_room_that_few_branches_leave(size, depths):
+    present = set(range(0, len(depths), 2))
+    fan = Fork((0.03,) * 26, tuple((token, " 悟空") for token in range(24)))
+    view = Branches(measure=lambda key: None)
+    branches = outline_of(depths, " word" * 99, present).branches
+    view.show(Explored(tuple(branches), dict.fromkeys(map(str, present), fan)))
+    lines = view.draw(*size)
+    assert max(each.cell_len for each in lines) <= size[0]
+    assert max(y for y, each in enumerate(lines) if "悟空" in each.plain) >= size[1] / 2
+
+
+async def test_a_fork_off_the_present_text_is_measured_and_an_untried_token_is_taken():
+    async with playing(size=(80, 24)) as user:
+        await user.press("right", "left", "down", "right", then="branch 2 of 2")
+        await user.ask(lambda session: session.set_prompt("A dog"))
+        await user.press("g", then=lambda: re.search(r"5\.9% █+ wall", user.text))
+        await user.press("right", "enter")
+        assert re.fullmatch(r"A dog ?\S+", await user.written())
+
+
 async def test_the_keys_go_to_another_branch_and_delete_them_all():
     async with playing() as user:
         await user.press("right", "left", "down", "right", then="branch 2 of 2")
         await user.press("g", then="You have explored 2 texts.")
-        assert "━━ The cat sat on the ━┱─ wall" in user.text
+        assert re.search("━━ The cat sat on the ━┱─  5.9% █+ wall", user.text)
         await user.press("left", then="The chosen branch · 5 tokens")
         await user.press("right", "up", "enter")
         assert await user.written() == "The cat sat on the wall"
         await user.press("g", "d", "y", then="You have explored 1 text.")
-        assert "wall" not in user.text
+        assert "━┱" not in user.text
 
 
 async def test_with_no_text_there_is_nothing_to_choose():

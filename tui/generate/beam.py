@@ -1,6 +1,7 @@
 """The view that steps through a beam search from the cursor."""
 
 import time
+from functools import lru_cache
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -10,7 +11,6 @@ from engine.base.errors import UserError
 from engine.base.formatting import SIGNIFICANT, clamp, show
 from engine.base.messages import N_, Message, _
 from engine.base.progress import Cancelled
-from engine.base.visible import label
 from engine.excerpts import Topic
 from engine.playground.beam_trace import BeamTrace, Fate, HypothesisView, TracedStep
 from engine.playground.session import Session
@@ -18,8 +18,7 @@ from engine.playground.tree import shared_length
 from tui import actions
 from tui.bindings import bindings
 from tui.driver import Driver
-from tui.generate.beam_tree import BeamTree, legend
-from tui.generate.branches import ROOMY
+from tui.generate.beam_tree import ROOMY, BeamTree, legend
 from tui.style import KEY, MUTED, dotted, fit, line, padded, pointer, rule, under_way
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import Shown, View
@@ -28,7 +27,7 @@ _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 32, 64)
 #: The three results of a search: each one's name, and a hint about it.
 _RESULTS = (
     (N_("greedy"), N_("Greedy decoding takes the most probable token, and never looks back.")),
-    (N_("beam"), N_("Every token lowers the total, so plain beam search likes to stop at once.")),
+    (N_("beam"), N_("Every token lowers the total, so beam search favours short texts.")),
     (N_("beam, penalty 1"), N_("Dividing the total by the length lets a longer text win.")),
 )
 _NAME_WIDTH, _SCORE_WIDTH = 17, 8
@@ -38,6 +37,8 @@ _CELLS_PER_OPENING_STEP = 32  # so that the tree begins by filling about half of
 _BRIEF = 0.3  # seconds; a search that takes longer shows how far it has come
 _NEARLY_ONE = 1.05  # a smaller ratio would be written as 1
 
+_tree = lru_cache(1)(BeamTree)  # it keeps its layout from one step to the next
+
 
 class Steps(Canvas, can_focus=True):
     trace: BeamTrace | None = None
@@ -46,7 +47,11 @@ class Steps(Canvas, can_focus=True):
     chosen = 1
     is_refused = has_details = False
     share_searched = 0.0
-    _tree: BeamTree | None = None
+
+    @property
+    def last(self) -> int:
+        """The step at which the chosen result is known."""
+        return self.trace.last_step(_results(self.trace)[self.chosen]) if self.trace else 0
 
     def draw(self, width: int, height: int) -> Drawn:
         trace = self.trace
@@ -57,13 +62,15 @@ class Steps(Canvas, can_focus=True):
         gap = [Text()] * (height >= ROOMY)
         finding, reason = headline(trace, self.step)
         top = [line((finding, "bold")), line(reason), *gap]
-        results = _result_table if self.has_details else _chosen_result
-        bottom = [*gap, *results(trace, self.chosen, width)]
-        room = width, height - len(top) - len(bottom)
-        if not self._tree or self._tree.trace is not trace or self._tree.size != room:
-            self._tree = BeamTree(trace, self.prompt, *room)
-        underlined = _results(trace)[self.chosen].node.path if self.has_details else ()
-        return [*top, *padded(self._tree.draw(self.step, underlined), room[1]), *bottom]
+        is_over = self.step == self.last
+        if self.has_details:
+            results = _result_table(trace, self.chosen, width)
+        else:
+            results = [_result(trace, self.chosen, width) if is_over else Text()]
+        underlined = _results(trace)[self.chosen].node.path if is_over or self.has_details else []
+        room = height - len(top) - len(gap) - len(results)
+        tree = _tree(trace, self.prompt, self.last, width, room)
+        return [*top, *padded(tree.draw(self.step, underlined), room), *gap, *results]
 
 
 class BeamView(View[tuple[int, ...]]):
@@ -109,6 +116,7 @@ class BeamView(View[tuple[int, ...]]):
 
     def action_choose(self, change: int) -> None:
         self._steps.chosen = (self._steps.chosen + change) % len(_RESULTS)
+        self._steps.step = self._steps.last
         self._show()
 
     def action_details(self) -> None:
@@ -164,19 +172,22 @@ class BeamView(View[tuple[int, ...]]):
     def _show(self) -> None:
         steps, title = self._steps, [_("Beam search"), _("width {width}", width=self._width)]
         if trace := steps.trace:
-            steps.step = clamp(steps.step, 1, len(trace.steps))
-            title.append(_("step {step} of {steps}", step=steps.step, steps=len(trace.steps)))
+            steps.step = clamp(steps.step, 1, steps.last)
+            title.append(_("step {step} of {steps}", step=steps.step, steps=steps.last))
             if trace.is_penalised:
                 title.append(_("ranked with a repetition penalty"))
         self.box.border_title = line(" · ".join(title))
-        self.hints.show(_(_RESULTS[steps.chosen][1]))
+        stepping = _("Each step extends every live path, and keeps the most probable extensions.")
+        self.hints.show(_(_RESULTS[steps.chosen][1]) if steps.step == steps.last else stepping)
         steps.redraw()
 
 
 def opening_step(trace: BeamTrace, width: int) -> int:
     """The first at which there is a tree to see and the beam leads greedy, if that comes soon."""
-    first = min(max(width // _CELLS_PER_OPENING_STEP, _FIRST_OPENING), len(trace.steps))
-    steps = range(first, min(first + _OPENINGS, len(trace.steps)) + 1)
+    last = trace.last_step(trace.by_total)
+    latest = last - 1 if last > 2 else last  # so that there is a step to take, unless there is no tree yet
+    first = min(max(width // _CELLS_PER_OPENING_STEP, _FIRST_OPENING), latest)
+    steps = range(first, min(first + _OPENINGS, latest) + 1)
     ahead = (step for step in steps if not trace.steps[step - 1].best.is_greedy)
     return next(ahead, steps.start)
 
@@ -200,7 +211,7 @@ def _comparison(now: TracedStep) -> Message:
         return _("The beam's best is about as probable as greedy's text.")
     if log_ratio < 0:
         template = N_("Greedy's text is {ratio} times as probable as the beam's best.")
-    elif now.is_settled:
+    elif now.is_settled and now.greedy.is_complete:
         template = N_("The beam's best is {ratio} times as probable as greedy's text.")
     else:
         template = N_("So far the beam's best is {ratio} times as probable as greedy's text.")
@@ -215,26 +226,23 @@ def _reason(now: TracedStep, step: int, is_last: bool) -> Message:
         return _("Greedy reached a dead end.")
     if best.path_log_prob < greedy.path_log_prob and greedy.fate in (Fate.PRUNED, Fate.UNEXPLORED):
         return _("The beam pruned it too soon.")
-    if now.is_settled and (best is greedy or best.step < step):
+    if now.is_settled and not is_last:
         return _("The best has finished. The others can only lose probability from here.")
+    if best is greedy and is_last:
+        return _("No other path overtook it.")
     if best is greedy:
         return _("The beam keeps others, in case one overtakes it.")
-    shared = shared_length(greedy.ranks, best.ranks)
-    return _(
-        "At step {step} greedy took “{greedy}”, and the beam also kept “{best}”.",
-        step=shared + 1,
-        greedy=label(greedy.path[shared].token),
-        best=label(best.path[shared].token),
-    )
+    parting = shared_length(greedy.ranks, best.ranks) + 1
+    return _("They part at step {step}, where greedy took the most probable token.", step=parting)
 
 
 def _results(trace: BeamTrace) -> tuple[HypothesisView, HypothesisView, HypothesisView]:
     return trace.greedy, trace.by_total, trace.per_token
 
 
-def _chosen_result(trace: BeamTrace, chosen: int, width: int) -> list[Text]:
+def _result(trace: BeamTrace, chosen: int, width: int) -> Text:
     name = _("Result of {strategy}:", strategy=_(_RESULTS[chosen][0]))
-    return [fit(line(pointer(True), (name, KEY), " ", _text(_results(trace)[chosen])), width)]
+    return fit(line(pointer(True), (name, KEY), " ", _text(_results(trace)[chosen])), width)
 
 
 def _result_table(trace: BeamTrace, chosen: int, width: int) -> list[Text]:

@@ -21,24 +21,26 @@ from tui.generate.branches import (
     HEAVY,
     LIGHT,
     MARGIN,
-    ROOMY,
     Stroke,
     Twig,
     column_starts,
     draw_tree,
+    line_spacing,
     rows_of,
 )
-from tui.style import ACCENT, FAINT, GOOD, MUTED, WARN, blocks, bold, dotted, fit, line, spread, tail
+from tui.style import ACCENT, GOOD, MUTED, WARN, blocks, bold, dotted, fit, led, line, spread, tail
 
-_PRUNED = Stroke(0, LIGHT, "─", FAINT)
+_PRUNED = Stroke(0, LIGHT, "─", MUTED)
 _FINISHED = Stroke(1, LIGHT, "─", GOOD)
 _LIVE = Stroke(2, LIGHT, "─", ACCENT)
 _GREEDY = Stroke(3, HEAVY, "━", WARN)
 _GREEDY_PRUNED = Stroke(3, HEAVY, "╍", WARN)
 
+#: A view of so many lines can spare blank ones to set its tree apart.
+ROOMY = 24
 _LONGEST_TOKEN = 16  # cells
 _FEWEST_FOR_SCORES = 25  # cells after the last column: a probability, a little of a bar, and a name
-_MOST_SPREAD = 3  # lines to a row
+_MOST_STEPS = 6  # on a page; the rows that are kept for more would leave holes
 _FOLDED_SLACK = 4  # cells by which a folded path may be longer than the best one
 
 
@@ -54,17 +56,16 @@ class _Page:
 
 
 class BeamTree:
-    """One search in a room of one size. Steps count from 1."""
+    """One search in a room of one size. Steps count from 1 to `last`."""
 
-    def __init__(self, trace: BeamTrace, prompt: str, width: int, height: int) -> None:
-        self.trace, self.size = trace, (width, height)
+    def __init__(self, trace: BeamTrace, prompt: str, last: int, width: int, height: int) -> None:
+        self.trace, self._last = trace, last
         self._prompt, self._width = prompt, width
         self._heading_lines = 3 if height >= ROOMY else 2  # the prompt, the steps' numbers, and a gap
         self._height = max(height - self._heading_lines, 1)
         #: For the columns, each with its gutter.
         self._room = width - max(width // 4, _FEWEST_FOR_SCORES) - MARGIN + GUTTER
         self._pages: list[_Page] = []
-        self._widths: dict[int, int] = {}
 
     def draw(self, step: int, underlined: Collection[BeamNode] = ()) -> list[Text]:
         page, now = self._page(step), self.trace.steps[step - 1]
@@ -89,7 +90,7 @@ class BeamTree:
         ]
         for node, score in zip(ends, _scores(ends, now, self._width - scores_at), strict=True):
             if (y := page.ys[node]) < len(lines):
-                lines[y] = line(_led_to(lines[y], scores_at, has_dots=node.step < step), score)
+                lines[y] = line((led if node.step < step else fit)(lines[y], scores_at - 1), " ", score)
         hidden = sum(node.fate is Fate.LIVE and node not in page.ys for node in now.nodes)
         ruler = self._ruler(stem, range(page.steps.start, step + 1), starts, scores_at)
         return [self._prompt_line(page.shared, hidden), ruler, *gap, *lines]
@@ -106,7 +107,9 @@ class BeamTree:
         count = min(self.trace.width + 1, self._height // 3)
 
         def fits(steps: range) -> bool:
-            widths = [self._widest(step) + GUTTER for step in steps]
+            if len(steps) > _MOST_STEPS:
+                return False
+            widths = [_widest(self.trace.steps[step - 1].nodes) + GUTTER for step in steps]
             if steps.start > 1:
                 so_far = cell_len(_text(self.trace.steps[steps.start - 2].best.path))
                 widths.append(min(so_far + _FOLDED_SLACK, self._width // 5) + GUTTER)
@@ -115,25 +118,26 @@ class BeamTree:
         steps = range(first, new + 1)
         while len(steps) > 1 and not fits(steps):
             steps = steps[1:]
-        while steps.stop <= len(self.trace.steps) and fits(longer := range(steps.start, steps.stop + 1)):
+        while steps.stop <= self._last and fits(longer := range(steps.start, steps.stop + 1)):
             steps = longer
         return steps
 
-    def _widest(self, step: int) -> int:
-        """Of the hypotheses that may be shown."""
-        if step not in self._widths:
-            self._widths[step] = _widest(self.trace.steps[step - 1].nodes)
-        return self._widths[step]
+    def _most_rows(self, steps: range, height: int) -> tuple[int, dict[BeamNode, int]]:
+        """How many hypotheses of each step fit, and their rows. The least probable give way first."""
+        count = min(self.trace.width + RUNNERS_UP, height)
+        rows = _rows(self.trace, steps, count)
+        while (last_row := max(rows.values())) >= height and count > 1:
+            count = clamp(math.ceil(count * height / (last_row + 1)), 1, count - 1)
+            rows = _rows(self.trace, steps, count)
+        return count, rows
 
     def _lay_out(self, steps: range) -> _Page:
-        """With as many hypotheses as fit: the runners-up give way first, and then the tail of the beam."""
-        count = min(self.trace.width + RUNNERS_UP, self._height)
-        rows = _rows(self.trace, steps, count)
-        while (last_row := max(rows.values())) >= self._height and count > 1:
-            count = clamp(math.ceil(count * self._height / (last_row + 1)), 1, count - 1)
-            rows = _rows(self.trace, steps, count)
-        spread_by = clamp((self._height - 1) / max(last_row, 1), 1, _MOST_SPREAD)
-        ys = {node: round(row * spread_by) for node, row in rows.items()}
+        """With a blank line between rows, if that leaves room for the beam and a runner-up."""
+        count, rows = self._most_rows(steps, (self._height + 1) // 2)
+        if count <= self.trace.width:
+            count, rows = self._most_rows(steps, self._height)
+        spacing = line_spacing(max(rows.values()), self._height)
+        ys = {node: row * spacing for node, row in rows.items()}
 
         widths = [_widest([node for node in rows if node.step == step]) for step in steps]
         paths = {node: node.path for node in rows if node.step < steps.start}
@@ -219,7 +223,7 @@ def _strokes(now: TracedStep) -> dict[BeamNode, Stroke]:
 def _label(node: BeamNode, folded: str | None, stroke: Stroke, step: int) -> Text:
     """The hypotheses that are in the beam stand out, in reverse video."""
     if stroke is _PRUNED:
-        style = number_style = MUTED
+        style, number_style = "", MUTED
     elif node.step == step and node.fate in (Fate.LIVE, Fate.FINISHED):
         style = number_style = bold(f"reverse {stroke.style}")  # not a message
     else:
@@ -239,17 +243,21 @@ def _mark(node: BeamNode, is_leaf: bool) -> Text:
 
 
 def _scores(ends: Sequence[BeamNode], now: TracedStep, width: int) -> Iterator[Text]:
-    """Each path's probability, as a number and as a bar. The longest bar fills the room."""
+    """Each path's probability, as a number and as a bar.
+
+    The longest bar of this step fills the room. That of a path which ended earlier may run off the scale.
+    """
     numbers = [_path_percent(node.path_log_prob) for node in ends]
     number_width = max(map(cell_len, numbers))
     names = [_name(node, now, width - number_width - 1) for node in ends]
     bar_width = max(width - number_width - max(name.cell_len for name in names) - 2, 0)
-    longest = max(node.path_log_prob for node in ends)
+    longest = max(node.path_log_prob for node in now.nodes or ends)
     for node, number, name in zip(ends, numbers, names, strict=True):
-        style = {Fate.LIVE: ACCENT, Fate.FINISHED: GOOD}.get(node.fate, FAINT)
-        style = WARN if node.is_greedy else style
-        bar = blocks(math.exp(node.path_log_prob - longest), bar_width)
-        figure = fit(number, number_width, MUTED if style == FAINT else bold(style), right=True)
+        style = WARN if node.is_greedy else {Fate.LIVE: ACCENT, Fate.FINISHED: GOOD}.get(node.fate, MUTED)
+        bar = blocks(math.exp(min(node.path_log_prob - longest, 0)), bar_width)
+        if node.path_log_prob > longest:
+            bar = bar[:-2] + "▶▶"[:bar_width]
+        figure = fit(number, number_width, "" if style == MUTED else bold(style), right=True)
         yield Text(" ").join(part for part in (figure, line((bar, style)), name) if part)
 
 
@@ -258,12 +266,6 @@ def _name(node: BeamNode, now: TracedStep, room: int) -> Text:
         both = _("← best, greedy")  # without the room for it, the heavy line still says whose it is
         return line((both if node is now.greedy and cell_len(both) <= room else _("← best"), "bold"))
     return line((_("← greedy"), bold(WARN))) if node is now.greedy else Text()
-
-
-def _led_to(text: Text, x: int, has_dots: bool) -> Text:
-    """Exactly `x` cells. Dots lead the eye from a path that ended some columns ago."""
-    gap = x - text.cell_len
-    return line(text, (f" {'·' * (gap - 2)} " if has_dots else " " * gap, FAINT))
 
 
 def _widest(nodes: Sequence[BeamNode]) -> int:

@@ -1,45 +1,55 @@
 """The explorer's branches as a tree to move about in, and their texts folded to fit."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
-from rich.text import Text
 
 from engine.base.formatting import clamp
-from engine.base.visible import visible
+from engine.base.visible import label, visible
+from engine.playground.tree import Branch
 from tui.generate.branches import rows_of
 from tui.style import tail, wrap
 
-if TYPE_CHECKING:
-    from engine.playground.tree import Branch
-
-WIDEST = 64  # cells for a long branch
+LONGEST = 32  # cells for the text of a branch
 _ELLIPSIS = " … "
 
 
 class Outline:
     """Each branch is known by its index. A column holds the branches of one depth, from the top down."""
 
-    def __init__(self, branches: "Sequence[Branch]") -> None:
-        self.branches = branches
+    def __init__(self, branches: Iterable[Branch]) -> None:
+        self.branches = list(branches)
         self.parents: list[int | None] = []
-        self.children: list[list[int]] = [[] for branch in branches]
+        #: Those of None are the texts' beginnings.
+        self.children: dict[int | None, list[int]] = {None: []}
         self.columns: list[list[int]] = []
-        for index, branch in enumerate(branches):
+        #: The last branch of the present text.
+        self.present = 0
+        for index, branch in enumerate(self.branches):
             parent = self.columns[branch.depth - 1][-1] if branch.depth else None
             self.parents.append(parent)
-            if parent is not None:
-                self.children[parent].append(index)
+            self.children[parent].append(index)
+            self.children[index] = []
             if branch.depth == len(self.columns):
                 self.columns.append([])
             self.columns[branch.depth].append(index)
-        #: The cells that each column could use.
-        self.widths = [max(cell_len(self.words(index, WIDEST)) for index in each) for each in self.columns]
-        self.present = max((index for index, branch in enumerate(branches) if branch.current), default=0)
-        self.texts = sum(not children for children in self.children)
+            if branch.current:
+                self.present = index
+        self.texts = sum(not children for children in self.children.values())
+
+    def siblings(self, index: int) -> list[int]:
+        """All the branches of its fork."""
+        return self.children[self.parents[index]]
+
+    def is_trunk(self, index: int) -> bool:
+        """Whether every text begins with it."""
+        return index == 0 and len(self.siblings(index)) == 1
+
+    def fork_key(self, index: int) -> str:
+        parent = self.parents[index]
+        return "" if parent is None else self.branches[parent].key
 
     def rows(self, columns: range) -> dict[int, int]:
         """For the branches of these columns. Those that are off the screen leave no gaps."""
@@ -63,11 +73,9 @@ class Outline:
             return index if parent is None else parent
         return max(self.children[index], key=lambda child: self.branches[child].current, default=index)
 
-    def words(self, index: int, room: int) -> str:
-        """A branch's text on one line. Of a long one, only so much of each end as overfills `room` cells."""
-        text = self.branches[index].text
-        ends = text if len(text) <= 4 * room else text[: 2 * room] + text[-2 * room :]
-        return visible(ends.strip(" ")) or ("␣" if text else "</s>")
+    def words(self, index: int, width: int) -> str:
+        """A branch's text within `width` cells. Of a long trunk, only the end matters."""
+        return folded(self.branches[index].text, width, not self.is_trunk(index))
 
     def text_before(self, index: int, characters: int) -> str:
         """The end of what leads to a branch."""
@@ -77,22 +85,18 @@ class Outline:
         return text[-characters:]
 
 
-@lru_cache(1024)
-def folded(text: str, width: int, lines: int) -> Sequence[str]:
-    """Within `lines` lines of `width` cells: all of the text, or its first and last words."""
-    whole = _wrapped(text, width)
-    if len(whole) <= lines:
-        return whole
-    if lines > 1:
-        return [*whole[: lines - 1], "… " + _last_words(text, width - 2)]
-    room = width - len(_ELLIPSIS)
-    last_word = cell_len(text.rpartition(" ")[2])
-    last = _last_words(text, max(room // 2, last_word if last_word <= 3 * room // 4 else 0))
-    return [_wrapped(text, room - cell_len(last))[0] + _ELLIPSIS + last]
-
-
-def _wrapped(text: str, width: int) -> list[str]:
-    return [each.plain.rstrip() for each in wrap(Text(text), width)]
+@lru_cache(4096)
+def folded(text: str, width: int, keeps_start: bool = True) -> str:
+    """On one line: all of the text, or its first words, its last words, or both."""
+    ends = text if len(text) <= 4 * width else text[: 2 * width] + text[-2 * width :]
+    words = visible(ends.strip(" ")) or label(ends) or "</s>"
+    if cell_len(words) <= width:
+        return words
+    if not keeps_start:
+        return "… " + _last_words(words, width - 2)
+    first = wrap(words, width - 2 if width < LONGEST else width // 2)[0].plain.rstrip()
+    last = _last_words(words, width - cell_len(first + _ELLIPSIS)) if width >= LONGEST else ""
+    return (first + _ELLIPSIS + last).rstrip()
 
 
 def _last_words(text: str, width: int) -> str:

@@ -15,14 +15,14 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from engine.base.formatting import clamp
 from tui.style import line
 
 #: The cells between two columns, as in " ─┬─ ". A label may take the first two for a mark.
 GUTTER = 5
 #: The cells before the first column.
 MARGIN = 3
-#: A view of so many lines can spare blank ones to set its tree apart.
-ROOMY = 24
+_WIDEST_SPACING = 4
 
 LIGHT, HEAVY = 1, 2
 #: By the weight of the line that goes up, then down, then left and right together. No line weighs 0.
@@ -55,8 +55,6 @@ class Twig:
     parent_y: int
     stroke: Stroke
     label: Text
-    #: More lines of the label, for which the caller has left room.
-    below: Sequence[Text] = ()
 
 
 def rows_of(depths: Sequence[int], reaches: Sequence[int] = ()) -> list[int]:
@@ -78,6 +76,11 @@ def rows_of(depths: Sequence[int], reaches: Sequence[int] = ()) -> list[int]:
     return rows
 
 
+def line_spacing(last_row: int, height: int) -> int:
+    """The lines from one row to the next: a whole number, so that the gaps are even."""
+    return clamp((height - 1) // max(last_row, 1), 1, _WIDEST_SPACING)
+
+
 def column_starts(widths: Sequence[int]) -> list[int]:
     """Where the labels of each column begin, and then where one more column would."""
     return list(accumulate((width + GUTTER for width in widths), initial=MARGIN))
@@ -96,8 +99,7 @@ def draw_tree(twigs: Sequence[Twig], widths: Sequence[int], ys: range) -> list[T
         for y, fork, lead in _fork(children, ys):
             pieces[y].append((starts[column] - MARGIN, fork, lead))
     for twig in twigs:
-        for y, text in enumerate((twig.label, *twig.below), twig.y):
-            pieces[y].append((starts[twig.column], text, _NO_STROKE))
+        pieces[twig.y].append((starts[twig.column], twig.label, _NO_STROKE))
     return [_joined(pieces[y]) for y in ys]
 
 

@@ -64,7 +64,9 @@ def test_each_step_keeps_the_best_extensions_of_the_last(zoo, name):
         beam = [(ids, total) for ids, total in best[:3] if ids[-1] != codec.end]
     if name == "kn":
         assert list(trace.by_total.tokens) == beam_search(next_log_probs, context, codec.end, 3, 24)
-    assert trace.steps[-1].best is trace.by_total.node
+    last = trace.last_step(trace.by_total)
+    assert trace.steps[last - 1].best is trace.steps[-1].best is trace.by_total.node
+    assert not any(step.is_settled for step in trace.steps[: last - 1])
     assert trace.by_total.tokens == model.generate("The old", beam=3, max_tokens=24)[0].ids
 
 
