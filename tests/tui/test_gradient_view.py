@@ -108,7 +108,7 @@ def test_a_network_with_a_problem_is_not_said_to_have_faded():
 
 
 def test_a_window_of_a_few_cells_is_still_drawn():
-    assert drawn(chosen=1, size=(4, 9))[0].plain.startswith("It")
+    assert all("LSTM" in text_of(drawn(size=(width, 20))) for width in range(1, 12))
 
 
 def test_rows_give_way_on_a_short_screen_and_say_so():
