@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.base.arrays import Floats
 from engine.base.formatting import listed, show, show_perplexity
-from engine.base.messages import Message, _, ngettext, sentences
+from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, Encoded
@@ -87,7 +87,7 @@ def decoding(model: SavedModel, conditions: Conditions, progress: Progress = sil
         tested_on=unseen.name,
         details=[Note(method)],
         warnings=unseen.warnings,
-        headline=_headline(rows),
+        headline=_headline(rows, conditions.in_brief),
         chart=_chart(rows),
     )
 
@@ -169,12 +169,14 @@ def most_predictable(rows: Sequence[StrategyRow]) -> StrategyRow:
 # Concluding
 
 
-def _headline(rows: Sequence[StrategyRow]) -> Message:
+def _headline(rows: Sequence[StrategyRow], in_brief: bool) -> Message:
     best, greedy, real = closest(rows).strategy.label, row_of(rows, GREEDY), row_of(rows, HELD_OUT)
     if about_as_close(rows):
-        verdict = _("Here {strategy} is closest to real text, but not significantly.", strategy=best)
+        template = N_("Of {these}, {strategy} is closest to real text, but not significantly.")
     else:
-        verdict = _("Here {strategy} is closest to real text.", strategy=best)
+        template = N_("Of {these}, {strategy} is closest to real text.")
+    # Translators: the decoding strategies that were tried.
+    verdict = _(template, these=_("these five") if in_brief else _("all these"), strategy=best)
     folds = zip(greedy.jackknife, real.jackknife, strict=True)
     if not all((own.distinct_2 or 1) < _REPETITIVE * (theirs.distinct_2 or 0) for own, theirs in folds):
         return verdict

@@ -16,8 +16,10 @@ from engine.lab.result import Result
 from engine.lab.sparsity import sparsity
 from engine.library.listing import Listing, rivals_of
 from engine.library.saved import SavedModel
+from engine.plots.plot import KIND_LOOKS
 
 _MOST_COMPARED = 6  # models; a table of more is hard to read
+_MOST_CURVES = 3  # more knot together
 
 
 class Experiment(NamedTuple):
@@ -69,6 +71,17 @@ def models_to_compare(in_use: str, listings: list[Listing]) -> list[str]:
     rivals = rivals_of(in_use, listings)
     best_first = sorted((listing for listing in listings if listing.name in rivals), key=_by_validation)
     wanted = list(dict.fromkeys([in_use, rivals[-1], *(each.name for each in best_first)]))[:_MOST_COMPARED]
+    return [name for name in rivals if name in wanted]
+
+
+def models_to_contrast(in_use: str, listings: list[Listing]) -> list[str]:
+    """The model in use, and then the best of each other kind: first the n-gram, the LSTM and the RNN."""
+    rivals = rivals_of(in_use, listings)
+    best_first = sorted((listing for listing in listings if listing.name in rivals), key=_by_validation)
+    best_first.sort(key=lambda listing: listing.name != in_use)
+    firsts = {listing.kind: listing.name for listing in reversed(best_first)}
+    of_each_kind = [firsts[kind] for kind in KIND_LOOKS if kind in firsts]
+    wanted = list(dict.fromkeys([in_use, *of_each_kind, *(each.name for each in best_first)]))[:_MOST_CURVES]
     return [name for name in rivals if name in wanted]
 
 

@@ -5,7 +5,6 @@ memory ends. A network's gradient is measured at the same distances, which shows
 """
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.base.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids, exp_or_infinity
 from engine.base.errors import UserError
 from engine.base.formatting import SIGNIFICANT, listed_in_full
 from engine.base.hints import Fix, Hint
@@ -28,6 +27,8 @@ from engine.lab.conditions import Conditions
 from engine.lab.result import Column, Result, Row
 from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
+from engine.models.inside import FixedWindow
+from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
 from engine.plots.plot import Plot, Point, Series
 
@@ -94,22 +95,26 @@ def memory(
 
     groups = list(comparable.values())
     if len(groups) > 1:
-        apart = _("Losses under different numbers are of different tokens: compare only how they fall.")
+        apart = _("These models predict different tokens: compare only how their perplexities fall.")
         warnings.append(Note(apart))
     networks = list(dict.fromkeys(row.model for row in rows if row.gradient is not None))
-    lines = _gathered(rows)
+    lines, limits = _gathered(rows), {model.name: context_limit(model.language_model) for model in models}
+    plots = [_context_plot(lines, group, limits, conditions.looks) for group in groups]
+    if networks:
+        plots.append(_gradient_plot(lines, networks, conditions.looks))
     method = _("Every model reads each window with nothing before it, not even the start of a sequence.")
     return Result(
         title=_("Memory"),
         columns=_columns(groups, networks, conditions.looks),
         rows=rows,
         gathered_rows=lines,
-        plots=_plots(lines, groups, networks, conditions.looks),
-        headline=_headline(findings),
+        plots=plots,
+        headline=_headline(findings, limits),
         conclusion=_conclusion(models, findings),
         tested_on=_name_texts(models_by_text),
         details=[Note(method)],
         warnings=list(dict.fromkeys(warnings)),
+        opening_row=_CONTEXTS.index(max(found.too_few for found in findings) or 1),
     )
 
 
@@ -149,6 +154,13 @@ def _measure(
         gradient = None if norms is None else float(norms[context - 1])
         rows.append(ContextRow(model=model.name, context=context, loss=loss, gradient=gradient))
     return rows, by_context
+
+
+def context_limit(model: LanguageModel) -> int | None:
+    """How many tokens it can see, if it is built to see no more."""
+    if isinstance(model, Ngram):
+        return model.order - 1
+    return model.window if isinstance(model, FixedWindow) else None
 
 
 def _score_last(model: LanguageModel, windows: Ids) -> Floats:
@@ -196,14 +208,36 @@ def _gradient_reach(rows: list[ContextRow]) -> GradientReach | None:
     return GradientReach(furthest, shares[furthest], has_faded=False)
 
 
-def _headline(findings: list[ContextNeeded]) -> Message:
-    """Two models are set against each other only if their bounds do not overlap."""
-    furthest = max(findings, key=lambda found: (found.too_few, found.tokens or 0))
-    nearest = min(findings, key=lambda found: found.tokens or math.inf)
-    if furthest.too_few < (nearest.tokens or math.inf):
-        return _describe_context(furthest)
-    contrast = _("{model} surely needs more than {tokens}.", model=furthest.model, tokens=furthest.too_few)
-    return sentences(_describe_context(nearest._replace(too_few=0)), contrast)
+def _headline(findings: list[ContextNeeded], limits: Mapping[str, int | None]) -> Message:
+    """A model that can see only so far, and the one that surely uses the most context, if that is more."""
+    furthest = max(findings, key=lambda found: found.too_few)
+    limited = [(limit, found.model) for found in findings if found.tokens and (limit := limits[found.model])]
+    limit, model = min(limited, default=(0, ""))
+    sees = ngettext(
+        "{model} sees only the last {count} token, so its line goes flat there.",
+        "{model} sees only the last {count} tokens, so its line goes flat there.",
+        limit,
+        model=model,
+    )
+    gains = ngettext(
+        "{model} still gains from more than {count} token back.",
+        "{model} still gains from more than {count} tokens back.",
+        furthest.too_few,
+        model=furthest.model,
+    )
+    goes_further = furthest.too_few >= max(limit, 1)
+    return sentences(sees if limit else None, gains if goes_further else None) or _describe_context(furthest)
+
+
+def _gradient_headline(curves: Sequence[Series]) -> Message:
+    def share_kept(curve: Series) -> float:
+        return curve.points[-1][1] / (curve.points[0][1] or math.inf)
+
+    least, most = min(curves, key=share_kept), max(curves, key=share_kept)
+    why = _("A network learns nothing from a token whose gradient has vanished.")
+    if least is most:
+        return why
+    return sentences(why, _("It fades most in {one}, and least in {other}.", one=least.name, other=most.name))
 
 
 def _conclusion(models: Sequence[SavedModel], findings: list[ContextNeeded]) -> MemoryConclusion:
@@ -280,11 +314,11 @@ class _Metric(NamedTuple):
     format: str
 
 
-_LOSS = _Metric(
-    N_("loss"),
-    N_("Mean surprisal in nats. It stops falling where the model's memory ends."),
-    lambda row: row.loss,
-    ".3f",
+_PERPLEXITY = _Metric(
+    N_("perplexity"),
+    N_("Perplexity on a small sample. It stops falling where the model's memory ends."),
+    lambda row: exp_or_infinity(row.loss),
+    ",.1f",
 )
 _GRADIENT = _Metric(
     N_("gradient"),
@@ -314,30 +348,48 @@ def _columns(
     meaning = _("How many earlier tokens the model was allowed to read.")
     columns = [Column[_TableLine](_("context"), lambda line: line.context, "d", meaning, is_label=True)]
     for number, group in enumerate(groups, 1):
-        heading = _("loss {number}", number=number) if len(groups) > 1 else _(_LOSS.name)
-        columns += [column(_LOSS, model, heading) for model in group]
+        heading = _("perplexity {number}", number=number) if len(groups) > 1 else _(_PERPLEXITY.name)
+        columns += [column(_PERPLEXITY, model, heading) for model in group]
     return columns + [column(_GRADIENT, model, _(_GRADIENT.name)) for model in networks]
 
 
-def _plots(
-    lines: list[_TableLine], groups: list[list[str]], networks: list[str], looks: Mapping[str, int]
-) -> list[Plot]:
-    def plot(title: str, x_label: str, metric: _Metric, models: list[str]) -> Plot:
-        curves: dict[str, list[Point]] = {model: [] for model in models}
-        row_points: dict[int, list[Point]] = defaultdict(list)
-        for index, line in enumerate(lines):
-            for model in curves.keys() & line.rows.keys():
-                point = line.context, metric.read(line.rows[model]) or 0
-                curves[model].append(point)
-                row_points[index].append(point)
-        series = [Series(model, points, look=looks.get(model)) for model, points in curves.items()]
-        is_log = metric is _GRADIENT
-        return Plot(title, x_label, _(metric.name), series, log_x=True, log_y=is_log, row_points=row_points)
+def _curve(lines: list[_TableLine], metric: _Metric, model: str) -> list[Point]:
+    return [(line.context, metric.read(line.rows[model]) or 0) for line in lines if model in line.rows]
 
-    plots = [plot(_("What more context gains"), _("tokens of context"), _LOSS, group) for group in groups]
-    if networks:
-        plots.append(plot(_("How the gradient fades"), _("tokens back"), _GRADIENT, networks))
-    return plots
+
+def _row_points(lines: list[_TableLine], series: Sequence[Series]) -> dict[int, Sequence[Point]]:
+    points = [point for each in series for point in each.points]
+    return {index: [(x, y) for x, y in points if x == line.context] for index, line in enumerate(lines)}
+
+
+def _context_plot(
+    lines: list[_TableLine], models: list[str], limits: Mapping[str, int | None], looks: Mapping[str, int]
+) -> Plot:
+    series = []
+    for model in models:
+        points, limit = _curve(lines, _PERPLEXITY, model), limits[model]
+        furthest, lowest = points[-1]
+        if limit and limit < furthest:  # it predicts from its limit just as it does from any longer context
+            points = sorted({*points, (limit, lowest)})
+        series.append(Series(model, points, look=looks.get(model)))
+    title, x_label = _("What more context gains"), _("tokens of context")
+    return Plot(
+        title, x_label, _(_PERPLEXITY.name), series, log_x=True, row_points=_row_points(lines, series)
+    )
+
+
+def _gradient_plot(lines: list[_TableLine], networks: list[str], looks: Mapping[str, int]) -> Plot:
+    series = [Series(model, _curve(lines, _GRADIENT, model), look=looks.get(model)) for model in networks]
+    return Plot(
+        _("How the gradient fades"),
+        _("tokens back"),
+        _(_GRADIENT.name),
+        series,
+        log_x=True,
+        log_y=True,
+        row_points=_row_points(lines, series),
+        headline=_gradient_headline(series),
+    )
 
 
 def _name_texts(models_by_text: dict[Message, list[str]]) -> Message:

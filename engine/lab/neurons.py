@@ -10,12 +10,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from engine.base.arrays import Floats, Ids
+from engine.base.arrays import Floats, Ids, Mask
 from engine.base.errors import UserError
 from engine.base.formatting import listed_in_full
 from engine.base.hints import Fix, Hint
 from engine.base.limits import MAX_SEED
-from engine.base.messages import Message, _, ngettext, sentences
+from engine.base.messages import N_, Message, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
 from engine.evaluation.tracking import auc, correlation
@@ -35,8 +35,8 @@ _UNTRAINED_NETWORKS = 3  # the best neuron of one may score 0.91 on a word, and 
 # Where that score is nearly 1 already, the least gain keeps a tiny rise from counting as learning.
 _GOOD_AUC, _GOOD_CORRELATION = 0.9, 0.7
 _CLEAR_GAIN, _LEAST_GAIN = 0.5, 0.05
-_PLOTTED_BEFORE, _PLOTTED_AFTER = 20, 120  # tokens on each side of the feature's first change
-_PASSAGE = 1200  # tokens, which fill a large screen
+_PLOTTED, _PASSAGE = 140, 1200  # tokens in the plot, and in the passage, which fills a large screen
+_OPENINGS = (20, 60, 180, 540)  # tokens: as much of a passage as a line shows, and larger and larger screens
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,21 +98,29 @@ def neurons(model: SavedModel, conditions: Conditions, progress: Progress = sile
     tested = []
     for feature, untrained in zip(testable, np.max(untrained_scores, axis=0).tolist(), strict=True):
         best = best_neuron(values, feature)
-        plot = _plot(feature, pieces, values[:, best.neuron], best, conditions.looks.get(model.name))
-        tested.append((_row(model.name, feature, best, untrained), plot))
+        row = _row(model.name, feature, best, untrained)
+        tested.append(
+            (row, _plot(row, feature, pieces, values[:, row.unit], conditions.looks.get(row.model)))
+        )
     rows, plots = zip(*sorted(tested, key=lambda pair: -pair[0].gain), strict=True)
-
+    first_found = next((index for index, row in enumerate(rows) if row.found), 0)
+    method = _(
+        "Each neuron was chosen on the first half of that text, and scored on the second. "
+        "A feature needs {needed} separate occurrences in each half.",
+        needed=_FEWEST_STRETCHES,
+    )
     return Result(
         title=_("Neurons of {model}", model=model.name),
         columns=_columns(),
         rows=list(rows),
         plots=list(plots),
-        headline=_headline(list(rows)),
+        headline=_headline(rows[first_found]),
         conclusion=Note(_conclusion(list(rows))),
         tested_on=unseen.name,
-        details=[Note(_("Each neuron was chosen on the first half of that text, and scored on the second."))],
+        details=[Note(method)],
         warnings=[*unseen.warnings, *_too_rare([each for each in features if each not in testable])],
         has_plot_for_each_row=True,
+        opening_row=first_found,
     )
 
 
@@ -180,17 +188,14 @@ def _row(model: str, feature: Feature, best: BestNeuron, untrained: float) -> Ne
 # Concluding
 
 
-def _headline(rows: list[NeuronRow]) -> Message:
-    best = next((row for row in rows if row.found), None)
-    if best is None:
-        return _("No single neuron has learned to track any of these features.")
-    return _(
-        "Neuron {neuron} has learned to track {feature} ({metric} {score:.2f}).",
-        neuron=best.unit,
-        feature=best.about,
-        metric=best.measure,
-        score=best.score,
-    )
+def _headline(row: NeuronRow) -> Message:
+    if row.found:
+        template = N_("Nobody told it to, but neuron {neuron} has learned to track {feature}.")
+    elif row.is_innate:
+        template = N_("Neuron {neuron} tracks {feature}, but an untrained network has one nearly as good.")
+    else:
+        template = N_("No single neuron tracks {feature}. Neuron {neuron} comes closest.")
+    return _(template, neuron=row.unit, feature=row.about)
 
 
 def _conclusion(rows: list[NeuronRow]) -> Message:
@@ -219,15 +224,8 @@ def _conclusion(rows: list[NeuronRow]) -> Message:
 
 
 def _too_rare(features: list[Feature]) -> list[Note]:
-    if not features:
-        return []
-    warning = _(
-        "Too rare to test: {features}. "
-        "A feature needs {needed} separate occurrences in each half of the text.",
-        features=listed_in_full([feature.label for feature in features]),
-        needed=_FEWEST_STRETCHES,
-    )
-    return [Note(warning)]
+    labels = [feature.label for feature in features]
+    return [Note(_("Too rare to test: {features}.", features=listed_in_full(labels)))] if labels else []
 
 
 # Showing
@@ -284,22 +282,34 @@ def _tracks_it(row: NeuronRow) -> Message:
     return _("yes") if row.found else _("no")
 
 
-def _plot(feature: Feature, pieces: list[str], values: Floats, best: BestNeuron, look: int | None) -> Plot:
+def liveliest_start(truth: Floats | Mask) -> int:
+    """Where in the scoring half the feature is most evenly high and low. The neuron has no say in this."""
+    middle = len(truth) // 2
+    starts = np.arange(middle, max(len(truth) - _OPENINGS[-1], middle) + 1)
+    highs_before = np.concatenate([[0], np.cumsum(truth > truth.mean())])
+    evenness = np.ones(len(starts))
+    for length in _OPENINGS:
+        stops = np.minimum(starts + length, len(truth))
+        share = (highs_before[stops] - highs_before[starts]) / (stops - starts)
+        evenness *= share * (1 - share)
+    return int(starts[evenness.argmax()])
+
+
+def _plot(row: NeuronRow, feature: Feature, pieces: list[str], values: Floats, look: int | None) -> Plot:
     """The neuron along a stretch of the scoring half, with the feature scaled to the neuron's range."""
-    middle = len(values) // 2
-    first_change = middle + int(np.argmax(feature.values[middle:] != feature.values[middle]))
-    stretch = slice(max(first_change - _PLOTTED_BEFORE, 0), first_change + _PLOTTED_AFTER)
-    shown, truth = values[stretch], best.sign * feature.values[stretch].astype(float)
+    start = liveliest_start(feature.values)
+    plotted, read = slice(start, start + _PLOTTED), slice(start, start + _PASSAGE)
+    shown, truth = values[plotted], row.sign * feature.values[plotted].astype(float)
     scaled_truth = np.interp(truth, (truth.min(), truth.max()), (shown.min(), shown.max()))
     series = [
-        Series(_("neuron {neuron}", neuron=best.neuron), list(enumerate(shown.tolist())), look=look),
-        Series(
-            _("{feature}, scaled to fit", feature=feature.label),
-            list(enumerate(scaled_truth.tolist())),
-            "faint",
-        ),
+        Series(_("neuron {neuron}", neuron=row.unit), list(enumerate(shown.tolist())), look=look),
+        Series(_("the truth, scaled"), list(enumerate(scaled_truth.tolist())), "faint"),
     ]
-    title = _("Neuron {neuron} and {feature}", neuron=best.neuron, feature=feature.label)
-    read = slice(stretch.start, stretch.start + _PASSAGE)
-    passage = Passage(pieces[read], values[read].tolist(), feature.values[read].tolist())
-    return Plot(title, _("tokens of held-out text"), _("activation"), series, passage=passage)
+    return Plot(
+        _("Neuron {neuron} and {feature}", neuron=row.unit, feature=row.about),
+        _("tokens of held-out text"),
+        _("activation"),
+        series,
+        passage=Passage(pieces[read], values[read].tolist(), feature.values[read].tolist()),
+        headline=_headline(row),
+    )

@@ -155,6 +155,8 @@ class Result(Tabular, Generic[R]):
     gathered_rows: Sequence[Row] = ()
     #: What the lab screen opens on, where bars say it better than the first plot.
     chart: Chart | None = None
+    #: The row that shows best what the headline says, which is the first to be chosen.
+    opening_row: int = 0
 
     @property
     def notes(self) -> list[Note]:

@@ -33,6 +33,7 @@ from engine.plots.plot import KIND_LOOKS, Plot, Series, nth_points
 _TOP_ORDER = 8
 _SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 40, 120
 _SHOWN_SAMPLES = 5
+_NEARLY = 0.9  # of the highest order's copying
 _NEAR_BEST = 1.01  # a perplexity within 1% of the best
 
 
@@ -86,6 +87,7 @@ def sparsity(model: SavedModel, conditions: Conditions, progress: Progress = sil
         warnings=unseen.warnings,
         headline=_headline(rows[-1]),
         chart=_chart(rows),
+        opening_row=next(at for at, row in enumerate(rows) if row.copied >= _NEARLY * rows[-1].copied),
     )
 
 

@@ -54,6 +54,8 @@ class Plot:
     row_points: Mapping[int, Sequence[Point]] = field(default_factory=dict)
     #: Where the plot runs along a text. The lab screen draws that as heat on the text itself.
     passage: Passage | None = None
+    #: What to see in it, where that is not the headline of its experiment.
+    headline: str = ""
 
     def look_of(self, index: int) -> int:
         look = self.series[index].look
@@ -71,6 +73,9 @@ class Plot:
         if series.style == "line" and series.points[-1][1] == math.inf:
             # Translators: a line in a plot whose later values are infinite.
             return _("{name} (then ∞)", name=series.name)
+        if series.style == "line" and self.log_y and series.points[-1][1] == 0:
+            # Translators: a line whose later values are 0, which a log scale cannot show.
+            return _("{name} (then 0)", name=series.name)
         return series.name
 
     @property

@@ -69,8 +69,8 @@ def test_each_answer_stands_under_the_right_one():
     chart = Chart(
         ["rnn"], [0], [Measure("accuracy", [1], ".0%")], [[Example("abx", None)]], question=question
     )
-    _, target, said, *_ = plain(draw_chart(chart, 60, 4, 0))
-    assert target.index("abc") == said.index("abx")
+    _, target, titles, said, *_ = plain(draw_chart(chart, 60, 5, 0))
+    assert target.index("abc") == titles.index("answer") == said.index("abx")
 
 
 def test_a_chinese_sample_starts_on_the_line_of_its_tag():
@@ -103,22 +103,18 @@ def test_any_chart_keeps_within_its_room(data, names, text, width, height):
     assert all(line.cell_len <= width for line in lines)
 
 
-def neuron_row(sign):
-    scores = {"score": 0.95, "untrained": 0.6, "gain": 0.35, "found": True, "is_innate": False}
-    return NeuronRow(
-        model="m", feature="quotes", about="in quotes", unit=7, measure="AUC", sign=sign, **scores
-    )
+SCORES = {"score": 0.95, "untrained": 0.6, "gain": 0.35, "sign": 1, "found": True, "is_innate": False}
+ROW = NeuronRow(model="m", feature="quotes", about="in quotes", unit=7, measure="AUC", **SCORES)
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_the_hot_end_goes_with_the_feature_whose_truth_stands_over_the_same_cells(sign):
-    passage = Passage([" said", "「好", "」"], [-0.5 * sign, 0.5 * sign, -0.5 * sign], [False, True, False])
-    *_, legend, truth, text = draw_neuron([neuron_row(sign)], 0, passage, Heat(), 100, 10)
-    assert (truth.plain, text.plain) == ("     ▃▃▃▃▃   ", " said█「好 」")
-    assert f"neuron 7's activation {-0.5 * sign:.2f}  ░▒▓█ {0.5 * sign:.2f}" in legend.plain
+def test_the_truth_and_the_neuron_stand_over_the_same_cells_as_the_text():
+    passage = Passage([" said", "「好", "」"], [-0.5, 0.5, 0], [False, True, False])
+    *_, legend, truth, shades, text = plain(draw_neuron([ROW], 0, passage, Heat(), 100, 10))
+    assert (truth, shades, text) == ("     ▁▁▁▁  ", "     ████▒▒", " said「好」")
+    assert "neuron 7 -0.5  ░▒▓█ +0.5" in legend
 
-    text = draw_neuron([neuron_row(sign)], 0, passage, DARK.heat, 76, 10)[-1]
-    assert [span.style for span in text.spans] == [DARK.heat.style(value) for value in (0, 1, 0)]
+    text = draw_neuron([ROW], 0, passage, DARK.heat, 76, 10)[-1]
+    assert [span.style for span in text.spans] == [DARK.heat.style(each, signed=True) for each in (-1, 1, 0)]
 
 
 @pytest.mark.parametrize("heat", [Heat(), DARK.heat])
@@ -126,6 +122,6 @@ def test_the_hot_end_goes_with_the_feature_whose_truth_stands_over_the_same_cell
 def test_a_passage_fills_its_room_and_no_more(heat, width, height):
     pieces = ["猫", " cat", "\n", "", " " + "x" * 300] * 1000
     passage = Passage(pieces, [0.1, math.nan, -1, 1, 0] * 1000, [0.0, 1.0, 2.0, 3.0, 40.0] * 1000)
-    lines = draw_neuron([neuron_row(1)] * 5, 4, passage, heat, width, height)
-    assert height - 1 <= len(lines) <= height
+    lines = draw_neuron([ROW] * 5, 4, passage, heat, width, height)
+    assert height - 2 <= len(lines) <= height
     assert all(line.cell_len <= width for line in lines)

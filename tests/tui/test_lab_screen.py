@@ -10,11 +10,12 @@ async def test_experiments_run_cancel_and_apply(adopt):
         await user.press("4", then="starter-kn predicts best")
         await user.press("S", then="new ")
         await user.press("escape", "5", "escape", then="Cancelled")
-        await user.press("6", then="unseen in training")
-        await user.press("7", then="needs no more than")
-        await user.press("z", then=lambda: "tokens of context" in user.text and "needs no" not in user.text)
-        await user.press("z")
-        await user.press("5", then="closest to real text")
+        await user.press("6", then="n-grams on the test part")
+        assert "▸ 1-gram" not in user.text
+        await user.press("7", then="sees only the last")
+        await user.press("z", then=lambda: "tokens of context" in user.text and "sees only" not in user.text)
+        await user.press("z", "8", then="This needs a recurrent network")
+        await user.press("5", then="Of these five")
         await user.until("distinct bigrams")
         await user.press("down", "enter", then="Now generating with starter-kn: greedy")
 
@@ -101,7 +102,7 @@ async def test_an_experiment_takes_the_texts_best_model_until_one_is_chosen(adop
         await user.until(lambda: user.app.playground.training.in_use == "bigram")
         await user.press("5", then="starter-kn on the held-out part")
         await user.press("8", then="lstm on the held-out part")  # though rnn is newer
-        await user.press("6", "m", "up", "up", "up", "enter", then="bigram on the test part")
+        await user.press("5", "m", "up", "up", "up", "enter", then="bigram on the held-out part")
 
 
 async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
@@ -109,13 +110,15 @@ async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("m", "up", "enter", then="Generate · bigram")
-        await user.press("6", then="bigram on the test part")
+        await user.press("5", then="bigram on the held-out part")
 
 
-async def test_a_small_screen_names_the_text_however_long_the_models_names(workspace):
-    for order in (1, 2, 3):
-        workspace.train("starter", name=f"a-model-with-a-rather-long-name-{order}", order=order)
+async def test_memory_opens_on_three_kinds_of_model_and_says_what_it_left_out(adopt):
+    adopt("bigram", "rnn", "lstm")
     async with playing(size=(80, 24)) as user:
-        await user.until(lambda: user.app.playground.training.listings)
-        await user.press("4", then="shorter is better")
-        assert " models on the test part of starter" in user.text.splitlines()[-3]
+        await user.until(lambda: len(user.app.playground.training.listings) == 4)
+        await user.press("7", then="Left out for room: bigram.")
+        assert "3 models on the held-out part of starter" in user.text
+        await user.press(*["up"] * 8, "down", then="┊ at 2: ")
+        await user.press("space", then="It fades most in")
+        assert "sees only" not in user.text

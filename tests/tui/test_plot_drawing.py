@@ -22,8 +22,8 @@ def test_a_line_is_named_at_its_end_between_round_ticks_on_a_marked_scale():
     assert title == "↑ y (log scale)  → x"
     assert [row.split()[0] for row in body if "┤" in row] == ["100", "10", "1"]
     assert numbers.split() == ["1", "2", "3"]
-    assert body[0].endswith("● ● fine")
-    assert "never (∞)" in body[1]
+    assert body[0].endswith("never (∞)")
+    assert re.search("[⠁-⣿].* fine", body[1])
 
 
 def test_a_point_is_labelled_and_no_label_covers_another():
@@ -54,7 +54,7 @@ def test_memory_sets_models_side_by_side_with_no_exponents(zoo):
     names = ["kn", "bigram", "lstm", "rnn", "feedforward", "transformer"]
     result = memory([zoo.load(name) for name in names], Conditions(LabSettings(samples=2)))
     groups, headings, *rows = plain(result_table(result, 150))
-    assert re.findall(r"\w+", groups) == ["loss", "gradient"]
+    assert re.findall(r"\w+", groups) == ["perplexity", "gradient"]
     assert headings.split()[:7] == ["context", *names]
     assert [row.split()[0] for row in rows] == ["1", "2", "5", "10", "20", "50", "100", "200"]
     assert not re.search(r"\de[-+]", "".join(rows))
@@ -72,11 +72,18 @@ def test_memory_sets_models_side_by_side_with_no_exponents(zoo):
 def test_a_roomy_plot_has_thick_lines_that_share_a_cell_and_reads_out_the_chosen_values():
     series = [Series("a", [(0, 0), (1, 0), (2, 10)]), Series("b", [(0, 0.4), (1, 0.4), (2, 5)])]
     lines = draw_plot(Plot("", "time", "loss", series), 60, 18, chosen=[(1, 0), (1, 0.4)])
-    assert lines[0].plain == "↑ loss  ┊ 1: ● 0  ◆ 0.4"
+    assert lines[0].plain == "↑ loss  ┊ at 1: a 0  b 0.4"
     assert lines[-1].plain.strip() == "→ time"
     assert "▀▀▀▀" in lines[-4].plain
     assert "yellow on cyan" in [span.style for span in lines[-4].spans]
-    assert not re.search("[⠁-⣿]", "".join(plain(lines)))
+    assert not re.search("[⠁-⣿●◆]", "".join(plain(lines)))
+
+
+def test_a_line_that_leaves_a_log_scale_is_named_where_it_ends_and_a_faint_one_is_as_thick():
+    series = [Series("short", [(0, 100), (1, 100), (9, 0)]), Series("long", [(0, 1), (9, 1)], "faint")]
+    lines = plain(draw_plot(Plot("", "x", "y", series, log_y=True), 70, 18))
+    assert re.search(r"▀ short \(then 0\) {30}", lines[1])
+    assert re.search("▄{40} long", lines[-4])
 
 
 def test_a_long_title_or_name_is_wrapped_and_not_cut():

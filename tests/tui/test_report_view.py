@@ -1,5 +1,6 @@
 """A finished report can be read in the app."""
 
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,7 +15,7 @@ from engine.lab.settings import LabSettings
 from engine.plots.plot import Plot, Series
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE
-from tui.lab.report import keep_report, read_report
+from tui.lab.report import ReportView
 from tui.lab.report_drawing import contents, draw_part, set_report
 
 CURVE = Figure(Plot("A curve", "step", "loss", [Series("lstm", [(0, 5), (10, 2), (20, 1)])]))
@@ -91,8 +92,7 @@ def test_a_long_chinese_sample_wraps_beside_its_origin_and_loses_nothing():
 
 async def test_keys_go_from_section_to_section_and_a_page_shows_a_plot_whole():
     async with playing(size=(80, 24)) as user:
-        keep_report(user.app, Report(Path("report.md"), PARTS))
-        read_report(user.app)
+        user.app.push_screen(ReportView(Report(Path("report.md"), PARTS)))
         await user.until("The report is in report.md")
         await user.press("pagedown", then=lambda: "A curve" in user.text.splitlines()[1])
         assert "→ step" in user.text
@@ -108,9 +108,11 @@ async def test_it_opens_once_written_and_again_without_writing():
         await user.until(lambda: user.app.playground.training.listings)
         await user.press("R", then="to write a Markdown report")
         assert "space read" not in user.text
+        assert re.search(r"starter-kn +42\.9 █", user.text)
         await user.press("enter")
         await user.enter("mine.md", then="The report · Corpus")
         Path("mine.md").unlink()
-        await user.press("escape", "escape", then="3 Generate")
+        await user.press("escape", then="For predictable text")
+        await user.press("escape", then="3 Generate")
         await user.press("R", "space", then="The report · Corpus")
     assert not Path("mine.md").exists()

@@ -19,7 +19,7 @@ TICK = "┊"
 _GAP, _POINTER_WIDTH = 3, 2
 _SHORTEST_BAR, _THICKEST_BAR = 8, 3
 _NARROWEST_TEXT = 80  # cells; with fewer beside the names, a sample starts under its name
-_SPACED_SAMPLES = 5  # rows; with so many, a blank one stands between two samples
+_ROWS_FOR_MORE = 4  # with fewer, a bar has only one sample
 _CRAMPED = 3  # lines for each row; with no more, the chosen row gets all that are left over
 _TEXT_UNDER_LIST = 3  # rows that the chosen row's sample keeps, where the others have none
 
@@ -57,7 +57,7 @@ def draw_chart(chart: Chart, width: int, height: int, chosen: int) -> list[Text]
     if chart.title and height > len(heading) + len(chart.names) + len(legend):
         heading = [*wrap(chart.title, width), *heading]
     room, count = height - len(heading) - len(legend), len(chart.names)
-    text_rows = 0 if layout.answer_width else 1  # the fewest under a bar
+    text_rows = 0 if layout.answer_width or not any(chart.examples) else 1  # the fewest under a bar
     if room < count * (1 + text_rows):
         return [*heading, *_as_list(layout, room, chosen), *legend][:height]
 
@@ -106,7 +106,7 @@ class _Layout:
         #: 0 unless each row has an answer that is short enough to stand before its bar.
         self.answer_width = 0
         if chart.question:
-            wanted = cell_len(chart.question[-1][1]) + _GAP
+            wanted = max(cell_len(chart.question[-1][1]), cell_len(_("answer"))) + _GAP
             self.answer_width = wanted if room - wanted >= _least_width(chart.measures[0]) else 0
         room += _GAP - self.answer_width
 
@@ -125,9 +125,7 @@ class _Layout:
         titles = [
             fit(each.title, room, MUTED) for each, room in zip(self._measures, self._widths, strict=True)
         ]
-        start = self._indent + self.answer_width
-        # The titles stand beside the right answer, so that each row's own answer comes straight under it.
-        before = fit(lines.pop()[:start], start) if self.answer_width else " " * start
+        before = line(" " * self._indent, fit(_("answer"), self.answer_width, MUTED))
         return [*lines, line(before, Text(" " * _GAP).join(titles))]
 
     def legend(self) -> list[Text]:
@@ -139,7 +137,7 @@ class _Layout:
             words = paired if len(chart.names) > 1 else _("95% interval")
             parts.append(line(("┣━┫", "bold"), " ", (words, MUTED)))
         if chart.marked_label:
-            parts.append(line((chart.marked_label, MARKED)))
+            parts.append(line((_("underlined:"), MUTED), " ", (chart.marked_label, MARKED)))
         if any(example.prompt for example in chart.examples[0]):
             parts.append(line((_("the prompt"), "bold")))
         return [line("  ", each) for each in flowed(parts, self._width - _POINTER_WIDTH, gap="    ")]
@@ -175,10 +173,9 @@ def _filled(examples: Sequence[Example], width: int, rows: int) -> list[Text]:
     if rows == 1 and examples and examples[0].prompt:  # continuations begin alike, and a loop comes late
         return [tail(example_text(examples[0], len(examples[0].text), lines=False), width)]
     lines: list[Text] = []
-    for example in examples:
-        gap = [Text()] if lines and rows >= _SPACED_SAMPLES else []
-        if (left := rows - len(lines) - len(gap)) > 0:
-            lines += [*gap, *_folded(example_text(example, (left + 1) * width, lines=False), width)]
+    for example in examples if rows >= _ROWS_FOR_MORE else examples[:1]:
+        if (left := rows - len(lines)) > 0:
+            lines += _folded(example_text(example, (left + 1) * width, lines=False), width)
     if len(lines) > rows > 0:
         lines[rows - 1] = fit(line(lines[rows - 1], "…"), width)
     return lines[: max(rows, 0)]

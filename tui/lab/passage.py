@@ -1,25 +1,49 @@
 """Draws the neurons lab: each feature's best neuron as a bar, and the chosen one as heat on the text."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.messages import _
+from engine.base.messages import N_, _
 from engine.base.visible import visible
 from engine.lab.neurons import NeuronRow
 from engine.plots.plot import Passage
+from tui.actions import keyed
 from tui.heat import Heat
 from tui.lab.chart import TICK, bar_cells
-from tui.style import ACCENT, GOOD, MUTED, SELECTED, fit, line, pointer
-from tui.widgets.plot import Cell, flowed, joined
+from tui.style import ACCENT, GOOD, MUTED, SELECTED, fit, line, pointer, with_keys_marked
+from tui.widgets.plot import flowed, joined
 
-_LEVELS, _YES = " ▁▂▃▄▅▆", "▃"
+_LEVELS, _YES = " ▁▂▃▄▅▆", "▁"
 _TOP_SHARE = 0.9  # of the tokens lie under the top level, so that one long sentence does not flatten the rest
 _SHORTEST_BAR = 8
 _LEAST_FOR_TEXT = 7  # rows; the list of features gives way to leave so many
+
+
+class _Token(NamedTuple):
+    text: str
+    cells: int
+    #: The neuron's activation, from −1 to 1, and a glyph for the feature's true value.
+    value: float
+    level: str
+
+
+def without_network() -> list[Text]:
+    """What the tab says until there is a recurrent network to look into."""
+    inside = line(_("She turned, and said,"), " ", (_("“I never saw such a cat.”"), SELECTED))
+    ask = N_("Press [{train_key}] and train an lstm, a gru or an rnn. Then press [{units_key}] again.")
+    return [
+        line((_("This needs a recurrent network, and this text has none yet."), "bold")),
+        Text(),
+        with_keys_marked(keyed(ask)),
+        Text(),
+        line((_("It looks for a neuron that has learned to switch on like this, inside quotes:"), MUTED)),
+        Text(),
+        line("    ", inside),
+    ]
 
 
 def draw_neuron(
@@ -31,20 +55,20 @@ def draw_neuron(
     elif height - len(features) > 2 * _LEAST_FOR_TEXT:
         features.append(Text())
 
-    # The hot end of the ramp is the one that goes with the feature, whichever way the neuron swings.
-    finite = list(filter(math.isfinite, passage.activations)) or [0.0]
-    cold, hot = (min(finite), max(finite))[:: row.sign]
-    neuron = (_("neuron {neuron}'s activation", neuron=row.unit), "bold")
-    truth = _YES if row.measure == "AUC" else _LEVELS[1::2]
+    full = max(map(abs, filter(math.isfinite, passage.activations)), default=0) or 1
+    scale = heat.scale(f"{-full:+.1f}", f"{full:+.1f}", signed=True)
+    truth = _YES * 3 if row.measure == "AUC" else _LEVELS[1::2]
     legend = [
         line((TICK, "bold"), " ", (_("untrained"), MUTED)),
-        line(neuron, " ", heat.scale(f"{cold:.2f}", f"{hot:.2f}")),
-        line((truth, MUTED), " ", _("the truth: {feature}", feature=row.about)),
+        line((_("neuron {neuron}", neuron=row.unit), "bold"), " ", scale),
+        line((truth, MUTED), " ", row.about),
     ]
     lines = [*features, *flowed(legend, width, gap="    ")]
-    shares = [(value - cold) / (hot - cold or 1) for value in passage.activations]
-    for pair in islice(_text_lines(passage, shares, heat, width), max(height - len(lines), 0) // 2):
-        lines += pair
+    for tokens in _folded(_tokens(passage, full), width):
+        strip = _strip(tokens, heat)
+        if len(lines) + len(strip) > height:
+            break
+        lines += strip
     return lines[:height]
 
 
@@ -64,23 +88,30 @@ def _features(rows: Sequence[NeuronRow], chosen: int, width: int) -> list[Text]:
     return lines
 
 
-def _text_lines(passage: Passage, shares: Sequence[float], heat: Heat, width: int) -> Iterator[list[Text]]:
-    """Each line of the text, under a line that gives the feature's true value at each token."""
+def _tokens(passage: Passage, full: float) -> Iterator[_Token]:
     most = sorted(passage.truth)[int(_TOP_SHARE * len(passage.truth))] or 1
-    over, text, used = "", list[Cell](), 0
-    for piece, share, truth in zip(passage.pieces, shares, passage.truth, strict=True):
-        token = visible(piece)
-        cell = (
-            (heat.cell(share, 1)[0] + token.lstrip(" "), "")
-            if heat.is_shading
-            else (token, heat.style(share))
-        )
-        cells = cell_len(cell[0])
-        if used + cells > width and text:
-            yield [line((over, MUTED)), joined(text)]
-            over, text, used = "", [], 0
-        if cells <= width:
-            level = _YES if truth is True else _LEVELS[math.ceil(min(truth / most, 1) * (len(_LEVELS) - 1))]
-            over, used = over + level * cells, used + cells
-            text.append(cell)
-    yield [line((over, MUTED)), joined(text)]
+    for piece, activation, truth in zip(passage.pieces, passage.activations, passage.truth, strict=True):
+        level = _YES if truth is True else _LEVELS[math.ceil(min(truth / most, 1) * (len(_LEVELS) - 1))]
+        text = visible(piece)
+        yield _Token(text, cell_len(text), activation / full, level)
+
+
+def _folded(tokens: Iterable[_Token], width: int) -> Iterator[list[_Token]]:
+    """A line at a time. A token that is longer than a line is left out."""
+    on_line, used = list[_Token](), 0
+    for token in (token for token in tokens if token.cells <= width):
+        if used + token.cells > width:
+            yield on_line
+            on_line, used = [], 0
+        on_line.append(token)
+        used += token.cells
+    yield on_line
+
+
+def _strip(tokens: Sequence[_Token], heat: Heat) -> list[Text]:
+    """The feature's true value, over the text in the neuron's colours. Shading has a line of its own."""
+    truth = line(("".join(token.level * token.cells for token in tokens), MUTED))
+    if heat.is_shading:
+        shades = [heat.cell(token.value, token.cells, signed=True) for token in tokens]
+        return [truth, joined(shades), line("".join(token.text for token in tokens))]
+    return [truth, joined([(token.text, heat.style(token.value, signed=True)) for token in tokens])]

@@ -1,6 +1,9 @@
 """The view in which a finished report is read."""
 
+import math
 from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,53 +13,69 @@ from textual.app import App, ComposeResult
 from engine.base.formatting import clamp
 from engine.base.messages import N_, Message, _
 from engine.excerpts import Topic
-from engine.lab.report.parts import Paragraph, Report
+from engine.lab.report.parts import Emphasised, Figure, Paragraph, Report
+from engine.lab.result import Chart, Measure
+from engine.library.listing import Listing
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
-from tui.lab.report_drawing import Setting, contents, set_report
-from tui.style import FAINT, KEY, MUTED, dotted, fit, line, padded, with_keys_marked
+from tui.lab.chart import draw_chart
+from tui.lab.report_drawing import Setting, contents, draw_part, set_report
+from tui.style import FAINT, KEY, dotted, fit, line, padded, with_keys_marked, wrap_each
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.page import View
 
 _ABOUT = N_("Press [{write_report_key}] to write a Markdown report with plots, and to read it here.")
-_OUTLINE = {
-    N_("1. Ten sentences from a bigram"): N_("What counting pairs of tokens can write."),
-    N_("2. The LSTM against the n-gram"): N_("Each model's perplexity, learning curve and samples."),
-    N_("3. Beam search against greedy and nucleus sampling"): N_(
-        "Each strategy, measured against real text."
-    ),
-    N_("Failures"): N_("Repeating, stopping short, sparsity and forgetting."),
-    N_("Recommendation"): N_("Which model to use for what, and with which strategy."),
-}
+_OUTLINE = (
+    N_("1. Ten sentences from a bigram"),
+    N_("2. The LSTM against the n-gram"),
+    N_("3. Beam search against greedy and nucleus sampling"),
+    N_("Failures"),
+    N_("Recommendation"),
+)
 _READ_AGAIN = N_("Press [{read_report_key}] to read it, or [{write_report_key}] to write another.")
 _ROOM_FOR_CONTENTS = 144  # columns; with fewer, the tables need the whole width
 _DIVIDER = " │ "
 
 #: The lab is made anew each time that it opens, so the last report is kept under the app.
-_LAST: WeakKeyDictionary[App[Any], Report] = WeakKeyDictionary()
+LAST_REPORT: WeakKeyDictionary[App[Any], Report] = WeakKeyDictionary()
 
 
-def keep_report(app: App[Any], report: Report) -> None:
-    _LAST[app] = report
+def draw_outline(models: Chart | None, width: int, height: int) -> list[Text]:
+    """The lab's tab before there is a report: what it will hold, and the models that it will judge."""
+    sections = [line("  ", (_(title), KEY)) for title in _OUTLINE]
+    return _over_bars(
+        wrap_each([with_keys_marked(keyed(_ABOUT)), Text(), *sections], width), models, width, height
+    )
 
 
-def last_report(app: App[Any]) -> Report | None:
-    return _LAST.get(app)
+def draw_verdict(report: Report, width: int, height: int) -> list[Text]:
+    """The tab afterwards: the report's recommendation, over its ranking."""
+    lines = wrap_each([with_keys_marked(keyed(_READ_AGAIN)), Text()], width)
+    for part in report.parts:
+        if isinstance(part, Emphasised) and part.rest:  # a choice, with its reason
+            lines += draw_part(replace(part, rest=None), width, height)
+    ranking = next((part.bars for part in report.parts if isinstance(part, Figure) and part.bars), None)
+    return _over_bars(lines, ranking, width, height)
 
 
-def read_report(app: App[Any]) -> None:
-    app.push_screen(ReportView(_LAST[app]))
+def validation_chart(listings: Sequence[Listing], looks: Mapping[str, int]) -> Chart | None:
+    """None unless they were all validated on the same tokens."""
+    listings = sorted(listings, key=lambda listing: listing.run.valid_perplexity or math.inf)
+    perplexities = [listing.run.valid_perplexity for listing in listings]
+    if len({each.perplexity_key for each in listings}) != 1 or not any(perplexities):
+        return None
+    names = [listing.name for listing in listings]
+    measure = Measure(_("validation perplexity: shorter is better"), perplexities, ",.1f")
+    return Chart(names, [looks.get(name) for name in names], [measure], examples=[])
 
 
-def about_report(report: Report | None) -> list[Text]:
-    """What the lab's tab says."""
-    lines = [with_keys_marked(keyed(_READ_AGAIN if report else _ABOUT))]
-    if report:
-        lines.insert(0, line((_whereabouts(report), "bold")))
-    for title, words in _OUTLINE.items():
-        lines += [Text(), line("  ", (_(title), KEY)), line("  ", (_(words), MUTED))]
-    return lines
+def _over_bars(lines: list[Text], chart: Chart | None, width: int, height: int) -> list[Text]:
+    room = height - len(lines) - 1
+    if chart is None or room <= len(chart.names) + 1:
+        return lines
+    bare = replace(chart, examples=[()] * len(chart.names))
+    return [*lines, Text(), *draw_chart(bare, width, room, chosen=-1)]
 
 
 def _whereabouts(report: Report) -> Message:

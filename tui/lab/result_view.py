@@ -2,51 +2,50 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rich.text import Text
 
 from engine.base.formatting import clamp
 from engine.base.messages import N_, _, ngettext
-from engine.lab.neurons import NeuronRow
-from engine.lab.result import Chart, Result, Row
+from engine.lab.result import Result, Row
 from engine.plots.plot import Plot
 from tui.actions import keyed
 from tui.hints import with_keys
 from tui.lab.chart import draw_chart, more_rows
 from tui.lab.drawing import findings, row_samples, table_around
 from tui.lab.passage import draw_neuron
-from tui.style import (
-    MUTED,
-    WARN,
-    beside,
-    column_width,
-    cut_short,
-    line,
-    padded,
-    with_keys_marked,
-    wrap,
-    wrap_each,
-)
+from tui.style import MUTED, WARN, beside, column_width, cut_short, line, with_keys_marked, wrap, wrap_each
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.menu import scrolled
 from tui.widgets.plot import draw_plot
 
-#: Draws a picture, given its width and height.
-Panel = Callable[[int, int], list[Text]]
+#: Draws lines, given their width and height.
+Drawing = Callable[[int, int], list[Text]]
 
-_TALL = 28  # rows; with more, blank lines set the parts apart, and a race has its curves under it
+_TALL = 28  # rows; with more, blank lines set the parts apart
 _LEAST_PICTURE = 10  # rows, under the table
+_SHORT_PLOT = 18  # rows; with no more, a plot does without its title
 _WIDE = 170  # columns, for two plots at once
 _HEADLINE_LINES = 2
+
+
+class _Panel(NamedTuple):
+    draw: Drawing
+    #: Where it is not the result's own.
+    headline: str = ""
+
+
+def saying(*paragraphs: Text) -> Drawing:
+    return lambda width, height: wrap_each(paragraphs, width)
 
 
 class ResultView(Canvas, can_focus=True):
     def __init__(self) -> None:
         super().__init__(id="result")
         self.result: Result[Any] | None = None
-        #: What stands in the place of a result: progress, or a message.
-        self.notice: list[Text] = []
+        #: It stands under a result's headline, or in the place of a result.
+        self._notice = saying()
         self._row = self._column = self._top = self._panel = 0
         self._is_zoomed = self._shows_table = False
 
@@ -57,7 +56,9 @@ class ResultView(Canvas, can_focus=True):
     @property
     def hint(self) -> str:
         """What the chosen column means, which at first is the one that the picture leads with."""
-        return self.result.shown_columns[self._column].help if self.result else ""
+        if self.result and (self._shows_table or self._panel % len(self._panels(self.result)) == 0):
+            return self.result.shown_columns[self._column].help
+        return ""
 
     @property
     def plots(self) -> Sequence[Plot]:
@@ -66,22 +67,19 @@ class ResultView(Canvas, can_focus=True):
             return [self.result.plots[self._row]]
         return self.result.plots if self.result else ()
 
-    def show(self, result: Result[Any] | None, notice: list[Text]) -> None:
+    def show(self, result: Result[Any] | None, notice: Drawing) -> None:
         if result and result is not self.result:
-            self._top = self._panel = 0
-            # The headline of the neurons lab is about the first neuron that tracks its feature.
-            found = (at for at, row in enumerate(result.rows) if isinstance(row, NeuronRow) and row.found)
-            self._row = next(found, 0)
+            self._top, self._panel, self._row = 0, 0, result.opening_row
             measurements = (index for index, column in enumerate(result.shown_columns) if not column.is_label)
             self._column = next(measurements, 0)
-        self.result, self.notice = result, notice
+        self.result, self._notice = result, notice
         self.redraw()
 
     def grow(self, result: Result[Any]) -> None:
         """A later state of the result that is shown. What the user has chosen in it stays chosen."""
         if self.result:
             self.result = result
-        self.show(result, [])
+        self.show(result, saying())
 
     def move(self, rows: int = 0, columns: int = 0, panels: int = 0) -> None:
         """A column is chosen in the table, so that comes into view."""
@@ -106,12 +104,14 @@ class ResultView(Canvas, can_focus=True):
     def draw(self, width: int, height: int) -> Drawn:
         result = self.result
         if result is None:
-            return wrap_each(self.notice, width)
+            return self._notice(width, height)
+        panels = self._panels(result)
+        panel, following = (panels[(self._panel + step) % len(panels)] for step in (0, 1))
         if self._is_zoomed:
-            panels = self._panels(result)
-            return panels[self._panel % len(panels)](width, height)
+            return panel.draw(width, height)
         gap = [Text()] if height > _TALL else []
-        lines = _headline(result.headline or with_keys(result.conclusion), width)
+        headline = panel.headline or result.headline or with_keys(result.conclusion)
+        lines = cut_short(wrap(headline, width, "bold"), width, _HEADLINE_LINES)
         if self._shows_table:
             lines += gap
             lines += self._table(result, width, height - len(lines))
@@ -119,10 +119,14 @@ class ResultView(Canvas, can_focus=True):
             if height - len(lines) <= _LEAST_PICTURE:
                 return lines
         else:
+            lines += self._notice(width, height)
             warnings = wrap_each(map(with_keys, result.warnings), width, WARN)
             lines += cut_short(warnings, width, max(height // 9, 1))
         lines += gap
-        return lines + self._picture(result, width, height - len(lines))
+        room, half = height - len(lines), column_width(width, 2)
+        if width >= _WIDE and len(self.plots) > 1 and not result.chart:
+            return lines + beside([panel.draw(half, room), following.draw(half, room)], half)
+        return lines + panel.draw(width, room)
 
     def _table(self, result: Result[Any], width: int, height: int) -> list[Text]:
         lines, other_columns = table_around(result, width, self._row, self._column)
@@ -136,47 +140,28 @@ class ResultView(Canvas, can_focus=True):
         footer = line("  ", ("  ".join(filter(None, more)), MUTED))
         return [*headings, *rows[self._top : self._top + room], footer]
 
-    def _picture(self, result: Result[Any], width: int, height: int) -> list[Text]:
-        """The chosen panel, with the next one too where they go together and both fit."""
-        panels = self._panels(result)
-        index = self._panel % len(panels)
-        first, second = panels[index], panels[(index + 1) % len(panels)]
-        if result.chart and result.chart.question and index == 0 and height > _TALL:
-            half = height // 2
-            return [*padded(first(width, half - 1), half), *second(width, height - half)]
-        if not result.chart and not result.has_plot_for_each_row and len(panels) > 1 and width >= _WIDE:
-            half = column_width(width, 2)
-            return beside([first(half, height), second(half, height)], half)
-        return first(width, height)
-
-    def _panels(self, result: Result[Any]) -> list[Panel]:
+    def _panels(self, result: Result[Any]) -> list[_Panel]:
         """Any chart comes first, then the plots that it does not stand for, and then the row's samples."""
         row = result.shown_rows[self._row]
-        panels: list[Panel] = [partial(self._chart, result.chart)] if result.chart else []
+        panels = [_Panel(partial(draw_chart, result.chart, chosen=self._row))] if result.chart else []
         for plot in self.plots:
-            if plot.passage and isinstance(row, NeuronRow):
-                panels.append(partial(draw_neuron, result.rows, self._row, plot.passage, self.heat.warm))
+            if plot.passage:
+                on_text = partial(draw_neuron, result.rows, self._row, plot.passage, self.heat)
+                panels.append(_Panel(on_text, plot.headline))
             if plot.y_axis:
-                panels.append(partial(self._plot, plot))
+                panels.append(_Panel(partial(self._plot, plot), plot.headline))
         if row.samples is not None:
             name = result.chart.names[self._row] if result.chart else row.model
             title = line((_("Samples: {name}", name=name), "bold"))
-            panels.append(lambda width, height: [title, Text(), *row_samples(row, width)][:height])
+            panels.append(_Panel(lambda width, height: [title, Text(), *row_samples(row, width)]))
         return panels
 
-    def _chart(self, chart: Chart, width: int, height: int) -> list[Text]:
-        return draw_chart(chart, width, height, self._row)
-
     def _plot(self, plot: Plot, width: int, height: int) -> list[Text]:
-        title = wrap(plot.title, width)
+        title = wrap(plot.title, width) if height > _SHORT_PLOT else []
         lines = draw_plot(plot, width, height - len(title), plot.row_points.get(self._row, ()))
         if not plot.all_points:
             lines = wrap(_("There is no finite value to plot."), width, MUTED)
         return [*title, *(lines or [with_keys_marked(keyed(N_("[{zoom_plot_key}] shows the plot.")), MUTED)])]
-
-
-def _headline(words: str, width: int) -> list[Text]:
-    return cut_short(wrap(words, width, "bold"), width, _HEADLINE_LINES)
 
 
 def _cut(lines: list[Text], height: int) -> list[Text]:

@@ -6,19 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 
-from engine.base.formatting import listed_in_full
 from engine.base.messages import N_, _, ngettext
 from engine.base.notes import Note
 from engine.base.progress import Progress
 from engine.base.settings import specs
 from engine.excerpts import Topic
 from engine.lab.conditions import Conditions
-from engine.lab.experiments import EXPERIMENTS, model_to_study, models_to_compare
+from engine.lab.experiments import EXPERIMENTS, model_to_study, models_to_compare, models_to_contrast
 from engine.lab.report.document import files_in_the_way, write_report
 from engine.lab.report.parts import Report
 from engine.lab.result import Result
@@ -26,7 +24,7 @@ from engine.lab.settings import DEFAULT_REPORT
 from engine.lab.strategies import HELD_OUT, StrategyRow
 from engine.lab.tasks.definitions import TASKS, TaskSettings
 from engine.lab.tasks.experiment import tasks
-from engine.library.listing import Listing, looks_of
+from engine.library.listing import Listing, looks_of, rivals_of
 from engine.workspace import Workspace
 from tui import actions
 from tui.actions import ACTIONS, Action, Reach, keyed
@@ -34,8 +32,9 @@ from tui.bindings import bindings, shortcuts
 from tui.hints import with_keys
 from tui.jobs import Job
 from tui.lab.drawing import findings, row_samples, side_by_side
-from tui.lab.report import about_report, keep_report, last_report, read_report
-from tui.lab.result_view import ResultView
+from tui.lab.passage import without_network
+from tui.lab.report import LAST_REPORT, ReportView, draw_outline, draw_verdict, validation_chart
+from tui.lab.result_view import Drawing, ResultView, saying
 from tui.style import BAD, KEY, MUTED, line, tail, under_way
 from tui.training.drawing import model_choice
 from tui.widgets.canvas import Canvas, Drawn
@@ -44,7 +43,8 @@ from tui.widgets.form import Form
 from tui.widgets.page import Page, Shown, Subject
 from tui.widgets.pager import Reader
 
-DECODING_TAB, TASKS_TAB, REPORT_TAB = "decoding", "tasks", "report"
+DECODING_TAB, SPARSITY_TAB, MEMORY_TAB = "decoding", "sparsity", "memory"
+TASKS_TAB, REPORT_TAB = "tasks", "report"
 #: By tab. A tab's name is also the id of the action that opens it, and its topic in the book.
 QUESTIONS = {
     **{name: experiment.question for name, experiment in EXPERIMENTS.items()},
@@ -54,6 +54,8 @@ QUESTIONS = {
 TABS = list(QUESTIONS)
 
 _HELD_OUT_ANSWER = "held-out"  # what a user types to go back from a file
+_ONLY_ON = {"all": DECODING_TAB, "apply": DECODING_TAB, "task": TASKS_TAB}
+_ONLY_ON |= {"report": REPORT_TAB, "read_report": REPORT_TAB}
 _NEED_A_RESULT = ("move", "samples", "zoom", "save", "details")
 _BORDER_WIDTH = 6  # cells that a border's corners and padding take from its title
 _METER_WIDTH = 55
@@ -103,7 +105,8 @@ class Lab(Page[StrategyRow]):
         self._is_chosen = is_chosen
         self._listings = [listing for listing in listings if listing.usable]
         self._looks = looks_of(listings)
-        self._names = models_to_compare(in_use, self._listings)
+        #: The models to compare, once the user has ticked any.
+        self._ticked: list[str] = []
         #: The file to test on, or None for the held-out text.
         self._text: str | None = None
         self._task_settings = TaskSettings(task=next(iter(TASKS)))
@@ -126,23 +129,15 @@ class Lab(Page[StrategyRow]):
         self._cancel()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "all":
-            return self._tabs.current == DECODING_TAB
-        if action == "apply":
-            return self._tabs.current == DECODING_TAB and self.result_view.result is not None
-        if action == "report":
-            return self._tabs.current == REPORT_TAB
+        if action in _ONLY_ON and _ONLY_ON[action] != self._tabs.current:
+            return False
         if action == "read_report":
-            return self._tabs.current == REPORT_TAB and not self.is_busy and last_report(self.app) is not None
+            return not self.is_busy and self.app in LAST_REPORT
         if action == "again":
             return self._tabs.current != REPORT_TAB
-        if action == "task":
-            return self._tabs.current == TASKS_TAB
         if action in ("models", "text"):
             return self._tabs.current != TASKS_TAB
-        if action in _NEED_A_RESULT:
-            return self.result_view.result is not None
-        return True
+        return self.result_view.result is not None or action not in (*_NEED_A_RESULT, "apply")
 
     def is_place_of(self, action: Action) -> bool:
         is_measuring = self.is_busy and self._tabs.current != REPORT_TAB
@@ -165,9 +160,9 @@ class Lab(Page[StrategyRow]):
         self.result_view.border_title = line(_(QUESTIONS[tab]))
         self._name_models(self._text)
         if tab == REPORT_TAB:
-            self._show(None, *about_report(last_report(self.app)))
+            self._show_report_tab()
         elif tab in self._results:
-            self._show(self._results[tab])
+            self._show(self._results[tab], self._left_out())
         else:
             self.action_again()
 
@@ -180,19 +175,21 @@ class Lab(Page[StrategyRow]):
         self.app.push_screen(question, self._report)
 
     def action_read_report(self) -> None:
-        read_report(self.app)
+        self.app.push_screen(ReportView(LAST_REPORT[self.app]))
 
     def action_again(self) -> None:
         tab = self._tabs.current
 
         def done(results: list[Result[Any]]) -> None:
             self._results[tab] = results[0]
-            self._show(results[0])
+            self._show(results[0], self._left_out())
 
         if tab == TASKS_TAB:
             self._start_task(done)
-        else:
+        elif all(EXPERIMENTS[tab].suits(listing.kind) for listing in self._listings_tested()):
             self._start(EXPERIMENTS[tab].run, done)
+        else:
+            self._show(None, saying(*without_network()))
 
     def action_zoom(self) -> None:
         self.result_view.zoom()
@@ -253,13 +250,13 @@ class Lab(Page[StrategyRow]):
             if not self._compares():
                 self._in_use, self._is_chosen = names[0], True
             else:
-                self._names = names
+                self._ticked = names
                 if self._in_use not in names:
                     self._in_use, self._is_chosen = names[0], len(names) == 1
             self._start_afresh()
 
         rows = {listing.name: model_choice(listing, 56) for listing in self._listings}
-        ticked = self._names if self._compares() else None
+        ticked = self._models_tested() if self._compares() else None
         current = self._in_use if self._compares() else self._models_tested()[0]
         hint = _("Each number is a validation perplexity.")
         self.app.push_screen(Pick(_("Models"), hint, rows, current, ticked), chosen)
@@ -280,7 +277,7 @@ class Lab(Page[StrategyRow]):
             template = N_(
                 "Cancelled. Press {rerun_key} to run it again, or {leave_lab_key} to leave the lab."
             )
-            self._show(None, line(keyed(template)))
+            self._show(None, saying(line(keyed(template))))
         else:
             self.leave()
 
@@ -291,11 +288,33 @@ class Lab(Page[StrategyRow]):
         if self._tabs.current == TASKS_TAB:
             return []
         if self._compares():
-            return self._names
+            choose = models_to_contrast if self._tabs.current == MEMORY_TAB else models_to_compare
+            return self._ticked or choose(self._in_use, self._listings)
         suits = EXPERIMENTS[self._tabs.current].suits
         if self._is_chosen and any(each.name == self._in_use and suits(each.kind) for each in self._listings):
             return [self._in_use]
         return [model_to_study(self._in_use, self._listings, suits)]
+
+    def _listings_tested(self) -> list[Listing]:
+        names = self._models_tested()
+        return [listing for listing in self._listings if listing.name in names]
+
+    def _left_out(self) -> Drawing:
+        """Which of the text's models a comparison had no room for."""
+        if self._tabs.current == TASKS_TAB or not self._compares() or self._ticked:
+            return saying()
+        others = sorted({*rivals_of(self._in_use, self._listings)} - {*self._models_tested()})
+        if not others:
+            return saying()
+        models = others[0] if len(others) == 1 else ngettext("{count} model", "{count} models", len(others))
+        words = keyed(N_("Left out for room: {models}. Press {lab_models_key} to choose."), models=models)
+        return saying(line((words, MUTED)))
+
+    def _show_report_tab(self) -> None:
+        if report := LAST_REPORT.get(self.app):
+            self._show(None, partial(draw_verdict, report))
+        else:
+            self._show(None, partial(draw_outline, validation_chart(self._listings_tested(), self._looks)))
 
     def _start_afresh(self) -> None:
         self._results = {tab: result for tab, result in self._results.items() if tab == TASKS_TAB}
@@ -304,18 +323,11 @@ class Lab(Page[StrategyRow]):
 
     def _name_models(self, text_name: str | None) -> None:
         names = self._models_tested()
-        models = listed_in_full(names)
-        if not models:
-            self.result_view.border_subtitle = ""
-            return
-        subtitle = _("{models} on {text}", models=models, text=text_name) if text_name else models
-        room = self.app.size.width - _BORDER_WIDTH
-        if text_name and len(names) > 1 and cell_len(subtitle) > room:
-            # The picture names the models, but nothing else names the text.
-            subtitle = ngettext(
-                "{count} model on {text}", "{count} models on {text}", len(names), text=text_name
-            )
-        self.result_view.border_subtitle = tail(subtitle, room)
+        if self._tabs.current == SPARSITY_TAB:  # it takes only the corpus from a model
+            names = [_("n-grams")]
+        models = ngettext("{count} model", "{count} models", len(names)) if len(names) > 1 else "".join(names)
+        subtitle = _("{models} on {text}", models=models, text=text_name) if models and text_name else models
+        self.result_view.border_subtitle = tail(subtitle, self.app.size.width - _BORDER_WIDTH)
 
     def _report(self, answer: str | None) -> None:
         if not answer:
@@ -326,10 +338,10 @@ class Lab(Page[StrategyRow]):
             self._start(partial(write_report, path, overwrite=overwrite), written)
 
         def written(report: Report) -> None:
-            keep_report(self.app, report)
-            self._show(None, *about_report(report))
+            LAST_REPORT[self.app] = report
+            self._show_report_tab()
             if self.is_active:
-                read_report(self.app)
+                self.action_read_report()
 
         def confirmed(agreed: bool | None) -> None:
             if agreed:
@@ -366,14 +378,14 @@ class Lab(Page[StrategyRow]):
 
     def _launch(self, work: Callable[[Progress], Any], done: Callable[[Any], object]) -> None:
         def failed(problem: Note) -> None:
-            self._show(None, line((with_keys(problem), BAD)))
+            self._show(None, saying(line((with_keys(problem), BAD))))
 
         def progress(share: float, stage: str) -> None:
             if self.result_view.result is None:  # a result that is growing shows its own
-                self.result_view.show(None, under_way(share, stage, _METER_WIDTH))
+                self.result_view.show(None, saying(*under_way(share, stage, _METER_WIDTH)))
 
         self._cancel()
-        self._show(None)
+        self._show(None, saying())
         self._job = Job(self, work, done, failed, progress)
         progress(0, _("loading the models"))
 
@@ -382,11 +394,11 @@ class Lab(Page[StrategyRow]):
             self._job.cancel()
         self._job = None
 
-    def _show(self, result: Result[Any] | None, *notice: Text) -> None:
+    def _show(self, result: Result[Any] | None, notice: Drawing) -> None:
         self._job = None
         if result:
             self._name_models(result.tested_on)
             self.post_message(Shown(result.conclusion))
-        self.result_view.show(result, list(notice))
+        self.result_view.show(result, notice)
         self.hints.show(self.result_view.hint)
         self.refresh_bindings()

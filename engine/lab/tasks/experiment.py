@@ -323,10 +323,9 @@ def _curves_plot(rows: Sequence[TaskRow]) -> Plot:
         )
         for row in rows
     ]
-    ends = {index: each.points[-1:] for index, each in enumerate(series)}
     series.append(Series(_("chance"), [(0, 100 * rows[0].chance)], "level"))
     title = _("Learning {task}", task=_(TASKS[rows[0].task].name))
-    return Plot(title, _("steps"), _("% right"), series, row_points=ends)
+    return Plot(title, _("steps"), _("% right"), series)
 
 
 def _times_plot(rows: Sequence[TaskRow]) -> Plot:

@@ -156,7 +156,7 @@ def test_memory_names_the_bptt_length_and_the_gradient_and_keeps_other_tokens_ap
     result = memory([zoo.load("kn"), zoo.load("lstm"), letters], QUICK)
     assert re.search(r"lstm (needs|may need) .* BPTT length of 16\. Its gradient", str(result.conclusion))
     titles = [column.full_title for column in result.columns[1:]]
-    assert titles == ["loss 1: kn", "loss 1: lstm", "loss 2: letters", "gradient: lstm"]
+    assert titles == ["perplexity 1: kn", "perplexity 1: lstm", "perplexity 2: letters", "gradient: lstm"]
 
 
 @pytest.mark.parametrize("experiment", ["decoding", "memory"])
