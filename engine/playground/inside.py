@@ -112,7 +112,7 @@ class NeuronInspector(Inspector):
         self._up_to_date: set[Node] = set()
 
     @property
-    def order(self) -> "_Order":
+    def order(self) -> _Order:
         """It is measured when first wanted, since a later checkpoint takes over an earlier one's."""
         self._order = self._order or _Order(habits_of(self._unclamped))
         return self._order
@@ -236,38 +236,37 @@ class AttentionInspector(Inspector):
     def view(self) -> AttentionView:
         tree, span = self._tree, self._span(ATTENTION_SPAN)
         weights, predictions = self._at(tree.here)
-        by_position, attended, heads = {}, None, 0
         if weights is not None:
             self._weights[tree.here] = _as_viewed(weights, tree.cursor)
             self._measure(span)
-            if not self._has_opened:
-                layer, head = _most_pointed(self._weights.values())
-                self.layer, self.head = self.layer + layer, self.head + head  # a key may have moved them
-                self._has_opened = True
+        if not self._has_opened:
+            layer, head = _most_pointed(self._weights.values())
+            self.layer, self.head = self.layer + layer, self.head + head  # a key may have moved them
+            self._has_opened = True
+        heads = 0 if weights is None else weights.shape[1]
         self.layer %= len(predictions)
-        if weights is not None:
-            heads = weights.shape[1]
-            self.head %= heads
-            nearest_first = weights[self.layer, self.head, ::-1]
-            by_position = dict(zip(reversed(range(tree.cursor)), nearest_first.tolist(), strict=False))
-            back = int(nearest_first.argmax()) + 1
-            name = name_of(tree.before_cursor(), back, self._network.codec)
-            attended = Attended(name, nearest_first.item(back - 1), tree.cursor - back)
+        self.head %= heads or 1
+        nearest_first = [] if weights is None else weights[self.layer, self.head, ::-1].tolist()
         self._of_layer = {
             (node, self.layer): self._of_layer.get((node, self.layer))
             or tuple(map(tuple, by_layer[self.layer].tolist()))
             for node, by_layer in self._weights.items()
         }
         return AttentionView(
-            colouring=by_position,
+            colouring=dict(zip(reversed(range(tree.cursor)), nearest_first, strict=False)),
             layer=self.layer,
             head=self.head,
             heads=heads,
             weights=tuple(self._of_layer.values()),
-            attended=attended,
+            attended=self._attended(nearest_first) if heads else None,
             predictions=predictions,
             **self._about_tokens(span),
         )
+
+    def _attended(self, nearest_first: list[float]) -> Attended:
+        back = int(np.argmax(nearest_first)) + 1
+        name = name_of(self._tree.before_cursor(), back, self._network.codec)
+        return Attended(name, nearest_first[back - 1], self._tree.cursor - back)
 
     def _run(self, _here: Node) -> tuple[Floats | None, tuple[WeightedToken | None, ...]]:
         """The attention at the cursor, and each layer's most probable token."""

@@ -10,19 +10,21 @@ from rich.console import Console
 from rich.text import Text
 
 from engine.evaluation.neighbours import Neighbour
+from engine.lab.neurons import NeuronRow
 from engine.models.inside import Clamp
-from engine.playground.inside_views import AttentionView, NeuronView, WeightedToken, WindowView
+from engine.playground.inside_views import Attended, AttentionView, NeuronView, WeightedToken, WindowView
 from tui.heat import Heat
-from tui.inside.attention import matrix_of
+from tui.inside.captions import story_of
 from tui.inside.drawing import draw_inside, inside_styles
 from tui.inside.frame import Frame
+from tui.inside.matrix import matrix_of
 from tui.inside.paging import Page, Paging
 from tui.themes import DARK
 
 HEAT = DARK.heat
 WORDS = tuple(f"w{number}" for number in range(60))
 CHINESE = tuple("孫悟空大鬧天宮，" * 5)
-ABOUT = "rises with the place in the line or clause: r 0.85, untrained 0.59"
+ABOUT = "rises with the place in the line or clause, as an untrained one can too"
 
 
 def around(tokens, position):
@@ -44,19 +46,18 @@ def neurons(tokens=WORDS, position=None):
 def attention(tokens=WORDS, position=None, heads=12):
     """Head h gives all its attention to the token h back, or else to the start."""
     weights = tuple(
-        tuple(tuple(float(back == min(head, at + 1)) for back in range(at + 2)) for head in range(heads))
+        tuple((float(head > at), *(float(back == head) for back in range(at + 1))) for head in range(heads))
         for at in range(len(tokens))
     )
     guess = WeightedToken(tokens[0], 0.4)
-    numbers = {"weights": weights, "attended": guess, "predictions": (None, *[guess] * 11)}
+    numbers = {"weights": weights, "attended": Attended(*guess, 0), "predictions": (None, *[guess] * 11)}
     return AttentionView(layer=10, head=1, heads=heads, **numbers, **around(tokens, position))
 
 
 def window(tokens=WORDS, position=None):
-    view = WindowView(
-        window=3, embeddings=waves(tokens, 64), hidden=waves(tokens, 9), **around(tokens, position)
-    )
-    return replace(view, colouring=dict.fromkeys(range(max(view.position - 2, 0), view.position + 1), 1.0))
+    fields = around(tokens, position)
+    seen = dict(list(enumerate(waves(tokens, 64)))[: fields["position"] + 1][-3:])
+    return WindowView(window=3, embeddings=seen, hidden=waves("a", 320)[0], **fields)
 
 
 def candidates(width, height):
@@ -64,7 +65,7 @@ def candidates(width, height):
 
 
 def drawn(view, size=(116, 30), heat=HEAT, paging=None):
-    return draw_inside(view, Frame(*size, heat, candidates, paging or Paging()), ABOUT, {255: "quotes"})
+    return draw_inside(view, Frame(*size, heat, candidates, paging or Paging()), ABOUT)
 
 
 def plain(lines):
@@ -102,45 +103,89 @@ def test_no_label_is_cut(make, size):
 def test_a_long_headline_and_the_clamp_are_whole_on_a_narrow_screen():
     lines = drawn(replace(neurons(), clamp=Clamp(255, 4.0, 58)), (76, 16))
     assert f"neuron 255 · {ABOUT} neuron 255 is clamped at +4.0" in " ".join(plain(lines[:2]).split())
-    assert row_with(lines, "▸ 255").plain.count("═") == len("w58 w59 ")
+    assert row_with(lines, "255 →").plain.count("═") == len("w58 w59 ")
 
 
 @pytest.mark.parametrize("tokens", [WORDS, tuple(chr(0x4E00 + number) for number in range(60))])
 def test_under_each_token_is_each_neurons_value_after_it(tokens):
     view = neurons(tokens)
     lines = drawn(view)
-    heading = row_with(lines, "^  neuron").plain
+    heading = row_with(lines, "^neuron 255").plain
     for at in (45, 52, 59):
         column = cell_len(heading[: heading.index(tokens[at])])
-        for neuron in (254, 245):
-            expected = HEAT.style(round(view.values[at][neuron], 2), signed=True)
-            assert expected.endswith(f"({background(row_with(lines, f'^  {neuron}'), column)})")
-    assert row_with(lines, "▸ 255 quotes").plain.endswith(f"{view.values[59][255]:+.2f}")
+        for neuron in (254, 246):
+            value = view.values[at][neuron]
+            ramp = HEAT.positive if value > 0 else HEAT.negative
+            step = (0, 2, 3, 4, 5)[round(4 * abs(round(value, 2)))]
+            assert background(row_with(lines, f"^ +{neuron}"), column) == ramp[step]
+    assert heading.endswith(f"{view.values[59][255]:+.2f}")
     assert row_with(lines, "forget").plain.endswith("0.25")
 
 
-def test_without_colours_a_value_is_a_shade_and_a_gate_a_height():
-    lines = drawn(replace(neurons(WORDS[:3]), values=((-1,) * 256, (0,) * 256, (1,) * 256)), heat=Heat())
-    assert re.fullmatch(r"  254 +▒+█+", row_with(lines, "^  254").plain)
-    assert re.search("forget +▃+ +0.25", plain(lines))
+@pytest.mark.parametrize("heat", [HEAT, Heat()])
+def test_the_chosen_neurons_bars_stand_on_the_tokens_or_hang_from_them(heat):
+    view = replace(neurons(WORDS[:3]), values=((4,) * 256, (0.25,) * 256, (-0.75,) * 256))
+    chart = [line.plain for line in drawn(view, (76, 16), heat)[2:7]]
+    bars = ["".join(row[chart[2].index(word)] for row in chart) for word in WORDS[:3]]
+    assert bars == ["██w  ", " ▄w  ", "  w█▀"]
+
+
+def test_the_quantity_is_named_and_a_short_screen_keeps_the_forget_gate():
+    short, tall = plain(drawn(neurons(), (76, 16))), plain(drawn(neurons()))
+    assert "cell state, as tanh(c)" in short
+    assert re.findall(r"\w+ gate\b", short) == ["forget gate"]
+    assert re.search("output gate +▂+ +0.25", tall)
+    assert "hidden state h" in plain(drawn(replace(neurons(), gates={})))
+
+
+@pytest.mark.parametrize(
+    ("changes", "story"),
+    [
+        ({}, "high inside quotation marks, low outside"),
+        ({"sign": -1}, "low inside quotation marks, high outside"),
+        ({"sign": -1, "feature": "position"}, "falls with it"),
+        ({"found": False}, "the best for it, but poor"),
+        ({"found": False, "is_innate": True}, "marks it, as an untrained one can"),
+    ],
+)
+def test_a_neurons_story_claims_no_more_than_was_found(changes, story):
+    scores = {"score": 1, "untrained": 0.5, "gain": 0.5, "sign": 1, "found": True, "is_innate": False}
+    row = NeuronRow(model="m", feature="quotes", about="it", unit=7, measure="AUC", **scores)
+    assert story_of(replace(row, **changes)) == story
 
 
 def test_a_row_of_the_matrix_has_its_weights_and_the_sum_of_those_before_the_page():
-    view = replace(
-        attention(WORDS[:4], heads=2),
-        weights=[[row] for row in ((1,), (1,), (0.5, 0.25, 0.25), (0.75, 0.25))],
-    )
-    assert matrix_of(view, 0, range(2, 4)) == [[0.5, 0.5], [None, 0.25, 0.75]]
-    assert matrix_of(replace(view, weights=[[(1,)]] * 4), 0, range(2)) == [[None, 1], [None, None, 1]]
+    rows = ((0, 1), (0, 1), (0.5, 0.125, 0.25, 0.125), (0, 1))
+    view = replace(attention(WORDS[:4], heads=2), weights=[[row] for row in rows])
+    assert matrix_of(view, 0, range(2, 4)) == [(0.5, 0.375, [0.125]), (0, 0, [None, 1])]
+
+
+@pytest.mark.parametrize("heat", [HEAT, Heat()])
+def test_the_start_has_a_column_of_its_own_with_the_number_that_the_headline_gives(heat):
+    weights = [[(0.56, 0.34, *[0] * (at - 1), 0.1)] * 2 for at in range(60)]
+    view = replace(attention(heads=2), weights=weights, attended=Attended("(start)", 0.56, -1))
+    lines = drawn(view, (76, 16), heat)
+    row = row_with(lines, "▸w59").plain[:54]
+    assert "attends most to the start (56%)" in lines[0].plain
+    assert re.fullmatch(r" +▸w59 +56 +10[ ·]+34 *", row)
+    assert abs(row_with(lines, r"\(start\)↓").plain.index("↓") - row.index("56")) <= 1
+    assert abs(row_with(lines, r"╭ \(earlier\)").plain.index("╭") - row.index("10")) <= 1
+
+
+def test_a_token_before_the_page_is_named_without_a_number_and_quotation_marks_are_not_quoted():
+    view = replace(attention(("“",) * 60), attended=Attended("␣”", 0.4, 3))
+    assert " “  attends most to an earlier  ”  ─" in drawn(view)[0].plain
 
 
 @pytest.mark.parametrize("size", [(76, 16), (116, 30), (196, 42)])
 def test_the_hottest_cell_is_in_the_row_of_a_token_and_under_the_token_that_it_attends_to(size):
     lines = drawn(attention(), size)
-    column = row_with(lines, r"\bw55 .*w56").plain.index("w56")  # its heading is in the row above its own
+    column = row_with(lines, r"\bw55 .*w56").plain.index("↓w56")  # its heading is in the row above its own
     row = row_with(lines, r"^ +w57 ")
-    hottest = [offset for offset in range(row.plain.index("w58")) if background(row, offset) == HEAT.ramp[-1]]
-    assert hottest[0] == column
+    hottest = [
+        offset for offset in range(row.plain.index("↓w58")) if background(row, offset) == HEAT.ramp[-1]
+    ]
+    assert column in hottest
     assert len(hottest) <= 4
 
 
@@ -149,7 +194,7 @@ def test_every_head_has_a_small_matrix_and_the_chosen_layers_guess_is_in_sight(s
     text = plain(drawn(attention(), size))
     assert all(re.search(rf"head {head}\b(?! of)", text) for head in range(1, 13))
     assert "▸head 2" in text
-    assert re.search(r"▸ ?11 w0 +40%", text)
+    assert size == (76, 16) or re.search(r"▸ ?11 w0 +40%", text)
 
 
 def test_a_small_matrix_has_two_tokens_in_a_line():
@@ -167,18 +212,20 @@ def test_too_many_heads_are_shown_a_page_at_a_time():
 
 def test_a_feed_forward_network_has_embeddings_only_in_its_window():
     lines = drawn(window())
-    heading, row = row_with(lines, "w58 +w59").plain, row_with(lines, "^embeddings")
+    heading, row = row_with(lines, "w58 +w59").plain, row_with(lines, "^ +embeddings")
     assert [background(row, heading.index(word)) is None for word in ("w56", "w57", "w59")] == [
         True,
         False,
         False,
     ]
-    assert background(row_with(lines, "^hidden layer"), heading.index("w56")) is not None
+    hidden = row_with(lines, "hidden layer")
+    assert [background(hidden, heading.index(word)) is None for word in ("w56", "w57")] == [True, False]
+    assert "· lost ·" in plain(lines)
 
 
 def test_a_network_that_has_diverged_is_drawn_as_zeros():
     view = replace(neurons(WORDS[:2]), values=((math.nan,) * 256,) * 2, colouring={0: math.nan})
-    assert background(row_with(drawn(view), "^  254"), 20) == HEAT.positive[0]
+    assert background(row_with(drawn(view), "^ +254"), 20) == HEAT.positive[0]
     assert inside_styles(view, HEAT) == {0: HEAT.style(0, signed=True)}
 
 
@@ -192,10 +239,12 @@ def test_an_empty_text_says_what_to_press():
     assert "space generates" in plain(drawn(neurons((), -1)))
 
 
-@pytest.mark.parametrize(("make", "back_to"), [(neurons, 42), (attention, 43), (window, 52)])
+@pytest.mark.parametrize(("make", "back_to"), [(neurons, 42), (attention, 53), (window, 56)])
 def test_moving_the_cursor_back_leaves_the_tokens_where_they_are(make, back_to):
     def tokens_in(lines):
-        return [(found[0], found.start()) for found in re.finditer(r"w\d+", lines[2].plain)]
+        return [
+            (found[0], found.start()) for found in re.finditer(r"w\d+", row_with(lines[2:], r"w\d").plain)
+        ]
 
     paging = Paging()
     before, after = (drawn(make(position=position), paging=paging) for position in (59, back_to))

@@ -32,8 +32,11 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
         await user.press("u", then="starter-kn is not a network")
         await look_inside(user, "lstm")
         await user.until("the place in the line")
-        assert all(row in user.text for row in ("forget", "value", "nearest to “the”:", "▸ "))
-        await user.until(lambda: re.search(r"▸ +\d+ clause", user.text))
+        assert all(row in user.text for row in ("forget gate", "cell state, as tanh(c)", "next ▸ "))
+        await user.until(lambda: user.view.inside.order[0] == user.view.inside.neuron)
+        assert "untrained" in user.generate.hint()
+        await user.press(",", then="output gate 0.")
+        await user.press(".")
         await user.press("a", "1", "2", "enter", then="neuron 12 ·")
         order = user.view.inside.order
         below = order[(order.index(12) + 1) % len(order)]
@@ -44,7 +47,7 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
         assert user.view.candidate_list.best_p != free
         assert "try ±4" in user.generate.hint()
         await user.press("n", "n")
-        await user.until(lambda: re.search(rf"▸ +{below} .*═{{6}}.* -0.50", user.text))
+        await user.until(lambda: re.search(rf"(?s)neuron {below} .* -0.50.* {below} → .*═{{6}}", user.text))
         await user.press("H", "H", "H", then="is clamped at -4.0")
         assert "try ±4" not in user.generate.hint()
         await user.press("a", "t", "h", "e", "enter", then="reading “the”")
@@ -64,7 +67,7 @@ async def test_keys_that_outrun_the_view_and_the_search_clamp_the_neuron_that_is
     async with playing() as user:
         await user.ask(lambda session: session.use("lstm"))
         await user.press("u", "h", "h", "h", then="is clamped at +4.0")
-        await user.until(lambda: re.search(r"neuron \d+ · (rises|falls|marks|best)", user.text))
+        await user.until(lambda: re.search(r"neuron \d+ · (rises|falls|marks|the best|high|low)", user.text))
         assert user.view.inside.clamp.neuron == user.view.inside.neuron != first
 
 
@@ -74,13 +77,12 @@ async def test_attention_follows_the_cursor_and_shows_without_colour(adopt, monk
     adopt("transformer")
     async with playing(size=(80, 24)) as user:
         await look_inside(user, "transformer")
-        other_head = 2 - user.view.inside.head
-        await user.press("J", "j", then=f"layer 2 of 2 · head {other_head} of 2")
+        layer, head = 2 - user.view.inside.layer, 2 - user.view.inside.head
+        await user.press("J", "j", then=f"layer {layer} of 2 · head {head} of 2")
         assert "best guess" in user.text
         assert "The" not in styles_in_use(user)  # it is five tokens back, and the window is four
-        await user.press(",", ",", ",", ",", then="nearest to “The”:")
-        assert re.search(r"“The” attends most to .*: \d+%", user.text)
-        assert "▸The" in user.text
+        await user.press(",", ",", ",", ",", then="▸The")
+        assert re.search(r" The  attends most to .* \(\d+%\)", user.text)
         assert ("on color" in styles_in_use(user)["The"]) == colour
 
 
@@ -90,8 +92,8 @@ async def test_the_map_fills_its_page_when_the_stream_stops(adopt):
         await look_inside(user, "transformer")
         await user.press("space", "+", "+", then=lambda: user.view.length > 20)
         await user.press("space")
-        # The chosen row is the last, just above the candidates.
-        await user.until(lambda: re.search(r"│ +▸\S+ .*\n│ next ", user.text))
+        await user.settle()
+        await user.until(lambda: user.text.count(" ↓") == 11)  # as many columns as there is room for
 
 
 async def test_a_network_that_came_without_its_text_can_be_looked_inside(workspace, adopt):
@@ -115,7 +117,7 @@ async def test_tokens_stay_text_inside(workspace):
             await user.paste("a [/ b \x1b[31m")
             if not user.view.inside:
                 await user.press("u")
-            await user.until("nearest to “␛[31m”:")
+            await user.until("nearest to  ␛[31m ")
             assert "\x1b" not in user.text
 
 

@@ -22,9 +22,9 @@ from tui.inside.heads import LEAST_MARKED, draw_heads
 from tui.inside.matrix import MARGIN, OVERHANG, draw_matrix, page_of, zoom_for
 from tui.style import ACCENT, KEY, MUTED, blocks, column_width, dotted, fit, line, padded, wrap
 
-_SHARE_WITH_FEW_HEADS, _SHARE_WITH_MANY_HEADS, _FEW_HEADS = 0.72, 0.58, 6  # of the width, for the matrix
+_SHARE_WITH_FEW_HEADS, _SHARE_WITH_MANY_HEADS, _FEW_HEADS = 0.72, 0.62, 6  # of the width, for the matrix
 _HEADINGS = _COLUMNS_BEFORE = 2  # the start marker, and the tokens before the page
-_WIDEST_CELL = 4
+_NARROWEST_CELL, _WIDEST_CELL = len(" 99"), len(" 99%")
 _LEAST_HEIGHT_FOR_CHARTS, _LEAST_WIDTH_FOR_CHARTS, _CHART_SHARE, _TALLEST_CHART = 22, 100, 4, 9
 
 
@@ -38,10 +38,10 @@ def draw_attention(inside: AttentionView, frame: Frame) -> list[Text]:
 
     share = _SHARE_WITH_FEW_HEADS if inside.heads <= _FEW_HEADS else _SHARE_WITH_MANY_HEADS
     room = int(frame.width * share) - MARGIN - OVERHANG
-    most = clamp(min(height - _HEADINGS, room // 2 - _COLUMNS_BEFORE), 1, ATTENTION_SPAN)
+    most = clamp(min(height - _HEADINGS, room // _NARROWEST_CELL - _COLUMNS_BEFORE), 1, ATTENTION_SPAN)
     zoom = zoom_for(inside, most)
     tokens = most // zoom
-    cell = clamp(room // (tokens + _COLUMNS_BEFORE), 2, _WIDEST_CELL * zoom)
+    cell = clamp(room // (tokens + _COLUMNS_BEFORE), _NARROWEST_CELL, _WIDEST_CELL * zoom)
     width = MARGIN + cell * (tokens + _COLUMNS_BEFORE) + OVERHANG
     page = page_of(inside, frame.paging.tokens, tokens)
     large = padded(list(draw_matrix(inside, page, frame.heat, cell, zoom, width)), height)
@@ -72,9 +72,9 @@ def _story(inside: AttentionView, page: range) -> Text:
 
 
 def _notes(frame: Frame) -> list[Text]:
-    notes = [_("a row shares out 100% among the columns")]
+    notes = [_("each row sums to 100%")]
     if frame.heat.is_shading:
-        notes.append(_("small maps mark {least:.0%} or more", least=LEAST_MARKED))
+        notes.append(_("small maps mark ≥{least:.0%}", least=LEAST_MARKED))
     notes.append(_("a square-root scale"))
     scale = legend(_("attention"), frame.heat, "0%", "100%", signed=False)
     return [scale, *(line((note, MUTED)) for note in notes)]

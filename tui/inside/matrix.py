@@ -84,7 +84,8 @@ def draw_matrix(
         cells = [_cell(weight, heat, cell) for weight in weights]
         lines = [[(" " * MARGIN, ""), *cells] for _part in range(zoom)]
         if is_chosen or (zoom > 1 and not heat.is_shading):
-            cells = _with_numbers(weights, cells, least=0 if zoom > 1 else _LEAST_WRITTEN)
+            least = 0 if zoom > 1 else _LEAST_WRITTEN
+            cells = [_with_number(*each, least) for each in zip(weights, cells, strict=True)]
         lines[(zoom - 1) // 2] = [(" " * (MARGIN - cell_len(name)), ""), (name, style), *cells]
         lines[-1] += heading(index + 1)
         yield from map(joined, lines)
@@ -99,14 +100,10 @@ def _cell(weight: float | None, heat: Heat, width: int) -> Run:
     return glyph * width, style
 
 
-def _with_numbers(weights: list[float | None], cells: list[Run], least: float) -> list[Run]:
-    """Percentages, in place of any shading. Those of narrow cells would run together, so only one is kept."""
-    width = len(cells[0][0])
-    if width < len(" 99"):
-        least = max(weight or 0 for weight in weights)
-    written = []
-    for weight, (_text, style) in zip(weights, cells, strict=True):
-        number = "" if weight is None else format(weight, ".0%") if weight >= least else "" if style else "·"
-        number = number if width >= len(" 99%") else number.removesuffix("%")
-        written.append((number.center(width) if len(number) <= width else "██", style))
-    return written
+def _with_number(weight: float | None, cell: Run, least: float) -> Run:
+    """The percentage stands in place of any shading."""
+    text, style = cell
+    if weight is None or weight < least:
+        return ("·".center(len(text)), "") if text.strip() else cell
+    number = format(weight, ".0%")
+    return (number if len(text) > len(" 99") else number.removesuffix("%").rjust(2)).center(len(text)), style

@@ -51,7 +51,7 @@ def draw_neurons(inside: NeuronView, frame: Frame, story: str) -> list[Text]:
 def _headline(inside: NeuronView, frame: Frame, story: str) -> list[Text]:
     title = dotted([(_("neuron {neuron}", neuron=inside.neuron), KEY), (story, "bold")])
     name = _("its cell state, as tanh(c)") if "forget" in inside.gates else _("its hidden state h")
-    notes = [legend(name, frame.heat)]
+    notes = [line((name, MUTED)) if frame.heat.is_shading else legend(name, frame.heat)]
     if held := inside.clamp:
         clamped = _("neuron {neuron} is clamped at {value:+.1f}", neuron=held.neuron, value=held.value)
         notes = [line((clamped, bold(WARN))), _slider(held), *notes]

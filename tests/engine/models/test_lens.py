@@ -56,7 +56,7 @@ def test_the_views_have_every_layer_that_can_be_shown(workspace, architecture):
     session.look_inside()
     frame = Frame(120, 30, Heat(), lambda width, height: [], Paging())
     drawn = "\n".join(line.plain for line in draw_inside(session.view().inside, frame))
-    assert re.search("layer 1 of 3 · head . of 2", drawn)
+    assert re.search("layer . of 3 · head . of 2", drawn)
     assert drawn.count("cannot be shown") == 3 - shown
 
 

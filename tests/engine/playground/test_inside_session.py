@@ -89,14 +89,15 @@ def test_a_clamp_goes_on_acting_on_whatever_is_generated_next(inside, change):
 def test_the_colouring_is_the_chosen_heads_attention_and_the_heads_go_round(inside):
     session = inside("transformer")
     session.move(-3)
-    opened_on = session.view().inside.head
-    session.inspector.shift(layers=-1, heads=3 - opened_on)
+    session.inspector.shift(3 - session.view().inside.head)
+    session.inspector.layer = -1
     view, network, context = session.view().inside, session.model.language_model, session.explorer.context()
     assert (view.layer, view.head) == (1, 1)
     weights = network.attention(network.read(context)).weights[1, 1]
     in_view = range(len(context) - 4, len(context))
     assert view.colouring == pytest.approx(dict(zip(in_view, weights, strict=True)), abs=1e-5)
     assert view.attended.token == network.codec.tokens[context[-4:][weights.argmax()]]
+    assert view.attended.position == in_view[weights.argmax()]
     assert view.predictions[-1].share == pytest.approx(likeliest(session)[0])
 
 
@@ -177,7 +178,7 @@ def test_the_order_stays_as_the_text_and_the_checkpoint_change_and_the_choice_go
     order = session.view().inside.order
     session.step()
     session.refresh(["lstm"])
-    session.inspector.order.shift(2)
+    session.inspector.shift(2)
     view = session.view().inside
     assert (view.order, view.neuron) == (order, order[2])
     assert order[0] == 20
@@ -187,14 +188,15 @@ def test_every_row_of_every_heads_matrix_is_that_of_one_pass_over_the_text(insid
     session = inside("transformer")
     session.view()
     session.move(-5)
-    session.inspector.shift(layers=1, heads=0)
+    session.inspector.layer = 1
     view, network = session.view().inside, session.model.language_model.network
     text = torch.tensor([[0, *(node.token for node in session.tree.path)]])
     with torch.no_grad():
         A = network.through_layers(network.embed(text))[1].attention[0]
     assert len(view.weights) == text.shape[1] - 1
     for row, by_head in enumerate(view.weights, 1):
-        np.testing.assert_allclose(by_head, A[:, row, max(row - 3, 0) : row + 1].flip(1), atol=1e-5)
+        on_start, on_tokens = A[:, row, :1], A[:, row, max(row - 3, 1) : row + 1].flip(1)
+        np.testing.assert_allclose(by_head, torch.cat([on_start, on_tokens], 1), atol=1e-5)
 
 
 def test_attention_beyond_the_span_is_kept_as_one_sum(workspace):
@@ -204,7 +206,7 @@ def test_attention_beyond_the_span_is_kept_as_one_sum(workspace):
     session.set_prompt("The owl sat on the wall, " * 12)
     session.look_inside()
     last = session.view().inside.weights[-1][0]
-    assert (len(last), sum(last)) == (ATTENTION_SPAN + 1, pytest.approx(1, abs=1e-4))
+    assert (len(last), sum(last)) == (1 + ATTENTION_SPAN + 1, pytest.approx(1, abs=1e-4))
 
 
 @pytest.mark.parametrize("name", ["lstm", "transformer", "feedforward"])
@@ -221,21 +223,42 @@ def test_a_new_token_costs_the_network_the_same_few_tokens_however_long_the_text
     assert 20 <= sum(lengths) <= 20 * 5
 
 
-def test_a_feed_forward_network_has_each_tokens_embedding_and_hidden_layer(inside):
+def test_a_feed_forward_network_has_its_windows_embeddings_and_their_hidden_layer(inside):
     session = inside("feedforward")
     view, network, context = settled(session), session.model.language_model, session.explorer.context()
-    expected = [network.hidden_layer(context[: n + 1]) for n in range(len(context))]
-    np.testing.assert_allclose(view.hidden, expected, atol=1e-6)
-    embedding = network.embedding[context[2]]
-    np.testing.assert_allclose(view.embeddings[2], embedding / abs(embedding).max(), atol=1e-6)
+    np.testing.assert_allclose(view.hidden, network.hidden_layer(context), atol=1e-6)
+    assert list(view.embeddings) == list(range(len(context) - network.window, len(context)))
+    embedding = network.embedding[context[-2]]
+    np.testing.assert_allclose(view.embeddings[len(context) - 2], embedding / abs(embedding).max(), atol=1e-6)
 
 
-@pytest.mark.parametrize("pointed", [0, 1])
+@pytest.mark.parametrize("pointed", [(0, 1), (1, 0)])
 def test_it_opens_on_the_head_that_picks_out_an_earlier_token(inside, monkeypatch, pointed):
     session = inside("transformer")
-    weights = np.tile([0.5, 0, 0, 0.5], (2, 2, 1))  # on the oldest token and itself
-    weights[0, pointed] = 0.2, 0.4, 0.2, 0.2
+    weights = np.tile([0.1, 0.1, 0.1, 0.7], (2, 2, 1))  # mostly on the token itself
+    weights[pointed] = 0.2, 0.4, 0.2, 0.2
     monkeypatch.setattr(
         session.model.language_model, "attention_along", lambda states: [weights] * len(states)
     )
-    assert session.view().inside.head == pointed
+    view = session.view().inside
+    assert (view.layer, view.head) == pointed
+
+
+def test_deleting_all_branches_keeps_the_order_and_the_chosen_neuron(inside):
+    session = inside("lstm")
+    session.inspector.order.lead_with([20])
+    session.inspector.choose(7)
+    session.clear()
+    view = settled(session)
+    assert (view.order[0], view.neuron) == (20, 7)
+
+
+@pytest.mark.parametrize("name", ["lstm", "transformer"])
+def test_choosing_another_neuron_head_or_layer_runs_no_network(inside, monkeypatch, name):
+    session = inside(name)
+    before = settled(session)
+    monkeypatch.setattr(session.model.language_model, "network", None)
+    session.inspector.shift(1)
+    if name == "transformer":
+        session.inspector.layer += 1
+    assert session.view().inside.colouring != before.colouring
