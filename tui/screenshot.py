@@ -15,7 +15,7 @@ from rich.cells import cell_len
 from rich.color import blend_rgb
 from rich.segment import Segment
 from rich.style import Style
-from rich.terminal_theme import TerminalTheme
+from rich.terminal_theme import DEFAULT_TERMINAL_THEME, TerminalTheme
 from textual.app import App
 from textual.color import TRANSPARENT
 from textual.renderables.background_screen import BackgroundScreen
@@ -24,7 +24,7 @@ from engine.base.messages import _
 from engine.base.visible import visible
 from engine.store.files import write_new
 from tui.jobs import Job
-from tui.themes import DARK, LOOKS
+from tui.themes import DARK, LOOKS, SIXTEEN_ON_LIGHT, Look
 from tui.widgets.dialogs import AskLine, free_name
 from tui.widgets.page import page_of
 
@@ -77,8 +77,7 @@ def ask_and_save_screen(app: App[Any]) -> None:
     """The screen is taken first, so the question is not in the picture."""
     whole = app.console.options.update_dimensions(*app.size)
     lines = app.console.render_lines(BackgroundScreen(app.screen, TRANSPARENT), whole)
-    colours = LOOKS[app.theme].named or DARK.named
-    assert colours  # a terminal does not say what its own colours are, so the dark theme's stand in
+    colours = _colours_of(LOOKS[app.theme])
 
     def save(answer: str | None) -> None:
         if not answer or not (name := answer.strip()):
@@ -93,6 +92,12 @@ def ask_and_save_screen(app: App[Any]) -> None:
 
     hint = _("An SVG picture, for a browser or a slide.")
     app.push_screen(AskLine(_("Save the screen as"), hint, free_name("nextword", _SUFFIX)), save)
+
+
+def _colours_of(look: Look) -> TerminalTheme:
+    """A terminal does not say what its own colours are, so others stand in for them."""
+    stand_in = None if look is SIXTEEN_ON_LIGHT else DARK.named
+    return look.named or stand_in or DEFAULT_TERMINAL_THEME
 
 
 def as_svg(lines: Sequence[list[Segment]], colours: TerminalTheme) -> str:

@@ -91,3 +91,9 @@ async def test_it_has_the_colours_of_the_theme(theme, look, monkeypatch):
     assert {each.get("fill") for each in picture.iter(f"{SVG}rect")} == {paper}
     assert inks["Switch"] == ink
     assert inks["space"] == (ink if theme == "no colour" else ColorTriplet(*look.named.ansi_colors[6]).hex)
+
+
+async def test_sixteen_colours_for_a_light_terminal_are_saved_on_white():
+    async with playing(size=(80, 24), term="xterm") as user:
+        await user.press("Y", "E", "enter", then="Saved")
+    assert ElementTree.parse("nextword.svg").find(f"{SVG}rect").get("fill") == "#ffffff"

@@ -71,6 +71,8 @@ def test_earlier_tokens_that_do_not_fit_are_left_to_the_table(why_of):
     assert "2 earlier ones are in the table" in first_page
     assert "token-08" not in first_page
     assert "token-09" in rest
+    idle = with_rows(why, ("near", "", 0.1, 1.0), *[("far", "", 0.1, 0.0)] * 10)
+    assert "3 earlier ones" in plain(idle)
 
 
 @pytest.mark.parametrize("name", ["kn", "lstm"])

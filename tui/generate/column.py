@@ -14,6 +14,7 @@ from engine.base.messages import N_, Message, _
 from engine.base.notes import Note
 from engine.base.progress import Progress
 from engine.base.visible import NO_SPACE, label
+from engine.playground.gradients import KIND_NAMES
 from tui.generate.text import Colouring, TextLayout
 from tui.heat import Heat
 from tui.hints import with_keys
@@ -27,16 +28,7 @@ if TYPE_CHECKING:
 #: Runs on a column's thread.
 Request = Callable[["Writer"], "Draft"]
 
-_KINDS = {
-    "ngram": N_("n-gram"),
-    "feedforward": N_("feed-forward"),
-    "rnn": N_("Elman RNN"),
-    "gru": N_("GRU"),
-    "lstm": N_("LSTM"),
-    "transformer": N_("Transformer"),
-    "mixture": N_("mixture"),
-    "pretrained": N_("pretrained"),
-}
+_KINDS = {**KIND_NAMES, "ngram": N_("n-gram"), "mixture": N_("mixture"), "pretrained": N_("pretrained")}
 _COPIED = f"underline {WARN}"  # not a message
 _TALL = 22  # rows; with so many, the perplexity's bar has a row of its own, and the foot stands apart
 _ROWS_PER_CANDIDATE, _MOST_CANDIDATES = 5, 8

@@ -37,6 +37,7 @@ _HELPS, _HINDERS = WARN, ACCENT
 _ROOMY, _TALL = 18, 30  # rows; from the first the other candidates are listed, and from the second set apart
 _THICKEST_PART = 9  # rows
 _NARROWEST_SLOT, _WIDEST_SLOT, _LONGEST_TOKEN = 5, 24, 16
+_FEWEST_SLOTS = 8
 _BESIDE_THE_BARS = 3  # rows: the legend, the tokens and their numbers
 _CANDIDATE_WIDTH = 20
 _NARROWEST_LABEL = 8
@@ -182,7 +183,7 @@ def _gains(explanation: Explanation, target: Text, width: int, height: int) -> l
     rows = explanation.rows[::-1] if is_text else explanation.rows
     ending = line(" → ", fit(target, min(target.cell_len, _LONGEST_TOKEN))) if is_text else Text()
     room = width - ending.cell_len
-    shown = _last_that_fit(rows, room)
+    shown = _worth_showing(rows, room)
     spare = clamp((room - sum(map(_slot, shown))) // len(shown), 0, _WIDEST_SLOT - _NARROWEST_SLOT)
 
     up, down = (largest_finite([sign * _gain(row) for row in shown]) for sign in (1, -1))  # in bits
@@ -203,8 +204,11 @@ def _gains(explanation: Explanation, target: Text, width: int, height: int) -> l
     ]
 
 
-def _last_that_fit(rows: Sequence[ExplanationRow], width: int) -> Sequence[ExplanationRow]:
+def _worth_showing(rows: Sequence[ExplanationRow], width: int) -> Sequence[ExplanationRow]:
+    """The last ones that fit, less any that come before the first bar."""
     while len(rows) > 1 and sum(map(_slot, rows)) > width:
+        rows = rows[1:]
+    while len(rows) > _FEWEST_SLOTS and not _gain(rows[0]):
         rows = rows[1:]
     return rows
 

@@ -141,29 +141,32 @@ def listing(
 
     `in_brief` cuts a docstring down to its summary and its equations.
     """
-    margin, room = _indent(chapter[numbers.start - 1]), width - _MARGIN_WIDTH
-    rows: list[Text] = []
+    margin = _indent(chapter[numbers.start - 1])
+    labelled: list[tuple[str, Text, bool]] = []
     for number, lines in _paragraphs([chapter[each - 1][margin:] for each in numbers], numbers.start):
-        bar = ("▎", ACCENT) if number in lit else " "
-        if in_brief and all(map(_is_remark, lines)):
-            drawn, labels = [Text()], ["…"]
-            if rows and "…" in rows[-1].plain[:_MARGIN_WIDTH]:
-                continue
-        elif _is_prose(lines[0]) and any(each.cell_len > room for each in lines):
-            drawn = _refilled(lines, room)
-            labels = [str(number), *[""] * (len(drawn) - 1)]
-        else:
-            broken = [wrapped(each, room) for each in lines]
-            drawn = [row for each in broken for row in each]
-            labels = [
-                "↪" if index else str(own)
-                for own, each in enumerate(broken, number)
-                for index in range(len(each))
-            ]
-        style = KEY if number in lit else MUTED
-        for label, row in zip(labels, drawn, strict=True):
-            rows.append(line((f"{label:>{_MARGIN_WIDTH - 2}} ", style), bar, row))
-    return rows
+        if not (in_brief and all(map(_is_remark, lines))):
+            labelled += [(*row, number in lit) for row in _fitted(lines, number, width - _MARGIN_WIDTH)]
+        elif labelled[-1][0] != "…":
+            labelled.append(("…", Text(), number in lit))
+    return [
+        line(
+            (f"{label:>{_MARGIN_WIDTH - 2}} ", KEY if is_lit else MUTED),
+            ("▎" if is_lit else " ", ACCENT),
+            row,
+        )
+        for label, row, is_lit in labelled
+    ]
+
+
+def _fitted(paragraph: Sequence[Text], number: int, width: int) -> list[tuple[str, Text]]:
+    """Its rows, each with what stands in the margin."""
+    if _is_prose(paragraph[0]) and any(each.cell_len > width for each in paragraph):
+        return [("" if index else str(number), row) for index, row in enumerate(_refilled(paragraph, width))]
+    return [
+        ("↪" if index else str(own), row)
+        for own, code in enumerate(paragraph, number)
+        for index, row in enumerate(wrapped(code, width))
+    ]
 
 
 def _paragraphs(lines: Sequence[Text], first_number: int) -> Iterator[tuple[int, Sequence[Text]]]:

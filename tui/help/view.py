@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
@@ -77,10 +77,6 @@ class Help(View[None]):
         self.hints.show(keyed(_ABOUT_ALL if everything else _ABOUT_FIRST_PAGE))
 
 
-def help_view(beneath: Page[Any]) -> Help:
-    return Help(beneath)
-
-
 def draw_all(first: Place | None, width: int) -> list[Text]:
     keys: list[Text] = []
     for place in sorted((place for place in PLACES if place.title), key=lambda place: place is not first):
@@ -93,8 +89,8 @@ def _section(title: str, entries: Sequence[tuple[str, str]], name_width: int, wi
     """A heading, and each name with its explanation beside it."""
     lines = [rule(line((title, "bold")), width)]
     for name, words in entries:
-        is_long = cell_len(name) >= name_width
-        lines += [line((name, KEY))] * is_long
-        name_cell = "" if is_long else name
-        lines += hanging(Text(name_cell + " " * (name_width - cell_len(name_cell)), KEY), Text(words), width)
+        if cell_len(name) >= name_width:
+            lines.append(Text(name, KEY))
+            name = ""
+        lines += hanging(Text(set_cell_size(name, name_width), KEY), Text(words), width)
     return [*lines, Text()]
