@@ -29,7 +29,7 @@ def styles_in_use(user):
 async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
     adopt("lstm")
     async with playing(size=size) as user:
-        await user.press("u", then="starter-kn is not a network")
+        await user.press("u", then="starter-kn has no neurons")
         await look_inside(user, "lstm")
         await user.until("the place in the line")
         assert all(row in user.text for row in ("forget gate", "cell state, as tanh(c)", "next ▸ "))
@@ -93,7 +93,7 @@ async def test_the_map_fills_its_page_when_the_stream_stops(adopt):
         await user.press("space", "+", "+", then=lambda: user.view.length > 20)
         await user.press("space")
         await user.settle()
-        await user.until(lambda: user.text.count(" ↓") == 11)  # as many columns as there is room for
+        await user.until(lambda: user.text.count(" ↓") == 10)  # as many columns as there is room for
 
 
 async def test_a_network_that_came_without_its_text_can_be_looked_inside(workspace, adopt):

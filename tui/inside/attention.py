@@ -22,7 +22,7 @@ from tui.inside.heads import LEAST_MARKED, draw_heads
 from tui.inside.matrix import MARGIN, OVERHANG, draw_matrix, page_of, zoom_for
 from tui.style import ACCENT, KEY, MUTED, blocks, column_width, dotted, fit, line, padded, wrap
 
-_SHARE_WITH_FEW_HEADS, _SHARE_WITH_MANY_HEADS, _FEW_HEADS = 0.72, 0.62, 6  # of the width, for the matrix
+_SHARE_WITH_FEW_HEADS, _SHARE_WITH_MANY_HEADS, _FEW_HEADS = 0.72, 0.58, 6  # of the width, for the matrix
 _HEADINGS = _COLUMNS_BEFORE = 2  # the start marker, and the tokens before the page
 _NARROWEST_CELL, _WIDEST_CELL = len(" 99"), len(" 99%")
 _LEAST_HEIGHT_FOR_CHARTS, _LEAST_WIDTH_FOR_CHARTS, _CHART_SHARE, _TALLEST_CHART = 22, 100, 4, 9

@@ -55,7 +55,7 @@ def draw_heads(inside: AttentionView, frame: Frame, width: int, height: int) -> 
         band: list[list[Run]] = [[] for _line in range(height // grid.down)]
         for head in heads[first : first + grid.across]:
             title: str = _("head {head}", head=head + 1)
-            title = title if cell_len(title) + 1 < each else str(head + 1)
+            title = title if cell_len(title) < each else str(head + 1)
             title, style = (f"▸{title}", SELECTED) if head == inside.head else (title, MUTED)
             band[0] += [(title, style), (" " * (each - cell_len(title)), "")]
             drawn = _small(matrix_of(inside, head, page), frame.heat, zoom)

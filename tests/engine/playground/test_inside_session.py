@@ -118,7 +118,7 @@ def test_it_opens_on_an_empty_text_and_closes_for_a_model_with_no_inside(inside,
     session.use("kn")
     assert session.view().inside is None
     session.look_inside()
-    assert "kn is not a network" in session.notes[-1].text
+    assert "kn has no neurons" in session.notes[-1].text
 
 
 def test_the_map_has_every_neuron_on_both_sides_of_the_cursor_in_a_long_text(inside):
