@@ -440,14 +440,13 @@ def _chart(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int
 def _plot(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int]) -> Plot:
     """A line for each ranked model, across its interval."""
     plotted = rows if len(rows) == 1 else [row for row in rows if row.rank]
-    series, row_points = [], {}
+    series = []
     for place, row in enumerate(plotted):
         score = _score_of(row)
         interval = () if comparison.by_characters else row.interval or ()
         points = [(x, -place) for x in sorted([score, *interval])]
         label = show(score, ".2f") if comparison.by_characters else show_perplexity(score)
         series.append(Series(row.model, points, look=looks.get(row.model), labels={(score, -place): label}))
-        row_points[place] = [(score, -place)]
     if comparison.by_characters:
         x_label = _("bits per character")
     elif any(len(each.points) > 1 for each in series):
@@ -455,4 +454,4 @@ def _plot(comparison: Comparison, rows: list[ModelRow], looks: Mapping[str, int]
     else:
         x_label = _("perplexity")
     title = _("How well each predicts {text}: lower is better", text=comparison.tested_on)
-    return Plot(title, x_label, "", series, y_axis=False, row_points=row_points)
+    return Plot(title, x_label, "", series, y_axis=False)

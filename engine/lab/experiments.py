@@ -68,20 +68,24 @@ def model_to_study(in_use: str, listings: list[Listing], suits: Callable[[str | 
 
 def models_to_compare(in_use: str, listings: list[Listing]) -> list[str]:
     """The model in use, the newest of its corpus, and then the best of that corpus."""
-    rivals = rivals_of(in_use, listings)
-    best_first = sorted((listing for listing in listings if listing.name in rivals), key=_by_validation)
-    wanted = list(dict.fromkeys([in_use, rivals[-1], *(each.name for each in best_first)]))[:_MOST_COMPARED]
-    return [name for name in rivals if name in wanted]
+    return _first_rivals(in_use, rivals_of(in_use, listings)[-1:], listings, _MOST_COMPARED)
 
 
 def models_to_contrast(in_use: str, listings: list[Listing]) -> list[str]:
     """The model in use, and then the best of each other kind: first the n-gram, the LSTM and the RNN."""
     rivals = rivals_of(in_use, listings)
+    own_kind = {each.kind for each in listings if each.name == in_use}
+    kinds = [kind for kind in KIND_LOOKS if kind not in own_kind]
+    bests = (
+        best_of(each for each in listings if each.name in rivals and each.kind == kind) for kind in kinds
+    )
+    return _first_rivals(in_use, [best.name for best in bests if best], listings, _MOST_CURVES)
+
+
+def _first_rivals(in_use: str, preferred: list[str], listings: list[Listing], most: int) -> list[str]:
+    rivals = rivals_of(in_use, listings)
     best_first = sorted((listing for listing in listings if listing.name in rivals), key=_by_validation)
-    best_first.sort(key=lambda listing: listing.name != in_use)
-    firsts = {listing.kind: listing.name for listing in reversed(best_first)}
-    of_each_kind = [firsts[kind] for kind in KIND_LOOKS if kind in firsts]
-    wanted = list(dict.fromkeys([in_use, *of_each_kind, *(each.name for each in best_first)]))[:_MOST_CURVES]
+    wanted = list(dict.fromkeys([in_use, *preferred, *(each.name for each in best_first)]))[:most]
     return [name for name in rivals if name in wanted]
 
 

@@ -6,7 +6,7 @@ memory ends. A network's gradient is measured at the same distances, which shows
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -380,16 +380,10 @@ def _context_plot(
 
 def _gradient_plot(lines: list[_TableLine], networks: list[str], looks: Mapping[str, int]) -> Plot:
     series = [Series(model, _curve(lines, _GRADIENT, model), look=looks.get(model)) for model in networks]
-    return Plot(
-        _("How the gradient fades"),
-        _("tokens back"),
-        _(_GRADIENT.name),
-        series,
-        log_x=True,
-        log_y=True,
-        row_points=_row_points(lines, series),
-        headline=_gradient_headline(series),
+    plot = Plot(
+        _("How the gradient fades"), _("tokens back"), _(_GRADIENT.name), series, log_x=True, log_y=True
     )
+    return replace(plot, row_points=_row_points(lines, series), headline=_gradient_headline(series))
 
 
 def _name_texts(models_by_text: dict[Message, list[str]]) -> Message:

@@ -120,5 +120,5 @@ async def test_memory_opens_on_three_kinds_of_model_and_says_what_it_left_out(ad
         await user.press("7", then="Left out for room: bigram.")
         assert "3 models on the held-out part of starter" in user.text
         await user.press(*["up"] * 8, "down", then="┊ at 2: ")
-        await user.press("space", then="It fades most in")
+        await user.press("space", then="most in rnn, and least in lstm")
         assert "sees only" not in user.text

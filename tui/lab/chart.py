@@ -66,9 +66,9 @@ def draw_chart(chart: Chart, width: int, height: int, chosen: int) -> list[Text]
     thickness = clamp((each - gap) // (1 + text_rows), 1, _THICKEST_BAR)
     lines = []
     for index in range(count):
-        block, rows = layout.bars(index, index == chosen, thickness), each
+        block, rows = layout.bars(index, index == chosen, thickness), thickness + gap
         if text_rows:
-            rows += over * (index == chosen) if each <= _CRAMPED else index < over
+            rows = each + (over * (index == chosen) if each <= _CRAMPED else index < over)
             block += layout.samples(index, rows - thickness - gap)
         lines += padded(block, rows)
     return [*heading, *lines[:room], *legend]

@@ -36,11 +36,11 @@ def without_network() -> list[Text]:
     inside = line(_("She turned, and said,"), " ", (_("“I never saw such a cat.”"), SELECTED))
     ask = N_("Press [{train_key}] and train an lstm, a gru or an rnn. Then press [{units_key}] again.")
     return [
-        line((_("This needs a recurrent network, and this text has none yet."), "bold")),
+        line((_("This needs a recurrent network, and this text has no trained one yet."), "bold")),
         Text(),
         with_keys_marked(keyed(ask)),
         Text(),
-        line((_("It looks for a neuron that has learned to switch on like this, inside quotes:"), MUTED)),
+        line((_("The lab looks for a neuron that switches on inside quotes, like this:"), MUTED)),
         Text(),
         line("    ", inside),
     ]

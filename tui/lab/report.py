@@ -35,6 +35,7 @@ _OUTLINE = (
 )
 _READ_AGAIN = N_("Press [{read_report_key}] to read it, or [{write_report_key}] to write another.")
 _ROOM_FOR_CONTENTS = 144  # columns; with fewer, the tables need the whole width
+_TALL = 28  # rows; with more, the tab gives the reason for each recommendation
 _DIVIDER = " │ "
 
 #: The lab is made anew each time that it opens, so the last report is kept under the app.
@@ -51,10 +52,10 @@ def draw_outline(models: Chart | None, width: int, height: int) -> list[Text]:
 
 def draw_verdict(report: Report, width: int, height: int) -> list[Text]:
     """The tab afterwards: the report's recommendation, over its ranking."""
-    lines = wrap_each([with_keys_marked(keyed(_READ_AGAIN)), Text()], width)
+    lines = wrap_each([_whereabouts(report), with_keys_marked(keyed(_READ_AGAIN)), Text()], width)
     for part in report.parts:
         if isinstance(part, Emphasised) and part.rest:  # a choice, with its reason
-            lines += draw_part(replace(part, rest=None), width, height)
+            lines += draw_part(part if height > _TALL else replace(part, rest=None), width, height)
     ranking = next((part.bars for part in report.parts if isinstance(part, Figure) and part.bars), None)
     return _over_bars(lines, ranking, width, height)
 

@@ -15,7 +15,7 @@ from tui.hints import with_keys
 from tui.lab.chart import draw_chart, more_rows
 from tui.lab.drawing import findings, row_samples, table_around
 from tui.lab.passage import draw_neuron
-from tui.style import MUTED, WARN, beside, column_width, cut_short, line, with_keys_marked, wrap, wrap_each
+from tui.style import MUTED, WARN, cut_short, line, with_keys_marked, wrap, wrap_each
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.menu import scrolled
 from tui.widgets.plot import draw_plot
@@ -26,7 +26,6 @@ Drawing = Callable[[int, int], list[Text]]
 _TALL = 28  # rows; with more, blank lines set the parts apart
 _LEAST_PICTURE = 10  # rows, under the table
 _SHORT_PLOT = 18  # rows; with no more, a plot does without its title
-_WIDE = 170  # columns, for two plots at once
 _HEADLINE_LINES = 2
 
 
@@ -106,7 +105,7 @@ class ResultView(Canvas, can_focus=True):
         if result is None:
             return self._notice(width, height)
         panels = self._panels(result)
-        panel, following = (panels[(self._panel + step) % len(panels)] for step in (0, 1))
+        panel = panels[self._panel % len(panels)]
         if self._is_zoomed:
             return panel.draw(width, height)
         gap = [Text()] if height > _TALL else []
@@ -123,10 +122,7 @@ class ResultView(Canvas, can_focus=True):
             warnings = wrap_each(map(with_keys, result.warnings), width, WARN)
             lines += cut_short(warnings, width, max(height // 9, 1))
         lines += gap
-        room, half = height - len(lines), column_width(width, 2)
-        if width >= _WIDE and len(self.plots) > 1 and not result.chart:
-            return lines + beside([panel.draw(half, room), following.draw(half, room)], half)
-        return lines + panel.draw(width, room)
+        return lines + panel.draw(width, height - len(lines))
 
     def _table(self, result: Result[Any], width: int, height: int) -> list[Text]:
         lines, other_columns = table_around(result, width, self._row, self._column)

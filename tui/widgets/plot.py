@@ -214,7 +214,7 @@ def _has_dots(traces: list[_Trace]) -> bool:
 def _reading(traces: list[_Trace], cursor: float) -> Text:
     """Each line's value at the cursor."""
     values = [
-        line((f"{trace.name} {significant(y, digits=3)}", trace.look[1]))
+        line((f"{trace.series.name} {significant(y, digits=3)}", trace.look[1]))
         for trace in traces
         for x, y in trace.points
         if x == cursor
