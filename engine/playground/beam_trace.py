@@ -1,7 +1,7 @@
 """A beam search recorded as the tree that it grows, with greedy decoding's path in the same tree."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
@@ -81,11 +81,10 @@ class TracedStep:
 
 @dataclass(frozen=True)
 class HypothesisView:
-    """A hypothesis, with the text and the log-probability of each token."""
+    """The result of a search."""
 
     tokens: tuple[int, ...]
-    pieces: tuple[str, ...]
-    log_probs: tuple[float, ...]
+    text: str
     total: float
     node: BeamNode
 
@@ -143,10 +142,9 @@ def trace_beam(
         ended = by_score((hypothesis for step in steps for hypothesis in step.finished), length_penalty)
         best = (ended or steps[-1].live)[0]
         node = tree.nodes[best.tokens]
-        pieces = tuple(each.piece for each in node.path)
-        view = HypothesisView(best.tokens, pieces, best.log_probs, best.total, node)
-        return (
-            view if ended else replace(view, pieces=(*pieces[:-1], _("{text} [dead end]", text=node.piece)))
+        text = "".join(each.piece for each in node.path).lstrip()
+        return HypothesisView(
+            best.tokens, text if ended else _("{text} [dead end]", text=text), best.total, node
         )
 
     return BeamTrace(

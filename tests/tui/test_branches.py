@@ -61,8 +61,8 @@ def test_the_heavy_line_runs_through_the_forks_and_survives_scrolling():
 def test_a_long_run_is_folded_to_its_first_and_last_words():
     text = "It is a truth universally acknowledged that a single man must be in want of a wife"
     assert folded(text, 90) == text
-    assert folded(text, 32) == "It is a truth … want of a wife"
-    assert folded(text, 16) == "It is a truth …"
+    assert folded(text, 16) == "It is a … wife"
+    assert folded("She went to Netherfield", 14) == "She went to …"
     assert folded(text, 16, keeps_start=False) == "… want of a wife"
     chinese = folded("孫悟空道師父我們走罷八戒道哥哥你那裏去", 32)
     assert (chinese[:2], chinese[-2:], cell_len(chinese) <= 32) == ("孫悟", "裏去", True)

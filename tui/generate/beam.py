@@ -100,9 +100,7 @@ class BeamView(View[tuple[int, ...]]):
         self._wanted = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "take":
-            return self._steps.trace is not None
-        return True
+        return action != "take" or self._steps.trace is not None
 
     def action_widen(self, change: int) -> None:
         width = _WIDTHS[clamp(_WIDTHS.index(self._width) + change, 0, len(_WIDTHS) - 1)]
@@ -242,7 +240,7 @@ def _results(trace: BeamTrace) -> tuple[HypothesisView, HypothesisView, Hypothes
 
 def _result(trace: BeamTrace, chosen: int, width: int) -> Text:
     name = _("Result of {strategy}:", strategy=_(_RESULTS[chosen][0]))
-    return fit(line(pointer(True), (name, KEY), " ", _text(_results(trace)[chosen])), width)
+    return fit(line(pointer(True), (name, KEY), " ", _results(trace)[chosen].text), width)
 
 
 def _result_table(trace: BeamTrace, chosen: int, width: int) -> list[Text]:
@@ -251,9 +249,5 @@ def _result_table(trace: BeamTrace, chosen: int, width: int) -> list[Text]:
     for index, result in enumerate(_results(trace)):
         name = fit(_(_RESULTS[index][0]), _NAME_WIDTH - 2, KEY if index == chosen else "")
         scores = (f"{score:{_SCORE_WIDTH}.2f}" for score in (result.total, result.total / len(result.tokens)))
-        lines.append(fit(line(pointer(index == chosen), name, *scores, "  ", _text(result)), width))
+        lines.append(fit(line(pointer(index == chosen), name, *scores, "  ", result.text), width))
     return lines
-
-
-def _text(result: HypothesisView) -> str:
-    return "".join(result.pieces).lstrip()

@@ -13,7 +13,6 @@ from tui.generate.branches import rows_of
 from tui.style import tail, wrap
 
 LONGEST = 32  # cells for the text of a branch
-_ELLIPSIS = " … "
 
 
 class Outline:
@@ -87,16 +86,18 @@ class Outline:
 
 @lru_cache(4096)
 def folded(text: str, width: int, keeps_start: bool = True) -> str:
-    """On one line: all of the text, or its first words, its last words, or both."""
+    """On one line: all of the text, or its first words and its last, or else only its last words."""
     ends = text if len(text) <= 4 * width else text[: 2 * width] + text[-2 * width :]
     words = visible(ends.strip(" ")) or label(ends) or "</s>"
     if cell_len(words) <= width:
         return words
     if not keeps_start:
         return "… " + _last_words(words, width - 2)
-    first = wrap(words, width - 2 if width < LONGEST else width // 2)[0].plain.rstrip()
-    last = _last_words(words, width - cell_len(first + _ELLIPSIS)) if width >= LONGEST else ""
-    return (first + _ELLIPSIS + last).rstrip()
+    first, last = words.partition(" ")[0], words.rpartition(" ")[2]
+    if cell_len(last) > width:  # as in Chinese, which has no spaces
+        first, last = words[0], _last_words(words, width // 3)
+    ending = f" … {last}" if cell_len(f"{first} … {last}") <= width else " …"
+    return wrap(words, width - cell_len(ending))[0].plain.rstrip() + ending
 
 
 def _last_words(text: str, width: int) -> str:

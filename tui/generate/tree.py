@@ -157,8 +157,9 @@ class Branches(Canvas, can_focus=True):
         if not fork:
             self._measure(outline.fork_key(index))
             return line((words, text_style))
-        p = fork.probabilities[outline.siblings(index).index(index)]
-        length = blocks(p and p / max(fork.probabilities), bar), FAINT if stroke is _UNTRIED else stroke.style
+        siblings = outline.siblings(index)
+        p, most = fork.probabilities[siblings.index(index)], max(fork.probabilities[: len(siblings)])
+        length = blocks(p and p / most, bar), FAINT if stroke is _UNTRIED else stroke.style
         return line((_percent(p), style), " ", length, " ", (words, text_style))
 
 
