@@ -131,8 +131,8 @@ async def test_the_lab_finds_neurons_of_the_recurrent_model_and_trains_on_a_task
         assert "lstm on the held-out part" in user.text
         await user.press("9", then="Learning recall at length 60")
         await user.press("t", "right", "down", "3", "enter", then="The task is copy, at length 3.")
-        await user.press("space", then="ms a step")
-        await user.press("space", then="said ")
+        assert "target" in user.text
+        await user.press("space", "space", then="ms a step")
 
 
 async def test_a_pretrained_model_is_imported_in_the_app_and_then_generates():
