@@ -14,6 +14,7 @@ from textual.containers import Horizontal
 from engine.base.formatting import clamp
 from engine.base.messages import N_, Message, _, sentences
 from engine.excerpts import Topic
+from engine.kinds import PRETRAINED
 from engine.playground.side_by_side import Draft, Entrant, Lineup, Writer, open_draft, weakest_first
 from tui import actions
 from tui.actions import keyed
@@ -286,6 +287,8 @@ class SideBySideView(View[Callable[["Session"], object]]):
             )
         if lineup and (lineup.stand_ins or len(lineup.entrants) == 1) and not self._picked:
             return keyed(N_("This text has only one saved model. {train_key} trains another."))
+        if any(column.entrant.kind == PRETRAINED for column in self._in_sight):
+            return _("The bars are what is sampled. An imported model may not write a blank line.")
         if not self._prompt:
             return keyed(
                 N_("Underlined is copied; the bars are what is sampled. {shared_prompt_key} gives a prompt.")

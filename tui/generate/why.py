@@ -22,7 +22,7 @@ class WhyView(Reader):
     TOPIC = Topic.MODEL
 
     def __init__(self, driver: Driver) -> None:
-        hint = _("PgDn shows the numbers behind the picture, and the passages.")
+        hint = _("PgDn shows the numbers behind the picture.")
         super().__init__(_("Why this token?"), lambda width: [line((_("working it out…"), MUTED))], hint)
         self._driver = driver
 
