@@ -210,7 +210,9 @@ async def test_the_places_follow_the_chosen_count():
         await user.press("number_sign", then="P(wall | on the) ≈ 6 / 86 = 7.0%")
         await user.until("86 in all.")
         await user.until("The cat sat on the wall and")
-        await user.press("pagedown", then=lambda: "on the wall" not in user.text)
+        await user.press(*["pagedown"] * 9)
+        last = re.search(r"P\((\S+) \| on the\) ≈ 1 /", user.text)[1]
+        await user.until(f"on the {last}")
         assert "where the text has them" in user.text
 
 

@@ -81,7 +81,7 @@ async def test_the_panes_follow_the_model_in_use(adopt):
     adopt("list-kn", "bigram")
     async with playing() as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 3)
-        await user.press("m", *"list", "enter", then="nextword · words.txt")
+        await user.press("2", "down", "3", "m", *"list", "enter", then="nextword · words.txt")
         await user.until("▸ list-kn")
         await user.press("t", then="Train on words.txt")
         await user.press("escape", "m", *"bigram", "enter", then="nextword · starter")

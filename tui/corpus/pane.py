@@ -1,7 +1,7 @@
 """The corpus pane: opens a text, and shows how it was read."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -62,12 +62,11 @@ class CorpusPane(Pane):
     PLACE = actions.CORPUS
     BINDINGS = bindings(PLACE)
 
+    @dataclass
     class Read(Message):
         """The pane has another text: one that the user opened, or else that of the model in use."""
 
-        def __init__(self, *, is_opened: bool) -> None:
-            super().__init__()
-            self.is_opened = is_opened
+        is_opened: bool
 
     def __init__(self) -> None:
         super().__init__(id="corpus")
@@ -278,9 +277,8 @@ class CorpusPane(Pane):
         if self.is_introducing and summary.sources == [STARTER]:
             return introduction(summary, NAMED[STARTER].about, self.heat, width, height)
         if width >= _ROOM_FOR_THE_PICTURE and (counted := self._frequencies(self.corpus)):
-            return draw_corpus(
-                summary, _notes(summary, width, height // 4), counted, self.heat, width, height
-            )
+            notes = _notes(summary, width, height // 4)
+            return draw_corpus(summary, notes, counted, self.heat, width, height)
         lines = [*facts(summary), *_notes(summary, width, height - 7)]
         return [*lines, *first_tokens(summary, self.heat, width, height - len(lines))]
 

@@ -29,13 +29,8 @@ def draw_corpus(
 ) -> list[Text]:
     gap = [Text()] if height >= _ROOM_FOR_GAPS else []
     name, reading, size, _split, vocabulary = facts(summary)
-    head = [
-        *flowed([name, reading, size, vocabulary], width, gap=" · "),
-        *notes,
-        *gap,
-        *_split_bar(summary, width),
-        *gap,
-    ]
+    about = flowed([name, reading, size, vocabulary], width, gap=" · ")
+    head = [*about, *notes, *gap, *_split_bar(summary, width), *gap]
     room = height - len(head)
     bars_width = max(width // 3, _NARROWEST_BARS)
     tiles_width = width - bars_width - _GUTTER

@@ -84,10 +84,9 @@ class Counts(Canvas, can_focus=True):
 
         def look_up(session: "Session") -> list[Entry]:
             corpus = session.model.corpus
-            is_wanted = self._wanted is this_one
-            return (
-                concordance(corpus, ngrams, _MOST_PLACES, _MOST_PLACES // 2) if corpus and is_wanted else []
-            )
+            if not corpus or self._wanted is not this_one:
+                return []
+            return concordance(corpus, ngrams, _MOST_PLACES, _MOST_PLACES // 2)
 
         def found(entries: list[Entry]) -> None:
             if self._wanted is this_one:
@@ -158,9 +157,7 @@ class CountsView(View[None]):
         self._list(at_cursor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "follow":
-            return self._counts.listed is not None
-        return True
+        return action != "follow" or self._counts.listed is not None
 
     def action_order(self, change: int) -> None:
         def turn(session: "Session") -> None:
@@ -212,15 +209,11 @@ class CountsView(View[None]):
 def _summary(listed: Listed) -> str:
     if not listed.counts:
         return keyed(N_("The training set has none. {lower_order_key} tries a lower order."))
-    is_cut_short = listed.distinct > _LISTED
-    return sentences(
-        _(
-            "In training: {distinct:,} distinct, {total:,} in all.",
-            distinct=listed.distinct,
-            total=listed.total,
-        ),
-        _("The commonest {most:,} are listed.", most=_LISTED) if is_cut_short else None,
+    size = _(
+        "In training: {distinct:,} distinct, {total:,} in all.", distinct=listed.distinct, total=listed.total
     )
+    limit = _("The commonest {most:,} are listed.", most=_LISTED)
+    return sentences(size, limit if listed.distinct > _LISTED else None)
 
 
 def headline(listed: Listed, chosen: int, width: int) -> list[Text]:

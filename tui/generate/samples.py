@@ -182,20 +182,17 @@ class SamplesView(View[ListedSample]):
 
     def action_save(self) -> None:
         def save(path: str | None) -> None:
+            if not path:
+                return
             samples = self.samples
-            if path:
-                saved = ngettext(
-                    "Saved {count:,} sample in {path}.",
-                    "Saved {count:,} samples in {path}.",
-                    len(samples.kept),
-                    path=path,
-                )
-                Job(
-                    self,
-                    lambda progress: samples.write_kept(Path(path)),
-                    lambda result: self.say(saved),
-                    self.complain,
-                )
+            saved = ngettext(
+                "Saved {count:,} sample in {path}.",
+                "Saved {count:,} samples in {path}.",
+                len(samples.kept),
+                path=path,
+            )
+            file = Path(path)
+            Job(self, lambda progress: samples.write_kept(file), lambda done: self.say(saved), self.complain)
 
         if self.samples.kept:
             question = AskLine(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,7 +19,7 @@ from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.jobs import Job
-from tui.style import MUTED, fit, line, padded, wrap
+from tui.style import MUTED, line, padded, wrap
 from tui.training import drawing
 from tui.training.perplexities import draw_bars, draw_dots, ranked_with
 from tui.training.status import outcome
@@ -41,7 +42,6 @@ T = TypeVar("T")
 
 _LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
 _MOST_THREADS = 8
-_ROOM_FOR_BOTH, _BARS_WIDTH = 150, 52  # columns: for the curves beside the bars, and of those
 _CACHE = "+ cache"  # no model can have this name
 _SUGGESTED_IMPORT = "hf:openai-community/gpt2"
 
@@ -50,26 +50,24 @@ class TrainingPane(Pane):
     PLACE = actions.TRAINING
     BINDINGS = bindings(PLACE)
 
+    @dataclass
     class Chosen(Event):
         """A model should be used for generation."""
 
-        def __init__(self, name: str, *, asked: bool = False) -> None:
-            super().__init__()
-            self.name, self.asked = name, asked
+        name: str
+        asked: bool = False
 
+    @dataclass
     class Trained(Event):
         """A model that was trained here is done, and should be used from now on."""
 
-        def __init__(self, name: str) -> None:
-            super().__init__()
-            self.name = name
+        name: str
 
+    @dataclass
     class Listed(Event):
         """The list of models has changed, and these have new weights."""
 
-        def __init__(self, improved: list[str]) -> None:
-            super().__init__()
-            self.improved = improved
+        improved: list[str]
 
     def __init__(self) -> None:
         super().__init__(id="training")
@@ -308,9 +306,8 @@ class TrainingPane(Pane):
     def draw(self, width: int, height: int) -> Drawn:
         chosen = self.selected
         if chosen is None:
-            return wrap(
-                keyed(N_("Press {train_key} to train a model.")) if self.workspace else "", width, MUTED
-            )
+            invitation = keyed(N_("Press {train_key} to train a model."))
+            return wrap(invitation, width, MUTED) if self.workspace else []
         if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
             return drawing.introduction(chosen, width, height)
         room = min(len(self.listings), max(height // 5, 3))
@@ -331,17 +328,12 @@ class TrainingPane(Pane):
 
     def _picture(self, listing: "Listing", width: int, height: int) -> list[Text]:
         """A network's curves; or else the model among its rivals; or else within its vocabulary."""
-        ranked = ranked_with(listing, self.listings)
-        if not (curves := self._curves(listing)):
-            if len(ranked) > 1 or listing.status == "training":
-                return draw_bars(ranked, listing, self.looks, width, height)
-            return draw_dots(listing, width, height)
-        if width < _ROOM_FOR_BOTH or len(ranked) < 2:
+        if curves := self._curves(listing):
             return self._plot(curves, width, height)
-        left = width - _BARS_WIDTH
-        plot = self._plot(curves, left - 4, height)
-        bars = padded(draw_bars(ranked, listing, self.looks, _BARS_WIDTH, height), len(plot))
-        return [line(fit(curve, left), rival) for curve, rival in zip(plot, bars, strict=True)]
+        ranked = ranked_with(listing, self.listings)
+        if len(ranked) > 1 or listing.status == "training":
+            return draw_bars(ranked, listing, self.looks, width, height)
+        return draw_dots(listing, width, height)
 
     def _plot(self, curves: "Plot", width: int, height: int) -> list[Text]:
         """A run's progress changes far more often than its curves, which are slow to draw."""

@@ -21,20 +21,14 @@ _WIDEST_SPACING = 4  # cells from dot to dot
 
 def shown_perplexity(listing: "Listing") -> str:
     """Marked as approximate if it is from only a part of the validation set."""
-    shown = show_perplexity(listing.run.valid_perplexity)
-    if listing.valid_text and listing.run.valid_share < 1:
-        return f"≈{shown}"
-    return shown
+    sign = "≈" if listing.valid_text and listing.run.valid_share < 1 else ""
+    return sign + show_perplexity(listing.run.valid_perplexity)
 
 
 def ranked_with(chosen: "Listing", listings: Sequence["Listing"]) -> "list[Listing]":
     """The models that were measured on the same tokens as this one, the best first."""
-    measured = [
-        each
-        for each in listings
-        if chosen.corpus and each.perplexity_key == chosen.perplexity_key and _perplexity(each) < math.inf
-    ]
-    return sorted(measured, key=_perplexity)
+    rivals = [each for each in listings if chosen.corpus and each.perplexity_key == chosen.perplexity_key]
+    return sorted((each for each in rivals if _perplexity(each) < math.inf), key=_perplexity)
 
 
 def _perplexity(listing: "Listing") -> float:
@@ -95,13 +89,9 @@ def draw_dots(listing: "Listing", width: int, height: int) -> list[Text]:
     side = clamp(math.ceil(math.sqrt(lit)), math.ceil(lit / rows), columns)
     lines = []
     for row in range(rows):
-        in_row = min(dots - row * columns, columns)
         lit_here = clamp(lit - row * side, 0, side)
-        lines.append(
-            line(
-                (_LIT.ljust(spacing) * lit_here, ACCENT), (_UNLIT.ljust(spacing) * (in_row - lit_here), MUTED)
-            )
-        )
+        unlit = min(dots - row * columns, columns) - lit_here
+        lines.append(line((_LIT.ljust(spacing) * lit_here, ACCENT), (_UNLIT.ljust(spacing) * unlit, MUTED)))
     return [*wrap(sentences(about, _scale(each)), width, MUTED), *lines]
 
 

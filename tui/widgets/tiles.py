@@ -11,7 +11,6 @@ from tui.heat import Heat
 from tui.style import MUTED, line
 
 _COOLEST = 0.15  # the ramp's first colours are too near the background's to show a tile's edges
-_LEGEND_STEPS = 8
 
 
 class Tile(NamedTuple):
@@ -35,10 +34,7 @@ def tile(words: str, value: float, heat: Heat) -> Text:
 
 
 def tile_scale(lowest: str, highest: str, heat: Heat) -> Text:
-    if heat.is_shading:
-        return Text()
-    steps = (tile(" ", step / (_LEGEND_STEPS - 1), heat) for step in range(_LEGEND_STEPS))
-    return line((lowest + " ", MUTED), *steps, (" " + highest, MUTED))
+    return Text() if heat.is_shading else heat.scale(lowest, highest)
 
 
 def tiled(tiles: Iterable[Tile], heat: Heat, width: int, rows: int) -> list[Row]:
