@@ -35,7 +35,7 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
         assert all(row in user.text for row in ("forget gate", "cell state, as tanh(c)", "next ▸ "))
         await user.until(lambda: user.view.inside.order[0] == user.view.inside.neuron)
         assert "untrained" in user.generate.hint()
-        await user.press(",", then="output gate 0.")
+        await user.press(",", then=lambda: "output gate 0." in user.generate.hint())
         await user.press(".")
         await user.press("a", "1", "2", "enter", then="neuron 12 ·")
         order = user.view.inside.order

@@ -108,7 +108,7 @@ def _gates(inside: NeuronView, columns: Columns, frame: Frame, are_all: bool) ->
         yield rule(line((_("its gates: a full row lets all through, and a gap nothing"), MUTED)), frame.width)
     for gate, along in inside.gates.items():
         values = along[columns.shown]
-        looks = [(_filled(value, _RISING[:-1]), MUTED) for value in values]  # so that rows do not touch
+        looks = [(_filled(value, _RISING[:-1]), FAINT) for value in values]  # so that rows do not touch
         if gate == "candidate":
             looks = list(map(painter(_calm(frame.heat), signed=True), values))
         if are_all or gate in _GATES_THAT_KEEP:
