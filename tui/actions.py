@@ -297,7 +297,7 @@ SAMPLES = Place(
 INSIDE = Place(
     Action("next_feature", "U", "look('next_feature')", N_("feature"),
            N_("Go to the best neuron for the next feature."), footer=True),
-    Action("next_neuron", "j", "look('shift', 1)", N_("next"),
+    Action("next_neuron", "j", "look('shift', 1)", N_("neuron/head"),
            N_("Go to the map's next neuron, or a Transformer's next head."),
            footer=True, pair="previous_neuron"),
     Action("previous_neuron", "k", "look('shift', -1)", N_("previous"),

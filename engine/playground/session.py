@@ -228,8 +228,10 @@ class Session:
         self.tree.clear()
         model = self.explorer.model if self.weights else self.model.language_model
         self.explorer = Explorer(model, self.model.copies, self.tree)
-        if self.inspector:
+        if earlier := self.inspector:
             self.inspector = inspector_for(self.model, self.explorer)
+            if self.inspector:
+                self.inspector.copy_choices(earlier)
         self.set_prompt(prompt)
 
     def why(self) -> Why:

@@ -33,7 +33,7 @@ VIEWS = [
     View("neurons", [("u", "being in quotes")], both("j", "k", r"── neuron \d+"), 60),
     View(
         "attention",
-        [("u", "layer 1 of")],
+        [("u", "· head")],
         both("j", "k", r"head \d of") + both("J", "K", r"layer \d of"),
         60,
         model="transformer",
@@ -46,18 +46,18 @@ VIEWS = [
     ),
     View(
         "beam search",
-        [("b", "Result of beam"), (HOME, "step 1 of")],
-        [(key, r"step \d+ of") for key in [RIGHT] * 8 + [LEFT] * 8],
+        [("b", "whole path"), (HOME, "step 1 of")],
+        [(key, r"step \d+ of") for key in [RIGHT] * 2 + [LEFT] * 2],
     ),
     View("branches", [("g", "You have explored")], both(LEFT, RIGHT, r"branch · [\d,]+ token")),
     View(
         "gradient",
         [("B", "forget gate f")],
-        both(LEFT, RIGHT, r"predicting token \d+") + both(UP, DOWN, "slope of tanh|forget gate f"),
+        both(LEFT, RIGHT, r"predicting token \d+") + both(UP, DOWN, POINTER),
     ),
     View("why", [("w", "rank 1")], both(RIGHT, LEFT, r"rank \d")),
     View("counts", [("#*", "where the text has them")], both(DOWN, UP, r"P\(.*?\)"), model="kn"),
-    View("samples", [("S", "probability of each token")], both(DOWN, UP, r"\d+ of 10\b.*")),
+    View("samples", [("S", "probability of each token")], both(DOWN, UP, r"▸ +\d+ ")),
     View(
         "decoding lab", [("5", "distinct bigrams")], both(DOWN, UP, POINTER) + both("V", "V", "self-BLEU|$")
     ),

@@ -58,7 +58,7 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
         ("save experiment's plots", "compare.png"),
         ("chosen decoding strategy", "That row is the author's own text"),
         ("keep the chosen sample", "1 kept"),
-        ("what follows the chosen", "that begin “on the wall”"),
+        ("what follows the chosen", "| on the wall)"),
     ],
 )
 async def test_an_action_from_the_palette_waits_for_what_it_acts_on(words, outcome):

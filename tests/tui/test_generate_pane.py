@@ -77,7 +77,7 @@ async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
     async with playing() as user:
         await user.press("w", then="3-gram  on the wall")
         await user.press("pagedown", then="In the training text")
-        await user.press("escape", "b", then="Result of beam")
+        await user.press("escape", "b", then="whole path")
         await user.press("home", "right", then="step 2 of")
         await user.press("up", "enter")
         assert (await user.written()).startswith("The cat sat on the wall")

@@ -42,7 +42,7 @@ async def test_the_samplers_step_speaks_of_the_likeliest_token_though_a_rare_one
 async def test_a_context_that_the_text_lacks_is_shortened_until_it_has_counts():
     async with playing() as user:
         await user.paste("The road cat on the road the")
-        await user.press("number_sign", then="2-grams that begin “the”")
+        await user.press("number_sign", then="| the)")
 
 
 async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_back(tiny):

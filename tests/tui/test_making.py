@@ -81,7 +81,7 @@ async def test_bans_and_limits_on_repeats_are_sliders_and_show_what_they_cut():
         assert re.search(r"wall .* cut by ban", user.text)
         assert "cuts above" not in user.text
         await user.press("right", "up", "right", "up", "escape", then="no-repeat 1 · repetition-penalty 1.05")
-        await user.press("b", then="Result of beam")
+        await user.press("b", then="whole path")
         assert "wall" not in user.text
     async with playing(size=(80, 24)) as user:
         await user.until("ban “wall”")

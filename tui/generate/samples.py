@@ -22,21 +22,7 @@ from tui.bindings import bindings
 from tui.driver import Driver
 from tui.heat import Heat
 from tui.jobs import Job, throttled
-from tui.style import (
-    ACCENT,
-    GOOD,
-    KEY,
-    MUTED,
-    WARN,
-    cut_short,
-    dotted,
-    fit,
-    line,
-    padded,
-    pointer,
-    rule,
-    wrap,
-)
+from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, cut_short, dotted, fit, line, pointer, rule, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine, AskText, free_name
 from tui.widgets.page import View
@@ -80,10 +66,10 @@ class Samples(Canvas, can_focus=True):
         samples = self.samples
         head = [_headline(samples), _setup(samples), Text()]
         room = height - len(head)
-        below = room * 2 // 5 if height >= _ROOM_FOR_TOKENS and samples.entries else 0
-        page = padded(_draw_page(samples, self.chosen, self._copied, width, room - below), room - below)
+        below = room // 3 if height >= _ROOM_FOR_TOKENS and samples.entries else 0
+        page = _draw_page(samples, self.chosen, self._copied, width, room - below)
         tokens = self._drawn(samples.entries[self.chosen]) if below else []
-        return [*head, *page, *draw_tokens(tokens, self.heat, width, below)]
+        return [*head, *page, *draw_tokens(tokens, self.heat, width, room - len(page))]
 
     def _copied(self, sample: ListedSample) -> Spans:
         if not sample.copied:
@@ -340,9 +326,9 @@ def _draw_page(
         if is_chosen:
             lines = cut_short(wrap(text, room), room, max(height - len(on_page), 0) + 1)
         blocks.append([line(margin, lines[0]), *(line(" " * margin.cell_len, more) for more in lines[1:])])
-    to_come = max(samples.size - len(blocks), 0)  # counted, so that the first ones stay put
-    gap = [Text()] * (sum(len(block) + 1 for block in blocks) + 2 * to_come <= height + 1)
-    return [each for block in blocks for each in (*block, *gap)]
+    blocks += [[Text()]] * (min(samples.size, page) - len(blocks))  # for those still to come
+    gap = [Text()] * (sum(len(block) + 1 for block in blocks) <= height + 1)
+    return [each for block in blocks for each in (*block, *gap)][:height]
 
 
 def _sample_text(sample: ListedSample, copied: Spans, is_chosen: bool, model: str) -> Text:

@@ -130,7 +130,8 @@ def draw_run(
     for paragraph in (invitation, *_notes(listing, width)):
         if len(words) + len(paragraph) <= room - _LEAST_PICTURE_HEIGHT:
             words += paragraph
-    return cut_short([*state, *gap, *picture(room - len(words)), *gap, *words], width, height)
+    room -= len(words)
+    return cut_short([*state, *gap, *padded(picture(room), room), *gap, *words], width, height)
 
 
 def _state(listing: "Listing", width: int) -> list[Text]:

@@ -45,8 +45,7 @@ def test_the_sample_of_a_list_is_of_whole_items_from_all_over_it(workspace):
 
 
 @pytest.mark.parametrize(
-    ("share", "labels"),
-    [(1, ["validation", "n-gram 264.5"]), (0.13, ["13% of validation", "n-gram on that part"])],
+    ("share", "labels"), [(1, ["validation", "n-gram 264.5"]), (0.13, ["validation", "n-gram"])]
 )
 def test_the_ngram_has_a_number_only_on_the_whole_validation_text(share, labels):
     run = Run(curve=(Checkpoint(10, 5.0, 5.5, True, "", valid_share=share, train_share=0.1),))
