@@ -176,6 +176,18 @@ KINDS: dict[str, Kind] = {
     PRETRAINED: Kind("pretrained", with_torch("engine.models.pretrained.hub:load"), has_vocabulary=False),
 }
 
+#: As a textbook names them.
+KIND_LABELS = {
+    NGRAM: N_("n-gram"),
+    "feedforward": N_("feed-forward"),
+    "rnn": N_("Elman RNN"),
+    "gru": N_("GRU"),
+    "lstm": N_("LSTM"),
+    TRANSFORMER: N_("Transformer"),
+    MIXTURE: N_("mixture"),
+    PRETRAINED: N_("pretrained"),
+}
+
 #: The classes in a user's files that are not kinds, each with a sentence that says why.
 UNUSABLE: dict[str, Message] = {}
 

@@ -5,7 +5,7 @@ Meaning is always carried by a number, a length or a glyph as well.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
 from rich.cells import cell_len
@@ -55,6 +55,14 @@ def with_keys_marked(words: str, style: str = "") -> Text:
     """Words of our own, in which each key stands in square brackets."""
     parts = re.split(r"[\[\]]", words)
     return line(*((part, KEY if index % 2 else style) for index, part in enumerate(parts)))
+
+
+def with_chips(template: str, style: str, chips: Mapping[str, tuple[str, str]], **numbers: object) -> Text:
+    """A sentence in which each token has a style of its own, since a token may itself be a quotation mark."""
+    marked = {name: f"\0{name}\0" for name in chips}
+    parts = _(template, **marked, **numbers).split("\0")
+    set_off = {name: (f" {token} ", look) for name, (token, look) in chips.items()}
+    return line(*(set_off[part] if index % 2 else (part, style) for index, part in enumerate(parts)))
 
 
 def padded(lines: Sequence[Text], height: int) -> list[Text]:

@@ -17,11 +17,11 @@ from engine.base.messages import _
 from engine.base.notes import Note
 from engine.corpus.codec import Encoded
 from engine.corpus.vocabulary import Vocabulary
-from engine.kinds import check_room_for_torch, is_recurrent
+from engine.kinds import KIND_LABELS, check_room_for_torch, is_recurrent
 from engine.library.listing import rivals_of
 from engine.model import Model
 from engine.playground.gradient_sentences import LONG, MOST_TOKENS, Sentence, sentence_from, sentences_of
-from engine.playground.gradients import ELMAN, GATED, KIND_NAMES, Fading, Gradients, Network, Window
+from engine.playground.gradients import ELMAN, GATED, SHOWN_KINDS, Fading, Gradients, Network, Window
 from engine.playground.session import Session
 from engine.playground.tree import text_of
 
@@ -47,13 +47,13 @@ class GradientStudy:
 
         # Models of one corpus have its tokens, so their rows can be set one over another.
         names = rivals_of(reference.name, listings) if reference.corpus else [reference.name]
-        trained = [Network(name, kind) for kind in KIND_NAMES for name in names if usable.get(name) == kind]
+        trained = [Network(name, kind) for kind in SHOWN_KINDS for name in names if usable.get(name) == kind]
         untrained = [
-            Network(_("untrained {kind}", kind=_(KIND_NAMES[kind])), kind, is_trained=False)
+            Network(_("untrained {kind}", kind=_(KIND_LABELS[kind])), kind, is_trained=False)
             for kind in _CONTRASTED
         ]
         #: All that can be shown, in the order of their rows: by kind, and the oldest first.
-        self.networks = sorted([*untrained, *trained], key=lambda each: list(KIND_NAMES).index(each.kind))
+        self.networks = sorted([*untrained, *trained], key=lambda each: SHOWN_KINDS.index(each.kind))
         #: The text before the cursor, if it is long enough, and then sentences of the corpus.
         self.sentences = [
             *self._before_cursor(session, LONG if reference.corpus else 0),
@@ -142,7 +142,7 @@ def labels_of(networks: Sequence[Network]) -> list[str]:
     """A trained network goes by its kind, unless another has that too."""
     trained = Counter(each.kind for each in networks if each.is_trained)
     return [
-        _(KIND_NAMES[each.kind]) if each.is_trained and trained[each.kind] == 1 else each.name
+        _(KIND_LABELS[each.kind]) if each.is_trained and trained[each.kind] == 1 else each.name
         for each in networks
     ]
 
@@ -150,7 +150,7 @@ def labels_of(networks: Sequence[Network]) -> list[str]:
 def _reference(session: Session, rivals: Sequence[str]) -> Model:
     """Whose tokens and corpus are used: the model in use, unless it has neither corpus nor gradient."""
     model = session.model
-    if model.corpus or model.manifest.kind in KIND_NAMES:
+    if model.corpus or model.manifest.kind in SHOWN_KINDS:
         return model
     if others := [name for name in rivals if name != model.name]:
         return session.workspace.load(others[0])

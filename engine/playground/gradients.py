@@ -5,18 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.base.formatting import decimal, percent
-from engine.base.messages import N_, Message, _, ngettext
+from engine.base.messages import Message, _, ngettext
 from engine.playground.gradient_sentences import Sentence
 
 ELMAN, GATED = "rnn", ("lstm", "gru")
 #: The kinds of network whose gradient is shown, in the order of their rows.
-KIND_NAMES = {
-    ELMAN: N_("Elman RNN"),
-    "gru": N_("GRU"),
-    "lstm": N_("LSTM"),
-    "transformer": N_("Transformer"),
-    "feedforward": N_("feed-forward"),
-}
+SHOWN_KINDS = (ELMAN, "gru", "lstm", "transformer", "feedforward")
 _LEAST_IN_FULL = 1e-8
 
 

@@ -53,6 +53,18 @@ def test_a_tick_is_inside_its_bar_only_if_the_sampler_raised_the_token(session, 
     assert all((tick < end) == (each.p < each.p_sampled) for (end, tick), each in ticked)
 
 
+def test_long_evidence_takes_the_models_column_and_is_never_cut_inside_a_word(session):
+    listed = session.explorer.candidate_list(Sampler())
+    shares = "trigram 100% lstm   0% cache   0%"
+    listed = replace(listed, evidence=(shares,) * len(listed.evidence))
+    wide, usual, narrow = (picture(listed, width, details=True) for width in (100, 72, 60))
+    assert ("model" in wide[0], "model" in usual[0]) == (True, False)
+    assert usual[1].endswith(shares)
+    assert narrow[1].endswith("trigram 100% lstm   0% …")
+    assert cell_len(usual[1]) <= 72
+    assert cell_len(narrow[1]) <= 60
+
+
 def test_a_bar_that_outgrows_a_held_scale_says_so_and_fits_once_the_slider_is_let_go(session):
     usual, greedy = (session.explorer.candidate_list(Sampler(t)) for t in (1, 0))
     assert "▶" in picture(greedy, held_from=usual)[1]

@@ -10,11 +10,11 @@ from rich.text import Text
 from textual.message_pump import MessagePump
 
 from engine.base.formatting import clamp, show_perplexity
-from engine.base.messages import N_, Message, _
+from engine.base.messages import Message, _
 from engine.base.notes import Note
 from engine.base.progress import Progress
 from engine.base.visible import NO_SPACE, label
-from engine.playground.gradients import KIND_NAMES
+from engine.kinds import KIND_LABELS
 from tui.generate.text import Colouring, TextLayout
 from tui.heat import Heat
 from tui.hints import with_keys
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 #: Runs on a column's thread.
 Request = Callable[["Writer"], "Draft"]
 
-_KINDS = {**KIND_NAMES, "ngram": N_("n-gram"), "mixture": N_("mixture"), "pretrained": N_("pretrained")}
 _COPIED = f"underline {WARN}"  # not a message
 _TALL = 22  # rows; with so many, the perplexity's bar has a row of its own, and the foot stands apart
 _ROWS_PER_CANDIDATE, _MOST_CANDIDATES = 5, 8
@@ -112,7 +111,7 @@ class Column:
 
     def _kind(self) -> Text:
         kind, order = self.entrant.kind, self.draft and self.draft.order
-        name = _("{n}-gram", n=order) if order else _(_KINDS[kind]) if kind in _KINDS else kind
+        name = _("{n}-gram", n=order) if order else _(KIND_LABELS[kind]) if kind in KIND_LABELS else kind
         return line((name, bold(self.colour)))
 
     def _perplexity(self, width: int, worst: float | None, is_tall: bool) -> list[Text]:

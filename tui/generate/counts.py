@@ -1,6 +1,5 @@
 """The view that browses the training text's n-grams."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -35,6 +34,7 @@ from tui.style import (
     pointer,
     rule,
     tail,
+    with_chips,
     wrap,
 )
 from tui.widgets.canvas import Canvas, Drawn
@@ -221,24 +221,19 @@ def headline(listed: Listed, chosen: int, width: int) -> list[Text]:
     context = listed.written_beginning
     if not listed.counts:
         template = N_("No {order}-gram begins {context} so counting alone cannot say what comes next.")
-        return wrap(_with_tokens(template, context or "…", order=listed.order), width)
+        chips = {"context": (context or "…", "reverse")}
+        return wrap(with_chips(template, "bold", chips, order=listed.order), width)
     ngram = listed.counts[chosen]
     rest = _written(ngram.tokens[len(listed.beginning) :])
     if context:
         template = N_("After {context} comes {rest} in {count:,} of {total:,} cases.")
     else:
         template = N_("The text has {rest} in {count:,} of {total:,} places.")
-    words = _with_tokens(template, context, rest, count=ngram.count, total=listed.total)
+    chips = {"context": (context, "reverse"), "rest": (rest, _CHOSEN)}
+    words = with_chips(template, "bold", chips, count=ngram.count, total=listed.total)
     event = f"P({rest} | {context})" if context else f"P({rest})"  # not a message
     result = line(f" ≈ {ngram.count:,} / {listed.total:,} = ", (percent(ngram.count / listed.total), KEY))
     return [*cut_short(wrap(words, width), width, 2), line(tail(event, width - result.cell_len), result)]
-
-
-def _with_tokens(template: str, context: str, rest: str = "", **numbers: int) -> Text:
-    """Quotes could be tokens themselves, so the tokens are set off by their style."""
-    tokens = {"\0": (f" {context} ", "reverse"), "\1": (f" {rest} ", _CHOSEN)}
-    sentence = _(template, context="\0", rest="\1", **numbers)
-    return line(*(tokens.get(part, (part, "bold")) for part in re.split("([\0\1])", sentence)))
 
 
 def draw_bars(listed: Listed, shown: range, chosen: int | None, width: int) -> list[Text]:

@@ -22,7 +22,7 @@ from engine.base.visible import label
 from engine.decoding.settings import setting_name
 from tui.generate.candidates import likelier_above
 from tui.generate.tail import draw_ranks, draw_tail
-from tui.style import ACCENT, FAINT, KEY, MUTED, WARN, blocks, fit, line, padded, rule, spread
+from tui.style import ACCENT, FAINT, KEY, MUTED, WARN, blocks, fit, line, padded, rule, spread, wrap
 from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
@@ -50,12 +50,19 @@ class _Columns(NamedTuple):
     bar: int
     last: int
     has_evidence: bool
+    #: The model's numbers give way to evidence that would not fit beside them. Its ticks stay.
+    has_model: bool = True
+
+    def numbers(self, sampled: float, model: float) -> str:
+        own = percent(model).rjust(_MODEL_WIDTH) * self.has_model
+        return own + percent(sampled or None).rjust(_SAMPLED_WIDTH)
 
 
 class DistributionPicture:
     """It remembers its scale, and how far it has been scrolled."""
 
     _listed: "CandidateList"
+    _is_mixture: bool
 
     def __init__(self) -> None:
         self._top = 0
@@ -63,8 +70,8 @@ class DistributionPicture:
         #: The slider that is held, and the prediction, which is known by its highest probability.
         self._scaled_for: tuple[str | None, float] | None = None
 
-    def show(self, listed: "CandidateList", held_slider: str | None) -> None:
-        self._listed = listed
+    def show(self, listed: "CandidateList", held_slider: str | None, is_mixture: bool = False) -> None:
+        self._listed, self._is_mixture = listed, is_mixture
         if held_slider is None or self._scaled_for != (held_slider, listed.best_p):
             self._scaled_for = held_slider, listed.best_p
             longest = _HEADROOM * max(listed.best_p, listed.best_p_sampled)
@@ -95,10 +102,12 @@ class DistributionPicture:
         full = f" {self.scale:.0%}"
         axis = line(("0 ", MUTED), ("·" * (columns.bar - len(full) - 3), FAINT), (full + " ", MUTED))
         sampled = fit(line(("■ ", ACCENT), _("sampled")), _SAMPLED_WIDTH, right=True)
-        model = fit(line(_TICK, " ", _("model")), _MODEL_WIDTH, right=True)
+        model = fit(line(_TICK, " ", _("model")), _MODEL_WIDTH * columns.has_model, right=True)
         last = fit(_("cumulative"), columns.last, right=True)
         above = fit(line("  ", (likelier_above(self._top), WARN)), _TOKEN_WIDTH)
-        return line(above, axis, model, sampled, line("  ", _("seen")) if columns.has_evidence else last)
+        if columns.has_evidence:
+            last = line("  ", _("each part's share") if self._is_mixture else _("seen"))
+        return line(above, axis, model, sampled, last)
 
     def _row(self, rank: int, columns: _Columns) -> Text:
         listed = self._listed
@@ -110,9 +119,9 @@ class DistributionPicture:
 
         name = ("▸ " if is_chosen or is_drawn else "  ") + label(candidate.token)
         picture = self._picture(rank, columns.bar, is_drawn)
-        numbers = _numbers(candidate.p_sampled, candidate.p)
+        numbers = columns.numbers(candidate.p_sampled, candidate.p)
         if columns.has_evidence:
-            numbers += "  " + listed.evidence[index]
+            numbers += "  " + _whole_words(listed.evidence[index], columns.last - 2)
         elif candidate.p_sampled:
             numbers += f"{listed.cumulative[index]:.0%}".rjust(columns.last)
         token = fit(fit(name, _TOKEN_WIDTH - 1).plain, _TOKEN_WIDTH, KEY if is_chosen else style)
@@ -123,7 +132,7 @@ class DistributionPicture:
         listed, last = self._listed, stop - 1 - self._listed.first
         is_any_kept = listed.kept and all(cut.rank > stop for cut in listed.cuts)
         sampled = max(1 - listed.cumulative[last], 0.0) if is_any_kept else 0.0
-        numbers = _numbers(sampled, listed.remaining[last])
+        numbers = columns.numbers(sampled, listed.remaining[last])
         count = listed.vocabulary_size - stop
         if listed.drawn and listed.drawn.rank >= stop:
             words = _("{token}, one of {count:,} more", token=label(listed.drawn.token), count=count)
@@ -168,19 +177,21 @@ def _with_tick(bar: str, style: str, model: float, sampled: float, width: int) -
 def _columns(listed: "CandidateList", width: int, details: bool) -> _Columns:
     has_evidence = details and any(listed.evidence)
     last = 2 + cell_len(_("cumulative"))
+    room = width - _TOKEN_WIDTH - _SAMPLED_WIDTH
     if has_evidence:
         last = 2 + max(_LEAST_EVIDENCE_WIDTH, *map(cell_len, listed.evidence))
-    return _Columns(
-        max(width - _TOKEN_WIDTH - cell_len(_numbers(0, 0)) - last, _SHORTEST_BAR), last, has_evidence
-    )
+        if room - last - _MODEL_WIDTH < _SHORTEST_BAR:
+            bar = max(room - last, _SHORTEST_BAR)
+            return _Columns(bar, room - bar, has_evidence, has_model=False)
+    return _Columns(max(room - last - _MODEL_WIDTH, _SHORTEST_BAR), last, has_evidence)
+
+
+def _whole_words(words: str, width: int) -> str:
+    return words if cell_len(words) <= width else wrap(words, width - 2)[0].plain.rstrip() + " …"
 
 
 def _bar(share: float, width: int) -> str:
     return "█" * (width - 1) + _OVERFLOW if share > 1 else blocks(share, width)
-
-
-def _numbers(sampled: float, model: float) -> str:
-    return percent(model).rjust(_MODEL_WIDTH) + percent(sampled or None).rjust(_SAMPLED_WIDTH)
 
 
 def _cut(cut: "RankCut", template: str, width: int) -> Text:

@@ -461,7 +461,7 @@ class GeneratePane(Pane):
         room -= len(above) + len(below)
         if view.pairing:
             return [*above, *draw_pairing(view.pairing, listed.chosen.token, self.looks, width, room), *below]
-        self._distribution.show(listed, self.sliders.focused)
+        self._distribution.show(listed, self.sliders.focused, is_mixture=bool(view.weights))
         picture = self._distribution.draw(width, room, self.shows_details, not self.is_introducing)
         return [*above, *picture, *below]
 

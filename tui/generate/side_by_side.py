@@ -24,7 +24,7 @@ from tui.generate.column import Column
 from tui.generate.column_chart import distinct_colours, largest_finite
 from tui.generate.sliders import Sliders
 from tui.style import MUTED, dotted, line, wrap_each
-from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.canvas import Drawing, Drawn
 from tui.widgets.dialogs import AskText, Pick
 from tui.widgets.page import View
 
@@ -37,26 +37,11 @@ _FRAME = 0.1  # seconds
 _BUSY_SHARE = 0.5  # of a frame, that the models may take between them; the rest is for the keys
 
 
-class Drawing(Canvas):
-    """A canvas that someone else draws."""
-
-    def __init__(self, drawing: Callable[["Drawing", int, int], Drawn], id: str | None = None) -> None:
-        super().__init__(id=id)
-        self._drawing = drawing
-
-    def draw(self, width: int, height: int) -> Drawn:
-        return self._drawing(self, width, height)
-
-
 class SideBySideView(View[Callable[["Session"], object]]):
     """Closes with what takes the chosen column's model and text into the session."""
 
     BINDINGS = bindings(actions.SIDE_BY_SIDE)
     TOPIC = Topic.GENERATION
-    DEFAULT_CSS = """
-    SideBySideView Drawing { width: 1fr; height: 100%; padding: 0 1; }
-    SideBySideView #headline { height: 2; }
-    """  # not a message
 
     def __init__(
         self, driver: Driver, models: Mapping[str, Text], looks: Mapping[str, int], speed: int
@@ -295,19 +280,20 @@ class SideBySideView(View[Callable[["Session"], object]]):
             )
         return _("Bold is the prompt, underlined is copied, and the bars are what is sampled.")
 
-    def _draw_headline(self, canvas: Canvas, width: int, height: int) -> Drawn:
+    def _draw_headline(self, width: int, height: int) -> Drawn:
         if not self.columns:
             return [line((_("loading the model…"), MUTED))]
         said = _headline([column.entrant for column in self._in_sight], bool(self._prompt))
         fits_a_line = cell_len(sentences(*said)) <= width
         return wrap_each([sentences(*said)] if fits_a_line else said, width, "bold")
 
-    def _draw_column(self, slot: int, canvas: Canvas, width: int, height: int) -> Drawn:
+    def _draw_column(self, slot: int, width: int, height: int) -> Drawn:
         in_sight = self._in_sight
         if slot >= len(in_sight):
             return []
         worst = _highest_perplexity([column.entrant for column in in_sight])
-        return in_sight[slot].draw(width, height, self._first + slot == self._chosen, worst, canvas.heat)
+        is_chosen = self._first + slot == self._chosen
+        return in_sight[slot].draw(width, height, is_chosen, worst, self._slots[slot].heat)
 
 
 def _headline(entrants: Sequence[Entrant], has_prompt: bool) -> list[Message]:

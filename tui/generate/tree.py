@@ -49,8 +49,6 @@ _GOES_ON = " ▸"
 
 
 class Branches(Canvas, can_focus=True):
-    DEFAULT_CSS = "Branches { height: 1fr; }"  # not a message
-
     def __init__(self, measure: Callable[[str], None]) -> None:
         """`measure` is called with the key of a fork that is in view, and is not yet among `forks`."""
         super().__init__()

@@ -26,6 +26,7 @@ from tui.style import (
     padded,
     rule,
     tail,
+    with_chips,
     wrap,
     wrap_each,
 )
@@ -94,24 +95,20 @@ def _sections(why: "Why", main: Explanation | None, width: int) -> list[list[Tex
 
 
 def _headline(why: "Why", main: Explanation | None) -> Text:
-    given = _with_chip(N_("{token} gets {p}."), _token(why), why.candidate.p)
+    chips = {"token": (label(why.candidate.token), SELECTED)}
+    given = with_chips(N_("{token} gets {p}."), "bold", chips, p=percent(why.candidate.p))
     top = max(main.rows, key=lambda row: row.amount) if main else None
     if not (main and top and top.amount > 0):
         return given
     if isinstance(main, TokenEffects):
-        chip = line((f" {top.label} ", f"reverse {_HELPS}"))  # not a message
-        most = _with_chip(N_("{token} helps most: without it, that would be {p}."), chip, top.weight)
+        chips = {"token": (top.label, f"reverse {_HELPS}")}  # not a message
+        template = N_("{token} helps most: without it, that would be {p}.")
+        most = with_chips(template, "bold", chips, p=percent(top.weight))
     elif main.total is not None:
         most = line((_("Its largest part is {p}: {part}", p=percent(top.amount), part=top.label), "bold"))
     else:
         most = line((_("It gains most in {layer}.", layer=top.label), "bold"))
     return line(given, " ", most)
-
-
-def _with_chip(template: str, chip: Text, p: float | None) -> Text:
-    """A token may itself be a quotation mark, so it is set off by its style."""
-    before, after = _(template, token="\0", p=percent(p)).split("\0", 1)
-    return line((before, "bold"), chip, (after, "bold"))
 
 
 def _token(why: "Why") -> Text:

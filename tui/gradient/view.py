@@ -1,6 +1,6 @@
 """The view that shows the gradient vanish along a sentence, in each network of the text."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rich.text import Text
@@ -23,7 +23,7 @@ from tui.gradient.picture import draw_picture
 from tui.hints import with_keys
 from tui.jobs import Job, failure
 from tui.style import MUTED, colour_of, line, wrap
-from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.canvas import Drawing, Drawn
 from tui.widgets.dialogs import AskText, Pick
 from tui.widgets.page import Shown, View
 
@@ -37,17 +37,6 @@ class _Question(NamedTuple):
     target: int
 
 
-class _Picture(Canvas):
-    DEFAULT_CSS = "_Picture { height: 1fr; }"  # not a message
-
-    def __init__(self, content: Callable[[int, int], Drawn]) -> None:
-        super().__init__()
-        self._content = content
-
-    def draw(self, width: int, height: int) -> Drawn:
-        return self._content(width, height)
-
-
 class GradientView(View[None]):
     """The last picture stays until the next has been measured."""
 
@@ -57,7 +46,7 @@ class GradientView(View[None]):
     def __init__(self, driver: Driver, models: Mapping[str, Text], looks: Mapping[str, int]) -> None:
         super().__init__(_("Vanishing gradient"))
         self._driver, self._models, self._looks = driver, models, looks
-        self._picture = _Picture(self._draw)
+        self._picture = Drawing(self._draw)
         self._study: GradientStudy | None = None
         self._networks: tuple[Network, ...] = ()
         self._chosen: Network | None = None

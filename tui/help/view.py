@@ -1,6 +1,7 @@
 """The help: the keys that matter in the view beneath it or, on request, every key and the glossary."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from rich.cells import cell_len, set_cell_size
@@ -13,9 +14,9 @@ from tui import actions
 from tui.actions import PLACES, Place, keyed
 from tui.bindings import bindings
 from tui.help.glossary import glossary
-from tui.help.keys import Keys, draw_keys, keys_of
+from tui.help.keys import draw_keys, keys_of
 from tui.style import KEY, dotted, line, rule
-from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.canvas import Drawing
 from tui.widgets.page import Page, View
 from tui.widgets.pager import Pager, hanging
 
@@ -25,17 +26,6 @@ _ABOUT_FIRST_PAGE = N_("Press a key to use it, or {all_keys_key} to list every k
 _ABOUT_ALL = N_("Press {palette_key} to find an action or a term by its name.")
 
 
-class FirstPage(Canvas, can_focus=True):
-    DEFAULT_CSS = "FirstPage { height: 1fr; }"  # not a message
-
-    def __init__(self, keys: Keys) -> None:
-        super().__init__()
-        self._keys = keys
-
-    def draw(self, width: int, height: int) -> Drawn:
-        return draw_keys(self._keys, width, height)
-
-
 class Help(View[None]):
     BINDINGS = bindings(actions.HELP)
 
@@ -43,7 +33,8 @@ class Help(View[None]):
         super().__init__(_("Help"))
         keys = keys_of(beneath)
         self._place = keys.place
-        self._first_page = FirstPage(keys)
+        self._first_page = Drawing(partial(draw_keys, keys))
+        self._first_page.can_focus = True
         self._pager = Pager(lambda width: draw_all(keys.place, width), _NARROWEST_COLUMN)
         shown = {name for action in (*keys.chief, *keys.others) for name in (action.id, action.pair)}
         #: By key, the actions of the view beneath that the first page names, less those whose keys it needs.

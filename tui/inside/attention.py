@@ -12,15 +12,15 @@ from tui.inside.frame import (
     TOKEN_WIDTH,
     Frame,
     bare,
+    chip,
     details,
     headline,
     legend,
     neighbours,
-    with_chips,
 )
 from tui.inside.heads import LEAST_MARKED, draw_heads
 from tui.inside.matrix import MARGIN, OVERHANG, draw_matrix, page_of, zoom_for
-from tui.style import ACCENT, KEY, MUTED, blocks, column_width, dotted, fit, line, padded, wrap
+from tui.style import ACCENT, KEY, MUTED, blocks, column_width, dotted, fit, line, padded, with_chips, wrap
 
 _SHARE_WITH_FEW_HEADS, _SHARE_WITH_MANY_HEADS, _FEW_HEADS = 0.72, 0.58, 6  # of the width, for the matrix
 _HEADINGS = _COLUMNS_BEFORE = 2  # the start marker, and the tokens before the page
@@ -68,7 +68,7 @@ def _story(inside: AttentionView, page: range) -> Text:
         template = N_("{token} attends most to the start ({share:.0%})")
     elif position < page.start:
         template = N_("{token} attends most to an earlier {target}")
-    return with_chips(template, "bold", {"token": inside.token, "target": target}, share=share)
+    return with_chips(template, "bold", {"token": chip(inside.token), "target": chip(target)}, share=share)
 
 
 def _notes(frame: Frame) -> list[Text]:

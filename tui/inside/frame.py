@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from rich.text import Text
 
@@ -13,7 +12,7 @@ from engine.playground.inside_views import InsideView
 from tui.heat import Heat
 from tui.inside.cells import cut
 from tui.inside.paging import Paging
-from tui.style import MUTED, cut_short, fit, line, rule, wrap
+from tui.style import MUTED, cut_short, fit, line, rule, with_chips, wrap
 
 #: Gives the lines of the candidates, under a heading, at a width and a height.
 Candidates = Callable[[int, int], list[Text]]
@@ -42,15 +41,8 @@ def bare(token: str) -> str:
     return token.strip(_MARKS_OF_SPACING) or token
 
 
-def with_chips(template: str, style: str, chips: dict[str, str], **numbers: Any) -> Text:
-    """A sentence whose tokens are set off by their style, since a token may be a quotation mark itself."""
-    sentence = _(template, **{name: f"\0{name}\0" for name in chips}, **numbers)
-    return line(
-        *(
-            (f" {cut(bare(chips[part]), TOKEN_WIDTH).rstrip()} ", "reverse") if index % 2 else (part, style)
-            for index, part in enumerate(sentence.split("\0"))
-        )
-    )
+def chip(token: str) -> tuple[str, str]:
+    return cut(bare(token), TOKEN_WIDTH).rstrip(), "reverse"
 
 
 def as_many_as_fit(parts: Sequence[Text], width: int, gap: str = GAP) -> Text:
@@ -80,7 +72,7 @@ def neighbours(inside: InsideView) -> tuple[Text, dict[str, float]]:
     for token, cosine in inside.neighbours:
         cosines.setdefault(bare(label(token)), cosine)
     cosines.pop(bare(inside.token), None)
-    return with_chips(N_("embeddings nearest to {token}"), MUTED, {"token": inside.token}), cosines
+    return with_chips(N_("embeddings nearest to {token}"), MUTED, {"token": chip(inside.token)}), cosines
 
 
 def details(inside: InsideView, frame: Frame) -> list[Text]:

@@ -98,7 +98,6 @@ class Pages(Canvas, can_focus=True):
     """The report's lines and, where there is room, its contents beside them."""
 
     BINDINGS = bindings(actions.REPORT, actions.PAGER)
-    DEFAULT_CSS = "Pages { height: 1fr; }"  # not a message
 
     def __init__(self, report: Report) -> None:
         super().__init__()

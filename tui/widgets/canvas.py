@@ -1,6 +1,6 @@
 """A widget that is drawn as lines, and repaints only those that have changed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
@@ -81,6 +81,17 @@ class Canvas(Widget):
             base = self.app.console.get_style(text.style or "none")
             text = Strip(Segment.apply_style(text.render(self.app.console), base))
         return text.adjust_cell_length(width)
+
+
+class Drawing(Canvas):
+    """A canvas that a function draws, given its width and height."""
+
+    def __init__(self, drawing: Callable[[int, int], Drawn], *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._drawing = drawing
+
+    def draw(self, width: int, height: int) -> Drawn:
+        return self._drawing(width, height)
 
 
 def _same(new: Text | Strip | None, old: Text | Strip | None) -> bool:

@@ -124,8 +124,8 @@ def test_the_list_of_samples_is_filled(session):
 
 def test_the_beam_view_shows_where_greedy_got_stuck(session):
     trace = session.beam(3, silent)
-    assert "".join(trace.greedy.pieces) == "we up [dead end]"
-    assert "".join(trace.by_total.pieces) == "we ran home </s>"
+    assert trace.greedy.text == "we up [dead end]"
+    assert trace.by_total.text == "we ran home </s>"
     session.set_prompt("up")
     with pytest.raises(UserError, match="cut by ban"):
         session.beam(3, silent)

@@ -148,7 +148,7 @@ def test_the_users_own_words_finish_it_or_follow_it(session, words, text):
 
 
 def test_the_beam_view_and_the_list_of_samples_finish_it(session):
-    assert "".join(session.beam(2, silent).by_total.pieces) == " tiger slept </s>"
+    assert session.beam(2, silent).by_total.text == "tiger slept </s>"
     entry, *_ = session.draw(SampleList(setup=session.setup()), silent)
     assert entry.whole_text == "a big tiger slept"
     session.open_sample(entry)

@@ -192,7 +192,10 @@ def test_it_shares_only_bits_with_a_word_model_and_takes_part_in_the_memory_lab(
         ("gpt", "bits_per_character"),
     ]
     result = memory_lab(models, conditions)
-    assert [column.full_title for column in result.shown_columns[1:]] == ["loss 1: kn", "loss 2: gpt"]
+    assert [column.full_title for column in result.shown_columns[1:]] == [
+        "perplexity 1: kn",
+        "perplexity 2: gpt",
+    ]
     assert models[1].language_model.blank() == ()
 
 
