@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from dataclasses import replace
 
 import pytest
 from rich.cells import cell_len
@@ -92,6 +93,11 @@ def test_a_window_ends_in_an_edge():
     assert draw_bars(columns, FEEDFORWARD, "", 1)[0].plain == "cut off".ljust(27) + "┃" + "▇▇▇ " * 3
     assert draw_words(columns, FEEDFORWARD, Heat()).plain == " " * 28 + "w37 w38 w39 "
     assert draw_bars(columns, TRANSFORMER, "", 1)[0].plain == "▇▇▇ ▇▇▇┃" + "▇▇▇ " * 8
+
+
+def test_what_lies_past_a_transformers_window_is_not_said_to_have_vanished():
+    relayed = replace(TRANSFORMER, shares=(1.0,) * 8, window=Window(8, 40))
+    assert draw_bars(columns_of(WORDS[20:40], 90), relayed, "", 1)[0].plain.startswith("past the window ")
 
 
 def test_the_headline_the_rows_and_the_products_give_the_same_numbers():

@@ -69,7 +69,7 @@ def draw_bars(columns: Sequence[Column], fading: Fading, colour: str, height: in
         before, edge, after = "".join(bars).partition(EDGE)
         lines.append(line((before, colour), edge, (after, colour)))
     if not fading.problem:
-        lines[-1] = _with_gap_named(lines[-1], fading.sees(columns[0].back))
+        lines[-1] = _with_gap_named(lines[-1], fading, columns[0].back)
     return lines
 
 
@@ -90,9 +90,11 @@ def _spelled(token: str) -> str:
     return fit(label(token), _WIDEST_TOKEN).plain.rstrip()
 
 
-def _with_gap_named(bars: Text, is_seen: bool) -> Text:
+def _with_gap_named(bars: Text, fading: Fading, back: int) -> Text:
     """Says why the furthest tokens have no bars, if there is room."""
-    reason = line((_("vanished") if is_seen else _("cut off"), "bold"))
+    is_outside = fading.window and back > fading.window.context_length
+    words = _("past the window") if is_outside else _("vanished")
+    reason = line((words if fading.sees(back) else _("cut off"), "bold"))
     gap = len(bars) - len(bars.plain.lstrip())
     return reason + bars[reason.cell_len :] if reason.cell_len < gap else bars
 
