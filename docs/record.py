@@ -1,5 +1,6 @@
 """Records the app in a pty, and draws the README's animation and the guide's pictures: `make pictures`."""
 
+import os
 import tempfile
 import time
 from functools import cache
@@ -10,25 +11,17 @@ from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 from pyte.screens import Char
 
-from tests.support.processes import NEXTWORD, end_workers
-from tests.support.terminal import DOWN, ENTER, ESCAPE, UP, Terminal
+from tests.support.processes import NEXTWORD, end_workers, nextword
+from tests.support.terminal import DOWN, ENTER, ESCAPE, LEFT, RIGHT, UP, Terminal
+from tui.screenshot import BLOCKS
+from tui.themes import DARK
 
-COLUMNS, ROWS = 120, 35
+COLUMNS, ROWS = 120, 36
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 8, 16, 13.3, 8
 FRAME_SECONDS = 0.2
 FEATURES = 4  # the most that the inside view goes round
-PAPER, INK = "#14171c", "#d8dee6"
-COLOURS = {
-    "cyan": "#4fc7dc",
-    "green": "#7bc96f",
-    "brown": "#e5c062",  # pyte's name for yellow
-    "red": "#ee7b7b",
-    "magenta": "#d18be8",
-    "blue": "#5f8fe8",
-    "black": "#14171c",
-    "white": "#d8dee6",
-    "brightblack": "#4a525e",
-}
+PAPER, INK = DARK.theme.background, DARK.theme.foreground
+COLOURS = 128  # in a picture's palette
 
 Screen = tuple[tuple[Char, ...], ...]
 
@@ -39,54 +32,87 @@ class Recording:
         self.screens: list[Screen] = []
         self.stills: dict[str, Screen] = {}
 
+    def look(self, seconds: float) -> Screen:
+        self.terminal.listen(seconds)
+        self.terminal.until("")  # it brings the emulated screen up to date
+        cells = self.terminal.screen.buffer
+        return tuple(tuple(cells[y][x] for x in range(COLUMNS)) for y in range(ROWS))
+
     def show(self, seconds: float, speed: float = 1) -> None:
-        for _ in range(round(seconds / FRAME_SECONDS)):
-            self.terminal.listen(speed * FRAME_SECONDS)
-            self.terminal.until("")  # it brings the emulated screen up to date
-            cells = self.terminal.screen.buffer
-            self.screens.append(tuple(tuple(cells[y][x] for x in range(COLUMNS)) for y in range(ROWS)))
+        self.screens += [self.look(speed * FRAME_SECONDS) for _ in range(round(seconds / FRAME_SECONDS))]
 
     def keep(self, name: str) -> None:
         """The present screen is one of the guide's pictures."""
-        self.stills[name] = self.screens[-1]
+        self.stills[name] = self.look(0.5)
 
-    def press(self, keys: str, seconds: float, then: str | None = None) -> None:
+    def press(self, keys: str, seconds: float = 0, then: str | None = None) -> None:
+        """The animation shows so many seconds of what follows."""
         self.terminal.press(keys, then)
         self.show(seconds)
 
+    def repeat(self, key: str, times: int, seconds: float = FRAME_SECONDS) -> None:
+        for _ in range(times):
+            self.press(key, seconds)
 
-def perform(recording: Recording) -> None:
-    recording.press("", 3, then="n-gram model")
+
+def perform_ngram(recording: Recording) -> None:
+    recording.press("", then="could come next")
     recording.keep("start")
-    recording.press("w", 2, then="Kneser-Ney")
+    recording.press("w", then="What each order adds")
     recording.keep("why")
-    recording.press("C", 2, then="def kneser_ney")
+    recording.press("C", then="def kneser_ney")
     recording.keep("code")
-    recording.press("C", 0.2)
-    recording.press("w", 0.2)
-    recording.press(" ", 4)
-    recording.press(" ", 0.4)
+    recording.press("Cwz" + "c" * 5)  # going round the colourings puts the welcome away
+
     recording.press("s", 1)
+    recording.repeat(UP, 9)
+    recording.show(0.6)
+    recording.repeat(DOWN, 9)
+    recording.press(RIGHT * 2, 0.4)
+    recording.repeat(DOWN, 10)
     recording.keep("sampler")
-    for key in (UP, UP, DOWN, DOWN):
-        recording.press(key, 0.4)
-    recording.press(ESCAPE, 0.2)
-    recording.press(f"t{DOWN}12", 1.2)
-    recording.press(ENTER, 0.2, then="↑ perplexity")
+    recording.show(0.8)
+    recording.press(UP * 10 + ESCAPE)
+    recording.press("-- ", 4)
+    recording.press(" ++z")
+
+    recording.press(f"eShe could not{ENTER}b", then="whole path")
+    recording.keep("beam")
+    recording.press(LEFT * 8, 0.8)
+    recording.repeat(RIGHT, 3, seconds=1)
+    recording.press("b5", then="distinct bigrams")
+    recording.keep("decoding")
+    recording.press("3")
+
+
+def perform_networks(recording: Recording) -> None:
+    recording.press(f"t{DOWN}15{ENTER}", then="↑ perplexity")
     deadline = time.monotonic() + 60
     while "finished" not in recording.terminal.text and time.monotonic() < deadline:
-        recording.show(FRAME_SECONDS, speed=3)
-    recording.show(1.4)
+        recording.show(FRAME_SECONDS, speed=6)
+    recording.press("2z", 1.4)
     recording.keep("training")
-    recording.press(f'e"Come here," said the{ENTER}u', 1, then="── neuron")
+    for kind in ("rnn", "transformer"):
+        nextword("train", "starter", "--model", kind, "--name", kind, "--steps", 600)
+
+    recording.press(f'z3e"Come here," said the king. "I have a{ENTER}u', then="── neuron")
     recording.terminal.until(lambda text: "looking for neurons" not in text)
     for _ in range(FEATURES):
-        if "being in quotes" not in recording.terminal.text:
-            recording.press("U", 0.4)
-    recording.press(" ", 5)
+        if "quot" not in recording.terminal.text:
+            recording.press("U")
+    recording.press("n" * 8)
     recording.keep("inside")
-    recording.press(" 5", 0.2, then="The closest to real text")
-    recording.press("z", 4)
+    recording.press(" ", 2)
+    recording.press(f" mtransformer{ENTER}", then="· head")
+    recording.keep("attention")
+    recording.repeat("j", 3, seconds=0.8)
+
+    recording.press(f"ueThe old woman{ENTER}B", 3, then="forget gate f")
+    recording.keep("gradient")
+    recording.press("BW", 3, then="perplexity")
+    recording.press("", then="The page is full")
+    recording.keep("side")
+    recording.show(2)
 
 
 @cache
@@ -101,9 +127,7 @@ def font_with(character: str, is_bold: bool) -> ImageFont.FreeTypeFont:
 
 
 def colour(name: str, default: str) -> str:
-    if name == "default":
-        return default
-    return COLOURS.get(name) or COLOURS.get(name.removeprefix("bright")) or f"#{name}"
+    return default if name == "default" else f"#{name}"
 
 
 @cache
@@ -113,7 +137,12 @@ def draw_cell(cell: Char) -> Image.Image:
         ink, paper = paper, ink
     image = Image.new("RGB", (CELL_WIDTH, CELL_HEIGHT), paper)
     pen = ImageDraw.Draw(image)
-    if cell.data.strip():
+    if cell.data in BLOCKS:  # a font's would leave seams
+        left, top, right, bottom = (
+            round(eighths / 8 * size) for eighths, size in zip(BLOCKS[cell.data], image.size * 2, strict=True)
+        )
+        image.paste(ink, (left, top, right, bottom))
+    elif cell.data.strip():
         pen.text((CELL_WIDTH / 2, CELL_HEIGHT - 4), cell.data, ink, font_with(cell.data[0], cell.bold), "ms")
     if cell.underscore:
         pen.line((0, CELL_HEIGHT - 2, CELL_WIDTH, CELL_HEIGHT - 2), ink)
@@ -135,7 +164,7 @@ def save(frames: list[Image.Image], path: Path) -> None:
     sheet = Image.new("RGB", (width, height * len(some)))
     for index, frame in enumerate(some):
         sheet.paste(frame, (0, index * height))
-    palette = sheet.quantize(64, Image.Quantize.FASTOCTREE)
+    palette = sheet.quantize(COLOURS, Image.Quantize.FASTOCTREE)
     first, *others = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     first.save(
         path, save_all=True, append_images=others, duration=1000 * FRAME_SECONDS, loop=0, optimize=True
@@ -144,15 +173,17 @@ def save(frames: list[Image.Image], path: Path) -> None:
 
 def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
+        os.environ["NEXTWORD_HOME"] = home
         try:
-            with Terminal(NEXTWORD, size=(COLUMNS, ROWS), NEXTWORD_HOME=home) as terminal:
+            with Terminal(NEXTWORD, size=(COLUMNS, ROWS)) as terminal:
                 recording = Recording(terminal)
-                perform(recording)
+                perform_ngram(recording)
+                perform_networks(recording)
         finally:
             end_workers(home)
     save([draw(screen) for screen in recording.screens], folder / "animation.gif")
     for name, screen in recording.stills.items():
-        draw(screen).quantize(64, Image.Quantize.FASTOCTREE).save(folder / f"{name}.png", optimize=True)
+        draw(screen).quantize(COLOURS, Image.Quantize.FASTOCTREE).save(folder / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":

@@ -75,6 +75,6 @@ def test_the_front_page_opens_with_a_small_animation():
 
 
 def test_the_manual_names_every_key():
-    manual = (ROOT / "docs/playground.md").read_text() + (ROOT / "docs/lab.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("playground", "views", "lab"))
     names = {action.listed_key for place in PLACES for action in place.listed}
     assert {name for name in names if len(name) == 1 and f"`{name}`" not in manual} == set()

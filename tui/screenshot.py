@@ -48,7 +48,7 @@ _DOCUMENT = """\
 """  # not a message
 
 #: The part of its cell that a block fills: the left, top, right and bottom, in eighths.
-_BLOCKS = {
+BLOCKS = {
     **{glyph: (0, 0, eighths, 8) for eighths, glyph in enumerate("▏▎▍▌▋▊▉█", 1)},
     **{glyph: (0, 8 - eighths, 8, 8) for eighths, glyph in enumerate("▁▂▃▄▅▆▇", 1)},
     "▀": (0, 0, 8, 4),
@@ -56,7 +56,7 @@ _BLOCKS = {
     "▐": (4, 0, 8, 8),
     "▕": (7, 0, 8, 8),
 }
-_WHOLE = _BLOCKS["█"]
+_WHOLE = BLOCKS["█"]
 _SHADES = {"░": 0.25, "▒": 0.5, "▓": 0.75}
 _UNDERLINE, _STRIKE = (0, 7, 8, 7.5), (0, 4, 8, 4.5)
 _NOT_XML = regex.compile("[\ufffe\uffff]")  # `visible` replaces the other characters that XML forbids
@@ -134,8 +134,8 @@ def _areas(row: list[_Cell], background: str) -> Iterator[str]:
         if paper != background:
             yield _rectangle(list(cells), paper, _WHOLE)
     for cell in row:
-        if cell.glyph in _BLOCKS or cell.glyph in _SHADES:
-            yield _rectangle([cell], cell.ink, _BLOCKS.get(cell.glyph, _WHOLE), _SHADES.get(cell.glyph, 1))
+        if cell.glyph in BLOCKS or cell.glyph in _SHADES:
+            yield _rectangle([cell], cell.ink, BLOCKS.get(cell.glyph, _WHOLE), _SHADES.get(cell.glyph, 1))
         if cell.style.underline or cell.style.strike:
             yield _rectangle([cell], cell.ink, _STRIKE if cell.style.strike else _UNDERLINE)
 
@@ -152,7 +152,7 @@ def _words(row: list[_Cell]) -> Iterator[str]:
     """Each word begins at its own column. So does each character that a font may give another width."""
 
     def run_of(cell: _Cell) -> object:
-        if cell.glyph.isspace() or cell.glyph in _BLOCKS or cell.glyph in _SHADES:
+        if cell.glyph.isspace() or cell.glyph in BLOCKS or cell.glyph in _SHADES:
             return None
         return (cell.ink, cell.style.bold, cell.style.italic) if cell.glyph.isascii() else cell.x
 
