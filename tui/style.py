@@ -126,6 +126,13 @@ def dotted(parts: Iterable[str | Text | tuple[str, str]]) -> Text:
     return line((" · ", MUTED)).join(part for part in map(line, parts) if part)
 
 
+def as_many_as_fit(parts: Sequence[Text], width: int, gap: str = _GUTTER) -> Text:
+    """The first few, whole, in one line."""
+    while parts and sum(part.cell_len + len(gap) for part in parts) - len(gap) > width:
+        parts = parts[:-1]
+    return Text(gap).join(parts)
+
+
 def bar(share: float, width: int, style: str) -> Text:
     """Exactly `width` cells."""
     return line((blocks(share, width).ljust(width), style))

@@ -17,10 +17,10 @@ from engine.base.messages import _
 from engine.base.notes import Note
 from engine.corpus.codec import Encoded
 from engine.corpus.vocabulary import Vocabulary
-from engine.kinds import KIND_LABELS, check_room_for_torch, is_recurrent
+from engine.kinds import KIND_LABELS, TRANSFORMER, check_room_for_torch, is_recurrent
 from engine.library.listing import rivals_of
 from engine.model import Model
-from engine.playground.gradient_sentences import LONG, MOST_TOKENS, Sentence, sentence_from, sentences_of
+from engine.playground.gradient_sentences import MOST_TOKENS, Sentence, sentence_from, sentences_of
 from engine.playground.gradients import ELMAN, GATED, SHOWN_KINDS, Fading, Gradients, Network, Window
 from engine.playground.session import Session
 from engine.playground.tree import text_of
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 #: The two that the lesson contrasts. Where the text has none that is trained, an untrained one stands in.
 _CONTRASTED = (ELMAN, "lstm")
 _FAMILIES = ((ELMAN,), GATED, ("transformer", "feedforward"))
+_LEAST_OWN = 12  # tokens of the user's own text; with fewer, a sentence of the corpus shows more
 _UNTRAINED_WIDTH, _UNTRAINED_EMBEDDING = 128, 64
 
 
@@ -56,7 +57,7 @@ class GradientStudy:
         self.networks = sorted([*untrained, *trained], key=lambda each: SHOWN_KINDS.index(each.kind))
         #: The text before the cursor, if it is long enough, and then sentences of the corpus.
         self.sentences = [
-            *self._before_cursor(session, LONG if reference.corpus else 0),
+            *self._before_cursor(session, _LEAST_OWN if reference.corpus else 0),
             *(sentences_of(reference.corpus) if reference.corpus else ()),
         ]
 
@@ -104,20 +105,23 @@ class GradientStudy:
 
     def _fading(self, network: Network, label: str, sentence: Sentence, target: int) -> Fading:
         model = self._model(network)
+        from engine.models.neural.gradient import at_keys_and_values, steps_back
+
         ids = sentence.ids
         if model.codec.fingerprint != self._vocabulary.fingerprint:
             ids = tuple(model.codec.translate(sentence.tokens).ids.tolist())
         window = np.array([model.codec.end, *ids[: target + 1]])  # a network begins from the end token
         if is_recurrent(network.kind):
-            from engine.models.neural.gradient import steps_back
-
             factors, gates = (
                 tuple(each[: target - 1].tolist()) for each in steps_back(model.network, window)
             )
             if factors and np.isfinite(factors).all():
                 return Fading(network, label, tuple(accumulate(factors, mul, initial=1.0)), factors, gates)
         else:
-            sizes = model.gradient_norms(window[None])[:target]
+            if network.kind == TRANSFORMER:
+                sizes = at_keys_and_values(model.network, window)[:target]
+            else:
+                sizes = model.gradient_norms(window[None])[:target]
             if np.isfinite(sizes).all() and sizes[0] > 0:
                 sight = Window(model.network.config.context_length, model.receptive_field or target)
                 return Fading(network, label, tuple((sizes / sizes[0]).tolist()), window=sight)

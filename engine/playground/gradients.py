@@ -36,8 +36,8 @@ class Fading:
 
     network: Network
     label: str
-    #: The gradient's size at each token, as a share of its size at the nearest. It is taken at the state of
-    #: a recurrent network, and so is the product of the factors. Any other has it at the token's embedding.
+    #: The gradient's size at each token, as a share of its size at the nearest. It is taken at what the
+    #: network keeps of that token: a recurrent state, a Transformer's keys and values, or else the embedding.
     shares: tuple[float, ...] = ()
     #: For a recurrent network: what each step back multiplies the gradient by, and its gate lets through.
     factors: tuple[float, ...] = ()

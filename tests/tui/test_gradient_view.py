@@ -11,7 +11,7 @@ from engine.playground.gradient_sentences import Sentence
 from engine.playground.gradients import Fading, Gradients, Network, Window
 from tests.support.pilot import playing
 from tui.gradient.picture import draw_picture
-from tui.gradient.row import Column, columns_of, draw_bars, draw_ruler, draw_words
+from tui.gradient.row import Column, columns_of, draw_axis, draw_bars, draw_ruler, draw_words
 from tui.gradient.view import colours_for
 from tui.heat import Heat
 from tui.style import FAINT, colour_of
@@ -70,8 +70,8 @@ def test_the_picture_fits(size, tokens):
 
 def test_the_furthest_tokens_give_up_their_spelling_so_that_a_row_reaches_back():
     columns = columns_of(WORDS[:40], 70)
-    assert [each.back for each in columns] == list(range(39, 0, -1))
-    assert "".join(each.text for each in columns) == "·" * 29 + " " + " ".join(WORDS[30:40]) + " "
+    assert [each.back for each in columns] == list(range(27, 0, -1))
+    assert "".join(each.text for each in columns) == "·" * 13 + " " + " ".join(WORDS[26:40]) + " "
 
 
 def test_bars_and_the_ruler_stand_over_and_under_their_chinese_tokens():
@@ -86,6 +86,11 @@ def test_a_tokens_bar_and_colour_are_its_gradient_on_a_log_scale():
     assert text_of(draw_bars(columns, ELMAN, "", 2)) == "            █ \nvanished  █ █ "
     styles = [span.style for span in draw_words(columns, ELMAN, DARK.heat).spans]
     assert styles[-3:] == [FAINT, DARK.heat.style(0.5), DARK.heat.style(1)]
+
+
+def test_the_axis_names_the_line_in_which_a_bar_of_each_power_of_ten_ends():
+    assert [each.plain for each in draw_axis(6)] == [" 100%", "", " 10%", "", " 1%", ""]
+    assert [each.plain for each in draw_axis(1)] == [" 100%"]
 
 
 def test_a_window_ends_in_an_edge():

@@ -113,10 +113,10 @@ def test_under_each_token_is_each_neurons_value_after_it(tokens):
     heading = row_with(lines, "^neuron 255").plain
     for at in (45, 52, 59):
         column = cell_len(heading[: heading.index(tokens[at])])
-        for neuron in (254, 246):
+        for neuron in (254, 249):
             value = view.values[at][neuron]
             ramp = HEAT.positive if value > 0 else HEAT.negative
-            step = (0, 2, 3, 4, 5)[round(4 * abs(round(value, 2)))]
+            step = round((len(ramp) - 1) * abs(round(value, 2)))
             assert background(row_with(lines, f"^ +{neuron}"), column) == ramp[step]
     assert heading.endswith(f"{view.values[59][255]:+.2f}")
     assert row_with(lines, "forget").plain.endswith("0.25")
@@ -134,7 +134,7 @@ def test_the_quantity_is_named_and_a_short_screen_keeps_the_forget_gate():
     short, tall = plain(drawn(neurons(), (76, 16))), plain(drawn(neurons()))
     assert "cell state, as tanh(c)" in short
     assert re.findall(r"\w+ gate\b", short) == ["forget gate"]
-    assert re.search("output gate +▂+ +0.25", tall)
+    assert re.search("output gate +▄+ +0.25", tall)
     assert "hidden state h" in plain(drawn(replace(neurons(), gates={})))
 
 
@@ -169,7 +169,7 @@ def test_the_start_has_a_column_of_its_own_with_the_number_that_the_headline_giv
     assert "attends most to the start (56%)" in lines[0].plain
     assert re.fullmatch(r" +▸w59 +56 +10[ ·]+34 *", row)
     assert abs(row_with(lines, r"\(start\)↓").plain.index("↓") - row.index("56")) <= 1
-    assert abs(row_with(lines, r"╭ \(earlier\)").plain.index("╭") - row.index("10")) <= 1
+    assert abs(row_with(lines, r"╭ \(all earlier\)").plain.index("╭") - row.index("10")) <= 1
 
 
 def test_a_token_before_the_page_is_named_without_a_number_and_quotation_marks_are_not_quoted():

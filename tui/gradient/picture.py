@@ -15,13 +15,14 @@ from tui.gradient.row import (
     UNSPELLED,
     Column,
     columns_of,
+    draw_axis,
     draw_bars,
     draw_ruler,
     draw_words,
     predicted,
 )
 from tui.heat import Heat
-from tui.style import MUTED, WARN, bold, cut_short, fit, line, padded, pointer, rule, wrap
+from tui.style import MUTED, WARN, as_many_as_fit, bold, cut_short, fit, line, padded, pointer, rule, wrap
 
 _HEADLINE_LINES, _WHY_LINES = 2, 8
 _ROOMY = 30  # from this height on, rows stand apart and the multiplication is written out
@@ -41,7 +42,8 @@ def draw_picture(
     rows = list(map(Row, gradients.fadings, colours))
     tokens, is_roomy = gradients.sentence.tokens, height >= _ROOMY
     target = predicted(tokens[gradients.target])
-    columns = columns_of(tokens[: gradients.target], max(width - target.cell_len, _LEAST_WIDTH))
+    margin = max(target.cell_len, len(" 100%"))
+    columns = columns_of(tokens[: gradients.target], max(width - margin, _LEAST_WIDTH))
     back = columns[0].back
 
     headline = wrap(gradients.headline(rows[chosen].fading, back), width, "bold")
@@ -62,10 +64,12 @@ def draw_picture(
     lines = [*top, _legend(columns, len(rows) - count, heat)]
     for row in shown:
         name = fit(row.fading.label, label_width, bold(row.colour))
+        heading = [line(pointer(row is rows[chosen]), name), *why.summary(row.fading, back)]
+        bars = draw_bars(columns, *row, max(room // count - len(gap) - 2, 1))
         lines += [
             *gap,
-            line(pointer(row is rows[chosen]), name, why.GAP, why.summary(row.fading, back)),
-            *draw_bars(columns, *row, max(room // count - len(gap) - 2, 1)),
+            as_many_as_fit(heading, max(width, _LEAST_WIDTH)),
+            *(bars if row.fading.problem else map(line, bars, draw_axis(len(bars)))),
             line(draw_words(columns, row.fading, heat), target),
         ]
     return [*lines, *foot][:height]

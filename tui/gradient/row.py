@@ -25,7 +25,7 @@ FAINTEST = 0.001
 EDGE, UNSPELLED, HEIGHTS = "┃", "·", " ▁▂▃▄▅▆▇█"
 
 _WIDEST_TOKEN = 16
-_MOST_UNSPELLED = 0.4  # of the row's width
+_MOST_UNSPELLED = 0.15  # of the row's width
 _TICK_EVERY = 5  # tokens
 
 
@@ -70,6 +70,14 @@ def draw_bars(columns: Sequence[Column], fading: Fading, colour: str, height: in
         lines.append(line((before, colour), edge, (after, colour)))
     if not fading.problem:
         lines[-1] = _with_gap_named(lines[-1], fading, columns[0].back)
+    return lines
+
+
+def draw_axis(height: int) -> list[Text]:
+    """For the right of bars of this height: each power of ten, on the line in which such a bar ends."""
+    lines = [Text()] * height
+    for share in (0.01, 0.1, 1):
+        lines[height - math.ceil(round(height * level(share), 6))] = line((f" {share:.0%}", MUTED))
     return lines
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from engine.base.messages import N_, Message, _, ngettext
+from engine.kinds import TRANSFORMER
 from engine.playground.gradients import ELMAN, Fading, Window
 from tui.gradient.row import EDGE
 from tui.style import MUTED, bold, fit, line
@@ -39,23 +40,25 @@ _CELLS = {
 }
 
 
-def summary(fading: Fading, back: int) -> Text:
+def summary(fading: Fading, back: int) -> list[Text]:
     """What is left `back` tokens back, and the mean factor and gate on the way there."""
     if fading.problem:
-        return line((_("no gradient"), MUTED))
+        return [line((_("no gradient"), MUTED))]
     if fading.window:
-        length = fading.window.context_length
+        length, reach = fading.window
         window = ngettext("window of {count} token", "window of {count} tokens", length)
-        edge = f" ({EDGE})" if back > length else ""
-        return line(window, edge, GAP, (_("measured at the embeddings"), MUTED))
+        parts = [line(window, f" ({EDGE})" * (back > length))]
+        if fading.network.kind == TRANSFORMER:
+            parts.append(line((_("no fading: attention sets each bar"), "bold")))
+        if min(back, reach) > length:
+            parts.append(line((_("layers relay a little past {edge}", edge=EDGE), MUTED)))
+        return parts
     factor, gate = fading.mean_step(back)
-    return line(
-        (_("keeps {share}", share=fading.kept_at(back)), "bold"),
-        GAP,
-        _("×{factor:.2f} a step", factor=factor),
-        GAP,
-        (f"{_(_CELLS[fading.network.kind].gate)} {gate:.2f}", MUTED),
-    )
+    return [
+        line((_("keeps {share}", share=fading.kept_at(back)), "bold")),
+        line(_("×{factor:.2f} a step", factor=factor)),
+        line((f"{_(_CELLS[fading.network.kind].gate)} {gate:.2f}", MUTED)),
+    ]
 
 
 def account(fading: Fading, colour: str) -> Text:

@@ -12,7 +12,7 @@ from engine.playground.inside_views import InsideView
 from tui.heat import Heat
 from tui.inside.cells import cut
 from tui.inside.paging import Paging
-from tui.style import MUTED, cut_short, fit, line, rule, with_chips, wrap
+from tui.style import MUTED, as_many_as_fit, cut_short, fit, line, rule, with_chips, wrap
 
 #: Gives the lines of the candidates, under a heading, at a width and a height.
 Candidates = Callable[[int, int], list[Text]]
@@ -43,13 +43,6 @@ def bare(token: str) -> str:
 
 def chip(token: str) -> tuple[str, str]:
     return cut(bare(token), TOKEN_WIDTH).rstrip(), "reverse"
-
-
-def as_many_as_fit(parts: Sequence[Text], width: int, gap: str = GAP) -> Text:
-    """The first few, whole, in one line."""
-    while parts and sum(part.cell_len + len(gap) for part in parts) - len(gap) > width:
-        parts = parts[:-1]
-    return Text(gap).join(parts)
 
 
 def headline(title: Text, notes: Sequence[Text], width: int) -> list[Text]:

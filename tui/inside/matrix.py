@@ -61,7 +61,8 @@ def draw_matrix(
     """A column's token stands on top of it, in the triangle that the future leaves empty."""
     matrix = matrix_of(inside, inside.head, page)
     tokens = [bare(inside.tokens[position - inside.first]) for position in page]
-    before = {_("(start)"): [row.start for row in matrix], _("(earlier)"): [row.earlier for row in matrix]}
+    starts, earlier = [row.start for row in matrix], [row.earlier for row in matrix]
+    before = {_("(start)"): starts, _("(all earlier)"): earlier}
     before = {name: weights for name, weights in before.items() if any(weights)}
     arrow = "↓".rjust(cell // 2 + 1)
 

@@ -1,18 +1,16 @@
 """A recurrent network along the text: one neuron as a tall chart, its gates, and a map of many neurons."""
 
 from collections.abc import Iterable, Iterator
-from operator import itemgetter
 
 from rich.text import Text
 
 from engine.base.messages import N_, _
 from engine.models.inside import Clamp
 from engine.playground.inside_views import NeuronView, Vector
-from tui.heat import Heat
 from tui.inside.cells import Run, cut, joined, painter
 from tui.inside.columns import Columns
-from tui.inside.frame import HEADLINE_HEIGHT, Frame, as_many_as_fit, details, headline, legend
-from tui.style import FAINT, KEY, MUTED, WARN, bold, dotted, line, padded, rule
+from tui.inside.frame import HEADLINE_HEIGHT, Frame, details, headline, legend
+from tui.style import ACCENT, FAINT, GOOD, KEY, MUTED, WARN, as_many_as_fit, bold, dotted, line, padded, rule
 
 CLAMP_STOPS = (-8.0, -4.0, -2.0, -1.0, -0.5, 0.0, 0.5, 1.0, 2.0, 4.0, 8.0)
 
@@ -27,10 +25,11 @@ GATE_NAMES = {
 }
 _GATES_THAT_KEEP = ("forget", "update")  # which a short screen has room for
 _MARGIN, _NUMBER_WIDTH = 13, len(" +0.00")
-_LEAST_HEIGHT_FOR_ALL_GATES = 18
+_LEAST_HEIGHT_FOR_ALL_GATES, _LEAST_HEIGHT_FOR_TALL_GATES = 18, 25
+_GATE_COLOURS = {"input": GOOD, "reset": GOOD, "output": "magenta"}
+_GATE_GAP = 1 / 4  # of a row
 _SHARE_OF_A_BAR = 0.13  # of the height, for a value of 1
 _RISING, _HANGING = " ▁▂▃▄▅▆▇█", " ▔▔▀▀▀▀██"  # by eighths of a row
-_CALM_STEPS = (0, 2, 3, 4, 5)  # of each ramp, so that the map does not outshine the chart
 
 
 def draw_neurons(inside: NeuronView, frame: Frame, story: str) -> list[Text]:
@@ -41,7 +40,7 @@ def draw_neurons(inside: NeuronView, frame: Frame, story: str) -> list[Text]:
     columns = Columns.of(inside, frame.paging.tokens, room)
     lines = [
         *_chart(inside, columns, frame, max(round(height * _SHARE_OF_A_BAR), 1)),
-        *_gates(inside, columns, frame, are_all=height >= _LEAST_HEIGHT_FOR_ALL_GATES),
+        *_gates(inside, columns, frame, height),
     ]
     if height > len(lines) + 1:
         lines += _map(inside, columns, frame, height - len(lines) - 1)
@@ -97,30 +96,34 @@ def _filled(share: float, glyphs: str) -> str:
     return glyphs[round(min(share, 1) * (len(glyphs) - 1))] if share > 0 else glyphs[0]
 
 
-def _calm(heat: Heat) -> Heat:
-    pick = itemgetter(*_CALM_STEPS)
-    return heat if heat.is_shading else Heat(heat.ramp, pick(heat.negative), pick(heat.positive))
-
-
-def _gates(inside: NeuronView, columns: Columns, frame: Frame, are_all: bool) -> Iterator[Text]:
+def _gates(inside: NeuronView, columns: Columns, frame: Frame, height: int) -> Iterator[Text]:
     """A gate is a height. The candidate, which is from −1 to 1, is heat as in the map."""
+    are_all, rows = height >= _LEAST_HEIGHT_FOR_ALL_GATES, 1 + (height >= _LEAST_HEIGHT_FOR_TALL_GATES)
     if are_all and inside.gates:
-        yield rule(line((_("its gates: a full row lets all through, and a gap nothing"), MUTED)), frame.width)
+        yield rule(line((_("its gates: a full bar lets all through, and a gap nothing"), MUTED)), frame.width)
     for gate, along in inside.gates.items():
-        values = along[columns.shown]
-        looks = [(_filled(value, _RISING[:-1]), FAINT) for value in values]  # so that rows do not touch
+        if not are_all and gate not in _GATES_THAT_KEEP:
+            continue
+        values, colour = along[columns.shown], _GATE_COLOURS.get(gate, ACCENT)
         if gate == "candidate":
-            looks = list(map(painter(_calm(frame.heat), signed=True), values))
-        if are_all or gate in _GATES_THAT_KEEP:
-            row = _row(_(GATE_NAMES.get(gate, gate)), "", columns.cells(looks))
-            yield _numbered(row, values, columns, frame, "", ".2f")
+            looks, colour = list(map(painter(frame.heat, signed=True), values)), ""
+        else:
+            *upper, looks = (_gate_row(values, row, rows, colour) for row in reversed(range(rows)))
+            yield from (_row("", "", columns.cells(each)) for each in upper)
+        named = _row(_(GATE_NAMES.get(gate, gate)), colour, columns.cells(looks))
+        yield _numbered(named, values, columns, frame, colour, ".2f")
+
+
+def _gate_row(values: Vector, row: int, rows: int, colour: str) -> list[Run]:
+    """Row 0 is the lowest. A full bar stops short of the top, so that gates do not touch."""
+    return [(_filled(value * (rows - _GATE_GAP) - row, _RISING), colour) for value in values]
 
 
 def _map(inside: NeuronView, columns: Columns, frame: Frame, rows: int) -> Iterator[Text]:
-    heat, order = _calm(frame.heat), inside.order
+    heat, order = frame.heat, inside.order
     page = frame.paging.neurons.around(order.index(inside.neuron), [1] * len(order), rows)
     title = _("{shown:,} of {neurons:,} neurons, similar ones together", shown=len(page), neurons=len(order))
-    parts = [line((title, MUTED)), heat.scale("−1", "+1", signed=True)]
+    parts = [line((title, MUTED)), *[heat.scale("−1", "+1", signed=True)] * heat.is_shading]
     yield rule(as_many_as_fit(parts, frame.width - len("──  ")), frame.width)
     paint, values = painter(heat, signed=True), inside.values[columns.shown]
     for neuron in order[page.start : page.stop]:

@@ -6,14 +6,20 @@ or for an LSTM the cell state c. One step back multiplies the gradient's size by
 On its way the gradient passes a *gate*, element by element: the LSTM's forget gate f, the GRU's update
 gate z or, in Elman's cell, the slope of tanh, 1 − h². That lets through ‖gate ⊙ gₜ‖ / ‖gₜ‖, which is a mean
 of the gate over the neurons, weighted by where the gradient is.
+
+A Transformer's state is each token's keys and values, and the gradient reaches those in one step.
 """
+
+from contextlib import ExitStack
 
 import torch
 from torch import Tensor
 
 from engine.base.arrays import Floats, Ids
+from engine.book.attention import SelfAttention
 from engine.book.cells import CellState, Gates
 from engine.book.recurrent import RecurrentNetwork
+from engine.book.transformer import Transformer
 from engine.models.neural.tensors import id_tensor
 
 _UNDERFLOW = 1e-30  # below this, a gradient in 32 bits begins to lose its digits
@@ -47,3 +53,18 @@ def steps_back(network: RecurrentNetwork, window: Ids) -> tuple[Floats, Floats]:
     passed = (nearest_first(gates) * gradients).norm(dim=1)
     steps = max(int((sizes > _UNDERFLOW).cumprod(dim=0).sum()) - 1, 0)
     return (sizes[1:] / sizes[:-1])[:steps].numpy(), (passed / sizes)[:steps].numpy()
+
+
+def at_keys_and_values(network: Transformer, window: Ids) -> Floats:
+    """The gradient's size at each token, nearest first. The layers are taken together."""
+    kept: list[Tensor] = []
+    ids = id_tensor(window, network.bias.device)
+    with ExitStack() as hooks:
+        for attention in (each for each in network.modules() if isinstance(each, SelfAttention)):
+            for projection in (attention.W_K, attention.W_V):
+                hooks.enter_context(projection.register_forward_hook(lambda _, x, made: kept.append(made)))
+        outputs, _ = network.run(network.embed(ids[None, :-1]))
+    log_prob = network.logits(outputs[:, -1]).log_softmax(dim=1)[0, ids[-1]]
+    gradients = torch.cat(torch.autograd.grad(log_prob, kept), dim=2)[0]  # (tokens, 2 × layers × width)
+    sizes: Floats = gradients.cpu().double().norm(dim=1).flip(0).numpy()
+    return sizes

@@ -80,16 +80,25 @@ def by_hand(network, ids, nudges):
 
 
 @pytest.mark.parametrize("name", ["transformer", "feedforward"])
-def test_without_a_state_a_tokens_share_is_what_nudging_its_embedding_finds(study_of, zoo, name):
+def test_a_tokens_share_is_what_nudging_its_keys_and_values_or_its_embedding_finds(study_of, zoo, name):
     fading, ids = measured(study_of(name), name)
     network = copy.deepcopy(zoo.load(name).language_model.network).double().requires_grad_(False)
     embedded = network.embed(torch.tensor([ids[:-1]]))
+    projections = [module for path, module in network.named_modules() if path.endswith(("W_K", "W_V"))]
 
     def log_prob(nudges):
-        outputs, _ = network.run(embedded + torch.from_numpy(nudges))
+        nudges = torch.from_numpy(nudges)
+        hooks = [
+            module.register_forward_hook(lambda module, x, made, nudge=nudge: made + nudge)
+            for module, nudge in zip(projections, nudges, strict=False)
+        ]
+        outputs, _ = network.run(embedded if projections else embedded + nudges)
+        for hook in hooks:
+            hook.remove()
         return network.logits(outputs[0, -1]).log_softmax(0)[ids[-1]].item()
 
-    sizes = np.linalg.norm(slopes(log_prob, embedded.shape[1:]), axis=1)[:0:-1]
+    shape = len(projections) or 1, *embedded.shape[1:]
+    sizes = np.linalg.norm(slopes(log_prob, shape), axis=(0, 2))[:0:-1]
     assert fading.shares == pytest.approx(sizes / sizes[0], rel=1e-3, abs=1e-7)
     assert [fading.sees(back) for back in range(1, len(sizes) + 1)] == [share > 0 for share in fading.shares]
     assert fading.shares[-1] == 0
