@@ -48,10 +48,11 @@ class CandidateList:
     evidence: tuple[str, ...]
     #: For each candidate: the sampler's probability before it cuts the improbable tokens,
     uncut: tuple[float, ...]
-    #: the sampler's probability of it and all before it,
+    #: the sum that top-p reads, which is of it and all before it, after temperature and top-k,
     cumulative: tuple[float, ...]
-    #: and the model's probability of all after it.
+    #: and the probability of all after it, under the model and after the sampler.
     remaining: tuple[float, ...]
+    remaining_sampled: tuple[float, ...]
     selected: int
     #: The highest probability under the model, and after the sampler.
     best_p: float
@@ -88,14 +89,20 @@ def list_candidates(
         raise UserError(_("This model's probabilities are not numbers. Its training may have diverged."))
     choices = rules.choices()
     processors = LogitsProcessors.of(sampler, rules)
-    sampled = uncut = processors.apply(log_probs, history)
-    if any(cut.by_rank for cut in sampled.cuts):
-        tempering = {name: warper for name, warper in processors.warpers.items() if name == "temperature"}
-        uncut = replace(processors, warpers=tempering).apply(log_probs, history)
+    sampled = processors.apply(log_probs, history)
 
+    def after_only(*names: str) -> Distribution:
+        kept = {name: warper for name, warper in processors.warpers.items() if name in names}
+        if len(kept) == len(processors.warpers):
+            return sampled
+        return replace(processors, warpers=kept).apply(log_probs, history)
+
+    uncut = after_only("temperature")
+    before_top_p = after_only("temperature", "top-k") if "top-k" in processors.warpers else uncut
     penalised = penalised_by(sampler, history)
     ranked = candidates(log_probs, sampled, rules.codec, selected + LISTED, penalised, choices)
-    cumulative = np.cumsum([candidate.p_sampled for candidate in ranked])
+    cumulative = np.cumsum(before_top_p.probs_of(np.array([candidate.id for candidate in ranked])))
+    remaining_sampled = 1 - np.cumsum([candidate.p_sampled for candidate in ranked])
     remaining = np.exp(log_probs[choices]).sum() - np.cumsum([candidate.p for candidate in ranked])
     first = max(selected - LISTED, 0)
     ids = [candidate.id for candidate in ranked[first:]]
@@ -106,6 +113,7 @@ def list_candidates(
         uncut=tuple(uncut.probs_of(np.array(ids)).tolist()),
         cumulative=tuple(cumulative[first:].tolist()),
         remaining=tuple(remaining[first:].clip(min=0).tolist()),
+        remaining_sampled=tuple(remaining_sampled[first:].clip(min=0).tolist()),
         selected=selected,
         best_p=ranked[0].p,
         best_p_sampled=float(sampled.probs.max(initial=0)),

@@ -36,21 +36,23 @@ def test_heat_shortens_the_best_bar_and_leaves_its_tick_and_the_scale(session):
     cool, even, hot = (session.explorer.candidate_list(Sampler(t)) for t in (0.8, 1, 3))
     drawings = [picture(listed, held_from=cool) for listed in (cool, even, hot)]
     (long, tick), (middling, same_tick), (short, last_tick) = (bar_and_tick(rows[1]) for rows in drawings)
-    assert long > tick == last_tick > short
-    assert abs(same_tick - tick) <= 1  # it stands clear of the cell in which the bar ends
+    assert long > tick == same_tick == last_tick > short
     assert abs(middling - tick) <= 1
     assert len({rows[0] for rows in drawings}) == 1
     rest = [float(re.search(r" more +▒+▶ +\S+ +([\d.]+)%", "".join(rows))[1]) for rows in drawings]
     assert rest[0] < rest[1] < rest[2]
 
 
-@pytest.mark.parametrize("temperature", [0.8, 0.95, 1.05, 2])
-def test_a_tick_is_inside_its_bar_only_if_the_sampler_raised_the_token(session, temperature):
+@pytest.mark.parametrize("temperature", [0.6, 0.7, 0.8, 0.95, 1.05, 2])
+def test_the_ticks_are_in_order_and_never_on_the_wrong_side_of_a_bar(session, temperature):
     listed = session.explorer.candidate_list(Sampler(temperature))
     rows = zip(picture(listed, width=72, height=30)[1:20], listed.candidates, strict=False)
     ticked = [(bar_and_tick(row), each) for row, each in rows if "┃" in row]
     assert len(ticked) > 10
-    assert all((tick < end) == (each.p < each.p_sampled) for (end, tick), each in ticked)
+    ticks = [tick for (_end, tick), _each in ticked]
+    assert ticks == sorted(ticks, reverse=True)
+    assert all(each.p < each.p_sampled for (end, tick), each in ticked if tick < end)
+    assert all(each.p > each.p_sampled for (end, tick), each in ticked if tick > end + 1)
 
 
 def test_long_evidence_takes_the_models_column_and_is_never_cut_inside_a_word(session):
@@ -78,8 +80,8 @@ def test_each_cut_is_a_line_under_the_last_token_that_it_keeps(session):
     rows = picture(session.explorer.candidate_list(Sampler(1, top_k=5, top_p=0.5)))
     assert "top-p cuts here: 3 of 5 kept" in rows[4]
     assert "top-k cuts here: 5 of 1,340 kept" in rows[7]
-    assert rows[3].endswith("100%")
-    assert re.search("░+.* –$", rows[5])
+    assert [float(row.split()[-1][:-1]) >= 50 for row in rows[1:4]] == [False, False, True]
+    assert re.search("░+.* – +100.0%$", rows[6])
     assert "│" in rows[-2]
 
 

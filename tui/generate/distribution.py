@@ -1,10 +1,10 @@
 """Draws the distribution that the next token is sampled from. For example:
 
                                     model  sampled  cumulative
-    ▸ help     ██████████▌    ┃     38.0%    24.1%         24%    the bar is sampled, and the tick the model's
-      be       ████┃█▊              11.5%    18.0%         42%
+    ▸ help     ██████████▌    ┃     38.0%    24.1%       21.7%    the bar is sampled, and the tick the model's
+      be       ████┃█▊              11.5%    18.0%       37.9%
     ── top-p cuts here ───────────────────────────────────────
-      think    ░░┃                   4.9%        –                what it had before the cut
+      think    ░░┃                   4.9%        –       41.0%    what it had before the cut
       all      █▇▆▅▄│▃▃▂▂▂▁▁▁▁▁▁▁                                 every token, by rank
 
 A scale that followed the longest bar would hide what a slider does. So it is held while one is moved.
@@ -33,10 +33,10 @@ _LEAST_EVIDENCE_WIDTH = 22  # so that the bars keep their length from token to t
 _SHORTEST_BAR, _ENTROPY_WIDTH = 8, 18
 _MOST_ROWS = 40  # as many as the engine lists
 #: The probabilities that a full bar may stand for. One is chosen that leaves the longest bar room to grow.
-_SCALES, _HEADROOM = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0), 1.15
+_SCALES = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
+_HEADROOM, _HEADROOM_WHEN_HELD = 1.15, 1.7
 _TICK, _OVERFLOW = "┃", "▶"
 _ROWS_PER_STRIP_ROW, _TALLEST_STRIP, _ROWS_FOR_AN_AXIS = 7, 6, 10
-_ROUNDING = 1e-6
 _LIT = f"bold reverse {WARN}"  # not a message
 # Translators: the setting is one of the sampler's, such as top-k. It cuts a list of candidates at this line.
 _CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept, with {share} before the cut")
@@ -74,7 +74,8 @@ class DistributionPicture:
         self._listed, self._is_mixture = listed, is_mixture
         if held_slider is None or self._scaled_for != (held_slider, listed.best_p):
             self._scaled_for = held_slider, listed.best_p
-            longest = _HEADROOM * max(listed.best_p, listed.best_p_sampled)
+            headroom = _HEADROOM_WHEN_HELD if held_slider else _HEADROOM
+            longest = headroom * max(listed.best_p, listed.best_p_sampled)
             if held_slider == "top_k":  # it begins with a token or two, whose bars must still differ
                 longest = max(longest, 1 / 2)
             self.scale = _SCALES[min(bisect_left(_SCALES, longest), len(_SCALES) - 1)]
@@ -122,8 +123,8 @@ class DistributionPicture:
         numbers = columns.numbers(candidate.p_sampled, candidate.p)
         if columns.has_evidence:
             numbers += "  " + _whole_words(listed.evidence[index], columns.last - 2)
-        elif candidate.p_sampled:
-            numbers += f"{listed.cumulative[index]:.0%}".rjust(columns.last)
+        elif candidate.p_sampled or candidate.is_too_unlikely:
+            numbers += f"{listed.cumulative[index]:.1%}".rjust(columns.last)
         token = fit(fit(name, _TOKEN_WIDTH - 1).plain, _TOKEN_WIDTH, KEY if is_chosen else style)
         return line(token, picture, (numbers, style))
 
@@ -131,7 +132,7 @@ class DistributionPicture:
         """One row for all the tokens below the list. If one of them is drawn, this row lights up."""
         listed, last = self._listed, stop - 1 - self._listed.first
         is_any_kept = listed.kept and all(cut.rank > stop for cut in listed.cuts)
-        sampled = max(1 - listed.cumulative[last], 0.0) if is_any_kept else 0.0
+        sampled = listed.remaining_sampled[last] if is_any_kept else 0.0
         numbers = columns.numbers(sampled, listed.remaining[last])
         count = listed.vocabulary_size - stop
         if listed.drawn and listed.drawn.rank >= stop:
@@ -147,10 +148,10 @@ class DistributionPicture:
         candidate, uncut = listed.candidates[rank - listed.first], listed.uncut[rank - listed.first]
         model, sampled = candidate.p / self.scale, candidate.p_sampled / self.scale
         if sampled:
-            bar = _with_tick(_bar(sampled, width), WARN if is_drawn else ACCENT, model, sampled, width)
+            bar = _with_tick(_bar(sampled, width), WARN if is_drawn else ACCENT, model, width)
         else:
             ghost = min(uncut / self.scale, 1.0)
-            bar = _with_tick("░" * round(ghost * width), MUTED, model, ghost, width)
+            bar = _with_tick("░" * round(ghost * width), MUTED, model, width)
         is_below_cut = candidate.is_too_unlikely and any(rank >= cut.rank for cut in listed.cuts)
         if is_below_cut or not candidate.sampler_effect:
             return fit(bar, width)
@@ -158,20 +159,14 @@ class DistributionPicture:
         return spread(bar[: max(width - note.cell_len - 1, 0)], note, width)
 
 
-def _with_tick(bar: str, style: str, model: float, sampled: float, width: int) -> Text:
-    """The tick is inside the bar if the sampler raised the token, and beyond it if not.
-
-    Both are shares of the width. A tick that would hide the bar, or sit on the axis, is left out.
-    """
+def _with_tick(bar: str, style: str, model: float, width: int) -> Text:
+    """`model` is a share of the width. A tick that would sit on the axis, or on an overflow, is left out."""
     tick = min(int(model * width), width - 1)
-    if model < sampled * (1 - _ROUNDING):
-        tick = min(tick, len(bar) - 2)
-        inside = f"reverse {style}" if bar.startswith("█") else style  # not a message
-        if tick > 0:
-            return line((bar[:tick], style), (_TICK, inside), (bar[tick + 1 :], style))
-    elif tick > 0 and len(bar) < width:
-        return line((bar, style), _TICK.rjust(tick + 1 - len(bar)))
-    return line((bar, style))
+    under = bar[tick : tick + 1]
+    if tick == 0 or under == _OVERFLOW:
+        return line((bar, style))
+    look = f"reverse {style}" if under == "█" else ""  # not a message
+    return line((bar[:tick].ljust(tick), style), (_TICK, look), (bar[tick + 1 :], style))
 
 
 def _columns(listed: "CandidateList", width: int, details: bool) -> _Columns:

@@ -29,7 +29,9 @@ def test_the_bars_the_cuts_and_the_tail_are_those_of_the_definitions(session, te
     listed = session.explorer.candidate_list(Sampler(temperature, top_k=20, top_p=0.6))
     assert [each.p_sampled for each in listed.candidates if each.p_sampled] == pytest.approx(sampled)
     assert listed.uncut == pytest.approx(tempered[: len(listed.uncut)])
-    assert listed.cumulative[:2] == pytest.approx(np.cumsum(sampled)[:2])
+    assert listed.cumulative[:2] == pytest.approx(np.cumsum(top_k)[:2] / top_k.sum())
+    assert listed.cumulative[count - 2] < 0.6 <= listed.cumulative[count - 1]
+    assert listed.remaining_sampled[0] == pytest.approx(1 - sampled[0])
     assert listed.cumulative[-1] == pytest.approx(1)
     assert listed.entropy_sampled == pytest.approx(-sum(p * math.log2(p) for p in sampled))
     first, second = listed.cuts
