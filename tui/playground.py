@@ -87,6 +87,8 @@ class Playground(Page[None]):
             self.driver.ask(lambda session: session.model.corpus, self.corpus.follow)
 
     def on_noted(self, event: Noted) -> None:
+        if event.error:
+            self.generate.awaited_model = None
         if event.error and self.generate.playing:
             self.generate.action_play()
 
@@ -109,13 +111,14 @@ class Playground(Page[None]):
     def on_training_pane_chosen(self, event: TrainingPane.Chosen) -> None:
         if event.asked:
             self.generate.chosen_model = event.name
-        self.generate.steer(lambda session: session.use(event.name), "start")
+        self.generate.use(event.name, "start")
         if event.asked or self.lesson.card or not self.has_class("single"):
             self._show(self.generate)
         else:
             self.say(_("{name} is ready to guess the next token.", name=event.name), keyed(_WHAT_NEXT))
 
     def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
+        self.generate.awaited_model = None
         self.driver.do(lambda session: session.use(event.name))
 
     def on_training_pane_listed(self, event: TrainingPane.Listed) -> None:
@@ -145,7 +148,7 @@ class Playground(Page[None]):
         from tui.lab.screen import Lab
 
         workspace = self.training.workspace
-        if workspace and (in_use := self.training.in_use):
+        if workspace and (in_use := self.generate.awaited_model or self.training.in_use):
             self.generate.steer(lambda session: None, "start")
             is_chosen = in_use == self.generate.chosen_model
             lab = Lab(workspace, self.training.listings, in_use, tab, is_chosen=is_chosen)
@@ -200,7 +203,7 @@ class Playground(Page[None]):
         if row is None:
             return
         self._show(self.generate)
-        self.generate.steer(lambda session: session.use(row.model), "start")
+        self.generate.use(row.model, "start")
         if row.strategy.sampler:
             self.generate.set_sampler(row.strategy.sampler)
             self.say(

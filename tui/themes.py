@@ -10,6 +10,7 @@ from typing import Any
 
 from rich.color import Color
 from rich.color_triplet import ColorTriplet
+from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 from textual.app import App
 from textual.theme import BUILTIN_THEMES, Theme
@@ -46,6 +47,9 @@ class Look:
     @property
     def name(self) -> str:
         return self.theme.name
+
+    def swapped(self, style: Style) -> Style:
+        return style + Style(color=self.swaps[style.color]) if style.color in self.swaps else style
 
 
 def _designed(name: str, label: str, *, dark: bool, **numbers: int) -> Look:

@@ -308,7 +308,7 @@ def _chart(rows: Sequence[StrategyRow]) -> Chart:
         measures=[
             Measure(_("perplexity (log)"), perplexities, ",.1f", is_log=True, reference=real.perplexity),
             Measure(_("distinct bigrams"), distinct, ".0%", full=1, reference=real.distinct_2),
-            Measure(_("ends in a loop"), [row.repetition for row in rows], ".0%", full=1),
+            Measure(_("ends in a short loop"), [row.repetition for row in rows], ".0%", full=1),
         ],
         examples=[[replace(each, origin=None) for each in row.samples or ()] for row in rows],
         reference_label=_("real text, the aim"),

@@ -19,7 +19,7 @@ from engine.library.saved import SavedModel
 from engine.plots.plot import KIND_LOOKS
 
 _MOST_COMPARED = 6  # models; a table of more is hard to read
-_MOST_CURVES = 3  # more knot together
+_MOST_CURVES = 4  # more knot together
 
 
 class Experiment(NamedTuple):
@@ -72,7 +72,7 @@ def models_to_compare(in_use: str, listings: list[Listing]) -> list[str]:
 
 
 def models_to_contrast(in_use: str, listings: list[Listing]) -> list[str]:
-    """The model in use, and then the best of each other kind: first the n-gram, the LSTM and the RNN."""
+    """The model in use, and then the best of each other kind: first the n-gram, LSTM, RNN and Transformer."""
     rivals = rivals_of(in_use, listings)
     own_kind = {each.kind for each in listings if each.name == in_use}
     kinds = [kind for kind in KIND_LOOKS if kind not in own_kind]

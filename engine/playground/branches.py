@@ -12,6 +12,7 @@ from engine.playground.tree import Branch
 
 _FANS = 3  # so many branches, the last of the present text, are followed by untried tokens
 _MOST_UNTRIED = 24
+_UNTRIED_BESIDE_OTHERS = 3  # more would swamp the explored branches of a fork
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,16 @@ class Explored:
     fans: dict[str, Fork]
 
     def with_untried(self, count: int) -> Iterator[Branch]:
-        """The outline, with so many untried tokens after the explored branches of each fan."""
+        """The outline, with up to so many untried tokens after the explored branches of each fan."""
         waiting: list[Branch] = []  # the last is the next to come
         for branch in self.branches:
             while waiting and waiting[-1].depth > branch.depth:
                 yield waiting.pop()
             yield branch
             if fan := self.fans.get(branch.key):
-                for token, text in reversed(fan.untried[:count]):
+                is_fork = len(fan.probabilities) > len(fan.untried)
+                most = min(count, _UNTRIED_BESIDE_OTHERS) if is_fork else count
+                for token, text in reversed(fan.untried[:most]):
                     waiting.append(Branch(branch.key, branch.depth + 1, text, 1, False, untried=token))
         yield from reversed(waiting)
 

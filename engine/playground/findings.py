@@ -86,7 +86,7 @@ def counting(session: Session, listed: Listed) -> Note:
         )
     commonest = listed.counts[0]
     estimate = _(
-        "The commonest is “{tokens}”, so counting gives it {times:,} / {total:,} = {probability}. "
+        "None is commoner than “{tokens}”, and counting gives it {times:,} / {total:,} = {probability}. "
         "Anything unseen would get 0.",
         tokens=" ".join(map(label, commonest.tokens[len(listed.beginning) :])),
         times=commonest.count,

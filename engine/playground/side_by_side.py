@@ -100,8 +100,12 @@ class Lineup:
         self.stand_ins = self._stand_ins() if len(self._of_this_text) == 1 else []
         self.entrants |= {each.name: each for each in self.stand_ins}
 
+    @property
+    def count_of_this_text(self) -> int:
+        return len(self._of_this_text)
+
     def suggested(self, most: int) -> list[Entrant]:
-        """The model in use, the strongest and the weakest of its text, and then one of each other kind."""
+        """The model in use, an n-gram, the strongest of its text, and then one of each other kind."""
         in_use = self.entrants[self.in_use]
         if self.stand_ins:
             own_order = _order_of(self._model.language_model) or math.inf
@@ -109,7 +113,9 @@ class Lineup:
         strongest_first = weakest_first([self.entrants[name] for name in self._of_this_text])[::-1]
         best_of_kind = {each.kind: each for each in reversed(strongest_first)}
         by_interest = [best_of_kind[kind] for kind in _KINDS_BY_INTEREST if kind in best_of_kind]
-        wanted = [in_use, strongest_first[0], strongest_first[-1], *by_interest, *strongest_first]
+        others = [each for each in by_interest if each.kind != in_use.kind]
+        ngram = [each for each in others if each.kind == kinds.NGRAM]
+        wanted = [in_use, *ngram, strongest_first[0], *others, *strongest_first]
         return weakest_first(list(dict.fromkeys(wanted))[:most])
 
     def writer(self, entrant: Entrant) -> "Writer":

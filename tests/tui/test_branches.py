@@ -97,20 +97,32 @@ def test_the_chosen_branch_is_always_in_view(size, text):
 @pytest.mark.parametrize("depths", [[0], [0, 1, 1], [0, 1, 1, 2, 2]])
 def test_untried_tokens_fill_the_room_that_few_branches_leave(size, depths):
     present = set(range(0, len(depths), 2))
-    fan = Fork((0.03,) * 26, tuple((token, " 悟空") for token in range(24)))
+    untried = tuple((token, " 悟空") for token in range(24))
+    fans = {str(index): Fork((0.03,) * (24 if index == max(present) else 26), untried) for index in present}
     view = Branches(measure=lambda key: None)
     branches = outline_of(depths, " word" * 99, present).branches
-    view.show(Explored(tuple(branches), dict.fromkeys(map(str, present), fan)))
+    view.show(Explored(tuple(branches), fans))
     lines = view.draw(*size)
     assert max(each.cell_len for each in lines) <= size[0]
     assert max(y for y, each in enumerate(lines) if "悟空" in each.plain) >= size[1] / 2
+
+
+def test_a_fork_has_few_untried_tokens_and_all_the_bars_have_one_scale():
+    untried = tuple((token, " new") for token in range(24))
+    fans = {"0": Fork((0.1, 0.2, *[0.01] * 24), untried), "2": Fork((0.8, 0.1, *[0.001] * 24), untried)}
+    view = Branches(measure=lambda key: None)
+    view.show(Explored(tuple(outline_of([0, 1, 1, 2, 2], " word", {0, 2, 4}).branches), fans))
+    text = "\n".join(each.plain for each in view.draw(196, 51))
+    assert text.count(" new") == 6
+    longest, quarter = (len(re.search(rf"{share}% (█+)", text)[1]) for share in ("80.0", "20.0"))
+    assert quarter == longest // 4
 
 
 async def test_a_fork_off_the_present_text_is_measured_and_an_untried_token_is_taken():
     async with playing(size=(80, 24)) as user:
         await user.press("right", "left", "down", "right", then="branch 2 of 2")
         await user.ask(lambda session: session.set_prompt("A dog"))
-        await user.press("g", then=lambda: re.search(r"5\.9% █+ wall", user.text))
+        await user.press("g", then=lambda: re.search(r"5\.9% █+\S? wall", user.text))
         await user.press("right", "enter")
         assert re.fullmatch(r"A dog ?\S+", await user.written())
 
@@ -119,7 +131,7 @@ async def test_the_keys_go_to_another_branch_and_delete_them_all():
     async with playing() as user:
         await user.press("right", "left", "down", "right", then="branch 2 of 2")
         await user.press("g", then="You have explored 2 texts.")
-        assert re.search("━━ The cat sat on the ━┱─  5.9% █+ wall", user.text)
+        assert re.search("━━ The cat sat on the ━┱─  5.9% █+[▉-▏]? wall", user.text)
         await user.press("left", then="The chosen branch · 5 tokens")
         await user.press("right", "up", "enter")
         assert await user.written() == "The cat sat on the wall"

@@ -17,7 +17,7 @@ async def test_the_first_screen_says_what_to_do_and_keeps_detail_until_it_is_ask
         assert all(words in user.text for words in ("Watch it generate", "Open a text", "Take the lesson"))
         assert all(words in user.text.splitlines()[-1] for words in ("o open", "t train", "4 lab"))
         assert not re.search("ascii|entropy|last token|min-p|perplexity", user.text)
-        assert re.search(r"▸ wall +█+┃█+.* 5.9% +10.4% +10%", user.text)
+        assert re.search(r"▸ wall +█+┃█+.* 5.9% +10.4% +9.3%", user.text)
 
         await user.press("n", then=lambda: "Watch it generate" not in user.text)
         assert "last token" not in user.text
@@ -25,6 +25,14 @@ async def test_the_first_screen_says_what_to_do_and_keeps_detail_until_it_is_ask
         assert "seen" in user.text
     async with playing(size=size) as user:
         await user.until("last token: rank")
+        assert "Watch it generate" not in user.text
+
+
+@pytest.mark.parametrize("keys", [["s"], ["e", "enter"]])
+async def test_the_welcome_gives_way_to_the_sliders_and_to_a_prompt(keys):
+    async with playing(size=(80, 24)) as user:
+        await user.until("Watch it generate")
+        await user.press(*keys, then="what could come next")
         assert "Watch it generate" not in user.text
 
 

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -105,6 +106,13 @@ def test_any_chart_keeps_within_its_room(data, names, text, width, height):
 
 SCORES = {"score": 0.95, "untrained": 0.6, "gain": 0.35, "sign": 1, "found": True, "is_innate": False}
 ROW = NeuronRow(model="m", feature="quotes", about="in quotes", unit=7, measure="AUC", **SCORES)
+
+
+def test_lines_of_verse_stand_in_columns():
+    passage = Passage(list("白日依山盡，" * 30), [0.5] * 180, [1, 2, 3, 4, 5, 0] * 30)
+    row = replace(ROW, feature="position", measure="r")
+    verses = [each for each in plain(draw_neuron([row], 0, passage, DARK.heat, 80, 20)) if "山" in each]
+    assert verses[:3] == ["白日依山盡，" * 6] * 3
 
 
 def test_the_truth_and_the_neuron_stand_over_the_same_cells_as_the_text():

@@ -1,5 +1,7 @@
+import threading
 from pathlib import Path
 
+from engine.playground.session import Session
 from tests.support.pilot import playing
 
 
@@ -113,12 +115,24 @@ async def test_it_takes_the_model_that_was_chosen_in_the_playground(adopt):
         await user.press("5", then="bigram on the held-out part")
 
 
-async def test_memory_opens_on_three_kinds_of_model_and_says_what_it_left_out(adopt):
-    adopt("bigram", "rnn", "lstm")
+async def test_the_lab_takes_a_model_that_is_still_loading(adopt, monkeypatch):
+    adopt("list-kn")
+    released, use = threading.Event(), Session.use
+    async with playing() as user:
+        await user.until(lambda: len(user.app.playground.training.listings) == 2)
+        monkeypatch.setattr(Session, "use", lambda session, name: (released.wait(), use(session, name)))
+        try:
+            await user.press("m", *"list", "enter", "5", then="list-kn on the held-out part")
+        finally:
+            released.set()
+
+
+async def test_memory_opens_on_four_kinds_of_model_and_says_what_it_left_out(adopt):
+    adopt("bigram", "rnn", "lstm", "transformer")
     async with playing(size=(80, 24)) as user:
-        await user.until(lambda: len(user.app.playground.training.listings) == 4)
+        await user.until(lambda: len(user.app.playground.training.listings) == 5)
         await user.press("7", then="Left out for room: bigram.")
-        assert "3 models on the held-out part of starter" in user.text
+        assert "4 models on the held-out part of starter" in user.text
         await user.press(*["up"] * 8, "down", then="┊ at 2: ")
         await user.press("space", then="most in rnn, and least in lstm")
         assert "sees only" not in user.text

@@ -70,7 +70,7 @@ async def test_any_models_may_be_chosen_and_one_is_taken_to_the_pane(adopt):
         view = await opened(user)
         await user.press("m", *"list", "space", "enter", then="1 more")
         await user.press(
-            "left", "left", then=lambda: "do not compare" in user.text or "lower its" in user.text
+            "left", "left", then=lambda: "do not compare" in user.text or "is better" in user.text
         )
         names = [column.entrant.name for column in view.columns]
         await user.press(*["right"] * names.index("list-kn"), then="▸ list-kn")
@@ -130,8 +130,8 @@ async def test_a_model_that_gives_nan_says_so_in_its_column(adopt, monkeypatch):
         assert [bool(column.problem) for column in view.columns] == [True, False]
 
 
-def test_models_keep_their_colours_unless_those_are_alike():
-    assert distinct_colours([6, 1]) == ["cyan", "yellow"]
+def test_models_keep_their_colours_unless_two_share_one():
+    assert distinct_colours([4, 8, 1]) == ["bright_blue", "cyan", "yellow"]
     assert distinct_colours([None, 0, 0, 3]) == ["yellow", "magenta", "cyan", "green"]
 
 

@@ -83,5 +83,7 @@ def test_the_key_goes_round_the_themes_and_the_choice_is_remembered():
         assert "brown" in inks(terminal)  # pyte's name for yellow
         terminal.press("Y", then="for a light terminal")
         terminal.until(lambda text: not {"brown", "white"} & inks(terminal))
+        terminal.press("b", then="pruned")
+        assert not {"brown", "white"} & inks(terminal)  # nor in the legend, which is in the border
         assert background(terminal) == "default"
         assert not re.search(rb"[34]8;5;", terminal.received)

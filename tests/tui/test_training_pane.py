@@ -101,7 +101,7 @@ async def test_a_model_without_its_text_leaves_no_other_on_show(gpt):
     async with playing() as user:
         await user.ask(lambda session: session.use("gpt"))
         await user.until("came without its text")
-        assert "nextword · starter" not in user.text
+        await user.until(lambda: "nextword · starter" not in user.text)
 
 
 async def test_a_run_stays_selected_with_its_sample_while_another_model_is_put_in_use(adopt):

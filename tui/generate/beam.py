@@ -94,7 +94,7 @@ class BeamView(View[tuple[int, ...]]):
         self._search()
 
     def on_resize(self) -> None:
-        self.box.border_subtitle = legend(self.size.width - 6)  # less the corners and their spaces
+        self.show_legend(legend(self.size.width - 6))  # less the corners and their spaces
 
     def on_unmount(self) -> None:
         self._wanted = None
@@ -211,6 +211,8 @@ def _comparison(now: TracedStep) -> Message:
         template = N_("Greedy's text is {ratio} times as probable as the beam's best.")
     elif now.is_settled and now.greedy.is_complete:
         template = N_("The beam's best is {ratio} times as probable as greedy's text.")
+    elif now.is_settled:
+        template = N_("The beam's best is at least {ratio} times as probable as greedy's text.")
     else:
         template = N_("So far the beam's best is {ratio} times as probable as greedy's text.")
     return _(template, ratio=show(ratio, SIGNIFICANT))

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
+from engine.plots.plot import COLOURS
 from tui.style import colour_of, fit
 
-_HUES = 4  # the first looks; the later ones are shades of these
 _RISING = " ▁▂▃▄▅▆▇█"
 _HANGING = " ▔▔▀▀▀▀██"  # the font has fewer blocks that hang from the top of a cell
 
@@ -49,8 +49,8 @@ def centred(words: str, width: int, style: str = "") -> Text:
 
 
 def distinct_colours(looks: Sequence[int | None]) -> list[str]:
-    """A model keeps its own colour if that is a hue that no other has. The rest take the first free ones."""
-    own = {look: index for index, look in enumerate(looks) if look is not None and look < _HUES}
+    """A model keeps its own colour if no other has it. The rest take the first free ones."""
+    own = {look: index for index, look in enumerate(looks) if look is not None and look < COLOURS}
     kept = {index: look for look, index in own.items()}
     free = (look for look in itertools.count() if look not in own)
     return [colour_of(kept[index] if index in kept else next(free)) for index in range(len(looks))]

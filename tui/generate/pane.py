@@ -71,6 +71,8 @@ class GeneratePane(Pane):
         self.looks: Mapping[str, int] = {}
         #: The model that the user last chose. Another may have been put in use since, as when one is trained.
         self.chosen_model: str | None = None
+        #: One that has been asked for, and is still loading.
+        self.awaited_model: str | None = None
         self._inside: Inside | None = None
         #: The last editor of each model's prompt, which may hold a draft.
         self._editors: dict[str, AskText] = {}
@@ -92,6 +94,8 @@ class GeneratePane(Pane):
     def show(self, view: "View") -> None:
         enabled_before = self._enabled_by_view()
         self.view = view
+        if view.model == self.awaited_model:
+            self.awaited_model = None
         self.sliders.show_weights(view.weights)
         self.text.update(view.length, view.changed_tokens)
         if view.inside or view.pairing or not all(token.typed for token in view.changed_tokens.values()):
@@ -121,6 +125,10 @@ class GeneratePane(Pane):
         if self.playing:
             self.play(False)
         self._driver.do(command)
+
+    def use(self, name: str, hint_topic: HintTopic = "candidate") -> None:
+        self.awaited_model = name
+        self.steer(lambda session: session.use(name), hint_topic)
 
     def set_sampler(self, sampler: Sampler) -> None:
         self.sliders.sampler = sampler
@@ -204,6 +212,7 @@ class GeneratePane(Pane):
 
     def action_sliders(self) -> None:
         self.sliders.focused = None if self.sliders.focused else "temperature"
+        self.end_introduction()
         self.refresh_bindings()
         self.redraw()
 
@@ -265,6 +274,7 @@ class GeneratePane(Pane):
         earlier = self._editors.get(self._in_use)
         text = (earlier.draft if earlier else None) or (self.view.prompt if self.view else "")
         editor = self._editors[self._in_use] = AskText(_("Prompt"), hint, text)
+        self.end_introduction()
         self._open(editor, lambda session, text: session.set_prompt(text))
 
     def action_type(self) -> None:
@@ -276,12 +286,14 @@ class GeneratePane(Pane):
     def action_model(self) -> None:
         from tui.widgets.dialogs import Pick
 
-        def use(session: "Session", names: list[str]) -> None:
-            self.chosen_model = names[0]
-            session.use(names[0])
+        def use(names: list[str] | None) -> None:
+            if names:
+                self.chosen_model = names[0]
+                self.use(names[0])
 
         hint = _("Models of one corpus share the text. Each number is a validation perplexity.")
-        self._open(Pick(_("Generate with"), hint, self._models(), self._in_use), use)
+        self.play(False)
+        self.app.push_screen(Pick(_("Generate with"), hint, self._models(), self._in_use), use)
 
     def action_versus(self) -> None:
         from tui.widgets.dialogs import Pick

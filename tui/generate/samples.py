@@ -22,7 +22,7 @@ from tui.bindings import bindings
 from tui.driver import Driver
 from tui.heat import Heat
 from tui.jobs import Job, throttled
-from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, cut_short, dotted, fit, line, pointer, rule, wrap
+from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, cut_short, dotted, fit, line, pointer, rule, tail, wrap
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine, AskText, free_name
 from tui.widgets.page import View
@@ -35,8 +35,10 @@ T = TypeVar("T")
 #: Where each stretch of a text starts and stops.
 Spans = list[tuple[int, int]]
 
+_ROOM_PER_LEAD = 3  # the prompt, which every sample begins with, takes at most a third of a line
+
 _ABOUT = N_(
-    "Copied: the text has it, or 8 words in a row. {only_new_key} drops those; {more_samples_key} adds more."
+    "Copied: the text has it, or a long run of it. {only_new_key} drops those; {more_samples_key} adds more."
 )
 _ABOUT_PATTERN = N_(
     "_ is any one token but punctuation or a space, \\p is punctuation, and * any run: "
@@ -320,8 +322,9 @@ def _draw_page(
         is_chosen = index == chosen
         number = f"{index + 1:>{digits}} "
         margin = line(pointer(is_chosen), (number, MUTED), ("✓ " if sample.kept else "  ", GOOD))
-        text = _sample_text(sample, copied(sample), is_chosen, samples.setup.model)
         room = width - margin.cell_len
+        lead = tail(sample.lead.lstrip(), room // _ROOM_PER_LEAD).plain
+        text = _sample_text(sample, lead, copied(sample), is_chosen, samples.setup.model)
         lines = [fit(text, room)]
         if is_chosen:
             lines = cut_short(wrap(text, room), room, max(height - len(on_page), 0) + 1)
@@ -331,11 +334,11 @@ def _draw_page(
     return [each for block in blocks for each in (*block, *gap)][:height]
 
 
-def _sample_text(sample: ListedSample, copied: Spans, is_chosen: bool, model: str) -> Text:
+def _sample_text(sample: ListedSample, lead: str, copied: Spans, is_chosen: bool, model: str) -> Text:
     generated = line((sample.text.rstrip(), KEY if is_chosen else ""))
     for start, stop in copied:
         generated.stylize(f"underline {WARN}", start, stop)  # not a message
-    text = line((sample.lead.lstrip(), MUTED), generated) or line((_("(nothing)"), MUTED))
+    text = line((lead, MUTED), generated) or line((_("(nothing)"), MUTED))
     if sample.model != model:
         text = line((_("(from {model})", model=sample.model), MUTED), " ", text)
     return line((_("(copied)"), WARN), " ", text) if sample.copied else text

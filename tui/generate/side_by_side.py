@@ -261,6 +261,10 @@ class SideBySideView(View[Callable[["Session"], object]]):
             _("← {count} more", count=before) * bool(before),
             _("{count} more →", count=after) * bool(after),
         ]
+        if self._lineup and not self._picked:
+            left_out = self._lineup.count_of_this_text - len(self.columns)
+            offer = keyed(N_("{count} more under {choose_columns_key}"), count=left_out)
+            more.append(offer * (left_out > 0))
         self.box.border_subtitle = dotted(more)
         self.hints.show(self._hint())
 
@@ -306,7 +310,7 @@ def _headline(entrants: Sequence[Entrant], has_prompt: bool) -> list[Message]:
     if len({each.measured_on for each in entrants if each.perplexity}) > 1:
         return [lead, _("Perplexities of different texts or tokens do not compare.")]
     if _highest_perplexity(entrants):
-        return [lead, _("The lower its perplexity, the better it predicts.")]
+        return [lead, _("Lower validation perplexity is better.")]
     return [lead]
 
 

@@ -135,16 +135,18 @@ class Branches(Canvas, can_focus=True):
     def _twigs(self, columns: range, ys: dict[int, int], lines: range, bar: int) -> Iterator[Twig]:
         #: By parent, which may be off the screen. A first child is level with its parent.
         parent_ys: dict[int | None, int] = {}
+        keys = {self.outline.fork_key(index) for index in ys if not self.outline.is_trunk(index)}
+        most = max((max(self.forks[key].probabilities) for key in keys & self.forks.keys()), default=1.0)
         for index, y in ys.items():
             branch = self.outline.branches[index]
-            label = self._label(index, bar) if y in lines else Text()
+            label = self._label(index, bar, most) if y in lines else Text()
             if branch.depth == columns[-1] and self.outline.children[index]:
                 label.append(_GOES_ON, WARN)
             parent_y = parent_ys.setdefault(self.outline.parents[index], y)
             yield Twig(branch.depth - columns.start, y, parent_y, _stroke(branch), label)
 
-    def _label(self, index: int, bar: int) -> Text:
-        """The first token's probability, as a number and as a bar, and then the branch's words."""
+    def _label(self, index: int, bar: int, most: float) -> Text:
+        """The first token's probability, as a number and as a bar on which `most` is full, and the words."""
         outline, stroke = self.outline, _stroke(self.outline.branches[index])
         style = "" if stroke is _UNTRIED else bold(stroke.style)
         text_style = f"reverse {style}" if index == self.chosen else style  # not a message
@@ -155,8 +157,7 @@ class Branches(Canvas, can_focus=True):
         if not fork:
             self._measure(outline.fork_key(index))
             return line((words, text_style))
-        siblings = outline.siblings(index)
-        p, most = fork.probabilities[siblings.index(index)], max(fork.probabilities[: len(siblings)])
+        p = fork.probabilities[outline.siblings(index).index(index)]
         length = blocks(p and p / most, bar), FAINT if stroke is _UNTRIED else stroke.style
         return line((_percent(p), style), " ", length, " ", (words, text_style))
 
@@ -166,21 +167,22 @@ class TreeView(View[None]):
     TOPIC = Topic.GENERATION
 
     def __init__(self, driver: Driver) -> None:
-        hint = N_("Bars are to scale within a fork. Take an untried token with {visit_branch_key}.")
+        hint = N_("All the bars have one scale. Take an untried token with {visit_branch_key}.")
         super().__init__(_("The tree of branches"), keyed(hint))
         self._driver, self._branches = driver, Branches(self._measure)
         #: The depth that moving up and down keeps to, though it may pass branches that end sooner.
         self._depth = 0
         self._is_measuring = False
-        names = {_PRESENT: _("the present text"), _EXPLORED: _("explored"), _UNTRIED: _("not tried")}
-        self.box.border_subtitle = dotted(
-            line((stroke.dash * 2, stroke.style), " ", name) for stroke, name in names.items()
-        )
 
     def compose_box(self) -> ComposeResult:
         yield self._branches
 
     def on_mount(self) -> None:
+        names = {_PRESENT: _("the present text"), _EXPLORED: _("explored"), _UNTRIED: _("not tried")}
+        self.show_legend(dotted(line((each.dash * 2, each.style), " ", name) for each, name in names.items()))
+        self._fetch()
+
+    def _fetch(self) -> None:
         self.takes_keys.clear()
         self._driver.ask(lambda session: explored(session.explorer), self._show)
 
@@ -204,7 +206,7 @@ class TreeView(View[None]):
             if agreed:
                 self._branches.show(Explored((), {}))
                 self._driver.do(lambda session: session.clear())
-                self.on_mount()
+                self._fetch()
 
         question = _("Delete all the text generated with this vocabulary? Only the prompt is kept.")
         self.app.push_screen(Confirm(_("Delete all branches"), question), clear)

@@ -18,9 +18,9 @@ from tui.widgets.page import Page
 from tui.widgets.pager import hanging
 
 _DOZEN = 12
-_NARROWEST_CARD, _NARROWEST_LABEL = 54, 19  # cells
+_NARROWEST_CARD, _NARROWEST_LABEL = 54, 15  # cells
 _ROOM_FOR_SPACE = 5  # spare rows, with which sections are set apart
-_ROWS_PER_OTHER = 8  # of the page, for each row of the other keys
+_ROWS_PER_OTHER = 5  # of the page, for each row of the other keys
 _GAP = "  "
 _NAMED_ELSEWHERE = ("help", "next_step", "previous_step")  # the lesson's panel names its own keys
 #: For the actions that the key bar shows, and the list of all keys does not.

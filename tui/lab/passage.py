@@ -64,8 +64,9 @@ def draw_neuron(
         line((truth, MUTED), " ", row.about),
     ]
     lines = [*features, *flowed(legend, width, gap="    ")]
-    for tokens in _folded(_tokens(passage, full), width):
-        strip = _strip(tokens, heat)
+    is_position = row.measure != "AUC"  # whose stairs would touch the line above
+    for tokens in _folded(_tokens(passage, full), width, is_position):
+        strip = [*[Text()] * is_position, *_strip(tokens, heat)]
         if len(lines) + len(strip) > height:
             break
         lines += strip
@@ -96,15 +97,22 @@ def _tokens(passage: Passage, full: float) -> Iterator[_Token]:
         yield _Token(text, cell_len(text), activation / full, level)
 
 
-def _folded(tokens: Iterable[_Token], width: int) -> Iterator[list[_Token]]:
-    """A line at a time. A token that is longer than a line is left out."""
+def _folded(tokens: Iterable[_Token], width: int, at_zero: bool) -> Iterator[list[_Token]]:
+    """A line at a time. A token that is longer than a line is left out.
+
+    With `at_zero`, a line ends where the feature is 0 if it can, so that lines of verse stand in columns.
+    """
     on_line, used = list[_Token](), 0
     for token in (token for token in tokens if token.cells <= width):
-        if used + token.cells > width:
-            yield on_line
-            on_line, used = [], 0
         on_line.append(token)
         used += token.cells
+        while used > width:
+            later_half = range(max(len(on_line) // 2, 1), len(on_line))
+            zeros = (index for index in later_half if at_zero and on_line[index - 1].level == _LEVELS[0])
+            end = max(zeros, default=len(on_line) - 1)
+            yield on_line[:end]
+            on_line = on_line[end:]
+            used = sum(each.cells for each in on_line)
     yield on_line
 
 

@@ -100,6 +100,4 @@ def _same(new: Text | Strip | None, old: Text | Strip | None) -> bool:
 
 @lru_cache(4096)
 def _themed(style: Style | None, base: Style, look: Look) -> Style:
-    if style and style.color in look.swaps:
-        style += Style(color=look.swaps[style.color])
-    return base + style
+    return base + look.swapped(style) if style else base

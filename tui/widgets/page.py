@@ -20,6 +20,7 @@ from tui.actions import Action, Reach, keyed
 from tui.bindings import bindings, shortcuts, working_on
 from tui.hints import with_keys
 from tui.style import BAD, WARN, bold, line
+from tui.themes import LOOKS
 from tui.widgets.footer import HintBar, KeyBar, LessonPanel
 
 T = TypeVar("T")
@@ -166,3 +167,13 @@ class View(Dialog[T]):
     """A dialog that fills the screen, so that the lesson and the keys that work anywhere work in it too."""
 
     DEFAULT_CLASSES = "large"
+    _legend = Text()
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda theme: self.show_legend(self._legend))
+
+    def show_legend(self, legend: Text) -> None:
+        """It stands in the bottom border, in the colours that the theme gives the picture."""
+        self._legend, look, console = legend, LOOKS[self.app.theme], self.app.console
+        spans = [span._replace(style=look.swapped(console.get_style(span.style))) for span in legend.spans]
+        self.box.border_subtitle = Text(legend.plain, spans=spans)

@@ -217,8 +217,11 @@ def _result(rows: Sequence[TaskRow], *, is_final: bool) -> Result[TaskRow]:
 
 def _headline(rows: Sequence[TaskRow]) -> Message:
     solved = [row.model for row in rows if row.accuracy >= _SOLVED]
+    task, length = rows[0].task, rows[0].length
     return sentences(
-        _("The task is {task}, at length {length}.", task=_(TASKS[rows[0].task].name), length=rows[0].length),
+        _("The task is recall, over gaps of up to {length}.", length=length)
+        if task == "recall"
+        else _("The task is {task}, at length {length}.", task=_(TASKS[task].name), length=length),
         _("Solved by {models}.", models=listed(solved)) if solved else _("None solved it in this budget."),
     )
 

@@ -25,7 +25,7 @@ def writer_of(session, name, prompt="The cat", seed=3):
     return writer
 
 
-def test_the_suggestion_has_the_model_in_use_the_strongest_and_the_weakest_of_its_text(session, adopt):
+def test_the_suggestion_has_the_model_in_use_and_an_ngram_and_then_the_others_of_its_text(session, adopt):
     adopt("bigram", "lstm", "gru", "rnn", "transformer", "list-kn")
     session.use("transformer")
     scores = {each.name: each.run.valid_perplexity for each in session.workspace.models()}
@@ -36,7 +36,8 @@ def test_the_suggestion_has_the_model_in_use_the_strongest_and_the_weakest_of_it
         return [each.name for each in Lineup(session).suggested(most)]
 
     assert suggested(9) == by_weakness
-    assert suggested(3) == [by_weakness[0], "transformer", by_weakness[-1]]
+    assert set(suggested(3)) == {"transformer", "starter-kn", "lstm"}
+    assert set(suggested(2)) == {"transformer", "starter-kn"}
     assert suggested(1) == ["transformer"]
 
 
