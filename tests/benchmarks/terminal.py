@@ -125,9 +125,10 @@ def keys(terminal):
     terminal.press(ENTER)
     terminal.listen(8)
     playing, temperature, hint = r"playing \d+|paused", r"temperature +[\d.]+ ", r".*(?=\n.*\Z)"
+    legend = r".{70}\n(?=.*what could come next)"
     round_ = [
         (" ", playing), ("s", hint), (UP, temperature), (DOWN, temperature), ("s", hint), ("+", playing),
-        ("-", playing), *[("c", hint)] * 5, ("2", hint), ("3", hint), (DOWN, playing),
+        ("-", playing), *[("c", legend)] * 5, ("2", hint), ("3", hint), (DOWN, playing),
     ]  # fmt: skip
     delays = answer_times(terminal, round_ * 20)
     terminal.press(ESCAPE)
