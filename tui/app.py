@@ -1,5 +1,6 @@
 """The app: the playground, its look, and what holds on every screen."""
 
+import gc
 import os
 import re
 from collections.abc import Sequence
@@ -54,6 +55,11 @@ class Nextword(App[None]):
     def on_mount(self) -> None:
         self.run_worker(self.keyboard.run())
 
+    def on_ready(self) -> None:
+        if not gc.isenabled():  # `run_app` has put it off, and what was made meanwhile will all last
+            gc.freeze()
+            gc.enable()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "turn_lesson" and not self.guide.is_open:
             return False
@@ -100,8 +106,9 @@ class Nextword(App[None]):
         ask_and_save_screen(self)
 
     def _put_on(self, look: Look) -> None:
-        if look.named:
-            self.ansi_theme_dark = self.ansi_theme_light = look.named
+        if look.named:  # quietly, or the stylesheet would be parsed once more than the new theme needs
+            self.set_reactive(App.ansi_theme_dark, look.named)
+            self.set_reactive(App.ansi_theme_light, look.named)
         self.theme = look.name
 
     def action_command_palette(self) -> None:

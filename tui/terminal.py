@@ -1,5 +1,6 @@
 """Runs the app in a real terminal, and leaves cleanly however the terminal goes away."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -31,6 +32,7 @@ def run_app(names: Sequence[str], reading: Reading) -> int:
     sys.setswitchinterval(0.001)  # how long a busy model thread may keep a key waiting
     os.environ.setdefault("TEXTUAL_FPS", "240")  # how soon a change is sent; the driver sets how often
     keyboard = hide_keyboard()
+    gc.disable()  # until the first frame, before which there is hardly any garbage
     from tui.app import Nextword
 
     app = Nextword(sources, reading)

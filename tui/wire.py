@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 
 from rich.cells import cell_len, split_graphemes
 from textual.driver import Driver
@@ -50,7 +51,7 @@ class Wire:
             cells = _cells(styled or plain, style)
             for start, stop in self._changes(y, x, cells, is_repaint):
                 sent += _move(cursor, (y, x + start)), _change_of_style(pen, style)
-                sent += (text for text, _style in cells[start:stop])
+                sent += map(itemgetter(0), cells[start:stop])
                 pen, cursor = style, (y, x + stop)
             x += len(cells)
         return "".join([*sent, _change_of_style(pen, ""), _move(cursor, (y, x))])
@@ -60,8 +61,10 @@ class Wire:
         row = self._rows[y]
         row += [_UNKNOWN] * (x + len(cells) - len(row))
         before, row[x : x + len(cells)] = row[x : x + len(cells)], cells
-        if is_repaint:
-            before = [_UNKNOWN] * len(cells)
+        if is_repaint and cells:
+            yield 0, len(cells)
+        if is_repaint or before == cells:
+            return
         changed = [index for index, (old, new) in enumerate(zip(before, cells, strict=True)) if old != new]
         start = None
         for index, following in zip(changed, [*changed[1:], None], strict=False):

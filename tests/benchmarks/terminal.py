@@ -65,7 +65,7 @@ def percentile_95(delays):
 
 def start_up(scratch):
     minimal, first, candidates = [], [], []
-    for round_ in range(7):
+    for round_ in range(15):
         began = time.perf_counter()
         with Terminal(sys.executable, "-c", MINIMAL) as terminal:
             minimal.append(arrival(terminal, "first frame", began))
@@ -74,7 +74,7 @@ def start_up(scratch):
             first.append(arrival(terminal, "Generate", began))
             candidates.append(arrival(terminal, "could come next", began) - first[-1])
     tell("first frame, s", median(first))
-    tell("  against a minimal Textual app", median(first) / median(minimal), at_most=2)
+    tell("  against a minimal Textual app", median(first) / median(minimal), at_most=1.45)
     tell("first candidates after that, in a new home, s", median(candidates), at_most=1.5)
 
 

@@ -1,5 +1,6 @@
 """What a newcomer meets: the first screen, and the palette."""
 
+import gc
 import re
 import threading
 
@@ -34,6 +35,16 @@ async def test_the_welcome_gives_way_to_the_sliders_and_to_a_prompt(keys):
         await user.until("Watch it generate")
         await user.press(*keys, then="what could come next")
         assert "Watch it generate" not in user.text
+
+
+async def test_the_garbage_collector_runs_again_after_the_first_frame():
+    gc.disable()
+    try:
+        async with playing():
+            assert gc.isenabled()
+    finally:
+        gc.unfreeze()
+        gc.enable()
 
 
 async def test_a_sampler_that_has_been_changed_stays_in_sight():

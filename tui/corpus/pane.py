@@ -28,13 +28,11 @@ from tui.corpus.drawing import (
     option_rows,
     preview,
 )
-from tui.corpus.picture import draw_corpus
 from tui.hints import with_keys
 from tui.jobs import Job
 from tui.style import MUTED, cut_short, fit, under_way, wrap, wrap_each
 from tui.widgets.canvas import Drawn
 from tui.widgets.page import Subject
-from tui.widgets.pager import Reader
 from tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
@@ -220,6 +218,8 @@ class CorpusPane(Pane):
                 legend = wrap(gap_legend(summary.preview), width, MUTED)
                 return [*facts(summary), *notes, *legend, Text(), *preview(summary, width, 100)]
 
+            from tui.widgets.pager import Reader
+
             self.app.push_screen(Reader(_("How the text was read"), content))
 
     def action_dropped(self) -> None:
@@ -236,6 +236,8 @@ class CorpusPane(Pane):
 
             def content(width: int) -> list[Text]:
                 return [each for text, style in rows for each in wrap(text[:_LONGEST_DROPPED], width, style)]
+
+            from tui.widgets.pager import Reader
 
             self.app.push_screen(Reader(_("What was left out"), content))
 
@@ -277,6 +279,8 @@ class CorpusPane(Pane):
         if self.is_introducing and summary.sources == [STARTER]:
             return introduction(summary, NAMED[STARTER].about, self.heat, width, height)
         if width >= _ROOM_FOR_THE_PICTURE and (counted := self._frequencies(self.corpus)):
+            from tui.corpus.picture import draw_corpus
+
             notes = _notes(summary, width, height // 4)
             return draw_corpus(summary, notes, counted, self.heat, width, height)
         lines = [*facts(summary), *_notes(summary, width, height - 7)]

@@ -24,7 +24,6 @@ from tui.corpus.drawing import gap_legend
 from tui.driver import SPEEDS, Driver
 from tui.generate import candidates
 from tui.generate.distribution import DistributionPicture
-from tui.generate.pairing import draw_pairing
 from tui.generate.sliders import Sliders
 from tui.generate.text import MEANINGS, Colouring, TextLayout, legend
 from tui.style import KEY, MUTED, dotted, fit, line, padded, rule
@@ -472,6 +471,8 @@ class GeneratePane(Pane):
         below = [status] if status else []
         room -= len(above) + len(below)
         if view.pairing:
+            from tui.generate.pairing import draw_pairing
+
             return [*above, *draw_pairing(view.pairing, listed.chosen.token, self.looks, width, room), *below]
         self._distribution.show(listed, self.sliders.focused, is_mixture=bool(view.weights))
         picture = self._distribution.draw(width, room, self.shows_details, not self.is_introducing)

@@ -27,7 +27,6 @@ from tui.widgets.canvas import Drawn
 from tui.widgets.menu import scrolled
 from tui.widgets.page import Subject
 from tui.widgets.pane import Pane
-from tui.widgets.plot import draw_plot
 
 if TYPE_CHECKING:
     from engine.corpus.corpus import Corpus
@@ -337,6 +336,8 @@ class TrainingPane(Pane):
 
     def _plot(self, curves: "Plot", width: int, height: int) -> list[Text]:
         """A run's progress changes far more often than its curves, which are slow to draw."""
+        from tui.widgets.plot import draw_plot
+
         if self._plotted != (curves, width, height):
             self._plotted, self._plot_lines = (curves, width, height), draw_plot(curves, width, height)
         return self._plot_lines

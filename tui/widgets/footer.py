@@ -117,7 +117,7 @@ class KeyBar(Canvas):
             else:
                 keys[ACTIONS["code"]] = code  # last, and so the first to go
         shown = list(keys.values())
-        while shown and _GAP.join(shown + last).cell_len > width:
+        while shown and sum(each.cell_len + len(_GAP) for each in shown + last) - len(_GAP) > width:
             shown.pop()
         return [_GAP.join(shown + last)]
 
