@@ -95,7 +95,7 @@ async def playing(*sources, size=(120, 40), term="xterm-256color"):
         async with app.run_test(size=size) as pilot:
             user = User(app, pilot)
             handler.emit = lambda record: user.faults.append(handler.format(record))
-            await user.until(lambda: user.view)
+            await user.until(lambda: user.view and app.playground.training.listings)
             yield user
     finally:
         log.removeHandler(handler)

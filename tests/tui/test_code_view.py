@@ -42,7 +42,6 @@ async def test_it_names_its_place_turns_to_related_functions_and_shows_the_chapt
 
 async def test_each_pane_and_view_has_its_own_function():
     async with playing() as user:
-        await user.until(lambda: user.app.playground.training.listings)
         assert "C code" in user.text.splitlines()[-1]
         await code_of(user, "1", shows="tokenise")
         await code_of(user, "2", shows="count_ngrams")

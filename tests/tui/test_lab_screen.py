@@ -24,7 +24,6 @@ async def test_experiments_run_cancel_and_apply(adopt):
 
 async def test_the_decoding_lab_opens_on_five_strategies_and_keeps_the_rest_a_key_away():
     async with playing(size=(80, 24)) as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press("5", then="distinct bigrams")
         names = ["real text", "greedy", "beam 8", "temperature 0.7", "top-k 40", "top-p 0.95"]
         lines = [each.strip("│ ▸") for each in user.text.splitlines()]
@@ -57,7 +56,6 @@ async def test_a_neuron_is_heat_on_the_text_and_space_shows_its_curve(adopt):
 async def test_the_report_asks_before_overwriting(write):
     path = write("mine", "outputs/prompt-generation-designer.md")
     async with playing() as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press("R", "enter", "enter", then="Replace it,")
         await user.press("n", then="Press enter to write")
         assert "esc cancels" not in user.text
@@ -71,7 +69,6 @@ async def test_the_report_asks_before_overwriting(write):
 async def test_a_file_whose_name_begins_with_held_out_is_tested_on(write):
     write("The owl sold the mill to a duck.", "held-out.txt")
     async with playing() as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press("4", "T", *"held-out.txt", "enter", then="on held-out.txt.")
         await user.press("T", *"held-out", "enter", then="on the test part of starter.")
 

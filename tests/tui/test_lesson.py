@@ -47,7 +47,6 @@ async def test_a_context_that_the_text_lacks_is_shortened_until_it_has_counts():
 
 async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_back(tiny):
     async with playing() as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press("L", "N", "N", "s", "up", then="✓ At temperature 0.9")
         await user.press("N", "S", then="Samples from")
         assert user.generate.sliders.sampler.temperature == 0.8

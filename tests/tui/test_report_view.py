@@ -105,7 +105,6 @@ async def test_keys_go_from_section_to_section_and_a_page_shows_a_plot_whole():
 
 async def test_it_opens_once_written_and_again_without_writing():
     async with playing() as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press("R", then="to write a Markdown report")
         assert "space read" not in user.text
         assert re.search(r"starter-kn +42\.9 █", user.text)
