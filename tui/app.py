@@ -29,6 +29,9 @@ if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
     from tui.help.palette import Picked
 
+#: For the garbage collector. Each frame leaves garbage, and a key waits while much is collected at once.
+_SHORT_PAUSES = 2000, 3, 200
+
 
 class Nextword(App[None]):
     CSS_PATH = "app.tcss"
@@ -58,6 +61,7 @@ class Nextword(App[None]):
     def on_ready(self) -> None:
         if not gc.isenabled():  # `run_app` has put it off, and what was made meanwhile will all last
             gc.freeze()
+            gc.set_threshold(*_SHORT_PAUSES)
             gc.enable()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

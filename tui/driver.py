@@ -25,6 +25,7 @@ SPEEDS = (1, 2, 5, 10, 20, 50, 100, 250)  # tokens a second
 _SHOWS_THE_DRAW = 5  # up to this speed, a token's row lights up before the token joins the text
 _LIT_SHARE = 0.6  # of a token's time
 _FRAME = 1 / 12  # faster tokens are merged into frames this many seconds apart
+_ANSWER_TIME = 0.025  # seconds that the screen may take to draw a key's answer
 _SLICE = 0.01  # seconds of background work between looks at the queue
 _SHORTEST_WAIT = 0.002  # seconds, so that waiting for the screen does not spin
 
@@ -57,7 +58,7 @@ class Driver:
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._closed = False
         self._speed = 0  # 0 is paused
-        self._next_token = self._next_frame = self._shown = 0.0
+        self._next_token = self._next_frame = self._streamed = self._shown = 0.0
         # Streaming waits for the screen to catch up, so a stalled link piles nothing up.
         self._sent = self._seen = 0
         self._model_shown: str | None = None
@@ -127,6 +128,7 @@ class Driver:
                 if self._run_commands(session, 0 if measuring else self._time_to_wait()):
                     changed = measuring = True
                 elif self._stream(session):
+                    measuring |= self._run_commands(session, 0)  # a key that came meanwhile shares the frame
                     changed = True
                 elif measuring:
                     measuring = session.measure_some(_SLICE)
@@ -202,6 +204,9 @@ class Driver:
                 self._commands.get()(session)
         finally:
             self._is_in_command = False
+        # The stream lets the answer be drawn first, but a key that is held down does not stop it.
+        answered = min(time.monotonic() + _ANSWER_TIME, self._streamed + 2 * _FRAME)
+        self._next_frame = max(self._next_frame, answered)
         return True
 
     def _stream(self, session: "Session") -> bool:
@@ -210,7 +215,7 @@ class Driver:
         if not self._speed or now < self._next_due() or screen_is_behind:
             return False
         self._next_token = max(self._next_token, now - 2 * _FRAME)  # a slow model runs up no debt
-        self._next_frame = now + _FRAME
+        self._streamed, self._next_frame = now, now + _FRAME
         if self._speed <= _SHOWS_THE_DRAW:
             if session.explorer.drawn is None:
                 session.draw_next()

@@ -40,15 +40,8 @@ def literal(text: str, style: str = "", *, lines: bool = False) -> Text:
 
 def line(*parts: str | Text | tuple[str, str]) -> Text:
     """One line from strings, (string, style) pairs and styled text. Strings are made literal."""
-    texts = []
-    for part in parts:
-        if isinstance(part, Text):
-            texts.append(part)
-        elif isinstance(part, str):
-            texts.append(literal(part))
-        else:
-            texts.append(literal(*part))
-    return Text.assemble(*texts)
+    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
+    return Text.assemble(*(part if isinstance(part, Text) else (visible(part[0]), part[1]) for part in pairs))
 
 
 def with_keys_marked(words: str, style: str = "") -> Text:
@@ -88,8 +81,8 @@ def fit(text: str | Text, width: int, style: str = "", *, right: bool = False) -
     """Exactly `width` cells, cut with an ellipsis or padded."""
     fitted = line((text, style) if isinstance(text, str) else text)
     fitted.truncate(max(width, 0), overflow="ellipsis" if width > 0 else "crop")
-    gap = " " * (width - fitted.cell_len)
-    return line(gap, fitted) if right else line(fitted, gap)
+    (fitted.pad_left if right else fitted.pad_right)(max(width - fitted.cell_len, 0))
+    return fitted
 
 
 def tail(text: str | Text, width: int) -> Text:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
+from engine.base.arrays import Floats
 from engine.base.messages import _
 from engine.base.visible import label
 from engine.models.explanation import Explanation, ExplanationRow, TokenEffects
@@ -19,14 +21,7 @@ def leave_one_out(
     if not recent:
         return []
 
-    # State i reads the recent tokens without the ith. One more, the last, reads them all.
-    before_recent = model.read(context[: -len(recent)])
-    states = [before_recent] * (len(recent) + 1)
-    for index, earlier in enumerate(recent):
-        skipping = states[index]
-        states = model.advance(states, [earlier] * len(states))
-        states[index] = skip(skipping) if skip else skipping
-    *log_probs_without, log_prob = model.log_probs(states)[:, token].tolist()
+    *log_probs_without, log_prob = _predictions(model, tuple(context), skip)[:, token].tolist()
 
     rows = []
     for back in range(1, len(recent) + 1):
@@ -41,3 +36,17 @@ def leave_one_out(
     )
     headings = _("token"), _("place"), _("without it"), _("helps by")
     return [TokenEffects(_("What each earlier token does"), about, headings, tuple(rows), total=None)]
+
+
+@lru_cache(maxsize=1)  # one candidate after another is explained in the same context
+def _predictions(
+    model: LanguageModel, context: tuple[int, ...], skip: Callable[[State], State] | None
+) -> Floats:
+    """Row i has read the recent tokens without the ith. One more, the last, has read them all."""
+    recent = context[-_REACH:]
+    states = [model.read(context[:-_REACH])] * (len(recent) + 1)
+    for index, earlier in enumerate(recent):
+        skipping = states[index]
+        states = model.advance(states, [earlier] * len(states))
+        states[index] = skip(skipping) if skip else skipping
+    return model.log_probs(states)

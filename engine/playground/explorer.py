@@ -52,6 +52,8 @@ class Explorer:
         self._measured_by_this_model.intersection_update(unchanged)
         #: The last prediction, and the node that it follows.
         self._prediction: tuple[Node, Floats] | None = None
+        #: The last list of candidates, and what it was made for. Many keys leave it as it is.
+        self._listed: tuple[object, CandidateList] | None = None
         #: A token that has been drawn at the cursor, and is held back. Whoever moves the cursor drops it.
         self.drawn: int | None = None
         #: The positions still to be looked at, for this cursor and this end of the path.
@@ -110,15 +112,19 @@ class Explorer:
         return self.candidates_around(self.selected, sampler)
 
     def candidates_around(self, selected: int, sampler: Sampler) -> CandidateList:
-        return list_candidates(
-            self.log_probs(),
-            sampler,
-            self._rules(),
-            History(self.tree.before_cursor()),
-            selected=selected,
-            evidence=partial(self.model.evidence, self.state()),
-            drawn=self.drawn,
-        )
+        asked = selected, sampler, self.drawn, self.tree.here, self.tree.here.partial
+        if self._listed is None or self._listed[0] != asked:
+            listed = list_candidates(
+                self.log_probs(),
+                sampler,
+                self._rules(),
+                History(self.tree.before_cursor()),
+                selected=selected,
+                evidence=partial(self.model.evidence, self.state()),
+                drawn=self.drawn,
+            )
+            self._listed = asked, listed
+        return self._listed[1]
 
     def take(self, token: int) -> None:
         log_probs = self.log_probs()

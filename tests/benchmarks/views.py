@@ -74,6 +74,7 @@ VIEWS = [
 def measure(view):
     with Terminal(NEXTWORD) as terminal:
         terminal.until("could come next")
+        terminal.until("transformer")  # the models have been listed
         terminal.press(f"m{view.model}{ENTER}", then=f"Generate · {view.model}")
         terminal.press(f"eElizabeth could not{ENTER}{DOWN}{RIGHT}{LEFT}{UP}")  # so that there are branches
         terminal.press(f"{RIGHT}" * 30)

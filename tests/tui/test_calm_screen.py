@@ -13,7 +13,6 @@ from tests.support.pilot import playing
 @pytest.mark.parametrize("size", [(120, 40), (80, 24)])
 async def test_the_first_screen_says_what_to_do_and_keeps_detail_until_it_is_asked_for(size):
     async with playing(size=size) as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.until("guess the next word")
         assert all(words in user.text for words in ("Watch it generate", "Open a text", "Take the lesson"))
         assert all(words in user.text.splitlines()[-1] for words in ("o open", "t train", "4 lab"))
@@ -37,14 +36,31 @@ async def test_the_welcome_gives_way_to_the_sliders_and_to_a_prompt(keys):
         assert "Watch it generate" not in user.text
 
 
-async def test_the_garbage_collector_runs_again_after_the_first_frame():
+async def test_the_garbage_collector_runs_again_after_the_first_frame_and_in_small_steps():
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)  # as the command does
     gc.disable()
     try:
         async with playing():
             assert gc.isenabled()
+            assert gc.get_threshold()[0] < 5000
     finally:
+        gc.set_threshold(*thresholds)
         gc.unfreeze()
         gc.enable()
+
+
+async def test_the_playground_is_painted_behind_a_small_dialog_and_not_behind_a_view():
+    async with playing() as user:
+        playground = user.app.playground
+        await user.press("e", then="Type or paste")
+        assert playground.is_current
+        await user.press("escape", "w", then="rank 1")
+        await user.press("right", "right", then="rank 3")
+        assert not playground.is_current
+        await user.press("escape", then="what could come next")
+        third = playground.generate.view.candidate_list.candidates[2].token.strip()
+        await user.until(f"▸ {third} ")
 
 
 async def test_a_sampler_that_has_been_changed_stays_in_sight():
@@ -57,7 +73,6 @@ async def test_a_sampler_that_has_been_changed_stays_in_sight():
 
 async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
     async with playing(size=(80, 24)) as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press(
             "1", ":", *"beam", then=lambda: re.search(r"b +Beam search from the cursor", user.text)
         )
@@ -82,7 +97,6 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
 )
 async def test_an_action_from_the_palette_waits_for_what_it_acts_on(words, outcome):
     async with playing() as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press(":", *words, "enter", then=outcome)
 
 
@@ -104,7 +118,6 @@ async def test_a_waiting_action_stays_on_its_experiment_and_gives_way_to_a_key(m
 
     monkeypatch.setitem(EXPERIMENTS, "sparsity", sparsity._replace(measure=held_back))
     async with playing() as user:
-        await user.until(lambda: user.app.playground.training.listings)
         await user.press("6", ":", *"save experiment's plots", "enter")
         may_finish.set()
         await user.until("sparsity.png")

@@ -2,7 +2,9 @@
 
 import math
 import queue
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -32,6 +34,20 @@ _COPIED = f"underline {WARN}"  # not a message
 _TALL = 22  # rows; with so many, the perplexity's bar has a row of its own, and the foot stands apart
 _ROWS_PER_CANDIDATE, _MOST_CANDIDATES = 5, 8
 _NARROWEST_TOKEN, _WIDEST_TOKEN = 10, 14
+
+_TURN = threading.Lock()
+_LONGEST_WAIT = 0.03  # seconds
+
+
+@contextmanager
+def _taking_turns() -> Iterator[None]:
+    """Busy threads share Python's lock with the keys, so they work one at a time unless one is slow."""
+    has_turn = _TURN.acquire(timeout=_LONGEST_WAIT)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _TURN.release()
 
 
 class Column:
@@ -75,7 +91,9 @@ class Column:
         writer = lineup.writer(self.entrant)
         while request := self._requests.get():
             progress(0, Message())  # which ends the thread if the column has been closed
-            self._owner.call_later(self._show, request(writer))
+            with _taking_turns():
+                draft = request(writer)
+            self._owner.call_later(self._show, draft)
 
     def _show(self, draft: "Draft") -> None:
         self._unanswered -= 1

@@ -1,6 +1,7 @@
 """The view that browses the training text's n-grams."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
@@ -93,8 +94,8 @@ class Counts(Canvas, can_focus=True):
                 self._entries = entries
                 self.redraw()
 
-        self._driver.ask(look_up, found)
         self.redraw()
+        self.call_after_refresh(self._driver.ask, look_up, found)
 
     def draw(self, width: int, height: int) -> Drawn:
         listed = self.listed
@@ -290,15 +291,19 @@ def draw_places(entries: Sequence[Entry], chosen: CountedNgram, width: int, heig
             rows.append((ngram, more))
         if ngram == chosen:
             start = max(len(rows) - max(room, most), 0)
-    lines = [_place(ngram, row, ngram == chosen, width) for ngram, row in rows[start : start + room]]
+    lines = [
+        line(" " * (width // 2), (ngettext("and {count:,} more", "and {count:,} more", row), MUTED))
+        if isinstance(row, int)
+        else _place(ngram, row, ngram == chosen, width)
+        for ngram, row in rows[start : start + room]
+    ]
     return _under(line((_("where the text has them"), MUTED)), lines, width, height)
 
 
-def _place(ngram: CountedNgram, row: Occurrence | int, is_chosen: bool, width: int) -> Text:
+@lru_cache(256)  # a key moves the mark, and leaves most rows as they are
+def _place(ngram: CountedNgram, row: Occurrence, is_chosen: bool, width: int) -> Text:
     """Lined up on the last token."""
     left = width // 2
-    if isinstance(row, int):
-        return line(" " * left, (ngettext("and {count:,} more", "and {count:,} more", row), MUTED))
     token = row.last.strip() or label(ngram.tokens[-1])
     start = line((row.before, MUTED), (row.context, "bold"), " " * row.last[:1].isspace())
     end = line((token, _CHOSEN if is_chosen else bold(ACCENT)), (row.after, MUTED))

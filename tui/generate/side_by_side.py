@@ -62,6 +62,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._stops_when_full, self._is_full = True, False
         self._headline = Drawing(self._draw_headline, id="headline")
         self._slots = [Drawing(partial(self._draw_column, slot)) for slot in range(_MOST_COLUMNS)]
+        self._described: object = None
         self.takes_keys.clear()
 
     def compose_box(self) -> ComposeResult:
@@ -123,9 +124,9 @@ class SideBySideView(View[Callable[["Session"], object]]):
 
     def action_adjust_temperature(self, change: int) -> None:
         self._sliders.move("temperature", change)
-        for column in self.columns:
-            self._ask(column, lambda writer: None)  # for the new bars
         self._describe()
+        for column in self.columns:
+            self.call_after_refresh(self._ask, column, lambda writer: None)  # for the new bars
 
     def action_speed(self, change: int) -> None:
         self._sliders.move("speed", change)
@@ -214,10 +215,14 @@ class SideBySideView(View[Callable[["Session"], object]]):
         self._redraw()
 
     def _tick(self) -> None:
-        """Show what has been written since the last frame, and ask for more."""
-        if not (self.playing and self.is_active and self.columns):
+        """Show what has been written since the last frame. The models write on once that has been sent."""
+        if self.playing and self.is_active and self.columns:
+            self._redraw()
+            self.call_after_refresh(self._write_on)
+
+    def _write_on(self) -> None:
+        if not self.playing:
             return
-        self._redraw()
         if any(column.draft for column in self.columns):
             self._words += self._sliders.speed * _FRAME
         writing = [column for column in self._in_sight if not column.problem]
@@ -255,7 +260,6 @@ class SideBySideView(View[Callable[["Session"], object]]):
     def _describe(self) -> None:
         pace = _("speed {speed}", speed=self._sliders.speed)
         title = [_("Side by side"), self._sliders.sampler.label, pace if self.playing else _("paused")]
-        self.box.border_title = dotted(title)
         before, after = self._first, len(self.columns) - self._first - len(self._in_sight)
         more = [
             _("← {count} more", count=before) * bool(before),
@@ -265,7 +269,9 @@ class SideBySideView(View[Callable[["Session"], object]]):
             left_out = self._lineup.count_of_this_text - len(self.columns)
             offer = keyed(N_("{count} more under {choose_columns_key}"), count=left_out)
             more.append(offer * (left_out > 0))
-        self.box.border_subtitle = dotted(more)
+        if self._described != (title, more):  # a new title repaints the whole box
+            self._described = title, more
+            self.box.border_title, self.box.border_subtitle = dotted(title), dotted(more)
         self.hints.show(self._hint())
 
     def _hint(self) -> Message:

@@ -1,6 +1,6 @@
 """A widget that is drawn as lines, and repaints only those that have changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
@@ -12,6 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from tui.heat import Heat
+from tui.style import fit
 from tui.themes import LOOKS, Look, heat_of
 
 Drawn = Sequence[Text | Strip]
@@ -49,10 +50,9 @@ class Canvas(Widget):
             if before is not None and (new is old or _same(new, old)):
                 strips.append(before)
                 continue
-            segments = self._strip(Text() if new is None else new, width)
-            strip = Strip(
-                [Segment(text, _themed(style, base, look)) for text, style, _ in segments], width
-            ).simplify()
+            segments = self._segments(Text() if new is None else new, width)
+            themed = (Segment(text, _themed(style, base, look)) for text, style, _ in segments if text)
+            strip = Strip(Segment.simplify(themed), width)
             strips.append(strip)
             if strip != before:
                 self.refresh(Region(0, y, width, 1))
@@ -73,14 +73,15 @@ class Canvas(Widget):
             return self._strips[y]
         return Strip.blank(width, self.rich_style)
 
-    def _strip(self, text: Text | Strip, width: int) -> Strip:
-        if isinstance(text, Text):
-            if text.cell_len > width:
-                text = text.copy()
-                text.truncate(width, overflow="ellipsis")
-            base = self.app.console.get_style(text.style or "none")
-            text = Strip(Segment.apply_style(text.render(self.app.console), base))
-        return text.adjust_cell_length(width)
+    def _segments(self, text: Text | Strip, width: int) -> Iterable[Segment]:
+        """Exactly `width` cells."""
+        if isinstance(text, Strip):
+            return text.adjust_cell_length(width)
+        spare, console = width - text.cell_len, self.app.console
+        if spare < 0:
+            text, spare = fit(text, width), 0
+        drawn = text.render(console) if text.spans else [Segment(text.plain, console.get_style(text.style))]
+        return [*drawn, Segment(" " * spare)]
 
 
 class Drawing(Canvas):

@@ -66,6 +66,13 @@ class Page(Screen[T]):
     def fills_screen(self) -> bool:
         return True
 
+    @property
+    def is_current(self) -> bool:
+        """Whether it is in sight. Textual would repaint the page in front for each change to a hidden one."""
+        stack = self.app.screen_stack
+        above = stack[stack.index(self) + 1 :] if self in stack else []
+        return super().is_current and not any(isinstance(each, Page) and each.fills_screen for each in above)
+
     def is_place_of(self, action: Action) -> bool:
         """Whether the action is to be called here, though it may have to wait for what it acts on."""
         return action.place is actions.ANYWHERE or action in working_on(self)
