@@ -85,8 +85,7 @@ def list_candidates(
     evidence: Callable[[list[int]], Sequence[str]],
     drawn: int | None = None,
 ) -> CandidateList:
-    if np.isnan(log_probs).any():
-        raise UserError(_("This model's probabilities are not numbers. Its training may have diverged."))
+    _check_numbers(log_probs)
     choices = rules.choices()
     processors = LogitsProcessors.of(sampler, rules)
     sampled = processors.apply(log_probs, history)
@@ -127,6 +126,20 @@ def list_candidates(
         if drawn is None
         else Drawn(rules.codec.tokens[drawn], rank_among(choices, log_probs, drawn)),
     )
+
+
+def best_candidates(
+    log_probs: Floats, sampler: Sampler, rules: Rules, history: History
+) -> tuple[Candidate, ...]:
+    """The head of that list alone, which takes a third of the time."""
+    _check_numbers(log_probs)
+    sampled = LogitsProcessors.of(sampler, rules).apply(log_probs, history)
+    return candidates(log_probs, sampled, rules.codec, LISTED, among=rules.choices())
+
+
+def _check_numbers(log_probs: Floats) -> None:
+    if np.isnan(log_probs).any():
+        raise UserError(_("This model's probabilities are not numbers. Its training may have diverged."))
 
 
 def rank_among(choices: Ids, log_probs: Floats, token: int) -> int:

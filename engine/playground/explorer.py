@@ -13,13 +13,14 @@ from engine.base.messages import _
 from engine.book.perplexity import entropy, surprisal
 from engine.corpus.codec import Encoded
 from engine.corpus.split.copies import Copies
+from engine.decoding.candidates import Candidate
 from engine.decoding.generation import Prompt, generate_steps
 from engine.decoding.ranking import rank_of
 from engine.decoding.rules import DeadEndError, History, Rules
 from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Sampler
 from engine.models.protocol import LanguageModel, State
-from engine.playground.candidate_list import CandidateList, list_candidates, rank_among
+from engine.playground.candidate_list import CandidateList, best_candidates, list_candidates, rank_among
 from engine.playground.tree import Node, Tree
 from engine.playground.views import TokenStats, TokenView
 
@@ -110,6 +111,9 @@ class Explorer:
 
     def candidate_list(self, sampler: Sampler) -> CandidateList:
         return self.candidates_around(self.selected, sampler)
+
+    def best_candidates(self, sampler: Sampler) -> tuple[Candidate, ...]:
+        return best_candidates(self.log_probs(), sampler, self._rules(), History(self.tree.before_cursor()))
 
     def candidates_around(self, selected: int, sampler: Sampler) -> CandidateList:
         asked = selected, sampler, self.drawn, self.tree.here, self.tree.here.partial

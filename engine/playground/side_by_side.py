@@ -217,7 +217,7 @@ class Writer:
 
     def draft(self, sampler: Sampler) -> Draft:
         explorer, codec = self._explorer, self._model.codec
-        candidates = explorer.candidate_list(sampler).candidates
+        candidates = explorer.best_candidates(sampler)
         changed = explorer.changes()
         self._copied -= changed.keys()
         self._copied |= {position for position, token in changed.items() if token.copied and not token.typed}

@@ -1,6 +1,8 @@
 """Each view in a real pty at 120×40: what it sends, and how soon it answers while an LSTM trains."""
 
 import contextlib
+import sys
+from statistics import median
 from typing import NamedTuple
 
 from tests.benchmarks.measure import tell, text
@@ -9,6 +11,21 @@ from tests.support.processes import NEXTWORD, nextword
 from tests.support.terminal import DOWN, ENTER, LEFT, RIGHT, UP, Terminal
 
 HOME = "\x1b[H"
+#: The baseline: a key redraws a screen of coloured words, and nothing else goes on in the app.
+MINIMAL = """
+from rich.text import Text
+from textual.app import App
+from textual.widgets import Static
+class Minimal(App):
+    presses = 0
+    def compose(self):
+        yield Static("press 0")
+    def on_key(self):
+        self.presses += 1
+        words = [(f"word {self.presses + n:<6}", f"color({n % 200 + 20})") for n in range(380)]
+        self.query_one(Static).update(Text.assemble(f"press {self.presses}\\n", *words))
+Minimal().run()
+"""
 POINTER = r"(?m)^.{0,4}▸.{12}"
 
 
@@ -85,11 +102,23 @@ def measure(view):
         if view.traffic:
             terminal.press(" ")
             tell("  at 10 tokens a second, kB a second", terminal.listen(15) / 15e3, at_most=view.traffic)
-        nextword("resume", "busy", "--detach")
-        terminal.listen(6)
-        delays = answer_times(terminal, view.keys * (100 // len(view.keys)))
-        tell("  95th percentile of a key's answer, ms", percentile_95(delays), at_most=30)
-        nextword("stop", "busy")
+        time_keys(terminal, view.keys, at_most=30)
+
+
+def time_keys(terminal, keys, at_most=None):
+    nextword("resume", "busy", "--detach")
+    terminal.listen(6)
+    delays = answer_times(terminal, keys * (200 // len(keys)))
+    nextword("stop", "busy")
+    tell("  a key's answer, median, ms", median(delays))
+    tell("  95th percentile, ms", percentile_95(delays), at_most=at_most)
+
+
+def baseline():
+    print("a minimal Textual app:")
+    with Terminal(sys.executable, "-c", MINIMAL, TEXTUAL_FPS="240") as terminal:
+        terminal.until("press 0")
+        time_keys(terminal, [("x", r"press \d+")])
 
 
 def main(scratch):
@@ -105,10 +134,11 @@ def main(scratch):
         "--name",
         "busy",
         "--seconds",
-        3600,
+        7200,
         "--detach",
     )
     nextword("stop", "busy")
+    baseline()
     with contextlib.chdir(scratch):
         for view in VIEWS:
             measure(view)
