@@ -121,7 +121,7 @@ ANYWHERE = Place(
            N_("Change the theme: dark, light, projector or the terminal's.")),
     Action("screenshot", "E", "app.save_screen", N_("export"),
            N_("Export the screen: save it as an SVG picture.")),
-    Action("palette", ":", "app.command_palette", N_("actions"), N_("Find any action or term by its name.")),
+    Action("palette", ":", "app.command_palette", N_("find"), N_("Find any action or term by its name.")),
     title=N_("Anywhere"),
 )
 

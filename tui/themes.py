@@ -100,16 +100,31 @@ PROJECTOR = _designed(
 # fmt: on
 
 
-def _of_the_terminal(name: str, label: str, accent: str, swaps: dict[str, str]) -> Look:
+def _of_the_terminal(
+    name: str, label: str, accent: str, swaps: dict[str, str], heat: Heat = _HEAT_ON_DARK
+) -> Look:
     ansi = BUILTIN_THEMES["ansi-dark"]
     variables = ansi.variables | {"border-blurred": "ansi_bright_black"}
     theme = replace(ansi, name=name, primary=f"ansi_{accent}", variables=variables)
     colours = {Color.parse(old): Color.parse(new) for old, new in swaps.items()}
-    return Look(theme, label, _HEAT_ON_DARK, swaps=colours)
+    return Look(theme, label, heat, swaps=colours)
 
 
+TERMINAL = _of_the_terminal("terminal", N_("a dark terminal's own colours"), "cyan", {WARN: "color(172)"})
 # A terminal's own yellow is lost on a light background. So is the white that is nearest to MUTED.
-TERMINAL = _of_the_terminal("terminal", N_("the terminal's own colours"), "cyan", {WARN: "color(172)"})
+LIGHT_TERMINAL = _of_the_terminal(
+    "light-terminal",
+    N_("a light terminal's own colours"),
+    "blue",
+    {
+        ACCENT: "blue",
+        WARN: "color(130)",
+        MUTED: "color(241)",
+        FAINT: "color(249)",
+        "bright_yellow": "color(58)",
+    },
+    _HEAT_ON_LIGHT,
+)
 SIXTEEN_ON_DARK = _of_the_terminal("16-dark", N_("for a dark terminal"), "cyan", {MUTED: "default"})
 SIXTEEN_ON_LIGHT = _of_the_terminal(
     "16-light",
@@ -117,7 +132,7 @@ SIXTEEN_ON_LIGHT = _of_the_terminal(
     "blue",
     {MUTED: "bright_black", ACCENT: "blue", WARN: "magenta", "magenta": "cyan", "bright_yellow": "black"},
 )
-_WITH_256, _WITH_16 = (DARK, LIGHT, PROJECTOR, TERMINAL), (SIXTEEN_ON_DARK, SIXTEEN_ON_LIGHT)
+_WITH_256, _WITH_16 = (DARK, LIGHT, PROJECTOR, TERMINAL, LIGHT_TERMINAL), (SIXTEEN_ON_DARK, SIXTEEN_ON_LIGHT)
 LOOKS = {look.name: look for look in (*_WITH_256, *_WITH_16)}
 
 

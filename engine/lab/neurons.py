@@ -57,6 +57,10 @@ class NeuronRow(Row):
     found: bool
     is_innate: bool
 
+    @property
+    def least_good_score(self) -> float:
+        return _GOOD_AUC if self.measure == "AUC" else _GOOD_CORRELATION
+
     def to_json(self) -> dict[str, Any]:
         record = super().to_json()
         if self.feature == "position_in_unit":  # in JSON a sequence is a unit, as in --unit

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.base.formatting import decimal, percent
-from engine.base.messages import Message, _, ngettext
+from engine.base.messages import Message, ngettext
 from engine.playground.gradient_sentences import Sentence
 
 ELMAN, GATED = "rnn", ("lstm", "gru")
@@ -93,9 +93,16 @@ class Gradients:
         rival = self.rival_of(chosen)
         kept = {"network": chosen.label, "share": chosen.kept_at(back)}
         if rival is None:
-            return _("At the far left, {network} keeps {share} of its gradient.", **kept)
-        return _(
-            "At the far left, {network} keeps {share} of its gradient, and {other} {other_share}.",
+            return ngettext(
+                "{count} token back, {network} keeps {share} of its gradient.",
+                "{count} tokens back, {network} keeps {share} of its gradient.",
+                back,
+                **kept,
+            )
+        return ngettext(
+            "{count} token back, {network} keeps {share} of its gradient, and {other} {other_share}.",
+            "{count} tokens back, {network} keeps {share} of its gradient, and {other} {other_share}.",
+            back,
             other=rival.label,
             other_share=rival.kept_at(back),
             **kept,

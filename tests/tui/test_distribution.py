@@ -55,6 +55,25 @@ def test_the_ticks_are_in_order_and_never_on_the_wrong_side_of_a_bar(session, te
     assert all(each.p > each.p_sampled for (end, tick), each in ticked if tick > end + 1)
 
 
+@pytest.mark.parametrize("temperature", [0.7, 0.9, 1.1, 2])
+def test_a_tick_is_inside_the_bar_if_the_sampler_has_raised_the_token(session, temperature):
+    listed = session.explorer.candidate_list(Sampler(temperature))
+    drawing = DistributionPicture()
+    drawing.show(listed, None)
+    for row, each in zip(drawing.draw(72, 30)[1:20], listed.candidates, strict=False):
+        is_inside = any("reverse" in span.style for span in row.spans)
+        assert "┃" not in row.plain or is_inside == (each.p_sampled > each.p)
+
+
+def test_the_sum_is_called_cumulative_only_where_it_adds_up_the_sampled_column(session):
+    with_top_k, with_top_p = (
+        session.explorer.candidate_list(Sampler(**cut)) for cut in ({"top_k": 5}, {"top_p": 0.5})
+    )
+    assert picture(with_top_k)[0].endswith("cumulative")
+    assert with_top_k.cumulative[0] == pytest.approx(with_top_k.candidates[0].p_sampled)
+    assert picture(with_top_p)[0].endswith("sum before cut")
+
+
 def test_long_evidence_takes_the_models_column_and_is_never_cut_inside_a_word(session):
     listed = session.explorer.candidate_list(Sampler())
     shares = "trigram 100% lstm   0% cache   0%"
@@ -73,7 +92,7 @@ def test_a_bar_that_outgrows_a_held_scale_says_so_and_fits_once_the_slider_is_le
     heading, best, cut, *_ = picture(greedy)
     assert "▶" not in best
     assert "100%" in heading
-    assert "greedy cuts here: 1 of 1,340 kept, with 5.9% before the cut" in cut
+    assert "greedy cuts here: 1 of 1,340 kept, which held 5.9%" in cut
 
 
 def test_each_cut_is_a_line_under_the_last_token_that_it_keeps(session):

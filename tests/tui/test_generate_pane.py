@@ -83,7 +83,7 @@ async def test_why_beam_and_versus_open_on_a_key_and_close_on_escape(adopt):
         assert (await user.written()).startswith("The cat sat on the wall")
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
         await user.press("v", "enter", then="a token")
-        await user.press("escape", then="cumulative")
+        await user.press("escape", then="sum before cut")
         await user.press("m", "up", "enter", then="Generate · mix")
         assert "cache" in user.text
         await user.press("w", then="Each part's share")

@@ -89,8 +89,9 @@ def test_a_tokens_bar_and_colour_are_its_gradient_on_a_log_scale():
 
 
 def test_the_axis_names_the_line_in_which_a_bar_of_each_power_of_ten_ends():
-    assert [each.plain for each in draw_axis(6)] == [" 100%", "", " 10%", "", " 1%", ""]
-    assert [each.plain for each in draw_axis(1)] == [" 100%"]
+    assert [each.plain for each in draw_axis(6)] == ["▔100%", "", "▔10%", "", "▔1%", ""]
+    assert [each.plain for each in draw_axis(5)] == ["▔100%", "▁10%", "", "─1%", ""]
+    assert [each.plain for each in draw_axis(1)] == ["▔100%"]
 
 
 def test_a_window_ends_in_an_edge():
@@ -107,7 +108,7 @@ def test_what_lies_past_a_transformers_window_is_not_said_to_have_vanished():
 
 def test_the_headline_the_rows_and_the_products_give_the_same_numbers():
     text = text_of(drawn(target=11))
-    assert "LSTM keeps 35% of its gradient, and Elman 0.098%." in text
+    assert " tokens back, LSTM keeps 35% of its gradient, and Elman 0.098%." in text
     assert re.search("Elman +keeps 0.098% +×0.50 a step +slope of tanh 0.85", text)
     assert re.search("LSTM +keeps 35% +×0.90 a step +forget gate f 0.85", text)
     assert re.search("Elman +0.50 × 0.50 .* = 0.098%\nslope of tanh +0.85 ", text)
@@ -144,7 +145,7 @@ async def test_the_keys_move_the_target_and_change_the_network_and_the_sentence(
         await user.until(lambda: view.shown.target == view.shown.sentence.last_word - 2)
         first = view.shown.sentence
         assert f"→ {first.tokens[view.shown.target]}" in user.text
-        assert "a token in rnn" in user.text
+        assert "chosen model is rnn" in user.text
 
         await user.press("down", "down", then="feed-forward reaches the last 3 tokens")
         await user.press("r", then=lambda: view.shown.sentence != first)

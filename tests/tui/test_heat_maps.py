@@ -260,3 +260,8 @@ def test_a_stream_turns_half_a_page_at_a_time_and_a_jump_fills_the_page():
     page.forget()
     assert page.around(22, [1] * 23, 10) == range(13, 23)
     assert page.around(105, [1] * 23, 10, first=100) == range(101, 111)
+
+
+def test_a_page_stays_full_while_tokens_are_taken_one_by_one():
+    page = Page()
+    assert [len(page.around(last, [1] * (last + 1), 10)) for last in range(9, 23)] == [10] * 14

@@ -130,6 +130,8 @@ async def test_the_lab_finds_neurons_of_the_recurrent_model_and_trains_on_a_task
         await user.press("8", then="┊ untrained")
         assert "lstm on the held-out part" in user.text
         await user.press("9", then="Learning recall at length 60")
+        await user.press("escape", then="Cancelled")
+        assert "Learning recall" in user.text
         await user.press("t", "right", "down", "3", "enter", then="The task is copy, at length 3.")
         assert "target" in user.text
         await user.press("space", "space", then="ms a step")

@@ -108,6 +108,14 @@ SCORES = {"score": 0.95, "untrained": 0.6, "gain": 0.35, "sign": 1, "found": Tru
 ROW = NeuronRow(model="m", feature="quotes", about="in quotes", unit=7, measure="AUC", **SCORES)
 
 
+def test_a_feature_that_is_not_tracked_says_why():
+    weak = replace(ROW, measure="r", score=0.66, found=False)
+    rows = [ROW, weak, replace(ROW, found=False, is_innate=True)]
+    lines = plain(draw_neuron(rows, 0, Passage(["a"], [0.5], [True]), DARK.heat, 100, 10))
+    verdicts = ["tracks it", "under 0.7", "untrained too"]
+    assert all(each.rstrip().endswith(words) for each, words in zip(lines, verdicts, strict=False))
+
+
 def test_lines_of_verse_stand_in_columns():
     passage = Passage(list("白日依山盡，" * 30), [0.5] * 180, [1, 2, 3, 4, 5, 0] * 30)
     row = replace(ROW, feature="position", measure="r")

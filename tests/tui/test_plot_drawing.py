@@ -79,6 +79,19 @@ def test_a_roomy_plot_has_thick_lines_that_share_a_cell_and_reads_out_the_chosen
     assert not re.search("[⠁-⣿●◆]", "".join(plain(lines)))
 
 
+def test_lines_that_coincide_both_show():
+    series = [Series("a", [(0, 1), (9, 1)]), Series("b", [(0, 1), (9, 1)]), Series("c", [(0, 0), (9, 9)])]
+    lines = draw_plot(Plot("", "x", "y", series), 60, 18)
+    flat = max(lines, key=lambda each: len(re.findall("[▀▄]", each.plain)))
+    styles = [span.style for span in flat.spans]
+    assert min(styles.count("cyan"), styles.count("yellow")) > 8
+
+
+def test_a_narrow_plot_writes_the_value_at_a_lines_end():
+    series = [Series("validation", [(0, 200), (5, 70), (9, 61.3)])]
+    assert "61.3" in "".join(plain(draw_plot(Plot("", "x", "y", series, log_y=True), 40, 10)))
+
+
 def test_a_line_that_leaves_a_log_scale_is_named_where_it_ends_and_a_faint_one_is_as_thick():
     series = [Series("short", [(0, 100), (1, 100), (9, 0)]), Series("long", [(0, 1), (9, 1)], "faint")]
     lines = plain(draw_plot(Plot("", "x", "y", series, log_y=True), 70, 18))

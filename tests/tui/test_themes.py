@@ -7,7 +7,7 @@ from tests.support.processes import NEXTWORD
 from tests.support.terminal import Terminal
 from tui.heat import Heat
 from tui.style import BAD, MUTED, colour_of
-from tui.themes import DARK, LIGHT, PROJECTOR, TERMINAL, remembered_look
+from tui.themes import DARK, LIGHT, LIGHT_TERMINAL, PROJECTOR, TERMINAL, remembered_look
 
 
 def luminance(rgb):
@@ -73,6 +73,8 @@ def test_the_key_goes_round_the_themes_and_the_choice_is_remembered():
         for look, paper in zip([LIGHT, PROJECTOR, TERMINAL], ["ffffff", "ffffff", "default"], strict=True):
             terminal.press("Y", then=f"Theme: {look.label}.")
             terminal.until(lambda text, paper=paper: background(terminal) == paper)
+        terminal.press("Y", then=f"Theme: {LIGHT_TERMINAL.label}.")
+        assert (background(terminal), LIGHT_TERMINAL.heat) == ("default", LIGHT.heat)
         terminal.press("YY", then="Theme: light.")
     with Terminal(NEXTWORD) as terminal:
         terminal.until("could come next")

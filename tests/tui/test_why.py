@@ -87,7 +87,17 @@ def test_the_first_page_ends_with_the_pictures_whole_caption(why_of, name, width
 @pytest.mark.parametrize(
     ("name", "prompt", "promised"),
     [
-        ("kn", PROMPT, ["What each order adds", "worked out", "In the training text", "last copied span"]),
+        (
+            "kn",
+            PROMPT,
+            [
+                "What each order adds",
+                "A lower order",
+                "worked out",
+                "In the training text",
+                "last copied span",
+            ],
+        ),
         ("lstm", PROMPT, ["hinders", "20 back"]),
         ("lstm", "", ["gives no account"]),
         ("transformer", PROMPT, ["hinders", "Layer by layer", "Where it attends"]),

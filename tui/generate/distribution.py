@@ -1,11 +1,11 @@
 """Draws the distribution that the next token is sampled from. For example:
 
-                                    model  sampled  cumulative
-    ▸ help     ██████████▌    ┃     38.0%    24.1%       21.7%    the bar is sampled, and the tick the model's
-      be       ████┃█▊              11.5%    18.0%       37.9%
-    ── top-p cuts here ───────────────────────────────────────
-      think    ░░┃                   4.9%        –       41.0%    what it had before the cut
-      all      █▇▆▅▄│▃▃▂▂▂▁▁▁▁▁▁▁                                 every token, by rank
+                                    model  sampled  sum before cut
+    ▸ help     ██████████▌    ┃     38.0%    24.1%           21.7%    the tick is the model's
+      be       ████┃█▊              11.5%    18.0%           37.9%
+    ── top-p cuts here ───────────────────────────────────────────
+      think    ░░┃                   4.9%        –           41.0%    what it had before the cut
+      all      █▇▆▅▄│▃▃▂▂▂▁▁▁▁▁▁▁                                     every token, by rank
 
 A scale that followed the longest bar would hide what a slider does. So it is held while one is moved.
 """
@@ -35,13 +35,16 @@ _MOST_ROWS = 40  # as many as the engine lists
 #: The probabilities that a full bar may stand for. One is chosen that leaves the longest bar room to grow.
 _SCALES = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
 _HEADROOM, _HEADROOM_WHEN_HELD = 1.15, 1.7
+_RAISED = 1.001  # a smaller ratio is rounding
 _TICK, _OVERFLOW = "┃", "▶"
 _ROWS_PER_STRIP_ROW, _TALLEST_STRIP, _ROWS_FOR_AN_AXIS = 7, 6, 10
 _LIT = f"bold reverse {WARN}"  # not a message
+# Translators: the heading of the cumulative probability, and the same when it is not that of `sampled`.
+_CUMULATIVE, _SUM_BEFORE_CUT = N_("cumulative"), N_("sum before cut")
 # Translators: the setting is one of the sampler's, such as top-k. It cuts a list of candidates at this line.
-_CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept, with {share} before the cut")
-_CUT_ABOVE = N_("{setting} cuts above: {kept:,} of {total:,} kept, with {share} before the cut")
-_CUT_BELOW = N_("{setting} cuts below: {kept:,} of {total:,} kept, with {share} before the cut")
+_CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept, which held {share}")
+_CUT_ABOVE = N_("{setting} cuts above: {kept:,} of {total:,} kept, which held {share}")
+_CUT_BELOW = N_("{setting} cuts below: {kept:,} of {total:,} kept, which held {share}")
 
 
 class _Columns(NamedTuple):
@@ -104,7 +107,8 @@ class DistributionPicture:
         axis = line(("0 ", MUTED), ("·" * (columns.bar - len(full) - 3), FAINT), (full + " ", MUTED))
         sampled = fit(line(("■ ", ACCENT), _("sampled")), _SAMPLED_WIDTH, right=True)
         model = fit(line(_TICK, " ", _("model")), _MODEL_WIDTH * columns.has_model, right=True)
-        last = fit(_("cumulative"), columns.last, right=True)
+        is_renormalised = any(cut.setting != "top-k" for cut in self._listed.cuts)
+        last = fit(_(_SUM_BEFORE_CUT if is_renormalised else _CUMULATIVE), columns.last, right=True)
         above = fit(line("  ", (likelier_above(self._top), WARN)), _TOKEN_WIDTH)
         if columns.has_evidence:
             last = line("  ", _("each part's share") if self._is_mixture else _("seen"))
@@ -148,7 +152,8 @@ class DistributionPicture:
         candidate, uncut = listed.candidates[rank - listed.first], listed.uncut[rank - listed.first]
         model, sampled = candidate.p / self.scale, candidate.p_sampled / self.scale
         if sampled:
-            bar = _with_tick(_bar(sampled, width), WARN if is_drawn else ACCENT, model, width)
+            colour = WARN if is_drawn else ACCENT
+            bar = _with_tick(_bar(sampled, width), colour, model, width, sampled > _RAISED * model)
         else:
             ghost = min(uncut / self.scale, 1.0)
             bar = _with_tick("░" * round(ghost * width), MUTED, model, width)
@@ -159,19 +164,20 @@ class DistributionPicture:
         return spread(bar[: max(width - note.cell_len - 1, 0)], note, width)
 
 
-def _with_tick(bar: str, style: str, model: float, width: int) -> Text:
+def _with_tick(bar: str, style: str, model: float, width: int, is_raised: bool = False) -> Text:
     """`model` is a share of the width. A tick that would sit on the axis, or on an overflow, is left out."""
     tick = min(int(model * width), width - 1)
     under = bar[tick : tick + 1]
     if tick == 0 or under == _OVERFLOW:
         return line((bar, style))
-    look = f"reverse {style}" if under == "█" else ""  # not a message
+    # A tick takes a whole cell. In the bar's last one, it stands inside if the sampler has raised the token.
+    look = f"reverse {style}" if under == "█" or (under and is_raised) else ""  # not a message
     return line((bar[:tick].ljust(tick), style), (_TICK, look), (bar[tick + 1 :], style))
 
 
 def _columns(listed: "CandidateList", width: int, details: bool) -> _Columns:
     has_evidence = details and any(listed.evidence)
-    last = 2 + cell_len(_("cumulative"))
+    last = 2 + max(cell_len(_(_CUMULATIVE)), cell_len(_(_SUM_BEFORE_CUT)))
     room = width - _TOKEN_WIDTH - _SAMPLED_WIDTH
     if has_evidence:
         last = 2 + max(_LEAST_EVIDENCE_WIDTH, *map(cell_len, listed.evidence))

@@ -27,6 +27,7 @@ EDGE, UNSPELLED, HEIGHTS = "┃", "·", " ▁▂▃▄▅▆▇█"
 _WIDEST_TOKEN = 16
 _MOST_UNSPELLED = 0.15  # of the row's width
 _TICK_EVERY = 5  # tokens
+_AXIS_TICKS = "▁─▔"  # in the lowest third of a line, the middle one and the top
 
 
 class Column(NamedTuple):
@@ -74,10 +75,13 @@ def draw_bars(columns: Sequence[Column], fading: Fading, colour: str, height: in
 
 
 def draw_axis(height: int) -> list[Text]:
-    """For the right of bars of this height: each power of ten, on the line in which such a bar ends."""
+    """For the right of bars of this height: each power of ten, with a tick where such a bar ends."""
     lines = [Text()] * height
     for share in (0.01, 0.1, 1):
-        lines[height - math.ceil(round(height * level(share), 6))] = line((f" {share:.0%}", MUTED))
+        top = round(height * level(share), 6)
+        row = math.ceil(top)
+        tick = _AXIS_TICKS[math.ceil((top - row + 1) * len(_AXIS_TICKS) - 0.01) - 1]
+        lines[height - row] = line((f"{tick}{share:.0%}", MUTED))
     return lines
 
 

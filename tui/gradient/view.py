@@ -220,7 +220,10 @@ class GradientView(View[None]):
             )
         if not (self._chosen and self._chosen.is_trained):
             return _("Untrained: random weights and, in an LSTM, some forget gates open.")
-        return _("A bar is the gradient that gets back to a token in {model}.", model=self._chosen.name)
+        return _(
+            "A bar is the gradient that gets back to a token. The chosen model is {model}.",
+            model=self._chosen.name,
+        )
 
     def _draw(self, width: int, height: int) -> Drawn:
         if self.shown is None:

@@ -98,7 +98,7 @@ TERMS = {
     N_("sampler"): N_("The rules by which one candidate is drawn."),
     N_("sampled"): N_("A candidate's probability of being drawn, after the sampler has changed it."),
     N_("cumulative"): N_(
-        "The sum of the probabilities down to here, after temperature. Top-p cuts where it reaches p."
+        "The sum of the probabilities down to here. Top-p cuts where the sum before the cut reaches p."
     ),
     N_("tail"): N_("The many improbable candidates. Together they can hold much of the probability."),
     N_("greedy"): N_("Always taking the most probable candidate."),

@@ -8,7 +8,7 @@ class Page:
 
     def __init__(self) -> None:
         self._start: int | None = None
-        self._chosen = self._room = 0
+        self._room = 0
         self.is_streaming = False
 
     def forget(self) -> None:
@@ -21,12 +21,12 @@ class Page:
         if sum(sizes) <= room:
             start = 0
         elif not 0 <= start <= index or sum(sizes[start : index + 1]) > room:
-            # To scroll would send the whole map for each new token, so half the page is left for them.
-            is_growing = 0 <= start <= index and (self.is_streaming or chosen == self._chosen + 1)
+            # To scroll would send the whole map for each streamed token, so half the page is left for them.
+            is_growing = 0 <= start <= index and self.is_streaming
             start = _reaching(index, sizes, room // 2)
             if not is_growing:
                 start = min(start, _reaching(len(sizes) - 1, sizes, room))
-        self._start, self._chosen, self._room = first + start, chosen, room
+        self._start, self._room = first + start, room
         stop, used = start, 0
         while stop < len(sizes) and (stop == start or used + sizes[stop] <= room):
             used += sizes[stop]

@@ -73,8 +73,16 @@ def draw_neuron(
     return lines[:height]
 
 
+def _verdict(row: NeuronRow) -> Text:
+    if row.found:
+        return line((_("tracks it"), GOOD))
+    return line(
+        (_("untrained too") if row.is_innate else _("under {least}", least=row.least_good_score), MUTED)
+    )
+
+
 def _features(rows: Sequence[NeuronRow], chosen: int, width: int) -> list[Text]:
-    verdicts = [line((_("tracks it"), GOOD)) if row.found else Text() for row in rows]
+    verdicts = list(map(_verdict, rows))
     names = [line((row.about, SELECTED if index == chosen else "")) for index, row in enumerate(rows)]
     name_width, verdict_width = (max(each.cell_len for each in texts) for texts in (names, verdicts))
     lines = []

@@ -277,7 +277,10 @@ class Lab(Page[StrategyRow]):
             template = N_(
                 "Cancelled. Press {rerun_key} to run it again, or {leave_lab_key} to leave the lab."
             )
-            self._show(None, saying(line(keyed(template))))
+            if self.result_view.result:  # what has grown so far stays
+                self.say(keyed(template))
+            else:
+                self._show(None, saying(line(keyed(template))))
         else:
             self.leave()
 

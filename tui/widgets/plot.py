@@ -1,6 +1,7 @@
 """Draws a plot, in thick lines where it has the room. A line is named where it ends."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
@@ -33,6 +34,7 @@ _NARROWEST = 20
 _ROOMY = 16  # rows; with fewer, the titles of both axes share a line
 _ROWS_FOR_THICK = 8  # inside the axes; with fewer, lines are drawn in Braille dots, which are finer
 _ROOM_BESIDE_NAMES = 32  # columns; with fewer left, lines are named over the plot and not at their ends
+_DASH = 2  # columns
 _FURTHEST_NAME = 3  # rows from its line's end
 _COLUMNS_PER_TICK, _X_AXIS_LINES = 6, 2
 
@@ -43,7 +45,7 @@ class _Grid:
     def __init__(self, x: Axis, y: Axis, columns: int, rows: int, margin: int) -> None:
         self._x, self._y, self.columns, self.rows = x, y, columns, rows
         self.cells = [[_BLANK] * (columns + margin) for _row in range(rows)]
-        self._halves: dict[tuple[int, int], list[str]] = {}
+        self._halves: defaultdict[tuple[int, int, int], list[str]] = defaultdict(list)
 
     def column_of(self, x: float) -> int:
         return self._dot_across(x) // _DOTS_ACROSS
@@ -105,16 +107,17 @@ class _Grid:
         self.cells[row][column] = chr(_BLANK_BRAILLE + bits), style
 
     def _add_block(self, x: int, y: int, style: str) -> None:
-        """It fills the upper or the lower half of a cell, so two lines can share one."""
+        """It fills the upper or the lower half of a cell. Lines that share a half take turns, as dashes."""
         column = x // _DOTS_ACROSS
         row, half = divmod(y // (_DOTS_DOWN // 2), 2)
-        halves = self._halves.setdefault((row, column), ["", ""])
-        halves[half] = style
-        upper, lower = halves
+        if style not in self._halves[row, column, half]:
+            self._halves[row, column, half].append(style)
+        halves = (self._halves[row, column, each] or [""] for each in (0, 1))
+        upper, lower = (styles[column // _DASH % len(styles)] for styles in halves)
         if upper and lower and upper != lower:
             self.cells[row][column] = "▀", f"{upper} on {lower}"  # not a message
         else:
-            self.cells[row][column] = "█" if upper == lower else "▀" if upper else "▄", style
+            self.cells[row][column] = "█" if upper == lower else "▀" if upper else "▄", upper or lower
 
     def _dot_across(self, x: float) -> int:
         return round(self._x.share(x) * (self.columns * _DOTS_ACROSS - 1))
@@ -233,7 +236,7 @@ def _heading(titles: list[Text], traces: list[_Trace], width: int, height: int) 
 
 
 def _draw_lines(grid: _Grid, traces: list[_Trace]) -> None:
-    """The first series lies on top."""
+    """In dots, the first series lies on top."""
     is_thick = grid.rows >= _ROWS_FOR_THICK
     for series, look, points, _name in reversed(traces):
         if points and series.style == "level":
@@ -249,7 +252,9 @@ def _mark_points(grid: _Grid, traces: list[_Trace], chosen: Sequence[Point]) -> 
         if trace.series.style in ("dots", "star"):
             dots += [(point, trace) for point in trace.points]
         elif trace.points and trace.series.style == "line":
-            grid.mark(trace.points[-1], trace.look)
+            end = trace.points[-1]
+            grid.mark(end, trace.look)  # which is only as exact as a row, so its value is written too
+            grid.label(end, _cells_of(significant(end[1], digits=3), trace.look[1]))
     for point, trace in sorted(dots, key=lambda dot: dot[0] in chosen):
         grid.mark(point, trace.look)
     for point, trace in sorted(dots, key=lambda dot: dot[0] not in chosen):

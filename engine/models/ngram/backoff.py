@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.base.formatting import percent
-from engine.base.messages import Message, _
+from engine.base.messages import Message, _, sentences
 from engine.corpus.codec import Codec
 from engine.models.explanation import Explanation, ExplanationRow
 from engine.models.ngram.table import EMPTY_CONTEXT, MISSING, Contexts, Table
@@ -30,7 +30,7 @@ def longest_matches(table: Table, contexts: Contexts, tokens: Sequence[int]) -> 
 
 
 def chain_of_backoff(
-    table: Table, codec: Codec, contexts: Contexts, h: Sequence[str], token: int
+    table: Table, codec: Codec, contexts: Contexts, h: Sequence[str], token: int, adjusts_counts: bool
 ) -> Explanation:
     """Walk down the orders. `h` is the tokens before this one, and `contexts` the rows of its endings."""
     size, interpolates = table.vocabulary_size, table.uniform_weight is not None
@@ -61,6 +61,8 @@ def chain_of_backoff(
         "Smoothing takes a discount from each count. What an order keeps back for the unseen "
         "becomes the weight of the order below."
     )
+    if adjusts_counts:
+        about = sentences(about, _("A lower order counts the different tokens that came before an n-gram."))
     headings = _("order"), _("seen"), _("weight"), _("adds")
     return Explanation(_("What each order adds"), about, headings, tuple(rows), probs[-1])
 
