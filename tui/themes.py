@@ -49,7 +49,8 @@ class Look:
         return self.theme.name
 
     def swapped(self, style: Style) -> Style:
-        return style + Style(color=self.swaps[style.color]) if style.color in self.swaps else style
+        ink, paper = (self.swaps.get(each) if each else None for each in (style.color, style.bgcolor))
+        return style + Style(color=ink, bgcolor=paper) if ink or paper else style
 
 
 def _designed(name: str, label: str, *, dark: bool, **numbers: int) -> Look:

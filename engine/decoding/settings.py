@@ -28,7 +28,7 @@ class Sampler(Settings):
     """With these defaults everything is off, and tokens are drawn by the model's own probabilities."""
 
     temperature: float = setting(
-        1.0, N_("Below 1 sharpens the distribution; above 1 flattens it. 0 is greedy."), low=0, high=1000
+        1.0, N_("Below 1 sharpens the distribution, above flattens. 0 is greedy."), low=0, high=1000
     )
     top_k: int = setting(0, N_("Keep only the k most probable tokens. 0 is off."), low=0, high=10**9)
     top_p: float = setting(

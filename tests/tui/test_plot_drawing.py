@@ -89,7 +89,7 @@ def test_lines_that_coincide_both_show():
 
 def test_a_narrow_plot_writes_the_value_at_a_lines_end():
     series = [Series("validation", [(0, 200), (5, 70), (9, 61.3)])]
-    assert "61.3" in "".join(plain(draw_plot(Plot("", "x", "y", series, log_y=True), 40, 10)))
+    assert "≈61" in "".join(plain(draw_plot(Plot("", "x", "y", series, log_y=True), 40, 10)))
 
 
 def test_a_line_that_leaves_a_log_scale_is_named_where_it_ends_and_a_faint_one_is_as_thick():

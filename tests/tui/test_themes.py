@@ -89,3 +89,7 @@ def test_the_key_goes_round_the_themes_and_the_choice_is_remembered():
         assert not {"brown", "white"} & inks(terminal)  # nor in the legend, which is in the border
         assert background(terminal) == "default"
         assert not re.search(rb"[34]8;5;", terminal.received)
+
+
+def test_two_lines_that_share_a_cell_both_have_the_themes_colours():
+    assert LIGHT_TERMINAL.swapped(Style.parse("cyan on yellow")) == Style.parse("blue on color(130)")

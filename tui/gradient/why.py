@@ -51,7 +51,7 @@ def summary(fading: Fading, back: int) -> list[Text]:
         if fading.network.kind == TRANSFORMER:
             parts.append(line((_("no fading: attention sets each bar"), "bold")))
         if min(back, reach) > length:
-            parts.append(line((_("layers relay a little from beyond it"), MUTED)))
+            parts.append(line((_("layers see a little past the window"), MUTED)))
         return parts
     factor, gate = fading.mean_step(back)
     return [

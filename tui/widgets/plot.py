@@ -254,7 +254,7 @@ def _mark_points(grid: _Grid, traces: list[_Trace], chosen: Sequence[Point]) -> 
         elif trace.points and trace.series.style == "line":
             end = trace.points[-1]
             grid.mark(end, trace.look)  # which is only as exact as a row, so its value is written too
-            grid.label(end, _cells_of(significant(end[1], digits=3), trace.look[1]))
+            grid.label(end, _cells_of("≈" + significant(end[1], digits=2), trace.look[1]))
     for point, trace in sorted(dots, key=lambda dot: dot[0] in chosen):
         grid.mark(point, trace.look)
     for point, trace in sorted(dots, key=lambda dot: dot[0] not in chosen):
