@@ -92,7 +92,7 @@ def test_a_bar_that_outgrows_a_held_scale_says_so_and_fits_once_the_slider_is_le
     heading, best, cut, *_ = picture(greedy)
     assert "▶" not in best
     assert "100%" in heading
-    assert "greedy cuts here: 1 of 1,340 kept, which held 5.9%" in cut
+    assert "greedy cuts here: 1 of 1,340 kept · 5.9% under the model" in cut
 
 
 def test_each_cut_is_a_line_under_the_last_token_that_it_keeps(session):

@@ -141,8 +141,8 @@ def test_the_quantity_is_named_and_a_short_screen_keeps_the_forget_gate():
 @pytest.mark.parametrize(
     ("changes", "story"),
     [
-        ({}, "high inside quotation marks, low outside"),
-        ({"sign": -1}, "low inside quotation marks, high outside"),
+        ({}, "higher inside quotation marks than outside"),
+        ({"sign": -1}, "lower inside quotation marks than outside"),
         ({"sign": -1, "feature": "position"}, "falls with it"),
         ({"found": False}, "the best for it, but poor"),
         ({"found": False, "is_innate": True}, "marks it, as an untrained one can"),

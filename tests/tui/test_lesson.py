@@ -50,7 +50,7 @@ async def test_a_steps_key_works_from_a_view_and_its_tick_and_the_sampler_come_b
         await user.press("L", "N", "N", "s", "up", then="✓ At temperature 0.9")
         await user.press("N", "S", then="Samples from")
         assert user.generate.sliders.sampler.temperature == 0.8
-        await user.press("b", then="✓")
+        await user.press("b", then="✓ Greedy generated")
         await user.press("6", then="Why do longer n-grams")
         await user.press("t", then="Train on starter")
     async with playing("starter") as user:

@@ -92,7 +92,7 @@ def test_the_first_page_ends_with_the_pictures_whole_caption(why_of, name, width
             PROMPT,
             [
                 "What each order adds",
-                "A lower order",
+                "*, smoothed to",
                 "worked out",
                 "In the training text",
                 "last copied span",

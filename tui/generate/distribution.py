@@ -10,6 +10,7 @@
 A scale that followed the longest bar would hide what a slider does. So it is held while one is moved.
 """
 
+import re
 from bisect import bisect_left
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -22,7 +23,7 @@ from engine.base.visible import label
 from engine.decoding.settings import setting_name
 from tui.generate.candidates import likelier_above
 from tui.generate.tail import draw_ranks, draw_tail
-from tui.style import ACCENT, FAINT, KEY, MUTED, WARN, blocks, fit, line, padded, rule, spread, wrap
+from tui.style import ACCENT, FAINT, KEY, MUTED, WARN, blocks, dotted, fit, line, padded, rule, spread, wrap
 from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
@@ -42,9 +43,9 @@ _LIT = f"bold reverse {WARN}"  # not a message
 # Translators: the heading of the cumulative probability, and the same when it is not that of `sampled`.
 _CUMULATIVE, _SUM_BEFORE_CUT = N_("cumulative"), N_("sum before cut")
 # Translators: the setting is one of the sampler's, such as top-k. It cuts a list of candidates at this line.
-_CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept, which held {share}")
-_CUT_ABOVE = N_("{setting} cuts above: {kept:,} of {total:,} kept, which held {share}")
-_CUT_BELOW = N_("{setting} cuts below: {kept:,} of {total:,} kept, which held {share}")
+_CUT_HERE = N_("{setting} cuts here: {kept:,} of {total:,} kept")
+_CUT_ABOVE = N_("{setting} cuts above: {kept:,} of {total:,} kept")
+_CUT_BELOW = N_("{setting} cuts below: {kept:,} of {total:,} kept")
 
 
 class _Columns(NamedTuple):
@@ -143,7 +144,8 @@ class DistributionPicture:
             words = _("{token}, one of {count:,} more", token=label(listed.drawn.token), count=count)
             return line((fit(line("▸ ", words), _TOKEN_WIDTH + columns.bar).plain + numbers, _LIT))
         name = line("  ", (_("{count:,} more", count=count), MUTED))
-        bar = _bar(sampled / self.scale, columns.bar).replace("█", "▒")
+        bar = _bar(sampled / self.scale, columns.bar)
+        bar = re.sub(f"[^{_OVERFLOW}]", "▒", bar)  # a part of a cell would be solid, and look like a tick
         return line(fit(name, _TOKEN_WIDTH), fit(bar, columns.bar, ACCENT), (numbers, MUTED))
 
     def _picture(self, rank: int, width: int, is_drawn: bool) -> Text:
@@ -196,10 +198,10 @@ def _bar(share: float, width: int) -> str:
 
 
 def _cut(cut: "RankCut", template: str, width: int) -> Text:
-    words = _(
-        template, setting=setting_name(cut.setting), kept=cut.kept, total=cut.out_of, share=percent(cut.share)
-    )
-    return rule(line((words, WARN)), width)
+    words = _(template, setting=setting_name(cut.setting), kept=cut.kept, total=cut.out_of)
+    # Translators: the probability that the kept tokens had before the cut.
+    held = N_("{share} under the model") if cut.setting == "greedy" else N_("{share} at this temperature")
+    return rule(dotted([(words, WARN), (_(held, share=percent(cut.share)), WARN)]), width)
 
 
 def _strip(listed: "CandidateList", whole_width: int, whole_height: int, shows_entropy: bool) -> list[Text]:

@@ -49,7 +49,7 @@ def summary(fading: Fading, back: int) -> list[Text]:
         window = ngettext("window of {count} token", "window of {count} tokens", length)
         parts = [line(window, f" ({EDGE})" * (back > length))]
         if fading.network.kind == TRANSFORMER:
-            parts.append(line((_("no fading: attention sets each bar"), "bold")))
+            parts.append(line((_("no chain: attention sets each bar"), "bold")))
         if min(back, reach) > length:
             parts.append(line((_("layers see a little past the window"), MUTED)))
         return parts

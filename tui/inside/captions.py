@@ -10,10 +10,10 @@ from tui.inside.neurons import GATE_NAMES
 _TELLING_CLAMP = 4  # a weaker one is outvoted
 # Translators: these follow "neuron 3", and say what it does. The feature is what the neuron tracks.
 _STORIES = {
-    ("quotes", 1): N_("high inside quotation marks, low outside"),
-    ("quotes", -1): N_("low inside quotation marks, high outside"),
-    ("brackets", 1): N_("high inside brackets, low outside"),
-    ("brackets", -1): N_("low inside brackets, high outside"),
+    ("quotes", 1): N_("higher inside quotation marks than outside"),
+    ("quotes", -1): N_("lower inside quotation marks than outside"),
+    ("brackets", 1): N_("higher inside brackets than outside"),
+    ("brackets", -1): N_("lower inside brackets than outside"),
 }
 
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.base.arrays import Ids
 from engine.base.formatting import percent
 from engine.base.messages import Message, _, sentences
+from engine.book.tokens import START
 from engine.corpus.codec import Codec
 from engine.models.explanation import Explanation, ExplanationRow
 from engine.models.ngram.table import EMPTY_CONTEXT, MISSING, Contexts, Table
@@ -30,7 +32,12 @@ def longest_matches(table: Table, contexts: Contexts, tokens: Sequence[int]) -> 
 
 
 def chain_of_backoff(
-    table: Table, codec: Codec, contexts: Contexts, h: Sequence[str], token: int, adjusts_counts: bool
+    table: Table,
+    codec: Codec,
+    contexts: Contexts,
+    h: Sequence[str],
+    token: int,
+    continuation_counts: Sequence[Ids],
 ) -> Explanation:
     """Walk down the orders. `h` is the tokens before this one, and `contexts` the rows of its endings."""
     size, interpolates = table.vocabulary_size, table.uniform_weight is not None
@@ -51,7 +58,16 @@ def chain_of_backoff(
         else:
             own, backoff = probs[k], 0.0
         name = _("{n}-gram  {tokens}", n=k + 1, tokens=joiner.join([*h[len(h) - k :], codec.tokens[token]]))
-        rows.append(ExplanationRow(name, _how_often(table, k, context, row, own), weight, weight * own))
+        seen = _how_often(table, k, context, row, own)
+        if own > 0 and k < len(continuation_counts) and START not in h[len(h) - k :]:  # nothing precedes <s>
+            counts = continuation_counts[k]
+            seen = _(
+                "{count:,} of {total:,}*, smoothed to {p}",
+                count=int(counts[row]),
+                total=int(counts[table.followers(k, context)].sum()),
+                p=percent(own),
+            )
+        rows.append(ExplanationRow(name, seen, weight, weight * own))
         weight *= backoff
     if interpolates:
         share = _("{count:,} of {total:,}", count=1, total=size)
@@ -61,8 +77,8 @@ def chain_of_backoff(
         "Smoothing takes a discount from each count. What an order keeps back for the unseen "
         "becomes the weight of the order below."
     )
-    if adjusts_counts:
-        about = sentences(about, _("A lower order counts the different tokens that came before an n-gram."))
+    if continuation_counts:
+        about = sentences(about, _("* is a continuation count: how many different tokens came before."))
     headings = _("order"), _("seen"), _("weight"), _("adds")
     return Explanation(_("What each order adds"), about, headings, tuple(rows), probs[-1])
 

@@ -76,6 +76,11 @@ class Derivations:
         self._table, self._tokens = table, tokens
         self._counted = _Counted(table, smoothing) if smoothing and smoothing.smoothing in _WORDINGS else None
 
+    @property
+    def continuation_counts(self) -> Sequence[Ids]:
+        """For each level but the highest, if the smoother uses them."""
+        return self._counted.continuation_counts if self._counted else ()
+
     def of(self, contexts: Contexts, h: Sequence[str], token: int) -> Derivation:
         rows = {tuple(h[len(h) - k :]): row for k, row in enumerate((EMPTY_CONTEXT, *contexts))}
         if self._counted:
@@ -111,9 +116,10 @@ class _Counted:
         self._smoother, self._wording = SMOOTHERS[smoothing.smoothing], _WORDINGS[smoothing.smoothing]
         #: For each level, the counts that the smoother uses. The table does not keep the adjusted ones.
         self._counts = [level.count for level in table.levels]
+        self.continuation_counts: list[Ids] = []
         if self._smoother.adjusts_counts:
             orders = pairwise(recount(table.levels, table.vocabulary_size))
-            self._counts[:-1] = [adjusted_counts(own, longer) for own, longer in orders]
+            self._counts[:-1] = self.continuation_counts = [adjusted_counts(*pair) for pair in orders]
         self._counts_of_counts = {}
         if self._smoother.weight:  # they take a pass over the whole table, and only discounts need them
             self._counts_of_counts = {n: counts_of_counts(each) for n, each in enumerate(self._counts, 1)}

@@ -79,9 +79,10 @@ class Ngram(LanguageModel):
         for earlier in context[-self.order :]:
             h = [START] if earlier == END else [*h, self.codec.tokens[earlier]]
         contexts = self.read(context)[: len(h)]  # none reaches back past <s>
-        adjusts_counts = self.smoothing is not None and SMOOTHERS[self.smoothing.smoothing].adjusts_counts
         return [
-            chain_of_backoff(self.table, self.codec, contexts, h, token, adjusts_counts),
+            chain_of_backoff(
+                self.table, self.codec, contexts, h, token, self._derivations.continuation_counts
+            ),
             self._derivations.of(contexts, h, token),
         ]
 

@@ -71,8 +71,8 @@ def test_the_chain_of_back_off_shows_counts(workspace, tiny):
     chain, _ = model.language_model.explain(context, token)
     assert [(row.label, row.detail) for row in chain.rows] == [
         ("3-gram  red owl runs", "1 of 1, smoothed to 50.0%"),
-        ("2-gram  owl runs", "1 of 2, smoothed to 25.0%"),
-        ("1-gram  runs", "2 of 12, smoothed to 10.0%"),
+        ("2-gram  owl runs", "1 of 2*, smoothed to 25.0%"),
+        ("1-gram  runs", "2 of 10*, smoothed to 10.0%"),
         ("any token", "1 of 8"),
     ]
     assert [row.weight for row in chain.rows[:3]] == pytest.approx([1, 0.5, 0.25])
