@@ -69,10 +69,10 @@ def perform_ngram(recording: Recording) -> None:
     recording.show(0.6)
     recording.repeat(DOWN, 9)
     recording.press(RIGHT * 2, 0.4)
-    recording.repeat(DOWN, 10)
+    recording.repeat(DOWN, 8)
     recording.keep("sampler")
     recording.show(0.8)
-    recording.press(UP * 10 + ESCAPE)
+    recording.press(UP * 8 + ESCAPE)
     recording.press("-- ", 4)
     recording.press(" ++z")
 
