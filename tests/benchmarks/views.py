@@ -63,7 +63,7 @@ VIEWS = [
     ),
     View(
         "beam search",
-        [("b", "whole path"), (HOME, "step 1 of")],
+        [(f"eShe thought that the{ENTER}b", "whole path"), (HOME, "step 1 of")],
         [(key, r"step \d+ of") for key in [RIGHT] * 2 + [LEFT] * 2],
     ),
     View("branches", [("g", "You have explored")], both(LEFT, RIGHT, r"branch · [\d,]+ token")),
