@@ -29,8 +29,9 @@ if TYPE_CHECKING:
     from engine.corpus.files.sources import Source
     from tui.help.palette import Picked
 
-#: For the garbage collector. Each frame leaves garbage, and a key waits while much is collected at once.
-_SHORT_PAUSES = 2000, 3, 200
+#: Each frame leaves garbage, and a key waits while it is collected. So the collector runs after 2,000 new
+#: objects, looks at the survivors every few runs, and only rarely goes through everything, torch included.
+_GC_THRESHOLDS = 2000, 3, 200
 
 
 class Nextword(App[None]):
@@ -61,7 +62,7 @@ class Nextword(App[None]):
     def on_ready(self) -> None:
         if not gc.isenabled():  # `run_app` has put it off, and what was made meanwhile will all last
             gc.freeze()
-            gc.set_threshold(*_SHORT_PAUSES)
+            gc.set_threshold(*_GC_THRESHOLDS)
             gc.enable()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -40,8 +40,16 @@ def literal(text: str, style: str = "", *, lines: bool = False) -> Text:
 
 def line(*parts: str | Text | tuple[str, str]) -> Text:
     """One line from strings, (string, style) pairs and styled text. Strings are made literal."""
-    pairs = ((part, "") if isinstance(part, str) else part for part in parts)
-    return Text.assemble(*(part if isinstance(part, Text) else (visible(part[0]), part[1]) for part in pairs))
+    safe: list[Text | str | tuple[str, str]] = []
+    for part in parts:
+        if isinstance(part, Text):
+            safe.append(part)
+        elif isinstance(part, str):
+            safe.append(visible(part))
+        else:
+            text, style = part
+            safe.append((visible(text), style))
+    return Text.assemble(*safe)
 
 
 def with_keys_marked(words: str, style: str = "") -> Text:
@@ -81,7 +89,11 @@ def fit(text: str | Text, width: int, style: str = "", *, right: bool = False) -
     """Exactly `width` cells, cut with an ellipsis or padded."""
     fitted = line((text, style) if isinstance(text, str) else text)
     fitted.truncate(max(width, 0), overflow="ellipsis" if width > 0 else "crop")
-    (fitted.pad_left if right else fitted.pad_right)(max(width - fitted.cell_len, 0))
+    gap = max(width - fitted.cell_len, 0)
+    if right:
+        fitted.pad_left(gap)
+    else:
+        fitted.pad_right(gap)
     return fitted
 
 

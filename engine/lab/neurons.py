@@ -59,7 +59,7 @@ class NeuronRow(Row):
 
     @property
     def least_good_score(self) -> float:
-        return _GOOD_AUC if self.measure == "AUC" else _GOOD_CORRELATION
+        return _least_good_score(is_binary=self.measure == "AUC")
 
     def to_json(self) -> dict[str, Any]:
         record = super().to_json()
@@ -171,8 +171,12 @@ def best_neuron(values: Floats, feature: Feature) -> BestNeuron:
     return BestNeuron(neuron, sign, max(float(score), 0))  # under 0, its sign differs between the halves
 
 
+def _least_good_score(is_binary: bool) -> float:
+    return _GOOD_AUC if is_binary else _GOOD_CORRELATION
+
+
 def _row(model: str, feature: Feature, best: BestNeuron, untrained: float) -> NeuronRow:
-    is_good = best.score >= (_GOOD_AUC if feature.is_binary else _GOOD_CORRELATION)
+    is_good = best.score >= _least_good_score(feature.is_binary)
     is_learned = best.score - untrained >= max(_CLEAR_GAIN * (1 - untrained), _LEAST_GAIN)
     return NeuronRow(
         model=model,

@@ -131,7 +131,7 @@ def list_candidates(
 def best_candidates(
     log_probs: Floats, sampler: Sampler, rules: Rules, history: History
 ) -> tuple[Candidate, ...]:
-    """The head of that list alone, which takes a third of the time."""
+    """The most probable candidates alone, without the sums, the cuts and the tail."""
     _check_numbers(log_probs)
     sampled = LogitsProcessors.of(sampler, rules).apply(log_probs, history)
     return candidates(log_probs, sampled, rules.codec, LISTED, among=rules.choices())

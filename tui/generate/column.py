@@ -41,7 +41,7 @@ _LONGEST_WAIT = 0.03  # seconds
 
 @contextmanager
 def _taking_turns() -> Iterator[None]:
-    """Busy threads share Python's lock with the keys, so they work one at a time unless one is slow."""
+    """Each busy thread competes with the keys for the GIL, so they work one at a time unless one is slow."""
     has_turn = _TURN.acquire(timeout=_LONGEST_WAIT)
     try:
         yield

@@ -78,10 +78,9 @@ def draw_axis(height: int) -> list[Text]:
     """For the right of bars of this height: each power of ten, with a tick where such a bar ends."""
     lines = [Text()] * height
     for share in (0.01, 0.1, 1):
-        top = round(height * level(share), 6)
-        row = math.ceil(top)
-        tick = _AXIS_TICKS[math.ceil((top - row + 1) * len(_AXIS_TICKS) - 0.01) - 1]
-        lines[height - row] = line((f"{tick}{share:.0%}", MUTED))
+        thirds = round(len(_AXIS_TICKS) * height * level(share))  # of a line, in such a bar
+        row, third = divmod(thirds - 1, len(_AXIS_TICKS))  # row 0 is the lowest
+        lines[-1 - row] = line((f"{_AXIS_TICKS[third]}{share:.0%}", MUTED))
     return lines
 
 

@@ -76,9 +76,9 @@ def draw_neuron(
 def _verdict(row: NeuronRow) -> Text:
     if row.found:
         return line((_("tracks it"), GOOD))
-    return line(
-        (_("untrained too") if row.is_innate else _("under {least}", least=row.least_good_score), MUTED)
-    )
+    if row.is_innate:
+        return line((_("untrained too"), MUTED))
+    return line((_("under {least}", least=row.least_good_score), MUTED))
 
 
 def _features(rows: Sequence[NeuronRow], chosen: int, width: int) -> list[Text]:

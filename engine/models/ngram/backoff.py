@@ -58,15 +58,9 @@ def chain_of_backoff(
         else:
             own, backoff = probs[k], 0.0
         name = _("{n}-gram  {tokens}", n=k + 1, tokens=joiner.join([*h[len(h) - k :], codec.tokens[token]]))
-        seen = _how_often(table, k, context, row, own)
-        if own > 0 and k < len(continuation_counts) and START not in h[len(h) - k :]:  # nothing precedes <s>
-            counts = continuation_counts[k]
-            seen = _(
-                "{count:,} of {total:,}*, smoothed to {p}",
-                count=int(counts[row]),
-                total=int(counts[table.followers(k, context)].sum()),
-                p=percent(own),
-            )
+        begins_at_start = START in h[len(h) - k :]  # so no token came before it
+        is_continuation = own > 0 and k < len(continuation_counts) and not begins_at_start
+        seen = _how_often(table, k, context, row, own, continuation_counts[k] if is_continuation else None)
         rows.append(ExplanationRow(name, seen, weight, weight * own))
         weight *= backoff
     if interpolates:
@@ -83,8 +77,10 @@ def chain_of_backoff(
     return Explanation(_("What each order adds"), about, headings, tuple(rows), probs[-1])
 
 
-def _how_often(table: Table, k: int, context: int, row: int, smoothed: float) -> Message:
-    counts = table.levels[k].count
+def _how_often(
+    table: Table, k: int, context: int, row: int, smoothed: float, continuation_counts: Ids | None
+) -> Message:
+    counts = table.levels[k].count if continuation_counts is None else continuation_counts
     if len(counts) == 0:
         if row == MISSING:
             return _("not listed")
@@ -93,6 +89,8 @@ def _how_often(table: Table, k: int, context: int, row: int, smoothed: float) ->
         return _("context never seen")
     count = 0 if row == MISSING else int(counts[row])
     total = int(counts[table.followers(k, context)].sum())
+    if continuation_counts is not None:
+        return _("{count:,} of {total:,}*, smoothed to {p}", count=count, total=total, p=percent(smoothed))
     if smoothed > 0:
         return _("{count:,} of {total:,}, smoothed to {p}", count=count, total=total, p=percent(smoothed))
     return _("{count:,} of {total:,}", count=count, total=total)

@@ -119,7 +119,8 @@ class _Counted:
         self.continuation_counts: list[Ids] = []
         if self._smoother.adjusts_counts:
             orders = pairwise(recount(table.levels, table.vocabulary_size))
-            self._counts[:-1] = self.continuation_counts = [adjusted_counts(*pair) for pair in orders]
+            self.continuation_counts = [adjusted_counts(own, longer) for own, longer in orders]
+            self._counts[:-1] = self.continuation_counts
         self._counts_of_counts = {}
         if self._smoother.weight:  # they take a pass over the whole table, and only discounts need them
             self._counts_of_counts = {n: counts_of_counts(each) for n, each in enumerate(self._counts, 1)}
