@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from pyte.screens import Char
 
 from tests.support.processes import NEXTWORD, end_workers, nextword
-from tests.support.terminal import DOWN, ENTER, ESCAPE, LEFT, RIGHT, UP, Terminal
+from tests.support.terminal import DOWN, ENTER, ESCAPE, HOME, LEFT, RIGHT, UP, Terminal
 from tui.screenshot import BLOCKS
 from tui.themes import DARK
 
@@ -73,7 +73,7 @@ def perform_ngram(recording: Recording) -> None:
     recording.keep("sampler")
     recording.show(0.8)
     recording.press(UP * 8 + ESCAPE)
-    recording.press("-- ", 4)
+    recording.press("-- ", 3)
     recording.press(" ++z")
 
     recording.press(f"eShe could not{ENTER}b", then="whole path")
@@ -89,7 +89,7 @@ def perform_networks(recording: Recording) -> None:
     recording.press(f"t{DOWN}15{ENTER}", then="↑ perplexity")
     deadline = time.monotonic() + 60
     while "finished" not in recording.terminal.text and time.monotonic() < deadline:
-        recording.show(FRAME_SECONDS, speed=6)
+        recording.show(FRAME_SECONDS, speed=8)
     recording.press("2z", 1.4)
     recording.keep("training")
     for kind in ("rnn", "transformer"):
@@ -105,14 +105,34 @@ def perform_networks(recording: Recording) -> None:
     recording.press(" ", 2)
     recording.press(f" mtransformer{ENTER}", then="· head")
     recording.keep("attention")
-    recording.repeat("j", 3, seconds=0.8)
+    recording.repeat("j", 2, seconds=0.8)
 
     recording.press(f"ueThe old woman{ENTER}B", 3, then="forget gate f")
     recording.keep("gradient")
-    recording.press("BW", 3, then="perplexity")
+    recording.press("BW", 2, then="perplexity")
     recording.press("", then="The page is full")
     recording.keep("side")
     recording.show(2)
+
+
+def perform_training(recording: Recording) -> None:
+    recording.press(f"Wt{UP}{RIGHT * 2}{ENTER}", then="overfitted")
+    recording.press(LEFT + HOME, then="step 0, before")
+    recording.terminal.until(lambda text: "working it out" not in text)
+    recording.repeat(RIGHT, 6, seconds=0.6)
+    recording.keep("timeline")
+
+    recording.press(f"t{UP}{LEFT}{ENTER}", then="Training diverged")
+    recording.press(f"r1{ENTER}", then="Overlay")
+    recording.terminal.until(lambda text: "levelled off" in text or "still improving" in text)
+    recording.press("  ", then="before clipping")
+    recording.keep("overlay")
+
+    recording.press("Z", then="The Transformer copies")
+    recording.keep("race")
+    recording.press(f"{LEFT} ", then="On a GPU")
+    recording.look(1.5)
+    recording.keep("parallel")
 
 
 @cache
@@ -179,6 +199,7 @@ def main(folder: Path) -> None:
                 recording = Recording(terminal)
                 perform_ngram(recording)
                 perform_networks(recording)
+                perform_training(recording)
         finally:
             end_workers(home)
     save([draw(screen) for screen in recording.screens], folder / "animation.gif")

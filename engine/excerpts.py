@@ -30,6 +30,7 @@ class Topic(Enum):
     TOKENS = "tokens"
     COUNTS = "counts"
     SMOOTHING = "smoothing"
+    TIMELINE = "timeline"
     GRADIENT = "gradient"
     LSTM = "lstm"
     TRANSFORMER = "transformer"
@@ -156,6 +157,7 @@ _TOPICS = {
         N_("The book's tokeniser takes words and punctuation, a sentence to a line."),
     ),
     Topic.COUNTS: _Entry([*_COUNTING, "smoothing.mle"]),
+    Topic.TIMELINE: _Entry([*_TRAINING, *_PERPLEXITY]),
     Topic.GRADIENT: _Entry([*_in("cells", "elman", "lstm", "gru"), *_RECURRENT, *_TRAINING]),
     Topic.LSTM: _Entry([*_NETWORKS["lstm"], *_TRAINING]),
     Topic.TRANSFORMER: _Entry([*_TRANSFORMER, *_TRAINING]),

@@ -6,8 +6,8 @@ code, so that listing them needs no torch. `plugins/registry.py` adds a user's o
 
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from engine.base.errors import NeedsPlugin, UserError
@@ -23,7 +23,7 @@ from engine.store.events import Event
 from engine.store.files import FromNewerVersion
 from engine.store.folder import CORPUS, WEIGHTS, Folder, Manifest
 from engine.training import ngram
-from engine.training.job import NetworkSettings, TrainingJob
+from engine.training.job import ADAMW, SGD, TEXTBOOK, TUNED, NetworkSettings, TrainingJob
 
 #: With the name of a user's class, it is the `type` of that model's weights.
 PLUGIN_PREFIX = "plugin:"
@@ -43,7 +43,6 @@ class Kind:
     train: Callable[[TrainingJob[Any]], Iterator[Event]] | None = None
     #: Its own settings, which become flags of `train` and fields of the form.
     settings: type[Settings] = Settings
-    presets: Mapping[str, Settings] = field(default_factory=dict)
     #: A network learns in steps. So it takes a budget and a device, and can be trained for longer.
     is_network: bool = False
     #: False for a kind that brings its own tokeniser.
@@ -95,8 +94,43 @@ def _learning_rate() -> Any:
     return setting(None, N_("The learning rate: how far each step moves the weights."), low=1e-9, high=1e9)
 
 
+def _clip(about: str) -> Any:
+    return setting(None, about, low=0, high=1e9)
+
+
 @dataclass(frozen=True)
-class FeedForwardSettings(NetworkSettings):
+class BuiltInSettings(NetworkSettings):
+    """How a built-in network is trained, whatever its sizes."""
+
+    recipe: str = setting(
+        TUNED,
+        N_("textbook is the book's plain step, with no trick. tuned learns more in the same time."),
+        choices=(TUNED, TEXTBOOK),
+    )
+    optimiser: str = setting(
+        ADAMW,
+        N_("For the textbook recipe. sgd is plain gradient descent; adamw scales each weight's step."),
+        choices=(ADAMW, SGD),
+        only_with=("recipe", TEXTBOOK),
+    )
+    clip: float | None = _clip(
+        N_("Clip the gradient to this norm; 0 is off. The default is 1 for the textbook recipe, else 0.")
+    )
+    train_tokens: int | None = setting(
+        None,
+        N_("Train on only so many tokens of the text. A little text is soon memorised."),
+        low=10,
+        high=10**12,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.optimiser != ADAMW and self.recipe != TEXTBOOK:
+            raise UserError(_("The tuned recipe has its own optimisers."), _("Give --recipe textbook too."))
+
+
+@dataclass(frozen=True)
+class FeedForwardSettings(BuiltInSettings):
     width: int | None = _width(N_("The size of the hidden layer: how much it can hold."))
     window: int | None = _window(N_("The context length: how many tokens it sees."), 128)
     dropout: float | None = _dropout()
@@ -104,7 +138,7 @@ class FeedForwardSettings(NetworkSettings):
 
 
 @dataclass(frozen=True)
-class RecurrentSettings(NetworkSettings):
+class RecurrentSettings(BuiltInSettings):
     width: int | None = _width(N_("The size of the hidden state: how much it can hold."))
     layers: int | None = _layers()
     window: int | None = _window(N_("The BPTT length: how many tokens back the gradient flows."), 1024)
@@ -113,7 +147,7 @@ class RecurrentSettings(NetworkSettings):
 
 
 @dataclass(frozen=True)
-class TransformerSettings(NetworkSettings):
+class TransformerSettings(BuiltInSettings):
     width: int | None = _width(N_("The size of each token's vector: how much it can hold."))
     layers: int | None = _layers()
     heads: int | None = setting(
@@ -140,6 +174,7 @@ class PlainSettings(NetworkSettings):
 
     window: int | None = _window(N_("How many tokens it is shown at once in training."), 1024)
     rate: float | None = _learning_rate()
+    clip: float | None = _clip(N_("Clip the gradient to this norm. By default it is not clipped."))
 
 
 NGRAM, TRANSFORMER, MIXTURE, PRETRAINED = "ngram", "transformer", "mixture", "pretrained"
@@ -154,7 +189,7 @@ _RECURRENT = Kind(
 
 #: Each kind, under the name that `--model` and the list of models give it.
 KINDS: dict[str, Kind] = {
-    NGRAM: Kind("ngram", Ngram.restore, ngram.train_ngram, ngram.NgramSettings, ngram.PRESETS),
+    NGRAM: Kind("ngram", Ngram.restore, ngram.train_ngram, ngram.NgramSettings),
     "feedforward": Kind(
         stored_as="feedforward",
         load=with_torch("engine.models.neural.feedforward:FeedForwardModel.restore"),

@@ -25,8 +25,10 @@ from engine.corpus.reading import OPENING_SPECS, Reading, opening
 from engine.corpus.tally import Dropped
 from engine.lab.settings import DEFAULT_REPORT, LabSettings
 from engine.lab.tasks.definitions import TaskSettings
+from engine.library.history import CheckpointRow, History, tabulate_history
 from engine.library.listing import Listing, current_run, follow_one, looks_of, plugin_parts, watch_all
 from engine.library.mixtures import MixSettings, mix
+from engine.library.saved import BEST
 from engine.model import Model
 from engine.plugins import registry
 from engine.plugins.findings import Finding
@@ -34,8 +36,10 @@ from engine.plugins.plugin import PluginSource
 from engine.runs import control
 from engine.runs.fine_tuning import BaseModel
 from engine.runs.request import RunRequest, training_specs
+from engine.store import kept
 from engine.store.files import check_unused
 from engine.store.home import Home
+from engine.store.names import model_and_step
 from engine.training.schedule import Budget
 
 if TYPE_CHECKING:
@@ -156,7 +160,9 @@ class Workspace:
 
     def listing(self, name: str) -> Listing:
         """What is known of a model without loading it, such as its status."""
-        return Listing.of(self.home.folder(name))
+        name, step = model_and_step(name)
+        listing = Listing.of(self.home.folder(name))
+        return listing if step is None else listing.at(step)
 
     def watch(self) -> Iterator[list[Listing]]:
         """Yield all the models, oldest first, each time that it is asked."""
@@ -166,10 +172,22 @@ class Workspace:
         """The listing of each model, oldest first."""
         return Rows(next(self.watch()), Listing.tabulate)
 
-    def load(self, name: str) -> Model:
-        """The model at its best checkpoint so far."""
-        model = Model.load(self.home.folder(name), downloads=self.home.downloads)
+    def load(self, name: str, at: int | str = BEST) -> Model:
+        """The model at its best checkpoint so far. `at` may also be "last", or a kept checkpoint's step."""
+        name, step = model_and_step(name)
+        model = Model.load(
+            self.home.folder(name), at if step is None else step, downloads=self.home.downloads
+        )
         return replace(model, run=current_run(model.run, plugin_parts(model.folder)))
+
+    def history(self, name: str) -> Rows[CheckpointRow]:
+        """A run's checkpoints, from step 0."""
+        folder = self.home.folder(name)
+        return Rows(History(folder).rows(Listing.of(folder).run), tabulate_history)
+
+    def drop_checkpoints(self, name: str) -> int:
+        """Delete the weights of all but the best checkpoint. Returns the bytes that this frees."""
+        return kept.drop(self.home.folder(name))
 
     def delete(self, name: str) -> None:
         """Delete a model for good, and stop its training."""

@@ -30,12 +30,12 @@ def test_the_guide_runs_and_its_ngrams_print_what_it_shows(cli, write, monkeypat
     steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$|```).*\n)*)", guide)
     assert len(steps) > 20
     for command, shown in steps:
-        program, *words = shlex.split(command.replace("--steps 600", "--steps 5 --width 16"))
+        program, *words = shlex.split(re.sub(r"--steps \d+", "--steps 5 --width 16", command))
         if program != "nextword":
             subprocess.run(command, shell=True, check=True)
             continue
         words = [f"hf:{TINY_GPT}" if word.startswith("hf:") else word for word in words]
-        has_network = "lstm" in words  # whose numbers differ from machine to machine
+        has_network = bool({"lstm", "little"} & {*words})  # whose numbers differ from machine to machine
         if has_network and words[0] in ("compare", "lab", "report"):
             words += ["--samples", 2]
         ran = cli(*words)

@@ -80,6 +80,9 @@ def test_the_commands_print_no_english(tales, cli):
         counts триграм
         eval би сказки
         neighbours лстм цат
+        history лстм триграм
+        history лстм --drop
+        next лстм --at 0
         compare триграм лстм --samples 2
         lab sparsity триграм --samples 2
         export триграм модель.zip
@@ -127,7 +130,7 @@ async def test_no_action_of_the_playground_shows_english(tales, model):
 async def test_nor_does_the_lesson_the_help_or_the_lab(tales):
     names = [
         "lesson",
-        *["next_step"] * 10,
+        *["next_step"] * 14,
         "lesson",
         "help",
         "compare",

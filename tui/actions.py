@@ -192,10 +192,14 @@ GENERATE = Place(
            N_("See the gradient vanish along a sentence, in each network."), reach=ANY_VIEW),
     Action("side_by_side", "W", "side_by_side", N_("side by side"),
            N_("Watch several models write from one prompt, side by side."), reach=ANY_VIEW),
+    Action("transformer", "Z", "transformer", N_("why it won"),
+           N_("See why the Transformer won: a copy race, and attention in parallel."), reach=ANY_VIEW),
     Action("details", "V", "details", N_("details"),
            N_("Show or hide the details: what training saw, and the last token's rank."),
            footer=True, reach=ANY_PANE),
     Action("counts", "#", "counts", N_("counts"), N_("Browse the n-grams and their counts."), reach=ANY_VIEW),
+    Action("smoothing", "%", "smoothing", N_("smoothing"),
+           N_("See what smoothing takes from seen tokens and gives to unseen ones."), reach=ANY_VIEW),
     Action("greedy", "G", "greedy", N_("greedy"), N_("Switch greedy decoding on or off."), reach=ANY_PANE),
     Action("step", "n", "step", N_("step"), N_("Sample one token."), reach=ANY_PANE),
     Action("type", "i", "type", N_("type"), N_("Put in words of your own."), reach=ANY_PANE),
@@ -227,8 +231,14 @@ TRAINING = Place(
     Action("choose_model", "up", "move(-1)", N_("choose"),
            N_("Choose a model."), footer=True, pair="choose_model_down"),
     Action("choose_model_down", "down", "move(1)"),
+    Action("timeline", "left|right", "timeline", N_("rewind"),
+           N_("Rewind the chosen network: its timeline of checkpoints, from step 0."), footer=True),
     Action("use_model", "enter", "use", N_("use"),
            N_("Generate with the chosen model, even while it trains."), footer=True),
+    Action("retrain", "r", "retrain", N_("again"),
+           N_("Train the chosen model again, with one setting changed."), footer=True),
+    Action("overlay", "A", "overlay", N_("overlay"),
+           N_("Lay the runs of the chosen model's text over each other."), footer=True, reach=ANY_PANE),
     Action("pause_model", "p", "pause", N_("pause"), footer=True),
     Action("train_longer", "l", "longer", N_("longer"),
            N_("Train the chosen network for longer."), footer=True),
@@ -330,6 +340,10 @@ COUNTS = Place(
     title=N_("The counts"), opened_by="counts",
 )
 
+SMOOTHING = Place(
+    Action("leave_smoothing", "%", "leave", N_("smoothing")), title=N_("Smoothing"), opened_by="smoothing"
+)
+
 WHY = Place(
     Action("why_previous", "left", "choose(-1)", N_("other candidates"),
            N_("Explain another candidate."), footer=True, pair="why_next"),
@@ -406,6 +420,70 @@ SIDE_BY_SIDE = Place(
     Action("all_slower", "-", "speed(-1)", N_("slower"), N_("Stream all the models slower.")),
     Action("leave_side_by_side", "W", "leave", N_("side by side")),
     title=N_("Side by side"), opened_by="side_by_side",
+)
+
+TIMELINE = Place(
+    Action("earlier_checkpoint", "left", "move(-1)", N_("checkpoint"),
+           N_("Go through the checkpoints; Home and End go to the first and the last."),
+           footer=True, pair="later_checkpoint"),
+    Action("later_checkpoint", "right", "move(1)"),
+    Action("checkpoint_above", "up", "move(-1)"),
+    Action("checkpoint_below", "down", "move(1)"),
+    Action("first_checkpoint", "home", "move(-1000000)"),
+    Action("last_checkpoint", "end", "move(1000000)"),
+    Action("use_checkpoint", "enter", "take('use')", N_("use"),
+           N_("Generate with this checkpoint."), footer=True),
+    Action("checkpoint_prompt", "e", "prompt", N_("prompt"),
+           N_("Give the prompt whose candidates are shown."), footer=True),
+    Action("timeline_plot", "space", "next_plot", N_("plots"),
+           N_("Plot the gradient's norm, or the perplexity."), footer=True),
+    Action("checkpoints_side_by_side", "W", "take('side_by_side')", N_("side by side"),
+           N_("Watch this checkpoint write beside the first, the best and the last."), footer=True),
+    Action("inside_checkpoint", "u", "take('inside')", N_("inside"),
+           N_("Look inside this checkpoint."), footer=True),
+    Action("checkpoint_versus", "v", "take('versus')", N_("versus"),
+           N_("Set another checkpoint or model beside this one."), footer=True),
+    Action("retrain_rewound", "r", "retrain", N_("again"),
+           N_("Train this run again, with one setting changed."), footer=True),
+    Action("save_timeline", "x", "save", N_("save"), N_("Save the run's plots, as PNG or SVG."), footer=True),
+    Action("drop_checkpoints", "d", "drop", N_("delete"),
+           N_("Delete the weights of all checkpoints but the best, to free the disk."), footer=True),
+    title=N_("The timeline"), opened_by="timeline",
+)
+
+OVERLAY = Place(
+    Action("choose_run", "up", "choose(-1)", N_("choose"),
+           N_("Choose a run."), footer=True, pair="choose_run_down"),
+    Action("choose_run_down", "down", "choose(1)"),
+    Action("previous_axis", "left", "turn_axis(-1)", N_("axis"),
+           N_("Plot the runs by step, by epoch or by seconds."), footer=True, pair="next_axis"),
+    Action("next_axis", "right", "turn_axis(1)"),
+    Action("overlay_plot", "space", "next_plot", N_("plots"),
+           N_("Plot validation perplexity, training perplexity or the gradient's norm."), footer=True),
+    Action("retrain_overlaid", "r", "retrain", N_("again"),
+           N_("Train the chosen run again, and lay the new one over these."), footer=True),
+    Action("rewind_run", "enter", "timeline", N_("rewind"),
+           N_("Open the chosen run's timeline."), footer=True),
+    Action("choose_runs", "m", "models", N_("model"),
+           N_("Choose the runs to lay over each other."), footer=True),
+    Action("save_overlay", "x", "save", N_("save"), N_("Save these plots, as PNG or SVG."), footer=True),
+    Action("leave_overlay", "A", "leave", N_("overlay")),
+    title=N_("The overlay"), opened_by="overlay",
+)
+
+WHY_IT_WON = Place(
+    Action("previous_reason", "left", "turn(-1)", N_("page"),
+           N_("Turn between the copy race, a sentence read twice, and the parallel picture."),
+           footer=True, pair="next_reason"),
+    Action("next_reason", "right", "turn(1)"),
+    Action("switch_machine", "space", "switch_machine", N_("CPU/GPU"),
+           N_("In the parallel picture, switch between one core and a GPU's thousands."), footer=True),
+    Action("replay_reason", "r", "again", N_("again"),
+           N_("Race from another seed, read another sentence, or replay the picture."), footer=True),
+    Action("sentence_to_repeat", "e", "prompt", N_("prompt"),
+           N_("Give a sentence of your own to be read twice."), footer=True),
+    Action("leave_transformer", "Z", "leave", N_("why it won")),
+    title=N_("Why the Transformer won"), opened_by="transformer",
 )
 
 HELP = Place(
@@ -492,8 +570,8 @@ CHOICE = Place(
     Action("next_option", "right|space", "turn(1)"),
 )
 FORM = Place(
-    Action("previous_field", "up", "app.focus_previous", N_("field"), footer=True, pair="next_field"),
-    Action("next_field", "down", "app.focus_next"),
+    Action("previous_field", "up", "field(-1)", N_("field"), footer=True, pair="next_field"),
+    Action("next_field", "down", "field(1)"),
 )
 PICK = Place(
     Action("pick_up", "up", "move(-1)", N_("choose"), footer=True, pair="pick_down", priority=True),

@@ -12,6 +12,10 @@ from tui.style import MUTED, line
 #: Numbers in the terminal's table of 256 colours, from the lowest value to the highest.
 Ramp = tuple[int, ...]
 
+COOLEST, HOTTEST = 2, 14  # bits: probabilities of 1 in 4, and of 1 in 16,384
+#: In the place of heat, with 16 colours or none. Shading would widen the text, and underlining means copied.
+BANDS = ("dim green", "", "italic yellow", "reverse yellow")  # not a message
+
 _SHADES = " ░▒▓█"
 _EMPHASES = ("dim", "", "underline", "bold underline", "reverse")  # not a message
 _BRIGHT = 0.18  # the luminance above which black has more contrast than white
@@ -44,6 +48,12 @@ class Heat:
             return instead[_step(_unsigned(value, signed), len(instead))]
         ramp = self.ramp if not signed else self.negative if value < 0 else self.positive
         return _readable_on(ramp[_step(abs(value) if signed else value, len(ramp))])
+
+    def style_of_bits(self, bits: float) -> str:
+        """For a token in a text, by its surprisal or entropy. One that was expected is left plain."""
+        if bits <= COOLEST and not self.is_shading:
+            return ""
+        return self.warm.style((bits - COOLEST) / (HOTTEST - COOLEST), instead=BANDS)
 
     def cell(self, value: float, width: int, signed: bool = False) -> tuple[str, str]:
         """A cell of a heat map: its characters and its style."""

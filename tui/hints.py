@@ -36,7 +36,10 @@ WITH_KEYS = {
         "or delete {subject} with {delete_model_key} in pane {training_key} and make it again."
     ),
     Fix.LOWER_LEARNING_RATE: N_(
-        "Train again with a learning rate below {subject} ({train_key} opens the form)."
+        "Train it again with a learning rate below {subject} ({retrain_key} in pane {training_key})."
+    ),
+    Fix.CLIP: N_(
+        "Train it again with clip 1, or a lower learning rate ({retrain_key} in pane {training_key})."
     ),
     Fix.SHRINK_NETWORK: N_("Give a smaller width, layers or window ({train_key} opens the form)."),
     Fix.USE_CPU: N_("Choose the device cpu ({train_key} opens the form)."),

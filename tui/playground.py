@@ -42,7 +42,7 @@ class Playground(Page[None]):
         self._sources, self._reading = sources, reading
         self.driver = Driver(self)
         self.corpus = CorpusPane()
-        self.training = TrainingPane()
+        self.training = TrainingPane(self.driver)
         self.generate = GeneratePane(self.driver, self.training.rows)
         self.panes: list[Pane] = [self.corpus, self.training, self.generate]
         self.pane: Pane = self.generate
@@ -84,6 +84,7 @@ class Playground(Page[None]):
             self.end_introduction()
         if self.training.in_use != event.view.model:
             self.training.now_using(event.view.model)
+            self.generate.looks = self.training.looks
             self.driver.ask(lambda session: session.model.corpus, self.corpus.follow)
 
     def on_noted(self, event: Noted) -> None:
@@ -116,6 +117,17 @@ class Playground(Page[None]):
             self._show(self.generate)
         else:
             self.say(_("{name} is ready to guess the next token.", name=event.name), keyed(_WHAT_NEXT))
+
+    def on_training_pane_rewound(self, event: TrainingPane.Rewound) -> None:
+        self.end_introduction()
+        if event.purpose == "side_by_side":
+            self.generate.action_side_by_side(event.others)
+            return
+        self.on_training_pane_chosen(TrainingPane.Chosen(event.name, asked=True))
+        if event.purpose == "versus":
+            self.generate.action_versus(event.others)
+        elif event.purpose == "inside" and not self.generate.is_inside:
+            self.generate.action_inside()
 
     def on_training_pane_trained(self, event: TrainingPane.Trained) -> None:
         self.generate.awaited_model = None
@@ -151,7 +163,7 @@ class Playground(Page[None]):
         if workspace and (in_use := self.generate.awaited_model or self.training.in_use):
             self.generate.steer(lambda session: None, "start")
             is_chosen = in_use == self.generate.chosen_model
-            lab = Lab(workspace, self.training.listings, in_use, tab, is_chosen=is_chosen)
+            lab = Lab(workspace, self.training.listed(in_use), in_use, tab, is_chosen=is_chosen)
             self.app.push_screen(lab, self._apply)
 
     def action_cycle(self, change: int) -> None:

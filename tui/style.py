@@ -97,6 +97,10 @@ def fit(text: str | Text, width: int, style: str = "", *, right: bool = False) -
     return fitted
 
 
+def centred(words: str, width: int, style: str = "") -> Text:
+    return fit(" " * ((width - cell_len(words)) // 2) + words, width, style)
+
+
 def tail(text: str | Text, width: int) -> Text:
     """The end of the text, within `width` cells."""
     whole = line(text)

@@ -33,8 +33,8 @@ class Table:
     def as_text(self) -> str:
         columns = []
         for column in self.shown_columns():
-            width = max(map(_width, column))
-            gaps = [" " * (width - _width(cell)) for cell in column]
+            width = max(map(cell_width, column))
+            gaps = [" " * (width - cell_width(cell)) for cell in column]
             if column[0] in self.numeric:
                 columns.append([gap + cell for gap, cell in zip(gaps, column, strict=True)])
             else:
@@ -97,7 +97,7 @@ def _tag(name: str, text: str, style: str) -> str:  # not a message
     return f'<{name} style="{style}">{html.escape(text)}</{name}>'
 
 
-def _width(text: str) -> int:
+def cell_width(text: str) -> int:
     """In a terminal's cells, of which a Chinese character takes two."""
     letters = [character for character in text if not unicodedata.combining(character)]
     return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in letters)

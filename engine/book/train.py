@@ -41,6 +41,8 @@ from torch.nn import functional
 PAD = -1
 #: How much of Adam's running means, of the gradient and of its square, is kept at each step.
 BETAS = (0.9, 0.99)
+#: The usual bound on the gradient's norm.
+MAX_NORM = 1.0
 
 
 def random_batch(ids: Tensor, batch_size: int, length: int) -> tuple[Tensor, Tensor]:
@@ -57,17 +59,18 @@ def batch_loss(network: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
     return functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), ignore_index=PAD)
 
 
-def clip_gradient(network: nn.Module, max_norm: float) -> None:
+def clip_gradient(gradients: Sequence[Tensor], max_norm: float) -> float:
     """If ‖g‖ > max_norm, then g ← g × max_norm / ‖g‖, where g is the gradient of all the weights together.
 
     A gradient that goes back through many steps can explode as well as vanish. Clipping keeps its direction
-    and bounds its length, so that one bad batch cannot wreck the weights.
+    and bounds its length, so that one bad batch cannot wreck the weights. A `max_norm` of 0 turns it off.
+    Returns ‖g‖ as it was.
     """
-    gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
-    norm = torch.cat([g.flatten() for g in gradients]).norm()
-    if norm > max_norm:
+    norm = float(torch.stack([g.norm() for g in gradients]).norm())
+    if 0 < max_norm < norm:
         for g in gradients:
             g *= max_norm / norm
+    return norm
 
 
 def make_optimiser(network: nn.Module, learning_rate: float, weight_decay: float) -> torch.optim.AdamW:
@@ -91,9 +94,9 @@ def train_step(
     inputs: Tensor,
     targets: Tensor,
     learning_rate: float,
-    max_norm: float | None = None,
-) -> float:
-    """One step of gradient descent on a batch. Returns the loss from before the weights moved.
+    max_norm: float = 0,
+) -> tuple[float, float]:
+    """One step of gradient descent on a batch. Returns the loss before it, and the gradient's norm.
 
     For a recurrent network, the backward pass is backpropagation through time (BPTT): the gradient flows
     back through the hidden state from each token to the one before. It stops where the inputs begin, so
@@ -105,10 +108,10 @@ def train_step(
     loss = batch_loss(network, inputs, targets)  # the forward pass
     optimiser.zero_grad()
     torch.autograd.backward(loss)  # the backward pass: each weight's ∂loss/∂θ goes in its `.grad`
-    if max_norm:
-        clip_gradient(network, max_norm)
+    gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
+    norm = clip_gradient(gradients, max_norm)
     optimiser.step()
-    return loss.item()
+    return loss.item(), norm
 
 
 def train(
@@ -126,6 +129,7 @@ def train(
     losses = []
     for _ in range(steps):
         inputs, targets = random_batch(text, batch_size, length)
-        losses.append(train_step(network, optimiser, inputs, targets, learning_rate, max_norm=1.0))
+        loss, _norm = train_step(network, optimiser, inputs, targets, learning_rate, MAX_NORM)
+        losses.append(loss)
     network.eval()  # switches dropout off
     return losses

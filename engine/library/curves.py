@@ -1,23 +1,34 @@
 """A network's learning curves, and the baseline that they must get under: the best n-gram's perplexity."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from engine.base.arrays import exp_or_infinity
 from engine.base.errors import EXPECTED
 from engine.base.formatting import at_least_one_percent, show_perplexity
-from engine.base.messages import _
+from engine.base.messages import N_, _
 from engine.base.records import checked
 from engine.evaluation.perplexity import perplexity
 from engine.library.listing import Listing, best_ngram
 from engine.library.saved import SavedModel
-from engine.plots.plot import Plot, Series
+from engine.plots.plot import Landmark, Plot, Point, Series
 from engine.store.events import Run
 from engine.store.folder import RESUME, Folder
 from engine.store.home import Home
 from engine.training.schedule import Position
+from engine.training.trend import Shape, trend_of
 from engine.training.validation import thinned
+
+SHAPE_LABELS = {
+    Shape.DIVERGING: N_("diverging"),
+    Shape.OVERFITTING: N_("overfitting"),
+    Shape.IMPROVING: N_("still improving"),
+    Shape.LEVEL: N_("levelled off"),
+}
+
+_HEADROOM = 30  # times the perplexity at which the curves begin
 
 
 class Baseline(NamedTuple):
@@ -28,9 +39,9 @@ class Baseline(NamedTuple):
 
 
 def learning_curves(name: str, run: Run, baseline: Baseline | None, looks: Mapping[str, int]) -> Plot | None:
-    """Perplexity against steps, if it has taken any. The untrained network would squash the rest."""
-    points = [point for point in run.curve if point.step > 0]
-    if not points:
+    """Perplexity against steps, if it has taken any, with the best checkpoint and what the curves say."""
+    points = run.curve
+    if not any(point.step for point in points):
         return None
     share = points[-1].valid_share
     series = []
@@ -57,7 +68,36 @@ def learning_curves(name: str, run: Run, baseline: Baseline | None, looks: Mappi
             model=name,
             share=at_least_one_percent(share),
         )
-    return Plot(title, _("step"), _("perplexity"), series, log_y=True)
+    landmarks, top = _landmarks(run), ceiling_of(series)
+    return Plot(title, _("step"), _("perplexity"), series, log_y=True, landmarks=landmarks, y_top=top)
+
+
+def _landmarks(run: Run) -> list[Landmark]:
+    landmarks = []
+    if run.best and run.best.valid_loss is not None and math.isfinite(run.best.valid_loss):
+        landmarks.append(Landmark((run.best.step, exp_or_infinity(run.best.valid_loss)), _("best")))
+    if (trend := trend_of(run.curve)) and trend.shape is not Shape.LEVEL:
+        landmarks.append(Landmark((trend.since.step, 1), _(SHAPE_LABELS[trend.shape]), is_stretch=True))
+    return landmarks
+
+
+def ceiling_of(series: Sequence[Series]) -> float:
+    """A run that diverges may reach any perplexity at all."""
+    return _HEADROOM * max((each.points[0][1] for each in series if each.points), default=math.inf)
+
+
+def gradient_peaks(run: Run) -> list[Point]:
+    return [peak for point in run.curve for peak in point.gradient_peaks]
+
+
+def gradient_curve(name: str, run: Run, looks: Mapping[str, int]) -> Plot | None:
+    if not (peaks := gradient_peaks(run)):
+        return None
+    series = [Series(_("before clipping"), peaks, look=looks.get(name))]
+    if clip := run.sizes.get("clip"):
+        series.append(Series(_("clipped to {norm:g}", norm=clip), [(peaks[0][0], clip)], "level"))
+    title = _("The gradient of {model}: its largest norm in each few steps", model=name)
+    return Plot(title, _("step"), _("gradient norm"), series, log_y=True)
 
 
 def _curve(losses: Mapping[int, float | None]) -> list[tuple[float, float]]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from engine.plots.plot import looks_by_kind
 from engine.store.events import Ended, Run, Status
 from engine.store.folder import WEIGHTS, Folder, Manifest
 from engine.store.home import Home, Identity
+from engine.store.names import checkpoint_name, model_and_step
 
 STATUS_LABELS: dict[Status, str] = {
     "training": N_("training"),
@@ -144,6 +145,13 @@ class Listing(Tabular):
         if status == "failed" and run.ended:
             return cls(folder.name, status, manifest, run, Note(run.ended.reason, run.ended.hint))
         return cls(folder.name, status, manifest, run, plugin_parts=parts)
+
+    def at(self, step: int) -> "Listing":
+        """One of its checkpoints, as a model of its own."""
+        if step not in (point.step for point in self.run.curve):
+            cause = _("{model} has no checkpoint at step {step}.", model=self.name, step=step)
+            raise UserError(cause, _("Its history lists those that it has."))
+        return Listing(checkpoint_name(self.name, step), "done", self.manifest, self.run.up_to(step))
 
     def table(self) -> Table:
         return self.tabulate([self])
@@ -270,12 +278,27 @@ class Listing(Tabular):
         return _("{share:.0%} of {text}", share=at_least_one_percent(self.run.valid_share), text=text)
 
     @property
+    def learns_in_steps(self) -> bool:
+        """A network's log tells, even while its plug-in has not been named."""
+        return kinds.is_network(self.kind) or any(point.step for point in self.run.curve)
+
+    @property
     def usable(self) -> bool:
         """Whether it has weights to generate with."""
         return not self.needs_plugin and (self.status == "done" or self.run.version > 0)
 
 
 # Choosing among listings.
+
+
+def with_checkpoints(listings: Sequence[Listing], names: Iterable[str]) -> list[Listing]:
+    """Each checkpoint among the names is listed too, before its model."""
+    named = set(map(model_and_step, names))
+    listed = []
+    for each in listings:
+        listed += [each.at(point.step) for point in each.run.curve if (each.name, point.step) in named]
+        listed.append(each)
+    return listed
 
 
 def best_ngram(corpus_key: str | None, listings: list[Listing]) -> Listing | None:
@@ -323,7 +346,8 @@ def rivals_of(name: str, listings: list[Listing]) -> list[str]:
 
 def looks_of(listings: Sequence[Listing]) -> dict[str, int]:
     """Each model's number among the colours, which is the same in every plot. They come oldest first."""
-    return looks_by_kind({listing.name: listing.kind for listing in listings})
+    checkpoints_last = sorted(listings, key=lambda each: model_and_step(each.name)[1] is not None)
+    return looks_by_kind({listing.name: listing.kind for listing in checkpoints_last})
 
 
 # Keeping listings up to date, reading only what is new.

@@ -18,8 +18,8 @@ class Stored:
     _vocabulary: Vocabulary | None = None
 
     @classmethod
-    def read(cls, folder: Folder, vocabulary: Vocabulary | None = None) -> "Stored":
-        header, tensors = folder.read(WEIGHTS)
+    def read(cls, folder: Folder, vocabulary: Vocabulary | None = None, file: str = WEIGHTS) -> "Stored":
+        header, tensors = folder.read(file)
         return cls(folder, header, tensors, vocabulary)
 
     @property

@@ -4,8 +4,6 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from engine.base.arrays import exp_or_infinity
 from engine.base.formatting import SIGNIFICANT, percent, show, show_perplexity
 from engine.base.messages import Message, _, in_english, ngettext, sentences
@@ -15,18 +13,26 @@ from engine.decoding.settings import Sampler
 from engine.evaluation.counts import Listed
 from engine.kinds import NGRAM, TRANSFORMER, is_recurrent
 from engine.lab.experiments import best_of
-from engine.lab.memory import ContextNeeded, GradientReach, MemoryConclusion
+from engine.lab.memory import ContextNeeded, MemoryConclusion
 from engine.lab.neurons import NeuronRow
 from engine.lab.sparsity import SparsityConclusion
+from engine.lab.tasks.experiment import Race
+from engine.library.history import Rewinding, verdict
 from engine.library.listing import Listing
+from engine.library.retraining import given_settings
 from engine.playground.beam_trace import BeamTrace
+from engine.playground.gradients import GATED, Gradients
+from engine.playground.parallel import Schedules
+from engine.playground.repetition import ReadTwice
 from engine.playground.session import Session
-from engine.playground.why import Why
+from engine.playground.smoothing import Smoothed
+from engine.training.trend import Shape, trend_of
 
 #: Says whether a model is of the sort that a step is about.
 Family = Callable[[Listing], bool]
 
 _SAME_PERPLEXITY = 1.02  # two perplexities within this ratio are about the same
+_TOKENS_BACK = 10
 
 
 class Models(NamedTuple):
@@ -50,11 +56,16 @@ def is_other_ngram(listing: Listing) -> bool:
 
 
 def is_recurrent_network(listing: Listing) -> bool:
-    return is_recurrent(listing.kind)
+    return is_recurrent(listing.kind) and not has_little_text(listing)
+
+
+def has_little_text(listing: Listing) -> bool:
+    """As the run of the overfit preset has."""
+    return "train_tokens" in given_settings(listing)
 
 
 def is_transformer(listing: Listing) -> bool:
-    return listing.kind == TRANSFORMER
+    return listing.kind == TRANSFORMER and not has_little_text(listing)
 
 
 def counting(session: Session, listed: Listed) -> Note:
@@ -96,37 +107,25 @@ def counting(session: Session, listed: Listed) -> Note:
     return Note(sentences(occurrences, variety, estimate))
 
 
-def smoothing(session: Session, why: Why) -> Note:
-    """A token's probability by counting alone and under the model, and what is left for unseen tokens."""
-    model, counts = session.model, session.model.ngram_counts
-    context = [model.codec.end, *session.explorer.context()]
-    listed = counts.listed(counts.longest_seen(model.usual_order, context), context, top=0)
-    times_next = {each.ids[-1]: each.count for each in listed.counts}
-    unseen_probs = np.delete(np.exp(session.explorer.log_probs()), list(times_next))
-
-    facts = {
-        "token": label(why.candidate.token),
-        "counted": percent(times_next.get(why.candidate.id, 0) / max(listed.total, 1)),
-        "model": model.name,
-        "smoothed": percent(why.candidate.p),
-    }
-    if listed.written_beginning:
-        estimates = _(
-            "After “{context}”, counting gives “{token}” {counted}, and {model} gives it {smoothed}.",
-            context=listed.written_beginning,
-            **facts,
-        )
+def smoothing(session: Session, found: Smoothed) -> Note | None:
+    """A seen token's probability by counting and under the model, and an unseen one's."""
+    if not found.seen.named:
+        return None
+    seen = found.seen.named[0]
+    facts = {"token": label(seen.token), "counted": percent(seen.counted), "smoothed": percent(seen.smoothed)}
+    if seen.smoothed < seen.counted:
+        taken = _("Counting gives “{token}” {counted}, and smoothing cuts that to {smoothed}.", **facts)
     else:
-        estimates = _(
-            "With no context, counting gives “{token}” {counted}, and {model} gives it {smoothed}.", **facts
-        )
-    reserve = ngettext(
-        "The model sets {share} aside for the {count:,} token that never came here.",
-        "The model sets {share} aside for the {count:,} tokens that never came here.",
-        len(unseen_probs),
-        share=percent(float(unseen_probs.sum())),
+        taken = _("Counting gives “{token}” {counted}, and the model gives it {smoothed}.", **facts)
+    if not (found.unseen.named and found.unseen.named[0].smoothed):
+        return Note(sentences(taken, _("It gives nothing to any token that never came here.")))
+    unseen = found.unseen.named[0]
+    given = _(
+        "“{token}” never came here, yet it now has {smoothed}, and so is possible.",
+        token=label(unseen.token),
+        smoothed=percent(unseen.smoothed),
     )
-    return Note(sentences(estimates, reserve))
+    return Note(sentences(taken, given))
 
 
 def sampling(session: Session, sampler: Sampler) -> Note:
@@ -214,6 +213,24 @@ def training(family: Family, *rival_families: Family) -> Callable[[Session, Mode
     return find
 
 
+def transformer(session: Session, models: Models) -> Note | None:
+    """Why it is no surprise, if the Transformer does not come out ahead."""
+    found = training(is_transformer, is_recurrent_network)(session, models)
+    newest, rival = next(reversed(models.finished(is_transformer)), None), models.best(is_recurrent_network)
+    ours, theirs = (each and _validation(each) for each in (newest, rival))
+    if not (found and ours and theirs):
+        return found
+    if ours.perplexity * _SAME_PERPLEXITY < theirs.perplexity:
+        return Note(
+            sentences(found.text, _("On a small text and a CPU it is more often the other way round."))
+        )
+    reason = _(
+        "That is usual for a small text on a CPU. An LSTM is built to favour recent tokens; "
+        "a Transformer must learn even that, from more text than one core can read in a minute."
+    )
+    return Note(sentences(found.text, reason))
+
+
 def compared(ours: Validation, rivals: list[Validation]) -> Note:
     own = _(
         "{model} has perplexity {perplexity} on {text}.",
@@ -242,6 +259,29 @@ def _validation(listing: Listing) -> Validation | None:
     return Validation(listing.name, perplexity, text_name) if perplexity and text_name else None
 
 
+def overfitting(session: Session, shown: Rewinding) -> Note | None:
+    """Waits for a run on a little text to finish, or for any other that overfits."""
+    listing, rows = shown
+    trend = trend_of(listing.run.curve)
+    overfits = trend is not None and trend.shape is Shape.OVERFITTING
+    if listing.status == "training" or not rows or not (overfits or has_little_text(listing)):
+        return None
+    if not (trend and overfits):
+        return Note(sentences(verdict(listing.run), _("This run did not overfit.")))
+    [best] = (row for row in rows if row.step == trend.since.step)
+    last = rows[-1]
+    curves = _(
+        "Training perplexity falls to {training}, but validation perplexity is lowest at step {step:,}, "
+        "and then climbs from {best} to {last}. That is overfitting.",
+        training=show_perplexity(last.train_perplexity),
+        step=best.step,
+        best=show_perplexity(best.valid_perplexity),
+        last=show_perplexity(last.valid_perplexity),
+    )
+    recited = _("By the end it recites the text.") if last.is_memorised else None
+    return Note(sentences(curves, recited))
+
+
 def sparsity(session: Session, found: SparsityConclusion) -> Note:
     unseen = _(
         "{bigrams:.0%} of the bigrams in new text were never seen, and {ngrams:.0%} of the {order}-grams.",
@@ -262,7 +302,7 @@ def sparsity(session: Session, found: SparsityConclusion) -> Note:
 
 
 def forgetting(session: Session, found: MemoryConclusion) -> Note:
-    """The n-gram model of the highest order and the newest network, of those that the lab tested."""
+    """The n-gram model of the highest order and the best recurrent network, of those that the lab tested."""
     listings = [session.workspace.listing(each.model) for each in found.findings]
     orders = {each.name: each.run.sizes["order"] for each in listings if "order" in each.run.sizes}
     of_ngram = None
@@ -273,10 +313,10 @@ def forgetting(session: Session, found: MemoryConclusion) -> Note:
             orders[ngram] - 1,
             model=ngram,
         )
-    for network in reversed(found.findings):
-        if network.gradient:
-            return Note(sentences(of_ngram, _context_used(network), _gradient_size(network.gradient)))
-    return Note(sentences(of_ngram, _("No network was among the models tested.")))
+    networks = {each.model: each for each in found.findings if each.gradient}
+    if best := best_of(each for each in listings if each.name in networks and is_recurrent(each.kind)):
+        return Note(sentences(of_ngram, _context_used(networks[best.name])))
+    return Note(sentences(of_ngram, _("No recurrent network was among the models tested.")))
 
 
 def _context_used(network: ContextNeeded) -> Message:
@@ -293,24 +333,21 @@ def _context_used(network: ContextNeeded) -> Message:
     )
 
 
-def _gradient_size(reach: GradientReach) -> Message:
-    if reach.has_faded:
-        return ngettext(
-            "At {count:,} token back its gradient, which it learns from, "
-            "is under {share:.0%} of the nearest token's.",
-            "At {count:,} tokens back its gradient, which it learns from, "
-            "is under {share:.0%} of the nearest token's.",
-            reach.tokens_back,
-            share=reach.share,
-        )
-    return ngettext(
-        "At {count:,} token back its gradient, which it learns from, "
-        "is still {share:.0%} of the nearest token's.",
-        "At {count:,} tokens back its gradient, which it learns from, "
-        "is still {share:.0%} of the nearest token's.",
-        reach.tokens_back,
-        share=reach.share,
+def vanishing(session: Session, found: Gradients) -> Note | None:
+    """Elman's network and a gated one, at a distance that even a narrow screen shows."""
+    gated = next((each for each in found.fadings if each.network.kind in GATED and each.factors), None)
+    elman = found.rival_of(gated) if gated else None
+    if not (gated and elman):
+        return None
+    back = min(found.target, _TOKENS_BACK)
+    kept = found.headline(gated, back)
+    if not elman.share_at(back) < gated.share_at(back) < 1:
+        return Note(kept)
+    reason = _(
+        "Each step back multiplies it by a factor. Gates keep that nearer to 1, yet it still fades, "
+        "so what is far back is hard to learn."
     )
+    return Note(sentences(kept, reason))
 
 
 def tracking(session: Session, row: NeuronRow) -> Note:
@@ -329,3 +366,37 @@ def tracking(session: Session, row: NeuronRow) -> Note:
             **facts,
         )
     return Note(text)
+
+
+def copying(session: Session, race: Race) -> Note | None:
+    if not race.is_over:
+        return None
+    scores = _(
+        "The Transformer gets {transformer:.0%} right, the LSTM {lstm:.0%} and the n-gram {ngram:.0%}.",
+        **{kind: race.accuracy_of(kind) for kind in ("transformer", "lstm", "ngram")},
+    )
+    reason = _(
+        "The LSTM must squeeze the whole string into one hidden state. "
+        "Attention looks straight back at the letter that it needs, however far away."
+    )
+    return Note(sentences(scores, reason if race.is_won_by_transformer else None))
+
+
+def repeating(session: Session, found: ReadTwice) -> Note | None:
+    if not (reader := found.pretrained):
+        return None
+    learned = _("Nobody set it that task: from a great deal of text, its attention learned to copy.")
+    others = [each for each in found.readers if not (each.is_pretrained or each.problem)]
+    unlike = _("Your small models did not.") if others and not any(each.copies for each in others) else None
+    return Note(sentences(found.headline, *([learned, unlike] if reader.copies else [])))
+
+
+def in_parallel(session: Session, schedules: Schedules) -> Note | None:
+    if not schedules.on_gpu:
+        return None
+    moral = _(
+        "So a Transformer can be trained on billions of words, far more than an LSTM in the same time. "
+        "That is why it won: attention reaches any token directly, and it trains in parallel. "
+        "A small text on a CPU needs neither."
+    )
+    return Note(moral)

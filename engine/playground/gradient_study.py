@@ -18,7 +18,7 @@ from engine.base.notes import Note
 from engine.corpus.codec import Encoded
 from engine.corpus.vocabulary import Vocabulary
 from engine.kinds import KIND_LABELS, TRANSFORMER, check_room_for_torch, is_recurrent
-from engine.library.listing import rivals_of
+from engine.library.listing import rivals_of, with_checkpoints
 from engine.model import Model
 from engine.playground.gradient_sentences import MOST_TOKENS, Sentence, sentence_from, sentences_of
 from engine.playground.gradients import ELMAN, GATED, SHOWN_KINDS, Fading, Gradients, Network, Window
@@ -38,7 +38,7 @@ _UNTRAINED_WIDTH, _UNTRAINED_EMBEDDING = 128, 64
 class GradientStudy:
     def __init__(self, session: Session) -> None:
         self._workspace, self._in_use = session.workspace, session.model.name
-        listings = self._workspace.models()
+        listings = with_checkpoints(self._workspace.models(), [self._in_use])
         usable = {each.name: each.kind for each in listings if each.usable}
         reference = _reference(
             session, [name for name in rivals_of(self._in_use, listings) if name in usable]

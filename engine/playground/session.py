@@ -19,6 +19,7 @@ from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.base.visible import label
+from engine.corpus.codec import Encoded
 from engine.corpus.files.named import STARTER, STARTER_PROMPT
 from engine.kinds import NGRAM
 from engine.model import Model
@@ -29,11 +30,13 @@ from engine.playground.explorer import Explorer
 from engine.playground.inside import Inspector, NeuronInspector, inspector_for
 from engine.playground.samples import ListedSample, SampleList, SampleSetup
 from engine.playground.saved_state import Choices, SavedState, corpus_keys, prompt_for, vocabulary_key
-from engine.playground.tree import Tree
+from engine.playground.smoothing import Smoothed, example_prompt, smoothed
+from engine.playground.tree import Tree, text_of
 from engine.playground.views import View
 from engine.playground.why import Why, why
 from engine.store import files
 from engine.store.journal import Journal
+from engine.store.names import model_and_step
 from engine.workspace import Workspace
 
 _WEIGHT_STEP = 0.05
@@ -204,6 +207,19 @@ class Session:
         """Move the cursor to the end of what the user typed first. The text after it stays."""
         typed = itertools.takewhile(lambda node: node.typed, self.tree.path)
         self.tree.cursor = len(list(typed))
+
+    def go_to_example(self) -> None:
+        """Begin a branch after which counting and smoothing are easy to see. The user's prompt stays."""
+        if example := example_prompt(self.model):
+            self.tree.cursor = 0
+            self.explorer.type(Encoded(np.array(example), np.ones(len(example), bool)))
+            self.tree.cut()
+
+    def typed_beginning(self) -> str:
+        return text_of(list(itertools.takewhile(lambda node: node.typed, self.tree.path)))
+
+    def smoothed(self) -> Smoothed:
+        return smoothed(self.model, self.explorer.context(), self.explorer.log_probs())
 
     def rewind(self) -> None:
         """Make ready to regenerate: from the cursor, or at the text's end from the last typed token."""
@@ -390,8 +406,8 @@ def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, lis
     names: list[str] = []
     if last_used:
         for listing in reversed(workspace.models()):
-            if listing.name == last_used:
-                names.insert(0, listing.name)
+            if listing.name == model_and_step(last_used)[0]:  # its checkpoints may have been dropped since
+                names[:0] = dict.fromkeys([last_used, listing.name])
             elif listing.usable and listing.kind == NGRAM:
                 names.append(listing.name)
     problems: list[Note] = []

@@ -20,7 +20,7 @@ from engine.corpus.split.copies import Copies
 from engine.decoding.candidates import Candidate
 from engine.decoding.rules import DeadEndError, History, Rules
 from engine.decoding.settings import Sampler
-from engine.library.listing import Listing, rivals_of
+from engine.library.listing import Listing, rivals_of, with_checkpoints
 from engine.model import Model
 from engine.models.ngram.counting import count
 from engine.models.ngram.estimation import estimate
@@ -86,11 +86,12 @@ class Draft:
 class Lineup:
     """The models that there are, and the prompt and the sampler that they begin with."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, checkpoints: Sequence[str] = ()) -> None:
         self.prompt, self.sampler = session.tree.prompt or "", session.sampler
         self._workspace: Workspace = session.workspace
         self._model: Model = session.model
-        listings = [listing for listing in self._workspace.models() if listing.usable]
+        listings = with_checkpoints(self._workspace.models(), [self._model.name, *checkpoints])
+        listings = [listing for listing in listings if listing.usable]
         self.entrants = {listing.name: Entrant.of(listing) for listing in listings}
         self.in_use = self._model.name
         #: Whether the model in use is in the home: it may have been deleted, or the home may be read-only.

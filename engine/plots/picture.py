@@ -22,12 +22,12 @@ from engine.base.messages import N_, _
 from engine.base.notes import Note
 from engine.base.visible import visible
 from engine.plots.axes import Axis
-from engine.plots.plot import Plot, Series
+from engine.plots.plot import Landmark, Plot, Series
 
 # The terminal's colours and glyphs, in the same order, as they read well on white. Red is for errors.
 _COLOURS = ("#0090b0", "#d99000", "#8f3fbf", "#2f9444", "#3858d6", "#e377c2", "#77772a")
 _MARKERS = ("o", "D", "s", "^", "x", "+", "h", "v")
-_GREY, _GRID = "#888888", "#e6e6e6"
+_GREY, _GRID, _STRETCH = "#888888", "#e6e6e6", "#f4f4f4"
 
 _INCHES, _DOTS_PER_INCH = (7.0, 4.2), 150  # of one plot
 _INCHES_PER_ROW, _ROWS_OF_MARGIN = 0.45, 3  # where each series has a row
@@ -77,6 +77,7 @@ def draw_picture(plots: Sequence[Plot], file_format: str) -> Picture:
 
 def _words_in(plot: Plot) -> str:
     words = [plot.title, plot.x_title, plot.y_title, "" if plot.all_points else _(_NOTHING_TO_PLOT)]
+    words += [landmark.words for landmark in plot.landmarks]
     for series in plot.series:
         words += [plot.name_of(series), *series.labels.values()]
     return visible("".join(words))
@@ -127,8 +128,20 @@ def _draw(plot: Plot, axes: Axes) -> None:
         heights = [series.points[0][1] for series in plot.series]
         axes.set_yticks(heights, names)
         axes.set_ylim(min(heights) - 0.5, max(heights) + 0.5)
+    for landmark in plot.landmarks:
+        _draw_landmark(landmark, max(xs), axes)
     axes.grid(color=_GRID, axis="both" if plot.y_axis else "x")
     axes.set_axisbelow(True)
+
+
+def _draw_landmark(landmark: Landmark, last_x: float, axes: Axes) -> None:
+    (x, y), words = landmark.point, visible(landmark.words)
+    if landmark.is_stretch:
+        axes.axvspan(x, last_x, color=_STRETCH, zorder=0)
+        axes.text(last_x, 0.98, words, transform=axes.get_xaxis_transform(), ha="right", va="top")
+    else:
+        axes.plot(x, y, color="black", marker="*", markersize=13, zorder=3)
+        axes.annotate(words, (x, y), (0, 10), textcoords=_IN_POINTS, ha="center")
 
 
 def _draw_series(plot: Plot, index: int, axes: Axes) -> Line2D:

@@ -30,6 +30,15 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Landmark:
+    """Words on a plot: at a point, which is starred, or else over the stretch from that point to the end."""
+
+    point: Point
+    words: str
+    is_stretch: bool = False
+
+
+@dataclass(frozen=True)
 class Passage:
     """A stretch of text, with a neuron's activation and a feature's true value after each token."""
 
@@ -56,6 +65,9 @@ class Plot:
     passage: Passage | None = None
     #: What to see in it, where that is not the headline of its experiment.
     headline: str = ""
+    landmarks: Sequence[Landmark] = ()
+    #: Anything higher is drawn at this height, so that one wild value does not flatten the rest.
+    y_top: float = math.inf
 
     def look_of(self, index: int) -> int:
         look = self.series[index].look
@@ -63,13 +75,17 @@ class Plot:
 
     def shown_points(self, series: Series) -> list[Point]:
         """Those that the axes can show."""
-        return [(x, y) for x, y in series.points if _can_show(x, self.log_x) and _can_show(y, self.log_y)]
+        points = ((x, min(y, self.y_top)) for x, y in series.points)
+        return [(x, y) for x, y in points if _can_show(x, self.log_x) and _can_show(y, self.log_y)]
 
     def name_of(self, series: Series) -> str:
         """For the legend, which says if a line has left the plot."""
         shown = self.shown_points(series)
         if not shown:
             return _("{name} (∞)", name=series.name)
+        if series.points[-1][1] > self.y_top:
+            # Translators: a line in a plot whose last value is above the top.
+            return _("{name} ↑", name=series.name)
         if series.style == "line" and series.points[-1][1] == math.inf:
             # Translators: a line in a plot whose later values are infinite.
             return _("{name} (then ∞)", name=series.name)
@@ -102,6 +118,14 @@ def looks_by_kind(kinds: Mapping[str, str | None]) -> dict[str, int]:
         )
         looks.setdefault(model, next(look for look in wanted if look not in looks.values()))
     return {model: looks[model] for model in kinds}
+
+
+def distinct_looks(looks: Sequence[int | None]) -> list[int]:
+    """For one picture. A model keeps its own colour if no other has it. The rest take the first free ones."""
+    own = {look: index for index, look in enumerate(looks) if look is not None and look < COLOURS}
+    kept = {index: look for look, index in own.items()}
+    free = (look for look in itertools.count() if look not in own)
+    return [kept[index] if index in kept else next(free) for index in range(len(looks))]
 
 
 def nth_points(series: Sequence[Series]) -> dict[int, Sequence[Point]]:

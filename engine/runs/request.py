@@ -156,7 +156,7 @@ def _not_a_setting(setting: str, model: str) -> UserError:
         len(owners),
         models=listed_in_full(owners),
     )
-    if KINDS[model].is_plugin:
+    if KINDS[model].is_plugin and setting not in specs(kinds.BuiltInSettings):
         hint = sentences(_("{model}.__init__ has no argument that stands for it.", model=model), hint)
     return UserError(
         _("{setting} is not a setting of the {model} model.", setting=setting, model=model), hint

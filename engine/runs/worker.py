@@ -23,8 +23,9 @@ from engine.runs.request import stored_settings
 from engine.runs.uniform_baseline import checked_against_uniform
 from engine.store.events import Ended, Event, Noted, Working
 from engine.store.folder import WORKER_OUTPUT, Folder
+from engine.training.batches import with_less_training_text
 from engine.training.fine_tuning import BaseWeights
-from engine.training.job import TrainingJob
+from engine.training.job import NetworkSettings, TrainingJob
 from engine.training.schedule import Budget
 
 _POLL_SECONDS = 0.2
@@ -88,6 +89,8 @@ def _events(folder: Folder, plugins: Sequence[str]) -> Iterator[Event]:
         yield Working(folder.read_run().working.share, _("loading torch"))
     elif budgets[0].is_given or common.device != "auto" or common.threads:
         yield Noted(_("This model is counted in one pass, so a budget, a device or threads play no part."))
+    if isinstance(settings.own, NetworkSettings) and settings.own.train_tokens:
+        corpus = with_less_training_text(corpus, settings.own.train_tokens)
     assert kind.train is not None
     yield from kind.train(TrainingJob(settings.model, settings.own, common, budgets, corpus, folder, base))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from engine.base.errors import UserError
 from engine.base.messages import N_, _, ngettext
 from engine.store import folder as layout
+from engine.store import kept
 from engine.store.files import make_private
 from engine.store.folder import Folder
 
@@ -35,7 +36,7 @@ _ASK_AGAIN = N_("Ask for a new copy, made with `nextword export NAME FILE.zip`."
 
 def _belongs(name: str) -> bool:
     """Only these names are packed or unpacked, so no entry can reach outside the folder."""
-    return name in _FILES or bool(_PRETRAINED_FILE.fullmatch(name))
+    return name in _FILES or bool(_PRETRAINED_FILE.fullmatch(name) or kept.FILE.fullmatch(name))
 
 
 def files_in(folder: Folder) -> dict[str, Path]:

@@ -17,6 +17,9 @@ from engine.base.records import Amount, Count, Share, checked, to_json
 Loss = Annotated[float, Meta(ge=-1)]
 Perplexity = Annotated[float, Meta(gt=0)]
 
+#: A step, and the gradient's norm there.
+Peak = tuple[Count, Annotated[float, Meta(ge=0)]]
+
 Status = Literal["training", "paused", "interrupted", "failed", "done"]
 
 
@@ -58,6 +61,12 @@ class Checkpoint:
     #: How much of the training text. None in formats 1 and 2, whose `train_loss` is the mean of the steps'
     #: own losses, with dropout on, and so does not compare with `valid_loss`.
     train_share: Share | None = None
+    #: How far the run had come. Formats 1 and 2 have none of these.
+    epoch: Amount | None = None
+    seconds: Amount | None = None
+    #: Before clipping, over the steps since the last checkpoint: the mean, and the largest of each few steps.
+    gradient_norm: Annotated[float, Meta(ge=0)] | None = None
+    gradient_peaks: tuple[Peak, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -104,7 +113,7 @@ _EVENTS: dict[str, type[Event]] = {
 }
 _NAMES = {event: name for name, event in _EVENTS.items()}
 # Strict JSON has no infinity, so it is spelled out as text.
-_MAY_BE_INFINITE = ("valid_loss", "valid_perplexity")
+_MAY_BE_INFINITE = ("train_loss", "valid_loss", "valid_perplexity")
 _INFINITY = "inf"
 _HINT_KEY = "remedy"  # as format 2 named it
 
@@ -187,17 +196,24 @@ class Run:
         """Of the weights that are kept."""
         if self.measured:
             return self.measured.valid_perplexity
-        kept = self._kept
-        if kept is None or kept.valid_loss is None:
+        best = self.best
+        if best is None or best.valid_loss is None:
             return None
-        return exp_or_infinity(kept.valid_loss)
+        return exp_or_infinity(best.valid_loss)
 
     @property
     def valid_share(self) -> float:
         """How much of the validation set that perplexity is from."""
-        source = self.measured or self._kept
+        source = self.measured or self.best
         return source.valid_share if source else 1.0
 
     @property
-    def _kept(self) -> Checkpoint | None:
+    def best(self) -> Checkpoint | None:
+        """The checkpoint whose weights are the model's."""
         return next((point for point in reversed(self.curve) if point.best), None)
+
+    def up_to(self, step: int) -> "Run":
+        """As if the run had ended with this checkpoint, and kept its weights."""
+        *earlier, last = (point for point in self.curve if point.step <= step)
+        ending = Ended("done", seconds=last.seconds)
+        return Run(self.sizes, curve=(*earlier, replace(last, best=True)), ended=ending, version=1)

@@ -93,13 +93,13 @@ def read_json(path: Path) -> dict[str, Any]:
     return value
 
 
-def write_tensors(path: Path, header: dict[str, Any], tensors: Tensors) -> None:
+def write_tensors(path: Path, header: dict[str, Any], tensors: Tensors, *, durable: bool = True) -> None:
     """Save arrays and a JSON header as one safetensors file."""
     # safetensors would save a strided array wrongly, and would load a zeroed tail gladly.
     tensors = {name: np.require(tensor, requirements="C") for name, tensor in tensors.items()}
     text = json.dumps(header)
     metadata = {"header": text, "crc32": _checksum(text, tensors)}
-    with replacing(path) as scratch:
+    with replacing(path, durable=durable) as scratch:
         try:
             safetensors.numpy.save_file(tensors, scratch, metadata)
         except SafetensorError as error:

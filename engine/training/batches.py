@@ -1,5 +1,6 @@
 """The training text in batches. A batch follows from its step number alone, so a run can be resumed."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -100,6 +101,20 @@ def batches_of(corpus: Corpus, batch_size: int, length: int, seed: int) -> Strea
     if corpus.vocabulary.scheme.is_running_text:
         return Streams(corpus.train, batch_size, length)
     return Shuffled(corpus.train, batch_size, length, seed)
+
+
+def with_less_training_text(corpus: Corpus, tokens: int) -> Corpus:
+    """Only about so many tokens, in whole sequences. The vocabulary and the other sets stay as they are.
+
+    A running text keeps its beginning. A list may be sorted, so its items are taken from all through it.
+    """
+    ids = corpus.parts["train"]
+    if corpus.vocabulary.scheme.is_running_text or END not in ids[:tokens]:
+        return replace(corpus, parts=corpus.parts | {"train": ids[:tokens]})
+    item_of = np.cumsum(_tokens_before(ids, np.arange(len(ids))) == END) - 1
+    share = tokens / len(ids)
+    is_taken = item_of * share % 1 < share
+    return replace(corpus, parts=corpus.parts | {"train": ids[is_taken]})
 
 
 def in_windows(batch: Batch, window: int) -> Batch:

@@ -1,11 +1,13 @@
-"""What a checkpoint leaves behind: the best weights so far, and a sample of generated text."""
+"""What a checkpoint leaves behind: the best weights so far, its own for rewinding, and a sample of text."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from engine.base.arrays import Floats
 from engine.base.limits import MAX_SEED
+from engine.base.messages import _
 from engine.base.settings import Settings
 from engine.corpus.codec import Encoded
 from engine.decoding.generation import Prompt, generate_batch
@@ -14,14 +16,16 @@ from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import DEFAULT_SAMPLER
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
-from engine.store.folder import RESUME, WEIGHTS
+from engine.store import kept
+from engine.store.events import Event, Noted
+from engine.store.folder import RESUME, WEIGHTS, Folder
 from engine.training.job import TrainingJob
 from engine.training.learner import Learner
 from engine.training.validation import Validation
 
 _STRETCHES = 30  # enough for the mean of their gains to be about normal
 _STANDARD_ERRORS = 3
-_SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 20, 60
+_SAMPLE_WORDS, _MOST_SAMPLE_TOKENS = 40, 100  # enough to tell whether the text has been memorised
 
 
 class BestWeights:
@@ -81,6 +85,15 @@ class BestWeights:
         with self._folder.reading():
             model = self._learner.load_model(Stored.read(self._folder, self._vocabulary))
         return self._validation.losses(model, text)
+
+
+def keep_for_rewinding(folder: Folder, step: int, model: LanguageModel) -> Iterator[Event]:
+    """On a full disk they all give way, so that the run itself can still be saved."""
+    try:
+        kept.keep(folder, step, *model.save())
+    except OSError:
+        kept.drop(folder)
+        yield Noted(_("There was no room on the disk to keep its checkpoints for rewinding."))
 
 
 def clearly_lower(losses: Floats, rival_losses: Floats) -> bool:

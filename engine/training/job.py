@@ -15,6 +15,9 @@ from engine.training.schedule import Budget
 
 S_co = TypeVar("S_co", bound=Settings, covariant=True)
 
+TUNED, TEXTBOOK = "tuned", "textbook"
+ADAMW, SGD = "adamw", "sgd"
+
 
 @dataclass(frozen=True)
 class CommonSettings(Settings):
@@ -45,6 +48,11 @@ class NetworkSettings(Settings):
     dropout: float | None = None
     #: The learning rate.
     rate: float | None = None
+    recipe: str = TUNED
+    optimiser: str = ADAMW
+    #: The bound on the gradient's norm. 0 is none.
+    clip: float | None = None
+    train_tokens: int | None = None
 
 
 @dataclass(frozen=True)

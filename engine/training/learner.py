@@ -1,6 +1,7 @@
 """What the training loop asks of a learner, which owns a network and knows how to improve it."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,17 @@ from engine.training.batches import Batch
 from engine.training.fine_tuning import BaseWeights
 
 
+class Step(NamedTuple):
+    #: The batch's mean, in nats.
+    loss: float
+    #: Before any clipping. None if it was not measured at this step.
+    gradient_norm: float | None
+
+
 class Learner(ABC):
     @abstractmethod
-    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
-        """Learn from a batch at this share of the full learning rate. Returns the mean loss, in nats.
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> Step:
+        """Learn from a batch at this share of the full learning rate.
 
         All its randomness comes from `rng`, so a resumed run has no random state to restore.
         """

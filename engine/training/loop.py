@@ -20,25 +20,27 @@ from engine.base.hints import Fix, Hint
 from engine.base.messages import Message, _, ngettext, sentences
 from engine.base.progress import Cancelled
 from engine.base.records import checked
-from engine.base.settings import Settings
 from engine.machine import devices
 from engine.machine.threads import ThreadChooser, counts_up_to
+from engine.models.protocol import LanguageModel
 from engine.store.events import Checkpoint, Ended, Event, Noted, Planned, Working
 from engine.store.folder import RESUME
 from engine.training.batches import batches_of
-from engine.training.checkpoints import BestWeights, checkpoint_sample
-from engine.training.job import TrainingJob
+from engine.training.checkpoints import BestWeights, checkpoint_sample, keep_for_rewinding
+from engine.training.gradient_log import GradientLog
+from engine.training.job import SGD, NetworkSettings, TrainingJob
 from engine.training.learner import Learner
 from engine.training.plan import Plan
 from engine.training.schedule import Position, Schedule
+from engine.training.trend import CLEARLY_WORSE
 from engine.training.validation import Validation
 
 P = TypeVar("P", bound=Plan)
 
 REPORT_EVERY, _SAVE_EVERY = 0.5, 60.0  # seconds
-# Early stopping: so many checkpoints in a row, each so many nats above the best, mean overfitting.
+# Early stopping: so many checkpoints in a row, each clearly worse than the best, mean overfitting.
 _PATIENCE = 3
-_CLEARLY_WORSE = 0.02
+_FEWEST_BEFORE_STOPPING = 8  # checkpoints, so that the run has a history to go through
 _DIVERGED = 10  # times ln V, which is the loss of a uniform distribution
 _ENOUGH_TO_EXTRAPOLATE = 0.01  # a share of the budget
 _TRIAL_TOKENS = 2500  # that a GPU must score before it is trusted
@@ -47,7 +49,7 @@ _TRIAL_TOKENS = 2500  # that a GPU must score before it is trusted
 class TrainingLoop:
     def __init__(
         self,
-        job: TrainingJob[Settings],
+        job: TrainingJob[NetworkSettings],
         plan: Plan,
         learner: Learner,
         position: Position,
@@ -56,7 +58,13 @@ class TrainingLoop:
         self._job, self._plan, self._learner, self._position = job, plan, learner, position
         self._threads = threads
         self._batches = batches_of(job.corpus, plan.batch_size, plan.sequence_length, job.common.seed)
-        self._schedule = Schedule(job.budgets[-1], plan.most_epochs, self._batches.steps_per_epoch, position)
+        self._schedule = Schedule(
+            job.budgets[-1],
+            plan.most_epochs,
+            self._batches.steps_per_epoch,
+            position,
+            plan.fewest_checkpoints,
+        )
         self._clock = self._schedule.clock
         self._reporter = Reporter(job, self._schedule)
         parameters = learner.model().parameters
@@ -87,19 +95,22 @@ class TrainingLoop:
                 self._reporter.restart_count()
             else:
                 self._job.heed_stop()
-                self._step()
+                yield from self._step()
 
-    def _step(self) -> None:
+    def _step(self) -> Iterator[Event]:
         position = self._position
         rng = np.random.default_rng([self._job.common.seed, position.step])
         batch = self._batches.get(position.step, rng)
         lr_scale = self._plan.lr_schedule.lr_scale(self._schedule.share_at_next_step())
         began = time.perf_counter()
-        loss = self._learner.step(batch, lr_scale, rng)
+        loss, gradient_norm = self._learner.step(batch, lr_scale, rng)
         self._threads.stepped(batch.tokens, time.perf_counter() - began)
         position.step += 1
         position.unchecked_tokens += batch.tokens
-        self._check_for_divergence(loss)
+        if gradient_norm is not None:
+            position.gradients.add(position.step, gradient_norm)
+        if self._has_diverged(loss):
+            yield from self._end_in_divergence(loss)
         self._reporter.trained(batch.tokens)
         if self._clock.read() - position.seconds > _SAVE_EVERY:
             self._save()
@@ -110,32 +121,43 @@ class TrainingLoop:
         model = self._learner.model()
         losses = validation.checkpoint_losses(model)
         loss = float(losses.mean())
-        self._check_for_divergence(loss)
+        if self._has_diverged(loss):
+            yield from self._end_in_divergence(loss)
 
-        train_loss = None
-        if position.step:  # by the same weights, with no dropout, so that the two curves compare
-            train_loss = float(validation.losses(model, validation.training_text).mean())
-
+        record = self._measured(model, loss)  # first, as a pause may come during it
         is_best = self._best.offer(model, losses)
-        if loss > self._best.loss + _CLEARLY_WORSE:
+        if loss > self._best.loss + CLEARLY_WORSE:
             position.worse_in_a_row += 1
         else:
             position.worse_in_a_row = 0
         position.checkpoints_taken = self._schedule.checkpoints_due()
         position.unchecked_tokens = 0
 
+        yield from keep_for_rewinding(self._job.folder, position.step, model)
+        sample = checkpoint_sample(model, self._job.common.seed)
         # Logged before it is saved: a kill between the two repeats this checkpoint, and loses none.
-        yield Checkpoint(
-            step=position.step,
-            train_loss=train_loss,
-            valid_loss=loss if validation.has_validation_set else None,
-            best=is_best,
-            sample=checkpoint_sample(model, self._job.common.seed + position.step),
-            valid_share=validation.share_of_whole(validation.checkpoint_text),
-            train_share=len(validation.training_text.ids) / len(self._job.corpus.train),
-        )
+        yield replace(record, best=is_best, sample=sample)
+        position.gradients = GradientLog()
         self._save()
         self._schedule.checkpoint_took(self._clock.read() - began)
+
+    def _measured(self, model: LanguageModel, valid_loss: float) -> Checkpoint:
+        position, validation = self._position, self._validation
+        # By the same weights, with no dropout, so that the two curves compare.
+        train_loss = float(validation.losses(model, validation.training_text).mean())
+        return Checkpoint(
+            step=position.step,
+            train_loss=_or_infinity(train_loss),
+            valid_loss=_or_infinity(valid_loss) if validation.has_validation_set else None,
+            best=False,
+            sample="",
+            valid_share=validation.share_of_whole(validation.checkpoint_text),
+            train_share=len(validation.training_text.ids) / len(self._job.corpus.train),
+            epoch=position.step / self._batches.steps_per_epoch,
+            seconds=self._clock.read(),
+            gradient_norm=position.gradients.mean,
+            gradient_peaks=tuple(position.gradients.peaks),
+        )
 
     def _save(self) -> None:
         self._position.seconds = self._clock.read()
@@ -187,7 +209,9 @@ class TrainingLoop:
     def _overfits(self) -> bool:
         """Early stopping. A run that was given a budget spends all of it."""
         may_stop_early = self._schedule.open_ended and self._validation.has_validation_set
-        return may_stop_early and self._position.worse_in_a_row >= _PATIENCE
+        if not may_stop_early or self._position.worse_in_a_row < _PATIENCE:
+            return False
+        return len(self._job.folder.read_run().curve) >= _FEWEST_BEFORE_STOPPING
 
     def _why_it_ended(self) -> Message | None:
         schedule = self._schedule
@@ -199,7 +223,7 @@ class TrainingLoop:
                 "so more training would only overfit.",
                 "It stopped early: {count} checkpoints in a row were worse than the best, "
                 "so more training would only overfit.",
-                _PATIENCE,
+                self._position.worse_in_a_row,
             )
         if schedule.steps and schedule.steps_taken >= schedule.steps:
             return ngettext(
@@ -209,24 +233,43 @@ class TrainingLoop:
             )
         return _("It ended after a minute, the most for a run with no budget.")
 
-    def _check_for_divergence(self, loss: float) -> None:
-        ceiling = _DIVERGED * math.log(len(self._job.corpus.vocabulary.tokens))
-        if math.isnan(loss) or loss > ceiling:
-            cause = _(
-                "Training diverged at step {step}: the loss is {loss:.3g}, above {factor} × ln V = "
-                "{ceiling:.0f}. The last good checkpoint is kept.",
-                step=self._position.step,
-                loss=loss,
-                factor=_DIVERGED,
-                ceiling=ceiling,
-            )
-            raise UserError(cause, Hint(Fix.LOWER_LEARNING_RATE, f"{self._plan.learning_rate:g}"))
+    @property
+    def _ceiling(self) -> float:
+        return _DIVERGED * math.log(len(self._job.corpus.vocabulary.tokens))
+
+    def _has_diverged(self, loss: float) -> bool:
+        return math.isnan(loss) or loss > self._ceiling
+
+    def _end_in_divergence(self, loss: float) -> Iterator[Event]:
+        """The curves get a last point, which shows it. The run is not saved, so the good weights stay."""
+        model = self._learner.model()
+        valid_loss = float(self._validation.losses(model, self._validation.checkpoint_text).mean())
+        sample = ""
+        if math.isfinite(valid_loss):  # it can still be tried
+            yield from keep_for_rewinding(self._job.folder, self._position.step, model)
+            sample = checkpoint_sample(model, self._job.common.seed)
+        yield replace(self._measured(model, valid_loss), sample=sample)
+        cause = _(
+            "Training diverged at step {step}: the loss is {loss:.3g}, above {factor} × ln V = "
+            "{ceiling:.0f}. The last good checkpoint is kept.",
+            step=self._position.step,
+            loss=loss,
+            factor=_DIVERGED,
+            ceiling=self._ceiling,
+        )
+        is_unclipped_sgd = self._job.settings.optimiser == SGD and not self._plan.max_norm
+        fix = Fix.CLIP if is_unclipped_sgd else Fix.LOWER_LEARNING_RATE
+        raise UserError(cause, Hint(fix, f"{self._plan.learning_rate:g}"))
+
+
+def _or_infinity(loss: float) -> float:
+    return math.inf if math.isnan(loss) else loss
 
 
 class Reporter:
     """Logs how far the run has come."""
 
-    def __init__(self, job: TrainingJob[Settings], schedule: Schedule) -> None:
+    def __init__(self, job: TrainingJob[NetworkSettings], schedule: Schedule) -> None:
         self._job, self._schedule, self._clock = job, schedule, schedule.clock
         self._reported_at = self._counting_since = self._clock.read()
         self._tokens = 0
@@ -264,7 +307,7 @@ class Reporter:
 
 
 def train_network(
-    job: TrainingJob[Settings],
+    job: TrainingJob[NetworkSettings],
     read_plan: Callable[[Any], P],
     make_plan: Callable[[torch.device], P],
     make_learner: Callable[[P, torch.device], Learner],
@@ -308,7 +351,7 @@ def train_network(
         yield from TrainingLoop(job, plan, learner, position, threads).run()
 
 
-def _try_a_step(job: TrainingJob[Settings], plan: Plan, learner: Learner) -> None:
+def _try_a_step(job: TrainingJob[NetworkSettings], plan: Plan, learner: Learner) -> None:
     rng = np.random.default_rng(0)
     batch = batches_of(job.corpus, plan.batch_size, plan.sequence_length, seed=0).get(0, rng)
     learner.step(batch, lr_scale=0.0, rng=rng)

@@ -49,9 +49,6 @@ class NgramSettings(Settings):
         return f"{SMOOTHERS[self.smoothing].abbreviation}{self.order or ''}"
 
 
-PRESETS = {N_("add-one bigram"): NgramSettings(order=2, smoothing="add", alpha=1.0)}
-
-
 class _Fitted(NamedTuple):
     model: Ngram
     fallback_orders: list[int]

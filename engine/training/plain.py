@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch import nn
 
 from engine.base.arrays import Tensors, prefixed, within
 from engine.base.records import checked
-from engine.base.settings import Settings
 from engine.book.train import make_optimiser, train_step
 from engine.models.neural import modules
 from engine.models.neural.modules import MakeNetwork, ModuleModel
@@ -17,8 +17,8 @@ from engine.models.stored import Stored
 from engine.store.events import Event
 from engine.training.batches import Batch, in_windows
 from engine.training.fine_tuning import BaseWeights
-from engine.training.job import NetworkSettings, TrainingJob
-from engine.training.learner import Learner
+from engine.training.job import SGD, NetworkSettings, TrainingJob
+from engine.training.learner import Learner, Step
 from engine.training.loop import train_network
 from engine.training.plan import (
     TRAINING_FLOPS_PER_WEIGHT,
@@ -32,51 +32,42 @@ from engine.training.schedule import DEFAULT_SECONDS
 
 # Nothing is known of the network, so these are common choices for a small one, and are not fitted.
 _BATCH_SIZE = 16
-LEARNING_RATE, _WEIGHT_DECAY = 0.003, 0.01
-_FINE_TUNING_RATE = 0.001
+LEARNING_RATE, WEIGHT_DECAY = 0.003, 0.01
+_SGD_RATE = 1.0  # its step is as long as the gradient, where AdamW's is about the learning rate itself
+_FINE_TUNING_SHARE = 1 / 3  # of the learning rate
 
 
 def train_plainly(
     job: TrainingJob[NetworkSettings], stored_as: str, make_network: MakeNetwork
 ) -> Iterator[Event]:
     make_plan = partial(_make_plan, make_network, job)
-    make_learner = partial(PlainLearner, stored_as, make_network, job)
+    make_learner = partial(ModuleLearner, stored_as, make_network, job)
     return train_network(job, partial(checked, kind=Plan), make_plan, make_learner)
 
 
+def usual_learning_rate(job: TrainingJob[NetworkSettings]) -> float:
+    rate = _SGD_RATE if job.settings.optimiser == SGD else LEARNING_RATE
+    return round(_FINE_TUNING_SHARE * rate, 4) if job.base else rate
+
+
 class PlainLearner(Learner):
+    """A subclass says how its network predicts."""
+
     def __init__(
-        self,
-        stored_as: str,
-        make_network: MakeNetwork,
-        job: TrainingJob[Settings],
-        plan: Plan,
-        device: torch.device,
+        self, network: nn.Module, settings: NetworkSettings, plan: Plan, device: torch.device
     ) -> None:
-        self._stored_as, self._make_network = stored_as, make_network
-        self._vocabulary, self._plan, self._device = job.corpus.vocabulary, plan, device
-        size = len(self._vocabulary.tokens)
-        on_trial = modules.on_trial(make_network, size)
-        self._is_stateful = modules.has_sound_state(on_trial, size, plan.sequence_length)
-        with seeded(job.common.seed):
-            self.network = make_network(size).to(device)
-        self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)
+        self.network, self._plan, self._device = network.to(device), plan, device
+        self._optimiser: torch.optim.Optimizer
+        if settings.optimiser == SGD:
+            self._optimiser = torch.optim.SGD(self.network.parameters(), plan.learning_rate)
+        else:
+            self._optimiser = make_optimiser(self.network, plan.learning_rate, plan.weight_decay)
 
-    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
-        if not self._is_stateful:
-            batch = in_windows(batch, self._plan.sequence_length)
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> Step:
         inputs, targets = tensors_of(batch, self._device)
-        learning_rate = lr_scale * self._plan.learning_rate
+        learning_rate, max_norm = lr_scale * self._plan.learning_rate, self._plan.max_norm
         with seeded(int(rng.integers(2**32)), self._device):  # for the network's own dropout
-            return train_step(self.network, self._optimiser, inputs, targets, learning_rate)
-
-    def model(self) -> ModuleModel:
-        return modules.as_model(
-            self._stored_as, self._vocabulary, self.network, self._plan.sequence_length, self._is_stateful
-        )
-
-    def load_model(self, stored: Stored) -> ModuleModel:
-        return modules.restore(stored, self._make_network, self._device)
+            return Step(*train_step(self.network, self._optimiser, inputs, targets, learning_rate, max_norm))
 
     def start_from(self, base: BaseWeights) -> None:
         load_weights(self.network, base.widened(shapes_of(self.network)))
@@ -97,6 +88,39 @@ class PlainLearner(Learner):
         self._optimiser.load_state_dict(saved)
 
 
+class ModuleLearner(PlainLearner):
+    """For a module of which nothing is known, such as a user's own."""
+
+    def __init__(
+        self,
+        stored_as: str,
+        make_network: MakeNetwork,
+        job: TrainingJob[NetworkSettings],
+        plan: Plan,
+        device: torch.device,
+    ) -> None:
+        self._stored_as, self._make_network, self._vocabulary = stored_as, make_network, job.corpus.vocabulary
+        size = len(self._vocabulary.tokens)
+        on_trial = modules.on_trial(make_network, size)
+        self._is_stateful = modules.has_sound_state(on_trial, size, plan.sequence_length)
+        with seeded(job.common.seed):
+            network = make_network(size)
+        super().__init__(network, job.settings, plan, device)
+
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> Step:
+        if not self._is_stateful:
+            batch = in_windows(batch, self._plan.sequence_length)
+        return super().step(batch, lr_scale, rng)
+
+    def model(self) -> ModuleModel:
+        return modules.as_model(
+            self._stored_as, self._vocabulary, self.network, self._plan.sequence_length, self._is_stateful
+        )
+
+    def load_model(self, stored: Stored) -> ModuleModel:
+        return modules.restore(stored, self._make_network, self._device)
+
+
 def _make_plan(make_network: MakeNetwork, job: TrainingJob[NetworkSettings], device: torch.device) -> Plan:
     budget = job.budgets[0]
     text_tokens = len(job.corpus.train)
@@ -113,12 +137,12 @@ def _make_plan(make_network: MakeNetwork, job: TrainingJob[NetworkSettings], dev
         planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
     else:
         planned_flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second(device, threads)
-    usual_rate = _FINE_TUNING_RATE if job.base else LEARNING_RATE
     return Plan(
         batch_size=batch_size,
         sequence_length=window,
-        learning_rate=job.settings.rate or usual_rate,
-        weight_decay=_WEIGHT_DECAY,
+        learning_rate=job.settings.rate or usual_learning_rate(job),
+        weight_decay=WEIGHT_DECAY,
+        max_norm=job.settings.clip or 0,
         threads=threads,
         most_epochs=most_epochs(text_tokens),
         planned_flops=planned_flops,

@@ -39,6 +39,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     #: About how much arithmetic the first budget buys.
     planned_flops: float
     lr_schedule: LearningRateSchedule = field(default=LearningRateSchedule(), name="ramp")
+    #: The gradient is clipped to this norm, unless it is 0.
+    max_norm: float = 0.0
+    fewest_checkpoints: int = 4
 
     def to_stored(self) -> dict[str, Any]:
         stored: dict[str, Any] = to_builtins(self)
@@ -46,7 +49,8 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     def sizes(self) -> dict[str, int | float | str]:
         """What the user is shown, by the names of the flags."""
-        return {"window": self.sequence_length, "rate": self.learning_rate, "batch": self.batch_size}
+        clip = {"clip": self.max_norm} if self.max_norm else {}
+        return {"window": self.sequence_length, "rate": self.learning_rate, "batch": self.batch_size, **clip}
 
 
 def most_epochs(text_tokens: int) -> float:

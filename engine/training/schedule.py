@@ -10,6 +10,7 @@ from engine.base.errors import UserError
 from engine.base.formatting import listed
 from engine.base.messages import N_, _
 from engine.base.settings import Settings, setting
+from engine.training.gradient_log import GradientLog
 
 DEFAULT_SECONDS = 60.0
 
@@ -18,7 +19,7 @@ _FIRST_INSTANT = 1e-4  # the share that counts as spent at the first step
 # The number of checkpoints grows as the square root of the budget: 17 for a minute, or for 2,600 steps.
 _CHECKPOINTS_PER_ROOT_SECOND = 2.2
 _ROOT_STEPS_PER_CHECKPOINT = 3
-_FEWEST_CHECKPOINTS, _MOST_CHECKPOINTS = 4, 40
+_MOST_CHECKPOINTS = 40
 _CROWDING = 2 / 3  # under 1, checkpoints come closer together at first, when the model changes fastest
 _SLOW_CHECKPOINT = 0.8  # seconds, with its sample and its saving
 _TRAINING_PER_CHECKPOINT = 7  # times as long as a slow checkpoint takes
@@ -73,6 +74,9 @@ class LearningRateSchedule(Struct, frozen=True):
         return min(warming_up, 1, decaying)
 
 
+CONSTANT_RATE = LearningRateSchedule(warm_up=1e-12, final_scale=1.0)
+
+
 class Position(Struct):
     """Where a run stands. It is saved with each checkpoint, so that the run can be resumed.
 
@@ -93,6 +97,8 @@ class Position(Struct):
     #: How many validation tokens a checkpoint scores, and what scoring one has cost.
     validation_tokens: int = field(default=0, name="check_tokens")
     validation_seconds_per_token: float = field(default=0.0, name="check_cost")
+    #: Since the last checkpoint.
+    gradients: GradientLog = field(default_factory=GradientLog)
 
     def begin_budget(self, index: int) -> None:
         self.budget_index = index
@@ -126,7 +132,12 @@ class Schedule:
     """A run's way through its present budget. Only a budget in seconds looks at the clock."""
 
     def __init__(
-        self, budget: Budget, most_epochs: float, steps_per_epoch: float, position: Position
+        self,
+        budget: Budget,
+        most_epochs: float,
+        steps_per_epoch: float,
+        position: Position,
+        fewest_checkpoints: int,
     ) -> None:
         self.position = position
         self.clock = Stopwatch(position.seconds)
@@ -142,7 +153,7 @@ class Schedule:
 
         by_seconds = _CHECKPOINTS_PER_ROOT_SECOND * math.sqrt(self.seconds or 0)
         by_steps = math.sqrt(self.steps or 0) / _ROOT_STEPS_PER_CHECKPOINT
-        self.checkpoints = int(min(max(by_seconds, by_steps, _FEWEST_CHECKPOINTS), _MOST_CHECKPOINTS))
+        self.checkpoints = int(min(max(by_seconds, by_steps, fewest_checkpoints), _MOST_CHECKPOINTS))
 
     @property
     def steps_taken(self) -> int:

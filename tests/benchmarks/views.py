@@ -8,9 +8,8 @@ from typing import NamedTuple
 from tests.benchmarks.measure import tell, text
 from tests.benchmarks.terminal import answer_times, percentile_95
 from tests.support.processes import NEXTWORD, nextword
-from tests.support.terminal import DOWN, ENTER, LEFT, RIGHT, UP, Terminal
+from tests.support.terminal import DOWN, ENTER, HOME, LEFT, RIGHT, UP, Terminal
 
-HOME = "\x1b[H"
 #: The baseline: a key redraws a screen of coloured words, and nothing else goes on in the app.
 MINIMAL = """
 from rich.text import Text
@@ -72,6 +71,12 @@ VIEWS = [
         [("B", "forget gate f")],
         both(LEFT, RIGHT, r"predicting token \d+") + both(UP, DOWN, POINTER),
     ),
+    View(
+        "timeline",
+        [(f"2{LEFT}", "checkpoint "), (HOME + RIGHT, "checkpoint 2 of")],
+        [(key, r"checkpoint \d+ of") for key in [RIGHT] * 5 + [LEFT] * 5],
+    ),
+    View("overlay", [("A", "Overlay")], both(UP, DOWN, POINTER) + both(RIGHT, LEFT, r"→ (step|epoch)")),
     View("why", [("w", "rank 1")], both(RIGHT, LEFT, r"rank \d")),
     View("counts", [("#*", "where the text has them")], both(DOWN, UP, r"P\(.*?\)"), model="kn"),
     View("samples", [("S", "probability of each token")], both(DOWN, UP, r"▸ +\d+ ")),

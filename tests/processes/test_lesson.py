@@ -3,7 +3,7 @@
 import re
 
 from tests.support.processes import NEXTWORD
-from tests.support.terminal import DOWN, ENTER, UP, Terminal
+from tests.support.terminal import DOWN, ENTER, LEFT, UP, Terminal
 
 SIZE = (80, 24)
 
@@ -15,13 +15,16 @@ def lesson_in(screen):
 
 
 def take(terminal, title, *keys, finds):
-    """Each key must be one that the step names, apart from those that shorten a run."""
-    terminal.until(lambda screen: f"of 10 · {title}" in screen and "Press" in lesson_in(screen))
+    """Each key must be one that the step names, apart from those that shorten a run. None waits."""
+    terminal.until(lambda screen: f"of 14 · {title}" in screen and "Press" in lesson_in(screen))
     asked = lesson_in(terminal.text)
     assert "✓" not in asked
     for name, key in keys:
         assert not name or re.search(rf"(Press|press|then|and) {re.escape(name)}[ ,.]", asked)
-        terminal.press(key)
+        if name is None:
+            terminal.until(key)
+        else:
+            terminal.press(key)
     terminal.until(lambda screen: re.search(f"✓ .*{finds}", lesson_in(screen)))
     terminal.press("N")
 
@@ -31,15 +34,20 @@ def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
     with Terminal(NEXTWORD, size=SIZE) as terminal:
         terminal.until("Take the lesson")
         terminal.press("L")
-        take(terminal, "Counting", ("#", "#"), finds="“on the” 86 times.*“wall”.* 6 / 86 = 7.0%")
-        take(terminal, "Smoothing", ("w", "w"), finds="“wall” 7.0%, and starter-kn gives it 5.9%")
+        take(terminal, "Counting", ("#", "#"), finds="“she went” 8 times.*“to”.* 3 / 8 = 37.5%")
+        take(
+            terminal,
+            "Smoothing",
+            ("%", "%"),
+            finds="“to” 37.5%, and smoothing cuts that to 27.4%. “on” never.* 5.7%",
+        )
         take(
             terminal,
             "The sampler",
             ("space", " "),
             ("s", "s"),
             ("↑", UP * 2),
-            finds="At temperature 1 and top-p 0.9, .*“wall”.* gave it 5.9%",
+            finds="At temperature 1 and top-p 0.9, .*“to”.* gave it 27.4%",
         )
         take(terminal, "Beam search", ("b", "b"), finds="[Bb]eam search found")
         take(terminal, "Perplexity", ("t", "t"), enter, finds="212.2 .* worse than starter-kn, at 42.9")
@@ -50,12 +58,17 @@ def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
 
     with Terminal(NEXTWORD, size=SIZE) as terminal:
         take(terminal, "A network", ("t", "t"), ("", f"{DOWN}3"), enter, finds="starter-lstm has perplexity")
-        take(terminal, "Forgetting", ("7", "7"), finds="starter-kn can see only the last 2 .*gradient")
+        wait, rewind = (None, "starter-lstm-2"), ("←", LEFT)
+        take(terminal, "Rewinding", ("t", "t"), enter, wait, rewind, finds="overfitting.* recites")
+        take(terminal, "Forgetting", ("7", "7"), finds="starter-kn can see only the last 2 .*starter-lstm ")
+        take(terminal, "The vanishing gradient", ("B", "B"), finds="10 tokens back, LSTM keeps")
         take(terminal, "A look inside", ("u", "u"), finds=r"neuron \d+.*untrained")
         briefly = ("", f"{DOWN}2")
+        take(terminal, "The Transformer", ("t", "t"), briefly, enter, finds="starter-lstm, at .*Press N")
+        take(terminal, "The copy race", ("Z", "Z"), finds="Transformer gets 100% .* Attention looks straight")
         take(
-            terminal, "The Transformer", ("t", "t"), briefly, enter, finds="starter-lstm, at .*starter-kn, at"
+            terminal, "In parallel", ("Z", "Z"), ("space", " "), finds="That is why it won.* ends the lesson"
         )
         terminal.until("That was the lesson")
         assert " Lesson " not in terminal.text
-    assert [listing.kind for listing in workspace.models()] == ["ngram", "ngram", "lstm", "transformer"]
+    assert [each.kind for each in workspace.models()] == ["ngram", "ngram", "lstm", "lstm", "transformer"]

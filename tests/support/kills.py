@@ -34,12 +34,26 @@ def kill_and_resume(workspace, kills, steps, seed=0):
             except UserError as error:
                 outcome = "has no checkpoint yet" in str(error)
             assert outcome
+            assert all(row.kept for row in workspace.history(name))
             workspace.resume(name)
         assert workspace.wait(name).status == "done"
         found = folder.read(WEIGHTS)[1]
         assert all(found[key].tobytes() == expected[key].tobytes() for key in expected)
         assert not folder.is_being_written()
+        assert _checkpoints(workspace, name) == _checkpoints(workspace, "unbroken")
     return torn
+
+
+def _checkpoints(workspace, name):
+    return [
+        (
+            row.step,
+            row.sample,
+            row.gradient_norm,
+            workspace.load(name, row.step).score("The cat sat.").log_prob,
+        )
+        for row in workspace.history(name)
+    ]
 
 
 def _wait_for_moment(folder, kind, rng):

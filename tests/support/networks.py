@@ -23,6 +23,7 @@ from engine.training.tuned.recurrent import RecurrentLearner
 from engine.training.tuned.sizing import TunedPlan
 from engine.training.tuned.tricks import ALL_TRICKS, Tricks
 
+BUILT_IN = [name for name, kind in KINDS.items() if kind.is_network and not kind.is_plugin]
 CPU = torch.device("cpu")
 TRICKS = [field.name for field in fields(Tricks)]
 NO_TRICKS = Tricks(**dict.fromkeys(TRICKS, False))
@@ -68,7 +69,7 @@ def take_steps(learner, corpus, count, lr_scale):
     losses = []
     for step in range(count):
         rng = np.random.default_rng(step)
-        losses.append(learner.step(batches.get(step, rng), lr_scale, rng))
+        losses.append(learner.step(batches.get(step, rng), lr_scale, rng).loss)
     return losses
 
 

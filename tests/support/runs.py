@@ -1,6 +1,7 @@
 """Runs in this process."""
 
 import itertools
+from dataclasses import replace
 
 from engine.runs import control
 from engine.runs.worker import work
@@ -19,6 +20,10 @@ def resume_here(workspace, name, device=None, **budget):
 
 def weights(workspace, name):
     return {key: array.tobytes() for key, array in workspace.home.folder(name).read(WEIGHTS)[1].items()}
+
+
+def untimed_curve(run):
+    return [replace(point, seconds=None) for point in run.curve]
 
 
 def stop_after(monkeypatch, learner_class, steps, stop):

@@ -10,6 +10,7 @@ import pyte
 from tests.support.processes import PATIENCE
 
 UP, DOWN, RIGHT, LEFT, ESCAPE, ENTER = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D", "\x1b", "\r"
+HOME = "\x1b[H"
 
 
 class Terminal:

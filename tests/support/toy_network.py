@@ -9,7 +9,7 @@ from engine.book.network import Config, Network
 from engine.models.neural import modules
 from engine.models.neural.model import NetworkModel
 from engine.training.plain import train_plainly
-from engine.training.tuned.learner import train_tuned
+from engine.training.tuned.learner import train_built_in
 from engine.training.tuned.sizing import Planner
 
 # Any module, for the plain learner.
@@ -79,4 +79,4 @@ class FadingPlanner(Planner):
 
 
 def train_fading(job):
-    return train_tuned(job, FadingModel, FadingPlanner(job))
+    return train_built_in(job, FadingModel, FadingPlanner(job))

@@ -26,7 +26,7 @@ def test_a_failure_keeps_its_hint_through_the_log(workspace):
     problem = workspace.listing("wild").problem
     assert problem.hint == Hint(Fix.LOWER_LEARNING_RATE, "1e+06")
     assert str(problem).endswith("Train again with a learning rate (--rate) below 1e+06.")
-    assert with_keys(problem).endswith("Train again with a learning rate below 1e+06 (t opens the form).")
+    assert with_keys(problem).endswith("Train it again with a learning rate below 1e+06 (r in pane 2).")
 
 
 async def test_a_flag_in_a_files_name_is_neither_rewritten_nor_taken_for_a_hint(write):

@@ -126,6 +126,7 @@ async def test_the_form_fine_tunes_a_network(workspace, adopt, tiny):
             "down",
             "down",
             "down",
+            "down",
             "right",
             then=lambda: "[gru]" in user.text and "width" not in user.text,
         )

@@ -6,7 +6,7 @@ from tests.support.texts import TINY
 
 async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(workspace):
     async with playing() as user:
-        await user.press("t", "right", "right", "down", "right", then="alpha")
+        await user.press("t", "up", "right", then="alpha")
         await user.press("enter", then="starter-add2 finished")
         assert workspace.listing("starter-add2").run.sizes == {"order": 2, "smoothing": "add"}
         await user.press("enter", then="Generate · starter-add2")
@@ -18,13 +18,13 @@ async def test_the_preset_trains_the_textbook_bigram_which_can_be_deleted(worksp
 
 async def test_a_bad_value_keeps_the_form_open():
     async with playing() as user:
-        await user.press("t", "right", "right", "down", "down", "9", "9", "enter", then="order cannot be 99")
+        await user.press("t", "right", "right", "down", "9", "9", "enter", then="order cannot be 99")
         assert "Train on starter" in user.text
 
 
 async def test_an_lstm_is_watched_used_paused_and_resumed(workspace):
     async with playing() as user:
-        await user.press("t", "down", "down", *"999", "down", *"16")
+        await user.press("t", "down", "down", *"999", "down", "down", *"16")
         await user.press("enter", then="tokens/s")
         await user.press("enter", then="Generate · starter-lstm")
         await user.press("n", "p", then="starter-lstm is paused")
@@ -107,7 +107,7 @@ async def test_a_model_without_its_text_leaves_no_other_on_show(gpt):
 async def test_a_run_stays_selected_with_its_sample_while_another_model_is_put_in_use(adopt):
     adopt("bigram")
     async with playing(size=(80, 24)) as user:
-        await user.press("t", "down", "down", *"999", "down", *"16", "enter", then="┤")
+        await user.press("t", "down", "down", *"999", "down", "down", *"16", "enter", then="┤")
         await user.until("sample: ")
         await user.press("3", "m", *"bigram", "enter", then="Generate · bigram")
         await user.press("2", then="▸ starter-lstm")

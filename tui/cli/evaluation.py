@@ -14,7 +14,7 @@ from engine.evaluation.neighbours import find_token
 from engine.model import tabulate_counts
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import examples, flags, flags_for, json_flag, model_name, paths, top_flag
+from tui.cli.options import at_flag, examples, flags, flags_for, json_flag, model_name, paths, top_flag
 
 _BAR_WIDTH = 20
 
@@ -25,13 +25,14 @@ _BAR_WIDTH = 20
     epilog=examples("nextword eval kn other-book.txt"),  # not a message
 )
 @model_name
+@at_flag
 @paths("files", "FILE...")
 @click.option("--reset", is_flag=True, help=_("Reset the model's state at the start of each sequence."))
 @flags(Reading, only=OPENING)
 @json_flag
-def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def eval_command(name: str, at: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
     with output.progress_bar() as progress:
-        result = Workspace().load(name).evaluate(*files, progress=progress, **options)
+        result = Workspace().load(name, at).evaluate(*files, progress=progress, **options)
     if as_json:
         record = asdict(result)
         del record["remarks"]
@@ -47,11 +48,12 @@ def eval_command(name: str, files: tuple[str, ...], as_json: bool, **options: An
     epilog=examples('nextword score bigram "The cat sat on the mat."'),  # not a message
 )
 @model_name
+@at_flag
 @click.argument("text")
 @json_flag
-def score_command(name: str, text: str, as_json: bool) -> None:
+def score_command(name: str, at: str, text: str, as_json: bool) -> None:
     with output.bar_while_waiting() as bar:
-        scored = Workspace().load(name).score(text, bar.progress)
+        scored = Workspace().load(name, at).score(text, bar.progress)
     output.note(*scored.remarks)
     if as_json:
         steps = [{"token": step.token, "p": step.p} for step in scored.steps]

@@ -15,7 +15,7 @@ from engine.decoding.samples import Sample, max_attempts
 from engine.decoding.settings import Request, Sampler
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import examples, flags, json_flag, model_name, prompt_flag, top_flag
+from tui.cli.options import at_flag, examples, flags, json_flag, model_name, prompt_flag, top_flag
 
 _CANDIDATE_KEYS = ("token", "p", "p_sampled", "cut")
 _BAR_WIDTH, _MARK_WIDTH = 20, 8
@@ -27,13 +27,14 @@ _BAR_WIDTH, _MARK_WIDTH = 20, 8
     epilog=examples('nextword next kn --prompt "The cat sat on the" --top-p 0.9'),  # not a message
 )
 @model_name
+@at_flag
 @prompt_flag
 @top_flag
 @flags(Sampler)
 @json_flag
-def next_command(name: str, prompt: str, top: int, as_json: bool, **sampler: Any) -> None:
+def next_command(name: str, at: str, prompt: str, top: int, as_json: bool, **sampler: Any) -> None:
     Sampler(**sampler)  # a bad setting is refused before a slow load
-    model = Workspace().load(name)
+    model = Workspace().load(name, at)
     read = _read_with_notes(prompt, sampler["ban"], model.codec)
     with output.bar_while_waiting():
         candidates = model.next(prompt, top, **sampler)
@@ -82,13 +83,14 @@ def _draw_candidates(candidates: Sequence[Candidate]) -> None:
     """),  # not a message
 )
 @model_name
+@at_flag
 @prompt_flag
 @flags(Request, Sampler)
 @json_flag
-def generate_command(name: str, prompt: str, as_json: bool, **options: Any) -> None:
+def generate_command(name: str, at: str, prompt: str, as_json: bool, **options: Any) -> None:
     request = Request.take(dict(options))
     Sampler.take(dict(options))  # a bad setting is refused before a slow load
-    model = Workspace().load(name)
+    model = Workspace().load(name, at)
     read = _read_with_notes(prompt, options["ban"], model.codec)
     if request.pattern:
         output.note(*parse(request.pattern, model.codec).notes)

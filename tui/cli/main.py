@@ -20,6 +20,7 @@ COMMANDS = {
     "play": "play",
     "corpus": "corpus",
     **dict.fromkeys(["train", "watch", "stop", "resume"], "training"),
+    "history": "history",
     **dict.fromkeys(["models", "delete", "mix", "import", "export"], "models"),
     **dict.fromkeys(["next", "generate"], "generation"),
     **dict.fromkeys(["eval", "neighbours", "score", "counts"], "evaluation"),

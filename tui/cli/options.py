@@ -16,6 +16,12 @@ ABOUT_CORPUS = _("A CORPUS is a file, a folder, a corpus's name, or - for standa
 
 json_flag = click.option("--json", "as_json", is_flag=True, help=_("Print JSON, one object a line."))
 prompt_flag = click.option("--prompt", default="", help=_("The text to continue."))
+at_flag = click.option(
+    "--at",
+    default="best",
+    metavar="STEP|best|last",
+    help=_("Use this checkpoint. `nextword history` lists them."),
+)
 top_flag = click.option(
     "--top", type=click.IntRange(0), default=10, show_default=True, help=_("How many to list; 0 is all.")
 )

@@ -132,7 +132,7 @@ class ReadingForm(Form[Reading]):
         super().__init__(title, specs(Reading), asdict(reading), blanks)
         self._show_relevant()
 
-    def on_choice_changed(self, event: Choice.Changed) -> None:
+    def choice_changed(self, choice: Choice) -> None:
         self._show_relevant()
 
     def _show_relevant(self) -> None:

@@ -1,15 +1,13 @@
 """What the pictures that compare models and tokens share: upright bars, and colours that differ."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rich.cells import cell_len
 from rich.text import Text
 
-from engine.plots.plot import COLOURS
-from tui.style import colour_of, fit
+from engine.plots.plot import distinct_looks
+from tui.style import colour_of
 
 _RISING = " ▁▂▃▄▅▆▇█"
 _HANGING = " ▔▔▀▀▀▀██"  # the font has fewer blocks that hang from the top of a cell
@@ -44,16 +42,8 @@ def largest_finite(values: Sequence[float | None]) -> float:
     return max((value for value in values if value and math.isfinite(value) and value > 0), default=0.0)
 
 
-def centred(words: str, width: int, style: str = "") -> Text:
-    return fit(" " * ((width - cell_len(words)) // 2) + words, width, style)
-
-
 def distinct_colours(looks: Sequence[int | None]) -> list[str]:
-    """A model keeps its own colour if no other has it. The rest take the first free ones."""
-    own = {look: index for index, look in enumerate(looks) if look is not None and look < COLOURS}
-    kept = {index: look for look, index in own.items()}
-    free = (look for look in itertools.count() if look not in own)
-    return [colour_of(kept[index] if index in kept else next(free)) for index in range(len(looks))]
+    return list(map(colour_of, distinct_looks(looks)))
 
 
 def _eighths(length: float, rows: int) -> int:

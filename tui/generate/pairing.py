@@ -10,8 +10,8 @@ from rich.text import Text
 from engine.base.formatting import bits, clamp, percent
 from engine.base.messages import _
 from engine.base.visible import label
-from tui.generate.column_chart import Upright, centred, distinct_colours, draw_uprights, largest_finite
-from tui.style import KEY, MUTED, bar, bold, dotted, fit, line, padded, rule, spread, tail
+from tui.generate.column_chart import Upright, distinct_colours, draw_uprights, largest_finite
+from tui.style import KEY, MUTED, bar, bold, centred, dotted, fit, line, padded, rule, spread, tail
 
 if TYPE_CHECKING:
     from engine.playground.comparison import Pairing, ScoredToken

@@ -3,7 +3,7 @@
 The views and dialogs that it opens are imported when they are wanted, so that the first frame comes sooner.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -27,6 +27,7 @@ from tui.generate.distribution import DistributionPicture
 from tui.generate.sliders import Sliders
 from tui.generate.text import MEANINGS, Colouring, TextLayout, legend
 from tui.style import KEY, MUTED, dotted, fit, line, padded, rule
+from tui.transformer.pages import RACE
 from tui.widgets.canvas import Drawn
 from tui.widgets.page import Shown, Subject
 from tui.widgets.pane import Pane
@@ -49,7 +50,7 @@ _SHORT, _TALL = 16, 26  # rows; a short pane does without the legend, and a tall
 _WELCOME = {
     "play": N_("Watch it generate text, a word at a time."),
     "open": N_("Open a text of your own."),
-    "lesson": N_("Take the lesson: ten steps, in about 15 minutes."),
+    "lesson": N_("Take the lesson: from counting words to the Transformer."),
 }
 
 
@@ -57,8 +58,8 @@ class GeneratePane(Pane):
     PLACE = actions.GENERATE
     BINDINGS = bindings(actions.SLIDERS, actions.INSIDE, PLACE)
 
-    def __init__(self, driver: Driver, models: Callable[[], dict[str, Text]]) -> None:
-        """`models` gives a row for each model that the user may switch to."""
+    def __init__(self, driver: Driver, models: Callable[..., dict[str, Text]]) -> None:
+        """`models` gives a row for each model that the user may switch to, and for any checkpoints named."""
         super().__init__(id="generate")
         self._driver, self._models = driver, models
         self.view: View | None = None
@@ -72,6 +73,8 @@ class GeneratePane(Pane):
         self.chosen_model: str | None = None
         #: One that has been asked for, and is still loading.
         self.awaited_model: str | None = None
+        #: Where the view of why the Transformer won opens. The lesson sets it.
+        self.first_page = RACE
         self._inside: Inside | None = None
         #: The last editor of each model's prompt, which may hold a draft.
         self._editors: dict[str, AskText] = {}
@@ -294,10 +297,11 @@ class GeneratePane(Pane):
         self.play(False)
         self.app.push_screen(Pick(_("Generate with"), hint, self._models(), self._in_use), use)
 
-    def action_versus(self) -> None:
+    def action_versus(self, checkpoints: Sequence[str] = ()) -> None:
         from tui.widgets.dialogs import Pick
 
-        rows = {name: row for name, row in self._models().items() if name != self._in_use}
+        in_use = self.awaited_model or self._in_use
+        rows = {name: row for name, row in self._models(*checkpoints).items() if name != in_use}
         if not rows:
             self.say(
                 keyed(N_("There is no other model to set beside this one. Press {train_key} to train one."))
@@ -326,11 +330,16 @@ class GeneratePane(Pane):
 
         self._open(GradientView(self._driver, self._models(), self.looks))
 
-    def action_side_by_side(self) -> None:
+    def action_side_by_side(self, checkpoints: Sequence[str] = ()) -> None:
         from tui.generate.side_by_side import SideBySideView
 
-        view = SideBySideView(self._driver, self._models(), self.looks, self.sliders.speed)
+        view = SideBySideView(self._driver, self._models(), self.looks, self.sliders.speed, checkpoints)
         self._open(view, lambda session, command: command(session))
+
+    def action_transformer(self) -> None:
+        from tui.transformer.view import WhyItWonView
+
+        self._open(WhyItWonView(self._driver, self.looks, self.first_page))
 
     def action_samples(self) -> None:
         from tui.generate.samples import SamplesView
@@ -341,6 +350,11 @@ class GeneratePane(Pane):
         from tui.generate.counts import CountsView
 
         self._open(CountsView(self._driver))
+
+    def action_smoothing(self) -> None:
+        from tui.generate.smoothing import SmoothingView
+
+        self._open(SmoothingView(self._driver))
 
     def action_tree(self) -> None:
         from tui.generate.tree import TreeView

@@ -44,11 +44,17 @@ class SideBySideView(View[Callable[["Session"], object]]):
     TOPIC = Topic.GENERATION
 
     def __init__(
-        self, driver: Driver, models: Mapping[str, Text], looks: Mapping[str, int], speed: int
+        self,
+        driver: Driver,
+        models: Mapping[str, Text],
+        looks: Mapping[str, int],
+        speed: int,
+        checkpoints: Sequence[str] = (),
     ) -> None:
+        """It opens on the `checkpoints`, if any are named."""
         super().__init__(_("Side by side"))
         self._driver, self._models, self._looks = driver, models, looks
-        self._sliders = Sliders(speed=speed)
+        self._checkpoints, self._sliders = checkpoints, Sliders(speed=speed)
         self._lineup: Lineup | None = None
         #: The user's own choice of models. Until there is one, they are as many as fit.
         self._picked: list[Entrant] = []
@@ -71,7 +77,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
 
     def on_mount(self) -> None:
         self._clock = self.set_interval(_FRAME, self._tick)
-        self._driver.ask(Lineup, self._begin)
+        self._driver.ask(partial(Lineup, checkpoints=self._checkpoints), self._begin)
 
     def on_resize(self) -> None:
         self._arrange()
@@ -153,6 +159,7 @@ class SideBySideView(View[Callable[["Session"], object]]):
             return
         self._lineup, self._prompt = lineup, lineup.prompt
         self._sliders.sampler = lineup.sampler
+        self._picked = [lineup.entrants[name] for name in self._checkpoints if name in lineup.entrants]
         self._arrange()
         self.takes_keys.set()
         self.refresh_bindings()

@@ -11,7 +11,7 @@ from rich.text import Text
 from engine.base.formatting import clamp
 from engine.base.messages import N_, _
 from engine.base.visible import visible
-from tui.heat import Heat
+from tui.heat import BANDS, COOLEST, HOTTEST, Heat
 from tui.style import ACCENT, MUTED, WARN, line, padded
 
 if TYPE_CHECKING:
@@ -39,9 +39,6 @@ MEANINGS = {
     Colouring.TOKENS: N_("Tokens: every other one is highlighted, to show where they break."),
     Colouring.OFF: N_("Bold is what you typed. Underlined is copied from the training text."),
 }
-_COOLEST, _HOTTEST = 2, 14  # bits: probabilities of 1 in 4, and of 1 in 16,384
-#: In the place of heat, with 16 colours or none. Shading would widen the text, and underlining means copied.
-_BANDS = ("dim green", "", "italic yellow", "reverse yellow")  # not a message
 _ALTERNATE, _UNKNOWN = f"reverse {ACCENT}", "reverse strike magenta"  # not a message
 
 
@@ -219,16 +216,16 @@ def legend(colouring: Colouring, heat: Heat, has_unknown: bool, in_bits: bool) -
     def ramp(title: str, lowest: str, highest: str) -> Text:
         if not heat.is_shading:
             return line((title, MUTED), " ", heat.warm.scale(lowest, highest))
-        bands = zip((lowest, "··", "··", highest), _BANDS, strict=True)
+        bands = zip((lowest, "··", "··", highest), BANDS, strict=True)
         return line((title, MUTED), " ", Text(" ").join(map(line, bands)))
 
     if colouring is Colouring.SURPRISAL and not in_bits:
         # Translators: the two ends of a colour scale for tokens.
         scale = ramp(_("colour:"), _("expected"), _("surprising"))
     elif colouring is Colouring.SURPRISAL:
-        scale = ramp(_("surprisal in bits:"), str(_COOLEST), str(_HOTTEST))
+        scale = ramp(_("surprisal in bits:"), str(COOLEST), str(HOTTEST))
     elif colouring is Colouring.ENTROPY:
-        scale = ramp(_("entropy in bits:"), str(_COOLEST), str(_HOTTEST))
+        scale = ramp(_("entropy in bits:"), str(COOLEST), str(HOTTEST))
     elif colouring is Colouring.TOKENS:
         scale = line((_("colouring:"), MUTED), " ", (_("tokens"), _ALTERNATE))
     else:
@@ -256,6 +253,5 @@ def _style_of(token: "TokenView", position: int, colouring: Colouring, heat: Hea
         styles.append(_ALTERNATE)
     elif colouring in (Colouring.SURPRISAL, Colouring.ENTROPY) and token.stats:
         bits = token.stats.entropy if colouring == Colouring.ENTROPY else token.stats.surprisal
-        if bits > _COOLEST or heat.is_shading:
-            styles.append(heat.warm.style((bits - _COOLEST) / (_HOTTEST - _COOLEST), instead=_BANDS))
+        styles.append(heat.style_of_bits(bits))
     return " ".join(styles).strip()

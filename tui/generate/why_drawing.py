@@ -10,7 +10,7 @@ from engine.base.formatting import clamp, percent
 from engine.base.messages import N_, _, ngettext
 from engine.base.visible import label, visible
 from engine.models.explanation import Derivation, Explanation, ExplanationRow, TokenEffects
-from tui.generate.column_chart import Upright, centred, draw_uprights, largest_finite
+from tui.generate.column_chart import Upright, draw_uprights, largest_finite
 from tui.style import (
     ACCENT,
     FAINT,
@@ -20,6 +20,7 @@ from tui.style import (
     WARN,
     bar,
     blocks,
+    centred,
     dotted,
     fit,
     line,

@@ -13,6 +13,7 @@ from engine.base.messages import _
 from engine.base.notes import Note
 from engine.base.progress import Progress
 from engine.excerpts import Excerpts, Topic, excerpts
+from engine.store.names import model_and_step
 from tui import actions
 from tui.bindings import bindings
 from tui.jobs import Job
@@ -65,7 +66,7 @@ class CodeView(Reader):
 
     def _read(self, progress: Progress) -> Excerpts:
         """On a thread of its own. A model may still be in use after it has been deleted."""
-        is_stored = self._workspace and self._model in self._workspace.home.names()
+        is_stored = self._workspace and model_and_step(self._model)[0] in self._workspace.home.names()
         found = excerpts(
             self._topic, self._workspace.listing(self._model) if self._workspace and is_stored else None
         )

@@ -63,6 +63,7 @@ TERMS = {
     N_("clamping"): N_("Fixing a neuron at one value, to see what it does to the generated text."),
     N_("Transformer"): N_("A network with no recurrence, which looks straight back at the earlier tokens."),
     N_("attention"): N_("How much a Transformer draws on each earlier token. Each head has its own."),
+    N_("parallel"): N_("Worked out at the same time, on many cores. A GPU has thousands."),
     N_("head"): N_("One of the attentions that a Transformer's layer works out side by side."),
     N_("layer"): N_("One stage of a network. It reads the output of the layer before it."),
     N_("logit lens"): N_("A Transformer's prediction, read off early from one of its layers."),
@@ -79,7 +80,13 @@ TERMS = {
     ),
     N_("overfitting"): N_("Learning the training set by heart, and so doing worse on the validation set."),
     N_("dropout"): N_("Switching off random neurons at each step of training, against overfitting."),
-    N_("checkpoint"): N_("A network as it stood at one step. The best on the validation set is kept."),
+    N_("checkpoint"): N_("A network as it stood at one step. The best on the validation set is the model."),
+    N_("memorised"): N_("At least half of the sample is in the training set word for word."),
+    N_("divergence"): N_("Training that makes the loss go up, as when the learning rate is too high."),
+    N_("gradient norm"): N_("The gradient's length, over all the weights: how steep the loss is here."),
+    N_("exploding gradient"): N_("A gradient so large that one step throws the weights far off."),
+    N_("gradient clipping"): N_("Scaling a gradient down if its norm is over a bound. --clip sets it."),
+    N_("recipe"): N_("How a network is trained: by the textbook's plain step, or tuned for speed."),
     N_("fine-tuning"): N_("Training a copy of a trained network, the base model, on a new corpus."),
     # Evaluation
     N_("perplexity"): N_("As unsure as an even choice among this many tokens. Lower is better."),
@@ -132,6 +139,13 @@ _TERMS_OF = {
     Topic.TRAINING: (
         "perplexity, validation set, step, epoch, checkpoint, overfitting, loss, "  # not a message
         "learning rate, fine-tuning, mixture"
+    ),
+    Topic.TIMELINE: (
+        "checkpoint, overfitting, memorised, divergence, gradient norm, gradient clipping, "  # not a message
+        "exploding gradient, recipe, learning rate, perplexity, step, epoch"
+    ),
+    Topic.TRANSFORMER: (
+        "Transformer, attention, hidden state, parallel, LSTM, layer, surprisal"  # not a message
     ),
     Topic.COUNTS: "n-gram, context, probability, mle, sparsity, smoothing, </s>",  # not a message
     Topic.SMOOTHING: "smoothing, n-gram, discount, interpolation, back-off, Kneser-Ney, mle",  # not a message

@@ -13,6 +13,7 @@ from engine.decoding.settings import Sampler
 from tui.actions import ACTIONS, keyed
 from tui.hints import with_keys
 from tui.playground import Playground
+from tui.transformer.pages import RACE
 from tui.widgets.footer import Card
 from tui.widgets.page import pages_of
 
@@ -35,8 +36,9 @@ class Guide:
         """`perform` calls an action by its id."""
         self._playground, self._perform = playground, perform
         self.is_open = False
-        self._index = 0
-        #: Of the steps that have been done, by their index.
+        #: The present step's key.
+        self._key = 0
+        #: Of the steps that have been done, by their key.
         self._findings: dict[int, str] = {}
         #: The key of the text that they are of.
         self._text: str | None = None
@@ -46,11 +48,11 @@ class Guide:
     def begin(self, preferences: Mapping[str, Any]) -> None:
         """Take up where the last sitting left off."""
         self._text = self._playground.text_key
-        index = preferences.get("lesson_step")
-        if isinstance(index, int):
-            self._index = clamp(index, 0, len(self._steps) - 1)
+        key = preferences.get("lesson_step")
+        if isinstance(key, int):
+            self._key = clamp(key, 0, len(self._all_steps) - 1)
         if finding := preferences.get("lesson_finding"):
-            self._findings[self._index] = str(finding)
+            self._findings[self._key] = str(finding)
         if self.is_open or preferences.get("lesson_open") is True:
             self.is_open = True
             self._playground.end_introduction()
@@ -58,7 +60,7 @@ class Guide:
 
     def toggle(self) -> None:
         self.is_open = not self.is_open
-        if self.is_open and self._index not in self._findings:
+        if self.is_open and self._key not in self._findings:
             self._set_up()
         self._remember()
 
@@ -67,11 +69,13 @@ class Guide:
             generate = self._playground.generate
             generate.set_sampler(replace(generate.sliders.sampler, temperature=self._temperature))
             self._temperature = None
-        self._index = max(self._index + change, 0)
-        if self._index < len(self._steps):
+        steps = self._steps
+        index = max(steps.index(self._step) + change, 0)
+        if index < len(steps):
+            self._key = steps[index].key
             self._set_up()
         else:
-            self._index, self.is_open, self._findings = 0, False, {}
+            self._key, self.is_open, self._findings = 0, False, {}
             self._playground.come_back()
             self._playground.say(keyed(_THE_END))
         self._remember()
@@ -79,7 +83,7 @@ class Guide:
     def notice(self, record: object) -> None:
         if not (self.is_open and isinstance(record, self._step.awaits)):
             return
-        index, step = self._index, self._step
+        step = self._step
 
         def find(session: "Session") -> Note | None:
             try:
@@ -89,9 +93,9 @@ class Guide:
 
         def found(finding: Note | None) -> None:
             if finding:
-                if index not in self._findings:
+                if step.key not in self._findings:
                     self._playground.say()  # that a run has finished need not be said twice
-                self._findings[index] = with_keys(finding)
+                self._findings[step.key] = with_keys(finding)
                 self._remember()
 
         self._playground.driver.ask(find, found)
@@ -108,15 +112,26 @@ class Guide:
             self.notice_models()
 
     @cached_property
-    def _steps(self) -> "tuple[Step, ...]":
+    def _all_steps(self) -> "tuple[Step, ...]":
         """They need the engine, which the first frame does without."""
         from tui.lesson.steps import STEPS
 
         return STEPS
 
     @property
+    def _steps(self) -> "list[Step]":
+        from engine.playground.repetition import pretrained_among
+
+        has_pretrained = bool(pretrained_among(self._playground.training.listings))
+        return [
+            each
+            for each in self._all_steps
+            if has_pretrained or not each.needs_pretrained or each is self._step
+        ]
+
+    @property
     def _step(self) -> "Step":
-        return self._steps[self._index]
+        return next(each for each in self._all_steps if each.key == self._key)
 
     def _models(self) -> "Models":
         from engine.playground.findings import Models
@@ -132,22 +147,24 @@ class Guide:
             session.stop_looking_inside()
             if model:
                 session.use(model.name)
-            if step.begins_at_prompt:
-                session.return_to_prompt()
+            if step.begins_at:
+                step.begins_at(session)
                 session.explorer.select(0)
 
         if step.awaits is Sampler and self._temperature is None:
             self._temperature = playground.generate.sliders.sampler.temperature
         playground.come_back()
         playground.end_introduction()
-        self._perform("generate")
+        self._perform(step.pane)
+        if model:
+            playground.training.select(model.name)
         playground.generate.steer(set_up, "start")
         playground.say()
         self.notice_models()
 
     def _remember(self) -> None:
-        finding = str(self._findings[self._index]) if self._index in self._findings else None
-        place = {"lesson_step": self._index, "lesson_open": self.is_open, "lesson_finding": finding}
+        finding = str(self._findings[self._key]) if self._key in self._findings else None
+        place = {"lesson_step": self._key, "lesson_open": self.is_open, "lesson_finding": finding}
         self._playground.driver.do(lambda session: session.preferences.update(place))
         self._draw()
 
@@ -156,16 +173,17 @@ class Guide:
         for page in pages_of(self._playground):
             page.lesson.show(card)
         self._playground.suggested_model = self._step.suggests if self.is_open else {}
-        self._playground.generate.redraw()
+        self._playground.generate.first_page = self._step.page if self.is_open else RACE
+        self._playground.pane.redraw()
 
     def _card(self) -> Card:
         from engine.playground.findings import is_recurrent_network
 
-        step, number = self._step, self._index + 1
+        step, number = self._step, self._steps.index(self._step) + 1
         title = _(
             "Lesson {number} of {total} · {title}", number=number, total=len(self._steps), title=_(step.title)
         )
-        finding = self._findings.get(self._index)
+        finding = self._findings.get(self._key)
         labels = {
             "code": _("code"),
             "next_step": _("next") if finding else _("skip"),

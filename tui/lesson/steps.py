@@ -12,22 +12,32 @@ from engine.excerpts import Topic
 from engine.lab.memory import MemoryConclusion
 from engine.lab.neurons import NeuronRow
 from engine.lab.sparsity import SparsityConclusion
+from engine.lab.tasks.experiment import Race
+from engine.library.history import Rewinding
 from engine.playground import findings
 from engine.playground.beam_trace import BeamTrace
 from engine.playground.findings import (
     Family,
     Models,
+    has_little_text,
     is_add_one,
     is_other_ngram,
     is_recurrent_network,
     is_transformer,
 )
+from engine.playground.gradients import Gradients
+from engine.playground.parallel import Schedules
+from engine.playground.repetition import ReadTwice
 from engine.playground.session import Session
-from engine.playground.why import Why
+from engine.playground.smoothing import Smoothed
+from engine.runs.presets import ADD_ONE, OVERFIT
+from tui.transformer.pages import PARALLEL, RACE, TWICE
 
 
 @dataclass(frozen=True)
 class Step:
+    #: What the user's place is stored as. It never changes, wherever the step is moved.
+    key: int
     title: str
     about: str
     #: What to do, and what to try once that is done. `[{ID_key}]` is the key of the action with that id.
@@ -41,13 +51,21 @@ class Step:
     #: The model that it puts in use, if the text has one.
     uses: Family | None = None
     needs_network: bool = False
-    begins_at_prompt: bool = False
+    #: It is left out unless a pretrained model has been imported.
+    needs_pretrained: bool = False
+    #: Where it puts the cursor.
+    begins_at: Callable[[Session], None] | None = None
+    #: The id of the action that goes to its pane.
+    pane: str = "generate"
+    #: Where the view of why the Transformer won opens.
+    page: str = RACE
     #: What the training form opens with.
     suggests: Mapping[str, Any] = field(default_factory=dict)
 
 
 STEPS = (
     Step(
+        0,
         N_("Counting"),
         N_(
             "A language model guesses the next token: a word, punctuation or a character. "
@@ -59,23 +77,25 @@ STEPS = (
         find=findings.counting,
         topic=Topic.COUNTS,
         uses=is_other_ngram,
-        begins_at_prompt=True,
+        begins_at=Session.go_to_example,
     ),
     Step(
+        1,
         N_("Smoothing"),
         N_(
             "One zero would make a whole new sentence impossible. "
             "So a model takes a little from what it has seen, and shares that among the rest."
         ),
-        ask=N_("Press [{why_key}] to see how the top token's probability adds up."),
-        afterwards=N_("[{why_next_key}] tries another token."),
-        awaits=Why,
+        ask=N_("Press [{smoothing_key}] to see what is taken, and which tokens get it."),
+        afterwards=N_("[{why_key}] shows how a probability adds up."),
+        awaits=Smoothed,
         find=findings.smoothing,
         topic=Topic.SMOOTHING,
         uses=is_other_ngram,
-        begins_at_prompt=True,
+        begins_at=Session.go_to_example,
     ),
     Step(
+        2,
         N_("The sampler"),
         N_(
             "The model only gives probabilities. "
@@ -90,9 +110,10 @@ STEPS = (
         find=findings.sampling,
         topic=Topic.TEMPERATURE,
         uses=is_other_ngram,
-        begins_at_prompt=True,
+        begins_at=Session.return_to_prompt,
     ),
     Step(
+        3,
         N_("Beam search"),
         N_(
             "Greedy decoding takes the most probable token each time, which may lead nowhere. "
@@ -104,9 +125,10 @@ STEPS = (
         find=findings.searching,
         topic=Topic.BEAM_SEARCH,
         uses=is_other_ngram,
-        begins_at_prompt=True,
+        begins_at=Session.return_to_prompt,
     ),
     Step(
+        4,
         N_("Perplexity"),
         N_(
             "Perplexity 100 means that a model is as unsure as a choice among 100 tokens. "
@@ -117,14 +139,10 @@ STEPS = (
         awaits=Models,
         find=findings.training(is_add_one, is_other_ngram),
         topic=Topic.PERPLEXITY,
-        suggests={
-            "model": "ngram",
-            "preset": "add-one bigram",
-            "order": 2,
-            "smoothing": "add",
-        },  # not a message
+        suggests={"preset": ADD_ONE},
     ),
     Step(
+        5,
         N_("Sparsity"),
         N_("A longer context should make for a better guess. Why not count runs of eight tokens?"),
         ask=N_("Press [{sparsity_key}] to have the lab try every order from 1 to 8."),
@@ -135,18 +153,40 @@ STEPS = (
         uses=is_other_ngram,
     ),
     Step(
+        6,
         N_("A network"),
         N_(
             "An LSTM does not count. It learns which tokens are alike, and keeps a memory as it reads. "
             "Watch its validation curve fall towards the n-gram's level."
         ),
         ask=N_("Press [{train_key}], and then [{submit_key}]. It trains for up to a minute."),
-        afterwards=N_("[{play_key}] lets it generate."),
+        afterwards=N_(
+            "[{timeline_key}] rewinds it, to see noise turn into language. [{play_key}] generates."
+        ),
         awaits=Models,
         find=findings.training(is_recurrent_network, is_other_ngram),
         topic=Topic.LSTM,
+        uses=is_recurrent_network,
+        pane="training",
     ),
     Step(
+        10,
+        N_("Rewinding and overfitting"),
+        N_(
+            "Is more training always better? Give an LSTM only a little of the text, over and over. "
+            "Each run keeps checkpoints, so you can go back through what it wrote."
+        ),
+        ask=N_("Press [{train_key}] and [{submit_key}] to train it. Then press [{timeline_key}] to rewind."),
+        afterwards=N_("[{earlier_checkpoint_key}] goes back, through the best to the noise of step 0."),
+        awaits=Rewinding,
+        find=findings.overfitting,
+        topic=Topic.TIMELINE,
+        uses=has_little_text,
+        pane="training",
+        suggests={"preset": OVERFIT},
+    ),
+    Step(
+        7,
         N_("Forgetting"),
         N_("An n-gram sees only the last few tokens. An LSTM has no such limit, but how much does it keep?"),
         ask=N_("Press [{memory_key}] to have the lab cut each model's context short."),
@@ -154,9 +194,25 @@ STEPS = (
         awaits=MemoryConclusion,
         find=findings.forgetting,
         topic=Topic.LSTM,
+        uses=is_recurrent_network,
         needs_network=True,
     ),
     Step(
+        11,
+        N_("The vanishing gradient"),
+        N_(
+            "A network learns from the gradient, which says how much each earlier token mattered. "
+            "In a recurrent network it must pass back through every token between."
+        ),
+        ask=N_("Press [{gradient_key}] to follow it back along a sentence."),
+        afterwards=N_("[{another_sentence_key}] takes another sentence."),
+        awaits=Gradients,
+        find=findings.vanishing,
+        topic=Topic.GRADIENT,
+        uses=is_recurrent_network,
+    ),
+    Step(
+        8,
         N_("A look inside"),
         N_(
             "The LSTM's memory, its hidden state, is a row of numbers called neurons. "
@@ -171,18 +227,65 @@ STEPS = (
         needs_network=True,
     ),
     Step(
+        9,
         N_("The Transformer"),
         N_(
-            "A Transformer needs no running memory: it looks straight back at each recent token. "
-            "It also learns from them all at once, and so can read billions."
+            "A Transformer has no running memory. Its attention looks straight back at each earlier token. "
+            "Does that beat the LSTM on your text?"
         ),
         ask=N_(
             "Press [{train_key}], and then [{submit_key}], to train a small one. It takes up to a minute."
         ),
-        afterwards=N_("It needs far more text to shine. [{inside_key}] shows where it looks."),
+        afterwards=N_("So why did it win? Press [{next_step_key}]."),
         awaits=Models,
-        find=findings.training(is_transformer, is_recurrent_network, is_other_ngram),
+        find=findings.transformer,
         topic=Topic.TRANSFORMER,
+        uses=is_transformer,
+        pane="training",
         suggests={"model": "transformer"},
+    ),
+    Step(
+        12,
+        N_("The copy race"),
+        N_(
+            "The first reason that it won is reach. Long texts refer far back, to a name or a phrase. "
+            "The simplest test of that is to read some random letters, and write them again."
+        ),
+        ask=N_("Press [{transformer_key}] to watch an n-gram, an LSTM and a Transformer learn to."),
+        afterwards=N_("[{replay_reason_key}] races again."),
+        awaits=Race,
+        find=findings.copying,
+        topic=Topic.TRANSFORMER,
+    ),
+    Step(
+        13,
+        N_("A sentence read twice"),
+        N_(
+            "Does that matter in real text? "
+            "A model that can look back should hardly be surprised by a sentence that it has just read."
+        ),
+        ask=N_("Press [{transformer_key}] to set your models beside the pretrained Transformer."),
+        afterwards=N_("[{sentence_to_repeat_key}] tries a sentence of your own."),
+        awaits=ReadTwice,
+        find=findings.repeating,
+        topic=Topic.TRANSFORMER,
+        needs_pretrained=True,
+        page=TWICE,
+    ),
+    Step(
+        14,
+        N_("In parallel"),
+        N_(
+            "The second reason is speed. An LSTM cannot start a token until it has finished the one before. "
+            "Attention has no such chain, so in training all the tokens can be worked out at once."
+        ),
+        ask=N_(
+            "Press [{transformer_key}] to see both on one core, and then [{switch_machine_key}] for a GPU."
+        ),
+        afterwards=N_("[{next_step_key}] ends the lesson."),
+        awaits=Schedules,
+        find=findings.in_parallel,
+        topic=Topic.TRANSFORMER,
+        page=PARALLEL,
     ),
 )

@@ -1,1 +1,1 @@
-"""The Training pane: starts and follows runs, and lists the models."""
+"""The Training pane: starts, follows, rewinds and overlays runs, and lists the models."""

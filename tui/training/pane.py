@@ -1,27 +1,32 @@
 """The training pane: starts and follows runs, and lists the saved models."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.text import Text
 from textual.message import Message as Event
+from textual.signal import Signal
 
+from engine.base.errors import UserError
 from engine.base.formatting import at_least_one_percent, clamp
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress
 from engine.excerpts import Topic
 from engine.machine.threads import half_the_cores
+from engine.store.names import model_and_step
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
+from tui.driver import Driver
 from tui.jobs import Job
-from tui.style import MUTED, line, padded, wrap
+from tui.style import MUTED, line, padded, with_keys_marked, wrap
 from tui.training import drawing
 from tui.training.perplexities import draw_bars, draw_dots, ranked_with
+from tui.training.runs import Runs
 from tui.training.status import outcome
 from tui.widgets.canvas import Drawn
 from tui.widgets.menu import scrolled
@@ -36,11 +41,14 @@ if TYPE_CHECKING:
     from engine.training.schedule import Budget
     from engine.workspace import Workspace
     from tui.training.dialogs import TrainingChoices
+    from tui.training.timeline import Purpose, Taken
 
 T = TypeVar("T")
 
 _LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
 _MOST_THREADS = 8
+_ROW_WIDTH = 66
+_CRAMPED = 17  # rows, as under the lesson in a small window
 _CACHE = "+ cache"  # no model can have this name
 _SUGGESTED_IMPORT = "hf:openai-community/gpt2"
 
@@ -57,6 +65,14 @@ class TrainingPane(Pane):
         asked: bool = False
 
     @dataclass
+    class Rewound(Event):
+        """A checkpoint has been taken from the timeline, with others of its run to set beside it."""
+
+        name: str
+        purpose: "Purpose"
+        others: list[str]
+
+    @dataclass
     class Trained(Event):
         """A model that was trained here is done, and should be used from now on."""
 
@@ -68,8 +84,11 @@ class TrainingPane(Pane):
 
         improved: list[str]
 
-    def __init__(self) -> None:
+    def __init__(self, driver: Driver) -> None:
         super().__init__(id="training")
+        self._driver = driver
+        #: Tells the views that follow runs when any has changed.
+        self._updated: Signal[Runs] = Signal(self, "updated")
         self.workspace: Workspace | None = None
         self.listings: list[Listing] = []
         self.in_use = self._selected = ""
@@ -99,7 +118,7 @@ class TrainingPane(Pane):
                 levels = {chosen.name: baselines.of(chosen, listings)} if chosen else {}
                 if levels != self._levels:
                     self._levels = levels
-                    self.call_later(self.redraw)
+                    self.call_later(self._publish)
                 time.sleep(_LOOK_EAGERLY if self._awaited else _LOOK_EVERY)
 
         self.workspace = workspace
@@ -117,7 +136,7 @@ class TrainingPane(Pane):
             key=lambda listing: (
                 listing.name == self._selected,
                 listing.status == "training",
-                listing.name == self.in_use,
+                listing.name == model_and_step(self.in_use)[0],
             ),
             default=None,
         )
@@ -126,16 +145,27 @@ class TrainingPane(Pane):
     def looks(self) -> dict[str, int]:
         from engine.library.listing import looks_of
 
-        return looks_of(self.listings)
+        return looks_of(self.listed())
 
-    def rows(self, width: int = 66) -> dict[str, Text]:
+    def listed(self, *checkpoints: str) -> "list[Listing]":
+        """The models, with these checkpoints and any that is in use."""
+        from engine.library.listing import with_checkpoints
+
+        return with_checkpoints(self.listings, [self.in_use, *checkpoints])
+
+    def rows(self, *checkpoints: str) -> dict[str, Text]:
         """The models that can generate, for a list to pick from."""
-        return {each.name: drawing.model_choice(each, width) for each in self.listings if each.usable}
+        usable = (each for each in self.listed(*checkpoints) if each.usable)
+        return {each.name: drawing.model_choice(each, _ROW_WIDTH) for each in usable}
+
+    def select(self, name: str) -> None:
+        self._selected = name
+        self.redraw()
 
     def now_using(self, name: str) -> None:
         """The selection follows a switch of model, unless it is on a run that is going."""
         if self.in_use and not (self.selected and self.selected.status == "training"):
-            self._selected = name
+            self._selected = model_and_step(name)[0]
         self.in_use, self._next_to_use = name, ""
         self.redraw()
 
@@ -157,15 +187,80 @@ class TrainingPane(Pane):
         from tui.training.dialogs import TrainingForm
 
         def start(choices: "TrainingChoices | None") -> None:
-            if choices is None:
-                return
-            options = dict(choices.options)
-            if choices.is_network:
-                options["threads"] = min(half_the_cores(), _MOST_THREADS)
-            self._do(lambda workspace: workspace.start(corpus, name=choices.name, **options), self._started)
+            if choices:
+                self._do(lambda workspace: _start(workspace, corpus, choices), self._started)
 
         base_models = {each.name: each.kind or "" for each in base_models_for(corpus.summary, self.listings)}
-        self.app.push_screen(TrainingForm(corpus.summary.name, base_models, suggested), start)
+        title = _("Train on {corpus}", corpus=corpus.summary.name)
+        self.app.push_screen(TrainingForm(title, base_models, suggested), start)
+
+    def action_retrain(self) -> None:
+        if self.selected:
+            self._retrain(self.selected)
+
+    def action_timeline(self) -> None:
+        from tui.training.timeline import TimelineView
+
+        def taken(choice: "Taken | None") -> None:
+            if choice:
+                self._next_to_use = ""
+                self.post_message(self.Rewound(*choice))
+
+        if not (chosen := self.selected):
+            return
+        if chosen.learns_in_steps:
+            self._selected = chosen.name
+            view = TimelineView(chosen.name, self._runs(), self._updated, self._driver, self._retrain)
+            self.app.push_screen(view, taken)
+        else:
+            template = N_(
+                "{name} has no steps to rewind. Choose a network, or press {train_key} to train one."
+            )
+            self.say(keyed(template, name=chosen.name))
+
+    def action_overlay(self, names: Sequence[str] = ()) -> None:
+        from engine.library.overlay import runs_beside
+        from tui.training.overlay import OverlayView
+
+        def rewind(name: str | None) -> None:
+            if name:
+                self._selected = name
+                self.action_timeline()
+
+        if not (chosen := self.selected):
+            return
+        if names or runs_beside(chosen, self.listings):
+            self.app.push_screen(
+                OverlayView(chosen, names, self._runs(), self._updated, self._retrain), rewind
+            )
+        else:
+            self.say(keyed(N_("This text has no network to plot yet. Press {train_key} to train one.")))
+
+    def _retrain(self, listing: "Listing", then: Callable[[str], object] | None = None) -> None:
+        """`then` is given the new run's name. Without it, two networks are laid over each other."""
+        from engine.library.retraining import training_text
+        from tui.training.dialogs import RetrainingForm
+
+        def started(name: str, is_network: bool) -> None:
+            self._started(name)
+            if then:
+                then(name)
+            elif is_network and listing.learns_in_steps:
+                while not self.screen.is_active:
+                    self.app.pop_screen()
+                self.action_overlay([listing.name, name])
+
+        def start(choices: "TrainingChoices | None") -> None:
+            if choices:
+                self._do(
+                    lambda workspace: _start(workspace, training_text(workspace.home, listing), choices),
+                    partial(started, is_network=choices.is_network),
+                )
+
+        try:
+            self.app.push_screen(RetrainingForm(listing), start)
+        except UserError as error:
+            self.complain(error.problem)
 
     def action_move(self, change: int) -> None:
         if self.selected:
@@ -289,6 +384,8 @@ class TrainingPane(Pane):
             self.app.push_screen(AskLine(_("Import a model"), hint, _SUGGESTED_IMPORT), begin)
 
     def hint(self) -> str:
+        if self.page.lesson.card:
+            return ""  # the lesson says what to look at
         curve = self.selected.run.curve if self.selected else ()
         if curve and 0 < curve[-1].valid_share < 1:
             return _(
@@ -309,7 +406,7 @@ class TrainingPane(Pane):
             return wrap(invitation, width, MUTED) if self.workspace else []
         if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
             return drawing.introduction(chosen, width, height)
-        room = min(len(self.listings), max(height // 5, 3))
+        room = min(len(self.listings), max(height // 5, 1 if height < _CRAMPED else 3))
         self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
         title = _("model ({count:,})", count=len(self.listings)) if room < len(self.listings) else _("model")
         table = drawing.model_table(
@@ -322,6 +419,10 @@ class TrainingPane(Pane):
         if all(len(other.run.curve) < 2 for other in self.listings) and listing.status != "training":
             words = keyed(N_("Press {train_key} to train a network, and watch it learn here."))
             invitation = wrap(words, width, MUTED)
+        elif len(listing.run.curve) > 1:
+            invitation = wrap(
+                with_keys_marked(keyed(N_("[{timeline_key}] rewinds it to step 0.")), MUTED), width
+            )
         picture = partial(self._picture, listing, width)
         return padded(drawing.draw_run(listing, picture, invitation, width, height), height)
 
@@ -377,7 +478,14 @@ class TrainingPane(Pane):
         if not self._selected and self.in_use and self.selected:
             self._selected = self.selected.name
         self.post_message(self.Listed(improved))
+        self._publish()
+
+    def _runs(self) -> Runs:
+        return Runs(self.listings, self.looks, self._levels)
+
+    def _publish(self) -> None:
         self.redraw()
+        self._updated.publish(self._runs())
 
     def _announce(self, listing: "Listing", has_just_ended: bool) -> None:
         from engine.kinds import is_network
@@ -390,10 +498,19 @@ class TrainingPane(Pane):
             self.post_message(self.Trained(listing.name))
             is_plugin = listing.manifest is not None and listing.manifest.is_plugin
             offers = [keyed(N_("It is now in use: press {play_key}."))]
+            if is_network(listing.kind) and self.has_focus:
+                offers.append(keyed(N_("{timeline_key} rewinds it.")))
             if is_network(listing.kind) and not is_plugin:
                 offers.append(keyed(N_("{inside_key} looks inside it.")))
-            self.say(outcome(listing)[0], *offers)
+            self.say(outcome(listing)[0], *offers * self.screen.is_active)  # a view has other keys
         elif has_just_ended:
             if listing.name == self._awaited:
                 self._awaited = ""
             self.page.say(outcome(listing)[0], error=listing.problem is not None)
+
+
+def _start(workspace: "Workspace", corpus: "Corpus", choices: "TrainingChoices") -> str:
+    options = dict(choices.options)
+    if choices.is_network:
+        options["threads"] = min(half_the_cores(), _MOST_THREADS)
+    return workspace.start(corpus, name=choices.name, **options)

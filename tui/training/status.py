@@ -26,6 +26,7 @@ def sizes(listing: "Listing") -> Message:
 def outcome(listing: "Listing", *, with_duration: bool = True) -> list[Note]:
     """How a run that is not training stands: a headline, and then anything more."""
     from engine.evaluation.perplexity import few_tokens_notes
+    from engine.library.history import setback
 
     if listing.problem:
         return [listing.problem]
@@ -34,11 +35,11 @@ def outcome(listing: "Listing", *, with_duration: bool = True) -> list[Note]:
         where = ending.reason if ending and listing.status == "paused" else None
         return [Note(sentences(_(_UNFINISHED[listing.status], name=listing.name), where))]
     finished = _finished(listing, with_duration)
-    notes = [Note(finished)]
     if warning:  # it belongs in the headline, which may be all that is shown
         notes = [Note(sentences(finished, warning.text), warning.hint)]
-    elif ending and ending.reason:
-        notes.append(Note(ending.reason))
+    else:
+        said = setback(listing), finished, ending.reason if ending else None
+        notes = [Note(each) for each in said if each]
     if ending:
         notes += few_tokens_notes(ending.valid_tokens)
     return [*notes, *(note for note in listing.run.notes if note != warning)]

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.events import DescendantFocus
-from textual.message import Message
+from textual.widget import Widget
 from textual.widgets import Static
 
 from engine.base.errors import UserError
@@ -18,17 +18,15 @@ from tui.style import KEY, MUTED, line
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import Entry
 from tui.widgets.page import Dialog
+from tui.widgets.plot import flowed
 
 T = TypeVar("T")
+
+_AROUND_THE_FIELDS = 8  # rows: the box, its hint and the keys
 
 
 class Choice(Canvas, can_focus=True):
     BINDINGS = bindings(actions.CHOICE)
-
-    class Changed(Message):
-        def __init__(self, choice: "Choice") -> None:
-            super().__init__()
-            self.choice = choice
 
     def __init__(self, options: dict[str, Any], value: Any, *, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -38,13 +36,16 @@ class Choice(Canvas, can_focus=True):
         values = list(self.options.values())
         self.value = values[(values.index(self.value) + change) % len(values)]
         self.redraw()
-        self.post_message(self.Changed(self))
+        if isinstance(self.screen, Form):  # at once, since the next key may be for a field that this shows
+            self.screen.choice_changed(self)
 
     def draw(self, width: int, height: int) -> Drawn:
         shown = [
             line((f"[{name}]", KEY) if value == self.value else (f" {name} ", MUTED))
             for name, value in self.options.items()
         ]
+        if height > 1:
+            return flowed(shown, width, gap="")
         # Those that do not fit are left out whole, and an arrow says so. The chosen one always shows.
         chosen = list(self.options.values()).index(self.value)
         start, stop = 0, len(shown)
@@ -91,12 +92,14 @@ class Form(Dialog[T]):
             for name, spec in declared.items()
         }
         self.rows = {
-            name: Horizontal(Static(declared[name].title, classes="label"), field, classes="field")
+            name: Horizontal(
+                Static(self.label_of(name), classes="label"), field, classes="field", id=f"{name}-row"
+            )
             for name, field in self.fields.items()
         }
 
     def compose_box(self) -> ComposeResult:
-        yield from self.rows.values()
+        yield Vertical(*self.rows.values(), id="fields")
 
     def choice_names(self) -> Mapping[str, str]:
         """Most choices show as they are typed on the command line."""
@@ -117,10 +120,29 @@ class Form(Dialog[T]):
     def plays_a_part(self, spec: Spec) -> bool:
         return spec.only_with is None or self.fields[spec.only_with[0]].value == spec.only_with[1]
 
+    def label_of(self, name: str) -> str:
+        """Most fields go by their flags."""
+        return self._specs[name].title
+
+    def choice_changed(self, choice: Choice) -> None:
+        """For a form in which one field depends on another."""
+
+    def about(self, name: str) -> str:
+        return self._specs[name].help
+
+    def on_resize(self) -> None:
+        self.query_one("#fields").styles.max_height = self.app.size.height - _AROUND_THE_FIELDS
+
     def on_descendant_focus(self, event: DescendantFocus) -> None:
-        self.hints.show(self._specs[str(event.widget.id)].help)
+        self.hints.show(self.about(str(event.widget.id)))
         for name, row in self.rows.items():
             row.query_one(".label").set_class(name == event.widget.id, "current")
+
+    def action_field(self, change: int) -> None:
+        """Textual would go by places on screen, and a row that has just been shown has none yet."""
+        shown: list[Widget] = [field for name, field in self.fields.items() if self.rows[name].display]
+        index = shown.index(self.focused) + change if self.focused in shown else 0
+        self.set_focus(shown[index % len(shown)])
 
     def action_submit(self) -> None:
         try:

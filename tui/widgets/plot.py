@@ -14,8 +14,8 @@ from engine.base.formatting import clamp, significant
 from engine.base.messages import _
 from engine.base.visible import visible
 from engine.plots.axes import Axis
-from engine.plots.plot import Plot, Point, Series
-from tui.style import MUTED, colour_of, line, wrap
+from engine.plots.plot import Landmark, Plot, Point, Series
+from tui.style import MUTED, WARN, bold, colour_of, line, wrap
 
 # A Braille character has two columns of four dots. Each dot is a bit, which is added to the blank one.
 _BLANK_BRAILLE = 0x2800
@@ -30,6 +30,7 @@ _GLYPHS = "●◆■▲×+○▼"
 _STYLE_GLYPHS = {"star": "★", "level": "╍", "faint": "▬"}
 _STYLE_COLOURS = {"star": "bold", "faint": MUTED}
 _CURSOR = "┊"
+_STRETCH = bold(WARN)
 _NARROWEST = 20
 _ROOMY = 16  # rows; with fewer, the titles of both axes share a line
 _ROWS_FOR_THICK = 8  # inside the axes; with fewer, lines are drawn in Braille dots, which are finer
@@ -61,8 +62,11 @@ class _Grid:
         self.cells[self.row_of(y)][: self.columns] = [look] * self.columns
 
     def rule_down(self, x: float, look: Cell) -> None:
+        """It passes behind whatever has been drawn."""
+        column = self.column_of(x)
         for cells in self.cells:
-            cells[self.column_of(x)] = look
+            if cells[column] == _BLANK:
+                cells[column] = look
 
     def join(self, points: Sequence[Point], style: str, is_thick: bool) -> None:
         add = self._add_block if is_thick else self._add_dot
@@ -79,13 +83,13 @@ class _Grid:
         x, y = point
         return self.cells[self.row_of(y)][self.column_of(x)] == look
 
-    def label(self, point: Point, cells: Sequence[Cell]) -> None:
+    def label(self, point: Point, cells: Sequence[Cell], reach: int = 1) -> None:
         """Beside a point, or else over or under it. A label that would cover anything is left out."""
         x, y = point
         row, column, length = self.row_of(y), self.column_of(x), len(cells)
         beside = [(row, column + 2), (row, column - 1 - length)]
         starts = (column - length // 2, column, column + 1 - length)
-        over_or_under = [(other, start) for other in (row - 1, row + 1) for start in starts]
+        over_or_under = [(row + away, start) for away in (-1, 1, -2, 2)[: 2 * reach] for start in starts]
         self.write(cells, [*beside, *over_or_under])
 
     def write(self, cells: Sequence[Cell], places: Iterable[tuple[int, int]]) -> None:
@@ -147,13 +151,14 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
     y_title, x_title = line((f"↑ {plot.y_title}", MUTED)), line((f"→ {plot.x_title}", MUTED))
     is_roomy = height >= _ROOMY and x_title.cell_len <= width
     titles = [y_title] if is_roomy else [y_title, x_title]
+    stretches = [each for each in plot.landmarks if each.is_stretch]
     below = _X_AXIS_LINES + is_roomy
     cursor = chosen[0][0] if chosen and not _has_dots(traces) else None
     if cursor is not None and (reading := _reading(traces, cursor)).cell_len <= width:
         titles.append(reading)
 
-    heading, margin = _heading(titles, traces, width, height - below)
-    rows = height - len(heading) - below
+    heading, margin = _heading(titles, traces, width, height - len(stretches) - below)
+    rows = height - len(heading) - len(stretches) - below
     if rows < 2:
         return []
     xs, ys = zip(*plot.all_points, strict=True)
@@ -165,14 +170,18 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
     x = Axis.around(xs, plot.log_x, columns // _COLUMNS_PER_TICK)
 
     grid = _Grid(x, y, columns, rows, margin)
-    if cursor is not None and min(xs) <= cursor <= max(xs):
-        grid.rule_down(cursor, (_CURSOR, "bold"))
     _draw_lines(grid, traces)
     if margin:
         _name_lines(grid, traces)
     else:
         _mark_points(grid, traces, chosen)
+    for landmark in plot.landmarks:
+        if not landmark.is_stretch:
+            _star(grid, landmark)
+    if cursor is not None and min(xs) <= cursor <= max(xs):
+        grid.rule_down(cursor, (_CURSOR, "bold"))
 
+    heading += [_stretch(grid, each, max(xs), indent + 1, width) for each in stretches]
     lines = [*heading, *_with_y_axis(grid, y, indent), *_x_axis(grid, x, indent, width)]
     if is_roomy:
         start = clamp(indent + (columns - x_title.cell_len) // 2, 0, width - x_title.cell_len)
@@ -219,8 +228,8 @@ def _reading(traces: list[_Trace], cursor: float) -> Text:
     values = [
         line((f"{trace.series.name} {significant(y, digits=3)}", trace.look[1]))
         for trace in traces
-        for x, y in trace.points
-        if x == cursor
+        for x, y in trace.series.points
+        if x == cursor and trace.series.style != "level"
     ]
     place = _("at {place}:", place=significant(cursor, digits=10))
     return line((f"{_CURSOR} {place} ", "bold"), Text("  ").join(values))
@@ -263,6 +272,26 @@ def _mark_points(grid: _Grid, traces: list[_Trace], chosen: Sequence[Point]) -> 
             grid.label(point, _cells_of(trace.series.labels[point], colour))
         if point in chosen:
             grid.mark(point, (glyph, f"reverse {colour}"))  # not a message
+
+
+def _star(grid: _Grid, landmark: Landmark) -> None:
+    grid.mark(landmark.point, (_STYLE_GLYPHS["star"], bold("reverse")))
+    grid.label(landmark.point, _cells_of(landmark.words, "bold"), reach=2)
+
+
+def _stretch(grid: _Grid, landmark: Landmark, last_x: float, indent: int, width: int) -> Text:
+    """An arrow over the plot. Its words are on it, or else before it or after it."""
+    start, stop = (indent + grid.column_of(x) for x in (landmark.point[0], last_x))
+    words, shaft = f" {landmark.words} ", max(stop - start - 1, 0)
+    if cell_len(words) <= shaft:
+        before = (shaft - cell_len(words)) // 2
+        return line(
+            " " * start, (f"├{'─' * before}{words}{'─' * (shaft - before - cell_len(words))}▶", _STRETCH)
+        )
+    arrow = f"├{'─' * shaft}▶"
+    if cell_len(words) <= start or stop + cell_len(words) >= width:
+        return line(" " * (start - cell_len(words)), (words + arrow, _STRETCH))
+    return line(" " * start, (arrow + words, _STRETCH))
 
 
 def _name_lines(grid: _Grid, traces: list[_Trace]) -> None:

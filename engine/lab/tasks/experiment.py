@@ -4,7 +4,7 @@ torch is loaded, with `models.py`, only when a task is run.
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 STEPS = 800  # the budget of every model
 TIMED_LENGTHS = (16, 32, 64, 128, 256, 512, 1024)
+_RACERS = ("ngram", "lstm", "transformer")
 _BATCH_SIZE, _STEPS_PER_ROUND = 16, 25
 _WARM_UP, _DECAY = 0.04, 0.25  # the shares of the budget over which the learning rate rises, and falls to 0
 _VALIDATION_EXAMPLES, _TEST_EXAMPLES = 128, 1000
@@ -74,6 +75,54 @@ def tasks(
     return results
 
 
+@dataclass(frozen=True)
+class Race:
+    """An n-gram, an LSTM and a Transformer, as far as they have learned to copy."""
+
+    rows: Sequence[TaskRow]
+    is_over: bool
+
+    def accuracy_of(self, kind: str) -> float:
+        return next(row.accuracy for row in self.rows if row.model == kind)
+
+    @property
+    def is_won_by_transformer(self) -> bool:
+        return [row.model for row in self.rows if row.accuracy >= _SOLVED] == ["transformer"]
+
+    @property
+    def curves(self) -> Plot:
+        return _curves_plot(self.rows)
+
+    @property
+    def headline(self) -> Message:
+        if not self.is_over:
+            return _(
+                "Each model reads {length} random letters, and must write them again. Step {step}…",
+                length=self.rows[0].length,
+                step=max(row.steps for row in self.rows),
+            )
+        result = _(
+            "The Transformer copies {transformer:.0%} of the letters, and the LSTM {lstm:.0%}.",
+            transformer=self.accuracy_of("transformer"),
+            lstm=self.accuracy_of("lstm"),
+        )
+        reason = _("Attention can look straight back at any letter.")
+        return sentences(result, reason if self.is_won_by_transformer else None)
+
+
+def copy_race(seed: int, progress: Progress, watch: Callable[[Race], object]) -> Race:
+    check_room_for_torch()
+    from engine.lab.tasks.models import model_of_each_kind, on_one_thread
+
+    with on_one_thread():
+        models = model_of_each_kind(TASKS["copy"], seed)
+        contest = _Contest(
+            "copy", TASKS["copy"].default_length, {kind: models[kind] for kind in _RACERS}, seed
+        )
+        contest.train(progress, lambda rows: watch(Race(rows, is_over=False)))
+        return Race(contest.rows(), is_over=True)
+
+
 # Measuring
 
 
@@ -120,12 +169,21 @@ class _Contest:
         self._shown_example = self._new_examples(1)
 
     def run(self, progress: Progress, watch: Watcher | None) -> Result[TaskRow]:
+        self.train(progress, watch and (lambda rows: watch(_result(rows, is_final=False))))
+        for run in self._runs:
+            run.time_steps(progress)
+        return _result(self.rows(), is_final=True)
+
+    def rows(self) -> list[TaskRow]:
+        return [self._row(run) for run in self._runs]
+
+    def train(self, progress: Progress, watch: Callable[[list[TaskRow]], object] | None) -> None:
         validation_set = self._new_examples(_VALIDATION_EXAMPLES)
         for run in self._runs:
             run.evaluate(validation_set)
         for step in range(0, STEPS, _STEPS_PER_ROUND):
             if watch:
-                watch(_result([self._row(run) for run in self._runs], is_final=False))
+                watch(self.rows())
             batches = [self._new_examples(_BATCH_SIZE) for batch in range(_STEPS_PER_ROUND)]
             for run in self._runs:
                 progress(step / STEPS, _("training on {task}", task=_(self._task.name)))
@@ -139,9 +197,6 @@ class _Contest:
             progress(1, _("testing"))
             run.curve.pop()
             run.evaluate(test_set)
-        for run in self._runs:
-            run.time_steps(progress)
-        return _result([self._row(run) for run in self._runs], is_final=True)
 
     def _new_examples(self, count: int) -> Examples:
         return self._task.make(self._rng, count, self._length)

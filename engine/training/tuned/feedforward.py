@@ -7,7 +7,7 @@ from engine.book.feedforward import FeedForwardConfig
 from engine.models.neural.feedforward import FeedForwardModel
 from engine.store.events import Event
 from engine.training.job import NetworkSettings, TrainingJob
-from engine.training.tuned.learner import train_tuned
+from engine.training.tuned.learner import train_built_in
 from engine.training.tuned.rates import Rates, for_muon
 from engine.training.tuned.sizing import NARROWEST_EMBEDDING, WIDTH_STEP, Allowance, Planner
 
@@ -19,7 +19,7 @@ _RELATIVE_RATE, _RELATIVE_DROPOUT = 1.5, 0.55
 
 
 def train(job: TrainingJob[NetworkSettings]) -> Iterator[Event]:
-    return train_tuned(job, FeedForwardModel, FeedForwardPlanner(job))
+    return train_built_in(job, FeedForwardModel, FeedForwardPlanner(job))
 
 
 class FeedForwardPlanner(Planner[FeedForwardConfig]):

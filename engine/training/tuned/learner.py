@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from engine.base.arrays import Ids, Tensors
 from engine.book.network import Network
+from engine.book.train import clip_gradient
 from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import UNKNOWN
 from engine.models.neural.model import NetworkModel
@@ -19,15 +20,17 @@ from engine.models.stored import Stored
 from engine.store.events import Event
 from engine.training.batches import PAD, Batch
 from engine.training.fine_tuning import NEW, BaseWeights
-from engine.training.job import TrainingJob
-from engine.training.learner import Learner
+from engine.training.job import TEXTBOOK, NetworkSettings, TrainingJob
+from engine.training.learner import Learner, Step
 from engine.training.loop import train_network
+from engine.training.textbook import TextbookLearner, by_the_book
 from engine.training.tuned.optimisers import SOAP, AdamW, Muon, RowRMSprop, WeightAverage
 from engine.training.tuned.sizing import Planner, TunedPlan, read_plan
 from engine.training.tuned.softmax import SAMPLE_SIZE, SampledSoftmax
 from engine.training.tuned.tricks import ALL_TRICKS, Tricks, replace_dropout, start_as_unigram
 
 _UNKNOWN_PROBABILITY = 0.3  # that a word seen only once is shown as <unk>
+_MEASURE_EVERY = 8  # steps; to take the gradient's norm at each would slow a small network by 2%
 # Fine-tuning.
 _OLD_SHARE = 0.6  # of a token's expected frequency in the new text, that comes from the base model's text
 _NEW_WORDS_EXTRA_RATE = 3.5  # times the old words' learning rate; fitted on validation sets
@@ -79,7 +82,7 @@ class TunedLearner(Learner):
         others = {name: weight for name, weight in weights.items() if name not in matrices}
         self._optimisers = (AdamW(others, plan.weight_decay), self._optimiser_of(matrices, plan.weight_decay))
 
-    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> float:
+    def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> Step:
         network = self.network.train()
         for dropout in self._dropouts:
             dropout.rng = rng
@@ -105,8 +108,9 @@ class TunedLearner(Learner):
         loss = functional.cross_entropy(logits, self._tensor(self._place[targets]))
         torch.autograd.backward(loss)
 
+        norm = self._clip(embedding, bias)
         self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
-        return loss.item()
+        return Step(loss.item(), norm)
 
     def model(self) -> NetworkModel[Any]:
         network = self._average.after(self._steps_taken) if self._average else self.network
@@ -172,6 +176,14 @@ class TunedLearner(Learner):
         # The gradient stops at this copy, so that none as large as the table is ever made.
         return table.detach().index_select(0, words).requires_grad_()
 
+    def _clip(self, *used_rows: Tensor) -> float | None:
+        """Returns the gradient's norm. Unless it is to be clipped, that is measured only now and then."""
+        if not self._plan.max_norm and self._steps_taken % _MEASURE_EVERY:
+            return None
+        weights = [*self.network.parameters(), *(rows for rows in used_rows if rows.is_leaf)]
+        gradients = [weight.grad for weight in weights if weight.grad is not None]
+        return clip_gradient(gradients, self._plan.max_norm)
+
     def _update(self, learning_rate: float, words: Tensor, used_rows: dict[str, Tensor]) -> None:
         self._steps_taken += 1
         for of_layers in self._optimisers:
@@ -207,11 +219,21 @@ def _favouring_new_words(base: BaseWeights, corpus: Corpus, device: torch.device
     return torch.tensor(scales, dtype=torch.float32, device=device)
 
 
-def train_tuned(
-    job: TrainingJob[Any],
+def train_built_in(
+    job: TrainingJob[NetworkSettings],
     model_class: type[NetworkModel[Any]],
     planner: Planner[Any],
     learner_class: type[TunedLearner] = TunedLearner,
 ) -> Iterator[Event]:
-    read = partial(read_plan, job, model_class.config_class)
-    return train_network(job, read, planner.plan, partial(learner_class, job, model_class))
+    """By the recipe that the job asks for."""
+
+    def make_learner(plan: TunedPlan[Any], device: torch.device) -> Learner:
+        if job.settings.recipe == TEXTBOOK:
+            return TextbookLearner(job, model_class, plan.config, plan, device)
+        return learner_class(job, model_class, plan, device)
+
+    def make_plan(device: torch.device) -> TunedPlan[Any]:
+        plan = planner.plan(device)
+        return by_the_book(plan, job) if job.settings.recipe == TEXTBOOK else plan
+
+    return train_network(job, partial(read_plan, job, model_class.config_class), make_plan, make_learner)

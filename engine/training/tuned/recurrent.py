@@ -14,7 +14,7 @@ from engine.models.neural.recurrent import RecurrentModel
 from engine.store.events import Event
 from engine.training.batches import Batch, stream_groups
 from engine.training.job import NetworkSettings, TrainingJob
-from engine.training.tuned.learner import TunedLearner, train_tuned
+from engine.training.tuned.learner import TunedLearner, train_built_in
 from engine.training.tuned.optimisers import SOAP, AdamW
 from engine.training.tuned.rates import Rates, for_recurrent
 from engine.training.tuned.sizing import (
@@ -50,7 +50,7 @@ TOKENS_FOR_TOPICS = 50_000  # a shorter text has too few passages to learn that 
 
 
 def train(job: TrainingJob[NetworkSettings]) -> Iterator[Event]:
-    return train_tuned(job, RecurrentModel, RecurrentPlanner(job), RecurrentLearner)
+    return train_built_in(job, RecurrentModel, RecurrentPlanner(job), RecurrentLearner)
 
 
 class RecurrentPlanner(Planner[RecurrentConfig]):

@@ -19,7 +19,7 @@ from engine.book.network import Config
 from engine.machine.memory import require_memory
 from engine.models.neural.config import from_header, to_header
 from engine.training.fine_tuning import BaseWeights
-from engine.training.job import NetworkSettings, TrainingJob
+from engine.training.job import TEXTBOOK, NetworkSettings, TrainingJob
 from engine.training.plan import (
     TRAINING_FLOPS_PER_WEIGHT,
     Plan,
@@ -84,8 +84,9 @@ class TunedPlan(Plan, Generic[C], frozen=True, kw_only=True):
         sizes = {
             key: size for key, size in to_header(self.config).items() if key not in ("cell", "embedding")
         }
-        sizes.setdefault("window", self.sequence_length)  # with no context length, it is the BPTT length
-        return sizes | {"dropout": self.config.dropout, "rate": self.learning_rate, "batch": self.batch_size}
+        common = super().sizes()
+        sizes.setdefault("window", common.pop("window"))  # with no context length, it is the BPTT length
+        return sizes | {"dropout": self.config.dropout} | common
 
     def to_stored(self) -> dict[str, Any]:
         """The format has the config's keys beside the plan's own, whose `window` is the sequence length."""
@@ -233,6 +234,7 @@ class Planner(ABC, Generic[C]):
             embedding_rate=rates.embedding_rate,
             embedding_decay=embedding_decay / decay,
             lr_schedule=rates.lr_schedule,
+            max_norm=self.settings.clip or 0,
             threads=threads,
             most_epochs=most_epochs(self.text_tokens),
             planned_flops=run_tokens * cost,
@@ -270,6 +272,8 @@ class Planner(ABC, Generic[C]):
     def _choose_dropout(self, config: C, run_tokens: float) -> float:
         if self.settings.dropout is not None:
             return self.settings.dropout
+        if self.settings.recipe == TEXTBOOK:
+            return 0.0
         if not len(self.job.corpus.valid.ids):
             return 0.0  # with no validation set, there is nothing to do but memorise the text
         epochs = run_tokens / self.text_tokens

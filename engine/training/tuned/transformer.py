@@ -11,7 +11,7 @@ from engine.book.transformer import EXPANSION, TransformerConfig
 from engine.models.neural.transformer import TransformerModel
 from engine.store.events import Event
 from engine.training.job import NetworkSettings, TrainingJob
-from engine.training.tuned.learner import train_tuned
+from engine.training.tuned.learner import train_built_in
 from engine.training.tuned.rates import Rates, for_muon
 from engine.training.tuned.sizing import Allowance, Planner, TunedPlan
 
@@ -31,7 +31,7 @@ _COPIES_OF_ATTENTION = 3  # in memory
 
 
 def train(job: TrainingJob[NetworkSettings]) -> Iterator[Event]:
-    return train_tuned(job, TransformerModel, TransformerPlanner(job))
+    return train_built_in(job, TransformerModel, TransformerPlanner(job))
 
 
 class TransformerPlanner(Planner[TransformerConfig]):

@@ -11,15 +11,22 @@ from engine.book.feedforward import FeedForwardNetwork
 from engine.book.network import Dropout
 from engine.book.recurrent import RecurrentNetwork
 from engine.book.transformer import Transformer
-from engine.kinds import KINDS
 from engine.models.neural.tensors import seeded
 from engine.training import batches
-from engine.training.plain import PlainLearner
+from engine.training.plain import ModuleLearner
 from engine.training.schedule import LearningRateSchedule
 from engine.training.tuned import recurrent
-from tests.support.networks import CONFIGS, CPU, NO_TRICKS, PLAN, TRICKS, job_on, take_steps, tuned_learner
-
-BUILT_IN = [name for name, kind in KINDS.items() if kind.is_network and not kind.is_plugin]
+from tests.support.networks import (
+    BUILT_IN,
+    CONFIGS,
+    CPU,
+    NO_TRICKS,
+    PLAN,
+    TRICKS,
+    job_on,
+    take_steps,
+    tuned_learner,
+)
 
 
 def book_network(kind, **changes):
@@ -55,11 +62,12 @@ def test_the_loss_is_the_mean_surprisal_of_the_targets_that_are_not_padding():
     torch.testing.assert_close(loss, -(log_probs[0, 2] + log_probs[1, 3]) / 2)
 
 
-@pytest.mark.parametrize(("max_norm", "clipped"), [(1.0, [0.6, 0.8]), (6.0, [3, 4])])
+@pytest.mark.parametrize(("max_norm", "clipped"), [(1.0, [0.6, 0.8]), (6.0, [3, 4]), (0, [3, 4])])
 def test_clipping_shortens_only_a_long_gradient_and_keeps_its_direction(max_norm, clipped):
     layer = nn.Linear(1, 1)
     layer.weight.grad, layer.bias.grad = torch.tensor([[3.0]]), torch.tensor([4.0])
-    train.clip_gradient(layer, max_norm)
+    norm = train.clip_gradient([weight.grad for weight in layer.parameters()], max_norm)
+    assert norm == 5
     assert [weight.grad.item() for weight in layer.parameters()] == pytest.approx(clipped)
 
 
@@ -92,7 +100,7 @@ def test_with_its_tricks_off_the_tuned_learner_takes_the_books_steps(zoo, source
         network.load_state_dict(tuned.network.state_dict())
         return network
 
-    plain = PlainLearner("plain", with_the_same_weights, job_on(corpus), PLAN, CPU)
+    plain = ModuleLearner("plain", with_the_same_weights, job_on(corpus), PLAN, CPU)
     plain_losses = take_steps(plain, corpus, 20, lr_scale=0.7)
     assert take_steps(tuned, corpus, 20, lr_scale=0.7) == pytest.approx(plain_losses, abs=1e-4)
     assert plain_losses[-1] < plain_losses[0] - 0.2
@@ -120,7 +128,7 @@ def test_dropout_is_on_while_a_network_learns_and_off_while_it_predicts(zoo, kin
         def make(vocabulary_size):
             return book_network(kind, vocabulary_size=vocabulary_size, dropout=dropout)
 
-        return PlainLearner("plain", make, job_on(corpus), PLAN, CPU)
+        return ModuleLearner("plain", make, job_on(corpus), PLAN, CPU)
 
     corpus = zoo.load("kn").corpus
     dropping, whole, ids = learner_with(0.5), learner_with(0), corpus.train[:20]

@@ -5,7 +5,6 @@ import pytest
 
 from engine.playground import findings
 from engine.playground.findings import Models, Validation, compared
-from engine.playground.session import Session
 from engine.store.events import Run
 
 
@@ -48,12 +47,3 @@ def test_sparsity_says_which_order_is_enough(enough_order, gain):
     text = findings.sparsity(None, found).text
     assert text.startswith("30% of the bigrams in new text were never seen, and 99% of the 8-grams.")
     assert gain in text
-
-
-@pytest.mark.parametrize(
-    ("prompt", "opening"), [("The cat", "After “The cat”,"), ("zorp", "With no context,")]
-)
-def test_smoothing_names_the_context_that_was_counted(workspace, prompt, opening):
-    session = Session(workspace)
-    session.set_prompt(prompt + " ")
-    assert findings.smoothing(session, session.why()).text.startswith(f"{opening} counting gives")

@@ -99,3 +99,13 @@ def test_an_old_word_model_is_ranked_beside_a_new_one(workspace, home):
     new = workspace.train(piped(AS_IT_READ["models"]["words"]["written"]), unit="sentence")
     text = given_text('"The ferry," she said, "was far." We left about so cold.')
     assert {row.rank for row in compare([old, new], Conditions(LabSettings(samples=2), text)).rows} == {1, 2}
+
+
+def test_a_run_has_the_history_that_its_log_has_and_keeps_checkpoints_from_then_on(workspace):
+    before = workspace.history("lstm")
+    assert [row.kept for row in before] == [row.best for row in before]
+    assert len(before) > 1
+    resume_here(workspace, "lstm", steps=4)
+    after = workspace.history("lstm")
+    assert [row.sample for row in after[: len(before)]] == [row.sample for row in before]
+    assert [row.kept for row in after[len(before) :]] == [True] * 4

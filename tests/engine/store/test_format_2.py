@@ -66,3 +66,15 @@ def test_models_made_from_others_or_by_a_plug_in_score_as_they_did(workspace, ho
     assert perplexity == pytest.approx(expected, rel=1e-4)
     if name in ("on", "network"):
         assert resume_here(workspace, name, steps=3).status == "done"
+
+
+def test_a_run_has_the_history_that_its_log_has(workspace, cli):
+    rows = cli("history", "lstm", "--json").rows
+    curve = workspace.listing("lstm").run.curve
+    assert [(row["step"], row["sample"]) for row in rows] == [(point.step, point.sample) for point in curve]
+    assert len(rows) > 1
+    assert {(row["epoch"], row["seconds"], row["gradient_norm"]) for row in rows} == {(None, None, None)}
+    [best] = [row["step"] for row in rows if row["kept"]]
+    assert cli("next", "lstm", "--at", best, "--json").json == cli("next", "lstm", "--json").json
+    assert f"no checkpoint at step 0. Choose from {best}." in cli("next", "lstm", "--at", 0).err
+    assert "logged only its steps" in cli("history", "lstm", "--plot", "a.png", "--by", "epoch").err

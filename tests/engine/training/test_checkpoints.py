@@ -10,7 +10,7 @@ from engine.library.curves import Baselines
 from engine.training import validation
 from engine.training.tuned.learner import TunedLearner
 from engine.training.validation import Validation
-from tests.support.runs import resume_here, weights
+from tests.support.runs import resume_here, untimed_curve, weights
 from tests.support.spying import spy
 from tests.support.texts import TALES, piped
 
@@ -129,5 +129,5 @@ def test_a_stop_during_validation_is_heeded_and_changes_no_weights(workspace, sa
     assert workspace.listing("net").status == "paused"
     assert len(passes) == at_pass
     assert passes[-1] == "begun"
-    assert resume_here(workspace, "net").run.curve == whole.run.curve
+    assert untimed_curve(resume_here(workspace, "net").run) == untimed_curve(whole.run)
     assert weights(workspace, "net") == weights(workspace, "whole")

@@ -11,7 +11,7 @@ from engine.store.events import Checkpoint, Working
 from engine.store.folder import RESUME, Folder
 from engine.training import loop, plan, schedule
 from engine.training.tuned.learner import TunedLearner
-from tests.support.runs import resume_here, stop_after, weights
+from tests.support.runs import resume_here, stop_after, untimed_curve, weights
 from tests.support.spying import spy
 from tests.support.texts import TINY, piped
 
@@ -61,7 +61,7 @@ def test_a_run_stopped_and_resumed_has_the_same_weights(workspace, monkeypatch, 
     assert weights(workspace, "broken") != weights(workspace, "whole")
     resume_here(workspace, "broken")
     assert weights(workspace, "broken") == weights(workspace, "whole")
-    assert workspace.listing("broken").run.curve == workspace.listing("whole").run.curve
+    assert untimed_curve(workspace.listing("broken").run) == untimed_curve(workspace.listing("whole").run)
 
 
 def test_another_seed_gives_other_weights_and_torchs_own_generator_is_untouched(workspace, tiny):
@@ -97,7 +97,8 @@ def test_a_default_run_stops_once_it_only_overfits(workspace, step_clock):
     assert "overfit" in model.run.ended.reason
     best = math.log(model.run.valid_perplexity)
     worse = [point.valid_loss > best + 0.02 for point in model.run.curve]
-    assert worse[-4:] == [False, True, True, True]
+    assert worse[-3:] == [True, True, True]
+    assert len(worse) == 8  # it turned early, and went on until it had a history
 
 
 @pytest.mark.parametrize("validates", [True, False])

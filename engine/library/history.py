@@ -1,0 +1,193 @@
+"""A run's checkpoints: what was measured at each, what it wrote, and what the curves say."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.base.arrays import exp_or_infinity
+from engine.base.formatting import SIGNIFICANT, at_least_one_percent, show, show_perplexity
+from engine.base.messages import Message, _, sentences
+from engine.base.tables import Table
+from engine.corpus.corpus import Corpus
+from engine.library.listing import Listing
+from engine.library.saved import loadable_steps
+from engine.store.events import Checkpoint, Run
+from engine.store.folder import Folder
+from engine.training.trend import Shape, trend_of
+
+_MEMORISED = 0.5  # the share of a sample that must be copied
+
+
+class Piece(NamedTuple):
+    """A token's share of a sample's text."""
+
+    text: str
+    is_copied: bool
+
+
+@dataclass(frozen=True)
+class CheckpointRow:
+    model: str
+    step: int
+    #: Formats 1 and 2 have neither these two nor the gradient's norm.
+    epoch: float | None
+    seconds: float | None
+    train_perplexity: float | None
+    valid_perplexity: float | None
+    #: The mean over the steps since the checkpoint before, before any clipping.
+    gradient_norm: float | None
+    sample: str
+    best: bool
+    #: Whether its weights can be loaded.
+    kept: bool
+    #: Empty for a model that came without its text.
+    pieces: tuple[Piece, ...]
+
+    @property
+    def copied(self) -> float | None:
+        """The share of the sample's tokens that repeat the training text word for word."""
+        return sum(piece.is_copied for piece in self.pieces) / len(self.pieces) if self.pieces else None
+
+    @property
+    def is_memorised(self) -> bool:
+        return (self.copied or 0) >= _MEMORISED
+
+    @property
+    def novelty(self) -> Message:
+        if self.copied is None:
+            return Message()
+        if self.is_memorised:
+            return _("memorised")
+        return _("{share:.0%} copied", share=self.copied) if self.copied else _("new")
+
+
+class Rewinding(NamedTuple):
+    """A run, as its timeline shows it."""
+
+    listing: Listing
+    rows: Sequence[CheckpointRow]
+
+
+class History:
+    """One model's. It reads the training text once, so it can be asked again and again as the run goes on."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        summary = folder.read_manifest().corpus
+        self._corpus = folder.read_corpus(summary, folder.read_vocabulary()) if summary else None
+        self._pieces: dict[str, tuple[Piece, ...]] = {}
+
+    def rows(self, run: Run) -> list[CheckpointRow]:
+        loadable = loadable_steps(self._folder, run)
+        for point in run.curve:
+            if self._corpus and point.sample not in self._pieces:
+                self._pieces[point.sample] = _marked(point.sample, self._corpus)
+        return [
+            CheckpointRow(
+                model=self._folder.name,
+                step=point.step,
+                epoch=point.epoch,
+                seconds=point.seconds,
+                train_perplexity=_perplexity(point.train_loss),
+                valid_perplexity=_perplexity(point.valid_loss),
+                gradient_norm=point.gradient_norm,
+                sample=point.sample,
+                best=point is run.best,
+                kept=point.step in loadable,
+                pieces=self._pieces.get(point.sample, ()),
+            )
+            for point in run.curve
+        ]
+
+
+def _marked(sample: str, corpus: Corpus) -> tuple[Piece, ...]:
+    read = corpus.vocabulary.encode_prompt(sample)
+    texts = read.as_typed or corpus.vocabulary.pieces(read.ids.tolist(), read.spellings)
+    return tuple(map(Piece, texts, corpus.copies.mark(read.ids).tolist()))
+
+
+def _perplexity(loss: float | None) -> float | None:
+    return None if loss is None else exp_or_infinity(loss)
+
+
+def verdict(run: Run) -> Message | None:
+    """What the curves say, in a sentence."""
+    trend = trend_of(run.curve)
+    if trend is None:
+        return None
+    step = trend.since.step
+    if trend.shape is Shape.DIVERGING:
+        return _("It diverges after step {step:,}: even its training perplexity goes up.", step=step)
+    if trend.shape is Shape.OVERFITTING:
+        return _(
+            "It overfits after step {step:,}: validation perplexity climbs to {perplexity}.",
+            step=step,
+            perplexity=_shown(trend.last),
+        )
+    if trend.shape is Shape.IMPROVING:
+        return _("It is still improving, so more training would help.")
+    return _("It has levelled off: its last steps gained under 1%.")
+
+
+def standing(rows: Sequence[CheckpointRow], index: int) -> Message:
+    """What one checkpoint is, within its run."""
+    row = rows[index]
+    if row.step == 0:
+        return _("This is step 0, before any training on this text.")
+    if row.best:
+        return _("This is its best checkpoint on the validation set, and so the one that is used.")
+    if row.is_memorised:
+        return _("Here it recites: most of its sample is in the training text word for word.")
+    if any(earlier.best for earlier in rows[:index]):
+        return _("Here it is past its best.")
+    return _("Here it is still learning.")
+
+
+def setback(listing: Listing) -> Message | None:
+    """For a run that ended well past its best, which is the checkpoint that its perplexity is of."""
+    trend, best = trend_of(listing.run.curve), listing.run.best
+    if not (trend and best and trend.shape in (Shape.DIVERGING, Shape.OVERFITTING)):
+        return None
+    facts = {"name": listing.name, "best": _shown(best), "step": best.step, "last": _shown(trend.last)}
+    if trend.shape is Shape.DIVERGING:
+        return _("{name} diverged: perplexity {best} at step {step:,}, but {last} at the end.", **facts)
+    return _("{name} overfitted: perplexity {best} at step {step:,}, but {last} at the end.", **facts)
+
+
+def _shown(point: Checkpoint) -> str:
+    return show_perplexity(_perplexity(point.valid_loss))
+
+
+def caveat(listing: Listing) -> Message | None:
+    """Why a checkpoint's perplexities may differ from those that are given elsewhere."""
+    if not listing.learns_in_steps:
+        return _("{model} was not trained here in steps, so there is nothing to rewind.", model=listing.name)
+    if not listing.run.curve:
+        return _("{model} has no checkpoint yet.", model=listing.name)
+    last = listing.run.curve[-1]
+    part = _(
+        "Its checkpoints are measured on {share:.0%} of the validation set.",
+        share=at_least_one_percent(last.valid_share),
+    )
+    with_dropout = _("Its training perplexity was measured with dropout on.")
+    is_older = last.train_loss is not None and last.train_share is None
+    return sentences(part if last.valid_share < 1 else None, with_dropout if is_older else None) or None
+
+
+def tabulate_history(rows: Sequence[CheckpointRow]) -> Table:
+    numeric = _("step"), _("epoch"), _("seconds"), _("training"), _("validation"), _("‖gradient‖")
+    cells = [
+        (
+            f"{row.step:,}",
+            show(row.epoch, ".1f"),
+            show(row.seconds, ".1f"),
+            show_perplexity(row.train_perplexity),
+            show_perplexity(row.valid_perplexity),
+            show(row.gradient_norm, SIGNIFICANT),
+            _("best") if row.best else _("yes") if row.kept else _("no"),
+            row.novelty,
+            " / ".join(row.sample.splitlines()),
+        )
+        for row in rows
+    ]
+    return Table((*numeric, _("kept"), _("text"), _("sample")), cells, numeric)
