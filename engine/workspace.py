@@ -175,6 +175,8 @@ class Workspace:
     def load(self, name: str, at: int | str = BEST) -> Model:
         """The model at its best checkpoint so far. `at` may also be "last", or a kept checkpoint's step."""
         name, step = model_and_step(name)
+        if step is not None and at != BEST:
+            raise UserError(_("The name has a step already."), _("Leave out {flag}.", flag="--at"))
         model = Model.load(
             self.home.folder(name), at if step is None else step, downloads=self.home.downloads
         )

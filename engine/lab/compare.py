@@ -151,7 +151,8 @@ def _bootstrap(scored: Scored, by_characters: bool = False) -> Floats | None:
     if not np.isfinite(losses.values).all():
         return None
     means = resampled_means(losses)
-    return means if means is None or by_characters else np.exp(means)
+    with np.errstate(over="ignore"):  # a network that has diverged
+        return means if means is None or by_characters else np.exp(means)
 
 
 def _gap_interval(scored: Scored, comparison: Comparison) -> Interval | None:

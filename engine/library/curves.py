@@ -25,6 +25,7 @@ SHAPE_LABELS = {
     Shape.DIVERGING: N_("diverging"),
     Shape.OVERFITTING: N_("overfitting"),
     Shape.IMPROVING: N_("still improving"),
+    Shape.UNSTABLE: N_("unstable"),
     Shape.LEVEL: N_("levelled off"),
 }
 

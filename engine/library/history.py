@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 from engine.base.arrays import exp_or_infinity
 from engine.base.formatting import SIGNIFICANT, at_least_one_percent, show, show_perplexity
-from engine.base.messages import Message, _, sentences
+from engine.base.messages import N_, Message, _, sentences
 from engine.base.tables import Table
 from engine.corpus.corpus import Corpus
 from engine.library.listing import Listing
-from engine.library.saved import loadable_steps
+from engine.library.saved import as_trained, loadable_steps
 from engine.store.events import Checkpoint, Run
 from engine.store.folder import Folder
 from engine.training.trend import Shape, trend_of
 
 _MEMORISED = 0.5  # the share of a sample that must be copied
+_DIVERGED = N_("{name} diverged: perplexity {best} at step {step:,}, but {last} at the end.")
+_OVERFITTED = N_("{name} overfitted: perplexity {best} at step {step:,}, but {last} at the end.")
 
 
 class Piece(NamedTuple):
@@ -73,8 +75,9 @@ class History:
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        summary = folder.read_manifest().corpus
-        self._corpus = folder.read_corpus(summary, folder.read_vocabulary()) if summary else None
+        manifest, self._corpus = folder.read_manifest(), None
+        if manifest.corpus:
+            self._corpus = as_trained(folder.read_corpus(manifest.corpus, folder.read_vocabulary()), manifest)
         self._pieces: dict[str, tuple[Piece, ...]] = {}
 
     def rows(self, run: Run) -> list[CheckpointRow]:
@@ -124,6 +127,10 @@ def verdict(run: Run) -> Message | None:
             step=step,
             perplexity=_shown(trend.last),
         )
+    if trend.shape is Shape.UNSTABLE:
+        return _("It is unstable: its perplexity jumps about. A lower learning rate may help.")
+    if trend.shape is Shape.IMPROVING and trend.last.valid_loss is None:
+        return _("Its training perplexity is still falling. It has no validation set.")
     if trend.shape is Shape.IMPROVING:
         return _("It is still improving, so more training would help.")
     return _("It has levelled off: its last steps gained under 1%.")
@@ -134,6 +141,8 @@ def standing(rows: Sequence[CheckpointRow], index: int) -> Message:
     row = rows[index]
     if row.step == 0:
         return _("This is step 0, before any training on this text.")
+    if row.best and row.valid_perplexity is None:
+        return _("This is the checkpoint that is used.")
     if row.best:
         return _("This is its best checkpoint on the validation set, and so the one that is used.")
     if row.is_memorised:
@@ -148,10 +157,20 @@ def setback(listing: Listing) -> Message | None:
     trend, best = trend_of(listing.run.curve), listing.run.best
     if not (trend and best and trend.shape in (Shape.DIVERGING, Shape.OVERFITTING)):
         return None
-    facts = {"name": listing.name, "best": _shown(best), "step": best.step, "last": _shown(trend.last)}
-    if trend.shape is Shape.DIVERGING:
-        return _("{name} diverged: perplexity {best} at step {step:,}, but {last} at the end.", **facts)
-    return _("{name} overfitted: perplexity {best} at step {step:,}, but {last} at the end.", **facts)
+    template = _DIVERGED if trend.shape is Shape.DIVERGING else _OVERFITTED
+    last = _shown(trend.last)
+    if (
+        best.valid_share < listing.run.valid_share
+    ):  # the curve's own perplexities would differ from the list's
+        factor = exp_or_infinity((trend.last.valid_loss or 0) - (best.valid_loss or 0))
+        last = _("{factor} times that", factor=show(factor, SIGNIFICANT))
+    return _(
+        template,
+        name=listing.name,
+        best=show_perplexity(listing.run.valid_perplexity),
+        step=best.step,
+        last=last,
+    )
 
 
 def _shown(point: Checkpoint) -> str:
@@ -162,6 +181,8 @@ def caveat(listing: Listing) -> Message | None:
     """Why a checkpoint's perplexities may differ from those that are given elsewhere."""
     if not listing.learns_in_steps:
         return _("{model} was not trained here in steps, so there is nothing to rewind.", model=listing.name)
+    if not listing.run.curve and listing.status == "done":
+        return _("{model} came without its history.", model=listing.name)
     if not listing.run.curve:
         return _("{model} has no checkpoint yet.", model=listing.name)
     last = listing.run.curve[-1]

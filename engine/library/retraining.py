@@ -2,14 +2,21 @@
 
 from typing import Any
 
+import numpy as np
+
 from engine import kinds
 from engine.base.errors import UserError
-from engine.base.messages import _
+from engine.base.messages import N_, _
 from engine.base.settings import specs
 from engine.corpus.corpus import Corpus, read_corpus
+from engine.corpus.files.sources import last_change
 from engine.library.listing import Listing
 from engine.runs.fine_tuning import INHERITED_SIZES
+from engine.store.folder import WEIGHTS, Folder
 from engine.store.home import Home
+from engine.training.fine_tuning import BaseWeights
+
+_FINE_TUNE_AFRESH = N_("Open the text, and fine-tune on it afresh.")
 
 
 def given_settings(listing: Listing) -> dict[str, Any]:
@@ -41,9 +48,21 @@ def settings_to_repeat(listing: Listing) -> dict[str, Any]:
 
 
 def training_text(home: Home, listing: Listing) -> Corpus:
-    """Its own copy, unless that has its base model's words too."""
+    """Its own copy. But a fine-tuned model's may hold its base model's words too, so that is read again."""
     summary, folder = listing.corpus, home.folder(listing.name)
     assert summary is not None
-    if summary.is_joined:
-        return read_corpus(summary.sources, summary.reading, home.downloads, summary.valid_source)
-    return folder.read_corpus(summary, folder.read_vocabulary())
+    if base := given_settings(listing).get("from_"):
+        _check_base(folder, home.folder(base))
+    if not summary.is_joined:
+        return folder.read_corpus(summary, folder.read_vocabulary())
+    if "-" in summary.sources or last_change(summary.sources) > summary.read_at:
+        cause = _("The text of {model} cannot be read again as it was.", model=listing.name)
+        raise UserError(cause, _(_FINE_TUNE_AFRESH))
+    return read_corpus(summary.sources, summary.reading, home.downloads, summary.valid_source)
+
+
+def _check_base(folder: Folder, base: Folder) -> None:
+    then, now = BaseWeights.read(folder).weights, base.read(WEIGHTS)[1]
+    if then.keys() != now.keys() or not all(np.array_equal(then[name], now[name]) for name in then):
+        cause = _("{base} has changed since {model} was made from it.", base=base.name, model=folder.name)
+        raise UserError(cause, _(_FINE_TUNE_AFRESH))

@@ -25,6 +25,7 @@ from engine.store import kept
 from engine.store.events import Run, Status
 from engine.store.folder import PRETRAINED_FILES, WEIGHTS, Folder, Manifest
 from engine.store.names import checkpoint_name
+from engine.training.batches import with_less_training_text
 
 BEST, LAST = "best", "last"
 
@@ -56,9 +57,9 @@ class SavedModel:
         step = _step_meant(at, folder, run)
         file = WEIGHTS
         if step is not None:
-            # A kept copy may be rounded. But while the run goes on, the best may be replaced at any moment.
+            # A kept copy may be rounded. But until the run is done, the best weights may be ahead of its log.
             is_best = run.best is not None and run.best.step == step
-            if folder.has(kept.file_of(step)) and (status == "training" or not is_best):
+            if folder.has(kept.file_of(step)) and (status != "done" or not is_best):
                 file = kept.file_of(step)
             elif not is_best:
                 raise _not_kept(step, folder, run)
@@ -99,7 +100,11 @@ class SavedModel:
 
     @property
     def copies(self) -> Copies | None:
-        return self.corpus.copies if self.corpus else None
+        return self._as_trained.copies if self._as_trained else None
+
+    @cached_property
+    def _as_trained(self) -> Corpus | None:
+        return self.corpus and as_trained(self.corpus, self.manifest)
 
     @property
     def has_held_out(self) -> bool:
@@ -120,7 +125,13 @@ class SavedModel:
             repeats_kept_apart = own.repeated_tokens is not None
             if same_split and repeats_kept_apart:
                 return 0.0
-        return self.corpus.seen_share(text) if self.corpus else None
+        return self._as_trained.seen_share(text) if self._as_trained else None
+
+
+def as_trained(corpus: Corpus, manifest: Manifest) -> Corpus:
+    """With only as much of the training set as the run was given."""
+    tokens = (manifest.training or {}).get("train_tokens")
+    return with_less_training_text(corpus, tokens) if isinstance(tokens, int) and tokens > 0 else corpus
 
 
 def loadable_steps(folder: Folder, run: Run) -> list[int]:

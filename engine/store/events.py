@@ -216,4 +216,10 @@ class Run:
         """As if the run had ended with this checkpoint, and kept its weights."""
         *earlier, last = (point for point in self.curve if point.step <= step)
         ending = Ended("done", seconds=last.seconds)
-        return Run(self.sizes, curve=(*earlier, replace(last, best=True)), ended=ending, version=1)
+        return Run(
+            self.sizes,
+            curve=(*earlier, replace(last, best=True)),
+            ended=ending,
+            version=1,
+            finished=self.finished,
+        )

@@ -17,6 +17,7 @@ from engine.base.messages import _
 from engine.machine.places import home_path
 from engine.store.files import SCRATCH, make_private
 from engine.store.folder import MANIFEST, Folder
+from engine.store.names import model_and_step
 
 _NAME = re.compile(r"\w[\w.+-]{0,59}")
 _LONGEST_STEM = 50  # leaves room in a name for a number
@@ -55,6 +56,9 @@ class Home:
 
     def folder(self, name: str) -> Folder:
         names = self.names()
+        if name not in names and (model := model_and_step(name)[0]) in names:
+            cause = _("{name} is one checkpoint, and this takes a whole model.", name=name)
+            raise UserError(cause, _("Name {model}.", model=model))
         if name not in names:
             choose = _("Choose from {choices}.", choices=listed(names, _NAMES_OFFERED))
             cause = _("There is no model called {name}.", name=name)

@@ -1,4 +1,4 @@
-"""What a run's measured curves say: that it diverged, overfits, still improves, or has levelled off."""
+"""What a run's measured curves say: that it diverges, overfits, improves, is unstable or is level."""
 
 import math
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ CLEARLY_WORSE = 0.02  # nats, which is 2% of a perplexity
 
 _BEYOND_NOISE = 0.05  # nats; at a constant learning rate, a level curve wanders by less
 _BLOWN_UP = 0.7  # nats above its lowest, or twice the perplexity, in the training loss itself
+_JUMP = 0.4  # nats, or half as much perplexity again
 _RECENT = 0.25  # the last share of a run, over which a gain must be clear for it to be still improving
 
 
@@ -18,6 +19,7 @@ class Shape(Enum):
     DIVERGING = "diverging"
     OVERFITTING = "overfitting"
     IMPROVING = "improving"
+    UNSTABLE = "unstable"
     LEVEL = "level"
 
 
@@ -53,4 +55,8 @@ def trend_of(curve: Sequence[Checkpoint]) -> Trend | None:
     before = min(earlier, key=lambda point: abs(point.step - (1 - _RECENT) * last.step))
     best_before = min(loss for point, loss in losses.items() if point.step <= before.step)
     is_improving = losses[last] < best_before - CLEARLY_WORSE / 2
-    return Trend(Shape.IMPROVING if is_improving else Shape.LEVEL, before, last)
+    if is_improving:
+        return Trend(Shape.IMPROVING, before, last)
+    if max(losses[before], losses[last]) > losses[lowest] + _JUMP:
+        return Trend(Shape.UNSTABLE, lowest, last)
+    return Trend(Shape.LEVEL, before, last)

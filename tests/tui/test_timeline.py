@@ -1,14 +1,17 @@
 """Rewinding a run, laying runs over each other, and training one again."""
 
+import math
 import re
 
 import pytest
 
 from engine.base.formatting import percent
 from engine.library.curves import learning_curves
-from engine.library.history import CheckpointRow, Piece
+from engine.library.history import CheckpointRow, Piece, setback
+from engine.library.listing import Listing
 from engine.plots.plot import Landmark, Plot, Series
 from engine.runs.presets import EXPLODING, OVERFIT, PRESETS
+from engine.store.events import Checkpoint, Ended, Run
 from tests.support.pilot import playing
 from tui.training.status import outcome
 from tui.training.timeline_picture import Predictions, draw_timeline
@@ -186,3 +189,10 @@ def test_the_timeline_fits_every_room_and_shows_a_text_as_it_is(zoo, width, heig
     assert max(each.cell_len for each in lines) <= width
     assert re.search(rf"▸ step +{999 * chosen:,} +\[b\]␛行者 / .*memorised", plain(lines))
     assert "→ step" in plain(lines)
+
+
+def test_the_caption_gives_a_factor_where_the_curve_is_of_a_part_of_the_validation_set():
+    losses = (7, 7), (4, 5), (3, 6), (1, 5 + math.log(8))
+    curve = tuple(Checkpoint(n, *pair, n == 1, "", valid_share=0.2) for n, pair in enumerate(losses))
+    run = Run(curve=curve, measured=Ended("done", valid_perplexity=140))
+    assert setback(Listing("m", "done", run=run)).endswith("140.0 at step 1, but 8 times that at the end.")

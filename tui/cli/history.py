@@ -44,7 +44,7 @@ def history_command(
     names: tuple[str, ...], plot: str | None, by: str, force: bool, drop: bool, as_json: bool
 ) -> None:
     workspace = Workspace()
-    listings = [workspace.listing(name) for name in dict.fromkeys(names)]
+    listings = [Listing.of(workspace.home.folder(name)) for name in dict.fromkeys(names)]
     if plot is not None:
         path = Path(plot).expanduser()
         check_picture_path(path, force, _("Choose another name, or give --force."))

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import os
+from unittest import mock
 
 import pytest
 
@@ -137,5 +139,43 @@ def test_a_fine_tuned_run_is_repeated_from_its_base_and_a_mixture_is_not(workspa
     first = workspace.listing("first")
     workspace.train(training_text(workspace.home, first), name="again", **settings_to_repeat(first))
     assert weights(workspace, "again") == weights(workspace, "first")
+    os.utime(write("Another text."), (first.corpus.read_at + 9,) * 2)
+    with pytest.raises(UserError, match="cannot be read again as it was"):
+        training_text(workspace.home, first)
+    workspace.delete("lstm")
+    workspace.train("starter", name="lstm", **SMALL)
+    with pytest.raises(UserError, match="lstm has changed since first"):
+        training_text(workspace.home, first)
     with pytest.raises(UserError, match="cannot be trained again"):
         settings_to_repeat(workspace.listing("mix"))
+
+
+def test_a_checkpoint_is_its_own_weights_though_a_kill_left_the_best_ahead_of_the_log(workspace, monkeypatch):
+    monkeypatch.setattr(loop, "checkpoint_sample", mock.Mock(side_effect=["a", "b", UserError("Cut.")]))
+    with pytest.raises(UserError):
+        workspace.train("starter", name="cut", **SMALL)
+    last = workspace.history("cut")[-1]
+    model = workspace.load("cut", last.step)
+    valid = model.corpus.valid
+    assert last.best
+    assert -model.language_model.score(valid.ids)[valid.known].mean() == pytest.approx(
+        math.log(last.valid_perplexity)
+    )
+
+
+def test_a_command_for_whole_models_says_that_a_checkpoint_is_not_one(cli, adopt):
+    adopt("lstm")
+    for words in (["delete"], ["resume"], ["history"], ["export", "a.zip"], ["mix", "--cache"]):
+        assert (
+            "is one checkpoint, and this takes a whole model. Name lstm."
+            in cli(words[0], "lstm@0", *words[1:]).err
+        )
+    assert "has a step already" in cli("next", "lstm@0", "--at", 60).err
+
+
+def test_only_the_text_that_it_was_given_counts_as_seen(workspace):
+    model = workspace.train("starter", train_tokens=100, **SMALL)
+    train = model.corpus.train
+    assert model.copies.mark(train[:100]).all()
+    assert not model.copies.mark(train[5000:5100]).any()
+    assert not model.evaluate(text=TALES[20_000:25_000]).trained_on

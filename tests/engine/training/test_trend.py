@@ -25,6 +25,7 @@ def curve(training, validation):
         ([900, 90, 60, 50, 40], [900, 100, 80, 70, 69.9], Shape.LEVEL, 30),
         ([900, 90, 60, 50, 40], [900, 100, 72, 73, 74.6], Shape.LEVEL, 30),  # it only wanders
         ([900, 90, 60, 50, 40], [900, 100, 80, 70, 90], Shape.LEVEL, 30),  # one point may be noise
+        ([149, 15e3, 76e3, 128e3, 280], [149, 15e3, 76e3, 128e3, 289], Shape.UNSTABLE, 0),
         ([900, 90, 60, 50, 40], [None] * 5, Shape.IMPROVING, 30),
     ],
 )
