@@ -117,13 +117,13 @@ def perform_networks(recording: Recording) -> None:
 
 def perform_training(recording: Recording) -> None:
     recording.press(f"Wt{UP}{RIGHT * 2}{ENTER}", then="overfitted")
-    recording.press(LEFT + HOME, then="step 0, before")
+    recording.press(LEFT + HOME, then="This is step 0")
     recording.terminal.until(lambda text: "working it out" not in text)
     recording.repeat(RIGHT, 6, seconds=0.6)
     recording.keep("timeline")
 
     recording.press(f"t{UP}{LEFT}{ENTER}", then="Training diverged")
-    recording.press(f"r1{ENTER}", then="Overlay")
+    recording.press(f"r0.25{ENTER}", then="Overlay")
     recording.terminal.until(lambda text: "levelled off" in text or "still improving" in text)
     recording.press("  ", then="before clipping")
     recording.keep("overlay")

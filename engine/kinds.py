@@ -104,7 +104,7 @@ class BuiltInSettings(NetworkSettings):
 
     recipe: str = setting(
         TUNED,
-        N_("textbook is the book's plain step, with no trick. tuned learns more in the same time."),
+        N_("textbook is the book's plain step. tuned adds a sampled softmax, better optimisers and more."),
         choices=(TUNED, TEXTBOOK),
     )
     optimiser: str = setting(

@@ -39,7 +39,7 @@ WITH_KEYS = {
         "Train it again with a learning rate below {subject} ({retrain_key} in pane {training_key})."
     ),
     Fix.CLIP: N_(
-        "Train it again with clip 1, or a lower learning rate ({retrain_key} in pane {training_key})."
+        "Train it again with clip {subject}, or a lower learning rate ({retrain_key} in pane {training_key})."
     ),
     Fix.SHRINK_NETWORK: N_("Give a smaller width, layers or window ({train_key} opens the form)."),
     Fix.USE_CPU: N_("Choose the device cpu ({train_key} opens the form)."),

@@ -163,7 +163,13 @@ class Playground(Page[None]):
         if workspace and (in_use := self.generate.awaited_model or self.training.in_use):
             self.generate.steer(lambda session: None, "start")
             is_chosen = in_use == self.generate.chosen_model
-            lab = Lab(workspace, self.training.listed(in_use), in_use, tab, is_chosen=is_chosen)
+            lab = Lab(
+                workspace,
+                self.training.listed(in_use, *self.generate.paired),
+                in_use,
+                tab,
+                is_chosen=is_chosen,
+            )
             self.app.push_screen(lab, self._apply)
 
     def action_cycle(self, change: int) -> None:

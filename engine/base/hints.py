@@ -81,7 +81,7 @@ WITH_FLAGS = {
         "Restore it from a copy, or run `nextword delete {subject}` and make it again."
     ),
     Fix.LOWER_LEARNING_RATE: N_("Train again with a learning rate (--rate) below {subject}."),
-    Fix.CLIP: N_("Train again with --clip 1, or with a learning rate (--rate) below {subject}."),
+    Fix.CLIP: N_("Train again with --clip {subject}, or with a lower learning rate (--rate)."),
     Fix.SHRINK_NETWORK: N_("Give a smaller --width, --layers or --window."),
     Fix.USE_CPU: N_("Give --device cpu."),
     Fix.ADD_COMPONENT: N_("Name another model, or give --cache."),

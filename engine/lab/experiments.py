@@ -79,7 +79,11 @@ def models_to_contrast(in_use: str, listings: list[Listing]) -> list[str]:
     bests = (
         best_of(each for each in listings if each.name in rivals and each.kind == kind) for kind in kinds
     )
-    return _first_rivals(in_use, [best.name for best in bests if best], listings, _MOST_CURVES)
+    others = [best.name for best in bests if best]
+    # A poor model's line would flatten the rest. So one kind has several only if there is no other.
+    return _first_rivals(
+        in_use, others, listings, min(1 + len(others), _MOST_CURVES) if others else _MOST_CURVES
+    )
 
 
 def _first_rivals(in_use: str, preferred: list[str], listings: list[Listing], most: int) -> list[str]:

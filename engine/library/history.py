@@ -1,5 +1,6 @@
 """A run's checkpoints: what was measured at each, what it wrote, and what the curves say."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,9 +11,11 @@ from engine.base.messages import N_, Message, _, sentences
 from engine.base.tables import Table
 from engine.corpus.corpus import Corpus
 from engine.library.listing import Listing
+from engine.library.retraining import given_settings
 from engine.library.saved import as_trained, loadable_steps
 from engine.store.events import Checkpoint, Run
 from engine.store.folder import Folder
+from engine.training.job import TUNED
 from engine.training.trend import Shape, trend_of
 
 _MEMORISED = 0.5  # the share of a sample that must be copied
@@ -136,17 +139,24 @@ def verdict(run: Run) -> Message | None:
     return _("It has levelled off: its last steps gained under 1%.")
 
 
-def standing(rows: Sequence[CheckpointRow], index: int) -> Message:
+def standing(listing: Listing, rows: Sequence[CheckpointRow], index: int) -> Message:
     """What one checkpoint is, within its run."""
     row = rows[index]
     if row.step == 0:
-        return _("This is step 0, before any training on this text.")
+        settings = given_settings(listing)
+        if "from_" in settings:
+            return _("This is step 0, with the weights of its base model.")
+        if settings.get("recipe") == TUNED:
+            return _("This is step 0. The tuned recipe starts it off with the tokens' frequencies.")
+        return _("This is step 0, where its weights are random.")
     if row.best and row.valid_perplexity is None:
         return _("This is the checkpoint that is used.")
     if row.best:
-        return _("This is its best checkpoint on the validation set, and so the one that is used.")
+        return _("This is its best checkpoint on the validation set, and so it is used.")
     if row.is_memorised:
         return _("Here it recites: most of its sample is in the training text word for word.")
+    if (row.train_perplexity or 0) > (rows[0].train_perplexity or math.inf):
+        return _("Here it is worse than before any training.")
     if any(earlier.best for earlier in rows[:index]):
         return _("Here it is past its best.")
     return _("Here it is still learning.")

@@ -89,7 +89,7 @@ def overlay(runs: Sequence[Listing], looks: Mapping[str, int], by: str = "step")
 
     title = _("Validation perplexity")
     if any(point.valid_share < 1 for each in runs for point in each.run.curve):
-        title = _("Validation perplexity, each run's on its own part of the validation set")
+        title = _("Validation perplexity, on samples of the validation set")
     gradients = [Series(legend[each.name], gradient_peaks(each.run), look=looks[each.name]) for each in runs]
     plots = [
         curves(title, _("validation perplexity"), "valid_loss"),

@@ -158,7 +158,7 @@ def _step_meant(at: int | str, folder: Folder, run: Run) -> int | None:
 def _not_kept(step: int, folder: Folder, run: Run) -> UserError:
     cause = _("{model} has kept no checkpoint at step {step}.", model=folder.name, step=step)
     if steps := loadable_steps(folder, run):
-        return UserError(cause, _("Choose from {choices}.", choices=listed_in_full(steps)))
+        return UserError(cause, _("The steps that it has kept are: {steps}.", steps=listed_in_full(steps)))
     return UserError(cause, _("It has only the one set of weights."))
 
 

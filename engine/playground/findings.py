@@ -225,8 +225,8 @@ def transformer(session: Session, models: Models) -> Note | None:
             sentences(found.text, _("On a small text and a CPU it is more often the other way round."))
         )
     reason = _(
-        "That is usual for a small text on a CPU. An LSTM is built to favour recent tokens; "
-        "a Transformer must learn even that, from more text than one core can read in a minute."
+        "That is usual for a small text on a CPU: an LSTM is built to favour recent tokens, "
+        "and a Transformer needs far more text to learn even that."
     )
     return Note(sentences(found.text, reason))
 
@@ -328,6 +328,13 @@ def _context_used(network: ContextNeeded) -> Message:
             tokens,
             model=model,
         )
+    if 0 < network.too_few < tokens:
+        return _(
+            "{model} gains a little from beyond {few:,} tokens back, but hardly any beyond {count:,}.",
+            model=model,
+            few=network.too_few,
+            count=tokens,
+        )
     return ngettext(
         "{model} uses at most {count:,} token.", "{model} uses at most {count:,} tokens.", tokens, model=model
     )
@@ -340,14 +347,13 @@ def vanishing(session: Session, found: Gradients) -> Note | None:
     if not (gated and elman):
         return None
     back = min(found.target, _TOKENS_BACK)
-    kept = found.headline(gated, back)
     if not elman.share_at(back) < gated.share_at(back) < 1:
-        return Note(kept)
+        return Note(found.headline(gated, back))
     reason = _(
-        "Each step back multiplies it by a factor. Gates keep that nearer to 1, yet it still fades, "
-        "so what is far back is hard to learn."
+        "The bars shrink to the left, as each step back multiplies the gradient by under 1. "
+        "The LSTM's gates slow that, but it still vanishes. So what lies far back is hard to learn."
     )
-    return Note(sentences(kept, reason))
+    return Note(reason)
 
 
 def tracking(session: Session, row: NeuronRow) -> Note:

@@ -4,6 +4,7 @@ A study is made on the session's thread. It loads networks of its own, so any on
 What needs torch is imported there, since that takes seconds.
 """
 
+import math
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import accumulate
@@ -39,6 +40,7 @@ class GradientStudy:
     def __init__(self, session: Session) -> None:
         self._workspace, self._in_use = session.workspace, session.model.name
         listings = with_checkpoints(self._workspace.models(), [self._in_use])
+        self._perplexities = {each.name: each.run.valid_perplexity for each in listings}
         usable = {each.name: each.kind for each in listings if each.usable}
         reference = _reference(
             session, [name for name in rivals_of(self._in_use, listings) if name in usable]
@@ -63,10 +65,12 @@ class GradientStudy:
 
     @property
     def usual_networks(self) -> tuple[Network, ...]:
-        """One of each family: the one in use, or else the newest, and an LSTM or a Transformer first."""
+        """One of each family: the one in use, or else the best, and an LSTM or a Transformer first."""
 
-        def merit(network: Network) -> tuple[bool, ...]:
-            return network.name == self._in_use, network.is_trained, network.kind in ("lstm", "transformer")
+        def merit(network: Network) -> tuple[float, ...]:
+            is_usual_kind = network.kind in ("lstm", "transformer")
+            perplexity = self._perplexities.get(network.name) or math.inf
+            return network.name == self._in_use, network.is_trained, is_usual_kind, -perplexity
 
         families = ([each for each in self.networks if each.kind in kinds] for kinds in _FAMILIES)
         return tuple(max(reversed(family), key=merit) for family in families if family)

@@ -31,6 +31,8 @@ class Reading(NamedTuple):
 class Reader(NamedTuple):
     model: str
     is_pretrained: bool
+    #: Why it reads as it does, if that can be told beforehand.
+    about: Message
     first: Reading = Reading()
     second: Reading = Reading()
     problem: Message | None = None
@@ -48,9 +50,12 @@ class ReadTwice(NamedTuple):
         return next((each for each in self.readers if each.is_pretrained and not each.problem), None)
 
     @property
-    def headline(self) -> Message | None:
+    def headline(self) -> Message:
         if not (reader := self.pretrained):
-            return None
+            return _(
+                "A model that copies is less surprised by a sentence the second time. "
+                "Learning that from real text, and not in a drill, takes a great deal of it."
+            )
         return _(
             "{model} is surprised by {first:.0f} bits at first, and by {second:.0f} the second time.",
             model=reader.model,
@@ -91,15 +96,29 @@ class Repetition:
                 if name not in self._loaded:
                     self._loaded[name] = self._workspace.load(name).language_model
                 readers.append(
-                    Reader(name, is_pretrained, *_read_twice(self._loaded[name], sentence, self._gap))
+                    Reader(
+                        name,
+                        is_pretrained,
+                        _about(listing),
+                        *_read_twice(self._loaded[name], sentence, self._gap),
+                    )
                 )
             except EXPECTED as error:
-                readers.append(Reader(name, is_pretrained, problem=describe(error).text))
+                readers.append(Reader(name, is_pretrained, _about(listing), problem=describe(error).text))
         return ReadTwice(readers)
 
 
 def pretrained_among(listings: Sequence[Listing]) -> list[Listing]:
     return [each for each in listings if each.kind == kinds.PRETRAINED and each.usable]
+
+
+def _about(listing: Listing) -> Message:
+    if listing.kind == kinds.PRETRAINED:
+        return _("pretrained, on far more text")
+    if listing.kind == kinds.NGRAM:
+        return _("sees only the last few tokens")
+    is_list = listing.scheme is not None and not listing.scheme.is_running_text
+    return _("reads each item of a list afresh") if is_list else Message()
 
 
 def _read_twice(model: LanguageModel, sentence: str, gap: str) -> tuple[Reading, Reading]:

@@ -9,6 +9,7 @@ from engine.base.arrays import Floats
 from engine.corpus.split.spans import sequence_starts
 from engine.decoding.ranking import best_first
 from engine.evaluation.counts import Listed
+from engine.kinds import NGRAM
 from engine.model import Model
 
 _NAMED = 12  # tokens of each sort
@@ -50,6 +51,7 @@ class Group(NamedTuple):
 @dataclass(frozen=True)
 class Smoothed:
     model: str
+    is_ngram: bool
     counts: Listed
     #: The tokens that have followed the context in training, and those that never have.
     seen: Group
@@ -75,6 +77,7 @@ def smoothed(model: Model, context: list[int], log_probs: Floats) -> Smoothed:
     all_unseen = Share("", 0, 0, float(probs[is_unseen].sum()))
     return Smoothed(
         model.name,
+        model.manifest.kind == NGRAM,
         listed,
         Group([share(token) for token in list(times)[:_NAMED]], len(times), all_seen),
         Group([share(token) for token in unseen], int(is_unseen.sum()), all_unseen),

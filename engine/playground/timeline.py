@@ -3,6 +3,7 @@
 from engine.decoding.candidates import Candidate
 from engine.library.history import History
 from engine.playground.session import Session
+from engine.store import kept
 
 _CANDIDATES = 6
 
@@ -12,7 +13,7 @@ class Timeline:
 
     def __init__(self, session: Session, model: str) -> None:
         self._workspace, self._model = session.workspace, model
-        folder = self._workspace.home.folder(model)
+        folder = self._folder = self._workspace.home.folder(model)
         self.history = History(folder)
         texts = [each.corpus for each in (folder.read_manifest(), session.model.manifest)]
         is_of_open_text = len({text and tuple(text.sources) for text in texts}) == 1
@@ -22,6 +23,9 @@ class Timeline:
         """The most probable tokens that could be generated."""
         listed = self._workspace.load(self._model, step).next(prompt, 2 * _CANDIDATES)
         return tuple(each for each in listed if not each.banned)[:_CANDIDATES]
+
+    def bytes_kept(self) -> int:
+        return kept.size(self._folder)
 
     def drop(self) -> int:
         return self._workspace.drop_checkpoints(self._model)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from engine.base.formatting import significant
 from engine.base.messages import _
 
 Point = tuple[float, float]
@@ -83,9 +84,11 @@ class Plot:
         shown = self.shown_points(series)
         if not shown:
             return _("{name} (∞)", name=series.name)
-        if series.points[-1][1] > self.y_top:
-            # Translators: a line in a plot whose last value is above the top.
-            return _("{name} ↑", name=series.name)
+        if (peak := max(y for _x, y in series.points)) > self.y_top:
+            # Translators: a line in a plot that goes above the top, and its highest value.
+            return _(
+                "{name} (↑ {peak})", name=series.name, peak=significant(peak) if peak < math.inf else "∞"
+            )
         if series.style == "line" and series.points[-1][1] == math.inf:
             # Translators: a line in a plot whose later values are infinite.
             return _("{name} (then ∞)", name=series.name)

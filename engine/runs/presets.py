@@ -30,7 +30,7 @@ PRESETS = {
         {"model": "lstm", **_SHORT_RUN, "rate": 0.5},
     ),
     EXPLODING: Preset(
-        N_("Nothing bounds the gradient, and it grows at each step. Then train it again with clip 1."),
+        N_("Nothing bounds the gradient, and it grows at each step. Then train it again with clip 0.25."),
         {"model": "rnn", **_SHORT_RUN, "optimiser": "sgd", "rate": 4.0, "clip": 0.0},
     ),
 }

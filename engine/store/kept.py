@@ -46,7 +46,18 @@ def keep(folder: Folder, step: int, header: dict[str, Any], weights: Tensors) ->
 
 def drop(folder: Folder) -> int:
     """Delete them all, and return the bytes that they took. The model's own weights stay."""
-    return _delete(folder, kept_steps(folder))
+    freed = size(folder)
+    _delete(folder, kept_steps(folder))
+    return freed
+
+
+def size(folder: Folder) -> int:
+    """In bytes."""
+    total = 0
+    for step in kept_steps(folder):
+        with suppress(FileNotFoundError):  # the worker may be making room
+            total += (folder.path / file_of(step)).stat().st_size
+    return total
 
 
 def spread_out(steps: list[int], most: int) -> list[int]:
@@ -67,12 +78,6 @@ def _halved(array: Any) -> Any:
     return array.astype(np.float16) if fits else array
 
 
-def _delete(folder: Folder, steps: Collection[int]) -> int:
-    freed = 0
+def _delete(folder: Folder, steps: Collection[int]) -> None:
     for step in steps:
-        path = folder.path / file_of(step)
-        with suppress(FileNotFoundError):  # a user and the worker may both be at it
-            size = path.stat().st_size
-            path.unlink()
-            freed += size
-    return freed
+        (folder.path / file_of(step)).unlink(missing_ok=True)

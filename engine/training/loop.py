@@ -257,9 +257,10 @@ class TrainingLoop:
             factor=_DIVERGED,
             ceiling=self._ceiling,
         )
-        is_unclipped_sgd = self._job.settings.optimiser == SGD and not self._plan.max_norm
-        fix = Fix.CLIP if is_unclipped_sgd else Fix.LOWER_LEARNING_RATE
-        raise UserError(cause, Hint(fix, f"{self._plan.learning_rate:g}"))
+        rate = self._plan.learning_rate
+        if self._job.settings.optimiser == SGD and not self._plan.max_norm:
+            raise UserError(cause, Hint(Fix.CLIP, f"{1 / rate:.2g}"))  # so that no step is longer than 1
+        raise UserError(cause, Hint(Fix.LOWER_LEARNING_RATE, f"{rate:g}"))
 
 
 def _or_infinity(loss: float) -> float:

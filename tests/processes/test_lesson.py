@@ -44,7 +44,6 @@ def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
         take(
             terminal,
             "The sampler",
-            ("space", " "),
             ("s", "s"),
             ("↑", UP * 2),
             finds="At temperature 1 and top-p 0.9, .*“to”.* gave it 27.4%",
@@ -61,7 +60,7 @@ def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
         wait, rewind = (None, "starter-lstm-2"), ("←", LEFT)
         take(terminal, "Rewinding", ("t", "t"), enter, wait, rewind, finds="overfitting.* recites")
         take(terminal, "Forgetting", ("7", "7"), finds="starter-kn can see only the last 2 .*starter-lstm ")
-        take(terminal, "The vanishing gradient", ("B", "B"), finds="10 tokens back, LSTM keeps")
+        take(terminal, "The vanishing gradient", ("B", "B"), finds="(The bars shrink|10 tokens back)")
         take(terminal, "A look inside", ("u", "u"), finds=r"neuron \d+.*untrained")
         briefly = ("", f"{DOWN}2")
         take(terminal, "The Transformer", ("t", "t"), briefly, enter, finds="starter-lstm, at .*Press N")

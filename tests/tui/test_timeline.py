@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -63,10 +64,11 @@ async def test_a_checkpoint_writes_is_looked_into_and_comes_back_at_the_next_sta
         await user.press("4", then="95% interval")
         assert "lstm@0" in user.text
         await user.press("2", "left", then="Timeline · lstm")
-        await user.press("end", "u", then="── neuron")
-        assert user.view.model == "lstm@60"
+        await user.press("home", "right", "u", then="── neuron")
+        second = f"lstm@{workspace.history('lstm')[1].step}"
+        assert user.view.model == second
     async with playing() as user:
-        assert user.view.model == "lstm@60"
+        assert user.view.model == second
         await rewinding(user)
         await user.press("home", "enter", then="Generate · lstm@0")
     workspace.drop_checkpoints("lstm")
@@ -80,15 +82,13 @@ async def test_checkpoints_stand_beside_each_other(adopt, workspace):
     async with playing() as user:
         await rewinding(user)
         await user.press("home", "right", "W", then="only the model differs")
-        assert [each.entrant.name for each in user.app.screen.columns] == [
-            "lstm@0",
-            f"lstm@{second}",
-            "lstm@60",
-        ]
+        assert [each.entrant.name for each in user.app.screen.columns] == ["lstm@0", f"lstm@{second}", "lstm"]
         await user.press("escape", "left", then="Timeline")
         await user.press("end", "v", then="Set beside it")
-        await user.press(*"@0", "enter", then=lambda: user.view.pairing)
-        assert [side.name for side in user.view.pairing.sides] == ["lstm@60", "lstm@0"]
+        await user.press("enter", then=lambda: user.view.pairing)
+        assert [side.name for side in user.view.pairing.sides] == ["lstm", "lstm@0"]
+        await user.press("4", then="95% interval")
+        assert "lstm@0" in user.text
 
 
 async def test_dropped_checkpoints_keep_their_samples_and_cannot_be_used(adopt, workspace):
@@ -126,9 +126,9 @@ async def test_a_preset_fails_and_one_key_trains_it_again_beside_the_first(works
             PRESETS[EXPLODING].options.items()
             <= (workspace.listing("starter-rnn").manifest.training | {"steps": 300}).items()
         )
-        await user.press("r", "1", "enter", then="Overlay")
+        await user.press("r", *"0.25", "enter", then="Overlay")
         await user.until(lambda: re.search(r"starter-rnn .* diverging +clip 0", user.text))
-        await user.until("by “clip 1”")
+        await user.until("by “clip 0.25”")
         await user.press("right", then="→ epoch")
         await user.press("space", "space", then="before clipping")
         await user.press("up", "enter", then="It diverges after step 0")
@@ -182,13 +182,19 @@ def test_the_timeline_fits_every_room_and_shows_a_text_as_it_is(zoo, width, heig
     pieces = (Piece("[b]\x1b", False), *[Piece("行者\n", True)] * 60)
     rows = [CheckpointRow("m", 999 * n, 1, 1, 1, 1, 1, "", n == 3, True, pieces) for n in range(40)]
     run = zoo.listing("lstm").run
-    found = {row.step: tuple(zoo.load("kn").next("", 6)) for row in rows[chosen : chosen + 1]}
+    found = {
+        row.step: tuple(replace(each, p=4e-19) for each in zoo.load("kn").next("", 6))
+        for row in rows[chosen : chosen + 1]
+    }
     plot = learning_curves("m", run, None, {})
-    lines = draw_timeline(run, plot, rows, chosen, Predictions("很长" * 99, found), width, height)
+    lines = draw_timeline(
+        zoo.listing("lstm"), plot, rows, chosen, Predictions("很长" * 99, found), width, height
+    )
     assert len(lines) == height
     assert max(each.cell_len for each in lines) <= width
     assert re.search(rf"▸ step +{999 * chosen:,} +\[b\]␛行者 / .*memorised", plain(lines))
     assert "→ step" in plain(lines)
+    assert "4×10⁻¹⁷%" in plain(lines)
 
 
 def test_the_caption_gives_a_factor_where_the_curve_is_of_a_part_of_the_validation_set():
@@ -196,3 +202,13 @@ def test_the_caption_gives_a_factor_where_the_curve_is_of_a_part_of_the_validati
     curve = tuple(Checkpoint(n, *pair, n == 1, "", valid_share=0.2) for n, pair in enumerate(losses))
     run = Run(curve=curve, measured=Ended("done", valid_perplexity=140))
     assert setback(Listing("m", "done", run=run)).endswith("140.0 at step 1, but 8 times that at the end.")
+
+
+def test_names_keep_the_order_of_their_lines_in_a_plot_of_four_rows():
+    series = [
+        Series("validation", [(0, 200), (100, 35), (1758, 26)]),
+        Series("n-gram", [(0, 43)], "level"),
+        Series("training", [(0, 200), (100, 30), (1758, 12)], "faint"),
+    ]
+    drawn = plain(draw_plot(Plot("", "step", "y", series, log_y=True), 76, 7))
+    assert re.findall("validation|n-gram|training", drawn) == ["n-gram", "validation", "training"]

@@ -72,7 +72,7 @@ def test_an_ngram_is_as_surprised_the_second_time(adopt, workspace, name):
 
 async def test_the_pages_turn_and_take_a_sentence_of_the_users_own():
     async with playing(size=(80, 24)) as user:
-        await user.press("Z", "right", then="None of these was pretrained")
+        await user.press("Z", "right", then="import GPT-2")
         await user.press("e")
         await user.enter("The [b] owl sang.", then="again The [b] owl sang.")
         await user.press("right", then="neither is faster")

@@ -99,4 +99,12 @@ def _draw(listing: Listing, rows: Sequence[CheckpointRow]) -> None:
             drawn.append(line(fit(words, used), fit(cells[-1], width - used, MUTED)))
         else:
             drawn += [line(words), line("      ", fit(cells[-1], width - 6, MUTED))]
-    output.draw(*drawn, line((_("The columns training and validation are perplexities."), MUTED)))
+    output.draw(
+        *drawn,
+        line(
+            (
+                _("training and validation are perplexities. ‖gradient‖ is its mean since the row above."),
+                MUTED,
+            )
+        ),
+    )

@@ -113,6 +113,11 @@ class GeneratePane(Pane):
             self._inside.stop_searching()
 
     @property
+    def paired(self) -> list[str]:
+        """The names of two models that are reading one text."""
+        return [side.name for side in self.view.pairing.sides] if self.view and self.view.pairing else []
+
+    @property
     def is_inside(self) -> bool:
         return bool(self.view and self.view.inside)
 
@@ -307,8 +312,9 @@ class GeneratePane(Pane):
                 keyed(N_("There is no other model to set beside this one. Press {train_key} to train one."))
             )
             return
+        first = next((name for name in checkpoints if name in rows), "")
         picker = Pick(
-            _("Set beside it"), _("Both models read the same text; the first one generates it."), rows
+            _("Set beside it"), _("Both models read the same text; the first one generates it."), rows, first
         )
         self._open(picker, lambda session, names: session.set_rival(names[0]))
 

@@ -51,6 +51,8 @@ class SmoothingView(View[None]):
 
     def _show(self, shown: Smoothed | str) -> None:
         self._shown = shown
+        if isinstance(shown, Smoothed) and not shown.is_ngram:
+            self.hints.show(_("This model is no n-gram, so the counts are only for comparison."))
         self._picture.redraw()
         self.post_message(Shown(shown))
 

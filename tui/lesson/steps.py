@@ -84,7 +84,7 @@ STEPS = (
         N_("Smoothing"),
         N_(
             "One zero would make a whole new sentence impossible. "
-            "So a model takes a little from what it has seen, and shares that among the rest."
+            "So a model takes some probability from what it has seen, and shares it among the rest."
         ),
         ask=N_("Press [{smoothing_key}] to see what is taken, and which tokens get it."),
         afterwards=N_("[{why_key}] shows how a probability adds up."),
@@ -101,11 +101,8 @@ STEPS = (
             "The model only gives probabilities. "
             "A sampler draws a token by them, and its temperature says how boldly."
         ),
-        ask=N_(
-            "Press [{play_key}] to let it generate. "
-            "Then press [{sliders_key}], and [{slider_up_key}] a few times."
-        ),
-        afterwards=N_("[{next_step_key}] turns it back."),
+        ask=N_("Press [{sliders_key}], and then [{slider_up_key}] a few times. Watch the bars."),
+        afterwards=N_("[{play_key}] lets it generate."),
         awaits=Sampler,
         find=findings.sampling,
         topic=Topic.TEMPERATURE,
@@ -120,7 +117,9 @@ STEPS = (
             "Beam search follows several texts at once, to find the most probable whole one."
         ),
         ask=N_("Press [{beam_key}] to see both in one tree."),
-        afterwards=N_("[{beam_on_key}] steps through the search."),
+        afterwards=N_(
+            "[{beam_on_key}] steps through the search, and [{beam_details_key}] lists its results."
+        ),
         awaits=BeamTrace,
         find=findings.searching,
         topic=Topic.BEAM_SEARCH,
@@ -132,6 +131,7 @@ STEPS = (
         N_("Perplexity"),
         N_(
             "Perplexity 100 means that a model is as unsure as a choice among 100 tokens. "
+            "It is measured on the validation set, a part of the text that is kept out of training. "
             "Try the textbook's first model, which counts pairs and adds one to each."
         ),
         ask=N_("Press [{train_key}], and then [{submit_key}], to train this add-one bigram."),
@@ -146,7 +146,7 @@ STEPS = (
         N_("Sparsity"),
         N_("A longer context should make for a better guess. Why not count runs of eight tokens?"),
         ask=N_("Press [{sparsity_key}] to have the lab try every order from 1 to 8."),
-        afterwards=N_("[{zoom_plot_key}] shows the plot."),
+        afterwards=N_("[{next_plot_key}] goes to the plot."),
         awaits=SparsityConclusion,
         find=findings.sparsity,
         topic=Topic.SPARSITY,
@@ -156,13 +156,12 @@ STEPS = (
         6,
         N_("A network"),
         N_(
-            "An LSTM does not count. It learns which tokens are alike, and keeps a memory as it reads. "
-            "Watch its validation curve fall towards the n-gram's level."
+            "A neural network does not count. It adjusts its weights, step by step, to predict better. "
+            "An LSTM is a recurrent one: it reads a token at a time, and carries a memory along. "
+            "Watch its validation perplexity fall to the n-gram's level."
         ),
         ask=N_("Press [{train_key}], and then [{submit_key}]. It trains for up to a minute."),
-        afterwards=N_(
-            "[{timeline_key}] rewinds it, to see noise turn into language. [{play_key}] generates."
-        ),
+        afterwards=N_("[{timeline_key}] rewinds it, to see noise turn into language."),
         awaits=Models,
         find=findings.training(is_recurrent_network, is_other_ngram),
         topic=Topic.LSTM,
@@ -190,7 +189,7 @@ STEPS = (
         N_("Forgetting"),
         N_("An n-gram sees only the last few tokens. An LSTM has no such limit, but how much does it keep?"),
         ask=N_("Press [{memory_key}] to have the lab cut each model's context short."),
-        afterwards=N_("[{zoom_plot_key}] shows a plot, and [{next_plot_key}] the other."),
+        afterwards=N_("[{zoom_plot_key}] makes the plot larger."),
         awaits=MemoryConclusion,
         find=findings.forgetting,
         topic=Topic.LSTM,
@@ -202,7 +201,8 @@ STEPS = (
         N_("The vanishing gradient"),
         N_(
             "A network learns from the gradient, which says how much each earlier token mattered. "
-            "In a recurrent network it must pass back through every token between."
+            "In a recurrent network it must pass back through every token between. "
+            "Elman's RNN is the plainest such network, and the LSTM adds gates to hold its memory."
         ),
         ask=N_("Press [{gradient_key}] to follow it back along a sentence."),
         afterwards=N_("[{another_sentence_key}] takes another sentence."),
@@ -219,7 +219,9 @@ STEPS = (
             "Some of them come to mean something."
         ),
         ask=N_("Press [{inside_key}] to see them as a heat map, with the most telling one on top."),
-        afterwards=N_("[{play_key}] generates, and [{clamp_higher_key}] clamps the neuron high."),
+        afterwards=N_(
+            "[{play_key}] generates, and [{next_feature_key}] finds the neuron for another feature."
+        ),
         awaits=NeuronRow,
         find=findings.tracking,
         topic=Topic.INSIDE,
@@ -230,13 +232,14 @@ STEPS = (
         9,
         N_("The Transformer"),
         N_(
-            "A Transformer has no running memory. Its attention looks straight back at each earlier token. "
-            "Does that beat the LSTM on your text?"
+            "Transformers have replaced LSTMs, and run today's chatbots. One has no running memory. "
+            "Its attention weighs up all the earlier tokens, and reads from those that matter. "
+            "Does it beat the LSTM on your text?"
         ),
         ask=N_(
             "Press [{train_key}], and then [{submit_key}], to train a small one. It takes up to a minute."
         ),
-        afterwards=N_("So why did it win? Press [{next_step_key}]."),
+        afterwards=N_("[{inside_key}] shows its attention. So why did it win? Press [{next_step_key}]."),
         awaits=Models,
         find=findings.transformer,
         topic=Topic.TRANSFORMER,

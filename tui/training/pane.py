@@ -48,7 +48,7 @@ T = TypeVar("T")
 _LOOK_EVERY, _LOOK_EAGERLY = 0.5, 0.1  # seconds; the second is for while the user waits on a model
 _MOST_THREADS = 8
 _ROW_WIDTH = 66
-_CRAMPED = 17  # rows, as under the lesson in a small window
+_CRAMPED = 20  # rows
 _CACHE = "+ cache"  # no model can have this name
 _SUGGESTED_IMPORT = "hf:openai-community/gpt2"
 
@@ -406,7 +406,9 @@ class TrainingPane(Pane):
             return wrap(invitation, width, MUTED) if self.workspace else []
         if self.is_introducing and len(self.listings) == 1 and chosen.kind == "ngram":
             return drawing.introduction(chosen, width, height)
-        room = min(len(self.listings), max(height // 5, 1 if height < _CRAMPED else 3))
+        if self.page.lesson.card and height < _CRAMPED and chosen.learns_in_steps:
+            return self._detail(chosen, width, height)  # the curve is what the lesson is about
+        room = min(len(self.listings), max(height // 5, 3))
         self._top = scrolled(self._top, self.listings.index(chosen), len(self.listings), room)
         title = _("model ({count:,})", count=len(self.listings)) if room < len(self.listings) else _("model")
         table = drawing.model_table(
@@ -421,7 +423,8 @@ class TrainingPane(Pane):
             invitation = wrap(words, width, MUTED)
         elif len(listing.run.curve) > 1:
             invitation = wrap(
-                with_keys_marked(keyed(N_("[{timeline_key}] rewinds it to step 0.")), MUTED), width
+                with_keys_marked(keyed(N_("[{timeline_key}] rewinds it, through its checkpoints.")), MUTED),
+                width,
             )
         picture = partial(self._picture, listing, width)
         return padded(drawing.draw_run(listing, picture, invitation, width, height), height)
@@ -502,7 +505,8 @@ class TrainingPane(Pane):
                 offers.append(keyed(N_("{timeline_key} rewinds it.")))
             if is_network(listing.kind) and not is_plugin:
                 offers.append(keyed(N_("{inside_key} looks inside it.")))
-            self.say(outcome(listing)[0], *offers * self.screen.is_active)  # a view has other keys
+            keys_apply = self.screen.is_active and not self.page.lesson.card  # else others are asked for
+            self.say(outcome(listing)[0], *offers * keys_apply)
         elif has_just_ended:
             if listing.name == self._awaited:
                 self._awaited = ""

@@ -116,8 +116,12 @@ class TimelineView(View[Taken]):
             return
         if purpose == "side_by_side":
             kept = [each for each in kept if each in (row, kept[0], kept[-1]) or each.best]
-        others = [checkpoint_name(self._model, each.step) for each in kept]
-        self.leave(Taken(checkpoint_name(self._model, row.step), purpose, others))
+        self.leave(Taken(self._name_of(row), purpose, list(map(self._name_of, kept))))
+
+    def _name_of(self, row: CheckpointRow) -> str:
+        """The best is the model itself, unless a better may yet come."""
+        is_final = row.best and self._listing is not None and self._listing.status != "training"
+        return self._model if is_final else checkpoint_name(self._model, row.step)
 
     def action_prompt(self) -> None:
         def answered(prompt: str | None) -> None:
@@ -154,7 +158,9 @@ class TimelineView(View[Taken]):
                 Job(self, lambda progress: timeline.drop(), dropped, self.complain)
 
         question = _(
-            "Delete the weights of every checkpoint of {name} but the best? The curves and samples stay.",
+            "Free {size}, by deleting the weights of every checkpoint of {name} but the best? "
+            "The curves and the samples stay.",
+            size=file_size(self._timeline.bytes_kept() if self._timeline else 0),
             name=self._model,
         )
         self.app.push_screen(Confirm(_("Delete"), question), drop)
@@ -247,4 +253,4 @@ class TimelineView(View[Taken]):
             return wrap(self._notice, width, MUTED)
         plot = next(iter(self._plots()[self._plot :]), None)
         predictions = Predictions(self._prompt, self._predicted)
-        return draw_timeline(self._listing.run, plot, self.rows, self.chosen, predictions, width, height)
+        return draw_timeline(self._listing, plot, self.rows, self.chosen, predictions, width, height)

@@ -11,8 +11,8 @@ from engine.base.messages import Message, _
 from engine.base.visible import label
 from engine.decoding.candidates import Candidate
 from engine.library.history import CheckpointRow, standing, verdict
+from engine.library.listing import Listing
 from engine.plots.plot import Plot
-from engine.store.events import Run
 from tui.style import (
     ACCENT,
     GOOD,
@@ -49,7 +49,7 @@ class Predictions(NamedTuple):
 
 
 def draw_timeline(
-    run: Run,
+    listing: Listing,
     plot: Plot | None,
     rows: Sequence[CheckpointRow],
     chosen: int,
@@ -58,7 +58,7 @@ def draw_timeline(
     height: int,
 ) -> list[Text]:
     row = rows[chosen]
-    said = [each for each in (verdict(run), standing(rows, chosen)) if each]
+    said = [each for each in (verdict(listing.run), standing(listing, rows, chosen)) if each]
     head = [fit(each, width, "bold") for each in said[-1 if height < _CRAMPED else 0 :]]
     foot = _candidates(row, predictions, width, 3 if height >= _ROOMY else 1, height >= _CRAMPED)
     room = height - len(head) - len(foot) - 1
@@ -132,14 +132,15 @@ def _candidates(
         longest = max((each.p for each in known), default=1)
         columns = 2 if rows > 1 else max(room // _CANDIDATE_WIDTH, 1)
         cell = column_width(room, columns)
-        bars = [_candidate(each, longest, cell) for each in found[: rows * columns]]
+        digits = max((len(percent(each.p)) for each in found), default=0)
+        bars = [_candidate(each, longest, digits, cell) for each in found[: rows * columns]]
         lines = beside([bars[first : first + rows] for first in range(0, len(bars), rows)], cell)
     else:
         lines = [line((found, MUTED))]
     return [*[rule(heading, width)] * has_title, *(line(before, each) for each in padded(lines, rows))]
 
 
-def _candidate(candidate: Candidate, longest: float, width: int) -> Text:
+def _candidate(candidate: Candidate, longest: float, digits: int, width: int) -> Text:
     token = fit(label(candidate.token), min(_LONGEST_TOKEN, width // 3), "bold", right=True)
-    words = line(token, " ", fit(percent(candidate.p), len("100.0%"), right=True), " ")
+    words = line(token, " ", fit(percent(candidate.p), max(digits, len("100.0%")), right=True), " ")
     return line(words, bar(candidate.p / longest if longest else 0, width - words.cell_len, ACCENT))

@@ -19,8 +19,8 @@ _NARROWEST, _WIDEST, _MOST_TOKENS = 4, 12, 12
 _ARROWS_FROM, _ROOMY = 16, 32  # rows
 _KINDS = {"lstm": True, TRANSFORMER: False}  # and whether each is recurrent
 _ABOUT = {
-    "lstm": N_("each token waits for the hidden state of the one before"),
-    TRANSFORMER: N_("each token looks straight back, and waits for no other"),
+    "lstm": N_("each token waits for the last one's hidden state"),
+    TRANSFORMER: N_("no token waits for the one before"),
 }
 
 

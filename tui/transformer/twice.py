@@ -16,11 +16,8 @@ _LEAST_FOR_BARS = 16  # cells, with their numbers
 _ROOMY = 24  # rows
 
 
-def draw_twice(
-    found: ReadTwice, offer: str, looks: Mapping[str, int], heat: Heat, width: int, height: int
-) -> list[Text]:
-    """The `offer` stands in the headline's place if no model is pretrained."""
-    lines = padded(cut_short(wrap(found.headline or offer, width, "bold"), width, 2), 2)
+def draw_twice(found: ReadTwice, looks: Mapping[str, int], heat: Heat, width: int, height: int) -> list[Text]:
+    lines = padded(cut_short(wrap(found.headline, width, "bold"), width, 2), 2)
     labels = _("first"), _("again")
     indent = max(map(cell_len, labels)) + 2
     readings = [each for reader in found.readers for each in (reader.first, reader.second)]
@@ -31,8 +28,7 @@ def draw_twice(
     colours = map(colour_of, distinct_looks([looks.get(each.model) for each in found.readers]))
     gap = [Text()] * (height >= _ROOMY)
     for reader, colour in zip(found.readers, colours, strict=True):
-        about = _("pretrained, on far more text") if reader.is_pretrained else ""
-        lines += [*gap, *gap, line((reader.model, bold(colour)), "  ", (about, MUTED))]
+        lines += [*gap, *gap, line((reader.model, bold(colour)), "  ", (reader.about, MUTED))]
         if reader.problem:
             lines.append(line((reader.problem, MUTED)))
             continue

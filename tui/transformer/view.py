@@ -31,8 +31,9 @@ from tui.widgets.page import Shown, View
 
 _ROUND = 0.3  # seconds, in the parallel picture
 _LAP = 0.25  # the fewest seconds between two pictures of the race, so that it can be watched
+_IMPORT = N_("To see a model that copies, import GPT-2: press {training_key}, and then the key {import_key}.")
 _HINTS = {
-    RACE: N_("All are small and new, with equal steps. A rising curve would go further."),
+    RACE: N_("Each stops once it is flawless. A rising curve would go further in time."),
     TWICE: N_("Warmer is more surprising. Few bits mean that the model expected it."),
     PARALLEL: N_("A box is one layer at one token. Its number is the round that does it."),
 }
@@ -109,7 +110,6 @@ class WhyItWonView(View[None]):
         self._page = page
         tabs = ((_(title), SELECTED if name == page else MUTED) for name, title in PAGES.items())
         self.box.border_title = line(_("Why the Transformer won"), "  ", dotted(tabs))
-        self.hints.show(_(_HINTS[page]))
         self.refresh_bindings()
         if page not in self._jobs:
             self._start()
@@ -170,8 +170,11 @@ class WhyItWonView(View[None]):
         return Schedules(tokens_that_fit(self._repetition.tokens, self.app.size.width), self._on_gpu)
 
     def _show(self) -> None:
+        found = self._schedules() if self._page == PARALLEL else self._found.get(self._page)
+        lacks_pretrained = isinstance(found, ReadTwice) and not found.pretrained
+        self.hints.show(keyed(_IMPORT if lacks_pretrained else _HINTS[self._page]))
         self._picture.redraw()
-        self.post_message(Shown(self._schedules() if self._page == PARALLEL else self._found.get(self._page)))
+        self.post_message(Shown(found))
 
     def _draw(self, width: int, height: int) -> Drawn:
         found = self._found.get(self._page, _("working it out…"))
@@ -180,11 +183,5 @@ class WhyItWonView(View[None]):
         if isinstance(found, Race):
             return draw_race(found, width, height)
         if isinstance(found, ReadTwice):
-            offer = keyed(
-                N_(
-                    "None of these was pretrained. "
-                    "To see one that copies, import GPT-2: {import_key} in pane {training_key}."
-                )
-            )
-            return draw_twice(found, offer, self._looks, self._picture.heat, width, height)
+            return draw_twice(found, self._looks, self._picture.heat, width, height)
         return wrap(found, width, MUTED)

@@ -92,14 +92,18 @@ class _Grid:
         over_or_under = [(row + away, start) for away in (-1, 1, -2, 2)[: 2 * reach] for start in starts]
         self.write(cells, [*beside, *over_or_under])
 
-    def write(self, cells: Sequence[Cell], places: Iterable[tuple[int, int]]) -> None:
-        """At the first of these rows and columns that is free, with a cell to spare on each side."""
+    def write(self, cells: Sequence[Cell], places: Iterable[tuple[int, int]]) -> int | None:
+        """At the first of these rows and columns that is free, with a cell to spare on each side.
+
+        Returns that row.
+        """
         for row, start in places:
             stop = start + len(cells)
             is_inside = 0 <= row < self.rows and start >= 0 and stop <= len(self.cells[row])
             if is_inside and all(cell == _BLANK for cell in self.cells[row][max(start - 1, 0) : stop + 1]):
                 self.cells[row][start:stop] = cells
-                return
+                return row
+        return None
 
     def _add_dot(self, x: int, y: int, style: str) -> None:
         column, across = divmod(x, _DOTS_ACROSS)
@@ -154,7 +158,7 @@ def draw_plot(plot: Plot, width: int, height: int, chosen: Sequence[Point] = ())
     stretches = [each for each in plot.landmarks if each.is_stretch]
     below = _X_AXIS_LINES + is_roomy
     cursor = chosen[0][0] if chosen and not _has_dots(traces) else None
-    if cursor is not None and (reading := _reading(traces, cursor)).cell_len <= width:
+    if cursor is not None and 0 < (reading := _reading(traces, cursor)).cell_len <= width:
         titles.append(reading)
 
     heading, margin = _heading(titles, traces, width, height - len(stretches) - below)
@@ -232,7 +236,7 @@ def _reading(traces: list[_Trace], cursor: float) -> Text:
         if x == cursor and trace.series.style != "level"
     ]
     place = _("at {place}:", place=significant(cursor, digits=10))
-    return line((f"{_CURSOR} {place} ", "bold"), Text("  ").join(values))
+    return line((f"{_CURSOR} {place} ", "bold"), Text("  ").join(values)) if values else Text()
 
 
 def _heading(titles: list[Text], traces: list[_Trace], width: int, height: int) -> tuple[list[Text], int]:
@@ -303,10 +307,16 @@ def _name_lines(grid: _Grid, traces: list[_Trace]) -> None:
         if trace.points:
             x, y = trace.points[-1]
             wanted, start = grid.row_of(y), margin if trace.series.style == "level" else grid.column_of(x) + 2
-        row = clamp(wanted, row + 1, grid.rows - (len(traces) - index))
-        nearest = [row + side * away for away in range(grid.rows) for side in (-1, 1)]
-        at_end = [(other, start) for other in nearest if abs(other - row) <= _FURTHEST_NAME]
-        grid.write(_cells_of(trace.name, trace.look[1]), [*at_end, *((other, margin) for other in nearest)])
+        in_order = range(row + 1, grid.rows - (len(traces) - index) + 1)
+        wanted = clamp(wanted, in_order.start, in_order.stop - 1)
+        nearest = sorted(range(grid.rows), key=lambda other: (other not in in_order, abs(other - wanted)))
+        at_end = [
+            (other, start) for other in nearest if other in in_order and abs(other - wanted) <= _FURTHEST_NAME
+        ]
+        written = grid.write(
+            _cells_of(trace.name, trace.look[1]), [*at_end, *((other, margin) for other in nearest)]
+        )
+        row = written if written in in_order and written is not None else wanted
 
 
 def _cells_of(words: str, style: str) -> list[Cell]:

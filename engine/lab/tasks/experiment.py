@@ -18,7 +18,7 @@ from engine.base.progress import Progress, portion, silent
 from engine.kinds import check_room_for_torch
 from engine.lab.result import Chart, Column, Example, Measure, Result, Row, Watcher, spans_of
 from engine.lab.tasks.definitions import TASKS, Examples, TaskSettings
-from engine.plots.plot import KIND_LOOKS, Plot, Series
+from engine.plots.plot import COLOURS, KIND_LOOKS, Plot, Series
 from engine.training.batches import PAD
 
 if TYPE_CHECKING:
@@ -381,7 +381,7 @@ def _curves_plot(rows: Sequence[TaskRow]) -> Plot:
         )
         for row in rows
     ]
-    series.append(Series(_("chance"), [(0, 100 * rows[0].chance)], "level"))
+    series.append(Series(_("chance"), [(0, 100 * rows[0].chance)], "level", look=COLOURS - 1))
     title = _("Learning {task}", task=_(TASKS[rows[0].task].name))
     return Plot(title, _("steps"), _("% right"), series)
 

@@ -74,7 +74,10 @@ def test_the_commands_list_and_use_checkpoints(cli, adopt, workspace, write):
         )
         assert first == named != best == plain
     steps = ", ".join(str(row["step"]) for row in rows)
-    assert f"no checkpoint at step 1. Choose from {steps}." in cli("next", "lstm", "--at", 1).err
+    assert (
+        f"no checkpoint at step 1. The steps that it has kept are: {steps}."
+        in cli("next", "lstm", "--at", 1).err
+    )
     assert "Give a step, best or last" in cli("next", "lstm", "--at", "first").err
     ranked = cli("compare", "lstm@0", "lstm", "--samples", 2, "--json").rows
     assert [row["name"] for row in ranked] == ["lstm", "lstm@0"]

@@ -76,5 +76,8 @@ def test_a_run_has_the_history_that_its_log_has(workspace, cli):
     assert {(row["epoch"], row["seconds"], row["gradient_norm"]) for row in rows} == {(None, None, None)}
     [best] = [row["step"] for row in rows if row["kept"]]
     assert cli("next", "lstm", "--at", best, "--json").json == cli("next", "lstm", "--json").json
-    assert f"no checkpoint at step 0. Choose from {best}." in cli("next", "lstm", "--at", 0).err
+    assert (
+        f"no checkpoint at step 0. The steps that it has kept are: {best}."
+        in cli("next", "lstm", "--at", 0).err
+    )
     assert "logged only its steps" in cli("history", "lstm", "--plot", "a.png", "--by", "epoch").err

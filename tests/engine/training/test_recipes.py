@@ -57,12 +57,12 @@ def test_the_tuned_recipe_has_no_choice_of_optimiser(workspace):
         workspace.train("starter", model="lstm", optimiser="sgd")
 
 
-@pytest.mark.parametrize(("preset", "cure"), [(TOO_HIGH, {"rate": 0.003}), (EXPLODING, {"clip": 1})])
+@pytest.mark.parametrize(("preset", "cure"), [(TOO_HIGH, {"rate": 0.003}), (EXPLODING, {"clip": 0.25})])
 def test_a_preset_diverges_on_the_starter_and_its_one_change_cures_it(workspace, preset, cure):
     options = PRESETS[preset].options
     with pytest.raises(UserError, match="Training diverged") as failure:
         workspace.train("starter", name="broken", **options)
-    assert ("--clip 1" in str(failure.value)) == (preset == EXPLODING)
+    assert ("--clip 0.25" in str(failure.value)) == (preset == EXPLODING)
     broken = workspace.listing("broken").run
     assert trend_of(broken.curve).shape is Shape.DIVERGING
     norms = [norm for _step, norm in gradient_peaks(broken)]
