@@ -10,6 +10,7 @@ from engine.base.formatting import SIGNIFICANT, at_least_one_percent, show, show
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.tables import Table
 from engine.corpus.corpus import Corpus
+from engine.library.curves import gradient_peaks
 from engine.library.listing import Listing
 from engine.library.retraining import given_settings
 from engine.library.saved import as_trained, loadable_steps
@@ -18,7 +19,9 @@ from engine.store.folder import Folder
 from engine.training.job import TUNED
 from engine.training.trend import Shape, trend_of
 
-_MEMORISED = 0.5  # the share of a sample that must be copied
+# The share of a sample that must be copied. In a list of short items, even a good model repeats up to half.
+_MEMORISED, _MEMORISED_IN_A_LIST = 0.5, 0.75
+_EXPLODED = 10  # times the gradient's first norm
 _DIVERGED = N_("{name} diverged: perplexity {best} at step {step:,}, but {last} at the end.")
 _OVERFITTED = N_("{name} overfitted: perplexity {best} at step {step:,}, but {last} at the end.")
 
@@ -47,6 +50,7 @@ class CheckpointRow:
     kept: bool
     #: Empty for a model that came without its text.
     pieces: tuple[Piece, ...]
+    memorised_from: float = _MEMORISED
 
     @property
     def copied(self) -> float | None:
@@ -55,7 +59,7 @@ class CheckpointRow:
 
     @property
     def is_memorised(self) -> bool:
-        return (self.copied or 0) >= _MEMORISED
+        return (self.copied or 0) >= self.memorised_from
 
     @property
     def novelty(self) -> Message:
@@ -85,6 +89,7 @@ class History:
 
     def rows(self, run: Run) -> list[CheckpointRow]:
         loadable = loadable_steps(self._folder, run)
+        is_list = self._corpus is not None and not self._corpus.vocabulary.scheme.is_running_text
         for point in run.curve:
             if self._corpus and point.sample not in self._pieces:
                 self._pieces[point.sample] = _marked(point.sample, self._corpus)
@@ -101,6 +106,7 @@ class History:
                 best=point is run.best,
                 kept=point.step in loadable,
                 pieces=self._pieces.get(point.sample, ()),
+                memorised_from=_MEMORISED_IN_A_LIST if is_list else _MEMORISED,
             )
             for point in run.curve
         ]
@@ -122,6 +128,14 @@ def verdict(run: Run) -> Message | None:
     if trend is None:
         return None
     step = trend.since.step
+    norms = [norm for _step, norm in gradient_peaks(run)]
+    if (
+        trend.shape is Shape.DIVERGING
+        and norms
+        and max(norms) > _EXPLODED * norms[0]
+        and "clip" not in run.sizes
+    ):
+        return _("It diverges after step {step:,}: its gradient explodes, and nothing clips it.", step=step)
     if trend.shape is Shape.DIVERGING:
         return _("It diverges after step {step:,}: even its training perplexity goes up.", step=step)
     if trend.shape is Shape.OVERFITTING:

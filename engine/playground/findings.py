@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from engine.base.arrays import exp_or_infinity
-from engine.base.formatting import SIGNIFICANT, percent, show, show_perplexity
+from engine.base.formatting import SIGNIFICANT, at_least_one_percent, percent, show, show_perplexity
 from engine.base.messages import Message, _, in_english, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.visible import label
@@ -269,14 +269,14 @@ def overfitting(session: Session, shown: Rewinding) -> Note | None:
     if not (trend and overfits):
         return Note(sentences(verdict(listing.run), _("This run did not overfit.")))
     [best] = (row for row in rows if row.step == trend.since.step)
-    last = rows[-1]
+    last, sign = rows[-1], "≈" * (trend.last.valid_share < 1)
     curves = _(
         "Training perplexity falls to {training}, but validation perplexity is lowest at step {step:,}, "
         "and then climbs from {best} to {last}. That is overfitting.",
         training=show_perplexity(last.train_perplexity),
         step=best.step,
-        best=show_perplexity(best.valid_perplexity),
-        last=show_perplexity(last.valid_perplexity),
+        best=sign + show_perplexity(best.valid_perplexity),
+        last=sign + show_perplexity(last.valid_perplexity),
     )
     recited = _("By the end it recites the text.") if last.is_memorised else None
     return Note(sentences(curves, recited))
@@ -285,7 +285,7 @@ def overfitting(session: Session, shown: Rewinding) -> Note | None:
 def sparsity(session: Session, found: SparsityConclusion) -> Note:
     unseen = _(
         "{bigrams:.0%} of the bigrams in new text were never seen, and {ngrams:.0%} of the {order}-grams.",
-        bigrams=found.unseen_bigrams,
+        bigrams=found.unseen_bigrams and at_least_one_percent(found.unseen_bigrams),
         ngrams=found.unseen_at_top,
         order=found.top_order,
     )
@@ -315,7 +315,9 @@ def forgetting(session: Session, found: MemoryConclusion) -> Note:
         )
     networks = {each.model: each for each in found.findings if each.gradient}
     if best := best_of(each for each in listings if each.name in networks and is_recurrent(each.kind)):
-        return Note(sentences(of_ngram, _context_used(networks[best.name])))
+        is_list = best.scheme is not None and not best.scheme.is_running_text
+        afresh = _("In this text it begins each item afresh, so there is little to remember.")
+        return Note(sentences(of_ngram, _context_used(networks[best.name]), afresh if is_list else None))
     return Note(sentences(of_ngram, _("No recurrent network was among the models tested.")))
 
 
@@ -351,7 +353,7 @@ def vanishing(session: Session, found: Gradients) -> Note | None:
         return Note(found.headline(gated, back))
     reason = _(
         "The bars shrink to the left, as each step back multiplies the gradient by under 1. "
-        "The LSTM's gates slow that, but it still vanishes. So what lies far back is hard to learn."
+        "The LSTM's gates slow that, but do not stop it. So what lies far back is hard to learn."
     )
     return Note(reason)
 

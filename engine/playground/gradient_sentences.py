@@ -8,6 +8,7 @@ from engine.base.messages import Message, _
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
 from engine.corpus.split.spans import sequence_starts
+from engine.corpus.tokenisers.base import UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
 
 #: A step back takes two tokens before the predicted one.
@@ -18,6 +19,7 @@ MOST_TOKENS = 100
 
 # A sentence of the corpus is chosen to fit a wide screen's line, with a space before each token.
 _FITTING_TOKENS, _FITTING_CHARACTERS = 56, 176
+_QUOTES = frozenset('"“”「」«»')
 _SEARCHED_TOKENS, _OFFERED = 20_000, 50
 
 
@@ -30,6 +32,13 @@ class Sentence:
 
     def is_word(self, position: int) -> bool:
         return self.ids[position] != Vocabulary.end and any(map(str.isalnum, self.tokens[position]))
+
+    @property
+    def has_quotation(self) -> bool:
+        """With words outside it too, and none unknown."""
+        quotes = [place for place, token in enumerate(self.tokens) if token.strip() in _QUOTES]
+        is_inner = len(quotes) > 1 and quotes[-1] - quotes[0] < len(self.tokens) - FIRST_TARGET
+        return is_inner and UNKNOWN not in self.ids
 
     @property
     def last_word(self) -> int:

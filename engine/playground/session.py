@@ -6,7 +6,7 @@ A session is driven from one thread, and shows itself to others only as immutabl
 import itertools
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from engine.models.mixture import Mixture
 from engine.playground.beam_trace import BeamTrace, trace_beam
 from engine.playground.comparison import RunningScore, pair
 from engine.playground.explorer import Explorer
+from engine.playground.gradient_sentences import sentences_of
 from engine.playground.inside import Inspector, NeuronInspector, inspector_for
 from engine.playground.samples import ListedSample, SampleList, SampleSetup
 from engine.playground.saved_state import Choices, SavedState, corpus_keys, prompt_for, vocabulary_key
@@ -210,9 +211,18 @@ class Session:
 
     def go_to_example(self) -> None:
         """Begin a branch after which counting and smoothing are easy to see. The user's prompt stays."""
-        if example := example_prompt(self.model):
+        self._begin_branch(example_prompt(self.model))
+
+    def go_to_sentence(self) -> None:
+        """Begin a branch with a long sentence of the corpus: one with a quotation in it, if there is one."""
+        sentences = sentences_of(self.model.corpus) if self.model.corpus else []
+        if sentences:
+            self._begin_branch(max(sentences, key=lambda each: each.has_quotation).ids)
+
+    def _begin_branch(self, ids: Sequence[int]) -> None:
+        if ids:
             self.tree.cursor = 0
-            self.explorer.type(Encoded(np.array(example), np.ones(len(example), bool)))
+            self.explorer.type(Encoded(np.array(ids), np.ones(len(ids), bool)))
             self.tree.cut()
 
     def typed_beginning(self) -> str:

@@ -89,3 +89,10 @@ def test_each_step_has_a_key_of_its_own_and_fits_a_small_window():
     assert sorted(step.key for step in STEPS) == list(range(len(STEPS)))
     for step in STEPS:
         assert len(wrap(step.about, 78)) + len(wrap(with_keys_marked(keyed(step.ask)), 78)) <= 5
+
+
+def test_the_look_inside_has_a_sentence_that_goes_in_and_out_of_quotes(workspace):
+    session = Session(workspace)
+    session.go_to_sentence()
+    assert re.search(r'\w.*".*"|".*".*\w', session.text())
+    assert session.tree.prompt == "The cat sat on the"

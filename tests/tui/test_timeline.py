@@ -131,7 +131,7 @@ async def test_a_preset_fails_and_one_key_trains_it_again_beside_the_first(works
         await user.until("by “clip 0.25”")
         await user.press("right", then="→ epoch")
         await user.press("space", "space", then="before clipping")
-        await user.press("up", "enter", then="It diverges after step 0")
+        await user.press("up", "enter", then="after step 0: its gradient explodes")
 
 
 async def test_the_overlay_offers_the_texts_networks(adopt):

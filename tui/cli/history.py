@@ -1,7 +1,6 @@
 """The command that lists a run's checkpoints, and plots its curves or lays them over other runs'."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 from pathlib import Path
 
 import click
@@ -19,7 +18,8 @@ from engine.workspace import Workspace
 from tui.cli import output
 from tui.cli.options import examples, json_flag, model_names, path_flag
 
-_KEYS = [*(each.name for each in fields(CheckpointRow) if each.name != "pieces"), "copied"]
+_KEYS = ["model", "step", "epoch", "seconds", "train_perplexity", "valid_perplexity", "gradient_norm"]
+_KEYS += ["sample", "best", "kept", "copied"]
 _NARROWEST_SAMPLE = 40  # cells; with fewer left, each sample has a line of its own
 
 

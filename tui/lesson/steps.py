@@ -139,6 +139,7 @@ STEPS = (
         awaits=Models,
         find=findings.training(is_add_one, is_other_ngram),
         topic=Topic.PERPLEXITY,
+        uses=is_add_one,
         suggests={"preset": ADD_ONE},
     ),
     Step(
@@ -205,7 +206,7 @@ STEPS = (
             "Elman's RNN is the plainest such network, and the LSTM adds gates to hold its memory."
         ),
         ask=N_("Press [{gradient_key}] to follow it back along a sentence."),
-        afterwards=N_("[{another_sentence_key}] takes another sentence."),
+        afterwards=N_("It can explode, too: [{train_key}] has a preset for that."),
         awaits=Gradients,
         find=findings.vanishing,
         topic=Topic.GRADIENT,
@@ -219,12 +220,11 @@ STEPS = (
             "Some of them come to mean something."
         ),
         ask=N_("Press [{inside_key}] to see them as a heat map, with the most telling one on top."),
-        afterwards=N_(
-            "[{play_key}] generates, and [{next_feature_key}] finds the neuron for another feature."
-        ),
+        afterwards=N_("[{play_key}] generates, so that you can watch it."),
         awaits=NeuronRow,
         find=findings.tracking,
         topic=Topic.INSIDE,
+        begins_at=Session.go_to_sentence,
         uses=is_recurrent_network,
         needs_network=True,
     ),
@@ -232,18 +232,21 @@ STEPS = (
         9,
         N_("The Transformer"),
         N_(
-            "Transformers have replaced LSTMs, and run today's chatbots. One has no running memory. "
+            "In the end the Transformer won: today's chatbots are Transformers. It has no running memory. "
             "Its attention weighs up all the earlier tokens, and reads from those that matter. "
             "Does it beat the LSTM on your text?"
         ),
         ask=N_(
             "Press [{train_key}], and then [{submit_key}], to train a small one. It takes up to a minute."
         ),
-        afterwards=N_("[{inside_key}] shows its attention. So why did it win? Press [{next_step_key}]."),
+        afterwards=N_(
+            "[{inside_key}] shows its attention. So why are chatbots not LSTMs? Press [{next_step_key}]."
+        ),
         awaits=Models,
         find=findings.transformer,
         topic=Topic.TRANSFORMER,
         uses=is_transformer,
+        begins_at=Session.go_to_sentence,
         pane="training",
         suggests={"model": "transformer"},
     ),

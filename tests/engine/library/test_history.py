@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+from dataclasses import replace
 from unittest import mock
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from engine import UserError
 from engine.library import overlay
 from engine.library.curves import learning_curves
+from engine.library.history import Piece
 from engine.library.retraining import settings_to_repeat, training_text
 from engine.training import loop
 from tests.support.runs import weights
@@ -182,3 +184,9 @@ def test_only_the_text_that_it_was_given_counts_as_seen(workspace):
     assert model.copies.mark(train[:100]).all()
     assert not model.copies.mark(train[5000:5100]).any()
     assert not model.evaluate(text=TALES[20_000:25_000]).trained_on
+
+
+@pytest.mark.parametrize(("name", "memorised"), [("lstm", True), ("list-lstm", False)])
+def test_in_a_list_it_takes_more_copying_to_count_as_memorised(zoo, name, memorised):
+    pieces = (Piece("a", True),) * 3 + (Piece("b", False),) * 2
+    assert replace(zoo.history(name)[0], pieces=pieces).is_memorised == memorised

@@ -49,7 +49,7 @@ def test_what_it_says_of_networks(walk):
     ) == (True, True)
     order = walk.workspace.load("kn").usual_order
     assert re.search(f"kn can see only the last {order - 1} .*lstm", walk.forgetting())
-    assert "gates slow that, but it still vanishes" in walk.vanishing()
+    assert "gates slow that, but do not stop it" in walk.vanishing()
     # In the time of the LSTM's epoch, one core takes a Transformer through a half to three quarters of one.
     assert re.search("worse than lstm.* That is usual for a small text", walk.transformer(epochs=0.7))
 
