@@ -316,7 +316,7 @@ def forgetting(session: Session, found: MemoryConclusion) -> Note:
     networks = {each.model: each for each in found.findings if each.gradient}
     if best := best_of(each for each in listings if each.name in networks and is_recurrent(each.kind)):
         is_list = best.scheme is not None and not best.scheme.is_running_text
-        afresh = _("In this text it begins each item afresh, so there is little to remember.")
+        afresh = _("This text is a list, so it begins each item afresh.")
         return Note(sentences(of_ngram, _context_used(networks[best.name]), afresh if is_list else None))
     return Note(sentences(of_ngram, _("No recurrent network was among the models tested.")))
 

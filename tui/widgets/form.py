@@ -135,8 +135,13 @@ class Form(Dialog[T]):
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         self.hints.show(self.about(str(event.widget.id)))
+        self.call_after_refresh(self._scroll_to_focus)  # by then a row that has just been shown has its place
         for name, row in self.rows.items():
             row.query_one(".label").set_class(name == event.widget.id, "current")
+
+    def _scroll_to_focus(self) -> None:
+        if self.focused:
+            self.focused.scroll_visible(animate=False)
 
     def action_field(self, change: int) -> None:
         """Textual would go by places on screen, and a row that has just been shown has none yet."""
