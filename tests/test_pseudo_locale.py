@@ -42,8 +42,14 @@ def english_in(text):
         word: line.strip()
         for line in lines
         for word in re.findall("[A-Za-z]{2,}", line)
-        if word not in ALLOWED
+        if word not in ALLOWED and not is_cut_name(word, line)
     }
+
+
+def is_cut_name(word, line):
+    """A dialog may cover a part of a plot's label, whose place depends on how long a run took."""
+    is_start = re.search(f"{word}[│╭╰]", line) and any(name.startswith(word) for name in ALLOWED)
+    return is_start or (re.search(f"[│╮╯]{word}", line) and any(name.endswith(word) for name in ALLOWED))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """Runs of one text laid over each other, each named by the settings in which it differs."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -52,10 +53,13 @@ def differences(runs: Sequence[Listing]) -> dict[str, list[str]]:
     names = [name for settings in given.values() for name in settings] + [*INHERITED_SIZES] * is_one_kind
     differing = [name for name in dict.fromkeys(names) if len({each.get(name) for each in used.values()}) > 1]
     shown = used if len(differing) <= _FEW_DIFFERENCES else given
-    return {
+    words = {
         run: [_setting(name, settings[name]) for name in differing if _is_telling(name, settings, differing)]
         for run, settings in shown.items()
     }
+    # After the first, those that fewest runs share come first, as a narrow screen drops the last.
+    shared = Counter(each for settings in words.values() for each in settings)
+    return {run: [*each[:1], *sorted(each[1:], key=shared.__getitem__)] for run, each in words.items()}
 
 
 def _is_telling(name: str, settings: Mapping[str, Any], differing: Sequence[str]) -> bool:

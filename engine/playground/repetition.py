@@ -54,7 +54,7 @@ class ReadTwice(NamedTuple):
         if not (reader := self.pretrained):
             return _(
                 "A model that copies is less surprised by a sentence the second time. "
-                "Learning that from real text, and not in a drill, takes a great deal of it."
+                "Unlike the racers, these had no drill, and too little text to learn it."
             )
         return _(
             "{model} is surprised by {first:.0f} bits at first, and by {second:.0f} the second time.",

@@ -159,7 +159,7 @@ STEPS = (
         N_(
             "A neural network does not count. It adjusts its weights, step by step, to predict better. "
             "An LSTM is a recurrent one: it reads a token at a time, and carries a memory along. "
-            "Watch its validation perplexity fall to the n-gram's level."
+            "Watch its validation perplexity fall, against the n-gram's level."
         ),
         ask=N_("Press [{train_key}], and then [{submit_key}]. It trains for up to a minute."),
         afterwards=N_("[{timeline_key}] rewinds it, to see noise turn into language."),

@@ -213,9 +213,7 @@ class TrainingPane(Pane):
             view = TimelineView(chosen.name, self._runs(), self._updated, self._driver, self._retrain)
             self.app.push_screen(view, taken)
         else:
-            template = N_(
-                "{name} has no steps to rewind. Choose a network, or press {train_key} to train one."
-            )
+            template = N_("{name} has no steps to rewind. Press {train_key} to train a network here.")
             self.say(keyed(template, name=chosen.name))
 
     def action_overlay(self, names: Sequence[str] = ()) -> None:

@@ -19,8 +19,8 @@ _NARROWEST, _WIDEST, _MOST_TOKENS = 4, 12, 12
 _ARROWS_FROM, _ROOMY = 16, 32  # rows
 _KINDS = {"lstm": True, TRANSFORMER: False}  # and whether each is recurrent
 _ABOUT = {
-    "lstm": N_("each token waits for the last one's hidden state"),
-    TRANSFORMER: N_("no token waits for the one before"),
+    "lstm": N_("each box needs the hidden state to its left"),
+    TRANSFORMER: N_("no box needs the one to its left"),
 }
 
 

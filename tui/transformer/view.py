@@ -108,7 +108,7 @@ class WhyItWonView(View[None]):
 
     def _open(self, page: str) -> None:
         self._page = page
-        tabs = ((_(title), SELECTED if name == page else MUTED) for name, title in PAGES.items())
+        tabs = ((_(title), SELECTED if name == page else "") for name, title in PAGES.items())
         self.box.border_title = line(_("Why the Transformer won"), "  ", dotted(tabs))
         self.refresh_bindings()
         if page not in self._jobs:

@@ -5,7 +5,7 @@ torch is loaded, with `models.py`, only when a task is run.
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,7 +15,7 @@ from engine.base.formatting import listed
 from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, portion, silent
-from engine.kinds import check_room_for_torch
+from engine.kinds import KIND_LABELS, check_room_for_torch
 from engine.lab.result import Chart, Column, Example, Measure, Result, Row, Watcher, spans_of
 from engine.lab.tasks.definitions import TASKS, Examples, TaskSettings
 from engine.plots.plot import COLOURS, KIND_LOOKS, Plot, Series
@@ -91,7 +91,11 @@ class Race:
 
     @property
     def curves(self) -> Plot:
-        return _curves_plot(self.rows)
+        plot = _curves_plot(self.rows)
+        *racers, chance = plot.series
+        return replace(
+            plot, series=[*(replace(each, name=_(KIND_LABELS[each.name])) for each in racers), chance]
+        )
 
     @property
     def headline(self) -> Message:

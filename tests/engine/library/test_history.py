@@ -190,3 +190,11 @@ def test_only_the_text_that_it_was_given_counts_as_seen(workspace):
 def test_in_a_list_it_takes_more_copying_to_count_as_memorised(zoo, name, memorised):
     pieces = (Piece("a", True),) * 3 + (Piece("b", False),) * 2
     assert replace(zoo.history(name)[0], pieces=pieces).is_memorised == memorised
+
+
+def test_the_setting_that_tells_two_like_runs_apart_comes_early(workspace, adopt):
+    adopt("transformer")
+    for clip in (1, 2):
+        workspace.train("starter", name=f"at-{clip}", recipe="textbook", rate=0.01, clip=clip, **SMALL)
+    found = overlay.differences(workspace.models())
+    assert [found[name][:2] for name in ("at-1", "at-2")] == [["lstm", "clip 1"], ["lstm", "clip 2"]]
