@@ -3,6 +3,7 @@
 import re
 import shlex
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,11 +11,13 @@ from engine.base.settings import specs
 from engine.corpus.files.named import NAMED
 from engine.corpus.reading import Reading
 from engine.decoding.settings import Request, Sampler
+from engine.plots.plot import Plot
 from engine.runs.request import training_specs
 from engine.training.schedule import Budget
 from tests.support.catalogue import ROOT, pseudo, pseudo_catalogue, speaking
 from tests.support.pilot import playing
 from tui.actions import ACTIONS, CODE, LAB, PLACES, PLAYGROUND_AND_LAB
+from tui.transformer.race import draw_race
 
 TALES = pseudo((ROOT / "engine/corpus/files/starter.txt").read_text()[:20_000])
 SETTINGS = [
@@ -147,3 +150,12 @@ async def test_nor_does_the_lesson_the_help_or_the_lab(tales):
     names += ["sparsity", "next_plot", "save_plots", "memory", "report"]
     async with playing_tales(tales, "триграм") as user:
         assert await english_after(user, [ACTIONS[name] for name in names]) == {}
+
+
+def test_nor_does_the_race_which_takes_a_while_to_appear():
+    with speaking(pseudo_catalogue()):
+        rows = [
+            SimpleNamespace(model=kind, answer="ab", said="ac", accuracy=0.5) for kind in ("lstm", "ngram")
+        ]
+        lines = draw_race(SimpleNamespace(rows=rows, headline="", curves=Plot("", "", "", [])), 76, 20)
+    assert english_in("\n".join(each.plain for each in lines)) == {}

@@ -113,7 +113,7 @@ async def test_an_unclear_column_and_an_unknown_speaker_are_asked_for(write):
     write("\n".join(["author,question,answer", *rows]), "pairs.csv")
     async with playing("pairs.csv") as user:
         await user.until("Which column?")
-        assert "It is in shed 0 now." in user.text
+        await user.until("It is in shed 0 now.")
         await user.press("down", "enter", then="Taken: 3 records of the column answer")
         await user.until("Generate · pairs-kn")
         await user.press("O", *["down"] * 6, "A", "l", "enter", then="Which speaker?")
