@@ -28,7 +28,9 @@ def draw_race(race: Race, width: int, height: int) -> list[Text]:
         colour = colour_of(KIND_LOOKS[row.model])
         words = line(fit(name, indent, bold(colour)), _answer(row, cell), (f" {row.accuracy:5.0%} ", "bold"))
         lines += [*gap, line(words, bar(row.accuracy, width - words.cell_len, colour))]
-    legend = line(" " * indent, (" " + _("right") + " ", _RIGHT), "  ", (_("wrong"), _WRONG))
+    legend = line(
+        " " * indent, (" ", _RIGHT), (_("right"), _RIGHT), (" ", _RIGHT), "  ", (_("wrong"), _WRONG)
+    )
     lines += [*gap, legend, *gap]
     return [*lines, *draw_plot(race.curves, width, height - len(lines))]
 
