@@ -50,7 +50,9 @@ def differences(runs: Sequence[Listing]) -> dict[str, list[str]]:
     given = {each.name: given_settings(each) for each in runs}
     used = {each.name: {"clip": 0, **each.run.sizes, **given[each.name]} for each in runs}
     is_one_kind = len({each.kind for each in runs}) == 1
-    names = [name for settings in given.values() for name in settings] + [*INHERITED_SIZES] * is_one_kind
+    names = [name for settings in given.values() for name in settings]
+    if is_one_kind:
+        names += INHERITED_SIZES
     differing = [name for name in dict.fromkeys(names) if len({each.get(name) for each in used.values()}) > 1]
     shown = used if len(differing) <= _FEW_DIFFERENCES else given
     words = {

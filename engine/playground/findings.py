@@ -32,7 +32,7 @@ from engine.training.trend import Shape, trend_of
 Family = Callable[[Listing], bool]
 
 _SAME_PERPLEXITY = 1.02  # two perplexities within this ratio are about the same
-_TOKENS_BACK = 10
+_TOKENS_BACK = 10  # at which gradients are compared; even a narrow screen shows so many
 
 
 class Models(NamedTuple):
@@ -269,7 +269,8 @@ def overfitting(session: Session, shown: Rewinding) -> Note | None:
     if not (trend and overfits):
         return Note(sentences(verdict(listing.run), _("This run did not overfit.")))
     [best] = (row for row in rows if row.step == trend.since.step)
-    last, sign = rows[-1], "≈" * (trend.last.valid_share < 1)
+    last = rows[-1]
+    sign = "≈" if trend.last.valid_share < 1 else ""
     curves = _(
         "Training perplexity falls to {training}, but validation perplexity is lowest at step {step:,}, "
         "and then climbs from {best} to {last}. That is overfitting.",

@@ -81,7 +81,7 @@ class Repetition:
         corpus = session.model.corpus or (self._workspace.load(own[0].name).corpus if own else None)
         self._gap = " " if corpus is None or corpus.vocabulary.scheme.is_running_text else "\n"
         self.sentences = (
-            _sentences_of(corpus) if corpus else [_("The colonel sent his sister a long letter.")]
+            _sentences_of(corpus) if corpus else [_("A grey heron stood very still beside the weir.")]
         )
         codec = corpus.vocabulary if corpus else session.model.codec
         #: The first sentence's, for a picture that needs some.

@@ -104,7 +104,9 @@ class TrainingForm(Form[TrainingChoices]):
         return TrainingChoices(values["name"], options | {"from_": values.get("from")}, self._kind.is_network)
 
     def _show_relevant(self) -> None:
-        relevant = {"model", "name", *["preset"] * self.OFFERS_PRESETS}
+        relevant = {"model", "name"}
+        if self.OFFERS_PRESETS:
+            relevant.add("preset")
         if self._kind.is_network:
             relevant |= {*specs(Budget), "seed", "device"}
         for name, spec in specs(self._kind.settings).items():

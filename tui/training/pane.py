@@ -503,8 +503,9 @@ class TrainingPane(Pane):
                 offers.append(keyed(N_("{timeline_key} rewinds it.")))
             if is_network(listing.kind) and not is_plugin:
                 offers.append(keyed(N_("{inside_key} looks inside it.")))
-            keys_apply = self.screen.is_active and not self.page.lesson.card  # else others are asked for
-            self.say(outcome(listing)[0], *offers * keys_apply)
+            if self.page.lesson.card or not self.screen.is_active:
+                offers = []  # the lesson, or the view in front, asks for other keys
+            self.say(outcome(listing)[0], *offers)
         elif has_just_ended:
             if listing.name == self._awaited:
                 self._awaited = ""

@@ -137,7 +137,8 @@ def _candidates(
         lines = beside([bars[first : first + rows] for first in range(0, len(bars), rows)], cell)
     else:
         lines = [line((found, MUTED))]
-    return [*[rule(heading, width)] * has_title, *(line(before, each) for each in padded(lines, rows))]
+    lines = [line(before, each) for each in padded(lines, rows)]
+    return [rule(heading, width), *lines] if has_title else lines
 
 
 def _candidate(candidate: Candidate, longest: float, digits: int, width: int) -> Text:

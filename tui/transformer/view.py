@@ -84,8 +84,10 @@ class WhyItWonView(View[None]):
         self._start()
 
     def action_again(self) -> None:
-        self._seed += self._page == RACE
-        self._turn += self._page == TWICE
+        if self._page == RACE:
+            self._seed += 1
+        elif self._page == TWICE:
+            self._turn += 1
         self._start()
 
     def action_prompt(self) -> None:
