@@ -6,10 +6,11 @@ code, so that listing them needs no torch. `plugins/registry.py` adds a user's o
 
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from engine.base.assignments import assignments
 from engine.base.errors import NeedsPlugin, UserError
 from engine.base.limits import MAX_HEADS, MAX_LAYERS, MAX_WIDTH
 from engine.base.messages import N_, Message, _
@@ -49,6 +50,8 @@ class Kind:
     has_vocabulary: bool = True
     #: For a user's class: gives the hash of its code as it is now.
     digest: Callable[[], str] | None = None
+    #: For a user's class: refuses what `--set` gives, if the class cannot be made with it.
+    check_arguments: Callable[[Sequence[str]], None] | None = None
 
     @property
     def is_plugin(self) -> bool:
@@ -169,7 +172,20 @@ class TransformerSettings(BuiltInSettings):
 
 
 @dataclass(frozen=True)
-class PlainSettings(NetworkSettings):
+class PluginSettings(Settings):
+    """For any class of a user's."""
+
+    set: tuple[str, ...] = setting(
+        (), N_("NAME=VALUE: give your own class an argument, or a field of its config. It may be repeated.")
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        assignments(self.set)
+
+
+@dataclass(frozen=True)
+class PlainSettings(PluginSettings, NetworkSettings):
     """For any network that the plain learner trains."""
 
     window: int | None = _window(N_("How many tokens it is shown at once in training."), 1024)

@@ -1,5 +1,6 @@
-"""Detached processes, the files that are handed to them, their priority, and signals."""
+"""Detached and watched processes, the files that are handed to them, their priority, and signals."""
 
+import math
 import os
 import select
 import signal
@@ -7,7 +8,8 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NoReturn, Self
 
@@ -51,6 +53,69 @@ class DetachedProcess:
             socket.send_fds(self._socket, [os.fsencode(path)], [lock.fileno(), handle])
         finally:
             os.close(handle)
+
+
+class WatchedProcess:
+    """A Python module with no keyboard and no screen. On leaving, it is killed with all that it started."""
+
+    def __init__(
+        self, module: str, arguments: Sequence[str], folder: Path, variables: Mapping[str, str]
+    ) -> None:
+        import psutil
+
+        self._process = psutil.Popen(
+            [sys.executable, "-P", "-B", "-m", module, *arguments],  # -B leaves no __pycache__ about
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=folder,
+            env={**os.environ, **variables},
+            start_new_session=True,
+        )
+        self._family: set[psutil.Process] = {self._process}
+        self._is_killed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.kill()
+
+    def status(self) -> int | None:
+        """None while it runs."""
+        status: int | None = self._process.poll()
+        return status
+
+    def memory(self) -> int:
+        """The bytes that it and its descendants hold, without the libraries that all processes share."""
+        import psutil
+
+        held = 0
+        with suppress(psutil.Error):
+            self._family.update(self._process.children(recursive=True))
+        for member in self._family:
+            with suppress(psutil.Error):
+                memory = member.memory_info()
+                held += memory.rss - getattr(memory, "shared", 0)
+        return held
+
+    def kill(self) -> None:
+        import psutil
+
+        if self._is_killed:
+            return
+        self._is_killed = True
+        with suppress(OSError):  # the group has any that were started since the last look
+            os.killpg(self._process.pid, signal.SIGKILL)
+        for member in self._family:
+            with suppress(psutil.Error):
+                member.kill()
+        self._process.wait()
+
+
+def die_after(seconds: float) -> None:
+    """The system ends this process then, whatever it is doing."""
+    signal.alarm(math.ceil(seconds))
 
 
 def receive() -> Path | None:

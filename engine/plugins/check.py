@@ -1,24 +1,39 @@
-"""Looks for the usual mistakes in a user's models, says where to look, and says what it did not check."""
+"""Looks for the usual mistakes in a user's code, says where to look, and says what it did not check."""
 
+import importlib
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
+from engine.base.assignments import as_words, assignments
 from engine.base.errors import EXPECTED, Abandoned, UserError, describe
 from engine.base.formatting import listed
 from engine.base.messages import N_, Message, _, sentences
-from engine.base.progress import Progress, listening, portion
+from engine.base.progress import listening, portion
 from engine.corpus.corpus import Corpus
-from engine.kinds import with_torch
-from engine.plugins.check_counting import counting_checks
-from engine.plugins.findings import Check, Finding
-from engine.plugins.plugin import ABOUT_SHAPES, Plugin, PluginSource, plugins_in
+from engine.kinds import check_room_for_torch
+from engine.plugins.findings import Check, Finding, Setting
+from engine.plugins.functions import BEAM_SEARCH, PERPLEXITY, SAMPLER, Function, functions_in
+from engine.plugins.plugin import ABOUT_SHAPES, MAKES_A_STATE, Plugin, PluginSource, plugins_in
 from engine.plugins.source import defined_in, file_named, module_of, names_in
 
 # Translators: the names of two checks on a student's class.
-_RUNS, _IS_A_MODEL = N_("runs"), N_("is a model")
+RUNS, _IS_A_MODEL = N_("runs"), N_("is a model")
+#: The lesson's name for a model of each shape.
+LESSONS_CLASSES = {"counting": "BigramLM", "network": "RNNLM"}
+
+#: The file that has the `Checker` and the `CHECKS` for each shape of model, and for each function.
+_CHECKED_BY = {
+    "counting": "check_counting",
+    "network": "check_network",
+    SAMPLER: "check_sampler",
+    PERPLEXITY: "check_perplexity",
+    BEAM_SEARCH: "check_beam",
+}
+_WITH_TORCH = ("network", SAMPLER, PERPLEXITY)
 #: The methods that nextword calls, in each shape of model.
 _CALLED = {"counting": ("__init__", "train", "prob"), "network": ("__init__", "train", "forward")}
 
@@ -37,20 +52,95 @@ def sorted_out(arguments: Sequence[Any]) -> tuple[list[PluginSource], list[Any]]
 
 
 def _is_code(argument: object) -> bool:
-    return isinstance(argument, type) or (
-        isinstance(argument, str | Path) and str(argument).lower().endswith(".py")
+    return callable(argument) or (isinstance(argument, str | Path) and str(argument).lower().endswith(".py"))
+
+
+def check(sources: Sequence[PluginSource], setting: Setting) -> list[Finding]:
+    findings, code_in_text = [], _code_read_as_text(setting.corpus)
+    for index, source in enumerate(sources):
+        own_progress = portion(setting.progress, index, len(sources))
+        with listening(own_progress):
+            found, not_checked = _check_source(source, replace(setting, progress=own_progress))
+        file = None if callable(source) else str(source)
+        findings += [replace(each, file=file, not_checked=(*not_checked, *code_in_text)) for each in found]
+    return findings
+
+
+def names_of_checks(kind: str) -> list[str]:
+    """`kind` is a shape of model, or a function's name."""
+    return [RUNS, *(each.name for each in _checks_for(kind).CHECKS)]
+
+
+def check_one(subject: Plugin | Function, setting: Setting) -> Iterator[Finding | Message]:
+    """Yield each finding. If a fault would spoil later checks, yield a sentence that says which."""
+    name, progress = subject.name, setting.progress
+    checks = _checks_for(subject.shape if isinstance(subject, Plugin) else subject.name)
+    progress(0, _("making {name}", name=name))
+    try:
+        if isinstance(subject, Plugin):
+            setting = replace(setting, arguments=_arguments_for(subject, setting.arguments))
+            subject.check_arguments(setting.arguments)
+        checker = checks.Checker(subject, setting)
+    except UserError as error:
+        yield _failure(name, Check(RUNS, checks.Checker), error)
+        yield _("{name} must pass `{check}` before its other checks can be run.", name=name, check=_(RUNS))
+        return
+    yield Finding(name, RUNS, True, checker.runs)
+
+    waiting: list[Check] = list(checks.CHECKS)
+    while waiting:
+        each = waiting.pop(0)
+        progress(
+            checks.CHECKS.index(each) / len(checks.CHECKS),
+            _("{name}: {check}", name=name, check=_(each.name)),
+        )
+        try:
+            verdict = each.run(checker)
+            finding = Finding(name, each.name, verdict.holds, verdict.detail)
+        except UserError as error:
+            finding = _failure(name, each, error)
+        yield finding
+        is_vital = each.is_vital or finding.has_timed_out
+        spoiled = [other for other in waiting if is_vital or each.name in other.after]
+        if spoiled and not finding.holds:
+            waiting = [other for other in waiting if other not in spoiled]
+            yield _(
+                "{name} must pass `{check}` before {later} can be run.",
+                name=name,
+                check=_(each.name),
+                later=listed([_("`{check}`", check=_(other.name)) for other in spoiled]),
+            )
+
+
+def homework_classes(path: Path) -> dict[str, Plugin]:
+    """By shape: the class that has the lesson's name, or else the first of that shape."""
+    in_file, found = vars(module_of(path)), dict[str, Plugin]()
+    plugins, _misfits = plugins_in(path)
+    for plugin in plugins:
+        if plugin.shape not in found or in_file[plugin.name] is in_file.get(LESSONS_CLASSES[plugin.shape]):
+            found[plugin.shape] = plugin
+    return found
+
+
+def _checks_for(kind: str) -> ModuleType:
+    if kind in _WITH_TORCH:
+        check_room_for_torch()
+    return importlib.import_module(f"engine.plugins.{_CHECKED_BY[kind]}")
+
+
+def _failure(name: str, check: Check, error: UserError) -> Finding:
+    has_timed_out = isinstance(error, Abandoned)
+    has_raised = error.__cause__ is not None and not has_timed_out
+    hint = _(check.if_it_raises) if check.if_it_raises and has_raised else None
+    return Finding(
+        name, check.name, False, sentences(hint, error.problem.with_flags()), has_timed_out=has_timed_out
     )
 
 
-def check(sources: Sequence[PluginSource], corpus: Corpus, progress: Progress) -> list[Finding]:
-    findings, code_in_text = [], _code_read_as_text(corpus)
-    for index, source in enumerate(sources):
-        own_progress = portion(progress, index, len(sources))
-        with listening(own_progress):
-            found, not_checked = _check_source(source, corpus, own_progress)
-        file = None if isinstance(source, type) else str(source)
-        findings += [replace(each, file=file, not_checked=(*not_checked, *code_in_text)) for each in found]
-    return findings
+def _arguments_for(plugin: Plugin, arguments: Sequence[str]) -> tuple[str, ...]:
+    """Each class of a file gets those that it takes."""
+    takes = plugin.constructor().takes
+    return as_words({name: value for name, value in assignments(arguments).items() if takes(name)})
 
 
 def _code_read_as_text(corpus: Corpus) -> list[Message]:
@@ -66,97 +156,77 @@ def _code_read_as_text(corpus: Corpus) -> list[Message]:
     ]
 
 
-def _check_source(source: PluginSource, corpus: Corpus, progress: Progress) -> _Outcome:
+def _check_source(source: PluginSource, setting: Setting) -> _Outcome:
+    name = source.__name__ if callable(source) else Path(source).name
     try:
-        if not isinstance(source, type):
-            module_of(file_named(source))
+        functions = functions_in(source)
     except EXPECTED as error:
-        return [Finding(_name_of(source), _RUNS, False, describe(error).with_flags())], []
-    functions = [_("{name} is a function.", name=name) for name in _functions_in(source)]
+        return [Finding(name, RUNS, False, describe(error).with_flags())], []
+    others = [_("{name} is a function.", name=each) for each in _uncalled_functions(source, functions)]
     try:
         plugins, misfits = plugins_in(source)
     except UserError as error:
-        return [Finding(_name_of(source), _IS_A_MODEL, False, error.problem.with_flags())], functions
+        return [Finding(name, _IS_A_MODEL, False, error.problem.with_flags())], others
 
+    is_homework = any(each.misfit is None for each in functions.values())
+    if plugins and not is_homework:  # its `perplexity` or `beam_search` only shares the lesson's name
+        others += [each.misfit for each in functions.values() if each.misfit]
+        functions = {}
     findings, not_checked = [], []
-    for index, plugin in enumerate(plugins):
-        own_progress = portion(progress, index, len(plugins))
-        not_checked += [
-            _("{name}.{method} is a method that nextword does not call.", name=plugin.name, method=method)
-            for method in _uncalled_methods(plugin)
-        ]
+    subjects: list[Plugin | Function] = [*plugins, *functions.values()]
+    for index, subject in enumerate(subjects):
+        own_progress = portion(setting.progress, index, len(subjects))
+        is_lessons = is_homework and subject.name in LESSONS_CLASSES.values()
         with listening(own_progress):
-            found, skipped = _check_model(plugin, corpus, own_progress)
-        findings += found
-        not_checked += skipped
+            outcomes = list(
+                check_one(subject, replace(setting, progress=own_progress, is_homework=is_lessons))
+            )
+        findings += [each for each in outcomes if isinstance(each, Finding)]
+        not_checked += [
+            _("{name}.{method} is a method that nextword does not call.", name=subject.name, method=method)
+            for method in (_uncalled_methods(subject) if isinstance(subject, Plugin) else ())
+        ]
+        not_checked += [each for each in outcomes if isinstance(each, Message)]
     for misfit in misfits:
         if misfit.is_mistake:
-            findings.append(
-                Finding(misfit.name, _IS_A_MODEL, False, sentences(misfit.reason, _(ABOUT_SHAPES)))
-            )
+            detail = sentences(misfit.reason, _(ABOUT_SHAPES))
+            findings.append(Finding(misfit.name, _IS_A_MODEL, False, detail))
         else:
             not_checked.append(misfit.reason)
-    return findings, [*not_checked, *functions]
+    not_checked += [
+        _("No class of it has an argument called {argument}.", argument=argument)
+        for argument in assignments(setting.arguments)
+        if not any(plugin.constructor().takes(argument) for plugin in plugins)
+    ]
+    return findings, [*not_checked, *others]
 
 
-def _check_model(plugin: Plugin, corpus: Corpus, progress: Progress) -> _Outcome:
-    """It stops at a fault that would spoil the later checks."""
-    name, make_checks = plugin.name, counting_checks
-    if plugin.shape == "network":
-        make_checks = with_torch("engine.plugins.check_network:network_checks")
-    progress(0, _("making {name}", name=name))
-    try:
-        checks: list[Check] = make_checks(plugin, corpus, progress)
-    except UserError as error:
-        skipped = _(
-            "{name} must pass `{check}` before its other checks can be run.", name=name, check=_(_RUNS)
-        )
-        return [Finding(name, _RUNS, False, error.problem.with_flags())], [skipped]
-
-    detail = _("It can be made, and it takes the text of {corpus}.", corpus=corpus.summary.name)
-    findings = [Finding(name, _RUNS, True, detail)]
-    for index, each in enumerate(checks):
-        progress(index / len(checks), _("{name}: {check}", name=name, check=_(each.name)))
-        is_vital = each.is_vital
-        try:
-            holds, detail = each.run()
-        except UserError as error:
-            holds, detail = False, error.problem.with_flags()
-            is_vital |= isinstance(error, Abandoned)
-        findings.append(Finding(name, each.name, holds, detail))
-        later = [_("`{check}`", check=_(other.name)) for other in checks[index + 1 :]]
-        if is_vital and not holds and later:
-            skipped = _(
-                "{name} must pass `{check}` before {later} can be run.",
-                name=name,
-                check=_(each.name),
-                later=listed(later),
-            )
-            return findings, [skipped]
-    return findings, []
-
-
-def _name_of(source: PluginSource) -> str:
-    return source.__name__ if isinstance(source, type) else Path(source).name
-
-
-def _functions_in(source: PluginSource) -> list[str]:
-    if isinstance(source, type):
+def _uncalled_functions(source: PluginSource, checked: Mapping[str, Function]) -> list[str]:
+    """Those of a file that are not checked, and that no class and no checked function leads to."""
+    if callable(source):
         return []
-    return [each.__name__ for each in defined_in(module_of(file_named(source))) if not isinstance(each, type)]
+    defined = defined_in(module_of(file_named(source)))
+    methods = [value for each in defined if isinstance(each, type) for value in vars(each).values()]
+    called = set(checked).union(*(names_in(each.__code__) for each in methods if inspect.isfunction(each)))
+    return _unreached([(each.__name__, each) for each in defined if not isinstance(each, type)], called)
 
 
 def _uncalled_methods(plugin: Plugin) -> list[str]:
     """The user's own methods, such as a `generate`, that cannot be reached from those that nextword calls."""
     cls = plugin.current_class()
     methods = [
-        (name, inspect.unwrap(value))
+        (name, value)
         for base in cls.__mro__
         if base.__module__ == cls.__module__
         for name, value in vars(base).items()
         if inspect.isfunction(getattr(value, "__wrapped__", value))
     ]
-    called = set(_CALLED[plugin.shape])
-    for _method in methods:  # no chain of calls is longer
-        called = called.union(*(names_in(method.__code__) for name, method in methods if name in called))
-    return [name for name in dict(methods) if name not in called and not name.startswith("__")]
+    unreached = _unreached(methods, set(_CALLED[plugin.shape]))
+    return [name for name in unreached if not name.startswith("__") and not MAKES_A_STATE.fullmatch(name)]
+
+
+def _unreached(functions: Sequence[tuple[str, Any]], called: set[str]) -> list[str]:
+    for _function in functions:  # no chain of calls is longer
+        reached = (inspect.unwrap(function) for name, function in functions if name in called)
+        called = called.union(*(names_in(function.__code__) for function in reached))
+    return [name for name in dict(functions) if name not in called]

@@ -9,14 +9,12 @@ import numpy as np
 
 from engine.base.arrays import Floats, log
 from engine.base.messages import N_, Message, _, ngettext
-from engine.base.progress import Progress
 from engine.book.tokens import MARKERS, START
-from engine.corpus.corpus import Corpus
 from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.evaluation.perplexity import perplexity
 from engine.plugins.contexts import Context
 from engine.plugins.counting import ABOUT_MARKERS, TOLERANCE, CountingModel, shown
-from engine.plugins.findings import Check, Verdict, failed, look_at, passed
+from engine.plugins.findings import Check, Setting, Verdict, failed, look_at, passed
 from engine.plugins.guard import place_of
 from engine.plugins.plugin import Plugin
 
@@ -29,23 +27,11 @@ _EXACT = 1e-5  # a V that is out by one shows as an error of about 1 / V
 _ROUNDING = 1e-9  # nats
 
 
-def counting_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> list[Check]:
-    checker = _Checker(plugin, corpus, progress)
-    # Translators: the names of the checks on a student's counting model.
-    return [
-        Check(N_("gives probabilities"), checker.gives_probabilities, is_vital=True),
-        Check(N_("sums to 1"), checker.sums_to_one),
-        Check(N_("unseen word"), checker.unseen_word),
-        Check(N_("unseen context"), checker.unseen_context),
-        Check(N_("asking changes nothing"), checker.is_steady),
-        Check(N_("learns"), checker.learns),
-        Check(N_("counts are its own"), checker.keeps_own_counts),
-    ]
-
-
-class _Checker:
-    def __init__(self, plugin: Plugin, corpus: Corpus, progress: Progress) -> None:
-        self._model = CountingModel(plugin, corpus.vocabulary, corpus.train)
+class Checker:
+    def __init__(self, plugin: Plugin, setting: Setting) -> None:
+        corpus, progress, self._arguments = setting.corpus, setting.progress, setting.arguments
+        self._model = CountingModel(plugin, corpus.vocabulary, corpus.train, self._arguments)
+        self.runs = _("It can be made, and it takes the text of {corpus}.", corpus=corpus.summary.name)
         self._plugin, self._corpus = plugin, corpus
         self._tokens, self._progress = corpus.vocabulary.tokens, progress
         self._train = corpus.train[:_SCORED_TOKENS]
@@ -129,7 +115,8 @@ class _Checker:
 
     def keeps_own_counts(self) -> Verdict:
         before = self._score_training_text()
-        CountingModel(self._plugin, self._corpus.vocabulary, self._train[: len(self._train) // 2 + 1])
+        half = self._train[: len(self._train) // 2 + 1]
+        CountingModel(self._plugin, self._corpus.vocabulary, half, self._arguments)
         after = self._score_training_text()
         if _differ(before, after):
             return failed(
@@ -171,3 +158,15 @@ class _Checker:
 
 def _differ(log_probs: Floats, others: Floats) -> bool:
     return not np.allclose(log_probs, others, rtol=0, atol=_ROUNDING)
+
+
+# Translators: the names of the checks on a student's counting model.
+CHECKS = (
+    Check(N_("gives probabilities"), Checker.gives_probabilities, is_vital=True),
+    Check(N_("sums to 1"), Checker.sums_to_one),
+    Check(N_("unseen word"), Checker.unseen_word),
+    Check(N_("unseen context"), Checker.unseen_context),
+    Check(N_("asking changes nothing"), Checker.is_steady),
+    Check(N_("learns"), Checker.learns),
+    Check(N_("counts are its own"), Checker.keeps_own_counts),
+)

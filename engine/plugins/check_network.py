@@ -8,43 +8,29 @@ import torch
 from torch import Tensor, nn
 
 from engine.base.messages import N_, _, ngettext
-from engine.base.progress import Progress
 from engine.book.train import batch_loss, make_optimiser, train_step
-from engine.corpus.corpus import Corpus
 from engine.models.neural.modules import (
     TRIAL_LENGTH,
     carries_state,
     differ,
     longest_window,
+    mixes_texts,
     on_trial,
     predict,
+    sees_future,
     trial_ids,
 )
 from engine.models.neural.tensors import seeded
-from engine.plugins.findings import Check, Verdict, failed, look_at, passed
+from engine.plugins.findings import Check, Setting, Verdict, failed, look_at, passed
 from engine.plugins.guard import blaming
-from engine.plugins.network import Blueprint, Guarded, sees_future
+from engine.plugins.layout import Layout
+from engine.plugins.network import Blueprint, Guarded
 from engine.plugins.plugin import Plugin
 from engine.training.batches import batches_of, in_windows
 from engine.training.plain import LEARNING_RATE, tensors_of
 
 _BATCH_SIZE, _STEPS = 4, 60
 _LEAST_FALL = 0.1  # nats
-
-
-def network_checks(plugin: Plugin, corpus: Corpus, progress: Progress) -> list[Check]:
-    checker = _Checker(plugin, corpus, progress)
-    # Translators: the names of the checks on a student's network.
-    return [
-        Check(N_("shape of the logits"), checker.has_right_shape, is_vital=True),
-        Check(N_("logits, not probabilities"), checker.gives_logits),
-        Check(N_("same answer twice"), checker.is_steady, is_vital=True),
-        Check(N_("texts stay apart"), checker.keeps_texts_apart, is_vital=True),
-        Check(N_("blind to the future"), checker.is_causal, is_vital=True),
-        Check(N_("state is carried"), checker.keeps_its_state),
-        Check(N_("every layer learns"), checker.every_layer_learns),
-        Check(N_("loss falls"), checker.learns),
-    ]
 
 
 class _Trial(NamedTuple):
@@ -56,11 +42,13 @@ class _Trial(NamedTuple):
     loss_after: float
 
 
-class _Checker:
-    def __init__(self, plugin: Plugin, corpus: Corpus, progress: Progress) -> None:
-        self._corpus, self._progress = corpus, progress
-        self._size = len(corpus.vocabulary.tokens)
-        self._make_network = Blueprint(plugin, {}, {})
+class Checker:
+    def __init__(self, plugin: Plugin, setting: Setting) -> None:
+        self._corpus, self._progress = setting.corpus, setting.progress
+        self._size = len(self._corpus.vocabulary.tokens)
+        layout = Layout() if setting.is_homework else None
+        self._make_network = Blueprint(plugin, {"set": setting.arguments}, {}, layout)
+        self.runs = _("It can be made, as {call}.", call=self._make_network.call(self._size))
         self._network = on_trial(self._make_network, self._size)
         self._context_length = longest_window(self._network, self._size)
         self._length = min(TRIAL_LENGTH, self._context_length)
@@ -74,13 +62,12 @@ class _Checker:
             if logits.isnan().any() or logits.isposinf().any():
                 hint = _("Is a whole row of attention masked, or is something divided by 0?")
                 return failed(_("Some logits are NaN or infinite."), self._look_at, hint)
-        return passed(
-            ngettext(
-                "The logits are (batch, time, V) for up to {count} token, with a hidden state beside them.",
-                "The logits are (batch, time, V) for up to {count} tokens, with a hidden state beside them.",
-                self._context_length,
-            )
+        length = ngettext(
+            "It reads up to {count} token at once.",
+            "It reads up to {count} tokens at once.",
+            self._context_length,
         )
+        return passed(self._network.layout.description, length)
 
     def gives_logits(self) -> Verdict:
         logits = self._logits(self._ids)
@@ -100,10 +87,7 @@ class _Checker:
         return passed(_("Outside training, the same ids give the same logits."))
 
     def keeps_texts_apart(self) -> Verdict:
-        others = self._ids.clone()
-        others[0] = (others[0] + 1) % self._size
-        before, after = self._logits(self._ids), self._logits(others)
-        if differ(before[1:], after[1:]):  # only the first text was changed
+        if mixes_texts(self._network, self._ids, self._size):
             return failed(
                 _("One text of a batch changes the logits of another."),
                 self._look_at,
@@ -125,7 +109,7 @@ class _Checker:
         hidden = predict(self._network, self._ids)[1]
         is_recurrent = any(isinstance(each, nn.RNNBase | nn.RNNCellBase) for each in self._network.modules())
         hint = _("Is hidden passed on to the recurrent layer, and is that layer's new state returned?")
-        if hidden is None and is_recurrent:
+        if hidden is None and is_recurrent and self._network.layout.takes_state:
             return failed(
                 _("It has a recurrent layer, and its hidden state is dropped."), self._look_at, hint
             )
@@ -202,3 +186,16 @@ class _Checker:
 def _is_lost(item: object, registered: set[nn.Module]) -> bool:
     """Whether it is a layer with weights that torch does not know of."""
     return isinstance(item, nn.Module) and item not in registered and bool(list(item.parameters()))
+
+
+# Translators: the names of the checks on a student's network.
+CHECKS = (
+    Check(N_("shape of the logits"), Checker.has_right_shape, is_vital=True),
+    Check(N_("logits, not probabilities"), Checker.gives_logits),
+    Check(N_("same answer twice"), Checker.is_steady, is_vital=True),
+    Check(N_("texts stay apart"), Checker.keeps_texts_apart, is_vital=True),
+    Check(N_("blind to the future"), Checker.is_causal, is_vital=True),
+    Check(N_("state is carried"), Checker.keeps_its_state),
+    Check(N_("every layer learns"), Checker.every_layer_learns),
+    Check(N_("loss falls"), Checker.learns),
+)

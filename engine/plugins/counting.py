@@ -16,19 +16,21 @@ import msgspec
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Tensors, log
+from engine.base.assignments import assignments
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.progress import Progress, listening, silent
 from engine.base.records import checked
-from engine.base.settings import Settings
 from engine.book.tokens import MARKERS, START
 from engine.corpus.split.spans import sequence_starts
 from engine.corpus.tokenisers.base import END, UNKNOWN
 from engine.corpus.vocabulary import Vocabulary
+from engine.kinds import PluginSettings
 from engine.models.explanation import Account
 from engine.models.leave_one_out import leave_one_out
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.plugins import guard
+from engine.plugins.constructor import Constructor
 from engine.plugins.contexts import Context, Form, Question, find_form
 from engine.plugins.guard import PluginError, place_of
 from engine.plugins.plugin import ChangedSinceTraining, Plugin
@@ -64,8 +66,9 @@ class Sums(NamedTuple):
 class CountingModel(LanguageModel):
     codec: Vocabulary
 
-    def __init__(self, plugin: Plugin, codec: Vocabulary, train: Ids) -> None:
-        self.codec, self._plugin, self._train = codec, plugin, train
+    def __init__(self, plugin: Plugin, codec: Vocabulary, train: Ids, arguments: Sequence[str]) -> None:
+        """`arguments` are what `--set` gives."""
+        self.codec, self._plugin, self._train, self._arguments = codec, plugin, train, arguments
         self.digest, self._cls = plugin.digest(), plugin.current_class()
         self._prob_place = place_of(self._cls.prob)
         self._counter = self._trained()
@@ -156,11 +159,14 @@ class CountingModel(LanguageModel):
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
         header = {"type": self._plugin.stored_as, "digest": self.digest, **self.sums._asdict()}
-        return header | {"context": msgspec.to_builtins(self.form)}, {"train": self._train}
+        header |= {"context": msgspec.to_builtins(self.form), "set": list(self._arguments)}
+        return header, {"train": self._train}
 
     def _trained(self) -> Any:
         name, sequences = self._plugin.name, _sequences_of(self._train, self.codec)
-        counter = guard.call(self._cls, place_of(self._cls.__init__), name, guard.in_call(f"{name}()"))
+        constructor, values = Constructor(self._cls), assignments(self._arguments)
+        occasion = guard.in_call(constructor.shown(values))
+        counter = guard.call(lambda: constructor.make(values), place_of(self._cls.__init__), name, occasion)
         seconds = _TRAINING_SECONDS_PER_TOKEN * len(self._train)
         place = place_of(self._cls.train)
         guard.call(lambda: counter.train(sequences), place, name, guard.in_training(name), seconds)
@@ -276,7 +282,7 @@ def _numbers_in(value: Any, depth: int, seen: set[int]) -> int:
     return sum(_numbers_in(item, depth - 1, seen) for item in items)
 
 
-def train(plugin: Plugin, job: TrainingJob[Settings]) -> Iterator[Event]:
+def train(plugin: Plugin, job: TrainingJob[PluginSettings]) -> Iterator[Event]:
     """In the worker, with its progress in the log."""
     clock = Stopwatch()
     reported_at = clock.read()
@@ -290,7 +296,7 @@ def train(plugin: Plugin, job: TrainingJob[Settings]) -> Iterator[Event]:
 
     yield Working(0, _("counting"))
     with listening(progress):
-        model = CountingModel(plugin, job.corpus.vocabulary, job.corpus.train)
+        model = CountingModel(plugin, job.corpus.vocabulary, job.corpus.train, job.settings.set)
         events: list[Event] = [Noted(warning) for warning in _warnings(model, plugin.name)]
         events += finish_counting(job, model, validation_perplexity(model, job.corpus, progress), clock)
     yield from events
@@ -316,7 +322,8 @@ def load(plugin: Plugin, stored: Stored) -> CountingModel:
                 model=stored.folder.name,
             )
         )
-    model = CountingModel(plugin, stored.vocabulary, stored.tensors["train"])
+    arguments = checked(stored.header.get("set", []), list[str])
+    model = CountingModel(plugin, stored.vocabulary, stored.tensors["train"], arguments)
     if stored.header.get("digest") == model.digest:  # so they need not be found again
         model.form = checked(stored.header["context"], Form)
         model.sums = Sums(*(checked(stored.header[name], bool) for name in Sums._fields))

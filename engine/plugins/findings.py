@@ -1,11 +1,13 @@
-"""A check of a user's model, and what came of it."""
+"""A check of a user's class or function, and what came of it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.base.messages import Message, _, sentences
+from engine.base.progress import Progress
 from engine.base.tables import Table
+from engine.corpus.corpus import Corpus
 from engine.plugins.guard import Place
 
 
@@ -19,7 +21,7 @@ def passed(*detail: Message) -> Verdict:
     return Verdict(True, sentences(*detail))
 
 
-def failed(*detail: Message) -> Verdict:
+def failed(*detail: Message | None) -> Verdict:
     return Verdict(False, sentences(*detail))
 
 
@@ -30,13 +32,31 @@ def look_at(method: str, place: Place) -> Message:
 class Check(NamedTuple):
     #: Scripts read it, so it is the English template, marked with `N_`.
     name: str
-    run: Callable[[], Verdict]
-    #: Whether the later checks would only fail for the same reason.
+    #: A method of its file's `Checker`.
+    run: Callable[[Any], Verdict]
+    #: Whether all the later checks would only fail for the same reason.
     is_vital: bool = False
+    #: The names of other checks, if it would only fail for the same reason as any of them.
+    after: tuple[str, ...] = ()
+    #: A template for the likely cause, if the user's code raises an exception here.
+    if_it_raises: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the checks are run with."""
+
+    corpus: Corpus
+    progress: Progress
+    #: What `--set` gives.
+    arguments: tuple[str, ...] = ()
+    #: Whether a network must have the lesson's layout, as the lesson's `perplexity` needs.
+    is_homework: bool = False
 
 
 @dataclass(frozen=True)
 class Finding:
+    #: The name of the class or the function.
     model: str
     #: The check's name, which is the same in every language.
     check: str
@@ -46,11 +66,15 @@ class Finding:
     file: str | None = None
     #: A sentence for each thing in that file which no finding is about.
     not_checked: tuple[Message, ...] = ()
+    has_timed_out: bool = False
 
     @property
     def label(self) -> Message:
         """The check's name in the user's language."""
         return _(self.check)
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "has_timed_out"}
 
     @staticmethod
     def tabulate(findings: Sequence["Finding"]) -> Table:

@@ -97,6 +97,8 @@ def blamed(error: BaseException, place: Place, occasion: Message) -> PluginError
     if isinstance(error, SyntaxError) and error.filename == place.file:
         place = Place(place.file, error.lineno or place.line, (error.text or "").strip())
         message = error.msg
+    if isinstance(error, NotImplementedError) and not message:  # as the homework's starter file raises
+        return place.error(_("This is not written yet."))
     # Translators: the error is in Python's words.
     raised = _("{error}.", error=": ".join(filter(None, [type(error).__name__, message])))
     return place.error(sentences(raised, occasion), place.quotation())

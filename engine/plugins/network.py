@@ -1,6 +1,7 @@
 """A user's `nn.Module` as a kind of network. The plain learner trains it."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from typing import Any, Self
@@ -8,25 +9,24 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
+from engine.base.assignments import assignments
 from engine.base.messages import N_, _
 from engine.base.records import checked
 from engine.kinds import PlainSettings
 from engine.models.neural.modules import (
-    TRIAL_LENGTH,
     Configured,
     ModuleModel,
-    differ,
     longest_window,
     on_trial,
-    predict,
     restore,
-    trial_ids,
+    sees_future,
 )
 from engine.models.stored import Stored
 from engine.plugins import guard
+from engine.plugins.constructor import NetworkConstructor, Sizes
 from engine.plugins.guard import blamed, place_of
+from engine.plugins.layout import Adapter, Layout, Misshapen, find_layout
 from engine.plugins.plugin import ChangedSinceTraining, Plugin
-from engine.plugins.sizes import Constructor, Sizes
 from engine.store.events import Event, Planned
 from engine.store.folder import WEIGHTS
 from engine.training.job import TrainingJob
@@ -34,37 +34,73 @@ from engine.training.plain import train_plainly
 
 
 class Blueprint:
-    """A user's class as it is now, with its sizes. Called with the vocabulary's size, it makes a network."""
+    """A user's class as it is now, with its arguments. Given the vocabulary's size, it makes one."""
 
-    def __init__(self, plugin: Plugin, given: Mapping[str, Any], stored_header: Mapping[str, Any]) -> None:
-        """`given` are the run's settings, and `stored_header` is of any weights that it must fit."""
+    def __init__(
+        self,
+        plugin: Plugin,
+        given: Mapping[str, Any],
+        stored_header: Mapping[str, Any],
+        layout: Layout | None = None,
+    ) -> None:
+        """`given` are the run's settings, and `stored_header` is of any weights that it must fit.
+
+        Without a `layout`, one is found when the first network is made.
+        """
         digest, self.cls = plugin.digest(), plugin.current_class()
-        self.constructor = Constructor(self.cls)
-        self.sizes = self.constructor.sizes(given, checked(stored_header.get("sizes", {}), Sizes))
-        self.settings = self.constructor.as_settings(self.sizes)
-        self.header = {**self.settings, "sizes": self.sizes, "digest": digest}
+        self._constructor = NetworkConstructor(self.cls)
+        arguments = checked(stored_header.get("set", given.get("set", [])), list[str])
+        assigned = assignments(arguments)
+        sizes = self._constructor.sizes(given, assigned, checked(stored_header.get("sizes", {}), Sizes))
+        self._values = assigned | sizes
+        self.settings = self._constructor.as_settings(sizes)
+        self._header = {**self.settings, "sizes": sizes, "set": arguments, "digest": digest}
+        self._layout = layout
+        if stored_header and stored_header.get("digest", digest) == digest:
+            self._layout = checked(stored_header.get("layout", {}), Layout)
 
     def __call__(self, vocabulary_size: int) -> "Guarded":
-        return Guarded(self, vocabulary_size)
+        if self._layout is None:
+            own = on_trial(self._make, vocabulary_size)
+            self._layout = find_layout(own, partial(Guarded, own, vocabulary_size, {}))
+        header = self._header | {"layout": asdict(self._layout)}
+        return Guarded(self._make(vocabulary_size), vocabulary_size, header, self._layout)
+
+    def call(self, vocabulary_size: int) -> str:
+        """How the class is called, as Python writes it."""
+        return self._constructor.shown(self._constructor.with_vocabulary(vocabulary_size, self._values))
+
+    def _make(self, vocabulary_size: int) -> nn.Module:
+        name, place = self.cls.__name__, place_of(self.cls.__init__)
+        values = self._constructor.with_vocabulary(vocabulary_size, self._values)
+
+        def make() -> Any:
+            try:
+                return self._constructor.make(values)
+            except TypeError:  # it may want the tokens themselves, to take their len()
+                with suppress(Exception):
+                    tokens = list(range(vocabulary_size))
+                    return self._constructor.make(self._constructor.with_vocabulary(tokens, self._values))
+                raise
+
+        own: nn.Module = guard.call(make, place, name, guard.in_call(self.call(vocabulary_size)))
+        if not any(weight.requires_grad for weight in own.parameters()):
+            raise place.error(
+                _("{name} has no weights to train.", name=name),
+                _("Make each layer an attribute, or put it in an nn.ModuleList."),
+            )
+        return own
 
 
 class Guarded(Configured):
-    """Makes the user's network and calls it, and says where it fails or returns the wrong thing."""
+    """Calls the user's network in its own layout, and says where it fails or returns the wrong thing."""
 
-    def __init__(self, blueprint: Blueprint, vocabulary_size: int) -> None:
+    def __init__(self, own: nn.Module, vocabulary_size: int, header: dict[str, Any], layout: Layout) -> None:
         super().__init__()
-        cls, constructor, self.header = blueprint.cls, blueprint.constructor, blueprint.header
-        self.name, self._size = cls.__name__, vocabulary_size
-        self.place = place_of(cls.forward)
-        values = constructor.values(vocabulary_size, blueprint.sizes)
-        occasion = guard.in_call(f"{self.name}({constructor.shown(values)})")
-        make = partial(constructor.make, values)
-        self.own: nn.Module = guard.call(make, place_of(cls.__init__), self.name, occasion)
-        if not any(weight.requires_grad for weight in self.own.parameters()):
-            raise place_of(cls.__init__).error(
-                _("{name} has no weights to train.", name=self.name),
-                _("Make each layer an attribute, or put it in an nn.ModuleList."),
-            )
+        self.own, self.header, self.layout = own, header, layout
+        self.name, self.place = type(own).__name__, place_of(type(own).forward)
+        self.vocabulary_size = vocabulary_size
+        self._adapter = Adapter(own, layout, vocabulary_size)
 
     def train(self, mode: bool = True) -> Self:
         """torch switches dropout by this method, which the user's class may have replaced."""
@@ -82,52 +118,24 @@ class Guarded(Configured):
         # torch keeps these two for each thread, and the user's code runs on another.
         wants_gradients, threads = torch.is_grad_enabled(), torch.get_num_threads()
 
-        def run() -> Any:
+        def run() -> tuple[Tensor, Any] | Misshapen:
             if torch.get_num_threads() != threads:
                 torch.set_num_threads(threads)
             with torch.set_grad_enabled(wants_gradients):
-                return self.own(ids) if hidden is None else self.own(ids, hidden)
+                try:
+                    return self._adapter(ids, hidden)
+                except Misshapen as fault:
+                    return fault
 
         if hidden is None:
             template = N_("This was in {name}.forward, given ids of shape {shape} and no hidden state.")
         else:
             template = N_("This was in {name}.forward, given ids of shape {shape} and its last hidden state.")
-        occasion = _(template, name=self.name, shape=tuple(ids.shape))
+        occasion = _(template, name=self.name, shape=self._adapter.shape_given(ids))
         result = guard.call(run, self.place, self.name, occasion)
-        if not (isinstance(result, tuple | list) and len(result) == 2 and isinstance(result[0], Tensor)):
-            raise self.place.error(
-                _("{name}.forward does not return a pair.", name=self.name),
-                _("Return the logits and the hidden state, which may be None."),
-            )
-        logits, new_hidden = result
-        wanted = (*ids.shape, self._size)
-        if logits.shape != wanted or not logits.is_floating_point():
-            raise self.place.error(
-                _(
-                    "{name}.forward returned logits of shape {shape}.",
-                    name=self.name,
-                    shape=tuple(logits.shape),
-                ),
-                _("They must be floats of shape (batch, time, V), which here is {shape}.", shape=wanted),
-            )
-        return logits, new_hidden
-
-
-def sees_future(network: Guarded, vocabulary_size: int, length: int) -> bool:
-    """Whether changing a later token changes the prediction at an earlier one."""
-    ids = trial_ids(vocabulary_size, 2, length)
-    logits, _ = predict(network, ids)
-    early = range(min(length, TRIAL_LENGTH))
-    middle, last = length // 2, length - 1
-    for time in {*early, middle, last}:
-        if time == 0:
-            continue  # nothing comes before it
-        changed = ids.clone()
-        changed[:, time] = (ids[:, time] + 1) % vocabulary_size
-        changed_logits, _ = predict(network, changed)
-        if differ(logits[:, :time], changed_logits[:, :time]):
-            return True
-    return False
+        if isinstance(result, Misshapen):
+            raise Misshapen(self.place.before(result.problem.text))
+        return result
 
 
 def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:

@@ -1,26 +1,32 @@
 """Which of a user's classes are models, and of which of the two shapes: a counting model, or a network."""
 
 import inspect
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from engine.base.assignments import assignments
 from engine.base.errors import UserError
+from engine.base.formatting import listed_in_full
 from engine.base.messages import N_, Message, _, sentences
 from engine.kinds import PLUGIN_PREFIX
-from engine.plugins.sizes import Constructor, is_required, unfilled_arguments
+from engine.plugins.constructor import Constructor, NetworkConstructor
+from engine.plugins.functions import SIGNATURES, functions_in
 from engine.plugins.source import defined_in, digest_of, file_named, module_of, names_in
 
-#: A Python file, or from a notebook the class itself.
-PluginSource = str | Path | type
+#: A Python file, or from a notebook the class or the function itself.
+PluginSource = str | Path | Callable[..., Any]
 Shape = Literal["counting", "network"]
 
+#: The name of a network's method that makes its first state, such as `init_hidden`.
+MAKES_A_STATE = re.compile(r"(?i)_?(init|begin|zero|start).*(hidden|state).*")
+
 ABOUT_SHAPES = N_(
-    "A counting model takes no arguments, and has train(self, sequences) and prob(self, word, context). "
-    "A network is a torch.nn.Module made from vocab_size and other usual sizes, with "
-    "forward(self, ids, hidden=None)."
+    "A counting model has train(self, sentences) and prob(self, word, context). "
+    "A network is a torch.nn.Module made from vocab_size and other sizes, whose forward takes token ids."
 )
 
 
@@ -50,6 +56,13 @@ class Plugin:
             cause = _("{file} no longer has the model {name}.", file=self.source.name, name=self.name)
         raise UserError(cause, _(ABOUT_SHAPES))
 
+    def constructor(self) -> Constructor:
+        return (NetworkConstructor if self.shape == "network" else Constructor)(self.current_class())
+
+    def check_arguments(self, words: Sequence[str]) -> None:
+        """`words` are what `--set` gives."""
+        self.constructor().check(assignments(words))
+
     def digest(self) -> str:
         """The hash of its code as it is now."""
         return digest_of(self.name, self.source)
@@ -73,18 +86,23 @@ class ChangedSinceTraining(UserError):
 
 
 def plugins_in(source: PluginSource) -> tuple[list[Plugin], list[Misfit]]:
-    """The models, of which there is at least one, and the other classes."""
+    """The models, and the other classes. There is a model, or else one of the homework's functions."""
+    plugins, shapes = [], {}
     if isinstance(source, type):
         shapes, none_found = {source.__name__: _shape_of(source)}, _("That class is not a model.")
+    elif callable(source):
+        none_found = _("Only these functions can be checked: {names}.", names=listed_in_full([*SIGNATURES]))
     else:
         source = file_named(source)
         classes = [each for each in defined_in(module_of(source)) if isinstance(each, type)]
         shapes = {cls.__name__: _passed_over(cls, classes) or _shape_of(cls) for cls in classes}
         none_found = _("{file} has no model.", file=source.name)
-    plugins = [Plugin(name, shape, source) for name, shape in shapes.items() if not isinstance(shape, Misfit)]
+    if isinstance(source, Path | type):
+        plugins = [Plugin(name, shape, source) for name, shape in shapes.items() if isinstance(shape, str)]
     misfits = [shape for shape in shapes.values() if isinstance(shape, Misfit)]
-    if not plugins:
-        raise UserError(sentences(none_found, *(misfit.reason for misfit in misfits)), _(ABOUT_SHAPES))
+    if not plugins and not functions_in(source):
+        telling = [misfit for misfit in misfits if misfit.is_mistake] or misfits
+        raise UserError(sentences(none_found, *(misfit.reason for misfit in telling)), _(ABOUT_SHAPES))
     return plugins, misfits
 
 
@@ -101,19 +119,14 @@ def _shape_of(cls: Any) -> Shape | Misfit:
         return Misfit(name, _("{name} has train but no prob.", name=name))
     if not has_train:
         return Misfit(name, _("{name} has prob but no train.", name=name))
-    if required := [each.name for each in inspect.signature(cls).parameters.values() if is_required(each)]:
-        reason = _("{name} cannot be made with no arguments.", name=name)
-        return Misfit(name, sentences(reason, unfilled_arguments(name, required)))
     return "counting"
 
 
 def _fault_as_network(cls: Any) -> Message | None:
-    if fault := Constructor(cls).fault():
+    if fault := NetworkConstructor(cls).fault():
         return fault
     if cls.forward is sys.modules["torch"].nn.Module.forward:
         return _("{name} has no forward.", name=cls.__name__)
-    if not (_accepts(cls.forward, 2) and _accepts(cls.forward, 3)):
-        return _("{name} has a forward that does not take (ids, hidden=None).", name=cls.__name__)
     return None
 
 
@@ -123,11 +136,19 @@ def _passed_over(cls: type, classes: list[type]) -> Misfit | None:
         reason = _("{name} is private, as its name begins with _.", name=name)
     elif _is_abstract(cls):
         reason = _("{name} is abstract.", name=name)
+    elif any(cls in other.__bases__ for other in classes) and not _stands_alone(cls):
+        reason = _("{name} is only a base of another class.", name=name)
     elif _is_a_layer(cls, classes):
         reason = _("{name} is a layer that another class makes.", name=name)
     else:
         return None
     return Misfit(name, reason, is_mistake=False)
+
+
+def _stands_alone(cls: type) -> bool:
+    """Whether it is a model that needs no `--set`."""
+    shape = _shape_of(cls)
+    return isinstance(shape, str) and not Plugin(cls.__name__, shape, cls).constructor().unfilled({})
 
 
 def _is_torch_module(cls: type) -> bool:
@@ -144,15 +165,7 @@ def _is_abstract(cls: type) -> bool:
 
 def _is_a_layer(cls: type, others: list[type]) -> bool:
     """A layer may have a network's shape. But another class makes it, and not from a vocabulary's size."""
-    if not _is_torch_module(cls) or Constructor(cls).names_vocabulary:
+    if not _is_torch_module(cls) or NetworkConstructor(cls).names_vocabulary:
         return False
     makers = [vars(other).get("__init__") for other in others if other is not cls]
     return any(cls.__name__ in names_in(maker.__code__) for maker in makers if inspect.isfunction(maker))
-
-
-def _accepts(function: Callable[..., object], arguments: int) -> bool:
-    try:
-        inspect.signature(function).bind(*[None] * arguments)
-    except TypeError:
-        return False
-    return True

@@ -3,16 +3,20 @@
 import os
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from engine.base.errors import UserError
 from engine.base.messages import _
-from engine.kinds import KINDS, UNUSABLE, Kind, with_torch
+from engine.kinds import KINDS, UNUSABLE, Kind, PluginSettings, with_torch
 from engine.plugins import counting
+from engine.plugins.constructor import NetworkConstructor
 from engine.plugins.plugin import Plugin, PluginSource, plugins_in
-from engine.plugins.sizes import Constructor
+from engine.plugins.source import file_named
 
 ENVIRONMENT = "NEXTWORD_PLUGINS"
 
+#: Each file or class that has been plugged in, the latest last.
+SOURCES: list[PluginSource] = []
 #: The file of each kind that came from one.
 _files: dict[str, Path] = {}
 
@@ -43,7 +47,13 @@ def plug_in(source: PluginSource) -> list[str]:
         else:
             _files.pop(plugin.name, None)
         KINDS[plugin.name] = _kind_of(plugin)
+    source = source if callable(source) else file_named(source)
+    SOURCES[:] = [*(each for each in SOURCES if _identity(each) != _identity(source)), source]
     return [plugin.name for plugin in plugins]
+
+
+def _identity(source: PluginSource) -> object:
+    return source.__name__ if callable(source) else source
 
 
 def file_of(kind: str) -> Path | None:
@@ -56,14 +66,15 @@ def files() -> list[Path]:
 
 
 def _kind_of(plugin: Plugin) -> Kind:
+    shared: dict[str, Any] = {"digest": plugin.digest, "check_arguments": plugin.check_arguments}
     if plugin.shape == "counting":
         load, train = partial(counting.load, plugin), partial(counting.train, plugin)
-        return Kind(plugin.stored_as, load, train, digest=plugin.digest)
+        return Kind(plugin.stored_as, load, train, PluginSettings, **shared)
     return Kind(
         stored_as=plugin.stored_as,
         load=partial(with_torch("engine.plugins.network:load"), plugin),
         train=partial(with_torch("engine.plugins.network:train"), plugin),
-        settings=Constructor(plugin.current_class()).settings(),
+        settings=NetworkConstructor(plugin.current_class()).settings(),
         is_network=True,
-        digest=plugin.digest,
+        **shared,
     )

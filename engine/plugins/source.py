@@ -30,6 +30,7 @@ _loaded: dict[Path, tuple[Texts, ModuleType]] = {}
 _sibling_modules: set[str] = set()
 _folders: set[str] = set()
 
+_LONGEST_NAME = 100
 _PLAIN = (bool, int, float, complex, str, bytes, type(None))
 _ABOUT_A_CLASS = ("__module__", "__doc__", "__firstlineno__", "__static_attributes__")
 
@@ -125,6 +126,12 @@ def _prepare_imports_from(folder: str) -> None:
 def _print_aside(*values: object, **options: Any) -> None:
     """Standard output is for results, which a script may be reading."""
     builtins.print(*values, **{"file": sys.stderr, **options})  # noqa: T201
+
+
+def student_in(path: Path) -> str | None:
+    """The name that a homework file gives as its STUDENT."""
+    name = getattr(module_of(path), "STUDENT", None)
+    return " ".join(name.split())[:_LONGEST_NAME] or None if isinstance(name, str) else None
 
 
 def defined_in(module: ModuleType) -> list[Any]:

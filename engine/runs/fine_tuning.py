@@ -7,6 +7,7 @@ from engine import kinds
 from engine.base.arrays import Ids, Tensors
 from engine.base.errors import UserError
 from engine.base.messages import _
+from engine.base.records import checked
 from engine.base.settings import specs
 from engine.corpus.corpus import Corpus
 from engine.corpus.joint_corpus import joined, union
@@ -63,12 +64,14 @@ class BaseModel:
             if name in self.header and name in own_settings
         }
         fixed["model"] = self.manifest.kind
+        if "set" in own_settings:
+            fixed["set"] = tuple(checked(self.header.get("set", []), list[str]))
         if reads_text:
             scheme = self.vocabulary.scheme
             fixed |= {"tokens": scheme.tokens, "lowercase": scheme.lowercase, "pieces": None}
             options = options | {"strip": options.get("strip") or scheme.strip}
         for name, value in fixed.items():
-            if options.get(name) not in (None, value):
+            if options.get(name) not in (None, (), value):
                 raise UserError(
                     _(
                         "A network keeps its {setting} when it is fine-tuned, so that cannot be {value}.",

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from engine import kinds
+from engine.base.assignments import as_words
 from engine.base.errors import UserError
 from engine.base.formatting import listed_in_full
 from engine.base.messages import Message, _, ngettext, sentences
@@ -16,7 +17,7 @@ from engine.base.settings import Settings, Spec, refuse_leftovers, specs
 from engine.corpus.corpus import Corpus
 from engine.corpus.files.sources import Source
 from engine.corpus.reading import Reading
-from engine.kinds import KINDS, NGRAM, Kind
+from engine.kinds import KINDS, NGRAM, Kind, PluginSettings
 from engine.runs.fine_tuning import BaseModel
 from engine.store.folder import Folder, Manifest
 from engine.training.job import CommonSettings
@@ -94,9 +95,13 @@ class RunRequest:
         """From the arguments of `Workspace.train`. Every option must belong to one group of settings."""
         unread = tuple(source for source in sources if not isinstance(source, Corpus))
         is_unread = len(unread) == len(sources)
-        options = base.with_inherited(options, reads_text=is_unread) if base else dict(options)
+        options = options | {"set": as_words(options.get("set", ()))}
+        if base:
+            options = base.with_inherited(options, reads_text=is_unread)
 
         settings, budget = TrainingSettings.take(options), Budget.take(options)
+        if settings.kind.check_arguments and isinstance(settings.own, PluginSettings):
+            settings.kind.check_arguments(settings.own.set)
         reading = {key: options.pop(key) for key in specs(Reading) if key in options}
         refuse_leftovers(options, [*training_specs(), *specs(Budget), *specs(Reading), "valid", "from_"])
         corpus = Texts(unread, Reading(**reading), valid) if is_unread else _as_read(sources, valid, reading)
@@ -142,6 +147,9 @@ def _asks_to_reread(corpus: Corpus, reading: dict[str, Any]) -> bool:
 
 def _take_other_kinds_settings(options: dict[str, Any], model: str) -> None:
     """They may be given only at their defaults, as an older manifest has them all."""
+    if options.pop("set", ()):
+        cause = _("{setting} is not a setting of the {model} model.", setting="set", model=model)
+        raise UserError(cause, _("It is for a class of your own, which --plugin and --model name."))
     for kind in kinds.trainable().values():
         for name, spec in specs(kind.settings).items():
             if options.pop(name, spec.default) != spec.default:
@@ -181,7 +189,8 @@ def training_specs() -> dict[str, Spec]:
     """Every setting of every kind, by name."""
     fullest_first = sorted(kinds.trainable().values(), key=lambda kind: -len(specs(kind.settings)))
     names = dict.fromkeys(name for kind in fullest_first for name in specs(kind.settings))
-    return {"model": _model_spec(), **{name: _shared_spec(name) for name in names}, **specs(CommonSettings)}
+    shared = {name: _shared_spec(name) for name in names}
+    return {"model": _model_spec(), **shared, **specs(PluginSettings), **specs(CommonSettings)}
 
 
 def _declarations(setting: str) -> dict[str, Spec]:

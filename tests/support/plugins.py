@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from engine.kinds import KINDS, UNUSABLE
+from engine.plugins import registry
 
 _MANUAL = Path(__file__).parents[2] / "docs/plugins.md"
 COUNTING, NETWORK = re.findall(r"(?s)```python\n(.*?)```", _MANUAL.read_text())
@@ -91,3 +92,4 @@ def unplug():
     for name in [name for name, kind in KINDS.items() if kind.is_plugin]:
         del KINDS[name]
     UNUSABLE.clear()
+    registry.SOURCES.clear()

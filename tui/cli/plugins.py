@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import asdict
 from typing import Any
 
 import click
 
 from engine.base.messages import _, ngettext, sentences
 from engine.corpus.reading import Reading
+from engine.kinds import PluginSettings
 from engine.plugins.findings import Finding, left_out
 from engine.workspace import Workspace
 from tui.cli import output
@@ -18,24 +18,25 @@ from tui.cli.options import examples, flags, json_flag, paragraphs, paths
 @click.command(
     "check",
     help=paragraphs(
-        _("Run your own models, and look for the usual mistakes."),
+        _("Run your own models and homework, and look for the usual mistakes."),
         _("Every .py file is checked. The other arguments are the text to check them on."),
     ),
     epilog=examples("""
         nextword check mine.py
         nextword check *.py
         nextword check mine.py book.txt
+        nextword check model.py --set rnn_type=LSTM
     """),  # not a message
 )
 @paths("files", "FILE.py... [CORPUS]...")
-@flags(Reading)
+@flags(PluginSettings, Reading)
 @json_flag
-def check_command(files: tuple[str, ...], as_json: bool, **reading: Any) -> int:
+def check_command(files: tuple[str, ...], as_json: bool, **options: Any) -> int:
     with output.progress_bar() as progress:
-        findings = Workspace().check(*files, progress=progress, **reading)
+        findings = Workspace().check(*files, progress=progress, **options)
     if as_json:
         for finding in findings:
-            output.emit(asdict(finding))
+            output.emit(finding.to_json())
     else:
         _draw_findings(findings)
     failures = sum(not finding.holds for finding in findings)

@@ -66,6 +66,7 @@ class TrainingForm(Form[TrainingChoices]):
             "epochs": "–",
             "steps": "–",
             "train_tokens": _("all"),
+            "set": "–",
         }
         values = _values_of(suggested.get("preset")) | dict(suggested)
         super().__init__(title, declared, values, usual_blanks | dict(blanks or {}))

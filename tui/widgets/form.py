@@ -63,7 +63,7 @@ def _field_for(spec: Spec, value: Any, blank: str, names: Mapping[str, str]) -> 
         return Choice(
             automatic | {names.get(choice, choice): choice for choice in spec.choices}, value, id=spec.name
         )
-    if spec.is_list:  # of regular expressions, which a bar makes one
+    if spec.is_list:  # of regular expressions or of assignments, which a bar makes one
         return Entry("|".join(value), blank, id=spec.name)
     placeholder = blank if spec.default is None else _as_typed(spec.default)
     return Entry("" if value == spec.default else str(value), placeholder, id=spec.name)
@@ -112,7 +112,7 @@ class Form(Dialog[T]):
     def fill_in(self, name: str, value: Any) -> None:
         field = self.fields[name]
         if isinstance(field, Entry):
-            field.value = "" if value is None else _as_typed(value)
+            field.value = "" if value in (None, ()) else _as_typed(value)
         else:
             field.value = value
             field.redraw()

@@ -240,6 +240,30 @@ def differ(logits: Tensor, others: Tensor) -> bool:
     return bool((logits - others).abs().max() > _ROUNDING * spread)
 
 
+def mixes_texts(network: nn.Module, ids: Tensor, vocabulary_size: int) -> bool:
+    """Whether changing the first text of a batch changes the logits of the others."""
+    changed = ids.clone()
+    changed[0] = (ids[0] + 1) % vocabulary_size
+    return differ(predict(network, ids)[0][1:], predict(network, changed)[0][1:])
+
+
+def sees_future(network: nn.Module, vocabulary_size: int, length: int) -> bool:
+    """Whether changing a later token changes the prediction at an earlier one."""
+    ids = trial_ids(vocabulary_size, 2, length)
+    logits, _ = predict(network, ids)
+    early = range(min(length, TRIAL_LENGTH))
+    middle, last = length // 2, length - 1
+    for time in {*early, middle, last}:
+        if time == 0:
+            continue  # nothing comes before it
+        changed = ids.clone()
+        changed[:, time] = (ids[:, time] + 1) % vocabulary_size
+        changed_logits, _ = predict(network, changed)
+        if differ(logits[:, :time], changed_logits[:, :time]):
+            return True
+    return False
+
+
 def carries_state(network: nn.Module, ids: Tensor) -> bool:
     """Whether reading token by token, with the state handed on, gives the same logits as reading at once."""
     whole, _ = predict(network, ids)

@@ -3,7 +3,7 @@
 import pytest
 
 from engine import UserError
-from engine.plugins.sizes import Constructor
+from engine.plugins.constructor import Constructor
 from tests.support.plugins import COUNTING, SIZED, changed
 from tests.support.runs import resume_here
 
