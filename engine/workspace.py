@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from engine.base.assignments import as_words
 from engine.base.errors import UserError
 from engine.base.formatting import listed
 from engine.base.messages import Message, _
@@ -23,6 +24,8 @@ from engine.corpus.files.named import STARTER
 from engine.corpus.files.sources import Source
 from engine.corpus.reading import OPENING_SPECS, Reading, opening
 from engine.corpus.tally import Dropped
+from engine.homework.limits import Limits
+from engine.kinds import PluginSettings
 from engine.lab.settings import DEFAULT_REPORT, LabSettings
 from engine.lab.tasks.definitions import TaskSettings
 from engine.library.history import CheckpointRow, History, tabulate_history
@@ -31,18 +34,19 @@ from engine.library.mixtures import MixSettings, mix
 from engine.library.saved import BEST
 from engine.model import Model
 from engine.plugins import registry
-from engine.plugins.findings import Finding
+from engine.plugins.findings import Finding, Setting
 from engine.plugins.plugin import PluginSource
 from engine.runs import control
 from engine.runs.fine_tuning import BaseModel
 from engine.runs.request import RunRequest, training_specs
 from engine.store import kept
-from engine.store.files import check_unused
+from engine.store.files import check_unused, check_writable
 from engine.store.home import Home
 from engine.store.names import model_and_step
 from engine.training.schedule import Budget
 
 if TYPE_CHECKING:
+    from engine.homework.marks import Marks
     from engine.lab.conditions import Conditions
     from engine.lab.result import Result
 
@@ -255,23 +259,52 @@ class Workspace:
         """Run a Python file, or take a class, and make each model in it a kind. Returns their names."""
         return registry.plug_in(source)
 
-    @takes(Reading)
+    @takes(PluginSettings, Reading)
     def check(
         self,
         plugin: PluginSource | Iterable[PluginSource],
-        *sources: Sources | type,
+        *sources: Sources | PluginSource,
         progress: Progress = silent,
-        **reading: Any,
+        **options: Any,
     ) -> Rows[Finding]:
-        """Look for the usual mistakes in each class, and in the models of each .py file.
+        """Look for the usual mistakes in each class or homework function, and in those of each .py file.
 
         Any other arguments are the text to check them on, which is the starter by default.
         """
         from engine.plugins.check import check, sorted_out
 
         plugins, texts = sorted_out(flattened([plugin, *sources]))
-        corpus = self.read(texts or STARTER, progress=progress, **reading)
-        return Rows(check(plugins, corpus, progress), Finding.tabulate)
+        arguments = PluginSettings(as_words(options.pop("set", ()))).set
+        corpus = self.read(texts or STARTER, progress=progress, **options)
+        return Rows(check(plugins, Setting(corpus, progress, arguments)), Finding.tabulate)
+
+    def homework(self, folder: str | Path) -> Path:
+        """Write the file to start the homework from, and return its path. Nothing is overwritten."""
+        from engine.homework.starter import write_starter
+
+        return write_starter(Path(folder).expanduser())
+
+    @takes(Limits)
+    def grade(
+        self,
+        folder: str | Path,
+        csv: str | Path | None = None,
+        force: bool = False,
+        progress: Progress = silent,
+        **limits: Any,
+    ) -> "Marks":
+        """Check each submission in a process of its own. They run with all your rights.
+
+        `csv` is a file to save the marks in. Only `force` overwrites it.
+        """
+        from engine.homework.grading import grade
+
+        if csv is not None:
+            check_writable(Path(csv).expanduser(), force)
+        marks = grade(Path(folder).expanduser(), Limits.only(limits), progress)
+        if csv is not None:
+            marks.save_csv(csv, force=force)
+        return marks
 
     # The lab. Each result has its numbers in `rows`, and a `conclusion`.
 

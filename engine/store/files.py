@@ -158,6 +158,14 @@ def check_unused(path: Path, hint: Message | None = None) -> None:
         raise UserError(_("{path} already exists.", path=path), hint or _("Choose another name."))
 
 
+def check_writable(path: Path, overwrite: bool) -> None:
+    """Before long work, so that its result is not lost for want of a place."""
+    if not overwrite or path.is_dir():
+        check_unused(path, None if overwrite else _("Name another, or give --force."))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=path.parent).close()
+
+
 def write_new(path: Path, content: str | bytes, *, overwrite: bool = False) -> None:
     """Write a file that the user names, whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -25,6 +25,7 @@ COMMANDS = {
     **dict.fromkeys(["next", "generate"], "generation"),
     **dict.fromkeys(["eval", "neighbours", "score", "counts"], "evaluation"),
     "check": "plugins",
+    **dict.fromkeys(["homework", "grade"], "homework"),
     **dict.fromkeys(["compare", "lab", "report"], "lab"),
 }
 

@@ -155,3 +155,15 @@ def live() -> "Iterator[tuple[Progress, Callable[[Sequence[RenderableType]], Non
 
     with Live(bar, console=screen, transient=True, refresh_per_second=5, redirect_stdout=False) as shown:
         yield progress, lambda lines: shown.update(Group(*lines[: screen.height - 2], bar))
+
+
+def or_in_lines(progress: Progress) -> Progress:
+    """For work of minutes: off a terminal, where there is no bar, each new stage is a line."""
+    last = ""
+
+    def say(share: float, stage: Message) -> None:
+        nonlocal last
+        if stage != last:
+            note(last := stage)
+
+    return progress if sys.stderr.isatty() else say
