@@ -18,7 +18,7 @@ from engine.kinds import check_room_for_torch
 from engine.plugins.findings import Check, Finding, Setting
 from engine.plugins.functions import BEAM_SEARCH, PERPLEXITY, SAMPLER, Function, functions_in
 from engine.plugins.plugin import ABOUT_SHAPES, MAKES_A_STATE, Plugin, PluginSource, plugins_in
-from engine.plugins.source import defined_in, file_named, module_of, names_in
+from engine.plugins.source import defined_in, file_named, module_of, names_in, supplied_imports
 
 # Translators: the names of two checks on a student's class.
 RUNS, _IS_A_MODEL = N_("runs"), N_("is a model")
@@ -163,6 +163,10 @@ def _check_source(source: PluginSource, setting: Setting) -> _Outcome:
     except EXPECTED as error:
         return [Finding(name, RUNS, False, describe(error).with_flags())], []
     others = [_("{name} is a function.", name=each) for each in _uncalled_functions(source, functions)]
+    others += [
+        _("It needs `{line}` to run outside nextword, which supplied that line.", line=line)
+        for line in ([] if callable(source) else supplied_imports(file_named(source)))
+    ]
     try:
         plugins, misfits = plugins_in(source)
     except UserError as error:

@@ -35,7 +35,7 @@ class Function:
     def misfit(self) -> Message | None:
         """A sentence, if it cannot take the lesson's arguments."""
         try:
-            inspect.signature(self.own).bind(*SIGNATURES[self.name])
+            self._passing(inspect.signature(self.own).bind)(*SIGNATURES[self.name])
         except TypeError:
             arguments = ", ".join(SIGNATURES[self.name])
             return _("{name} does not take ({arguments}).", name=self.name, arguments=arguments)
@@ -45,17 +45,15 @@ class Function:
         """`shown` is how the arguments are written in a message."""
         if self.misfit:
             raise self.place.error(self.misfit)
-        names = SIGNATURES[self.name]
-        # Where it has the lesson's names it gets them, as it may have put a top_k of its own between.
-        is_named = set(names[1:]) <= inspect.signature(self.own).parameters.keys()
-
-        def call(first: Any, *others: Any) -> Any:
-            if is_named:
-                return self.own(first, **dict(zip(names[1:], others, strict=True)))
-            return self.own(first, *others)
-
-        occasion = guard.in_call(f"{self.name}({shown})")
+        call, occasion = self._passing(self.own), guard.in_call(f"{self.name}({shown})")
         return guard.Calls(call, arguments, self.place, self.name, lambda *given: occasion).results()
+
+    def _passing(self, receiver: Callable[..., Any]) -> Callable[..., Any]:
+        """Arguments go by name where it has the lesson's, as it may have put a top_k of its own between."""
+        names = SIGNATURES[self.name][1:]
+        if not set(names) <= inspect.signature(self.own).parameters.keys():
+            return receiver
+        return lambda first, *others: receiver(first, **dict(zip(names, others, strict=True)))
 
     def returned_wrongly(self, answer: object, wanted: Message) -> UserError:
         shown = " ".join(reprlib.repr(answer).split())

@@ -12,6 +12,7 @@ import inspect
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, suppress
+from importlib.util import decode_source
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -29,6 +30,17 @@ _loaded: dict[Path, tuple[Texts, ModuleType]] = {}
 #: What running those files has put in `sys.modules` and `sys.path`, for the files beside them.
 _sibling_modules: set[str] = set()
 _folders: set[str] = set()
+
+#: The lesson prints each import once, so a step that is copied by itself lacks those of the steps before.
+_LESSONS_IMPORTS = {  # not a message
+    "math": "import math",
+    "Counter": "from collections import Counter",
+    "defaultdict": "from collections import defaultdict",
+    "torch": "import torch",
+    "nn": "import torch.nn as nn",
+    "F": "import torch.nn.functional as F",
+}
+_LESSONS_NAMES = ("BigramLM", "RNNLM", "sample_with_temperature", "perplexity", "beam_search")
 
 _LONGEST_NAME = 100
 _PLAIN = (bool, int, float, complex, str, bytes, type(None))
@@ -87,7 +99,39 @@ def _imports_in(text: bytes) -> list[tuple[int, list[str]]]:
     return found
 
 
+def supplied_imports(path: Path) -> list[str]:
+    """The lesson's imports that a file with a part of the homework needs and lacks. It is run with them."""
+    return _imports_lacking(path.read_bytes())
+
+
+def _imports_lacking(text: bytes) -> list[str]:
+    statements = _statements_in(text)
+    if not any(getattr(statement, "name", None) in _LESSONS_NAMES for statement in statements):
+        return []
+    used, bound = set(), set()
+    for node in (node for statement in statements for node in ast.walk(statement)):
+        match node:
+            case ast.Name(name, ast.Load()):
+                used.add(name)
+            case ast.Name(name) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
+                bound.add(name)
+            case ast.alias(name, alias):
+                bound.add(alias or name.partition(".")[0])
+    return [] if "*" in bound else [line for name, line in _LESSONS_IMPORTS.items() if name in used - bound]
+
+
+def _check_encoding(path: Path, text: bytes) -> None:
+    """Python's own message would speak of null bytes, or of a codec."""
+    with suppress(SyntaxError, UnicodeDecodeError):
+        if _statements_in(text) or "\0" not in decode_source(text):
+            return
+    hint = _("It may be in GBK or UTF-16, or be no Python at all. Save the code again as UTF-8.")
+    raise UserError(_("{file} is not UTF-8 text, so Python cannot read it.", file=path.name), hint)
+
+
 def _run(path: Path, texts: Texts) -> ModuleType:
+    _check_encoding(path, texts[path])
+    imports = "\n".join(_imports_lacking(texts[path]))
     # The name is not __main__, so the file's own demonstration stays unrun. Nor can it hide a real module.
     module = ModuleType(f"nextword_plugin_{path.stem}")
     module.__file__ = str(path)
@@ -96,6 +140,7 @@ def _run(path: Path, texts: Texts) -> ModuleType:
     _prepare_imports_from(str(path.parent))
 
     def run() -> None:
+        exec(imports, vars(module))
         exec(compile(texts[path], path, "exec", dont_inherit=True), vars(module))
 
     occasion = _("This was while the file was being read.")
