@@ -193,8 +193,8 @@ CHECKS = (
     Check(N_("returns the new ids"), Checker.returns_the_new_ids, is_vital=True),
     Check(N_("the model sees the start"), Checker.is_given_the_start),
     Check(N_("beats greedy"), Checker.beats_greedy, is_vital=True),
-    Check(N_("ranks by the total"), Checker.ranks_by_the_total),
     Check(N_("keeps to the width"), Checker.keeps_to_the_width),
+    Check(N_("ranks by the total"), Checker.ranks_by_the_total),
     Check(N_("finished hypotheses"), Checker.keeps_the_finished),
     Check(N_("stops at max_tokens"), Checker.stops_at_the_limit),
 )

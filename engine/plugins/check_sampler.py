@@ -1,10 +1,11 @@
 """The usual mistakes in `sample_with_temperature`.
 
 It draws many times from five tokens. If the counts are not the book's, they are held against what each usual
-mistake would draw, and the one that fits is named.
+mistake would draw, and the one that fits best is named.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from engine.base.arrays import Floats, Ids, Mask
 from engine.base.formatting import listed_in_full
 from engine.base.messages import N_, Message, _
 from engine.book.sampling import softmax, top_k
-from engine.plugins.draws import agree, all_seeded, arguments_shown, draw, expected
+from engine.plugins.draws import agree, all_seeded, arguments_shown, draw, expected, surprise
 from engine.plugins.findings import Check, Setting, Verdict, failed, look_at, passed
 from engine.plugins.functions import Function
+from engine.plugins.guard import PluginError
 
 #: Their probabilities are 6%, 46%, 2%, 28% and 17%. No id is its token's place in the sorted order.
 _LOGITS = np.array([1.0, 3.0, 0.0, 2.5, 2.0])
 _DRAWS, _GREEDY_DRAWS = 2000, 100
+_NEARLY_ALL = 0.999  # a top-p that keeps all five at each temperature that is tried
 
 
 def _nucleus_size(temperature: float, top_p: float) -> int:
@@ -33,13 +36,13 @@ def _only(probs: Floats, is_kept: Mask) -> Floats:
     return probs * is_kept / (probs @ is_kept) if is_kept.any() else probs
 
 
-#: What each mistake draws from, at a temperature t and a top-p of p. The first that fits is named.
+#: What each mistake draws from, at a temperature t and a top-p of p. Of equal fits, the first is named.
 _MISTAKES: dict[str, Callable[[float, float], Floats]] = {
     N_("It returns a place in the sorted order, and not a token's id. Look it up in the sorted indices."): (
         lambda t, p: np.sort(expected(_LOGITS, t, p))[::-1]
     ),
     N_("The temperature is multiplied. Divide the logits by it, so that a low one sharpens."): (
-        lambda t, p: expected(_LOGITS, 1 / t if t else 0, p)
+        lambda t, p: expected(_LOGITS * t, 1, p)
     ),
     N_("The temperature has no effect. Divide the logits by it before the softmax, and not after."): (
         lambda t, p: expected(_LOGITS, 1, p)
@@ -87,24 +90,33 @@ class Checker:
         self.runs = _("It returns a token's id.")
 
     def draws_by_probability(self) -> Verdict:
-        return self._fault((1.0, 1.0)) or passed(
+        return self._fault_with_no_cut(1.0) or passed(
             _("In {draws:,} draws, each token came as often as its softmax says.", draws=_DRAWS)
         )
 
     def has_temperature(self) -> Verdict:
-        fault = self._fault((0.5, 1.0), (2.0, 1.0))
+        fault = self._fault_with_no_cut(0.5, 2.0)
         return fault or passed(_("A temperature of 0.5 sharpens the distribution, and 2 flattens it."))
 
     def is_greedy_at_zero(self) -> Verdict:
-        return self._fault((0.0, 0.9)) or passed(_("At temperature 0 it takes the most probable token."))
+        fault = self._fault_with_no_cut(0.0)
+        return fault or passed(_("At temperature 0 it takes the most probable token."))
 
     def has_nucleus(self) -> Verdict:
-        fault = self._fault((1.0, 0.8), (1.0, 0.6), (1.0, 0.3))
+        # At 0.3 the first token crosses p, and a sampler that drops it has nothing to draw from.
+        fault = self._fault((1.0, 0.8), (1.0, 0.5)) or self._fault((1.0, 0.3))
         return fault or passed(_("It keeps the fewest tokens whose probabilities add up to top_p."))
 
     def has_them_in_order(self) -> Verdict:
         fault = self._fault((0.5, 0.8), (2.0, 0.87), (2.0, 0.7))
         return fault or passed(_("The nucleus is chosen after the temperature is applied."))
+
+    def _fault_with_no_cut(self, *temperatures: float) -> Verdict | None:
+        """Either top-p will do, since floats may never add up to 1, and the nucleus has its own check."""
+        with suppress(PluginError):
+            if self._fault(*((each, _NEARLY_ALL) for each in temperatures)) is None:
+                return None
+        return self._fault(*((each, 1.0) for each in temperatures))
 
     def _fault(self, *cases: tuple[float, float]) -> Verdict | None:
         """Each case is a temperature and a top-p. A mistake is named only if it explains them all."""
@@ -112,18 +124,19 @@ class Checker:
         wrong = next((case for case in cases if not agree(counts[case], expected(_LOGITS, *case))), None)
         if wrong is None:
             return None
-        fitting = (
-            words
+        fitting = {
+            words: round(sum(surprise(counts[case], mistaken(*case)) for case in cases), 3)
             for words, mistaken in _MISTAKES.items()
             if all(agree(counts[case], mistaken(*case)) for case in cases)
-        )
+        }
+        mistake = _(min(fitting, key=fitting.__getitem__)) if fitting else None
         example = _(
             "Given {arguments}, it drew the ids 0 to 4 with shares {drawn}, where the book has {wanted}.",
             arguments=arguments_shown(_LOGITS, *wrong),
             drawn=_percentages(counts[wrong] / counts[wrong].sum()),
             wanted=_percentages(expected(_LOGITS, *wrong)),
         )
-        return failed(next(map(_, fitting), None), example, look_at(self._sampler.name, self._sampler.place))
+        return failed(mistake, example, look_at(self._sampler.name, self._sampler.place))
 
     def _counts(self, temperature: float, top_p: float) -> Ids:
         with all_seeded(0):

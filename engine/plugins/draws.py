@@ -46,7 +46,12 @@ def arguments_shown(logits: Floats, temperature: float, top_p: float) -> str:
 
 
 def agree(counts: Ids, probs: Floats) -> bool:
-    """Whether the counts could be of draws by these probabilities.
+    """Whether the counts could be of draws by these probabilities."""
+    return surprise(counts, probs) <= _MOST_NATS
+
+
+def surprise(counts: Ids, probs: Floats) -> float:
+    """N KL(q ‖ p) in nats, for the token whose count is furthest out.
 
     In N draws, a token of probability p has a share as far out as q with probability under exp(−N KL(q ‖ p)).
     """
@@ -54,7 +59,7 @@ def agree(counts: Ids, probs: Floats) -> bool:
     shares, probs = np.array([counts, total - counts]) / total, np.array([probs, 1 - probs]).clip(min=0)
     with np.errstate(divide="ignore", invalid="ignore"):
         divergence = np.where(shares > 0, shares * np.log(shares / probs), 0).sum(axis=0)
-    return bool((total * divergence <= _MOST_NATS).all())
+    return float(total * divergence.max())
 
 
 @contextmanager
