@@ -1,5 +1,6 @@
 """The process that checks one submission. It writes each result down at once, since it may be killed."""
 
+import gc
 import json
 import os
 import sys
@@ -26,7 +27,8 @@ from engine.plugins.source import module_of, student_in
 PARTS = {name: shape for shape, name in LESSONS_CLASSES.items()} | {name: name for name in SIGNATURES}
 
 _ONE_CALLS_SHARE = 1 / 4  # of the time limit, so that an endless loop in one part leaves time for the others
-_GRACE = 30  # seconds after the limit, by when whoever started it must have died
+#: Seconds after twice the limit, by when whoever started it must have died. That one's count runs slow.
+_GRACE = 30
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def _entries(path: Path, seconds: float) -> Iterator[Entry]:
     torch.optim.AdamW([torch.zeros(1)])  # its first use imports for a second, which is not the student's time
     setting = Setting(read_corpus([STARTER], Reading(), Path(), None, silent), silent, is_homework=True)
     yield Entry(checks={part: names_of_checks(kind) for part, kind in PARTS.items()})
-    processes.die_after(seconds + _GRACE)
+    processes.die_after(2 * seconds + _GRACE)
     try:
         module_of(path)
     except EXPECTED as error:
@@ -84,6 +86,7 @@ def _parts_in(path: Path) -> tuple[dict[str, Plugin | Function], dict[str, Messa
 def main() -> None:
     path, results, seconds = Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3])
     os.environ.setdefault(guard.LIMIT_VARIABLE, str(seconds * _ONE_CALLS_SHARE))
+    gc.set_threshold(50_000)  # importing torch is most of the work, and makes no garbage
     del sys.argv[1:]  # a submission may parse them
     with results.open("a", buffering=1, encoding="ascii") as file:
         for entry in _entries(path, seconds):
