@@ -74,6 +74,8 @@ class Checker:
         if logits.min() >= 0 and ((logits.sum(dim=2) - 1).abs() < 1e-3).all():
             hint = _("Take out the softmax. The loss takes one itself, and two leave little to learn from.")
             return failed(_("Its outputs sum to 1."), self._look_at, hint)
+        if (logits.logsumexp(dim=2).abs() < 1e-3).all():
+            return passed(_("Its outputs are log-probabilities, which serve as logits."))
         return passed(_("No softmax has been taken of its outputs."))
 
     @torch.no_grad()

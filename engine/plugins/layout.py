@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.base.errors import Abandoned, UserError
-from engine.base.messages import N_, Message, _, sentences
+from engine.base.messages import Message, _, sentences
 from engine.models.neural.modules import mixes_texts, predict, sees_future, trial_ids
 from engine.plugins.constructor import is_required
 from engine.plugins.guard import PluginError
@@ -27,16 +27,16 @@ from engine.plugins.plugin import MAKES_A_STATE
 IdAxes = Literal["b t", "t b", "b", "b 1", "1 b"]
 LogitAxes = Literal["b t v", "t b v", "(b t) v", "(t b) v", "b v t"]
 #: What `forward` gets after the ids.
-Extra = Literal["state", "own state", "zero state", "nothing", "targets", "lengths", "mask", "keep mask"]
+Extra = Literal["state", "own_state", "zero_state", "nothing", "targets", "lengths", "mask", "keep_mask"]
 
 #: What to try, by the name of `forward`'s second argument. Any other name is taken for a state's.
 _EXTRAS: dict[str, tuple[Extra, ...]] = {
-    ".*mask.*": ("nothing", "mask", "keep mask"),
+    ".*mask.*": ("nothing", "mask", "keep_mask"),
     ".*(target|label).*|yb?": ("nothing", "targets"),
     ".*(length|lens).*": ("nothing", "lengths"),
 }
 _BATCH, _TIME = 3, 2  # on trial. They differ, so that a shape tells them apart
-_AXES = {"b": N_("batch"), "t": N_("time"), "v": N_("V")}
+_AXES = {"b": "batch", "t": "time", "v": "V", "1": "1"}
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class Layout:
     def description(self) -> Message:
         logits = "b v" if self.goes_token_by_token else self.logits
         ids = f"{self.ids} v" if self.is_one_hot else self.ids
-        return _("It takes {ids} and returns {logits}.", ids=_in_words(ids), logits=_in_words(logits))
+        shapes = _("It takes {ids} and returns {logits}.", ids=_in_words(ids), logits=_in_words(logits))
+        return sentences(shapes, _("It is called once for each token.") if self.goes_token_by_token else None)
 
 
 class Misshapen(PluginError):
@@ -70,8 +71,8 @@ class Misshapen(PluginError):
 class Adapter:
     def __init__(self, own: nn.Module, layout: Layout, vocabulary_size: int) -> None:
         self._own, self._layout, self._size = own, layout, vocabulary_size
-        #: How many arguments `forward` must be given after the ids, such as 2 for an LSTM's h and c.
-        self._required = sum(map(is_required, _after_the_ids(own)))
+        #: The arguments that `forward` must be given after the ids, such as an LSTM's h and c.
+        self.required = [each.name for each in _after_the_ids(own) if is_required(each)]
 
     def __call__(self, ids: Tensor, state: Any) -> tuple[Tensor, Any]:
         """ids are (batch, time), and the logits are (batch, time, V)."""
@@ -96,13 +97,13 @@ class Adapter:
         result = self._own(inputs, *self._extra_arguments(ids, arranged, state))
 
         logits, *rest = result if isinstance(result, tuple | list) and result else [result]
-        logits = getattr(logits, "logits", logits)
+        logits = logits.get("logits") if isinstance(logits, dict) else getattr(logits, "logits", logits)
         if not (isinstance(logits, Tensor) and logits.is_floating_point()):
             cause = _("{name}.forward returned no logits.", name=type(self._own).__name__)
             raise Misshapen(cause, _("Return a tensor of floats, and after it any hidden state."))
         if not (layout.takes_state and rest):
             return logits, None
-        return logits, tuple(rest) if self._required > 1 and len(rest) > 1 else rest[0]
+        return logits, tuple(rest) if len(self.required) > 1 and len(rest) > 1 else rest[0]
 
     def _extra_arguments(self, ids: Tensor, arranged: Tensor, state: Any) -> tuple[Any, ...]:
         batch, time = ids.shape
@@ -115,15 +116,15 @@ class Adapter:
                 return (torch.full((batch,), time),)
             case "mask":  # as torch's attention takes it
                 return (nn.Transformer.generate_square_subsequent_mask(time, ids.device),)
-            case "keep mask":  # as `masked_fill(mask == 0, -inf)` takes it
+            case "keep_mask":  # as `masked_fill(mask == 0, -inf)` takes it
                 return (torch.ones(time, time, device=ids.device).tril(),)
-            case "own state" if state is None:
+            case "own_state" if state is None:
                 state = _own_first_state(self._own, ids)
-            case "zero state" if state is None:
+            case "zero_state" if state is None:
                 state = _zero_state(self._own, ids)
         if state is None:
-            return (None,) * self._required
-        return tuple(state) if self._required > 1 else (state,)
+            return (None,) * len(self.required)
+        return tuple(state) if len(self.required) > 1 else (state,)
 
     def _batch_first(self, logits: Tensor, ids: Tensor) -> Tensor:
         axes = self._layout.logits
@@ -163,7 +164,9 @@ def _trials_passed(network: Any) -> int:
     size = network.vocabulary_size
     ids = trial_ids(size, _BATCH, _TIME)
     try:
-        _logits, state = predict(network, ids)
+        logits, state = predict(network, ids)
+        if logits.isnan().any():  # as from the wrong kind of mask
+            return _FITS
         if network.layout.goes_token_by_token and state is None:
             return _RAISES  # it would never see more than one token
         if mixes_texts(network, ids, size):
@@ -191,7 +194,7 @@ def _extras_for(own: nn.Module) -> tuple[Extra, ...]:
             return extras
     if not is_required(second):
         return ("state",)
-    return ("own state", "state", "zero state") if _state_maker(own) else ("state", "zero state")
+    return ("own_state", "state", "zero_state") if _state_maker(own) else ("state", "zero_state")
 
 
 def _after_the_ids(own: nn.Module) -> list[inspect.Parameter]:
@@ -211,7 +214,16 @@ def _own_first_state(own: nn.Module, ids: Tensor) -> Any:
     maker = _state_maker(own)
     arguments = inspect.signature(maker).parameters
     wanted = [name for name, each in arguments.items() if is_required(each) or "batch" in name]
-    return maker(**{name: ids.device if "device" in name else len(ids) for name in wanted})
+    state = maker(**{name: ids.device if "device" in name else len(ids) for name in wanted})
+    return state if any("device" not in name for name in wanted) else _for_batch(state, len(ids))
+
+
+def _for_batch(state: Any, batch_size: int) -> Any:
+    """Some make the state of one text: (1, width), or (layers, 1, width). Each text then gets a copy."""
+    if type(state) in (tuple, list):
+        return type(state)(_for_batch(part, batch_size) for part in state)
+    is_for_one = isinstance(state, Tensor) and state.dim() > 1 and state.shape[-2] == 1
+    return state.repeat_interleave(batch_size, dim=-2) if is_for_one else state
 
 
 def _zero_state(own: nn.Module, ids: Tensor) -> Any:
@@ -224,8 +236,6 @@ def _zero_state(own: nn.Module, ids: Tensor) -> Any:
 
 
 def _in_words(axes: str) -> str:
-    """Such as (time × batch, V)."""
+    """Such as (time × batch, V). It is notation, and the same in every language."""
     named = (re.findall("[btv1]", axis) for axis in re.findall(r"\(.*\)|\S", axes))
-    return "({})".format(
-        ", ".join(" × ".join(_(_AXES[x]) if x in _AXES else x for x in axis) for axis in named)
-    )
+    return "({})".format(", ".join(" × ".join(map(_AXES.__getitem__, axis)) for axis in named))

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from engine.base.assignments import assignments
-from engine.base.messages import N_, _
+from engine.base.formatting import listed_in_full
+from engine.base.messages import N_, Message, _
 from engine.base.records import checked
 from engine.kinds import PlainSettings
 from engine.models.neural.modules import (
@@ -127,18 +128,29 @@ class Guarded(Configured):
                 except Misshapen as fault:
                     return fault
 
-        if hidden is None:
-            template = N_("This was in {name}.forward, given ids of shape {shape} and no hidden state.")
-        else:
-            template = N_("This was in {name}.forward, given ids of shape {shape} and its last hidden state.")
-        occasion = _(template, name=self.name, shape=self._adapter.shape_given(ids))
-        result = guard.call(run, self.place, self.name, occasion)
+        result = guard.call(run, self.place, self.name, self._occasion(ids, hidden))
         if isinstance(result, Misshapen):
             raise Misshapen(self.place.before(result.problem.text))
         return result
 
+    def _occasion(self, ids: Tensor, hidden: Any) -> Message:
+        name, shape, required = self.name, self._adapter.shape_given(ids), self._adapter.required
+        if hidden is None and required and self.layout.extra == "state":
+            return _(
+                "This was in {name}.forward, given ids of shape {shape}, and None for {arguments}.",
+                name=name,
+                shape=shape,
+                arguments=listed_in_full(required),
+            )
+        if hidden is None:
+            template = N_("This was in {name}.forward, given ids of shape {shape} and no hidden state.")
+        else:
+            template = N_("This was in {name}.forward, given ids of shape {shape} and its last hidden state.")
+        return _(template, name=name, shape=shape)
+
 
 def train(plugin: Plugin, job: TrainingJob[PlainSettings]) -> Iterator[Event]:
+    plugin.check_arguments(job.settings.set)
     stored_header = job.base.header if job.base else {}
     if job.folder.has(WEIGHTS):
         stored_header = job.folder.read_header(WEIGHTS)

@@ -72,6 +72,44 @@ class Sized(nn.Module):
         outputs, state = self.cell(self.table(x), state)
         return self.head(outputs), state
 """
+#: As the small GPTs are written: it has a config, and without targets gives only the last token's logits.
+CONFIGURED = """
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+
+@dataclass
+class Config:
+    vocab_size: int = 50000
+    n_embd: int = 24
+    block_size: int = 16
+    gain: float = 1.0
+
+
+class Mixer(nn.Module):
+    def __init__(self, config):
+        super().__init__()
+        self.gain, self.linear = config.gain, nn.Linear(config.n_embd, config.n_embd)
+
+    def forward(self, x):
+        return x + self.gain * self.linear(x.cumsum(1)).tanh()
+
+
+class Configured(nn.Module):
+    def __init__(self, config):
+        super().__init__()
+        self.tokens = nn.Embedding(config.vocab_size, config.n_embd)
+        self.places = nn.Embedding(config.block_size, config.n_embd)
+        self.mixer, self.head = Mixer(config), nn.Linear(config.n_embd, config.vocab_size)
+
+    def forward(self, ids, targets=None):
+        x = self.mixer(self.tokens(ids) + self.places(torch.arange(ids.shape[1])))
+        if targets is None:
+            return self.head(x[:, -1:]), None
+        return self.head(x), nn.functional.cross_entropy(self.head(x).flatten(0, 1), targets.view(-1))
+"""
 #: A change that makes its output layer start at 0.
 ZEROED = "nn.Linear(16, size)", "nn.Linear(16, size); nn.init.zeros_(self.output.weight)"
 

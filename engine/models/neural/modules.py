@@ -236,15 +236,21 @@ def predict(network: nn.Module, ids: Tensor, hidden: Any = None) -> tuple[Tensor
 
 
 def differ(logits: Tensor, others: Tensor) -> bool:
-    spread = float(logits.max() - logits.min())
-    return bool((logits - others).abs().max() > _ROUNDING * spread)
+    """A network may ban a token with a logit of -inf. That must not hide a change in the others."""
+    finite = logits[logits.isfinite()]
+    spread = float(finite.max() - finite.min()) if len(finite) else 0.0
+    return not torch.allclose(logits, others, rtol=0, atol=_ROUNDING * spread, equal_nan=True)
 
 
 def mixes_texts(network: nn.Module, ids: Tensor, vocabulary_size: int) -> bool:
-    """Whether changing the first text of a batch changes the logits of the others."""
-    changed = ids.clone()
-    changed[0] = (ids[0] + 1) % vocabulary_size
-    return differ(predict(network, ids)[0][1:], predict(network, changed)[0][1:])
+    """Whether changing one text of a batch changes the logits of another, before it or after it."""
+    logits, _ = predict(network, ids)
+    for text, others in ((0, slice(1, None)), (-1, slice(None, -1))):
+        changed = ids.clone()
+        changed[text] = (ids[text] + 1) % vocabulary_size
+        if differ(logits[others], predict(network, changed)[0][others]):
+            return True
+    return False
 
 
 def sees_future(network: nn.Module, vocabulary_size: int, length: int) -> bool:

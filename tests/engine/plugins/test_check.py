@@ -66,15 +66,18 @@ MISTAKES = {
     "hidden by zeros": (changed(STATELESS, *ZEROED, ".triu(1)", ".triu(2)"), "blind to the future"),
     "train crashes": (changed(COUNTING, "self.vocabulary.update(sentence)", "1 / 0"), "runs"),
     "a misfit beside it": (COUNTING + "class Other:\n    def prob(self, word, context): pass", "is a model"),
-    "only the last logits": (changed(NETWORK, "(states))", "(states[:, -1]))"), "shape of the logits"),
+    "only the last logits": (changed(STATELESS, "output(x)", "output(x[:, -1])"), "shape of the logits"),
     "squeezed": (changed(NETWORK, "(states))", "(states)).squeeze()"), "shape of the logits"),
-    "no state returned": (changed(NETWORK, "(states)), hidden", "(states))"), "shape of the logits"),
+    "no state returned": (changed(NETWORK, "(states)), hidden", "(states))"), "state is carried"),
     "softmax": (changed(NETWORK, "(states))", "(states)).softmax(-1)"), "logits, not probabilities"),
     "dropout": (
         changed(NETWORK, "self.dropout(states)", "nn.functional.dropout(states)"),
         "same answer twice",
     ),
-    "time first": (changed(NETWORK, ", batch_first=True", ""), "texts stay apart"),
+    "a mean over the batch": (
+        changed(NETWORK, "(states))", "(states - states.mean(0)))"),
+        "texts stay apart",
+    ),
     "both ways": (
         changed(NETWORK, "128, batch_first", "64, bidirectional=True, batch_first"),
         "blind to the future",
@@ -123,6 +126,26 @@ def test_each_mistake_is_found(workspace, write, mistake):
     assert check in [each.check for each in failed]
     if check not in ("is a model", "every layer learns"):
         assert "mine.py, line" in next(each.detail for each in failed if each.check == check)
+
+
+@pytest.mark.parametrize(
+    ("spoiled", "check"),
+    [
+        ((", batch_first=True", ""), "texts stay apart"),
+        (("(states))", "(states[:, -1]))"), "shape of the logits"),
+    ],
+    ids=["time first", "only the last logits"],
+)
+def test_only_the_homeworks_network_must_have_the_lessons_layout(workspace, write, tiny, spoiled, check):
+    network = changed(NETWORK, "Recurrent", "RNNLM", *spoiled)
+    exercise = "def beam_search(next_log_probs, start, end, width, max_tokens): raise NotImplementedError"
+
+    def failed(source):
+        findings = workspace.check(write(source, "mine.py"), tiny)
+        return [each.check for each in findings if each.model == "RNNLM" and not each.holds]
+
+    assert failed(network) == []
+    assert failed(network + exercise) == [check]
 
 
 def test_a_failure_sets_the_exit_status(cli, write):
@@ -231,7 +254,7 @@ def test_a_model_that_is_measured_with_other_code_says_so(cli, workspace, write,
 
 
 @pytest.mark.parametrize(
-    "mistake", ["V lacks <unk>", "a log", "train crashes", "a misfit beside it", "softmax", "time first"]
+    "mistake", ["V lacks <unk>", "a log", "train crashes", "a misfit beside it", "softmax", "both ways"]
 )
 def test_a_finding_is_translated_but_keeps_its_name_and_its_json(cli, workspace, write, tiny, mistake):
     file = write(MISTAKES[mistake][0], "mine.py")
