@@ -29,7 +29,7 @@ class Config:
         self._template = _template_for(cls, argument, set(read))
         self._declared: Mapping[str, Parameter] = {}
         if isinstance(self._template, type):
-            self._declared = inspect.signature(self._template).parameters
+            self._declared = signature_of(self._template).parameters
         self.fields = {
             name: Parameter(name, Parameter.KEYWORD_ONLY, default=_default_in(self._template, name))
             for name in read
@@ -67,6 +67,13 @@ def is_starred(argument: Parameter) -> bool:
     return argument.kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
+def signature_of(cls: type) -> inspect.Signature:
+    try:
+        return inspect.signature(cls)
+    except ValueError:  # it has the constructor of a built-in type, such as dict
+        return inspect.Signature()
+
+
 def _template_for(cls: Any, argument: Parameter, read: set[str]) -> type | dict[str, Any]:
     """The annotated class; or else the file's config class or dictionary that has most of what is read."""
     in_file = getattr(cls.__init__, "__globals__", {})
@@ -77,19 +84,20 @@ def _template_for(cls: Any, argument: Parameter, read: set[str]) -> type | dict[
         return annotated
 
     def known(template: Any) -> int:
-        is_dictionary = isinstance(template, dict)
-        names = template if is_dictionary else [*dir(template), *inspect.get_annotations(template)]
-        return len(read.intersection(names))
+        declared = signature_of(template).parameters if isinstance(template, type) else ()
+        return sum(name in declared or _default_in(template, name) is not Parameter.empty for name in read)
 
     named = [value for name, value in in_file.items() if _CLASS.fullmatch(name) or _ARGUMENT.fullmatch(name)]
-    templates = [each for each in named if isinstance(each, type) or (isinstance(each, dict) and known(each))]
-    return max(templates, key=known, default={})
+    templates = [each for each in named if isinstance(each, type | dict) and known(each)]
+    return max((each for each in templates if not hasattr(each, "forward")), key=known, default={})
 
 
-def _default_in(template: type | dict[str, Any], name: str) -> Any:
+def _default_in(template: Any, name: str) -> Any:
+    """It is `...` for a field that the config class's own `__init__` sets."""
     if isinstance(template, dict):
         return template.get(name, Parameter.empty)
-    return getattr(template, name, Parameter.empty)
+    is_set = inspect.isfunction(template.__init__) and name in names_in(template.__init__.__code__)
+    return ... if is_set else getattr(template, name, Parameter.empty)
 
 
 def _with_layers(cls: Any) -> list[type]:

@@ -1,6 +1,5 @@
 """Fills in the arguments of a user's class: those that `--set` gives, and a network's sizes by name."""
 
-import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import field, fields, make_dataclass
@@ -11,7 +10,7 @@ from engine.base.errors import UserError
 from engine.base.formatting import listed_in_full
 from engine.base.messages import Message, _, ngettext, sentences
 from engine.kinds import PlainSettings, RecurrentSettings, TransformerSettings
-from engine.plugins.config import Config, is_starred
+from engine.plugins.config import Config, is_starred, signature_of
 
 #: The value of each argument, by its name in the user's class. The vocabulary's size is not among them.
 Sizes = dict[str, int | float]
@@ -32,6 +31,8 @@ _USUAL_NAMES = {
 }
 #: These are the vocabulary's size in a network that has no other name for it, as in torch's tutorials.
 _INPUT_OR_OUTPUT = f"(n|num)?(in|input|out|output){_SIZE}?"
+#: These may stand for the tokens themselves.
+_THE_TOKENS = ".*vocab(ulary)?"
 _DEFAULTS: Sizes = {"width": 128, "layers": 1, "heads": 4, "window": 32, "dropout": 0.1}
 #: A config's default width above this is a published model's, such as GPT-2's 768, and needs a GPU.
 _WIDEST_DEFAULT = 512
@@ -41,7 +42,7 @@ class Constructor:
     """The arguments of a class. The fields of a config object count as arguments too."""
 
     def __init__(self, cls: type) -> None:
-        self._cls, self._signature = cls, inspect.signature(cls)
+        self._cls, self._signature = cls, signature_of(cls)
         self._own = {
             name: each
             for name, each in self._signature.parameters.items()
@@ -52,8 +53,12 @@ class Constructor:
         if self._config:
             del self._arguments[self._config.argument]
             self._arguments = self._config.fields | self._arguments
-        #: The setting that each stands for, if any.
-        self._meanings: dict[str, str] = {}
+        #: The setting that each stands for, if any. A counting model may only ask for the vocabulary's size.
+        self._meanings = {
+            name: VOCABULARY
+            for name in filter(self._is_required, self._arguments)
+            if _meaning_of(name) == VOCABULARY and not re.fullmatch(_THE_TOKENS, name.lower())
+        }
 
     def takes(self, name: str) -> bool:
         """Whether `--set` may give this argument."""
@@ -102,11 +107,17 @@ class Constructor:
         others = {name: value for name, value in values.items() if name not in self._arguments}
         return self._cls(*bound.args, **bound.kwargs, **others)
 
+    def with_vocabulary(self, vocabulary: object, values: Mapping[str, Any]) -> dict[str, Any]:
+        names = [name for name, meaning in self._meanings.items() if meaning == VOCABULARY]
+        return {**dict.fromkeys(names, vocabulary), **values}
+
     def _find_config(self) -> Config | None:
         """One that may be left out is, unless there is no other way to give the vocabulary's size."""
         config = Config.of(self._cls, self._own)
-        is_optional = config is not None and not is_required(self._own[config.argument])
-        return None if is_optional and VOCABULARY in map(_meaning_of, self._own) else config
+        if config is None or is_required(self._own[config.argument]):
+            return config
+        is_needed = VOCABULARY in {*map(_meaning_of, config.fields)} - {*map(_meaning_of, self._own)}
+        return config if is_needed else None
 
     @property
     def _settable(self) -> list[str]:
@@ -136,8 +147,9 @@ class NetworkConstructor(Constructor):
             if first not in self._meanings or not any(map(self._is_required, others)):
                 self._meanings[first] = VOCABULARY
         for name in list(self._meanings):
-            is_switch = isinstance(self._arguments[name].default, bool | str | tuple | list)
-            if is_switch:
+            default = self._arguments[name].default
+            is_layer = callable(default) and default is not Parameter.empty  # as in rnn=nn.LSTM
+            if is_layer or isinstance(default, bool | str | tuple | list):
                 del self._meanings[name]
 
     def fault(self) -> Message | None:
@@ -163,7 +175,8 @@ class NetworkConstructor(Constructor):
         """
         sizes = {}
         for name, meaning in self._meanings.items():
-            if meaning == VOCABULARY:
+            is_no_size = name in assigned and type(assigned[name]) not in (int, float)  # as in rnn=gru
+            if meaning == VOCABULARY or is_no_size:
                 continue
             choices = [stored.get(name), assigned.get(name), given.get(meaning)]
             if meaning == "dropout":
@@ -180,11 +193,6 @@ class NetworkConstructor(Constructor):
             values.setdefault(self._meanings[name], set()).add(size)
         values.pop("window", None)  # the run settles that
         return {meaning: each.pop() if len(each) == 1 else None for meaning, each in values.items()}
-
-    def with_vocabulary(self, vocabulary: object, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: vocabulary for name, each in self._meanings.items() if each == VOCABULARY} | dict(
-            values
-        )
 
     def _default(self, name: str) -> object:
         """The class's own, or else ours. In a config, None stands for a size that is still to be given."""

@@ -164,7 +164,8 @@ class CountingModel(LanguageModel):
 
     def _trained(self) -> Any:
         name, sequences = self._plugin.name, _sequences_of(self._train, self.codec)
-        constructor, values = Constructor(self._cls), assignments(self._arguments)
+        constructor = Constructor(self._cls)
+        values = constructor.with_vocabulary(len(self.codec.tokens), assignments(self._arguments))
         occasion = guard.in_call(constructor.shown(values))
         counter = guard.call(lambda: constructor.make(values), place_of(self._cls.__init__), name, occasion)
         seconds = _TRAINING_SECONDS_PER_TOKEN * len(self._train)
@@ -296,6 +297,7 @@ def train(plugin: Plugin, job: TrainingJob[PluginSettings]) -> Iterator[Event]:
 
     yield Working(0, _("counting"))
     with listening(progress):
+        plugin.check_arguments(job.settings.set)
         model = CountingModel(plugin, job.corpus.vocabulary, job.corpus.train, job.settings.set)
         events: list[Event] = [Noted(warning) for warning in _warnings(model, plugin.name)]
         events += finish_counting(job, model, validation_perplexity(model, job.corpus, progress), clock)

@@ -1,10 +1,12 @@
 """Enters a user's classes in the table of kinds, for as long as this process lasts."""
 
 import os
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from engine.base.assignments import assignments
 from engine.base.errors import UserError
 from engine.base.messages import _
 from engine.kinds import KINDS, UNUSABLE, Kind, PluginSettings, with_torch
@@ -66,7 +68,7 @@ def files() -> list[Path]:
 
 
 def _kind_of(plugin: Plugin) -> Kind:
-    shared: dict[str, Any] = {"digest": plugin.digest, "check_arguments": plugin.check_arguments}
+    shared: dict[str, Any] = {"digest": plugin.digest, "check_arguments": _argument_check(plugin)}
     if plugin.shape == "counting":
         load, train = partial(counting.load, plugin), partial(counting.train, plugin)
         return Kind(plugin.stored_as, load, train, PluginSettings, **shared)
@@ -78,3 +80,14 @@ def _kind_of(plugin: Plugin) -> Kind:
         is_network=True,
         **shared,
     )
+
+
+def _argument_check(plugin: Plugin) -> Callable[[Sequence[str]], None]:
+    """It runs none of the user's code. If the file has changed, the run reads it again and checks."""
+    constructor, digest = plugin.constructor(), plugin.digest()
+
+    def check(words: Sequence[str]) -> None:
+        if plugin.digest() == digest:
+            constructor.check(assignments(words))
+
+    return check

@@ -5,6 +5,7 @@ from typing import Any
 
 from engine import kinds
 from engine.base.arrays import Ids, Tensors
+from engine.base.assignments import assignments
 from engine.base.errors import UserError
 from engine.base.messages import _
 from engine.base.records import checked
@@ -64,23 +65,28 @@ class BaseModel:
             if name in self.header and name in own_settings
         }
         fixed["model"] = self.manifest.kind
-        if "set" in own_settings:
-            fixed["set"] = tuple(checked(self.header.get("set", []), list[str]))
         if reads_text:
             scheme = self.vocabulary.scheme
             fixed |= {"tokens": scheme.tokens, "lowercase": scheme.lowercase, "pieces": None}
             options = options | {"strip": options.get("strip") or scheme.strip}
         for name, value in fixed.items():
-            if options.get(name) not in (None, (), value):
-                raise UserError(
-                    _(
-                        "A network keeps its {setting} when it is fine-tuned, so that cannot be {value}.",
-                        setting=name,
-                        value=options[name],
-                    ),
-                    _("Leave it out, and it is taken from {model}.", model=self.name),
-                )
+            if options.get(name) not in (None, value):
+                raise self._cannot_change(name, options[name])
+        if "set" in own_settings:
+            fixed["set"] = tuple(checked(self.header.get("set", []), list[str]))
+            kept = assignments(fixed["set"])
+            for name, value in assignments(options["set"]).items():
+                if (name, value) not in kept.items():
+                    raise self._cannot_change(name, value)
         return options | fixed
+
+    def _cannot_change(self, setting: str, value: object) -> UserError:
+        cause = _(
+            "A network keeps its {setting} when it is fine-tuned, so that cannot be {value}.",
+            setting=setting,
+            value=value,
+        )
+        return UserError(cause, _("Leave it out, and it is taken from {model}.", model=self.name))
 
     def corpus_for(self, text: Corpus) -> Corpus:
         """The text, in a vocabulary that covers both, and holding out nothing that the base has seen."""

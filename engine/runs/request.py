@@ -50,6 +50,11 @@ class TrainingSettings:
         """A few letters for a model's default name, such as kn3 or lstm."""
         return self.own.nickname() or self.model
 
+    def check_arguments(self) -> None:
+        """Refuse a user's class that cannot be made with what `--set` gives."""
+        if self.kind.check_arguments and isinstance(self.own, PluginSettings):
+            self.kind.check_arguments(self.own.set)
+
     def options(self) -> dict[str, Any]:
         """The inverse of `take`, and what a manifest stores."""
         return {"model": self.model, **asdict(self.own), **asdict(self.common)}
@@ -95,13 +100,12 @@ class RunRequest:
         """From the arguments of `Workspace.train`. Every option must belong to one group of settings."""
         unread = tuple(source for source in sources if not isinstance(source, Corpus))
         is_unread = len(unread) == len(sources)
-        options = options | {"set": as_words(options.get("set", ()))}
+        options = options | {"set": as_words(options.get("set") or ())}
         if base:
             options = base.with_inherited(options, reads_text=is_unread)
 
         settings, budget = TrainingSettings.take(options), Budget.take(options)
-        if settings.kind.check_arguments and isinstance(settings.own, PluginSettings):
-            settings.kind.check_arguments(settings.own.set)
+        settings.check_arguments()
         reading = {key: options.pop(key) for key in specs(Reading) if key in options}
         refuse_leftovers(options, [*training_specs(), *specs(Budget), *specs(Reading), "valid", "from_"])
         corpus = Texts(unread, Reading(**reading), valid) if is_unread else _as_read(sources, valid, reading)

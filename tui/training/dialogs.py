@@ -101,7 +101,10 @@ class TrainingForm(Form[TrainingChoices]):
         self.hints.show(self.about(str(choice.id)))
 
     def build(self, values: dict[str, Any]) -> TrainingChoices:
-        options = TrainingSettings.take(values).options() | Budget.take(values).changed()
+        settings = TrainingSettings.take(values)
+        if not values.get("from"):  # a base model has its arguments already
+            settings.check_arguments()
+        options = settings.options() | Budget.take(values).changed()
         return TrainingChoices(values["name"], options | {"from_": values.get("from")}, self._kind.is_network)
 
     def _show_relevant(self) -> None:
@@ -117,7 +120,7 @@ class TrainingForm(Form[TrainingChoices]):
         if self._kind.is_network and self._base_models:
             relevant.add("from")
             if self.fields["from"].value:
-                relevant -= set(INHERITED_SIZES)
+                relevant -= {*INHERITED_SIZES, "set"}
         for name, row in self.rows.items():
             row.display = name in relevant
 

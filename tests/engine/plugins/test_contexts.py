@@ -88,7 +88,7 @@ def test_the_previous_word_gives_our_bigram_on_any_text(workspace, write, text, 
 
 def test_the_forms_that_were_tried_leave_no_keys_in_a_defaultdict(workspace, write, tiny):
     theirs, ours = both(workspace, write, GROWING, workspace.read(tiny))
-    fresh = CountingModel(*plugins_in("mine.py")[0], theirs.codec, theirs.corpus.train)
+    fresh = CountingModel(*plugins_in("mine.py")[0], theirs.codec, theirs.corpus.train, ())
     assert fresh.score(ours.corpus.train) == pytest.approx(ours.language_model.score(ours.corpus.train))
 
 

@@ -142,7 +142,7 @@ def test_probabilities_that_add_up_to_more_than_one_gain_nothing(workspace, plug
         (COUNTING, "before = context[-1]", "raise SystemExit(3)", "SystemExit"),
         (COUNTING, "before = context[-1]", "before = = 1", "SyntaxError"),
         (COUNTING, "from collections import Counter", "import nowhere", "ModuleNotFoundError"),
-        (NETWORK, "nn.Dropout(0.3)", "nn.Dropout(3)", r"ValueError.*Recurrent\(8\)"),
+        (NETWORK, "nn.Dropout(0.3)", "nn.Dropout(3)", r"ValueError.*Recurrent\(vocabulary_size=8\)"),
         (NETWORK, "self.output(self.dropout(states))", "self.output(ids)", "RuntimeError"),
     ],
     ids=["train", "prob", "exit", "syntax", "import", "init", "forward"],
@@ -261,11 +261,11 @@ def test_a_folder_cannot_name_code_to_run(cli, workspace, write, tiny, home, kin
     [
         ("x = 1", "mine.py has no model"),
         (changed(COUNTING, "def prob", "def probability"), "Bigram has train but no prob"),
-        (changed(COUNTING, "    k = 0.05", "    def __init__(self, k): pass"), "with no arguments"),
-        (changed(NETWORK, "ids, hidden=None", "ids"), r"does not take \(ids, hidden=None\)"),
+        (changed(NETWORK, "self, vocabulary_size", "self"), "no argument for the vocabulary's size"),
+        (changed(NETWORK, "def forward", "def run"), "Recurrent has no forward"),
         (changed(COUNTING, "class Bigram", "class ngram"), "nextword's own kinds"),
     ],
-    ids=["nothing", "no prob", "arguments", "no state", "name"],
+    ids=["nothing", "no prob", "no vocabulary", "no forward", "name"],
 )
 def test_a_file_with_no_model_says_why(plug, source, message):
     with pytest.raises(UserError, match=message):
