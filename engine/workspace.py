@@ -26,7 +26,7 @@ from engine.corpus.reading import OPENING_SPECS, Reading, opening
 from engine.corpus.tally import Dropped
 from engine.homework.limits import Limits
 from engine.kinds import PluginSettings
-from engine.lab.settings import DEFAULT_REPORT, LabSettings
+from engine.lab.settings import DEFAULT_REPORT, LabSettings, ReportSettings
 from engine.lab.tasks.definitions import TaskSettings
 from engine.library.history import CheckpointRow, History, tabulate_history
 from engine.library.listing import Listing, current_run, follow_one, looks_of, plugin_parts, watch_all
@@ -345,7 +345,7 @@ class Workspace:
 
         return Several(tasks(TaskSettings.only(options), progress))
 
-    @takes(LabSettings, OPENING_SPECS)
+    @takes(ReportSettings, LabSettings, OPENING_SPECS)
     def report(
         self,
         *names: Names,
@@ -355,15 +355,19 @@ class Workspace:
         progress: Progress = silent,
         **options: Any,
     ) -> Path:
-        """Write a Markdown report with its plots beside it, and return its path. Only `force` overwrites."""
+        """Write a Markdown report with its plots beside it, and return its path.
+
+        Only `force` overwrites, and it keeps the answers that were written in an earlier report.
+        """
         from engine.lab.report.document import files_in_the_way, write_report
 
         path = Path(out).expanduser()
         if not force:
             for file in files_in_the_way(path):
-                check_unused(file, _("Name another with --out, or give --force."))
+                check_unused(file, _("Name another with --out, or give --force, which keeps your answers."))
+        settings = ReportSettings.take(options)
         conditions = self._conditions(text, options)
-        write_report(path, self._load_all(names), conditions, progress, overwrite=force)
+        write_report(path, settings, self._load_all(names), conditions, progress, overwrite=force)
         return path
 
     def _request(

@@ -15,3 +15,11 @@ class LabSettings(Settings):
     samples: int = setting(
         30, N_("How many texts to generate for a metric; more is steadier and slower."), low=2, high=5000
     )
+
+
+@dataclass(frozen=True)
+class ReportSettings(Settings):
+    student: str | None = setting(
+        None, N_("Your name. By default, the one in the earlier report, or your homework's STUDENT.")
+    )
+    appendix: bool = setting(False, N_("Add the full tables, and the experiments on sparsity and memory."))

@@ -9,11 +9,11 @@ from rich.cells import cell_len
 from rich.table import Table
 from rich.text import Text
 
-from engine.base.messages import _
+from engine.base.messages import _, sentences
 from engine.corpus.reading import OPENING, Reading
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.result import Result
-from engine.lab.settings import DEFAULT_REPORT, LabSettings
+from engine.lab.settings import DEFAULT_REPORT, LabSettings, ReportSettings
 from engine.lab.tasks.definitions import TaskSettings
 from engine.lab.tasks.experiment import TaskRow, tasks
 from engine.plots.saving import check_picture_path, save_plots
@@ -106,11 +106,14 @@ def tasks_command(as_json: bool, **options: Any) -> None:
 
 
 @click.command(
-    "report", help=_("Write a Markdown report, with plots beside it. It ends with a recommendation.")
+    "report", help=_("Write a Markdown report to hand in, with plots beside it and questions to answer.")
 )
 @model_names
 @path_flag("--out", _("Where to write it."), default=DEFAULT_REPORT, show_default=True)
-@click.option("--force", is_flag=True, help=_("Overwrite it and its plots if they exist."))
+@click.option(
+    "--force", is_flag=True, help=_("Write it and its plots again if they exist. Your answers are kept.")
+)
+@flags(ReportSettings)
 @_text_flag
 @flags(LabSettings)
 @json_flag
@@ -120,7 +123,8 @@ def report_command(names: tuple[str, ...], out: str, as_json: bool, **options: A
     if as_json:
         output.emit({"path": out})
     else:
-        output.write(_("Wrote {file}, with its plots beside it.", file=out))
+        wrote = _("Wrote {file}, with its plots beside it.", file=out)
+        output.write(sentences(wrote, _("Open it in an editor to answer its three questions.")))
 
 
 def _run(experiment: str, names: tuple[str, ...], options: dict[str, Any], as_json: bool) -> None:

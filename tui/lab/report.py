@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -12,9 +13,11 @@ from textual.app import App, ComposeResult
 
 from engine.base.formatting import clamp
 from engine.base.messages import N_, Message, _
+from engine.base.settings import Spec, specs
 from engine.excerpts import Topic
 from engine.lab.report.parts import Emphasised, Figure, Paragraph, Report
 from engine.lab.result import Chart, Measure
+from engine.lab.settings import DEFAULT_REPORT, ReportSettings
 from engine.library.listing import Listing
 from tui import actions
 from tui.actions import keyed
@@ -23,15 +26,15 @@ from tui.lab.chart import draw_chart
 from tui.lab.report_drawing import Setting, contents, draw_part, set_report
 from tui.style import FAINT, KEY, dotted, fit, line, padded, with_keys_marked, wrap_each
 from tui.widgets.canvas import Canvas, Drawn
+from tui.widgets.form import Form
 from tui.widgets.page import View
 
 _ABOUT = N_("Press [{write_report_key}] to write a Markdown report with plots, and to read it here.")
 _OUTLINE = (
+    N_("Recommendation"),
     N_("1. Ten sentences from a bigram"),
     N_("2. The LSTM against the n-gram"),
     N_("3. Beam search against greedy and nucleus sampling"),
-    N_("Failures"),
-    N_("Recommendation"),
 )
 _READ_AGAIN = N_("Press [{read_report_key}] to read it, or [{write_report_key}] to write another.")
 _ROOM_FOR_CONTENTS = 144  # columns; with fewer, the tables need the whole width
@@ -81,6 +84,15 @@ def _over_bars(lines: list[Text], chart: Chart | None, width: int, height: int) 
 
 def _whereabouts(report: Report) -> Message:
     return _("The report is in {path}, with its plots beside it.", path=report.path)
+
+
+class ReportForm(Form[tuple[Path, ReportSettings]]):
+    def __init__(self, last: Report | None) -> None:
+        file = Spec("file", str, str(last.path) if last else DEFAULT_REPORT, N_("A Markdown file."))
+        super().__init__(_("Write the report"), {"file": file, **specs(ReportSettings)}, {}, {"student": ""})
+
+    def build(self, values: dict[str, Any]) -> tuple[Path, ReportSettings]:
+        return Path(values.pop("file")).expanduser(), ReportSettings(**values)
 
 
 class ReportView(View[None]):

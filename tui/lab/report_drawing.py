@@ -6,11 +6,26 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.lab.report.parts import Commands, Emphasised, Figure, Heading, Metrics, Paragraph, Part, Samples
+from engine.base.messages import _
+from engine.base.tables import Table
+from engine.lab.report.parts import (
+    Answer,
+    Checks,
+    Commands,
+    Continuations,
+    Emphasised,
+    Figure,
+    Heading,
+    Metrics,
+    Paragraph,
+    Part,
+    Samples,
+    Student,
+)
 from engine.lab.result import Example
 from tui.lab.chart import draw_bars
 from tui.lab.drawing import example_text, result_table
-from tui.style import ACCENT, GOOD, KEY, MUTED, bold, fit, line, pointer, wrap
+from tui.style import ACCENT, GOOD, KEY, MUTED, bold, fit, line, literal, pointer, wrap
 from tui.widgets.pager import hanging
 from tui.widgets.plot import draw_plot
 
@@ -74,6 +89,19 @@ def draw_part(part: Part, width: int, height: int) -> list[Text]:
             return [*result_table(result, width), Text(), *_meanings(part, measure)]
         case Samples():
             return _samples(part, measure)
+        case Continuations():
+            return _continuations(part, measure)
+        case Checks(table):
+            return _checks(table)
+        case Student(name):
+            return wrap(line((_("Student:"), "bold"), " ", name or "–"), measure)
+        case Answer():
+            blank = _("Write it under this heading in the file. It is kept when the report is written again.")
+            return [
+                line((part.title, KEY)),
+                Text(),
+                *wrap(part.text or blank, measure, "" if part.text else MUTED),
+            ]
         case Commands(commands):
             sign = line(("  $ ", MUTED))
             return [row for each in commands for row in hanging(sign, line((each, GOOD)), width)]
@@ -111,9 +139,33 @@ def _samples(samples: Samples, width: int) -> list[Text]:
     margin = max((tag.cell_len for tag in tags), default=0)
     lines = []
     for tag, example in zip(tags, samples.examples, strict=True):
-        whole = example_text(Example(example.text, None, example.prompt), most_characters=len(example.text))
+        whole = example_text(Example(example.text, None))
         lines += hanging(line(_GAP, fit(tag, margin + 1)), whole, width)
     return lines
+
+
+def _continuations(part: Continuations, width: int) -> list[Text]:
+    rows = {str(_("prompt")): literal(part.prompt.strip() + "…", "bold", lines=True)}
+    rows |= {
+        _GAP + name: literal("…" + each.text.rstrip(), lines=True) for name, each in part.by_writer.items()
+    }
+    margin = max(map(cell_len, rows)) + len(_GAP)
+    return [
+        row
+        for name, text in rows.items()
+        for row in hanging(line(_GAP, fit(name, margin, MUTED)), text, width)
+    ]
+
+
+def _checks(table: Table) -> list[Text]:
+    widths = [
+        max(map(cell_len, column)) + len(_GAP) for column in zip(table.headings, *table.rows, strict=True)
+    ]
+    styled = [(table.headings, MUTED), *((row, "") for row in table.rows)]
+    return [
+        line(*(fit(cell, width, style) for cell, width in zip(row, widths, strict=True)))
+        for row, style in styled
+    ]
 
 
 def _meanings(metrics: Metrics, width: int) -> list[Text]:

@@ -20,7 +20,7 @@ from engine.lab.experiments import EXPERIMENTS, model_to_study, models_to_compar
 from engine.lab.report.document import files_in_the_way, write_report
 from engine.lab.report.parts import Report
 from engine.lab.result import Result
-from engine.lab.settings import DEFAULT_REPORT
+from engine.lab.settings import ReportSettings
 from engine.lab.strategies import HELD_OUT, StrategyRow
 from engine.lab.tasks.definitions import TASKS, TaskSettings
 from engine.lab.tasks.experiment import tasks
@@ -33,7 +33,7 @@ from tui.hints import with_keys
 from tui.jobs import Job
 from tui.lab.drawing import findings, row_samples, side_by_side
 from tui.lab.passage import without_network
-from tui.lab.report import LAST_REPORT, ReportView, draw_outline, draw_verdict, validation_chart
+from tui.lab.report import LAST_REPORT, ReportForm, ReportView, draw_outline, draw_verdict, validation_chart
 from tui.lab.result_view import Drawing, ResultView, saying
 from tui.style import BAD, KEY, MUTED, line, tail, under_way
 from tui.training.drawing import model_choice
@@ -171,8 +171,7 @@ class Lab(Page[StrategyRow]):
         return self._job is not None
 
     def action_report(self) -> None:
-        question = AskLine(_("Write the report to"), _("A Markdown file."), DEFAULT_REPORT)
-        self.app.push_screen(question, self._report)
+        self.app.push_screen(ReportForm(LAST_REPORT.get(self.app)), self._report)
 
     def action_read_report(self) -> None:
         self.app.push_screen(ReportView(LAST_REPORT[self.app]))
@@ -332,13 +331,13 @@ class Lab(Page[StrategyRow]):
         subtitle = _("{models} on {text}", models=models, text=text_name) if models and text_name else models
         self.result_view.border_subtitle = tail(subtitle, self.app.size.width - _BORDER_WIDTH)
 
-    def _report(self, answer: str | None) -> None:
+    def _report(self, answer: tuple[Path, ReportSettings] | None) -> None:
         if not answer:
             return
-        path = Path(answer).expanduser()
+        path, settings = answer
 
         def write(overwrite: bool) -> None:
-            self._start(partial(write_report, path, overwrite=overwrite), written)
+            self._start(partial(write_report, path, settings, overwrite=overwrite), written)
 
         def written(report: Report) -> None:
             LAST_REPORT[self.app] = report
@@ -351,7 +350,9 @@ class Lab(Page[StrategyRow]):
                 write(overwrite=True)
 
         if in_the_way := files_in_the_way(path):
-            question = _("{path} exists. Replace it, and the plots of that report?", path=in_the_way[0])
+            question = _(
+                "{path} exists. Replace it and its plots? Any answers in it are kept.", path=in_the_way[0]
+            )
             self.app.push_screen(Confirm(_("Overwrite"), question), confirmed)
         else:
             write(overwrite=False)

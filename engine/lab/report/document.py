@@ -1,12 +1,13 @@
 """The report: runs its experiments, sets out its sections, and saves it with its plots beside it.
 
-The three exercises and the recommendation have files of their own. The shorter sections are here.
+The exercises, the recommendation and the student's code have files of their own. The rest is here.
 """
 
 import glob
+import itertools
 import os
-import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,27 +16,42 @@ from engine.base.formatting import listed, listed_in_full
 from engine.base.messages import Message, _, sentences
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.summary import Summary
-from engine.lab.compare import compare
+from engine.lab.compare import ModelRow, compare
 from engine.lab.conditions import Conditions
-from engine.lab.decoding import decoding, describe_beam_length, row_of
+from engine.lab.decoding import decoding
 from engine.lab.memory import memory
 from engine.lab.report import exercises, markdown, recommendation
-from engine.lab.report.parts import Commands, Figure, Heading, Paragraph, Part, Report, findings
+from engine.lab.report.own_code import own_code, student_named_in_code
+from engine.lab.report.parts import (
+    Answer,
+    Commands,
+    Figure,
+    Heading,
+    Metrics,
+    Paragraph,
+    Part,
+    Report,
+    Student,
+    figures,
+    notes,
+)
+from engine.lab.report.writing import StudentsWriting, read_writing, with_checksum
 from engine.lab.result import Result
+from engine.lab.settings import ReportSettings
 from engine.lab.sparsity import sparsity
-from engine.lab.strategies import BEAM, GREEDY, HELD_OUT, StrategyRow
+from engine.lab.strategies import StrategyRow
 from engine.library.saved import SavedModel
 from engine.plots.saving import picture_of
-from engine.plugins import registry
 from engine.runs import provenance
 from engine.store.files import write_new
 
-_STAGES = 5  # comparing, decoding with two models, the failures, and drawing
-_MOST_NOTES = 10  # on how a corpus was read
+_STAGES = 6  # comparing, decoding with two models, checking, the appendix, and drawing
+_MOST_NOTES, _MOST_CORPORA = 4, 3  # the notes are on how a corpus was read
 
 
 def write_report(
     path: Path,
+    settings: ReportSettings,
     models: Sequence[SavedModel],
     conditions: Conditions,
     progress: Progress = silent,
@@ -43,22 +59,54 @@ def write_report(
     overwrite: bool = False,
 ) -> Report:
     """Nothing is written until all has been drawn, so a report that is cancelled leaves no file."""
-    parts = _parts(models, conditions.among(models), progress)
+    parts = _parts(models, conditions.among(models), settings, progress)
     drawing = portion(progress, _STAGES - 1, _STAGES)
-    paragraphs, pictures = [], dict[Path, bytes]()
-    for index, part in enumerate(parts):
+    plots = [part.plot for part in parts if isinstance(part, Figure)]
+    pictures = {}
+    for index, plot in enumerate(plots):
+        drawing(index / len(plots), _("drawing the plots"))
+        pictures[path.with_name(f"{path.stem}-plot-{index + 1}.png")] = picture_of([plot], "png")
+
+    # Read last, as the student may have saved an answer meanwhile.
+    sections = [
+        markdown.escaped(part.title) for part in parts if isinstance(part, Heading) and part.level == 2
+    ]
+    earlier = read_writing(path, sections) if overwrite else StudentsWriting()
+    parts = _with_writing(
+        parts, settings.student, earlier, _copy_of(path) if earlier.has_other_edits else None
+    )
+    paragraphs, drawn = [], iter(pictures.items())
+    for part in parts:
         if isinstance(part, Figure):
-            drawing(index / len(parts), _("drawing the plots"))
-            picture = picture_of([part.plot], "png")
-            file = path.with_name(f"{path.stem}-plot-{len(pictures) + 1}.png")
-            pictures[file] = picture.content
+            file, picture = next(drawn)
             paragraphs += [markdown.image(part.plot.title, file.name), *map(markdown.text, picture.notes)]
         else:
             paragraphs.append(markdown.paragraph(part))
-    write_new(path, "\n\n".join(paragraphs) + "\n", overwrite=overwrite)
-    for file, content in pictures.items():
-        write_new(file, content, overwrite=overwrite)
+    write_new(path, with_checksum("\n\n".join(paragraphs) + "\n", sections), overwrite=overwrite)
+    for file, picture in pictures.items():
+        write_new(file, picture.content, overwrite=overwrite)
     return Report(path, parts)
+
+
+def _with_writing(
+    parts: list[Part], student: str | None, earlier: StudentsWriting, copy: Path | None
+) -> list[Part]:
+    title, *body = (
+        replace(part, text=earlier.answers.get(part.exercise, "")) if isinstance(part, Answer) else part
+        for part in parts
+    )
+    name = " ".join((student or earlier.name or student_named_in_code()).split())
+    if copy:
+        kept = _("The earlier report had edits outside its answers, so it is kept as {file}.", file=copy.name)
+        body.insert(0, Paragraph(kept))
+    return [title, Student(name), *body]
+
+
+def _copy_of(path: Path) -> Path:
+    names = (path.with_name(f"{path.stem}-earlier-{number}{path.suffix}") for number in itertools.count(1))
+    copy = next(name for name in names if not os.path.lexists(name))
+    write_new(copy, path.read_bytes())
+    return copy
 
 
 def files_in_the_way(path: Path) -> list[Path]:
@@ -67,7 +115,9 @@ def files_in_the_way(path: Path) -> list[Path]:
     return [path, *plots] if os.path.lexists(path) else plots
 
 
-def _parts(models: Sequence[SavedModel], conditions: Conditions, progress: Progress) -> list[Part]:
+def _parts(
+    models: Sequence[SavedModel], conditions: Conditions, settings: ReportSettings, progress: Progress
+) -> list[Part]:
     comparison = compare(models, conditions, portion(progress, 0, _STAGES))
     testable = {model.name for model in models if model.corpus or conditions.given}
     best, quick = recommendation.choose_models(comparison.rows, testable)
@@ -77,23 +127,29 @@ def _parts(models: Sequence[SavedModel], conditions: Conditions, progress: Progr
         name: decoding(by_name[name], conditions, portion(progress, stage, _STAGES))
         for stage, name in enumerate(dict.fromkeys([best.model, quick.model]), 1)
     }
-    return [
+    checked = own_code(models, portion(progress, 3, _STAGES))
+    parts = [
         Heading(1, _("Text generation report")),
-        Heading(2, _("Corpus")),
-        *_corpora(models),
-        Heading(2, _("1. Ten sentences from a bigram")),
-        *exercises.bigram_sentences(models, conditions.settings.seed),
-        Heading(2, _("2. The LSTM against the n-gram")),
-        *exercises.lstm_against_ngram(models, comparison, conditions.looks),
-        Heading(2, _("3. Beam search against greedy and nucleus sampling")),
-        *exercises.decoding_strategies(decodings),
-        Heading(2, _("Failures")),
-        *_failures(models, decodings[best.model].rows, conditions, portion(progress, 3, _STAGES)),
-        Heading(2, _("Reproduce")),
-        *_reproduce(models, list(decodings), conditions),
         Heading(2, _("Recommendation")),
         *recommendation.recommend(comparison, best, quick, decodings),
+        Heading(2, _("Corpus")),
+        *_corpora(models),
+        *([Heading(2, _("Your own code")), *checked] if checked else []),
+        Heading(2, _("1. Ten sentences from a bigram")),
+        *exercises.bigram_sentences(models, conditions.settings.seed),
+        *exercises.question(1),
+        Heading(2, _("2. The LSTM against the n-gram")),
+        *exercises.lstm_against_ngram(models, comparison, conditions.looks),
+        *exercises.question(2),
+        Heading(2, _("3. Beam search against greedy and nucleus sampling")),
+        *exercises.decoding_strategies(decodings[best.model]),
+        *exercises.question(3),
+        Heading(2, _("Reproduce")),
+        *_reproduce(models, list(decodings), conditions, settings),
     ]
+    if settings.appendix:
+        parts += _appendix(models, comparison, decodings, conditions, portion(progress, 4, _STAGES))
+    return parts
 
 
 # Corpus
@@ -102,7 +158,7 @@ def _parts(models: Sequence[SavedModel], conditions: Conditions, progress: Progr
 def _corpora(models: Sequence[SavedModel]) -> list[Part]:
     summaries = [model.manifest.corpus for model in models if model.manifest.corpus]
     distinct = {summary.split_fingerprint: summary for summary in summaries}
-    paragraphs = [_describe(summary) for summary in distinct.values()]
+    paragraphs = [_describe(summary) for summary in list(distinct.values())[:_MOST_CORPORA]]
     return [Paragraph(each) for each in paragraphs or [_("The models were trained elsewhere.")]]
 
 
@@ -131,17 +187,26 @@ def _describe(corpus: Summary) -> Message:
     )
 
 
-# Failures
+# Appendix
 
 
-def _failures(
+def _appendix(
     models: Sequence[SavedModel],
-    strategies: Sequence[StrategyRow],
+    comparison: Result[ModelRow],
+    decodings: Mapping[str, Result[StrategyRow]],
     conditions: Conditions,
     progress: Progress,
 ) -> list[Part]:
-    """`strategies` are the decoding lab's rows for one of the models."""
-    parts: list[Part] = [Heading(3, _("Repeating, and stopping short")), Paragraph(_degeneration(strategies))]
+    """The exercises have the plots of the comparison, and of the best model's decoding."""
+    parts: list[Part] = [Heading(2, _("Appendix"))]
+    results: list[Result[Any]] = [comparison, *decodings.values()]
+    for result in results:
+        parts += [
+            Heading(3, result.title),
+            Paragraph(result.conclusion),
+            Metrics(result),
+            *notes(result.notes),
+        ]
     trained_here = [model for model in models if model.corpus]
     if trained_here:
         to_count = max(trained_here, key=lambda model: model.has_held_out)
@@ -152,30 +217,21 @@ def _failures(
     return parts + _if_possible(lambda: memory(to_probe, conditions, portion(progress, 1, 2)))
 
 
-def _degeneration(rows: Sequence[StrategyRow]) -> Message:
-    loops = _(
-        "With {model}, {greedy:.0%} of greedy samples end in a loop and {beam:.0%} of beam search's, "
-        "against {real:.0%} of the author's.",
-        model=rows[0].model,
-        greedy=row_of(rows, GREEDY).repetition,
-        beam=row_of(rows, BEAM).repetition,
-        real=row_of(rows, HELD_OUT).repetition,
-    )
-    return sentences(loops, describe_beam_length(rows))
-
-
 def _if_possible(experiment: Callable[[], Result[Any]]) -> list[Part]:
     """An experiment that cannot be run on these models does not cost the user the rest of the report."""
     try:
-        return findings(experiment())
+        result = experiment()
     except UserError as error:
         return [Paragraph(sentences(_("This could not be measured."), error.problem.text))]
+    return [Paragraph(result.conclusion), Metrics(result), *figures(result), *notes(result.notes)]
 
 
 # Reproduce
 
 
-def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Conditions) -> list[Part]:
+def _reproduce(
+    models: Sequence[SavedModel], decoded: list[str], conditions: Conditions, settings: ReportSettings
+) -> list[Part]:
     names = [model.name for model in models]
     options = conditions.given.flags("--text") if conditions.given else []
     options += conditions.settings.flags()
@@ -183,7 +239,7 @@ def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Con
     commands.append(["compare", *names, *options])
     if conditions.given or all(model.has_held_out for model in models if model.name in decoded):
         commands.append(["lab", "decoding", *decoded, *options])
-    commands.append(["report", *names, *options])
+    commands.append(["report", *names, *options, *replace(settings, student=None).flags()])
 
     if inexact := [model.name for model in models if not provenance.is_repeatable(model.manifest, model.run)]:
         about = _(
@@ -197,5 +253,4 @@ def _reproduce(models: Sequence[SavedModel], decoded: list[str], conditions: Con
     if unmade := [model.name for model in models if not model.manifest.commands]:
         first = _("First import {models}, which no command here makes.", models=listed(unmade, len(unmade)))
         about = sentences(about, first)
-    plugins = [word for path in registry.files() for word in ("--plugin", str(path))]
-    return [Paragraph(about), Commands([shlex.join(["nextword", *plugins, *words]) for words in commands])]
+    return [Paragraph(about), Commands.of(commands)]

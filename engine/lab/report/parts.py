@@ -1,6 +1,7 @@
 """What a report is made of. `markdown.py` writes these parts to a file, and the app draws them."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 
 from engine.base.messages import Message, _
 from engine.base.notes import Note
+from engine.base.tables import Table
 from engine.lab.result import Chart, Example, Result
 from engine.plots.plot import Plot
+from engine.plugins import registry
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,45 @@ class Samples:
 
 
 @dataclass(frozen=True)
+class Continuations:
+    """One prompt, and how each of several ways of writing went on from it."""
+
+    prompt: str
+    by_writer: Mapping[str, Example]
+
+
+@dataclass(frozen=True)
+class Checks:
+    table: Table
+
+
+@dataclass(frozen=True)
+class Student:
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The student's to an exercise, in Markdown of their own."""
+
+    exercise: int
+    text: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"A{self.exercise}. {_('Your answer')}"
+
+
+@dataclass(frozen=True)
 class Commands:
     lines: Sequence[str]
+
+    @classmethod
+    def of(cls, commands: Sequence[Sequence[str]]) -> "Commands":
+        """Each is the words after `nextword`. It gets the files that are plugged in."""
+        files = [str(source) for source in registry.SOURCES if isinstance(source, Path)]
+        plugins = [word for file in files for word in ("--plugin", file)]
+        return cls([shlex.join(["nextword", *plugins, *words]) for words in commands])
 
 
 @dataclass(frozen=True)
@@ -70,7 +110,19 @@ class Figure:
     bars: Chart | None = None
 
 
-Part = Heading | Paragraph | Emphasised | Metrics | Samples | Commands | Figure
+Words = (
+    Heading
+    | Paragraph
+    | Emphasised
+    | Metrics
+    | Checks
+    | Samples
+    | Continuations
+    | Commands
+    | Student
+    | Answer
+)
+Part = Words | Figure
 
 
 @dataclass(frozen=True)
@@ -80,7 +132,9 @@ class Report:
     parts: Sequence[Part]
 
 
-def findings(result: Result[Any]) -> list[Part]:
-    notes = [Paragraph(note, is_note=True) for note in result.notes]
-    figures = [Figure(plot, None if plot.y_axis else result.chart) for plot in result.plots]
-    return [Paragraph(result.conclusion), Metrics(result), *figures, *notes]
+def figures(result: Result[Any]) -> list[Part]:
+    return [Figure(plot, None if plot.y_axis else result.chart) for plot in result.plots]
+
+
+def notes(written: Sequence[Note]) -> list[Part]:
+    return [Paragraph(note, is_note=True) for note in written]

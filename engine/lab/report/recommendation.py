@@ -1,6 +1,5 @@
 """The report's recommendation: which model to use for what, and with which strategy."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 from engine.base.formatting import show
@@ -63,8 +62,7 @@ def recommend(
 
 def _advice(template: str, row: StrategyRow, because: Message) -> list[Part]:
     choice = Emphasised(template, {"model": row.model, "strategy": row.strategy.label}, because)
-    command = shlex.join(["nextword", "generate", row.model, *row.strategy.flags()])
-    return [choice, Commands([command])]
+    return [choice, Commands.of([["generate", row.model, *row.strategy.flags()]])]
 
 
 def _why_quick(quick: ModelRow, best: ModelRow, tested_on: str) -> Message:

@@ -1,0 +1,72 @@
+"""Reads back what a student has written in a report, so that writing it again loses none of it.
+
+Their name and their answers are carried over. A checksum of all the rest shows whether they have edited that
+too. Only what is the same in every language is looked for.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.base.errors import UserError
+from engine.corpus.formats.encoding import decode
+
+_NAME = re.compile(r"\A\s*#[^\n]*\n\s*\*\*[^*\n]+\*\*(.*)")
+_ANSWER = re.compile(r"(?m)^### A([1-9])\\?\. [^\n]*\n?")
+_SECTION = re.compile(r"(?m)^## (.*)")
+#: A link's definition, which no reader of Markdown shows.
+_CHECKSUM = re.compile(r"(?m)^\[//\]: # [(\"]nextword (\w+)[)\"]")
+
+
+@dataclass(frozen=True)
+class StudentsWriting:
+    name: str = ""
+    #: By the number of the exercise, in Markdown.
+    answers: dict[int, str] = field(default_factory=dict)
+    #: Whether the file has other changes, which a new report would lose.
+    has_other_edits: bool = False
+
+
+def read_writing(path: Path, sections: Sequence[str]) -> StudentsWriting:
+    """`sections` are the titles of the report's own, as Markdown has them."""
+    if not path.is_file():
+        return StudentsWriting()
+    try:
+        text = decode(path.name, path.read_bytes(), None, repair=False).text
+    except UserError:
+        return StudentsWriting(has_other_edits=True)
+    name, answers, rest = _take_apart(text, sections)
+    checksum = _CHECKSUM.search(text)
+    if not (checksum or answers):  # it is some other file, which the user has asked to replace
+        return StudentsWriting()
+    return StudentsWriting(name, answers, checksum is None or checksum[1] != _checksum(rest))
+
+
+def with_checksum(report: str, sections: Sequence[str]) -> str:
+    _name, _answers, rest = _take_apart(report, sections)
+    return f"{report}\n[//]: # (nextword {_checksum(rest)})\n"  # not a message
+
+
+def _take_apart(text: str, sections: Sequence[str]) -> tuple[str, dict[int, str], str]:
+    """The name, the answers, and all the rest."""
+    rest, *numbered = _ANSWER.split(_CHECKSUM.sub("", text))
+    name = ""
+    if found := _NAME.match(rest):
+        name = re.sub(r"\\(.)", r"\1", found[1]).strip(" _")
+        rest = rest[: found.start(1)] + rest[found.end(1) :]
+    answers: dict[int, str] = {}
+    for number, following in zip(map(int, numbered[::2]), numbered[1::2], strict=True):
+        # An answer runs to our next section. It may have headings of its own, which come before that.
+        headings = list(_SECTION.finditer(following))
+        ours = [each for each in headings if each[1].strip() in sections] or headings[-1:]
+        end = ours[0].start() if ours else len(following)
+        answers[number] = (answers.get(number, "") + "\n\n" + following[:end]).strip("\n").rstrip()
+        rest += following[end:]
+    return name, answers, rest
+
+
+def _checksum(text: str) -> str:
+    """An editor may change the white space unasked."""
+    return hashlib.sha256("".join(text.split()).encode(errors="replace")).hexdigest()[:12]
