@@ -194,6 +194,8 @@ GENERATE = Place(
            N_("Watch several models write from one prompt, side by side."), reach=ANY_VIEW),
     Action("transformer", "Z", "transformer", N_("why it won"),
            N_("See why the Transformer won: a copy race, and attention in parallel."), reach=ANY_VIEW),
+    Action("game", "Q", "game", N_("game"),
+           N_("Play a game against the models: guess the next word, or author or model?"), reach=ANY_VIEW),
     Action("details", "V", "details", N_("details"),
            N_("Show or hide the details: what training saw, and the last token's rank."),
            footer=True, reach=ANY_PANE),
@@ -201,6 +203,8 @@ GENERATE = Place(
     Action("smoothing", "%", "smoothing", N_("smoothing"),
            N_("See what smoothing takes from seen tokens and gives to unseen ones."), reach=ANY_VIEW),
     Action("greedy", "G", "greedy", N_("greedy"), N_("Switch greedy decoding on or off."), reach=ANY_PANE),
+    Action("own_sampler", "@", "own_sampler", N_("your sampler"),
+           N_("Have your homework's sampler draw the text, beside the book's; or stop."), reach=ANY_PANE),
     Action("step", "n", "step", N_("step"), N_("Sample one token."), reach=ANY_PANE),
     Action("type", "i", "type", N_("type"), N_("Put in words of your own."), reach=ANY_PANE),
     Action("regenerate", "r", "regenerate", N_("again"),
@@ -484,6 +488,23 @@ WHY_IT_WON = Place(
            N_("Give a sentence of your own to be read twice."), footer=True),
     Action("leave_transformer", "Z", "leave", N_("why it won")),
     title=N_("Why the Transformer won"), opened_by="transformer",
+)
+
+GAME = Place(
+    Action("previous_answer", "left|up", "choose(-1)", N_("choose"),
+           N_("Choose an answer."), footer=True, pair="next_answer"),
+    Action("next_answer", "right|down", "choose(1)"),
+    Action("give_answer", "enter", "answer", N_("answer"),
+           N_("Give your answer, and then go to the next round."), footer=True, priority=True),
+    Action("next_round", "enter", "next_round", N_("next round"), footer=True, priority=True),
+    Action("previous_player", "up", "explain(-1)", N_("model"),
+           N_("Choose the model whose perplexity is explained."), footer=True, pair="next_player"),
+    Action("next_player", "down", "explain(1)"),
+    Action("play_again", "r", "again", N_("again"), N_("Play again, with other sentences."), footer=True),
+    Action("next_game", "tab", "turn", N_("other game"),
+           N_("Turn between typing the word, choosing it, and author or model."), footer=True, priority=True),
+    Action("leave_game", "Q", "leave", N_("game")),
+    title=N_("The game"), opened_by="game",
 )
 
 HELP = Place(

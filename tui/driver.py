@@ -85,6 +85,17 @@ class Driver:
 
         self.do(lambda session: self._owner.call_later(deliver, question(session)))
 
+    def attempt(self, question: "Callable[[Session], T]", answer: Callable[[T | Note], Any]) -> None:
+        """As `ask`, for a view that waits: if the question fails, the answer is why."""
+
+        def answer_or_failure(session: "Session") -> T | Note:
+            try:
+                return question(session)
+            except Exception as error:
+                return failure(error)
+
+        self.ask(answer_or_failure, answer)
+
     def play(self, speed: int) -> None:
         """Stream at this many tokens a second, or pause at 0."""
 

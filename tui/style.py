@@ -20,6 +20,8 @@ ACCENT, MUTED, GOOD, WARN, BAD = "cyan", "color(245)", "green", "yellow", "red"
 KEY, FAINT, SELECTED = "bold cyan", "color(240)", "reverse bold cyan"  # not a message
 _SERIES = ("cyan", "yellow", "magenta", "green", "bright_blue", "bright_magenta", "bright_yellow")
 
+TICK, OVERFLOW = "┃", "▶"
+
 _GUTTER = "   "
 _MEASURER = Console(width=200)
 
@@ -152,6 +154,17 @@ def blocks(share: float, width: int) -> str:
     eighths = round(min(share, 1.0) * width * 8) if share > 0 else 0
     whole, part = divmod(max(eighths, share > 0 and width > 0), 8)
     return "█" * whole + " ▏▎▍▌▋▊▉"[part].strip()
+
+
+def with_tick(bar: str, style: str, share: float, width: int, is_raised: bool = False) -> Text:
+    """`share` says where. A tick that would sit on the axis, or on an overflow, is left out."""
+    tick = min(int(share * width), width - 1)
+    under = bar[tick : tick + 1]
+    if tick == 0 or under == OVERFLOW:
+        return line((bar, style))
+    # A tick takes a whole cell. In the bar's last one, it stands inside if the bar `is_raised` past it.
+    look = f"reverse {style}" if under == "█" or (under and is_raised) else ""  # not a message
+    return line((bar[:tick].ljust(tick), style), (TICK, look), (bar[tick + 1 :], style))
 
 
 def led(text: Text, width: int, gap: str = " ") -> Text:

@@ -3,6 +3,7 @@
 import time
 from collections import OrderedDict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from engine.base.arrays import Floats
 from engine.base.formatting import clamp
 from engine.base.messages import _
 from engine.book.perplexity import entropy, surprisal
+from engine.book.sampling import keep_only
 from engine.corpus.codec import Encoded
 from engine.corpus.split.copies import Copies
 from engine.decoding.candidates import Candidate
@@ -129,6 +131,13 @@ class Explorer:
             )
             self._listed = asked, listed
         return self._listed[1]
+
+    def logits_before_top_p(self, sampler: Sampler) -> Floats:
+        """For a sampler that does only temperature and top-p. Every other setting has been applied."""
+        others = replace(sampler, top_p=1, temperature=sampler.temperature or 1)
+        processors, history = LogitsProcessors.of(others, self._rules()), History(self.tree.before_cursor())
+        survivors = processors.apply(self.log_probs(), history).tokens
+        return keep_only(processors.penalise(self.log_probs(), history), survivors)
 
     def take(self, token: int) -> None:
         log_probs = self.log_probs()

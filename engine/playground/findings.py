@@ -21,6 +21,7 @@ from engine.library.history import Rewinding, verdict
 from engine.library.listing import Listing
 from engine.library.retraining import given_settings
 from engine.playground.beam_trace import BeamTrace
+from engine.playground.game.guessing import GuessingGame
 from engine.playground.gradients import GATED, Gradients
 from engine.playground.parallel import Schedules
 from engine.playground.repetition import ReadTwice
@@ -182,6 +183,20 @@ def searching(session: Session, trace: BeamTrace) -> Note:
     )
     moral = _("Every token lowers the probability, so the most probable text is short and dull.")
     return Note(sentences(greedy, beam, moral if beam_length <= greedy_length else None))
+
+
+def guessing(session: Session, game: GuessingGame) -> Note:
+    """The game's last page explains the perplexity. This says why a score is not enough."""
+    model = game.models[0]
+    found = _(
+        "You got {yours} right, and {model} {theirs}. But a near miss deserves credit too, so models are "
+        "judged by the probability of each true token: perplexity, here {perplexity}.",
+        yours=sum(game.hits()),
+        model=model,
+        theirs=sum(game.hits(model)),
+        perplexity=show_perplexity(game.perplexity(model), places=0),
+    )
+    return Note(found)
 
 
 class Validation(NamedTuple):

@@ -9,11 +9,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engine.base.errors import EXPECTED, describe
+from engine.base.errors import EXPECTED, UserError, describe
 from engine.base.formatting import clamp, listed_in_full
 from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
@@ -21,7 +21,7 @@ from engine.base.progress import Progress, silent
 from engine.base.visible import label
 from engine.corpus.codec import Encoded
 from engine.corpus.files.named import STARTER, STARTER_PROMPT
-from engine.kinds import NGRAM
+from engine.kinds import NGRAM, check_room_for_torch
 from engine.model import Model
 from engine.models.mixture import Mixture
 from engine.playground.beam_trace import BeamTrace, trace_beam
@@ -35,12 +35,19 @@ from engine.playground.smoothing import Smoothed, example_prompt, smoothed
 from engine.playground.tree import Tree, text_of
 from engine.playground.views import View
 from engine.playground.why import Why, why
+from engine.plugins import registry
+from engine.plugins.findings import Setting
+from engine.plugins.functions import SAMPLER, functions_in
 from engine.store import files
 from engine.store.journal import Journal
 from engine.store.names import model_and_step
 from engine.workspace import Workspace
 
+if TYPE_CHECKING:
+    from engine.playground.own_sampler import OwnSampler
+
 _WEIGHT_STEP = 0.05
+_FIRST_DRAWS = 0.02  # seconds that a view may spend on a student's sampler
 
 
 class Session:
@@ -61,7 +68,9 @@ class Session:
         self._rival: RunningScore | None = None
         #: While the user looks inside the network.
         self.inspector: Inspector | None = None
-        self._inspector_has_news = self._save_failed = False
+        #: While a student's sampler draws the tokens.
+        self.own_sampler: OwnSampler | None = None
+        self._has_news = self._save_failed = False
         #: The notes are for the user. Whoever shows them takes them from the list.
         self.model, self.notes = first_model(workspace, choices.model)
         self._open_tree()
@@ -140,16 +149,52 @@ class Session:
             self.inspector.clamp_at(None)
         self.inspector = None
 
+    def use_own_sampler(self, file: str | None = None) -> bool:
+        """Have this file's sampler draw, or else the last one plugged in. Returns whether there is one."""
+        if file:
+            self.workspace.plug_in(file)
+        sources = [file] if file else reversed(registry.SOURCES)
+        function = next(filter(None, (functions_in(each).get(SAMPLER) for each in sources)), None)
+        if function is None and file:
+            raise UserError(_("{file} has no function called {name}.", file=file, name=SAMPLER))
+        if function:
+            check_room_for_torch()
+            from engine.playground.own_sampler import OwnSampler
+
+            self.own_sampler = OwnSampler(function, Setting(self.workspace.read(STARTER), silent))
+            self.stop_looking_inside()
+            self.set_rival(None)
+        return function is not None
+
+    def stop_own_sampler(self) -> None:
+        self.own_sampler = None
+
     def measure_some(self, seconds: float) -> bool:
-        """Work on the colouring for about this long. Returns whether there was any to do."""
+        """Work on the colouring, or on a tally, for about this long. Returns whether there was any to do."""
         if self.inspector and self.inspector.measure_some(seconds):
-            self._inspector_has_news = True
+            self._has_news = True
             return True
-        return self.explorer.measure_some(seconds)
+        if self.explorer.measure_some(seconds):
+            return True
+        has_drawn = self._tally_some(seconds)
+        self._has_news |= bool(has_drawn)
+        return bool(has_drawn)
+
+    def _tally_some(self, seconds: float) -> bool | None:
+        """Whether there were draws to make. None if there is no tally, as at a dead end."""
+        logits = self.explorer.logits_before_top_p(self.sampler) if self.own_sampler else None
+        if self.own_sampler is None or logits is None or np.isneginf(logits).all():
+            return None
+        try:
+            return self.own_sampler.tally_some(logits, self.sampler, seconds)
+        except UserError as error:  # every later view would fail too
+            self.own_sampler, self._has_news = None, True
+            self._note(sentences(error.problem.text, _("The built-in sampler has taken over.")))
+            return None
 
     @property
     def has_news(self) -> bool:
-        return self._inspector_has_news or self.explorer.has_news
+        return self._has_news or self.explorer.has_news
 
     def set_prompt(self, text: str) -> None:
         encoded = self.model.codec.encode_for_generation(text)
@@ -172,10 +217,16 @@ class Session:
         """Draw a token, and hold it for the next `step`."""
         self._keep_clamp_within(self.tree.cursor)
         self.explorer.draw(self.sampler, self.rng)
+        if self.own_sampler and self.explorer.drawn is not None:
+            self.explorer.drawn = None  # in case theirs fails
+            logits = self.explorer.logits_before_top_p(self.sampler)
+            self.explorer.drawn = self.own_sampler.draw(logits, self.sampler, self.model.codec.tokens)
 
     def step(self) -> None:
-        self._keep_clamp_within(self.tree.cursor)
-        self.explorer.sample(self.sampler, self.rng)
+        if self.explorer.drawn is None:
+            self.draw_next()
+        if self.explorer.drawn is not None:
+            self.explorer.take(self.explorer.drawn)
 
     def choose(self, change: int) -> None:
         self.explorer.select(self.explorer.selected + change)
@@ -309,7 +360,7 @@ class Session:
     def view(self) -> View:
         tree = self.tree
         self._keep_clamp_within(len(tree.path))
-        self._inspector_has_news = False
+        self._has_news = False
         # Measured first, so that its statistics are among the changes.
         last = self.explorer.stats_at(tree.cursor - 1) if tree.cursor else None
         branch = pairing = None
@@ -318,13 +369,17 @@ class Session:
             branch = node.children.index(tree.path[depth]) + 1, len(node.children)
         if self._ours and self._rival:
             pairing = pair(self._ours, self._rival, tree.path, tree.cursor)
+        listed, draws = self.explorer.candidate_list(self.sampler), None
+        if self._tally_some(_FIRST_DRAWS) is not None and self.own_sampler:
+            draws = self.own_sampler.tally([candidate.id for candidate in listed.candidates])
         return View(
             model=self.model.name,
             length=tree.shown_length,
             cursor=tree.shown_cursor,
             prompt=tree.prompt or "",
             inside=self.inspector.view() if self.inspector else None,
-            candidate_list=self.explorer.candidate_list(self.sampler),
+            candidate_list=listed,
+            draws=draws,
             last=last,
             branch=branch,
             pairing=pairing,

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.base.messages import Message
 from engine.playground.candidate_list import CandidateList
 from engine.playground.comparison import Pairing
 from engine.playground.inside_views import InsideView
@@ -29,6 +30,22 @@ class TokenView:
 
 
 @dataclass(frozen=True)
+class Draws:
+    """What a student's sampler has drawn from the prediction at the cursor."""
+
+    count: int
+    #: For each listed candidate: its probability under the book's sampler, and its share of the draws.
+    expected: tuple[float, ...]
+    drawn: tuple[float, ...]
+    #: How many draws were of tokens that the book's sampler cuts.
+    outside: int
+    agree: bool
+    #: How many checks the sampler passes, and of how many; and what the first that it fails has found.
+    checks: tuple[int, int]
+    mistake: Message | None
+
+
+@dataclass(frozen=True)
 class View:
     model: str
     #: The text is `length` tokens long. Only those changed since the last view are given, by position.
@@ -45,3 +62,5 @@ class View:
     inside: InsideView | None
     #: For a mixture, each component's.
     weights: dict[str, float]
+    #: While a student's sampler draws the tokens.
+    draws: Draws | None = None

@@ -23,7 +23,24 @@ from engine.base.visible import label
 from engine.decoding.settings import setting_name
 from tui.generate.candidates import likelier_above
 from tui.generate.tail import draw_ranks, draw_tail
-from tui.style import ACCENT, FAINT, KEY, MUTED, WARN, blocks, dotted, fit, line, padded, rule, spread, wrap
+from tui.style import (
+    ACCENT,
+    FAINT,
+    KEY,
+    MUTED,
+    OVERFLOW,
+    TICK,
+    WARN,
+    blocks,
+    dotted,
+    fit,
+    line,
+    padded,
+    rule,
+    spread,
+    with_tick,
+    wrap,
+)
 from tui.widgets.menu import scrolled
 
 if TYPE_CHECKING:
@@ -37,9 +54,8 @@ _MOST_ROWS = 40  # as many as the engine lists
 _SCALES = (0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0)
 _HEADROOM, _HEADROOM_WHEN_HELD = 1.15, 1.7
 _RAISED = 1.001  # a smaller ratio is rounding
-_TICK, _OVERFLOW = "┃", "▶"
 _ROWS_PER_STRIP_ROW, _TALLEST_STRIP, _ROWS_FOR_AN_AXIS = 7, 6, 10
-_LIT = f"bold reverse {WARN}"  # not a message
+LIT = f"bold reverse {WARN}"  # not a message
 # Translators: the heading of the cumulative probability, and the same when it is not that of `sampled`.
 _CUMULATIVE, _SUM_BEFORE_CUT = N_("cumulative"), N_("sum before cut")
 # Translators: the setting is one of the sampler's, such as top-k. It cuts a list of candidates at this line.
@@ -107,7 +123,7 @@ class DistributionPicture:
         full = f" {self.scale:.0%}"
         axis = line(("0 ", MUTED), ("·" * (columns.bar - len(full) - 3), FAINT), (full + " ", MUTED))
         sampled = fit(line(("■ ", ACCENT), _("sampled")), _SAMPLED_WIDTH, right=True)
-        model = fit(line(_TICK, " ", _("model")), _MODEL_WIDTH * columns.has_model, right=True)
+        model = fit(line(TICK, " ", _("model")), _MODEL_WIDTH * columns.has_model, right=True)
         is_renormalised = any(cut.setting != "top-k" for cut in self._listed.cuts)
         last = fit(_(_SUM_BEFORE_CUT if is_renormalised else _CUMULATIVE), columns.last, right=True)
         above = fit(line("  ", (likelier_above(self._top), WARN)), _TOKEN_WIDTH)
@@ -121,7 +137,7 @@ class DistributionPicture:
         candidate = listed.candidates[index]
         is_drawn = listed.drawn is not None and listed.drawn.rank == rank
         is_chosen = rank == listed.selected and listed.drawn is None
-        style = _LIT if is_drawn else "" if candidate.p_sampled else MUTED
+        style = LIT if is_drawn else "" if candidate.p_sampled else MUTED
 
         name = ("▸ " if is_chosen or is_drawn else "  ") + label(candidate.token)
         picture = self._picture(rank, columns.bar, is_drawn)
@@ -142,10 +158,10 @@ class DistributionPicture:
         count = listed.vocabulary_size - stop
         if listed.drawn and listed.drawn.rank >= stop:
             words = _("{token}, one of {count:,} more", token=label(listed.drawn.token), count=count)
-            return line((fit(line("▸ ", words), _TOKEN_WIDTH + columns.bar).plain + numbers, _LIT))
+            return line((fit(line("▸ ", words), _TOKEN_WIDTH + columns.bar).plain + numbers, LIT))
         name = line("  ", (_("{count:,} more", count=count), MUTED))
         bar = _bar(sampled / self.scale, columns.bar)
-        bar = re.sub(f"[^{_OVERFLOW}]", "▒", bar)  # a part of a cell would be solid, and look like a tick
+        bar = re.sub(f"[^{OVERFLOW}]", "▒", bar)  # a part of a cell would be solid, and look like a tick
         return line(fit(name, _TOKEN_WIDTH), fit(bar, columns.bar, ACCENT), (numbers, MUTED))
 
     def _picture(self, rank: int, width: int, is_drawn: bool) -> Text:
@@ -155,26 +171,15 @@ class DistributionPicture:
         model, sampled = candidate.p / self.scale, candidate.p_sampled / self.scale
         if sampled:
             colour = WARN if is_drawn else ACCENT
-            bar = _with_tick(_bar(sampled, width), colour, model, width, sampled > _RAISED * model)
+            bar = with_tick(_bar(sampled, width), colour, model, width, sampled > _RAISED * model)
         else:
             ghost = min(uncut / self.scale, 1.0)
-            bar = _with_tick("░" * round(ghost * width), MUTED, model, width)
+            bar = with_tick("░" * round(ghost * width), MUTED, model, width)
         is_below_cut = candidate.is_too_unlikely and any(rank >= cut.rank for cut in listed.cuts)
         if is_below_cut or not candidate.sampler_effect:
             return fit(bar, width)
         note = line((candidate.sampler_effect, WARN))
         return spread(bar[: max(width - note.cell_len - 1, 0)], note, width)
-
-
-def _with_tick(bar: str, style: str, model: float, width: int, is_raised: bool = False) -> Text:
-    """`model` is a share of the width. A tick that would sit on the axis, or on an overflow, is left out."""
-    tick = min(int(model * width), width - 1)
-    under = bar[tick : tick + 1]
-    if tick == 0 or under == _OVERFLOW:
-        return line((bar, style))
-    # A tick takes a whole cell. In the bar's last one, it stands inside if the sampler has raised the token.
-    look = f"reverse {style}" if under == "█" or (under and is_raised) else ""  # not a message
-    return line((bar[:tick].ljust(tick), style), (_TICK, look), (bar[tick + 1 :], style))
 
 
 def _columns(listed: "CandidateList", width: int, details: bool) -> _Columns:
@@ -194,7 +199,7 @@ def _whole_words(words: str, width: int) -> str:
 
 
 def _bar(share: float, width: int) -> str:
-    return "█" * (width - 1) + _OVERFLOW if share > 1 else blocks(share, width)
+    return "█" * (width - 1) + OVERFLOW if share > 1 else blocks(share, width)
 
 
 def _cut(cut: "RankCut", template: str, width: int) -> Text:

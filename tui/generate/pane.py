@@ -254,6 +254,29 @@ class GeneratePane(Pane):
 
     action_sliders_greedy = action_greedy  # while the sliders have the focus, the footer shows its key
 
+    def action_own_sampler(self) -> None:
+        from tui.widgets.dialogs import AskLine
+
+        def begin(file: str | None) -> None:
+            self.say(_("Checking your sampler…"))
+            self._driver.ask(lambda session: session.use_own_sampler(file), begun)
+
+        def begun(has_begun: bool) -> None:
+            self.say()
+            if not has_begun:
+                hint = _("The Python file that has your sample_with_temperature. It will be run.")
+                self.app.push_screen(AskLine(_("Your sampler"), hint, "homework.py"), named)
+
+        def named(file: str | None) -> None:
+            if file:
+                begin(file.strip())
+
+        self.end_introduction()
+        if self.view and self.view.draws:
+            self._driver.do(lambda session: session.stop_own_sampler())
+        else:
+            begin(None)
+
     def _preferences(self) -> dict[str, object]:
         """Under the names that they are stored by."""
         return {"pace": self.sliders.speed, "tint": self.colouring.value, "details": self.shows_details}
@@ -347,6 +370,11 @@ class GeneratePane(Pane):
 
         self._open(WhyItWonView(self._driver, self.looks, self.first_page))
 
+    def action_game(self) -> None:
+        from tui.game.view import GameView
+
+        self._open(GameView(self._driver, self.looks))
+
     def action_samples(self) -> None:
         from tui.generate.samples import SamplesView
 
@@ -437,6 +465,10 @@ class GeneratePane(Pane):
             return self.sliders.hint()
         if self._inside and self._inside.view:
             return self._inside.hint()
+        if self.view and self.view.draws and not self.view.pairing:
+            return keyed(
+                N_("Your sampler draws the text. {sliders_key} adjusts it; {own_sampler_key} ends this.")
+            )
         if self._hint_topic == "start" and self.page.lesson.card:
             return ""  # the lesson says what to press
         if not self.view or self._hint_topic == "start":
@@ -494,6 +526,10 @@ class GeneratePane(Pane):
             from tui.generate.pairing import draw_pairing
 
             return [*above, *draw_pairing(view.pairing, listed.chosen.token, self.looks, width, room), *below]
+        if view.draws:
+            from tui.generate.draws import draw_tally
+
+            return [*above, *draw_tally(listed, view.draws, width, room), *below]
         self._distribution.show(listed, self.sliders.focused, is_mixture=bool(view.weights))
         picture = self._distribution.draw(width, room, self.shows_details, not self.is_introducing)
         return [*above, *picture, *below]

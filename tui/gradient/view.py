@@ -13,7 +13,6 @@ from engine.excerpts import Topic
 from engine.playground.gradient_sentences import FIRST_TARGET, Sentence
 from engine.playground.gradient_study import GradientStudy
 from engine.playground.gradients import ELMAN, GATED, Gradients, Network
-from engine.playground.session import Session
 from engine.plots.plot import KIND_LOOKS
 from tui import actions
 from tui.actions import keyed
@@ -21,7 +20,7 @@ from tui.bindings import bindings
 from tui.driver import Driver
 from tui.gradient.picture import draw_picture
 from tui.hints import with_keys
-from tui.jobs import Job, failure
+from tui.jobs import Job
 from tui.style import MUTED, colour_of, line, wrap
 from tui.widgets.canvas import Drawing, Drawn
 from tui.widgets.dialogs import AskText, Pick
@@ -65,14 +64,8 @@ class GradientView(View[None]):
         yield self._picture
 
     def on_mount(self) -> None:
-        def study(session: Session) -> GradientStudy | Note:
-            try:
-                return GradientStudy(session)
-            except Exception as error:
-                return failure(error)
-
         self.takes_keys.clear()
-        self._driver.ask(study, self._begin)
+        self._driver.attempt(GradientStudy, self._begin)
 
     def on_unmount(self) -> None:
         if self._job:

@@ -90,6 +90,8 @@ TERMS = {
     N_("fine-tuning"): N_("Training a copy of a trained network, the base model, on a new corpus."),
     # Evaluation
     N_("perplexity"): N_("As unsure as an even choice among this many tokens. Lower is better."),
+    N_("Shannon's game"): N_("Guessing a text's next token, to measure how predictable the text is."),
+    N_("geometric mean"): N_("The Nth root of a product of N numbers. Perplexity is that mean of each 1/P."),
     N_("surprisal"): N_("How improbable a token was, in bits: 1 bit is 50%, 2 bits 25%, 10 bits 0.1%."),
     N_("entropy"): N_("The surprisal that the model expects, before the token comes."),
     N_("bits/char"): N_("Surprisal per character, which is fair between models with different tokens."),

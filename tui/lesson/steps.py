@@ -25,6 +25,7 @@ from engine.playground.findings import (
     is_recurrent_network,
     is_transformer,
 )
+from engine.playground.game.guessing import GuessingGame
 from engine.playground.gradients import Gradients
 from engine.playground.parallel import Schedules
 from engine.playground.repetition import ReadTwice
@@ -127,11 +128,25 @@ STEPS = (
         begins_at=Session.return_to_prompt,
     ),
     Step(
+        15,
+        N_("Guess the next word"),
+        N_(
+            "How good is a model? Find out by playing against it, on sentences that it has never seen. "
+            "Claude Shannon used this game in 1951 to measure how predictable English is."
+        ),
+        ask=N_("Press [{game_key}], and play its ten rounds."),
+        afterwards=N_("[{next_game_key}] has other games."),
+        awaits=GuessingGame,
+        find=findings.guessing,
+        topic=Topic.PERPLEXITY,
+        uses=is_other_ngram,
+    ),
+    Step(
         4,
         N_("Perplexity"),
         N_(
             "Perplexity 100 means that a model is as unsure as a choice among 100 tokens. "
-            "It is measured on the validation set, a part of the text that is kept out of training. "
+            "Now play that game on every token of the validation set, which is kept out of training. "
             "Try the textbook's first model, which counts pairs and adds one to each."
         ),
         ask=N_("Press [{train_key}], and then [{submit_key}], to train this add-one bigram."),

@@ -14,7 +14,6 @@ from engine.excerpts import Topic
 from engine.library.curves import gradient_curve, learning_curves
 from engine.library.history import CheckpointRow, Rewinding, caveat
 from engine.library.listing import Listing
-from engine.playground.session import Session
 from engine.playground.timeline import Timeline
 from engine.plots.plot import Plot
 from engine.store.names import checkpoint_name
@@ -23,7 +22,7 @@ from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
 from tui.hints import with_keys
-from tui.jobs import Job, failure
+from tui.jobs import Job
 from tui.style import MUTED, dotted, wrap
 from tui.training.drawing import activity
 from tui.training.runs import Runs
@@ -75,15 +74,9 @@ class TimelineView(View[Taken]):
         yield self._picture
 
     def on_mount(self) -> None:
-        def timeline(session: Session) -> Timeline | Note:
-            try:
-                return Timeline(session, self._model)
-            except Exception as error:
-                return failure(error)
-
         self.takes_keys.clear()
         self._updated.subscribe(self, self._follow)
-        self._driver.ask(timeline, self._begin)
+        self._driver.attempt(lambda session: Timeline(session, self._model), self._begin)
 
     def on_unmount(self) -> None:
         if self._reading:

@@ -13,13 +13,12 @@ from engine.excerpts import Topic
 from engine.lab.tasks.experiment import Race, copy_race
 from engine.playground.parallel import Schedules
 from engine.playground.repetition import ReadTwice, Repetition
-from engine.playground.session import Session
 from tui import actions
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Driver
 from tui.hints import with_keys
-from tui.jobs import Job, failure
+from tui.jobs import Job
 from tui.style import MUTED, SELECTED, dotted, line, wrap
 from tui.transformer.pages import PAGES, PARALLEL, RACE, TWICE
 from tui.transformer.parallel import draw_parallel, tokens_that_fit
@@ -58,15 +57,9 @@ class WhyItWonView(View[None]):
         yield self._picture
 
     def on_mount(self) -> None:
-        def repetition(session: Session) -> Repetition | Note:
-            try:
-                return Repetition(session)
-            except Exception as error:
-                return failure(error)
-
         self._clock = self.set_interval(_ROUND, self._tick, pause=True)
         self.takes_keys.clear()
-        self._driver.ask(repetition, self._begin)
+        self._driver.attempt(Repetition, self._begin)
 
     def on_unmount(self) -> None:
         for job in self._jobs.values():

@@ -1,0 +1,53 @@
+"""What a game is played with: the models of one text, and sentences that none of them was trained on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from engine.corpus.codec import Encoded
+from engine.corpus.corpus import Corpus
+from engine.corpus.split.spans import sequence_starts
+from engine.model import Model
+
+_MOST_TOKENS = 100_000  # of the test text
+_LONGEST_SENTENCE = 30  # words
+
+
+@dataclass(frozen=True)
+class Player:
+    model: Model
+    #: The test text. Every player has the same tokens in it, though not the same ids for them.
+    text: Encoded
+
+
+@dataclass(frozen=True)
+class Players:
+    #: The model in use comes first. The text is spelled by its vocabulary.
+    all: list[Player]
+    corpus: Corpus
+
+    @property
+    def host(self) -> Player:
+        return self.all[0]
+
+    def sentences(self, rng: np.random.Generator) -> Iterator[range]:
+        """The positions of each, without its end token, in a random order. A long one is cut short."""
+        ids, codec = self.host.text.ids[:_MOST_TOKENS], self.host.model.codec
+        longest = _LONGEST_SENTENCE * codec.tokens_per_word
+        starts = sequence_starts(ids).tolist()
+        if codec.segmentation.unit == "none":
+            starts = list(range(0, len(ids), longest))
+        spans = list(pairwise([*starts, len(ids)]))
+        for index in rng.permutation(len(spans)):
+            start, stop = spans[index]
+            yield range(start, stop - 1 if ids[stop - 1] == codec.end else stop)[:longest]
+
+    def pieces(self, sentence: range) -> list[str]:
+        """The text that each of its tokens adds."""
+        text = self.host.text
+        spellings = {
+            place - sentence.start: text.spellings[place] for place in sentence if place in text.spellings
+        }
+        return self.host.model.codec.pieces(text.ids[sentence].tolist(), spellings)
