@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -155,3 +156,10 @@ def cli(capsys):
         return Ran(status, *capsys.readouterr())
 
     return cli
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """A report's plots are empty files, as matplotlib is slow."""
+    blank = SimpleNamespace(content=b"", notes=[])
+    monkeypatch.setattr("engine.lab.report.document.picture_of", lambda plots, format: blank)

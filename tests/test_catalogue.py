@@ -27,6 +27,7 @@ def test_no_text_bypasses_the_catalogue_and_every_template_can_be_filled_in():
         ('say(_("{count} token", count=count) + "s")', "joined to a fragment"),
         ('say(_(f"{name} is empty."))', "one literal"),
         ('say(_("{name} is empty.", model=name))', "placeholders differ"),
+        ("say(f'* {_(\"Empty\")}')", "inside an f-string"),
         ('say(_("{} is empty."))', "plain name"),
         ('name, _ = pair; say(_("It is empty."))', "throwaway"),
     ],

@@ -12,7 +12,7 @@ from engine.base.assignments import assignments
 from engine.base.errors import UserError
 from engine.base.formatting import listed_in_full
 from engine.base.messages import N_, Message, _, sentences
-from engine.kinds import PLUGIN_PREFIX
+from engine.kinds import KINDS, PLUGIN_PREFIX
 from engine.plugins.constructor import Constructor, NetworkConstructor
 from engine.plugins.functions import SIGNATURES, functions_in
 from engine.plugins.source import defined_in, digest_of, file_named, module_of, names_in
@@ -97,6 +97,10 @@ def plugins_in(source: PluginSource) -> tuple[list[Plugin], list[Misfit]]:
         classes = [each for each in defined_in(module_of(source)) if isinstance(each, type)]
         shapes = {cls.__name__: _passed_over(cls, classes) or _shape_of(cls) for cls in classes}
         none_found = _("{file} has no model.", file=source.name)
+    for name, shape in shapes.items():
+        if isinstance(shape, str) and name in KINDS and not KINDS[name].is_plugin:
+            taken = _("{name} is the name of one of nextword's own kinds. Rename the class.", name=name)
+            shapes[name] = Misfit(name, taken)
     if isinstance(source, Path | type):
         plugins = [Plugin(name, shape, source) for name, shape in shapes.items() if isinstance(shape, str)]
     misfits = [shape for shape in shapes.values() if isinstance(shape, Misfit)]

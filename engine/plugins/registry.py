@@ -32,9 +32,6 @@ def plug_in(source: PluginSource) -> list[str]:
     plugins, misfits = plugins_in(source)
     UNUSABLE.update({misfit.name: misfit.reason for misfit in misfits})
     for plugin in plugins:
-        if plugin.name in KINDS and not KINDS[plugin.name].is_plugin:
-            cause = _("{name} is the name of one of nextword's own kinds.", name=plugin.name)
-            raise UserError(cause, _("Rename the class."))
         earlier_file = file_of(plugin.name)
         if isinstance(plugin.source, Path):
             if earlier_file and earlier_file.resolve() != plugin.source.resolve():

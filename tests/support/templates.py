@@ -54,6 +54,9 @@ def faults(source, *, may_translate_on_import=False):
             if PROSE.search(text) and not (exempt or is_marked):
                 yield node.lineno, f"not in the catalogue: {text[:60]!r}"
             children = [each.value for each in children if isinstance(each, ast.FormattedValue)]
+            inside = [each for child in children for each in ast.walk(child)]
+            if any(_is_translation(each) and _text(each.args[0]) for each in inside):
+                yield node.lineno, "a message inside an f-string is not extracted under Python 3.11"
         for child in children:
             yield from visit(child, is_deferred, exempt)
 

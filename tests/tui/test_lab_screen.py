@@ -56,7 +56,7 @@ async def test_a_neuron_is_heat_on_the_text_and_space_shows_its_curve(adopt):
 async def test_the_report_asks_before_overwriting(write):
     path = write("mine", "outputs/prompt-generation-designer.md")
     async with playing() as user:
-        await user.press("R", "enter", "enter", then="Replace it,")
+        await user.press("R", "enter", "enter", then="Replace it and its plots?")
         await user.press("n", then="Press enter to write")
         assert "esc cancels" not in user.text
         assert path.read_text() == "mine"

@@ -2,16 +2,29 @@
 
 import re
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from engine.base.messages import Message
+from engine.base.tables import Table
 from engine.lab.conditions import Conditions
 from engine.lab.report import document
-from engine.lab.report.parts import Commands, Emphasised, Figure, Heading, Metrics, Paragraph, Report, Samples
+from engine.lab.report.parts import (
+    Answer,
+    Checks,
+    Commands,
+    Continuations,
+    Emphasised,
+    Figure,
+    Heading,
+    Metrics,
+    Paragraph,
+    Report,
+    Samples,
+    Student,
+)
 from engine.lab.result import Example, Origin
-from engine.lab.settings import LabSettings
+from engine.lab.settings import LabSettings, ReportSettings
 from engine.plots.plot import Plot, Series
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE
@@ -30,12 +43,7 @@ PARTS = [
     Heading(2, Message("Last")),
     Paragraph(Message("The end.")),
 ]
-
-
-@pytest.fixture(autouse=True)
-def no_pictures(monkeypatch):
-    """The reader draws its own plots, and matplotlib is slow."""
-    monkeypatch.setattr(document, "picture_of", lambda plots, format: SimpleNamespace(content=b"", notes=[]))
+pytestmark = pytest.mark.usefixtures("no_pictures")  # the reader draws its own plots
 
 
 def plain(lines):
@@ -44,7 +52,9 @@ def plain(lines):
 
 def test_all_of_a_real_report_fits_and_its_plots_are_drawn(zoo):
     models = [zoo.load(name) for name in ("kn", "lstm")]
-    report = document.write_report(Path("report.md"), models, Conditions(LabSettings(samples=2)))
+    report = document.write_report(
+        Path("report.md"), ReportSettings(appendix=True), models, Conditions(LabSettings(samples=2))
+    )
     figures = [part for part in report.parts if isinstance(part, Figure)]
     assert len(figures) == report.path.read_text().count("![")
     assert figures[0].bars.names == [row.model for row in metrics_of(report)[0].rows]
@@ -70,12 +80,16 @@ def test_users_text_stays_text():
             Heading(3, Message(words)),
             Paragraph(Message(words)),
             Emphasised("**Use** {model}.", {"model": words}),
-            Samples([Example(words, Origin.NEW, prompt=words), Example(words, None)]),
+            Samples([Example(words, Origin.NEW), Example(words, None)]),
+            Continuations(words, {"greedy": Example(words, None)}),
+            Checks(Table(["class"], [[words]])),
+            Student(words),
+            Answer(1, words),
             Commands([words]),
         ]
         text = plain(set_report(parts, 200, 20).lines)
         assert "\x1b" not in text
-        assert text.count(words) == 7 or not words.isprintable()
+        assert text.count(words) == 11 or not words.isprintable()
 
 
 def test_only_the_templates_own_words_are_emphasised():
@@ -109,9 +123,18 @@ async def test_it_opens_once_written_and_again_without_writing():
         assert "space read" not in user.text
         assert re.search(r"starter-kn +42\.9 █", user.text)
         await user.press("enter")
-        await user.enter("mine.md", then="The report · Corpus")
+        await user.enter("mine.md", then="The report · Recommendation")
         Path("mine.md").unlink()
-        await user.press("escape", then="For predictable text")
+        await user.press("escape", then="to write another")
+        assert "For predictable text" in user.text
         await user.press("escape", then="3 Generate")
-        await user.press("R", "space", then="The report · Corpus")
+        await user.press("R", "space", then="The report · Recommendation")
     assert not Path("mine.md").exists()
+
+
+async def test_the_form_takes_a_name_and_the_reader_shows_the_answers_that_were_kept(zoo):
+    written = zoo.report("kn", samples=2)
+    written.write_text(written.read_text().replace("A3. Your answer", "A3. Your answer\n\nBeams are dull."))
+    async with playing(size=(80, 24)) as user:
+        await user.press("R", "enter", "down", *"Ana", "enter", "y", then="Student: Ana")
+        await user.press("end", "left", then="Beams are dull.")

@@ -55,7 +55,8 @@ def _embeddings(inside: WindowView, columns: Columns, heat: Heat, height: int) -
         for row in range(clamp(height, 0, size))
     ]
     lost = sum(columns.widths[: _first_seen(inside, columns)])
-    if rows and lost > cell_len(word := f" {_('lost')} "):
+    word = line(" ", _("lost"), " ").plain
+    if rows and lost > cell_len(word):
         dots = "·" * ((lost - cell_len(word)) // 2)
         middle = [(dots, FAINT), (word, "bold"), (dots.ljust(lost - len(dots) - cell_len(word), "·"), FAINT)]
         rows[len(rows) // 2][: _first_seen(inside, columns)] = middle

@@ -139,8 +139,7 @@ def _samples(samples: Samples, width: int) -> list[Text]:
     margin = max((tag.cell_len for tag in tags), default=0)
     lines = []
     for tag, example in zip(tags, samples.examples, strict=True):
-        whole = example_text(Example(example.text, None))
-        lines += hanging(line(_GAP, fit(tag, margin + 1)), whole, width)
+        lines += hanging(line(_GAP, fit(tag, margin + 1)), literal(example.text.strip(), lines=True), width)
     return lines
 
 

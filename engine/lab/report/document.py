@@ -72,9 +72,10 @@ def write_report(
         markdown.escaped(part.title) for part in parts if isinstance(part, Heading) and part.level == 2
     ]
     earlier = read_writing(path, sections) if overwrite else StudentsWriting()
-    parts = _with_writing(
-        parts, settings.student, earlier, _copy_of(path) if earlier.has_other_edits else None
-    )
+    if earlier.at_risk:
+        kept = _("It is kept as {file}.", file=_copy_of(path).name)
+        parts.insert(1, Paragraph(sentences(earlier.at_risk, kept)))
+    parts = _with_writing(parts, settings.student, earlier)
     paragraphs, drawn = [], iter(pictures.items())
     for part in parts:
         if isinstance(part, Figure):
@@ -88,17 +89,12 @@ def write_report(
     return Report(path, parts)
 
 
-def _with_writing(
-    parts: list[Part], student: str | None, earlier: StudentsWriting, copy: Path | None
-) -> list[Part]:
+def _with_writing(parts: list[Part], student: str | None, earlier: StudentsWriting) -> list[Part]:
     title, *body = (
         replace(part, text=earlier.answers.get(part.exercise, "")) if isinstance(part, Answer) else part
         for part in parts
     )
     name = " ".join((student or earlier.name or student_named_in_code()).split())
-    if copy:
-        kept = _("The earlier report had edits outside its answers, so it is kept as {file}.", file=copy.name)
-        body.insert(0, Paragraph(kept))
     return [title, Student(name), *body]
 
 

@@ -59,8 +59,12 @@ _QUESTIONS = {
 
 
 def question(exercise: int) -> list[Part]:
-    title = Message(f"Q{exercise}. {_('Question')}")
-    return [Heading(3, title), Paragraph(_(_QUESTIONS[exercise])), Answer(exercise)]
+    words = _("Question")
+    return [
+        Heading(3, Message(f"Q{exercise}. {words}")),
+        Paragraph(_(_QUESTIONS[exercise])),
+        Answer(exercise),
+    ]
 
 
 def _shortened(example: Example, cells: int) -> Example:

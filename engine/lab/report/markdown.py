@@ -48,7 +48,8 @@ def paragraph(part: Words) -> str:
             ]
             return _labelled([(_("prompt"), f"{prompt.strip()}…"), *rows])
         case Student(name):
-            return f"**{_('Student:')}** {escaped(name or '_' * 8)}"
+            label = _("Student:")
+            return f"**{label}** {escaped(name or '_' * 8)}"
         case Answer():
             return f"### {part.title}\n\n{part.text}"
         case Commands(lines):

@@ -88,7 +88,9 @@ class Answer:
 
     @property
     def title(self) -> str:
-        return f"A{self.exercise}. {_('Your answer')}"
+        """It is found again by its number, which is the same in every language."""
+        words = _("Your answer")
+        return f"A{self.exercise}. {words}"
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.base.errors import UserError
+from engine.base.messages import Message, _
 from engine.corpus.formats.encoding import decode
 
 _NAME = re.compile(r"\A\s*#[^\n]*\n\s*\*\*[^*\n]+\*\*(.*)")
+#: The line that stands in the place of a name, or what is left of it.
+_BLANK = re.compile(r"(\\?_){3,}")
 _ANSWER = re.compile(r"(?m)^### A([1-9])\\?\. [^\n]*\n?")
 _SECTION = re.compile(r"(?m)^## (.*)")
 #: A link's definition, which no reader of Markdown shows.
@@ -25,8 +28,8 @@ class StudentsWriting:
     name: str = ""
     #: By the number of the exercise, in Markdown.
     answers: dict[int, str] = field(default_factory=dict)
-    #: Whether the file has other changes, which a new report would lose.
-    has_other_edits: bool = False
+    #: Why a new report would lose some of the file, if it would.
+    at_risk: Message | None = None
 
 
 def read_writing(path: Path, sections: Sequence[str]) -> StudentsWriting:
@@ -36,12 +39,16 @@ def read_writing(path: Path, sections: Sequence[str]) -> StudentsWriting:
     try:
         text = decode(path.name, path.read_bytes(), None, repair=False).text
     except UserError:
-        return StudentsWriting(has_other_edits=True)
+        return StudentsWriting(
+            at_risk=_("The earlier report could not be read, as it was not saved as UTF-8.")
+        )
     name, answers, rest = _take_apart(text, sections)
     checksum = _CHECKSUM.search(text)
     if not (checksum or answers):  # it is some other file, which the user has asked to replace
         return StudentsWriting()
-    return StudentsWriting(name, answers, checksum is None or checksum[1] != _checksum(rest))
+    if checksum and checksum[1] == _checksum(rest):
+        return StudentsWriting(name, answers)
+    return StudentsWriting(name, answers, _("The earlier report had edits outside its answers."))
 
 
 def with_checksum(report: str, sections: Sequence[str]) -> str:
@@ -54,7 +61,7 @@ def _take_apart(text: str, sections: Sequence[str]) -> tuple[str, dict[int, str]
     rest, *numbered = _ANSWER.split(_CHECKSUM.sub("", text))
     name = ""
     if found := _NAME.match(rest):
-        name = re.sub(r"\\(.)", r"\1", found[1]).strip(" _")
+        name = re.sub(r"\\(.)", r"\1", _BLANK.sub("", found[1])).strip()
         rest = rest[: found.start(1)] + rest[found.end(1) :]
     answers: dict[int, str] = {}
     for number, following in zip(map(int, numbered[::2]), numbered[1::2], strict=True):

@@ -17,6 +17,7 @@ from engine.lab.decoding import decoding
 from engine.lab.experiments import EXPERIMENTS
 from engine.lab.memory import memory
 from engine.lab.report import markdown
+from engine.lab.result import Origin
 from engine.lab.settings import LabSettings
 from tests.support.reports import report
 from tests.support.texts import TALES, given_text, in_words, piped
@@ -184,9 +185,7 @@ def test_the_closest_strategy_is_quoted_with_what_decided_and_real_text_is_calle
     distance = abs(math.log(best.perplexity / real.perplexity)) / log_span
     distance += sum(abs(getattr(best, key) - getattr(real, key)) / span for key, span in spans.items())
     assert best.distance == pytest.approx(distance)
-    author = report([zoo.load("kn")], QUICK).split("### The author")[1].split("##")[0]
-    assert "[real]" in author
-    assert "[new]" not in author
+    assert {sample.origin for sample in real.samples} == {Origin.REAL}
 
 
 def test_each_perplexity_names_its_text(cli, adopt, write):
@@ -237,7 +236,7 @@ def test_the_reports_commands_give_the_same_results(cli, monkeypatch, tmp_path):
 
     before = perplexities()
     monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / "elsewhere"))
-    for line in text.split("```sh\n")[1].splitlines()[:4]:
+    for line in text.split("```sh\n")[-1].splitlines()[:4]:
         assert cli(*shlex.split(line)[1:]).status == 0
     assert perplexities() == before
 

@@ -71,4 +71,6 @@ def test_the_report_is_translated_but_for_its_samples_commands_and_links(zoo):
         )
     assert "```sh\nnextword " in text
     assert "[real]" not in text
-    assert english_in(re.sub(r"(?s)```.*?```|\(report-plot-\d+\.png\)", "", text)) == set()
+    assert (
+        english_in(re.sub(r"(?s)```.*?```|\(report-plot-\d+\.png\)|### [QA]\d|\[//\].*", "", text)) == set()
+    )

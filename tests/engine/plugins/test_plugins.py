@@ -10,6 +10,7 @@ import pytest
 
 from engine import UserError, Workspace
 from engine.base.progress import Cancelled, listening
+from engine.kinds import KINDS
 from engine.models.neural.modules import StatefulModel, WindowedModel
 from tests.support.plugins import COUNTING, NETWORK, STATELESS, ZEROED, changed, line_of, unplug
 from tests.support.processes import nextword, rows, wait_for
@@ -270,6 +271,12 @@ def test_a_folder_cannot_name_code_to_run(cli, workspace, write, tiny, home, kin
 def test_a_file_with_no_model_says_why(plug, source, message):
     with pytest.raises(UserError, match=message):
         plug(source)
+
+
+def test_a_class_named_like_a_built_in_kind_costs_only_itself(workspace, write):
+    path = write(COUNTING + changed(NETWORK, "class Recurrent", "class lstm"), "mine.py")
+    assert workspace.plug_in(path) == ["Bigram"]
+    assert not KINDS["lstm"].is_plugin
 
 
 def test_a_file_as_students_write_it(workspace, write, tiny):
