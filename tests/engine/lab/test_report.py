@@ -148,7 +148,7 @@ def test_it_has_the_students_name_models_and_checks(workspace, write, no_picture
     assert "| BigramLM | 8 of 8 | pairs |" in own
     assert "| beam\\_search | 8 of 8 | – |" in own
     assert re.search(
-        r"sample\\_with\\_temperature \| [1-5] of 6 \|.*temperature, temperature: .*multipl", own, re.DOTALL
+        r"sample\\_with\\_temperature \| 4 of 6 \|.*temperature, temperature: .*multipl", own, re.DOTALL
     )
     assert "Every check passes" not in own
     assert "These are from pairs" in text
