@@ -4,6 +4,7 @@ from engine.base.progress import silent
 from engine.decoding.settings import Sampler
 from engine.library.history import Rewinding
 from engine.playground import findings
+from engine.playground.game.dealer import Dealer
 from engine.playground.gradient_study import GradientStudy
 from engine.playground.repetition import Repetition
 from engine.playground.session import Session
@@ -46,6 +47,13 @@ class Walk:
 
     def searching(self):
         return self._find(findings.searching, self.session.beam(4, silent))
+
+    def guessing(self):
+        """The user gives the first model's answers."""
+        _mode, game = Dealer(self.session).deal(None, silent)
+        for played in game.rounds:
+            game = game.answered(played.guesses["kn"].word)
+        return self._find(findings.guessing, game)
 
     def perplexity(self):
         models = self._trained("add-one", **PRESETS[ADD_ONE].options)

@@ -84,6 +84,14 @@ async def test_it_follows_the_view_and_what_is_enabled_there():
         assert "Play or pause" not in user.text
 
 
+async def test_the_game_has_its_keys_and_its_terms():
+    async with playing() as user:
+        await user.press("Q", then="round 1 of")
+        await user.press("tab", then="Each model chooses")
+        await user.press("?", then="Help · The game")
+        assert all(words in user.text for words in ("Choose an answer.", "geometric mean"))
+
+
 async def test_a_key_that_it_names_closes_it_and_acts():
     async with playing() as user:
         await user.press("?", "right", then="on the wall▌")

@@ -20,7 +20,7 @@ async def test_the_lesson_gives_the_users_own_numbers(tiny):
         [p] = [each.p for each in user.view.candidate_list.candidates if each.token == seen]
         assert f"gives {1 - p:.1%} to the 7 tokens" in user.prose
 
-        await user.press("N", "N", "N", "t", "enter", then="has no perplexity")
+        await user.press(*"NNNN", "t", "enter", then="has no perplexity")
 
 
 async def test_it_takes_no_key_away_and_waits_for_its_own_step():
@@ -28,15 +28,15 @@ async def test_it_takes_no_key_away_and_waits_for_its_own_step():
         await user.press("N", "P")
         assert "Lesson" not in user.text
         await user.press("L", "right", "n", "w", then="Why this token?")
-        assert "Lesson 1 of 14" in user.text
+        assert "Lesson 1 of 15" in user.text
         assert "✓" not in user.text
         await user.press("N")
         text = await user.written()
-        await user.press(*"NNNNNNN", then="This needs an LSTM")
+        await user.press(*"NNNNNNNN", then="This needs an LSTM")
         assert await user.written() == text
         await user.press("L", "e", *"LNP", "enter")
         assert "Lesson" not in user.text
-        await user.press("L", then="Lesson 9 of 14")
+        await user.press("L", then="Lesson 10 of 15")
 
 
 async def test_the_samplers_step_speaks_of_the_likeliest_token_though_a_rare_one_came():
@@ -74,13 +74,13 @@ async def test_a_place_that_was_stored_before_steps_were_added_is_the_same_step(
     session.preferences |= {"lesson_step": 8, "lesson_open": True}
     session.save()
     async with playing() as user:
-        await user.until("Lesson 11 of 14 · A look inside")
+        await user.until("Lesson 12 of 15 · A look inside")
 
 
 async def test_a_pretrained_model_adds_the_sentence_that_is_read_twice(gpt):
     async with playing(size=(80, 24)) as user:
         await user.until(lambda: len(user.app.playground.training.listings) == 2)
-        await user.press("L", *"N" * 13, then="14 of 15 · A sentence read twice")
+        await user.press("L", *"N" * 14, then="15 of 16 · A sentence read twice")
         await user.press("Z", then="✓ gpt is surprised by")
         assert "learned to copy" not in user.prose  # its weights are random
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from engine.base.messages import _
-from tui.style import FAINT, GOOD, MUTED, SELECTED, WARN, line, wrap
+from tui.style import FAINT, GOOD, MUTED, SELECTED, WARN, fit, line, wrap
 
 _MOST_LINES = 4
+_AROUND_AN_OPTION = 5  # cells
 
 
 def draw_question(number: int, total: int, sentence: Text, width: int) -> list[Text]:
@@ -16,10 +17,13 @@ def draw_question(number: int, total: int, sentence: Text, width: int) -> list[T
     return [heading, *wrap(sentence, width)[-_MOST_LINES:], Text()]
 
 
-def draw_options(options: Sequence[str], chosen: int) -> Text:
+def draw_options(options: Sequence[str], chosen: int, width: int) -> Text:
+    """A long one is cut, so that all are in sight."""
+    most = width // len(options) - _AROUND_AN_OPTION
+    cut = [fit(option, most).plain.rstrip() for option in options]
     shown = (
         line((f"▸ {option} ", SELECTED) if index == chosen else f"  {option} ")
-        for index, option in enumerate(options)
+        for index, option in enumerate(cut)
     )
     return line("  ").join(shown)
 

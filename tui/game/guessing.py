@@ -63,7 +63,7 @@ def draw_scores(
     you = line(fit(_("you"), names, "bold"), fit(tally(game.hits(), rounds), scores))
     if played:
         given = _("probability of “{token}”", token=played.word)
-        heading = line(heading, fit(_("guess"), _GUESS_WIDTH, MUTED), (given, MUTED))
+        heading = fit(line(heading, fit(_("guess"), _GUESS_WIDTH, MUTED), (given, MUTED)), width)
         you = line(you, _guess(played, game.answers[-1]))
 
     lines = [heading, you]

@@ -7,7 +7,7 @@ from rich.text import Text
 from engine.base.messages import _, sentences
 from engine.playground.game.imitation import ImitationGame, Passage
 from tui.game.board import one_line, tally, tick
-from tui.style import MUTED, colour_of, fit, line, meter, wrap
+from tui.style import MUTED, colour_of, cut_short, fit, line, meter, wrap
 
 REVEAL_HEIGHT = 4
 _NAME_WIDTH, _METER_WIDTH = 22, 20
@@ -49,5 +49,5 @@ def draw_ending(game: ImitationGame, looks: Mapping[str, int], width: int, heigh
     lines = [*wrap(words, width), Text(), *draw_scores(game, looks), Text()]
     for passage, is_right in list(zip(game.rounds, game.hits(), strict=True))[: max(height - len(lines), 0)]:
         writer = fit(passage.model or _("the author"), _NAME_WIDTH - 3, MUTED)
-        lines.append(line(tick(is_right), " ", writer, " ", sentence_of(passage)))
-    return lines
+        lines.append(fit(line(tick(is_right), " ", writer, " ", sentence_of(passage)), width))
+    return cut_short(lines, width, height)

@@ -180,7 +180,7 @@ class GameView(View[None]):
         if is_playing and dealer and self._mode:
             self.hints.show(sentences(_(_RULES[self._mode], text=dealer.text_name), *dealer.absences))
         elif sitting and self._mode is not Mode.IMITATION:
-            self.hints.show(_("A longer bar is a greater surprise. The bars are on a log scale."))
+            self.hints.show(_("A longer bar is a greater surprise, on a log scale. ┃ is the geometric mean."))
         else:
             self.hints.show("")
         self.refresh_bindings()
@@ -221,7 +221,8 @@ class GameView(View[None]):
         game = sitting.game
         if sitting.has_ended and isinstance(game, GuessingGame):
             return draw_perplexity(game, game.models[self._chosen], looks, width, height)
-        above = [draw_options(self._options(), self._chosen), Text()] if self._options() else [Text()]
+        options = self._options()
+        above = [draw_options(options, self._chosen, width), Text()] if options else [Text()]
         if isinstance(game, GuessingGame):
             played = game.rounds[sitting.index] if sitting.is_revealed else None
             return [*above, *guessing.draw_scores(game, played, looks, width, height - len(above))]

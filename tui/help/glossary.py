@@ -165,7 +165,7 @@ _TERMS_OF = {
     Topic.SURPRISAL: "surprisal, entropy, perplexity, copied, unknown, rank",  # not a message
     Topic.PERPLEXITY: (
         "perplexity, interval, test set, bits/char, surprisal, unknown, copied, "  # not a message
-        "log scale"
+        "log scale, geometric mean"
     ),
     Topic.REPORT: (
         "greedy, beam search, nucleus sampling, self-BLEU, Zipf, perplexity, interval, "  # not a message

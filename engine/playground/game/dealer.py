@@ -4,16 +4,19 @@ import threading
 from enum import Enum, auto
 
 from engine.base.errors import EXPECTED, UserError, describe
-from engine.base.messages import Message, _
+from engine.base.formatting import listed
+from engine.base.messages import Message, _, ngettext
 from engine.base.progress import Progress
+from engine.evaluation.perplexity import seen_in_training_notes
 from engine.lab.conditions import held_out, reread
-from engine.library.listing import rivals_of
 from engine.playground.game.guessing import GuessingGame, deal_guessing, is_awkward_to_type
 from engine.playground.game.imitation import ImitationGame, deal_imitation
 from engine.playground.game.players import Player, Players
 from engine.playground.session import Session
 
 Game = GuessingGame | ImitationGame
+
+_MOST_NAMED = 3  # of the models that do not play
 
 
 class Mode(Enum):
@@ -29,15 +32,24 @@ class Dealer:
         self._workspace, self._sampler, in_use = session.workspace, session.sampler, session.model
         [self._rng] = session.rng.spawn(1)
         listings = [each for each in self._workspace.models() if each.usable]
-        of_text = rivals_of(in_use.folder.name, listings)
-        saved = [each.name for each in listings if each.name in of_text and each.corpus]
-        self._names = sorted(saved, key=lambda name: name != in_use.folder.name)
+        # A model that came without its text leaves the choice of text to the newest that has one.
+        newest = next((each.corpus for each in reversed(listings) if each.corpus), None)
+        ours = in_use.manifest.corpus or newest
+        self._names: list[str] = []
+        self._with_other_tokens: list[str] = []
+        for each in sorted(listings, key=lambda each: each.name != in_use.folder.name):
+            if ours and each.corpus and each.corpus.fingerprint == ours.fingerprint:
+                self._names.append(each.name)
+            elif each.name == in_use.folder.name or (
+                ours and each.corpus and each.corpus.sources == ours.sources
+            ):
+                self._with_other_tokens.append(each.name)
         #: As in a home that cannot be written to.
-        self._unsaved = [] if saved or not in_use.corpus else [in_use]
+        self._unsaved = [in_use] if in_use.corpus and in_use.folder.name not in self._names else []
         self._players: Players | None = None
         self._one_at_a_time = threading.Lock()  # a deal that was cancelled may not have stopped yet
         self.text_name = Message()
-        #: A sentence for each model that is not playing.
+        #: Why some models of the text are not playing.
         self.absences: list[Message] = []
 
     def deal(self, mode: Mode | None, progress: Progress) -> tuple[Mode, Game]:
@@ -64,11 +76,23 @@ class Dealer:
 
         text, self.text_name = held_out(host.corpus, ["test"])
         players, tokens = [Player(host, text)], text.spelled(host.codec.tokens)
+        others = list(self._with_other_tokens)
         for model in (each for each in models if each is not host):
             own = reread(text, host, model)
-            if own.spelled(model.codec.tokens) == tokens:
+            if own.spelled(model.codec.tokens) != tokens:
+                others.append(model.name)
+            elif seen_in_training_notes(model.seen_share(own, host.corpus.summary), model.name):
+                absences.append(_("{model} is not playing, as it has seen the test set.", model=model.name))
+            else:
                 players.append(Player(model, own))
-            else:  # it has learned subwords of its own
-                absences.append(_("{model} is not playing, as it has other tokens.", model=model.name))
+        if others:
+            absences.append(
+                ngettext(
+                    "{models} is not playing, as it has other tokens.",
+                    "{models} are not playing, as they have other tokens.",
+                    len(others),
+                    models=listed(others, _MOST_NAMED),
+                )
+            )
         self.absences = absences
         return Players(players, host.corpus)

@@ -15,15 +15,15 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats, Mask, exp_or_infinity
-from engine.base.errors import UserError
 from engine.base.formatting import show_perplexity
 from engine.base.messages import Message, _, sentences
 from engine.base.progress import Progress
 from engine.base.tables import cell_width
+from engine.base.visible import NO_SPACE
 from engine.book.perplexity import cross_entropy
 from engine.corpus.codec import Codec
 from engine.decoding.ranking import best_first
-from engine.playground.game.players import Player, Players
+from engine.playground.game.players import Player, Players, no_sentence
 
 ROUNDS, OPTIONS = 10, 4
 _LEAST_CONTEXT = 4  # words, or else half of the sentence
@@ -145,7 +145,7 @@ def deal_guessing(
         if len(rounds) == ROUNDS:
             break
     if not rounds:
-        raise UserError(_("The test set has no sentence to play with."), _("Open a longer text."))
+        raise no_sentence()
     return GuessingGame(rounds, {each.model.name: each.model.run.valid_perplexity for each in players.all})
 
 
@@ -169,7 +169,7 @@ def _round(players: Players, sentence: range, target: int, options: list[str]) -
     word = pieces[place].lstrip()
     before = "".join(pieces[: place + 1]).removesuffix(word).lstrip()
     guesses = {each.model.name: _guess(each, sentence.start, target, options) for each in players.all}
-    return Round(before, word, "".join(pieces[place + 1 :]), [each.strip() for each in options], guesses)
+    return Round(before, word, "".join(pieces[place + 1 :]), list(map(_unspaced, options)), guesses)
 
 
 def _guess(player: Player, start: int, target: int, options: list[str]) -> Guess:
@@ -179,7 +179,7 @@ def _guess(player: Player, start: int, target: int, options: list[str]) -> Guess
     tokens = model.codec.tokens
     among = np.flatnonzero([token in options for token in tokens] if options else _is_word(model.codec))
     best = among[best_first(log_probs[among], _CANDIDATES)].tolist()
-    candidates = [(tokens[token].strip(), math.exp(log_probs[token])) for token in best]
+    candidates = [(_unspaced(tokens[token]), math.exp(log_probs[token])) for token in best]
     return Guess(candidates[0][0], float(log_probs[ids[target]]), candidates)
 
 
@@ -191,6 +191,11 @@ def _is_word(codec: Codec) -> Mask:
     return is_word
 
 
+def _unspaced(token: str) -> str:
+    return token.replace(NO_SPACE, "").strip()
+
+
 def _bare(word: str) -> str:
-    """Letter case, width and punctuation make no guess wrong."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", word).casefold()))
+    """Letter case, width and punctuation make no guess wrong. A combining mark does: it may be a vowel."""
+    folded = unicodedata.normalize("NFKC", word).casefold()
+    return "".join(each for each in folded if unicodedata.category(each)[0] in "LMN")  # not a message

@@ -14,7 +14,7 @@ from engine.decoding.rules import Rules
 from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Sampler
 from engine.playground.game.guessing import ROUNDS
-from engine.playground.game.players import Player, Players
+from engine.playground.game.players import Player, Players, no_sentence
 
 _OPENING, _LEAST_REST = 2, 4  # words, unless the sentences are as short as names are
 _DRAFTS, _MOST_SENTENCES = 12, 10 * ROUNDS
@@ -59,10 +59,15 @@ def deal_imitation(
     players: Players, sampler: Sampler, rng: np.random.Generator, progress: Progress
 ) -> ImitationGame:
     """The models take turns. Which rounds are theirs is left to a coin, so that counting is no help."""
-    is_authors = (rng.permutation(2 * ROUNDS) % 2 == 0)[:ROUNDS]
+    openings = _openings(players, rng)[:_MOST_SENTENCES]
+    if not openings:
+        raise no_sentence()
+    is_authors = (rng.permutation(2 * ROUNDS) % 2 == 0)[: min(ROUNDS, len(openings))]
+    if is_authors.all():  # which is likely enough where the test set has only a few sentences
+        is_authors[rng.integers(len(is_authors))] = False
     writers = cycle(players.all)
     passages: list[Passage] = []
-    for sentence, opening in _openings(players, rng)[:_MOST_SENTENCES]:
+    for sentence, opening in openings:
         progress(len(passages) / ROUNDS, _("the models are writing"))
         pieces = players.pieces(sentence)
         rest = "".join(pieces[opening:])

@@ -6,6 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from engine.base.errors import UserError
+from engine.base.messages import _
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
 from engine.corpus.split.spans import sequence_starts
@@ -51,3 +53,7 @@ class Players:
             place - sentence.start: text.spellings[place] for place in sentence if place in text.spellings
         }
         return self.host.model.codec.pieces(text.ids[sentence].tolist(), spellings)
+
+
+def no_sentence() -> UserError:
+    return UserError(_("The test set has no sentence to play with."), _("Open a longer text."))

@@ -34,6 +34,7 @@ def test_what_it_says_of_ngrams(walk):
     assert sampled < given  # higher is wilder
     trace = walk.session.beam(4, silent)
     assert trace.by_total.total >= trace.greedy.total - 1e-6
+    assert re.match(r"You got (\d+) right, and kn \1\. .*perplexity, here \d", walk.guessing())
     assert "worse than kn" in walk.perplexity()
     bigrams, longest = map(int, re.findall(r"(\d+)% of the", walk.sparsity()))
     assert bigrams < longest > 25
