@@ -21,6 +21,7 @@ from engine.base.progress import Progress, silent
 from engine.base.visible import label
 from engine.corpus.codec import Encoded
 from engine.corpus.files.named import STARTER, STARTER_PROMPT
+from engine.homework import starter
 from engine.kinds import NGRAM, check_room_for_torch
 from engine.model import Model
 from engine.models.mixture import Mixture
@@ -149,22 +150,21 @@ class Session:
             self.inspector.clamp_at(None)
         self.inspector = None
 
-    def use_own_sampler(self, file: str | None = None) -> bool:
-        """Have this file's sampler draw, or else the last one plugged in. Returns whether there is one."""
-        if file:
-            self.workspace.plug_in(file)
-        sources = [file] if file else reversed(registry.SOURCES)
-        function = next(filter(None, (functions_in(each).get(SAMPLER) for each in sources)), None)
-        if function is None and file:
-            raise UserError(_("{file} has no function called {name}.", file=file, name=SAMPLER))
-        if function:
-            check_room_for_torch()
-            from engine.playground.own_sampler import OwnSampler
+    def use_own_sampler(self, file: str) -> None:
+        """Have this file's sampler draw the tokens, and show its tally. The file is read afresh."""
+        function = functions_in(file).get(SAMPLER)
+        if function is None:
+            raise UserError(
+                _("{file} has no function called {name}.", file=file, name=SAMPLER),
+                _("`nextword homework FOLDER` writes a file to begin from."),
+            )
+        self.workspace.plug_in(file)  # so that the report has it too
+        check_room_for_torch()
+        from engine.playground.own_sampler import OwnSampler
 
-            self.own_sampler = OwnSampler(function, Setting(self.workspace.read(STARTER), silent))
-            self.stop_looking_inside()
-            self.set_rival(None)
-        return function is not None
+        self.own_sampler = OwnSampler(function, Setting(self.workspace.read(STARTER), silent))
+        self.stop_looking_inside()
+        self.set_rival(None)
 
     def stop_own_sampler(self) -> None:
         self.own_sampler = None
@@ -181,16 +181,22 @@ class Session:
         return bool(has_drawn)
 
     def _tally_some(self, seconds: float) -> bool | None:
-        """Whether there were draws to make. None if there is no tally, as at a dead end."""
-        logits = self.explorer.logits_before_top_p(self.sampler) if self.own_sampler else None
-        if self.own_sampler is None or logits is None or np.isneginf(logits).all():
+        """Whether there were draws to make. None if no tally is shown, as at a dead end."""
+        if self.own_sampler is None or self._rival or self.inspector:
+            return None
+        logits = self.explorer.logits_before_top_p(self.sampler)
+        if np.isneginf(logits).all():
             return None
         try:
             return self.own_sampler.tally_some(logits, self.sampler, seconds)
-        except UserError as error:  # every later view would fail too
-            self.own_sampler, self._has_news = None, True
-            self._note(sentences(error.problem.text, _("The built-in sampler has taken over.")))
+        except UserError as error:
+            self._give_up_own_sampler(error)
             return None
+
+    def _give_up_own_sampler(self, error: UserError) -> None:
+        """Every later view and draw might fail too."""
+        self.own_sampler, self._has_news = None, True
+        self._note(sentences(_("The built-in sampler has taken over."), error.problem.text))
 
     @property
     def has_news(self) -> bool:
@@ -218,9 +224,13 @@ class Session:
         self._keep_clamp_within(self.tree.cursor)
         self.explorer.draw(self.sampler, self.rng)
         if self.own_sampler and self.explorer.drawn is not None:
-            self.explorer.drawn = None  # in case theirs fails
+            ours, self.explorer.drawn = self.explorer.drawn, None  # in case theirs is interrupted
             logits = self.explorer.logits_before_top_p(self.sampler)
-            self.explorer.drawn = self.own_sampler.draw(logits, self.sampler, self.model.codec.tokens)
+            try:
+                self.explorer.drawn = self.own_sampler.draw(logits, self.sampler, self.model.codec.tokens)
+            except UserError as error:
+                self._give_up_own_sampler(error)
+                self.explorer.drawn = ours
 
     def step(self) -> None:
         if self.explorer.drawn is None:
@@ -379,6 +389,7 @@ class Session:
             prompt=tree.prompt or "",
             inside=self.inspector.view() if self.inspector else None,
             candidate_list=listed,
+            has_own_sampler=self.own_sampler is not None,
             draws=draws,
             last=last,
             branch=branch,
@@ -464,6 +475,12 @@ class Session:
         keys = corpus_keys(self.model)
         if prompt not in ("", STARTER_PROMPT) or any(key in self._prompts for key in keys):
             self._prompts |= dict.fromkeys([*keys, vocabulary_key(self.model)], prompt)
+
+
+def likely_sampler_file() -> str:
+    """The last file that was plugged in, or else the homework's."""
+    path = next((each for each in reversed(registry.SOURCES) if isinstance(each, Path)), Path(starter.FILE))
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
 def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, list[Note]]:

@@ -62,5 +62,6 @@ class View:
     inside: InsideView | None
     #: For a mixture, each component's.
     weights: dict[str, float]
-    #: While a student's sampler draws the tokens.
+    #: Whether a student's sampler draws the tokens. Its tally is there unless another picture has the room.
+    has_own_sampler: bool = False
     draws: Draws | None = None

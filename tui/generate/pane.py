@@ -255,27 +255,21 @@ class GeneratePane(Pane):
     action_sliders_greedy = action_greedy  # while the sliders have the focus, the footer shows its key
 
     def action_own_sampler(self) -> None:
+        from engine.playground.session import likely_sampler_file
         from tui.widgets.dialogs import AskLine
 
         def begin(file: str | None) -> None:
-            self.say(_("Checking your sampler…"))
-            self._driver.ask(lambda session: session.use_own_sampler(file), begun)
-
-        def begun(has_begun: bool) -> None:
-            self.say()
-            if not has_begun:
-                hint = _("The Python file that has your sample_with_temperature. It will be run.")
-                self.app.push_screen(AskLine(_("Your sampler"), hint, "homework.py"), named)
-
-        def named(file: str | None) -> None:
-            if file:
-                begin(file.strip())
+            if file and (name := file.strip()):
+                self.say(_("Checking your sampler…"))
+                self._driver.ask(lambda session: session.use_own_sampler(name), lambda _nothing: self.say())
 
         self.end_introduction()
-        if self.view and self.view.draws:
+        if self.view and self.view.has_own_sampler:
             self._driver.do(lambda session: session.stop_own_sampler())
+            self.say(_("The built-in sampler has taken over."))
         else:
-            begin(None)
+            hint = _("The Python file that has your sample_with_temperature. It will be run.")
+            self.app.push_screen(AskLine(_("Your sampler"), hint, likely_sampler_file()), begin)
 
     def _preferences(self) -> dict[str, object]:
         """Under the names that they are stored by."""
@@ -448,7 +442,8 @@ class GeneratePane(Pane):
             return super().heading()
         playing = ngettext("playing {count} token/s", "playing {count} tokens/s", self.sliders.speed)
         state = playing if self.playing else _("paused")
-        return line(" · ".join([self.PLACE.heading, self.view.model, state]))
+        sampler = [_("your sampler")] if self.view.has_own_sampler else []
+        return line(" · ".join([self.PLACE.heading, self.view.model, *sampler, state]))
 
     def subject(self) -> Subject:
         if self.sliders.focused:
@@ -465,7 +460,7 @@ class GeneratePane(Pane):
             return self.sliders.hint()
         if self._inside and self._inside.view:
             return self._inside.hint()
-        if self.view and self.view.draws and not self.view.pairing:
+        if self.view and self.view.draws:
             return keyed(
                 N_("Your sampler draws the text. {sliders_key} adjusts it; {own_sampler_key} ends this.")
             )
