@@ -15,6 +15,7 @@ from engine.plots.plot import Plot
 from engine.runs.request import training_specs
 from engine.training.schedule import Budget
 from tests.support.catalogue import ROOT, pseudo, pseudo_catalogue, speaking
+from tests.support.games import TAKES_THE_LEAST_PROBABLE
 from tests.support.pilot import playing
 from tui.actions import ACTIONS, CODE, LAB, PLACES, PLAYGROUND_AND_LAB
 from tui.transformer.race import draw_race
@@ -139,7 +140,7 @@ async def test_no_action_of_the_playground_shows_english(tales, model):
 async def test_nor_does_the_lesson_the_help_or_the_lab(tales):
     names = [
         "lesson",
-        *["next_step"] * 14,
+        *["next_step"] * 15,
         "lesson",
         "help",
         "compare",
@@ -150,6 +151,25 @@ async def test_nor_does_the_lesson_the_help_or_the_lab(tales):
     names += ["sparsity", "next_plot", "save_plots", "memory", "report"]
     async with playing_tales(tales, "триграм") as user:
         assert await english_after(user, [ACTIONS[name] for name in names]) == {}
+
+
+async def test_nor_do_the_games_which_wait_for_answers(tales):
+    async with playing_tales(tales, "триграм") as user:
+        found = {}
+        for key in ("Q", "tab", "tab"):
+            await user.press(key, then=lambda: getattr(user.app.screen, "sitting", None))
+            while not user.app.screen.sitting.has_ended:
+                await user.press("я", "enter")
+                found |= english_in(user.text)
+        assert found == {}
+
+
+async def test_nor_does_a_students_sampler(tales, write):
+    write(TAKES_THE_LEAST_PROBABLE, "моё")
+    async with playing_tales(tales, "триграм") as user:
+        await user.press("@")
+        await user.enter("моё", then=lambda: user.view.draws and user.view.draws.outside)
+        assert english_in(user.text) == {}
 
 
 def test_nor_does_the_race_which_takes_a_while_to_appear():

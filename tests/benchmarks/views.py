@@ -83,6 +83,11 @@ VIEWS = [
     View(
         "decoding lab", [("5", "distinct bigrams")], both(DOWN, UP, POINTER) + both("V", "V", "self-BLEU|$")
     ),
+    View(
+        "game",
+        [("Q", "round 1 of"), (f"the{ENTER}{ENTER}" * 10, "On average")],
+        both(DOWN, UP, r"On average, \S+"),
+    ),
     View("help", [], both("?", "?", "Help · Generate|$")),
     View(
         "report",

@@ -16,7 +16,7 @@ def lesson_in(screen):
 
 def take(terminal, title, *keys, finds):
     """Each key must be one that the step names, apart from those that shorten a run. None waits."""
-    terminal.until(lambda screen: f"of 14 · {title}" in screen and "Press" in lesson_in(screen))
+    terminal.until(lambda screen: f"of 15 · {title}" in screen and "Press" in lesson_in(screen))
     asked = lesson_in(terminal.text)
     assert "✓" not in asked
     for name, key in keys:
@@ -49,6 +49,8 @@ def test_the_lesson_is_offered_walked_left_and_taken_up_again(workspace):
             finds="At temperature 1 and top-p 0.9, .*“to”.* gave it 27.4%",
         )
         take(terminal, "Beam search", ("b", "b"), finds="[Bb]eam search found")
+        rounds = ("", f"the{ENTER}{ENTER}" * 10)
+        take(terminal, "Guess the next", ("Q", "Q"), (None, "round 1 of"), rounds, finds="perplexity, here")
         take(terminal, "Perplexity", ("t", "t"), enter, finds="212.2 .* worse than starter-kn, at 42.9")
         take(terminal, "Sparsity", ("6", "6"), finds="31% of the bigrams.* 85% of the 8-grams")
         terminal.until("A network")

@@ -16,6 +16,9 @@ def in_the_playground(statement):
     return changed(CORRECT, first, f"    if len(logits) > 5:\n        {statement}\n{first}")
 
 
+TAKES_THE_LEAST_PROBABLE = in_the_playground("return int(logits.masked_fill(logits.isinf(), 0).argmin())")
+
+
 def random_lines(words, gap=" "):
     """Enough to have a test set of more than ten lines."""
     rng = random.Random(0)

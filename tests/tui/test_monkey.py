@@ -9,6 +9,7 @@ from textual.geometry import Size
 
 from engine import Workspace
 from engine.corpus.files.named import NAMED as NAMED_CORPORA
+from tests.support.games import CORRECT
 from tests.support.pilot import playing
 from tests.support.processes import PATIENCE
 from tests.support.texts import TINY
@@ -30,13 +31,14 @@ NAMED = [
     "pageup",
 ]
 # Not q, which quits; nor / and ~, with which it could name a file outside its own folder.
-TYPED = [c for c in string.ascii_lowercase + "123456789:0BCEFGHIJKLMNOPRSTUVWXY#_*?+-,.<>[é猫" if c != "q"]
+TYPED = [c for c in string.ascii_lowercase + "123456789:0BCEFGHIJKLMNOPQRSTUVWXY@#_*?+-,.<>[é猫" if c != "q"]
 SIZES = [(120, 40), (80, 24), (200, 60), (110, 30), (40, 10), (3, 2)]
 
 
 async def test_five_thousand_keys_bring_no_traceback_and_no_hang(adopt, write, monkeypatch):
     adopt("bigram", "lstm", "transformer", "feedforward", "mix", "list-kn")
     write(TINY)
+    write(CORRECT, "homework.py")
     for name in NAMED_CORPORA.keys() - {"starter"}:  # it is to download nothing
         monkeypatch.delitem(NAMED_CORPORA, name)
     start = Workspace.start

@@ -7,6 +7,7 @@ import pytest
 
 from engine.decoding.settings import Sampler
 from engine.playground.session import Session
+from engine.plugins.draws import all_seeded
 from tests.support.games import CORRECT, MULTIPLIES, in_the_playground, random_lines
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE
@@ -15,6 +16,12 @@ from tui.generate.draws import draw_tally
 SMALL = (80, 24)
 ALWAYS_THE_THIRD = in_the_playground("return int(logits.argsort(descending=True)[2])")
 STOPPED = "The built-in sampler has taken over."
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    with all_seeded(0):
+        yield
 
 
 async def test_it_asks_for_the_file_shows_the_tally_and_stops(write):

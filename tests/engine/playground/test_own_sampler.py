@@ -9,7 +9,13 @@ from engine import UserError
 from engine.decoding.settings import Sampler
 from engine.playground.session import Session, likely_sampler_file
 from engine.plugins.draws import all_seeded
-from tests.support.games import CORRECT, DROPS_THE_CROSSING_TOKEN, MULTIPLIES, in_the_playground
+from tests.support.games import (
+    CORRECT,
+    DROPS_THE_CROSSING_TOKEN,
+    MULTIPLIES,
+    TAKES_THE_LEAST_PROBABLE,
+    in_the_playground,
+)
 from tests.support.homework import BIGRAM, HEAD
 from tests.support.plugins import changed
 
@@ -104,7 +110,7 @@ def test_one_that_multiplies_by_the_temperature_draws_outside_the_nucleus(sessio
 
 
 def test_it_draws_the_stream_until_it_is_stopped(session, use):
-    use(in_the_playground("return int(logits.masked_fill(logits.isinf(), 0).argmin())"))
+    use(TAKES_THE_LEAST_PROBABLE)
     session.step()
     assert session.text() == "go west"  # which top-p would have cut
     session.stop_own_sampler()
@@ -116,7 +122,7 @@ def test_it_draws_the_stream_until_it_is_stopped(session, use):
 
 def test_it_goes_on_drawing_while_a_rival_has_the_tallys_room(session, use):
     session.set_rival("ways")
-    use(in_the_playground("return int(logits.masked_fill(logits.isinf(), 0).argmin())"))
+    use(TAKES_THE_LEAST_PROBABLE)
     assert session.view().pairing is None
     session.set_rival("ways")
     session.step()
