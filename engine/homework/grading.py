@@ -19,6 +19,7 @@ from engine.homework.marks import Mark, Marks, PartMark
 from engine.machine.memory import free_memory
 from engine.machine.processes import WatchedProcess
 from engine.machine.threads import usable_cores
+from engine.plugins.source import defines_a_part, files_imported_by, student_in
 
 _POLL = 0.05  # seconds
 _START_UP = 300  # seconds, in which a process imports torch, even from a cold disk
@@ -38,22 +39,29 @@ class _Marking:
     """One submission while it is being checked. It runs in an empty folder, and what it prints is dropped."""
 
     def __init__(self, path: Path, limits: Limits, cleanup: ExitStack) -> None:
-        self.path, self._limits = path, limits
-        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        self.path, self._limits, self._cleanup = path, limits, cleanup
+        self._seconds_left = limits.seconds
+        self._earlier: list[Entry] = []
+        self._start()
+
+    def _start(self) -> None:
+        scratch = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         self._results, folder = scratch / "results.jsonl", scratch / "work"
         self._results.touch()
         folder.mkdir()
-        arguments = [str(path.absolute()), str(self._results), str(limits.seconds)]
-        self._process = cleanup.enter_context(
-            WatchedProcess(marker.__name__, arguments, folder, _ENVIRONMENT)
+        arguments = [str(self.path.absolute()), str(self._results), str(self._limits.seconds)]
+        self._process = self._cleanup.enter_context(
+            WatchedProcess(marker.__name__, [*arguments, *_begun(self._earlier)], folder, _ENVIRONMENT)
         )
-        self._has_begun, self._time_left = False, float(_START_UP)
+        self._start_up_left = float(_START_UP)
 
     def outcome(self, waited: float) -> list[Entry] | None:
-        """None while it is still at work, within its limits."""
-        self._time_left -= waited
-        if not self._has_begun and self._results.stat().st_size:
-            self._has_begun, self._time_left = True, self._limits.seconds
+        """None while it is still at work. If one part ends its process, a new one goes on with the others."""
+        if self._results.stat().st_size:
+            self._seconds_left -= waited
+        else:
+            self._start_up_left -= waited
+        is_overdue = min(self._seconds_left, self._start_up_left) < 0
         status = self._process.status()
         if status is not None:
             problem = _(
@@ -61,21 +69,34 @@ class _Marking:
             )
         elif self._process.memory() > self._limits.memory * 1e6:
             problem = _("It took more than {limit:,} MB of memory.", limit=self._limits.memory)
-        elif self._time_left < 0:
+        elif is_overdue:
             problem = _("It had not finished after {seconds:,g} s.", seconds=self._limits.seconds)
         else:
             return None
         self._process.kill()
         entries = list(self._entries())
-        if not self._has_begun and not entries:
+        if not (entries or self._earlier):
             cause = _("The process that checks a submission could not start.")
             raise UserError(cause, _("Try `nextword check` on one of them, or raise --memory."))
-        return entries if entries and entries[-1].is_last else [*entries, Entry(problem=problem)]
+        self._earlier += entries
+        if entries and entries[-1].is_last:
+            return self._earlier
+        if begun := _begun(entries):
+            problem = _("{name}: {problem}", name=begun[-1], problem=problem)
+        self._earlier.append(Entry(problem=problem))
+        if is_overdue or not begun:
+            return self._earlier
+        self._start()
+        return None
 
     def _entries(self) -> Iterator[Entry]:
         with suppress(OSError, ValueError):  # the last line may have been cut short
             for line in self._results.read_bytes().splitlines():
                 yield checked(json.loads(line), Entry)
+
+
+def _begun(entries: Sequence[Entry]) -> list[str]:
+    return [entry.begins for entry in entries if entry.begins]
 
 
 def grade(folder: Path, limits: Limits, progress: Progress) -> Marks:
@@ -84,9 +105,9 @@ def grade(folder: Path, limits: Limits, progress: Progress) -> Marks:
     entries = [entry for each in outcomes.values() for entry in each]
     checks = next(entry.checks for entry in entries if entry.checks)
     # A teacher need not set every part. But one that any student has is counted for all.
-    handed_in = {part for entry in entries for part in entry.parts or ()} or PARTS
+    handed_in = {part for each in outcomes.values() for part in _written(each) or ()} or PARTS
     checks = {part: names for part, names in checks.items() if part in handed_in}
-    marks = [_mark(path.relative_to(folder).as_posix(), outcomes[path], checks) for path in paths]
+    marks = [_mark(path, folder, outcomes[path], checks) for path in paths]
     return Marks(marks, [path.relative_to(folder).as_posix() for path in others])
 
 
@@ -100,8 +121,10 @@ def _submissions_in(folder: Path) -> tuple[list[Path], list[Path]]:
         files = [Path(parent, name) for name in names if not name.startswith(".")]
         code = [file for file in files if file.suffix.lower() == ".py"]
         is_a_students = Path(parent) != folder
-        if is_a_students and starter.FILE in names:  # any other code is what that file imports
-            code, folders[:] = [Path(parent, starter.FILE)], []
+        if is_a_students:
+            code = _without_helpers(code)
+            if starter.FILE in names:  # any folders are what that file imports
+                folders[:] = []
         paths += code
         if not (is_a_students and code):
             others += [
@@ -111,6 +134,16 @@ def _submissions_in(folder: Path) -> tuple[list[Path], list[Path]]:
         hint = _("Unpack any zip, and save any notebook as a Python file.")
         raise UserError(_("{path} has no .py file in it.", path=folder), hint)
     return sorted(paths), sorted(others)
+
+
+def _without_helpers(code: list[Path]) -> list[Path]:
+    """Of the Python files in one folder. A second version of the homework is marked too."""
+    with suppress(OSError, UserError):  # the marking of a file that cannot be read will say so
+        imported = {helper for file in code for helper in files_imported_by(file)}
+        if main := [file for file in code if file.name == starter.FILE]:
+            return main + [file for file in set(code) - {*main, *imported} if defines_a_part(file)]
+        return [file for file in code if file not in imported or student_in(file)] or code
+    return code
 
 
 def _mark_all(
@@ -133,17 +166,28 @@ def _mark_all(
                     yield marking.path, entries
 
 
-def _mark(file: str, entries: Sequence[Entry], checks: dict[str, list[str]]) -> Mark:
-    findings = [entry.finding for entry in entries if entry.finding]
-    held = {(each.model, each.check) for each in findings if each.holds}
-    found = next((entry for entry in entries if entry.parts is not None), Entry())
+def _written(entries: Sequence[Entry]) -> set[str] | None:
+    """The parts that a file has, less those that are still the starter's. None if it could not be run."""
+    parts = next((entry.parts for entry in entries if entry.parts is not None), None)
+    unwritten = {entry.finding.model for entry in entries if entry.finding and entry.finding.is_unwritten}
+    return None if parts is None else set(parts) - unwritten
+
+
+def _mark(path: Path, folder: Path, entries: Sequence[Entry], checks: dict[str, list[str]]) -> Mark:
+    found = {(each.model, each.check): each for entry in entries if (each := entry.finding)}
+    held, written = {key for key, each in found.items() if each.holds}, _written(entries)
     parts = {
         part: PartMark(
             total=len(names),
             failed=[name for name in names if (part, name) not in held],
-            mistakes=[each for each in findings if each.model == part and not each.holds],
-            is_missing=found.parts is not None and part not in found.parts,
+            mistakes=[
+                each
+                for each in found.values()
+                if each.model == part and not (each.holds or each.is_unwritten)
+            ],
+            is_missing=written is not None and part not in written,
         )
         for part, names in checks.items()
     }
-    return Mark(file, found.student, parts, next((entry.problem for entry in entries if entry.problem), None))
+    problem = next((entry.problem for entry in entries if entry.problem), None)
+    return Mark(path.relative_to(folder).as_posix(), student_in(path), parts, problem)

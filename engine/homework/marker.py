@@ -4,8 +4,8 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from engine.base.errors import EXPECTED, UserError, describe
@@ -21,7 +21,7 @@ from engine.plugins.check import LESSONS_CLASSES, RUNS, check_one, homework_clas
 from engine.plugins.findings import Finding, Setting
 from engine.plugins.functions import SIGNATURES, Function, functions_in
 from engine.plugins.plugin import Plugin, plugins_in
-from engine.plugins.source import module_of, student_in
+from engine.plugins.source import keep_as_far_as_it_ran, module_of
 
 #: The parts of the homework by their names in the lesson, each with the kind of checks that it gets.
 PARTS = {name: shape for shape, name in LESSONS_CLASSES.items()} | {name: name for name in SIGNATURES}
@@ -37,9 +37,10 @@ class Entry:
 
     #: The names of each part's checks.
     checks: dict[str, list[str]] | None = None
-    student: str | None = None
     #: The parts that the file has.
     parts: list[str] | None = None
+    #: The part whose checks begin now.
+    begins: str | None = None
     #: Its `model` is the part's name.
     finding: Finding | None = None
     #: A crash or a time-out.
@@ -47,7 +48,8 @@ class Entry:
     is_last: bool = False
 
 
-def _entries(path: Path, seconds: float) -> Iterator[Entry]:
+def _entries(path: Path, seconds: float, begun: Sequence[str]) -> Iterator[Entry]:
+    """`begun` are the parts that an earlier process has checked, or has died in."""
     import torch
 
     torch.optim.AdamW([torch.zeros(1)])  # its first use imports for a second, which is not the student's time
@@ -58,17 +60,21 @@ def _entries(path: Path, seconds: float) -> Iterator[Entry]:
         module_of(path)
     except EXPECTED as error:
         yield Entry(problem=describe(error).with_flags())
-        return
+        # A stray last line does not cost the parts above it.
+        if not (keep_as_far_as_it_ran(path) and any(hasattr(module_of(path), part) for part in PARTS)):
+            return
 
     subjects, misfits = _parts_in(path)
-    yield Entry(student=student_in(path), parts=[*subjects, *misfits])
+    yield Entry(parts=[*subjects, *misfits])
     for part, reason in misfits.items():
         yield Entry(finding=Finding(part, RUNS, False, reason))
-    for part, subject in subjects.items():
-        for each in check_one(subject, setting):
+    for part in (part for part in subjects if part not in begun):
+        yield Entry(begins=part)
+        for each in check_one(subjects[part], setting):
             if isinstance(each, Finding):
-                finding = Finding(part, each.check, each.holds, each.detail)
-                yield Entry(finding=finding, problem=each.detail if each.has_timed_out else None)
+                yield Entry(
+                    finding=replace(each, model=part), problem=each.detail if each.has_timed_out else None
+                )
 
 
 def _parts_in(path: Path) -> tuple[dict[str, Plugin | Function], dict[str, Message]]:
@@ -85,11 +91,12 @@ def _parts_in(path: Path) -> tuple[dict[str, Plugin | Function], dict[str, Messa
 
 def main() -> None:
     path, results, seconds = Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3])
+    begun = sys.argv[4:]
     os.environ.setdefault(guard.LIMIT_VARIABLE, str(seconds * _ONE_CALLS_SHARE))
     gc.set_threshold(50_000)  # importing torch is most of the work, and makes no garbage
     del sys.argv[1:]  # a submission may parse them
     with results.open("a", buffering=1, encoding="ascii") as file:
-        for entry in _entries(path, seconds):
+        for entry in _entries(path, seconds, begun):
             file.write(json.dumps(to_json(entry)) + "\n")
         file.write(json.dumps(to_json(Entry(is_last=True))) + "\n")
     processes.exit_at_once()

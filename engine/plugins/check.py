@@ -18,7 +18,7 @@ from engine.kinds import check_room_for_torch
 from engine.plugins.findings import Check, Finding, Setting
 from engine.plugins.functions import BEAM_SEARCH, PERPLEXITY, SAMPLER, Function, functions_in
 from engine.plugins.plugin import ABOUT_SHAPES, MAKES_A_STATE, Plugin, PluginSource, plugins_in
-from engine.plugins.source import defined_in, file_named, module_of, names_in, supplied_imports
+from engine.plugins.source import LESSONS_NAMES, defined_in, file_named, module_of, names_in, supplied_imports
 
 # Translators: the names of two checks on a student's class.
 RUNS, _IS_A_MODEL = N_("runs"), N_("is a model")
@@ -67,42 +67,47 @@ def check(sources: Sequence[PluginSource], setting: Setting) -> list[Finding]:
 
 
 def names_of_checks(kind: str) -> list[str]:
-    """`kind` is a shape of model, or a function's name."""
+    """The homework's. `kind` is a shape of model, or a function's name."""
     return [RUNS, *(each.name for each in _checks_for(kind).CHECKS)]
 
 
 def check_one(subject: Plugin | Function, setting: Setting) -> Iterator[Finding | Message]:
     """Yield each finding. If a fault would spoil later checks, yield a sentence that says which."""
+    module = _checks_for(subject.shape if isinstance(subject, Plugin) else subject.name)
+    checks = [each for each in module.CHECKS if setting.is_homework or not each.is_homeworks]
+    for each in _run_checks(subject, module.Checker, checks, setting):
+        yield replace(each, out_of=1 + len(checks)) if isinstance(each, Finding) else each
+
+
+def _run_checks(
+    subject: Plugin | Function, make_checker: Any, checks: list[Check], setting: Setting
+) -> Iterator[Finding | Message]:
     name, progress = subject.name, setting.progress
-    checks = _checks_for(subject.shape if isinstance(subject, Plugin) else subject.name)
     progress(0, _("making {name}", name=name))
     try:
         if isinstance(subject, Plugin):
             setting = replace(setting, arguments=_arguments_for(subject, setting.arguments))
             subject.check_arguments(setting.arguments)
-        checker = checks.Checker(subject, setting)
+        checker = make_checker(subject, setting)
     except UserError as error:
-        yield _failure(name, Check(RUNS, checks.Checker), error)
+        yield _failure(name, Check(RUNS, make_checker), error)
         yield _("{name} must pass `{check}` before its other checks can be run.", name=name, check=_(RUNS))
         return
     yield Finding(name, RUNS, True, checker.runs)
 
-    waiting: list[Check] = list(checks.CHECKS)
+    waiting = list(checks)
     while waiting:
         each = waiting.pop(0)
-        progress(
-            checks.CHECKS.index(each) / len(checks.CHECKS),
-            _("{name}: {check}", name=name, check=_(each.name)),
-        )
+        progress(checks.index(each) / len(checks), _("{name}: {check}", name=name, check=_(each.name)))
         try:
             verdict = each.run(checker)
-            finding = Finding(name, each.name, verdict.holds, verdict.detail)
+            finding, is_slip = Finding(name, each.name, verdict.holds, verdict.detail), verdict.is_slip
         except UserError as error:
-            finding = _failure(name, each, error)
+            finding, is_slip = _failure(name, each, error), False
         yield finding
         is_vital = each.is_vital or finding.has_timed_out
         spoiled = [other for other in waiting if is_vital or each.name in other.after]
-        if spoiled and not finding.holds:
+        if spoiled and not (finding.holds or is_slip):
             waiting = [other for other in waiting if other not in spoiled]
             yield _(
                 "{name} must pass `{check}` before {later} can be run.",
@@ -132,9 +137,9 @@ def _failure(name: str, check: Check, error: UserError) -> Finding:
     has_timed_out = isinstance(error, Abandoned)
     has_raised = error.__cause__ is not None and not has_timed_out
     hint = _(check.if_it_raises) if check.if_it_raises and has_raised else None
-    return Finding(
-        name, check.name, False, sentences(hint, error.problem.with_flags()), has_timed_out=has_timed_out
-    )
+    detail = sentences(hint, error.problem.with_flags())
+    is_unwritten = check.name == RUNS and isinstance(error.__cause__, NotImplementedError)
+    return Finding(name, check.name, False, detail, has_timed_out=has_timed_out, is_unwritten=is_unwritten)
 
 
 def _arguments_for(plugin: Plugin, arguments: Sequence[str]) -> tuple[str, ...]:
@@ -197,6 +202,10 @@ def _check_source(source: PluginSource, setting: Setting) -> _Outcome:
             findings.append(Finding(misfit.name, _IS_A_MODEL, False, detail))
         else:
             not_checked.append(misfit.reason)
+    if not callable(source) and "STUDENT" in vars(module_of(file_named(source))):
+        present = {each.name for each in [*subjects, *misfits]}
+        present |= {LESSONS_CLASSES[plugin.shape] for plugin in plugins}
+        not_checked += [_("{name} is missing.", name=name) for name in LESSONS_NAMES if name not in present]
     not_checked += [
         _("No class of it has an argument called {argument}.", argument=argument)
         for argument in assignments(setting.arguments)

@@ -49,16 +49,23 @@ class Checker:
     def __init__(self, function: Function, setting: Setting) -> None:
         self._function = function
         self._has_lost_the_start = False
+        #: Two slips in what it returns, which the later checks allow for.
+        self._adds_the_start = self._drops_the_end = False
         self._search(_model_of(_ONE_WAY), width=2, max_tokens=6)
         self.runs = _("It returns a list of ids.")
 
     def returns_the_new_ids(self) -> Verdict:
+        with_start = N_("It returns the start too. Return only the new ids.")
         mistakes = {
-            (*_START, 3, 0, _END): N_("It returns the start too. Return only the new ids."),
+            (*_START, 3, 0, _END): with_start,
+            (*_START, 3, 0): with_start,
             (3, 0): N_("The end token is left out. A result that finished has it last."),
         }
         hint = _("Does a hypothesis stop at the end token, and is each extension a new list?")
         fault = self._fault(_model_of(_ONE_WAY), 1, 6, mistakes, hint)
+        if fault and (answer := tuple(self._search(_model_of(_ONE_WAY), 1, 6))) in mistakes:
+            self._adds_the_start, self._drops_the_end = answer[: len(_START)] == _START, answer[-1] != _END
+            return fault._replace(is_slip=True)
         return fault or passed(_("It returns the new ids, with the end token last."))
 
     def is_given_the_start(self) -> Verdict:
@@ -137,7 +144,9 @@ class Checker:
         otherwise: Message | None = None,
     ) -> Verdict | None:
         """`mistakes` are by the answer that each gives. `otherwise` is said of any other wrong answer."""
-        answer = self._search(model, width, max_tokens)
+        answer = self._search(model, width, max_tokens)[len(_START) if self._adds_the_start else 0 :]
+        if self._drops_the_end and len(answer) < max_tokens:
+            answer.append(_END)
         wanted = beam_search(model, list(_START), _END, width, max_tokens)
         if answer == wanted:
             return None

@@ -25,6 +25,7 @@ _NUMBERS_OF_A_UNIFORM_MODEL = 3  # at most; such a baseline is meant only to gue
 _NAMES_OF_A_CONTEXT = ("context", "ctx", "history", "prefix")
 _EXACT = 1e-5  # a V that is out by one shows as an error of about 1 / V
 _ROUNDING = 1e-9  # nats
+_ALPHA, _CLOSE = 0.5, 0.01
 
 
 class Checker:
@@ -126,6 +127,47 @@ class Checker:
             )
         return passed(_("Training a second model leaves this one as it was."))
 
+    def adds_alpha(self) -> Verdict:
+        """It is asked about every word after the commonest token."""
+        model, train, size = self._model, self._corpus.train, int(self._is_known.sum())
+        takes_alpha = "alpha" in inspect.signature(self._plugin.current_class()).parameters
+        if takes_alpha:
+            model = CountingModel(self._plugin, self._corpus.vocabulary, train, [f"alpha={_ALPHA}"])
+        previous = int(np.bincount(train[train != END]).argmax())
+        counts = np.bincount(train[1:][train[:-1] == previous], minlength=len(self._tokens))
+        probs = model.probs((START, self._tokens[previous]))
+
+        def if_it_differs(alpha: float) -> Floats | None:
+            """What the formula gives, if the class gives otherwise."""
+            wanted: Floats = (counts + alpha) / (counts.sum() + alpha * size)
+            return None if np.allclose(probs[self._is_known], wanted[self._is_known], _CLOSE, 0) else wanted
+
+        unseen = probs[self._is_known].min()
+        own_alpha = counts.sum() * unseen / max(1 - size * unseen, _ROUNDING)
+        alpha = _ALPHA if takes_alpha else own_alpha
+        if (wanted := if_it_differs(alpha)) is None:
+            return passed(_("It gives (count(context, word) + alpha) / (count(context) + alpha × V)."))
+        if np.array_equal(probs, model.probs((START,))):
+            mistake = _("The context makes no difference, so it is a unigram model. Count the pairs.")
+        elif if_it_differs(own_alpha) is None:
+            mistake = _("It adds {own:.2g} to each count, and not alpha.", own=own_alpha)
+        else:
+            mistake = _("That is not (count(context, word) + alpha) / (count(context) + alpha × V).")
+        word = int(np.abs(probs - wanted).argmax())
+        example = _(
+            "With alpha={alpha:.2g}, it gave {answer:.4g} to {word} after {context}, where the book has "
+            "({pair:,} + {alpha:.2g}) / ({single:,} + {alpha:.2g} × {size:,}) = {wanted:.4g}.",
+            alpha=float(alpha),
+            answer=float(probs[word]),
+            word=repr(self._tokens[word]),
+            context=repr(self._tokens[previous]),
+            pair=int(counts[word]),
+            single=int(counts.sum()),
+            size=size,
+            wanted=float(wanted[word]),
+        )
+        return failed(mistake, example, self._look_at_prob)
+
     def _score_training_text(self) -> Floats:
         return log(self._model.probs_along(self._train, self._progress))
 
@@ -169,4 +211,10 @@ CHECKS = (
     Check(N_("asking changes nothing"), Checker.is_steady),
     Check(N_("learns"), Checker.learns),
     Check(N_("counts are its own"), Checker.keeps_own_counts),
+    Check(
+        N_("the bigram's formula"),
+        Checker.adds_alpha,
+        after=(N_("sums to 1"), N_("counts are its own")),
+        is_homeworks=True,
+    ),
 )

@@ -74,6 +74,9 @@ class Checker:
         if logits.min() >= 0 and ((logits.sum(dim=2) - 1).abs() < 1e-3).all():
             hint = _("Take out the softmax. The loss takes one itself, and two leave little to learn from.")
             return failed(_("Its outputs sum to 1."), self._look_at, hint)
+        if logits.min() == 0 < logits.max():
+            hint = _("Take out the ReLU after the last layer. A logit may be negative.")
+            return failed(_("Its outputs are cut off at 0."), self._look_at, hint)
         if (logits.logsumexp(dim=2).abs() < 1e-3).all():
             return passed(_("Its outputs are log-probabilities, which serve as logits."))
         return passed(_("No softmax has been taken of its outputs."))
@@ -160,6 +163,20 @@ class Checker:
             return failed(found, self._look_at, hint)
         return passed(found)
 
+    def is_an_lstm(self) -> Verdict:
+        """It may have a cell of its own making."""
+        other_start = self._ids.clone()
+        other_start[:, 0] = (other_start[:, 0] + 1) % self._size
+        if self._logits(other_start)[:, 1:].equal(self._logits(self._ids)[:, 1:]):
+            hint = _("Pass the embeddings through an LSTM, and return its hidden state.")
+            return failed(_("Only the last token matters to it, as to a bigram."), self._look_at, hint)
+        layers = [each for each in self._network.modules() if isinstance(each, nn.RNNBase | nn.RNNCellBase)]
+        if layers and not any(isinstance(each, nn.LSTM | nn.LSTMCell) for each in layers):
+            return failed(
+                _("Its recurrent layer is nn.{layer}. Use nn.LSTM.", layer=type(layers[0]).__name__)
+            )
+        return passed(_("It remembers earlier tokens."))
+
     def _logits(self, ids: Tensor) -> Tensor:
         return predict(self._network, ids)[0]
 
@@ -200,4 +217,5 @@ CHECKS = (
     Check(N_("state is carried"), Checker.keeps_its_state),
     Check(N_("every layer learns"), Checker.every_layer_learns),
     Check(N_("loss falls"), Checker.learns),
+    Check(N_("is an LSTM"), Checker.is_an_lstm, is_homeworks=True),
 )

@@ -95,6 +95,9 @@ _FORMULA: dict[str, Callable[[_Scores], float]] = {
     N_("The sum is divided by the number of sentences, or by nothing. Divide by the number of tokens."): (
         lambda s: _divided_by(len(s), s)
     ),
+}
+#: Slips in which tokens are counted. The later checks allow for one.
+_MISCOUNTS: dict[str, Callable[[_Scores], float]] = {
     N_("<s> is counted, though it is never predicted. A sentence of n ids has n − 1 targets."): (
         lambda s: _divided_by(len(_joined(s)) + len(s), s)
     ),
@@ -123,6 +126,7 @@ _IS_PADDING_SCORED = N_("Add up over the tokens of all the sentences, and leave 
 class Checker:
     def __init__(self, function: Function, setting: Setting) -> None:
         self._function = function
+        self._miscount: Callable[[_Scores], float] | None = None
         self._answer(_Table(_UNIFORM), ["a b"])
         self.runs = _("It returns a number.")
 
@@ -144,7 +148,7 @@ class Checker:
 
     def survives_a_long_sentence(self) -> Verdict:
         answer = self._answer(_Table(_UNIFORM), [" ".join("a" * _LONG)])
-        if math.isclose(answer, len(_TOKENS), rel_tol=_TOLERANCE):
+        if self._is_right(answer, [[math.log(1 / len(_TOKENS))] * (_LONG + 1)]):
             return passed(_("A sentence of {count} tokens is scored rightly.", count=_LONG))
         found = _(
             "For {count} tokens that each have probability 0.25, it returned {answer:.4g} and not 4.",
@@ -191,11 +195,14 @@ class Checker:
         """`others` are more mistakes, each with its answer. `otherwise` is said if none of them fits."""
         scores = [_log_probs(model, sentence) for sentence in sentences]
         answer, wanted = self._answer(model, sentences), perplexity(_joined(scores))
-        if math.isclose(answer, wanted, rel_tol=_TOLERANCE):
+        if self._is_right(answer, scores):
             return None
-        mistakes: Mapping[str, Callable[[_Scores], float]] = _OVER_SENTENCES | _FORMULA
+        mistakes: Mapping[str, Callable[[_Scores], float]] = _OVER_SENTENCES | _FORMULA | _MISCOUNTS
         answers = [*others, *((words, mistaken(scores)) for words, mistaken in mistakes.items())]
-        fitting = (words for words, value in answers if math.isclose(answer, value, rel_tol=_TOLERANCE))
+        fitting = next(
+            (words for words, value in answers if math.isclose(answer, value, rel_tol=_TOLERANCE)), ""
+        )
+        self._miscount = _MISCOUNTS.get(fitting, self._miscount)
         example = _(
             "For {sentences}, whose tokens have the probabilities {probabilities}, "
             "it returned {answer:.4g} where the book has {wanted:.4g}.",
@@ -204,7 +211,12 @@ class Checker:
             answer=answer,
             wanted=wanted,
         )
-        return failed(next(map(_, fitting), otherwise), example, self._look_at)
+        fault = failed(_(fitting) if fitting else otherwise, example, self._look_at)
+        return fault._replace(is_slip=fitting in _MISCOUNTS)
+
+    def _is_right(self, answer: float, scores: _Scores) -> bool:
+        allowed = [perplexity(_joined(scores)), *([self._miscount(scores)] if self._miscount else [])]
+        return any(math.isclose(answer, each, rel_tol=_TOLERANCE) for each in allowed)
 
 
 @torch.no_grad()

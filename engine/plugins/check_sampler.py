@@ -22,6 +22,10 @@ from engine.plugins.guard import PluginError
 _LOGITS = np.array([1.0, 3.0, 0.0, 2.5, 2.0])
 _DRAWS, _GREEDY_DRAWS = 2000, 100
 _NEARLY_ALL = 0.999  # a top-p that keeps all five at each temperature that is tried
+_MORE_THAN_ALL = 1.001  # which no token crosses
+_ALWAYS_THE_SAME = N_(
+    "It always gives the same token. Draw one at random, and set no seed inside the function."
+)
 
 
 def _nucleus_size(temperature: float, top_p: float) -> int:
@@ -67,9 +71,7 @@ _MISTAKES: dict[str, Callable[[float, float], Floats]] = {
             probs := expected(_LOGITS, t, 1), np.array([probs[probs < x].sum() < p for x in probs])
         )
     ),
-    N_("It always takes the most probable token. Draw one at random, by the probabilities."): (
-        lambda t, p: expected(_LOGITS, 0, 1)
-    ),
+    _ALWAYS_THE_SAME: (lambda t, p: expected(_LOGITS, 0, 1)),
     N_("The softmax is taken twice. What comes out of it is already probabilities."): (
         lambda t, p: expected(softmax(_LOGITS), t, p)
     ),
@@ -112,10 +114,11 @@ class Checker:
         return fault or passed(_("The nucleus is chosen after the temperature is applied."))
 
     def _fault_with_no_cut(self, *temperatures: float) -> Verdict | None:
-        """Either top-p will do, since floats may never add up to 1, and the nucleus has its own check."""
-        with suppress(PluginError):
-            if self._fault(*((each, _NEARLY_ALL) for each in temperatures)) is None:
-                return None
+        """Any top-p near 1 will do: floats may never add up to 1, and the nucleus has its own check."""
+        for top_p in (_NEARLY_ALL, _MORE_THAN_ALL):
+            with suppress(PluginError):
+                if self._fault(*((each, top_p) for each in temperatures)) is None:
+                    return None
         return self._fault(*((each, 1.0) for each in temperatures))
 
     def _fault(self, *cases: tuple[float, float]) -> Verdict | None:
@@ -129,6 +132,8 @@ class Checker:
             for words, mistaken in _MISTAKES.items()
             if all(agree(counts[case], mistaken(*case)) for case in cases)
         }
+        if not fitting and wrong[0] and np.count_nonzero(counts[wrong]) == 1:
+            fitting = {_ALWAYS_THE_SAME: 0}
         mistake = _(min(fitting, key=fitting.__getitem__)) if fitting else None
         example = _(
             "Given {arguments}, it drew the ids 0 to 4 with shares {drawn}, where the book has {wanted}.",

@@ -15,6 +15,8 @@ class Verdict(NamedTuple):
     holds: bool
     #: What was found and, if the check failed, what to look at.
     detail: Message
+    #: Whether the later checks make allowance for this fault, so that it spoils none of them.
+    is_slip: bool = False
 
 
 def passed(*detail: Message) -> Verdict:
@@ -40,6 +42,8 @@ class Check(NamedTuple):
     after: tuple[str, ...] = ()
     #: A template for the likely cause, if the user's code raises an exception here.
     if_it_raises: str = ""
+    #: Whether it asks for the lesson's own model, and so is only for the homework.
+    is_homeworks: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Setting:
     progress: Progress
     #: What `--set` gives.
     arguments: tuple[str, ...] = ()
-    #: Whether a network must have the lesson's layout, as the lesson's `perplexity` needs.
+    #: Whether a class must be the lesson's model, and a network have the layout that its `perplexity` needs.
     is_homework: bool = False
 
 
@@ -67,6 +71,10 @@ class Finding:
     #: A sentence for each thing in that file which no finding is about.
     not_checked: tuple[Message, ...] = ()
     has_timed_out: bool = False
+    #: Whether the code is still the starter's.
+    is_unwritten: bool = False
+    #: How many checks the class or function has, with those that a fault keeps from being run.
+    out_of: int = 1
 
     @property
     def label(self) -> Message:
@@ -74,7 +82,8 @@ class Finding:
         return _(self.check)
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "has_timed_out"}
+        keys = ("model", "check", "holds", "detail", "file", "not_checked")
+        return {key: getattr(self, key) for key in keys}
 
     @staticmethod
     def tabulate(findings: Sequence["Finding"]) -> Table:

@@ -2,7 +2,7 @@
 
 import inspect
 import reprlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from engine.base.errors import UserError
 from engine.base.messages import Message, _
 from engine.plugins import guard
 from engine.plugins.guard import Place, place_of
-from engine.plugins.source import file_named, module_of
+from engine.plugins.source import file_named, imported_parts, module_of
 
 SAMPLER, PERPLEXITY, BEAM_SEARCH = "sample_with_temperature", "perplexity", "beam_search"
 #: The arguments of each.
@@ -63,13 +63,14 @@ class Function:
 def functions_in(source: str | Path | Callable[..., Any]) -> dict[str, Function]:
     """Those of a file, by name. One that it imports from a library is not the student's."""
     if callable(source):
-        found: Mapping[str, Any] = {source.__name__: source} if inspect.isfunction(source) else {}
+        found: dict[str, Any] = {source.__name__: source} if inspect.isfunction(source) else {}
     else:
         path = file_named(source)
         in_file = vars(module_of(path))
         named = {name: in_file[name] for name in SIGNATURES if callable(in_file.get(name))}
-        found = {name: own for name, own in named.items() if Path(place_of(own).file).parent == path.parent}
-    return {name: Function(name, own) for name, own in found.items() if name in SIGNATURES}
+        found = {name: own for name, own in named.items() if Path(place_of(own).file) == path}
+        found |= imported_parts(path)
+    return {name: Function(name, found[name]) for name in SIGNATURES if name in found}
 
 
 def as_token(answer: Any) -> int | None:

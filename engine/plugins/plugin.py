@@ -15,7 +15,7 @@ from engine.base.messages import N_, Message, _, sentences
 from engine.kinds import KINDS, PLUGIN_PREFIX
 from engine.plugins.constructor import Constructor, NetworkConstructor
 from engine.plugins.functions import SIGNATURES, functions_in
-from engine.plugins.source import defined_in, digest_of, file_named, module_of, names_in
+from engine.plugins.source import defined_in, digest_of, file_named, imported_parts, module_of, names_in
 
 #: A Python file, or from a notebook the class or the function itself.
 PluginSource = str | Path | Callable[..., Any]
@@ -96,6 +96,8 @@ def plugins_in(source: PluginSource) -> tuple[list[Plugin], list[Misfit]]:
         source = file_named(source)
         classes = [each for each in defined_in(module_of(source)) if isinstance(each, type)]
         shapes = {cls.__name__: _passed_over(cls, classes) or _shape_of(cls) for cls in classes}
+        imported = imported_parts(source).items()
+        shapes |= {name: _shape_of(cls) for name, cls in imported if isinstance(cls, type)}
         none_found = _("{file} has no model.", file=source.name)
     for name, shape in shapes.items():
         if isinstance(shape, str) and name in KINDS and not KINDS[name].is_plugin:

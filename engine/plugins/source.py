@@ -9,6 +9,7 @@ import builtins
 import functools
 import hashlib
 import inspect
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import chdir, suppress
@@ -40,8 +41,9 @@ _LESSONS_IMPORTS = {  # not a message
     "nn": "import torch.nn as nn",
     "F": "import torch.nn.functional as F",
 }
-_LESSONS_NAMES = ("BigramLM", "RNNLM", "sample_with_temperature", "perplexity", "beam_search")
+LESSONS_NAMES = ("BigramLM", "RNNLM", "sample_with_temperature", "perplexity", "beam_search")
 
+_STUDENT = re.compile(r"(?m)^STUDENT\b[^=\n]*=(.*)")
 _LONGEST_NAME = 100
 _PLAIN = (bool, int, float, complex, str, bytes, type(None))
 _ABOUT_A_CLASS = ("__module__", "__doc__", "__firstlineno__", "__static_attributes__")
@@ -57,6 +59,24 @@ def module_of(path: Path) -> ModuleType:
     if path not in _loaded or _loaded[path][0] != texts:
         _loaded[path] = texts, _run(path, texts)
     return _loaded[path][1]
+
+
+def keep_as_far_as_it_ran(path: Path) -> bool:
+    """Have `module_of` give what a file had defined when it failed. Returns whether it began to run."""
+    module = sys.modules.get(_module_name(path))
+    if module:
+        _loaded[path] = _texts_of(path), module
+    return module is not None
+
+
+def files_imported_by(path: Path) -> list[Path]:
+    """Those beside it. Nothing is run."""
+    return list(_texts_of(path))[1:]
+
+
+def _module_name(path: Path) -> str:
+    """It is not __main__, so the file's own demonstration stays unrun. Nor can it hide a real module."""
+    return f"nextword_plugin_{path.stem}"
 
 
 def _texts_of(path: Path) -> Texts:
@@ -106,7 +126,7 @@ def supplied_imports(path: Path) -> list[str]:
 
 def _imports_lacking(text: bytes) -> list[str]:
     statements = _statements_in(text)
-    if not any(getattr(statement, "name", None) in _LESSONS_NAMES for statement in statements):
+    if not _has_a_part(statements):
         return []
     used, bound = set(), set()
     for node in (node for statement in statements for node in ast.walk(statement)):
@@ -132,8 +152,7 @@ def _check_encoding(path: Path, text: bytes) -> None:
 def _run(path: Path, texts: Texts) -> ModuleType:
     _check_encoding(path, texts[path])
     imports = "\n".join(_imports_lacking(texts[path]))
-    # The name is not __main__, so the file's own demonstration stays unrun. Nor can it hide a real module.
-    module = ModuleType(f"nextword_plugin_{path.stem}")
+    module = ModuleType(_module_name(path))
     module.__file__ = str(path)
     vars(module).update(print=_print_aside, input=guard.refuse_input)
     sys.modules[module.__name__] = module  # a dataclass looks its module up
@@ -174,9 +193,32 @@ def _print_aside(*values: object, **options: Any) -> None:
 
 
 def student_in(path: Path) -> str | None:
-    """The name that a homework file gives as its STUDENT."""
-    name = getattr(module_of(path), "STUDENT", None)
-    return " ".join(name.split())[:_LONGEST_NAME] or None if isinstance(name, str) else None
+    """The name that a homework file gives as its STUDENT. The file need not be one that can be run."""
+    with suppress(OSError, SyntaxError, ValueError, TypeError):
+        if found := _STUDENT.search(decode_source(path.read_bytes())):
+            name = ast.literal_eval(found[1].strip())
+            return " ".join(name.split())[:_LONGEST_NAME] or None if isinstance(name, str) else None
+    return None
+
+
+def defines_a_part(path: Path) -> bool:
+    """Whether it has a class or a function of the homework. Nothing is run."""
+    return _has_a_part(_statements_in(path.read_bytes()))
+
+
+def _has_a_part(statements: list[ast.stmt]) -> bool:
+    return any(getattr(statement, "name", None) in LESSONS_NAMES for statement in statements)
+
+
+def imported_parts(path: Path) -> dict[str, Any]:
+    """The homework's classes and functions that a file imports from those beside it."""
+    named, beside = vars(module_of(path)), set(map(str, files_imported_by(path)))
+
+    def is_beside(part: Any) -> bool:
+        functions = vars(part).values() if isinstance(part, type) else [part]
+        return any(guard.place_of(each).file in beside for each in functions)
+
+    return {name: named[name] for name in LESSONS_NAMES if is_beside(named.get(name))}
 
 
 def defined_in(module: ModuleType) -> list[Any]:
@@ -204,7 +246,7 @@ def digest_of(name: str, source: Path | type) -> str:
 
 @functools.lru_cache(64)
 def _digest_of_files(name: str, own: bytes, *imported: bytes) -> str:
-    """A comment, or another model in the same file, may change without changing it."""
+    """A comment, the student's name or another model in the same file may change without changing it."""
     statements = _used_by(name, _statements_in(own))
     statements += [statement for text in imported for statement in _statements_in(text)]
     return _hashed(map(ast.unparse, statements))
@@ -224,6 +266,8 @@ def _used_by(name: str, statements: list[ast.stmt]) -> list[ast.stmt]:
 def _has_an_effect(statement: ast.stmt, wanted: set[str]) -> bool:
     if isinstance(statement, ast.ClassDef | ast.FunctionDef):
         return statement.name in wanted or bool(statement.decorator_list)
+    if isinstance(statement, ast.Assign) and ast.unparse(statement.targets[0]) == "STUDENT":
+        return "STUDENT" in wanted
     is_demonstration = (
         isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
     )

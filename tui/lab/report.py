@@ -89,7 +89,9 @@ def _whereabouts(report: Report) -> Message:
 class ReportForm(Form[tuple[Path, ReportSettings]]):
     def __init__(self, last: Report | None) -> None:
         file = Spec("file", str, str(last.path) if last else DEFAULT_REPORT, N_("A Markdown file."))
-        super().__init__(_("Write the report"), {"file": file, **specs(ReportSettings)}, {}, {"student": ""})
+        super().__init__(
+            _("Write the report"), {"file": file, **specs(ReportSettings)}, {}, {"student": _("your name")}
+        )
 
     def build(self, values: dict[str, Any]) -> tuple[Path, ReportSettings]:
         return Path(values.pop("file")).expanduser(), ReportSettings(**values)

@@ -34,6 +34,7 @@ from engine.lab.report.parts import (
     Student,
     figures,
     notes,
+    plugin_files,
 )
 from engine.lab.report.writing import StudentsWriting, read_writing, with_checksum
 from engine.lab.result import Result
@@ -246,6 +247,8 @@ def _reproduce(
         )
     else:
         about = _("With an empty NEXTWORD_HOME, in an empty folder, these commands give the same results.")
+    if beside := [str(file) for file in plugin_files() if not file.is_absolute()]:
+        about = sentences(about, _("Put {files} in that folder first.", files=listed_in_full(beside)))
     if unmade := [model.name for model in models if not model.manifest.commands]:
         first = _("First import {models}, which no command here makes.", models=listed(unmade, len(unmade)))
         about = sentences(about, first)

@@ -88,7 +88,10 @@ def _in_brief(result: Result[Any], titles: Sequence[str], rows: Sequence[Any]) -
 
 def bigram_sentences(models: Sequence[SavedModel], seed: int) -> list[Part]:
     """From the student's own bigram, or the best that was named, or else one that is counted now."""
-    about = _("A bigram model draws each token by the one before it, and by nothing else.")
+    about = sentences(
+        _("A bigram model draws each token by the one before it, and by nothing else."),
+        _("Each sample is marked as new, or as copied from the training text."),
+    )
     given = min(
         filter(_is_bigram, models),
         key=lambda model: (not model.manifest.is_plugin, model.run.valid_perplexity or math.inf),

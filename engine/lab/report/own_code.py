@@ -11,11 +11,10 @@ from engine.base.tables import Table
 from engine.corpus.corpus import read_corpus
 from engine.corpus.files.named import STARTER
 from engine.corpus.reading import Reading
-from engine.kinds import KINDS, is_network
 from engine.lab.report.parts import Checks, Paragraph, Part
 from engine.library.saved import SavedModel
 from engine.plugins import registry
-from engine.plugins.check import check, names_of_checks
+from engine.plugins.check import check
 from engine.plugins.findings import Finding, Setting
 from engine.plugins.functions import SIGNATURES
 from engine.plugins.source import student_in
@@ -40,7 +39,7 @@ def own_code(models: Sequence[SavedModel], progress: Progress) -> list[Part]:
     rows, mistakes = [], []
     for name, group in groupby(findings, key=lambda finding: finding.model):
         found = list(group)
-        passed, total = sum(each.holds for each in found), _number_of_checks(name) or len(found)
+        passed, total = sum(each.holds for each in found), found[0].out_of
         trained = [model.name for model in own if model.manifest.kind == name]
         rows.append((name, _("{count} of {total}", count=passed, total=total), listed(trained) or "–"))
         mistakes += [_mistake(each) for each in found if not each.holds][:1]
@@ -48,16 +47,12 @@ def own_code(models: Sequence[SavedModel], progress: Progress) -> list[Part]:
     about = sentences(
         _("This is what nextword's checks find in {files}.", files=listed(names)),
         None if mistakes else _("Every check passes."),
+        _("The exercises below use nextword's own sampler, perplexity and beam search.")
+        if any(each.model in SIGNATURES for each in findings)
+        else None,
     )
     table = Table((_("class or function"), _("checks passed"), _("its models")), rows)
     return [Paragraph(about), Checks(table), *map(Paragraph, mistakes[:_MOST_MISTAKES])]
-
-
-def _number_of_checks(name: str) -> int | None:
-    """With those that an earlier fault kept from being run. None for a class that is no model."""
-    if name in KINDS:
-        return len(names_of_checks("network" if is_network(name) else "counting"))
-    return len(names_of_checks(name)) if name in SIGNATURES else None
 
 
 def _mistake(finding: Finding) -> Message:

@@ -100,8 +100,7 @@ class Commands:
     @classmethod
     def of(cls, commands: Sequence[Sequence[str]]) -> "Commands":
         """Each is the words after `nextword`. It gets the files that are plugged in."""
-        files = [str(source) for source in registry.SOURCES if isinstance(source, Path)]
-        plugins = [word for file in files for word in ("--plugin", file)]
+        plugins = [word for file in plugin_files() for word in ("--plugin", str(file))]
         return cls([shlex.join(["nextword", *plugins, *words]) for words in commands])
 
 
@@ -132,6 +131,12 @@ class Report:
     #: Of its Markdown file.
     path: Path
     parts: Sequence[Part]
+
+
+def plugin_files() -> list[Path]:
+    """From the working folder if they are in it, since a report is read on another machine."""
+    files, here = (source for source in registry.SOURCES if isinstance(source, Path)), Path.cwd()
+    return [file.relative_to(here) if file.is_relative_to(here) else file for file in files]
 
 
 def figures(result: Result[Any]) -> list[Part]:

@@ -12,7 +12,7 @@ from engine.homework.marker import Entry
 from engine.homework.marks import Mark, Marks, PartMark, tabulate_marks
 from engine.plugins.findings import Finding
 from engine.plugins.guard import LIMIT_VARIABLE
-from tests.support.homework import BEAM_SEARCH, HEAD, SOLUTION
+from tests.support.homework import BEAM_SEARCH, HEAD, PERPLEXITY, SOLUTION
 from tests.support.plugins import changed
 from tests.support.processes import PATIENCE, wait_for
 
@@ -23,14 +23,19 @@ child = subprocess.Popen(["sleep", "3600"])
 with open(__file__ + ".pids", "w") as file:
     file.write(f"{os.getpid()} {child.pid}")
 """
-BEGINNING = "    beam = [(0.0, [])]"
+BEGINNING = "    model.eval()"
+UNWRITTEN = "def sample_with_temperature(logits, temperature, top_p): raise NotImplementedError\n"
 CLASS = {
     "王小明/homework.py": SOLUTION + "print('noise'); open('litter.txt', 'w').close()",
     "=1+1.py": HEAD
     + "def sample_with_temperature(logits, temperature, top_p): return int(input())\n"
     + "def perplexity(model, data, tokenizer): import sys; sys.exit(0)\n"
     + changed(BEAM_SEARCH, "[:width]", "[:1]"),
-    "crash.py": SPAWNS + changed(BEAM_SEARCH, BEGINNING, f"    if width == 1: os._exit(0)\n{BEGINNING}"),
+    "crash.py": SPAWNS
+    + HEAD
+    + changed(PERPLEXITY, BEGINNING, f"{BEGINNING}; len(data) < 2 or os._exit(0)")
+    + BEAM_SEARCH,
+    "stray.py": HEAD + UNWRITTEN + BEAM_SEARCH + "input()\n" + PERPLEXITY,
     # No other thread can run during this sum, so only a kill ends it.
     "hang.py": "import itertools\nsum(itertools.count())",
     "hog.py": SPAWNS + "import threading\nheld = b'x' * 600_000_000\nthreading.Event().wait()",
@@ -62,11 +67,11 @@ def test_each_fault_costs_only_its_own_submission(workspace, write, monkeypatch,
     marked = workspace.grade(folder, seconds=4 * PATIENCE, progress=lambda share, stage: stages.append(stage))
     marks = {mark.file: mark for mark in marked}
     assert list(marks) == sorted(CLASS)
-    assert {mark.total for mark in marks.values()} == {38}
-    assert {"0 of 5 marked"} < set(stages)
+    assert {mark.total for mark in marks.values()} == {40}
+    assert {"0 of 6 marked"} < set(stages)
 
     right = marks["王小明/homework.py"]
-    assert (right.student, right.passed, right.failed, right.problem) == ("王小明", 38, [], None)
+    assert (right.student, right.passed, right.failed, right.problem) == ("王小明", 40, [], None)
 
     wrong = marks["=1+1.py"]
     assert (wrong.passed, wrong.parts["beam_search"].passed, wrong.problem) == (3, 3, None)
@@ -76,8 +81,13 @@ def test_each_fault_costs_only_its_own_submission(workspace, write, monkeypatch,
     assert "SystemExit" in exits
     assert "greedy decoding's answer" in is_greedy
 
-    assert marks["crash.py"].problem == "It ended the process that was checking it, with exit status 0."
-    assert marks["crash.py"].passed == 1  # the check that it had passed by then
+    crash, stray = marks["crash.py"], marks["stray.py"]
+    assert crash.problem == "perplexity: It ended the process that was checking it, with exit status 0."
+    assert crash.parts["perplexity"].passed == 3  # the checks that it had passed by then
+    assert crash.parts["beam_search"].passed == 8
+    assert (stray.student, stray.passed) == ("王小明", 8)
+    assert "cannot read from the keyboard" in stray.problem
+    assert [name for name, part in stray.parts.items() if not part.is_missing] == ["beam_search"]
     assert (marks["hang.py"].passed, marks["hang.py"].problem) == (0, "It had not finished after 1 s.")
     assert (marks["hog.py"].passed, marks["hog.py"].problem) == (0, "It took more than 800 MB of memory.")
 
@@ -92,7 +102,7 @@ def test_an_endless_loop_is_a_problem_that_names_its_line(workspace, write, monk
     monkeypatch.setenv(LIMIT_VARIABLE, "1")
     write("while True: pass", "class/loop.py")
     [mark] = workspace.grade("class", seconds=PATIENCE)
-    assert (mark.passed, mark.total) == (0, 38)
+    assert (mark.passed, mark.total) == (0, 40)
     assert mark.problem.startswith("loop.py, line 1: The code had not returned after 1 s.")
 
 
@@ -116,7 +126,7 @@ def unrun(monkeypatch):
     def mark_all(paths, limits, progress):
         checks = Entry(checks={"BigramLM": ["runs", "learns"], "RNNLM": ["runs"], "beam_search": ["runs"]})
         for path in paths:
-            parts = path.read_text().split()
+            parts = [word for word in path.read_text().split() if word in checks.checks]
             findings = [Finding(part, check, True, "") for part in parts for check in checks.checks[part]]
             yield path, [checks, Entry(parts=parts), *(Entry(finding=each) for each in findings)]
 
@@ -140,6 +150,28 @@ def test_a_folder_is_read_as_students_hand_work_in(workspace, write, unrun):
     marks = workspace.grade("class")
     assert [mark.file for mark in marks] == submissions
     assert marks.notes[0] == "2 files are not Python, and were not marked: chen/homework.zip, zhao.ipynb."
+
+
+def test_a_helper_is_no_submission_and_a_second_version_is_one(workspace, write, unrun):
+    files = {
+        "chen/作业.py": "import helpers",
+        "chen/helpers.py": PERPLEXITY,
+        "li/homework.py": "from search import beam_search",
+        "li/search.py": BEAM_SEARCH,
+        "li/homework_final.py": BEAM_SEARCH,
+        "li/trial.py": "print(1)",
+        "group/ana.py": 'STUDENT = "Ana"  # and a syntax error\ndef',
+        "group/bo.py": "from ana import *",
+    }
+    for name, code in files.items():
+        write(code, f"class/{name}")
+    assert {mark.file: mark.student for mark in workspace.grade("class")} == {
+        "chen/作业.py": None,
+        "group/ana.py": "Ana",
+        "group/bo.py": None,
+        "li/homework.py": None,
+        "li/homework_final.py": None,
+    }
 
 
 def test_a_folder_with_nothing_to_mark_is_refused(workspace, write):

@@ -145,7 +145,7 @@ def test_it_has_the_students_name_models_and_checks(workspace, write, no_picture
     text = workspace.report("pairs", "net", samples=2).read_text()
     assert "**Student:** 王小明" in text
     own = section(text, "Your own code")
-    assert "| BigramLM | 8 of 8 | pairs |" in own
+    assert "| BigramLM | 9 of 9 | pairs |" in own
     assert "| beam\\_search | 8 of 8 | – |" in own
     assert re.search(
         r"sample\\_with\\_temperature \| 4 of 6 \|.*temperature, temperature: .*multipl", own, re.DOTALL
@@ -153,5 +153,6 @@ def test_it_has_the_students_name_models_and_checks(workspace, write, no_picture
     assert "Every check passes" not in own
     assert "These are from pairs" in text
     assert "Your own network is net, and your own n-gram is pairs." in text
-    assert re.search(r"nextword --plugin \S*homework.py train starter", section(text, "Reproduce"))
+    assert "nextword --plugin homework.py train starter" in section(text, "Reproduce")
+    assert "Put homework.py in that folder first." in text
     assert len(text) < 15_000

@@ -140,7 +140,8 @@ SORT, FIRST = "probs.sort(descending=True)", "draws by probability"
 #: The first check to fail, the words that its detail has, and then each change to the solution.
 SAMPLER_MISTAKES = [
     (FIRST, "a place in the sorted order", "int(ids[place])", "int(place)"),
-    (FIRST, "always takes the most probable", DRAW, "0"),
+    (FIRST, "always gives the same token", DRAW, "0"),
+    (FIRST, "set no seed", DRAW, "torch.multinomial(ranked[:size], 1, generator=torch.manual_seed(3))"),
     (FIRST, "softmax is taken twice", DIVIDE, "logits.softmax(0) / temperature"),
     (FIRST, "draws evenly", DRAW, "torch.randint(min(size, len(ids)), ())"),
     (FIRST, "in proportion to the logits", f"F.softmax({DIVIDE}, dim=0)", "logits / logits.sum()"),
@@ -148,7 +149,7 @@ SAMPLER_MISTAKES = [
     ("temperature", "temperature has no effect", DIVIDE, "logits"),
     ("temperature 0 is greedy", "divided by 0", "temperature == 0", "False"),
     ("nucleus", "top_p has no effect", "[:size]", ""),
-    ("nucleus", "drops the token that crosses p", SIZE, "< top_p).sum()) + (top_p == 1)"),
+    ("nucleus", "drops the token that crosses p", SIZE, "< top_p).sum())"),
     ("nucleus", "Even the first token may", SIZE, f"{SIZE} if ranked[0] < top_p or top_p > 0.5 else 0"),
     ("temperature 0 is greedy", "is multiplied", "int(logits.argmax())", "int(torch.randint(5, ()))"),
     ("nucleus", "one token too many", SIZE, "< top_p).sum()) + 2"),
@@ -250,6 +251,7 @@ def test_a_mistake_gets_its_own_diagnosis(findings, code, check, words):
 def test_every_diagnosis_in_the_tables_is_tried_above():
     tried = [words for _check, words, *_changes in SAMPLER_MISTAKES + PERPLEXITY_MISTAKES]
     diagnoses = [*check_sampler._MISTAKES, *check_perplexity._FORMULA, *check_perplexity._OVER_SENTENCES]
+    diagnoses += check_perplexity._MISCOUNTS
     assert [each for each in diagnoses if not any(words in each for words in tried)] == []
 
 
@@ -272,6 +274,26 @@ def test_a_diagnosis_has_a_small_example_and_the_line(findings, code, example):
     [failure] = [each for each in findings(code) if not each.holds]  # the later checks would only repeat it
     assert example in failure.detail
     assert failure.detail.endswith(f"mine.py, line {line_of(HEAD + code, 'def ')}.")
+
+
+@pytest.mark.parametrize(
+    ("code", "failures"),
+    [
+        (changed(PERPLEXITY, COUNT, "count += len(ids)"), [FORMULA]),
+        (changed(PERPLEXITY, COUNT, "count += len(ids)", "model.eval()", ""), [FORMULA, "dropout is off"]),
+        (changed(PERPLEXITY, "ids[:-1], ids[1:]", "ids[:-2], ids[1:-1]"), [NEXT]),
+        (changed(BEAM_SEARCH, BEST, f"start + {BEST}"), [NEW_IDS]),
+        (changed(BEAM_SEARCH, BEST, f"[token for token in {BEST} if token != end]"), [NEW_IDS]),
+        (
+            changed(BEAM_SEARCH, BEST, f"start + {BEST}", "[:width]", "[:3]"),
+            [NEW_IDS, "keeps to the width", "ranks by the total"],
+        ),
+    ],
+)
+def test_a_slip_costs_only_its_own_check_and_hides_no_other_mistake(findings, code, failures):
+    found = list(findings(code))
+    assert [each.check for each in found if not each.holds] == failures
+    assert len(found) == found[0].out_of
 
 
 def test_a_mistake_that_fits_no_diagnosis_is_given_none(findings):
