@@ -17,10 +17,10 @@ from engine.corpus.formats.encoding import decode
 _NAME = re.compile(r"\A\s*#[^\n]*\n\s*\*\*[^*\n]+\*\*(.*)")
 #: The line that stands in the place of a name, or what is left of it.
 _BLANK = re.compile(r"(\\?_){3,}")
-_ANSWER = re.compile(r"(?m)^### A([1-9])\\?\. [^\n]*\n?")
-_SECTION = re.compile(r"(?m)^## (.*)")
+_ANSWER = re.compile(r"(?m)^###[^\S\n]A([1-9])\\?\.[^\S\n][^\n]*\n?")
+_SECTION = re.compile(r"(?m)^##[^\S\n](.*)")
 #: A link's definition, which no reader of Markdown shows.
-_CHECKSUM = re.compile(r"(?m)^\[//\]: # [(\"]nextword (\w+)[)\"]")
+_CHECKSUM = re.compile(r"(?m)^\[//\]:\s#\s[(\"]nextword\s(\w+)[)\"]")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def _take_apart(text: str, sections: Sequence[str]) -> tuple[str, dict[int, str]
     for number, following in zip(map(int, numbered[::2]), numbered[1::2], strict=True):
         # An answer runs to our next section. It may have headings of its own, which come before that.
         headings = list(_SECTION.finditer(following))
-        ours = [each for each in headings if each[1].strip() in sections] or headings[-1:]
+        ours = [each for each in headings if " ".join(each[1].split()) in sections] or headings[-1:]
         end = ours[0].start() if ours else len(following)
         answers[number] = (answers.get(number, "") + "\n\n" + following[:end]).strip("\n").rstrip()
         rest += following[end:]

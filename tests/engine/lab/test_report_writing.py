@@ -52,6 +52,13 @@ def test_the_name_and_the_answers_are_kept_however_the_file_was_saved(write_repo
     assert not COPY.exists()
 
 
+def test_an_editor_may_put_in_spaces_that_do_not_break(write_report):
+    REPORT.write_text(answered(write_report()).replace(" ", "\xa0"))
+    again = write_report().replace("\xa0", " ")
+    assert {exercise: answer_in(again, exercise) for exercise in ANSWERS} == ANSWERS
+    assert not COPY.exists()
+
+
 def test_a_name_that_is_given_replaces_the_earlier_one_and_stays_as_typed(write_report):
     write_report(student="Ana")
     named = write_report(student="_Li_ *Hua* <b>_")
