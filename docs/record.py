@@ -114,9 +114,14 @@ def perform_networks(recording: Recording) -> None:
     recording.keep("side")
     recording.show(2)
 
+    recording.press("WQ", then="round 1 of")
+    recording.press("\t", then="Which came next")
+    recording.press(ENTER * 20, then="geometric mean")
+    recording.keep("game")
+
 
 def perform_training(recording: Recording) -> None:
-    recording.press(f"Wt{UP}{RIGHT * 2}{ENTER}", then="overfitted")
+    recording.press(f"Qt{UP}{RIGHT * 2}{ENTER}", then="overfitted")
     recording.press(LEFT + HOME, then="This is step 0")
     recording.terminal.until(lambda text: "working it out" not in text)
     recording.repeat(RIGHT, 6, seconds=0.6)

@@ -496,7 +496,7 @@ GAME = Place(
     Action("next_answer", "right|down", "choose(1)"),
     Action("give_answer", "enter", "answer", N_("answer"),
            N_("Give your answer, and then go to the next round."), footer=True, priority=True),
-    Action("next_round", "enter", "next_round", N_("next round"), footer=True, priority=True),
+    Action("next_round", "enter", "next_round", N_("next"), footer=True, priority=True),
     Action("previous_player", "up", "explain(-1)", N_("model"),
            N_("Choose the model whose perplexity is explained."), footer=True, pair="next_player"),
     Action("next_player", "down", "explain(1)"),

@@ -30,7 +30,9 @@ STUDENT = ""
 {first}
 #
 #     nextword --plugin {file} train starter --model BigramLM --name my-bigram
-#     nextword --plugin {file} generate my-bigram --samples 10
+#     nextword --plugin {file} generate my-bigram --samples 10 --max-tokens 20
+#     nextword --plugin {file} train starter --model BigramLM --name sharper --set alpha=0.001
+#     nextword --plugin {file} generate sharper --samples 10 --max-tokens 20
 
 
 class BigramLM:
@@ -121,7 +123,8 @@ def _exercises() -> dict[str, str]:
         "name": _("Your name, for the report and for your teacher's table."),
         "first": _(
             "Exercise 1. Write a bigram model, train it, and have it write ten sentences. "
-            "Read them, and judge how far each one makes sense."
+            "Read them, and judge how far each one makes sense. With alpha=1 they are close to random words. "
+            "Train it again with less smoothing, and think why that helps."
         ),
         "second": _(
             "Exercise 2. Write an LSTM language model, and the perplexity by which models are judged. Train "
@@ -132,7 +135,11 @@ def _exercises() -> dict[str, str]:
             "and sampling each gain in quality and lose in diversity."
         ),
         "playground": _("In the playground, press @ to have your sampler draw the text:"),
-        "report": _("Last, write the report and answer its three questions. Hand it in with this file."),
+        "report": _(
+            "Last, write the report and answer its three questions. Hand it in with this file. "
+            "To train a model again, first run `nextword delete NAME`. "
+            "To write the report again, add --force, which keeps your answers."
+        ),
     }
     return {name: _comment(words, depth=0) for name, words in comments.items()}
 

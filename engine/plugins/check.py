@@ -33,6 +33,7 @@ _CHECKED_BY = {
     PERPLEXITY: "check_perplexity",
     BEAM_SEARCH: "check_beam",
 }
+_TUPLE_FOR_A_TENSOR = "must be Tensor, not tuple"  # not a message: torch says it
 _WITH_TORCH = ("network", SAMPLER, PERPLEXITY)
 #: The methods that nextword calls, in each shape of model.
 _CALLED = {"counting": ("__init__", "train", "prob"), "network": ("__init__", "train", "forward")}
@@ -90,7 +91,9 @@ def _run_checks(
             subject.check_arguments(setting.arguments)
         checker = make_checker(subject, setting)
     except UserError as error:
-        yield _failure(name, Check(RUNS, make_checker), error)
+        yield _failure(
+            name, Check(RUNS, make_checker, if_it_raises=getattr(make_checker, "IF_IT_RAISES", "")), error
+        )
         yield _("{name} must pass `{check}` before its other checks can be run.", name=name, check=_(RUNS))
         return
     yield Finding(name, RUNS, True, checker.runs)
@@ -135,10 +138,12 @@ def _checks_for(kind: str) -> ModuleType:
 
 def _failure(name: str, check: Check, error: UserError) -> Finding:
     has_timed_out = isinstance(error, Abandoned)
-    has_raised = error.__cause__ is not None and not has_timed_out
-    hint = _(check.if_it_raises) if check.if_it_raises and has_raised else None
+    raised = None if has_timed_out else error.__cause__
+    is_unwritten = check.name == RUNS and isinstance(raised, NotImplementedError)
+    hint = _(check.if_it_raises) if check.if_it_raises and raised and not is_unwritten else None
+    if not hint and _TUPLE_FOR_A_TENSOR in str(raised):
+        hint = _("A recurrent layer returns a pair. Unpack it: `out, hidden = self.lstm(x, hidden)`.")
     detail = sentences(hint, error.problem.with_flags())
-    is_unwritten = check.name == RUNS and isinstance(error.__cause__, NotImplementedError)
     return Finding(name, check.name, False, detail, has_timed_out=has_timed_out, is_unwritten=is_unwritten)
 
 

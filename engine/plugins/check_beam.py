@@ -61,9 +61,17 @@ class Checker:
             (*_START, 3, 0): with_start,
             (3, 0): N_("The end token is left out. A result that finished has it last."),
         }
-        hint = _("Does a hypothesis stop at the end token, and is each extension a new list?")
+        answer = tuple(self._search(_model_of(_ONE_WAY), 1, 6))
+        if answer == (3,):
+            hint = _("It stops after one token. Is the return inside the loop?")
+        elif answer[:2] != (3, 0):
+            hint = _(
+                "It passes over a certain token. Are log-probabilities added, and the largest totals kept?"
+            )
+        else:
+            hint = _("Does a hypothesis stop at the end token, and is each extension a new list?")
         fault = self._fault(_model_of(_ONE_WAY), 1, 6, mistakes, hint)
-        if fault and (answer := tuple(self._search(_model_of(_ONE_WAY), 1, 6))) in mistakes:
+        if fault and answer in mistakes:
             self._adds_the_start, self._drops_the_end = answer[: len(_START)] == _START, answer[-1] != _END
             return fault._replace(is_slip=True)
         return fault or passed(_("It returns the new ids, with the end token last."))

@@ -62,7 +62,8 @@ class Checker:
         if self._model.knows_the_end:
             size = int(self._is_known.sum())
             hint = _(
-                "Does its V count the words, </s>, and one more for <unk>? Here V is {size:,}.", size=size
+                "Does V count the different words, </s>, and either <s> or <unk>? Here V is {size:,}.",
+                size=size,
             )
         else:
             hint = _("Are its markers <s> and </s>, and is each count looked up by the key that train used?")

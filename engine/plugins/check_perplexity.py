@@ -124,6 +124,11 @@ _IS_PADDING_SCORED = N_("Add up over the tokens of all the sentences, and leave 
 
 
 class Checker:
+    IF_IT_RAISES = N_(
+        "The model takes a tensor of ids, of shape (batch, time). "
+        "It returns a pair: the logits, of shape (batch, time, V), and the hidden state."
+    )
+
     def __init__(self, function: Function, setting: Setting) -> None:
         self._function = function
         self._miscount: Callable[[_Scores], float] | None = None
@@ -131,7 +136,8 @@ class Checker:
         self.runs = _("It returns a number.")
 
     def has_the_formula(self) -> Verdict:
-        fault = self._fault(_Table(_UNIFORM), ["a b"])
+        over_time = N_("The softmax is taken over the positions. Take it over the tokens, with dim=-1.")
+        fault = self._fault(_Table(_UNIFORM), ["a b"], [(over_time, 3)])
         return fault or passed(_("A model that chooses evenly among 4 tokens has perplexity 4."))
 
     def scores_the_next_token(self) -> Verdict:

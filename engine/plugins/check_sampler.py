@@ -51,6 +51,9 @@ _MISTAKES: dict[str, Callable[[float, float], Floats]] = {
     N_("The temperature has no effect. Divide the logits by it before the softmax, and not after."): (
         lambda t, p: expected(_LOGITS, 1, p)
     ),
+    N_("The probabilities are divided by the temperature. Divide the logits, before the softmax."): (
+        lambda t, p: expected(_LOGITS, 1, p * t) if t else expected(_LOGITS, 0, p)
+    ),
     N_("top_p has no effect: tokens outside the nucleus are drawn too."): lambda t, p: expected(
         _LOGITS, t, 1
     ),

@@ -98,7 +98,7 @@ def blamed(error: BaseException, place: Place, occasion: Message) -> PluginError
         place = Place(place.file, error.lineno or place.line, (error.text or "").strip())
         message = error.msg
     if isinstance(error, NotImplementedError) and not message:  # as the homework's starter file raises
-        return place.error(_("This is not written yet."))
+        return place.error(_("This is not written yet."), _("Put your code in the place of that line."))
     # Translators: the error is in Python's words.
     raised = _("{error}.", error=": ".join(filter(None, [type(error).__name__, message])))
     return place.error(sentences(raised, occasion), place.quotation())

@@ -27,6 +27,7 @@ from engine.lab.result import Example, Origin
 from engine.lab.settings import LabSettings, ReportSettings
 from engine.plots.plot import Plot, Series
 from tests.support.pilot import playing
+from tests.support.plugins import COUNTING, unplug
 from tests.support.texts import HOSTILE
 from tui.lab.report import ReportView
 from tui.lab.report_drawing import contents, draw_part, set_report
@@ -134,7 +135,15 @@ async def test_it_opens_once_written_and_again_without_writing():
 
 async def test_the_form_takes_a_name_and_the_reader_shows_the_answers_that_were_kept(zoo):
     written = zoo.report("kn", samples=2)
-    written.write_text(written.read_text().replace("A3. Your answer", "A3. Your answer\n\nBeams are dull."))
+    written.write_text(written.read_text().replace("A3. Your answer:", "A3. Your answer:\n\nBeams are dull."))
     async with playing(size=(80, 24)) as user:
         await user.press("R", "enter", "down", *"Ana", "enter", "y", then="Student: Ana")
         await user.press("end", "left", then="Beams are dull.")
+
+
+async def test_the_tab_names_the_models_that_lack_their_plug_in(workspace, write):
+    [kind] = workspace.plug_in(write(COUNTING, "mine.py"))
+    workspace.train("starter", name="my-bigram", model=kind)
+    unplug()
+    async with playing(size=(80, 24)) as user:
+        await user.press("R", then="To have my-bigram in it, start with nextword --plugin")

@@ -22,8 +22,8 @@ _WORD_WIDTH, _NUMBER_WIDTH, _SCORE_WIDTH, _PERPLEXITY_WIDTH, _GAP = 12, 8, 6, 11
 _SHORTEST_BAR, _WIDEST = 8, 120
 _STEPS = (
     N_("1. The model gave each true token a probability, P."),
-    N_("2. That is as hard as picking the right one of 1/P equal choices: 25% is one in four."),
-    N_("3. Perplexity is the geometric mean of those numbers. A right guess and a near miss both lower it."),
+    N_("2. That is like picking one of 1/P equal choices: 25% is one in four."),
+    N_("3. Perplexity is the geometric mean of those numbers."),
 )
 
 
@@ -47,10 +47,10 @@ def draw_perplexity(
         line(fit(left, own_width + _GAP), right)
         for left, right in zip(padded(rounds, rows), padded(board, rows), strict=True)
     ]
-    gap = [Text()] if room - rows >= 2 else []
     steps = wrap_each(map(_, _STEPS), width, MUTED)
-    lines = [*picture, *gap, formula, *gap, *words]
-    return [Text(), *lines, Text(), *steps] if len(lines) + len(steps) + 2 <= height else lines
+    steps = steps if len(steps) <= room - rows else []
+    gap = [Text()] if room - rows - len(steps) >= 2 else []
+    return [*picture, *gap, *steps, formula, *gap, *words]
 
 
 def _rounds(game: GuessingGame, model: str, colour: str, width: int) -> list[Text]:
@@ -65,7 +65,7 @@ def _rounds(game: GuessingGame, model: str, colour: str, width: int) -> list[Tex
         "P".rjust(_NUMBER_WIDTH),
         "1/P".rjust(_NUMBER_WIDTH),
     )  # not a message
-    lines = [line(*headings, " ┃ ", _("their mean"))]
+    lines = [line(*headings, " ┃ ", _("geometric mean"))]
     lines[0].stylize(MUTED)
     for each in game.rounds:
         guess = each.guesses[model]

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from rich.text import Text
 from textual.app import App, ComposeResult
 
-from engine.base.formatting import clamp
+from engine.base.formatting import clamp, listed
 from engine.base.messages import N_, Message, _
 from engine.base.settings import Spec, specs
 from engine.excerpts import Topic
@@ -24,7 +24,7 @@ from tui.actions import keyed
 from tui.bindings import bindings
 from tui.lab.chart import draw_chart
 from tui.lab.report_drawing import Setting, contents, draw_part, set_report
-from tui.style import FAINT, KEY, dotted, fit, line, padded, with_keys_marked, wrap_each
+from tui.style import FAINT, KEY, WARN, dotted, fit, line, padded, with_keys_marked, wrap_each
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.form import Form
 from tui.widgets.page import View
@@ -45,12 +45,15 @@ _DIVIDER = " │ "
 LAST_REPORT: WeakKeyDictionary[App[Any], Report] = WeakKeyDictionary()
 
 
-def draw_outline(models: Chart | None, width: int, height: int) -> list[Text]:
+def draw_outline(models: Chart | None, unplugged: Sequence[str], width: int, height: int) -> list[Text]:
     """The lab's tab before there is a report: what it will hold, and the models that it will judge."""
-    sections = [line("  ", (_(title), KEY)) for title in _OUTLINE]
-    return _over_bars(
-        wrap_each([with_keys_marked(keyed(_ABOUT)), Text(), *sections], width), models, width, height
-    )
+    lines = [with_keys_marked(keyed(_ABOUT)), Text(), *(line("  ", (_(title), KEY)) for title in _OUTLINE)]
+    if unplugged:
+        left_out = _(
+            "To have {models} in it, start with nextword --plugin FILE.py.", models=listed(unplugged)
+        )
+        lines += [Text(), line((left_out, WARN))]
+    return _over_bars(wrap_each(lines, width), models, width, height)
 
 
 def draw_verdict(report: Report, width: int, height: int) -> list[Text]:

@@ -104,6 +104,7 @@ class Lab(Page[StrategyRow]):
         #: Whether the user chose that model. If not, an experiment on one model takes the text's best.
         self._is_chosen = is_chosen
         self._listings = [listing for listing in listings if listing.usable]
+        self._unplugged = [listing.name for listing in listings if listing.needs_plugin]
         self._looks = looks_of(listings)
         #: The models to compare, once the user has ticked any.
         self._ticked: list[str] = []
@@ -316,7 +317,8 @@ class Lab(Page[StrategyRow]):
         if report := LAST_REPORT.get(self.app):
             self._show(None, partial(draw_verdict, report))
         else:
-            self._show(None, partial(draw_outline, validation_chart(self._listings_tested(), self._looks)))
+            chart = validation_chart(self._listings_tested(), self._looks)
+            self._show(None, partial(draw_outline, chart, self._unplugged))
 
     def _start_afresh(self) -> None:
         self._results = {tab: result for tab, result in self._results.items() if tab == TASKS_TAB}

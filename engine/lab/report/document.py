@@ -73,9 +73,12 @@ def write_report(
         markdown.escaped(part.title) for part in parts if isinstance(part, Heading) and part.level == 2
     ]
     earlier = read_writing(path, sections) if overwrite else StudentsWriting()
-    if earlier.at_risk:
+    at_risk = earlier.at_risk
+    if earlier.has_own_code and not plugin_files():
+        at_risk = _("The earlier report had your own code, and this one was written without --plugin.")
+    if at_risk:
         kept = _("It is kept as {file}.", file=_copy_of(path).name)
-        parts.insert(1, Paragraph(sentences(earlier.at_risk, kept)))
+        parts.insert(1, Paragraph(sentences(at_risk, kept)))
     parts = _with_writing(parts, settings.student, earlier)
     paragraphs, drawn = [], iter(pictures.items())
     for part in parts:

@@ -44,7 +44,8 @@ _LONGEST_SAMPLE, _LONGEST_CONTINUATION = 100, 84  # cells
 _QUESTIONS = {
     1: N_(
         "Quote the sentence that reads best, and one that breaks down. "
-        "Over how many tokens does each make sense, and why can a bigram do no better?"
+        "Over how many tokens does each make sense? "
+        "Which faults come from the smoothing, and which from seeing only one token?"
     ),
     2: N_(
         "Which model has the lower perplexity, and what does that number mean? "
@@ -107,10 +108,15 @@ def bigram_sentences(models: Sequence[SavedModel], seed: int) -> list[Part]:
             "Adding one to every count lets the many bigrams that were never seen outvote the few that were, "
             "so most of these tokens come almost at random."
         )
+        about_alpha = _(
+            "If they read as random words, look to the smoothing: "
+            "a large alpha lets the many bigrams that were never seen outvote the few that were."
+        )
         return [
-            Paragraph(sentences(about, about_add_one if is_add_one else None)),
+            Paragraph(sentences(about, about_add_one if is_add_one else about_alpha)),
             drawn,
             Heading(3, _("The same counts under Kneser-Ney")),
+            Paragraph(_("This smoothing gives unseen bigrams far less, so it shows what a bigram can do.")),
             _draw(_count_bigram(given.corpus), given.corpus, _FOR_CONTRAST, seed),
         ]
 
@@ -161,7 +167,7 @@ def lstm_against_ngram(
     parts: list[Part] = [
         *_head_to_head(network, ngram, comparison.tested_on),
         Paragraph(comparison.conclusion),
-        _in_brief(comparison, [_("perplexity"), _("bits/char"), _("trained, s")], tabled),
+        _in_brief(comparison, [_("perplexity"), _("bits/char"), _("unknown"), _("trained, s")], tabled),
         *figures(comparison),
         *notes(comparison.warnings[:_MOST_WARNINGS]),
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from engine.base.formatting import show
+from engine.base.formatting import show, significant
 from engine.base.messages import N_, Message, _, sentences
 from engine.lab.compare import ModelRow
 from engine.lab.decoding import closest, describe_closest, most_predictable, not_degenerate
@@ -68,7 +68,7 @@ def _advice(template: str, row: StrategyRow, because: Message) -> list[Part]:
 def _why_quick(quick: ModelRow, best: ModelRow, tested_on: str) -> Message:
     speed = rival = None
     if quick.seconds is not None:
-        speed = _("It trains in {seconds:,.1f} s.", seconds=max(quick.seconds, 0.1))
+        speed = _("It trains in {seconds} s.", seconds=significant(quick.seconds))
     if best.is_ranked_in_bits:
         score = _(
             "It needs {bits} bits per character on {text}.", bits=show(quick.score, ",.2f"), text=tested_on

@@ -17,7 +17,7 @@ from engine.corpus.formats.encoding import decode
 _NAME = re.compile(r"\A\s*#[^\n]*\n\s*\*\*[^*\n]+\*\*(.*)")
 #: The line that stands in the place of a name, or what is left of it.
 _BLANK = re.compile(r"(\\?_){3,}")
-_ANSWER = re.compile(r"(?m)^###[^\S\n]A([1-9])\\?\.[^\S\n][^\n]*\n?")
+_ANSWER = re.compile(r"(?m)^###[^\S\n]A([1-9])\\?\.[^\S\n]([^\n]*)\n?")
 _SECTION = re.compile(r"(?m)^##[^\S\n](.*)")
 #: A link's definition, which no reader of Markdown shows.
 _CHECKSUM = re.compile(r"(?m)^\[//\]:\s#\s[(\"]nextword\s(\w+)[)\"]")
@@ -28,6 +28,8 @@ class StudentsWriting:
     name: str = ""
     #: By the number of the exercise, in Markdown.
     answers: dict[int, str] = field(default_factory=dict)
+    #: Whether it was written with their code plugged in.
+    has_own_code: bool = False
     #: Why a new report would lose some of the file, if it would.
     at_risk: Message | None = None
 
@@ -46,9 +48,9 @@ def read_writing(path: Path, sections: Sequence[str]) -> StudentsWriting:
     checksum = _CHECKSUM.search(text)
     if not (checksum or answers):  # it is some other file, which the user has asked to replace
         return StudentsWriting()
-    if checksum and checksum[1] == _checksum(rest):
-        return StudentsWriting(name, answers)
-    return StudentsWriting(name, answers, _("The earlier report had edits outside its answers."))
+    is_edited = checksum is None or checksum[1] != _checksum(rest)
+    at_risk = _("The earlier report had edits outside its answers.") if is_edited else None
+    return StudentsWriting(name, answers, "\nnextword --plugin " in rest, at_risk)  # not a message
 
 
 def with_checksum(report: str, sections: Sequence[str]) -> str:
@@ -64,7 +66,9 @@ def _take_apart(text: str, sections: Sequence[str]) -> tuple[str, dict[int, str]
         name = re.sub(r"\\(.)", r"\1", _BLANK.sub("", found[1])).strip()
         rest = rest[: found.start(1)] + rest[found.end(1) :]
     answers: dict[int, str] = {}
-    for number, following in zip(map(int, numbered[::2]), numbered[1::2], strict=True):
+    for number, title, following in zip(map(int, numbered[::3]), numbered[1::3], numbered[2::3], strict=True):
+        # What is typed on the heading's own line begins the answer.
+        following = _after_our_title(title) + following
         # An answer runs to our next section. It may have headings of its own, which come before that.
         headings = list(_SECTION.finditer(following))
         ours = [each for each in headings if " ".join(each[1].split()) in sections] or headings[-1:]
@@ -72,6 +76,13 @@ def _take_apart(text: str, sections: Sequence[str]) -> tuple[str, dict[int, str]
         answers[number] = (answers.get(number, "") + "\n\n" + following[:end]).strip("\n").rstrip()
         rest += following[end:]
     return name, answers, rest
+
+
+def _after_our_title(title: str) -> str:
+    """Ours ends at a colon, whatever its language. A title that has none is all the student's."""
+    _ours, colon, theirs = title.partition(":")
+    typed = (theirs if colon else title).strip()
+    return typed and f"{typed}\n"
 
 
 def _checksum(text: str) -> str:

@@ -28,6 +28,7 @@ from engine.playground.game.players import Player, Players, no_sentence
 ROUNDS, OPTIONS = 10, 4
 _LEAST_CONTEXT = 4  # words, or else half of the sentence
 _CANDIDATES = 12
+_POOL = 10 * ROUNDS  # sentences
 
 
 class Guess(NamedTuple):
@@ -114,8 +115,8 @@ class GuessingGame:
         if whole is None:
             return few
         wider = _(
-            "A few rounds are a rough measure. "
-            "On the whole validation set, punctuation and all, it has {perplexity}.",
+            "These were only a few words. "
+            "On the whole validation set, with its easy punctuation, it has {perplexity}.",
             perplexity=show_perplexity(whole, places=0),
         )
         return sentences(few, wider)
@@ -131,21 +132,30 @@ def is_awkward_to_type(players: Players) -> bool:
 def deal_guessing(
     players: Players, has_options: bool, rng: np.random.Generator, progress: Progress
 ) -> GuessingGame:
-    """One round from each sentence. Its token is a word, and one that every model knows."""
+    """One round from each sentence. Its token is a word, and one that every model knows.
+
+    The words are a sample stratified by frequency, so that no game is all hard or all easy.
+    """
     text, codec = players.host.text, players.host.model.codec
     is_fair = _is_word(codec)[text.ids] & np.all([each.text.known for each in players.all], axis=0)
-    rounds: list[Round] = []
+    pool: list[tuple[range, int]] = []
     for sentence in players.sentences(rng):
         context = max(min(_LEAST_CONTEXT * codec.tokens_per_word, len(sentence) // 2), 1)
         if targets := [place for place in sentence[context:] if is_fair[place]]:
-            progress(len(rounds) / ROUNDS, _("the models are guessing"))
-            target = int(rng.choice(targets))
-            options = _options(players, int(text.ids[target]), rng) if has_options else []
-            rounds.append(_round(players, sentence, target, options))
-        if len(rounds) == ROUNDS:
+            pool.append((sentence, int(rng.choice(targets))))
+        if len(pool) == _POOL:
             break
-    if not rounds:
+    if not pool:
         raise no_sentence()
+    by_frequency = np.argsort([players.corpus.token_counts[text.ids[target]] for _sentence, target in pool])
+    chosen = [rng.choice(stratum) for stratum in np.array_split(by_frequency, min(ROUNDS, len(pool)))]
+
+    rounds: list[Round] = []
+    for sentence, target in (pool[index] for index in rng.permutation(chosen)):
+        progress(len(rounds) / ROUNDS, _("the models are guessing"))
+        options = _options(players, int(text.ids[target]), rng) if has_options else []
+        rounds.append(_round(players, sentence, target, options))
+        players.dealt.add(sentence.start)
     return GuessingGame(rounds, {each.model.name: each.model.run.valid_perplexity for each in players.all})
 
 

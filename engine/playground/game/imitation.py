@@ -58,17 +58,18 @@ class ImitationGame:
 def deal_imitation(
     players: Players, sampler: Sampler, rng: np.random.Generator, progress: Progress
 ) -> ImitationGame:
-    """The models take turns. Which rounds are theirs is left to a coin, so that counting is no help."""
+    """The models take turns. They have four to six of the ten rounds, so that counting is little help."""
     openings = _openings(players, rng)[:_MOST_SENTENCES]
     if not openings:
         raise no_sentence()
-    is_authors = (rng.permutation(2 * ROUNDS) % 2 == 0)[: min(ROUNDS, len(openings))]
+    is_authors = (rng.permutation(ROUNDS + 2) % 2 == 0)[: min(ROUNDS, len(openings))]
     if is_authors.all():  # which is likely enough where the test set has only a few sentences
         is_authors[rng.integers(len(is_authors))] = False
     writers = cycle(players.all)
     passages: list[Passage] = []
     for sentence, opening in openings:
         progress(len(passages) / ROUNDS, _("the models are writing"))
+        players.dealt.add(sentence.start)
         pieces = players.pieces(sentence)
         rest = "".join(pieces[opening:])
         real = Passage("".join(pieces[:opening]).lstrip(), rest, None, rest)

@@ -1,7 +1,7 @@
 """What a game is played with: the models of one text, and sentences that none of them was trained on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from engine.corpus.split.spans import sequence_starts
 from engine.model import Model
 
 _MOST_TOKENS = 100_000  # of the test text
+_FEWEST_LEFT = 30  # sentences, since not every one will do
 _LONGEST_SENTENCE = 30  # words
 
 
@@ -29,19 +30,26 @@ class Players:
     #: The model in use comes first. The text is spelled by its vocabulary.
     all: list[Player]
     corpus: Corpus
+    #: Where each sentence begins that a game has shown.
+    dealt: set[int] = field(default_factory=set)
 
     @property
     def host(self) -> Player:
         return self.all[0]
 
     def sentences(self, rng: np.random.Generator) -> Iterator[range]:
-        """The positions of each, without its end token, in a random order. A long one is cut short."""
+        """The positions of each, without its end token, in a random order. A long one is cut short.
+
+        None comes again until few others are left.
+        """
         ids, codec = self.host.text.ids[:_MOST_TOKENS], self.host.model.codec
         longest = _LONGEST_SENTENCE * codec.tokens_per_word
         starts = sequence_starts(ids).tolist()
         if codec.segmentation.unit == "none":
             starts = list(range(0, len(ids), longest))
-        spans = list(pairwise([*starts, len(ids)]))
+        if len(starts) - len(self.dealt) < _FEWEST_LEFT:
+            self.dealt.clear()
+        spans = [span for span in pairwise([*starts, len(ids)]) if span[0] not in self.dealt]
         for index in rng.permutation(len(spans)):
             start, stop = spans[index]
             yield range(start, stop - 1 if ids[stop - 1] == codec.end else stop)[:longest]

@@ -90,3 +90,9 @@ def test_parts_may_be_imported_and_a_missing_one_is_named(workspace, write):
 def test_filling_in_the_name_leaves_the_models_up_to_date(write):
     unnamed, named = write(changed(SOLUTION, "王小明", ""), "a.py"), write(SOLUTION, "b.py")
     assert digest_of("RNNLM", unnamed) == digest_of("RNNLM", named)
+
+
+def test_a_pair_that_is_not_unpacked_is_named(workspace, write):
+    path = write(HEAD + changed(NETWORK, "states, hidden =", "states =") + BEAM_SEARCH, "homework.py")
+    [detail] = failures(workspace, path).values()
+    assert "returns a pair" in detail

@@ -15,7 +15,7 @@ def test_each_part_of_the_starter_fails_as_not_written_yet(workspace):
     assert [each.model for each in findings] == ["BigramLM", "RNNLM", *SIGNATURES]
     for finding in findings:
         assert (finding.check, finding.holds) == ("runs", False)
-        assert finding.detail.endswith("This is not written yet.")
+        assert finding.detail.endswith("This is not written yet. Put your code in the place of that line.")
 
 
 def test_the_starter_has_the_signatures_that_are_checked(workspace):

@@ -9,6 +9,8 @@ from engine.lab.conditions import Conditions
 from engine.lab.report import document
 from engine.lab.settings import LabSettings, ReportSettings
 from tests.support.catalogue import pseudo_catalogue, speaking
+from tests.support.homework import BEAM_SEARCH
+from tests.support.plugins import unplug
 
 REPORT, COPY = Path("report.md"), Path("report-earlier-1.md")
 ANSWERS = {
@@ -59,6 +61,24 @@ def test_an_editor_may_put_in_spaces_that_do_not_break(write_report):
     assert not COPY.exists()
 
 
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [("Your answer: 33: lower\nis better", "33: lower\nis better"), ("The LSTM wins", "The LSTM wins")],
+)
+def test_what_is_typed_on_the_headings_own_line_is_kept(write_report, typed, answer):
+    REPORT.write_text(write_report().replace("A2. Your answer:", f"A2. {typed}"))
+    assert answer_in(write_report(), 2) == answer
+
+
+def test_a_report_of_the_students_code_is_not_lost_to_one_without_it(zoo, write, no_pictures):
+    zoo.plug_in(write(BEAM_SEARCH, "homework.py"))
+    earlier = zoo.report("kn", out=REPORT, samples=2).read_text()
+    assert zoo.report("kn", out=REPORT, samples=2, force=True).read_text() == earlier
+    unplug()
+    assert "written without --plugin" in zoo.report("kn", out=REPORT, samples=2, force=True).read_text()
+    assert COPY.read_text() == earlier
+
+
 def test_a_name_that_is_given_replaces_the_earlier_one_and_stays_as_typed(write_report):
     write_report(student="Ana")
     named = write_report(student="_Li_ *Hua* <b>_")
@@ -70,7 +90,7 @@ def test_a_name_that_is_given_replaces_the_earlier_one_and_stays_as_typed(write_
     ("old", "new"),
     [
         ("## Corpus", "## Corpus\n\nMy remark."),
-        ("### A2. Your answer", "My remark."),
+        ("### A2. Your answer:", "My remark."),
         ("\n[//]", "\nMy remark.\n[//]"),
     ],
     ids=["in a section", "over an answer's heading", "at the end"],

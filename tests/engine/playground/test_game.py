@@ -40,6 +40,10 @@ def written(model, part):
 def probabilities(model, played):
     """By `Model.next`, which reads the round's text afresh. A subword token holds the space before it."""
     holds_space = model.codec.has_subwords and played.before.endswith(" ")
+    if holds_space and f" {played.word}" not in model.codec.tokens:  # the space is a token of its own
+        reader, ids = model.language_model, model.codec.encode_prompt(played.before[:-1]).ids.tolist()
+        [log_probs] = reader.log_probs([reader.read([*ids, model.codec.tokens.index(" ")])])
+        return dict(zip(model.codec.tokens, np.exp(log_probs), strict=True))
     prompt = played.before[:-1] if holds_space else played.before
     fitting = [
         each
@@ -277,3 +281,24 @@ def test_judgements_are_scored_and_counted_by_writer():
     game = game.answered(is_authors=True).answered(is_authors=True).answered(is_authors=False)
     assert (game.hits(), game.is_over) == ([True, False, True], True)
     assert game.taken_for_the_author() == {None: [True], "kn": [True, False]}
+
+
+def test_each_game_has_rare_words_and_common_ones(workspace, adopt):
+    adopt("kn")
+    corpus = workspace.load("kn").corpus
+    counts = dict(zip(corpus.vocabulary.tokens, corpus.token_counts, strict=True))
+    for seed in range(20):
+        found = sorted(counts[each.word] for each in deal(workspace, "kn", Mode.TYPE, seed=seed).rounds)
+        assert found[2] < 60
+        assert found[-3] > 120
+
+
+def test_no_sentence_comes_again_while_others_are_left_and_the_author_has_about_half(workspace, adopt):
+    adopt("kn")
+    dealer = dealer_for(workspace, "kn")
+    games = [dealer.deal(mode, silent)[1] for mode in (Mode.TYPE, Mode.CHOOSE, Mode.TYPE)]
+    assert len({each.before + each.word + each.after for game in games for each in game.rounds}) == 30
+    for _ in range(12):
+        rounds = dealer.deal(Mode.IMITATION, silent)[1].rounds
+        assert len(rounds) == 10
+        assert 4 <= sum(each.model is None for each in rounds) <= 6
