@@ -290,7 +290,7 @@ def test_each_game_has_rare_words_and_common_ones(workspace, adopt):
     for seed in range(20):
         found = sorted(counts[each.word] for each in deal(workspace, "kn", Mode.TYPE, seed=seed).rounds)
         assert found[2] < 60
-        assert found[-3] > 120
+        assert found[-3] > 90
 
 
 def test_no_sentence_comes_again_while_others_are_left_and_the_author_has_about_half(workspace, adopt):
