@@ -46,7 +46,7 @@ def both(there, back, pattern):
 VIEWS = [
     View("distribution", [("s", "temperature:")], both(UP, DOWN, r"temperature +[\d.]+ "), 30),
     View("two on one text", [(f"vkn{ENTER}", "how surprised each is")], both("+", "-", r"playing \d+"), 30),
-    View("neurons", [("u", "being in quotes")], both("j", "k", r"── neuron \d+"), 60),
+    View("neurons", [("u", "quotation marks")], both("j", "k", r"── neuron \d+"), 60),
     View(
         "attention",
         [("u", "· head")],
