@@ -21,15 +21,15 @@ wheel: .venv/dev-installed
 # ARGS names the benchmarks to run, as docs/benchmarks.md has them.
 bench: .venv/dev-installed
 	@$(BIN)/python -m compileall -q engine tui
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+	NEXTWORD_LANGUAGE=en $(BIN)/python -m tests.benchmarks $(ARGS)
 
-# Extracts the messages from the source, for translators.
+# Brings each language's .po file up to date with the source, and compiles it.
 messages: .venv/dev-installed
 	$(BIN)/python -m tests.support.catalogue
 
 # Records the app for the README and the guide.
 pictures: .venv/dev-installed
-	$(BIN)/python -m docs.record
+	NEXTWORD_LANGUAGE=en $(BIN)/python -m docs.record
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' \

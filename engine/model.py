@@ -146,7 +146,7 @@ class Model(SavedModel):
         if not isinstance(model, Embedded):
             raise UserError(
                 _("{model} is not a network of nextword's own, so it shows no embedding.", model=self.name),
-                _("Name one."),
+                _("Name a network."),
             )
         nearest = Neighbourhood(model).nearest(find_token(token, self.codec), top or len(self.codec.tokens))
         return Rows(nearest, _tabulate_neighbours)

@@ -1,5 +1,6 @@
 """Every test has a home of its own, and leaves no worker behind."""
 
+import importlib
 import json
 import os
 import shutil
@@ -12,12 +13,17 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from engine import Workspace
+from engine.base.messages import ENGLISH, LANGUAGE_VARIABLE, use_language
 from tests.support.models import TINY_GPT
 from tests.support.plugins import unplug
 from tests.support.processes import end_workers
 from tests.support.texts import TINY
 from tui.cli.main import run
 
+# Whatever the developer's own language is, the tests expect English.
+os.environ["LANGUAGE"] = ENGLISH
+os.environ.pop(LANGUAGE_VARIABLE, None)
+use_language(ENGLISH)
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
 # A shell has its background jobs ignore ctrl+c, and the commands that the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -42,13 +48,26 @@ def pytest_collection_modifyitems(items):
 def home(tmp_path, monkeypatch):
     """The test's NEXTWORD_HOME. It works in the folder above, where it may write files."""
     monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LANGUAGE", ENGLISH)
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.delenv("NEXTWORD_PLUGINS", raising=False)
     monkeypatch.setattr(sys, "path", list(sys.path))  # a plug-in adds its folder
     monkeypatch.chdir(tmp_path)
     yield tmp_path / "home"
+    use_language(ENGLISH)
     unplug()
     end_workers(tmp_path)
+
+
+@pytest.fixture
+def chinese(monkeypatch):
+    """As under a Chinese locale. A command's help keeps the language that it was imported in."""
+    from tui.cli.root import COMMANDS
+
+    for module in COMMANDS.values():
+        importlib.import_module(f"tui.cli.{module}")
+    monkeypatch.setenv("LANGUAGE", "zh_CN")
+    use_language("zh")
 
 
 @pytest.fixture

@@ -21,10 +21,12 @@ def is_shown_in(shown, printed):
     return re.fullmatch(re.sub(r"(\\ )+", " +", pattern), printed)
 
 
-def test_the_guide_runs_and_its_ngrams_print_what_it_shows(cli, write, monkeypatch):
+@pytest.mark.parametrize(("page", "language"), [("guide.md", "en"), ("guide.zh.md", "zh")])
+def test_the_guide_runs_and_its_ngrams_print_what_it_shows(chinese, cli, write, monkeypatch, page, language):
+    monkeypatch.setenv("NEXTWORD_LANGUAGE", language)
     pytest.importorskip("transformers")
     monkeypatch.setenv("COLUMNS", "100")
-    guide = (ROOT / "docs/guide.md").read_text()
+    guide = (ROOT / "docs" / page).read_text()
     from_python, plugin = re.findall(r"(?s)```python\n(.*?)```", guide)
     write(plugin, "mine.py")
     steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$|```).*\n)*)", guide)
@@ -56,7 +58,7 @@ def test_the_python_example_runs(capsys):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page", [*ROOT.glob("README*.md"), *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

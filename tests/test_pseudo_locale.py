@@ -132,7 +132,9 @@ async def playing_tales(tales, model):
 )
 async def test_no_action_of_the_playground_shows_english(tales, model):
     places = [place for place in PLACES if place not in (CODE, LAB, PLAYGROUND_AND_LAB)]
-    actions = [each for place in places for each in place.listed if each.id not in ("code", "next_step")]
+    actions = [
+        each for place in places for each in place.listed if each.id not in ("code", "next_step", "language")
+    ]
     async with playing_tales(tales, model) as user:
         assert await english_after(user, actions) == {}
 

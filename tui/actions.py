@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
-from engine.base.messages import N_, Message, _
+from engine.base.messages import N_, Message, _, pgettext
 
 _ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 _KEY_NAMES = {**_ARROWS, "escape": "esc"}
@@ -49,7 +49,8 @@ class Action:
     def key(self) -> str:
         """As the user reads it."""
         first = self.keys.split("|")[0]
-        return _KEY_NAMES.get(first, first)
+        # Translators: the only key that does not have its English name printed on it.
+        return pgettext("key", "space") if first == "space" else _KEY_NAMES.get(first, first)
 
     @property
     def only_moves(self) -> bool:
@@ -119,6 +120,8 @@ ANYWHERE = Place(
     Action("help", "?", "app.help", N_("help"), N_("Show the keys that matter here, and then all of them.")),
     Action("theme", "Y", "app.next_theme", N_("theme"),
            N_("Change the theme: dark, light, projector or the terminal's.")),
+    Action("language", "~", "app.next_language", N_("language"),
+           N_("Change the language of the interface: 中文 or English.")),
     Action("screenshot", "E", "app.save_screen", N_("export"),
            N_("Export the screen: save it as an SVG picture.")),
     Action("palette", ":", "app.command_palette", N_("find"), N_("Find any action or term by its name.")),
@@ -205,7 +208,7 @@ GENERATE = Place(
     Action("greedy", "G", "greedy", N_("greedy"), N_("Switch greedy decoding on or off."), reach=ANY_PANE),
     Action("own_sampler", "@", "own_sampler", N_("your sampler"),
            N_("Have your homework's sampler draw the text, beside the book's; or stop."), reach=ANY_PANE),
-    Action("step", "n", "step", N_("step"), N_("Sample one token."), reach=ANY_PANE),
+    Action("step", "n", "step", N_("one token"), N_("Sample one token."), reach=ANY_PANE),
     Action("type", "i", "type", N_("type"), N_("Put in words of your own."), reach=ANY_PANE),
     Action("regenerate", "r", "regenerate", N_("again"),
            N_("Regenerate from the cursor, or from what you typed."), reach=ANY_PANE),
@@ -296,6 +299,9 @@ SAMPLES = Place(
            N_("Open the chosen sample in the Generate pane."), footer=True),
     Action("pattern", "/", "pattern", N_("pattern"),
            N_("Give a pattern that every sample must fit."), footer=True),
+    Action("acrostic", "&", "acrostic", N_("poem"),
+           N_("Write acrostic poems, whose lines begin with the characters or letters that you give."),
+           footer=True),
     Action("samples_prompt", "e", "prompt", N_("prompt"), N_("Edit the samples' prompt."), footer=True),
     Action("save_samples", "x", "save", N_("save"), N_("Save the samples that are kept."), footer=True),
     Action("only_new", "X", "only_new", N_("only new"),
@@ -362,7 +368,7 @@ BEAM = Place(
     Action("beam_on", "right|space", "step(1)"),
     Action("beam_start", "home", "step(-1000)"),
     Action("beam_end", "end", "step(1000)"),
-    Action("wider_beam", "+|=", "widen(1)", N_("width"),
+    Action("wider_beam", "+|=", "widen(1)", N_("beam width"),
            N_("Widen the beam."), footer=True, pair="narrower_beam"),
     Action("narrower_beam", "-", "widen(-1)", N_("narrower"), N_("Narrow the beam.")),
     Action("choose_result", "up", "choose(-1)", N_("result"),
@@ -408,7 +414,7 @@ GRADIENT = Place(
 
 SIDE_BY_SIDE = Place(
     Action("play_all", "space", "play", N_("play"), N_("Play or pause all the models."), footer=True),
-    Action("step_all", "n", "step", N_("step"), N_("Sample one token from each model."), footer=True),
+    Action("step_all", "n", "step", N_("one token"), N_("Sample one token from each model."), footer=True),
     Action("restart_all", "r", "again", N_("again"), N_("Begin again from the prompt."), footer=True),
     Action("shared_prompt", "e", "prompt", N_("prompt"), N_("Edit the prompt that they share."), footer=True),
     Action("choose_columns", "m", "models", N_("model"), N_("Choose the models that write."), footer=True),

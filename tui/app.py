@@ -1,5 +1,6 @@
 """The app: the playground, its look, and what holds on every screen."""
 
+import asyncio
 import gc
 import os
 import re
@@ -9,14 +10,16 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import App
 from textual.driver import Driver as TerminalDriver
-from textual.widgets import Input
+from textual.widgets import Input, TextArea
 
-from engine.base.messages import _
+from engine.base.messages import LANGUAGES, N_, _, current_language
 from engine.base.visible import visible
 from engine.corpus.reading import Reading
-from tui import actions
+from tui import actions, language
+from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Opened
+from tui.input_method import as_ascii, is_from_input_method
 from tui.jobs import Noted
 from tui.keyboard import Keyboard
 from tui.lesson.guide import Guide
@@ -32,12 +35,18 @@ if TYPE_CHECKING:
 #: Each frame leaves garbage, and a key waits while it is collected. So the collector runs after 2,000 new
 #: objects, looks at the survivors every few runs, and only rarely goes through everything, torch included.
 _GC_THRESHOLDS = 2000, 3, 200
+_ONLY_ON_A_FULL_PAGE = {
+    *("lesson", "turn_lesson", "code", "help", "save_screen", "command_palette", "perform", "next_language")
+}
+_NEW_LANGUAGE = N_("The interface is now in {language}. {language_key} changes it again.")
+_INPUT_METHOD = N_("Your input method is typing Chinese. Press shift or ctrl+space to switch it to English.")
 
 
 class Nextword(App[None]):
     CSS_PATH = "app.tcss"
     TITLE = "nextword"
     BINDINGS = bindings(actions.APP)
+    DEFAULT_MODE = "first"
 
     def __init__(self, sources: "Sequence[Source]" = (), reading: Reading | None = None) -> None:
         # Under NO_COLOR this is said outright, or Textual would draw black on black.
@@ -46,15 +55,17 @@ class Nextword(App[None]):
             self.register_theme(look.theme)
         self._put_on(remembered_look(looks_for(self)))
         self.animation_level = "none"
-        self.playground = Playground(sources, reading or Reading())
-        self.keyboard = Keyboard(self, self._deliver, self.playground.come_back)
+        self._make_playground(self.DEFAULT_MODE, sources, reading or Reading())
+        self.keyboard = Keyboard(self, self._deliver, lambda: self.playground.come_back())
+
+    def _make_playground(self, mode: str, sources: "Sequence[Source]", reading: Reading) -> None:
+        """Only by a mode of its own can Textual replace the screen at the bottom of the stack."""
+        self.playground = Playground(sources, reading)
+        self.add_mode(mode, lambda: self.playground)
         self.guide = Guide(self.playground, self.action_perform)
 
     def get_driver_class(self) -> type[TerminalDriver]:
         return wired(super().get_driver_class())
-
-    def get_default_screen(self) -> Playground:
-        return self.playground
 
     def on_mount(self) -> None:
         self.run_worker(self.keyboard.run())
@@ -68,7 +79,7 @@ class Nextword(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "turn_lesson" and not self.guide.is_open:
             return False
-        if action in ("lesson", "turn_lesson", "code", "help", "save_screen", "command_palette", "perform"):
+        if action in _ONLY_ON_A_FULL_PAGE:
             return isinstance(self.screen, Page) and self.screen.fills_screen
         return True
 
@@ -104,6 +115,18 @@ class Nextword(App[None]):
         self._put_on(look)
         remember(look)
         page_of(self).say(_("Theme: {theme}.", theme=_(look.label)))
+
+    async def action_next_language(self) -> None:
+        """A new playground takes up the session, as the next start would."""
+        self.playground.come_back()
+        await asyncio.to_thread(self.playground.driver.close)
+        codes, old_mode = list(LANGUAGES), self.current_mode
+        code = codes[(codes.index(current_language()) + 1) % len(codes)]
+        language.choose(code)
+        self._make_playground(code, (), Reading())
+        await self.switch_mode(code)
+        self.remove_mode(old_mode)
+        self.playground.say(keyed(_NEW_LANGUAGE, language=LANGUAGES[code]))
 
     def action_save_screen(self) -> None:
         from tui.screenshot import ask_and_save_screen
@@ -151,6 +174,10 @@ class Nextword(App[None]):
     async def _deliver(self, event: events.Event) -> None:
         if isinstance(self.screen, Page):
             self.screen.forget_message()
+        if isinstance(event, events.Key) and not isinstance(self.focused, Input | TextArea):
+            event = as_ascii(event)
+            if is_from_input_method(event):
+                page_of(self).say(_(_INPUT_METHOD))
         if isinstance(event, events.Paste):
             event.text = re.sub(r"\r\n?", "\n", event.text)  # a terminal pastes a line's end as a return
             if isinstance(self.focused, Input):  # it would keep only the first line

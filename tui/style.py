@@ -9,12 +9,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import zip_longest
 
 from rich.cells import cell_len
-from rich.console import Console
 from rich.text import Text
 
 from engine.base.formatting import clamp
 from engine.base.messages import _
 from engine.base.visible import visible
+from engine.base.wrapping import line_breaks
+from engine.corpus.languages import is_unspaced
 
 ACCENT, MUTED, GOOD, WARN, BAD = "cyan", "color(245)", "green", "yellow", "red"
 KEY, FAINT, SELECTED = "bold cyan", "color(240)", "reverse bold cyan"  # not a message
@@ -23,7 +24,6 @@ _SERIES = ("cyan", "yellow", "magenta", "green", "bright_blue", "bright_magenta"
 TICK, OVERFLOW = "┃", "▶"
 
 _GUTTER = "   "
-_MEASURER = Console(width=200)
 
 
 def colour_of(look: int) -> str:
@@ -78,8 +78,21 @@ def cut_short(lines: Sequence[Text], width: int, height: int) -> list[Text]:
     """At most `height` lines. The last takes in what it can of the rest, and so shows that there is more."""
     if len(lines) <= height or height < 1:
         return list(lines[:height])
-    rest = Text(" ").join(lines[height - 1 :])
-    return [*lines[: height - 1], fit(rest, width)]
+    return [*lines[: height - 1], fit(run_on(lines[height - 1 :]), width)]
+
+
+def run_on(parts: Iterable[Text]) -> Text:
+    """Lines or sentences as one text, with a space between them unless they are Chinese."""
+    whole = Text()
+    for part in parts:
+        last = whole.plain[-1:]
+        whole = line(whole, " " if last.strip() and not is_unspaced(last) else "", part)
+    return whole
+
+
+def colon() -> str:
+    """Between a name and what is said of it, where the two have styles of their own."""
+    return _("{term}: {meaning}", term="", meaning="")
 
 
 def pointer(is_chosen: bool) -> Text:
@@ -121,7 +134,12 @@ def spread(left: Text, right: Text, width: int) -> Text:
 
 def wrap(text: str | Text, width: int, style: str = "") -> list[Text]:
     whole = literal(text, style, lines=True) if isinstance(text, str) else text
-    return list(whole.wrap(_MEASURER, max(width, 2)))
+    width, lines = max(width, 2), []
+    for paragraph in whole.split(allow_blank=True):
+        for each in paragraph.divide(line_breaks(paragraph.plain, width, cell_len)):
+            each.truncate(width, overflow="crop", pad=False)  # only white space can be over
+            lines.append(each)
+    return lines
 
 
 def wrap_each(texts: Iterable[str | Text], width: int, style: str = "") -> list[Text]:

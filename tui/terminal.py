@@ -23,7 +23,8 @@ def run_app(names: Sequence[str], reading: Reading) -> int:
     sources = _take_keyboard(names)
     if reading.changed() and not sources:
         raise UserError(
-            _("{flag} says how to read a text, and none was named.", flag=reading.flags()[0]), _("Name one.")
+            _("{flag} says how to read a text, and none was named.", flag=reading.flags()[0]),
+            _("Name a text."),
         )
     # A dropped link could not switch kitty's key codes off again, and the local shell would keep them.
     os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"

@@ -12,6 +12,8 @@ A constant must not be translated on import: mark it with `N_`, and call `_` whe
 import gettext
 import math
 import numbers
+import os
+import re
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
@@ -20,7 +22,31 @@ from typing import Any
 DOMAIN = "nextword"
 LOCALE_FOLDER = Path(__file__).parents[1] / "locale"
 
-_catalogue: gettext.NullTranslations = gettext.translation(DOMAIN, LOCALE_FOLDER, fallback=True)
+ENGLISH = "en"
+#: Each language of the interface, under its own name. All but English have a folder in `LOCALE_FOLDER`.
+LANGUAGES = {ENGLISH: "English", "zh": "中文"}
+LANGUAGE_VARIABLE = "NEXTWORD_LANGUAGE"
+_LOCALE_VARIABLES = "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"  # the first that is set counts
+
+
+def language_among(locales: str) -> str | None:
+    """The first that we have, in a list such as "zh_CN.UTF-8:en"."""
+    codes = (re.split("[-_.@]", each.strip().lower())[0] for each in locales.split(":"))
+    return next((code for code in codes if code in LANGUAGES), None)
+
+
+def default_language(remembered: str = "") -> str:
+    """That of $NEXTWORD_LANGUAGE, or else the one that the user last chose, or else the locale's."""
+    locale = next(filter(None, map(os.environ.get, _LOCALE_VARIABLES)), "")
+    return language_among(":".join([os.environ.get(LANGUAGE_VARIABLE, ""), remembered, locale])) or ENGLISH
+
+
+def catalogue_of(language: str) -> gettext.NullTranslations:
+    return gettext.translation(DOMAIN, LOCALE_FOLDER, [language], fallback=language == ENGLISH)
+
+
+_language = default_language()
+_catalogue = catalogue_of(_language)
 
 
 class Message(str):
@@ -31,6 +57,17 @@ class Message(str):
     plural: str | None = None
     arguments: Mapping[str, Any] = {}
     _english: str | None = None
+
+
+def current_language() -> str:
+    return _language
+
+
+def use_language(language: str) -> None:
+    global _language
+    if language != _language:
+        _language = language
+        use_catalogue(catalogue_of(language))
 
 
 def use_catalogue(catalogue: gettext.NullTranslations) -> gettext.NullTranslations:
@@ -51,6 +88,11 @@ def ngettext(singular: str, plural: str, count: int, /, **arguments: Any) -> Mes
     arguments["count"] = count
     text = _catalogue.ngettext(singular, plural, int(count)).format(**arguments)
     return _remembering(text, singular, plural, arguments)
+
+
+def pgettext(context: str, label: str, /) -> Message:
+    """Like `_`, for a word that means something else elsewhere. Only the translator sees the context."""
+    return _remembering(_catalogue.pgettext(context, label), label, None, {})
 
 
 def N_(template: str) -> str:
@@ -78,6 +120,14 @@ def in_english(text: str) -> str:
     if text.plural is not None and arguments["count"] != 1:
         return text.plural.format(**arguments)
     return text.template.format(**arguments)
+
+
+def in_every_language(message: Message) -> set[str]:
+    """For finding our own words again in what was written under another language. It has no plural."""
+    if message.template is None:
+        return {message}
+    templates = (catalogue_of(language).gettext(message.template) for language in LANGUAGES)
+    return {message, *(template.format(**message.arguments) for template in templates)}
 
 
 def to_stored(message: Message) -> str | dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from engine.base.errors import UserError
 from engine.base.formatting import listed_in_full
+from engine.base.full_width import half_width
 from engine.base.messages import Message, _
 
 
@@ -83,7 +84,7 @@ class Spec:
         if self.is_list:
             return (text,)
         try:
-            return self.type(text.strip())
+            return self.type(text.strip() if self.type is str else half_width(text))
         except ValueError:
             raise self._refusal(text) from None
 

@@ -1,7 +1,6 @@
 """Results that show as tables in a notebook or at Python's prompt. Users' text in them stays text."""
 
 import html
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from typing import TypeVar
 
 from engine.base.messages import ngettext
 from engine.base.visible import visible
+from engine.base.wrapping import cell_width
 
 T = TypeVar("T")
 Shown = TypeVar("Shown", bound="Tabular")
@@ -95,9 +95,3 @@ class Several(list[Shown]):
 
 def _tag(name: str, text: str, style: str) -> str:  # not a message
     return f'<{name} style="{style}">{html.escape(text)}</{name}>'
-
-
-def cell_width(text: str) -> int:
-    """In a terminal's cells, of which a Chinese character takes two."""
-    letters = [character for character in text if not unicodedata.combining(character)]
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in letters)

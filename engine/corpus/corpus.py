@@ -18,7 +18,7 @@ from engine.base.arrays import Ids
 from engine.base.errors import UserError
 from engine.base.hints import Fix, Hint
 from engine.base.limits import MAX_VOCABULARY
-from engine.base.messages import Message, _, ngettext
+from engine.base.messages import Message, _, ngettext, pgettext
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
@@ -116,9 +116,9 @@ class Corpus(Tabular):
         counts = {
             _("sequences"): summary.units,
             _("vocabulary"): summary.vocabulary,
-            _("train"): summary.train_tokens,
-            _("valid"): summary.valid_tokens,
-            _("test"): summary.test_tokens,
+            pgettext("set", "train"): summary.train_tokens,
+            pgettext("set", "valid"): summary.valid_tokens,
+            pgettext("set", "test"): summary.test_tokens,
         }
         title = _("{corpus}, read as {scheme}", corpus=summary.name, scheme=summary.scheme.label)
         row = [f"{count:,}" for count in counts.values()]

@@ -16,6 +16,7 @@ from engine.corpus.reading import Segmentation
 _TOKEN_KEYS = {
     "word": "words",
     "subword": "pieces",
+    "jieba": "jieba",
     "char": "characters",
     "space": "space-separated tokens",  # not a message
 }

@@ -8,6 +8,8 @@ from engine.base.messages import _
 
 #: Chinese characters and Japanese kana, as ranges of a regular expression.
 IDEOGRAPHS = "々-〇ぁ-ヿ㐀-䶿一-鿿\uf900-\ufaffｦ-ﾟ\U00020000-\U000323af"
+#: The Chinese characters alone.
+HAN = "〇㐀-䶿一-鿿\uf900-\ufaff\U00020000-\U000323af"
 #: The languages that spell their words in letters and run them together, each with its letters.
 UNSPACED_ALPHABETS = {
     "th": "\u0e01-\u0e4f",  # Thai

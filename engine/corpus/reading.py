@@ -29,8 +29,11 @@ class Reading(Settings):
 
     tokens: str | None = setting(
         None,
-        N_("What the model predicts: words and punctuation, characters, what spaces separate, or subwords."),
-        choices=("word", "char", "space", "subword"),
+        N_(
+            "What the model predicts: words and punctuation, characters, what spaces separate, subwords, "
+            "or Chinese words as jieba cuts them."
+        ),
+        choices=("word", "char", "space", "subword", "jieba"),
     )
     unit: str | None = setting(
         None,
@@ -156,6 +159,8 @@ _TOKEN_LABELS = {
     "space": N_("space-separated tokens"),
     "subword": N_("subword tokens"),
     "pretrained": N_("subword tokens"),
+    "jieba": N_("words by jieba"),
+    "ideograph": N_("ideographs"),  # what `word` tokens are in Chinese and Japanese
 }
 _SEQUENCE_LABELS = {
     "sentence": N_("sentences"),
@@ -305,6 +310,8 @@ class Scheme:
 
     @property
     def label(self) -> Message:
+        if self.tokens == "word" and self.language in ("zh", "ja"):
+            return self.segmentation._replace(tokens="ideograph").label
         return self.segmentation.label
 
     def __str__(self) -> str:

@@ -23,13 +23,15 @@ from engine.corpus.reading import FIRST_EDITION, Scheme
 from engine.corpus.tally import Tally, added_up
 from engine.corpus.tokenisers import quotes, spacing
 from engine.corpus.tokenisers.base import END, UNKNOWN, Characters, Spaced, Tokeniser
+from engine.corpus.tokenisers.chinese import Jieba, KnownWords, is_unsegmented
 from engine.corpus.tokenisers.edition1 import Edition1Words
 from engine.corpus.tokenisers.subword import Merge, Subwords
-from engine.corpus.tokenisers.variants import Differs, Lookalikes, Script
+from engine.corpus.tokenisers.variants import Differs, Lookalikes, Script, Widths
 from engine.corpus.tokenisers.word import Words
 
 _BLANK_LINE = re.compile(r"\n\s*\n")
 _NOT_BLANK = re.compile(r"\s*\S")
+_SPACE_AFTER_WIDE = re.compile("(?<=[，。？！：；）]) ")
 _BLANKS = re.compile(r"\s*")
 
 
@@ -59,6 +61,8 @@ def tokeniser_for(scheme: Scheme, learned: Learned) -> Tokeniser:
         return Spaced()
     if scheme.tokens == "subword":
         return Subwords(learned.merges)
+    if scheme.tokens == "jieba":
+        return Jieba()
     if scheme.edition == FIRST_EDITION:
         return Edition1Words(learned.glue, in_sentences=scheme.unit == "sentence")
     return Words()
@@ -110,7 +114,9 @@ class Vocabulary(Codec):
         texts = [each.text for each in trimmed]
         cuts = added_up(cut for each in trimmed for cut in each.cuts if isinstance(cut, Tally))
         respelled: list[tuple[str, str]] = []
-        if self.scheme.tokens != "space":  # tokenised text is read exactly, as other tools read it
+        if self.scheme.tokens == "space":  # tokenised text is read exactly, as other tools read it
+            texts = [self._segmented(text) for text in texts]
+        else:
             adapted = [self._in_known_quotes(text) for text in texts]
             texts = [text for text, _ in adapted]
             respelled = [change for _, changes in adapted for change in changes]
@@ -120,19 +126,21 @@ class Vocabulary(Codec):
     def encode_sequences(self, sequences: Sequence[str]) -> Encoded:
         """A text that is in sequences already, as another vocabulary with the same kind wrote them."""
         text, respelled = self._in_known_quotes(BREAK.join(sequences))
-        parts = between_tokens(self.scheme.in_case(text))
+        parts = between_tokens(self._segmented(self.scheme.in_case(text)))
         ids, types = self._tokeniser.split(parts, self.tokens)
         return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled))
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
         typed = clean(text)
-        text, respelled = self._in_known_script(self.scheme.in_case(typed))
+        text, respelled = self._in_known_script(self._in_known_widths(self.scheme.in_case(typed)))
         if self.scheme.tokens == "subword":  # it lacks no token, so no lookalike would be looked for
             text, changes = self._in_known_quotes(text)
             respelled += changes
             text = text.rstrip(" ")  # the next subword token brings its own space
         words = _prompt_tokens(text, self.scheme, self._tokeniser)
+        if self.scheme.tokens in ("space", "jieba"):
+            words = [each for word in words for each in self._as_known_words(word)]
         if self.holds_spacing:
             words = [word for word in words if word in self._index or not spacing.is_gap(word)]
         encoded = self._look_up(words, Differs.IN_CASE, open_ended=not text[-1:].isspace())
@@ -254,6 +262,23 @@ class Vocabulary(Codec):
     def _in_known_quotes(self, text: str) -> tuple[str, list[tuple[str, str]]]:
         return quotes.adapt(text, self._quotes, self.learned.quotes_inwards)
 
+    def _segmented(self, text: str) -> str:
+        """A model of segmented Chinese reads a text that has no spaces as if it had them."""
+        is_needed = self.scheme.tokens == "space" and not text.isascii() and self._known_words.has_chinese
+        return self._known_words.spaced(text) if is_needed and is_unsegmented(text) else text
+
+    def _as_known_words(self, word: str) -> list[str]:
+        return [word] if word.isascii() or not self._known_words.has_chinese else self._known_words.cut(word)
+
+    def _in_known_widths(self, text: str) -> str:
+        """Full-width punctuation has its own room, so a space that was typed after it is dropped."""
+        adapted = self._widths.adapt(text)
+        return (
+            adapted
+            if adapted == text or self.scheme.tokens == "space"
+            else _SPACE_AFTER_WIDE.sub("", adapted)
+        )
+
     def _in_known_script(self, text: str) -> tuple[str, list[tuple[str, str]]]:
         """A Chinese text as the corpus writes it, and the characters that changed, as (typed, read)."""
         if not any(map(is_ideograph, text)):
@@ -278,6 +303,14 @@ class Vocabulary(Codec):
     @cached_property
     def _quotes(self) -> dict[str, float]:
         return quotes.frequencies(self.tokens)
+
+    @cached_property
+    def _known_words(self) -> KnownWords:
+        return KnownWords(self.tokens)
+
+    @cached_property
+    def _widths(self) -> Widths:
+        return Widths(self.tokens)
 
     @cached_property
     def _script(self) -> Script:

@@ -14,7 +14,8 @@ from engine.corpus.codec import Codec, Encoded
 from engine.corpus.corpus import Corpus
 from engine.decoding.beam import beam_search
 from engine.decoding.generation import BATCH_SIZE, Prompt, generate_batch
-from engine.decoding.patterns.pattern import parse
+from engine.decoding.patterns.acrostic import acrostic
+from engine.decoding.patterns.pattern import Pattern, parse
 from engine.decoding.patterns.sampler import PatternSampler
 from engine.decoding.rules import DeadEndError, Rules
 from engine.decoding.sampler import LogitsProcessors
@@ -74,8 +75,8 @@ def samples(
     context, codec = prompt.ids.tolist(), model.codec
     if request.beam:
         attempts = _by_beam_search(model, prompt, request.beam, sampler, request, progress)
-    elif request.pattern:
-        attempts = _by_pattern(model, corpus, prompt, request.pattern, sampler, request, progress)
+    elif request.has_pattern:
+        attempts = _by_pattern(model, corpus, prompt, sampler, request, progress)
     else:
         attempts = _by_sampling(model, prompt, sampler, request, progress)
 
@@ -93,7 +94,7 @@ def samples(
                 discarded += 1
                 continue
             seen_bodies.add(body)
-        lead, text = _as_text(codec, prompt, body)
+        lead, text = _as_text(codec, prompt, body, in_lines=request.acrostic is not None)
         tokens = tuple(codec.tokens[token] for token in ids)
         copied = None
         if request.mark and corpus:
@@ -103,6 +104,12 @@ def samples(
         discarded = dead_ends = 0
         if yielded == request.samples:
             return
+
+
+def pattern_for(request: Request, codec: Codec, corpus: Corpus | None, prompt: Encoded) -> Pattern:
+    if request.acrostic is not None:
+        return acrostic(request.acrostic, request.line_length, codec, corpus, prompt.partial)
+    return parse(request.pattern or "", codec, prompt.ids.tolist(), prompt.partial)
 
 
 def max_attempts(request: Request) -> int:
@@ -122,6 +129,11 @@ def _check(sampler: Sampler, request: Request, corpus: Corpus | None) -> None:
     if request.beam and sampler != sampler.penalties:
         hint = _("Beside --beam, give only --ban, --no-repeat or --repetition-penalty.")
         raise UserError(_("Beam search does not sample."), hint)
+    if request.acrostic is not None and (request.pattern or request.beam or request.no_stop):
+        hint = _("Leave out --pattern, --beam and --no-stop.")
+        raise UserError(_("An acrostic is sampled to a pattern of its own."), hint)
+    if request.line_length and request.acrostic is None:
+        raise UserError(_("A line length is for an acrostic."), _("Give --acrostic TEXT with it."))
     if request.pattern and request.beam:
         raise UserError(_("A pattern is met by sampling."), _("Give --pattern or --beam, not both."))
     if request.pattern and request.no_stop:
@@ -202,15 +214,15 @@ def _by_pattern(
     model: LanguageModel,
     corpus: Corpus | None,
     encoded: Encoded,
-    pattern: str,
     sampler: Sampler,
     request: Request,
     progress: Progress,
 ) -> Iterator[_Attempt]:
     processors = LogitsProcessors.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
     prompt = Prompt.read(model, encoded.ids.tolist())
-    parsed = parse(pattern, model.codec, prompt.tokens, encoded.partial)
-    pattern_sampler = PatternSampler(model, corpus, parsed, prompt, processors, request.max_tokens)
+    pattern = pattern_for(request, model.codec, corpus, encoded)
+    max_tokens = request.max_tokens if request.acrostic is None else len(pattern.slots)
+    pattern_sampler = PatternSampler(model, corpus, pattern, prompt, processors, max_tokens)
     parent_rng = np.random.default_rng(request.seed)
     for attempt in range(max_attempts(request)):
         [rng] = parent_rng.spawn(1)
@@ -218,9 +230,15 @@ def _by_pattern(
             yield _Attempt(text.tokens, text.log_prob)
 
 
-def _as_text(codec: Codec, prompt: Encoded, generated: Sequence[int]) -> tuple[str, str]:
-    """The prompt with the space after it, and the generated text."""
-    pieces = codec.pieces([*prompt.ids.tolist(), *generated], prompt.spellings)
+def _as_text(codec: Codec, prompt: Encoded, generated: Sequence[int], in_lines: bool) -> tuple[str, str]:
+    """The prompt with the space after it, and the generated text. `in_lines` gives each sentence a line."""
+    ids = [*prompt.ids.tolist(), *generated]
+    pieces = codec.pieces(ids, prompt.spellings)
+    if in_lines:
+        pieces = [
+            "\n" if (token, piece) == (codec.end, " ") else piece
+            for token, piece in zip(ids, pieces, strict=True)
+        ]
     lead = "".join(prompt.as_typed or pieces[: len(prompt.ids)])
     if prompt.partial:
         rest_of_word = prompt.partial.endings[generated[0]]

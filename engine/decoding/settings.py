@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.base.errors import UserError
 from engine.base.formatting import listed
-from engine.base.limits import MAX_BANNED_CHARACTERS, MAX_BEAM, MAX_SEED
+from engine.base.limits import MAX_BANNED_CHARACTERS, MAX_BEAM, MAX_LINE_LENGTH, MAX_SEED
 from engine.base.messages import N_, Message, _, in_english, ngettext
 from engine.base.settings import Settings, setting
 
@@ -116,6 +116,15 @@ class Request(Settings):
             "and * is any run of tokens."
         ),
     )
+    acrostic: str | None = setting(
+        None, N_("Write a poem with a line for each of these characters or letters, which begins with it.")
+    )
+    line_length: int | None = setting(
+        None,
+        N_("The length of an acrostic's lines, in Chinese characters or in words. By default, the corpus's."),
+        low=1,
+        high=MAX_LINE_LENGTH,
+    )
     seed: int | None = setting(None, N_("The same seed gives the same text."), low=0, high=MAX_SEED)
     beam: int | None = setting(
         None, N_("Search for the most probable text, keeping this many at each step."), low=1, high=MAX_BEAM
@@ -127,4 +136,8 @@ class Request(Settings):
     @property
     def needs_corpus(self) -> bool:
         """Whether it makes use of the text that the model was trained on."""
-        return self.novel or self.mark or bool(self.pattern)
+        return self.novel or self.mark or self.has_pattern
+
+    @property
+    def has_pattern(self) -> bool:
+        return bool(self.pattern) or self.acrostic is not None

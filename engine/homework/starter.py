@@ -1,9 +1,9 @@
 """The file that a student starts from: the lesson's signatures, with what each must do and no body."""
 
-import textwrap
 from pathlib import Path
 
 from engine.base.messages import Message, _, sentences
+from engine.base.wrapping import wrapped
 from engine.store.files import check_unused, write_new
 
 FILE = "homework.py"
@@ -192,6 +192,4 @@ def _instructions() -> dict[str, str]:
 
 def _comment(words: Message, depth: int) -> str:
     margin = "    " * depth + "# "
-    return textwrap.fill(
-        words, _WIDTH, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False
-    )
+    return "\n".join(margin + line for line in wrapped(words, _WIDTH - len(margin)))

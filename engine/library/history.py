@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from engine.base.arrays import exp_or_infinity
 from engine.base.formatting import SIGNIFICANT, at_least_one_percent, show, show_perplexity
-from engine.base.messages import N_, Message, _, sentences
+from engine.base.messages import N_, Message, _, pgettext, sentences
 from engine.base.tables import Table
 from engine.corpus.corpus import Corpus
 from engine.library.curves import gradient_peaks
@@ -235,4 +235,4 @@ def tabulate_history(rows: Sequence[CheckpointRow]) -> Table:
         )
         for row in rows
     ]
-    return Table((*numeric, _("kept"), _("text"), _("sample")), cells, numeric)
+    return Table((*numeric, _("kept"), pgettext("novelty", "text"), _("sample")), cells, numeric)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from engine import kinds
 from engine.base.errors import EXPECTED, NeedsPlugin, UserError, describe
 from engine.base.formatting import at_least_one_percent, show_perplexity
-from engine.base.messages import N_, Message, _, ngettext, sentences
+from engine.base.messages import N_, Message, _, ngettext, pgettext, sentences
 from engine.base.notes import Note
 from engine.base.tables import Table, Tabular
 from engine.corpus.files.sources import text_name
@@ -24,7 +24,6 @@ from engine.store.home import Home, Identity
 from engine.store.names import checkpoint_name, model_and_step
 
 STATUS_LABELS: dict[Status, str] = {
-    "training": N_("training"),
     "paused": N_("paused"),
     "interrupted": N_("interrupted"),
     "failed": N_("failed"),
@@ -188,7 +187,7 @@ class Listing(Tabular):
 
     @property
     def status_label(self) -> Message:
-        return _(STATUS_LABELS[self.status])
+        return pgettext("status", "training") if self.status == "training" else _(STATUS_LABELS[self.status])
 
     @property
     def warning(self) -> Note | None:

@@ -8,6 +8,8 @@ from engine.base.arrays import exp_or_infinity
 from engine.base.errors import UserError
 from engine.base.formatting import listed_in_full, show_perplexity
 from engine.base.messages import N_, Message, _
+from engine.base.setting_names import choice_name, field_name
+from engine.base.wrapping import cell_width
 from engine.library.curves import ceiling_of, gradient_peaks
 from engine.library.listing import Listing
 from engine.library.retraining import given_settings
@@ -70,9 +72,10 @@ def _is_telling(name: str, settings: Mapping[str, Any], differing: Sequence[str]
 
 
 def _setting(name: str, value: object) -> str:
-    if name in _SPEAK_FOR_THEMSELVES:
-        return str(value)
-    return f"{name.strip('_').replace('_', '-')} {f'{value:g}' if isinstance(value, float) else value}"
+    shown = f"{value:g}" if isinstance(value, float) else choice_name(str(value))
+    return (
+        shown if name in _SPEAK_FOR_THEMSELVES else f"{field_name(name.strip('_').replace('_', '-'))} {shown}"
+    )
 
 
 def overlay(runs: Sequence[Listing], looks: Mapping[str, int], by: str = "step") -> list[Plot]:
@@ -123,7 +126,7 @@ def legend_of(runs: Sequence[Listing]) -> dict[str, str]:
     differing = {name: listed_in_full(settings) for name, settings in differences(runs).items()}
     words = list(differing.values())
     return {
-        name: each if 0 < len(each) <= _LONGEST_LEGEND and words.count(each) == 1 else name
+        name: each if 0 < cell_width(each) <= _LONGEST_LEGEND and words.count(each) == 1 else name
         for name, each in differing.items()
     }
 

@@ -5,6 +5,7 @@ from itertools import accumulate, takewhile
 
 from engine.base.errors import UserError
 from engine.base.messages import Message, _
+from engine.base.wrapping import cell_width
 from engine.corpus.codec import Encoded
 from engine.corpus.corpus import Corpus
 from engine.corpus.split.spans import sequence_starts
@@ -75,7 +76,7 @@ def sentences_of(corpus: Corpus) -> list[Sentence]:
 
     ranked = []
     for start in starts:
-        lengths = accumulate(1 + len(token) for token in tokens[start : start + _FITTING_TOKENS])
+        lengths = accumulate(1 + cell_width(token) for token in tokens[start : start + _FITTING_TOKENS])
         stop = start + len(list(takewhile(lambda length: length <= _FITTING_CHARACTERS, lengths)))
         ends = [position for position in range(start, stop) if ids[position] == vocabulary.end]
         if ends:

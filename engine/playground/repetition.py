@@ -6,7 +6,7 @@ from typing import NamedTuple
 from engine import kinds
 from engine.base.errors import EXPECTED, describe
 from engine.base.messages import Message, _
-from engine.base.tables import cell_width
+from engine.base.wrapping import cell_width
 from engine.book.perplexity import surprisal
 from engine.corpus.corpus import Corpus
 from engine.lab.experiments import best_of
@@ -17,6 +17,7 @@ from engine.playground.session import Session
 _SHORTEST, _LONGEST = 36, 52  # cells: long enough to be surprising, and short enough for a narrow screen
 _SEARCHED_TOKENS, _OFFERED = 20_000, 20
 _COPIES = 0.5  # the share of its surprisal that the second reading must lose
+_SENTENCE_WITHOUT_A_CORPUS = "A grey heron stood very still beside the weir."  # not a message
 
 
 class Reading(NamedTuple):
@@ -80,9 +81,7 @@ class Repetition:
         self._loaded: dict[str, LanguageModel] = {}
         corpus = session.model.corpus or (self._workspace.load(own[0].name).corpus if own else None)
         self._gap = " " if corpus is None or corpus.vocabulary.scheme.is_running_text else "\n"
-        self.sentences = (
-            _sentences_of(corpus) if corpus else [_("A grey heron stood very still beside the weir.")]
-        )
+        self.sentences = _sentences_of(corpus) if corpus else [_SENTENCE_WITHOUT_A_CORPUS]
         codec = corpus.vocabulary if corpus else session.model.codec
         #: The first sentence's, for a picture that needs some.
         self.tokens = tuple(codec.encode_prompt(self.sentences[0]).spelled(codec.tokens))

@@ -9,6 +9,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from engine.base.formatting import clamp
+from engine.base.limits import MAX_LINE_LENGTH
 from engine.base.messages import Message, in_english
 from engine.base.progress import Progress
 from engine.base.records import Count
@@ -65,6 +66,9 @@ class SampleList:
     pattern: str = ""
     size: Annotated[int, Meta(ge=MIN_SAMPLES, le=MAX_SAMPLES)] = MIN_SAMPLES
     only_new: bool = False
+    #: In the place of a pattern.
+    acrostic: str = ""
+    line_length: Annotated[int, Meta(ge=1, le=MAX_LINE_LENGTH)] | None = None
 
     @property
     def kept(self) -> tuple[ListedSample, ...]:
@@ -112,6 +116,8 @@ class SampleList:
         request = Request(
             samples=self.size,
             pattern=self.pattern or None,
+            acrostic=self.acrostic or None,
+            line_length=self.line_length if self.acrostic else None,
             mark=corpus is not None,
             novel=self.only_new and corpus is not None,
         )

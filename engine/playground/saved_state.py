@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.base.records import Share, checked, to_json
-from engine.corpus.files.named import STARTER_PROMPT
+from engine.corpus.files.named import CHINESE_STARTER, STARTER, STARTER_PROMPTS
 from engine.decoding.settings import DEFAULT_SAMPLER, Sampler
 from engine.machine.locks import locked
 from engine.model import Model
@@ -126,4 +126,7 @@ def prompt_for(model: Model, prompts: Mapping[str, str], in_tree: str | None) ->
     is_of_another_corpus = prompts.get(vocabulary_key(model)) == in_tree
     if in_tree is not None and not is_of_another_corpus:  # format 2 kept a prompt nowhere else
         return in_tree
-    return STARTER_PROMPT if model.codec.encode_prompt(STARTER_PROMPT).known.all() else ""
+    if model.manifest.corpus and model.manifest.corpus.sources == [CHINESE_STARTER]:
+        return STARTER_PROMPTS[CHINESE_STARTER]  # any Chinese text has its characters, but not its cat
+    prompt = STARTER_PROMPTS[STARTER]
+    return prompt if model.codec.encode_prompt(prompt).known.all() else ""

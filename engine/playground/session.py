@@ -15,12 +15,12 @@ import numpy as np
 
 from engine.base.errors import EXPECTED, UserError, describe
 from engine.base.formatting import clamp, listed_in_full
-from engine.base.messages import Message, _, sentences
+from engine.base.messages import ENGLISH, Message, _, current_language, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.base.visible import label
 from engine.corpus.codec import Encoded
-from engine.corpus.files.named import STARTER, STARTER_PROMPT
+from engine.corpus.files.named import STARTER, STARTER_PROMPTS, own_starter
 from engine.homework import starter
 from engine.kinds import NGRAM, check_room_for_torch
 from engine.model import Model
@@ -73,7 +73,7 @@ class Session:
         self.own_sampler: OwnSampler | None = None
         self._has_news = self._save_failed = False
         #: The notes are for the user. Whoever shows them takes them from the list.
-        self.model, self.notes = first_model(workspace, choices.model)
+        self.model, self.notes = first_model(workspace, self._model_to_resume(choices.model))
         self._open_tree()
         self._restore_prompt()
         if choices.model == self.model.name:
@@ -330,7 +330,7 @@ class Session:
 
     def setup(self) -> SampleSetup:
         """For a list of samples. They begin from nothing unless the user has given a prompt."""
-        prompt = "" if self.tree.prompt == STARTER_PROMPT else self.tree.prompt or ""
+        prompt = "" if self.tree.prompt in STARTER_PROMPTS.values() else self.tree.prompt or ""
         labels = [self.sampler.label, *(f"{name} {weight:.0%}" for name, weight in self.weights.items())]
         return SampleSetup(self.model.name, prompt, listed_in_full(labels))
 
@@ -445,6 +445,14 @@ class Session:
         }
         return json.dumps(transcript, indent=1)
 
+    def _model_to_resume(self, last_used: str | None) -> str | None:
+        """A user who changes the language, and is still on a starter, gets the starter of that language."""
+        has_changed = self.preferences.get("language", ENGLISH) != current_language()
+        if has_changed:
+            self.preferences["language"] = current_language()
+        starters = [_first_model_of(each) for each in STARTER_PROMPTS]
+        return None if has_changed and last_used in starters else last_used
+
     def _restore_weights(self, weights: dict[str, float]) -> None:
         """Weights that are not for this mixture's components are ignored."""
         mixture = self.explorer.model
@@ -473,7 +481,7 @@ class Session:
         """As the model's corpus's, once the user has given that corpus a prompt of their own."""
         prompt = self.tree.prompt or ""
         keys = corpus_keys(self.model)
-        if prompt not in ("", STARTER_PROMPT) or any(key in self._prompts for key in keys):
+        if prompt not in ("", *STARTER_PROMPTS.values()) or any(key in self._prompts for key in keys):
             self._prompts |= dict.fromkeys([*keys, vocabulary_key(self.model)], prompt)
 
 
@@ -499,8 +507,8 @@ def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, lis
         except EXPECTED as error:
             problems.append(describe(error))
 
-    corpus = workspace.read(STARTER)
-    name = f"{STARTER}-kn"
+    corpus = workspace.read(own_starter())
+    name = _first_model_of(own_starter())
     for _attempt in range(2):  # another app may be making it at this very moment
         try:
             if name not in workspace.home.names():
@@ -511,6 +519,10 @@ def first_model(workspace: Workspace, last_used: str | None) -> tuple[Model, lis
             problem = describe(error)
     not_saved = Note(sentences(_("The starter model is not saved."), problem.text), problem.hint)
     return Model.unsaved(name, corpus, workspace.home.downloads), [*problems, not_saved]
+
+
+def _first_model_of(starter: str) -> str:
+    return f"{starter}-kn"
 
 
 def _load_with_corpus(workspace: Workspace, name: str) -> Model:

@@ -2,7 +2,6 @@
 
 import io
 import math
-import textwrap
 import threading
 import warnings
 from collections.abc import Sequence
@@ -21,6 +20,7 @@ from matplotlib.transforms import Bbox
 from engine.base.messages import N_, _
 from engine.base.notes import Note
 from engine.base.visible import visible
+from engine.base.wrapping import cell_width, wrapped
 from engine.plots.axes import Axis
 from engine.plots.plot import Landmark, Plot, Series
 
@@ -38,7 +38,7 @@ _BESIDE = {(7, 0): "left", (-7, 0): "right"}
 _OVER_OR_UNDER = {(0, 10): "center", (0, -10): "center"}
 _IN_POINTS = "offset points"  # not a message
 _POINT_ROOM = 6  # dots on each side of a point, that a label leaves free
-_TITLE_MARGIN, _NARROWEST_TITLE = 20, 15  # dots, and characters
+_TITLE_MARGIN, _NARROWEST_TITLE = 20, 15  # dots, and cells
 _OWN_FAMILY = "DejaVu Sans"
 _SHOWN_CHARACTERS = 5  # of those that no font has
 STYLE = {
@@ -106,10 +106,10 @@ def lay_out(plots: Sequence[Plot]) -> Figure:
 def _wrap(title: Text, right_edge: float) -> None:
     """matplotlib's own wrapping reads what stands between two $ as mathematics, whatever its settings say."""
     words = title.get_text()
-    for characters in range(len(words) - 1, _NARROWEST_TITLE, -1):
+    for cells in range(cell_width(words) - 1, _NARROWEST_TITLE, -1):
         if title.get_window_extent().x1 <= right_edge - _TITLE_MARGIN:
             return
-        title.set_text(textwrap.fill(words, characters, break_on_hyphens=False))
+        title.set_text("\n".join(wrapped(words, cells)))
 
 
 def _draw(plot: Plot, axes: Axes) -> None:

@@ -43,6 +43,8 @@ def test_it_installs_opens_trains_and_generates(environment, tmp_path, write, so
     assert run(command, "--version").startswith("nextword ")
     run(command, "train", "starter", "--name", "lstm", "--model", "lstm", "--steps", 5)
     assert json.loads(run(command, "generate", "lstm", "--min-tokens", 3, "--json"))["text"]
+    assert "用法" in run(command, "--help", env=os.environ | {"NEXTWORD_LANGUAGE": "zh"})
+    assert "小猫│坐在" in run(command, "corpus", "starter-zh", "--tokens", "jieba")
     with Terminal(command, PATH=os.defpath) as terminal:
         terminal.until("The cat sat on the▌")
         terminal.press(" ", then="playing")

@@ -38,7 +38,8 @@ def test_a_read_only_home(zoo):
 import os, sys, shutil, encodings.ascii, chardet, regex, sentencex, numpy.random, importlib
 from engine import Workspace
 from engine.playground.session import Session
-from tui.cli.main import COMMANDS, run
+from tui.cli.main import run
+from tui.cli.root import COMMANDS
 for module in COMMANDS.values():
     importlib.import_module("tui.cli." + module)
 corpus = Workspace().read("starter")

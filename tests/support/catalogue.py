@@ -1,22 +1,31 @@
 """The catalogue of messages as Babel extracts it, and a pseudo-locale: English, written in Cyrillic letters.
 
-`make messages` runs this to write the template that translators start from.
+`make messages` runs this to bring each language's .po file up to date, and to compile it.
 """
 
 import gettext
 import io
 import re
 import string
+import sys
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
+import click
 from babel.messages import Catalog, extract, mofile, pofile
 
-from engine.base.messages import DOMAIN, LOCALE_FOLDER, use_catalogue
+from engine.base.messages import DOMAIN, ENGLISH, LANGUAGES, LOCALE_FOLDER, use_catalogue
 
 ROOT = Path(__file__).parents[2]
-TEMPLATE = LOCALE_FOLDER / f"{DOMAIN}.pot"
+TRANSLATED = [language for language in LANGUAGES if language != ENGLISH]
+#: How those of click's own messages begin that our commands can show.
+_OF_CLICK = (
+    *("Usage:", "Options", "Show this message", "default:", "Missing command", "Missing argument"),
+    *("Got unexpected", "No such", "Did you mean", "Option {name", "Invalid value for"),
+    *("{value!r} is not {choice}", "{value!r} is not a valid {number_type}", "{value} is not in the range"),
+)
 _LETTERS = "абцдефгхижклмнопюрстувшщыз"
 _CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
 
@@ -25,23 +34,50 @@ _CYRILLIC = str.maketrans(string.ascii_letters, _LETTERS + _LETTERS.upper())
 def extracted():
     catalogue = Catalog(project=DOMAIN, header_comment="", fuzzy=False)
     for file in sorted([*ROOT.glob("engine/**/*.py"), *ROOT.glob("tui/**/*.py")]):
-        found = extract.extract_from_file(
-            "python", file, comment_tags=["Translators:"], strip_comment_tags=True
-        )
-        for _, template, comments, _ in found:
-            place = (
-                file.relative_to(ROOT).as_posix(),
-                None,
-            )  # with no line, an edit elsewhere changes nothing
-            catalogue.add(template, locations=[place], auto_comments=comments)
+        place = file.relative_to(ROOT).as_posix(), None  # with no line, an edit elsewhere changes nothing
+        for _, template, comments, context in _found_in(file):
+            catalogue.add(template, locations=[place], auto_comments=comments, context=context)
+    for file in sorted(Path(click.__file__).parent.glob("*.py")):
+        for _, template, _, _ in _found_in(file):
+            if (template if isinstance(template, str) else template[0]).startswith(_OF_CLICK):
+                catalogue.add(template, locations=[("click", None)])
     return catalogue
 
 
-def template_text():
-    file = io.BytesIO()
-    pofile.write_po(file, extracted(), width=None, omit_header=True, include_lineno=False)
-    header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n'
-    return header + file.getvalue().decode().rstrip("\n") + "\n"
+def _found_in(file):
+    return extract.extract_from_file("python", file, comment_tags=["Translators:"], strip_comment_tags=True)
+
+
+def po_file(language):
+    return LOCALE_FOLDER / language / "LC_MESSAGES" / f"{DOMAIN}.po"
+
+
+def updated(language):
+    """Every message of the source, with its translation if the language's .po file has one."""
+    path = po_file(language)
+    old = pofile.read_po(io.BytesIO(path.read_bytes())) if path.exists() else Catalog(header_comment="")
+    catalogue = Catalog(language, header_comment=old.header_comment, fuzzy=False)
+    for message in filter(lambda message: message.id, extracted()):
+        known = old.get(message.id, message.context)
+        catalogue.add(
+            message.id,
+            known.string if known and known.id == message.id and not known.fuzzy else None,
+            message.locations,
+            auto_comments=message.auto_comments,
+            context=message.context,
+        )
+    return catalogue
+
+
+def po_and_mo(catalogue):
+    """The two files' bytes. They have no date, so the same messages always give the same files."""
+    header = [("Language", str(catalogue.locale)), ("Plural-Forms", catalogue.plural_forms)]
+    header.append(("Content-Type", "text/plain; charset=utf-8"))
+    po, mo = io.BytesIO(), io.BytesIO()
+    with mock.patch.object(Catalog, "mime_headers", header):
+        pofile.write_po(po, catalogue, width=None, include_lineno=False)
+        mofile.write_mo(mo, catalogue)
+    return po.getvalue(), mo.getvalue()
 
 
 def pseudo(text):
@@ -58,9 +94,8 @@ def pseudo_catalogue():
     catalogue = Catalog(locale="en", fuzzy=False)
     for message in extracted():
         if message.id:
-            catalogue.add(
-                message.id, tuple(map(pseudo, message.id)) if message.pluralizable else pseudo(message.id)
-            )
+            string = tuple(map(pseudo, message.id)) if message.pluralizable else pseudo(message.id)
+            catalogue.add(message.id, string, context=message.context)
     file = io.BytesIO()
     mofile.write_mo(file, catalogue)
     file.seek(0)
@@ -77,4 +112,11 @@ def speaking(catalogue):
 
 
 if __name__ == "__main__":
-    TEMPLATE.write_text(template_text(), "utf-8")
+    for language in TRANSLATED:
+        path, catalogue = po_file(language), updated(language)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        po, mo = po_and_mo(catalogue)
+        path.write_bytes(po)
+        path.with_suffix(".mo").write_bytes(mo)
+        missing = [each for each in catalogue if each.id and not (each.string and all(each.string))]
+        sys.stdout.write(f"{path.relative_to(ROOT)}: {len(missing)} to translate\n")

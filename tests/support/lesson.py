@@ -12,6 +12,7 @@ from engine.runs.presets import ADD_ONE, OVERFIT, PRESETS
 
 TEXTS = {
     "starter": None,
+    "starter-zh": None,
     "novel": "books/pride_and_prejudice.txt",
     "poems": "zh/tang_poems.txt",
     "names": "names.txt",

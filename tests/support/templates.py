@@ -7,7 +7,7 @@ import ast
 import re
 import string
 
-TEMPLATES_OF = {"_": 1, "N_": 1, "ngettext": 2}
+TEMPLATES_OF = {"_": 1, "N_": 1, "pgettext": 2, "ngettext": 2}
 EXEMPTION = "# not a message"
 #: Their text is for programmers: a pattern, or the exception of a bug.
 FOR_PROGRAMMERS = re.compile(

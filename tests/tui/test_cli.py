@@ -236,7 +236,7 @@ def test_all_help_is_in_the_catalogue():
 from engine.base.messages import use_catalogue
 from tests.support.catalogue import pseudo_catalogue
 use_catalogue(pseudo_catalogue())
-from tui.cli.main import nextword
+from tui.cli.root import nextword
 
 def show(command):
     print(repr(command.help))

@@ -8,10 +8,10 @@ import click
 from engine.base.formatting import percent
 from engine.base.messages import Message, _, ngettext, sentences
 from engine.base.visible import label
+from engine.base.wrapping import cell_width
 from engine.corpus.codec import Codec, Encoded
 from engine.decoding.candidates import Candidate
-from engine.decoding.patterns.pattern import parse
-from engine.decoding.samples import Sample, max_attempts
+from engine.decoding.samples import Sample, max_attempts, pattern_for
 from engine.decoding.settings import Request, Sampler
 from engine.workspace import Workspace
 from tui.cli import output
@@ -79,6 +79,7 @@ def _draw_candidates(candidates: Sequence[Candidate]) -> None:
         nextword generate lstm --prompt "The cat" --temperature 0.8 --top-p 0.9
         nextword generate names --novel --samples 20
         nextword generate names --pattern 'ka*a' --samples 10 --mark
+        nextword generate tang --acrostic 春夏秋冬 --line-length 7
         nextword generate kn --beam 8 --length-penalty 1 --no-repeat 2 --ban the
     """),  # not a message
 )
@@ -92,8 +93,8 @@ def generate_command(name: str, at: str, prompt: str, as_json: bool, **options: 
     Sampler.take(dict(options))  # a bad setting is refused before a slow load
     model = Workspace().load(name, at)
     read = _read_with_notes(prompt, options["ban"], model.codec)
-    if request.pattern:
-        output.note(*parse(request.pattern, model.codec).notes)
+    if request.has_pattern:
+        output.note(*pattern_for(request, model.codec, model.corpus, read).notes)
     given = discarded = dead_ends = 0
     generated_any = has_many_lines = False
     with output.bar_while_waiting() as bar:
@@ -106,7 +107,8 @@ def generate_command(name: str, at: str, prompt: str, as_json: bool, **options: 
                 has_many_lines = has_many_lines or "\n" in text
                 if has_many_lines and given > 0:
                     output.write("")  # so that it shows where one sample ends
-                output.write(f"{sample.mark:<{_MARK_WIDTH}}{text}" if request.mark else text)
+                gap = " " * (_MARK_WIDTH - cell_width(sample.mark))
+                output.write(f"{sample.mark}{gap}{text}" if request.mark else text)
             given += 1
             discarded += sample.discarded
             dead_ends += sample.dead_ends

@@ -8,6 +8,7 @@ import click
 from engine.base.errors import UserError
 from engine.base.formatting import file_size
 from engine.base.messages import _, sentences
+from engine.base.wrapping import cell_width
 from engine.library.curves import Baselines, gradient_curve, learning_curves
 from engine.library.history import CheckpointRow, caveat, tabulate_history, verdict
 from engine.library.listing import Listing, looks_of
@@ -89,7 +90,7 @@ def _draw(listing: Listing, rows: Sequence[CheckpointRow]) -> None:
     table = tabulate_history(rows)
     numbers = type(table)(table.headings[:-1], [cells[:-1] for cells in table.rows], table.numeric)
     heading, *lines = numbers.as_text().splitlines()
-    width, used = output.console().width, max(map(len, lines)) + 2
+    width, used = output.console().width, max(map(cell_width, lines)) + 2
     drawn = [
         line((sentences(_("{model}:", model=listing.name), verdict(listing.run)), "bold")),
         line((heading, "bold")),

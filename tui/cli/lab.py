@@ -19,6 +19,7 @@ from engine.lab.tasks.experiment import TaskRow, tasks
 from engine.plots.saving import check_picture_path, save_plots
 from engine.workspace import Workspace
 from tui.cli import output
+from tui.cli.help_page import Group
 from tui.cli.options import F, examples, explained_examples, flags, json_flag, model_names, path_flag
 from tui.lab.chart import draw_bars
 from tui.lab.drawing import result_table, side_by_side
@@ -59,7 +60,7 @@ def compare_command(names: tuple[str, ...], as_json: bool, **options: Any) -> No
     _run("compare", names, options, as_json)
 
 
-lab_command = click.Group("lab", help=_("Run an experiment."), epilog=explained_examples(_EXAMPLES))
+lab_command = Group("lab", help=_("Run an experiment."), epilog=explained_examples(_EXAMPLES))
 
 
 def _experiment_command(name: str) -> click.Command:

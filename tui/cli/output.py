@@ -68,16 +68,18 @@ def console(*, stderr: bool = False) -> "Console":
 
 
 def draw(*parts: "RenderableType") -> None:
+    from tui.widgets.table import in_any_script
+
     screen = console()
     with screen.capture() as captured:
         for part in parts:
-            screen.print(part)
+            screen.print(in_any_script(part))
     click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), color=True)
 
 
 def table(*headings: str, numeric: Collection[str] = ()) -> "Table":
     """A plain table. The columns of numbers are set to the right."""
-    from rich.table import Table
+    from tui.widgets.table import Table
 
     made = Table(box=None, header_style="bold", pad_edge=False)
     for heading in headings:

@@ -153,7 +153,7 @@ def report_outcome(listing: Listing, as_json: bool) -> None:
         if listing.run.valid_perplexity is None or listing.warning:
             output.note(headline)
     elif listing.run.sizes and not listing.problem:
-        output.write(f"{headline} ({sizes(listing)})")
+        output.write(_("{outcome} ({settings})", outcome=str(headline), settings=sizes(listing)))
     else:
         output.write(str(headline))
     output.note(*notes)

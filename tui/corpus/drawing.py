@@ -13,7 +13,7 @@ from engine.base.messages import N_, _, ngettext
 from engine.base.visible import NO_SPACE, label, visible
 from engine.corpus.languages import ENGLISH
 from tui.heat import Heat
-from tui.style import ACCENT, MUTED, dotted, fit, line, wrap
+from tui.style import ACCENT, MUTED, colon, dotted, fit, line, wrap
 from tui.widgets.tiles import Tile, tiled
 
 if TYPE_CHECKING:
@@ -59,14 +59,14 @@ def _reading(scheme: "Scheme") -> Text:
     drawn = line((scheme.label, ACCENT))
     if scheme.unit != "record":
         layout = _(_LAYOUTS[scheme.layout]) if scheme.layout in _LAYOUTS else scheme.layout
-        drawn = line(layout, ": ", drawn)
+        drawn = line(layout, colon(), drawn)
     if scheme.unit == "sentence" and scheme.language != ENGLISH:
         drawn = line(drawn, f" ({scheme.language})")
     return drawn
 
 
 def introduction(corpus: "Summary", about: str, heat: Heat, width: int, height: int) -> list[Text]:
-    lines = wrap(line((corpus.name, "bold"), ": ", _("{description}.", description=about)), width)
+    lines = wrap(line((corpus.name, "bold"), colon(), _("{description}.", description=about)), width)
     lines += wrap(_("A model learns from this text, cut into pieces called tokens:"), width, MUTED)
     return [*lines, *first_tokens(corpus, heat, width, height - len(lines))]
 

@@ -13,7 +13,7 @@ from engine.base.hints import REREADINGS
 from engine.base.messages import N_, _, ngettext, sentences
 from engine.base.notes import Note
 from engine.base.progress import Progress
-from engine.corpus.files.named import NAMED, STARTER, STARTER_NOTE
+from engine.corpus.files.named import NAMED, STARTER_NOTE, STARTER_PROMPTS
 from engine.corpus.reading import Reading
 from engine.excerpts import Topic
 from tui import actions
@@ -276,8 +276,8 @@ class CorpusPane(Pane):
             no_text = keyed(N_("This model came without its text. Press {open_key} to open one."))
             return wrap(no_text if self.workspace else _("loading…"), width, MUTED)
         summary = self.corpus.summary
-        if self.is_introducing and summary.sources == [STARTER]:
-            return introduction(summary, NAMED[STARTER].about, self.heat, width, height)
+        if self.is_introducing and _is_starter(summary):
+            return introduction(summary, NAMED[summary.sources[0]].about, self.heat, width, height)
         if width >= _ROOM_FOR_THE_PICTURE and (counted := self._frequencies(self.corpus)):
             from tui.corpus.picture import draw_corpus
 
@@ -301,10 +301,14 @@ class CorpusPane(Pane):
         return self._counted[1]
 
 
+def _is_starter(summary: "Summary") -> bool:
+    return len(summary.sources) == 1 and summary.sources[0] in STARTER_PROMPTS
+
+
 def _notes(summary: "Summary", width: int, height: int) -> list[Text]:
     """What was cut, skipped or repeated, in at most `height` lines; and then any example of a cut."""
     notes = [with_keys(note) for note in summary.main_notes]
-    if summary.sources == [STARTER]:
+    if _is_starter(summary):
         notes.append(_(STARTER_NOTE))
     if summary.skipped:
         skipped = ngettext(

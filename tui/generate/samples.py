@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -13,6 +13,9 @@ from textual.app import ComposeResult
 from engine.base.formatting import clamp, percent
 from engine.base.messages import N_, _, ngettext
 from engine.base.progress import listening
+from engine.base.settings import specs
+from engine.decoding.patterns.acrostic import lines_of
+from engine.decoding.settings import Request
 from engine.excerpts import Topic
 from engine.playground.sample_detail import DrawnToken, copied_spans, drawn_tokens
 from engine.playground.samples import ListedSample, SampleList, SampleSetup
@@ -22,9 +25,25 @@ from tui.bindings import bindings
 from tui.driver import Driver
 from tui.heat import Heat
 from tui.jobs import Job, throttled
-from tui.style import ACCENT, GOOD, KEY, MUTED, WARN, cut_short, dotted, fit, line, pointer, rule, tail, wrap
+from tui.style import (
+    ACCENT,
+    GOOD,
+    KEY,
+    MUTED,
+    SELECTED,
+    WARN,
+    cut_short,
+    dotted,
+    fit,
+    line,
+    pointer,
+    rule,
+    tail,
+    wrap_each,
+)
 from tui.widgets.canvas import Canvas, Drawn
 from tui.widgets.dialogs import AskLine, AskText, free_name
+from tui.widgets.form import Form
 from tui.widgets.page import View
 from tui.widgets.tiles import Tile, tile_scale, tiled
 
@@ -104,6 +123,16 @@ class Samples(Canvas, can_focus=True):
         return answers[key]
 
 
+class AcrosticForm(Form[Request]):
+    def __init__(self, samples: SampleList) -> None:
+        values = {"acrostic": samples.acrostic or None, "line_length": samples.line_length}
+        declared = {name: specs(Request)[name] for name in values}
+        super().__init__(_("Acrostic poems"), declared, values, {"acrostic": _("none")})
+
+    def build(self, values: dict[str, Any]) -> Request:
+        return Request(**values)
+
+
 class SamplesView(View[ListedSample]):
     """Closes with the sample to open. It holds the samples, so that keys work while more are generated."""
 
@@ -155,9 +184,17 @@ class SamplesView(View[ListedSample]):
     def action_pattern(self) -> None:
         def answered(pattern: str | None) -> None:
             if pattern is not None:
-                self._generate(replace(self.samples, pattern=pattern))
+                self._generate(replace(self.samples, pattern=pattern, acrostic=""))
 
         self.app.push_screen(AskText(_("Pattern"), _(_ABOUT_PATTERN), self.samples.pattern), answered)
+
+    def action_acrostic(self) -> None:
+        def answered(poem: Request | None) -> None:
+            if poem is not None:
+                text, length = poem.acrostic or "", poem.line_length
+                self._generate(replace(self.samples, pattern="", acrostic=text, line_length=length))
+
+        self.app.push_screen(AcrosticForm(self.samples), answered)
 
     def action_prompt(self) -> None:
         def answered(prompt: str | None) -> None:
@@ -303,7 +340,8 @@ def _slice_of(columns: Sequence[tuple[float, int]], level: int, height: int) -> 
 
 
 def _setup(samples: SampleList) -> Text:
-    given = (_("pattern"), samples.pattern), (_("prompt"), samples.setup.prompt)
+    shape = (_("acrostic"), samples.acrostic) if samples.acrostic else (_("pattern"), samples.pattern)
+    given = shape, (_("prompt"), samples.setup.prompt)
     pattern, prompt = (line((name, MUTED), " ", (value, ACCENT)) if value else "" for name, value in given)
     only_new = _("only new ones") if samples.only_new else ""
     return dotted([pattern, only_new, (samples.setup.sampler, MUTED), prompt])
@@ -327,11 +365,18 @@ def _draw_page(
         text = _sample_text(sample, lead, copied(sample), is_chosen, samples.setup.model)
         lines = [fit(text, room)]
         if is_chosen:
-            lines = cut_short(wrap(text, room), room, max(height - len(on_page), 0) + 1)
+            whole = _as_poem(sample) if samples.acrostic and not (lead or sample.kept) else [text]
+            lines = cut_short(wrap_each(whole, room), room, max(height - len(on_page), 0) + 1)
         blocks.append([line(margin, lines[0]), *(line(" " * margin.cell_len, more) for more in lines[1:])])
     blocks += [[Text()]] * (min(samples.size, page) - len(blocks))  # for those still to come
     gap = [Text()] * (sum(len(block) + 1 for block in blocks) <= height + 1)
     return [each for block in blocks for each in (*block, *gap)][:height]
+
+
+def _as_poem(sample: ListedSample) -> list[Text]:
+    """Line under line, so that the initials can be read downwards."""
+    lines = (sample.text[start:stop] for start, stop in lines_of(sample.text))
+    return [line((each[0], SELECTED), (each[1:], KEY)) for each in lines]
 
 
 def _sample_text(sample: ListedSample, lead: str, copied: Spans, is_chosen: bool, model: str) -> Text:

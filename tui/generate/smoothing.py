@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from engine.base.errors import UserError
 from engine.base.formatting import clamp, percent
-from engine.base.messages import N_, _, ngettext
+from engine.base.messages import N_, _, ngettext, pgettext
 from engine.base.visible import label
 from engine.excerpts import Topic
 from engine.playground.smoothing import Group, Share, Smoothed
@@ -91,7 +91,9 @@ def draw_smoothing(found: Smoothed, width: int, height: int) -> list[Text]:
     lines = [*head, line(cells("", (_("count"), _("counted"), _("smoothed")), MUTED), keys)]
     context = found.counts.written_beginning
     titles = _("seen after “{context}”", context=context), _("never seen after “{context}”", context=context)
-    for title, rows in zip(titles if context else (_("seen"), _("never seen")), (seen, unseen), strict=True):
+    for title, rows in zip(
+        titles if context else (pgettext("tokens", "seen"), _("never seen")), (seen, unseen), strict=True
+    ):
         lines.append(rule(line((title, "bold")), width))
         for name, each in rows:
             numbers = f"{each.times:,}", percent(each.counted), percent(each.smoothed)

@@ -26,6 +26,7 @@ from tui.style import (
     line,
     padded,
     rule,
+    run_on,
     tail,
     with_chips,
     wrap,
@@ -109,7 +110,7 @@ def _headline(why: "Why", main: Explanation | None) -> Text:
         most = line((_("Its largest part is {p}: {part}", p=percent(top.amount), part=top.label), "bold"))
     else:
         most = line((_("It gains most in {layer}.", layer=top.label), "bold"))
-    return line(given, " ", most)
+    return run_on([line(given), most])
 
 
 def _token(why: "Why") -> Text:

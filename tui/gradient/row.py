@@ -14,7 +14,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from engine.base.formatting import clamp
-from engine.base.messages import _
+from engine.base.messages import _, pgettext
 from engine.base.visible import label
 from engine.playground.gradients import Fading
 from tui.heat import Heat
@@ -94,7 +94,7 @@ def draw_ruler(columns: Sequence[Column]) -> Text:
         if back == 1 or back % _TICK_EVERY == 0:
             numbers = numbers.ljust(start) + str(back)
         start += cell_len(text)
-    return line((numbers, MUTED), " ", (_("back"), MUTED))
+    return line((numbers, MUTED), " ", (pgettext("distance", "back"), MUTED))
 
 
 def _spelled(token: str) -> str:

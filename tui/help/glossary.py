@@ -190,5 +190,12 @@ def terms_of(topic: Topic) -> list[tuple[Message, Message]]:
 
 
 def glossary() -> dict[Message, Message]:
-    """Each term with its meaning, in the user's language."""
-    return {_(term): _(meaning) for term, meaning in TERMS.items()}
+    """Each term with its meaning, in the user's language, and with the English term that papers use."""
+    return {_(term): _meaning(term) for term in TERMS}
+
+
+def _meaning(term: str) -> Message:
+    if _(term) == term:
+        return _(TERMS[term])
+    # Translators: a line of the glossary, which gives the English term before its meaning.
+    return _("({english}) {meaning}", english=term, meaning=_(TERMS[term]))

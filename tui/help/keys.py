@@ -12,7 +12,7 @@ from rich.text import Text
 from engine.base.messages import N_, _
 from tui.actions import ACTIONS, ANYWHERE, Action, Place, Reach
 from tui.help.glossary import terms_of
-from tui.style import KEY, MUTED, beside, column_width, fit, line, rule, wrap
+from tui.style import KEY, MUTED, beside, centred, column_width, fit, line, rule, wrap
 from tui.widgets.footer import labelled, nearest_first
 from tui.widgets.page import Page
 from tui.widgets.pager import hanging
@@ -125,7 +125,7 @@ def _grid(cells: Sequence[list[Text]], columns: int, width: int) -> list[Text]:
 def _card(action: Action, key_width: int, width: int) -> list[Text]:
     """The key as a key cap, with its label and its description beside it."""
     edge = "─" * (key_width + 2)
-    face = line(("│", MUTED), (action.paired_keys.center(len(edge)), KEY), ("│", MUTED))
+    face = line(("│", MUTED), centred(action.paired_keys, len(edge), KEY), ("│", MUTED))
     cap = [line((f"╭{edge}╮", MUTED)), face, line((f"╰{edge}╯", MUTED))]
     indent = face.cell_len + 1
     words = [line((_(action.label), KEY)), *wrap(description_of(action), width - indent)]

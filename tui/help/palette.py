@@ -21,7 +21,8 @@ from textual.command import (
 from textual.message import Message
 from textual.worker import WorkerError
 
-from engine.base.messages import _
+from engine.base.full_width import half_width
+from engine.base.messages import _, in_english
 from tui import actions
 from tui.actions import Action, Reach
 from tui.bindings import bindings, working_on
@@ -41,19 +42,25 @@ class Picked(Message):
 
 class _Entry(NamedTuple):
     name: str
+    about: str
     shown: Text
     run: Callable[[], object]
     is_action: bool
 
     def score(self, query: str) -> float:
+        """By the user's language or by English, whichever matches better."""
+        query, key = half_width(query).lower(), self.shown.plain[:_KEY_WIDTH] if self.is_action else ""
+        wordings = (self.name, self.about), (in_english(self.name), in_english(self.about))
+        return max(self._score(query, name.lower(), f"{key} {about}".lower()) for name, about in wordings)
+
+    def _score(self, query: str, name: str, about: str) -> float:
         """0 unless it has every word. It gains by its name, by the edges of words, and by being an action."""
-        name, words = self.name.lower(), query.lower().split()
-        text = f" {name} {self.shown.plain.lower()}"
-        if not all(word in text for word in words):
+        words, text = query.split(), half_width(f" {name} {about}")
+        if not words or not all(word in text for word in words):
             return 0
         signs = [
-            name == query.lower(),
-            name.startswith(words[0]),
+            name == query,
+            name.startswith(words[0]) or (not query.isascii() and query in name),  # Chinese shows no edges
             all(f" {word}" in text for word in words),  # each begins a word
             set(words) <= set(re.findall(r"[\w-]+", text)),  # each is a whole word
         ]
@@ -84,11 +91,11 @@ class Actions(Provider):
             keys = [*action.route[-1:], action] if needs_opener else [action]
             shown = line(fit(" ".join(each.key for each in keys), _KEY_WIDTH, KEY), _(action.description))
             pick = partial(self.app.post_message, Picked(action))
-            yield _Entry(_(action.label), shown, pick, is_action=True)
+            yield _Entry(_(action.label), _(action.description), shown, pick, is_action=True)
         for term, meaning in glossary().items():
             shown = line(fit(term, max(_KEY_WIDTH, cell_len(term) + 2), "bold"), (meaning, MUTED))
             explain = partial(page.say, _("{term}: {meaning}", term=term, meaning=meaning))
-            yield _Entry(term, shown, explain, is_action=False)
+            yield _Entry(term, meaning, shown, explain, is_action=False)
 
 
 class Palette(CommandPalette):

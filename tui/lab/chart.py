@@ -8,7 +8,7 @@ from rich.cells import cell_len, chop_cells
 from rich.text import Text
 
 from engine.base.formatting import clamp, show
-from engine.base.messages import _
+from engine.base.messages import _, pgettext
 from engine.lab.result import Chart, Example, Measure
 from tui.lab.drawing import MARKED, example_text
 from tui.style import MUTED, blocks, bold, colour_of, fit, line, padded, pointer, tail, wrap
@@ -106,7 +106,7 @@ class _Layout:
         #: 0 unless each row has an answer that is short enough to stand before its bar.
         self.answer_width = 0
         if chart.question:
-            wanted = max(cell_len(chart.question[-1][1]), cell_len(_("answer"))) + _GAP
+            wanted = max(cell_len(chart.question[-1][1]), cell_len(pgettext("column", "answer"))) + _GAP
             self.answer_width = wanted if room - wanted >= _least_width(chart.measures[0]) else 0
         room += _GAP - self.answer_width
 
@@ -125,7 +125,7 @@ class _Layout:
         titles = [
             fit(each.title, room, MUTED) for each, room in zip(self._measures, self._widths, strict=True)
         ]
-        before = line(" " * self._indent, fit(_("answer"), self.answer_width, MUTED))
+        before = line(" " * self._indent, fit(pgettext("column", "answer"), self.answer_width, MUTED))
         return [*lines, line(before, Text(" " * _GAP).join(titles))]
 
     def legend(self) -> list[Text]:

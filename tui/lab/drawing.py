@@ -5,13 +5,13 @@ from itertools import groupby, takewhile
 from typing import Any
 
 from rich.cells import cell_len
-from rich.table import Table
 from rich.text import Text
 
 from engine.base.visible import visible
 from engine.lab.result import Column, Example, Origin, Result, Row
 from tui.hints import with_keys
 from tui.style import GOOD, KEY, MUTED, WARN, colour_of, fit, line, literal, pointer, tail, wrap, wrap_each
+from tui.widgets.table import Table
 
 MARKED = f"underline {WARN}"  # not a message
 _ORIGIN_STYLES = {Origin.COPIED: WARN, Origin.NEW: GOOD, Origin.REAL: MUTED}

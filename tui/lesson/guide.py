@@ -1,13 +1,14 @@
 """Leads through the lesson: it keeps the place, sets each step up, and notices when it is done."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from engine.base.errors import UserError
 from engine.base.formatting import clamp
-from engine.base.messages import N_, _
+from engine.base.messages import N_, Message, _, from_stored, pgettext, to_stored
 from engine.base.notes import Note
 from engine.decoding.settings import Sampler
 from tui.actions import ACTIONS, keyed
@@ -39,7 +40,7 @@ class Guide:
         #: The present step's key.
         self._key = 0
         #: Of the steps that have been done, by their key.
-        self._findings: dict[int, str] = {}
+        self._findings: dict[int, Message] = {}
         #: The key of the text that they are of.
         self._text: str | None = None
         #: The user's own, while a step has them change it.
@@ -52,7 +53,8 @@ class Guide:
         if isinstance(key, int):
             self._key = clamp(key, 0, len(self._all_steps) - 1)
         if finding := preferences.get("lesson_finding"):
-            self._findings[self._key] = str(finding)
+            with suppress(ValueError):
+                self._findings[self._key] = from_stored(finding)
         if self.is_open or preferences.get("lesson_open") is True:
             self.is_open = True
             self._playground.end_introduction()
@@ -163,7 +165,7 @@ class Guide:
         self.notice_models()
 
     def _remember(self) -> None:
-        finding = str(self._findings[self._key]) if self._key in self._findings else None
+        finding = to_stored(self._findings[self._key]) if self._key in self._findings else None
         place = {"lesson_step": self._key, "lesson_open": self.is_open, "lesson_finding": finding}
         self._playground.driver.do(lambda session: session.preferences.update(place))
         self._draw()
@@ -186,8 +188,8 @@ class Guide:
         finding = self._findings.get(self._key)
         labels = {
             "code": _("code"),
-            "next_step": _("next") if finding else _("skip"),
-            "previous_step": _("back"),
+            "next_step": pgettext("lesson", "next") if finding else _("skip"),
+            "previous_step": pgettext("lesson", "back"),
             "lesson": _("hide"),
         }
         if number == len(self._steps):

@@ -79,9 +79,6 @@ class TrainingForm(Form[TrainingChoices]):
     def choice_names(self) -> Mapping[str, str]:
         return {name: _(name) for name in PRESETS}
 
-    def label_of(self, name: str) -> str:
-        return _("preset") if name == "preset" else super().label_of(name)
-
     def about(self, name: str) -> str:
         preset = PRESETS.get(self.fields["preset"].value)
         return _(preset.about) if preset and name in ("preset", "model") else super().about(name)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from engine.base.formatting import duration, listed_in_full, show_perplexity
 from engine.base.messages import N_, Message, _, sentences
 from engine.base.notes import Note
+from engine.base.setting_names import choice_name, field_name
 
 if TYPE_CHECKING:
     from engine.library.listing import Listing
@@ -19,7 +20,7 @@ _UNFINISHED = {
 
 def sizes(listing: "Listing") -> Message:
     """Each under the name of its flag, or of a mixture's part."""
-    pairs = [f"{name} {value}" for name, value in listing.run.sizes.items()]
+    pairs = [f"{field_name(name)} {choice_name(str(value))}" for name, value in listing.run.sizes.items()]
     return listed_in_full(pairs)
 
 

@@ -12,7 +12,21 @@ from engine.kinds import KIND_LABELS, TRANSFORMER
 from engine.playground.parallel import Schedules
 from engine.plots.plot import KIND_LOOKS
 from tui.actions import keyed
-from tui.style import FAINT, MUTED, bar, bold, centred, colour_of, cut_short, fit, line, padded, spread, wrap
+from tui.style import (
+    FAINT,
+    MUTED,
+    bar,
+    bold,
+    centred,
+    colon,
+    colour_of,
+    cut_short,
+    fit,
+    line,
+    padded,
+    spread,
+    wrap,
+)
 
 _MARGIN, _BORDERS = 9, 4  # cells: for a layer's name, and around the view
 _NARROWEST, _WIDEST, _MOST_TOKENS = 4, 12, 12
@@ -39,7 +53,7 @@ def draw_parallel(schedules: Schedules, now: int, width: int, height: int) -> li
     words = line(" " * _MARGIN, Text(" ").join(map(centred, map(label, schedules.tokens), slots)))
     for kind, is_recurrent in _KINDS.items():
         colour = colour_of(KIND_LOOKS[kind])
-        name = line((_(KIND_LABELS[kind]), bold(colour)), ": ", _(_ABOUT[kind]))
+        name = line((_(KIND_LABELS[kind]), bold(colour)), colon(), _(_ABOUT[kind]))
         total = ngettext("{count} round", "{count} rounds", schedules.total(is_recurrent))
         lines += [*gap, spread(name, line((total, bold(colour))), width)]
         for layer, rounds in reversed(list(enumerate(schedules.rounds(is_recurrent), 1))):

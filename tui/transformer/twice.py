@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from rich.cells import cell_len
 from rich.text import Text
 
-from engine.base.messages import _
+from engine.base.messages import _, pgettext
 from engine.playground.repetition import Reading, ReadTwice
 from engine.plots.plot import distinct_looks
 from tui.heat import Heat
@@ -18,7 +18,7 @@ _ROOMY = 24  # rows
 
 def draw_twice(found: ReadTwice, looks: Mapping[str, int], heat: Heat, width: int, height: int) -> list[Text]:
     lines = padded(cut_short(wrap(found.headline, width, "bold"), width, 2), 2)
-    labels = _("first"), _("again")
+    labels = _("first"), pgettext("reading", "again")
     indent = max(map(cell_len, labels)) + 2
     readings = [each for reader in found.readers for each in (reader.first, reader.second)]
     longest = max((each.bits for each in readings if math.isfinite(each.bits)), default=0) or 1

@@ -11,7 +11,7 @@ from engine.base.messages import _
 from engine.excerpts import Topic
 from tui.actions import ACTIONS, Action
 from tui.bindings import working_on
-from tui.style import GOOD, KEY, MUTED, bold, line, with_keys_marked, wrap
+from tui.style import GOOD, KEY, MUTED, bold, line, run_on, with_keys_marked, wrap
 from tui.widgets.canvas import Canvas, Drawn
 
 _MOST_HINT_LINES, _MOST_LESSON_LINES = 5, 6
@@ -60,7 +60,7 @@ class LessonPanel(Canvas):
         rule = "─" * (width - title.cell_len - keys.cell_len - 2)
         words = line(("✓ ", bold(GOOD)), card.words) if card.is_done else line(card.words)
         ask = with_keys_marked(card.ask, "" if card.is_done else "bold")
-        body = [Text(" ").join([words, ask])] if card.is_done else [words, ask]
+        body = [run_on([words, ask])] if card.is_done else [words, ask]
         lines = [each for paragraph in body for each in wrap(paragraph, width)]
         return [line(title, (f" {rule} ", MUTED), keys), *lines[: _MOST_LESSON_LINES - 1]]
 

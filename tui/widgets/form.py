@@ -11,6 +11,7 @@ from textual.widgets import Static
 
 from engine.base.errors import UserError
 from engine.base.messages import _
+from engine.base.setting_names import choice_name, field_name
 from engine.base.settings import Spec
 from tui import actions
 from tui.bindings import bindings
@@ -61,7 +62,9 @@ def _field_for(spec: Spec, value: Any, blank: str, names: Mapping[str, str]) -> 
     if spec.choices:
         automatic = {blank: None} if spec.default is None else {}
         return Choice(
-            automatic | {names.get(choice, choice): choice for choice in spec.choices}, value, id=spec.name
+            automatic | {names.get(choice) or choice_name(choice): choice for choice in spec.choices},
+            value,
+            id=spec.name,
         )
     if spec.is_list:  # of regular expressions or of assignments, which a bar makes one
         return Entry("|".join(value), blank, id=spec.name)
@@ -102,7 +105,7 @@ class Form(Dialog[T]):
         yield Vertical(*self.rows.values(), id="fields")
 
     def choice_names(self) -> Mapping[str, str]:
-        """Most choices show as they are typed on the command line."""
+        """For choices that are the form's own."""
         return {}
 
     def build(self, values: dict[str, Any]) -> T:
@@ -121,8 +124,7 @@ class Form(Dialog[T]):
         return spec.only_with is None or self.fields[spec.only_with[0]].value == spec.only_with[1]
 
     def label_of(self, name: str) -> str:
-        """Most fields go by their flags."""
-        return self._specs[name].title
+        return field_name(self._specs[name].title)
 
     def choice_changed(self, choice: Choice) -> None:
         """For a form in which one field depends on another."""

@@ -110,7 +110,7 @@ def _blocks(text: str, scheme: Scheme) -> Iterator[list[str]]:
 
 def _stream(text: str, scheme: Scheme) -> Iterator[str]:
     """The text as one stream. It ends in one line break, whether or not the file did."""
-    if scheme.tokens == "word" and scheme.layout == "prose":
+    if scheme.tokens in ("word", "jieba") and scheme.layout == "prose":
         yield from (paragraph + "\n" for paragraph in _paragraphs(text, scheme))
         return
     if scheme.tokens == "space":

@@ -1,10 +1,12 @@
 """Reads what a vocabulary lacks as a variant that it has.
 
 A lookalike differs only in its spacing, quotes or letter case. And a prompt in simplified Chinese characters
-is read in traditional ones if the corpus has those, and the other way round.
+is read in traditional ones if the corpus has those, and the other way round. Its punctuation is read in
+the width that the corpus has.
 """
 
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from enum import IntEnum
@@ -14,9 +16,14 @@ from engine.corpus.languages import is_ideograph
 from engine.corpus.tokenisers import quotes, spacing
 
 _COMMONEST = 300  # characters, by which a corpus's script is told
+_RANKS_OF_PUNCTUATION = 50_000  # of a vocabulary, beyond which none is looked for
 _STRAY = 30  # a form that is this many times rarer than another is a slip of the corpus's
 
 
+_HALF_WIDTH, _FULL_WIDTH = ",.?!:;()", "，。？！：；（）"
+_LONE_PUNCTUATION = re.compile(
+    rf"[{_FULL_WIDTH}()]|(?<![A-Za-z\d.:/])[,.?!:;](?!\.)|(?<=[A-Za-z\d])[,.?!:;](?![ -~])"
+)
 _OPENING_QUOTES, _CLOSING_QUOTES = "“‘«„", "”’»"
 
 
@@ -72,6 +79,30 @@ def _misfit(word: str, token: str, open_ended: bool) -> tuple[bool, ...]:
     other_left = bool(wanted.gaps.left) != bool(had.gaps.left)
     other_right = bool(wanted.gaps.right) != bool(had.gaps.right) and not open_ended
     return wanted.bare != had.bare, other_left, other_right
+
+
+class Widths:
+    """Whether a corpus writes each punctuation mark in its half-width form or in its full-width one."""
+
+    def __init__(self, tokens: Sequence[str]) -> None:
+        self._tokens = tokens
+
+    @functools.cached_property
+    def _twins(self) -> dict[str, str]:
+        """Each form whose twin is the commoner. The tokens are listed commonest first."""
+        last, ranks = len(self._tokens), dict[str, int]()
+        for rank, token in enumerate(self._tokens[:_RANKS_OF_PUNCTUATION]):
+            ranks.setdefault(spacing.without_gaps(token).strip(), rank)
+        return {
+            typed: twin
+            for pair in zip(_HALF_WIDTH, _FULL_WIDTH, strict=True)
+            for typed, twin in (pair, pair[::-1])
+            if ranks.get(twin, last) < ranks.get(typed, last)
+        }
+
+    def adapt(self, text: str) -> str:
+        """Character for character. Half-width punctuation in a number or a Latin word, as in 3.14, stays."""
+        return _LONE_PUNCTUATION.sub(lambda found: self._twins.get(found[0], found[0]), text)
 
 
 class Script:

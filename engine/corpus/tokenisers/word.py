@@ -24,7 +24,8 @@ _NO_GAP, _A_SPACE = 0, 1  # their places among a text's gaps
 
 
 @functools.cache
-def _finder() -> Callable[[str], list[str]]:
+def token_finder(also: str = "(*FAIL)") -> Callable[[str], list[str]]:
+    """`also` is a regular expression for one more kind of token."""
     import regex  # unlike `re`, it knows that Hindi vowel signs are letters, and what an emoji is
 
     letter = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--[{IDEOGRAPHS}{UNSPACED_LETTERS}\ufe0f\u20e3]]"
@@ -39,6 +40,7 @@ def _finder() -> Callable[[str], list[str]]:
     pattern = rf"""
         {spacing.BLANK}*+(*SKIP)
         (?: [A-Za-z]{{1,100}}+(?=[ \0]|,[ ]) | [,\0]            # the commonest, which it pays to try first
+          | {also}
           | (?:{TITLES})\.                                      # Mr.
           | (?:(?:https?|ftp)://|www\.)(?=\w){address}
           | (?:[A-Za-z]\.){{2,8}}(?!{letter})                   # e.g.  U.S.
@@ -62,7 +64,7 @@ def _finder() -> Callable[[str], list[str]]:
 class Words(Tokeniser):
     def find(self, text: str) -> list[str]:
         """Each with the white space before it, which `split` then moves into the tokens' spelling."""
-        return _finder()(text)
+        return token_finder()(text)
 
     def split(self, slices: Iterable[str], types: Sequence[str] = MARKERS) -> Numbered:
         numbering = Numbering()

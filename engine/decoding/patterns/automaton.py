@@ -29,6 +29,7 @@ _PUNCTUATION = ("P", "Sm", "Sc", "Sk")
 class Automaton:
     def __init__(self, pattern: Pattern, codec: Codec) -> None:
         self.slots, self._codec = pattern.slots, codec
+        self._counts_characters = pattern.counts_characters or codec.has_subwords
         #: The position of a text that has matched the whole pattern.
         self.goal = len(self.slots)
         #: For each position, how many more tokens it takes at least, at one for each slot.
@@ -85,13 +86,14 @@ class Automaton:
         slot = self.slots[position]
         match slot.kind:
             case SlotKind.LITERAL | SlotKind.COMPLETION:
-                tokens = np.zeros_like(self._any_token)
-                tokens[list(slot.tokens)] = True
-                return [(position + 1, tokens)]
+                return [(position + 1, self._listed(slot))]
             case SlotKind.ANY_WORD:
-                blanks = len(list(itertools.takewhile(_is_blank, self.slots[position:])))
-                filling = _words_by_width(self._codec).items()
-                return [(position + width, tokens) for width, tokens in filling if width <= blanks]
+                blanks = 1 + len(list(itertools.takewhile(_is_blank, self.slots[position + 1 :])))
+                filling = _words_by_width(self._codec, self._counts_characters).items()
+                allowed = self._listed(slot) if slot.tokens else self._any_token
+                return [(position + width, tokens & allowed) for width, tokens in filling if width <= blanks]
+            case SlotKind.ANY_IN_LINE:
+                return [(position + 1, _within_a_line(self._codec))]
             case SlotKind.PUNCTUATION:
                 return [(position + 1, _punctuation(self._codec))]
             case SlotKind.ANY_RUN:
@@ -99,25 +101,30 @@ class Automaton:
             case SlotKind.WORD_BREAK:
                 return [(target, tokens & self._breaks_word) for target, tokens in self._edges(position + 1)]
 
+    def _listed(self, slot: Slot) -> Mask:
+        tokens = np.zeros_like(self._any_token)
+        tokens[list(slot.tokens)] = True
+        return tokens
+
     @functools.cached_property
     def _breaks_word(self) -> Mask:
         return np.array([not name[0].isalnum() for name in self._codec.tokens])
 
 
 def _is_blank(slot: Slot) -> bool:
-    return slot.kind is SlotKind.ANY_WORD
+    return slot.kind is SlotKind.ANY_WORD and not slot.tokens
 
 
 @functools.lru_cache(maxsize=2)
-def _words_by_width(codec: Codec) -> dict[int, Mask]:
+def _words_by_width(codec: Codec, counts_characters: bool) -> dict[int, Mask]:
     """The tokens that `_` takes, by how many blanks in a row each fills.
 
-    That is one, but a subword token of several Chinese characters fills a blank for each, so that a line
-    of verse has its length under any tokens. A word keeps the punctuation within it, as "don't" does.
+    That is one, unless it `counts_characters`. Then a token of several Chinese characters fills a blank for
+    each, so that a line of verse has its length. A word keeps the punctuation within it, as "don't" does.
     """
     widths = np.zeros(len(codec.tokens), int)
     for token, text in _visible_texts(codec).items():
-        if codec.has_subwords:
+        if counts_characters:
             widths[token] = 0 if _has_punctuation(text) else max(sum(map(is_ideograph, text)), 1)
         elif not _is_punctuation(text):
             widths[token] = 1
@@ -129,6 +136,11 @@ def _punctuation(codec: Codec) -> Mask:
     tokens = np.zeros(len(codec.tokens), bool)
     tokens[[token for token, text in _visible_texts(codec).items() if _is_punctuation(text)]] = True
     return tokens
+
+
+@functools.lru_cache(maxsize=2)
+def _within_a_line(codec: Codec) -> Mask:
+    return np.array([name not in MARKERS and name.splitlines() == [name] for name in codec.tokens])
 
 
 def _visible_texts(codec: Codec) -> dict[int, str]:

@@ -1,5 +1,6 @@
 """A pattern such as `* Holmes * door.`, parsed into slots that each accept some tokens."""
 
+import functools
 import itertools
 import re
 from collections import defaultdict
@@ -18,6 +19,7 @@ from engine.corpus.tokenisers.quotes import straighten
 from engine.corpus.tokenisers.spacing import is_punctuation, without_gaps
 
 _WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|\\p|(?:\\[^p]|[^_*\\])+|\\")
+_FULL_WIDTH_WILDCARDS = str.maketrans("＿＊", "_*")
 _MAX_BYTES = 4  # in a character, each of which may be a subword token
 _ESCAPE = re.compile(r"(?s)\\(.)")
 
@@ -27,6 +29,8 @@ class SlotKind(Enum):
     #: One token that is neither punctuation nor white space.
     ANY_WORD = auto()
     PUNCTUATION = auto()
+    #: One token of any kind, but for a line break.
+    ANY_IN_LINE = auto()
     #: The token that finishes the prompt's last word.
     COMPLETION = auto()
     ANY_RUN = auto()
@@ -40,7 +44,7 @@ class Slot:
     #: The part of the pattern that it comes from, to name in an error.
     part: Message
     #: For a literal: the token as it was read, and then any others with the same text.
-    #: For a completion: each token that will do.
+    #: For a completion, or a word that must have a certain initial: each token that will do.
     tokens: tuple[int, ...] = ()
     #: For a literal: the stretch of the pattern that it is in.
     literal: str = ""
@@ -57,6 +61,8 @@ class Pattern:
     is_open: bool
     #: Notes on how its literals were read.
     notes: list[Note] = field(default_factory=list)
+    #: Whether a word of several Chinese characters fills a blank for each, as a subword token always does.
+    counts_characters: bool = False
 
     def literal_runs(self) -> Iterator[tuple[int, list[int]]]:
         """The tokens of each stretch of literals, after the position of its first slot."""
@@ -82,22 +88,22 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
         )
     slots: list[Slot] = []
     notes: list[Note] = []
-    variants = _punctuation_variants(codec)
+    text = text.translate(_FULL_WIDTH_WILDCARDS)
     for part in _WILDCARD_OR_LITERAL.findall(_space_after(prompt, text, codec) + text):
         if part == "\\":
             raise UserError(
                 _("The pattern ends in a backslash, which escapes nothing."), _("Write \\\\ for one.")
             )
         if part == "_":
-            slots.append(Slot(SlotKind.ANY_WORD, _quoted(part)))
+            slots.append(Slot(SlotKind.ANY_WORD, quoted(part)))
         elif part == r"\p":
-            slots.append(Slot(SlotKind.PUNCTUATION, _quoted(part)))
+            slots.append(Slot(SlotKind.PUNCTUATION, quoted(part)))
         elif part == "*":
             if not slots or slots[-1].kind is not SlotKind.ANY_RUN:
-                slots.append(Slot(SlotKind.ANY_RUN, _quoted(part)))
+                slots.append(Slot(SlotKind.ANY_RUN, quoted(part)))
         else:
             literal = _ESCAPE.sub(lambda found: "\n" if found[1] == "n" else found[1], part)
-            literal_slots, literal_notes = _read_literal(literal, codec, variants)
+            literal_slots, literal_notes = read_literal(literal, codec)
             slots += literal_slots
             notes += literal_notes
     while slots and slots[-1].kind is SlotKind.WORD_BREAK:
@@ -106,6 +112,11 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
         raise UserError(
             _("The pattern has no tokens."), _("Give some text, with _ for a word and * for any run.")
         )
+    return pattern_of(slots, codec, partial, notes)
+
+
+def pattern_of(slots: list[Slot], codec: Codec, partial: PartialWord | None, notes: list[Note]) -> Pattern:
+    """The slots, after the end of any word that the prompt began, and before the end token."""
     if partial:
         # Translators: this names a part of a pattern, in an error.
         word = _("a word beginning “{letters}”", letters=partial.letters)
@@ -119,13 +130,11 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
     return Pattern(slots, is_open, notes)
 
 
-def _quoted(text: str) -> Message:
+def quoted(text: str) -> Message:
     return _("“{text}”", text=text)
 
 
-def _read_literal(
-    literal: str, codec: Codec, variants: dict[str, list[int]]
-) -> tuple[list[Slot], list[Note]]:
+def read_literal(literal: str, codec: Codec) -> tuple[list[Slot], list[Note]]:
     """Spaces beside a wildcard count in a character model. A word needs none, and a subword has its own."""
     text = literal
     if codec.has_subwords:
@@ -141,10 +150,10 @@ def _read_literal(
         raise UserError(cause, _("Choose another word: _ and * stand for whole ones."))
 
     shown = label(literal) if literal.isspace() else literal.strip()
-    part = _quoted(shown)
+    part = quoted(shown)
     slots = []
     for token in read.ids.tolist():
-        alike = variants.get(_bare(codec.tokens[token]), [])
+        alike = _punctuation_variants(codec).get(_bare(codec.tokens[token]), [])
         slots.append(Slot(SlotKind.LITERAL, part, tuple(dict.fromkeys([token, *alike])), shown))
     if codec.has_subwords and text != literal:
         slots.append(Slot(SlotKind.WORD_BREAK, part))
@@ -158,10 +167,11 @@ def _space_after(prompt: Sequence[int], text: str, codec: Codec) -> str:
     return " " if codec.has_subwords and last_character and begins_word else ""
 
 
+@functools.lru_cache(maxsize=2)
 def _punctuation_variants(codec: Codec) -> dict[str, list[int]]:
     """With word tokens, punctuation comes in variants, by its spacing or its curl. Any of them will do."""
     variants = defaultdict(list)
-    if codec.segmentation.tokens == "word":
+    if codec.segmentation.tokens in ("word", "jieba"):
         for token, name in enumerate(codec.tokens):
             if is_punctuation(name):
                 variants[_bare(name)].append(token)

@@ -13,7 +13,7 @@ from typing import Any
 
 from engine.base.errors import UserError
 from engine.base.formatting import listed, listed_in_full
-from engine.base.messages import Message, _, sentences
+from engine.base.messages import Message, _, in_every_language, sentences
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.summary import Summary
 from engine.lab.compare import ModelRow, compare
@@ -69,9 +69,8 @@ def write_report(
         pictures[path.with_name(f"{path.stem}-plot-{index + 1}.png")] = picture_of([plot], "png")
 
     # Read last, as the student may have saved an answer meanwhile.
-    sections = [
-        markdown.escaped(part.title) for part in parts if isinstance(part, Heading) and part.level == 2
-    ]
+    titles = [part.title for part in parts if isinstance(part, Heading) and part.level == 2]
+    sections = [markdown.escaped(each) for title in titles for each in in_every_language(title)]
     earlier = read_writing(path, sections) if overwrite else StudentsWriting()
     at_risk = earlier.at_risk
     if earlier.has_own_code and not plugin_files():

@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.base.formatting import show_perplexity, significant
 from engine.base.messages import N_, Message, _, sentences
-from engine.base.tables import cell_width
+from engine.base.wrapping import cell_width
 from engine.corpus.corpus import Corpus
 from engine.decoding.samples import samples
 from engine.decoding.settings import PURE_SAMPLING, Request

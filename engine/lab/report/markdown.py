@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from engine.base.messages import Message, _, sentences
 from engine.base.notes import Note
-from engine.base.tables import cell_width
 from engine.base.visible import visible
+from engine.base.wrapping import cell_width
 from engine.lab.report.parts import (
     Answer,
     Checks,
@@ -81,7 +81,8 @@ def table(result: Result[Any]) -> str:
         ["---:" if column.format else "---" for column in columns],
         [[column.show(row) for column in columns] for row in result.shown_rows],
     )
-    key = "\n".join(f"- **{text(title)}**: {text(meaning)}" for title, meaning in Metrics(result).meanings)
+    terms = ((f"- **{text(title)}**", text(meaning)) for title, meaning in Metrics(result).meanings)
+    key = "\n".join(_("{term}: {meaning}", term=term, meaning=meaning) for term, meaning in terms)
     return f"{grid}\n\n{key}"
 
 

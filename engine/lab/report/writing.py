@@ -35,7 +35,7 @@ class StudentsWriting:
 
 
 def read_writing(path: Path, sections: Sequence[str]) -> StudentsWriting:
-    """`sections` are the titles of the report's own, as Markdown has them."""
+    """`sections` are the titles of the report's own in every language, as Markdown has them."""
     if not path.is_file():
         return StudentsWriting()
     try:
@@ -80,7 +80,7 @@ def _take_apart(text: str, sections: Sequence[str]) -> tuple[str, dict[int, str]
 
 def _after_our_title(title: str) -> str:
     """Ours ends at a colon, whatever its language. A title that has none is all the student's."""
-    _ours, colon, theirs = title.partition(":")
+    _ours, colon, theirs = title.replace("：", ":", ":" not in title).partition(":")
     typed = (theirs if colon else title).strip()
     return typed and f"{typed}\n"
 

@@ -18,8 +18,8 @@ from engine.base.arrays import Floats, Mask, exp_or_infinity
 from engine.base.formatting import show_perplexity
 from engine.base.messages import Message, _, sentences
 from engine.base.progress import Progress
-from engine.base.tables import cell_width
 from engine.base.visible import NO_SPACE
+from engine.base.wrapping import cell_width
 from engine.book.perplexity import cross_entropy
 from engine.corpus.codec import Codec
 from engine.decoding.ranking import best_first

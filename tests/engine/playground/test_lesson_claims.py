@@ -1,4 +1,4 @@
-"""What the lesson says must be so, on each of four texts. Its networks have short runs here."""
+"""What the lesson says must be so, on each of five texts. Its networks have short runs here."""
 
 import re
 
@@ -15,7 +15,7 @@ from tests.support.lesson import TEXTS, Walk
 @pytest.fixture(params=TEXTS)
 def walk(request, workspace):
     path = TEXTS[request.param]
-    return Walk(workspace, request.getfixturevalue("corpora") / path if path else "starter")
+    return Walk(workspace, request.getfixturevalue("corpora") / path if path else request.param)
 
 
 def test_what_it_says_of_ngrams(walk):
