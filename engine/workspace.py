@@ -5,7 +5,7 @@ The lab, the checks and the exchange of models are imported when used, so that a
 
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -353,11 +353,13 @@ class Workspace:
         force: bool = False,
         text: Source | None = None,
         progress: Progress = silent,
+        warn: Callable[[str], object] = warnings.warn,
         **options: Any,
     ) -> Path:
         """Write a Markdown report with its plots beside it, and return its path.
 
         Only `force` overwrites, and it keeps the answers that were written in an earlier report.
+        `warn` is told of anything to see to before it is handed in.
         """
         from engine.lab.report.document import files_in_the_way, write_report
 
@@ -367,7 +369,9 @@ class Workspace:
                 check_unused(file, _("Name another with --out, or give --force, which keeps your answers."))
         settings = ReportSettings.take(options)
         conditions = self._conditions(text, options)
-        write_report(path, settings, self._load_all(names), conditions, progress, overwrite=force)
+        report = write_report(path, settings, self._load_all(names), conditions, progress, overwrite=force)
+        for caution in report.cautions:
+            warn(caution)
         return path
 
     def _request(

@@ -161,7 +161,7 @@ def may_have_seen_note(model: str) -> Note:
 def code_changed_note(model: str, plugin: str) -> Note:
     text = _(
         "{model} was trained with other code for {plugin}, and is measured with the present code. "
-        "To compare two versions of a class, give each its own name.",
+        "Delete it and train it again; or, to compare two versions of a class, give each its own name.",
         model=model,
         plugin=plugin,
     )

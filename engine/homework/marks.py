@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.formatting import listed
-from engine.base.messages import Message, _, ngettext, sentences
+from engine.base.messages import Message, _, ngettext
 from engine.base.tables import Rows, Table
 from engine.base.visible import visible
 from engine.plugins.findings import Finding
@@ -19,6 +19,8 @@ from engine.store.files import write_new
 #: For the headings of a table that fits 80 columns.
 _SHORT_NAMES = {SAMPLER: "sampler", BEAM_SEARCH: "beam"}
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
+#: In a spreadsheet. A list has a line for each item.
+Cell = str | int | list[Message]
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Mark:
         """A line for each part that is missing, and for each mistake."""
         lines = []
         for name, part in self.parts.items():
-            lines += [_("{name} is missing.", name=name)] * part.is_missing
+            lines += [_("{name} is missing, or not written yet.", name=name)] * part.is_missing
             lines += [
                 _("{name}, {check}: {detail}", name=name, check=each.label, detail=each.detail)
                 for each in part.mistakes
@@ -95,7 +97,7 @@ class Marks(Rows[Mark]):
                 files=listed(self._others, most=20),
             )
             notes.append(template)
-        full = sum(not mark.failed for mark in self)
+        full = sum(not (mark.failed or mark.problem) for mark in self)
         summary = ngettext(
             "{full:,} of {count:,} submission passed every check.",
             "{full:,} of {count:,} submissions passed every check.",
@@ -108,17 +110,15 @@ class Marks(Rows[Mark]):
         """Excel reads UTF-8 only after a byte-order mark, and would read a mark such as 3/5 as a date."""
         parts = self[0].parts
         headings = [_("{name} (of {total})", name=name, total=part.total) for name, part in parts.items()]
-        rows: list[Sequence[str | int]] = [
+        rows: list[Sequence[Cell]] = [
             [_("file"), _("student"), _("passed"), _("total"), *headings, _("problem"), _("feedback")]
         ]
         for mark in self:
             numbers = [mark.passed, mark.total, *(part.passed for part in mark.parts.values())]
-            rows.append(
-                [mark.file, mark.student or "", *numbers, mark.problem or "", sentences(*mark.feedback)]
-            )
+            rows.append([mark.file, mark.student or "", *numbers, mark.problem or "", mark.feedback])
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        writer.writerows(map(_in_spreadsheet, row) for row in rows)
         write_new(Path(path).expanduser(), text.getvalue().encode("utf-8-sig"), overwrite=force)
 
 
@@ -128,7 +128,7 @@ def tabulate_marks(marks: Sequence[Mark]) -> Table:
         [
             mark.file,
             mark.student or "",
-            f"{mark.passed}/{mark.total}",
+            f"{'! ' if mark.problem else ''}{mark.passed}/{mark.total}",
             *(_cell(part) for part in mark.parts.values()),
         ]
         for mark in marks
@@ -146,6 +146,12 @@ def _cell(part: PartMark) -> str:
     if part.is_missing:
         return "–"
     return f"{part.passed}/{part.total}" if part.failed else "✓"
+
+
+def _in_spreadsheet(cell: Cell) -> str | int:
+    if isinstance(cell, list):
+        return "\n".join(map(_as_text, cell))
+    return _as_text(cell) if isinstance(cell, str) else cell
 
 
 def _as_text(cell: str) -> str:

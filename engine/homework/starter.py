@@ -134,7 +134,9 @@ def _exercises() -> dict[str, str]:
             "Exercise 3. Write nucleus sampling and beam search. Then see what greedy decoding, beam search "
             "and sampling each gain in quality and lose in diversity."
         ),
-        "playground": _("In the playground, press @ to have your sampler draw the text:"),
+        "playground": _(
+            "In the playground, press m to choose your model, and @ to have your sampler draw the text:"
+        ),
         "report": _(
             "Last, write the report and answer its three questions. Hand it in with this file. "
             "To train a model again, first run `nextword delete NAME`. "

@@ -40,9 +40,8 @@ class OwnSampler:
     def draw(self, logits: Floats, sampler: Sampler, tokens: Sequence[str]) -> int:
         [token] = draws.draw(self._function, logits, sampler.temperature, sampler.top_p, count=1).tolist()
         if logits[token] == -np.inf:
-            raise self._function.place.error(
-                _("{name} drew “{token}”, whose logit was −∞.", name=SAMPLER, token=label(tokens[token]))
-            )
+            drew = _("{name} drew “{token}”, whose logit was −∞.", name=SAMPLER, token=label(tokens[token]))
+            raise self._function.place.error(drew, self.mistake.detail if self.mistake else None)
         return int(token)
 
     def tally_some(self, logits: Floats, sampler: Sampler, seconds: float) -> bool:

@@ -5,6 +5,7 @@ or takes it away. Each toy model here is one on which all of those find the same
 """
 
 import math
+import reprlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -64,9 +65,12 @@ class Checker:
         answer = tuple(self._search(_model_of(_ONE_WAY), 1, 6))
         if answer == (3,):
             hint = _("It stops after one token. Is the return inside the loop?")
+        elif len(answer) > 6 + len(_START):
+            hint = _("It returns more than max_tokens ids. Make each extension a new list: ids + [token].")
         elif answer[:2] != (3, 0):
             hint = _(
-                "It passes over a certain token. Are log-probabilities added, and the largest totals kept?"
+                "It passes over a token of probability 1. "
+                "Are log-probabilities added, and the largest totals kept?"
             )
         else:
             hint = _("Does a hypothesis stop at the end token, and is each extension a new list?")
@@ -195,7 +199,7 @@ def _random_model(seed: int) -> NextLogProbs:
 def _with_probability(ids: list[int], model: NextLogProbs) -> Message:
     """Such as "[1, 3] (probability 0.4 × 0.9 = 0.36)". What is certain or impossible stands alone."""
     if not (0 < len(ids) <= 2 * _RANDOM_LENGTH and all(0 <= token < _SIZE for token in ids)):
-        return Message(str(ids[: 2 * _RANDOM_LENGTH]))
+        return Message(reprlib.repr(ids))
     probs = [math.exp(model([*_START, *ids[:place]])[token]) for place, token in enumerate(ids)]
     total = math.prod(probs)
     if min(probs) < 2 * _FLOOR or total == 1:

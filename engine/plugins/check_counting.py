@@ -62,7 +62,7 @@ class Checker:
         if self._model.knows_the_end:
             size = int(self._is_known.sum())
             hint = _(
-                "Does V count the different words, </s>, and either <s> or <unk>? Here V is {size:,}.",
+                "Does V count the different words, </s>, and <s> (or <unk> instead)? Here V is {size:,}.",
                 size=size,
             )
         else:
@@ -84,7 +84,11 @@ class Checker:
         rarest = tuple(self._tokens[-_UNSEEN_LENGTH:]) if len(self._tokens) > _UNSEEN_LENGTH + 1 else ()
         unseen = [(START, unknown), (START, *rarest, unknown, self._tokens[-1], self._tokens[-1])]
         hint = _("What does it do where the context's count is 0? Back off, or give 1 / V.")
-        fault = self._zero(unseen, hint) or self._wrong_sum(unseen, hint)
+        same_cause = _("The sum is wrong in seen contexts too, so mend that first.")
+        is_wrong_everywhere = self._wrong_sum(self._seen, hint) is not None
+        fault = self._zero(unseen, hint) or self._wrong_sum(
+            unseen, same_cause if is_wrong_everywhere else hint
+        )
         return fault or passed(_("The probabilities still sum to 1, with no zeros."))
 
     def is_steady(self) -> Verdict:

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from engine.base.assignments import as_words
+from engine.base.errors import Abandoned, UserError
 from engine.base.messages import N_, _, ngettext
 from engine.book.train import batch_loss, make_optimiser, train_step
 from engine.models.neural.modules import (
@@ -30,6 +32,7 @@ from engine.training.batches import batches_of, in_windows
 from engine.training.plain import LEARNING_RATE, tensors_of
 
 _BATCH_SIZE, _STEPS = 4, 60
+_TWO_SIZES = {"embed_dim": 24, "hidden_dim": 40}
 _LEAST_FALL = 0.1  # nats
 
 
@@ -48,6 +51,7 @@ class Checker:
         self._size = len(self._corpus.vocabulary.tokens)
         layout = Layout() if setting.is_homework else None
         self._make_network = Blueprint(plugin, {"set": setting.arguments}, {}, layout)
+        self._plugin = plugin
         self.runs = _("It can be made, as {call}.", call=self._make_network.call(self._size))
         self._network = on_trial(self._make_network, self._size)
         self._context_length = longest_window(self._network, self._size)
@@ -175,7 +179,24 @@ class Checker:
             return failed(
                 _("Its recurrent layer is nn.{layer}. Use nn.LSTM.", layer=type(layers[0]).__name__)
             )
-        return passed(_("It remembers earlier tokens."))
+        return self._with_two_sizes() or passed(_("It remembers earlier tokens."))
+
+    def _with_two_sizes(self) -> Verdict | None:
+        """While the two are equal, as they are by default, one may stand in the other's place unnoticed."""
+        if not all(map(self._plugin.constructor().takes, _TWO_SIZES)):
+            return None
+        try:
+            make_network = Blueprint(self._plugin, {"set": as_words(_TWO_SIZES)}, {}, Layout())
+            predict(on_trial(make_network, self._size), self._ids)
+        except Abandoned:
+            raise
+        except UserError as error:
+            hint = _(
+                "It fails where embed_dim and hidden_dim differ. "
+                "The LSTM goes from embed_dim to hidden_dim, and the linear layer starts from hidden_dim."
+            )
+            return failed(hint, error.cause)
+        return None
 
     def _logits(self, ids: Tensor) -> Tensor:
         return predict(self._network, ids)[0]

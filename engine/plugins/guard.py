@@ -297,7 +297,8 @@ def _let_runners_stop() -> None:
 
 
 def refuse_input(*prompt: object) -> NoReturn:
-    raise EOFError(_("A plug-in cannot read from the keyboard or standard input."))
+    problem = _("A plug-in cannot read from the keyboard or standard input.")
+    raise EOFError(sentences(problem, _("Move that line under `if __name__ == '__main__':`.")))
 
 
 class _GuardedInput:

@@ -46,13 +46,13 @@ def test_grade_json_has_a_line_for_each_submission_with_the_verdicts_of_check(cl
     assert row == {
         "file": "王.py",
         "student": "王小明",
-        "passed": 15,
-        "total": 16,
+        "passed": 16,
+        "total": 17,
         "failed": ["stops at max_tokens"],
         "problem": None,
         "feedback": [f"beam_search, stops at max_tokens: {failure['detail']}"],
         "parts": {
-            "BigramLM": {"passed": 8, "total": 8, "failed": []},
+            "BigramLM": {"passed": 9, "total": 9, "failed": []},
             "beam_search": {"passed": 7, "total": 8, "failed": ["stops at max_tokens"]},
         },
     }
@@ -68,7 +68,7 @@ def test_grade_draws_a_table_with_each_problem_under_it(cli, monkeypatch):
     assert [line.split() for line in ran.out.splitlines()] == [
         ["file", "student", "passed", "RNNLM"],
         ["[red]a.py", "王小明", "2/2", "✓"],
-        ["b␛.py", "1/2", "1/2"],
+        ["b␛.py", "!", "1/2", "1/2"],
         [],
         ["b␛.py:", "It", "hung."],
     ]

@@ -119,8 +119,10 @@ def tasks_command(as_json: bool, **options: Any) -> None:
 @flags(LabSettings)
 @json_flag
 def report_command(names: tuple[str, ...], out: str, as_json: bool, **options: Any) -> None:
+    cautions: list[str] = []
     with output.progress_bar() as progress:
-        Workspace().report(names, out=out, progress=progress, **options)
+        Workspace().report(names, out=out, progress=progress, warn=cautions.append, **options)
+    output.note(*cautions)
     if as_json:
         output.emit({"path": out})
     else:

@@ -75,9 +75,10 @@ def write_report(
     at_risk = earlier.at_risk
     if earlier.has_own_code and not plugin_files():
         at_risk = _("The earlier report had your own code, and this one was written without --plugin.")
+    cautions = [note.text for model in models for note in model.code_changes]
     if at_risk:
-        kept = _("It is kept as {file}.", file=_copy_of(path).name)
-        parts.insert(1, Paragraph(sentences(at_risk, kept)))
+        cautions.insert(0, sentences(at_risk, _("It is kept as {file}.", file=_copy_of(path).name)))
+    parts[1:1] = map(Paragraph, cautions)
     parts = _with_writing(parts, settings.student, earlier)
     paragraphs, drawn = [], iter(pictures.items())
     for part in parts:
@@ -89,7 +90,7 @@ def write_report(
     write_new(path, with_checksum("\n\n".join(paragraphs) + "\n", sections), overwrite=overwrite)
     for file, picture in pictures.items():
         write_new(file, picture.content, overwrite=overwrite)
-    return Report(path, parts)
+    return Report(path, parts, cautions)
 
 
 def _with_writing(parts: list[Part], student: str | None, earlier: StudentsWriting) -> list[Part]:

@@ -131,6 +131,8 @@ class Report:
     #: Of its Markdown file.
     path: Path
     parts: Sequence[Part]
+    #: What to see to before it is handed in. They stand at its top too.
+    cautions: Sequence[Message] = ()
 
 
 def plugin_files() -> list[Path]:

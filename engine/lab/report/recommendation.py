@@ -86,6 +86,7 @@ def _why_closest(strategies: Sequence[StrategyRow]) -> Message:
     distance = closest(strategies).distance
     return sentences(
         _("That is the closest to real text, off by {distance:.2f} in all.", distance=distance),
+        _("That sums the gaps in perplexity, self-BLEU, distinct bigrams and loops, and 0 is best."),
         describe_closest(strategies),
     )
 

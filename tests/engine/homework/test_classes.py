@@ -45,9 +45,14 @@ def failures(workspace, path):
             IS_AN_LSTM,
             "Only the last token matters",
         ),
+        (
+            changed(NETWORK, "Linear(hidden_dim,", "Linear(embed_dim,"),
+            IS_AN_LSTM,
+            "embed_dim and hidden_dim differ",
+        ),
         (changed(NETWORK, "head(states)", "head(states).relu()"), "logits, not probabilities", "ReLU"),
     ],
-    ids=["unigram", "alpha", "gru", "no memory", "relu"],
+    ids=["unigram", "alpha", "gru", "no memory", "sizes", "relu"],
 )
 def test_a_sound_model_that_is_not_the_lessons_is_told_so(workspace, write, code, check, words):
     found = failures(workspace, write(HEAD + code + BEAM_SEARCH, "homework.py"))

@@ -76,7 +76,10 @@ def test_each_fault_costs_only_its_own_submission(workspace, write, monkeypatch,
     wrong = marks["=1+1.py"]
     assert (wrong.passed, wrong.parts["beam_search"].passed, wrong.problem) == (3, 3, None)
     no_bigram, no_network, reads, exits, is_greedy = wrong.feedback
-    assert (no_bigram, no_network) == ("BigramLM is missing.", "RNNLM is missing.")
+    assert (no_bigram, no_network) == (
+        "BigramLM is missing, or not written yet.",
+        "RNNLM is missing, or not written yet.",
+    )
     assert "cannot read from the keyboard" in reads
     assert "SystemExit" in exits
     assert "greedy decoding's answer" in is_greedy

@@ -30,7 +30,7 @@ def parts(zoo):
 def write_report(parts, zoo, monkeypatch, no_pictures):
     """The experiments are run only once."""
     monkeypatch.setattr(document, "_parts", lambda *arguments: list(parts))
-    return lambda **options: zoo.report("kn", out=REPORT, force=True, **options).read_text()
+    return lambda **options: zoo.report("kn", out=REPORT, force=True, warn=str, **options).read_text()
 
 
 def answered(text):

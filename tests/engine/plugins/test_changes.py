@@ -92,3 +92,11 @@ def test_format_2_has_no_record_of_the_code(workspace, home, write):
     workspace.plug_in(write(RETUNED, "mine.py"))
     assert workspace.listing("counting").run.valid_perplexity is None
     assert "no record of the code" in in_words(workspace.listing("counting").run.notes)
+
+
+def test_a_report_on_a_model_of_older_code_opens_with_a_caution(cli, workspace, write, no_pictures, tmp_path):
+    workspace.plug_in(write(COUNTING, "mine.py"))
+    workspace.train("starter", name="m", model="Bigram")
+    write(RETUNED, "mine.py")
+    assert "m was trained with other code" in cli("report", "m", "--out", "r.md", "--samples", 2).err
+    assert "train it again" in (tmp_path / "r.md").read_text().partition("## Recommendation")[0]

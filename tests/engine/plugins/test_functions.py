@@ -213,7 +213,7 @@ BEAM_MISTAKES = [
     (NEW_IDS, "returns the start too", BEST, f"start + {BEST}"),
     (NEW_IDS, "end token is left out", BEST, f"[token for token in {BEST} if token != end]"),
     (NEW_IDS, "stop at the end token", "ids and ids[-1] == end", "False"),
-    (NEW_IDS, "passes over a certain token", ", reverse=True", ""),
+    (NEW_IDS, "passes over a token of probability 1", ", reverse=True", ""),
     (NEW_IDS, "return inside the loop", "    return beam", "        return beam"),
     ("the model sees the start", "do not begin with the start", "start + ids", "ids"),
     ("beats greedy", "greedy decoding's answer", "[:width]", "[:1]"),
