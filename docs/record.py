@@ -11,6 +11,7 @@ from matplotlib.ft2font import FT2Font
 from PIL import Image, ImageDraw, ImageFont
 from pyte.screens import Char
 
+from engine.base.wrapping import cell_width
 from tests.support.processes import NEXTWORD, end_workers, nextword
 from tests.support.terminal import DOWN, ENTER, ESCAPE, HOME, LEFT, RIGHT, UP, Terminal
 from tui.screenshot import BLOCKS
@@ -21,6 +22,7 @@ CELL_WIDTH, CELL_HEIGHT, FONT_SIZE, MARGIN = 8, 16, 13.3, 8
 FRAME_SECONDS = 0.2
 FEATURES = 4  # the most that the inside view goes round
 PAPER, INK = DARK.theme.background, DARK.theme.foreground
+SIMPLIFIED = 2  # its face among those of Noto Sans CJK
 COLOURS = 128  # in a picture's palette
 
 Screen = tuple[tuple[Char, ...], ...]
@@ -142,8 +144,13 @@ def perform_training(recording: Recording) -> None:
 
 @cache
 def font_with(character: str, is_bold: bool) -> ImageFont.FreeTypeFont:
-    """matplotlib brings both. Only the second has Braille."""
+    """matplotlib brings both DejaVu fonts. Only the second has Braille. Chinese needs Noto Sans CJK."""
     weight = "bold" if is_bold else "normal"
+    if cell_width(character) == 2:
+        wide = font_manager.FontProperties(family="Noto Sans CJK JP", weight=weight)
+        return ImageFont.truetype(
+            font_manager.findfont(wide, fallback_to_default=False), CELL_HEIGHT - 1, SIMPLIFIED
+        )
     mono, sans = (
         font_manager.findfont(font_manager.FontProperties(family=family, weight=weight))
         for family in ("DejaVu Sans Mono", "DejaVu Sans")
@@ -160,7 +167,7 @@ def draw_cell(cell: Char) -> Image.Image:
     ink, paper = colour(cell.fg, INK), colour(cell.bg, PAPER)
     if cell.reverse:
         ink, paper = paper, ink
-    image = Image.new("RGB", (CELL_WIDTH, CELL_HEIGHT), paper)
+    image = Image.new("RGB", (cell_width(cell.data) * CELL_WIDTH, CELL_HEIGHT), paper)
     pen = ImageDraw.Draw(image)
     if cell.data in BLOCKS:  # a font's would leave seams
         left, top, right, bottom = (
@@ -168,9 +175,9 @@ def draw_cell(cell: Char) -> Image.Image:
         )
         image.paste(ink, (left, top, right, bottom))
     elif cell.data.strip():
-        pen.text((CELL_WIDTH / 2, CELL_HEIGHT - 4), cell.data, ink, font_with(cell.data[0], cell.bold), "ms")
+        pen.text((image.width / 2, CELL_HEIGHT - 4), cell.data, ink, font_with(cell.data[0], cell.bold), "ms")
     if cell.underscore:
-        pen.line((0, CELL_HEIGHT - 2, CELL_WIDTH, CELL_HEIGHT - 2), ink)
+        pen.line((0, CELL_HEIGHT - 2, image.width, CELL_HEIGHT - 2), ink)
     return image
 
 
@@ -178,7 +185,8 @@ def draw(screen: Screen) -> Image.Image:
     image = Image.new("RGB", (COLUMNS * CELL_WIDTH + 2 * MARGIN, ROWS * CELL_HEIGHT + 2 * MARGIN), PAPER)
     for y, row in enumerate(screen):
         for x, cell in enumerate(row):
-            image.paste(draw_cell(cell), (MARGIN + x * CELL_WIDTH, MARGIN + y * CELL_HEIGHT))
+            if cell.data:  # or it is the second half of a wide character
+                image.paste(draw_cell(cell), (MARGIN + x * CELL_WIDTH, MARGIN + y * CELL_HEIGHT))
     return image
 
 
@@ -196,6 +204,15 @@ def save(frames: list[Image.Image], path: Path) -> None:
     )
 
 
+def start_in_chinese() -> Screen:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Terminal(NEXTWORD, size=(COLUMNS, ROWS), NEXTWORD_HOME=home, NEXTWORD_LANGUAGE="zh") as terminal,
+    ):
+        terminal.until("top-p")
+        return Recording(terminal).look(3)
+
+
 def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["NEXTWORD_HOME"] = home
@@ -208,7 +225,7 @@ def main(folder: Path) -> None:
         finally:
             end_workers(home)
     save([draw(screen) for screen in recording.screens], folder / "animation.gif")
-    for name, screen in recording.stills.items():
+    for name, screen in (recording.stills | {"start-zh": start_in_chinese()}).items():
         draw(screen).quantize(COLOURS, Image.Quantize.FASTOCTREE).save(folder / f"{name}.png", optimize=True)
 
 

@@ -18,8 +18,7 @@ from engine.corpus.languages import is_unspaced
 from engine.corpus.tokenisers.quotes import straighten
 from engine.corpus.tokenisers.spacing import is_punctuation, without_gaps
 
-_WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*]|\\p|(?:\\[^p]|[^_*\\])+|\\")
-_FULL_WIDTH_WILDCARDS = str.maketrans("＿＊", "_*")
+_WILDCARD_OR_LITERAL = re.compile(r"(?s)[_*＿＊]|\\p|(?:\\[^p]|[^_*＿＊\\])+|\\")
 _MAX_BYTES = 4  # in a character, each of which may be a subword token
 _ESCAPE = re.compile(r"(?s)\\(.)")
 
@@ -88,17 +87,16 @@ def parse(text: str, codec: Codec, prompt: Sequence[int] = (), partial: PartialW
         )
     slots: list[Slot] = []
     notes: list[Note] = []
-    text = text.translate(_FULL_WIDTH_WILDCARDS)
     for part in _WILDCARD_OR_LITERAL.findall(_space_after(prompt, text, codec) + text):
         if part == "\\":
             raise UserError(
                 _("The pattern ends in a backslash, which escapes nothing."), _("Write \\\\ for one.")
             )
-        if part == "_":
+        if part in ("_", "＿"):
             slots.append(Slot(SlotKind.ANY_WORD, quoted(part)))
         elif part == r"\p":
             slots.append(Slot(SlotKind.PUNCTUATION, quoted(part)))
-        elif part == "*":
+        elif part in ("*", "＊"):
             if not slots or slots[-1].kind is not SlotKind.ANY_RUN:
                 slots.append(Slot(SlotKind.ANY_RUN, quoted(part)))
         else:
