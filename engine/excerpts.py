@@ -63,6 +63,14 @@ class Excerpt:
     chapter: str
     #: Its lines in the chapter, which are numbered from 1.
     lines: range
+    #: Its docstring's first paragraph, which is in the catalogue of messages.
+    summary: str
+
+    @property
+    def translated_summary(self) -> Message | None:
+        """None in English, where the code says it already."""
+        translated = _(self.summary) if self.summary else None
+        return None if translated == self.summary else translated
 
     @classmethod
     def of(cls, reference: str) -> "Excerpt":
@@ -76,7 +84,9 @@ class Excerpt:
             ]
             body = node.body
         first = min(each.lineno for each in (node, *node.decorator_list))
-        return cls(name, f"engine/book/{stem}.py", chapter, range(first, (node.end_lineno or first) + 1))
+        summary = " ".join((ast.get_docstring(node) or "").partition("\n\n")[0].split())
+        lines = range(first, (node.end_lineno or first) + 1)
+        return cls(name, f"engine/book/{stem}.py", chapter, lines, summary)
 
 
 class Excerpts(NamedTuple):
@@ -182,6 +192,12 @@ _TOPICS = {
     Topic.TASKS: _Entry([*_TRAINING, *(references[0] for references in _NETWORKS.values())]),
     Topic.REPORT: _Entry([*_PERPLEXITY, "generate.generate", "beam.beam_search", "sampling.top_p"]),
 }
+
+
+def every_excerpt() -> list[Excerpt]:
+    """For the translators."""
+    groups = [*_SMOOTHERS.values(), *_NETWORKS.values(), *(each.references for each in _TOPICS.values())]
+    return [Excerpt.of(each) for each in dict.fromkeys(each for group in groups for each in group)]
 
 
 def _entry(topic: Topic, model: "Listing | None") -> _Entry:

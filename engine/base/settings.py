@@ -14,6 +14,7 @@ from engine.base.errors import UserError
 from engine.base.formatting import listed_in_full
 from engine.base.full_width import half_width
 from engine.base.messages import Message, _
+from engine.base.setting_names import field_name
 
 
 def setting(
@@ -86,7 +87,7 @@ class Spec:
         try:
             return self.type(text.strip() if self.type is str else half_width(text))
         except ValueError:
-            raise self._refusal(text) from None
+            raise self.refusal(text) from None
 
     def check(self, value: Any) -> Any:
         """The value as a plain Python one, since NumPy's numbers cannot be stored as JSON."""
@@ -101,15 +102,17 @@ class Spec:
             value = value.tolist()
         allowed = (int, float) if self.type is float else (self.type,)
         if type(value) not in allowed:
-            raise self._refusal(value)
+            raise self.refusal(value)
         if self.choices and value not in self.choices:
-            raise self._refusal(value)
+            raise self.refusal(value)
         if self.low is not None and self.high is not None and not self.low <= value <= self.high:
-            raise self._refusal(value)
+            raise self.refusal(value)
         return value
 
-    def _refusal(self, value: Any) -> UserError:
-        return UserError(_("{setting} cannot be {value}.", setting=self.title, value=value), self.advice)
+    def refusal(self, value: Any) -> UserError:
+        return UserError(
+            _("{setting} cannot be {value}.", setting=field_name(self.title), value=value), self.advice
+        )
 
 
 def specs(settings: type) -> dict[str, Spec]:

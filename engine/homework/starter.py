@@ -4,6 +4,7 @@ from pathlib import Path
 
 from engine.base.messages import Message, _, sentences
 from engine.base.wrapping import wrapped
+from engine.corpus.files.named import own_starter
 from engine.store.files import check_unused, write_new
 
 FILE = "homework.py"
@@ -29,9 +30,9 @@ STUDENT = ""
 
 {first}
 #
-#     nextword --plugin {file} train starter --model BigramLM --name my-bigram
+#     nextword --plugin {file} train {starter} --model BigramLM --name my-bigram
 #     nextword --plugin {file} generate my-bigram --samples 10 --max-tokens 20
-#     nextword --plugin {file} train starter --model BigramLM --name sharper --set alpha=0.001
+#     nextword --plugin {file} train {starter} --model BigramLM --name sharper --set alpha=0.001
 #     nextword --plugin {file} generate sharper --samples 10 --max-tokens 20
 
 
@@ -51,7 +52,7 @@ class BigramLM:
 
 {second}
 #
-#     nextword --plugin {file} train starter --model RNNLM --name my-lstm
+#     nextword --plugin {file} train {starter} --model RNNLM --name my-lstm
 #     nextword --plugin {file} compare my-bigram my-lstm
 
 
@@ -99,7 +100,7 @@ def beam_search(next_log_probs, start, end, width, max_tokens):
 def write_starter(folder: Path) -> Path:
     path = folder / FILE
     check_unused(path, _("It has been left as it is. Name another folder for a fresh one."))
-    write_new(path, _CODE.format(file=FILE, **_exercises(), **_instructions()))
+    write_new(path, _CODE.format(file=FILE, starter=own_starter(), **_exercises(), **_instructions()))
     return path
 
 
@@ -114,7 +115,10 @@ def _exercises() -> dict[str, str]:
             ),
         ),
         "corpus": sentences(
-            _("The commands below use the built-in text, starter. A text file can take its place."),
+            _(
+                "The commands below use the built-in text, {name}. A text file can take its place.",
+                name=own_starter(),
+            ),
             _(
                 'Put any trials of your own under `if __name__ == "__main__":`, where nextword does not run '
                 "them."

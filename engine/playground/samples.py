@@ -74,6 +74,11 @@ class SampleList:
     def kept(self) -> tuple[ListedSample, ...]:
         return tuple(entry for entry in self.entries if entry.kept)
 
+    @property
+    def prompt(self) -> str:
+        """A poem begins with its first initial."""
+        return "" if self.acrostic else self.setup.prompt
+
     def needs_drawing(self, setup: SampleSetup) -> bool:
         return setup.key != self.setup.key or self.entries == self.kept
 
@@ -112,7 +117,7 @@ class SampleList:
         self, model: SavedModel, language_model: LanguageModel, sampler: Sampler, progress: Progress
     ) -> Iterator[ListedSample]:
         """`language_model` is the model as it now stands, with any weights that were set by hand."""
-        codec, corpus, prompt = model.codec, model.corpus, self.setup.prompt
+        codec, corpus, prompt = model.codec, model.corpus, self.prompt
         request = Request(
             samples=self.size,
             pattern=self.pattern or None,

@@ -91,10 +91,12 @@ def _run_checks(
             subject.check_arguments(setting.arguments)
         checker = make_checker(subject, setting)
     except UserError as error:
-        yield _failure(
-            name, Check(RUNS, make_checker, if_it_raises=getattr(make_checker, "IF_IT_RAISES", "")), error
-        )
-        yield _("{name} must pass `{check}` before its other checks can be run.", name=name, check=_(RUNS))
+        runs = Check(RUNS, make_checker, if_it_raises=getattr(make_checker, "IF_IT_RAISES", ""))
+        yield (failure := _failure(name, runs, error))
+        if not failure.is_unwritten:
+            yield _(
+                "{name} must pass `{check}` before its other checks can be run.", name=name, check=_(RUNS)
+            )
         return
     yield Finding(name, RUNS, True, checker.runs)
 

@@ -24,6 +24,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from engine.base.errors import Abandoned, UserError, first_line
+from engine.base.full_width import KEY_OF
 from engine.base.messages import Message, _, sentences
 from engine.base.progress import Cancelled, report_delay
 from engine.machine.processes import after_fork
@@ -99,9 +100,27 @@ def blamed(error: BaseException, place: Place, occasion: Message) -> PluginError
         message = error.msg
     if isinstance(error, NotImplementedError) and not message:  # as the homework's starter file raises
         return place.error(_("This is not written yet."), _("Put your code in the place of that line."))
+    if error.args and isinstance(error.args[0], Message):  # we raised it, in the place of `input`
+        return place.error(sentences(error.args[0], occasion), place.quotation())
     # Translators: the error is in Python's words.
     raised = _("{error}.", error=": ".join(filter(None, [type(error).__name__, message])))
-    return place.error(sentences(raised, occasion), place.quotation())
+    return place.error(sentences(raised, _about_slip(error), occasion), place.quotation())
+
+
+def _about_slip(error: BaseException) -> Message | None:
+    """A beginner's commonest errors, in the user's own language."""
+    if isinstance(error, IndentationError):
+        return _("The indentation does not line up.")
+    if isinstance(error, SyntaxError):
+        wide = next((each for each in KEY_OF if f"U+{ord(each):04X}" in error.msg), None)
+        if wide is None:
+            return None
+        return _(
+            "An input method has typed {wide} where Python needs {key}.", wide=wide, key=repr(KEY_OF[wide])
+        )
+    if isinstance(error, NameError) and error.name:
+        return _("Is {name} misspelt, or used before it is defined?", name=error.name)
+    return None
 
 
 @contextmanager

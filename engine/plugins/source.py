@@ -80,6 +80,8 @@ def _module_name(path: Path) -> str:
 
 
 def _texts_of(path: Path) -> Texts:
+    if path.is_dir():
+        raise UserError(_("{path} is a folder.", path=path), _("Name the Python file in it."))
     if not path.is_file():
         raise UserError(_("There is no plug-in file called {path}.", path=path), _("Name a Python file."))
     if path.suffix == ".ipynb":

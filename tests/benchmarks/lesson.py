@@ -1,4 +1,4 @@
-"""What the lesson says on each of four texts, with the whole runs that it asks for."""
+"""What the lesson says on each of five texts, with the whole runs that it asks for."""
 
 from pathlib import Path
 

@@ -49,11 +49,24 @@ async def test_the_palette_finds_a_term_in_either_language(chinese, query):
 @pytest.mark.parametrize("query", ["诗", "poem"])
 async def test_the_palette_finds_acrostics_which_are_set_line_under_line(chinese, query):
     async with playing(size=SMALL) as user:
+        await user.press("e", *"从前", "enter")
         await user.press(":", *query, "enter", then="藏头的字")
         await user.press(*"春夏秋冬", "down", "５", "enter", then="藏头 春夏秋冬")
         await user.until(
-            lambda: re.search(r"春\w{4}，.*\n.*夏\w{4}。.*\n.*秋\w{4}，.*\n.*冬\w{4}。", user.text)
+            lambda: re.search(r" 春\w{4}，.*\n.*夏\w{4}。.*\n.*秋\w{4}，.*\n.*冬\w{4}。", user.text)
         )
+
+
+async def test_the_palette_finds_a_phrase_by_its_words_or_says_that_it_cannot(chinese):
+    async with playing(size=SMALL) as user:
+        await user.press(":", *"删除模型", then=lambda: re.search("删除模型.*\n.*\n.*\n d ", user.text))
+        await user.press("escape", ":", *"鼹鼠", then="没有匹配")
+
+
+async def test_the_code_has_a_summary_in_chinese(chinese):
+    async with playing(size=SMALL) as user:
+        await user.press("#", "C", then="def count_ngrams")
+        assert "统计" in user.text.splitlines()[1]
 
 
 async def test_full_width_keys_act_as_their_twins_except_in_a_text_field(chinese):

@@ -93,6 +93,8 @@ def test_json_is_the_same_in_every_language(chinese, adopt, write, cli, monkeypa
     adopt("kn", "lstm", "mix")
     write("[1] The cat sat down. A zebra came by.\n" * 30)
     write(changed(SOLUTION, "logits / temperature", "logits * temperature"), "class/mine.py")
+    write("name = input()", "class/asks.py")
+    write("def f(a，b): pass", "class/comma.py")
     for command in COMMANDS.strip().splitlines():
         printed = {}
         for language in ("en", "zh"):
@@ -129,9 +131,7 @@ def test_a_report_keeps_its_answers_when_the_language_changes(chinese, adopt, cl
     report = tmp_path / "report.md"
     command = "report", "kn", "--out", report, "--appendix", "--force"
     cli(*command, "--student", "李雷")
-    report.write_text(
-        re.sub(r"(?m)^### A(\d)\. 你的回答:$", r"### A\1. 你的回答：\n答案\1", report.read_text())
-    )
+    report.write_text(re.sub(r"(?m)^### A(\d)\. 你的回答：$", r"\g<0>\n答案\1", report.read_text()))
     cli("--ui-language", "en", *command)
     assert re.findall("[一-鿿]+\\d?", report.read_text()) == ["李雷", "答案1", "答案2", "答案3"]
     assert not list(tmp_path.glob("*earlier*"))
@@ -140,5 +140,27 @@ def test_a_report_keeps_its_answers_when_the_language_changes(chinese, adopt, cl
 def test_the_homeworks_starter_file_is_chinese_and_its_lines_are_short(chinese, cli, tmp_path):
     cli("homework", "hw")
     lines = (tmp_path / "hw/homework.py").read_text("utf-8").splitlines()
+    assert any("train starter-zh" in line for line in lines)
     assert sum(bool(CHINESE.search(line)) for line in lines) > 20
     assert max(map(cell_width, lines)) <= 100
+
+
+@pytest.mark.parametrize(
+    ("code", "hint"),
+    [
+        ("def f(a，b): pass", "输入法打出了全角的“，”，Python 需要的是半角的 ','"),
+        ("if 1:\n    a = 1\n  b = 2", "缩进没有对齐"),
+        ("prob", "prob 是否拼错"),
+    ],
+)
+def test_a_beginners_error_in_python_is_explained(chinese, cli, write, monkeypatch, code, hint):
+    monkeypatch.setenv("COLUMNS", "300")
+    assert hint in cli("check", write(code, "mine.py")).out
+
+
+def test_a_number_on_the_command_line_may_be_full_width(adopt, cli):
+    adopt("kn")
+    assert (
+        cli("next", "kn", "--top-p", "０。５", "--json").json
+        == cli("next", "kn", "--top-p", 0.5, "--json").json
+    )

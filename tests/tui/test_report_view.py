@@ -137,7 +137,7 @@ async def test_the_form_takes_a_name_and_the_reader_shows_the_answers_that_were_
     written = zoo.report("kn", samples=2)
     written.write_text(written.read_text().replace("A3. Your answer:", "A3. Your answer:\n\nBeams are dull."))
     async with playing(size=(80, 24)) as user:
-        await user.press("R", "enter", "down", *"Ana", "enter", "y", then="Student: Ana")
+        await user.press("R", "enter", *"Ana", "enter", "y", then="Student: Ana")
         await user.press("end", "left", then="Beams are dull.")
 
 

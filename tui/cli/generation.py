@@ -1,5 +1,6 @@
 """The commands that list a model's candidates for the next token, and generate text."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from engine.base.visible import label
 from engine.base.wrapping import cell_width
 from engine.corpus.codec import Codec, Encoded
 from engine.decoding.candidates import Candidate
+from engine.decoding.patterns.acrostic import lines_of
 from engine.decoding.samples import Sample, max_attempts, pattern_for
 from engine.decoding.settings import Request, Sampler
 from engine.workspace import Workspace
@@ -104,6 +106,8 @@ def generate_command(name: str, at: str, prompt: str, as_json: bool, **options: 
                 output.emit(_sample_record(sample, read))
             else:
                 text = (sample.lead + sample.text).rstrip()
+                if request.acrostic and not prompt and sys.stdout.isatty():  # so that the initials line up
+                    text = "\n".join(text[start:stop] for start, stop in lines_of(text))
                 has_many_lines = has_many_lines or "\n" in text
                 if has_many_lines and given > 0:
                     output.write("")  # so that it shows where one sample ends

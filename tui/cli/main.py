@@ -7,7 +7,7 @@ import sys
 import click
 
 from engine.base.errors import EXPECTED, describe, where_stopped
-from engine.base.messages import Message, _
+from engine.base.messages import Message, _, sentences
 from engine.base.visible import visible
 from engine.machine.threads import limit_numpy_threads
 from tui import language
@@ -59,8 +59,10 @@ def _about_usage(error: click.UsageError) -> Message:
     if isinstance(error, click.NoSuchOption) and error.option_name == PLUGIN_FLAG:
         return _("--plugin comes before all else, as in `nextword --plugin FILE.py train …`.")
     command = error.ctx.command_path if error.ctx else "nextword"
-    # Translators: the problem is in click's words, which end in a half-width full stop.
-    return _("{problem} See `{command} --help`.", problem=error.format_message(), command=command)
+    problem = Message(error.format_message())
+    if problem.endswith("."):  # click adds some full stops of its own
+        problem = _("{reason}.", reason=problem[:-1])
+    return sentences(problem, _("See `{command} --help`.", command=command))
 
 
 def _complain(problem: str) -> None:

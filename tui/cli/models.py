@@ -53,7 +53,10 @@ def _draw_list(listings: list[Listing]) -> None:
         if listing.status == "training":  # it is then only a percentage
             state = line(listing.status_label, " ", state)
         table.add_row(*(line(cell or "–") for cell in cells), state)
-    output.draw(table, *(line((f"{note}: {text}", MUTED)) for text, note in footnotes.items()))
+    output.draw(
+        table,
+        *(line((_("{term}: {meaning}", term=note, meaning=text), MUTED)) for text, note in footnotes.items()),
+    )
 
 
 @click.command("delete", help=_("Delete a model, and stop its training."))

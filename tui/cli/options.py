@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 from click.core import ParameterSource
 
+from engine.base.full_width import half_width
 from engine.base.messages import Message, _
 from engine.base.settings import Spec, specs
 
@@ -77,6 +78,19 @@ def only_given(options: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+class _Number(click.ParamType):  # type: ignore[type-arg]  # it is generic only in the latest click
+    """It may be typed in full-width digits, and a mistake gets the setting's own advice."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec, self.name = spec, "integer" if spec.type is int else "float"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._spec.type(half_width(str(value)))
+        except ValueError:
+            self.fail(str(self._spec.refusal(value)))
+
+
 def _option(spec: Spec) -> Any:
     takes: dict[str, Any]
     if spec.type is bool:
@@ -86,7 +100,7 @@ def _option(spec: Spec) -> Any:
     elif spec.is_list:
         takes = {"type": spec.type, "multiple": True}
     else:
-        takes = {"type": spec.type}
+        takes = {"type": str if spec.type is str else _Number(spec)}
     return click.option(f"--{spec.title}", default=spec.default, help=spec.help, show_default=True, **takes)
 
 

@@ -42,7 +42,12 @@ def check_command(files: tuple[str, ...], as_json: bool, **options: Any) -> int:
     failures = sum(not finding.holds for finding in findings)
     not_checked = left_out(findings)
     if failures:
-        verdict = ngettext("{count:,} check failed.", "{count:,} checks failed.", failures)
+        unwritten = sum(finding.is_unwritten for finding in findings)
+        wrong = ngettext("{count:,} check failed.", "{count:,} checks failed.", failures - unwritten)
+        to_write = ngettext(
+            "{count} part is not written yet.", "{count} parts are not written yet.", unwritten
+        )
+        verdict = sentences(wrong if failures > unwritten else None, to_write if unwritten else None)
     elif not_checked:
         held = ngettext(
             "The {count:,} check that was run holds.",

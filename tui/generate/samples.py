@@ -201,7 +201,8 @@ class SamplesView(View[ListedSample]):
             if prompt is not None:
                 self._wanted = None
                 self._driver.do(lambda session: session.set_prompt(prompt))
-                self._generate(replace(self.samples, setup=replace(self.samples.setup, prompt=prompt)))
+                setup = replace(self.samples.setup, prompt=prompt)
+                self._generate(replace(self.samples, setup=setup, acrostic=""))
 
         self.app.push_screen(AskText(_("Prompt"), _(_ABOUT_PROMPT), self.samples.setup.prompt), answered)
 
@@ -341,7 +342,7 @@ def _slice_of(columns: Sequence[tuple[float, int]], level: int, height: int) -> 
 
 def _setup(samples: SampleList) -> Text:
     shape = (_("acrostic"), samples.acrostic) if samples.acrostic else (_("pattern"), samples.pattern)
-    given = shape, (_("prompt"), samples.setup.prompt)
+    given = shape, (_("prompt"), samples.prompt)
     pattern, prompt = (line((name, MUTED), " ", (value, ACCENT)) if value else "" for name, value in given)
     only_new = _("only new ones") if samples.only_new else ""
     return dotted([pattern, only_new, (samples.setup.sampler, MUTED), prompt])

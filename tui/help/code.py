@@ -12,7 +12,7 @@ from rich.text import Text
 from engine.base.messages import _
 from engine.base.notes import Note
 from engine.base.progress import Progress
-from engine.excerpts import Excerpts, Topic, excerpts
+from engine.excerpts import Excerpt, Excerpts, Topic, excerpts
 from engine.store.names import model_and_step
 from tui import actions
 from tui.bindings import bindings
@@ -93,12 +93,13 @@ class CodeView(Reader):
         def content(width: int) -> list[Text]:
             if self._shows_chapter:
                 return listing(chapter, range(1, len(chapter) + 1), excerpt.lines, width)
-            rows = listing(chapter, excerpt.lines, excerpt.lines, width)
+            summary = _summary(excerpt, width)
+            rows = summary + listing(chapter, excerpt.lines, excerpt.lines, width)
             if len(rows) >= self.pager.size.height:
-                rows = listing(chapter, excerpt.lines, excerpt.lines, width, in_brief=True)
+                rows = summary + listing(chapter, excerpt.lines, excerpt.lines, width, in_brief=True)
             for other in related:
                 where = line((f"{other.path}:{other.lines.start}", MUTED))
-                rows += [Text(), rule(dotted([(other.name, "bold"), where]), width)]
+                rows += [Text(), rule(dotted([(other.name, "bold"), where]), width), *_summary(other, width)]
                 rows += listing(self._chapters[other.path], other.lines, range(0), width)
             return rows
 
@@ -109,6 +110,10 @@ class CodeView(Reader):
         following = functions[(self._index + 1) % len(functions)].name
         onward = _("{key} shows {function}.", key=actions.ACTIONS["next_function"].key, function=following)
         self.hints.show(onward, line((caveat, WARN)) if caveat and self._index == 0 else Text())
+
+
+def _summary(excerpt: Excerpt, width: int) -> list[Text]:
+    return wrap(words, width, "bold") if (words := excerpt.translated_summary) else []
 
 
 def coloured(source: str) -> list[Text]:

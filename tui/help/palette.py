@@ -77,9 +77,17 @@ class Actions(Provider):
             yield DiscoveryHit(entry.shown, entry.run, entry.name)
 
     async def search(self, query: str) -> Hits:
-        for entry in self._entries():
-            if score := entry.score(query):
+        """Chinese has no spaces, so a phrase that nothing has whole is looked for by its words."""
+        entries = list(self._entries())
+        scores = [entry.score(query) for entry in entries]
+        if not any(scores) and not query.isascii():
+            words = re.findall(r"\w\w?", query)  # most have two characters
+            scores = [sum(map(entry.score, words)) / max(len(words), 1) for entry in entries]
+        for entry, score in zip(entries, scores, strict=True):
+            if score:
                 yield Hit(score, entry.shown, entry.run, entry.name)
+        if not any(scores):  # Textual would say so in English
+            yield Hit(1, line((_("No action or term matches."), MUTED)), lambda: None)
 
     def _entries(self) -> Iterator[_Entry]:
         """The actions that work on the page in front come first."""

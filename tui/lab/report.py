@@ -90,6 +90,8 @@ def _whereabouts(report: Report) -> Message:
 
 
 class ReportForm(Form[tuple[Path, ReportSettings]]):
+    AUTO_FOCUS = "#student"
+
     def __init__(self, last: Report | None) -> None:
         file = Spec("file", str, str(last.path) if last else DEFAULT_REPORT, N_("A Markdown file."))
         super().__init__(

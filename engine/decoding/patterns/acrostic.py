@@ -82,7 +82,7 @@ def lines_of(poem: str) -> list[tuple[int, int]]:
 
 
 def _beginning(initial: str, codec: Codec) -> tuple[Slot, list[Note]]:
-    """A slot for any token that begins with the initial, in either case and in the corpus's script."""
+    """A slot for the tokens that begin with the initial, in the corpus's script. Capitals come first."""
     read = codec.encode_prompt(initial)
     notes = [] if not is_ideograph(initial) or read.spellings else read.prompt_notes()
     wanted = {initial.lower(), codec.decode(read.ids.tolist(), read.spellings).strip().lower()}
@@ -96,7 +96,8 @@ def _beginning(initial: str, codec: Codec) -> tuple[Slot, list[Note]]:
             _("No token of this model begins with “{initial}”.", initial=initial),
             _("Choose other characters, or a model of a text that has them."),
         )
-    return Slot(SlotKind.ANY_WORD, quoted(initial), tokens), notes
+    capitals = tuple(token for token in tokens if codec.tokens[token].lstrip(" ")[0].isupper())
+    return Slot(SlotKind.ANY_WORD, quoted(initial), capitals or tokens), notes
 
 
 def _chinese_form(codec: Codec, corpus: Corpus | None) -> VerseForm:

@@ -88,9 +88,9 @@ class Answer:
 
     @property
     def title(self) -> str:
-        """It is found again by its number and its colon, which are the same in every language."""
-        words = _("Your answer")
-        return f"A{self.exercise}. {words}:"
+        """It is found again by its number, and by its colon of either width."""
+        words = _("{heading}:", heading=_("Your answer"))
+        return f"A{self.exercise}. {words}"
 
 
 @dataclass(frozen=True)

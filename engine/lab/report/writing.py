@@ -80,8 +80,7 @@ def _take_apart(text: str, sections: Sequence[str]) -> tuple[str, dict[int, str]
 
 def _after_our_title(title: str) -> str:
     """Ours ends at a colon, whatever its language. A title that has none is all the student's."""
-    _ours, colon, theirs = title.replace("：", ":", ":" not in title).partition(":")
-    typed = (theirs if colon else title).strip()
+    typed = re.split("[:：]", title, maxsplit=1)[-1].strip()
     return typed and f"{typed}\n"
 
 

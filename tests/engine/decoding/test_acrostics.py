@@ -70,7 +70,7 @@ def test_english_verse_in_other_tokens(workspace, write, tokens):
 @pytest.mark.parametrize("name", ["kn", "lstm"])
 def test_english_prose_gives_a_sentence_to_a_line(zoo, name):
     lines = poem(zoo.load(name), "HAT", line_length=5).splitlines()
-    assert [(line[0].upper(), len(line.split())) for line in lines] == [("H", 5), ("A", 5), ("T", 5)]
+    assert [(line[0], len(line.split())) for line in lines] == [("H", 5), ("A", 5), ("T", 5)]
 
 
 @pytest.mark.parametrize(
