@@ -59,7 +59,9 @@ async def test_the_palette_finds_acrostics_which_are_set_line_under_line(chinese
 
 async def test_the_palette_finds_a_phrase_by_its_words_or_says_that_it_cannot(chinese):
     async with playing(size=SMALL) as user:
-        await user.press(":", *"删除模型", then=lambda: re.search("删除模型.*\n.*\n.*\n d ", user.text))
+        await user.press(
+            ":", *"删除模型", then=lambda: re.search("删除模型.*(\n[ ─▔▁]*)+\n +2 d ", user.text)
+        )
         await user.press("escape", ":", *"鼹鼠", then="没有匹配")
 
 

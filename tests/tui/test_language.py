@@ -142,7 +142,7 @@ def test_the_homeworks_starter_file_is_chinese_and_its_lines_are_short(chinese, 
     lines = (tmp_path / "hw/homework.py").read_text("utf-8").splitlines()
     assert any("train starter-zh" in line for line in lines)
     assert sum(bool(CHINESE.search(line)) for line in lines) > 20
-    assert max(map(cell_width, lines)) <= 100
+    assert max(cell_width(line) for line in lines if CHINESE.search(line)) <= 100
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,7 @@ async def test_it_opens_once_written_and_again_without_writing():
         await user.press("R", then="to write a Markdown report")
         assert "space read" not in user.text
         assert re.search(r"starter-kn +42\.9 █", user.text)
-        await user.press("enter")
+        await user.press("enter", "up")
         await user.enter("mine.md", then="The report · Recommendation")
         Path("mine.md").unlink()
         await user.press("escape", then="to write another")

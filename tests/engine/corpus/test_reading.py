@@ -180,8 +180,8 @@ def test_the_starter_is_long_enough(workspace):
         ("names.txt", "characters in lines", "emma\nolivia"),
         ("ptb/ptb.valid.txt", "space-separated tokens in lines", "consumers may"),
         ("zh/tang_poems.txt", "characters in lines", "天地降雷雨"),
-        ("zh/sanguoyanyi.gbk.txt", "words in sentences", "第一回\u3000宴桃园"),
-        ("zh/xiyouji.txt", "words in sentences", "第一回"),
+        ("zh/sanguoyanyi.gbk.txt", "ideographs in sentences", "第一回\u3000宴桃园"),
+        ("zh/xiyouji.txt", "ideographs in sentences", "第一回"),
     ],
 )
 def test_real_texts_read_rightly_with_no_flags(workspace, corpora, name, scheme, opening):
@@ -205,7 +205,7 @@ def test_real_texts_read_rightly_with_no_flags(workspace, corpora, name, scheme,
 @pytest.mark.parametrize("between", ["\n", "\n\n"])
 def test_items_a_line_each_are_not_joined(workspace, lines, between):
     summary = workspace.read(piped(between.join(lines))).summary
-    assert str(summary.scheme) == "words in lines"
+    assert (summary.scheme.tokens, summary.scheme.unit) == ("word", "line")
     assert summary.units == len(lines)
 
 

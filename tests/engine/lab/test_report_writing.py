@@ -75,7 +75,8 @@ def test_a_report_of_the_students_code_is_not_lost_to_one_without_it(zoo, write,
     earlier = zoo.report("kn", out=REPORT, samples=2).read_text()
     assert zoo.report("kn", out=REPORT, samples=2, force=True).read_text() == earlier
     unplug()
-    assert "written without --plugin" in zoo.report("kn", out=REPORT, samples=2, force=True).read_text()
+    with pytest.warns(UserWarning, match="It is kept as report-earlier-1.md"):
+        assert "written without --plugin" in zoo.report("kn", out=REPORT, samples=2, force=True).read_text()
     assert COPY.read_text() == earlier
 
 

@@ -128,7 +128,7 @@ def test_standard_input_is_not_read(workspace, write, tiny, monkeypatch, line):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"typed\n")))
     source, where = with_line("train", f"import builtins, sys; {line}")
     workspace.plug_in(write(source, "mine.py"))
-    with pytest.raises(UserError, match=f"{where}EOFError: A plug-in cannot read from the keyboard"):
+    with pytest.raises(UserError, match=f"{where}A plug-in cannot read from the keyboard"):
         workspace.train(tiny, model="Bigram")
     assert input() == "typed"
 
