@@ -85,9 +85,15 @@ def zipf(samples: Samples) -> float | None:
 
 
 def ends_in_loop(sample: Sequence[int]) -> bool:
-    """Whether the sample ends in three copies of a phrase."""
-    tokens = list(sample)
-    return any(tokens[-3 * n :] == tokens[-n:] * 3 for n in range(1, len(tokens) // 3 + 1))
+    """Whether the sample ends in three copies of a phrase, or in four and then one other token.
+
+    Beam search often leaves its loop at the very last token, which need not lead anywhere.
+    """
+    return _ends_in_copies(list(sample), 3) or _ends_in_copies(list(sample[:-1]), 4)
+
+
+def _ends_in_copies(tokens: list[int], copies: int) -> bool:
+    return any(tokens[-copies * n :] == tokens[-n:] * copies for n in range(1, len(tokens) // copies + 1))
 
 
 def closes_punctuation(text: str) -> bool | None:

@@ -9,15 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.formatting import listed
-from engine.base.messages import Message, _, ngettext
+from engine.base.messages import Message, _, ngettext, pgettext
 from engine.base.tables import Rows, Table
 from engine.base.visible import visible
 from engine.plugins.findings import Finding
 from engine.plugins.functions import BEAM_SEARCH, SAMPLER
 from engine.store.files import write_new
 
-#: For the headings of a table that fits 80 columns.
-_SHORT_NAMES = {SAMPLER: "sampler", BEAM_SEARCH: "beam"}
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 #: In a spreadsheet. A list has a line for each item.
 Cell = str | int | list[Message]
@@ -123,7 +121,9 @@ class Marks(Rows[Mark]):
 
 
 def tabulate_marks(marks: Sequence[Mark]) -> Table:
-    parts = [_SHORT_NAMES.get(name, name) for name in marks[0].parts] if marks else []
+    # With these the table fits 80 columns.
+    short_names = {SAMPLER: pgettext("part", "sampler"), BEAM_SEARCH: pgettext("part", "beam")}
+    parts = [short_names.get(name, name) for name in marks[0].parts] if marks else []
     rows = [
         [
             mark.file,

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.base.errors import UserError
 from engine.base.hints import Fix, Hint
-from engine.base.messages import N_, Message, _, in_english, ngettext
+from engine.base.messages import N_, Message, _, in_english, ngettext, pgettext
 from engine.base.progress import Progress, portion
 from engine.corpus.codec import Encoded
 from engine.corpus.split.spans import sequence_starts
@@ -63,7 +63,7 @@ class Strategy:
             return self.sampler.label
         if self.beam:
             return _("beam {width}", width=self.beam)
-        return _("held-out")
+        return pgettext("strategy", "held-out")
 
     def __str__(self) -> str:
         return self.label

@@ -49,7 +49,7 @@ _BY_THE_TOTAL = N_(
 class Checker:
     def __init__(self, function: Function, setting: Setting) -> None:
         self._function = function
-        self._has_lost_the_start = False
+        self._has_lost_the_start = self._ranks_wrongly = False
         #: Two slips in what it returns, which the later checks allow for.
         self._adds_the_start = self._drops_the_end = False
         self._search(_model_of(_ONE_WAY), width=2, max_tokens=6)
@@ -106,6 +106,7 @@ class Checker:
             fault = fault or self._fault(
                 _random_model(seed), 1 + seed % 4, _RANDOM_LENGTH + 2, otherwise=hint
             )
+        self._ranks_wrongly = fault is not None
         return fault or passed(
             _("On {count} random models it finds what the book finds.", count=_RANDOM_MODELS)
         )
@@ -116,6 +117,8 @@ class Checker:
             "Keep each one that finishes, and return the best by its total."
         )
         too_soon = N_("It stops at the first hypothesis to finish. One that is still growing may be better.")
+        if self._ranks_wrongly:  # which gives the same wrong answers
+            lost = too_soon = N_("The wrong ranking may cause this too, so mend that first.")
         fault = self._fault(_model_of(_SHORT_IS_BEST), 2, 6, {(0, 1, _END): lost})
         fault = fault or self._fault(_model_of(_LONG_IS_BEST), 2, 6, {(_END,): too_soon})
         return fault or passed(_("The best finished hypothesis wins, whether it finishes first or last."))

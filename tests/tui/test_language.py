@@ -108,7 +108,7 @@ def test_json_is_the_same_in_every_language(chinese, adopt, write, cli, monkeypa
 def test_a_run_reads_as_if_it_had_been_started_in_the_readers_language(
     chinese, write, cli, monkeypatch, tmp_path, trained_in, read_in
 ):
-    write("".join(f"{number:02}:15 The cat sat on mat number {number}.\n" for number in range(300)))
+    write("".join(f"{number:02}:15 Hund sitzt auf Matte Nummer {number}.\n" for number in range(300)))
     shown = []
     for number, language in enumerate((trained_in, read_in)):
         monkeypatch.setenv("NEXTWORD_HOME", str(tmp_path / f"home-{number}"))
@@ -124,6 +124,7 @@ def test_a_run_reads_as_if_it_had_been_started_in_the_readers_language(
         shown.append(re.sub(r"[\d.,\s]+", " ", "".join(each.out + each.err for each in ran)))
     assert shown[0] == shown[1]
     assert bool(CHINESE.search(shown[0])) == (read_in == "zh")
+    assert bool(re.search(r"\b(the|of|is)\b", shown[0])) == (read_in == "en")
 
 
 def test_a_report_keeps_its_answers_when_the_language_changes(chinese, adopt, cli, no_pictures, tmp_path):

@@ -85,11 +85,11 @@ def _beginning(initial: str, codec: Codec) -> tuple[Slot, list[Note]]:
     """A slot for the tokens that begin with the initial, in the corpus's script. Capitals come first."""
     read = codec.encode_prompt(initial)
     notes = [] if not is_ideograph(initial) or read.spellings else read.prompt_notes()
-    wanted = {initial.lower(), codec.decode(read.ids.tolist(), read.spellings).strip().lower()}
+    wanted = codec.decode(read.ids.tolist(), read.spellings).strip().lower()
     tokens = tuple(
         token
         for token, name in enumerate(codec.tokens)
-        if name not in MARKERS and name.lstrip(" ")[:1].lower() in wanted
+        if name not in MARKERS and name.lstrip(" ")[:1].lower() == wanted
     )
     if not tokens:
         raise UserError(

@@ -22,6 +22,7 @@ from engine.base.visible import NO_SPACE
 from engine.base.wrapping import cell_width
 from engine.book.perplexity import cross_entropy
 from engine.corpus.codec import Codec
+from engine.corpus.languages import is_ideograph
 from engine.decoding.ranking import best_first
 from engine.playground.game.players import Player, Players, no_sentence
 
@@ -61,6 +62,8 @@ class Round:
     guesses: dict[str, Guess]
 
     def is_right(self, guess: str) -> bool:
+        if len(self.word) == 1 and is_ideograph(self.word):  # an input method types a whole word
+            guess = guess[:1]
         return _bare(guess) == _bare(self.word)
 
 

@@ -46,8 +46,9 @@ def test_a_corpus_of_couplets_gives_a_couplet_to_a_line(workspace, write):
 
 
 def test_the_initials_are_read_in_the_corpuss_script(workspace, write):
-    model = workspace.train(write(poems(5).translate(str.maketrans("风鸟云", "風鳥雲"))), order=2)
-    assert poem(model, "风云")[::6] == "風雲"
+    text = poems(5).translate(str.maketrans("风鸟云", "風鳥雲")).replace("\n山", "\n云", 3)
+    found = workspace.train(write(text), order=2).generate(acrostic="云风", samples=20, seed=0)
+    assert {sample.text[::6] for sample in found} == {"雲風"}
 
 
 def test_chinese_prose_gives_couplets(workspace):

@@ -30,6 +30,7 @@ def test_a_loop_is_three_copies_at_the_end():
     assert ends_in_loop([9, 1, 2, 1, 2, 1, 2])
     assert not ends_in_loop([9, 9, 1, 2, 1, 2])
     assert not ends_in_loop([1, 1, 1, 2])
+    assert ends_in_loop([1, 2] * 4 + [3])
 
 
 @pytest.mark.parametrize(

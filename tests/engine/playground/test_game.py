@@ -158,6 +158,8 @@ def test_the_score_counts_right_guesses_and_perplexity_is_the_geometric_mean():
 @pytest.mark.parametrize(
     ("word", "guess", "is_right"),
     [
+        ("空", "空伤", True),
+        ("空", "天空", False),
         ("don’t", "DON'T", True),
         ("mouse.", "mouse", True),
         ("7", "７", True),
