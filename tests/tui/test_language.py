@@ -165,3 +165,15 @@ def test_a_number_on_the_command_line_may_be_full_width(adopt, cli):
         cli("next", "kn", "--top-p", "０。５", "--json").json
         == cli("next", "kn", "--top-p", 0.5, "--json").json
     )
+
+
+def test_a_report_has_svg_plots_where_no_font_has_chinese(chinese, adopt, cli, monkeypatch, tmp_path):
+    monkeypatch.setattr("matplotlib.font_manager.findSystemFonts", list)
+    adopt("kn", "bigram")
+    command = "report", "kn", "bigram", "--out", "r.md", "--samples", 2
+    cli(*command)
+    plots = re.findall(r"r-plot-\d\.\w+", (tmp_path / "r.md").read_text("utf-8"))
+    assert {name[-4:] for name in plots} == {".svg"}
+    assert all(CHINESE.search((tmp_path / name).read_text("utf-8")) for name in plots)
+    (tmp_path / "r.md").unlink()
+    assert "r-plot-1.svg" in cli(*command).err  # only --force overwrites

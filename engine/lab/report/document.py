@@ -42,6 +42,7 @@ from engine.lab.settings import ReportSettings
 from engine.lab.sparsity import sparsity
 from engine.lab.strategies import StrategyRow
 from engine.library.saved import SavedModel
+from engine.plots.plot import Plot
 from engine.plots.saving import picture_of
 from engine.runs import provenance
 from engine.store.files import write_new
@@ -66,7 +67,8 @@ def write_report(
     pictures = {}
     for index, plot in enumerate(plots):
         drawing(index / len(plots), _("drawing the plots"))
-        pictures[path.with_name(f"{path.stem}-plot-{index + 1}.png")] = picture_of([plot], "png")
+        suffix, content = _picture(plot)
+        pictures[path.with_name(f"{path.stem}-plot-{index + 1}.{suffix}")] = content
 
     # Read last, as the student may have saved an answer meanwhile.
     titles = [part.title for part in parts if isinstance(part, Heading) and part.level == 2]
@@ -80,17 +82,22 @@ def write_report(
         cautions.insert(0, sentences(at_risk, _("It is kept as {file}.", file=_copy_of(path).name)))
     parts[1:1] = map(Paragraph, cautions)
     parts = _with_writing(parts, settings.student, earlier)
-    paragraphs, drawn = [], iter(pictures.items())
+    paragraphs, drawn = [], iter(pictures)
     for part in parts:
         if isinstance(part, Figure):
-            file, picture = next(drawn)
-            paragraphs += [markdown.image(part.plot.title, file.name), *map(markdown.text, picture.notes)]
+            paragraphs.append(markdown.image(part.plot.title, next(drawn).name))
         else:
             paragraphs.append(markdown.paragraph(part))
     write_new(path, with_checksum("\n\n".join(paragraphs) + "\n", sections), overwrite=overwrite)
-    for file, picture in pictures.items():
-        write_new(file, picture.content, overwrite=overwrite)
+    for file, content in pictures.items():
+        write_new(file, content, overwrite=overwrite)
     return Report(path, parts, cautions)
+
+
+def _picture(plot: Plot) -> tuple[str, bytes]:
+    """A PNG, unless no font here has its characters, as on many servers. The reader's fonts draw an SVG."""
+    png = picture_of([plot], "png")
+    return ("svg", picture_of([plot], "svg").content) if png.notes else ("png", png.content)
 
 
 def _with_writing(parts: list[Part], student: str | None, earlier: StudentsWriting) -> list[Part]:
@@ -111,7 +118,7 @@ def _copy_of(path: Path) -> Path:
 
 def files_in_the_way(path: Path) -> list[Path]:
     """The files that a report of this name may replace."""
-    plots = sorted(path.parent.glob(f"{glob.escape(path.stem)}-plot-[0-9]*.png"))
+    plots = sorted(path.parent.glob(f"{glob.escape(path.stem)}-plot-[0-9]*.[ps][nv]g"))
     return [path, *plots] if os.path.lexists(path) else plots
 
 
