@@ -304,7 +304,11 @@ class Scheme:
 
     def end_token_text(self, last_character: str) -> str:
         """What the end token is written as."""
-        if self.unit == "sentence" and is_unspaced(last_character):
+        # Chinese shares its closing quotation marks with English.
+        ends_quotation = (
+            last_character in ("”", "’") and self.language == "zh" and self.edition >= THIRD_EDITION
+        )
+        if self.unit == "sentence" and (is_unspaced(last_character) or ends_quotation):
             return ""
         return _END_TOKEN_TEXT[self.unit]
 

@@ -79,3 +79,9 @@ def test_punctuation_in_a_prompt_or_a_pattern_is_read_as_the_corpus_writes_it(wo
 def test_punctuation_within_a_number_stays_and_an_english_corpus_takes_full_width(workspace, zoo):
     assert read(workspace.train("starter-zh", order=1), "是3.14,对") == ["是", "3.14", "，", "对"]
     assert read(zoo.load("kn"), "Yes， said the cat。") == ["Yes", ",", "said", "the", "cat", "."]
+
+
+def test_no_space_is_written_after_a_sentence_that_ends_in_a_quotation(workspace):
+    corpus = workspace.read("starter-zh")
+    written = corpus.vocabulary.decode(corpus.train[:500].tolist())
+    assert ("。”小猫说" in written, " " in written) == (True, False)
