@@ -83,7 +83,7 @@ async def test_the_palette_shows_an_actions_key_and_reaches_it_from_anywhere():
         await user.press(":", *"curve", then=lambda: re.search(r"2 x +Save the training curve", user.text))
         await user.press("escape")
         await user.press(":", *"greedy", "enter", then="greedy cuts here")
-        await user.press(":", *"export[/x]", "enter", then="No matches")
+        await user.press(":", *"export[/x]", "enter", then="No action or term matches")
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,10 @@ class _Entry(NamedTuple):
         return points / most_points
 
 
+def _nothing() -> None:
+    """The command of the row that says that nothing matches."""
+
+
 class Actions(Provider):
     async def discover(self) -> Hits:
         for entry in self._entries():
@@ -87,7 +91,7 @@ class Actions(Provider):
             if score:
                 yield Hit(score, entry.shown, entry.run, entry.name)
         if not any(scores):  # Textual would say so in English
-            yield Hit(1, line((_("No action or term matches."), MUTED)), lambda: None)
+            yield Hit(1, line((_("No action or term matches."), MUTED)), _nothing)
 
     def _entries(self) -> Iterator[_Entry]:
         """The actions that work on the page in front come first."""
@@ -128,6 +132,6 @@ class Palette(CommandPalette):
             with suppress(WorkerError):
                 await search.wait()
         chosen = self.query_one(CommandList).highlighted_option
-        if isinstance(chosen, Command):
+        if isinstance(chosen, Command) and chosen.hit.command is not _nothing:
             self.dismiss()
             chosen.hit.command()
