@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import App
 from textual.driver import Driver as TerminalDriver
-from textual.widgets import Input, TextArea
+from textual.widgets import Input
 
 from engine.base.messages import LANGUAGES, N_, _, current_language
 from engine.base.visible import visible
@@ -174,7 +174,7 @@ class Nextword(App[None]):
     async def _deliver(self, event: events.Event) -> None:
         if isinstance(self.screen, Page):
             self.screen.forget_message()
-        if isinstance(event, events.Key) and not isinstance(self.focused, Input | TextArea):
+        if isinstance(event, events.Key) and not self._is_typed_into_a_field(event):
             event = as_ascii(event)
             if is_from_input_method(event):
                 page_of(self).say(_(_INPUT_METHOD))
@@ -185,3 +185,6 @@ class Nextword(App[None]):
             if self.screen is not self.playground:  # a text field would send escape codes on to the terminal
                 event.text = visible(event.text.replace("\t", " "), lines=True)
         await super().on_event(event)
+
+    def _is_typed_into_a_field(self, event: events.Key) -> bool:
+        return self.focused is not None and self.focused.check_consume_key(event.key, event.character)
