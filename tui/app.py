@@ -55,19 +55,21 @@ class Nextword(App[None]):
             self.register_theme(look.theme)
         self._put_on(remembered_look(looks_for(self)))
         self.animation_level = "none"
-        self._make_playground(self.DEFAULT_MODE, sources, reading or Reading())
+        self._make_playground(sources, reading or Reading())
         self.keyboard = Keyboard(self, self._deliver, lambda: self.playground.come_back())
 
-    def _make_playground(self, mode: str, sources: "Sequence[Source]", reading: Reading) -> None:
-        """Only by a mode of its own can Textual replace the screen at the bottom of the stack."""
+    def _make_playground(self, sources: "Sequence[Source]", reading: Reading) -> None:
         self.playground = Playground(sources, reading)
-        self.add_mode(mode, lambda: self.playground)
         self.guide = Guide(self.playground, self.action_perform)
 
     def get_driver_class(self) -> type[TerminalDriver]:
         return wired(super().get_driver_class())
 
+    def get_default_screen(self) -> Playground:
+        return self.playground
+
     def on_mount(self) -> None:
+        self.add_mode(self.DEFAULT_MODE, self.get_default_screen)  # so that it can be removed
         self.run_worker(self.keyboard.run())
 
     def on_ready(self) -> None:
@@ -123,7 +125,9 @@ class Nextword(App[None]):
         codes, old_mode = list(LANGUAGES), self.current_mode
         code = codes[(codes.index(current_language()) + 1) % len(codes)]
         language.choose(code)
-        self._make_playground(code, (), Reading())
+        self._make_playground((), Reading())
+        # Only by a mode of its own can Textual replace the screen at the bottom of the stack.
+        self.add_mode(code, self.get_default_screen)
         await self.switch_mode(code)
         self.remove_mode(old_mode)
         self.playground.say(keyed(_NEW_LANGUAGE, language=LANGUAGES[code]))
