@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from rich.text import Text
 
+from engine.base.visible import label
 from engine.corpus.frequencies import frequencies
 from engine.decoding.settings import Sampler
 from engine.evaluation.concordance import concordance
@@ -232,7 +233,9 @@ async def test_the_chosen_sample_is_shown_token_by_token():
         await user.press("S", then="probability of each token")
         await user.until(lambda: len(user.app.screen.samples.entries) == 10)
         second = user.app.screen.samples.entries[1]
-        tokens = await user.ask(lambda session: [session.model.codec.tokens[token] for token in second.ids])
+        tokens = await user.ask(
+            lambda session: [label(session.model.codec.tokens[each]) for each in second.ids]
+        )
         await user.press("down", then=lambda: " ".join(tokens[:4]) in user.prose.split("each token")[-1])
 
 
