@@ -14,14 +14,14 @@ from textual.widgets import Input
 
 from engine.base.messages import LANGUAGES, N_, _, current_language
 from engine.base.visible import visible
+from engine.corpus.languages import is_ideograph
 from engine.corpus.reading import Reading
 from tui import actions, language
 from tui.actions import keyed
 from tui.bindings import bindings
 from tui.driver import Opened
-from tui.input_method import as_ascii, is_from_input_method
 from tui.jobs import Noted
-from tui.keyboard import Keyboard
+from tui.keyboard import Keyboard, as_ascii
 from tui.lesson.guide import Guide
 from tui.playground import Playground
 from tui.themes import LOOKS, Look, looks_for, remember, remembered_look
@@ -35,9 +35,16 @@ if TYPE_CHECKING:
 #: Each frame leaves garbage, and a key waits while it is collected. So the collector runs after 2,000 new
 #: objects, looks at the survivors every few runs, and only rarely goes through everything, torch included.
 _GC_THRESHOLDS = 2000, 3, 200
-_ONLY_ON_A_FULL_PAGE = {
-    *("lesson", "turn_lesson", "code", "help", "save_screen", "command_palette", "perform", "next_language")
-}
+_ONLY_ON_A_FULL_PAGE = (
+    "lesson",
+    "turn_lesson",
+    "code",
+    "help",
+    "save_screen",
+    "command_palette",
+    "perform",
+    "next_language",
+)
 _NEW_LANGUAGE = N_("The interface is now in {language}. {language_key} changes it again.")
 _INPUT_METHOD = N_("Your input method is typing Chinese. Press shift or ctrl+space to switch it to English.")
 
@@ -180,7 +187,7 @@ class Nextword(App[None]):
             self.screen.forget_message()
         if isinstance(event, events.Key) and not self._is_typed_into_a_field(event):
             event = as_ascii(event)
-            if is_from_input_method(event):
+            if is_ideograph(event.character or ""):
                 page_of(self).say(_(_INPUT_METHOD))
         if isinstance(event, events.Paste):
             event.text = re.sub(r"\r\n?", "\n", event.text)  # a terminal pastes a line's end as a return

@@ -10,9 +10,11 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from textual.app import App
-from textual.events import Event
+from textual.events import Event, Key
+from textual.keys import _character_to_key
 from textual.message_pump import MessagePump
 
+from engine.base.full_width import KEY_OF
 from tui.actions import Action
 from tui.bindings import working_on
 from tui.widgets.page import Page, page_of
@@ -92,6 +94,13 @@ class Keyboard:
                 await _drained(node)
             if isinstance(before, Page):
                 await _patiently(before.takes_keys)
+
+
+def as_ascii(event: Key) -> Key:
+    """A full-width key from a Chinese input method, such as ？, as its twin."""
+    if twin := KEY_OF.get(event.character or ""):
+        return Key(_character_to_key(twin), twin)
+    return event
 
 
 async def _drained(node: MessagePump) -> None:

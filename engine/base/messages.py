@@ -29,7 +29,7 @@ LANGUAGE_VARIABLE = "NEXTWORD_LANGUAGE"
 _LOCALE_VARIABLES = "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"  # the first that is set counts
 
 
-def language_among(locales: str) -> str | None:
+def _language_among(locales: str) -> str | None:
     """The first that we have, in a list such as "zh_CN.UTF-8:en"."""
     codes = (re.split("[-_.@]", each.strip().lower())[0] for each in locales.split(":"))
     return next((code for code in codes if code in LANGUAGES), None)
@@ -38,7 +38,7 @@ def language_among(locales: str) -> str | None:
 def default_language(remembered: str = "") -> str:
     """That of $NEXTWORD_LANGUAGE, or else the one that the user last chose, or else the locale's."""
     locale = next(filter(None, map(os.environ.get, _LOCALE_VARIABLES)), "")
-    return language_among(":".join([os.environ.get(LANGUAGE_VARIABLE, ""), remembered, locale])) or ENGLISH
+    return _language_among(":".join([os.environ.get(LANGUAGE_VARIABLE, ""), remembered, locale])) or ENGLISH
 
 
 def catalogue_of(language: str) -> gettext.NullTranslations:

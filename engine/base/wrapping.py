@@ -28,15 +28,21 @@ def wrapped(paragraph: str, width: int) -> list[str]:
 
 def line_breaks(paragraph: str, width: int, measure: Callable[[str], int] = cell_width) -> list[int]:
     """Where each line but the first begins. White space at the end of a line takes no room."""
-    breaks, position, used = [], 0, 0
+    breaks = []
+    position = used = 0
     for word in _words(paragraph):
-        is_too_long = measure(word.rstrip()) > width
-        for number, piece in enumerate(re.findall(r"\s*\S\s*", word) if is_too_long else [word]):
-            is_full = used + measure(piece.rstrip()) > width or (is_too_long and not number)
-            if used and is_full:
+        pieces = [word]
+        if measure(word.rstrip()) > width:  # it begins a line, and is broken wherever a line is full
+            pieces = re.findall(r"\s*\S\s*", word)
+            if used:
                 breaks.append(position)
                 used = 0
-            position, used = position + len(piece), used + measure(piece)
+        for piece in pieces:
+            if used and used + measure(piece.rstrip()) > width:
+                breaks.append(position)
+                used = 0
+            position += len(piece)
+            used += measure(piece)
     return breaks
 
 

@@ -273,11 +273,9 @@ class Vocabulary(Codec):
     def _in_known_widths(self, text: str) -> str:
         """Full-width punctuation has its own room, so a space that was typed after it is dropped."""
         adapted = self._widths.adapt(text)
-        return (
-            adapted
-            if adapted == text or self.scheme.tokens == "space"
-            else _SPACE_AFTER_WIDE.sub("", adapted)
-        )
+        if adapted == text or self.scheme.tokens == "space":  # where spaces part the tokens
+            return adapted
+        return _SPACE_AFTER_WIDE.sub("", adapted)
 
     def _in_known_script(self, text: str) -> tuple[str, list[tuple[str, str]]]:
         """A Chinese text as the corpus writes it, and the characters that changed, as (typed, read)."""

@@ -73,9 +73,10 @@ def _is_telling(name: str, settings: Mapping[str, Any], differing: Sequence[str]
 
 def _setting(name: str, value: object) -> str:
     shown = f"{value:g}" if isinstance(value, float) else choice_name(str(value))
-    return (
-        shown if name in _SPEAK_FOR_THEMSELVES else f"{field_name(name.strip('_').replace('_', '-'))} {shown}"
-    )
+    if name in _SPEAK_FOR_THEMSELVES:
+        return shown
+    flag = name.strip("_").replace("_", "-")
+    return f"{field_name(flag)} {shown}"
 
 
 def overlay(runs: Sequence[Listing], looks: Mapping[str, int], by: str = "step") -> list[Plot]:

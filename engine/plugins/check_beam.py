@@ -62,10 +62,11 @@ class Checker:
             (*_START, 3, 0): with_start,
             (3, 0): N_("The end token is left out. A result that finished has it last."),
         }
-        answer = tuple(self._search(_model_of(_ONE_WAY), 1, 6))
+        max_tokens = 6
+        answer = tuple(self._search(_model_of(_ONE_WAY), 1, max_tokens))
         if answer == (3,):
             hint = _("It stops after one token. Is the return inside the loop?")
-        elif len(answer) > 6 + len(_START):
+        elif len(answer) > len(_START) + max_tokens:
             hint = _("It returns more than max_tokens ids. Make each extension a new list: ids + [token].")
         elif answer[:2] != (3, 0):
             hint = _(
@@ -74,7 +75,7 @@ class Checker:
             )
         else:
             hint = _("Does a hypothesis stop at the end token, and is each extension a new list?")
-        fault = self._fault(_model_of(_ONE_WAY), 1, 6, mistakes, hint)
+        fault = self._fault(_model_of(_ONE_WAY), 1, max_tokens, mistakes, hint)
         if fault and answer in mistakes:
             self._adds_the_start, self._drops_the_end = answer[: len(_START)] == _START, answer[-1] != _END
             return fault._replace(is_slip=True)

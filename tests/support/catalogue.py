@@ -17,6 +17,7 @@ import click
 from babel.messages import Catalog, extract, mofile, pofile
 
 from engine.base.messages import DOMAIN, ENGLISH, LANGUAGES, LOCALE_FOLDER, use_catalogue
+from engine.base.setting_names import CHOICES, FIELDS
 from engine.excerpts import every_excerpt
 
 ROOT = Path(__file__).parents[2]
@@ -38,6 +39,9 @@ def extracted():
         place = file.relative_to(ROOT).as_posix(), None  # with no line, an edit elsewhere changes nothing
         for _, template, comments, context in _found_in(file):
             catalogue.add(template, locations=[place], auto_comments=comments, context=context)
+    for context, names in (("field", FIELDS), ("choice", CHOICES)):
+        for name in names:
+            catalogue.add(name, locations=[("engine/base/setting_names.py", None)], context=context)
     for excerpt in filter(lambda excerpt: excerpt.summary, every_excerpt()):
         comment = f"The docstring of {excerpt.name}, which is shown over its code."
         catalogue.add(excerpt.summary, locations=[(excerpt.path, None)], auto_comments=[comment])

@@ -107,7 +107,7 @@ def generate_command(name: str, at: str, prompt: str, as_json: bool, **options: 
             else:
                 text = (sample.lead + sample.text).rstrip()
                 if request.acrostic and not prompt and sys.stdout.isatty():  # so that the initials line up
-                    text = "\n".join(text[start:stop] for start, stop in lines_of(text))
+                    text = "\n".join(lines_of(text))
                 has_many_lines = has_many_lines or "\n" in text
                 if has_many_lines and given > 0:
                     output.write("")  # so that it shows where one sample ends

@@ -121,9 +121,8 @@ class OpenText(Dialog[list[str]]):
         named_rows = [line(fit(name, _NAME_WIDTH, ACCENT), (NAMED[name].about, MUTED)) for name in named]
         self._menu.rows = [*named_rows, *map(_path_row, paths)]
         variants = [name for name in named[1:] if name.startswith(named[0])]  # as starter-zh is of starter
-        is_only_match = len(self._offers) - len(variants) == 1 and not os.path.exists(
-            os.path.expanduser(typed)
-        )
+        is_whole_path = os.path.exists(os.path.expanduser(typed))
+        is_only_match = len(self._offers) - len(variants) == 1 and not is_whole_path
         self._menu.selected = 0 if is_only_match else -1
         self._menu.redraw()
 

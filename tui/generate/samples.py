@@ -376,8 +376,7 @@ def _draw_page(
 
 def _as_poem(sample: ListedSample) -> list[Text]:
     """Line under line, so that the initials can be read downwards."""
-    lines = (sample.text[start:stop] for start, stop in lines_of(sample.text))
-    return [line((each[0], SELECTED), (each[1:], KEY)) for each in lines]
+    return [line((each[0], SELECTED), (each[1:], KEY)) for each in lines_of(sample.text)]
 
 
 def _sample_text(sample: ListedSample, lead: str, copied: Spans, is_chosen: bool, model: str) -> Text:

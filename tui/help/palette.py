@@ -49,7 +49,8 @@ class _Entry(NamedTuple):
 
     def score(self, query: str) -> float:
         """By the user's language or by English, whichever matches better."""
-        query, key = half_width(query).lower(), self.shown.plain[:_KEY_WIDTH] if self.is_action else ""
+        query = half_width(query).lower()
+        key = self.shown.plain[:_KEY_WIDTH] if self.is_action else ""
         wordings = (self.name, self.about), (in_english(self.name), in_english(self.about))
         return max(self._score(query, name.lower(), f"{key} {about}".lower()) for name, about in wordings)
 

@@ -96,7 +96,10 @@ class Form(Dialog[T]):
         }
         self.rows = {
             name: Horizontal(
-                Static(self.label_of(name), classes="label"), field, classes="field", id=f"{name}-row"
+                Static(field_name(declared[name].title), classes="label"),
+                field,
+                classes="field",
+                id=f"{name}-row",
             )
             for name, field in self.fields.items()
         }
@@ -122,9 +125,6 @@ class Form(Dialog[T]):
 
     def plays_a_part(self, spec: Spec) -> bool:
         return spec.only_with is None or self.fields[spec.only_with[0]].value == spec.only_with[1]
-
-    def label_of(self, name: str) -> str:
-        return field_name(self._specs[name].title)
 
     def choice_changed(self, choice: Choice) -> None:
         """For a form in which one field depends on another."""

@@ -28,4 +28,5 @@ def in_any_script(part: RenderableType) -> RenderableType:
 
 class Table(rich.table.Table):
     def add_row(self, *renderables: RenderableType | None, **options: Any) -> None:
-        super().add_row(*(cell and in_any_script(cell) for cell in renderables), **options)
+        cells = [None if cell is None else in_any_script(cell) for cell in renderables]
+        super().add_row(*cells, **options)

@@ -12,6 +12,9 @@ _RUN = f"[{HAN}]{{1,1000}}"
 #: A segmented text has a space after about every second character.
 _FEWEST_SPACES_PER_CHARACTER = 0.1
 _LONGEST_WORD = 8  # characters
+_ZIPF = 10  # the word of rank r has a probability of about 1 / (10 r)
+#: What is never cut: a marker such as <unk>, a Latin word or a number, or one character.
+_ATOM = re.compile(r"</?\w{1,3}>|[A-Za-z\d]+(?:\.\d+)?|.")
 
 
 class Jieba(Words):
@@ -34,20 +37,21 @@ class Jieba(Words):
 def is_unsegmented(text: str) -> bool:
     """Whether it is Chinese as people write it, with no spaces between the words."""
     characters = len(re.findall(f"[{HAN}]", text))
-    return len(re.findall(f"(?<=[{HAN}])[^\\S\n]+(?=\\S)", text)) < _FEWEST_SPACES_PER_CHARACTER * characters
+    spaces = len(re.findall(f"(?<=[{HAN}])[^\\S\n]+(?=\\S)", text))
+    return spaces < _FEWEST_SPACES_PER_CHARACTER * characters
 
 
 class KnownWords:
     """Cuts a text into a vocabulary's own words, and so by whatever standard its corpus was segmented.
 
     Of all the ways to cut it, the Viterbi algorithm finds the most probable under a unigram model. The words
-    are listed commonest first, so by Zipf's law the one of rank r has a probability of about 0.1 / r.
+    are listed commonest first, so Zipf's law gives each a probability. Its cost is −ln of that.
     """
 
     def __init__(self, tokens: Sequence[str]) -> None:
         words = tokens[len(MARKERS) :]
-        self._cost = {word: math.log(10 * rank) for rank, word in enumerate(words, 1)}
-        self._cost_of_unknown = 2 * math.log(10 * len(tokens))
+        self._cost = {word: math.log(_ZIPF * rank) for rank, word in enumerate(words, 1)}
+        self._cost_of_unknown = 2 * math.log(_ZIPF * len(tokens))  # as for two of the rarest words
         self.has_chinese = any(is_ideograph(word[0]) for word in words)
 
     def spaced(self, text: str) -> str:
@@ -57,8 +61,7 @@ class KnownWords:
     def cut(self, stretch: str) -> list[str]:
         if stretch in self._cost or not any(map(is_ideograph, stretch)):
             return [stretch]
-        # A Latin word or a number is never cut.
-        atoms = re.findall(r"</?\w{1,3}>|[A-Za-z\d]+(?:\.\d+)?|.", stretch)
+        atoms = _ATOM.findall(stretch)
         #: For each beginning of the atoms: the cost of its best cut, and where that cut's last word starts.
         best = [(0.0, 0)]
         for stop in range(1, len(atoms) + 1):

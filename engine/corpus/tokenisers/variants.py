@@ -22,7 +22,9 @@ _STRAY = 30  # a form that is this many times rarer than another is a slip of th
 
 _HALF_WIDTH, _FULL_WIDTH = ",.?!:;()", "，。？！：；（）"
 _LONE_PUNCTUATION = re.compile(
-    rf"[{_FULL_WIDTH}()]|(?<![A-Za-z\d.:/])[,.?!:;](?!\.)|(?<=[A-Za-z\d])[,.?!:;](?![ -~])"
+    rf"[{_FULL_WIDTH}()]"  # full-width punctuation and brackets, anywhere
+    r"|(?<![A-Za-z\d.:/])[,.?!:;](?!\.)"  # half-width, unless it is in a Latin word, an address or "..."
+    r"|(?<=[A-Za-z\d])[,.?!:;](?![ -~])"  # and after a Latin word or a number, if no more ASCII follows
 )
 _OPENING_QUOTES, _CLOSING_QUOTES = "“‘«„", "”’»"
 

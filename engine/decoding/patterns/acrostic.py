@@ -40,6 +40,12 @@ class VerseForm:
     after_even: Ending
     after_last: Ending
 
+    def ending_of(self, number: int, lines: int) -> Ending:
+        """The lines are numbered from 1."""
+        if number == lines:
+            return self.after_last
+        return self.after_odd if number % 2 == 1 else self.after_even
+
 
 def acrostic(
     text: str,
@@ -60,14 +66,14 @@ def acrostic(
     is_chinese = any(map(is_ideograph, initials))
     beginnings = [_beginning(initial, codec) for initial in initials]
     form = _chinese_form(codec, corpus) if is_chinese else _other_form(codec, corpus)
+    length = line_length or form.length
     filler = SlotKind.ANY_WORD if is_chinese or not codec.lossless else SlotKind.ANY_IN_LINE
 
     slots = []
     for number, (first, _notes) in enumerate(beginnings, 1):
-        slots += [first, *[Slot(filler, first.part)] * ((line_length or form.length) - 1)]
-        ending = (
-            form.after_last if number == len(initials) else form.after_odd if number % 2 else form.after_even
-        )
+        slots.append(first)
+        slots += [Slot(filler, first.part)] * (length - 1)
+        ending = form.ending_of(number, len(initials))
         slots += read_literal(ending.text, codec)[0]
         if ending.has_end_token:
             slots.append(Slot(SlotKind.LITERAL, first.part, (codec.end,)))
@@ -75,10 +81,10 @@ def acrostic(
     return replace(pattern_of(slots, codec, partial, notes), counts_characters=is_chinese)
 
 
-def lines_of(poem: str) -> list[tuple[int, int]]:
-    """Where each line of an acrostic starts and stops, with its punctuation."""
+def lines_of(poem: str) -> list[str]:
+    """The lines of an acrostic, each with its punctuation."""
     line = _CHINESE_LINE if is_ideograph(poem[:1]) and " " not in poem else _OTHER_LINE
-    return [(each.start(), each.start() + len(each[0].rstrip())) for each in line.finditer(poem)]
+    return [each[0].rstrip() for each in line.finditer(poem)]
 
 
 def _beginning(initial: str, codec: Codec) -> tuple[Slot, list[Note]]:
@@ -110,10 +116,10 @@ def _chinese_form(codec: Codec, corpus: Corpus | None) -> VerseForm:
     full_stop = Ending("。", has_end_token=codec.segmentation.unit == "sentence")
     length = max(_CLASSICAL_LENGTHS, key=lengths.__getitem__)
     classical = VerseForm(length, Ending("，"), full_stop, Ending("。"))
-    for length, count in lengths.most_common(1):
-        if count >= _SHARE_IN_VERSE * lengths.total():
-            return _with_endings_of(poems, replace(classical, length=length))
-    return classical
+    usual = max(lengths, key=lengths.__getitem__, default=None)
+    if usual is None or lengths[usual] < _SHARE_IN_VERSE * lengths.total():
+        return classical
+    return _with_endings_of(poems, replace(classical, length=usual))
 
 
 def _other_form(codec: Codec, corpus: Corpus | None) -> VerseForm:

@@ -118,7 +118,8 @@ def _copy_of(path: Path) -> Path:
 
 def files_in_the_way(path: Path) -> list[Path]:
     """The files that a report of this name may replace."""
-    plots = sorted(path.parent.glob(f"{glob.escape(path.stem)}-plot-[0-9]*.[ps][nv]g"))
+    named_as_plots = path.parent.glob(f"{glob.escape(path.stem)}-plot-[0-9]*")
+    plots = sorted(file for file in named_as_plots if file.suffix in (".png", ".svg"))
     return [path, *plots] if os.path.lexists(path) else plots
 
 
