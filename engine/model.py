@@ -4,10 +4,10 @@ import itertools
 import numbers
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from engine.base.errors import UserError
 from engine.base.formatting import decimal
@@ -32,7 +32,7 @@ from engine.decoding.settings import Request, Sampler
 from engine.evaluation.counts import CountedNgram, NgramCounts
 from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
 from engine.evaluation.perplexity import Evaluation, evaluate, may_have_seen_note
-from engine.evaluation.sentence import SentenceScore, score_sentence
+from engine.evaluation.sentence import SentenceScore, score_each, score_sentence, tabulate_scores
 from engine.kinds import NGRAM
 from engine.library.saved import SavedModel
 from engine.models.explanation import Account
@@ -45,6 +45,7 @@ from engine.store.folder import Folder, Manifest
 from engine.training.ngram import USUAL_ORDER
 
 _DIGITS = 4  # significant digits of a probability in a table
+_TEXTS_AT_ONCE, _COUNTED_AT_ONCE = 500, 20_000  # to score: by a network, and by an n-gram model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,11 +99,39 @@ class Model(SavedModel):
         encoded = self.codec.encode_for_generation(prompt)
         return samples(self.language_model, encoded, sampler, request, corpus, progress)
 
-    def score(self, text: str, progress: Progress = silent) -> SentenceScore:
-        """A sentence's `log_prob`, with its end token, and the probability of each token in `steps`."""
-        check_prompt(text)
-        score = score_sentence(self.language_model, self.codec.encode([normalise(text)]), progress)
-        return replace(score, remarks=(*self.code_changes, *score.remarks))
+    @overload
+    def score(self, text: str, progress: Progress = silent) -> SentenceScore: ...  # type: ignore[overload-overlap]
+    @overload
+    def score(self, text: Iterable[str], progress: Progress = silent) -> Rows[SentenceScore]: ...
+
+    def score(
+        self, text: str | Iterable[str], progress: Progress = silent
+    ) -> SentenceScore | Rows[SentenceScore]:
+        """A sentence's `log_prob`, with its end token, and the probability of each token in `steps`.
+
+        Given a list, it scores each as if it were alone, and far more quickly than one call for each.
+        """
+        if isinstance(text, str):
+            check_prompt(text)
+            encoded = self.codec.encode([normalise(text)])
+            return score_sentence(self.language_model, encoded, self.code_changes, progress)
+        texts = list(text) if isinstance(text, Iterable) else [text]
+        if not all(isinstance(each, str) for each in texts):
+            raise UserError(_("Only text can be scored."), _("Give a string, or a list of strings."))
+        return Rows(itertools.chain.from_iterable(self.scores_in_batches(texts, progress)), tabulate_scores)
+
+    def scores_in_batches(
+        self, texts: Sequence[str], progress: Progress = silent
+    ) -> Iterator[list[SentenceScore]]:
+        """The scores of a list, some at a time and in order."""
+        at_once = _COUNTED_AT_ONCE if isinstance(self.language_model, Ngram) else _TEXTS_AT_ONCE
+        for start in range(0, len(texts), at_once):
+            progress(start / len(texts), _("scoring"))
+            batch = texts[start : start + at_once]
+            if normalise(joined := "\n".join(batch)) != joined:  # quicker than to ask of each
+                batch = [normalise(text) for text in batch]
+            encoded = self.codec.encode_each(batch)
+            yield score_each(self.language_model, encoded, self.code_changes)
 
     def why(self, prompt: str, token: str) -> Several[Account]:
         """Where a token's probability after a prompt comes from. An n-gram's formula is worked out."""
@@ -177,12 +206,10 @@ class Model(SavedModel):
             )
             texts += documents.texts
             notes = documents.notes
-        encoded = self.codec.encode(texts, progress)
-        seen_share = self.seen_share(encoded)
-        result = evaluate(self.language_model, encoded, seen_share, reset=reset, progress=progress)
         if self.manifest.scheme:  # it was shared without its text
             notes = [*notes, may_have_seen_note(self.name)]
-        return replace(result, remarks=(*self.code_changes, *notes, *result.remarks))
+        encoded, notes = self.codec.encode(texts, progress), [*self.code_changes, *notes]
+        return evaluate(self.language_model, encoded, self.trained_on, notes, reset=reset, progress=progress)
 
 
 def _check_top(top: int) -> None:

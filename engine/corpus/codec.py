@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -72,6 +72,14 @@ class Encoded:
         return notes[-_MOST_NOTES:]
 
 
+class EncodedTexts(NamedTuple):
+    """Several texts that have nothing to do with each other, end to end."""
+
+    text: Encoded
+    #: Where each begins, and then where the last one ends. One with no tokens begins where the next does.
+    edges: Ids
+
+
 def respelled_note(typed: str, read: str) -> Note:
     return Note(_("Read “{typed}” as “{read}”.", typed=typed, read=read))
 
@@ -117,6 +125,18 @@ class Codec(ABC):
     @abstractmethod
     def write(self, join_state: Any, token: int, spelling: str | None = None) -> tuple[str, Any]:
         """The text that a token adds, and the state to join the next one with. The first state is None."""
+
+    def encode_each(self, texts: Sequence[str]) -> EncodedTexts:
+        """Each text as `encode` reads it alone, but with no account of what was cut or respelled."""
+        each = [self.encode([text]) for text in texts]
+        edges = np.cumsum([0, *(len(text.ids) for text in each)])
+        spellings = {
+            start + position: word
+            for start, text in zip(edges.tolist(), each, strict=False)
+            for position, word in text.spellings.items()
+        }
+        ids = np.concatenate([text.ids for text in each])
+        return EncodedTexts(Encoded(ids, np.concatenate([text.known for text in each]), spellings), edges)
 
     def encode_for_generation(self, text: str) -> Encoded:
         """Like `encode_prompt`. But an unknown last word that begins known ones is left to be finished."""

@@ -19,13 +19,17 @@ _BEFORE_SPACE = re.compile(r"(?<=\S)(?=\s)|\0")
 
 def normalise(text: str) -> str:
     """One kind of line end, composed accents, and none of the characters that only guide layout."""
-    if "\r" in text:
-        text = re.sub(r"\r\r?\n|\r", "\n", text)
+    text = with_newlines(text)
     for line_end in "\f\x85\u2028\u2029":
         text = text.replace(line_end, "\n")
     for invisible in "\0\ufeff\u200b\xad":  # byte-order mark, zero-width space, soft hyphen
         text = text.replace(invisible, "")
     return unicodedata.normalize("NFC", text)
+
+
+def with_newlines(text: str) -> str:
+    """For the line ends of Windows and of old Macs."""
+    return re.sub(r"\r\r?\n|\r", "\n", text) if "\r" in text else text
 
 
 def clean(text: str) -> str:

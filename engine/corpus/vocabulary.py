@@ -1,10 +1,12 @@
 """The codec of a model trained here: a list of tokens, and the scheme that finds them in text."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from engine.base.progress import Progress, silent
 from engine.base.records import Token, checked
 from engine.book.tokens import MARKERS
 from engine.corpus import fingerprints
-from engine.corpus.codec import Codec, Encoded, PartialWord
+from engine.corpus.codec import Codec, Encoded, EncodedTexts, PartialWord
 from engine.corpus.languages import is_ideograph
 from engine.corpus.layout import trimming
 from engine.corpus.layout.sequences import slices, with_breaks
@@ -22,9 +24,10 @@ from engine.corpus.plain_text import BREAK, between_tokens, clean
 from engine.corpus.reading import FIRST_EDITION, Scheme
 from engine.corpus.tally import Tally, added_up
 from engine.corpus.tokenisers import quotes, spacing
-from engine.corpus.tokenisers.base import END, UNKNOWN, Characters, Spaced, Tokeniser
+from engine.corpus.tokenisers.base import END, UNKNOWN, Characters, Tokeniser
 from engine.corpus.tokenisers.chinese import Jieba, KnownWords, is_unsegmented
 from engine.corpus.tokenisers.edition1 import Edition1Words
+from engine.corpus.tokenisers.spaced import Spaced
 from engine.corpus.tokenisers.subword import Merge, Subwords
 from engine.corpus.tokenisers.variants import Differs, Lookalikes, Script, Widths
 from engine.corpus.tokenisers.word import Words
@@ -51,6 +54,12 @@ class Learned:
     @property
     def quotes_inwards(self) -> bool:
         return self.guillemets_inwards or self.glue.get("»") == "r"
+
+
+class _Prepared(NamedTuple):
+    text: str
+    respelled: list[tuple[str, str]]
+    cuts: list[Tally]
 
 
 def tokeniser_for(scheme: Scheme, learned: Learned) -> Tokeniser:
@@ -84,6 +93,7 @@ class Vocabulary(Codec):
         self.selection = scheme.selection
         self.lossless = scheme.tokens in ("char", "subword")
         self.tokens_per_word = scheme.tokens_per_word
+        self._written: defaultdict[Any, dict[int, tuple[str, Any]]] = defaultdict(dict)
         self.fingerprint = fingerprints.of_vocabulary(scheme.segmentation, tokens)
 
     def to_json(self) -> dict[str, Any]:
@@ -110,25 +120,35 @@ class Vocabulary(Codec):
         return Encoded(np.where(known, ids, UNKNOWN), known, spellings)
 
     def encode(self, texts: Sequence[str], progress: Progress = silent) -> Encoded:
-        trimmed = [trimming.trim(text, self.scheme) for text in texts]
-        texts = [each.text for each in trimmed]
-        cuts = added_up(cut for each in trimmed for cut in each.cuts if isinstance(cut, Tally))
-        respelled: list[tuple[str, str]] = []
-        if self.scheme.tokens == "space":  # tokenised text is read exactly, as other tools read it
-            texts = [self._segmented(text) for text in texts]
-        else:
-            adapted = [self._in_known_quotes(text) for text in texts]
-            texts = [text for text, _ in adapted]
-            respelled = [change for _, changes in adapted for change in changes]
-        ids, types = self._tokeniser.split(slices(texts, self.scheme, progress), self.tokens)
-        return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled), cuts=cuts)
+        prepared = [self._prepared(text) for text in texts]
+        encoded = self._tokenised(slices([each.text for each in prepared], self.scheme, progress))
+        respelled = tuple(change for each in prepared for change in each.respelled)
+        cuts = added_up(cut for each in prepared for cut in each.cuts)
+        return replace(encoded, respelled=respelled, cuts=cuts)
+
+    def encode_each(self, texts: Sequence[str]) -> EncodedTexts:
+        """The fast twin of `encode` on each text: they are tokenised as one, and parted at end tokens."""
+        if self.scheme.unit == "none":
+            return super().encode_each(texts)
+        needs_preparing, is_by_line = self._needs_preparing.search, self.scheme.unit == "line"
+        closed = []  # each text, with `BREAK` after each of its sequences
+        for text in texts:
+            if needs_preparing(text):
+                closed.append("".join(with_breaks(self._prepared(text).text, self.scheme)))
+            elif is_by_line:
+                closed.append((line := text.strip()) and line + BREAK)
+            else:
+                closed.append("".join(with_breaks(text, self.scheme)))
+        encoded = self._tokenised(between_tokens(self.scheme.in_case("".join(closed))))
+        sequence_edges = np.append(0, np.flatnonzero(encoded.ids == END) + 1)
+        sequences_before = np.cumsum([0, *(text.count(BREAK) for text in closed)])
+        return EncodedTexts(encoded, sequence_edges[sequences_before])
 
     def encode_sequences(self, sequences: Sequence[str]) -> Encoded:
         """A text that is in sequences already, as another vocabulary with the same kind wrote them."""
         text, respelled = self._in_known_quotes(BREAK.join(sequences))
         parts = between_tokens(self._segmented(self.scheme.in_case(text)))
-        ids, types = self._tokeniser.split(parts, self.tokens)
-        return replace(self.restrict(ids, types[len(self.tokens) :]), respelled=tuple(respelled))
+        return replace(self._tokenised(parts), respelled=tuple(respelled))
 
     def encode_prompt(self, text: str) -> Encoded:
         check_prompt(text)
@@ -210,12 +230,46 @@ class Vocabulary(Codec):
         piece, inner = self._tokeniser.write(inner, spelling or self.tokens[token])
         return piece, (piece[-1:] or last_character, inner)
 
+    def pieces(self, ids: Iterable[int], spellings: Mapping[int, str] | None = None) -> list[str]:
+        """The fast twin of one `write` after another. It remembers what a token wrote after each state."""
+        if spellings:
+            return super().pieces(ids, spellings)
+        pieces: list[str] = []
+        written, inner, start = self._written, None, 0
+        for token in ids:
+            if token == END:
+                piece, inner = self.scheme.end_token_text("".join(pieces[start:])[-1:]), None
+                start = len(pieces) + 1
+            elif found := written[inner].get(token):
+                piece, inner = found
+            else:
+                written[inner][token] = found = self._tokeniser.write(inner, self.tokens[token])
+                piece, inner = found
+            pieces.append(piece)
+        return pieces
+
     def characters(self, ids: Ids) -> int:
         if self.scheme.tokens != "char" or self.scheme.unit == "sentence":
             return super().characters(ids)
         end_text, _ = self.write(None, END)
         ends = int(np.count_nonzero(ids == END))
         return len(ids) - ends + ends * len(end_text)
+
+    def _prepared(self, text: str) -> _Prepared:
+        """Trimmed as the corpus was, and in its style of quotes."""
+        trimmed = trimming.trim(text, self.scheme)
+        cuts = [cut for cut in trimmed.cuts if isinstance(cut, Tally)]
+        if self.scheme.tokens == "space":  # tokenised text is read exactly, as other tools read it
+            return _Prepared(self._segmented(trimmed.text), [], cuts)
+        return _Prepared(*self._in_known_quotes(trimmed.text), cuts)
+
+    def _tokenised(self, parts: Iterable[str]) -> Encoded:
+        """The text numbers its own types first, so that a short one takes no time for a large vocabulary."""
+        ids, types = self._tokeniser.split(parts)
+        our_ids = np.array([END, *(self._numbers.get(token, -1) for token in types[1:])], np.int32)
+        new = np.flatnonzero(our_ids < 0)
+        our_ids[new] = len(self.tokens) + np.arange(len(new))
+        return self.restrict(our_ids[ids], [types[index] for index in new.tolist()])
 
     def _look_up(self, words: Sequence[str], differs: Differs, *, open_ended: bool = False) -> Encoded:
         """Read an unknown word as a known lookalike, if there is one."""
@@ -249,14 +303,17 @@ class Vocabulary(Codec):
     def _in_known_spacing(self, ids: Ids, extra: Sequence[str]) -> Ids:
         """Spacing that training never saw makes no unknown word: it is read as the nearest that it saw."""
         size, left_out = len(self.tokens), -1
-        read_as = np.arange(size + len(extra), dtype=np.int32)
-        for token in np.unique(ids[ids >= size]).tolist():
-            word = extra[token - size]
-            if spacing.is_gap(word):
-                read_as[token] = left_out
-            elif spacing.is_punctuation(word):
-                read_as[token] = self._lookalikes.find(word, Differs.IN_SPACING) or token
-        read: Ids = read_as[ids]
+        new = np.flatnonzero(ids >= size)
+        if not len(new):
+            return ids
+        read_as = np.arange(size, size + len(extra), dtype=np.int32)
+        for index in set((ids[new] - size).tolist()):
+            if spacing.is_gap(extra[index]):
+                read_as[index] = left_out
+            elif spacing.is_punctuation(extra[index]):
+                read_as[index] = self._lookalikes.find(extra[index], Differs.IN_SPACING) or size + index
+        read = ids.astype(np.int32)
+        read[new] = read_as[ids[new] - size]
         return np.compress(read != left_out, read)
 
     def _in_known_quotes(self, text: str) -> tuple[str, list[tuple[str, str]]]:
@@ -286,8 +343,23 @@ class Vocabulary(Codec):
         return adapted, [("".join(changes), "".join(changes.values()))] if changes else []
 
     @cached_property
+    def _needs_preparing(self) -> re.Pattern[str]:
+        """It matches in any text that `_prepared` might change, or that has several lines."""
+        signs = ["\n", trimming.sign_in_a_line(self.scheme)]
+        if self.scheme.tokens != "space":
+            signs += quotes.rare_signs(self._quotes)
+        elif self._known_words.has_chinese:
+            signs.append(r"[^\x00-\x7f]")
+        return re.compile("|".join(signs))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        """No text can spell the end token."""
+        return dict(zip([BREAK, *self.tokens[1:]], itertools.count()))
+
+    @cached_property
     def _index(self) -> dict[str, int]:
-        index = {token: number for number, token in enumerate(self.tokens)} | {BREAK: END}
+        index = {MARKERS[END]: END} | self._numbers
         if not self.learned.knows_unk:
             del index[MARKERS[UNKNOWN]]
         return index

@@ -14,6 +14,7 @@ from engine.corpus.codec import Codec, Encoded
 from engine.corpus.corpus import Corpus
 from engine.decoding.beam import beam_search
 from engine.decoding.generation import BATCH_SIZE, Prompt, generate_batch
+from engine.decoding.ngram_batches import NgramBatches
 from engine.decoding.patterns.acrostic import acrostic
 from engine.decoding.patterns.pattern import Pattern, parse
 from engine.decoding.patterns.sampler import PatternSampler
@@ -95,7 +96,7 @@ def samples(
                 continue
             seen_bodies.add(body)
         lead, text = _as_text(codec, prompt, body, in_lines=request.acrostic is not None)
-        tokens = tuple(codec.tokens[token] for token in ids)
+        tokens = tuple(map(codec.tokens.__getitem__, ids))
         copied = None
         if request.mark and corpus:
             copied = bool(corpus.all_copies.mark([*context, *ids])[len(context) :].any())
@@ -174,24 +175,28 @@ def _by_sampling(
     prompt = Prompt.read(model, encoded.ids.tolist())
     processors = LogitsProcessors.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
     wanted = max_attempts(request)
-    batch_size = min(request.samples, BATCH_SIZE)
+    quicker = NgramBatches.if_quicker(model, prompt, processors, sampler, request)
+    batch_size = min(request.samples, quicker.batch_size if quicker else BATCH_SIZE)
     batches = math.ceil(request.samples / batch_size)
     # Each sample has its own generator, so asking for more samples leaves the first ones the same.
     parent_rng = np.random.default_rng(request.seed)
     attempts = dead_ends = 0
     while attempts < wanted:
         rngs = parent_rng.spawn(min(batch_size, wanted - attempts))
-        batches_done = attempts // batch_size
-        texts = generate_batch(
-            model,
-            [prompt] * len(rngs),
-            processors,
-            rngs,
-            request.max_tokens,
-            stop_at_end=not request.no_stop,
-            # The bar starts again when the attempts outnumber the samples asked for.
-            progress=portion(progress, batches_done % batches, batches),
-        )
+        # The bar starts again when the attempts outnumber the samples asked for.
+        own_progress = portion(progress, attempts // batch_size % batches, batches)
+        if quicker:
+            texts = quicker.generate(rngs, own_progress)
+        else:
+            texts = generate_batch(
+                model,
+                [prompt] * len(rngs),
+                processors,
+                rngs,
+                request.max_tokens,
+                stop_at_end=not request.no_stop,
+                progress=own_progress,
+            )
         for text in texts:
             if text.dead_end is None:
                 yield _Attempt(tuple(text.tokens), sum(text.log_probs), dead_ends)

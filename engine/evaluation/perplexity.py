@@ -1,7 +1,9 @@
 """A model's perplexity on a text, with notes on why it may mislead. The measures are the book's."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
 from engine.book import perplexity as book
 from engine.corpus.codec import Encoded
+from engine.corpus.corpus import Corpus
 from engine.corpus.split.repeats import was_trained_on
 from engine.models.protocol import LanguageModel
 
@@ -40,14 +43,25 @@ class Evaluation(Tabular):
     perplexity_known: float | None
     #: Only where the model predicts every character.
     bits_per_character: float | None
-    #: The share of the text that repeats the training text.
-    seen_share: float | None
-    trained_on: bool
     #: Whether `perplexity` is mostly that of <unk>, which is lower the fewer words a model knows.
     mostly_unknown: bool
     #: The first token that had a probability of 0.
     impossible: str | None
-    remarks: tuple[Note, ...]
+    _remarks: tuple[Note, ...]
+    _find_seen_share: Callable[[], float] | None = field(compare=False)
+
+    @cached_property
+    def seen_share(self) -> float | None:
+        """The share of the text that repeats the training text, all of which is searched when asked."""
+        return self._find_seen_share() if self._find_seen_share else None
+
+    @property
+    def trained_on(self) -> bool:
+        return was_trained_on(self.seen_share)
+
+    @property
+    def remarks(self) -> tuple[Note, ...]:
+        return (*self._remarks, *seen_in_training_notes(self.seen_share))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -69,7 +83,8 @@ class Evaluation(Tabular):
 def evaluate(
     model: LanguageModel,
     text: Encoded,
-    seen_share: float | None = None,
+    trained_on: Corpus | None = None,
+    notes: Sequence[Note] = (),
     *,
     reset: bool = False,
     progress: Progress = silent,
@@ -82,14 +97,13 @@ def evaluate(
     if codec.lossless and text.known.all():
         bits = book.bits_per_character(log_probs, codec.characters(text.ids))
 
-    notes = [] if mostly_unknown else few_tokens_notes(len(log_probs))
+    notes = [*notes, *([] if mostly_unknown else few_tokens_notes(len(log_probs)))]
     notes += _out_of_vocabulary_notes(model, text)
     impossible = None
     if np.isneginf(log_probs).any():
         position = int(np.isneginf(log_probs).argmax())
         impossible = text.spellings.get(position, codec.tokens[text.ids[position]])
         notes.append(_impossible_token_note(position, impossible))
-    notes += seen_in_training_notes(seen_share)
     notes += text.text_notes()
     return Evaluation(
         tokens=len(log_probs),
@@ -97,11 +111,10 @@ def evaluate(
         perplexity=perplexity(log_probs),
         perplexity_known=None if mostly_unknown else perplexity(log_probs[text.known]),
         bits_per_character=bits,
-        seen_share=seen_share,
-        trained_on=was_trained_on(seen_share),
         mostly_unknown=mostly_unknown,
         impossible=impossible,
-        remarks=tuple(notes),
+        _remarks=tuple(notes),
+        _find_seen_share=partial(trained_on.seen_share, text) if trained_on else None,
     )
 
 

@@ -1,8 +1,14 @@
 """A sentence's probability, token by token. By the chain rule, it is the product of theirs."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
 
+import numpy as np
+
+from engine.base.arrays import Floats
 from engine.base.errors import UserError
 from engine.base.formatting import probability, show, show_perplexity
 from engine.base.messages import _, ngettext
@@ -11,7 +17,7 @@ from engine.base.progress import Progress, silent
 from engine.base.tables import Table, Tabular
 from engine.base.visible import label
 from engine.book.perplexity import surprisal
-from engine.corpus.codec import Encoded, unknown_words_note
+from engine.corpus.codec import Encoded, EncodedTexts, unknown_words_note
 from engine.evaluation.perplexity import perplexity
 from engine.models.protocol import LanguageModel
 
@@ -23,24 +29,49 @@ class ScoredToken:
     log_prob: float
     #: How it was spelled, if it is out of vocabulary and so scored as <unk>.
     spelling: str | None
-    #: A few words on where its probability comes from.
-    evidence: str
+
+
+@dataclass(frozen=True)
+class _Scored:
+    """One text or several, end to end, with the log-probability of each token."""
+
+    model: LanguageModel
+    text: Encoded
+    log_probs: Floats
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True, repr=False)
 class SentenceScore(Tabular):
-    steps: tuple[ScoredToken, ...]
     #: The natural log of the whole text's probability, with its end token.
     log_prob: float
     perplexity: float | None
-    remarks: tuple[Note, ...]
+    tokens: int
+    #: How each word that is out of vocabulary was spelled.
+    unknown: tuple[str, ...]
+    #: Where its tokens are. Most of a long list are never asked for theirs.
+    _scored: _Scored = field(compare=False)
+    _start: int = field(compare=False)
+
+    @cached_property
+    def steps(self) -> tuple[ScoredToken, ...]:
+        names, spellings = self._scored.model.codec.tokens, self._scored.text.spellings
+        log_probs = self._scored.log_probs[self._start : self._start + self.tokens].tolist()
+        return tuple(
+            ScoredToken(names[token], math.exp(log_prob), log_prob, spellings.get(position))
+            for position, (token, log_prob) in enumerate(zip(self._ids, log_probs, strict=True), self._start)
+        )
+
+    @property
+    def remarks(self) -> tuple[Note, ...]:
+        return (*self._scored.notes, *([unknown_words_note(self.unknown)] if self.unknown else []))
 
     def table(self) -> Table:
         rows = []
-        for step in self.steps:
+        for step, evidence in zip(self.steps, self._evidence(), strict=True):
             name = label(step.token) if step.spelling is None else f"{step.token} ({label(step.spelling)})"
             bits = show(surprisal(step.log_prob), ".2f")
-            rows.append((name, probability(step.log_prob), show(step.log_prob, ".4f"), bits, step.evidence))
+            rows.append((name, probability(step.log_prob), show(step.log_prob, ".4f"), bits, evidence))
         total = ngettext(
             "P = {p}, ln P = {log_p}, perplexity {perplexity} over {count:,} token.",
             "P = {p}, ln P = {log_p}, perplexity {perplexity} over {count:,} tokens.",
@@ -52,19 +83,61 @@ class SentenceScore(Tabular):
         numeric = "p", _("ln p"), _("bits")
         return Table((_("token"), *numeric, _("seen")), rows, numeric=numeric, footer=total)
 
+    @property
+    def _ids(self) -> list[int]:
+        ids: list[int] = self._scored.text.ids[self._start : self._start + self.tokens].tolist()
+        return ids
 
-def score_sentence(model: LanguageModel, text: Encoded, progress: Progress = silent) -> SentenceScore:
+    def _evidence(self) -> Iterator[str]:
+        """A few words on where each token's probability comes from."""
+        model = self._scored.model
+        state = model.start()
+        for token in self._ids:
+            yield from model.evidence(state, [token])
+            [state] = model.advance([state], [token])
+
+
+def score_sentence(
+    model: LanguageModel, text: Encoded, notes: Sequence[Note] = (), progress: Progress = silent
+) -> SentenceScore:
     if len(text.ids) == 0:
         raise UserError(_("The text has no tokens to score."), _("Give a sentence."))
     log_probs = model.score(text.ids, progress=progress)
-    steps = []
-    state = model.start()
-    for position, (token, log_prob) in enumerate(zip(text.ids.tolist(), log_probs.tolist(), strict=True)):
-        [evidence] = model.evidence(state, [token])
-        name, spelling = model.codec.tokens[token], text.spellings.get(position)
-        steps.append(ScoredToken(name, math.exp(log_prob), log_prob, spelling, evidence))
-        [state] = model.advance([state], [token])
-    notes = text.text_notes()
-    if text.spellings:
-        notes.append(unknown_words_note(tuple(dict.fromkeys(text.spellings.values()))))
-    return SentenceScore(tuple(steps), float(log_probs.sum()), perplexity(log_probs), tuple(notes))
+    scored = _Scored(model, text, log_probs, (*notes, *text.text_notes()))
+    unknown = tuple(text.spellings.values())
+    return SentenceScore(float(log_probs.sum()), perplexity(log_probs), len(log_probs), unknown, scored, 0)
+
+
+def score_each(model: LanguageModel, texts: EncodedTexts, notes: Sequence[Note] = ()) -> list[SentenceScore]:
+    """The fast twin of `score_sentence` on each. A text with no tokens has ln P = 0, and no perplexity."""
+    text, starts, lengths = texts.text, texts.edges[:-1], np.diff(texts.edges)
+    log_probs = model.score_apart(text.ids, starts[lengths > 0]) if len(text.ids) else np.empty(0)
+    scored = _Scored(model, text, log_probs, tuple(notes))
+
+    text_of_token = np.repeat(np.arange(len(starts)), lengths)
+    sums = np.bincount(text_of_token, log_probs, minlength=len(starts)).astype(float)
+    with np.errstate(over="ignore", invalid="ignore"):
+        perplexities = np.exp(-sums / lengths).astype(object)
+    perplexities[lengths == 0] = None
+    unknown: list[tuple[str, ...]] = [()] * len(starts)
+    for index, word in zip(
+        text_of_token[list(text.spellings)].tolist(), text.spellings.values(), strict=True
+    ):
+        unknown[index] += (word,)
+    fields = sums.tolist(), perplexities.tolist(), lengths.tolist(), unknown, repeat(scored), starts.tolist()
+    return list(map(SentenceScore, *fields))
+
+
+def tabulate_scores(scores: Sequence[SentenceScore]) -> Table:
+    """The first two headings are names of attributes."""
+    numeric = "log_prob", "perplexity", _("tokens")
+    rows = [
+        (
+            show(each.log_prob, ".4f"),
+            show_perplexity(each.perplexity, places=2),
+            f"{each.tokens:,}",
+            " ".join(map(label, each.unknown)),
+        )
+        for each in scores
+    ]
+    return Table((*numeric, _("unknown")), rows, numeric=numeric)

@@ -100,10 +100,11 @@ class SavedModel:
 
     @property
     def copies(self) -> Copies | None:
-        return self._as_trained.copies if self._as_trained else None
+        return self.trained_on.copies if self.trained_on else None
 
     @cached_property
-    def _as_trained(self) -> Corpus | None:
+    def trained_on(self) -> Corpus | None:
+        """Its corpus, with only as much of the training set as the run was given."""
         return self.corpus and as_trained(self.corpus, self.manifest)
 
     @property
@@ -125,7 +126,7 @@ class SavedModel:
             repeats_kept_apart = own.repeated_tokens is not None
             if same_split and repeats_kept_apart:
                 return 0.0
-        return self._as_trained.seen_share(text) if self._as_trained else None
+        return self.trained_on.seen_share(text) if self.trained_on else None
 
 
 def as_trained(corpus: Corpus, manifest: Manifest) -> Corpus:

@@ -82,6 +82,9 @@ class Mixture(LanguageModel):
         ]
         return interpolate(np.stack(scores), self.weights)
 
+    def score_apart(self, ids: Ids, starts: Ids) -> Floats:
+        return interpolate(np.stack([model.score_apart(ids, starts) for model in self._models]), self.weights)
+
     def evidence(self, state: States, tokens: Sequence[int]) -> list[str]:
         """Each component's share of each candidate's probability."""
         own_probs = np.exp(self._own_log_probs([state])[:, 0, list(tokens)]).T  # (tokens, components)

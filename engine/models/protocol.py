@@ -83,6 +83,10 @@ class LanguageModel(ABC):
     def parameters(self) -> int:
         """How many numbers the model holds."""
 
+    def score_apart(self, ids: Ids, starts: Ids) -> Floats:
+        """Like `score`, for several texts end to end. Each is read from the start state. None is empty."""
+        return np.concatenate([self.score(text) for text in np.split(ids, starts[1:])])
+
     def score_for_validation(self, ids: Ids, progress: Progress) -> Floats:
         """Like `score`, but it may give up a little exactness for speed."""
         return self.score(ids, progress=progress)

@@ -1,22 +1,46 @@
 """The commands that measure a model and look into it: perplexity, probabilities, counts and neighbours."""
 
-from dataclasses import asdict
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
+import msgspec
 
 from engine.base.messages import _
 from engine.base.visible import label
+from engine.base.wrapping import cell_width
 from engine.corpus.codec import respelled_note
+from engine.corpus.files.documents import read_lines, refuse_without_file
 from engine.corpus.reading import OPENING, Reading
 from engine.evaluation.counts import ORDER, after_markers
 from engine.evaluation.neighbours import find_token
-from engine.model import tabulate_counts
+from engine.evaluation.sentence import SentenceScore
+from engine.model import Model, tabulate_counts
 from engine.workspace import Workspace
 from tui.cli import output
-from tui.cli.options import at_flag, examples, flags, flags_for, json_flag, model_name, paths, top_flag
+from tui.cli.options import (
+    at_flag,
+    examples,
+    flags,
+    flags_for,
+    json_flag,
+    model_name,
+    path_flag,
+    paths,
+    top_flag,
+)
 
 _BAR_WIDTH = 20
+_EVALUATION_KEYS: tuple[str, ...] = (
+    "tokens",
+    "unknown",
+    "perplexity",
+    "perplexity_known",
+    "bits_per_character",
+)
+_EVALUATION_KEYS += ("seen_share", "trained_on", "mostly_unknown", "impossible")
+_COLUMN = 12  # cells, for each number of a line's score
 
 
 @click.command(
@@ -34,9 +58,7 @@ def eval_command(name: str, at: str, files: tuple[str, ...], as_json: bool, **op
     with output.progress_bar() as progress:
         result = Workspace().load(name, at).evaluate(*files, progress=progress, **options)
     if as_json:
-        record = asdict(result)
-        del record["remarks"]
-        output.emit(record | {"notes": result.remarks})
+        output.emit({key: getattr(result, key) for key in _EVALUATION_KEYS} | {"notes": result.remarks})
     else:
         output.draw_table(result.table())
     output.note(*result.remarks)
@@ -44,27 +66,71 @@ def eval_command(name: str, at: str, files: tuple[str, ...], as_json: bool, **op
 
 @click.command(
     "score",
-    help=_("Give a sentence's probability, token by token."),
-    epilog=examples('nextword score bigram "The cat sat on the mat."'),  # not a message
+    help=_("Give a sentence's probability, token by token, or that of each line of a file."),
+    epilog=examples("""
+        nextword score bigram "The cat sat on the mat."
+        nextword score kn --lines candidates.txt | sort -gr | head
+    """),  # not a message
 )
 @model_name
 @at_flag
-@click.argument("text")
+@click.argument("text", required=False)
+@path_flag("--lines", _("Score each line of this file on its own. - is standard input."))
+@flags(Reading, only=("encoding",))
 @json_flag
-def score_command(name: str, at: str, text: str, as_json: bool) -> None:
+def score_command(
+    name: str, at: str, text: str | None, lines: str | None, encoding: str | None, as_json: bool
+) -> None:
+    if (text is None) == (lines is None):
+        raise click.UsageError(_("Give a sentence or --lines FILE, and not both."))
+    if lines is not None:
+        _score_lines(Workspace().load(name, at), lines, encoding, as_json)
+        return
+    refuse_without_file(Reading(encoding=encoding))
     with output.bar_while_waiting() as bar:
-        scored = Workspace().load(name, at).score(text, bar.progress)
+        scored = Workspace().load(name, at).score(text or "", bar.progress)
     output.note(*scored.remarks)
     if as_json:
         steps = [{"token": step.token, "p": step.p} for step in scored.steps]
-        unknown = [step.spelling for step in scored.steps if step.spelling is not None]
-        output.emit(
-            {"log_prob": scored.log_prob, "perplexity": scored.perplexity, "steps": steps, "unknown": unknown}
-        )
+        totals = {"log_prob": scored.log_prob, "perplexity": scored.perplexity}
+        output.emit(totals | {"steps": steps, "unknown": scored.unknown})
     else:
         table = scored.table()
         output.draw_table(table)
         output.write(table.footer)
+
+
+class _LineRecord(msgspec.Struct):
+    log_prob: float
+    perplexity: float | None
+    tokens: int
+    unknown: tuple[str, ...]
+
+
+def _score_lines(model: Model, file: str, encoding: str | None, as_json: bool) -> None:
+    lines, notes = read_lines(file, encoding, model.codec.selection, model.downloads)
+    output.note(*model.code_changes, *notes)
+    if lines and not as_json and sys.stdout.isatty():
+        output.write(_aligned((_("ln p"), _("perplexity"), _("tokens"), _("unknown"), _("text"))))
+    texts = iter(lines)
+    with output.bar_while_waiting() as bar:
+        for scores in model.scores_in_batches(lines, bar.progress):
+            bar.clear()
+            if as_json:
+                output.emit_many([_LineRecord(s.log_prob, s.perplexity, s.tokens, s.unknown) for s in scores])
+            else:
+                join = _aligned if sys.stdout.isatty() else "\t".join
+                output.write("\n".join(map(join, map(_line_cells, scores, texts))))
+
+
+def _line_cells(score: SentenceScore, text: str) -> tuple[str, ...]:
+    perplexity = "" if score.perplexity is None else f"{score.perplexity:.2f}"
+    return f"{score.log_prob:.4f}", perplexity, str(score.tokens), str(len(score.unknown)), text
+
+
+def _aligned(cells: Sequence[str]) -> str:
+    *numbers, text = cells
+    return "".join(" " * max(_COLUMN - cell_width(cell), 1) + cell for cell in numbers) + f"  {text}"
 
 
 @click.command(

@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
+import msgspec
 
 from engine.base import tables
 from engine.base.messages import Message, in_english
@@ -30,6 +31,13 @@ _PATIENCE = 0.4  # seconds
 def emit(record: dict[str, Any]) -> None:
     """One line of strict JSON, the same in every language. A number that is infinite or not known is null."""
     click.echo(json.dumps(_strict(record), allow_nan=False))
+
+
+def emit_many(records: Sequence[msgspec.Struct]) -> None:
+    """The fast twin of `emit`, for records that hold no messages."""
+    lines = msgspec.json.Encoder().encode_lines(records).decode().split("\n")
+    # `json` writes only ASCII, which survives any encoding and cannot act on a terminal.
+    write("\n".join(line if line.isascii() else json.dumps(json.loads(line)) for line in lines[:-1]))
 
 
 def _strict(value: Any) -> Any:

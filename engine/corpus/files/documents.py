@@ -18,6 +18,7 @@ from engine.corpus.files.sources import File, Finder, Piped, Source, address, te
 from engine.corpus.formats import readers
 from engine.corpus.formats.content import Content, reading_stage, require_memory_to_read
 from engine.corpus.formats.encoding import decode
+from engine.corpus.plain_text import with_newlines
 from engine.corpus.reading import Reading, Selection
 from engine.corpus.tally import added_up, skipped_notes, taken_and_left_notes
 
@@ -236,6 +237,24 @@ def read_later(
     return read_sources(
         sources, opening.encoding, opening.selection if is_chosen else usual, downloads, progress
     )
+
+
+def read_lines(
+    source: Source, encoding: str | None, usual: Selection, downloads: Path
+) -> tuple[list[str], list[Note]]:
+    """One file's lines as an editor numbers them, whatever its format, and notes of any damage."""
+    with Finder(downloads, silent) as finder:
+        files = finder.find([source])
+        if len(files) != 1:
+            raise UserError(
+                _("{name} is not one file of text.", name=text_name(address(source))),
+                _("Name a text file, or - for standard input."),
+            )
+        name, data = files[0].name, files[0].read()
+    _check_room(name, len(data))
+    repair = not (encoding or usual.plain)
+    text, _encoding, damage = decode(name, data, encoding, repair=repair, tidy=with_newlines)
+    return text.removesuffix("\n").split("\n") if text else [], [*map(Note, damage)]
 
 
 def refuse_without_file(opening: Reading) -> None:

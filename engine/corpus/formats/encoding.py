@@ -3,6 +3,7 @@
 import codecs
 import mimetypes
 import re
+from collections.abc import Callable
 from itertools import islice
 from typing import NamedTuple
 
@@ -71,7 +72,14 @@ def check_encoding(encoding: str) -> str:
     return encoding
 
 
-def decode(name: str, data: bytes, encoding: str | None, *, repair: bool = True) -> Decoded:
+def decode(
+    name: str,
+    data: bytes,
+    encoding: str | None,
+    *,
+    repair: bool = True,
+    tidy: Callable[[str], str] = normalise,
+) -> Decoded:
     """A byte that is not of the encoding is read as �, and a character cut by the file's end is left out."""
     encoding = check_encoding(encoding) if encoding else _detect(name, data)
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
@@ -93,7 +101,7 @@ def decode(name: str, data: bytes, encoding: str | None, *, repair: bool = True)
         raise UserError(_("{name} is a Rich Text document, not plain text.", name=name), _(SAVE_AS_TEXT))
 
     text, repaired = _without_mojibake(text) if repair else (text, 0)
-    text = normalise(text)
+    text = tidy(text)
     damage = []
     if _UNREADABLE in text:
         its_own = data.decode(encoding, "ignore").count(_UNREADABLE)  # a sound file may hold � itself

@@ -187,6 +187,8 @@ _ANYWHERE = [
     Rule(_SEPARATORS, r"/ ?", _parts_words, sign="/", replacement=" "),
     Rule(_SEPARATORS, r"\| ?", _parts_words, sign="|", replacement=" "),
 ]
+#: A text of one line can show no prefix that is not expected, so it needs one of these to have annotation.
+SIGNS = [rule.sign for rule in _ANYWHERE]
 _VERSE = r"\d{1,3}[:：|](\d{1,3})[\])}]?(?:[ \t|\u3000]+|(?=[^\x00-\x7f]))"
 #: Five digits, or three with a zero first. A short number alone may be a list's or a house's.
 _ID = (
@@ -243,7 +245,8 @@ def find(text: str, expected: Collection[str] = ()) -> Iterator[Annotation]:
     """Each kind that the text has, in the order to cut them. An `expected` one needs fewer lines."""
     sample = measures.sample([text]).replace(BREAK, "\n")
     lines = list(filter(None, map(str.rstrip, sample.split("\n"))))
-    for rule in _ANYWHERE if BREAK in text else [*_ANYWHERE, *_PREFIXES]:
+    may_have_prefixes = BREAK not in text and (len(lines) >= _FEWEST or expected)
+    for rule in [*_ANYWHERE, *_PREFIXES] if may_have_prefixes else _ANYWHERE:
         if rule.sign not in text:
             continue
         pattern = re.compile(rule.pattern, re.MULTILINE)

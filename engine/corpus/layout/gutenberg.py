@@ -6,6 +6,7 @@ from itertools import pairwise
 from engine.base.formatting import listed
 from engine.base.messages import Message, _
 
+SIGNS = ("Project Gutenberg", "PROJECT GUTENBERG")  # not a message
 _HEADER_END = re.compile(
     r"^[ \t]*(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG[^*]{0,300}\*{3}"
     r"|\*END\*? ?THE SMALL PRINT!).*$",
@@ -30,7 +31,7 @@ _EMPHASIS = re.compile(r"(?<!_)_(?!\s)([^_]{1,2000})_(?!_)")
 
 def cut(text: str) -> tuple[str, list[Message]]:
     """The book alone, and what was cut from around it. Any other text is left as it is."""
-    if "Project Gutenberg" not in text and "PROJECT GUTENBERG" not in text:  # not a message
+    if not any(sign in text for sign in SIGNS):
         return text, []
     header = _HEADER_END.search(text)
     if not header and not _FOOTER_START.search(text):

@@ -125,6 +125,9 @@ def _trim_lines(text: str) -> str:
 
 def _paragraphs(text: str, scheme: Scheme) -> Iterator[str]:
     """Each paragraph of prose on one line."""
+    if "\n" not in text:
+        yield from filter(None, [text.strip()])
+        return
     boundary = _NEW_PARAGRAPH if measures.is_wrapped(measures.sample([text])) else LINE_END
     keeps_latin_apart = scheme.edition > FIRST_EDITION and scheme.language in ("zh", "ja")
     for part in cut_after(text, boundary):

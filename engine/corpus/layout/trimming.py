@@ -144,6 +144,14 @@ def trim(text: str, scheme: Scheme) -> Trimming:
     return trimming.cut_markers(raw=scheme.raw).unescape(scheme)
 
 
+def sign_in_a_line(scheme: Scheme) -> str:
+    """A regular expression. `trim` leaves a text of one line as it is, unless this matches in it."""
+    if scheme.strip or scheme.annotation:
+        return ""
+    signs = {*annotation.SIGNS, *gutenberg.SIGNS, "<", "&"}
+    return "|".join(f"{re.escape(sign)}(?!unk>)" for sign in sorted(signs))  # <unk> is common, and stays
+
+
 def _line_of(found: re.Match[str]) -> str:
     """The line of a match, or all its lines if it has several."""
     text, start = found.string, found.end() - len(found[0].lstrip())

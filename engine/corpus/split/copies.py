@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.base.arrays import Ids, Mask
 from engine.corpus.codec import Codec
-from engine.corpus.split.spans import Hashes, contains, hash_spans, sequence_starts
+from engine.corpus.split.spans import Hashes, contains, hash_of, hash_spans, sequence_starts
 
 COPIED_WORDS = 8  # and so 40 characters
 _TOKENS_PER_WORD_AT_MOST = 8  # with the punctuation between words
@@ -50,10 +50,13 @@ class Copies:
         """Whether a sequence that reaches past the first `after` tokens is one of the training sequences."""
         if not len(self._sequences):  # one stream: any stretch of it counts
             return self.longest_ending(tokens) == len(tokens)
-        ids = np.array([*tokens, self._codec.end])
-        starts, stops = self._whole_sequences(ids)
-        is_known = contains(self._sequences, hash_spans(ids, starts, stops))
-        return bool(is_known[stops > after].any())
+        ids, start = [*tokens, self._codec.end], 0
+        while start < len(ids):
+            stop = ids.index(self._codec.end, start) + 1
+            if stop > after and hash_of(ids[start:stop]) in self._set_of_sequences:
+                return True
+            start = stop
+        return False
 
     def passages(self, tokens: Sequence[int], most: int = 5) -> tuple[int, list[Passage]]:
         """How often these tokens occur in a row, and a few of the places, spread through the text."""
@@ -114,6 +117,10 @@ class Copies:
         hashes = np.concatenate([hash_spans(block, *self._word_runs(block)) for block in blocks])
         hashes.sort()
         return hashes
+
+    @cached_property
+    def _set_of_sequences(self) -> set[int]:
+        return set(self._sequences.tolist())
 
     @cached_property
     def _sequences(self) -> Hashes:

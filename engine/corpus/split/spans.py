@@ -12,15 +12,18 @@ Hashes = NDArray[np.uint64]
 
 _LONGEST_LINE = 400  # tokens; a longer one is judged in shorter spans
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
+_ALL_BITS = 2**64 - 1
 _SPANS_AT_ONCE = 1 << 18
 _RUNS_AT_ONCE = 1 << 20
 _SIEVE_BITS = 22
 
 
-def sequence_starts(ids: Ids, end: int = END) -> Ids:
-    """The position at which each sequence begins."""
-    after_ends = np.flatnonzero(ids[:-1] == end) + 1
-    return np.concatenate([[0], after_ends])
+def sequence_starts(ids: Ids, end: int = END, also: Ids | None = None) -> Ids:
+    """The position at which each sequence begins: the first, each after an end token, and any `also`."""
+    is_start = np.concatenate([[True], ids[:-1] == end])
+    if also is not None:
+        is_start[also] = True
+    return np.flatnonzero(is_start)
 
 
 def line_ends(ids: Ids, types: Sequence[str]) -> Mask:
@@ -68,6 +71,14 @@ def hash_spans(ids: Ids, starts: Ids, stops: Ids) -> Hashes:
         block = ids[offset : stops[some][-1]]
         hashes[some] = _from_running_sums(block, starts[some] - offset, stops[some] - offset)
     return hashes
+
+
+def hash_of(ids: Sequence[int]) -> int:
+    """What `hash_spans` gives for one span. For so little work, Python is quicker than NumPy."""
+    total = 0
+    for token in reversed(ids):  # Horner's rule
+        total = (total + token + 1) * _BASE & _ALL_BITS
+    return total
 
 
 def hash_runs(ids: Ids, length: int) -> Hashes:

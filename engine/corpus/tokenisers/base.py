@@ -1,4 +1,4 @@
-"""What a tokeniser is, how tokens get their ids, and the two simplest tokenisers."""
+"""What a tokeniser is, how tokens get their ids, and the simplest tokeniser."""
 
 import itertools
 from abc import ABC, abstractmethod
@@ -71,16 +71,3 @@ class Characters(Tokeniser):
 
     def write(self, join_state: Any, token: str) -> tuple[str, Any]:
         return token, None
-
-
-class Spaced(Tokeniser):
-    """`space` tokens: whatever white space separates, for text that is already tokenised."""
-
-    def find(self, text: str) -> list[str]:
-        return text.replace(BREAK, f" {BREAK} ").split()
-
-    def write(self, join_state: bool | None, token: str) -> tuple[str, bool]:
-        """The state says whether the sequence has a token yet."""
-        if join_state:
-            return f" {token}", True
-        return token, True

@@ -39,6 +39,15 @@ def frequencies(tokens: Sequence[str]) -> dict[str, float]:
     return found
 
 
+def rare_signs(known: Mapping[str, float]) -> list[str]:
+    """`adapt` leaves a text as it is unless it has one of these."""
+    signs = []
+    for styles in (_SINGLE, _DOUBLE):
+        most = max(known[style.sign] for style in styles)
+        signs += [style.sign for style in styles if known[style.sign] < most / _STRAY]
+    return signs
+
+
 def guillemets_point_inwards(text: str) -> bool:
     """Whether it quotes »so«, as German does, and not «so»."""
     return len(re.findall(r"»\w", text)) > len(re.findall(r"«\w", text))

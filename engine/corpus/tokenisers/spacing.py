@@ -57,6 +57,7 @@ def is_punctuation(bare: str) -> bool:
     return not bare[0].isalnum() and bare not in (BREAK, "\n")
 
 
+@functools.lru_cache(maxsize=2**16)
 def usual_gaps(bare: str) -> Gaps:
     first = bare[0]
     if bare in (BREAK, "\n") or is_unspaced(first) or is_unspaced_letter(first):

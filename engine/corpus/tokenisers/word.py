@@ -115,8 +115,9 @@ def _with_spacing(found: Numbered, types: Sequence[str]) -> Numbered:
 
     numbering = Numbering(types)
     ids = numbering.ids(text.bare_types)[found.ids]
-    spellings, spelling_at = text.spelled(positions, is_respelled)
-    ids[positions] = numbering.ids(spellings)[spelling_at]
+    if len(positions):
+        spellings, spelling_at = text.spelled(positions, is_respelled)
+        ids[positions] = numbering.ids(spellings)[spelling_at]
     gap_tokens = [spell_gap(text.gaps[gap]) for gap in text.gap_before(unheld_gaps).tolist()]
     if gap_tokens:
         ids = np.insert(ids, unheld_gaps, numbering.ids(gap_tokens))

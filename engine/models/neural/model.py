@@ -154,6 +154,13 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
         return self._score(ids, self._outputs(ids, reset), progress)
 
+    def score_apart(self, ids: Ids, starts: Ids) -> Floats:
+        inputs = _inputs_for(ids)
+        inputs[starts] = END
+        if not self.codec.scheme.is_running_text:
+            starts = sequence_starts(ids, also=starts)
+        return self._score(ids, self._reader.by_sequence(inputs, starts), silent)
+
     def score_for_validation(self, ids: Ids, progress: Progress) -> Floats:
         if len(ids) < _SHORT_TEXT or not self.codec.scheme.is_running_text:
             return self.score(ids, progress=progress)

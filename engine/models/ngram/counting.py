@@ -28,6 +28,7 @@ from engine.models.ngram.table import (
     find,
     last_token_of,
     make_keys,
+    sorted_with_places,
     with_start_markers,
 )
 
@@ -136,7 +137,9 @@ def unique(keys: Ids, block_size: int = 2**16) -> tuple[Ids, Ids, Ids]:
     # Where each distinct key first comes, in sorted order.
     firsts = np.empty(len(keys) + 1, np.int32)
     distinct = 0
-    for start, block, places in _in_order(keys, block_size):
+    keys, every_place = sorted_with_places(keys)
+    for start in range(0, len(keys), block_size):
+        block, places = keys[start : start + block_size], every_place[start : start + block_size]
         is_first = np.empty(len(block), bool)
         is_first[0] = distinct == 0 or block[0] != keys[distinct - 1]
         np.not_equal(block[1:], block[:-1], out=is_first[1:])
@@ -147,26 +150,3 @@ def unique(keys: Ids, block_size: int = 2**16) -> tuple[Ids, Ids, Ids]:
         distinct += len(new)
     firsts[distinct] = len(keys)
     return keys[:distinct].copy(), rows, np.diff(firsts[: distinct + 1])
-
-
-def _in_order(keys: Ids, block_size: int) -> Iterator[tuple[int, Ids, Ids]]:
-    """Sorts the keys. It yields blocks of them: where each starts, its keys, and where those stood before."""
-    starts = range(0, len(keys), block_size)
-    place_bits = len(keys).bit_length()
-    key_bits = int(keys.max(initial=0)).bit_length()
-    if key_bits + place_bits > 64:
-        places = np.argsort(keys)
-        keys.sort()
-        for start in starts:
-            yield start, keys[start : start + block_size], places[start : start + block_size]
-        return
-    # Where a key and its place fit one integer, a plain sort is several times faster than `argsort`.
-    packed = keys.view(np.uint64)
-    packed <<= np.uint64(place_bits)
-    packed |= np.arange(len(keys), dtype=np.uint32)
-    packed.sort()
-    for start in starts:
-        block = packed[start : start + block_size]
-        sorted_keys = (block >> np.uint64(place_bits)).view(np.int64)
-        places = block.view(np.int64) & (2**place_bits - 1)
-        yield start, sorted_keys, places

@@ -48,15 +48,17 @@ class Ngram(LanguageModel):
         return tuple(start_marker if length == 1 else MISSING for length in range(1, self.order))
 
     def advance(self, states: Sequence[Contexts], tokens: Sequence[int]) -> list[Contexts]:
-        """Each new context is an old one that is a token shorter, followed by the new token."""
-        before = np.array(states, np.int64)  # (states, order − 1)
-        new_tokens = np.array(tokens, np.int64)
-        after = np.empty_like(before)
-        after[:, :1] = new_tokens[:, None]  # a unigram's row is its id
-        for k in range(1, self.order - 1):
-            after[:, k] = find(self.levels[k].key, before[:, k - 1], new_tokens, self.vocabulary_size)
-        after[new_tokens == END] = self.start()  # no n-gram reaches across the end of a sequence
+        after = self.contexts_after(np.array(states, np.int64), np.array(tokens, np.int64))
         return [tuple(contexts) for contexts in after.tolist()]
+
+    def contexts_after(self, before: Ids, tokens: Ids) -> Ids:
+        """(states, order − 1). A new context is an old one that is a token shorter, and then the token."""
+        after = np.empty_like(before)
+        after[:, :1] = tokens[:, None]  # a unigram's row is its id
+        for k in range(1, self.order - 1):
+            after[:, k] = find(self.levels[k].key, before[:, k - 1], tokens, self.vocabulary_size)
+        after[tokens == END] = self.start()  # no n-gram reaches across the end of a sequence
+        return after
 
     def log_probs(self, states: Sequence[Contexts]) -> Floats:
         return np.stack([self.table.predict(contexts) for contexts in states])
@@ -67,6 +69,9 @@ class Ngram(LanguageModel):
 
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
         return self.table.score(ids, progress)
+
+    def score_apart(self, ids: Ids, starts: Ids) -> Floats:
+        return self.table.score(ids, silent, starts)
 
     def blank(self) -> Contexts:
         return (MISSING,) * (self.order - 1)

@@ -38,7 +38,7 @@ EMPTY_CONTEXT = 0
 #: The table's row for the last token, for the last two, and so on up to order − 1.
 Contexts = tuple[int, ...]
 
-_WORTH_SORTING = 1000  # this many searches are quicker in order, as they then stay in the CPU's cache
+_WORTH_SORTING = 200  # this many searches are quicker in order, as they then stay in the CPU's cache
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,15 @@ class Table:
             log_probs[tokens] = self.levels[k].log_prob[rows]
         return log_probs[: self.vocabulary_size]  # without <s>
 
-    def score(self, ids: Ids, progress: Progress, block_size: int = 2**17) -> Floats:
-        """Each token's log-probability: the same rule, for a block of positions at once."""
+    def score(
+        self, ids: Ids, progress: Progress, starts: Ids | None = None, block_size: int = 2**17
+    ) -> Floats:
+        """Each token's log-probability: the same rule, for a block of positions at once.
+
+        A sequence begins after each end token, and at any `starts`.
+        """
         levels = self.levels
-        text = with_start_markers(ids, self.vocabulary_size)
+        text = with_start_markers(ids, self.vocabulary_size, starts)
         scores: Floats = np.empty(len(text))
         for start in range(0, len(text), block_size):
             progress(start / len(text), _("scoring"))
@@ -84,10 +89,10 @@ class Table:
             block = text[start - lead_in : start + block_size]
             log_probs = levels[0].log_prob[block].astype(np.float64)
             for k, (contexts, rows) in enumerate(_matches(levels, block, self.vocabulary_size), 1):
-                context_seen = contexts != MISSING
-                log_probs[context_seen] += levels[k - 1].log_backoff[contexts[context_seen]]
-                ngram_seen = rows != MISSING
-                log_probs[ngram_seen] = levels[k].log_prob[rows[ngram_seen]]
+                if len(levels[k - 1].key):  # `MISSING` indexes the last row, whose value is then passed over
+                    log_probs += np.where(contexts == MISSING, 0, levels[k - 1].log_backoff[contexts])
+                if len(levels[k].key):
+                    log_probs = np.where(rows == MISSING, log_probs, levels[k].log_prob[rows])
             scores[start : start + block_size] = log_probs[lead_in:]
         is_start_marker = text == self.vocabulary_size
         return np.compress(~is_start_marker, scores)
@@ -140,11 +145,29 @@ def find(keys: Ids, contexts: Ids, tokens: Ids, vocabulary_size: int) -> Ids:
         return rows
     wanted = make_keys(contexts[asked], tokens[asked], vocabulary_size)
     if len(asked) > _WORTH_SORTING:
-        in_order = np.argsort(wanted)
-        asked, wanted = asked[in_order], wanted[in_order]
+        wanted, places = sorted_with_places(wanted)
+        asked = asked[places]
     nearest = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
     rows[asked] = np.where(keys[nearest] == wanted, nearest, MISSING)
     return rows
+
+
+def sorted_with_places(keys: Ids) -> tuple[Ids, Ids]:
+    """The keys in order, and where each stood before. It overwrites them."""
+    place_bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + place_bits > 64:
+        places = np.argsort(keys)
+        keys.sort()
+        return keys, places
+    # Where a key and its place fit one integer, a plain sort is several times faster than `argsort`.
+    packed = keys.view(np.uint64)
+    packed <<= np.uint64(place_bits)
+    packed |= np.arange(len(keys), dtype=np.uint32)
+    packed.sort()
+    places = packed.astype(np.int32)
+    places &= 2**place_bits - 1
+    packed >>= np.uint64(place_bits)
+    return keys, places
 
 
 def rows_after(keys: Ids, first_context: int, stop_context: int, vocabulary_size: int) -> slice:
@@ -154,9 +177,9 @@ def rows_after(keys: Ids, first_context: int, stop_context: int, vocabulary_size
     return slice(start, stop)
 
 
-def with_start_markers(ids: Ids, vocabulary_size: int) -> Ids:
-    start_marker = vocabulary_size
-    return np.insert(ids.astype(np.int32, copy=False), sequence_starts(ids), start_marker)
+def with_start_markers(ids: Ids, vocabulary_size: int, more_starts: Ids | None = None) -> Ids:
+    start_marker, starts = vocabulary_size, sequence_starts(ids, also=more_starts)
+    return np.insert(ids.astype(np.int32, copy=False), starts, start_marker)
 
 
 def unseen_share(levels: list[Level], ids: Ids, vocabulary_size: int) -> float:
