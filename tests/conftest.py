@@ -25,6 +25,7 @@ os.environ["LANGUAGE"] = ENGLISH
 os.environ.pop(LANGUAGE_VARIABLE, None)
 use_language(ENGLISH)
 os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side
+os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"  # so float32 on every machine; `test_precision.py` has the rest
 # A shell has its background jobs ignore ctrl+c, and the commands that the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -43,6 +43,7 @@ FIELDS = (
     "length",
     "embedding",
     "batch",
+    "precision",
     "file",
     "student",
     "appendix",

@@ -121,7 +121,7 @@ def _best_extensions(
     totals = np.empty_like(log_probs)  # (hypotheses, V)
     for parent, hypothesis in enumerate(beam):
         history = History(prompt.tokens, hypothesis.tokens)
-        totals[parent] = hypothesis.total + processors.penalise(log_probs[parent], history)
+        np.add(processors.penalise(log_probs[parent], history), hypothesis.total, out=totals[parent])
 
     best = []
     for index in best_first(totals.ravel(), count).tolist():

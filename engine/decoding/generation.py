@@ -58,9 +58,12 @@ class Continuation:
         if step.token is None:
             self.dead_end = step.distribution.dead_end
         else:
-            self.tokens.append(step.token)
-            self.log_probs.append(float(step.log_probs[step.token]))
-            self.is_random |= len(step.distribution.tokens) > 1
+            self.append(step.token, step.log_probs, had_choice=len(step.distribution.tokens) > 1)
+
+    def append(self, token: int, log_probs: Floats, had_choice: bool) -> None:
+        self.tokens.append(token)
+        self.log_probs.append(float(log_probs[token]))
+        self.is_random |= had_choice
 
 
 def generate_steps(
@@ -117,15 +120,17 @@ def generate_batch(
             continuations[0].add(step)
         return continuations
 
-    stops = (None, model.codec.end) if stop_at_end else (None,)
     states = {index: prompt.state for index, prompt in enumerate(prompts)}  # of those that are unfinished
     for done in range(max_tokens):
         predictions = model.log_probs(list(states.values()))  # (unfinished, V)
         for index, log_probs in zip(list(states), predictions, strict=True):
             history = History(prompts[index].tokens, continuations[index].tokens)
-            step = _sample(log_probs, history, processors, rngs[index])
-            continuations[index].add(step)
-            if step.token in stops:
+            continuation = continuations[index]
+            if drawn := processors.draw(log_probs, history, rngs[index]):
+                continuation.append(drawn[0], log_probs, had_choice=drawn[1])
+            else:
+                continuation.dead_end = processors.apply(log_probs, history).dead_end
+            if continuation.dead_end or (stop_at_end and continuation.tokens[-1] == model.codec.end):
                 del states[index]
         progress(done / max_tokens, stage)
         if not states or done + 1 == max_tokens:

@@ -35,10 +35,13 @@ def no_repeat(logits: Floats, history: History, n: int) -> Floats:
     tokens = history.tokens()
     if len(tokens) < n:
         return logits
-    ngrams = np.lib.stride_tricks.sliding_window_view(tokens, n)
-    contexts, followers = ngrams[:, :-1], ngrams[:, -1]
-    current_context = tokens[len(tokens) - (n - 1) :]
-    seen_after_context = followers[(contexts == current_context).all(axis=1)]
+    # The places that follow the same n − 1 tokens as the next one will.
+    places = np.arange(n - 1, len(tokens))
+    for back in range(1, n):
+        places = places[tokens[places - back] == tokens[-back]]
+        if not len(places):
+            return logits
+    seen_after_context = tokens[places]
     new_logits = logits.copy()
     new_logits[seen_after_context] = -np.inf
     return new_logits

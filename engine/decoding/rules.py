@@ -61,13 +61,22 @@ class Rules:
         if self.partial and not history.generated:
             allowed[:] = False
             allowed[self.choices()] = True
+        allowed[self._forbidden(history)] = False
+        return allowed
+
+    def applied(self, log_probs: Floats, history: History) -> Floats:
+        """A copy, with −∞ for each token that is not `allowed`."""
+        if self.partial and not history.generated:
+            return np.where(self.allowed(log_probs, history), log_probs, -np.inf)
+        logits = log_probs.copy()
+        logits[self._forbidden(history)] = -np.inf
+        return logits
+
+    def _forbidden(self, history: History) -> list[int]:
         last = history.last()
         if last is None:  # a text begins as if a sequence had just ended
             last = self.codec.end
-        allowed[list(self.codec.banned_after(last))] = False
-        if self.is_too_short(history):
-            allowed[self.codec.end] = False
-        return allowed
+        return [*self.codec.banned_after(last), *([self.codec.end] if self.is_too_short(history) else [])]
 
     def is_too_short(self, history: History) -> bool:
         return len(history.generated) < self.min_tokens

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats, Ids, Mask
-from engine.book.sampling import ROUNDING, draw, greedy, keep_only, min_p, softmax, temperature
+from engine.book.sampling import ROUNDING, draw, greedy, min_p, softmax, temperature
 from engine.decoding.penalties import PENALTIES, bans_on
 from engine.decoding.rules import DeadEnd, History, Rules
 from engine.decoding.settings import Sampler
@@ -24,6 +24,7 @@ from engine.decoding.settings import Sampler
 LogitsProcessor = Callable[[Floats, History], Floats]
 
 _LOWEST_TEMPERATURE = 1e-5  # a lower one is greedy, so that a tie cannot make it random
+_BLOCK = 256  # tokens
 _WORDS_QUOTED = 4  # before a dead end
 
 
@@ -43,11 +44,24 @@ def fast_top_p(logits: Floats, p: float) -> Floats:
     return _keep_best(logits, count=last_kept + 1, lowest=descending[last_kept])
 
 
+def fast_draw(logits: Floats, rng: np.random.Generator) -> int:
+    """The twin of the book's `draw(softmax(logits))`. It finds the point's block, and then its token."""
+    weights = logits - logits.max()
+    np.exp(weights, out=weights)
+    block_ends = np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)).cumsum()
+    point = rng.random() * block_ends[-1]
+    block = int(block_ends.searchsorted(point, side="right"))
+    ends = weights[block * _BLOCK :][:_BLOCK].cumsum()
+    within = min(point - (block_ends[block - 1] if block else 0), np.nextafter(ends[-1], 0))
+    return block * _BLOCK + int(ends.searchsorted(within, side="right"))
+
+
 def _keep_best(logits: Floats, count: int, lowest: float) -> Floats:
     """Keep `count` tokens, down to the logit `lowest`. Of those that tie there, the lower ids come first."""
-    above = np.flatnonzero(logits > lowest)
-    tied = np.flatnonzero(logits == lowest)
-    return keep_only(logits, np.concatenate([above, tied])[:count])
+    is_kept = logits >= lowest
+    if surplus := int(np.count_nonzero(is_kept)) - count:
+        is_kept[np.flatnonzero(logits == lowest)[-surplus:]] = False
+    return np.where(is_kept, logits, -np.inf)
 
 
 #: In the order applied, each under the name of the setting that switches it on.
@@ -145,9 +159,26 @@ class LogitsProcessors:
             return Distribution(tokens, np.empty(0), allowed, tuple(cuts), dead_end)
         return Distribution(tokens, softmax(logits[tokens]), allowed, tuple(cuts))
 
+    def draw(self, log_probs: Floats, history: History, rng: np.random.Generator) -> tuple[int, bool] | None:
+        """The fast twin of `apply(…).draw(rng)`, which records no cuts.
+
+        It returns the token and whether there was any other to choose, or None at a dead end.
+        """
+        logits = self.penalise(log_probs, history)
+        if logits.max() == -np.inf:
+            return None
+        for warper in self.warpers.values():
+            logits = warper(logits, history)
+        possible = logits > -np.inf
+        count = int(np.count_nonzero(possible))
+        if count > len(logits) / 2:
+            return fast_draw(logits, rng), count > 1
+        tokens = np.flatnonzero(possible)
+        return int(tokens[fast_draw(logits[tokens], rng)]), count > 1
+
     def penalise(self, log_probs: Floats, history: History) -> Floats:
         """Apply only the rules and the penalties, as beam search does."""
-        logits = np.where(self.rules.allowed(log_probs, history), log_probs, -np.inf)
+        logits = self.rules.applied(log_probs, history)
         for penalty in self.penalties.values():
             logits = penalty(logits, history)
         return logits

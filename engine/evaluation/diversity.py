@@ -2,11 +2,14 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
+
+from engine.base.arrays import Ids
 
 Samples = Sequence[Sequence[int]]
 
@@ -17,7 +20,7 @@ _APOSTROPHE = re.compile(r"(?<=\w)’(?=\w)|(?<!\S)’(?=\w)")
 
 
 def _ngrams(sample: Sequence[int], n: int) -> list[tuple[int, ...]]:
-    return [tuple(sample[start : start + n]) for start in range(len(sample) - n + 1)]
+    return list(zip(*(sample[start:] for start in range(n)), strict=False))
 
 
 def self_bleu(samples: Samples) -> float | None:
@@ -28,7 +31,7 @@ def self_bleu(samples: Samples) -> float | None:
     if len(samples) < 2:
         return None
     # (samples, orders): how many of a sample's n-grams the others have, and how many it has in all.
-    matches = np.array([_clipped_matches(samples, n) for n in _BLEU_ORDERS]).T
+    matches = _clipped_matches(samples)
     totals = np.array([[max(len(sample) - n + 1, 1) for n in _BLEU_ORDERS] for sample in samples])
     precisions = np.maximum(matches, _EPSILON) / totals
     geometric_means = np.exp(np.log(precisions).mean(axis=1))
@@ -45,23 +48,31 @@ def self_bleu(samples: Samples) -> float | None:
     return fmean(scores)
 
 
-def _clipped_matches(samples: Samples, n: int) -> list[int]:
-    """For each sample, Σ min(an n-gram's count in it, its largest count in any other sample)."""
-    counts = [Counter(_ngrams(sample, n)) for sample in samples]
-    # That minimum is the same as the one with the second largest count in all the samples.
-    two_largest: defaultdict[tuple[int, ...], list[int]] = defaultdict(lambda: [0, 0])
-    for sample_counts in counts:
-        for gram, count in sample_counts.items():
-            two_largest[gram] = sorted([*two_largest[gram], count])[1:]
-    return [
-        sum(min(count, two_largest[gram][0]) for gram, count in sample_counts.items())
-        for sample_counts in counts
-    ]
+def _clipped_matches(samples: Samples) -> Ids:
+    """(samples, orders): Σ min(an n-gram's count in a sample, its largest count in any other sample)."""
+    tokens = np.fromiter(chain.from_iterable(samples), np.int64)
+    owners = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
+    base = tokens.max(initial=0) + 1
+    matches = np.zeros((len(samples), len(_BLEU_ORDERS)), int)
+    grams = np.zeros(len(tokens) + 1, np.int64)  # a number for the n-gram that begins at each place
+    for n in _BLEU_ORDERS:
+        _, grams = np.unique(grams[:-1] * base + tokens[n - 1 :], return_inverse=True)
+        owner = owners[: len(grams)]
+        in_one_sample = owner == owners[n - 1 :]
+        pairs, counts = np.unique((grams * len(samples) + owner)[in_one_sample], return_counts=True)
+        gram, owner = np.divmod(pairs, len(samples))
+        # Each n-gram's counts from the least up. Only the largest can be clipped, and that to the one before.
+        in_order = np.lexsort((counts, gram))
+        gram, owner, counts = gram[in_order], owner[in_order], counts[in_order]
+        one_before = np.where(np.diff(gram, prepend=-1) == 0, np.roll(counts, 1), 0)
+        clipped = np.where(np.diff(gram, append=-1) == 0, counts, one_before)
+        matches[:, n - 1] = np.bincount(owner, clipped, len(samples))
+    return matches
 
 
 def _brevity_penalty(length: int, reference_lengths: Sequence[int]) -> float:
     """exp(1 − r / c) for a sample of length c that is shorter than r, the closest of the references'."""
-    closest = min(reference_lengths, key=lambda other: (abs(other - length), other))
+    closest = min(set(reference_lengths), key=lambda other: (abs(other - length), other))
     if length >= closest:
         return 1.0
     return math.exp(1 - closest / length)

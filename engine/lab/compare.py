@@ -168,7 +168,7 @@ def _gap_interval(scored: Scored, comparison: Comparison) -> Interval | None:
 
 
 def _draw_samples(model: SavedModel, settings: LabSettings, progress: Progress) -> list[Sample]:
-    if model.language_model.parameters > _LARGE_MODEL:
+    if model.language_model.parameters > _LARGE_MODEL or model.language_model.predicts_slowly:
         count, words = settings.samples // 2, _LARGE_SAMPLE_WORDS
     else:
         count, words = settings.samples * 4, _SAMPLE_WORDS

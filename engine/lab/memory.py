@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.base.arrays import Floats, Ids, exp_or_infinity
+from engine.base.arrays import Floats, exp_or_infinity
 from engine.base.errors import UserError
 from engine.base.formatting import SIGNIFICANT, listed_in_full
 from engine.base.hints import Fix, Hint
@@ -147,7 +147,7 @@ def _measure(
         log_probs = []
         for batch in batches:
             progress(tokens_read / (sum(contexts) * len(batches)), Message())
-            log_probs.append(_score_last(language_model, batch[:, -context - 1 :]))
+            log_probs.append(language_model.score_last(batch[:, -context - 1 :]))
             tokens_read += context
         by_context[context] = np.concatenate(log_probs)[np.argsort(targets)]
         loss = cross_entropy(by_context[context])
@@ -161,15 +161,6 @@ def context_limit(model: LanguageModel) -> int | None:
     if isinstance(model, Ngram):
         return model.order - 1
     return model.window if isinstance(model, FixedWindow) else None
-
-
-def _score_last(model: LanguageModel, windows: Ids) -> Floats:
-    """The log-probability of each window's last token, with nothing known before the window."""
-    contexts, targets = windows[:, :-1], windows[:, -1]
-    states = [model.blank()] * len(windows)
-    for tokens in contexts.T.tolist():
-        states = model.advance(states, tokens)
-    return model.log_probs(states)[np.arange(len(windows)), targets]
 
 
 # Concluding

@@ -1,4 +1,7 @@
-"""Chooses where a network trains. A GPU is trusted only once a step has really run on it."""
+"""Chooses where a network trains, and knows what a CPU can do.
+
+A GPU is trusted only once a step has really run on it.
+"""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -11,6 +14,16 @@ from engine.base.messages import _, sentences
 from engine.base.notes import Note
 
 T = TypeVar("T")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether it is a CPU with instructions for bfloat16, which oneDNN may use. Emulation is far slower.
+
+    oneDNN's own answer heeds $ONEDNN_MAX_CPU_ISA, but is also yes where it would only emulate them.
+    """
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():  # type: ignore[no-untyped-call]
+        return False
+    return torch.cpu._is_avx512_bf16_supported() and bool(torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def check_present(wanted: str) -> None:

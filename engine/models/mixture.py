@@ -39,6 +39,7 @@ class Mixture(LanguageModel):
         self._models = [component.model for component in components]
         self.codec = self._models[0].codec
         self.rereads_context = any(model.rereads_context for model in self._models)
+        self.predicts_slowly = any(model.predicts_slowly for model in self._models)
 
     @property
     def parameters(self) -> int:
@@ -84,6 +85,9 @@ class Mixture(LanguageModel):
 
     def score_apart(self, ids: Ids, starts: Ids) -> Floats:
         return interpolate(np.stack([model.score_apart(ids, starts) for model in self._models]), self.weights)
+
+    def score_last(self, windows: Ids) -> Floats:
+        return interpolate(np.stack([model.score_last(windows) for model in self._models]), self.weights)
 
     def evidence(self, state: States, tokens: Sequence[int]) -> list[str]:
         """Each component's share of each candidate's probability."""
@@ -166,7 +170,7 @@ class Widened(LanguageModel):
     def __init__(self, model: LanguageModel, codec: Vocabulary) -> None:
         assert isinstance(model.codec, Vocabulary)
         self.model, self.codec, self._own_vocabulary = model, codec, model.codec
-        self.rereads_context = model.rereads_context
+        self.rereads_context, self.predicts_slowly = model.rereads_context, model.predicts_slowly
         #: For each token of the wider vocabulary: the model's own id for it, and what it reads it as.
         self._own_id = model.codec.ids_of(codec.tokens)
         self._read_as = model.codec.nearest_ids(codec.tokens)

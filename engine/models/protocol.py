@@ -73,6 +73,8 @@ class LanguageModel(ABC):
     lacks_unknown: bool = False
     #: Whether its state is merely the tokens in view, which each prediction must read again.
     rereads_context: bool = False
+    #: Whether a prediction takes so long that the lab should ask for few.
+    predicts_slowly: bool = False
 
     @abstractmethod
     def save(self) -> tuple[dict[str, Any], Tensors]:
@@ -86,6 +88,14 @@ class LanguageModel(ABC):
     def score_apart(self, ids: Ids, starts: Ids) -> Floats:
         """Like `score`, for several texts end to end. Each is read from the start state. None is empty."""
         return np.concatenate([self.score(text) for text in np.split(ids, starts[1:])])
+
+    def score_last(self, windows: Ids) -> Floats:
+        """The log-probability of each window's last token, with nothing known before the window."""
+        contexts, targets = windows[:, :-1], windows[:, -1]
+        states = [self.blank()] * len(windows)
+        for tokens in contexts.T.tolist():
+            states = self.advance(states, tokens)
+        return self.log_probs(states)[np.arange(len(windows)), targets]
 
     def score_for_validation(self, ids: Ids, progress: Progress) -> Floats:
         """Like `score`, but it may give up a little exactness for speed."""

@@ -5,6 +5,7 @@ tokens are stored, and it counts them again each time that it is loaded.
 """
 
 import copy
+import itertools
 import math
 import numbers
 import reprlib
@@ -48,6 +49,8 @@ _EXAMPLES, _OPENING_EXAMPLES = 18, 6  # on which the context's form is found
 _CONTEXTS_SUMMED = 4
 _ROUNDING = 1e-9
 _SCORED_AT_ONCE = 256  # tokens
+_PROBABILITIES_REMEMBERED = 8e6
+_SLOW_VOCABULARY = 3000
 _TOKENS_SHOWN = 3
 _REPORT_EVERY = 0.5  # seconds
 _DEEPEST_TABLE = 40  # of tables within tables, as in a trie
@@ -72,6 +75,9 @@ class CountingModel(LanguageModel):
         self.digest, self._cls = plugin.digest(), plugin.current_class()
         self._prob_place = place_of(self._cls.prob)
         self._counter = self._trained()
+        #: The answers after each of the last contexts, as the class sees them. Each took V calls.
+        self._remembered: dict[str | Context, Floats] = {}
+        self.predicts_slowly = len(codec.tokens) > _SLOW_VOCABULARY
         if isinstance(plugin.source, type):  # training may have set a value on the class itself
             self.digest = plugin.digest()
 
@@ -128,7 +134,14 @@ class CountingModel(LanguageModel):
 
     def probs(self, context: Context) -> Floats:
         """The probability of every token, not yet scaled down if the sum is over 1."""
-        probs: Floats = self._ask_about(self.codec.tokens, context) / self._without_start([context])
+        in_form = self.form.of(context)
+        seen = in_form if isinstance(in_form, str) else tuple(in_form)
+        probs = self._remembered.pop(seen, None)
+        if probs is None:
+            probs = self._ask_about(self.codec.tokens, context) / self._without_start([context])
+        self._remembered[seen] = probs  # as the newest
+        if len(self._remembered) * len(probs) > _PROBABILITIES_REMEMBERED:
+            del self._remembered[next(iter(self._remembered))]
         return probs
 
     def probs_along(self, ids: Ids, progress: Progress) -> Floats:
@@ -202,13 +215,14 @@ class CountingModel(LanguageModel):
         in_form = self.form.of(context)
         if isinstance(in_form, list):  # the class may change it
             return self._ask([(word, in_form.copy()) for word in words])
-        return self._ask([(word, in_form) for word in words])
+        return self._ask(list(zip(words, itertools.repeat(in_form))))
 
     def _ask(self, questions: list[Question]) -> Floats:
         """The class's own answers, each checked to be a probability."""
         name = self._plugin.name
         answers = guard.Calls(self._counter.prob, questions, self._prob_place, name, self._occasion).results()
-        probs = np.array([answer if type(answer) is float else _as_float(answer) for answer in answers])
+        floats = answers if set(map(type, answers)) == {float} else map(_as_float, answers)
+        probs = np.fromiter(floats, float, len(answers))
         is_sound = np.isfinite(probs) & (probs >= 0)
         if not is_sound.all():
             first = int(np.argmin(is_sound))

@@ -1,11 +1,13 @@
 """What the training loop asks of a learner, which owns a network and knows how to improve it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.base.arrays import Tensors
+from engine.base.notes import Note
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 from engine.training.batches import Batch
@@ -20,6 +22,9 @@ class Step(NamedTuple):
 
 
 class Learner(ABC):
+    #: What the user should know before it starts.
+    notes: Sequence[Note] = ()
+
     @abstractmethod
     def step(self, batch: Batch, lr_scale: float, rng: np.random.Generator) -> Step:
         """Learn from a batch at this share of the full learning rate.

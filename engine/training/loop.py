@@ -349,6 +349,7 @@ def train_network(
         yield Planned(plan.sizes() | {"device": device.type})
         if device_note:
             yield Noted.of(device_note)
+        yield from map(Noted.of, learner.notes)
         yield from TrainingLoop(job, plan, learner, position, threads).run()
 
 

@@ -22,9 +22,9 @@ from engine.training.learner import Learner, Step
 from engine.training.loop import train_network
 from engine.training.plan import (
     TRAINING_FLOPS_PER_WEIGHT,
+    USUAL_FLOPS_PER_SECOND,
     Plan,
     choose_threads,
-    flops_per_second,
     most_epochs,
     shrink_to_fit,
 )
@@ -136,7 +136,7 @@ def _make_plan(make_network: MakeNetwork, job: TrainingJob[NetworkSettings], dev
     elif budget.epochs:
         planned_flops = TRAINING_FLOPS_PER_WEIGHT * weights * budget.epochs * text_tokens
     else:
-        planned_flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second(device, threads)
+        planned_flops = (budget.seconds or DEFAULT_SECONDS) * USUAL_FLOPS_PER_SECOND
     return Plan(
         batch_size=batch_size,
         sequence_length=window,

@@ -1,13 +1,12 @@
 """What is settled at a network's first launch and never again, so that a resumed run is the same run."""
 
-import time
 from typing import Any
 
 import torch
 from msgspec import Struct, field, to_builtins
 
 from engine.base.formatting import clamp
-from engine.machine.threads import counts_up_to, usable_cores
+from engine.machine.threads import usable_cores
 from engine.training.job import CommonSettings
 from engine.training.schedule import LearningRateSchedule
 
@@ -19,9 +18,8 @@ FEWEST_TOKENS = 25_000
 _FEWEST_STEPS_PER_EPOCH = 4
 # Batches as small as ours keep no more than this busy.
 _MOST_THREADS = 4
-_MOST_FLOPS_PER_SECOND = 5e11
-_EFFICIENCY = 0.75  # training's speed, against that of one large matrix product
-_TIMED_SIZE, _TIMED_SECONDS = 512, 0.15
+# A laptop's speed in training, and the most that batches as small as ours can make use of.
+USUAL_FLOPS_PER_SECOND, MOST_FLOPS_PER_SECOND = 1e11, 5e11
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -68,31 +66,3 @@ def shrink_to_fit(batch_size: int, length: int, text_tokens: int) -> tuple[int, 
 def choose_threads(settings: CommonSettings) -> int:
     """The most that a run may use."""
     return settings.threads or min(torch.get_num_threads(), usable_cores(), _MOST_THREADS)
-
-
-def flops_per_second(device: torch.device, most_threads: int, lost_to_threads: float = 0) -> float:
-    """The speed that training can expect, from that of matrix products on the best number of threads.
-
-    Training on n threads falls behind such a product by n to the power `lost_to_threads`.
-    """
-    speeds = []
-    for threads in counts_up_to(most_threads):
-        speeds.append(matmul_speed(device, threads) / threads**lost_to_threads)
-    return min(_EFFICIENCY * max(speeds), _MOST_FLOPS_PER_SECOND)
-
-
-def matmul_speed(device: torch.device, threads: int) -> float:
-    """In FLOPs a second, over long enough to include other programs' turns on the same cores."""
-    torch.set_num_threads(threads)
-    matrix = torch.ones(_TIMED_SIZE, _TIMED_SIZE, device=device)
-
-    def multiply() -> None:
-        product = matrix @ matrix
-        product[0, 0].item()  # waits for a GPU to finish
-
-    multiply()  # the first also starts the threads
-    began, products = time.perf_counter(), 0
-    while (seconds := time.perf_counter() - began) < _TIMED_SECONDS:
-        multiply()
-        products += 1
-    return max(products, 1) * 2 * _TIMED_SIZE**3 / seconds

@@ -13,7 +13,6 @@ from engine.kinds import KINDS
 from engine.models.neural.feedforward import FeedForwardModel
 from engine.models.neural.recurrent import RecurrentModel
 from engine.models.neural.transformer import TransformerModel
-from engine.training import plan
 from engine.training.batches import batches_of
 from engine.training.job import CommonSettings, TrainingJob
 from engine.training.loop import Reporter
@@ -78,4 +77,4 @@ def use_step_clock(monkeypatch):
     steps, trained = [], Reporter.trained
     monkeypatch.setattr(Reporter, "trained", lambda reporter, tokens: steps.append(trained(reporter, tokens)))
     monkeypatch.setattr(Stopwatch, "read", lambda _: 0.01 * len(steps))
-    monkeypatch.setattr(plan, "matmul_speed", lambda device, threads: 1e11)
+    monkeypatch.setattr("engine.training.tuned.learner.tokens_per_second", lambda *_: 50_000)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.book.recurrent import RecurrentNetwork
+from engine.models.neural.fused_gru import run_gru
 
 
 class FusedRecurrentNetwork(RecurrentNetwork):
@@ -18,6 +19,9 @@ class FusedRecurrentNetwork(RecurrentNetwork):
         if isinstance(self.cell, nn.LSTM):  # torch's LSTM takes and gives (h, c), and the others h alone
             every_h, (h, c) = self.cell(x, (hidden[0], hidden[1]))
             hidden = torch.stack([h, c])
+        elif isinstance(self.cell, nn.GRU) and self.training and x.is_cpu:
+            every_h, h = run_gru(self.cell, x, hidden[0])
+            hidden = h[None]
         else:
             every_h, h = self.cell(x, hidden[0])
             hidden = h[None]

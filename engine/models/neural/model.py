@@ -1,5 +1,6 @@
 """A network of the book as a language model: it is stored, steps through a text, and scores one."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
@@ -21,6 +22,7 @@ from engine.models.explanation import Account
 from engine.models.inside import Embedded
 from engine.models.leave_one_out import leave_one_out
 from engine.models.neural.config import from_header, to_header
+from engine.models.neural.full_softmax import FullSoftmax
 from engine.models.neural.long_texts import BLOCK_TOKENS, LongTextReader
 from engine.models.neural.tensors import CPU, count_weights, id_tensor, load_weights, seeded, to_arrays
 from engine.models.protocol import State
@@ -28,7 +30,7 @@ from engine.models.stored import Stored
 
 N = TypeVar("N", bound=Network)
 
-_LOGITS_AT_ONCE, _WORDS_AT_ONCE = 2**19, 2048
+_GRADIENT_TOKENS = 2048  # whose activations are kept at once for backpropagation
 # Validation reads a short text in one lane, as `eval` does, and a longer one in several.
 _SHORT_TEXT = 2500
 _TOKENS_PER_LANE = 400
@@ -154,6 +156,12 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     def score(self, ids: Ids, *, reset: bool = False, progress: Progress = silent) -> Floats:
         return self._score(ids, self._outputs(ids, reset), progress)
 
+    def score_last(self, windows: Ids) -> Floats:
+        if not self.codec.scheme.is_running_text:  # the state is emptied within a window
+            return super().score_last(windows)
+        contexts = windows[:, :-1][:, -(self.receptive_field or 0) :]
+        return self._score(windows[:, -1], iter([self._reader.last_outputs(contexts)]), silent)
+
     def score_apart(self, ids: Ids, starts: Ids) -> Floats:
         inputs = _inputs_for(ids)
         inputs[starts] = END
@@ -175,36 +183,27 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
         """Blocks of (tokens, embedding size), in order: the output from which each token is predicted."""
         if reset or not self.codec.scheme.is_running_text:
             return self._reader.by_sequence(_inputs_for(ids), sequence_starts(ids))
-        return self._reader.in_one_stream(_inputs_for(ids))
+        return self._running_outputs(_inputs_for(ids))
+
+    def _running_outputs(self, inputs: Ids) -> Iterator[Tensor]:
+        return self._reader.in_one_stream(inputs)
 
     @torch.no_grad()
     def _score(self, ids: Ids, blocks: Iterator[Tensor], progress: Progress) -> Floats:
         scores = np.empty(len(ids))
-        tokens_at_once = _LOGITS_AT_ONCE // min(len(self.codec.tokens), _WORDS_AT_ONCE)
         start = 0
         for block in blocks:
-            for outputs in torch.split(block, tokens_at_once):
+            for outputs in torch.split(block, self._softmax.tokens_at_once):
                 progress(start / len(ids), _("scoring"))
                 stop = start + len(outputs)
                 targets = id_tensor(ids[start:stop], self._device)
-                scores[start:stop] = self._log_probs_of(targets, outputs).cpu().numpy()
+                scores[start:stop] = self._softmax.log_probs(outputs, targets).cpu().numpy()
                 start = stop
         return scores
 
-    def _log_probs_of(self, targets: Tensor, outputs: Tensor) -> Tensor:
-        """log P(target) = its logit − log Σ exp(logit).
-
-        The sum goes through the vocabulary in slices, so that their logits stay in the CPU's cache.
-        """
-        embedding, bias = self.network.embedding, self.network.bias
-        log_sums = []
-        for start in range(0, len(bias), _WORDS_AT_ONCE):
-            words = slice(start, start + _WORDS_AT_ONCE)
-            logits = functional.linear(outputs, embedding[words], bias[words])
-            largest = logits.amax(dim=1, keepdim=True)
-            log_sums.append(largest[:, 0] + logits.sub_(largest).exp_().sum(dim=1).log())
-        own_logits = (outputs * embedding[targets]).sum(dim=1) + bias[targets]
-        return own_logits - torch.stack(log_sums).logsumexp(dim=0)
+    @cached_property
+    def _softmax(self) -> FullSoftmax:
+        return FullSoftmax(self.network)
 
     # Looking inside.
 
@@ -224,6 +223,13 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
         return leave_one_out(self, context, token)
 
     def gradient_norms(self, windows: Ids) -> Floats:
+        batches = np.array_split(windows, min(math.ceil(windows.size / _GRADIENT_TOKENS), len(windows)))
+        mean_norms = torch.cat([self._gradient_norms(batch) for batch in batches]).mean(dim=0)
+        nearest_first: Floats = mean_norms.flip(0).numpy()
+        return nearest_first
+
+    def _gradient_norms(self, windows: Ids) -> Tensor:
+        """(batch, time)"""
         network = self.network
         inputs = id_tensor(windows[:, :-1], self._device)
         targets = id_tensor(windows[:, -1], self._device)
@@ -231,9 +237,8 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
         outputs, _ = network.run(embedded)
         loss = functional.cross_entropy(network.logits(outputs[:, -1]), targets, reduction="sum")
         [gradient] = torch.autograd.grad(loss, embedded)
-        mean_norms = gradient.cpu().double().norm(dim=2).mean(dim=0)
-        nearest_first: Floats = mean_norms.flip(0).numpy()
-        return nearest_first
+        norms: Tensor = gradient.cpu().double().norm(dim=2)
+        return norms
 
 
 def _inputs_for(targets: Ids) -> Ids:

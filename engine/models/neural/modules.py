@@ -9,6 +9,7 @@ once. If not, it is a `WindowedModel`, and reads its last few tokens again for e
 import copy
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -24,6 +25,7 @@ from engine.corpus.tokenisers.base import END
 from engine.corpus.vocabulary import Vocabulary
 from engine.models.explanation import Account
 from engine.models.leave_one_out import leave_one_out
+from engine.models.neural.state_batches import batch_axes, joined, parted
 from engine.models.neural.tensors import CPU, count_weights, id_tensor, load_weights, seeded, to_arrays
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
@@ -35,6 +37,7 @@ Context = tuple[int, ...]
 
 USUAL_WINDOW, TRIAL_LENGTH = 32, 8
 _BATCH_SIZE = 16  # windows that are read at once
+_TRIAL_TEXTS = 3
 _NOISE = 0.05
 _ROUNDING = 1e-4  # logits that differ by less than this share of their spread differ only by rounding
 
@@ -70,7 +73,7 @@ class ModuleModel(LanguageModel):
 
 
 class ModuleState(NamedTuple):
-    #: Whatever the network returned. Nothing is known of its layout, so states cannot share a batch.
+    #: Whatever the network returned for one text.
     hidden: Any
     logits: Tensor  # (V,)
 
@@ -92,14 +95,45 @@ class StatefulModel(ModuleModel):
         return ModuleState(hidden, logits[-1].clone())
 
     def advance(self, states: Sequence[ModuleState], tokens: Sequence[int]) -> list[ModuleState]:
-        advanced = []
-        for state, token in zip(states, tokens, strict=True):
-            starts_afresh = token == END and not self.codec.scheme.is_running_text
-            # The module may change its state in place, and a state is shared by every branch that leaves it.
-            hidden = None if starts_afresh else copy.deepcopy(state.hidden)
-            [(logits, hidden)] = self._along(np.array([token]), hidden)
-            advanced.append(ModuleState(hidden, logits[-1]))
+        is_list = not self.codec.scheme.is_running_text  # each item of a list starts afresh
+        hidden = [None if is_list and t == END else s.hidden for s, t in zip(states, tokens, strict=True)]
+        if len(states) == 1 or self._batch_axes is None:
+            return list(map(self._step_alone, hidden, tokens))
+        advanced = list(states)
+        for is_empty in (True, False):
+            if rows := [row for row, each in enumerate(hidden) if (each is None) == is_empty]:
+                stepped = self._step([hidden[r] for r in rows], [tokens[r] for r in rows], self._batch_axes)
+                for row, state in zip(rows, stepped, strict=True):
+                    advanced[row] = state
         return advanced
+
+    def _step_alone(self, hidden: Any, token: int) -> ModuleState:
+        # The module may change its state in place, and a state is shared by every branch that leaves it.
+        [(logits, hidden)] = self._along(np.array([token]), copy.deepcopy(hidden))
+        return ModuleState(hidden, logits[-1])
+
+    @torch.no_grad()
+    def _step(self, hidden: Sequence[Any], tokens: Sequence[int], axes: Any) -> list[ModuleState]:
+        """The fast twin of `_step_alone` on each, for states that are all None or none."""
+        together = None if hidden[0] is None else joined(hidden, axes)
+        logits, together = self.network(id_tensor(tokens, self._device)[:, None], together)
+        return list(map(ModuleState, parted(together, axes), logits[:, -1]))
+
+    @cached_property
+    def _batch_axes(self) -> Any:
+        """Where its state has the batch. None unless a batch gives just what its texts give alone."""
+        first, second = trial_ids(len(self.codec.tokens), 2, _TRIAL_TEXTS).tolist()
+        alone = [self._step_alone(None, token).hidden for token in first]
+        try:
+            _, several = predict(self.network, id_tensor(first, self._device)[:, None])
+            axes = batch_axes(alone[0], several, _TRIAL_TEXTS)
+            together = self._step([state.hidden for state in self._step([None], first, axes)], second, axes)
+        except Abandoned:
+            raise
+        except (UserError, ValueError):
+            return None
+        pairs = zip(map(self._step_alone, alone, second), together, strict=True)
+        return None if any(differ(one.logits, other.logits) for one, other in pairs) else axes
 
     def log_probs(self, states: Sequence[ModuleState]) -> Floats:
         return torch.stack([state.logits for state in states]).cpu().double().log_softmax(dim=1).numpy()

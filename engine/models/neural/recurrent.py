@@ -4,13 +4,13 @@ An Elman or GRU neuron's value is its h. An LSTM's is tanh(c), its cell state be
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
 import torch
 
-from engine.base.arrays import Floats, Tensors
+from engine.base.arrays import Floats, Ids, Tensors
 from engine.base.formatting import clamp
 from engine.book.cells import CELLS, CellState, Gates
 from engine.book.recurrent import Probe, RecurrentConfig, RecurrentNetwork
@@ -24,6 +24,7 @@ from engine.models.stored import Stored
 from engine.store.files import FromNewerVersion
 
 _NEARLY_ONE = 0.9999  # tanh never reaches 1
+_MOST_NEURONS_FOR_LANES = 512  # with more, a block of lanes would keep a progress bar waiting for too long
 
 
 class RecurrentModel(NetworkModel[RecurrentNetwork], Recurrent):
@@ -46,6 +47,11 @@ class RecurrentModel(NetworkModel[RecurrentNetwork], Recurrent):
         embedded = self.network.embed(id_tensor(tokens, self._device))
         outputs, hidden = self.network.step(embedded, self._hidden_before(states, tokens), probe)
         return [NetworkState(*pair) for pair in zip(hidden.unbind(), outputs, strict=True)]
+
+    def _running_outputs(self, inputs: Ids) -> Iterator[torch.Tensor]:
+        if self.neurons > _MOST_NEURONS_FOR_LANES:
+            return super()._running_outputs(inputs)
+        return self._reader.in_joined_lanes(inputs)
 
     @property
     def neurons(self) -> int:

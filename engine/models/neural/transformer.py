@@ -11,6 +11,7 @@ from engine.book.attention import KVCache
 from engine.book.transformer import LayerOutput, Transformer, TransformerConfig
 from engine.models.explanation import Account
 from engine.models.inside import Attending, Attention, explain_attention
+from engine.models.neural.fused_transformer import FusedTransformer
 from engine.models.neural.model import NetworkModel
 from engine.models.neural.tensors import id_tensor
 
@@ -31,7 +32,7 @@ class TransformerState(NamedTuple):
 class TransformerModel(NetworkModel[Transformer], Attending):
     stored_as = "transformer"
     config_class = TransformerConfig
-    network_class = Transformer
+    network_class = FusedTransformer
     tokens_at_once = 128  # attention compares each of them with all the others
 
     @property

@@ -61,7 +61,10 @@ class Ngram(LanguageModel):
         return after
 
     def log_probs(self, states: Sequence[Contexts]) -> Floats:
-        return np.stack([self.table.predict(contexts) for contexts in states])
+        log_probs = np.empty((len(states), self.vocabulary_size))
+        for row, contexts in zip(log_probs, states, strict=True):
+            row[:] = self.table.predict(contexts)
+        return log_probs
 
     def read(self, ids: Sequence[int]) -> Contexts:
         contexts: Contexts = super().read(ids[-self.order :])  # anything earlier is out of reach
@@ -72,6 +75,9 @@ class Ngram(LanguageModel):
 
     def score_apart(self, ids: Ids, starts: Ids) -> Floats:
         return self.table.score(ids, silent, starts)
+
+    def score_last(self, windows: Ids) -> Floats:
+        return super().score_last(windows[:, -self.order :])  # anything earlier is out of reach
 
     def blank(self) -> Contexts:
         return (MISSING,) * (self.order - 1)

@@ -67,9 +67,9 @@ class Table:
         for k, context in enumerate(contexts, 1):
             if context == MISSING:  # never seen, so the shorter context's prediction stands
                 continue
-            log_probs += self.levels[k - 1].log_backoff[context]  # first, as if no token had followed it
+            log_probs += self.levels[k - 1].log_backoff.item(context)  # as if no token had followed it
             rows = self.followers(k, context)  # then put in the entries of the tokens that did
-            tokens = last_token_of(self.levels[k].key[rows], self.vocabulary_size)
+            tokens = self.levels[k].key[rows] - context * (self.vocabulary_size + 1)
             log_probs[tokens] = self.levels[k].log_prob[rows]
         return log_probs[: self.vocabulary_size]  # without <s>
 

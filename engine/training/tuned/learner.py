@@ -25,8 +25,10 @@ from engine.training.learner import Learner, Step
 from engine.training.loop import train_network
 from engine.training.textbook import TextbookLearner, by_the_book
 from engine.training.tuned.optimisers import SOAP, AdamW, Muon, RowRMSprop, WeightAverage
+from engine.training.tuned.precision import best_precision, computing_in, precision_notes
 from engine.training.tuned.sizing import Planner, TunedPlan, read_plan
-from engine.training.tuned.softmax import SAMPLE_SIZE, SampledSoftmax
+from engine.training.tuned.softmax import SAMPLE_SIZE, SampledSoftmax, cross_entropy_with_gradient
+from engine.training.tuned.timing import tokens_per_second
 from engine.training.tuned.tricks import ALL_TRICKS, Tricks, replace_dropout, start_as_unigram
 
 _UNKNOWN_PROBABILITY = 0.3  # that a word seen only once is shown as <unk>
@@ -49,6 +51,8 @@ class TunedLearner(Learner):
     ) -> None:
         self._job, self._model_class, self._plan = job, model_class, plan
         self._vocabulary, self._device, self._tricks = job.corpus.vocabulary, device, tricks
+        self._product_type = torch.bfloat16 if plan.precision == "bfloat16" else torch.float32
+        self.notes = precision_notes(plan.precision, device)
         self._steps_taken = 0
         vocabulary_size = len(self._vocabulary.tokens)
         counts = self._counts = np.bincount(job.corpus.train, minlength=vocabulary_size)
@@ -98,19 +102,19 @@ class TunedLearner(Learner):
         embedding = self._rows_of(network.embedding, words)
         bias = self._rows_of(network.bias, words)
 
-        embedded = functional.embedding(self._tensor(self._place[inputs]), embedding).transpose(0, 1)
-        outputs = self._run(embedded, batch).transpose(0, 1).flatten(0, 1)  # (tokens, embedding size)
-        if len(scored) < len(outputs):
-            outputs = outputs.index_select(0, self._tensor(scored))
-
         log_q = torch.from_numpy(self._softmax.log_q[sample]).to(self._device)
-        logits = functional.linear(outputs, embedding[: len(sample)], bias[: len(sample)] - log_q)
-        loss = functional.cross_entropy(logits, self._tensor(self._place[targets]))
-        torch.autograd.backward(loss)
+        with computing_in(self._plan.precision, self._device):
+            embedded = functional.embedding(self._tensor(self._place[inputs]), embedding).transpose(0, 1)
+            outputs = self._run(embedded, batch).transpose(0, 1).flatten(0, 1)  # (tokens, embedding size)
+            if len(scored) < len(outputs):
+                outputs = outputs.index_select(0, self._tensor(scored))
+            logits = functional.linear(outputs, embedding[: len(sample)], bias[: len(sample)] - log_q)
+        loss, gradient = cross_entropy_with_gradient(logits.detach(), self._tensor(self._place[targets]))
+        torch.autograd.backward(logits, gradient)
 
         norm = self._clip(embedding, bias)
         self._update(lr_scale * self._plan.learning_rate, words, {"embedding": embedding, "bias": bias})
-        return Step(loss.item(), norm)
+        return Step(loss, norm)
 
     def model(self) -> NetworkModel[Any]:
         network = self._average.after(self._steps_taken) if self._average else self.network
@@ -148,7 +152,7 @@ class TunedLearner(Learner):
 
     def _optimiser_of(self, matrices: Mapping[str, Tensor], weight_decay: float) -> AdamW | SOAP | Muon:
         if self._tricks.muon:
-            return Muon(matrices, weight_decay)
+            return Muon(matrices, weight_decay, self._product_type)
         return AdamW(matrices, weight_decay)
 
     def _is_a_layers_matrix(self, name: str, weight: Tensor) -> bool:
@@ -233,7 +237,11 @@ def train_built_in(
         return learner_class(job, model_class, plan, device)
 
     def make_plan(device: torch.device) -> TunedPlan[Any]:
-        plan = planner.plan(device)
-        return by_the_book(plan, job) if job.settings.recipe == TEXTBOOK else plan
+        def time_steps(trial: TunedPlan[Any]) -> float:
+            return tokens_per_second(learner_class(job, model_class, trial, device), trial, job.corpus)
+
+        if job.settings.recipe == TEXTBOOK:
+            return by_the_book(planner.plan(time_steps, "float32"), job)
+        return planner.plan(time_steps, best_precision(device))
 
     return train_network(job, partial(read_plan, job, model_class.config_class), make_plan, make_learner)

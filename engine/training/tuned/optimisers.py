@@ -77,8 +77,10 @@ class SOAP:
     as a recurrent layer's do.
     """
 
-    def __init__(self, weights: Mapping[str, Tensor], weight_decay: float) -> None:
-        self._weights, self._weight_decay = weights, weight_decay
+    def __init__(
+        self, weights: Mapping[str, Tensor], weight_decay: float, product_type: torch.dtype = torch.float32
+    ) -> None:
+        self._weights, self._weight_decay, self._product_type = weights, weight_decay, product_type
         #: Each weight's m and v, and under another name its C and Q.
         self.moments = {}
         for name, weight in weights.items():
@@ -100,10 +102,11 @@ class SOAP:
                 m.copy_(m @ (Q.T @ new_Q))  # v is left, since the axes keep their order of size
                 Q.copy_(new_Q)
 
-            _update_moments(m, v, g @ Q)
-            direction = m / v.sqrt().add_(_EPSILON)
-            decay_factor = _decay_factor(learning_rate, self._weight_decay)
-            weight.addmm_(direction, Q.T, beta=decay_factor, alpha=-_corrected(learning_rate, t))
+            Q = Q.to(self._product_type)
+            _update_moments(m, v, (g.to(Q.dtype) @ Q).float())
+            direction = (m / v.sqrt().add_(_EPSILON)).to(Q.dtype) @ Q.T
+            weight.mul_(_decay_factor(learning_rate, self._weight_decay))
+            weight.add_(direction, alpha=-_corrected(learning_rate, t))
             weight.grad = None
 
 
@@ -124,36 +127,47 @@ class Muon:
     k makes the numbers of a step the same size for a matrix of any shape.
     """
 
-    def __init__(self, weights: Mapping[str, Tensor], weight_decay: float) -> None:
-        self._weights, self._weight_decay = weights, weight_decay
+    def __init__(
+        self, weights: Mapping[str, Tensor], weight_decay: float, product_type: torch.dtype = torch.float32
+    ) -> None:
+        self._weights, self._weight_decay, self._product_type = weights, weight_decay, product_type
         #: Each weight's m.
         self.moments = {name: torch.zeros_like(weight) for name, weight in weights.items()}
+        #: The names of the matrices of each shape. They are worked on as one batch, which is quicker.
+        self._alike: dict[torch.Size, list[str]] = {}
+        for name, weight in weights.items():
+            self._alike.setdefault(weight.shape, []).append(name)
 
     @torch.no_grad()
     def step(self, t: int, learning_rate: float) -> None:
-        for name, weight in self._weights.items():
-            g = weight.grad
-            assert g is not None
-            m = self.moments[name]
-            m.lerp_(g, 1 - _BETA_1)  # m += (1 − β₁) (g − m)
-            nesterov = g.lerp(m, _BETA_1)  # β₁ m + (1 − β₁) g
-            direction = orthogonalised(nesterov)
-            usual_size = max(weight.shape) ** -0.5  # of a number in U Vᵀ
-            weight.mul_(_decay_factor(learning_rate, self._weight_decay))
-            weight.add_(direction, alpha=-learning_rate * _MUON_STEP / usual_size)
-            weight.grad = None
+        for shape, names in self._alike.items():
+            nesterov = torch.stack([self._looking_ahead(name) for name in names])
+            usual_size = max(shape) ** -0.5  # of a number in U Vᵀ
+            for name, direction in zip(names, orthogonalised(nesterov, self._product_type), strict=True):
+                weight = self._weights[name]
+                weight.mul_(_decay_factor(learning_rate, self._weight_decay))
+                weight.add_(direction, alpha=-learning_rate * _MUON_STEP / usual_size)
+                weight.grad = None
+
+    def _looking_ahead(self, name: str) -> Tensor:
+        """Updates m, and returns β₁ m + (1 − β₁) g."""
+        g, m = self._weights[name].grad, self.moments[name]
+        assert g is not None
+        m.lerp_(g, 1 - _BETA_1)  # m += (1 − β₁) (g − m)
+        return g.lerp_(m, _BETA_1)
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """Roughly U Vᵀ, with no decomposition. Each round takes every singular value s to a s + b s³ + c s⁵."""
-    if matrix.shape[0] > matrix.shape[1]:  # X Xᵀ is smaller the other way round
-        return orthogonalised(matrix.T).T
+def orthogonalised(matrices: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Roughly U Vᵀ for each of a batch. Each round takes every singular value s to a s + b s³ + c s⁵."""
+    if matrices.shape[1] > matrices.shape[2]:  # X Xᵀ is smaller the other way round
+        return orthogonalised(matrices.mT, dtype).mT
     a, b, c = _NEWTON_SCHULZ
-    X: Tensor = matrix / (matrix.norm() + _EPSILON)  # so that no s is over 1
+    norms = torch.linalg.matrix_norm(matrices, keepdim=True)
+    X: Tensor = (matrices / (norms + _EPSILON)).to(dtype)  # so that no s is over 1
     for _ in range(_NEWTON_SCHULZ_ROUNDS):
-        A = X @ X.T
-        B = torch.addmm(A, A, A, beta=b, alpha=c)  # b A + c A²
-        X = torch.addmm(X, B, X, beta=a)  # a X + B X
+        A = X @ X.mT
+        B = torch.baddbmm(A, A, A, beta=b, alpha=c)  # b A + c A²
+        X = torch.baddbmm(X, B, X, beta=a)  # a X + B X
     return X
 
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import msgspec
 import torch
 from torch import Tensor
 
@@ -59,7 +58,6 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
     tokens_for_budget, tokens_by_flops = 3.1e6, 0.66
     most_dropout = 0.55
     fine_tuning_rate = 0.6
-    lost_to_threads = 0.55  # it reads a token at a time, and the threads must meet after each
 
     def config(self, width: int, flops: float) -> RecurrentConfig:
         return RecurrentConfig(
@@ -69,11 +67,6 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
             width=width,
             layers=self.settings.layers or 1,
         )
-
-    def plan(self, device: torch.device) -> TunedPlan[RecurrentConfig]:
-        plan = super().plan(device)
-        uses_soap = _suits_soap(plan.config, plan.batch_size * plan.sequence_length)
-        return msgspec.structs.replace(plan, uses_soap=uses_soap)
 
     def sequence_length(self, allowance: Allowance) -> int:
         return self.settings.window or _usual_bptt_length(allowance)
@@ -95,6 +88,10 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
             relative_rate, config.vocabulary_size, config.width, run_tokens, self.text_tokens
         )
 
+    def suits_soap(self, config: RecurrentConfig, batch_tokens: int) -> bool:
+        """SOAP's work grows as the cube of the width, and only a batch as large can repay that."""
+        return config.width <= batch_tokens
+
     def weights_in_layers(self, config: RecurrentConfig) -> int:
         return _GATES * config.width * _inputs_per_neuron(config)
 
@@ -104,7 +101,7 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
 
     def step_overhead(self, config: RecurrentConfig, batch_tokens: int) -> float:
         overhead = super().step_overhead(config, batch_tokens)
-        if _suits_soap(config, batch_tokens):
+        if self.suits_soap(config, batch_tokens):
             in_axes = config.embedding_size**2 + (2 * config.layers - 1) * config.width**2
             overhead += _SOAP_PRODUCTS * 2 * _CELL_COSTS[config.cell] * config.width * in_axes
         return overhead
@@ -126,11 +123,6 @@ def widest_embedding(vocabulary_size: int) -> int:
 
 def _usual_bptt_length(allowance: Allowance) -> int:
     return _SHORT_BPTT if allowance.usual_tokens < _TOKENS_FOR_LONG_BPTT else _LONG_BPTT
-
-
-def _suits_soap(config: RecurrentConfig, batch_tokens: int) -> bool:
-    """SOAP's work grows as the cube of the width, and only a batch as large can repay that."""
-    return config.width <= batch_tokens
 
 
 def _inputs_per_neuron(config: RecurrentConfig) -> int:
@@ -169,7 +161,7 @@ class RecurrentLearner(TunedLearner):
 
     def _optimiser_of(self, matrices: Mapping[str, Tensor], weight_decay: float) -> AdamW | SOAP:
         if self._tricks.soap and self._plan.uses_soap:
-            return SOAP(matrices, weight_decay)
+            return SOAP(matrices, weight_decay, self._product_type)
         return AdamW(matrices, weight_decay)
 
     def _is_a_layers_matrix(self, name: str, weight: Tensor) -> bool:

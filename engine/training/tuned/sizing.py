@@ -6,11 +6,11 @@ given with the trade that it settles. Only a budget in seconds looks at the mach
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 import msgspec
-import torch
 
 from engine.base.hints import Fix, Hint
 from engine.base.messages import _
@@ -21,20 +21,25 @@ from engine.models.neural.config import from_header, to_header
 from engine.training.fine_tuning import BaseWeights
 from engine.training.job import TEXTBOOK, NetworkSettings, TrainingJob
 from engine.training.plan import (
+    MOST_FLOPS_PER_SECOND,
     TRAINING_FLOPS_PER_WEIGHT,
+    USUAL_FLOPS_PER_SECOND,
     Plan,
     choose_threads,
-    flops_per_second,
     most_epochs,
     shrink_to_fit,
 )
 from engine.training.schedule import DEFAULT_SECONDS
+from engine.training.tuned.precision import Precision
 from engine.training.tuned.rates import USUAL_EMBEDDING_RATE, Rates, for_muon
 from engine.training.tuned.softmax import SAMPLE_SIZE
 
 C = TypeVar("C", bound=Config)
 
 _USUAL_WIDTH, USUAL_BATCH_TOKENS = 192, 512  # for a first estimate, before the sizes are known
+
+_WIDEST_TRIAL = 256  # a wider network would take too long to time
+_SHARE_FOR_STEPS = 0.85  # of a budget; the rest goes to checkpoints and the final validation
 
 # The batch. Muon's step is costly, so even a short run gains from large batches.
 _SMALL_BATCH_TOKENS, _LARGE_BATCH_TOKENS, _TEXT_FOR_LARGE_BATCH = 512, 1024, 60_000
@@ -47,7 +52,7 @@ _WIDTHS = range(32, 1025, WIDTH_STEP)
 _BASE_WIDTH, _BASE_FLOPS, _WIDTH_BY_FLOPS = 256, 2.5e13, 0.25  # past that budget, width grows as this power
 _WIDTH_FOR_ONE_TOKEN, _WIDTH_BY_TEXT = 32, 0.2  # a text bears a width of 32 × tokens^0.2
 _MINUTES_FLOPS = 1e13  # about what a laptop does in one
-_WIDTH_FOR_THREADS = 64  # in a network no wider, threads may cost more than they save
+_NARROW = 64  # in a network no wider, threads and casts to bfloat16 may cost more than they save
 
 # Dropout grows with the epochs, and with the weights that there are for each token of the text.
 _EPOCHS_WITHOUT_DROPOUT = 2.5
@@ -79,6 +84,7 @@ class TunedPlan(Plan, Generic[C], frozen=True, kw_only=True):
     embedding_decay: float = 1.0
     #: Whether a recurrent network's matrices are updated by SOAP.
     uses_soap: bool = False
+    precision: Precision = "float32"
 
     def sizes(self) -> dict[str, int | float | str]:
         sizes = {
@@ -86,7 +92,8 @@ class TunedPlan(Plan, Generic[C], frozen=True, kw_only=True):
         }
         common = super().sizes()
         sizes.setdefault("window", common.pop("window"))  # with no context length, it is the BPTT length
-        return sizes | {"dropout": self.config.dropout} | common
+        precision = {} if self.precision == "float32" else {"precision": self.precision}
+        return sizes | {"dropout": self.config.dropout} | common | precision
 
     def to_stored(self) -> dict[str, Any]:
         """The format has the config's keys beside the plan's own, whose `window` is the sequence length."""
@@ -96,6 +103,10 @@ class TunedPlan(Plan, Generic[C], frozen=True, kw_only=True):
             sizes["context"] = sizes.pop("window")
         in_every_plan = {"layers": 1, "embedding": self.config.width, "dropout": self.config.dropout}
         return stored | in_every_plan | sizes
+
+
+#: Trains by a plan for a moment, and returns the tokens a second.
+Timer = Callable[[TunedPlan[Any]], float]
 
 
 def read_plan(job: TrainingJob[Any], config_class: type[C], stored: Any) -> TunedPlan[C]:
@@ -132,8 +143,6 @@ class Planner(ABC, Generic[C]):
     most_dropout = 0.7
     #: Against the learning rate that would suit it from scratch, on the same share of new text.
     fine_tuning_rate = 1.0
-    #: As `flops_per_second` takes it.
-    lost_to_threads = 0.0
 
     def __init__(self, job: TrainingJob[NetworkSettings]) -> None:
         self.job, self.settings = job, job.settings
@@ -169,6 +178,9 @@ class Planner(ABC, Generic[C]):
         """From 0 to 1. With fewer weights than the text has tokens, a network cannot memorise it."""
         return min(weights_per_token, 1) ** 2
 
+    def suits_soap(self, config: C, batch_tokens: int) -> bool:
+        return False
+
     # What it costs.
 
     def work_in_layers(self, config: C) -> float:
@@ -197,20 +209,32 @@ class Planner(ABC, Generic[C]):
 
     # The plan that follows.
 
-    def plan(self, device: torch.device) -> TunedPlan[C]:
+    def plan(self, tokens_per_second: Timer, precision: Precision = "float32") -> TunedPlan[C]:
+        """A budget in seconds is turned into FLOPs by timing a few real steps."""
         job, budget = self.job, self.job.budgets[0]
-        allowance = self._allowance(device)
+        flops_per_second = USUAL_FLOPS_PER_SECOND
+        if budget.is_by_clock:
+            trial = self._plan_for(self._allowance(flops_per_second), precision, widest=_WIDEST_TRIAL)
+            cost = self.flops_per_token(trial.config, trial.batch_size * trial.sequence_length)
+            flops_per_second = min(_SHARE_FOR_STEPS * tokens_per_second(trial) * cost, MOST_FLOPS_PER_SECOND)
+        plan = self._plan_for(self._allowance(flops_per_second), precision)
+        return self._for_fine_tuning(plan, job.base) if job.base else plan
+
+    def _plan_for(
+        self, allowance: Allowance, precision: Precision, widest: int | None = None
+    ) -> TunedPlan[C]:
+        job, budget = self.job, self.job.budgets[0]
         batch_size, length = shrink_to_fit(
             self.batch_size(allowance), self.sequence_length(allowance), self.text_tokens
         )
         batch_tokens = batch_size * length
 
         width = self.settings.width or self._choose_width(allowance.flops, batch_tokens)
-        config = self.config(width, allowance.flops)
+        config = self.config(min(width, widest or width), allowance.flops)
         no_room = _("There is not enough memory for a network of width {width:,}.", width=width)
         require_memory(self.bytes_needed(config, batch_tokens), no_room, Hint(Fix.SHRINK_NETWORK))
         threads = allowance.threads
-        if width <= _WIDTH_FOR_THREADS and not job.common.threads and not budget.is_by_clock:
+        if width <= _NARROW and not job.common.threads and not budget.is_by_clock:
             threads = 1  # by the clock, the run finds out for itself
 
         cost = self.flops_per_token(config, batch_tokens)
@@ -225,7 +249,7 @@ class Planner(ABC, Generic[C]):
         rates = self.rates(config, run_tokens)
         decay = min(batch_tokens / rates.memory, _MOST_DECAY_PER_STEP)
         embedding_decay = min(batch_tokens / rates.embedding_memory_under(dropout), _MOST_DECAY_PER_STEP)
-        plan = TunedPlan(
+        return TunedPlan(
             config=replace(config, dropout=dropout),
             batch_size=batch_size,
             sequence_length=length,
@@ -238,10 +262,11 @@ class Planner(ABC, Generic[C]):
             threads=threads,
             most_epochs=most_epochs(self.text_tokens),
             planned_flops=run_tokens * cost,
+            uses_soap=self.suits_soap(config, batch_tokens),
+            precision=precision if width > _NARROW else "float32",
         )
-        return self._for_fine_tuning(plan, job.base) if job.base else plan
 
-    def _allowance(self, device: torch.device) -> Allowance:
+    def _allowance(self, flops_per_second: float) -> Allowance:
         budget, threads = self.job.budgets[0], choose_threads(self.job.common)
         usual_cost = self.flops_per_token(self.usual_config(), USUAL_BATCH_TOKENS)
         if budget.epochs:
@@ -252,8 +277,7 @@ class Planner(ABC, Generic[C]):
             flops = most_tokens * usual_cost
         else:
             most_tokens = math.inf if budget.seconds else most_epochs(self.text_tokens) * self.text_tokens
-            seconds = budget.seconds or DEFAULT_SECONDS
-            flops = seconds * flops_per_second(device, threads, self.lost_to_threads)
+            flops = (budget.seconds or DEFAULT_SECONDS) * flops_per_second
         return Allowance(flops, most_tokens, min(most_tokens, flops / usual_cost), threads)
 
     def _choose_width(self, flops: float, batch_tokens: int) -> int:

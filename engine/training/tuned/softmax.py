@@ -4,7 +4,12 @@ A word that is in the sample with probability q has log q taken off its logit, w
 sample's sum stand for the whole vocabulary's. Perplexity always comes from the full softmax.
 """
 
+import math
+
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
 from engine.base.arrays import Floats, Ids
 
@@ -40,3 +45,17 @@ def _probabilities(counts: Ids, sample_size: int) -> Floats:
         scaled = probabilities * sample_size / probabilities.sum()
         probabilities = np.minimum(scaled, 1)
     return probabilities
+
+
+def cross_entropy_with_gradient(logits: Tensor, targets: Tensor) -> tuple[float, Tensor]:
+    """The mean loss, and ∂loss/∂logits = (softmax(logits) − one_hot(targets)) / tokens.
+
+    Autograd finds the same gradient, with twice as many passes over the (tokens, words) table.
+    """
+    at_targets = torch.arange(len(targets), device=targets.device), targets
+    gradient = logits.softmax(dim=1)
+    loss = -gradient[at_targets].float().log().mean().item()
+    if loss == math.inf:  # a probability was too small for a float
+        loss = functional.cross_entropy(logits.float(), targets).item()
+    gradient[at_targets] -= 1
+    return loss, gradient.mul_(1 / len(targets))

@@ -4,16 +4,13 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-import msgspec
-import torch
-
 from engine.book.transformer import EXPANSION, TransformerConfig
 from engine.models.neural.transformer import TransformerModel
 from engine.store.events import Event
 from engine.training.job import NetworkSettings, TrainingJob
 from engine.training.tuned.learner import train_built_in
 from engine.training.tuned.rates import Rates, for_muon
-from engine.training.tuned.sizing import Allowance, Planner, TunedPlan
+from engine.training.tuned.sizing import Allowance, Planner
 
 _USUAL_HEADS = 4
 # By the FLOPs from which each is worth its cost. A laptop does about 1e13 in a minute. The first two context
@@ -40,22 +37,18 @@ class TransformerPlanner(Planner[TransformerConfig]):
     tokens_for_budget = 1.05e6
 
     def config(self, width: int, flops: float) -> TransformerConfig:
+        heads = self.settings.heads or _choose_heads(self.settings.width)
+        multiple = 2 * heads  # each head takes an equal share of the width, in pairs
         return TransformerConfig(
             vocabulary_size=self.vocabulary_size,
-            width=width,
+            width=multiple * math.ceil(width / multiple),
             layers=self.settings.layers or _for_budget(_LAYERS, flops),
-            heads=self.settings.heads or _choose_heads(self.settings.width),
+            heads=heads,
             context_length=self._context_length(flops),
         )
 
     def usual_config(self) -> TransformerConfig:
         return replace(super().usual_config(), layers=_LAYERS[0], context_length=_CONTEXT_LENGTHS[0])
-
-    def plan(self, device: torch.device) -> TunedPlan[TransformerConfig]:
-        plan = super().plan(device)
-        multiple = 2 * plan.config.heads  # each head takes an equal share of the width, in pairs
-        width = multiple * math.ceil(plan.config.width / multiple)
-        return msgspec.structs.replace(plan, config=replace(plan.config, width=width))
 
     def sequence_length(self, allowance: Allowance) -> int:
         return _CONTEXTS_PER_SEQUENCE * self._context_length(allowance.flops)

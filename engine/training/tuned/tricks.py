@@ -1,8 +1,9 @@
 """Every way in which the tuned learner differs from the plain step of `book/train.py`, and why.
 
-With all of these off, the two take the same steps, and a test holds them to that. Two more have no
-switch, because they change only the speed: torch's fused kernels (`models/neural/fused.py`), and an
-AdamW that is written out (`optimisers.py`). The tricks that need only a few lines are here too.
+With all of these off, the two take the same steps, and a test holds them to that. Some more have no switch,
+because they change only the speed: the fused networks (`models/neural/fused*.py`), and an AdamW and a loss
+that are written out. The run's plan chooses its precision (`precision.py`). The tricks that need only a few
+lines are here too.
 """
 
 from dataclasses import dataclass

@@ -153,3 +153,24 @@ def test_labels_are_translated_and_what_scripts_read_is_not():
         assert pseudo("greedy") in second.sampler_effect
         assert str(sampler) == in_english(sampler.label) == "greedy, ban “the”"
         assert second.cut == "greedy"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"temperature": 0},
+        {"top_k": 7},
+        {"temperature": 1.5, "top_p": 0.99},
+        {"min_p": 0.1},
+        {"no_repeat": 1},
+    ],
+)
+def test_the_quick_draw_gives_the_token_that_the_whole_distribution_would(zoo, settings):
+    model = zoo.load("kn").language_model
+    processors = LogitsProcessors.of(Sampler(**settings), Rules(model.codec))
+    for seed, token in enumerate(range(0, 400, 2)):
+        history, [log_probs] = History([token]), model.log_probs([model.read([token])])
+        distribution = processors.apply(log_probs, history)
+        expected = distribution.draw(np.random.default_rng(seed)), len(distribution.tokens) > 1
+        assert processors.draw(log_probs, history, np.random.default_rng(seed)) == expected

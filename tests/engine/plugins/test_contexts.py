@@ -2,9 +2,11 @@
 
 import pytest
 
+from engine.plugins import counting
 from engine.plugins.counting import CountingModel
 from engine.plugins.plugin import plugins_in
 from tests.support.plugins import PREVIOUS_WORD, changed
+from tests.support.spying import spy
 from tests.support.texts import TALES
 
 # It counts under the key that train makes, and looks up whatever it is given.
@@ -109,3 +111,16 @@ def test_the_form_is_found_again_after_a_change(workspace, write):
     assert workspace.load("starter-Laplace").score("The fox").log_prob == pytest.approx(
         ours.score("The fox").log_prob
     )
+
+
+def test_a_class_is_asked_about_a_context_that_it_can_tell_apart_only_once(workspace, write, monkeypatch):
+    workspace.plug_in(write(PREVIOUS_WORD, "laplace.py"))
+    model = workspace.train("starter", model="Laplace")
+    monkeypatch.setattr(counting, "_PROBABILITIES_REMEMBERED", 2 * len(model.codec.tokens))
+    asked = spy(monkeypatch, counting.CountingModel, "_ask_about")
+    first, same, other = (model.next(prompt) for prompt in ("It was the ", "On the ", "It was a "))
+    assert first == same != other
+    assert len(asked) == 2
+    for prompt in ("He said ", "It was a ", "On the "):  # by then the oldest has been forgotten
+        model.next(prompt)
+    assert len(asked) == 4

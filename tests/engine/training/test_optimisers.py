@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from engine.models.neural.tensors import seeded
-from engine.training.tuned.optimisers import SOAP, AdamW, WeightAverage, orthogonalised
+from engine.training.tuned.optimisers import SOAP, AdamW, Muon, WeightAverage, orthogonalised
 
 
 @pytest.mark.parametrize("shape", [(12, 40), (40, 12)])
@@ -12,8 +12,25 @@ def test_muon_keeps_a_gradients_directions_and_evens_out_their_lengths(shape):
     with seeded(0):
         U, _, V_transposed = torch.linalg.svd(torch.randn(shape), full_matrices=False)
     gradient = U @ torch.diag(torch.logspace(0, -1.3, 12)) @ V_transposed
-    in_the_same_directions = U.T @ orthogonalised(gradient) @ V_transposed.T
+    in_the_same_directions = U.T @ orthogonalised(gradient[None])[0] @ V_transposed.T
     torch.testing.assert_close(in_the_same_directions, torch.eye(12), atol=0.35, rtol=0)
+
+
+def test_muon_steps_each_matrix_as_if_it_were_alone():
+    with seeded(0):
+        gradients = {
+            name: torch.randn(shape) for name, shape in zip("abc", [(4, 6), (6, 4), (4, 6)], strict=True)
+        }
+    gradients["c"] *= 100
+
+    def stepped(names):
+        weights = {name: torch.zeros_like(gradients[name]) for name in names}
+        for name, weight in weights.items():
+            weight.grad = gradients[name].clone()
+        Muon(weights, weight_decay=0).step(1, 0.1)
+        return weights
+
+    torch.testing.assert_close(stepped("abc"), stepped("a") | stepped("b") | stepped("c"))
 
 
 def test_soap_is_adamw_along_the_eigenvectors_of_the_first_gradient():

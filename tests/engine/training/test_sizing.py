@@ -1,22 +1,21 @@
 """What a run's plan chooses, from the text, the budget and the machine."""
 
-import itertools
 import math
 from types import SimpleNamespace
 
+import msgspec
 import pytest
+import torch
 
 from engine import UserError
-from engine.training import plan
-from engine.training.loop import torch_for_training
 from engine.training.schedule import Budget, LearningRateSchedule
-from engine.training.tuned import sizing
+from engine.training.tuned import timing
 from engine.training.tuned.feedforward import FeedForwardPlanner
 from engine.training.tuned.rates import for_recurrent
 from engine.training.tuned.recurrent import RecurrentPlanner, widest_embedding
 from engine.training.tuned.sizing import Allowance, read_plan
 from engine.training.tuned.transformer import TransformerPlanner
-from tests.support.networks import CPU, job_on
+from tests.support.networks import PLAN, job_on
 
 PLANNERS = {"feedforward": FeedForwardPlanner, "gru": RecurrentPlanner, "transformer": TransformerPlanner}
 
@@ -59,7 +58,7 @@ def test_only_a_huge_vocabulary_narrows_the_embedding():
 @pytest.mark.parametrize("kind", ["feedforward", "transformer"])
 def test_the_sizes_follow_the_text_and_the_budget(zoo, kind):
     jobs = [job_on(zoo.load("kn").corpus, kind, Budget(epochs=epochs)) for epochs in (1, 30)]
-    short, long = (PLANNERS[kind](job).plan(CPU).config for job in jobs)
+    short, long = (PLANNERS[kind](job).plan(pytest.fail).config for job in jobs)
     assert short.width < long.width
     assert short.dropout == 0 < long.dropout
 
@@ -67,28 +66,57 @@ def test_the_sizes_follow_the_text_and_the_budget(zoo, kind):
 @pytest.mark.parametrize("kind", PLANNERS)
 def test_a_plan_is_stored_flat_and_read_back_the_same(zoo, kind):
     job = job_on(zoo.load("kn").corpus, kind, Budget(epochs=30), window=5)
-    planned = PLANNERS[kind](job).plan(CPU)
+    planned = PLANNERS[kind](job).plan(pytest.fail)
     stored = planned.to_stored()
     assert stored.keys() >= {"width", "embedding", "layers", "dropout", "rows", "rate", "decay", "ramp"}
     assert stored.get("context", stored["window"]) == 5
     assert read_plan(job, type(planned.config), stored) == planned
 
 
-@pytest.mark.parametrize("speed", [1e9, 5e10])
-def test_a_slow_machine_still_gets_a_width_of_some_use(zoo, monkeypatch, speed):
-    monkeypatch.setattr(sizing, "flops_per_second", lambda *_: speed)
-    job = job_on(zoo.load("kn").corpus, budget=Budget(seconds=5))
-    assert RecurrentPlanner(job).plan(CPU).config.width >= 64
+def planned_at(zoo, tokens_per_second, seconds=5, **settings):
+    """The plan for an LSTM, and the one whose steps were timed."""
+    trials = []
+    job = job_on(zoo.load("kn").corpus, budget=Budget(seconds=seconds), **settings)
+    return RecurrentPlanner(job).plan(
+        lambda trial: trials.append(trial) or tokens_per_second, "bfloat16"
+    ), trials
 
 
-def test_the_speed_that_is_planned_for_allows_for_the_turns_of_other_programs(monkeypatch):
-    def speed_with(gaps):
-        clock = itertools.accumulate(itertools.cycle(gaps))
-        monkeypatch.setattr(plan, "time", SimpleNamespace(perf_counter=lambda: next(clock)))
-        with torch_for_training():
-            return plan.flops_per_second(CPU, most_threads=1)
+@pytest.mark.parametrize("tokens_per_second", [100, 5000])
+def test_a_slow_machine_still_gets_a_width_of_some_use(zoo, tokens_per_second):
+    assert planned_at(zoo, tokens_per_second)[0].config.width >= 64
 
-    assert speed_with([0.004, 0.004, 0.016]) == pytest.approx(speed_with([0.004]) / 2, rel=0.1)
+
+def test_a_budget_in_seconds_is_planned_for_the_speed_of_steps_in_its_own_precision(zoo):
+    (slow, _), (quick, [trial]) = planned_at(zoo, 10_000), planned_at(zoo, 20_000)
+    assert trial.precision == "bfloat16"
+    assert quick.planned_flops == pytest.approx(2 * slow.planned_flops)
+    assert quick.config.width > slow.config.width
+
+
+def test_a_very_wide_network_is_timed_by_a_narrower_one(zoo):
+    planned, [trial] = planned_at(zoo, 10_000, width=1024)
+    assert (planned.config.width, trial.config.width) == (1024, 256)
+
+
+@pytest.mark.parametrize(("share_of_cores", "tried", "best"), [(1, [4], 4), (0.5, [4, 2, 1], 1)])
+def test_fewer_threads_are_timed_only_where_other_programs_take_turns(
+    zoo, monkeypatch, share_of_cores, tried, best
+):
+    now, worked, threads = [0.0], [0.0], []
+
+    def step(batch, **_):
+        seconds = 0.04 / threads[-1] if share_of_cores == 1 else 0.04 * threads[-1]
+        now[0] += seconds
+        worked[0] += seconds * threads[-1] * share_of_cores
+
+    clock = SimpleNamespace(perf_counter=lambda: now[0], process_time=lambda: worked[0])
+    monkeypatch.setattr(timing, "time", clock)
+    monkeypatch.setattr(torch, "set_num_threads", threads.append)
+    plan = msgspec.structs.replace(PLAN, threads=4)
+    speed = timing.tokens_per_second(SimpleNamespace(step=step), plan, zoo.load("kn").corpus)
+    assert threads == tried
+    assert speed == pytest.approx(best * PLAN.batch_size * PLAN.sequence_length / 0.04)
 
 
 @pytest.mark.parametrize(("given", "chosen"), [({"heads": 3}, "width"), ({"width": 10}, "heads")])
