@@ -55,7 +55,7 @@ class Budget(Settings):
 
 
 class LearningRateSchedule(Struct, frozen=True):
-    """A linear warm-up, perhaps a plateau, and a linear decay.
+    """A linear warm-up and a linear decay. A run that version 0.2.0 planned may have a plateau between.
 
     A field's `name` is its key in the stored format. The defaults are also what format 1 did.
     """

@@ -9,7 +9,8 @@ from tests.support.processes import end_workers
 
 NAMES = ("reading", "formats", "ngram", "latency", "terminal", "ssh", "lab", "kills", "limits", "quality")
 NAMES += ("lstm", "networks", "inside", "tasks", "patterns", "fine_tuning", "sharing", "vocabulary", "sizing")
-NAMES += ("views", "checkpoints", "lesson", "grading", "chinese", "gpu")
+NAMES += ("views", "checkpoints", "lesson", "grading", "chinese", "gpu", "everything", "sentences")
+NAMES += ("precision", "ablation", "fitting")
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark called {unknown.pop()}. Choose from {', '.join(NAMES)}.")

@@ -1,6 +1,7 @@
 """Every kind of network on a CUDA GPU, beside the same machine's CPU: train, pause, resume and generate."""
 
 import time
+from unittest.mock import patch
 
 import torch
 
@@ -25,6 +26,10 @@ def main(scratch):
             run = workspace.train(novel, name=f"{kind}-{device}", model=kind, steps=STEPS, device=device).run
             tell(f"{kind} on {device}: seconds for {STEPS:,} steps", run.seconds)
             tell("  validation perplexity", run.valid_perplexity)
+        with patch("engine.training.tuned.learner.best_precision", return_value="bfloat16"):
+            run = workspace.train(novel, model=kind, steps=STEPS, device="cuda").run
+        tell(f"{kind} on cuda in bfloat16, which no run chooses: seconds", run.seconds)
+        tell("  validation perplexity", run.valid_perplexity)
         pause_and_resume(workspace, novel, kind)
 
 

@@ -7,8 +7,11 @@ import torch
 from torch import nn
 
 from engine import Workspace
-from tests.benchmarks.measure import penn_treebank, shakespeare_by_character, tell, train_for
+from tests.benchmarks.measure import has_bfloat16, penn_treebank, shakespeare_by_character, tell, train_for
 from tests.support.processes import nextword, rows
+
+#: For so many plain epochs, the targets of the LSTM and of its mixture.
+WITH_BFLOAT16, WITHOUT = {4: (69, 62), 16: (64, 57.3)}, {4: (77, 66)}
 
 
 def plain_epoch(ids, size, batches=150):
@@ -53,15 +56,18 @@ def main(scratch):
     tell(
         "Shakespeare, 0.4 plain epochs, nats a character",
         math.log(rows("eval", "letters", last)[0]["perplexity"]),
-        at_most=1.46,
+        at_most=1.42 if has_bfloat16() else 1.46,
     )
 
-    train_for(4 * epoch, "lstm", "long", words)
-    tell("4 plain epochs, test perplexity", rows("eval", "long", test)[0]["perplexity"], at_most=77)
     nextword("train", *words, "--order", 5, "--name", "kn")
-    print(rows("mix", "long", "kn", "--cache", "--name", "mixed")[0]["sizes"])
-    tell(
-        "mixed with order 5 and the cache, test perplexity",
-        rows("eval", "mixed", test)[0]["perplexity"],
-        at_most=66,
-    )
+    for epochs, (alone, mixed) in (WITH_BFLOAT16 if has_bfloat16() else WITHOUT).items():
+        name = f"long{epochs}"
+        train_for(epochs * epoch, "lstm", name, words)
+        tell(
+            f"{epochs} plain epochs, test perplexity",
+            rows("eval", name, test)[0]["perplexity"],
+            at_most=alone,
+        )
+        print(rows("mix", name, "kn", "--cache", "--name", f"{name}-mixed")[0]["sizes"])
+        [row] = rows("eval", f"{name}-mixed", test)
+        tell("  mixed with order 5 and the cache", row["perplexity"], at_most=mixed)

@@ -1,12 +1,16 @@
 """What the benchmarks share: the real texts, clocks, and a line for each figure."""
 
+import compileall
 import os
 import random
 import re
 import subprocess
+import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -14,12 +18,44 @@ from engine import Workspace
 from engine.corpus.reading import Selection
 from tests.support.processes import NEXTWORD, rows
 
+RELEASE, RELEASES_MAIN = "4cbce05", "from tui.cli.main import main; main()"
+
 
 def text(name):
     folder = os.environ.get("NEXTWORD_TEST_CORPORA")
     if not folder:
         raise NotImplementedError("NEXTWORD_TEST_CORPORA does not name a folder of real texts")
     return Path(folder).absolute() / name
+
+
+def earlier_release(scratch):
+    """The command line of version 0.2.0, from the project's history. It is a baseline."""
+    folder = Path(scratch, "release")
+    if not folder.exists():
+        folder.mkdir()
+        archive = subprocess.run(
+            ["git", "archive", RELEASE], cwd=Path(__file__).parents[2], capture_output=True
+        )
+        if archive.returncode:
+            raise NotImplementedError(f"this checkout lacks commit {RELEASE}")
+        subprocess.run(["tar", "x", "-C", folder], input=archive.stdout, check=True)
+        compileall.compile_dir(folder, quiet=2)
+    return ["env", f"PYTHONPATH={folder}", sys.executable, "-P", "-c", RELEASES_MAIN]
+
+
+def by_turns(commands, rounds, **options):
+    """The median seconds of each."""
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    times = [[seconds(partial(run, command)) for command in commands] for _ in range(rounds)]
+    return [median(own) for own in zip(*times, strict=True)]
+
+
+def has_bfloat16():
+    import torch
+
+    from engine.machine import devices
+
+    return devices.has_bfloat16(torch.device("cpu"))
 
 
 def novels():

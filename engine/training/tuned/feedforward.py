@@ -8,14 +8,12 @@ from engine.models.neural.feedforward import FeedForwardModel
 from engine.store.events import Event
 from engine.training.job import NetworkSettings, TrainingJob
 from engine.training.tuned.learner import train_built_in
-from engine.training.tuned.rates import Rates, for_muon
 from engine.training.tuned.sizing import NARROWEST_EMBEDDING, WIDTH_STEP, Allowance, Planner
 
 _CONTEXT_FOR_WORDS, _CONTEXT_FOR_SUBWORDS = 4, 6  # tokens; a longer one costs more than it gains
 # A sequence is some contexts long, since only its first few tokens then lack a full context.
 _CONTEXTS_PER_SEQUENCE, _SHORTEST_SEQUENCE = 4, 32
 _FOURTH_ROOT_PER_STEP = 2.6  # the embedding is one step wider for each so much of V^¼
-_RELATIVE_RATE, _RELATIVE_DROPOUT = 1.5, 0.55
 
 
 def train(job: TrainingJob[NetworkSettings]) -> Iterator[Event]:
@@ -37,12 +35,6 @@ class FeedForwardPlanner(Planner[FeedForwardConfig]):
 
     def sequence_length(self, allowance: Allowance) -> int:
         return max(_CONTEXTS_PER_SEQUENCE * self._context_length(), _SHORTEST_SEQUENCE)
-
-    def rates(self, config: FeedForwardConfig, run_tokens: float) -> Rates:
-        return for_muon(_RELATIVE_RATE, run_tokens, self.text_tokens)
-
-    def relative_dropout(self, weights_per_token: float) -> float:
-        return _RELATIVE_DROPOUT * super().relative_dropout(weights_per_token)
 
     def weights_in_layers(self, config: FeedForwardConfig) -> int:
         return (config.context_length + 1) * config.embedding_size * config.width  # H and U

@@ -1,4 +1,4 @@
-"""Learning rates, their schedules, and weight decay. Every constant was fitted on validation sets."""
+"""Learning rates, their schedules, and weight decay. `tests/benchmarks/fitting.py` fits the constants."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from engine.training.schedule import LearningRateSchedule
 USUAL_EMBEDDING_RATE = 1.5  # times the layers' learning rate
 
 # A recurrent network's. A long run does better with lower rates, and above all its embedding does.
-_RATE, _RATE_TOKENS, _RATE_BY_TOKENS, _SHORTEST_RUN = 0.012, 1.2e6, 0.2, 3e5
+_RATE, _RATE_TOKENS, _RATE_BY_TOKENS = 0.012, 1.2e6, 0.2
 # A step changes all the weights into a neuron at once, so a wide layer bears less than a narrow one.
 _HIGHEST_RATE, _WIDEST_AT_HIGHEST_RATE = 0.034, 150
 _EMBEDDING_RATE, _EMBEDDING_RATE_TOKENS, _EMBEDDING_RATE_BY_TOKENS = 0.025, 1e6, 0.5
@@ -17,14 +17,12 @@ _MANY_TYPES, _RATE_BY_TYPES, _MOST_FOR_FEW_TYPES = 5000, 0.26, 3.0
 _EPOCHS_PER_ROOT_TOKEN = 0.09
 # Text that is seen again and again is memorised as the learning rate falls to 0. Averaging avoids that.
 _EPOCHS_FOR_AVERAGING = 2
-_SCHEDULE = LearningRateSchedule(warm_up=0.06, decay_from=0.3)
-_SCHEDULE_FOR_AVERAGING = LearningRateSchedule(warm_up=0.06, final_scale=0.25)
+_SCHEDULE_FOR_AVERAGING = LearningRateSchedule(final_scale=0.25)
 
 # The other networks', which Muon trains.
 _MUON_RATE, _MUON_RATE_TOKENS, _MUON_RATE_BY_TOKENS = 0.008, 2e6, 0.25
 
 _EPOCHS_REMEMBERED = 1.5  # by the layers
-_LIGHT_DROPOUT = 0.35
 _FORGETTINGS = 3  # times over that a recurrent network forgets, even in a short run
 
 
@@ -37,11 +35,6 @@ class Rates:
     memory: float
     embedding_memory: float
     lr_schedule: LearningRateSchedule
-
-    def embedding_memory_under(self, dropout: float) -> float:
-        """Heavy dropout holds an embedding back already. If it forgot quickly too, it would learn little."""
-        heaviness = max((1 - _LIGHT_DROPOUT) / (1 - dropout), 1)
-        return min(heaviness**2 * self.embedding_memory, self.memory)
 
 
 def for_recurrent(relative_rate: float, types: int, width: int, run_tokens: float, text_tokens: int) -> Rates:
@@ -61,7 +54,7 @@ def for_recurrent(relative_rate: float, types: int, width: int, run_tokens: floa
         embedding_rate=rate_of_embedding / rate_of_layers,
         memory=memory,
         embedding_memory=embedding_memory,
-        lr_schedule=_SCHEDULE_FOR_AVERAGING if epochs > _EPOCHS_FOR_AVERAGING else _SCHEDULE,
+        lr_schedule=_SCHEDULE_FOR_AVERAGING if epochs > _EPOCHS_FOR_AVERAGING else LearningRateSchedule(),
     )
 
 
@@ -72,8 +65,7 @@ def _for_few_types(types: int) -> float:
 
 
 def _rate_of_layers(run_tokens: float) -> float:
-    shortness = _RATE_TOKENS / max(run_tokens, _SHORTEST_RUN)
-    return _RATE * math.pow(shortness, _RATE_BY_TOKENS)
+    return _RATE * math.pow(_RATE_TOKENS / run_tokens, _RATE_BY_TOKENS)
 
 
 def _rate_of_embedding(run_tokens: float) -> float:

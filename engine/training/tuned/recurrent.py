@@ -26,10 +26,8 @@ from engine.training.tuned.sizing import (
 )
 from engine.training.tuned.tricks import ALL_TRICKS, Tricks, lengthen_memories
 
-#: The measured cost of each cell's step, in products with a width × width matrix.
-_CELL_COSTS = {"rnn": 1.6, "gru": 4.6, "lstm": 4.0}
 _RELATIVE_RATES = {"rnn": 0.5, "gru": 0.45, "lstm": 1.0}
-_GATES = 4  # an LSTM's, which has the most
+_GATES = 4  # an LSTM's. To count the other cells' more exactly changes no perplexity by 1%
 _GATE_OVERHEAD = 70  # a neuron's sigmoids and products take as long as so many more inputs to it
 _SOAP_PRODUCTS = 2.3  # of a gradient with its axes, in a step
 
@@ -44,7 +42,6 @@ _FEWEST_STEPS, _STEPS_PER_EPOCH = 600, 50  # the batch is the largest that leave
 _FEWEST_SEQUENCES = 16  # in a batch, however long a BPTT length the user gives
 
 _INPUT_TO_OUTPUT_DROPOUT = 0.75  # a ratio
-_TYPES_FOR_TOPICS = 500  # a word tells what a passage is about, and a letter does not
 TOKENS_FOR_TOPICS = 50_000  # a shorter text has too few passages to learn that from
 
 
@@ -57,7 +54,6 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
     enough_epochs = 3.0
     tokens_for_budget, tokens_by_flops = 3.1e6, 0.66
     most_dropout = 0.55
-    fine_tuning_rate = 0.6
 
     def config(self, width: int, flops: float) -> RecurrentConfig:
         return RecurrentConfig(
@@ -97,13 +93,13 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
 
     def work_in_layers(self, config: RecurrentConfig) -> float:
         inputs = _inputs_per_neuron(config) + _GATE_OVERHEAD * config.layers
-        return _CELL_COSTS[config.cell] * config.width * inputs
+        return _GATES * config.width * inputs
 
     def step_overhead(self, config: RecurrentConfig, batch_tokens: int) -> float:
         overhead = super().step_overhead(config, batch_tokens)
         if self.suits_soap(config, batch_tokens):
             in_axes = config.embedding_size**2 + (2 * config.layers - 1) * config.width**2
-            overhead += _SOAP_PRODUCTS * 2 * _CELL_COSTS[config.cell] * config.width * in_axes
+            overhead += _SOAP_PRODUCTS * 2 * _GATES * config.width * in_axes
         return overhead
 
     def activations(self, config: RecurrentConfig) -> int:
@@ -153,8 +149,7 @@ class RecurrentLearner(TunedLearner):
         network: RecurrentNetwork = self._model_class.network_class(config)
         # In a narrow embedding each number counts for more.
         network.dropout_in.p *= _INPUT_TO_OUTPUT_DROPOUT * config.embedding_size / config.width
-        is_long = corpus.vocabulary.scheme.is_running_text and len(corpus.train) > TOKENS_FOR_TOPICS
-        has_topics = is_long and config.vocabulary_size > _TYPES_FOR_TOPICS
+        has_topics = corpus.vocabulary.scheme.is_running_text and len(corpus.train) > TOKENS_FOR_TOPICS
         if self._tricks.long_memories and config.cell == "lstm" and has_topics:
             lengthen_memories(network)
         return network

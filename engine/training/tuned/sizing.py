@@ -1,7 +1,7 @@
 """Plans a built-in network's run: its config, batch and learning rate, from the text, budget and machine.
 
-The constants were fitted on validation sets, from a 15,000-token story to a million tokens of news. Each is
-given with the trade that it settles. Only a budget in seconds looks at the machine's speed.
+Each constant is given with the trade that it settles. `tests/benchmarks/ablation.py` measures what it earns
+on validation text, and `fitting.py` fits it again. Only a budget in seconds looks at the machine's speed.
 """
 
 import math
@@ -141,8 +141,6 @@ class Planner(ABC, Generic[C]):
     #: A budget of 10¹³ FLOPs is best spent on so many tokens, and they grow as this power of it.
     tokens_for_budget, tokens_by_flops = 1.9e6, 0.4
     most_dropout = 0.7
-    #: Against the learning rate that would suit it from scratch, on the same share of new text.
-    fine_tuning_rate = 1.0
 
     def __init__(self, job: TrainingJob[NetworkSettings]) -> None:
         self.job, self.settings = job, job.settings
@@ -248,7 +246,7 @@ class Planner(ABC, Generic[C]):
         dropout = self._choose_dropout(config, run_tokens)
         rates = self.rates(config, run_tokens)
         decay = min(batch_tokens / rates.memory, _MOST_DECAY_PER_STEP)
-        embedding_decay = min(batch_tokens / rates.embedding_memory_under(dropout), _MOST_DECAY_PER_STEP)
+        embedding_decay = min(batch_tokens / rates.embedding_memory, _MOST_DECAY_PER_STEP)
         return TunedPlan(
             config=replace(config, dropout=dropout),
             batch_size=batch_size,
@@ -309,7 +307,7 @@ class Planner(ABC, Generic[C]):
     def _for_fine_tuning(self, plan: TunedPlan[C], base: BaseWeights) -> TunedPlan[C]:
         """The smaller the new text is, the less the base model has to learn and the more it has to lose."""
         new_share = base.new_share(self.job.corpus)
-        share_of_rate = self.fine_tuning_rate * max(new_share, _LEAST_FINE_TUNING_RATE)
+        share_of_rate = max(new_share, _LEAST_FINE_TUNING_RATE)
         dropout = plan.config.dropout
         if self.settings.dropout is None:
             dropout = min(dropout, _MOST_FINE_TUNING_DROPOUT)

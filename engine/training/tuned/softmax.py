@@ -16,7 +16,6 @@ from engine.base.arrays import Floats, Ids
 SAMPLE_SIZE = 150  # words, beside the batch's own targets
 
 _PSEUDO_COUNT = 0.5  # so that a word which is never a target can still be drawn
-_FLATTENING = 0.75  # the power of its count by which a word is drawn, as in word2vec
 _RESCALINGS = 30
 
 
@@ -40,7 +39,7 @@ def _probabilities(counts: Ids, sample_size: int) -> Floats:
     """Each word's probability of being drawn. They add up to the sample's size. A common word's is 1."""
     if len(counts) <= sample_size:
         return np.ones(len(counts))
-    probabilities: Floats = (counts + _PSEUDO_COUNT) ** _FLATTENING
+    probabilities: Floats = counts + _PSEUDO_COUNT
     for _ in range(_RESCALINGS):  # capping at 1 lowers the sum, so scale again until it settles
         scaled = probabilities * sample_size / probabilities.sum()
         probabilities = np.minimum(scaled, 1)

@@ -61,7 +61,7 @@ class Tricks:
 
     #: Start a few of an LSTM's neurons with the forget gate open and the input gate shut, as Tallec and
     #: Ollivier (2018) do. They then remember for many tokens from the start, which is slow to learn.
-    #: It is for a long running text in words, where there is a topic to be remembered.
+    #: It is for a long running text, where there is a topic to be remembered.
     long_memories: bool = True
 
 

@@ -11,7 +11,6 @@ from engine import UserError
 from engine.training.schedule import Budget, LearningRateSchedule
 from engine.training.tuned import timing
 from engine.training.tuned.feedforward import FeedForwardPlanner
-from engine.training.tuned.rates import for_recurrent
 from engine.training.tuned.recurrent import RecurrentPlanner, widest_embedding
 from engine.training.tuned.sizing import Allowance, read_plan
 from engine.training.tuned.transformer import TransformerPlanner
@@ -42,13 +41,6 @@ def test_the_learning_rate_warms_up_holds_and_decays():
     schedule = LearningRateSchedule(warm_up=0.1, decay_from=0.5, final_scale=0.2)
     scales = [schedule.lr_scale(share) for share in (0.05, 0.1, 0.5, 0.75, 1)]
     assert scales == pytest.approx([0.5, 1, 1, 0.6, 0.2])
-
-
-def test_heavy_dropout_lets_an_embedding_remember_longer_but_no_longer_than_the_layers():
-    rates = for_recurrent(1.0, types=1300, width=224, run_tokens=450_000, text_tokens=18_000)
-    assert rates.embedding_memory_under(0.3) == rates.embedding_memory
-    assert rates.embedding_memory_under(0.55) == pytest.approx(2.09 * rates.embedding_memory, rel=0.01)
-    assert rates.embedding_memory_under(0.9) == rates.memory
 
 
 def test_only_a_huge_vocabulary_narrows_the_embedding():

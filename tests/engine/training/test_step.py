@@ -69,12 +69,10 @@ def test_the_learning_rate_warms_up_briefly_and_then_decays_to_nothing(workspace
     assert shares[3:] == pytest.approx(np.linspace(0.965, 0.005, 97))
 
 
-@pytest.mark.parametrize(("epochs", "held", "last"), [(1, 0.22, 0), (6, 0, 0.25)])
-def test_a_recurrent_learning_rate_holds_for_a_while_unless_the_weights_are_averaged(
-    workspace, monkeypatch, epochs, held, last
+@pytest.mark.parametrize(("epochs", "last"), [(1, 0), (6, 0.25)])
+def test_a_recurrent_learning_rate_decays_to_nothing_unless_the_weights_are_averaged(
+    workspace, monkeypatch, epochs, last
 ):
     steps = spy(monkeypatch, TunedLearner, "step")
     workspace.train("starter", model="rnn", width=4, epochs=epochs)
-    shares = np.array([step.arguments[1] for step in steps])
-    assert np.mean(shares == 1) == pytest.approx(held, abs=0.03)
-    assert shares[-1] == pytest.approx(last, abs=0.02)
+    assert steps[-1].arguments[1] == pytest.approx(last, abs=0.02)
