@@ -32,7 +32,7 @@ from engine.decoding.settings import Request, Sampler
 from engine.evaluation.counts import CountedNgram, NgramCounts
 from engine.evaluation.neighbours import Neighbour, Neighbourhood, find_token
 from engine.evaluation.perplexity import Evaluation, evaluate, may_have_seen_note
-from engine.evaluation.sentence import SentenceScore, score_each, score_sentence, tabulate_scores
+from engine.evaluation.sentence import SentenceScore, score_in_batches, score_sentence, tabulate_scores
 from engine.kinds import NGRAM
 from engine.library.saved import SavedModel
 from engine.models.explanation import Account
@@ -45,7 +45,6 @@ from engine.store.folder import Folder, Manifest
 from engine.training.ngram import USUAL_ORDER
 
 _DIGITS = 4  # significant digits of a probability in a table
-_TEXTS_AT_ONCE, _COUNTED_AT_ONCE = 500, 20_000  # to score: by a network, and by an n-gram model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -124,14 +123,7 @@ class Model(SavedModel):
         self, texts: Sequence[str], progress: Progress = silent
     ) -> Iterator[list[SentenceScore]]:
         """The scores of a list, some at a time and in order."""
-        at_once = _COUNTED_AT_ONCE if isinstance(self.language_model, Ngram) else _TEXTS_AT_ONCE
-        for start in range(0, len(texts), at_once):
-            progress(start / len(texts), _("scoring"))
-            batch = texts[start : start + at_once]
-            if normalise(joined := "\n".join(batch)) != joined:  # quicker than to ask of each
-                batch = [normalise(text) for text in batch]
-            encoded = self.codec.encode_each(batch)
-            yield score_each(self.language_model, encoded, self.code_changes)
+        return score_in_batches(self.language_model, texts, self.code_changes, progress)
 
     def why(self, prompt: str, token: str) -> Several[Account]:
         """Where a token's probability after a prompt comes from. An n-gram's formula is worked out."""

@@ -21,7 +21,7 @@ from engine.models.ngram.cumulative import CumulativeTable, Unsuitable
 from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
 
-_MOST_SEQUENCES, _MOST_TOKENS = 2048, 2**21  # in a batch
+_MOST_SEQUENCES, _MOST_TOKENS = 8192, 2**21  # in a batch
 _POINTS_AT_ONCE = 64  # that are taken from each sequence's generator
 _LOWEST_TEMPERATURE = 0.1  # under it, P^(1/t) may round to 0
 # To draw a sample from whole distributions takes as long as to prepare so many × V of the table's parameters.

@@ -182,7 +182,9 @@ def _by_sampling(
     parent_rng = np.random.default_rng(request.seed)
     attempts = dead_ends = 0
     while attempts < wanted:
-        rngs = parent_rng.spawn(min(batch_size, wanted - attempts))
+        # Past the samples that were asked for, few more may be needed, so the batches begin small and double.
+        needed = max(abs(request.samples - attempts), batch_size // 16, BATCH_SIZE)
+        rngs = parent_rng.spawn(min(batch_size, needed, wanted - attempts))
         # The bar starts again when the attempts outnumber the samples asked for.
         own_progress = portion(progress, attempts // batch_size % batches, batches)
         if quicker:

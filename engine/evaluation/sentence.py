@@ -18,8 +18,13 @@ from engine.base.tables import Table, Tabular
 from engine.base.visible import label
 from engine.book.perplexity import surprisal
 from engine.corpus.codec import Encoded, EncodedTexts, unknown_words_note
+from engine.corpus.plain_text import normalise
 from engine.evaluation.perplexity import perplexity
+from engine.machine.threads import two_at_a_time
+from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
+
+_TEXTS_AT_ONCE, _COUNTED_AT_ONCE = 500, 10_000  # by a network, and by an n-gram model
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,28 @@ def score_sentence(
     return SentenceScore(float(log_probs.sum()), perplexity(log_probs), len(log_probs), unknown, scored, 0)
 
 
-def score_each(model: LanguageModel, texts: EncodedTexts, notes: Sequence[Note] = ()) -> list[SentenceScore]:
+def score_in_batches(
+    model: LanguageModel, texts: Sequence[str], notes: Sequence[Note] = (), progress: Progress = silent
+) -> Iterator[list[SentenceScore]]:
+    """Each text's score, some at a time and in order."""
+    is_counted = isinstance(model, Ngram)
+    at_once = _COUNTED_AT_ONCE if is_counted else _TEXTS_AT_ONCE
+
+    def score(start: int) -> list[SentenceScore]:
+        batch = texts[start : start + at_once]
+        if normalise(joined := "\n".join(batch)) != joined:  # quicker than to ask of each
+            batch = [normalise(text) for text in batch]
+        return _score_each(model, model.codec.encode_each(batch), notes)
+
+    starts = range(0, len(texts), at_once)
+    # NumPy can search an n-gram table while Python tokenises the next batch. torch has threads of its own.
+    batches = two_at_a_time(score, starts) if is_counted and len(starts) > 1 else map(score, starts)
+    for start in starts:
+        progress(start / len(texts), _("scoring"))
+        yield next(batches)
+
+
+def _score_each(model: LanguageModel, texts: EncodedTexts, notes: Sequence[Note]) -> list[SentenceScore]:
     """The fast twin of `score_sentence` on each. A text with no tokens has ln P = 0, and no perplexity."""
     text, starts, lengths = texts.text, texts.edges[:-1], np.diff(texts.edges)
     log_probs = model.score_apart(text.ids, starts[lengths > 0]) if len(text.ids) else np.empty(0)

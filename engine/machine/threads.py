@@ -9,8 +9,12 @@ import ctypes
 import math
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _WINDOW = 0.1  # seconds of training over which a speed is measured
 _MARGIN = 1.15  # by which fewer threads must win, since so short a measure is noisy
@@ -52,6 +56,20 @@ def limit_spinning(spins: int) -> None:
 def raise_in(thread: threading.Thread, exception: type[BaseException]) -> None:
     """Have another thread raise the exception, when it next runs a line of Python."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(exception))
+
+
+def two_at_a_time(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, on two threads. It keeps only a little ahead of whoever takes the results."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(2) as pool:
+        pending = []
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 2:
+                yield pending.pop(0).result()
+        for future in pending:
+            yield future.result()
 
 
 def counts_up_to(most: int) -> list[int]:

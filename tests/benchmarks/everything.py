@@ -84,7 +84,7 @@ COMMANDS = (
     "neighbours {} he",
     "history {}",
     "export {0} {0}.zip --force",
-    "import {}.zip",
+    "import {0}.zip --name copy-{0}",
     "mix {} --cache",
     "compare {} ngram",
     "lab memory {}",
@@ -228,7 +228,7 @@ def time_views(workspace, kinds):
                 began = time.perf_counter()
                 terminal.process.send(keys)
                 times[name] = until_idle(terminal) - began
-                for key in ("L",) if keys == "L" else ("\x1b", "3"):  # back to the playground
+                for key in ("L",) if keys == "L" else ("\x1b", "\x1b", "3"):  # back to the playground
                     terminal.press(key)
                 until_idle(terminal)
         columns.append(times)

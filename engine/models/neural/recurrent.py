@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 import torch
 
 from engine.base.arrays import Floats, Ids, Tensors
@@ -58,9 +59,9 @@ class RecurrentModel(NetworkModel[RecurrentNetwork], Recurrent):
         return self.network.config.layers * self.network.config.width
 
     def neuron_values(self, state: NetworkState) -> Floats:
-        if len(state.hidden) == 1:
-            return state.hidden[0].flatten().numpy()  # h
-        return torch.tanh(state.hidden[1]).flatten().numpy()  # tanh(c)
+        hidden: Floats = state.hidden.numpy()
+        values: Floats = hidden[0] if len(hidden) == 1 else np.tanh(hidden[1])  # h, or tanh(c)
+        return values.ravel()
 
     def gates(self, state: NetworkState, token: int) -> dict[str, Floats]:
         by_layer: list[Gates] = []

@@ -101,7 +101,7 @@ def test_so_is_it_by_a_pretrained_model_and_a_plug_in(workspace, gpt, write):
 def test_a_list_longer_than_one_batch_keeps_its_order(zoo, monkeypatch):
     model = zoo.load("kn")
     whole = model.score(LINES * 3)
-    monkeypatch.setattr("engine.model._COUNTED_AT_ONCE", 4)
+    monkeypatch.setattr("engine.evaluation.sentence._COUNTED_AT_ONCE", 4)
     assert model.score(iter(LINES * 3)) == whole
     assert whole[2].unknown == ("zebroid",)
     assert "zebroid" in repr(whole)
