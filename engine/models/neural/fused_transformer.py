@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from engine.book.attention import KVCache, SelfAttention, causal_mask, rotate
+from engine.book.attention import KVCache, SelfAttention, attend, causal_mask, rotate
 from engine.book.transformer import Layer, Transformer
 
 
@@ -33,7 +33,8 @@ def _attention(own: SelfAttention, x: Tensor, cache: KVCache | None) -> tuple[Te
         K, V = torch.cat([cache.keys, K], dim=2), torch.cat([cache.values, V], dim=2)
     queries, keys = Q.shape[2], K.shape[2]
     cos, sin, mask = _by_position(keys, Q.shape[3], own.context_length, Q.dtype, Q.device)
-    averages = functional.scaled_dot_product_attention(
+    # torch's own fused attention is slower than this on sequences as short as ours.
+    averages, _ = attend(
         _rotated(Q, cos[-queries:], sin[-queries:]), _rotated(K, cos, sin), V, mask[-queries:]
     )
     oldest = max(keys - (own.context_length - 1), 0)
