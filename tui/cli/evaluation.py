@@ -124,8 +124,9 @@ def _score_lines(model: Model, file: str, encoding: str | None, as_json: bool) -
 
 
 def _line_cells(score: SentenceScore, text: str) -> tuple[str, ...]:
-    perplexity = "" if score.perplexity is None else f"{score.perplexity:.2f}"
-    return f"{score.log_prob:.4f}", perplexity, str(score.tokens), str(len(score.unknown)), text
+    """A blank line has no ln P here, or it would sort as the most probable."""
+    scores = ("", "") if score.perplexity is None else (f"{score.log_prob:.4f}", f"{score.perplexity:.2f}")
+    return *scores, str(score.tokens), str(len(score.unknown)), text
 
 
 def _aligned(cells: Sequence[str]) -> str:

@@ -159,7 +159,7 @@ def test_standard_input_gives_columns_that_sort(cli, adopt, zoo, monkeypatch):
     alone = zoo.load("kn").score("The zebroid sat.")
     first, blank = (line.split("\t") for line in cli("score", "kn", "--lines", "-").out.splitlines())
     assert first == [f"{alone.log_prob:.4f}", f"{alone.perplexity:.2f}", "5", "1", "The zebroid sat."]
-    assert blank == ["0.0000", "", "0", "0", ""]
+    assert blank == ["", "", "0", "0", ""]
 
 
 def test_an_impossible_line_is_null_in_json_which_is_all_ascii(cli, workspace, write):
