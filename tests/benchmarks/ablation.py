@@ -86,7 +86,9 @@ def main(scratch):
             continue
         name, most, where = next(iter(constants)), 0, first
         for case in dict.fromkeys([first, *cases_for(name)]):
-            most, where = max((most, where), (trials.ratio(case, constants) or 0, case))
+            ratio = trials.ratio(case, constants)
+            most, where = max((most, where), (ratio or 0, case))
             if most >= 1.01:
                 break
+            print(f"  {name}: {case}: {f'{ratio:.3f}' if ratio else 'no effect'}", flush=True)
         tell(f"{name}: {where}", most, at_least=1.01)
