@@ -31,7 +31,7 @@ async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
     async with playing(size=size) as user:
         await user.press("u", then="starter-kn has no neurons")
         await look_inside(user, "lstm")
-        await user.until("the place in the line")
+        await user.until("higher inside quotation marks than outside")
         assert all(row in user.text for row in ("forget gate", "cell state, as tanh(c)", "next ▸ "))
         await user.until(lambda: user.view.inside.order[0] == user.view.inside.neuron)
         assert "untrained" in user.generate.hint()

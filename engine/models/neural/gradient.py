@@ -63,7 +63,8 @@ def at_keys_and_values(network: Transformer, window: Ids) -> Floats:
         for attention in (each for each in network.modules() if isinstance(each, SelfAttention)):
             for projection in (attention.W_K, attention.W_V):
                 hooks.enter_context(projection.register_forward_hook(lambda _, x, made: kept.append(made)))
-        outputs, _ = network.run(network.embed(ids[None, :-1]))
+        # The book's own, since its fused twin never calls W_K or W_V.
+        outputs, _ = Transformer.run(network, network.embed(ids[None, :-1]))
     log_prob = network.logits(outputs[:, -1]).log_softmax(dim=1)[0, ids[-1]]
     gradients = torch.cat(torch.autograd.grad(log_prob, kept), dim=2)[0]  # (tokens, 2 × layers × width)
     sizes: Floats = gradients.cpu().double().norm(dim=1).flip(0).numpy()

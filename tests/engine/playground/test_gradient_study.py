@@ -8,6 +8,7 @@ import pytest
 import torch
 
 from engine.base.errors import UserError
+from engine.book.transformer import Transformer
 from engine.models.neural.gradient import steps_back
 from engine.playground.gradient_sentences import LONG, MOST_TOKENS, Sentence, sentences_of
 from engine.playground.gradient_study import GradientStudy
@@ -92,7 +93,7 @@ def test_a_tokens_share_is_what_nudging_its_keys_and_values_or_its_embedding_fin
             module.register_forward_hook(lambda module, x, made, nudge=nudge: made + nudge)
             for module, nudge in zip(projections, nudges, strict=False)
         ]
-        outputs, _ = network.run(embedded if projections else embedded + nudges)
+        outputs, _ = Transformer.run(network, embedded) if projections else network.run(embedded + nudges)
         for hook in hooks:
             hook.remove()
         return network.logits(outputs[0, -1]).log_softmax(0)[ids[-1]].item()
