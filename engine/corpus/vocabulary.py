@@ -136,7 +136,8 @@ class Vocabulary(Codec):
             if needs_preparing(text):
                 closed.append("".join(with_breaks(self._prepared(text).text, self.scheme)))
             elif is_by_line:
-                closed.append((line := text.strip()) and line + BREAK)
+                line = text.strip()
+                closed.append(line + BREAK if line else "")
             else:
                 closed.append("".join(with_breaks(text, self.scheme)))
         encoded = self._tokenised(between_tokens(self.scheme.in_case("".join(closed))))
@@ -238,7 +239,8 @@ class Vocabulary(Codec):
         written, inner, start = self._written, None, 0
         for token in ids:
             if token == END:
-                piece, inner = self.scheme.end_token_text("".join(pieces[start:])[-1:]), None
+                last_character = "".join(pieces[start:])[-1:]
+                piece, inner = self.write((last_character, inner), END)
                 start = len(pieces) + 1
             elif found := written[inner].get(token):
                 piece, inner = found

@@ -127,7 +127,8 @@ def generate_batch(
             history = History(prompts[index].tokens, continuations[index].tokens)
             continuation = continuations[index]
             if drawn := processors.draw(log_probs, history, rngs[index]):
-                continuation.append(drawn[0], log_probs, had_choice=drawn[1])
+                token, had_choice = drawn
+                continuation.append(token, log_probs, had_choice)
             else:
                 continuation.dead_end = processors.apply(log_probs, history).dead_end
             if continuation.dead_end or (stop_at_end and continuation.tokens[-1] == model.codec.end):

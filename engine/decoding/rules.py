@@ -76,7 +76,10 @@ class Rules:
         last = history.last()
         if last is None:  # a text begins as if a sequence had just ended
             last = self.codec.end
-        return [*self.codec.banned_after(last), *([self.codec.end] if self.is_too_short(history) else [])]
+        forbidden = list(self.codec.banned_after(last))
+        if self.is_too_short(history):
+            forbidden.append(self.codec.end)
+        return forbidden
 
     def is_too_short(self, history: History) -> bool:
         return len(history.generated) < self.min_tokens

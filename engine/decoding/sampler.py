@@ -51,9 +51,12 @@ def fast_draw(logits: Floats, rng: np.random.Generator) -> int:
     block_ends = np.add.reduceat(weights, np.arange(0, len(weights), _BLOCK)).cumsum()
     point = rng.random() * block_ends[-1]
     block = int(block_ends.searchsorted(point, side="right"))
-    ends = weights[block * _BLOCK :][:_BLOCK].cumsum()
-    within = min(point - (block_ends[block - 1] if block else 0), np.nextafter(ends[-1], 0))
-    return block * _BLOCK + int(ends.searchsorted(within, side="right"))
+    first = block * _BLOCK
+    ends = weights[first : first + _BLOCK].cumsum()
+    if block > 0:
+        point -= block_ends[block - 1]
+    point = min(point, np.nextafter(ends[-1], 0))  # rounding must not carry it out of its block
+    return first + int(ends.searchsorted(point, side="right"))
 
 
 def _keep_best(logits: Floats, count: int, lowest: float) -> Floats:
@@ -171,7 +174,7 @@ class LogitsProcessors:
             logits = warper(logits, history)
         possible = logits > -np.inf
         count = int(np.count_nonzero(possible))
-        if count > len(logits) / 2:
+        if count > len(logits) / 2:  # so few are cut that it would not pay to pick out the others
             return fast_draw(logits, rng), count > 1
         tokens = np.flatnonzero(possible)
         return int(tokens[fast_draw(logits[tokens], rng)]), count > 1

@@ -24,6 +24,7 @@ from engine.decoding.settings import Request, Sampler
 from engine.models.protocol import LanguageModel
 
 _ATTEMPTS_PER_SAMPLE = 50
+_LARGEST_TO_SMALLEST = 16  # of the batches; the steps of a still smaller one would take nearly as long
 _MAX_DEAD_ENDS = 1000  # in a row
 
 
@@ -182,9 +183,8 @@ def _by_sampling(
     parent_rng = np.random.default_rng(request.seed)
     attempts = dead_ends = 0
     while attempts < wanted:
-        # Past the samples that were asked for, few more may be needed, so the batches begin small and double.
-        needed = max(abs(request.samples - attempts), batch_size // 16, BATCH_SIZE)
-        rngs = parent_rng.spawn(min(batch_size, needed, wanted - attempts))
+        size = _next_batch_size(request.samples, attempts, batch_size)
+        rngs = parent_rng.spawn(min(size, wanted - attempts))
         # The bar starts again when the attempts outnumber the samples asked for.
         own_progress = portion(progress, attempts // batch_size % batches, batches)
         if quicker:
@@ -215,6 +215,13 @@ def _by_sampling(
                     dead_ends,
                 )
                 raise DeadEndError(summary, text.dead_end, _("Ask for less text."))
+
+
+def _next_batch_size(samples: int, attempts: int, largest: int) -> int:
+    """Past the samples that were asked for, few more may be needed, so the batches begin small and double."""
+    needed = samples - attempts if attempts < samples else attempts - samples
+    smallest = max(largest // _LARGEST_TO_SMALLEST, BATCH_SIZE)
+    return min(max(needed, smallest), largest)
 
 
 def _by_pattern(

@@ -13,7 +13,8 @@ _WORTH_CACHING = 5000  # characters
 _IS_SPACE = bytes(chr(byte).isspace() and byte < 128 for byte in range(256))
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _SLOT_BITS = 18
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+_LONGEST_CACHED = 16  # bytes
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, as in Fibonacci hashing
 
 
 class Spaced(Tokeniser):
@@ -53,17 +54,20 @@ class _ByteCache:
         padding = b" " * 8
         data = padding + text.replace(BREAK, f" {BREAK} ").encode(errors="surrogatepass") + padding
         is_space = np.frombuffer(data.translate(_IS_SPACE), bool)
-        starts, stops = np.flatnonzero(is_space[1:] != is_space[:-1]).reshape(-1, 2).T + 1
+        edges = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
+        starts, stops = edges[::2], edges[1::2]
         lengths = (stops - starts).astype(np.uint64)
 
         eight_bytes_at = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
         spare_bits = 8 * (8 - np.minimum(lengths, 8))  # of a short token's, which belong to its neighbours
         first, last = eight_bytes_at[starts] << spare_bits, eight_bytes_at[stops - 8] >> spare_bits
-        slots = ((first * _SCRAMBLE ^ last ^ first >> 32) * _SCRAMBLE >> (64 - _SLOT_BITS)).view(np.int64)
+        hashes = ((first * _SCRAMBLE) ^ last ^ (first >> 32)) * _SCRAMBLE
+        slots = (hashes >> (64 - _SLOT_BITS)).view(np.int64)  # the leading bits are the best mixed
 
-        found = self._slots.take(slots, axis=0)
-        is_met = (found[:, 0] == lengths) & (found[:, 1] == first) & (found[:, 2] == last) & (lengths <= 16)
-        ids: Ids = found[:, 3].astype(np.int32)
+        its_length, its_first, its_last, its_id = self._slots.take(slots, axis=0).T
+        is_met = (its_length == lengths) & (its_first == first) & (its_last == last)
+        is_met &= lengths <= _LONGEST_CACHED
+        ids: Ids = its_id.astype(np.int32)
         new = np.flatnonzero(~is_met)
         spans = map(slice, starts[new].tolist(), stops[new].tolist())
         tokens = b" ".join(map(data.__getitem__, spans)).decode(errors="surrogatepass").split()

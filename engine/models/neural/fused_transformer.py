@@ -28,7 +28,8 @@ class FusedTransformer(Transformer):
 def _attention(own: SelfAttention, x: Tensor, cache: KVCache | None) -> tuple[Tensor, KVCache]:
     W = torch.cat([own.W_Q.weight, own.W_K.weight, own.W_V.weight])
     bias = torch.cat([own.W_Q.bias, own.W_K.bias, torch.zeros_like(own.W_K.bias)])
-    Q, K, V = functional.linear(x, W, bias).view(*x.shape[:2], 3, own.heads, -1).permute(2, 0, 3, 1, 4)
+    side_by_side = functional.linear(x, W, bias).view(*x.shape[:2], 3, own.heads, -1)
+    Q, K, V = side_by_side.permute(2, 0, 3, 1, 4)  # each is (batch, heads, time, d)
     if cache:
         K, V = torch.cat([cache.keys, K], dim=2), torch.cat([cache.values, V], dim=2)
     queries, keys = Q.shape[2], K.shape[2]

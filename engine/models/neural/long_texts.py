@@ -15,7 +15,7 @@ from engine.models.neural.tensors import id_tensor
 
 BLOCK_TOKENS = 16_384  # whose outputs are held at once
 _LEAD_IN = 64  # tokens that a lane reads before the first one that counts
-_BATCH_TOKENS = 2048
+_BATCH_TOKENS = 2048  # that `last_outputs` gives the network at once, which bounds its memory
 # Joined lanes.
 _LANES, _LANE_TOKENS, _SHORTEST_LANE = 16, 4096, 1024
 _CHECK_EVERY = 64  # tokens

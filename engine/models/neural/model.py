@@ -159,8 +159,10 @@ class NetworkModel(Encoder, Embedded, Generic[N]):
     def score_last(self, windows: Ids) -> Floats:
         if not self.codec.scheme.is_running_text:  # the state is emptied within a window
             return super().score_last(windows)
-        contexts = windows[:, :-1][:, -(self.receptive_field or 0) :]
-        return self._score(windows[:, -1], iter([self._reader.last_outputs(contexts)]), silent)
+        contexts, targets = windows[:, :-1], windows[:, -1]
+        if self.receptive_field:
+            contexts = contexts[:, -self.receptive_field :]
+        return self._score(targets, iter([self._reader.last_outputs(contexts)]), silent)
 
     def score_apart(self, ids: Ids, starts: Ids) -> Floats:
         inputs = _inputs_for(ids)

@@ -114,7 +114,7 @@ class StatefulModel(ModuleModel):
 
     @torch.no_grad()
     def _step(self, hidden: Sequence[Any], tokens: Sequence[int], axes: Any) -> list[ModuleState]:
-        """The fast twin of `_step_alone` on each, for states that are all None or none."""
+        """The fast twin of `_step_alone` on each, if either every state is None or no state is."""
         together = None if hidden[0] is None else joined(hidden, axes)
         logits, together = self.network(id_tensor(tokens, self._device)[:, None], together)
         return list(map(ModuleState, parted(together, axes), logits[:, -1]))

@@ -69,7 +69,7 @@ class Table:
                 continue
             log_probs += self.levels[k - 1].log_backoff.item(context)  # as if no token had followed it
             rows = self.followers(k, context)  # then put in the entries of the tokens that did
-            tokens = self.levels[k].key[rows] - context * (self.vocabulary_size + 1)
+            tokens = last_token_of(self.levels[k].key[rows], self.vocabulary_size)
             log_probs[tokens] = self.levels[k].log_prob[rows]
         return log_probs[: self.vocabulary_size]  # without <s>
 

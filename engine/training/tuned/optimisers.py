@@ -141,7 +141,7 @@ class Muon:
     @torch.no_grad()
     def step(self, t: int, learning_rate: float) -> None:
         for shape, names in self._alike.items():
-            nesterov = torch.stack([self._looking_ahead(name) for name in names])
+            nesterov = torch.stack([self._nesterov_momentum(name) for name in names])
             usual_size = max(shape) ** -0.5  # of a number in U Vᵀ
             for name, direction in zip(names, orthogonalised(nesterov, self._product_type), strict=True):
                 weight = self._weights[name]
@@ -149,7 +149,7 @@ class Muon:
                 weight.add_(direction, alpha=-learning_rate * _MUON_STEP / usual_size)
                 weight.grad = None
 
-    def _looking_ahead(self, name: str) -> Tensor:
+    def _nesterov_momentum(self, name: str) -> Tensor:
         """Updates m, and returns β₁ m + (1 − β₁) g."""
         g, m = self._weights[name].grad, self.moments[name]
         assert g is not None

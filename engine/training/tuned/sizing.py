@@ -228,7 +228,7 @@ class Planner(ABC, Generic[C]):
         batch_tokens = batch_size * length
 
         width = self.settings.width or self._choose_width(allowance.flops, batch_tokens)
-        config = self.config(min(width, widest or width), allowance.flops)
+        config = self.config(min(width, widest) if widest else width, allowance.flops)
         no_room = _("There is not enough memory for a network of width {width:,}.", width=width)
         require_memory(self.bytes_needed(config, batch_tokens), no_room, Hint(Fix.SHRINK_NETWORK))
         threads = allowance.threads
