@@ -34,3 +34,11 @@ def exp_or_infinity(value: float) -> float:
         return math.exp(value)
     except OverflowError:
         return math.inf
+
+
+def leading_bits_of_hash(numbers: NDArray[Any], bits: int) -> Ids:
+    """Fibonacci hashing: a slot from 0 to 2^bits for each integer."""
+    hashes = numbers.astype(np.uint64)
+    hashes *= np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
+    hashes >>= np.uint64(64 - bits)  # the leading bits are the best mixed
+    return hashes.view(np.int64)

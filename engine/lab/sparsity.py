@@ -26,7 +26,6 @@ from engine.library.saved import SavedModel
 from engine.models.ngram.counting import Counts, count
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.smoothing import SMOOTHERS
-from engine.models.ngram.table import unseen_share
 from engine.models.protocol import LanguageModel
 from engine.plots.plot import KIND_LOOKS, Plot, Series, nth_points
 
@@ -112,7 +111,7 @@ def _measure(
         model=name,
         order=len(counts),
         perplexities=perplexities,
-        unseen=unseen_share(unsmoothed.levels, test.ids, unsmoothed.vocabulary_size),
+        unseen=unsmoothed.table.unseen_share(test.ids),
         copied=float(is_copied.mean()) if len(is_copied) else 0.0,
         samples=[_example(tokens, corpus) for tokens in shown],
     )

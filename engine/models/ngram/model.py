@@ -18,7 +18,7 @@ from engine.models.explanation import Account
 from engine.models.ngram.backoff import chain_of_backoff, longest_matches
 from engine.models.ngram.derivation import Derivations
 from engine.models.ngram.smoothing import SMOOTHERS, Smoothing
-from engine.models.ngram.table import MISSING, Contexts, Level, Table, find
+from engine.models.ngram.table import MISSING, Contexts, Level, Table
 from engine.models.protocol import LanguageModel
 from engine.models.stored import Stored
 
@@ -56,7 +56,7 @@ class Ngram(LanguageModel):
         after = np.empty_like(before)
         after[:, :1] = tokens[:, None]  # a unigram's row is its id
         for k in range(1, self.order - 1):
-            after[:, k] = find(self.levels[k].key, before[:, k - 1], tokens, self.vocabulary_size)
+            after[:, k] = self.table.find(k, before[:, k - 1], tokens)
         after[tokens == END] = self.start()  # no n-gram reaches across the end of a sequence
         return after
 

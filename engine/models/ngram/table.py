@@ -30,15 +30,17 @@ from engine.base.arrays import Floats, Ids
 from engine.base.messages import _
 from engine.base.progress import Progress
 from engine.corpus.split.spans import sequence_starts
+from engine.models.ngram.hashing import MISSING as MISSING
+from engine.models.ngram.hashing import HashTable
 
-#: In the place of a row, for an n-gram that the table does not have.
-MISSING = -1
 #: The row of the unigrams' context, which has no tokens.
 EMPTY_CONTEXT = 0
 #: The table's row for the last token, for the last two, and so on up to order − 1.
 Contexts = tuple[int, ...]
 
 _WORTH_SORTING = 200  # this many searches are quicker in order, as they then stay in the CPU's cache
+_REMEMBERED_CONTEXTS = 4096  # the commonest come again and again, and have the most entries
+_MOST_HASHED = 4_000_000  # entries of a level; a hash table takes up to 32 bytes for each
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ class Table:
         self.uniform_weight = uniform_weight
         self.vocabulary_size = len(levels[0].log_prob) - 1
         self._unigrams: Floats = levels[0].log_prob.astype(np.float64)
+        self._remembered: dict[tuple[int, int], tuple[Ids, Floats]] = {}
+        self._searches = [0] * len(levels)
+        self._hash_tables: dict[int, HashTable] = {}
 
     def predict(self, contexts: Contexts) -> Floats:
         """(V,): ln P(w | h) for every w at once, from the shortest context up. Logs add."""
@@ -68,10 +73,20 @@ class Table:
             if context == MISSING:  # never seen, so the shorter context's prediction stands
                 continue
             log_probs += self.levels[k - 1].log_backoff.item(context)  # as if no token had followed it
-            rows = self.followers(k, context)  # then put in the entries of the tokens that did
-            tokens = last_token_of(self.levels[k].key[rows], self.vocabulary_size)
-            log_probs[tokens] = self.levels[k].log_prob[rows]
+            tokens, their_log_probs = self._entries(k, context)  # then put in those that did
+            log_probs[tokens] = their_log_probs
         return log_probs[: self.vocabulary_size]  # without <s>
+
+    def _entries(self, k: int, context: int) -> tuple[Ids, Floats]:
+        """The tokens that were seen after a context, and the log-probability of each."""
+        if entries := self._remembered.get((k, context)):
+            return entries
+        if len(self._remembered) >= _REMEMBERED_CONTEXTS:
+            self._remembered.clear()
+        level, rows = self.levels[k], self.followers(k, context)
+        tokens = last_token_of(level.key[rows], self.vocabulary_size)
+        entries = self._remembered[k, context] = tokens, level.log_prob[rows].astype(np.float64)
+        return entries
 
     def score(
         self, ids: Ids, progress: Progress, starts: Ids | None = None, block_size: int = 2**17
@@ -87,20 +102,57 @@ class Table:
             progress(start / len(text), _("scoring"))
             lead_in = min(start, len(levels))
             block = text[start - lead_in : start + block_size]
-            log_probs = levels[0].log_prob[block].astype(np.float64)
-            for k, (contexts, rows) in enumerate(_matches(levels, block, self.vocabulary_size), 1):
+            log_probs = self._unigrams.take(block)
+            for k, (contexts, rows) in enumerate(self._matches(block), 1):
                 if len(levels[k - 1].key):  # `MISSING` indexes the last row, whose value is then passed over
-                    log_probs += np.where(contexts == MISSING, 0, levels[k - 1].log_backoff[contexts])
+                    log_probs += np.where(contexts == MISSING, 0, levels[k - 1].log_backoff.take(contexts))
                 if len(levels[k].key):
-                    log_probs = np.where(rows == MISSING, log_probs, levels[k].log_prob[rows])
+                    log_probs = np.where(rows == MISSING, log_probs, levels[k].log_prob.take(rows))
             scores[start : start + block_size] = log_probs[lead_in:]
         is_start_marker = text == self.vocabulary_size
         return np.compress(~is_start_marker, scores)
 
+    def unseen_share(self, ids: Ids) -> float:
+        """The share of the tokens whose n-gram, as far back as its sequence goes, is not in the table."""
+        text = with_start_markers(ids, self.vocabulary_size)
+        is_start_marker = text == self.vocabulary_size
+        positions = np.arange(len(text))
+        last_start = np.maximum.accumulate(np.where(is_start_marker, positions, 0))
+        context_length = positions - last_start
+        unseen = self.levels[0].count[text] == 0
+        for length, (_contexts, rows) in enumerate(self._matches(text), 1):
+            unseen |= (context_length >= length) & (rows == MISSING)
+        return float(unseen[~is_start_marker].mean())
+
+    def _matches(self, text: Ids) -> Iterator[tuple[Ids, Ids]]:
+        """For each order from 2 up: at each position, the row of the context and of the n-gram."""
+        rows = text
+        start_markers = np.flatnonzero(text == self.vocabulary_size)
+        for k in range(1, len(self.levels)):
+            contexts = np.concatenate([[MISSING], rows[:-1]])
+            contexts[start_markers] = MISSING
+            rows = self.find(k, contexts, text)
+            yield contexts, rows
+
+    def find(self, k: int, contexts: Ids, tokens: Ids) -> Ids:
+        """The row of each context followed by its token, or `MISSING`.
+
+        A hash table takes about as long to build as to search once for each entry. So a level gets one when
+        it has been searched that often.
+        """
+        keys = self.levels[k].key
+        self._searches[k] += len(tokens)
+        if len(tokens) <= _WORTH_SORTING or not 0 < len(keys) <= min(self._searches[k], _MOST_HASHED):
+            return find(keys, contexts, tokens, self.vocabulary_size)
+        if k not in self._hash_tables:
+            self._hash_tables[k] = HashTable(keys)
+        # After a context that is `MISSING` the key is negative, so it is not found.
+        return self._hash_tables[k].rows_of(make_keys(contexts, tokens, self.vocabulary_size))
+
     def rows(self, k: int, context: int, tokens: Sequence[int]) -> list[int]:
         """The row of each token after one context, or `MISSING`."""
         contexts = np.full(len(tokens), context)
-        rows: list[int] = find(self.levels[k].key, contexts, np.array(tokens), self.vocabulary_size).tolist()
+        rows: list[int] = self.find(k, contexts, np.array(tokens)).tolist()
         return rows
 
     def followers(self, k: int, context: int) -> slice:
@@ -180,27 +232,3 @@ def rows_after(keys: Ids, first_context: int, stop_context: int, vocabulary_size
 def with_start_markers(ids: Ids, vocabulary_size: int, more_starts: Ids | None = None) -> Ids:
     start_marker, starts = vocabulary_size, sequence_starts(ids, also=more_starts)
     return np.insert(ids.astype(np.int32, copy=False), starts, start_marker)
-
-
-def unseen_share(levels: list[Level], ids: Ids, vocabulary_size: int) -> float:
-    """The share of the tokens whose n-gram, as far back as its sequence goes, is not in the table."""
-    text = with_start_markers(ids, vocabulary_size)
-    is_start_marker = text == vocabulary_size
-    positions = np.arange(len(text))
-    last_start = np.maximum.accumulate(np.where(is_start_marker, positions, 0))
-    context_length = positions - last_start
-    unseen = levels[0].count[text] == 0
-    for length, (_contexts, rows) in enumerate(_matches(levels, text, vocabulary_size), 1):
-        unseen |= (context_length >= length) & (rows == MISSING)
-    return float(unseen[~is_start_marker].mean())
-
-
-def _matches(levels: list[Level], text: Ids, vocabulary_size: int) -> Iterator[tuple[Ids, Ids]]:
-    """For each order from 2 up: at each position, the row of the context and of the n-gram."""
-    rows = text
-    is_start_marker = text == vocabulary_size
-    for level in levels[1:]:
-        contexts = np.concatenate([[MISSING], rows[:-1]])
-        contexts[is_start_marker] = MISSING
-        rows = find(level.key, contexts, text, vocabulary_size)
-        yield contexts, rows

@@ -18,7 +18,7 @@ from engine.models.ngram import counting, estimation
 from engine.models.ngram.counting import count, unique
 from engine.models.ngram.estimation import estimate
 from engine.models.ngram.smoothing import SMOOTHERS
-from engine.models.ngram.table import spell_out, unseen_share
+from engine.models.ngram.table import spell_out
 from tests.support.texts import TINY, piped
 
 
@@ -82,7 +82,7 @@ def test_the_share_of_unseen_ngrams(workspace):
     corpus = workspace.read(piped(TINY))
     ids = corpus.vocabulary.encode(["blue owl runs\nowl fox runs"]).ids
     models = [fit(corpus, n, "mle") for n in (1, 2, 3, 4, 5)]
-    shares = [unseen_share(model.levels, ids, model.vocabulary_size) for model in models]
+    shares = [model.table.unseen_share(ids) for model in models]
     assert shares == [0, 2 / 8, 4 / 8, 6 / 8, 6 / 8]
 
 
