@@ -65,14 +65,15 @@ def code_of(typed: str) -> str:
 
 def detect(sample: str) -> str:
     """The code of the language that most of the sample is in."""
-    import chardet
-
     for code, letters in UNSPACED_ALPHABETS.items():  # chardet knows only Thai, and takes Hindi for it
-        if len(re.findall(f"[{letters}]", sample)) > len(sample) / 3:
+        if not sample.isascii() and len(re.findall(f"[{letters}]", sample)) > len(sample) / 3:
             return code
     words = sample.lower().split()
     if sum(word in _ENGLISH_WORDS for word in words) > _ENGLISH_SHARE * len(words):
         return ENGLISH  # in a few lines, one "café" would be enough to sway chardet
+
+    import chardet
+
     starts = range(0, len(sample), max(len(sample) // _WINDOWS, _WINDOW))
     votes: Counter[str] = Counter()
     for start in starts:

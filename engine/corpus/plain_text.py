@@ -6,7 +6,7 @@ line, and so that no single call holds up other threads for long.
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 #: Stands for the end token inside a string. Decoded text never holds it, so no text can fake it.
 BREAK = "\0"
@@ -53,3 +53,16 @@ def cut_after(text: str, boundary: re.Pattern[str], *, bounded: bool = False) ->
 def between_tokens(text: str) -> Iterator[str]:
     """Slices that are safe to tokenise: white space stays with the token after it."""
     return cut_after(text, _BEFORE_SPACE, bounded=True)
+
+
+def joined(pieces: Iterable[str], length: int, separator: str = "") -> Iterator[str]:
+    """The pieces, some at a time: as many as make more than `length` characters, and then any rest."""
+    batch: list[str] = []
+    size = 0
+    for piece in pieces:
+        batch.append(piece)
+        size += len(piece)
+        if size > length:
+            yield separator.join(batch)
+            batch, size = [], 0
+    yield separator.join(batch)

@@ -268,7 +268,7 @@ class Vocabulary(Codec):
     def _tokenised(self, parts: Iterable[str]) -> Encoded:
         """The text numbers its own types first, so that a short one takes no time for a large vocabulary."""
         ids, types = self._tokeniser.split(parts)
-        our_ids = np.array([END, *(self._numbers.get(token, -1) for token in types[1:])], np.int32)
+        our_ids = np.array([END, *map(self._numbers.get, types[1:], itertools.repeat(-1))], np.int32)
         new = np.flatnonzero(our_ids < 0)
         our_ids[new] = len(self.tokens) + np.arange(len(new))
         return self.restrict(our_ids[ids], [types[index] for index in new.tolist()])

@@ -154,7 +154,7 @@ def _is_utf8(data: bytes) -> bool:
         return False
     text = data.decode(errors="ignore")
     stray_bytes = len(data) - len(text.encode())
-    return stray_bytes <= count_non_ascii(text)
+    return not stray_bytes or stray_bytes <= count_non_ascii(text)
 
 
 def _is_mostly_gbk_punctuation(data: bytes) -> bool:

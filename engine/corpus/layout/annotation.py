@@ -132,9 +132,13 @@ def _head_poems(pattern: Pattern, lines: Lines) -> bool:
 
 def _ends_each_token(pattern: Pattern, lines: Lines) -> bool:
     """Tags are short or in capitals, unlike the ends of paths and of snake_case names."""
-    tokens = " ".join(lines).split()
+    text = " ".join(lines)
+    tokens = text.split()
+    fewest = max(_NEARLY_EVERY * len(tokens), 2 * len(lines), 2 * _FEWEST)
+    if sum(map(text.count, "/_|#(")) < fewest:  # far quicker than the search
+        return False
     tags = [found[-1].partition("(")[0] for found in map(pattern.findall, tokens) if found and found[-1]]
-    if len(tags) < max(_NEARLY_EVERY * len(tokens), 2 * len(lines), 2 * _FEWEST):
+    if len(tags) < fewest:
         return False
     return median(map(len, tags)) <= _LONGEST_TAG or share(tags, str.isupper) > MOST
 

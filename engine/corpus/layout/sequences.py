@@ -40,31 +40,19 @@ def with_breaks(text: str, scheme: Scheme) -> Iterator[str]:
     """
     if BREAK in text and scheme.unit != "record":
         text = text.replace(BREAK, "\n" if scheme.unit == "none" else "\n\n")
-    batch: list[str] = []
-    size = 0
     pieces = _stream(text, scheme) if scheme.unit == "none" else _closed(text, scheme)
-    for piece in pieces:
-        batch.append(piece)
-        size += len(piece)
-        if size > plain_text.SLICE:
-            yield from plain_text.between_tokens("".join(batch))
-            batch, size = [], 0
-    yield "".join(batch)
+    for batch in plain_text.joined(pieces, plain_text.SLICE):
+        yield from plain_text.between_tokens(batch) if len(batch) > plain_text.SLICE else [batch]
 
 
 def _closed(text: str, scheme: Scheme) -> Iterator[str]:
+    may_have_markers = scheme.tokens == "space" and "s>" in text  # tokenised text may spell out <s> and </s>
     for sequences in _batches(text, scheme):
-        if scheme.tokens == "space":  # tokenised text may spell out its own <s> and </s>
-            sequences = [part for sequence in sequences for part in _split_at_markers(sequence)]
+        if may_have_markers:
+            sequences = [part for sequence in sequences for part in _MARKERS.split(sequence)]
         kept = list(filter(None, map(str.strip, sequences)))
         if kept:
             yield BREAK.join(kept) + BREAK
-
-
-def _split_at_markers(sequence: str) -> list[str]:
-    if "s>" not in sequence:  # far quicker than the search
-        return [sequence]
-    return _MARKERS.split(sequence)
 
 
 def _batches(text: str, scheme: Scheme) -> Iterator[list[str]]:

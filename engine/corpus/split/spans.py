@@ -15,7 +15,7 @@ _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
 _ALL_BITS = 2**64 - 1
 _SPANS_AT_ONCE = 1 << 18
 _RUNS_AT_ONCE = 1 << 20
-_SIEVE_BITS = 22
+_MOST_SIEVE_BITS, _SPARE_SIEVE_BITS = 22, 5  # so about one in 2⁵ of the other hashes gets through
 
 
 def sequence_starts(ids: Ids, end: int = END, also: Ids | None = None) -> Ids:
@@ -158,14 +158,15 @@ def _repeated(hashes: Hashes) -> Hashes:
 
 def _resembling(hashes: Hashes, wanted: Hashes) -> Ids:
     """The indices of the hashes that have the leading bits of a wanted one."""
+    bits = min(len(wanted).bit_length() + _SPARE_SIEVE_BITS, _MOST_SIEVE_BITS)
 
     def leading_bits(some: Hashes) -> Ids:
-        return (some >> (64 - _SIEVE_BITS)).view(np.int64)
+        return (some >> (64 - bits)).view(np.int64)
 
-    sieve = np.zeros(1 << _SIEVE_BITS, bool)
+    sieve = np.zeros(1 << bits, bool)
     sieve[leading_bits(wanted)] = True
     blocks = np.array_split(hashes, len(hashes) // _SPANS_AT_ONCE + 1)
-    passes = np.concatenate([sieve[leading_bits(block)] for block in blocks])
+    passes = np.concatenate([sieve.take(leading_bits(block)) for block in blocks])
     return np.flatnonzero(passes).astype(np.int32)
 
 

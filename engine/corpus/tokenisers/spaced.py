@@ -4,17 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from engine.base.arrays import Ids
+from engine.base.arrays import Ids, leading_bits_of_hash
 from engine.book.tokens import MARKERS
-from engine.corpus.plain_text import BREAK
+from engine.corpus.plain_text import BREAK, joined
 from engine.corpus.tokenisers.base import Numbered, Numbering, Tokeniser
 
-_WORTH_CACHING = 5000  # characters
+_SHORTEST_BY_BYTES, _AT_ONCE = 20_000, 400_000  # characters
 _IS_SPACE = bytes(chr(byte).isspace() and byte < 128 for byte in range(256))
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_SLOT_BITS = 18
-_LONGEST_CACHED = 16  # bytes
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio, as in Fibonacci hashing
+_LONGEST_COMPARED = 16  # bytes
 
 
 class Spaced(Tokeniser):
@@ -22,14 +20,13 @@ class Spaced(Tokeniser):
         return text.replace(BREAK, f" {BREAK} ").split()
 
     def split(self, slices: Iterable[str], types: Sequence[str] = MARKERS) -> Numbered:
-        numbering, cache = Numbering(types), None
+        numbering = Numbering(types)
         parts: list[Ids] = [np.empty(0, np.int32)]
-        for text in slices:
-            if len(text) < _WORTH_CACHING or any(space in text for space in _WIDE_SPACES):
+        for text in joined(slices, _AT_ONCE, " "):
+            if len(text) < _SHORTEST_BY_BYTES or any(space in text for space in _WIDE_SPACES):
                 parts.append(numbering.ids(self.find(text)))
             else:
-                cache = cache or _ByteCache(numbering)
-                parts.append(cache.ids(text))
+                parts.append(_ids_by_bytes(text, numbering))
         return Numbered(np.concatenate(parts), numbering.types)
 
     def write(self, join_state: bool | None, token: str) -> tuple[str, bool]:
@@ -39,39 +36,35 @@ class Spaced(Tokeniser):
         return token, True
 
 
-class _ByteCache:
-    """The fast twin of numbering what `find` gives. It makes a string only of a token that it has not met.
+def _ids_by_bytes(text: str, numbering: Numbering) -> Ids:
+    """The fast twin of numbering what `find` gives. It makes a string of few tokens but the first of a type.
 
     A token of up to 16 bytes is known by three numbers: its length, its first eight bytes and its last eight.
-    A hash of those picks a slot, which remembers the last token that came to it.
+    A hash of those picks a slot. A token that equals the first one in its slot takes that one's id.
     """
+    padding = b" " * 8
+    data = padding + text.replace(BREAK, f" {BREAK} ").encode(errors="surrogatepass") + padding
+    is_space = np.frombuffer(data.translate(_IS_SPACE), bool)
+    edges = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
+    starts, stops = edges[::2], edges[1::2]
+    places, lengths = np.arange(len(starts)), stops - starts
 
-    def __init__(self, numbering: Numbering) -> None:
-        self._numbering = numbering
-        self._slots = np.zeros((2**_SLOT_BITS, 4), np.uint64)  # those three numbers, and the id
+    eight_bytes_at = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+    spare_bits = (8 * (8 - np.minimum(lengths, 8))).view(np.uint64)  # of a short token's: its neighbours'
+    head, tail = eight_bytes_at[starts] << spare_bits, eight_bytes_at[stops - 8] >> spare_bits
+    bits = len(places).bit_length() + 1
+    slots = leading_bits_of_hash(head + (head >> 29) + 3 * tail, bits)
+    first_in_slot = np.full(2**bits, len(places))
+    np.minimum.at(first_in_slot, slots, places)
+    first = first_in_slot.take(slots)
 
-    def ids(self, text: str) -> Ids:
-        padding = b" " * 8
-        data = padding + text.replace(BREAK, f" {BREAK} ").encode(errors="surrogatepass") + padding
-        is_space = np.frombuffer(data.translate(_IS_SPACE), bool)
-        edges = np.flatnonzero(is_space[1:] != is_space[:-1]) + 1
-        starts, stops = edges[::2], edges[1::2]
-        lengths = (stops - starts).astype(np.uint64)
-
-        eight_bytes_at = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-        spare_bits = 8 * (8 - np.minimum(lengths, 8))  # of a short token's, which belong to its neighbours
-        first, last = eight_bytes_at[starts] << spare_bits, eight_bytes_at[stops - 8] >> spare_bits
-        hashes = ((first * _SCRAMBLE) ^ last ^ (first >> 32)) * _SCRAMBLE
-        slots = (hashes >> (64 - _SLOT_BITS)).view(np.int64)  # the leading bits are the best mixed
-
-        its_length, its_first, its_last, its_id = self._slots.take(slots, axis=0).T
-        is_met = (its_length == lengths) & (its_first == first) & (its_last == last)
-        is_met &= lengths <= _LONGEST_CACHED
-        ids: Ids = its_id.astype(np.int32)
-        new = np.flatnonzero(~is_met)
-        spans = map(slice, starts[new].tolist(), stops[new].tolist())
-        tokens = b" ".join(map(data.__getitem__, spans)).decode(errors="surrogatepass").split()
-        ids[new] = self._numbering.ids(tokens)
-        remembered = lengths[new], first[new], last[new], ids[new].astype(np.uint64)
-        self._slots[slots[new]] = np.column_stack(remembered)
-        return ids
+    is_repeat = (first != places) & (lengths <= _LONGEST_COMPARED)
+    for number in (lengths, head, tail):
+        is_repeat &= number.take(first) == number
+    others = np.flatnonzero(~is_repeat)
+    spans = map(slice, starts[others].tolist(), stops[others].tolist())
+    tokens = b" ".join(map(data.__getitem__, spans)).decode(errors="surrogatepass").split()
+    ids = np.empty(len(places), np.int32)
+    ids[others] = numbering.ids(tokens)
+    first[others] = others
+    return ids.take(first)
