@@ -20,7 +20,7 @@ from engine.base.arrays import Floats
 from engine.base.messages import _
 from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import PartialWord
-from engine.decoding.generation import BATCH_SIZE, Prompt
+from engine.decoding.generation import Prompt, batch_size_for
 from engine.decoding.ranking import best_first
 from engine.decoding.rules import DeadEnd, DeadEndError, History, Rules
 from engine.decoding.sampler import LogitsProcessors
@@ -178,7 +178,7 @@ def batched_search(
     Where a whole beam reaches a dead end, its best hypothesis so far stands in, and is shorter.
     """
     processors = LogitsProcessors.of(penalties, Rules(model.codec))
-    batch_size = max(BATCH_SIZE // width, 1)
+    batch_size = max(batch_size_for(model) // width, 1)
     starts = range(0, len(prompts), batch_size)
     winners = [Hypothesis() for prompt in prompts]
     for number, start in enumerate(starts):

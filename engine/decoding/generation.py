@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.base.arrays import Floats
+from engine.base.formatting import clamp
 from engine.base.messages import _
 from engine.base.progress import Progress, silent
 from engine.book import generate as book
@@ -18,7 +19,13 @@ from engine.decoding.rules import DeadEnd, History
 from engine.decoding.sampler import Distribution, LogitsProcessors
 from engine.models.protocol import LanguageModel, State
 
-BATCH_SIZE = 32  # sequences in one call of a model; more gain little, and a Transformer's states are large
+SMALLEST_BATCH, _LARGEST_BATCH = 32, 128  # sequences in one call of a model
+_LOGITS_AT_ONCE = 2**20
+
+
+def batch_size_for(model: LanguageModel) -> int:
+    """A larger batch makes a network's products quicker, as long as its logits stay in the CPU's cache."""
+    return int(clamp(_LOGITS_AT_ONCE // len(model.codec.tokens), SMALLEST_BATCH, _LARGEST_BATCH))
 
 
 class Prompt(NamedTuple):

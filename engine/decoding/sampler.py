@@ -8,6 +8,7 @@ The bans and penalties of `penalties.py` come first. Then come the *warpers*, wh
 `book/sampling.py`: temperature or greedy, top-k, top-p and min-p. Each cut is recorded, for the screen.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -32,16 +33,19 @@ def fast_top_k(logits: Floats, k: int) -> Floats:
     """The twin of the book's `top_k`. It finds the kth largest logit without sorting."""
     k = min(k, len(logits))
     kth_largest = np.partition(logits, -k)[-k]
-    return _keep_best(logits, count=k, lowest=kth_largest)
+    is_kept = logits >= kth_largest
+    if surplus := int(np.count_nonzero(is_kept)) - k:  # of those that tie there, the lower ids are kept
+        is_kept[np.flatnonzero(logits == kth_largest)[-surplus:]] = False
+    return np.where(is_kept, logits, -np.inf)
 
 
 def fast_top_p(logits: Floats, p: float) -> Floats:
-    """The twin of the book's `top_p`. It sorts only the logits, which is far quicker than ranking the ids."""
-    ascending = np.sort(logits)
-    descending = ascending[::-1]
-    cumulative = np.cumsum(softmax(ascending)[::-1])
-    last_kept = int(np.searchsorted(cumulative, p - ROUNDING))  # the first place at which the sum reaches p
-    return _keep_best(logits, count=last_kept + 1, lowest=descending[last_kept])
+    """The twin of the book's `top_p`. It sorts only the probabilities that may be in the nucleus."""
+    probs = softmax(logits)
+    # Those under (1 − p) / V add up to less than 1 − p, so the others reach p without them.
+    largest_first = np.sort(np.compress(probs >= (1 - p) / len(probs), probs))[::-1]
+    nucleus_size = int(np.searchsorted(np.cumsum(largest_first), p - ROUNDING)) + 1
+    return fast_top_k(logits, nucleus_size)
 
 
 def fast_draw(logits: Floats, rng: np.random.Generator) -> int:
@@ -55,16 +59,8 @@ def fast_draw(logits: Floats, rng: np.random.Generator) -> int:
     ends = weights[first : first + _BLOCK].cumsum()
     if block > 0:
         point -= block_ends[block - 1]
-    point = min(point, np.nextafter(ends[-1], 0))  # rounding must not carry it out of its block
+    point = min(point, math.nextafter(ends[-1], 0))  # rounding must not carry it out of its block
     return first + int(ends.searchsorted(point, side="right"))
-
-
-def _keep_best(logits: Floats, count: int, lowest: float) -> Floats:
-    """Keep `count` tokens, down to the logit `lowest`. Of those that tie there, the lower ids come first."""
-    is_kept = logits >= lowest
-    if surplus := int(np.count_nonzero(is_kept)) - count:
-        is_kept[np.flatnonzero(logits == lowest)[-surplus:]] = False
-    return np.where(is_kept, logits, -np.inf)
 
 
 #: In the order applied, each under the name of the setting that switches it on.

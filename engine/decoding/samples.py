@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -13,15 +13,15 @@ from engine.base.progress import Progress, portion, silent
 from engine.corpus.codec import Codec, Encoded
 from engine.corpus.corpus import Corpus
 from engine.decoding.beam import beam_search
-from engine.decoding.generation import BATCH_SIZE, Prompt, generate_batch
+from engine.decoding.generation import SMALLEST_BATCH, Prompt, batch_size_for, generate_batch
 from engine.decoding.ngram_batches import NgramBatches
-from engine.decoding.patterns.acrostic import acrostic
-from engine.decoding.patterns.pattern import Pattern, parse
-from engine.decoding.patterns.sampler import PatternSampler
 from engine.decoding.rules import DeadEndError, Rules
 from engine.decoding.sampler import LogitsProcessors
 from engine.decoding.settings import Request, Sampler
 from engine.models.protocol import LanguageModel
+
+if TYPE_CHECKING:  # few commands have a pattern, so that package is imported when one does
+    from engine.decoding.patterns.pattern import Pattern
 
 _ATTEMPTS_PER_SAMPLE = 50
 _LARGEST_TO_SMALLEST = 16  # of the batches; the steps of a still smaller one would take nearly as long
@@ -108,7 +108,10 @@ def samples(
             return
 
 
-def pattern_for(request: Request, codec: Codec, corpus: Corpus | None, prompt: Encoded) -> Pattern:
+def pattern_for(request: Request, codec: Codec, corpus: Corpus | None, prompt: Encoded) -> "Pattern":
+    from engine.decoding.patterns.acrostic import acrostic
+    from engine.decoding.patterns.pattern import parse
+
     if request.acrostic is not None:
         return acrostic(request.acrostic, request.line_length, codec, corpus, prompt.partial)
     return parse(request.pattern or "", codec, prompt.ids.tolist(), prompt.partial)
@@ -177,7 +180,7 @@ def _by_sampling(
     processors = LogitsProcessors.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
     wanted = max_attempts(request)
     quicker = NgramBatches.if_quicker(model, prompt, processors, sampler, request)
-    batch_size = min(request.samples, quicker.batch_size if quicker else BATCH_SIZE)
+    batch_size = min(request.samples, quicker.batch_size if quicker else batch_size_for(model))
     batches = math.ceil(request.samples / batch_size)
     # Each sample has its own generator, so asking for more samples leaves the first ones the same.
     parent_rng = np.random.default_rng(request.seed)
@@ -220,7 +223,7 @@ def _by_sampling(
 def _next_batch_size(samples: int, attempts: int, largest: int) -> int:
     """Past the samples that were asked for, few more may be needed, so the batches begin small and double."""
     needed = samples - attempts if attempts < samples else attempts - samples
-    smallest = max(largest // _LARGEST_TO_SMALLEST, BATCH_SIZE)
+    smallest = max(largest // _LARGEST_TO_SMALLEST, SMALLEST_BATCH)
     return min(max(needed, smallest), largest)
 
 
@@ -232,6 +235,8 @@ def _by_pattern(
     request: Request,
     progress: Progress,
 ) -> Iterator[_Attempt]:
+    from engine.decoding.patterns.sampler import PatternSampler
+
     processors = LogitsProcessors.of(sampler, Rules(model.codec, request.min_tokens, encoded.partial))
     prompt = Prompt.read(model, encoded.ids.tolist())
     pattern = pattern_for(request, model.codec, corpus, encoded)
