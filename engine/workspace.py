@@ -1,7 +1,9 @@
 """The front door. Each method hands its work to the package that knows how.
 
-The lab, the checks and the exchange of models are imported when used, so that a command starts quickly.
+What only one method needs is imported there, so that a command starts quickly.
 """
+
+from __future__ import annotations
 
 import warnings
 from collections import deque
@@ -28,14 +30,10 @@ from engine.homework.limits import Limits
 from engine.kinds import PluginSettings
 from engine.lab.settings import DEFAULT_REPORT, LabSettings, ReportSettings
 from engine.lab.tasks.definitions import TaskSettings
-from engine.library.history import CheckpointRow, History, tabulate_history
 from engine.library.listing import Listing, current_run, follow_one, looks_of, plugin_parts, watch_all
-from engine.library.mixtures import MixSettings, mix
 from engine.library.saved import BEST
 from engine.model import Model
 from engine.plugins import registry
-from engine.plugins.findings import Finding, Setting
-from engine.plugins.plugin import PluginSource
 from engine.runs import control
 from engine.runs.fine_tuning import BaseModel
 from engine.runs.request import RunRequest, training_specs
@@ -49,6 +47,9 @@ if TYPE_CHECKING:
     from engine.homework.marks import Marks
     from engine.lab.conditions import Conditions
     from engine.lab.result import Result
+    from engine.library.history import CheckpointRow
+    from engine.plugins.findings import Finding
+    from engine.plugins.plugin import PluginSource
 
 #: A source, or a model or its name; or a list of them.
 Sources = Source | Iterable[Source]
@@ -188,6 +189,8 @@ class Workspace:
 
     def history(self, name: str) -> Rows[CheckpointRow]:
         """A run's checkpoints, from step 0."""
+        from engine.library.history import History, tabulate_history
+
         folder = self.home.folder(name)
         return Rows(History(folder).rows(Listing.of(folder).run), tabulate_history)
 
@@ -217,6 +220,8 @@ class Workspace:
         `cache` adds a cache of recent tokens. Unless `weights` are given, they are fitted on the
         validation set, or on `valid`.
         """
+        from engine.library.mixtures import MixSettings, mix
+
         settings = MixSettings(cache, None if weights is None else ",".join(map(str, flattened([weights]))))
         given = self.given_text(valid, **options)
         return Listing.of(mix(self.home, _named(names), name, settings, given, progress))
@@ -272,6 +277,7 @@ class Workspace:
         Any other arguments are the text to check them on, which is the starter by default.
         """
         from engine.plugins.check import check, sorted_out
+        from engine.plugins.findings import Finding, Setting
 
         plugins, texts = sorted_out(flattened([plugin, *sources]))
         arguments = PluginSettings(as_words(options.pop("set", ()))).set
@@ -292,7 +298,7 @@ class Workspace:
         force: bool = False,
         progress: Progress = silent,
         **limits: Any,
-    ) -> "Marks":
+    ) -> Marks:
         """Check each submission in a process of its own. They run with all your rights.
 
         `csv` is a file to save the marks in. Only `force` overwrites it.
@@ -311,7 +317,7 @@ class Workspace:
     @takes(LabSettings, OPENING_SPECS)
     def compare(
         self, *names: Names, text: Source | None = None, progress: Progress = silent, **options: Any
-    ) -> "Result[Any]":
+    ) -> Result[Any]:
         """Rank models on their test set, or on the file `text`."""
         [result] = self.lab("compare", *names, text=text, progress=progress, **options)
         return result
@@ -325,7 +331,7 @@ class Workspace:
         word: str | Iterable[str] = (),
         progress: Progress = silent,
         **options: Any,
-    ) -> "Several[Result[Any]]":
+    ) -> Several[Result[Any]]:
         """Run "decoding", "sparsity" or "units", with a result for each model, or "memory", with one for all.
 
         `text` is a file to use in place of the test set, and `word` a word to find a neuron for.
@@ -339,7 +345,7 @@ class Workspace:
         return Several(EXPERIMENTS[experiment].run(self._load_all(names), conditions, progress))
 
     @takes(TaskSettings)
-    def tasks(self, progress: Progress = silent, **options: Any) -> "Several[Result[Any]]":
+    def tasks(self, progress: Progress = silent, **options: Any) -> Several[Result[Any]]:
         """Train a small model of each kind on a synthetic task. With no `task`, each has a result."""
         from engine.lab.tasks.experiment import tasks
 
@@ -387,7 +393,7 @@ class Workspace:
 
     def _conditions(
         self, text: Source | None, options: dict[str, Any], words: tuple[str, ...] = ()
-    ) -> "Conditions":
+    ) -> Conditions:
         from engine.lab.conditions import Conditions
 
         settings, given = LabSettings.take(options), self.given_text(text, **options)

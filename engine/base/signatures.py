@@ -3,6 +3,7 @@
 So `help`, and a notebook's completion, show what the command line's --help does, from the same declarations.
 """
 
+import functools
 import inspect
 import textwrap
 from collections.abc import Callable, Iterable
@@ -42,6 +43,7 @@ def _parameter(spec: Spec) -> inspect.Parameter:
     return inspect.Parameter(spec.name, kind, default=spec.default, annotation=annotation)
 
 
+@functools.cache  # several methods take the same settings, and wrapping is slow
 def _described(spec: Spec) -> str:
     """In English, as docstrings are."""
     choices = f" {in_english(spec.advice)}" if spec.choices else ""

@@ -1,19 +1,23 @@
-"""Enters a user's classes in the table of kinds, for as long as this process lasts."""
+"""Enters a user's classes in the table of kinds, for as long as this process lasts.
+
+Every command looks here, and few have a plug-in, so the rest of the package is imported with the first.
+"""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.base.assignments import assignments
 from engine.base.errors import UserError
 from engine.base.messages import _
 from engine.kinds import KINDS, UNUSABLE, Kind, PluginSettings, with_torch
-from engine.plugins import counting
-from engine.plugins.constructor import NetworkConstructor
-from engine.plugins.plugin import Plugin, PluginSource, plugins_in
-from engine.plugins.source import file_named
+
+if TYPE_CHECKING:
+    from engine.plugins.plugin import Plugin, PluginSource
 
 ENVIRONMENT = "NEXTWORD_PLUGINS"
 
@@ -29,6 +33,9 @@ def named_in_environment() -> list[str]:
 
 def plug_in(source: PluginSource) -> list[str]:
     """Returns the names of the new kinds. A class takes the place of an earlier one of its name."""
+    from engine.plugins.plugin import plugins_in
+    from engine.plugins.source import file_named
+
     plugins, misfits = plugins_in(source)
     UNUSABLE.update({misfit.name: misfit.reason for misfit in misfits})
     for plugin in plugins:
@@ -65,6 +72,9 @@ def files() -> list[Path]:
 
 
 def _kind_of(plugin: Plugin) -> Kind:
+    from engine.plugins import counting
+    from engine.plugins.constructor import NetworkConstructor
+
     shared: dict[str, Any] = {"digest": plugin.digest, "check_arguments": _argument_check(plugin)}
     if plugin.shape == "counting":
         load, train = partial(counting.load, plugin), partial(counting.train, plugin)

@@ -12,7 +12,6 @@ from engine.base.visible import label
 from engine.base.wrapping import cell_width
 from engine.corpus.codec import Codec, Encoded
 from engine.decoding.candidates import Candidate
-from engine.decoding.patterns.acrostic import lines_of
 from engine.decoding.samples import Sample, max_attempts, pattern_for
 from engine.decoding.settings import Request, Sampler
 from engine.workspace import Workspace
@@ -107,6 +106,8 @@ def generate_command(name: str, at: str, prompt: str, as_json: bool, **options: 
             else:
                 text = (sample.lead + sample.text).rstrip()
                 if request.acrostic and not prompt and sys.stdout.isatty():  # so that the initials line up
+                    from engine.decoding.patterns.acrostic import lines_of
+
                     text = "\n".join(lines_of(text))
                 has_many_lines = has_many_lines or "\n" in text
                 if has_many_lines and given > 0:
