@@ -12,7 +12,8 @@ def auc(values: Floats, is_positive: Mask) -> Floats:
     """
     areas = []
     for neuron in values.T:
-        positives, negatives = neuron[is_positive], np.sort(neuron[~is_positive])
+        # Only the negatives need be in order, but searches are several times quicker in order too.
+        positives, negatives = np.sort(neuron[is_positive]), np.sort(neuron[~is_positive])
         below = np.searchsorted(negatives, positives, side="left")
         not_above = np.searchsorted(negatives, positives, side="right")
         areas.append((below + not_above).mean() / 2 / len(negatives))

@@ -23,6 +23,7 @@ from engine.models.pretrained.tokens import Subwords
 Context = tuple[int, ...]
 
 _LONGEST_CONTEXT = 1024
+_BATCH_TOKENS = 512  # of short texts that are scored together; each token has V logits
 
 
 class _LastBatch(NamedTuple):
@@ -139,6 +140,28 @@ class Pretrained(Attending):
                 done += len(targets)
                 start = stop
         return scores
+
+    def score_apart(self, ids: Ids, starts: Ids) -> Floats:
+        """Texts of one length are read as a batch, since a pass reads every weight however short its text."""
+        scores = np.empty(len(ids))
+        lengths = np.diff(starts, append=len(ids))
+        for length in np.unique(lengths).tolist():
+            places = starts[lengths == length, None] + np.arange(length)  # (texts, length)
+            at_once = _BATCH_TOKENS // length if length <= self.window else 0
+            if at_once:
+                for batch in np.split(places, range(at_once, len(places), at_once)):
+                    scores[batch] = self._score_batch(torch.tensor(ids[batch], dtype=torch.long))
+            else:
+                scores[places] = [self.score(text) for text in ids[places]]
+        return scores
+
+    @torch.no_grad()
+    def _score_batch(self, targets: Tensor) -> Floats:
+        """Each row is a whole text."""
+        inputs = functional.pad(targets[:, :-1], (1, 0), value=self._start_token)
+        logits = self.network(inputs, use_cache=False).logits[..., : self._size]
+        losses = functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="none")
+        return -losses.view_as(targets).numpy()
 
     def save(self) -> tuple[dict[str, Any], Tensors]:
         return {"type": "pretrained", "checksums": self._checksums, "edition": self._edition}, {}

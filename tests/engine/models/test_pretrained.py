@@ -31,6 +31,13 @@ def test_stepping_agrees_with_scoring_past_the_window(gpt):
         assert model.log_probs([states[back]])[0, ids[back]] == pytest.approx(scores[back], abs=1e-4)
 
 
+def test_a_list_scores_as_each_of_its_texts_does(gpt, monkeypatch):
+    monkeypatch.setattr("engine.models.pretrained.model._BATCH_TOKENS", 20)
+    texts = ["Yes.", "Longer than sixteen bytes.", "No!!", "A", *("abcd", "x" * 15, "y" * 16) * 4, "z" * 17]
+    for text, together in zip(texts, gpt.score(texts), strict=True):
+        assert together.log_prob == pytest.approx(gpt.score(text).log_prob, abs=1e-3)
+
+
 def test_beam_scores_agree_with_scoring_afresh(gpt):
     prompt = gpt.codec.encode_prompt("Hi").ids.tolist()
     for sample in gpt.generate("Hi", beam=3, samples=3, max_tokens=20):
