@@ -60,6 +60,7 @@ CASES = [
     BASE_MODEL,
     Case("lstm", "plays", 1e12),
     Case("lstm", "names", 5e11),
+    Case("lstm", "news", 2e11),
     Case("lstm", "news", 1e12),
     Case("lstm", "poems", 2e12),
     Case("lstm", "novel", 4e12),

@@ -12,6 +12,7 @@ from tests.support.models import TINY_GPT
 from tests.support.pilot import playing
 from tests.support.texts import HOSTILE, piped
 from tui import themes
+from tui.inside.captions import story_of
 
 
 async def look_inside(user, name):
@@ -25,13 +26,21 @@ def styles_in_use(user):
     return {row.plain[span.start : span.end].strip(): str(span.style) for span in row.spans}
 
 
+def test_a_neuron_of_quotations_is_described_in_words(zoo):
+    [found] = zoo.lab("units", "lstm")
+    row = replace(found.rows[0], feature="quotes", sign=1, found=True, is_innate=False)
+    assert story_of(row) == "higher inside quotation marks than outside"
+
+
 @pytest.mark.parametrize("size", [(80, 24), (120, 40)])
-async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, size):
+async def test_a_neuron_is_found_chosen_clamped_and_unclamped(adopt, zoo, size):
     adopt("lstm")
+    [found] = zoo.lab("units", "lstm")
+    best = found.rows[found.opening_row]
     async with playing(size=size) as user:
         await user.press("u", then="starter-kn has no neurons")
         await look_inside(user, "lstm")
-        await user.until("higher inside quotation marks than outside")
+        await user.until(f"neuron {best.unit} · {story_of(best)}")
         assert all(row in user.text for row in ("forget gate", "cell state, as tanh(c)", "next ▸ "))
         await user.until(lambda: user.view.inside.order[0] == user.view.inside.neuron)
         assert "untrained" in user.generate.hint()
