@@ -14,12 +14,14 @@ A temperature t keeps that form, since P^(1/t) of a product is the product of th
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.base.arrays import Floats, Ids
-from engine.models.ngram.table import EMPTY_CONTEXT, MISSING, Table, context_of, find, last_token_of
+from engine.models.ngram.counting import recount
+from engine.models.ngram.table import MISSING, Table, context_of, last_token_of
 
 _SPACING = 2  # between the starts of two contexts' lines, each of length 1
 _MOST_STRETCH = 1e3  # of a gap, against the shorter context's line; more would magnify its rounding errors
@@ -60,13 +62,15 @@ class CumulativeTable:
         share /= total
         stop = self._unigram_stops = np.cumsum(share)
         self._last_unigram = np.flatnonzero(share)[-1]
-        shorter: Ids = np.full(size + 1, EMPTY_CONTEXT)  # each entry's row without its first token
+        # Order by order: each entry's row without its first token.
+        suffixes = (counts.suffix for counts in recount(table.levels, size))
+        shorter = next(suffixes)
 
         self._orders = []
-        for lower, level in zip(table.levels, table.levels[1:], strict=False):
+        for lower, level in pairwise(table.levels):
             context, token = context_of(level.key, size), last_token_of(level.key, size)
             backed_off = weights(lower.log_backoff) * total[shorter]  # Σ_w backoff(h) × lower, for each h
-            shorter = find(lower.key, shorter[context], token, size)
+            shorter = next(suffixes)
             if (shorter == MISSING).any():
                 raise Unsuitable
 
