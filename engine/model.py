@@ -85,7 +85,10 @@ class Model(SavedModel):
 
     @takes(Request, Sampler)
     def generate(self, prompt: str = "", **options: Any) -> Rows[Sample]:
-        """Continue a prompt. Each sample has its `text`, `tokens` and `log_prob`."""
+        """Continue a prompt. Each sample has its `text`, `tokens` and `log_prob`.
+
+        There are fewer than `samples` if no more can be found, as with `novel` or a `pattern`.
+        """
         return Rows(self.stream(prompt, **options), _tabulate_samples)
 
     @takes(Request, Sampler)

@@ -275,6 +275,7 @@ class Workspace:
         """Look for the usual mistakes in each class or homework function, and in those of each .py file.
 
         Any other arguments are the text to check them on, which is the starter by default.
+        `set` may be a dict.
         """
         from engine.plugins.check import check, sorted_out
         from engine.plugins.findings import Finding, Setting

@@ -15,6 +15,7 @@ from engine.base.notes import Note
 from engine.base.progress import Progress, silent
 from engine.corpus.reading import Segmentation, Selection
 from engine.corpus.tally import cut_notes
+from engine.corpus.tokenisers.spacing import without_gaps
 
 _MOST_NOTES = 6
 
@@ -50,6 +51,11 @@ class Encoded:
     #: For a whole text, the annotation that was cut from it, in words.
     cuts: Sequence[Message] = ()
 
+    @property
+    def unknown_words(self) -> list[str]:
+        """Each one in turn, as it is written: punctuation is without the spacing that its token holds."""
+        return list(map(without_gaps, self.spellings.values()))
+
     def spelled(self, tokens: Sequence[str]) -> list[str]:
         """Its tokens, given the codec's, with each unknown word as it was spelled."""
         return [self.spellings.get(place, tokens[token]) for place, token in enumerate(self.ids.tolist())]
@@ -62,7 +68,7 @@ class Encoded:
         """How a prompt was read."""
         notes = [respelled_note(typed, read) for typed, read in dict.fromkeys(self.respelled)]
         if self.spellings:
-            notes.append(unknown_words_note(self.spellings.values()))
+            notes.append(unknown_words_note(self.unknown_words))
         if self.partial:
             to_finish = _(
                 "The model finishes “{letters}” as a word that it knows. A space after it prevents that.",

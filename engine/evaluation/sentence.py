@@ -109,7 +109,7 @@ def score_sentence(
         raise UserError(_("The text has no tokens to score."), _("Give a sentence."))
     log_probs = model.score(text.ids, progress=progress)
     scored = _Scored(model, text, log_probs, (*notes, *text.text_notes()))
-    unknown = tuple(text.spellings.values())
+    unknown = tuple(text.unknown_words)
     return SentenceScore(float(log_probs.sum()), perplexity(log_probs), len(log_probs), unknown, scored, 0)
 
 
@@ -135,20 +135,18 @@ def score_in_batches(
 
 
 def _score_each(model: LanguageModel, texts: EncodedTexts, notes: Sequence[Note]) -> list[SentenceScore]:
-    """The fast twin of `score_sentence` on each. A text with no tokens has ln P = 0, and no perplexity."""
+    """The fast twin of `score_sentence` on each. No sequence is empty, so a blank text has P = 0."""
     text, starts, lengths = texts.text, texts.edges[:-1], np.diff(texts.edges)
     log_probs = model.score_apart(text.ids, starts[lengths > 0]) if len(text.ids) else np.empty(0)
     scored = _Scored(model, text, log_probs, tuple(notes))
 
     text_of_token = np.repeat(np.arange(len(starts)), lengths)
     sums = np.bincount(text_of_token, log_probs, minlength=len(starts)).astype(float)
-    with np.errstate(over="ignore", invalid="ignore"):
-        perplexities = np.exp(-sums / lengths).astype(object)
-    perplexities[lengths == 0] = None
+    sums[lengths == 0] = -np.inf
+    with np.errstate(over="ignore"):
+        perplexities = np.exp(-sums / lengths.clip(min=1))
     unknown: list[tuple[str, ...]] = [()] * len(starts)
-    for index, word in zip(
-        text_of_token[list(text.spellings)].tolist(), text.spellings.values(), strict=True
-    ):
+    for index, word in zip(text_of_token[list(text.spellings)].tolist(), text.unknown_words, strict=True):
         unknown[index] += (word,)
     fields = sums.tolist(), perplexities.tolist(), lengths.tolist(), unknown, repeat(scored), starts.tolist()
     return list(map(SentenceScore, *fields))

@@ -1,5 +1,6 @@
 """The commands that measure a model and look into it: perplexity, probabilities, counts and neighbours."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -82,7 +83,7 @@ def score_command(
     name: str, at: str, text: str | None, lines: str | None, encoding: str | None, as_json: bool
 ) -> None:
     if (text is None) == (lines is None):
-        raise click.UsageError(_("Give a sentence or --lines FILE, and not both."))
+        raise click.UsageError(_("Give either a sentence or --lines FILE."))
     if lines is not None:
         _score_lines(Workspace().load(name, at), lines, encoding, as_json)
         return
@@ -90,6 +91,8 @@ def score_command(
     with output.bar_while_waiting() as bar:
         scored = Workspace().load(name, at).score(text or "", bar.progress)
     output.note(*scored.remarks)
+    if os.path.isfile(text or ""):
+        output.note(_("That scored the file's name. To score its lines, put --lines before it."))
     if as_json:
         steps = [{"token": step.token, "p": step.p} for step in scored.steps]
         totals = {"log_prob": scored.log_prob, "perplexity": scored.perplexity}
@@ -124,9 +127,10 @@ def _score_lines(model: Model, file: str, encoding: str | None, as_json: bool) -
 
 
 def _line_cells(score: SentenceScore, text: str) -> tuple[str, ...]:
-    """A blank line has no ln P here, or it would sort as the most probable."""
-    scores = ("", "") if score.perplexity is None else (f"{score.log_prob:.4f}", f"{score.perplexity:.2f}")
-    return *scores, str(score.tokens), str(len(score.unknown)), text
+    if not score.tokens:  # a blank line has no numbers, since `sort` would take a 0 for the best ln P
+        return "", "", "", "", text
+    perplexity = f"{score.perplexity:.2f}"
+    return f"{score.log_prob:.4f}", perplexity, str(score.tokens), str(len(score.unknown)), text
 
 
 def _aligned(cells: Sequence[str]) -> str:

@@ -41,7 +41,7 @@ def next_command(name: str, at: str, prompt: str, top: int, as_json: bool, **sam
         candidates = model.next(prompt, top, **sampler)
     if as_json:
         listed = [{key: getattr(candidate, key) for key in _CANDIDATE_KEYS} for candidate in candidates]
-        output.emit({"candidates": listed, "unknown": list(read.spellings.values())})
+        output.emit({"candidates": listed, "unknown": read.unknown_words})
     else:
         _draw_candidates(candidates)
 
@@ -146,7 +146,7 @@ def _sample_record(sample: Sample, prompt: Encoded) -> dict[str, Any]:
         "tokens": sample.tokens,
         "log_prob": sample.log_prob,
         "length": len(sample.tokens),
-        "unknown": list(prompt.spellings.values()),
+        "unknown": prompt.unknown_words,
     }
     return record if sample.copied is None else record | {"copied": sample.copied}
 

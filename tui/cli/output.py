@@ -37,7 +37,11 @@ def emit_many(records: Sequence[msgspec.Struct]) -> None:
     """The fast twin of `emit`, for records that hold no messages."""
     lines = msgspec.json.Encoder().encode_lines(records).decode().split("\n")
     # `json` writes only ASCII, which survives any encoding and cannot act on a terminal.
-    write("\n".join(line if line.isascii() else json.dumps(json.loads(line)) for line in lines[:-1]))
+    write("\n".join(line if line.isascii() else _in_ascii(line) for line in lines[:-1]))
+
+
+def _in_ascii(line: str) -> str:
+    return json.dumps(json.loads(line), separators=(",", ":"))
 
 
 def _strict(value: Any) -> Any:

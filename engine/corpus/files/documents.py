@@ -254,6 +254,7 @@ def read_lines(
     _check_room(name, len(data))
     repair = not (encoding or usual.plain)
     text, _encoding, damage = decode(name, data, encoding, repair=repair, tidy=with_newlines)
+    text = text.removeprefix("\ufeff")  # a byte-order mark
     return text.removesuffix("\n").split("\n") if text else [], [*map(Note, damage)]
 
 

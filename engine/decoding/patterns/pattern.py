@@ -141,7 +141,7 @@ def read_literal(literal: str, codec: Codec) -> tuple[list[Slot], list[Note]]:
         text = literal.strip(" ")
     read = codec.encode_prompt(text)
     if read.spellings:
-        unknown = next(iter(read.spellings.values()))
+        unknown = read.unknown_words[0]
         cause = _("The pattern cannot be met: this model does not know “{word}”.", word=label(unknown))
         if codec.lossless:
             raise UserError(cause, _("Choose another word."))

@@ -77,7 +77,7 @@ def assert_as_alone(model):
             ]
             assert [step.p for step in listed.steps] == pytest.approx([s.p for s in alone.steps], rel=1e-3)
         else:
-            assert (text.strip(), listed.log_prob, listed.perplexity, listed.steps) == ("", 0, None, ())
+            assert (text.strip(), listed.log_prob, listed.steps) == ("", -math.inf, ())
 
 
 @pytest.mark.parametrize(
@@ -110,10 +110,17 @@ def test_a_list_longer_than_one_batch_keeps_its_order(zoo, monkeypatch):
 def test_a_list_may_be_empty_or_blank_but_must_be_of_text(zoo):
     model = zoo.load("lstm")
     assert model.score([]) == []
-    assert [each.tokens for each in model.score(["", " "])] == [0, 0]
+    blanks = [(each.tokens, each.log_prob, each.perplexity) for each in model.score(["", " "])]
+    assert blanks == [(0, -math.inf, math.inf)] * 2
     for wrong in (["The cat.", None], [["The", "cat"]], 3, b"cat"):
         with pytest.raises(UserError, match="Only text can be scored"):
             model.score(wrong)
+
+
+def test_unknown_punctuation_is_named_as_it_was_written(zoo):
+    model = zoo.load("kn")
+    assert model.score("The _cat_ sat.").unknown == model.score(["The _cat_ sat."])[0].unknown == ("_", "_")
+    assert "“_”." in str(model.codec.encode_prompt("The _cat").prompt_notes()[-1])
 
 
 def test_the_training_text_is_searched_only_for_whoever_asks(zoo, monkeypatch):
@@ -146,8 +153,11 @@ def test_each_line_of_a_file_has_a_record_however_it_was_saved(cli, adopt, zoo, 
     adopt("kn")
     lines = ["", "The cat, the fox", "", "A page\fends\u2028here", "The café, the 猫", "The cat, the fox"]
     rows = cli("score", "kn", "--lines", write(saved("\n".join(lines) + "\n"), "a.csv"), "--json").rows
+    blank = {"log_prob": None, "perplexity": None, "tokens": 0, "unknown": []}
     assert rows == [
         {"log_prob": s.log_prob, "perplexity": s.perplexity, "tokens": s.tokens, "unknown": list(s.unknown)}
+        if s.tokens
+        else blank
         for s in zoo.load("kn").score(lines)
     ]
     assert rows[4]["unknown"] == ["café", "猫"]
@@ -155,11 +165,11 @@ def test_each_line_of_a_file_has_a_record_however_it_was_saved(cli, adopt, zoo, 
 
 def test_standard_input_gives_columns_that_sort(cli, adopt, zoo, monkeypatch):
     adopt("kn")
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"The zebroid sat.\n\n")))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"\xef\xbb\xbfThe zebroid sat.\n\n")))
     alone = zoo.load("kn").score("The zebroid sat.")
     first, blank = (line.split("\t") for line in cli("score", "kn", "--lines", "-").out.splitlines())
     assert first == [f"{alone.log_prob:.4f}", f"{alone.perplexity:.2f}", "5", "1", "The zebroid sat."]
-    assert blank == ["", "", "0", "0", ""]
+    assert blank == [""] * 5
 
 
 def test_an_impossible_line_is_null_in_json_which_is_all_ascii(cli, workspace, write):
@@ -180,8 +190,10 @@ def test_mistakes_in_the_command_are_named(cli, adopt, write, tmp_path):
     file = write("a\n", "two/a.txt")
     write("b\n", "two/b.txt")
     assert cli("score", "kn", "--lines", write("", "empty.txt")).rows == []
-    assert "not both" in cli("score", "kn").err
-    assert "not both" in cli("score", "kn", "cat", "--lines", file).err
+    assert "either a sentence or --lines" in cli("score", "kn").err
+    assert "put --lines before it" in cli("score", "kn", file).err
+    assert "--lines" not in cli("score", "kn", "cat " * 500).err
+    assert "either a sentence or --lines" in cli("score", "kn", "cat", "--lines", file).err
     assert "two is not one file" in cli("score", "kn", "--lines", file.parent).err
     assert "no file or folder called" in cli("score", "kn", "--lines", tmp_path / "none").err
     assert "no file to read" in cli("score", "kn", "cat", "--encoding", "gbk").err
