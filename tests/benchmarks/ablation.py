@@ -13,7 +13,7 @@ from tests.benchmarks.trials import Case, Trials, cases_for
 STARTER, STORY = Case("lstm", "starter", 5e12), Case("lstm", "story", 5e12)
 NOVEL, LONG_NOVEL = Case("lstm", "novel", 1e12), Case("lstm", "novel", 4e12)
 PLAYS, NEWS = Case("lstm", "plays", 1e12), Case("lstm", "news", 1e12)
-BRIEF, PAGES = Case("lstm", "news", 2e11), Case("lstm", "pages", 5e12)
+PAGES, CHAPTERS = Case("lstm", "pages", 5e12), Case("lstm", "chapters", 5e12)
 ATTENDING, WINDOWED = Case("transformer", "story", 5e12), Case("feedforward", "novel", 1e12)
 
 #: Each rule, as the values that switch it off, and a case in which it matters.
@@ -31,17 +31,15 @@ RULES = [
     ({"sizing._LEAST_FINE_TUNING_RATE": 0}, PAGES),
     ({"sizing._LEAST_FINE_TUNING_EPOCHS": 0}, PAGES),
     ({"sizing._MOST_FINE_TUNING_DROPOUT": 1}, PAGES),
-    ({"sizing._LOGIT_OVERHEAD": 0}, NEWS),
-    ({"sizing._STEP_OVERHEAD": 0}, BRIEF),
+    ({"sizing._STEP_OVERHEAD": 0}, Case("lstm", "news", 2e11)),
     ({"recurrent._RELATIVE_RATES": {"rnn": 1, "gru": 1, "lstm": 1}}, Case("gru", "plays", 1e12)),
-    ({"recurrent._GATE_OVERHEAD": 0}, NEWS),
     ({"recurrent._ROOT_VOCABULARY_PER_STEP": 1e-3}, PLAYS),
     ({"recurrent._BPTT_LENGTH": 32}, STARTER),
-    ({"recurrent._BATCH_TOKENS": (512,)}, LONG_NOVEL),
-    ({"recurrent._STEPS_PER_EPOCH": 1}, PAGES),
+    ({"recurrent._BATCH_TOKENS": (512,)}, Case("lstm", "plays", 4e12)),
+    ({"recurrent._STEPS_PER_EPOCH": 1}, CHAPTERS),
     ({"recurrent._INPUT_TO_OUTPUT_DROPOUT": 1}, STORY),
     ({"recurrent.TOKENS_FOR_TOPICS": inf}, NEWS),
-    ({"recurrent.RecurrentPlanner.narrowest": 32}, BRIEF),
+    ({"recurrent.RecurrentPlanner.narrowest": 32}, Case("lstm", "names", 5e10)),
     ({"recurrent.RecurrentPlanner.enough_epochs": 12}, NOVEL),
     ({"recurrent.RecurrentPlanner.most_dropout": 0.7}, STORY),
     (
@@ -54,7 +52,7 @@ RULES = [
     ({"transformer._RATE_BY_EPOCHS": 0, "transformer._RATE_AT_ONE_EPOCH": 1}, ATTENDING),
     (
         {"transformer._NEURON_OVERHEAD": 0, "transformer._STEP_OVERHEAD_PER_LAYER": 0},
-        Case("transformer", "novel", 2e12),
+        Case("transformer", "plays", 1e12),
     ),
     (
         {
@@ -68,7 +66,7 @@ RULES = [
     ({"feedforward.FeedForwardPlanner.relative_width": 1}, WINDOWED),
     ({"learner._UNKNOWN_PROBABILITY": 0}, STARTER),
     ({"learner._OLD_SHARE": 1}, PAGES),
-    ({"learner._NEW_WORDS_EXTRA_RATE": 0}, Case("lstm", "chapters", 5e12)),
+    ({"learner._NEW_WORDS_EXTRA_RATE": 0}, CHAPTERS),
     ({"tricks._RARITY": 1}, LONG_NOVEL),
 ]
 

@@ -46,7 +46,7 @@ SAME_PLAN = "The change makes no difference to the plan."
 class Case(NamedTuple):
     kind: str
     text: str
-    #: What the minute buys. Two cores without bfloat16 do about 5e12.
+    #: What the minute buys. Two cores without bfloat16 do about 4e12.
     flops: float
 
     def __str__(self):

@@ -28,7 +28,6 @@ from engine.training.tuned.tricks import ALL_TRICKS, Tricks, lengthen_memories
 
 _RELATIVE_RATES = {"rnn": 0.5, "gru": 0.45, "lstm": 1.0}
 _GATES = 4  # an LSTM's. To count the other cells' more exactly changes no perplexity by 1%
-_GATE_OVERHEAD = 70  # a neuron's sigmoids and products take as long as so many more inputs to it
 
 # The embedding is one step wider for each so much of √V, counted from the root of a few characters.
 _ROOT_VOCABULARY_PER_STEP, _FEW_CHARACTERS = 2.2, 16
@@ -90,10 +89,6 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
 
     def weights_in_layers(self, config: RecurrentConfig) -> int:
         return _GATES * config.width * _inputs_per_neuron(config)
-
-    def work_in_layers(self, config: RecurrentConfig) -> float:
-        inputs = _inputs_per_neuron(config) + _GATE_OVERHEAD * config.layers
-        return _GATES * config.width * inputs
 
     def activations(self, config: RecurrentConfig) -> int:
         return config.layers * super().activations(config)

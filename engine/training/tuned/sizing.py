@@ -66,7 +66,6 @@ _LEAST_FINE_TUNING_RATE, _LEAST_FINE_TUNING_EPOCHS = 0.12, 0.2  # as shares of t
 _MOST_FINE_TUNING_DROPOUT = 0.3
 
 # What a token costs. Work that is not arithmetic is counted as the arithmetic that takes as long.
-_LOGIT_OVERHEAD = 100  # the exponential and the update of a sampled word, as so many more weights
 _STEP_OVERHEAD = 2.5e8  # FLOPs; Python's and torch's fixed cost for a step
 
 # Memory.
@@ -196,7 +195,7 @@ class Planner(ABC, Generic[C]):
 
     def flops_per_token(self, config: C, batch_tokens: int) -> float:
         sampled_words = min(config.vocabulary_size, SAMPLE_SIZE)
-        in_softmax = sampled_words * (_embedding_size(config) + _LOGIT_OVERHEAD)
+        in_softmax = sampled_words * _embedding_size(config)
         work = self.work_in_layers(config) + in_softmax
         return TRAINING_FLOPS_PER_WEIGHT * work + self.step_overhead(config) / batch_tokens
 
