@@ -5,7 +5,7 @@ memory ends. A network's gradient is measured at the same distances, which shows
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
@@ -27,7 +27,7 @@ from engine.lab.conditions import Conditions
 from engine.lab.result import Column, Result, Row
 from engine.lab.settings import LabSettings
 from engine.library.saved import SavedModel
-from engine.models.inside import FixedWindow
+from engine.models.inside import Attending, FixedWindow
 from engine.models.ngram.model import Ngram
 from engine.models.protocol import LanguageModel
 from engine.plots.plot import Plot, Point, Series
@@ -101,7 +101,8 @@ def memory(
     lines, limits = _gathered(rows), {model.name: context_limit(model.language_model) for model in models}
     plots = [_context_plot(lines, group, limits, conditions.looks) for group in groups]
     if networks:
-        plots.append(_gradient_plot(lines, networks, conditions.looks))
+        windowed = [each.name for each in models if isinstance(each.language_model, FixedWindow | Attending)]
+        plots.append(_gradient_plot(lines, networks, windowed, conditions.looks))
     method = _("Every model reads each window with nothing before it, not even the start of a sequence.")
     return Result(
         title=_("Memory"),
@@ -220,15 +221,20 @@ def _headline(findings: list[ContextNeeded], limits: Mapping[str, int | None]) -
     return sentences(sees if limit else None, gains if goes_further else None) or _describe_context(furthest)
 
 
-def _gradient_headline(curves: Sequence[Series]) -> Message:
-    def share_kept(curve: Series) -> float:
-        return curve.points[-1][1] / (curve.points[0][1] or math.inf)
+def _gradient_headline(curves: Sequence[Series], windowed: Collection[str]) -> Message:
+    """A gradient that stops at the edge of a window has not faded, so those networks are not ranked."""
 
-    least, most = min(curves, key=share_kept), max(curves, key=share_kept)
+    def what_is_left(curve: Series) -> tuple[int, float]:
+        """How far back the gradient is above 0, and its share of the nearest token's there."""
+        norms = [norm for _distance, norm in curve.points if norm > 0]
+        return len(norms), norms[-1] / norms[0] if norms else 0.0
+
     why = _("A network learns nothing from a token whose gradient has vanished.")
-    if least is most:
+    ranked = sorted((curve for curve in curves if curve.name not in windowed), key=what_is_left)
+    if len(ranked) < 2:
         return why
-    return sentences(why, _("It fades most in {one}, and least in {other}.", one=least.name, other=most.name))
+    faded, kept = ranked[0].name, ranked[-1].name
+    return sentences(why, _("It fades most in {one}, and least in {other}.", one=faded, other=kept))
 
 
 def _conclusion(models: Sequence[SavedModel], findings: list[ContextNeeded]) -> MemoryConclusion:
@@ -369,12 +375,14 @@ def _context_plot(
     )
 
 
-def _gradient_plot(lines: list[_TableLine], networks: list[str], looks: Mapping[str, int]) -> Plot:
+def _gradient_plot(
+    lines: list[_TableLine], networks: list[str], windowed: Collection[str], looks: Mapping[str, int]
+) -> Plot:
     series = [Series(model, _curve(lines, _GRADIENT, model), look=looks.get(model)) for model in networks]
     plot = Plot(
         _("How the gradient fades"), _("tokens back"), _(_GRADIENT.name), series, log_x=True, log_y=True
     )
-    return replace(plot, row_points=_row_points(lines, series), headline=_gradient_headline(series))
+    return replace(plot, row_points=_row_points(lines, series), headline=_gradient_headline(series, windowed))
 
 
 def _name_texts(models_by_text: dict[Message, list[str]]) -> Message:
