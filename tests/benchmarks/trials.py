@@ -46,7 +46,7 @@ SAME_PLAN = "The change makes no difference to the plan."
 class Case(NamedTuple):
     kind: str
     text: str
-    #: What the minute buys. Two cores without bfloat16 do about 4e12.
+    #: What the minute buys. Two cores without bfloat16 do about 5e12.
     flops: float
 
     def __str__(self):
@@ -60,7 +60,6 @@ CASES = [
     BASE_MODEL,
     Case("lstm", "plays", 1e12),
     Case("lstm", "names", 5e11),
-    Case("lstm", "news", 2e11),
     Case("lstm", "news", 1e12),
     Case("lstm", "poems", 2e12),
     Case("lstm", "novel", 4e12),

@@ -7,10 +7,11 @@ from engine.training.schedule import LearningRateSchedule
 
 USUAL_EMBEDDING_RATE = 1.5  # times the layers' learning rate
 
-# A recurrent network's: of its layers, and of its embedding.
-_RATE, _EMBEDDING_RATE = 0.012, 0.025
+# A recurrent network's. A long run does better with lower rates, and above all its embedding does.
+_RATE, _RATE_TOKENS, _RATE_BY_TOKENS = 0.012, 1.2e6, 0.2
 # A step changes all the weights into a neuron at once, so a wide layer bears less than a narrow one.
-_MOST_RATE_TIMES_WIDTH = 5.1
+_HIGHEST_RATE, _WIDEST_AT_HIGHEST_RATE = 0.034, 150
+_EMBEDDING_RATE, _EMBEDDING_RATE_TOKENS, _EMBEDDING_RATE_BY_TOKENS = 0.025, 1e6, 0.5
 _MANY_TYPES, _RATE_BY_TYPES, _MOST_FOR_FEW_TYPES = 5000, 0.26, 3.0
 # An embedding is remembered for so many epochs, times the root of the tokens that there are for each type.
 _EPOCHS_PER_ROOT_TOKEN = 0.09
@@ -18,7 +19,8 @@ _EPOCHS_PER_ROOT_TOKEN = 0.09
 _EPOCHS_FOR_AVERAGING = 2
 _SCHEDULE_FOR_AVERAGING = LearningRateSchedule(final_scale=0.25)
 
-_MUON_RATE = 0.008  # the other networks'
+# The other networks', which Muon trains.
+_MUON_RATE, _MUON_RATE_TOKENS, _MUON_RATE_BY_TOKENS = 0.008, 2e6, 0.25
 
 _EPOCHS_REMEMBERED = 1.5  # by the layers
 _FORGETTINGS = 3  # times over that a recurrent network forgets, even in a short run
@@ -37,8 +39,9 @@ class Rates:
 
 def for_recurrent(relative_rate: float, types: int, width: int, run_tokens: float, text_tokens: int) -> Rates:
     for_few_types = _for_few_types(types)
-    rate_of_layers = min(_RATE * for_few_types, _MOST_RATE_TIMES_WIDTH / width)
-    rate_of_embedding = _EMBEDDING_RATE / math.sqrt(for_few_types)
+    highest_rate = _HIGHEST_RATE * min(_WIDEST_AT_HIGHEST_RATE / width, 1)
+    rate_of_layers = min(_rate_of_layers(run_tokens) * for_few_types, highest_rate)
+    rate_of_embedding = _rate_of_embedding(run_tokens) / math.sqrt(for_few_types)
 
     memory = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens / _FORGETTINGS)
     # A word that is seldom seen is soon memorised, so such an embedding must forget sooner.
@@ -61,8 +64,18 @@ def _for_few_types(types: int) -> float:
     return min(math.pow(fewness, _RATE_BY_TYPES), _MOST_FOR_FEW_TYPES)
 
 
+def _rate_of_layers(run_tokens: float) -> float:
+    return _RATE * math.pow(_RATE_TOKENS / run_tokens, _RATE_BY_TOKENS)
+
+
+def _rate_of_embedding(run_tokens: float) -> float:
+    shortness = min(_EMBEDDING_RATE_TOKENS / run_tokens, 1)
+    return _EMBEDDING_RATE * math.pow(shortness, _EMBEDDING_RATE_BY_TOKENS)
+
+
 def for_muon(relative_rate: float, run_tokens: float, text_tokens: int) -> Rates:
-    learning_rate = round(_MUON_RATE * relative_rate, 4)
+    shortness = min(_MUON_RATE_TOKENS / run_tokens, 1)
+    learning_rate = round(_MUON_RATE * relative_rate * math.pow(shortness, _MUON_RATE_BY_TOKENS), 4)
     memory = min(_EPOCHS_REMEMBERED * text_tokens, run_tokens)
     return Rates(
         learning_rate,

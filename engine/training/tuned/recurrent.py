@@ -28,14 +28,15 @@ from engine.training.tuned.tricks import ALL_TRICKS, Tricks, lengthen_memories
 
 _RELATIVE_RATES = {"rnn": 0.5, "gru": 0.45, "lstm": 1.0}
 _GATES = 4  # an LSTM's. To count the other cells' more exactly changes no perplexity by 1%
+_GATE_OVERHEAD = 70  # a neuron's sigmoids and products take as long as so many more inputs to it
+_SOAP_PRODUCTS = 2.3  # of a gradient with its axes, in a step
 
 # The embedding is one step wider for each so much of √V, counted from the root of a few characters.
 _ROOT_VOCABULARY_PER_STEP, _FEW_CHARACTERS = 2.2, 16
 _LARGEST_EMBEDDING = 32e6  # numbers
 
-_BPTT_LENGTH = 16  # the hidden state is carried further, so twice this gains nothing, even in a long run
-
 # The batch. A short run gains more from many small steps, and a long one from quick large ones.
+_SHORT_BPTT, _LONG_BPTT, _TOKENS_FOR_LONG_BPTT = 16, 32, 2e6
 _BATCH_TOKENS = (256, 512, 1024, 2048)
 _FEWEST_STEPS, _STEPS_PER_EPOCH = 600, 50  # the batch is the largest that leaves these
 _FEWEST_SEQUENCES = 16  # in a batch, however long a BPTT length the user gives
@@ -64,7 +65,7 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
         )
 
     def sequence_length(self, allowance: Allowance) -> int:
-        return self.settings.window or _BPTT_LENGTH
+        return self.settings.window or _usual_bptt_length(allowance)
 
     def batch_size(self, allowance: Allowance) -> int:
         # A step on fewer tokens than usual is hardly any quicker.
@@ -72,7 +73,7 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
         for_text = self.text_tokens / _STEPS_PER_EPOCH
         fitting = [tokens for tokens in _BATCH_TOKENS if tokens <= min(for_run, for_text)]
         batch_tokens = max(fitting, default=_BATCH_TOKENS[0])
-        usual_size = batch_tokens // _BPTT_LENGTH
+        usual_size = batch_tokens // _usual_bptt_length(allowance)
         if not self.settings.window:
             return usual_size
         return min(usual_size, max(batch_tokens // self.settings.window, _FEWEST_SEQUENCES))
@@ -90,6 +91,17 @@ class RecurrentPlanner(Planner[RecurrentConfig]):
     def weights_in_layers(self, config: RecurrentConfig) -> int:
         return _GATES * config.width * _inputs_per_neuron(config)
 
+    def work_in_layers(self, config: RecurrentConfig) -> float:
+        inputs = _inputs_per_neuron(config) + _GATE_OVERHEAD * config.layers
+        return _GATES * config.width * inputs
+
+    def step_overhead(self, config: RecurrentConfig, batch_tokens: int) -> float:
+        overhead = super().step_overhead(config, batch_tokens)
+        if self.suits_soap(config, batch_tokens):
+            in_axes = config.embedding_size**2 + (2 * config.layers - 1) * config.width**2
+            overhead += _SOAP_PRODUCTS * 2 * _GATES * config.width * in_axes
+        return overhead
+
     def activations(self, config: RecurrentConfig) -> int:
         return config.layers * super().activations(config)
 
@@ -103,6 +115,10 @@ def widest_embedding(vocabulary_size: int) -> int:
     steps = math.ceil(root / _ROOT_VOCABULARY_PER_STEP)
     most_steps = math.ceil(_LARGEST_EMBEDDING / vocabulary_size / WIDTH_STEP)
     return max(WIDTH_STEP * min(steps, most_steps), NARROWEST_EMBEDDING)
+
+
+def _usual_bptt_length(allowance: Allowance) -> int:
+    return _SHORT_BPTT if allowance.usual_tokens < _TOKENS_FOR_LONG_BPTT else _LONG_BPTT
 
 
 def _inputs_per_neuron(config: RecurrentConfig) -> int:

@@ -66,6 +66,8 @@ _LEAST_FINE_TUNING_RATE, _LEAST_FINE_TUNING_EPOCHS = 0.12, 0.2  # as shares of t
 _MOST_FINE_TUNING_DROPOUT = 0.3
 
 # What a token costs. Work that is not arithmetic is counted as the arithmetic that takes as long.
+_LOGIT_OVERHEAD = 100  # the exponential and the update of a sampled word, as so many more weights
+_DISTINCT_TARGETS = 0.35  # the share of a batch's targets that add a word to the softmax's sample
 _STEP_OVERHEAD = 2.5e8  # FLOPs; Python's and torch's fixed cost for a step
 
 # Memory.
@@ -183,7 +185,7 @@ class Planner(ABC, Generic[C]):
         """For one token, as the number of weights that would take as long."""
         return self.weights_in_layers(config)
 
-    def step_overhead(self, config: C) -> float:
+    def step_overhead(self, config: C, batch_tokens: int) -> float:
         return _STEP_OVERHEAD
 
     def activations(self, config: C) -> int:
@@ -194,10 +196,10 @@ class Planner(ABC, Generic[C]):
         return self.weights_in_layers(config) + config.vocabulary_size * _embedding_size(config)
 
     def flops_per_token(self, config: C, batch_tokens: int) -> float:
-        sampled_words = min(config.vocabulary_size, SAMPLE_SIZE)
-        in_softmax = sampled_words * _embedding_size(config)
+        sampled_words = min(config.vocabulary_size, SAMPLE_SIZE + _DISTINCT_TARGETS * batch_tokens)
+        in_softmax = sampled_words * (_embedding_size(config) + _LOGIT_OVERHEAD)
         work = self.work_in_layers(config) + in_softmax
-        return TRAINING_FLOPS_PER_WEIGHT * work + self.step_overhead(config) / batch_tokens
+        return TRAINING_FLOPS_PER_WEIGHT * work + self.step_overhead(config, batch_tokens) / batch_tokens
 
     def bytes_needed(self, config: C, batch_tokens: int) -> float:
         per_token = self.activations(config) + _COPIES_OF_LOGITS * (SAMPLE_SIZE + batch_tokens)

@@ -70,8 +70,8 @@ class TransformerPlanner(Planner[TransformerConfig]):
         keys = _CONTEXTS_PER_SEQUENCE * config.context_length
         return self.weights_in_layers(config) + config.layers * config.width * (_NEURON_OVERHEAD + 2 * keys)
 
-    def step_overhead(self, config: TransformerConfig) -> float:
-        return super().step_overhead(config) + _STEP_OVERHEAD_PER_LAYER * config.layers
+    def step_overhead(self, config: TransformerConfig, batch_tokens: int) -> float:
+        return super().step_overhead(config, batch_tokens) + _STEP_OVERHEAD_PER_LAYER * config.layers
 
     def activations(self, config: TransformerConfig) -> int:
         keys = _CONTEXTS_PER_SEQUENCE * config.context_length

@@ -17,6 +17,7 @@ from engine.book.network import EMBEDDING_STD, Dropout, Network
 from engine.book.recurrent import RecurrentNetwork
 
 _PSEUDO_COUNT = 0.5  # so that no token starts out impossible
+_FIRST_OUTPUT_GAIN = 0.5  # under 1, so that at first the bias outweighs the untrained layers
 _LONGEST_MEMORY = 100  # tokens, that a neuron starts out with
 _RARITY = 3  # a power, which leaves most neurons' memories short
 
@@ -71,6 +72,7 @@ ALL_TRICKS = Tricks()
 def start_as_unigram(network: Network, counts: Ids, seed: int) -> None:
     frequencies = (counts + _PSEUDO_COUNT) / counts.sum()
     network.bias.copy_(torch.from_numpy(np.log(frequencies)))
+    network.norm_out.weight.fill_(_FIRST_OUTPUT_GAIN)
     # Drawn apart from the layers, so that a seed gives the same embedding whichever the cell.
     generator = torch.Generator().manual_seed(seed + 1)
     network.embedding.normal_(std=EMBEDDING_STD, generator=generator)

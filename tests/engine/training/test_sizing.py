@@ -27,8 +27,8 @@ def recurrent_batch(run_tokens, text_tokens, window=None, most_tokens=math.inf):
 
 
 def test_a_bptt_length_that_is_given_never_makes_a_batch_have_more_sequences():
-    assert recurrent_batch(1e7, text_tokens=5000) == (16, 16)
-    assert recurrent_batch(1e7, text_tokens=5000, window=4) == (16, 4)
+    assert recurrent_batch(1e7, text_tokens=5000) == (8, 32)
+    assert recurrent_batch(1e7, text_tokens=5000, window=100) == (8, 100)
     assert recurrent_batch(1e7, text_tokens=10**6, window=1000) == (16, 1000)
 
 
