@@ -227,7 +227,9 @@ def _gradient_headline(curves: Sequence[Series], windowed: Collection[str]) -> M
     def what_is_left(curve: Series) -> tuple[int, float]:
         """How far back the gradient is above 0, and its share of the nearest token's there."""
         norms = [norm for _distance, norm in curve.points if norm > 0]
-        return len(norms), norms[-1] / norms[0] if norms else 0.0
+        if not norms:
+            return 0, 0.0
+        return len(norms), norms[-1] / norms[0]
 
     why = _("A network learns nothing from a token whose gradient has vanished.")
     ranked = sorted((curve for curve in curves if curve.name not in windowed), key=what_is_left)

@@ -135,7 +135,7 @@ def _ends_each_token(pattern: Pattern, lines: Lines) -> bool:
     text = " ".join(lines)
     tokens = text.split()
     fewest = max(_NEARLY_EVERY * len(tokens), 2 * len(lines), 2 * _FEWEST)
-    if sum(map(text.count, "/_|#(")) < fewest:  # far quicker than the search
+    if sum(map(text.count, _TAG_SIGNS)) < fewest:  # far quicker than the search
         return False
     tags = [found[-1].partition("(")[0] for found in map(pattern.findall, tokens) if found and found[-1]]
     if len(tags) < fewest:
@@ -191,6 +191,7 @@ _ANYWHERE = [
     Rule(_SEPARATORS, r"/ ?", _parts_words, sign="/", replacement=" "),
     Rule(_SEPARATORS, r"\| ?", _parts_words, sign="|", replacement=" "),
 ]
+_TAG_SIGNS = [rule.sign for rule in _ANYWHERE if rule.category is _TAGS]
 #: A text of one line can show no prefix that is not expected, so it needs one of these to have annotation.
 SIGNS = [rule.sign for rule in _ANYWHERE]
 _VERSE = r"\d{1,3}[:：|](\d{1,3})[\])}]?(?:[ \t|\u3000]+|(?=[^\x00-\x7f]))"

@@ -42,7 +42,10 @@ def with_breaks(text: str, scheme: Scheme) -> Iterator[str]:
         text = text.replace(BREAK, "\n" if scheme.unit == "none" else "\n\n")
     pieces = _stream(text, scheme) if scheme.unit == "none" else _closed(text, scheme)
     for batch in plain_text.joined(pieces, plain_text.SLICE):
-        yield from plain_text.between_tokens(batch) if len(batch) > plain_text.SLICE else [batch]
+        if len(batch) > plain_text.SLICE:
+            yield from plain_text.between_tokens(batch)
+        else:
+            yield batch
 
 
 def _closed(text: str, scheme: Scheme) -> Iterator[str]:

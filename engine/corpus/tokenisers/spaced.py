@@ -9,7 +9,8 @@ from engine.book.tokens import MARKERS
 from engine.corpus.plain_text import BREAK, joined
 from engine.corpus.tokenisers.base import Numbered, Numbering, Tokeniser
 
-_SHORTEST_BY_BYTES, _AT_ONCE = 20_000, 400_000  # characters
+_SHORTEST_BY_BYTES = 20_000  # characters; a shorter text has too few repeats to repay NumPy's calls
+_AT_ONCE = 400_000  # characters; the more there are, the fewer tokens are the first of their type
 _IS_SPACE = bytes(chr(byte).isspace() and byte < 128 for byte in range(256))
 _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 _LONGEST_COMPARED = 16  # bytes
@@ -37,7 +38,7 @@ class Spaced(Tokeniser):
 
 
 def _ids_by_bytes(text: str, numbering: Numbering) -> Ids:
-    """The fast twin of numbering what `find` gives. It makes a string of few tokens but the first of a type.
+    """The fast twin of numbering what `find` gives. Most repeats of a token never become strings.
 
     A token of up to 16 bytes is known by three numbers: its length, its first eight bytes and its last eight.
     A hash of those picks a slot. A token that equals the first one in its slot takes that one's id.
@@ -50,10 +51,12 @@ def _ids_by_bytes(text: str, numbering: Numbering) -> Ids:
     places, lengths = np.arange(len(starts)), stops - starts
 
     eight_bytes_at = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    spare_bits = (8 * (8 - np.minimum(lengths, 8))).view(np.uint64)  # of a short token's: its neighbours'
+    spare_bits = (8 * (8 - np.minimum(lengths, 8))).view(np.uint64)  # which are a short token's neighbours'
     head, tail = eight_bytes_at[starts] << spare_bits, eight_bytes_at[stops - 8] >> spare_bits
-    bits = len(places).bit_length() + 1
-    slots = leading_bits_of_hash(head + (head >> 29) + 3 * tail, bits)
+    # Any mix will do, since tokens are compared below. A short token's head is all in its high bits.
+    mixed = head + (head >> 29) + 3 * tail
+    bits = len(places).bit_length() + 1  # at least two slots for each token
+    slots = leading_bits_of_hash(mixed, bits)
     first_in_slot = np.full(2**bits, len(places))
     np.minimum.at(first_in_slot, slots, places)
     first = first_in_slot.take(slots)

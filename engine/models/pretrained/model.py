@@ -147,8 +147,8 @@ class Pretrained(Attending):
         lengths = np.diff(starts, append=len(ids))
         for length in np.unique(lengths).tolist():
             places = starts[lengths == length, None] + np.arange(length)  # (texts, length)
-            at_once = _BATCH_TOKENS // length if length <= self.window else 0
-            if at_once:
+            if length <= min(self.window, _BATCH_TOKENS):
+                at_once = _BATCH_TOKENS // length
                 for batch in np.split(places, range(at_once, len(places), at_once)):
                     scores[batch] = self._score_batch(torch.tensor(ids[batch], dtype=torch.long))
             else:
